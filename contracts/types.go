@@ -1,0 +1,140 @@
+package contracts
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Kind is a family of column types, under Spark's name for it.
+type Kind string
+
+// The kinds of column. A timestamp is an instant; timestamp_ntz is a wall-clock time.
+const (
+	Void         Kind = "void"
+	Boolean      Kind = "boolean"
+	TinyInt      Kind = "tinyint"
+	SmallInt     Kind = "smallint"
+	Int          Kind = "int"
+	BigInt       Kind = "bigint"
+	Float        Kind = "float"
+	Double       Kind = "double"
+	Decimal      Kind = "decimal"
+	String       Kind = "string"
+	Binary       Kind = "binary"
+	Date         Kind = "date"
+	Timestamp    Kind = "timestamp"
+	TimestampNTZ Kind = "timestamp_ntz"
+	Array        Kind = "array"
+	Map          Kind = "map"
+	Struct       Kind = "struct"
+)
+
+// MaxPrecision is the most digits that a decimal holds.
+const MaxPrecision = 38
+
+// Type is a column type in Spark's model. Every type admits NULL. As text it is Spark DDL.
+type Type struct {
+	Kind             Kind
+	Precision, Scale int    // of a decimal
+	Key              *Type  // of a map
+	Elem             *Type  // an array's element or a map's value
+	Fields           Schema // of a struct
+}
+
+// Column is a named column or struct field.
+type Column struct {
+	Name string `json:"name"`
+	Type Type   `json:"type"`
+}
+
+// Schema is the columns of a table, in order.
+type Schema []Column
+
+// Of returns the type of a kind that takes no parameters.
+func Of(kind Kind) Type { return Type{Kind: kind} }
+
+// DecimalOf returns decimal(precision,scale).
+func DecimalOf(precision, scale int) Type {
+	return Type{Kind: Decimal, Precision: precision, Scale: scale}
+}
+
+// ArrayOf returns array<elem>.
+func ArrayOf(elem Type) Type { return Type{Kind: Array, Elem: &elem} }
+
+// MapOf returns map<key,value>.
+func MapOf(key, value Type) Type { return Type{Kind: Map, Key: &key, Elem: &value} }
+
+// StructOf returns a struct of the fields.
+func StructOf(fields ...Column) Type { return Type{Kind: Struct, Fields: fields} }
+
+// Equal reports whether both types are the same, field names included.
+func (t Type) Equal(other Type) bool { return t.DDL() == other.DDL() }
+
+// String is the name that Spark shows for the type. It leaves field names unquoted.
+func (t Type) String() string { return t.format(func(name string) string { return name }) }
+
+// DDL is the form that ParseType reads back.
+func (t Type) DDL() string { return t.format(QuoteName) }
+
+func (t Type) format(name func(string) string) string {
+	switch t.Kind {
+	case Decimal:
+		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
+	case Array:
+		return "array<" + t.Elem.format(name) + ">"
+	case Map:
+		return "map<" + t.Key.format(name) + "," + t.Elem.format(name) + ">"
+	case Struct:
+		fields := make([]string, len(t.Fields))
+		for i, field := range t.Fields {
+			fields[i] = name(field.Name) + ":" + field.Type.format(name)
+		}
+		return "struct<" + strings.Join(fields, ",") + ">"
+	default:
+		return string(t.Kind)
+	}
+}
+
+// MarshalText writes the type as DDL.
+func (t Type) MarshalText() ([]byte, error) { return []byte(t.DDL()), nil }
+
+// UnmarshalText reads the type from DDL.
+func (t *Type) UnmarshalText(text []byte) (err error) {
+	*t, err = ParseType(string(text))
+	return err
+}
+
+// DDL is the form that ParseSchema reads back, and that a job's `schema` option takes.
+func (s Schema) DDL() string {
+	columns := make([]string, len(s))
+	for i, column := range s {
+		columns[i] = QuoteName(column.Name) + " " + column.Type.DDL()
+	}
+	return strings.Join(columns, ", ")
+}
+
+// Names lists the columns' names.
+func (s Schema) Names() []string {
+	names := make([]string, len(s))
+	for i, column := range s {
+		names[i] = column.Name
+	}
+	return names
+}
+
+// Index finds a column by name, ignoring case as Spark does, or returns -1.
+func (s Schema) Index(name string) int {
+	return slices.IndexFunc(s, func(c Column) bool { return strings.EqualFold(c.Name, name) })
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// QuoteName puts a name in backticks where Spark SQL needs them.
+func QuoteName(name string) string {
+	if plainName.MatchString(name) {
+		return name
+	}
+	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+}

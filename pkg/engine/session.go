@@ -1,0 +1,75 @@
+// Package engine runs SQL on DuckDB, in sessions that can reach only the files they were given.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+)
+
+// Config bounds a session.
+type Config struct {
+	Scratch  string   // a private folder: the session spills here, and may read and write it
+	Inputs   []string // files outside Scratch that it may open
+	Threads  int      // 0 for every core
+	Memory   int64    // bytes; 0 for DuckDB's default
+	Timezone string   // "" for UTC
+}
+
+// Session is one connection to a private in-memory DuckDB. It is not safe for concurrent use.
+type Session struct {
+	*sql.Conn
+	db *sql.DB
+}
+
+// Open starts a session and locks its configuration.
+func Open(ctx context.Context, config Config) (*Session, error) {
+	connector, err := duckdb.NewConnector("?autoload_known_extensions=false&autoinstall_known_extensions=false", nil)
+	if err != nil {
+		return nil, fmt.Errorf("start DuckDB: %w", err)
+	}
+	db := sql.OpenDB(connector)
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start DuckDB: %w", err), db.Close())
+	}
+	session := &Session{Conn: conn, db: db}
+	if _, err := conn.ExecContext(ctx, strings.Join(config.settings(), ";")); err != nil {
+		return nil, errors.Join(fmt.Errorf("configure DuckDB: %w", err), session.Close())
+	}
+	return session, nil
+}
+
+// settings are in the order that DuckDB needs: limits, the allowed files, then the locks.
+func (c Config) settings() []string {
+	settings := []string{
+		"SET TimeZone = " + Literal(cmp.Or(c.Timezone, "UTC")),
+		"SET Calendar = 'gregorian'", // the default follows the machine's locale
+		"SET temp_directory = " + Literal(filepath.Join(c.Scratch, "spill")),
+	}
+	if c.Threads > 0 {
+		settings = append(settings, fmt.Sprintf("SET threads = %d", c.Threads))
+	}
+	if c.Memory > 0 {
+		settings = append(settings, fmt.Sprintf("SET memory_limit = '%dB'", c.Memory))
+	}
+	inputs := make([]string, 0, 2*len(c.Inputs))
+	for _, path := range c.Inputs {
+		inputs = append(inputs, Literal(path), Literal(globEscaper.Replace(path)))
+	}
+	return append(settings,
+		"SET allowed_directories = ["+Literal(c.Scratch)+", "+Literal(globEscaper.Replace(c.Scratch))+"]",
+		"SET allowed_paths = ["+strings.Join(inputs, ", ")+"]",
+		"SET enable_external_access = false",
+		"SET lock_configuration = true",
+	)
+}
+
+// Close ends the session and frees its memory.
+func (s *Session) Close() error { return errors.Join(s.Conn.Close(), s.db.Close()) }
