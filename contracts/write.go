@@ -1,0 +1,29 @@
+package contracts
+
+// WriteMode says what becomes of the rows that a target already holds.
+type WriteMode string
+
+// The write modes.
+const (
+	Append    WriteMode = "append"
+	Overwrite WriteMode = "overwrite"
+)
+
+// Write is a step that loads rows into a target.
+type Write struct {
+	From        string    `json:"from" jsonschema:"The step whose rows are written"`
+	Connection  string    `json:"connection" jsonschema:"The connection that holds the target"`
+	Table       string    `json:"table" jsonschema:"The target, as TABLE or DATABASE.TABLE"`
+	Mode        WriteMode `json:"mode" jsonschema:"What becomes of the rows already there"`
+	OrderBy     []string  `json:"order_by,omitempty" jsonschema:"The sorting key of a table that Millrace creates"`
+	PartitionBy []string  `json:"partition_by,omitempty" jsonschema:"The partition key of a table that Millrace creates"`
+	AllowEmpty  bool      `json:"allow_empty,omitempty" jsonschema:"Whether no rows may overwrite the target"`
+}
+
+// WriteOutcome is what a published write did to its target.
+type WriteOutcome struct {
+	Created bool     `json:"created,omitempty"` // the target was missing
+	Added   int64    `json:"added"`
+	Removed int64    `json:"removed,omitempty"`
+	Notes   []string `json:"notes,omitempty"` // short remarks for the summary
+}

@@ -1,0 +1,220 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// partialPrefix starts the name of a file that is still being written.
+const partialPrefix = ".millrace-partial-"
+
+// Folder is a Store on this machine's file system.
+type Folder struct{ root string }
+
+// NewFolder keeps files under root, which is created when the first is stored.
+func NewFolder(root string) Folder { return Folder{root: root} }
+
+func (f Folder) locate(key string) (string, error) {
+	if !filepath.IsLocal(key) {
+		return "", fmt.Errorf("%q is outside the folder", key)
+	}
+	return filepath.Join(f.root, key), nil
+}
+
+func (f Folder) makeRoom(key string) (string, error) {
+	target, err := f.locate(key)
+	if err != nil {
+		return "", err
+	}
+	return target, os.MkdirAll(filepath.Dir(target), 0o750)
+}
+
+// Put implements Store.
+func (f Folder) Put(ctx context.Context, key string, r io.Reader, size int64) (Entry, error) {
+	target, err := f.makeRoom(key)
+	if err != nil {
+		return Entry{}, err
+	}
+	partial, err := os.CreateTemp(filepath.Dir(target), partialPrefix)
+	if err != nil {
+		return Entry{}, err
+	}
+	defer os.Remove(partial.Name())
+	written, err := io.Copy(partial, r)
+	if err == nil && size >= 0 && written != size {
+		err = fmt.Errorf("got %d of %d bytes", written, size)
+	}
+	if err := errors.Join(err, ctx.Err(), partial.Sync(), partial.Close()); err != nil {
+		return Entry{}, err
+	}
+	return f.rename(key, partial.Name(), target)
+}
+
+// Move implements Store.
+func (f Folder) Move(ctx context.Context, key, source string) (Entry, error) {
+	target, err := f.makeRoom(key)
+	if err != nil {
+		return Entry{}, err
+	}
+	entry, err := f.rename(key, source, target)
+	if !errors.Is(err, syscall.EXDEV) {
+		return entry, err
+	}
+	file, err := os.Open(source)
+	if err != nil {
+		return Entry{}, err
+	}
+	defer os.Remove(source)
+	defer file.Close()
+	return f.Put(ctx, key, file, -1)
+}
+
+func (f Folder) rename(key, source, target string) (Entry, error) {
+	info, err := os.Stat(source)
+	if err != nil {
+		return Entry{}, err
+	}
+	return entryOf(key, info), os.Rename(source, target)
+}
+
+// Stat implements Store.
+func (f Folder) Stat(_ context.Context, key string) (Entry, error) {
+	target, err := f.locate(key)
+	if err != nil {
+		return Entry{}, err
+	}
+	info, err := os.Stat(target)
+	if isMissing(err) || err == nil && info.IsDir() {
+		return Entry{}, fmt.Errorf("%s: %w", target, ErrNotFound)
+	}
+	if err != nil {
+		return Entry{}, err
+	}
+	if !info.Mode().IsRegular() {
+		return Entry{}, fmt.Errorf("%s is a pipe or a device, which cannot be read twice; save it to a file first", target)
+	}
+	return entryOf(key, info), nil
+}
+
+func isMissing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+func entryOf(key string, info fs.FileInfo) Entry {
+	version := fmt.Sprintf("%x-%x", info.ModTime().UnixNano(), info.Size())
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok { // a file swapped in may keep the old one's time and size
+		version += fmt.Sprintf("-%x", stat.Ino)
+	}
+	return Entry{Key: key, Size: info.Size(), Version: version, Modified: info.ModTime()}
+}
+
+// Open implements Store.
+func (f Folder) Open(_ context.Context, entry Entry, offset, length int64) (io.ReadCloser, error) {
+	target, err := f.locate(entry.Key)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(target)
+	if isMissing(err) {
+		return nil, fmt.Errorf("%s: %w", target, ErrNotFound)
+	}
+	if err != nil {
+		return nil, err
+	}
+	section := &fileSection{file: file, version: entry.Version, offset: offset, end: offset + length}
+	if err := section.checkVersion(); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return section, nil
+}
+
+// fileSection checks the version after each read, since a file can be rewritten in place.
+type fileSection struct {
+	file        *os.File
+	version     string
+	offset, end int64
+}
+
+func (s *fileSection) Read(buffer []byte) (int, error) {
+	if s.offset >= s.end {
+		return 0, io.EOF
+	}
+	n, err := s.file.ReadAt(buffer[:min(int64(len(buffer)), s.end-s.offset)], s.offset)
+	s.offset += int64(n)
+	if err := s.checkVersion(); err != nil {
+		return 0, err
+	}
+	return n, err
+}
+
+func (s *fileSection) checkVersion() error {
+	info, err := s.file.Stat()
+	if err == nil && entryOf("", info).Version != s.version {
+		return fmt.Errorf("%s: %w", s.file.Name(), ErrChanged)
+	}
+	return err
+}
+
+func (s *fileSection) Close() error { return s.file.Close() }
+
+// Path implements Store.
+func (f Folder) Path(entry Entry) string {
+	target, _ := f.locate(entry.Key)
+	return target
+}
+
+// List implements Store.
+func (f Folder) List(ctx context.Context, prefix string) ([]Entry, error) {
+	var entries []Entry
+	err := fs.WalkDir(os.DirFS(f.root), path.Dir(prefix+"x"), func(key string, item fs.DirEntry, err error) error {
+		switch {
+		case isMissing(err):
+			return nil
+		case err != nil:
+			return err
+		case item.IsDir() && key != "." && !strings.HasPrefix(key, prefix) && !strings.HasPrefix(prefix, key+"/"):
+			return fs.SkipDir
+		case item.IsDir() || !strings.HasPrefix(key, prefix) || strings.HasPrefix(item.Name(), partialPrefix):
+			return ctx.Err()
+		}
+		entry, err := f.Stat(ctx, key)
+		if err == nil {
+			entries = append(entries, entry)
+		} else if !errors.Is(err, ErrNotFound) {
+			return err
+		}
+		return nil
+	})
+	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
+	return entries, err
+}
+
+// Delete implements Store.
+func (f Folder) Delete(_ context.Context, key string) error {
+	target, err := f.locate(key)
+	if err != nil {
+		return err
+	}
+	if err := os.Remove(target); !isMissing(err) {
+		return err
+	}
+	return nil
+}
+
+// DeleteFolder implements Store.
+func (f Folder) DeleteFolder(_ context.Context, folder string) error {
+	target, err := f.locate(folder)
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(target)
+}

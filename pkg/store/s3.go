@@ -1,0 +1,180 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/millrace-etl/millrace/pkg/fault"
+)
+
+// streamPartSize is the buffer of an upload of unknown size; S3's 10,000 parts then hold 156 GiB.
+const streamPartSize = 16 << 20
+
+type s3Store struct {
+	client         *minio.Client
+	bucket, prefix string
+}
+
+func openS3(location *url.URL) (Store, error) {
+	query := location.Query()
+	endpoint, err := url.Parse(cmp.Or(query.Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
+	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
+		return nil, errors.New("the S3 endpoint must be a URL such as http://host:9000")
+	}
+	keys := credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}, &credentials.IAM{}})
+	if location.User != nil {
+		secret, _ := location.User.Password()
+		keys = credentials.NewStaticV4(location.User.Username(), secret, "")
+	}
+	client, err := minio.New(endpoint.Host, &minio.Options{
+		Creds:      keys,
+		Secure:     endpoint.Scheme == "https",
+		Region:     cmp.Or(query.Get("region"), os.Getenv("AWS_REGION")),
+		MaxRetries: 3, // tasks have retries of their own
+	})
+	if err != nil {
+		return nil, err
+	}
+	prefix := strings.Trim(location.Path, "/")
+	if prefix != "" {
+		prefix += "/"
+	}
+	return s3Store{client: client, bucket: location.Host, prefix: prefix}, nil
+}
+
+// explain names the likely cause of an S3 error, and marks those that may pass.
+func (s s3Store) explain(key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	where := "s3://" + s.bucket + "/" + s.prefix + key
+	reply := minio.ToErrorResponse(err)
+	switch {
+	case reply.Code == minio.NoSuchKey:
+		return fmt.Errorf("%s: %w", where, ErrNotFound)
+	case reply.StatusCode == http.StatusPreconditionFailed:
+		return fmt.Errorf("%s: %w", where, ErrChanged)
+	case reply.Code == minio.NoSuchBucket:
+		return fmt.Errorf("%s: the bucket %q does not exist; create it or correct the URL", where, s.bucket)
+	case reply.StatusCode == http.StatusForbidden:
+		return fmt.Errorf("%s: %w; check the access key, its secret and its rights", where, err)
+	case reply.StatusCode == 0:
+		return fault.Passing(fmt.Errorf("%s: %w; check that the endpoint is up and its scheme is right", where, err))
+	case reply.StatusCode >= 500, reply.StatusCode == http.StatusTooManyRequests:
+		return fault.Passing(fmt.Errorf("%s: %w", where, err))
+	default:
+		return fmt.Errorf("%s: %w", where, err)
+	}
+}
+
+// uncutReader hides io.ErrUnexpectedEOF, which minio-go would take for the end of a whole file.
+type uncutReader struct{ io.Reader }
+
+func (r uncutReader) Read(buffer []byte) (int, error) {
+	n, err := r.Reader.Read(buffer)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the upload was cut short")
+	}
+	return n, err
+}
+
+func (s s3Store) Put(ctx context.Context, key string, r io.Reader, size int64) (Entry, error) {
+	var options minio.PutObjectOptions
+	if size < 0 {
+		options.PartSize = streamPartSize
+	}
+	if _, seekable := r.(io.Seeker); !seekable {
+		r = uncutReader{r}
+	}
+	info, err := s.client.PutObject(ctx, s.bucket, s.prefix+key, r, size, options)
+	return Entry{Key: key, Size: info.Size, Version: info.ETag, Modified: info.LastModified}, s.explain(key, err)
+}
+
+func (s s3Store) Move(ctx context.Context, key, path string) (Entry, error) {
+	defer os.Remove(path)
+	info, err := s.client.FPutObject(ctx, s.bucket, s.prefix+key, path, minio.PutObjectOptions{})
+	return Entry{Key: key, Size: info.Size, Version: info.ETag, Modified: info.LastModified}, s.explain(key, err)
+}
+
+func (s s3Store) entry(info minio.ObjectInfo) Entry {
+	return Entry{Key: strings.TrimPrefix(info.Key, s.prefix), Size: info.Size, Version: info.ETag, Modified: info.LastModified}
+}
+
+func (s s3Store) Stat(ctx context.Context, key string) (Entry, error) {
+	info, err := s.client.StatObject(ctx, s.bucket, s.prefix+key, minio.StatObjectOptions{})
+	return s.entry(info), s.explain(key, err)
+}
+
+func (s s3Store) Open(ctx context.Context, entry Entry, offset, length int64) (io.ReadCloser, error) {
+	if length == 0 {
+		return http.NoBody, nil
+	}
+	var options minio.GetObjectOptions
+	if err := errors.Join(options.SetMatchETag(entry.Version), options.SetRange(offset, offset+length-1)); err != nil {
+		return nil, err
+	}
+	body, _, _, err := minio.Core{Client: s.client}.GetObject(ctx, s.bucket, s.prefix+entry.Key, options)
+	if err != nil {
+		return nil, s.explain(entry.Key, err)
+	}
+	return s3Body{ReadCloser: body, key: entry.Key}, nil
+}
+
+type s3Body struct {
+	io.ReadCloser
+	key string
+}
+
+func (b s3Body) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		// Not wrapped: a decoder would take io.ErrUnexpectedEOF for a damaged file.
+		err = fault.Passing(fmt.Errorf("download %s: %s", b.key, err.Error()))
+	}
+	return n, err
+}
+
+func (s3Store) Path(Entry) string { return "" }
+
+func (s s3Store) List(ctx context.Context, prefix string) ([]Entry, error) {
+	var entries []Entry
+	for info := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: s.prefix + prefix, Recursive: true}) {
+		if info.Err != nil {
+			return nil, s.explain(prefix, info.Err)
+		}
+		if !strings.HasSuffix(info.Key, "/") { // consoles mark folders with empty objects
+			entries = append(entries, s.entry(info))
+		}
+	}
+	return entries, ctx.Err() // a cancelled listing ends like a whole one
+}
+
+func (s s3Store) Delete(ctx context.Context, key string) error {
+	return s.explain(key, s.client.RemoveObject(ctx, s.bucket, s.prefix+key, minio.RemoveObjectOptions{}))
+}
+
+func (s s3Store) DeleteFolder(ctx context.Context, folder string) error {
+	entries, err := s.List(ctx, folder+"/")
+	if err != nil {
+		return err
+	}
+	doomed := make(chan minio.ObjectInfo, len(entries))
+	for _, entry := range entries {
+		doomed <- minio.ObjectInfo{Key: s.prefix + entry.Key}
+	}
+	close(doomed)
+	for failure := range s.client.RemoveObjects(ctx, s.bucket, doomed, minio.RemoveObjectsOptions{}) {
+		err = cmp.Or(err, failure.Err)
+	}
+	return cmp.Or(s.explain(folder, err), ctx.Err())
+}
