@@ -4,7 +4,6 @@ package files
 
 import (
 	"context"
-	"errors"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/store"
@@ -39,7 +38,7 @@ type Table struct {
 
 // Scan reads the files once, to their end.
 func Scan(ctx context.Context, request Request) (Table, error) {
-	return Table{}, errors.ErrUnsupported
+	return scanParquet(ctx, request)
 }
 
 // OptionError is a fault in one key of a read step.
@@ -50,15 +49,3 @@ func (e *OptionError) Error() string { return e.Key + ": " + e.Message }
 // CheckOptions finds what is wrong with the options before any file is opened, as an *OptionError.
 func CheckOptions(options contracts.FileOptions) error { return nil }
 
-// Relation is a query that DuckDB can run once its session may open Paths.
-type Relation struct {
-	// SQL is a SELECT of the schema's columns, in the types of engine.TypeName, in the chunks' order.
-	SQL   string
-	Paths []string
-}
-
-// Open makes chunks readable, text or Parquet, copying into scratch what it must. With no chunks the
-// relation is empty. Afterwards the caller checks that the chunks' objects are unchanged.
-func Open(ctx context.Context, objects store.Objects, schema contracts.Schema, chunks []contracts.Chunk, scratch string) (Relation, error) {
-	return Relation{}, errors.ErrUnsupported
-}

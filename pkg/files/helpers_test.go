@@ -1,0 +1,92 @@
+package files_test
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/files"
+	"github.com/millrace-etl/millrace/pkg/store"
+)
+
+// failer is what testing.T and rapid.T share.
+type failer interface {
+	Helper()
+	Fatalf(format string, args ...any)
+	Cleanup(func())
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func tempDir(t failer) string {
+	dir := must(os.MkdirTemp("", "millrace-files-"))
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}
+
+// save writes a file in a new folder and returns its path.
+func save(t failer, name, content string) string {
+	path := filepath.Join(tempDir(t), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatalf("%v", err)
+	}
+	return path
+}
+
+func requestFor(t failer, options contracts.FileOptions, paths ...string) files.Request {
+	request := files.Request{
+		Options: options, ChunkBytes: 1 << 20, Parallelism: 2, Scratch: tempDir(t),
+		Objects: store.Objects{AllowLocal: true}, Keep: store.LocalObject,
+	}
+	for _, path := range paths {
+		object := must(store.LocalObject(context.Background(), must(filepath.Abs(path))))
+		request.Files = append(request.Files, files.File{Name: filepath.Base(path), Object: object})
+	}
+	return request
+}
+
+// rowsOf opens chunks as a transform would, and prints each row as cells joined by bars, with NULL as ∅.
+func rowsOf(t failer, request files.Request, manifest contracts.Manifest) []string {
+	t.Helper()
+	ctx := context.Background()
+	var sent contracts.Manifest
+	if err := json.Unmarshal(must(json.Marshal(manifest)), &sent); err != nil {
+		t.Fatalf("%v", err)
+	}
+	scratch := tempDir(t)
+	relation := must(files.Open(ctx, request.Objects, sent.Schema, sent.Chunks, scratch))
+	session := must(engine.Open(ctx, engine.Config{Scratch: scratch, Inputs: relation.Paths, Threads: 1, Timezone: request.Timezone}))
+	defer session.Close()
+	var cells []string
+	for _, column := range sent.Schema {
+		name := engine.Ident(column.Name)
+		cells = append(cells, "CASE WHEN typeof("+name+") = typeof(NULL::"+engine.TypeName(column.Type)+") THEN coalesce("+name+"::VARCHAR, '∅') END")
+	}
+	rows, err := session.QueryContext(ctx, "SELECT "+strings.Join(cells, " || '|' || ")+" FROM ("+relation.SQL+")")
+	if err != nil {
+		t.Fatalf("%v\n%s", err, relation.SQL)
+	}
+	defer rows.Close()
+	var printed []string
+	for rows.Next() {
+		var row sql.NullString
+		if err := rows.Scan(&row); err != nil || !row.Valid {
+			t.Fatalf("a column is not of its type: %v\n%s", err, relation.SQL)
+		}
+		printed = append(printed, row.String)
+	}
+	if rows.Err() != nil || int64(len(printed)) != sent.Rows() {
+		t.Fatalf("DuckDB read %d rows of %d: %v\n%s", len(printed), sent.Rows(), rows.Err(), relation.SQL)
+	}
+	return printed
+}
