@@ -1,0 +1,120 @@
+package sparktest
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"math/big"
+	"slices"
+	"strings"
+)
+
+// tolerance is the relative error allowed in a floating-point number.
+const tolerance = 1e-12
+
+// Verdict is how our answer compares with Spark's.
+type Verdict string
+
+// An answer is right when it is Spark's, or when both fail. A refusal is a failure where Spark answers.
+const (
+	Right   Verdict = "right"
+	Refused Verdict = "refused"
+	Wrong   Verdict = "wrong"
+)
+
+// Compare judges the names, types and values of an answer, and says how they differ from Spark's.
+func Compare(want Case, got Answer) (Verdict, string) {
+	switch {
+	case got.Error != "" && want.Error != "":
+		return Right, ""
+	case got.Error != "":
+		return Refused, got.Error
+	case want.Error != "":
+		return Wrong, fmt.Sprintf("answered %.200s, where Spark fails with %s", got.Rows, want.Error)
+	case !slices.Equal(want.Columns, got.Columns):
+		return Wrong, fmt.Sprintf("columns %v, Spark has %v", got.Columns, want.Columns)
+	case want.Opaque:
+		return Right, ""
+	case len(want.Rows) != len(got.Rows):
+		return Wrong, fmt.Sprintf("%d rows, Spark has %d", len(got.Rows), len(want.Rows))
+	}
+	if difference := rowDifference(want, got); difference != "" {
+		return Wrong, difference
+	}
+	return Right, ""
+}
+
+func rowDifference(want Case, got Answer) string {
+	left := decodeRows(got.Rows)
+	var missing [][]any
+	for _, row := range decodeRows(want.Rows) {
+		from, to := 0, len(left)
+		if want.Ordered {
+			from, to = len(missing), len(missing)+1
+		}
+		at := slices.IndexFunc(left[from:to], func(other []any) bool { return same(row, other) })
+		if at < 0 {
+			missing = append(missing, row)
+			continue
+		}
+		left = slices.Delete(left, from+at, from+at+1)
+	}
+	if len(missing) == 0 {
+		return ""
+	}
+	var report strings.Builder
+	for i, row := range missing[:min(len(missing), 3)] {
+		for j, value := range row {
+			if !same(value, left[i][j]) {
+				fmt.Fprintf(&report, "\n  row %s, column %d %.40s: got %s, Spark has %s",
+					show(row[0]), j+1, want.Columns[j].Name, show(left[i][j]), show(value))
+			}
+		}
+	}
+	return fmt.Sprintf("%d rows differ:%s", len(missing), report.String())
+}
+
+func show(value any) string {
+	text, _ := json.Marshal(value) // it came from JSON
+	return fmt.Sprintf("%.200s", text)
+}
+
+func decodeRows(rows []json.RawMessage) [][]any {
+	decoded := make([][]any, len(rows))
+	for i, row := range rows {
+		decoder := json.NewDecoder(bytes.NewReader(row))
+		decoder.UseNumber()
+		_ = decoder.Decode(&decoded[i]) // a RawMessage was checked when it was read
+	}
+	return decoded
+}
+
+// same wants text to the letter and whole numbers exactly.
+func same(want, got any) bool {
+	switch want := want.(type) {
+	case []any:
+		items, ok := got.([]any)
+		return ok && slices.EqualFunc(want, items, same)
+	case map[string]any:
+		entries, ok := got.(map[string]any)
+		return ok && maps.EqualFunc(want, entries, same)
+	case json.Number:
+		number, ok := got.(json.Number)
+		return ok && sameNumber(want, number)
+	default:
+		return want == got
+	}
+}
+
+func sameNumber(want, got json.Number) bool {
+	if strings.ContainsAny(want.String(), ".eE") {
+		a, _ := want.Float64()
+		b, _ := got.Float64()
+		return math.Abs(a-b) <= tolerance*max(math.Abs(a), math.Abs(b))
+	}
+	a, _ := new(big.Rat).SetString(want.String())
+	b, ok := new(big.Rat).SetString(got.String())
+	return ok && a.Cmp(b) == 0
+}
