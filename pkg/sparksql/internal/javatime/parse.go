@@ -1,0 +1,286 @@
+package javatime
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Parser reads text strictly by a pattern, as Spark does with java.time.
+type Parser struct{ elements []element }
+
+// NewParser compiles a pattern for reading.
+func NewParser(pattern string) (*Parser, error) {
+	elements, err := compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range flatten(elements) {
+		if strings.IndexByte("EFQqG", e.letter) >= 0 || e.isLocalizedOffset() {
+			return nil, fmt.Errorf("datetime pattern %q: %s can format but not parse", pattern, e)
+		}
+	}
+	reserveDigits(elements)
+	return &Parser{elements}, nil
+}
+
+// widths gives the least and the most digits of a number, and zeros for any other element.
+func (e element) widths() (least, most int) {
+	const unbounded = 19
+	switch {
+	case e.letter == 'S':
+		return 1, e.count
+	case e.letter == 'D' && e.count > 1:
+		return e.count, 3
+	case e.letter == 'y' && e.count != 2:
+		return e.count, unbounded
+	case strings.IndexByte("yMLdDHkKhms", e.letter) < 0 || e.count > 2:
+		return 0, 0
+	case e.count == 1:
+		return 1, unbounded
+	}
+	return 2, 2
+}
+
+// reserveDigits is Java's adjacent value parsing, which lets yyyyMMdd work though a year may have more digits.
+func reserveDigits(elements []element) {
+	var first *element
+	for i := range elements {
+		e := &elements[i]
+		reserveDigits(e.section)
+		switch least, most := e.widths(); {
+		case most == 0, e.letter == 'S' && most > 1:
+			first = nil
+		case first == nil:
+			first = e
+		case least == most:
+			first.reserved += most
+		default:
+			first.reserved = 0
+			first = e
+		}
+	}
+}
+
+// slots lists the letters under which a reading keeps its numbers.
+const slots = "yMdDHkKhamsSX"
+
+// reading is the state of one parse. It is copied to try an optional section.
+type reading struct {
+	rest   string
+	values [len(slots)]int64
+	found  [len(slots)]bool
+	zone   *Zone
+	err    error
+}
+
+func (r *reading) get(letter byte) (int64, bool) {
+	slot := strings.IndexByte(slots, letter)
+	return r.values[slot], r.found[slot]
+}
+
+func (r *reading) or(letter byte, fallback int64) int64 {
+	if value, found := r.get(letter); found {
+		return value
+	}
+	return fallback
+}
+
+// set fails if the field already has another value.
+func (r *reading) set(letter byte, value int64) bool {
+	if r.or(letter, value) != value {
+		return false
+	}
+	slot := strings.IndexByte(slots, letter)
+	r.values[slot], r.found[slot] = value, true
+	return true
+}
+
+// skip passes over a prefix, in any case.
+func (r *reading) skip(prefix string) bool {
+	if len(r.rest) < len(prefix) || !strings.EqualFold(r.rest[:len(prefix)], prefix) {
+		return false
+	}
+	r.rest = r.rest[len(prefix):]
+	return true
+}
+
+// Parse returns ErrMismatch for text that does not fit the pattern or names no real time.
+func (p *Parser) Parse(text string) (Time, error) {
+	r := reading{rest: text}
+	fits := r.section(p.elements) && r.rest == ""
+	if r.err != nil {
+		return Time{}, r.err
+	}
+	if !fits {
+		return Time{}, ErrMismatch
+	}
+	return r.resolve()
+}
+
+func (r *reading) section(elements []element) bool {
+	for i := range elements {
+		if !r.element(&elements[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *reading) element(e *element) bool {
+	switch e.letter {
+	case literal:
+		return r.skip(e.text)
+	case optional:
+		if attempt := *r; attempt.section(e.section) || attempt.err != nil {
+			*r = attempt
+		}
+		return true
+	case 'a':
+		return r.skip("AM") && r.set('a', 0) || r.skip("PM") && r.set('a', 1)
+	case 'X', 'x', 'Z':
+		return r.offset(e.offsetStyle())
+	case 'V', 'z':
+		return r.zoneID()
+	case 'M', 'L':
+		if e.count > 2 {
+			return r.monthName(e.count == 4)
+		}
+		return r.number(e, 'M')
+	}
+	return r.number(e, e.letter)
+}
+
+func (r *reading) monthName(full bool) bool {
+	for month := time.January; month <= time.December; month++ {
+		name := month.String()
+		if !full {
+			name = name[:3]
+		}
+		if r.skip(name) {
+			return r.set('M', int64(month))
+		}
+	}
+	return false
+}
+
+func (r *reading) number(e *element, field byte) bool {
+	least, most := e.widths()
+	// A year of four letters or more has a plus sign exactly when it is longer than that.
+	padded := field == 'y' && e.count >= 4
+	negative := most > 9 && r.skip("-")
+	positive := padded && !negative && r.skip("+")
+	length := countDigits(r.rest, most+e.reserved)
+	if length < least {
+		return false
+	}
+	length = max(least, length-e.reserved)
+	value := digitsValue(r.rest[:length])
+	r.rest = r.rest[length:]
+	switch {
+	case negative:
+		return value != 0 && r.set(field, -value)
+	case padded && positive != (length > least):
+		return false
+	case field == 'y' && e.count == 2:
+		value += 2000
+	case field == 'S':
+		for range 9 - length {
+			value *= 10
+		}
+	}
+	return r.set(field, value)
+}
+
+func (r *reading) offset(style offsetStyle) bool {
+	if r.skip(style.zero) {
+		return r.set('X', 0)
+	}
+	sign := int64(1)
+	if r.skip("-") {
+		sign = -1
+	} else if !r.skip("+") {
+		return false
+	}
+	hours, ok := r.sexagesimal("")
+	if !ok {
+		return false
+	}
+	minutes, ok := r.sexagesimal(style.separator)
+	if !ok && !style.optionalMinutes {
+		return false
+	}
+	var seconds int64
+	if style.seconds {
+		seconds, _ = r.sexagesimal(style.separator)
+	}
+	return r.set('X', sign*(hours*3600+minutes*60+seconds))
+}
+
+// sexagesimal reads a separator and two digits under 60, or nothing.
+func (r *reading) sexagesimal(separator string) (int64, bool) {
+	rest, found := strings.CutPrefix(r.rest, separator)
+	if !found || countDigits(rest, 2) < 2 || rest[0] > '5' {
+		return 0, false
+	}
+	r.rest = rest[2:]
+	return digitsValue(rest[:2]), true
+}
+
+// zoneID reads an offset or a region. Java also takes names such as CEST, by tables that change between its versions.
+func (r *reading) zoneID() bool {
+	if r.rest == "" || !isLetter(r.rest[0]) && r.rest[0] != '+' && r.rest[0] != '-' {
+		return false
+	}
+	id := zoneInText.FindString(r.rest)
+	zone, err := ParseZone(id)
+	if err != nil {
+		r.err = fmt.Errorf("the zone at %q is not supported: use UTC, an offset such as +01:00 or a region", r.rest)
+		return false
+	}
+	r.rest, r.zone = r.rest[len(id):], &zone
+	return true
+}
+
+func (r *reading) resolve() (Time, error) {
+	hour, ok := r.hour()
+	if !ok {
+		return Time{}, ErrMismatch
+	}
+	year, month, day := r.or('y', 1970), r.or('M', 1), r.or('d', 1)
+	if dayOfYear, found := r.get('D'); found {
+		if dayOfYear < 1 || dayOfYear > 366 {
+			return Time{}, ErrMismatch
+		}
+		date := time.Date(int(year), time.January, int(dayOfYear), 0, 0, 0, 0, time.UTC)
+		month, day = int64(date.Month()), int64(date.Day())
+		if int64(date.Year()) != year || !r.set('M', month) || !r.set('d', day) {
+			return Time{}, ErrMismatch
+		}
+	}
+	zone := r.zone
+	if offset, found := r.get('X'); found && zone != nil {
+		return Time{}, errors.New("a pattern with both an offset and a zone is not supported")
+	} else if offset < -maxOffset || offset > maxOffset {
+		return Time{}, ErrMismatch
+	} else if found {
+		zone = &Zone{offset: offset}
+	}
+	return civil{year, month, day, hour, r.or('m', 0), r.or('s', 0), r.or('S', 0) / 1000}.in(zone)
+}
+
+// hour merges the four kinds of hour with AM or PM, which must all agree.
+func (r *reading) hour() (int64, bool) {
+	if hour, found := r.get('k'); found && (hour < 1 || hour > 24 || !r.set('H', hour%24)) {
+		return 0, false
+	}
+	if hour, found := r.get('h'); found && (hour < 1 || hour > 12 || !r.set('K', hour%12)) {
+		return 0, false
+	}
+	if hour, found := r.get('H'); found {
+		return hour, r.set('a', hour/12) && r.set('K', hour%12)
+	}
+	hour := r.or('K', 0)
+	return r.or('a', 0)*12 + hour, 0 <= hour && hour < 12
+}

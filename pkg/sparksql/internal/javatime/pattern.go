@@ -1,0 +1,168 @@
+// Package javatime holds the parts of java.time that Spark's answers depend on: datetime patterns and zone IDs.
+package javatime
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// The letters of elements that are not fields.
+const (
+	literal  = '\''
+	optional = '['
+)
+
+// element is a run of one pattern letter, some literal text or an optional section.
+type element struct {
+	letter  byte
+	count   int
+	text    string
+	section []element
+	// reserved is how many digits a number leaves to the fixed-width numbers right after it.
+	reserved int
+}
+
+// The longest run of each letter that Spark takes.
+var longestRun = map[byte]int{
+	'G': 4, 'y': 6, 'D': 3, 'M': 4, 'L': 4, 'd': 2, 'Q': 4, 'q': 4, 'E': 4, 'F': 1, 'a': 1, 'h': 2, 'K': 2, 'k': 2,
+	'H': 2, 'm': 2, 's': 2, 'S': 9, 'V': 2, 'z': 4, 'O': 4, 'X': 5, 'x': 5, 'Z': 5,
+}
+
+const (
+	maxPatternBytes = 1000
+	weekLetters     = "YWwuec"
+)
+
+// compile splits a pattern into its elements. A section still open at the end closes there, as in Java.
+func compile(pattern string) ([]element, error) {
+	if len(pattern) > maxPatternBytes {
+		return nil, fmt.Errorf("a datetime pattern may be %d bytes long at most", maxPatternBytes)
+	}
+	elements, rest, err := compileSection(pattern)
+	if err == nil && rest != "" {
+		err = errors.New("] has no [ before it")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("datetime pattern %q: %w", pattern, err)
+	}
+	return elements, nil
+}
+
+// compileSection reads up to a closing bracket, which it leaves in rest.
+func compileSection(pattern string) (elements []element, rest string, err error) {
+	for rest = pattern; rest != "" && rest[0] != ']'; {
+		next := element{letter: literal}
+		switch first := rest[0]; {
+		case first == optional:
+			next.letter = optional
+			next.section, rest, err = compileSection(rest[1:])
+			rest = strings.TrimPrefix(rest, "]")
+		case first == literal:
+			next.text, rest, err = cutQuoted(rest[1:])
+		case first == '{' || first == '}' || first == '#':
+			err = fmt.Errorf("%c is reserved: put it in single quotes", first)
+		case isLetter(first):
+			after := strings.TrimLeft(rest, rest[:1])
+			next, rest = element{letter: first, count: len(rest) - len(after)}, after
+			err = next.check()
+		default:
+			next.text, rest = rest[:1], rest[1:]
+		}
+		if err != nil {
+			return nil, "", err
+		}
+		if last := len(elements) - 1; last >= 0 && next.letter == literal && elements[last].letter == literal {
+			elements[last].text += next.text
+		} else {
+			elements = append(elements, next)
+		}
+	}
+	return elements, rest, nil
+}
+
+// cutQuoted reads what follows an opening quote. Two quotes in a row stand for one.
+func cutQuoted(pattern string) (text, rest string, err error) {
+	for end := 0; end < len(pattern); end++ {
+		switch {
+		case strings.HasPrefix(pattern[end:], "''"):
+			end++
+		case pattern[end] == '\'' && end == 0:
+			return "'", pattern[1:], nil
+		case pattern[end] == '\'':
+			return strings.ReplaceAll(pattern[:end], "''", "'"), pattern[end+1:], nil
+		}
+	}
+	return "", "", errors.New("a quote is not closed")
+}
+
+func (e element) check() error {
+	longest, known := longestRun[e.letter]
+	switch {
+	case strings.IndexByte(weekLetters, e.letter) >= 0:
+		return fmt.Errorf("the week-based letter %c is refused by Spark too: use y for the year, or extract()", e.letter)
+	case !known:
+		return fmt.Errorf("%c is not a supported letter: put plain text in single quotes", e.letter)
+	case e.count > longest, e.letter == 'V' && e.count != 2, e.letter == 'O' && (e.count == 2 || e.count == 3):
+		return fmt.Errorf("%s is not a valid field", e)
+	}
+	return nil
+}
+
+func (e element) String() string { return strings.Repeat(string(rune(e.letter)), e.count) }
+
+// flatten replaces each optional section with its elements.
+func flatten(elements []element) []element {
+	var flat []element
+	for _, e := range elements {
+		if e.letter == optional {
+			flat = append(flat, flatten(e.section)...)
+		} else {
+			flat = append(flat, e)
+		}
+	}
+	return flat
+}
+
+// offsetStyle is how one of the letters X, x and Z spells an offset from UTC.
+type offsetStyle struct {
+	zero            string
+	separator       string
+	optionalMinutes bool
+	seconds         bool // which are left out when zero
+}
+
+var offsetStyles = [...]offsetStyle{
+	{zero: "+00", optionalMinutes: true},
+	{zero: "+0000"},
+	{zero: "+00:00", separator: ":"},
+	{zero: "+0000", seconds: true},
+	{zero: "+00:00", separator: ":", seconds: true},
+}
+
+func (e element) offsetStyle() offsetStyle {
+	if e.letter == 'Z' && e.count < 4 {
+		return offsetStyles[1]
+	}
+	style := offsetStyles[e.count-1]
+	if e.letter != 'x' {
+		style.zero = "Z"
+	}
+	return style
+}
+
+// isLocalizedOffset reports whether the element is an offset such as GMT+8.
+func (e element) isLocalizedOffset() bool { return e.letter == 'O' || e.letter == 'Z' && e.count == 4 }
+
+func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' }
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// countDigits counts the digits that text starts with, up to most.
+func countDigits(text string, most int) int {
+	n := 0
+	for n < most && n < len(text) && isDigit(text[n]) {
+		n++
+	}
+	return n
+}
