@@ -31,6 +31,32 @@ const (
 	Struct       Kind = "struct"
 )
 
+// The kinds that exist inside a query only. No table holds them.
+const (
+	YearMonthInterval Kind = "interval year to month"
+	DayTimeInterval   Kind = "interval day to second"
+	CalendarInterval  Kind = "interval"
+	Variant           Kind = "variant"
+)
+
+// Unit is a field of an interval type.
+type Unit int
+
+// The units, from the largest.
+const (
+	Year Unit = iota
+	Month
+	Day
+	Hour
+	Minute
+	Second
+)
+
+// UnitNames are the names of the units, in their order.
+var UnitNames = []string{"year", "month", "day", "hour", "minute", "second"}
+
+func (u Unit) String() string { return UnitNames[u] }
+
 // MaxPrecision is the most digits that a decimal holds.
 const MaxPrecision = 38
 
@@ -41,6 +67,7 @@ type Type struct {
 	Key              *Type  // of a map
 	Elem             *Type  // an array's element or a map's value
 	Fields           Schema // of a struct
+	From, To         Unit   // of a year-month or day-time interval
 }
 
 // Column is a named column or struct field.
@@ -69,6 +96,14 @@ func MapOf(key, value Type) Type { return Type{Kind: Map, Key: &key, Elem: &valu
 // StructOf returns a struct of the fields.
 func StructOf(fields ...Column) Type { return Type{Kind: Struct, Fields: fields} }
 
+// IntervalOf returns the year-month or day-time interval with those first and last fields.
+func IntervalOf(from, to Unit) Type {
+	if from <= Month {
+		return Type{Kind: YearMonthInterval, From: from, To: to}
+	}
+	return Type{Kind: DayTimeInterval, From: from, To: to}
+}
+
 // Equal reports whether both types are the same, field names included.
 func (t Type) Equal(other Type) bool { return t.DDL() == other.DDL() }
 
@@ -82,6 +117,11 @@ func (t Type) format(name func(string) string) string {
 	switch t.Kind {
 	case Decimal:
 		return fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)
+	case YearMonthInterval, DayTimeInterval:
+		if t.From == t.To {
+			return "interval " + t.From.String()
+		}
+		return "interval " + t.From.String() + " to " + t.To.String()
 	case Array:
 		return "array<" + t.Elem.format(name) + ">"
 	case Map:

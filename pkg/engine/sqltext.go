@@ -35,6 +35,9 @@ var scalarTypeNames = map[contracts.Kind]string{
 	contracts.TinyInt: "TINYINT", contracts.SmallInt: "SMALLINT", contracts.Int: "INTEGER", contracts.BigInt: "BIGINT",
 	contracts.Float: "FLOAT", contracts.Double: "DOUBLE", contracts.String: "VARCHAR", contracts.Binary: "BLOB",
 	contracts.Date: "DATE", contracts.Timestamp: "TIMESTAMPTZ", contracts.TimestampNTZ: "TIMESTAMP",
+	// Months, microseconds, all three fields, and JSON text.
+	contracts.YearMonthInterval: "INTEGER", contracts.DayTimeInterval: "BIGINT",
+	contracts.CalendarInterval: "INTERVAL", contracts.Variant: "VARCHAR",
 }
 
 // TypeName is the DuckDB type that holds t wherever rows pass from one step, chunk or connector to the next.
