@@ -1,0 +1,75 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/sink"
+)
+
+// Ping opens the file, if there is one yet.
+func (w *Warehouse) Ping(ctx context.Context) (version string, err error) {
+	err = w.use(ctx, reading, "", func(conn *sql.Conn) error {
+		return conn.QueryRowContext(ctx, "SELECT 'DuckDB ' || ltrim(version(), 'v')").Scan(&version)
+	})
+	return version, err
+}
+
+// Query runs DuckDB SQL that can reach the warehouse and no other file. Only a single SELECT has an answer.
+func (w *Warehouse) Query(ctx context.Context, query string, answer sink.Answer) error {
+	const lockDown = "SET enable_external_access = false; SET lock_configuration = true"
+	var selects bool
+	err := w.use(ctx, reading, "", func(conn *sql.Conn) error {
+		if _, err := conn.ExecContext(ctx, lockDown); err != nil {
+			return err
+		}
+		parse := "SELECT coalesce(json_array_length(json_serialize_sql(" + engine.Literal(query) + "), 'statements'), 0) = 1"
+		if err := conn.QueryRowContext(ctx, parse).Scan(&selects); err != nil || !selects {
+			return err
+		}
+		return answerSelect(ctx, conn, "query("+engine.Literal(query)+")", answer)
+	})
+	if err != nil || selects {
+		return err
+	}
+	return w.use(ctx, writing, "", func(conn *sql.Conn) error {
+		if _, err := conn.ExecContext(ctx, lockDown+";"+query); err != nil {
+			return err
+		}
+		return answer.Columns(nil)
+	})
+}
+
+func answerSelect(ctx context.Context, conn *sql.Conn, source string, answer sink.Answer) error {
+	described, err := readColumns(ctx, conn, "SELECT column_name, column_type, true, false FROM (DESCRIBE FROM "+source+")")
+	if err != nil {
+		return err
+	}
+	schema := make(contracts.Schema, len(described))
+	for i, column := range described {
+		schema[i] = contracts.Column{Name: column.Name, Type: parseType(column.Type).Spark()}
+	}
+	rows, err := conn.QueryContext(ctx, "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM "+source)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	if err := answer.Columns(schema); err != nil {
+		return err
+	}
+	for rows.Next() {
+		cells, targets := make([]*string, len(schema)), make([]any, len(schema))
+		for i := range cells {
+			targets[i] = &cells[i]
+		}
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		if err := answer.Row(cells); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

@@ -1,0 +1,94 @@
+package warehouse
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/sink"
+	"github.com/millrace-etl/millrace/pkg/sink/internal/fit"
+)
+
+// table is the target as one call found it. It is also the sink's State.
+type table struct {
+	Schema  string   `json:"schema"`
+	Name    string   `json:"name"`
+	Columns []column `json:"columns"` // none if the table is missing
+}
+
+type column struct {
+	Name       string `json:"name"`
+	Type       string `json:"type"`
+	Nullable   bool   `json:"nullable"`
+	HasDefault bool   `json:"has_default"`
+}
+
+func (t table) missing() bool { return len(t.Columns) == 0 }
+
+func (t table) sql() string {
+	return catalog + "." + engine.Ident(t.Schema) + "." + engine.Ident(t.Name)
+}
+
+func describe(ctx context.Context, conn *sql.Conn, load sink.Load) (table, error) {
+	schema, name, err := sink.SplitTable(load.Write.Table)
+	if err != nil {
+		return table{}, err
+	}
+	target := table{Schema: cmp.Or(schema, "main"), Name: name}
+	const where = " WHERE table_catalog = current_database() AND lower(table_schema) = lower(?) AND lower(table_name) = lower(?)"
+	var kind string
+	err = conn.QueryRowContext(ctx, "SELECT table_type FROM information_schema.tables"+where, target.Schema, name).Scan(&kind)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return target, nil
+	case err != nil:
+		return target, err
+	case kind != "BASE TABLE":
+		return target, fmt.Errorf("%s is a view; write to the table behind it", load.Write.Table)
+	}
+	const columns = "SELECT column_name, data_type, is_nullable = 'YES', column_default IS NOT NULL FROM information_schema.columns"
+	target.Columns, err = readColumns(ctx, conn, columns+where+" ORDER BY ordinal_position", target.Schema, name)
+	return target, err
+}
+
+func readColumns(ctx context.Context, conn *sql.Conn, query string, arguments ...any) (columns []column, err error) {
+	rows, err := conn.QueryContext(ctx, query, arguments...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var c column
+		if err := rows.Scan(&c.Name, &c.Type, &c.Nullable, &c.HasDefault); err != nil {
+			return nil, err
+		}
+		columns = append(columns, c)
+	}
+	return columns, rows.Err()
+}
+
+// plan matches the load with the table. A missing table will have the load's own types.
+func (t table) plan(load sink.Load) (*fit.Plan, error) {
+	if t.missing() {
+		return fit.Unchanged(load.Schema), nil
+	}
+	columns := make([]fit.Column, len(t.Columns))
+	for i, c := range t.Columns {
+		columns[i] = fit.Column{Name: c.Name, Type: parseType(c.Type), HasDefault: c.HasDefault}
+		columns[i].Type.Nullable = c.Nullable
+	}
+	return fit.Match(load.Schema, columns, fit.Options{Timezone: load.Timezone})
+}
+
+func (t table) create(load sink.Load) string {
+	columns := make([]string, len(load.Schema))
+	for i, c := range load.Schema {
+		columns[i] = engine.Ident(c.Name) + " " + engine.TypeName(c.Type)
+	}
+	return fmt.Sprintf("CREATE SCHEMA IF NOT EXISTS %[1]s.%[2]s; CREATE TABLE %[3]s (%[4]s); COMMENT ON TABLE %[3]s IS %[5]s",
+		catalog, engine.Ident(t.Schema), t.sql(), strings.Join(columns, ", "), engine.Literal(sink.CreatedComment))
+}
