@@ -51,6 +51,9 @@ func (c Config) settings() []string {
 	settings := []string{
 		"SET TimeZone = " + Literal(cmp.Or(c.Timezone, "UTC")),
 		"SET Calendar = 'gregorian'", // the default follows the machine's locale
+		// It would hoist an expression that can fail out of the COALESCE or TRY that guards it.
+		"SET disabled_optimizers = 'common_subexpressions'",
+		"SET max_expression_depth = 5000", // one Spark operator becomes several levels
 		"SET temp_directory = " + Literal(filepath.Join(c.Scratch, "spill")),
 	}
 	if c.Threads > 0 {

@@ -48,4 +48,3 @@ func (e *OptionError) Error() string { return e.Key + ": " + e.Message }
 
 // CheckOptions finds what is wrong with the options before any file is opened, as an *OptionError.
 func CheckOptions(options contracts.FileOptions) error { return nil }
-

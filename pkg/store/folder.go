@@ -1,13 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -172,30 +172,45 @@ func (f Folder) Path(entry Entry) string {
 	return target
 }
 
-// List implements Store.
-func (f Folder) List(ctx context.Context, prefix string) ([]Entry, error) {
-	var entries []Entry
-	err := fs.WalkDir(os.DirFS(f.root), path.Dir(prefix+"x"), func(key string, item fs.DirEntry, err error) error {
-		switch {
-		case isMissing(err):
-			return nil
-		case err != nil:
-			return err
-		case item.IsDir() && key != "." && !strings.HasPrefix(key, prefix) && !strings.HasPrefix(prefix, key+"/"):
-			return fs.SkipDir
-		case item.IsDir() || !strings.HasPrefix(key, prefix) || strings.HasPrefix(item.Name(), partialPrefix):
-			return ctx.Err()
-		}
-		entry, err := f.Stat(ctx, key)
-		if err == nil {
-			entries = append(entries, entry)
-		} else if !errors.Is(err, ErrNotFound) {
-			return err
-		}
-		return nil
-	})
+// List implements Store. It follows links to folders, but not round in a circle.
+func (f Folder) List(ctx context.Context, folder string, depth int) ([]Entry, error) {
+	entries, err := f.list(ctx, folder, depth, nil)
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
-	return entries, err
+	return entries, cmp.Or(err, ctx.Err())
+}
+
+func (f Folder) list(ctx context.Context, folder string, depth int, parents []fs.FileInfo) ([]Entry, error) {
+	dir, err := f.locate(folder + ".")
+	if err != nil {
+		return nil, err
+	}
+	items, err := os.ReadDir(dir)
+	if isMissing(err) || ctx.Err() != nil {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if self, err := os.Stat(dir); err == nil {
+		parents = append(parents, self)
+	}
+	var entries []Entry
+	for _, item := range items {
+		info, err := os.Stat(filepath.Join(dir, item.Name()))
+		switch {
+		case isMissing(err) || strings.HasPrefix(item.Name(), partialPrefix):
+		case err != nil:
+			return nil, err
+		case info.Mode().IsRegular():
+			entries = append(entries, entryOf(folder+item.Name(), info))
+		case info.IsDir() && depth > 1 && !slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
+			inner, err := f.list(ctx, folder+item.Name()+"/", depth-1, parents)
+			if err != nil {
+				return nil, err
+			}
+			entries = append(entries, inner...)
+		}
+	}
+	return entries, nil
 }
 
 // Delete implements Store.
@@ -217,4 +232,13 @@ func (f Folder) DeleteFolder(_ context.Context, folder string) error {
 		return err
 	}
 	return os.RemoveAll(target)
+}
+
+// Ping implements Store.
+func (f Folder) Ping(context.Context) (string, error) {
+	root, err := os.OpenRoot(f.root)
+	if err != nil {
+		return "", fmt.Errorf("%w; create the folder or correct the URL", err)
+	}
+	return "a folder", root.Close()
 }

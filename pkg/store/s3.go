@@ -146,13 +146,14 @@ func (b s3Body) Read(buffer []byte) (int, error) {
 
 func (s3Store) Path(Entry) string { return "" }
 
-func (s s3Store) List(ctx context.Context, prefix string) ([]Entry, error) {
+func (s s3Store) List(ctx context.Context, folder string, depth int) ([]Entry, error) {
 	var entries []Entry
-	for info := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: s.prefix + prefix, Recursive: true}) {
+	for info := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: s.prefix + folder, Recursive: depth > 1}) {
 		if info.Err != nil {
-			return nil, s.explain(prefix, info.Err)
+			return nil, s.explain(folder, info.Err)
 		}
-		if !strings.HasSuffix(info.Key, "/") { // consoles mark folders with empty objects
+		isFolder := strings.HasSuffix(info.Key, "/") // consoles mark folders with empty objects
+		if !isFolder && strings.Count(strings.TrimPrefix(info.Key, s.prefix+folder), "/") < depth {
 			entries = append(entries, s.entry(info))
 		}
 	}
@@ -164,7 +165,7 @@ func (s s3Store) Delete(ctx context.Context, key string) error {
 }
 
 func (s s3Store) DeleteFolder(ctx context.Context, folder string) error {
-	entries, err := s.List(ctx, folder+"/")
+	entries, err := s.List(ctx, folder+"/", AnyDepth)
 	if err != nil {
 		return err
 	}
@@ -177,4 +178,9 @@ func (s s3Store) DeleteFolder(ctx context.Context, folder string) error {
 		err = cmp.Or(err, failure.Err)
 	}
 	return cmp.Or(s.explain(folder, err), ctx.Err())
+}
+
+func (s s3Store) Ping(ctx context.Context) (string, error) {
+	_, err := s.List(ctx, "millrace-ping/", 1)
+	return "an S3 bucket", err
 }

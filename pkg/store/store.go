@@ -16,6 +16,9 @@ var (
 	ErrChanged  = errors.New("the file changed while it was being read; run again once nothing writes to it")
 )
 
+// AnyDepth lists all that is under a folder.
+const AnyDepth = 1 << 20
+
 // Entry describes a stored file.
 type Entry struct {
 	Key      string
@@ -36,12 +39,15 @@ type Store interface {
 	Open(ctx context.Context, entry Entry, offset, length int64) (io.ReadCloser, error)
 	// Path returns where the entry lies on this machine, or "" if it does not.
 	Path(entry Entry) string
-	// List returns the files whose keys start with prefix, ordered by key.
-	List(ctx context.Context, prefix string) ([]Entry, error)
+	// List returns the files under a folder, ordered by key. The folder is "" or ends in a slash. A depth
+	// of 1 leaves out its subfolders.
+	List(ctx context.Context, folder string, depth int) ([]Entry, error)
 	// Delete removes a file, if it is there.
 	Delete(ctx context.Context, key string) error
 	// DeleteFolder removes every file under folder + "/".
 	DeleteFolder(ctx context.Context, folder string) error
+	// Ping checks that the store can be read, and says what kind it is.
+	Ping(ctx context.Context) (string, error)
 }
 
 // Open connects to an s3:// or file:// URL.

@@ -164,4 +164,6 @@ func (f formatter) offset(e element) string {
 		f.Offset, style.zero, sign, padded(size+" // 3600", hourWidth), rest)
 }
 
-func padded(number string, width int) string { return fmt.Sprintf("printf('%%0%dd', %s)", width, number) }
+func padded(number string, width int) string {
+	return fmt.Sprintf("printf('%%0%dd', %s)", width, number)
+}
