@@ -1,0 +1,43 @@
+package contracts
+
+import "time"
+
+// APIPrefix starts the path of every API route.
+const APIPrefix = "/api/v1"
+
+// Submission asks for a run of a job file.
+type Submission struct {
+	FileName string            `json:"file_name" doc:"The job file's name, for messages"`
+	Source   string            `json:"source" doc:"The job file's text"`
+	Params   map[string]string `json:"params,omitempty"`
+	RunDate  string            `json:"run_date,omitempty" doc:"YYYY-MM-DD; today in the job's time zone by default"`
+	// Files holds an entry for each step that has `file:`.
+	Files map[string][]NamedObject `json:"files,omitempty" doc:"The uploaded files of each step, by step name"`
+}
+
+// Sandbox is a named collection of files.
+type Sandbox struct {
+	Format      int       `json:"format"`
+	Name        string    `json:"name"`
+	Description string    `json:"description,omitempty"`
+	Created     time.Time `json:"created"`
+}
+
+// NewSandbox asks for a sandbox.
+type NewSandbox struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+}
+
+// SandboxFile is a file in a sandbox.
+type SandboxFile struct {
+	Name     string    `json:"name"`
+	Size     int64     `json:"size"`
+	Modified time.Time `json:"modified,omitzero"`
+}
+
+// ConnectionTest is what answered on a connection.
+type ConnectionTest struct {
+	Address string `json:"address"`
+	System  string `json:"system"`
+}

@@ -1,0 +1,89 @@
+package contracts
+
+// Dialect is the language of a job's SQL.
+type Dialect string
+
+// The dialects.
+const (
+	Spark  Dialect = "spark"
+	DuckDB Dialect = "duckdb"
+)
+
+// Job is a job file. Its JSON names are the file's keys, and those without omitempty are required.
+type Job struct {
+	Name        string           `json:"name" jsonschema:"Letters, digits, - and _"`
+	Description string           `json:"description,omitempty"`
+	Params      map[string]Param `json:"params,omitempty" jsonschema:"Parameters with their defaults"`
+	Resources   Resources        `json:"resources,omitzero"`
+	Timezone    string           `json:"timezone,omitempty" jsonschema:"An IANA zone such as Europe/Berlin; UTC by default"`
+	Dialect     Dialect          `json:"dialect,omitempty" jsonschema:"The language of the sql steps; spark by default"`
+	ANSI        *bool            `json:"ansi,omitempty" jsonschema:"false gives the answers of Spark's non-ANSI mode"`
+	Steps       []Step           `json:"steps"`
+}
+
+// Param is a parameter's value, as the text that casts to its type.
+type Param struct {
+	Type Type   `json:"type"`
+	Text string `json:"text"`
+}
+
+// RunDateParam is the parameter that every job has.
+const RunDateParam = "run_date"
+
+// ByteSize is a number of bytes. A job file writes it with a unit, as in 4GiB.
+type ByteSize int64
+
+// Resources bound what a run takes from each worker.
+type Resources struct {
+	CPU         int      `json:"cpu,omitempty" jsonschema:"Threads for a scan or a gathering step"`
+	Memory      ByteSize `json:"memory,omitempty" jsonschema:"What one SQL task may hold before it spills to disk"`
+	Parallelism int      `json:"parallelism,omitempty" jsonschema:"Chunks of one stage in flight at once"`
+	ChunkSize   ByteSize `json:"chunk_size,omitempty" jsonschema:"Where a text file is cut into chunks"`
+}
+
+// ResourcePresets are the named values of `resources`.
+var ResourcePresets = map[string]Resources{
+	"low":    {CPU: 1, Memory: 512 << 20, Parallelism: 1},
+	"medium": {CPU: 4, Memory: 2 << 30, Parallelism: 8},
+	"high":   {CPU: 32, Memory: 8 << 30, Parallelism: 32},
+}
+
+// StepKind is what a step does.
+type StepKind string
+
+// The kinds of step.
+const (
+	ReadStep  StepKind = "read"
+	SQLStep   StepKind = "sql"
+	WriteStep StepKind = "write"
+)
+
+// Step has exactly one of Read, SQL and Write.
+type Step struct {
+	Name  string `json:"name" jsonschema:"Later steps use this name as a table"`
+	Label string `json:"label,omitempty" jsonschema:"A title for people"`
+	Read  *Read  `json:"read,omitempty"`
+	SQL   string `json:"sql,omitempty" jsonschema:"One query over earlier steps"`
+	Write *Write `json:"write,omitempty"`
+}
+
+// Kind says which of the three the step has.
+func (s Step) Kind() StepKind {
+	switch {
+	case s.Read != nil:
+		return ReadStep
+	case s.Write != nil:
+		return WriteStep
+	default:
+		return SQLStep
+	}
+}
+
+// Read names its files by File, by Sandbox, or by Connection and Path. Each may be a glob.
+type Read struct {
+	File       string `json:"file,omitempty" jsonschema:"A file or glob, relative to the job file"`
+	Sandbox    string `json:"sandbox,omitempty" jsonschema:"SANDBOX/FILE, or a glob"`
+	Connection string `json:"connection,omitempty" jsonschema:"An s3:// or file:// connection"`
+	Path       string `json:"path,omitempty" jsonschema:"A file, glob or folder in the connection"`
+	FileOptions
+}

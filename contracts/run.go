@@ -1,0 +1,188 @@
+package contracts
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Status is where a run stands.
+type Status string
+
+// A run starts as Running and ends in one of the other three.
+const (
+	Running   Status = "running"
+	Succeeded Status = "succeeded"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+)
+
+// Run is the record of one run. Its size grows with the job's steps, never with its chunks, and every
+// task in flight can be rebuilt from it.
+type Run struct {
+	Format      int       `json:"format"`
+	ID          string    `json:"id"`
+	Job         string    `json:"job"`
+	Status      Status    `json:"status"`
+	RunDate     string    `json:"run_date"`
+	Started     time.Time `json:"started"`
+	Finished    time.Time `json:"finished,omitzero"`
+	TraceID     string    `json:"trace_id"`
+	TraceParent string    `json:"trace_parent"`
+	Parallelism int       `json:"parallelism"`
+	Definition  Object    `json:"definition"`
+	Plan        *Object   `json:"plan,omitempty"` // once every source has been scanned
+	// Failure or CancelAsked stop the run: it starts nothing more, finishes a publish that has begun,
+	// and cleans up.
+	Failure     *Failure    `json:"failure,omitempty"`
+	CancelAsked bool        `json:"cancel_asked,omitempty"`
+	Warnings    []string    `json:"warnings,omitempty"`
+	Steps       []StepState `json:"steps"`
+	Stages      []Stage     `json:"stages"`
+}
+
+// Stopping reports whether the run has failed or been cancelled.
+func (r *Run) Stopping() bool { return r.Failure != nil || r.CancelAsked }
+
+// Wants reports whether the task is in flight and should go on.
+func (r *Run) Wants(task Task) bool {
+	return r.Awaits(task) && (!r.Stopping() || r.Stages[task.Stage].Kind.Unstoppable())
+}
+
+// Awaits reports whether the task is in flight.
+func (r *Run) Awaits(task Task) bool {
+	return task.Stage < len(r.Stages) && slices.Contains(r.Stages[task.Stage].InFlight, task.Index)
+}
+
+// StageOf finds a step's stage of some kind, or returns -1.
+func (r *Run) StageOf(step int, kind StageKind) int {
+	return slices.IndexFunc(r.Stages, func(s Stage) bool { return s.Kind == kind && slices.Contains(s.Steps, step) })
+}
+
+// Title is what people call a stage, such as "transform cleaned, banded".
+func (r *Run) Title(stage int) string {
+	names := make([]string, len(r.Stages[stage].Steps))
+	for i, step := range r.Stages[stage].Steps {
+		names[i] = r.Steps[step].Name
+	}
+	return string(r.Stages[stage].Kind) + " " + strings.Join(names, ", ")
+}
+
+// Failure is why a run failed.
+type Failure struct {
+	Step    string `json:"step,omitempty"`
+	Message string `json:"message"`
+	// InvalidJob marks a fault in the job file that showed only once its sources had been scanned.
+	InvalidJob bool `json:"invalid_job,omitempty"`
+}
+
+// NewFailure cuts the error's text to a length that a record can hold.
+func NewFailure(step string, err error) *Failure {
+	const longest = 4096
+	message := err.Error()
+	if len(message) > longest {
+		message = message[:longest/2] + " … " + message[len(message)-longest/2:]
+	}
+	return &Failure{Step: step, Message: strings.ToValidUTF8(message, "?")}
+}
+
+// StepState is what a step has done so far.
+type StepState struct {
+	Name string   `json:"name"`
+	Kind StepKind `json:"kind"`
+	// Rows were passed on or, by a write, published.
+	Rows        int64         `json:"rows"`
+	Rejected    int64         `json:"rejected,omitempty"`
+	Report      *Object       `json:"report,omitempty"` // a StoredReport
+	Destination *Destination  `json:"destination,omitempty"`
+	Outcome     *WriteOutcome `json:"outcome,omitempty"` // once published
+}
+
+// Destination is where a write step's rows go.
+type Destination struct {
+	Connection string `json:"connection"`
+	System     string `json:"system"`  // clickhouse or duckdb
+	Address    string `json:"address"` // the connection's URL without credentials
+	Table      string `json:"table"`
+}
+
+// StageKind is the work that a stage's tasks do.
+type StageKind string
+
+// The kinds of stage. A write step has the last five, in this order.
+const (
+	Scan      StageKind = "scan"
+	Transform StageKind = "transform"
+	Prepare   StageKind = "prepare"
+	Load      StageKind = "load"
+	Seal      StageKind = "seal"
+	Publish   StageKind = "publish"
+	Discard   StageKind = "discard"
+)
+
+// Role is the service that does the work.
+func (k StageKind) Role() Role {
+	switch k {
+	case Scan:
+		return ReaderRole
+	case Transform:
+		return TransformRole
+	default:
+		return WriterRole
+	}
+}
+
+// Unstoppable work goes on when its run fails or is cancelled.
+func (k StageKind) Unstoppable() bool { return k == Publish || k == Discard }
+
+// Unknown is a count of tasks or chunks that is not known yet.
+const Unknown = -1
+
+// Stage is a set of like tasks, numbered from 0 and handed out in order.
+type Stage struct {
+	Kind  StageKind `json:"kind"`
+	Steps []int     `json:"steps"`           // positions in Run.Steps
+	After []int     `json:"after,omitempty"` // stages that must be complete first
+	// Follows is the stage for each of whose chunks this one has a task. Without it there is one task.
+	Follows *int `json:"follows,omitempty"`
+
+	Tasks    int   `json:"tasks"`
+	Next     int   `json:"next"` // tasks before this one have been handed out
+	InFlight []int `json:"in_flight,omitempty"`
+	Broken   bool  `json:"broken,omitempty"` // a task failed or was abandoned
+	Chunks   int   `json:"chunks"`           // that it makes
+	Rows     int64 `json:"rows"`
+	// Progress is the share of a long task that is done. It is filled in for readers, not stored.
+	Progress    float64 `json:"progress,omitempty"`
+	WaitsForRun string  `json:"waits_for_run,omitempty"` // which is publishing to the same table
+	TraceParent string  `json:"trace_parent,omitempty"`
+}
+
+// Ended counts the tasks that are no longer in flight.
+func (s *Stage) Ended() int { return s.Next - len(s.InFlight) }
+
+// Complete reports whether all tasks have succeeded.
+func (s *Stage) Complete() bool { return s.Ended() == s.Tasks && !s.Broken }
+
+// NamedObject is a file under the name that the user knows it by.
+type NamedObject struct {
+	Name   string `json:"name"`
+	Object Object `json:"object"`
+}
+
+// Definition is all that a run was given. It never changes.
+type Definition struct {
+	Format   int    `json:"format"`
+	FileName string `json:"file_name"`
+	Source   string `json:"source"`
+	// Job has its defaults, parameters and run date filled in.
+	Job Job `json:"job"`
+	// Files are the files of each step that has `file:`, by step name.
+	Files map[string][]NamedObject `json:"files,omitempty"`
+}
+
+// StoredReport is a read step's report as it is kept beside the run.
+type StoredReport struct {
+	Format int `json:"format"`
+	ReadReport
+}

@@ -1,0 +1,71 @@
+package contracts
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Role is one of the services.
+type Role string
+
+// The roles. All but the API take tasks from a queue of their own.
+const (
+	APIRole         Role = "api"
+	CoordinatorRole Role = "coordinator"
+	ReaderRole      Role = "reader"
+	TransformRole   Role = "transform"
+	WriterRole      Role = "writer"
+)
+
+// Roles lists them all.
+var Roles = []Role{APIRole, CoordinatorRole, ReaderRole, TransformRole, WriterRole}
+
+// Task is a message on a worker's queue. All else about it is found through the run record.
+type Task struct {
+	Run   string `json:"run"`
+	Stage int    `json:"stage"`
+	Index int    `json:"index"`
+}
+
+// Key is unique to the task, and valid as a NATS subject.
+func (t Task) Key() string { return fmt.Sprintf("%s.%d.%d", t.Run, t.Stage, t.Index) }
+
+// Notice is a message on the coordinator's queue: something about the run has changed.
+type Notice struct {
+	Run string `json:"run"`
+	// Resend asks for the run's unattended tasks to be queued again.
+	Resend bool `json:"resend,omitempty"`
+}
+
+// TaskRecord is a worker's claim on a task, and later its result. It changes only by compare-and-set,
+// so of several attempts at most one records a result.
+type TaskRecord struct {
+	Format     int         `json:"format"`
+	Attempt    string      `json:"attempt,omitempty"`
+	Attempts   int         `json:"attempts"` // begun, less those cut short by a shutdown
+	LeaseUntil time.Time   `json:"lease_until,omitzero"`
+	Progress   float64     `json:"progress,omitempty"`
+	Result     *TaskResult `json:"result,omitempty"`
+}
+
+// Attended reports whether a worker is still at work on the task.
+func (r TaskRecord) Attended(now time.Time) bool { return r.Result == nil && now.Before(r.LeaseUntil) }
+
+// TaskResult is how a task ended.
+type TaskResult struct {
+	Failure   *Failure `json:"failure,omitempty"`
+	Abandoned bool     `json:"abandoned,omitempty"` // because its run was stopping
+
+	Rows []int64 `json:"rows,omitempty"` // of each of the stage's steps
+	// A task for one chunk makes Chunk, or nothing if no rows came out. Any other makes a Manifest.
+	Chunk    *Chunk  `json:"chunk,omitempty"`
+	Manifest *Object `json:"manifest,omitempty"`
+	Chunks   int     `json:"chunks,omitempty"` // in Manifest
+
+	Rejected    int64           `json:"rejected,omitempty"`
+	Report      *Object         `json:"report,omitempty"`
+	Destination *Destination    `json:"destination,omitempty"`
+	SinkState   json.RawMessage `json:"sink_state,omitempty"`
+	Outcome     *WriteOutcome   `json:"outcome,omitempty"`
+}

@@ -1,0 +1,152 @@
+// Package compute runs compiled queries over chunks. Jobs and `millrace sql` both go through it.
+package compute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/files"
+	"github.com/millrace-etl/millrace/pkg/query"
+	"github.com/millrace-etl/millrace/pkg/store"
+)
+
+// parquetOptions favour time over size, as a chunk is read once and soon deleted.
+const parquetOptions = "FORMAT parquet, COMPRESSION lz4"
+
+// Workspace is a session in which each input is a view and nothing else can be reached.
+type Workspace struct {
+	session *engine.Session
+	objects store.Objects
+	sources map[contracts.Object]bool
+}
+
+// Open makes the inputs readable under their names.
+func Open(ctx context.Context, objects store.Objects, inputs map[string]contracts.Manifest, config engine.Config) (*Workspace, error) {
+	w := &Workspace{objects: objects, sources: map[contracts.Object]bool{}}
+	var views []string
+	for name, input := range inputs {
+		scratch, err := os.MkdirTemp(config.Scratch, "input-")
+		if err != nil {
+			return nil, err
+		}
+		relation, err := files.Open(ctx, objects, input.Schema, input.Chunks, scratch)
+		if err != nil {
+			return nil, err
+		}
+		config.Inputs = append(config.Inputs, relation.Paths...)
+		views = append(views, "CREATE VIEW "+engine.Ident(name)+" AS "+relation.SQL)
+		for _, chunk := range input.Chunks {
+			w.sources[chunk.Object] = true
+		}
+	}
+	var err error
+	if w.session, err = engine.Open(ctx, config); err != nil {
+		return nil, err
+	}
+	for _, view := range views {
+		if _, err := w.session.ExecContext(ctx, view); err != nil {
+			return nil, errors.Join(w.settle(ctx, err), w.Close())
+		}
+	}
+	return w, nil
+}
+
+// Close frees the workspace.
+func (w *Workspace) Close() error { return w.session.Close() }
+
+// settle returns a query's error, unless an input changed meanwhile, which would explain it or undo a success.
+func (w *Workspace) settle(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	for object := range w.sources {
+		if err := w.objects.Check(ctx, object); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func (w *Workspace) exec(ctx context.Context, q query.Compiled, statement string) (rows int64, err error) {
+	if err := q.Prepare(w.session.Conn); err != nil {
+		return 0, err
+	}
+	err = w.session.QueryRowContext(ctx, statement).Scan(&rows)
+	return rows, w.settle(ctx, q.Explain(err))
+}
+
+// named gives the query's columns the names of its schema.
+func named(q query.Compiled) string {
+	names := q.Schema.Names()
+	for i, name := range names {
+		names[i] = engine.Ident(name)
+	}
+	return "SELECT * FROM (" + q.SQL + "\n) AS named(" + strings.Join(names, ", ") + ")"
+}
+
+// Keep holds the query's rows as a table for later queries, and counts them.
+func (w *Workspace) Keep(ctx context.Context, name string, q query.Compiled) (int64, error) {
+	return w.exec(ctx, q, "CREATE TABLE "+engine.Ident(name)+" AS "+named(q))
+}
+
+// Save writes the query's rows as one Parquet file, and counts them.
+func (w *Workspace) Save(ctx context.Context, q query.Compiled, path string) (int64, error) {
+	return w.exec(ctx, q, fmt.Sprintf("COPY (%s) TO %s (%s)", named(q), engine.Literal(path), parquetOptions))
+}
+
+// Result is a query's rows, held in order so that they can be saved in pieces.
+type Result struct {
+	workspace *Workspace
+	schema    contracts.Schema
+	Rows      int64
+}
+
+// resultTable cannot be a step's name. Its columns are numbered, as one named rowid would hide DuckDB's.
+const resultTable = `"result of the stage"`
+
+// Hold runs the query to its end, spilling to disk what memory cannot take.
+func (w *Workspace) Hold(ctx context.Context, q query.Compiled) (Result, error) {
+	columns := make([]string, len(q.Schema))
+	for i := range columns {
+		columns[i] = fmt.Sprintf("#%d AS c%[1]d", i+1)
+	}
+	rows, err := w.exec(ctx, q, fmt.Sprintf("CREATE TABLE %s AS SELECT %s FROM (%s\n)", resultTable, strings.Join(columns, ", "), q.SQL))
+	return Result{workspace: w, schema: q.Schema, Rows: rows}, err
+}
+
+// Save writes count rows from the one at offset as a Parquet file.
+func (r Result) Save(ctx context.Context, offset, count int64, path string) error {
+	piece := query.Compiled{Dialect: contracts.DuckDB}
+	piece.Schema = r.schema
+	piece.SQL = fmt.Sprintf("SELECT * FROM %s WHERE rowid >= %d AND rowid < %d", resultTable, offset, offset+count)
+	statement := fmt.Sprintf("COPY (%s) TO %s (%s)", named(piece), engine.Literal(path), parquetOptions)
+	var saved int64
+	if err := r.workspace.session.QueryRowContext(ctx, statement).Scan(&saved); err != nil {
+		return piece.Explain(err)
+	}
+	if saved != count {
+		return fmt.Errorf("saved %d of %d rows from row %d", saved, count, offset)
+	}
+	return nil
+}
+
+// Print sends the query's rows to the printer.
+func (w *Workspace) Print(ctx context.Context, q query.Compiled, printer answer.Printer) error {
+	if err := q.Prepare(w.session.Conn); err != nil {
+		return err
+	}
+	rows, err := w.session.QueryContext(ctx, q.SQL)
+	if err == nil {
+		defer rows.Close()
+	}
+	if err := w.settle(ctx, q.Explain(err)); err != nil {
+		return err
+	}
+	return answer.Print(printer, q.Schema, rows)
+}

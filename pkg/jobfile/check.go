@@ -1,0 +1,130 @@
+package jobfile
+
+import (
+	"errors"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/files"
+	"github.com/millrace-etl/millrace/pkg/suggest"
+)
+
+const (
+	minMemory      = 64 << 20
+	maxParallelism = 1024
+)
+
+var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
+
+func (f *File) check() error {
+	job := f.Job
+	switch dialects := choices[reflect.TypeOf(job.Dialect)]; {
+	case !plainName.MatchString(job.Name):
+		return f.errorIn("name", "%q cannot name a job; use up to 128 letters, digits, - and _", job.Name)
+	case !slices.Contains(dialects, string(job.Dialect)):
+		return f.errorIn("dialect", "unknown dialect %q%s", job.Dialect, suggest.Hint(string(job.Dialect), dialects))
+	case job.Dialect == contracts.DuckDB && !*job.ANSI:
+		return f.errorIn("ansi", "`ansi: false` is a mode of the spark dialect; remove it or `dialect: duckdb`")
+	case job.Resources.Memory < minMemory:
+		return f.errorIn("resources.memory", "`memory` must be at least 64MiB; did you leave out the unit?")
+	case job.Resources.Parallelism > maxParallelism:
+		return f.errorIn("resources.parallelism", "`parallelism` is at most %d", maxParallelism)
+	case len(job.Steps) == 0 || len(job.Steps) > MaxSteps:
+		return f.errorIn("steps", "a job has from 1 to %d steps, not %d", MaxSteps, len(job.Steps))
+	}
+	for i := range job.Steps {
+		if err := f.checkStep(i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func countSet(flags ...bool) (count int) {
+	for _, set := range flags {
+		if set {
+			count++
+		}
+	}
+	return count
+}
+
+func (f *File) checkStep(i int) error {
+	step := f.Job.Steps[i]
+	switch {
+	case !plainName.MatchString(step.Name):
+		return f.StepError(i, "name", "a step's name takes up to 128 letters, digits, - and _; a `label` may be any text")
+	case f.StepNamed(step.Name) < i:
+		return f.StepError(i, "name", "an earlier step has this name (case is ignored); rename one")
+	case countSet(step.Read != nil, strings.TrimSpace(step.SQL) != "", step.Write != nil) != 1:
+		return f.StepError(i, "name", "a step needs exactly one of `read`, `sql` and `write`")
+	case step.Read != nil:
+		return f.checkRead(i, *step.Read)
+	case step.Write != nil:
+		return f.checkWrite(i, *step.Write)
+	default:
+		return nil
+	}
+}
+
+// StepNamed finds a step as SQL would, ignoring case, or returns -1.
+func (f *File) StepNamed(name string) int {
+	return slices.IndexFunc(f.Job.Steps, func(s contracts.Step) bool { return strings.EqualFold(s.Name, name) })
+}
+
+// TablesBefore names the steps whose rows a step may use.
+func (f *File) TablesBefore(step int) []string {
+	var names []string
+	for _, earlier := range f.Job.Steps[:step] {
+		if earlier.Write == nil {
+			names = append(names, earlier.Name)
+		}
+	}
+	return names
+}
+
+func (f *File) checkRead(i int, read contracts.Read) error {
+	_, file, _ := strings.Cut(read.Sandbox, "/")
+	switch {
+	case countSet(read.File != "", read.Sandbox != "", read.Connection != "") != 1:
+		return f.StepError(i, "read", "`read` needs exactly one of `file`, `sandbox` and `connection`")
+	case (read.Connection == "") != (read.Path == ""):
+		return f.StepError(i, "read.path", "`connection` and `path` go together")
+	case read.Connection != "" && !plainName.MatchString(read.Connection):
+		return f.connectionError(i, "read")
+	case read.Sandbox != "" && file == "":
+		return f.StepError(i, "read.sandbox", "`sandbox` takes SANDBOX/FILE, as in hr/hiring.csv")
+	}
+	err := files.CheckOptions(read.FileOptions)
+	if option := new(files.OptionError); errors.As(err, &option) {
+		return f.StepError(i, "read."+option.Key, "%s", option)
+	}
+	return err
+}
+
+// connectionError leaves out the line, where someone may have put a URL with its password.
+func (f *File) connectionError(i int, kind string) error {
+	return &Error{
+		File: f.Name, Position: f.positions[stepPath(i).key(kind).key("connection")],
+		Message: "`connection` takes a name, such as warehouse; its URL goes in MILLRACE_CONNECTION_<NAME>",
+	}
+}
+
+func (f *File) checkWrite(i int, write contracts.Write) error {
+	modes, tables := choices[reflect.TypeOf(write.Mode)], f.TablesBefore(i)
+	switch {
+	case !plainName.MatchString(write.Connection):
+		return f.connectionError(i, "write")
+	case !slices.ContainsFunc(tables, func(table string) bool { return strings.EqualFold(table, write.From) }):
+		return f.StepError(i, "write.from", "no earlier `read` or `sql` step is named %q%s", write.From, suggest.Hint(write.From, tables))
+	case !slices.Contains(modes, string(write.Mode)):
+		return f.StepError(i, "write.mode", "unknown mode %q%s", write.Mode, suggest.Hint(string(write.Mode), modes))
+	case strings.TrimSpace(write.Table) == "":
+		return f.StepError(i, "write.table", "`table` is empty; name the target")
+	default:
+		return nil
+	}
+}
