@@ -1,0 +1,124 @@
+// Package bus connects to NATS JetStream, in this process or elsewhere, and holds the work queues.
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Bus is a connection to JetStream. It is safe for concurrent use.
+type Bus struct {
+	conn     *nats.Conn
+	js       jetstream.JetStream
+	embedded *server.Server
+}
+
+// Dial connects to the NATS servers at urls, separated by commas.
+func Dial(ctx context.Context, urls string) (*Bus, error) {
+	conn, err := nats.Connect(urls, nats.Name("millrace"), nats.MaxReconnects(-1), nats.ReconnectWait(500*time.Millisecond))
+	if err != nil {
+		if errors.As(err, new(*url.Error)) { // it would show the password
+			err = errors.New("the URL is malformed")
+		}
+		return nil, fmt.Errorf("connect to NATS: %w; check MILLRACE_NATS_URL and that the server is up", err)
+	}
+	return open(ctx, &Bus{conn: conn})
+}
+
+// Embed starts a server in this process that listens on no port and keeps its data in dir.
+func Embed(ctx context.Context, dir string) (*Bus, error) {
+	embedded, err := server.NewServer(&server.Options{
+		ServerName: "millrace", DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: dir, SyncAlways: true,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("start NATS: %w", err)
+	}
+	embedded.Start()
+	conn, err := nats.Connect("", nats.InProcessServer(embedded), nats.Timeout(time.Minute))
+	if err != nil {
+		embedded.Shutdown()
+		return nil, fmt.Errorf("start NATS in %s: %w", dir, err)
+	}
+	return open(ctx, &Bus{conn: conn, embedded: embedded})
+}
+
+func open(ctx context.Context, b *Bus) (_ *Bus, err error) {
+	if b.js, err = jetstream.New(b.conn); err == nil {
+		_, err = b.stream(ctx, jetstream.StreamConfig{Name: queueStream, Subjects: []string{queuePrefix + "*"}, Retention: jetstream.WorkQueuePolicy})
+	}
+	if err != nil {
+		b.Close()
+		return nil, fmt.Errorf("set up JetStream (is NATS started with -js, and can it write its folder?): %w", err)
+	}
+	return b, nil
+}
+
+// stream creates a missing stream. One that exists keeps what its operator set, such as replicas.
+func (b *Bus) stream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	stream, err := b.js.Stream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return b.js.CreateStream(ctx, config)
+	}
+	return stream, err
+}
+
+// Close ends the connection, and the server if it is in this process.
+func (b *Bus) Close() {
+	_ = b.conn.FlushTimeout(time.Second) // a lost acknowledgement only causes a redelivery
+	b.conn.Close()
+	if b.embedded != nil {
+		b.embedded.Shutdown()
+		b.embedded.WaitForShutdown()
+	}
+}
+
+// Connected reports whether the server can be reached now.
+func (b *Bus) Connected() bool { return b.conn.IsConnected() }
+
+// Bucket is a key-value bucket whose reads are never stale.
+type Bucket struct {
+	jetstream.KeyValue
+	stream jetstream.Stream
+}
+
+// Bucket opens a bucket, creating it if it is missing.
+func (b *Bus) Bucket(ctx context.Context, name string) (Bucket, error) {
+	// What CreateKeyValue would make, but without AllowDirect, under which a lagging replica may answer.
+	stream, err := b.stream(ctx, jetstream.StreamConfig{
+		Name: "KV_" + name, Subjects: []string{"$KV." + name + ".>"},
+		MaxMsgsPerSubject: 1, AllowRollup: true, DenyDelete: true, Discard: jetstream.DiscardNew,
+	})
+	if err != nil {
+		return Bucket{}, fmt.Errorf("open the bucket %s: %w", name, err)
+	}
+	values, err := b.js.KeyValue(ctx, name)
+	return Bucket{KeyValue: values, stream: stream}, err
+}
+
+func (b Bucket) subject(pattern string) string { return "$KV." + b.Bucket() + "." + pattern }
+
+// Matching lists the keys that match a subject pattern, in no order.
+func (b Bucket) Matching(ctx context.Context, pattern string) ([]string, error) {
+	info, err := b.stream.Info(ctx, jetstream.WithSubjectFilter(b.subject(pattern)))
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]string, 0, len(info.State.Subjects))
+	for subject := range info.State.Subjects {
+		keys = append(keys, strings.TrimPrefix(subject, b.subject("")))
+	}
+	return keys, nil
+}
+
+// Erase removes the keys that match a subject pattern, and leaves no markers.
+func (b Bucket) Erase(ctx context.Context, pattern string) error {
+	return b.stream.Purge(ctx, jetstream.WithPurgeSubject(b.subject(pattern)))
+}

@@ -1,0 +1,180 @@
+package bus
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/sourcegraph/conc/panics"
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+const (
+	queueStream = "MILLRACE_QUEUES"
+	queuePrefix = "millrace.queue."
+	// AckWait is how long a message stays with a worker that has gone silent.
+	AckWait = 15 * time.Second
+	// troubleDelay is the pause after a call to NATS or a handler fails.
+	troubleDelay = time.Second
+)
+
+// Assign queues a task for a role. A repeat within NATS's duplicate window is dropped, which only saves work.
+func (b *Bus) Assign(ctx context.Context, role contracts.Role, task contracts.Task) error {
+	return publish(ctx, b, role, task, jetstream.WithMsgID(task.Key()))
+}
+
+// Notify tells the coordinators that a run needs a look.
+func (b *Bus) Notify(ctx context.Context, notice contracts.Notice) error {
+	return publish(ctx, b, contracts.CoordinatorRole, notice)
+}
+
+// Payload is what a queue carries.
+type Payload interface {
+	contracts.Task | contracts.Notice
+}
+
+func publish[T Payload](ctx context.Context, b *Bus, role contracts.Role, payload T, options ...jetstream.PublishOpt) error {
+	data, err := json.Marshal(payload)
+	if err == nil {
+		_, err = b.js.Publish(ctx, queuePrefix+string(role), data, options...)
+	}
+	return err
+}
+
+// Served reports whether some process is waiting for the role's messages.
+func (b *Bus) Served(ctx context.Context, role contracts.Role) (bool, error) {
+	consumer, err := b.js.Consumer(ctx, queueStream, string(role))
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	return consumer.CachedInfo().NumWaiting > 0, nil
+}
+
+// Redeliver makes every unacknowledged message available at once. It is for a process that knows
+// itself alone, and so need not wait for the dead to time out.
+func (b *Bus) Redeliver(ctx context.Context) error {
+	for _, role := range contracts.Roles {
+		if err := b.js.DeleteConsumer(ctx, queueStream, string(role)); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Later is returned by a handler that wants its message again after a while, with nothing wrong.
+type Later time.Duration
+
+func (l Later) Error() string { return "again in " + time.Duration(l).String() }
+
+// Handler takes one message, which may have come before. Nil acknowledges it; an error brings it back.
+type Handler[T Payload] func(payload T, redelivered bool) error
+
+// Consume runs handle on the role's messages, up to slots at once, until ctx ends and all have returned.
+func Consume[T Payload](ctx context.Context, b *Bus, role contracts.Role, slots int, log *slog.Logger, handle Handler[T]) {
+	// A slot is taken before fetching, so that a busy worker holds no message that another could take.
+	free := make(chan struct{}, slots)
+	handlers := pool.New()
+	defer handlers.Wait()
+	var consumer jetstream.Consumer
+	for ctx.Err() == nil {
+		select {
+		case free <- struct{}{}:
+		case <-ctx.Done():
+			return
+		}
+		var message jetstream.Msg
+		var err error
+		if consumer == nil {
+			consumer, err = b.consumer(ctx, role)
+		}
+		if err == nil {
+			message, err = fetchOne(ctx, consumer)
+		}
+		if message != nil {
+			handlers.Go(func() {
+				defer func() { <-free }()
+				settle(message, log, handle)
+			})
+			continue
+		}
+		<-free
+		if err != nil && ctx.Err() == nil {
+			log.Warn("cannot fetch work", "error", err)
+			consumer = nil
+			select {
+			case <-time.After(troubleDelay):
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+func (b *Bus) consumer(ctx context.Context, role contracts.Role) (jetstream.Consumer, error) {
+	return b.js.CreateOrUpdateConsumer(ctx, queueStream, jetstream.ConsumerConfig{
+		Durable: string(role), FilterSubject: queuePrefix + string(role),
+		AckPolicy: jetstream.AckExplicitPolicy, AckWait: AckWait,
+		MaxDeliver:    -1, // attempts are counted in the task's record
+		MaxAckPending: -1, // tasks that wait to be retried must not hold up other runs
+	})
+}
+
+func fetchOne(ctx context.Context, consumer jetstream.Consumer) (jetstream.Msg, error) {
+	// A pull is lost if the server restarts, so none may wait for long.
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	batch, err := consumer.Fetch(1, jetstream.FetchContext(ctx))
+	if err != nil {
+		return nil, err
+	}
+	return <-batch.Messages(), batch.Error()
+}
+
+// settle is the one place that acknowledges. A lost reply of any kind only causes a redelivery.
+func settle[T Payload](message jetstream.Msg, log *slog.Logger, handle Handler[T]) {
+	var payload T
+	if err := json.Unmarshal(message.Data(), &payload); err != nil {
+		log.Error("dropping a message that cannot be read", "error", err)
+		_ = message.Term()
+		return
+	}
+	metadata, err := message.Metadata()
+	redelivered := err != nil || metadata.NumDelivered > 1
+	stop := keepAlive(message)
+	if panicked := panics.Try(func() { err = handle(payload, redelivered) }); panicked != nil {
+		err = panicked.AsError()
+	}
+	stop()
+	var later Later
+	switch {
+	case err == nil:
+		_ = message.Ack()
+	case errors.As(err, &later):
+		_ = message.NakWithDelay(time.Duration(later))
+	default:
+		log.Warn("a message will be tried again", "message", fmt.Sprint(payload), "error", err)
+		_ = message.NakWithDelay(troubleDelay)
+	}
+}
+
+func keepAlive(message jetstream.Msg) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		for beats := time.Tick(AckWait / 3); ; {
+			select {
+			case <-beats:
+				_ = message.InProgress()
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { close(done) }
+}

@@ -1,0 +1,151 @@
+// Package rundata keeps what is too large for a run's record in the object store, and finds the chunks
+// that a stage has made.
+package rundata
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/plan"
+	"github.com/millrace-etl/millrace/pkg/state"
+	"github.com/millrace-etl/millrace/pkg/store"
+)
+
+// Folder is a place in the object store.
+type Folder string
+
+// Uploads holds the files that clients send for one run.
+const Uploads Folder = "uploads"
+
+// Kept holds what outlives a run: its definition, reports and rejected rows.
+func Kept(run string) Folder { return Folder("runs/" + run) }
+
+// Work holds what is deleted when a run ends: its plan, manifests and chunks.
+func Work(run string) Folder { return Folder("work/" + run) }
+
+// NewKey is a key in the folder that no other attempt will use, so no object is ever overwritten.
+func (f Folder) NewKey() string { return string(f) + "/" + strings.ToLower(rand.Text()) }
+
+// Holds reports whether the object lies directly in the folder.
+func (f Folder) Holds(object contracts.Object) bool {
+	name, inside := strings.CutPrefix(object.Key, string(f)+"/")
+	return inside && !strings.ContainsAny(name, "/.") && !object.Local && object.Connection == ""
+}
+
+// Document is what can be stored as JSON.
+type Document interface {
+	contracts.Definition | contracts.Manifest | contracts.StoredReport | plan.Plan
+}
+
+// Data is safe for concurrent use. What it returns is shared, and must not be changed.
+type Data struct {
+	Objects     store.Objects
+	state       *state.State
+	definitions *lru.Cache[string, contracts.Definition]
+	plans       *lru.Cache[string, plan.Plan]
+	manifests   *lru.Cache[string, contracts.Manifest]
+}
+
+// New reads through small caches, so that a task's cost does not grow with its run's size.
+func New(objects store.Objects, records *state.State) *Data {
+	return &Data{
+		Objects: objects, state: records,
+		definitions: newCache[contracts.Definition](), plans: newCache[plan.Plan](), manifests: newCache[contracts.Manifest](),
+	}
+}
+
+func newCache[T Document]() *lru.Cache[string, T] {
+	cache, _ := lru.New[string, T](64) // it fails only on a size below 1
+	return cache
+}
+
+// Save stores a document under a new key.
+func Save[T Document](ctx context.Context, d *Data, folder Folder, document T) (*contracts.Object, error) {
+	data, err := json.Marshal(document)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := d.Objects.Own.Put(ctx, folder.NewKey(), bytes.NewReader(data), int64(len(data)))
+	return new(store.ObjectOf(entry)), err
+}
+
+// Keep moves a local file into the folder.
+func (d *Data) Keep(ctx context.Context, folder Folder, path string) (contracts.Object, error) {
+	entry, err := d.Objects.Own.Move(ctx, folder.NewKey(), path)
+	return store.ObjectOf(entry), err
+}
+
+// Open reads an object that a run stored. Its key is never reused, so the version is not checked: that
+// changes when the store is copied or restored from a backup.
+func (d *Data) Open(ctx context.Context, object contracts.Object) (io.ReadCloser, error) {
+	entry, err := d.Objects.Own.Stat(ctx, object.Key)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, fmt.Errorf("%w; check that all services have the same MILLRACE_STORE_URL", err)
+	} else if err != nil {
+		return nil, err
+	}
+	return d.Objects.Own.Open(ctx, entry, 0, entry.Size)
+}
+
+// Load reads a document.
+func Load[T Document](ctx context.Context, d *Data, object contracts.Object) (document T, err error) {
+	stored, err := d.Open(ctx, object)
+	if err != nil {
+		return document, err
+	}
+	defer stored.Close()
+	data, err := io.ReadAll(stored)
+	if err != nil {
+		return document, err
+	}
+	return document, contracts.Decode(data, &document)
+}
+
+func cached[T Document](ctx context.Context, d *Data, cache *lru.Cache[string, T], object contracts.Object) (T, error) {
+	if document, found := cache.Get(object.Key); found {
+		return document, nil
+	}
+	document, err := Load[T](ctx, d, object)
+	if err == nil {
+		cache.Add(object.Key, document)
+	}
+	return document, err
+}
+
+// Definition returns what the run was given.
+func (d *Data) Definition(ctx context.Context, run *contracts.Run) (contracts.Definition, error) {
+	return cached(ctx, d, d.definitions, run.Definition)
+}
+
+// Plan returns the plan of a run that has one.
+func (d *Data) Plan(ctx context.Context, run *contracts.Run) (plan.Plan, error) {
+	return cached(ctx, d, d.plans, *run.Plan)
+}
+
+// Clear deletes a run's chunks and uploads.
+func (d *Data) Clear(ctx context.Context, run *contracts.Run) error {
+	definition, err := d.Definition(ctx, run)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	for _, files := range definition.Files {
+		for _, file := range files {
+			if !Uploads.Holds(file.Object) {
+				continue
+			}
+			if err := d.Objects.Own.Delete(ctx, file.Object.Key); err != nil {
+				return err
+			}
+		}
+	}
+	return d.Objects.Own.DeleteFolder(ctx, string(Work(run.ID)))
+}

@@ -1,0 +1,85 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+const activePrefix = "active."
+
+// CreateRun stores a new run. It is listed as active first, so that no crash can hide it from the sweep.
+func (s *State) CreateRun(ctx context.Context, run contracts.Run) error {
+	if _, err := s.live.Put(ctx, activePrefix+run.ID, nil); err != nil {
+		return fmt.Errorf("write to NATS: %w", err)
+	}
+	return s.SaveRun(ctx, run, 0)
+}
+
+// Run returns a run's record, or fails with ErrNoRun.
+func (s *State) Run(ctx context.Context, id string) (contracts.Run, Revision, error) {
+	run, revision, err := get[contracts.Run](ctx, s.runs, id)
+	if err == nil && revision == 0 {
+		err = fmt.Errorf("%w: %q; `millrace runs ls` lists them", ErrNoRun, id)
+	}
+	return run, revision, err
+}
+
+// SaveRun replaces a run's record, or fails with ErrConflict if it is no longer at the revision expected.
+func (s *State) SaveRun(ctx context.Context, run contracts.Run, expected Revision) error {
+	run.Format = contracts.Format
+	_, err := put(ctx, s.runs, run.ID, run, expected)
+	return err
+}
+
+// UpdateRun changes a run that has not ended, calling change again if another process gets in between.
+func (s *State) UpdateRun(ctx context.Context, id string, change func(*contracts.Run)) (contracts.Run, error) {
+	for {
+		run, revision, err := s.Run(ctx, id)
+		if err != nil || run.Status != contracts.Running {
+			return run, err
+		}
+		change(&run)
+		if err := s.SaveRun(ctx, run, revision); !errors.Is(err, ErrConflict) {
+			return run, err
+		}
+	}
+}
+
+// LatestRuns returns up to limit runs, the newest first.
+func (s *State) LatestRuns(ctx context.Context, limit int) ([]contracts.Run, error) {
+	ids, err := s.runs.Matching(ctx, "*")
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(ids) // an id starts with its time
+	slices.Reverse(ids)
+	runs := make([]contracts.Run, min(limit, len(ids)))
+	for i := range runs {
+		if runs[i], _, err = s.Run(ctx, ids[i]); err != nil {
+			return nil, err
+		}
+	}
+	return runs, nil
+}
+
+// ActiveRuns lists the runs that have not been retired.
+func (s *State) ActiveRuns(ctx context.Context) ([]string, error) {
+	ids, err := s.live.Matching(ctx, activePrefix+"*")
+	for i, key := range ids {
+		ids[i] = strings.TrimPrefix(key, activePrefix)
+	}
+	return ids, err
+}
+
+// Retire forgets the tasks of a run that has ended.
+func (s *State) Retire(ctx context.Context, id string) error {
+	if err := s.live.Erase(ctx, "task."+id+".>"); err != nil {
+		return err
+	}
+	return s.live.Erase(ctx, activePrefix+id)
+}

@@ -1,0 +1,65 @@
+package coordinator
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sourcegraph/conc/panics"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/jobfile"
+	"github.com/millrace-etl/millrace/pkg/plan"
+	"github.com/millrace-etl/millrace/pkg/rundata"
+	"github.com/millrace-etl/millrace/pkg/telemetry"
+)
+
+// plan adds the remaining stages to a run whose sources are scanned, or fails it. It returns only an
+// error that may pass.
+func (c coordinator) plan(ctx context.Context, run *contracts.Run) (err error) {
+	ctx, span := telemetry.Span(ctx, c.Tracer, run.TraceParent, run.ID, "plan")
+	if panicked := panics.Try(func() { err = c.addStages(ctx, run) }); panicked != nil {
+		c.Log.Error("planning panicked", "run", run.ID, "panic", panicked.String())
+		err = fmt.Errorf("a fault in Millrace, which the coordinator's log shows: %v", panicked.Value)
+	}
+	telemetry.End(span, err)
+	if err == nil || fault.IsPassing(err) {
+		return err
+	}
+	run.Failure = contracts.NewFailure("", err)
+	run.Failure.InvalidJob = jobfile.IsInvalid(err)
+	return nil
+}
+
+func (c coordinator) addStages(ctx context.Context, run *contracts.Run) error {
+	definition, err := c.Data.Definition(ctx, run)
+	if err != nil {
+		return err
+	}
+	file, err := jobfile.Reopen(definition)
+	if err != nil {
+		return err
+	}
+	sources := map[string]contracts.Schema{}
+	for at, scan := range run.Stages {
+		manifest, err := c.Data.Manifest(ctx, run, at)
+		if err != nil {
+			return err
+		}
+		sources[run.Steps[scan.Steps[0]].Name] = manifest.Schema
+	}
+	steps, err := plan.Resolve(ctx, file, sources, run.Started)
+	if err != nil {
+		return err
+	}
+	planned := steps.Plan()
+	stored, err := rundata.Save(ctx, c.Data, rundata.Work(run.ID), planned)
+	if err != nil {
+		return err
+	}
+	run.Plan = stored
+	for _, stage := range planned.Stages[len(run.Stages):] {
+		run.Stages = append(run.Stages, stage.Stage)
+	}
+	return nil
+}

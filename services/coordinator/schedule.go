@@ -1,0 +1,139 @@
+package coordinator
+
+import (
+	"slices"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// These functions are the rules of a run. They change only the record they are given.
+
+// fold takes a task's result into the run.
+func fold(run *contracts.Run, task contracts.Task, result contracts.TaskResult) {
+	stage := &run.Stages[task.Stage]
+	stage.InFlight = slices.DeleteFunc(stage.InFlight, func(index int) bool { return index == task.Index })
+	step := &run.Steps[stage.Steps[0]]
+	switch {
+	case result.Failure != nil && stage.Kind == contracts.Discard:
+		run.Warnings = append(run.Warnings, "step "+step.Name+" may have left staging tables beside its target: "+result.Failure.Message)
+		return
+	case result.Failure != nil || result.Abandoned:
+		stage.Broken = true
+		// What a failed publish says about its target matters more than any earlier failure.
+		if result.Failure != nil && (run.Failure == nil || stage.Kind == contracts.Publish) {
+			run.Failure = result.Failure
+		}
+		return
+	}
+	for i, rows := range result.Rows {
+		if counted := &run.Steps[stage.Steps[i]]; counted.Kind != contracts.WriteStep {
+			counted.Rows += rows
+		}
+		if i == len(result.Rows)-1 {
+			stage.Rows += rows
+		}
+	}
+	if stage.Follows == nil {
+		stage.Chunks = result.Chunks
+	}
+	switch stage.Kind {
+	case contracts.Scan:
+		step.Rejected, step.Report = result.Rejected, result.Report
+	case contracts.Prepare:
+		step.Destination = result.Destination
+	case contracts.Publish:
+		step.Outcome, step.Rows = result.Outcome, result.Outcome.Added
+	default:
+	}
+}
+
+// countTasks gives each stage that follows another as many tasks as that one has chunks.
+func countTasks(run *contracts.Run) {
+	for i := range run.Stages {
+		if stage := &run.Stages[i]; stage.Follows != nil {
+			stage.Tasks = run.Stages[*stage.Follows].Chunks
+			stage.Chunks = stage.Tasks
+		}
+	}
+}
+
+func allComplete(run *contracts.Run, stages []int) bool {
+	return !slices.ContainsFunc(stages, func(i int) bool { return !run.Stages[i].Complete() })
+}
+
+// ready reports whether a stage's next task may be handed out.
+func ready(run *contracts.Run, at int) bool {
+	stage := &run.Stages[at]
+	switch {
+	case stage.Next >= stage.Tasks:
+		return false
+	case run.Stopping():
+		return stage.Kind == contracts.Discard && mayDiscard(run, stage.Steps[0])
+	case !allComplete(run, stage.After):
+		return false
+	case stage.Follows == nil:
+		return true
+	default:
+		return len(stage.InFlight) < run.Parallelism && chunkExists(&run.Stages[*stage.Follows], stage.Next) && !writerLags(run, at)
+	}
+}
+
+// mayDiscard waits until no task can add to a stopped write's staging, or is publishing it.
+func mayDiscard(run *contracts.Run, step int) bool {
+	busy := func(stage contracts.Stage) bool { return stage.Steps[0] == step && len(stage.InFlight) > 0 }
+	return run.Stages[run.StageOf(step, contracts.Prepare)].Complete() && !slices.ContainsFunc(run.Stages, busy)
+}
+
+func chunkExists(source *contracts.Stage, index int) bool {
+	if source.Follows == nil {
+		return source.Complete()
+	}
+	return index < source.Next && !slices.Contains(source.InFlight, index)
+}
+
+// writerLags holds a stage back while a writer that is taking its chunks is far behind.
+func writerLags(run *contracts.Run, at int) bool {
+	return slices.ContainsFunc(run.Stages, func(load contracts.Stage) bool {
+		return load.Kind == contracts.Load && *load.Follows == at && allComplete(run, load.After) &&
+			run.Stages[at].Next-load.Ended() >= 2*run.Parallelism
+	})
+}
+
+// handOut marks a stage's next task as in flight.
+func handOut(run *contracts.Run, at int) contracts.Task {
+	stage := &run.Stages[at]
+	stage.InFlight = append(stage.InFlight, stage.Next)
+	stage.Next++
+	return contracts.Task{Run: run.ID, Stage: at, Index: stage.Next - 1}
+}
+
+func inFlight(run *contracts.Run) []contracts.Task {
+	var tasks []contracts.Task
+	for at, stage := range run.Stages {
+		for _, index := range stage.InFlight {
+			tasks = append(tasks, contracts.Task{Run: run.ID, Stage: at, Index: index})
+		}
+	}
+	return tasks
+}
+
+func everyStageComplete(run *contracts.Run) bool {
+	return !slices.ContainsFunc(run.Stages, func(stage contracts.Stage) bool { return !stage.Complete() })
+}
+
+// verdict is the run's status once all that is ready has been handed out. A cancel that came too late
+// to stop anything leaves the run a success.
+func verdict(run *contracts.Run) contracts.Status {
+	switch {
+	case len(inFlight(run)) > 0:
+		return contracts.Running
+	case run.Failure != nil:
+		return contracts.Failed
+	case run.Plan != nil && everyStageComplete(run):
+		return contracts.Succeeded
+	case run.CancelAsked:
+		return contracts.Cancelled
+	default:
+		return contracts.Running
+	}
+}

@@ -1,0 +1,157 @@
+// Package writer takes a write step through the phases of its sink: prepare, load, seal, publish, discard.
+package writer
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connection"
+	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/rundata"
+	"github.com/millrace-etl/millrace/pkg/sink"
+	"github.com/millrace-etl/millrace/pkg/work"
+)
+
+type task struct {
+	work.Attempt
+	data        *rundata.Data
+	load        sink.Load
+	target      sink.Sink
+	destination contracts.Destination
+}
+
+// Serve does the tasks of write steps until ctx ends.
+func Serve(ctx context.Context, env work.Env, connections *connection.Registry) {
+	work.Serve(ctx, env, contracts.WriterRole, func(ctx context.Context, attempt work.Attempt) (contracts.TaskResult, error) {
+		t := &task{Attempt: attempt, data: env.Data}
+		var result contracts.TaskResult
+		err := t.connect(connections)
+		if err == nil {
+			result, err = t.run(ctx)
+		}
+		if err != nil && attempt.Kind() == contracts.Publish {
+			err = fmt.Errorf("publishing had begun, so check what %s holds before running again: %w", t.load.Write.Table, err)
+		}
+		return result, err
+	})
+}
+
+// connect opens the target, which must be the one that the write was prepared for.
+func (t *task) connect(connections *connection.Registry) (err error) {
+	write := *t.Job.Steps[t.Step()].Write
+	t.load = sink.Load{
+		ID:    fmt.Sprintf("%s_%d", strings.ReplaceAll(t.Run, "-", "_"), t.Step()),
+		Write: write, Timezone: t.Job.Timezone, Attempt: t.ID, Scratch: t.Scratch,
+	}
+	t.destination, err = connections.Destination(write)
+	if prepared := t.Record.Steps[t.Step()].Destination; prepared != nil && *prepared != t.destination {
+		// Passing, as another writer, or this one restarted, may have the right setting.
+		return fault.Passing(fmt.Errorf("this write began on %s, which %s does not name here; give all writers the same value",
+			prepared.Address, connection.Variable(write.Connection)))
+	}
+	if err == nil {
+		t.target, err = connections.Database(write.Connection)
+	}
+	return err
+}
+
+func (t *task) run(ctx context.Context) (result contracts.TaskResult, err error) {
+	planned, err := t.data.Plan(ctx, t.Record)
+	if err != nil {
+		return result, err
+	}
+	t.load.Schema = planned.Stages[t.Stage].Schema
+	switch t.Kind() {
+	case contracts.Prepare:
+		result.Destination = &t.destination
+		result.SinkState, err = t.target.Prepare(ctx, t.load)
+	case contracts.Load:
+		return t.stage(ctx)
+	case contracts.Seal:
+		result.SinkState, err = t.seal(ctx)
+	case contracts.Publish:
+		result.Outcome, err = t.publish(ctx)
+	default:
+		err = t.target.Discard(ctx, t.load)
+	}
+	return result, err
+}
+
+func (t *task) stateFrom(ctx context.Context, phase contracts.StageKind) (sink.State, error) {
+	record, err := t.data.Winner(ctx, t.Record, t.Record.StageOf(t.Step(), phase), 0)
+	if err != nil {
+		return nil, err
+	}
+	return record.Result.SinkState, nil
+}
+
+func (t *task) part(index int, attempt string, chunk contracts.Chunk) sink.Part {
+	fetch := func(ctx context.Context) (string, error) { return t.data.Objects.Fetch(ctx, chunk.Object, t.Scratch) }
+	return sink.Part{Index: index, Attempt: attempt, Rows: chunk.Rows, Fetch: fetch}
+}
+
+func (t *task) stage(ctx context.Context) (result contracts.TaskResult, err error) {
+	chunks, err := t.data.ChunkAt(ctx, t.Record, *t.Record.Stages[t.Stage].Follows, t.Index)
+	if err != nil || len(chunks) == 0 {
+		return result, err
+	}
+	prepared, err := t.stateFrom(ctx, contracts.Prepare)
+	if err != nil {
+		return result, err
+	}
+	result = contracts.TaskResult{Chunk: &chunks[0], Rows: []int64{chunks[0].Rows}}
+	return result, t.target.Stage(ctx, t.load, prepared, t.part(t.Index, t.ID, chunks[0]))
+}
+
+// parts are the winning attempts of the load stage. Together they must hold every row of the source.
+func (t *task) parts(ctx context.Context) ([]sink.Part, error) {
+	at := t.Record.StageOf(t.Step(), contracts.Load)
+	stage := t.Record.Stages[at]
+	var parts []sink.Part
+	var rows int64
+	for index := range stage.Tasks {
+		record, err := t.data.Winner(ctx, t.Record, at, index)
+		if err != nil {
+			return nil, err
+		}
+		if chunk := record.Result.Chunk; chunk != nil {
+			parts, rows = append(parts, t.part(index, record.Attempt, *chunk)), rows+chunk.Rows
+		}
+	}
+	for _, step := range t.Record.Steps {
+		if strings.EqualFold(step.Name, t.load.Write.From) && step.Rows != rows {
+			return nil, fmt.Errorf("step %q has %d rows but %d were staged; this is a fault in Millrace, please report it", step.Name, step.Rows, rows)
+		}
+	}
+	return parts, nil
+}
+
+func (t *task) seal(ctx context.Context) (sink.State, error) {
+	parts, err := t.parts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if write := t.load.Write; len(parts) == 0 && write.Mode == contracts.Overwrite && !write.AllowEmpty {
+		return nil, fmt.Errorf("step %q has no rows, so overwriting would empty %s; set `allow_empty: true` if that is meant", write.From, write.Table)
+	}
+	prepared, err := t.stateFrom(ctx, contracts.Prepare)
+	if err != nil {
+		return nil, err
+	}
+	return t.target.Seal(ctx, t.load, prepared, parts)
+}
+
+func (t *task) publish(ctx context.Context) (*contracts.WriteOutcome, error) {
+	parts, err := t.parts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sealed, err := t.stateFrom(ctx, contracts.Seal)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := t.target.Publish(ctx, t.load, sealed, parts)
+	return &outcome, err
+}
