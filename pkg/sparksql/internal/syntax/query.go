@@ -1,0 +1,246 @@
+package syntax
+
+import (
+	"strings"
+)
+
+// query: (WITH RECURSIVE? cte, …)? setOperations clauses ('|>' pipe)*
+func (p *parser) query() Relation {
+	defer p.restore(p.depth)
+	p.deeper()
+	if p.is("WITH") {
+		return p.with()
+	}
+	query := p.clauses(p.setOperations())
+	for p.accept("|>") {
+		p.deeper()
+		query = p.pipe(query)
+	}
+	return query
+}
+
+func (p *parser) enclosedQuery() Relation {
+	p.expect("(")
+	query := p.query()
+	p.expect(")")
+	return query
+}
+
+func (p *parser) with() Relation {
+	start := p.next().Start
+	with := &With{Recursive: p.peek(1).key != "AS" && p.accept("RECURSIVE")}
+	defined := map[string]bool{}
+	with.Tables = list(p, func() *Aliased {
+		table := &Aliased{relationNode: relationNode{p.peek(0).Span}, Name: p.name()}
+		name := strings.ToLower(table.Name)
+		if defined[name] {
+			table.Refuse("[DUPLICATED_CTE_NAMES] WITH defines %s twice", table.Name)
+		}
+		defined[name] = true
+		if p.is("(") && !p.opensQuery(p.at) {
+			table.Columns = enclosed(p, p.name)
+		}
+		p.accept("AS")
+		if with.Recursive {
+			p.ctes[name]++
+		}
+		table.Input = p.enclosedQuery()
+		if !with.Recursive {
+			p.ctes[name]++
+		}
+		return table
+	})
+	if p.is("WITH") {
+		p.expected("SELECT")
+	}
+	with.Body = p.query()
+	for name := range defined {
+		p.ctes[name]--
+	}
+	with.Span = p.since(start)
+	return with
+}
+
+// setOperations: intersections ((UNION | EXCEPT | MINUS) (ALL | DISTINCT)? intersections)*
+func (p *parser) setOperations() Relation {
+	intersections := func() Relation { return p.setChain(p.queryPrimary, "INTERSECT") }
+	return p.setChain(intersections, "UNION", "EXCEPT", "MINUS")
+}
+
+func (p *parser) setChain(operand func() Relation, operators ...string) Relation {
+	defer p.restore(p.depth)
+	left := operand()
+	for p.is(operators...) {
+		p.deeper()
+		left = p.setOperation(left, operand)
+	}
+	return left
+}
+
+func (p *parser) setOperation(left Relation, operand func() Relation) Relation {
+	operator := p.next()
+	all := p.accept("ALL")
+	if !all {
+		p.accept("DISTINCT")
+	}
+	return &SetOperation{relationNode{operator.Span}, strings.Replace(operator.key, "MINUS", "EXCEPT", 1), all, left, operand()}
+}
+
+func (p *parser) queryPrimary() Relation {
+	switch start := p.start(); {
+	case p.is("("):
+		return p.enclosedQuery()
+	case p.is("VALUES"):
+		return p.tableAlias(p.values())
+	case p.accept("TABLE"):
+		return p.table()
+	case p.accept("FROM"):
+		from := p.from()
+		if p.is("SELECT") {
+			return p.selectQuery(from)
+		}
+		return &Filter{relationNode: p.relationSince(start), Input: from}
+	default:
+		return p.selectQuery(nil)
+	}
+}
+
+// selectQuery reads a SELECT, whose FROM may have come before it.
+func (p *parser) selectQuery(from Relation) *Select {
+	query := p.selectList(from)
+	if from == nil && p.accept("FROM") {
+		query.From = p.from()
+	}
+	query.From = p.lateralViews(query.From)
+	if p.accept("WHERE") {
+		query.Where = p.expression()
+	}
+	if p.sees("GROUP", "BY") {
+		query.GroupBy = p.groupBy()
+	}
+	if p.accept("HAVING") {
+		query.Having = p.expression()
+	}
+	p.namedWindows(query)
+	return query
+}
+
+func (p *parser) selectList(from Relation) *Select {
+	query := &Select{relationNode: relationNode{p.peek(0).Span}, From: from}
+	p.expect("SELECT")
+	if query.Distinct = p.accept("DISTINCT"); !query.Distinct {
+		p.acceptAll()
+	}
+	query.Items = list(p, p.namedExpression)
+	return query
+}
+
+func (p *parser) namedWindows(query *Select) {
+	if !p.accept("WINDOW") {
+		return
+	}
+	query.Windows = map[string]*Window{}
+	for more := true; more; more = p.accept(",") {
+		at, name := p.peek(0), strings.ToLower(p.name())
+		if query.Windows[name] != nil {
+			at.Refuse("[INVALID_SQL_SYNTAX.REPETITIVE_WINDOW_DEFINITION] the window %s is defined twice", name)
+		}
+		p.expect("AS")
+		query.Windows[name] = p.window()
+	}
+}
+
+// clauses: (ORDER BY … | CLUSTER BY … | (DISTRIBUTE BY …)? (SORT BY …)?) (WINDOW …)? (LIMIT …)? (OFFSET …)?
+// Sorting everything is one of the orders that SORT BY and CLUSTER BY allow.
+func (p *parser) clauses(input Relation) Relation {
+	start := p.start()
+	ordered := &Ordered{Input: input}
+	switch {
+	case p.accept("ORDER", "BY"):
+		ordered.OrderBy = list(p, p.sortKey)
+	case p.accept("CLUSTER", "BY"):
+		ordered.OrderBy = list(p, func() SortKey { return SortKey{Value: p.expression(), NullsFirst: true} })
+	default:
+		if p.accept("DISTRIBUTE", "BY") {
+			ordered.Distribute = list(p, p.expression)
+		}
+		if p.accept("SORT", "BY") {
+			ordered.OrderBy = list(p, p.sortKey)
+		}
+	}
+	if query, isSelect := input.(*Select); isSelect && query.Windows == nil {
+		p.namedWindows(query)
+	}
+	if !p.accept("LIMIT", "ALL") && p.accept("LIMIT") {
+		ordered.Limit = p.expression()
+	}
+	if p.accept("OFFSET") {
+		ordered.Offset = p.expression()
+	}
+	if p.start() == start {
+		return input
+	}
+	ordered.Span = p.since(start)
+	return ordered
+}
+
+// pipe reads what follows |> as the plain query that it stands for.
+func (p *parser) pipe(input Relation) Relation {
+	here := relationNode{p.peek(0).Span}
+	star := &Star{exprNode: exprNode{here.Span}}
+	switch {
+	case p.is("SELECT"):
+		query := p.selectList(input)
+		p.namedWindows(query)
+		return query
+	case p.accept("EXTEND"):
+		return &Select{relationNode: here, From: input, Items: append([]Expr{star}, list(p, p.namedExpression)...)}
+	case p.accept("DROP"):
+		star.Except = list(p, p.dottedName)
+		return &Select{relationNode: here, From: input, Items: []Expr{star}}
+	case p.accept("SET"):
+		for more := true; more; more = p.accept(",") {
+			p.deeper()
+			column := p.dottedName()
+			p.expect("=")
+			input = &Assign{here, input, column, p.expression()}
+		}
+		return input
+	case p.accept("WHERE"):
+		return &Filter{here, input, p.expression()}
+	case p.accept("AS"):
+		return &Aliased{relationNode: here, Input: input, Name: p.name()}
+	case p.accept("AGGREGATE"):
+		return p.pipeAggregate(&Select{relationNode: here, From: input, GroupBy: &GroupBy{Span: here.Span}})
+	case p.is("UNION", "EXCEPT", "MINUS", "INTERSECT"):
+		return p.setOperation(input, p.queryPrimary)
+	case p.is("ORDER", "SORT", "CLUSTER", "DISTRIBUTE", "LIMIT", "OFFSET"):
+		return p.clauses(input)
+	}
+	extended := p.extension(input)
+	if extended == nil {
+		p.expected("a pipe operator, such as SELECT, WHERE, AGGREGATE or JOIN")
+	}
+	return extended
+}
+
+func (p *parser) pipeAggregate(query *Select) Relation {
+	var aggregates []Expr
+	if !p.sees("GROUP", "BY") {
+		aggregates = list(p, p.namedExpression)
+	}
+	if p.accept("GROUP", "BY") {
+		query.Items = list(p, p.namedExpression)
+	}
+	for _, item := range query.Items {
+		if alias, isAlias := item.(*Alias); isAlias {
+			item = alias.Value
+		}
+		if _, isOrdinal := item.(*Number); isOrdinal {
+			item.At().Refuse("after |> AGGREGATE, group by a column's name rather than its position")
+		}
+		query.GroupBy.Keys = append(query.GroupBy.Keys, item)
+	}
+	query.Items = append(query.Items, aggregates...)
+	return query
+}
