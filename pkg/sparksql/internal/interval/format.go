@@ -1,0 +1,58 @@
+package interval
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// String is the interval's literal, which is also what it casts to.
+func (v Value) String() string {
+	var text strings.Builder
+	rest := uint64(v.Count)
+	if v.Count < 0 {
+		text.WriteByte('-')
+		rest = -rest
+	}
+	for unit := v.Type.From; unit <= v.Type.To; unit++ {
+		if unit > v.Type.From {
+			text.WriteByte(" -  ::"[unit])
+		}
+		size := uint64(Size(unit))
+		if unit <= contracts.Day {
+			fmt.Fprint(&text, rest/size)
+		} else {
+			fmt.Fprintf(&text, "%02d", rest/size)
+		}
+		rest %= size
+	}
+	if v.Type.To == contracts.Second {
+		text.WriteString(fraction(int64(rest)))
+	}
+	units := strings.ToUpper(strings.TrimPrefix(v.Type.String(), "interval "))
+	return "INTERVAL '" + text.String() + "' " + units
+}
+
+// fraction writes microseconds as the end of a decimal number.
+func fraction(micros int64) string { return strings.TrimRight(fmt.Sprintf(".%06d", micros), ".0") }
+
+// String writes the parts that are not zero, as in "1 years 2 days".
+func (c Calendar) String() string {
+	var parts []string
+	amounts := []int64{c.Months / 12, c.Months % 12, c.Days, c.Micros / Hour, c.Micros % Hour / Minute}
+	for unit, amount := range amounts {
+		if amount != 0 {
+			parts = append(parts, fmt.Sprintf("%d %ss", amount, contracts.Unit(unit)))
+		}
+	}
+	if micros := c.Micros % Minute; micros != 0 || len(parts) == 0 {
+		sign := ""
+		if micros < 0 {
+			sign, micros = "-", -micros
+		}
+		parts = append(parts, sign+strconv.FormatInt(micros/Second, 10)+fraction(micros%Second)+" seconds")
+	}
+	return strings.Join(parts, " ")
+}
