@@ -89,7 +89,9 @@ func withoutNulls(c *Call, array Expr) Expr {
 }
 
 // holdsNull takes a bound array.
-func holdsNull(c *Call, array Expr) Expr { return c.Exact(expr.Boolean, "list_position($1, NULL) IS NOT NULL", array) }
+func holdsNull(c *Call, array Expr) Expr {
+	return c.Exact(expr.Boolean, "list_position($1, NULL) IS NOT NULL", array)
+}
 
 // typedArray refuses what is not an array, a bare NULL included.
 func typedArray(c *Call, arg Expr) Expr {

@@ -15,7 +15,9 @@ func wallClock(c *Call, t Expr) Expr {
 }
 
 // clocksChange reports whether the job's clocks may jump, for values of the type.
-func clocksChange(c *Call, t Type) bool { return t.Kind == contracts.Timestamp && c.Zone().Region() != "" }
+func clocksChange(c *Call, t Type) bool {
+	return t.Kind == contracts.Timestamp && c.Zone().Region() != ""
+}
 
 // moveClock changes a timestamp's wall-clock time by a template, in which that time is $1 and the arguments follow.
 // As in Java, a time that a clock change repeats keeps the offset that it had.
@@ -62,7 +64,9 @@ func addMonths(c *Call, t, months Expr) Expr {
 	return moveClock(c, t, "$1 + to_months(CAST($2 AS INTEGER))", months)
 }
 
-func addDays(c *Call, t, days Expr) Expr { return moveClock(c, t, "$1 + to_days(CAST($2 AS INTEGER))", days) }
+func addDays(c *Call, t, days Expr) Expr {
+	return moveClock(c, t, "$1 + to_days(CAST($2 AS INTEGER))", days)
+}
 
 // addDayTime adds whole days on the wall clock, and the rest as elapsed time.
 func addDayTime(c *Call, t, micros Expr) Expr {

@@ -25,7 +25,9 @@ func init() {
 		},
 		{
 			Name: "unix_date", Usage: "unix_date(date)", Params: takes(expr.Any),
-			Build: func(c *Call) Expr { return c.SQL(expr.Int, "$1 - DATE '1970-01-01'", uncoerced(c, c.Args[0], expr.Date)) },
+			Build: func(c *Call) Expr {
+				return c.SQL(expr.Int, "$1 - DATE '1970-01-01'", uncoerced(c, c.Args[0], expr.Date))
+			},
 		},
 		sinceEpoch("unix_seconds", interval.Second), sinceEpoch("unix_millis", 1000), sinceEpoch("unix_micros", 1),
 		{

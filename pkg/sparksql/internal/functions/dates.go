@@ -128,7 +128,9 @@ var truncationUnits = []string{
 
 const dateUnits = 4
 
-func truncation(unit int) string { return "date_trunc('" + strings.Fields(truncationUnits[unit])[0] + "', $1)" }
+func truncation(unit int) string {
+	return "date_trunc('" + strings.Fields(truncationUnits[unit])[0] + "', $1)"
+}
 
 func truncateDate(c *Call) Expr {
 	return c.Let(c.Args[0], func(date Expr) Expr {

@@ -61,7 +61,9 @@ func ofMap(part func(c *Call, m Expr) Expr) func(*Call) Expr {
 
 func mapKeys(c *Call, m Expr) Expr { return c.Exact(contracts.ArrayOf(*m.Type.Key), "map_keys($1)", m) }
 
-func mapValues(c *Call, m Expr) Expr { return c.Exact(contracts.ArrayOf(*m.Type.Elem), "map_values($1)", m) }
+func mapValues(c *Call, m Expr) Expr {
+	return c.Exact(contracts.ArrayOf(*m.Type.Elem), "map_values($1)", m)
+}
 
 func mapEntries(c *Call, m Expr) Expr {
 	key, value := contracts.Column{Name: "key", Type: *m.Type.Key}, contracts.Column{Name: "value", Type: *m.Type.Elem}
