@@ -37,6 +37,15 @@ func Visible(text string) string {
 	return visible.String()
 }
 
+// VisibleLines is Visible for a message of several lines.
+func VisibleLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Visible(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 func (p *tablePrinter) Columns(schema contracts.Schema) error {
 	p.widths, p.numeric, p.held = make([]int, len(schema)), make([]bool, len(schema)), [][]string{}
 	for i, column := range schema {

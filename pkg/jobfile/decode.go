@@ -66,10 +66,7 @@ func (d *decoder) decode(node ast.Node, target reflect.Value, at path) error {
 	if d.budget -= len(at) + len(text); d.budget < 0 {
 		return d.errorIn(at, "aliases make this job file too large; split the job")
 	}
-	if target.Kind() == reflect.Pointer {
-		target.Set(reflect.New(target.Type().Elem()))
-		target = target.Elem()
-	}
+	target = allocated(target)
 	mapping, isMapping := node.(*ast.MappingNode)
 	sequence, isSequence := node.(*ast.SequenceNode)
 	switch {
@@ -86,6 +83,14 @@ func (d *decoder) decode(node ast.Node, target reflect.Value, at path) error {
 	default:
 		return d.mismatch(target, at)
 	}
+}
+
+// allocated gives a pointer something to point at, and returns that.
+func allocated(target reflect.Value) reflect.Value {
+	if target.Kind() == reflect.Pointer {
+		target.Set(reflect.New(target.Type().Elem()))
+	}
+	return reflect.Indirect(target)
 }
 
 // name is how a message speaks of the value at a path.
@@ -186,10 +191,7 @@ func (d *decoder) entries(mapping *ast.MappingNode, target reflect.Value, at pat
 
 func (d *decoder) fields(mapping *ast.MappingNode, target reflect.Value, at path) error {
 	keys := keysOf(target.Type())
-	names := make([]string, len(keys))
-	for i, key := range keys {
-		names[i] = key.name
-	}
+	names := namesOf(keys)
 	for _, entry := range mapping.Values {
 		name, _ := scalarText(entry.Key)
 		known := slices.Index(names, name)
@@ -229,4 +231,12 @@ func keysOf(structType reflect.Type) []key {
 		}
 	}
 	return keys
+}
+
+func namesOf(keys []key) []string {
+	names := make([]string, len(keys))
+	for i, key := range keys {
+		names[i] = key.name
+	}
+	return names
 }

@@ -1,0 +1,80 @@
+// Package node wires a process: its settings, data directory, queue and services.
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace-etl/millrace/pkg/connection"
+	"github.com/millrace-etl/millrace/pkg/store"
+)
+
+// Settings are the MILLRACE_ variables, checked.
+type Settings struct {
+	DataDir  string // absolute
+	NATSURL  string
+	StoreURL string
+	Listen   string
+	Server   string
+	Token    string
+	// ChunkSize is 0 unless set.
+	ChunkSize int64
+	Slots     int
+}
+
+// ReadSettings takes the settings from the environment.
+func ReadSettings() (s Settings, err error) {
+	s = Settings{
+		NATSURL: os.Getenv("MILLRACE_NATS_URL"), StoreURL: os.Getenv("MILLRACE_STORE_URL"), Listen: os.Getenv("MILLRACE_LISTEN"),
+		Server: os.Getenv("MILLRACE_SERVER"), Token: os.Getenv("MILLRACE_TOKEN"), Slots: runtime.GOMAXPROCS(0),
+	}
+	if text := os.Getenv("MILLRACE_CHUNK_SIZE"); text != "" {
+		size, err := humanize.ParseBytes(text)
+		if err != nil || size == 0 || size > math.MaxInt64 {
+			return s, fmt.Errorf("MILLRACE_CHUNK_SIZE takes a size such as 32MiB, not %q", text)
+		}
+		s.ChunkSize = int64(size)
+	}
+	if text := os.Getenv("MILLRACE_SLOTS"); text != "" {
+		if s.Slots, err = strconv.Atoi(text); err != nil || s.Slots < 1 {
+			return s, fmt.Errorf("MILLRACE_SLOTS takes a whole number from 1, not %q", text)
+		}
+	}
+	s.DataDir, err = filepath.Abs(cmp.Or(os.Getenv("MILLRACE_DATA_DIR"), ".millrace"))
+	return s, err
+}
+
+// Embedded reports whether the queue lives in this process and the data directory.
+func (s Settings) Embedded() bool { return s.NATSURL == "" }
+
+// Connections are those that this process can resolve. The caller closes them.
+func (s Settings) Connections() *connection.Registry {
+	registry := connection.FromEnvironment(os.Environ())
+	if s.Embedded() && s.Server == "" {
+		registry.AddLocalDefaults(s.DataDir)
+	}
+	return registry
+}
+
+// Store opens Millrace's own object store.
+func (s Settings) Store() (store.Store, error) {
+	if s.StoreURL == "" {
+		return store.NewFolder(filepath.Join(s.DataDir, "store")), nil
+	}
+	location, err := connection.ParseURL("MILLRACE_STORE_URL", s.StoreURL)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := store.Open(location)
+	if err != nil {
+		return nil, fmt.Errorf("MILLRACE_STORE_URL: %w", err)
+	}
+	return opened, nil
+}

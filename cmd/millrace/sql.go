@@ -1,0 +1,197 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/pkg/compute"
+	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/files"
+	"github.com/millrace-etl/millrace/pkg/jobfile"
+	"github.com/millrace-etl/millrace/pkg/query"
+	"github.com/millrace-etl/millrace/pkg/source"
+	"github.com/millrace-etl/millrace/pkg/store"
+)
+
+type sqlFlags struct {
+	tables, options, params                        []string
+	dialect, format, connection, timezone, runDate string
+	ansi                                           bool
+}
+
+// fileFlags are the flags that mean nothing to a connection.
+var fileFlags = []string{"table", "option", "param", "dialect", "timezone", "run-date", "ansi"}
+
+func newSQL() *cobra.Command {
+	var f sqlFlags
+	command := leaf("sql QUERY", "Query files in Spark SQL, or a connection in its own dialect", f.run)
+	command.Example = `  millrace sql --table hiring=hiring.csv "SELECT team, count(*) FROM hiring GROUP BY team"
+  millrace sql --connection warehouse "SELECT count(*) FROM hiring"`
+	flags := command.Flags()
+	flags.StringArrayVar(&f.tables, "table", nil, "a file, glob or folder to query, as `NAME=FILE`")
+	flags.StringArrayVar(&f.options, "option", nil, "a key of a read step, as `[TABLE.]KEY=VALUE`")
+	flags.StringArrayVar(&f.params, "param", nil, "the value of a :name, as `NAME=VALUE`")
+	flags.StringVar(&f.dialect, "dialect", string(contracts.Spark), "spark or duckdb")
+	flags.StringVar(&f.format, "format", "table", "table, csv or json")
+	flags.StringVar(&f.connection, "connection", "", "send the query to this connection")
+	flags.StringVar(&f.timezone, "timezone", "UTC", "the IANA zone of the query and of times without one")
+	flags.StringVar(&f.runDate, "run-date", "", "the value of :run_date (default today)")
+	flags.BoolVar(&f.ansi, "ansi", true, "--ansi=false gives the answers of Spark's non-ANSI mode")
+	for _, name := range fileFlags {
+		command.MarkFlagsMutuallyExclusive("connection", name)
+	}
+	return command
+}
+
+func (f *sqlFlags) run(ctx context.Context, c call) error {
+	printer, err := answer.NewPrinter(f.format, c.OutOrStdout())
+	if err != nil {
+		return wrongCall{err}
+	}
+	if f.connection != "" {
+		return queryConnection(ctx, c, f.connection, printer)
+	}
+	settings, err := f.settings()
+	if err != nil {
+		return wrongCall{err}
+	}
+	reads, err := f.reads()
+	if err != nil {
+		return wrongCall{err}
+	}
+	return withScratch(func(scratch string) error {
+		err := queryFiles(ctx, c, reads, settings, scratch, printer)
+		if refusal := new(query.Error); errors.As(err, &refusal) && refusal.Line > 0 {
+			position := jobfile.Position{Line: refusal.Line, Column: refusal.Column}
+			return failed{&jobfile.Error{File: "query", Position: position, Message: refusal.Message, Source: c.args[0]}}
+		}
+		return err
+	})
+}
+
+func withScratch(use func(scratch string) error) error {
+	scratch, err := os.MkdirTemp("", "millrace-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	return use(scratch)
+}
+
+func (f *sqlFlags) settings() (query.Settings, error) {
+	settings := query.Settings{
+		Dialect: contracts.Dialect(f.dialect), Timezone: f.timezone, ANSI: f.ansi, Now: time.Now(), Params: map[string]contracts.Param{},
+	}
+	if settings.Dialect != contracts.Spark && settings.Dialect != contracts.DuckDB {
+		return settings, fmt.Errorf("unknown dialect %q; choose from spark, duckdb", f.dialect)
+	}
+	zone, err := jobfile.Zone(f.timezone)
+	if err != nil {
+		return settings, err
+	}
+	if settings.Params[contracts.RunDateParam], err = jobfile.RunDate(f.runDate, settings.Now.In(zone)); err != nil {
+		return settings, err
+	}
+	params, err := pairs("param", f.params)
+	for name, text := range params {
+		settings.Params[name] = jobfile.TypedParam(text)
+	}
+	return settings, err
+}
+
+// reads turns --table and --option into read steps by name.
+func (f *sqlFlags) reads() (map[string]contracts.Read, error) {
+	tables, err := pairs("table", f.tables)
+	if err != nil {
+		return nil, err
+	}
+	options, err := pairs("option", f.options)
+	if err != nil {
+		return nil, err
+	}
+	reads, used := map[string]contracts.Read{}, map[string]bool{}
+	for table, file := range tables {
+		read := contracts.Read{File: file}
+		for _, prefix := range []string{"", table + "."} { // a table's own option wins
+			for name, text := range options {
+				if key, applies := strings.CutPrefix(name, prefix); applies && !strings.Contains(key, ".") {
+					used[name], err = true, errors.Join(err, jobfile.SetOption(&read.FileOptions, key, text))
+				}
+			}
+		}
+		if err := errors.Join(err, files.CheckOptions(read.FileOptions)); err != nil {
+			return nil, fmt.Errorf("--option: %w", err)
+		}
+		if slices.ContainsFunc(slices.Collect(maps.Keys(reads)), func(other string) bool { return strings.EqualFold(other, table) }) {
+			return nil, fmt.Errorf("--table names %q twice (case is ignored); rename one", table)
+		}
+		reads[table] = read
+	}
+	for name := range options {
+		if !used[name] {
+			return nil, fmt.Errorf("--option %s belongs to no --table", name)
+		}
+	}
+	return reads, nil
+}
+
+func queryFiles(ctx context.Context, c call, reads map[string]contracts.Read, settings query.Settings, scratch string, printer answer.Printer) error {
+	used, err := query.Inputs(ctx, c.args[0], slices.Sorted(maps.Keys(reads)), settings)
+	if err != nil {
+		return err
+	}
+	scanner := source.Scanner{Objects: store.Objects{AllowLocal: true}, Timezone: settings.Timezone, Scratch: scratch, ChunkSize: c.settings.ChunkSize}
+	inputs, schemas := map[string]contracts.Manifest{}, map[string]contracts.Schema{}
+	for _, name := range used {
+		found, err := source.Local(ctx, ".", reads[name].File)
+		if err != nil {
+			return err
+		}
+		table, err := scanner.Scan(ctx, found, reads[name].FileOptions)
+		if err != nil {
+			return err
+		}
+		for _, note := range table.Report.Notes {
+			c.notef("%s: %s", name, note)
+		}
+		if table.Report.Rejected > 0 {
+			c.notef("%s: rejected %d of %d rows", name, table.Report.Rejected, table.Report.Rejected+table.Rows())
+		}
+		inputs[name], schemas[name] = table.Manifest, table.Schema
+	}
+	compiled, err := query.Compile(ctx, c.args[0], schemas, settings)
+	if err != nil {
+		return err
+	}
+	config := engine.Config{Scratch: scratch, Timezone: settings.Timezone, Memory: int64(contracts.ResourcePresets["medium"].Memory)}
+	workspace, err := compute.Open(ctx, scanner.Objects, inputs, config)
+	if err != nil {
+		return err
+	}
+	defer workspace.Close()
+	return workspace.Print(ctx, compiled, printer)
+}
+
+// queryConnection resolves the connection here, also when jobs go to a server.
+func queryConnection(ctx context.Context, c call, name string, printer answer.Printer) error {
+	connections := c.settings.Connections()
+	defer connections.Close()
+	database, err := connections.Database(name)
+	if err != nil {
+		return wrongCall{err}
+	}
+	if err := database.Query(ctx, c.args[0], &answer.Foreign{Printer: printer}); err != nil {
+		return err
+	}
+	return printer.Close()
+}
