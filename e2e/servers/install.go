@@ -1,0 +1,203 @@
+package servers
+
+import (
+	"crypto/sha512"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	module = "github.com/millrace-etl/millrace"
+
+	clickHousePackage = "@chdb/lib-linux-x64-gnu" // ClickHouse's own npm package of its engine
+	clickHouseVersion = "26.7.3-stable.1"
+	minioModule       = "github.com/minio/minio@v0.0.0-20260212201848-7aac2a2c5b7c"
+)
+
+// cached returns a folder of the user's cache, which fill has filled unless it already held the file named proof.
+func cached(name, proof string, fill func(dir string) error) (string, error) {
+	return locked(name, func(dir string) error {
+		unfinished := dir + ".unfinished"
+		if exists(filepath.Join(dir, proof)) && !exists(unfinished) {
+			return nil
+		}
+		log.Printf("installing %s in %s", name, dir)
+		if err := errors.Join(os.WriteFile(unfinished, nil, 0o600), os.RemoveAll(dir)); err != nil {
+			return err
+		}
+		if err := fill(dir); err != nil {
+			return fmt.Errorf("install %s: %w", name, err)
+		}
+		return os.Remove(unfinished)
+	})
+}
+
+// locked runs work on a folder of the user's cache while no other process does.
+func locked(name string, work func(dir string) error) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(cache, "millrace", name)
+	if err := os.MkdirAll(filepath.Dir(dir), 0o750); err != nil {
+		return "", err
+	}
+	lock := flock.New(dir + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	return dir, work(dir)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func onPath(program string) bool {
+	_, err := exec.LookPath(program)
+	return err == nil
+}
+
+// run returns what the command prints, and on failure says what it complained of.
+func run(dir string, environment []string, command ...string) (string, error) {
+	var complaints strings.Builder
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), environment...), &complaints
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", strings.Join(command, " "), err, complaints.String())
+	}
+	return strings.TrimSpace(string(output)), nil
+}
+
+// Root is the folder of the repository that holds the working directory.
+var Root = sync.OnceValues(func() (string, error) {
+	return run("", nil, "go", "list", "-m", "-f", "{{.Dir}}", module)
+})
+
+// build compiles a command of this repository. Go links it again only if its sources changed.
+func build(pkg string) (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	checkout := sha512.Sum512_256([]byte(root))
+	program := filepath.Base(pkg)
+	dir, err := locked(fmt.Sprintf("build/%x-%s", checkout[:6], program), func(dir string) error {
+		_, err := run(root, nil, "go", "build", "-o", filepath.Join(dir, program), pkg)
+		return err
+	})
+	return filepath.Join(dir, program), err
+}
+
+// Millrace builds the millrace binary from this checkout, once, and returns its path.
+var Millrace = sync.OnceValues(func() (string, error) { return build("./cmd/millrace") })
+
+var launcher = sync.OnceValues(func() (string, error) { return build("./e2e/servers/launcher") })
+
+func conda(dir string, packages ...string) error {
+	if !onPath("micromamba") {
+		return fmt.Errorf("it comes from conda-forge: put micromamba on PATH, or run `conda create -y -p %s -c conda-forge %s && rm %[1]s.unfinished`",
+			dir, strings.Join(packages, " "))
+	}
+	_, err := run("", nil, append([]string{"micromamba", "create", "-y", "-q", "-p", dir, "-c", "conda-forge"}, packages...)...)
+	return err
+}
+
+func installClickHouse() (string, error) {
+	dir, err := cached("clickhouse-"+clickHouseVersion, "package/libchdb.so", func(dir string) error {
+		if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+			return fmt.Errorf("this build is for Linux on x86-64; set %s and %s to a running server", ClickHouseVariable, ClickHouseHTTPVariable)
+		}
+		environment, npm, err := findNPM()
+		if err != nil {
+			return err
+		}
+		if err := os.MkdirAll(dir, 0o750); err != nil {
+			return err
+		}
+		archive, err := run(dir, environment, npm, "pack", "--silent", clickHousePackage+"@"+clickHouseVersion)
+		if err != nil {
+			return err
+		}
+		defer os.Remove(filepath.Join(dir, archive))
+		_, err = run(dir, nil, "tar", "-xzf", archive, "package/libchdb.so")
+		return err
+	})
+	return filepath.Join(dir, "package", "libchdb.so"), err
+}
+
+func findNPM() (environment []string, npm string, err error) {
+	if onPath("npm") {
+		return nil, "npm", nil
+	}
+	if !onPath("micromamba") {
+		return nil, "", fmt.Errorf("ClickHouse's engine comes as an npm package: install npm, as with `sudo apt-get install npm`, "+
+			"or set %s and %s to a running server", ClickHouseVariable, ClickHouseHTTPVariable)
+	}
+	dir, err := cached("nodejs", "bin/npm", func(dir string) error { return conda(dir, "nodejs") })
+	bin := filepath.Join(dir, "bin")
+	return []string{"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH")}, filepath.Join(bin, "npm"), err
+}
+
+func installMinIO() (string, error) {
+	dir, err := cached("minio", "bin/minio", func(dir string) error {
+		if onPath("micromamba") {
+			return conda(dir, "minio-server")
+		}
+		_, err := run("", []string{"GOBIN=" + filepath.Join(dir, "bin"), "GOWORK=off"}, "go", "install", minioModule)
+		return err
+	})
+	return filepath.Join(dir, "bin", "minio"), err
+}
+
+func installJaeger() (string, error) {
+	dir, err := cached("jaeger-1.75.0", "jaeger", func(dir string) error {
+		root, err := Root()
+		if err != nil {
+			return err
+		}
+		_, err = run(filepath.Join(root, "e2e", "servers", "jaeger"), []string{"GOWORK=off"},
+			"go", "build", "-o", filepath.Join(dir, "jaeger"), "github.com/jaegertracing/jaeger/cmd/jaeger")
+		return err
+	})
+	return filepath.Join(dir, "jaeger"), err
+}
+
+// Spark installs Spark 4.1.2 with Java and Python, and returns that Python and the environment to run it in.
+func Spark() (python string, environment []string, err error) {
+	dir, err := cached("spark-4.1.2", "bin/pyspark", func(dir string) error {
+		return conda(dir, "pyspark=4.1.2", "openjdk=17", "numpy")
+	})
+	python = filepath.Join(dir, "bin", "python")
+	return python, []string{
+		"JAVA_HOME=" + filepath.Join(dir, "lib", "jvm"), "PYSPARK_PYTHON=" + python, "SPARK_LOCAL_IP=127.0.0.1",
+		"PATH=" + filepath.Join(dir, "bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
+	}, err
+}
+
+// Install fetches or builds every server that the tests need and the environment does not name.
+func Install() error {
+	installers := map[string]func() (string, error){
+		ClickHouseVariable: installClickHouse, S3Variable: installMinIO, OTLPVariable: installJaeger,
+	}
+	_, err := launcher()
+	for variable, install := range installers {
+		if os.Getenv(variable) == "" {
+			_, failure := install()
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}

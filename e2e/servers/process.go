@@ -1,0 +1,171 @@
+package servers
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+const (
+	startLimit = 2 * time.Minute
+	startPoll  = 20 * time.Millisecond
+)
+
+// Process is a server that this package started. It is nil for one named in the environment.
+type Process struct {
+	PID int
+	Dir string // holds its data, and its output in server.log
+
+	command     []string
+	environment []string
+	ready       func() error
+	leash       io.Closer
+	ended       chan struct{}
+}
+
+// start has configure fill in a process for a new folder and free ports, and runs it.
+// Another program can take a port first, so it tries again.
+func start(name string, portCount int, configure func(p *Process, ports []int)) (p *Process, err error) {
+	for range 3 {
+		ports, failure := FreePorts(portCount)
+		if failure != nil {
+			return nil, failure
+		}
+		p = &Process{}
+		if p.Dir, err = os.MkdirTemp("", "millrace-"+name+"-"); err != nil {
+			return nil, err
+		}
+		configure(p, ports)
+		if err = p.Restart(); err == nil {
+			return p, nil
+		}
+		p.Stop()
+	}
+	return nil, fmt.Errorf("start %s: %w", name, err)
+}
+
+// Restart kills the server if it runs, starts it on the same ports and data, and waits until it answers.
+func (p *Process) Restart() error {
+	if p == nil {
+		return errors.New("a server named in the environment cannot be restarted")
+	}
+	p.Kill()
+	guard, err := launcher()
+	if err != nil {
+		return err
+	}
+	output, err := os.OpenFile(filepath.Join(p.Dir, "server.log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	defer output.Close()
+	cmd := exec.Command(guard, append([]string{"guard"}, p.command...)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = p.Dir, append(os.Environ(), p.environment...), output
+	// In a group of its own, the guard lives through a Ctrl-C to do its work.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	leash, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	announced, err := cmd.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	_, _ = fmt.Fscan(announced, &p.PID) // await reports a guard that failed
+	ended := make(chan struct{})
+	p.leash, p.ended = leash, ended
+	go func() {
+		_ = cmd.Wait()
+		close(ended)
+	}()
+	return p.await()
+}
+
+func (p *Process) await() error {
+	deadline := time.After(startLimit)
+	for p.ready() != nil {
+		select {
+		case <-time.After(startPoll):
+		case <-p.ended:
+			return fmt.Errorf("the server ended:\n%s", p.lastOutput())
+		case <-deadline:
+			return fmt.Errorf("no answer in %s: %w\n%s", startLimit, p.ready(), p.lastOutput())
+		}
+	}
+	return nil
+}
+
+func (p *Process) lastOutput() []byte {
+	output, _ := os.ReadFile(filepath.Join(p.Dir, "server.log"))
+	return output[max(0, len(output)-2000):]
+}
+
+// Kill ends the server as kill -9 does, and keeps its data.
+func (p *Process) Kill() {
+	if p != nil && p.leash != nil {
+		_ = p.leash.Close()
+		<-p.ended
+	}
+}
+
+// Stop ends the server and removes its data.
+func (p *Process) Stop() {
+	if p != nil {
+		p.Kill()
+		_ = os.RemoveAll(p.Dir) // a leftover in the temporary folder harms no test
+	}
+}
+
+// FreePorts returns distinct loopback ports on which nothing listens.
+func FreePorts(count int) ([]int, error) {
+	listeners := make([]net.Listener, 0, count)
+	defer func() {
+		for _, listener := range listeners {
+			_ = listener.Close()
+		}
+	}()
+	ports := make([]int, count)
+	for i := range ports {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		listeners, ports[i] = append(listeners, listener), listener.Addr().(*net.TCPAddr).Port
+	}
+	return ports, nil
+}
+
+func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
+
+func answers(port int, path string) func() error {
+	return func() error {
+		client := http.Client{Timeout: 5 * time.Second}
+		response, err := client.Get("http://" + loopback(port) + path)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return errors.New(response.Status)
+		}
+		return nil
+	}
+}
+
+func listens(port int) error {
+	conn, err := net.Dial("tcp", loopback(port))
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+}
