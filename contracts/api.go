@@ -5,6 +5,9 @@ import "time"
 // APIPrefix starts the path of every API route.
 const APIPrefix = "/api/v1"
 
+// MaxUpload is the size of the largest file that the API takes.
+const MaxUpload = 100 << 30
+
 // Submission asks for a run of a job file.
 type Submission struct {
 	FileName string            `json:"file_name" doc:"The job file's name, for messages"`
@@ -13,6 +16,8 @@ type Submission struct {
 	RunDate  string            `json:"run_date,omitempty" doc:"YYYY-MM-DD; today in the job's time zone by default"`
 	// Files holds an entry for each step that has `file:`.
 	Files map[string][]NamedObject `json:"files,omitempty" doc:"The uploaded files of each step, by step name"`
+	// Missing is recorded as a failed run, so that a file that never arrived shows in the history.
+	Missing *Failure `json:"missing,omitempty" doc:"Why a step's files could not be found"`
 }
 
 // Sandbox is a named collection of files.
@@ -34,6 +39,13 @@ type SandboxFile struct {
 	Name     string    `json:"name"`
 	Size     int64     `json:"size"`
 	Modified time.Time `json:"modified,omitzero"`
+}
+
+// Connection is a connection without its credentials.
+type Connection struct {
+	Name    string `json:"name"`
+	Address string `json:"address,omitempty"`
+	Problem string `json:"problem,omitempty" doc:"What is wrong with its URL"`
 }
 
 // ConnectionTest is what answered on a connection.

@@ -79,6 +79,18 @@ func (s Step) Kind() StepKind {
 	}
 }
 
+// Connection is the name of the connection that the step uses, or "".
+func (s Step) Connection() string {
+	switch {
+	case s.Read != nil:
+		return s.Read.Connection
+	case s.Write != nil:
+		return s.Write.Connection
+	default:
+		return ""
+	}
+}
+
 // Read names its files by File, by Sandbox, or by Connection and Path. Each may be a glob.
 type Read struct {
 	File       string `json:"file,omitempty" jsonschema:"A file or glob, relative to the job file"`

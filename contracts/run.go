@@ -54,6 +54,17 @@ func (r *Run) Awaits(task Task) bool {
 	return task.Stage < len(r.Stages) && slices.Contains(r.Stages[task.Stage].InFlight, task.Index)
 }
 
+// InFlight lists the tasks that have been handed out and have not ended.
+func (r *Run) InFlight() []Task {
+	var tasks []Task
+	for at, stage := range r.Stages {
+		for _, index := range stage.InFlight {
+			tasks = append(tasks, Task{Run: r.ID, Stage: at, Index: index})
+		}
+	}
+	return tasks
+}
+
 // StageOf finds a step's stage of some kind, or returns -1.
 func (r *Run) StageOf(step int, kind StageKind) int {
 	return slices.IndexFunc(r.Stages, func(s Stage) bool { return s.Kind == kind && slices.Contains(s.Steps, step) })

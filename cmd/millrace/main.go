@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -15,7 +16,10 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/node"
 	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/pkg/client"
+	"github.com/millrace-etl/millrace/pkg/connection"
 	"github.com/millrace-etl/millrace/pkg/jobfile"
+	"github.com/millrace-etl/millrace/pkg/sandbox"
 	"github.com/millrace-etl/millrace/pkg/suggest"
 )
 
@@ -54,12 +58,13 @@ func main() {
 }
 
 func isWrongCall(err error) bool {
-	return errors.As(err, new(wrongCall)) || jobfile.IsInvalid(err)
+	return errors.As(err, new(wrongCall)) || jobfile.IsInvalid(err) || client.IsInvalid(err) ||
+		errors.Is(err, sandbox.ErrInvalid) || errors.Is(err, connection.ErrUnknown)
 }
 
 func newRoot() *cobra.Command {
 	root := group("millrace", "Load files into a warehouse with Spark SQL, every row exactly once",
-		newSQL(),
+		newRun(), newValidate(), newExplain(), newSQL(), newRuns(), newSandbox(), newConnection(), newServe(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	if build, ok := debug.ReadBuildInfo(); ok {
@@ -113,6 +118,12 @@ func leaf(use, short string, do func(context.Context, call) error) *cobra.Comman
 			return do(command.Context(), call{Command: command, args: args, settings: settings})
 		},
 	}
+}
+
+// print writes a result.
+func (c call) print(text string) error {
+	_, err := io.WriteString(c.OutOrStdout(), text)
+	return err
 }
 
 // notef tells the user something that is no part of the result.

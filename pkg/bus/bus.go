@@ -2,6 +2,7 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,6 +83,27 @@ func (b *Bus) Close() {
 
 // Connected reports whether the server can be reached now.
 func (b *Bus) Connected() bool { return b.conn.IsConnected() }
+
+const serverSubject = "millrace.server"
+
+// Announce makes HasServer true for every process on the bus, until Close.
+func (b *Bus) Announce() error {
+	_, err := b.conn.Subscribe(serverSubject, func(question *nats.Msg) { _ = question.Respond(nil) })
+	return cmp.Or(err, b.conn.Flush())
+}
+
+// HasServer reports whether a process that stays up coordinates the runs on this bus.
+func (b *Bus) HasServer(ctx context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, AckWait)
+	defer cancel()
+	_, err := b.conn.RequestWithContext(ctx, serverSubject, nil)
+	if errors.Is(err, nats.ErrNoResponders) {
+		return false, nil
+	} else if err != nil {
+		return false, fmt.Errorf("ask NATS for a coordinator: %w", err)
+	}
+	return true, nil
+}
 
 // Bucket is a key-value bucket whose reads are never stale.
 type Bucket struct {

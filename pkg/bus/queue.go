@@ -47,17 +47,6 @@ func publish[T Payload](ctx context.Context, b *Bus, role contracts.Role, payloa
 	return err
 }
 
-// Served reports whether some process is waiting for the role's messages.
-func (b *Bus) Served(ctx context.Context, role contracts.Role) (bool, error) {
-	consumer, err := b.js.Consumer(ctx, queueStream, string(role))
-	if errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	return consumer.CachedInfo().NumWaiting > 0, nil
-}
-
 // Redeliver makes every unacknowledged message available at once. It is for a process that knows
 // itself alone, and so need not wait for the dead to time out.
 func (b *Bus) Redeliver(ctx context.Context) error {

@@ -99,7 +99,7 @@ func waiting(run *contracts.Run) bool {
 // stopping it abandons these instead, so that a cancel needs no idle worker.
 func (c coordinator) collect(ctx context.Context, run *contracts.Run) (unattended []contracts.Task, err error) {
 	wasStopping := run.Stopping()
-	for _, task := range inFlight(run) {
+	for _, task := range run.InFlight() {
 		record, revision, err := c.State.Task(ctx, task)
 		if err != nil {
 			return nil, err

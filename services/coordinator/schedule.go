@@ -107,16 +107,6 @@ func handOut(run *contracts.Run, at int) contracts.Task {
 	return contracts.Task{Run: run.ID, Stage: at, Index: stage.Next - 1}
 }
 
-func inFlight(run *contracts.Run) []contracts.Task {
-	var tasks []contracts.Task
-	for at, stage := range run.Stages {
-		for _, index := range stage.InFlight {
-			tasks = append(tasks, contracts.Task{Run: run.ID, Stage: at, Index: index})
-		}
-	}
-	return tasks
-}
-
 func everyStageComplete(run *contracts.Run) bool {
 	return !slices.ContainsFunc(run.Stages, func(stage contracts.Stage) bool { return !stage.Complete() })
 }
@@ -125,7 +115,7 @@ func everyStageComplete(run *contracts.Run) bool {
 // to stop anything leaves the run a success.
 func verdict(run *contracts.Run) contracts.Status {
 	switch {
-	case len(inFlight(run)) > 0:
+	case len(run.InFlight()) > 0:
 		return contracts.Running
 	case run.Failure != nil:
 		return contracts.Failed

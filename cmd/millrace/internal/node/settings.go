@@ -1,4 +1,3 @@
-// Package node wires a process: its settings, data directory, queue and services.
 package node
 
 import (

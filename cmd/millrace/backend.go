@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+
+	"github.com/millrace-etl/millrace/cmd/millrace/internal/node"
+	"github.com/millrace-etl/millrace/pkg/client"
+	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/pkg/sandbox"
+)
+
+// backend is where a command's runs are.
+type backend struct {
+	control.Runs
+	// local is nil where they are behind an API.
+	local *node.Node
+	// handsOver means that a server's workers do the runs, with their own connections.
+	handsOver bool
+}
+
+func (b backend) close() {
+	if b.local != nil {
+		b.local.Close()
+	}
+}
+
+func (c call) client() (*client.Client, error) {
+	remote, err := client.New(c.settings.Server, c.settings.Token)
+	if err != nil {
+		return nil, wrongCall{err}
+	}
+	return remote, nil
+}
+
+func newLog(out io.Writer, level slog.Level) *slog.Logger {
+	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level}))
+}
+
+func (c call) openNode(ctx context.Context, level slog.Level) (*node.Node, error) {
+	return node.Open(ctx, c.settings, newLog(c.ErrOrStderr(), level), func() {
+		c.notef("Waiting for another command to finish with %s", c.settings.DataDir)
+	})
+}
+
+// openRuns reaches the runs, and starts no service.
+func (c call) openRuns(ctx context.Context) (backend, error) {
+	if c.settings.Server != "" {
+		remote, err := c.client()
+		return backend{Runs: remote, handsOver: true}, err
+	}
+	local, err := c.openNode(ctx, slog.LevelWarn)
+	if served := new(node.Served); errors.As(err, &served) {
+		remote, err := client.New(served.URL, served.Token)
+		return backend{Runs: remote, handsOver: true}, err
+	} else if err != nil {
+		return backend{}, err
+	}
+	return backend{Runs: local.Control(), local: local}, nil
+}
+
+// openWorkers is openRuns with workers: a server's, or else this process's.
+func (c call) openWorkers(ctx context.Context) (backend, error) {
+	b, err := c.openRuns(ctx)
+	if err != nil || b.handsOver {
+		return b, err
+	}
+	if b.handsOver, err = b.local.HasServer(ctx); err == nil && !b.handsOver {
+		b.Runs, err = b.local.Work(ctx)
+	}
+	if err != nil {
+		b.close()
+	}
+	return b, err
+}
+
+// sandboxes lie in the object store alone, so they need neither the queue nor the data directory's lock.
+func (c call) sandboxes() (control.Sandboxes, error) {
+	if c.settings.Server != "" {
+		return c.client()
+	}
+	own, err := c.settings.Store()
+	return sandbox.Sandboxes{Store: own}, err
+}

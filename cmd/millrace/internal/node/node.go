@@ -1,0 +1,147 @@
+// Package node wires a process: its settings, data directory, queue and services.
+package node
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/sourcegraph/conc"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/bus"
+	"github.com/millrace-etl/millrace/pkg/connection"
+	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/pkg/rundata"
+	"github.com/millrace-etl/millrace/pkg/state"
+	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/telemetry"
+	"github.com/millrace-etl/millrace/pkg/work"
+	"github.com/millrace-etl/millrace/services/coordinator"
+	"github.com/millrace-etl/millrace/services/reader"
+	"github.com/millrace-etl/millrace/services/transform"
+	"github.com/millrace-etl/millrace/services/writer"
+)
+
+// Node is a process's hold on the queue, the object store and the connections.
+type Node struct {
+	settings    Settings
+	env         work.Env // without a tracer, which each role has of its own
+	connections *connection.Registry
+	telemetry   *telemetry.Telemetry
+	closers     []func()
+}
+
+// Open connects to NATS or, in embedded mode, takes the data directory. If `millrace serve` holds that,
+// the error is a *Served; while a command does, Open calls waiting once and waits.
+func Open(ctx context.Context, settings Settings, log *slog.Logger, waiting func()) (*Node, error) {
+	n := &Node{settings: settings, env: work.Env{Log: log}, connections: settings.Connections()}
+	n.onClose(func() { _ = n.connections.Close() })
+	if err := n.open(ctx, waiting); err != nil {
+		n.Close()
+		return nil, err
+	}
+	return n, nil
+}
+
+func (n *Node) open(ctx context.Context, waiting func()) error {
+	own, err := n.settings.Store()
+	if err != nil {
+		return err
+	}
+	if n.settings.Embedded() {
+		if err := n.lockDataDir(ctx, waiting); err != nil {
+			return err
+		}
+		n.env.Bus, err = bus.Embed(ctx, filepath.Join(n.settings.DataDir, "nats"))
+	} else {
+		n.env.Bus, err = bus.Dial(ctx, n.settings.NATSURL)
+	}
+	if err != nil {
+		return err
+	}
+	n.onClose(n.env.Bus.Close)
+	if n.env.State, err = state.Open(ctx, n.env.Bus); err != nil {
+		return err
+	}
+	n.env.Data = rundata.New(store.Objects{Own: own, Connect: n.connections.Store, AllowLocal: n.settings.Embedded()}, n.env.State)
+	if n.telemetry, err = telemetry.Start(ctx, n.env.Log); err != nil {
+		return err
+	}
+	n.onClose(n.telemetry.Close)
+	return nil
+}
+
+func (n *Node) onClose(undo func()) { n.closers = append(n.closers, undo) }
+
+// Close stops the services and lets go of all that the node holds.
+func (n *Node) Close() {
+	for _, undo := range slices.Backward(n.closers) {
+		undo()
+	}
+}
+
+func (n *Node) envOf(role contracts.Role) work.Env {
+	env := n.env
+	env.Tracer, env.Log = n.telemetry.Tracer(role), env.Log.With("role", role)
+	return env
+}
+
+// Control starts runs and tells of them, for the user of this machine.
+func (n *Node) Control() control.Control { return control.Control{Env: n.envOf(contracts.APIRole)} }
+
+// HasServer reports whether a `millrace serve` elsewhere would run a job submitted here.
+func (n *Node) HasServer(ctx context.Context) (bool, error) {
+	if n.settings.Embedded() {
+		return false, nil
+	}
+	return n.env.Bus.HasServer(ctx)
+}
+
+// Work runs every service for a command, until Close. It first stops the runs that a killed command left.
+func (n *Node) Work(ctx context.Context) (control.Control, error) {
+	runs := n.Control()
+	runs.Connections = n.connections
+	left, err := n.reclaim(ctx)
+	if err != nil {
+		return runs, err
+	}
+	if err := n.stopRuns(ctx, left); err != nil {
+		return runs, err
+	}
+	if err := n.start(contracts.Roles, 0); err != nil {
+		return runs, err
+	}
+	return runs, n.awaitRuns(ctx, left)
+}
+
+// start runs the roles' services until Close, which gives their tasks the grace to finish.
+func (n *Node) start(roles []contracts.Role, grace time.Duration) error {
+	if err := n.makeScratch(); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	var services conc.WaitGroup
+	n.onClose(func() {
+		stop()
+		services.Wait()
+	})
+	for _, role := range roles {
+		env := n.envOf(role)
+		env.Slots, env.Grace = n.settings.Slots, grace
+		switch role {
+		case contracts.CoordinatorRole:
+			services.Go(func() { coordinator.Serve(ctx, env) })
+		case contracts.ReaderRole:
+			services.Go(func() { reader.Serve(ctx, env, n.settings.ChunkSize) })
+		case contracts.TransformRole:
+			services.Go(func() { transform.Serve(ctx, env) })
+		case contracts.WriterRole:
+			services.Go(func() { writer.Serve(ctx, env, n.connections) })
+		case contracts.APIRole: // it takes no tasks
+		}
+	}
+	return nil
+}

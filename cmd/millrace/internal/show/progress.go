@@ -1,0 +1,139 @@
+package show
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+const (
+	barSteps = 1000
+	// lineEvery paces the plain lines of a stage that is still at work.
+	lineEvery = 10 * time.Second
+)
+
+// Progress shows a run's stages: as bars on a terminal, otherwise as plain lines. What is written to it
+// appears above the bars. It is safe for concurrent use.
+type Progress struct {
+	out    io.Writer
+	mutex  sync.Mutex
+	bars   *mpb.Progress // nil off a terminal
+	stages map[int]*stageView
+}
+
+type stageView struct {
+	bar     *mpb.Bar
+	status  string
+	printed time.Time
+	guard   sync.Mutex // of status, which the bar reads as it draws
+}
+
+// NewProgress writes to out.
+func NewProgress(out io.Writer) *Progress { return &Progress{out: out, stages: map[int]*stageView{}} }
+
+func (p *Progress) Write(text []byte) (int, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.bars != nil {
+		return p.bars.Write(text)
+	}
+	return p.out.Write(text)
+}
+
+func (p *Progress) onTerminal() bool {
+	file, isFile := p.out.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// Update shows where the run stands.
+func (p *Progress) Update(run *contracts.Run) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for at, stage := range run.Stages {
+		share, status := standing(stage)
+		if status == "" {
+			continue
+		}
+		view := p.stages[at]
+		if view == nil {
+			view = p.addStage(run.Title(at))
+			p.stages[at] = view
+		}
+		urgent := stage.Complete() || stage.WaitsForRun != ""
+		if view.bar != nil {
+			view.set(status)
+			view.bar.SetCurrent(int64(share * barSteps))
+		} else if status != view.status && (urgent || time.Since(view.printed) > lineEvery) {
+			view.status, view.printed = status, time.Now()
+			_, _ = fmt.Fprintf(p.out, "%s: %s\n", run.Title(at), status) // progress is no reason to fail a run
+		}
+	}
+}
+
+func (p *Progress) addStage(title string) *stageView {
+	view := &stageView{printed: time.Now()}
+	if !p.onTerminal() {
+		return view
+	}
+	if p.bars == nil {
+		p.bars = mpb.New(mpb.WithOutput(p.out), mpb.WithWidth(30))
+	}
+	view.bar = p.bars.AddBar(barSteps,
+		mpb.PrependDecorators(decor.Name(title, decor.WCSyncSpaceR)),
+		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return view.get() })))
+	return view
+}
+
+func (v *stageView) set(status string) {
+	v.guard.Lock()
+	defer v.guard.Unlock()
+	v.status = status
+}
+
+func (v *stageView) get() string {
+	v.guard.Lock()
+	defer v.guard.Unlock()
+	return v.status
+}
+
+// standing has no status for a stage that has not begun, or is too slight to show.
+func standing(stage contracts.Stage) (share float64, status string) {
+	switch {
+	case stage.WaitsForRun != "":
+		return 0, "waiting for run " + stage.WaitsForRun + ", which is publishing to the same table"
+	case stage.Next == 0 || stage.Broken || stage.Kind == contracts.Prepare || stage.Kind == contracts.Discard:
+		return 0, ""
+	case stage.Complete() && (stage.Kind == contracts.Seal || stage.Kind == contracts.Publish):
+		return 1, "done"
+	case stage.Complete():
+		return 1, "done, " + Count(stage.Rows, "row")
+	case stage.Follows != nil:
+		return float64(stage.Ended()) / float64(stage.Tasks), fmt.Sprintf("%d of %d chunks, %s", stage.Ended(), stage.Tasks, Count(stage.Rows, "row"))
+	case stage.Progress > 0:
+		return min(stage.Progress, 0.99), fmt.Sprintf("%.0f%%", 100*stage.Progress)
+	default:
+		return 0, "working"
+	}
+}
+
+// Close leaves the bars as they stand.
+func (p *Progress) Close() {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if p.bars == nil {
+		return
+	}
+	for _, view := range p.stages {
+		view.bar.Abort(false)
+	}
+	p.bars.Wait()
+	p.bars = nil
+}

@@ -1,0 +1,108 @@
+// Package show words runs and plans for people.
+package show
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/pkg/jobfile"
+)
+
+// Count is a number with its noun, as in "1 row" and "1,200 rows".
+func Count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(n) + " " + noun
+}
+
+// Took is the time between two moments, or "" if the second has not come.
+func Took(from, to time.Time) string {
+	switch took := to.Sub(from); {
+	case to.IsZero():
+		return ""
+	case took < time.Minute:
+		return fmt.Sprintf("%.2fs", took.Seconds())
+	default:
+		return took.Round(time.Second).String()
+	}
+}
+
+// Columns lines up rows of cells.
+func Columns(rows [][]string) string {
+	var text strings.Builder
+	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = answer.Visible(cell)
+		}
+		_, _ = fmt.Fprintln(aligned, strings.TrimRight(strings.Join(row, "\t"), "\t")) // into memory
+	}
+	_ = aligned.Flush()
+	return text.String()
+}
+
+// Summary accounts for a run's rows, and says where they went.
+func Summary(run contracts.Summary) string {
+	head := fmt.Sprintf("Run %s of %s is %s\n", run.ID, run.Job, run.Status)
+	if !run.Finished.IsZero() {
+		verb := strings.Replace(string(run.Status), string(contracts.Cancelled), "was cancelled", 1)
+		head = fmt.Sprintf("Run %s of %s %s after %s\n", run.ID, run.Job, verb, Took(run.Started, run.Finished))
+	}
+	var rows [][]string
+	var decided, remarks strings.Builder
+	for _, step := range run.Steps {
+		rows = append(rows, []string{"", step.Name, string(step.Kind), Count(step.Rows, "row"), detail(run, step)})
+		if step.Decided != nil {
+			decided.WriteString(Decided(step.Name, *step.Decided, step.Notes))
+		}
+		if step.Outcome != nil {
+			remarks.WriteString(notes(step.Name, step.Outcome.Notes))
+		}
+	}
+	return decided.String() + head + Columns(rows) + remarks.String() + notes("Warning", run.Warnings) + "Trace " + run.TraceID + "\n"
+}
+
+func detail(run contracts.Summary, step contracts.StepSummary) string {
+	if step.Rejected > 0 {
+		return fmt.Sprintf("%s read = %s passed on + %s rejected; `millrace runs rejects %s` lists them",
+			humanize.Comma(step.Rows+step.Rejected), humanize.Comma(step.Rows), humanize.Comma(step.Rejected), run.ID)
+	}
+	to := step.Destination
+	if to == nil {
+		return ""
+	}
+	target := fmt.Sprintf("%s of %s (%s)", to.Table, to.Connection, to.Address)
+	switch outcome := step.Outcome; {
+	case outcome == nil:
+		return "not published to the table " + target
+	case outcome.Created:
+		return "into the new table " + target
+	case outcome.Removed > 0:
+		return "into the table " + target + ", replacing " + Count(outcome.Removed, "row")
+	default:
+		return "into the table " + target
+	}
+}
+
+func notes(about string, remarks []string) (text string) {
+	for _, remark := range remarks {
+		text += about + ": " + answer.Visible(remark) + "\n"
+	}
+	return text
+}
+
+// Decided shows how a step's files were read, as lines that can be pasted under its `read`.
+func Decided(step string, options contracts.FileOptions, remarks []string) string {
+	text := "How " + step + " was read (to keep it so, paste these under its `read`):\n"
+	for _, line := range jobfile.OptionLines(options) {
+		text += "      " + line + "\n"
+	}
+	return text + notes(step, remarks) + "\n"
+}

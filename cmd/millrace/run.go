@@ -1,0 +1,203 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connection"
+	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/jobfile"
+	"github.com/millrace-etl/millrace/pkg/plan"
+	"github.com/millrace-etl/millrace/pkg/source"
+	"github.com/millrace-etl/millrace/pkg/store"
+)
+
+// outageLimit is how long a command waits for a run that it cannot see.
+const outageLimit = 2 * time.Minute
+
+// jobFlags are the arguments of a job file.
+type jobFlags struct {
+	params  []string
+	runDate string
+}
+
+func (f *jobFlags) addTo(command *cobra.Command) *cobra.Command {
+	command.Flags().StringArrayVar(&f.params, "param", nil, "override a parameter, as `NAME=VALUE`")
+	command.Flags().StringVar(&f.runDate, "run-date", "", "the value of :run_date, as `YYYY-MM-DD` (default today)")
+	return command
+}
+
+// load reads a job file and finds the faults that need no data.
+func (f *jobFlags) load(ctx context.Context, name string) (*jobfile.File, contracts.Submission, error) {
+	params, err := pairs("param", f.params)
+	if err != nil {
+		return nil, contracts.Submission{}, err
+	}
+	file, err := jobfile.Load(name, jobfile.Arguments{Params: params, RunDate: f.runDate})
+	if err != nil {
+		return nil, contracts.Submission{}, err
+	}
+	// The date is fixed here, since it may have chosen the files.
+	submission := contracts.Submission{FileName: name, Source: file.Source, Params: params, RunDate: file.Job.Params[contracts.RunDateParam].Text}
+	return file, submission, plan.Check(ctx, file)
+}
+
+func newRun() *cobra.Command {
+	var flags jobFlags
+	var asJSON bool
+	command := leaf("run JOB", "Run a job file and wait for it", func(ctx context.Context, c call) error {
+		file, submission, err := flags.load(ctx, c.args[0])
+		if err != nil {
+			return err
+		}
+		progress := show.NewProgress(c.ErrOrStderr())
+		c.SetErr(progress)
+		b, err := c.openWorkers(ctx)
+		if err != nil {
+			return err
+		}
+		defer b.close()
+		run, err := submit(ctx, c, b, file, submission)
+		if err != nil {
+			return err
+		}
+		if err := watch(ctx, c, b, run.ID, progress); err != nil {
+			return err
+		}
+		summary, err := printSummary(context.WithoutCancel(ctx), c, b, run.ID, asJSON)
+		if err != nil {
+			return fmt.Errorf("run %s has ended, but its summary cannot be shown: %w", run.ID, err)
+		}
+		return outcome(summary)
+	})
+	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
+	return flags.addTo(command)
+}
+
+func submit(ctx context.Context, c call, b backend, file *jobfile.File, submission contracts.Submission) (contracts.Run, error) {
+	for i, step := range file.Job.Steps {
+		variable := connection.Variable(step.Connection())
+		if _, set := os.LookupEnv(variable); set && b.handsOver {
+			return contracts.Run{}, file.StepError(i, string(step.Kind())+".connection",
+				"%s is set here, but a server runs this job and would use its own; unset it here", variable)
+		}
+	}
+	submission.Files, submission.Missing = findFiles(ctx, file)
+	if b.handsOver || !c.settings.Embedded() {
+		if err := upload(ctx, b, submission.Files); err != nil {
+			return contracts.Run{}, err
+		}
+	}
+	if ctx.Err() != nil {
+		return contracts.Run{}, context.Cause(ctx)
+	}
+	// Not to be interrupted, or a run could start that nobody knows the id of.
+	return b.Submit(context.WithoutCancel(ctx), submission)
+}
+
+func findFiles(ctx context.Context, file *jobfile.File) (map[string][]contracts.NamedObject, *contracts.Failure) {
+	found := map[string][]contracts.NamedObject{}
+	for _, step := range file.Job.Steps {
+		if step.Read == nil || step.Read.File == "" {
+			continue
+		}
+		var err error
+		if found[step.Name], err = source.Local(ctx, filepath.Dir(file.Name), step.Read.File); err != nil {
+			return nil, contracts.NewFailure(step.Name, err)
+		}
+	}
+	return found, nil
+}
+
+// upload replaces each local file with its copy in the object store.
+func upload(ctx context.Context, runs control.Runs, files map[string][]contracts.NamedObject) error {
+	for _, ofStep := range files {
+		for i, file := range ofStep {
+			err := readLocal(ctx, file.Object, func(content io.Reader) (err error) {
+				ofStep[i].Object, err = runs.Upload(ctx, content, file.Object.Size)
+				return err
+			})
+			if err != nil {
+				return fmt.Errorf("upload %s: %w", file.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+// readLocal gives use a file's content, which fails if the file changes meanwhile.
+func readLocal(ctx context.Context, file contracts.Object, use func(io.Reader) error) error {
+	content, err := store.Objects{AllowLocal: true}.Open(ctx, file, 0, file.Size)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return use(content)
+}
+
+// watch waits for a run to end. When interrupted it cancels the run, and goes on waiting.
+func watch(interrupt context.Context, c call, runs control.Runs, id string, progress *show.Progress) error {
+	defer progress.Close()
+	began, seen, interrupted := time.Now(), time.Now(), interrupt.Done()
+	look := runs.Run
+	for {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(interrupt), outageLimit/4)
+		run, err := look(ctx, id)
+		cancel()
+		switch {
+		case err == nil:
+			seen, look = time.Now(), runs.Run
+			if progress.Update(&run); run.Status != contracts.Running {
+				return nil
+			}
+		case !fault.IsPassing(err) || time.Since(seen) > outageLimit:
+			return fmt.Errorf("lost sight of run %s, which may still be going (`millrace runs show %[1]s` tells): %w", id, err)
+		}
+		select {
+		case <-interrupted:
+			c.notef("Cancelling run %s and cleaning up; press Ctrl-C again to leave at once", id)
+			interrupted, look = nil, runs.Cancel
+		case <-time.After(min(max(time.Since(began)/100, 5*time.Millisecond), 250*time.Millisecond)):
+		}
+	}
+}
+
+func printSummary(ctx context.Context, c call, runs control.Runs, id string, asJSON bool) (contracts.Summary, error) {
+	summary, err := runs.Summary(ctx, id)
+	if err != nil {
+		return summary, err
+	}
+	if asJSON {
+		encoder := json.NewEncoder(c.OutOrStdout())
+		encoder.SetEscapeHTML(false)
+		return summary, encoder.Encode(summary)
+	}
+	return summary, c.print(show.Summary(summary))
+}
+
+// outcome is nil for a run that has not failed or been cancelled.
+func outcome(run contracts.Summary) error {
+	switch failure := run.Failure; {
+	case run.Status == contracts.Cancelled:
+		return errors.New("the run was cancelled")
+	case failure == nil:
+		return nil
+	case failure.InvalidJob:
+		return wrongCall{errors.New(failure.Message)}
+	case failure.Step != "":
+		return fmt.Errorf("step %q failed: %s", failure.Step, failure.Message)
+	default:
+		return errors.New(failure.Message)
+	}
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/answer"
+)
+
+func newRuns() *cobra.Command {
+	return group("runs", "List, inspect and cancel runs", newRunsList(), newRunsShow(), newRunsCancel(), newRunsRejects())
+}
+
+func withRuns(do func(context.Context, call, backend) error) func(context.Context, call) error {
+	return func(ctx context.Context, c call) error {
+		b, err := c.openRuns(ctx)
+		if err != nil {
+			return err
+		}
+		defer b.close()
+		return do(ctx, c, b)
+	}
+}
+
+func newRunsList() *cobra.Command {
+	var limit int
+	command := leaf("ls", "List the latest runs", withRuns(func(ctx context.Context, c call, b backend) error {
+		if limit < 1 || limit > 1000 {
+			return wrongCallf("--limit takes a number from 1 to 1000")
+		}
+		runs, err := b.LatestRuns(ctx, limit)
+		if err != nil {
+			return err
+		}
+		rows := [][]string{{"ID", "JOB", "STATUS", "STARTED (UTC)", "TOOK"}}
+		for _, run := range runs {
+			status := string(run.Status)
+			if run.Status == contracts.Running && b.local != nil && c.settings.Embedded() { // this process holds the lock
+				status = "interrupted"
+			}
+			rows = append(rows, []string{run.ID, run.Job, status, run.Started.Format(time.DateTime), show.Took(run.Started, run.Finished)})
+		}
+		return c.print(show.Columns(rows))
+	}))
+	command.Flags().IntVar(&limit, "limit", 20, "how many runs")
+	return command
+}
+
+func newRunsShow() *cobra.Command {
+	var asJSON bool
+	command := leaf("show ID", "Print a run's summary", withRuns(func(ctx context.Context, c call, b backend) error {
+		summary, err := printSummary(ctx, c, b, c.args[0], asJSON)
+		if err != nil || asJSON || summary.Failure == nil {
+			return err
+		}
+		return c.print(answer.VisibleLines(outcome(summary).Error()) + "\n")
+	}))
+	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
+	return command
+}
+
+func newRunsCancel() *cobra.Command {
+	return leaf("cancel ID", "Cancel a run and wait until it has cleaned up", func(ctx context.Context, c call) error {
+		progress := show.NewProgress(c.ErrOrStderr())
+		c.SetErr(progress)
+		b, err := c.openWorkers(ctx)
+		if err != nil {
+			return err
+		}
+		defer b.close()
+		if _, err := b.Cancel(ctx, c.args[0]); err != nil {
+			return err
+		}
+		if err := watch(ctx, c, b, c.args[0], progress); err != nil {
+			return err
+		}
+		_, err = printSummary(ctx, c, b, c.args[0], false)
+		return err
+	})
+}
+
+func newRunsRejects() *cobra.Command {
+	var format string
+	command := leaf("rejects ID", "Print the rows that a run set aside", withRuns(func(ctx context.Context, c call, b backend) error {
+		printer, err := answer.NewPrinter(format, c.OutOrStdout())
+		if err != nil {
+			return wrongCall{err}
+		}
+		rejects, err := b.Rejects(ctx, c.args[0])
+		if err != nil {
+			return err
+		}
+		defer rejects.Close()
+		cell := answer.TextCell
+		if format == "csv" {
+			cell = inertCell
+		}
+		return printRejects(json.NewDecoder(rejects), printer, cell)
+	}))
+	command.Flags().StringVar(&format, "format", "table", "table, csv (for a spreadsheet) or json (exact)")
+	return command
+}
+
+// inertCell keeps a spreadsheet from running a bad row's text as a formula.
+func inertCell(text string) answer.Cell {
+	if trimmed := strings.TrimSpace(text); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
+		text = "'" + text
+	}
+	return answer.TextCell(text)
+}
+
+func printRejects(rejects *json.Decoder, printer answer.Printer, cell func(string) answer.Cell) error {
+	schema, err := contracts.ParseSchema("file string, line bigint, column string, value string, reason string, row string")
+	if err == nil {
+		err = printer.Columns(schema)
+	}
+	for err == nil {
+		var r contracts.Reject
+		if err = rejects.Decode(&r); err == nil {
+			err = printer.Row([]answer.Cell{cell(r.File), strconv.AppendInt(nil, r.Line, 10), cell(r.Column), cell(r.Value), cell(r.Reason), cell(r.Row)})
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return printer.Close()
+	}
+	return err
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/suggest"
+)
+
+func newServe() *cobra.Command {
+	var all, names []string
+	for _, role := range contracts.Roles {
+		all = append(all, string(role))
+	}
+	command := leaf("serve", "Run services until stopped", func(ctx context.Context, c call) error {
+		var roles []contracts.Role
+		for _, name := range names {
+			role := contracts.Role(strings.TrimSpace(name))
+			if !slices.Contains(contracts.Roles, role) {
+				return wrongCallf("unknown role %q%s", name, suggest.Hint(name, all))
+			}
+			if !slices.Contains(roles, role) {
+				roles = append(roles, role)
+			}
+		}
+		if len(roles) == 0 {
+			return wrongCallf("--roles is empty%s", suggest.Hint("", all))
+		}
+		if c.settings.Embedded() && len(roles) < len(all) {
+			return wrongCallf("the other roles could not reach this process's queue; set MILLRACE_NATS_URL, or leave out --roles")
+		}
+		c.settings.Server = "" // it is for clients
+		local, err := c.openNode(ctx, slog.LevelInfo)
+		if err != nil {
+			return err
+		}
+		defer local.Close()
+		return local.Serve(ctx, roles)
+	})
+	command.Flags().StringSliceVar(&names, "roles", all, "the services to run")
+	return command
+}

@@ -1,0 +1,29 @@
+package contracts
+
+import "time"
+
+// Summary is a run as `millrace run --json` prints it.
+type Summary struct {
+	ID       string        `json:"id"`
+	Job      string        `json:"job"`
+	Status   Status        `json:"status"`
+	TraceID  string        `json:"trace_id"`
+	RunDate  string        `json:"run_date"`
+	Started  time.Time     `json:"started"`
+	Finished time.Time     `json:"finished,omitzero"`
+	Failure  *Failure      `json:"failure,omitempty"`
+	Warnings []string      `json:"warnings,omitempty"`
+	Steps    []StepSummary `json:"steps"`
+}
+
+// StepSummary is what a step did. A read step read Rows + Rejected rows.
+type StepSummary struct {
+	Name        string        `json:"name"`
+	Kind        StepKind      `json:"kind"`
+	Rows        int64         `json:"rows"`
+	Rejected    int64         `json:"rejected,omitempty"`
+	Decided     *FileOptions  `json:"decided,omitempty"`
+	Notes       []string      `json:"notes,omitempty"`
+	Destination *Destination  `json:"destination,omitempty"`
+	Outcome     *WriteOutcome `json:"outcome,omitempty"`
+}

@@ -1,0 +1,94 @@
+package client
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/control"
+)
+
+var _ interface {
+	control.Runs
+	control.Sandboxes
+	control.Connections
+} = (*Client)(nil)
+
+// Upload implements control.Runs.
+func (c *Client) Upload(ctx context.Context, content io.Reader, size int64) (contracts.Object, error) {
+	return fetch[contracts.Object](ctx, c, route(http.MethodPost, "uploads").withFile(content, size))
+}
+
+// Submit implements control.Runs.
+func (c *Client) Submit(ctx context.Context, submission contracts.Submission) (contracts.Run, error) {
+	return fetch[contracts.Run](ctx, c, withJSON(route(http.MethodPost, "runs"), submission))
+}
+
+// Run implements control.Runs.
+func (c *Client) Run(ctx context.Context, id string) (contracts.Run, error) {
+	return fetch[contracts.Run](ctx, c, route(http.MethodGet, "runs", id))
+}
+
+// LatestRuns implements control.Runs.
+func (c *Client) LatestRuns(ctx context.Context, limit int) ([]contracts.Run, error) {
+	listing := route(http.MethodGet, "runs")
+	listing.path += "?limit=" + strconv.Itoa(limit)
+	return fetch[[]contracts.Run](ctx, c, listing)
+}
+
+// Cancel implements control.Runs.
+func (c *Client) Cancel(ctx context.Context, id string) (contracts.Run, error) {
+	return fetch[contracts.Run](ctx, c, route(http.MethodPost, "runs", id, "cancel"))
+}
+
+// Summary implements control.Runs.
+func (c *Client) Summary(ctx context.Context, id string) (contracts.Summary, error) {
+	return fetch[contracts.Summary](ctx, c, route(http.MethodGet, "runs", id, "summary"))
+}
+
+// Rejects implements control.Runs.
+func (c *Client) Rejects(ctx context.Context, id string) (io.ReadCloser, error) {
+	return c.open(ctx, route(http.MethodGet, "runs", id, "rejects"))
+}
+
+// CreateSandbox implements control.Sandboxes.
+func (c *Client) CreateSandbox(ctx context.Context, wanted contracts.NewSandbox) (contracts.Sandbox, error) {
+	return fetch[contracts.Sandbox](ctx, c, withJSON(route(http.MethodPost, "sandboxes"), wanted))
+}
+
+// ListSandboxes implements control.Sandboxes.
+func (c *Client) ListSandboxes(ctx context.Context) ([]contracts.Sandbox, error) {
+	return fetch[[]contracts.Sandbox](ctx, c, route(http.MethodGet, "sandboxes"))
+}
+
+// RemoveSandbox implements control.Sandboxes.
+func (c *Client) RemoveSandbox(ctx context.Context, name string) error {
+	return c.send(ctx, route(http.MethodDelete, "sandboxes", name))
+}
+
+// PutSandboxFile implements control.Sandboxes.
+func (c *Client) PutSandboxFile(ctx context.Context, sandbox, file string, content io.Reader, size int64) (contracts.SandboxFile, error) {
+	return fetch[contracts.SandboxFile](ctx, c, route(http.MethodPut, "sandboxes", sandbox, "files", file).withFile(content, size))
+}
+
+// ListSandboxFiles implements control.Sandboxes.
+func (c *Client) ListSandboxFiles(ctx context.Context, sandbox string) ([]contracts.SandboxFile, error) {
+	return fetch[[]contracts.SandboxFile](ctx, c, route(http.MethodGet, "sandboxes", sandbox, "files"))
+}
+
+// RemoveSandboxFile implements control.Sandboxes.
+func (c *Client) RemoveSandboxFile(ctx context.Context, sandbox, file string) error {
+	return c.send(ctx, route(http.MethodDelete, "sandboxes", sandbox, "files", file))
+}
+
+// ListConnections implements control.Connections.
+func (c *Client) ListConnections(ctx context.Context) ([]contracts.Connection, error) {
+	return fetch[[]contracts.Connection](ctx, c, route(http.MethodGet, "connections"))
+}
+
+// TestConnection implements control.Connections.
+func (c *Client) TestConnection(ctx context.Context, name string) (contracts.ConnectionTest, error) {
+	return fetch[contracts.ConnectionTest](ctx, c, route(http.MethodPost, "connections", name, "test"))
+}

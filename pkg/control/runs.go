@@ -1,0 +1,97 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/rundata"
+)
+
+// Run implements Runs.
+func (c Control) Run(ctx context.Context, id string) (contracts.Run, error) {
+	run, _, err := c.State.Run(ctx, id)
+	for at := range run.Stages {
+		if stage := &run.Stages[at]; err == nil && stage.Kind == contracts.Scan && len(stage.InFlight) > 0 {
+			var record contracts.TaskRecord
+			record, _, err = c.State.Task(ctx, contracts.Task{Run: id, Stage: at})
+			stage.Progress = record.Progress
+		}
+	}
+	return run, err
+}
+
+// LatestRuns implements Runs.
+func (c Control) LatestRuns(ctx context.Context, limit int) ([]contracts.Run, error) {
+	return c.State.LatestRuns(ctx, limit)
+}
+
+// Cancel implements Runs.
+func (c Control) Cancel(ctx context.Context, id string) (contracts.Run, error) {
+	run, err := c.State.UpdateRun(ctx, id, func(run *contracts.Run) { run.CancelAsked = true })
+	if err == nil && run.Status == contracts.Running {
+		c.notify(ctx, id)
+	}
+	return run, err
+}
+
+// reports returns a run with the report of each step, which is empty unless the step has read its files.
+func (c Control) reports(ctx context.Context, id string) (contracts.Run, []contracts.StoredReport, error) {
+	run, _, err := c.State.Run(ctx, id)
+	reports := make([]contracts.StoredReport, len(run.Steps))
+	for i, step := range run.Steps {
+		if err == nil && step.Report != nil {
+			reports[i], err = rundata.Load[contracts.StoredReport](ctx, c.Data, *step.Report)
+		}
+	}
+	return run, reports, err
+}
+
+// Summary implements Runs.
+func (c Control) Summary(ctx context.Context, id string) (contracts.Summary, error) {
+	run, reports, err := c.reports(ctx, id)
+	summary := contracts.Summary{
+		ID: run.ID, Job: run.Job, Status: run.Status, TraceID: run.TraceID, RunDate: run.RunDate,
+		Started: run.Started, Finished: run.Finished, Failure: run.Failure, Warnings: run.Warnings,
+	}
+	for i, step := range run.Steps {
+		line := contracts.StepSummary{
+			Name: step.Name, Kind: step.Kind, Rows: step.Rows, Rejected: step.Rejected,
+			Notes: reports[i].Notes, Destination: step.Destination, Outcome: step.Outcome,
+		}
+		if step.Report != nil {
+			line.Decided = &reports[i].Decided
+		}
+		summary.Steps = append(summary.Steps, line)
+	}
+	return summary, err
+}
+
+// Rejects implements Runs.
+func (c Control) Rejects(ctx context.Context, id string) (io.ReadCloser, error) {
+	_, reports, err := c.reports(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	rejects, sender := io.Pipe()
+	go func() { sender.CloseWithError(c.copyRejects(ctx, sender, reports)) }()
+	return rejects, nil
+}
+
+func (c Control) copyRejects(ctx context.Context, out io.Writer, reports []contracts.StoredReport) error {
+	for _, report := range reports {
+		if report.Rejects == nil {
+			continue
+		}
+		stored, err := c.Data.Open(ctx, *report.Rejects)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(out, stored)
+		if err := errors.Join(err, stored.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package api
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/control"
+)
+
+type byID struct {
+	ID string `path:"id"`
+}
+
+type byName struct {
+	Name string `path:"name"`
+}
+
+func addRuns(routes huma.API, runs control.Runs) {
+	type listing struct {
+		Limit int `query:"limit" default:"20" minimum:"1" maximum:"1000"`
+	}
+	route(routes, http.MethodPost, "/uploads", "Upload a file", func(ctx context.Context, in *Upload) (contracts.Object, error) {
+		return runs.Upload(ctx, in.content, in.size)
+	})
+	route(routes, http.MethodPost, "/runs", "Start a run", func(ctx context.Context, in *struct{ Body contracts.Submission }) (contracts.Run, error) {
+		return runs.Submit(ctx, in.Body)
+	})
+	route(routes, http.MethodGet, "/runs", "List runs", func(ctx context.Context, in *listing) ([]contracts.Run, error) {
+		return runs.LatestRuns(ctx, in.Limit)
+	})
+	route(routes, http.MethodGet, "/runs/{id}", "Get a run", func(ctx context.Context, in *byID) (contracts.Run, error) {
+		return runs.Run(ctx, in.ID)
+	})
+	route(routes, http.MethodPost, "/runs/{id}/cancel", "Cancel a run", func(ctx context.Context, in *byID) (contracts.Run, error) {
+		return runs.Cancel(ctx, in.ID)
+	})
+	route(routes, http.MethodGet, "/runs/{id}/summary", "Summarise a run", func(ctx context.Context, in *byID) (contracts.Summary, error) {
+		return runs.Summary(ctx, in.ID)
+	})
+	huma.Register(routes, operation(http.MethodGet, "/runs/{id}/rejects", "Download rejected rows"), func(ctx context.Context, in *byID) (*huma.StreamResponse, error) {
+		rejects, err := runs.Rejects(ctx, in.ID)
+		return &huma.StreamResponse{Body: func(out huma.Context) {
+			defer rejects.Close()
+			out.SetHeader("Content-Type", "application/jsonl")
+			if _, err := io.Copy(out.BodyWriter(), rejects); err != nil {
+				panic(http.ErrAbortHandler) // so that a part cannot pass for the whole
+			}
+		}}, problem(err)
+	})
+}
+
+func addSandboxes(routes huma.API, sandboxes control.Sandboxes) {
+	type file struct {
+		Name string `path:"name"`
+		File string `path:"file"`
+		Upload
+	}
+	route(routes, http.MethodPost, "/sandboxes", "Create a sandbox", func(ctx context.Context, in *struct{ Body contracts.NewSandbox }) (contracts.Sandbox, error) {
+		return sandboxes.CreateSandbox(ctx, in.Body)
+	})
+	route(routes, http.MethodGet, "/sandboxes", "List sandboxes", func(ctx context.Context, _ *struct{}) ([]contracts.Sandbox, error) {
+		return sandboxes.ListSandboxes(ctx)
+	})
+	removal(routes, "/sandboxes/{name}", "Remove a sandbox", func(ctx context.Context, in *byName) error {
+		return sandboxes.RemoveSandbox(ctx, in.Name)
+	})
+	route(routes, http.MethodGet, "/sandboxes/{name}/files", "List sandbox files", func(ctx context.Context, in *byName) ([]contracts.SandboxFile, error) {
+		return sandboxes.ListSandboxFiles(ctx, in.Name)
+	})
+	route(routes, http.MethodPut, "/sandboxes/{name}/files/{file}", "Upload a sandbox file", func(ctx context.Context, in *file) (contracts.SandboxFile, error) {
+		return sandboxes.PutSandboxFile(ctx, in.Name, in.File, in.content, in.size)
+	})
+	removal(routes, "/sandboxes/{name}/files/{file}", "Remove a sandbox file", func(ctx context.Context, in *file) error {
+		return sandboxes.RemoveSandboxFile(ctx, in.Name, in.File)
+	})
+}
+
+func addConnections(routes huma.API, connections control.Connections) {
+	route(routes, http.MethodGet, "/connections", "List connections", func(ctx context.Context, _ *struct{}) ([]contracts.Connection, error) {
+		return connections.ListConnections(ctx)
+	})
+	route(routes, http.MethodPost, "/connections/{name}/test", "Test a connection", func(ctx context.Context, in *byName) (contracts.ConnectionTest, error) {
+		return connections.TestConnection(ctx, in.Name)
+	})
+}
