@@ -14,12 +14,19 @@ func (s Syntax) Split(text string) (name string, arguments []string) {
 	text = strings.TrimSpace(text)
 	name, inner, found := strings.Cut(text, "(")
 	if inner, closed := strings.CutSuffix(inner, ")"); found && closed {
-		return strings.TrimSpace(name), s.list(inner)
+		return strings.TrimSpace(name), s.list(inner, ',')
 	}
 	return text, nil
 }
 
-func (s Syntax) list(text string) (items []string) {
+// Cut returns the call or name that text begins with, and what follows it.
+func (s Syntax) Cut(text string) (call, rest string) {
+	words := s.list(text, ' ')
+	return words[0], strings.TrimSpace(text[len(words[0]):])
+}
+
+// list splits text at each separator outside quotes and parentheses.
+func (s Syntax) list(text string, separator byte) (items []string) {
 	depth, start := 0, 0
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
@@ -30,7 +37,7 @@ func (s Syntax) list(text string) (items []string) {
 			depth++
 		case c == ')':
 			depth--
-		case c == ',' && depth == 0:
+		case c == separator && depth == 0:
 			items = append(items, strings.TrimSpace(text[start:i]))
 			start = i + 1
 		}

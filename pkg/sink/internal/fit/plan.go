@@ -103,14 +103,23 @@ func (p *Plan) Converts() bool {
 	return slices.ContainsFunc(p.Columns, func(m Mapping) bool { return m.SQL != engine.Ident(m.Source) })
 }
 
+// Targets names the table's columns that the load fills.
+func (p *Plan) Targets() []string {
+	names := make([]string, len(p.Columns))
+	for i, column := range p.Columns {
+		names[i] = column.Target
+	}
+	return names
+}
+
 // Checks reports whether the types leave anything for Check to find.
 func (p *Plan) Checks() bool { return len(p.rules)+len(p.emptied) > 0 }
 
-// Select is the DuckDB query for the converted rows of the files, under the load's column names.
+// Select is the DuckDB query for the converted rows of the files, under the table's column names.
 func (p *Plan) Select(files ...string) string {
 	columns := make([]string, len(p.Columns))
 	for i, column := range p.Columns {
-		columns[i] = column.SQL + " AS " + engine.Ident(column.Source)
+		columns[i] = column.SQL + " AS " + engine.Ident(column.Target)
 	}
 	return "SELECT " + strings.Join(columns, ", ") + " FROM " + Scan(files...)
 }

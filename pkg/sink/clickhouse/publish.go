@@ -1,0 +1,237 @@
+package clickhouse
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/ch-go/proto"
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/sink"
+)
+
+// The phases of a publication, which the name of the gathered table records.
+const (
+	ready = "ready"
+	begun = "begun_" // followed by the attempt that holds it
+	done  = "done"
+)
+
+const (
+	statementPoll      = 100 * time.Millisecond
+	partitionsPerAlter = 500
+)
+
+// publication is one attempt to publish. Three things make it happen once:
+//
+//   - An attempt first renames the gathered table, so no statement of an earlier attempt can still start.
+//   - The statement that changes the target always has the same id, so an attempt can wait for an earlier one's.
+//   - That statement also puts a marker in the target's comment. It is removed once the name says done.
+type publication struct {
+	*site
+	sealed
+	source string // the gathered table
+}
+
+func (s *site) gathered(seal, phase string) string { return s.own("all%s_%s", seal, phase) }
+
+var anyMarker = regexp.MustCompile(` ?\[millrace is publishing \w+\]$`)
+
+func (p *publication) marker() string { return " [millrace is publishing " + p.load.ID + "]" }
+func (p *publication) marked() bool   { return strings.HasSuffix(p.target.comment, p.marker()) }
+
+func (p *publication) mark() string {
+	comment := anyMarker.ReplaceAllString(p.target.comment, "")
+	if p.target.missing() {
+		comment = sink.CreatedComment
+	}
+	return "MODIFY COMMENT " + literal(comment+p.marker())
+}
+
+// Publish moves the gathered rows into the target, unless an earlier attempt did.
+func (s *Server) Publish(ctx context.Context, load sink.Load, state sink.State, _ []sink.Part) (contracts.WriteOutcome, error) {
+	var p publication
+	err := json.Unmarshal(state, &p.sealed)
+	if err == nil {
+		p.site, err = s.visit(ctx, load)
+	}
+	if err == nil {
+		err = p.publish(ctx)
+	}
+	if refusedWith(err, proto.ErrUnknownTable) { // another attempt has taken the gathered table
+		err = fault.Passing(err)
+	}
+	return p.Outcome, err
+}
+
+func (p *publication) publish(ctx context.Context) error {
+	found, err := p.ownTables(ctx, "all"+p.Attempt+"_")
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		return errGone(p.gathered(p.Attempt, ready))
+	}
+	if p.source = found[0].name; p.source != p.gathered(p.Attempt, done) {
+		first := p.source == p.gathered(p.Attempt, ready)
+		if err := p.enter(ctx, begun+p.load.Attempt); err != nil {
+			return err
+		}
+		if err := p.advance(ctx, first); err != nil {
+			return err
+		}
+		if err := p.enter(ctx, done); err != nil {
+			return err
+		}
+	}
+	if err := p.lookAgain(ctx); err != nil || !p.marked() {
+		return err
+	}
+	return p.exec(ctx, "ALTER TABLE "+p.sql(p.target.name)+" MODIFY COMMENT "+literal(strings.TrimSuffix(p.target.comment, p.marker())))
+}
+
+func (p *publication) enter(ctx context.Context, phase string) error {
+	from := p.source
+	p.source = p.gathered(p.Attempt, phase)
+	return p.exec(ctx, "RENAME TABLE "+p.sql(from)+" TO "+p.sql(p.source))
+}
+
+func (p *publication) advance(ctx context.Context, first bool) error {
+	if !first {
+		if err := p.outlastEarlierAttempts(ctx); err != nil || p.marked() {
+			return err
+		}
+	}
+	if p.target.definition() != p.Definition || p.method() != p.Method {
+		return fmt.Errorf("%s was created, altered or dropped by someone else while this write was being published", p.load.Write.Table)
+	}
+	if err := p.expectRows(ctx, p.source, p.Outcome.Added); err != nil {
+		return err
+	}
+	switch {
+	case p.Method == byRename || p.Method == byExchange:
+		return p.swapIn(ctx)
+	case p.Method == byReplace:
+		return p.replacePartitions(ctx)
+	case p.Outcome.Added == 0:
+		return nil
+	case first:
+		return p.add(ctx)
+	default:
+		return p.resume(ctx)
+	}
+}
+
+func (p *publication) outlastEarlierAttempts(ctx context.Context) error {
+	if err := p.dropAll(ctx, "next"); err != nil {
+		return err
+	}
+	for {
+		err := p.change(ctx, "SELECT 1 FORMAT Null", nil)
+		if err == nil {
+			return p.lookAgain(ctx)
+		}
+		if !refusedWith(err, proto.ErrQueryWithSameIDIsAlreadyRunning) {
+			return err
+		}
+		time.Sleep(statementPoll)
+	}
+}
+
+// change runs a statement under the publication's id.
+func (p *publication) change(ctx context.Context, sql string, settings ch.Settings) error {
+	return p.run(ctx, statement{sql: sql, settings: settings, id: p.own("publish")})
+}
+
+// swapIn builds the table as it is to be, and gives it the target's name.
+func (p *publication) swapIn(ctx context.Context) (err error) {
+	next, target := p.sql(p.own("next_%s", p.load.Attempt)), p.sql(p.target.name)
+	definition, swap := "AS "+target, "EXCHANGE TABLES "+next+" AND "+target
+	if p.Method == byRename {
+		swap = "RENAME TABLE " + next + " TO " + target
+		if definition, err = p.newTable(p.Far); err != nil {
+			return err
+		}
+	}
+	if err := p.run(ctx, statement{sql: "CREATE TABLE " + next + " " + definition, settings: createSettings}); err != nil {
+		return err
+	}
+	fill := "ALTER TABLE " + next + " "
+	if p.Method == byRename || p.target.mergeTree() {
+		fill += "ATTACH PARTITION ALL FROM " + p.sql(p.source) + ", "
+	} else if err := p.copyRows(ctx, next, p.sql(p.source)); err != nil {
+		return err
+	}
+	if err := p.exec(ctx, fill+p.mark()); err != nil {
+		return err
+	}
+	return p.change(ctx, swap, nil)
+}
+
+// replacePartitions needs no marker, as a repeat gives the same table.
+func (p *publication) replacePartitions(ctx context.Context) error {
+	var fresh, stale, commands []string
+	err := p.row(ctx, fmt.Sprintf("SELECT groupUniqArrayIf(partition_id, table = %[1]s), groupUniqArrayIf(partition_id, table = %[2]s) "+
+		"FROM system.parts WHERE active AND database = %[3]s AND table IN (%[1]s, %[2]s)",
+		literal(p.source), literal(p.target.name), literal(p.database)), &fresh, &stale)
+	if err != nil {
+		return err
+	}
+	// Had another attempt just taken the table, every partition would seem stale.
+	if err := p.expectRows(ctx, p.source, p.Outcome.Added); err != nil {
+		return err
+	}
+	slices.Sort(fresh)
+	for _, id := range fresh {
+		commands = append(commands, "REPLACE PARTITION ID "+literal(id)+" FROM "+p.sql(p.source))
+	}
+	for _, id := range stale {
+		if _, kept := slices.BinarySearch(fresh, id); !kept {
+			commands = append(commands, "DROP PARTITION ID "+literal(id))
+		}
+	}
+	for batch := range slices.Chunk(commands, partitionsPerAlter) {
+		sql := "ALTER TABLE " + p.sql(p.target.name) + " " + strings.Join(batch, ", ")
+		if err := p.change(ctx, sql, ch.Settings{"max_partition_size_to_drop": 0}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add appends all gathered rows.
+func (p *publication) add(ctx context.Context) error {
+	if p.Method == byAttach {
+		return p.change(ctx, "ALTER TABLE "+p.sql(p.target.name)+" ATTACH PARTITION ALL FROM "+p.sql(p.source)+", "+p.mark(), nil)
+	}
+	err := p.copyRows(ctx, p.sql(p.target.name), p.sql(p.source))
+	if refused, found := errors.AsType[refusal](err); found &&
+		refused.code != proto.ErrQueryWithSameIDIsAlreadyRunning && refused.code != proto.ErrUnknownTable {
+		return p.inDoubt(refused.Error())
+	}
+	return err
+}
+
+// copyRows inserts the rows of a table or subquery that has the target's columns.
+func (p *publication) copyRows(ctx context.Context, into, from string) error {
+	columns, err := p.storedColumns(ctx, p.target.name)
+	if err != nil {
+		return err
+	}
+	return p.change(ctx, "INSERT INTO "+into+" ("+columns+") SELECT "+columns+" FROM "+from, ch.Settings{
+		"max_threads": 1, "max_insert_threads": 1, // keeps the rows in order
+		"async_insert": 0, "distributed_foreground_insert": 1, "max_partitions_per_insert_block": 0,
+		// Without a token of their own, rows equal to an earlier load's could be dropped as a retry.
+		"insert_deduplication_token": p.load.ID + "_" + p.load.Attempt,
+		// The server looks this seldom for a lost client, which would end the insert halfway.
+		"interactive_delay": (24 * time.Hour).Microseconds(),
+	})
+}

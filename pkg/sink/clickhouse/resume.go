@@ -1,0 +1,98 @@
+package clickhouse
+
+import (
+	"context"
+	"fmt"
+)
+
+// census is what a later attempt compares, to tell what an earlier one did.
+type census struct {
+	Rows int64 `json:"rows"`
+	// Newest is the highest block number, and Blocks the sum of each partition's highest. An insert raises the sum.
+	Newest int64 `json:"newest,omitempty"`
+	Blocks int64 `json:"blocks,omitempty"`
+
+	Started       int64 `json:"started,omitempty"` // the server's start, give or take a second
+	Queries       int64 `json:"queries,omitempty"`
+	FailedInserts int64 `json:"failed_inserts,omitempty"`
+}
+
+func (s *site) census(ctx context.Context, m method) (c census, err error) {
+	if s.target.stores() {
+		c.Rows, err = s.count(ctx, s.target.name)
+	}
+	if err == nil && s.target.mergeTree() && (m == byAttach || m == byInsert) {
+		err = s.row(ctx, "SELECT max(block), sum(block) FROM (SELECT max(max_block_number) AS block FROM system.parts WHERE active AND database = "+
+			literal(s.database)+" AND table = "+literal(s.target.name)+" GROUP BY partition_id)", &c.Newest, &c.Blocks)
+	}
+	if err == nil && m == byInsert {
+		err = s.row(ctx, "SELECT toInt64(now()) - uptime(), toInt64(sumIf(value, event = 'Query')), "+
+			"toInt64(sumIf(value, event = 'FailedInsertQuery')) FROM system.events", &c.Started, &c.Queries, &c.FailedInserts)
+	}
+	return c, err
+}
+
+// undisturbedSince reports whether every insert that began since then has run to its end.
+func (c census) undisturbedSince(before census) bool {
+	return c.Started <= before.Started+1 && c.Queries >= before.Queries && c.FailedInserts == before.FailedInserts
+}
+
+// resume finishes an append of which an earlier attempt left no marker, or fails if it cannot tell how far that came.
+func (p *publication) resume(ctx context.Context) error {
+	now, err := p.census(ctx, p.Method)
+	if err != nil {
+		return err
+	}
+	gained := now.Rows - p.Before.Rows
+	switch {
+	case !p.target.stores():
+		return p.inDoubt("an insert was interrupted, and the rows of a " + p.target.engine + " table cannot be checked")
+	case p.Method == byInsert && !now.undisturbedSince(p.Before):
+		return p.inDoubt(fmt.Sprintf("an insert was interrupted, and the server restarted or failed an insert meanwhile; the table has gained %d rows", gained))
+	case gained == 0 && now.Blocks == p.Before.Blocks:
+		return p.add(ctx)
+	case !p.target.plain():
+		return p.inDoubt(fmt.Sprintf("an append was interrupted, and a %s changes its rows, so they cannot be compared; it has gained %d", p.target.engine, gained))
+	}
+	absent, err := p.absentRows(ctx)
+	if err != nil {
+		return err
+	}
+	var missing int64
+	if err := p.row(ctx, "SELECT toInt64(count()) FROM "+absent, &missing); err != nil {
+		return err
+	}
+	switch found := p.Outcome.Added - missing; {
+	case found == 0:
+		return p.add(ctx)
+	case missing == 0 && gained >= found:
+		return nil
+	case found == gained && p.Method == byAttach:
+		return p.copyRows(ctx, p.sql(p.target.name), absent)
+	default:
+		return p.inDoubt(fmt.Sprintf("an append was interrupted; the table has gained %d rows, and %d of its rows equal this write's", gained, found))
+	}
+}
+
+// absentRows is a subquery for the gathered rows that are not among the target's new ones. Equal rows count one by one.
+func (p *publication) absentRows(ctx context.Context) (string, error) {
+	columns, err := p.storedColumns(ctx, p.target.name)
+	hash, recent := "sipHash128(toString(tuple("+columns+")))", "true"
+	if p.target.mergeTree() && !p.target.replicated() { // replicas number the blocks of each partition apart
+		recent = fmt.Sprintf("toInt64(splitByChar('_', _part)[3]) > %d", p.Before.Newest)
+	}
+	return fmt.Sprintf(`(SELECT %[1]s
+		FROM (SELECT %[1]s, %[2]s AS _millrace_hash, row_number() OVER (PARTITION BY _millrace_hash) AS _millrace_copy FROM %[3]s) AS gathered
+		LEFT JOIN (SELECT %[2]s AS _millrace_hash, count() AS _millrace_copies FROM %[4]s WHERE %[5]s GROUP BY _millrace_hash) AS arrived
+		USING (_millrace_hash) WHERE _millrace_copy > ifNull(_millrace_copies, 0))`,
+		columns, hash, p.sql(p.source), p.sql(p.target.name), recent), err
+}
+
+// inDoubt is final, as another attempt could double rows.
+func (p *publication) inDoubt(cause string) error {
+	holders := p.load.Write.Table
+	if len(p.target.views) > 0 {
+		holders += fmt.Sprintf(" and its views %v", p.target.views)
+	}
+	return fmt.Errorf("%s may hold none, some or all of the %d rows: %s", holders, p.Outcome.Added, cause)
+}

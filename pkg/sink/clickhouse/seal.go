@@ -1,0 +1,150 @@
+package clickhouse
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/sink"
+)
+
+// method is how gathered rows enter the target.
+type method string
+
+const (
+	byRename   method = "rename"   // a new table takes the missing target's name
+	byExchange method = "exchange" // a new table and the target swap names
+	byReplace  method = "replace"  // partitions are replaced, where a swap is impossible or would reach only one replica
+	byAttach   method = "attach"   // the parts are added
+	byInsert   method = "insert"   // only an insert feeds views, and replicas would take repeated parts for a retry
+)
+
+func (s *site) method() method {
+	overwrite, t := s.load.Write.Mode == contracts.Overwrite, s.target
+	switch {
+	case t.missing():
+		return byRename
+	case overwrite && s.exchanges && !strings.HasPrefix(t.engine, "Replicated"):
+		return byExchange
+	case overwrite:
+		return byReplace
+	case t.mergeTree() && !t.replicated() && len(t.views) == 0:
+		return byAttach
+	default:
+		return byInsert
+	}
+}
+
+// sealed is the state from Seal to Publish.
+type sealed struct {
+	Attempt    string                 `json:"attempt"`
+	Method     method                 `json:"method"`
+	Definition string                 `json:"definition"` // the target's
+	Far        farColumns             `json:"far,omitempty"`
+	Before     census                 `json:"before"`
+	Outcome    contracts.WriteOutcome `json:"outcome"`
+}
+
+// Seal attaches the winning attempts to one table, and counts it.
+func (s *Server) Seal(ctx context.Context, load sink.Load, _ sink.State, parts []sink.Part) (sink.State, error) {
+	at, err := s.visit(ctx, load)
+	if err != nil {
+		return nil, err
+	}
+	if err := at.checkEngine(); err != nil {
+		return nil, err
+	}
+	found, err := at.gather(ctx, at.gathered(load.Attempt, ready), parts)
+	if err != nil {
+		return nil, err
+	}
+	state := sealed{Attempt: load.Attempt, Method: at.method(), Definition: at.target.definition(), Far: found.Far}
+	if state.Before, err = at.census(ctx, state.Method); err != nil {
+		return nil, err
+	}
+	state.Outcome = contracts.WriteOutcome{Created: at.target.missing(), Added: sink.Rows(parts), Notes: at.remarks(found)}
+	if load.Write.Mode == contracts.Overwrite {
+		state.Outcome.Removed = state.Before.Rows
+	}
+	return json.Marshal(state)
+}
+
+func (s *site) gather(ctx context.Context, name string, parts []sink.Part) (total notes, err error) {
+	tables, err := s.ownTables(ctx, "chunk")
+	if err != nil {
+		return total, err
+	}
+	staged, noted := map[string]table{}, map[string]notes{}
+	for _, t := range tables {
+		var n notes
+		if json.Unmarshal([]byte(t.comment), &n) == nil {
+			staged[t.name], noted[t.name] = t, n
+		}
+		if s.target.missing() {
+			total.Far = total.Far.with(n.Far...)
+		}
+	}
+	definition, err := s.createGathering(ctx, name, total)
+	if err != nil {
+		return total, err
+	}
+	for _, part := range parts {
+		source := s.chunkTable(part.Index, part.Attempt)
+		found := noted[source]
+		// The target changed, another chunk widened a column, or the server lost rows in a crash.
+		if t := staged[source]; t.definition() != definition || t.rows != part.Rows {
+			source = s.chunkTable(part.Index, s.load.Attempt)
+			if found, err = s.stage(ctx, part, source, total.Far); err != nil {
+				return total, err
+			}
+		}
+		if len(found.Far) > len(total.Far) && s.target.missing() {
+			// The next attempt finds the wider table.
+			return total, fault.Passing(fmt.Errorf("the types for %s changed while its chunks were gathered", s.load.Write.Table))
+		}
+		total.Emptied += found.Emptied
+		if err := s.exec(ctx, "ALTER TABLE "+s.sql(name)+" ATTACH PARTITION ALL FROM "+s.sql(source)); err != nil {
+			return total, err
+		}
+	}
+	return total, s.expectRows(ctx, name, sink.Rows(parts))
+}
+
+func (s *site) createGathering(ctx context.Context, name string, n notes) (definition string, err error) {
+	if err := s.createStaging(ctx, name, n); err != nil {
+		return "", err
+	}
+	created, err := s.tables(ctx, "name = "+literal(name))
+	if err == nil && len(created) == 0 {
+		err = errGone(name)
+	}
+	if err != nil {
+		return "", err
+	}
+	return created[0].definition(), nil
+}
+
+func (s *site) expectRows(ctx context.Context, name string, expected int64) error {
+	rows, err := s.count(ctx, name)
+	if err == nil && rows != expected {
+		return fmt.Errorf("ClickHouse staged %d rows where the chunks have %d, so they were not published; run the job again", rows, expected)
+	}
+	return err
+}
+
+func (s *site) remarks(found notes) (remarks []string) {
+	for _, path := range found.Far {
+		remarks = append(remarks, fmt.Sprintf("%s is a DateTime64, as it has dates beyond this server's Date32", path))
+	}
+	if found.Emptied > 0 {
+		remarks = append(remarks, fmt.Sprintf("%d NULL arrays or maps became empty ones", found.Emptied))
+	}
+	if s.load.Write.Mode == contracts.Overwrite && len(s.target.views) > 0 {
+		remarks = append(remarks, "an overwrite feeds no materialized view, so these still hold what earlier inserts gave them: "+
+			strings.Join(s.target.views, ", "))
+	}
+	return remarks
+}

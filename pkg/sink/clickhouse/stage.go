@@ -1,0 +1,156 @@
+package clickhouse
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ClickHouse/ch-go/proto"
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/sink"
+	"github.com/millrace-etl/millrace/pkg/sink/internal/fit"
+)
+
+// maxPartitions is how many partitions the rows of one chunk may fall into.
+const maxPartitions = 10000
+
+// stageSettings turn off each way in which the server would fill in, merge or reorder rows.
+var stageSettings = ch.Settings{
+	"async_insert": 0, "optimize_on_insert": 0, "max_insert_threads": 1, "max_partitions_per_insert_block": maxPartitions,
+	"input_format_null_as_default": 0, "input_format_parquet_allow_missing_columns": 0, "input_format_parquet_preserve_order": 1,
+}
+
+// Prepare matches the load's columns with the target's. Later calls look at the target again, so it needs no state.
+func (s *Server) Prepare(ctx context.Context, load sink.Load) (sink.State, error) {
+	if _, err := s.Ping(ctx); err != nil {
+		return nil, err
+	}
+	at, err := s.visit(ctx, load)
+	if err != nil {
+		return nil, err
+	}
+	if at.target.missing() {
+		_, err = at.newTable(nil)
+	} else if err = at.checkEngine(); err == nil {
+		_, err = at.plan(ctx, at.target.name)
+	}
+	return sink.State("{}"), err
+}
+
+func (s *site) plan(ctx context.Context, table string) (*fit.Plan, error) {
+	columns, err := s.columns(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	if len(columns) == 0 {
+		return nil, errGone(table)
+	}
+	return fit.Match(s.load.Schema, columns, fit.Options{Timezone: s.load.Timezone, EmptyForNull: true})
+}
+
+func errGone(table string) error {
+	return fault.Passing(fmt.Errorf("the table %s is gone; check that nothing drops it, and that the connection leads to one server only", table))
+}
+
+// Stage checks the chunk and inserts it into a table of this attempt.
+func (s *Server) Stage(ctx context.Context, load sink.Load, _ sink.State, part sink.Part) error {
+	at, err := s.visit(ctx, load)
+	if err != nil {
+		return err
+	}
+	_, err = at.stage(ctx, part, at.chunkTable(part.Index, part.Attempt), nil)
+	return err
+}
+
+func (s *site) chunkTable(index int, attempt string) string {
+	return s.own("chunk%d_%s", index, attempt)
+}
+
+// chunk is a part's file, on its way into a staging table.
+type chunk struct {
+	*site
+	session *engine.Session
+	file    string
+	table   string
+}
+
+func (s *site) stage(ctx context.Context, part sink.Part, name string, far farColumns) (notes, error) {
+	file, err := part.Fetch(ctx)
+	if err != nil {
+		return notes{}, err
+	}
+	session, err := fit.Open(ctx, s.load, file)
+	if err != nil {
+		return notes{}, err
+	}
+	defer session.Close()
+	c := chunk{site: s, session: session, file: file, table: name}
+	plan, found, err := c.makeRoom(ctx, far)
+	if err != nil {
+		return found, err
+	}
+	if found.Emptied > 0 {
+		comment, err := found.literal()
+		if err == nil {
+			err = s.exec(ctx, "ALTER TABLE "+s.sql(name)+" MODIFY COMMENT "+comment)
+		}
+		if err != nil {
+			return found, err
+		}
+	}
+	return found, c.insert(ctx, plan)
+}
+
+// makeRoom creates a table that holds the chunk's values. They are checked against that table itself,
+// as the target may be altered at any time.
+func (c chunk) makeRoom(ctx context.Context, far farColumns) (*fit.Plan, notes, error) {
+	found := notes{Far: far}
+	if err := c.createStaging(ctx, c.table, found); err != nil {
+		return nil, found, err
+	}
+	plan, err := c.plan(ctx, c.table)
+	if err != nil {
+		return nil, found, err
+	}
+	findings, err := plan.Check(ctx, c.session, c.file)
+	if err != nil {
+		return nil, found, err
+	}
+	for _, misfit := range findings.Misfits {
+		if c.target.missing() && c.farTimes && !misfit.Null && strings.Contains(misfit.Target, nearDate) {
+			found.Far = found.Far.with(misfit.Path)
+		}
+	}
+	if len(found.Far) > len(far) {
+		if err := c.drop(ctx, c.table); err != nil {
+			return nil, found, err
+		}
+		return c.makeRoom(ctx, found.Far)
+	}
+	found.Emptied = findings.Emptied
+	return plan, found, findings.Err()
+}
+
+// insert sends the chunk as it is, unless a column needs a new name or more than the server's cast.
+func (c chunk) insert(ctx context.Context, plan *fit.Plan) error {
+	file, names := c.file, plan.Targets()
+	if plan.Converts() || !slices.Equal(names, c.load.Schema.Names()) {
+		file = filepath.Join(c.load.Scratch, "converted.parquet")
+		convert := fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, COMPRESSION lz4)", plan.Select(c.file), engine.Literal(file))
+		if _, err := c.session.ExecContext(ctx, convert); err != nil {
+			return fmt.Errorf("convert a chunk to the table's types: %w", err)
+		}
+	}
+	err := c.run(ctx, statement{
+		sql: "INSERT INTO " + c.sql(c.table) + " (" + identList(names) + ") FORMAT Parquet", file: file, settings: stageSettings,
+	})
+	if refusedWith(err, proto.ErrTooManyParts) {
+		return fmt.Errorf("the rows fall into too many partitions; partition by a coarser column, such as the month: %w", err)
+	}
+	return err
+}

@@ -1,0 +1,180 @@
+package clickhouse
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sink"
+	"github.com/millrace-etl/millrace/pkg/sink/internal/fit"
+)
+
+// table is a table as one query found it.
+type table struct {
+	name    string
+	engine  string // "" if the table is missing
+	clauses string // the engine with its arguments, keys and settings
+	create  string
+	comment string
+	rows    int64    // of a MergeTree
+	views   []string // the materialized views that an insert feeds
+}
+
+var (
+	// plainEngines keep each row as it came.
+	plainEngines = []string{"MergeTree", "Memory", "Log", "TinyLog", "StripeLog"}
+	// relayEngines pass rows on.
+	relayEngines = []string{"Distributed", "Buffer", "Null"}
+)
+
+func (t table) missing() bool    { return t.engine == "" }
+func (t table) mergeTree() bool  { return strings.HasSuffix(t.engine, "MergeTree") }
+func (t table) replicated() bool { return t.localEngine() != t.engine }
+func (t table) plain() bool      { return slices.Contains(plainEngines, t.localEngine()) }
+func (t table) stores() bool     { return t.mergeTree() || t.plain() }
+
+func (t table) localEngine() string {
+	return strings.TrimPrefix(strings.TrimPrefix(t.engine, "Replicated"), "Shared")
+}
+
+// definition is equal for tables that differ only in name and comment.
+func (t table) definition() string {
+	text := t.create
+	if at := strings.LastIndex(text, " COMMENT '"); at >= 0 && t.comment != "" {
+		text = text[:at]
+	}
+	if strings.HasPrefix(t.name, stagingPrefix) {
+		_, text, _ = strings.Cut(text, t.name)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
+}
+
+// site is the database of one load, in which its target and its staging tables lie.
+type site struct {
+	*Server
+	traits
+	load      sink.Load
+	database  string
+	exchanges bool // whether the database has EXCHANGE TABLES
+	target    table
+}
+
+// visit looks at the load's target as it is now.
+func (s *Server) visit(ctx context.Context, load sink.Load) (*site, error) {
+	database, name, err := sink.SplitTable(load.Write.Table)
+	if err != nil {
+		return nil, err
+	}
+	named := "currentDatabase()"
+	if database != "" {
+		named = literal(database)
+	}
+	at := &site{Server: s, load: load, target: table{name: name}}
+	var engine string
+	query := fmt.Sprintf("SELECT any(engine), %[1]s, %[2]s FROM system.databases WHERE name = %[1]s", named, traitsQuery)
+	if err := s.row(ctx, query, &engine, &at.database, &at.zone, &at.farDates, &at.farTimes); err != nil {
+		return nil, err
+	}
+	if engine == "" {
+		return nil, fmt.Errorf("ClickHouse has no database %q that %q may see; correct the name, or make it with CREATE DATABASE", at.database, s.user)
+	}
+	at.exchanges = slices.Contains([]string{"Atomic", "Overlay", "Replicated", "Shared"}, engine)
+	return at, at.lookAgain(ctx)
+}
+
+func (s *site) lookAgain(ctx context.Context) error {
+	found, err := s.tables(ctx, "name = "+literal(s.target.name))
+	if s.target = (table{name: s.target.name}); len(found) > 0 {
+		s.target = found[0]
+	}
+	return err
+}
+
+func (s *site) sql(table string) string { return ident(s.database) + "." + ident(table) }
+
+func (s *site) tables(ctx context.Context, condition string) (found []table, err error) {
+	query := "SELECT name, engine, engine_full, create_table_query, comment, toInt64(ifNull(total_rows, 0)), " +
+		"arraySort(arrayMap((d, t) -> d || '.' || t, dependencies_database, dependencies_table)) " +
+		"FROM system.tables WHERE database = " + literal(s.database) + " AND " + condition
+	err = s.each(ctx, query, func(rows driver.Rows) error {
+		var t table
+		err := rows.Scan(&t.name, &t.engine, &t.clauses, &t.create, &t.comment, &t.rows, &t.views)
+		found = append(found, t)
+		return err
+	})
+	return found, err
+}
+
+func (s *site) columns(ctx context.Context, table string) (columns []fit.Column, err error) {
+	err = s.each(ctx, "SELECT name, type, default_kind FROM system.columns WHERE database = "+literal(s.database)+
+		" AND table = "+literal(table)+" ORDER BY position", func(rows driver.Rows) error {
+		var name, typeName, kind string
+		err := rows.Scan(&name, &typeName, &kind)
+		column := fit.Column{Name: name, Type: s.parseType(typeName), HasDefault: kind != "", Computed: kind == "MATERIALIZED" || kind == "ALIAS"}
+		if kind == "EPHEMERAL" { // staging would not keep its values
+			column.Type = fit.Type{Name: typeName + " " + kind}
+		}
+		columns = append(columns, column)
+		return err
+	})
+	return columns, err
+}
+
+// storedColumns lists the columns that a copy of the table's rows names.
+func (s *site) storedColumns(ctx context.Context, table string) (list string, err error) {
+	var names []string
+	err = s.row(ctx, "SELECT groupArray(name) FROM system.columns WHERE database = "+literal(s.database)+
+		" AND table = "+literal(table)+" AND default_kind IN ('', 'DEFAULT')", &names)
+	return identList(names), err
+}
+
+func (s *site) count(ctx context.Context, table string) (rows int64, err error) {
+	err = s.row(ctx, "SELECT toInt64(count()) FROM "+s.sql(table), &rows)
+	return rows, err
+}
+
+// checkEngine refuses a target that cannot take the load.
+func (s *site) checkEngine() error {
+	switch t := s.target; {
+	case t.missing():
+		return nil
+	case !t.stores() && !slices.Contains(relayEngines, t.engine):
+		return fmt.Errorf("%s is a %s, which Millrace does not write; name a table of the MergeTree family", s.load.Write.Table, t.engine)
+	case s.load.Write.Mode == contracts.Overwrite && !t.mergeTree() && (!t.stores() || !s.exchanges):
+		return fmt.Errorf("%s is a %s table, which cannot be replaced in one step; append to it, or overwrite a MergeTree table",
+			s.load.Write.Table, t.engine)
+	default:
+		return nil
+	}
+}
+
+// newTable is the definition of a missing target.
+func (s *site) newTable(far farColumns) (string, error) {
+	columns, err := far.definitions(nil, s.load.Schema)
+	if err != nil {
+		return "", err
+	}
+	definition, write := "("+columns+") ENGINE = MergeTree", s.load.Write
+	for _, key := range []struct {
+		clause  string
+		columns []string
+	}{{"PARTITION BY", write.PartitionBy}, {"ORDER BY", write.OrderBy}} {
+		names := make([]string, len(key.columns))
+		for i, name := range key.columns {
+			at := s.load.Schema.Index(name)
+			if at < 0 {
+				return "", fmt.Errorf("the rows have no column %q to %s", name, strings.ToLower(key.clause))
+			}
+			names[i] = s.load.Schema[at].Name
+		}
+		if len(names) > 0 || key.clause == "ORDER BY" {
+			definition += " " + key.clause + " (" + identList(names) + ")"
+		}
+	}
+	return definition + " SETTINGS allow_nullable_key = 1", nil
+}
