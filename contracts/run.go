@@ -70,13 +70,13 @@ func (r *Run) StageOf(step int, kind StageKind) int {
 	return slices.IndexFunc(r.Stages, func(s Stage) bool { return s.Kind == kind && slices.Contains(s.Steps, step) })
 }
 
-// Title is what people call a stage, such as "transform cleaned, banded".
+// Title is what people call a stage, such as "cleaned, banded (transform)".
 func (r *Run) Title(stage int) string {
 	names := make([]string, len(r.Stages[stage].Steps))
 	for i, step := range r.Stages[stage].Steps {
 		names[i] = r.Steps[step].Name
 	}
-	return string(r.Stages[stage].Kind) + " " + strings.Join(names, ", ")
+	return strings.Join(names, ", ") + " (" + string(r.Stages[stage].Kind) + ")"
 }
 
 // Failure is why a run failed.
@@ -125,7 +125,7 @@ const (
 	Scan      StageKind = "scan"
 	Transform StageKind = "transform"
 	Prepare   StageKind = "prepare"
-	Load      StageKind = "load"
+	Insert    StageKind = "insert"
 	Seal      StageKind = "seal"
 	Publish   StageKind = "publish"
 	Discard   StageKind = "discard"

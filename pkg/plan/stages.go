@@ -81,7 +81,7 @@ func (b *builder) addWrite(step int, from string) {
 		return b.add(Stage{Stage: newStage(kind, step, follows, after...), Schema: schema})
 	}
 	prepare := add(contracts.Prepare, nil, b.published...)
-	load := add(contracts.Load, &source, prepare)
+	load := add(contracts.Insert, &source, prepare)
 	seal := add(contracts.Seal, nil, append(earlier, prepare, load)...)
 	b.published = []int{add(contracts.Publish, nil, seal)}
 	add(contracts.Discard, nil, b.published...)

@@ -94,7 +94,7 @@ func chunkExists(source *contracts.Stage, index int) bool {
 // writerLags holds a stage back while a writer that is taking its chunks is far behind.
 func writerLags(run *contracts.Run, at int) bool {
 	return slices.ContainsFunc(run.Stages, func(load contracts.Stage) bool {
-		return load.Kind == contracts.Load && *load.Follows == at && allComplete(run, load.After) &&
+		return load.Kind == contracts.Insert && *load.Follows == at && allComplete(run, load.After) &&
 			run.Stages[at].Next-load.Ended() >= 2*run.Parallelism
 	})
 }

@@ -1,4 +1,4 @@
-// Package writer takes a write step through the phases of its sink: prepare, load, seal, publish, discard.
+// Package writer takes a write step through the phases of its sink: prepare, insert, seal, publish, discard.
 package writer
 
 import (
@@ -67,7 +67,7 @@ func (t *task) run(ctx context.Context) (result contracts.TaskResult, err error)
 	case contracts.Prepare:
 		result.Destination = &t.destination
 		result.SinkState, err = t.target.Prepare(ctx, t.load)
-	case contracts.Load:
+	case contracts.Insert:
 		return t.stage(ctx)
 	case contracts.Seal:
 		result.SinkState, err = t.seal(ctx)
@@ -105,9 +105,9 @@ func (t *task) stage(ctx context.Context) (result contracts.TaskResult, err erro
 	return result, t.target.Stage(ctx, t.load, prepared, t.part(t.Index, t.ID, chunks[0]))
 }
 
-// parts are the winning attempts of the load stage. Together they must hold every row of the source.
+// parts are the winning attempts of the insert stage. Together they must hold every row of the source.
 func (t *task) parts(ctx context.Context) ([]sink.Part, error) {
-	at := t.Record.StageOf(t.Step(), contracts.Load)
+	at := t.Record.StageOf(t.Step(), contracts.Insert)
 	stage := t.Record.Stages[at]
 	var parts []sink.Part
 	var rows int64

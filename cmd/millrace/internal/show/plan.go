@@ -25,7 +25,7 @@ func Plan(job contracts.Job, planned plan.Plan, scanned map[string]contracts.Man
 			names[i] = job.Steps[step].Name
 		}
 		number++
-		fmt.Fprintf(&text, "%d. %s %s: %s\n", number, stage.Kind, strings.Join(names, ", "), answer.Visible(how))
+		fmt.Fprintf(&text, "%d. %s (%s): %s\n", number, strings.Join(names, ", "), stage.Kind, answer.Visible(how))
 		if stage.Kind == contracts.Transform || stage.Kind == contracts.Scan && stage.Schema != nil {
 			fmt.Fprintf(&text, "   %s\n", answer.Visible(stage.Schema.DDL()))
 		}
@@ -47,7 +47,7 @@ func manner(job contracts.Job, stage plan.Stage, scanned map[string]contracts.Ma
 		return "once, on one transform worker"
 	case stage.Kind == contracts.Transform:
 		return "gathers " + inputs + " on one transform worker, as it does not work row by row"
-	case stage.Kind == contracts.Load:
+	case stage.Kind == contracts.Insert:
 		return fmt.Sprintf("per chunk of %s, staged beside the table %s of %s", step.Write.From, step.Write.Table, step.Write.Connection)
 	case stage.Kind == contracts.Publish:
 		return string(step.Write.Mode) + ", once the staged rows are counted"
