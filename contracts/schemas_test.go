@@ -1,0 +1,131 @@
+package contracts_test
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"github.com/goccy/go-yaml"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+var update = flag.Bool("update", false, "rewrite the schemas from the types")
+
+func schemaOf[T any](t *testing.T, title string, special map[reflect.Type]*jsonschema.Schema) *jsonschema.Schema {
+	t.Helper()
+	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: special})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if title != "" {
+		schema.Schema, schema.Title = "https://json-schema.org/draft/2020-12/schema", title
+	}
+	return schema
+}
+
+func oneKeyOf(keys ...string) (choices []*jsonschema.Schema) {
+	for _, key := range keys {
+		choices = append(choices, &jsonschema.Schema{Required: []string{key}})
+	}
+	return choices
+}
+
+// jobSchema describes the file as people write it, which is looser than the type that holds it.
+func jobSchema(t *testing.T) *jsonschema.Schema {
+	special := map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[contracts.Param]():     {Types: []string{"string", "number", "boolean"}},
+		reflect.TypeFor[contracts.ByteSize]():  {Types: []string{"string", "integer"}},
+		reflect.TypeFor[contracts.Dialect]():   {Enum: []any{contracts.Spark, contracts.DuckDB}},
+		reflect.TypeFor[contracts.WriteMode](): {Enum: []any{contracts.Append, contracts.Overwrite}},
+		reflect.TypeFor[[]string]():            {Types: []string{"array", "string"}, Items: &jsonschema.Schema{Type: "string"}},
+	}
+	special[reflect.TypeFor[contracts.Resources]()] = &jsonschema.Schema{
+		OneOf: []*jsonschema.Schema{{Enum: []any{"low", "medium", "high"}}, schemaOf[contracts.Resources](t, "", special)},
+	}
+	job := schemaOf[contracts.Job](t, "Millrace job file", special)
+	step := job.Properties["steps"].Items
+	step.OneOf = oneKeyOf("read", "sql", "write")
+	read := step.Properties["read"]
+	read.OneOf = oneKeyOf("file", "sandbox", "connection")
+	for _, key := range []string{"max_rejects", "null_value", "sheet"} {
+		read.Properties[key].Type, read.Properties[key].Types = "", []string{"string", "number"}
+	}
+	return job
+}
+
+func TestSchemasAreCurrent(t *testing.T) {
+	anything := map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {}}
+	for name, schema := range map[string]*jsonschema.Schema{
+		"job":         jobSchema(t),
+		"run":         schemaOf[contracts.Run](t, "Millrace run record", nil),
+		"summary":     schemaOf[contracts.Summary](t, "Output of millrace run --json", nil),
+		"task":        schemaOf[contracts.Task](t, "Millrace task message", nil),
+		"task-record": schemaOf[contracts.TaskRecord](t, "Millrace task record", anything),
+	} {
+		want, err := json.MarshalIndent(schema, "", "  ")
+		if err != nil {
+			t.Fatal(err)
+		}
+		path := filepath.Join("schemas", name+".schema.json")
+		if *update {
+			if err := os.WriteFile(path, append(want, '\n'), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		got, _ := os.ReadFile(path)
+		if diff := cmp.Diff(string(want)+"\n", string(got)); diff != "" {
+			t.Errorf("%s is stale; run go test ./contracts -update\n%s", path, diff)
+		}
+	}
+}
+
+func validate(t *testing.T, source []byte) error {
+	t.Helper()
+	var schema jsonschema.Schema
+	var job any
+	stored, err := os.ReadFile("schemas/job.schema.json")
+	if err == nil {
+		source, err = yaml.YAMLToJSON(source)
+	}
+	if err != nil || json.Unmarshal(stored, &schema) != nil || json.Unmarshal(source, &job) != nil {
+		t.Fatalf("cannot read the schema or the job: %v", err)
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return resolved.Validate(job)
+}
+
+func TestJobSchemaTakesTheExamples(t *testing.T) {
+	paths, _ := filepath.Glob("../examples/*/job.yaml")
+	if len(paths) == 0 {
+		t.Fatal("no examples")
+	}
+	for _, path := range paths {
+		source, _ := os.ReadFile(path)
+		if err := validate(t, source); err != nil {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
+func TestJobSchemaRefusesFaults(t *testing.T) {
+	for _, source := range []string{
+		`{name: a, steps: [{name: b}]}`,
+		`{name: a, steps: [{name: b, sql: x, read: {file: c}}]}`,
+		`{name: a, steps: [{name: b, read: {file: c, headr: true}}]}`,
+		`{name: a, steps: [{name: b, write: {from: c, connection: d, table: e}}]}`,
+		`{name: a, resources: huge, steps: [{name: b, sql: x}]}`,
+	} {
+		if validate(t, []byte(source)) == nil {
+			t.Errorf("accepted %s", source)
+		}
+	}
+}

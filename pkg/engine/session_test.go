@@ -1,0 +1,35 @@
+package engine_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/millrace-etl/millrace/pkg/engine"
+)
+
+func TestASessionOpensOnlyItsOwnFiles(t *testing.T) {
+	dir := t.TempDir()
+	given, other := filepath.Join(dir, "given.txt"), filepath.Join(dir, "other.txt")
+	for _, path := range []string{given, other} {
+		if err := os.WriteFile(path, []byte("text"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	session, err := engine.Open(t.Context(), engine.Config{Scratch: t.TempDir(), Inputs: []string{given}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	for statement, allowed := range map[string]bool{
+		"FROM read_text(" + engine.Literal(given) + ")":       true,
+		"FROM read_text(" + engine.Literal(other) + ")":       false,
+		"COPY (SELECT 1) TO " + engine.Literal(other):         false,
+		"ATTACH " + engine.Literal(filepath.Join(dir, "new")): false,
+		"SET enable_external_access = true":                   false,
+	} {
+		if _, err := session.ExecContext(t.Context(), statement); (err == nil) != allowed {
+			t.Errorf("%s: %v", statement, err)
+		}
+	}
+}

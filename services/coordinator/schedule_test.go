@@ -1,0 +1,101 @@
+package coordinator
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/jobfile"
+	"github.com/millrace-etl/millrace/pkg/plan"
+)
+
+// drawRun plans a random job whose steps all have the one column `a`.
+func drawRun(t *rapid.T) *contracts.Run {
+	source, tables := "name: j\nsteps:\n  - {name: s0, read: {file: f}}\n", []string{"s0"}
+	schemas := map[string]contracts.Schema{"s0": {{Name: "a", Type: contracts.Of(contracts.Int)}}}
+	for i := range rapid.IntRange(1, 6).Draw(t, "steps") {
+		name, from := fmt.Sprint("s", i+1), rapid.SampledFrom(tables).Draw(t, "from")
+		body := rapid.SampledFrom([]string{
+			"sql: SELECT a FROM %s", "sql: SELECT DISTINCT a FROM %s", "write: {from: %s, connection: c, table: t, mode: append}",
+		}).Draw(t, "step")
+		if source += fmt.Sprintf("  - {name: %s, "+body+"}\n", name, from); body[0] == 's' {
+			tables = append(tables, name)
+		}
+	}
+	file, err := jobfile.Parse("job.yaml", source, jobfile.Arguments{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	steps, err := plan.Resolve(t.Context(), file, schemas, time.Now())
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := &contracts.Run{Plan: &contracts.Object{}, Parallelism: rapid.IntRange(1, 3).Draw(t, "parallelism")}
+	for _, step := range file.Job.Steps {
+		run.Steps = append(run.Steps, contracts.StepState{Name: step.Name, Kind: step.Kind()})
+	}
+	for _, stage := range steps.Plan().Stages {
+		run.Stages = append(run.Stages, stage.Stage)
+	}
+	return run
+}
+
+func handOutAll(t *rapid.T, run *contracts.Run) {
+	countTasks(run)
+	for at := range run.Stages {
+		for stage := &run.Stages[at]; ready(run, at); handOut(run, at) {
+			if stage.Kind == contracts.Publish {
+				checkMayPublish(t, run, stage.Steps[0])
+			}
+		}
+		if flying := len(run.Stages[at].InFlight); flying > run.Parallelism {
+			t.Fatalf("%s has %d tasks in flight", run.Title(at), flying)
+		}
+	}
+}
+
+func checkMayPublish(t *rapid.T, run *contracts.Run, step int) {
+	for at, stage := range run.Stages {
+		needed := stage.Steps[0] < step && stage.Kind != contracts.Discard || stage.Steps[0] == step && !stage.Kind.Unstoppable()
+		if run.Stopping() || needed && !stage.Complete() {
+			t.Fatalf("step %d publishes before %s has succeeded, or in a stopped run", step, run.Title(at))
+		}
+	}
+}
+
+func TestAnyOrderOfResultsEndsTheRunSafely(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		run := drawRun(t)
+		troubleAt, cancels := rapid.IntRange(0, 60).Draw(t, "trouble"), rapid.Bool().Draw(t, "cancels")
+		for handOutAll(t, run); verdict(run) == contracts.Running; handOutAll(t, run) {
+			if len(run.InFlight()) == 0 {
+				t.Fatalf("stalled: %+v", run.Stages)
+			}
+			task := rapid.SampledFrom(run.InFlight()).Draw(t, "task")
+			result := contracts.TaskResult{Chunks: rapid.IntRange(0, 9).Draw(t, "chunks"), Outcome: &contracts.WriteOutcome{}}
+			if troubleAt--; troubleAt == 0 && cancels {
+				run.CancelAsked = true
+			} else if troubleAt == 0 {
+				result.Failure = &contracts.Failure{}
+			}
+			result.Abandoned = !run.Wants(task)
+			fold(run, task, result)
+		}
+		if troubleAt > 0 && verdict(run) != contracts.Succeeded {
+			t.Fatalf("%s with nothing wrong", verdict(run))
+		}
+		for step := range run.Steps {
+			insert, discard := run.StageOf(step, contracts.Insert), run.StageOf(step, contracts.Discard)
+			if insert >= 0 && run.Stages[insert].Next > 0 && !run.Stages[discard].Complete() {
+				t.Fatalf("step %d left its staging", step)
+			}
+		}
+		if verdict(run) == contracts.Succeeded && slices.ContainsFunc(run.Steps, func(s contracts.StepState) bool { return s.Kind == contracts.WriteStep && s.Outcome == nil }) {
+			t.Fatal("succeeded with a write unpublished")
+		}
+	})
+}
