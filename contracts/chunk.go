@@ -1,5 +1,7 @@
 package contracts
 
+import "encoding/json"
+
 // Object names one version of a stored file.
 type Object struct {
 	// Connection holds the object. Empty means Millrace's own object store, unless Local is set.
@@ -23,6 +25,18 @@ type Chunk struct {
 type Manifest struct {
 	Schema Schema  `json:"schema"`
 	Chunks []Chunk `json:"chunks"`
+	// Deferred is set, and Chunks empty, where a source has been described and its rows are yet to be read.
+	Deferred *Deferred `json:"deferred,omitempty"`
+}
+
+// Deferred describes a source whose rows are read once the plan says which of them are needed.
+type Deferred struct {
+	// Bytes estimates the size of all rows as text, or is Unknown.
+	Bytes int64 `json:"bytes"`
+	// PartitionColumns are those by whose values parts of the source can be passed over unread.
+	PartitionColumns []string `json:"partition_columns,omitempty"`
+	// State is the source's own note from describing to reading.
+	State json.RawMessage `json:"state,omitempty"`
 }
 
 // Rows counts the rows of all chunks.

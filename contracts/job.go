@@ -55,25 +55,33 @@ type StepKind string
 const (
 	ReadStep  StepKind = "read"
 	SQLStep   StepKind = "sql"
+	CheckStep StepKind = "check"
 	WriteStep StepKind = "write"
+	ExecStep  StepKind = "exec"
 )
 
-// Step has exactly one of Read, SQL and Write.
+// Step has exactly one of Read, SQL, Check, Write and Exec.
 type Step struct {
 	Name  string `json:"name" jsonschema:"Later steps use this name as a table"`
 	Label string `json:"label,omitempty" jsonschema:"A title for people"`
 	Read  *Read  `json:"read,omitempty"`
 	SQL   string `json:"sql,omitempty" jsonschema:"One query over earlier steps"`
+	Check *Check `json:"check,omitempty"`
 	Write *Write `json:"write,omitempty"`
+	Exec  *Exec  `json:"exec,omitempty"`
 }
 
-// Kind says which of the three the step has.
+// Kind says which of the five the step has.
 func (s Step) Kind() StepKind {
 	switch {
 	case s.Read != nil:
 		return ReadStep
 	case s.Write != nil:
 		return WriteStep
+	case s.Check != nil:
+		return CheckStep
+	case s.Exec != nil:
+		return ExecStep
 	default:
 		return SQLStep
 	}
@@ -86,16 +94,41 @@ func (s Step) Connection() string {
 		return s.Read.Connection
 	case s.Write != nil:
 		return s.Write.Connection
+	case s.Exec != nil:
+		return s.Exec.Connection
 	default:
 		return ""
 	}
 }
 
-// Read names its files by File, by Sandbox, or by Connection and Path. Each may be a glob.
+// Read has one of File, Sandbox, HTTP, Command and Connection; the last goes with Path, Table or Query.
 type Read struct {
-	File       string `json:"file,omitempty" jsonschema:"A file or glob, relative to the job file"`
-	Sandbox    string `json:"sandbox,omitempty" jsonschema:"SANDBOX/FILE, or a glob"`
-	Connection string `json:"connection,omitempty" jsonschema:"An s3:// or file:// connection"`
-	Path       string `json:"path,omitempty" jsonschema:"A file, glob or folder in the connection"`
+	File       string    `json:"file,omitempty" jsonschema:"A file or glob, relative to the job file"`
+	Sandbox    string    `json:"sandbox,omitempty" jsonschema:"SANDBOX/FILE, or a glob"`
+	Connection string    `json:"connection,omitempty" jsonschema:"The connection that holds the files or the table"`
+	Path       string    `json:"path,omitempty" jsonschema:"A file, glob or folder in the connection"`
+	Table      string    `json:"table,omitempty" jsonschema:"A table of the connection, as TABLE or DATABASE.TABLE"`
+	Query      string    `json:"query,omitempty" jsonschema:"A query in the connection's own dialect"`
+	SplitBy    string    `json:"split_by,omitempty" jsonschema:"The column by whose ranges the rows are read in parallel"`
+	HTTP       *HTTPRead `json:"http,omitempty"`
+	Command    []string  `json:"command,omitempty" jsonschema:"A program and its arguments; its output is the rows"`
 	FileOptions
+}
+
+// FromDatabase reports whether the step reads a table or a query.
+func (r Read) FromDatabase() bool { return r.Table != "" || r.Query != "" }
+
+// Check is a step that fails the run unless another step's rows pass.
+type Check struct {
+	From      string   `json:"from" jsonschema:"The step whose rows are checked"`
+	NotNull   []string `json:"not_null,omitempty" jsonschema:"Columns that may hold no NULL"`
+	Unique    []string `json:"unique,omitempty" jsonschema:"Columns whose values together may appear only once"`
+	MinRows   int      `json:"min_rows,omitempty" jsonschema:"The fewest rows there may be"`
+	Condition string   `json:"condition,omitempty" jsonschema:"An expression that must be true of every row"`
+}
+
+// Exec is a step that runs statements on a connection.
+type Exec struct {
+	Connection string `json:"connection" jsonschema:"The connection that runs the statements"`
+	SQL        string `json:"sql" jsonschema:"Statements in that system's own dialect, separated by semicolons"`
 }

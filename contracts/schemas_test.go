@@ -42,7 +42,7 @@ func jobSchema(t *testing.T) *jsonschema.Schema {
 		reflect.TypeFor[contracts.Param]():     {Types: []string{"string", "number", "boolean"}},
 		reflect.TypeFor[contracts.ByteSize]():  {Types: []string{"string", "integer"}},
 		reflect.TypeFor[contracts.Dialect]():   {Enum: []any{contracts.Spark, contracts.DuckDB}},
-		reflect.TypeFor[contracts.WriteMode](): {Enum: []any{contracts.Append, contracts.Overwrite}},
+		reflect.TypeFor[contracts.WriteMode](): {Enum: []any{contracts.Append, contracts.Overwrite, contracts.OverwritePartitions}},
 		reflect.TypeFor[[]string]():            {Types: []string{"array", "string"}, Items: &jsonschema.Schema{Type: "string"}},
 	}
 	special[reflect.TypeFor[contracts.Resources]()] = &jsonschema.Schema{
@@ -50,9 +50,9 @@ func jobSchema(t *testing.T) *jsonschema.Schema {
 	}
 	job := schemaOf[contracts.Job](t, "Millrace job file", special)
 	step := job.Properties["steps"].Items
-	step.OneOf = oneKeyOf("read", "sql", "write")
+	step.OneOf = oneKeyOf("read", "sql", "check", "write", "exec")
 	read := step.Properties["read"]
-	read.OneOf = oneKeyOf("file", "sandbox", "connection")
+	read.OneOf = oneKeyOf("file", "sandbox", "connection", "http", "command")
 	for _, key := range []string{"max_rejects", "null_value", "sheet"} {
 		read.Properties[key].Type, read.Properties[key].Types = "", []string{"string", "number"}
 	}

@@ -7,13 +7,17 @@ type WriteMode string
 const (
 	Append    WriteMode = "append"
 	Overwrite WriteMode = "overwrite"
+	// OverwritePartitions replaces the partitions that the rows fall in, and no others.
+	OverwritePartitions WriteMode = "overwrite_partitions"
 )
 
 // Write is a step that loads rows into a target.
 type Write struct {
 	From        string    `json:"from" jsonschema:"The step whose rows are written"`
 	Connection  string    `json:"connection" jsonschema:"The connection that holds the target"`
-	Table       string    `json:"table" jsonschema:"The target, as TABLE or DATABASE.TABLE"`
+	Table       string    `json:"table,omitempty" jsonschema:"The target in a database, as TABLE or DATABASE.TABLE"`
+	Path        string    `json:"path,omitempty" jsonschema:"The target in a lake: a folder of the connection"`
+	Format      string    `json:"format,omitempty" jsonschema:"The format of a lake table's files: parquet (the default), csv or jsonl"`
 	Mode        WriteMode `json:"mode" jsonschema:"What becomes of the rows already there"`
 	OrderBy     []string  `json:"order_by,omitempty" jsonschema:"The sorting key of a table that Millrace creates"`
 	PartitionBy []string  `json:"partition_by,omitempty" jsonschema:"The partition key of a table that Millrace creates"`

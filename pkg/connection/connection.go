@@ -74,8 +74,8 @@ func ParseURL(variable, text string) (*url.URL, error) {
 	location, err := url.Parse(strings.TrimSpace(text))
 	// An unescaped / ? or # in a password ends the host early, and leaves the rest of it in another part.
 	if err != nil || location.Scheme == "" || location.Opaque != "" || location.Fragment != "" ||
-		location.User == nil && strings.Contains(location.Host, ":") && strings.Contains(text, "@") {
-		return nil, fmt.Errorf("%s is not a URL such as scheme://user:password@host/path; in a password write / as %%2F, # as %%23, ? as %%3F and %% as %%25", variable)
+		location.Scheme != "file" && location.Scheme != "duckdb" && strings.Contains(location.EscapedPath()+location.RawQuery, "@") {
+		return nil, fmt.Errorf("%s is not a URL such as scheme://user:password@host/path; in a password write / as %%2F, @ as %%40, # as %%23, ? as %%3F and %% as %%25", variable)
 	}
 	return location, nil
 }
