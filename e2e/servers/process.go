@@ -68,8 +68,8 @@ func (p *Process) Restart() error {
 	defer output.Close()
 	cmd := exec.Command(guard, append([]string{"guard"}, p.command...)...)
 	cmd.Dir, cmd.Env, cmd.Stderr = p.Dir, append(os.Environ(), p.environment...), output
-	// In a group of its own, the guard lives through a Ctrl-C to do its work.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	// Away from the terminal, the guard lives through a Ctrl-C to do its work.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	leash, err := cmd.StdinPipe()
 	if err != nil {
 		return err

@@ -18,6 +18,7 @@ import (
 
 	"github.com/ebitengine/purego"
 	"github.com/nats-io/nats-server/v2/server"
+	"golang.org/x/sys/unix"
 )
 
 func main() {
@@ -64,6 +65,14 @@ func nats(arguments []string) error {
 
 func clickhouse(arguments []string) error {
 	runtime.LockOSThread()
+	// Unless it is interactive on a terminal, the engine aborts at a wrong password or a broken connection.
+	terminal, err := syscall.Open("/dev/ptmx", syscall.O_RDWR|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return err
+	}
+	if err := unix.Dup2(terminal, syscall.Stdin); err != nil {
+		return err
+	}
 	library, err := purego.Dlopen(arguments[0], purego.RTLD_NOW)
 	if err != nil {
 		return err
@@ -72,9 +81,9 @@ func clickhouse(arguments []string) error {
 	var failure func(result uintptr) string
 	purego.RegisterLibFunc(&run, library, "chdb_query_cmdline")
 	purego.RegisterLibFunc(&failure, library, "chdb_result_error")
-	argv, err := syscall.SlicePtrFromStrings(append([]string{"clickhouse"}, arguments[1:]...))
+	argv, err := syscall.SlicePtrFromStrings(append([]string{"clickhouse", "--interactive"}, arguments[1:]...))
 	if err != nil {
 		return err
 	}
-	return errors.New("ClickHouse ended: " + failure(run(int32(len(arguments)), argv)))
+	return errors.New("ClickHouse ended: " + failure(run(int32(len(argv)-1), argv)))
 }

@@ -61,6 +61,8 @@ func Open(address *url.URL) (sink.Database, error) {
 	// Staged rows are on one server, so there is no other to fall back on.
 	options.Addr, options.Auth.Username, options.DialTimeout = []string{s.address}, s.user, s.patience
 	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, maxConnections)
+	// With TLS and no password, the driver would ask to log in by a certificate.
+	options.HttpHeaders = map[string]string{"X-ClickHouse-SSL-Certificate-Auth": "off"}
 	options.TransportFunc = func(base *http.Transport) (http.RoundTripper, error) { return tracedTransport{base}, nil }
 	s.conn, err = ch.Open(options)
 	return s, err
