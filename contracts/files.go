@@ -6,11 +6,11 @@ type FileOptions struct {
 	Encoding        string `json:"encoding,omitempty" jsonschema:"The text encoding, such as windows-1252; a byte order mark overrides it"`
 	Sheet           string `json:"sheet,omitempty" jsonschema:"The sheet of a workbook"`
 	Records         string `json:"records,omitempty" jsonschema:"The key of a JSON document that holds its rows, such as data.items; $ takes each top-level value as it is"`
-	Delimiter       string `json:"delimiter,omitempty" jsonschema:"The character between cells, or none for a file of one column"`
+	Delimiter       string `json:"delimiter,omitempty" jsonschema:"The character between cells, whitespace for runs of spaces, or none for a file of one column"`
 	Quote           string `json:"quote,omitempty" jsonschema:"The character around cells that hold a delimiter or a line break, or none"`
 	Escape          string `json:"escape,omitempty" jsonschema:"The character before a quote inside a quoted cell"`
 	SkipLines       *int   `json:"skip_lines,omitempty" jsonschema:"How many lines above the table are titles"`
-	SkipFooter      int    `json:"skip_footer,omitempty" jsonschema:"How many rows at the end of each file are totals or notes"`
+	SkipFooter      *int   `json:"skip_footer,omitempty" jsonschema:"How many rows at the end of each file are totals or notes"`
 	Header          *bool  `json:"header,omitempty" jsonschema:"Whether the first row names the columns"`
 	Trim            *bool  `json:"trim,omitempty" jsonschema:"Whether spaces around unquoted text are padding"`
 	PadRows         bool   `json:"pad_rows,omitempty" jsonschema:"true fills rows that have too few cells with NULL"`
@@ -28,18 +28,14 @@ type FileOptions struct {
 type TextRange struct {
 	Offset int64 `json:"offset"`
 	Length int64 `json:"length"`
-	// JSON marks JSON Lines with the schema's names. The other fields describe delimited text.
-	JSON      bool   `json:"json,omitempty"`
+	// Rewritten marks text in the reader's own plain form. Otherwise it is the user's, as the next fields describe.
+	Rewritten bool   `json:"rewritten,omitempty"`
 	Delimiter string `json:"delimiter,omitempty"`
 	CRLF      bool   `json:"crlf,omitempty"`
 	// LongestRow is no less than the bytes of any row.
 	LongestRow int `json:"longest_row,omitempty"`
-	// Columns holds the schema's index of each cell in a row. Nil means all columns, in order.
-	Columns []int `json:"columns,omitempty"`
-	// File, if set, is the value of the schema's last column.
-	File string `json:"file,omitempty"`
-	// SkipLines, if set, says that the object is this many lines and then its chunks, all in this dialect.
-	SkipLines *int `json:"skip_lines,omitempty"`
+	// AfterHeader says that one line of names is all that lies before Offset.
+	AfterHeader bool `json:"after_header,omitempty"`
 }
 
 // ReadReport is what reading a step's files found. It is kept in the run record, so its size is bounded.

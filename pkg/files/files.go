@@ -3,9 +3,14 @@
 package files
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"runtime"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/files/internal/input"
 	"github.com/millrace-etl/millrace/pkg/store"
 )
 
@@ -36,15 +41,33 @@ type Table struct {
 	Report contracts.ReadReport
 }
 
-// Scan reads the files once, to their end.
+// Scan reads the files to their end. Text that DuckDB reads exactly as it stands becomes chunks that
+// are ranges of its file. Any other is read a second time and rewritten.
 func Scan(ctx context.Context, request Request) (Table, error) {
-	return scanParquet(ctx, request)
+	settings, err := parseOptions(request.Options, request.Timezone)
+	if err != nil {
+		return Table{}, err
+	}
+	s := &scan{Request: request, settings: settings}
+	s.Parallelism, s.ChunkBytes = cmp.Or(s.Parallelism, runtime.GOMAXPROCS(0)), cmp.Or(s.ChunkBytes, defaultChunkBytes)
+	defer s.removeScratch()
+	for i, file := range request.Files {
+		err := s.survey(ctx, file)
+		if errors.Is(err, errParquet) && i == 0 {
+			return scanParquet(ctx, request)
+		}
+		if err != nil {
+			return Table{}, inFile(file.Name, err)
+		}
+	}
+	return s.finish(ctx)
 }
 
-// OptionError is a fault in one key of a read step.
-type OptionError struct{ Key, Message string }
+const defaultChunkBytes = 32 << 20
 
-func (e *OptionError) Error() string { return e.Key + ": " + e.Message }
-
-// CheckOptions finds what is wrong with the options before any file is opened, as an *OptionError.
-func CheckOptions(options contracts.FileOptions) error { return nil }
+func inFile(name string, err error) error {
+	if errors.As(err, new(*input.LineError)) {
+		return fmt.Errorf("%s, %w", name, err)
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}

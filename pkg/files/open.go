@@ -1,11 +1,14 @@
 package files
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/files/internal/column"
 	"github.com/millrace-etl/millrace/pkg/files/internal/parquet"
 	"github.com/millrace-etl/millrace/pkg/store"
 )
@@ -20,25 +23,116 @@ type Relation struct {
 // Open makes chunks readable, text or Parquet, copying into scratch what it must. With no chunks the
 // relation is empty. Afterwards the caller checks that the chunks' objects are unchanged.
 func Open(ctx context.Context, objects store.Objects, schema contracts.Schema, chunks []contracts.Chunk, scratch string) (Relation, error) {
-	var relation Relation
-	columns := make([]string, len(schema))
-	for i, column := range schema {
-		value := engine.Ident(column.Name)
-		if len(chunks) == 0 {
-			value = "NULL"
-		}
-		columns[i] = "CAST(" + value + " AS " + engine.TypeName(column.Type) + ") AS " + engine.Ident(column.Name)
-	}
 	if len(chunks) == 0 {
-		return Relation{SQL: "SELECT " + strings.Join(columns, ", ") + " WHERE false"}, nil
+		return Relation{SQL: selectAs(schema, func(int) string { return "NULL" }) + " WHERE false"}, nil
 	}
-	for _, chunk := range chunks {
-		path, err := objects.Fetch(ctx, chunk.Object, scratch)
+	var groups []group
+	var relation Relation
+	for len(chunks) > 0 {
+		next, used, err := fetch(ctx, objects, chunks, scratch)
 		if err != nil {
 			return relation, err
 		}
-		relation.Paths = append(relation.Paths, path)
+		relation.Paths, chunks = append(relation.Paths, next.paths...), chunks[used:]
+		if last := len(groups) - 1; last >= 0 && groups[last].form == next.form {
+			groups[last].paths = append(groups[last].paths, next.paths...)
+			groups[last].longestRow = max(groups[last].longestRow, next.longestRow)
+		} else {
+			groups = append(groups, next)
+		}
 	}
-	relation.SQL = "SELECT " + strings.Join(columns, ", ") + " FROM " + parquet.From(relation.Paths...)
+	relation.SQL = union(schema, groups)
 	return relation, nil
+}
+
+// group is files that one call of DuckDB reads.
+type group struct {
+	form
+	paths      []string
+	longestRow int
+}
+
+type form struct {
+	text, rewritten, crlf, header bool
+	delimiter                     string
+}
+
+// fetch finds a path for the first chunk, or for several if together they are a whole file.
+func fetch(ctx context.Context, objects store.Objects, chunks []contracts.Chunk, scratch string) (g group, used int, err error) {
+	object, text := chunks[0].Object, chunks[0].Text
+	g.paths = make([]string, 1)
+	if text == nil {
+		g.paths[0], err = objects.Fetch(ctx, object, scratch)
+		return g, 1, err
+	}
+	g.form = form{text: true, rewritten: text.Rewritten, crlf: text.CRLF, delimiter: cmp.Or(text.Delimiter, ",")}
+	end := text.Offset
+	for ; used < len(chunks) && chunks[used].Object == object && chunks[used].Text.Offset == end; used++ {
+		end, g.longestRow = end+chunks[used].Text.Length, max(g.longestRow, chunks[used].Text.LongestRow)
+	}
+	if end == object.Size && (text.Offset == 0 || text.AfterHeader) {
+		g.header, g.longestRow = text.AfterHeader, max(g.longestRow, int(text.Offset))
+		g.paths[0], err = objects.Fetch(ctx, object, scratch)
+	} else {
+		g.paths[0], err = objects.Copy(ctx, object, text.Offset, end-text.Offset, scratch)
+	}
+	return g, used, err
+}
+
+// union nests by halves, which keeps the query shallow.
+func union(schema contracts.Schema, groups []group) string {
+	if half := len(groups) / 2; half > 0 {
+		return "(" + union(schema, groups[:half]) + ") UNION ALL (" + union(schema, groups[half:]) + ")"
+	}
+	g := groups[0]
+	if !g.text {
+		return selectAs(schema, func(i int) string { return engine.Ident(schema[i].Name) }) + " FROM " + parquet.From(g.paths...)
+	}
+	stored := make([]string, len(schema))
+	query := selectAs(schema, func(i int) string {
+		duckType, conversion := textColumn(schema[i].Type)
+		name := column.Positional(i)
+		stored[i] = name + ": " + engine.Literal(duckType)
+		return fmt.Sprintf(conversion, name)
+	})
+	return query + " FROM read_csv(" + engine.Files(g.paths...) + ", columns = {" + strings.Join(stored, ", ") + "}, " + g.options() + ")"
+}
+
+func selectAs(schema contracts.Schema, value func(int) string) string {
+	columns := make([]string, len(schema))
+	for i, c := range schema {
+		columns[i] = "CAST(" + value(i) + " AS " + engine.TypeName(c.Type) + ") AS " + engine.Ident(c.Name)
+	}
+	return "SELECT " + strings.Join(columns, ", ")
+}
+
+// textColumn is the type in which DuckDB parses a cell, and the format of what makes the column of it.
+func textColumn(t contracts.Type) (duckType, conversion string) {
+	switch t.Kind {
+	case contracts.Timestamp: // in UTC, whatever the session's zone
+		return "TIMESTAMP", "make_timestamptz(epoch_us(%s))"
+	case contracts.Binary:
+		return "VARCHAR", "encode(%s)"
+	case contracts.Array, contracts.Map, contracts.Struct:
+		return "JSON", "%s"
+	default:
+		return engine.TypeName(t), "%s"
+	}
+}
+
+// options leave DuckDB nothing to detect.
+func (g group) options() string {
+	const leastBuffer = 4 << 20
+	newLine, null := `\n`, ""
+	if g.crlf {
+		newLine = `\r\n`
+	}
+	if g.rewritten {
+		null = column.Null
+	}
+	longest := max(g.longestRow+1024, leastBuffer/16)
+	return fmt.Sprintf(`auto_detect = false, hive_partitioning = false, compression = 'none', strict_mode = true, header = %t, `+
+		`delim = %s, quote = '"', escape = '"', comment = '', new_line = '%s', nullstr = '%s', allow_quoted_nulls = %t, `+
+		`max_line_size = %d, buffer_size = %d`,
+		g.header, engine.Literal(g.delimiter), newLine, null, !g.rewritten, longest, max(2*longest, leastBuffer))
 }

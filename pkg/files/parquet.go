@@ -35,7 +35,9 @@ func scanParquet(ctx context.Context, request Request) (table Table, err error) 
 			return table, err
 		}
 	}
-	table.Schema = schema
+	if table.Schema, err = withFileColumn(schema, request.Options); err != nil {
+		return table, err
+	}
 	for i, file := range request.Files {
 		chunk := contracts.Chunk{Object: file.Object, Rows: footers[i].Rows}
 		if chunk.Rows > 0 && (request.Options.FileColumn != "" || !footers[i].Holds(schema)) {
@@ -77,7 +79,7 @@ func withParquet(ctx context.Context, request Request, file File, use func(sessi
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	path, err := request.Objects.Fetch(ctx, file.Object, scratch)
 	if err != nil {
 		return fmt.Errorf("%s: %w", file.Name, err)

@@ -1,0 +1,105 @@
+// Package cell finds the type that holds every value of a column, and writes values in that type's plain form.
+package cell
+
+import (
+	"bytes"
+	"time"
+)
+
+// Origin is what a file's own syntax says about a value.
+type Origin uint8
+
+// The origins of a value.
+const (
+	Untyped Origin = iota // a cell of delimited text, which may be anything
+	String                // a string of JSON or a workbook, which is never inferred to be a number
+	Literal               // a number, boolean or date as a program writes it, whatever the locale
+)
+
+// Mark is the character before a number's fraction, or 0 while that is unsettled.
+type Mark byte
+
+// The decimal marks.
+const (
+	Point Mark = '.'
+	Comma Mark = ','
+)
+
+// Order says how to read 03/04/2024, or is 0 while that is unsettled.
+type Order uint8
+
+// The orders of day and month.
+const (
+	DayFirst Order = iota + 1
+	MonthFirst
+)
+
+// Rules are what the user has said about values.
+type Rules struct {
+	Mark     Mark
+	Order    Order
+	Patterns []Pattern
+	Zone     *time.Location
+	Null     string
+}
+
+// IsNull reports whether text is the user's word for NULL.
+func (r *Rules) IsNull(text []byte) bool { return r.Null != "" && string(text) == r.Null }
+
+// Trim removes the padding around a value.
+func Trim(text []byte) []byte {
+	if n := len(text); n > 0 && text[0]-'!' < 0x5f && text[n-1]-'!' < 0x5f {
+		return text
+	}
+	return bytes.TrimSpace(text)
+}
+
+func isDigit(c byte) bool { return c-'0' < 10 }
+
+func leadingDigits(text []byte) (n int) {
+	for n < len(text) && isDigit(text[n]) {
+		n++
+	}
+	return n
+}
+
+func isWord(text []byte, word string) bool {
+	return len(text) == len(word) && bytes.EqualFold(text, []byte(word))
+}
+
+func parseBool(text []byte) (value, ok bool) {
+	value = isWord(text, "true")
+	return value, value || isWord(text, "false")
+}
+
+// Family is the rough kind of one value, which is enough to tell a header from a row.
+type Family uint8
+
+// The families.
+const (
+	Blank Family = iota
+	Text
+	Number
+	Time
+	Boolean
+)
+
+// FamilyOf classifies one value. Codes such as 007 count as numbers.
+func FamilyOf(text []byte) Family {
+	if text = Trim(text); len(text) == 0 {
+		return Blank
+	}
+	var n number
+	var m moment
+	if _, ok := parseBool(text); ok {
+		return Boolean
+	}
+	switch {
+	case n.parse(text, Point), n.parse(text, Comma):
+		return Number
+	case m.parse(text):
+		return Time
+	default:
+		return Text
+	}
+}

@@ -1,0 +1,231 @@
+package cell
+
+import (
+	"bytes"
+	"strings"
+	"time"
+)
+
+// moment is a date, perhaps with a time and an offset. Where either order is possible, the day is taken first.
+type moment struct {
+	year, month, day int
+	seconds, micros  int // since midnight
+	offset           int // seconds east of UTC
+	traits           traits
+}
+
+// cursor reads the parts of a date. Once a part is missing it stays failed.
+type cursor struct {
+	rest   []byte
+	failed bool
+}
+
+func (c *cursor) digits(least, most int) (value int) {
+	n := min(leadingDigits(c.rest), most)
+	for _, digit := range c.rest[:n] {
+		value = value*10 + int(digit-'0')
+	}
+	c.rest, c.failed = c.rest[n:], c.failed || n < least
+	return value
+}
+
+// oneOf takes the next byte if it is in the set, and else returns 0.
+func (c *cursor) oneOf(set string) (taken byte) {
+	if len(c.rest) > 0 && strings.IndexByte(set, c.rest[0]) >= 0 {
+		taken, c.rest = c.rest[0], c.rest[1:]
+	}
+	return taken
+}
+
+func (c *cursor) need(set string) byte {
+	taken := c.oneOf(set)
+	c.failed = c.failed || taken == 0
+	return taken
+}
+
+func (c *cursor) word(word string) bool {
+	found := len(c.rest) >= len(word) && isWord(c.rest[:len(word)], word)
+	if found {
+		c.rest = c.rest[len(word):]
+	}
+	return found
+}
+
+// monthName takes an English month, in full or in short, and else returns 0.
+func (c *cursor) monthName() int {
+	if len(c.rest) < 3 || isDigit(c.rest[0]) {
+		return 0
+	}
+	for month := time.January; month <= time.December; month++ {
+		name := month.String()
+		if c.rest[0]|0x20 == name[0]|0x20 && (c.word(name) || month == time.September && c.word("Sept") || c.word(name[:3])) {
+			return int(month)
+		}
+	}
+	return 0
+}
+
+func isDate(year, month, day int) bool {
+	if year < 1 || month < 1 || month > 12 || day < 1 {
+		return false
+	}
+	return day <= 28 || day <= 31 && time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Day() == day
+}
+
+// isPlainDate is the short way for 2024-01-31.
+func isPlainDate(t []byte) bool {
+	if len(t) != 10 || t[4] != '-' || t[7] != '-' {
+		return false
+	}
+	y0, y1, y2, y3, m0, m1, d0, d1 := t[0]-'0', t[1]-'0', t[2]-'0', t[3]-'0', t[5]-'0', t[6]-'0', t[8]-'0', t[9]-'0'
+	return max(y0, y1, y2, y3, m0, m1, d0, d1) < 10 &&
+		isDate(int(y0)*1000+int(y1)*100+int(y2)*10+int(y3), int(m0*10+m1), int(d0*10+d1))
+}
+
+func (m *moment) parse(text []byte) bool {
+	if len(text) < len("1/1/2024") || len(text) > 64 {
+		return false
+	}
+	*m = moment{}
+	c := cursor{rest: text}
+	if m.date(&c); c.failed || !isDate(m.year, m.month, m.day) {
+		return false
+	}
+	if len(text) < 10 || !isPlainDate(text[:10]) {
+		m.traits |= respelled
+	}
+	if len(c.rest) > 0 {
+		m.clock(&c)
+	}
+	return !c.failed && len(c.rest) == 0
+}
+
+func (m *moment) date(c *cursor) {
+	switch leadingDigits(c.rest) {
+	case 4:
+		m.year = c.digits(4, 4)
+		separator := c.need("-/.")
+		m.month = c.digits(1, 2)
+		c.failed = c.need("-/.") != separator || c.failed
+		m.day = c.digits(1, 2)
+	case 0:
+		m.month = c.monthName()
+		c.oneOf(".")
+		c.need(" -")
+		m.day = c.digits(1, 2)
+		c.oneOf(",")
+		c.need(" -")
+		m.year = c.digits(4, 4)
+	default:
+		m.day = c.digits(1, 2)
+		separator := c.need("-/. ")
+		if m.month = c.monthName(); m.month == 0 {
+			m.month = c.digits(1, 2)
+			c.failed = c.failed || separator == ' '
+			m.order()
+		}
+		c.failed = c.need("-/. ") != separator || c.failed
+		m.year = c.digits(4, 4)
+	}
+}
+
+func (m *moment) order() {
+	switch {
+	case m.month > 12:
+		m.day, m.month = m.month, m.day
+		m.traits |= onlyMonthFirst
+	case m.day > 12:
+		m.traits |= onlyDayFirst
+	case m.day != m.month:
+		m.traits |= eitherOrder
+	}
+}
+
+func (m *moment) clock(c *cursor) {
+	start := c.rest
+	c.oneOf(",")
+	c.need("T ")
+	hour := c.digits(1, 2)
+	c.need(":")
+	minute, second := c.digits(2, 2), 0
+	if c.oneOf(":") != 0 {
+		second = c.digits(2, 2)
+	}
+	if len(start)-len(c.rest) != len(" 10:00:00") || bytes.HasPrefix(start, []byte(",")) {
+		m.traits |= respelled
+	}
+	m.fraction(c)
+	if len(c.rest) > 0 {
+		m.traits |= respelled
+		c.rest = bytes.TrimLeft(c.rest, " \u202f")
+		if afternoon := c.word("PM"); afternoon || c.word("AM") {
+			c.failed = c.failed || hour < 1 || hour > 12
+			if hour %= 12; afternoon {
+				hour += 12
+			}
+			c.oneOf(" ")
+		}
+		m.zone(c)
+	}
+	c.failed = c.failed || hour > 23 || minute > 59 || second > 59
+	m.seconds = hour*3600 + minute*60 + second
+	m.traits |= timeOfDay
+}
+
+func (m *moment) fraction(c *cursor) {
+	mark := c.oneOf(".,")
+	if mark == 0 {
+		return
+	}
+	places := leadingDigits(c.rest)
+	m.micros = c.digits(1, 6)
+	for range 6 - places {
+		m.micros *= 10
+	}
+	if mark == ',' || places > 6 {
+		m.traits |= respelled
+		c.rest = bytes.TrimLeft(c.rest, "0") // a further digit would be lost, so it is left to fail
+	}
+}
+
+func (m *moment) zone(c *cursor) {
+	if c.word("Z") || c.word("UTC") || c.word("GMT") {
+		m.traits |= zoned
+	}
+	sign := c.oneOf("+-")
+	if sign == 0 {
+		return
+	}
+	hours, minutes := c.digits(2, 2), 0
+	if c.oneOf(":") != 0 || len(c.rest) > 0 {
+		minutes = c.digits(2, 2)
+	}
+	if m.offset = hours*3600 + minutes*60; sign == '-' {
+		m.offset = -m.offset
+	}
+	c.failed = c.failed || hours > 18 || minutes > 59
+	m.traits |= zoned
+}
+
+func (m *moment) wallClock() time.Time {
+	return time.Date(m.year, time.Month(m.month), m.day, 0, 0, m.seconds, m.micros*1000, time.UTC)
+}
+
+// instant follows Spark where clocks change: the offset from before the change holds unless only the later one fits.
+func (m *moment) instant(zone *time.Location) time.Time {
+	wall := m.wallClock()
+	minus := func(seconds int) time.Time { return wall.Add(-time.Duration(seconds) * time.Second) }
+	if m.traits&zoned != 0 || zone == time.UTC {
+		return minus(m.offset)
+	}
+	offsetAt := func(t time.Time) int {
+		_, offset := t.In(zone).Zone()
+		return offset
+	}
+	const day = 24 * 3600
+	before, after := offsetAt(minus(day)), offsetAt(minus(-day))
+	if before != after && offsetAt(minus(before)) != before && offsetAt(minus(after)) == after {
+		return minus(after)
+	}
+	return minus(before)
+}

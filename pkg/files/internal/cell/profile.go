@@ -1,0 +1,279 @@
+package cell
+
+// traits are facts about a value. A column has those of all its values.
+type traits uint32
+
+const (
+	isText traits = 1 << iota
+	isBoolean
+	isNumber
+	isMoment
+	isNumericDate // a number that also fits the user's date pattern
+	isNonFinite
+
+	respelled // DuckDB is not to read it as written
+	code      // a leading zero or plus sign, which a number would lose
+	doubtful  // a number only in the company of fractions
+	fraction
+	scientific
+	pastBigInt
+	longInteger // more digits than a double keeps
+	onlyPoint
+	onlyComma
+	pointOrGroup // 1.234
+	commaOrGroup // 1,234
+
+	timeOfDay
+	zoned
+	onlyDayFirst
+	onlyMonthFirst
+	eitherOrder
+
+	kinds = isText | isBoolean | isNumber | isMoment | isNumericDate | isNonFinite
+)
+
+func (t traits) has(some traits) bool { return t&some != 0 }
+
+// patience is how many values of text show that a column is text by nature, not by a stray value.
+const patience = 12
+
+// doubleDigits is how many digits survive in any double.
+const doubleDigits = 15
+
+// extent is the most digits seen before and after the mark.
+type extent struct{ whole, scale int }
+
+func (e *extent) cover(other extent) {
+	e.whole, e.scale = max(e.whole, other.whole), max(e.scale, other.scale)
+}
+
+// Example is a value and where it stands.
+type Example struct {
+	Text string
+	File string
+	Line int64
+}
+
+// Profile sums up the values of a column. The order in which profiles merge changes only their examples.
+type Profile struct {
+	// Declared says that the column's type is given, so that text in it does not end the search for its conventions.
+	Declared bool
+	// Ignored says that the column is text whatever it holds.
+	Ignored bool
+
+	traits       traits
+	values       int64
+	texts        int64
+	point, comma extent
+	significant  int
+	// Stray is the first value of text, and Unsettled the first that reads in two ways.
+	Stray, Unsettled Example
+}
+
+// Done reports whether further values can change nothing.
+func (p *Profile) Done() bool { return p.texts >= patience && !p.Declared || p.Ignored && !p.Empty() }
+
+// Empty reports whether the column has had no value.
+func (p *Profile) Empty() bool { return p.values == 0 && p.texts == 0 }
+
+// KeepText makes the column text, whatever it holds.
+func (p *Profile) KeepText() { p.traits, p.texts = p.traits|isText, p.texts+patience }
+
+// Add takes a value that is not NULL. at is kept as the line of an example.
+func (p *Profile) Add(text []byte, origin Origin, rules *Rules, at int) {
+	if len(rules.Patterns) == 0 {
+		if origin != String && p.addPlainNumber(text, origin, rules) {
+			return
+		}
+		if isPlainDate(text) {
+			p.traits |= isMoment
+			p.values++
+			return
+		}
+	}
+	trimmed := Trim(text)
+	if len(trimmed) < len(text) {
+		p.traits |= respelled
+	}
+	if len(trimmed) == 0 && origin == Untyped {
+		return
+	}
+	found := p.classify(trimmed, origin, rules)
+	p.traits |= found
+	switch {
+	case found.has(isText | code):
+		if p.texts++; p.texts == 1 {
+			p.Stray = example(text, at)
+		}
+		return
+	case found.has(pointOrGroup|commaOrGroup|eitherOrder) && p.Unsettled.Text == "":
+		p.Unsettled = example(text, at)
+	}
+	p.values++
+}
+
+func example(text []byte, at int) Example {
+	return Example{Text: string(text[:min(len(text), 80)]), Line: int64(at)}
+}
+
+// addPlainNumber is the short way for 123 and -123.45.
+func (p *Profile) addPlainNumber(text []byte, origin Origin, rules *Rules) bool {
+	if len(text) > 1 && text[0] == '-' {
+		text = text[1:]
+	}
+	whole := leadingDigits(text)
+	if whole == 0 || whole > doubleDigits || whole > 1 && text[0] == '0' {
+		return false
+	}
+	found, size := isNumber, extent{whole: whole}
+	if whole < len(text) {
+		size.scale = len(text) - whole - 1
+		mayGroup := size.scale == 3 && whole <= 3 && text[0] != '0'
+		if text[whole] != '.' || size.scale == 0 || len(text) > doubleDigits || leadingDigits(text[whole+1:]) != size.scale ||
+			origin == Untyped && (rules.Mark == Comma || mayGroup && !p.traits.has(onlyPoint)) {
+			return false
+		}
+		found |= fraction | onlyPoint
+	}
+	if text[0] == '0' {
+		size.whole = 0
+	}
+	p.traits |= found
+	p.values++
+	p.point.cover(size)
+	p.comma.cover(size)
+	return true
+}
+
+func (p *Profile) classify(text []byte, origin Origin, rules *Rules) traits {
+	var found traits
+	if origin != String || p.Declared {
+		found = p.classifyNumber(text, origin, rules)
+	}
+	var m moment
+	switch {
+	case m.parseBy(rules.Patterns, text):
+		if found.has(isNumber) {
+			return found&^isNumber | isNumericDate | m.traits
+		}
+		return isMoment | m.traits
+	case found != 0:
+		return found
+	case m.parse(text):
+		return isMoment | m.traits
+	case origin == String:
+		return isText
+	}
+	if _, ok := parseBool(text); ok {
+		return isBoolean
+	}
+	if nonFinite(text) != "" {
+		return isNonFinite | respelled
+	}
+	return isText
+}
+
+func (p *Profile) classifyNumber(text []byte, origin Origin, rules *Rules) traits {
+	if len(text) == 0 || text[0]|0x20-'a' < 26 {
+		return 0
+	}
+	var point, comma number
+	byPoint := (origin == Literal || rules.Mark != Comma) && point.parse(text, Point)
+	byComma := origin != Literal && rules.Mark != Point && comma.parse(text, Comma)
+	var found traits
+	switch {
+	case byPoint && byComma && point.point == comma.point:
+		found = point.traits
+	case byPoint && byComma && point.point < comma.point:
+		found = pointOrGroup
+	case byPoint && byComma:
+		found = commaOrGroup | respelled
+	case byPoint:
+		found = point.traits | onlyPoint
+	case byComma:
+		found = comma.traits | onlyComma | respelled
+	default:
+		return 0
+	}
+	if byPoint {
+		found |= p.measure(&p.point, &point)
+	}
+	if byComma {
+		found |= p.measure(&p.comma, &comma)
+	}
+	if origin == Literal {
+		found &^= doubtful
+	}
+	return found | isNumber
+}
+
+func (p *Profile) measure(size *extent, n *number) (found traits) {
+	size.cover(extent{n.whole(), n.scale()})
+	if n.significant() > doubleDigits {
+		p.significant = max(p.significant, n.significant())
+		if !n.traits.has(scientific) && n.whole() > doubleDigits {
+			found |= longInteger
+		}
+	}
+	if n.whole() >= 19 && !n.fitsBits(64) {
+		found |= pastBigInt
+	}
+	return found
+}
+
+// Merge adds the values that other has seen.
+func (p *Profile) Merge(other *Profile) {
+	if p.Stray.Text == "" {
+		p.Stray = other.Stray
+	}
+	if p.Unsettled.Text == "" {
+		p.Unsettled = other.Unsettled
+	}
+	p.Declared, p.Ignored = p.Declared || other.Declared, p.Ignored || other.Ignored
+	p.traits |= other.traits
+	p.values += other.values
+	p.texts += other.texts
+	p.point.cover(other.point)
+	p.comma.cover(other.comma)
+	p.significant = max(p.significant, other.significant)
+}
+
+// Examples are those that a message may yet show. Their lines are still the positions that Add was given.
+func (p *Profile) Examples() (examples []*Example) {
+	for _, e := range []*Example{&p.Stray, &p.Unsettled} {
+		if e.Text != "" && !p.Done() {
+			examples = append(examples, e)
+		}
+	}
+	return examples
+}
+
+// Mark is the decimal mark that the column's own values prove, if any.
+func (p *Profile) Mark() Mark {
+	switch {
+	case p.Ignored, p.traits.has(isText|code|isMoment) && !p.Declared:
+		return 0
+	case p.traits&(onlyPoint|onlyComma) == onlyPoint:
+		return Point
+	case p.traits&(onlyPoint|onlyComma) == onlyComma:
+		return Comma
+	default:
+		return 0
+	}
+}
+
+// UsesMark reports whether some number is written with a point or a comma.
+func (p *Profile) UsesMark() bool {
+	return p.traits.has(onlyPoint | onlyComma | pointOrGroup | commaOrGroup)
+}
+
+func (p *Profile) order() Order {
+	switch p.traits & (onlyDayFirst | onlyMonthFirst) {
+	case onlyDayFirst:
+		return DayFirst
+	case onlyMonthFirst:
+		return MonthFirst
+	default:
+		return 0
+	}
+}

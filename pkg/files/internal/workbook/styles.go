@@ -1,0 +1,117 @@
+package workbook
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// style is what a number format says that a number means.
+type style struct {
+	date, clock bool
+	zeros       int // the width of a code such as 00000
+}
+
+var (
+	// decoration is quoted or escaped text, padding, and bracketed colours and locales.
+	decoration = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i:general|am/pm|a/p)`)
+	elapsed    = regexp.MustCompile(`(?i)\[(?:h+|m+|s+)\]`)
+)
+
+func styleOf(format string) style {
+	if len(format) > 1 && strings.Trim(format, "0") == "" {
+		return style{zeros: len(format)}
+	}
+	if elapsed.MatchString(format) {
+		return style{clock: true}
+	}
+	letters := strings.ToLower(decoration.ReplaceAllString(format, ""))
+	clock := strings.ContainsAny(letters, "hs")
+	return style{clock: clock, date: strings.ContainsAny(letters, "dy") || !clock && strings.Contains(letters, "m")}
+}
+
+// builtInStyle covers the formats that a workbook names by number alone.
+func builtInStyle(id int) style {
+	within := func(from, to int) bool { return from <= id && id <= to }
+	switch {
+	case id == 22:
+		return style{date: true, clock: true}
+	case within(18, 21), within(32, 35), within(45, 47):
+		return style{clock: true}
+	default:
+		return style{date: within(14, 17) || within(27, 36) || within(50, 58)}
+	}
+}
+
+func (b *book) readStyles(ctx context.Context, part string) error {
+	custom, section := map[string]style{}, ""
+	return b.walk(ctx, part, func(e *element) error {
+		switch id := e.attr("numFmtId"); {
+		case e.name == "numFmts" || e.name == "cellXfs":
+			if section = e.name; e.closing {
+				section = ""
+			}
+		case e.closing || len(custom)+len(b.styles) >= maxEntries:
+		case section == "numFmts":
+			custom[id] = styleOf(e.attr("formatCode"))
+		case section == "cellXfs" && e.name == "xf":
+			found, ok := custom[id]
+			if number, err := strconv.Atoi(id); !ok && err == nil {
+				found = builtInStyle(number)
+			}
+			b.styles = append(b.styles, found)
+		}
+		return nil
+	})
+}
+
+const (
+	millisPerDay = 24 * 3600 * 1000
+	lastSerial   = 2958465 // 9999-12-31
+	// falseLeapDay is the serial of 1900-02-29, which Excel counts though it never was.
+	falseLeapDay = 60
+)
+
+// appendNumber writes a cell's number as what its style makes of it.
+func (b *book) appendNumber(out []byte, stored string, s style) []byte {
+	value, err := strconv.ParseFloat(stored, 64)
+	whole := strings.Trim(stored, "0123456789") == ""
+	switch {
+	case err != nil:
+		return appendText(out, stored)
+	case whole && len(stored) < s.zeros:
+		return appendText(out, strings.Repeat("0", s.zeros-len(stored))+stored)
+	case (s.date || s.clock) && value >= 0 && value < lastSerial+1:
+		return b.appendSerial(out, value, s)
+	case strings.Trim(stored, "-0123456789") == "":
+		return append(out, stored...)
+	case value != 0 && (math.Abs(value) < 1e-15 || math.Abs(value) >= 1e21):
+		return strconv.AppendFloat(out, value, 'e', -1, 64)
+	default: // the shortest digits that are the same double: 0.1 is stored as 0.10000000000000001
+		return strconv.AppendFloat(out, value, 'f', -1, 64)
+	}
+}
+
+func (b *book) appendSerial(out []byte, serial float64, s style) []byte {
+	millis := int64(math.Round(serial * millisPerDay))
+	days, clock := int(millis/millisPerDay), time.Duration(millis%millisPerDay)*time.Millisecond
+	epoch := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
+	switch {
+	case !s.date || days == 0 && !b.date1904:
+		return appendText(out, fmt.Sprintf("%02d", millis/3600_000)+epoch.Add(clock).Format(":04:05.999"))
+	case b.date1904:
+		epoch = time.Date(1904, time.January, 1, 0, 0, 0, 0, time.UTC)
+	case days == falseLeapDay:
+		return appendText(out, "1900-02-29")
+	case days < falseLeapDay:
+		days++
+	}
+	if clock == 0 && !s.clock {
+		return epoch.AddDate(0, 0, days).AppendFormat(out, time.DateOnly)
+	}
+	return epoch.AddDate(0, 0, days).Add(clock).AppendFormat(out, "2006-01-02 15:04:05.999")
+}
