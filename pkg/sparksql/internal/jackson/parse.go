@@ -1,0 +1,209 @@
+// Package jackson reads and writes JSON as Spark does with the Java library of that name.
+package jackson
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+)
+
+// Jackson's own limits, past which a document is malformed.
+const (
+	maxDepth        = 1000
+	maxNumberLength = 1000
+)
+
+// Kind is a type of JSON value.
+type Kind uint8
+
+// An Integer has neither a point nor an exponent.
+const (
+	Null Kind = iota
+	Bool
+	Integer
+	Real
+	String
+	Array
+	Object
+)
+
+// Value is a JSON value. An object keeps its members in order, repeated keys included.
+type Value struct {
+	Kind  Kind
+	Key   string // set on the members of an object
+	Text  string // a string's characters, or another scalar as it was written
+	Items []Value
+}
+
+// Leniency is what a reader accepts beyond the standard.
+type Leniency struct{ SingleQuotes, ControlCharacters, NonNumbers bool }
+
+// Lenient is how get_json_object and its relatives read.
+var Lenient = Leniency{SingleQuotes: true, ControlCharacters: true}
+
+type parser struct {
+	Leniency
+	rest string
+}
+
+// Parse reads the first value of a text, and ignores what follows it.
+func Parse(text string, leniency Leniency) (Value, bool) {
+	p := parser{leniency, text}
+	value, valid := p.value(0)
+	if (value.Kind == Integer || value.Kind == Real) && p.rest != "" && !isSpace(p.rest[0]) {
+		return value, false
+	}
+	return value, valid
+}
+
+func isSpace(b byte) bool { return b == ' ' || b == '\n' || b == '\t' || b == '\r' }
+
+// peek passes white space, and gives the next byte or 0.
+func (p *parser) peek() byte {
+	for ; p.rest != ""; p.rest = p.rest[1:] {
+		if !isSpace(p.rest[0]) {
+			return p.rest[0]
+		}
+	}
+	return 0
+}
+
+func (p *parser) accept(b byte) bool {
+	if p.peek() != b {
+		return false
+	}
+	p.rest = p.rest[1:]
+	return true
+}
+
+func (p *parser) value(depth int) (Value, bool) {
+	switch first := p.peek(); {
+	case p.accept('['):
+		return p.items(Array, ']', depth+1)
+	case p.accept('{'):
+		return p.items(Object, '}', depth+1)
+	case first == '"' || first == '\'':
+		text, valid := p.text()
+		return Value{Kind: String, Text: text}, valid
+	}
+	return p.word()
+}
+
+func (p *parser) items(kind Kind, closing byte, depth int) (Value, bool) {
+	container := Value{Kind: kind}
+	if depth > maxDepth || p.accept(closing) {
+		return container, depth <= maxDepth
+	}
+	for container.Items = make([]Value, 0, 4); ; {
+		key, valid := "", true
+		if kind == Object {
+			if key, valid = p.text(); !valid || !p.accept(':') {
+				return container, false
+			}
+		}
+		item, valid := p.value(depth)
+		item.Key = key
+		container.Items = append(container.Items, item)
+		if !valid || !p.accept(',') {
+			return container, valid && p.accept(closing)
+		}
+	}
+}
+
+var (
+	realSyntax = regexp.MustCompile(`^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$`)
+	nonNumbers = map[string]string{
+		"NaN": "NaN", "Infinity": "Infinity", "+Infinity": "Infinity", "+INF": "Infinity", "-Infinity": "-Infinity", "-INF": "-Infinity",
+	}
+)
+
+func (p *parser) word() (Value, bool) {
+	end := 0
+	for end < len(p.rest) && !isSpace(p.rest[end]) && strings.IndexByte(`,:[]{}"`, p.rest[end]) < 0 {
+		end++
+	}
+	word := p.rest[:end]
+	p.rest = p.rest[end:]
+	switch digits := strings.TrimPrefix(word, "-"); {
+	case word == "null":
+		return Value{Kind: Null, Text: word}, true
+	case word == "true" || word == "false":
+		return Value{Kind: Bool, Text: word}, true
+	case len(word) > maxNumberLength:
+		return Value{}, false
+	case digits == "0":
+		return Value{Kind: Integer, Text: digits}, true
+	case digits != "" && digits[0] != '0' && strings.Trim(digits, "0123456789") == "":
+		return Value{Kind: Integer, Text: word}, true
+	case p.NonNumbers && nonNumbers[word] != "":
+		return Value{Kind: Real, Text: nonNumbers[word]}, true
+	}
+	return Value{Kind: Real, Text: word}, realSyntax.MatchString(word)
+}
+
+func (p *parser) text() (string, bool) {
+	quote := p.peek()
+	if quote != '"' && (quote != '\'' || !p.SingleQuotes) {
+		return "", false
+	}
+	escaped := false
+	for i := 1; i < len(p.rest); i++ {
+		switch b := p.rest[i]; {
+		case b == quote:
+			text := p.rest[1:i]
+			if p.rest = p.rest[i+1:]; escaped {
+				return p.unescape(text)
+			}
+			return text, true
+		case b == '\\':
+			escaped = true
+			i++
+		case b < ' ' && !p.ControlCharacters:
+			return "", false
+		}
+	}
+	return "", false
+}
+
+// The characters that have an escape of one letter, and those letters.
+const escapedCharacters, escapeLetters = "\"\\\b\f\n\r\t", `"\bfnrt`
+
+func (p *parser) unescape(text string) (string, bool) {
+	var plain strings.Builder
+	for {
+		before, after, found := strings.Cut(text, `\`)
+		if plain.WriteString(before); !found {
+			return plain.String(), true
+		}
+		text = after[1:]
+		if at := strings.IndexByte(escapeLetters, after[0]); at >= 0 {
+			plain.WriteByte(escapedCharacters[at])
+			continue
+		}
+		if after[0] == '/' || after[0] == '\'' && p.SingleQuotes {
+			plain.WriteByte(after[0])
+			continue
+		}
+		r, valid := codeUnit(`\` + after[:min(len(after), 5)])
+		if !valid {
+			return "", false
+		}
+		text = after[5:]
+		if low, _ := codeUnit(text); utf16.IsSurrogate(r) && r < 0xDC00 && low >= 0xDC00 && low <= 0xDFFF {
+			r, text = utf16.DecodeRune(r, low), text[6:]
+		} else if utf16.IsSurrogate(r) {
+			r = '?' // as Java encodes half a character
+		}
+		plain.WriteRune(r)
+	}
+}
+
+// codeUnit reads \uXXXX at the start of a text.
+func codeUnit(text string) (rune, bool) {
+	if len(text) < 6 || !strings.HasPrefix(text, `\u`) {
+		return 0, false
+	}
+	unit, err := strconv.ParseUint(text[2:6], 16, 16)
+	return rune(unit), err == nil
+}

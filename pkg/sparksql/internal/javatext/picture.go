@@ -1,0 +1,124 @@
+package javatext
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Picture is a format of to_number and to_char, such as $9,999.00S.
+type Picture struct {
+	Precision, Scale int
+
+	lead, whole, fraction, trail string
+	hasPoint                     bool
+	reader                       *regexp.Regexp
+}
+
+var (
+	pictureSyntax = regexp.MustCompile(`^((?:S|MI)?\$?)((?:[09]+(?:,[09]+)*)?)(\.[09]*)?(S|MI|PR)?$`)
+	pictureSigns  = map[string]string{"S": `[+-]?`, "MI": `-?`, "$": `\$`, "S$": `[+-]?\$`, "MI$": `-?\$`, "PR": `>?`}
+)
+
+// ParsePicture reads a format.
+func ParsePicture(format string) (*Picture, error) {
+	parts := pictureSyntax.FindStringSubmatch(strings.NewReplacer("G", ",", "D", ".").Replace(strings.ToUpper(format)))
+	p := &Picture{}
+	if parts != nil {
+		p = &Picture{lead: parts[1], whole: parts[2], fraction: strings.TrimPrefix(parts[3], "."), trail: parts[4], hasPoint: parts[3] != ""}
+		p.Scale = len(p.fraction)
+		p.Precision = len(strings.ReplaceAll(p.whole, ",", "")) + p.Scale
+	}
+	if p.Precision == 0 || p.Precision > 38 || p.trail != "" && strings.Trim(p.lead, "$") != "" {
+		return nil, fmt.Errorf("the number format %.100q is not supported; write one such as $9,999.00S, with at most 38 digits", format)
+	}
+	opening, point := "", "()"
+	if p.trail == "PR" {
+		opening = "<?"
+	}
+	if p.hasPoint {
+		point = `(?:\.([0-9\s]*))?`
+	}
+	p.reader = regexp.MustCompile(`^` + opening + pictureSigns[p.lead] + `([0-9,\s]*)` + point + pictureSigns[p.trail] + `$`)
+	return p, nil
+}
+
+// Parse gives the number in plain digits, or false if the text does not fit.
+func (p *Picture) Parse(text string) (string, bool) {
+	parts := p.reader.FindStringSubmatch(text)
+	if parts == nil || strings.HasPrefix(text, "<") != strings.HasSuffix(text, ">") {
+		return "", false
+	}
+	whole, fraction := strings.Join(strings.Fields(parts[1]), ""), strings.Join(strings.Fields(parts[2]), "")
+	groups, wanted := strings.Split(whole, ","), strings.Split(p.whole, ",")
+	if len(groups) > len(wanted) || len(fraction) > p.Scale || whole+fraction == "" {
+		return "", false
+	}
+	for i, want := range wanted {
+		group := ""
+		if at := i - len(wanted) + len(groups); at >= 0 {
+			group = groups[at]
+		}
+		if len(group) > len(want) || strings.HasPrefix(want, "0") && len(group) != len(want) {
+			return "", false
+		}
+	}
+	digits := ParseDigits(strings.Join(groups, "") + "." + fraction)
+	digits.Negative = strings.ContainsAny(text, "-<")
+	return digits.String(), true
+}
+
+// Format writes a number, or # for each digit if it does not fit.
+func (p *Picture) Format(d Digits) string {
+	negative := d.Negative && d.Text != ""
+	whole, fraction := d.Parts()
+	if len(whole) > p.Precision-p.Scale || len(fraction) > p.Scale {
+		whole, fraction = strings.Repeat("#", p.Precision-p.Scale), strings.Repeat("#", p.Scale)
+	}
+	text := p.formatWhole(whole)
+	switch {
+	case p.hasPoint && p.Scale == 0:
+		text += " "
+	case p.hasPoint:
+		text += "." + fraction + zeros(p.Scale-len(fraction))
+	}
+	if strings.HasSuffix(p.lead, "$") {
+		text = "$" + text
+	}
+	sign := map[bool]map[string]string{true: {"S": "-", "MI": "-"}, false: {"S": "+", "MI": " "}}[negative]
+	digits := strings.TrimLeft(text, " ")
+	padding := text[:len(text)-len(digits)]
+	switch {
+	case p.trail == "PR" && negative:
+		return padding + "<" + digits + ">"
+	case p.trail == "PR":
+		return text + "  "
+	}
+	return padding + sign[strings.TrimSuffix(p.lead, "$")] + digits + sign[p.trail]
+}
+
+// formatWhole fills the groups from the right. One that starts with 0 is padded with zeros.
+func (p *Picture) formatWhole(whole string) string {
+	groups := strings.Split(p.whole, ",")
+	if whole == "" && p.hasPoint {
+		whole = "0"
+	}
+	whole = strings.Repeat(" ", p.Precision) + whole
+	whole = whole[len(whole)-(p.Precision-p.Scale):]
+	text := ""
+	for i, group := range groups {
+		digits := whole[:len(group)]
+		if whole = whole[len(group):]; strings.HasPrefix(group, "0") {
+			digits = strings.ReplaceAll(digits, " ", "0")
+		}
+		switch {
+		case i == 0:
+		case strings.HasSuffix(text, " "):
+			text += " "
+		default:
+			text += ","
+		}
+		text += digits
+	}
+	return text
+}
