@@ -30,10 +30,12 @@ func init() {
 			Name: "aes_encrypt", Usage: "aes_encrypt(data, key[, mode[, padding[, iv[, aad]]]])", Defaults: []Expr{gcm, usual, none, none},
 			Params: takes(expr.Binary, expr.Binary, expr.String, expr.String, expr.Binary, expr.Binary),
 			Build: func(c *Call) Expr {
+				perRow := expr.DoubleOf(0)
 				if mode := c.Args[2].Literal; mode == nil || !strings.EqualFold(mode.Text, "ECB") {
-					c.Traits.Volatile = true // the IV may be random
+					// Each row needs its own IV, so DuckDB must not take the call for a constant.
+					c.Traits.Volatile, perRow = true, expr.Raw(expr.Double, "random()")
 				}
-				return c.Go(encryptByRow, c.Args...)
+				return c.Go(encryptByRow, append(slices.Clone(c.Args), perRow)...)
 			},
 		},
 		decrypt("aes_decrypt"), decrypt("try_aes_decrypt"),
@@ -123,8 +125,8 @@ func (a aesCipher) decrypt(data []byte) ([]byte, error) {
 // No failure shows the key or the data.
 var (
 	encryptByRow = expr.Define(expr.GoFunction{
-		Name: "spark_aes_encrypt", Returns: expr.Binary, Volatile: true,
-		Params: takes(expr.Binary, expr.Binary, expr.String, expr.String, expr.Binary, expr.Binary),
+		Name: "spark_aes_encrypt", Returns: expr.Binary,
+		Params: takes(expr.Binary, expr.Binary, expr.String, expr.String, expr.Binary, expr.Binary, expr.Double),
 		Run: func(args []driver.Value) (any, error) {
 			a, err := newAESCipher(args[1].([]byte), args[2].(string), args[3].(string), args[5].([]byte))
 			var data []byte
