@@ -63,8 +63,8 @@ func (d *decoder) decode(node ast.Node, target reflect.Value, at path) error {
 	}
 	d.positions[at] = startOf(node)
 	text, isScalar := scalarText(node)
-	if d.budget -= len(at) + len(text); d.budget < 0 {
-		return d.errorIn(at, "aliases make this job file too large; split the job")
+	if err := d.spend(at, text); err != nil {
+		return err
 	}
 	target = allocated(target)
 	mapping, isMapping := node.(*ast.MappingNode)
@@ -74,6 +74,11 @@ func (d *decoder) decode(node ast.Node, target reflect.Value, at path) error {
 		return d.errorIn(at, "%s has no value; give it one (in quotes, if the text is null or ~) or remove the key", at.name())
 	case isScalar:
 		return d.scalar(text, node.GetToken().Type, target, at)
+	case target.Type() == reflect.TypeFor[contracts.HTTPBody]():
+		var body strings.Builder
+		err := d.writeJSON(&body, node, at, 0)
+		target.SetString(body.String())
+		return err
 	case isMapping && target.Kind() == reflect.Map:
 		return d.entries(mapping, target, at)
 	case isMapping && target.Kind() == reflect.Struct && target.Type() != reflect.TypeFor[contracts.Param]():
@@ -83,6 +88,13 @@ func (d *decoder) decode(node ast.Node, target reflect.Value, at path) error {
 	default:
 		return d.mismatch(target, at)
 	}
+}
+
+func (d *decoder) spend(at path, text string) error {
+	if d.budget -= len(at) + len(text); d.budget < 0 {
+		return d.errorIn(at, "aliases make this job file too large; split the job")
+	}
+	return nil
 }
 
 // allocated gives a pointer something to point at, and returns that.
@@ -213,7 +225,12 @@ func (d *decoder) fields(mapping *ast.MappingNode, target reflect.Value, at path
 // choices are the values of the types that have only a few.
 var choices = map[reflect.Type][]string{
 	reflect.TypeFor[contracts.Dialect]():   {string(contracts.Spark), string(contracts.DuckDB)},
-	reflect.TypeFor[contracts.WriteMode](): {string(contracts.Append), string(contracts.Overwrite)},
+	reflect.TypeFor[contracts.WriteMode](): {string(contracts.Append), string(contracts.Overwrite), string(contracts.OverwritePartitions)},
+	reflect.TypeFor[contracts.AuthType]():  {string(contracts.BearerAuth), string(contracts.BasicAuth), string(contracts.APIKeyAuth), string(contracts.OAuth2Auth)},
+	reflect.TypeFor[contracts.PagingType](): {
+		string(contracts.OffsetPaging), string(contracts.PagePaging), string(contracts.CursorPaging),
+		string(contracts.NextLinkPaging), string(contracts.LinkHeaderPaging), string(contracts.NoPaging),
+	},
 }
 
 // key is a field of a struct under its name in the job file.

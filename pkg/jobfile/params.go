@@ -2,10 +2,8 @@ package jobfile
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -19,8 +17,6 @@ import (
 var (
 	identifier  = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	plainNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(?:\.([0-9]+))?$`)
-	reference   = regexp.MustCompile(`\$?\$\{[^}]*\}?`)
-	runDateForm = regexp.MustCompile(`^run_date(?:([+-][0-9]{1,5})d)?(?::(.+))?$`)
 	datePart    = regexp.MustCompile(`'[^']*'|y+|M+|d+|[A-Za-z]`)
 	dateLayouts = map[string]string{"yyyy": "2006", "yy": "06", "MMMM": "January", "MMM": "Jan", "MM": "01", "M": "1", "dd": "02", "d": "2"}
 )
@@ -74,12 +70,7 @@ func (f *File) bind(arguments Arguments, now time.Time) (err error) {
 		return err
 	}
 	f.Job.Params = params
-	for i, step := range f.Job.Steps {
-		if err := cmp.Or(f.fill(reflect.ValueOf(step.Read), stepPath(i).key("read")), f.fill(reflect.ValueOf(step.Write), stepPath(i).key("write"))); err != nil {
-			return err
-		}
-	}
-	return nil
+	return f.fillSteps()
 }
 
 // override keeps a parameter text, a number or a boolean, as its default is.
@@ -92,54 +83,6 @@ func override(fallback contracts.Param, text string) (contracts.Param, error) {
 		return param, fmt.Errorf("%q is not of the same kind as the default %s; quote the default to allow any text", text, fallback.Text)
 	}
 	return param, nil
-}
-
-// fill replaces the ${…} references in every string under value.
-func (f *File) fill(value reflect.Value, at path) (err error) {
-	switch value = reflect.Indirect(value); value.Kind() {
-	case reflect.Struct:
-		for _, key := range keysOf(value.Type()) {
-			err = cmp.Or(err, f.fill(value.FieldByIndex(key.index), at.key(key.name)))
-		}
-	case reflect.Slice:
-		for i := range value.Len() {
-			err = cmp.Or(err, f.fill(value.Index(i), at.item(i)))
-		}
-	case reflect.String:
-		value.SetString(reference.ReplaceAllStringFunc(value.String(), func(written string) string {
-			text, fault := f.lookUp(written)
-			if f.filled += len(text); fault == nil && f.filled > MaxBytes {
-				text, fault = "", errors.New("parameters make this job file too large; split the job")
-			}
-			if fault != nil && err == nil {
-				err = f.errorIn(at, "%s: %s", written, fault)
-			}
-			return text
-		}))
-	}
-	return err
-}
-
-func (f *File) lookUp(written string) (string, error) {
-	if strings.HasPrefix(written, "$$") {
-		return written[1:], nil
-	}
-	inner, closed := strings.CutSuffix(written[len("${"):], "}")
-	name, isParam := strings.CutPrefix(inner, "params.")
-	switch date := runDateForm.FindStringSubmatch(inner); {
-	case closed && isParam:
-		param, known := f.Job.Params[name]
-		if !known {
-			return "", fmt.Errorf("unknown parameter %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(f.Job.Params))))
-		}
-		return param.Text, nil
-	case closed && date != nil:
-		day, _ := time.Parse(time.DateOnly, f.Job.Params[contracts.RunDateParam].Text)
-		shift, _ := strconv.Atoi(date[1])
-		return formatDate(day.AddDate(0, 0, shift), cmp.Or(date[2], "yyyy-MM-dd"))
-	default:
-		return "", errors.New("expected ${params.NAME}, ${run_date} or ${run_date-1d:yyyyMMdd}; write $${ for the text ${")
-	}
 }
 
 func formatDate(day time.Time, pattern string) (text string, err error) {

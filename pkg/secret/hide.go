@@ -1,0 +1,150 @@
+package secret
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/millrace-etl/millrace/pkg/fault"
+)
+
+// Mask is what takes a secret's place.
+const Mask = "[secret]"
+
+// shortestInRows is the length below which a match in the data is more likely chance than an echo.
+const shortestInRows = 8
+
+// Hide keeps a value, such as a token that a secret was exchanged for, out of messages and rows.
+func (k *Keeper) Hide(value string) {
+	k.HideInMessages(value)
+	if len(value) >= shortestInRows {
+		k.rows.add(value)
+	}
+}
+
+// HideInMessages keeps a value out of messages, and each of its lines too.
+func (k *Keeper) HideInMessages(value string) {
+	k.messages.add(value)
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); len(line) >= shortestInRows {
+			k.messages.add(line)
+		}
+	}
+}
+
+// Message masks what is hidden. Cut or quote a text only afterwards, as part of a secret is not recognised.
+func (k *Keeper) Message(text string) string { return k.messages.mask(text) }
+
+// Error masks err's text. The result wraps nothing, and is passing if err is.
+func (k *Keeper) Error(err error) error {
+	if err == nil {
+		return nil
+	}
+	masked := errors.New(k.Message(err.Error()))
+	if fault.IsPassing(err) {
+		return fault.Passing(masked)
+	}
+	return masked
+}
+
+// Rows masks the secrets that a source echoes in its data.
+func (k *Keeper) Rows(text string) string { return k.rows.mask(text) }
+
+// GuardsRows reports whether Rows has anything to look for.
+func (k *Keeper) GuardsRows() bool { return len(k.rows.forms) > 0 }
+
+// hider knows values in the forms in which other programs repeat them.
+type hider struct {
+	forms    map[string]bool
+	replacer *strings.Replacer
+}
+
+func (h *hider) add(value string) {
+	if strings.TrimSpace(value) == "" {
+		return
+	}
+	if h.forms == nil {
+		h.forms = map[string]bool{}
+	}
+	h.replacer = nil
+	for _, once := range append(escaped(value), encoded(value)...) {
+		for _, twice := range escaped(once) { // such as a link inside JSON
+			h.forms[twice] = true
+		}
+	}
+}
+
+func (h *hider) mask(text string) string {
+	if len(h.forms) == 0 {
+		return text
+	}
+	if h.replacer == nil {
+		var pairs []string
+		for _, form := range slices.SortedFunc(maps.Keys(h.forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+			pairs = append(pairs, form, Mask)
+		}
+		h.replacer = strings.NewReplacer(append(pairs, Mask, Mask)...) // so that masking twice changes nothing
+	}
+	return h.replacer.Replace(text)
+}
+
+var (
+	percentCode = regexp.MustCompile(`%[0-9A-F]{2}`)
+	beyondASCII = regexp.MustCompile(`[^\x00-\x7f]`)
+	otherHTML   = strings.NewReplacer("&#34;", "&quot;", "&#39;", "&#x27;")
+	lenientJSON = strings.NewReplacer(`\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+)
+
+// escaped spells text as it is, and as it stands in URLs, JSON, HTML and quotes.
+func escaped(text string) []string {
+	query := url.QueryEscape(text)
+	percent := strings.ReplaceAll(query, "+", "%20")
+	marshalled, _ := json.Marshal(text)
+	strict := unquoted(string(marshalled))
+	lenient := lenientJSON.Replace(strict)
+	ascii := beyondASCII.ReplaceAllStringFunc(lenient, unicodeEscape)
+	return []string{
+		text, query, percent, strings.ReplaceAll(percent, "%2F", "/"), percentCode.ReplaceAllStringFunc(query, strings.ToLower),
+		url.PathEscape(text), (&url.URL{Path: text}).EscapedPath(),
+		strict, lenient, ascii, strings.ReplaceAll(ascii, "/", `\/`), unquoted(strconv.Quote(text)),
+		strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text), strings.ReplaceAll(text, `"`, `""`),
+		html.EscapeString(text), otherHTML.Replace(html.EscapeString(text)),
+	}
+}
+
+func unquoted(text string) string { return text[1 : len(text)-1] }
+
+func unicodeEscape(character string) (escape string) {
+	for _, unit := range utf16.Encode([]rune(character)) {
+		escape += fmt.Sprintf(`\u%04x`, unit)
+	}
+	return escape
+}
+
+// encoded spells text in one case, in hexadecimal and in base64, alone or inside a longer text.
+func encoded(text string) []string {
+	digits := hex.EncodeToString([]byte(text))
+	forms := []string{strings.ToUpper(text), strings.ToLower(text), digits, strings.ToUpper(digits)}
+	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+		forms = append(forms, encoding.EncodeToString([]byte(text)))
+		for shift := range 3 {
+			// The characters at either end also hold bits of the neighbours.
+			whole := encoding.EncodeToString(append(make([]byte, shift), text...))
+			if from, to := (shift*8+5)/6, (shift+len(text))*8/6; to-from >= shortestInRows {
+				forms = append(forms, whole[from:to])
+			}
+		}
+	}
+	return forms
+}
