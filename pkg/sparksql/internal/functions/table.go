@@ -53,7 +53,15 @@ type Function struct {
 	Aggregate func(g *Group) Expr
 	// WindowOnly marks an Aggregate that needs OVER with an ORDER BY, and takes no frame unless Framed.
 	WindowOnly, Framed bool
+	// Clauses lists which of WithinGroup and IgnoreNulls an Aggregate takes.
+	Clauses []string
 }
+
+// The clauses that only some aggregates take.
+const (
+	WithinGroup = "WITHIN GROUP"
+	IgnoreNulls = "IGNORE NULLS"
+)
 
 // Generator is the columns that a generator makes of one row: a name and an array for each. The
 // arrays are unnested side by side, so they have one length. NULL or empty arrays give no rows.

@@ -1,0 +1,122 @@
+package expr
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// toText is Spark's text form of any value but an interval.
+func (c *Call) toText(e Expr) Expr {
+	switch e.Type.Kind {
+	case contracts.Float, contracts.Double:
+		exponential := doubleText
+		if e.Type.Kind == contracts.Float {
+			exponential = floatText
+		}
+		return c.Let(e, func(e Expr) Expr {
+			return c.Exact(String, "CASE WHEN abs($1) >= 1e-3 AND abs($1) < 1e7 OR $1 = 0 THEN CAST($1 AS VARCHAR) ELSE $2 END",
+				e, c.quietly(exponential, e))
+		})
+	case contracts.Decimal:
+		return c.decimalText(e)
+	case contracts.Binary:
+		return c.Let(e, func(e Expr) Expr {
+			return c.Exact(String, "coalesce(try(decode($1)), CASE WHEN $1 IS NOT NULL THEN $2 END)", e,
+				c.Raise(String, "INVALID_UTF8_STRING", "the bytes %s are not UTF-8; use hex or base64", e))
+		})
+	case contracts.Timestamp:
+		return c.toText(c.ToLocal(e))
+	case contracts.Date, contracts.TimestampNTZ:
+		return c.Exact(String, "CASE WHEN $1 >= DATE '0001-01-01' AND $1 < DATE '10000-01-01' THEN CAST($1 AS VARCHAR) "+
+			"ELSE CASE WHEN year($1) = 0 THEN '0000' ELSE printf('%+05d', year($1)) END || "+
+			"replace(regexp_replace(CAST($1 AS VARCHAR), '^[0-9]+', ''), ' (BC)', '') END", e)
+	case contracts.Array:
+		return c.listed("[", "]", c.Each(e, func(element, _ Expr) Expr { return c.textOrNull(element) }))
+	case contracts.Map:
+		entry := contracts.StructOf(contracts.Column{Name: "key", Type: *e.Type.Key}, contracts.Column{Name: "value", Type: *e.Type.Elem})
+		return c.listed("{", "}", c.Each(c.Exact(contracts.ArrayOf(entry), "map_entries($1)", e), func(entry, _ Expr) Expr {
+			return c.Exact(String, "$1 || ' -> ' || $2", c.textOrNull(FieldOf(entry, 0)), c.textOrNull(FieldOf(entry, 1)))
+		}))
+	case contracts.Struct:
+		return c.IfPresent([]Expr{e}, func(record []Expr) Expr {
+			fields := make([]Expr, len(e.Type.Fields))
+			for i := range fields {
+				fields[i] = c.textOrNull(FieldOf(record[0], i))
+			}
+			return Raw(String, "concat('{', "+Join(fields, ", ', ', ")+", '}')")
+		})
+	}
+	if e.Literal != nil && !e.Literal.Null {
+		return StringOf(e.Literal.Text)
+	}
+	return c.SQL(String, "$1", e)
+}
+
+// quietly calls a Go function that cannot fail.
+func (c *Call) quietly(function *GoFunction, args ...Expr) Expr {
+	fallible := c.Traits.Fallible
+	defer func() { c.Traits.Fallible = fallible }()
+	return c.Go(function, args...)
+}
+
+func (c *Call) textOrNull(e Expr) Expr {
+	return c.Exact(String, "coalesce($1, 'null')", c.Cast(e, String))
+}
+
+func (c *Call) listed(opening, closing string, texts Expr) Expr {
+	return c.Exact(String, "CASE WHEN len($1) = 0 THEN $2 || $3 ELSE $2 || list_aggregate($1, 'string_agg', ', ') || $3 END",
+		texts, StringOf(opening), StringOf(closing))
+}
+
+func (c *Call) decimalText(e Expr) Expr {
+	plain := "CAST($1 AS VARCHAR)"
+	if e.Type.Precision == e.Type.Scale { // DuckDB writes .5
+		plain = "replace(CAST($1 AS VARCHAR), '.', '0.')"
+	}
+	if c.ANSI && !c.try || e.Type.Scale <= 6 {
+		return c.Exact(String, plain, e)
+	}
+	return c.Let(e, func(e Expr) Expr {
+		text := c.Exact(String, plain, e)
+		return c.Exact(String, "CASE WHEN abs(CAST($1 AS DOUBLE)) < 1e-5 THEN $2 ELSE $3 END", e, c.quietly(smallDecimalText, text), text)
+	})
+}
+
+// JavaDecimal rewrites a plain decimal as BigDecimal's toString does, with an exponent below 0.000001.
+func JavaDecimal(plain string) string {
+	size, negative := strings.CutPrefix(plain, "-")
+	fraction, small := strings.CutPrefix(size, "0.")
+	digits := strings.TrimLeft(fraction, "0")
+	if digits == "" {
+		digits = "0"
+	}
+	exponent := len(fraction) - len(digits) + 1
+	if !small || exponent <= 6 {
+		return plain
+	}
+	if len(digits) > 1 {
+		digits = digits[:1] + "." + digits[1:]
+	}
+	if negative {
+		digits = "-" + digits
+	}
+	return fmt.Sprintf("%sE-%d", digits, exponent)
+}
+
+var (
+	doubleText = Define(GoFunction{
+		Name: "spark_double_text", Params: []Type{Double}, Returns: String,
+		Run: func(args []driver.Value) (any, error) { return JavaFloat(args[0].(float64), 64), nil },
+	})
+	floatText = Define(GoFunction{
+		Name: "spark_float_text", Params: []Type{Float}, Returns: String,
+		Run: func(args []driver.Value) (any, error) { return JavaFloat(float64(args[0].(float32)), 32), nil },
+	})
+	smallDecimalText = Define(GoFunction{
+		Name: "spark_small_decimal_text", Params: []Type{String}, Returns: String,
+		Run: func(args []driver.Value) (any, error) { return JavaDecimal(args[0].(string)), nil },
+	})
+)

@@ -1,0 +1,199 @@
+package functions
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sparksql/internal/expr"
+)
+
+func init() {
+	rows := []Function{
+		{Name: "and", Params: takes(expr.Boolean, expr.Boolean), Variadic: true, Build: connective},
+		{Name: "or", Params: takes(expr.Boolean, expr.Boolean), Variadic: true, Build: connective},
+		{Name: "not", Params: takes(expr.Boolean), Build: func(c *Call) Expr {
+			c.Shown = "(NOT " + c.Args[0].Name + ")"
+			return c.Exact(expr.Boolean, "NOT $1", c.Args[0])
+		}},
+		nullTestRow("isnull", "IS NULL"), nullTestRow("isnotnull", "IS NOT NULL"),
+		{Name: "is unknown", Params: takes(expr.Boolean), Build: func(c *Call) Expr {
+			c.Shown = c.Args[0].Name
+			return c.Args[0]
+		}},
+		{
+			Name: "isnan", Usage: "isnan(number)", Params: takes(expr.OneOf(expr.Double, expr.Float)),
+			Returns: expr.Boolean, SQL: "coalesce(isnan($1), false)",
+		},
+		{
+			Name: "equal_null", Usage: "equal_null(a, b)", Params: anyPair,
+			Build: func(c *Call) Expr { return Compare(c, "<=>", c.Args[0], c.Args[1]) },
+		},
+		{Name: "!=", Params: anyPair, Build: func(c *Call) Expr {
+			c.Shown = "(NOT (" + c.Args[0].Name + " = " + c.Args[1].Name + "))"
+			return Compare(c, "<>", c.Args[0], c.Args[1])
+		}},
+		{Name: "between", Params: takes(expr.Any, expr.Any, expr.Any), Build: func(c *Call) Expr {
+			return c.Let(c.Args[0], func(value Expr) Expr {
+				return c.Exact(expr.Boolean, "$1 AND $2", Compare(c, ">=", value, c.Args[1]), Compare(c, "<=", value, c.Args[2]))
+			})
+		}},
+		{Name: "in", Params: anyPair, Variadic: true, Build: inList},
+	}
+	for _, operator := range []string{"=", "<=>", "<", "<=", ">", ">="} {
+		rows = append(rows, infixRow(operator, func(c *Call) Expr { return Compare(c, operator, c.Args[0], c.Args[1]) }))
+	}
+	for _, name := range []string{"like any", "like all", "not like any", "not like all"} {
+		rows = append(rows, Function{Name: name, Params: takes(expr.String, expr.String, expr.String), Variadic: true, Build: likeSeveral})
+	}
+	register("Predicates", rows)
+}
+
+func nullTestRow(name, test string) Function {
+	return Function{Name: name, Usage: name + "(value)", Params: takes(expr.Any), Build: func(c *Call) Expr {
+		c.Shown = "(" + c.Args[0].Name + " " + test + ")"
+		return c.Exact(expr.Boolean, "$1 "+test, c.Args[0])
+	}}
+}
+
+func connective(c *Call) Expr {
+	word := strings.ToUpper(c.Function)
+	c.Shown = balancedName(c.Args, word)
+	return connect(c, word, c.Args)
+}
+
+// balancedName pairs the operands as Spark's parser does.
+func balancedName(operands []Expr, word string) string {
+	if len(operands) == 1 {
+		return operands[0].Name
+	}
+	half := (len(operands) + 1) / 2
+	return "(" + balancedName(operands[:half], word) + " " + word + " " + balancedName(operands[half:], word) + ")"
+}
+
+// connect evaluates an operand that can fail only on the rows that the earlier ones leave undecided.
+func connect(c *Call, word string, operands []Expr) Expr {
+	fallible := func(e Expr) bool { return e.Fallible }
+	if !slices.ContainsFunc(operands[1:], fallible) {
+		joined := expr.Raw(expr.Boolean, "("+expr.Join(operands, " "+word+" ")+")")
+		joined.Fallible = operands[0].Fallible
+		return joined
+	}
+	half := len(operands) / 2
+	template := "CASE WHEN $1 THEN true ELSE $1 OR $2 END"
+	if word == "AND" {
+		template = "CASE WHEN NOT $1 THEN false ELSE $1 AND $2 END"
+	}
+	side := func(part []Expr) Expr {
+		if len(part) == 1 {
+			return part[0]
+		}
+		return connect(c, word, part)
+	}
+	return c.Exact(expr.Boolean, template, side(operands[:half]), side(operands[half:]))
+}
+
+// Compare coerces two values as Spark's comparison operators do, and compares them.
+func Compare(c *Call, operator string, a, b Expr) Expr {
+	equality := operator == "=" || operator == "<>" || operator == "<=>"
+	common, found := comparisonType(c, a.Type, b.Type, equality)
+	if !found {
+		c.Refuse("[DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES] %s is %s and %s is %s, which cannot be compared; add a CAST",
+			a.Name, a.Type, b.Name, b.Type)
+	}
+	a, b = c.Cast(a, common), c.Cast(b, common)
+	RequireOrder(c, a)
+	if operator == "<=>" {
+		operator = "IS NOT DISTINCT FROM"
+	}
+	if !equality {
+		a, b = SortKey(c, a), SortKey(c, b)
+	}
+	return c.Exact(expr.Boolean, "$1 "+operator+" $2", a, b)
+}
+
+func comparisonType(c *Call, a, b Type, equality bool) (Type, bool) {
+	if b.Kind == contracts.String || b.Kind == contracts.Boolean && a.Kind != contracts.String {
+		a, b = b, a
+	}
+	switch text := a.Kind == contracts.String; {
+	case sameShape(a, b):
+		return a, true
+	case expr.IsNested(a) || expr.IsNested(b):
+		return c.Tightest(a, b)
+	case c.ANSI && text && expr.IsInterval(b):
+		return b, false
+	case c.ANSI:
+	case text && b.Kind == contracts.Decimal:
+		return expr.Double, true
+	case text && b.Kind != contracts.Void:
+		return b, true
+	case equality && a.Kind == contracts.Boolean && expr.IsNumeric(b):
+		return b, true
+	}
+	return c.Wider(a, b)
+}
+
+// RequireOrder refuses a value that Spark cannot compare or sort.
+func RequireOrder(c *Call, value Expr) {
+	if !expr.IsOrderable(value.Type) {
+		c.Refuse("[DATATYPE_MISMATCH.INVALID_ORDERING_TYPE] %s is %s, which cannot be compared or sorted", value.Name, value.Type)
+	}
+}
+
+// SortKey is a value that DuckDB orders as Spark orders the given one.
+func SortKey(c *Call, value Expr) Expr {
+	RequireOrder(c, value)
+	return innerNullsFirst(c, value)
+}
+
+func inList(c *Call) Expr {
+	c.Shown = "(" + rowName(c.Args[0]) + " IN ("
+	names := make([]string, len(c.Args)-1)
+	for i, item := range c.Args[1:] {
+		names[i] = rowName(item)
+	}
+	c.Shown += strings.Join(names, ", ") + "))"
+	var all []Expr
+	if first := c.Args[0].Type; slices.ContainsFunc(c.Args, func(e Expr) bool { return !sameShape(e.Type, first) }) {
+		all = c.Unify(c.Args...)
+	} else {
+		all = c.CastAll(c.Args, first)
+	}
+	RequireOrder(c, all[0])
+	return expr.Raw(expr.Boolean, "("+all[0].SQL+" IN ("+expr.Join(all[1:], ", ")+"))")
+}
+
+// rowName is how Spark shows (a, b), for fields whose own names hold no comma.
+func rowName(e Expr) string {
+	inside, isRow := strings.CutPrefix(e.Name, "struct(")
+	parts := strings.Split(strings.TrimSuffix(inside, ")"), ", ")
+	if !isRow || len(parts) != len(e.Type.Fields) {
+		return e.Name
+	}
+	for i, field := range e.Type.Fields {
+		parts[i] = field.Name + ", " + parts[i]
+	}
+	return "named_struct(" + strings.Join(parts, ", ") + ")"
+}
+
+// likeSeveral takes the name of like or ilike, the text and the patterns.
+func likeSeveral(c *Call) Expr {
+	function, word := "like", "OR"
+	c.Shown = strings.ReplaceAll(c.Function, " ", "") + "(" + c.Args[1].Name + ")"
+	if c.Args[0].Name == "ilike" {
+		function, c.Shown = "ilike", strings.ReplaceAll(c.Function, " ", "")+"(lower("+c.Args[1].Name+"))"
+	}
+	if strings.HasSuffix(c.Function, "all") {
+		word = "AND"
+	}
+	return c.Let(c.Args[1], func(text Expr) Expr {
+		tests := make([]Expr, len(c.Args)-2)
+		for i, pattern := range c.Args[2:] {
+			if tests[i] = invoke(c, function, text, pattern); strings.HasPrefix(c.Function, "not") {
+				tests[i] = c.Exact(expr.Boolean, "NOT $1", tests[i])
+			}
+		}
+		return connect(c, word, tests)
+	})
+}
