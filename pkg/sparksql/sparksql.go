@@ -2,12 +2,16 @@
 package sparksql
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sparksql/internal/analyser"
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sparksql/internal/syntax"
 )
 
 // Error is a refusal, at a place in the query's text. Lines and columns count characters from 1.
@@ -31,7 +35,46 @@ type Outline struct {
 }
 
 // Check finds the faults that need no schemas: syntax, limits and unknown functions.
-func Check(query string) (Outline, error) { return Outline{}, errors.ErrUnsupported }
+func Check(query string) (Outline, error) {
+	var outline Outline
+	err := refusable(query, func() {
+		statement, lines := parse(query), syntax.NewLines(query)
+		seen := map[string]bool{}
+		add := func(names []Name, key, name string, at syntax.Span) []Name {
+			if seen[key] {
+				return names
+			}
+			seen[key] = true
+			line, column := lines.Locate(at.Start)
+			return append(names, Name{Name: name, Line: line, Column: column})
+		}
+		for _, table := range statement.Tables {
+			outline.Tables = add(outline.Tables, "table "+strings.ToLower(table.Name), table.Name, table.Span)
+		}
+		for _, param := range statement.Params {
+			outline.Params = add(outline.Params, "param "+param.Name, param.Name, param.Span)
+		}
+	})
+	return outline, err
+}
+
+func parse(query string) syntax.Statement {
+	statement := syntax.Parse(query)
+	for _, call := range statement.Calls {
+		analyser.CheckFunction(call)
+	}
+	return statement
+}
+
+// refusable runs work, and turns a refusal into an *Error.
+func refusable(query string, work func()) error {
+	refusal := syntax.Catch(work)
+	if refusal == nil {
+		return nil
+	}
+	line, column := syntax.NewLines(query[:refusal.Start]).Locate(refusal.Start)
+	return &Error{Line: line, Column: column, Message: refusal.Message}
+}
 
 // Param is the value of a :name, as the text that casts to its type.
 type Param struct {
@@ -59,12 +102,29 @@ type Query struct {
 	// RowWise means that it has one input, and that running it on each chunk of that input gives the
 	// same rows as running it on the whole.
 	RowWise bool `json:"row_wise"`
+	// Splittable lists the inputs of which that is true when the other inputs are whole, as for the left side of a left join.
+	Splittable []string `json:"splittable,omitempty"`
 	// Helpers names the Go functions that SQL calls, for Install.
 	Helpers []string `json:"helpers,omitempty"`
 }
 
 // Translate resolves the query's names and types and emits DuckDB SQL. A refusal is an *Error.
-func Translate(query string, options Options) (Query, error) { return Query{}, errors.ErrUnsupported }
+func Translate(query string, options Options) (Query, error) {
+	env := &expr.Env{Source: query, ANSI: options.ANSI, Timezone: cmp.Or(options.Timezone, "UTC"), NowMicros: options.NowMicros}
+	constants := &evaluator{env: env}
+	defer constants.close()
+	env.Evaluate = constants.evaluate
+	params := make(map[string]analyser.Param, len(options.Params))
+	for name, param := range options.Params {
+		params[name] = analyser.Param(param)
+	}
+	var result analyser.Result
+	err := refusable(query, func() { result = analyser.Analyse(env, parse(query).Query, options.Tables, params) })
+	return Query{
+		SQL: result.SQL, Schema: result.Schema, Inputs: result.Inputs, Helpers: env.Helpers,
+		RowWise: len(result.Inputs) == 1 && len(result.Splittable) == 1, Splittable: result.Splittable,
+	}, err
+}
 
 // Install registers the Go functions that the query calls. A connection may serve several queries.
 func (q Query) Install(conn *sql.Conn) error { return expr.Install(conn, q.Helpers) }

@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -110,6 +109,3 @@ func Canonical(c *Call, value Expr) Expr {
 	canonical.Name = value.Name
 	return canonical
 }
-
-// Takes reports whether the function has the clause: "WITHIN GROUP" or "IGNORE NULLS".
-func (f *Function) Takes(clause string) bool { return slices.Contains(f.Clauses, clause) }

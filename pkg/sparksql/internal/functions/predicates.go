@@ -134,6 +134,9 @@ func comparisonType(c *Call, a, b Type, equality bool) (Type, bool) {
 	return c.Wider(a, b)
 }
 
+// SameShape reports whether Spark pairs the types by position, as it does when they differ only in the names of fields.
+func SameShape(a, b Type) bool { return sameShape(a, b) }
+
 // RequireOrder refuses a value that Spark cannot compare or sort.
 func RequireOrder(c *Call, value Expr) {
 	if !expr.IsOrderable(value.Type) {

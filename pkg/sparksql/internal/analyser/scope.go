@@ -1,0 +1,309 @@
+package analyser
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sparksql/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sparksql/internal/syntax"
+	"github.com/millrace-etl/millrace/pkg/suggest"
+)
+
+const outerSource = 1 << 63
+
+// scope is what the names of an expression can mean, and what the expression may hold.
+type scope struct {
+	*analyser
+	clause string // for refusals
+	input  *names
+	// aliases are the names of the SELECT list, of which the first `known` can be used.
+	aliases    *names
+	known      int
+	precedence precedence
+	variables  *variable
+	outer      *scope
+	// borrowed lists the names that a subquery takes from this scope.
+	borrowed *[]string
+	// sources collects the sources of the columns that are read.
+	sources *uint64
+
+	stage   *stage    // nil where nothing can be computed beforehand
+	group   *grouping // set above an aggregation
+	windows map[string]*syntax.Window
+}
+
+// precedence settles a name that is both a column of the input and an alias.
+type precedence int
+
+const (
+	inputFirst   precedence = iota
+	beforeGroups            // as inputFirst, and an alias stands for its expression: GROUP BY
+	keysFirst               // HAVING
+	aliasesFirst            // ORDER BY
+)
+
+// variable is a lambda's parameter.
+type variable struct {
+	name  string
+	value expr.Expr
+	outer *variable
+}
+
+func (a *analyser) scopeOver(rows relation, outer *scope, clause string) *scope {
+	return &scope{
+		analyser: a, clause: clause, input: index(rows.columns), aliases: index(nil), outer: outer,
+		sources: new(uint64), stage: &stage{analyser: a},
+	}
+}
+
+func (s *scope) in(clause string) *scope {
+	inner := *s
+	inner.clause = clause
+	return &inner
+}
+
+// names finds columns without regard to case.
+type names struct {
+	columns []column
+	byName  map[string][]column
+}
+
+func index(columns []column) *names {
+	n := &names{byName: map[string][]column{}}
+	for _, column := range columns {
+		n.add(column)
+	}
+	return n
+}
+
+func (n *names) add(c column) {
+	name := strings.ToLower(c.name)
+	n.columns, n.byName[name] = append(n.columns, c), append(n.byName[name], c)
+}
+
+// find reads the parts as table.column.field… or else as column.field…. It returns nil if they are neither.
+func (n *names) find(at syntax.Span, parts []string) (found *column, fields []string) {
+	return n.findWhere(at, parts, func(column) bool { return true })
+}
+
+func (n *names) findWhere(at syntax.Span, parts []string, usable func(column) bool) (found *column, fields []string) {
+	pick := func(name string, matches func(column) bool) (picked *column) {
+		for _, c := range n.byName[strings.ToLower(name)] {
+			switch {
+			case !usable(c) || !matches(c):
+			case picked == nil:
+				c.name, picked = name, &c // Spark keeps the spelling of the reference
+			case picked.id != c.id || c.id == "":
+				at.Refuse("[AMBIGUOUS_REFERENCE] more than one column is named %q; put its table before it, or rename one with AS", name)
+			}
+		}
+		return picked
+	}
+	if len(parts) > 1 {
+		if found = pick(parts[1], func(c column) bool { return strings.EqualFold(c.table, parts[0]) }); found != nil {
+			return found, parts[2:]
+		}
+	}
+	return pick(parts[0], func(c column) bool { return !c.hidden }), parts[1:]
+}
+
+// find looks among the input's columns and the aliases.
+func (s *scope) find(name *syntax.Name) (*column, []string) {
+	alias := func() (*column, []string) {
+		return s.aliases.findWhere(name.Span, name.Parts, func(c column) bool {
+			return c.item.position < s.known && (c.item.alias != "" || s.precedence >= keysFirst)
+		})
+	}
+	if s.precedence == keysFirst && len(s.input.byName[strings.ToLower(name.Parts[0])]) == 1 {
+		if found, fields := s.input.find(name.Span, name.Parts); found != nil && s.group.reads[found.id] {
+			return found, fields
+		}
+	}
+	if s.precedence >= keysFirst {
+		if found, fields := alias(); found != nil {
+			return found, fields
+		}
+	}
+	if found, fields := s.input.find(name.Span, name.Parts); found != nil {
+		return found, fields
+	}
+	return alias()
+}
+
+func (s *scope) variable(name string) *variable {
+	v := s.variables
+	for v != nil && !strings.EqualFold(v.name, name) {
+		v = v.outer
+	}
+	return v
+}
+
+// bareFunctions need no parentheses.
+var bareFunctions = []string{"current_date", "current_timestamp", "current_user", "user", "session_user", "grouping__id"}
+
+func (s *scope) name(name *syntax.Name) expr.Expr {
+	if v := s.variable(name.Parts[0]); v != nil {
+		value := v.value
+		value.Field = name.Parts[0]
+		return s.fields(name.Span, value, name.Parts[1:])
+	}
+	if found, fields := s.find(name); found != nil {
+		return s.read(name.Span, *found, fields)
+	}
+	if word := strings.ToLower(strings.Join(name.Parts, ".")); slices.Contains(bareFunctions, word) {
+		call := &syntax.Call{Name: strings.Replace(word, "__", "_", 1)}
+		call.Span = name.Span
+		value := s.call(call)
+		if word == "grouping__id" {
+			value.Name = word
+		}
+		return value
+	}
+	if s.outer != nil {
+		if found, fields := s.outer.find(name); found != nil && found.item == nil {
+			*s.sources |= outerSource
+			*s.outer.borrowed = append(*s.outer.borrowed, found.name)
+			value := s.outer.read(name.Span, *found, fields)
+			value.Name = "outer(" + value.Name + ")"
+			return value
+		}
+	}
+	s.refuseUnknown(name)
+	return expr.Expr{}
+}
+
+func (s *scope) refuseUnknown(name *syntax.Name) {
+	var candidates []string
+	for _, c := range slices.Concat(s.input.columns, s.aliases.columns) {
+		switch {
+		case c.item != nil && (c.item.alias == "" || c.item.position >= s.known):
+		case len(name.Parts) > 1 && c.table != "":
+			candidates = append(candidates, c.table+"."+c.name)
+		case !c.hidden:
+			candidates = append(candidates, c.name)
+		}
+	}
+	written := strings.Join(name.Parts, ".")
+	name.Refuse("[UNRESOLVED_COLUMN] unknown column %q%s", written, suggest.Hint(written, candidates))
+}
+
+// read is the value of a column, or of a field within it.
+func (s *scope) read(at syntax.Span, c column, fields []string) expr.Expr {
+	*s.sources |= c.source
+	value := c.value()
+	switch {
+	case c.item != nil && s.precedence == beforeGroups:
+		plain := *s
+		plain.known = 0
+		value = plain.expr(c.item.node)
+	case c.item != nil:
+		value = c.item.column()
+		value.Name = c.name
+		if s.precedence == inputFirst {
+			value.Name = "lateralAliasReference(" + c.name + ")"
+		}
+	case s.group != nil:
+		value, fields = s.groupedColumn(at, c, fields)
+	}
+	if len(fields) > 0 || value.Field == "" || c.item != nil {
+		value.Field = c.name
+	}
+	return s.fields(at, value, fields)
+}
+
+func (s *scope) fields(at syntax.Span, value expr.Expr, fields []string) expr.Expr {
+	for _, field := range fields {
+		value = s.apply(at, ".", value, expr.StringOf(field))
+		value.Field = field
+	}
+	return value
+}
+
+// boundName is a column that * stands for.
+type boundName struct {
+	*syntax.Name
+	column column
+	fields []string
+}
+
+func bind(at syntax.Span, c column, fields ...string) *boundName {
+	name := &syntax.Name{Parts: append([]string{c.name}, fields...)}
+	name.Span = at
+	return &boundName{name, c, fields}
+}
+
+// expand replaces each * with its columns.
+func (s *scope) expand(nodes []syntax.Expr) []syntax.Expr {
+	var expanded []syntax.Expr
+	for _, node := range nodes {
+		star, isStar := node.(*syntax.Star)
+		if !isStar {
+			expanded = append(expanded, node)
+			continue
+		}
+		bound := s.except(star, s.starColumns(star))
+		s.spend(star.Span, len(bound))
+		for _, name := range bound {
+			expanded = append(expanded, name)
+		}
+	}
+	return expanded
+}
+
+func (s *scope) starColumns(star *syntax.Star) []*boundName {
+	var keys, bound []*boundName
+	for _, c := range s.input.columns {
+		switch ofTable := len(star.Qualifier) == 1 && strings.EqualFold(c.table, star.Qualifier[0]); {
+		case ofTable && c.hidden:
+			keys = append(keys, bind(star.Span, c))
+		case ofTable || star.Qualifier == nil && !c.hidden:
+			bound = append(bound, bind(star.Span, c))
+		}
+	}
+	if bound = append(keys, bound...); len(bound) > 0 {
+		return bound
+	}
+	if star.Qualifier == nil {
+		star.Refuse("[INVALID_USAGE_OF_STAR_OR_REGEX] * has no columns here")
+	}
+	record, fields := s.input.find(star.Span, star.Qualifier)
+	if record == nil {
+		star.Refuse("[CANNOT_RESOLVE_STAR_EXPAND] there is no table or struct %q", strings.Join(star.Qualifier, "."))
+	}
+	t := s.fields(star.Span, record.value(), fields).Type
+	if t.Kind != contracts.Struct {
+		star.Refuse("only a table or a struct can stand before .*, and this is %s", t)
+	}
+	for _, field := range t.Fields {
+		bound = append(bound, bind(star.Span, *record, append(slices.Clone(fields), field.Name)...))
+	}
+	return bound
+}
+
+func (s *scope) except(star *syntax.Star, bound []*boundName) []*boundName {
+	if star.Except == nil {
+		return bound
+	}
+	offered := *s
+	offered.input, offered.known = index(nil), 0
+	positions := map[string]int{}
+	for i, name := range bound {
+		id := s.Fresh("c")
+		positions[id] = i
+		offered.input.add(column{name: name.Parts[len(name.Parts)-1], table: name.column.table, id: id})
+	}
+	for _, name := range star.Except {
+		found, fields := offered.input.find(name.Span, name.Parts)
+		switch {
+		case found == nil:
+			offered.refuseUnknown(name)
+		case len(fields) > 0:
+			name.Refuse("EXCEPT of a struct's field is not supported; build the struct with named_struct")
+		case bound[positions[found.id]] == nil:
+			name.Refuse("[EXCEPT_OVERLAPPING_COLUMNS] EXCEPT names this column twice")
+		}
+		bound[positions[found.id]] = nil
+	}
+	return slices.DeleteFunc(bound, func(name *boundName) bool { return name == nil })
+}

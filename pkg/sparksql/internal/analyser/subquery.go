@@ -1,0 +1,81 @@
+package analyser
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sparksql/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sparksql/internal/functions"
+	"github.com/millrace-etl/millrace/pkg/sparksql/internal/syntax"
+)
+
+// subquery becomes a column where it can, since DuckDB allows none inside a lambda or try().
+func (s *scope) subquery(node *syntax.Subquery) expr.Expr {
+	if s.variables != nil {
+		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION] a lambda cannot hold a subquery; join its result")
+	}
+	if s.stage == nil {
+		return s.inlineSubquery(node)
+	}
+	var value expr.Expr
+	level := s.stage.measure(func() { value = s.inlineSubquery(node) })
+	return s.stage.add(level, value)
+}
+
+// lending is the scope as a subquery sees it.
+func (s *scope) lending() *scope {
+	lender := *s
+	lender.borrowed = new([]string)
+	return &lender
+}
+
+func (s *scope) inlineSubquery(node *syntax.Subquery) expr.Expr {
+	lender := s.lending()
+	rows := s.relation(node.Query, lender)
+	s.subqueries = append(s.subqueries, rows.flow)
+	var borrowed []string
+	for _, name := range *lender.borrowed {
+		if !slices.Contains(borrowed, name) {
+			borrowed = append(borrowed, name)
+		}
+	}
+	shown, columns := "("+strings.Join(borrowed, ", ")+")", rows.visible()
+	switch {
+	case node.Exists:
+		return expr.Expr{SQL: "(EXISTS (SELECT 1 FROM " + rows.from + "))", Type: expr.Boolean, Name: "exists" + shown}
+	case node.Probes != nil:
+		return s.inSubquery(node, rows, shown)
+	case len(columns) != 1:
+		node.Refuse("[INVALID_SUBQUERY_EXPRESSION] a subquery used as a value has one column, not %d", len(columns))
+	}
+	return expr.Expr{SQL: "(SELECT " + columns[0].id + " FROM " + rows.from + ")", Type: columns[0].t, Name: "scalarsubquery" + shown}
+}
+
+func (s *scope) inSubquery(node *syntax.Subquery, rows relation, shown string) expr.Expr {
+	c, columns := s.At(node.Span, "IN"), rows.visible()
+	if len(columns) != len(node.Probes) {
+		node.Refuse("[DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH] IN compares %d values with %d columns", len(node.Probes), len(columns))
+	}
+	var probes, candidates []expr.Expr
+	var equalities, labelled []string
+	for i, probe := range node.Probes {
+		pair := c.Unify(s.expr(probe), columns[i].value())
+		functions.RequireOrder(c, pair[0])
+		probes, candidates = append(probes, pair[0]), append(candidates, pair[1])
+		equalities, labelled = append(equalities, pair[0].SQL+" = "+pair[1].SQL), append(labelled, pair[0].Name, pair[0].Name)
+	}
+	value := expr.Expr{Type: expr.Boolean, Name: "(" + probes[0].Name + " IN (listquery" + shown + "))"}
+	if len(probes) > 1 {
+		value.Name = "(named_struct(" + strings.Join(labelled, ", ") + ") IN (listquery" + shown + "))"
+	}
+	value.SQL = "((" + expr.Join(probes, ", ") + ") IN (SELECT " + expr.Join(candidates, ", ") + " FROM " + rows.from + "))"
+	if len(probes) > 1 && shown != "()" { // DuckDB has no correlated IN of several columns
+		value.SQL = "(SELECT CASE WHEN bool_or(m) THEN true WHEN count(m) = count(*) THEN false END FROM " +
+			s.nest("SELECT "+strings.Join(equalities, " AND ")+" AS m FROM "+rows.from) + ")"
+	}
+	if probes[0].Type.Kind == contracts.Struct && len(probes) == 1 {
+		value.SQL = "([" + probes[0].SQL + "] IN (SELECT [" + candidates[0].SQL + "] FROM " + rows.from + "))"
+	}
+	return value
+}
