@@ -45,9 +45,6 @@ func init() {
 			return c.SQL(a.Type, template, a, b)
 		}))
 	}
-	for operator, name := range map[string]string{"<<": "shiftleft", ">>": "shiftright", ">>>": "shiftrightunsigned"} {
-		rows = append(rows, infixRow(operator, func(c *Call) Expr { return invoke(c, name, c.Args...) }))
-	}
 	register("Operators", rows)
 	register("Conversion", castFunctions())
 }

@@ -43,9 +43,6 @@ func init() {
 	for _, operator := range []string{"=", "<=>", "<", "<=", ">", ">="} {
 		rows = append(rows, infixRow(operator, func(c *Call) Expr { return Compare(c, operator, c.Args[0], c.Args[1]) }))
 	}
-	for _, name := range []string{"like any", "like all", "not like any", "not like all"} {
-		rows = append(rows, Function{Name: name, Params: takes(expr.String, expr.String, expr.String), Variadic: true, Build: likeSeveral})
-	}
 	register("Predicates", rows)
 }
 
@@ -178,25 +175,4 @@ func rowName(e Expr) string {
 		parts[i] = field.Name + ", " + parts[i]
 	}
 	return "named_struct(" + strings.Join(parts, ", ") + ")"
-}
-
-// likeSeveral takes the name of like or ilike, the text and the patterns.
-func likeSeveral(c *Call) Expr {
-	function, word := "like", "OR"
-	c.Shown = strings.ReplaceAll(c.Function, " ", "") + "(" + c.Args[1].Name + ")"
-	if c.Args[0].Name == "ilike" {
-		function, c.Shown = "ilike", strings.ReplaceAll(c.Function, " ", "")+"(lower("+c.Args[1].Name+"))"
-	}
-	if strings.HasSuffix(c.Function, "all") {
-		word = "AND"
-	}
-	return c.Let(c.Args[1], func(text Expr) Expr {
-		tests := make([]Expr, len(c.Args)-2)
-		for i, pattern := range c.Args[2:] {
-			if tests[i] = invoke(c, function, text, pattern); strings.HasPrefix(c.Function, "not") {
-				tests[i] = c.Exact(expr.Boolean, "NOT $1", tests[i])
-			}
-		}
-		return connect(c, word, tests)
-	})
 }
