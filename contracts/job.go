@@ -1,5 +1,7 @@
 package contracts
 
+import "strings"
+
 // Dialect is the language of a job's SQL.
 type Dialect string
 
@@ -16,9 +18,16 @@ type Job struct {
 	Params      map[string]Param `json:"params,omitempty" jsonschema:"Parameters with their defaults"`
 	Resources   Resources        `json:"resources,omitzero"`
 	Timezone    string           `json:"timezone,omitempty" jsonschema:"An IANA zone such as Europe/Berlin; UTC by default"`
+	Schedule    *Schedule        `json:"schedule,omitempty"`
 	Dialect     Dialect          `json:"dialect,omitempty" jsonschema:"The language of the sql steps; spark by default"`
 	ANSI        *bool            `json:"ansi,omitempty" jsonschema:"false gives the answers of Spark's non-ANSI mode"`
 	Steps       []Step           `json:"steps"`
+}
+
+// Schedule says when a job is due.
+type Schedule struct {
+	Cron    string `json:"cron" jsonschema:"Five fields, in the job's time zone"`
+	CatchUp string `json:"catch_up,omitempty" jsonschema:"Which missed ticks are run: all (the default), latest or none"`
 }
 
 // Param is a parameter's value, as the text that casts to its type.
@@ -100,6 +109,9 @@ func (s Step) Connection() string {
 		return ""
 	}
 }
+
+// ConnectionKey is the same for all spellings of a connection's name.
+func ConnectionKey(name string) string { return strings.ToLower(strings.ReplaceAll(name, "-", "_")) }
 
 // Read has one of File, Sandbox, HTTP, Command and Connection; the last goes with Path, Table or Query.
 type Read struct {

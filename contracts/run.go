@@ -31,7 +31,8 @@ type Run struct {
 	TraceParent string    `json:"trace_parent"`
 	Parallelism int       `json:"parallelism"`
 	Definition  Object    `json:"definition"`
-	Plan        *Object   `json:"plan,omitempty"` // once every source has been scanned
+	Plan        *Object   `json:"plan,omitempty"`    // once the first round's sources have been scanned
+	Planned     bool      `json:"planned,omitempty"` // no more stages will be added
 	// Failure or CancelAsked stop the run: it starts nothing more, finishes a publish that has begun,
 	// and cleans up.
 	Failure     *Failure    `json:"failure,omitempty"`
@@ -106,15 +107,15 @@ type StepState struct {
 	Rejected    int64         `json:"rejected,omitempty"`
 	Report      *Object       `json:"report,omitempty"` // a StoredReport
 	Destination *Destination  `json:"destination,omitempty"`
-	Outcome     *WriteOutcome `json:"outcome,omitempty"` // once published
+	Outcome     *WriteOutcome `json:"outcome,omitempty"` // once a write or an exec has taken effect
 }
 
-// Destination is where a write step's rows go.
+// Destination is where a write step's rows go, or where an exec step runs.
 type Destination struct {
 	Connection string `json:"connection"`
-	System     string `json:"system"`  // clickhouse or duckdb
-	Address    string `json:"address"` // the connection's URL without credentials
-	Table      string `json:"table"`
+	System     string `json:"system"`          // such as clickhouse, duckdb or lake
+	Address    string `json:"address"`         // the connection's URL without credentials
+	Table      string `json:"table,omitempty"` // or a lake table's path
 }
 
 // StageKind is the work that a stage's tasks do.
@@ -123,7 +124,10 @@ type StageKind string
 // The kinds of stage. A write step has the last five, in this order.
 const (
 	Scan      StageKind = "scan"
+	Extract   StageKind = "extract"
 	Transform StageKind = "transform"
+	Verify    StageKind = "check"
+	Execute   StageKind = "exec"
 	Prepare   StageKind = "prepare"
 	Insert    StageKind = "insert"
 	Seal      StageKind = "seal"
@@ -134,9 +138,9 @@ const (
 // Role is the service that does the work.
 func (k StageKind) Role() Role {
 	switch k {
-	case Scan:
+	case Scan, Extract:
 		return ReaderRole
-	case Transform:
+	case Transform, Verify:
 		return TransformRole
 	default:
 		return WriterRole
@@ -190,6 +194,8 @@ type Definition struct {
 	Job Job `json:"job"`
 	// Files are the files of each step that has `file:`, by step name.
 	Files map[string][]NamedObject `json:"files,omitempty"`
+	// Dir is the job file's folder, if the job runs on the machine that has it.
+	Dir string `json:"dir,omitempty"`
 }
 
 // StoredReport is a read step's report as it is kept beside the run.

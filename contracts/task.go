@@ -45,6 +45,7 @@ type TaskRecord struct {
 	Attempt    string      `json:"attempt,omitempty"`
 	Attempts   int         `json:"attempts"` // begun, less those cut short by a shutdown
 	LeaseUntil time.Time   `json:"lease_until,omitzero"`
+	Harmless   bool        `json:"harmless,omitempty"` // the last attempt failed, and said that another may follow
 	Progress   float64     `json:"progress,omitempty"`
 	Result     *TaskResult `json:"result,omitempty"`
 }

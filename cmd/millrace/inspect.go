@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,102 +14,113 @@ import (
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/files"
+	"github.com/millrace-etl/millrace/pkg/extract"
 	"github.com/millrace-etl/millrace/pkg/jobfile"
 	"github.com/millrace-etl/millrace/pkg/plan"
 	"github.com/millrace-etl/millrace/pkg/source"
 	"github.com/millrace-etl/millrace/pkg/store"
 )
 
-// inspection is a job checked against the files that this machine can read. No target is touched.
+// inspection checks a job against the sources that this machine can read. It touches no target, calls no
+// API and starts no program.
 type inspection struct {
-	file   *jobfile.File
-	tables map[string]files.Table
-	steps  *plan.Steps
+	call
+	file        *jobfile.File
+	connections *connection.Registry
+	// explains also asks databases for their columns and sizes, on which joins depend.
+	explains bool
+	scanned  map[string]contracts.Manifest
+	decided  string
 }
 
 func newValidate() *cobra.Command {
-	return inspecting("validate JOB", "Check a job file and its files without running it", func(found inspection) string {
-		if len(found.steps.Unchecked) > 0 {
-			return found.file.Name + " is valid as far as it can be checked here\n"
-		}
-		return found.file.Name + " is valid\n"
-	})
+	return inspecting("validate JOB", "Check a job file and its files without running it", false)
 }
 
 func newExplain() *cobra.Command {
-	return inspecting("explain JOB", "Show how a job's files are read, and its stages", func(found inspection) (text string) {
-		scanned := map[string]contracts.Manifest{}
-		for _, step := range found.file.Job.Steps {
-			if table, checked := found.tables[step.Name]; checked {
-				text += show.Decided(step.Name, table.Report.Decided, table.Report.Notes)
-				scanned[step.Name] = table.Manifest
-			}
-		}
-		return text + show.Plan(found.file.Job, found.steps.Plan(), scanned)
-	})
+	return inspecting("explain JOB", "Show how a job's files are read, its stages and its joins", true)
 }
 
-func inspecting(use, short string, describe func(inspection) string) *cobra.Command {
+func inspecting(use, short string, explains bool) *cobra.Command {
 	var flags jobFlags
 	return flags.addTo(leaf(use, short, func(ctx context.Context, c call) error {
 		file, _, err := flags.load(ctx, c.args[0])
 		if err != nil {
 			return err
 		}
-		found := inspection{file: file, tables: map[string]files.Table{}}
-		if err := withScratch(func(scratch string) error { return found.scan(ctx, c, scratch) }); err != nil {
+		in := &inspection{call: c, file: file, connections: c.settings.Connections(), explains: explains, scanned: map[string]contracts.Manifest{}}
+		defer in.connections.Close()
+		for i := range file.Job.Steps {
+			if err := in.inspect(ctx, i); err != nil {
+				return err
+			}
+		}
+		steps, err := plan.Resolve(ctx, file, in.scanned, time.Now())
+		if err != nil {
 			return err
 		}
-		schemas := map[string]contracts.Schema{}
-		for name, table := range found.tables {
-			schemas[name] = table.Schema
+		text := file.Name + " is valid\n"
+		if explains {
+			text = in.decided + show.Plan(file.Job, steps.Sketch(), in.scanned)
 		}
-		if found.steps, err = plan.Resolve(ctx, file, schemas, time.Now()); err != nil {
-			return err
-		}
-		text := describe(found)
-		if unchecked := found.steps.Unchecked; len(unchecked) > 0 {
-			text += "Unchecked, as their files are where the workers run: " + strings.Join(unchecked, ", ") + "\n"
+		if len(steps.Unchecked) > 0 {
+			text += "Columns and types are unchecked until a run for: " + strings.Join(steps.Unchecked, ", ") + "\n"
 		}
 		return c.print(text)
 	}))
 }
 
-func (in inspection) scan(ctx context.Context, c call, scratch string) error {
-	own, err := c.settings.Store()
+func (in *inspection) inspect(ctx context.Context, i int) error {
+	step := in.file.Job.Steps[i]
+	if in.settings.Server != "" && (step.Read == nil || step.Read.File == "") {
+		return nil
+	}
+	if _, err := in.connections.Destination(step); errors.Is(err, connection.ErrUnknown) {
+		in.notef("Step %s: %s", step.Name, err)
+		return nil
+	} else if err != nil {
+		return in.file.StepError(i, string(step.Kind())+".connection", "%s", err)
+	}
+	read := step.Read
+	if read == nil || read.HTTP != nil || read.Command != nil || read.FromDatabase() && !in.explains || plan.Waits(in.file.Job.Steps[:i], step) {
+		return nil
+	}
+	err := withScratch(func(scratch string) error { return in.scan(ctx, i, scratch) })
+	if err != nil && read.FromDatabase() {
+		in.notef("Step %s: %s", step.Name, err)
+		return nil
+	}
+	return err
+}
+
+func (in *inspection) scan(ctx context.Context, i int, scratch string) error {
+	job, step := in.file.Job, in.file.Job.Steps[i]
+	own, err := in.settings.Store()
 	if err != nil {
 		return err
 	}
-	connections := c.settings.Connections()
-	defer connections.Close()
-	objects := store.Objects{Own: own, Connect: connections.Store, AllowLocal: true}
-	scanner := source.Scanner{Objects: objects, Timezone: in.file.Job.Timezone, Scratch: scratch, ChunkSize: c.settings.ChunkSize}
-	if size := in.file.Job.Resources.ChunkSize; size > 0 {
-		scanner.ChunkSize = int64(size)
+	request, err := source.WithoutRun(extract.Request{
+		Read: *step.Read, Params: job.Params, Timezone: job.Timezone, Objects: store.Objects{Own: own, Connect: in.connections.Store},
+		ChunkBytes: cmp.Or(int64(job.Resources.ChunkSize), in.settings.ChunkSize),
+	}, scratch)
+	if err != nil {
+		return err
 	}
-	for i, step := range in.file.Job.Steps {
-		var found []contracts.NamedObject
-		var err error
-		switch {
-		case step.Read != nil && step.Read.File != "":
-			found, err = source.Local(ctx, filepath.Dir(in.file.Name), step.Read.File)
-		case c.settings.Server != "":
-		case step.Read != nil:
-			found, err = source.Stored(ctx, objects, *step.Read)
-		case step.Write != nil:
-			_, err = connections.Destination(*step.Write)
-		}
-		if errors.Is(err, connection.ErrUnknown) {
-			c.notef("Step %s: %s", step.Name, err)
-		} else if err != nil {
-			return in.file.StepError(i, string(step.Kind()), "%s", err)
-		}
-		if len(found) > 0 {
-			if in.tables[step.Name], err = scanner.Scan(ctx, found, step.Read.FileOptions); err != nil {
-				return fmt.Errorf("step %q: %w", step.Name, err)
-			}
-		}
+	var found []contracts.NamedObject
+	if step.Read.File != "" {
+		found, err = source.Local(ctx, filepath.Dir(in.file.Name), step.Read.File)
+	} else if !step.Read.FromDatabase() {
+		found, err = source.Stored(ctx, request.Objects, *step.Read)
+	}
+	if err != nil {
+		return in.file.StepError(i, "read", "%s", err)
+	}
+	table, err := source.Scan(ctx, in.connections, request, found)
+	if err != nil {
+		return fmt.Errorf("step %q: %w", step.Name, err)
+	}
+	if in.scanned[step.Name] = table.Manifest; table.Deferred == nil {
+		in.decided += show.Notes(step.Name, table.Report.Notes) + show.Decided(step.Name, table.Report.Decided)
 	}
 	return nil
 }

@@ -85,12 +85,17 @@ func newRun() *cobra.Command {
 	return flags.addTo(command)
 }
 
-func submit(ctx context.Context, c call, b backend, file *jobfile.File, submission contracts.Submission) (contracts.Run, error) {
+func submit(ctx context.Context, c call, b backend, file *jobfile.File, submission contracts.Submission) (run contracts.Run, err error) {
 	for i, step := range file.Job.Steps {
 		variable := connection.Variable(step.Connection())
 		if _, set := os.LookupEnv(variable); set && b.handsOver {
 			return contracts.Run{}, file.StepError(i, string(step.Kind())+".connection",
 				"%s is set here, but a server runs this job and would use its own; unset it here", variable)
+		}
+	}
+	if !b.handsOver {
+		if submission.Dir, err = filepath.Abs(filepath.Dir(file.Name)); err != nil {
+			return run, err
 		}
 	}
 	submission.Files, submission.Missing = findFiles(ctx, file)

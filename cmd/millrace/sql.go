@@ -16,6 +16,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/answer"
 	"github.com/millrace-etl/millrace/pkg/compute"
 	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/extract"
 	"github.com/millrace-etl/millrace/pkg/files"
 	"github.com/millrace-etl/millrace/pkg/jobfile"
 	"github.com/millrace-etl/millrace/pkg/query"
@@ -150,14 +151,9 @@ func queryFiles(ctx context.Context, c call, reads map[string]contracts.Read, se
 	if err != nil {
 		return err
 	}
-	scanner := source.Scanner{Objects: store.Objects{AllowLocal: true}, Timezone: settings.Timezone, Scratch: scratch, ChunkSize: c.settings.ChunkSize}
 	inputs, schemas := map[string]contracts.Manifest{}, map[string]contracts.Schema{}
 	for _, name := range used {
-		found, err := source.Local(ctx, ".", reads[name].File)
-		if err != nil {
-			return err
-		}
-		table, err := scanner.Scan(ctx, found, reads[name].FileOptions)
+		table, err := readWhole(ctx, extract.Request{Read: reads[name], Timezone: settings.Timezone, ChunkBytes: c.settings.ChunkSize}, scratch)
 		if err != nil {
 			return err
 		}
@@ -174,12 +170,26 @@ func queryFiles(ctx context.Context, c call, reads map[string]contracts.Read, se
 		return err
 	}
 	config := engine.Config{Scratch: scratch, Timezone: settings.Timezone, Memory: int64(contracts.ResourcePresets["medium"].Memory)}
-	workspace, err := compute.Open(ctx, scanner.Objects, inputs, config)
+	workspace, err := compute.Open(ctx, store.Objects{AllowLocal: true}, inputs, config)
 	if err != nil {
 		return err
 	}
 	defer workspace.Close()
 	return workspace.Print(ctx, compiled, printer)
+}
+
+func readWhole(ctx context.Context, request extract.Request, scratch string) (table files.Table, err error) {
+	found, err := source.Local(ctx, ".", request.Read.File)
+	if err != nil {
+		return table, err
+	}
+	if request, err = source.WithoutRun(request, scratch); err != nil {
+		return table, err
+	}
+	if table, err = source.Scan(ctx, nil, request, found); err != nil || table.Deferred == nil {
+		return table, err
+	}
+	return source.Extract(ctx, nil, request, table.Manifest, extract.Need{Columns: table.Schema.Names()})
 }
 
 // queryConnection resolves the connection here, also when jobs go to a server.

@@ -95,6 +95,11 @@ func (w *Workspace) Keep(ctx context.Context, name string, q query.Compiled) (in
 	return w.exec(ctx, q, "CREATE TABLE "+engine.Ident(name)+" AS "+named(q))
 }
 
+// Count counts the query's rows.
+func (w *Workspace) Count(ctx context.Context, q query.Compiled) (int64, error) {
+	return w.exec(ctx, q, "SELECT count(*) FROM ("+q.SQL+"\n)")
+}
+
 // Save writes the query's rows as one Parquet file, and counts them.
 func (w *Workspace) Save(ctx context.Context, q query.Compiled, path string) (int64, error) {
 	return w.exec(ctx, q, fmt.Sprintf("COPY (%s) TO %s (%s)", named(q), engine.Literal(path), parquetOptions))

@@ -13,9 +13,6 @@ import (
 	"sync"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/sink"
-	"github.com/millrace-etl/millrace/pkg/sink/clickhouse"
-	"github.com/millrace-etl/millrace/pkg/sink/warehouse"
 	"github.com/millrace-etl/millrace/pkg/store"
 	"github.com/millrace-etl/millrace/pkg/suggest"
 )
@@ -25,30 +22,26 @@ const variablePrefix = "MILLRACE_CONNECTION_"
 // ErrUnknown is the error for a name that nothing defines.
 var ErrUnknown = errors.New("unknown connection")
 
-var databases = map[string]func(*url.URL) (sink.Database, error){
-	"clickhouse": clickhouse.Open, "clickhouse+http": clickhouse.Open, "clickhouse+https": clickhouse.Open, "duckdb": warehouse.Open,
-}
-
 // Variable is the environment variable that defines a connection.
-func Variable(name string) string { return variablePrefix + strings.ToUpper(normal(name)) }
-
-func normal(name string) string { return strings.ToLower(strings.ReplaceAll(name, "-", "_")) }
+func Variable(name string) string {
+	return variablePrefix + strings.ToUpper(contracts.ConnectionKey(name))
+}
 
 // Registry holds a process's connections and keeps each open once used. It is safe for concurrent use.
 type Registry struct {
 	urls      map[string]string
 	mutex     sync.Mutex
-	databases map[string]sink.Database
+	databases map[string]Database
 	stores    map[string]store.Store
 }
 
 // FromEnvironment takes the connections from variables in the form of os.Environ.
 func FromEnvironment(variables []string) *Registry {
-	r := &Registry{urls: map[string]string{}, databases: map[string]sink.Database{}, stores: map[string]store.Store{}}
+	r := &Registry{urls: map[string]string{}, databases: map[string]Database{}, stores: map[string]store.Store{}}
 	for _, variable := range variables {
 		key, value, _ := strings.Cut(variable, "=")
 		if name, found := strings.CutPrefix(key, variablePrefix); found {
-			r.urls[normal(name)] = value
+			r.urls[contracts.ConnectionKey(name)] = value
 		}
 	}
 	return r
@@ -81,7 +74,7 @@ func ParseURL(variable, text string) (*url.URL, error) {
 }
 
 func (r *Registry) locate(name string) (*url.URL, error) {
-	text, defined := r.urls[normal(name)]
+	text, defined := r.urls[contracts.ConnectionKey(name)]
 	if !defined {
 		hint := ""
 		if nearest := suggest.Nearest(name, r.Names()); nearest != "" {
@@ -106,31 +99,6 @@ func (r *Registry) Address(name string) (string, error) {
 	return location.Scheme + "://" + location.Host + location.Path, nil
 }
 
-// Destination says where a write goes.
-func (r *Registry) Destination(write contracts.Write) (contracts.Destination, error) {
-	address, err := r.Address(write.Connection)
-	scheme, _, _ := strings.Cut(address, ":")
-	if err == nil && databases[scheme] == nil {
-		err = notADatabase(write.Connection)
-	}
-	system, _, _ := strings.Cut(scheme, "+")
-	return contracts.Destination{Connection: write.Connection, System: system, Address: address, Table: write.Table}, err
-}
-
-func notADatabase(name string) error {
-	return fmt.Errorf("the connection %q holds files, not tables; use a clickhouse:// or duckdb:// connection", name)
-}
-
-// Database opens a connection that holds tables. The registry closes it.
-func (r *Registry) Database(name string) (sink.Database, error) {
-	return once(r, r.databases, name, func(location *url.URL) (sink.Database, error) {
-		if open := databases[location.Scheme]; open != nil {
-			return open(location)
-		}
-		return nil, notADatabase(name)
-	})
-}
-
 // Store opens a connection that holds files.
 func (r *Registry) Store(name string) (store.Store, error) {
 	return once(r, r.stores, name, store.Open)
@@ -139,7 +107,7 @@ func (r *Registry) Store(name string) (store.Store, error) {
 func once[T any](r *Registry, opened map[string]T, name string, open func(*url.URL) (T, error)) (T, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	system, found := opened[normal(name)]
+	system, found := opened[contracts.ConnectionKey(name)]
 	if found {
 		return system, nil
 	}
@@ -150,7 +118,7 @@ func once[T any](r *Registry, opened map[string]T, name string, open func(*url.U
 	if system, err = open(location); err != nil {
 		return system, fmt.Errorf("%s: %w", Variable(name), err)
 	}
-	opened[normal(name)] = system
+	opened[contracts.ConnectionKey(name)] = system
 	return system, nil
 }
 

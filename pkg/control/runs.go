@@ -13,7 +13,7 @@ import (
 func (c Control) Run(ctx context.Context, id string) (contracts.Run, error) {
 	run, _, err := c.State.Run(ctx, id)
 	for at := range run.Stages {
-		if stage := &run.Stages[at]; err == nil && stage.Kind == contracts.Scan && len(stage.InFlight) > 0 {
+		if stage := &run.Stages[at]; err == nil && stage.Kind.Role() == contracts.ReaderRole && len(stage.InFlight) > 0 {
 			var record contracts.TaskRecord
 			record, _, err = c.State.Task(ctx, contracts.Task{Run: id, Stage: at})
 			stage.Progress = record.Progress
@@ -60,7 +60,7 @@ func (c Control) Summary(ctx context.Context, id string) (contracts.Summary, err
 			Name: step.Name, Kind: step.Kind, Rows: step.Rows, Rejected: step.Rejected,
 			Notes: reports[i].Notes, Destination: step.Destination, Outcome: step.Outcome,
 		}
-		if step.Report != nil {
+		if reports[i].Decided != (contracts.FileOptions{}) {
 			line.Decided = &reports[i].Decided
 		}
 		summary.Steps = append(summary.Steps, line)

@@ -51,7 +51,7 @@ func (c Control) Submit(ctx context.Context, submission contracts.Submission) (r
 	if err := c.checkConnections(file, &run); err != nil {
 		return run, err
 	}
-	definition := contracts.Definition{Format: contracts.Format, FileName: file.Name, Source: file.Source, Job: file.Job}
+	definition := contracts.Definition{Format: contracts.Format, FileName: file.Name, Source: file.Source, Job: file.Job, Dir: submission.Dir}
 	if missing := submission.Missing; missing != nil {
 		run.Failure = contracts.NewFailure(missing.Step, errors.New(missing.Message))
 	} else if definition.Files, err = c.filesOf(file, submission); err != nil {
@@ -98,13 +98,7 @@ func (c Control) checkConnections(file *jobfile.File, run *contracts.Run) error 
 	}
 	for i, step := range file.Job.Steps {
 		var err error
-		if step.Write != nil {
-			run.Steps[i].Destination = new(contracts.Destination)
-			*run.Steps[i].Destination, err = c.Connections.Destination(*step.Write)
-		} else if step.Connection() != "" {
-			_, err = c.Connections.Store(step.Connection())
-		}
-		if err != nil {
+		if run.Steps[i].Destination, err = c.Connections.Destination(step); err != nil {
 			return file.StepError(i, string(step.Kind())+".connection", "%s", err)
 		}
 	}

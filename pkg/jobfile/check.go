@@ -1,14 +1,14 @@
 package jobfile
 
 import (
-	"errors"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/robfig/cron/v3"
+
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/files"
 	"github.com/millrace-etl/millrace/pkg/suggest"
 )
 
@@ -40,6 +40,9 @@ func (f *File) check() error {
 			return err
 		}
 	}
+	if job.Schedule != nil {
+		return f.checkSchedule(*job.Schedule)
+	}
 	return nil
 }
 
@@ -59,8 +62,12 @@ func (f *File) checkStep(i int) error {
 		return f.StepError(i, "name", "a step's name takes up to 128 letters, digits, - and _; a `label` may be any text")
 	case f.StepNamed(step.Name) < i:
 		return f.StepError(i, "name", "an earlier step has this name (case is ignored); rename one")
-	case countSet(step.Read != nil, strings.TrimSpace(step.SQL) != "", step.Write != nil) != 1:
-		return f.StepError(i, "name", "a step needs exactly one of `read`, `sql` and `write`")
+	case countSet(step.Read != nil, strings.TrimSpace(step.SQL) != "", step.Check != nil, step.Write != nil, step.Exec != nil) != 1:
+		return f.StepError(i, "name", "a step needs exactly one of `read`, `sql`, `check`, `write` and `exec`")
+	case step.Connection() != "" && !plainName.MatchString(step.Connection()):
+		return f.connectionError(i)
+	case step.Check != nil:
+		return f.checkCheck(i, *step.Check)
 	case step.Read != nil:
 		return f.checkRead(i, *step.Read)
 	case step.Write != nil:
@@ -79,52 +86,31 @@ func (f *File) StepNamed(name string) int {
 func (f *File) TablesBefore(step int) []string {
 	var names []string
 	for _, earlier := range f.Job.Steps[:step] {
-		if earlier.Write == nil {
+		if kind := earlier.Kind(); kind == contracts.ReadStep || kind == contracts.SQLStep {
 			names = append(names, earlier.Name)
 		}
 	}
 	return names
 }
 
-func (f *File) checkRead(i int, read contracts.Read) error {
-	_, file, _ := strings.Cut(read.Sandbox, "/")
-	switch {
-	case countSet(read.File != "", read.Sandbox != "", read.Connection != "") != 1:
-		return f.StepError(i, "read", "`read` needs exactly one of `file`, `sandbox` and `connection`")
-	case (read.Connection == "") != (read.Path == ""):
-		return f.StepError(i, "read.path", "`connection` and `path` go together")
-	case read.Connection != "" && !plainName.MatchString(read.Connection):
-		return f.connectionError(i, "read")
-	case read.Sandbox != "" && file == "":
-		return f.StepError(i, "read.sandbox", "`sandbox` takes SANDBOX/FILE, as in hr/hiring.csv")
-	}
-	err := files.CheckOptions(read.FileOptions)
-	if option := new(files.OptionError); errors.As(err, &option) {
-		return f.StepError(i, "read."+option.Key, "%s", option)
-	}
-	return err
-}
-
 // connectionError leaves out the line, where someone may have put a URL with its password.
-func (f *File) connectionError(i int, kind string) error {
+func (f *File) connectionError(i int) error {
 	return &Error{
-		File: f.Name, Position: f.positions[stepPath(i).key(kind).key("connection")],
+		File: f.Name, Position: f.positions[stepPath(i).key(string(f.Job.Steps[i].Kind())).key("connection")],
 		Message: "`connection` takes a name, such as warehouse; its URL goes in MILLRACE_CONNECTION_<NAME>",
 	}
 }
 
-func (f *File) checkWrite(i int, write contracts.Write) error {
-	modes, tables := choices[reflect.TypeOf(write.Mode)], f.TablesBefore(i)
-	switch {
-	case !plainName.MatchString(write.Connection):
-		return f.connectionError(i, "write")
-	case !slices.ContainsFunc(tables, func(table string) bool { return strings.EqualFold(table, write.From) }):
-		return f.StepError(i, "write.from", "no earlier `read` or `sql` step is named %q%s", write.From, suggest.Hint(write.From, tables))
-	case !slices.Contains(modes, string(write.Mode)):
-		return f.StepError(i, "write.mode", "unknown mode %q%s", write.Mode, suggest.Hint(string(write.Mode), modes))
-	case strings.TrimSpace(write.Table) == "":
-		return f.StepError(i, "write.table", "`table` is empty; name the target")
-	default:
-		return nil
+func (f *File) checkSchedule(schedule contracts.Schedule) error {
+	catchUps := []string{"all", "latest", "none"}
+	if strings.Contains(schedule.Cron, "TZ=") {
+		return f.errorIn("schedule.cron", "`cron` takes no time zone; set the job's `timezone`")
 	}
+	if _, err := cron.ParseStandard(schedule.Cron); err != nil {
+		return f.errorIn("schedule.cron", "`cron` takes five fields, as in \"0 2 * * *\": %s", err)
+	}
+	if schedule.CatchUp != "" && !slices.Contains(catchUps, schedule.CatchUp) {
+		return f.errorIn("schedule.catch_up", "unknown catch_up %q%s", schedule.CatchUp, suggest.Hint(schedule.CatchUp, catchUps))
+	}
+	return nil
 }

@@ -69,13 +69,17 @@ func (f *File) StepError(step int, key, format string, args ...any) error {
 	return f.errorIn(stepPath(step).key(key), "step %q: %s", f.Job.Steps[step].Name, fmt.Sprintf(format, args...))
 }
 
-// QueryError moves a refusal of a step's SQL to its place in the job file. Other errors stay as they are.
+// QueryError moves a refusal of a step's SQL or condition to its place in the job file. Other errors stay as they are.
 func (f *File) QueryError(step int, err error) error {
 	var refusal *query.Error
 	if !errors.As(err, &refusal) {
 		return err
 	}
-	at := locate(f.Source, f.positions[stepPath(step).key("sql")], f.Job.Steps[step].SQL, Position{refusal.Line, refusal.Column})
+	key, text := "sql", f.Job.Steps[step].SQL
+	if check := f.Job.Steps[step].Check; check != nil {
+		key, text = "check.condition", check.Condition
+	}
+	at := locate(f.Source, f.positions[stepPath(step).key(key)], text, Position{refusal.Line, refusal.Column})
 	return f.errorAt(at, "step %q: %s", f.Job.Steps[step].Name, refusal.Message)
 }
 

@@ -5,37 +5,42 @@ import (
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/engine"
 	"github.com/millrace-etl/millrace/pkg/query"
 )
 
+// builder lays out stages so that the job behaves as if its steps ran one after another: a write or an
+// exec waits for all steps before it, and all steps after it wait for it.
 type builder struct {
 	*Steps
-	stages    []Stage
-	output    map[string]int // the stage that makes each step's chunks
-	published []int          // the last write's publish stage, if there is one
-	// sealedAfter are the stages that an earlier write waits for, and so every later one.
-	sealedAfter []int
+	stages []Stage
+	output map[string]int   // the stage that makes each step's chunks
+	sizes  map[string]int64 // of each step's rows as text, roughly
+	effect []int            // the stage with which the last write or exec takes effect, if there is one
+	since  int              // the first stage after that write or exec
 }
 
-// Plan lays out the stages. With unchecked steps it covers only the others, and is not fit to run.
-func (s *Steps) Plan() Plan {
-	b := builder{Steps: s, output: map[string]int{}}
-	steps := s.file.Job.Steps
-	for _, scan := range Scans(s.file.Job) {
-		name := steps[scan.Steps[0]].Name
-		b.output[name] = b.add(Stage{Stage: scan, Schema: s.Schemas[name]})
-	}
-	for i, step := range steps {
-		switch {
-		case step.Read != nil || slices.Contains(s.Unchecked, step.Name):
-		case step.Write != nil:
-			b.addWrite(i, s.sourceOf(*step.Write))
-		default:
-			b.output[step.Name] = b.addQuery(i, Query{Step: step.Name, Compiled: s.queries[i]})
+// Plan lays out the rounds whose sources were given, and the scans of the next.
+func (s *Steps) Plan() Plan { return s.layOut(false) }
+
+// Sketch lays out every step that is not unchecked. It is for showing, and not fit to run.
+func (s *Steps) Sketch() Plan { return s.layOut(true) }
+
+func (s *Steps) layOut(skipUnchecked bool) Plan {
+	b := builder{Steps: s, output: map[string]int{}, sizes: map[string]int64{}}
+	job := s.file.Job
+	for start, end := 0, 0; start < len(job.Steps); start = end {
+		end = roundEnd(job, start)
+		if scanned := b.addScans(start, end); !scanned && !skipUnchecked {
+			return Plan{Format: contracts.Format, Stages: b.stages}
 		}
+		for i := start; i < end; i++ {
+			if !slices.Contains(s.Unchecked, job.Steps[i].Name) {
+				b.addStep(i, job.Steps[i])
+			}
+		}
+		b.since = len(b.stages)
 	}
-	return Plan{Format: contracts.Format, Stages: b.stages}
+	return Plan{Format: contracts.Format, Stages: b.stages, Whole: true}
 }
 
 func (b *builder) add(stage Stage) int {
@@ -43,46 +48,125 @@ func (b *builder) add(stage Stage) int {
 	return len(b.stages) - 1
 }
 
-// addQuery puts a row-wise query in its input's stage if nothing else reads that input, and otherwise
-// in a stage that runs per chunk. Any other query gathers.
-func (b *builder) addQuery(step int, q Query) int {
-	inputs := map[string]int{}
-	for _, name := range q.Compiled.Inputs {
-		inputs[name] = b.output[name]
-	}
-	stage := newStage(contracts.Transform, step, nil, slices.Sorted(maps.Values(inputs))...)
-	if q.Compiled.RowWise {
-		input := q.Compiled.Inputs[0]
-		if host := &b.stages[b.output[input]]; host.Kind == contracts.Transform && b.users[input] == 1 {
-			host.Steps, host.Queries, host.Schema = append(host.Steps, step), append(host.Queries, q), q.Compiled.Schema
-			return b.output[input]
-		}
-		stage = newStage(contracts.Transform, step, new(b.output[input]))
-	}
-	return b.add(Stage{Stage: stage, Inputs: inputs, Queries: []Query{q}, Schema: q.Compiled.Schema})
+// after adds the last write or exec to the stages that one must wait for.
+func (b *builder) after(stages ...int) []int {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(stages, b.effect))))
 }
 
-// addWrite starts after the write before it is published, and seals after every earlier step has succeeded.
-func (b *builder) addWrite(step int, from string) {
-	source, schema := b.output[from], b.Schemas[from]
-	if b.stages[source].Kind == contracts.Scan { // a sink takes only Parquet that a transform wrote
-		copied := query.Compiled{Dialect: contracts.DuckDB}
-		copied.SQL, copied.Schema, copied.Inputs, copied.RowWise = "SELECT * FROM "+engine.Ident(from), schema, []string{from}, true
-		source = b.addQuery(step, Query{Step: b.file.Job.Steps[step].Name, Compiled: copied})
-	}
-	var earlier []int
-	for i, stage := range b.stages {
-		if stage.Kind == contracts.Transform && !slices.Contains(b.sealedAfter, i) {
-			earlier = append(earlier, i)
+func (b *builder) addScans(start, end int) (scanned bool) {
+	scanned = true
+	for i := start; i < end; i++ {
+		if step := b.file.Job.Steps[i]; step.Read != nil {
+			source, given := b.sources[step.Name]
+			b.output[step.Name] = b.add(Stage{Stage: newStage(contracts.Scan, i, nil), Schema: source.Schema})
+			b.sizes[step.Name], scanned = textSize(source), scanned && given
 		}
 	}
-	b.sealedAfter = append(b.sealedAfter, earlier...)
-	add := func(kind contracts.StageKind, follows *int, after ...int) int {
-		return b.add(Stage{Stage: newStage(kind, step, follows, after...), Schema: schema})
+	return scanned
+}
+
+func (b *builder) addStep(i int, step contracts.Step) {
+	switch step.Kind() {
+	case contracts.ReadStep:
+		b.addRead(i, step)
+	case contracts.SQLStep:
+		b.output[step.Name] = b.addQuery(i, Query{Step: step.Name, Compiled: b.queries[i]})
+	case contracts.CheckStep:
+		from := b.named(step.Check.From)
+		b.add(Stage{Stage: newStage(contracts.Verify, i, nil, b.after(b.output[from])...), Inputs: map[string]int{from: b.output[from]}, Queries: b.rules[i]})
+	case contracts.WriteStep:
+		b.addWrite(i, b.named(step.Write.From))
+	case contracts.ExecStep:
+		b.takeEffect(b.add(Stage{Stage: newStage(contracts.Execute, i, nil, b.after(b.pending()...)...)}))
 	}
-	prepare := add(contracts.Prepare, nil, b.published...)
-	load := add(contracts.Insert, &source, prepare)
-	seal := add(contracts.Seal, nil, append(earlier, prepare, load)...)
-	b.published = []int{add(contracts.Publish, nil, seal)}
-	add(contracts.Discard, nil, b.published...)
+}
+
+func (b *builder) addRead(i int, step contracts.Step) {
+	if b.sources[step.Name].Deferred != nil {
+		need, schema := b.needOf(step.Name)
+		b.output[step.Name] = b.add(Stage{
+			Stage: newStage(contracts.Extract, i, nil, b.after()...), Inputs: map[string]int{step.Name: b.output[step.Name]}, Need: &need, Schema: schema,
+		})
+	}
+	// Files are read where they lie, so those that the job may replace before their last use are copied.
+	users, steps := b.users[step.Name], b.file.Job.Steps
+	if step.Read.Path != "" && len(users) > 0 && Waits(steps[i:users[len(users)-1]], step) {
+		b.output[step.Name] = b.addCopy(i, step.Name)
+	}
+}
+
+func (b *builder) addCopy(step int, from string) int {
+	source := b.output[from]
+	schema := b.stages[source].Schema
+	return b.add(Stage{
+		Stage: newStage(contracts.Transform, step, &source, b.after()...), Inputs: map[string]int{from: source}, Streamed: from,
+		Queries: []Query{{Step: b.file.Job.Steps[step].Name, Compiled: query.AllColumns(from, schema, "")}}, Schema: schema,
+	})
+}
+
+// addQuery runs a query per chunk of one input where it can, in that input's own stage if nothing else
+// reads the input. Any other query gathers.
+func (b *builder) addQuery(step int, q Query) int {
+	var streamed string
+	streamed, q.About = b.strategy(q.Compiled)
+	whole := map[string]int{}
+	for _, name := range q.Compiled.Inputs {
+		if streamed == "" || name == streamed {
+			b.sizes[q.Step] = min(b.sizes[q.Step]+b.sizes[name], unknownSize)
+		}
+		if name != streamed {
+			whole[name] = b.output[name]
+		}
+	}
+	at := b.output[streamed]
+	if streamed == "" || !b.canJoin(streamed, whole) {
+		stage := Stage{Stage: newStage(contracts.Transform, step, nil), Inputs: map[string]int{}, Streamed: streamed}
+		if streamed != "" {
+			stage.Stage, stage.Inputs[streamed] = newStage(contracts.Transform, step, new(at)), at
+		}
+		at = b.add(stage)
+	} else {
+		b.stages[at].Steps = append(b.stages[at].Steps, step)
+	}
+	stage := &b.stages[at]
+	maps.Copy(stage.Inputs, whole)
+	stage.After = b.after(slices.AppendSeq(stage.After, maps.Values(whole))...)
+	stage.Queries, stage.Schema = append(stage.Queries, q), q.Compiled.Schema
+	return at
+}
+
+// canJoin reports whether a query can run in the stage that makes its streamed input.
+func (b *builder) canJoin(streamed string, whole map[string]int) bool {
+	at := b.output[streamed]
+	host := b.stages[at]
+	_, clashes := whole[host.Streamed] // a name stands for a chunk or for the whole, not both
+	isSQL := host.Kind == contracts.Transform && b.file.Job.Steps[host.Steps[0]].Kind() == contracts.SQLStep
+	return isSQL && at >= b.since && len(b.users[streamed]) == 1 && !clashes
+}
+
+// pending are the stages since the last write or exec.
+func (b *builder) pending() []int {
+	var stages []int
+	for at := b.since; at < len(b.stages); at++ {
+		stages = append(stages, at)
+	}
+	return stages
+}
+
+func (b *builder) takeEffect(stage int) { b.effect, b.since = []int{stage}, len(b.stages) }
+
+func (b *builder) addWrite(step int, from string) {
+	source := b.output[from]
+	if b.stages[source].Kind != contracts.Transform { // a sink takes only Parquet that a transform wrote
+		source = b.addCopy(step, from)
+	}
+	add := func(kind contracts.StageKind, follows *int, after ...int) int {
+		return b.add(Stage{Stage: newStage(kind, step, follows, after...), Schema: b.Schemas[from]})
+	}
+	prepare := add(contracts.Prepare, nil, b.after()...)
+	add(contracts.Insert, &source, prepare)
+	seal := add(contracts.Seal, nil, b.pending()...)
+	publish := add(contracts.Publish, nil, seal)
+	add(contracts.Discard, nil, publish)
+	b.takeEffect(publish)
 }

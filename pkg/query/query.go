@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/engine"
 	"github.com/millrace-etl/millrace/pkg/sparksql"
 	"github.com/millrace-etl/millrace/pkg/suggest"
 )
@@ -108,4 +109,11 @@ func (c Compiled) Explain(err error) error {
 		return withoutExcerpt(err)
 	}
 	return sparksql.RuntimeError(err)
+}
+
+// AllColumns is `SELECT * FROM table`, followed by any clauses in DuckDB's dialect.
+func AllColumns(table string, schema contracts.Schema, clauses string) Compiled {
+	return Compiled{Dialect: contracts.DuckDB, Query: sparksql.Query{
+		SQL: "SELECT * FROM " + engine.Ident(table) + " " + clauses, Schema: schema, Inputs: []string{table}, RowWise: clauses == "",
+	}}
 }

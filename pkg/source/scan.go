@@ -1,45 +1,70 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"os"
 	"runtime"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connection"
+	"github.com/millrace-etl/millrace/pkg/extract"
 	"github.com/millrace-etl/millrace/pkg/files"
 	"github.com/millrace-etl/millrace/pkg/store"
 )
 
-// Scanner reads files for a command that starts no run. What a scan writes stays in Scratch.
-type Scanner struct {
-	Objects  store.Objects // which must allow local files
-	Timezone string
-	Scratch  string // an absolute path
-	// ChunkSize, unless 0, replaces the size that suits the files.
-	ChunkSize int64
+// Scan reads the found files to their end. A database it only describes: the table is then Deferred.
+func Scan(ctx context.Context, connections *connection.Registry, request extract.Request, found []contracts.NamedObject) (files.Table, error) {
+	if request.Read.FromDatabase() {
+		database, err := connections.Source(request.Read.Connection)
+		if err != nil {
+			return files.Table{}, err
+		}
+		described, err := database.Describe(ctx, request)
+		return files.Table{Manifest: described}, err
+	}
+	return scanFiles(ctx, request, found)
 }
 
-// Scan reads the files to their end.
-func (s Scanner) Scan(ctx context.Context, found []contracts.NamedObject, options contracts.FileOptions) (files.Table, error) {
-	scratch, err := os.MkdirTemp(s.Scratch, "scan-")
+// Extract reads what is needed of a source that Scan has described.
+func Extract(ctx context.Context, connections *connection.Registry, request extract.Request, described contracts.Manifest, need extract.Need) (files.Table, error) {
+	database, err := connections.Source(request.Read.Connection)
 	if err != nil {
 		return files.Table{}, err
 	}
-	inputs, size := Files(found)
-	if s.ChunkSize == 0 {
-		s.ChunkSize = ChunkSize(size)
+	result, err := database.Extract(ctx, request, described, need)
+	return files.Table{Manifest: result.Manifest, Report: result.Report}, err
+}
+
+func scanFiles(ctx context.Context, request extract.Request, found []contracts.NamedObject) (files.Table, error) {
+	var inputs []files.File
+	var size int64
+	for _, file := range found {
+		inputs, size = append(inputs, files.File(file)), size+file.Object.Size
 	}
-	kept := store.NewFolder(s.Scratch)
 	return files.Scan(ctx, files.Request{
-		Files: inputs, Options: options, Timezone: s.Timezone, Objects: s.Objects, Scratch: scratch,
-		ChunkBytes: s.ChunkSize, Parallelism: runtime.GOMAXPROCS(0),
-		Keep: func(ctx context.Context, path string) (contracts.Object, error) {
-			entry, err := kept.Move(ctx, rand.Text(), path)
-			if err != nil {
-				return contracts.Object{}, err
-			}
-			return store.LocalObject(ctx, kept.Path(entry))
-		},
+		Files: inputs, Options: request.Read.FileOptions, Timezone: request.Timezone,
+		// Enough chunks to spread over workers, each large enough to be worth a task and small enough to hold.
+		ChunkBytes:  cmp.Or(request.ChunkBytes, min(max(size/8, 4<<20), 32<<20)),
+		Parallelism: request.Parallelism, Objects: request.Objects, Scratch: request.Scratch, Keep: request.Keep,
+		Progress: func(scanned int64) { request.Progress(float64(scanned) / float64(max(size, 1))) },
 	})
+}
+
+// WithoutRun completes a request for a command that starts no run: what is written stays in scratch, an
+// absolute path. It may name this machine's files.
+func WithoutRun(request extract.Request, scratch string) (_ extract.Request, err error) {
+	kept := store.NewFolder(scratch)
+	request.Objects.AllowLocal, request.Parallelism, request.Progress = true, runtime.GOMAXPROCS(0), func(float64) {}
+	request.Memory = cmp.Or(request.Memory, int64(contracts.ResourcePresets["medium"].Memory))
+	request.Keep = func(ctx context.Context, path string) (contracts.Object, error) {
+		entry, err := kept.Move(ctx, rand.Text(), path)
+		if err != nil {
+			return contracts.Object{}, err
+		}
+		return store.LocalObject(ctx, kept.Path(entry))
+	}
+	request.Scratch, err = os.MkdirTemp(scratch, "scan-")
+	return request, err
 }

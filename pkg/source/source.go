@@ -1,4 +1,5 @@
-// Package source finds the files that a read step names: on this machine, in a sandbox or in a connection.
+// Package source finds what a read step names, on this machine, in a sandbox or in a connection, and
+// passes it to the reader that suits it.
 package source
 
 import (
@@ -15,7 +16,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/files"
 	"github.com/millrace-etl/millrace/pkg/sandbox"
 	"github.com/millrace-etl/millrace/pkg/store"
 	"github.com/millrace-etl/millrace/pkg/suggest"
@@ -160,16 +160,3 @@ func missing(ctx context.Context, holder store.Store, folder, name string) error
 	}
 	return fmt.Errorf("%w; check the path", store.ErrNotFound)
 }
-
-// Files converts found files for a scan, and adds up their sizes.
-func Files(found []contracts.NamedObject) (inputs []files.File, size int64) {
-	for _, file := range found {
-		inputs = append(inputs, files.File(file))
-		size += file.Object.Size
-	}
-	return inputs, size
-}
-
-// ChunkSize suits files of a total size: enough chunks to spread over workers, each large enough to be
-// worth a task and small enough to hold in memory.
-func ChunkSize(total int64) int64 { return min(max(total/8, 4<<20), 32<<20) }

@@ -30,6 +30,8 @@ type claim struct {
 	record   contracts.TaskRecord
 	revision state.Revision
 	progress atomic.Uint64
+	// inDoubt means that an earlier attempt ended without saying what it had done.
+	inDoubt bool
 }
 
 // claimTask returns nil if the task already has a result, and bus.Later if another worker is on it.
@@ -41,7 +43,7 @@ func claimTask(ctx context.Context, records *state.State, task contracts.Task) (
 	if record.Attended(time.Now()) {
 		return nil, bus.Later(min(time.Until(record.LeaseUntil), leaseTime))
 	}
-	held := &claim{state: records, task: task, revision: revision}
+	held := &claim{state: records, task: task, revision: revision, inDoubt: record.Attempt != "" && !record.Harmless}
 	held.record = contracts.TaskRecord{Attempt: strings.ToLower(rand.Text()[:12]), Attempts: record.Attempts + 1}
 	if err := held.renew(ctx); errors.Is(err, errSuperseded) {
 		return nil, bus.Later(watchEvery)

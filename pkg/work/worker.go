@@ -55,6 +55,7 @@ type Attempt struct {
 	Record  *contracts.Run
 	Job     contracts.Job
 	Files   map[string][]contracts.NamedObject
+	Dir     string // the job file's folder, or "" on a server
 	Scratch string // deleted afterwards
 	// Progress notes the share of the task that is done.
 	Progress func(share float64)
@@ -123,6 +124,8 @@ func (w worker) attempt(run *contracts.Run, held *claim) error {
 	switch {
 	case !run.Wants(held.task):
 		err = errRunStopped
+	case kind == contracts.Execute && held.inDoubt:
+		err = errors.New("its worker stopped while the statements ran, and they are never repeated unasked; check what they did before running again")
 	case attempts > maxAttempts(kind):
 		err = fmt.Errorf("its worker died or lost touch in %d attempts; check the worker's memory, disk and log", attempts-1)
 	default:
@@ -137,6 +140,7 @@ func (w worker) attempt(run *contracts.Run, held *claim) error {
 		result = contracts.TaskResult{Abandoned: true}
 	case fault.IsPassing(err) && attempts < maxAttempts(kind):
 		w.Log.Warn("a task will be tried again", "run", run.ID, "stage", run.Title(held.task.Stage), "attempt", attempts, "error", err)
+		held.record.Harmless = true
 		return errors.Join(bus.Later(backoff(attempts)), held.release(w.keeping, attempts))
 	case err != nil:
 		result = contracts.TaskResult{Failure: failureOf(run, held.task, err)}
@@ -187,7 +191,8 @@ func (w worker) perform(run *contracts.Run, held *claim) (result contracts.TaskR
 	}
 	defer os.RemoveAll(scratch)
 	attempt := Attempt{
-		Task: task, ID: held.record.Attempt, Record: run, Job: definition.Job, Files: definition.Files, Scratch: scratch, Progress: held.setProgress,
+		Task: task, ID: held.record.Attempt, Record: run, Job: definition.Job, Files: definition.Files, Dir: definition.Dir,
+		Scratch: scratch, Progress: held.setProgress,
 	}
 	started := time.Now()
 	if panicked := panics.Try(func() { result, err = w.handle(ctx, attempt) }); panicked != nil {

@@ -55,7 +55,7 @@ func (c coordinator) look(ctx context.Context, notice contracts.Notice, redelive
 	if err != nil {
 		return err
 	}
-	if run.Plan == nil && !run.Stopping() && everyStageComplete(&run) {
+	if !run.Planned && !run.Stopping() && everyStageComplete(&run) {
 		if err := c.plan(ctx, &run); err != nil {
 			return err
 		}

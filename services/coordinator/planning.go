@@ -14,7 +14,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/telemetry"
 )
 
-// plan adds the remaining stages to a run whose sources are scanned, or fails it. It returns only an
+// plan adds the next round to a run whose stages are all complete, or fails it. It returns only an
 // error that may pass.
 func (c coordinator) plan(ctx context.Context, run *contracts.Run) (err error) {
 	ctx, span := telemetry.Span(ctx, c.Tracer, run.TraceParent, run.ID, "plan")
@@ -40,13 +40,16 @@ func (c coordinator) addStages(ctx context.Context, run *contracts.Run) error {
 	if err != nil {
 		return err
 	}
-	sources := map[string]contracts.Schema{}
+	sources := map[string]contracts.Manifest{}
 	for at, scan := range run.Stages {
+		if scan.Kind != contracts.Scan {
+			continue
+		}
 		manifest, err := c.Data.Manifest(ctx, run, at)
 		if err != nil {
 			return err
 		}
-		sources[run.Steps[scan.Steps[0]].Name] = manifest.Schema
+		sources[run.Steps[scan.Steps[0]].Name] = manifest
 	}
 	steps, err := plan.Resolve(ctx, file, sources, run.Started)
 	if err != nil {
@@ -57,7 +60,7 @@ func (c coordinator) addStages(ctx context.Context, run *contracts.Run) error {
 	if err != nil {
 		return err
 	}
-	run.Plan = stored
+	run.Plan, run.Planned = stored, planned.Whole
 	for _, stage := range planned.Stages[len(run.Stages):] {
 		run.Stages = append(run.Stages, stage.Stage)
 	}

@@ -19,6 +19,9 @@ func fold(run *contracts.Run, task contracts.Task, result contracts.TaskResult) 
 		return
 	case result.Failure != nil || result.Abandoned:
 		stage.Broken = true
+		if result.Abandoned && stage.Kind == contracts.Execute {
+			run.Warnings = append(run.Warnings, "step "+step.Name+" was interrupted, and some of its statements may have taken effect")
+		}
 		// What a failed publish says about its target matters more than any earlier failure.
 		if result.Failure != nil && (run.Failure == nil || stage.Kind == contracts.Publish) {
 			run.Failure = result.Failure
@@ -26,7 +29,8 @@ func fold(run *contracts.Run, task contracts.Task, result contracts.TaskResult) 
 		return
 	}
 	for i, rows := range result.Rows {
-		if counted := &run.Steps[stage.Steps[i]]; counted.Kind != contracts.WriteStep {
+		// A transform of a read or a write only copies rows that are counted elsewhere.
+		if counted := &run.Steps[stage.Steps[i]]; counted.Kind == contracts.SQLStep || stage.Kind != contracts.Transform && counted.Kind != contracts.WriteStep {
 			counted.Rows += rows
 		}
 		if i == len(result.Rows)-1 {
@@ -37,12 +41,14 @@ func fold(run *contracts.Run, task contracts.Task, result contracts.TaskResult) 
 		stage.Chunks = result.Chunks
 	}
 	switch stage.Kind {
-	case contracts.Scan:
+	case contracts.Scan, contracts.Extract:
 		step.Rejected, step.Report = result.Rejected, result.Report
 	case contracts.Prepare:
 		step.Destination = result.Destination
 	case contracts.Publish:
 		step.Outcome, step.Rows = result.Outcome, result.Outcome.Added
+	case contracts.Execute:
+		step.Destination, step.Outcome = result.Destination, result.Outcome
 	default:
 	}
 }
@@ -119,7 +125,7 @@ func verdict(run *contracts.Run) contracts.Status {
 		return contracts.Running
 	case run.Failure != nil:
 		return contracts.Failed
-	case run.Plan != nil && everyStageComplete(run):
+	case run.Planned && everyStageComplete(run):
 		return contracts.Succeeded
 	case run.CancelAsked:
 		return contracts.Cancelled

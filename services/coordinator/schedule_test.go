@@ -16,11 +16,15 @@ import (
 // drawRun plans a random job whose steps all have the one column `a`.
 func drawRun(t *rapid.T) *contracts.Run {
 	source, tables := "name: j\nsteps:\n  - {name: s0, read: {file: f}}\n", []string{"s0"}
-	schemas := map[string]contracts.Schema{"s0": {{Name: "a", Type: contracts.Of(contracts.Int)}}}
+	read := contracts.Manifest{Schema: contracts.Schema{{Name: "a", Type: contracts.Of(contracts.Int)}}}
+	if rapid.Bool().Draw(t, "deferred") {
+		read.Deferred = &contracts.Deferred{}
+	}
 	for i := range rapid.IntRange(1, 6).Draw(t, "steps") {
 		name, from := fmt.Sprint("s", i+1), rapid.SampledFrom(tables).Draw(t, "from")
 		body := rapid.SampledFrom([]string{
 			"sql: SELECT a FROM %s", "sql: SELECT DISTINCT a FROM %s", "write: {from: %s, connection: c, table: t, mode: append}",
+			"sql: SELECT x.a FROM %s x JOIN s0 y ON x.a = y.a", "check: {from: %s, min_rows: 1}", "exec: {connection: c, sql: %s}",
 		}).Draw(t, "step")
 		if source += fmt.Sprintf("  - {name: %s, "+body+"}\n", name, from); body[0] == 's' {
 			tables = append(tables, name)
@@ -30,11 +34,11 @@ func drawRun(t *rapid.T) *contracts.Run {
 	if err != nil {
 		t.Fatal(err)
 	}
-	steps, err := plan.Resolve(t.Context(), file, schemas, time.Now())
+	steps, err := plan.Resolve(t.Context(), file, map[string]contracts.Manifest{"s0": read}, time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}
-	run := &contracts.Run{Plan: &contracts.Object{}, Parallelism: rapid.IntRange(1, 3).Draw(t, "parallelism")}
+	run := &contracts.Run{Planned: true, Parallelism: rapid.IntRange(1, 3).Draw(t, "parallelism")}
 	for _, step := range file.Job.Steps {
 		run.Steps = append(run.Steps, contracts.StepState{Name: step.Name, Kind: step.Kind()})
 	}
@@ -48,7 +52,7 @@ func handOutAll(t *rapid.T, run *contracts.Run) {
 	countTasks(run)
 	for at := range run.Stages {
 		for stage := &run.Stages[at]; ready(run, at); handOut(run, at) {
-			if stage.Kind == contracts.Publish {
+			if stage.Kind == contracts.Publish || stage.Kind == contracts.Execute {
 				checkMayPublish(t, run, stage.Steps[0])
 			}
 		}
@@ -60,7 +64,7 @@ func handOutAll(t *rapid.T, run *contracts.Run) {
 
 func checkMayPublish(t *rapid.T, run *contracts.Run, step int) {
 	for at, stage := range run.Stages {
-		needed := stage.Steps[0] < step && stage.Kind != contracts.Discard || stage.Steps[0] == step && !stage.Kind.Unstoppable()
+		needed := stage.Steps[0] < step && stage.Kind != contracts.Discard || stage.Steps[0] == step && !stage.Kind.Unstoppable() && stage.Kind != contracts.Execute
 		if run.Stopping() || needed && !stage.Complete() {
 			t.Fatalf("step %d publishes before %s has succeeded, or in a stopped run", step, run.Title(at))
 		}

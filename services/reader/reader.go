@@ -7,64 +7,118 @@ import (
 	"runtime"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connection"
+	"github.com/millrace-etl/millrace/pkg/extract"
 	"github.com/millrace-etl/millrace/pkg/files"
 	"github.com/millrace-etl/millrace/pkg/rundata"
 	"github.com/millrace-etl/millrace/pkg/source"
 	"github.com/millrace-etl/millrace/pkg/work"
 )
 
-type reader struct {
-	data      *rundata.Data
-	chunkSize int64
+// Options are a reader's own settings.
+type Options struct {
+	Connections *connection.Registry
+	// ChunkSize, unless 0, holds for jobs that set none.
+	ChunkSize int64
+	// AllowCommands lets jobs run programs on this machine.
+	AllowCommands bool
 }
 
-// Serve does scan tasks until ctx ends. chunkSize, unless 0, holds for jobs that set none.
-func Serve(ctx context.Context, env work.Env, chunkSize int64) {
-	work.Serve(ctx, env, contracts.ReaderRole, reader{data: env.Data, chunkSize: chunkSize}.scan)
+type task struct {
+	work.Attempt
+	data    *rundata.Data
+	options Options
+	read    contracts.Read
 }
 
-func (r reader) scan(ctx context.Context, attempt work.Attempt) (result contracts.TaskResult, err error) {
-	step, resources := attempt.Job.Steps[attempt.Step()], attempt.Job.Resources
-	found := attempt.Files[step.Name]
-	if step.Read.File == "" {
-		if found, err = source.Stored(ctx, r.data.Objects, *step.Read); err != nil {
+// Serve does scan and extract tasks until ctx ends.
+func Serve(ctx context.Context, env work.Env, options Options) {
+	work.Serve(ctx, env, contracts.ReaderRole, func(ctx context.Context, attempt work.Attempt) (contracts.TaskResult, error) {
+		t := task{Attempt: attempt, data: env.Data, options: options, read: *attempt.Job.Steps[attempt.Step()].Read}
+		do := t.scan
+		if attempt.Kind() == contracts.Extract {
+			do = t.extract
+		}
+		table, err := do(ctx)
+		if err != nil {
+			return contracts.TaskResult{}, err
+		}
+		return t.save(ctx, table)
+	})
+}
+
+func (t task) keep(ctx context.Context, path string) (contracts.Object, error) {
+	return t.data.Keep(ctx, rundata.Work(t.Run), path)
+}
+
+func (t task) request() extract.Request {
+	resources := t.Job.Resources
+	return extract.Request{
+		Read: t.read, Params: t.Job.Params, Timezone: t.Job.Timezone,
+		ChunkBytes:  cmp.Or(int64(resources.ChunkSize), t.options.ChunkSize),
+		Parallelism: min(resources.CPU, runtime.GOMAXPROCS(0)), Memory: int64(resources.Memory),
+		Objects: t.data.Objects, Scratch: t.Scratch, Keep: t.keep, Progress: t.Progress,
+	}
+}
+
+// scan reads files to their end. A database or a lake table it only describes.
+func (t task) scan(ctx context.Context) (table files.Table, err error) {
+	request := t.request()
+	var found []contracts.NamedObject
+	var notes []string
+	switch {
+	case t.read.HTTP != nil:
+		found, request.Read.FileOptions, notes, err = t.fetchHTTP(ctx)
+	case t.read.Command != nil:
+		found, request.Read.FileOptions, notes, err = t.runCommand(ctx)
+	case t.read.File != "":
+		found = t.Files[t.Job.Steps[t.Step()].Name]
+	case !t.read.FromDatabase():
+		found, err = source.Stored(ctx, t.data.Objects, t.read)
+	}
+	if err != nil {
+		return table, err
+	}
+	table, err = source.Scan(ctx, t.options.Connections, request, found)
+	table.Report.Notes = append(notes, table.Report.Notes...)
+	return table, err
+}
+
+func (t task) extract(ctx context.Context) (files.Table, error) {
+	planned, err := t.data.Plan(ctx, t.Record)
+	if err != nil {
+		return files.Table{}, err
+	}
+	described, err := t.data.Manifest(ctx, t.Record, t.Record.StageOf(t.Step(), contracts.Scan))
+	if err != nil {
+		return files.Table{}, err
+	}
+	return source.Extract(ctx, t.options.Connections, t.request(), described, *planned.Stages[t.Stage].Need)
+}
+
+func (t task) save(ctx context.Context, table files.Table) (result contracts.TaskResult, err error) {
+	result = contracts.TaskResult{Rows: []int64{table.Rows()}, Chunks: len(table.Chunks), Rejected: table.Report.Rejected}
+	if table.Deferred == nil {
+		if result.Report, err = t.keepReport(ctx, table.Report); err != nil {
 			return result, err
 		}
 	}
-	inputs, size := source.Files(found)
-	table, err := files.Scan(ctx, files.Request{
-		Files: inputs, Options: step.Read.FileOptions, Timezone: attempt.Job.Timezone,
-		ChunkBytes:  cmp.Or(int64(resources.ChunkSize), r.chunkSize, source.ChunkSize(size)),
-		Parallelism: min(resources.CPU, runtime.GOMAXPROCS(0)),
-		Objects:     r.data.Objects, Scratch: attempt.Scratch,
-		Keep: func(ctx context.Context, path string) (contracts.Object, error) {
-			return r.data.Keep(ctx, rundata.Work(attempt.Run), path)
-		},
-		Progress: func(scanned int64) { attempt.Progress(float64(scanned) / float64(max(size, 1))) },
-	})
-	if err != nil {
-		return result, err
-	}
-	result = contracts.TaskResult{Rows: []int64{table.Rows()}, Chunks: len(table.Chunks), Rejected: table.Report.Rejected}
-	if result.Report, err = r.keepReport(ctx, attempt, table.Report); err != nil {
-		return result, err
-	}
-	result.Manifest, err = rundata.Save(ctx, r.data, rundata.Work(attempt.Run), table.Manifest)
+	result.Manifest, err = rundata.Save(ctx, t.data, rundata.Work(t.Run), table.Manifest)
 	return result, err
 }
 
 // keepReport stores the report and its rejected rows where they outlive the run.
-func (r reader) keepReport(ctx context.Context, attempt work.Attempt, report contracts.ReadReport) (*contracts.Object, error) {
+func (t task) keepReport(ctx context.Context, report contracts.ReadReport) (*contracts.Object, error) {
 	if report.Rejects != nil {
-		path, err := r.data.Objects.Fetch(ctx, *report.Rejects, attempt.Scratch)
+		path, err := t.data.Objects.Fetch(ctx, *report.Rejects, t.Scratch)
 		if err != nil {
 			return nil, err
 		}
-		kept, err := r.data.Keep(ctx, rundata.Kept(attempt.Run), path)
+		kept, err := t.data.Keep(ctx, rundata.Kept(t.Run), path)
 		if err != nil {
 			return nil, err
 		}
 		report.Rejects = &kept
 	}
-	return rundata.Save(ctx, r.data, rundata.Kept(attempt.Run), contracts.StoredReport{Format: contracts.Format, ReadReport: report})
+	return rundata.Save(ctx, t.data, rundata.Kept(t.Run), contracts.StoredReport{Format: contracts.Format, ReadReport: report})
 }

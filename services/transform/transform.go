@@ -1,5 +1,5 @@
 // Package transform runs a stage's SQL, over one chunk or over all of its inputs, and stores the rows as
-// Parquet chunks.
+// Parquet chunks. It also applies the rules of check steps.
 package transform
 
 import (
@@ -21,43 +21,73 @@ const gatheredChunkCells = 4 << 20
 
 type task struct {
 	work.Attempt
-	data *rundata.Data
+	data    *rundata.Data
+	planned plan.Plan
 }
 
-// Serve does transform tasks until ctx ends.
+// Serve does transform and check tasks until ctx ends.
 func Serve(ctx context.Context, env work.Env) {
+	cache := &broadcasts{scratch: env.Scratch, held: map[contracts.Task]*broadcast{}}
 	work.Serve(ctx, env, contracts.TransformRole, func(ctx context.Context, attempt work.Attempt) (contracts.TaskResult, error) {
-		return task{Attempt: attempt, data: env.Data}.run(ctx)
+		planned, err := env.Data.Plan(ctx, attempt.Record)
+		if err != nil {
+			return contracts.TaskResult{}, err
+		}
+		return task{Attempt: attempt, data: env.Data, planned: planned}.run(ctx, cache)
 	})
 }
 
-func (t task) run(ctx context.Context) (result contracts.TaskResult, err error) {
-	planned, err := t.data.Plan(ctx, t.Record)
-	if err != nil {
-		return result, err
+func (t task) stage() plan.Stage { return t.planned.Stages[t.Stage] }
+
+func (t task) config(threads int) engine.Config {
+	return engine.Config{Scratch: t.Scratch, Threads: threads, Memory: int64(t.Job.Resources.Memory), Timezone: t.Job.Timezone}
+}
+
+func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.TaskResult, err error) {
+	stage, objects := t.stage(), t.data.Objects
+	inputs := map[string]contracts.Manifest{}
+	for name, from := range stage.Inputs {
+		switch {
+		case stage.Follows == nil:
+			inputs[name], err = t.wholeInput(ctx, from)
+		case name == stage.Streamed:
+			inputs[name], err = t.chunkOf(ctx, from)
+		default:
+			entry, release := cache.take(contracts.Task{Run: t.Run, Stage: from})
+			defer release()
+			objects.AllowLocal = true // for the worker's own copy; a job's local file has failed its scan
+			inputs[name], err = t.fill(ctx, entry, from)
+		}
+		if err != nil {
+			return result, err
+		}
 	}
-	stage := planned.Stages[t.Stage]
-	inputs, err := t.inputs(ctx, planned)
-	if err != nil {
-		return result, err
-	}
-	// Chunks run side by side, which is cheaper than threads within one.
-	config := engine.Config{Scratch: t.Scratch, Threads: 1, Memory: int64(t.Job.Resources.Memory), Timezone: t.Job.Timezone}
-	save := t.saveChunk
+	threads := 1 // chunks run side by side, which is cheaper than threads within one
 	if stage.Follows == nil {
-		config.Threads, save = min(t.Job.Resources.CPU, runtime.GOMAXPROCS(0)), t.saveManifest
+		threads = min(t.Job.Resources.CPU, runtime.GOMAXPROCS(0))
 	}
-	workspace, err := compute.Open(ctx, t.data.Objects, inputs, config)
+	workspace, err := compute.Open(ctx, objects, inputs, t.config(threads))
 	if err != nil {
 		return result, err
 	}
 	defer workspace.Close()
-	for i, step := range stage.Queries {
+	if stage.Kind == contracts.Verify {
+		return t.verify(ctx, workspace, inputs)
+	}
+	return t.transform(ctx, workspace)
+}
+
+func (t task) transform(ctx context.Context, workspace *compute.Workspace) (result contracts.TaskResult, err error) {
+	queries := t.stage().Queries
+	for i, step := range queries {
 		var rows int64
-		if i < len(stage.Queries)-1 {
+		switch {
+		case i < len(queries)-1:
 			rows, err = workspace.Keep(ctx, step.Step, step.Compiled)
-		} else {
-			rows, err = save(ctx, workspace, step.Compiled, &result)
+		case t.stage().Follows == nil:
+			rows, err = t.saveManifest(ctx, workspace, step.Compiled, &result)
+		default:
+			rows, err = t.saveChunk(ctx, workspace, step.Compiled, &result)
 		}
 		if err != nil {
 			return result, work.StepError{Step: step.Step, Err: err}
@@ -67,23 +97,14 @@ func (t task) run(ctx context.Context) (result contracts.TaskResult, err error) 
 	return result, nil
 }
 
-func (t task) inputs(ctx context.Context, planned plan.Plan) (map[string]contracts.Manifest, error) {
-	stage := planned.Stages[t.Stage]
-	inputs := map[string]contracts.Manifest{}
-	for name, from := range stage.Inputs {
-		input := contracts.Manifest{Schema: planned.Stages[from].Schema}
-		var err error
-		if stage.Follows == nil {
-			input.Chunks, err = t.data.Chunks(ctx, t.Record, from)
-		} else {
-			input.Chunks, err = t.data.ChunkAt(ctx, t.Record, from, t.Index)
-		}
-		if err != nil {
-			return nil, err
-		}
-		inputs[name] = input
-	}
-	return inputs, nil
+func (t task) wholeInput(ctx context.Context, from int) (contracts.Manifest, error) {
+	chunks, err := t.data.Chunks(ctx, t.Record, from)
+	return contracts.Manifest{Schema: t.planned.Stages[from].Schema, Chunks: chunks}, err
+}
+
+func (t task) chunkOf(ctx context.Context, from int) (contracts.Manifest, error) {
+	chunks, err := t.data.ChunkAt(ctx, t.Record, from, t.Index)
+	return contracts.Manifest{Schema: t.planned.Stages[from].Schema, Chunks: chunks}, err
 }
 
 func (t task) outputPath() string { return filepath.Join(t.Scratch, "output.parquet") }

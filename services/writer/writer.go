@@ -1,4 +1,5 @@
 // Package writer takes a write step through the phases of its sink: prepare, insert, seal, publish, discard.
+// It also runs exec steps.
 package writer
 
 import (
@@ -19,45 +20,50 @@ type task struct {
 	data        *rundata.Data
 	load        sink.Load
 	target      sink.Sink
-	destination contracts.Destination
+	destination *contracts.Destination
 }
 
 // Serve does the tasks of write steps until ctx ends.
 func Serve(ctx context.Context, env work.Env, connections *connection.Registry) {
 	work.Serve(ctx, env, contracts.WriterRole, func(ctx context.Context, attempt work.Attempt) (contracts.TaskResult, error) {
 		t := &task{Attempt: attempt, data: env.Data}
-		var result contracts.TaskResult
-		err := t.connect(connections)
-		if err == nil {
-			result, err = t.run(ctx)
-		}
+		result, err := t.do(ctx, connections)
 		if err != nil && attempt.Kind() == contracts.Publish {
-			err = fmt.Errorf("publishing had begun, so check what %s holds before running again: %w", t.load.Write.Table, err)
+			err = fmt.Errorf("publishing had begun, so check what %s holds before running again: %w", t.Record.Steps[t.Step()].Destination.Table, err)
 		}
 		return result, err
 	})
 }
 
-// connect opens the target, which must be the one that the write was prepared for.
-func (t *task) connect(connections *connection.Registry) (err error) {
-	write := *t.Job.Steps[t.Step()].Write
+// do works only on the destination that the step began on.
+func (t *task) do(ctx context.Context, connections *connection.Registry) (result contracts.TaskResult, err error) {
+	step := t.Job.Steps[t.Step()]
+	t.destination, err = connections.Destination(step)
+	if begun := t.Record.Steps[t.Step()].Destination; begun != nil && (err != nil || *begun != *t.destination) {
+		// Passing, as another writer, or this one restarted, may have the right setting.
+		return result, fault.Passing(fmt.Errorf("this step began on %s, which %s does not name here; give all writers the same value",
+			begun.Address, connection.Variable(step.Connection())))
+	} else if err != nil {
+		return result, err
+	}
+	if step.Exec != nil {
+		executor, err := connections.Executor(step.Connection())
+		if err == nil {
+			err = executor.Exec(ctx, step.Exec.SQL, t.Job.Params, t.Job.Timezone)
+		}
+		return contracts.TaskResult{Destination: t.destination, Outcome: &contracts.WriteOutcome{}}, err
+	}
+	if t.target, err = connections.Sink(*step.Write); err != nil {
+		return result, err
+	}
 	t.load = sink.Load{
 		ID:    fmt.Sprintf("%s_%d", strings.ReplaceAll(t.Run, "-", "_"), t.Step()),
-		Write: write, Timezone: t.Job.Timezone, Attempt: t.ID, Scratch: t.Scratch,
+		Write: *step.Write, Timezone: t.Job.Timezone, Attempt: t.ID, Scratch: t.Scratch,
 	}
-	t.destination, err = connections.Destination(write)
-	if prepared := t.Record.Steps[t.Step()].Destination; prepared != nil && *prepared != t.destination {
-		// Passing, as another writer, or this one restarted, may have the right setting.
-		return fault.Passing(fmt.Errorf("this write began on %s, which %s does not name here; give all writers the same value",
-			prepared.Address, connection.Variable(write.Connection)))
-	}
-	if err == nil {
-		t.target, err = connections.Database(write.Connection)
-	}
-	return err
+	return t.write(ctx)
 }
 
-func (t *task) run(ctx context.Context) (result contracts.TaskResult, err error) {
+func (t *task) write(ctx context.Context) (result contracts.TaskResult, err error) {
 	planned, err := t.data.Plan(ctx, t.Record)
 	if err != nil {
 		return result, err
@@ -65,7 +71,7 @@ func (t *task) run(ctx context.Context) (result contracts.TaskResult, err error)
 	t.load.Schema = planned.Stages[t.Stage].Schema
 	switch t.Kind() {
 	case contracts.Prepare:
-		result.Destination = &t.destination
+		result.Destination = t.destination
 		result.SinkState, err = t.target.Prepare(ctx, t.load)
 	case contracts.Insert:
 		return t.stage(ctx)
@@ -133,8 +139,8 @@ func (t *task) seal(ctx context.Context) (sink.State, error) {
 	if err != nil {
 		return nil, err
 	}
-	if write := t.load.Write; len(parts) == 0 && write.Mode == contracts.Overwrite && !write.AllowEmpty {
-		return nil, fmt.Errorf("step %q has no rows, so overwriting would empty %s; set `allow_empty: true` if that is meant", write.From, write.Table)
+	if write := t.load.Write; len(parts) == 0 && write.Mode != contracts.Append && !write.AllowEmpty {
+		return nil, fmt.Errorf("step %q has no rows, so there is nothing to overwrite %s with; set `allow_empty: true` if that is meant", write.From, t.destination.Table)
 	}
 	prepared, err := t.stateFrom(ctx, contracts.Prepare)
 	if err != nil {

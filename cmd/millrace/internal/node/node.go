@@ -111,6 +111,8 @@ func (n *Node) Work(ctx context.Context) (control.Control, error) {
 	if err := n.stopRuns(ctx, left); err != nil {
 		return runs, err
 	}
+	// On a queue of its own, this process runs only its user's job.
+	n.settings.AllowCommands = n.settings.AllowCommands || n.settings.Embedded()
 	if err := n.start(contracts.Roles, 0); err != nil {
 		return runs, err
 	}
@@ -128,6 +130,7 @@ func (n *Node) start(roles []contracts.Role, grace time.Duration) error {
 		stop()
 		services.Wait()
 	})
+	reading := reader.Options{Connections: n.connections, ChunkSize: n.settings.ChunkSize, AllowCommands: n.settings.AllowCommands}
 	for _, role := range roles {
 		env := n.envOf(role)
 		env.Slots, env.Grace = n.settings.Slots, grace
@@ -135,7 +138,7 @@ func (n *Node) start(roles []contracts.Role, grace time.Duration) error {
 		case contracts.CoordinatorRole:
 			services.Go(func() { coordinator.Serve(ctx, env) })
 		case contracts.ReaderRole:
-			services.Go(func() { reader.Serve(ctx, env, n.settings.ChunkSize) })
+			services.Go(func() { reader.Serve(ctx, env, reading) })
 		case contracts.TransformRole:
 			services.Go(func() { transform.Serve(ctx, env) })
 		case contracts.WriterRole:

@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -24,8 +25,9 @@ type Settings struct {
 	Server   string
 	Token    string
 	// ChunkSize is 0 unless set.
-	ChunkSize int64
-	Slots     int
+	ChunkSize     int64
+	Slots         int
+	AllowCommands bool
 }
 
 // ReadSettings takes the settings from the environment.
@@ -45,6 +47,9 @@ func ReadSettings() (s Settings, err error) {
 		if s.Slots, err = strconv.Atoi(text); err != nil || s.Slots < 1 {
 			return s, fmt.Errorf("MILLRACE_SLOTS takes a whole number from 1, not %q", text)
 		}
+	}
+	if s.AllowCommands, err = strconv.ParseBool(cmp.Or(os.Getenv("MILLRACE_ALLOW_COMMANDS"), "false")); err != nil {
+		return s, errors.New("MILLRACE_ALLOW_COMMANDS takes true or false")
 	}
 	s.DataDir, err = filepath.Abs(cmp.Or(os.Getenv("MILLRACE_DATA_DIR"), ".millrace"))
 	return s, err

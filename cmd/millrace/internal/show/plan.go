@@ -1,6 +1,7 @@
 package show
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,7 +17,7 @@ func Plan(job contracts.Job, planned plan.Plan, scanned map[string]contracts.Man
 	var text strings.Builder
 	number := 0
 	for _, stage := range planned.Stages {
-		how := manner(job, stage, scanned)
+		how := manner(job.Steps[stage.Steps[0]], stage, scanned)
 		if how == "" {
 			continue
 		}
@@ -26,32 +27,66 @@ func Plan(job contracts.Job, planned plan.Plan, scanned map[string]contracts.Man
 		}
 		number++
 		fmt.Fprintf(&text, "%d. %s (%s): %s\n", number, strings.Join(names, ", "), stage.Kind, answer.Visible(how))
-		if stage.Kind == contracts.Transform || stage.Kind == contracts.Scan && stage.Schema != nil {
-			fmt.Fprintf(&text, "   %s\n", answer.Visible(stage.Schema.DDL()))
+		for _, q := range stage.Queries {
+			if q.About != "" {
+				fmt.Fprintf(&text, "   %s: %s\n", q.Step, answer.Visible(q.About))
+			}
+		}
+		if stage.Kind.Role() != contracts.WriterRole && stage.Schema != nil {
+			fmt.Fprintf(&text, "   columns: %s\n", answer.Visible(stage.Schema.DDL()))
 		}
 	}
 	return text.String()
 }
 
 // manner is "" for the stages that only serve another.
-func manner(job contracts.Job, stage plan.Stage, scanned map[string]contracts.Manifest) string {
-	step, inputs := job.Steps[stage.Steps[0]], strings.Join(slices.Sorted(maps.Keys(stage.Inputs)), ", ")
-	switch manifest, checked := scanned[step.Name]; {
-	case stage.Kind == contracts.Scan && checked:
-		return fmt.Sprintf("%s, %s in %s", step.Read.File+step.Read.Sandbox+step.Read.Path, Count(manifest.Rows(), "row"), Count(int64(len(manifest.Chunks)), "chunk"))
+func manner(step contracts.Step, stage plan.Stage, scanned map[string]contracts.Manifest) string {
+	inputs := strings.Join(slices.Sorted(maps.Keys(stage.Inputs)), ", ")
+	switch {
 	case stage.Kind == contracts.Scan:
-		return step.Read.Sandbox + step.Read.Path + ", unchecked"
-	case stage.Kind == contracts.Transform && stage.Follows != nil:
-		return "per chunk of " + inputs + ", on any transform worker"
-	case stage.Kind == contracts.Transform && inputs == "":
+		return origin(*step.Read) + finding(scanned, step.Name)
+	case stage.Kind == contracts.Extract && stage.Need.Partitions != "":
+		return "reads the columns that later steps use, from the partitions that their filters leave"
+	case stage.Kind == contracts.Extract:
+		return "reads the columns that later steps use"
+	case stage.Streamed != "":
+		return "per chunk of " + stage.Streamed + ", on any transform worker"
+	case stage.Kind.Role() == contracts.TransformRole && inputs == "":
 		return "once, on one transform worker"
-	case stage.Kind == contracts.Transform:
-		return "gathers " + inputs + " on one transform worker, as it does not work row by row"
+	case stage.Kind.Role() == contracts.TransformRole:
+		return "gathers " + inputs + " on one transform worker, which spills to disk"
 	case stage.Kind == contracts.Insert:
-		return fmt.Sprintf("per chunk of %s, staged beside the table %s of %s", step.Write.From, step.Write.Table, step.Write.Connection)
+		return fmt.Sprintf("per chunk of %s, staged beside the table %s of %s", step.Write.From, step.Write.Table+step.Write.Path, step.Write.Connection)
 	case stage.Kind == contracts.Publish:
-		return string(step.Write.Mode) + ", once the staged rows are counted"
+		return string(step.Write.Mode) + ", once all earlier steps have succeeded and the staged rows are counted"
+	case stage.Kind == contracts.Execute:
+		return "on " + step.Exec.Connection + ", once all earlier steps have succeeded"
 	default:
 		return ""
+	}
+}
+
+// origin leaves out an API's address and a program's arguments, which may hold credentials.
+func origin(read contracts.Read) string {
+	switch {
+	case read.HTTP != nil:
+		return "an API"
+	case read.Command != nil:
+		return "a program"
+	case read.Connection != "":
+		return cmp.Or(read.Path, read.Table, "a query") + " of " + read.Connection
+	default:
+		return read.File + read.Sandbox
+	}
+}
+
+func finding(scanned map[string]contracts.Manifest, step string) string {
+	switch manifest, checked := scanned[step]; {
+	case !checked:
+		return ", unchecked"
+	case manifest.Deferred != nil:
+		return ", described only"
+	default:
+		return fmt.Sprintf(", %s in %s", Count(manifest.Rows(), "row"), Count(int64(len(manifest.Chunks)), "chunk"))
 	}
 }

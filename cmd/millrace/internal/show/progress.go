@@ -111,7 +111,7 @@ func standing(stage contracts.Stage) (share float64, status string) {
 		return 0, "waiting for run " + stage.WaitsForRun + ", which is publishing to the same table"
 	case stage.Next == 0 || stage.Broken || stage.Kind == contracts.Prepare || stage.Kind == contracts.Discard:
 		return 0, ""
-	case stage.Complete() && (stage.Kind == contracts.Seal || stage.Kind == contracts.Publish):
+	case stage.Complete() && (stage.Kind.Role() == contracts.WriterRole && stage.Kind != contracts.Insert || stage.Kind == contracts.Scan && stage.Rows == 0):
 		return 1, "done"
 	case stage.Complete():
 		return 1, "done, " + Count(stage.Rows, "row")

@@ -58,15 +58,20 @@ func Summary(run contracts.Summary) string {
 	var rows [][]string
 	var decided, remarks strings.Builder
 	for _, step := range run.Steps {
-		rows = append(rows, []string{"", step.Name, string(step.Kind), Count(step.Rows, "row"), detail(run, step)})
+		count := Count(step.Rows, "row")
+		if step.Kind == contracts.ExecStep {
+			count = "-"
+		}
+		rows = append(rows, []string{"", step.Name, string(step.Kind), count, detail(run, step)})
+		remarks.WriteString(Notes(step.Name, step.Notes))
 		if step.Decided != nil {
-			decided.WriteString(Decided(step.Name, *step.Decided, step.Notes))
+			decided.WriteString(Decided(step.Name, *step.Decided))
 		}
 		if step.Outcome != nil {
-			remarks.WriteString(notes(step.Name, step.Outcome.Notes))
+			remarks.WriteString(Notes(step.Name, step.Outcome.Notes))
 		}
 	}
-	return decided.String() + head + Columns(rows) + remarks.String() + notes("Warning", run.Warnings) + "Trace " + run.TraceID + "\n"
+	return decided.String() + head + Columns(rows) + remarks.String() + Notes("Warning", run.Warnings) + "Trace " + run.TraceID + "\n"
 }
 
 func detail(run contracts.Summary, step contracts.StepSummary) string {
@@ -80,6 +85,10 @@ func detail(run contracts.Summary, step contracts.StepSummary) string {
 	}
 	target := fmt.Sprintf("%s of %s (%s)", to.Table, to.Connection, to.Address)
 	switch outcome := step.Outcome; {
+	case step.Kind == contracts.ExecStep && outcome == nil:
+		return fmt.Sprintf("not completed on %s (%s)", to.Connection, to.Address)
+	case step.Kind == contracts.ExecStep:
+		return fmt.Sprintf("ran on %s (%s)", to.Connection, to.Address)
 	case outcome == nil:
 		return "not published to the table " + target
 	case outcome.Created:
@@ -91,7 +100,8 @@ func detail(run contracts.Summary, step contracts.StepSummary) string {
 	}
 }
 
-func notes(about string, remarks []string) (text string) {
+// Notes gives each remark a line.
+func Notes(about string, remarks []string) (text string) {
 	for _, remark := range remarks {
 		text += about + ": " + answer.Visible(remark) + "\n"
 	}
@@ -99,10 +109,10 @@ func notes(about string, remarks []string) (text string) {
 }
 
 // Decided shows how a step's files were read, as lines that can be pasted under its `read`.
-func Decided(step string, options contracts.FileOptions, remarks []string) string {
+func Decided(step string, options contracts.FileOptions) string {
 	text := "How " + step + " was read (to keep it so, paste these under its `read`):\n"
 	for _, line := range jobfile.OptionLines(options) {
 		text += "      " + line + "\n"
 	}
-	return text + notes(step, remarks) + "\n"
+	return text + "\n"
 }

@@ -1,0 +1,80 @@
+package jobfile
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/files"
+	"github.com/millrace-etl/millrace/pkg/suggest"
+)
+
+var lakeFormats = []string{"parquet", "csv", "jsonl"}
+
+func (f *File) checkRead(i int, read contracts.Read) error {
+	_, file, _ := strings.Cut(read.Sandbox, "/")
+	var err error
+	switch located := countSet(read.Path != "", read.Table != "", read.Query != ""); {
+	case countSet(read.File != "", read.Sandbox != "", read.Connection != "", read.HTTP != nil, read.Command != nil) != 1:
+		return f.StepError(i, "read", "`read` needs exactly one of `file`, `sandbox`, `connection`, `http` and `command`")
+	case located != countSet(read.Connection != ""):
+		return f.StepError(i, "read", "`connection` goes with exactly one of `path`, `table` and `query`")
+	case read.SplitBy != "" && !read.FromDatabase():
+		return f.StepError(i, "read.split_by", "`split_by` is for a `table` or a `query`; remove it")
+	case read.FromDatabase() && read.FileOptions != contracts.FileOptions{}:
+		key, _, _ := strings.Cut(OptionLines(read.FileOptions)[0], ":")
+		return f.StepError(i, "read."+key, "`%s` is for files; remove it", key)
+	case read.Sandbox != "" && file == "":
+		return f.StepError(i, "read.sandbox", "`sandbox` takes SANDBOX/FILE, as in hr/hiring.csv")
+	case read.HTTP != nil:
+		err = f.checkHTTP(i, read)
+	case read.Command != nil:
+		err = f.checkCommand(i, read)
+	}
+	if err == nil {
+		err = files.CheckOptions(read.FileOptions)
+	}
+	if option := new(files.OptionError); errors.As(err, &option) {
+		return f.StepError(i, "read."+option.Key, "%s", option)
+	}
+	return err
+}
+
+func (f *File) checkFrom(i int, from string) error {
+	tables := f.TablesBefore(i)
+	if slices.ContainsFunc(tables, func(table string) bool { return strings.EqualFold(table, from) }) {
+		return nil
+	}
+	return f.StepError(i, string(f.Job.Steps[i].Kind())+".from", "no earlier `read` or `sql` step is named %q%s", from, suggest.Hint(from, tables))
+}
+
+func (f *File) checkCheck(i int, check contracts.Check) error {
+	if len(check.NotNull) == 0 && len(check.Unique) == 0 && check.MinRows == 0 && strings.TrimSpace(check.Condition) == "" {
+		return f.StepError(i, "check", "`check` needs one of `not_null`, `unique`, `min_rows` and `condition`")
+	}
+	return f.checkFrom(i, check.From)
+}
+
+func (f *File) checkWrite(i int, write contracts.Write) error {
+	modes, folder := choices[reflect.TypeOf(write.Mode)], filepath.Clean(strings.TrimLeft(write.Path, "/"))
+	switch {
+	case !slices.Contains(modes, string(write.Mode)):
+		return f.StepError(i, "write.mode", "unknown mode %q%s", write.Mode, suggest.Hint(string(write.Mode), modes))
+	case countSet(strings.TrimSpace(write.Table) != "", write.Path != "") != 1:
+		return f.StepError(i, "write", "`write` needs either `table`, in a database, or `path`, in a lake")
+	case write.Path != "" && (!fs.ValidPath(folder) || folder == "."):
+		return f.StepError(i, "write.path", "`path` must be a folder inside the connection, such as sales/orders")
+	case write.Format != "" && write.Path == "":
+		return f.StepError(i, "write.format", "`format` is for the files of a `path`; remove it")
+	case write.Format != "" && !slices.Contains(lakeFormats, write.Format):
+		return f.StepError(i, "write.format", "a lake table cannot have the format %q; choose from %s", write.Format, strings.Join(lakeFormats, ", "))
+	case write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0:
+		return f.StepError(i, "write.mode", "`overwrite_partitions` needs `partition_by`, equal to the target's own")
+	default:
+		return f.checkFrom(i, write.From)
+	}
+}

@@ -1,0 +1,46 @@
+package transform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/pkg/compute"
+)
+
+// sampleRows is how many offending rows a failed rule shows.
+const sampleRows = 5
+
+// verify applies every rule of a check, so that one run shows all that is wrong.
+func (t task) verify(ctx context.Context, workspace *compute.Workspace, inputs map[string]contracts.Manifest) (contracts.TaskResult, error) {
+	check := t.Job.Steps[t.Step()].Check
+	var rows int64
+	for _, input := range inputs {
+		rows += input.Rows()
+	}
+	var counts []string
+	var samples strings.Builder
+	if rows < int64(check.MinRows) {
+		counts = append(counts, fmt.Sprintf("%s has %d rows, fewer than `min_rows: %d`", check.From, rows, check.MinRows))
+	}
+	for _, rule := range t.stage().Queries {
+		offenders, err := workspace.Count(ctx, rule.Compiled)
+		if err == nil && offenders > 0 {
+			counts = append(counts, fmt.Sprintf("%d of %d rows of %s break `%s`", offenders, rows, check.From, rule.About))
+			fmt.Fprintf(&samples, "\n\nRows that break `%s`:\n", rule.About)
+			printer, _ := answer.NewPrinter("table", &samples)
+			rule.Compiled.SQL = fmt.Sprintf("SELECT * FROM (%s\n) LIMIT %d", rule.Compiled.SQL, sampleRows)
+			err = workspace.Print(ctx, rule.Compiled, printer)
+		}
+		if err != nil {
+			return contracts.TaskResult{}, err
+		}
+	}
+	if len(counts) > 0 {
+		return contracts.TaskResult{}, errors.New(strings.Join(counts, "; ") + strings.TrimRight(strings.ReplaceAll(samples.String(), "\n\n\n", "\n\n"), "\n"))
+	}
+	return contracts.TaskResult{Rows: []int64{rows}}, nil
+}
