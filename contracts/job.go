@@ -115,15 +115,16 @@ func ConnectionKey(name string) string { return strings.ToLower(strings.ReplaceA
 
 // Read has one of File, Sandbox, HTTP, Command and Connection; the last goes with Path, Table or Query.
 type Read struct {
-	File       string    `json:"file,omitempty" jsonschema:"A file or glob, relative to the job file"`
-	Sandbox    string    `json:"sandbox,omitempty" jsonschema:"SANDBOX/FILE, or a glob"`
-	Connection string    `json:"connection,omitempty" jsonschema:"The connection that holds the files or the table"`
-	Path       string    `json:"path,omitempty" jsonschema:"A file, glob or folder in the connection"`
-	Table      string    `json:"table,omitempty" jsonschema:"A table of the connection, as TABLE or DATABASE.TABLE"`
-	Query      string    `json:"query,omitempty" jsonschema:"A query in the connection's own dialect"`
-	SplitBy    string    `json:"split_by,omitempty" jsonschema:"The column by whose ranges the rows are read in parallel"`
-	HTTP       *HTTPRead `json:"http,omitempty"`
-	Command    []string  `json:"command,omitempty" jsonschema:"A program and its arguments; its output is the rows"`
+	File       string            `json:"file,omitempty" jsonschema:"A file or glob, relative to the job file"`
+	Sandbox    string            `json:"sandbox,omitempty" jsonschema:"SANDBOX/FILE, or a glob"`
+	Connection string            `json:"connection,omitempty" jsonschema:"The connection that holds the files or the table"`
+	Path       string            `json:"path,omitempty" jsonschema:"A file, glob or folder in the connection"`
+	Table      string            `json:"table,omitempty" jsonschema:"A table of the connection, as TABLE or DATABASE.TABLE"`
+	Query      string            `json:"query,omitempty" jsonschema:"A query in the connection's own dialect"`
+	SplitBy    string            `json:"split_by,omitempty" jsonschema:"The column by whose ranges the rows are read in parallel"`
+	HTTP       *HTTPRead         `json:"http,omitempty"`
+	Command    []string          `json:"command,omitempty" jsonschema:"A program and its arguments; its output is the rows"`
+	Env        map[string]string `json:"env,omitempty" jsonschema:"Variables for the command"`
 	FileOptions
 }
 

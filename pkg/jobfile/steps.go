@@ -28,6 +28,8 @@ func (f *File) checkRead(i int, read contracts.Read) error {
 	case read.FromDatabase() && read.FileOptions != contracts.FileOptions{}:
 		key, _, _ := strings.Cut(OptionLines(read.FileOptions)[0], ":")
 		return f.StepError(i, "read."+key, "`%s` is for files; remove it", key)
+	case read.Env != nil && read.Command == nil:
+		return f.StepError(i, "read.env", "`env` is for a `command`; remove it")
 	case read.Sandbox != "" && file == "":
 		return f.StepError(i, "read.sandbox", "`sandbox` takes SANDBOX/FILE, as in hr/hiring.csv")
 	case read.HTTP != nil:

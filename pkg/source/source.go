@@ -141,9 +141,15 @@ func under(ctx context.Context, holder store.Store, folder, glob string) ([]stor
 // isHidden passes over markers, checksums and lock files (_SUCCESS, .part.crc, ~$book.xlsx), as Spark
 // does the first two, unless the glob asks for such names.
 func isHidden(name, glob string) bool {
-	return slices.ContainsFunc([]string{"/.", "/_", "/~$"}, func(start string) bool {
-		return strings.Contains("/"+name, start) && !strings.Contains("/"+glob, start)
-	})
+	for parts := strings.Split(name, "/"); len(parts) > 0; parts = parts[1:] {
+		isPartition := len(parts) > 1 && strings.Contains(parts[0], "=")
+		for _, start := range []string{".", "_", "~$"} {
+			if strings.HasPrefix(parts[0], start) && !strings.Contains("/"+glob, "/"+start) && (start != "_" || !isPartition) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func missing(ctx context.Context, holder store.Store, folder, name string) error {
