@@ -1,0 +1,121 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+type server struct {
+	*testing.T
+	desk           desk
+	address, token string
+}
+
+func startServer(t *testing.T) server {
+	t.Parallel()
+	d := newDesk(t)
+	command, _, line := d.with("MILLRACE_LISTEN=127.0.0.1:0").start(t, "listening", "serve")
+	t.Cleanup(func() {
+		if _ = command.Process.Signal(syscall.SIGTERM); command.Wait() != nil {
+			t.Errorf("the server ended with %s", command.ProcessState)
+		}
+	})
+	token, err := os.ReadFile(filepath.Join(d.dir, ".millrace", "token"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, address, _ := strings.Cut(line, "address=")
+	return server{T: t, desk: d, address: address, token: strings.TrimSpace(string(token))}
+}
+
+func (s server) call(method, path, token, body string) (int, string) {
+	request, _ := http.NewRequestWithContext(s.Context(), method, s.address+path, strings.NewReader(body))
+	request.Header.Set("Authorization", "Bearer "+token)
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		s.Fatal(err)
+	}
+	defer reply.Body.Close()
+	text, _ := io.ReadAll(reply.Body)
+	return reply.StatusCode, string(text)
+}
+
+func TestEveryRouteNeedsTheToken(t *testing.T) {
+	s := startServer(t)
+	var document struct {
+		Paths map[string]map[string]json.RawMessage
+	}
+	if _, text := s.call("GET", contracts.APIPrefix+"/openapi.json", s.token, ""); json.Unmarshal([]byte(text), &document) != nil || len(document.Paths) == 0 {
+		t.Fatal(text)
+	}
+	for path, methods := range document.Paths {
+		for method := range methods {
+			for _, token := range []string{"", s.token + "x"} {
+				if status, _ := s.call(strings.ToUpper(method), path, token, ""); status != http.StatusUnauthorized {
+					t.Errorf("%s %s: %d", method, path, status)
+				}
+			}
+		}
+	}
+	for _, path := range []string{"/healthz", "/readyz"} {
+		if status, _ := s.call("GET", path, "", ""); status != http.StatusOK {
+			t.Errorf("%s: %d", path, status)
+		}
+	}
+}
+
+func TestAJobOnAServerNamesOnlyItsUploads(t *testing.T) {
+	s := startServer(t)
+	for _, object := range []contracts.Object{
+		{Local: true, Key: filepath.Join(s.desk.dir, ".millrace", "token")}, {Key: "sandboxes/hr"}, {Key: "uploads/../../token"},
+	} {
+		body, _ := json.Marshal(contracts.Submission{Source: appending, Files: map[string][]contracts.NamedObject{"a": {{Name: "a.csv", Object: object}}}})
+		if status, text := s.call("POST", contracts.APIPrefix+"/runs", s.token, string(body)); status != http.StatusUnprocessableEntity || !strings.Contains(text, "upload them first") {
+			t.Errorf("%+v: %d %s", object, status, text)
+		}
+	}
+}
+
+func TestCommandsUseAServer(t *testing.T) {
+	s := startServer(t)
+	remote := newDesk(t).with("MILLRACE_SERVER="+s.address, "MILLRACE_TOKEN="+s.token)
+	for _, d := range []desk{remote, s.desk} { // the second finds the server by its data directory
+		d.write("job.yaml", appending)
+		d.write("few.csv", numbers(3))
+		d.run("run", "job.yaml")
+	}
+	s.desk.expectOnly(6)
+	const odd = "50% é?#.csv"
+	remote.write(odd, numbers(2))
+	remote.run("sandbox", "create", "hr")
+	remote.run("sandbox", "upload", "hr", odd)
+	for _, c := range []struct {
+		desk   desk
+		args   string
+		status int
+		want   string
+	}{
+		{remote, "sandbox ls hr", 0, odd},
+		{remote, "sandbox rm hr/..", exitWrongCall, "not allowed"},
+		{remote, "connection test warehouse", 0, "DuckDB"},
+		{remote, "connection test nowhere", exitWrongCall, "unknown connection"},
+		{remote, "runs ls", 0, "succeeded"},
+		{remote.with("MILLRACE_TOKEN=wrong"), "runs ls", exitFailed, "MILLRACE_TOKEN"},
+		{remote.with("MILLRACE_CONNECTION_WAREHOUSE=duckdb:///elsewhere"), "run job.yaml", exitWrongCall, "unset it here"},
+	} {
+		if output, status := c.desk.try(strings.Fields(c.args)...); status != c.status || !strings.Contains(output, c.want) {
+			t.Errorf("%s: status %d, %s", c.args, status, output)
+		}
+	}
+	if left, _ := filepath.Glob(filepath.Join(s.desk.dir, ".millrace/store/uploads/*")); len(left) > 0 {
+		t.Errorf("uploads outlived their runs: %v", left)
+	}
+}
