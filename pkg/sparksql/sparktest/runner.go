@@ -31,12 +31,7 @@ type Runner struct {
 	scratch  string
 	paths    map[string]string
 	schemas  map[string]contracts.Schema
-	sessions map[string]*session
-}
-
-type session struct {
-	*engine.Session
-	helpers map[string]bool
+	sessions map[string]*engine.Session
 }
 
 // NewRunner makes each NAME.parquet in the folder the table NAME, of the given schema.
@@ -46,7 +41,7 @@ func NewRunner(folder string, schemas map[string]contracts.Schema, scratch strin
 	for name := range schemas {
 		paths[name] = filepath.Join(folder, name+".parquet")
 	}
-	return &Runner{scratch: scratch, paths: paths, schemas: schemas, sessions: map[string]*session{}}, err
+	return &Runner{scratch: scratch, paths: paths, schemas: schemas, sessions: map[string]*engine.Session{}}, err
 }
 
 // Close ends the runner's sessions.
@@ -109,7 +104,7 @@ func (r *Runner) run(ctx context.Context, query sparksql.Query, timezone string)
 	if err != nil {
 		return Answer{}, err
 	}
-	if err := s.install(query.Helpers); err != nil {
+	if err := query.Install(s.Conn); err != nil {
 		return Answer{}, err
 	}
 	rows, err := s.QueryContext(ctx, query.SQL)
@@ -130,11 +125,7 @@ func (r *Runner) run(ctx context.Context, query sparksql.Query, timezone string)
 	return got, err
 }
 
-func (s *session) install(helpers []string) error {
-	return nil
-}
-
-func (r *Runner) session(ctx context.Context, timezone string) (*session, error) {
+func (r *Runner) session(ctx context.Context, timezone string) (*engine.Session, error) {
 	if s, found := r.sessions[timezone]; found {
 		return s, nil
 	}
@@ -155,6 +146,6 @@ func (r *Runner) session(ctx context.Context, timezone string) (*session, error)
 			return nil, errors.Join(err, opened.Close())
 		}
 	}
-	r.sessions[timezone] = &session{Session: opened, helpers: map[string]bool{}}
+	r.sessions[timezone] = opened
 	return r.sessions[timezone], nil
 }
