@@ -136,8 +136,3 @@ func ParseTimeout(text string) (time.Duration, error) {
 	}
 	return timeout, nil
 }
-
-// IsDownload reports whether the reply is a file in some other format than JSON.
-func IsDownload(options contracts.FileOptions) bool {
-	return options.Format != "" && options.Format != "json" && options.Format != "jsonl"
-}

@@ -57,7 +57,7 @@ func (f *File) checkHTTP(i int, read contracts.Read) error {
 		return f.StepError(i, "read.http.body", "`body` is not valid JSON; write it as keys and values, or give its Content-Type under `headers`")
 	case read.Records != "":
 		return f.StepError(i, "read.records", "`records` goes under `http`")
-	case httpsource.IsDownload(read.FileOptions) && (api.Records != "" || api.Paginate != nil && api.Paginate.Type != contracts.NoPaging):
+	case httpsource.IsDownload(read.Format) && (api.Records != "" || api.Paginate != nil && api.Paginate.Type != contracts.NoPaging):
 		return f.StepError(i, "read.format", "`records` and `paginate` need replies in JSON; remove them or `format`")
 	}
 	return cmp.Or(f.checkURL(i, "read.http.url", api.URL), f.checkHeaders(i, api.Headers), f.checkAuth(i, api.Auth), f.checkPaging(i, api))

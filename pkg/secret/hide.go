@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/base64"
 	"encoding/hex"
@@ -8,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"html"
+	"io"
 	"maps"
 	"net/url"
 	"regexp"
@@ -22,8 +24,10 @@ import (
 // Mask is what takes a secret's place.
 const Mask = "[secret]"
 
-// shortestInRows is the length below which a match in the data is more likely chance than an echo.
-const shortestInRows = 8
+const (
+	shortestInRows = 8        // a shorter match in the data is more likely chance than an echo
+	longestRow     = 16 << 20 // the file reader refuses a longer one
+)
 
 // Hide keeps a value, such as a token that a secret was exchanged for, out of messages and rows.
 func (k *Keeper) Hide(value string) {
@@ -36,6 +40,8 @@ func (k *Keeper) Hide(value string) {
 // HideInMessages keeps a value out of messages, and each of its lines too.
 func (k *Keeper) HideInMessages(value string) {
 	k.messages.add(value)
+	k.messages.add(strings.ToUpper(value))
+	k.messages.add(strings.ToLower(value))
 	for line := range strings.Lines(value) {
 		if line = strings.TrimSpace(line); len(line) >= shortestInRows {
 			k.messages.add(line)
@@ -61,23 +67,53 @@ func (k *Keeper) Error(err error) error {
 // Rows masks the secrets that a source echoes in its data.
 func (k *Keeper) Rows(text string) string { return k.rows.mask(text) }
 
-// GuardsRows reports whether Rows has anything to look for.
-func (k *Keeper) GuardsRows() bool { return len(k.rows.forms) > 0 }
+// CopyRows copies a source's data in some format, and counts the lines in which it masked a secret.
+// Parquet and workbooks are copied as they are.
+func (k *Keeper) CopyRows(out io.Writer, in io.Reader, format string) (masked int, err error) {
+	if len(k.rows.forms) == 0 || format == "parquet" || format == "xlsx" {
+		_, err = io.Copy(out, in)
+		return 0, err
+	}
+	lines, buffered := bufio.NewReaderSize(in, longestRow), bufio.NewWriter(out)
+	for {
+		line, readErr := lines.ReadSlice('\n')
+		text := k.Rows(string(line))
+		if text != string(line) {
+			masked++
+		}
+		if _, err := buffered.WriteString(text); err != nil {
+			return masked, err
+		}
+		if errors.Is(readErr, io.EOF) {
+			return masked, buffered.Flush()
+		} else if readErr != nil && !errors.Is(readErr, bufio.ErrBufferFull) {
+			return masked, readErr
+		}
+	}
+}
+
+// MaskedNotes tell a run's summary how many rows were changed.
+func MaskedNotes(rows int) []string {
+	if rows == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("the source repeated a secret in %d of its rows; it was replaced by %s", rows, Mask)}
+}
 
 // hider knows values in the forms in which other programs repeat them.
 type hider struct {
-	forms    map[string]bool
-	replacer *strings.Replacer
+	added, forms map[string]bool
+	replacer     *strings.Replacer
 }
 
 func (h *hider) add(value string) {
-	if strings.TrimSpace(value) == "" {
+	if strings.TrimSpace(value) == "" || h.added[value] {
 		return
 	}
 	if h.forms == nil {
-		h.forms = map[string]bool{}
+		h.added, h.forms = map[string]bool{}, map[string]bool{}
 	}
-	h.replacer = nil
+	h.added[value], h.replacer = true, nil
 	for _, once := range append(escaped(value), encoded(value)...) {
 		for _, twice := range escaped(once) { // such as a link inside JSON
 			h.forms[twice] = true
@@ -132,10 +168,10 @@ func unicodeEscape(character string) (escape string) {
 	return escape
 }
 
-// encoded spells text in one case, in hexadecimal and in base64, alone or inside a longer text.
+// encoded spells text in hexadecimal and in base64, alone or inside a longer text.
 func encoded(text string) []string {
 	digits := hex.EncodeToString([]byte(text))
-	forms := []string{strings.ToUpper(text), strings.ToLower(text), digits, strings.ToUpper(digits)}
+	forms := []string{digits, strings.ToUpper(digits)}
 	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
 		forms = append(forms, encoding.EncodeToString([]byte(text)))
 		for shift := range 3 {

@@ -1,0 +1,135 @@
+// Package command runs a program whose output is a step's rows. No shell is involved, and no error from
+// it holds a secret.
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+	"unicode"
+
+	"github.com/millrace-etl/millrace/pkg/secret"
+)
+
+const (
+	shownErrorBytes = 3000
+	keptErrorBytes  = 256 << 10 // far more than is shown, so that no secret is cut in two before it is masked
+	// lingering is how long the program's children may hold its output open once it has ended.
+	lingering = 5 * time.Second
+)
+
+// ownPrefixes start the variables with which Millrace reaches its stores, queue and collector.
+var ownPrefixes = []string{"MILLRACE_", "AWS_", "MINIO_", "NATS_", "OTEL_", "PGPASSWORD=", "PGPASSFILE=", "PGSSLPASSWORD="}
+
+// Request is one run of a program.
+type Request struct {
+	// Command and the values of Env may hold references to secrets.
+	Command []string
+	Env     map[string]string
+	// Inherited is the worker's environment, which the program gets without Millrace's own variables.
+	Inherited []string
+	Dir       string
+	Format    string // of the output
+	Secrets   *secret.Keeper
+}
+
+// Run writes the program's output to out, and returns remarks for the run's summary. When it returns, no
+// process is left in the program's group.
+func Run(ctx context.Context, request Request, out io.Writer) (notes []string, err error) {
+	defer func() { err = request.Secrets.Error(err) }()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	program, err := prepare(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	var complaints tail
+	output, input := io.Pipe()
+	program.Stdout, program.Stderr = input, &complaints
+	if err := program.Start(); err != nil {
+		return nil, fmt.Errorf("cannot start %q: %w; it must be installed where the reader runs", request.Command[0], cmp.Or(errors.Unwrap(err), err))
+	}
+	ended := make(chan error, 1)
+	go func() {
+		err := program.Wait()
+		_ = program.Cancel() // the group is usually gone already
+		ended <- errors.Join(err, input.Close())
+	}()
+	masked, err := request.Secrets.CopyRows(out, output, request.Format)
+	if err != nil {
+		stop(errors.Join(err, output.Close()))
+	}
+	switch err := <-ended; {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(err, exec.ErrWaitDelay):
+		return nil, fmt.Errorf("%s ended, but left a process that holds its output open; have it wait for its children", request.Command[0])
+	case err != nil:
+		return nil, fmt.Errorf("%s failed (%w)%s", request.Command[0], err, complaints.shown(request.Secrets))
+	default:
+		return secret.MaskedNotes(masked), nil
+	}
+}
+
+func prepare(ctx context.Context, request Request) (_ *exec.Cmd, err error) {
+	words := slices.Clone(request.Command)
+	for i, word := range words {
+		if words[i], err = request.Secrets.Resolve(word, secret.Verbatim); err != nil {
+			return nil, err
+		}
+	}
+	program := exec.CommandContext(ctx, words[0], words[1:]...)
+	program.Dir, program.WaitDelay, program.SysProcAttr = request.Dir, lingering, ownGroup()
+	program.Cancel = func() error {
+		if syscall.Kill(-program.Process.Pid, syscall.SIGKILL) != nil {
+			return os.ErrProcessDone
+		}
+		return nil
+	}
+	program.Env = slices.DeleteFunc(append(slices.Clone(request.Inherited), "PWD="+request.Dir), func(variable string) bool {
+		return slices.ContainsFunc(ownPrefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+	})
+	for _, name := range slices.Sorted(maps.Keys(request.Env)) {
+		value, err := request.Secrets.Resolve(request.Env[name], secret.Verbatim)
+		if err != nil {
+			return nil, err
+		}
+		program.Env = append(program.Env, name+"="+value)
+	}
+	return program, nil
+}
+
+// tail keeps the end of what is written to it.
+type tail struct{ kept []byte }
+
+func (t *tail) Write(data []byte) (int, error) {
+	if t.kept = append(t.kept, data...); len(t.kept) > 2*keptErrorBytes {
+		t.kept = slices.Clone(t.kept[len(t.kept)-keptErrorBytes:])
+	}
+	return len(data), nil
+}
+
+func (t *tail) shown(secrets *secret.Keeper) string {
+	text := strings.TrimSpace(secrets.Message(string(t.kept)))
+	if text == "" {
+		return " and wrote nothing to standard error"
+	}
+	if len(text) > shownErrorBytes {
+		text = "…" + text[len(text)-shownErrorBytes:]
+	}
+	return "; its standard error:\n" + strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
