@@ -38,12 +38,16 @@ func oneKeyOf(keys ...string) (choices []*jsonschema.Schema) {
 
 // jobSchema describes the file as people write it, which is looser than the type that holds it.
 func jobSchema(t *testing.T) *jsonschema.Schema {
+	scalar := []string{"string", "number", "boolean"}
 	special := map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[contracts.Param]():     {Types: []string{"string", "number", "boolean"}},
+		reflect.TypeFor[contracts.HTTPBody]():  {Types: []string{"string", "object", "array"}},
+		reflect.TypeFor[map[string]string]():   {Type: "object", AdditionalProperties: &jsonschema.Schema{Types: scalar}},
+		reflect.TypeFor[map[string][]string](): {Type: "object", AdditionalProperties: &jsonschema.Schema{Types: append([]string{"array"}, scalar...)}},
+		reflect.TypeFor[contracts.Param]():     {Types: scalar},
 		reflect.TypeFor[contracts.ByteSize]():  {Types: []string{"string", "integer"}},
 		reflect.TypeFor[contracts.Dialect]():   {Enum: []any{contracts.Spark, contracts.DuckDB}},
 		reflect.TypeFor[contracts.WriteMode](): {Enum: []any{contracts.Append, contracts.Overwrite, contracts.OverwritePartitions}},
-		reflect.TypeFor[[]string]():            {Types: []string{"array", "string"}, Items: &jsonschema.Schema{Type: "string"}},
+		reflect.TypeFor[[]string]():            {Types: []string{"array", "string"}, Items: &jsonschema.Schema{Types: scalar}},
 	}
 	special[reflect.TypeFor[contracts.Resources]()] = &jsonschema.Schema{
 		OneOf: []*jsonschema.Schema{{Enum: []any{"low", "medium", "high"}}, schemaOf[contracts.Resources](t, "", special)},
@@ -56,6 +60,8 @@ func jobSchema(t *testing.T) *jsonschema.Schema {
 	for _, key := range []string{"max_rejects", "null_value", "sheet"} {
 		read.Properties[key].Type, read.Properties[key].Types = "", []string{"string", "number"}
 	}
+	rate := read.Properties["http"].Properties["rate"]
+	rate.Type, rate.Types = "", []string{"string", "number"}
 	return job
 }
 

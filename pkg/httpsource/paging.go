@@ -18,11 +18,11 @@ import (
 // pager decides from each reply what to ask for next, and whether all records have come.
 type pager struct {
 	contracts.Paginate
-	path    string // of the records
-	base    call
-	secrets *secret.Keeper
-	memory  memory
-	asked   map[uint64]bool
+	path      string // of the records
+	base      call
+	secrets   *secret.Keeper
+	memory    memory
+	lastGiven string // the cursor or link of the page before
 
 	pages, records, emptyPages int
 	totalStated                bool
@@ -32,7 +32,7 @@ type pager struct {
 func newPager(read contracts.HTTPRead, base call, secrets *secret.Keeper) *pager {
 	return &pager{
 		Paginate: *cmp.Or(read.Paginate, &contracts.Paginate{}), path: read.Records, base: base, secrets: secrets,
-		memory: memory{seed: maphash.MakeSeed(), pages: map[uint64]int{}}, asked: map[uint64]bool{},
+		memory: memory{seed: maphash.MakeSeed(), pages: map[uint64]int{}},
 	}
 }
 
@@ -191,11 +191,10 @@ func (p *pager) given(got *reply) (next *call, err error) {
 		*next, err = got.call.toLink(textOf(value.raw))
 	}
 	// A cursor may stay the same while the server moves on, but with an empty page that is the end.
-	hash := maphash.Bytes(p.memory.seed, value.raw)
-	if p.asked[hash] && p.emptyPages > 0 && *next == got.call {
+	if string(value.raw) == p.lastGiven && p.emptyPages > 0 {
 		return nil, err
 	}
-	p.asked[hash] = true
+	p.lastGiven = string(value.raw)
 	return next, err
 }
 

@@ -157,9 +157,13 @@ func (f *File) checkCommand(i int, read contracts.Read) error {
 		return f.StepError(i, "read.command", "`command` is a list, as in [python3, fetch.py]; no shell splits it")
 	case strings.ContainsRune(strings.Join(read.Command, ""), 0):
 		return f.StepError(i, "read.command", "an argument cannot hold a NUL character; remove it")
-	default:
-		return nil
 	}
+	for _, name := range slices.Sorted(maps.Keys(read.Env)) {
+		if !identifier.MatchString(name) || strings.ContainsRune(read.Env[name], 0) {
+			return f.StepError(i, "read.env."+name, "a variable's name takes letters, digits and _, and its value no NUL character")
+		}
+	}
+	return nil
 }
 
 var (

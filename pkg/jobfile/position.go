@@ -53,7 +53,11 @@ func (p path) item(index int) path { return p + path(fmt.Sprintf("[%d]", index))
 func stepPath(index int) path { return path("steps").item(index) }
 
 func (f *File) errorAt(at Position, format string, args ...any) error {
-	return &Error{File: f.Name, Position: at, Message: fmt.Sprintf(format, args...), Source: f.Source}
+	fault := &Error{File: f.Name, Position: at, Message: fmt.Sprintf(format, args...)}
+	if !mayHoldCredential(f.Source, at.Line) {
+		fault.Source = f.Source
+	}
+	return fault
 }
 
 // errorIn points at a value, or at the nearest one around it if the file leaves it out.

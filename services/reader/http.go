@@ -1,12 +1,36 @@
 package reader
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"io"
+	"os"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/httpsource"
+	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
-func (t task) fetchHTTP(context.Context) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
-	return nil, t.read.FileOptions, nil, errors.New("this build cannot read APIs")
+func (t task) fetchHTTP(ctx context.Context) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
+	request := httpsource.Request{Read: *t.read.HTTP, Format: t.read.Format, Secrets: secret.FromEnvironment(os.Environ()), Progress: t.Progress}
+	if options = t.read.FileOptions; !httpsource.IsDownload(options.Format) {
+		options.Format = "jsonl"
+	}
+	files, notes, err = t.spool(ctx, "the API's records", func(out io.Writer) ([]string, error) { return httpsource.Fetch(ctx, request, out) })
+	return files, options, notes, err
+}
+
+// spool stores what a source writes as one file. Only a source that has ended well leaves one.
+func (t task) spool(ctx context.Context, name string, write func(io.Writer) ([]string, error)) ([]contracts.NamedObject, []string, error) {
+	file, err := os.CreateTemp(t.Scratch, "source-")
+	if err != nil {
+		return nil, nil, fault.Passing(err)
+	}
+	notes, err := write(file)
+	if err := cmp.Or(err, file.Close()); err != nil {
+		return nil, nil, err
+	}
+	object, err := t.keep(ctx, file.Name())
+	return []contracts.NamedObject{{Name: name, Object: object}}, notes, err
 }
