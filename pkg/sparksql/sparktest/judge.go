@@ -32,9 +32,9 @@ func Compare(want Case, got Answer) (Verdict, string) {
 	case got.Error != "":
 		return Refused, got.Error
 	case want.Error != "":
-		return Wrong, fmt.Sprintf("answered %.200s, where Spark fails with %s", got.Rows, want.Error)
+		return Wrong, fmt.Sprintf("Spark fails with %s, and we answer %.120s", want.Error, fmt.Sprintf("%s", got.Rows))
 	case !slices.Equal(want.Columns, got.Columns):
-		return Wrong, fmt.Sprintf("columns %v, Spark has %v", got.Columns, want.Columns)
+		return Wrong, fmt.Sprintf("columns %v, Spark has %v", without(got.Columns, want.Columns), without(want.Columns, got.Columns))
 	case want.Opaque:
 		return Right, ""
 	case len(want.Rows) != len(got.Rows):
@@ -44,6 +44,17 @@ func Compare(want Case, got Answer) (Verdict, string) {
 		return Wrong, difference
 	}
 	return Right, ""
+}
+
+// without drops the columns that the other answer has in the same place.
+func without(columns, other []Column) []Column {
+	var rest []Column
+	for i, column := range columns {
+		if i >= len(other) || column != other[i] {
+			rest = append(rest, column)
+		}
+	}
+	return rest
 }
 
 func rowDifference(want Case, got Answer) string {

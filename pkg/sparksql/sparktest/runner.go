@@ -77,7 +77,7 @@ func (r *Runner) Judge(ctx context.Context, c Case) (verdict Verdict, detail str
 	if faultySQL.MatchString(err.Error()) || ctx.Err() != nil {
 		return Wrong, fmt.Sprintf("%.400s", err)
 	}
-	return Compare(c, Answer{Error: "at run time: " + err.Error()})
+	return Compare(c, Answer{Error: "at run time: " + sparksql.RuntimeError(err).Error()})
 }
 
 // Translate gives the DuckDB query for a question.

@@ -38,7 +38,9 @@ type column struct {
 	item *item
 }
 
-func (c column) value() expr.Expr { return expr.Expr{SQL: c.id, Type: c.t, Name: c.name, Field: c.name} }
+func (c column) value() expr.Expr {
+	return expr.Expr{SQL: c.id, Type: c.t, Name: c.name, Field: c.name}
+}
 
 type sortColumn struct{ id, direction string }
 

@@ -91,7 +91,9 @@ var javaFloat = regexp.MustCompile(`^([+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+
 	`0[xX](?:[[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][+-]?\d+))[dDfF]?$`)
 
 // javaTrim is String.trim.
-func javaTrim(text string) string { return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' }) }
+func javaTrim(text string) string {
+	return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' })
+}
 
 var textFloat = Define(GoFunction{
 	Name: "spark_text_float", Params: []Type{String, Boolean}, Returns: Double,

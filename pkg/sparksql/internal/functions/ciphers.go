@@ -31,7 +31,7 @@ func init() {
 			Params: takes(expr.Binary, expr.Binary, expr.String, expr.String, expr.Binary, expr.Binary),
 			Build: func(c *Call) Expr {
 				perRow := expr.DoubleOf(0)
-				if mode := c.Args[2].Literal; mode == nil || !strings.EqualFold(mode.Text, "ECB") {
+				if mode := c.Args[2].Literal; !c.Args[0].Foldable && (mode == nil || !strings.EqualFold(mode.Text, "ECB")) {
 					// Each row needs its own IV, so DuckDB must not take the call for a constant.
 					c.Traits.Volatile, perRow = true, expr.Raw(expr.Double, "random()")
 				}

@@ -66,7 +66,7 @@ func writeCSV(c *Call) Expr {
 			cells[i] = c.Exact(expr.String, `CASE WHEN regexp_matches($1, $2) `+
 				`THEN '"' || replace(replace($1, '\', '\\'), '"', '\"') || '"' ELSE coalesce($1, '') END`, text, expr.StringOf(needsQuotes))
 		}
-		return expr.Raw(expr.String, "concat_ws("+separator.SQL+", "+expr.Join(cells, ", ")+")")
+		return expr.Raw(expr.String, "nullif(concat_ws("+separator.SQL+", "+expr.Join(cells, ", ")+"), '')")
 	})
 }
 

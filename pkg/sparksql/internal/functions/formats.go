@@ -226,6 +226,9 @@ func knownPicture(c *Call, format string) *javatext.Picture {
 
 func readNumber(c *Call) Expr {
 	picture := knownPicture(c, c.Constant(c.Args[1], "the format").Text)
+	if !picture.HasWholePart() {
+		c.Refuse("the format of %s needs a digit before its point", c.Function)
+	}
 	result := contracts.DecimalOf(picture.Precision, picture.Scale)
 	if c.Function == "try_to_number" {
 		return c.SQL(result, "$1", callTotal(c, readPictureByRow, c.Args...))

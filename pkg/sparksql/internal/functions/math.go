@@ -26,8 +26,8 @@ func init() {
 		ofDouble("cot", "1 / tan($1)"), ofDouble("sec", "1 / cos($1)"), ofDouble("csc", "1 / sin($1)"),
 		ofDouble("asin", "asin($1)"), ofDouble("acos", "acos($1)"), ofDouble("atan", "atan($1)"),
 		ofDouble("sinh", "sinh($1)"), ofDouble("cosh", "cosh($1)"), ofDouble("tanh", "tanh($1)"),
-		ofDouble("asinh", "CASE WHEN $1 = '-inf'::DOUBLE THEN $1 ELSE ln($1 + sqrt($1 * $1 + 1)) END"),
-		ofDouble("acosh", "ln($1 + sqrt($1 * $1 - 1))"),
+		ofDouble("asinh", "CASE WHEN isinf($1 * $1) THEN asinh($1) ELSE ln($1 + sqrt($1 * $1 + 1)) END"),
+		ofDouble("acosh", "CASE WHEN $1 < 1 OR isinf($1 * $1) THEN acosh($1) ELSE ln($1 + sqrt($1 * $1 - 1)) END"),
 		ofDouble("degrees", "$1 * 57.29577951308232e0"), ofDouble("radians", "$1 * 0.017453292519943295e0"),
 		ofDouble("log10", "CASE WHEN $1 > 0 THEN log10($1) END"), ofDouble("log2", "CASE WHEN $1 > 0 THEN ln($1) / ln(2) END"),
 		byRow("cbrt", math.Cbrt), byRow("expm1", math.Expm1),
@@ -86,6 +86,11 @@ func byRow(name string, compute func(float64) float64) Function {
 
 func absoluteValue(c *Call) Expr {
 	x := c.Args[0]
+	if x.Type.Kind == contracts.Decimal { // negation rounds the longest decimals
+		return c.Let(x, func(x Expr) Expr {
+			return c.SQL(x.Type, "CASE WHEN $1 < 0 THEN $2 ELSE $1 END", x, invoke(c, "unary -", x))
+		})
+	}
 	if !expr.IsIntegral(x.Type) && !expr.IsInterval(x.Type) {
 		return c.SQL(x.Type, "abs($1)", x)
 	}

@@ -39,7 +39,7 @@ func init() {
 		{
 			Name: "regexp_count", Usage: "regexp_count(str, regex)", Params: search,
 			Build: func(c *Call) Expr {
-				return invoke(c, "size", extractMatches(c, []Expr{c.Args[0], c.Args[1], expr.IntOf(0)}))
+				return c.SQL(expr.Int, "len($1)", extractMatches(c, []Expr{c.Args[0], c.Args[1], expr.IntOf(0)}))
 			},
 		},
 		{

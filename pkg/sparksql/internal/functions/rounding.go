@@ -146,7 +146,7 @@ func roundOutwardsToScale(c *Call, native string) Expr {
 	}
 	return c.Let(x, func(x Expr) Expr {
 		return c.Let(c.SQL(x.Type, "trunc($1, $2)", x, expr.IntOf(scale)), func(cut Expr) Expr {
-			return c.SQL(result, "CASE WHEN "+beyond+" ELSE $3 END", x, cut, c.SQL(result, "$1", cut), step)
+			return c.SQL(result, "CASE WHEN "+beyond+" WHEN $1 IS NOT NULL THEN $3 END", x, cut, c.SQL(result, "$1", cut), step)
 		})
 	})
 }

@@ -2,6 +2,8 @@ package functions
 
 import (
 	"database/sql/driver"
+	"math"
+	"slices"
 
 	"github.com/agnivade/levenshtein"
 
@@ -48,7 +50,7 @@ func containment(name, native string) Function {
 	return Function{
 		Name: name, Usage: name + "(str, part)", Params: takes(textOrBytes, textOrBytes),
 		Build: func(c *Call) Expr {
-			args := bytesOrText(c, c.Args)
+			args := slices.Clone(bytesOrText(c, c.Args))
 			if isBinary(args[0]) { // a mark before each byte keeps a match from starting in the middle of one
 				for i, arg := range args {
 					args[i] = c.Exact(expr.String, `regexp_replace(hex($1), '..', ' \0', 'g')`, arg)
@@ -74,24 +76,28 @@ func locateText(c *Call) Expr {
 
 func splitPart(c *Call) Expr {
 	delimiter := c.Args[1].Literal
-	if n, written := writtenInt(c.Args[2]); written && n != 0 && delimiter != nil && delimiter.Text != "" {
+	if n, written := writtenInt(c.Args[2]); written && n != 0 && n != math.MinInt32 && delimiter != nil && delimiter.Text != "" {
 		return c.Exact(expr.String, "split_part($1, $2, $3)", c.Args...)
 	}
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
-		zero := c.Raise(expr.String, "INVALID_INDEX_OF_ZERO", "parts are counted from 1, or from -1 at the end")
-		return c.Exact(expr.String, "CASE WHEN $3 = 0 THEN $4 WHEN $2 <> '' THEN split_part($1, $2, $3) "+
+		zero := c.Raise(expr.String, "INVALID_INDEX_OF_ZERO", "there is no part %s; count from 1, or from -1 at the end", args[2])
+		return c.Exact(expr.String, "CASE WHEN $3 IN (0, -2147483648) THEN $4 WHEN $2 <> '' THEN split_part($1, $2, $3) "+
 			"WHEN $3 IN (1, -1) THEN $1 ELSE '' END", args[0], args[1], args[2], zero)
 	})
 }
 
 // substringIndex lets occurrences of the delimiter overlap, as Spark does, which one character cannot.
 func substringIndex(c *Call) Expr {
-	if delimiter := c.Args[1].Literal; delimiter == nil || len([]rune(delimiter.Text)) != 1 {
-		return callTotal(c, substringIndexByRow, c.Args...)
+	count, written := writtenInt(c.Args[2])
+	switch delimiter := c.Args[1].Literal; {
+	case !written || count == math.MinInt32 || delimiter == nil || len([]rune(delimiter.Text)) != 1:
+		return c.Go(substringIndexByRow, c.Args...)
+	case count == 1 || count == -1:
+		return c.Exact(expr.String, "split_part($1, $2, $3)", c.Args...)
+	case count < 0:
+		return c.SQL(expr.String, "array_to_string(list_slice(string_split($1, $2), $3, -1), $2)", c.Args...)
 	}
-	return c.SQL(expr.String, "CASE WHEN $3 >= 0 THEN array_to_string(list_slice(string_split($1, $2), 1, $3), $2) "+
-		"WHEN $3 < 0 THEN array_to_string(list_reverse(list_slice(list_reverse(string_split($1, $2)), 1, "+
-		"-CAST($3 AS BIGINT))), $2) END", c.Args...)
+	return c.SQL(expr.String, "array_to_string(list_slice(string_split($1, $2), 1, $3), $2)", c.Args...)
 }
 
 var substringIndexByRow = expr.Define(expr.GoFunction{
@@ -100,6 +106,9 @@ var substringIndexByRow = expr.Define(expr.GoFunction{
 		text, delimiter, count := args[0].(string), args[1].(string), int(args[2].(int32))
 		if delimiter == "" || count == 0 {
 			return "", nil
+		}
+		if count == math.MinInt32 {
+			return nil, expr.Failure("INVALID_PARAMETER_VALUE", "the count of substring_index is too small")
 		}
 		var starts []int
 		for i := 0; i+len(delimiter) <= len(text); i++ {

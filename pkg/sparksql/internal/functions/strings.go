@@ -246,7 +246,8 @@ func padder(name, join string) Function {
 			}
 			padding := substringOf(c, c.Exact(expr.Binary, "repeat($1, $2)", filler, length), expr.IntOf(1),
 				c.Exact(expr.BigInt, "$1 - octet_length($2)", length, text))
-			return c.Exact(expr.Binary, join, cut, padding)
+			return c.Exact(expr.Binary, "CASE WHEN $3 < 0 THEN $4 ELSE "+join+" END", cut, padding, length,
+				c.Raise(expr.Binary, "INVALID_PARAMETER_VALUE", "binary cannot have the length %s", length))
 		})
 	}
 	return Function{

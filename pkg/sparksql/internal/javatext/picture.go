@@ -68,57 +68,64 @@ func (p *Picture) Parse(text string) (string, bool) {
 	return digits.String(), true
 }
 
+// HasWholePart reports whether there is a digit before the point.
+func (p *Picture) HasWholePart() bool { return p.whole != "" }
+
 // Format writes a number, or # for each digit if it does not fit.
 func (p *Picture) Format(d Digits) string {
-	negative := d.Negative && d.Text != ""
 	whole, fraction := d.Parts()
 	if len(whole) > p.Precision-p.Scale || len(fraction) > p.Scale {
 		whole, fraction = strings.Repeat("#", p.Precision-p.Scale), strings.Repeat("#", p.Scale)
 	}
-	text := p.formatWhole(whole)
-	switch {
-	case p.hasPoint && p.Scale == 0:
-		text += " "
-	case p.hasPoint:
+	signs := map[string]string{"S": "+", "MI": " ", "PR": "  "}
+	text := ""
+	if d.Negative && d.Text != "" {
+		if signs = map[string]string{"S": "-", "MI": "-", "PR": ">"}; p.trail == "PR" {
+			text = "<"
+		}
+	}
+	sign, dollar := strings.CutSuffix(p.lead, "$")
+	if text += signs[sign]; dollar {
+		text += "$"
+	}
+	text = p.appendWhole(text, whole)
+	if p.hasPoint {
+		if before, blank := strings.CutSuffix(text, " "); blank {
+			text = before + "0"
+		}
 		text += "." + fraction + zeros(p.Scale-len(fraction))
 	}
-	if strings.HasSuffix(p.lead, "$") {
-		text = "$" + text
+	if before, lone := strings.CutSuffix(text, "."); lone {
+		text = before + " "
 	}
-	sign := map[bool]map[string]string{true: {"S": "-", "MI": "-"}, false: {"S": "+", "MI": " "}}[negative]
-	digits := strings.TrimLeft(text, " ")
-	padding := text[:len(text)-len(digits)]
-	switch {
-	case p.trail == "PR" && negative:
-		return padding + "<" + digits + ">"
-	case p.trail == "PR":
-		return text + "  "
-	}
-	return padding + sign[strings.TrimSuffix(p.lead, "$")] + digits + sign[p.trail]
+	digits := strings.TrimRight(text, " ")
+	return digits + signs[p.trail] + text[len(digits):]
 }
 
-// formatWhole fills the groups from the right. One that starts with 0 is padded with zeros.
-func (p *Picture) formatWhole(whole string) string {
-	groups := strings.Split(p.whole, ",")
-	if whole == "" && p.hasPoint {
-		whole = "0"
+// appendWhole fills the groups from the right. One that starts with 0 is padded with zeros.
+func (p *Picture) appendWhole(text, whole string) string {
+	whole = strings.Repeat(" ", p.Precision-p.Scale-len(whole)) + whole
+	pad := func() { // a sign moves along, to stay beside the digits
+		before := strings.TrimRight(text, "<+-")
+		text = before + " " + text[len(before):]
 	}
-	whole = strings.Repeat(" ", p.Precision) + whole
-	whole = whole[len(whole)-(p.Precision-p.Scale):]
-	text := ""
-	for i, group := range groups {
-		digits := whole[:len(group)]
-		if whole = whole[len(group):]; strings.HasPrefix(group, "0") {
-			digits = strings.ReplaceAll(digits, " ", "0")
-		}
-		switch {
-		case i == 0:
-		case strings.HasSuffix(text, " "):
-			text += " "
-		default:
+	for i, group := range strings.Split(p.whole, ",") {
+		if i > 0 && strings.TrimRight(text, "0123456789") != text {
 			text += ","
+		} else if i > 0 {
+			pad()
 		}
-		text += digits
+		for _, digit := range whole[:len(group)] {
+			switch {
+			case digit != ' ':
+				text += string(digit)
+			case group[0] == '0':
+				text += "0"
+			default:
+				pad()
+			}
+		}
+		whole = whole[len(group):]
 	}
 	return text
 }

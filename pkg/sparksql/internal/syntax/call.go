@@ -77,6 +77,7 @@ func (p *parser) arguments(call *Call, commas int, from bool) {
 	case name == "overlay" && from:
 		p.keywordArguments(call, "PLACING", "FROM", "FOR")
 	case name == "position" && commas == 0:
+		call.Name = "locate"
 		p.keywordArguments(call, "IN")
 	case unitFunctions[name] != "" && commas == 2 && p.peek(0).kind == wordToken && p.peek(1).key == ",":
 		call.Name, call.Args = unitFunctions[name], []Expr{p.text(start, p.next().text)}

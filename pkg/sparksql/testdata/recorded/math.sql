@@ -7,7 +7,7 @@ SELECT id, sign(d), signum(de), sign(i), sign(f), sign(NULL), sign(-0.0D), e(), 
 [both] SELECT id, pmod(i, n) FROM edges
 SELECT id, sqrt(d), cbrt(d), exp(d), expm1(d), ln(d), log(d), log2(d), log10(d), log1p(d), log(k, d), log(0, 1), cbrt(27), log10(1000), log2(8) FROM edges
 SELECT id, sin(d), cos(d), tan(d), cot(d), sec(d), csc(d), asin(d), acos(d), atan(d), degrees(d), radians(d) FROM edges
-SELECT id, sinh(d), cosh(d), tanh(d), asinh(d), acosh(d), atanh(d), atanh(1), asinh(f) FROM edges
+SELECT id, sinh(d), cosh(d), tanh(d), asinh(d), acosh(d), atanh(d), atanh(1), asinh(f), asinh(-1e10), acosh(1e200), acosh(1.0000000001D) FROM edges
 SELECT id, pow(d, n), power(n, d), pow(-1, d), pow(1, d), atan2(d, n), atan2(-0.0D, -1), hypot(d, f), hypot(3, 4), hypot(1e-200, 1e-200), factorial(n), factorial(20), factorial(21) FROM edges
 [both] SELECT id, sqrt(num) FROM edges
 SELECT id, width_bucket(d, 0, 10, 5), width_bucket(i, 100, -100, 7), width_bucket(de, 0, 100, n), width_bucket(1, d, 5, 2), width_bucket(1, 1, 1, 1), width_bucket(INTERVAL '3' DAY, INTERVAL '0' DAY, INTERVAL '10' DAY, 10) FROM edges

@@ -25,7 +25,7 @@ SELECT id, regexp_extract(s, 'a') FROM edges
 SELECT id, regexp_extract(s, '(a)', -1) FROM edges
 SELECT id, regexp_extract_all(s, '(\\w)\\w'), regexp_extract_all(s, '(a)|(b)', 2), regexp_extract_all(num, '\\d*', 0), regexp_extract_all(s, '^.', 0), regexp_extract_all(s, '\\b\\w', 0), regexp_extract_all(s, NULL) FROM edges
 [both] SELECT id, regexp_count(s, '\\w'), regexp_count(num, ''), regexp_count(s, '^.'), regexp_substr(s, 'b.'), regexp_substr(num, 'x*'), regexp_instr(s, 'b|é'), regexp_instr(s, '$'), regexp_instr(s, '(b)', 1) FROM edges
-SELECT id, regexp_replace(s, '(\\w)(\\w)', '$2$1'), regexp_replace(s, '\\s*', ''), regexp_replace(num, '0*', '-'), regexp_replace(s, '$', '!'), regexp_replace(s, '^.', '\\$\\\\'), regexp_replace(s, '(?<v>[aeiou])', '<${v}$0$10>'), regexp_replace(s, '.$', '') FROM edges
+SELECT id, regexp_replace(s, '(\\w)(\\w)', '$2$1'), regexp_replace(s, '\\s*', ''), regexp_replace(num, '0*', '-'), regexp_replace(s, '$', '!'), regexp_replace(s, '^.', '\\$\\\\'), regexp_replace(s, '(?<v>[aeiou])', concat('<$', '{v}$0$10>')), regexp_replace(s, '.$', '') FROM edges
 SELECT id, regexp_replace(s, 'b', num), regexp_replace(s, '^.', '_', 3), regexp_replace(s, '\\b', '|'), regexp_replace(s, '(?m)^', '> '), regexp_replace(s, '(x)?b', '[$1]'), regexp_replace(s, 'zzz', '$'), regexp_replace(s, 'a', NULL), regexp_replace(i, 1, 2) FROM edges
 SELECT id, regexp_replace(s, 'a', '$') FROM edges
 SELECT id, regexp_replace(s, 'a', '$1') FROM edges
