@@ -39,7 +39,7 @@ func loadedDesk(t *testing.T) desk {
 
 func (d desk) expectOnly(rows int) {
 	d.Helper()
-	if got, want := d.ask("SELECT count(*), (SELECT count(*) FROM duckdb_tables()) FROM t"), fmt.Sprint(rows, ",1"); got != want {
+	if got, want := d.ask("SELECT count(*), (SELECT count(*) FROM duckdb_tables() WHERE schema_name = 'main') FROM t"), fmt.Sprint(rows, ",1"); got != want {
 		d.Fatalf("the warehouse has %s rows and tables, want %s", got, want)
 	}
 }

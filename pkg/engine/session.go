@@ -51,8 +51,9 @@ func (c Config) settings() []string {
 	settings := []string{
 		"SET TimeZone = " + Literal(cmp.Or(c.Timezone, "UTC")),
 		"SET Calendar = 'gregorian'", // the default follows the machine's locale
-		// It would hoist an expression that can fail out of the COALESCE or TRY that guards it.
-		"SET disabled_optimizers = 'common_subexpressions'",
+		// The first would hoist an expression that can fail out of the COALESCE or TRY that guards it.
+		// The second would hand a query's casts to the CSV parser, whose rules differ.
+		"SET disabled_optimizers = 'common_subexpressions,type_pushdown'",
 		"SET max_expression_depth = 5000", // one Spark operator becomes several levels
 		"SET temp_directory = " + Literal(filepath.Join(c.Scratch, "spill")),
 	}
