@@ -85,3 +85,13 @@ SELECT 1 - dt FROM edges
 
 -- Years that clocks seldom show.
 SELECT year(DATE '0001-01-01' - 1), CAST(add_months(DATE '9999-12-31', 2) AS STRING), CAST(DATE '1582-10-04' + 1 AS STRING), dayofweek(DATE '1000-01-01'), weekofyear(DATE '0001-01-01'), CAST(trunc(DATE '0001-01-03', 'week') AS STRING), CAST(date_trunc('hour', TIMESTAMP '1500-06-07 08:09:10') AS STRING)
+
+-- Time windows.
+SELECT window(ts, '1 day', '1 day', '2 hours'), count(*) FROM edges GROUP BY 1
+[tz=Europe/Berlin] SELECT window.start, window.end, count(*) FROM edges GROUP BY window(ts, '1 week')
+SELECT window(ntz, '90 minutes').start, k, count(*) FROM edges GROUP BY window(ntz, '90 minutes'), k
+SELECT window, count(*) FROM edges GROUP BY window(dt, '10 days', '10 days', '-1 day')
+[refused] SELECT window, count(*) FROM edges GROUP BY window(ts, '2 days', '1 day')
+SELECT window, count(*) FROM edges GROUP BY window(ts, '1 month')
+SELECT id, window(ts, '1 hour') FROM edges
+SELECT window(ts, '1 day') AS w, window(ntz, '1 day') AS v FROM edges GROUP BY 1, 2
