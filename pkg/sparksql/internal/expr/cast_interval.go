@@ -17,6 +17,8 @@ func (c *Call) castInterval(e Expr, to Type) Expr {
 	switch {
 	case from.Kind == contracts.CalendarInterval && to.Kind == contracts.String:
 		return c.Go(calendarIntervalText, e)
+	case from.Kind == contracts.String && to.Kind == contracts.CalendarInterval:
+		return c.Go(textCalendarInterval, e)
 	case IsInterval(from) && to.Kind == contracts.String:
 		return c.Go(intervalText, c.Exact(BigInt, "CAST($1 AS BIGINT)", e), IntOf(int(from.From)), IntOf(int(from.To)))
 	case from.Kind == contracts.String && IsInterval(to):
@@ -88,5 +90,16 @@ var textInterval = Define(GoFunction{
 			return nil, nil
 		}
 		return nil, Failure("INVALID_INTERVAL_FORMAT", "%s; use try_cast for NULL instead", err)
+	},
+})
+
+// textCalendarInterval is NULL for malformed text, in ANSI mode too.
+var textCalendarInterval = Define(GoFunction{
+	Name: "spark_text_calendar_interval", Params: []Type{String}, Returns: contracts.Of(contracts.CalendarInterval),
+	Run: func(args []driver.Value) (any, error) {
+		if parts, err := interval.ParseCalendar(args[0].(string)); err == nil {
+			return duckdb.Interval{Months: int32(parts.Months), Days: int32(parts.Days), Micros: parts.Micros}, nil
+		}
+		return nil, nil
 	},
 })

@@ -39,10 +39,10 @@ func init() {
 		ofTwoArrays("array_intersect", func(c *Call, a, b Expr) Expr { return arrayExcept(c, a, arrayExcept(c, a, b)) }),
 		ofTwoArrays("arrays_overlap", func(c *Call, a, b Expr) Expr {
 			const template = "CASE WHEN list_has_any($1, $2) THEN true WHEN len($1) = 0 OR len($2) = 0 OR NOT ($3 OR $4) THEN false END"
-			return c.SQL(expr.Boolean, template, a, b, holdsNull(c, a), holdsNull(c, b))
+			return c.SQL(expr.Boolean, template, setKeys(c, a), setKeys(c, b), holdsNull(c, a), holdsNull(c, b))
 		}),
 		{
-			Name: "sort_array", Usage: "sort_array(array[, ascending])", Params: takes(expr.Any, expr.Any),
+			Name: "sort_array", Usage: "sort_array(array[, ascending])", Params: takes(expr.AnyArray, expr.Any),
 			Defaults: []Expr{expr.BoolOf(true)}, Build: sortArray,
 		},
 		arrayExtreme("array_min", "min", "ASC"), arrayExtreme("array_max", "max", "DESC"),
@@ -95,22 +95,27 @@ func arrayExcept(c *Call, a, b Expr) Expr {
 	})
 }
 
+// setKeys stand for the elements in Spark's sets, which tell 0.0 from -0.0.
+func setKeys(c *Call, array Expr) Expr {
+	if !expr.IsFloating(*array.Type.Elem) {
+		return array
+	}
+	return c.Each(array, func(x, _ Expr) Expr {
+		return c.Exact(expr.Any, "CASE WHEN $1 IS NOT NULL THEN row($1, $1 = 0 AND signbit($1)) END", x)
+	})
+}
+
 // firstSeen keeps each element where it first occurs, unless that is among the first few. A short array is searched for
-// each element. A long one is sorted, stably, to stay clear of quadratic time.
+// each element. A long one is sorted, to stay clear of quadratic time.
 func firstSeen(c *Call, array, skipped Expr) Expr {
 	return c.Let(array, func(array Expr) Expr {
-		keys := array
-		if expr.IsFloating(*array.Type.Elem) { // Spark's sets tell 0.0 from -0.0
-			keys = c.Each(array, func(x, _ Expr) Expr { return c.Exact(expr.Any, "{'x': $1, 'z': $1 = 0 AND signbit($1)}", x) })
-		}
-		return c.Let(keys, func(keys Expr) Expr {
+		return c.Let(setKeys(c, array), func(keys Expr) Expr {
 			position, rank := c.Var(expr.BigInt), c.Var(expr.BigInt)
 			const search = "list_filter(generate_series($2 + 1, len($1)), lambda $3: list_position($1, $1[$3]) = $3)"
 			const sort = `list_sort(list_filter($5, lambda $3, $4:
 				$3 > $2 AND ($4 = 1 OR $1[$3] IS DISTINCT FROM $1[$5[$4 - 1]])))`
-			order := c.Exact(expr.Any, "list_grade_up($1)", keys)
-			sorted := c.Bind([]Expr{order}, func(int) bool { return true }, func(order []Expr) Expr {
-				return c.Exact(expr.Any, sort, keys, skipped, position, rank, order[0])
+			sorted := c.Let(stableOrder(c, keys), func(order Expr) Expr {
+				return c.Exact(expr.Any, sort, keys, skipped, position, rank, order)
 			})
 			return c.Exact(array.Type, "list_select($1, CASE WHEN len($1) <= 100 THEN $2 ELSE $3 END)",
 				array, c.Exact(expr.Any, search, keys, skipped, position), sorted)
@@ -118,7 +123,13 @@ func firstSeen(c *Call, array, skipped Expr) Expr {
 	})
 }
 
-// orderArray sorts stably. The order is DuckDB's, as in "'ASC', 'NULLS LAST'".
+// stableOrder lists the positions by their elements. list_grade_up alone leaves the order of ties open.
+func stableOrder(c *Call, array Expr) Expr {
+	numbered := c.Each(array, func(element, index Expr) Expr { return c.Exact(expr.Any, "row($1, $2)", element, index) })
+	return c.Exact(expr.Any, "list_grade_up($1)", numbered)
+}
+
+// orderArray takes DuckDB's words for the order, as in "'ASC', 'NULLS LAST'".
 func orderArray(c *Call, array Expr, order string) Expr {
 	if !expr.IsNested(*comparableArray(c, array).Type.Elem) {
 		return c.Exact(array.Type, "list_sort($1, "+order+")", array)
@@ -152,10 +163,13 @@ func innerNullsFirst(c *Call, value Expr) Expr {
 }
 
 func sortArray(c *Call) Expr {
-	return c.Let(c.Args[0], func(array Expr) Expr {
-		return c.Exact(array.Type, "CASE $1 WHEN true THEN $2 WHEN false THEN $3 END", uncoerced(c, c.Args[1], expr.Boolean),
-			orderArray(c, array, "'ASC', 'NULLS FIRST'"), orderArray(c, array, "'DESC', 'NULLS LAST'"))
-	})
+	switch ascending := c.Constant(uncoerced(c, c.Args[1], expr.Boolean), "the direction"); {
+	case ascending.Null:
+		return expr.Null(c.Args[0].Type)
+	case ascending.Bool():
+		return orderArray(c, c.Args[0], "'ASC', 'NULLS FIRST'")
+	}
+	return orderArray(c, c.Args[0], "'DESC', 'NULLS LAST'")
 }
 
 func arrayExtreme(name, aggregate, direction string) Function {

@@ -35,10 +35,10 @@ func init() {
 			Params: takes(expr.Any, expr.Any), Build: elementAt,
 		},
 		{
-			Name: "get", Usage: "get(array, index)", Params: takes(expr.AnyArray, expr.Int),
+			Name: "get", Usage: "get(array, index)", Params: takes(expr.Any, expr.Int),
 			Build: func(c *Call) Expr {
 				const template = "list_extract($1, CASE WHEN $2 >= 0 THEN CAST($2 AS BIGINT) + 1 END)"
-				return c.SQL(*c.Args[0].Type.Elem, template, c.Args...)
+				return c.SQL(*typedArray(c, c.Args[0]).Type.Elem, template, c.Args...)
 			},
 		},
 		{

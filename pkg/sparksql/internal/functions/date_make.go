@@ -90,7 +90,18 @@ func timestampMaker(name string) Function {
 		row.Usage = strings.TrimSuffix(row.Usage, ")") + "[, zone])"
 		row.Params, row.Optional = append(row.Params, expr.String), 1
 	}
+	if strings.HasSuffix(name, "make_timestamp") {
+		row.Usage += " or " + name + "(date)"
+		row.Params[0], row.Optional = expr.Any, len(row.Params)-1
+	}
 	row.Build = func(c *Call) Expr {
+		switch len(c.Args) {
+		case 1:
+			return c.Cast(uncoerced(c, c.Args[0], expr.Date), expr.Timestamp)
+		case 2, 3, 4, 5:
+			c.Refuse("[WRONG_NUM_ARGS] write %s", row.Usage)
+		}
+		c.Args[0] = c.Coerce(c.Args[0], expr.Int)
 		return c.IfPresent(c.Args, func(args []Expr) Expr {
 			local := makeWallClock(tryIfNamed(c), args)
 			switch {

@@ -110,6 +110,9 @@ func unixTimestamp(c *Call) Expr {
 		c.Shown = "unix_timestamp(current_timestamp(), " + defaultTimePattern + ")"
 		return expr.BigIntOf(c.NowMicros / interval.Second)
 	}
+	if expr.IsNumeric(c.Args[0].Type) {
+		uncoerced(c, c.Args[0], expr.String)
+	}
 	source := c.Coerce(c.Args[0], timeOrText)
 	if source.Type.Kind == contracts.String {
 		source = parseTime(c, source, c.Args[1], expr.Timestamp)

@@ -68,8 +68,11 @@ func init() {
 
 func now(c *Call) Expr { return fromMicros(c, expr.Timestamp, expr.BigIntOf(c.NowMicros)) }
 
-// dayCount takes an int or a narrower integer, or constant text. Spark casts nothing else here.
+// dayCount takes an int or a narrower integer, or text, which without ANSI mode must be constant.
 func dayCount(c *Call, days Expr) Expr {
+	if days.Type.Kind == contracts.String && c.ANSI {
+		return c.Cast(days, expr.Int)
+	}
 	if days.Type.Kind == contracts.String && days.Foldable {
 		count := c.Try().Cast(days, expr.Int)
 		if count.Foldable = true; c.Constant(count, "the count").Null && !c.Constant(days, "the count").Null {
@@ -197,7 +200,7 @@ func timestampAdd(c *Call) Expr {
 	case unit.days > 0:
 		return addDays(c, t, amount)
 	}
-	return addDayTime(c, t, amount)
+	return addMicros(c, t, amount)
 }
 
 // timestampDiff counts whole units on the wall clock.

@@ -117,9 +117,6 @@ func readInterval(c *Call, parts []syntax.IntervalPart) (interval.Value, error) 
 
 // scaleInterval multiplies or divides an interval by a number, and rounds halves away from zero.
 func scaleInterval(c *Call, operator string, span, number Expr) Expr {
-	if span.Type.Kind == contracts.CalendarInterval {
-		c.Refuse("%s is not supported for the result of make_interval; use make_ym_interval or make_dt_interval", operator)
-	}
 	result := dayToSecond
 	if span.Type.Kind == contracts.YearMonthInterval {
 		result = yearToMonth
@@ -153,5 +150,21 @@ func divideInterval(c *Call, span, divisor Expr, divide func(args []Expr) Expr) 
 		quotient := divide(args)
 		byZero := c.Raise(quotient.Type, "INTERVAL_DIVIDED_BY_ZERO", "division by zero; use try_divide for NULL instead")
 		return c.Exact(quotient.Type, "CASE WHEN $1 = 0 THEN $2 ELSE $3 END", args[1], byZero, quotient)
+	})
+}
+
+// scaleCalendarInterval drops a fraction of a month, and keeps that of a day as microseconds.
+func scaleCalendarInterval(c *Call, operator string, span, number Expr) Expr {
+	return c.IfPresent([]Expr{span, c.Coerce(number, expr.Double)}, func(args []Expr) Expr {
+		factor := args[1]
+		if operator == "/" {
+			factor = c.Exact(expr.Double, "CASE WHEN $1 = 0 THEN $2 ELSE $1 END", factor,
+				c.Fail(expr.Double, "INTERVAL_DIVIDED_BY_ZERO", "division by zero"))
+		}
+		scaled := func(part Expr) Expr { return c.Exact(expr.Double, "$1 "+operator+" $2", part, factor) }
+		months, days, micros := calendarParts(c, args[0])
+		const template = `to_months(CAST(trunc($1) AS INTEGER)) + to_days(CAST(trunc($2) AS INTEGER)) +
+			to_microseconds(CAST(floor($3 + 86400000000 * ($2 - trunc($2)) + 0.5e0) AS BIGINT))`
+		return c.Exact(calendarInterval, template, scaled(months), scaled(days), scaled(micros))
 	})
 }

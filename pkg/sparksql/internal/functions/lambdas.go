@@ -20,44 +20,47 @@ const (
 const maxCompared = 2000
 
 func init() {
-	ofArray, ofMap := takes(expr.AnyArray, expr.AnyLambda), takes(expr.Any, expr.AnyLambda)
+	withLambda := takes(expr.Any, expr.AnyLambda)
 	register("Higher-order functions", []Function{
 		{
-			Name: "transform", Usage: "transform(array, (x[, i]) -> value)", Params: ofArray,
-			Build: func(c *Call) Expr { return c.Each(c.Args[0], func(x, i Expr) Expr { return applyIndexed(c, x, i) }) },
+			Name: "transform", Usage: "transform(array, (x[, i]) -> value)", Params: withLambda,
+			Build: func(c *Call) Expr {
+				return c.Each(typedArray(c, c.Args[0]), func(x, i Expr) Expr { return applyIndexed(c, x, i) })
+			},
 		},
 		{
-			Name: "filter", Usage: "filter(array, (x[, i]) -> condition)", Params: ofArray,
+			Name: "filter", Usage: "filter(array, (x[, i]) -> condition)", Params: withLambda,
 			Build: func(c *Call) Expr {
-				return filterArray(c, c.Args[0], func(x, i Expr) Expr { return lambdaCondition(c, applyIndexed(c, x, i)) })
+				return filterArray(c, typedArray(c, c.Args[0]), func(x, i Expr) Expr { return lambdaCondition(c, applyIndexed(c, x, i)) })
 			},
 		},
 		quantifier("exists", true), quantifier("forall", false),
 		{
 			Name: "aggregate", Aliases: []string{"reduce"}, Usage: "aggregate(array, start, (acc, x) -> acc[, acc -> result])",
-			Params: takes(expr.AnyArray, expr.Any, expr.AnyLambda, expr.AnyLambda), Optional: 1, Build: reduceArray,
+			Params: takes(expr.Any, expr.Any, expr.AnyLambda, expr.AnyLambda), Optional: 1, Build: reduceArray,
 		},
 		{
 			Name: "zip_with", Usage: "zip_with(array, array, (x, y) -> value)",
-			Params: takes(expr.AnyArray, expr.AnyArray, expr.AnyLambda),
+			Params: takes(expr.Any, expr.Any, expr.AnyLambda),
 			Build: func(c *Call) Expr {
-				return eachPosition(c, c.Args[:2], func(pair []Expr) Expr { return c.Apply(c.Args[2], pair...) })
+				arrays := []Expr{typedArray(c, c.Args[0]), typedArray(c, c.Args[1])}
+				return eachPosition(c, arrays, func(pair []Expr) Expr { return c.Apply(c.Args[2], pair...) })
 			},
 		},
 		{
-			Name: "array_sort", Usage: "array_sort(array[, (left, right) -> order])", Params: ofArray, Optional: 1,
+			Name: "array_sort", Usage: "array_sort(array[, (left, right) -> order])", Params: withLambda, Optional: 1,
 			Note:  fmt.Sprintf("A comparator must order consistently, and sorts up to %d elements.", maxCompared),
 			Build: sortByComparator,
 		},
-		{Name: "map_filter", Usage: "map_filter(map, (k, v) -> condition)", Params: ofMap, Build: filterMap},
+		{Name: "map_filter", Usage: "map_filter(map, (k, v) -> condition)", Params: withLambda, Build: filterMap},
 		{
-			Name: "transform_keys", Usage: "transform_keys(map, (k, v) -> key)", Params: ofMap,
+			Name: "transform_keys", Usage: "transform_keys(map, (k, v) -> key)", Params: withLambda,
 			Build: func(c *Call) Expr {
 				return c.Let(typedMap(c, c.Args[0]), func(m Expr) Expr { return mapOf(c, eachEntry(c, m), mapValues(c, m)) })
 			},
 		},
 		{
-			Name: "transform_values", Usage: "transform_values(map, (k, v) -> value)", Params: ofMap,
+			Name: "transform_values", Usage: "transform_values(map, (k, v) -> value)", Params: withLambda,
 			Build: func(c *Call) Expr {
 				return c.Let(typedMap(c, c.Args[0]), func(m Expr) Expr { return mapOf(c, mapKeys(c, m), eachEntry(c, m)) })
 			},
@@ -86,20 +89,28 @@ func lambdaCondition(c *Call, body Expr) Expr {
 // quantifier is settled by one element whose condition is decisive. Otherwise a NULL condition makes it NULL.
 func quantifier(name string, decisive bool) Function {
 	build := func(c *Call) Expr {
-		tests := c.Each(c.Args[0], func(x, _ Expr) Expr { return lambdaCondition(c, c.Apply(c.Args[1], x)) })
+		array := typedArray(c, c.Args[0])
+		element := c.Var(*array.Type.Elem)
+		test := lambdaCondition(c, c.Apply(c.Args[1], element))
+		if c.Traits.Fallible { // the elements after the decisive one must not be tested
+			const template = "list_reduce($1, lambda $2, $3: CASE WHEN $2 = $5 THEN $5 ELSE $2 %s $4 END, NOT $5)"
+			connective := map[bool]string{true: "OR", false: "AND"}[decisive]
+			return c.SQL(expr.Boolean, fmt.Sprintf(template, connective), array, c.Var(expr.Boolean), element, test, expr.BoolOf(decisive))
+		}
+		tests := c.Exact(contracts.ArrayOf(expr.Boolean), "list_transform($1, lambda $2: $3)", array, element, test)
 		return c.IfPresent([]Expr{tests}, func(tests []Expr) Expr {
 			return c.SQL(expr.Boolean, "CASE WHEN list_contains($1, $2) THEN $2 WHEN NOT $3 THEN NOT $2 END",
 				tests[0], expr.BoolOf(decisive), holdsNull(c, tests[0]))
 		})
 	}
 	return Function{
-		Name: name, Usage: name + "(array, x -> condition)", Params: takes(expr.AnyArray, expr.AnyLambda), Build: build,
+		Name: name, Usage: name + "(array, x -> condition)", Params: takes(expr.Any, expr.AnyLambda), Build: build,
 	}
 }
 
 func reduceArray(c *Call) Expr {
 	start := c.Args[1]
-	total, element := c.Var(start.Type), c.Var(*c.Args[0].Type.Elem)
+	total, element := c.Var(start.Type), c.Var(*typedArray(c, c.Args[0]).Type.Elem)
 	merged := c.Apply(c.Args[2], total, element)
 	if !sameShape(merged.Type, start.Type) {
 		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the start of %s is %s, but its lambda gives %s; CAST one to the other",
@@ -137,7 +148,7 @@ func sortByComparator(c *Call) Expr {
 		c.Shown = "array_sort(" + c.Args[0].Name + ", " + fmt.Sprintf(orderLambda, lambdaVariable) + ")"
 		return orderArray(c, c.Args[0], "'ASC', 'NULLS LAST'")
 	}
-	return c.Let(c.Args[0], func(array Expr) Expr {
+	return c.Let(typedArray(c, c.Args[0]), func(array Expr) Expr {
 		ranks := c.Each(array, func(_, i Expr) Expr {
 			before := filterArray(c, array, func(_, j Expr) Expr { return comesBefore(c, array, j, i) })
 			return c.Exact(expr.BigInt, "len($1)", before)

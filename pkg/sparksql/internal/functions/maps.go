@@ -27,9 +27,9 @@ func init() {
 			Params:   takes(expr.String, expr.String, expr.String),
 			Defaults: []Expr{expr.StringOf(","), expr.StringOf(":")}, Build: textToMap,
 		},
-		{Name: "map_keys", Usage: "map_keys(map)", Params: takes(expr.Any), Build: ofMap(mapKeys)},
-		{Name: "map_values", Usage: "map_values(map)", Params: takes(expr.Any), Build: ofMap(mapValues)},
-		{Name: "map_entries", Usage: "map_entries(map)", Params: takes(expr.Any), Build: ofMap(mapEntries)},
+		{Name: "map_keys", Usage: "map_keys(map)", Params: takes(expr.AnyMap), Build: ofMap(mapKeys)},
+		{Name: "map_values", Usage: "map_values(map)", Params: takes(expr.AnyMap), Build: ofMap(mapValues)},
+		{Name: "map_entries", Usage: "map_entries(map)", Params: takes(expr.AnyMap), Build: ofMap(mapEntries)},
 		{
 			Name: "map_contains_key", Usage: "map_contains_key(map, key)", Params: takes(expr.Any, expr.Any),
 			Build: func(c *Call) Expr {
@@ -56,7 +56,7 @@ func typedMap(c *Call, arg Expr) Expr {
 }
 
 func ofMap(part func(c *Call, m Expr) Expr) func(*Call) Expr {
-	return func(c *Call) Expr { return part(c, typedMap(c, c.Args[0])) }
+	return func(c *Call) Expr { return part(c, c.Args[0]) }
 }
 
 func mapKeys(c *Call, m Expr) Expr { return c.Exact(contracts.ArrayOf(*m.Type.Key), "map_keys($1)", m) }

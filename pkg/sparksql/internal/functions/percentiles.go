@@ -9,12 +9,14 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sparksql/internal/sketch"
 )
 
 const defaultAccuracy = 10000
 
+var fractionOrArray = expr.OneOf(expr.Double, contracts.ArrayOf(expr.Double))
+
 func init() {
-	fractions := expr.OneOf(expr.Double, contracts.ArrayOf(expr.Double))
 	register(aggregateFamily, []Function{
 		{
 			Name: "median", Usage: "median(number)", Params: takes(summable),
@@ -22,21 +24,19 @@ func init() {
 		},
 		{
 			Name: "percentile", Usage: "percentile(number, fraction or fractions[, frequency])",
-			Params: takes(summable, fractions, expr.AnyInteger), Defaults: []Expr{expr.IntOf(1)}, Aggregate: exactPercentile,
+			Params: takes(summable, fractionOrArray, expr.AnyInteger), Defaults: []Expr{expr.IntOf(1)}, Aggregate: exactPercentile,
 		},
 		orderedPercentile("percentile_cont", interpolated), orderedPercentile("percentile_disc", discretePercentile),
 		{
 			Name: "percentile_approx", Aliases: []string{"approx_percentile"},
 			Usage: "percentile_approx(value, fraction or fractions[, accuracy])",
-			Note: "It is exact, where Spark's answer for 5,000 rows or more depends on how they are partitioned. " +
-				"With an accuracy under 10000, a group of accuracy/2 rows or more fails.",
-			Params:   takes(expr.OneOf(summable, expr.Date, expr.Timestamp, expr.TimestampNTZ), fractions, expr.AnyInteger),
+			Note: "From accuracy/2 rows on, Spark's answer depends on how they are split up. " +
+				"This is its answer for one partition of under 50,000 rows, and within its error for more.",
+			Params:   takes(expr.OneOf(summable, expr.Date, expr.Timestamp, expr.TimestampNTZ), fractionOrArray, expr.AnyInteger),
 			Defaults: []Expr{expr.IntOf(defaultAccuracy)}, Aggregate: approximatePercentile,
 		},
 		{
 			Name: "approx_count_distinct", Usage: "approx_count_distinct(value[, relative_sd])",
-			Note: "It gives Spark's estimate, and fails where Spark corrects that by a table: " +
-				"from about 400 to 2,560 values at the default precision.",
 			Params: anyPair, Optional: 1, Aggregate: estimateDistinct,
 		},
 	})
@@ -94,7 +94,7 @@ func orderedPercentile(name string, percentile func(g *Group, key Ordering, frac
 		return eachFraction(g, g.Args[0], func(fraction float64) Expr { return percentile(g, key, fraction) })
 	}
 	return Function{
-		Name: name, Usage: name + "(fraction) WITHIN GROUP (ORDER BY number)", Params: takes(expr.Double),
+		Name: name, Usage: name + "(fraction) WITHIN GROUP (ORDER BY number)", Params: takes(fractionOrArray),
 		Clauses: []string{WithinGroup}, Aggregate: aggregate,
 	}
 }
@@ -122,12 +122,11 @@ func asPercentile(g *Group, result Expr, input Type) Expr {
 
 func interpolated(g *Group, key Ordering, fraction float64) Expr {
 	number, restore := percentileInput(g, key)
-	if g.Over != "" { // a list for each row would take the square of the partition's size
-		return restore(g.fold(expr.Double, "quantile_cont", number, expr.DoubleOf(fraction)))
-	}
-	values := g.list(number, "")
-	return restore(between(g, g.Exact(values.Type, "list_sort($1)", values), fraction))
+	return restore(between(g, sortedValues(g, number), fraction))
 }
+
+// sortedValues sorts inside the aggregate, so that the rows of a window share one sorted list.
+func sortedValues(g *Group, value Expr) Expr { return g.list(value, value.SQL) }
 
 // between weighs two neighbours in Spark's order of operations, so that the last digit is the same.
 func between(g *Group, sorted Expr, fraction float64) Expr {
@@ -142,18 +141,11 @@ func between(g *Group, sorted Expr, fraction float64) Expr {
 	})
 }
 
+// discretePercentile is the first value at or past a fraction of the sorted values.
 func discretePercentile(g *Group, key Ordering, fraction float64) Expr {
 	number, restore := percentileInput(g, key)
-	return restore(ranked(g, number, fraction))
-}
-
-// ranked is the first value at or past a fraction of the sorted values.
-func ranked(g *Group, value Expr, fraction float64) Expr {
-	if g.Over != "" {
-		return g.fold(value.Type, "quantile_disc", value, expr.DoubleOf(fraction))
-	}
-	return g.Exact(value.Type, "list_extract(list_sort($1), greatest(CAST(ceil(len($1) * $2) AS BIGINT), 1))",
-		g.list(value, ""), expr.DoubleOf(fraction))
+	const template = "list_extract($1, greatest(CAST(ceil(len($1) * $2) AS BIGINT), 1))"
+	return restore(g.Exact(expr.Double, template, sortedValues(g, number), expr.DoubleOf(fraction)))
 }
 
 func approximatePercentile(g *Group) Expr {
@@ -161,24 +153,25 @@ func approximatePercentile(g *Group) Expr {
 	if accuracy <= 0 || accuracy > math.MaxInt32 {
 		g.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] the accuracy of %s must be a positive int", g.Function)
 	}
-	result := eachFraction(g, g.Args[1], func(fraction float64) Expr {
-		switch slack := 1 / float64(accuracy); {
-		case fraction <= slack:
-			fraction = 0
-		case fraction >= 1-slack:
-			fraction = 1
+	sorted := sortedValues(g, value)
+	return eachFraction(g, g.Args[1], func(fraction float64) Expr {
+		rank := g.Go(sketchRank, g.Exact(expr.BigInt, "len($1)", sorted), expr.BigIntOf(accuracy), expr.DoubleOf(fraction))
+		picked := g.Exact(value.Type, "list_extract($1, $2)", sorted, rank)
+		if expr.Is(value.Type, contracts.BigInt, contracts.Decimal) { // Spark's sketch holds doubles
+			return g.Let(picked, func(picked Expr) Expr {
+				return g.Exact(value.Type, "coalesce($1, $2)", g.Try().Cast(g.Cast(picked, expr.Double), value.Type), picked)
+			})
 		}
-		return ranked(g, value, fraction)
+		return picked
 	})
-	if accuracy >= defaultAccuracy {
-		return result
-	}
-	return g.Exact(result.Type, "CASE WHEN 2 * $1 < $2 THEN $3 ELSE $4 END", g.fold(expr.BigInt, "count", value), expr.BigIntOf(accuracy),
-		result, g.Raise(result.Type, "UNSUPPORTED_FEATURE", "Spark's answer at this accuracy depends on the order of the rows; leave the accuracy out"))
 }
 
-// linearCountingLimits is, from a precision of 4 bits, the estimate up to which HyperLogLog++ counts empty registers.
-var linearCountingLimits = []float64{10, 20, 40, 80, 220, 400, 900, 1800, 3100, 6500, 11500, 20000, 50000, 120000, 350000}
+var sketchRank = expr.Define(expr.GoFunction{
+	Name: "spark_sketch_rank", Params: takes(expr.BigInt, expr.BigInt, expr.Double), Returns: expr.BigInt,
+	Run: func(args []driver.Value) (any, error) {
+		return sketch.QuantileRank(args[0].(int64), args[1].(int64), args[2].(float64)), nil
+	},
+})
 
 // estimateDistinct collects, for each hash, its register and the lowest bit above which it has none set.
 func estimateDistinct(g *Group) Expr {
@@ -189,44 +182,28 @@ func estimateDistinct(g *Group) Expr {
 		}
 		deviation, g.Args = g.Args[1].Literal.Float(), g.Args[:1]
 	}
-	precision := math.Ceil(2 * math.Log2(1.106/deviation))
-	if !(precision >= 4 && precision <= 18) {
+	precision := sketch.Precision(deviation)
+	if precision < sketch.MinPrecision || precision > sketch.MaxPrecision {
 		g.Refuse("the relative standard deviation of approx_count_distinct must be from 0.0022 to 0.39")
 	}
-	rest := strconv.FormatInt(1<<(64-int(precision))-1, 10)
+	rest := strconv.FormatInt(1<<(64-precision)-1, 10)
 	mark := g.Exact(expr.BigInt, "($1 & ~"+rest+") | length(ltrim(bin($1 & "+rest+"), '0'))", invoke(g.Call, "xxhash64", Canonical(g.Call, value)))
 	hashes := g.present(value)
 	hashes.Distinct = true
 	marks := hashes.fold(contracts.ArrayOf(expr.BigInt), "list", mark)
-	return g.Exact(expr.BigInt, "coalesce($1, 0)", g.Go(hyperLogLog, marks, expr.IntOf(int(precision))))
+	return g.Exact(expr.BigInt, "coalesce($1, 0)", g.Go(hyperLogLog, marks, expr.IntOf(precision)))
 }
 
 var hyperLogLog = expr.Define(expr.GoFunction{
 	Name: "spark_hyperloglog", Params: takes(contracts.ArrayOf(expr.BigInt), expr.Int), Returns: expr.BigInt,
 	Run: func(args []driver.Value) (any, error) {
 		precision := int(args[1].(int32))
-		registers := map[uint64]int{}
+		registers := map[int32]int32{}
 		for _, item := range args[0].([]any) {
 			mark := bits.RotateLeft64(uint64(item.(int64)), precision)
-			register := mark & (1<<precision - 1)
-			registers[register] = max(registers[register], 64-precision-int(mark>>precision)+1)
+			register := int32(mark & (1<<precision - 1))
+			registers[register] = max(registers[register], int32(64-precision)-int32(mark>>precision)+1)
 		}
-		m := float64(int(1) << precision)
-		empty := m - float64(len(registers))
-		inverse := empty
-		for _, rank := range registers {
-			inverse += math.Ldexp(1, -rank)
-		}
-		alpha, small := map[int]float64{4: 0.673, 5: 0.697, 6: 0.709}[precision]
-		if !small {
-			alpha = 0.7213 / (1 + 1.079/m)
-		}
-		switch linear, raw := m*math.Log(m/empty), alpha*m*m/inverse; {
-		case linear <= linearCountingLimits[precision-4]:
-			return int64(math.Round(linear)), nil
-		case raw >= 5*m:
-			return int64(math.Round(raw)), nil
-		}
-		return nil, expr.Failure("UNSUPPORTED_FEATURE", "approx_count_distinct cannot give Spark's estimate for this many values; use count(DISTINCT …)")
+		return sketch.Distinct(precision, registers), nil
 	},
 })

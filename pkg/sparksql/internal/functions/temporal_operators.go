@@ -30,6 +30,9 @@ func temporalOperation(c *Call, operator string, left, right Expr) (Expr, string
 	enclosed := "(" + bare + ")"
 	additive := operator == "+" || operator == "-"
 	switch l, r := left.Type, right.Type; {
+	case (operator == "*" || operator == "/") && l.Kind == contracts.CalendarInterval:
+		function := map[string]string{"*": "multiply_interval(", "/": "divide_interval("}[operator]
+		return scaleCalendarInterval(c, operator, left, right), function + left.Name + ", " + right.Name + ")"
 	case (operator == "*" || operator == "/") && isAnyInterval(l):
 		return scaleInterval(c, operator, left, right), enclosed
 	case operator == "div" && expr.IsInterval(l) && l.Kind == r.Kind:
@@ -115,6 +118,8 @@ func subtractTimes(c *Call, end, start Expr) Expr {
 		common = end.Type
 	} else if end.Type.Kind == contracts.String {
 		common = start.Type
+	} else if expr.Accepts(expr.AnyTimestamp, end.Type) && expr.Accepts(expr.AnyTimestamp, start.Type) {
+		common = expr.TimestampNTZ
 	}
 	end, start = c.Cast(end, common), c.Cast(start, common)
 	if common.Kind == contracts.Date {

@@ -49,31 +49,67 @@ var words = map[string]word{
 
 var amountAndUnit = regexp.MustCompile(`^([+-]?)\s*(\d{1,19}|\d{0,19}\.\d{1,9}|\d{1,19}\.)\s+([a-z]+?)s?(?:\s+|$)`)
 
-// ParseUnits reads text such as "1 day 2.5 seconds". Its type runs from the largest unit to the smallest.
-func ParseUnits(text string) (Value, error) {
+// term is an amount of a unit, in months or microseconds.
+type term struct {
+	unit  contracts.Unit
+	count *big.Int
+}
+
+func parseTerms(text string) ([]term, error) {
 	rest := strings.ToLower(strings.TrimSpace(text))
 	if after, found := strings.CutPrefix(rest, "interval "); found {
 		rest = strings.TrimSpace(after)
 	}
-	var units []contracts.Unit
-	total := new(big.Int)
-	for rest != "" || len(units) == 0 {
+	var terms []term
+	for rest != "" || len(terms) == 0 {
 		match := amountAndUnit.FindStringSubmatch(rest)
 		if match == nil || words[match[3]].size == 0 {
-			return Value{}, fmt.Errorf("%q is not an interval such as '1 day 2 hours'", text)
+			return nil, fmt.Errorf("%q is not an interval such as '1 day 2 hours'", text)
 		}
 		if strings.Contains(match[2], ".") && match[3] != "second" {
-			return Value{}, errors.New("only the seconds of an interval may have a fraction")
+			return nil, errors.New("only the seconds of an interval may have a fraction")
 		}
 		unit := words[match[3]]
-		total.Add(total, scaled(match[1]+match[2], unit.size))
-		units, rest = append(units, unit.unit), rest[len(match[0]):]
+		terms, rest = append(terms, term{unit.unit, scaled(match[1]+match[2], unit.size)}), rest[len(match[0]):]
 	}
-	from, to := slices.Min(units), slices.Max(units)
+	return terms, nil
+}
+
+// ParseUnits reads text such as "1 day 2.5 seconds". Its type runs from the largest unit to the smallest.
+func ParseUnits(text string) (Value, error) {
+	terms, err := parseTerms(text)
+	if err != nil {
+		return Value{}, err
+	}
+	from, to, total := contracts.Second, contracts.Year, new(big.Int)
+	for _, term := range terms {
+		from, to = min(from, term.unit), max(to, term.unit)
+		total.Add(total, term.count)
+	}
 	if from <= contracts.Month && to > contracts.Month {
 		return Value{}, errors.New("an interval cannot mix years or months with shorter units: add two intervals")
 	}
 	return checked(contracts.IntervalOf(from, to), total)
+}
+
+// ParseCalendar is ParseUnits where months may mix with shorter units.
+func ParseCalendar(text string) (Calendar, error) {
+	terms, err := parseTerms(text)
+	var months, days, micros big.Int
+	for _, term := range terms {
+		switch {
+		case term.unit <= contracts.Month:
+			months.Add(&months, term.count)
+		case term.unit == contracts.Day:
+			days.Add(&days, term.count.Quo(term.count, big.NewInt(Day)))
+		default:
+			micros.Add(&micros, term.count)
+		}
+	}
+	if months.BitLen() > 31 || days.BitLen() > 31 || !micros.IsInt64() {
+		return Calendar{}, errRange
+	}
+	return Calendar{months.Int64(), days.Int64(), micros.Int64()}, err
 }
 
 // scaled is a decimal number times a size, cut to a whole number.

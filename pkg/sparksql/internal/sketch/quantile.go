@@ -1,6 +1,10 @@
 package sketch
 
-import "math"
+import (
+	"math"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+)
 
 // QuantileRank is the rank, from 1, of the value that percentile_approx picks from count values in one batch.
 // Spark's Greenwald-Khanna summary keeps values by their ranks alone, so the values themselves are not needed.
@@ -16,6 +20,21 @@ func QuantileRank(count, accuracy int64, fraction float64) int64 {
 	if 2*relativeError*float64(count) < 1 {
 		return wanted
 	}
+	asked := question{count, accuracy, wanted}
+	rank, known := answered.Peek(asked)
+	if !known {
+		rank = nearestKept(count, wanted, relativeError)
+		answered.Add(asked, rank)
+	}
+	return rank
+}
+
+type question struct{ count, accuracy, wanted int64 }
+
+// answered serves the rows of a window, which all ask the same.
+var answered, _ = lru.New[question, int64](256) // fails only for a size under 1
+
+func nearestKept(count, wanted int64, relativeError float64) int64 {
 	kept, widest := summarise(count, relativeError)
 	tolerance := widest / 2
 	for i := len(kept) - 1; i > 0; i-- {

@@ -33,7 +33,7 @@ SELECT try_element_at(ai, 0) FROM edges
 [both] SELECT element_at(ai, '1') FROM edges WHERE id = 1
 [both] SELECT element_at(ai, NULL) FROM edges WHERE id = 1
 [both] SELECT get(ai, 1L), get(ai, '1') FROM edges WHERE id = 1
-SELECT id, slice(ai, 1, 2), slice(ai, 2, 10), slice(ai, -2, 1), slice(ai, -3, 5), slice(ai, 5, 1), slice(ws, 1, 0), slice(ai, k, k), slice(ai, 2, 2147483647) FROM edges
+SELECT id, slice(ai, 1, 2), slice(ai, 2, 10), slice(ai, -2, 1), slice(ai, -3, 5), slice(ai, 5, 1), slice(ws, 1, 0), slice(ai, k, k), slice(ai, 1, 2147483647) FROM edges
 SELECT slice(ai, 0, 1) FROM edges
 SELECT slice(ai, 1, -1) FROM edges
 SELECT id, array_join(ws, ','), array_join(ws, '', '?'), array_join(ws, s), array_join(ws, NULL), array_join(ws, ',', NULL), array_join(array(), ',') FROM edges
@@ -76,3 +76,10 @@ SELECT id, sort_array(ai, bo) FROM edges
 SELECT sort_array(array()), sort_array(array(NULL, NULL)), array_distinct(array()), array_compact(array(NULL)), slice(array(), 1, 1)
 SELECT sort_array(array(m)) FROM edges
 SELECT id, sort_array(shuffle(ai)) FROM edges
+
+-- A bare NULL for the array.
+SELECT array_distinct(NULL), array_max(NULL), array_compact(NULL), sort_array(NULL), slice(NULL, 1, 1), arrays_zip(NULL), sort_array(array(1), NULL)
+SELECT get(NULL, 1)
+SELECT array_sort(NULL)
+SELECT flatten(NULL)
+[refused] SELECT shuffle(array(1, 2, 3), 7)

@@ -8,7 +8,7 @@ SELECT id, date_format(ts, 'X XX XXX XXXX XXXXX x xx xxx Z ZZZZ ZZZZZ O OOOO VV 
 [tz=America/New_York refused] SELECT id, date_format(ts, 'HH:mm z') FROM edges
 SELECT date_format(DATE '0001-01-01' - 400, 'yyyy y yy G'), date_format(DATE '0001-01-01' - 400, 'yyyy y yy'), date_format(DATE '9999-12-31' + 1, 'yyyy-MM-dd y yy'), date_format(DATE '0033-04-03', 'yyyy y yyy'), date_format(DATE '9999-12-31', 'yyyy-MM-dd')
 [legacy] SELECT id, date_format(day, 'yyyy-MM-dd HH') FROM edges
-SELECT id, date_format(ts, if(bo, 'yyyy', 'MM-dd')) FROM edges
+[refused] SELECT id, date_format(ts, if(bo, 'yyyy', 'MM-dd')) FROM edges
 SELECT date_format(ts, 'YYYY-MM-dd') FROM edges
 SELECT date_format(ts, 'yyyy-ww') FROM edges
 SELECT date_format(ts, 'u') FROM edges

@@ -51,3 +51,5 @@ SELECT string(CAST('1 02:03:04' AS INTERVAL DAY TO SECOND)), string(CAST("INTERV
 [both] SELECT CAST(INTERVAL 1000 DAYS AS TINYINT)
 SELECT CAST(INTERVAL 1 DAY AS DOUBLE)
 SELECT TIMESTAMP '2024-01-31 00:00:00' + CAST('1 month 2 days 3 hours' AS INTERVAL), string(try_cast('x' AS INTERVAL))
+SELECT v, string(CAST(v AS INTERVAL)), DATE '2024-01-31' + CAST(concat(length(v), ' days') AS INTERVAL) FROM VALUES ('1 year -2 MONTHS 3 weeks'), ('interval 1.5 seconds'), ('1day'), ('1.5 days'), (' - 4 hours '), (''), ('3000000000 days'), (NULL) t(v)
+[both] SELECT string(make_interval(1) / 0)

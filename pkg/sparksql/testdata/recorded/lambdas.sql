@@ -4,10 +4,11 @@ SELECT id, transform(ai, x -> CASE WHEN x <> 0 THEN 10 / x END), transform(ai, x
 SELECT transform(NULL, x -> x)
 SELECT transform(array(), x -> 1)
 SELECT transform(ai, (a, b, c) -> a) FROM edges
-SELECT transform(ai, 1) FROM edges WHERE id = 1
+[refused] SELECT transform(ai, 1) FROM edges WHERE id = 1
 SELECT id, filter(ai, x -> x > 1), filter(ai, (x, i) -> i % 2 = 0), filter(ws, w -> w IS NOT NULL), filter(ai, x -> bo), filter(ai, x -> x IN (1, 2)) FROM edges
 SELECT filter(ai, x -> x) FROM edges
 SELECT id, exists(ai, x -> x > 2), exists(ai, x -> x IS NULL), forall(ai, x -> x > 1), forall(ws, w -> w LIKE '_'), exists(ai, x -> x = n) FROM edges
+SELECT id, exists(ai, x -> x - 1 > 1), forall(ai, x -> x - 1 > 0) FROM edges
 SELECT exists(array(1, 0), x -> 1 / x > 0), forall(array(1, 0), x -> 1 / x < 0)
 SELECT id, aggregate(ai, 0L, (a, x) -> a + x), aggregate(ai, 0D, (a, x) -> a + nvl(x, 0), a -> a / 2), reduce(ws, '', (a, w) -> concat(a, w)), aggregate(ai, n, (a, x) -> greatest(a, x)), aggregate(ai, CAST(array() AS ARRAY<INT>), (a, x) -> array_prepend(a, x)), aggregate(ai, int(NULL), (a, x) -> coalesce(a, x)) FROM edges
 SELECT id, aggregate(ai, named_struct('sum', 0L, 'n', 0), (a, x) -> named_struct('sum', a.sum + x, 'n', a.n + 1), a -> try_divide(a.sum, a.n)), aggregate(ai, CAST(0 AS DECIMAL(20,2)), (a, x) -> CAST(a + x * 0.5 AS DECIMAL(20,2))), aggregate(ws, map('', 0), (a, w) -> map(nvl(w, '?'), size(a))) FROM edges
