@@ -22,7 +22,7 @@ const (
 var biasData []byte
 
 type calibration struct {
-	Threshold float64 // the most that linear counting is trusted for
+	Threshold float64 // linear counting is trusted up to here at least
 	Raw, Bias []float64
 }
 
@@ -50,7 +50,7 @@ func Distinct(precision int, registers map[int32]int32) int64 {
 	if raw < 5*m {
 		estimate -= known.biasAt(raw)
 	}
-	if linear := m * math.Log(m/empty); empty > 0 && linear <= known.Threshold {
+	if linear := m * math.Log(m/empty); empty > 0 && (linear <= known.Threshold || raw <= 2.5*m) {
 		estimate = linear
 	}
 	return int64(math.Floor(estimate + 0.5))

@@ -15,7 +15,7 @@ func TestDistinctIsCloseAtEveryPrecision(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for precision := sketch.MinPrecision; precision <= sketch.MaxPrecision; precision++ {
 		registers := map[int32]int32{}
-		count := 2 << precision // where the bias is corrected
+		count := 4 << precision // where the bias is corrected
 		for range count {
 			register := random.Int32N(1 << precision)
 			registers[register] = max(registers[register], int32(bits.LeadingZeros64(random.Uint64())+1))

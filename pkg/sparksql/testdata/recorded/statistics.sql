@@ -33,13 +33,13 @@ SELECT k, percentile_approx(n, 0.5), approx_percentile(de, array(0, 0.1, 0.5, 0.
 SELECT id % 7, percentile_approx(id * 37 % 1009, array(0.00005, 0.01, 0.1, 0.25, 0.5, 0.9, 0.99995)), percentile_approx(id, 0.3, 1000000) FROM range(3000) GROUP BY 1
 SELECT percentile_approx(id, array(0.1, 0.5, 0.77)) FROM range(4999)
 SELECT percentile_approx(id * 7919 % 10007, array(0.1, 0.5, 0.77)), percentile_approx(id, 0.5, 100) FROM range(30000)
-SELECT percentile_approx(n, 0.5, 2) FROM edges
+SELECT n, percentile_approx(v, array(0.05, 0.3, 0.5, 0.9), 10), percentile_approx(v, 0.5, 2), percentile_approx(v, 0.71, 100) FROM (SELECT id * id + 1 AS n FROM range(30)) LATERAL VIEW explode(sequence(1, n)) AS v GROUP BY n
 SELECT percentile_approx(n, 0.5, 0) FROM edges
 
 -- Counting approximately.
 SELECT k, approx_count_distinct(n), approx_count_distinct(s), approx_count_distinct(de), approx_count_distinct(d, 0.01), approx_count_distinct(st), approx_count_distinct(ts) FROM edges GROUP BY k
 SELECT approx_count_distinct(id % 30), approx_count_distinct(id % 100), approx_count_distinct(id % 300), approx_count_distinct(id, 0.01), approx_count_distinct(string(id % 200)) FROM range(5000)
-SELECT approx_count_distinct(id % 1000) FROM range(5000)
+SELECT n, approx_count_distinct(v), approx_count_distinct(v, 0.1), approx_count_distinct(v, 0.3) FROM (SELECT id * 97 + 20 AS n FROM range(30)) LATERAL VIEW explode(sequence(1, n)) AS v GROUP BY n
 SELECT approx_count_distinct(id), approx_count_distinct(string(id)) FROM range(20000)
 SELECT id, approx_count_distinct(k) OVER (ORDER BY id) FROM edges
 SELECT approx_count_distinct(n, 0.5) FROM edges
