@@ -17,7 +17,7 @@ import (
 )
 
 // parquetOptions favour time over size, as a chunk is read once and soon deleted.
-const parquetOptions = "FORMAT parquet, COMPRESSION lz4"
+const parquetOptions = "FORMAT parquet, COMPRESSION lz4, WRITE_BLOOM_FILTER false"
 
 // Workspace is a session in which each input is a view and nothing else can be reached.
 type Workspace struct {
