@@ -47,12 +47,7 @@ func (s *Server) Query(ctx context.Context, query string, answer sink.Answer) er
 	}
 	announce := func(contracts.Schema) error { return answer.Columns(schema) }
 	return s.stream(running, "SELECT "+strings.Join(texts, ", ")+" FROM (\n"+query+"\n)", announce, func(cells []*string) error {
-		for i, cell := range cells {
-			if cell != nil {
-				*cell = tidy(*cell, schema[i].Type)
-			}
-		}
-		return answer.Row(cells)
+		return answer.Row(sink.Respell(schema, cells))
 	})
 }
 
@@ -61,23 +56,6 @@ func asText(name string, t fit.Type) string {
 		return "toString(" + ident(name) + ", 'UTC')"
 	}
 	return "toString(" + ident(name) + ")"
-}
-
-var specialFloats = map[string]string{"nan": "NaN", "-nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
-
-// tidy spells a value as Millrace's other answers do.
-func tidy(text string, t contracts.Type) string {
-	whole, fraction, _ := strings.Cut(text, ".")
-	switch {
-	case t.Kind == contracts.Decimal && len(fraction) < t.Scale:
-		return whole + "." + fraction + strings.Repeat("0", t.Scale-len(fraction))
-	case t.Kind == contracts.Timestamp:
-		return strings.TrimSuffix(whole+"."+strings.TrimRight(fraction, "0"), ".")
-	case (t.Kind == contracts.Float || t.Kind == contracts.Double) && specialFloats[text] != "":
-		return specialFloats[text]
-	default:
-		return text
-	}
 }
 
 // stream passes on the rows of a user's statement. It makes no span, as the text may hold a secret.

@@ -15,7 +15,13 @@ type census struct {
 	Started       int64 `json:"started,omitempty"` // the server's start, give or take a second
 	Queries       int64 `json:"queries,omitempty"`
 	FailedInserts int64 `json:"failed_inserts,omitempty"`
+	// Errors leaves out those of a lost client and of waiting for an earlier attempt.
+	Errors int64 `json:"errors,omitempty"`
 }
+
+const countersQuery = `SELECT toInt64(now()) - uptime(), toInt64(sumIf(value, event = 'Query')), toInt64(sumIf(value, event = 'FailedInsertQuery')),
+	toInt64(ifNull((SELECT sum(value) FROM system.errors WHERE name NOT IN ('NETWORK_ERROR', 'QUERY_WITH_SAME_ID_IS_ALREADY_RUNNING')), 0))
+	FROM system.events`
 
 func (s *site) census(ctx context.Context, m method) (c census, err error) {
 	if s.target.stores() {
@@ -26,15 +32,16 @@ func (s *site) census(ctx context.Context, m method) (c census, err error) {
 			literal(s.database)+" AND table = "+literal(s.target.name)+" GROUP BY partition_id)", &c.Newest, &c.Blocks)
 	}
 	if err == nil && m == byInsert {
-		err = s.row(ctx, "SELECT toInt64(now()) - uptime(), toInt64(sumIf(value, event = 'Query')), "+
-			"toInt64(sumIf(value, event = 'FailedInsertQuery')) FROM system.events", &c.Started, &c.Queries, &c.FailedInserts)
+		err = s.row(ctx, countersQuery, &c.Started, &c.Queries, &c.FailedInserts, &c.Errors)
 	}
 	return c, err
 }
 
-// undisturbedSince reports whether every insert that began since then has run to its end.
+// undisturbedSince reports whether every insert that began since then has run to its end. One that did
+// still counts as failed if its client was not there for the reply.
 func (c census) undisturbedSince(before census) bool {
-	return c.Started <= before.Started+1 && c.Queries >= before.Queries && c.FailedInserts == before.FailedInserts
+	restarted := c.Started > before.Started+1 || c.Queries < before.Queries
+	return !restarted && (c.FailedInserts == before.FailedInserts || c.Errors == before.Errors)
 }
 
 // resume finishes an append of which an earlier attempt left no marker, or fails if it cannot tell how far that came.

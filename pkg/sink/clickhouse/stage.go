@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -74,7 +75,7 @@ func (s *site) chunkTable(index int, attempt string) string {
 // chunk is a part's file, on its way into a staging table.
 type chunk struct {
 	*site
-	session *engine.Session
+	session *sql.Conn
 	file    string
 	table   string
 }
@@ -84,7 +85,7 @@ func (s *site) stage(ctx context.Context, part sink.Part, name string, far farCo
 	if err != nil {
 		return notes{}, err
 	}
-	session, err := fit.Open(ctx, s.load, file)
+	session, err := fit.Open(ctx, s.load.Timezone)
 	if err != nil {
 		return notes{}, err
 	}

@@ -83,7 +83,9 @@ func (s *Server) visit(ctx context.Context, load sink.Load) (*site, error) {
 	if engine == "" {
 		return nil, fmt.Errorf("ClickHouse has no database %q that %q may see; correct the name, or make it with CREATE DATABASE", at.database, s.user)
 	}
-	at.exchanges = slices.Contains([]string{"Atomic", "Overlay", "Replicated", "Shared"}, engine)
+	if at.exchanges = slices.Contains([]string{"Atomic", "Overlay", "Replicated", "Shared"}, engine); !at.exchanges && engine != "Ordinary" {
+		return nil, fmt.Errorf("the database %q has the engine %s, in which Millrace cannot stage rows; use an Atomic one", at.database, engine)
+	}
 	return at, at.lookAgain(ctx)
 }
 
@@ -159,22 +161,27 @@ func (s *site) newTable(far farColumns) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	definition, write := "("+columns+") ENGINE = MergeTree", s.load.Write
-	for _, key := range []struct {
-		clause  string
-		columns []string
-	}{{"PARTITION BY", write.PartitionBy}, {"ORDER BY", write.OrderBy}} {
-		names := make([]string, len(key.columns))
-		for i, name := range key.columns {
-			at := s.load.Schema.Index(name)
-			if at < 0 {
-				return "", fmt.Errorf("the rows have no column %q to %s", name, strings.ToLower(key.clause))
-			}
+	definition := "(" + columns + ") ENGINE = MergeTree"
+	if len(s.load.Write.PartitionBy) > 0 {
+		definition += " PARTITION BY " + s.key(s.load.Write.PartitionBy)
+	}
+	return definition + " ORDER BY " + s.key(s.load.Write.OrderBy) + " SETTINGS allow_nullable_key = 1", nil
+}
+
+// key spells the columns as the rows do, since a job need not match their case.
+func (s *site) key(columns []string) string {
+	names := slices.Clone(columns)
+	for i, name := range names {
+		if at := s.load.Schema.Index(name); at >= 0 {
 			names[i] = s.load.Schema[at].Name
 		}
-		if len(names) > 0 || key.clause == "ORDER BY" {
-			definition += " " + key.clause + " (" + identList(names) + ")"
-		}
 	}
-	return definition + " SETTINGS allow_nullable_key = 1", nil
+	switch len(names) {
+	case 0:
+		return "tuple()"
+	case 1:
+		return ident(names[0])
+	default:
+		return "(" + identList(names) + ")"
+	}
 }

@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/engine"
 	"github.com/millrace-etl/millrace/pkg/fault"
 	"github.com/millrace-etl/millrace/pkg/sink"
 	"github.com/millrace-etl/millrace/pkg/sink/internal/fit"
@@ -67,7 +65,7 @@ func check(ctx context.Context, load sink.Load, plan *fit.Plan, part sink.Part) 
 	if err != nil {
 		return err
 	}
-	session, err := fit.Open(ctx, load, file)
+	session, err := fit.Open(ctx, load.Timezone)
 	if err != nil {
 		return err
 	}
@@ -178,11 +176,7 @@ func insert(ctx context.Context, conn *sql.Conn, target table, plan *fit.Plan, p
 			return err
 		}
 	}
-	names := make([]string, len(plan.Columns))
-	for i, column := range plan.Columns {
-		names[i] = engine.Ident(column.Target)
-	}
-	added, err := affect(ctx, conn, "INSERT INTO "+target.sql()+" ("+strings.Join(names, ", ")+") "+plan.Select(files...))
+	added, err := affect(ctx, conn, "INSERT INTO "+target.sql()+" BY NAME "+plan.Select(files...))
 	if err != nil {
 		return fmt.Errorf("the table is unchanged, as it refused the rows: %w", err)
 	}

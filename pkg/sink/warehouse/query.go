@@ -67,7 +67,7 @@ func answerSelect(ctx context.Context, conn *sql.Conn, source string, answer sin
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
-		if err := answer.Row(cells); err != nil {
+		if err := answer.Row(sink.Respell(schema, cells)); err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/engine"
-	"github.com/millrace-etl/millrace/pkg/sink"
 	"github.com/millrace-etl/millrace/pkg/suggest"
 )
 
@@ -144,7 +143,7 @@ func (f Findings) Err() error {
 }
 
 // Check applies all rules in one pass over the columns that have any.
-func (p *Plan) Check(ctx context.Context, session *engine.Session, file string) (Findings, error) {
+func (p *Plan) Check(ctx context.Context, session *sql.Conn, file string) (Findings, error) {
 	var findings Findings
 	if !p.Checks() {
 		return findings, nil
@@ -215,9 +214,4 @@ func Unchanged(schema contracts.Schema) *Plan {
 		plan.Columns = append(plan.Columns, Mapping{Source: c.Name, Target: c.Name, SQL: engine.Ident(c.Name), Type: c.Type})
 	}
 	return plan
-}
-
-// Open starts a small session that can check and convert the file.
-func Open(ctx context.Context, load sink.Load, file string) (*engine.Session, error) {
-	return engine.Open(ctx, engine.Config{Scratch: load.Scratch, Inputs: []string{file}, Threads: 1, Timezone: load.Timezone})
 }
