@@ -34,6 +34,8 @@ type TextRange struct {
 	CRLF      bool   `json:"crlf,omitempty"`
 	// LongestRow is no less than the bytes of any row.
 	LongestRow int `json:"longest_row,omitempty"`
+	// Multiline says that some cell holds a line break.
+	Multiline bool `json:"multiline,omitempty"`
 	// AfterHeader says that one line of names is all that lies before Offset.
 	AfterHeader bool `json:"after_header,omitempty"`
 }

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"slices"
@@ -21,6 +22,7 @@ type chunker struct {
 	pending     spool
 	pendingRows int64
 	longestRow  int
+	multiline   bool
 }
 
 func (s *scan) finish(ctx context.Context) (table Table, err error) {
@@ -87,6 +89,7 @@ func (c *chunker) addFile(ctx context.Context, src *source) error {
 		}
 		text := src.text
 		text.Offset, text.Length, text.LongestRow = spans[0].blocks[0].Offset, spans[0].length, spans[0].longestRow
+		text.Multiline = spans[0].multiline
 		text.AfterHeader = text.AfterHeader && len(spans) == len(src.spans)
 		c.chunks = append(c.chunks, contracts.Chunk{Object: src.Object, Rows: spans[0].rows, Text: &text})
 		spans = spans[1:]
@@ -146,6 +149,7 @@ func (c *chunker) collect(ctx context.Context, src *source, out *column.Output) 
 		return err
 	}
 	c.pendingRows, c.longestRow = c.pendingRows+out.Rows, max(c.longestRow, out.LongestRow)
+	c.multiline = c.multiline || input.CountLines(out.Data) != out.Rows || bytes.IndexByte(out.Data, '\r') >= 0
 	if err := c.pending.write(c.Scratch, out.Data); err != nil || c.pending.size < c.ChunkBytes {
 		return err
 	}
@@ -156,9 +160,9 @@ func (c *chunker) flush(ctx context.Context) error {
 	if c.pendingRows == 0 {
 		return nil
 	}
-	text := contracts.TextRange{Length: c.pending.size, Rewritten: true, LongestRow: c.longestRow}
+	text := contracts.TextRange{Length: c.pending.size, Rewritten: true, LongestRow: c.longestRow, Multiline: c.multiline}
 	object, err := c.pending.keep(ctx, &c.Request)
 	c.chunks = append(c.chunks, contracts.Chunk{Object: object, Rows: c.pendingRows, Text: &text})
-	c.pendingRows, c.longestRow = 0, 0
+	c.pendingRows, c.longestRow, c.multiline = 0, 0, false
 	return err
 }

@@ -55,24 +55,26 @@ func requestFor(t failer, options contracts.FileOptions, paths ...string) files.
 	return request
 }
 
-// rowsOf opens chunks as a transform would, and prints each row as cells joined by bars, with NULL as ∅.
+// openTable opens chunks as a transform would, after they have crossed the queue.
+func openTable(t failer, request files.Request, manifest contracts.Manifest) (*engine.Session, files.Relation) {
+	ctx, scratch := context.Background(), tempDir(t)
+	sent := decode[contracts.Manifest](must(json.Marshal(manifest)))
+	relation := must(files.Open(ctx, request.Objects, sent.Schema, sent.Chunks, scratch))
+	session := must(engine.Open(ctx, engine.Config{Scratch: scratch, Inputs: relation.Paths, Threads: 2, Timezone: request.Timezone}))
+	t.Cleanup(func() { _ = session.Close() })
+	return session, relation
+}
+
+// rowsOf prints each row as cells joined by bars, with NULL as ∅.
 func rowsOf(t failer, request files.Request, manifest contracts.Manifest) []string {
 	t.Helper()
-	ctx := context.Background()
-	var sent contracts.Manifest
-	if err := json.Unmarshal(must(json.Marshal(manifest)), &sent); err != nil {
-		t.Fatalf("%v", err)
-	}
-	scratch := tempDir(t)
-	relation := must(files.Open(ctx, request.Objects, sent.Schema, sent.Chunks, scratch))
-	session := must(engine.Open(ctx, engine.Config{Scratch: scratch, Inputs: relation.Paths, Threads: 1, Timezone: request.Timezone}))
-	defer session.Close()
+	session, relation := openTable(t, request, manifest)
 	var cells []string
-	for _, column := range sent.Schema {
+	for _, column := range manifest.Schema {
 		name := engine.Ident(column.Name)
 		cells = append(cells, "CASE WHEN typeof("+name+") = typeof(NULL::"+engine.TypeName(column.Type)+") THEN coalesce("+name+"::VARCHAR, '∅') END")
 	}
-	rows, err := session.QueryContext(ctx, "SELECT "+strings.Join(cells, " || '|' || ")+" FROM ("+relation.SQL+")")
+	rows, err := session.QueryContext(context.Background(), "SELECT "+strings.Join(cells, " || '|' || ")+" FROM ("+relation.SQL+")")
 	if err != nil {
 		t.Fatalf("%v\n%s", err, relation.SQL)
 	}
@@ -85,8 +87,8 @@ func rowsOf(t failer, request files.Request, manifest contracts.Manifest) []stri
 		}
 		printed = append(printed, row.String)
 	}
-	if rows.Err() != nil || int64(len(printed)) != sent.Rows() {
-		t.Fatalf("DuckDB read %d rows of %d: %v\n%s", len(printed), sent.Rows(), rows.Err(), relation.SQL)
+	if rows.Err() != nil || int64(len(printed)) != manifest.Rows() {
+		t.Fatalf("DuckDB read %d rows of %d: %v\n%s", len(printed), manifest.Rows(), rows.Err(), relation.SQL)
 	}
 	return printed
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -36,7 +37,7 @@ func Open(ctx context.Context, objects store.Objects, schema contracts.Schema, c
 		relation.Paths, chunks = append(relation.Paths, next.paths...), chunks[used:]
 		if last := len(groups) - 1; last >= 0 && groups[last].form == next.form {
 			groups[last].paths = append(groups[last].paths, next.paths...)
-			groups[last].longestRow = max(groups[last].longestRow, next.longestRow)
+			groups[last].cover(next.longestRow, next.multiline)
 		} else {
 			groups = append(groups, next)
 		}
@@ -50,6 +51,11 @@ type group struct {
 	form
 	paths      []string
 	longestRow int
+	multiline  bool
+}
+
+func (g *group) cover(longestRow int, multiline bool) {
+	g.longestRow, g.multiline = max(g.longestRow, longestRow), g.multiline || multiline
 }
 
 type form struct {
@@ -68,7 +74,8 @@ func fetch(ctx context.Context, objects store.Objects, chunks []contracts.Chunk,
 	g.form = form{text: true, rewritten: text.Rewritten, crlf: text.CRLF, delimiter: cmp.Or(text.Delimiter, ",")}
 	end := text.Offset
 	for ; used < len(chunks) && chunks[used].Object == object && chunks[used].Text.Offset == end; used++ {
-		end, g.longestRow = end+chunks[used].Text.Length, max(g.longestRow, chunks[used].Text.LongestRow)
+		end += chunks[used].Text.Length
+		g.cover(chunks[used].Text.LongestRow, chunks[used].Text.Multiline)
 	}
 	if end == object.Size && (text.Offset == 0 || text.AfterHeader) {
 		g.header, g.longestRow = text.AfterHeader, max(g.longestRow, int(text.Offset))
@@ -114,14 +121,15 @@ func textColumn(t contracts.Type) (duckType, conversion string) {
 	case contracts.Binary:
 		return "VARCHAR", "encode(%s)"
 	case contracts.Array, contracts.Map, contracts.Struct:
-		return "JSON", "%s"
+		return "VARCHAR", "from_json_strict(%s, " + strings.ReplaceAll(engine.Literal(strconv.Quote(engine.TypeName(t))), "%", "%%") + ")"
 	default:
 		return engine.TypeName(t), "%s"
 	}
 }
 
-// options leave DuckDB nothing to detect.
-func (g group) options() string {
+// options leave DuckDB nothing to detect. In strict mode it finds no rows once it is told of CRLF, and in
+// parallel it guesses where rows start, which a line break in a cell can mislead.
+func (g *group) options() string {
 	const leastBuffer = 4 << 20
 	newLine, null := `\n`, ""
 	if g.crlf {
@@ -131,8 +139,8 @@ func (g group) options() string {
 		null = column.Null
 	}
 	longest := max(g.longestRow+1024, leastBuffer/16)
-	return fmt.Sprintf(`auto_detect = false, hive_partitioning = false, compression = 'none', strict_mode = true, header = %t, `+
+	return fmt.Sprintf(`auto_detect = false, hive_partitioning = false, compression = 'none', strict_mode = %t, parallel = %t, header = %t, `+
 		`delim = %s, quote = '"', escape = '"', comment = '', new_line = '%s', nullstr = '%s', allow_quoted_nulls = %t, `+
 		`max_line_size = %d, buffer_size = %d`,
-		g.header, engine.Literal(g.delimiter), newLine, null, !g.rewritten, longest, max(2*longest, leastBuffer))
+		!g.crlf, !g.multiline, g.header, engine.Literal(g.delimiter), newLine, null, !g.rewritten, longest, max(2*longest, leastBuffer))
 }

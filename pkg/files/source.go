@@ -37,6 +37,7 @@ type span struct {
 	length     int64
 	rows       int64
 	plain      bool
+	multiline  bool
 	longestRow int
 }
 

@@ -164,6 +164,7 @@ func (src *source) extend(place input.Place, survey *column.Survey, chunkBytes i
 	last.blocks = append(last.blocks, place)
 	last.length += int64(place.Length)
 	last.rows += survey.Rows
+	last.multiline = last.multiline || survey.Multiline
 	last.plain, last.longestRow = last.plain && survey.Plain, max(last.longestRow, survey.LongestRow)
 }
 

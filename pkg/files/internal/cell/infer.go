@@ -77,7 +77,7 @@ func (p *Profile) Infer(setting Setting) (dataType contracts.Type, why string) {
 	case seen == isBoolean:
 		dataType = contracts.Of(contracts.Boolean)
 	case seen.has(isNumber) && !seen.has(isBoolean|isMoment):
-		dataType, why = p.numberType(reading, setting)
+		dataType, why = p.numberType(reading)
 	case seen != isNonFinite:
 		why = "it mixes numbers, dates or booleans"
 	}
@@ -105,7 +105,7 @@ func (p *Profile) momentType(reading Reading) (contracts.Type, string) {
 	}
 }
 
-func (p *Profile) numberType(reading Reading, setting Setting) (contracts.Type, string) {
+func (p *Profile) numberType(reading Reading) (contracts.Type, string) {
 	text, size := contracts.Of(contracts.String), p.point
 	if reading.Mark == Comma {
 		size = p.comma
@@ -120,7 +120,7 @@ func (p *Profile) numberType(reading Reading, setting Setting) (contracts.Type, 
 		return text, "some of its numbers have a decimal point and some a decimal comma; choose with `decimal_mark` and `schema`"
 	case p.traits.has(pointOrGroup|commaOrGroup) && reading.Mark == 0:
 		return text, fmt.Sprintf("%s, and no value shows whether that mark is decimal or for thousands; set `decimal_mark`", p.Unsettled)
-	case p.traits.has(doubtful) && !p.traits.has(fraction) && (p.traits.has(scientific) || !setting.Continental):
+	case p.traits.has(doubtful) && !p.traits.has(fraction):
 		return text, ""
 	case !floating && size.scale == 0 && !p.traits.has(pastBigInt):
 		return contracts.Of(contracts.BigInt), ""

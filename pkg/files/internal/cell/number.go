@@ -94,13 +94,23 @@ func (n *number) groups(rest []byte) ([]byte, bool) {
 		}
 		if groups > 0 {
 			n.traits |= respelled
-			if separator == " " || separator == "." && groups == 3 { // as phone numbers and IP addresses are
+			if separator == " " || separator == "." && groups == 3 && n.isAddress() { // the first may be a phone number
 				n.traits |= doubtful
 			}
 			return rest, size == 3
 		}
 	}
 	return rest, true
+}
+
+// isAddress reports whether four groups could be those of an IP address.
+func (n *number) isAddress() bool {
+	for end := n.count; end >= 3; end -= 3 {
+		if string(n.digits[end-3:end]) > "255" {
+			return false
+		}
+	}
+	return true
 }
 
 func (n *number) exponent(rest []byte) bool {

@@ -251,7 +251,7 @@ func (p *Profile) Examples() (examples []*Example) {
 // Mark is the decimal mark that the column's own values prove, if any.
 func (p *Profile) Mark() Mark {
 	switch {
-	case p.Ignored, p.traits.has(isText|code|isMoment) && !p.Declared:
+	case p.Ignored, !p.Declared && (p.traits.has(isText|code|isMoment) || p.traits&(doubtful|fraction) == doubtful):
 		return 0
 	case p.traits&(onlyPoint|onlyComma) == onlyPoint:
 		return Point

@@ -25,6 +25,7 @@ type Survey struct {
 	FirstBad contracts.Reject
 	// Plain says that DuckDB splits the block into the same rows and cells.
 	Plain      bool
+	Multiline  bool
 	LongestRow int
 	// Rows that were passed over.
 	EmptyRows, RepeatedHeaders int64

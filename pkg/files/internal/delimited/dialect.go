@@ -141,7 +141,9 @@ func (s *sample) isTable(single *sample) bool {
 	wholeValues := len(single.rows) > 1 && single.count(1, row.allText) == 0
 	switch {
 	case len(first.cells) == 1:
-		return s.width > 1 && !wholeValues && s.count(1, func(r row) bool { return len(r.cells) != s.width || r.spaced }) == 0
+		// Where these are not delimiters, a program would have put the values in quotes.
+		usual := s.Delimiter == "," || s.Delimiter == "\t"
+		return usual && s.width > 1 && !wholeValues && s.count(1, func(r row) bool { return len(r.cells) != s.width || r.spaced }) == 0
 	case top > 0 && !s.provenHeader(top):
 		return !wholeValues && (first.afterGap || !first.spaced)
 	default:
@@ -170,5 +172,5 @@ func (s *sample) isSpacedTable(single *sample) bool {
 		return false
 	}
 	unlike, alike := s.evidence(top)
-	return unlike+alike > 0 || s.disorder() == 0 && (s.width > 2 && len(s.rows) > 2 || s.count(0, func(r row) bool { return r.quoted > 0 }) > 0)
+	return unlike+alike > 0 || s.disorder() == 0 && s.count(0, func(r row) bool { return r.quoted > 0 }) > 0
 }

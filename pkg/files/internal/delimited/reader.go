@@ -147,6 +147,7 @@ func (r *Reader) Survey(block *input.Block) (*column.Survey, error) {
 	survey.Rows, survey.Bad = verdicts[regular]+verdicts[adjusted], verdicts[malformed]
 	survey.EmptyRows, survey.RepeatedHeaders = verdicts[emptyRow], verdicts[repeatedHeader]
 	survey.Plain = verdicts == [len(verdicts)]int64{regular: verdicts[regular]} && r.Width > 1 && r.Rules.Null == "" && rows.Strict(r.CRLF)
+	survey.Multiline = survey.Plain && rows.Multiline()
 	if last >= 0 && r.isTotals(block.Data[last:]) {
 		survey.Totals = block.LineAt(last)
 	}

@@ -277,6 +277,12 @@ func (d *Dialect) Origin(c Cell) cell.Origin {
 	}
 }
 
+// Multiline reports whether a cell of the block, all of which has been read, holds a line break.
+func (r *Rows) Multiline() bool {
+	return bytes.Count(r.data, []byte{'\n'}) != r.lineEnds[lf]+r.lineEnds[crlf] ||
+		bytes.Count(r.data, []byte{'\r'}) != r.lineEnds[cr]+r.lineEnds[crlf]
+}
+
 // Strict reports whether all that was read follows RFC 4180, with one kind of line end.
 func (r *Rows) Strict(withCRLF bool) bool {
 	other := r.lineEnds[crlf]

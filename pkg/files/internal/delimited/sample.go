@@ -1,7 +1,6 @@
 package delimited
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,17 +29,20 @@ type row struct {
 type sample struct {
 	Dialect
 	rows  []row
-	width int // the commonest number of cells
+	width int                   // the commonest number of cells
+	below map[int][]cell.Family // by row, once asked for
 }
 
 // missing matches the usual words for no value, which say nothing about a header.
-var missing = regexp.MustCompile(`^(?i:n/?a|null|none|nan|nil|-+|\?|\\N|#N/A)$`)
+func missing(text string) bool {
+	return len(text) <= 4 && slices.Contains([]string{"na", "n/a", "#n/a", "null", "none", "nan", "nil", "-", "--", "?", `\n`}, strings.ToLower(text))
+}
 
 func takeSample(dialect Dialect, data []byte) *sample {
-	s := &sample{Dialect: dialect}
+	s := &sample{Dialect: dialect, below: map[int][]cell.Family{}}
 	widths, gap, cells := map[int]int{}, false, 0
 	for rows := NewRows(dialect, data); len(s.rows) < sampleRows && cells < sampleCells; {
-		irregular := rows.stray
+		stray := rows.stray
 		if !rows.Next() {
 			break
 		}
@@ -49,11 +51,10 @@ func takeSample(dialect Dialect, data []byte) *sample {
 			continue
 		}
 		next := describe(rows)
-		next.afterGap, next.irregular, gap = gap, rows.stray > irregular, false
+		next.afterGap, next.irregular, gap = gap, rows.stray > stray, false
 		s.rows, cells = append(s.rows, next), cells+len(next.cells)
 		width := len(next.cells)
-		// A tie goes to the earlier width, unless that is of titles.
-		if widths[width]++; widths[width] > widths[s.width] || widths[width] == widths[s.width] && (s.width == 1 && width > 1 && widths[width] > 1) {
+		if widths[width]++; widths[width] > widths[s.width] {
 			s.width = width
 		}
 	}
@@ -62,7 +63,7 @@ func takeSample(dialect Dialect, data []byte) *sample {
 
 func describe(rows *Rows) row {
 	r := row{start: rows.Start, end: rows.Consumed(), spaced: rows.Count > 1}
-	at := 0
+	unquoted := 0
 	for i, c := range rows.Cells {
 		text := strings.TrimSpace(string(c.Text))
 		family := cell.FamilyOf(c.Text)
@@ -75,12 +76,12 @@ func describe(rows *Rows) row {
 		if c.Quoted {
 			r.quoted++
 		} else if i > 0 && len(c.Text) > 0 {
-			at++
+			unquoted++
 			r.spaced = r.spaced && c.Text[0] == ' '
 		}
 		r.cells, r.families = append(r.cells, text), append(r.families, family)
 	}
-	r.spaced = r.spaced && (at > 0 || strings.Contains(string(rows.Raw()), rows.Delimiter+" "+string(rows.Quote)))
+	r.spaced = r.spaced && (unquoted > 0 || strings.Contains(string(rows.Raw()), rows.Delimiter+" "+string(rows.Quote)))
 	return r
 }
 
@@ -91,9 +92,18 @@ func (r row) allText() bool {
 
 // familyBelow is the family of most values under a row in one column, and Blank if there is none.
 func (s *sample) familyBelow(top, column int) cell.Family {
+	if s.below[top] == nil {
+		for i := range s.rows[top].cells {
+			s.below[top] = append(s.below[top], s.commonestFamily(top, i))
+		}
+	}
+	return s.below[top][column]
+}
+
+func (s *sample) commonestFamily(top, column int) cell.Family {
 	var counts [cell.Boolean + 1]int
 	for _, r := range s.rows[top+1:] {
-		if column < len(r.cells) && (r.families[column] != cell.Text || len(r.cells[column]) > 4 || !missing.MatchString(r.cells[column])) {
+		if column < len(r.cells) && (r.families[column] != cell.Text || !missing(r.cells[column])) {
 			counts[r.families[column]]++
 		}
 	}
@@ -113,7 +123,7 @@ func (s *sample) evidence(top int) (unlike, alike int) {
 	r := s.rows[top]
 	for column, family := range r.families {
 		switch below := s.familyBelow(top, column); {
-		case below <= cell.Text, family == cell.Blank, missing.MatchString(r.cells[column]):
+		case below <= cell.Text, family == cell.Blank, missing(r.cells[column]):
 		case family == below:
 			alike++
 		default:

@@ -1,0 +1,108 @@
+package delimited
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/files/internal/cell"
+)
+
+// maxTitles is how many rows above a table are looked past.
+const maxTitles = 50
+
+// tableStart counts the rows above the table. It takes a row for a title only on good evidence, as a wrong
+// guess the other way ends in an error, not in lost rows.
+func (s *sample) tableStart() int {
+	widest := 0 // of the rows above, other than comments
+	for top := 1; top < min(len(s.rows), maxTitles) && !s.holdsTable(top); top++ {
+		if above := s.rows[top-1]; !strings.HasPrefix(above.cells[0], "#") || s.leads(top-1) && above.filled > 1 {
+			widest = max(widest, above.filled)
+		}
+		if widest <= 1 && s.followsTitles(top) || widest > 1 && s.followsDetails(top, widest) {
+			return top
+		}
+	}
+	return 0
+}
+
+// leads reports whether most rows below a row have its width.
+func (s *sample) leads(top int) bool {
+	r := s.rows[top]
+	alike := s.count(top+1, func(below row) bool { return s.fits(below, len(r.cells)) || len(below.cells) == r.reach })
+	return 2*alike >= len(s.rows)-top-1
+}
+
+// isFull reports whether a row leads others and fills more than half as many cells as the next few do.
+func (s *sample) isFull(top int) bool {
+	r := s.rows[top]
+	fuller := func(below row) bool { return below.filled >= 2*r.filled }
+	return r.filled > 1 && s.leads(top) && !slices.ContainsFunc(s.rows[top+1:min(top+4, len(s.rows))], fuller)
+}
+
+// followsTitles reports whether the table starts here, below lines of one cell each.
+func (s *sample) followsTitles(top int) bool {
+	r, above := s.rows[top], s.rows[top-1]
+	if !s.isFull(top) || s.resumes(top) {
+		return false
+	}
+	padded, phrase := len(above.cells) > 1, strings.Contains(strings.Join(above.cells, ""), " ")
+	switch unlike, alike := s.evidence(top); {
+	case unlike > alike:
+		return true
+	case top == len(s.rows)-1:
+		return r.afterGap && r.allText()
+	case r.afterGap:
+		return !padded || s.rows[0].families[0] != cell.Blank
+	case r.allText():
+		return phrase && !r.spaced && above.families[0] != cell.Blank
+	default:
+		return !padded && len(r.cells) > 2
+	}
+}
+
+// resumes reports whether a proven header follows closely after a gap, which makes this row one more title.
+func (s *sample) resumes(at int) bool {
+	for top := at + 1; top < min(len(s.rows), at+maxTitles) && !s.holdsTable(top); top++ {
+		if s.followsDetails(top, s.rows[at].filled) {
+			return true
+		}
+	}
+	return false
+}
+
+// followsDetails reports whether the table starts here, below rows that fill up to widest cells, such as an
+// export's keys and values or the names of groups of columns.
+func (s *sample) followsDetails(top, widest int) bool {
+	r := s.rows[top]
+	if !r.afterGap && r.filled <= widest || !r.allText() || !s.isFull(top) || top == len(s.rows)-1 {
+		return false
+	}
+	switch unlike, _ := s.evidence(top); {
+	case r.filled > widest:
+		return unlike > 0 || r.afterGap && top > 1
+	case len(r.cells) != len(s.rows[0].cells):
+		return unlike > 0
+	default: // the gap may lie between the header and its rows
+		return unlike > 1 || unlike == 1 && (s.familyBelow(top, 0) > cell.Text || top > 1 && !s.rows[top-1].allText())
+	}
+}
+
+// holdsTable reports whether the rows above top are more like rows of values than like titles.
+func (s *sample) holdsTable(top int) bool {
+	wide, pairs, numbers := 0, 0, 0
+	for _, r := range s.rows[:top] {
+		if r.filled < 2 || r.spaced && len(r.cells) != s.width || strings.HasPrefix(r.cells[0], "#") {
+			continue
+		}
+		if r.families[0] > cell.Text {
+			return true
+		}
+		if pairs++; r.filled > 2 {
+			wide++
+		}
+		if slices.Contains(r.families, cell.Number) {
+			numbers++
+		}
+	}
+	return wide > 2 || numbers > 1 && numbers >= pairs-1
+}
