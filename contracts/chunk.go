@@ -19,6 +19,9 @@ type Chunk struct {
 	Object Object     `json:"object"`
 	Rows   int64      `json:"rows"`
 	Text   *TextRange `json:"text,omitempty"` // nil for Parquet
+	// Constants are columns of a Parquet chunk that come from outside its file, such as a lake's partition
+	// columns. Each has text that casts to its type, or nil for NULL.
+	Constants map[string]*string `json:"constants,omitempty"`
 }
 
 // Manifest is the output of a stage that makes all its chunks at once. It may have none.

@@ -86,6 +86,32 @@ func (f Folder) rename(key, source, target string) (Entry, error) {
 	return entryOf(key, info), os.Rename(source, target)
 }
 
+// Rename implements Store.
+func (f Folder) Rename(ctx context.Context, from, to string) error {
+	source, err := f.locate(from)
+	if err != nil {
+		return err
+	}
+	if err = flush(source); err == nil {
+		_, err = f.Move(ctx, to, source)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s: %w", source, ErrNotFound)
+	} else if err != nil {
+		return err
+	}
+	return flush(filepath.Dir(filepath.Join(f.root, to)))
+}
+
+// flush makes a file or a folder outlast a power cut.
+func flush(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
 // Stat implements Store.
 func (f Folder) Stat(_ context.Context, key string) (Entry, error) {
 	target, err := f.locate(key)
@@ -211,6 +237,24 @@ func (f Folder) list(ctx context.Context, folder string, depth int, parents []fs
 		}
 	}
 	return entries, nil
+}
+
+// Subfolders implements Store.
+func (f Folder) Subfolders(_ context.Context, folder string) (names []string, err error) {
+	dir, err := f.locate(folder + ".")
+	if err != nil {
+		return nil, err
+	}
+	items, err := os.ReadDir(dir)
+	if isMissing(err) {
+		return nil, nil
+	}
+	for _, item := range items {
+		if item.IsDir() {
+			names = append(names, item.Name())
+		}
+	}
+	return names, err
 }
 
 // Delete implements Store.

@@ -47,6 +47,17 @@ func (o Objects) resolve(object contracts.Object) (Store, Entry, error) {
 	}
 }
 
+// Beside finds another file of the store that holds the object.
+func (o Objects) Beside(ctx context.Context, object contracts.Object, key string) (contracts.Object, error) {
+	object.Key = key
+	holder, entry, err := o.resolve(object)
+	if err == nil {
+		entry, err = holder.Stat(ctx, entry.Key)
+	}
+	object.Size, object.Version = entry.Size, entry.Version
+	return object, err
+}
+
 // Open reads length bytes of the object from offset.
 func (o Objects) Open(ctx context.Context, object contracts.Object, offset, length int64) (io.ReadCloser, error) {
 	holder, entry, err := o.resolve(object)

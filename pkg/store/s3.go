@@ -106,6 +106,18 @@ func (s s3Store) Move(ctx context.Context, key, path string) (Entry, error) {
 	return Entry{Key: key, Size: info.Size, Version: info.ETag, Modified: info.LastModified}, s.explain(key, err)
 }
 
+func (s s3Store) Rename(ctx context.Context, from, to string) error {
+	info, err := s.client.CopyObject(ctx,
+		minio.CopyDestOptions{Bucket: s.bucket, Object: s.prefix + to}, minio.CopySrcOptions{Bucket: s.bucket, Object: s.prefix + from})
+	if err == nil && info.ETag == "" { // S3 can report a failed copy with the status 200
+		err = errors.New("the copy was not confirmed")
+	}
+	if err != nil {
+		return s.explain(from, err)
+	}
+	return s.Delete(ctx, from)
+}
+
 func (s s3Store) entry(info minio.ObjectInfo) Entry {
 	return Entry{Key: strings.TrimPrefix(info.Key, s.prefix), Size: info.Size, Version: info.ETag, Modified: info.LastModified}
 }
@@ -158,6 +170,18 @@ func (s s3Store) List(ctx context.Context, folder string, depth int) ([]Entry, e
 		}
 	}
 	return entries, ctx.Err() // a cancelled listing ends like a whole one
+}
+
+func (s s3Store) Subfolders(ctx context.Context, folder string) (names []string, err error) {
+	for info := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: s.prefix + folder}) {
+		if info.Err != nil {
+			return nil, s.explain(folder, info.Err)
+		}
+		if name, isFolder := strings.CutSuffix(strings.TrimPrefix(info.Key, s.prefix+folder), "/"); isFolder {
+			names = append(names, name)
+		}
+	}
+	return names, ctx.Err()
 }
 
 func (s s3Store) Delete(ctx context.Context, key string) error {

@@ -33,6 +33,9 @@ type Store interface {
 	Put(ctx context.Context, key string, r io.Reader, size int64) (Entry, error)
 	// Move stores the local file at path, which the caller must not use again.
 	Move(ctx context.Context, key, path string) (Entry, error)
+	// Rename gives a stored file another key, under which it shows whole and lasts. It fails with
+	// ErrNotFound if there is no such file. One that is cut short may leave the file under both keys.
+	Rename(ctx context.Context, from, to string) error
 	Stat(ctx context.Context, key string) (Entry, error)
 	// Open reads length bytes from offset. Opening or reading fails with ErrChanged unless all of them
 	// come from the entry's version.
@@ -42,6 +45,8 @@ type Store interface {
 	// List returns the files under a folder, ordered by key. The folder is "" or ends in a slash. A depth
 	// of 1 leaves out its subfolders.
 	List(ctx context.Context, folder string, depth int) ([]Entry, error)
+	// Subfolders names the folders directly in a folder, which is "" or ends in a slash.
+	Subfolders(ctx context.Context, folder string) ([]string, error)
 	// Delete removes a file, if it is there.
 	Delete(ctx context.Context, key string) error
 	// DeleteFolder removes every file under folder + "/".

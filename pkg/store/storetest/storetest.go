@@ -23,6 +23,7 @@ type suite struct {
 func Run(t *testing.T, subject store.Store) {
 	for name, check := range map[string]func(suite){
 		"ranges": suite.ranges, "versions": suite.versions, "cut uploads": suite.cutUploads, "folders": suite.folders, "moves": suite.moves,
+		"renames": suite.renames,
 	} {
 		t.Run(name, func(t *testing.T) { check(suite{T: t, Store: subject}) })
 	}
@@ -89,6 +90,9 @@ func (s suite) folders() {
 		s.put(key, key)
 	}
 	s.expectKeys("f/", 1, "f/b")
+	if names, err := s.Subfolders(s.Context(), "f/"); err != nil || !slices.Equal(names, []string{"a", "ab"}) {
+		s.Errorf("the subfolders of f: got %v, %v", names, err)
+	}
 	s.expectKeys("f/", 2, "f/a/z", "f/ab/c", "f/b")
 	if err := errors.Join(s.DeleteFolder(s.Context(), "f/a"), s.Delete(s.Context(), "f/b"), s.Delete(s.Context(), "f/b")); err != nil {
 		s.Fatal(err)
@@ -109,4 +113,21 @@ func (s suite) moves() {
 		s.Fatal(err)
 	}
 	s.expect(entry, 0, "moved")
+}
+
+func (s suite) renames() {
+	const from, to = "renames/é 1+%2F", "renames/k=a%2Fb é+/file"
+	s.put(from, "renamed")
+	if err := s.Rename(s.Context(), from, to); err != nil {
+		s.Fatal(err)
+	}
+	if err := s.Rename(s.Context(), from, to); !errors.Is(err, store.ErrNotFound) {
+		s.Errorf("renaming a missing file: %v", err)
+	}
+	s.expectKeys("renames/", store.AnyDepth, to)
+	entry, err := s.Stat(s.Context(), to)
+	if err != nil {
+		s.Fatal(err)
+	}
+	s.expect(entry, 0, "renamed")
 }

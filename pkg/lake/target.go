@@ -1,0 +1,215 @@
+package lake
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/files"
+	"github.com/millrace-etl/millrace/pkg/sink"
+	"github.com/millrace-etl/millrace/pkg/sink/conform"
+	"github.com/millrace-etl/millrace/pkg/store"
+)
+
+// target is a table as a load finds it.
+type target struct {
+	definition
+	folder     string
+	zone       *time.Location
+	missing    bool
+	unfinished bool // an earlier write failed while it was published
+	files      []dataFile
+	fit        *conform.Plan
+}
+
+type dataFile struct {
+	store.Entry
+	partition string // its folder, as Millrace would spell it
+}
+
+// survey looks at the load's table, and fails unless the load may be written there.
+func (s lakeSink) survey(ctx context.Context, load sink.Load) (t target, err error) {
+	if t.folder, err = tableFolder(load.Write.Path); err != nil {
+		return t, err
+	}
+	if err := s.checkPlace(ctx, t.folder); err != nil {
+		return t, err
+	}
+	entries, err := s.store.List(ctx, t.folder, store.AnyDepth)
+	if err != nil {
+		return t, err
+	}
+	stored, data, err := t.sortOut(entries)
+	if err != nil {
+		return t, err
+	}
+	switch {
+	case stored != nil:
+		t.definition, err = readRecord[definition](ctx, s.objects(), store.ObjectOf(*stored))
+	case len(data) > 0:
+		t.definition, err = s.adopt(ctx, load, t.folder, data)
+	default:
+		t.missing = true
+		t.definition, err = define(load, load.Write.PartitionBy)
+	}
+	if err != nil {
+		return t, err
+	}
+	if err := t.match(load); err != nil {
+		return t, err
+	}
+	return t, t.claim(data)
+}
+
+// sortOut finds the table's definition, and the files that may hold rows.
+func (t *target) sortOut(entries []store.Entry) (stored *store.Entry, data []store.Entry, err error) {
+	for _, entry := range entries {
+		name := strings.TrimPrefix(entry.Key, t.folder)
+		top, _, _ := strings.Cut(name, "/")
+		switch {
+		case name == definitionFile:
+			stored = &entry
+		case name == publishingFile:
+			t.unfinished = true
+		case path.Base(name) == definitionFile:
+			return nil, nil, holdsAnother(entry.Key)
+		case slices.Contains(logFolders, top):
+			return nil, nil, fmt.Errorf("the log in %s decides this table's rows, and Millrace cannot write to it; choose another path", top)
+		case !isHidden(name) && holdsRows(name):
+			data = append(data, entry)
+		}
+	}
+	return stored, data, nil
+}
+
+func holdsAnother(key string) error {
+	return fmt.Errorf("it holds another table, or files that are not this table's, such as %s; give each table a folder of its own", key)
+}
+
+// adopt defines a table that another program wrote, by its newest file. Its folders do not say their types.
+func (s lakeSink) adopt(ctx context.Context, load sink.Load, folder string, data []store.Entry) (definition, error) {
+	var names []string
+	for i, entry := range data {
+		found, only := partitionOf(strings.TrimPrefix(entry.Key, folder))
+		if !only || i > 0 && !sameNames(found.names, names) {
+			return definition{}, holdsAnother(entry.Key)
+		}
+		if names = found.names; !hasFormat(entry.Key, parquet) {
+			return definition{}, notOwnText(entry.Key)
+		}
+	}
+	newest := slices.MaxFunc(data, func(a, b store.Entry) int { return a.Modified.Compare(b.Modified) })
+	footers, err := readFooters(ctx, s.objects(), []store.Entry{newest}, load.Scratch)
+	if err != nil {
+		return definition{}, err
+	}
+	d := definition{Format: parquet, Timezone: load.Timezone}
+	for _, column := range footers[0].Schema {
+		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, column.Name) }) {
+			return d, fmt.Errorf("its files repeat the partition column %q, which Millrace's would not; %s", column.Name, startAnew)
+		}
+		d.Columns = append(d.Columns, contracts.Column{Name: column.Name, Type: concrete(column.Type)})
+	}
+	for _, name := range names {
+		column := contracts.Column{Name: name, Type: contracts.Of(contracts.String)}
+		if at := load.Schema.Index(name); at >= 0 {
+			column.Type = concrete(load.Schema[at].Type)
+		}
+		d.Partitions = append(d.Partitions, column)
+	}
+	return d, nil
+}
+
+func notOwnText(key string) error {
+	return fmt.Errorf("it holds %s, and of the files that other programs wrote Millrace adds to or replaces only Parquet; "+
+		"move that file away, or choose another path", key)
+}
+
+func readFooters(ctx context.Context, objects store.Objects, entries []store.Entry, scratch string) ([]files.Footer, error) {
+	if len(entries) == 0 {
+		return nil, nil
+	}
+	session, err := engine.Open(ctx, engine.Config{Scratch: scratch, Threads: 1})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = session.Close() }()
+	footers := make([]files.Footer, len(entries))
+	for i, entry := range entries {
+		if footers[i], err = files.ReadFooter(ctx, session, objects, files.File{Name: entry.Key, Object: store.ObjectOf(entry)}, scratch); err != nil {
+			return nil, err
+		}
+	}
+	return footers, nil
+}
+
+func (t *target) match(load sink.Load) (err error) {
+	if t.zone, err = t.definition.zone(); err != nil {
+		return err
+	}
+	if err := t.admits(load); err != nil {
+		return err
+	}
+	t.fit, err = conform.Match(load, t.schema(), func(column string) bool { return t.Format != parquet && t.Partitions.Index(column) < 0 })
+	if err != nil && !t.missing {
+		return fmt.Errorf("%w (to change a lake table's columns, %s)", err, startAnew)
+	}
+	return err
+}
+
+// claim takes the files of the table's format as its own. Any others are never touched.
+func (t *target) claim(data []store.Entry) error {
+	for _, entry := range data {
+		if !hasFormat(entry.Key, t.Format) {
+			continue
+		}
+		found, only := partitionOf(strings.TrimPrefix(entry.Key, t.folder))
+		if !only || !sameNames(found.names, t.Partitions.Names()) {
+			return holdsAnother(entry.Key)
+		}
+		if _, own := ownRows(entry.Key); !own && t.Format != parquet {
+			return notOwnText(entry.Key)
+		}
+		for i, column := range t.Partitions {
+			if found.names[i] = column.Name; found.values[i] == nil {
+				continue
+			}
+			spelled, fits := spell(*found.values[i], column.Type, t.zone)
+			if !fits {
+				return fmt.Errorf("the partition column %q is %s, but the table has %s; CAST the column to the table's type",
+					column.Name, column.Type, path.Dir(entry.Key))
+			}
+			found.values[i] = &spelled
+		}
+		t.files = append(t.files, dataFile{Entry: entry, partition: found.folder()})
+	}
+	return nil
+}
+
+// replaced returns the files that a write of those partitions replaces, and counts their rows.
+func (s lakeSink) replaced(ctx context.Context, load sink.Load, t target, written map[string]bool) (keys []string, rows int64, err error) {
+	var foreign []store.Entry
+	for _, file := range t.files {
+		count, own := ownRows(file.Key)
+		placeholder := own && count == 0 && len(written) > 0
+		if mode := load.Write.Mode; mode == contracts.Overwrite || mode == contracts.OverwritePartitions && written[file.partition] || placeholder {
+			if keys, rows = append(keys, file.Key), rows+count; !own {
+				foreign = append(foreign, file.Entry)
+			}
+		}
+	}
+	footers, err := readFooters(ctx, s.objects(), foreign, load.Scratch)
+	schema := t.schema()
+	for i, footer := range footers {
+		if slices.ContainsFunc(footer.Schema, func(column contracts.Column) bool { return schema.Index(column.Name) < 0 }) {
+			return nil, 0, holdsAnother(foreign[i].Key)
+		}
+		rows += footer.Rows
+	}
+	return keys, rows, err
+}
