@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/extract"
+	"github.com/millrace-etl/millrace/pkg/lake"
 	"github.com/millrace-etl/millrace/pkg/sink"
 	"github.com/millrace-etl/millrace/pkg/sink/clickhouse"
 	"github.com/millrace-etl/millrace/pkg/sink/warehouse"
@@ -65,6 +66,13 @@ func (r *Registry) Executor(name string) (sink.Executor, error) {
 
 // Sink opens the system that a write step loads.
 func (r *Registry) Sink(write contracts.Write) (sink.Sink, error) {
+	if write.Path != "" {
+		holder, err := r.Store(write.Connection)
+		if err != nil {
+			return nil, err
+		}
+		return lake.NewSink(holder), nil
+	}
 	return ability[sink.Sink](r, write.Connection, "is only a source; write to ClickHouse, DuckDB or a lake")
 }
 
@@ -91,7 +99,7 @@ func (r *Registry) Destination(step contracts.Step) (to *contracts.Destination, 
 	to.Address, err = r.Address(name)
 	to.System = to.Address[:max(0, strings.IndexAny(to.Address, "+:"))]
 	if step.Write != nil && step.Write.Path != "" {
-		to.System, to.Table = "lake", path.Clean(strings.TrimLeft(step.Write.Path, "/"))
+		to.System, to.Table = "lake", path.Clean(step.Write.Path)
 	} else if step.Write != nil {
 		to.Table = step.Write.Table
 	}

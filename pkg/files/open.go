@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 
@@ -35,7 +36,7 @@ func Open(ctx context.Context, objects store.Objects, schema contracts.Schema, c
 			return relation, err
 		}
 		relation.Paths, chunks = append(relation.Paths, next.paths...), chunks[used:]
-		if last := len(groups) - 1; last >= 0 && groups[last].form == next.form {
+		if last := len(groups) - 1; last >= 0 && groups[last].form == next.form && reflect.DeepEqual(groups[last].constants, next.constants) {
 			groups[last].paths = append(groups[last].paths, next.paths...)
 			groups[last].cover(next.longestRow, next.multiline)
 		} else {
@@ -52,6 +53,7 @@ type group struct {
 	paths      []string
 	longestRow int
 	multiline  bool
+	constants  map[string]*string
 }
 
 func (g *group) cover(longestRow int, multiline bool) {
@@ -68,6 +70,7 @@ func fetch(ctx context.Context, objects store.Objects, chunks []contracts.Chunk,
 	object, text := chunks[0].Object, chunks[0].Text
 	g.paths = make([]string, 1)
 	if text == nil {
+		g.constants = chunks[0].Constants
 		g.paths[0], err = objects.Fetch(ctx, object, scratch)
 		return g, 1, err
 	}
@@ -93,7 +96,7 @@ func union(schema contracts.Schema, groups []group) string {
 	}
 	g := groups[0]
 	if !g.text {
-		return selectAs(schema, func(i int) string { return engine.Ident(schema[i].Name) }) + " FROM " + parquet.From(g.paths...)
+		return selectAs(schema, func(i int) string { return g.parquetColumn(schema[i].Name) }) + " FROM " + parquet.From(g.paths...)
 	}
 	stored := make([]string, len(schema))
 	query := selectAs(schema, func(i int) string {
@@ -103,6 +106,17 @@ func union(schema contracts.Schema, groups []group) string {
 		return fmt.Sprintf(conversion, name)
 	})
 	return query + " FROM read_csv(" + engine.Files(g.paths...) + ", columns = {" + strings.Join(stored, ", ") + "}, " + g.options() + ")"
+}
+
+func (g group) parquetColumn(name string) string {
+	switch text, constant := g.constants[name]; {
+	case !constant:
+		return engine.Ident(name)
+	case text == nil:
+		return "NULL"
+	default:
+		return engine.Literal(*text)
+	}
 }
 
 func selectAs(schema contracts.Schema, value func(int) string) string {

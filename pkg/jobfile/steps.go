@@ -2,18 +2,15 @@ package jobfile
 
 import (
 	"errors"
-	"io/fs"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/files"
+	"github.com/millrace-etl/millrace/pkg/lake"
 	"github.com/millrace-etl/millrace/pkg/suggest"
 )
-
-var lakeFormats = []string{"parquet", "csv", "jsonl"}
 
 func (f *File) checkRead(i int, read contracts.Read) error {
 	_, file, _ := strings.Cut(read.Sandbox, "/")
@@ -62,18 +59,17 @@ func (f *File) checkCheck(i int, check contracts.Check) error {
 }
 
 func (f *File) checkWrite(i int, write contracts.Write) error {
-	modes, folder := choices[reflect.TypeOf(write.Mode)], filepath.Clean(strings.TrimLeft(write.Path, "/"))
+	modes := choices[reflect.TypeOf(write.Mode)]
+	lakeKey, lakeErr := lake.CheckWrite(write)
 	switch {
 	case !slices.Contains(modes, string(write.Mode)):
 		return f.StepError(i, "write.mode", "unknown mode %q%s", write.Mode, suggest.Hint(string(write.Mode), modes))
 	case countSet(strings.TrimSpace(write.Table) != "", write.Path != "") != 1:
 		return f.StepError(i, "write", "`write` needs either `table`, in a database, or `path`, in a lake")
-	case write.Path != "" && (!fs.ValidPath(folder) || folder == "."):
-		return f.StepError(i, "write.path", "`path` must be a folder inside the connection, such as sales/orders")
+	case write.Path != "" && lakeErr != nil:
+		return f.StepError(i, "write."+lakeKey, "%s", lakeErr)
 	case write.Format != "" && write.Path == "":
 		return f.StepError(i, "write.format", "`format` is for the files of a `path`; remove it")
-	case write.Format != "" && !slices.Contains(lakeFormats, write.Format):
-		return f.StepError(i, "write.format", "a lake table cannot have the format %q; choose from %s", write.Format, strings.Join(lakeFormats, ", "))
 	case write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0:
 		return f.StepError(i, "write.mode", "`overwrite_partitions` needs `partition_by`, equal to the target's own")
 	default:

@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/engine"
 	"github.com/millrace-etl/millrace/pkg/sink"
+	"github.com/millrace-etl/millrace/pkg/store"
 )
 
 // encodeMemory is what DuckDB may hold while it writes a table's files. The rest spills to disk.
@@ -168,21 +169,31 @@ func (e *encoder) write(ctx context.Context, orderBy []string) ([]newFile, error
 	return e.writeSorted(ctx, orderBy)
 }
 
-// writeInOnePass leaves the cutting to DuckDB, which is fastest but keeps no order and counts only Parquet's rows.
+// writeInOnePass leaves the cutting to DuckDB, which is fastest but keeps no order.
 func (e *encoder) writeInOnePass(ctx context.Context) (written []newFile, err error) {
 	id := "id"
 	for e.Columns.Index(id) >= 0 {
 		id += "_"
 	}
-	columns, options := e.stored(), fmt.Sprintf("%s, FILE_SIZE_BYTES %d, RETURN_STATS", copyOptions[parquet], e.fileBytes)
+	columns, options := e.stored(), fmt.Sprintf("%s, FILE_SIZE_BYTES %d", copyOptions[parquet], e.fileBytes)
 	if len(e.partitions) > 1 {
 		columns, options = columns+", id AS "+id, options+", PARTITION_BY ("+id+")"
 	}
-	statement := fmt.Sprintf("COPY (SELECT %s FROM %s) TO %s (%s)", columns, e.withIDs(), engine.Literal(e.output), options)
-	err = eachRow(ctx, e.session, statement, func(rows *sql.Rows) error {
+	if err := e.exec(ctx, "COPY (SELECT %s FROM %s) TO %s (%s)", columns, e.withIDs(), engine.Literal(e.output), options); err != nil {
+		return nil, err
+	}
+	entries, err := store.NewFolder(e.output).List(ctx, "", store.AnyDepth)
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]string, len(entries))
+	for i, entry := range entries {
+		paths[i] = e.output + "/" + entry.Key
+	}
+	counts := "SELECT file_name, num_rows FROM parquet_file_metadata(" + engine.Files(paths...) + ") WHERE num_rows > 0 ORDER BY ALL"
+	err = eachRow(ctx, e.session, counts, func(rows *sql.Rows) error {
 		var file newFile
-		var unused any
-		if err := rows.Scan(&file.path, &file.rows, &unused, &unused, &unused, &unused, &unused); err != nil || file.rows == 0 {
+		if err := rows.Scan(&file.path, &file.rows); err != nil {
 			return err
 		}
 		var at int

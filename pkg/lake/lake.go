@@ -37,26 +37,26 @@ const (
 	maxFolderBytes = 800
 )
 
-// CheckWrite finds what is wrong with a write step before any file is opened.
-func CheckWrite(write contracts.Write) error {
+// CheckWrite finds what is wrong with a write step before any file is opened, and the key that it is in.
+func CheckWrite(write contracts.Write) (key string, err error) {
 	if _, err := tableFolder(write.Path); err != nil {
-		return err
+		return "path", err
 	}
 	if !slices.Contains([]string{"", parquet, csv, jsonl}, write.Format) {
-		return fmt.Errorf("a lake table cannot have the format %q; use parquet, csv or jsonl", write.Format)
+		return "format", fmt.Errorf("a lake table cannot have the format %q; choose from parquet, csv, jsonl", write.Format)
 	}
 	if write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0 {
-		return errors.New("overwrite_partitions needs `partition_by`, with the table's own partition columns")
+		return "mode", errors.New("`overwrite_partitions` needs `partition_by`, equal to the table's own")
 	}
 	for i, name := range write.PartitionBy {
 		if slices.ContainsFunc(write.PartitionBy[:i], func(earlier string) bool { return strings.EqualFold(earlier, name) }) {
-			return fmt.Errorf("partition_by names %q twice", name)
+			return "partition_by", fmt.Errorf("`partition_by` names %q twice", name)
 		}
 		if name == "" || strings.HasPrefix(name, ".") {
-			return fmt.Errorf("partition_by: readers would pass over folders named after the column %q; rename it", name)
+			return "partition_by", fmt.Errorf("readers would pass over folders named after the column %q; rename it", name)
 		}
 	}
-	return nil
+	return "", nil
 }
 
 // tableFolder is the key of a table's folder, ending in a slash.

@@ -43,7 +43,7 @@ func inTable(load sink.Load, err error) error {
 }
 
 func (s lakeSink) Prepare(ctx context.Context, load sink.Load) (sink.State, error) {
-	if err := CheckWrite(load.Write); err != nil {
+	if _, err := CheckWrite(load.Write); err != nil {
 		return nil, err
 	}
 	_, err := s.survey(ctx, load)

@@ -11,29 +11,35 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connection"
 	"github.com/millrace-etl/millrace/pkg/extract"
 	"github.com/millrace-etl/millrace/pkg/files"
+	"github.com/millrace-etl/millrace/pkg/lake"
 	"github.com/millrace-etl/millrace/pkg/store"
 )
 
-// Scan reads the found files to their end. A database it only describes: the table is then Deferred.
+// Scan reads the found files to their end. A database or a lake table it only describes: the table is then Deferred.
 func Scan(ctx context.Context, connections *connection.Registry, request extract.Request, found []contracts.NamedObject) (files.Table, error) {
+	deferred, err := lake.NewSource(ctx, request, found)
 	if request.Read.FromDatabase() {
-		database, err := connections.Source(request.Read.Connection)
-		if err != nil {
-			return files.Table{}, err
-		}
-		described, err := database.Describe(ctx, request)
-		return files.Table{Manifest: described}, err
+		deferred, err = connections.Source(request.Read.Connection)
 	}
-	return scanFiles(ctx, request, found)
+	if err != nil {
+		return files.Table{}, err
+	} else if deferred == nil {
+		return scanFiles(ctx, request, found)
+	}
+	described, err := deferred.Describe(ctx, request)
+	return files.Table{Manifest: described}, err
 }
 
 // Extract reads what is needed of a source that Scan has described.
 func Extract(ctx context.Context, connections *connection.Registry, request extract.Request, described contracts.Manifest, need extract.Need) (files.Table, error) {
-	database, err := connections.Source(request.Read.Connection)
-	if err != nil {
-		return files.Table{}, err
+	var deferred extract.Source = lake.Source{}
+	if request.Read.FromDatabase() {
+		var err error
+		if deferred, err = connections.Source(request.Read.Connection); err != nil {
+			return files.Table{}, err
+		}
 	}
-	result, err := database.Extract(ctx, request, described, need)
+	result, err := deferred.Extract(ctx, request, described, need)
 	return files.Table{Manifest: result.Manifest, Report: result.Report}, err
 }
 

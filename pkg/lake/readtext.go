@@ -1,0 +1,143 @@
+package lake
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/extract"
+	"github.com/millrace-etl/millrace/pkg/files"
+	"github.com/millrace-etl/millrace/pkg/store"
+)
+
+func scanRequest(request extract.Request, listed []listedFile, options contracts.FileOptions) files.Request {
+	scan := files.Request{
+		Options: options, Timezone: request.Timezone, ChunkBytes: cmp.Or(request.ChunkBytes, defaultChunkBytes),
+		Parallelism: request.Parallelism, Objects: request.Objects, Scratch: request.Scratch, Keep: request.Keep,
+	}
+	for _, file := range listed {
+		scan.Files = append(scan.Files, files.File(file.NamedObject))
+	}
+	return scan
+}
+
+// scratchConnection holds what a scan writes on the way. No user's connection can have this name.
+const scratchConnection = "(scratch)"
+
+// scanInScratch keeps the scan's chunks out of the object store. The objects that it returns can read them.
+func scanInScratch(ctx context.Context, request extract.Request, listed []listedFile, options contracts.FileOptions) (files.Table, store.Objects, error) {
+	scan, kept := scanRequest(request, listed, options), store.NewFolder(request.Scratch)
+	scan.Objects.Connect = func(name string) (store.Store, error) {
+		if name == scratchConnection {
+			return kept, nil
+		}
+		return request.Objects.Connect(name)
+	}
+	scan.Keep = func(ctx context.Context, path string) (contracts.Object, error) {
+		entry, err := kept.Move(ctx, rand.Text(), path)
+		object := store.ObjectOf(entry)
+		object.Connection = scratchConnection
+		return object, err
+	}
+	table, err := files.Scan(ctx, scan)
+	return table, scan.Objects, err
+}
+
+// fileKey is a column that says which file a row is from.
+const fileKey = "millrace: the row's file"
+
+// textChunks scans the files together, so that they share one allowance of rejected rows, and then joins
+// each row to its file's partition.
+func (x *extraction) textChunks(ctx context.Context) (result extract.Result, err error) {
+	options := x.Options
+	options.FileColumn = fileKey
+	table, objects, err := scanInScratch(ctx, x.request, x.Files, options)
+	if err != nil {
+		return result, err
+	}
+	if err := x.checkTextRows(table); err != nil {
+		return result, err
+	}
+	result.Report = table.Report
+	result.Report.Decided.FileColumn = x.Options.FileColumn
+	if result.Report.Rejects, err = x.keepRejects(ctx, objects, table.Report.Rejects); err != nil {
+		return result, err
+	}
+	session, err := engine.Open(ctx, engine.Config{Scratch: x.request.Scratch, Threads: x.request.Parallelism, Memory: x.request.Memory})
+	if err != nil {
+		return result, err
+	}
+	defer func() { _ = session.Close() }()
+	selected, err := x.tabulatePaths(ctx, session)
+	if err != nil {
+		return result, err
+	}
+	result.Chunks = make([]contracts.Chunk, len(table.Chunks))
+	for i, chunk := range table.Chunks {
+		relation, err := files.Open(ctx, objects, table.Schema, table.Chunks[i:i+1], x.request.Scratch)
+		if err != nil {
+			return result, err
+		}
+		query := fmt.Sprintf("SELECT %s FROM (%s) AS stored JOIN paths USING (%s)", selected, relation.SQL, engine.Ident(fileKey))
+		if result.Chunks[i], err = x.saveChunk(ctx, session, query, x.request.Scratch+"/"+rand.Text(), chunk.Rows); err != nil {
+			return result, err
+		}
+		x.request.Progress(float64(i+1) / float64(len(table.Chunks)))
+	}
+	return result, nil
+}
+
+// checkTextRows compares the rows with the counts in the files' names, where all have one.
+func (x *extraction) checkTextRows(table files.Table) error {
+	var promised int64
+	for _, file := range x.Files {
+		rows, own := ownRows(file.Name)
+		if promised += rows; !own || !x.Defined {
+			return nil
+		}
+	}
+	if rows := table.Rows() + table.Report.Rejected; rows != promised {
+		return miscounted(rows, promised)
+	}
+	return nil
+}
+
+func (x *extraction) keepRejects(ctx context.Context, objects store.Objects, rejects *contracts.Object) (*contracts.Object, error) {
+	if rejects == nil {
+		return nil, nil
+	}
+	path, err := objects.Fetch(ctx, *rejects, x.request.Scratch)
+	if err != nil {
+		return nil, err
+	}
+	kept, err := x.request.Keep(ctx, path)
+	return &kept, err
+}
+
+// tabulatePaths makes the table `paths` of each file's constants, and lists the needed columns of its join with the rows.
+func (x *extraction) tabulatePaths(ctx context.Context, session *engine.Session) (string, error) {
+	columns := contracts.Schema{{Name: fileKey, Type: contracts.Of(contracts.String)}}
+	fromPath := x.constants(x.Files[0])
+	var selected []string
+	for _, column := range x.schema {
+		from := "stored."
+		if _, constant := fromPath[column.Name]; constant {
+			from, columns = "paths.", append(columns, column)
+		}
+		selected = append(selected, from+engine.Ident(column.Name))
+	}
+	rows := make([][]*string, len(x.Files))
+	for i, file := range x.Files {
+		constants := x.constants(file)
+		constants[fileKey] = &file.Name
+		for _, column := range columns {
+			rows[i] = append(rows[i], constants[column.Name])
+		}
+	}
+	_, err := session.ExecContext(ctx, "CREATE TABLE paths AS FROM "+valuesTable(columns, rows))
+	return strings.Join(selected, ", "), err
+}
