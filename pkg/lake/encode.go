@@ -78,7 +78,7 @@ func (e *encoder) exec(ctx context.Context, format string, arguments ...any) err
 // load checks the chunks' values, and finds their partitions.
 func (e *encoder) load(ctx context.Context, paths []string) error {
 	for _, path := range paths {
-		if findings, err := e.fit.Check(ctx, e.session, path); err != nil || findings.Err() != nil {
+		if findings, err := e.fit.Check(ctx, e.session.Conn, path); err != nil || findings.Err() != nil {
 			return errors.Join(err, findings.Err())
 		}
 	}

@@ -24,7 +24,9 @@ type lakeSink struct {
 }
 
 // NewSink writes tables into the folders of a store.
-func NewSink(holder store.Store) sink.Sink { return lakeSink{store: holder, fileBytes: defaultFileBytes} }
+func NewSink(holder store.Store) sink.Sink {
+	return lakeSink{store: holder, fileBytes: defaultFileBytes}
+}
 
 func (s lakeSink) objects() store.Objects { return store.Objects{Own: s.store} }
 
