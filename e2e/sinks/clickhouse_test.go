@@ -1,6 +1,8 @@
 package sinks_test
 
 import (
+	"crypto/rand"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
 )
 
 const columnTypes = "SELECT type FROM system.columns WHERE database = currentDatabase() AND table = 't' FORMAT TSVRaw"
@@ -20,22 +23,22 @@ func expectNote(t *testing.T, outcome contracts.WriteOutcome, words string) {
 }
 
 func TestNewTableHasItsKeys(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg target) {
-		l := newLoad(t, tg, contracts.Append, "id bigint, day date", "SELECT range, DATE '2024-01-01' + range::INT FROM range(120)", "SELECT NULL, NULL")
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		l := sinktest.NewLoad(t, tg, contracts.Append, "id bigint, day date", "SELECT range, DATE '2024-01-01' + range::INT FROM range(120)", "SELECT NULL, NULL")
 		l.Write.OrderBy, l.Write.PartitionBy = []string{"DAY", "id"}, []string{"day"}
-		l.run()
-		tg.expect(t, "SELECT engine, sorting_key, partition_key, comment, total_rows FROM system.tables WHERE database = currentDatabase()",
+		l.Run()
+		tg.Expect(t, "SELECT engine, sorting_key, partition_key, comment, total_rows FROM system.tables WHERE database = currentDatabase()",
 			"MergeTree\tday, id\tday\tCreated by Millrace\t121")
 	})
 }
 
 func TestFarDateWidensOnlyItsColumn(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg target) {
-		outcome := newLoad(t, tg, contracts.Overwrite, "opened date, closed date, seen array<date>",
-			"SELECT '1965-01-01', '1966-01-01', ['0001-01-01']", "SELECT '2024-01-01', '9999-01-01', ['2024-01-01']").run()
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		outcome := sinktest.NewLoad(t, tg, contracts.Overwrite, "opened date, closed date, seen array<date>",
+			"SELECT '1965-01-01', '1966-01-01', ['0001-01-01']", "SELECT '2024-01-01', '9999-01-01', ['2024-01-01']").Run()
 		expectNote(t, outcome, "closed is a DateTime64")
-		tg.expect(t, columnTypes, "Nullable(Date32)\nNullable(DateTime64(0, 'UTC'))\nArray(Nullable(DateTime64(0, 'UTC')))")
-		tg.expect(t, "SELECT opened, closed, seen[1] FROM t ORDER BY opened",
+		tg.Expect(t, columnTypes, "Nullable(Date32)\nNullable(DateTime64(0, 'UTC'))\nArray(Nullable(DateTime64(0, 'UTC')))")
+		tg.Expect(t, "SELECT opened, closed, seen[1] FROM t ORDER BY opened",
 			"1965-01-01\t1966-01-01 00:00:00\t0001-01-01 00:00:00\n2024-01-01\t9999-01-01 00:00:00\t2024-01-01 00:00:00")
 	})
 }
@@ -66,22 +69,22 @@ func TestClickHouseTypes(t *testing.T) {
 		{"Map(LowCardinality(String), Array(UInt8))", "map<string,array<int>>", "MAP {'k': [1]}", "{'k':[1]}"},
 		{"Array(Int8) DEFAULT [1]", "array<int>", "NULL", "[]"},
 	}
-	onClickHouse(t, func(t *testing.T, tg target) {
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
 		for _, c := range cases {
 			t.Run(c.target, func(t *testing.T) {
-				tg.create(t, "c "+c.target, "")
-				newLoad(t, tg, contracts.Append, "c "+c.source, "SELECT "+c.literal).run()
-				tg.expect(t, "SELECT c FROM t", c.want)
+				tg.Create(t, "c "+c.target, "")
+				sinktest.NewLoad(t, tg, contracts.Append, "c "+c.source, "SELECT "+c.literal).Run()
+				tg.Expect(t, "SELECT c FROM t", c.want)
 			})
 		}
 	})
 }
 
 func TestNullArraysAreCounted(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg target) {
-		outcome := newLoad(t, tg, contracts.Append, "a array<array<int>>, m map<int,int>", "SELECT NULL, NULL", "SELECT [NULL, [1]], MAP {1: 2}").run()
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		outcome := sinktest.NewLoad(t, tg, contracts.Append, "a array<array<int>>, m map<int,int>", "SELECT NULL, NULL", "SELECT [NULL, [1]], MAP {1: 2}").Run()
 		expectNote(t, outcome, "3 NULL arrays or maps")
-		tg.expect(t, "SELECT * FROM t ORDER BY length(a)", "[]\t{}\n[[],[1]]\t{1:2}")
+		tg.Expect(t, "SELECT * FROM t ORDER BY length(a)", "[]\t{}\n[[],[1]]\t{1:2}")
 	})
 }
 
@@ -94,105 +97,161 @@ func TestEngines(t *testing.T) {
 		{"(n Int64) ENGINE = Memory", "4\t6", "8\t12"},
 		{"(n Int64) ENGINE = Log", "4\t6", "8\t12"},
 	}
-	onClickHouse(t, func(t *testing.T, tg target) {
-		const chunk, total = "VALUES (1), (2)", countAndSum + " SETTINGS final = 1"
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		const chunk, total = "VALUES (1), (2)", sinktest.CountAndSum + " SETTINGS final = 1"
 		for _, c := range cases {
-			tg.ask(t, "CREATE OR REPLACE TABLE t "+c.definition)
-			tg.ask(t, "INSERT INTO t (n) VALUES (100)")
-			definition := tg.ask(t, "SHOW CREATE t")
-			newLoad(t, tg, contracts.Overwrite, "n bigint", chunk, chunk).run()
-			tg.expect(t, total, c.overwritten)
-			newLoad(t, tg, contracts.Append, "n bigint", chunk, chunk).run()
-			tg.expect(t, total, c.appended)
-			tg.expect(t, "SHOW CREATE t", definition)
-			tg.expectTables(t, "t")
+			tg.Ask(t, "CREATE OR REPLACE TABLE t "+c.definition)
+			tg.Ask(t, "INSERT INTO t (n) VALUES (100)")
+			definition := tg.Ask(t, "SHOW CREATE t")
+			sinktest.NewLoad(t, tg, contracts.Overwrite, "n bigint", chunk, chunk).Run()
+			tg.Expect(t, total, c.overwritten)
+			sinktest.NewLoad(t, tg, contracts.Append, "n bigint", chunk, chunk).Run()
+			tg.Expect(t, total, c.appended)
+			tg.Expect(t, "SHOW CREATE t", definition)
+			tg.ExpectTables(t, "t")
 		}
 	})
 }
 
 func TestLastRowWinsInReplacingTable(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg target) {
-		tg.ask(t, "CREATE TABLE t (k Int8, n Int64) ENGINE = ReplacingMergeTree ORDER BY k")
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		tg.Ask(t, "CREATE TABLE t (k Int8, n Int64) ENGINE = ReplacingMergeTree ORDER BY k")
 		for _, mode := range []contracts.WriteMode{contracts.Append, contracts.Overwrite} {
-			newLoad(t, tg, mode, "k int, n bigint", "SELECT 1, range FROM range(3)", "SELECT 1, range FROM range(3, 150000)").run()
-			tg.expect(t, "SELECT n FROM t FINAL", "149999")
+			sinktest.NewLoad(t, tg, mode, "k int, n bigint", "SELECT 1, range FROM range(3)", "SELECT 1, range FROM range(3, 150000)").Run()
+			tg.Expect(t, "SELECT n FROM t FINAL", "149999")
 		}
 	})
 }
 
 func TestTargetsThatAreRefused(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg target) {
-		tg.ask(t, "CREATE VIEW t AS SELECT 1 AS n")
-		mustMention(t, numbers(t, tg, contracts.Append).prepare(), "is a View")
-		tg.ask(t, "CREATE OR REPLACE TABLE t (n Int64) ENGINE = Null")
-		mustMention(t, numbers(t, tg, contracts.Overwrite).prepare(), "Null table", "append")
-		tg.create(t, "n Int64, CONSTRAINT small CHECK n < 8", "")
-		_, err := numbers(t, tg, contracts.Append).try()
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		tg.Ask(t, "CREATE VIEW t AS SELECT 1 AS n")
+		mustMention(t, sinktest.Numbers(t, tg, contracts.Append).Prepare(), "is a View")
+		tg.Ask(t, "CREATE OR REPLACE TABLE t (n Int64) ENGINE = Null")
+		mustMention(t, sinktest.Numbers(t, tg, contracts.Overwrite).Prepare(), "Null table", "append")
+		tg.Create(t, "n Int64, CONSTRAINT small CHECK n < 8", "")
+		_, err := sinktest.Numbers(t, tg, contracts.Append).Try()
 		mustMention(t, err, "small")
-		tg.expect(t, "SELECT count() FROM t", "0")
-		elsewhere := numbers(t, tg, contracts.Append)
+		tg.Expect(t, "SELECT count() FROM t", "0")
+		elsewhere := sinktest.Numbers(t, tg, contracts.Append)
 		elsewhere.Write.Table = "absent.t"
-		mustMention(t, elsewhere.prepare(), `"absent"`, "CREATE DATABASE")
+		mustMention(t, elsewhere.Prepare(), `"absent"`, "CREATE DATABASE")
 	})
 }
 
-func addView(t *testing.T, tg target) {
-	tg.ask(t, "CREATE TABLE totals (total Int64) ENGINE = MergeTree ORDER BY ()")
-	tg.ask(t, "CREATE MATERIALIZED VIEW summing TO totals AS SELECT sum(n) AS total FROM t")
+func addView(t *testing.T, tg sinktest.Target) {
+	tg.Ask(t, "CREATE TABLE totals (total Int64) ENGINE = MergeTree ORDER BY ()")
+	tg.Ask(t, "CREATE MATERIALIZED VIEW summing TO totals AS SELECT sum(n) AS total FROM t")
 }
 
 const viewTotal = "SELECT sum(total) FROM totals"
 
 func TestMaterializedViews(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg target) {
-		tg.ask(t, "CREATE TABLE t (n Int64) ENGINE = MergeTree ORDER BY n SETTINGS non_replicated_deduplication_window = 100")
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		tg.Ask(t, "CREATE TABLE t (n Int64) ENGINE = MergeTree ORDER BY n SETTINGS non_replicated_deduplication_window = 100")
 		addView(t, tg)
-		numbers(t, tg, contracts.Append).run()
-		numbers(t, tg, contracts.Append).run()
-		tg.expect(t, viewTotal, "90")
-		expectNote(t, numbers(t, tg, contracts.Overwrite).run(), ".summing")
-		tg.expect(t, viewTotal, "90")
-		numbers(t, tg, contracts.Append).run()
-		tg.expect(t, viewTotal, "135")
-		tg.expect(t, countAndSum, "20\t90")
+		sinktest.Numbers(t, tg, contracts.Append).Run()
+		sinktest.Numbers(t, tg, contracts.Append).Run()
+		tg.Expect(t, viewTotal, "90")
+		expectNote(t, sinktest.Numbers(t, tg, contracts.Overwrite).Run(), ".summing")
+		tg.Expect(t, viewTotal, "90")
+		sinktest.Numbers(t, tg, contracts.Append).Run()
+		tg.Expect(t, viewTotal, "135")
+		tg.Expect(t, sinktest.CountAndSum, "20\t90")
 
-		tg.ask(t, "CREATE MATERIALIZED VIEW failing TO totals AS SELECT toInt64(throwIf(n = 3, 'no threes')) AS total FROM t")
-		_, err := numbers(t, tg, contracts.Append).try()
+		tg.Ask(t, "CREATE MATERIALIZED VIEW failing TO totals AS SELECT toInt64(throwIf(n = 3, 'no threes')) AS total FROM t")
+		_, err := sinktest.Numbers(t, tg, contracts.Append).Try()
 		mustMention(t, err, "no threes", "some or all", ".failing")
 	})
 }
 
 func TestOverwriteWithoutExchange(t *testing.T) {
-	database := unique()
+	database := rand.Text()
 	address := *server.Native
 	address.RawQuery = "allow_deprecated_database_ordinary=1"
 	tg := reach(t, server, &address)
-	tg.expectAnswer(t, "CREATE DATABASE `"+database+"` ENGINE = Ordinary", "")
+	tg.ExpectAnswer(t, "CREATE DATABASE `"+database+"` ENGINE = Ordinary", "")
 	table := "`" + database + "`.t"
-	tg.ask(t, "CREATE TABLE "+table+" (n Int64) ENGINE = MergeTree PARTITION BY intDiv(n, 5) ORDER BY n")
-	tg.ask(t, "INSERT INTO "+table+" VALUES (1), (100)")
-	l := numbers(t, tg, contracts.Overwrite)
+	tg.Ask(t, "CREATE TABLE "+table+" (n Int64) ENGINE = MergeTree PARTITION BY intDiv(n, 5) ORDER BY n")
+	tg.Ask(t, "INSERT INTO "+table+" VALUES (1), (100)")
+	l := sinktest.Numbers(t, tg, contracts.Overwrite)
 	l.Write.Table = database + ".t"
-	expectOutcome(t, l.run(), contracts.WriteOutcome{Added: 10, Removed: 2})
-	tg.expect(t, "SELECT count(), sum(n) FROM "+table, "10\t45")
+	sinktest.ExpectOutcome(t, l.Run(), contracts.WriteOutcome{Added: 10, Removed: 2})
+	tg.Expect(t, "SELECT count(), sum(n) FROM "+table, "10\t45")
 }
 
 func TestClickHouseQuery(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg target) {
-		tg.expectAnswer(t, "SELECT count(), 1, 1, [1, 2] AS a, toDateTime(0, 'Asia/Tokyo') AS b, NULL AS c SETTINGS max_threads = 1 FORMAT TSV",
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		tg.ExpectAnswer(t, "SELECT count(), 1, 1, [1, 2] AS a, toDateTime(0, 'Asia/Tokyo') AS b, NULL AS c SETTINGS max_threads = 1 FORMAT TSV",
 			"`count()` decimal(20,0), `1` smallint, `1` smallint, a string, b timestamp, c string", "1|1|1|[1,2]|1970-01-01 00:00:00|NULL")
-		tg.expectAnswer(t, "SELECT toInt8(number) AS n FROM numbers(1) UNION ALL SELECT 0 AS n", "n smallint", "0", "0")
-		mustMention(t, tg.Query(t.Context(), "SELECT throwIf(number = 99999, 'late') FROM numbers(100000)", new(collected)), "late")
-		mustMention(t, tg.Query(t.Context(), "SELEC 1", new(collected)), "position 7")
+		tg.ExpectAnswer(t, "SELECT toInt8(number) AS n FROM numbers(1) UNION ALL SELECT 0 AS n", "n smallint", "0", "0")
+		mustMention(t, tg.Database().Query(t.Context(), "SELECT throwIf(number = 99999, 'late') FROM numbers(100000)", new(sinktest.Collected)), "late")
+		mustMention(t, tg.Database().Query(t.Context(), "SELEC 1", new(sinktest.Collected)), "position 7")
+	})
+}
+
+func TestReadingClickHouseTypes(t *testing.T) {
+	cases := []struct{ sql, ddl, want string }{
+		{"18446744073709551615", "decimal(20,0)", "18446744073709551615"},
+		{"toInt256('-1' || repeat('0', 50))", "string", "-1" + strings.Repeat("0", 50)},
+		{"toLowCardinality(toNullable('a'))", "string", "a"},
+		{"CAST('b' AS Enum8('b' = 1))", "string", "b"},
+		{"toFixedString('a', 2)", "string", "a\x00"},
+		{"toIPv6('::1')", "string", "::1"},
+		{"toDateTime(0, 'Asia/Tokyo')", "timestamp", "1970-01-01 00:00:00+00"},
+		{"toDateTime64('2024-01-01 00:00:00.123456', 9, 'UTC')", "timestamp", "2024-01-01 00:00:00.123456+00"},
+		{"(1, [true])", "struct<_1:smallint,_2:array<boolean>>", "{'_1': 1, '_2': [true]}"},
+		{"[]", "array<string>", "[]"},
+		{"NULL", "string", `\N`},
+		{"CAST(NULL AS Dynamic)", "string", `\N`},
+		{`CAST('{"a":"b"}' AS JSON)`, "string", `{"a":"b"}`},
+	}
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		for _, c := range cases {
+			t.Run(c.sql, func(t *testing.T) {
+				read, schema, err := tg.Read(t, contracts.Read{Query: "SELECT " + c.sql + " AS c"})
+				if must(t, err); schema.DDL() != "c "+c.ddl {
+					t.Errorf("read as %s", schema.DDL())
+				}
+				read.Expect(t, "SELECT c FROM t", c.want)
+			})
+		}
+		_, _, err := tg.Read(t, contracts.Read{Query: "SELECT [unhex('ff')] AS raw"})
+		mustMention(t, err, `column "raw.element"`, "hex()")
+	})
+}
+
+func TestReadOnlyUserCanRead(t *testing.T) {
+	database := newDatabase(t)
+	sinktest.Numbers(t, reach(t, database, database.Native), contracts.Append).Run()
+	for _, address := range []url.URL{*database.Native, *database.HTTP} {
+		address.RawQuery = "readonly=1"
+		read, _, err := reach(t, database, &address).Read(t, contracts.Read{Table: "t"})
+		must(t, err)
+		read.Expect(t, sinktest.CountAndSum, "10\t45")
+	}
+}
+
+func TestPartitionKeyMustBeTheWritesOwn(t *testing.T) {
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		for key, refusal := range map[string]string{"`a b`": "", "(`a b`)": "", "toYYYYMM(`a b`)": "toYYYYMM", "tuple()": "partition_by"} {
+			tg.Ask(t, "CREATE OR REPLACE TABLE t (`a b` Date) ENGINE = MergeTree PARTITION BY "+key+" ORDER BY ()")
+			l := sinktest.NewLoad(t, tg, contracts.OverwritePartitions, "`a b` date")
+			if l.Write.PartitionBy = []string{"A b"}; refusal == "" {
+				must(t, l.Prepare())
+			} else {
+				mustMention(t, l.Prepare(), refusal)
+			}
+		}
 	})
 }
 
 func TestQueriesHaveSpans(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg target) {
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
 		recorder := tracetest.NewSpanRecorder()
 		ctx, parent := sdk.NewTracerProvider(sdk.WithSpanProcessor(recorder)).Tracer("test").Start(t.Context(), "load")
-		l := numbers(t, tg, contracts.Append)
-		must(t, tg.Stage(ctx, l.attempt(), nil, l.parts[0]))
+		l := sinktest.Numbers(t, tg, contracts.Append)
+		must(t, tg.Sink.Stage(ctx, l.Call(), nil, l.Parts[0]))
 		if !slices.ContainsFunc(recorder.Ended(), func(span sdk.ReadOnlySpan) bool {
 			return span.Name() == "clickhouse INSERT" && span.Parent().Equal(parent.SpanContext())
 		}) {

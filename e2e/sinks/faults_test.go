@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
 )
 
 // persist repeats a call as the worker does.
@@ -23,9 +24,11 @@ func persist(call func() error) (err error) {
 	return err
 }
 
-func (l *load) justPublish() error {
-	_, err := l.publish()
-	return err
+func publisher(l *sinktest.Load) func() error {
+	return func() error {
+		_, err := l.Publish()
+		return err
+	}
 }
 
 // scenario is a way of publishing the numbers 0 to 9.
@@ -37,36 +40,38 @@ type scenario struct {
 }
 
 var scenarios = map[string]scenario{
-	"create":    {mode: contracts.Append, holds: "10\t45"},
-	"append":    {mode: contracts.Append, exists: true, holds: "11\t46"},
-	"view":      {mode: contracts.Append, exists: true, view: true, holds: "11\t46"},
-	"overwrite": {mode: contracts.Overwrite, exists: true, holds: "10\t45"},
+	"create":     {mode: contracts.Append, holds: "10\t45"},
+	"append":     {mode: contracts.Append, exists: true, holds: "11\t46"},
+	"view":       {mode: contracts.Append, exists: true, view: true, holds: "11\t46"},
+	"partitions": {mode: contracts.OverwritePartitions, exists: true, holds: "10\t45"},
+	"overwrite":  {mode: contracts.Overwrite, exists: true, holds: "10\t45"},
 }
 
-func (s scenario) seal(t *testing.T, tg target) *load {
-	tg.ask(t, "DROP TABLE IF EXISTS summing, totals, t")
+func (s scenario) seal(t *testing.T, tg sinktest.Target) *sinktest.Load {
+	tg.Ask(t, "DROP TABLE IF EXISTS summing, totals, t")
 	if s.exists {
-		tg.ask(t, "CREATE TABLE t ENGINE = MergeTree PARTITION BY n % 2 ORDER BY n AS SELECT toInt64(1) AS n")
+		tg.Ask(t, "CREATE TABLE t ENGINE = MergeTree PARTITION BY n ORDER BY n AS SELECT toInt64(1) AS n")
 	}
 	if s.view {
 		addView(t, tg)
 	}
-	l := newLoad(t, tg, s.mode, "n bigint", "FROM range(10)")
-	must(t, l.upToPublish())
+	l := sinktest.NewLoad(t, tg, s.mode, "n bigint", "FROM range(10)")
+	l.Write.PartitionBy = []string{"n"}
+	must(t, l.UpToPublish())
 	return l
 }
 
-func (s scenario) verify(t *testing.T, l *load) {
+func (s scenario) verify(t *testing.T, l *sinktest.Load) {
 	t.Helper()
-	must(t, l.discard())
-	l.target.expect(t, countAndSum, s.holds)
-	l.target.expect(t, "SELECT count() FROM system.tables WHERE database = currentDatabase() AND (name LIKE '%millrace%' OR comment LIKE '%[%')", "0")
+	must(t, l.Discard())
+	l.Target.Expect(t, sinktest.CountAndSum, s.holds)
+	l.Target.Expect(t, "SELECT count() FROM system.tables WHERE database = currentDatabase() AND (name LIKE '%millrace%' OR comment LIKE '%[%')", "0")
 	if s.view {
-		l.target.expect(t, viewTotal, "45")
+		l.Target.Expect(t, viewTotal, "45")
 	}
 }
 
-func behindProxy(t *testing.T, protocol string) (target, *proxy) {
+func behindProxy(t *testing.T, protocol string) (sinktest.Target, *proxy) {
 	database := newDatabase(t)
 	p := startProxy(t, addressOf(database, protocol), nil)
 	return reach(t, database, p.address), p
@@ -84,7 +89,7 @@ func TestPublishSurvivesABreakAtEveryStatement(t *testing.T) {
 					l := s.seal(t, tg)
 					var seen atomic.Int32
 					wasStruck := p.strike(c.fate, func([]byte) bool { return seen.Add(1) == nth })
-					err := persist(l.justPublish)
+					err := persist(publisher(l))
 					if struck = wasStruck(); err != nil || nth == 1 && !struck {
 						t.Fatalf("statement %d, struck %v: %v", nth, struck, err)
 					}
@@ -108,10 +113,10 @@ func TestOverlappingPublishersPublishOnce(t *testing.T) {
 					if seen.Add(1) != nth {
 						return false
 					}
-					second = persist(l.justPublish)
+					second = persist(publisher(l))
 					return true
 				})
-				first := l.justPublish()
+				first := publisher(l)()
 				overtaken = wasOvertaken()
 				if second != nil || !overtaken && first != nil {
 					t.Fatalf("statement %d: %v", nth, errors.Join(first, second))
@@ -123,43 +128,43 @@ func TestOverlappingPublishersPublishOnce(t *testing.T) {
 }
 
 // interrupt loses the statement of a publish that holds the words.
-func interrupt(t *testing.T, l *load, p *proxy, words string) {
+func interrupt(t *testing.T, l *sinktest.Load, p *proxy, words string) {
 	struck := p.strike(lost, func(message []byte) bool { return bytes.Contains(message, []byte(words)) })
-	if err := l.justPublish(); !struck() || !fault.IsPassing(err) {
+	if err := publisher(l)(); !struck() || !fault.IsPassing(err) {
 		t.Fatalf("the publish was not interrupted: %v", err)
 	}
 }
 
 func TestAppendThatACrashCutShortIsCompleted(t *testing.T) {
 	tg, p := behindProxy(t, "native")
-	tg.ask(t, "CREATE TABLE t ENGINE = MergeTree PARTITION BY n % 2 ORDER BY n AS SELECT toInt64(2) AS n")
-	l := newLoad(t, tg, contracts.Append, "n bigint", "VALUES (1), (1), (1), (2), (4)")
-	must(t, l.upToPublish())
+	tg.Ask(t, "CREATE TABLE t ENGINE = MergeTree PARTITION BY n % 2 ORDER BY n AS SELECT toInt64(2) AS n")
+	l := sinktest.NewLoad(t, tg, contracts.Append, "n bigint", "VALUES (1), (1), (1), (2), (4)")
+	must(t, l.UpToPublish())
 	interrupt(t, l, p, "ATTACH PARTITION")
-	tg.ask(t, "INSERT INTO t VALUES (1), (1)") // what the server kept
-	must(t, l.justPublish())
-	tg.expect(t, "SELECT arraySort(groupArray(n)) FROM t", "[1,1,1,2,2,4]")
+	tg.Ask(t, "INSERT INTO t VALUES (1), (1)") // what the server kept
+	must(t, publisher(l)())
+	tg.Expect(t, "SELECT arraySort(groupArray(n)) FROM t", "[1,1,1,2,2,4]")
 }
 
 func TestAppendInDoubtFails(t *testing.T) {
 	tg, p := behindProxy(t, "native")
 	l := scenarios["view"].seal(t, tg)
 	interrupt(t, l, p, "INSERT INTO")
-	tg.ask(t, "INSERT INTO t VALUES (3)")
-	err := l.justPublish()
+	tg.Ask(t, "INSERT INTO t VALUES (3)")
+	err := publisher(l)()
 	if mustMention(t, err, "some or all of the 10 rows", "summing", "gained 1 rows"); fault.IsPassing(err) {
 		t.Errorf("would be tried again: %v", err)
 	}
-	tg.expect(t, countAndSum, "2\t4")
+	tg.Expect(t, sinktest.CountAndSum, "2\t4")
 }
 
 func TestSlowInsertOutlivesItsClient(t *testing.T) {
 	for _, protocol := range []string{"native", "http"} {
 		tg, p := behindProxy(t, protocol)
 		l := scenarios["view"].seal(t, tg)
-		tg.ask(t, "CREATE MATERIALIZED VIEW slow TO totals AS SELECT toInt64(sleep(0.3)) AS total FROM t")
+		tg.Ask(t, "CREATE MATERIALIZED VIEW slow TO totals AS SELECT toInt64(sleep(0.3)) AS total FROM t")
 		struck := p.strike(unanswered, func(message []byte) bool { return bytes.Contains(message, []byte("INSERT INTO")) })
-		if must(t, persist(l.justPublish)); !struck() {
+		if must(t, persist(publisher(l))); !struck() {
 			t.Fatal("the insert was not interrupted")
 		}
 		scenarios["view"].verify(t, l)
@@ -168,25 +173,42 @@ func TestSlowInsertOutlivesItsClient(t *testing.T) {
 
 func TestViewThatFailsUnseenIsInDoubt(t *testing.T) {
 	tg, p := behindProxy(t, "native")
-	tg.create(t, "n Int64", "")
+	tg.Create(t, "n Int64", "")
 	addView(t, tg)
-	tg.ask(t, "CREATE MATERIALIZED VIEW failing TO totals AS SELECT toInt64(throwIf(n = 3)) AS total FROM t")
-	l := numbers(t, tg, contracts.Append)
-	must(t, l.upToPublish())
+	tg.Ask(t, "CREATE MATERIALIZED VIEW failing TO totals AS SELECT toInt64(throwIf(n = 3)) AS total FROM t")
+	l := sinktest.Numbers(t, tg, contracts.Append)
+	must(t, l.UpToPublish())
 	p.strike(unanswered, func(message []byte) bool { return bytes.Contains(message, []byte("INSERT INTO")) })
-	mustMention(t, persist(l.justPublish), "some or all")
+	mustMention(t, persist(publisher(l)), "some or all")
+}
+
+func TestReplacingPartitionsKeepsAnotherClientsRows(t *testing.T) {
+	tg, p := behindProxy(t, "native")
+	l := scenarios["partitions"].seal(t, tg)
+	var inserted error
+	struck := p.strike(delivered, func(message []byte) bool {
+		if !bytes.Contains(message, []byte("REPLACE PARTITION")) {
+			return false
+		}
+		_, inserted = tg.Query(t.Context(), "INSERT INTO t SETTINGS async_insert = 0 VALUES (100)")
+		return true
+	})
+	if must(t, publisher(l)()); !struck() || inserted != nil {
+		t.Fatalf("no row was inserted meanwhile: %v", inserted)
+	}
+	tg.Expect(t, sinktest.CountAndSum, "11\t145")
 }
 
 func TestLostStagingIsRebuilt(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg target) {
-		l := numbers(t, tg, contracts.Append)
-		must(t, errors.Join(l.prepare(), l.stage()))
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		l := sinktest.Numbers(t, tg, contracts.Append)
+		must(t, errors.Join(l.Prepare(), l.Stage()))
 		const first = "SELECT min(name) FROM system.tables WHERE database = currentDatabase()"
-		tg.ask(t, "DROP TABLE "+tg.ask(t, first))
-		tg.ask(t, "TRUNCATE TABLE "+tg.ask(t, first))
-		must(t, l.seal())
-		must(t, l.justPublish())
-		tg.expect(t, countAndSum, "10\t45")
+		tg.Ask(t, "DROP TABLE "+tg.Ask(t, first))
+		tg.Ask(t, "TRUNCATE TABLE "+tg.Ask(t, first))
+		must(t, l.Seal())
+		must(t, publisher(l)())
+		tg.Expect(t, sinktest.CountAndSum, "10\t45")
 	})
 }
 
@@ -194,26 +216,26 @@ func TestCancelStopsTheServer(t *testing.T) {
 	for _, protocol := range []string{"native", "http"} {
 		database := newDatabase(t)
 		tg := reach(t, database, addressOf(database, protocol))
-		tg.create(t, "n Int64, slow UInt8 DEFAULT sleepEachRow(0.4)", "")
-		l := numbers(t, tg, contracts.Append)
+		tg.Create(t, "n Int64, slow UInt8 DEFAULT sleepEachRow(0.4)", "")
+		l := sinktest.Numbers(t, tg, contracts.Append)
 		ctx, cancel := context.WithCancel(t.Context())
 		var staging sync.WaitGroup
 		var err error
 		staging.Go(func() {
-			err = tg.Stage(ctx, l.attempt(), nil, l.parts[0])
+			err = tg.Sink.Stage(ctx, l.Call(), nil, l.Parts[0])
 			cancel()
 		})
 		const inserts = "SELECT count() FROM system.processes WHERE query_kind = 'Insert' AND current_database = currentDatabase()"
 		for ctx.Err() == nil {
-			if tg.ask(t, inserts) != "0" {
+			if tg.Ask(t, inserts) != "0" {
 				cancel()
 			}
 		}
 		if staging.Wait(); !errors.Is(err, context.Canceled) {
 			t.Fatalf("%s: the stage ended with %v", protocol, err)
 		}
-		tg.expect(t, inserts, "0")
-		must(t, l.discard())
-		tg.expectTables(t, "t")
+		tg.Expect(t, inserts, "0")
+		must(t, l.Discard())
+		tg.ExpectTables(t, "t")
 	}
 }

@@ -1,29 +1,30 @@
-// Package sinks_test holds every sink to one contract, against the real systems.
+// Package sinks_test tests the ClickHouse sink against a real server.
 package sinks_test
 
 import (
 	"context"
 	"crypto/tls"
-	"database/sql"
 	"encoding/pem"
 	"log"
 	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/e2e/servers"
 	"github.com/millrace-etl/millrace/pkg/sink"
 	"github.com/millrace-etl/millrace/pkg/sink/clickhouse"
-	"github.com/millrace-etl/millrace/pkg/sink/warehouse"
+	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
 )
 
 var (
 	server    *servers.ClickHouse
 	serverTLS *tls.Config // valid for 127.0.0.1, and trusted
 )
+
+var must, mustMention = sinktest.Must, sinktest.MustMention
 
 func TestMain(m *testing.M) {
 	var err error
@@ -49,73 +50,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// tester is what *testing.T and *rapid.T share.
-type tester interface {
-	Helper()
-	Context() context.Context
-	Cleanup(func())
-	Errorf(format string, args ...any)
-	Fatalf(format string, args ...any)
-}
-
-func must(t tester, err error) {
-	if t.Helper(); err != nil {
-		t.Fatalf("%v", err)
-	}
-}
-
-func mustMention(t tester, err error, words ...string) {
-	t.Helper()
-	if err == nil {
-		t.Fatalf("no error; want one with %q", words)
-	}
-	for _, word := range words {
-		if !strings.Contains(err.Error(), word) {
-			t.Errorf("the error lacks %q: %v", word, err)
-		}
-	}
-}
-
-// target is a sink, and a way into its system that uses none of the sink's code.
-type target struct {
-	sink.Database
-	clickHouse bool
-	query      func(ctx context.Context, sql string) (string, error) // tab-separated, with \N for NULL
-}
-
-// pick chooses the text for the target's dialect.
-func (tg target) pick(clickHouse, duckDB string) string {
-	if tg.clickHouse {
-		return clickHouse
-	}
-	return duckDB
-}
-
-func (tg target) ask(t tester, sql string) string {
-	t.Helper()
-	answer, err := tg.query(t.Context(), sql)
-	must(t, err)
-	return answer
-}
-
-func (tg target) expect(t tester, sql, want string) {
-	if t.Helper(); tg.ask(t, sql) != want {
-		t.Fatalf("%s\n got %q\nwant %q", sql, tg.ask(t, sql), want)
-	}
-}
-
-func (tg target) create(t tester, clickHouse, duckDB string) {
-	t.Helper()
-	tg.ask(t, "CREATE OR REPLACE TABLE t "+tg.pick("("+clickHouse+") ENGINE = MergeTree ORDER BY ()", "("+duckDB+")"))
-}
-
-// expectTables takes the names of all tables, staging tables included, in order and with spaces between them.
-func (tg target) expectTables(t tester, names string) {
-	t.Helper()
-	tg.expect(t, tg.pick("SELECT name FROM system.tables WHERE database = currentDatabase() ORDER BY name",
-		"SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main' ORDER BY 1"), strings.ReplaceAll(names, " ", "\n"))
-}
-
 func open(t *testing.T, address *url.URL) sink.Database {
 	t.Helper()
 	database, err := clickhouse.Open(address)
@@ -131,8 +65,17 @@ func newDatabase(t *testing.T) *servers.ClickHouse {
 	return database
 }
 
-func reach(t *testing.T, database *servers.ClickHouse, address *url.URL) target {
-	return target{Database: open(t, address), clickHouse: true, query: database.Query}
+func reach(t *testing.T, database *servers.ClickHouse, address *url.URL) sinktest.Target {
+	return sinktest.Target{
+		Sink: open(t, address), Write: contracts.Write{Table: "t"}, ClickHouse: true, Query: database.Query,
+		Drop: func(ctx context.Context) error {
+			_, err := database.Query(ctx, "DROP TABLE IF EXISTS t")
+			return err
+		},
+		List: func(ctx context.Context) (string, error) {
+			return database.Query(ctx, "SELECT name FROM system.tables WHERE database = currentDatabase() ORDER BY name")
+		},
+	}
 }
 
 func addressOf(database *servers.ClickHouse, protocol string) *url.URL {
@@ -142,49 +85,11 @@ func addressOf(database *servers.ClickHouse, protocol string) *url.URL {
 	return database.Native
 }
 
-func newWarehouse(t *testing.T) target {
-	path := filepath.Join(t.TempDir(), "warehouse.duckdb")
-	database, err := warehouse.Open(&url.URL{Scheme: "duckdb", Path: path})
-	must(t, err)
-	return target{Database: database, query: func(ctx context.Context, query string) (string, error) { return askDuckDB(ctx, path, query) }}
-}
-
-func askDuckDB(ctx context.Context, path, query string) (string, error) {
-	db, err := sql.Open("duckdb", path)
-	if err != nil {
-		return "", err
-	}
-	defer db.Close()
-	if !strings.HasPrefix(query, "SELECT") {
-		_, err = db.ExecContext(ctx, query)
-		return "", err
-	}
-	var answer string
-	err = db.QueryRowContext(ctx, `SELECT coalesce(string_agg(concat_ws(chr(9), *COLUMNS(*)), chr(10)), '')
-		FROM (SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '\N') FROM (`+query+`))`).Scan(&answer)
-	return answer, err
-}
-
-func onClickHouse(t *testing.T, test func(*testing.T, target)) {
+func onClickHouse(t *testing.T, test func(*testing.T, sinktest.Target)) {
 	for _, protocol := range []string{"native", "http"} {
 		t.Run(protocol, func(t *testing.T) {
 			database := newDatabase(t)
 			test(t, reach(t, database, addressOf(database, protocol)))
-		})
-	}
-}
-
-func onEverySystem(t *testing.T, test func(*testing.T, target)) {
-	t.Run("warehouse", func(t *testing.T) { test(t, newWarehouse(t)) })
-	onClickHouse(t, test)
-}
-
-func onEveryConnection(t *testing.T, test func(*testing.T, target)) {
-	onEverySystem(t, test)
-	for _, protocol := range []string{"native", "http"} {
-		t.Run(protocol+"-tls", func(t *testing.T) {
-			database := newDatabase(t)
-			test(t, reach(t, database, withTLS(startProxy(t, addressOf(database, protocol), serverTLS).address)))
 		})
 	}
 }
@@ -197,4 +102,23 @@ func withTLS(address *url.URL) *url.URL {
 		secure.Scheme = "clickhouse+https"
 	}
 	return &secure
+}
+
+func TestClickHouseAcceptance(t *testing.T) {
+	for _, protocol := range []string{"native", "http"} {
+		t.Run(protocol, func(t *testing.T) {
+			direct := func(t *testing.T) sinktest.Target {
+				database := newDatabase(t)
+				return reach(t, database, addressOf(database, protocol))
+			}
+			sinktest.Run(t, direct)
+			sinktest.RunDatabase(t, direct)
+		})
+		t.Run(protocol+"-tls", func(t *testing.T) {
+			sinktest.Run(t, func(t *testing.T) sinktest.Target {
+				database := newDatabase(t)
+				return reach(t, database, withTLS(startProxy(t, addressOf(database, protocol), serverTLS).address))
+			})
+		})
+	}
 }

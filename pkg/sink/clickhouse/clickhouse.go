@@ -30,6 +30,8 @@ const (
 // Server is a pool of connections to one ClickHouse server.
 type Server struct {
 	conn     ch.Conn
+	killer   ch.Conn // the shared pool, as a session takes one statement at a time
+	options  ch.Options
 	address  string
 	user     string
 	protocol protocol
@@ -64,7 +66,9 @@ func Open(address *url.URL) (sink.Database, error) {
 	// With TLS and no password, the driver would ask to log in by a certificate.
 	options.HttpHeaders = map[string]string{"X-ClickHouse-SSL-Certificate-Auth": "off"}
 	options.TransportFunc = func(base *http.Transport) (http.RoundTripper, error) { return tracedTransport{base}, nil }
+	s.options = *options
 	s.conn, err = ch.Open(options)
+	s.killer = s.conn
 	return s, err
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,10 +24,7 @@ const (
 	done  = "done"
 )
 
-const (
-	statementPoll      = 100 * time.Millisecond
-	partitionsPerAlter = 500
-)
+const statementPoll = 100 * time.Millisecond
 
 // publication is one attempt to publish. Three things make it happen once:
 //
@@ -151,17 +147,24 @@ func (p *publication) change(ctx context.Context, sql string, settings ch.Settin
 	return p.run(ctx, statement{sql: sql, settings: settings, id: p.own("publish")})
 }
 
+// createNext makes the table that is to take the target's name, and returns its own as SQL.
+func (p *publication) createNext(ctx context.Context, definition string) (string, error) {
+	next := p.sql(p.own("next_%s", p.load.Attempt))
+	return next, p.run(ctx, statement{sql: "CREATE TABLE " + next + " " + definition, settings: createSettings})
+}
+
 // swapIn builds the table as it is to be, and gives it the target's name.
 func (p *publication) swapIn(ctx context.Context) (err error) {
-	next, target := p.sql(p.own("next_%s", p.load.Attempt)), p.sql(p.target.name)
-	definition, swap := "AS "+target, "EXCHANGE TABLES "+next+" AND "+target
+	target := p.sql(p.target.name)
+	definition, swap := "AS "+target, "EXCHANGE TABLES %s AND %s"
 	if p.Method == byRename {
-		swap = "RENAME TABLE " + next + " TO " + target
+		swap = "RENAME TABLE %s TO %s"
 		if definition, err = p.newTable(p.Far); err != nil {
 			return err
 		}
 	}
-	if err := p.run(ctx, statement{sql: "CREATE TABLE " + next + " " + definition, settings: createSettings}); err != nil {
+	next, err := p.createNext(ctx, definition)
+	if err != nil {
 		return err
 	}
 	fill := "ALTER TABLE " + next + " "
@@ -173,38 +176,7 @@ func (p *publication) swapIn(ctx context.Context) (err error) {
 	if err := p.exec(ctx, fill+p.mark()); err != nil {
 		return err
 	}
-	return p.change(ctx, swap, nil)
-}
-
-// replacePartitions needs no marker, as a repeat gives the same table.
-func (p *publication) replacePartitions(ctx context.Context) error {
-	var fresh, stale, commands []string
-	err := p.row(ctx, fmt.Sprintf("SELECT groupUniqArrayIf(partition_id, table = %[1]s), groupUniqArrayIf(partition_id, table = %[2]s) "+
-		"FROM system.parts WHERE active AND database = %[3]s AND table IN (%[1]s, %[2]s)",
-		literal(p.source), literal(p.target.name), literal(p.database)), &fresh, &stale)
-	if err != nil {
-		return err
-	}
-	// Had another attempt just taken the table, every partition would seem stale.
-	if err := p.expectRows(ctx, p.source, p.Outcome.Added); err != nil {
-		return err
-	}
-	slices.Sort(fresh)
-	for _, id := range fresh {
-		commands = append(commands, "REPLACE PARTITION ID "+literal(id)+" FROM "+p.sql(p.source))
-	}
-	for _, id := range stale {
-		if _, kept := slices.BinarySearch(fresh, id); !kept {
-			commands = append(commands, "DROP PARTITION ID "+literal(id))
-		}
-	}
-	for batch := range slices.Chunk(commands, partitionsPerAlter) {
-		sql := "ALTER TABLE " + p.sql(p.target.name) + " " + strings.Join(batch, ", ")
-		if err := p.change(ctx, sql, ch.Settings{"max_partition_size_to_drop": 0}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return p.change(ctx, fmt.Sprintf(swap, next, target), nil)
 }
 
 // add appends all gathered rows.

@@ -26,11 +26,7 @@ var formatClause = regexp.MustCompile(`(?i)\sFORMAT\s+(TSV|TabSeparated|CSV|JSON
 func (s *Server) Query(ctx context.Context, query string, answer sink.Answer) error {
 	query = formatClause.ReplaceAllString(strings.TrimRight(query, "; \t\r\n"), "")
 	id := uuid.NewString()
-	defer func() {
-		if ctx.Err() != nil {
-			s.kill(ctx, id)
-		}
-	}()
+	defer s.killIfCancelled(ctx, id)
 	var schema contracts.Schema
 	var texts []string
 	err := s.stream(ctx, "DESCRIBE (\n"+query+"\n)", nil, func(cells []*string) error {

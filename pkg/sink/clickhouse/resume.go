@@ -27,7 +27,7 @@ func (s *site) census(ctx context.Context, m method) (c census, err error) {
 	if s.target.stores() {
 		c.Rows, err = s.count(ctx, s.target.name)
 	}
-	if err == nil && s.target.mergeTree() && (m == byAttach || m == byInsert) {
+	if err == nil && s.target.mergeTree() && m != byExchange {
 		err = s.row(ctx, "SELECT max(block), sum(block) FROM (SELECT max(max_block_number) AS block FROM system.parts WHERE active AND database = "+
 			literal(s.database)+" AND table = "+literal(s.target.name)+" GROUP BY partition_id)", &c.Newest, &c.Blocks)
 	}

@@ -17,19 +17,19 @@ type method string
 const (
 	byRename   method = "rename"   // a new table takes the missing target's name
 	byExchange method = "exchange" // a new table and the target swap names
-	byReplace  method = "replace"  // partitions are replaced, where a swap is impossible or would reach only one replica
+	byReplace  method = "replace"  // partitions are replaced
 	byAttach   method = "attach"   // the parts are added
 	byInsert   method = "insert"   // only an insert feeds views, and replicas would take repeated parts for a retry
 )
 
 func (s *site) method() method {
-	overwrite, t := s.load.Write.Mode == contracts.Overwrite, s.target
+	mode, t := s.load.Write.Mode, s.target
 	switch {
 	case t.missing():
 		return byRename
-	case overwrite && s.exchanges && !strings.HasPrefix(t.engine, "Replicated"):
+	case mode == contracts.Overwrite && s.swaps():
 		return byExchange
-	case overwrite:
+	case mode != contracts.Append:
 		return byReplace
 	case t.mergeTree() && !t.replicated() && len(t.views) == 0:
 		return byAttach
@@ -68,6 +68,10 @@ func (s *Server) Seal(ctx context.Context, load sink.Load, _ sink.State, parts [
 	state.Outcome = contracts.WriteOutcome{Created: at.target.missing(), Added: sink.Rows(parts), Notes: at.remarks(found)}
 	if load.Write.Mode == contracts.Overwrite {
 		state.Outcome.Removed = state.Before.Rows
+	} else if state.Method == byReplace {
+		if state.Outcome.Removed, err = at.countReplaced(ctx, at.gathered(load.Attempt, ready)); err != nil {
+			return nil, err
+		}
 	}
 	return json.Marshal(state)
 }
@@ -142,7 +146,7 @@ func (s *site) remarks(found notes) (remarks []string) {
 	if found.Emptied > 0 {
 		remarks = append(remarks, fmt.Sprintf("%d NULL arrays or maps became empty ones", found.Emptied))
 	}
-	if s.load.Write.Mode == contracts.Overwrite && len(s.target.views) > 0 {
+	if s.load.Write.Mode != contracts.Append && len(s.target.views) > 0 {
 		remarks = append(remarks, "an overwrite feeds no materialized view, so these still hold what earlier inserts gave them: "+
 			strings.Join(s.target.views, ", "))
 	}

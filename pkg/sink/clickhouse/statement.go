@@ -40,8 +40,9 @@ func identList(names []string) string {
 
 // statement is SQL that returns no rows.
 type statement struct {
-	sql      string
-	settings ch.Settings
+	sql       string
+	arguments []any
+	settings  ch.Settings
 	// file follows the SQL as its data. Both protocols take it so, which spares decoding the rows here.
 	file string
 	// id names a statement that must run to its end. Any other is killed when its context ends.
@@ -66,9 +67,9 @@ func (s *Server) run(ctx context.Context, st statement) (err error) {
 	if id == "" {
 		id = uuid.NewString()
 	}
-	err = s.conn.Exec(ch.Context(ctx, ch.WithSettings(settings), ch.WithQueryID(id)), body)
-	if err != nil && ctx.Err() != nil && st.id == "" {
-		s.kill(ctx, id)
+	err = s.conn.Exec(ch.Context(ctx, ch.WithSettings(settings), ch.WithQueryID(id)), body, st.arguments...)
+	if err != nil && st.id == "" {
+		s.killIfCancelled(ctx, id)
 	}
 	return s.explain(ctx, err)
 }
@@ -97,25 +98,32 @@ func (st statement) body() (string, error) {
 	return body.String(), err
 }
 
-// kill waits for the end of a statement whose caller has left, so that no table appears after a load is discarded.
-func (s *Server) kill(ctx context.Context, id string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killLimit)
+// killIfCancelled waits for the end of a statement whose caller has left, so that no table appears after a load is discarded.
+func (s *Server) killIfCancelled(ctx context.Context, id string) {
+	if ctx.Err() == nil {
+		return
+	}
+	// Not derived from ctx, which carries the statement's own id.
+	ctx, cancel := context.WithTimeout(context.Background(), killLimit)
 	defer cancel()
 	// A failure leaves the statement to end by itself.
-	_ = s.conn.Exec(ctx, "KILL QUERY WHERE query_id = "+literal(id)+" SYNC FORMAT Null")
+	_ = s.killer.Exec(ctx, "KILL QUERY WHERE query_id = "+literal(id)+" SYNC FORMAT Null")
 }
 
-// each calls read for every row of one of Millrace's own queries.
-func (s *Server) each(ctx context.Context, sql string, read func(driver.Rows) error) (err error) {
+// each calls read for every row of a query.
+func (s *Server) each(ctx context.Context, sql string, read func(driver.Rows) error, arguments ...any) (err error) {
 	ctx, span := s.span(ctx, sql)
 	defer func() { telemetry.End(span, err) }()
-	rows, err := s.conn.Query(ctx, sql)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	rows, err := s.conn.Query(ctx, sql, arguments...)
 	if err != nil {
 		return s.explain(ctx, err)
 	}
 	defer rows.Close()
 	for rows.Next() {
 		if err := read(rows); err != nil {
+			cancel() // or closing would read all the rows that are left
 			return err
 		}
 	}
@@ -136,7 +144,7 @@ func (s *Server) row(ctx context.Context, sql string, into ...any) error {
 }
 
 func (s *Server) span(ctx context.Context, sql string) (context.Context, trace.Span) {
-	verb, _, _ := strings.Cut(sql, " ")
+	verb := strings.ToUpper(strings.Fields(sql)[0])
 	ctx, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("millrace").Start(ctx, "clickhouse "+verb,
 		trace.WithSpanKind(trace.SpanKindClient),
 		trace.WithAttributes(

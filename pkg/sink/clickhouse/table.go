@@ -16,13 +16,14 @@ import (
 
 // table is a table as one query found it.
 type table struct {
-	name    string
-	engine  string // "" if the table is missing
-	clauses string // the engine with its arguments, keys and settings
-	create  string
-	comment string
-	rows    int64    // of a MergeTree
-	views   []string // the materialized views that an insert feeds
+	name         string
+	engine       string // "" if the table is missing
+	clauses      string // the engine with its arguments, keys and settings
+	partitionKey string
+	create       string
+	comment      string
+	rows         int64    // of a MergeTree
+	views        []string // the materialized views that an insert feeds
 }
 
 var (
@@ -70,13 +71,9 @@ func (s *Server) visit(ctx context.Context, load sink.Load) (*site, error) {
 	if err != nil {
 		return nil, err
 	}
-	named := "currentDatabase()"
-	if database != "" {
-		named = literal(database)
-	}
 	at := &site{Server: s, load: load, target: table{name: name}}
 	var engine string
-	query := fmt.Sprintf("SELECT any(engine), %[1]s, %[2]s FROM system.databases WHERE name = %[1]s", named, traitsQuery)
+	query := fmt.Sprintf("SELECT any(engine), %[1]s, %[2]s FROM system.databases WHERE name = %[1]s", databaseName(database), traitsQuery)
 	if err := s.row(ctx, query, &engine, &at.database, &at.zone, &at.farDates, &at.farTimes); err != nil {
 		return nil, err
 	}
@@ -89,6 +86,16 @@ func (s *Server) visit(ctx context.Context, load sink.Load) (*site, error) {
 	return at, at.lookAgain(ctx)
 }
 
+func databaseName(named string) string {
+	if named == "" {
+		return "currentDatabase()"
+	}
+	return literal(named)
+}
+
+// swaps reports whether a new table can take the target's place. For a replicated one it would do so on one replica only.
+func (s *site) swaps() bool { return s.exchanges && !strings.HasPrefix(s.target.engine, "Replicated") }
+
 func (s *site) lookAgain(ctx context.Context) error {
 	found, err := s.tables(ctx, "name = "+literal(s.target.name))
 	if s.target = (table{name: s.target.name}); len(found) > 0 {
@@ -100,12 +107,12 @@ func (s *site) lookAgain(ctx context.Context) error {
 func (s *site) sql(table string) string { return ident(s.database) + "." + ident(table) }
 
 func (s *site) tables(ctx context.Context, condition string) (found []table, err error) {
-	query := "SELECT name, engine, engine_full, create_table_query, comment, toInt64(ifNull(total_rows, 0)), " +
+	query := "SELECT name, engine, engine_full, partition_key, create_table_query, comment, toInt64(ifNull(total_rows, 0)), " +
 		"arraySort(arrayMap((d, t) -> d || '.' || t, dependencies_database, dependencies_table)) " +
 		"FROM system.tables WHERE database = " + literal(s.database) + " AND " + condition
 	err = s.each(ctx, query, func(rows driver.Rows) error {
 		var t table
-		err := rows.Scan(&t.name, &t.engine, &t.clauses, &t.create, &t.comment, &t.rows, &t.views)
+		err := rows.Scan(&t.name, &t.engine, &t.clauses, &t.partitionKey, &t.create, &t.comment, &t.rows, &t.views)
 		found = append(found, t)
 		return err
 	})
@@ -151,7 +158,7 @@ func (s *site) checkEngine() error {
 		return fmt.Errorf("%s is a %s table, which cannot be replaced in one step; append to it, or overwrite a MergeTree table",
 			s.load.Write.Table, t.engine)
 	default:
-		return nil
+		return sink.CheckPartitions(s.load.Write, t.partitionColumns())
 	}
 }
 

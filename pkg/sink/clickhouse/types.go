@@ -134,6 +134,10 @@ var scalarTypeNames = map[contracts.Kind]string{
 	contracts.Date: nearDate, contracts.Timestamp: "DateTime64(6, 'UTC')", contracts.TimestampNTZ: "DateTime64(6, 'UTC')",
 }
 
+func decimalName(t contracts.Type) string {
+	return fmt.Sprintf("Decimal(%d, %d)", t.Precision, t.Scale)
+}
+
 // farColumns are the places in a new table that hold a date beyond Date32.
 type farColumns []fit.Path
 
@@ -172,7 +176,7 @@ func (f farColumns) typeName(path fit.Path, t contracts.Type) (string, error) {
 		fields, err := f.definitions(path, t.Fields)
 		return "Tuple(" + fields + ")", err
 	case t.Kind == contracts.Decimal:
-		name = fmt.Sprintf("Decimal(%d, %d)", t.Precision, t.Scale)
+		name = decimalName(t)
 	case f.has(path):
 		name = farDate
 	case name == "":

@@ -152,10 +152,13 @@ func write(ctx context.Context, conn *sql.Conn, load sink.Load, sealed sink.Stat
 	if err != nil {
 		return outcome, err
 	}
-	if outcome.Created = target.missing(); outcome.Created {
+	switch outcome.Created = target.missing(); {
+	case outcome.Created:
 		_, err = conn.ExecContext(ctx, target.create(load))
-	} else if load.Write.Mode == contracts.Overwrite {
+	case load.Write.Mode == contracts.Overwrite:
 		outcome.Removed, err = affect(ctx, conn, "DELETE FROM "+target.sql())
+	case load.Write.Mode == contracts.OverwritePartitions:
+		outcome.Removed, err = deletePartitions(ctx, conn, load, target, plan, parts)
 	}
 	if err != nil {
 		return outcome, err
@@ -169,12 +172,20 @@ func write(ctx context.Context, conn *sql.Conn, load sink.Load, sealed sink.Stat
 	return outcome, nil
 }
 
-func insert(ctx context.Context, conn *sql.Conn, target table, plan *fit.Plan, parts []sink.Part) (err error) {
-	files := make([]string, len(parts))
+func fetch(ctx context.Context, parts []sink.Part) (files []string, err error) {
+	files = make([]string, len(parts))
 	for i, part := range parts {
 		if files[i], err = part.Fetch(ctx); err != nil {
-			return err
+			return nil, err
 		}
+	}
+	return files, nil
+}
+
+func insert(ctx context.Context, conn *sql.Conn, target table, plan *fit.Plan, parts []sink.Part) error {
+	files, err := fetch(ctx, parts)
+	if err != nil {
+		return err
 	}
 	added, err := affect(ctx, conn, "INSERT INTO "+target.sql()+" BY NAME "+plan.Select(files...))
 	if err != nil {

@@ -9,6 +9,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sink"
 )
 
+const lockDown = "SET enable_external_access = false; SET lock_configuration = true"
+
 // Ping opens the file, if there is one yet.
 func (w *Warehouse) Ping(ctx context.Context) (version string, err error) {
 	err = w.use(ctx, reading, "", func(conn *sql.Conn) error {
@@ -19,7 +21,6 @@ func (w *Warehouse) Ping(ctx context.Context) (version string, err error) {
 
 // Query runs DuckDB SQL that can reach the warehouse and no other file. Only a single SELECT has an answer.
 func (w *Warehouse) Query(ctx context.Context, query string, answer sink.Answer) error {
-	const lockDown = "SET enable_external_access = false; SET lock_configuration = true"
 	var selects bool
 	err := w.use(ctx, reading, "", func(conn *sql.Conn) error {
 		if _, err := conn.ExecContext(ctx, lockDown); err != nil {
@@ -36,6 +37,9 @@ func (w *Warehouse) Query(ctx context.Context, query string, answer sink.Answer)
 	}
 	return w.use(ctx, writing, "", func(conn *sql.Conn) error {
 		if _, err := conn.ExecContext(ctx, lockDown+";"+query); err != nil {
+			return err
+		}
+		if err := refuseOpenTransaction(ctx, conn); err != nil {
 			return err
 		}
 		return answer.Columns(nil)

@@ -17,6 +17,7 @@ import (
 type table struct {
 	Schema  string   `json:"schema"`
 	Name    string   `json:"name"`
+	Comment string   `json:"comment,omitempty"`
 	Columns []column `json:"columns"` // none if the table is missing
 }
 
@@ -41,7 +42,7 @@ func describe(ctx context.Context, conn *sql.Conn, load sink.Load) (table, error
 	target := table{Schema: cmp.Or(schema, "main"), Name: name}
 	const where = " WHERE table_catalog = current_database() AND lower(table_schema) = lower(?) AND lower(table_name) = lower(?)"
 	var kind string
-	err = conn.QueryRowContext(ctx, "SELECT table_type FROM information_schema.tables"+where, target.Schema, name).Scan(&kind)
+	err = conn.QueryRowContext(ctx, "SELECT table_type, coalesce(table_comment, '') FROM information_schema.tables"+where, target.Schema, name).Scan(&kind, &target.Comment)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return target, nil
@@ -76,6 +77,9 @@ func (t table) plan(load sink.Load) (*fit.Plan, error) {
 	if t.missing() {
 		return fit.Unchanged(load.Schema), nil
 	}
+	if err := t.checkPartitions(load.Write); err != nil {
+		return nil, err
+	}
 	columns := make([]fit.Column, len(t.Columns))
 	for i, c := range t.Columns {
 		columns[i] = fit.Column{Name: c.Name, Type: parseType(c.Type), HasDefault: c.HasDefault}
@@ -89,6 +93,10 @@ func (t table) create(load sink.Load) string {
 	for i, c := range load.Schema {
 		columns[i] = engine.Ident(c.Name) + " " + engine.TypeName(c.Type)
 	}
+	comment := sink.CreatedComment
+	if len(load.Write.PartitionBy) > 0 {
+		comment += "; " + partitionComment(load.Write.PartitionBy)
+	}
 	return fmt.Sprintf("CREATE SCHEMA IF NOT EXISTS %[1]s.%[2]s; CREATE TABLE %[3]s (%[4]s); COMMENT ON TABLE %[3]s IS %[5]s",
-		catalog, engine.Ident(t.Schema), t.sql(), strings.Join(columns, ", "), engine.Literal(sink.CreatedComment))
+		catalog, engine.Ident(t.Schema), t.sql(), strings.Join(columns, ", "), engine.Literal(comment))
 }

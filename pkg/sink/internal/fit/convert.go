@@ -44,8 +44,8 @@ func (c *conversion) convert() error {
 		})
 	}
 	if c.from.Kind == contracts.Void && c.to.Class != Unsupported {
-		carrier := c.to.carrier()
-		c.become(carrier, "CAST(NULL AS "+engine.TypeName(carrier)+")")
+		holder := c.to.Holder()
+		c.become(holder, "CAST(NULL AS "+engine.TypeName(holder)+")")
 		return nil
 	}
 	switch {
@@ -64,31 +64,6 @@ func (c *conversion) convert() error {
 		return fmt.Errorf("column %q: %s does not go into %s unchanged; CAST it in the query, or change the table's column",
 			c.path, source, c.to.Name)
 	}
-}
-
-// carrier is a type that casts to t, for a column that holds only NULL.
-func (t Type) carrier() contracts.Type {
-	switch t.Class {
-	case Array:
-		return contracts.ArrayOf(t.Elem.carrier())
-	case Map:
-		return contracts.MapOf(t.Key.carrier(), t.Elem.carrier())
-	case Struct:
-		fields := make(contracts.Schema, len(t.Fields))
-		for i, field := range t.Fields {
-			fields[i] = contracts.Column{Name: fieldName(field, i), Type: field.Type.carrier()}
-		}
-		return contracts.StructOf(fields...)
-	default:
-		return t.Spark()
-	}
-}
-
-func fieldName(field Column, position int) string {
-	if field.Name == "" {
-		return fmt.Sprintf("field%d", position+1)
-	}
-	return field.Name
 }
 
 func (c *conversion) become(t contracts.Type, sql string) { c.from, c.sql = t, sql }

@@ -3,6 +3,8 @@
 package fit
 
 import (
+	"cmp"
+	"fmt"
 	"math/big"
 	"time"
 
@@ -111,4 +113,24 @@ func (t Type) Spark() contracts.Type {
 		return contracts.DecimalOf(digits, t.Scale)
 	}
 	return contracts.Of(contracts.String)
+}
+
+// Holder is the type that holds the values of t when they are read. What Spark has no type for becomes text.
+func (t Type) Holder() contracts.Type {
+	switch {
+	case t.Class == Array:
+		return contracts.ArrayOf(t.Elem.Holder())
+	case t.Class == Map:
+		return contracts.MapOf(t.Key.Holder(), t.Elem.Holder())
+	case t.Class == Struct:
+		fields := make(contracts.Schema, len(t.Fields))
+		for i, field := range t.Fields {
+			fields[i] = contracts.Column{Name: cmp.Or(field.Name, fmt.Sprintf("_%d", i+1)), Type: field.Type.Holder()}
+		}
+		return contracts.StructOf(fields...)
+	case t.Raw:
+		return contracts.Of(contracts.Binary)
+	default:
+		return t.Spark()
+	}
 }

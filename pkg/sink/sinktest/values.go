@@ -1,4 +1,4 @@
-package sinks_test
+package sinktest
 
 import (
 	"encoding/hex"
@@ -20,7 +20,7 @@ import (
 func check(t *testing.T, property func(*rapid.T)) {
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "20"} {
 		if option := flag.Lookup(name); option.Value.String() == option.DefValue {
-			must(t, flag.Set(name, value))
+			Must(t, flag.Set(name, value))
 		}
 	}
 	rapid.Check(t, property)
@@ -125,51 +125,62 @@ var (
 	})
 )
 
-func (tg target) expectValues(t *rapid.T, name string, c column, want []value) {
-	got := strings.Split(tg.ask(t, "SELECT "+fmt.Sprintf(tg.pick(c.clickHouse, c.duckDB), name)+" FROM t ORDER BY id"), "\n")
-	if len(got) != len(want) {
-		t.Fatalf("%d rows, want %d", len(got), len(want))
+var anyColumns = rapid.OneOf(exactColumns, timeColumns, otherColumns)
+
+// expectValues compares the columns c0, c1 and so on with rows that are in the order of id.
+func (tg Target) expectValues(t *rapid.T, columns []column, want [][]value) {
+	selected := make([]string, len(columns))
+	for i, c := range columns {
+		selected[i] = fmt.Sprintf(tg.Pick(c.clickHouse, c.duckDB), fmt.Sprint("c", i))
 	}
-	for i, text := range got {
-		if c.normal != nil {
-			text = c.normal(text)
-		}
-		if text != want[i].text {
-			t.Fatalf("the %s %s arrived as %s, want %s", c.ddl, want[i].sql, text, want[i].text)
+	rows := strings.Split(tg.Ask(t, "SELECT "+strings.Join(selected, ", ")+" FROM t ORDER BY id"), "\n")
+	if len(rows) != len(want) {
+		t.Fatalf("%d rows, want %d", len(rows), len(want))
+	}
+	for row, line := range rows {
+		for i, text := range strings.Split(line, "\t") {
+			if normal := columns[i].normal; normal != nil {
+				text = normal(text)
+			}
+			if v := want[row][i]; text != v.text {
+				t.Fatalf("the %s %s arrived as %s, want %s", columns[i].ddl, v.sql, text, v.text)
+			}
 		}
 	}
 }
 
-func TestNewTableHoldsEveryValue(t *testing.T) {
-	onEverySystem(t, func(t *testing.T, tg target) {
-		check(t, func(t *rapid.T) {
-			columns := rapid.SliceOfN(rapid.OneOf(exactColumns, timeColumns, otherColumns), 4, 8).Draw(t, "columns")
-			ddl, values := "id int", make([][]value, len(columns))
-			var chunks []string
-			id := 0
-			for _, size := range rapid.SliceOfN(rapid.IntRange(1, 6), 1, 3).Draw(t, "chunk sizes") {
-				rows := make([]string, size)
-				for row := range rows {
-					id++
-					rows[row] = fmt.Sprint("SELECT ", id)
-					for i, c := range columns {
-						v := rapid.OneOf(c.values, c.values, rapid.Just(null)).Draw(t, c.ddl)
-						rows[row], values[i] = rows[row]+", "+v.sql, append(values[i], v)
-					}
-				}
-				chunks = append(chunks, strings.Join(rows, " UNION ALL "))
-			}
+// loadRandomRows makes the table anew.
+func loadRandomRows(t *rapid.T, tg Target, types *rapid.Generator[column]) (columns []column, rows [][]value) {
+	columns = rapid.SliceOfN(types, 4, 8).Draw(t, "columns")
+	var chunks []string
+	for _, size := range rapid.SliceOfN(rapid.IntRange(1, 6), 1, 3).Draw(t, "chunk sizes") {
+		selects := make([]string, size)
+		for at := range selects {
+			selects[at] = fmt.Sprint("SELECT ", len(rows))
+			row := make([]value, len(columns))
 			for i, c := range columns {
-				ddl += fmt.Sprintf(", c%d %s", i, c.ddl)
+				row[i] = rapid.OneOf(c.values, c.values, rapid.Just(null)).Draw(t, c.ddl)
+				selects[at] += ", " + row[i].sql
 			}
-			tg.ask(t, "DROP TABLE IF EXISTS t")
-			l := newLoad(t, tg, contracts.Append, ddl, chunks...)
-			l.Timezone = rapid.SampledFrom([]string{"UTC", "Asia/Kolkata"}).Draw(t, "zone")
-			l.run()
-			for i, c := range columns {
-				tg.expectValues(t, fmt.Sprint("c", i), c, values[i])
-			}
-		})
+			rows = append(rows, row)
+		}
+		chunks = append(chunks, strings.Join(selects, " UNION ALL "))
+	}
+	ddl := "id int"
+	for i, c := range columns {
+		ddl += fmt.Sprintf(", c%d %s", i, c.ddl)
+	}
+	Must(t, tg.Drop(t.Context()))
+	l := NewLoad(t, tg, contracts.Append, ddl, chunks...)
+	l.Timezone = rapid.SampledFrom([]string{"UTC", "Asia/Kolkata"}).Draw(t, "zone")
+	l.Run()
+	return columns, rows
+}
+
+func newTableHoldsEveryValue(t *testing.T, tg Target) {
+	check(t, func(t *rapid.T) {
+		columns, rows := loadRandomRows(t, tg, anyColumns)
+		tg.expectValues(t, columns, rows)
 	})
 }
 
@@ -187,26 +198,24 @@ var timeTargets = []targetType{
 	{"DateTime64(3, 'UTC')", "TIMESTAMP_MS"}, {"DateTime64(7, 'UTC')", "TIMESTAMP"}, {"DateTime64(9, 'UTC')", "TIMESTAMP_NS"},
 }
 
-func TestValueArrivesExactlyOrIsNamed(t *testing.T) {
-	onEverySystem(t, func(t *testing.T, tg target) {
-		var arrived, refused int
-		for columns, targets := range map[*rapid.Generator[column]][]targetType{exactColumns: exactTargets, timeColumns: timeTargets} {
-			check(t, func(t *rapid.T) {
-				c, into := columns.Draw(t, "column"), rapid.SampledFrom(targets).Draw(t, "target")
-				v := c.values.Draw(t, "value")
-				tg.create(t, "id Int32, c "+into.clickHouse, "id INTEGER, c "+into.duckDB)
-				if _, err := newLoad(t, tg, contracts.Append, "id int, c "+c.ddl, "SELECT 1, "+v.sql).try(); err != nil {
-					refused++
-					mustMention(t, err, `column "c": the value "`, "does not fit")
-					tg.expect(t, "SELECT count(*) FROM t", "0")
-					return
-				}
-				arrived++
-				tg.expectValues(t, "c", c, []value{v})
-			})
-		}
-		if arrived == 0 || refused == 0 {
-			t.Errorf("%d values arrived and %d were refused; want some of each", arrived, refused)
-		}
-	})
+func valueArrivesExactlyOrIsNamed(t *testing.T, tg Target) {
+	var arrived, refused int
+	for columns, targets := range map[*rapid.Generator[column]][]targetType{exactColumns: exactTargets, timeColumns: timeTargets} {
+		check(t, func(t *rapid.T) {
+			c, into := columns.Draw(t, "column"), rapid.SampledFrom(targets).Draw(t, "target")
+			v := c.values.Draw(t, "value")
+			tg.Create(t, "id Int32, c0 "+into.clickHouse, "id INTEGER, c0 "+into.duckDB)
+			if _, err := NewLoad(t, tg, contracts.Append, "id int, c0 "+c.ddl, "SELECT 1, "+v.sql).Try(); err != nil {
+				refused++
+				MustMention(t, err, `column "c0": the value "`, "does not fit")
+				tg.Expect(t, "SELECT count(*) FROM t", "0")
+				return
+			}
+			arrived++
+			tg.expectValues(t, []column{c}, [][]value{{v}})
+		})
+	}
+	if arrived == 0 || refused == 0 {
+		t.Errorf("%d values arrived and %d were refused; want some of each", arrived, refused)
+	}
 }

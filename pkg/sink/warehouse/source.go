@@ -1,0 +1,121 @@
+package warehouse
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/extract"
+	"github.com/millrace-etl/millrace/pkg/sink"
+	"github.com/millrace-etl/millrace/pkg/sink/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/sink/internal/readout"
+	"github.com/millrace-etl/millrace/pkg/sink/internal/script"
+	"github.com/millrace-etl/millrace/pkg/sqlparams"
+)
+
+// read describes a read's table or query, in a session that can reach the warehouse and the folder it passes to work.
+func (w *Warehouse) read(ctx context.Context, request extract.Request, work func(*sql.Conn, script.Statement, []fit.Column, string) error) error {
+	query, err := readout.Query(request, sqlparams.DuckDB, engine.Ident, placeholder)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(request.Scratch, "warehouse-")
+	if err != nil {
+		return err
+	}
+	return w.use(ctx, reading, request.Timezone, func(conn *sql.Conn) error {
+		setup := fmt.Sprintf("SET memory_limit = '%dB'; SET temp_directory = %s; SET allowed_directories = [%s]; %s",
+			cmp.Or(request.Memory, 1<<30), engine.Literal(filepath.Join(dir, "spill")), engine.Literal(dir), lockDown)
+		if _, err := conn.ExecContext(ctx, setup); err != nil {
+			return err
+		}
+		described, err := readColumns(ctx, conn, "SELECT column_name, column_type, true, false FROM (DESCRIBE "+query.SQL+")", arguments(query.Values)...)
+		if err != nil {
+			return err
+		}
+		columns := make([]fit.Column, len(described))
+		for i, c := range described {
+			columns[i] = fit.Column{Name: c.Name, Type: parseType(asSource(c.Type))}
+			columns[i].Type.Name = c.Type
+		}
+		return work(conn, query, columns, dir)
+	})
+}
+
+// asSource keeps a sum of integers a number, though its type has room for one more digit than a decimal.
+func asSource(typeName string) string {
+	if typeName == "HUGEINT" || typeName == "UHUGEINT" {
+		return "DECIMAL(38,0)"
+	}
+	return typeName
+}
+
+// Describe returns the columns of a table or query, without running it.
+func (w *Warehouse) Describe(ctx context.Context, request extract.Request) (described contracts.Manifest, err error) {
+	described.Deferred = &contracts.Deferred{Bytes: contracts.Unknown}
+	err = w.read(ctx, request, func(conn *sql.Conn, _ script.Statement, columns []fit.Column, _ string) (err error) {
+		if described.Schema, err = readout.Schema(columns); err != nil || request.Read.Table == "" {
+			return err
+		}
+		schema, name, err := sink.SplitTable(request.Read.Table)
+		if err != nil {
+			return err
+		}
+		return conn.QueryRowContext(ctx, "SELECT coalesce(max(estimated_size) * ?, ?)::BIGINT FROM duckdb_tables() WHERE schema_name = ? AND table_name = ?",
+			readout.CellBytes*len(columns), contracts.Unknown, cmp.Or(schema, "main"), name).Scan(&described.Deferred.Bytes)
+	})
+	return described, err
+}
+
+// Extract runs the query to its end, spilling what memory cannot take, and cuts its rows into chunks.
+func (w *Warehouse) Extract(ctx context.Context, request extract.Request, described contracts.Manifest, need extract.Need) (result extract.Result, err error) {
+	err = w.read(ctx, request, func(conn *sql.Conn, query script.Statement, columns []fit.Column, dir string) (err error) {
+		if columns, result.Schema, err = readout.Needed(columns, described.Schema, need); err != nil {
+			return err
+		}
+		// The held columns are numbered, as one named rowid would hide DuckDB's.
+		held, named := make([]string, len(columns)), make([]string, len(columns))
+		for i, column := range columns {
+			held[i], named[i] = fmt.Sprintf("%s AS c%d", exactly(column, result.Schema[i].Type), i), fmt.Sprintf("c%d AS %s", i, engine.Ident(column.Name))
+		}
+		var rows int64
+		hold := "CREATE TEMP TABLE _millrace_held AS SELECT " + strings.Join(held, ", ") + " FROM (" + query.SQL + ")"
+		if err := conn.QueryRowContext(ctx, hold, arguments(query.Values)...).Scan(&rows); err != nil {
+			return err
+		}
+		step := max(1, readout.ChunkBytes(request)/int64(readout.CellBytes*len(columns)))
+		for from := int64(0); from < rows; from += step {
+			path := filepath.Join(dir, fmt.Sprintf("%d.parquet", from))
+			save := fmt.Sprintf("COPY (SELECT %s FROM _millrace_held WHERE rowid >= %d AND rowid < %d) TO %s (FORMAT parquet, COMPRESSION lz4)",
+				strings.Join(named, ", "), from, from+step, engine.Literal(path))
+			var chunk contracts.Chunk
+			if err := conn.QueryRowContext(ctx, save).Scan(&chunk.Rows); err != nil {
+				return err
+			}
+			if chunk.Object, err = request.Keep(ctx, path); err != nil {
+				return err
+			}
+			result.Chunks = append(result.Chunks, chunk)
+		}
+		return nil
+	})
+	return result, err
+}
+
+// exactly casts a column, and fails where the cast would round.
+func exactly(column fit.Column, to contracts.Type) string {
+	name := engine.Ident(column.Name)
+	cast := "CAST(" + name + " AS " + engine.TypeName(to) + ")"
+	if !strings.Contains(column.Type.Name, "TIMESTAMP_NS") {
+		return cast
+	}
+	problem := fmt.Sprintf("column %q has a time finer than a microsecond; read a query that casts it to TIMESTAMP or VARCHAR: ", column.Name)
+	return fmt.Sprintf("CASE WHEN CAST(%[1]s AS %[2]s) IS DISTINCT FROM %[3]s THEN error(%[4]s || %[3]s::VARCHAR) ELSE %[1]s END",
+		cast, column.Type.Name, name, engine.Literal(problem))
+}
