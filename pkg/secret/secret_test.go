@@ -1,0 +1,88 @@
+package secret_test
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html"
+	"net/url"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"pgregory.net/rapid"
+
+	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/secret"
+)
+
+func TestResolve(t *testing.T) {
+	keeper := secret.FromEnvironment([]string{"MILLRACE_SECRET_API_KEY=a=b\n", "MILLRACE_SECRET_EMPTY=", "MILLRACE_SECRET_ODD=" + secret.Reference("api_key")})
+	for text, want := range map[string]string{
+		"<" + secret.Reference("Api-Key") + ">": "<a=b>",
+		"${secrets.api_key}":                    "${secrets.api_key}",
+		secret.Reference("odd"):                 secret.Reference("api_key"),
+		secret.Reference("api_kye"):             `unknown secret "api_kye"; set MILLRACE_SECRET_API_KYE where the workers run, or did you mean "api_key"?`,
+		secret.Reference("empty"):               `the secret "empty" is empty; give MILLRACE_SECRET_EMPTY a value where the workers run`,
+	} {
+		got, err := keeper.Resolve(text, secret.Verbatim)
+		if err != nil {
+			got = err.Error()
+		}
+		if got != want {
+			t.Errorf("%q gave %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestNoEncodingOfASecretSurvives(t *testing.T) {
+	asJSON := func(text string) string {
+		encoded, _ := json.Marshal(text)
+		return string(encoded)
+	}
+	escapes := []func(string) string{strings.Clone, url.QueryEscape, url.PathEscape, html.EscapeString, strconv.Quote, asJSON}
+	rapid.Check(t, func(t *rapid.T) {
+		value := "Zq7" + rapid.StringOf(rapid.RuneFrom([]rune(`aB9 /+=&?"'\<é😀%`))).Draw(t, "middle") + "Wx4Kp"
+		echo := rapid.SampledFrom(escapes).Draw(t, "inner")("key=" + value + "&a")
+		echo = rapid.SampledFrom(escapes[:3]).Draw(t, "outer")(echo)
+		keeper := secret.FromEnvironment(nil)
+		keeper.Hide(value)
+		for _, got := range []string{keeper.Message(echo), keeper.Rows(echo)} {
+			if strings.Contains(got, "Zq7") || strings.Contains(got, "Wx4Kp") || !strings.Contains(got, "key") {
+				t.Fatalf("%q became %q", echo, got)
+			}
+		}
+		before := rapid.StringN(0, 5, -1).Draw(t, "before")
+		for _, encode := range []func([]byte) string{base64.StdEncoding.EncodeToString, base64.RawURLEncoding.EncodeToString, hex.EncodeToString} {
+			if got := keeper.Message(encode([]byte(before + value + "!"))); !strings.Contains(got, secret.Mask) {
+				t.Fatalf("%q holds the secret", got)
+			}
+		}
+	})
+}
+
+func TestErrorKeepsOnlyWhetherItPasses(t *testing.T) {
+	keeper, cause := secret.FromEnvironment(nil), errors.New("bad key sec")
+	keeper.Hide("sec")
+	err := keeper.Error(keeper.Error(fault.Passing(fmt.Errorf("call: %w", cause))))
+	if err.Error() != "call: bad key [secret]" || !fault.IsPassing(err) || errors.Is(err, cause) || fault.IsPassing(keeper.Error(cause)) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRowsLoseLongSecretsOnly(t *testing.T) {
+	keeper := secret.FromEnvironment([]string{"MILLRACE_SECRET_USER=ada@example.org"})
+	keeper.Hide("short")
+	keeper.Hide("long-enough")
+	if _, err := keeper.ResolveName(secret.Reference("user")); err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	masked, err := keeper.CopyRows(&out, iotest.OneByteReader(strings.NewReader("short,ada@example.org,LONG-ENOUGH\nx,long-enough")), "csv")
+	if want := "short,ada@example.org,LONG-ENOUGH\nx,[secret]"; err != nil || masked != 1 || out.String() != want {
+		t.Errorf("got %q, %d, %v", out.String(), masked, err)
+	}
+}
