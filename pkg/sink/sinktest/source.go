@@ -73,7 +73,7 @@ func (tg Target) Read(t Tester, read contracts.Read, columns ...string) (Target,
 func readBack(t *testing.T, tg Target) {
 	// Bytes that are no text go into a String of ClickHouse, from which they are refused.
 	readable := anyColumns.Filter(func(c column) bool { return c.ddl != "binary" || !tg.ClickHouse })
-	check(t, func(t *rapid.T) {
+	Check(t, func(t *rapid.T) {
 		columns, values := loadRandomRows(t, tg, readable)
 		read, _, err := tg.Read(t, contracts.Read{Table: "t"})
 		Must(t, err)

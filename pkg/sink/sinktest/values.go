@@ -16,8 +16,8 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// check runs a property with a fixed seed, unless -rapid.seed or -rapid.checks ask for more.
-func check(t *testing.T, property func(*rapid.T)) {
+// Check runs a property with a fixed seed, unless -rapid.seed or -rapid.checks ask for more.
+func Check(t *testing.T, property func(*rapid.T)) {
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "20"} {
 		if option := flag.Lookup(name); option.Value.String() == option.DefValue {
 			Must(t, flag.Set(name, value))
@@ -178,7 +178,7 @@ func loadRandomRows(t *rapid.T, tg Target, types *rapid.Generator[column]) (colu
 }
 
 func newTableHoldsEveryValue(t *testing.T, tg Target) {
-	check(t, func(t *rapid.T) {
+	Check(t, func(t *rapid.T) {
 		columns, rows := loadRandomRows(t, tg, anyColumns)
 		tg.expectValues(t, columns, rows)
 	})
@@ -201,7 +201,7 @@ var timeTargets = []targetType{
 func valueArrivesExactlyOrIsNamed(t *testing.T, tg Target) {
 	var arrived, refused int
 	for columns, targets := range map[*rapid.Generator[column]][]targetType{exactColumns: exactTargets, timeColumns: timeTargets} {
-		check(t, func(t *rapid.T) {
+		Check(t, func(t *rapid.T) {
 			c, into := columns.Draw(t, "column"), rapid.SampledFrom(targets).Draw(t, "target")
 			v := c.values.Draw(t, "value")
 			tg.Create(t, "id Int32, c0 "+into.clickHouse, "id INTEGER, c0 "+into.duckDB)
