@@ -19,7 +19,7 @@ func (c *Call) ToLocal(instant Expr) Expr { return c.LocalIn(c.Zone(), instant) 
 // ToInstant is the timestamp of a wall-clock time in the job's time zone.
 func (c *Call) ToInstant(local Expr) Expr { return c.InstantIn(c.Zone(), local) }
 
-// LocalIn is ToLocal in any zone. A fixed offset stays clear of ICU, which is a hundred times slower than adding.
+// LocalIn is ToLocal in any zone. A fixed offset stays clear of ICU, which is many times slower than adding.
 func (c *Call) LocalIn(zone javatime.Zone, instant Expr) Expr {
 	switch offset := zone.OffsetMicros(0); {
 	case zone.Region() != "":

@@ -35,8 +35,10 @@ func init() {
 		ofTwoArrays("array_union", func(c *Call, a, b Expr) Expr {
 			return firstSeen(c, c.Exact(a.Type, "$1 || $2", a, b), expr.IntOf(0))
 		}),
-		ofTwoArrays("array_except", arrayExcept),
-		ofTwoArrays("array_intersect", func(c *Call, a, b Expr) Expr { return arrayExcept(c, a, arrayExcept(c, a, b)) }),
+		ofTwoArrays("array_except", func(c *Call, a, b Expr) Expr { return siftArray(c, a, b, "IS NULL", arrayExcept(c, a, b)) }),
+		ofTwoArrays("array_intersect", func(c *Call, a, b Expr) Expr {
+			return siftArray(c, a, b, "IS NOT NULL", arrayExcept(c, a, arrayExcept(c, a, b)))
+		}),
 		ofTwoArrays("arrays_overlap", func(c *Call, a, b Expr) Expr {
 			const template = "CASE WHEN list_has_any($1, $2) THEN true WHEN len($1) = 0 OR len($2) = 0 OR NOT ($3 OR $4) THEN false END"
 			return c.SQL(expr.Boolean, template, setKeys(c, a), setKeys(c, b), holdsNull(c, a), holdsNull(c, b))
@@ -88,6 +90,19 @@ func removeFromArray(c *Call) Expr {
 	})
 }
 
+// shortArray is the length up to which searching an array for each element beats sorting it.
+var shortArray = expr.IntOf(100)
+
+// siftArray keeps the distinct elements of a whose position in b passes a test. Long arrays get the other answer.
+func siftArray(c *Call, a, b Expr, test string, long Expr) Expr {
+	return c.LetAll([]Expr{setKeys(c, a), setKeys(c, b)}, func(keys []Expr) Expr {
+		kept := filterArray(c, a, func(_, i Expr) Expr {
+			return c.Exact(expr.Boolean, "list_position($1, $1[$3 + 1]) = $3 + 1 AND list_position($2, $1[$3 + 1]) "+test, keys[0], keys[1], i)
+		})
+		return c.Exact(a.Type, "CASE WHEN len($1) <= $2 THEN $3 ELSE $4 END", a, shortArray, kept, long)
+	})
+}
+
 // arrayExcept takes bound arrays, or for b any.
 func arrayExcept(c *Call, a, b Expr) Expr {
 	return c.Let(b, func(b Expr) Expr {
@@ -117,8 +132,8 @@ func firstSeen(c *Call, array, skipped Expr) Expr {
 			sorted := c.Let(stableOrder(c, keys), func(order Expr) Expr {
 				return c.Exact(expr.Any, sort, keys, skipped, position, rank, order)
 			})
-			return c.Exact(array.Type, "list_select($1, CASE WHEN len($1) <= 100 THEN $2 ELSE $3 END)",
-				array, c.Exact(expr.Any, search, keys, skipped, position), sorted)
+			return c.Exact(array.Type, "list_select($1, CASE WHEN len($1) <= $4 THEN $2 ELSE $3 END)",
+				array, c.Exact(expr.Any, search, keys, skipped, position), sorted, shortArray)
 		})
 	})
 }

@@ -23,7 +23,7 @@ func init() {
 	register(dateFamily, []Function{
 		{
 			Name: "date_format", Usage: "date_format(timestamp, pattern)", Note: formatNote,
-			Params: takes(expr.Timestamp, expr.String), Build: func(c *Call) Expr { return formatArgument(c, c.Args[0]) },
+			Params: takes(instantOrDate, expr.String), Build: func(c *Call) Expr { return formatArgument(c, c.Args[0]) },
 		},
 		{
 			Name: "from_unixtime", Usage: "from_unixtime(seconds[, pattern])", Note: formatNote,
@@ -44,18 +44,32 @@ func init() {
 	})
 }
 
-func formatArgument(c *Call, instant Expr) Expr {
+// instantOrDate is for a function that takes timestamps, and can spare a date its way through the zone.
+var instantOrDate = expr.OneOf(expr.Timestamp, expr.Date)
+
+// zoneKeepsDate reports whether a date, read or written by a pattern, is the same in the job's zone as in any.
+func zoneKeepsDate(c *Call, pattern Expr) bool {
+	value, known := c.Known(pattern)
+	return known && javatime.IsDateOnly(value.Text) && c.Zone().HasEveryDate()
+}
+
+func formatArgument(c *Call, t Expr) Expr {
 	pattern := c.Constant(c.Args[1], "the pattern")
 	if pattern.Null {
 		return expr.Null(expr.String)
 	}
-	return formatTime(c, instant, pattern.Text)
+	if !zoneKeepsDate(c, c.Args[1]) {
+		t = c.Cast(t, expr.Timestamp)
+	}
+	return formatTime(c, t, pattern.Text)
 }
 
 // formatTime writes a date or a timestamp of either kind by a Java pattern.
 func formatTime(c *Call, t Expr, pattern string) Expr {
 	return c.Let(t, func(t Expr) Expr {
-		return c.Let(c.SQL(expr.TimestampNTZ, "$1", wallClock(c, t)), func(local Expr) Expr {
+		costly := func(int) bool { return t.Type.Kind == contracts.Timestamp }
+		return c.Bind([]Expr{c.SQL(expr.TimestampNTZ, "$1", wallClock(c, t))}, costly, func(bound []Expr) Expr {
+			local := bound[0]
 			offset := "((epoch_us(" + local.SQL + ") - epoch_us(" + t.SQL + ")) // 1000000)"
 			sql, err := javatime.FormatSQL(pattern, javatime.Moment{Local: local.SQL, Offset: offset, ZoneID: c.Timezone})
 			if err != nil {
@@ -126,7 +140,15 @@ func unixTimestamp(c *Call) Expr {
 // DuckDB reads the usual spellings, and Go the rest.
 func parseTime(c *Call, text, pattern Expr, result Type) Expr {
 	if result.Kind == contracts.Date {
-		return c.Cast(parseTime(c, text, pattern, expr.Timestamp), expr.Date)
+		through := expr.Timestamp
+		if zoneKeepsDate(c, pattern) {
+			through = expr.TimestampNTZ
+		}
+		return c.Cast(parseTime(c, text, pattern, through), expr.Date)
+	}
+	if value, known := c.Known(pattern); result.Kind == contracts.Timestamp && known && !javatime.HasZone(value.Text) {
+		// DuckDB's zone rules then place every time, whichever of the two read it.
+		return c.ToInstant(parseTime(c, text, pattern, expr.TimestampNTZ))
 	}
 	return c.IfPresent([]Expr{text, pattern}, func(args []Expr) Expr {
 		zone := expr.StringOf(c.Timezone)

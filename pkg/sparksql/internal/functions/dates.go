@@ -45,7 +45,7 @@ func init() {
 		},
 		{
 			Name: "months_between", Usage: "months_between(end, start[, round])",
-			Params: takes(expr.Timestamp, expr.Timestamp, expr.Boolean), Defaults: []Expr{expr.BoolOf(true)},
+			Params: takes(instantOrDate, instantOrDate, expr.Boolean), Defaults: []Expr{expr.BoolOf(true)},
 			Build: monthsBetween,
 		},
 		{Name: "last_day", Usage: "last_day(date)", Params: takes(expr.Date), SQL: "last_day($1)"},
@@ -155,10 +155,16 @@ func truncateTimestamp(c *Call) Expr {
 }
 
 func monthsBetween(c *Call) Expr {
-	return c.LetAll(c.Args[:2], func(times []Expr) Expr {
-		dates := c.CastAll(times, expr.Date)
-		return c.LetAll(dates, func(dates []Expr) Expr {
+	times := c.Args[:2]
+	if !c.Zone().HasEveryDate() {
+		times = c.CastAll(times, expr.Timestamp)
+	}
+	return c.LetAll(times, func(times []Expr) Expr {
+		return c.LetAll(c.CastAll(times, expr.Date), func(dates []Expr) Expr {
 			secondOfDay := func(i int) Expr {
+				if times[i].Type.Kind == contracts.Date {
+					return expr.IntOf(0)
+				}
 				midnight := c.Cast(dates[i], expr.Timestamp)
 				return c.Exact(expr.BigInt, "(epoch_us($1) - epoch_us($2)) // 1000000", times[i], midnight)
 			}

@@ -143,15 +143,19 @@ func concatMaps(c *Call) Expr {
 
 func textToMap(c *Call) Expr {
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
-		pairs := c.Each(invoke(c, "split", args[0], c.Args[1]), func(pair, _ Expr) Expr {
-			return invoke(c, "split", pair, c.Args[2], expr.IntOf(2))
-		})
-		return c.Let(pairs, func(pairs Expr) Expr {
-			part := func(template string) Expr {
-				return c.Each(pairs, func(pair, _ Expr) Expr { return c.Exact(expr.String, template, pair) })
+		return mapOfEntries(c, c.Each(invoke(c, "split", args[0], c.Args[1]), func(pair, _ Expr) Expr {
+			key, value := "list_extract($1, 1)", "list_extract($1, 2)"
+			parts := []Expr{pair, pair}
+			if pattern := knownPattern(c, c.Args[2]); pattern != nil && pattern.Literal != "" {
+				key, value = "split_part($1, $2, 1)", "substring($1, nullif(instr($1, $2), 0) + length($2))"
+				parts[1] = expr.StringOf(pattern.Literal)
+			} else {
+				parts[0] = invoke(c, "split", pair, c.Args[2], expr.IntOf(2))
 			}
-			return mapOf(c, part("list_extract($1, 1)"), part("list_extract($1, 2)"))
-		})
+			return c.LetAll(parts, func(parts []Expr) Expr {
+				return c.StructOf([]string{"key", "value"}, []Expr{c.Exact(expr.String, key, parts...), c.Exact(expr.String, value, parts...)})
+			})
+		}))
 	})
 }
 

@@ -34,19 +34,29 @@ func sequence(c *Call) Expr {
 		switch {
 		case len(args) == 3:
 			step = args[2]
-		case expr.IsDatetime(element):
+		case expr.Accepts(expr.AnyTimestamp, element):
 			step = c.Exact(calendarInterval, "to_days($1)", step)
 		}
+		if element.Kind == contracts.Date && step.Type.Equal(wholeDays) {
+			step = c.SQL(expr.Int, "$1 // $2", step, expr.BigIntOf(interval.Day))
+		}
 		return c.Let(step, func(step Expr) Expr {
-			if expr.IsDatetime(element) {
+			if isAnyInterval(step.Type) {
 				return timeSequence(c, start, stop, step)
 			}
-			steps := c.Exact(expr.Any, "range($1)", sequenceLength(c, start, stop, step))
-			return c.Each(steps.As(contracts.ArrayOf(expr.BigInt)), func(i, _ Expr) Expr {
-				return c.SQL(element, "$1 + $2 * $3", start, i, step)
-			})
+			return countedSequence(c, start, stop, step)
 		})
 	})
+}
+
+// countedSequence steps by a number, through integers or dates.
+func countedSequence(c *Call, start, stop, step Expr) Expr {
+	from, to, template := start, stop, "$1 + $2 * $3"
+	if start.Type.Kind == contracts.Date {
+		from, to, template = invoke(c, "unix_date", start), invoke(c, "unix_date", stop), "$1 + CAST($2 * $3 AS INTEGER)"
+	}
+	steps := c.Exact(contracts.ArrayOf(expr.BigInt), "range($1)", sequenceLength(c, from, to, step))
+	return c.Each(steps, func(i, _ Expr) Expr { return c.SQL(start.Type, template, start, i, step) })
 }
 
 // sequenceLength takes integers, and fails where the step leads away from the stop.

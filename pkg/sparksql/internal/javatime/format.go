@@ -2,7 +2,6 @@ package javatime
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/pkg/engine"
@@ -29,13 +28,10 @@ func FormatSQL(pattern string, at Moment) (string, error) {
 		return "", err
 	}
 	elements = flatten(elements)
-	has := func(letter byte) bool {
-		return slices.ContainsFunc(elements, func(e element) bool { return e.letter == letter })
-	}
-	if has('z') && at.ZoneID != "UTC" {
+	if hasLetter(pattern, "z") && at.ZoneID != "UTC" {
 		return "", fmt.Errorf("datetime pattern %q: zone names are supported in UTC only: use VV or XXX", pattern)
 	}
-	f := formatter{Moment: at, eras: has('G')}
+	f := formatter{Moment: at, eras: hasLetter(pattern, "G")}
 	general := f.join(elements)
 	f.fourDigitYear = true
 	usual := f.join(elements)

@@ -4,6 +4,7 @@ package javatime
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -165,4 +166,15 @@ func countDigits(text string, most int) int {
 		n++
 	}
 	return n
+}
+
+// IsDateOnly reports whether a pattern has no time of day and no zone.
+func IsDateOnly(pattern string) bool { return !HasZone(pattern) && !hasLetter(pattern, "ahKkHmsS") }
+
+// HasZone reports whether a pattern has a zone or an offset.
+func HasZone(pattern string) bool { return hasLetter(pattern, "VzOXxZ") }
+
+func hasLetter(pattern, letters string) bool {
+	elements, _ := compile(pattern) // using the pattern reports its faults
+	return slices.ContainsFunc(flatten(elements), func(e element) bool { return strings.IndexByte(letters, e.letter) >= 0 })
 }

@@ -121,3 +121,20 @@ func (z Zone) Instant(local int64) int64 {
 	}
 	return before
 }
+
+// HasEveryDate is false for the few zones that skipped a whole day to cross the date line.
+func (z Zone) HasEveryDate() bool {
+	if z.region == nil {
+		return true
+	}
+	for t := time.Date(1800, 1, 1, 0, 0, 0, 0, z.region); t.Year() < 2040; {
+		_, before := t.Zone()
+		if _, t = t.ZoneBounds(); t.IsZero() {
+			break
+		}
+		if _, after := t.Zone(); after-before >= secondsPerDay-3600 {
+			return false
+		}
+	}
+	return true
+}

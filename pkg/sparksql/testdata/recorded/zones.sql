@@ -38,3 +38,6 @@ SELECT make_timestamp(2024, 3, 31, 2, 30, 0), make_timestamp(2024, 11, 3, 1, 30,
 SELECT id, to_timestamp(ntz, 'yyyy'), to_timestamp_ntz(ts, 'yyyy'), to_timestamp_ntz(dt, 'yyyy'), to_date(ntz, 'yyyy'), to_date(ts, 'yyyy'), to_timestamp_ltz(ntz, 'yyyy') FROM edges
 SELECT sequence(TIMESTAMP '2024-03-09 02:30:00', TIMESTAMP '2024-03-12 02:30:00'), sequence(TIMESTAMP '2024-10-26 22:00:00', TIMESTAMP '2024-10-27 05:00:00', INTERVAL 2 HOURS), sequence(DATE '2024-03-09', DATE '2024-04-02', INTERVAL 3 DAYS), sequence(TIMESTAMP '2024-10-26 00:00:00', TIMESTAMP '2024-11-05 00:00:00', INTERVAL 36 HOURS), sequence(DATE '2024-11-05', DATE '2024-10-25')
 
+-- Zones that skipped a whole day, or a midnight.
+[tz=Pacific/Apia] SELECT v, date_format(date(v), 'yyyy-MM-dd'), to_date(v, 'yyyy-MM-dd'), months_between(date(v), DATE '2011-01-01'), sequence(date(v), DATE '2012-01-01') FROM VALUES ('2011-12-29'), ('2011-12-30') t(v)
+[tz=America/Sao_Paulo] SELECT v, date_format(date(v), 'yyyy-MM-dd'), date_format(date(v), 'dd HH'), to_date(v, 'yyyy-MM-dd'), months_between(date(v), DATE '2011-01-01'), date_trunc('day', v || ' 12:00:00'), sequence(date(v), DATE '2018-11-06', INTERVAL 1 DAY), sequence(date(v), DATE '2019-02-04', INTERVAL 1 MONTH) FROM VALUES ('2018-11-03'), ('2018-11-04'), ('2018-10-04') t(v)
