@@ -60,7 +60,7 @@ func singleName(alias *syntax.Alias) string {
 
 func (s *scope) cast(node *syntax.Cast) expr.Expr {
 	volatiles := s.volatiles
-	value, c, word := s.expr(node.Value), s.At(node.Span, "cast"), "CAST("
+	value, c, word := s.polarised(&syntax.Call{}).expr(node.Value), s.At(node.Span, "cast"), "CAST("
 	c.Traits.Volatile = s.volatiles > volatiles
 	c.CheckType(node.To)
 	if node.Try {
@@ -84,6 +84,10 @@ func (s *scope) call(node *syntax.Call) expr.Expr {
 		return s.groupingBits(node)
 	case row == nil || row.Generate != nil:
 		node.Refuse("[UNSUPPORTED_GENERATOR] %s makes rows, so it stands alone in SELECT, in FROM or after LATERAL VIEW", node.Name)
+	case row.Numbers:
+		return s.numbering(node, row)
+	case node.Name == "window" && s.clause != "GROUP BY":
+		node.Refuse("window(…) is supported as a key of GROUP BY; select it as window.start and window.end")
 	case row.Aggregate != nil && node.Over != nil:
 		return s.window(node, row)
 	case row.Aggregate != nil:
@@ -103,9 +107,16 @@ func (s *scope) call(node *syntax.Call) expr.Expr {
 
 func (s *scope) scalar(node *syntax.Call, row *functions.Function) expr.Expr {
 	refuseClauses(node)
-	c := s.prepare(node, row)
+	c := s.polarised(node).prepare(node, row)
 	value := finish(c, row, row.Scalar(c))
-	if node.Name == "." && c.Args[0].Field != "" {
+	switch {
+	case node.Row:
+		parts := make([]string, len(c.Args))
+		for i, field := range value.Type.Fields {
+			parts[i] = field.Name + ", " + c.Args[i].Name
+		}
+		value.Name = "named_struct(" + strings.Join(parts, ", ") + ")"
+	case (node.Name == "." || node.Name == "[]") && c.Args[1].Literal != nil && c.Args[1].Type.Kind == contracts.String:
 		value.Field = c.Args[1].Name
 	}
 	return value
@@ -127,6 +138,9 @@ func (s *scope) prepare(node *syntax.Call, row *functions.Function) *expr.Call {
 			continue
 		}
 		c.Args = append(c.Args, s.expr(arg))
+		if bound, isBound := arg.(*boundName); isBound && bound.fields != nil {
+			c.Args[i].Name += " AS " + c.Args[i].Field
+		}
 		bytes += len(c.Args[i].SQL)
 		checkSize(node.Span, bytes)
 	}

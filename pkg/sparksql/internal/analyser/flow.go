@@ -9,6 +9,8 @@ type flow struct {
 	splits []string
 	// unsteady means that two evaluations might give different rows, as with LIMIT, ties in a window or rand().
 	unsteady bool
+	// recursive means that it reads the CTE that is being defined, and gathersRecursion that it needs all those rows at once.
+	recursive, gathersRecursion bool
 }
 
 func merged(a, b []string) []string {
@@ -20,11 +22,14 @@ func without(names, dropped []string) []string {
 }
 
 // gathered is the flow of an operator that needs all its rows at once.
-func (f flow) gathered() flow { return flow{reads: f.reads, unsteady: true} }
+func (f flow) gathered() flow {
+	return flow{reads: f.reads, unsteady: true, recursive: f.recursive, gathersRecursion: f.recursive}
+}
 
 // consulting is the flow of an operator that looks, for each row, at the whole of another relation.
 func (f flow) consulting(other flow) flow {
 	result := flow{reads: merged(f.reads, other.reads), unsteady: f.unsteady || other.unsteady}
+	result.recursive, result.gathersRecursion = f.recursive || other.recursive, f.gathersRecursion || other.gathersRecursion
 	if !other.unsteady {
 		result.splits = without(f.splits, other.reads)
 	}

@@ -15,7 +15,6 @@ import (
 type grouping struct {
 	// below is the scope of the keys and of the aggregates' arguments.
 	below *scope
-	order string
 
 	keys  []*groupKey
 	byKey map[key]*groupKey
@@ -35,12 +34,11 @@ type groupKey struct {
 	constant bool
 }
 
-func (s *scope) newGrouping(rows relation) *grouping {
+func (s *scope) newGrouping() *grouping {
 	below := s.in("GROUP BY")
 	below.stage = &stage{analyser: s.analyser}
 	return &grouping{
-		below: below, order: rows.orderKeys(),
-		byKey: map[key]*groupKey{}, reads: map[string]bool{}, columns: map[string]string{},
+		below: below, byKey: map[key]*groupKey{}, reads: map[string]bool{}, columns: map[string]string{},
 	}
 }
 
@@ -59,6 +57,9 @@ func (s *scope) groupBy(node *syntax.GroupBy, items []*item) {
 	written := make([]*groupKey, len(node.Keys))
 	for i, key := range node.Keys {
 		if item := keys.ordinal(key, items); item != nil {
+			if slices.ContainsFunc(items, isExpanded) {
+				key.At().Refuse("[STAR_GROUP_BY_POS] with * in the list, group by names rather than positions")
+			}
 			written[i] = g.addKey(g.below, item.node)
 		} else {
 			written[i] = g.addKey(&keys, key)
@@ -78,6 +79,11 @@ func (s *scope) groupBy(node *syntax.GroupBy, items []*item) {
 	}
 }
 
+func isExpanded(listed *item) bool {
+	_, isBound := listed.node.(*boundName)
+	return isBound
+}
+
 func (g *grouping) addKey(s *scope, node syntax.Expr) *groupKey {
 	identity := s.keyOf(node)
 	if known := g.byKey[identity]; known != nil {
@@ -85,14 +91,17 @@ func (g *grouping) addKey(s *scope, node syntax.Expr) *groupKey {
 	}
 	var value expr.Expr
 	level := s.stage.measure(func() { value = s.expr(node) })
-	if expr.Holds(value.Type, contracts.Map, contracts.Variant) {
-		node.At().Refuse("grouping by %s is not supported; group by its sorted entries or by to_json of it", value.Type)
+	if t := value.Type; expr.Holds(t, contracts.Map, contracts.Variant) && (t.Kind != contracts.Map || !expr.IsOrderable(*t.Elem)) {
+		node.At().Refuse("grouping by %s is not supported; group by to_json of it", value.Type)
 	}
 	g.reads[value.SQL] = true
 	key := &groupKey{s.stage.add(level, functions.Canonical(s.At(node.At(), s.clause), value)), value.Foldable}
 	key.value.Field = value.Field
 	g.keys, g.byKey[identity] = append(g.keys, key), key
 	if call, isCall := node.(*syntax.Call); isCall && call.Name == "window" {
+		if slices.ContainsFunc(g.keys, func(other *groupKey) bool { return other.value.Name == "window" }) {
+			node.At().Refuse("GROUP BY can have one window(…), and no other key of that name")
+		}
 		s.stage.change(layer{where: key.value.SQL + " IS NOT NULL"})
 		window := s.newColumn("window", value.Type)
 		key.value.Name, g.byKey[s.columnKey(window, nil)] = window.name, key
@@ -202,81 +211,4 @@ func (s *scope) groupingBits(node *syntax.Call) expr.Expr {
 	value := s.group.column(t, "CAST("+strings.Join(terms, " + ")+" AS "+integer+")")
 	value.Name = node.Name + "(" + strings.Join(shown, ", ") + ")"
 	return value
-}
-
-func (s *scope) aggregate(node *syntax.Call, row *functions.Function) expr.Expr {
-	switch {
-	case row.WindowOnly:
-		node.Refuse("[WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE] %s needs OVER (ORDER BY …)", node.Name)
-	case s.group == nil:
-		node.Refuse("[INVALID_AGGREGATE] the aggregate %s cannot stand in %s; compute it in a subquery, or filter with HAVING", node.Name, s.clause)
-	}
-	borrowed := s.borrowedSoFar()
-	g := s.group.below.in("another aggregate").groupCall(node, row)
-	if s.borrowedSoFar() > borrowed {
-		node.Refuse("an aggregate in a subquery cannot use the outer query's columns; join the tables instead")
-	}
-	g.InputOrder, g.Column = s.group.order, s.group.column
-	name := filterName(g)
-	if only := s.group.only; only.SQL != "" {
-		if g.Filter.SQL != "" {
-			only = s.apply(node.Span, "and", only, g.Filter)
-		}
-		g.Filter = only
-	}
-	return finishGroup(g, row, name)
-}
-
-func (s *scope) borrowedSoFar() int {
-	if s.outer == nil {
-		return 0
-	}
-	return len(*s.outer.borrowed)
-}
-
-// groupCall analyses the arguments and clauses of an aggregate or window function.
-func (s *scope) groupCall(node *syntax.Call, row *functions.Function) *functions.Group {
-	if node.Nulls != "" && !slices.Contains(row.Clauses, functions.IgnoreNulls) {
-		node.Refuse("[INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX] %s takes no %s NULLS", node.Name, node.Nulls)
-	}
-	if node.WithinGroup != nil && !slices.Contains(row.Clauses, functions.WithinGroup) {
-		node.Refuse("[INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX] %s takes no WITHIN GROUP", node.Name)
-	}
-	g := &functions.Group{Call: s.prepare(node, row), Distinct: node.Distinct, IgnoreNulls: node.Nulls == "IGNORE"}
-	if g.Traits.Volatile && node.Over == nil {
-		node.Refuse("[AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION] compute the random value in a subquery")
-	}
-	if node.Filter != nil {
-		g.Filter = s.expr(node.Filter)
-		requireBoolean(node.Filter.At(), "FILTER", g.Filter)
-	}
-	g.Within = s.orderings(node.WithinGroup)
-	return g
-}
-
-func (s *scope) orderings(keys []syntax.SortKey) []functions.Ordering {
-	var orderings []functions.Ordering
-	for _, key := range keys {
-		orderings = append(orderings, functions.Ordering{Value: s.expr(key.Value), Descending: key.Descending, NullsFirst: key.NullsFirst})
-	}
-	return orderings
-}
-
-func filterName(g *functions.Group) string {
-	if g.Filter.SQL == "" {
-		return ""
-	}
-	return " FILTER (WHERE " + g.Filter.Name + ")"
-}
-
-func finishGroup(g *functions.Group, row *functions.Function, suffix string) expr.Expr {
-	distinct := g.Distinct
-	built := row.Aggregate(g)
-	if g.Distinct = distinct; g.Shown == "" {
-		if row.ShownAs != "" {
-			g.Function = row.ShownAs
-		}
-		g.Shown = g.Signature()
-	}
-	return expr.Expr{SQL: built.SQL, Type: built.Type, Name: g.Shown + suffix, Fallible: g.Traits.Fallible}
 }

@@ -33,7 +33,11 @@ func (s *scope) newKey(node syntax.Expr) key {
 		return s.columnKey(node.column, node.fields)
 	case *syntax.Name:
 		if s.variable(node.Parts[0]) == nil {
-			if found, fields := s.find(node); found != nil {
+			plain := *s
+			if s.precedence == keysFirst && len(s.input.byName[strings.ToLower(node.Parts[0])]) == 1 {
+				plain.precedence = inputFirst
+			}
+			if found, fields := plain.find(node); found != nil {
 				return s.columnKey(*found, fields)
 			}
 		}
@@ -125,7 +129,7 @@ func isAggregate(node syntax.Expr) bool {
 		return false
 	}
 	row := functions.Lookup(call.Name)
-	return row != nil && row.Aggregate != nil
+	return row != nil && row.Aggregate != nil && !row.Numbers
 }
 
 func holdsAggregate(node syntax.Expr) bool { return holds(node, isAggregate) }

@@ -35,7 +35,7 @@ func literal(c *expr.Call, node *syntax.Literal) expr.Expr {
 func timeLiteral(c *expr.Call, t expr.Type, text string) expr.Expr {
 	word := strings.ToUpper(t.String())
 	value, valid := c.TimeLiteral(text, t)
-	if !valid || t.Kind == contracts.TimestampNTZ && expr.HasZone(text) {
+	if !valid {
 		c.Refuse("[INVALID_TYPED_LITERAL] %.60q is not a %s; write it as in 2024-01-31 10:00:00", text, word)
 	}
 	value.Name = word + " '" + c.TimeText(text, t) + "'"

@@ -43,7 +43,7 @@ func (a *analyser) sorted(rows relation, clauses *syntax.Ordered, outer *scope) 
 		return rows
 	}
 	s, star := a.scopeOver(rows, outer, "ORDER BY"), &syntax.Star{}
-	star.Span, s.stage.windows = clauses.Span, true
+	star.Span = clauses.Span
 	items := s.items([]syntax.Expr{star})
 	for _, item := range items {
 		item.value()
@@ -53,7 +53,7 @@ func (a *analyser) sorted(rows relation, clauses *syntax.Ordered, outer *scope) 
 
 func (s *scope) sortKeys(clauses *syntax.Ordered, items []*item) []functions.Ordering {
 	s = s.in("ORDER BY")
-	s.known, s.precedence = len(items), aliasesFirst
+	s.known, s.precedence, s.stage.windows = len(items), aliasesFirst, false
 	for _, node := range clauses.Distribute {
 		s.expr(node)
 	}

@@ -38,7 +38,7 @@ func (s *scope) unused(nodes []syntax.Expr) []column {
 func (a *analyser) pivot(node *syntax.Pivot, outer *scope) relation {
 	rows := a.relation(node.Input, outer)
 	s := a.scopeOver(rows, outer, "PIVOT")
-	s.group = s.newGrouping(rows)
+	s.group = s.newGrouping()
 	var items []*item
 	for _, c := range s.unused(slices.Concat(node.Aggregates, node.For)) {
 		kept := &item{node: bind(node.Span, c), scope: s}
@@ -128,6 +128,11 @@ func (a *analyser) unpivot(node *syntax.Unpivot, outer *scope) relation {
 		unnested.columns = append(unnested.columns, "unnest(["+expr.Join(c.CastAll(arrays[i], common), ", ")+"]) AS "+column.id)
 	}
 	if s.stage.change(unnested); !node.IncludeNulls {
+		var values []expr.Expr
+		for _, column := range columns[len(columns)-len(node.ValueNames):] {
+			values = append(values, column.value())
+		}
+		c.Unify(values...) // Spark finds the empty rows with coalesce
 		s.stage.change(layer{where: strings.Join(present[1:], " OR ")})
 	}
 	rows = s.stage.over(rows)

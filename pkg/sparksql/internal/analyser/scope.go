@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/syntax"
 	"github.com/millrace-etl/millrace/pkg/suggest"
@@ -27,6 +26,11 @@ type scope struct {
 	borrowed *[]string
 	// sources collects the sources of the columns that are read.
 	sources *uint64
+
+	// negated means that a NOT applies to the expression, with at most AND and OR between them.
+	negated bool
+	// order is the SQL of the order that the input has.
+	order string
 
 	stage   *stage    // nil where nothing can be computed beforehand
 	group   *grouping // set above an aggregation
@@ -53,7 +57,7 @@ type variable struct {
 func (a *analyser) scopeOver(rows relation, outer *scope, clause string) *scope {
 	return &scope{
 		analyser: a, clause: clause, input: index(rows.columns), aliases: index(nil), outer: outer,
-		sources: new(uint64), stage: &stage{analyser: a},
+		sources: new(uint64), order: rows.orderKeys(), stage: &stage{analyser: a},
 	}
 }
 
@@ -161,16 +165,25 @@ func (s *scope) name(name *syntax.Name) expr.Expr {
 		return value
 	}
 	if s.outer != nil {
-		if found, fields := s.outer.find(name); found != nil && found.item == nil {
-			*s.sources |= outerSource
-			*s.outer.borrowed = append(*s.outer.borrowed, found.name)
-			value := s.outer.read(name.Span, *found, fields)
-			value.Name = "outer(" + value.Name + ")"
-			return value
+		if found, fields := s.outer.find(name); found != nil && (found.item == nil || s.outer.precedence >= keysFirst) {
+			return s.fields(name.Span, s.borrow(name.Span, *found), fields)
 		}
 	}
 	s.refuseUnknown(name)
 	return expr.Expr{}
+}
+
+// borrow reads a column of the query around a subquery.
+func (s *scope) borrow(at syntax.Span, c column) expr.Expr {
+	if s.clause == "GROUP BY" || s.clause == "SELECT" && s.group != nil {
+		at.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE] a subquery that aggregates " +
+			"can use the outer query's columns in WHERE and HAVING only")
+	}
+	*s.sources |= outerSource
+	*s.outer.borrowed = append(*s.outer.borrowed, c.name)
+	value := s.outer.read(at, c, nil)
+	value.Name = "outer(" + strings.TrimPrefix(c.table+"."+c.name, ".") + ")"
+	return value
 }
 
 func (s *scope) refuseUnknown(name *syntax.Name) {
@@ -197,6 +210,8 @@ func (s *scope) read(at syntax.Span, c column, fields []string) expr.Expr {
 		plain := *s
 		plain.known = 0
 		value = plain.expr(c.item.node)
+	case c.item != nil && (s.clause == "a window" || s.clause == "a generator"):
+		at.Refuse("[UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS] %s cannot use the alias %s; repeat its expression, or use a subquery", s.clause, c.name)
 	case c.item != nil:
 		value = c.item.column()
 		value.Name = c.name
@@ -218,92 +233,4 @@ func (s *scope) fields(at syntax.Span, value expr.Expr, fields []string) expr.Ex
 		value.Field = field
 	}
 	return value
-}
-
-// boundName is a column that * stands for.
-type boundName struct {
-	*syntax.Name
-	column column
-	fields []string
-}
-
-func bind(at syntax.Span, c column, fields ...string) *boundName {
-	name := &syntax.Name{Parts: append([]string{c.name}, fields...)}
-	name.Span = at
-	return &boundName{name, c, fields}
-}
-
-// expand replaces each * with its columns.
-func (s *scope) expand(nodes []syntax.Expr) []syntax.Expr {
-	var expanded []syntax.Expr
-	for _, node := range nodes {
-		star, isStar := node.(*syntax.Star)
-		if !isStar {
-			expanded = append(expanded, node)
-			continue
-		}
-		bound := s.except(star, s.starColumns(star))
-		s.spend(star.Span, len(bound))
-		for _, name := range bound {
-			expanded = append(expanded, name)
-		}
-	}
-	return expanded
-}
-
-func (s *scope) starColumns(star *syntax.Star) []*boundName {
-	var keys, bound []*boundName
-	for _, c := range s.input.columns {
-		switch ofTable := len(star.Qualifier) == 1 && strings.EqualFold(c.table, star.Qualifier[0]); {
-		case ofTable && c.hidden:
-			keys = append(keys, bind(star.Span, c))
-		case ofTable || star.Qualifier == nil && !c.hidden:
-			bound = append(bound, bind(star.Span, c))
-		}
-	}
-	if bound = append(keys, bound...); len(bound) > 0 {
-		return bound
-	}
-	if star.Qualifier == nil {
-		star.Refuse("[INVALID_USAGE_OF_STAR_OR_REGEX] * has no columns here")
-	}
-	record, fields := s.input.find(star.Span, star.Qualifier)
-	if record == nil {
-		star.Refuse("[CANNOT_RESOLVE_STAR_EXPAND] there is no table or struct %q", strings.Join(star.Qualifier, "."))
-	}
-	t := s.fields(star.Span, record.value(), fields).Type
-	if t.Kind != contracts.Struct {
-		star.Refuse("only a table or a struct can stand before .*, and this is %s", t)
-	}
-	for _, field := range t.Fields {
-		bound = append(bound, bind(star.Span, *record, append(slices.Clone(fields), field.Name)...))
-	}
-	return bound
-}
-
-func (s *scope) except(star *syntax.Star, bound []*boundName) []*boundName {
-	if star.Except == nil {
-		return bound
-	}
-	offered := *s
-	offered.input, offered.known = index(nil), 0
-	positions := map[string]int{}
-	for i, name := range bound {
-		id := s.Fresh("c")
-		positions[id] = i
-		offered.input.add(column{name: name.Parts[len(name.Parts)-1], table: name.column.table, id: id})
-	}
-	for _, name := range star.Except {
-		found, fields := offered.input.find(name.Span, name.Parts)
-		switch {
-		case found == nil:
-			offered.refuseUnknown(name)
-		case len(fields) > 0:
-			name.Refuse("EXCEPT of a struct's field is not supported; build the struct with named_struct")
-		case bound[positions[found.id]] == nil:
-			name.Refuse("[EXCEPT_OVERLAPPING_COLUMNS] EXCEPT names this column twice")
-		}
-		bound[positions[found.id]] = nil
-	}
-	return slices.DeleteFunc(bound, func(name *boundName) bool { return name == nil })
 }

@@ -67,6 +67,10 @@ func (i *item) label() string {
 		}
 	}
 	switch node := node.(type) {
+	case *syntax.Call:
+		if _, ofName := firstArgument(node).(*syntax.Name); ofName && node.Name == "." {
+			return cmp.Or(i.alias, i.result.Field)
+		}
 	case *boundName:
 		return cmp.Or(i.alias, node.Parts[len(node.Parts)-1])
 	case *syntax.Name:
@@ -75,6 +79,13 @@ func (i *item) label() string {
 		}
 	}
 	return i.alias
+}
+
+func firstArgument(call *syntax.Call) syntax.Expr {
+	if len(call.Args) == 0 {
+		return nil
+	}
+	return call.Args[0]
 }
 
 // items reads a SELECT list, and makes its names known to the scope.
@@ -108,7 +119,10 @@ func (a *analyser) selectQuery(node *syntax.Select, clauses *syntax.Ordered, out
 	s := a.scopeOver(rows, outer, "SELECT")
 	s.windows = node.Windows
 	if aggregates(node) {
-		s.group = s.newGrouping(rows)
+		if node.Piped {
+			node.Refuse("[PIPE_OPERATOR_CONTAINS_AGGREGATE_FUNCTION] write |> AGGREGATE")
+		}
+		s.group = s.newGrouping()
 	}
 	items := s.items(node.Items)
 	if node.GroupBy != nil {
@@ -174,7 +188,7 @@ func (s *scope) project(rows relation, items []*item, keys []functions.Ordering)
 		return listed[sql]
 	}
 	for _, item := range items {
-		c := column{name: cmp.Or(item.label(), item.result.Field, item.result.Name), t: item.result.Type}
+		c := column{name: cmp.Or(item.label(), item.result.Name), t: item.result.Type}
 		if source := item.source(); source != nil && item.alias == "" {
 			c.table, c.id = source.table, output(item.result.SQL) // named twice, it is still one column
 		} else {

@@ -1,9 +1,9 @@
 package analyser
 
 import (
+	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -126,10 +126,10 @@ func (a *analyser) with(node *syntax.With, outer *scope) relation {
 			rows = a.relation(table, outer)
 		}
 		query := "SELECT * FROM " + rows.from
-		if defined.uses > 0 {
-			query = rows.union
+		if rows.from = name; defined.uses > 0 {
+			query, rows.from = rows.union, defined.from
 		}
-		rows.from, rows.union = name, ""
+		rows.union = ""
 		a.ctes[strings.ToLower(table.Name)] = &cte{relation: rows}
 		definitions, bytes = append(definitions, name+" AS ("+query+")"), bytes+len(query)
 		checkSize(table.Span, bytes)
@@ -157,24 +157,27 @@ func (a *analyser) recursive(table *syntax.Aliased, self *cte, name string, oute
 	}
 	first := a.renamed(a.relation(union.Left, outer), table.Span, table.Name, table.Columns)
 	c := a.At(union.Span, "UNION ALL")
-	self.relation, self.pending = relation{from: name, columns: a.commonColumns(c, first, first), flow: first.gathered()}, false
+	// Whatever reads the rows checks their level, since DuckDB drops a column that only the recursion uses.
+	level := a.Fresh("c")
+	endless := c.Raise(expr.Boolean, "RECURSION_LEVEL_LIMIT_EXCEEDED",
+		fmt.Sprintf("the recursion passed %d levels, or %d rows in one", maxRecursionLevels, maxRecursionRows))
+	checked := a.nest(fmt.Sprintf("SELECT * FROM %s WHERE CASE WHEN %s <= %d THEN true ELSE %s END", name, level, maxRecursionLevels, endless.SQL))
+	self.relation, self.pending = relation{from: checked, columns: a.commonColumns(c, first, first), flow: flow{recursive: true}}, false
 	next := a.relation(union.Right, outer)
 	switch {
 	case self.uses == 0:
 		return a.setOperation(union, first, next)
 	case self.uses > 1:
 		union.Refuse("[INVALID_RECURSIVE_REFERENCE.NUMBER] a recursive CTE reads itself once")
+	case next.gathersRecursion:
+		union.Refuse("[INVALID_RECURSIVE_REFERENCE.PLACE] aggregate, rank or limit a recursive CTE's rows outside its definition")
 	case !sameTypes(a.commonColumns(c, first, next), self.columns):
 		union.Refuse("[CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE] the recursion needs wider types than the first query has; add a CAST there")
 	}
-	level := a.Fresh("c")
-	endless := c.Raise(expr.Int, "RECURSION_LEVEL_LIMIT_EXCEEDED",
-		"the recursion passed "+strconv.Itoa(maxRecursionLevels)+" levels or "+strconv.Itoa(maxRecursionRows)+" rows in one")
-	step := "coalesce((SELECT CASE WHEN max(" + level + ") < " + strconv.Itoa(maxRecursionLevels) + " AND count(*) <= " +
-		strconv.Itoa(maxRecursionRows) + " THEN max(" + level + ") + 1 END FROM " + name + "), " + endless.SQL + ")"
+	step := fmt.Sprintf("(SELECT max(%s) + CASE WHEN count(*) <= %d THEN 1 ELSE %d END FROM %s)", level, maxRecursionRows, maxRecursionLevels, name)
 	start := a.nest("SELECT "+castList(c, first, self.columns, false)+", 1 FROM "+first.from) + "(" + ids(self.columns) + ", " + level + ")"
 	return relation{
-		columns: self.columns, flow: first.consulting(next.flow).gathered(),
+		columns: self.columns, flow: flow{reads: merged(first.reads, next.reads), unsteady: true},
 		union: "SELECT * FROM " + start + " UNION ALL SELECT " + castList(c, next, self.columns, false) + ", " + step + " FROM " + next.from,
 	}
 }

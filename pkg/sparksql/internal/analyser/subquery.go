@@ -2,6 +2,7 @@ package analyser
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -15,12 +16,35 @@ func (s *scope) subquery(node *syntax.Subquery) expr.Expr {
 	if s.variables != nil {
 		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION] a lambda cannot hold a subquery; join its result")
 	}
-	if s.stage == nil {
-		return s.inlineSubquery(node)
-	}
 	var value expr.Expr
-	level := s.stage.measure(func() { value = s.inlineSubquery(node) })
-	return s.stage.add(level, value)
+	if s.stage == nil {
+		value = s.inlineSubquery(node)
+	} else {
+		level := s.stage.measure(func() { value = s.inlineSubquery(node) })
+		value = s.stage.add(level, value)
+	}
+	if node.Probes != nil { // in Spark, IN and NOT IN of a subquery are false where standard SQL has NULL
+		value.SQL = "coalesce(" + value.SQL + ", " + strconv.FormatBool(s.negated) + ")"
+	}
+	return value
+}
+
+// polarised is the scope of a call's arguments, which knows whether Spark would move a NOT down to them.
+func (s *scope) polarised(call *syntax.Call) *scope {
+	comparedWith := func(text string) bool {
+		return call.Name == "=" && slices.ContainsFunc(call.Args, func(arg syntax.Expr) bool {
+			literal, isLiteral := arg.(*syntax.Literal)
+			return isLiteral && literal.Kind == contracts.Boolean && literal.Text == text
+		})
+	}
+	inner := *s
+	switch {
+	case call.Name == "not" || comparedWith("false"):
+		inner.negated = !s.negated
+	case call.Name != "and" && call.Name != "or" && !comparedWith("true"):
+		inner.negated = false
+	}
+	return &inner
 }
 
 // lending is the scope as a subquery sees it.
@@ -46,6 +70,8 @@ func (s *scope) inlineSubquery(node *syntax.Subquery) expr.Expr {
 		return expr.Expr{SQL: "(EXISTS (SELECT 1 FROM " + rows.from + "))", Type: expr.Boolean, Name: "exists" + shown}
 	case node.Probes != nil:
 		return s.inSubquery(node, rows, shown)
+	case s.group != nil && s.clause == "SELECT" && borrowed != nil:
+		node.Refuse("[SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION] put this subquery inside an aggregate, or in an outer query")
 	case len(columns) != 1:
 		node.Refuse("[INVALID_SUBQUERY_EXPRESSION] a subquery used as a value has one column, not %d", len(columns))
 	}
@@ -75,7 +101,9 @@ func (s *scope) inSubquery(node *syntax.Subquery, rows relation, shown string) e
 			s.nest("SELECT "+strings.Join(equalities, " AND ")+" AS m FROM "+rows.from) + ")"
 	}
 	if probes[0].Type.Kind == contracts.Struct && len(probes) == 1 {
-		value.SQL = "([" + probes[0].SQL + "] IN (SELECT [" + candidates[0].SQL + "] FROM " + rows.from + "))"
+		const whole = "CASE WHEN $1 IS NOT NULL THEN [$1] END" // DuckDB would compare a struct as a row, field by field
+		value.SQL = "(" + c.Exact(expr.Any, whole, probes[0]).SQL + " IN (SELECT " + c.Exact(expr.Any, whole, candidates[0]).SQL +
+			" FROM " + rows.from + "))"
 	}
 	return value
 }

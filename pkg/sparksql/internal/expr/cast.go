@@ -27,10 +27,12 @@ func (c *Call) convert(e Expr, to Type) Expr {
 	case from.Kind == contracts.Void && (e.Literal != nil || !e.Fallible):
 		return Null(to)
 	case from.Kind == contracts.Void: // raise_error has this type
-		return c.Exact(to, "CASE WHEN $1 IS NOT NULL THEN $2 END", e, Null(to))
-	case from.Kind == contracts.Variant || to.Kind == contracts.Variant:
+		return c.SQL(to, "$1", e)
+	case from.Kind == contracts.Variant:
+		return c.CastVariant(e, to)
+	case to.Kind == contracts.Variant:
 		c.Refuse("a cast from %s to %s is not supported", from, to)
-	case IsInterval(from) || IsInterval(to) || from.Kind == contracts.CalendarInterval:
+	case IsInterval(from) || IsInterval(to) || from.Kind == contracts.CalendarInterval || to.Kind == contracts.CalendarInterval:
 		return c.castInterval(e, to)
 	case to.Kind == contracts.String:
 		return c.toText(e)

@@ -11,14 +11,12 @@ import (
 // toText is Spark's text form of any value but an interval.
 func (c *Call) toText(e Expr) Expr {
 	switch e.Type.Kind {
-	case contracts.Float, contracts.Double:
-		exponential := doubleText
-		if e.Type.Kind == contracts.Float {
-			exponential = floatText
-		}
+	case contracts.Float: // DuckDB breaks a tie in the last digit by adding another
+		return c.quietly(floatText, e)
+	case contracts.Double:
 		return c.Let(e, func(e Expr) Expr {
 			return c.Exact(String, "CASE WHEN abs($1) >= 1e-3 AND abs($1) < 1e7 OR $1 = 0 THEN CAST($1 AS VARCHAR) ELSE $2 END",
-				e, c.quietly(exponential, e))
+				e, c.quietly(doubleText, e))
 		})
 	case contracts.Decimal:
 		return c.decimalText(e)
@@ -76,7 +74,7 @@ func (c *Call) decimalText(e Expr) Expr {
 	if e.Type.Precision == e.Type.Scale { // DuckDB writes .5
 		plain = "replace(CAST($1 AS VARCHAR), '.', '0.')"
 	}
-	if c.ANSI && !c.try || e.Type.Scale <= 6 {
+	if c.Checked() || e.Type.Scale <= 6 {
 		return c.Exact(String, plain, e)
 	}
 	return c.Let(e, func(e Expr) Expr {

@@ -3,6 +3,7 @@ package expr
 import (
 	"database/sql/driver"
 	"fmt"
+	"math"
 	"math/big"
 	"regexp"
 	"strconv"
@@ -180,5 +181,35 @@ var textDecimal = Define(GoFunction{
 		}
 		exact, _ := new(big.Rat).SetString(fmt.Sprintf("%s0.%.80s0e%d", sign, digits, whole))
 		return rounded(exact, args[1], args[2]), nil
+	},
+})
+
+// NegateDecimal keeps 34 significant digits, rounded half to even, as Spark's unary minus does.
+func (c *Call) NegateDecimal(e Expr) Expr {
+	t := e.Type
+	if t.Precision <= negatedDigits {
+		return c.SQL(t, "-($1)", e)
+	}
+	return c.Let(e, func(e Expr) Expr {
+		long := c.strictCast(c.Go(negatedText, c.SQL(String, "$1", e)), t)
+		return c.SQL(t, "CASE WHEN abs(CAST($1 AS DOUBLE)) >= $2 THEN $3 ELSE -($1) END", e, DoubleOf(0.9*math.Pow10(negatedDigits-t.Scale)), long)
+	})
+}
+
+const negatedDigits = 34
+
+var negatedText = Define(GoFunction{
+	Name: "spark_negated_decimal", Params: []Type{String}, Returns: String,
+	Run: func(args []driver.Value) (any, error) {
+		sign, digits, exponent, _ := ReadDecimal(args[0].(string)) // DuckDB wrote it
+		kept := min(len(digits), negatedDigits)
+		whole, _ := new(big.Int).SetString("0"+digits[:kept], 10)
+		if rest := strings.TrimRight(digits[kept:], "0"); rest > "5" || rest == "5" && whole.Bit(0) == 1 {
+			whole.Add(whole, big.NewInt(1))
+		}
+		if sign != "-" {
+			whole.Neg(whole)
+		}
+		return fmt.Sprintf("%de%d", whole, exponent+len(digits)-kept), nil
 	},
 })

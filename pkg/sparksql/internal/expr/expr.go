@@ -4,7 +4,6 @@ package expr
 
 import (
 	"encoding/hex"
-	"math"
 	"strconv"
 	"strings"
 
@@ -119,30 +118,6 @@ func DoubleOf(f float64) Expr { return Constant(Double, JavaFloat(f, 64)) }
 func BinaryOf(data []byte) Expr {
 	digits := strings.ToUpper(hex.EncodeToString(data))
 	return Expr{SQL: "unhex('" + digits + "')", Type: Binary, Name: "X'" + digits + "'", Foldable: true}
-}
-
-// JavaFloat writes a float of 32 or 64 bits as Java's toString does.
-func JavaFloat(f float64, bits int) string {
-	switch size := math.Abs(f); {
-	case math.IsNaN(f):
-		return "NaN"
-	case math.IsInf(f, 1):
-		return "Infinity"
-	case math.IsInf(f, -1):
-		return "-Infinity"
-	case size == 0 || size >= 1e-3 && size < 1e7:
-		return withPoint(strconv.FormatFloat(f, 'f', -1, bits))
-	}
-	digits, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, bits), "e")
-	power, _ := strconv.Atoi(exponent) // FormatFloat wrote it
-	return withPoint(digits) + "E" + strconv.Itoa(power)
-}
-
-func withPoint(digits string) string {
-	if strings.Contains(digits, ".") {
-		return digits
-	}
-	return digits + ".0"
 }
 
 // Join lists the SQL of the expressions.

@@ -77,6 +77,7 @@ var nativeErrors = []struct {
 		regexp.MustCompile(`Overflow in (\w+) of U?INT\d+ \((.*?)\)`),
 		"[ARITHMETIC_OVERFLOW] $2 overflows; cast an operand to a wider type, or use try_add, try_subtract or try_multiply",
 	},
+	{regexp.MustCompile(`Overflow in SUM`), "[ARITHMETIC_OVERFLOW] a sum needs more than 38 digits; cast to a smaller scale, or to DOUBLE"},
 	{
 		regexp.MustCompile(`Overflow (?:in|on) (\w+)`),
 		"[ARITHMETIC_OVERFLOW] $1 overflows; cast an operand to a wider type",

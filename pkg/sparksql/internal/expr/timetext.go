@@ -76,12 +76,6 @@ func number(digits string) int {
 	return n
 }
 
-// HasZone reports whether the text of a timestamp ends with a zone.
-func HasZone(text string) bool {
-	parts := timestampForm.FindStringSubmatch(javaTrim(text))
-	return parts != nil && parts[8] != ""
-}
-
 // TimeText is Spark's text for the date or timestamp that valid text casts to.
 func (c *Call) TimeText(text string, t Type) string {
 	count, _ := readTime(text, t.Kind, c.Zone())

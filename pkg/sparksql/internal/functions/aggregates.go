@@ -19,9 +19,9 @@ func init() {
 		{Name: "count_if", Usage: "count_if(condition)", Params: takes(expr.Boolean), Aggregate: func(g *Group) Expr {
 			return g.fold(expr.BigInt, "count", g.Exact(expr.Boolean, "CASE WHEN $1 THEN true END", g.Args[0]))
 		}},
-		{Name: "sum", Usage: "sum(number)", Params: takes(summable), Aggregate: sumGroup},
+		{Name: "sum", Usage: "sum(number)", Params: one, Aggregate: ofSeconds(sumGroup)},
 		{Name: "try_sum", Usage: "try_sum(number)", Params: takes(summable), Aggregate: tried(sumGroup)},
-		{Name: "avg", Aliases: []string{"mean"}, Usage: "avg(number)", Params: takes(summable), Aggregate: averageGroup},
+		{Name: "avg", Aliases: []string{"mean"}, Usage: "avg(number)", Params: one, Aggregate: ofSeconds(averageGroup)},
 		{Name: "try_avg", Usage: "try_avg(number)", Params: takes(summable), Aggregate: tried(averageGroup)},
 		{Name: "min", Usage: "min(value)", Params: one, Aggregate: extremeOfGroup},
 		{Name: "max", Usage: "max(value)", Params: one, Aggregate: extremeOfGroup},
@@ -35,13 +35,7 @@ func init() {
 			Name: "collect_list", Aliases: []string{"array_agg"}, ShownAs: "collect_list", Usage: "collect_list(value)",
 			Params: one, Aggregate: collectGroup,
 		},
-		{Name: "collect_set", Usage: "collect_set(value)", Params: one, Aggregate: func(g *Group) Expr {
-			if expr.Holds(g.Args[0].Type, contracts.Map) {
-				g.Refuse("[DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE] collect_set cannot compare maps")
-			}
-			g.Distinct = true
-			return collectGroup(g)
-		}},
+		{Name: "collect_set", Usage: "collect_set(value)", Params: one, Aggregate: collectSet},
 		{
 			Name: "listagg", Aliases: []string{"string_agg"}, Usage: "listagg(str[, delimiter]) [WITHIN GROUP (ORDER BY key)]",
 			Note: "Not for binary values.", Params: anyPair, Defaults: []Expr{expr.Null(expr.Void)},
@@ -64,6 +58,17 @@ func plainAggregate(name, native string, param Type, aliases ...string) Function
 func tried(aggregate func(g *Group) Expr) func(g *Group) Expr {
 	return func(g *Group) Expr {
 		g.Call = g.Try()
+		return aggregate(g)
+	}
+}
+
+// ofSeconds lets sum and avg take a timestamp, as its seconds from 1970.
+func ofSeconds(aggregate func(g *Group) Expr) func(g *Group) Expr {
+	return func(g *Group) Expr {
+		if g.Args[0].Type.Kind == contracts.Timestamp {
+			g.Args[0] = g.Cast(g.Args[0], expr.Double)
+		}
+		g.Args[0] = g.Coerce(g.Args[0], summable)
 		return aggregate(g)
 	}
 }
@@ -92,16 +97,8 @@ func sumGroup(g *Group) Expr {
 	}
 }
 
-// decimalSum is NULL or fails, by the call's mode, past 38 digits. DuckDB checks only for the end of its 128 bits.
 func decimalSum(g *Group, value Expr) Expr {
-	t := contracts.DecimalOf(contracts.MaxPrecision, value.Type.Scale)
-	sum := g.fold(t, "sum", value)
-	if value.Type.Precision+10 <= contracts.MaxPrecision {
-		return sum
-	}
-	most := strings.Repeat("9", t.Precision-t.Scale) + "." + strings.Repeat("9", t.Scale)
-	return g.Exact(t, "CASE WHEN abs($1) > $2 THEN $3 ELSE $1 END", sum, expr.Constant(t, most),
-		g.Fail(t, "ARITHMETIC_OVERFLOW", "the sum is outside the range of "+t.String()))
+	return g.fold(contracts.DecimalOf(contracts.MaxPrecision, value.Type.Scale), "sum", value)
 }
 
 func averageGroup(g *Group) Expr {
@@ -141,7 +138,9 @@ func positional(name, native string, aliases ...string) Function {
 	aggregate := func(g *Group) Expr {
 		value := g.Args[0]
 		skips := g.IgnoreNulls || len(g.Args) > 1 && flagArgument(g.Call, g.Args[1])
-		g.Args = g.Args[:1]
+		if g.Args = g.Args[:1]; g.IgnoreNulls {
+			g.Function = name
+		}
 		switch {
 		case g.Over != "" && g.Filter.SQL == "":
 			g.IgnoreNulls = skips
@@ -173,6 +172,22 @@ func collectGroup(g *Group) Expr {
 	return g.SQL(values.Type, "coalesce($1, [])", values)
 }
 
+func collectSet(g *Group) Expr {
+	value := g.Args[0]
+	if expr.Holds(value.Type, contracts.Map) {
+		g.Refuse("[DATATYPE_MISMATCH.UNSUPPORTED_INPUT_TYPE] collect_set cannot compare maps")
+	}
+	different := *g
+	different.Distinct = true
+	if !expr.IsFloating(value.Type) {
+		return collectGroup(&different)
+	}
+	// In Spark's set, no NaN equals another.
+	return g.SQL(contracts.ArrayOf(value.Type), "coalesce($1, []) || coalesce($2, [])",
+		different.list(g.Exact(value.Type, "CASE WHEN NOT isnan($1) THEN $1 END", value), ""),
+		g.list(g.Exact(value.Type, "CASE WHEN isnan($1) THEN $1 END", value), ""))
+}
+
 func joinGroup(g *Group) Expr {
 	if g.Args[0].Type.Kind == contracts.Binary || g.Args[1].Type.Kind == contracts.Binary {
 		g.Refuse("%s is not supported for binary values", g.Function)
@@ -190,6 +205,7 @@ func joinGroup(g *Group) Expr {
 	}
 	order := strings.Join(keys, ", ")
 	if order != "" {
+		g.Function = "listagg"
 		g.Shown = g.Signature() + " WITHIN GROUP (ORDER BY " + strings.Join(names, ", ") + ")"
 	} else if !g.Distinct {
 		order = g.InputOrder
@@ -220,5 +236,8 @@ func mostFrequent(g *Group) Expr {
 		g.Shown = "mode() WITHIN GROUP (ORDER BY " + key.Value.Name + map[bool]string{false: " DESC"}[key.Descending] + ")"
 	}
 	g.Args = g.Args[:min(len(g.Args), 1)]
+	if key.Value.Foldable { // DuckDB would take a constant for the fraction of an ordered-set aggregate
+		return g.fold(key.Value.Type, "first", key.Value)
+	}
 	return g.foldInOrder(key.Value.Type, "mode", SortKey(g.Call, key.Value).SQL+key.Direction(), key.Value)
 }

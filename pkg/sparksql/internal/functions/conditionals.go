@@ -43,7 +43,7 @@ func init() {
 			Build: func(c *Call) Expr { return invoke(c, "coalesce", c.Args[0], expr.IntOf(0)) },
 		},
 		{
-			Name: "nanvl", Usage: "nanvl(number, fallback)", Params: takes(floating, floating),
+			Name: "nanvl", Usage: "nanvl(number, fallback)", Params: takes(floating, expr.OneOf(floating, expr.Void)),
 			Build: func(c *Call) Expr {
 				both := c.Unify(c.Args...)
 				return c.Exact(both[0].Type, "CASE WHEN isnan($1) THEN $2 ELSE $1 END", both...)

@@ -100,12 +100,17 @@ func (g *Group) list(value Expr, order string) Expr {
 	return g.present(value).foldInOrder(contracts.ArrayOf(value.Type), "list", order, value)
 }
 
-// Canonical is a value as Spark groups it, with one zero where floats have two.
+// Canonical is a value as Spark groups it, with one zero where floats have two, and a map's entries in order.
 func Canonical(c *Call, value Expr) Expr {
-	if !expr.IsFloating(value.Type) {
+	var canonical Expr
+	switch {
+	case value.Type.Kind == contracts.Map:
+		canonical = c.SQL(value.Type, "map_from_entries(list_sort(map_entries($1)))", value)
+	case expr.IsFloating(value.Type):
+		canonical = c.Exact(value.Type, "$1 + $2", value, expr.Constant(value.Type, "0"))
+	default:
 		return value
 	}
-	canonical := c.Exact(value.Type, "$1 + $2", value, expr.Constant(value.Type, "0"))
 	canonical.Name = value.Name
 	return canonical
 }

@@ -71,6 +71,9 @@ func castFunctions() []Function {
 
 func unaryMinus(c *Call) Expr {
 	value := c.Args[0]
+	if value.Type.Kind == contracts.Decimal {
+		return c.NegateDecimal(value)
+	}
 	if expr.IsIntegral(value.Type) && !c.Checked() {
 		return c.Wrap(c.Exact(expr.Any, "-CAST($1 AS HUGEINT)", value), value.Type)
 	}
@@ -120,13 +123,8 @@ func arithmetic(c *Call, operator string) Expr {
 	if operator == "div" {
 		fallback, accepts = expr.BigInt, func(t Type) bool { return expr.IsNumeric(t) && !expr.IsFloating(t) }
 	}
-	if operator == "/" && !c.ANSI && !slices.ContainsFunc(c.Args, func(e Expr) bool { return e.Type.Kind == contracts.Decimal }) {
-		accepts = expr.IsNumeric
-		for i, arg := range c.Args { // straight to double, and not through float
-			if expr.IsNumeric(arg.Type) {
-				c.Args[i] = c.Cast(arg, expr.Double)
-			}
-		}
+	if operator == "/" {
+		prepareDivision(c)
 	}
 	a, b := numericOperands(c, fallback, accepts)
 	if operator == "+" || operator == "-" || operator == "*" {
@@ -145,6 +143,19 @@ func arithmetic(c *Call, operator string) Expr {
 		return c.Exact(quotient.Type, "CASE WHEN $2 <> 0 THEN $3 WHEN $2 = 0 AND $1 IS NOT NULL THEN $4 END",
 			args[0], args[1], quotient, byZero)
 	})
+}
+
+// prepareDivision casts to double where the common type would be another: a float without ANSI mode, a decimal under NULL.
+func prepareDivision(c *Call) {
+	exact := slices.ContainsFunc(c.Args, func(e Expr) bool { return e.Type.Kind == contracts.Decimal })
+	if c.Args[0].Type.Kind != contracts.Void && (c.ANSI || exact) {
+		return
+	}
+	for i, arg := range c.Args {
+		if expr.IsNumeric(arg.Type) {
+			c.Args[i] = c.Cast(arg, expr.Double)
+		}
+	}
 }
 
 func combineNumbers(c *Call, operator string, a, b Expr) Expr {

@@ -148,12 +148,7 @@ func SortKey(c *Call, value Expr) Expr {
 }
 
 func inList(c *Call) Expr {
-	c.Shown = "(" + rowName(c.Args[0]) + " IN ("
-	names := make([]string, len(c.Args)-1)
-	for i, item := range c.Args[1:] {
-		names[i] = rowName(item)
-	}
-	c.Shown += strings.Join(names, ", ") + "))"
+	c.Shown = "(" + c.Args[0].Name + " IN (" + expr.Names(c.Args[1:]) + "))"
 	var all []Expr
 	if first := c.Args[0].Type; slices.ContainsFunc(c.Args, func(e Expr) bool { return !sameShape(e.Type, first) }) {
 		all = c.Unify(c.Args...)
@@ -162,17 +157,4 @@ func inList(c *Call) Expr {
 	}
 	RequireOrder(c, all[0])
 	return expr.Raw(expr.Boolean, "("+all[0].SQL+" IN ("+expr.Join(all[1:], ", ")+"))")
-}
-
-// rowName is how Spark shows (a, b), for fields whose own names hold no comma.
-func rowName(e Expr) string {
-	inside, isRow := strings.CutPrefix(e.Name, "struct(")
-	parts := strings.Split(strings.TrimSuffix(inside, ")"), ", ")
-	if !isRow || len(parts) != len(e.Type.Fields) {
-		return e.Name
-	}
-	for i, field := range e.Type.Fields {
-		parts[i] = field.Name + ", " + parts[i]
-	}
-	return "named_struct(" + strings.Join(parts, ", ") + ")"
 }

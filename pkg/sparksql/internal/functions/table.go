@@ -53,6 +53,8 @@ type Function struct {
 	Aggregate func(g *Group) Expr
 	// WindowOnly marks an Aggregate that needs OVER with an ORDER BY, and takes no frame unless Framed.
 	WindowOnly, Framed bool
+	// Numbers marks an Aggregate that takes no OVER, and whose window is all the rows as they come.
+	Numbers bool
 	// Clauses lists which of WithinGroup and IgnoreNulls an Aggregate takes.
 	Clauses []string
 }

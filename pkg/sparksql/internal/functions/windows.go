@@ -27,6 +27,11 @@ func init() {
 				return g.navigate(g.Args[0].Type, "nth_value", g.Args[0], positiveInt(g, g.Args[1]))
 			},
 		},
+		{
+			Name: "monotonically_increasing_id", Usage: "monotonically_increasing_id()", Numbers: true,
+			Note:      "It counts from 0 without gaps, as Spark does on one partition, so its step gathers its input.",
+			Aggregate: func(g *Group) Expr { return g.Exact(expr.BigInt, "$1 - 1", g.navigate(expr.BigInt, "row_number")) },
+		},
 		neighbour("lag", -1), neighbour("lead", 1),
 	})
 }

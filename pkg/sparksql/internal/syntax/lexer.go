@@ -38,7 +38,8 @@ type token struct {
 }
 
 var (
-	numberPattern = regexp.MustCompile(`^(?i)(?:\d+[LSY]|(?:\d+\.?\d*|\.\d+)(?:E[+-]?\d+)?(?:BD|[DF])?)`)
+	numberPattern   = regexp.MustCompile(`^(?i)(?:\d+[LSY]|(?:\d+\.?\d*|\.\d+)(?:E[+-]?\d+)?(?:BD|[DF])?)`)
+	variablePattern = regexp.MustCompile(`\$\{\S+?\}`)
 	// A lone > is never part of a shift here, since it also closes a type.
 	symbols = []string{"<=>", "<=", ">=", "<>", "!=", "!>", "!<", "==", "=>", "->", "||", "|>", "::", "<<"}
 )
@@ -56,6 +57,10 @@ func lex(text string) []token {
 	}
 	if !utf8.ValidString(text) {
 		Span{}.Refuse("the query is not valid UTF-8")
+	}
+	if at := variablePattern.FindStringIndex(text); at != nil {
+		Span{at[0], at[1]}.Refuse("Spark would replace ${…} with a variable, even inside a string; write a parameter as :name, " +
+			"or the text itself as '$' '{…}'")
 	}
 	l := lexer{text: text}
 	for l.skipBlanks(); l.at < len(text); l.skipBlanks() {

@@ -83,7 +83,9 @@ func (p *parser) parenthesised() Expr {
 	if len(items) == 1 {
 		return items[0]
 	}
-	return p.call(start, "struct", items...)
+	row := p.call(start, "struct", items...)
+	row.Row = true
+	return row
 }
 
 // keywordExpression reads what a keyword starts, or returns nil if the word is only a name here.

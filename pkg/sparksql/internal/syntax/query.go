@@ -191,10 +191,11 @@ func (p *parser) pipe(input Relation) Relation {
 	switch {
 	case p.is("SELECT"):
 		query := p.selectList(input)
+		query.Piped = true
 		p.namedWindows(query)
 		return query
 	case p.accept("EXTEND"):
-		return &Select{relationNode: here, From: input, Items: append([]Expr{star}, list(p, p.namedExpression)...)}
+		return &Select{relationNode: here, From: input, Piped: true, Items: append([]Expr{star}, list(p, p.namedExpression)...)}
 	case p.accept("DROP"):
 		star.Except = list(p, p.dottedName)
 		return &Select{relationNode: here, From: input, Items: []Expr{star}}

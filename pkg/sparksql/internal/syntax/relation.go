@@ -4,20 +4,16 @@ import "strings"
 
 // from: relation, … (LATERAL VIEW …)* (PIVOT … | UNPIVOT …)?
 //
-// A comma binds more loosely than JOIN, and each relation takes its own joins and pivots.
+// In Spark a comma binds as tightly as JOIN, so a join or a pivot takes everything to its left.
 func (p *parser) from() Relation {
 	defer p.restore(p.depth)
 	from := p.relation()
 	for p.is(",") {
 		p.deeper()
 		join := &Join{relationNode: relationNode{p.next().Span}, Kind: InnerJoin, Left: from}
-		if join.Lateral = p.accept("LATERAL"); join.Lateral {
-			join.Right = p.relationPrimary()
-			from = p.extensions(join)
-			continue
-		}
-		join.Right = p.relation()
-		from = join
+		join.Lateral = p.accept("LATERAL")
+		join.Right = p.relationPrimary()
+		from = p.extensions(join)
 	}
 	if p.sees("LATERAL", "VIEW") {
 		from = p.lateralViews(from)

@@ -59,6 +59,7 @@ type Call struct {
 	exprNode
 	Name        string
 	Args        []Expr
+	Row         bool // a struct that is written (a, b)
 	Distinct    bool
 	Filter      Expr
 	Nulls       string // "", "IGNORE" or "RESPECT"
@@ -221,6 +222,7 @@ type UnpivotSet struct {
 type Select struct {
 	relationNode
 	Distinct bool
+	Piped    bool // it follows |>, and may not aggregate
 	Items    []Expr
 	From     Relation // may be nil
 	Where    Expr

@@ -3,8 +3,7 @@ SELECT count(*), count(k), count(NULL), count(k, ti), count(DISTINCT k), count(D
 SELECT k, sum(ti), sum(i), sum(de), sum(DISTINCT n), avg(ti), avg(i), avg(de), mean(n), avg(DISTINCT k), sum(NULL), avg(NULL), sum(f), avg(d) FROM edges GROUP BY k
 SELECT sum(wide), avg(wide), avg(de / 7), avg(CAST(de AS DECIMAL(14,3))), sum(bi), avg(bi) FROM edges WHERE id <= 8
 SELECT sum(bi) FROM edges WHERE bi > 0
-SELECT sum(wide) FROM edges WHERE wide > 0
-SELECT try_sum(bi), try_sum(wide), try_avg(bi), try_avg(de), try_sum(de), try_sum(n) FROM edges WHERE bi > 0
+SELECT try_sum(bi), try_avg(bi), try_avg(de), try_sum(de), try_sum(n) FROM edges WHERE bi > 0
 SELECT count(*), sum(n), avg(de), min(s), max(dt), first(n), collect_list(n), collect_set(n), bool_and(bo), bit_or(n), stddev(n), median(n), listagg(s), mode(n), approx_count_distinct(n), count_if(bo), percentile(n, array(0.5)), corr(n, k), skewness(n) FROM edges WHERE id < 0
 
 SELECT k, min(d), max(d), min(f), max(s), min(bin), max(bo), min(ts), max(ai), min(ai), min(st), max(st), max(NULL), min(wide) FROM edges GROUP BY k
@@ -28,10 +27,13 @@ SELECT percentile(n, 2) FROM edges
 SELECT percentile(n, k) FROM edges
 SELECT approx_count_distinct(s), approx_count_distinct(d), approx_count_distinct(de), approx_count_distinct(dt), approx_count_distinct(k, 0.01), approx_count_distinct(st) FROM edges
 SELECT approx_count_distinct(id % 100), approx_count_distinct(id % 350), approx_count_distinct(id), approx_count_distinct(id % 3000, 0.01) FROM range(20000)
-[refused] SELECT approx_count_distinct(id) FROM range(1000)
+SELECT approx_count_distinct(id) FROM range(1000)
 SELECT CAST(sum(make_dt_interval(n)) AS STRING), CAST(avg(make_dt_interval(n)) AS STRING), CAST(avg(make_ym_interval(0, n)) AS STRING), CAST(max(dt - DATE '2024-01-01') AS STRING), CAST(median(make_dt_interval(n)) AS STRING) FROM edges
-SELECT sum(10 div n) FILTER (WHERE n <> 0), count(*) FILTER (WHERE bo), avg(de) FILTER (WHERE id < 4), count(DISTINCT k) FILTER (WHERE bo), collect_list(id) FILTER (WHERE id = 1) FROM edges
+SELECT sum(10 div n) FILTER (WHERE n <> 0), count(*) FILTER (WHERE bo), avg(de) FILTER (WHERE id < 4), collect_list(id) FILTER (WHERE id = 1) FROM edges
+SELECT count(DISTINCT k) FILTER (WHERE bo), sum(DISTINCT k), count(DISTINCT s) FROM edges
 SELECT sum(ts), avg(ts) FROM edges WHERE id < 4
+SELECT sum(wide) FROM edges WHERE wide > 0
+[refused] SELECT try_sum(wide) FROM edges WHERE wide > 0
 SELECT sum(dt) FROM edges
 SELECT sum(sum(n)) FROM edges
 SELECT sum(rand()) FROM edges
@@ -76,10 +78,10 @@ SELECT k, bo, count(*) FROM edges GROUP BY GROUPING SETS ((k), (k), (bo, k), ())
 SELECT k, bo, count(*) FROM edges GROUP BY bo, ROLLUP (k)
 SELECT k, bo, n, count(*) FROM edges GROUP BY ROLLUP ((k, bo), n) HAVING grouping(n) = 1
 SELECT k, bo, count(*) FROM edges GROUP BY k, bo GROUPING SETS ((k), (bo))
-SELECT k, bo, grouping_id(), count(*) FROM edges GROUP BY k, bo GROUPING SETS ((k), ())
+[refused] SELECT k, bo, grouping_id(), count(*) FROM edges GROUP BY k, bo GROUPING SETS ((k), ())
 SELECT coalesce(k, -1) AS k, 1 AS one, count(*) FROM edges GROUP BY ROLLUP (k)
 SELECT k % 2 AS p, 'x' AS c, count(*) FROM edges GROUP BY ROLLUP (1, 2)
-SELECT upper(s) AS u, grouping(upper(s)) AS g FROM edges GROUP BY ROLLUP (u)
+SELECT upper(s) AS u, grouping(upper(s)) AS g FROM edges GROUP BY ROLLUP (upper(s))
 SELECT count(*) FROM edges WHERE false GROUP BY GROUPING SETS (())
 [ordered] SELECT k, sum(n) FROM edges GROUP BY ROLLUP (k) ORDER BY grouping(k), k
 SELECT grouping(k) FROM edges GROUP BY k

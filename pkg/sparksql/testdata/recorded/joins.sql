@@ -50,7 +50,7 @@ SELECT id FROM edges e WHERE n NOT IN (SELECT k FROM edges WHERE bo = e.bo)
 SELECT id FROM edges WHERE st IN (SELECT st FROM edges WHERE id > 1)
 SELECT id FROM edges WHERE st NOT IN (SELECT st FROM edges WHERE id < 4)
 SELECT id FROM edges WHERE ai NOT IN (SELECT ai FROM edges WHERE id IN (1, 6))
-[both] SELECT id FROM edges WHERE de IN (SELECT '1.5')
+[both] SELECT id FROM edges WHERE de IN (SELECT '1.5' AS x)
 SELECT id FROM edges WHERE id IN (SELECT k, n FROM edges)
 SELECT id, EXISTS (SELECT 1 FROM edges WHERE n = e.id), NOT EXISTS (SELECT * FROM edges WHERE n > e.id) AS x FROM edges e
 SELECT id FROM edges e WHERE EXISTS (SELECT 1 FROM edges WHERE n = e.id) OR k = 3
@@ -65,7 +65,8 @@ SELECT id, (SELECT max(n + e.id) FROM edges) AS x FROM edges e
 SELECT id, (SELECT e.id + 1) AS x FROM edges e
 SELECT id, (SELECT max(id) FROM edges WHERE n = e.st.x) AS x FROM edges e
 SELECT id FROM edges e WHERE EXISTS (SELECT 1 FROM edges f WHERE f.id = e.n AND EXISTS (SELECT 1 FROM edges g WHERE g.id = e.k))
-SELECT id FROM edges e WHERE EXISTS (SELECT 1 FROM edges f WHERE f.id = e.n AND f.k IN (SELECT n FROM edges g WHERE g.bo = f.bo))
+SELECT id FROM edges e WHERE EXISTS (SELECT 1 FROM edges x WHERE x.id = e.n AND x.k IN (SELECT n FROM edges g WHERE g.bo = x.bo))
+SELECT id, NOT (id IN (SELECT k FROM edges) AND bo) AS a, (id IN (SELECT k FROM edges)) = false AS b, (k, n) NOT IN (SELECT k, id FROM edges) AS c FROM edges
 SELECT k, (SELECT max(n) FROM edges WHERE id = e.k) AS x, count(*) FROM edges e GROUP BY k
 SELECT k, (SELECT max(n) FROM edges WHERE id = e.id) AS x FROM edges e GROUP BY k
 SELECT k FROM edges e GROUP BY k HAVING EXISTS (SELECT 1 FROM fx WHERE rate > max(e.n))

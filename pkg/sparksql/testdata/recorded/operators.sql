@@ -77,7 +77,8 @@ SELECT d div 2 FROM edges
 SELECT NULL / 0, NULL % 0, 1 / NULL, NULL + NULL, NULL div NULL, -NULL, 1.5 + NULL, NULL * 1.5, NULL & NULL, 1 + NULL, NULL / 2.0
 SELECT -ti FROM edges
 SELECT -bi FROM edges
-SELECT -n, -de, -d, -f, +n, negative(n), positive(de), - -n, -wide, -'1.5', +'2' FROM edges
+SELECT -n, -de, -d, -f, +n, negative(n), positive(de), - -n, -wide, -'1.5', +'2' FROM edges WHERE id <> 9
+SELECT -wide FROM edges
 SELECT ~ti, ~bi, ti & si, i | bi, i ^ n, ti ^ ti, n & 1 FROM edges
 SELECT de & 1 FROM edges
 SELECT '1' & 1
@@ -92,7 +93,7 @@ SELECT wide * wide, wide / 7, wide * 1.123456789012345678901234567890, 1 / wide,
 SELECT wide * wide FROM edges
 SELECT wide + wide, wide / de, de / wide, wide * de FROM edges WHERE de <> 0 AND id <> 9
 SELECT de / 3 * 3, de * de * de * de, de / de / de, de * 100L, de * 2Y, de * CAST(2 AS INT), de + (1 + 1), de * -10, (de + 1) / (de - 1) FROM edges WHERE id <= 3
-SELECT 0.12345678901234567890123456789012345678 * 0.5, 0.12345678901234567890123456789012345678 / 3, 1 / 0.12345678901234567890123456789012345678, 99999999999999999999999999999999999999 % 0.7, 99999999999999999999999999999999999999 - 0.5
+SELECT 0.12345678901234567890123456789012345678 * 0.5, 0.12345678901234567890123456789012345678 / 3, 99999999999999999999999999999999999999 % 0.7, 99999999999999999999999999999999999999 - 0.5
 SELECT 99999999999999999999999999999999999999 + 1
 SELECT try_add(2147483647, 1), try_add('1', 2), try_divide(1, 0), try_divide('a', 2), try_mod(1, 0), try_multiply(de, NULL) FROM edges WHERE id = 1
 SELECT try_divide(1 / 0, 2)

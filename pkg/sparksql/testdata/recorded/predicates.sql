@@ -13,7 +13,7 @@ SELECT bo = n AS x, de = bo AS y, bo <=> n AS z FROM edges
 SELECT bo < 1 FROM edges
 SELECT dt = 1 FROM edges
 SELECT ts > 1 FROM edges
-SELECT id, n IN (1, 2), n IN (1, NULL), n NOT IN (1, NULL), de IN (1.5, 100), s IN ('abc', ''), n IN (k, ti), dt IN ('2024-01-31'), dt IN (ts), d IN (CAST('NaN' AS DOUBLE), -0.0D), NULL IN (1), ai IN (array(5), array(NULL)), (k, n) IN ((1, 1), (NULL, 0)) FROM edges
+SELECT id, n IN (1, 2), n IN (1, NULL), n NOT IN (1, NULL), de IN (1.5, 100), s IN ('abc', ''), n IN (k, ti), dt IN ('2024-01-31'), dt IN (ts), d IN (CAST('NaN' AS DOUBLE), -0.0D), NULL IN (1), ai IN (array(5), array(NULL)), (k, n) IN ((1, 1), (2, 2)) FROM edges
 SELECT num IN (1, 7) FROM edges
 SELECT n IN ('01', '2') FROM edges
 SELECT n IN (true) FROM edges

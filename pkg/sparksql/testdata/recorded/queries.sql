@@ -17,8 +17,10 @@ SELECT count(e.*) FROM edges e
 SELECT struct(st.x, k AS z, ai[0], m.a, CAST(n AS STRING)) AS r FROM edges WHERE id = 1
 SELECT * EXCEPT (e.k, N) FROM (SELECT id, k, n FROM edges) e
 SELECT * EXCEPT (z) FROM fx
-SELECT * EXCEPT (st.x) FROM (SELECT id, st FROM edges)
-SELECT *
+[refused] SELECT * EXCEPT (st.x) FROM (SELECT id, st FROM edges)
+[refused] SELECT *
+[refused] SELECT '${x}'
+SELECT '$' '{x}'
 SELECT * FROM fx AS t(a, b)
 SELECT t.c FROM fx AS t(a, b, c)
 SELECT current_date = current_date() AS x, current_timestamp > TIMESTAMP '2020-01-01' AS y
@@ -100,6 +102,7 @@ WITH a AS (SELECT id, rand() r FROM edges) SELECT count(*) FROM a x JOIN a y ON 
 SELECT id, (WITH t AS (SELECT max(n) v FROM edges) SELECT v FROM t) FROM edges
 WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t WHERE n < 100) SELECT count(*), sum(n) FROM t
 WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t WHERE n < 101) SELECT count(*) FROM t
+WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n FROM t) SELECT count(*) FROM t
 WITH RECURSIVE t(n) AS (SELECT 1 UNION SELECT n + 1 FROM t WHERE n < 3) SELECT * FROM t
 WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1L FROM t WHERE n < 3) SELECT * FROM t
 WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT max(n) + 1 FROM t HAVING max(n) < 3) SELECT * FROM t

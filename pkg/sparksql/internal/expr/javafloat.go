@@ -1,0 +1,81 @@
+package expr
+
+import (
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+)
+
+// JavaFloat writes a float of 32 or 64 bits as Java 17's toString does.
+func JavaFloat(f float64, bits int) string {
+	size := math.Abs(f)
+	switch {
+	case math.IsNaN(f):
+		return "NaN"
+	case f < 0:
+		return "-" + JavaFloat(size, bits)
+	case math.IsInf(f, 1):
+		return "Infinity"
+	case size == 0 || size >= 1e-3 && size < 1e7:
+		return withPoint(strconv.FormatFloat(f, 'f', -1, bits))
+	}
+	digits, exponent := javaDigits(size, bits)
+	digits = strings.TrimRight(digits, "0")
+	return withPoint(strings.TrimSuffix(digits[:1]+"."+digits[1:], ".")) + "E" + strconv.Itoa(exponent)
+}
+
+func withPoint(digits string) string {
+	if strings.Contains(digits, ".") {
+		return digits
+	}
+	return digits + ".0"
+}
+
+// javaDigits gives the digits and the power of ten of the first. They are the shortest that name the float, except
+// that Java 17 prints more for large whole numbers, for powers of two and for the smallest floats.
+func javaDigits(size float64, bits int) (digits string, exponent int) {
+	mantissa, leastPower := 53, -1074
+	if bits == 32 {
+		mantissa, leastPower = 24, -149
+	}
+	fraction, power := math.Frexp(size)
+	gap := max(power-mantissa, leastPower) // the next float is 2^gap away
+	switch {
+	case gap > 0 && power <= 63:
+		noise := len(strconv.FormatInt(1<<max(gap-2, 0), 10)) - 1
+		unit := uint64(math.Pow10(noise))
+		digits = strconv.FormatUint((uint64(size)+unit/2)/unit, 10)
+		return digits, len(digits) + noise - 1
+	case fraction == 0.5:
+		return digitsWithin(size, gap-2)
+	case gap > 0 || gap == leastPower:
+		return digitsWithin(size, gap-1)
+	}
+	digits, tail, _ := strings.Cut(strconv.FormatFloat(size, 'e', -1, bits), "e")
+	exponent, _ = strconv.Atoi(tail) // FormatFloat wrote it
+	return strings.Replace(digits, ".", "", 1), exponent
+}
+
+// digitsWithin takes two digits or more, until cutting them off or rounding them up is within 2^margin of the number.
+func digitsWithin(size float64, margin int) (digits string, exponent int) {
+	exact := new(big.Rat).SetFloat64(size)
+	slack, _ := new(big.Rat).SetString("0x1p" + strconv.Itoa(margin))
+	_, tail, _ := strings.Cut(strconv.FormatFloat(size, 'e', 20, 64), "e")
+	first, _ := strconv.Atoi(tail) // FormatFloat wrote it
+	for last := first - 1; ; last-- {
+		unit, _ := new(big.Rat).SetString("1e" + strconv.Itoa(last))
+		count := wholeQuotient(exact, unit)
+		below := new(big.Rat).Sub(exact, new(big.Rat).Mul(count, unit))
+		above := new(big.Rat).Sub(unit, below)
+		down, up := below.Cmp(slack) < 0, above.Cmp(slack) < 0 || above.Cmp(slack) == 0 && size > 1e26
+		if !down && !up {
+			continue
+		}
+		whole := count.Num()
+		if nearer := above.Cmp(below); up && (!down || nearer < 0 || nearer == 0 && whole.Bit(0) == 1) {
+			whole.Add(whole, big.NewInt(1))
+		}
+		return whole.String(), last + len(whole.String()) - 1
+	}
+}
