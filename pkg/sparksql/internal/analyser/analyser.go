@@ -20,6 +20,8 @@ import (
 const (
 	MaxColumns     = 10_000
 	MaxExpressions = 1_000_000
+	// MaxTypeParts counts the fields, elements and keys of one type, at every depth.
+	MaxTypeParts = 10_000
 )
 
 // Param is the value of a :name, as the text that casts to its type.

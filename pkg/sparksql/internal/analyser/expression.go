@@ -87,7 +87,7 @@ func (s *scope) call(node *syntax.Call) expr.Expr {
 	case row.Numbers:
 		return s.numbering(node, row)
 	case node.Name == "window" && s.clause != "GROUP BY":
-		node.Refuse("window(…) is supported as a key of GROUP BY; select it as window.start and window.end")
+		return s.timeWindow(node, row)
 	case row.Aggregate != nil && node.Over != nil:
 		return s.window(node, row)
 	case row.Aggregate != nil:
@@ -181,12 +181,28 @@ func finish(c *expr.Call, row *functions.Function, built expr.Expr) expr.Expr {
 	if len(name) > longestName {
 		name = strings.ToValidUTF8(name[:longestName], "")
 	}
+	if typeParts(built.Type) > MaxTypeParts {
+		c.Refuse("this value's type is too large: it has more than %d fields at all depths", MaxTypeParts)
+	}
 	checkSize(c.Span, len(built.SQL))
 	return expr.Expr{
 		SQL: built.SQL, Type: built.Type, Name: name,
 		Foldable: !c.Traits.Volatile && !slices.ContainsFunc(c.Args, func(arg expr.Expr) bool { return !arg.Foldable }),
 		Fallible: c.Traits.Fallible || slices.ContainsFunc(c.Args, func(arg expr.Expr) bool { return arg.Fallible }),
 	}
+}
+
+func typeParts(t expr.Type) int {
+	parts := 1
+	for _, inner := range []*expr.Type{t.Key, t.Elem} {
+		if inner != nil {
+			parts += typeParts(*inner)
+		}
+	}
+	for _, field := range t.Fields {
+		parts += typeParts(field.Type)
+	}
+	return parts
 }
 
 // lambda is the argument at a position of the call, whose name it sets once the function has applied it.

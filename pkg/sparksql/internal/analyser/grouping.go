@@ -99,7 +99,7 @@ func (g *grouping) addKey(s *scope, node syntax.Expr) *groupKey {
 	key.value.Field = value.Field
 	g.keys, g.byKey[identity] = append(g.keys, key), key
 	if call, isCall := node.(*syntax.Call); isCall && call.Name == "window" {
-		if slices.ContainsFunc(g.keys, func(other *groupKey) bool { return other.value.Name == "window" }) {
+		if slices.ContainsFunc(g.keys, func(other *groupKey) bool { return other != key && other.value.Name == "window" }) {
 			node.At().Refuse("GROUP BY can have one window(…), and no other key of that name")
 		}
 		s.stage.change(layer{where: key.value.SQL + " IS NOT NULL"})

@@ -141,3 +141,15 @@ func (w window) sql(c *expr.Call) string {
 	}
 	return " OVER (" + strings.Join(append(parts, w.frame), " ") + ")"
 }
+
+// timeWindow is window(time, …) outside GROUP BY. There too it drops the rows that have no time.
+func (s *scope) timeWindow(node *syntax.Call, row *functions.Function) expr.Expr {
+	if s.clause != "SELECT" || s.group != nil || s.variables != nil || s.stage.windowed || s.stage.floor > 0 {
+		node.Refuse("window(…) stands once in a SELECT list or in GROUP BY; after that, write window.start and window.end")
+	}
+	var value expr.Expr
+	level := s.stage.measure(func() { value = s.scalar(node, row) })
+	value = s.stage.add(level, value)
+	s.stage.change(layer{where: value.SQL + " IS NOT NULL"})
+	return value
+}

@@ -63,6 +63,9 @@ func digitsWithin(size float64, margin int) (digits string, exponent int) {
 	slack, _ := new(big.Rat).SetString("0x1p" + strconv.Itoa(margin))
 	_, tail, _ := strings.Cut(strconv.FormatFloat(size, 'e', 20, 64), "e")
 	first, _ := strconv.Atoi(tail) // FormatFloat wrote it
+	if next, _ := new(big.Rat).SetString("1e" + strconv.Itoa(first+1)); next.Sub(next, exact).Cmp(slack) < 0 {
+		return "1", first + 1
+	}
 	for last := first - 1; ; last-- {
 		unit, _ := new(big.Rat).SetString("1e" + strconv.Itoa(last))
 		count := wholeQuotient(exact, unit)

@@ -38,7 +38,7 @@ func init() {
 		{Name: "collect_set", Usage: "collect_set(value)", Params: one, Aggregate: collectSet},
 		{
 			Name: "listagg", Aliases: []string{"string_agg"}, Usage: "listagg(str[, delimiter]) [WITHIN GROUP (ORDER BY key)]",
-			Note: "Not for binary values.", Params: anyPair, Defaults: []Expr{expr.Null(expr.Void)},
+			Params: anyPair, Defaults: []Expr{expr.Null(expr.Void)},
 			Clauses: []string{WithinGroup}, Aggregate: joinGroup,
 		},
 		{
@@ -189,14 +189,28 @@ func collectSet(g *Group) Expr {
 }
 
 func joinGroup(g *Group) Expr {
-	if g.Args[0].Type.Kind == contracts.Binary || g.Args[1].Type.Kind == contracts.Binary {
-		g.Refuse("%s is not supported for binary values", g.Function)
+	text, delimiter := g.Args[0], g.Args[1]
+	binary := text.Type.Kind == contracts.Binary
+	if binary != (delimiter.Type.Kind == contracts.Binary) && !delimiter.IsNull() {
+		g.Refuse("[DATATYPE_MISMATCH.DATA_DIFF_TYPES] the values and the delimiter of %s are both strings or both binary", g.Function)
 	}
-	text, delimiter := g.Coerce(g.Args[0], expr.String), g.Constant(g.Coerce(g.Args[1], expr.String), "the delimiter")
+	if binary {
+		text, delimiter = g.Exact(expr.String, "hex($1)", text), g.Exact(expr.String, "hex($1)", g.Cast(delimiter, expr.Binary))
+		text.Name = g.Args[0].Name
+	}
+	text, delimiter = g.Coerce(text, expr.String), expr.StringOf(g.Constant(g.Coerce(delimiter, expr.String), "the delimiter").Text)
+	joined := g.foldInOrder(expr.String, "string_agg", joinOrder(g, text), text, delimiter)
+	if binary {
+		return g.Exact(expr.Binary, "unhex($1)", joined)
+	}
+	return joined
+}
+
+func joinOrder(g *Group, text Expr) string {
 	var keys, names []string
 	for _, key := range g.Within {
 		keys, names = append(keys, SortKey(g.Call, key.Value).SQL+key.Direction()), append(names, key.Value.Name+key.Direction())
-		if g.Distinct && (key.Value.Name != text.Name || key.Value.Type.Kind != contracts.String || len(keys) > 1) {
+		if g.Distinct && (key.Value.Name != text.Name || !expr.Is(key.Value.Type, contracts.String, contracts.Binary) || len(keys) > 1) {
 			g.Refuse("[INVALID_WITHIN_GROUP_EXPRESSION.MISMATCH_WITH_DISTINCT_INPUT] with DISTINCT, order by the string itself")
 		}
 		if g.Distinct {
@@ -210,7 +224,7 @@ func joinGroup(g *Group) Expr {
 	} else if !g.Distinct {
 		order = g.InputOrder
 	}
-	return g.foldInOrder(expr.String, "string_agg", order, text, expr.StringOf(delimiter.Text))
+	return order
 }
 
 // Signature is the call as a column's name shows it, without its clauses.

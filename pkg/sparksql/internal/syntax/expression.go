@@ -214,11 +214,37 @@ func (p *parser) postfix() Expr {
 			value = p.call(start, "[]", value, index)
 		case p.accept("."):
 			value = p.call(start, ".", value, p.text(start, p.name()))
+		case p.is(":") && (p.peek(1).isName() || p.peek(1).key == "["):
+			value = p.variantPath(start, value)
 		case p.accept("::"):
 			to := p.dataType()
 			value = &Cast{exprNode: p.exprSince(start), Value: value, To: to}
 		default:
 			return value
+		}
+	}
+}
+
+// variantPath: ':' name? ('.' name | '[' (number | string) ']')*
+func (p *parser) variantPath(start int, variant Expr) Expr {
+	p.expect(":")
+	path, last := "$", ""
+	for first := true; ; first = false {
+		switch {
+		case p.accept("["):
+			if p.peek(0).kind == stringToken {
+				last = p.next().text
+				path += "['" + last + "']"
+			} else {
+				path += "[" + p.size() + "]"
+			}
+			p.expect("]")
+		case first || p.accept("."):
+			last = p.name()
+			path += "['" + last + "']"
+		default:
+			value := p.call(start, "variant_get", variant, p.text(start, path), p.text(start, "variant"))
+			return &Alias{p.exprSince(start), value, []string{last}}
 		}
 	}
 }
