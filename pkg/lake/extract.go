@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/engine"
@@ -20,6 +21,7 @@ type extraction struct {
 	listing
 	request extract.Request
 	schema  contracts.Schema // the needed columns
+	stored  contracts.Schema // the files' columns
 }
 
 // Extract implements extract.Source.
@@ -38,17 +40,44 @@ func (Source) Extract(ctx context.Context, request extract.Request, described co
 	if err := x.prune(ctx, need.Partitions); err != nil {
 		return result, err
 	}
-	switch {
-	case len(x.Files) == 0:
-	case x.Parquet:
-		result.Chunks, err = x.parquetChunks(ctx)
-	default:
-		result, err = x.textChunks(ctx)
-	}
+	result, err = x.read(ctx)
 	if errors.Is(err, store.ErrNotFound) {
 		err = fmt.Errorf("the table was written to while it was being read; run again: %w", err)
 	}
 	result.Schema, result.Report.Notes = x.schema, slices.Concat(x.Notes, result.Report.Notes)
+	return result, err
+}
+
+// read gives the files whose exact form is known to DuckDB, and the others to the reader of any text.
+func (x *extraction) read(ctx context.Context) (result extract.Result, err error) {
+	if x.stored, err = contracts.ParseSchema(x.Options.Schema); err != nil {
+		return result, err
+	}
+	var known, text []listedFile
+	for _, file := range x.Files {
+		if _, own := ownRows(file.Name); x.Parquet || own && x.Defined && x.Options.Format == csv {
+			known = append(known, file)
+		} else {
+			text = append(text, file)
+		}
+	}
+	if len(text) > 0 {
+		if result, err = x.textChunks(ctx, text); err != nil {
+			return result, err
+		}
+	}
+	batches, read := x.batches(known), x.csvChunks
+	if x.Parquet {
+		read = x.parquetChunks
+	}
+	chunks := make([][]contracts.Chunk, len(batches))
+	var done atomic.Int64
+	err = each(ctx, len(batches), x.request.Parallelism, func(ctx context.Context, i int) (err error) {
+		chunks[i], err = read(ctx, batches[i])
+		x.request.Progress(float64(done.Add(1)) / float64(len(batches)))
+		return err
+	})
+	result.Chunks = append(result.Chunks, slices.Concat(chunks...)...)
 	return result, err
 }
 
@@ -91,13 +120,18 @@ func valuesTable(columns contracts.Schema, rows [][]*string) string {
 	for i, column := range columns {
 		texts := make([]string, len(rows))
 		for j, row := range rows {
-			if texts[j] = "NULL"; row[i] != nil {
-				texts[j] = engine.Literal(*row[i])
-			}
+			texts[j] = literal(row[i])
 		}
 		selected[i] = fmt.Sprintf("CAST(unnest([%s]) AS %s) AS %s", strings.Join(texts, ", "), engine.TypeName(column.Type), engine.Ident(column.Name))
 	}
 	return "(SELECT " + strings.Join(selected, ", ") + ")"
+}
+
+func literal(text *string) string {
+	if text == nil {
+		return "NULL"
+	}
+	return engine.Literal(*text)
 }
 
 // constants are the columns that a file's path gives its rows.

@@ -52,14 +52,14 @@ const fileKey = "millrace: the row's file"
 
 // textChunks scans the files together, so that they share one allowance of rejected rows, and then joins
 // each row to its file's partition.
-func (x *extraction) textChunks(ctx context.Context) (result extract.Result, err error) {
+func (x *extraction) textChunks(ctx context.Context, listed []listedFile) (result extract.Result, err error) {
 	options := x.Options
 	options.FileColumn = fileKey
-	table, objects, err := scanInScratch(ctx, x.request, x.Files, options)
+	table, objects, err := scanInScratch(ctx, x.request, listed, options)
 	if err != nil {
 		return result, err
 	}
-	if err := x.checkTextRows(table); err != nil {
+	if err := x.checkTextRows(table, listed); err != nil {
 		return result, err
 	}
 	result.Report = table.Report
@@ -72,7 +72,7 @@ func (x *extraction) textChunks(ctx context.Context) (result extract.Result, err
 		return result, err
 	}
 	defer func() { _ = session.Close() }()
-	selected, err := x.tabulatePaths(ctx, session)
+	selected, err := x.tabulatePaths(ctx, session, listed)
 	if err != nil {
 		return result, err
 	}
@@ -92,9 +92,9 @@ func (x *extraction) textChunks(ctx context.Context) (result extract.Result, err
 }
 
 // checkTextRows compares the rows with the counts in the files' names, where all have one.
-func (x *extraction) checkTextRows(table files.Table) error {
+func (x *extraction) checkTextRows(table files.Table, listed []listedFile) error {
 	var promised int64
-	for _, file := range x.Files {
+	for _, file := range listed {
 		rows, own := ownRows(file.Name)
 		if promised += rows; !own || !x.Defined {
 			return nil
@@ -119,9 +119,9 @@ func (x *extraction) keepRejects(ctx context.Context, objects store.Objects, rej
 }
 
 // tabulatePaths makes the table `paths` of each file's constants, and lists the needed columns of its join with the rows.
-func (x *extraction) tabulatePaths(ctx context.Context, session *engine.Session) (string, error) {
+func (x *extraction) tabulatePaths(ctx context.Context, session *engine.Session, listed []listedFile) (string, error) {
 	columns := contracts.Schema{{Name: fileKey, Type: contracts.Of(contracts.String)}}
-	fromPath := x.constants(x.Files[0])
+	fromPath := x.constants(listed[0])
 	var selected []string
 	for _, column := range x.schema {
 		from := "stored."
@@ -130,8 +130,8 @@ func (x *extraction) tabulatePaths(ctx context.Context, session *engine.Session)
 		}
 		selected = append(selected, from+engine.Ident(column.Name))
 	}
-	rows := make([][]*string, len(x.Files))
-	for i, file := range x.Files {
+	rows := make([][]*string, len(listed))
+	for i, file := range listed {
 		constants := x.constants(file)
 		constants[fileKey] = &file.Name
 		for _, column := range columns {

@@ -107,6 +107,17 @@ func TestTextFiles(t *testing.T) {
 	}
 }
 
+func TestRowsThatLookLikeNoData(t *testing.T) {
+	long := strings.Repeat("x", 3<<20)
+	for _, format := range []string{"csv", "jsonl"} {
+		l := newLake(t)
+		load := l.Load(contracts.Append, "a string, b string", "", fmt.Sprintf("VALUES (NULL, NULL), ('a', 'b'), ('', ''), (repeat('x', %d), NULL)", len(long)))
+		load.Write.Format = format
+		load.Run()
+		l.Expect("t", "a string, b string", `\N|\N`, "a|b", "|", long+`|\N`)
+	}
+}
+
 func TestNestedJSON(t *testing.T) {
 	l := newLake(t)
 	const ddl = "a array<decimal(38,18)>, m map<string,timestamp>, s struct<x:double,y:array<string>>"

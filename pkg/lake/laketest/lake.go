@@ -165,7 +165,7 @@ func (l Lake) Expect(tablePath, ddl string, lines ...string) {
 	table, err := l.Read(l.Request(contracts.Read{Path: tablePath}), "")
 	l.must(err)
 	if want := slices.Sorted(slices.Values(lines)); table.Schema.DDL() != ddl || !slices.Equal(table.Lines, want) {
-		l.Fatalf("%s\n got %s: %q\nwant %s: %q", tablePath, table.Schema.DDL(), table.Lines, ddl, want)
+		l.Fatalf("%s\n got %s: %.200q\nwant %s: %.200q", tablePath, table.Schema.DDL(), table.Lines, ddl, want)
 	}
 }
 
