@@ -1,0 +1,106 @@
+package servers
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/user"
+	"path/filepath"
+	"regexp"
+)
+
+const mysqlUser = `printf '%s\n' "CREATE USER IF NOT EXISTS millrace@'127.0.0.1' IDENTIFIED BY '$PASSWORD';" ` +
+	`"GRANT ALL ON *.* TO millrace@'127.0.0.1' WITH GRANT OPTION;" > init.sql`
+
+// StartMySQL starts MySQL 9.6.
+func StartMySQL() (*Database, error) {
+	return startDatabase(MySQLVariable, func(server *Database) (*Process, error) {
+		prefix, err := installMySQL()
+		if err != nil {
+			return nil, err
+		}
+		return startMySQLFamily(server, "mysql", prefix, `"$1" --no-defaults --initialize-insecure --user="$OWNER" --datadir="$PWD/data"`,
+			"bin/mysqld", "--mysqlx=OFF", "--skip-log-bin", "--performance-schema=OFF")
+	})
+}
+
+// StartMariaDB starts the MariaDB of this machine's Debian or Ubuntu release.
+func StartMariaDB() (*Database, error) {
+	return startDatabase(MariaDBVariable, func(server *Database) (*Process, error) {
+		prefix, err := installMariaDB()
+		if err != nil {
+			return nil, err
+		}
+		return startMySQLFamily(server, "mariadb", prefix,
+			`"$PREFIX/bin/mariadb-install-db" --no-defaults --basedir="$PREFIX" --datadir="$PWD/data" --skip-test-db --skip-name-resolve`,
+			"sbin/mariadbd", "--character-set-server=utf8mb4")
+	})
+}
+
+func startMySQLFamily(server *Database, name, prefix, setUp, program string, options ...string) (*Process, error) {
+	owner, err := user.Current()
+	if err != nil {
+		return nil, err
+	}
+	password := rand.Text()
+	return start(name, 1, func(p *Process, ports []int) {
+		server.URL = &url.URL{Scheme: "mysql", User: url.UserPassword("millrace", password), Host: loopback(ports[0]), Path: "/mysql"}
+		p.command = append(afterFirstSetUp(mysqlUser+" && "+setUp, filepath.Join(prefix, program), "--no-defaults",
+			"--basedir="+prefix, "--datadir="+p.Dir+"/data", "--user="+owner.Username, "--init-file="+p.Dir+"/init.sql",
+			"--bind-address=127.0.0.1", fmt.Sprintf("--port=%d", ports[0]), "--socket=server.sock", "--skip-name-resolve",
+			"--local-infile=1", "--innodb-buffer-pool-size=512M", "--innodb-flush-log-at-trx-commit=2"), options...)
+		p.environment = []string{"PASSWORD=" + password, "OWNER=" + owner.Username, "PREFIX=" + prefix}
+		if libraries, _ := filepath.Glob(filepath.Join(prefix, "lib", "*-linux-gnu")); len(libraries) > 0 {
+			p.environment = append(p.environment, "LD_LIBRARY_PATH="+libraries[0])
+		}
+		p.ready = server.answers
+	})
+}
+
+func installMySQL() (string, error) {
+	return cached("mysql-9.6", "bin/mysqld", func(dir string) error { return conda(dir, "mysql-server=9.6", "mysql-client=9.6") })
+}
+
+// installMariaDB unpacks Debian's packages, as conda-forge has no MariaDB server.
+func installMariaDB() (string, error) {
+	if exists("/usr/sbin/mariadbd") && exists("/usr/bin/my_print_defaults") {
+		return "/usr", nil
+	}
+	dir, err := cached("mariadb", "usr/sbin/mariadbd", func(dir string) error {
+		wanted := []string{"mariadb-server-core", "mariadb-client-core"}
+		plan, err := run("", []string{"LC_ALL=C"}, append([]string{"apt-get", "install", "--simulate", "--no-install-recommends"}, wanted...)...)
+		if err != nil {
+			return fmt.Errorf("run `sudo apt-get update`, or set %s to a running server: %w", MariaDBVariable, err)
+		}
+		for _, missing := range regexp.MustCompile(`(?m)^Inst (lib\S+)`).FindAllStringSubmatch(plan, -1) {
+			wanted = append(wanted, missing[1])
+		}
+		return unpackDebian(dir, wanted...)
+	})
+	return filepath.Join(dir, "usr"), err
+}
+
+// unpackDebian puts packages' files under dir without installing them, which needs no root.
+func unpackDebian(dir string, packages ...string) error {
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return err
+	}
+	if _, err := run(dir, nil, append([]string{"apt-get", "download"}, packages...)...); err != nil {
+		return err
+	}
+	archives, err := filepath.Glob(filepath.Join(dir, "*.deb"))
+	for _, archive := range archives {
+		_, failure := run(dir, nil, "dpkg-deb", "--extract", archive, ".")
+		err = errors.Join(err, failure, os.Remove(archive))
+	}
+	return err
+}
+
+// MariaDBJDBC returns the jar of MariaDB's JDBC driver, from Debian, for Spark.
+func MariaDBJDBC() (string, error) {
+	const jar = "usr/share/java/mariadb-java-client.jar"
+	dir, err := cached("mariadb-jdbc", jar, func(dir string) error { return unpackDebian(dir, "libmariadb-java") })
+	return filepath.Join(dir, jar), err
+}

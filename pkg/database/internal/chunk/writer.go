@@ -1,0 +1,120 @@
+// Package chunk gathers rows in typed columns and stores them as Parquet chunks.
+package chunk
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/apache/arrow-go/v18/parquet/file"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+const maxValue = 1 << 30
+
+// Config says how a Writer cuts its rows and where they go.
+type Config struct {
+	Schema     contracts.Schema // of scalars and arrays of scalars
+	Scratch    string
+	GroupBytes int // gathered in memory before they are written
+	ChunkBytes int64
+	// Written is told of each group of rows that has left memory.
+	Written func(rows int64)
+	// Keep takes over a finished file.
+	Keep func(path string, rows int64) error
+}
+
+// Writer makes chunks of the values added to its Columns.
+type Writer struct {
+	Columns []*Column
+
+	config               Config
+	held                 int
+	fileBytes            int64
+	groupRows, chunkRows int64
+	file                 *os.File
+	buffer               *bufio.Writer
+	parquet              *file.Writer
+}
+
+// NewWriter returns a writer with no rows. The caller closes it.
+func NewWriter(config Config) *Writer {
+	w := &Writer{config: config, buffer: bufio.NewWriterSize(nil, 64<<10)}
+	for _, described := range config.Schema {
+		column := &Column{scalar: described.Type, held: &w.held}
+		if described.Type.Kind == contracts.Array {
+			column.scalar, column.array = *described.Type.Elem, true
+		}
+		w.Columns = append(w.Columns, column)
+	}
+	return w
+}
+
+// EndRow follows a value for each column.
+func (w *Writer) EndRow() error {
+	w.groupRows++
+	switch {
+	case w.fileBytes+int64(w.held) >= w.config.ChunkBytes:
+		return w.Cut()
+	case w.held >= w.config.GroupBytes:
+		return w.flush()
+	default:
+		return nil
+	}
+}
+
+// Cut ends the chunk, unless it has no rows.
+func (w *Writer) Cut() error {
+	if err := w.flush(); err != nil || w.file == nil {
+		return err
+	}
+	path, rows := w.file.Name(), w.chunkRows
+	if err := errors.Join(w.parquet.Close(), w.buffer.Flush(), w.Close()); err != nil {
+		return fmt.Errorf("write a chunk: %w", err)
+	}
+	return w.config.Keep(path, rows)
+}
+
+// Close gives up a chunk that has not been cut.
+func (w *Writer) Close() (err error) {
+	if w.file != nil {
+		err = w.file.Close()
+	}
+	w.file, w.fileBytes, w.chunkRows = nil, 0, 0
+	return err
+}
+
+func (w *Writer) flush() error {
+	if w.groupRows == 0 {
+		return nil
+	}
+	if err := w.writeGroup(); err != nil {
+		return fmt.Errorf("write a chunk: %w", err)
+	}
+	w.config.Written(w.groupRows)
+	w.fileBytes, w.chunkRows, w.held, w.groupRows = w.fileBytes+int64(w.held), w.chunkRows+w.groupRows, 0, 0
+	return nil
+}
+
+func (w *Writer) writeGroup() error {
+	if w.file == nil {
+		fields, err := root(w.config.Schema)
+		if err != nil {
+			return err
+		}
+		if w.file, err = os.CreateTemp(w.config.Scratch, "rows-*.parquet"); err != nil {
+			return err
+		}
+		w.buffer.Reset(w.file)
+		w.parquet = file.NewParquetWriter(w.buffer, fields, properties)
+	}
+	group := w.parquet.AppendRowGroup()
+	for _, column := range w.Columns {
+		if err := column.writeTo(group); err != nil {
+			return err
+		}
+	}
+	return group.Close()
+}
