@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/database/mysql"
+	"github.com/millrace-etl/millrace/pkg/database/postgres"
 	"github.com/millrace-etl/millrace/pkg/extract"
 	"github.com/millrace-etl/millrace/pkg/lake"
 	"github.com/millrace-etl/millrace/pkg/sink"
@@ -26,6 +28,7 @@ type Database interface {
 var databases = map[string]func(*url.URL) (Database, error){
 	"clickhouse": opener(clickhouse.Open), "clickhouse+http": opener(clickhouse.Open), "clickhouse+https": opener(clickhouse.Open),
 	"duckdb": opener(warehouse.Open),
+	"mysql":  opener(mysql.Open), "mariadb": opener(mysql.Open), "postgres": opener(postgres.Open), "postgresql": opener(postgres.Open),
 }
 
 func opener[T Database](open func(*url.URL) (T, error)) func(*url.URL) (Database, error) {
