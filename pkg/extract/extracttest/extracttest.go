@@ -34,12 +34,18 @@ type Setup struct {
 	Holding func(t *testing.T, table Table) Reader
 	// Missing returns a reader of a table, file, address or program that does not exist.
 	Missing func(t *testing.T) Reader
+	// NoEmptyString is for a format that spells NULL as an empty cell.
+	NoEmptyString bool
 }
 
 // Run tests a reader. Values are compared in the table's types, so it may choose others that hold them.
 func Run(t *testing.T, setup Setup) {
+	exact := edges()
+	if setup.NoEmptyString {
+		exact.Rows = slices.DeleteFunc(exact.Rows, func(row []string) bool { return slices.Contains(row, "") })
+	}
 	for name, table := range map[string]Table{
-		"values arrive exactly":  edges(),
+		"values arrive exactly":  exact,
 		"no rows is no error":    numbered(0, "label"),
 		"one row":                numbered(1, "label"),
 		"names stay as they are": numbered(2, "Mixed Case", "select", "a.b", "été", "it's", "50%"),

@@ -30,7 +30,7 @@ func asCSV(table extracttest.Table) []string {
 	quoted := func(cells []string) string {
 		written := make([]string, len(cells))
 		for i, cell := range cells {
-			if written[i] = cell; cell != extracttest.Null {
+			if cell != extracttest.Null {
 				written[i] = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
 			}
 		}
@@ -49,11 +49,9 @@ func TestFiles(t *testing.T) {
 			missing := func(t *testing.T) extracttest.Reader {
 				return extracttest.Reader{Scan: scanFile, Read: contracts.Read{File: filepath.Join(t.TempDir(), "rows."+format)}}
 			}
-			extracttest.Run(t, extracttest.Setup{Missing: missing, Holding: func(t *testing.T, table extracttest.Table) extracttest.Reader {
+			extracttest.Run(t, extracttest.Setup{NoEmptyString: format == "csv", Missing: missing, Holding: func(t *testing.T, table extracttest.Table) extracttest.Reader {
 				reader := missing(t)
-				if reader.Read.Schema = table.Schema.DDL(); format == "csv" {
-					reader.Read.NullValue = extracttest.Null // or an empty string would be NULL, as in Spark
-				}
+				reader.Read.Schema = table.Schema.DDL()
 				if err := os.WriteFile(reader.Read.File, []byte(strings.Join(lines(table), "\n")), 0o600); err != nil {
 					t.Fatal(err)
 				}
