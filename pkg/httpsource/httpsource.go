@@ -86,7 +86,7 @@ func readPages(ctx context.Context, api *client, request Request, out *bufio.Wri
 	}
 	for next != nil {
 		number := pages.pages + 1
-		got, err := api.get(ctx, *next, func(r *reply) error { return r.parse(request.Format) })
+		got, err := api.get(ctx, *next, func(r *reply) error { return r.parse(request.Format, request.Read.Records == "") })
 		var records [][]byte
 		if err == nil {
 			records, next, err = pages.turn(got)

@@ -1,6 +1,7 @@
 package httpsource
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -49,10 +50,25 @@ func (p *pager) first() (_ *call, err error) {
 			return nil, err
 		}
 	}
-	if p.counts() {
-		return p.counted()
+	if !p.counts() {
+		return &p.base, nil
 	}
-	return &p.base, nil
+	if written, err := strconv.Atoi(p.written()); err == nil && p.First == nil {
+		p.First = &written
+	}
+	return p.counted()
+}
+
+func (p *pager) param() string { return cmp.Or(p.Param, string(p.Type)) }
+
+// written is the position that the job's own query or body gives.
+func (p *pager) written() string {
+	if p.In != "body" {
+		return p.base.url.Query().Get(p.param())
+	}
+	values, _ := compactValues([]byte(p.base.body)) // checked with the job file
+	value, _ := (&node{raw: bytes.Join(values, nil)}).find(p.param())
+	return textOf(value.bytes())
 }
 
 func (p *pager) with(name string, value json.RawMessage) (call, error) {
@@ -66,7 +82,7 @@ func (p *pager) with(name string, value json.RawMessage) (call, error) {
 }
 
 func (p *pager) at(position json.RawMessage) (*call, error) {
-	next, err := p.with(cmp.Or(p.Param, string(p.Type)), position)
+	next, err := p.with(p.param(), position)
 	return &next, err
 }
 

@@ -145,6 +145,18 @@ func TestUnusualEndsAreEnds(t *testing.T) {
 	}
 }
 
+func TestCountingStartsWhereTheJobSays(t *testing.T) {
+	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		say(w, `{"r":[%s],"more":false}`, cmp.Or(r.FormValue("page"), string(body)))
+	})
+	paging := contracts.Paginate{Type: contracts.PagePaging, HasMore: "more"}
+	fetch(contracts.HTTPRead{URL: address, Records: "r", Paginate: &paging}, "").gives(t, "1\n")
+	fetch(contracts.HTTPRead{URL: address + "?page=0", Records: "r", Paginate: &paging}, "").gives(t, "0\n")
+	paging.In = "body"
+	fetch(contracts.HTTPRead{URL: address, Body: `{"page": 0}`, Records: "r", Paginate: &paging}, "").gives(t, "{\"page\":0}\n")
+}
+
 func TestShapesOfOneReply(t *testing.T) {
 	for _, c := range []struct{ body, records, format, want string }{
 		{"\uFEFF[{\"a\": 1}]", "", "", "{\"a\":1}\n"},
@@ -152,6 +164,8 @@ func TestShapesOfOneReply(t *testing.T) {
 		{`{"a":[{"b":1}]}`, "", "jsonl", "{\"a\":[{\"b\":1}]}\n"},
 		{`{"a":[{"b":1}]}`, "$", "", "{\"a\":[{\"b\":1}]}\n"},
 		{`{"a":[1],"next":"x"}`, "", "", "{\"a\":[1],\"next\":\"x\"}\n"},
+		{`[{"a":"\"],:\\"},null,[[]],""]`, "", "jsonl", "{\"a\":\"\\\"],:\\\\\"}\nnull\n[[]]\n\"\"\n"}, // the format that a summary offers to paste
+		{`{"n":null,"\u0072":[1]}`, "r", "jsonl", "1\n"},
 		{"a,b\n1,2", "", "csv", "a,b\n1,2"},
 	} {
 		fetch(contracts.HTTPRead{URL: serveBodies(t, c.body), Records: c.records}, c.format).gives(t, c.want)
@@ -175,7 +189,7 @@ func FuzzReply(f *testing.F) {
 	f.Add(`[[],{"errors":[1]}] 1`, "", `<`)
 	f.Fuzz(func(t *testing.T, body, locator, link string) {
 		got := &reply{body: []byte(body), header: http.Header{"Link": {link}}}
-		if got.parse("") != nil {
+		if got.parse("", true) != nil {
 			return
 		}
 		api, _ := newClient(Request{Read: contracts.HTTPRead{URL: "http://127.0.0.1"}, Secrets: secret.FromEnvironment(nil)})
@@ -191,4 +205,20 @@ func FuzzReply(f *testing.F) {
 			}
 		}
 	})
+}
+
+func BenchmarkFetch(b *testing.B) {
+	var page strings.Builder
+	for id := range 50_000 {
+		fmt.Fprintf(&page, `,{"id": %d, "tags": ["a", "b"], "place": {"x": 1.5, "text": "%s"}}`, id, strings.Repeat("lorem ipsum ", 8))
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { say(w, `{"items": [%s]}`, page.String()[1:]) }))
+	defer server.Close()
+	read := contracts.HTTPRead{URL: server.URL, Records: "items", Query: map[string][]string{"key": {keyReference}}}
+	b.SetBytes(int64(page.Len()))
+	for b.Loop() {
+		if got := fetch(read, ""); got.err != nil {
+			b.Fatal(got.err)
+		}
+	}
 }

@@ -28,109 +28,45 @@ type reply struct {
 	root *node
 }
 
-func (r *reply) parse(format string) error {
-	var values [][]byte
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(r.body, []byte("\uFEFF"))))
-	for {
-		var value json.RawMessage
-		err := decoder.Decode(&value)
-		if errors.Is(err, io.EOF) {
-			break
-		} else if errors.Is(err, io.ErrUnexpectedEOF) {
-			return passingError{errors.New("the reply ends in the middle of its JSON")}
-		}
-		compact := bytes.NewBuffer(make([]byte, 0, len(value)))
-		if err != nil || json.Compact(compact, value) != nil {
-			return errNotJSON
-		}
-		values = append(values, compact.Bytes())
-	}
+// parse takes one JSON value, or several as a list. bare says that the job names no `records`.
+func (r *reply) parse(format string, bare bool) error {
+	values, err := compactValues(bytes.TrimPrefix(r.body, []byte("\uFEFF")))
 	kind := r.header.Get("Content-Type")
-	lines := format == "jsonl" || strings.Contains(kind, "ndjson") || strings.Contains(kind, "jsonl")
+	lines := bare && (format == "jsonl" || strings.Contains(kind, "ndjson") || strings.Contains(kind, "jsonl"))
 	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return passingError{errors.New("the reply ends in the middle of its JSON")}
+	case err != nil:
+		return errNotJSON
 	case len(values) == 0 && !lines && r.status != http.StatusNoContent:
 		return passingError{errors.New("the reply is empty")}
-	case len(values) == 1 && !lines:
+	case len(values) == 1 && (!lines || isList(values[0])):
 		r.root = &node{raw: values[0]}
 	default:
 		r.root = &node{raw: slices.Concat([]byte("["), bytes.Join(values, []byte(",")), []byte("]"))}
 	}
+	r.body = nil
 	return nil
 }
 
-// node is a JSON value, whose members or items are parsed once and only when asked for.
-type node struct {
-	raw     json.RawMessage
-	members map[string]*node
-	items   []*node
-}
-
-// UnmarshalJSON is not called for null, which leaves a nil node.
-func (n *node) UnmarshalJSON(data []byte) error {
-	n.raw = bytes.Clone(data)
-	return nil
-}
-
-func isList(value []byte) bool   { return len(value) > 0 && value[0] == '[' }
-func isObject(value []byte) bool { return len(value) > 0 && value[0] == '{' }
-
-func (n *node) bytes() []byte {
-	if n == nil {
-		return []byte("null")
+func compactValues(text []byte) (values [][]byte, err error) {
+	var compact bytes.Buffer
+	if json.Compact(&compact, text) == nil {
+		return [][]byte{compact.Bytes()}, nil
 	}
-	return n.raw
-}
-
-func (n *node) object() map[string]*node {
-	if !isObject(n.bytes()) {
-		return nil
-	}
-	if n.members == nil {
-		_ = json.Unmarshal(n.raw, &n.members) // valid since the reply was parsed
-	}
-	return n.members
-}
-
-func (n *node) list() []*node {
-	if !isList(n.bytes()) {
-		return nil
-	}
-	if n.items == nil {
-		_ = json.Unmarshal(n.raw, &n.items) // valid since the reply was parsed
-	}
-	return n.items
-}
-
-// blank reports whether the value says "none" or "no".
-func (n *node) blank() bool {
-	return slices.Contains([]string{"null", "false", "0", `""`, "[]", "{}"}, string(n.bytes()))
-}
-
-// textOf is a string's content, or any other value's JSON.
-func textOf(value []byte) string {
-	var text string
-	if json.Unmarshal(value, &text) != nil {
-		return string(value)
-	}
-	return text
-}
-
-// find follows a path such as meta.next, data.-1.id or @odata.nextLink. Where that fails, it returns the
-// last value reached and the key that it lacks.
-func (n *node) find(path string) (found *node, lacks string) {
-	if path == "" {
-		return n, ""
-	}
-	for end := len(path); end > 0; end = strings.LastIndexByte(path[:end], '.') { // a key may hold dots
-		if member, has := n.object()[path[:end]]; has {
-			return member.find(strings.TrimPrefix(path[end:], "."))
+	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return values, nil
+		} else if err != nil {
+			return nil, err
 		}
+		start := compact.Len()
+		if err := json.Compact(&compact, value); err != nil {
+			return nil, err
+		}
+		values = append(values, compact.Bytes()[start:])
 	}
-	key, rest, _ := strings.Cut(path, ".")
-	if at, err := strconv.Atoi(key); err == nil && at >= -len(n.list()) && at < len(n.list()) {
-		return n.items[(at+len(n.items))%len(n.items)].find(rest)
-	}
-	return n, "." + key
 }
 
 var indexForm = regexp.MustCompile(`\[(-?[0-9]+)\]`)

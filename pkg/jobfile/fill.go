@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	reference         = regexp.MustCompile(`\$?\$\{[^}]*\}?`)
+	reference         = regexp.MustCompile(`\$\$\{|\$\{[^}]*\}?`)
 	stringOrReference = regexp.MustCompile(httpsource.JSONString.String() + "|" + reference.String())
 	namedReference    = regexp.MustCompile(`^\$\{(params|secrets)\.([^}]*)\}$`)
 	runDateReference  = regexp.MustCompile(`^\$\{run_date(?:([+-][0-9]{1,5})d)?(?::(.+))?\}$`)

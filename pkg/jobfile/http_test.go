@@ -82,6 +82,13 @@ func TestReferencesAreFilledEverywhereButInSQL(t *testing.T) {
 	}
 }
 
+func TestAnEscapeCoversOnlyItsOwnBrace(t *testing.T) {
+	file, err := parseSteps(httpStep("url: ${params.api}", "headers: {A: '$${$${ ${params.p} $${x}'}"), nil)
+	if err != nil || file.Job.Steps[0].Read.HTTP.Headers["A"] != "${${ text ${x}" {
+		t.Errorf("got %v, %v", file, err)
+	}
+}
+
 func TestFaultsInSourcesHaveAPlaceAndNoCredential(t *testing.T) {
 	const home = "url: http://127.0.0.1/?key=hunter2"
 	for _, c := range []struct{ steps, param, want string }{

@@ -52,10 +52,10 @@ func (k *Keeper) HideInMessages(value string) {
 // Message masks what is hidden. Cut or quote a text only afterwards, as part of a secret is not recognised.
 func (k *Keeper) Message(text string) string { return k.messages.mask(text) }
 
-// Error masks err's text. The result wraps nothing, and is passing if err is.
+// Error masks err's text. If that changes it, the result wraps nothing, and is passing if err is.
 func (k *Keeper) Error(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || k.Message(err.Error()) == err.Error() {
+		return err
 	}
 	masked := errors.New(k.Message(err.Error()))
 	if fault.IsPassing(err) {
