@@ -23,7 +23,7 @@ const (
 var (
 	seed     = flag.Uint64("seed", recordedSeed, "the generator's seed; any but the default needs -record")
 	refusals = flag.Bool("refusals", false, "list the generated queries and the examples that are refused")
-	examples = flag.Bool("examples", false, "ask real Spark for the examples in its function help, and judge them")
+	examples = flag.Bool("examples", false, "judge the examples in Spark's function help; needs -record the first time")
 )
 
 // wantShare wants no wrong answer, and at least that share of right ones.
@@ -70,8 +70,9 @@ func TestExamples(t *testing.T) {
 
 var (
 	exampleSyntax = regexp.MustCompile(`(?is)> (SELECT\b.*?);[ \t]*\n`)
-	// unrepeatable finds the examples whose answer changes, though perhaps not between two tries.
-	unrepeatable = regexp.MustCompile(`shuffle\(|\bunix_timestamp\(\)`)
+	// unrepeatable finds the examples that give the time or a random value, of which only the columns are judged.
+	unrepeatable = regexp.MustCompile(`(?i)\b(shuffle\(|(unix_timestamp|now|curdate|localtimestamp|rand\w*|uuid)\(\)|current_(date|timestamp)\b)|` +
+		`aes_encrypt\('[^']*', '[^']*'(, '(GCM|CBC)'(, 'DEFAULT')?)?\)`)
 )
 
 func examplesIn(help string) []string {
@@ -82,26 +83,26 @@ func examplesIn(help string) []string {
 	return queries
 }
 
-// helpExamples takes each example's answer from Spark itself, twice. Of one that changes, such as
-// the time, only the columns are judged.
+// helpExamples reads the examples from Spark and asks it for their answers. They are kept in the temporary folder.
 func helpExamples(t *testing.T) []sparktest.Case {
 	t.Helper()
-	oracle := dialSpark(t)
-	ask := func(sql string) sparktest.Answer {
-		answer, err := oracle.Ask(sparktest.Question{SQL: sql})
-		must(t, err)
-		return answer
-	}
-	var cases []sparktest.Case
-	for _, name := range firstColumn(t, ask("SHOW FUNCTIONS")) {
-		help := firstColumn(t, ask("DESCRIBE FUNCTION EXTENDED `"+name+"`"))
-		for _, sql := range examplesIn(strings.Join(help, "\n")) {
-			c := sparktest.Case{ID: name, Question: sparktest.Question{SQL: sql}, Answer: ask(sql)}
-			if verdict, _ := sparktest.Compare(c, ask(sql)); verdict != sparktest.Right || unrepeatable.MatchString(sql) {
-				c.Opaque = true
-			}
-			cases = append(cases, c)
+	ask := func(name string, queries []string) []sparktest.Case {
+		cases := make([]sparktest.Case, len(queries))
+		for i, sql := range queries {
+			cases[i].SQL = sql
 		}
+		return withAnswers(t, cases, filepath.Join(os.TempDir(), "millrace-"+name+".jsonl.gz"))
+	}
+	var describe, queries []string
+	for _, name := range firstColumn(t, ask("functions", []string{"SHOW FUNCTIONS"})[0].Answer) {
+		describe = append(describe, "DESCRIBE FUNCTION EXTENDED `"+name+"`")
+	}
+	for _, help := range ask("help", describe) {
+		queries = append(queries, examplesIn(strings.Join(firstColumn(t, help.Answer), "\n"))...)
+	}
+	cases := ask("examples", queries)
+	for i, c := range cases {
+		cases[i].Opaque = c.Opaque || unrepeatable.MatchString(c.SQL)
 	}
 	return cases
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -73,6 +74,9 @@ func writeCSV(c *Call) Expr {
 func readCSV(c *Call) Expr {
 	t, options := schemaArgument(c, c.Args[1]), optionsArgument(c, 2, "sep", "delimiter", "mode")
 	flatFields(c, t)
+	if slices.Contains(t.Fields.Names(), corruptField) {
+		c.Refuse("from_csv does not fill %s; leave it out of the schema", corruptField)
+	}
 	reader := recordReader{c, options, options.failsFast(c)}
 	fitted := c.Go(fitCSVByRow, onlyOfType(c, c.Args[0], expr.String), expr.StringOf(t.DDL()), options.separator(c), expr.BoolOf(reader.strict))
 	return reader.finish(reader.load(fitted, t), t, reader.strict)

@@ -202,12 +202,18 @@ func formatByType(c *Call) Expr {
 }
 
 func formatBytes(c *Call, data Expr, format string) Expr {
+	shownAs := func(function, args string) string {
+		if c.Function == "to_varchar" {
+			function = c.Function
+		}
+		return function + "(" + args + ")"
+	}
 	switch format {
 	case "hex", "base64":
-		c.Shown = format + "(" + data.Name + ")"
+		c.Shown = shownAs(format, data.Name)
 		return invoke(c, format, data)
 	case "utf-8":
-		c.Shown = "decode(" + data.Name + ", utf-8)"
+		c.Shown = shownAs("decode", data.Name+", utf-8")
 		return invoke(c, "decode", data, expr.StringOf(format))
 	}
 	c.Refuse("[INVALID_PARAMETER_VALUE.BINARY_FORMAT] the format of binary is 'base64', 'hex' or 'utf-8'")

@@ -26,10 +26,22 @@ func readJSON(c *Call) Expr {
 	if t.Kind == contracts.Map {
 		c.Shown = "entries"
 	}
+	checkCorruptField(c, t)
 	strict := options.failsFast(c)
 	fitted := c.Go(fitJSONByRow, onlyOfType(c, c.Args[0], expr.String), expr.StringOf(t.DDL()), expr.BoolOf(strict))
 	reader := recordReader{c, options, strict}
 	return reader.finish(reader.load(fitted, t), t, strict)
+}
+
+// corruptField, if a schema has it, holds the text of a document that does not fit.
+const corruptField = "_corrupt_record"
+
+func checkCorruptField(c *Call, t Type) {
+	at := slices.Index(t.Fields.Names(), corruptField)
+	hasTimes := expr.Holds(t, contracts.Date, contracts.Timestamp, contracts.TimestampNTZ) // which Go does not check
+	if at >= 0 && (t.Fields[at].Type.Kind != contracts.String || hasTimes) {
+		c.Refuse("%s must be a string, in a schema with no dates or timestamps; read those as strings and cast them", corruptField)
+	}
 }
 
 // recordReader builds values from the JSON that a Go function made of a document or a line of CSV.
@@ -119,6 +131,14 @@ var (
 			value := converter.Document(args[0].(string), t)
 			if converter.Faulty && args[2].(bool) {
 				return nil, expr.Failure("MALFORMED_RECORD_IN_PARSING", "%.200q does not fit the schema", args[0])
+			}
+			for i, member := range value.Items {
+				if t.Kind != contracts.Struct || member.Key != corruptField {
+					continue
+				}
+				if value.Items[i] = (jackson.Value{Key: corruptField}); converter.Faulty {
+					value.Items[i].Kind, value.Items[i].Text = jackson.String, args[0].(string)
+				}
 			}
 			return orNull(value.JSON(), value.Kind != jackson.Null), nil
 		},

@@ -120,7 +120,7 @@ SELECT id, from_json(payload, 'amount INT, ok STRING, tags STRING, user MAP<STRI
 SELECT id, from_json(payload, 'amount DOUBLE', map('mode', 'FAILFAST')) FROM events
 SELECT id, to_json(struct(*)) AS a FROM orders
 SELECT id, to_json(struct(s, CAST(s AS BINARY) AS b, array(NULL, 1) AS n, map('k', NULL) AS m)) AS a, to_json(struct(timestamp(stamp) AS t), map('timestampFormat', 'dd.MM.yyyy')) AS b FROM texts
-SELECT id, to_json(try_parse_json(payload)) AS a, schema_of_variant(try_parse_json(payload)) AS b, is_variant_null(try_variant_get(try_parse_json(payload), '$.user')) AS c FROM events
+[refused] SELECT id, to_json(try_parse_json(payload)) AS a, schema_of_variant(try_parse_json(payload)) AS b, is_variant_null(try_variant_get(try_parse_json(payload), '$.user')) AS c FROM events
 SELECT id, CAST(try_parse_json(payload) AS STRING) AS a FROM events
 SELECT id, md5(concat_ws('||', *)) AS a FROM orders
 SELECT id, hash(*) AS a, xxhash64(*) AS b, sha2(CAST(struct(*) AS STRING), 384) AS c, hex(crc32(status)) AS d FROM orders

@@ -35,3 +35,5 @@ SELECT to_csv(struct(CAST(NULL AS INT))), to_csv(struct(''))
 SELECT from_csv('1,"a,b", c ,,"",x"y,"p\\"q\\\\ \\n",TRUE,1.5d,#', 'a int, b string, c string, d string, e string, f string, g string, h boolean, i float, j string'), from_csv('#a,b', 'a string, b string'), from_csv(' "a",b', 'a string, b string'), from_csv(' ', 'a string')
 SELECT from_csv('1,2', 'a int', map('mode', 'FAILFAST'))
 [refused] SELECT from_csv('"a""b"', 'a string')
+SELECT id, from_json(js, 'a int, _corrupt_record string'), from_json('{"_corrupt_record":"z"}', 'a int, _corrupt_record string') FROM edges
+[both] SELECT id, CAST(try_parse_json(js) AS STRING), try_cast(try_parse_json(num) AS INT), try_cast(try_parse_json(num) AS DECIMAL(5,0)) FROM edges
