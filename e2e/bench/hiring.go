@@ -1,0 +1,192 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/goccy/go-yaml"
+	"github.com/sourcegraph/conc/pool"
+
+	"github.com/millrace-etl/millrace/e2e/servers"
+	"github.com/millrace-etl/millrace/pkg/engine"
+)
+
+var (
+	//go:embed hiring.sql
+	writeHiringFile string
+	//go:embed hiring.py
+	sparkHiringJob string
+)
+
+const (
+	exampleRuns = 5
+
+	// createHiring takes the types of the two fractions. An empty cell becomes 0, as in the job.
+	createHiring = `CREATE TABLE hiring (name String, gender String, source String, designation String, team String,
+		previous_organisation String, skills String, expected_joining_date Date32, joining_status String, experience %s,
+		previous_ctc Int64, offered_ctc Int64, monthly_salary %s, current_status String) ENGINE = MergeTree ORDER BY ()`
+
+	// checksum compares fractions in hundredths, since Spark infers doubles. A NULL would leave its row out of the sum.
+	checksum = `SELECT count(), sum(sipHash64(name, gender, source, designation, team, previous_organisation, skills,
+		toString(expected_joining_date), joining_status, toInt64(round(experience * 100)), toInt64(previous_ctc),
+		toInt64(offered_ctc), toInt64(round(monthly_salary * 100)), current_status)) FROM hiring`
+)
+
+// contender loads the table hiring.
+type contender struct {
+	name string
+	load func(context.Context) (cost, error)
+}
+
+func (b bench) exampleJob() string { return filepath.Join(b.root, "examples", "hiring", "job.yaml") }
+
+// runJob starts Millrace on an empty data directory. With no URL it loads the embedded warehouse.
+func (b bench) runJob(job, warehouse string) func(context.Context) (cost, error) {
+	return func(ctx context.Context) (cost, error) {
+		data, err := os.MkdirTemp(b.dir, "data-")
+		if err != nil {
+			return cost{}, err
+		}
+		environment := []string{"MILLRACE_DATA_DIR=" + data}
+		if warehouse != "" {
+			environment = append(environment, "MILLRACE_CONNECTION_WAREHOUSE="+warehouse)
+		}
+		return measure(ctx, b.dir, environment, b.millrace, "run", job)
+	}
+}
+
+func (b bench) example(ctx context.Context) error {
+	var medians []cost
+	for _, c := range []contender{
+		{"into the embedded warehouse", b.runJob(b.exampleJob(), "")},
+		{"into ClickHouse", b.runJob(b.exampleJob(), b.database.Native.String())},
+	} {
+		costs := make([]cost, exampleRuns)
+		for i := range costs {
+			spent, err := c.load(ctx)
+			if err != nil {
+				return err
+			}
+			costs[i] = cost{name: c.name, elapsed: spent.elapsed, peak: spent.peak}
+		}
+		slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.elapsed, b.elapsed) })
+		medians = append(medians, costs[exampleRuns/2])
+	}
+	return report(fmt.Sprintf("The 200-row example, median of %d", exampleRuns), medians)
+}
+
+func (b bench) hiring(ctx context.Context, rows int) error {
+	job, err := b.layOutHiring(ctx, rows)
+	if err != nil {
+		return err
+	}
+	contenders := []contender{
+		{"Millrace, native, types inferred", b.runJob(job, b.database.Native.String())},
+		{"Millrace, HTTP, types inferred", b.runJob(job, b.database.HTTP.String())},
+		{"ClickHouse's loader, types given", b.loader},
+	}
+	if b.withSpark {
+		contenders = append(contenders, contender{"Spark to Parquet, types inferred, then ClickHouse", b.spark})
+	}
+	costs, sums := make([]cost, len(contenders)), make([]string, len(contenders))
+	for i, c := range contenders {
+		log.Print("running: ", c.name)
+		// A table left in place would go on merging in the next one's time.
+		if _, err := b.database.Query(ctx, "DROP TABLE IF EXISTS hiring SYNC"); err != nil {
+			return err
+		}
+		if costs[i], err = c.load(ctx); err != nil {
+			return err
+		}
+		if sums[i], err = b.database.Query(ctx, checksum); err != nil {
+			return err
+		}
+		if costs[i].name = c.name; sums[i] != sums[0] || !strings.HasPrefix(sums[i], fmt.Sprint(rows, "\t")) {
+			return fmt.Errorf("%s loaded other rows than the file's %d: the counts and checksums so far are %q", c.name, rows, sums[:i+1])
+		}
+	}
+	_, err = b.database.Query(ctx, "DROP TABLE hiring SYNC")
+	return errors.Join(err, report(fmt.Sprintf("%d rows on %d cores, all with one checksum", rows, runtime.NumCPU()), costs))
+}
+
+// layOutHiring writes the file beside a copy of the example's job, whose path it returns.
+func (b bench) layOutHiring(ctx context.Context, rows int) (string, error) {
+	log.Printf("writing %d rows", rows)
+	session, err := engine.Open(ctx, engine.Config{Scratch: b.dir})
+	if err != nil {
+		return "", err
+	}
+	defer session.Close()
+	variables := fmt.Sprintf("SET VARIABLE rows = %d; SET VARIABLE path = %s;\n", rows, engine.Literal(filepath.Join(b.dir, "hiring.csv")))
+	if _, err := session.ExecContext(ctx, variables+writeHiringFile); err != nil {
+		return "", err
+	}
+	text, err := os.ReadFile(b.exampleJob())
+	if err != nil {
+		return "", err
+	}
+	job := filepath.Join(b.dir, "job.yaml")
+	return job, os.WriteFile(job, text, 0o600)
+}
+
+func (b bench) loader(ctx context.Context) (cost, error) {
+	return b.insert(ctx, fmt.Sprintf(createHiring, "Decimal(18, 1)", "Decimal(18, 2)"), "CSVWithNames", "hiring.csv")
+}
+
+// insert creates the table and sends it the files that match the pattern, one for each core at a time.
+func (b bench) insert(ctx context.Context, create, format, pattern string) (cost, error) {
+	started := time.Now()
+	paths, err := filepath.Glob(filepath.Join(b.dir, pattern))
+	if err == nil {
+		_, err = b.database.Query(ctx, create)
+	}
+	if err != nil {
+		return cost{}, err
+	}
+	senders := pool.New().WithErrors().WithMaxGoroutines(runtime.NumCPU())
+	for _, path := range paths {
+		senders.Go(func() error {
+			file, err := os.Open(path)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			_, err = b.database.Send(ctx, "INSERT INTO hiring SETTINGS async_insert = 0 FORMAT "+format, file)
+			return err
+		})
+	}
+	err = senders.Wait()
+	return cost{elapsed: time.Since(started)}, err
+}
+
+func (b bench) spark(ctx context.Context) (cost, error) {
+	python, environment, err := servers.Spark()
+	if err != nil {
+		return cost{}, err
+	}
+	text, err := os.ReadFile(b.exampleJob())
+	if err != nil {
+		return cost{}, err
+	}
+	var job struct{ Steps []struct{ SQL string } }
+	if err := yaml.Unmarshal(text, &job); err != nil {
+		return cost{}, err
+	}
+	spent, err := measure(ctx, b.dir, environment, python, "-c", sparkHiringJob, job.Steps[1].SQL)
+	if err != nil {
+		return spent, err
+	}
+	loading, err := b.insert(ctx, fmt.Sprintf(createHiring, "Float64", "Float64"), "Parquet", "spark/*.parquet")
+	spent.elapsed += loading.elapsed
+	return spent, err
+}

@@ -1,0 +1,59 @@
+// Command bench times the hiring workload in Millrace, in Spark and in ClickHouse's own loader,
+// and fails unless all of them load the same rows.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"log"
+	"os"
+	"os/signal"
+
+	"github.com/millrace-etl/millrace/e2e/servers"
+)
+
+// bench is what every workload needs.
+type bench struct {
+	root, dir, millrace string
+	database            *servers.ClickHouse
+	withSpark           bool
+}
+
+func main() {
+	rows := flag.Int("rows", 10_000_000, "rows in the hiring file")
+	withSpark := flag.Bool("spark", true, "run Spark too, installing it on first use")
+	flag.Parse()
+	log.SetFlags(0)
+	if err := run(*rows, *withSpark); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(rows int, withSpark bool) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	b := bench{withSpark: withSpark}
+	if b.root, err = servers.Root(); err != nil {
+		return err
+	}
+	if b.millrace, err = servers.Millrace(); err != nil {
+		return err
+	}
+	if b.dir, err = os.MkdirTemp("", "millrace-bench-"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	server, err := servers.StartClickHouse()
+	if err != nil {
+		return err
+	}
+	defer server.Stop()
+	if b.database, err = server.NewDatabase(ctx); err != nil {
+		return err
+	}
+	if err := b.example(ctx); err != nil {
+		return err
+	}
+	return b.hiring(ctx, rows)
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+	"time"
+)
+
+const sampleEvery = 50 * time.Millisecond
+
+// cost is what one contender took.
+type cost struct {
+	name    string
+	elapsed time.Duration
+	peak    int64 // bytes; 0 where no process of its own ran
+}
+
+// measure runs a command to its end. Its peak memory is the sum of its processes' own peaks.
+func measure(ctx context.Context, dir string, environment []string, command ...string) (cost, error) {
+	var output bytes.Buffer
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &output, &output
+	for _, variable := range os.Environ() {
+		if !strings.HasPrefix(variable, "MILLRACE_") { // a benchmark must not overwrite anyone's own table
+			cmd.Env = append(cmd.Env, variable)
+		}
+	}
+	cmd.Env = append(cmd.Env, environment...)
+	started := time.Now()
+	if err := cmd.Start(); err != nil {
+		return cost{}, err
+	}
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	var spent cost
+	for ticks := time.Tick(sampleEvery); ; {
+		select {
+		case <-ticks:
+			spent.peak = max(spent.peak, peakOf(fmt.Sprint(cmd.Process.Pid)))
+		case err := <-ended:
+			if spent.elapsed = time.Since(started); err != nil {
+				return spent, fmt.Errorf("%s: %w\n%s", filepath.Base(command[0]), err, &output)
+			}
+			return spent, nil
+		}
+	}
+}
+
+// peakOf reads Linux's /proc. A process that has just ended counts as nothing.
+func peakOf(pid string) (peak int64) {
+	status, _ := os.ReadFile("/proc/" + pid + "/status")
+	_, field, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(field, &peak)
+	peak <<= 10
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			peak += peakOf(child)
+		}
+	}
+	return peak
+}
+
+// report prints the costs, with each one's time relative to the first.
+func report(title string, costs []cost) error {
+	var text strings.Builder
+	text.WriteString(title + "\tseconds\ttimes the first\tpeak MB\n")
+	for _, c := range costs {
+		peak := "-"
+		if c.peak > 0 {
+			peak = fmt.Sprint(c.peak / 1e6)
+		}
+		fmt.Fprintf(&text, "  %s\t%.2f\t%.2f\t%s\n", c.name, c.elapsed.Seconds(), float64(c.elapsed)/float64(costs[0].elapsed), peak)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
+	if _, err := fmt.Fprintln(table, text.String()); err != nil {
+		return err
+	}
+	return table.Flush()
+}
