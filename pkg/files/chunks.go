@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/files/internal/column"
@@ -107,8 +106,6 @@ func (c *chunker) reopen(ctx context.Context, src *source, from, to int64) (text
 	return text, 0, err
 }
 
-var outputs = sync.Pool{New: func() any { return new(column.Output) }}
-
 func (c *chunker) rewrite(ctx context.Context, src *source, spans []span) error {
 	var places []input.Place
 	for _, s := range spans {
@@ -134,23 +131,21 @@ func (c *chunker) rewrite(ctx context.Context, src *source, spans []span) error 
 		}
 		places, at = places[1:], place.End()
 		return input.Reread(text, place)
-	}, func(block *input.Block) (*column.Output, error) {
-		out, _ := outputs.Get().(*column.Output)
-		*out = column.Output{Target: target, Data: out.Data[:0]}
-		return out, src.reader.Rewrite(block, out)
-	}, func(_ input.Place, out *column.Output) error {
-		defer outputs.Put(out)
-		return c.collect(ctx, src, out)
+	}, func(block *input.Block) (*rewritten, error) {
+		return c.rewriteBlock(ctx, src, target, block)
+	}, func(_ input.Place, block *rewritten) error {
+		defer block.release()
+		if err := c.reject(&c.aside, src, block.Rejects); err != nil {
+			return err
+		}
+		return block.each(func(rows column.Rows) error { return c.collect(ctx, rows) })
 	})
 }
 
-func (c *chunker) collect(ctx context.Context, src *source, out *column.Output) error {
-	if err := c.reject(&c.aside, src, out.Rejects); err != nil {
-		return err
-	}
-	c.pendingRows, c.longestRow = c.pendingRows+out.Rows, max(c.longestRow, out.LongestRow)
-	c.multiline = c.multiline || input.CountLines(out.Data) != out.Rows || bytes.IndexByte(out.Data, '\r') >= 0
-	if err := c.pending.write(c.Scratch, out.Data); err != nil || c.pending.size < c.ChunkBytes {
+func (c *chunker) collect(ctx context.Context, rows column.Rows) error {
+	c.pendingRows, c.longestRow = c.pendingRows+rows.Count, max(c.longestRow, rows.LongestRow)
+	c.multiline = c.multiline || input.CountLines(rows.Data) != rows.Count || bytes.IndexByte(rows.Data, '\r') >= 0
+	if err := c.pending.write(c.Scratch, rows.Data); err != nil || c.pending.size < c.ChunkBytes {
 		return err
 	}
 	return c.flush(ctx)

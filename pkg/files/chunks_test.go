@@ -44,6 +44,34 @@ func TestRowsAcrossDuckDBsBuffers(t *testing.T) {
 	}
 }
 
+func TestRowsThatGrowStayInOrder(t *testing.T) {
+	var text strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&text, "c%d,", i)
+	}
+	for i := range 20_000 {
+		fmt.Fprintf(&text, "\n%d", i)
+	}
+	request := requestFor(t, options{PadRows: true, Delimiter: ","}, save(t, "a.csv", text.String()))
+	table := must(files.Scan(t.Context(), request))
+	session, relation := openTable(t, request, table.Manifest)
+	var inOrder bool
+	must(0, session.QueryRowContext(t.Context(), "SELECT list(c0) = range(20000) FROM (SELECT c0 FROM ("+relation.SQL+") LIMIT 99999)").Scan(&inOrder))
+	if !inOrder || len(table.Chunks) < 3 {
+		t.Fatalf("in order: %t, in %d chunks", inOrder, len(table.Chunks))
+	}
+}
+
+func TestQueriesSeeTheTablesTypes(t *testing.T) {
+	request := requestFor(t, options{}, save(t, "a.csv", "n,s\n1.5,x\n2.25,7\n"))
+	session, relation := openTable(t, request, must(files.Scan(t.Context(), request)).Manifest)
+	var got string
+	err := session.QueryRowContext(t.Context(), "SELECT concat(CAST(n AS VARCHAR), TRY_CAST(s AS INT)) FROM ("+relation.SQL+")").Scan(&got)
+	if err != nil || got != "1.50" {
+		t.Fatalf("got %q, %v", got, err)
+	}
+}
+
 func TestSmallFilesShareAChunk(t *testing.T) {
 	var paths []string
 	for i := range 20 {

@@ -20,7 +20,8 @@ type columns struct {
 	shapes []*column.Shape
 	places map[string]int // by folded name
 	// first is the first delimited file, which the others must match in having a header.
-	first *source
+	first     *delimited.Reader
+	firstName string
 }
 
 func (c *columns) find(name string) int {
@@ -140,16 +141,16 @@ func withoutMargins(reader *delimited.Reader, found *column.Fields) (kept func(i
 // checkLike refuses files that cannot be matched: without a header there are only positions to go by.
 func (s *scan) checkLike(src *source, reader *delimited.Reader) error {
 	if s.columns.first == nil {
-		s.columns.first = src
+		s.columns.first, s.columns.firstName = reader, src.Name
 	}
-	first, _ := s.columns.first.reader.(*delimited.Reader)
+	first := s.columns.first
 	switch {
 	case s.declared != nil:
 		return nil
 	case (first.Names == nil) != (reader.Names == nil):
-		return fmt.Errorf("of this file and %s, one seems to have a header and the other none; set `header`, or name the columns in `schema`", s.columns.first.Name)
+		return fmt.Errorf("of this file and %s, one seems to have a header and the other none; set `header`, or name the columns in `schema`", s.columns.firstName)
 	case reader.Names == nil && reader.Width != first.Width:
-		return fmt.Errorf("it has %d columns and %s has %d, with no header to match them by", reader.Width, s.columns.first.Name, first.Width)
+		return fmt.Errorf("it has %d columns and %s has %d, with no header to match them by", reader.Width, s.columns.firstName, first.Width)
 	default:
 		return nil
 	}

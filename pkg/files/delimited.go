@@ -66,9 +66,9 @@ func (s *scan) findLayout(blocks *input.Blocks, sheetWidth int) (head []byte, la
 			continue
 		}
 		if sheetWidth > 0 {
-			layout, err = delimited.FindInSheet(head, sheetWidth, s.Options, s.declared.Names())
+			layout, err = delimited.FindInSheet(head, sheetWidth, s.Options, s.knownNames())
 		} else {
-			layout, err = delimited.Find(head, atEnd, s.Options, s.declared.Names())
+			layout, err = delimited.Find(head, atEnd, s.Options, s.knownNames())
 		}
 		if layout.Width == 0 && last && !atEnd {
 			err = input.ErrLongRow
@@ -84,6 +84,14 @@ func (s *scan) findLayout(blocks *input.Blocks, sheetWidth int) (head []byte, la
 		}
 		return head, layout, err
 	}
+}
+
+// knownNames are those of the schema, or else of the first file's header.
+func (s *scan) knownNames() []string {
+	if s.declared == nil && s.columns.first != nil {
+		return s.columns.first.Names
+	}
+	return s.declared.Names()
 }
 
 // nameColumns names the file's cells, and says which of them need a profile.

@@ -11,8 +11,8 @@ import (
 )
 
 // rewritten scans text so that all of it is rewritten, and returns what came of it. It needs no DuckDB.
-func rewritten(t *testing.T, name, text string, chunkBytes int64) (outcome string, failed bool) {
-	request := requestFor(t, options{FileColumn: "the file", MaxRejects: "100%"}, save(t, name, text))
+func rewritten(t *testing.T, text string, chunkBytes int64) (outcome string, failed bool) {
+	request := requestFor(t, options{FileColumn: "the file", MaxRejects: "100%"}, save(t, "table", text))
 	request.ChunkBytes = chunkBytes
 	table, err := files.Scan(t.Context(), request)
 	if err != nil {
@@ -30,25 +30,17 @@ func rewritten(t *testing.T, name, text string, chunkBytes int64) (outcome strin
 	return outcome, false
 }
 
-func fuzzScan(f *testing.F, name, seeds string) {
-	for _, path := range must(filepath.Glob(seeds)) {
-		f.Add(string(must(os.ReadFile(path))), uint8(3))
+func FuzzScanIsTheSameInAnyChunks(f *testing.F) {
+	for _, path := range must(filepath.Glob("testdata/saved/*/input.*[vnl]")) {
+		f.Add(string(must(os.ReadFile(path))), uint8(20))
 	}
 	f.Fuzz(func(t *testing.T, text string, chunkBytes uint8) {
-		whole, wholeFailed := rewritten(t, name, text, 1<<20)
-		pieces, piecesFailed := rewritten(t, name, text, int64(chunkBytes)+1)
+		whole, wholeFailed := rewritten(t, text, 1<<20)
+		pieces, piecesFailed := rewritten(t, text, int64(chunkBytes)+1)
 		if whole != pieces || wholeFailed != piecesFailed {
 			t.Fatalf("as one chunk:\n%q\nin pieces:\n%q", whole, pieces)
 		}
 	})
-}
-
-func FuzzDelimitedIsTheSameInAnyChunks(f *testing.F) {
-	fuzzScan(f, "a.csv", "testdata/saved/*/input.csv")
-}
-
-func FuzzJSONIsTheSameInAnyChunks(f *testing.F) {
-	fuzzScan(f, "a.json", "testdata/saved/*/input.json*[nl]")
 }
 
 // DuckDB must read the chunks that are left in place as the scanner itself does.

@@ -10,19 +10,21 @@ import (
 	"github.com/millrace-etl/millrace/pkg/files"
 )
 
-func saveParquet(t *testing.T, query string) string {
+func saveParquet(t *testing.T, query, more string) string {
 	t.Helper()
 	scratch := filepath.Join(t.TempDir(), "year=2024")
 	session := must(engine.Open(t.Context(), engine.Config{Scratch: filepath.Dir(scratch)}))
 	defer session.Close()
-	must(session.ExecContext(t.Context(), "COPY ("+query+") TO "+engine.Literal(scratch)+" (FORMAT parquet, PER_THREAD_OUTPUT)"))
+	must(session.ExecContext(t.Context(), "COPY ("+query+") TO "+engine.Literal(scratch)+" (FORMAT parquet, PER_THREAD_OUTPUT"+more+")"))
 	return filepath.Join(scratch, "data_0.parquet")
 }
 
 func TestParquet(t *testing.T) {
+	const legacy = ", KV_METADATA {'org.apache.spark.version': '2.4.8'}"
 	cases := map[string]struct {
 		queries             []string
 		options             contracts.FileOptions
+		written             string
 		schema, rows, error string
 	}{
 		"nested": {
@@ -40,17 +42,20 @@ func TestParquet(t *testing.T) {
 			schema:  "id decimal(11,1), s struct<x:int,y:string>, note string",
 			rows:    "1.0|{'x': 1, 'y': NULL}|∅\n2.5|{'x': 2, 'y': b}|n",
 		},
-		"no rows":     {queries: []string{`SELECT 1 id WHERE false`}, schema: "id int"},
-		"nanoseconds": {queries: []string{`SELECT '2024-01-31 10:00:00.000000001'::TIMESTAMP_NS e`}, error: `00.000000001 in column "e"`},
-		"interval":    {queries: []string{`SELECT INTERVAL 1 DAY i`}, error: `column "i" cannot be read`},
-		"conflict":    {queries: []string{`SELECT 1 id`, `SELECT 'a' id`}, error: `"id" is string here but int`},
-		"no rounding": {queries: []string{`SELECT 12.75 n`}, options: contracts.FileOptions{Schema: "n INT"}, error: `12.75 in column "n"`},
+		"file column":  {queries: []string{`SELECT 1 id`}, options: contracts.FileOptions{FileColumn: "f"}, schema: "id int, f string", rows: "1|data_0.parquet"},
+		"Julian dates": {queries: []string{`SELECT DATE '1500-01-01' d`}, written: legacy, error: "legacy calendar"},
+		"later dates":  {queries: []string{`SELECT DATE '1700-01-01' d`}, written: legacy, schema: "d date", rows: "1700-01-01"},
+		"no rows":      {queries: []string{`SELECT 1 id WHERE false`}, schema: "id int"},
+		"nanoseconds":  {queries: []string{`SELECT '2024-01-31 10:00:00.000000001'::TIMESTAMP_NS e`}, error: `00.000000001 in column "e"`},
+		"interval":     {queries: []string{`SELECT INTERVAL 1 DAY i`}, error: `column "i" cannot be read`},
+		"conflict":     {queries: []string{`SELECT 1 id`, `SELECT 'a' id`}, error: `"id" is string here but int`},
+		"no rounding":  {queries: []string{`SELECT 12.75 n`}, options: contracts.FileOptions{Schema: "n INT"}, error: `12.75 in column "n"`},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			var paths []string
 			for _, query := range c.queries {
-				paths = append(paths, saveParquet(t, query))
+				paths = append(paths, saveParquet(t, query, c.written))
 			}
 			request := requestFor(t, c.options, paths...)
 			table, err := files.Scan(t.Context(), request)

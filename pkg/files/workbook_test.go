@@ -44,7 +44,11 @@ func TestWorkbooks(t *testing.T) {
 		"first sheet":    {text: book(people, second), want: idAndName, note: `"Towns"`},
 		"named sheet":    {text: book(people, second), options: options{Sheet: "towns"}, want: "town string\nOslo"},
 		"empty sheet":    {text: book(nil, second), want: "town string\nOslo"},
-		"no such sheet":  {text: book(people, second), options: options{Sheet: "Town"}, error: `did you mean "Towns"`},
+		"cover sheet": {
+			text:  book([]sheetRow{{"Read me"}}, second, func(f *excelize.File) error { return f.SetCellValue("Towns", "B1", "n") }),
+			error: "choose with `sheet`",
+		},
+		"no such sheet": {text: book(people, second), options: options{Sheet: "Town"}, error: `did you mean "Towns"`},
 		"kinds": {
 			text: book([]sheetRow{{"a", "b", "c", "d", "e"}, {1.234, "12", true, "\"x\",\r\n\\n", time.Date(2024, 1, 31, 10, 0, 1, 0, time.UTC)}, {0.1}}),
 			want: "a decimal(18,3), b string, c boolean, d string, e timestamp\n1.234|12|true|\"x\",\r\n\\n|2024-01-31 10:00:01+00\n0.100|∅|∅|∅|∅",

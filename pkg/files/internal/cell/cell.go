@@ -3,6 +3,8 @@ package cell
 
 import (
 	"bytes"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -45,6 +47,13 @@ type Rules struct {
 
 // IsNull reports whether text is the user's word for NULL.
 func (r *Rules) IsNull(text []byte) bool { return r.Null != "" && string(text) == r.Null }
+
+var missingWords = []string{"na", "n/a", "#n/a", "null", "none", "nan", "nil", "-", "--", "?", `\n`}
+
+// SaysMissing reports whether text is one of the usual words for no value. It stays text all the same.
+func SaysMissing(text string) bool {
+	return len(text) <= 4 && slices.Contains(missingWords, strings.ToLower(text))
+}
 
 // Trim removes the padding around a value.
 func Trim(text []byte) []byte {

@@ -3,6 +3,7 @@ package cell
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -71,9 +72,7 @@ func (p *Profile) Infer(setting Setting) (dataType contracts.Type, why string) {
 	case seen&^(isMoment|isNumericDate) == 0:
 		dataType, why = p.momentType(reading)
 	case p.traits.has(isText | code):
-		if p.texts < patience && p.values > p.texts && p.traits.has(isText) && p.Stray.Text != "" {
-			why = fmt.Sprintf("%s; if that stands for no value, set `null_value`", p.Stray)
-		}
+		why = p.whyText()
 	case seen == isBoolean:
 		dataType = contracts.Of(contracts.Boolean)
 	case seen.has(isNumber) && !seen.has(isBoolean|isMoment):
@@ -82,6 +81,32 @@ func (p *Profile) Infer(setting Setting) (dataType contracts.Type, why string) {
 		why = "it mixes numbers, dates or booleans"
 	}
 	return dataType, why
+}
+
+// lookalikes are values that a person would take for numbers or dates.
+var lookalikes = []struct {
+	pattern *regexp.Regexp
+	why     string
+}{
+	{regexp.MustCompile(`^-?(?:0|[1-9][\d.,\x{a0}]*)$`), "a number that is stored as text; `schema` converts it"},
+	{regexp.MustCompile(`^[-(]?\p{Sc} ?-?[\d.,]+\)?$|^-?\d[\d.,]*(?: ?[%\p{Sc}]| \pL{1,3})$|^\([\d.,]+\)$`), "a number with a unit or a sign that it would lose; convert it in SQL"},
+	{regexp.MustCompile(`^\d\d?(?:/\d\d?/|-\w{2,3}-)\d\d(?: |$)|^\d\d\.\d\d\.\d\d$`), "a date with no century; set `date_format`, such as dd/MM/yy"},
+	{regexp.MustCompile(`^\d{4}-.*:\d\d\.\d{7}`), "which is finer than the microseconds of a timestamp"},
+}
+
+func (p *Profile) whyText() string {
+	if !p.traits.has(isText) {
+		return ""
+	}
+	for _, lookalike := range lookalikes {
+		if lookalike.pattern.MatchString(p.Stray.Text) {
+			return fmt.Sprintf("%s, %s", p.Stray, lookalike.why)
+		}
+	}
+	if p.Stray.Text != "" && (p.values > p.texts || p.values > 0 && SaysMissing(p.Stray.Text)) {
+		return fmt.Sprintf("%s; if that stands for no value, set `null_value`", p.Stray)
+	}
+	return ""
 }
 
 func (e Example) String() string {

@@ -38,6 +38,7 @@ func (n *number) parse(text []byte, mark Mark) bool {
 		}
 	}
 	n.point = n.count
+	grouped := n.count > whole
 	if len(rest) > 0 && rest[0] == byte(mark) {
 		places, before := leadingDigits(rest[1:]), n.count
 		if places == 0 || !n.push(rest[1:1+places]) {
@@ -49,7 +50,7 @@ func (n *number) parse(text []byte, mark Mark) bool {
 	} else if whole == 0 {
 		return false
 	}
-	return len(rest) == 0 || n.exponent(rest)
+	return len(rest) == 0 || !grouped && n.exponent(rest)
 }
 
 func (n *number) sign(text []byte) []byte {

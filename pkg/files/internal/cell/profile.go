@@ -76,8 +76,8 @@ func (p *Profile) Done() bool { return p.texts >= patience && !p.Declared || p.I
 // Empty reports whether the column has had no value.
 func (p *Profile) Empty() bool { return p.values == 0 && p.texts == 0 }
 
-// KeepText makes the column text, whatever it holds.
-func (p *Profile) KeepText() { p.traits, p.texts = p.traits|isText, p.texts+patience }
+// Unknown is the profile of values that were not looked at, each of which must be checked.
+func Unknown() Profile { return Profile{traits: isText} }
 
 // Add takes a value that is not NULL. at is kept as the line of an example.
 func (p *Profile) Add(text []byte, origin Origin, rules *Rules, at int) {
@@ -185,9 +185,9 @@ func (p *Profile) classifyNumber(text []byte, origin Origin, rules *Rules) trait
 	case byPoint && byComma && point.point == comma.point:
 		found = point.traits
 	case byPoint && byComma && point.point < comma.point:
-		found = pointOrGroup
+		found = point.traits | pointOrGroup
 	case byPoint && byComma:
-		found = commaOrGroup | respelled
+		found = point.traits | commaOrGroup
 	case byPoint:
 		found = point.traits | onlyPoint
 	case byComma:
@@ -238,10 +238,10 @@ func (p *Profile) Merge(other *Profile) {
 	p.significant = max(p.significant, other.significant)
 }
 
-// Examples are those that a message may yet show. Their lines are still the positions that Add was given.
+// Examples are the values that a message may show. Their lines are still the positions that Add was given.
 func (p *Profile) Examples() (examples []*Example) {
 	for _, e := range []*Example{&p.Stray, &p.Unsettled} {
-		if e.Text != "" && !p.Done() {
+		if e.Text != "" {
 			examples = append(examples, e)
 		}
 	}

@@ -50,8 +50,7 @@ func (s *Shape) Infer(setting cell.Setting) (dataType contracts.Type, why string
 // Plan reads the shape, which may be nil, as a type.
 func (s *Shape) Plan(dataType contracts.Type, setting cell.Setting) *Plan {
 	if s == nil {
-		s = &Shape{}
-		s.Scalars.KeepText() // nothing is known of its values, so each is checked
+		s = &Shape{Scalars: cell.Unknown()}
 	}
 	plan := &Plan{Reading: s.Scalars.As(dataType, setting)}
 	switch dataType.Kind {

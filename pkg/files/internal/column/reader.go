@@ -37,14 +37,25 @@ type Survey struct {
 // (as JSON) are always in quotes.
 const Null = `\N`
 
-// Output takes a block's rows, rewritten.
+// Rows are rewritten rows.
+type Rows struct {
+	Data       []byte
+	Count      int64
+	LongestRow int
+}
+
+// Output takes a block's rows.
 type Output struct {
 	Target
-	Data       []byte
-	Rows       int64
-	LongestRow int
-	Rejects    []contracts.Reject
+	Rows
+	Rejects []contracts.Reject
+	// Spill takes the rows so far once they are large, as NULL for many missing columns makes them.
+	Spill func(Rows) error
+	// Err is the first error of Spill.
+	Err error
 }
+
+const spillBytes = 4 << 20
 
 // Target is the table that a file's rows go to.
 type Target struct {
@@ -63,11 +74,14 @@ type Target struct {
 func (o *Output) EndRow(start int) {
 	o.Data = append(o.Data[:len(o.Data)-1], o.Suffix...)
 	o.LongestRow = max(o.LongestRow, len(o.Data)-start)
-	o.Rows++
+	if o.Count++; len(o.Data) > spillBytes {
+		o.Err = o.Spill(o.Rows)
+		o.Rows = Rows{Data: o.Data[:0]}
+	}
 }
 
 // Stopped reports whether further rows are of no use.
-func (o *Output) Stopped() bool { return o.Strict && len(o.Rejects) > 0 }
+func (o *Output) Stopped() bool { return o.Err != nil || o.Strict && len(o.Rejects) > 0 }
 
 // AppendQuoted writes text as a rewritten cell.
 func AppendQuoted(out, text []byte) []byte {

@@ -21,10 +21,10 @@ var (
 func (s *sample) hasHeader(top int, known []string) (bool, error) {
 	first := s.rows[top]
 	unlike, alike := s.evidence(top)
-	years := 0
+	years, named := 0, 0
 	for _, text := range first.cells {
 		if slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, text) }) {
-			return true, nil
+			named++
 		}
 		if year.MatchString(text) {
 			years++
@@ -32,6 +32,8 @@ func (s *sample) hasHeader(top int, known []string) (bool, error) {
 	}
 	overYears := years > 0 && years >= alike && !s.hasYearsBelow(top)
 	switch {
+	case 2*named > first.filled, named > 0 && alike == 0:
+		return true, nil
 	case unlike > 0 && (unlike > alike || overYears || s.isSeries(top)), overYears && years > 1:
 		return true, nil
 	case unlike > 0, overYears && alike > 0 && first.families[0] <= cell.Text:

@@ -60,7 +60,7 @@ func (r *Reader) judge(rows *Rows) verdict {
 	case rows.Fault != nil:
 		return malformed
 	case (len(first) == 0 || first[0]-'!' >= 0x5f) && rows.Blank():
-		if rows.Count > 1 {
+		if rows.Count > 1 || r.Width == 1 {
 			return emptyRow
 		}
 		return blankLine

@@ -33,11 +33,6 @@ type sample struct {
 	below map[int][]cell.Family // by row, once asked for
 }
 
-// missing matches the usual words for no value, which say nothing about a header.
-func missing(text string) bool {
-	return len(text) <= 4 && slices.Contains([]string{"na", "n/a", "#n/a", "null", "none", "nan", "nil", "-", "--", "?", `\n`}, strings.ToLower(text))
-}
-
 func takeSample(dialect Dialect, data []byte) *sample {
 	s := &sample{Dialect: dialect, below: map[int][]cell.Family{}}
 	widths, gap, cells := map[int]int{}, false, 0
@@ -103,7 +98,7 @@ func (s *sample) familyBelow(top, column int) cell.Family {
 func (s *sample) commonestFamily(top, column int) cell.Family {
 	var counts [cell.Boolean + 1]int
 	for _, r := range s.rows[top+1:] {
-		if column < len(r.cells) && (r.families[column] != cell.Text || !missing(r.cells[column])) {
+		if column < len(r.cells) && (r.families[column] != cell.Text || !cell.SaysMissing(r.cells[column])) {
 			counts[r.families[column]]++
 		}
 	}
@@ -123,7 +118,7 @@ func (s *sample) evidence(top int) (unlike, alike int) {
 	r := s.rows[top]
 	for column, family := range r.families {
 		switch below := s.familyBelow(top, column); {
-		case below <= cell.Text, family == cell.Blank, missing(r.cells[column]):
+		case below <= cell.Text, family == cell.Blank, cell.SaysMissing(r.cells[column]):
 		case family == below:
 			alike++
 		default:

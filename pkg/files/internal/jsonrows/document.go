@@ -22,6 +22,8 @@ type document struct {
 	state  state
 	found  bool // the path has led to its end in this top-level value
 	others []string
+	// afterArray says that the last piece was the end of an array of records.
+	afterArray bool
 }
 
 type state uint8
@@ -40,7 +42,8 @@ const (
 
 var errMore = errors.New("more data is needed")
 
-// cut is an input.Cut. A block holds records, and between them only spaces and commas.
+// cut is an input.Cut. A block holds records, and between them only spaces, commas, and the brackets where
+// one array ends and the next starts.
 func (d *document) cut(data []byte, atEnd bool) (skip, length int, err error) {
 	at, start, end := 0, 0, 0
 	for {
@@ -55,6 +58,7 @@ func (d *document) cut(data []byte, atEnd bool) (skip, length int, err error) {
 			}
 			return at, 0, d.explain(err)
 		}
+		d.afterArray = !isRecord && data[at] == ']'
 		if isRecord && end == 0 {
 			start = at
 		}
@@ -83,10 +87,10 @@ func (d *document) explain(err error) error {
 
 func (d *document) staysAmongRecords(next byte) bool {
 	switch d.state {
-	case atRecord, afterRecord:
-		return next != ']'
+	case atFirstRecord, atRecord, afterRecord:
+		return next != ']' || len(d.path) == 0
 	case atTop:
-		return len(d.path) == 0 && (next != '[' || d.whole)
+		return len(d.path) == 0 && (next != '[' || d.whole || d.afterArray)
 	default:
 		return false
 	}
@@ -146,7 +150,7 @@ func (d *document) enter(data []byte, atEnd bool) (size int, isRecord bool, err 
 	}
 	size, err = valueSize(data, atEnd)
 	d.leaveValue()
-	return size, string(data[:size]) != "null", err
+	return size, d.depth == 0 || string(data[:size]) != "null", err
 }
 
 func (d *document) leaveValue() {

@@ -19,7 +19,24 @@ func (p *parser) repeatedKey() (key string, found bool) {
 	return "", false
 }
 
+// keysDifferAtAGlance tells most objects' keys apart by their lengths and outer characters.
+func (p *parser) keysDifferAtAGlance(self int32) bool {
+	var seen [16]uint64
+	for k := self + 1; k < p.nodes[self].next; k = p.nodes[k+1].next {
+		key := p.nodes[k]
+		bit := (uint(key.end-key.start)*37 + uint(p.data[key.start+1])*7 + uint(p.data[key.end-2])*131) % uint(64*len(seen))
+		if key.kind != plainString || seen[bit/64]&(1<<(bit%64)) != 0 {
+			return false
+		}
+		seen[bit/64] |= 1 << (bit % 64)
+	}
+	return true
+}
+
 func (p *parser) repeatedKeyOf(self int32) (key string, found bool) {
+	if p.keysDifferAtAGlance(self) {
+		return "", false
+	}
 	p.hashes = p.hashes[:0]
 	for k := self + 1; k < p.nodes[self].next; k = p.nodes[k+1].next {
 		p.hashes = append(p.hashes, maphash.Bytes(seed, p.content(k)))

@@ -100,18 +100,7 @@ func (r *Reader) records(block *input.Block) *records {
 
 // next parses the next record into the nodes.
 func (r *records) next() bool {
-	data := r.block.Data
-	r.start = r.end
-	for r.start < len(data) {
-		if c := data[r.start]; isSpace(c) || c == 0x1e || c == ',' && !r.reader.Lines {
-			r.start++
-		} else if r.reader.Lines && bytes.HasPrefix(data[r.start:], []byte(input.BOM)) {
-			r.start += len(input.BOM)
-		} else {
-			break
-		}
-	}
-	if r.start == len(data) {
+	if r.start = r.afterGap(); r.start == len(r.block.Data) {
 		return false
 	}
 	r.parse()
@@ -130,6 +119,24 @@ func (r *records) next() bool {
 	return true
 }
 
+// afterGap passes over what lies between records.
+func (r *records) afterGap() int {
+	const recordSeparator = 0x1e // of JSON text sequences
+	data, lines, closed := r.block.Data, r.reader.Lines, false
+	for at := r.end; at < len(data); at++ {
+		switch c := data[at]; {
+		case isSpace(c), lines && c == recordSeparator, !lines && c == ',':
+		case !lines && (c == ']' || c == '[' && closed):
+			closed = c == ']'
+		case lines && bytes.HasPrefix(data[at:], []byte(input.BOM)):
+			at += len(input.BOM) - 1
+		default:
+			return at
+		}
+	}
+	return len(data)
+}
+
 func (r *records) parse() {
 	r.data, r.at, r.nodes = r.block.Data, r.start, r.nodes[:0]
 	if r.reader.Lines {
@@ -144,7 +151,7 @@ func (r *records) parse() {
 			r.fault = fmt.Errorf("%w; `format: json` reads several records on a line", r.expected("the end of the line"))
 		}
 		r.end = len(r.data)
-	} else if r.fault == nil && r.at < len(r.data) && r.nodes[0].kind <= literal && !isSpace(r.data[r.at]) && r.data[r.at] != ',' {
+	} else if r.fault == nil && r.at < len(r.data) && r.nodes[0].kind <= literal && strings.IndexByte(" \t\r\n,]", r.data[r.at]) < 0 {
 		r.fault = r.expected("a comma")
 	}
 	r.faultAt = r.at

@@ -64,6 +64,9 @@ func Describe(ctx context.Context, session *engine.Session, path string) (File, 
 	if err != nil {
 		return file, err
 	}
+	if err := file.refuseJulian(ctx, session, path); err != nil {
+		return file, err
+	}
 	return file, session.QueryRowContext(ctx, "SELECT count(*) FROM "+From(path)).Scan(&file.Rows)
 }
 

@@ -22,6 +22,7 @@ type sheetWriter struct {
 	out     *bufio.Writer
 	stored  int64 // bytes of the whole workbook
 	written int64
+	margin  int // the empty columns on the left
 	width   int
 	lines   int // ended so far
 	row     int // from 1
@@ -39,8 +40,8 @@ type sheetCell struct {
 	inline      richText
 }
 
-func (b *book) writeSheet(ctx context.Context, out io.Writer, part string) (width int, err error) {
-	w := sheetWriter{book: b, out: bufio.NewWriter(out)}
+func (b *book) writeSheet(ctx context.Context, out io.Writer, part string) (margin, width int, err error) {
+	w := sheetWriter{book: b, out: bufio.NewWriter(out), margin: input.MaxColumns}
 	for _, file := range b.parts {
 		w.stored += int64(file.CompressedSize64)
 	}
@@ -55,7 +56,7 @@ func (b *book) writeSheet(ctx context.Context, out io.Writer, part string) (widt
 		}
 		return nil
 	})
-	return w.width, errors.Join(err, w.out.Flush())
+	return w.margin, w.width, errors.Join(err, w.out.Flush())
 }
 
 func (w *sheetWriter) visit(e *element) error {
@@ -125,7 +126,7 @@ func (w *sheetWriter) endCell() error {
 		return input.ErrColumns
 	}
 	w.line = append(w.line, strings.Repeat(",", c.column-max(w.filled, 1))...)
-	w.filled = c.column
+	w.filled, w.margin = c.column, min(w.margin, c.column-1)
 	if err := w.appendValue(c); err != nil || len(w.line) <= input.MaxRowBytes {
 		return err
 	}

@@ -51,11 +51,12 @@ func Write(ctx context.Context, out io.Writer, file, name string) (Sheet, error)
 	}
 	var sheet Sheet
 	var names []string
+	var margin int
 	for _, entry := range b.sheets {
 		names = append(names, entry.name)
 		if wanted := strings.EqualFold(entry.name, name) || name == "" && !entry.hidden; wanted && sheet.Width == 0 {
 			sheet.Name = entry.name
-			if sheet.Width, err = b.writeSheet(ctx, out, entry.part); err != nil {
+			if margin, sheet.Width, err = b.writeSheet(ctx, out, entry.part); err != nil {
 				return sheet, err
 			}
 		} else if !entry.hidden {
@@ -65,7 +66,23 @@ func Write(ctx context.Context, out io.Writer, file, name string) (Sheet, error)
 	if sheet.Name == "" {
 		return sheet, fmt.Errorf("the workbook has the sheets %q; `sheet` must name one%s", names, suggest.Hint(name, names))
 	}
+	if name == "" && sheet.Width-margin == 1 {
+		return sheet, b.refuseCoverSheet(ctx, sheet)
+	}
 	return sheet, nil
+}
+
+// refuseCoverSheet does not guess between a first sheet of one column, which may be notes, and a wider one.
+func (b *book) refuseCoverSheet(ctx context.Context, first Sheet) error {
+	for _, entry := range b.sheets {
+		if entry.hidden || entry.name == first.Name {
+			continue
+		}
+		if margin, width, err := b.writeSheet(ctx, io.Discard, entry.part); err == nil && width-margin > 1 {
+			return fmt.Errorf("the first sheet, %q, has one column and %q has a table; choose with `sheet`", first.Name, entry.name)
+		}
+	}
+	return nil
 }
 
 func open(ctx context.Context, archive *zip.Reader) (*book, error) {
