@@ -11,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -52,6 +53,9 @@ func Run(ctx context.Context, request Request, out io.Writer) (notes []string, e
 	if err != nil {
 		return nil, err
 	}
+	// Linux ends the program with the thread that started it, so no other goroutine may have that thread.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	var complaints tail
 	output, input := io.Pipe()
 	program.Stdout, program.Stderr = input, &complaints

@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/command"
+	"github.com/millrace-etl/millrace/pkg/extract"
 	"github.com/millrace-etl/millrace/pkg/fault"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
@@ -19,17 +20,22 @@ func (t task) runCommand(ctx context.Context) (files []contracts.NamedObject, op
 	if !t.options.AllowCommands {
 		return nil, options, nil, errCommandsOff
 	}
-	options = t.read.FileOptions
+	return readProgram(ctx, t.request(), t.Dir)
+}
+
+// readProgram runs it in dir, or else in an empty folder.
+func readProgram(ctx context.Context, step extract.Request, dir string) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
+	options = step.Read.FileOptions
 	options.Format = cmp.Or(options.Format, "jsonl")
 	request := command.Request{
-		Command: t.read.Command, Env: t.read.Env, Inherited: os.Environ(), Dir: t.Dir, Format: options.Format,
+		Command: step.Read.Command, Env: step.Read.Env, Inherited: os.Environ(), Dir: dir, Format: options.Format,
 		Secrets: secret.FromEnvironment(os.Environ()),
 	}
 	if request.Dir == "" {
-		if request.Dir, err = os.MkdirTemp(t.Scratch, "command-"); err != nil {
+		if request.Dir, err = os.MkdirTemp(step.Scratch, "command-"); err != nil {
 			return nil, options, nil, fault.Passing(err)
 		}
 	}
-	files, notes, err = t.spool(ctx, "the output of "+request.Command[0], func(out io.Writer) ([]string, error) { return command.Run(ctx, request, out) })
+	files, notes, err = spool(ctx, step, "the output of "+request.Command[0], func(out io.Writer) ([]string, error) { return command.Run(ctx, request, out) })
 	return files, options, notes, err
 }

@@ -7,23 +7,28 @@ import (
 	"os"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/extract"
 	"github.com/millrace-etl/millrace/pkg/fault"
 	"github.com/millrace-etl/millrace/pkg/httpsource"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
 func (t task) fetchHTTP(ctx context.Context) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
-	request := httpsource.Request{Read: *t.read.HTTP, Format: t.read.Format, Secrets: secret.FromEnvironment(os.Environ()), Progress: t.Progress}
-	if options = t.read.FileOptions; !httpsource.IsDownload(options.Format) {
+	return readAPI(ctx, t.request())
+}
+
+func readAPI(ctx context.Context, step extract.Request) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
+	request := httpsource.Request{Read: *step.Read.HTTP, Format: step.Read.Format, Secrets: secret.FromEnvironment(os.Environ()), Progress: step.Progress}
+	if options = step.Read.FileOptions; !httpsource.IsDownload(options.Format) {
 		options.Format = "jsonl"
 	}
-	files, notes, err = t.spool(ctx, "the API's records", func(out io.Writer) ([]string, error) { return httpsource.Fetch(ctx, request, out) })
+	files, notes, err = spool(ctx, step, "the API's records", func(out io.Writer) ([]string, error) { return httpsource.Fetch(ctx, request, out) })
 	return files, options, notes, err
 }
 
 // spool stores what a source writes as one file. Only a source that has ended well leaves one.
-func (t task) spool(ctx context.Context, name string, write func(io.Writer) ([]string, error)) ([]contracts.NamedObject, []string, error) {
-	file, err := os.CreateTemp(t.Scratch, "source-")
+func spool(ctx context.Context, step extract.Request, name string, write func(io.Writer) ([]string, error)) ([]contracts.NamedObject, []string, error) {
+	file, err := os.CreateTemp(step.Scratch, "source-")
 	if err != nil {
 		return nil, nil, fault.Passing(err)
 	}
@@ -31,6 +36,6 @@ func (t task) spool(ctx context.Context, name string, write func(io.Writer) ([]s
 	if err := cmp.Or(err, file.Close()); err != nil {
 		return nil, nil, err
 	}
-	object, err := t.keep(ctx, file.Name())
+	object, err := step.Keep(ctx, file.Name())
 	return []contracts.NamedObject{{Name: name, Object: object}}, notes, err
 }
