@@ -36,7 +36,7 @@ func TestFarDateWidensOnlyItsColumn(t *testing.T) {
 	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
 		outcome := sinktest.NewLoad(t, tg, contracts.Overwrite, "opened date, closed date, seen array<date>",
 			"SELECT '1965-01-01', '1966-01-01', ['0001-01-01']", "SELECT '2024-01-01', '9999-01-01', ['2024-01-01']").Run()
-		expectNote(t, outcome, "closed is a DateTime64")
+		expectNote(t, outcome, "closed has a wider type")
 		tg.Expect(t, columnTypes, "Nullable(Date32)\nNullable(DateTime64(0, 'UTC'))\nArray(Nullable(DateTime64(0, 'UTC')))")
 		tg.Expect(t, "SELECT opened, closed, seen[1] FROM t ORDER BY opened",
 			"1965-01-01\t1966-01-01 00:00:00\t0001-01-01 00:00:00\n2024-01-01\t9999-01-01 00:00:00\t2024-01-01 00:00:00")
@@ -85,6 +85,20 @@ func TestNullArraysAreCounted(t *testing.T) {
 		outcome := sinktest.NewLoad(t, tg, contracts.Append, "a array<array<int>>, m map<int,int>", "SELECT NULL, NULL", "SELECT [NULL, [1]], MAP {1: 2}").Run()
 		expectNote(t, outcome, "3 NULL arrays or maps")
 		tg.Expect(t, "SELECT * FROM t ORDER BY length(a)", "[]\t{}\n[[],[1]]\t{1:2}")
+	})
+}
+
+func TestNullStructStaysNull(t *testing.T) {
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		for range 2 {
+			sinktest.NewLoad(t, tg, contracts.Overwrite, "id int, s struct<a:int,l:array<string>,i:struct<b:int>>, many array<struct<c:int>>, m map<int,struct<d:date>>",
+				"SELECT 1, {a: NULL, l: [], i: {b: NULL}}, [{c: NULL}], MAP {1: NULL, 2: {d: '9999-01-01'}}", "SELECT 2, NULL, [NULL, {c: 1}], NULL", "SELECT 3, {a: 1, l: ['x'], i: NULL}, [], NULL").Run()
+			tg.Expect(t, "SELECT s, many FROM t ORDER BY id", "(NULL,[],(NULL))\t[(NULL)]\n\\N\t[NULL,(1)]\n(1,['x'],NULL)\t[]")
+		}
+		tg.Expect(t, "SELECT m[1], toYear(m[2].d) FROM t WHERE id = 1", "\\N\t9999")
+		read, _, err := tg.Read(t, contracts.Read{Table: "t"})
+		must(t, err)
+		read.Expect(t, "SELECT s IS NULL, s.i IS NULL FROM t ORDER BY id", "false\tfalse\ntrue\ttrue\nfalse\ttrue")
 	})
 }
 

@@ -150,7 +150,7 @@ func (p *publication) change(ctx context.Context, sql string, settings ch.Settin
 // createNext makes the table that is to take the target's name, and returns its own as SQL.
 func (p *publication) createNext(ctx context.Context, definition string) (string, error) {
 	next := p.sql(p.own("next_%s", p.load.Attempt))
-	return next, p.run(ctx, statement{sql: "CREATE TABLE " + next + " " + definition, settings: createSettings})
+	return next, p.run(ctx, statement{sql: "CREATE TABLE " + next + " " + definition, settings: p.typeSettings(nil)})
 }
 
 // swapIn builds the table as it is to be, and gives it the target's name.
@@ -159,7 +159,7 @@ func (p *publication) swapIn(ctx context.Context) (err error) {
 	definition, swap := "AS "+target, "EXCHANGE TABLES %s AND %s"
 	if p.Method == byRename {
 		swap = "RENAME TABLE %s TO %s"
-		if definition, err = p.newTable(p.Far); err != nil {
+		if definition, err = p.newTable(p.Wide); err != nil {
 			return err
 		}
 	}

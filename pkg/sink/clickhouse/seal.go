@@ -43,7 +43,7 @@ type sealed struct {
 	Attempt    string                 `json:"attempt"`
 	Method     method                 `json:"method"`
 	Definition string                 `json:"definition"` // the target's
-	Far        farColumns             `json:"far,omitempty"`
+	Wide       widened                `json:"wide,omitempty"`
 	Before     census                 `json:"before"`
 	Outcome    contracts.WriteOutcome `json:"outcome"`
 }
@@ -61,7 +61,7 @@ func (s *Server) Seal(ctx context.Context, load sink.Load, _ sink.State, parts [
 	if err != nil {
 		return nil, err
 	}
-	state := sealed{Attempt: load.Attempt, Method: at.method(), Definition: at.target.definition(), Far: found.Far}
+	state := sealed{Attempt: load.Attempt, Method: at.method(), Definition: at.target.definition(), Wide: found.Wide}
 	if state.Before, err = at.census(ctx, state.Method); err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (s *site) gather(ctx context.Context, name string, parts []sink.Part) (tota
 			staged[t.name], noted[t.name] = t, n
 		}
 		if s.target.missing() {
-			total.Far = total.Far.with(n.Far...)
+			total.Wide = total.Wide.with(n.Wide...)
 		}
 	}
 	definition, err := s.createGathering(ctx, name, total)
@@ -101,11 +101,11 @@ func (s *site) gather(ctx context.Context, name string, parts []sink.Part) (tota
 		// The target changed, another chunk widened a column, or the server lost rows in a crash.
 		if t := staged[source]; t.definition() != definition || t.rows != part.Rows {
 			source = s.chunkTable(part.Index, s.load.Attempt)
-			if found, err = s.stage(ctx, part, source, total.Far); err != nil {
+			if found, err = s.stage(ctx, part, source, total.Wide); err != nil {
 				return total, err
 			}
 		}
-		if len(found.Far) > len(total.Far) && s.target.missing() {
+		if len(found.Wide) > len(total.Wide) && s.target.missing() {
 			// The next attempt finds the wider table.
 			return total, fault.Passing(fmt.Errorf("the types for %s changed while its chunks were gathered", s.load.Write.Table))
 		}
@@ -140,8 +140,8 @@ func (s *site) expectRows(ctx context.Context, name string, expected int64) erro
 }
 
 func (s *site) remarks(found notes) (remarks []string) {
-	for _, path := range found.Far {
-		remarks = append(remarks, fmt.Sprintf("%s is a DateTime64, as it has dates beyond this server's Date32", path))
+	for _, path := range found.Wide {
+		remarks = append(remarks, fmt.Sprintf("%s has a wider type than usual: DateTime64 for dates beyond Date32, or a Nullable tuple for NULL structs", path))
 	}
 	if found.Emptied > 0 {
 		remarks = append(remarks, fmt.Sprintf("%d NULL arrays or maps became empty ones", found.Emptied))

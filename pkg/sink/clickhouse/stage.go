@@ -80,7 +80,7 @@ type chunk struct {
 	table   string
 }
 
-func (s *site) stage(ctx context.Context, part sink.Part, name string, far farColumns) (notes, error) {
+func (s *site) stage(ctx context.Context, part sink.Part, name string, wide widened) (notes, error) {
 	file, err := part.Fetch(ctx)
 	if err != nil {
 		return notes{}, err
@@ -91,7 +91,7 @@ func (s *site) stage(ctx context.Context, part sink.Part, name string, far farCo
 	}
 	defer session.Close()
 	c := chunk{site: s, session: session, file: file, table: name}
-	plan, found, err := c.makeRoom(ctx, far)
+	plan, found, err := c.makeRoom(ctx, wide)
 	if err != nil {
 		return found, err
 	}
@@ -104,13 +104,16 @@ func (s *site) stage(ctx context.Context, part sink.Part, name string, far farCo
 			return found, err
 		}
 	}
+	if slices.ContainsFunc(plan.Columns, func(m fit.Mapping) bool { return hasNullTuple(m.Into) }) {
+		return found, c.insertFlagged(ctx, plan)
+	}
 	return found, c.insert(ctx, plan)
 }
 
 // makeRoom creates a table that holds the chunk's values. They are checked against that table itself,
 // as the target may be altered at any time.
-func (c chunk) makeRoom(ctx context.Context, far farColumns) (*fit.Plan, notes, error) {
-	found := notes{Far: far}
+func (c chunk) makeRoom(ctx context.Context, wide widened) (*fit.Plan, notes, error) {
+	found := notes{Wide: wide}
 	if err := c.createStaging(ctx, c.table, found); err != nil {
 		return nil, found, err
 	}
@@ -123,18 +126,26 @@ func (c chunk) makeRoom(ctx context.Context, far farColumns) (*fit.Plan, notes, 
 		return nil, found, err
 	}
 	for _, misfit := range findings.Misfits {
-		if c.target.missing() && c.farTimes && !misfit.Null && strings.Contains(misfit.Target, nearDate) {
-			found.Far = found.Far.with(misfit.Path)
+		if c.target.missing() && c.canWiden(misfit) {
+			found.Wide = found.Wide.with(misfit.Path)
 		}
 	}
-	if len(found.Far) > len(far) {
+	if len(found.Wide) > len(wide) {
 		if err := c.drop(ctx, c.table); err != nil {
 			return nil, found, err
 		}
-		return c.makeRoom(ctx, found.Far)
+		return c.makeRoom(ctx, found.Wide)
 	}
 	found.Emptied = findings.Emptied
 	return plan, found, findings.Err()
+}
+
+// canWiden reports whether the server has a type that would hold what the usual one does not.
+func (t traits) canWiden(misfit *fit.Misfit) bool {
+	if misfit.Null {
+		return t.nullTuples && strings.HasPrefix(misfit.Target, "Tuple(")
+	}
+	return t.farTimes && strings.Contains(misfit.Target, nearDate)
 }
 
 // insert sends the chunk as it is, unless a column needs a new name or more than the server's cast.

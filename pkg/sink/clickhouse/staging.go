@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
@@ -19,13 +20,20 @@ const (
 		"non_replicated_deduplication_window = 0"
 )
 
-// createSettings admit the types that a target can already have, and keep each column one column.
-var createSettings = ch.Settings{"flatten_nested": 0, "allow_suspicious_low_cardinality_types": 1, "allow_suspicious_fixed_string_types": 1}
+// typeSettings adds to the settings those that admit the types a target can have, and keep each column one column.
+func (t traits) typeSettings(settings ch.Settings) ch.Settings {
+	all := ch.Settings{"flatten_nested": 0, "allow_suspicious_low_cardinality_types": 1, "allow_suspicious_fixed_string_types": 1}
+	if t.nullTuples {
+		all[nullTupleSetting] = 1
+	}
+	maps.Copy(all, settings)
+	return all
+}
 
 // notes are what checking found in the rows of a staging table. They are kept as its comment.
 type notes struct {
-	Far     farColumns `json:"far,omitempty"`
-	Emptied int64      `json:"emptied,omitempty"`
+	Wide    widened `json:"wide,omitempty"`
+	Emptied int64   `json:"emptied,omitempty"`
 }
 
 func (n notes) literal() (string, error) {
@@ -45,7 +53,7 @@ func (s *site) ownTables(ctx context.Context, start string) ([]table, error) {
 
 // createStaging makes a local table whose parts the target can take as they are.
 func (s *site) createStaging(ctx context.Context, name string, n notes) error {
-	definition, err := s.stagingDefinition(n.Far)
+	definition, err := s.stagingDefinition(n.Wide)
 	if err != nil {
 		return err
 	}
@@ -53,12 +61,12 @@ func (s *site) createStaging(ctx context.Context, name string, n notes) error {
 	if err != nil {
 		return err
 	}
-	return s.run(ctx, statement{sql: "CREATE TABLE " + s.sql(name) + " " + definition + " COMMENT " + comment, settings: createSettings})
+	return s.run(ctx, statement{sql: "CREATE TABLE " + s.sql(name) + " " + definition + " COMMENT " + comment, settings: s.typeSettings(nil)})
 }
 
-func (s *site) stagingDefinition(far farColumns) (string, error) {
+func (s *site) stagingDefinition(wide widened) (string, error) {
 	if s.target.missing() {
-		definition, err := s.newTable(far)
+		definition, err := s.newTable(wide)
 		return definition + ", " + frozen, err
 	}
 	return "AS " + s.sql(s.target.name) + " ENGINE = " + s.target.stagingClauses(), nil

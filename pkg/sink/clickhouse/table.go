@@ -74,7 +74,7 @@ func (s *Server) visit(ctx context.Context, load sink.Load) (*site, error) {
 	at := &site{Server: s, load: load, target: table{name: name}}
 	var engine string
 	query := fmt.Sprintf("SELECT any(engine), %[1]s, %[2]s FROM system.databases WHERE name = %[1]s", databaseName(database), traitsQuery)
-	if err := s.row(ctx, query, &engine, &at.database, &at.zone, &at.farDates, &at.farTimes); err != nil {
+	if err := s.row(ctx, query, &engine, &at.database, &at.zone, &at.farDates, &at.farTimes, &at.nullTuples); err != nil {
 		return nil, err
 	}
 	if engine == "" {
@@ -163,8 +163,8 @@ func (s *site) checkEngine() error {
 }
 
 // newTable is the definition of a missing target.
-func (s *site) newTable(far farColumns) (string, error) {
-	columns, err := far.definitions(nil, s.load.Schema)
+func (s *site) newTable(wide widened) (string, error) {
+	columns, err := wide.definitions(nil, s.load.Schema)
 	if err != nil {
 		return "", err
 	}

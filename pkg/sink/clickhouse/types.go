@@ -21,10 +21,15 @@ type traits struct {
 	zone string
 	// farDates and farTimes say whether Date32 and DateTime64 span the years 1 to 9999, or 1900 to 2299.
 	farDates, farTimes bool
+	// nullTuples says whether a Tuple can be Nullable.
+	nullTuples bool
 }
 
 const traitsQuery = "timezone(), toString(toDate32('9999-12-31')) = '9999-12-31', " +
-	"toString(toDateTime64('9999-12-31 00:00:00', 0, 'UTC')) = '9999-12-31 00:00:00'"
+	"toString(toDateTime64('9999-12-31 00:00:00', 0, 'UTC')) = '9999-12-31 00:00:00', " +
+	"toBool(ifNull((SELECT count() FROM system.settings WHERE name = '" + nullTupleSetting + "'), 0))"
+
+const nullTupleSetting = "enable_nullable_tuple_type"
 
 func startOf(year int) time.Time { return time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC) }
 
@@ -138,46 +143,48 @@ func decimalName(t contracts.Type) string {
 	return fmt.Sprintf("Decimal(%d, %d)", t.Precision, t.Scale)
 }
 
-// farColumns are the places in a new table that hold a date beyond Date32.
-type farColumns []fit.Path
+// widened are the places in a new table that need more than the usual type: a date beyond Date32, or a NULL struct.
+type widened []fit.Path
 
-func (f farColumns) has(path fit.Path) bool {
-	return slices.ContainsFunc(f, func(other fit.Path) bool { return slices.Equal(other, path) })
+func (w widened) has(path fit.Path) bool {
+	return slices.ContainsFunc(w, func(other fit.Path) bool { return slices.Equal(other, path) })
 }
 
-// with returns the union, without changing f.
-func (f farColumns) with(paths ...fit.Path) farColumns {
+// with returns the union, without changing w.
+func (w widened) with(paths ...fit.Path) widened {
 	for _, path := range paths {
-		if !f.has(path) {
-			f = append(slices.Clip(f), path)
+		if !w.has(path) {
+			w = append(slices.Clip(w), path)
 		}
 	}
-	return f
+	return w
 }
 
 // typeName is the type for t in a table that Millrace creates.
-func (f farColumns) typeName(path fit.Path, t contracts.Type) (string, error) {
+func (w widened) typeName(path fit.Path, t contracts.Type) (string, error) {
 	name := scalarTypeNames[t.Kind]
 	switch {
 	case t.Kind == contracts.Array:
-		element, err := f.typeName(path.To(fit.ElementStep), *t.Elem)
+		element, err := w.typeName(path.To(fit.ElementStep), *t.Elem)
 		return "Array(" + element + ")", err
 	case t.Kind == contracts.Map:
-		key, err := f.typeName(path.To(fit.KeyStep), *t.Key)
+		key, err := w.typeName(path.To(fit.KeyStep), *t.Key)
 		if err != nil {
 			return "", err
 		}
 		if wrapper, inner := syntax.Split(key); wrapper == "Nullable" {
 			key = inner[0]
 		}
-		value, err := f.typeName(path.To(fit.ValueStep), *t.Elem)
+		value, err := w.typeName(path.To(fit.ValueStep), *t.Elem)
 		return "Map(" + key + ", " + value + ")", err
 	case t.Kind == contracts.Struct:
-		fields, err := f.definitions(path, t.Fields)
-		return "Tuple(" + fields + ")", err
+		fields, err := w.definitions(path, t.Fields)
+		if name = "Tuple(" + fields + ")"; err != nil || !w.has(path) {
+			return name, err
+		}
 	case t.Kind == contracts.Decimal:
 		name = decimalName(t)
-	case f.has(path):
+	case w.has(path):
 		name = farDate
 	case name == "":
 		return "", fmt.Errorf("column %q: ClickHouse has no type for %s; CAST it in the query", path, t)
@@ -186,10 +193,10 @@ func (f farColumns) typeName(path fit.Path, t contracts.Type) (string, error) {
 }
 
 // definitions lists names with their types, for a table or for the tuple at path.
-func (f farColumns) definitions(path fit.Path, columns contracts.Schema) (string, error) {
+func (w widened) definitions(path fit.Path, columns contracts.Schema) (string, error) {
 	definitions := make([]string, len(columns))
 	for i, column := range columns {
-		name, err := f.typeName(path.To(column.Name), column.Type)
+		name, err := w.typeName(path.To(column.Name), column.Type)
 		if err != nil {
 			return "", err
 		}

@@ -20,6 +20,7 @@ func RunDatabase(t *testing.T, newTarget func(*testing.T) Target) {
 		"value is exact or named":           valueArrivesExactlyOrIsNamed,
 		"names stay names":                  namesStayNames,
 		"exec":                              exec,
+		"as any reader":                     asAnyReader,
 		"read back":                         readBack,
 		"read a query":                      readQuery,
 		"query":                             query,

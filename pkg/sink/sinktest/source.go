@@ -13,6 +13,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/engine"
 	"github.com/millrace-etl/millrace/pkg/extract"
+	"github.com/millrace-etl/millrace/pkg/extract/extracttest"
 	"github.com/millrace-etl/millrace/pkg/fault"
 	"github.com/millrace-etl/millrace/pkg/sink"
 )
@@ -68,6 +69,22 @@ func (tg Target) Read(t Tester, read contracts.Read, columns ...string) (Target,
 	return Target{Query: func(ctx context.Context, sql string) (string, error) {
 		return AskDuckDB(ctx, "", strings.Replace(sql, " FROM t", " FROM "+engine.Literal(kept+"/*.parquet"), 1))
 	}}, result.Schema, err
+}
+
+func asAnyReader(t *testing.T, tg Target) {
+	next := func(*testing.T) extracttest.Reader {
+		return extracttest.Reader{Source: tg.Sink.(extract.Source), Read: contracts.Read{Table: "t" + unique()}}
+	}
+	extracttest.Run(t, extracttest.Setup{Missing: next, Holding: func(t *testing.T, table extracttest.Table) extracttest.Reader {
+		var chunks []string
+		if len(table.Rows) > 0 {
+			chunks = []string{"VALUES " + table.Values(engine.Literal)}
+		}
+		reader, l := next(t), NewLoad(t, tg, contracts.Append, table.Schema.DDL(), chunks...)
+		l.Write.Table = reader.Read.Table
+		l.Run()
+		return reader
+	}})
 }
 
 func readBack(t *testing.T, tg Target) {

@@ -26,6 +26,7 @@ type Mapping struct {
 	// takes it to the target's type exactly.
 	SQL  string
 	Type contracts.Type
+	Into Type // the target's
 }
 
 // Options are a sink's part in the matching.
@@ -51,7 +52,7 @@ func Match(schema contracts.Schema, table []Column, options Options) (*Plan, err
 		if err := c.convert(); err != nil {
 			return nil, err
 		}
-		plan.Columns = append(plan.Columns, Mapping{Source: source.Name, Target: target.Name, SQL: c.sql, Type: c.from})
+		plan.Columns = append(plan.Columns, Mapping{Source: source.Name, Target: target.Name, SQL: c.sql, Type: c.from, Into: target.Type})
 		plan.rules = append(plan.rules, c.rules...)
 		plan.emptied = append(plan.emptied, c.emptied...)
 	}

@@ -1,0 +1,15 @@
+package clickhouse
+
+import "testing"
+
+// The test server has no Keeper, so this is all that is checked of replicated tables.
+func TestStagingForAReplicatedTableIsLocal(t *testing.T) {
+	target := table{
+		engine:  "ReplicatedReplacingMergeTree",
+		clauses: "ReplicatedReplacingMergeTree('/tables/{shard} (a)', '{replica}', version) ORDER BY id SETTINGS index_granularity = 8192",
+	}
+	want := "ReplacingMergeTree(version) ORDER BY id SETTINGS index_granularity = 8192, " + frozen
+	if got := target.stagingClauses(); got != want {
+		t.Errorf("got %s\nwant %s", got, want)
+	}
+}
