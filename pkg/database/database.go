@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/extract"
+	"github.com/millrace-etl/millrace/pkg/fault"
 	"github.com/millrace-etl/millrace/pkg/sink"
 	"github.com/millrace-etl/millrace/pkg/sqlparams"
 )
@@ -81,7 +82,12 @@ func (d *DB) Exec(ctx context.Context, script string, params map[string]contract
 }
 
 // final drops an error's fault.Passing mark: what has been sent may have taken effect.
-func final(err error) error { return errors.New(err.Error()) }
+func final(err error) error {
+	if fault.IsPassing(err) {
+		return errors.New(err.Error())
+	}
+	return err
+}
 
 // Texts returns a statement's rows as text, with "" for NULL.
 func Texts(ctx context.Context, session Session, statement SQL) ([][]string, error) {
