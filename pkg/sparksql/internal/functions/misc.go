@@ -36,7 +36,10 @@ func init() {
 		{Name: "current_catalog", Usage: "current_catalog()", SQL: "'spark_catalog'", Returns: expr.String},
 		{
 			Name: "raise_error", Usage: "raise_error(message)", Params: takes(expr.String),
-			Build: func(c *Call) Expr { return userError(c, c.Args[0]) },
+			Build: func(c *Call) Expr {
+				c.Shown = "raise_error(USER_RAISED_EXCEPTION, map(errorMessage, " + c.Args[0].Name + "))"
+				return userError(c, c.Args[0])
+			},
 		},
 		{
 			Name: "assert_true", Usage: "assert_true(condition[, message])", Params: takes(expr.Boolean, expr.String), Optional: 1,

@@ -76,7 +76,11 @@ func locateText(c *Call) Expr {
 
 func splitPart(c *Call) Expr {
 	delimiter := c.Args[1].Literal
-	if n, written := writtenInt(c.Args[2]); written && n != 0 && n != math.MinInt32 && delimiter != nil && delimiter.Text != "" {
+	n, written := writtenInt(c.Args[2])
+	if written && n == 0 {
+		c.Refuse("[INVALID_INDEX_OF_ZERO] split_part counts from 1, or from -1 at the end")
+	}
+	if written && n != math.MinInt32 && delimiter != nil && delimiter.Text != "" {
 		return c.Exact(expr.String, "split_part($1, $2, $3)", c.Args...)
 	}
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
