@@ -29,7 +29,7 @@ const (
 		(false, 127, -1, '-inf', '1e300', '-0.5', e' a,"b"\\\né ', '9999-12-31', '9999-01-01 00:00:00+00', '2024-03-31 02:30:00.5'),
 		(NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)`
 	nestedColumns = "a array<decimal(5,2)>, m map<string,date>, s struct<at:timestamp,tags:array<string>>"
-	nestedRows    = "VALUES ([1.5, NULL], MAP {'k': '1000-01-01'}, {at: '2024-01-31 10:00:00+00', tags: []}), ([], NULL, NULL)"
+	nestedRows    = "VALUES ([1.5, NULL], MAP {'k': '1000-01-01'}, {'at': '2024-01-31 10:00:00+00', tags: []}), ([], NULL, NULL)"
 
 	// csvOptions are those that docs/lake.md gives.
 	csvOptions = `, header true, escape '"', multiLine true, nullValue '\u0000'`

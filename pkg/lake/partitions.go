@@ -85,3 +85,30 @@ func (t target) folderFor(values []*string) (string, error) {
 	}
 	return folder, nil
 }
+
+// guessedAsNumbers has a note for each partition column whose folders Spark would read as other values,
+// as it does those of its own tables.
+func (t target) guessedAsNumbers(written []newFile) (notes []string) {
+	for i, column := range t.Partitions {
+		var changed string
+		for _, file := range written {
+			p, _ := partitionOf(file.partition)
+			if p.values[i] == nil {
+				continue
+			}
+			text := *p.values[i]
+			if !number.MatchString(text) {
+				changed = ""
+				break
+			}
+			_, isInteger := integerBits[inferType([]string{text}, t.zone).Kind]
+			if column.Type.Kind == contracts.String && !isInteger || column.Type.Scale > 0 && len(text) > 16 {
+				changed = text
+			}
+		}
+		if changed != "" {
+			notes = append(notes, fmt.Sprintf("give Spark the schema when it reads this table, or it guesses a type for %s=%s that changes the value", column.Name, changed))
+		}
+	}
+	return notes
+}

@@ -115,8 +115,9 @@ func (s lakeSink) plan(ctx context.Context, load sink.Load, t target, written []
 		_, found := slices.BinarySearch(added, key)
 		return found
 	})
+	p.Outcome.Notes = t.guessedAsNumbers(written)
 	if t.unfinished && load.Write.Mode != contracts.Overwrite {
-		p.Outcome.Notes = []string{"an earlier write to this table failed while it was published, so part of it may show"}
+		p.Outcome.Notes = append(p.Outcome.Notes, "an earlier write to this table failed while it was published, so part of it may show")
 	}
 	return p, nil
 }

@@ -161,6 +161,14 @@ func TestLargePartitionsAreCutAndKeepTheirOrder(t *testing.T) {
 	}
 }
 
+func TestNoteOnWhatSparkWouldGuess(t *testing.T) {
+	for rows, notes := range map[string]int{"(1, '007'), (2, '8')": 1, "(1, '7'), (2, NULL)": 0, "(1, '007'), (2, 'x')": 0} {
+		if got := newLake(t).Load(contracts.Append, "n int, k string", "k", "VALUES "+rows).Run().Notes; len(got) != notes {
+			t.Errorf("%s: notes %q", rows, got)
+		}
+	}
+}
+
 func TestTooManyPartitions(t *testing.T) {
 	_, err := newLake(t).Load(contracts.Append, "n int, k int", "k", "SELECT 1, range FROM range(100001)").Try()
 	sinktest.MustMention(t, err, "100000", "coarser")

@@ -42,13 +42,15 @@ func NewSource(ctx context.Context, request extract.Request, found []contracts.N
 		return nil, err
 	}
 	partitioned := slices.IndexFunc(s.files, func(file foundFile) bool { return len(file.names) > 0 })
+	if s.definition == nil && len(found) > 0 {
+		if file := found[max(partitioned, 0)]; hasFormat(file.Name, parquet) && file.Name != path.Clean(pattern) {
+			if err := refuseLogged(ctx, request.Objects, file); err != nil {
+				return nil, err
+			}
+		}
+	}
 	if partitioned < 0 && s.definition == nil {
 		return nil, nil
-	}
-	if s.definition == nil {
-		if err := refuseLogged(ctx, request.Objects, s.files[partitioned].NamedObject); err != nil {
-			return nil, err
-		}
 	}
 	return s, s.keepData()
 }

@@ -62,6 +62,10 @@ func TestFilesThatDisagree(t *testing.T) {
 	l.Put("t/_delta_log/_last_checkpoint", "{}")
 	_, err = read("")
 	sinktest.MustMention(t, err, "_delta_log")
+	l.PutParquet("t/part-0.parquet", "SELECT 1 AS n")
+	_, err = l.Read(l.Request(contracts.Read{Path: "t/*.parquet"}), "")
+	sinktest.MustMention(t, err, "_delta_log")
+	l.Expect("t/part-0.parquet", "n int", "1")
 }
 
 func TestOtherProgramsText(t *testing.T) {

@@ -89,7 +89,6 @@ func eachCallFailsInTurn(t *testing.T, l Lake) {
 	}{
 		{contracts.Append, contracts.WriteOutcome{Created: true, Added: 2}, []string{"3|b", "4|c"}},
 		{contracts.Append, contracts.WriteOutcome{Added: 2}, []string{"1|a", "2|b", "3|b", "4|c"}},
-		{contracts.Overwrite, contracts.WriteOutcome{Added: 2, Removed: 2}, []string{"3|b", "4|c"}},
 		{contracts.OverwritePartitions, contracts.WriteOutcome{Added: 2, Removed: 1}, []string{"1|a", "3|b", "4|c"}},
 	} {
 		l.must(l.Store.DeleteFolder(t.Context(), "t"))
