@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/extract/extracttest"
 	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
 	"github.com/millrace-etl/millrace/pkg/store"
 )
@@ -16,6 +17,9 @@ func Run(t *testing.T, newStore func(*testing.T) store.Store) {
 	t.Run("writer", func(t *testing.T) {
 		sinktest.Run(t, func(t *testing.T) sinktest.Target { return Lake{t, newStore(t)}.Target() })
 	})
+	for _, format := range []string{"parquet", "csv", "jsonl"} {
+		t.Run("reader of "+format, func(t *testing.T) { extracttest.Run(t, readerSetup(newStore, format)) })
+	}
 	cases := map[string]func(*testing.T, Lake){
 		"Hive's escaping":                    hiveEscaping,
 		"only its own files are deleted":     onlyOwnFilesAreDeleted,
