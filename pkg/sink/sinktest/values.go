@@ -16,11 +16,11 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// Check runs a property with a fixed seed, unless -rapid.seed or -rapid.checks ask for more.
+// Check runs a property briefly and with a fixed seed, unless rapid's own options say otherwise.
 func Check(t *testing.T, property func(*rapid.T)) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "20"} {
-		if option := flag.Lookup(name); option.Value.String() == option.DefValue {
-			Must(t, flag.Set(name, value))
+	for _, option := range []struct{ name, unset, value string }{{"rapid.seed", "0", "1"}, {"rapid.checks", "100", "20"}} {
+		if flag.Lookup(option.name).Value.String() == option.unset {
+			Must(t, flag.Set(option.name, option.value))
 		}
 	}
 	rapid.Check(t, property)
