@@ -41,7 +41,7 @@ func TestACommandFeedsAJobOnlyIfItEndsWell(t *testing.T) {
 		t.Errorf("status %d\n%s%s", status, output, problems)
 	}
 	u.expectAnswer("SELECT count(*), max(tags[2]), max(late), max(seen) FROM fed", "2,b,0.10,<[secret]>")
-	u.expectNowhere(startOfKey, output, problems)
+	u.expectKeyNowhere(output, problems)
 }
 
 func TestAServerRunsCommandsOnlyWhenAllowed(t *testing.T) {
@@ -55,6 +55,6 @@ func TestAServerRunsCommandsOnlyWhenAllowed(t *testing.T) {
 		if (status == 0) != (allowed == "true") || !strings.Contains(output, want) {
 			t.Errorf("status %d\n%s%s", status, output, problems)
 		}
-		u.expectNowhere(startOfKey, output, problems, logged())
+		u.expectKeyNowhere(output, problems, logged())
 	}
 }

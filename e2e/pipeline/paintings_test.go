@@ -50,15 +50,15 @@ func (u user) collectTraces() (user, func() string) {
 	}
 }
 
-// expectNowhere looks for a text in what was shown and in every file of the user's folder.
-func (u user) expectNowhere(text string, shown ...string) {
+// expectKeyNowhere looks for the key in what was shown and in every file of the user's folder.
+func (u user) expectKeyNowhere(shown ...string) {
 	u.Helper()
-	if all := strings.Join(shown, "\n"); strings.Contains(all, text) {
-		u.Errorf("%q is in %q", text, all)
+	if all := strings.Join(shown, "\n"); strings.Contains(all, startOfKey) {
+		u.Errorf("the key is in %q", all)
 	}
 	err := filepath.WalkDir(u.dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && strings.Contains(string(must(os.ReadFile(path))), text) {
-			return fmt.Errorf("%q is in %s", text, path)
+		if err == nil && entry.Type().IsRegular() && strings.Contains(string(must(os.ReadFile(path))), startOfKey) {
+			return fmt.Errorf("the key is in %s", path)
 		}
 		return err
 	})
@@ -84,7 +84,7 @@ func (u user) loadPaintings() {
 	u.expectAnswer("SELECT count(*), count(DISTINCT id), sum(completeness), max(year[1]) FROM assets", "701,701,3501,1890")
 	u.expectAnswer("SELECT count(*) FROM assets WHERE link LIKE '%?wskey=[secret]'", "701")
 	u.expectAnswer("SELECT count(*), count(edmPreview), count(DISTINCT country), min(title) FROM cleaned_assets", "701,631,3,Étude no. 1")
-	if u.expectNowhere(startOfKey, output, problems, traces()); !strings.Contains(traces(), "assets (scan)") {
+	if u.expectKeyNowhere(output, problems, traces()); !strings.Contains(traces(), "assets (scan)") {
 		u.Error("the reader's span did not arrive")
 	}
 }
@@ -104,5 +104,5 @@ func TestARefusedKeyIsShownNowhere(t *testing.T) {
 	if status != 1 || !strings.Contains(output+problems, "401 Unauthorized") || !strings.Contains(traces(), "wskey=[secret]") {
 		t.Errorf("status %d\n%s%s", status, output, problems)
 	}
-	u.expectNowhere(startOfKey, output, problems, traces())
+	u.expectKeyNowhere(output, problems, traces())
 }
