@@ -162,6 +162,7 @@ func TestLimits(t *testing.T) {
 			"SELECT " + strings.Repeat("(", 100_000),
 			"SELECT " + strings.Repeat("- ", 100_000) + "1",
 			"SELECT " + strings.Repeat("NOT ", 100_000) + "true",
+			"SELECT 1 a0" + doublings("a%d a%d", 9000),
 			"SELECT 1" + strings.Repeat(" + 1", 100_000),
 			"SELECT " + strings.Repeat("CASE WHEN ", 100_000),
 			"SELECT 1" + strings.Repeat(" UNION SELECT 1", 50_000),

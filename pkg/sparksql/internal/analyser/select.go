@@ -35,6 +35,9 @@ func (i *item) value() expr.Expr {
 func (i *item) column() expr.Expr {
 	stage := i.scope.stage
 	if i.value(); !i.stored {
+		if i.level >= syntax.MaxDepth {
+			i.node.At().Refuse("this alias ends a chain of more than %d; split it over several steps", syntax.MaxDepth)
+		}
 		i.level, i.stored = stage.measure(func() { i.result = stage.add(i.level, i.result) }), true
 	}
 	stage.reached = max(stage.reached, i.level)

@@ -72,6 +72,8 @@ func (s *scope) inlineSubquery(node *syntax.Subquery) expr.Expr {
 		return s.inSubquery(node, rows, shown)
 	case s.group != nil && s.clause == "SELECT" && borrowed != nil:
 		node.Refuse("[SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION] put this subquery inside an aggregate, or in an outer query")
+	case s.clause == "ON" && borrowed != nil:
+		node.Refuse("[UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY] a join's condition cannot hold this subquery; move it to WHERE")
 	case len(columns) != 1:
 		node.Refuse("[INVALID_SUBQUERY_EXPRESSION] a subquery used as a value has one column, not %d", len(columns))
 	}

@@ -19,12 +19,14 @@ func (c *Call) castNumber(e Expr, to Type) Expr {
 		return c.SQL(to, "coalesce(TRY_CAST($1 AS FLOAT), $1 * CAST('Infinity' AS DOUBLE))", e)
 	case from.Kind == contracts.Decimal && IsFloating(to):
 		return c.decimalToFloating(e, to)
+	case from.Kind == contracts.Decimal && holdsEvery(to, from):
+		return c.rescaled(e, to, "CAST")
 	case IsFloating(to) || holdsEvery(to, from):
 		return c.SQL(to, "$1", e)
 	case to.Kind == contracts.Decimal && IsFloating(from):
 		return c.floatingToDecimal(e, to)
 	case to.Kind == contracts.Decimal:
-		return c.orFail(e, "NUMERIC_VALUE_OUT_OF_RANGE", outOfRange, func(e Expr) Expr { return c.attempt(to, "$1", e) })
+		return c.orFail(e, "NUMERIC_VALUE_OUT_OF_RANGE", outOfRange, func(e Expr) Expr { return c.rescaled(e, to, "TRY_CAST") })
 	case c.Checked():
 		return c.orFail(e, "CAST_OVERFLOW", outOfRange, func(e Expr) Expr { return c.truncated(e, to) })
 	case IsFloating(from):

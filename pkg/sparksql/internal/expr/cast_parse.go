@@ -17,6 +17,7 @@ const (
 	usualInteger = `-?[0-9]+`
 	usualDecimal = `-?[0-9]{1,38}(\.[0-9]{1,38})?`
 	usualDate    = `[0-9]{4}-[0-9]{2}-[0-9]{2}`
+	unzoned      = blanks + `[+-]?[0-9]{4,}(-[0-9]*){0,2}([ T][0-9:.]*)?` + blanks
 	usualClock   = `([ T]([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?)?`
 )
 
@@ -70,9 +71,11 @@ func (c *Call) textToTime(text Expr, to Type) Expr {
 		rare := c.Exact(to, "DATE '1970-01-01' + CAST($1 AS INTEGER)", count)
 		return c.usually(text, usualDate+usualClock, c.attempt(to, "$1", text), rare)
 	case contracts.Timestamp:
-		rare := c.Exact(to, "CASE WHEN regexp_full_match($1, $2) THEN TRY_CAST($1 AS TIMESTAMPTZ) ELSE make_timestamptz($3) END",
+		// Go places only text that names a zone, so that one zone database governs the job's own.
+		zoned := c.Exact(to, "CASE WHEN regexp_full_match($1, $2) THEN TRY_CAST($1 AS TIMESTAMPTZ) ELSE make_timestamptz($3) END",
 			text, StringOf(usualDate+strings.TrimSuffix(usualClock, "?")+`(Z|[+-](0[0-9]|1[0-5]):[0-5][0-9])`), count)
-		return c.usually(text, usualDate+usualClock, c.ToInstant(usual), rare)
+		return c.Exact(to, "CASE WHEN regexp_full_match($1, $2) THEN $3 WHEN $1 <> '' THEN $4 END",
+			text, StringOf(unzoned), c.ToInstant(c.textToTime(text, TimestampNTZ)), zoned)
 	}
 	return c.usually(text, usualDate+usualClock, usual, c.Exact(to, "make_timestamp($1)", count))
 }
@@ -80,12 +83,20 @@ func (c *Call) textToTime(text Expr, to Type) Expr {
 // TimeLiteral is the date or timestamp that text casts to, if it does.
 func (c *Call) TimeLiteral(text string, t Type) (Expr, bool) {
 	count, valid := readTime(text, t.Kind, c.Zone())
+	if valid && t.Kind == contracts.Timestamp && unzonedText.MatchString(text) {
+		local, _ := c.TimeLiteral(text, TimestampNTZ)
+		instant := c.ToInstant(local)
+		instant.Foldable = true
+		return instant, true
+	}
 	template := map[contracts.Kind]string{
 		contracts.Date: "DATE '1970-01-01' + CAST($1 AS INTEGER)", contracts.Timestamp: "make_timestamptz($1)",
 		contracts.TimestampNTZ: "make_timestamp($1)",
 	}
 	return c.Exact(t, template[t.Kind], BigIntOf(count)), valid
 }
+
+var unzonedText = regexp.MustCompile(`^` + unzoned + `$`)
 
 var javaFloat = regexp.MustCompile(`^([+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|` +
 	`0[xX](?:[[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][+-]?\d+))[dDfF]?$`)

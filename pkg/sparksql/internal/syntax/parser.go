@@ -77,7 +77,7 @@ func (p *parser) expect(keys ...string) {
 // foreignSyntax says what to write for the habits of other dialects.
 var foreignSyntax = map[string]string{
 	"QUALIFY":     "Spark 4.1 has no QUALIFY: filter on the window function in an outer query",
-	"TABLESAMPLE": "TABLESAMPLE is not supported: filter on a hash of the key, or use LIMIT",
+	"TABLESAMPLE": "a random TABLESAMPLE is not supported: filter on a hash of the key, or use LIMIT",
 	"COLLATE":     "collations are not supported: compare lower(…) of both sides",
 	"FETCH":       "write LIMIT",
 	"$":           "a parameter is written :name",

@@ -104,7 +104,19 @@ func (p *parser) relationPrimary() Relation {
 	default:
 		relation = p.table()
 	}
-	return p.tableAlias(relation)
+	return p.tableAlias(p.sample(relation))
+}
+
+// sample: (TABLESAMPLE '(' expression ROWS ')')?, which Spark takes for LIMIT
+func (p *parser) sample(input Relation) Relation {
+	if !p.sees("TABLESAMPLE", "(") || p.tokenAt(p.peek(1).partner-1).key != "ROWS" {
+		return input
+	}
+	limited := &Ordered{relationNode: relationNode{p.next().Span}, Input: input}
+	p.expect("(")
+	limited.Limit = p.expression()
+	p.expect("ROWS", ")")
+	return limited
 }
 
 func (p *parser) table() Relation {
