@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sparksql/internal/functions"
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/syntax"
 )
 
@@ -12,9 +13,31 @@ func (a *analyser) filter(rows relation, condition syntax.Expr, outer *scope) re
 	if condition == nil {
 		return rows
 	}
+	// The plain tests come first, or a subquery would meet the cross product of the tables that they join.
+	var plain, computed []syntax.Expr
+	for _, part := range conjuncts(condition) {
+		if holds(part, needsColumn) {
+			computed = append(computed, part)
+		} else {
+			plain = append(plain, part)
+		}
+	}
 	s := a.scopeOver(rows, outer, "WHERE")
-	s.stage.change(layer{where: s.condition(condition)})
+	for _, parts := range [][]syntax.Expr{plain, computed} {
+		if parts != nil {
+			s.stage.change(layer{where: s.tests(parts, len(plain)+len(computed) > 1)})
+		}
+	}
 	return s.stage.over(rows)
+}
+
+func needsColumn(node syntax.Expr) bool {
+	if call, isCall := node.(*syntax.Call); isCall {
+		row := functions.Lookup(call.Name)
+		return row != nil && row.Volatile
+	}
+	_, isSubquery := node.(*syntax.Subquery)
+	return isSubquery
 }
 
 // conjuncts splits a condition at its ANDs.
@@ -30,13 +53,17 @@ func conjuncts(node syntax.Expr) []syntax.Expr {
 	return parts
 }
 
-// condition keeps the parts of an AND apart, so that DuckDB can move each to its table or join. It is free to reorder
-// them too, so a part that can fail is guarded by the earlier parts that read the same tables.
 func (s *scope) condition(node syntax.Expr) string {
+	parts := conjuncts(node)
+	return s.tests(parts, len(parts) > 1)
+}
+
+// tests keeps the parts of an AND apart, so that DuckDB can move each to its table or join. It is free to reorder
+// them too, so a part that can fail is guarded by the earlier parts that read the same tables.
+func (s *scope) tests(parts []syntax.Expr, underAnd bool) string {
 	var tests []string
 	var guarded []*guardedTests
 	bySources := map[uint64]*guardedTests{}
-	parts := conjuncts(node)
 	for _, part := range parts {
 		if test, isSubquery := s.subqueryTest(part); isSubquery {
 			tests = append(tests, test)
@@ -44,7 +71,7 @@ func (s *scope) condition(node syntax.Expr) string {
 		}
 		*s.sources = 0
 		test := s.expr(part)
-		if len(parts) > 1 {
+		if underAnd {
 			test = s.At(part.At(), "AND").Coerce(test, expr.Boolean)
 		}
 		requireBoolean(part.At(), s.clause, test)

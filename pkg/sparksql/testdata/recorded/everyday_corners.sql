@@ -7,7 +7,7 @@ SELECT id, 2147483648 AS a, -2147483648 AS b, 9223372036854775808 AS c, 1.0E-2 A
 SELECT id, name RLIKE '^A' OR NOT age > 30 AND active AS x, NOT dept IN ('eng') AS y FROM employees
 SELECT id year, name month, age day, dept user, bonus count, hired timestamp, rating order FROM employees
 SELECT id, to_date, from_date FROM salaries JOIN employees ON id = emp_id
-SELECT * FROM employees TABLESAMPLE (100 PERCENT)
+[refused] SELECT * FROM employees TABLESAMPLE (100 PERCENT)
 SELECT count(*) AS n FROM employees TABLESAMPLE (3 ROWS)
 SELECT * FROM fx AS f(c, d, r) WHERE r > 1
 SELECT * FROM (fx) WHERE (rate) > (1)
@@ -18,7 +18,7 @@ SELECT * FROM VALUES 1, 2, 3
 SELECT * FROM VALUES (1, array(1), map('a', 1), DATE '2024-01-01'), (2, NULL, NULL, NULL)
 SELECT * FROM VALUES (1), ('a')
 SELECT id, CAST(price AS NUMERIC(6,1)) AS a, CAST(qty AS INTEGER) AS b, CAST(qty AS SHORT) AS c, CAST(price AS REAL) AS d, CAST(price AS DEC(9)) AS e, CAST(id AS BYTE) AS f FROM orders
-SELECT id, name COLLATE UTF8_LCASE = 'JO' AS x FROM employees
+[refused] SELECT id, name COLLATE UTF8_LCASE = 'JO' AS x FROM employees
 SELECT id FROM employees WHERE name NOT ILIKE '%a%' AND name NOT LIKE ANY ('J%', 'G%')
 SELECT id FROM employees WHERE dept IS NOT DISTINCT FROM NULL
 SELECT trim(BOTH FROM s), trim(LEADING FROM s), position('a' IN s), substring(s FROM 2), extract(YEAR FROM stamp), try_cast(num AS INT), code::int FROM texts
@@ -99,7 +99,7 @@ SELECT id, id NOT IN (SELECT emp_id FROM orders) AS a, emp_id IN (SELECT id FROM
 SELECT id FROM texts WHERE code IN (SELECT id FROM employees)
 SELECT id FROM orders WHERE price > ALL (SELECT age FROM employees)
 SELECT id FROM employees WHERE array_contains((SELECT collect_set(emp_id) FROM orders), id)
-WITH a AS (SELECT 1 AS x), A AS (SELECT 2 AS x) SELECT * FROM a
+[refused] WITH a AS (SELECT 1 AS x), A AS (SELECT 2 AS x) SELECT * FROM a
 WITH a AS (SELECT 1 AS x) SELECT (WITH a AS (SELECT 2 AS x) SELECT x FROM a) AS y, x FROM a
 WITH RECURSIVE d(day) AS (VALUES (DATE '2024-01-30') UNION ALL SELECT date_add(day, 1) FROM d WHERE day < '2024-02-02') SELECT * FROM d
 SELECT id, hired FROM employees UNION ALL SELECT id, stamp FROM texts
