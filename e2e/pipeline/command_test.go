@@ -40,8 +40,13 @@ func TestACommandFeedsAJobOnlyIfItEndsWell(t *testing.T) {
 	if status != 1 || !strings.Contains(output+problems, "exit status 3") || !strings.Contains(output+problems, "the key [secret] has expired") {
 		t.Errorf("status %d\n%s%s", status, output, problems)
 	}
-	u.expectAnswer("SELECT count(*), max(tags[2]), max(late), max(seen) FROM fed", "2,b,0.10,<[secret]>")
-	u.expectKeyNowhere(output, problems)
+	u.expectAnswer("SELECT count(*), max(tags[2]), max(late), max(seen) FROM fed", "2,b,0.10,<"+startOfKey+">")
+	u.write("jobs/job.yaml", commandJob+"  - {name: sound, check: {from: rows, condition: id = 1}}\n")
+	_, sample, _ := u.try("run", "jobs/job.yaml")
+	if !strings.Contains(sample, "<[secret]>") {
+		t.Errorf("the check said %s", sample)
+	}
+	u.expectKeyNowhere(output, problems, sample)
 }
 
 func TestAServerRunsCommandsOnlyWhenAllowed(t *testing.T) {

@@ -50,14 +50,14 @@ func (u user) collectTraces() (user, func() string) {
 	}
 }
 
-// expectKeyNowhere looks for the key in what was shown and in every file of the user's folder.
+// expectKeyNowhere looks for the key in what was shown and in every file of the user's folder but the warehouse.
 func (u user) expectKeyNowhere(shown ...string) {
 	u.Helper()
 	if all := strings.Join(shown, "\n"); strings.Contains(all, startOfKey) {
 		u.Errorf("the key is in %q", all)
 	}
 	err := filepath.WalkDir(u.dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && strings.Contains(string(must(os.ReadFile(path))), startOfKey) {
+		if err == nil && entry.Type().IsRegular() && entry.Name() != "warehouse.duckdb" && strings.Contains(string(must(os.ReadFile(path))), startOfKey) {
 			return fmt.Errorf("the key is in %s", path)
 		}
 		return err
@@ -78,11 +78,12 @@ func (u user) expectAnswer(query, want string) {
 func (u user) loadPaintings() {
 	u, traces := u.with("MILLRACE_SECRET_EUROPEANA_KEY=" + paintingsKey).collectTraces()
 	output, problems, status := u.try(u.startPaintingsAPI()...)
-	if status != 0 || !strings.Contains(output, "701 records in 9 pages, the total that the API states; 3 requests repeated") {
+	if status != 0 || !strings.Contains(output, "701 records in 9 pages, the total that the API states; 3 requests repeated") ||
+		!strings.Contains(output, "repeats a secret in 701 of its rows") {
 		u.Fatalf("status %d\n%s%s", status, output, problems)
 	}
 	u.expectAnswer("SELECT count(*), count(DISTINCT id), sum(completeness), max(year[1]) FROM assets", "701,701,3501,1890")
-	u.expectAnswer("SELECT count(*) FROM assets WHERE link LIKE '%?wskey=[secret]'", "701")
+	u.expectAnswer("SELECT count(*) FROM assets WHERE link LIKE '%?wskey="+startOfKey+"%'", "701")
 	u.expectAnswer("SELECT count(*), count(edmPreview), count(DISTINCT country), min(title) FROM cleaned_assets", "701,631,3,Étude no. 1")
 	if u.expectKeyNowhere(output, problems, traces()); !strings.Contains(traces(), "assets (scan)") {
 		u.Error("the reader's span did not arrive")

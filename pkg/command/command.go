@@ -39,7 +39,6 @@ type Request struct {
 	// Inherited is the worker's environment, which the program gets without Millrace's own variables.
 	Inherited []string
 	Dir       string
-	Format    string // of the output
 	Secrets   *secret.Keeper
 }
 
@@ -68,7 +67,7 @@ func Run(ctx context.Context, request Request, out io.Writer) (notes []string, e
 		_ = program.Cancel() // the group is usually gone already
 		ended <- errors.Join(err, input.Close())
 	}()
-	masked, err := request.Secrets.CopyRows(out, output, request.Format)
+	echoes, err := request.Secrets.CopyRows(out, output)
 	if err != nil {
 		stop(errors.Join(err, output.Close()))
 	}
@@ -80,7 +79,7 @@ func Run(ctx context.Context, request Request, out io.Writer) (notes []string, e
 	case err != nil:
 		return nil, fmt.Errorf("%s failed (%w)%s", request.Command[0], err, complaints.shown(request.Secrets))
 	default:
-		return secret.MaskedNotes(masked), nil
+		return secret.EchoNotes(echoes), nil
 	}
 }
 

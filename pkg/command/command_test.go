@@ -17,7 +17,7 @@ import (
 
 func request(t *testing.T, words ...string) command.Request {
 	inherited := []string{"PATH=" + os.Getenv("PATH"), "KEPT=1", "MILLRACE_SECRET_KEY=Zq7-key-Wx4", "MILLRACE_TOKEN=t", "AWS_SECRET_ACCESS_KEY=s", "PGPASSWORD=p"}
-	return command.Request{Command: words, Inherited: inherited, Dir: t.TempDir(), Format: "jsonl", Secrets: secret.FromEnvironment(inherited)}
+	return command.Request{Command: words, Inherited: inherited, Dir: t.TempDir(), Secrets: secret.FromEnvironment(inherited)}
 }
 
 func run(t *testing.T, r command.Request) (string, error) {
@@ -35,7 +35,7 @@ func TestArgumentsMeetNoShell(t *testing.T) {
 func TestTheProgramGetsOnlyTheCredentialsItIsGiven(t *testing.T) {
 	r := request(t, "env")
 	r.Env = map[string]string{"API_KEY": secret.Reference("key")}
-	want := r.Inherited[0] + "\nKEPT=1\nPWD=" + r.Dir + "\nAPI_KEY=[secret]\n"
+	want := r.Inherited[0] + "\nKEPT=1\nPWD=" + r.Dir + "\nAPI_KEY=Zq7-key-Wx4\n"
 	if got, err := run(t, r); err != nil || got != want {
 		t.Errorf("got %q, %v", got, err)
 	}

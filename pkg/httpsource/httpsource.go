@@ -74,12 +74,12 @@ func download(ctx context.Context, api *client, request Request, out io.Writer) 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", api.name(), err)
 	}
-	masked, err := request.Secrets.CopyRows(out, bytes.NewReader(got.body), request.Format)
-	return secret.MaskedNotes(masked), err
+	echoes, err := request.Secrets.CopyRows(out, bytes.NewReader(got.body))
+	return secret.EchoNotes(echoes), err
 }
 
 func readPages(ctx context.Context, api *client, request Request, out *bufio.Writer) ([]string, error) {
-	pages, masked := newPager(request.Read, api.first, request.Secrets), 0
+	pages, echoes := newPager(request.Read, api.first, request.Secrets), 0
 	next, err := pages.first()
 	if err != nil {
 		return nil, err
@@ -95,9 +95,9 @@ func readPages(ctx context.Context, api *client, request Request, out *bufio.Wri
 			return nil, fmt.Errorf("page %d of %s: %w%s", number, api.name(), err, pages.hint(err))
 		}
 		for _, record := range records {
-			line := maskStrings(string(record), request.Secrets)
-			if line != string(record) {
-				masked++
+			line := string(record)
+			if request.Secrets.Echoed(line) {
+				echoes++
 			}
 			if _, err := out.WriteString(line + "\n"); err != nil {
 				return nil, err
@@ -107,15 +107,7 @@ func readPages(ctx context.Context, api *client, request Request, out *bufio.Wri
 			request.Progress(min(1, float64(pages.records)/float64(pages.firstTotal)))
 		}
 	}
-	return append([]string{pages.note(api.repeats)}, secret.MaskedNotes(masked)...), nil
-}
-
-// maskStrings leaves numbers alone, so that a record stays JSON.
-func maskStrings(record string, secrets *secret.Keeper) string {
-	if secrets.Rows(record) == record {
-		return record
-	}
-	return JSONString.ReplaceAllStringFunc(record, secrets.Rows)
+	return append([]string{pages.note(api.repeats)}, secret.EchoNotes(echoes)...), nil
 }
 
 func sleep(ctx context.Context, pause time.Duration) error {

@@ -24,12 +24,10 @@ import (
 // Mask is what takes a secret's place.
 const Mask = "[secret]"
 
-const (
-	shortestInRows = 8        // a shorter match in the data is more likely chance than an echo
-	longestRow     = 16 << 20 // the file reader refuses a longer one
-)
+const shortestInRows = 8 // a shorter match in the data is more likely chance than an echo
 
-// Hide keeps a value, such as a token that a secret was exchanged for, out of messages and rows.
+// Hide keeps a value, such as a token that a secret was exchanged for, out of messages, and has
+// Echoed look for it.
 func (k *Keeper) Hide(value string) {
 	k.HideInMessages(value)
 	if len(value) >= shortestInRows {
@@ -64,40 +62,40 @@ func (k *Keeper) Error(err error) error {
 	return masked
 }
 
-// Rows masks the secrets that a source echoes in its data.
-func (k *Keeper) Rows(text string) string { return k.rows.mask(text) }
+// Echoed reports whether a source's data repeats a secret.
+func (k *Keeper) Echoed(text string) bool { return k.rows.mask(text) != text }
 
-// CopyRows copies a source's data in some format, and counts the lines in which it masked a secret.
-// Parquet and workbooks are copied as they are.
-func (k *Keeper) CopyRows(out io.Writer, in io.Reader, format string) (masked int, err error) {
-	if len(k.rows.forms) == 0 || format == "parquet" || format == "xlsx" {
-		_, err = io.Copy(out, in)
-		return 0, err
-	}
-	lines, buffered := bufio.NewReaderSize(in, longestRow), bufio.NewWriter(out)
-	for {
-		line, readErr := lines.ReadSlice('\n')
-		text := k.Rows(string(line))
-		if text != string(line) {
-			masked++
-		}
-		if _, err := buffered.WriteString(text); err != nil {
-			return masked, err
-		}
-		if errors.Is(readErr, io.EOF) {
-			return masked, buffered.Flush()
-		} else if readErr != nil && !errors.Is(readErr, bufio.ErrBufferFull) {
-			return masked, readErr
+// CopyRows copies a source's data unchanged, and counts the lines that repeat a secret.
+func (k *Keeper) CopyRows(out io.Writer, in io.Reader) (echoes int, err error) {
+	lines := bufio.NewReaderSize(io.TeeReader(in, out), 1<<20)
+	for err == nil || errors.Is(err, bufio.ErrBufferFull) {
+		var line []byte
+		if line, err = lines.ReadSlice('\n'); len(k.rows.forms) > 0 && k.Echoed(string(line)) {
+			echoes++
 		}
 	}
+	if errors.Is(err, io.EOF) {
+		return echoes, nil
+	}
+	return echoes, err
 }
 
-// MaskedNotes tell a run's summary how many rows were changed.
-func MaskedNotes(rows int) []string {
+// EchoNotes tell a run's summary how many rows repeat a secret.
+func EchoNotes(rows int) []string {
 	if rows == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the source repeated a secret in %d of its rows; it was replaced by %s", rows, Mask)}
+	return []string{fmt.Sprintf("the source repeats a secret in %d of its rows; leave it out with a sql step if the target's readers may not see it", rows)}
+}
+
+// HideAll keeps every secret out of messages, which may quote rows that repeat one.
+func (k *Keeper) HideAll() *Keeper {
+	for _, value := range k.values {
+		if len(value) >= shortestInRows {
+			k.HideInMessages(value)
+		}
+	}
+	return k
 }
 
 // hider knows values in the forms in which other programs repeat them.

@@ -55,7 +55,7 @@ func FromEnvironment(variables []string) *Keeper {
 	return k
 }
 
-// Resolve replaces the references in text, and hides their values in messages and rows from then on.
+// Resolve replaces the references in text, and passes their values to Hide.
 func (k *Keeper) Resolve(text string, place Placer) (string, error) {
 	return k.resolve(text, place, k.Hide)
 }

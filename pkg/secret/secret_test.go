@@ -50,10 +50,8 @@ func TestNoEncodingOfASecretSurvives(t *testing.T) {
 		echo = rapid.SampledFrom(escapes[:3]).Draw(t, "outer")(echo)
 		keeper := secret.FromEnvironment(nil)
 		keeper.Hide(value)
-		for _, got := range []string{keeper.Message(echo), keeper.Rows(echo)} {
-			if strings.Contains(got, "Zq7") || strings.Contains(got, "Wx4Kp") || !strings.Contains(got, "key") {
-				t.Fatalf("%q became %q", echo, got)
-			}
+		if got := keeper.Message(echo); strings.Contains(got, "Zq7") || strings.Contains(got, "Wx4Kp") || !strings.Contains(got, "key") || !keeper.Echoed(echo) {
+			t.Fatalf("%q became %q", echo, got)
 		}
 		before := rapid.StringN(0, 5, -1).Draw(t, "before")
 		for _, encode := range []func([]byte) string{base64.StdEncoding.EncodeToString, base64.RawURLEncoding.EncodeToString, hex.EncodeToString} {
@@ -73,7 +71,7 @@ func TestErrorKeepsOnlyWhetherItPasses(t *testing.T) {
 	}
 }
 
-func TestRowsLoseLongSecretsOnly(t *testing.T) {
+func TestRowsStayExactAndThoseWithLongSecretsAreCounted(t *testing.T) {
 	keeper := secret.FromEnvironment([]string{"MILLRACE_SECRET_USER=ada@example.org"})
 	keeper.Hide("short")
 	keeper.Hide("long-enough")
@@ -81,8 +79,8 @@ func TestRowsLoseLongSecretsOnly(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	masked, err := keeper.CopyRows(&out, iotest.OneByteReader(strings.NewReader("short,ada@example.org,LONG-ENOUGH\nx,long-enough")), "csv")
-	if want := "short,ada@example.org,LONG-ENOUGH\nx,[secret]"; err != nil || masked != 1 || out.String() != want {
-		t.Errorf("got %q, %d, %v", out.String(), masked, err)
+	const rows = "short,ada@example.org,LONG-ENOUGH\nx,long-enough"
+	if echoes, err := keeper.CopyRows(&out, iotest.OneByteReader(strings.NewReader(rows))); err != nil || echoes != 1 || out.String() != rows {
+		t.Errorf("got %q, %d, %v", out.String(), echoes, err)
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/bus"
 	"github.com/millrace-etl/millrace/pkg/fault"
 	"github.com/millrace-etl/millrace/pkg/rundata"
+	"github.com/millrace-etl/millrace/pkg/secret"
 	"github.com/millrace-etl/millrace/pkg/state"
 	"github.com/millrace-etl/millrace/pkg/telemetry"
 )
@@ -178,6 +179,7 @@ func (w worker) perform(run *contracts.Run, held *claim) (result contracts.TaskR
 		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
+		err = withoutSecrets(err)
 		span.SetAttributes(attribute.Int64Slice("millrace.rows", result.Rows))
 		telemetry.End(span, err)
 	}()
@@ -203,6 +205,18 @@ func (w worker) perform(run *contracts.Run, held *claim) (result contracts.TaskR
 		w.Log.Info("task done", "run", run.ID, "stage", run.Title(task.Stage), "chunk", task.Index, "rows", result.Rows, "took", time.Since(started).Round(time.Millisecond))
 	}
 	return result, err
+}
+
+// withoutSecrets masks a secret that a row repeats and an error quotes.
+func withoutSecrets(err error) error {
+	if err == nil {
+		return nil
+	}
+	masked := secret.FromEnvironment(os.Environ()).HideAll().Error(err)
+	if blamed := (StepError{}); errors.As(err, &blamed) {
+		return StepError{Step: blamed.Step, Err: masked}
+	}
+	return masked
 }
 
 func spanName(run *contracts.Run, task contracts.Task) string {

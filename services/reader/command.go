@@ -28,7 +28,7 @@ func readProgram(ctx context.Context, step extract.Request, dir string) (files [
 	options = step.Read.FileOptions
 	options.Format = cmp.Or(options.Format, "jsonl")
 	request := command.Request{
-		Command: step.Read.Command, Env: step.Read.Env, Inherited: os.Environ(), Dir: dir, Format: options.Format,
+		Command: step.Read.Command, Env: step.Read.Env, Inherited: os.Environ(), Dir: dir,
 		Secrets: secret.FromEnvironment(os.Environ()),
 	}
 	if request.Dir == "" {
