@@ -33,6 +33,9 @@ func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) 
 	if err := (&input.Block{Place: blocks.At(), Data: head[layout.Top:layout.Start]}).CheckText(src.decoded); err != nil {
 		return &input.LineError{Line: top, Err: errors.Unwrap(err)}
 	}
+	if layout.Names != nil && !layout.Proven && layout.Sampled > 1 && s.Options.Header == nil && len(s.knownNames()) == 0 {
+		s.notes.add("header", "%s: line %d was taken for the header; if it is a row, set `header: false`", src.Name, top)
+	}
 	reader := &delimited.Reader{Layout: layout, Rules: &s.rules, Pad: s.Options.PadRows || sheetWidth > 0}
 	if s.Options.SkipFooter != nil {
 		reader.Footer = *s.Options.SkipFooter

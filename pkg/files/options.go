@@ -98,7 +98,7 @@ func checkDelimiter(o contracts.FileOptions) error {
 }
 
 func checkMark(mark string) error {
-	if mark != "" && mark != delimited.None && (len(mark) > 1 || mark[0] <= ' ' || strings.Contains(",;|", mark)) {
+	if mark != "" && mark != delimited.None && (len(mark) > 1 || mark[0] <= ' ' || strings.ContainsAny(mark, ",;|")) {
 		return fmt.Errorf(`%q is not none or one ASCII mark such as ", ' or \`, mark)
 	}
 	return nil

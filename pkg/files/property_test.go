@@ -65,7 +65,7 @@ type randomTable struct {
 }
 
 func drawTable(t *rapid.T, decimalMark string) (table randomTable) {
-	kinds := append(valueKinds[:1:1], rapid.SliceOfN(rapid.SampledFrom(valueKinds), 1, 5).Draw(t, "kinds")...)
+	kinds := slices.Concat(valueKinds[:1], rapid.SliceOfN(rapid.SampledFrom(valueKinds), 1, 5).Draw(t, "kinds"))
 	var schema, lines []string
 	for i, kind := range kinds {
 		table.names = append(table.names, fmt.Sprintf("col%d", i))

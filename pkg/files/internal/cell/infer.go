@@ -146,7 +146,7 @@ func (p *Profile) numberType(reading Reading) (contracts.Type, string) {
 	case p.traits.has(pointOrGroup|commaOrGroup) && reading.Mark == 0:
 		return text, fmt.Sprintf("%s, and no value shows whether that mark is decimal or for thousands; set `decimal_mark`", p.Unsettled)
 	case p.traits.has(doubtful) && !p.traits.has(fraction):
-		return text, ""
+		return text, "its values could be codes (12E3, 555 123 456) as well as numbers; `schema` converts them"
 	case !floating && size.scale == 0 && !p.traits.has(pastBigInt):
 		return contracts.Of(contracts.BigInt), ""
 	case !floating && digits <= narrowPrecision:

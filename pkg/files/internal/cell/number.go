@@ -31,8 +31,9 @@ func (n *number) parse(text []byte, mark Mark) bool {
 	if !n.push(rest[:whole]) {
 		return false
 	}
-	rest, ok := rest[whole:], true
+	rest = rest[whole:]
 	if len(rest) > 0 && rest[0] != byte(mark) && whole <= 3 && n.count == whole && whole > 0 {
+		var ok bool
 		if rest, ok = n.groups(rest); !ok {
 			return false
 		}

@@ -42,6 +42,9 @@ func (s *sample) isFull(top int) bool {
 // followsTitles reports whether the table starts here, below lines of one cell each.
 func (s *sample) followsTitles(top int) bool {
 	r, above := s.rows[top], s.rows[top-1]
+	if s.Delimiter == "" || s.Sheet && s.count(0, func(r row) bool { return r.filled > 1 }) == 0 {
+		return r.afterGap && above.allText() && r.allText() && s.provenHeader(top)
+	}
 	if !s.isFull(top) || s.resumes(top) {
 		return false
 	}
@@ -74,13 +77,14 @@ func (s *sample) resumes(at int) bool {
 // export's keys and values or the names of groups of columns.
 func (s *sample) followsDetails(top, widest int) bool {
 	r := s.rows[top]
-	if !r.afterGap && r.filled <= widest || !r.allText() || !s.isFull(top) || top == len(s.rows)-1 {
+	afterSentence := s.rows[top-1].spaced && !r.spaced
+	if !r.afterGap && !afterSentence && r.filled <= widest || !r.allText() || !s.isFull(top) || top == len(s.rows)-1 {
 		return false
 	}
 	switch unlike, _ := s.evidence(top); {
 	case r.filled > widest:
 		return unlike > 0 || r.afterGap && top > 1
-	case len(r.cells) != len(s.rows[0].cells):
+	case len(r.cells) != len(s.rows[0].cells), afterSentence && !r.afterGap:
 		return unlike > 0
 	default: // the gap may lie between the header and its rows
 		return unlike > 1 || unlike == 1 && (s.familyBelow(top, 0) > cell.Text || top > 1 && !s.rows[top-1].allText())

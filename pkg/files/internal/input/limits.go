@@ -9,7 +9,7 @@ const (
 	MaxNesting  = 32
 
 	// A compressed file may grow to freeExpansion, and beyond that to maxExpansion times its size.
-	freeExpansion = 256 << 20
+	freeExpansion = 128 << 20
 	maxExpansion  = 200
 	maxZstdWindow = 128 << 20
 )

@@ -210,9 +210,10 @@ func valueSize(data []byte, atEnd bool) (int, error) {
 		switch data[at] {
 		case '"':
 			for at++; at < len(data) && data[at] != '"'; at++ {
-				if data[at] == '\\' {
+				switch data[at] {
+				case '\\':
 					at++
-				} else if data[at] == '\n' {
+				case '\n':
 					return at, nil // the parser will say where the string is left open
 				}
 			}
