@@ -21,6 +21,11 @@ func NewParser(pattern string) (*Parser, error) {
 			return nil, fmt.Errorf("datetime pattern %q: %s can format but not parse", pattern, e)
 		}
 	}
+	// Java compares the two kinds of hour only in a time with no field missing from its middle.
+	if hasLetter(pattern, "Hk") && hasLetter(pattern, "hKa") && hasLetter(pattern, "sS") &&
+		(!hasLetter(pattern, "m") || !hasLetter(pattern, "s")) {
+		return nil, fmt.Errorf("datetime pattern %q: use either the 24-hour or the 12-hour clock", pattern)
+	}
 	reserveDigits(elements)
 	return &Parser{elements}, nil
 }
