@@ -14,7 +14,7 @@ func init() {
 			a, b := typedArray(c, c.Args[0]), typedArray(c, c.Args[1])
 			common := contracts.ArrayOf(commonElement(c, *a.Type.Elem, *b.Type.Elem, false))
 			arrays := []Expr{comparableArray(c, c.Cast(a, common)), c.Cast(b, common)}
-			return c.IfPresent(arrays, func(arrays []Expr) Expr { return build(c, arrays[0], arrays[1]) })
+			return computedOnce(c, arrays, func(arrays []Expr) Expr { return build(c, arrays[0], arrays[1]) })
 		}}
 	}
 	register(arrayFamily, []Function{
@@ -83,7 +83,7 @@ func arrayContains(c *Call) Expr {
 }
 
 func removeFromArray(c *Call) Expr {
-	return c.IfPresent(arrayAndSought(c, false), func(args []Expr) Expr {
+	return computedOnce(c, arrayAndSought(c, false), func(args []Expr) Expr {
 		return filterArray(c, args[0], func(element, _ Expr) Expr {
 			return c.Exact(expr.Boolean, "$1 IS DISTINCT FROM $2", element, args[1])
 		})
@@ -95,7 +95,7 @@ var shortArray = expr.IntOf(100)
 
 // siftArray keeps the distinct elements of a whose position in b passes a test. Long arrays get the other answer.
 func siftArray(c *Call, a, b Expr, test string, long Expr) Expr {
-	return c.LetAll([]Expr{setKeys(c, a), setKeys(c, b)}, func(keys []Expr) Expr {
+	return computedOnce(c, []Expr{setKeys(c, a), setKeys(c, b)}, func(keys []Expr) Expr {
 		kept := filterArray(c, a, func(_, i Expr) Expr {
 			return c.Exact(expr.Boolean, "list_position($1, $1[$3 + 1]) = $3 + 1 AND list_position($2, $1[$3 + 1]) "+test, keys[0], keys[1], i)
 		})
@@ -105,8 +105,8 @@ func siftArray(c *Call, a, b Expr, test string, long Expr) Expr {
 
 // arrayExcept takes bound arrays, or for b any.
 func arrayExcept(c *Call, a, b Expr) Expr {
-	return c.Let(b, func(b Expr) Expr {
-		return firstSeen(c, c.Exact(a.Type, "$1 || $2", b, a), c.Exact(expr.BigInt, "len($1)", b))
+	return computedOnce(c, []Expr{b}, func(b []Expr) Expr {
+		return firstSeen(c, c.Exact(a.Type, "$1 || $2", b[0], a), c.Exact(expr.BigInt, "len($1)", b[0]))
 	})
 }
 
@@ -123,17 +123,17 @@ func setKeys(c *Call, array Expr) Expr {
 // firstSeen keeps each element where it first occurs, unless that is among the first few. A short array is searched for
 // each element. A long one is sorted, to stay clear of quadratic time.
 func firstSeen(c *Call, array, skipped Expr) Expr {
-	return c.Let(array, func(array Expr) Expr {
-		return c.Let(setKeys(c, array), func(keys Expr) Expr {
+	return computedOnce(c, []Expr{array}, func(array []Expr) Expr {
+		return computedOnce(c, []Expr{setKeys(c, array[0])}, func(keys []Expr) Expr {
 			position, rank := c.Var(expr.BigInt), c.Var(expr.BigInt)
 			const search = "list_filter(generate_series($2 + 1, len($1)), lambda $3: list_position($1, $1[$3]) = $3)"
 			const sort = `list_sort(list_filter($5, lambda $3, $4:
 				$3 > $2 AND ($4 = 1 OR $1[$3] IS DISTINCT FROM $1[$5[$4 - 1]])))`
-			sorted := c.Let(stableOrder(c, keys), func(order Expr) Expr {
-				return c.Exact(expr.Any, sort, keys, skipped, position, rank, order)
+			sorted := computedOnce(c, []Expr{stableOrder(c, keys[0])}, func(order []Expr) Expr {
+				return c.Exact(expr.Any, sort, keys[0], skipped, position, rank, order[0])
 			})
-			return c.Exact(array.Type, "list_select($1, CASE WHEN len($1) <= $4 THEN $2 ELSE $3 END)",
-				array, c.Exact(expr.Any, search, keys, skipped, position), sorted, shortArray)
+			return c.Exact(array[0].Type, "list_select($1, CASE WHEN len($1) <= $4 THEN $2 ELSE $3 END)",
+				array[0], c.Exact(expr.Any, search, keys[0], skipped, position), sorted, shortArray)
 		})
 	})
 }

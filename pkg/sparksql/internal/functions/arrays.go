@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/expr"
@@ -206,9 +207,15 @@ func flattenArrays(c *Call) Expr {
 	})
 }
 
+// computedOnce is IfPresent for values that a lambda reads. A call written out again there would run for each element.
+func computedOnce(c *Call, values []Expr, body func([]Expr) Expr) Expr {
+	isCall := func(i int) bool { return strings.Contains(values[i].SQL, "(") && values[i].Literal == nil }
+	return c.Bind(values, isCall, func(bound []Expr) Expr { return c.IfPresent(bound, body) })
+}
+
 // eachPosition maps the positions of the longest of the arrays, which are NULL past their ends.
 func eachPosition(c *Call, arrays []Expr, body func(elements []Expr) Expr) Expr {
-	return c.IfPresent(arrays, func(arrays []Expr) Expr {
+	return computedOnce(c, arrays, func(arrays []Expr) Expr {
 		lengths := make([]Expr, len(arrays))
 		for i, array := range arrays {
 			lengths[i] = c.Exact(expr.BigInt, "len($1)", array)
@@ -233,7 +240,7 @@ func zipArrays(c *Call) Expr {
 }
 
 func joinArray(c *Call) Expr {
-	return c.IfPresent(c.Args, func(args []Expr) Expr {
+	return computedOnce(c, c.Args, func(args []Expr) Expr {
 		array, delimiter := args[0], args[1]
 		if len(args) == 3 {
 			array = c.Each(array, func(text, _ Expr) Expr { return c.Exact(expr.String, "coalesce($1, $2)", text, args[2]) })

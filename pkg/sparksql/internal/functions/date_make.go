@@ -102,6 +102,9 @@ func timestampMaker(name string) Function {
 			c.Refuse("[WRONG_NUM_ARGS] write %s", row.Usage)
 		}
 		c.Args[0] = c.Coerce(c.Args[0], expr.Int)
+		if name == "try_make_timestamp" { // Spark leaves the zone out of this one name
+			c.Shown = name + "(" + expr.Names(c.Args[:6]) + ")"
+		}
 		return c.IfPresent(c.Args, func(args []Expr) Expr {
 			local := makeWallClock(tryIfNamed(c), args)
 			switch {

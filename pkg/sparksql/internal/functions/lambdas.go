@@ -148,7 +148,8 @@ func sortByComparator(c *Call) Expr {
 		c.Shown = "array_sort(" + c.Args[0].Name + ", " + fmt.Sprintf(orderLambda, lambdaVariable) + ")"
 		return orderArray(c, c.Args[0], "'ASC', 'NULLS LAST'")
 	}
-	return c.Let(typedArray(c, c.Args[0]), func(array Expr) Expr {
+	return computedOnce(c, []Expr{typedArray(c, c.Args[0])}, func(bound []Expr) Expr {
+		array := bound[0]
 		ranks := c.Each(array, func(_, i Expr) Expr {
 			before := filterArray(c, array, func(_, j Expr) Expr { return comesBefore(c, array, j, i) })
 			return c.Exact(expr.BigInt, "len($1)", before)
@@ -195,7 +196,7 @@ func zipMaps(c *Call) Expr {
 		c.RefuseMixed(c.Args[:2])
 	}
 	maps := []Expr{c.Cast(a, contracts.MapOf(*common.Key, *a.Type.Elem)), c.Cast(b, contracts.MapOf(*common.Key, *b.Type.Elem))}
-	return c.LetAll(maps, func(maps []Expr) Expr {
+	return computedOnce(c, maps, func(maps []Expr) Expr {
 		return c.Let(invoke(c, "array_union", mapKeys(c, maps[0]), mapKeys(c, maps[1])), func(keys Expr) Expr {
 			return mapOf(c, keys, c.Each(keys, func(key, _ Expr) Expr {
 				value := func(m Expr) Expr { return c.Exact(*m.Type.Elem, "map_extract_value($1, $2)", m, key) }

@@ -28,7 +28,7 @@ func sequence(c *Call) Expr {
 	if !stepFits || !expr.IsDatetime(element) && !expr.IsIntegral(element) {
 		c.Refuse("[DATATYPE_MISMATCH.SEQUENCE_WRONG_INPUT_TYPES] sequence takes integers, or dates or timestamps with an interval")
 	}
-	return c.IfPresent(args, func(args []Expr) Expr {
+	return computedOnce(c, args, func(args []Expr) Expr {
 		start, stop := args[0], args[1]
 		step := c.Exact(expr.Int, "CASE WHEN $1 <= $2 THEN 1 ELSE -1 END", start, stop)
 		switch {

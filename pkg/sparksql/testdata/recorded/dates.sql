@@ -53,6 +53,7 @@ SELECT id, make_timestamp(2024, 2, id, id, id, 1.5), make_timestamp(2024, 12, 31
 [both] SELECT make_timestamp(2024, 1, 1, 0, 0, 0, 'Nowhere/Land')
 SELECT id, try_make_timestamp(2024, n, 30, 0, 0, 0), try_make_timestamp_ltz(2024, 1, 1, n, 0, 0, 'Asia/Tokyo'), try_make_timestamp_ntz(2024, 1, 1, 0, n, 60 + n) FROM edges
 SELECT try_make_timestamp(2024, 1, 1, 0, 0, 0, 'Nowhere/Land')
+SELECT try_make_timestamp(2024, 7, 1, 6, 30, 1, 'CET'), try_make_timestamp_ltz(2024, 7, 1, 6, 30, 1, 'CET')
 SELECT id, make_timestamp(dt), try_make_timestamp(dt) FROM edges
 SELECT id, date_from_unix_date(si), unix_date(dt), unix_seconds(ts), unix_millis(ts), unix_micros(ts), unix_date(NULL), unix_seconds(NULL) FROM edges
 [both] SELECT unix_date(ts) FROM edges
