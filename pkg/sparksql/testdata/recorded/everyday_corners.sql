@@ -69,7 +69,7 @@ SELECT min(tags) AS a, max(scores) AS b, min(device) AS c, count(DISTINCT device
 SELECT avg(placed) FROM orders
 SELECT avg(ts) AS a FROM events
 SELECT sum(price * discount) AS a, avg(price / 3) AS b, sum(big) / sum(price) AS c, avg(price) * 100 AS d, sum(qty) / count(qty) AS e, avg(ratio) AS f, stddev(price) AS g, round(variance(discount), 6) AS h FROM orders
-SELECT histogram_numeric(age, 3) AS h FROM employees
+[refused] SELECT histogram_numeric(age, 3) AS h FROM employees
 SELECT DISTINCT dept, count(*) OVER (PARTITION BY dept) AS n FROM employees
 SELECT id, sum(qty) OVER (w ROWS 1 PRECEDING) AS a FROM orders WINDOW w AS (ORDER BY id)
 SELECT id, sum(price) OVER (ORDER BY price DESC RANGE BETWEEN 10 PRECEDING AND CURRENT ROW) AS a, avg(weight) OVER (ORDER BY qty NULLS LAST RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS b, count(*) OVER (ORDER BY placed RANGE BETWEEN INTERVAL 1 MONTH PRECEDING AND CURRENT ROW) AS c FROM orders
