@@ -171,6 +171,10 @@ func TestAValueThatWouldChangeFailsOnlyIfNeeded(t *testing.T) {
 func TestTheRemedyForZeroDatesWorks(t *testing.T) {
 	on(t, mysqlFamily, func(t *testing.T, f fixture) {
 		f.run(t, "SET sql_mode = ''; CREATE TABLE t (d DATE NOT NULL); INSERT INTO t VALUES ('0000-00-00'), ('2024-02-00'), ('2024-02-01')")
+		mode := must(f.server.Value(t.Context(), "SELECT @@GLOBAL.sql_mode"))
+		f.run(t, "SET GLOBAL sql_mode = 'TRADITIONAL'") // it forbids such dates, and must not hide those that are stored
+		defer f.run(t, "SET GLOBAL sql_mode = '"+mode+"'")
+		wantError(t, f.failure(t, contracts.Read{Table: "t"}), "0000-00-00 is not a day")
 		wantError(t, f.failure(t, contracts.Read{Query: "SELECT d FROM t LIMIT 9"}), "is not a day", "IF(MONTH(`d`) * DAY(`d`) > 0, `d`, NULL)")
 		got := f.read(t, request(t, contracts.Read{Query: "SELECT IF(MONTH(d) * DAY(d) > 0, d, NULL) AS d, CAST(d AS CHAR) AS written FROM t"}))
 		if got.want(t, "∅|0000-00-00", "∅|2024-02-00", "2024-02-01|2024-02-01"); got.Schema.DDL() != "d date, written string" {

@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"math"
 	"math/big"
 	"slices"
 )
@@ -19,9 +18,10 @@ type span struct {
 }
 
 // balance returns ascending keys that cut the rows into at most count ranges of about one size. It keeps
-// halving the fullest span. The probe shrinks each half to the keys it has, so a gap costs nothing.
+// halving the fullest span. The probe shrinks each half to the keys it has, so a gap costs nothing;
+// given no bounds, it measures all keys.
 func balance(count int, probe func(from, to *big.Int) (span, error)) ([]*big.Int, error) {
-	whole, err := probe(big.NewInt(math.MinInt64), new(big.Int).SetUint64(math.MaxUint64))
+	whole, err := probe(nil, nil)
 	if err != nil || whole.rows == 0 {
 		return nil, err
 	}

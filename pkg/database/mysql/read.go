@@ -85,8 +85,10 @@ func decoderFor(to *chunk.Column) decoder {
 		return expecting(func(value float64) error { to.Double(value); return nil })
 	case contracts.Decimal:
 		return decimalDecoder(to)
-	case contracts.Date, contracts.Timestamp, contracts.TimestampNTZ:
-		return timeDecoder(to)
+	case contracts.Date:
+		return dateDecoder(to)
+	case contracts.Timestamp, contracts.TimestampNTZ:
+		return timestampDecoder(to)
 	case contracts.Void:
 		return expecting(func(struct{}) error { return nil })
 	default:
@@ -105,40 +107,64 @@ func decimalDecoder(to *chunk.Column) decoder {
 	}
 }
 
-func timeDecoder(to *chunk.Column) decoder {
-	dateOnly := to.Type().Kind == contracts.Date
+// dateDecoder takes a date as the number 20240131, or as text.
+func dateDecoder(to *chunk.Column) decoder {
+	asText := expecting(func(text []byte) error {
+		days, _, exists := parseTime(text)
+		if !exists {
+			return notADay(text)
+		}
+		to.Int(int32(days))
+		return nil
+	})
+	return func(cell driver.Value) error {
+		digits, isNumber := cell.(int64)
+		if !isNumber {
+			return asText(cell)
+		}
+		year, month, day := int(digits/10000), int(digits/100%100), int(digits%100)
+		days, exists := daysSince1970(year, month, day)
+		if !exists {
+			return notADay(fmt.Appendf(nil, "%04d-%02d-%02d", year, month, day))
+		}
+		to.Int(int32(days))
+		return nil
+	}
+}
+
+func timestampDecoder(to *chunk.Column) decoder {
 	return expecting(func(text []byte) error {
 		days, micros, exists := parseTime(text)
-		switch {
-		case !exists:
-			return fmt.Errorf("the value %s is not a day of the calendar", text)
-		case dateOnly:
-			to.Int(int32(days))
-		default:
-			to.Long(days*secondsPerDay*1e6 + micros)
+		if !exists {
+			return notADay(text)
 		}
+		to.Long(days*secondsPerDay*1e6 + micros)
 		return nil
 	})
 }
 
-// parseTime reads the driver's text of a date or a timestamp. MySQL can hold days that do not exist.
+func notADay(text []byte) error { return fmt.Errorf("the value %s is not a day of the calendar", text) }
+
+// daysSince1970 also says whether there is such a day: MySQL can hold some that do not exist.
+func daysSince1970(year, month, day int) (days int64, exists bool) {
+	const shortestMonth = 28
+	midnight := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	return midnight.Unix() / secondsPerDay, month >= 1 && month <= 12 && day >= 1 && (day <= shortestMonth || midnight.Day() == day)
+}
+
+// parseTime reads the driver's text of a date or a timestamp.
 func parseTime(text []byte) (days, micros int64, exists bool) {
 	if len(text) < dateEnd {
 		return 0, 0, false
 	}
-	year, month, day := number(text[:4]), time.Month(number(text[5:7])), number(text[8:10])
-	midnight := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	const shortestMonth = 28
-	if month < time.January || month > time.December || day < 1 || day > shortestMonth && midnight.Day() != day {
-		return 0, 0, false
-	}
+	days, exists = daysSince1970(number(text[:4]), number(text[5:7]), number(text[8:10]))
 	if len(text) >= secondsEnd {
 		micros = int64(number(text[11:13])*3600+number(text[14:16])*60+number(text[17:19])) * 1e6
 	}
 	for i, worth := secondsEnd+1, int64(1e5); i < len(text); i, worth = i+1, worth/10 {
 		micros += int64(text[i]-'0') * worth
 	}
-	return midnight.Unix() / secondsPerDay, micros, true
+	return days, micros, exists
 }
 
 func number(digits []byte) (value int) {

@@ -32,6 +32,7 @@ type session struct {
 	*server
 	conn                 conn
 	id, version, machine string
+	surveyedTable        bool // the source is a table, and no view or query
 	abandoned            bool // a statement may still run on the server
 }
 

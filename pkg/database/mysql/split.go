@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"database/sql/driver"
 	"fmt"
 	"math/big"
 	"slices"
@@ -38,8 +39,9 @@ func (s *session) hasIntegerIndex(ctx context.Context, source database.Source, k
 	if source.Table == nil || !strings.HasSuffix(key.Native, "INT") {
 		return false, nil
 	}
-	leading, err := s.aboutTable(ctx, source, "SELECT column_name FROM information_schema.statistics", " AND seq_in_index = 1 AND index_type = 'BTREE'")
-	return slices.Contains(slices.Concat(leading...), key.Name), err
+	name := syntax.Name(key.Name)
+	found, err := s.planOf(ctx, "SELECT "+name+" FROM "+source.From.Text+" ORDER BY "+name+" LIMIT 1")
+	return !strings.Contains(found["Extra"], "filesort"), err
 }
 
 func (s *session) indexBounds(ctx context.Context, source database.Source, key database.Column, count int) ([]contracts.Param, error) {
@@ -55,37 +57,37 @@ func (s *session) indexBounds(ctx context.Context, source database.Source, key d
 
 // probe reads the ends of a stretch of the index, and the optimiser's estimate of what lies between.
 func (s *session) probe(ctx context.Context, table, key string, from, to *big.Int) (found span, err error) {
-	between := func(from, to *big.Int) string {
-		return fmt.Sprintf(" FROM %s WHERE %s BETWEEN %s AND %s", table, key, from, to)
+	keys := func(from, to *big.Int) string {
+		if from == nil {
+			return fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s IS NOT NULL", key, table)
+		}
+		return fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s BETWEEN %[3]s AND %s", key, table, from, to)
 	}
-	ends, err := s.texts(ctx, "SELECT MIN("+key+"), MAX("+key+")"+between(from, to))
+	ends, err := s.texts(ctx, fmt.Sprintf("SELECT (%s ORDER BY 1 LIMIT 1), (%[1]s ORDER BY 1 DESC LIMIT 1)", keys(from, to)))
 	if err != nil || ends[0][0] == "" {
 		return found, err
 	}
 	found.first, _ = new(big.Int).SetString(ends[0][0], 10)
 	found.last, _ = new(big.Int).SetString(ends[0][1], 10)
-	var plan estimate
-	err = s.Run(ctx, database.Plain("EXPLAIN FORMAT=TRADITIONAL SELECT "+key+between(found.first, found.last)), &plan)
-	found.rows = max(plan.rows, 1)
+	estimate, err := s.planOf(ctx, keys(found.first, found.last))
+	rows, _ := strconv.ParseInt(estimate["rows"], 10, 64) // a poor estimate only makes the ranges uneven
+	found.rows = max(rows, 1)
 	return found, err
 }
 
-// estimate takes the rows from an answer to EXPLAIN.
-type estimate struct {
-	at   int
-	rows int64
-}
-
-func (e *estimate) Columns(schema contracts.Schema) error {
-	e.at = schema.Index("rows")
-	return nil
-}
-
-func (e *estimate) Row(cells []*string) error {
-	if e.at >= 0 && cells[e.at] != nil {
-		e.rows, _ = strconv.ParseInt(*cells[e.at], 10, 64) // a poor estimate only makes the ranges uneven
-	}
-	return nil
+// planOf returns the fields of EXPLAIN for a query of one table.
+func (s *session) planOf(ctx context.Context, query string) (map[string]string, error) {
+	fields := map[string]string{}
+	var names []string
+	return fields, s.stream(ctx, database.Plain("EXPLAIN FORMAT=TRADITIONAL "+query), func(rows result) error {
+		names = rows.Columns()
+		return nil
+	}, func(cells []driver.Value) error {
+		for i, cell := range cells {
+			fields[names[i]] = text(cell, database.Column{})
+		}
+		return nil
+	})
 }
 
 func (s *session) sampledBounds(ctx context.Context, source database.Source, key database.Column, count int) ([]contracts.Param, error) {

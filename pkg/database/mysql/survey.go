@@ -52,7 +52,7 @@ func (s *session) Survey(ctx context.Context, source database.Source) (survey da
 		survey.Rows, _ = strconv.ParseInt(found[0][2], 10, 64)
 		survey.Bytes = max(bytes, survey.Rows*leastRowBytes)
 	}
-	survey.Tables = []string{source.From.Text}
+	survey.Tables, s.surveyedTable = []string{source.From.Text}, found[0][0] != ""
 	if survey.Obstacle = engineObstacle(source.From.Text, found[0][0]); survey.Obstacle == "" && source.SplitBy == "" {
 		survey.Key, survey.Obstacle, err = s.primaryKey(ctx, source)
 	}

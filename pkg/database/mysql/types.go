@@ -75,6 +75,12 @@ func (s *session) Columns(ctx context.Context, source database.Source) (columns 
 		columns = columnsOf(rows)
 		return nil
 	}, func([]driver.Value) error { return nil })
+	for i, column := range columns {
+		// A number spares the driver making text. Only of a stored date is it sure to be the date's digits.
+		if column.Type.Kind == contracts.Date && s.surveyedTable {
+			columns[i].Expression += " + 0"
+		}
+	}
 	if numberOf(err) == unknownTable && source.Table != nil {
 		visible, _ := s.texts(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = "+schemaOrCurrent, schemaOf(source))
 		return nil, source.Missing(visible)

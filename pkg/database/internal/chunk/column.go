@@ -1,11 +1,11 @@
 package chunk
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"unicode/utf8"
-
-	"github.com/apache/arrow-go/v18/parquet"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
@@ -18,47 +18,36 @@ const (
 	element     = 3
 )
 
-// sliceBytes is the memory that a byte string takes besides its content.
-const sliceBytes = 24
+const maxValue = 1 << 30
 
-// Column gathers one column's values. Each row takes one call, of the method that suits the column's
-// type, or Array and then one call for each element.
+// Column gathers one column's values, as they will be stored. Each row takes one call, of the method
+// that suits the column's type, or Array and then one call for each element.
 type Column struct {
+	name   string
 	scalar contracts.Type // the column's type, or that of its elements
 	array  bool
-	held   *int // the bytes in all of the writer's columns
+	held   *int // about the bytes in all of the writer's columns
 
-	definitions, repetitions []int16
+	values                   []byte
+	definitions, repetitions levels
+	count, bools             int
 	elements                 int  // of the current array that are still to come
-	started                  bool // it has had its first
-
-	bools   []bool
-	ints    []int32
-	longs   []int64
-	floats  []float32
-	doubles []float64
-	content []byte
-	strings []parquet.ByteArray
-	wide    []parquet.FixedLenByteArray
+	repetition               byte // of the next of them
 }
 
 // Type is the type of the column's values, or of their elements if they are arrays.
 func (c *Column) Type() contracts.Type { return c.scalar }
 
-func (c *Column) note(scalarLevel, elementLevel int16, bytes int) {
-	*c.held += 2 + bytes
-	if !c.array {
-		c.definitions = append(c.definitions, scalarLevel)
-		return
-	}
-	var repetition int16
+func (c *Column) note(level, levelInArray byte, bytes int) {
+	*c.held += 1 + bytes
+	c.count++
 	if c.elements > 0 {
-		if c.started {
-			repetition = 1
-		}
-		scalarLevel, c.elements, c.started = elementLevel, c.elements-1, true
+		c.repetitions.add(c.repetition)
+		level, c.elements, c.repetition = levelInArray, c.elements-1, 1
+	} else if c.array {
+		c.repetitions.add(0)
 	}
-	c.definitions, c.repetitions = append(c.definitions, scalarLevel), append(c.repetitions, repetition)
+	c.definitions.add(level)
 }
 
 // Null adds NULL.
@@ -66,42 +55,42 @@ func (c *Column) Null() { c.note(absent, nullElement, 0) }
 
 // Array starts an array of that many elements.
 func (c *Column) Array(length int) {
-	if c.elements, c.started = length, false; length == 0 {
+	if c.elements, c.repetition = length, 0; length == 0 {
 		c.note(present, present, 0)
 	}
 }
 
 // Bool adds a boolean.
 func (c *Column) Bool(value bool) {
-	c.note(present, element, 1)
-	c.bools = append(c.bools, value)
+	c.note(present, element, 0)
+	if c.bools%8 == 0 {
+		c.values = append(c.values, 0)
+	}
+	if value {
+		c.values[c.bools/8] |= 1 << (c.bools % 8)
+	}
+	c.bools++
 }
 
 // Int adds a tinyint, smallint or int, or a date as days since 1970.
 func (c *Column) Int(value int32) {
 	c.note(present, element, 4)
-	c.ints = append(c.ints, value)
+	c.values = binary.LittleEndian.AppendUint32(c.values, uint32(value))
 }
 
 // Long adds a bigint, or a timestamp as microseconds since 1970.
 func (c *Column) Long(value int64) {
 	c.note(present, element, 8)
-	c.longs = append(c.longs, value)
+	c.values = binary.LittleEndian.AppendUint64(c.values, uint64(value))
 }
 
 // Float adds a float.
-func (c *Column) Float(value float32) {
-	c.note(present, element, 4)
-	c.floats = append(c.floats, value)
-}
+func (c *Column) Float(value float32) { c.Int(int32(math.Float32bits(value))) }
 
 // Double adds a double.
-func (c *Column) Double(value float64) {
-	c.note(present, element, 8)
-	c.doubles = append(c.doubles, value)
-}
+func (c *Column) Double(value float64) { c.Long(int64(math.Float64bits(value))) }
 
-// Bytes adds a copy of a string or a binary value.
+// Bytes adds a string or a binary value.
 func (c *Column) Bytes(value []byte) error {
 	if c.scalar.Kind == contracts.String && !utf8.Valid(value) {
 		return fmt.Errorf("the value %.60q is not valid UTF-8", value)
@@ -109,19 +98,16 @@ func (c *Column) Bytes(value []byte) error {
 	if len(value) > maxValue {
 		return errors.New("a value is larger than the limit of 1 GiB")
 	}
-	c.note(present, element, sliceBytes+len(value))
-	c.strings = append(c.strings, c.copyOf(value))
+	c.note(present, element, 4+len(value))
+	c.values = append(binary.LittleEndian.AppendUint32(c.values, uint32(len(value))), value...)
 	return nil
 }
 
-func (c *Column) copyOf(value []byte) []byte {
-	c.content = append(c.content, value...)
-	return c.content[len(c.content)-len(value):]
-}
-
+// reset lets go of a buffer that is far larger than its last use, so that columns which take turns at
+// being large do not add up.
 func (c *Column) reset() {
-	clear(c.strings) // or they would keep outgrown buffers alive
-	c.definitions, c.repetitions, c.content = c.definitions[:0], c.repetitions[:0], c.content[:0]
-	c.bools, c.ints, c.longs, c.floats, c.doubles = c.bools[:0], c.ints[:0], c.longs[:0], c.floats[:0], c.doubles[:0]
-	c.strings, c.wide = c.strings[:0], c.wide[:0]
+	if cap(c.values) > 4*len(c.values) {
+		c.values = nil
+	}
+	c.values, c.count, c.bools = c.values[:0], 0, 0
 }

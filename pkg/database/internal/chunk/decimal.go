@@ -38,11 +38,8 @@ func (c *Column) Decimal(text []byte) error {
 	case c.scalar.Precision <= longDigits:
 		c.Long(int64(low))
 	default:
-		var stored [wideBytes]byte
-		binary.BigEndian.PutUint64(stored[:], high)
-		binary.BigEndian.PutUint64(stored[8:], low)
-		c.note(present, element, sliceBytes+wideBytes)
-		c.wide = append(c.wide, c.copyOf(stored[:]))
+		c.note(present, element, wideBytes)
+		c.values = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(c.values, high), low)
 	}
 	return nil
 }

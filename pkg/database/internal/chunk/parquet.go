@@ -1,94 +1,148 @@
 package chunk
 
 import (
-	"errors"
-
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/schema"
+	"encoding/binary"
+	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// A chunk is read once and whole, so dictionaries and statistics would cost more than they save.
-var properties = file.WithWriterProps(parquet.NewWriterProperties(
-	parquet.WithDictionaryDefault(false), parquet.WithStats(false), parquet.WithCompression(compress.Codecs.Uncompressed),
-))
+// The numbers here, and those of the fields, are from the format's parquet.thrift.
+const (
+	magic = "PAR1"
 
-type storage struct {
-	physical parquet.Type
-	logical  schema.LogicalType
+	storedBoolean, storedInt32, storedInt64, storedFloat, storedDouble, storedBytes, storedFixed = 0, 1, 2, 4, 5, 6, 7
+	meansUTF8, meansList, meansDecimal, meansDate, meansInt8, meansInt16                         = 0, 3, 5, 6, 15, 16
+
+	optional, repeated     = 1, 2
+	plain, runLengths      = 0, 3
+	dataPage, uncompressed = 0, 0
+)
+
+// The fields of a SchemaElement.
+const typeField, lengthField, repetitionField, nameField, childrenField, meaningField, scaleField, precisionField, logicalField = 1, 2, 3, 4, 5, 6, 7, 8, 10
+
+var scalars = map[contracts.Kind]fields{
+	contracts.Void:         {typeField: i32(storedInt32)},
+	contracts.Boolean:      {typeField: i32(storedBoolean)},
+	contracts.TinyInt:      {typeField: i32(storedInt32), meaningField: i32(meansInt8)},
+	contracts.SmallInt:     {typeField: i32(storedInt32), meaningField: i32(meansInt16)},
+	contracts.Int:          {typeField: i32(storedInt32)},
+	contracts.BigInt:       {typeField: i32(storedInt64)},
+	contracts.Float:        {typeField: i32(storedFloat)},
+	contracts.Double:       {typeField: i32(storedDouble)},
+	contracts.Decimal:      {typeField: i32(storedInt64), meaningField: i32(meansDecimal)},
+	contracts.String:       {typeField: i32(storedBytes), meaningField: i32(meansUTF8)},
+	contracts.Binary:       {typeField: i32(storedBytes)},
+	contracts.Date:         {typeField: i32(storedInt32), meaningField: i32(meansDate)},
+	contracts.Timestamp:    {typeField: i32(storedInt64), logicalField: microseconds(true)},
+	contracts.TimestampNTZ: {typeField: i32(storedInt64), logicalField: microseconds(false)},
 }
 
-var storages = map[contracts.Kind]storage{
-	contracts.Void:         {parquet.Types.Int32, schema.NoLogicalType{}},
-	contracts.Boolean:      {parquet.Types.Boolean, schema.NoLogicalType{}},
-	contracts.TinyInt:      {parquet.Types.Int32, schema.NewIntLogicalType(8, true)},
-	contracts.SmallInt:     {parquet.Types.Int32, schema.NewIntLogicalType(16, true)},
-	contracts.Int:          {parquet.Types.Int32, schema.NoLogicalType{}},
-	contracts.BigInt:       {parquet.Types.Int64, schema.NoLogicalType{}},
-	contracts.Float:        {parquet.Types.Float, schema.NoLogicalType{}},
-	contracts.Double:       {parquet.Types.Double, schema.NoLogicalType{}},
-	contracts.String:       {parquet.Types.ByteArray, schema.StringLogicalType{}},
-	contracts.Binary:       {parquet.Types.ByteArray, schema.NoLogicalType{}},
-	contracts.Date:         {parquet.Types.Int32, schema.DateLogicalType{}},
-	contracts.Timestamp:    {parquet.Types.Int64, schema.NewTimestampLogicalType(true, schema.TimeUnitMicros)},
-	contracts.TimestampNTZ: {parquet.Types.Int64, schema.NewTimestampLogicalType(false, schema.TimeUnitMicros)},
+func microseconds(instant bool) value {
+	const timestamp, adjustedToUTC, unit, micros = 8, 1, 2, 2
+	return record(fields{timestamp: record(fields{adjustedToUTC: boolean(instant), unit: record(fields{micros: record(fields{})})})})
 }
 
-const noID = -1
+// path names the column's schema elements, from the outermost.
+func (c *Column) path() []value {
+	if c.array {
+		return []value{text(c.name), text("list"), text("element")}
+	}
+	return []value{text(c.name)}
+}
 
-func node(name string, t contracts.Type) (schema.Node, error) {
-	stored, length := storages[t.Kind], -1
-	switch t.Kind {
-	case contracts.Array:
-		elements, err := node("element", *t.Elem)
-		if err != nil {
-			return nil, err
+func (c *Column) leaf() fields {
+	leaf := scalars[c.scalar.Kind]
+	if c.scalar.Kind == contracts.Decimal {
+		leaf[scaleField], leaf[precisionField] = i32(c.scalar.Scale), i32(c.scalar.Precision)
+		if c.scalar.Precision > longDigits {
+			leaf[typeField], leaf[lengthField] = i32(storedFixed), i32(wideBytes)
 		}
-		return schema.ListOfWithName(name, elements, parquet.Repetitions.Optional, noID)
-	case contracts.Decimal:
-		stored = storage{parquet.Types.Int64, schema.NewDecimalLogicalType(int32(t.Precision), int32(t.Scale))}
-		if t.Precision > longDigits {
-			stored.physical, length = parquet.Types.FixedLenByteArray, wideBytes
-		}
 	}
-	return schema.NewPrimitiveNodeLogical(name, parquet.Repetitions.Optional, stored.logical, stored.physical, length, noID)
+	return leaf
 }
 
-func root(columns contracts.Schema) (_ *schema.GroupNode, err error) {
-	fields := make(schema.FieldList, len(columns))
-	for i, column := range columns {
-		if fields[i], err = node(column.Name, column.Type); err != nil {
-			return nil, err
-		}
+func (c *Column) schemaElements() []value {
+	path, leaf := c.path(), c.leaf()
+	leaf[repetitionField], leaf[nameField] = i32(optional), path[len(path)-1]
+	if !c.array {
+		return []value{record(leaf)}
 	}
-	return schema.NewGroupNode("chunk", parquet.Repetitions.Required, fields, noID)
+	return []value{
+		record(fields{repetitionField: i32(optional), nameField: path[0], childrenField: i32(1), meaningField: i32(meansList)}),
+		record(fields{repetitionField: i32(repeated), nameField: path[1], childrenField: i32(1)}),
+		record(leaf),
+	}
 }
 
-// writeTo writes the gathered values as the row group's next column.
-func (c *Column) writeTo(group file.SerialRowGroupWriter) error {
-	next, err := group.NextColumn()
-	if err != nil {
-		return err
+// page returns what goes before the column's values to make one page of them, and the footer's entry
+// for that page at an offset.
+func (c *Column) page(offset int64) (start []byte, entry value) {
+	const pageType, plainSize, storedSize, details = 1, 2, 3, 5
+	const count, encoding, definitionEncoding, repetitionEncoding = 1, 2, 3, 4
+	var levels []byte
+	if c.array {
+		levels = c.repetitions.appendTo(levels)
 	}
-	switch typed := next.(type) {
-	case *file.BooleanColumnChunkWriter:
-		_, err = typed.WriteBatch(c.bools, c.definitions, c.repetitions)
-	case *file.Int32ColumnChunkWriter:
-		_, err = typed.WriteBatch(c.ints, c.definitions, c.repetitions)
-	case *file.Int64ColumnChunkWriter:
-		_, err = typed.WriteBatch(c.longs, c.definitions, c.repetitions)
-	case *file.Float32ColumnChunkWriter:
-		_, err = typed.WriteBatch(c.floats, c.definitions, c.repetitions)
-	case *file.Float64ColumnChunkWriter:
-		_, err = typed.WriteBatch(c.doubles, c.definitions, c.repetitions)
-	case *file.ByteArrayColumnChunkWriter:
-		_, err = typed.WriteBatch(c.strings, c.definitions, c.repetitions)
-	case *file.FixedLenByteArrayColumnChunkWriter:
-		_, err = typed.WriteBatch(c.wide, c.definitions, c.repetitions)
+	levels = c.definitions.appendTo(levels)
+	size := i32(len(levels) + len(c.values))
+	header := record(fields{pageType: i32(dataPage), plainSize: size, storedSize: size, details: record(fields{
+		count: i32(c.count), encoding: i32(plain), definitionEncoding: i32(runLengths), repetitionEncoding: i32(runLengths),
+	})})
+	start = slices.Concat(header.bytes, levels)
+	return start, c.columnChunk(offset, int64(len(start)+len(c.values)))
+}
+
+func (c *Column) columnChunk(offset, size int64) value {
+	const fileOffset, metadata = 2, 3
+	const encodings, path, codec, count, plainSize, storedSize, pageOffset = 2, 3, 4, 5, 6, 7, 9
+	return record(fields{fileOffset: i64(offset), metadata: record(fields{
+		typeField: c.leaf()[typeField], encodings: list(i32(plain), i32(runLengths)), path: list(c.path()...), codec: i32(uncompressed),
+		count: i64(int64(c.count)), plainSize: i64(size), storedSize: i64(size), pageOffset: i64(offset),
+	})})
+}
+
+func rowGroup(entries []value, size, rows int64) value {
+	const columns, byteCount, rowCount = 1, 2, 3
+	return record(fields{columns: list(entries...), byteCount: i64(size), rowCount: i64(rows)})
+}
+
+func footer(columns []*Column, groups []value, rows int64) []byte {
+	const version, schema, rowCount, rowGroups = 1, 2, 3, 4
+	elements := []value{record(fields{nameField: text("chunk"), childrenField: i32(len(columns))})}
+	for _, column := range columns {
+		elements = append(elements, column.schemaElements()...)
 	}
-	c.reset()
-	return errors.Join(err, next.Close())
+	encoded := record(fields{version: i32(1), schema: list(elements...), rowCount: i64(rows), rowGroups: list(groups...)}).bytes
+	return append(binary.LittleEndian.AppendUint32(encoded, uint32(len(encoded))), magic...)
+}
+
+// levels are small numbers, one for each value, kept as runs.
+type levels struct {
+	runs   []byte
+	level  byte
+	length uint64 // of the run that is not in runs yet
+}
+
+func (l *levels) add(level byte) {
+	if level != l.level {
+		l.endRun()
+		l.level = level
+	}
+	l.length++
+}
+
+func (l *levels) endRun() {
+	if l.length > 0 {
+		l.runs, l.length = append(binary.AppendUvarint(l.runs, l.length<<1), l.level), 0
+	}
+}
+
+// appendTo moves the levels to a page.
+func (l *levels) appendTo(page []byte) []byte {
+	l.endRun()
+	page = append(binary.LittleEndian.AppendUint32(page, uint32(len(l.runs))), l.runs...)
+	l.runs = l.runs[:0]
+	return page
 }

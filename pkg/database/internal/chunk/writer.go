@@ -1,4 +1,5 @@
-// Package chunk gathers rows in typed columns and stores them as Parquet chunks.
+// Package chunk gathers rows in typed columns and stores them as Parquet chunks. It writes only the
+// format's plainest form, and does so itself: Arrow's writer took as long as all the rest of a read.
 package chunk
 
 import (
@@ -7,12 +8,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/apache/arrow-go/v18/parquet/file"
-
 	"github.com/millrace-etl/millrace/contracts"
 )
-
-const maxValue = 1 << 30
 
 // Config says how a Writer cuts its rows and where they go.
 type Config struct {
@@ -36,14 +33,14 @@ type Writer struct {
 	groupRows, chunkRows int64
 	file                 *os.File
 	buffer               *bufio.Writer
-	parquet              *file.Writer
+	groups               []value
 }
 
 // NewWriter returns a writer with no rows. The caller closes it.
 func NewWriter(config Config) *Writer {
 	w := &Writer{config: config, buffer: bufio.NewWriterSize(nil, 64<<10)}
 	for _, described := range config.Schema {
-		column := &Column{scalar: described.Type, held: &w.held}
+		column := &Column{name: described.Name, scalar: described.Type, held: &w.held}
 		if described.Type.Kind == contracts.Array {
 			column.scalar, column.array = *described.Type.Elem, true
 		}
@@ -71,7 +68,8 @@ func (w *Writer) Cut() error {
 		return err
 	}
 	path, rows := w.file.Name(), w.chunkRows
-	if err := errors.Join(w.parquet.Close(), w.buffer.Flush(), w.Close()); err != nil {
+	w.write(footer(w.Columns, w.groups, rows))
+	if err := errors.Join(w.buffer.Flush(), w.Close()); err != nil {
 		return fmt.Errorf("write a chunk: %w", err)
 	}
 	return w.config.Keep(path, rows)
@@ -82,7 +80,7 @@ func (w *Writer) Close() (err error) {
 	if w.file != nil {
 		err = w.file.Close()
 	}
-	w.file, w.fileBytes, w.chunkRows = nil, 0, 0
+	w.file, w.groups, w.fileBytes, w.chunkRows = nil, nil, 0, 0
 	return err
 }
 
@@ -94,27 +92,31 @@ func (w *Writer) flush() error {
 		return fmt.Errorf("write a chunk: %w", err)
 	}
 	w.config.Written(w.groupRows)
-	w.fileBytes, w.chunkRows, w.held, w.groupRows = w.fileBytes+int64(w.held), w.chunkRows+w.groupRows, 0, 0
+	w.chunkRows, w.held, w.groupRows = w.chunkRows+w.groupRows, 0, 0
 	return nil
 }
 
-func (w *Writer) writeGroup() error {
+func (w *Writer) writeGroup() (err error) {
 	if w.file == nil {
-		fields, err := root(w.config.Schema)
-		if err != nil {
-			return err
-		}
 		if w.file, err = os.CreateTemp(w.config.Scratch, "rows-*.parquet"); err != nil {
 			return err
 		}
 		w.buffer.Reset(w.file)
-		w.parquet = file.NewParquetWriter(w.buffer, fields, properties)
+		w.write([]byte(magic))
 	}
-	group := w.parquet.AppendRowGroup()
-	for _, column := range w.Columns {
-		if err := column.writeTo(group); err != nil {
-			return err
-		}
+	entries, offset := make([]value, len(w.Columns)), w.fileBytes
+	for i, column := range w.Columns {
+		var start []byte
+		start, entries[i] = column.page(w.fileBytes)
+		w.write(start)
+		w.write(column.values)
+		column.reset()
 	}
-	return group.Close()
+	w.groups = append(w.groups, rowGroup(entries, w.fileBytes-offset, w.groupRows))
+	return w.buffer.Flush()
+}
+
+func (w *Writer) write(bytes []byte) {
+	_, _ = w.buffer.Write(bytes) // the buffer keeps its error for Flush
+	w.fileBytes += int64(len(bytes))
 }
