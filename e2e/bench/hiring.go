@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
 	"github.com/sourcegraph/conc/pool"
 
 	"github.com/millrace-etl/millrace/e2e/servers"
@@ -174,15 +173,11 @@ func (b bench) spark(ctx context.Context) (cost, error) {
 	if err != nil {
 		return cost{}, err
 	}
-	text, err := os.ReadFile(b.exampleJob())
+	query, err := queryOf(b.exampleJob())
 	if err != nil {
 		return cost{}, err
 	}
-	var job struct{ Steps []struct{ SQL string } }
-	if err := yaml.Unmarshal(text, &job); err != nil {
-		return cost{}, err
-	}
-	spent, err := measure(ctx, b.dir, environment, python, "-c", sparkHiringJob, job.Steps[1].SQL)
+	spent, err := measure(ctx, b.dir, environment, python, "-c", sparkHiringJob, query)
 	if err != nil {
 		return spent, err
 	}

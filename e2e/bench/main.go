@@ -1,5 +1,5 @@
 // Command bench times the hiring workload in Millrace, in Spark and in ClickHouse's own loader,
-// and fails unless all of them load the same rows.
+// and the employees workload in the first two. It fails unless all of them give the same rows.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 
+	"github.com/millrace-etl/millrace/e2e/employees"
 	"github.com/millrace-etl/millrace/e2e/servers"
 )
 
@@ -21,16 +22,17 @@ type bench struct {
 }
 
 func main() {
-	rows := flag.Int("rows", 10_000_000, "rows in the hiring file")
+	rows := flag.Int("rows", 10_000_000, "rows in the hiring file; 0 leaves that workload out")
+	staff := flag.Int("employees", employees.Full, "employees in the database; 0 leaves that workload out")
 	withSpark := flag.Bool("spark", true, "run Spark too, installing it on first use")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := run(*rows, *withSpark); err != nil {
+	if err := run(*rows, *staff, *withSpark); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(rows int, withSpark bool) (err error) {
+func run(rows, staff int, withSpark bool) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	b := bench{withSpark: withSpark}
@@ -44,6 +46,12 @@ func run(rows int, withSpark bool) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
+	if staff > 0 {
+		err = b.employees(ctx, staff)
+	}
+	if err != nil || rows == 0 {
+		return err
+	}
 	server, err := servers.StartClickHouse()
 	if err != nil {
 		return err
