@@ -3,6 +3,7 @@ package databases_test
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/extract"
 	"github.com/millrace-etl/millrace/pkg/extract/extracttest"
 	"github.com/millrace-etl/millrace/pkg/fault"
 )
@@ -92,6 +94,28 @@ func TestAnOpenWriteIsNeitherSeenNorWaitedFor(t *testing.T) {
 		got.wantNote(t, f.either("a write kept the tables from being locked", "from one snapshot"))
 		if err := open.Commit(); err != nil {
 			t.Error(err)
+		}
+	})
+}
+
+// TRUNCATE hides the old rows even from snapshots that are older than it.
+func TestATableThatIsBeingRefilledDoesNotLookEmpty(t *testing.T) {
+	on(t, []string{postgreSQL}, func(t *testing.T, f fixture) {
+		pool := f.openAccounts(t)
+		for _, key := range []string{"", "id"} {
+			reading := request(t, contracts.Read{Query: "SELECT * FROM accounts AS refilled", SplitBy: key})
+			described := must(f.Describe(t.Context(), reading))
+			refill := must(pool.BeginTx(t.Context(), nil))
+			must(refill.ExecContext(t.Context(), "TRUNCATE accounts; INSERT INTO accounts SELECT n, 100 FROM "+numbers(4)))
+			committed := make(chan error)
+			go func() {
+				f.awaitRunning(t, "refilled", "1")
+				committed <- refill.Commit()
+			}()
+			got, err := f.Extract(t.Context(), reading, described, extract.Need{Columns: []string{"id"}})
+			if err := errors.Join(err, <-committed); err != nil || got.Rows() != accounts {
+				t.Errorf("got %d rows, %v", got.Rows(), err)
+			}
 		}
 	})
 }

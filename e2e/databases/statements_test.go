@@ -53,7 +53,9 @@ func TestExecStopsAtTheFirstFailure(t *testing.T) {
 			t.Error(err)
 		}
 		f.read(t, request(t, contracts.Read{Table: "t"})).want(t, "1", "2")
-		if f.system != postgreSQL { // the failure follows a result
+		if f.system == postgreSQL {
+			wantError(t, exec("COPY t FROM stdin"), "use INSERT")
+		} else { // the failure follows a result
 			wantError(t, exec("CREATE PROCEDURE q(m int) BEGIN SELECT 1; INSERT INTO absent VALUES (m); END; CALL q(:n)"), "absent")
 		}
 	})
@@ -111,25 +113,27 @@ func TestConnectionErrorsNameTheirCauseAndNoPassword(t *testing.T) {
 	})
 }
 
+func (f fixture) awaitRunning(t *testing.T, word, want string) {
+	for deadline := time.Now().Add(time.Minute); must(f.server.Value(t.Context(), f.activity(word, "count(*)", "count(*)"))) != want; {
+		if time.Sleep(20 * time.Millisecond); time.Now().After(deadline) {
+			t.Errorf("the statements that run never came to %s", want)
+			return
+		}
+	}
+}
+
 func TestCancellingStopsTheServer(t *testing.T) {
 	on(t, everySystem, func(t *testing.T, f fixture) {
-		awaitRunning := func(want string) {
-			for deadline := time.Now().Add(time.Minute); must(f.server.Value(t.Context(), f.activity("dozing", "count(*)", "count(*)"))) != want; {
-				if time.Sleep(20 * time.Millisecond); time.Now().After(deadline) {
-					t.Fatalf("the statements that run never came to %s", want)
-				}
-			}
-		}
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		ended := make(chan error, 1)
 		go func() { ended <- f.Exec(ctx, "SELECT "+f.either("sleep", "pg_sleep")+"(600) AS dozing", nil, "") }()
-		awaitRunning("1")
+		f.awaitRunning(t, "dozing", "1")
 		cancel()
 		if err := <-ended; !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
-		awaitRunning("0")
+		f.awaitRunning(t, "dozing", "0")
 	})
 }
 

@@ -189,6 +189,8 @@ func TestExpressionsArriveExactly(t *testing.T) {
 		f.read(t, request(t, contracts.Read{
 			Query: "WITH w AS (SELECT * FROM t) SELECT count(*), CAST(sum(n) AS decimal(30)) AS s, NULL AS nothing FROM w",
 		})).want(t, "2|18446744073709551614|∅")
+		joined := f.either("group_concat(repeat('x', 999))", "string_agg(repeat('x', 999), ',')")
+		f.read(t, request(t, contracts.Read{Query: "SELECT length(" + joined + ") AS n FROM t"})).want(t, "1999")
 		large := f.read(t, request(t, contracts.Read{Query: "SELECT repeat('é', 6000000) AS large"}))
 		large.want(t, strings.Repeat("é", 6000000))
 	})

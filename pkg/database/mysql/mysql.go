@@ -25,7 +25,7 @@ const usualPort = "3306"
 // settings undo what a server's defaults could do to a read. The zone is UTC because MySQL passes a
 // TIMESTAMP through the session's wall time, where an hour of each autumn comes twice.
 const settings = "SET time_zone = '+00:00', NAMES utf8mb4, autocommit = 1, sql_select_limit = 18446744073709551615, " +
-	"net_write_timeout = 86400, wait_timeout = 86400"
+	"group_concat_max_len = 1073741824, net_write_timeout = 86400, wait_timeout = 86400"
 
 var tlsModes = []string{"preferred", "true", "skip-verify", "false"}
 

@@ -2,6 +2,8 @@ package postgres
 
 import (
 	"context"
+	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -76,7 +78,13 @@ func (s *session) stream(ctx context.Context, statement database.SQL, formats []
 	return s.explain(ctx, err)
 }
 
+// clientCopy would wait for good for rows from this side, or send rows that nothing receives.
+var clientCopy = regexp.MustCompile(`(?is)^COPY\b.*\b(FROM|TO)\s+STD(IN|OUT)\b`)
+
 func (s *session) Run(ctx context.Context, statement database.SQL, answer sink.Answer) error {
+	if clientCopy.MatchString(statement.Text) {
+		return errors.New("COPY has no STDIN or STDOUT here; use INSERT or SELECT")
+	}
 	if answer == nil {
 		return s.stream(ctx, statement, nil, func([]pgconn.FieldDescription) error { return nil }, func([][]byte) error { return nil })
 	}
