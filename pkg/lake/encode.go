@@ -15,9 +15,6 @@ import (
 	"github.com/millrace-etl/millrace/pkg/store"
 )
 
-// encodeMemory is what DuckDB may hold while it writes a table's files. The rest spills to disk.
-const encodeMemory = 1 << 30
-
 // newFile is a data file in scratch.
 type newFile struct {
 	path      string
@@ -31,6 +28,7 @@ type encoder struct {
 	target
 	session    *engine.Session
 	output     string // a folder
+	options    string // of COPY
 	fileBytes  int64
 	partitions []loadedPartition // by id
 }
@@ -47,11 +45,19 @@ func (s lakeSink) encode(ctx context.Context, load sink.Load, t target, parts []
 	if err != nil {
 		return nil, err
 	}
-	e := encoder{target: t, fileBytes: s.fileBytes}
+	sorts := t.Format != parquet || len(load.Write.OrderBy) > 0
+	limits, err := newBudget(ctx, load, paths, sink.Rows(parts), sorts)
+	if err != nil {
+		return nil, err
+	}
+	e := encoder{target: t, fileBytes: s.fileBytes, options: copyOptions[t.Format]}
+	if t.Format == parquet {
+		e.options += fmt.Sprint(", ROW_GROUP_SIZE ", limits.rowGroupRows)
+	}
 	if e.output, err = os.MkdirTemp(load.Scratch, "files-"); err != nil {
 		return nil, err
 	}
-	if e.session, err = engine.Open(ctx, engine.Config{Scratch: load.Scratch, Inputs: paths, Memory: encodeMemory}); err != nil {
+	if e.session, err = engine.Open(ctx, limits.Config); err != nil {
 		return nil, err
 	}
 	defer func() { _ = e.session.Close() }()
@@ -61,7 +67,12 @@ func (s lakeSink) encode(ctx context.Context, load sink.Load, t target, parts []
 	if err := e.load(ctx, paths); err != nil {
 		return nil, err
 	}
-	written, err := e.write(ctx, load.Write.OrderBy)
+	var written []newFile
+	if sorts {
+		written, err = e.writeSorted(ctx, load.Write.OrderBy)
+	} else {
+		written, err = e.writeInOnePass(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +162,7 @@ var copyOptions = map[string]string{
 // writeFile saves the rows of a FROM clause, in their order.
 func (e *encoder) writeFile(ctx context.Context, name, from string) (file newFile, err error) {
 	file.path = e.output + "/" + name
-	statement := fmt.Sprintf("COPY (SELECT %s FROM %s) TO %s (%s)", e.stored(), from, engine.Literal(file.path), copyOptions[e.Format])
+	statement := fmt.Sprintf("COPY (SELECT %s FROM %s) TO %s (%s)", e.stored(), from, engine.Literal(file.path), e.options)
 	return file, e.session.QueryRowContext(ctx, statement).Scan(&file.rows)
 }
 
@@ -162,20 +173,13 @@ func (e *encoder) writePlaceholder(ctx context.Context) ([]newFile, error) {
 	return []newFile{file}, err
 }
 
-func (e *encoder) write(ctx context.Context, orderBy []string) ([]newFile, error) {
-	if e.Format == parquet && len(orderBy) == 0 {
-		return e.writeInOnePass(ctx)
-	}
-	return e.writeSorted(ctx, orderBy)
-}
-
 // writeInOnePass leaves the cutting to DuckDB, which is fastest but keeps no order.
 func (e *encoder) writeInOnePass(ctx context.Context) (written []newFile, err error) {
 	id := "id"
 	for e.Columns.Index(id) >= 0 {
 		id += "_"
 	}
-	columns, options := e.stored(), fmt.Sprintf("%s, FILE_SIZE_BYTES %d", copyOptions[parquet], e.fileBytes)
+	columns, options := e.stored(), fmt.Sprintf("%s, FILE_SIZE_BYTES %d", e.options, e.fileBytes)
 	if len(e.partitions) > 1 {
 		columns, options = columns+", id AS "+id, options+", PARTITION_BY ("+id+")"
 	}
@@ -241,12 +245,12 @@ func (e *encoder) writeSorted(ctx context.Context, orderBy []string) (written []
 
 // rowsPerFile goes by the size of a sample from all over the sorted rows.
 func (e *encoder) rowsPerFile(ctx context.Context) (int64, error) {
-	const runs, runRows = 16, 2048
+	const places = 16
 	var rows int64
 	for _, p := range e.partitions {
 		rows += p.rows
 	}
-	sample, err := e.writeFile(ctx, "sample", fmt.Sprintf("sorted WHERE rowid %% %d < %d", max(rows/runs, 1), runRows))
+	sample, err := e.writeFile(ctx, "sample", fmt.Sprintf("sorted WHERE rowid %% %d < %d", max(rows/places, 1), vectorRows))
 	if err != nil {
 		return 0, err
 	}

@@ -169,6 +169,16 @@ func TestNoteOnWhatSparkWouldGuess(t *testing.T) {
 	}
 }
 
+// TestWideRows has more bytes in one default row group, or one sorted run, than a write's usual memory.
+func TestWideRows(t *testing.T) {
+	for _, orderBy := range [][]string{nil, {"n"}} {
+		load := newLake(t).Load(contracts.Append, "n bigint, body string, k int", "k", "SELECT -range, repeat('x', 9000), range // 125000 FROM range(130000)")
+		load.Write.OrderBy = orderBy
+		load.Run()
+		load.Target.Expect(t, "SELECT count(*), min(strlen(body)) FROM t", "130000\t9000")
+	}
+}
+
 func TestTooManyPartitions(t *testing.T) {
 	_, err := newLake(t).Load(contracts.Append, "n int, k int", "k", "SELECT 1, range FROM range(100001)").Try()
 	sinktest.MustMention(t, err, "100000", "coarser")
