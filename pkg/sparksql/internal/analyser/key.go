@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/functions"
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/syntax"
 )
@@ -41,7 +42,7 @@ func (s *scope) newKey(node syntax.Expr) key {
 				return s.columnKey(*found, fields)
 			}
 		}
-		return s.intern("name %q", strings.ToLower(strings.Join(node.Parts, "\x00")))
+		return s.intern("name %q %q", strings.ToLower(node.Parts[0]), node.Parts[1:])
 	case *syntax.Literal:
 		return s.intern("%s %q", node.Kind, node.Text)
 	case *syntax.IntervalLiteral:
@@ -67,6 +68,15 @@ func (s *scope) newKey(node syntax.Expr) key {
 var commutative = []string{"+", "*", "=", "!=", "<=>", "and", "or", "&", "|", "^"}
 
 func (s *scope) callKey(call *syntax.Call) key {
+	if name, isName := firstArgument(call).(*syntax.Name); isName && (call.Name == "." || call.Name == "[]") {
+		if field, isLiteral := call.Args[len(call.Args)-1].(*syntax.Literal); isLiteral && field.Kind == contracts.String {
+			dotted := *name
+			dotted.Parts = append(slices.Clone(name.Parts), field.Text)
+			if found, _ := s.input.find(name.Span, name.Parts); found != nil {
+				return s.newKey(&dotted)
+			}
+		}
+	}
 	args := make([]key, len(call.Args))
 	for i, arg := range call.Args {
 		args[i] = s.keyOf(arg)
@@ -76,7 +86,9 @@ func (s *scope) callKey(call *syntax.Call) key {
 		slices.Sort(args)
 	}
 	if row := functions.Lookup(name); row != nil {
-		name = row.Name
+		if name = row.Name; row.Family == functions.ConversionFamily && len(args) == 1 {
+			return s.intern("cast %d %s %t", args[0], row.Returns.DDL(), false)
+		}
 	}
 	return s.intern("call %s %v", name, args)
 }
@@ -86,8 +98,14 @@ func (s *scope) columnKey(c column, fields []string) key {
 	if c.item != nil {
 		result = c.item.scope.keyOf(c.item.node)
 	}
+	t := c.t
 	for _, field := range fields {
-		result = s.intern("field %d %s", result, strings.ToLower(field))
+		if at := t.Fields.Index(field); at >= 0 { // a struct's field has no case, and a map's key has
+			field, t = t.Fields[at].Name, t.Fields[at].Type
+		} else if t.Elem != nil {
+			t = *t.Elem
+		}
+		result = s.intern("field %d %q", result, field)
 	}
 	return result
 }

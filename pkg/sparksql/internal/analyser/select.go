@@ -139,7 +139,9 @@ func (a *analyser) selectQuery(node *syntax.Select, clauses *syntax.Ordered, out
 	items = s.generateItems(items)
 	s.stage.windows = true
 	for _, item := range items {
-		item.value()
+		if value := item.value(); item.label() == "" && clauses.OrderBy != nil {
+			s.aliases.add(column{name: value.Name, item: item})
+		}
 	}
 	if node.Distinct {
 		return a.sorted(a.distinct(node.Span, s.project(rows, items, nil)), clauses, outer)

@@ -15,6 +15,12 @@ func (c *Call) castNumber(e Expr, to Type) Expr {
 		return Null(to)
 	case e.Literal != nil && IsIntegral(from) && (holdsEvery(to, from) && to.Scale == 0 || to.Kind == contracts.Double):
 		return Constant(to, e.Literal.Text)
+	case IsIntegral(from) && to.Kind == contracts.Float && !e.Foldable:
+		rounded := c.SQL(to, "$1", e)
+		rounded.integer = &e
+		return rounded
+	case e.integer != nil && to.Kind == contracts.Double:
+		return c.SQL(to, "$1", *e.integer)
 	case from.Kind == contracts.Double && to.Kind == contracts.Float:
 		return c.SQL(to, "coalesce(TRY_CAST($1 AS FLOAT), $1 * CAST('Infinity' AS DOUBLE))", e)
 	case from.Kind == contracts.Decimal && IsFloating(to):

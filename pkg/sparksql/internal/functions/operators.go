@@ -8,6 +8,9 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/expr"
 )
 
+// ConversionFamily is the functions, such as int(value), that are a cast to their Returns.
+const ConversionFamily = "Conversion"
+
 var anyPair = takes(expr.Any, expr.Any)
 
 func init() {
@@ -46,7 +49,7 @@ func init() {
 		}))
 	}
 	register("Operators", rows)
-	register("Conversion", castFunctions())
+	register(ConversionFamily, castFunctions())
 }
 
 func infixRow(operator string, build func(c *Call) Expr) Function {
@@ -61,7 +64,7 @@ func castFunctions() []Function {
 	for _, t := range takes(expr.Boolean, expr.TinyInt, expr.SmallInt, expr.Int, expr.BigInt, expr.Float, expr.Double,
 		contracts.DecimalOf(10, 0), expr.String, expr.Binary, expr.Date, expr.Timestamp) {
 		name := string(t.Kind)
-		rows = append(rows, Function{Name: name, Usage: name + "(value)", Params: takes(expr.Any), Build: func(c *Call) Expr {
+		rows = append(rows, Function{Name: name, Usage: name + "(value)", Params: takes(expr.Any), Returns: t, Build: func(c *Call) Expr {
 			c.Shown = c.Args[0].Name
 			return c.Cast(c.Args[0], t)
 		}})
