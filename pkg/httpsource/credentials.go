@@ -63,7 +63,7 @@ func (c *credentials) resolve(read contracts.HTTPRead) (first call, err error) {
 		}
 	}
 	for name, values := range first.url.Query() {
-		if joined := strings.Join(values, ""); credentialName.MatchString(name) || c.secrets.Rows(joined) != joined {
+		if joined := strings.Join(values, ""); credentialName.MatchString(name) || c.secrets.Echoed(joined) {
 			c.params[name] = values
 			c.hide(values...)
 		}
@@ -225,7 +225,7 @@ func (c *credentials) forStranger(next call) (call, error) {
 	switch {
 	case next.body != "":
 		return next, errors.New("the API leads to another host, which is not sent the `body`; put that host in `url` if you trust it")
-	case c.secrets.Rows(address) != address,
+	case c.secrets.Echoed(address),
 		slices.ContainsFunc(c.written, func(value string) bool { return len(value) >= shortestKey && strings.Contains(plain, value) }):
 		return next, errors.New("the API leads to another host by a link that holds a credential; put that host in `url` if you trust it")
 	default:
