@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -79,16 +78,14 @@ func behindProxy(t *testing.T, protocol string) (sinktest.Target, *proxy) {
 
 func TestPublishSurvivesABreakAtEveryStatement(t *testing.T) {
 	for name, s := range scenarios {
-		for _, c := range []struct {
-			protocol string
-			fate     fate
-		}{{"native", lost}, {"native", unanswered}, {"http", unanswered}} {
-			t.Run(fmt.Sprint(name, "/", c.protocol, "/", c.fate), func(t *testing.T) {
-				tg, p := behindProxy(t, c.protocol)
+		// Both protocols send the same statements.
+		for protocol, verdict := range map[string]fate{"native": unanswered, "http": lost} {
+			t.Run(name+"/"+protocol, func(t *testing.T) {
+				tg, p := behindProxy(t, protocol)
 				for nth, struck := int32(1), true; struck; nth++ {
 					l := s.seal(t, tg)
 					var seen atomic.Int32
-					wasStruck := p.strike(c.fate, func([]byte) bool { return seen.Add(1) == nth })
+					wasStruck := p.strike(verdict, func([]byte) bool { return seen.Add(1) == nth })
 					err := persist(publisher(l))
 					if struck = wasStruck(); err != nil || nth == 1 && !struck {
 						t.Fatalf("statement %d, struck %v: %v", nth, struck, err)

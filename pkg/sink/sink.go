@@ -42,6 +42,8 @@ type Load struct {
 	Schema contracts.Schema
 	// Timezone is the job's, for moving between instants and wall-clock times.
 	Timezone string
+	// Resources are the job's. Zero sets no bound.
+	Resources contracts.Resources
 	// Attempt is unique to this call; lower-case letters and digits.
 	Attempt string
 	// Scratch is a private folder that lasts for this call.
