@@ -45,7 +45,7 @@ func startStaffDatabase(t *testing.T) *servers.Database {
 	return database
 }
 
-func TestEmployees(t *testing.T) {
+func TestEmployeesReachSparkAndClickHouse(t *testing.T) {
 	u, job := newUser(t), example("employees", "job.yaml")
 	u = u.withWarehouse(u.database.Native).with("MILLRACE_CONNECTION_HR="+startStaffDatabase(t).URL.String(), "MILLRACE_CHUNK_SIZE=4KiB")
 	table := filepath.Join(u.dir, ".millrace", "lake", "employee_history")

@@ -39,7 +39,7 @@ func TestWhatWouldChangeIsRefused(t *testing.T) {
 		{"", "n int, k array<int>", "k", "1, [1]", `"k" CAST`},
 		{"", "n int, k int", "k n", "1, 1", "every column"},
 		{"", "n int, k int", "k K", "1, 1", "twice"},
-		{"", "n int, year int", "yaer", "1, 1", `"yaer" "year"`},
+		{"", "n int, year int", "years", "1, 1", `"years" "year"`},
 		{"orc", "n int", "", "1", "orc parquet"},
 		{"csv", "n int, k int", "k", "NULL, 1", `"n" blank`},
 		{"csv", "n int, tags array<int>", "", "1, [1]", `"tags" to_json`},
