@@ -1,7 +1,9 @@
 package lake
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"runtime"
 
 	"github.com/millrace-etl/millrace/pkg/engine"
@@ -9,7 +11,7 @@ import (
 )
 
 const (
-	encodeMemory    = 1 << 30 // beyond which DuckDB spills to disk
+	defaultMemory   = 1 << 30 // beyond which DuckDB spills to disk
 	memoryPerThread = 256 << 20
 	rowGroupBytes   = 32 << 20 // before encoding
 	// DuckDB handles rows in vectors, and sorts them in runs that it cannot spill in part.
@@ -38,8 +40,8 @@ func newBudget(ctx context.Context, load sink.Load, paths []string, rows int64, 
 	}
 	const copies = 4 // of the held rows, between reading and encoding
 	perThread := min(max(copies*min(rows, held)*width, memoryPerThread), maxSortMemory)
-	b.Memory = max(encodeMemory, perThread)
-	b.Threads = min(runtime.GOMAXPROCS(0), int(b.Memory/perThread))
+	b.Memory = max(cmp.Or(int64(load.Resources.Memory), defaultMemory), perThread)
+	b.Threads = min(runtime.GOMAXPROCS(0), cmp.Or(load.Resources.CPU, math.MaxInt), int(b.Memory/perThread))
 	b.rowGroupRows = min(max(rowGroupBytes/width, vectorRows), runRows)
 	return b, nil
 }
