@@ -120,7 +120,7 @@ func TestErrorsHoldNoCredential(t *testing.T) {
 func TestASecretEchoedInRecordsIsKeptAndNoted(t *testing.T) {
 	address := serve(t, func(w http.ResponseWriter, r *http.Request) { say(w, `[{"link":%s},{"link":""}]`, Quote(r.RequestURI)) })
 	got := fetch(contracts.HTTPRead{URL: address, Query: map[string][]string{"k": {keyReference}}}, "")
-	if got.gives(t, "{\"link\":\"/?k="+url.QueryEscape(testKey)+"\"}\n{\"link\":\"\"}\n"); !strings.Contains(fmt.Sprint(got.notes), "a secret in 1 of its rows") {
+	if got.gives(t, "{\"link\":\"/?k="+strings.ReplaceAll(url.QueryEscape(testKey), "+", "%20")+"\"}\n{\"link\":\"\"}\n"); !strings.Contains(fmt.Sprint(got.notes), "a secret in 1 of its rows") {
 		t.Errorf("noted %q", got.notes)
 	}
 }
