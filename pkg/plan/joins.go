@@ -47,11 +47,11 @@ func (b *builder) strategy(q query.Compiled) (streamed, about string) {
 		return "", ""
 	case q.Dialect == contracts.DuckDB:
 		return "", "gathered join, as joins in the duckdb dialect always are"
-	case len(q.Streams) == 0:
+	case len(q.Splittable) == 0:
 		return "", "gathered join, as its rows do not follow from any one input chunk by chunk (it aggregates, sorts, has a window or a limit, or keeps the unmatched rows of both sides)"
 	}
 	// The largest input that no hint names is the one best left in chunks.
-	streamed = slices.MaxFunc(q.Streams, func(x, y string) int { return cmp.Compare(b.cost(q, x), b.cost(q, y)) })
+	streamed = slices.MaxFunc(q.Splittable, func(x, y string) int { return cmp.Compare(b.cost(q, x), b.cost(q, y)) })
 	limit := min(broadcastLimit, int64(b.file.Job.Resources.Memory)/8)
 	var size int64
 	var others []string

@@ -37,9 +37,9 @@ func SettingsOf(job contracts.Job, now time.Time) Settings {
 type Compiled struct {
 	Dialect contracts.Dialect `json:"dialect"`
 	sparksql.Query
-	Streams, Broadcast []string
-	Uses               map[string][]string
-	Filters            map[string][]struct {
+	Broadcast []string
+	Uses      map[string][]string
+	Filters   map[string][]struct {
 		SQL     string
 		Columns []string
 	}
