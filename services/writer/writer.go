@@ -58,7 +58,7 @@ func (t *task) do(ctx context.Context, connections *connection.Registry) (result
 	}
 	t.load = sink.Load{
 		ID:    fmt.Sprintf("%s_%d", strings.ReplaceAll(t.Run, "-", "_"), t.Step()),
-		Write: *step.Write, Timezone: t.Job.Timezone, Attempt: t.ID, Scratch: t.Scratch,
+		Write: *step.Write, Timezone: t.Job.Timezone, Resources: t.Job.Resources, Attempt: t.ID, Scratch: t.Scratch,
 	}
 	return t.write(ctx)
 }
