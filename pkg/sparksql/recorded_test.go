@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -146,8 +147,9 @@ func withAnswers(t *testing.T, cases []sparktest.Case, path string) []sparktest.
 			t.Fatalf("%s has no answer to %s; run with -record", path, c.Question)
 		}
 		if !found {
-			answer, err = oracle.Ask(c.Question)
-			must(t, err)
+			if answer, err = oracle.Ask(c.Question); err != nil { // keep the answers so far, for the next try
+				t.Fatal(errors.Join(err, sparktest.WriteCases(path, slices.Concat(recorded, kept[:i]))))
+			}
 			if answer.Error != "" {
 				t.Logf("Spark fails on %s: %.120s", c.ID, strings.Join(strings.Fields(answer.Message), " "))
 			}

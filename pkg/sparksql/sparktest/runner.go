@@ -130,7 +130,7 @@ func (r *Runner) session(ctx context.Context, timezone string) (*engine.Session,
 		return s, nil
 	}
 	opened, err := engine.Open(ctx, engine.Config{
-		Scratch: r.scratch, Inputs: slices.Collect(maps.Values(r.paths)), Threads: 1, Timezone: timezone,
+		Scratch: r.scratch, Inputs: slices.Collect(maps.Values(r.paths)), Threads: 1, Memory: 1 << 30, Timezone: timezone,
 	})
 	if err != nil {
 		return nil, err
