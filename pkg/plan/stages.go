@@ -16,7 +16,7 @@ type builder struct {
 	output map[string]int   // the stage that makes each step's chunks
 	sizes  map[string]int64 // of each step's rows as text, roughly
 	effect []int            // the stage with which the last write or exec takes effect, if there is one
-	since  int              // the first stage after that write or exec
+	since  int              // the first stage after that write or exec, or after the round's scans
 }
 
 // Plan lays out the rounds whose sources were given, and the scans of the next.
@@ -38,7 +38,6 @@ func (s *Steps) layOut(skipUnchecked bool) Plan {
 				b.addStep(i, job.Steps[i])
 			}
 		}
-		b.since = len(b.stages)
 	}
 	return Plan{Format: contracts.Format, Stages: b.stages, Whole: true}
 }
@@ -54,14 +53,15 @@ func (b *builder) after(stages ...int) []int {
 }
 
 func (b *builder) addScans(start, end int) (scanned bool) {
-	scanned = true
+	scanned, after := true, b.after(b.pending()...)
 	for i := start; i < end; i++ {
 		if step := b.file.Job.Steps[i]; step.Read != nil {
 			source, given := b.sources[step.Name]
-			b.output[step.Name] = b.add(Stage{Stage: newStage(contracts.Scan, i, nil), Schema: source.Schema})
+			b.output[step.Name] = b.add(Stage{Stage: newStage(contracts.Scan, i, nil, after...), Schema: source.Schema})
 			b.sizes[step.Name], scanned = textSize(source), scanned && given
 		}
 	}
+	b.since = len(b.stages) // a round is planned only when all stages up to here are complete
 	return scanned
 }
 
