@@ -95,6 +95,16 @@ func (w *Workspace) Keep(ctx context.Context, name string, q query.Compiled) (in
 	return w.exec(ctx, q, "CREATE TABLE "+engine.Ident(name)+" AS "+named(q))
 }
 
+// ConfirmRows fails unless DuckDB reads as many rows of an input as the scan found in it. The two parse
+// text apart from each other, so a file on which they disagree cannot load short.
+func (w *Workspace) ConfirmRows(ctx context.Context, name string, input contracts.Manifest) error {
+	rows, err := w.Count(ctx, query.AllColumns(name, input.Schema, ""))
+	if err == nil && rows != input.Rows() {
+		return fmt.Errorf("%d rows of %s were scanned but %d were read; this is a fault in Millrace, please report it", input.Rows(), name, rows)
+	}
+	return err
+}
+
 // Count counts the query's rows.
 func (w *Workspace) Count(ctx context.Context, q query.Compiled) (int64, error) {
 	return w.exec(ctx, q, "SELECT count(*) FROM ("+q.SQL+"\n)")

@@ -51,24 +51,27 @@ func (b *broadcasts) take(key contracts.Task) (entry *broadcast, release func())
 	}
 }
 
-// fill makes the local copy of a stage's output, unless an earlier task has.
-func (t task) fill(ctx context.Context, entry *broadcast, from int) (contracts.Manifest, error) {
+// fill makes the local copy of an input, unless an earlier task has.
+func (t task) fill(ctx context.Context, entry *broadcast, name string) (contracts.Manifest, error) {
 	entry.filling.Lock()
 	defer entry.filling.Unlock()
 	if entry.local != nil {
 		return *entry.local, nil
 	}
-	whole, err := t.wholeInput(ctx, from)
+	whole, err := t.wholeInput(ctx, t.stage().Inputs[name])
 	if err != nil {
 		return whole, err
 	}
-	workspace, err := compute.Open(ctx, t.data.Objects, map[string]contracts.Manifest{"whole": whole}, t.config(1))
+	workspace, err := compute.Open(ctx, t.data.Objects, map[string]contracts.Manifest{name: whole}, t.config(1))
 	if err != nil {
 		return whole, err
 	}
 	defer workspace.Close()
 	var chunk contracts.Chunk
-	if chunk.Rows, err = workspace.Save(ctx, query.AllColumns("whole", whole.Schema, ""), t.outputPath()); err != nil {
+	if chunk.Rows, err = workspace.Save(ctx, query.AllColumns(name, whole.Schema, ""), t.outputPath()); err == nil && chunk.Rows != whole.Rows() {
+		err = workspace.ConfirmRows(ctx, name, whole)
+	}
+	if err != nil {
 		return whole, err
 	}
 	folder := store.NewFolder(entry.dir)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/compute"
@@ -56,7 +57,7 @@ func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.Task
 			entry, release := cache.take(contracts.Task{Run: t.Run, Stage: from})
 			defer release()
 			objects.AllowLocal = true // for the worker's own copy; a job's local file has failed its scan
-			inputs[name], err = t.fill(ctx, entry, from)
+			inputs[name], err = t.fill(ctx, entry, name)
 		}
 		if err != nil {
 			return result, err
@@ -72,9 +73,21 @@ func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.Task
 	}
 	defer workspace.Close()
 	if stage.Kind == contracts.Verify {
-		return t.verify(ctx, workspace, inputs)
+		result, err = t.verify(ctx, workspace, inputs)
+	} else {
+		result, err = t.transform(ctx, workspace)
 	}
-	return t.transform(ctx, workspace)
+	for name, input := range inputs {
+		// A chunk that gave as many rows as it holds needs no second reading.
+		if err == nil && isText(input) && (name != stage.Streamed || len(inputs) > 1 || result.Rows[0] != input.Rows()) {
+			err = workspace.ConfirmRows(ctx, name, input)
+		}
+	}
+	return result, err
+}
+
+func isText(input contracts.Manifest) bool {
+	return slices.ContainsFunc(input.Chunks, func(chunk contracts.Chunk) bool { return chunk.Text != nil })
 }
 
 func (t task) transform(ctx context.Context, workspace *compute.Workspace) (result contracts.TaskResult, err error) {
