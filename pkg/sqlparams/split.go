@@ -119,7 +119,7 @@ func (s *splitter) afterValue() bool {
 	case word:
 		return !slices.Contains(beforeValue, strings.ToUpper(s.previous.text))
 	case symbol:
-		return strings.Contains(")]}", s.previous.text)
+		return strings.ContainsAny(s.previous.text, ")]}")
 	default:
 		return s.previous.kind == quoted
 	}

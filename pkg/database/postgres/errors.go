@@ -44,12 +44,6 @@ func (r refusal) Error() string {
 	return fmt.Sprintf("PostgreSQL error %s: %s%s", r.code, r.message, remedies[r.code])
 }
 
-// codeOf is the server's code for the error, or "".
-func codeOf(err error) string {
-	refused, _ := errors.AsType[refusal](err)
-	return refused.code
-}
-
 func (s *server) explain(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
