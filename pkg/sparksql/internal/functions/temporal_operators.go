@@ -114,11 +114,12 @@ func subtractable(c *Call, left, right Type) bool {
 // subtractTimes measures on the wall clock, so a day with a clock change is one day long.
 func subtractTimes(c *Call, end, start Expr) Expr {
 	common, _ := c.Tightest(end.Type, start.Type)
-	if start.Type.Kind == contracts.String {
+	switch {
+	case start.Type.Kind == contracts.String:
 		common = end.Type
-	} else if end.Type.Kind == contracts.String {
+	case end.Type.Kind == contracts.String:
 		common = start.Type
-	} else if expr.Accepts(expr.AnyTimestamp, end.Type) && expr.Accepts(expr.AnyTimestamp, start.Type) {
+	case expr.Accepts(expr.AnyTimestamp, end.Type) && expr.Accepts(expr.AnyTimestamp, start.Type):
 		common = expr.TimestampNTZ
 	}
 	end, start = c.Cast(end, common), c.Cast(start, common)

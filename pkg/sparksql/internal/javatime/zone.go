@@ -23,6 +23,8 @@ type Zone struct {
 }
 
 // The three-letter IDs of java.time.ZoneId.SHORT_IDS.
+//
+//nolint:misspell // one ID looks like a slip
 var shortIDs = map[string]string{
 	"ACT": "Australia/Darwin", "AET": "Australia/Sydney", "AGT": "America/Argentina/Buenos_Aires",
 	"ART": "Africa/Cairo", "AST": "America/Anchorage", "BET": "America/Sao_Paulo", "BST": "Asia/Dhaka",
