@@ -191,8 +191,11 @@ func Spark() (python string, environment []string, err error) {
 func Install() error {
 	installers := map[string]func() (string, error){
 		ClickHouseVariable: installClickHouse, S3Variable: installMinIO, OTLPVariable: installJaeger,
+		MySQLVariable: installMySQL, MariaDBVariable: installMariaDB, PostgreSQLVariable: installPostgreSQL,
 	}
 	_, err := launcher()
+	_, _, noSpark := Spark()
+	err = errors.Join(err, noSpark)
 	for variable, install := range installers {
 		if os.Getenv(variable) == "" {
 			_, failure := install()

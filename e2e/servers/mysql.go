@@ -70,9 +70,9 @@ func installMariaDB() (string, error) {
 	}
 	dir, err := cached("mariadb", "usr/sbin/mariadbd", func(dir string) error {
 		wanted := []string{"mariadb-server-core", "mariadb-client-core"}
-		plan, err := run("", []string{"LC_ALL=C"}, append([]string{"apt-get", "install", "--simulate", "--no-install-recommends"}, wanted...)...)
+		plan, err := apt("", append([]string{"install", "--simulate", "--no-install-recommends"}, wanted...)...)
 		if err != nil {
-			return fmt.Errorf("run `sudo apt-get update`, or set %s to a running server: %w", MariaDBVariable, err)
+			return fmt.Errorf("it comes from Debian; elsewhere set %s to a running server: %w", MariaDBVariable, err)
 		}
 		for _, missing := range regexp.MustCompile(`(?m)^Inst (lib\S+)`).FindAllStringSubmatch(plan, -1) {
 			wanted = append(wanted, missing[1])
@@ -82,12 +82,28 @@ func installMariaDB() (string, error) {
 	return filepath.Join(dir, "usr"), err
 }
 
+// apt runs apt-get on fresh package lists of its own, which needs no root.
+func apt(dir string, arguments ...string) (output string, err error) {
+	_, err = locked("apt", func(state string) error {
+		if err := os.MkdirAll(filepath.Join(state, "partial"), 0o750); err != nil {
+			return err
+		}
+		command := []string{"apt-get", "-o", "Dir::State::Lists=" + state, "-o", "Dir::Cache=" + state, "-o", "Dir::Cache::Archives=" + state}
+		if _, err := run("", nil, append(command, "update")...); err != nil {
+			return err
+		}
+		output, err = run(dir, []string{"LC_ALL=C"}, append(command, arguments...)...)
+		return err
+	})
+	return output, err
+}
+
 // unpackDebian puts packages' files under dir without installing them, which needs no root.
 func unpackDebian(dir string, packages ...string) error {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
-	if _, err := run(dir, nil, append([]string{"apt-get", "download"}, packages...)...); err != nil {
+	if _, err := apt(dir, append([]string{"download"}, packages...)...); err != nil {
 		return err
 	}
 	archives, err := filepath.Glob(filepath.Join(dir, "*.deb"))
