@@ -95,8 +95,8 @@ func hashValue(c *Call, step *expr.GoFunction, seed, value Expr) Expr {
 	switch value.Type.Kind {
 	case contracts.Array:
 		// list_reduce wants one type for the elements and the result, so it walks the positions.
-		return c.Let(value, func(array Expr) Expr {
-			sofar, position := c.Var(expr.BigInt), c.Var(expr.BigInt)
+		return c.Bind([]Expr{value}, func(int) bool { return true }, func(bound []Expr) Expr {
+			array, sofar, position := bound[0], c.Var(expr.BigInt), c.Var(expr.BigInt)
 			next := hashValue(c, step, sofar, c.Exact(*array.Type.Elem, "list_extract($1, $2)", array, position))
 			return c.Exact(expr.BigInt, "list_reduce(range(1, coalesce(len($1), 0) + 1), lambda $2, $3: $4, $5)",
 				array, sofar, position, next, seed)

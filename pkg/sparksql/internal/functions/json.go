@@ -15,13 +15,13 @@ const jsonFamily = "JSON, variants and CSV"
 
 // JSON is read in Go: DuckDB's reader accepts other documents than Spark's, and writes numbers differently.
 func init() {
-	text := takes(expr.String)
-	variantPart := takes(expr.Any, expr.String, expr.String)
+	text := takes(expr.Any)
+	variantPart := takes(expr.Any, expr.Any, expr.Any)
 	const variantNote = "The type is not an array, a map, a struct or binary."
 	register(jsonFamily, []Function{
 		{
-			Name: "get_json_object", Usage: "get_json_object(json, path)", Params: takes(expr.String, expr.String),
-			Build: func(c *Call) Expr { return callTotal(c, jsonPathByRow, c.Args...) },
+			Name: "get_json_object", Usage: "get_json_object(json, path)", Params: takes(expr.Any, expr.Any),
+			Build: onlyStrings(func(c *Call) Expr { return callTotal(c, jsonPathByRow, c.Args...) }),
 		},
 		{Name: "json_tuple", Usage: "json_tuple(json, key, ...)", Params: takes(expr.Any, expr.Any), Variadic: true, Generate: jsonTuple},
 		{
@@ -33,8 +33,8 @@ func init() {
 			Build: func(c *Call) Expr { return callTotal(c, jsonKeysByRow, onlyOfType(c, c.Args[0], expr.String)) },
 		},
 		{Name: "schema_of_json", Usage: "schema_of_json(json)", Params: takes(expr.Any), Note: "It takes no options.", Build: schemaOfJSON},
-		{Name: "parse_json", Usage: "parse_json(json)", Params: text, Build: parseVariant},
-		{Name: "try_parse_json", Usage: "try_parse_json(json)", Params: text, Build: parseVariant},
+		{Name: "parse_json", Usage: "parse_json(json)", Params: text, Build: onlyStrings(parseVariant)},
+		{Name: "try_parse_json", Usage: "try_parse_json(json)", Params: text, Build: onlyStrings(parseVariant)},
 		{Name: "variant_get", Usage: "variant_get(variant, path[, type])", Note: variantNote, Params: variantPart, Optional: 1, Build: variantGet},
 		{
 			Name: "try_variant_get", Usage: "try_variant_get(variant, path[, type])", Note: variantNote,
@@ -52,12 +52,22 @@ func init() {
 // onlyOfType is for a parameter to which Spark casts nothing but NULL.
 func onlyOfType(c *Call, arg Expr, want Type) Expr {
 	if arg.Type.Kind == contracts.Void {
-		return expr.Null(want)
+		return c.Cast(arg, want)
 	}
 	if !arg.Type.Equal(want) {
 		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] %s needs %s, but %s is %s", c.Function, want, arg.Name, arg.Type)
 	}
 	return arg
+}
+
+// onlyStrings builds a call of a function that takes nothing else.
+func onlyStrings(build func(*Call) Expr) func(*Call) Expr {
+	return func(c *Call) Expr {
+		for i, arg := range c.Args {
+			c.Args[i] = onlyOfType(c, arg, expr.String)
+		}
+		return build(c)
+	}
 }
 
 // jsonFunction takes a document and then other strings. It is NULL for a malformed document.
@@ -171,7 +181,7 @@ func parseVariant(c *Call) Expr {
 
 func variantGet(c *Call) Expr {
 	c.Shown = c.Function + "(" + expr.Names(c.Args[:2]) + ")"
-	part := c.Go(variantPartByRow, onlyOfType(c, c.Args[0], expr.Variant), c.Args[1])
+	part := c.Go(variantPartByRow, onlyOfType(c, c.Args[0], expr.Variant), onlyOfType(c, c.Args[1], expr.String))
 	if len(c.Args) == 2 {
 		return part
 	}

@@ -22,13 +22,13 @@ func init() {
 		},
 		{Name: "initcap", Usage: "initcap(str)", Params: text, Build: capitalise},
 		{
-			Name: "mask", Usage: "mask(str[, upper[, lower[, digit[, other]]]])", Build: maskText,
-			Params:   takes(expr.String, expr.String, expr.String, expr.String, expr.String),
+			Name: "mask", Usage: "mask(str[, upper[, lower[, digit[, other]]]])", Build: onlyStrings(maskText),
+			Params:   takes(expr.Any, expr.Any, expr.Any, expr.Any, expr.Any),
 			Defaults: []Expr{expr.StringOf("X"), expr.StringOf("x"), expr.StringOf("n"), expr.Null(expr.String)},
 		},
 		{
-			Name: "soundex", Usage: "soundex(str)", Params: text,
-			Build: func(c *Call) Expr { return callTotal(c, soundexByRow, c.Args...) },
+			Name: "soundex", Usage: "soundex(str)", Params: takes(expr.Any),
+			Build: onlyStrings(func(c *Call) Expr { return callTotal(c, soundexByRow, c.Args...) }),
 		},
 		{Name: "luhn_check", Usage: "luhn_check(str)", Params: text, Build: luhnCheck},
 	})

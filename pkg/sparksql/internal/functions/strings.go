@@ -148,9 +148,8 @@ func concatSeparated(c *Call) Expr {
 	return c.Let(separator, func(separator Expr) Expr {
 		for _, part := range parts {
 			if part.Type.Kind == contracts.Array { // an array with no string adds nothing, as NULL does
-				part = c.Let(withoutNulls(c, part), func(items Expr) Expr {
-					return c.Exact(expr.String, "CASE WHEN len($1) > 0 THEN list_reduce($1, lambda $3, $4: $3 || $2 || $4) END",
-						items, separator, c.Var(expr.String), c.Var(expr.String))
+				part = c.Let(part, func(items Expr) Expr {
+					return c.Exact(expr.String, "CASE WHEN list_count($1) > 0 THEN $2 END", items, invoke(c, "array_join", items, separator))
 				})
 			}
 			texts = append(texts, part)

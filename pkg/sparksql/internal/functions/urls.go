@@ -11,8 +11,8 @@ import (
 func init() {
 	text, part := takes(expr.String), takes(expr.Any, expr.Any, expr.Any)
 	register("URLs", []Function{
-		{Name: "parse_url", Usage: "parse_url(url, part[, key])", Params: part, Optional: 1, Build: urlPart},
-		{Name: "try_parse_url", Usage: "try_parse_url(url, part[, key])", Params: part, Optional: 1, Build: urlPart},
+		{Name: "parse_url", Usage: "parse_url(url, part[, key])", Params: part, Optional: 1, Build: onlyStrings(urlPart)},
+		{Name: "try_parse_url", Usage: "try_parse_url(url, part[, key])", Params: part, Optional: 1, Build: onlyStrings(urlPart)},
 		{
 			Name: "url_encode", Usage: "url_encode(str)", Params: text,
 			SQL: "replace(replace(replace(url_encode($1), '%20', '+'), '%2A', '*'), '~', '%7E')",
@@ -23,9 +23,6 @@ func init() {
 }
 
 func urlPart(c *Call) Expr {
-	for i, arg := range c.Args {
-		c.Args[i] = onlyOfType(c, arg, expr.String)
-	}
 	raises := expr.BoolOf(tryIfNamed(c).Raises())
 	if len(c.Args) == 2 {
 		return c.Go(urlPartByRow, c.Args[0], c.Args[1], raises)

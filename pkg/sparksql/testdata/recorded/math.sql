@@ -28,3 +28,4 @@ SELECT id, bit_get(ti, 8) FROM edges
 SELECT id, bitmap_bucket_number(bi), bitmap_bit_position(bi), bitmap_bucket_number(i), bitmap_bit_position(i), bitmap_count(bin) FROM edges
 [both] SELECT id, conv(num, 10, 2), conv(num, 16, -10), conv(i, 10, 36), conv(bi, 10, -16), conv(num, n, 10), conv(num, 10, n), conv('ffffffffffffffff', 16, -10), conv('-ffffffffffffffff', 16, 10), conv('-0', 10, -10), conv('-', 10, 10) FROM edges WHERE id <> 11
 [both] SELECT conv('fffffffffffffffff', 16, 10)
+[both] SELECT id, round(i / 3, 2), round(de * 1.175, 2), bround(de / 7, 3), round(CAST(i AS FLOAT), -2), floor(de / 10) * 10, ceil(n / 2), sign(de) * abs(de), pmod(hash(s), 8), abs(hash(s)) % 4 FROM edges WHERE id < 9

@@ -33,3 +33,4 @@ SELECT id, regexp_replace(s, 'a', 'b', 0) FROM edges
 [refused] SELECT regexp_replace('😀', '', '-')
 SELECT id, split(s, ','), split(s, ''), split(s, '', 3), split(s, '\\s+'), split(s, '[,X]', n), split(num, '.'), split(s, '(?=[A-Z])'), split(s, '^.'), split(num, '0*'), split(s, '\\b'), split(s, NULL), split(s, '(X)'), split(num, '|') FROM edges
 SELECT split('a1b22', '\\d'), split('1a', '\\d'), split('', '\\d'), split('aaa', 'aa'), split('a\n', '$'), split('éé', '[é]')
+SELECT id, regexp_replace(email, '(?<=.).(?=[^@]*@)', '*'), regexp_replace(s, '[^\\x00-\\x7F]', ''), regexp_replace(num, '[$,]', ''), regexp_replace(s, '^\\s+|\\s+$', ''), regexp_replace(s, '(\\d)(?=(\\d{3})+$)', '$1,'), regexp_extract(email, '^([^@]+)@(.*)$', 2), regexp_replace(s, '([a-z])([A-Z])', '$1_$2'), split(csv, ',(?=(?:[^"]*"[^"]*")*[^"]*$)'), s RLIKE '[[:alpha:]]', regexp_replace(s, '.*', 'x'), regexp_replace(s, '\\p{C}', '') FROM texts

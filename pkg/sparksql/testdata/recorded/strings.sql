@@ -37,3 +37,6 @@ SELECT id, mask(s, 'ab') FROM edges
 SELECT id, mask(s, s) FROM edges
 SELECT id, soundex(s), soundex(num), soundex('Ashcraft'), soundex('Tymczak'), soundex('Pfister'), soundex('b-b'), soundex('hh') FROM edges
 SELECT id, luhn_check(num), luhn_check(i), luhn_check('79927398713'), luhn_check('79927398714'), luhn_check(NULL) FROM edges
+SELECT id, mask(i) FROM edges
+SELECT id, soundex(i) FROM edges
+SELECT split_part('a', ',', 0)
