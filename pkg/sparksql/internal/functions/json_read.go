@@ -13,7 +13,7 @@ import (
 func init() {
 	register(jsonFamily, []Function{{
 		Name: "from_json", Usage: "from_json(json, schema[, options])", Params: takes(expr.Any, expr.Any, expr.Any), Optional: 1,
-		Note: "The options are mode, dateFormat, timestampFormat and timestampNTZFormat.", Build: readJSON,
+		Note: "The schema is in DDL form. The options are mode, dateFormat, timestampFormat and timestampNTZFormat.", Build: readJSON,
 	}})
 }
 
