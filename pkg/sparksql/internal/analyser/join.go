@@ -127,7 +127,7 @@ func (a *analyser) mergeKeys(node *syntax.Join, rows relation, keys [][2]column)
 			rest[i].hidden = c.hidden || c.id == pair[0].id && c.name == pair[0].name || c.id == pair[1].id && c.name == pair[1].name
 		}
 	}
-	if rows.columns = append(first, rest...); computed != nil {
+	if rows.columns = slices.Concat(first, rest); computed != nil {
 		rows.from, rows.joined = a.nest("SELECT *, "+strings.Join(computed, ", ")+" FROM "+rows.from), false
 	}
 	return rows

@@ -100,7 +100,8 @@ func (c *Call) cheap(e Expr) bool {
 	if e.Literal != nil && len(e.SQL) <= 16*repeatable {
 		return true
 	}
-	return len(e.SQL) <= repeatable && (!c.Traits.Volatile || !strings.Contains(e.SQL, "("))
+	// Building or sorting a list costs far more than its SQL shows.
+	return len(e.SQL) <= repeatable && (!c.Traits.Volatile && !IsNested(e.Type) || !strings.Contains(e.SQL, "("))
 }
 
 // Bind is LetAll for the chosen values, however short they are.

@@ -13,7 +13,7 @@ func init() {
 		plainAggregate("var_samp", "var_samp", expr.Double, "variance"), plainAggregate("var_pop", "var_pop", expr.Double),
 		shapeRow("skewness", 3, "sqrt($1) * $3 / sqrt($2 * $2 * $2)"), shapeRow("kurtosis", 4, "$1 * $3 / ($2 * $2) - 3"),
 		pairRow("corr", correlation),
-		pairRow("regr_count", func(g *Group, y, x Expr) Expr { return g.fold(expr.BigInt, "count", y) }),
+		pairRow("regr_count", func(g *Group, y, _ Expr) Expr { return g.fold(expr.BigInt, "count", y) }),
 		pairRow("regr_sxx", func(g *Group, _, x Expr) Expr { return g.fold(expr.Double, "regr_sxx", x, x) }),
 		pairRow("regr_syy", func(g *Group, y, _ Expr) Expr { return g.fold(expr.Double, "regr_sxx", y, y) }),
 		pairRow("regr_slope", regressionSlope),

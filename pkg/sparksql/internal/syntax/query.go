@@ -187,7 +187,7 @@ func (p *parser) clauses(input Relation) Relation {
 // pipe reads what follows |> as the plain query that it stands for.
 func (p *parser) pipe(input Relation) Relation {
 	here := relationNode{p.peek(0).Span}
-	star := &Star{exprNode: exprNode{here.Span}}
+	star := &Star{exprNode: exprNode(here)}
 	switch {
 	case p.is("SELECT"):
 		query := p.selectList(input)
