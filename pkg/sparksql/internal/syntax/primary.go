@@ -80,6 +80,9 @@ func (p *parser) parenthesised() Expr {
 		return &Subquery{exprNode: p.exprSince(start), Query: query}
 	}
 	items := enclosed(p, p.namedExpression)
+	if alias, isAlias := items[0].(*Alias); isAlias && len(items) == 1 && alias.Span != alias.Value.At() {
+		alias.Refuse("[PARSE_SYNTAX_ERROR] an alias cannot stand inside parentheses; is CAST missing before them?")
+	}
 	if len(items) == 1 {
 		return items[0]
 	}

@@ -119,3 +119,5 @@ SELECT status, max(price) AS price FROM orders GROUP BY status ORDER BY max(pric
 SELECT status, sum(qty) total FROM orders GROUP BY status ORDER BY `total` + count(*), status
 SELECT status, count(*) FROM orders GROUP BY status ORDER BY `count(1)`, status
 SELECT id FROM employees SORT BY age DESC, id
+
+SELECT (id AS INT) FROM employees
