@@ -22,7 +22,11 @@ func init() {
 		{
 			Name: "array_position", Usage: "array_position(array, value)", Params: two,
 			Build: func(c *Call) Expr {
-				return c.IfPresent(arrayAndSought(c, false), func(args []Expr) Expr {
+				args := arrayAndSought(c, false)
+				if args[1].Type.Kind == contracts.Void {
+					c.Refuse("[DATATYPE_MISMATCH.NULL_TYPE] array_position cannot look for NULL")
+				}
+				return c.IfPresent(args, func(args []Expr) Expr {
 					return c.SQL(expr.BigInt, "coalesce(list_position($1, $2), 0)", args...)
 				})
 			},
@@ -68,7 +72,9 @@ func comparableArray(c *Call, array Expr) Expr {
 }
 
 func arrayAndSought(c *Call, wide bool) []Expr {
-	return arrayAndElement(c, comparableArray(c, c.Args[0]), c.Args[1], wide)
+	args := arrayAndElement(c, c.Args[0], c.Args[1], wide)
+	comparableArray(c, args[0])
+	return args
 }
 
 // arrayContains is NULL, not false, if the array holds a NULL.

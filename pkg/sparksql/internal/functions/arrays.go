@@ -63,7 +63,7 @@ func init() {
 		},
 		{
 			Name: "array_join", Usage: "array_join(array, delimiter[, null_text])",
-			Params: takes(contracts.ArrayOf(expr.String), expr.String, expr.String), Optional: 1, Build: joinArray,
+			Params: takes(contracts.ArrayOf(expr.String), expr.Any, expr.Any), Optional: 1, Build: joinArray,
 		},
 	})
 }
@@ -240,6 +240,7 @@ func zipArrays(c *Call) Expr {
 }
 
 func joinArray(c *Call) Expr {
+	requireStrings(c, c.Args[1:])
 	return computedOnce(c, c.Args, func(args []Expr) Expr {
 		array, delimiter := args[0], args[1]
 		if len(args) == 3 {

@@ -64,6 +64,13 @@ func uncoerced(c *Call, arg Expr, want Type) Expr {
 	return c.Coerce(arg, want)
 }
 
+// requireStrings is uncoerced for arguments that must be strings. It replaces them where they stand.
+func requireStrings(c *Call, args []Expr) {
+	for i, arg := range args {
+		args[i] = uncoerced(c, arg, expr.String)
+	}
+}
+
 // tryIfNamed is the call in the mode of Try if the function's name starts with try_.
 func tryIfNamed(c *Call) *Call {
 	if strings.HasPrefix(c.Function, "try_") {
@@ -144,6 +151,8 @@ func afterEpoch(name string, unit int64) Function {
 func timestampOfSeconds(c *Call) Expr {
 	seconds := uncoerced(c, c.Args[0], expr.AnyNumber)
 	switch {
+	case expr.IsIntegral(seconds.Type):
+		return fromMicros(c, expr.Timestamp, c.SQL(expr.BigInt, "$1 * $2", seconds, expr.BigIntOf(interval.Second)))
 	case expr.IsFloating(seconds.Type):
 		const micros = "CASE WHEN isfinite($1) THEN trunc(CAST($1 AS DOUBLE) * 1000000) END"
 		return fromMicros(c, expr.Timestamp, c.SQL(expr.BigInt, micros, seconds))

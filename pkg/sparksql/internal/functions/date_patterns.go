@@ -35,11 +35,11 @@ func init() {
 		timeParser("to_timestamp_ltz", expr.Timestamp), timeParser("to_timestamp_ntz", expr.TimestampNTZ),
 		{
 			Name: "unix_timestamp", Usage: "unix_timestamp([time[, pattern]])", Note: parseNote,
-			Params: takes(expr.Any, expr.String), Optional: 2, Defaults: usualPattern, Build: unixTimestamp,
+			Params: takes(expr.Any, expr.Any), Optional: 2, Defaults: usualPattern, Build: unixTimestamp,
 		},
 		{
 			Name: "to_unix_timestamp", Usage: "to_unix_timestamp(time[, pattern])", Note: parseNote,
-			Params: takes(expr.Any, expr.String), Defaults: usualPattern, Build: unixTimestamp,
+			Params: takes(expr.Any, expr.Any), Defaults: usualPattern, Build: unixTimestamp,
 		},
 	})
 }
@@ -124,14 +124,11 @@ func unixTimestamp(c *Call) Expr {
 		c.Shown = "unix_timestamp(current_timestamp(), " + defaultTimePattern + ")"
 		return expr.BigIntOf(c.NowMicros / interval.Second)
 	}
-	if expr.IsNumeric(c.Args[0].Type) {
-		uncoerced(c, c.Args[0], expr.String)
-	}
-	source := c.Coerce(c.Args[0], timeOrText)
-	if source.Type.Kind == contracts.String {
-		source = parseTime(c, source, c.Args[1], expr.Timestamp)
-	} else {
+	source, pattern := c.Args[0], uncoerced(c, c.Args[1], expr.String)
+	if expr.IsDatetime(source.Type) {
 		source = alreadyTime(c, source, expr.Timestamp)
+	} else {
+		source = parseTime(c, uncoerced(c, source, expr.String), pattern, expr.Timestamp)
 	}
 	return c.SQL(expr.BigInt, "epoch_us($1) // 1000000", source)
 }

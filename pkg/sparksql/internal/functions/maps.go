@@ -24,7 +24,7 @@ func init() {
 		},
 		{
 			Name: "str_to_map", Usage: "str_to_map(str[, pair_regex[, key_value_regex]])",
-			Params:   takes(expr.String, expr.String, expr.String),
+			Params:   takes(expr.Any, expr.Any, expr.Any),
 			Defaults: []Expr{expr.StringOf(","), expr.StringOf(":")}, Build: textToMap,
 		},
 		{Name: "map_keys", Usage: "map_keys(map)", Params: takes(expr.AnyMap), Build: ofMap(mapKeys)},
@@ -142,6 +142,7 @@ func concatMaps(c *Call) Expr {
 }
 
 func textToMap(c *Call) Expr {
+	requireStrings(c, c.Args)
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
 		return mapOfEntries(c, c.Each(invoke(c, "split", args[0], c.Args[1]), func(pair, _ Expr) Expr {
 			key, value := "list_extract($1, 1)", "list_extract($1, 2)"

@@ -86,3 +86,9 @@ SELECT flatten(NULL)
 
 -- Long arrays.
 SELECT size(array_union(a, a)), size(array_intersect(a, reverse(a))), array_except(a, slice(a, 3, size(a))), array_distinct(transform(a, x -> x % 3)), size(zip_with(reverse(a), a, (x, y) -> x)) FROM (SELECT sequence(1, 20000 + id) AS a FROM edges WHERE id < 3)
+
+-- Arguments that Spark does not cast.
+SELECT array_join(ws, 1) FROM edges
+SELECT array_join(ai, ',', 0) FROM edges
+SELECT array_position(array(), NULL)
+SELECT array_contains(array(), m) FROM edges

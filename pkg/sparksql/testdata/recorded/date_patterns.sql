@@ -52,3 +52,6 @@ SELECT to_date('2024-02-30', 'yyyy-MM-dd')
 SELECT to_date('2024-01-01 10:00', 'yyyy-MM-dd')
 SELECT to_timestamp('20240102030405678', 'yyyyMMddHHmmssSSS')
 [refused] SELECT try_to_timestamp('08/5 2021:9', 'hh/S yyyy:H')
+SELECT unix_timestamp(ts, ti) FROM edges
+[legacy] SELECT unix_timestamp(bin) FROM edges
+[refused] SELECT from_unixtime(9223372036854775807)
