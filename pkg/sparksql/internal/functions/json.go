@@ -100,12 +100,13 @@ var (
 	cachedJSONPath    = cachedPaths(jackson.ParsePath)
 	cachedVariantPath = cachedPaths(jackson.ParseVariantPath)
 
-	jsonPathByRow = jsonFunction("spark_json_path", expr.String, 1, func(document jackson.Value, args []driver.Value) driver.Value {
-		path, _ := cachedJSONPath(args[1].(string))
-		if !path.valid {
-			return nil
-		}
-		return orNull(path.Find(document))
+	jsonPathByRow = expr.Define(expr.GoFunction{
+		Name: "spark_json_path", Params: takes(expr.String, expr.String), Returns: expr.String,
+		Run: func(args []driver.Value) (any, error) {
+			path, _ := cachedJSONPath(args[1].(string))
+			found, matched := path.Find(args[0].(string))
+			return orNull(found, matched && path.valid), nil
+		},
 	})
 	jsonMemberByRow = jsonFunction("spark_json_member", expr.String, 1, func(document jackson.Value, args []driver.Value) driver.Value {
 		for _, member := range slices.Backward(document.Items) {

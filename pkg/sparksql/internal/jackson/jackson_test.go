@@ -27,7 +27,7 @@ func FuzzDocuments(f *testing.F) {
 			t.Fatalf("read %t, written as %s", valid, value.JSON())
 		}
 		if steps, wellFormed := jackson.ParsePath(path); wellFormed && valid {
-			if found, _ := steps.Find(value); !utf8.ValidString(found) {
+			if found, _ := steps.Find(text); !utf8.ValidString(found) {
 				t.Errorf("the path finds %q", found)
 			}
 		}

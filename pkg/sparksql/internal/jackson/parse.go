@@ -2,7 +2,7 @@
 package jackson
 
 import (
-	"regexp"
+	"encoding/json"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -45,11 +45,17 @@ var Lenient = Leniency{SingleQuotes: true, ControlCharacters: true}
 type parser struct {
 	Leniency
 	rest string
+	// along is the path still to follow. Members off it are checked, and dropped.
+	along    Path
+	dropping bool
 }
 
 // Parse reads the first value of a text, and ignores what follows it.
 func Parse(text string, leniency Leniency) (Value, bool) {
-	p := parser{leniency, text}
+	return (&parser{Leniency: leniency, rest: text}).document()
+}
+
+func (p *parser) document() (Value, bool) {
 	value, valid := p.value(0)
 	if (value.Kind == Integer || value.Kind == Real) && p.rest != "" && !isSpace(p.rest[0]) {
 		return value, false
@@ -95,28 +101,32 @@ func (p *parser) items(kind Kind, closing byte, depth int) (Value, bool) {
 	if depth > maxDepth || p.accept(closing) {
 		return container, depth <= maxDepth
 	}
-	for container.Items = make([]Value, 0, 4); ; {
+	along, dropping := p.along, p.dropping
+	for {
 		key, valid := "", true
 		if kind == Object {
 			if key, valid = p.text(); !valid || !p.accept(':') {
 				return container, false
 			}
 		}
+		p.along, p.dropping = nil, dropping
+		if len(along) > 0 && along[0].index == byKey {
+			p.along, p.dropping = along[1:], dropping || key != along[0].key
+		}
+		keep := !p.dropping
 		item, valid := p.value(depth)
-		item.Key = key
-		container.Items = append(container.Items, item)
+		if item.Key = key; keep {
+			container.Items = append(container.Items, item)
+		}
 		if !valid || !p.accept(',') {
 			return container, valid && p.accept(closing)
 		}
 	}
 }
 
-var (
-	realSyntax = regexp.MustCompile(`^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?$`)
-	nonNumbers = map[string]string{
-		"NaN": "NaN", "Infinity": "Infinity", "+Infinity": "Infinity", "+INF": "Infinity", "-Infinity": "-Infinity", "-INF": "-Infinity",
-	}
-)
+var nonNumbers = map[string]string{
+	"NaN": "NaN", "Infinity": "Infinity", "+Infinity": "Infinity", "+INF": "Infinity", "-Infinity": "-Infinity", "-INF": "-Infinity",
+}
 
 func (p *parser) word() (Value, bool) {
 	end := 0
@@ -139,7 +149,7 @@ func (p *parser) word() (Value, bool) {
 	case p.NonNumbers && nonNumbers[word] != "":
 		return Value{Kind: Real, Text: nonNumbers[word]}, true
 	}
-	return Value{Kind: Real, Text: word}, realSyntax.MatchString(word)
+	return Value{Kind: Real, Text: word}, json.Valid([]byte(word)) // no word but a number is left that could be
 }
 
 func (p *parser) text() (string, bool) {

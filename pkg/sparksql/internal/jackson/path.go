@@ -56,8 +56,12 @@ type search struct {
 	toBytes bool
 }
 
-// Find gives what the path leads to.
-func (p Path) Find(v Value) (string, bool) {
+// Find gives what the path leads to in a document. It is false for no match, and for a malformed document.
+func (p Path) Find(document string) (string, bool) {
+	v, valid := (&parser{Leniency: Lenient, rest: document, along: p}).document()
+	if !valid {
+		return "", false
+	}
 	s := search{toBytes: true}
 	matched := s.walk(v, p, raw)
 	return strings.Join(s.found, " "), matched
