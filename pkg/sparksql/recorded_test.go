@@ -65,11 +65,11 @@ func judgeAll(
 	filter := regexp.MustCompile(*only)
 	counts := map[sparktest.Verdict]int{}
 	for _, c := range cases {
-		if !filter.MatchString(c.Question.String()) {
+		if !filter.MatchString(c.String()) {
 			continue
 		}
 		verdict, detail := runner.Judge(t.Context(), c)
-		report := string(verdict) + " " + c.ID + ": " + c.Question.String() + "\n" + detail
+		report := string(verdict) + " " + c.ID + ": " + c.String() + "\n" + detail
 		if *showSQL && verdict != sparktest.Right {
 			query, _ := runner.Translate(c.Question) // a refusal has no SQL to show
 			report += "\n" + query.SQL
@@ -134,7 +134,7 @@ func withAnswers(t *testing.T, cases []sparktest.Case, path string) []sparktest.
 	}
 	answers := map[string]sparktest.Answer{}
 	for _, c := range recorded {
-		answers[c.Question.String()] = c.Answer
+		answers[c.String()] = c.Answer
 	}
 	var oracle *sparktest.Oracle
 	if *record {
@@ -142,7 +142,7 @@ func withAnswers(t *testing.T, cases []sparktest.Case, path string) []sparktest.
 	}
 	kept := make([]sparktest.Case, len(cases))
 	for i, c := range cases {
-		answer, found := answers[c.Question.String()]
+		answer, found := answers[c.String()]
 		if !found && oracle == nil {
 			t.Fatalf("%s has no answer to %s; run with -record", path, c.Question)
 		}

@@ -31,7 +31,7 @@ func init() {
 
 func (o recordOptions) separator(c *Call) Expr {
 	separator := strings.ReplaceAll(cmp.Or(o["sep"], o["delimiter"], ","), `\t`, "\t")
-	if len(separator) != 1 || strings.Contains("\\\"\r\n #", separator) {
+	if len(separator) != 1 || strings.ContainsAny(separator, "\\\"\r\n #") {
 		c.Refuse("the separator of %s must be one character, such as ; or |", c.Function)
 	}
 	return expr.StringOf(separator)

@@ -81,11 +81,11 @@ func formatItem(c *Call, item javatext.Specifier, value Expr) Expr {
 	case item.Verb == 'c' && expr.Is(t, contracts.TinyInt, contracts.SmallInt, contracts.Int):
 		c.Traits.Fallible = true
 		value = c.SQL(expr.String, "chr($1)", value)
-	case strings.Contains("dxo", string(item.Verb)) && expr.IsIntegral(t):
+	case strings.ContainsAny(string(item.Verb), "dxo") && expr.IsIntegral(t):
 		if item.Verb == 'd' && strings.Trim(item.Flags, "0") == "" {
 			return c.Exact(expr.String, "coalesce(printf($2, $1), $3)", value, expr.StringOf(item.Text), expr.StringOf(item.String("null")))
 		}
-	case strings.Contains("fe", string(item.Verb)) && expr.IsFloating(t):
+	case strings.ContainsAny(string(item.Verb), "fe") && expr.IsFloating(t):
 		value = c.Cast(value, expr.Double)
 	default:
 		c.Refuse("%s cannot show %s, which is %s; add a CAST", item.Text, value.Name, t)

@@ -37,14 +37,14 @@ func inferAll(values []Value) (contracts.Type, bool) {
 	return inferObjects(values)
 }
 
-func inferNumbers(values []Value, real bool) (contracts.Type, bool) {
+func inferNumbers(values []Value, anyReal bool) (contracts.Type, bool) {
 	for _, v := range values {
 		if _, err := strconv.ParseInt(v.Text, 10, 64); err != nil && v.Kind == Integer {
 			digits := len(strings.TrimPrefix(v.Text, "-"))
 			return contracts.DecimalOf(digits, 0), len(values) == 1 && digits <= contracts.MaxPrecision
 		}
 	}
-	if real {
+	if anyReal {
 		return expr.Double, true
 	}
 	return expr.BigInt, true

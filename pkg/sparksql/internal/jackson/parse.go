@@ -103,8 +103,9 @@ func (p *parser) items(kind Kind, closing byte, depth int) (Value, bool) {
 	}
 	along, dropping := p.along, p.dropping
 	for {
-		key, valid := "", true
+		key := ""
 		if kind == Object {
+			var valid bool
 			if key, valid = p.text(); !valid || !p.accept(':') {
 				return container, false
 			}

@@ -81,7 +81,7 @@ func specifierOf(flags, width, precision, verb string) (Specifier, bool) {
 		}
 	}
 	conflict := s.has("-") && s.has("0") || s.has("+") && s.has(" ") || (s.has("-") || s.has("0")) && width == "" ||
-		precision != "" && strings.Contains("cdxo", string(s.Verb))
+		precision != "" && strings.ContainsAny(string(s.Verb), "cdxo")
 	return s, !conflict
 }
 
