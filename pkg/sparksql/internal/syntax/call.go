@@ -73,6 +73,7 @@ func (p *parser) arguments(call *Call, commas int, from bool) {
 	case name == "trim" && from:
 		p.trimArguments(call)
 	case (name == "substring" || name == "substr") && from:
+		call.Name = "substring"
 		p.keywordArguments(call, "FROM", "FOR")
 	case name == "overlay" && from:
 		p.keywordArguments(call, "PLACING", "FROM", "FOR")

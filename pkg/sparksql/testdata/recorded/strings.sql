@@ -40,3 +40,4 @@ SELECT id, luhn_check(num), luhn_check(i), luhn_check('79927398713'), luhn_check
 SELECT id, mask(i) FROM edges
 SELECT id, soundex(i) FROM edges
 SELECT split_part('a', ',', 0)
+SELECT id, substr(s FROM 2), substr(s FROM -3 FOR 2) FROM edges
