@@ -196,6 +196,7 @@ func (c *conversion) toTime() bool {
 		return false
 	}
 	zone := cmp.Or(c.to.Zone, c.Timezone, "UTC")
+	wallTime := ""
 	switch {
 	case c.from.Kind != contracts.TimestampNTZ:
 	case c.to.Class == Date:
@@ -206,6 +207,7 @@ func (c *conversion) toTime() bool {
 		instant := inZone(zone, c.sql)
 		c.refuse(inZone(zone, instant)+" <> "+c.sql, "is in "+zone+", where the clocks skip that time",
 			"correct the value, or give the column the time zone UTC")
+		wallTime = c.sql
 		c.become(contracts.Of(contracts.Timestamp), instant)
 	}
 	if c.to.Class != Date && c.to.Scale < microseconds {
@@ -213,6 +215,9 @@ func (c *conversion) toTime() bool {
 			fmt.Sprintf("keeps %d decimals of a second", c.to.Scale), "apply date_trunc() in the query, or give the column a finer precision")
 	}
 	c.boundTime()
+	if wallTime != "" && c.to.Zone != "" { // the target's rules for the zone may be older or newer than DuckDB's
+		c.become(contracts.Of(contracts.String), "CAST("+wallTime+" AS VARCHAR)")
+	}
 	return true
 }
 

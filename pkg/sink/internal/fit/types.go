@@ -40,7 +40,7 @@ type Type struct {
 	Min, Max    *big.Int  // of Exact, in units of the last digit
 	Scale       int       // digits after the point, of a number or of seconds
 	First, Last time.Time // of dates and times; a zero Last means no bounds
-	Zone        string    // in which an Instant is shown; "" for the job's
+	Zone        string    // in which the target shows an Instant, and reads one from text; "" for the job's
 
 	Raw     bool     // text must be encoded first, since a cast to these Bytes would read escapes in it
 	Length  int      // the bytes that each value must have; 0 for any number
