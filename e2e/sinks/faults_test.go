@@ -196,6 +196,24 @@ func TestReplacingPartitionsKeepsAnotherClientsRows(t *testing.T) {
 	tg.Expect(t, sinktest.CountAndSum, "11\t145")
 }
 
+func TestReplacingPartitionsKeepsAnotherClientsDelete(t *testing.T) {
+	tg, p := behindProxy(t, "native")
+	l := replacingTwoPartitions(t, tg)
+	var deleted error
+	struck := p.strike(delivered, func(message []byte) bool {
+		if !bytes.Contains(message, []byte("REPLACE PARTITION")) {
+			return false
+		}
+		_, deleted = tg.Query(t.Context(), "ALTER TABLE t DELETE WHERE n = 100 SETTINGS mutations_sync = 1")
+		return true
+	})
+	must(t, l.UpToPublish())
+	if must(t, publisher(l)()); !struck() || deleted != nil {
+		t.Fatalf("no row was deleted meanwhile: %v", deleted)
+	}
+	tg.Expect(t, sinktest.CountAndSum, "3\t203")
+}
+
 func TestLostStagingIsRebuilt(t *testing.T) {
 	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
 		l := sinktest.Numbers(t, tg, contracts.Append)

@@ -69,32 +69,60 @@ func (p *publication) alter(ctx context.Context, table string, commands []string
 }
 
 // replacePartitions needs no marker in place, as a repeat gives the same table. There several replacements would
-// show one by one, so they are made in a clone, unless swapping that in would lose another client's rows.
+// show one by one, so they are made in a clone, unless swapping that in would lose another client's work.
 func (p *publication) replacePartitions(ctx context.Context) error {
 	commands, err := p.partitionCommands(ctx)
 	if err != nil {
 		return err
 	}
 	target := p.sql(p.target.name)
-	if len(commands) < 2 || !p.swaps() {
-		return p.alter(ctx, target, commands)
+	if len(commands) > 1 && p.swaps() {
+		clone, whole, err := p.replaceInClone(ctx, commands)
+		if err != nil {
+			return err
+		}
+		if whole {
+			return p.change(ctx, "EXCHANGE TABLES "+clone+" AND "+target, nil)
+		}
 	}
-	clone, err := p.createNext(ctx, "AS "+target)
-	if err != nil {
-		return err
+	return p.alter(ctx, target, commands)
+}
+
+// replaceInClone also reports whether the clone has all else that the target has.
+func (p *publication) replaceInClone(ctx context.Context, commands []string) (clone string, whole bool, err error) {
+	before, err := p.extras(ctx)
+	if err != nil || before.held > 0 {
+		return "", false, err
+	}
+	target := p.sql(p.target.name)
+	if clone, err = p.createNext(ctx, "AS "+target); err != nil {
+		return "", false, err
 	}
 	if err := p.exec(ctx, "ALTER TABLE "+clone+" ATTACH PARTITION ALL FROM "+target+", "+p.mark()); err != nil {
-		return err
+		return "", false, err
 	}
 	if err := p.alter(ctx, clone, commands); err != nil {
-		return err
+		return "", false, err
+	}
+	after, err := p.extras(ctx)
+	if err != nil {
+		return "", false, err
 	}
 	now, err := p.census(ctx, p.Method)
-	if err != nil {
-		return err
-	}
-	if now.Blocks != p.Before.Blocks {
-		return p.alter(ctx, target, commands)
-	}
-	return p.change(ctx, "EXCHANGE TABLES "+clone+" AND "+target, nil)
+	return clone, after == before && now.Blocks == p.Before.Blocks, err
+}
+
+// extras tells of what a table has beside its attached parts, which are all that a clone takes.
+type extras struct {
+	held int64 // unfinished mutations, the patches of lightweight updates, and detached parts
+	// lastMutation changes when one is started.
+	lastMutation int64
+}
+
+func (s *site) extras(ctx context.Context) (found extras, err error) {
+	err = s.row(ctx, fmt.Sprintf(`SELECT toInt64(ifNull(countIf(NOT is_done) + (SELECT count() FROM system.detached_parts WHERE %[1]s) +
+		(SELECT count() FROM system.parts WHERE active AND startsWith(partition_id, 'patch-') AND %[1]s), 0)),
+		toInt64(max(arrayMax(block_numbers.number))) FROM system.mutations WHERE %[1]s`,
+		"database = "+literal(s.database)+" AND table = "+literal(s.target.name)), &found.held, &found.lastMutation)
+	return found, err
 }
