@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/e2e/servers"
+	"github.com/millrace-etl/millrace/pkg/sink/clickhouse"
 )
 
 func TestConnectionErrorNamesTheCause(t *testing.T) {
@@ -52,4 +53,9 @@ func TestMissingDatabase(t *testing.T) {
 		_, err := open(t, &address).Ping(t.Context())
 		mustMention(t, err, "absent", "CREATE DATABASE")
 	}
+}
+
+func TestSeveralHostsAreRefused(t *testing.T) {
+	_, err := clickhouse.Open(&url.URL{Scheme: "clickhouse", Host: server.Native.Host + "," + server.Native.Host})
+	mustMention(t, err, "several hosts")
 }

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,16 +12,25 @@ import (
 // CreatedComment marks a table that Millrace created.
 const CreatedComment = "Created by Millrace"
 
-// SplitTable reads TABLE or DATABASE.TABLE. The database is "" where none is named.
+const namePart = "(\"(?:[^\"\x00]|\"\")+\"|`(?:[^`\x00]|``)+`|[^.\"`\x00][^.\x00]*)"
+
+var tableForm = regexp.MustCompile("^(?:" + namePart + `\.)?` + namePart + "$")
+
+// SplitTable reads TABLE or DATABASE.TABLE, each part bare or in SQL's quotes. The database is "" where none is named.
 func SplitTable(text string) (database, table string, err error) {
-	switch names := strings.Split(text, "."); {
-	case len(names) > 2 || slices.Contains(names, ""):
-		return "", "", fmt.Errorf("%q is not a table's name; write TABLE or DATABASE.TABLE", text)
-	case len(names) == 2:
-		return names[0], names[1], nil
-	default:
-		return "", text, nil
+	parts := tableForm.FindStringSubmatch(text)
+	if parts == nil {
+		return "", "", fmt.Errorf("%q is not a table's name; write TABLE or DATABASE.TABLE, with double quotes around a part that holds a dot", text)
 	}
+	return unquote(parts[1]), unquote(parts[2]), nil
+}
+
+func unquote(name string) string {
+	if name == "" || name[0] != '"' && name[0] != '`' {
+		return name
+	}
+	quote := name[:1]
+	return strings.ReplaceAll(name[1:len(name)-1], quote+quote, quote)
 }
 
 // Rows counts the rows of all parts.

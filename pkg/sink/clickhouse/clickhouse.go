@@ -47,6 +47,9 @@ func Open(address *url.URL) (sink.Database, error) {
 	if address.Hostname() == "" {
 		return nil, errors.New("the URL names no host; write clickhouse://user:password@host:9000/database")
 	}
+	if strings.Contains(address.Host, ",") {
+		return nil, errors.New("the URL names several hosts, but a write stages its rows on one server; name one")
+	}
 	dsn := *address
 	if dsn.Scheme = strings.TrimPrefix(dsn.Scheme, "clickhouse+"); dsn.Scheme == "https" {
 		parameters := dsn.Query()
