@@ -149,12 +149,15 @@ func (w worker) attempt(run *contracts.Run, held *claim) error {
 	return held.commit(w.keeping, result)
 }
 
-// maxAttempts is high for a publish, which must roll forward if it can: about half an hour's worth.
 func maxAttempts(kind contracts.StageKind) int {
-	if kind == contracts.Publish {
+	switch kind {
+	case contracts.Publish: // it must roll forward if it can: about half an hour's worth
 		return 64
+	case contracts.Transform, contracts.Verify, contracts.Insert, contracts.Seal, contracts.Discard:
+		return 8 // their systems have answered this run before, so wait out a restart: about half a minute
+	default:
+		return 5
 	}
-	return 5
 }
 
 func backoff(attempts int) time.Duration {

@@ -103,8 +103,11 @@ func (s *site) dropAll(ctx context.Context, start string) error {
 // Discard drops every staging table of the load.
 func (s *Server) Discard(ctx context.Context, load sink.Load) error {
 	at, err := s.visit(ctx, load)
-	if err != nil {
-		return err
+	if err == nil {
+		err = at.dropAll(ctx, "")
 	}
-	return at.dropAll(ctx, "")
+	if err != nil {
+		return fmt.Errorf("drop the tables whose names start with %s%s__: %w", stagingPrefix, load.ID, err)
+	}
+	return nil
 }
