@@ -13,6 +13,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/millrace-etl/millrace/contracts"
 )
 
 // Bus is a connection to JetStream. It is safe for concurrent use.
@@ -84,12 +86,28 @@ func (b *Bus) Close() {
 // Connected reports whether the server can be reached now.
 func (b *Bus) Connected() bool { return b.conn.IsConnected() }
 
-const serverSubject = "millrace.server"
+// The subjects on which processes answer that they are there.
+const (
+	serverSubject = "millrace.server"
+	rolePrefix    = "millrace.role."
+)
 
 // Announce makes HasServer true for every process on the bus, until Close.
 func (b *Bus) Announce() error {
-	_, err := b.conn.Subscribe(serverSubject, func(question *nats.Msg) { _ = question.Respond(nil) })
+	_, err := b.answer(serverSubject)
 	return cmp.Or(err, b.conn.Flush())
+}
+
+func (b *Bus) answer(subject string) (*nats.Subscription, error) {
+	return b.conn.Subscribe(subject, func(question *nats.Msg) { _ = question.Respond(nil) })
+}
+
+// Unserved reports whether it is certain that no process takes the role's messages.
+func (b *Bus) Unserved(ctx context.Context, role contracts.Role) bool {
+	ctx, cancel := context.WithTimeout(ctx, troubleDelay)
+	defer cancel()
+	_, err := b.conn.RequestWithContext(ctx, rolePrefix+string(role), nil)
+	return errors.Is(err, nats.ErrNoResponders)
 }
 
 // HasServer reports whether a process that stays up coordinates the runs on this bus.

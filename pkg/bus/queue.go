@@ -68,6 +68,9 @@ type Handler[T Payload] func(payload T, redelivered bool) error
 
 // Consume runs handle on the role's messages, up to slots at once, until ctx ends and all have returned.
 func Consume[T Payload](ctx context.Context, b *Bus, role contracts.Role, slots int, log *slog.Logger, handle Handler[T]) {
+	if presence, err := b.answer(rolePrefix + string(role)); err == nil { // it serves only a hint to people
+		defer func() { _ = presence.Unsubscribe() }()
+	}
 	// A slot is taken before fetching, so that a busy worker holds no message that another could take.
 	free := make(chan struct{}, slots)
 	handlers := pool.New()

@@ -3,7 +3,9 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/rundata"
@@ -19,7 +21,26 @@ func (c Control) Run(ctx context.Context, id string) (contracts.Run, error) {
 			stage.Progress = record.Progress
 		}
 	}
+	if err == nil && run.Status == contracts.Running && time.Since(run.Started) > startingUp {
+		run.Warnings = append(run.Warnings, c.absentServices(ctx, &run)...)
+	}
 	return run, err
+}
+
+// startingUp is how long services that start along with a run may take to appear.
+const startingUp = 2 * time.Second
+
+func (c Control) absentServices(ctx context.Context, run *contracts.Run) (warnings []string) {
+	needed := map[contracts.Role]bool{contracts.CoordinatorRole: true}
+	for _, task := range run.InFlight() {
+		needed[run.Stages[task.Stage].Kind.Role()] = true
+	}
+	for _, role := range contracts.Roles {
+		if needed[role] && c.Bus.Unserved(ctx, role) {
+			warnings = append(warnings, fmt.Sprintf("the run waits for a %s, and none is connected to NATS; start one with `millrace serve --roles %[1]s`", role))
+		}
+	}
+	return warnings
 }
 
 // LatestRuns implements Runs.

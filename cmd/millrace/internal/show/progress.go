@@ -27,6 +27,7 @@ type Progress struct {
 	mutex  sync.Mutex
 	bars   *mpb.Progress // nil off a terminal
 	stages map[int]*stageView
+	warned map[string]bool
 }
 
 type stageView struct {
@@ -37,15 +38,31 @@ type stageView struct {
 }
 
 // NewProgress writes to out.
-func NewProgress(out io.Writer) *Progress { return &Progress{out: out, stages: map[int]*stageView{}} }
+func NewProgress(out io.Writer) *Progress {
+	return &Progress{out: out, stages: map[int]*stageView{}, warned: map[string]bool{}}
+}
 
 func (p *Progress) Write(text []byte) (int, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	return p.above().Write(text)
+}
+
+func (p *Progress) above() io.Writer {
 	if p.bars != nil {
-		return p.bars.Write(text)
+		return p.bars
 	}
-	return p.out.Write(text)
+	return p.out
+}
+
+// warn tells of each warning once. Those of a run that has ended are in its summary.
+func (p *Progress) warn(run *contracts.Run) {
+	for _, warning := range run.Warnings {
+		if run.Status == contracts.Running && !p.warned[warning] {
+			p.warned[warning] = true
+			_, _ = io.WriteString(p.above(), Notes("Warning", []string{warning}))
+		}
+	}
 }
 
 func (p *Progress) onTerminal() bool {
@@ -57,6 +74,7 @@ func (p *Progress) onTerminal() bool {
 func (p *Progress) Update(run *contracts.Run) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	p.warn(run)
 	for at, stage := range run.Stages {
 		share, status := standing(stage)
 		if status == "" {
