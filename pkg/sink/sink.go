@@ -4,6 +4,7 @@ package sink
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
@@ -31,6 +32,9 @@ type Sink interface {
 	Discard(ctx context.Context, load Load) error
 	Close() error
 }
+
+// ErrUnchanged marks an error of Publish after which the target is known to be as it was.
+var ErrUnchanged = errors.New("the table is unchanged")
 
 // State is a sink's own note from one phase to a later one. Its size does not grow with the load.
 type State = json.RawMessage

@@ -4,6 +4,7 @@ package writer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -28,7 +29,7 @@ func Serve(ctx context.Context, env work.Env, connections *connection.Registry) 
 	work.Serve(ctx, env, contracts.WriterRole, func(ctx context.Context, attempt work.Attempt) (contracts.TaskResult, error) {
 		t := &task{Attempt: attempt, data: env.Data}
 		result, err := t.do(ctx, connections)
-		if err != nil && attempt.Kind() == contracts.Publish {
+		if err != nil && attempt.Kind() == contracts.Publish && !errors.Is(err, sink.ErrUnchanged) {
 			err = fmt.Errorf("publishing had begun, so check what %s holds before running again: %w", t.Record.Steps[t.Step()].Destination.Table, err)
 		}
 		return result, err

@@ -17,9 +17,10 @@ import (
 )
 
 const (
+	ownSchema = "_millrace"
 	// loads has a row for each published load, written in the load's own transaction.
-	loads       = catalog + "._millrace.loads"
-	createLoads = "CREATE SCHEMA IF NOT EXISTS " + catalog + "._millrace; CREATE TABLE IF NOT EXISTS " + loads +
+	loads       = catalog + "." + ownSchema + ".loads"
+	createLoads = "CREATE SCHEMA IF NOT EXISTS " + catalog + "." + ownSchema + "; CREATE TABLE IF NOT EXISTS " + loads +
 		" (id VARCHAR, target VARCHAR, created BOOLEAN, added BIGINT, removed BIGINT, published TIMESTAMPTZ)"
 
 	filesPerInsert = 64
@@ -189,10 +190,10 @@ func insert(ctx context.Context, conn *sql.Conn, target table, plan *fit.Plan, p
 	}
 	added, err := affect(ctx, conn, "INSERT INTO "+target.sql()+" BY NAME "+plan.Select(files...))
 	if err != nil {
-		return fmt.Errorf("the table is unchanged, as it refused the rows: %w", err)
+		return fmt.Errorf("%w, as it refused the rows: %w", sink.ErrUnchanged, err)
 	}
 	if expected := sink.Rows(parts); added != expected {
-		return fmt.Errorf("the table is unchanged, as chunks of %d rows gave %d", expected, added)
+		return fmt.Errorf("%w, as chunks of %d rows gave %d", sink.ErrUnchanged, expected, added)
 	}
 	return nil
 }

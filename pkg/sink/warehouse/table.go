@@ -40,7 +40,10 @@ func describe(ctx context.Context, conn *sql.Conn, load sink.Load) (table, error
 		return table{}, err
 	}
 	target := table{Schema: cmp.Or(schema, "main"), Name: name}
-	const where = " WHERE table_catalog = current_database() AND lower(table_schema) = lower(?) AND lower(table_name) = lower(?)"
+	if strings.EqualFold(schema, ownSchema) {
+		return target, fmt.Errorf("the schema %s holds Millrace's record of loads; write to another", ownSchema)
+	}
+	where := " WHERE table_catalog = current_database() AND " + sameName("table_schema") + " AND " + sameName("table_name")
 	var kind string
 	err = conn.QueryRowContext(ctx, "SELECT table_type, coalesce(table_comment, '') FROM information_schema.tables"+where, target.Schema, name).Scan(&kind, &target.Comment)
 	switch {
@@ -54,6 +57,12 @@ func describe(ctx context.Context, conn *sql.Conn, load sink.Load) (table, error
 	const columns = "SELECT column_name, data_type, is_nullable = 'YES', column_default IS NOT NULL FROM information_schema.columns"
 	target.Columns, err = readColumns(ctx, conn, columns+where+" ORDER BY ordinal_position", target.Schema, name)
 	return target, err
+}
+
+// sameName compares a column with a parameter as DuckDB compares names, ignoring the case of ASCII letters only.
+func sameName(column string) string {
+	const letters = "'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz'"
+	return "translate(" + column + ", " + letters + ") = translate(?, " + letters + ")"
 }
 
 func readColumns(ctx context.Context, conn *sql.Conn, query string, arguments ...any) (columns []column, err error) {
