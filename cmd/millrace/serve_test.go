@@ -106,7 +106,7 @@ func TestCommandsUseAServer(t *testing.T) {
 		{remote, "sandbox ls hr", 0, odd},
 		{remote, "sandbox rm hr/..", exitWrongCall, "not allowed"},
 		{remote, "connection test warehouse", 0, "DuckDB"},
-		{remote, "connection test nowhere", exitWrongCall, "unknown connection"},
+		{remote, "connection test nowhere", exitWrongCall, "its own environment"},
 		{remote, "runs ls", 0, "succeeded"},
 		{remote.with("MILLRACE_TOKEN=wrong"), "runs ls", exitFailed, "MILLRACE_TOKEN"},
 		{remote.with("MILLRACE_CONNECTION_WAREHOUSE=duckdb:///elsewhere"), "run job.yaml", exitWrongCall, "unset it here"},

@@ -59,6 +59,9 @@ func (f *sqlFlags) run(ctx context.Context, c call) error {
 	if err != nil {
 		return wrongCall{err}
 	}
+	if strings.Trim(c.args[0], "; \t\r\n") == "" {
+		return wrongCallf("the query is empty")
+	}
 	if f.connection != "" {
 		return queryConnection(ctx, c, f.connection, printer)
 	}

@@ -2,12 +2,15 @@ package api
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connection"
 	"github.com/millrace-etl/millrace/pkg/control"
 )
 
@@ -84,6 +87,10 @@ func addConnections(routes huma.API, connections control.Connections) {
 		return connections.ListConnections(ctx)
 	})
 	route(routes, http.MethodPost, "/connections/{name}/test", "Test a connection", func(ctx context.Context, in *byName) (contracts.ConnectionTest, error) {
-		return connections.TestConnection(ctx, in.Name)
+		result, err := connections.TestConnection(ctx, in.Name)
+		if errors.Is(err, connection.ErrUnknown) {
+			err = fmt.Errorf("the api service tests only the connections of its own environment, which may not be the workers': %w", err)
+		}
+		return result, err
 	})
 }

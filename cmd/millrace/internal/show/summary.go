@@ -89,6 +89,8 @@ func detail(run contracts.Summary, step contracts.StepSummary) string {
 		return fmt.Sprintf("not completed on %s (%s)", to.Connection, to.Address)
 	case step.Kind == contracts.ExecStep:
 		return fmt.Sprintf("ran on %s (%s)", to.Connection, to.Address)
+	case outcome == nil && run.Failure != nil && run.Failure.Step == step.Name: // the failure says if any rows may show
+		return "failed on the table " + target
 	case outcome == nil:
 		return "not published to the table " + target
 	case outcome.Created:
