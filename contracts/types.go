@@ -104,6 +104,13 @@ func IntervalOf(from, to Unit) Type {
 	return Type{Kind: DayTimeInterval, From: from, To: to}
 }
 
+// Storable reports whether a table can hold the type.
+func (t Type) Storable() bool {
+	return !slices.Contains([]Kind{YearMonthInterval, DayTimeInterval, CalendarInterval, Variant}, t.Kind) &&
+		(t.Key == nil || t.Key.Storable()) && (t.Elem == nil || t.Elem.Storable()) &&
+		!slices.ContainsFunc(t.Fields, func(field Column) bool { return !field.Type.Storable() })
+}
+
 // Equal reports whether both types are the same, field names included.
 func (t Type) Equal(other Type) bool { return t.DDL() == other.DDL() }
 

@@ -95,6 +95,11 @@ func Compile(ctx context.Context, text string, tables map[string]contracts.Schem
 	translated, err := sparksql.Translate(text, sparksql.Options{
 		Tables: tables, Params: params, Timezone: settings.Timezone, ANSI: settings.ANSI, NowMicros: settings.Now.UnixMicro(),
 	})
+	for _, column := range translated.Schema {
+		if err == nil && !column.Type.Storable() {
+			err = &Error{Line: 1, Column: 1, Message: fmt.Sprintf("the column %q has the type %s, which exists only inside a query; cast it to STRING or a number", column.Name, column.Type)}
+		}
+	}
 	return Compiled{Dialect: contracts.Spark, Query: translated}, err
 }
 
