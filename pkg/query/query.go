@@ -37,12 +37,6 @@ func SettingsOf(job contracts.Job, now time.Time) Settings {
 type Compiled struct {
 	Dialect contracts.Dialect `json:"dialect"`
 	sparksql.Query
-	Broadcast []string
-	Uses      map[string][]string
-	Filters   map[string][]struct {
-		SQL     string
-		Columns []string
-	}
 }
 
 // Inputs finds the faults that need no schemas, and returns which of the tables the query reads.

@@ -104,9 +104,18 @@ type Query struct {
 	RowWise bool `json:"row_wise"`
 	// Splittable lists the inputs of which that is true when the other inputs are whole, as for the left side of a left join.
 	Splittable []string `json:"splittable,omitempty"`
+	// Broadcast lists the inputs behind the names in BROADCAST hints.
+	Broadcast []string `json:"broadcast,omitempty"`
+	// Uses lists the columns that SQL names of each input, and at least one. An input that is absent needs all.
+	Uses map[string][]string `json:"uses,omitempty"`
+	// Filters has conditions from WHERE for the inputs that are read once. SQL applies them too.
+	Filters map[string][]Filter `json:"filters,omitempty"`
 	// Helpers names the Go functions that SQL calls, for Install.
 	Helpers []string `json:"helpers,omitempty"`
 }
+
+// Filter is a condition on one input's own columns. The rows that fail it cannot affect the result.
+type Filter = analyser.Filter
 
 // Translate resolves the query's names and types and emits DuckDB SQL. A refusal is an *Error.
 func Translate(query string, options Options) (Query, error) {
@@ -123,6 +132,7 @@ func Translate(query string, options Options) (Query, error) {
 	return Query{
 		SQL: result.SQL, Schema: result.Schema, Inputs: result.Inputs, Helpers: env.Helpers,
 		RowWise: len(result.Inputs) == 1 && len(result.Splittable) == 1, Splittable: result.Splittable,
+		Broadcast: result.Broadcast, Uses: result.Uses, Filters: result.Filters,
 	}, err
 }
 

@@ -37,6 +37,9 @@ type Result struct {
 	Inputs []string
 	// Splittable lists the inputs that the query can take a chunk at a time, given the others whole.
 	Splittable []string
+	Broadcast  []string
+	Uses       map[string][]string
+	Filters    map[string][]Filter
 }
 
 type analyser struct {
@@ -47,18 +50,23 @@ type analyser struct {
 
 	// subqueries holds the flows of the subqueries in the relations that are being analysed.
 	subqueries []flow
-	volatiles  int
-	spent      int
-	sources    int
-	keys       map[string]key
-	nodeKeys   map[syntax.Expr]key
+	scans      []*scan
+	// copies has, for each id that an item of a SELECT list defines, the item's SQL.
+	copies    map[string]string
+	named     []namedRelation
+	broadcast []string
+	volatiles int
+	spent     int
+	sources   int
+	keys      map[string]key
+	nodeKeys  map[syntax.Expr]key
 }
 
 // Analyse translates a query. It refuses by a panic, for syntax.Catch.
 func Analyse(env *expr.Env, query syntax.Relation, tables map[string]contracts.Schema, params map[string]Param) Result {
 	a := &analyser{
 		Env: env, tables: tables, params: params,
-		ctes: map[string]*cte{}, keys: map[string]key{}, nodeKeys: map[syntax.Expr]key{},
+		ctes: map[string]*cte{}, copies: map[string]string{}, keys: map[string]key{}, nodeKeys: map[syntax.Expr]key{},
 	}
 	rows := a.relation(query, nil)
 	var result Result
@@ -68,7 +76,8 @@ func Analyse(env *expr.Env, query syntax.Relation, tables map[string]contracts.S
 		list = append(list, column.id+" AS "+a.Fresh("c"))
 	}
 	result.SQL = "SELECT " + strings.Join(list, ", ") + " FROM " + rows.from + rows.orderBy()
-	result.Inputs = rows.reads
+	result.Inputs, result.Broadcast = rows.reads, a.broadcast
+	a.writeScans(&result)
 	if len(rows.order) == 0 {
 		result.Splittable = rows.splits
 	}

@@ -188,6 +188,7 @@ func (s *scope) groupingBits(node *syntax.Call) expr.Expr {
 	var keys []*groupKey
 	var shown []string
 	for _, arg := range node.Args {
+		s.requireSelected(arg)
 		key := s.group.byKey[s.keyOf(arg)]
 		if key == nil {
 			arg.At().Refuse("[GROUPING_COLUMN_MISMATCH] this is not a key of GROUP BY")

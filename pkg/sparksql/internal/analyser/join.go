@@ -25,6 +25,12 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 	} else if node.Lateral {
 		right.from = "LATERAL " + a.nest("SELECT * FROM "+right.from)
 	}
+	if node.Kind == syntax.LeftJoin || node.Kind == syntax.FullJoin {
+		right.columns = detached(right.columns)
+	}
+	if node.Kind == syntax.RightJoin || node.Kind == syntax.FullJoin {
+		left.columns = detached(left.columns)
+	}
 	rows := relation{columns: slices.Concat(left.columns, right.columns), joined: true, flow: joinFlow(node, left.flow, right.flow)}
 	condition, keys := "true", a.joinKeys(node, left, right)
 	if node.On != nil {

@@ -22,7 +22,7 @@ func (a *analyser) ordered(node *syntax.Ordered, outer *scope) relation {
 		return rows
 	}
 	query := "SELECT * FROM " + rows.from + rows.orderBy() + a.rowCount("LIMIT", node.Limit) + a.rowCount("OFFSET", node.Offset)
-	return relation{from: a.nest(query), columns: rows.columns, order: rows.order, flow: rows.gathered()}
+	return relation{from: a.nest(query), columns: detached(rows.columns), order: rows.order, flow: rows.gathered()}
 }
 
 func (a *analyser) rowCount(clause string, node syntax.Expr) string {

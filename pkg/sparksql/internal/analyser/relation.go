@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/engine"
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/syntax"
 	"github.com/millrace-etl/millrace/pkg/suggest"
@@ -34,6 +33,7 @@ type column struct {
 	hidden bool
 	// source is a bit that the columns of one item of FROM share.
 	source uint64
+	origin origin
 	// item is set, in place of id and t, for a name that a SELECT list gives.
 	item *item
 }
@@ -147,17 +147,9 @@ func (a *analyser) table(node *syntax.Table) relation {
 		return a.renamed(a.readCTE(defined, node.Span), node.Span, node.Name, nil)
 	}
 	for _, name := range slices.Sorted(maps.Keys(a.tables)) {
-		if !strings.EqualFold(name, node.Name) {
-			continue
+		if strings.EqualFold(name, node.Name) {
+			return a.renamed(a.scan(name), node.Span, node.Name, nil)
 		}
-		rows := relation{flow: flow{reads: []string{name}, splits: []string{name}}}
-		var list []string
-		for _, stored := range a.tables[name] {
-			column := a.newColumn(stored.Name, stored.Type)
-			rows.columns, list = append(rows.columns, column), append(list, engine.Ident(stored.Name)+" AS "+column.id)
-		}
-		rows.from = a.nest("SELECT " + strings.Join(list, ", ") + " FROM " + engine.Ident(name))
-		return a.renamed(rows, node.Span, node.Name, nil)
 	}
 	node.Refuse("[TABLE_OR_VIEW_NOT_FOUND] unknown table %q%s", node.Name, suggest.Hint(node.Name, a.tableNames()))
 	return relation{}
@@ -170,6 +162,7 @@ func (a *analyser) renamed(rows relation, at syntax.Span, table string, names []
 		at.Refuse("[ASSIGNMENT_ARITY_MISMATCH] there are %d names for %d columns", len(names), len(rows.columns))
 	}
 	a.sources++
+	a.named = append(a.named, namedRelation{table, rows.reads})
 	for i := range rows.columns {
 		rows.columns[i].table, rows.columns[i].source = table, 1<<(a.sources%63)
 		if names != nil {

@@ -153,6 +153,9 @@ func (s *scope) name(name *syntax.Name) expr.Expr {
 		return s.fields(name.Span, value, name.Parts[1:])
 	}
 	if found, fields := s.find(name); found != nil {
+		if s.precedence == aliasesFirst && found.item == nil {
+			s.requireSelected(name)
+		}
 		return s.read(name.Span, *found, fields)
 	}
 	if word := strings.ToLower(strings.Join(name.Parts, ".")); slices.Contains(bareFunctions, word) {
@@ -171,6 +174,18 @@ func (s *scope) name(name *syntax.Name) expr.Expr {
 	}
 	s.refuseUnknown(name)
 	return expr.Expr{}
+}
+
+// requireSelected refuses a column that the SELECT list does not pass on. Behind grouping sets, Spark hides those
+// from ORDER BY, and from grouping() in HAVING.
+func (s *scope) requireSelected(node syntax.Expr) {
+	name, isName := node.(*syntax.Name)
+	if !isName || s.precedence < keysFirst || s.group == nil || s.group.sets == nil {
+		return
+	}
+	if found, _ := s.aliases.find(name.Span, name.Parts); found == nil || found.item.alias != "" {
+		name.Refuse("[UNRESOLVED_COLUMN] with grouping sets, %s can use %s only if the SELECT list has it", s.clause, strings.Join(name.Parts, "."))
+	}
 }
 
 // borrow reads a column of the query around a subquery.

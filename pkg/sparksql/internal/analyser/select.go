@@ -118,7 +118,10 @@ func (s *scope) items(nodes []syntax.Expr) []*item {
 
 // selectQuery takes ORDER BY with the SELECT, whose input and aggregates it may use.
 func (a *analyser) selectQuery(node *syntax.Select, clauses *syntax.Ordered, outer *scope) relation {
-	rows := a.filter(a.optional(node.From, outer), node.Where, outer)
+	named := len(a.named)
+	rows := a.optional(node.From, outer)
+	a.noteBroadcasts(node.Broadcast, a.named[named:])
+	rows = a.filter(rows, node.Where, outer)
 	s := a.scopeOver(rows, outer, "SELECT")
 	s.windows = node.Windows
 	if aggregates(node) {
@@ -188,17 +191,21 @@ func (s *scope) project(rows relation, items []*item, keys []functions.Ordering)
 	output := func(sql string) string {
 		if listed[sql] == "" {
 			listed[sql] = s.Fresh("c")
-			list = append(list, sql+" AS "+listed[sql])
+			list = append(list, s.copied(sql, listed[sql]))
 		}
 		return listed[sql]
 	}
 	for _, item := range items {
 		c := column{name: cmp.Or(item.label(), item.result.Name), t: item.result.Type}
-		if source := item.source(); source != nil && item.alias == "" {
+		source := item.source()
+		if source != nil && s.group == nil && !s.stage.windowed {
+			c.origin = source.origin
+		}
+		if source != nil && item.alias == "" {
 			c.table, c.id = source.table, output(item.result.SQL) // named twice, it is still one column
 		} else {
 			c.id = s.Fresh("c")
-			list = append(list, item.result.SQL+" AS "+c.id)
+			list = append(list, s.copied(item.result.SQL, c.id))
 		}
 		result.columns = append(result.columns, c)
 	}

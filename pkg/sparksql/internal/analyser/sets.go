@@ -99,7 +99,7 @@ func (a *analyser) readCTE(table *cte, at syntax.Span) relation {
 	var list []string
 	for _, stored := range table.columns {
 		column := a.newColumn(stored.name, stored.t)
-		rows.columns, list = append(rows.columns, column), append(list, stored.id+" AS "+column.id)
+		rows.columns, list = append(rows.columns, column), append(list, a.copied(stored.id, column.id))
 	}
 	for _, stored := range table.order {
 		key := sortColumn{a.Fresh("c"), stored.direction}

@@ -62,7 +62,7 @@ func (s *stage) over(rows relation) relation {
 		rows.from, rows.joined = s.nest(query), false
 	}
 	if rows.union = ""; s.windowed {
-		rows.flow, rows.order = rows.gathered(), nil
+		rows.flow, rows.order, rows.columns = rows.gathered(), nil, detached(rows.columns)
 	}
 	return rows
 }

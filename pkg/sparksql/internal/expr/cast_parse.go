@@ -30,6 +30,11 @@ func (c *Call) fromText(e Expr, to Type) Expr {
 			return constant
 		}
 	}
+	if e.Literal != nil && IsIntegral(to) {
+		if n, err := strconv.ParseInt(e.Literal.Text, 10, Bits(to)); err == nil {
+			return Constant(to, strconv.FormatInt(n, 10))
+		}
+	}
 	return c.orFail(e, "CAST_INVALID_INPUT", "'%s' is not a valid %t", func(text Expr) Expr {
 		switch {
 		case to.Kind == contracts.Boolean:

@@ -157,7 +157,7 @@ func positional(name, native string, aliases ...string) Function {
 }
 
 func flagArgument(c *Call, flag Expr) bool {
-	if flag.Type.Kind != contracts.Boolean {
+	if flag.Type.Kind != contracts.Boolean || flag.IsNull() {
 		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the second argument of %s must be true or false", c.Function)
 	}
 	return c.Constant(flag, "the second argument").Bool()

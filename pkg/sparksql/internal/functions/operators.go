@@ -39,7 +39,14 @@ func init() {
 	for name, operator := range map[string]string{
 		"try_add": "+", "try_subtract": "-", "try_multiply": "*", "try_divide": "/", "try_mod": "%",
 	} {
-		build := func(c *Call) Expr { return arithmetic(c.Try(), operator) }
+		build := func(c *Call) Expr {
+			for i, arg := range c.Args { // Spark casts a constant string beforehand, where nothing catches a failure
+				if other := c.Args[1-i]; c.ANSI && arg.Foldable && !other.Foldable && arg.Type.Kind == contracts.String && expr.IsNumeric(other.Type) {
+					c.Args[i] = c.Unify(arg, other)[0]
+				}
+			}
+			return arithmetic(c.Try(), operator)
+		}
 		rows = append(rows, Function{Name: name, Usage: name + "(a, b)", Params: anyPair, Build: build})
 	}
 	for operator, template := range map[string]string{"&": "$1 & $2", "|": "$1 | $2", "^": "xor($1, $2)"} {

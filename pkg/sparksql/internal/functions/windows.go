@@ -62,8 +62,8 @@ func positiveInt(g *Group, arg Expr) Expr {
 func neighbour(name string, direction int64) Function {
 	aggregate := func(g *Group) Expr {
 		value, offset := g.Args[0], g.Constant(g.Args[1], "the offset")
-		if offset.Null {
-			g.Refuse("the offset of %s cannot be NULL", name)
+		if offset.Null || g.Args[1].Type.Kind != contracts.Int {
+			g.Refuse("the offset of %s must be an int", name)
 		}
 		rows := direction * offset.Int()
 		g.FrameName = strings.ReplaceAll("ROWS BETWEEN # FOLLOWING AND # FOLLOWING", "#", strconv.FormatInt(rows, 10))
@@ -77,7 +77,7 @@ func neighbour(name string, direction int64) Function {
 		return g.navigate(value.Type, function, value, expr.BigIntOf(rows), fallback)
 	}
 	return Function{
-		Name: name, Usage: name + "(value[, offset[, default]])", Params: takes(expr.Any, expr.Int, expr.Any),
+		Name: name, Usage: name + "(value[, offset[, default]])", Params: takes(expr.Any, expr.Any, expr.Any),
 		Defaults: []Expr{expr.IntOf(1), expr.Null(expr.Void)}, WindowOnly: true, Clauses: []string{IgnoreNulls}, Aggregate: aggregate,
 	}
 }

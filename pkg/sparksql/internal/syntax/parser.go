@@ -7,6 +7,7 @@ import (
 )
 
 type parser struct {
+	source    string
 	tokens    []token
 	at        int
 	depth     int
@@ -16,7 +17,7 @@ type parser struct {
 
 // Parse reads one query. It refuses by a panic, for Catch.
 func Parse(text string) Statement {
-	p := parser{tokens: lex(text), ctes: map[string]int{}}
+	p := parser{source: text, tokens: lex(text), ctes: map[string]int{}}
 	if !p.is("SELECT", "WITH", "VALUES", "FROM", "TABLE", "(") {
 		p.expected("a query, starting with SELECT or WITH")
 	}

@@ -128,6 +128,7 @@ func (p *parser) selectQuery(from Relation) *Select {
 func (p *parser) selectList(from Relation) *Select {
 	query := &Select{relationNode: relationNode{p.peek(0).Span}, From: from}
 	p.expect("SELECT")
+	query.Broadcast = p.broadcasts()
 	if query.Distinct = p.accept("DISTINCT"); !query.Distinct {
 		p.acceptAll()
 	}

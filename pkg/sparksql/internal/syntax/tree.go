@@ -221,14 +221,15 @@ type UnpivotSet struct {
 // Select is one SELECT, without ORDER BY and LIMIT.
 type Select struct {
 	relationNode
-	Distinct bool
-	Piped    bool // it follows |>, and may not aggregate
-	Items    []Expr
-	From     Relation // may be nil
-	Where    Expr
-	GroupBy  *GroupBy
-	Having   Expr
-	Windows  map[string]*Window // by lower-case name
+	Distinct  bool
+	Broadcast []string // the names in its BROADCAST hints
+	Piped     bool     // it follows |>, and may not aggregate
+	Items     []Expr
+	From      Relation // may be nil
+	Where     Expr
+	GroupBy   *GroupBy
+	Having    Expr
+	Windows   map[string]*Window // by lower-case name
 }
 
 // GroupBy lists its keys as written. Sets holds indexes into Keys, and is nil for a plain list.

@@ -121,3 +121,15 @@ SELECT status, count(*) FROM orders GROUP BY status ORDER BY `count(1)`, status
 SELECT id FROM employees SORT BY age DESC, id
 
 SELECT (id AS INT) FROM employees
+SELECT try_multiply(k, 'x') FROM edges
+SELECT try_multiply(k, '2'), try_add(s, 2), try_divide(de, '2') FROM edges
+SELECT lag(n, '2') OVER (ORDER BY id) FROM edges
+SELECT mode(bo, NULL) FROM edges
+SELECT max(n) FROM edges GROUP BY ROLLUP (k) HAVING grouping(k) = 1
+SELECT max(n) FROM edges GROUP BY ROLLUP (k) HAVING k = 1
+SELECT max(n) FROM edges GROUP BY ROLLUP (k) ORDER BY k
+SELECT k, max(n) AS n FROM edges e GROUP BY ROLLUP (k) HAVING e.k > 1 OR min(id) = 1
+SELECT coalesce(k, 9) AS k, max(n) FROM edges GROUP BY ROLLUP (k) HAVING k > 2
+SELECT coalesce(k, 9) AS k, max(n) FROM edges GROUP BY ROLLUP (k) HAVING grouping(k) = 0
+SELECT k AS x, max(n) FROM edges GROUP BY ROLLUP (k) HAVING k > 2
+[ordered] SELECT coalesce(k, 9) AS k, max(n) AS m FROM edges GROUP BY ROLLUP (k) ORDER BY k, m
