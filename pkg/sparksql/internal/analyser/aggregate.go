@@ -26,6 +26,7 @@ func (s *scope) aggregate(node *syntax.Call, row *functions.Function) expr.Expr 
 	if s.borrowedSoFar() > borrowed {
 		node.Refuse("an aggregate in a subquery cannot use the outer query's columns; join the tables instead")
 	}
+	s.noteDistinct(node, g)
 	g.InputOrder, g.Column = s.order, s.group.column
 	name := filterName(g)
 	if only := s.group.only; only.SQL != "" {
@@ -35,6 +36,20 @@ func (s *scope) aggregate(node *syntax.Call, row *functions.Function) expr.Expr 
 		g.Filter = only
 	}
 	return finishGroup(g, row, name)
+}
+
+// noteDistinct refuses the mix of aggregates on which Spark fails, and so has no answer.
+func (s *scope) noteDistinct(node *syntax.Call, g *functions.Group) {
+	group := s.group
+	if node.Distinct {
+		arguments := expr.Names(g.Args[:min(len(g.Args), 1)])
+		group.expands = group.expands || node.Filter != nil || len(g.Args) > 0 && g.Args[0].Foldable || group.distinct != "" && group.distinct != arguments
+		group.distinct = arguments
+	}
+	group.joinsInOrder = group.joinsInOrder || node.WithinGroup != nil && functions.Lookup(node.Name).Name == "listagg"
+	if group.joinsInOrder && group.expands {
+		node.Refuse("Spark cannot compute listagg WITHIN GROUP beside these DISTINCT aggregates; compute them in separate queries")
+	}
 }
 
 func (s *scope) namesOnlyOuter(node syntax.Expr) bool {

@@ -24,6 +24,9 @@ type grouping struct {
 
 	aggregates []string
 	columns    map[string]string // the id of each aggregate's SQL
+	// distinct is the argument of the last DISTINCT aggregate, and expands says that Spark would copy the rows for them.
+	distinct              string
+	expands, joinsInOrder bool
 	// only narrows every aggregate to some rows, for PIVOT.
 	only expr.Expr
 }

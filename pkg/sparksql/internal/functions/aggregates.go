@@ -43,7 +43,7 @@ func init() {
 		},
 		{
 			Name: "mode", Usage: "mode(value[, deterministic]) or mode() WITHIN GROUP (ORDER BY value)",
-			Note:   "Of values that are equally frequent, it gives the least unless the order says otherwise.",
+			Note:   "With no order, a tie may be broken otherwise than in Spark.",
 			Params: takes(expr.Any, expr.Boolean), Optional: 2, Clauses: []string{WithinGroup}, Aggregate: mostFrequent,
 		},
 	})
@@ -233,25 +233,4 @@ func (g *Group) Signature() string {
 		return g.Function + "(DISTINCT " + expr.Names(g.Args) + ")"
 	}
 	return g.Function + "(" + expr.Names(g.Args) + ")"
-}
-
-func mostFrequent(g *Group) Expr {
-	var key Ordering
-	switch {
-	case len(g.Within) == 1 && len(g.Args) == 0 && !g.Distinct:
-		key = g.Within[0]
-	case len(g.Within) > 0 || len(g.Args) == 0:
-		g.Refuse("[INVALID_WITHIN_GROUP_EXPRESSION] write mode(value), or mode() WITHIN GROUP (ORDER BY value)")
-	default:
-		key.Value = g.Args[0]
-	}
-	if len(g.Within) == 1 || len(g.Args) == 2 && flagArgument(g.Call, g.Args[1]) {
-		// Spark's name for the column shows the opposite direction.
-		g.Shown = "mode() WITHIN GROUP (ORDER BY " + key.Value.Name + map[bool]string{false: " DESC"}[key.Descending] + ")"
-	}
-	g.Args = g.Args[:min(len(g.Args), 1)]
-	if key.Value.Foldable { // DuckDB would take a constant for the fraction of an ordered-set aggregate
-		return g.fold(key.Value.Type, "first", key.Value)
-	}
-	return g.foldInOrder(key.Value.Type, "mode", SortKey(g.Call, key.Value).SQL+key.Direction(), key.Value)
 }

@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"math/big"
 	"slices"
 	"strings"
 
@@ -40,8 +41,11 @@ func init() {
 		}},
 		{Name: "in", Params: anyPair, Variadic: true, Build: inList},
 	}
-	for _, operator := range []string{"=", "<=>", "<", "<=", ">", ">="} {
+	for _, operator := range []string{"=", "<=>"} {
 		rows = append(rows, infixRow(operator, func(c *Call) Expr { return Compare(c, operator, c.Args[0], c.Args[1]) }))
+	}
+	for _, operator := range []string{"<", "<=", ">", ">="} {
+		rows = append(rows, infixRow(operator, func(c *Call) Expr { return inequality(c, operator) }))
 	}
 	register("Predicates", rows)
 }
@@ -88,6 +92,29 @@ func connect(c *Call, word string, operands []Expr) Expr {
 		return connect(c, word, part)
 	}
 	return c.Exact(expr.Boolean, template, side(operands[:half]), side(operands[half:]))
+}
+
+// inequality rounds a decimal literal that meets an integer, as Spark does. The column's name shows it.
+func inequality(c *Call, operator string) Expr {
+	for i, bound := range c.Args {
+		if bound.Type.Kind != contracts.Decimal || bound.Literal == nil || bound.Literal.Null || !expr.IsIntegral(c.Args[1-i].Type) {
+			continue
+		}
+		exact, _ := new(big.Rat).SetString(bound.Literal.Text) // a literal is a number
+		whole := new(big.Int).Div(exact.Num(), exact.Denom())
+		upper := (operator[0] == '<') == (i == 1)
+		if strict := len(operator) == 1; upper == strict && !exact.IsInt() {
+			whole.Add(whole, big.NewInt(1))
+		}
+		if !whole.IsInt64() {
+			constant := expr.BoolOf(upper == (whole.Sign() > 0))
+			c.Shown = constant.Name
+			return constant
+		}
+		c.Args[i] = expr.BigIntOf(whole.Int64())
+		c.Shown = "(" + c.Args[0].Name + " " + operator + " " + c.Args[1].Name + ")"
+	}
+	return Compare(c, operator, c.Args[0], c.Args[1])
 }
 
 // Compare coerces two values as Spark's comparison operators do, and compares them.
@@ -156,5 +183,9 @@ func inList(c *Call) Expr {
 		all = c.CastAll(c.Args, first)
 	}
 	RequireOrder(c, all[0])
+	// Spark computes the constants first, so a bad one fails even where no row gets to it.
+	if risky := slices.DeleteFunc(slices.Clone(all[1:]), func(e Expr) bool { return !e.Foldable || !e.Fallible }); len(risky) > 0 {
+		c.Known(Expr{SQL: "[" + expr.Join(risky, ", ") + "]", Foldable: true})
+	}
 	return expr.Raw(expr.Boolean, "("+all[0].SQL+" IN ("+expr.Join(all[1:], ", ")+"))")
 }

@@ -33,3 +33,5 @@ SELECT id, isnull(st), isnotnull(m), st IS NULL, isnan(d), isnan(f), isnan(de), 
 SELECT id FROM edges WHERE NULL
 SELECT id FROM edges WHERE 'true'
 SELECT id FROM edges WHERE n
+SELECT id, n > 1.1, n >= 1.1, 1.1 < n, 1.1 <= n, 1.1 > n, 1.1 >= n, n < -1.5, n <= -1.5, ti < 0.0, n < 1e30BD, n > 1e30BD, 1e30BD > n, n > -1e30BD FROM edges
+SELECT CAST(NULL AS INT) IN (n, 'x') FROM edges
