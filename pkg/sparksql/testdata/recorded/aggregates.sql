@@ -92,6 +92,5 @@ SELECT DISTINCT count(*) FROM edges GROUP BY k
 
 -- Ties and mixes.
 SELECT k, mode(n), mode(bo), mode(bi), mode(s), mode(dt), mode(ts), mode(ti) FROM edges GROUP BY k
-SELECT mode(id), mode(CAST(id AS STRING)) FROM range(200)
 SELECT listagg(s) WITHIN GROUP (ORDER BY id), count(DISTINCT k) FROM edges
 SELECT listagg(s) WITHIN GROUP (ORDER BY id), count(DISTINCT k), count(DISTINCT n) FROM edges

@@ -34,4 +34,4 @@ SELECT id FROM edges WHERE NULL
 SELECT id FROM edges WHERE 'true'
 SELECT id FROM edges WHERE n
 SELECT id, n > 1.1, n >= 1.1, 1.1 < n, 1.1 <= n, 1.1 > n, 1.1 >= n, n < -1.5, n <= -1.5, ti < 0.0, n < 1e30BD, n > 1e30BD, 1e30BD > n, n > -1e30BD FROM edges
-SELECT CAST(NULL AS INT) IN (n, 'x') FROM edges
+SELECT k IN (n, 'x') FROM edges WHERE id % 12 = 0
