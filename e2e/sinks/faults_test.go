@@ -155,6 +155,33 @@ func TestAppendInDoubtFails(t *testing.T) {
 	tg.Expect(t, sinktest.CountAndSum, "2\t4")
 }
 
+func TestOldEqualRowsAreNotTakenForAnInterruptedAppend(t *testing.T) {
+	for engine, words := range map[string]string{"MergeTree ORDER BY n": "ATTACH PARTITION", "Log": "INSERT INTO"} {
+		tg, p := behindProxy(t, "native")
+		tg.Ask(t, "CREATE TABLE t ENGINE = "+engine+" AS SELECT toInt64(number) AS n FROM numbers(10)")
+		l := sinktest.Numbers(t, tg, contracts.Append)
+		must(t, l.UpToPublish())
+		interrupt(t, l, p, words)
+		tg.Ask(t, "INSERT INTO t SELECT number FROM numbers(100, 20)")
+		if engine != "Log" {
+			tg.Ask(t, "OPTIMIZE TABLE t FINAL")
+		}
+		mustMention(t, publisher(l)(), "some or all of the 10 rows")
+	}
+}
+
+func TestAppendThatArrivedAmongOtherRowsIsNotRepeated(t *testing.T) {
+	tg, p := behindProxy(t, "native")
+	tg.Ask(t, "CREATE TABLE t ENGINE = MergeTree ORDER BY n AS SELECT toInt64(1) AS n")
+	tg.Ask(t, "SYSTEM STOP MERGES t")
+	l := sinktest.Numbers(t, tg, contracts.Append)
+	must(t, l.UpToPublish())
+	interrupt(t, l, p, "ATTACH PARTITION")
+	tg.Ask(t, "INSERT INTO t SELECT number FROM numbers(12)") // what the server kept, and two rows of another client
+	must(t, publisher(l)())
+	tg.Expect(t, sinktest.CountAndSum, "13\t67")
+}
+
 func TestSlowInsertOutlivesItsClient(t *testing.T) {
 	for _, protocol := range []string{"native", "http"} {
 		tg, p := behindProxy(t, protocol)

@@ -69,10 +69,14 @@ func (p *publication) resume(ctx context.Context) error {
 	if err := p.row(ctx, "SELECT toInt64(count()) FROM "+absent, &missing); err != nil {
 		return err
 	}
+	mixed, err := p.oldRowsLookNew(ctx)
+	if err != nil {
+		return err
+	}
 	switch found := p.Outcome.Added - missing; {
 	case found == 0:
 		return p.add(ctx)
-	case missing == 0 && gained >= found:
+	case missing == 0 && (gained == found || gained > found && !mixed):
 		return nil
 	case found == gained && p.Method == byAttach:
 		return p.copyRows(ctx, p.sql(p.target.name), absent)
@@ -81,11 +85,24 @@ func (p *publication) resume(ctx context.Context) error {
 	}
 }
 
+// oldRowsLookNew reports whether absentRows may have taken rows from before the publication for new ones.
+func (p *publication) oldRowsLookNew(ctx context.Context) (mixed bool, err error) {
+	if !p.target.numbersBlocks() {
+		return p.Before.Rows > 0, nil
+	}
+	err = p.row(ctx, fmt.Sprintf("SELECT toBool(count()) FROM system.parts WHERE active AND database = %s AND table = %s "+
+		"AND min_block_number <= %[3]d AND max_block_number > %[3]d", literal(p.database), literal(p.target.name), p.Before.Newest), &mixed)
+	return mixed, err
+}
+
+// numbersBlocks reports whether later rows have higher block numbers. Replicas number each partition's apart.
+func (t table) numbersBlocks() bool { return t.mergeTree() && !t.replicated() }
+
 // absentRows is a subquery for the gathered rows that are not among the target's new ones. Equal rows count one by one.
 func (p *publication) absentRows(ctx context.Context) (string, error) {
 	columns, err := p.storedColumns(ctx, p.target.name)
 	hash, recent := "sipHash128(toString(tuple("+columns+")))", "true"
-	if p.target.mergeTree() && !p.target.replicated() { // replicas number the blocks of each partition apart
+	if p.target.numbersBlocks() {
 		recent = fmt.Sprintf("toInt64(splitByChar('_', _part)[3]) > %d", p.Before.Newest)
 	}
 	return fmt.Sprintf(`(SELECT %[1]s
