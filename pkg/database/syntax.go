@@ -2,12 +2,12 @@ package database
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/extract"
+	"github.com/millrace-etl/millrace/pkg/sink"
 	"github.com/millrace-etl/millrace/pkg/sqlparams"
 )
 
@@ -75,23 +75,10 @@ func (s Syntax) source(request extract.Request) (source Source, err error) {
 	return source, err
 }
 
-const namePart = "(\"(?:[^\"\x00]|\"\")+\"|`(?:[^`\x00]|``)+`|[^.\"`\x00][^.\x00]*)"
-
-var tableForm = regexp.MustCompile("^(?:" + namePart + `\.)?` + namePart + "$")
-
 func tableName(text string) (parts []string, err error) {
-	found := tableForm.FindStringSubmatch(text)
-	if found == nil {
-		return nil, fmt.Errorf("%q is not a table's name; write TABLE or SCHEMA.TABLE, with double quotes around a part that holds a dot", text)
+	schema, table, err := sink.SplitTable(text)
+	if schema == "" {
+		return []string{table}, err
 	}
-	for _, part := range found[1:] {
-		if part == "" {
-			continue
-		}
-		if quote := part[:1]; quote == `"` || quote == "`" {
-			part = strings.ReplaceAll(part[1:len(part)-1], quote+quote, quote)
-		}
-		parts = append(parts, part)
-	}
-	return parts, nil
+	return []string{schema, table}, err
 }

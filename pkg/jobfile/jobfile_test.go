@@ -40,6 +40,9 @@ var faults = map[string]string{
 	writing + "      from: a":                                 "7:7: `write` needs `mode`; choose from append, overwrite",
 	writing + "      from: a\n      mode: apend":              `10:13: step "b": unknown mode "apend"; did you mean "append"?`,
 	writing + "      from: b\n      mode: append":             "9:13: step \"b\": no earlier `read` or `sql` step is named \"b\"",
+
+	reading + "  - {name: b, read: {connection: c, table: a.b.c}}":                      `5:44: step "b": "a.b.c" is not a table's name`,
+	reading + "  - {name: b, write: {table: t., from: a, connection: c, mode: append}}": `5:30: step "b": "t." is not a table's name`,
 }
 
 func TestFaultsNameTheirPlace(t *testing.T) {

@@ -1,6 +1,7 @@
 package jobfile
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/files"
 	"github.com/millrace-etl/millrace/pkg/lake"
+	"github.com/millrace-etl/millrace/pkg/sink"
 	"github.com/millrace-etl/millrace/pkg/suggest"
 )
 
@@ -29,6 +31,8 @@ func (f *File) checkRead(i int, read contracts.Read) error {
 		return f.StepError(i, "read.env", "`env` is for a `command`; remove it")
 	case read.Sandbox != "" && file == "":
 		return f.StepError(i, "read.sandbox", "`sandbox` takes SANDBOX/FILE, as in hr/hiring.csv")
+	case read.Table != "":
+		err = f.checkTable(i, read.Table)
 	case read.HTTP != nil:
 		err = f.checkHTTP(i, read)
 	case read.Command != nil:
@@ -41,6 +45,13 @@ func (f *File) checkRead(i int, read contracts.Read) error {
 		return f.StepError(i, "read."+option.Key, "%s", option)
 	}
 	return err
+}
+
+func (f *File) checkTable(i int, table string) error {
+	if _, _, err := sink.SplitTable(table); table != "" && err != nil {
+		return f.StepError(i, string(f.Job.Steps[i].Kind())+".table", "%s", err)
+	}
+	return nil
 }
 
 func (f *File) checkFrom(i int, from string) error {
@@ -73,6 +84,6 @@ func (f *File) checkWrite(i int, write contracts.Write) error {
 	case write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0:
 		return f.StepError(i, "write.mode", "`overwrite_partitions` needs `partition_by`, equal to the target's own")
 	default:
-		return f.checkFrom(i, write.From)
+		return cmp.Or(f.checkTable(i, write.Table), f.checkFrom(i, write.From))
 	}
 }

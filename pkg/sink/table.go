@@ -20,7 +20,7 @@ var tableForm = regexp.MustCompile("^(?:" + namePart + `\.)?` + namePart + "$")
 func SplitTable(text string) (database, table string, err error) {
 	parts := tableForm.FindStringSubmatch(text)
 	if parts == nil {
-		return "", "", fmt.Errorf("%q is not a table's name; write TABLE or DATABASE.TABLE, with double quotes around a part that holds a dot", text)
+		return "", "", fmt.Errorf("%q is not a table's name; write TABLE, DATABASE.TABLE or SCHEMA.TABLE, with double quotes around a part that holds a dot", text)
 	}
 	return unquote(parts[1]), unquote(parts[2]), nil
 }
