@@ -57,7 +57,7 @@ func TestLayouts(t *testing.T) {
 		"title with a comma":    {text: "Staff, 2024\n\nid,name\n1,Ann\n2,Bo\n", want: idAndName},
 		"sentence on top":       {text: "Staff, by name\nid,name\n1,Ann\n2,Bo\n", want: idAndName},
 		"title of one column":   {text: "Counts\n\nn\n1\n2\n", want: "n bigint\n1\n2"},
-		"text alone":            {text: "name,town\nAnn,Oslo\n", want: "name string, town string\nAnn|Oslo", note: "`header: false`"},
+		"text alone":            {text: "who,home\nAnn,Oslo\n", want: "who string, home string\nAnn|Oslo", note: "`header: false`"},
 		"title of semicolons":   {text: "Staff, by name\nid;name\n1;Ann\n2;Bo\n", want: idAndName},
 		"export details":        {text: "Report,Staff\nDate,2024-01-31\nBy,Cy\n\nid,name\n1,Ann\n2,Bo\n", want: idAndName},
 		"details with no gap":   {text: "Report,Staff\nDate,2024-01-31\nid,name,n\n1,Ann,3\n2,Bo,4\n3,Cy,5\n", want: "id bigint, name string, n bigint\n1|Ann|3\n2|Bo|4\n3|Cy|5"},

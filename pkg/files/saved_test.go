@@ -52,9 +52,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				}
 				return
 			}
-			session, relation := openTable(t, request, table.Manifest)
-			must(session.ExecContext(t.Context(), "CREATE VIEW t AS "+relation.SQL))
-			want.compare(t, session)
+			request.Options = table.Report.Decided
+			for _, read := range []files.Table{table, must(files.Scan(t.Context(), request))} {
+				session, relation := openTable(t, request, read.Manifest)
+				must(session.ExecContext(t.Context(), "CREATE VIEW t AS "+relation.SQL))
+				want.compare(t, session)
+			}
 		})
 	}
 }

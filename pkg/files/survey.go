@@ -102,8 +102,8 @@ func (s *scan) surveyBlocks(ctx context.Context, src *source, blocks *input.Bloc
 	if err != nil {
 		return err
 	}
-	if whole.Totals > 0 && whole.Rows > 1 && s.Options.SkipFooter == nil {
-		return &input.LineError{Line: whole.Totals, Err: errors.New("the last row looks like totals; set `skip_footer: 1` to drop it, or `skip_footer: 0` to keep it")}
+	if whole.Footer > 0 && whole.Rows > 1 && s.Options.SkipFooter == nil {
+		return &input.LineError{Line: whole.Footer, Err: errors.New("the last row looks like totals or a note; set `skip_footer: 1` to drop it, or `skip_footer: 0` to keep it")}
 	}
 	if whole.EmptyRows > 0 {
 		s.notes.add("empty rows", "%s: skipped %s of empty cells", src.Name, counted(whole.EmptyRows, "row"))
@@ -144,7 +144,7 @@ func (s *scan) tally(whole, survey *column.Survey, place input.Place) error {
 	whole.EmptyRows += survey.EmptyRows
 	whole.RepeatedHeaders += survey.RepeatedHeaders
 	if survey.Rows > 0 {
-		whole.Totals = survey.Totals
+		whole.Footer = survey.Footer
 	}
 	if whole.Columns.Size() > input.MaxColumns {
 		return &input.LineError{Line: place.Line, Err: input.ErrColumns}

@@ -3,6 +3,7 @@ package cell
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -90,8 +91,12 @@ const (
 	Text
 	Number
 	Time
+	Figure // text that is plainly a value: an amount with its sign, a time of day, a date with no century, a phone number, a UUID
 	Boolean
 )
+
+var figure = regexp.MustCompile(`^(?:[-(]?\p{Sc} ?-?\d[\d.,]*\)?|-?\d[\d.,]*[ \x{a0}]?[%\p{Sc}]|\d+:\d\d(?::\d\d(?:\.\d+)?)?(?i: ?[ap]m)?|` +
+	`\d\d?[-/.](?:\d\d?|\pL{3})[-/.]\d\d|\d{4}-\d\d|\+\d[\d ()-]{9,}|\d+(?:\.\d+){3}|[[:xdigit:]]{8}(?:-?[[:xdigit:]]{4}){4}[[:xdigit:]]{8,})$`)
 
 // FamilyOf classifies one value. Codes such as 007 count as numbers.
 func FamilyOf(text []byte) Family {
@@ -108,6 +113,8 @@ func FamilyOf(text []byte) Family {
 		return Number
 	case m.parse(text):
 		return Time
+	case len(text) <= 64 && bytes.ContainsAny(text, "0123456789") && figure.Match(text):
+		return Figure
 	default:
 		return Text
 	}

@@ -65,6 +65,20 @@ func (c *cursor) monthName() int {
 	return 0
 }
 
+// weekday passes over an English day of the week, as in "Wed, 31 Jan 2024".
+func (c *cursor) weekday() {
+	if isDigit(c.rest[0]) {
+		return
+	}
+	for day := time.Sunday; day <= time.Saturday; day++ {
+		if name := day.String(); c.rest[0]|0x20 == name[0]|0x20 && (c.word(name) || c.word(name[:3])) {
+			c.oneOf(",")
+			c.need(" ")
+			return
+		}
+	}
+}
+
 func isDate(year, month, day int) bool {
 	if year < 1 || month < 1 || month > 12 || day < 1 {
 		return false
@@ -88,6 +102,7 @@ func (m *moment) parse(text []byte) bool {
 	}
 	*m = moment{}
 	c := cursor{rest: text}
+	c.weekday()
 	if m.date(&c); c.failed || !isDate(m.year, m.month, m.day) {
 		return false
 	}
@@ -144,14 +159,14 @@ func (m *moment) order() {
 func (m *moment) clock(c *cursor) {
 	start := c.rest
 	c.oneOf(",")
-	c.need("T ")
+	c.need("Tt ")
 	hour := c.digits(1, 2)
 	c.need(":")
 	minute, second := c.digits(2, 2), 0
 	if c.oneOf(":") != 0 {
 		second = c.digits(2, 2)
 	}
-	if len(start)-len(c.rest) != len(" 10:00:00") || bytes.HasPrefix(start, []byte(",")) {
+	if len(start)-len(c.rest) != len(" 10:00:00") || start[0] == ',' || start[0] == 't' {
 		m.traits |= respelled
 	}
 	m.fraction(c)
@@ -196,7 +211,11 @@ func (m *moment) zone(c *cursor) {
 	if sign == 0 {
 		return
 	}
-	hours, minutes := c.digits(2, 2), 0
+	least := 2
+	if m.traits.has(zoned) && leadingDigits(c.rest) == 1 { // GMT+2
+		least = 1
+	}
+	hours, minutes := c.digits(least, 2), 0
 	if c.oneOf(":") != 0 || len(c.rest) > 0 {
 		minutes = c.digits(2, 2)
 	}

@@ -29,8 +29,8 @@ type Survey struct {
 	LongestRow int
 	// Rows that were passed over.
 	EmptyRows, RepeatedHeaders int64
-	// Totals is the line of the block's last row if that looks like totals.
-	Totals int64
+	// Footer is the line of the block's last row if that looks like totals or a note.
+	Footer int64
 }
 
 // Null stands for NULL in rewritten text. There cells are separated by commas, and text and nested values

@@ -145,7 +145,8 @@ func (s *sample) isTable(single *sample) bool {
 		usual := s.Delimiter == "," || s.Delimiter == "\t"
 		return usual && s.width > 1 && !wholeValues && s.count(1, func(r row) bool { return len(r.cells) != s.width || r.spaced }) == 0
 	case top > 0 && !s.provenHeader(top):
-		return !wholeValues && (first.afterGap || !first.spaced)
+		unsplit := s.count(top, func(r row) bool { return len(r.cells) == 1 && !r.afterGap })
+		return !wholeValues && (first.afterGap || first.hasUsualNames() || !first.spaced && unsplit == 0)
 	default:
 		return s.width > 1 || !first.spaced && !wholeValues || top > 0
 	}
@@ -153,7 +154,13 @@ func (s *sample) isTable(single *sample) bool {
 
 // isSpacedTable asks more, as most text has spaces.
 func (s *sample) isSpacedTable(single *sample) bool {
-	if len(s.rows) < 2 || s.width < 2 || s.disorder() > 0.25 || single.count(min(1, len(single.rows)), row.allText) == 0 {
+	if s.width < 2 || len(single.rows) == 0 {
+		return false
+	}
+	if len(s.rows) == 1 {
+		return s.typedShare() > 0.7 && single.rows[0].allText()
+	}
+	if disorder := s.disorder(); disorder > 0.25 && (disorder >= 0.5 || s.typedShare() < 0.7) || single.holdsWholeValues(disorder) {
 		return false
 	}
 	top := s.tableStart()
@@ -172,5 +179,29 @@ func (s *sample) isSpacedTable(single *sample) bool {
 		return false
 	}
 	unlike, alike := s.evidence(top)
-	return unlike+alike > 0 || s.disorder() == 0 && s.count(0, func(r row) bool { return r.quoted > 0 }) > 0
+	return unlike+alike > 0 && !s.holdsPhrases(top) || s.disorder() == 0 && s.count(0, func(r row) bool { return r.quoted > 0 }) > 0
+}
+
+// holdsPhrases reports lines that only seem to be cells between spaces: pairs such as "5 kg" and
+// "Room 4" that all share their word or stand among pairs of words.
+func (s *sample) holdsPhrases(top int) bool {
+	below := len(s.rows) - top - 1
+	last := s.rows[len(s.rows)-1]
+	if s.width != 2 || len(last.cells) != 2 {
+		return false
+	}
+	word := slices.Index(last.families, cell.Text)
+	sharing := s.count(top+1, func(r row) bool { return word >= 0 && len(r.cells) == 2 && r.cells[word] == last.cells[word] })
+	wordPairs := s.count(top+1, func(r row) bool {
+		return len(r.cells) == 2 && r.allText() && !slices.ContainsFunc(r.cells, cell.SaysMissing)
+	})
+	return below > 1 && sharing == below && s.rows[top].allText() || 10*wordPairs >= len(s.rows)
+}
+
+// holdsWholeValues reports whether the lines below the first are each one value, spaces and all. 101 250 could be
+// one number, but is two where spaces split every line alike.
+func (s *sample) holdsWholeValues(spacedDisorder float64) bool {
+	return s.count(1, func(r row) bool {
+		return r.allText() || spacedDisorder == 0 && r.families[0] == cell.Number && r.isPhrase() && !strings.Contains(r.cells[0], ",")
+	}) == 0
 }

@@ -13,6 +13,10 @@ import (
 var (
 	year    = regexp.MustCompile(`^(?:19|20)\d\d$`)
 	address = regexp.MustCompile(`^\S+@\S+\.\S+$|^https?://`)
+	code    = regexp.MustCompile(`^\D+\d+$`)
+	// usualName decides where types cannot: it is a word that people give to columns, alone or after another.
+	usualName = regexp.MustCompile(`^(?i:(?:\pL+[ _.])?(?:id|key|code|sku|name|title|label|e-?mail|phone|address|street|town|city|state|region|country|zip|` +
+		`date|time|year|type|kind|category|status|role|item|product|description|note|comment|value|amount|price|total|qty|quantity|number))$`)
 
 	errHeader = errors.New("this row could be the header or a row of values; set `header` to true or false")
 )
@@ -21,16 +25,13 @@ var (
 func (s *sample) hasHeader(top int, known []string) (bool, error) {
 	first := s.rows[top]
 	unlike, alike := s.evidence(top)
-	years, named := 0, 0
+	years, named := s.years(top), 0
 	for _, text := range first.cells {
 		if slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, text) }) {
 			named++
 		}
-		if year.MatchString(text) {
-			years++
-		}
 	}
-	overYears := years > 0 && years >= alike && !s.hasYearsBelow(top)
+	overYears := years > 0 && years >= alike
 	switch {
 	case 2*named > first.filled, named > 0 && alike == 0:
 		return true, nil
@@ -72,25 +73,58 @@ func (s *sample) isSeries(top int) bool {
 		}
 		numbers = append(numbers, n)
 	}
-	return len(numbers) > 1
+	return len(numbers) > 2 || len(numbers) == 2 && numbers[0] <= 1
 }
 
-// hasYearsBelow reports whether most values under the row's years are years too.
-func (s *sample) hasYearsBelow(top int) bool {
+// years counts the years in a row, unless most values under them are years too.
+func (s *sample) years(top int) (found int) {
 	years, all := 0, 0
 	for column, text := range s.rows[top].cells {
 		if year.MatchString(text) {
-			all += len(s.rows) - top - 1
+			found, all = found+1, all+len(s.rows)-top-1
 			years += s.count(top+1, func(r row) bool { return column < len(r.cells) && year.MatchString(r.cells[column]) })
 		}
 	}
-	return 2*years > all
+	if 2*years > all {
+		return 0
+	}
+	return found
 }
 
-// looksLikeValues judges a row above columns of text: it holds an address, or most of its cells come again below.
+// hasUsualNames reports whether most of a row's cells are words that name columns.
+func (r row) hasUsualNames() bool {
+	usual := 0
+	for _, text := range r.cells {
+		if usualName.MatchString(text) {
+			usual++
+		}
+	}
+	return r.allText() && 2*usual > r.filled
+}
+
+// startsCodes reports whether a cell differs only in its digits from half of those below, as A-101 does from A-102.
+func (s *sample) startsCodes(top, column int) bool {
+	stem := func(r row) string {
+		if column < len(r.cells) && code.MatchString(r.cells[column]) {
+			return strings.TrimRight(r.cells[column], "0123456789")
+		}
+		return ""
+	}
+	own := stem(s.rows[top])
+	if own == "" {
+		return false
+	}
+	same := s.count(top+1, func(r row) bool { return stem(r) == own && !slices.Equal(r.cells, s.rows[top].cells) })
+	return (same > 1 || same == 1 && strings.ContainsAny(own, "-#")) && 2*same >= len(s.rows)-top-1
+}
+
+// looksLikeValues judges a row above columns of text: it holds an address or the first of like codes, or most of its cells come again below.
 func (s *sample) looksLikeValues(top int) bool {
 	first, repeats := s.rows[top], 0
 	for column, text := range first.cells {
+		if s.startsCodes(top, column) && !first.hasUsualNames() {
+			return true
+		}
 		again := s.count(top+1, func(r row) bool {
 			return column < len(r.cells) && r.cells[column] == text && !slices.Equal(r.cells, first.cells)
 		})

@@ -20,6 +20,8 @@ type Layout struct {
 	Trailing   bool // rows end in a delimiter that the header lacks
 	// Proven says that the header cannot be taken for a row of values.
 	Proven bool
+	// Typed marks the columns that start with numbers, dates or booleans.
+	Typed []bool
 	// Sampled counts the rows that all this was found from.
 	Sampled int
 }
@@ -79,6 +81,9 @@ func (s *sample) layout(skipped int, options contracts.FileOptions, names []stri
 	top := layout.Titles
 	first := s.rows[top]
 	layout.Top, layout.Start, layout.Width = skipped+first.start, skipped+first.start, len(first.cells)
+	for column := range first.cells {
+		layout.Typed = append(layout.Typed, s.familyBelow(top, column) > cell.Text)
+	}
 	var header bool
 	if options.Header != nil {
 		header = *options.Header
@@ -91,7 +96,7 @@ func (s *sample) layout(skipped int, options contracts.FileOptions, names []stri
 		}
 		return layout, err
 	}
-	layout.Start, layout.Proven = skipped+first.end, s.provenHeader(top)
+	layout.Start, layout.Proven = skipped+first.end, s.provenHeader(top) || first.filled > 1 && first.hasUsualNames()
 	below := len(s.rows) - top - 1
 	if first.reach < layout.Width && 2*s.count(top+1, func(r row) bool { return len(r.cells) == first.reach }) > below {
 		layout.Width = first.reach

@@ -3,7 +3,6 @@ package delimited
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/files/internal/cell"
@@ -148,8 +147,8 @@ func (r *Reader) Survey(block *input.Block) (*column.Survey, error) {
 	survey.EmptyRows, survey.RepeatedHeaders = verdicts[emptyRow], verdicts[repeatedHeader]
 	survey.Plain = verdicts == [len(verdicts)]int64{regular: verdicts[regular]} && r.Width > 1 && r.Rules.Null == "" && rows.Strict(r.CRLF)
 	survey.Multiline = survey.Plain && rows.Multiline()
-	if last >= 0 && r.isTotals(block.Data[last:]) {
-		survey.Totals = block.LineAt(last)
+	if last >= 0 && r.Width > 1 && r.isFooter(block.Data[last:]) {
+		survey.Footer = block.LineAt(last)
 	}
 	return survey, nil
 }
@@ -168,27 +167,6 @@ func (r *Reader) profile(rows *Rows, shapes []column.Shape, open []int) (stillOp
 		}
 	}
 	return stillOpen
-}
-
-var totalsLabel = regexp.MustCompile(`^(?i:(?:grand |sub)?totals?|sum|summe|gesamt|totale|totaal):?$`)
-
-// isTotals reports whether a row is such a label, then numbers and nothing else.
-func (r *Reader) isTotals(data []byte) bool {
-	rows := NewRows(r.Dialect, data)
-	rows.Next()
-	labelled, numbers := false, 0
-	for _, c := range rows.Cells {
-		switch family := cell.FamilyOf(c.Text); {
-		case family == cell.Blank:
-		case !labelled && totalsLabel.Match(cell.Trim(c.Text)):
-			labelled = true
-		case labelled && family == cell.Number:
-			numbers++
-		default:
-			return false
-		}
-	}
-	return numbers > 0
 }
 
 // Rewrite writes the block's rows in the table's types.

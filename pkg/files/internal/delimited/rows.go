@@ -225,8 +225,16 @@ func (r *Rows) unusual(start int) (Cell, int) {
 		r.Fault, r.FaultAt = errBackslash, r.Count
 	case closed < 0 || closed >= end:
 		r.Fault, r.FaultAt = ErrOpenQuote, r.Count
+	case r.enclosesBareQuotes(data[open:end], closed-open):
+		return Cell{Text: data[open+1 : end-1], Quoted: true}, end
 	}
 	return Cell{Text: data[start:end]}, end
+}
+
+// enclosesBareQuotes tells "the "big" one" and "3" pipe", whose inner quotes were not doubled, from "Big" and "Small".
+// inner is the position of the second quote.
+func (d *Dialect) enclosesBareQuotes(text []byte, inner int) bool {
+	return text[len(text)-1] == d.Quote && inner < len(text)-1 && (text[inner-1] == ' ' || bytes.Count(text, []byte{d.Quote})%2 == 1)
 }
 
 func (r *Rows) unescape(text []byte) []byte {
@@ -255,10 +263,10 @@ func (r *Rows) Raw() []byte { return r.data[r.Start:r.End] }
 // Consumed is the position after the current row's line end.
 func (r *Rows) Consumed() int { return r.at }
 
-// Blank reports whether the row has nothing but delimiters, spaces and the end-of-file mark of DOS.
+// Blank reports whether the row has nothing but empty cells, spaces and the end-of-file mark of DOS. A lone "" is a value.
 func (r *Rows) Blank() bool {
 	for _, c := range r.Cells {
-		if text := cell.Trim(c.Text); c.Quoted || len(text) > 0 && string(text) != "\x1a" {
+		if text := cell.Trim(c.Text); c.Quoted && r.Count == 1 || len(text) > 0 && string(text) != "\x1a" {
 			return false
 		}
 	}

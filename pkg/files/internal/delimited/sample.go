@@ -65,6 +65,9 @@ func describe(rows *Rows) row {
 		if rows.Sheet && c.Quoted && family == cell.Boolean {
 			family = cell.Text
 		}
+		if rows.Sheet && c.Quoted && family == cell.Number && text[0] != '0' {
+			family = cell.Figure // typed as text, which above true numbers is a name
+		}
 		if family != cell.Blank {
 			r.filled, r.reach = r.filled+1, i+1
 		}
@@ -83,6 +86,24 @@ func describe(rows *Rows) row {
 // allText reports whether the row could be nothing but names.
 func (r row) allText() bool {
 	return !slices.ContainsFunc(r.families, func(f cell.Family) bool { return f > cell.Text })
+}
+
+// indent counts the blank cells at the row's start.
+func (r row) indent() int {
+	return max(slices.IndexFunc(r.families, func(f cell.Family) bool { return f != cell.Blank }), 0)
+}
+
+// isPhrase reports whether the row has several words in one cell.
+func (r row) isPhrase() bool { return strings.Contains(strings.Join(r.cells, ""), " ") }
+
+// isLabelled reports whether the row is a key and its value, such as "Year:" and 2024.
+func (r row) isLabelled() bool {
+	return r.reach == 2 && strings.HasSuffix(r.cells[0], ":") && !strings.HasSuffix(r.cells[1], ":")
+}
+
+// margin counts the columns on the left that are blank in every row.
+func (s *sample) margin() int {
+	return slices.MinFunc(s.rows, func(a, b row) int { return a.indent() - b.indent() }).indent()
 }
 
 // familyBelow is the family of most values under a row in one column, and Blank if there is none.
@@ -119,7 +140,7 @@ func (s *sample) evidence(top int) (unlike, alike int) {
 	for column, family := range r.families {
 		switch below := s.familyBelow(top, column); {
 		case below <= cell.Text, family == cell.Blank, cell.SaysMissing(r.cells[column]):
-		case family == below:
+		case family == below, below == cell.Figure && family > cell.Text:
 			alike++
 		default:
 			unlike++

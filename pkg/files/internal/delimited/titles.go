@@ -43,23 +43,25 @@ func (s *sample) isFull(top int) bool {
 func (s *sample) followsTitles(top int) bool {
 	r, above := s.rows[top], s.rows[top-1]
 	if s.Delimiter == "" || s.Sheet && s.count(0, func(r row) bool { return r.filled > 1 }) == 0 {
-		return r.afterGap && above.allText() && r.allText() && s.provenHeader(top)
+		named := r.hasUsualNames() && !r.isPhrase() && above.isPhrase() && !above.hasUsualNames()
+		return above.allText() && r.allText() && (r.afterGap && s.provenHeader(top) || named && (r.afterGap || s.provenHeader(top)))
 	}
 	if !s.isFull(top) || s.resumes(top) {
 		return false
 	}
-	padded, phrase := len(above.cells) > 1, strings.Contains(strings.Join(above.cells, ""), " ")
+	padded, margin := len(above.cells) > 1, s.margin()
 	switch unlike, alike := s.evidence(top); {
-	case unlike > alike:
+	case unlike > alike, r.hasUsualNames(), s.years(top) >= max(alike, 2):
 		return true
 	case top == len(s.rows)-1:
 		return r.afterGap && r.allText()
 	case r.afterGap:
-		return !padded || s.rows[0].families[0] != cell.Blank
+		return !padded || s.rows[0].indent() == margin || r.filled > 2
 	case r.allText():
-		return phrase && !r.spaced && above.families[0] != cell.Blank
+		lone := r.filled > 2 && (padded || s.Delimiter == "\t") && !above.hasUsualNames()
+		return (above.isPhrase() || lone) && !r.spaced && above.indent() == margin
 	default:
-		return !padded && len(r.cells) > 2
+		return !padded && len(r.cells) > 2 && above.allText()
 	}
 }
 
@@ -76,24 +78,29 @@ func (s *sample) resumes(at int) bool {
 // followsDetails reports whether the table starts here, below rows that fill up to widest cells, such as an
 // export's keys and values or the names of groups of columns.
 func (s *sample) followsDetails(top, widest int) bool {
-	r := s.rows[top]
-	afterSentence := s.rows[top-1].spaced && !r.spaced
+	r, above := s.rows[top], s.rows[top-1]
+	afterSentence := above.spaced && !r.spaced || above.isLabelled() && !r.isLabelled()
 	if !r.afterGap && !afterSentence && r.filled <= widest || !r.allText() || !s.isFull(top) || top == len(s.rows)-1 {
 		return false
 	}
 	switch unlike, _ := s.evidence(top); {
+	case r.afterGap && afterSentence && above.isPhrase() && !above.hasUsualNames() && r.hasUsualNames():
+		return true
 	case r.filled > widest:
-		return unlike > 0 || r.afterGap && top > 1
+		return unlike > 0 || r.afterGap && (top > 1 || r.hasUsualNames())
 	case len(r.cells) != len(s.rows[0].cells), afterSentence && !r.afterGap:
 		return unlike > 0
 	default: // the gap may lie between the header and its rows
-		return unlike > 1 || unlike == 1 && (s.familyBelow(top, 0) > cell.Text || top > 1 && !s.rows[top-1].allText())
+		return unlike > 1 || unlike == 1 && (s.familyBelow(top, 0) > cell.Text || top > 1 && !above.allText())
 	}
 }
 
 // holdsTable reports whether the rows above top are more like rows of values than like titles.
 func (s *sample) holdsTable(top int) bool {
-	wide, pairs, numbers := 0, 0, 0
+	if first := s.rows[0]; top > 1 && first.filled > 1 && first.filled == len(first.cells) && first.hasUsualNames() && !s.rows[top].afterGap {
+		return true
+	}
+	wide, pairs, numbers, labels := 0, 0, 0, 0
 	for _, r := range s.rows[:top] {
 		if r.filled < 2 || r.spaced && len(r.cells) != s.width || strings.HasPrefix(r.cells[0], "#") {
 			continue
@@ -107,6 +114,11 @@ func (s *sample) holdsTable(top int) bool {
 		if slices.Contains(r.families, cell.Number) {
 			numbers++
 		}
+		if r.isLabelled() || pairs == 1 && !r.allText() {
+			labels++
+		}
 	}
-	return wide > 2 || numbers > 1 && numbers >= pairs-1
+	// Pairs with no header of their own, above a gap and a wider row, are an export's details.
+	details := wide == 0 && labels > 0 && s.count(top, func(r row) bool { return r.afterGap && r.filled > 2 && r.allText() }) > 0
+	return wide > 2 || numbers > 1 && numbers >= pairs-1 && !details
 }

@@ -13,18 +13,19 @@ import (
 // style is what a number format says that a number means.
 type style struct {
 	date, clock bool
-	zeros       int // the width of a code such as 00000
+	mask        string // of a code, such as 00000 or 000-00-0000
 }
 
 var (
 	// decoration is quoted or escaped text, padding, and bracketed colours and locales.
 	decoration = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i:general|am/pm|a/p)`)
+	codeMask   = regexp.MustCompile(`^0+(?:[- ]0+)*0$|^0+(?:[- ]0+)+$`)
 	elapsed    = regexp.MustCompile(`(?i)\[(?:h+|m+|s+)\]`)
 )
 
 func styleOf(format string) style {
-	if len(format) > 1 && strings.Trim(format, "0") == "" {
-		return style{zeros: len(format)}
+	if mask := strings.NewReplacer(`\`, "", `"`, "").Replace(format); codeMask.MatchString(mask) {
+		return style{mask: mask}
 	}
 	if elapsed.MatchString(format) {
 		return style{clock: true}
@@ -83,8 +84,8 @@ func (b *book) appendNumber(out []byte, stored string, s style) []byte {
 	switch {
 	case err != nil:
 		return appendText(out, stored)
-	case whole && len(stored) < s.zeros:
-		return appendText(out, strings.Repeat("0", s.zeros-len(stored))+stored)
+	case whole && len(stored) < len(s.mask) && len(stored) <= strings.Count(s.mask, "0"):
+		return appendText(out, fillMask(s.mask, stored))
 	case (s.date || s.clock) && value >= 0 && value < lastSerial+1:
 		return b.appendSerial(out, value, s)
 	case strings.Trim(stored, "-0123456789") == "":
@@ -94,6 +95,17 @@ func (b *book) appendNumber(out []byte, stored string, s style) []byte {
 	default: // the shortest digits that are the same double: 0.1 is stored as 0.10000000000000001
 		return strconv.AppendFloat(out, value, 'f', -1, 64)
 	}
+}
+
+// fillMask puts digits in place of a mask's last zeros.
+func fillMask(mask, digits string) string {
+	filled := []byte(mask)
+	for at := len(filled) - 1; digits != ""; at-- {
+		if filled[at] == '0' {
+			filled[at], digits = digits[len(digits)-1], digits[:len(digits)-1]
+		}
+	}
+	return string(filled)
 }
 
 func (b *book) appendSerial(out []byte, serial float64, s style) []byte {
