@@ -137,10 +137,10 @@ func (w *sheetWriter) appendValue(c *sheetCell) error {
 	switch c.kind {
 	case "s":
 		at, err := strconv.Atoi(strings.TrimSpace(c.value))
-		if err != nil || at < 0 || at >= len(w.shared.texts) {
+		if err != nil || at < 0 || at >= w.shared.count {
 			return errors.New("the workbook is damaged: a cell refers to a text that it lacks")
 		}
-		w.line = appendText(w.line, w.shared.texts[at])
+		w.line = appendText(w.line, w.shared.at(at))
 	case "b":
 		w.line = strconv.AppendBool(w.line, c.value == "1" || c.value == "true")
 	case "", "n":

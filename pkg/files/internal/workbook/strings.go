@@ -15,9 +15,22 @@ const maxSharedBytes = 256 << 20
 
 // sharedStrings holds the workbook's distinct texts.
 type sharedStrings struct {
-	texts []string
-	size  int
+	// pages keep the list from being copied as it grows, which would take twice the memory.
+	pages       [][]string
+	count, size int
 }
+
+const pageTexts = 1 << 12
+
+func (s *sharedStrings) add(text string) {
+	if s.count%pageTexts == 0 {
+		s.pages = append(s.pages, make([]string, pageTexts))
+	}
+	s.pages[s.count/pageTexts][s.count%pageTexts] = text
+	s.count++
+}
+
+func (s *sharedStrings) at(i int) string { return s.pages[i/pageTexts][i%pageTexts] }
 
 // richText gathers the runs of a string, without the phonetic guides above them.
 type richText struct {
@@ -48,7 +61,8 @@ func (b *book) readSharedStrings(ctx context.Context, part string) error {
 		if b.shared.size += len(current.text) + overhead; b.shared.size > maxSharedBytes {
 			return fmt.Errorf("the workbook's distinct texts take more than the limit of %d MiB; save the sheet as CSV", maxSharedBytes>>20)
 		}
-		b.shared.texts, current.text = append(b.shared.texts, string(unescape(current.text))), current.text[:0]
+		b.shared.add(string(unescape(current.text)))
+		current.text = current.text[:0]
 		return nil
 	})
 }
