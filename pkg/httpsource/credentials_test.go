@@ -159,7 +159,7 @@ func TestOAuth2RenewsARefusedTokenAndHidesIt(t *testing.T) {
 	for _, inForm := range []bool{false, true} {
 		var issued atomic.Int64
 		auth := contracts.HTTPAuth{Type: contracts.OAuth2Auth, TokenURL: serveTokens(t, inForm, &issued), ClientID: "app", ClientSecret: keyReference, Scopes: []string{"a", "b"}}
-		read := contracts.HTTPRead{URL: address, Auth: &auth, Paginate: &contracts.Paginate{Type: contracts.PagePaging}}
+		read := contracts.HTTPRead{URL: address, Auth: &auth, Paginate: &contracts.Paginate{Type: contracts.PagePaging, First: new(1)}}
 		if fetch(read, "").gives(t, "1\n2\n"); issued.Load() != 2 {
 			t.Errorf("%d tokens were issued", issued.Load())
 		}

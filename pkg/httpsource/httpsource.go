@@ -78,6 +78,8 @@ func download(ctx context.Context, api *client, request Request, out io.Writer) 
 	return secret.EchoNotes(echoes), err
 }
 
+func (r Request) parse(got *reply) error { return got.parse(r.Format, r.Read.Records == "") }
+
 func readPages(ctx context.Context, api *client, request Request, out *bufio.Writer) ([]string, error) {
 	pages, echoes := newPager(request.Read, api.first, request.Secrets), 0
 	next, err := pages.first()
@@ -86,7 +88,7 @@ func readPages(ctx context.Context, api *client, request Request, out *bufio.Wri
 	}
 	for next != nil {
 		number := pages.pages + 1
-		got, err := api.get(ctx, *next, func(r *reply) error { return r.parse(request.Format, request.Read.Records == "") })
+		got, err := api.get(ctx, *next, request.parse)
 		var records [][]byte
 		if err == nil {
 			records, next, err = pages.turn(got)
@@ -106,6 +108,9 @@ func readPages(ctx context.Context, api *client, request Request, out *bufio.Wri
 		if request.Progress != nil && pages.firstTotal > 0 {
 			request.Progress(min(1, float64(pages.records)/float64(pages.firstTotal)))
 		}
+	}
+	if err := pages.confirmEnds(ctx, api, request); err != nil {
+		return nil, fmt.Errorf("%s: %w", api.name(), err)
 	}
 	return append([]string{pages.note(api.repeats)}, secret.EchoNotes(echoes)...), nil
 }

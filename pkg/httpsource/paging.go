@@ -243,7 +243,8 @@ func (p *pager) checkEnd(got *reply) error {
 			return p.lacks(got, setting, locator)
 		}
 	}
-	if sign := got.signOfMore(p.records); sign != "" {
+	_, hasCursor := got.at(p.Cursor)
+	if sign := got.signOfMore(p.records, !hasCursor); sign != "" {
 		return fmt.Errorf("the reply has %s, so more pages follow; say how to get them in `paginate`, or take this page alone with `paginate: {type: none}`", sign)
 	}
 	return nil

@@ -98,6 +98,9 @@ func TestPagesThatDoNotAddUpFailTheRead(t *testing.T) {
 		{"repeats page 1", offset, []string{`{"r":[1,2]}`, `{"r":[3]}`, `{"r":[2,1]}`}},
 		{"repeats page 1", cursor, []string{`{"r":[1],"after":"a"}`}},
 		{"repeats a record", offset, []string{`{"r":[{"id":1},{"id":2}]}`, `{"r":[{"id":2},{"id":3}]}`}},
+		{"repeats a record", offset, []string{`{"r":[{"_id":1},{"_id":2}]}`, `{"r":[{"_id":2},{"_id":3}]}`}},
+		{"total of 2 but has records beyond", counted, []string{`{"n":2,"r":[1,2]}`, `{"n":2,"r":[3]}`}},
+		{"total of 2 but has records beyond", counted, []string{`{"n":2,"r":[1,2]}`, `{"n":1,"r":[3]}`}},
 		{"total of 3 but gave 2 records", counted, []string{`{"n":3,"r":[1,2]}`, `{"n":3,"r":[]}`}},
 		{"total of 1 but gave 2 records", counted, []string{`{"n":1,"r":[1,2]}`}},
 		{`no "n", which ` + "`total`", counted, []string{`{"r":[1]}`}},
@@ -111,6 +114,10 @@ func TestPagesThatDoNotAddUpFailTheRead(t *testing.T) {
 		{`did you mean "After_"`, cursor, []string{`{"r":[1],"After_":"a"}`}},
 		{`"meta.next_cursor", so more pages follow`, cursor, []string{`{"r":[1],"meta":{"next_cursor":"a"}}`}},
 		{`"totalResults", so more pages follow`, contracts.Paginate{}, []string{`{"r":[1],"totalResults":2}`}},
+		{`"total", so more pages follow`, contracts.Paginate{}, []string{`{"r":[1],"total":2,"limit":1}`}},
+		{`"meta.total_pages", so more pages follow`, contracts.Paginate{}, []string{`{"r":[1],"meta":{"total_pages":2}}`}},
+		{`"paging.after", so more pages follow`, cursor, []string{`{"r":[1],"paging":{"after":"a"}}`}},
+		{"set `first: 0`", contracts.Paginate{Type: contracts.PagePaging}, []string{`{"r":[2]}`, `{"r":[]}`, `{"r":[1]}`}},
 		{"no new cursor", contracts.Paginate{Type: contracts.CursorPaging, Cursor: "after", HasMore: "more"}, []string{`{"r":[1],"more":true}`}},
 		{"limit of 2 pages", contracts.Paginate{Type: contracts.PagePaging, MaxPages: 2}, []string{`{"r":[1]}`, `{"r":[2]}`}},
 		{"1000 empty pages", contracts.Paginate{Type: contracts.PagePaging, HasMore: "more"}, []string{`{"r":[],"more":true}`}},
@@ -118,6 +125,16 @@ func TestPagesThatDoNotAddUpFailTheRead(t *testing.T) {
 	} {
 		fetch(contracts.HTTPRead{URL: serveBodies(t, c.bodies...), Records: "r", Paginate: &c.paging}, "").fails(t, c.want)
 	}
+}
+
+func TestATotalInAHeaderTellsOfMorePages(t *testing.T) {
+	address := serveInTurn(t, canned{body: `[1]`, headers: []string{"X-Total-Count", "2"}})
+	fetch(contracts.HTTPRead{URL: address}, "").fails(t, "X-Total-Count: 2")
+}
+
+func TestARecordSentAgainOutsideTheReadIsKnownByItsID(t *testing.T) {
+	address := serveBodies(t, `[{"id":1,"at":1}]`, `[]`, `[{"id":1,"at":2}]`)
+	fetch(contracts.HTTPRead{URL: address, Paginate: &contracts.Paginate{Type: contracts.PagePaging}}, "").gives(t, `{"id":1,"at":1}`+"\n")
 }
 
 func TestAChangedTotalStartsTheReadAgain(t *testing.T) {
@@ -129,7 +146,7 @@ func TestAChangedTotalStartsTheReadAgain(t *testing.T) {
 }
 
 func TestUnusualEndsAreEnds(t *testing.T) {
-	cursor := contracts.Paginate{Type: contracts.CursorPaging, Cursor: "c"}
+	cursor, counted := contracts.Paginate{Type: contracts.CursorPaging, Cursor: "c"}, contracts.Paginate{Type: contracts.PagePaging, Total: "n"}
 	for _, c := range []struct {
 		paging contracts.Paginate
 		bodies []string
@@ -139,6 +156,12 @@ func TestUnusualEndsAreEnds(t *testing.T) {
 		{cursor, []string{`{"r":[1,2],"c":7}`, `{}`}},
 		{contracts.Paginate{Type: contracts.CursorPaging, Cursor: "r[-1]"}, []string{`{"r":[1]}`, `{"r":[2]}`, `{"r":null}`}},
 		{contracts.Paginate{Type: contracts.PagePaging, Total: "n"}, []string{`{"r":[1],"n":"2"}`, `{"r":[2]}`, `fault`}},
+		{counted, []string{`{"r":[1],"n":2}`, `{"r":[2],"n":2}`}},
+		{counted, []string{`{"r":[1],"n":2}`, `{"r":[2],"n":2}`, `{"r":[1],"n":2}`}},
+		{counted, []string{`{"r":[1,2],"n":2}`, `{"r":[3],"n":3}`}},
+		{counted, []string{`{"r":[1,2],"n":2}`, `{"error":"out of range"}`}},
+		{contracts.Paginate{Type: contracts.PagePaging, First: new(1)}, []string{`{"r":[1,2]}`, `{"r":[]}`, `{"r":[0]}`}},
+		{contracts.Paginate{}, []string{`{"r":[1,2],"total":250,"cursor":"a"}`}},
 		{contracts.Paginate{Type: contracts.NoPaging}, []string{`{"r":[1,2],"has_more":true}`}},
 	} {
 		fetch(contracts.HTTPRead{URL: serveBodies(t, c.bodies...), Records: "r", Paginate: &c.paging}, "").gives(t, "1\n2\n")
@@ -151,7 +174,8 @@ func TestCountingStartsWhereTheJobSays(t *testing.T) {
 		say(w, `{"r":[%s],"more":false}`, cmp.Or(r.FormValue("page"), string(body)))
 	})
 	paging := contracts.Paginate{Type: contracts.PagePaging, HasMore: "more"}
-	fetch(contracts.HTTPRead{URL: address, Records: "r", Paginate: &paging}, "").gives(t, "1\n")
+	fetch(contracts.HTTPRead{URL: address, Records: "r", Paginate: &paging}, "").fails(t, "page 0 has records")
+	fetch(contracts.HTTPRead{URL: address + "?page=1", Records: "r", Paginate: &paging}, "").gives(t, "1\n")
 	fetch(contracts.HTTPRead{URL: address + "?page=0", Records: "r", Paginate: &paging}, "").gives(t, "0\n")
 	paging.In = "body"
 	fetch(contracts.HTTPRead{URL: address, Body: `{"page": 0}`, Records: "r", Paginate: &paging}, "").gives(t, "{\"page\":0}\n")

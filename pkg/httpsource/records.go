@@ -1,6 +1,7 @@
 package httpsource
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -69,6 +70,31 @@ type memory struct {
 	seed     maphash.Seed
 	pages    map[uint64]int
 	lastPage map[uint64]bool
+
+	firstRecords, lastRecords []*node
+}
+
+var idKeys = []string{"id", "_id", "Id", "ID", "uuid", "guid"}
+
+// idOf is nil for a record without an id.
+func idOf(record *node) *node {
+	for _, key := range idKeys {
+		if id := record.object()[key]; id != nil {
+			return id
+		}
+	}
+	return nil
+}
+
+// repeatsAnEnd reports whether any of the records was on the first or the last page. It goes by ids where
+// there are any, as a record may be sent again with, say, a new time of retrieval.
+func (m *memory) repeatsAnEnd(records []*node) bool {
+	identity := func(record *node) string { return string(cmp.Or(idOf(record), record).bytes()) }
+	seen := map[string]bool{}
+	for _, record := range slices.Concat(m.firstRecords, m.lastRecords) {
+		seen[identity(record)] = true
+	}
+	return slices.ContainsFunc(records, func(record *node) bool { return seen[identity(record)] })
 }
 
 func (m *memory) add(page int, records []*node) error {
@@ -81,7 +107,7 @@ func (m *memory) add(page int, records []*node) error {
 		hash := maphash.Bytes(m.seed, record.bytes())
 		sum, thisPage[hash] = sum+hash, true
 		// Records without an id may well be equal.
-		overlaps = overlaps || m.lastPage[hash] && record.object()["id"] != nil
+		overlaps = overlaps || m.lastPage[hash] && idOf(record) != nil
 	}
 	if earlier, seen := m.pages[sum]; seen {
 		return fmt.Errorf("it repeats page %d, so the API is not paging as `paginate` says; check its `param`, `cursor` or `next`", earlier)
@@ -89,6 +115,9 @@ func (m *memory) add(page int, records []*node) error {
 	if overlaps {
 		return errors.New("it repeats a record of the page before, id and all; check `first`, and ask the API for a fixed order")
 	}
-	m.pages[sum], m.lastPage = page, thisPage
+	if m.firstRecords == nil {
+		m.firstRecords = records
+	}
+	m.pages[sum], m.lastPage, m.lastRecords = page, thisPage, records
 	return nil
 }

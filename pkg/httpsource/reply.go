@@ -118,34 +118,45 @@ func nextInHeader(header http.Header) string {
 }
 
 var (
-	saysMore  = regexp.MustCompile(`(?i)^(@odata\.)?(next_?(page_?)?(url|link|cursor|token)?|has_?(more|next(_?page)?))$`)
-	saysTotal = regexp.MustCompile(`(?i)^total_?(results|count|items|records)$`)
+	saysMore     = regexp.MustCompile(`(?i)^(@odata\.)?(next_?(page_?)?(url|link|cursor|token|offset)?|has_?(more|next(_?page)?))$`)
+	saysTotal    = regexp.MustCompile(`(?i)^total_?(results|count|items|records|elements|entries)$`)
+	saysPages    = regexp.MustCompile(`(?i)^((total|num|nb)_?pages|last_?page)$`)
+	saysPlace    = regexp.MustCompile(`(?i)^(page|per_?page|page_?size|offset|limit|skip|start_?at)$`)
+	isTotal      = regexp.MustCompile(`(?i)^(total|count)$`) // of records only beside a key that saysPlace
+	isCursor     = regexp.MustCompile(`(?i)^(after|(end_?)?cursor|continuation(_?token)?)$`)
+	totalHeaders = []string{"X-Total-Count", "X-Total", "X-WP-Total"}
 )
 
-// signOfMore says what in a reply tells that its records are not all, or returns "".
-func (r *reply) signOfMore(records int) string {
+// signOfMore says what in a reply tells that its records are not all, or returns "". Where the job's own
+// cursor is not in the reply, any other cursor does.
+func (r *reply) signOfMore(records int, lacksCursor bool) string {
 	if nextInHeader(r.header) != "" {
 		return "a Link header to a next page"
 	}
-	if key := r.root.keyOfMore(records, 3); key != "" {
+	for _, name := range totalHeaders {
+		if total, _ := strconv.Atoi(r.header.Get(name)); total > records {
+			return fmt.Sprintf("the header %s: %d", name, total)
+		}
+	}
+	if key := r.root.keyOfMore(records, lacksCursor, 3); key != "" {
 		return fmt.Sprintf("the key %q", key)
 	}
 	return ""
 }
 
-func (n *node) keyOfMore(records, depth int) string {
-	for _, key := range slices.Sorted(maps.Keys(n.object())) {
+func (n *node) keyOfMore(records int, lacksCursor bool, depth int) string {
+	keys := slices.Sorted(maps.Keys(n.object()))
+	hasPlace := slices.ContainsFunc(keys, saysPlace.MatchString)
+	for _, key := range keys {
 		member := n.members[key]
-		if saysMore.MatchString(key) && !member.blank() {
+		number, _ := strconv.Atoi(textOf(member.bytes()))
+		switch {
+		case !member.blank() && (saysMore.MatchString(key) || lacksCursor && isCursor.MatchString(key)),
+			number > records && (saysTotal.MatchString(key) || hasPlace && isTotal.MatchString(key)),
+			number > 1 && saysPages.MatchString(key):
 			return key
-		}
-		if saysTotal.MatchString(key) {
-			if total, _ := strconv.Atoi(textOf(member.bytes())); total > records {
-				return key
-			}
-		}
-		if depth > 1 {
-			if inner := member.keyOfMore(records, depth-1); inner != "" {
+		case depth > 1:
+			if inner := member.keyOfMore(records, lacksCursor, depth-1); inner != "" {
 				return key + "." + inner
 			}
 		}

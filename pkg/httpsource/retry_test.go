@@ -50,7 +50,7 @@ func TestRetriesEnd(t *testing.T) {
 }
 
 func TestRateSpacesRequests(t *testing.T) {
-	got := fetch(contracts.HTTPRead{URL: serveBodies(t, "[1]", "[2]", "[]"), Rate: "2/h", Paginate: &contracts.Paginate{Type: contracts.PagePaging}}, "")
+	got := fetch(contracts.HTTPRead{URL: serveBodies(t, "[1]", "[2]", "[]"), Rate: "2/h", Paginate: &contracts.Paginate{Type: contracts.OffsetPaging}}, "")
 	if got.gives(t, "1\n2\n"); len(got.pauses) != 2 || slices.Min(got.pauses) < 25*time.Minute || slices.Max(got.pauses) > 30*time.Minute {
 		t.Errorf("paused %v", got.pauses)
 	}
