@@ -71,6 +71,7 @@ func TestNumbers(t *testing.T) {
 		"a stray word":              text("1|2|n/a|3", `line 4 of a.tsv holds "n/a"`),
 		"many such words":           text("1"+strings.Repeat("|NA", 20), "`null_value`"),
 		"a word for NULL":           column("1|NA", "bigint", "1|∅").with(options{NullValue: "NA"}),
+		"empty text beside NULL":    {text: "a,n\nx,1\nNA,2\n,3\n\"\",\"\"\n", options: options{NullValue: "NA"}, want: "a string, n bigint\nx|1\n∅|2\n∅|3\n|∅"},
 		"booleans":                  column("TRUE|false|", "boolean", "true|false|∅"),
 		"yes and no":                text("yes|no|T|F", ""),
 		"nothing":                   column("|", "string", "∅|∅"),

@@ -3,6 +3,7 @@ package delimited
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/files/internal/cell"
@@ -58,7 +59,7 @@ func (r *Reader) judge(rows *Rows) verdict {
 	switch {
 	case rows.Fault != nil:
 		return malformed
-	case (len(first) == 0 || first[0]-'!' >= 0x5f) && rows.Blank():
+	case (len(first) == 0 || first[0]-'!' >= 0x5f) && rows.Blank() && !slices.ContainsFunc(rows.Cells, r.isEmptyText):
 		if rows.Count > 1 || r.Width == 1 {
 			return emptyRow
 		}
@@ -76,6 +77,9 @@ func (r *Reader) judge(rows *Rows) verdict {
 	}
 	return malformed
 }
+
+// isEmptyText reports "" in a file that has a word of its own for NULL.
+func (r *Reader) isEmptyText(c Cell) bool { return c.Quoted && len(c.Text) == 0 && r.Rules.Null != "" }
 
 func (r *Reader) isHeader(rows *Rows) bool {
 	if len(rows.Cells) < len(r.Names) || len(rows.Cells[0].Text) < len(r.Names[0]) {
@@ -208,7 +212,7 @@ func (r *Reader) rewriteRow(rows *Rows, sources []int, out *column.Output) (fail
 			text = cell.Trim(text)
 		}
 		switch {
-		case len(text) == 0:
+		case len(text) == 0 && (!plan.IsText() || !r.isEmptyText(c)):
 			data = append(data, column.Null...)
 		case plan.IsText():
 			data = column.AppendQuoted(data, text)
