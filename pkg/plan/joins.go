@@ -66,6 +66,21 @@ func (b *builder) strategy(q query.Compiled) (streamed, about string) {
 	return streamed, fmt.Sprintf("broadcast join, per chunk of %s, as every task can hold %s", streamed, strings.Join(others, " and "))
 }
 
+// unusedHints ends a strategy's reason with the hints that it does not follow.
+func unusedHints(q query.Compiled) string {
+	unhinted := func(input string) bool { return !slices.Contains(q.Broadcast, input) }
+	switch {
+	case len(q.Inputs) < 2 || len(q.Broadcast) == 0:
+		return ""
+	case len(q.Splittable) == 0:
+		return "; to broadcast " + strings.Join(q.Broadcast, " and ") + " as hinted, give an inner or one-sided join a step of its own"
+	case !slices.ContainsFunc(q.Splittable, unhinted):
+		return "; a hint is not followed, as only " + strings.Join(q.Splittable, " or ") + " can be taken in chunks"
+	default:
+		return ""
+	}
+}
+
 // cost is what counts against broadcasting an input. A hint makes it less than nothing.
 func (b *builder) cost(q query.Compiled, input string) int64 {
 	if slices.Contains(q.Broadcast, input) {

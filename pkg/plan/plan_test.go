@@ -90,6 +90,27 @@ func TestJoinStrategies(t *testing.T) {
 	}
 }
 
+func TestABroadcastJoinAfterAnAggregateRunsPerChunk(t *testing.T) {
+	planned := planOf(t, map[string]int64{"a": 900, "b": 1}, readA, readB,
+		"name: c, sql: SELECT max(k) AS k FROM a GROUP BY v", "name: d, sql: SELECT v FROM c JOIN b USING (k)")
+	if last := planned.Stages[len(planned.Stages)-1]; last.Streamed != "c" || last.Follows == nil {
+		t.Errorf("got %q", outline(planned))
+	}
+}
+
+func TestAHintThatIsNotFollowedIsExplained(t *testing.T) {
+	for sql, ending := range map[string]string{
+		"SELECT /*+ BROADCAST(b) */ count(*) AS n FROM a JOIN b USING (k)": "a step of its own",
+		"SELECT /*+ BROADCAST(a) */ a.k FROM a LEFT JOIN b USING (k)":      "only a can be taken in chunks",
+		"SELECT /*+ BROADCAST(b) */ a.k FROM a LEFT JOIN b USING (k)":      "b (by its hint)",
+	} {
+		planned := planOf(t, map[string]int64{"a": 1, "b": 1}, readA, readB, "name: c, sql: '"+sql+"'")
+		if about := planned.Stages[4].Queries[0].About; !strings.HasSuffix(about, ending) {
+			t.Errorf("%s: %s", sql, about)
+		}
+	}
+}
+
 func TestOnlyWhatLaterStepsUseIsRead(t *testing.T) {
 	needOf := func(steps ...string) extract.Need {
 		return *planOf(t, map[string]int64{"a": 1}, append([]string{readA}, steps...)...).Stages[1].Need

@@ -109,6 +109,7 @@ func (b *builder) addCopy(step int, from string) int {
 func (b *builder) addQuery(step int, q Query) int {
 	var streamed string
 	streamed, q.About = b.strategy(q.Compiled)
+	q.About += unusedHints(q.Compiled)
 	whole := map[string]int{}
 	for _, name := range q.Compiled.Inputs {
 		if streamed == "" || name == streamed {
@@ -141,7 +142,8 @@ func (b *builder) canJoin(streamed string, whole map[string]int) bool {
 	host := b.stages[at]
 	_, clashes := whole[host.Streamed] // a name stands for a chunk or for the whole, not both
 	isSQL := host.Kind == contracts.Transform && b.file.Job.Steps[host.Steps[0]].Kind() == contracts.SQLStep
-	return isSQL && at >= b.since && len(b.users[streamed]) == 1 && !clashes
+	wouldGather := host.Follows == nil && len(whole) > 0 // the inputs that were to be broadcast
+	return isSQL && at >= b.since && len(b.users[streamed]) == 1 && !clashes && !wouldGather
 }
 
 // pending are the stages since the last write or exec.
