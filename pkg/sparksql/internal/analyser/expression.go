@@ -175,7 +175,7 @@ func (a *analyser) apply(at syntax.Span, name string, args ...expr.Expr) expr.Ex
 // finish derives, from a call's arguments, what its function left out of the result.
 func finish(c *expr.Call, row *functions.Function, built expr.Expr) expr.Expr {
 	name := c.Shown
-	if name == "" {
+	if name == "" && row.Family != functions.ConversionFamily {
 		name = cmp.Or(row.ShownAs, c.Function) + "(" + expr.Names(c.Args) + ")"
 	}
 	if len(name) > longestName {
@@ -186,7 +186,7 @@ func finish(c *expr.Call, row *functions.Function, built expr.Expr) expr.Expr {
 	}
 	checkSize(c.Span, len(built.SQL))
 	return expr.Expr{
-		SQL: built.SQL, Type: built.Type, Name: name,
+		SQL: built.SQL, Type: built.Type, Name: name, Uncased: built.Uncased,
 		Foldable: !c.Traits.Volatile && !slices.ContainsFunc(c.Args, func(arg expr.Expr) bool { return !arg.Foldable }),
 		Fallible: c.Traits.Fallible || slices.ContainsFunc(c.Args, func(arg expr.Expr) bool { return arg.Fallible }),
 	}

@@ -35,6 +35,7 @@ type groupKey struct {
 	// value is the key's column, and has the name of its expression.
 	value    expr.Expr
 	constant bool
+	written  string
 }
 
 func (s *scope) newGrouping() *grouping {
@@ -98,7 +99,7 @@ func (g *grouping) addKey(s *scope, node syntax.Expr) *groupKey {
 		node.At().Refuse("grouping by %s is not supported; group by to_json of it", value.Type)
 	}
 	g.reads[value.SQL] = true
-	key := &groupKey{s.stage.add(level, functions.Canonical(s.At(node.At(), s.clause), value)), value.Foldable}
+	key := &groupKey{s.stage.add(level, functions.Canonical(s.At(node.At(), s.clause), value)), value.Foldable, s.text(node)}
 	key.value.Field = value.Field
 	g.keys, g.byKey[identity] = append(g.keys, key), key
 	if call, isCall := node.(*syntax.Call); isCall && call.Name == "window" {
@@ -126,7 +127,14 @@ func (s *scope) groupKey(node syntax.Expr) (expr.Expr, bool) {
 	if key == nil || key.constant && s.group.sets == nil {
 		return expr.Expr{}, false
 	}
-	return key.value, true
+	value := key.value
+	if s.clause == "SELECT" && s.text(node) != key.written { // a column is named as its own item spells it
+		ungrouped := *s
+		ungrouped.group, ungrouped.stage = nil, &stage{analyser: s.analyser}
+		own := ungrouped.expr(node)
+		value.Name, value.Field = own.Name, own.Field
+	}
+	return value, true
 }
 
 // groupedColumn is the key that holds a column or one of its fields, and the fields that remain.

@@ -9,7 +9,8 @@ import (
 )
 
 func (a *analyser) join(node *syntax.Join, outer *scope) relation {
-	left, visible, keyword := a.relation(node.Left, outer), outer, " JOIN "
+	keepsRight := node.Kind == syntax.RightJoin || node.Kind == syntax.FullJoin
+	left, visible, keyword := a.joinSide(node.Left, outer, keepsRight), outer, " JOIN "
 	if view := generatorJoin(node); view != nil {
 		return a.filter(a.lateralView(left, view, outer), node.On, outer)
 	}
@@ -19,7 +20,7 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 		}
 		visible = a.scopeOver(left, nil, "LATERAL").lending()
 	}
-	right := a.relation(node.Right, visible)
+	right := a.joinSide(node.Right, visible, !node.Lateral && node.Kind != syntax.InnerJoin && node.Kind != syntax.RightJoin)
 	if right.joined {
 		right.from = "(" + right.from + ")"
 	} else if node.Lateral {
@@ -28,7 +29,7 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 	if node.Kind == syntax.LeftJoin || node.Kind == syntax.FullJoin {
 		right.columns = detached(right.columns)
 	}
-	if node.Kind == syntax.RightJoin || node.Kind == syntax.FullJoin {
+	if keepsRight {
 		left.columns = detached(left.columns)
 	}
 	rows := relation{columns: slices.Concat(left.columns, right.columns), joined: true, flow: joinFlow(node, left.flow, right.flow)}
@@ -52,6 +53,18 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 		rows.columns = left.columns
 	}
 	return a.mergeKeys(node, rows, keys)
+}
+
+// joinSide analyses one side of a join. Spark lets a side that is only looked up in use no column of an outer query.
+func (a *analyser) joinSide(node syntax.Relation, outer *scope, lookedUp bool) relation {
+	within := scope{outer: outer}
+	borrowed := within.borrowedSoFar()
+	rows := a.relation(node, outer)
+	if lookedUp && within.borrowedSoFar() > borrowed {
+		node.At().Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED] " +
+			"this side of the join cannot use the outer query's columns; move the condition to WHERE")
+	}
+	return rows
 }
 
 // generatorJoin reads an inner join with LATERAL explode(…) as the LATERAL VIEW that it is, or returns nil.

@@ -62,8 +62,16 @@ func (s *scope) newKey(node syntax.Expr) key {
 			return s.callKey(node)
 		}
 	}
-	return s.intern("text %s", s.Source[node.At().Start:node.At().End])
+	return s.intern("text %s", s.text(node))
 }
+
+func (a *analyser) text(node syntax.Expr) string { return a.Source[node.At().Start:node.At().End] }
+
+// mirrored has the comparison that means the same with its operands exchanged.
+var mirrored = map[string]string{">": "<", ">=": "<="}
+
+// extracted lists the fields of extract that are functions of the same name.
+var extracted = []string{"year", "quarter", "month", "day", "hour", "minute"}
 
 var commutative = []string{"+", "*", "=", "!=", "<=>", "and", "or", "&", "|", "^"}
 
@@ -82,8 +90,19 @@ func (s *scope) callKey(call *syntax.Call) key {
 		args[i] = s.keyOf(arg)
 	}
 	name := call.Name
-	if slices.Contains(commutative, name) {
+	field, _ := firstArgument(call).(*syntax.Literal)
+	switch {
+	case slices.Contains(commutative, name):
 		slices.Sort(args)
+	case mirrored[name] != "":
+		name = mirrored[name]
+		slices.Reverse(args)
+	case name == "nvl" || name == "ifnull":
+		name = "coalesce"
+	case name == "to_date" && len(args) == 1:
+		name = "date"
+	case (name == "extract" || name == "date_part") && field != nil && slices.Contains(extracted, strings.ToLower(field.Text)):
+		name, args = strings.ToLower(field.Text), args[1:]
 	}
 	if row := functions.Lookup(name); row != nil {
 		if name = row.Name; row.Family == functions.ConversionFamily && len(args) == 1 {

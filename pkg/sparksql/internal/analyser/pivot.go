@@ -54,8 +54,9 @@ func (a *analyser) pivot(node *syntax.Pivot, outer *scope) relation {
 		}
 		subject = a.apply(node.Span, "struct", fields...)
 	}
+	taken := map[expr.Value]bool{}
 	for _, value := range node.Values {
-		items = append(items, s.pivotCells(node, subject, value)...)
+		items = append(items, s.pivotCells(node, subject, value, taken)...)
 		if len(items) > MaxColumns {
 			node.Refuse("PIVOT makes more than %d columns", MaxColumns)
 		}
@@ -64,14 +65,19 @@ func (a *analyser) pivot(node *syntax.Pivot, outer *scope) relation {
 }
 
 // pivotCells is the aggregates over the rows that have one value.
-func (s *scope) pivotCells(node *syntax.Pivot, subject expr.Expr, valueNode syntax.Expr) []*item {
+func (s *scope) pivotCells(node *syntax.Pivot, subject expr.Expr, valueNode syntax.Expr, taken map[expr.Value]bool) []*item {
 	c := s.At(valueNode.At(), "PIVOT")
 	value := s.scopeOver(relation{}, nil, "PIVOT").expr(valueNode)
 	label := value.Field
 	if text := c.Constant(c.Cast(value, expr.String), "each value"); label == "" {
 		label = map[bool]string{true: "null", false: text.Text}[text.Null]
 	}
-	s.group.only = functions.Compare(c, "<=>", subject, c.Cast(value, subject.Type))
+	value = c.Cast(value, subject.Type)
+	constant := c.Constant(value, "each value")
+	if taken[constant] {
+		c.Refuse("as %s, this value equals an earlier one of PIVOT; remove it", subject.Type)
+	}
+	taken[constant], s.group.only = true, functions.Compare(c, "<=>", subject, value)
 	var cells []*item
 	for _, aggregate := range node.Aggregates {
 		if !holdsAggregate(aggregate) {

@@ -194,6 +194,10 @@ func (s *scope) borrow(at syntax.Span, c column) expr.Expr {
 		at.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE] a subquery that aggregates " +
 			"can use the outer query's columns in WHERE and HAVING only")
 	}
+	if s.clause == "ORDER BY" {
+		at.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE] ORDER BY cannot use the outer query's columns; " +
+			"select the value, and order by its alias")
+	}
 	*s.sources |= outerSource
 	*s.outer.borrowed = append(*s.outer.borrowed, c.name)
 	value := s.outer.read(at, c, nil)

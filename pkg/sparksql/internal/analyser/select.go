@@ -44,6 +44,8 @@ func (i *item) column() expr.Expr {
 	return i.result
 }
 
+func (i *item) usesAlias() bool { return holds(i.node, i.scope.isRenamed) }
+
 // source is the input's column that the item passes on as it is, or nil.
 func (i *item) source() *column {
 	switch node := i.node.(type) {
@@ -145,6 +147,10 @@ func (a *analyser) selectQuery(node *syntax.Select, clauses *syntax.Ordered, out
 		if value := item.value(); item.label() == "" && clauses.OrderBy != nil {
 			s.aliases.add(column{name: value.Name, item: item})
 		}
+	}
+	if node.Having != nil && s.stage.windowed && slices.ContainsFunc(items, (*item).usesAlias) {
+		node.Refuse("[UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_WITH_WINDOW_AND_HAVING] " +
+			"with both HAVING and a window, an item cannot use an earlier alias; repeat its expression")
 	}
 	if node.Distinct {
 		return a.sorted(a.distinct(node.Span, s.project(rows, items, nil)), clauses, outer)

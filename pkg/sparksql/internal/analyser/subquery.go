@@ -66,6 +66,8 @@ func (s *scope) inlineSubquery(node *syntax.Subquery) expr.Expr {
 	}
 	shown, columns := "("+strings.Join(borrowed, ", ")+")", rows.visible()
 	switch {
+	case s.clause == "VALUES", s.clause == "ORDER BY" && (borrowed != nil || node.Exists || node.Probes != nil):
+		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY] %s cannot hold this subquery; put it in a SELECT list", s.clause)
 	case node.Exists:
 		return expr.Expr{SQL: "(EXISTS (SELECT 1 FROM " + rows.from + "))", Type: expr.Boolean, Name: "exists" + shown}
 	case node.Probes != nil:

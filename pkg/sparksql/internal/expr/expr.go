@@ -28,6 +28,8 @@ type Expr struct {
 	Foldable bool
 	// Fallible means that evaluating it may raise an error.
 	Fallible bool
+	// Uncased is the SQL of the text that upper or lower was given. Spark applies only the outermost of those.
+	Uncased string
 	// integer is what a float was cast from. Spark casts that straight to double, with no rounding on the way.
 	integer *Expr
 	// Lambda is set, in place of SQL and Type, for an argument such as x -> x + 1.

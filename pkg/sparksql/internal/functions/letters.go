@@ -51,10 +51,16 @@ var (
 // changeCase leaves to Go the special letters, which become several or depend on their neighbours.
 func changeCase(template, special string, byRow *expr.GoFunction) func(*Call) Expr {
 	return func(c *Call) Expr {
-		return c.Let(c.Args[0], func(text Expr) Expr {
+		source := c.Args[0]
+		if source.Uncased != "" {
+			source = expr.Raw(expr.String, source.Uncased)
+		}
+		changed := c.Let(source, func(text Expr) Expr {
 			return c.Exact(expr.String, "CASE WHEN strlen($1) > length($1) AND regexp_matches($1, $2) THEN $3 ELSE "+template+" END",
 				text, expr.StringOf(special), callTotal(c, byRow, text))
 		})
+		changed.Uncased = source.SQL
+		return changed
 	}
 }
 

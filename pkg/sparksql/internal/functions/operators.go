@@ -168,12 +168,19 @@ func prepareDivision(c *Call) {
 	}
 }
 
+// spelledOut has DuckDB's other names for the operators. Its optimiser would take a constant out of sum(x + 1)
+// or x * 2 > 0, and the overflow with it.
+var spelledOut = map[string]string{"+": "add", "-": "subtract", "*": "multiply"}
+
 func combineNumbers(c *Call, operator string, a, b Expr) Expr {
 	switch {
 	case a.Type.Kind == contracts.Decimal:
 		return c.DecimalArithmetic(operator, a, b, expr.DecimalResult(operator, a.Type, b.Type))
-	case expr.IsFloating(a.Type) || c.Raises():
+	case expr.IsFloating(a.Type):
 		return c.SQL(a.Type, "$1 "+operator+" $2", a, b)
+	case c.Raises():
+		c.Traits.Fallible = c.Traits.Fallible || !a.Foldable || !b.Foldable
+		return c.SQL(a.Type, spelledOut[operator]+"($1, $2)", a, b)
 	}
 	wide := "BIGINT"
 	if a.Type.Kind == contracts.BigInt {

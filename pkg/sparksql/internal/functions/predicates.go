@@ -36,7 +36,9 @@ func init() {
 		}},
 		{Name: "between", Params: takes(expr.Any, expr.Any, expr.Any), Build: func(c *Call) Expr {
 			return c.Let(c.Args[0], func(value Expr) Expr {
-				return c.Exact(expr.Boolean, "$1 AND $2", Compare(c, ">=", value, c.Args[1]), Compare(c, "<=", value, c.Args[2]))
+				low, high := Compare(c, ">=", value, c.Args[1]), Compare(c, "<=", value, c.Args[2])
+				high.Fallible = c.Args[2].Fallible && !c.Args[2].Foldable
+				return connect(c, "AND", []Expr{low, high})
 			})
 		}},
 		{Name: "in", Params: anyPair, Variadic: true, Build: inList},

@@ -1,8 +1,10 @@
 package functions
 
 import (
-	"strconv"
+	"database/sql/driver"
+	"math"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sparksql/internal/expr"
 )
 
@@ -11,7 +13,7 @@ func init() {
 		plainAggregate("stddev_samp", "stddev_samp", expr.Double, "stddev", "std"),
 		plainAggregate("stddev_pop", "stddev_pop", expr.Double),
 		plainAggregate("var_samp", "var_samp", expr.Double, "variance"), plainAggregate("var_pop", "var_pop", expr.Double),
-		shapeRow("skewness", 3, "sqrt($1) * $3 / sqrt($2 * $2 * $2)"), shapeRow("kurtosis", 4, "$1 * $3 / ($2 * $2) - 3"),
+		shapeRow("skewness", moments.skewness), shapeRow("kurtosis", moments.kurtosis),
 		pairRow("corr", correlation),
 		pairRow("regr_count", func(g *Group, y, _ Expr) Expr { return g.fold(expr.BigInt, "count", y) }),
 		pairRow("regr_sxx", func(g *Group, _, x Expr) Expr { return g.fold(expr.Double, "regr_sxx", x, x) }),
@@ -61,17 +63,41 @@ func regressionSlope(g *Group, y, x Expr) Expr {
 	return g.Exact(expr.Double, "$1 / nullif($2, 0)", g.fold(expr.Double, "covar_pop", y, x), g.fold(expr.Double, "var_pop", x))
 }
 
-// shapeRow fills a template with the count and the sums of the second and of a higher power of the deviations.
-// DuckDB's own functions sum raw powers, which loses every digit when the mean is large.
-func shapeRow(name string, power int, template string) Function {
+// shapeRow is a statistic of the central moments. DuckDB's own functions sum raw powers, which loses every digit
+// when the mean is large.
+func shapeRow(name string, statistic func(m moments) float64) Function {
+	byGroup := expr.Define(expr.GoFunction{
+		Name: "spark_" + name, Params: takes(contracts.ArrayOf(expr.Double)), Returns: expr.Double,
+		Run: func(args []driver.Value) (any, error) {
+			var m moments
+			for _, value := range args[0].([]any) {
+				m.add(value.(float64))
+			}
+			return orNull(statistic(m), m.second != 0), nil
+		},
+	})
 	return Function{Name: name, Usage: name + "(number)", Params: takes(expr.Double), Aggregate: func(g *Group) Expr {
-		values, mean := g.list(g.Args[0], ""), g.fold(expr.Double, "avg", g.Args[0])
-		moment := func(power int) Expr {
-			return g.Exact(expr.Double, "list_sum($1)", g.Each(values, func(x, _ Expr) Expr {
-				return g.Exact(expr.Double, "pow($1 - $2, "+strconv.Itoa(power)+")", x, mean)
-			}))
-		}
-		return g.Exact(expr.Double, "CASE WHEN $4 <> 0 THEN "+template+" END",
-			g.SQL(expr.Double, "len($1)", values), moment(2), moment(power), g.fold(expr.Double, "var_pop", g.Args[0]))
+		return callTotal(g.Call, byGroup, g.list(g.Args[0], ""))
 	}}
 }
+
+// moments holds the sums of the powers of the deviations from the mean.
+type moments struct{ count, mean, second, third, fourth float64 }
+
+// add rounds as Spark does, which is all that there is to see where the true result is zero.
+func (m *moments) add(value float64) {
+	m.count++
+	delta := value - m.mean
+	share := delta / m.count
+	deltaSquared, shareSquared := delta*delta, share*share
+	m.mean += share
+	m.second += delta * (delta - share)
+	m.third = m.third - 3*share*m.second + delta*(deltaSquared-shareSquared)
+	m.fourth = m.fourth - 4*share*m.third - 6*shareSquared*m.second + delta*(delta*deltaSquared-share*shareSquared)
+}
+
+func (m moments) skewness() float64 {
+	return math.Sqrt(m.count) * m.third / math.Sqrt(m.second*m.second*m.second)
+}
+
+func (m moments) kurtosis() float64 { return m.count*m.fourth/(m.second*m.second) - 3 }
