@@ -86,6 +86,11 @@ var nativeErrors = []struct {
 		regexp.MustCompile(`More than one row returned by a subquery`),
 		"[SCALAR_SUBQUERY_TOO_MANY_ROWS] a subquery used as a value returned more than one row",
 	},
+	{
+		regexp.MustCompile(`with value (\S+) can't be cast because the value is out of range`),
+		"[ARITHMETIC_OVERFLOW] $1 is outside the range of a date, a time or an interval",
+	},
+	{regexp.MustCompile(`map key list does not align`), "[MAP_KEY_VALUE_DIFF_SIZES] a map needs as many values as keys"},
 	{regexp.MustCompile(`Map keys must be unique`), "[DUPLICATED_MAP_KEY] a map was given the same key twice"},
 	{regexp.MustCompile(`Map keys can ?not be NULL`), "[NULL_MAP_KEY] a map was given NULL as a key"},
 	{
