@@ -3,7 +3,6 @@ package query
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -136,7 +135,7 @@ func duckCompile(ctx context.Context, text string, tables map[string]contracts.S
 		bound := q.bound(ctx, settings.Params)
 		schema, err := q.session.Describe(ctx, bound)
 		if err != nil {
-			return q.source.errorAt(q.culprit(err), "%s", withoutExcerpt(err))
+			return q.source.errorAt(q.culprit(err), "%s", engine.WithoutExcerpt(err))
 		}
 		proof := rowWiseProof{ctx: ctx, session: q.session, functions: q.catalog}
 		compiled = sparksql.Query{SQL: castColumns(bound, schema), Schema: schema, Inputs: q.inputs, RowWise: proof.query(q.tree)}
@@ -161,11 +160,9 @@ func castColumns(query string, schema contracts.Schema) string {
 	return "SELECT " + strings.Join(columns, ", ") + " FROM (" + query + "\n)"
 }
 
-var excerptPattern = regexp.MustCompile(`\n+(LINE \d+: (?:\.\.\.)?)(.*)\n( *)\^+\s*$`)
-
 // culprit finds the place that the excerpt in a binder error points at.
 func (q *duckQuery) culprit(err error) int {
-	excerpt := excerptPattern.FindStringSubmatch(err.Error())
+	excerpt := engine.Excerpt.FindStringSubmatch(err.Error())
 	if excerpt == nil {
 		return 0
 	}
@@ -175,12 +172,4 @@ func (q *duckQuery) culprit(err error) int {
 		return at + len(string(line[:column]))
 	}
 	return 0
-}
-
-// withoutExcerpt drops the lines of generated SQL that end a DuckDB error.
-func withoutExcerpt(err error) error {
-	if excerptPattern.MatchString(err.Error()) {
-		return errors.New(excerptPattern.ReplaceAllString(err.Error(), ""))
-	}
-	return err
 }

@@ -81,7 +81,7 @@ func (s source) errorAt(offset int, format string, args ...any) error {
 func (s source) parse(ctx context.Context, session *engine.Session) (node, error) {
 	var serialized string
 	if err := session.QueryRowContext(ctx, "SELECT json_serialize_sql(?::VARCHAR)::VARCHAR", string(s)).Scan(&serialized); err != nil {
-		return nil, s.errorAt(0, "%s", withoutExcerpt(err))
+		return nil, s.errorAt(0, "%s", engine.WithoutExcerpt(err))
 	}
 	var reply node
 	if err := json.Unmarshal([]byte(serialized), &reply); err != nil {

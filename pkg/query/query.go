@@ -111,7 +111,7 @@ func (c Compiled) Explain(err error) error {
 		return nil
 	}
 	if c.Dialect == contracts.DuckDB {
-		return withoutExcerpt(err)
+		return engine.WithoutExcerpt(err)
 	}
 	return sparksql.RuntimeError(err)
 }

@@ -21,7 +21,10 @@ var specialFloats = map[string]string{"nan": "NaN", "-nan": "NaN", "inf": "Infin
 func respell(text string, t contracts.Type) string {
 	whole, fraction, _ := strings.Cut(strings.TrimSuffix(text, "+00"), ".")
 	switch {
-	case t.Kind == contracts.Decimal && len(fraction) < t.Scale:
+	case t.Kind == contracts.Decimal && t.Scale > 0 && len(fraction) <= t.Scale:
+		if whole == "" || whole == "-" {
+			whole += "0"
+		}
 		return whole + "." + fraction + strings.Repeat("0", t.Scale-len(fraction))
 	case t.Kind == contracts.Timestamp:
 		return strings.TrimSuffix(whole+"."+strings.TrimRight(fraction, "0"), ".")

@@ -31,7 +31,11 @@ func (s *Server) Query(ctx context.Context, query string, answer sink.Answer) er
 	var texts []string
 	err := s.stream(ctx, "DESCRIBE (\n"+query+"\n)", nil, func(cells []*string) error {
 		parsed := traits{}.parseType(*cells[1])
-		schema, texts = append(schema, contracts.Column{Name: *cells[0], Type: parsed.Spark()}), append(texts, asText(*cells[0], parsed))
+		column := contracts.Column{Name: *cells[0], Type: parsed.Spark()}
+		if parsed.Nested() {
+			column.Type = parsed.Holder()
+		}
+		schema, texts = append(schema, column), append(texts, asText(column.Name, parsed))
 		return nil
 	})
 	running := ch.Context(ctx, ch.WithQueryID(id))
@@ -48,6 +52,9 @@ func (s *Server) Query(ctx context.Context, query string, answer sink.Answer) er
 }
 
 func asText(name string, t fit.Type) string {
+	if t.Nested() {
+		return "toJSONString(" + ident(name) + ")"
+	}
 	if t.Class == fit.Instant {
 		return "toString(" + ident(name) + ", 'UTC')"
 	}

@@ -98,6 +98,7 @@ func query(t *testing.T, tg Target) {
 		"2|NULL|2024-01-31 10:00:00|NULL", "1|1.50|9999-01-01 10:00:00.25|why?")
 	tg.ExpectAnswer(t, "SELECT n FROM t WHERE note = 'none?' -- no rows", "n bigint")
 	tg.ExpectAnswer(t, "SELECT CAST('nan' AS DOUBLE) AS a, CAST('-inf' AS DOUBLE) AS b", "a double, b double", "NaN|-Infinity")
+	tg.ExpectAnswer(t, "SELECT ['x', 'y'] AS l, CAST('-0.5' AS DECIMAL(2,2)) AS d", "l array<string>, d decimal(2,2)", `["x","y"]|-0.50`)
 	tg.ExpectAnswer(t, "INSERT INTO t (n) VALUES (3)", "")
 	tg.Expect(t, CountAndSum, "3\t6")
 	tg.ExpectAnswer(t, "SHOW TABLES", "name string", "t")

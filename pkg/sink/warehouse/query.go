@@ -3,6 +3,8 @@ package warehouse
 import (
 	"context"
 	"database/sql"
+	"fmt"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/engine"
@@ -30,7 +32,7 @@ func (w *Warehouse) Query(ctx context.Context, query string, answer sink.Answer)
 		if err := conn.QueryRowContext(ctx, parse).Scan(&selects); err != nil || !selects {
 			return err
 		}
-		return answerSelect(ctx, conn, "query("+engine.Literal(query)+")", answer)
+		return engine.WithoutExcerpt(answerSelect(ctx, conn, "query("+engine.Literal(query)+")", answer))
 	})
 	if err != nil || selects {
 		return err
@@ -51,11 +53,15 @@ func answerSelect(ctx context.Context, conn *sql.Conn, source string, answer sin
 	if err != nil {
 		return err
 	}
-	schema := make(contracts.Schema, len(described))
+	schema, texts := make(contracts.Schema, len(described)), make([]string, len(described))
 	for i, column := range described {
-		schema[i] = contracts.Column{Name: column.Name, Type: parseType(column.Type).Spark()}
+		parsed := parseType(asSource(column.Type))
+		schema[i], texts[i] = contracts.Column{Name: column.Name, Type: parsed.Spark()}, fmt.Sprintf("#%d::VARCHAR", i+1)
+		if parsed.Nested() {
+			schema[i].Type, texts[i] = parsed.Holder(), fmt.Sprintf("to_json(#%d)::VARCHAR", i+1)
+		}
 	}
-	rows, err := conn.QueryContext(ctx, "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM "+source)
+	rows, err := conn.QueryContext(ctx, "SELECT "+strings.Join(texts, ", ")+" FROM "+source)
 	if err != nil {
 		return err
 	}

@@ -115,6 +115,9 @@ func (t Type) Spark() contracts.Type {
 	return contracts.Of(contracts.String)
 }
 
+// Nested reports whether t is an array, a map or a struct.
+func (t Type) Nested() bool { return t.Class == Array || t.Class == Map || t.Class == Struct }
+
 // Holder is the type that holds the values of t when they are read. What Spark has no type for becomes text.
 func (t Type) Holder() contracts.Type {
 	switch {
