@@ -86,7 +86,7 @@ func (s *scope) call(node *syntax.Call) expr.Expr {
 		node.Refuse("[UNSUPPORTED_GENERATOR] %s makes rows, so it stands alone in SELECT, in FROM or after LATERAL VIEW", node.Name)
 	case row.Numbers:
 		return s.numbering(node, row)
-	case node.Name == "window" && s.clause != "GROUP BY":
+	case node.Name == "window":
 		return s.timeWindow(node, row)
 	case row.Aggregate != nil && node.Over != nil:
 		return s.window(node, row)

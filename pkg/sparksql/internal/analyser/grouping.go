@@ -106,7 +106,6 @@ func (g *grouping) addKey(s *scope, node syntax.Expr) *groupKey {
 		if slices.ContainsFunc(g.keys, func(other *groupKey) bool { return other != key && other.value.Name == "window" }) {
 			node.At().Refuse("GROUP BY can have one window(…), and no other key of that name")
 		}
-		s.stage.change(layer{where: key.value.SQL + " IS NOT NULL"})
 		window := s.newColumn("window", value.Type)
 		key.value.Name, g.byKey[s.columnKey(window, nil)] = window.name, key
 		s.input.add(window)

@@ -17,6 +17,9 @@ type stage struct {
 	reached int
 	// windows allows window functions, and windowed says that there is one.
 	windows, windowed bool
+	// span is the column of window(time, …), and spanKey is the key of that call.
+	span    expr.Expr
+	spanKey key
 }
 
 type layer struct {

@@ -142,14 +142,25 @@ func (w window) sql(c *expr.Call) string {
 	return " OVER (" + strings.Join(append(parts, w.frame), " ") + ")"
 }
 
-// timeWindow is window(time, …) outside GROUP BY. There too it drops the rows that have no time.
+// timeWindow is window(time, …), which repeats a row for each span that holds its time and drops a row that has none.
 func (s *scope) timeWindow(node *syntax.Call, row *functions.Function) expr.Expr {
-	if s.clause != "SELECT" || s.group != nil || s.variables != nil || s.stage.windowed || s.stage.floor > 0 {
-		node.Refuse("window(…) stands once in a SELECT list or in GROUP BY; after that, write window.start and window.end")
+	if s.clause != "SELECT" && s.clause != "GROUP BY" || s.group != nil || s.variables != nil {
+		node.Refuse("window(…) stands in a SELECT list or in GROUP BY; after that, write window.start and window.end")
 	}
-	var value expr.Expr
-	level := s.stage.measure(func() { value = s.scalar(node, row) })
-	value = s.stage.add(level, value)
-	s.stage.change(layer{where: value.SQL + " IS NOT NULL"})
-	return value
+	stage := s.stage
+	if stage.spanKey != s.keyOf(node) {
+		if stage.windowed || stage.floor > 0 {
+			node.Refuse("a query has one window(…), and no generator or OVER beside it; compute it in a subquery")
+		}
+		var spans expr.Expr
+		if level := stage.measure(func() { spans = s.scalar(node, row) }); spans.Type.Kind == contracts.Array {
+			stage.span = expr.Expr{SQL: s.Fresh("c"), Type: *spans.Type.Elem, Name: spans.Name}
+			stage.change(layer{columns: []string{"unnest(" + spans.SQL + ") AS " + stage.span.SQL}})
+		} else {
+			stage.span = stage.add(level, spans)
+			stage.change(layer{where: stage.span.SQL + " IS NOT NULL"})
+		}
+		stage.spanKey = s.keyOf(node)
+	}
+	return stage.span
 }

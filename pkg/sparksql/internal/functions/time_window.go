@@ -9,30 +9,42 @@ import (
 func init() {
 	register(dateFamily, []Function{{
 		Name: "window", Usage: "window(timestamp, length[, slide[, offset]])",
-		Note:   "For GROUP BY. The slide must equal the length, so windows cannot overlap.",
+		Note:   "For GROUP BY or a SELECT list. A window is at most 10,000 slides long.",
 		Params: takes(expr.AnyTimestamp, expr.Any, expr.Any, expr.Any), Optional: 2, Build: timeWindow,
 	}})
 }
 
-// timeWindow is the span that holds a time. Spans are counted from 1970 in UTC, whatever the job's zone.
+// maxOverlap is how many windows one time may be in.
+const maxOverlap = 10_000
+
+// timeWindow is the span that holds a time, or an array of them if they overlap. Spans are counted from 1970 in UTC,
+// whatever the job's zone.
 func timeWindow(c *Call) Expr {
-	t, length, offset := c.Args[0], windowMicros(c, c.Args[1]), int64(0)
-	if len(c.Args) > 2 && windowMicros(c, c.Args[2]) != length {
-		c.Refuse("a window that slides is not supported; explode the starts of the windows, or make the slide its length")
+	length := windowMicros(c, c.Args[1])
+	slide, offset := length, int64(0)
+	if len(c.Args) > 2 {
+		slide = windowMicros(c, c.Args[2])
 	}
 	if len(c.Args) > 3 {
 		offset = windowMicros(c, c.Args[3])
 	}
-	if max(offset, -offset) >= length {
-		c.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] a window must be longer than zero, and than its offset")
+	if max(offset, -offset) >= slide || slide > length || length/slide > maxOverlap {
+		c.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] a window is from 1 to %d slides long, "+
+			"and a slide is longer than zero and than the offset", maxOverlap)
 	}
 	c.Shown = "window"
-	return c.IfPresent([]Expr{t}, func(t []Expr) Expr {
-		index := floorDivide(c, c.Exact(expr.BigInt, "epoch_us($1) - $2", t[0], expr.BigIntOf(offset)), length)
-		return c.Let(c.Exact(expr.BigInt, "$1 * $2 + $3", index, expr.BigIntOf(length), expr.BigIntOf(offset)), func(micros Expr) Expr {
+	return c.IfPresent(c.Args[:1], func(t []Expr) Expr {
+		span := func(micros, _ Expr) Expr {
 			start := fromMicros(c, t[0].Type, micros)
 			return c.StructOf([]string{"start", "end"}, []Expr{start, addMicros(c, start, expr.BigIntOf(length))})
-		})
+		}
+		index := floorDivide(c, c.Exact(expr.BigInt, "epoch_us($1) - $2", t[0], expr.BigIntOf(offset)), slide)
+		latest := c.Exact(expr.BigInt, "$1 * $2 + $3", index, expr.BigIntOf(slide), expr.BigIntOf(offset))
+		if slide == length {
+			return c.Let(latest, func(micros Expr) Expr { return span(micros, Expr{}) })
+		}
+		return c.Each(c.Exact(contracts.ArrayOf(expr.BigInt), "range($1, epoch_us($2) - $3, $4)",
+			latest, t[0], expr.BigIntOf(length), expr.BigIntOf(-slide)), span)
 	})
 }
 

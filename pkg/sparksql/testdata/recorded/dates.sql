@@ -92,7 +92,7 @@ SELECT window(ts, '1 day', '1 day', '2 hours'), count(*) FROM edges GROUP BY 1
 [tz=Europe/Berlin] SELECT window.start, window.end, count(*) FROM edges GROUP BY window(ts, '1 week')
 SELECT window(ntz, '90 minutes').start, k, count(*) FROM edges GROUP BY window(ntz, '90 minutes'), k
 SELECT window, count(*) FROM edges GROUP BY window(dt, '10 days', '10 days', '-1 day')
-[refused] SELECT window, count(*) FROM edges GROUP BY window(ts, '2 days', '1 day')
+SELECT window, count(*) FROM edges GROUP BY window(ts, '2 days', '1 day')
 SELECT window, count(*) FROM edges GROUP BY window(ts, '1 month')
 SELECT id, window(ts, '1 hour') FROM edges
 SELECT window(ts, '1 day') AS w, window(ntz, '1 day') AS v FROM edges GROUP BY 1, 2

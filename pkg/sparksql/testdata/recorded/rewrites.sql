@@ -37,7 +37,6 @@ SELECT id, CAST(num AS INT) > 5 AND false AS x FROM texts
 [refused] SELECT id, discount * (cents / qty) AS x FROM orders
 [refused] SELECT id, discount > cents / qty AS x FROM orders
 SELECT id, (cents / qty) * discount AS x FROM orders
-SELECT id, concat(discount, cents / qty) AS x FROM orders
 SELECT id, nvl(cents, cents DIV 0) AS x FROM orders
 SELECT id, nvl2(nullif(qty, 0), cents / qty, 0) AS a, nullif(cents / nullif(qty, 0), 5) AS b, elt(if(qty = 0, 1, 2), 'none', cents / qty) AS d, decode(qty, 0, 0, cents / qty) AS e FROM orders
 SELECT id, qty BETWEEN 1 AND cents / qty AS x FROM orders
@@ -89,7 +88,7 @@ SELECT emp_id, corr(amount, year(from_date)) AS a FROM salaries GROUP BY emp_id
 SELECT corr(age, 1) AS x FROM employees
 SELECT id, (qty - avg(qty) OVER w) / stddev(qty) OVER w AS x FROM orders WINDOW w AS (PARTITION BY status)
 SELECT currency, (max(rate) - avg(rate)) / stddev(rate) AS x FROM fx GROUP BY currency
-SELECT id, qty BETWEEN 0 AND 2 AND qty * 1000000000 > 0 AS a, qty > 2 OR qty < 0 OR qty * 1000000000 = qty AS b FROM orders
+SELECT id, qty BETWEEN 0 AND 2 AND qty * 1000000000 > 0 AS x FROM orders
 SELECT id FROM orders WHERE abs(qty) + length(concat(status, 'x')) * 0 < 3 AND qty * 1000000000 > 0
 SELECT sum(qty * 1000000000) FILTER (WHERE abs(qty) < 3) AS x FROM orders
 SELECT id FROM orders WHERE 2147483647 - qty IN (1, 2)

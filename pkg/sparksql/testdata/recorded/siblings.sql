@@ -94,7 +94,7 @@ SELECT id, hash(tags, device, items, ts) AS a, xxhash64(scores, device, ts) AS b
 SELECT id, assert_true(id > 0) AS a, typeof(price * qty) AS b, nanvl(weight, 0) AS c, equal_null(qty, 3) AS d, decode(status, 'paid', 1, NULL, 2, 0) AS e, nullifzero(price) AS f, least(qty, price, weight) AS g FROM orders
 SELECT dept, listagg(DISTINCT currency, ',') WITHIN GROUP (ORDER BY currency) AS a, string_agg(name, '; ') WITHIN GROUP (ORDER BY age DESC, id) AS b, map_from_entries(sort_array(collect_list(struct(id, salary)))) AS c, sort_array(array_agg(name)) AS d, any_value(dept) AS e FROM employees GROUP BY dept
 SELECT emp_id, window(ts, '1 hour').start AS s, count(*) AS n FROM events GROUP BY emp_id, window(ts, '1 hour')
-[refused] SELECT window.start, window.end, count(*) AS n FROM events GROUP BY window(ts, '1 hour', '30 minutes')
+SELECT window.start, window.end, count(*) AS n FROM events GROUP BY window(ts, '1 hour', '30 minutes')
 [refused] SELECT emp_id, session_window.start AS s, count(*) AS n FROM events GROUP BY emp_id, session_window(ts, '30 minutes')
 [refused] SELECT IDENTIFIER('name') FROM IDENTIFIER('employees')
 [refused] SELECT id, mask(name, lowerChar => 'q', digitChar => NULL) AS x FROM employees
