@@ -33,6 +33,9 @@ type Run struct {
 	Definition  Object    `json:"definition"`
 	Plan        *Object   `json:"plan,omitempty"`    // once the first round's sources have been scanned
 	Planned     bool      `json:"planned,omitempty"` // no more stages will be added
+	// Owner, if set, names the one process whose workers do the run, with its own connections. Any may
+	// finish a publish or clean up.
+	Owner string `json:"owner,omitempty"`
 	// Failure or CancelAsked stop the run: it starts nothing more, finishes a publish that has begun,
 	// and cleans up.
 	Failure     *Failure    `json:"failure,omitempty"`

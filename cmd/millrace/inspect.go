@@ -59,7 +59,7 @@ func inspecting(use, short string, explains bool) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		text := file.Name + " is valid\n"
+		text := in.decided + file.Name + " is valid\n"
 		if explains {
 			text = in.decided + show.Plan(file.Job, steps.Sketch(), in.scanned)
 		}

@@ -48,6 +48,7 @@ func (c Control) Submit(ctx context.Context, submission contracts.Submission) (r
 		return run, err
 	}
 	run = newRun(file.Job, time.Now().UTC())
+	run.Owner = c.Owner
 	if err := c.checkConnections(file, &run); err != nil {
 		return run, err
 	}

@@ -43,6 +43,8 @@ type Env struct {
 	Log    *slog.Logger
 	// Scratch is a folder of this process alone.
 	Scratch string
+	// Owner is set in a command that runs its own job on a shared queue. See contracts.Run.
+	Owner string
 	// Slots is how many tasks the service takes at once.
 	Slots int
 	// Grace is how long tasks may go on once the service is told to stop.
@@ -104,6 +106,9 @@ func (w worker) take(task contracts.Task, _ bool) error {
 		return nil
 	} else if err != nil {
 		return err
+	}
+	if run.Owner != w.Owner && !run.Stopping() && !run.Stages[task.Stage].Kind.Unstoppable() {
+		return bus.Later(watchEvery)
 	}
 	held, err := claimTask(w.keeping, w.State, task)
 	if err != nil {

@@ -172,6 +172,19 @@ func TestAnAttemptThatLostItsClaimRecordsNothing(t *testing.T) {
 	}
 }
 
+func TestOnlyItsOwnersWorkersDoARun(t *testing.T) {
+	r := newRig(t)
+	_, err := r.State.UpdateRun(t.Context(), task.Run, func(run *contracts.Run) { run.Owner = "command" })
+	must(t, err)
+	for rows, owner := range []string{"", "another", "command"} {
+		r.Owner = owner
+		r.serve(func(context.Context, work.Attempt) (contracts.TaskResult, error) { return counted(int64(rows)), nil })
+	}
+	if record := r.ended(); record.Result.Rows[0] != 2 {
+		t.Errorf("got %+v", record.Result)
+	}
+}
+
 func blocking(begun chan struct{}) work.Handler {
 	return func(ctx context.Context, _ work.Attempt) (contracts.TaskResult, error) {
 		close(begun)

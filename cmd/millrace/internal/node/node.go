@@ -3,6 +3,7 @@ package node
 
 import (
 	"context"
+	"crypto/rand"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -102,6 +103,9 @@ func (n *Node) HasServer(ctx context.Context) (bool, error) {
 
 // Work runs every service for a command, until Close. It first stops the runs that a killed command left.
 func (n *Node) Work(ctx context.Context) (control.Control, error) {
+	if !n.settings.Embedded() {
+		n.env.Owner = rand.Text()
+	}
 	runs := n.Control()
 	runs.Connections = n.connections
 	left, err := n.reclaim(ctx)
@@ -111,8 +115,7 @@ func (n *Node) Work(ctx context.Context) (control.Control, error) {
 	if err := n.stopRuns(ctx, left); err != nil {
 		return runs, err
 	}
-	// On a queue of its own, this process runs only its user's job.
-	n.settings.AllowCommands = n.settings.AllowCommands || n.settings.Embedded()
+	n.settings.AllowCommands = true // these workers run only their user's job
 	if err := n.start(contracts.Roles, 0); err != nil {
 		return runs, err
 	}
