@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
 const sparkScript = `
@@ -35,7 +36,7 @@ func AskSpark(ctx context.Context, dir string, statements ...string) (answers []
 		return nil, err
 	}
 	command := exec.CommandContext(ctx, python, "-c", sparkScript, string(asked))
-	command.Dir, command.Env = dir, append(environment, "LC_ALL=C.UTF-8", "HOME="+dir)
+	command.Dir, command.Env = dir, slices.Concat(environment, []string{"LC_ALL=C.UTF-8", "HOME=" + dir})
 	if output, err := command.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("ask Spark: %w\n%s", err, output[max(0, len(output)-4000):])
 	}
