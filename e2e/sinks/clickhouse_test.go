@@ -207,7 +207,7 @@ func TestOverwriteWithoutExchange(t *testing.T) {
 func TestClickHouseQuery(t *testing.T) {
 	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
 		tg.ExpectAnswer(t, "SELECT count(), 1, 1, [1, 2] AS a, toDateTime(0, 'Asia/Tokyo') AS b, NULL AS c SETTINGS max_threads = 1 FORMAT TSV",
-			"`count()` decimal(20,0), `1` smallint, `1` smallint, a string, b timestamp, c string", "1|1|1|[1,2]|1970-01-01 00:00:00|NULL")
+			"`count()` decimal(20,0), `1` smallint, `1` smallint, a array<smallint>, b timestamp, c string", "1|1|1|[1,2]|1970-01-01 00:00:00|NULL")
 		tg.ExpectAnswer(t, "SELECT toInt8(number) AS n FROM numbers(1) UNION ALL SELECT 0 AS n", "n smallint", "0", "0")
 		mustMention(t, tg.Database().Query(t.Context(), "SELECT throwIf(number = 99999, 'late') FROM numbers(100000)", new(sinktest.Collected)), "late")
 		mustMention(t, tg.Database().Query(t.Context(), "SELEC 1", new(sinktest.Collected)), "position 7")

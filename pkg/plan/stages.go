@@ -85,7 +85,7 @@ func (b *builder) addRead(i int, step contracts.Step) {
 	if b.sources[step.Name].Deferred != nil {
 		need, schema := b.needOf(step.Name)
 		b.output[step.Name] = b.add(Stage{
-			Stage: newStage(contracts.Extract, i, nil, b.after()...), Inputs: map[string]int{step.Name: b.output[step.Name]}, Need: &need, Schema: schema,
+			Stage: newStage(contracts.Extract, i, nil, b.after(b.output[step.Name])...), Inputs: map[string]int{step.Name: b.output[step.Name]}, Need: &need, Schema: schema,
 		})
 	}
 	// Files are read where they lie, so those that the job may replace before their last use are copied.
