@@ -52,7 +52,7 @@ const (
 func TestAReadWaitsForAnEarlierChangeToItsConnection(t *testing.T) {
 	steps := []string{readA, "name: c, sql: SELECT k FROM a", "name: x, exec: {connection: DB, sql: x}", readB, "name: d, sql: SELECT k FROM c"}
 	want := []string{
-		"scan[0] after []", "extract[0] after [0]", "transform[1] after []", "exec[2] after [1 2]", "scan[3] after [3]",
+		"scan[0] after []", "extract[0] after [0]", "transform[1] after []", "exec[2] after [0 1 2]", "scan[3] after [3]",
 		"extract[3] after [3 4]", "transform[4] after [3]",
 	}
 	first, second := planOf(t, map[string]int64{"a": 1}, steps...), planOf(t, map[string]int64{"a": 1, "b": 1}, steps...)

@@ -16,7 +16,8 @@ type builder struct {
 	output map[string]int   // the stage that makes each step's chunks
 	sizes  map[string]int64 // of each step's rows as text, roughly
 	effect []int            // the stage with which the last write or exec takes effect, if there is one
-	since  int              // the first stage after that write or exec, or after the round's scans
+	since  int              // the first stage after that write or exec
+	round  int              // the first stage after this round's scans
 }
 
 // Plan lays out the rounds whose sources were given, and the scans of the next.
@@ -61,7 +62,7 @@ func (b *builder) addScans(start, end int) (scanned bool) {
 			b.sizes[step.Name], scanned = textSize(source), scanned && given
 		}
 	}
-	b.since = len(b.stages) // a round is planned only when all stages up to here are complete
+	b.round = len(b.stages)
 	return scanned
 }
 
@@ -143,7 +144,7 @@ func (b *builder) canJoin(streamed string, whole map[string]int) bool {
 	_, clashes := whole[host.Streamed] // a name stands for a chunk or for the whole, not both
 	isSQL := host.Kind == contracts.Transform && b.file.Job.Steps[host.Steps[0]].Kind() == contracts.SQLStep
 	wouldGather := host.Follows == nil && len(whole) > 0 // the inputs that were to be broadcast
-	return isSQL && at >= b.since && len(b.users[streamed]) == 1 && !clashes && !wouldGather
+	return isSQL && at >= max(b.since, b.round) && len(b.users[streamed]) == 1 && !clashes && !wouldGather
 }
 
 // pending are the stages since the last write or exec.
