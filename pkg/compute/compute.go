@@ -16,9 +16,6 @@ import (
 	"github.com/millrace-etl/millrace/pkg/store"
 )
 
-// parquetOptions favour time over size, as a chunk is read once and soon deleted.
-const parquetOptions = "FORMAT parquet, COMPRESSION lz4, WRITE_BLOOM_FILTER false"
-
 // Workspace is a session in which each input is a view and nothing else can be reached.
 type Workspace struct {
 	session *engine.Session
@@ -110,9 +107,18 @@ func (w *Workspace) Count(ctx context.Context, q query.Compiled) (int64, error) 
 	return w.exec(ctx, q, "SELECT count(*) FROM ("+q.SQL+"\n)")
 }
 
+// parquetOptions favour time over size, as a chunk is read once and soon deleted. Compression pays
+// only where chunks cross a network.
+func (w *Workspace) parquetOptions() string {
+	if _, local := w.objects.Own.(store.Folder); local {
+		return "FORMAT parquet, WRITE_BLOOM_FILTER false, COMPRESSION uncompressed"
+	}
+	return "FORMAT parquet, WRITE_BLOOM_FILTER false, COMPRESSION lz4"
+}
+
 // Save writes the query's rows as one Parquet file, and counts them.
 func (w *Workspace) Save(ctx context.Context, q query.Compiled, path string) (int64, error) {
-	return w.exec(ctx, q, fmt.Sprintf("COPY (%s) TO %s (%s)", named(q), engine.Literal(path), parquetOptions))
+	return w.exec(ctx, q, fmt.Sprintf("COPY (%s) TO %s (%s)", named(q), engine.Literal(path), w.parquetOptions()))
 }
 
 // Result is a query's rows, held in order so that they can be saved in pieces.
@@ -140,7 +146,7 @@ func (r Result) Save(ctx context.Context, offset, count int64, path string) erro
 	piece := query.Compiled{Dialect: contracts.DuckDB}
 	piece.Schema = r.schema
 	piece.SQL = fmt.Sprintf("SELECT * FROM %s WHERE rowid >= %d AND rowid < %d", resultTable, offset, offset+count)
-	statement := fmt.Sprintf("COPY (%s) TO %s (%s)", named(piece), engine.Literal(path), parquetOptions)
+	statement := fmt.Sprintf("COPY (%s) TO %s (%s)", named(piece), engine.Literal(path), r.workspace.parquetOptions())
 	var saved int64
 	if err := r.workspace.session.QueryRowContext(ctx, statement).Scan(&saved); err != nil {
 		return piece.Explain(err)
