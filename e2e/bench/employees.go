@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -40,31 +41,32 @@ func (b bench) employees(ctx context.Context, count int) error {
 	if err != nil {
 		return err
 	}
-	data := filepath.Join(b.dir, "employees-data")
-	ours, err := measure(ctx, b.dir, []string{"MILLRACE_DATA_DIR=" + data, "MILLRACE_CONNECTION_HR=" + source.URL.String()},
-		b.millrace, "run", "--run-date", employeesRunDate, b.employeesJob())
+	ours, theirs := filepath.Join(b.dir, "employees-data"), filepath.Join(b.dir, "employees-spark")
+	contenders := []contender{{"Millrace", func(ctx context.Context) (cost, error) {
+		if err := errors.Join(os.RemoveAll(ours), os.RemoveAll(theirs)); err != nil {
+			return cost{}, err
+		}
+		return measure(ctx, b.dir, []string{"MILLRACE_DATA_DIR=" + ours, "MILLRACE_CONNECTION_HR=" + source.URL.String()},
+			b.millrace, "run", "--run-date", employeesRunDate, b.employeesJob())
+	}}}
+	if b.withSpark {
+		contenders = append(contenders, contender{"Spark, 4 JDBC ranges", func(ctx context.Context) (cost, error) {
+			return b.sparkEmployees(ctx, source, "write", theirs)
+		}})
+	}
+	costs, err := race(ctx, b.runs, contenders...)
+	if err == nil && b.withSpark {
+		log.Print("having Spark compare Millrace's files with its own join")
+		_, err = b.sparkEmployees(ctx, source, "compare", filepath.Join(ours, "lake", "employee_history"))
+	}
 	if err != nil {
 		return err
 	}
-	ours.name = "Millrace"
-	title := fmt.Sprintf("%s salaries from MariaDB to partitioned Parquet on %d cores", rows, runtime.NumCPU())
-	if !b.withSpark {
-		return report(title, []cost{ours})
-	}
-	theirs, err := b.sparkEmployees(ctx, source, "write", filepath.Join(b.dir, "employees-spark"))
-	if err != nil {
-		return err
-	}
-	if _, err := b.sparkEmployees(ctx, source, "compare", filepath.Join(data, "lake", "employee_history")); err != nil {
-		return err
-	}
-	theirs.name = "Spark, 4 JDBC ranges"
-	return report(title+", read back by Spark", []cost{ours, theirs})
+	return report(fmt.Sprintf("%s salaries from MariaDB to partitioned Parquet on %d cores, median of %d", rows, runtime.NumCPU(), b.runs), costs)
 }
 
 // sparkEmployees gives Spark the key's bounds, which Millrace finds in its own time.
 func (b bench) sparkEmployees(ctx context.Context, source *servers.Database, action, folder string) (cost, error) {
-	log.Print("running: Spark, to ", action)
 	python, environment, err := servers.Spark()
 	if err != nil {
 		return cost{}, err

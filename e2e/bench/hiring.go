@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -35,17 +34,14 @@ const (
 		previous_organisation String, skills String, expected_joining_date Date32, joining_status String, experience %s,
 		previous_ctc Int64, offered_ctc Int64, monthly_salary %s, current_status String) ENGINE = MergeTree ORDER BY ()`
 
+	// dropHiring follows each load, as a table left in place would go on merging in the next one's time.
+	dropHiring = "DROP TABLE hiring SYNC"
+
 	// checksum compares fractions in hundredths, since Spark infers doubles. A NULL would leave its row out of the sum.
 	checksum = `SELECT count(), sum(sipHash64(name, gender, source, designation, team, previous_organisation, skills,
 		toString(expected_joining_date), joining_status, toInt64(round(experience * 100)), toInt64(previous_ctc),
 		toInt64(offered_ctc), toInt64(round(monthly_salary * 100)), current_status)) FROM hiring`
 )
-
-// contender loads the table hiring.
-type contender struct {
-	name string
-	load func(context.Context) (cost, error)
-}
 
 func (b bench) exampleJob() string { return filepath.Join(b.root, "examples", "hiring", "job.yaml") }
 
@@ -65,23 +61,14 @@ func (b bench) runJob(job, warehouse string) func(context.Context) (cost, error)
 }
 
 func (b bench) example(ctx context.Context) error {
-	var medians []cost
-	for _, c := range []contender{
-		{"into the embedded warehouse", b.runJob(b.exampleJob(), "")},
-		{"into ClickHouse", b.runJob(b.exampleJob(), b.database.Native.String())},
-	} {
-		costs := make([]cost, exampleRuns)
-		for i := range costs {
-			spent, err := c.load(ctx)
-			if err != nil {
-				return err
-			}
-			costs[i] = cost{name: c.name, elapsed: spent.elapsed, peak: spent.peak}
-		}
-		slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.elapsed, b.elapsed) })
-		medians = append(medians, costs[exampleRuns/2])
+	costs, err := race(ctx, exampleRuns,
+		contender{"into the embedded warehouse", b.runJob(b.exampleJob(), "")},
+		contender{"into ClickHouse", b.runJob(b.exampleJob(), b.database.Native.String())})
+	if err != nil {
+		return err
 	}
-	return report(fmt.Sprintf("The 200-row example, median of %d", exampleRuns), medians)
+	_, err = b.database.Query(ctx, dropHiring)
+	return errors.Join(err, report(fmt.Sprintf("The 200-row example, median of %d", exampleRuns), costs))
 }
 
 func (b bench) hiring(ctx context.Context, rows int) error {
@@ -97,25 +84,26 @@ func (b bench) hiring(ctx context.Context, rows int) error {
 	if b.withSpark {
 		contenders = append(contenders, contender{"Spark to Parquet, types inferred, then ClickHouse", b.spark})
 	}
-	costs, sums := make([]cost, len(contenders)), make([]string, len(contenders))
+	var first string
 	for i, c := range contenders {
-		log.Print("running: ", c.name)
-		// A table left in place would go on merging in the next one's time.
-		if _, err := b.database.Query(ctx, "DROP TABLE IF EXISTS hiring SYNC"); err != nil {
-			return err
-		}
-		if costs[i], err = c.load(ctx); err != nil {
-			return err
-		}
-		if sums[i], err = b.database.Query(ctx, checksum); err != nil {
-			return err
-		}
-		if costs[i].name = c.name; sums[i] != sums[0] || !strings.HasPrefix(sums[i], fmt.Sprint(rows, "\t")) {
-			return fmt.Errorf("%s loaded other rows than the file's %d: the counts and checksums so far are %q", c.name, rows, sums[:i+1])
+		contenders[i].run = func(ctx context.Context) (cost, error) {
+			spent, err := c.run(ctx)
+			if err != nil {
+				return spent, err
+			}
+			sum, err := b.database.Query(ctx, checksum)
+			if first = cmp.Or(first, sum); err == nil && (sum != first || !strings.HasPrefix(sum, fmt.Sprint(rows, "\t"))) {
+				return spent, fmt.Errorf("it loaded other rows than the file's %d: its count and checksum are %q, and the first were %q", rows, sum, first)
+			}
+			_, undropped := b.database.Query(ctx, dropHiring)
+			return spent, errors.Join(err, undropped)
 		}
 	}
-	_, err = b.database.Query(ctx, "DROP TABLE hiring SYNC")
-	return errors.Join(err, report(fmt.Sprintf("%d rows on %d cores, all with one checksum", rows, runtime.NumCPU()), costs))
+	costs, err := race(ctx, b.runs, contenders...)
+	if err != nil {
+		return err
+	}
+	return report(fmt.Sprintf("%d rows on %d cores, all with one checksum, median of %d", rows, runtime.NumCPU(), b.runs), costs)
 }
 
 // layOutHiring writes the file beside a copy of the example's job, whose path it returns.
@@ -175,6 +163,9 @@ func (b bench) spark(ctx context.Context) (cost, error) {
 	}
 	query, err := queryOf(b.exampleJob())
 	if err != nil {
+		return cost{}, err
+	}
+	if err := os.RemoveAll(filepath.Join(b.dir, "spark")); err != nil {
 		return cost{}, err
 	}
 	spent, err := measure(ctx, b.dir, environment, python, "-c", sparkHiringJob, query)

@@ -19,23 +19,24 @@ type bench struct {
 	root, dir, millrace string
 	database            *servers.ClickHouse
 	withSpark           bool
+	runs                int
 }
 
 func main() {
 	rows := flag.Int("rows", 10_000_000, "rows in the hiring file; 0 leaves that workload out")
 	staff := flag.Int("employees", employees.Full, "employees in the database; 0 leaves that workload out")
 	withSpark := flag.Bool("spark", true, "run Spark too, installing it on first use")
+	runs := flag.Int("runs", 3, "how often each contender runs")
 	flag.Parse()
 	log.SetFlags(0)
-	if err := run(*rows, *staff, *withSpark); err != nil {
+	if err := run(bench{withSpark: *withSpark, runs: max(*runs, 1)}, *rows, *staff); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(rows, staff int, withSpark bool) (err error) {
+func run(b bench, rows, staff int) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	b := bench{withSpark: withSpark}
 	if b.root, err = servers.Root(); err != nil {
 		return err
 	}

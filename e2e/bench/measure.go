@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"text/tabwriter"
 	"time"
 )
@@ -19,6 +22,32 @@ type cost struct {
 	name    string
 	elapsed time.Duration
 	peak    int64 // bytes; 0 where no process of its own ran
+}
+
+// contender does a workload once, from nothing.
+type contender struct {
+	name string
+	run  func(context.Context) (cost, error)
+}
+
+// race runs the contenders in turn, round after round, so that a slow spell of the machine falls on all
+// of them. It returns each one's median time and highest peak.
+func race(ctx context.Context, rounds int, contenders ...contender) ([]cost, error) {
+	costs, times := make([]cost, len(contenders)), make([][]time.Duration, len(contenders))
+	for range rounds {
+		for i, c := range contenders {
+			syscall.Sync() // or this one would wait for the disk to take what the last one wrote
+			spent, err := c.run(ctx)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", c.name, err)
+			}
+			log.Printf("%.2f s: %s", spent.elapsed.Seconds(), c.name)
+			times[i] = append(times[i], spent.elapsed)
+			slices.Sort(times[i])
+			costs[i] = cost{name: c.name, elapsed: times[i][len(times[i])/2], peak: max(costs[i].peak, spent.peak)}
+		}
+	}
+	return costs, nil
 }
 
 // measure runs a command to its end. Its peak memory is the sum of its processes' own peaks.
