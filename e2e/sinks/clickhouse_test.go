@@ -90,6 +90,16 @@ func TestClickHouseTypes(t *testing.T) {
 	})
 }
 
+// DuckDB's rules for Vancouver have no clock change in 2027, and the server's do.
+func TestATimeThatOnlyTheServerSkipsIsRefused(t *testing.T) {
+	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+		tg.Create(t, "c DateTime('America/Vancouver')", "")
+		_, err := sinktest.NewLoad(t, tg, contracts.Append, "c timestamp_ntz", "VALUES ('2027-03-14 01:30:00'), ('2027-03-14 02:30:00')").Try()
+		sinktest.MustMention(t, err, "by the server's rules")
+		tg.Expect(t, "SELECT count() FROM t", "0")
+	})
+}
+
 func TestNullArraysAreCounted(t *testing.T) {
 	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
 		outcome := sinktest.NewLoad(t, tg, contracts.Append, "a array<array<int>>, m map<int,int>", "SELECT NULL, NULL", "SELECT [NULL, [1]], MAP {1: 2}").Run()

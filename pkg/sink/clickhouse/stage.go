@@ -163,6 +163,8 @@ func (c chunk) insert(ctx context.Context, plan *fit.Plan) error {
 	})
 	if refusedWith(err, proto.ErrTooManyParts) {
 		return fmt.Errorf("the rows fall into too many partitions; partition by a coarser column, such as the month: %w", err)
+	} else if err != nil {
+		return err
 	}
-	return err
+	return c.checkWallTimes(ctx, plan, file)
 }
