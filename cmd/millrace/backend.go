@@ -7,14 +7,14 @@ import (
 	"log/slog"
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/node"
+	"github.com/millrace-etl/millrace/contracts/api"
 	"github.com/millrace-etl/millrace/pkg/client"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/sandbox"
+	"github.com/millrace-etl/millrace/pkg/platform/sandbox"
 )
 
 // backend is where a command's runs are.
 type backend struct {
-	control.Runs
+	api.Runs
 	// local is nil where they are behind an API.
 	local *node.Node
 	// handsOver means that a server's workers do the runs, with their own connections.
@@ -77,7 +77,7 @@ func (c call) openWorkers(ctx context.Context) (backend, error) {
 }
 
 // sandboxes lie in the object store alone, so they need neither the queue nor the data directory's lock.
-func (c call) sandboxes() (control.Sandboxes, error) {
+func (c call) sandboxes() (api.Sandboxes, error) {
 	if c.settings.Server != "" {
 		return c.client()
 	}

@@ -14,11 +14,11 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/fault"
-	"github.com/millrace-etl/millrace/pkg/history"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/jobs"
-	"github.com/millrace-etl/millrace/pkg/source"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/run/history"
+	"github.com/millrace-etl/millrace/pkg/schedule"
 )
 
 func newBackfill() *cobra.Command {
@@ -30,7 +30,7 @@ func newBackfill() *cobra.Command {
 			return err
 		}
 		var dates []string
-		if dates, err = jobs.Dates(wanted); err != nil && !cancel {
+		if dates, err = schedule.Dates(wanted); err != nil && !cancel {
 			return err
 		}
 		var file *jobfile.File
@@ -103,7 +103,7 @@ func filesOfDates(ctx context.Context, file *jobfile.File, params map[string]str
 		}
 		for _, step := range ofDate.Job.Steps {
 			if step.Read != nil && step.Read.File != "" && !sought[step.Read.File] {
-				found, _ := source.Local(ctx, filepath.Dir(file.Name), step.Read.File)
+				found, _ := locate.Local(ctx, filepath.Dir(file.Name), step.Read.File)
 				files, sought[step.Read.File] = append(files, found...), true
 			}
 		}
@@ -133,7 +133,7 @@ func (f backfiller) cancel(ctx context.Context, file *jobfile.File) error {
 // backfill, and goes on waiting.
 func (f backfiller) watch(interrupt context.Context, backfill contracts.Backfill) (contracts.Backfill, error) {
 	usual, pause := f.stored.Backfill, 200*time.Millisecond
-	if own, ok := f.stored.(*jobs.Service); ok && own.Alone {
+	if own, ok := f.stored.(*schedule.Service); ok && own.Alone {
 		usual, pause = own.AdvanceBackfill, 20*time.Millisecond
 	}
 	look, seen, interrupted := usual, time.Now(), interrupt.Done()
@@ -151,7 +151,7 @@ func (f backfiller) watch(interrupt context.Context, backfill contracts.Backfill
 		case err == nil:
 			f.tell(backfill, now)
 			backfill, look, seen = now, usual, time.Now()
-		case !fault.IsPassing(err) || time.Since(seen) > outageLimit:
+		case !retryable.Is(err) || time.Since(seen) > outageLimit:
 			return backfill, fmt.Errorf("lost sight of the backfill; the same command resumes it: %w", err)
 		}
 	}

@@ -12,16 +12,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/contracts/api"
 	"github.com/millrace-etl/millrace/pkg/client"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/format/render"
 )
 
 // keeper is where a command's connections and secrets are.
 type keeper interface {
-	control.Connections
-	control.Vault
+	api.Connections
+	api.Vault
 }
 
 func newConnection() *cobra.Command {
@@ -138,8 +138,8 @@ func setSecret(ctx context.Context, c call) error {
 }
 
 // queryConnection asks MILLRACE_SERVER's workers, unless this process's own environment names the connection.
-func queryConnection(ctx context.Context, c call, name string, printer answer.Printer) error {
-	out := &answer.Foreign{Printer: printer}
+func queryConnection(ctx context.Context, c call, name string, printer render.Printer) error {
+	out := &render.Foreign{Printer: printer}
 	local, err := c.settings.Vault()
 	if err != nil {
 		return err
@@ -147,7 +147,7 @@ func queryConnection(ctx context.Context, c call, name string, printer answer.Pr
 	defer local.Connections.Close()
 	database, err := local.Connections.Database(name)
 	switch {
-	case errors.Is(err, connection.ErrUnknown) && c.settings.Server != "":
+	case errors.Is(err, registry.ErrUnknown) && c.settings.Server != "":
 		err = queryOnServer(ctx, c, name, out)
 	case err != nil:
 		return wrongCall{err}
@@ -160,7 +160,7 @@ func queryConnection(ctx context.Context, c call, name string, printer answer.Pr
 	return printer.Close()
 }
 
-func queryOnServer(ctx context.Context, c call, name string, out *answer.Foreign) error {
+func queryOnServer(ctx context.Context, c call, name string, out *render.Foreign) error {
 	remote, err := c.client()
 	if err != nil {
 		return err

@@ -13,12 +13,12 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/extract"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/plan"
-	"github.com/millrace-etl/millrace/pkg/source"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/job/plan"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 // inspection checks a job against the sources that this machine can read. It touches no target, calls no
@@ -26,7 +26,7 @@ import (
 type inspection struct {
 	call
 	file        *jobfile.File
-	connections *connection.Registry
+	connections *registry.Registry
 	// explains also asks databases for their columns and sizes, on which joins depend.
 	explains bool
 	scanned  map[string]contracts.Manifest
@@ -79,7 +79,7 @@ func (in *inspection) inspect(ctx context.Context, i int) error {
 	if in.settings.Server != "" && (step.Read == nil || step.Read.File == "") {
 		return nil
 	}
-	if _, err := in.connections.Destination(step); errors.Is(err, connection.ErrUnknown) {
+	if _, err := in.connections.Destination(step); errors.Is(err, registry.ErrUnknown) {
 		in.notef("Step %s: %s", step.Name, err)
 		return nil
 	} else if err != nil {
@@ -103,8 +103,8 @@ func (in *inspection) scan(ctx context.Context, i int, scratch string) error {
 	if err != nil {
 		return err
 	}
-	request, err := source.WithoutRun(extract.Request{
-		Read: *step.Read, Params: job.Params, Timezone: job.Timezone, Objects: store.Objects{Own: own, Connect: in.connections.Store},
+	request, err := locate.WithoutRun(connector.Request{
+		Read: *step.Read, Params: job.Params, Timezone: job.Timezone, Objects: objectstore.Objects{Own: own, Connect: in.connections.Store},
 		ChunkBytes: cmp.Or(int64(job.Resources.ChunkSize), in.settings.ChunkSize),
 	}, scratch)
 	if err != nil {
@@ -112,14 +112,14 @@ func (in *inspection) scan(ctx context.Context, i int, scratch string) error {
 	}
 	var found []contracts.NamedObject
 	if step.Read.File != "" {
-		found, err = source.Local(ctx, filepath.Dir(in.file.Name), step.Read.File)
+		found, err = locate.Local(ctx, filepath.Dir(in.file.Name), step.Read.File)
 	} else if !step.Read.FromDatabase() {
-		found, err = source.Stored(ctx, request.Objects, *step.Read)
+		found, err = locate.Stored(ctx, request.Objects, *step.Read)
 	}
 	if err != nil {
 		return in.file.StepError(i, "read", "%s", err)
 	}
-	table, err := source.Scan(ctx, in.connections, request, found)
+	table, err := locate.Scan(ctx, in.connections, request, found)
 	if err != nil {
 		return fmt.Errorf("step %q: %w", step.Name, err)
 	}

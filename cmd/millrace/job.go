@@ -13,18 +13,19 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/contracts/api"
 	"github.com/millrace-etl/millrace/pkg/client"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/jobs"
-	"github.com/millrace-etl/millrace/pkg/source"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
+	"github.com/millrace-etl/millrace/pkg/schedule"
 )
 
 // jobStore is a server's, or this process's own.
 type jobStore interface {
-	control.Jobs
-	control.Backfills
-	control.Listings
+	api.Jobs
+	api.Backfills
+	api.Listings
 }
 
 func (b backend) jobs() jobStore {
@@ -34,8 +35,8 @@ func (b backend) jobs() jobStore {
 	return b.ownJobs()
 }
 
-func (b backend) ownJobs() *jobs.Service {
-	service := b.local.Jobs(b.Runs.(control.Control))
+func (b backend) ownJobs() *schedule.Service {
+	service := b.local.Jobs(b.Runs.(launch.Control))
 	service.Alone = !b.handsOver
 	return service
 }
@@ -99,9 +100,9 @@ func filesOfAnyDate(ctx context.Context, file *jobfile.File) ([]contracts.NamedO
 		if err != nil {
 			return nil, err
 		}
-		found, err := source.Local(ctx, filepath.Dir(file.Name), glob)
+		found, err := locate.Local(ctx, filepath.Dir(file.Name), glob)
 		if dated { // it may name a folder for each date
-			if inside, none := source.Local(ctx, filepath.Dir(file.Name), glob+"/**"); none == nil {
+			if inside, none := locate.Local(ctx, filepath.Dir(file.Name), glob+"/**"); none == nil {
 				found, err = append(found, inside...), nil
 			}
 		}
@@ -231,7 +232,7 @@ func startedLine(job contracts.JobStarted) string {
 }
 
 // followWithRetries is follow for a run that this command retries as often as its job says.
-func followWithRetries(ctx context.Context, c call, runs control.Runs, job contracts.Job, id string, progress *show.Progress, asJSON bool) error {
+func followWithRetries(ctx context.Context, c call, runs api.Runs, job contracts.Job, id string, progress *show.Progress, asJSON bool) error {
 	for range job.Retries {
 		if err := watch(ctx, c, runs, id, progress); err != nil {
 			return err
@@ -249,9 +250,9 @@ func followWithRetries(ctx context.Context, c call, runs control.Runs, job contr
 }
 
 // retryWhenDue returns the retry's id, or "" if there is none.
-func retryWhenDue(ctx context.Context, c call, runs control.Runs, job contracts.Job, id string) (string, error) {
+func retryWhenDue(ctx context.Context, c call, runs api.Runs, job contracts.Job, id string) (string, error) {
 	run, err := runs.Run(ctx, id)
-	due := jobs.RetryTime(&run, job.Retries, job.RetryDelay)
+	due := schedule.RetryTime(&run, job.Retries, job.RetryDelay)
 	if err != nil || due.IsZero() {
 		return "", err
 	}

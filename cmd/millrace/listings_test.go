@@ -15,14 +15,15 @@ import (
 	natsserver "github.com/nats-io/nats-server/v2/server"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/bus"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/history"
-	"github.com/millrace-etl/millrace/pkg/jobs"
-	"github.com/millrace-etl/millrace/pkg/rundata"
-	"github.com/millrace-etl/millrace/pkg/state"
-	"github.com/millrace-etl/millrace/pkg/store"
-	"github.com/millrace-etl/millrace/pkg/work"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/pkg/platform/bus"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/history"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
+	"github.com/millrace-etl/millrace/pkg/schedule"
 )
 
 const (
@@ -52,11 +53,11 @@ func fillHistory(b *testing.B, d desk) {
 	queue, err := bus.Dial(ctx, quick.ClientURL())
 	orFatal(b, err)
 	defer queue.Close()
-	records, err := state.Open(ctx, queue)
+	records, err := records.Open(ctx, queue)
 	orFatal(b, err)
-	objects, log := store.NewFolder(filepath.Join(d.dir, ".millrace", "store")), slog.New(slog.DiscardHandler)
+	objects, log := objectstore.NewFolder(filepath.Join(d.dir, ".millrace", "store")), slog.New(slog.DiscardHandler)
 	index := history.New(records, objects, log)
-	stored := jobs.New(control.Control{Env: work.Env{Bus: queue, State: records, Data: rundata.New(store.Objects{Own: objects}, records), Log: log}}, index)
+	stored := schedule.New(launch.Control{Env: worker.Env{Bus: queue, State: records, Data: artifacts.New(objectstore.Objects{Own: objects}, records), Log: log}}, index)
 	for i := range storedJobs {
 		name := fmt.Sprintf("load_%d", i)
 		_, err := stored.SaveJob(ctx, name, contracts.JobSave{Source: strings.Replace(twoAppends, "daily", name+"\nschedule: {cron: '@yearly'}", 1)})
@@ -66,7 +67,7 @@ func fillHistory(b *testing.B, d desk) {
 	orFatal(b, err)
 	for i := range storedRuns {
 		run.Started = time.Now().UTC().Add(-80 * 24 * time.Hour / storedRuns * time.Duration(storedRuns-i))
-		run.ID, run.Job, run.RunDate = control.RunID(run.Started, fmt.Sprint(i)), fmt.Sprintf("load_%d", i*7919%storedJobs), run.Started.Format(time.DateOnly)
+		run.ID, run.Job, run.RunDate = api.RunID(run.Started, fmt.Sprint(i)), fmt.Sprintf("load_%d", i*7919%storedJobs), run.Started.Format(time.DateOnly)
 		run.Finished, run.Status, run.Failure = run.Started.Add(time.Duration(i*7919%60_000)*time.Millisecond), contracts.Succeeded, nil
 		if i%97 < 10 {
 			run.Status, run.Failure = contracts.Failed, &contracts.Failure{Message: fmt.Sprintf("Sales.csv, line %d: the value %q of the column amount is not a DECIMAL(18,2); set max_rejects", i, "n/a")}

@@ -18,14 +18,14 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/node"
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/contracts/api/refusal"
 	"github.com/millrace-etl/millrace/pkg/client"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/refusal"
-	"github.com/millrace-etl/millrace/pkg/sandbox"
-	"github.com/millrace-etl/millrace/pkg/suggest"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/format/render"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/platform/sandbox"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
 
 // The exit statuses other than success.
@@ -54,7 +54,7 @@ func main() {
 	if err == nil {
 		return
 	}
-	fmt.Fprintln(os.Stderr, "millrace:", answer.VisibleLines(err.Error()))
+	fmt.Fprintln(os.Stderr, "millrace:", render.VisibleLines(err.Error()))
 	if !command.SilenceUsage { // cobra refused the call before the command began
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", command.CommandPath())
 		os.Exit(exitWrongCall)
@@ -67,7 +67,7 @@ func main() {
 
 func isWrongCall(err error) bool {
 	return errors.As(err, new(wrongCall)) || jobfile.IsInvalid(err) || client.IsInvalid(err) ||
-		errors.Is(err, sandbox.ErrInvalid) || errors.Is(err, connection.ErrUnknown) || refusal.Status(err) == http.StatusUnprocessableEntity
+		errors.Is(err, sandbox.ErrInvalid) || errors.Is(err, registry.ErrUnknown) || refusal.Status(err) == http.StatusUnprocessableEntity
 }
 
 func newRoot() *cobra.Command {
@@ -125,7 +125,7 @@ func leaf(use, short string, do func(context.Context, call) error) *cobra.Comman
 				return wrongCall{err}
 			}
 			// Whoever can open the data directory, or NATS, is an admin. A server makes its own finding.
-			ctx := control.WithCaller(command.Context(), contracts.Caller{Name: cmp.Or(os.Getenv("USER"), "local"), Role: contracts.Admin})
+			ctx := api.WithCaller(command.Context(), contracts.Caller{Name: cmp.Or(os.Getenv("USER"), "local"), Role: contracts.Admin})
 			return do(ctx, call{Command: command, args: args, settings: settings})
 		},
 	}
@@ -139,7 +139,7 @@ func (c call) print(text string) error {
 
 // notef tells the user something that is no part of the result.
 func (c call) notef(format string, args ...any) {
-	c.PrintErrln(answer.VisibleLines(fmt.Sprintf(format, args...)))
+	c.PrintErrln(render.VisibleLines(fmt.Sprintf(format, args...)))
 }
 
 // pairs reads the values of a flag that takes NAME=VALUE.

@@ -11,15 +11,15 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
-func (b backend) monitor() control.Monitor {
+func (b backend) monitor() api.Monitor {
 	if b.local != nil {
 		return b.local.Monitor
 	}
-	return b.Runs.(control.Monitor)
+	return b.Runs.(api.Monitor)
 }
 
 // idle reports whether this command holds the data directory, so that no process can be at work on it.
@@ -72,7 +72,7 @@ func (f *logFlags) print(ctx context.Context, c call, source logSource, wait boo
 		switch {
 		case ctx.Err() != nil && f.follow:
 			return nil
-		case fault.IsPassing(err) && f.follow && time.Since(seen) < outageLimit: // the server may be restarting
+		case retryable.Is(err) && f.follow && time.Since(seen) < outageLimit: // the server may be restarting
 			time.Sleep(time.Second / 2)
 			continue
 		case err != nil:

@@ -6,8 +6,8 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/source"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 )
 
 // previewJob is `run --preview`.
@@ -28,7 +28,7 @@ func previewJob(ctx context.Context, c call, file *jobfile.File, submission cont
 		if step.Read == nil || step.Read.File == "" {
 			continue
 		}
-		if found, err := source.Local(ctx, filepath.Dir(file.Name), step.Read.File); err != nil {
+		if found, err := locate.Local(ctx, filepath.Dir(file.Name), step.Read.File); err != nil {
 			draft.Missing[step.Name] = err.Error()
 		} else {
 			draft.Files[step.Name] = found

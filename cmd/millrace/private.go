@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/millrace-etl/millrace/pkg/keyring"
+	"github.com/millrace-etl/millrace/pkg/secret/encrypted"
 )
 
 // private takes a value from the second argument or, if that is absent or "-", from standard input,
@@ -23,8 +23,8 @@ func (c call) private(ctx context.Context, what string) (value string, err error
 	switch {
 	case value == "":
 		return "", wrongCallf("the %s is empty; type it, or pipe it to standard input", what)
-	case len(value) > keyring.MaxValue:
-		return "", wrongCallf("the %s is longer than %d bytes", what, keyring.MaxValue)
+	case len(value) > encrypted.MaxValue:
+		return "", wrongCallf("the %s is longer than %d bytes", what, encrypted.MaxValue)
 	case !utf8.ValidString(value):
 		return "", wrongCallf("the %s is not UTF-8 text; encode it, for example in base64", what)
 	default:
@@ -33,7 +33,7 @@ func (c call) private(ctx context.Context, what string) (value string, err error
 }
 
 func (c call) readPrivate(ctx context.Context, what string) (string, error) {
-	read := func() ([]byte, error) { return io.ReadAll(io.LimitReader(c.InOrStdin(), 2*keyring.MaxValue)) }
+	read := func() ([]byte, error) { return io.ReadAll(io.LimitReader(c.InOrStdin(), 2*encrypted.MaxValue)) }
 	terminal := int(os.Stdin.Fd())
 	if before, err := term.GetState(terminal); err == nil {
 		c.PrintErrf("Type the %s (it is not shown): ", what)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/source"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 )
 
 func newRunsRetry() *cobra.Command {
@@ -67,7 +67,7 @@ func uploadAgain(ctx context.Context, c call, b backend, id string) (map[string]
 			continue
 		} else if unreadable != nil || !slices.ContainsFunc(here.Job.Steps, same) {
 			c.notef("Step %s keeps its earlier upload, as no job file at %s names %s", step.Name, definition.Origin, step.File)
-		} else if found, err := source.Local(ctx, filepath.Dir(definition.Origin), step.File); err != nil {
+		} else if found, err := locate.Local(ctx, filepath.Dir(definition.Origin), step.File); err != nil {
 			c.notef("Step %s keeps its earlier upload: %s", step.Name, err)
 		} else {
 			files[step.Name] = found

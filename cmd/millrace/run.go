@@ -14,13 +14,13 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/fault"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/plan"
-	"github.com/millrace-etl/millrace/pkg/source"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/job/plan"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // outageLimit is how long a command waits for a run that it cannot see.
@@ -84,7 +84,7 @@ func newRun() *cobra.Command {
 }
 
 // follow waits for a run, prints its summary, and fails if it did.
-func follow(ctx context.Context, c call, runs control.Runs, id string, progress *show.Progress, asJSON bool) error {
+func follow(ctx context.Context, c call, runs api.Runs, id string, progress *show.Progress, asJSON bool) error {
 	if err := watch(ctx, c, runs, id, progress); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func follow(ctx context.Context, c call, runs control.Runs, id string, progress 
 }
 
 // conclude prints the summary of a run that has ended, and fails if the run did.
-func conclude(ctx context.Context, c call, runs control.Runs, id string, asJSON bool) error {
+func conclude(ctx context.Context, c call, runs api.Runs, id string, asJSON bool) error {
 	summary, err := printSummary(context.WithoutCancel(ctx), c, runs, id, asJSON)
 	if err != nil {
 		return fmt.Errorf("run %s has ended, but its summary cannot be shown: %w", id, err)
@@ -106,7 +106,7 @@ func (b backend) folderOf(file *jobfile.File) (string, error) {
 		return filepath.Abs(filepath.Dir(file.Name))
 	}
 	for i, step := range file.Job.Steps {
-		variable := connection.Variable(step.Connection())
+		variable := registry.Variable(step.Connection())
 		if _, set := os.LookupEnv(variable); set {
 			return "", file.StepError(i, jobfile.ConnectionKey(step),
 				"%s is set here, but a server runs this job and would use its own; unset it here", variable)
@@ -142,7 +142,7 @@ func findFiles(ctx context.Context, file *jobfile.File) (map[string][]contracts.
 			continue
 		}
 		var err error
-		if found[step.Name], err = source.Local(ctx, filepath.Dir(file.Name), step.Read.File); err != nil {
+		if found[step.Name], err = locate.Local(ctx, filepath.Dir(file.Name), step.Read.File); err != nil {
 			return nil, contracts.NewFailure(step.Name, err)
 		}
 	}
@@ -150,7 +150,7 @@ func findFiles(ctx context.Context, file *jobfile.File) (map[string][]contracts.
 }
 
 // upload replaces each local file with its copy in the object store.
-func upload(ctx context.Context, runs control.Runs, files map[string][]contracts.NamedObject) error {
+func upload(ctx context.Context, runs api.Runs, files map[string][]contracts.NamedObject) error {
 	for _, ofStep := range files {
 		for i, file := range ofStep {
 			err := readLocal(ctx, file.Object, func(content io.Reader) (err error) {
@@ -167,7 +167,7 @@ func upload(ctx context.Context, runs control.Runs, files map[string][]contracts
 
 // readLocal gives use a file's content, which fails if the file changes meanwhile.
 func readLocal(ctx context.Context, file contracts.Object, use func(io.Reader) error) error {
-	content, err := store.Objects{AllowLocal: true}.Open(ctx, file, 0, file.Size)
+	content, err := objectstore.Objects{AllowLocal: true}.Open(ctx, file, 0, file.Size)
 	if err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func readLocal(ctx context.Context, file contracts.Object, use func(io.Reader) e
 }
 
 // watch waits for a run to end. When interrupted it cancels the run, and goes on waiting.
-func watch(interrupt context.Context, c call, runs control.Runs, id string, progress *show.Progress) error {
+func watch(interrupt context.Context, c call, runs api.Runs, id string, progress *show.Progress) error {
 	defer progress.Close()
 	began, seen, interrupted := time.Now(), time.Now(), interrupt.Done()
 	look := runs.Run
@@ -190,7 +190,7 @@ func watch(interrupt context.Context, c call, runs control.Runs, id string, prog
 			if progress.Update(&run); run.Status != contracts.Running {
 				return nil
 			}
-		case !fault.IsPassing(err) || time.Since(seen) > outageLimit:
+		case !retryable.Is(err) || time.Since(seen) > outageLimit:
 			return fmt.Errorf("lost sight of run %s, which may still be going (`millrace runs show %[1]s` tells): %w", id, err)
 		}
 		select {
@@ -202,7 +202,7 @@ func watch(interrupt context.Context, c call, runs control.Runs, id string, prog
 	}
 }
 
-func printSummary(ctx context.Context, c call, runs control.Runs, id string, asJSON bool) (contracts.Summary, error) {
+func printSummary(ctx context.Context, c call, runs api.Runs, id string, asJSON bool) (contracts.Summary, error) {
 	summary, err := runs.Summary(ctx, id)
 	if err != nil {
 		return summary, err

@@ -12,7 +12,7 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/pkg/format/render"
 )
 
 func newRuns() *cobra.Command {
@@ -40,7 +40,7 @@ func newRunsShow() *cobra.Command {
 		if err != nil || asJSON || summary.Failure == nil {
 			return err
 		}
-		return c.print(answer.VisibleLines(outcome(summary).Error()) + "\n")
+		return c.print(render.VisibleLines(outcome(summary).Error()) + "\n")
 	}))
 	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
 	return command
@@ -69,7 +69,7 @@ func newRunsCancel() *cobra.Command {
 func newRunsRejects() *cobra.Command {
 	var format string
 	command := leaf("rejects ID", "Print the rows that a run set aside", withRuns(func(ctx context.Context, c call, b backend) error {
-		printer, err := answer.NewPrinter(format, c.OutOrStdout())
+		printer, err := render.NewPrinter(format, c.OutOrStdout())
 		if err != nil {
 			return wrongCall{err}
 		}
@@ -78,7 +78,7 @@ func newRunsRejects() *cobra.Command {
 			return err
 		}
 		defer rejects.Close()
-		cell := answer.TextCell
+		cell := render.TextCell
 		if format == "csv" {
 			cell = inertCell
 		}
@@ -89,14 +89,14 @@ func newRunsRejects() *cobra.Command {
 }
 
 // inertCell keeps a spreadsheet from running a bad row's text as a formula.
-func inertCell(text string) answer.Cell {
+func inertCell(text string) render.Cell {
 	if trimmed := strings.TrimSpace(text); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
 		text = "'" + text
 	}
-	return answer.TextCell(text)
+	return render.TextCell(text)
 }
 
-func printRejects(rejects *json.Decoder, printer answer.Printer, cell func(string) answer.Cell) error {
+func printRejects(rejects *json.Decoder, printer render.Printer, cell func(string) render.Cell) error {
 	schema, err := contracts.ParseSchema("file string, line bigint, column string, value string, reason string, row string")
 	if err == nil {
 		err = printer.Columns(schema)
@@ -104,7 +104,7 @@ func printRejects(rejects *json.Decoder, printer answer.Printer, cell func(strin
 	for err == nil {
 		var r contracts.Reject
 		if err = rejects.Decode(&r); err == nil {
-			err = printer.Row([]answer.Cell{cell(r.File), strconv.AppendInt(nil, r.Line, 10), cell(r.Column), cell(r.Value), cell(r.Reason), cell(r.Row)})
+			err = printer.Row([]render.Cell{cell(r.File), strconv.AppendInt(nil, r.Line, 10), cell(r.Column), cell(r.Value), cell(r.Reason), cell(r.Row)})
 		}
 	}
 	if errors.Is(err, io.EOF) {

@@ -13,14 +13,14 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/source"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/format/render"
 )
 
 func newSandbox() *cobra.Command {
 	var description string
-	create := sandboxLeaf("create NAME", "Make an empty sandbox", func(ctx context.Context, c call, sandboxes control.Sandboxes) error {
+	create := sandboxLeaf("create NAME", "Make an empty sandbox", func(ctx context.Context, c call, sandboxes api.Sandboxes) error {
 		if _, err := sandboxes.CreateSandbox(ctx, contracts.NewSandbox{Name: c.args[0], Description: description}); err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ func newSandbox() *cobra.Command {
 	)
 }
 
-func sandboxLeaf(use, short string, do func(context.Context, call, control.Sandboxes) error) *cobra.Command {
+func sandboxLeaf(use, short string, do func(context.Context, call, api.Sandboxes) error) *cobra.Command {
 	return leaf(use, short, func(ctx context.Context, c call) error {
 		sandboxes, err := c.sandboxes()
 		if err != nil {
@@ -44,11 +44,11 @@ func sandboxLeaf(use, short string, do func(context.Context, call, control.Sandb
 	})
 }
 
-func uploadToSandbox(ctx context.Context, c call, sandboxes control.Sandboxes) error {
+func uploadToSandbox(ctx context.Context, c call, sandboxes api.Sandboxes) error {
 	var files []contracts.NamedObject
 	named := map[string]string{}
 	for _, pattern := range c.args[1:] {
-		found, err := source.Local(ctx, ".", pattern)
+		found, err := locate.Local(ctx, ".", pattern)
 		if err != nil {
 			return err
 		}
@@ -68,14 +68,14 @@ func uploadToSandbox(ctx context.Context, c call, sandboxes control.Sandboxes) e
 		if err != nil {
 			return fmt.Errorf("upload %s: %w", file.Name, err)
 		}
-		if err := c.print(fmt.Sprintf("Uploaded %s/%s, %s\n", c.args[0], answer.Visible(file.Name), humanize.Bytes(uint64(file.Object.Size)))); err != nil {
+		if err := c.print(fmt.Sprintf("Uploaded %s/%s, %s\n", c.args[0], render.Visible(file.Name), humanize.Bytes(uint64(file.Object.Size)))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func listSandboxes(ctx context.Context, c call, sandboxes control.Sandboxes) error {
+func listSandboxes(ctx context.Context, c call, sandboxes api.Sandboxes) error {
 	if len(c.args) == 1 {
 		return listSandboxFiles(ctx, c, sandboxes)
 	}
@@ -90,7 +90,7 @@ func listSandboxes(ctx context.Context, c call, sandboxes control.Sandboxes) err
 	return c.print(show.Columns(rows))
 }
 
-func listSandboxFiles(ctx context.Context, c call, sandboxes control.Sandboxes) error {
+func listSandboxFiles(ctx context.Context, c call, sandboxes api.Sandboxes) error {
 	files, err := sandboxes.ListSandboxFiles(ctx, c.args[0])
 	if err != nil {
 		return err
@@ -103,7 +103,7 @@ func listSandboxFiles(ctx context.Context, c call, sandboxes control.Sandboxes) 
 }
 
 // removeFromSandbox also takes NAME/FILE, as a job file spells it.
-func removeFromSandbox(ctx context.Context, c call, sandboxes control.Sandboxes) (err error) {
+func removeFromSandbox(ctx context.Context, c call, sandboxes api.Sandboxes) (err error) {
 	removed := strings.Join(c.args, "/")
 	if name, file, isFile := strings.Cut(removed, "/"); isFile {
 		err = sandboxes.RemoveSandboxFile(ctx, name, file)
@@ -113,5 +113,5 @@ func removeFromSandbox(ctx context.Context, c call, sandboxes control.Sandboxes)
 	if err != nil {
 		return err
 	}
-	return c.print("Removed " + answer.Visible(removed) + "\n")
+	return c.print("Removed " + render.Visible(removed) + "\n")
 }

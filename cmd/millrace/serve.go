@@ -11,8 +11,8 @@ import (
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/node"
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/fault"
-	"github.com/millrace-etl/millrace/pkg/suggest"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
 
 func newServe() *cobra.Command {
@@ -55,7 +55,7 @@ func newServe() *cobra.Command {
 func awaitNode(ctx context.Context, c call) (*node.Node, error) {
 	for tries := 0; ; tries++ {
 		local, err := c.openNode(ctx, slog.LevelInfo)
-		if !fault.IsOutage(err) {
+		if !retryable.IsOutage(err) {
 			return local, err
 		}
 		if tries%60 == 0 {

@@ -13,15 +13,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
-	"github.com/millrace-etl/millrace/pkg/compute"
-	"github.com/millrace-etl/millrace/pkg/engine"
-	"github.com/millrace-etl/millrace/pkg/extract"
-	"github.com/millrace-etl/millrace/pkg/files"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/query"
-	"github.com/millrace-etl/millrace/pkg/source"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/format/render"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/sql/compile"
+	"github.com/millrace-etl/millrace/pkg/sql/execute"
 )
 
 type sqlFlags struct {
@@ -53,7 +53,7 @@ func newSQL() *cobra.Command {
 }
 
 func (f *sqlFlags) run(ctx context.Context, c call) error {
-	printer, err := answer.NewPrinter(f.format, c.OutOrStdout())
+	printer, err := render.NewPrinter(f.format, c.OutOrStdout())
 	if err != nil {
 		return wrongCall{err}
 	}
@@ -73,7 +73,7 @@ func (f *sqlFlags) run(ctx context.Context, c call) error {
 	}
 	return withScratch(func(scratch string) error {
 		err := queryFiles(ctx, c, reads, settings, scratch, printer)
-		if refusal := new(query.Error); errors.As(err, &refusal) && refusal.Line > 0 {
+		if refusal := new(compile.Error); errors.As(err, &refusal) && refusal.Line > 0 {
 			position := jobfile.Position{Line: refusal.Line, Column: refusal.Column}
 			return failed{&jobfile.Error{File: "query", Position: position, Message: refusal.Message, Source: c.args[0]}}
 		}
@@ -90,8 +90,8 @@ func withScratch(use func(scratch string) error) error {
 	return use(scratch)
 }
 
-func (f *sqlFlags) settings() (query.Settings, error) {
-	settings := query.Settings{
+func (f *sqlFlags) settings() (compile.Settings, error) {
+	settings := compile.Settings{
 		Dialect: contracts.Dialect(f.dialect), Timezone: f.timezone, ANSI: f.ansi, Now: time.Now(), Params: map[string]contracts.Param{},
 	}
 	if settings.Dialect != contracts.Spark && settings.Dialect != contracts.DuckDB {
@@ -131,7 +131,7 @@ func (f *sqlFlags) reads() (map[string]contracts.Read, error) {
 				}
 			}
 		}
-		if err := errors.Join(err, files.CheckOptions(read.FileOptions)); err != nil {
+		if err := errors.Join(err, scan.CheckOptions(read.FileOptions)); err != nil {
 			return nil, fmt.Errorf("--option: %w", err)
 		}
 		if slices.ContainsFunc(slices.Collect(maps.Keys(reads)), func(other string) bool { return strings.EqualFold(other, table) }) {
@@ -147,14 +147,14 @@ func (f *sqlFlags) reads() (map[string]contracts.Read, error) {
 	return reads, nil
 }
 
-func queryFiles(ctx context.Context, c call, reads map[string]contracts.Read, settings query.Settings, scratch string, printer answer.Printer) error {
-	used, err := query.Inputs(ctx, c.args[0], slices.Sorted(maps.Keys(reads)), settings)
+func queryFiles(ctx context.Context, c call, reads map[string]contracts.Read, settings compile.Settings, scratch string, printer render.Printer) error {
+	used, err := compile.Inputs(ctx, c.args[0], slices.Sorted(maps.Keys(reads)), settings)
 	if err != nil {
 		return err
 	}
 	inputs, schemas := map[string]contracts.Manifest{}, map[string]contracts.Schema{}
 	for _, name := range used {
-		table, err := readWhole(ctx, extract.Request{Read: reads[name], Timezone: settings.Timezone, ChunkBytes: c.settings.ChunkSize}, scratch)
+		table, err := readWhole(ctx, connector.Request{Read: reads[name], Timezone: settings.Timezone, ChunkBytes: c.settings.ChunkSize}, scratch)
 		if err != nil {
 			return err
 		}
@@ -166,12 +166,12 @@ func queryFiles(ctx context.Context, c call, reads map[string]contracts.Read, se
 		}
 		inputs[name], schemas[name] = table.Manifest, table.Schema
 	}
-	compiled, err := query.Compile(ctx, c.args[0], schemas, settings)
+	compiled, err := compile.Compile(ctx, c.args[0], schemas, settings)
 	if err != nil {
 		return err
 	}
-	config := engine.Config{Scratch: scratch, Timezone: settings.Timezone, Memory: int64(contracts.ResourcePresets["medium"].Memory)}
-	workspace, err := compute.Open(ctx, store.Objects{AllowLocal: true}, inputs, config)
+	config := duck.Config{Scratch: scratch, Timezone: settings.Timezone, Memory: int64(contracts.ResourcePresets["medium"].Memory)}
+	workspace, err := execute.Open(ctx, objectstore.Objects{AllowLocal: true}, inputs, config)
 	if err != nil {
 		return err
 	}
@@ -179,16 +179,16 @@ func queryFiles(ctx context.Context, c call, reads map[string]contracts.Read, se
 	return workspace.Print(ctx, compiled, printer)
 }
 
-func readWhole(ctx context.Context, request extract.Request, scratch string) (table files.Table, err error) {
-	found, err := source.Local(ctx, ".", request.Read.File)
+func readWhole(ctx context.Context, request connector.Request, scratch string) (table scan.Table, err error) {
+	found, err := locate.Local(ctx, ".", request.Read.File)
 	if err != nil {
 		return table, err
 	}
-	if request, err = source.WithoutRun(request, scratch); err != nil {
+	if request, err = locate.WithoutRun(request, scratch); err != nil {
 		return table, err
 	}
-	if table, err = source.Scan(ctx, nil, request, found); err != nil || table.Deferred == nil {
+	if table, err = locate.Scan(ctx, nil, request, found); err != nil || table.Deferred == nil {
 		return table, err
 	}
-	return source.Extract(ctx, nil, request, table.Manifest, extract.Need{Columns: table.Schema.Names()})
+	return locate.Extract(ctx, nil, request, table.Manifest, connector.Need{Columns: table.Schema.Names()})
 }

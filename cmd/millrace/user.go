@@ -14,9 +14,9 @@ import (
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/node"
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/contracts/api"
 	"github.com/millrace-etl/millrace/pkg/client"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/pkg/format/render"
 )
 
 func newUser() *cobra.Command {
@@ -26,7 +26,7 @@ func newUser() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return c.report(withAccounts(ctx, c, func(accounts control.Accounts) (string, error) {
+		return c.report(withAccounts(ctx, c, func(accounts api.Accounts) (string, error) {
 			added, err := accounts.CreateUser(ctx, contracts.NewUser{Name: c.args[0], Role: contracts.UserRole(role), Password: password})
 			return fmt.Sprintf("Added the %s %s", added.Role, added.Name), err
 		}))
@@ -35,7 +35,7 @@ func newUser() *cobra.Command {
 	return group("user", "Manage who can log in", add,
 		listing("ls", "List the users", []string{"NAME", "ROLE", "CREATED (UTC)"},
 			func(ctx context.Context, c call) ([]contracts.User, error) {
-				return withAccounts(ctx, c, func(accounts control.Accounts) ([]contracts.User, error) { return accounts.ListUsers(ctx) })
+				return withAccounts(ctx, c, func(accounts api.Accounts) ([]contracts.User, error) { return accounts.ListUsers(ctx) })
 			},
 			func(each contracts.User) []string {
 				return []string{each.Name, string(each.Role), timeOr(each.Created, "")}
@@ -51,7 +51,7 @@ func newUser() *cobra.Command {
 			return changeUser(ctx, c, "password", contracts.UserChange{Password: password})
 		}),
 		leaf("rm NAME", "Remove a user, with their sessions and tokens", func(ctx context.Context, c call) error {
-			return c.report(withAccounts(ctx, c, func(accounts control.Accounts) (string, error) {
+			return c.report(withAccounts(ctx, c, func(accounts api.Accounts) (string, error) {
 				return "Removed the user " + c.args[0], accounts.RemoveUser(ctx, c.args[0])
 			}))
 		}),
@@ -59,7 +59,7 @@ func newUser() *cobra.Command {
 }
 
 func changeUser(ctx context.Context, c call, what string, change contracts.UserChange) error {
-	return c.report(withAccounts(ctx, c, func(accounts control.Accounts) (string, error) {
+	return c.report(withAccounts(ctx, c, func(accounts api.Accounts) (string, error) {
 		changed, err := accounts.ChangeUser(ctx, c.args[0], change)
 		return fmt.Sprintf("Set the %s of %s", what, changed.Name), err
 	}))
@@ -69,13 +69,13 @@ func newToken() *cobra.Command {
 	return group("token", "Manage API tokens", newTokenCreate(),
 		listing("ls", "List your tokens; an admin sees everyone's", []string{"ID", "NAME", "USER", "ROLE", "EXPIRES (UTC)"},
 			func(ctx context.Context, c call) ([]contracts.Token, error) {
-				return withAccounts(ctx, c, func(accounts control.Accounts) ([]contracts.Token, error) { return accounts.ListTokens(ctx) })
+				return withAccounts(ctx, c, func(accounts api.Accounts) ([]contracts.Token, error) { return accounts.ListTokens(ctx) })
 			},
 			func(each contracts.Token) []string {
 				return []string{each.ID, each.Name, cmp.Or(each.User, "-"), string(each.Role), timeOr(each.Expires, "never")}
 			}),
 		leaf("rm ID", "Revoke a token", func(ctx context.Context, c call) error {
-			return c.report(withAccounts(ctx, c, func(accounts control.Accounts) (string, error) {
+			return c.report(withAccounts(ctx, c, func(accounts api.Accounts) (string, error) {
 				return "Revoked the token " + c.args[0], accounts.RevokeToken(ctx, c.args[0])
 			}))
 		}),
@@ -90,7 +90,7 @@ func newTokenCreate() *cobra.Command {
 		if c.Flags().Changed("expires") {
 			wanted.Expires = time.Now().Add(life)
 		}
-		issued, err := withAccounts(ctx, c, func(accounts control.Accounts) (contracts.IssuedToken, error) {
+		issued, err := withAccounts(ctx, c, func(accounts api.Accounts) (contracts.IssuedToken, error) {
 			return accounts.CreateToken(ctx, wanted)
 		})
 		if err == nil {
@@ -104,8 +104,8 @@ func newTokenCreate() *cobra.Command {
 	return command
 }
 
-func withAccounts[T any](ctx context.Context, c call, use func(control.Accounts) (T, error)) (result T, err error) {
-	var accounts control.Accounts
+func withAccounts[T any](ctx context.Context, c call, use func(api.Accounts) (T, error)) (result T, err error) {
+	var accounts api.Accounts
 	if c.settings.Server != "" {
 		accounts, err = c.client()
 	} else {
@@ -149,7 +149,7 @@ func (c call) report(line string, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.print(answer.Visible(line) + "\n")
+	return c.print(render.Visible(line) + "\n")
 }
 
 func timeOr(moment time.Time, absent string) string {

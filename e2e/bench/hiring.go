@@ -16,7 +16,7 @@ import (
 	"github.com/sourcegraph/conc/pool"
 
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/duck"
 )
 
 var (
@@ -125,12 +125,12 @@ func (b bench) layOutHiring(ctx context.Context, dir string, rows int) (string, 
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	session, err := engine.Open(ctx, engine.Config{Scratch: dir})
+	session, err := duck.Open(ctx, duck.Config{Scratch: dir})
 	if err != nil {
 		return "", err
 	}
 	defer session.Close()
-	variables := fmt.Sprintf("SET VARIABLE rows = %d; SET VARIABLE path = %s;\n", rows, engine.Literal(filepath.Join(dir, "hiring.csv")))
+	variables := fmt.Sprintf("SET VARIABLE rows = %d; SET VARIABLE path = %s;\n", rows, duck.Literal(filepath.Join(dir, "hiring.csv")))
 	if _, err := session.ExecContext(ctx, variables+writeHiringFile); err != nil {
 		return "", err
 	}

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/duck"
 )
 
 const (
@@ -33,11 +33,11 @@ func (b bench) upsert(ctx context.Context, rows int) error {
 	if _, err := b.layOutHiring(ctx, dir, rows); err != nil {
 		return err
 	}
-	session, err := engine.Open(ctx, engine.Config{Scratch: dir})
+	session, err := duck.Open(ctx, duck.Config{Scratch: dir})
 	if err != nil {
 		return err
 	}
-	file := func(name string) string { return engine.Literal(filepath.Join(dir, name)) }
+	file := func(name string) string { return duck.Literal(filepath.Join(dir, name)) }
 	_, err = session.ExecContext(ctx, fmt.Sprintf(writeUpsertFiles, upsertPartitions, rows, file("hiring.csv"), file("all.csv"), file("changed.csv"), upsertShare/upsertPartitions))
 	full, changes := filepath.Join(dir, "full.yaml"), filepath.Join(dir, "changes.yaml")
 	err = errors.Join(err, session.Close(),

@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/extract/extracttest"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 )
 
-func (f fixture) create(t *testing.T, name string, table extracttest.Table) {
+func (f fixture) create(t *testing.T, name string, table connectortest.Table) {
 	renamed := map[contracts.Kind]string{
 		contracts.String: "text", contracts.Double: "double precision", contracts.TimestampNTZ: f.either("datetime(6)", "timestamp"),
 	}
@@ -36,11 +36,11 @@ func TestAcceptance(t *testing.T) {
 		t.Run(form, func(t *testing.T) {
 			on(t, everySystem, func(t *testing.T, f fixture) {
 				tables := 0
-				next := func(*testing.T) extracttest.Reader {
+				next := func(*testing.T) connectortest.Reader {
 					tables++
-					return extracttest.Reader{Source: f, Read: read(fmt.Sprint("t", tables))}
+					return connectortest.Reader{Source: f, Read: read(fmt.Sprint("t", tables))}
 				}
-				extracttest.Run(t, extracttest.Setup{Missing: next, Holding: func(t *testing.T, table extracttest.Table) extracttest.Reader {
+				connectortest.RunSource(t, connectortest.Setup{Missing: next, Holding: func(t *testing.T, table connectortest.Table) connectortest.Reader {
 					reader := next(t)
 					f.create(t, fmt.Sprint("t", tables), table)
 					return reader

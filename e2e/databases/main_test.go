@@ -12,11 +12,10 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/database"
-	"github.com/millrace-etl/millrace/pkg/database/mysql"
-	"github.com/millrace-etl/millrace/pkg/database/postgres"
-	"github.com/millrace-etl/millrace/pkg/extract"
-	"github.com/millrace-etl/millrace/pkg/extract/extracttest"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+	"github.com/millrace-etl/millrace/pkg/connector/mysql"
+	"github.com/millrace-etl/millrace/pkg/connector/postgres"
 )
 
 const (
@@ -61,9 +60,18 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// database is what the MySQL and PostgreSQL connectors have in common.
+type database interface {
+	connector.Source
+	connector.Executor
+	Ping(ctx context.Context) (string, error)
+	Query(ctx context.Context, query string, answer connector.Answer) error
+	Close() error
+}
+
 // fixture is a new database, and Millrace's connection to it.
 type fixture struct {
-	*database.DB
+	database
 	system string
 	server *servers.Database
 }
@@ -87,9 +95,9 @@ func (f fixture) at(change func(*url.URL)) fixture {
 	location := *f.server.URL
 	change(&location)
 	if f.system == postgreSQL {
-		f.DB = must(postgres.Open(&location))
+		f.database = must(postgres.Open(&location))
 	} else {
-		f.DB = must(mysql.Open(&location))
+		f.database = must(mysql.Open(&location))
 	}
 	return f
 }
@@ -125,28 +133,28 @@ func numbers(digits int) string {
 }
 
 // request cuts even a small table into ranges.
-func request(t tester, read contracts.Read) extract.Request {
+func request(t tester, read contracts.Read) connector.Request {
 	scratch := must(os.MkdirTemp("", "millrace-databases-"))
 	t.Cleanup(func() { _ = os.RemoveAll(scratch) })
-	request := extracttest.NewRequest(read, scratch)
+	request := connectortest.NewRequest(read, scratch)
 	request.ChunkBytes = 64 << 10
 	return request
 }
 
 // outcome is a read's result, with each row's cells joined by bars, sorted.
 type outcome struct {
-	extract.Result
+	connector.Result
 	rows []string
 	note string
 }
 
-func (f fixture) read(t tester, request extract.Request, columns ...string) (got outcome) {
+func (f fixture) read(t tester, request connector.Request, columns ...string) (got outcome) {
 	t.Helper()
 	var err error
-	if got.Result, err = extracttest.Read(t.Context(), f, request, columns...); err != nil {
+	if got.Result, err = connectortest.Read(t.Context(), f, request, columns...); err != nil {
 		t.Fatalf("%v", err)
 	}
-	for _, row := range must(extracttest.Rows(t.Context(), request, got.Manifest, got.Schema)) {
+	for _, row := range must(connectortest.Rows(t.Context(), request, got.Manifest, got.Schema)) {
 		got.rows = append(got.rows, strings.Join(row, "|"))
 	}
 	slices.Sort(got.rows)
@@ -155,7 +163,7 @@ func (f fixture) read(t tester, request extract.Request, columns ...string) (got
 }
 
 func (f fixture) failure(t tester, read contracts.Read) error {
-	_, err := extracttest.Read(t.Context(), f, request(t, read))
+	_, err := connectortest.Read(t.Context(), f, request(t, read))
 	return err
 }
 

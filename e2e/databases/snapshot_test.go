@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/extract"
-	"github.com/millrace-etl/millrace/pkg/extract/extracttest"
-	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 const accounts = 10000
@@ -112,7 +112,7 @@ func TestATableThatIsBeingRefilledDoesNotLookEmpty(t *testing.T) {
 				f.awaitRunning(t, "refilled", "1")
 				committed <- refill.Commit()
 			}()
-			got, err := f.Extract(t.Context(), reading, described, extract.Need{Columns: []string{"id"}})
+			got, err := f.Extract(t.Context(), reading, described, connector.Need{Columns: []string{"id"}})
 			if err := errors.Join(err, <-committed); err != nil || got.Rows() != accounts {
 				t.Errorf("got %d rows, %v", got.Rows(), err)
 			}
@@ -160,7 +160,7 @@ func TestAConnectionLostMidwayFailsTheRead(t *testing.T) {
 			cut()
 			return keep(ctx, path)
 		}
-		if _, err := extracttest.Read(t.Context(), f, reading); !fault.IsPassing(err) {
+		if _, err := connectortest.Read(t.Context(), f, reading); !retryable.Is(err) {
 			t.Errorf("got %v", err)
 		}
 	})

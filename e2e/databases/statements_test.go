@@ -12,8 +12,8 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/extract"
-	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 const awkward = `it's \' "; DROP TABLE t; -- :n ? $1`
@@ -45,7 +45,7 @@ func TestExecStopsAtTheFirstFailure(t *testing.T) {
 		wantError(t, exec("CREATE TABLE t (n int); SELECT :nn"), "unknown parameter :nn")
 		wantError(t, exec("CREATE TABLE t (n int); INSERT INTO t VALUES (1);\nINSERT INTO absent VALUES (1); INSERT INTO t VALUES (2)"), "statement 3 of 4, at line 2", "absent")
 		wantError(t, exec("BEGIN; INSERT INTO t VALUES (3)"), "COMMIT")
-		if err := exec(f.either("KILL connection_id()", "SELECT pg_terminate_backend(pg_backend_pid())")); err == nil || fault.IsPassing(err) {
+		if err := exec(f.either("KILL connection_id()", "SELECT pg_terminate_backend(pg_backend_pid())")); err == nil || retryable.Is(err) {
 			t.Errorf("got %v, want a final error", err)
 		}
 		if err := exec(f.either("CREATE PROCEDURE p(m int) BEGIN SELECT 1; INSERT INTO t VALUES (m); END",
@@ -87,7 +87,7 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		described := must(f.Describe(t.Context(), reading))
 		f.run(t, "ALTER TABLE orders DROP doc, "+f.either("MODIFY id text", "ALTER id TYPE text"))
 		for column, want := range map[string]string{"id": "changed from int to string", "doc": "lost its column"} {
-			_, err := f.Extract(t.Context(), reading, described, extract.Need{Columns: []string{column}})
+			_, err := f.Extract(t.Context(), reading, described, connector.Need{Columns: []string{column}})
 			wantError(t, err, want)
 		}
 	})
@@ -106,7 +106,7 @@ func TestConnectionErrorsNameTheirCauseAndNoPassword(t *testing.T) {
 			"TLS":               func(u *url.URL) { u.RawQuery = f.either("tls=true", "sslmode=verify-full") },
 		} {
 			_, err := f.at(change).Ping(t.Context())
-			if wantError(t, err, want); strings.Contains(fmt.Sprint(err), password) || fault.IsPassing(err) != (want == "nothing listens") {
+			if wantError(t, err, want); strings.Contains(fmt.Sprint(err), password) || retryable.Is(err) != (want == "nothing listens") {
 				t.Errorf("%v holds the password or has the wrong mark", err)
 			}
 		}

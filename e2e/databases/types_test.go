@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // A typeCase is a column's type, a literal for it, and the type and text that must arrive.
@@ -160,7 +160,7 @@ func TestAValueThatWouldChangeFailsOnlyIfNeeded(t *testing.T) {
 			f.run(t, f.either("SET sql_mode = 'ALLOW_INVALID_DATES'; ", "")+
 				"DROP TABLE IF EXISTS t; CREATE TABLE t (id int, odd "+c.native+"); INSERT INTO t VALUES (1, "+c.literal+")")
 			err := f.failure(t, contracts.Read{Table: "t"})
-			if wantError(t, err, `column "odd"`, c.want, "in a `query`"); fault.IsPassing(err) {
+			if wantError(t, err, `column "odd"`, c.want, "in a `query`"); retryable.Is(err) {
 				t.Errorf("%v would be tried again", err)
 			}
 			f.read(t, request(t, contracts.Read{Table: "t"}), "id").want(t, "1")

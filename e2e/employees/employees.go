@@ -12,7 +12,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/engine"
+	"github.com/millrace-etl/millrace/pkg/duck"
 )
 
 // Full is how many employees the benchmark has.
@@ -32,12 +32,12 @@ func Load(ctx context.Context, server *servers.Database, count int) (*servers.Da
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	session, err := engine.Open(ctx, engine.Config{Scratch: dir})
+	session, err := duck.Open(ctx, duck.Config{Scratch: dir})
 	if err != nil {
 		return nil, err
 	}
 	defer session.Close()
-	variables := fmt.Sprintf("SET VARIABLE employees = %d; SET VARIABLE dir = %s;\n", count, engine.Literal(dir))
+	variables := fmt.Sprintf("SET VARIABLE employees = %d; SET VARIABLE dir = %s;\n", count, duck.Literal(dir))
 	if _, err := session.ExecContext(ctx, variables+write); err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/millrace-etl/millrace/e2e/faults/wire"
 	"github.com/millrace-etl/millrace/e2e/servers"
 	"github.com/millrace-etl/millrace/pkg/client"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 const (
@@ -60,7 +60,7 @@ type cluster struct {
 	nats     *servers.NATS
 	minIO    *servers.MinIO
 	bucket   *url.URL
-	objects  store.Store
+	objects  objectstore.Store
 	target   target
 	// connection is the target's URL, as the writers have it.
 	connection *url.URL
@@ -119,9 +119,9 @@ func startCluster(t *testing.T, s setup) *cluster {
 	return c
 }
 
-func (c *cluster) newBucket() (*url.URL, store.Store) {
+func (c *cluster) newBucket() (*url.URL, objectstore.Store) {
 	bucket := must(url.Parse(must(c.minIO.NewBucket(c.t.Context()))))
-	return bucket, must(store.Open(bucket))
+	return bucket, must(objectstore.Open(bucket))
 }
 
 // proxy relays calls by way of the director. The caller is nil on the target's, which all writers share.

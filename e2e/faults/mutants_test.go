@@ -25,18 +25,18 @@ var mutants = []struct {
 }{
 	{"no fencing of publishers", 1, []edit{{
 		// A later attempt no longer takes the gathered table away from an earlier one.
-		"pkg/sink/clickhouse/publish.go", "	from := p.source\n",
+		"pkg/connector/clickhouse/publish.go", "	from := p.source\n",
 		"	from := p.source\n	if phase != done && from != p.gathered(p.Attempt, ready) {\n		return nil\n	}\n",
 	}}},
 	{"no fencing of results", 2, []edit{{
 		// A task's result is recorded whoever holds its claim.
-		"pkg/state/state.go", "	revision, err := bucket.Update(ctx, key, data, expected)\n",
+		"pkg/run/records/records.go", "	revision, err := bucket.Update(ctx, key, data, expected)\n",
 		"	if record, is := any(value).(contracts.TaskRecord); is && record.Result != nil {\n		return bucket.Put(ctx, key, data)\n	}\n" +
 			"	revision, err := bucket.Update(ctx, key, data, expected)\n",
 	}}},
 	{"no count check", 3, []edit{
-		{"pkg/sink/clickhouse/gather.go", "t.rows == part.Rows", `t.name != ""`},
-		{"pkg/sink/clickhouse/seal.go", "rows != expected", "false"},
+		{"pkg/connector/clickhouse/gather.go", "t.rows == part.Rows", `t.name != ""`},
+		{"pkg/connector/clickhouse/seal.go", "rows != expected", "false"},
 	}},
 }
 

@@ -16,8 +16,8 @@ import (
 
 	"github.com/millrace-etl/millrace/e2e/faults/wire"
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/engine"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 // target reads what a system holds, past the proxies and without Millrace's readers.
@@ -134,7 +134,7 @@ func (t warehouseTarget) checksum(ctx context.Context, table string) (c checksum
 	var exists bool
 	// A worker that has just woken may have the file open.
 	err = eventually(ctx, patience, func() error {
-		err := askDuckDB(ctx, t.file, "SELECT count(*) > 0 FROM duckdb_tables() WHERE table_name = "+engine.Literal(table), &exists)
+		err := askDuckDB(ctx, t.file, "SELECT count(*) > 0 FROM duckdb_tables() WHERE table_name = "+duck.Literal(table), &exists)
 		if err == nil && exists {
 			err = askDuckDB(ctx, t.file, duckDBChecksum+table, &c.rows, &c.sum)
 		}
@@ -150,14 +150,14 @@ func (t warehouseTarget) leftovers(context.Context) ([]string, error) {
 func (t warehouseTarget) folder(string) string { return filepath.Dir(t.file) }
 
 type lakeTarget struct {
-	files store.Store
+	files objectstore.Store
 	root  string // on this machine, or ""
 }
 
 func openFolderLake(c *cluster) (target, *url.URL) {
 	root := filepath.Join(c.dir, "lake")
 	check(os.Mkdir(root, 0o700))
-	return lakeTarget{store.NewFolder(root), root}, &url.URL{Scheme: "file", Path: root}
+	return lakeTarget{objectstore.NewFolder(root), root}, &url.URL{Scheme: "file", Path: root}
 }
 
 func openS3Lake(c *cluster) (target, *url.URL) {
@@ -168,7 +168,7 @@ func openS3Lake(c *cluster) (target, *url.URL) {
 
 // checksum reads every Parquet file of the table, as another program would.
 func (t lakeTarget) checksum(ctx context.Context, table string) (c checksum, err error) {
-	entries, err := t.files.List(ctx, table+"/", store.AnyDepth)
+	entries, err := t.files.List(ctx, table+"/", objectstore.AnyDepth)
 	if err != nil || len(entries) == 0 {
 		return c, err
 	}
@@ -179,10 +179,10 @@ func (t lakeTarget) checksum(ctx context.Context, table string) (c checksum, err
 		if err != nil {
 			return c, err
 		}
-		must(store.NewFolder(copies).Put(ctx, entry.Key, content, entry.Size))
+		must(objectstore.NewFolder(copies).Put(ctx, entry.Key, content, entry.Size))
 		_ = content.Close()
 	}
-	files := "read_parquet(" + engine.Literal(copies+"/**/*.parquet") + ", hive_partitioning = true)"
+	files := "read_parquet(" + duck.Literal(copies+"/**/*.parquet") + ", hive_partitioning = true)"
 	err = askDuckDB(ctx, "", duckDBChecksum+files, &c.rows, &c.sum)
 	return c, err
 }
@@ -202,7 +202,7 @@ func (t lakeTarget) leftovers(ctx context.Context) (keys []string, err error) {
 		})
 		return keys, err
 	}
-	entries, err := t.files.List(ctx, "", store.AnyDepth)
+	entries, err := t.files.List(ctx, "", objectstore.AnyDepth)
 	for _, entry := range entries {
 		note(entry.Key)
 	}

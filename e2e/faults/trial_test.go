@@ -14,7 +14,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/client"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 const (
@@ -213,7 +213,7 @@ func derailed(fired []fault, missed fault) bool {
 
 func (c *cluster) checkTidy(ctx context.Context) error {
 	left, err := c.target.leftovers(ctx)
-	chunks, unlisted := c.objects.List(ctx, "work/", store.AnyDepth)
+	chunks, unlisted := c.objects.List(ctx, "work/", objectstore.AnyDepth)
 	for _, chunk := range chunks {
 		if !slices.Contains(c.retryable, strings.Split(chunk.Key, "/")[1]) {
 			left = append(left, chunk.Key)

@@ -6,23 +6,23 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/lake/laketest"
-	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/laketest"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 func TestS3(t *testing.T) {
 	server, err := servers.StartMinIO()
-	sinktest.Must(t, err)
+	connectortest.Must(t, err)
 	t.Cleanup(server.Stop)
-	laketest.Run(t, func(t *testing.T) store.Store {
+	laketest.Run(t, func(t *testing.T) objectstore.Store {
 		bucket, err := server.NewBucket(t.Context())
-		sinktest.Must(t, err)
+		connectortest.Must(t, err)
 		location, err := url.Parse(bucket)
-		sinktest.Must(t, err)
+		connectortest.Must(t, err)
 		location.Path = "/data/lake"
-		opened, err := store.Open(location)
-		sinktest.Must(t, err)
+		opened, err := objectstore.Open(location)
+		connectortest.Must(t, err)
 		return opened
 	})
 }

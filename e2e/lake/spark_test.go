@@ -8,9 +8,9 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/lake/laketest"
-	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/laketest"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 // exchange is a table that Millrace writes, and what Spark must read from it.
@@ -74,13 +74,13 @@ func (e exchange) view(name, path string) string {
 // TestSpark goes both ways in one test, since Spark takes long to start.
 func TestSpark(t *testing.T) {
 	root := t.TempDir()
-	l := laketest.Lake{Tester: t, Store: store.NewFolder(root)}
+	l := laketest.Lake{Tester: t, Store: objectstore.NewFolder(root)}
 	var statements []string
 	for i, e := range exchanges {
 		load := l.Load(contracts.Append, e.ddl, e.by, slices.DeleteFunc([]string{e.rows}, func(rows string) bool { return rows == "" })...)
 		load.Write.Path, load.Write.Format = fmt.Sprint("t", i), e.format
 		load.Run()
-		sinktest.Must(t, load.UpToPublish()) // staged files must not show
+		connectortest.Must(t, load.UpToPublish()) // staged files must not show
 		statements = append(statements, e.view(load.Write.Path, root+"/"+load.Write.Path), "SELECT * FROM "+load.Write.Path)
 	}
 	for _, format := range []string{"parquet", "json", "csv"} {
@@ -88,7 +88,7 @@ func TestSpark(t *testing.T) {
 			"SELECT CAST(col1 AS BIGINT) AS n, TIMESTAMP '2024-01-31 10:00:00' AS seen, col2 AS k, DATE '9999-01-01' AS day FROM %[3]s", format, root, awkwardKeys))
 	}
 	answers, err := servers.AskSpark(t.Context(), t.TempDir(), append(statements, "SELECT typeof(at), typeof(wall) FROM t1 LIMIT 1")...)
-	sinktest.Must(t, err)
+	connectortest.Must(t, err)
 	for i, e := range exchanges {
 		if got := answers[2*i+1]; !slices.Equal(got, e.want) {
 			t.Errorf("%s (%s)\n got %q\nwant %q", e.format, e.ddl, got, e.want)
@@ -111,6 +111,6 @@ func expectSparksTables(t *testing.T, l laketest.Lake) {
 	}
 	load := l.Load(contracts.OverwritePartitions, ddl, "k day", "SELECT 3, '2024-01-31 10:00:00+00', 'a/b', '9999-01-01'")
 	load.Write.Path = "parquet"
-	sinktest.ExpectOutcome(t, load.Run(), contracts.WriteOutcome{Added: 1, Removed: 1})
+	connectortest.ExpectOutcome(t, load.Run(), contracts.WriteOutcome{Added: 1, Removed: 1})
 	l.Expect("parquet", ddl, lines...)
 }

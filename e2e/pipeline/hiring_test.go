@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/millrace-etl/millrace/pkg/store"
-	"github.com/millrace-etl/millrace/pkg/store/storetest"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore/storetest"
 )
 
 const (
@@ -71,12 +71,12 @@ func TestAFailedRunLeavesTheTargetAndNoStaging(t *testing.T) {
 }
 
 func TestS3Store(t *testing.T) {
-	storetest.Run(t, must(store.Open(must(url.Parse(must(minIO.NewBucket(t.Context())))))))
+	storetest.Run(t, must(objectstore.Open(must(url.Parse(must(minIO.NewBucket(t.Context())))))))
 }
 
 func TestAnS3PrefixIsReadAsOneTable(t *testing.T) {
 	u, bucket := newUser(t), must(minIO.NewBucket(t.Context()))
-	files := must(store.Open(must(url.Parse(bucket))))
+	files := must(objectstore.Open(must(url.Parse(bucket))))
 	for key, text := range map[string]string{"in/a.csv": "n,s\n1,x\n2,y\n", "in/b.csv": "s,n\nz,3\n", "in/_SUCCESS": "", "inner.csv": "n,s\n4,no\n"} {
 		must(files.Put(t.Context(), key, strings.NewReader(text), int64(len(text))))
 	}

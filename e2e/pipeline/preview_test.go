@@ -16,7 +16,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 type previewed struct {
@@ -179,7 +179,7 @@ steps:
 	u.expect("SELECT (SELECT groupArray(id) FROM t), (SELECT groupArray(id) FROM v)", "[9]\t[9]")
 	u.expect("SELECT arraySort(groupArray(name)) FROM system.tables WHERE database = currentDatabase() AND name NOT LIKE '.inner%'", "['t','v']")
 	for _, folder := range []string{"lake", "store"} {
-		if left := must(store.NewFolder(filepath.Join(u.dir, ".millrace", folder)).List(t.Context(), "", store.AnyDepth)); len(left) > 0 {
+		if left := must(objectstore.NewFolder(filepath.Join(u.dir, ".millrace", folder)).List(t.Context(), "", objectstore.AnyDepth)); len(left) > 0 {
 			t.Errorf("left in the %s: %v", folder, left)
 		}
 	}
@@ -199,7 +199,7 @@ func TestDraftsOnSeparateServices(t *testing.T) {
 	shared.withWarehouse(u.database.Native).serve("writer")
 	client := u.with("MILLRACE_SERVER=http://"+listen, "MILLRACE_TOKEN=sesame")
 	u.same("hiring", client.preview(example("hiring", "job.yaml")).statuses(), "inputDF succeeded 10, cleaned succeeded 10, load succeeded 10, exit 0")
-	if left := must(must(store.Open(must(url.Parse(bucket)))).List(t.Context(), "", store.AnyDepth)); len(left) > 0 {
+	if left := must(must(objectstore.Open(must(url.Parse(bucket)))).List(t.Context(), "", objectstore.AnyDepth)); len(left) > 0 {
 		t.Errorf("left in the store: %v", left)
 	}
 	u.write("job.yaml", "{name: j, steps: [{name: a, read: {command: [env]}}]}")

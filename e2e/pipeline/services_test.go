@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 // eventually waits until the problem is nil.
@@ -86,7 +86,7 @@ func TestEachServiceInItsOwnProcess(t *testing.T) {
 		u.expectHiring(hiringCSV())
 	}
 	for _, folder := range []string{"work/", "uploads/"} {
-		if left := must(must(store.Open(must(url.Parse(bucket)))).List(t.Context(), folder, store.AnyDepth)); len(left) > 0 {
+		if left := must(must(objectstore.Open(must(url.Parse(bucket)))).List(t.Context(), folder, objectstore.AnyDepth)); len(left) > 0 {
 			t.Errorf("left in the store: %v", left)
 		}
 	}

@@ -9,12 +9,12 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/lake"
-	"github.com/millrace-etl/millrace/pkg/sink"
-	"github.com/millrace-etl/millrace/pkg/sink/clickhouse"
-	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
-	"github.com/millrace-etl/millrace/pkg/sink/warehouse"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/clickhouse"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+	"github.com/millrace-etl/millrace/pkg/connector/duckdb"
+	"github.com/millrace-etl/millrace/pkg/connector/lake"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 // BenchmarkManyChunks appends chunks of 100 rows, whose values need checking, to a partitioned table of each target.
@@ -24,8 +24,8 @@ func BenchmarkManyChunks(b *testing.B) {
 			b.Run(fmt.Sprint(system, "/", chunks), func(b *testing.B) {
 				tg := emptyTarget(b, system)
 				tg.Write.PartitionBy, tg.Write.OnSchemaChange = []string{"p"}, contracts.FailOnChange
-				sinktest.NewLoad(b, tg, contracts.Append, "n int, p int").Run()
-				l := sinktest.NewLoad(b, tg, contracts.Append, "n bigint, p int", "SELECT range, range % 4 FROM range(100)")
+				connectortest.NewLoad(b, tg, contracts.Append, "n int, p int").Run()
+				l := connectortest.NewLoad(b, tg, contracts.Append, "n bigint, p int", "SELECT range, range % 4 FROM range(100)")
 				l.Parts = copies(b, l.Parts[0], chunks)
 				for b.Loop() {
 					if added := l.Run().Added; added != int64(100*chunks) {
@@ -39,7 +39,7 @@ func BenchmarkManyChunks(b *testing.B) {
 	}
 }
 
-func emptyTarget(b *testing.B, system string) (tg sinktest.Target) {
+func emptyTarget(b *testing.B, system string) (tg connectortest.Target) {
 	var err error
 	switch tg.Write.Table = "t"; system {
 	case "clickhouse":
@@ -47,23 +47,23 @@ func emptyTarget(b *testing.B, system string) (tg sinktest.Target) {
 		must(b, failure)
 		tg.Sink, err = clickhouse.Open(database.Native)
 	case "warehouse":
-		tg.Sink, err = warehouse.Open(&url.URL{Path: filepath.Join(b.TempDir(), "warehouse.duckdb")})
+		tg.Sink, err = duckdb.Open(&url.URL{Path: filepath.Join(b.TempDir(), "warehouse.duckdb")})
 	default:
-		tg.Sink, tg.Write = lake.NewSink(store.NewFolder(b.TempDir())), contracts.Write{Path: "t"}
+		tg.Sink, tg.Write = lake.NewSink(objectstore.NewFolder(b.TempDir())), contracts.Write{Path: "t"}
 	}
 	must(b, err)
 	b.Cleanup(func() { must(b, tg.Sink.Close()) })
 	return tg
 }
 
-func copies(b *testing.B, part sink.Part, count int) []sink.Part {
+func copies(b *testing.B, part connector.Part, count int) []connector.Part {
 	original, err := part.Fetch(b.Context())
 	must(b, err)
-	parts, dir := make([]sink.Part, count), b.TempDir()
+	parts, dir := make([]connector.Part, count), b.TempDir()
 	for i := range parts {
 		path := filepath.Join(dir, fmt.Sprint(i))
 		must(b, os.Link(original, path))
-		parts[i] = sink.Part{Index: i, Rows: part.Rows, Fetch: func(context.Context) (string, error) { return path, nil }}
+		parts[i] = connector.Part{Index: i, Rows: part.Rows, Fetch: func(context.Context) (string, error) { return path, nil }}
 	}
 	return parts
 }

@@ -12,14 +12,14 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 )
 
 const columnTypes = "SELECT type FROM system.columns WHERE database = currentDatabase() AND table = 't' FORMAT TSVRaw"
 
 func TestNewTableHasItsKeys(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
-		l := sinktest.NewLoad(t, tg, contracts.Append, "id bigint, day date", "SELECT range, DATE '2024-01-01' + range::INT FROM range(120)", "SELECT NULL, NULL")
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
+		l := connectortest.NewLoad(t, tg, contracts.Append, "id bigint, day date", "SELECT range, DATE '2024-01-01' + range::INT FROM range(120)", "SELECT NULL, NULL")
 		l.Write.OrderBy, l.Write.PartitionBy = []string{"DAY", "id"}, []string{"day"}
 		l.Run()
 		tg.Expect(t, "SELECT engine, sorting_key, partition_key, comment, total_rows FROM system.tables WHERE database = currentDatabase()",
@@ -28,10 +28,10 @@ func TestNewTableHasItsKeys(t *testing.T) {
 }
 
 func TestFarDateWidensOnlyItsColumn(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
-		outcome := sinktest.NewLoad(t, tg, contracts.Overwrite, "opened date, closed date, seen array<date>",
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
+		outcome := connectortest.NewLoad(t, tg, contracts.Overwrite, "opened date, closed date, seen array<date>",
 			"SELECT '1965-01-01', '1966-01-01', ['0001-01-01']", "SELECT '2024-01-01', '9999-01-01', ['2024-01-01']").Run()
-		sinktest.ExpectNotes(t, outcome, "closed has a wider type")
+		connectortest.ExpectNotes(t, outcome, "closed has a wider type")
 		tg.Expect(t, columnTypes, "Nullable(Date32)\nNullable(DateTime64(0, 'UTC'))\nArray(Nullable(DateTime64(0, 'UTC')))")
 		tg.Expect(t, "SELECT opened, closed, seen[1] FROM t ORDER BY opened",
 			"1965-01-01\t1966-01-01 00:00:00\t0001-01-01 00:00:00\n2024-01-01\t9999-01-01 00:00:00\t2024-01-01 00:00:00")
@@ -74,11 +74,11 @@ func TestClickHouseTypes(t *testing.T) {
 		{"Map(LowCardinality(String), Array(UInt8))", "map<string,array<int>>", "MAP {'k': [1]}", "{'k':[1]}"},
 		{"Array(Int8) DEFAULT [1]", "array<int>", "NULL", "[]"},
 	}
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 		for _, c := range cases {
 			t.Run(c.target, func(t *testing.T) {
 				tg.Create(t, "c "+c.target, "")
-				sinktest.NewLoad(t, tg, contracts.Append, "c "+c.source, "SELECT "+c.literal).Run()
+				connectortest.NewLoad(t, tg, contracts.Append, "c "+c.source, "SELECT "+c.literal).Run()
 				tg.Expect(t, "SELECT c FROM t", c.want)
 			})
 		}
@@ -87,7 +87,7 @@ func TestClickHouseTypes(t *testing.T) {
 
 // DuckDB's rules for Vancouver have no clock change in 2027, and the server's do.
 func TestATimeThatOnlyTheServerSkipsIsRefused(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 		for _, c := range []struct{ target, source, value string }{
 			{"%s", "timestamp_ntz", "%s"},
 			{"Array(Array(%s))", "array<array<timestamp_ntz>>", "[[], [%s]]"},
@@ -96,26 +96,26 @@ func TestATimeThatOnlyTheServerSkipsIsRefused(t *testing.T) {
 			{"Tuple(n Int8, at %s)", "struct<at:timestamp_ntz,n:int>", "{\"at\": %s, n: 1}"},
 		} {
 			tg.Create(t, "c "+fmt.Sprintf(c.target, "DateTime('America/Vancouver')"), "")
-			sinktest.NewLoad(t, tg, contracts.Append, "c "+c.source, "SELECT "+fmt.Sprintf(c.value, "'2027-03-14 01:30:00'")).Run()
-			_, err := sinktest.NewLoad(t, tg, contracts.Append, "c "+c.source, "SELECT "+fmt.Sprintf(c.value, "'2027-03-14 02:30:00'")).Try()
-			sinktest.MustMention(t, err, "by the server's rules")
+			connectortest.NewLoad(t, tg, contracts.Append, "c "+c.source, "SELECT "+fmt.Sprintf(c.value, "'2027-03-14 01:30:00'")).Run()
+			_, err := connectortest.NewLoad(t, tg, contracts.Append, "c "+c.source, "SELECT "+fmt.Sprintf(c.value, "'2027-03-14 02:30:00'")).Try()
+			connectortest.MustMention(t, err, "by the server's rules")
 			tg.Expect(t, "SELECT count() FROM t", "1")
 		}
 	})
 }
 
 func TestNullArraysAreCounted(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
-		outcome := sinktest.NewLoad(t, tg, contracts.Append, "a array<array<int>>, m map<int,int>", "SELECT NULL, NULL", "SELECT [NULL, [1]], MAP {1: 2}").Run()
-		sinktest.ExpectNotes(t, outcome, "3 NULL arrays or maps")
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
+		outcome := connectortest.NewLoad(t, tg, contracts.Append, "a array<array<int>>, m map<int,int>", "SELECT NULL, NULL", "SELECT [NULL, [1]], MAP {1: 2}").Run()
+		connectortest.ExpectNotes(t, outcome, "3 NULL arrays or maps")
 		tg.Expect(t, "SELECT * FROM t ORDER BY length(a)", "[]\t{}\n[[],[1]]\t{1:2}")
 	})
 }
 
 func TestNullStructStaysNull(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 		for range 2 {
-			sinktest.NewLoad(t, tg, contracts.Overwrite, "id int, s struct<a:int,l:array<string>,i:struct<b:int>>, many array<struct<c:int>>, m map<int,struct<d:date>>",
+			connectortest.NewLoad(t, tg, contracts.Overwrite, "id int, s struct<a:int,l:array<string>,i:struct<b:int>>, many array<struct<c:int>>, m map<int,struct<d:date>>",
 				"SELECT 1, {a: NULL, l: [], i: {b: NULL}}, [{c: NULL}], MAP {1: NULL, 2: {d: '9999-01-01'}}", "SELECT 2, NULL, [NULL, {c: 1}], NULL", "SELECT 3, {a: 1, l: ['x'], i: NULL}, [], NULL").Run()
 			tg.Expect(t, "SELECT s, many FROM t ORDER BY id", "(NULL,[],(NULL))\t[(NULL)]\n\\N\t[NULL,(1)]\n(1,['x'],NULL)\t[]")
 		}
@@ -135,15 +135,15 @@ func TestEngines(t *testing.T) {
 		{"(n Int64) ENGINE = Memory", "4\t6", "8\t12"},
 		{"(n Int64) ENGINE = Log", "4\t6", "8\t12"},
 	}
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
-		const chunk, total = "VALUES (1), (2)", sinktest.CountAndSum + " SETTINGS final = 1"
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
+		const chunk, total = "VALUES (1), (2)", connectortest.CountAndSum + " SETTINGS final = 1"
 		for _, c := range cases {
 			tg.Ask(t, "CREATE OR REPLACE TABLE t "+c.definition)
 			tg.Ask(t, "INSERT INTO t (n) VALUES (100)")
 			definition := tg.Ask(t, "SHOW CREATE t")
-			sinktest.NewLoad(t, tg, contracts.Overwrite, "n bigint", chunk, chunk).Run()
+			connectortest.NewLoad(t, tg, contracts.Overwrite, "n bigint", chunk, chunk).Run()
 			tg.Expect(t, total, c.overwritten)
-			sinktest.NewLoad(t, tg, contracts.Append, "n bigint", chunk, chunk).Run()
+			connectortest.NewLoad(t, tg, contracts.Append, "n bigint", chunk, chunk).Run()
 			tg.Expect(t, total, c.appended)
 			tg.Expect(t, "SHOW CREATE t", definition)
 			tg.ExpectTables(t, "t")
@@ -152,32 +152,32 @@ func TestEngines(t *testing.T) {
 }
 
 func TestLastRowWinsInReplacingTable(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 		tg.Ask(t, "CREATE TABLE t (k Int8, n Int64) ENGINE = ReplacingMergeTree ORDER BY k")
 		for _, mode := range []contracts.WriteMode{contracts.Append, contracts.Overwrite} {
-			sinktest.NewLoad(t, tg, mode, "k int, n bigint", "SELECT 1, range FROM range(3)", "SELECT 1, range FROM range(3, 150000)").Run()
+			connectortest.NewLoad(t, tg, mode, "k int, n bigint", "SELECT 1, range FROM range(3)", "SELECT 1, range FROM range(3, 150000)").Run()
 			tg.Expect(t, "SELECT n FROM t FINAL", "149999")
 		}
 	})
 }
 
 func TestTargetsThatAreRefused(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 		tg.Ask(t, "CREATE VIEW t AS SELECT 1 AS n")
-		mustMention(t, sinktest.Numbers(t, tg, contracts.Append).Prepare(), "is a View")
+		mustMention(t, connectortest.Numbers(t, tg, contracts.Append).Prepare(), "is a View")
 		tg.Ask(t, "CREATE OR REPLACE TABLE t (n Int64) ENGINE = Null")
-		mustMention(t, sinktest.Numbers(t, tg, contracts.Overwrite).Prepare(), "Null table", "append")
+		mustMention(t, connectortest.Numbers(t, tg, contracts.Overwrite).Prepare(), "Null table", "append")
 		tg.Create(t, "n Int64, CONSTRAINT small CHECK n < 8", "")
-		_, err := sinktest.Numbers(t, tg, contracts.Append).Try()
+		_, err := connectortest.Numbers(t, tg, contracts.Append).Try()
 		mustMention(t, err, "small")
 		tg.Expect(t, "SELECT count() FROM t", "0")
-		elsewhere := sinktest.Numbers(t, tg, contracts.Append)
+		elsewhere := connectortest.Numbers(t, tg, contracts.Append)
 		elsewhere.Write.Table = "absent.t"
 		mustMention(t, elsewhere.Prepare(), `"absent"`, "CREATE DATABASE")
 	})
 }
 
-func addView(t *testing.T, tg sinktest.Target) {
+func addView(t *testing.T, tg connectortest.Target) {
 	tg.Ask(t, "CREATE TABLE totals (total Int64) ENGINE = MergeTree ORDER BY ()")
 	tg.Ask(t, "CREATE MATERIALIZED VIEW summing TO totals AS SELECT sum(n) AS total FROM t")
 }
@@ -185,20 +185,20 @@ func addView(t *testing.T, tg sinktest.Target) {
 const viewTotal = "SELECT sum(total) FROM totals"
 
 func TestMaterializedViews(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 		tg.Ask(t, "CREATE TABLE t (n Int64) ENGINE = MergeTree ORDER BY n SETTINGS non_replicated_deduplication_window = 100")
 		addView(t, tg)
-		sinktest.Numbers(t, tg, contracts.Append).Run()
-		sinktest.Numbers(t, tg, contracts.Append).Run()
+		connectortest.Numbers(t, tg, contracts.Append).Run()
+		connectortest.Numbers(t, tg, contracts.Append).Run()
 		tg.Expect(t, viewTotal, "90")
-		sinktest.ExpectNotes(t, sinktest.Numbers(t, tg, contracts.Overwrite).Run(), ".summing")
+		connectortest.ExpectNotes(t, connectortest.Numbers(t, tg, contracts.Overwrite).Run(), ".summing")
 		tg.Expect(t, viewTotal, "90")
-		sinktest.Numbers(t, tg, contracts.Append).Run()
+		connectortest.Numbers(t, tg, contracts.Append).Run()
 		tg.Expect(t, viewTotal, "135")
-		tg.Expect(t, sinktest.CountAndSum, "20\t90")
+		tg.Expect(t, connectortest.CountAndSum, "20\t90")
 
 		tg.Ask(t, "CREATE MATERIALIZED VIEW failing TO totals AS SELECT toInt64(throwIf(n = 3, 'no threes')) AS total FROM t")
-		_, err := sinktest.Numbers(t, tg, contracts.Append).Try()
+		_, err := connectortest.Numbers(t, tg, contracts.Append).Try()
 		mustMention(t, err, "no threes", "some or all", ".failing")
 	})
 }
@@ -212,19 +212,19 @@ func TestOverwriteWithoutExchange(t *testing.T) {
 	table := "`" + database + "`.t"
 	tg.Ask(t, "CREATE TABLE "+table+" (n Int64) ENGINE = MergeTree PARTITION BY intDiv(n, 5) ORDER BY n")
 	tg.Ask(t, "INSERT INTO "+table+" VALUES (1), (100)")
-	l := sinktest.Numbers(t, tg, contracts.Overwrite)
+	l := connectortest.Numbers(t, tg, contracts.Overwrite)
 	l.Write.Table = database + ".t"
-	sinktest.ExpectOutcome(t, l.Run(), contracts.WriteOutcome{Added: 10, Removed: 2})
+	connectortest.ExpectOutcome(t, l.Run(), contracts.WriteOutcome{Added: 10, Removed: 2})
 	tg.Expect(t, "SELECT count(), sum(n) FROM "+table, "10\t45")
 }
 
 func TestClickHouseQuery(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 		tg.ExpectAnswer(t, "SELECT count(), 1, 1, [1, 2] AS a, toDateTime(0, 'Asia/Tokyo') AS b, NULL AS c SETTINGS max_threads = 1 FORMAT TSV",
 			"`count()` decimal(20,0), `1` smallint, `1` smallint, a array<smallint>, b timestamp, c string", "1|1|1|[1,2]|1970-01-01 00:00:00|NULL")
 		tg.ExpectAnswer(t, "SELECT toInt8(number) AS n FROM numbers(1) UNION ALL SELECT 0 AS n", "n smallint", "0", "0")
-		mustMention(t, tg.Database().Query(t.Context(), "SELECT throwIf(number = 99999, 'late') FROM numbers(100000)", new(sinktest.Collected)), "late")
-		mustMention(t, tg.Database().Query(t.Context(), "SELEC 1", new(sinktest.Collected)), "position 7")
+		mustMention(t, tg.Database().Query(t.Context(), "SELECT throwIf(number = 99999, 'late') FROM numbers(100000)", new(connectortest.Collected)), "late")
+		mustMention(t, tg.Database().Query(t.Context(), "SELEC 1", new(connectortest.Collected)), "position 7")
 	})
 }
 
@@ -244,7 +244,7 @@ func TestReadingClickHouseTypes(t *testing.T) {
 		{"CAST(NULL AS Dynamic)", "string", `\N`},
 		{`CAST('{"a":"b"}' AS JSON)`, "string", `{"a":"b"}`},
 	}
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 		for _, c := range cases {
 			t.Run(c.sql, func(t *testing.T) {
 				read, schema, err := tg.Read(t, contracts.Read{Query: "SELECT " + c.sql + " AS c"})
@@ -261,20 +261,20 @@ func TestReadingClickHouseTypes(t *testing.T) {
 
 func TestReadOnlyUserCanRead(t *testing.T) {
 	database := newDatabase(t)
-	sinktest.Numbers(t, reach(t, database, database.Native), contracts.Append).Run()
+	connectortest.Numbers(t, reach(t, database, database.Native), contracts.Append).Run()
 	for _, address := range []url.URL{*database.Native, *database.HTTP} {
 		address.RawQuery = "readonly=1"
 		read, _, err := reach(t, database, &address).Read(t, contracts.Read{Table: "t"})
 		must(t, err)
-		read.Expect(t, sinktest.CountAndSum, "10\t45")
+		read.Expect(t, connectortest.CountAndSum, "10\t45")
 	}
 }
 
 func TestPartitionKeyMustBeTheWritesOwn(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 		for key, refusal := range map[string]string{"`a b`": "", "(`a b`)": "", "toYYYYMM(`a b`)": "toYYYYMM", "tuple()": "partition_by"} {
 			tg.Ask(t, "CREATE OR REPLACE TABLE t (`a b` Date) ENGINE = MergeTree PARTITION BY "+key+" ORDER BY ()")
-			l := sinktest.NewLoad(t, tg, contracts.OverwritePartitions, "`a b` date")
+			l := connectortest.NewLoad(t, tg, contracts.OverwritePartitions, "`a b` date")
 			if l.Write.PartitionBy = []string{"A b"}; refusal == "" {
 				must(t, l.Prepare())
 			} else {
@@ -285,10 +285,10 @@ func TestPartitionKeyMustBeTheWritesOwn(t *testing.T) {
 }
 
 func TestQueriesHaveSpans(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 		recorder := tracetest.NewSpanRecorder()
 		ctx, parent := sdk.NewTracerProvider(sdk.WithSpanProcessor(recorder)).Tracer("test").Start(t.Context(), "load")
-		l := sinktest.Numbers(t, tg, contracts.Append)
+		l := connectortest.Numbers(t, tg, contracts.Append)
 		must(t, tg.Sink.Stage(ctx, l.Call(), nil, l.Parts[0]))
 		if !slices.ContainsFunc(recorder.Ended(), func(span sdk.ReadOnlySpan) bool {
 			return span.Name() == "clickhouse INSERT" && span.Parent().Equal(parent.SpanContext())

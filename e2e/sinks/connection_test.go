@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/sink/clickhouse"
+	"github.com/millrace-etl/millrace/pkg/connector/clickhouse"
 )
 
 func TestConnectionErrorNamesTheCause(t *testing.T) {

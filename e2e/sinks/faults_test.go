@@ -10,22 +10,22 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/fault"
-	"github.com/millrace-etl/millrace/pkg/sink"
-	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // persist repeats a call as the worker does.
 func persist(call func() error) (err error) {
 	for range 5 {
-		if err = call(); !fault.IsPassing(err) {
+		if err = call(); !retryable.Is(err) {
 			break
 		}
 	}
 	return err
 }
 
-func publisher(l *sinktest.Load) func() error {
+func publisher(l *connectortest.Load) func() error {
 	return func() error {
 		_, err := l.Publish()
 		return err
@@ -54,19 +54,19 @@ var scenarios = map[string]scenario{
 	"append, wider column":        {mode: contracts.Append, exists: true, narrow: true, holds: "11\t46"},
 }
 
-func (s scenario) seal(t *testing.T, tg sinktest.Target) *sinktest.Load {
+func (s scenario) seal(t *testing.T, tg connectortest.Target) *connectortest.Load {
 	tg.Ask(t, "DROP TABLE IF EXISTS summing, totals, t")
 	if s.exists {
 		column, partition := "Int64", cmp.Or(s.partition, "n")
 		if s.narrow {
-			column = "Int32 COMMENT '" + sink.CreatedComment + "'"
+			column = "Int32 COMMENT '" + connector.CreatedComment + "'"
 		}
 		tg.Ask(t, "CREATE TABLE t (n "+column+") ENGINE = MergeTree PARTITION BY "+partition+" ORDER BY n AS SELECT 1")
 	}
 	if s.view {
 		addView(t, tg)
 	}
-	l := sinktest.NewLoad(t, tg, s.mode, "n bigint"+s.more, "SELECT range, NULL FROM range(10)")
+	l := connectortest.NewLoad(t, tg, s.mode, "n bigint"+s.more, "SELECT range, NULL FROM range(10)")
 	if l.Write.PartitionBy, l.Write.OnSchemaChange = []string{"n"}, contracts.Evolve; s.mode == contracts.Upsert {
 		l.Write.Key = []string{"n"}
 	}
@@ -74,17 +74,17 @@ func (s scenario) seal(t *testing.T, tg sinktest.Target) *sinktest.Load {
 	return l
 }
 
-func (s scenario) verify(t *testing.T, l *sinktest.Load) {
+func (s scenario) verify(t *testing.T, l *connectortest.Load) {
 	t.Helper()
 	must(t, l.Discard())
-	l.Target.Expect(t, sinktest.CountAndSum, s.holds)
+	l.Target.Expect(t, connectortest.CountAndSum, s.holds)
 	l.Target.Expect(t, "SELECT count() FROM system.tables WHERE database = currentDatabase() AND (name LIKE '%millrace%' OR comment LIKE '%[%')", "0")
 	if s.view {
 		l.Target.Expect(t, viewTotal, "45")
 	}
 }
 
-func behindProxy(t *testing.T, protocol string) (sinktest.Target, *proxy) {
+func behindProxy(t *testing.T, protocol string) (connectortest.Target, *proxy) {
 	database := newDatabase(t)
 	p := startProxy(t, addressOf(database, protocol), nil)
 	return reach(t, database, p.address), p
@@ -139,9 +139,9 @@ func TestOverlappingPublishersPublishOnce(t *testing.T) {
 }
 
 // interrupt loses the statement of a publish that holds the words.
-func interrupt(t *testing.T, l *sinktest.Load, p *proxy, words string) {
+func interrupt(t *testing.T, l *connectortest.Load, p *proxy, words string) {
 	struck := p.strike(lost, func(message []byte) bool { return bytes.Contains(message, []byte(words)) })
-	if err := publisher(l)(); !struck() || !fault.IsPassing(err) {
+	if err := publisher(l)(); !struck() || !retryable.Is(err) {
 		t.Fatalf("the publish was not interrupted: %v", err)
 	}
 }
@@ -149,7 +149,7 @@ func interrupt(t *testing.T, l *sinktest.Load, p *proxy, words string) {
 func TestAppendThatACrashCutShortIsCompleted(t *testing.T) {
 	tg, p := behindProxy(t, "native")
 	tg.Ask(t, "CREATE TABLE t ENGINE = MergeTree PARTITION BY n % 2 ORDER BY n AS SELECT toInt64(2) AS n")
-	l := sinktest.NewLoad(t, tg, contracts.Append, "n bigint", "VALUES (1), (1), (1), (2), (4)")
+	l := connectortest.NewLoad(t, tg, contracts.Append, "n bigint", "VALUES (1), (1), (1), (2), (4)")
 	must(t, l.UpToPublish())
 	interrupt(t, l, p, "ATTACH PARTITION")
 	tg.Ask(t, "INSERT INTO t VALUES (1), (1)") // what the server kept
@@ -163,17 +163,17 @@ func TestAppendInDoubtFails(t *testing.T) {
 	interrupt(t, l, p, "INSERT INTO")
 	tg.Ask(t, "INSERT INTO t VALUES (3)")
 	err := publisher(l)()
-	if mustMention(t, err, "some or all of the 10 rows", "summing", "gained 1 rows"); fault.IsPassing(err) {
+	if mustMention(t, err, "some or all of the 10 rows", "summing", "gained 1 rows"); retryable.Is(err) {
 		t.Errorf("would be tried again: %v", err)
 	}
-	tg.Expect(t, sinktest.CountAndSum, "2\t4")
+	tg.Expect(t, connectortest.CountAndSum, "2\t4")
 }
 
 func TestOldEqualRowsAreNotTakenForAnInterruptedAppend(t *testing.T) {
 	for engine, words := range map[string]string{"MergeTree ORDER BY n": "ATTACH PARTITION", "Log": "INSERT INTO"} {
 		tg, p := behindProxy(t, "native")
 		tg.Ask(t, "CREATE TABLE t ENGINE = "+engine+" AS SELECT toInt64(number) AS n FROM numbers(10)")
-		l := sinktest.Numbers(t, tg, contracts.Append)
+		l := connectortest.Numbers(t, tg, contracts.Append)
 		must(t, l.UpToPublish())
 		interrupt(t, l, p, words)
 		tg.Ask(t, "INSERT INTO t SELECT number FROM numbers(100, 20)")
@@ -188,12 +188,12 @@ func TestAppendThatArrivedAmongOtherRowsIsNotRepeated(t *testing.T) {
 	tg, p := behindProxy(t, "native")
 	tg.Ask(t, "CREATE TABLE t ENGINE = MergeTree ORDER BY n AS SELECT toInt64(1) AS n")
 	tg.Ask(t, "SYSTEM STOP MERGES t")
-	l := sinktest.Numbers(t, tg, contracts.Append)
+	l := connectortest.Numbers(t, tg, contracts.Append)
 	must(t, l.UpToPublish())
 	interrupt(t, l, p, "ATTACH PARTITION")
 	tg.Ask(t, "INSERT INTO t SELECT number FROM numbers(12)") // what the server kept, and two rows of another client
 	must(t, publisher(l)())
-	tg.Expect(t, sinktest.CountAndSum, "13\t67")
+	tg.Expect(t, connectortest.CountAndSum, "13\t67")
 }
 
 func TestSlowInsertOutlivesItsClient(t *testing.T) {
@@ -214,7 +214,7 @@ func TestViewThatFailsUnseenIsInDoubt(t *testing.T) {
 	tg.Create(t, "n Int64", "")
 	addView(t, tg)
 	tg.Ask(t, "CREATE MATERIALIZED VIEW failing TO totals AS SELECT toInt64(throwIf(n = 3)) AS total FROM t")
-	l := sinktest.Numbers(t, tg, contracts.Append)
+	l := connectortest.Numbers(t, tg, contracts.Append)
 	must(t, l.UpToPublish())
 	p.strike(unanswered, func(message []byte) bool { return bytes.Contains(message, []byte("INSERT INTO")) })
 	mustMention(t, persist(publisher(l)), "some or all")
@@ -234,7 +234,7 @@ func TestReplacingPartitionsKeepsAnotherClientsRows(t *testing.T) {
 	if must(t, publisher(l)()); !struck() || inserted != nil {
 		t.Fatalf("no row was inserted meanwhile: %v", inserted)
 	}
-	tg.Expect(t, sinktest.CountAndSum, "11\t145")
+	tg.Expect(t, connectortest.CountAndSum, "11\t145")
 }
 
 func TestReplacingPartitionsKeepsAnotherClientsDelete(t *testing.T) {
@@ -252,19 +252,19 @@ func TestReplacingPartitionsKeepsAnotherClientsDelete(t *testing.T) {
 	if must(t, publisher(l)()); !struck() || deleted != nil {
 		t.Fatalf("no row was deleted meanwhile: %v", deleted)
 	}
-	tg.Expect(t, sinktest.CountAndSum, "3\t203")
+	tg.Expect(t, connectortest.CountAndSum, "3\t203")
 }
 
 func TestLostStagingIsRebuilt(t *testing.T) {
-	onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
-		l := sinktest.Numbers(t, tg, contracts.Append)
+	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
+		l := connectortest.Numbers(t, tg, contracts.Append)
 		must(t, errors.Join(l.Prepare(), l.Stage()))
 		const first = "SELECT min(name) FROM system.tables WHERE database = currentDatabase()"
 		tg.Ask(t, "DROP TABLE "+tg.Ask(t, first))
 		tg.Ask(t, "TRUNCATE TABLE "+tg.Ask(t, first))
 		must(t, l.Seal())
 		must(t, publisher(l)())
-		tg.Expect(t, sinktest.CountAndSum, "10\t45")
+		tg.Expect(t, connectortest.CountAndSum, "10\t45")
 	})
 }
 
@@ -273,7 +273,7 @@ func TestCancelStopsTheServer(t *testing.T) {
 		database := newDatabase(t)
 		tg := reach(t, database, addressOf(database, protocol))
 		tg.Create(t, "n Int64, slow UInt8 DEFAULT sleepEachRow(0.4)", "")
-		l := sinktest.Numbers(t, tg, contracts.Append)
+		l := connectortest.Numbers(t, tg, contracts.Append)
 		ctx, cancel := context.WithCancel(t.Context())
 		var staging sync.WaitGroup
 		var err error

@@ -14,9 +14,9 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/sink"
-	"github.com/millrace-etl/millrace/pkg/sink/clickhouse"
-	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/clickhouse"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 )
 
 var (
@@ -24,7 +24,7 @@ var (
 	serverTLS *tls.Config // valid for 127.0.0.1, and trusted
 )
 
-var must, mustMention = sinktest.Must, sinktest.MustMention
+var must, mustMention = connectortest.Must, connectortest.MustMention
 
 func TestMain(m *testing.M) {
 	var err error
@@ -50,7 +50,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func open(t *testing.T, address *url.URL) sink.Database {
+func open(t *testing.T, address *url.URL) connector.Database {
 	t.Helper()
 	database, err := clickhouse.Open(address)
 	must(t, err)
@@ -65,8 +65,8 @@ func newDatabase(t *testing.T) *servers.ClickHouse {
 	return database
 }
 
-func reach(t *testing.T, database *servers.ClickHouse, address *url.URL) sinktest.Target {
-	return sinktest.Target{
+func reach(t *testing.T, database *servers.ClickHouse, address *url.URL) connectortest.Target {
+	return connectortest.Target{
 		Sink: open(t, address), Write: contracts.Write{Table: "t"}, ClickHouse: true, Query: database.Query,
 		Drop: func(ctx context.Context) error {
 			_, err := database.Query(ctx, "DROP TABLE IF EXISTS t")
@@ -85,7 +85,7 @@ func addressOf(database *servers.ClickHouse, protocol string) *url.URL {
 	return database.Native
 }
 
-func onClickHouse(t *testing.T, test func(*testing.T, sinktest.Target)) {
+func onClickHouse(t *testing.T, test func(*testing.T, connectortest.Target)) {
 	for _, protocol := range []string{"native", "http"} {
 		t.Run(protocol, func(t *testing.T) {
 			database := newDatabase(t)
@@ -107,15 +107,15 @@ func withTLS(address *url.URL) *url.URL {
 func TestClickHouseAcceptance(t *testing.T) {
 	for _, protocol := range []string{"native", "http"} {
 		t.Run(protocol, func(t *testing.T) {
-			direct := func(t *testing.T) sinktest.Target {
+			direct := func(t *testing.T) connectortest.Target {
 				database := newDatabase(t)
 				return reach(t, database, addressOf(database, protocol))
 			}
-			sinktest.Run(t, direct)
-			sinktest.RunDatabase(t, direct)
+			connectortest.RunSink(t, direct)
+			connectortest.RunDatabase(t, direct)
 		})
 		t.Run(protocol+"-tls", func(t *testing.T) {
-			sinktest.Run(t, func(t *testing.T) sinktest.Target {
+			connectortest.RunSink(t, func(t *testing.T) connectortest.Target {
 				database := newDatabase(t)
 				return reach(t, database, withTLS(startProxy(t, addressOf(database, protocol), serverTLS).address))
 			})

@@ -4,15 +4,15 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 )
 
 // replacingTwoPartitions loads 1 and 2 into a table that has 100 and 200 in a third partition.
-func replacingTwoPartitions(t *testing.T, tg sinktest.Target) *sinktest.Load {
+func replacingTwoPartitions(t *testing.T, tg connectortest.Target) *connectortest.Load {
 	tg.Ask(t, "CREATE TABLE t (p Int64, n Int64) ENGINE = MergeTree PARTITION BY p ORDER BY () "+
 		"SETTINGS enable_block_number_column = 1, enable_block_offset_column = 1")
 	tg.Ask(t, "INSERT INTO t SETTINGS async_insert = 0 VALUES (1, 50), (3, 100), (3, 200)")
-	l := sinktest.NewLoad(t, tg, contracts.OverwritePartitions, "p bigint, n bigint", "VALUES (1, 1), (2, 2)")
+	l := connectortest.NewLoad(t, tg, contracts.OverwritePartitions, "p bigint, n bigint", "VALUES (1, 1), (2, 2)")
 	l.Write.PartitionBy = []string{"p"}
 	return l
 }
@@ -30,7 +30,7 @@ func TestReplacingPartitionsLeavesOthersAsTheyAre(t *testing.T) {
 		"detached partition": {[]string{"ALTER TABLE t DETACH PARTITION 3"}, []string{"ALTER TABLE t ATTACH PARTITION 3"}, "4\t303"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onClickHouse(t, func(t *testing.T, tg sinktest.Target) {
+			onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 				l := replacingTwoPartitions(t, tg)
 				for _, statement := range c.before {
 					tg.Ask(t, statement)
@@ -39,7 +39,7 @@ func TestReplacingPartitionsLeavesOthersAsTheyAre(t *testing.T) {
 				for _, statement := range c.after {
 					tg.Ask(t, statement)
 				}
-				tg.Expect(t, sinktest.CountAndSum, c.holds)
+				tg.Expect(t, connectortest.CountAndSum, c.holds)
 			})
 		})
 	}

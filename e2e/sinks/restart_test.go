@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/e2e/servers"
-	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 )
 
 func TestUpsertOutlastsAKillOfTheServer(t *testing.T) {
@@ -19,7 +19,7 @@ func TestUpsertOutlastsAKillOfTheServer(t *testing.T) {
 		{"VALUES (1, '2024-01-05', 10)", "1\t1\t10\n2\t1\t2\n3\t2\t3\n4\t3\t4"},
 		{"VALUES (3, '2024-01-05', 30)", "1\t1\t10\n2\t1\t2\n3\t1\t30\n4\t3\t4"},
 	} {
-		l := sinktest.Upsert(t, tg, "id", orders, night[0])
+		l := connectortest.Upsert(t, tg, "id", orders, night[0])
 		must(t, persist(l.UpToPublish))
 		must(t, own.Restart())
 		must(t, persist(publisher(l)))

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/sink/sinktest"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 )
 
 const activeParts = "SELECT count() FROM system.parts WHERE active AND database = currentDatabase() AND table = 't'"
@@ -22,7 +22,7 @@ func TestDefaultsAndComputedColumnsInEveryMode(t *testing.T) {
 			if view {
 				addView(t, tg)
 			}
-			l := sinktest.NewLoad(t, tg, mode, "n bigint, p bigint", "SELECT range, range % 101 FROM range(200)")
+			l := connectortest.NewLoad(t, tg, mode, "n bigint, p bigint", "SELECT range, range % 101 FROM range(200)")
 			if l.Write.PartitionBy = []string{"p"}; mode == contracts.Upsert {
 				l.Write.Key = []string{"n"}
 			}
@@ -35,19 +35,19 @@ func TestDefaultsAndComputedColumnsInEveryMode(t *testing.T) {
 			}
 		}
 	}
-	mustMention(t, sinktest.NewLoad(t, tg, contracts.Append, "n bigint, p bigint, half double").Prepare(), `computes its column "half"`)
+	mustMention(t, connectortest.NewLoad(t, tg, contracts.Append, "n bigint, p bigint, half double").Prepare(), `computes its column "half"`)
 }
 
 func TestBufferIsRefused(t *testing.T) {
 	tg := native(t)
 	tg.Ask(t, "CREATE TABLE behind (n Int64) ENGINE = MergeTree ORDER BY n")
 	tg.Ask(t, "CREATE TABLE t AS behind ENGINE = Buffer(currentDatabase(), behind, 1, 10, 100, 1000, 10000, 100000, 1000000)")
-	mustMention(t, sinktest.Numbers(t, tg, contracts.Append).Prepare(), "Buffer", "the table behind it")
+	mustMention(t, connectortest.Numbers(t, tg, contracts.Append).Prepare(), "Buffer", "the table behind it")
 }
 
 func TestDrift(t *testing.T) {
-	sinktest.RunDrift(t, native)
-	sinktest.RunDatabaseDrift(t, native)
+	connectortest.RunDrift(t, native)
+	connectortest.RunDatabaseDrift(t, native)
 }
 
 func TestLaterValuesWidenTheirColumns(t *testing.T) {
@@ -56,24 +56,24 @@ func TestLaterValuesWidenTheirColumns(t *testing.T) {
 	address.RawQuery = "session_timezone=Asia/Tokyo" // which must move no date
 	tg := reach(t, database, &address)
 	load := func(chunks ...string) contracts.WriteOutcome {
-		l := sinktest.NewLoad(t, tg, contracts.Append, "day date, s struct<a:int>", chunks...)
+		l := connectortest.NewLoad(t, tg, contracts.Append, "day date, s struct<a:int>", chunks...)
 		l.Write.OrderBy, l.Write.PartitionBy = []string{"day"}, []string{"day"}
 		return l.Run()
 	}
 	load("VALUES ('1900-01-01', {a: 1}), ('2299-12-31', {a: 2})")
-	sinktest.ExpectNotes(t, load("SELECT '2024-01-01', {a: 3}", "SELECT '9999-01-01', {a: 4}"), `widened the column "day" from Nullable(Date32)`)
-	sinktest.ExpectNotes(t, load("SELECT '0001-01-01', NULL"), `widened the column "s"`)
-	sinktest.ExpectNotes(t, load("SELECT '9999-01-02', NULL"))
+	connectortest.ExpectNotes(t, load("SELECT '2024-01-01', {a: 3}", "SELECT '9999-01-01', {a: 4}"), `widened the column "day" from Nullable(Date32)`)
+	connectortest.ExpectNotes(t, load("SELECT '0001-01-01', NULL"), `widened the column "s"`)
+	connectortest.ExpectNotes(t, load("SELECT '9999-01-02', NULL"))
 	tg.Expect(t, "SELECT left(toString(day), 13), s FROM t ORDER BY day",
 		"0001-01-01 00\t\\N\n1900-01-01 00\t(1)\n2024-01-01 00\t(3)\n2299-12-31 00\t(2)\n9999-01-01 00\t(4)\n9999-01-02 00\t\\N")
 }
 
 func TestTableWithViewsGainsColumnsButIsNotWidened(t *testing.T) {
 	tg := native(t)
-	sinktest.NewLoad(t, tg, contracts.Append, "n int", "SELECT 1").Run()
+	connectortest.NewLoad(t, tg, contracts.Append, "n int", "SELECT 1").Run()
 	addView(t, tg)
-	sinktest.ExpectNotes(t, sinktest.NewLoad(t, tg, contracts.Append, "n bigint, note string", "SELECT 2, 'x'").Run(), `added the column "note"`)
-	_, err := sinktest.NewLoad(t, tg, contracts.Append, "n bigint, note string", "SELECT 5000000000, 'x'").Try()
+	connectortest.ExpectNotes(t, connectortest.NewLoad(t, tg, contracts.Append, "n bigint, note string", "SELECT 2, 'x'").Run(), `added the column "note"`)
+	_, err := connectortest.NewLoad(t, tg, contracts.Append, "n bigint, note string", "SELECT 5000000000, 'x'").Try()
 	mustMention(t, err, "summing", "MODIFY COLUMN `n` Nullable(Int64)")
 	tg.Expect(t, viewTotal, "2")
 }
@@ -86,7 +86,7 @@ func TestManyChunksMakeFewTablesAndParts(t *testing.T) {
 	for i := range 100 {
 		chunks = append(chunks, fmt.Sprintf("SELECT range %% 4, %d %% 7, %[1]d FROM range(4)", i))
 	}
-	l := sinktest.NewLoad(t, tg, contracts.Append, "p int, k int, n int", chunks...)
+	l := connectortest.NewLoad(t, tg, contracts.Append, "p int, k int, n int", chunks...)
 	must(t, l.UpToPublish())
 	must(t, l.Seal())
 	tg.Expect(t, "SELECT count() FROM system.tables WHERE database = currentDatabase() AND name LIKE '%chunk%'", "33")
@@ -97,7 +97,7 @@ func TestManyChunksMakeFewTablesAndParts(t *testing.T) {
 
 func TestValueInABundleWidensItsColumn(t *testing.T) {
 	tg := native(t)
-	l := sinktest.NewLoad(t, tg, contracts.Append, "day date", "SELECT '2024-01-01'", "SELECT '9999-01-01'")
+	l := connectortest.NewLoad(t, tg, contracts.Append, "day date", "SELECT '2024-01-01'", "SELECT '9999-01-01'")
 	l.Parts[1].Index = 1000
 	l.Run()
 	tg.Expect(t, "SELECT count(), toYear(max(day)) FROM t", "2\t9999")
@@ -108,7 +108,7 @@ func TestLoadsTakeTurnsOnTheServer(t *testing.T) {
 	tg := native(t)
 	var running sync.WaitGroup
 	for i := range 4 {
-		l := sinktest.Upsert(t, tg, "id", "id int, p int, n int", fmt.Sprintf("VALUES (%d, 1, 1), (100, %[1]d, 10)", i))
+		l := connectortest.Upsert(t, tg, "id", "id int, p int, n int", fmt.Sprintf("VALUES (%d, 1, 1), (100, %[1]d, 10)", i))
 		l.Write.PartitionBy = []string{"p"}
 		running.Go(func() {
 			if _, err := l.Try(); err != nil {
@@ -117,7 +117,7 @@ func TestLoadsTakeTurnsOnTheServer(t *testing.T) {
 		})
 	}
 	running.Wait()
-	tg.Expect(t, sinktest.CountAndSum, "5\t14")
+	tg.Expect(t, connectortest.CountAndSum, "5\t14")
 	tg.ExpectTables(t, "t")
 }
 
@@ -129,7 +129,7 @@ func TestSilentLoadLosesItsTurnAndIsNotPublishedTwice(t *testing.T) {
 	if publisher(silent)() == nil {
 		t.Fatal("the publish was not interrupted")
 	}
-	sinktest.NewLoad(t, tg, contracts.Append, "n bigint", "SELECT 100").Run()
+	connectortest.NewLoad(t, tg, contracts.Append, "n bigint", "SELECT 100").Run()
 	must(t, publisher(silent)())
 	scenario{holds: "11\t145"}.verify(t, silent)
 }

@@ -1,6 +1,6 @@
 """Write the table of edge values that recorded and generated queries read.
 
-Usage: python edges.py pkg/sparksql/testdata/tables/edges.parquet
+Usage: python edges.py pkg/sql/spark/testdata/tables/edges.parquet
 
 Rows 1 to 8 are ordinary, 9 to 11 hold each type's extremes and row 12 is NULL throughout.
 """

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Starts real Spark for the recordings in pkg/sparksql, installing it on first use. Arguments go to oracle.py.
+# Starts real Spark for the recordings in pkg/sql/spark, installing it on first use. Arguments go to oracle.py.
 set -eu
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/millrace"
 spark="$cache/spark-4.1.2"

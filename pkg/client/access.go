@@ -6,80 +6,80 @@ import (
 	"net/http"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
 var _ interface {
-	control.Accounts
-	control.Vault
+	api.Accounts
+	api.Vault
 } = (*Client)(nil)
 
-// ListUsers implements control.Accounts.
+// ListUsers implements api.Accounts.
 func (c *Client) ListUsers(ctx context.Context) ([]contracts.User, error) {
 	return fetch[[]contracts.User](ctx, c, route(http.MethodGet, "users"))
 }
 
-// CreateUser implements control.Accounts.
+// CreateUser implements api.Accounts.
 func (c *Client) CreateUser(ctx context.Context, wanted contracts.NewUser) (contracts.User, error) {
 	return fetch[contracts.User](ctx, c, withJSON(route(http.MethodPost, "users"), wanted))
 }
 
-// ChangeUser implements control.Accounts.
+// ChangeUser implements api.Accounts.
 func (c *Client) ChangeUser(ctx context.Context, name string, change contracts.UserChange) (contracts.User, error) {
 	return fetch[contracts.User](ctx, c, withJSON(route(http.MethodPatch, "users", name), change))
 }
 
-// RemoveUser implements control.Accounts.
+// RemoveUser implements api.Accounts.
 func (c *Client) RemoveUser(ctx context.Context, name string) error {
 	return c.send(ctx, route(http.MethodDelete, "users", name))
 }
 
-// ListTokens implements control.Accounts.
+// ListTokens implements api.Accounts.
 func (c *Client) ListTokens(ctx context.Context) ([]contracts.Token, error) {
 	return fetch[[]contracts.Token](ctx, c, route(http.MethodGet, "tokens"))
 }
 
-// CreateToken implements control.Accounts.
+// CreateToken implements api.Accounts.
 func (c *Client) CreateToken(ctx context.Context, wanted contracts.NewToken) (contracts.IssuedToken, error) {
 	return fetch[contracts.IssuedToken](ctx, c, withJSON(route(http.MethodPost, "tokens"), wanted))
 }
 
-// RevokeToken implements control.Accounts.
+// RevokeToken implements api.Accounts.
 func (c *Client) RevokeToken(ctx context.Context, id string) error {
 	return c.send(ctx, route(http.MethodDelete, "tokens", id))
 }
 
-// PutConnection implements control.Vault.
+// PutConnection implements api.Vault.
 func (c *Client) PutConnection(ctx context.Context, name string, location contracts.ConnectionURL) (contracts.Connection, error) {
 	return fetch[contracts.Connection](ctx, c, withJSON(route(http.MethodPut, "connections", name), location))
 }
 
-// RemoveConnection implements control.Vault.
+// RemoveConnection implements api.Vault.
 func (c *Client) RemoveConnection(ctx context.Context, name string) error {
 	return c.send(ctx, route(http.MethodDelete, "connections", name))
 }
 
-// TestURL implements control.Vault.
+// TestURL implements api.Vault.
 func (c *Client) TestURL(ctx context.Context, name string, location contracts.ConnectionURL) (contracts.ConnectionTest, error) {
 	return fetch[contracts.ConnectionTest](ctx, c, withJSON(route(http.MethodPost, "connections", name, "test"), location))
 }
 
-// Query implements control.Vault.
+// Query implements api.Vault.
 func (c *Client) Query(ctx context.Context, name string, query contracts.ConnectionQuery) (io.ReadCloser, error) {
 	return c.open(ctx, withJSON(route(http.MethodPost, "connections", name, "query"), query))
 }
 
-// ListSecrets implements control.Vault.
+// ListSecrets implements api.Vault.
 func (c *Client) ListSecrets(ctx context.Context) ([]contracts.Secret, error) {
 	return fetch[[]contracts.Secret](ctx, c, route(http.MethodGet, "secrets"))
 }
 
-// PutSecret implements control.Vault.
+// PutSecret implements api.Vault.
 func (c *Client) PutSecret(ctx context.Context, name string, value contracts.SecretValue) (contracts.Secret, error) {
 	return fetch[contracts.Secret](ctx, c, withJSON(route(http.MethodPut, "secrets", name), value))
 }
 
-// RemoveSecret implements control.Vault.
+// RemoveSecret implements api.Vault.
 func (c *Client) RemoveSecret(ctx context.Context, name string) error {
 	return c.send(ctx, route(http.MethodDelete, "secrets", name))
 }

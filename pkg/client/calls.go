@@ -6,91 +6,91 @@ import (
 	"net/http"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
 var _ interface {
-	control.Runs
-	control.Sandboxes
-	control.Connections
+	api.Runs
+	api.Sandboxes
+	api.Connections
 } = (*Client)(nil)
 
-// Upload implements control.Runs.
+// Upload implements api.Runs.
 func (c *Client) Upload(ctx context.Context, content io.Reader, size int64) (contracts.Object, error) {
 	return fetch[contracts.Object](ctx, c, route(http.MethodPost, "uploads").withFile(content, size))
 }
 
-// Run implements control.Runs.
+// Run implements api.Runs.
 func (c *Client) Run(ctx context.Context, id string) (contracts.Run, error) {
 	return fetch[contracts.Run](ctx, c, route(http.MethodGet, "runs", id))
 }
 
-// Cancel implements control.Runs.
+// Cancel implements api.Runs.
 func (c *Client) Cancel(ctx context.Context, id string) (contracts.Run, error) {
 	return fetch[contracts.Run](ctx, c, route(http.MethodPost, "runs", id, "cancel"))
 }
 
-// Retry implements control.Runs.
+// Retry implements api.Runs.
 func (c *Client) Retry(ctx context.Context, id string, wanted contracts.Retry) (contracts.Run, error) {
 	return fetch[contracts.Run](ctx, c, withJSON(route(http.MethodPost, "runs", id, "retry"), wanted))
 }
 
-// Definition implements control.Runs.
+// Definition implements api.Runs.
 func (c *Client) Definition(ctx context.Context, id string) (contracts.RunDefinition, error) {
 	return fetch[contracts.RunDefinition](ctx, c, route(http.MethodGet, "runs", id, "definition"))
 }
 
-// Cursors implements control.Runs.
+// Cursors implements api.Runs.
 func (c *Client) Cursors(ctx context.Context, job string) ([]contracts.Cursor, error) {
 	return fetch[[]contracts.Cursor](ctx, c, route(http.MethodGet, "jobs", job, "cursors"))
 }
 
-// Summary implements control.Runs.
+// Summary implements api.Runs.
 func (c *Client) Summary(ctx context.Context, id string) (contracts.Summary, error) {
 	return fetch[contracts.Summary](ctx, c, route(http.MethodGet, "runs", id, "summary"))
 }
 
-// Rejects implements control.Runs.
+// Rejects implements api.Runs.
 func (c *Client) Rejects(ctx context.Context, id string) (io.ReadCloser, error) {
 	return c.open(ctx, route(http.MethodGet, "runs", id, "rejects"))
 }
 
-// CreateSandbox implements control.Sandboxes.
+// CreateSandbox implements api.Sandboxes.
 func (c *Client) CreateSandbox(ctx context.Context, wanted contracts.NewSandbox) (contracts.Sandbox, error) {
 	return fetch[contracts.Sandbox](ctx, c, withJSON(route(http.MethodPost, "sandboxes"), wanted))
 }
 
-// ListSandboxes implements control.Sandboxes.
+// ListSandboxes implements api.Sandboxes.
 func (c *Client) ListSandboxes(ctx context.Context) ([]contracts.Sandbox, error) {
 	return fetch[[]contracts.Sandbox](ctx, c, route(http.MethodGet, "sandboxes"))
 }
 
-// RemoveSandbox implements control.Sandboxes.
+// RemoveSandbox implements api.Sandboxes.
 func (c *Client) RemoveSandbox(ctx context.Context, name string) error {
 	return c.send(ctx, route(http.MethodDelete, "sandboxes", name))
 }
 
-// PutSandboxFile implements control.Sandboxes.
+// PutSandboxFile implements api.Sandboxes.
 func (c *Client) PutSandboxFile(ctx context.Context, sandbox, file string, content io.Reader, size int64) (contracts.SandboxFile, error) {
 	return fetch[contracts.SandboxFile](ctx, c, route(http.MethodPut, "sandboxes", sandbox, "files", file).withFile(content, size))
 }
 
-// ListSandboxFiles implements control.Sandboxes.
+// ListSandboxFiles implements api.Sandboxes.
 func (c *Client) ListSandboxFiles(ctx context.Context, sandbox string) ([]contracts.SandboxFile, error) {
 	return fetch[[]contracts.SandboxFile](ctx, c, route(http.MethodGet, "sandboxes", sandbox, "files"))
 }
 
-// RemoveSandboxFile implements control.Sandboxes.
+// RemoveSandboxFile implements api.Sandboxes.
 func (c *Client) RemoveSandboxFile(ctx context.Context, sandbox, file string) error {
 	return c.send(ctx, route(http.MethodDelete, "sandboxes", sandbox, "files", file))
 }
 
-// ListConnections implements control.Connections.
+// ListConnections implements api.Connections.
 func (c *Client) ListConnections(ctx context.Context) ([]contracts.Connection, error) {
 	return fetch[[]contracts.Connection](ctx, c, route(http.MethodGet, "connections"))
 }
 
-// TestConnection implements control.Connections.
+// TestConnection implements api.Connections.
 func (c *Client) TestConnection(ctx context.Context, name string) (contracts.ConnectionTest, error) {
 	return fetch[contracts.ConnectionTest](ctx, c, route(http.MethodPost, "connections", name, "test"))
 }

@@ -14,10 +14,10 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
-// Client is safe for concurrent use. An error that is worth a repeat is marked with fault.Passing.
+// Client is safe for concurrent use. An error that is worth a repeat is marked with retryable.Mark.
 type Client struct {
 	base, token string
 	http        http.Client
@@ -94,7 +94,7 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	}
 	reply, err := c.http.Do(outgoing)
 	if err != nil {
-		return nil, fault.Passing(fmt.Errorf("call the server at %s: %w; check MILLRACE_SERVER and that `millrace serve` is up", c.base, errors.Unwrap(err)))
+		return nil, retryable.Mark(fmt.Errorf("call the server at %s: %w; check MILLRACE_SERVER and that `millrace serve` is up", c.base, errors.Unwrap(err)))
 	}
 	if reply.StatusCode < http.StatusMultipleChoices {
 		return reply.Body, nil
@@ -102,7 +102,7 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	defer reply.Body.Close()
 	refusal := c.refusalOf(reply)
 	if reply.StatusCode >= http.StatusBadGateway {
-		return nil, fault.Passing(refusal)
+		return nil, retryable.Mark(refusal)
 	}
 	return nil, refusal
 }
@@ -121,7 +121,7 @@ func fetch[T any](ctx context.Context, c *Client, r request) (value T, err error
 	}
 	defer body.Close()
 	if err := json.NewDecoder(body).Decode(&value); err != nil {
-		return value, fault.Passing(fmt.Errorf("read the reply of %s: %w", c.base, err))
+		return value, retryable.Mark(fmt.Errorf("read the reply of %s: %w", c.base, err))
 	}
 	return value, nil
 }

@@ -8,81 +8,81 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
 var _ interface {
-	control.Jobs
-	control.Backfills
-	control.Listings
+	api.Jobs
+	api.Backfills
+	api.Listings
 } = (*Client)(nil)
 
-// SaveJob implements control.Jobs.
+// SaveJob implements api.Jobs.
 func (c *Client) SaveJob(ctx context.Context, name string, save contracts.JobSave) (contracts.JobSaved, error) {
 	return fetch[contracts.JobSaved](ctx, c, withJSON(route(http.MethodPut, "jobs", name), save))
 }
 
-// Job implements control.Jobs.
+// Job implements api.Jobs.
 func (c *Client) Job(ctx context.Context, name string) (contracts.JobDetail, error) {
 	return fetch[contracts.JobDetail](ctx, c, route(http.MethodGet, "jobs", name))
 }
 
-// JobVersions implements control.Jobs.
+// JobVersions implements api.Jobs.
 func (c *Client) JobVersions(ctx context.Context, name string) ([]contracts.JobVersion, error) {
 	return fetch[[]contracts.JobVersion](ctx, c, route(http.MethodGet, "jobs", name, "versions"))
 }
 
-// JobVersion implements control.Jobs.
+// JobVersion implements api.Jobs.
 func (c *Client) JobVersion(ctx context.Context, name string, version int) (contracts.JobVersionDetail, error) {
 	return fetch[contracts.JobVersionDetail](ctx, c, route(http.MethodGet, "jobs", name, "versions", strconv.Itoa(version)))
 }
 
-// RemoveJob implements control.Jobs.
+// RemoveJob implements api.Jobs.
 func (c *Client) RemoveJob(ctx context.Context, name string) error {
 	return c.send(ctx, route(http.MethodDelete, "jobs", name))
 }
 
-// ActivateJob implements control.Jobs.
+// ActivateJob implements api.Jobs.
 func (c *Client) ActivateJob(ctx context.Context, name string) (contracts.JobStarted, error) {
 	return fetch[contracts.JobStarted](ctx, c, route(http.MethodPost, "jobs", name, "activate"))
 }
 
-// DeactivateJob implements control.Jobs.
+// DeactivateJob implements api.Jobs.
 func (c *Client) DeactivateJob(ctx context.Context, name string) (contracts.StoredJob, error) {
 	return fetch[contracts.StoredJob](ctx, c, route(http.MethodPost, "jobs", name, "deactivate"))
 }
 
-// TriggerJob implements control.Jobs.
+// TriggerJob implements api.Jobs.
 func (c *Client) TriggerJob(ctx context.Context, name string, trigger contracts.JobTrigger) (contracts.JobStarted, error) {
 	return fetch[contracts.JobStarted](ctx, c, withJSON(route(http.MethodPost, "jobs", name, "trigger"), trigger))
 }
 
-// BackfillJob implements control.Backfills.
+// BackfillJob implements api.Backfills.
 func (c *Client) BackfillJob(ctx context.Context, name string, dates contracts.BackfillRange) (contracts.Backfill, error) {
 	return fetch[contracts.Backfill](ctx, c, withJSON(route(http.MethodPost, "jobs", name, "backfill"), dates))
 }
 
-// BackfillFile implements control.Backfills.
+// BackfillFile implements api.Backfills.
 func (c *Client) BackfillFile(ctx context.Context, file contracts.FileBackfill) (contracts.Backfill, error) {
 	return fetch[contracts.Backfill](ctx, c, withJSON(route(http.MethodPost, "backfills"), file))
 }
 
-// Backfill implements control.Backfills.
+// Backfill implements api.Backfills.
 func (c *Client) Backfill(ctx context.Context, id string) (contracts.Backfill, error) {
 	return fetch[contracts.Backfill](ctx, c, route(http.MethodGet, "backfills", id))
 }
 
-// ListBackfills implements control.Backfills.
+// ListBackfills implements api.Backfills.
 func (c *Client) ListBackfills(ctx context.Context, job string) ([]contracts.Backfill, error) {
 	return fetch[[]contracts.Backfill](ctx, c, route(http.MethodGet, "jobs", job, "backfills"))
 }
 
-// CancelBackfill implements control.Backfills.
+// CancelBackfill implements api.Backfills.
 func (c *Client) CancelBackfill(ctx context.Context, id string) (contracts.Backfill, error) {
 	return fetch[contracts.Backfill](ctx, c, route(http.MethodPost, "backfills", id, "cancel"))
 }
 
-// ListRuns implements control.Listings.
+// ListRuns implements api.Listings.
 func (c *Client) ListRuns(ctx context.Context, q contracts.RunQuery) (contracts.RunPage, error) {
 	return fetch[contracts.RunPage](ctx, c, route(http.MethodGet, "runs").asking(map[string]string{
 		"limit": strconv.Itoa(q.Limit), "offset": strconv.Itoa(q.Offset), "q": q.Search, "sort": q.Sort,
@@ -90,14 +90,14 @@ func (c *Client) ListRuns(ctx context.Context, q contracts.RunQuery) (contracts.
 	}))
 }
 
-// ListJobs implements control.Listings.
+// ListJobs implements api.Listings.
 func (c *Client) ListJobs(ctx context.Context, q contracts.JobQuery) (contracts.JobPage, error) {
 	return fetch[contracts.JobPage](ctx, c, route(http.MethodGet, "jobs").asking(map[string]string{
 		"limit": strconv.Itoa(q.Limit), "offset": strconv.Itoa(q.Offset), "q": q.Search, "sort": q.Sort, "active": q.Active, "status": q.Status,
 	}))
 }
 
-// Overview implements control.Listings.
+// Overview implements api.Listings.
 func (c *Client) Overview(ctx context.Context, q contracts.OverviewQuery) (contracts.Overview, error) {
 	return fetch[contracts.Overview](ctx, c, route(http.MethodGet, "overview").asking(map[string]string{"days": strconv.Itoa(q.Days), "timezone": q.Timezone}))
 }

@@ -6,10 +6,10 @@ import (
 	"strconv"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
-var _ control.Monitor = (*Client)(nil)
+var _ api.Monitor = (*Client)(nil)
 
 // unlessZero leaves a number that is not set to the server's default.
 func unlessZero(number int) string {
@@ -26,33 +26,33 @@ func logValues(q contracts.LogQuery) map[string]string {
 	}
 }
 
-// RunLogs implements control.Monitor.
+// RunLogs implements api.Monitor.
 func (c *Client) RunLogs(ctx context.Context, id string, query contracts.LogQuery) (contracts.LogPage, error) {
 	return fetch[contracts.LogPage](ctx, c, route(http.MethodGet, "runs", id, "logs").asking(logValues(query)))
 }
 
-// Usage implements control.Monitor.
+// Usage implements api.Monitor.
 func (c *Client) Usage(ctx context.Context, id string) (contracts.Usage, error) {
 	return fetch[contracts.Usage](ctx, c, route(http.MethodGet, "runs", id, "usage"))
 }
 
-// Timeline implements control.Monitor.
+// Timeline implements api.Monitor.
 func (c *Client) Timeline(ctx context.Context, id string, query contracts.TimelineQuery) (contracts.Timeline, error) {
 	values := map[string]string{"after": query.After, "limit": unlessZero(query.Limit)}
 	return fetch[contracts.Timeline](ctx, c, route(http.MethodGet, "runs", id, "timeline").asking(values))
 }
 
-// Workers implements control.Monitor.
+// Workers implements api.Monitor.
 func (c *Client) Workers(ctx context.Context) ([]contracts.Worker, error) {
 	return fetch[[]contracts.Worker](ctx, c, route(http.MethodGet, "workers"))
 }
 
-// WorkerLogs implements control.Monitor.
+// WorkerLogs implements api.Monitor.
 func (c *Client) WorkerLogs(ctx context.Context, id string, query contracts.LogQuery) (contracts.LogPage, error) {
 	return fetch[contracts.LogPage](ctx, c, route(http.MethodGet, "workers", id, "logs").asking(logValues(query)))
 }
 
-// Queues implements control.Monitor.
+// Queues implements api.Monitor.
 func (c *Client) Queues(ctx context.Context) ([]contracts.Queue, error) {
 	return fetch[[]contracts.Queue](ctx, c, route(http.MethodGet, "queues"))
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// Preview implements control.Previewer.
+// Preview implements api.Previewer.
 func (c *Client) Preview(ctx context.Context, draft contracts.Draft) (contracts.Preview, error) {
 	return fetch[contracts.Preview](ctx, c, withJSON(route(http.MethodPost, "preview"), draft))
 }

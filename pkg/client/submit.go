@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
-// Submit implements control.Runs. It chooses the run's id, so that it can ask again if the answer is lost.
+// Submit implements api.Runs. It chooses the run's id, so that it can ask again if the answer is lost.
 func (c *Client) Submit(ctx context.Context, submission contracts.Submission) (contracts.Run, error) {
-	submission.RunID = cmp.Or(submission.RunID, control.RunID(time.Now(), rand.Text()))
-	return control.Insist(ctx, submission.RunID, unanswered, func() (contracts.Run, error) {
+	submission.RunID = cmp.Or(submission.RunID, api.RunID(time.Now(), rand.Text()))
+	return api.StartUntilKnown(ctx, submission.RunID, unanswered, retryable.Is, func() (contracts.Run, error) {
 		return fetch[contracts.Run](ctx, c, withJSON(route(http.MethodPost, "runs"), submission))
 	})
 }
@@ -30,5 +30,5 @@ func unanswered(err error) bool {
 	if refusal, found := errors.AsType[*Refusal](err); found && refusal.Status == http.StatusServiceUnavailable {
 		return false
 	}
-	return fault.IsPassing(err)
+	return retryable.Is(err)
 }

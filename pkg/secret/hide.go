@@ -18,7 +18,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // Mask is what takes a secret's place.
@@ -62,8 +62,8 @@ func (k *Keeper) Error(err error) error {
 		return err
 	}
 	masked := errors.New(k.Message(err.Error()))
-	if fault.IsPassing(err) {
-		return fault.Passing(masked)
+	if retryable.Is(err) {
+		return retryable.Mark(masked)
 	}
 	return masked
 }

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/millrace-etl/millrace/pkg/suggest"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
 
 const (

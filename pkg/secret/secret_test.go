@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
@@ -66,8 +66,8 @@ func TestNoEncodingOfASecretSurvives(t *testing.T) {
 func TestErrorKeepsOnlyWhetherItPasses(t *testing.T) {
 	keeper, cause := secret.FromEnvironment(nil), errors.New("bad key sec")
 	keeper.Hide("sec")
-	err := keeper.Error(keeper.Error(fault.Passing(fmt.Errorf("call: %w", cause))))
-	if err.Error() != "call: bad key [secret]" || !fault.IsPassing(err) || errors.Is(err, cause) || fault.IsPassing(keeper.Error(cause)) {
+	err := keeper.Error(keeper.Error(retryable.Mark(fmt.Errorf("call: %w", cause))))
+	if err.Error() != "call: bad key [secret]" || !retryable.Is(err) || errors.Is(err, cause) || retryable.Is(keeper.Error(cause)) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
-func addAccounts(routes huma.API, accounts control.Accounts) {
+func addAccounts(routes huma.API, accounts api.Accounts) {
 	type change struct {
 		Name string `path:"name"`
 		Body contracts.UserChange

@@ -13,12 +13,12 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/fault"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/refusal"
-	"github.com/millrace-etl/millrace/pkg/sandbox"
-	"github.com/millrace-etl/millrace/pkg/state"
+	"github.com/millrace-etl/millrace/contracts/api/refusal"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/platform/sandbox"
+	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
 // Handler serves the routes under contracts.APIPrefix. hosts are the names, in lower case, by which browsers reach it.
@@ -95,13 +95,13 @@ func problem(err error) error {
 		return err
 	case refusal.Status(err) != 0:
 		return huma.NewError(refusal.Status(err), err.Error())
-	case jobfile.IsInvalid(err), errors.Is(err, sandbox.ErrInvalid), errors.Is(err, connection.ErrUnknown):
+	case jobfile.IsInvalid(err), errors.Is(err, sandbox.ErrInvalid), errors.Is(err, registry.ErrUnknown):
 		return huma.Error422UnprocessableEntity(err.Error())
-	case errors.Is(err, state.ErrNoRun), errors.Is(err, sandbox.ErrNotFound):
+	case errors.Is(err, records.ErrNoRun), errors.Is(err, sandbox.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, sandbox.ErrExists):
 		return huma.Error409Conflict(err.Error())
-	case fault.IsPassing(err):
+	case retryable.Is(err):
 		return huma.Error503ServiceUnavailable(err.Error())
 	default:
 		return huma.Error500InternalServerError(err.Error())

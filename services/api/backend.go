@@ -3,22 +3,22 @@ package api
 import (
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
 // Backend does what the API is asked.
 type Backend struct {
-	Runs        control.Runs
-	Listings    control.Listings
-	Jobs        control.Jobs
-	Backfills   control.Backfills
-	Sandboxes   control.Sandboxes
-	Drafts      control.Drafts
-	Connections control.Connections
-	Vault       control.Vault
-	Accounts    control.Accounts
-	Sessions    control.Sessions
-	Monitor     control.Monitor
+	Runs        api.Runs
+	Listings    api.Listings
+	Jobs        api.Jobs
+	Backfills   api.Backfills
+	Sandboxes   api.Sandboxes
+	Drafts      api.Drafts
+	Connections api.Connections
+	Vault       api.Vault
+	Accounts    api.Accounts
+	Sessions    api.Sessions
+	Monitor     api.Monitor
 }
 
 // addRoutes calls nothing of the backend's, so an empty one is enough for the OpenAPI document.

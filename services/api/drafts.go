@@ -7,10 +7,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
-func addDrafts(routes huma.API, drafts control.Drafts) {
+func addDrafts(routes huma.API, drafts api.Drafts) {
 	type draft struct{ Body contracts.Draft }
 	type file struct {
 		Name string `path:"name"`

@@ -14,15 +14,15 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/refusal"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/contracts/api/refusal"
 )
 
 // guard admits a request to the routes before any of its body is read.
 type guard struct {
 	routes   *http.ServeMux
 	roles    map[string]contracts.UserRole // by the routes' patterns
-	sessions control.Sessions
+	sessions api.Sessions
 	hosts    []string
 	origins  http.CrossOriginProtection
 }
@@ -36,7 +36,7 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, contracts.MaxUpload)
-	g.routes.ServeHTTP(w, r.WithContext(control.WithCaller(r.Context(), caller)))
+	g.routes.ServeHTTP(w, r.WithContext(api.WithCaller(r.Context(), caller)))
 }
 
 func (g *guard) admit(r *http.Request) (caller contracts.Caller, err error) {

@@ -7,7 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
 // jobRequest is a call on a stored job that has a body.
@@ -16,7 +16,7 @@ type jobRequest[T any] struct {
 	Body T
 }
 
-func addJobs(routes huma.API, jobs control.Jobs) {
+func addJobs(routes huma.API, jobs api.Jobs) {
 	type version struct {
 		Name    string `path:"name"`
 		Version int    `path:"version"`
@@ -50,7 +50,7 @@ func addJobs(routes huma.API, jobs control.Jobs) {
 	})
 }
 
-func addBackfills(routes huma.API, backfills control.Backfills) {
+func addBackfills(routes huma.API, backfills api.Backfills) {
 	route(routes, http.MethodPost, "/jobs/{name}/backfill", "Backfill a job", func(ctx context.Context, in *jobRequest[contracts.BackfillRange]) (contracts.Backfill, error) {
 		return backfills.BackfillJob(ctx, in.Name, in.Body)
 	})
@@ -68,7 +68,7 @@ func addBackfills(routes huma.API, backfills control.Backfills) {
 	})
 }
 
-func addListings(routes huma.API, listings control.Listings) {
+func addListings(routes huma.API, listings api.Listings) {
 	route(routes, http.MethodGet, "/runs", "List runs", func(ctx context.Context, in *contracts.RunQuery) (contracts.RunPage, error) {
 		return listings.ListRuns(ctx, *in)
 	})

@@ -7,10 +7,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
-func addMonitor(routes huma.API, monitor control.Monitor) {
+func addMonitor(routes huma.API, monitor api.Monitor) {
 	type logs struct {
 		ID string `path:"id"`
 		contracts.LogQuery

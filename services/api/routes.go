@@ -9,7 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
 type byID struct {
@@ -20,7 +20,7 @@ type byName struct {
 	Name string `path:"name"`
 }
 
-func addRuns(routes huma.API, runs control.Runs) {
+func addRuns(routes huma.API, runs api.Runs) {
 	route(routes, http.MethodPost, "/uploads", "Upload a file", func(ctx context.Context, in *Upload) (contracts.Object, error) {
 		return runs.Upload(ctx, in.content, in.size)
 	})
@@ -54,7 +54,7 @@ func addRuns(routes huma.API, runs control.Runs) {
 	})
 }
 
-func addSandboxes(routes huma.API, sandboxes control.Sandboxes) {
+func addSandboxes(routes huma.API, sandboxes api.Sandboxes) {
 	type file struct {
 		Name string `path:"name"`
 		File string `path:"file"`

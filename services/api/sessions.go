@@ -10,7 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
 const sessionCookie = "millrace_session"
@@ -32,7 +32,7 @@ func (b *Browser) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-func (b *Browser) cookie(session control.Session) http.Cookie {
+func (b *Browser) cookie(session api.Session) http.Cookie {
 	cookie := http.Cookie{
 		Name: sessionCookie, Value: session.Key, Expires: session.Expires, Path: contracts.APIPrefix,
 		HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: b.secure,
@@ -44,7 +44,7 @@ func (b *Browser) cookie(session control.Session) http.Cookie {
 }
 
 // entry registers a POST that begins a session.
-func entry[In any](routes huma.API, path, summary string, do func(ctx context.Context, in In, from string) (control.Session, error)) {
+func entry[In any](routes huma.API, path, summary string, do func(ctx context.Context, in In, from string) (api.Session, error)) {
 	type request struct {
 		Browser
 		Body In
@@ -61,7 +61,7 @@ func entry[In any](routes huma.API, path, summary string, do func(ctx context.Co
 	})
 }
 
-func addSessions(routes huma.API, sessions control.Sessions) {
+func addSessions(routes huma.API, sessions api.Sessions) {
 	type left struct {
 		Cookie http.Cookie `header:"Set-Cookie"`
 	}
@@ -69,19 +69,19 @@ func addSessions(routes huma.API, sessions control.Sessions) {
 	route(anyone, http.MethodGet, "/setup", "Get the setup state", func(ctx context.Context, _ *struct{}) (contracts.SetupState, error) {
 		return sessions.SetupState(ctx)
 	})
-	entry(anyone, "/setup", "Create the first admin", func(ctx context.Context, in contracts.Setup, _ string) (control.Session, error) {
+	entry(anyone, "/setup", "Create the first admin", func(ctx context.Context, in contracts.Setup, _ string) (api.Session, error) {
 		return sessions.Setup(ctx, in)
 	})
-	entry(anyone, "/login", "Log in", func(ctx context.Context, in contracts.Login, from string) (control.Session, error) {
+	entry(anyone, "/login", "Log in", func(ctx context.Context, in contracts.Login, from string) (api.Session, error) {
 		return sessions.Login(ctx, in, from)
 	})
-	entry(anyRole, "/me/password", "Change the own password", func(ctx context.Context, in contracts.PasswordChange, from string) (control.Session, error) {
+	entry(anyRole, "/me/password", "Change the own password", func(ctx context.Context, in contracts.PasswordChange, from string) (api.Session, error) {
 		return sessions.ChangePassword(ctx, in, from)
 	})
 	huma.Register(anyRole, operation(http.MethodPost, "/logout", "Log out"), func(ctx context.Context, in *Browser) (*left, error) {
-		return &left{Cookie: in.cookie(control.Session{})}, problem(sessions.Logout(ctx, in.key))
+		return &left{Cookie: in.cookie(api.Session{})}, problem(sessions.Logout(ctx, in.key))
 	})
 	route(anyRole, http.MethodGet, "/me", "Get the caller", func(ctx context.Context, _ *struct{}) (contracts.Caller, error) {
-		return control.Caller(ctx), nil
+		return api.Caller(ctx), nil
 	})
 }

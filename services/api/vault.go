@@ -8,10 +8,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
+	"github.com/millrace-etl/millrace/contracts/api"
 )
 
-func addConnections(routes huma.API, connections control.Connections, vault control.Vault) {
+func addConnections(routes huma.API, connections api.Connections, vault api.Vault) {
 	type saved struct {
 		Name string `path:"name"`
 		Body contracts.ConnectionURL
@@ -44,7 +44,7 @@ func addConnections(routes huma.API, connections control.Connections, vault cont
 	})
 }
 
-func addSecrets(routes huma.API, vault control.Vault) {
+func addSecrets(routes huma.API, vault api.Vault) {
 	type saved struct {
 		Name string `path:"name"`
 		Body contracts.SecretValue

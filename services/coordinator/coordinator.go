@@ -14,22 +14,22 @@ import (
 	"github.com/sourcegraph/conc/pool"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/bus"
-	"github.com/millrace-etl/millrace/pkg/state"
-	"github.com/millrace-etl/millrace/pkg/telemetry"
-	"github.com/millrace-etl/millrace/pkg/work"
+	"github.com/millrace-etl/millrace/pkg/platform/bus"
+	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
 // leastSlots keeps one slow look, such as a long planning, from holding up other runs.
 const leastSlots = 8
 
 type coordinator struct {
-	work.Env
+	worker.Env
 	turns *turns
 }
 
 // Serve advances runs until ctx ends.
-func Serve(ctx context.Context, env work.Env) {
+func Serve(ctx context.Context, env worker.Env) {
 	c := coordinator{env, newTurns()}
 	var sweeper conc.WaitGroup
 	defer sweeper.Wait()
@@ -51,7 +51,7 @@ func (c coordinator) heed(ctx context.Context, notice contracts.Notice) (err err
 		}
 	}()
 	for {
-		if err := c.look(ctx, notice); !errors.Is(err, state.ErrConflict) {
+		if err := c.look(ctx, notice); !errors.Is(err, records.ErrConflict) {
 			return err
 		}
 	}
@@ -59,7 +59,7 @@ func (c coordinator) heed(ctx context.Context, notice contracts.Notice) (err err
 
 func (c coordinator) look(ctx context.Context, notice contracts.Notice) error {
 	run, revision, err := c.State.Run(ctx, notice.Run)
-	if errors.Is(err, state.ErrNoRun) {
+	if errors.Is(err, records.ErrNoRun) {
 		return nil
 	} else if err != nil {
 		return err
@@ -89,7 +89,7 @@ func (c coordinator) look(ctx context.Context, notice contracts.Notice) error {
 }
 
 // save replaces the record, whose encoding was before.
-func (c coordinator) save(ctx context.Context, run *contracts.Run, before []byte, revision state.Revision) error {
+func (c coordinator) save(ctx context.Context, run *contracts.Run, before []byte, revision records.Revision) error {
 	err := c.State.SaveRun(ctx, *run, revision)
 	if earlier := new(contracts.Run); err == nil && c.Changed != nil && json.Unmarshal(before, earlier) == nil {
 		c.Changed(earlier, run)
@@ -164,7 +164,7 @@ func (c coordinator) collect(ctx context.Context, run *contracts.Run) (unattende
 	return unattended, nil
 }
 
-func (c coordinator) abandon(ctx context.Context, run *contracts.Run, task contracts.Task, record *contracts.TaskRecord, revision state.Revision) error {
+func (c coordinator) abandon(ctx context.Context, run *contracts.Run, task contracts.Task, record *contracts.TaskRecord, revision records.Revision) error {
 	stage, begun := run.Stages[task.Stage], record.Attempt != "" && !record.Harmless
 	if begun && (stage.Kind == contracts.Insert || stage.Kind == contracts.Seal) {
 		if err := c.State.NoteLitter(ctx, run, stage.Steps[0]); err != nil {

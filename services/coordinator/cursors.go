@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/cursor"
+	"github.com/millrace-etl/millrace/pkg/run/cursor"
 )
 
 // takeCursors comes before a run's first task. It leaves WaitsForRun set while another run of the job has them.

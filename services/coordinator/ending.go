@@ -6,17 +6,17 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/fault"
-	"github.com/millrace-etl/millrace/pkg/state"
-	"github.com/millrace-etl/millrace/pkg/telemetry"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
+	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
 // finish saves a run's end. A success is cleared up first, so that whoever sees it finds nothing left of it.
 // What a stopped run keeps is decided only by its saved record, which another coordinator may have beaten.
-func (c coordinator) finish(ctx context.Context, run *contracts.Run, before []byte, revision state.Revision) (err error) {
+func (c coordinator) finish(ctx context.Context, run *contracts.Run, before []byte, revision records.Revision) (err error) {
 	if run.Status == contracts.Succeeded {
 		_ = c.Data.Clear(ctx, run) // retire repeats it, and reports
-	} else if run.Checkpoint, err = c.Data.Checkpoint(ctx, run); fault.IsPassing(err) {
+	} else if run.Checkpoint, err = c.Data.Checkpoint(ctx, run); retryable.Is(err) {
 		return err
 	} else if err != nil {
 		run.Checkpoint, run.Warnings = nil, append(run.Warnings, "its rows could not be kept for a retry: "+contracts.NewFailure("", err).Message)

@@ -7,11 +7,11 @@ import (
 	"github.com/sourcegraph/conc/panics"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/fault"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/plan"
-	"github.com/millrace-etl/millrace/pkg/rundata"
-	"github.com/millrace-etl/millrace/pkg/telemetry"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/job/plan"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
 )
 
 // plan adds the next round to a run whose stages are all complete, or fails it. It returns only an
@@ -23,7 +23,7 @@ func (c coordinator) plan(ctx context.Context, run *contracts.Run) (err error) {
 		err = fmt.Errorf("a fault in Millrace, which the coordinator's log shows: %v", panicked.Value)
 	}
 	telemetry.End(span, err)
-	if err == nil || fault.IsPassing(err) {
+	if err == nil || retryable.Is(err) {
 		return err
 	}
 	run.Failure = contracts.NewFailure("", err)
@@ -56,7 +56,7 @@ func (c coordinator) addStages(ctx context.Context, run *contracts.Run) error {
 		return err
 	}
 	planned := steps.Plan()
-	stored, err := rundata.Save(ctx, c.Data, rundata.Kept(run.ID), planned)
+	stored, err := artifacts.Save(ctx, c.Data, artifacts.Kept(run.ID), planned)
 	if err != nil {
 		return err
 	}

@@ -10,20 +10,20 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/rundata"
-	"github.com/millrace-etl/millrace/pkg/work"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
 // idle does a task's bookkeeping and touches no rows. Each chunk counts as one row.
-func (r rig) idle(chunks int) work.Handler {
+func (r rig) idle(chunks int) worker.Handler {
 	one := contracts.Chunk{Rows: 1}
-	return func(ctx context.Context, task work.Attempt) (result contracts.TaskResult, err error) {
+	return func(ctx context.Context, task worker.Attempt) (result contracts.TaskResult, err error) {
 		switch task.Kind() {
 		case contracts.Scan:
 			read := contracts.Manifest{Schema: contracts.Schema{{Name: "a", Type: contracts.Of(contracts.Int)}}, Chunks: slices.Repeat([]contracts.Chunk{one}, chunks)}
 			result.Chunks = chunks
-			result.Manifest, err = rundata.Save(ctx, r.Data, rundata.Work(task.Run), read)
+			result.Manifest, err = artifacts.Save(ctx, r.Data, artifacts.Work(task.Run), read)
 		case contracts.Transform, contracts.Insert:
 			_, err = r.Data.ChunkAt(ctx, task.Record, *task.Record.Stages[task.Stage].Follows, task.Index)
 			result.Chunk, result.Rows = &one, []int64{1}
@@ -40,14 +40,14 @@ func (r rig) idle(chunks int) work.Handler {
 }
 
 // serve runs a coordinator and a worker of each role until stop.
-func (r rig) serve(handle work.Handler) (stop func()) {
+func (r rig) serve(handle worker.Handler) (stop func()) {
 	ctx, cancel := context.WithCancel(r.Context())
 	env := r.Env
 	env.Slots, env.Scratch = 2, r.TempDir()
 	var services sync.WaitGroup
 	services.Go(func() { Serve(ctx, env) })
 	for _, role := range []contracts.Role{contracts.ReaderRole, contracts.TransformRole, contracts.WriterRole} {
-		services.Go(func() { work.Serve(ctx, env, role, handle) })
+		services.Go(func() { worker.Serve(ctx, env, role, handle) })
 	}
 	stop = func() {
 		cancel()
@@ -59,7 +59,7 @@ func (r rig) serve(handle work.Handler) (stop func()) {
 
 // load runs a job to its end, calling meanwhile now and then, and wants every chunk published once.
 func (r rig) load(chunks int, meanwhile func()) {
-	run, err := control.Control{Env: r.Env}.Submit(r.Context(), contracts.Submission{Source: `name: j
+	run, err := launch.Control{Env: r.Env}.Submit(r.Context(), contracts.Submission{Source: `name: j
 steps:
   - {name: a, read: {sandbox: s/f}}
   - {name: w, write: {from: a, connection: c, table: t, mode: append}}

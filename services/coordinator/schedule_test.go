@@ -9,8 +9,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/plan"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/job/plan"
 )
 
 // drawRun plans a random job whose steps all have the one column `a`.

@@ -8,14 +8,14 @@ import (
 
 	"github.com/sourcegraph/conc"
 
-	"github.com/millrace-etl/millrace/pkg/history"
-	"github.com/millrace-etl/millrace/pkg/jobs"
-	"github.com/millrace-etl/millrace/pkg/webhook"
+	"github.com/millrace-etl/millrace/pkg/run/history"
+	"github.com/millrace-etl/millrace/pkg/schedule"
+	"github.com/millrace-etl/millrace/services/coordinator/webhook"
 )
 
 // Scheduler does a server's work that follows the clock. Any number may run.
 type Scheduler struct {
-	Jobs *jobs.Service
+	Jobs *schedule.Service
 	Hook *webhook.Hook // may be nil
 	// Retention is how long runs are kept, or 0 for good.
 	Retention time.Duration

@@ -8,7 +8,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/state"
+	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
 const (
@@ -81,7 +81,7 @@ func (r *rounds) stopOrphans(ctx context.Context, active []string) error {
 	r.orphans = map[string]bool{}
 	for _, id := range active {
 		run, _, err := r.State.Run(ctx, id)
-		switch missing := errors.Is(err, state.ErrNoRun); {
+		switch missing := errors.Is(err, records.ErrNoRun); {
 		case err != nil && !missing:
 		case !missing && (run.Owner == "" || run.Stopping() || !r.Bus.Gone(ctx, run.Owner)):
 		case !suspected[id]:

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/rundata"
-	"github.com/millrace-etl/millrace/pkg/sandbox"
-	"github.com/millrace-etl/millrace/pkg/state"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/sandbox"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
 const (
@@ -29,7 +29,7 @@ func (c coordinator) queueLitter(ctx context.Context) error {
 	litter, err := c.State.Litter(ctx)
 	for _, task := range litter {
 		run, _, failure := c.State.Run(ctx, task.Run)
-		if errors.Is(failure, state.ErrNoRun) {
+		if errors.Is(failure, records.ErrNoRun) {
 			failure = c.State.ClearLitter(ctx, task)
 		} else if failure == nil && run.Status != contracts.Running && (c.Bus.Embedded() || time.Since(run.Finished) > litterDelay) {
 			failure = c.Bus.Assign(ctx, contracts.WriterRole, task)
@@ -52,7 +52,7 @@ func (c coordinator) inUse(ctx context.Context) ([]string, error) {
 // clearStrayWork deletes what attempts stored after their run had been cleared. A folder whose run is
 // unknown may be a preview's, or belong to another queue that shares the store, so it is left for long.
 func (c coordinator) clearStrayWork(ctx context.Context) error {
-	folders, err := c.Data.Objects.Own.Subfolders(ctx, string(rundata.Work("")))
+	folders, err := c.Data.Objects.Own.Subfolders(ctx, string(artifacts.Work("")))
 	if err != nil || len(folders) == 0 {
 		return err
 	}
@@ -63,10 +63,10 @@ func (c coordinator) clearStrayWork(ctx context.Context) error {
 	for _, id := range slices.DeleteFunc(folders, func(id string) bool { return slices.Contains(used, id) }) {
 		run, _, failure := c.State.Run(ctx, id)
 		stray := run.Status != contracts.Running
-		if errors.Is(failure, state.ErrNoRun) {
-			var entries []store.Entry
-			entries, failure = c.Data.Objects.Own.List(ctx, string(rundata.Work(id))+"/", store.AnyDepth)
-			stray = len(entries) > 0 && !slices.ContainsFunc(entries, func(entry store.Entry) bool { return time.Since(entry.Modified) < retryWindow })
+		if errors.Is(failure, records.ErrNoRun) {
+			var entries []objectstore.Entry
+			entries, failure = c.Data.Objects.Own.List(ctx, string(artifacts.Work(id))+"/", objectstore.AnyDepth)
+			stray = len(entries) > 0 && !slices.ContainsFunc(entries, func(entry objectstore.Entry) bool { return time.Since(entry.Modified) < retryWindow })
 		}
 		if failure == nil && stray {
 			failure = c.Data.ClearWork(ctx, id)
@@ -87,7 +87,7 @@ func (c coordinator) releaseHeld(ctx context.Context) error {
 
 func (c coordinator) release(ctx context.Context, id string) error {
 	last, _, err := c.State.LastRetry(ctx, id, "")
-	if errors.Is(err, state.ErrNoRun) { // its objects now count as stray
+	if errors.Is(err, records.ErrNoRun) { // its objects now count as stray
 		return c.State.Release(ctx, id)
 	}
 	if err != nil || last.Status == contracts.Running || last.Status != contracts.Succeeded && time.Since(last.Finished) < retryWindow {
@@ -106,8 +106,8 @@ func (c coordinator) release(ctx context.Context, id string) error {
 // clearUnclaimed deletes old uploads that no run needs, and the parts of files that were never finished.
 func (c coordinator) clearUnclaimed(ctx context.Context) error {
 	own, before := c.Data.Objects.Own, time.Now().Add(-uploadLife)
-	uploads, err := own.List(ctx, string(rundata.Uploads)+"/", 1)
-	if uploads = slices.DeleteFunc(uploads, func(upload store.Entry) bool { return upload.Modified.After(before) }); len(uploads) > 0 {
+	uploads, err := own.List(ctx, string(artifacts.Uploads)+"/", 1)
+	if uploads = slices.DeleteFunc(uploads, func(upload objectstore.Entry) bool { return upload.Modified.After(before) }); len(uploads) > 0 {
 		needed, err := c.neededUploads(ctx)
 		for _, upload := range uploads {
 			if err == nil && !needed[upload.Key] {
@@ -118,8 +118,8 @@ func (c coordinator) clearUnclaimed(ctx context.Context) error {
 			return err
 		}
 	}
-	if tidier, can := own.(store.Tidier); can {
-		for _, folder := range []string{string(rundata.Uploads), path.Clean(string(rundata.Work(""))), path.Clean(sandbox.Folder(""))} {
+	if tidier, can := own.(objectstore.Tidier); can {
+		for _, folder := range []string{string(artifacts.Uploads), path.Clean(string(artifacts.Work(""))), path.Clean(sandbox.Folder(""))} {
 			err = errors.Join(err, tidier.DropUnfinished(ctx, folder, before))
 		}
 	}
@@ -135,7 +135,7 @@ func (c coordinator) neededUploads(ctx context.Context) (map[string]bool, error)
 		if err == nil {
 			keys, err = c.Data.UploadsOf(ctx, &run)
 		}
-		if err != nil && !errors.Is(err, state.ErrNoRun) {
+		if err != nil && !errors.Is(err, records.ErrNoRun) {
 			return nil, err
 		}
 		for _, key := range keys {

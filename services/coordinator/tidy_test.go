@@ -12,11 +12,11 @@ import (
 	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/bus"
-	"github.com/millrace-etl/millrace/pkg/rundata"
-	"github.com/millrace-etl/millrace/pkg/state"
-	"github.com/millrace-etl/millrace/pkg/store"
-	"github.com/millrace-etl/millrace/pkg/work"
+	"github.com/millrace-etl/millrace/pkg/platform/bus"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
 // rig is a coordinator that looks only when told to.
@@ -37,10 +37,10 @@ func newRig(t testing.TB) rig {
 	queue, err := bus.Embed(t.Context(), t.TempDir())
 	r.must(err)
 	t.Cleanup(queue.Close)
-	records, err := state.Open(t.Context(), queue)
+	records, err := records.Open(t.Context(), queue)
 	r.must(err)
-	data := rundata.New(store.Objects{Own: store.NewFolder(r.root)}, records)
-	r.coordinator = coordinator{work.Env{Bus: queue, State: records, Data: data, Tracer: noop.Tracer{}, Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))}, newTurns()}
+	data := artifacts.New(objectstore.Objects{Own: objectstore.NewFolder(r.root)}, records)
+	r.coordinator = coordinator{worker.Env{Bus: queue, State: records, Data: data, Tracer: noop.Tracer{}, Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))}, newTurns()}
 	return r
 }
 
@@ -54,7 +54,7 @@ func (r rig) add(run contracts.Run) {
 	upload := contracts.NamedObject{Object: contracts.Object{Key: "uploads/" + run.ID}}
 	r.put(upload.Object.Key, 2*retryWindow)
 	r.put("work/"+run.ID+"/chunk", 0)
-	definition, err := rundata.Save(r.Context(), r.Data, rundata.Kept(run.ID), contracts.Definition{Files: map[string][]contracts.NamedObject{"a": {upload}}})
+	definition, err := artifacts.Save(r.Context(), r.Data, artifacts.Kept(run.ID), contracts.Definition{Files: map[string][]contracts.NamedObject{"a": {upload}}})
 	r.must(err)
 	run.Definition, run.Steps = *definition, []contracts.StepState{{Name: "a"}}
 	run.Stages = []contracts.Stage{{Kind: contracts.Scan, Steps: []int{0}, Tasks: 1}}

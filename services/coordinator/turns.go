@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/state"
+	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
 // turns saves work within one process. No run depends on it: the sweep makes up for all that it forgets.
@@ -50,7 +50,7 @@ func (t *turns) noteWaiting(run *contracts.Run) {
 	delete(t.waiting, run.ID)
 	for _, stage := range run.Stages {
 		if stage.WaitsForRun != "" {
-			t.waiting[run.ID] = state.LockKey(*run.Steps[stage.Steps[0]].Destination)
+			t.waiting[run.ID] = records.LockKey(*run.Steps[stage.Steps[0]].Destination)
 		}
 	}
 }
@@ -59,7 +59,7 @@ func (t *turns) noteWaiting(run *contracts.Run) {
 func (t *turns) nextFor(table contracts.Destination) string {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	lock := state.LockKey(table)
+	lock := records.LockKey(table)
 	for _, run := range slices.Sorted(maps.Keys(t.waiting)) {
 		if t.waiting[run] == lock {
 			delete(t.waiting, run)

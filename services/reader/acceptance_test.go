@@ -12,13 +12,13 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/extract"
-	"github.com/millrace-etl/millrace/pkg/extract/extracttest"
-	"github.com/millrace-etl/millrace/pkg/source"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
 )
 
-func spooled(read contracts.Read) extracttest.Reader {
-	return extracttest.Reader{Read: read, Scan: func(ctx context.Context, request extract.Request) (_ contracts.Manifest, err error) {
+func spooled(read contracts.Read) connectortest.Reader {
+	return connectortest.Reader{Read: read, Scan: func(ctx context.Context, request connector.Request) (_ contracts.Manifest, err error) {
 		var found []contracts.NamedObject
 		if read.HTTP != nil {
 			found, request.Read.FileOptions, _, err = readAPI(ctx, request, nil, nil)
@@ -28,13 +28,13 @@ func spooled(read contracts.Read) extracttest.Reader {
 		if err != nil {
 			return contracts.Manifest{}, err
 		}
-		table, err := source.Scan(ctx, nil, request, found)
+		table, err := locate.Scan(ctx, nil, request, found)
 		return table.Manifest, err
 	}}
 }
 
 // optionsFor leaves the types to be found wherever there are rows to find them in.
-func optionsFor(table extracttest.Table) (options contracts.FileOptions) {
+func optionsFor(table connectortest.Table) (options contracts.FileOptions) {
 	if len(table.Rows) == 0 {
 		options.Schema = table.Schema.DDL()
 	}
@@ -42,14 +42,14 @@ func optionsFor(table extracttest.Table) (options contracts.FileOptions) {
 }
 
 func TestHTTPAcceptance(t *testing.T) {
-	reading := func(t *testing.T, api http.HandlerFunc, options contracts.FileOptions) extracttest.Reader {
+	reading := func(t *testing.T, api http.HandlerFunc, options contracts.FileOptions) connectortest.Reader {
 		server := httptest.NewServer(api)
 		t.Cleanup(server.Close)
 		return spooled(contracts.Read{FileOptions: options, HTTP: &contracts.HTTPRead{URL: server.URL, Paginate: &contracts.Paginate{Type: contracts.OffsetPaging}}})
 	}
-	extracttest.Run(t, extracttest.Setup{
-		Missing: func(t *testing.T) extracttest.Reader { return reading(t, http.NotFound, contracts.FileOptions{}) },
-		Holding: func(t *testing.T, table extracttest.Table) extracttest.Reader {
+	connectortest.RunSource(t, connectortest.Setup{
+		Missing: func(t *testing.T) connectortest.Reader { return reading(t, http.NotFound, contracts.FileOptions{}) },
+		Holding: func(t *testing.T, table connectortest.Table) connectortest.Reader {
 			records := table.JSON()
 			return reading(t, func(w http.ResponseWriter, r *http.Request) {
 				from, _ := strconv.Atoi(r.FormValue("offset"))
@@ -60,9 +60,9 @@ func TestHTTPAcceptance(t *testing.T) {
 }
 
 func TestCommandAcceptance(t *testing.T) {
-	extracttest.Run(t, extracttest.Setup{
-		Missing: func(*testing.T) extracttest.Reader { return spooled(contracts.Read{Command: []string{"./missing"}}) },
-		Holding: func(t *testing.T, table extracttest.Table) extracttest.Reader {
+	connectortest.RunSource(t, connectortest.Setup{
+		Missing: func(*testing.T) connectortest.Reader { return spooled(contracts.Read{Command: []string{"./missing"}}) },
+		Holding: func(t *testing.T, table connectortest.Table) connectortest.Reader {
 			path := filepath.Join(t.TempDir(), "rows")
 			if err := os.WriteFile(path, []byte(strings.Join(table.JSON(), "\n")), 0o600); err != nil {
 				t.Fatal(err)

@@ -8,9 +8,9 @@ import (
 	"os"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/command"
-	"github.com/millrace-etl/millrace/pkg/extract"
-	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/command"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
@@ -24,7 +24,7 @@ func (t task) runCommand(ctx context.Context) (files []contracts.NamedObject, op
 }
 
 // readProgram runs it in dir, or else in an empty folder.
-func readProgram(ctx context.Context, step extract.Request, stored secret.Store, dir string) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
+func readProgram(ctx context.Context, step connector.Request, stored secret.Store, dir string) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
 	options = step.Read.FileOptions
 	options.Format = cmp.Or(options.Format, "jsonl")
 	request := command.Request{
@@ -33,7 +33,7 @@ func readProgram(ctx context.Context, step extract.Request, stored secret.Store,
 	}
 	if request.Dir == "" {
 		if request.Dir, err = os.MkdirTemp(step.Scratch, "command-"); err != nil {
-			return nil, options, nil, fault.Passing(err)
+			return nil, options, nil, retryable.Mark(err)
 		}
 	}
 	files, notes, err = spool(ctx, step, "the output of "+request.Command[0], func(out io.Writer) ([]string, error) { return command.Run(ctx, request, out) })

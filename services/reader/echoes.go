@@ -10,7 +10,7 @@ import (
 	"os"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/fault"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
@@ -35,7 +35,7 @@ func (t task) maskRejects(ctx context.Context, rejects contracts.Object, secrets
 	defer exact.Close()
 	masked, err := os.CreateTemp(t.Scratch, "rejects-")
 	if err != nil {
-		return rejects, fault.Passing(err)
+		return rejects, retryable.Mark(err)
 	}
 	buffer := bufio.NewWriter(masked)
 	for in, out := json.NewDecoder(exact), json.NewEncoder(buffer); err == nil; {
@@ -49,7 +49,7 @@ func (t task) maskRejects(ctx context.Context, rejects contracts.Object, secrets
 		err = buffer.Flush()
 	}
 	if err := cmp.Or(err, masked.Close()); err != nil {
-		return rejects, fault.Passing(err)
+		return rejects, retryable.Mark(err)
 	}
 	return t.keep(ctx, masked.Name())
 }

@@ -7,9 +7,9 @@ import (
 	"os"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/extract"
-	"github.com/millrace-etl/millrace/pkg/fault"
-	"github.com/millrace-etl/millrace/pkg/httpsource"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/httpapi"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
@@ -17,20 +17,20 @@ func (t task) fetchHTTP(ctx context.Context, enough func(records int64) bool) (f
 	return readAPI(ctx, t.request(), t.options.Secrets, enough)
 }
 
-func readAPI(ctx context.Context, step extract.Request, stored secret.Store, enough func(records int64) bool) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
-	request := httpsource.Request{Read: *step.Read.HTTP, Format: step.Read.Format, Secrets: secret.NewKeeper(ctx, stored), Progress: step.Progress, Enough: enough}
-	if options = step.Read.FileOptions; !httpsource.IsDownload(options.Format) {
+func readAPI(ctx context.Context, step connector.Request, stored secret.Store, enough func(records int64) bool) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
+	request := httpapi.Request{Read: *step.Read.HTTP, Format: step.Read.Format, Secrets: secret.NewKeeper(ctx, stored), Progress: step.Progress, Enough: enough}
+	if options = step.Read.FileOptions; !httpapi.IsDownload(options.Format) {
 		options.Format = "jsonl"
 	}
-	files, notes, err = spool(ctx, step, "the API's records", func(out io.Writer) ([]string, error) { return httpsource.Fetch(ctx, request, out) })
+	files, notes, err = spool(ctx, step, "the API's records", func(out io.Writer) ([]string, error) { return httpapi.Fetch(ctx, request, out) })
 	return files, options, notes, err
 }
 
 // spool stores what a source writes as one file. Only a source that has ended well leaves one.
-func spool(ctx context.Context, step extract.Request, name string, write func(io.Writer) ([]string, error)) ([]contracts.NamedObject, []string, error) {
+func spool(ctx context.Context, step connector.Request, name string, write func(io.Writer) ([]string, error)) ([]contracts.NamedObject, []string, error) {
 	file, err := os.CreateTemp(step.Scratch, "source-")
 	if err != nil {
-		return nil, nil, fault.Passing(err)
+		return nil, nil, retryable.Mark(err)
 	}
 	notes, err := write(file)
 	if err := cmp.Or(err, file.Close()); err != nil {

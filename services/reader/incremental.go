@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/extract"
-	"github.com/millrace-etl/millrace/pkg/files"
-	"github.com/millrace-etl/millrace/pkg/source"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
 )
 
 // scanNew is source.Scan for an incremental read.
-func (t task) scanNew(ctx context.Context, request extract.Request, found []contracts.NamedObject) (table files.Table, err error) {
+func (t task) scanNew(ctx context.Context, request connector.Request, found []contracts.NamedObject) (table scan.Table, err error) {
 	var note string
 	if t.increment.ByFile() {
 		if found, note, err = t.increment.NewFiles(ctx, found); err != nil {
@@ -20,7 +20,7 @@ func (t task) scanNew(ctx context.Context, request extract.Request, found []cont
 	request.Evidence = t.increment.Evidence()
 	nothing, known := t.increment.Nothing()
 	if empty := !t.read.FromDatabase() && totalSize(found) == 0; !empty || !known {
-		if table, err = source.Scan(ctx, t.options.Connections, request, found); err != nil {
+		if table, err = locate.Scan(ctx, t.options.Connections, request, found); err != nil {
 			return table, err
 		}
 	}
@@ -46,17 +46,17 @@ func totalSize(found []contracts.NamedObject) (size int64) {
 }
 
 // extractNew is source.Extract for a read by cursor.
-func (t task) extractNew(ctx context.Context, described contracts.Manifest, need extract.Need) (files.Table, error) {
+func (t task) extractNew(ctx context.Context, described contracts.Manifest, need connector.Need) (scan.Table, error) {
 	request := t.request()
 	request.Since = t.increment.Since(described.Schema)
-	table, err := source.Extract(ctx, t.options.Connections, request, described, need)
+	table, err := locate.Extract(ctx, t.options.Connections, request, described, need)
 	if err != nil {
 		return table, err
 	}
 	return t.sift(ctx, table, described.Deferred.Key)
 }
 
-func (t task) sift(ctx context.Context, table files.Table, key []string) (files.Table, error) {
+func (t task) sift(ctx context.Context, table scan.Table, key []string) (scan.Table, error) {
 	fresh, note, err := t.increment.NewRows(ctx, table.Manifest, key)
 	table.Manifest, table.Report.Notes = fresh, append(table.Report.Notes, note)
 	return table, err

@@ -6,22 +6,22 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
-	"github.com/millrace-etl/millrace/pkg/files"
-	"github.com/millrace-etl/millrace/pkg/preview"
-	"github.com/millrace-etl/millrace/pkg/rundata"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/format/render"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/preview"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
 	"github.com/millrace-etl/millrace/pkg/secret"
-	"github.com/millrace-etl/millrace/pkg/source"
-	"github.com/millrace-etl/millrace/pkg/work"
 )
 
 // ServePreviews reads sources for previews until ctx ends.
-func ServePreviews(ctx context.Context, env work.Env, options Options) {
+func ServePreviews(ctx context.Context, env worker.Env, options Options) {
 	var hider conc.WaitGroup
 	defer hider.Wait()
 	hider.Go(func() {
 		preview.Hide.Serve(ctx, env, func(ctx context.Context, errand preview.Task, stored contracts.Object) (contracts.Object, error) {
-			shown, err := rundata.Load[contracts.Preview](ctx, env.Data, stored)
+			shown, err := artifacts.Load[contracts.Preview](ctx, env.Data, stored)
 			if err != nil {
 				return stored, err
 			}
@@ -44,15 +44,15 @@ func ServePreviews(ctx context.Context, env work.Env, options Options) {
 	})
 }
 
-func (t task) fetch(ctx context.Context, read preview.Read) (files.Table, error) {
+func (t task) fetch(ctx context.Context, read preview.Read) (scan.Table, error) {
 	if read.Described == nil {
 		return t.scan(ctx)
 	}
-	described, err := rundata.Load[contracts.Manifest](ctx, t.data, *read.Described)
+	described, err := artifacts.Load[contracts.Manifest](ctx, t.data, *read.Described)
 	if err != nil {
-		return files.Table{}, err
+		return scan.Table{}, err
 	}
-	return source.Extract(ctx, t.options.Connections, t.request(), described, read.Need)
+	return locate.Extract(ctx, t.options.Connections, t.request(), described, read.Need)
 }
 
 // hide masks the secrets that an API or a program gave back. Only a reader is sure to know them.
@@ -66,8 +66,8 @@ func hide(secrets *secret.Keeper, shown *contracts.Preview) {
 		}
 		for _, row := range step.Sample {
 			for i, cell := range row {
-				if masked := secrets.Message(answer.Plain(cell)); masked != answer.Plain(cell) {
-					row[i] = answer.TextCell(masked)
+				if masked := secrets.Message(render.Plain(cell)); masked != render.Plain(cell) {
+					row[i] = render.TextCell(masked)
 				}
 			}
 		}

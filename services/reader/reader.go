@@ -7,19 +7,19 @@ import (
 	"runtime"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/extract"
-	"github.com/millrace-etl/millrace/pkg/files"
-	"github.com/millrace-etl/millrace/pkg/increment"
-	"github.com/millrace-etl/millrace/pkg/rundata"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
 	"github.com/millrace-etl/millrace/pkg/secret"
-	"github.com/millrace-etl/millrace/pkg/source"
-	"github.com/millrace-etl/millrace/pkg/work"
+	"github.com/millrace-etl/millrace/services/reader/increment"
 )
 
 // Options are a reader's own settings.
 type Options struct {
-	Connections *connection.Registry
+	Connections *registry.Registry
 	Secrets     secret.Store
 	// ChunkSize, unless 0, holds for jobs that set none.
 	ChunkSize int64
@@ -28,8 +28,8 @@ type Options struct {
 }
 
 type task struct {
-	work.Attempt
-	data    *rundata.Data
+	worker.Attempt
+	data    *artifacts.Data
 	options Options
 	read    contracts.Read
 	// limit is that of a preview, and otherwise 0.
@@ -39,8 +39,8 @@ type task struct {
 }
 
 // Serve does scan and extract tasks until ctx ends.
-func Serve(ctx context.Context, env work.Env, options Options) {
-	work.Serve(ctx, env, contracts.ReaderRole, func(ctx context.Context, attempt work.Attempt) (contracts.TaskResult, error) {
+func Serve(ctx context.Context, env worker.Env, options Options) {
+	worker.Serve(ctx, env, contracts.ReaderRole, func(ctx context.Context, attempt worker.Attempt) (contracts.TaskResult, error) {
 		t := task{Attempt: attempt, data: env.Data, options: options, read: *attempt.Job.Steps[attempt.Step()].Read}
 		var err error
 		if t.increment, err = increment.Open(ctx, env.Data, attempt.Record, attempt.Step(), t.request()); err != nil {
@@ -61,12 +61,12 @@ func Serve(ctx context.Context, env work.Env, options Options) {
 }
 
 func (t task) keep(ctx context.Context, path string) (contracts.Object, error) {
-	return t.data.Keep(ctx, rundata.Work(t.Run), path)
+	return t.data.Keep(ctx, artifacts.Work(t.Run), path)
 }
 
-func (t task) request() extract.Request {
+func (t task) request() connector.Request {
 	resources := t.Job.Resources
-	return extract.Request{
+	return connector.Request{
 		Read: t.read, Params: t.Job.Params, Timezone: t.Job.Timezone,
 		ChunkBytes: cmp.Or(int64(resources.ChunkSize), t.options.ChunkSize),
 		Limit:      t.limit, Parallelism: min(resources.CPU, runtime.GOMAXPROCS(0)), Memory: int64(resources.Memory),
@@ -75,7 +75,7 @@ func (t task) request() extract.Request {
 }
 
 // scan reads files to their end. A database or a lake table it only describes.
-func (t task) scan(ctx context.Context) (table files.Table, err error) {
+func (t task) scan(ctx context.Context) (table scan.Table, err error) {
 	request := t.request()
 	var found []contracts.NamedObject
 	var notes []string
@@ -93,7 +93,7 @@ func (t task) scan(ctx context.Context) (table files.Table, err error) {
 	case t.read.File != "":
 		found = t.Files[t.Job.Steps[t.Step()].Name]
 	case !t.read.FromDatabase():
-		found, err = source.Stored(ctx, t.data.Objects, t.read)
+		found, err = locate.Stored(ctx, t.data.Objects, t.read)
 	}
 	if err != nil {
 		return table, err
@@ -101,7 +101,7 @@ func (t task) scan(ctx context.Context) (table files.Table, err error) {
 	if t.increment != nil {
 		table, err = t.scanNew(ctx, request, found)
 	} else {
-		table, err = source.Scan(ctx, t.options.Connections, request, found)
+		table, err = locate.Scan(ctx, t.options.Connections, request, found)
 	}
 	table.Report.Notes, table.Partial = append(notes, table.Report.Notes...), table.Partial || morePages
 	if err == nil && (t.read.HTTP != nil || t.read.Command != nil) {
@@ -110,23 +110,23 @@ func (t task) scan(ctx context.Context) (table files.Table, err error) {
 	return table, err
 }
 
-func (t task) extract(ctx context.Context) (files.Table, error) {
+func (t task) extract(ctx context.Context) (scan.Table, error) {
 	planned, err := t.data.Plan(ctx, t.Record)
 	if err != nil {
-		return files.Table{}, err
+		return scan.Table{}, err
 	}
 	described, err := t.data.Manifest(ctx, t.Record, t.Record.StageOf(t.Step(), contracts.Scan))
 	if err != nil {
-		return files.Table{}, err
+		return scan.Table{}, err
 	}
 	need := *planned.Stages[t.Stage].Need
 	if t.increment != nil && !t.increment.ByFile() {
 		return t.extractNew(ctx, described, need)
 	}
-	return source.Extract(ctx, t.options.Connections, t.request(), described, need)
+	return locate.Extract(ctx, t.options.Connections, t.request(), described, need)
 }
 
-func (t task) save(ctx context.Context, table files.Table) (result contracts.TaskResult, err error) {
+func (t task) save(ctx context.Context, table scan.Table) (result contracts.TaskResult, err error) {
 	result = contracts.TaskResult{Rows: []int64{table.Rows()}, Chunks: len(table.Chunks), Rejected: table.Report.Rejected}
 	if t.increment != nil {
 		result.Reached = t.increment.Reached
@@ -136,7 +136,7 @@ func (t task) save(ctx context.Context, table files.Table) (result contracts.Tas
 			return result, err
 		}
 	}
-	result.Manifest, err = rundata.Save(ctx, t.data, rundata.Work(t.Run), table.Manifest)
+	result.Manifest, err = artifacts.Save(ctx, t.data, artifacts.Work(t.Run), table.Manifest)
 	return result, err
 }
 
@@ -147,11 +147,11 @@ func (t task) keepReport(ctx context.Context, report contracts.ReadReport) (*con
 		if err != nil {
 			return nil, err
 		}
-		kept, err := t.data.Keep(ctx, rundata.Kept(t.Run), path)
+		kept, err := t.data.Keep(ctx, artifacts.Kept(t.Run), path)
 		if err != nil {
 			return nil, err
 		}
 		report.Rejects = &kept
 	}
-	return rundata.Save(ctx, t.data, rundata.Kept(t.Run), contracts.StoredReport{Format: contracts.Format, ReadReport: report})
+	return artifacts.Save(ctx, t.data, artifacts.Kept(t.Run), contracts.StoredReport{Format: contracts.Format, ReadReport: report})
 }

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/compute"
-	"github.com/millrace-etl/millrace/pkg/query"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/sql/compile"
+	"github.com/millrace-etl/millrace/pkg/sql/execute"
 )
 
 // idleLife is how long a worker keeps a broadcast input that no task is using.
@@ -62,22 +62,22 @@ func (t task) fill(ctx context.Context, entry *broadcast, name string) (contract
 	if err != nil {
 		return whole, err
 	}
-	workspace, err := compute.Open(ctx, t.data.Objects, map[string]contracts.Manifest{name: whole}, t.config(1))
+	workspace, err := execute.Open(ctx, t.data.Objects, map[string]contracts.Manifest{name: whole}, t.config(1))
 	if err != nil {
 		return whole, err
 	}
 	defer workspace.Close()
 	var chunk contracts.Chunk
-	if chunk.Rows, err = workspace.Save(ctx, query.AllColumns(name, whole.Schema, ""), t.outputPath()); err == nil && chunk.Rows != whole.Rows() {
+	if chunk.Rows, err = workspace.Save(ctx, compile.AllColumns(name, whole.Schema, ""), t.outputPath()); err == nil && chunk.Rows != whole.Rows() {
 		err = workspace.ConfirmRows(ctx, name, whole)
 	}
 	if err != nil {
 		return whole, err
 	}
-	folder := store.NewFolder(entry.dir)
+	folder := objectstore.NewFolder(entry.dir)
 	moved, err := folder.Move(ctx, "rows.parquet", t.outputPath())
 	if err == nil {
-		chunk.Object, err = store.LocalObject(ctx, folder.Path(moved))
+		chunk.Object, err = objectstore.LocalObject(ctx, folder.Path(moved))
 	}
 	if err != nil {
 		return whole, err

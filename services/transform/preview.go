@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/compute"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
-	"github.com/millrace-etl/millrace/pkg/plan"
-	"github.com/millrace-etl/millrace/pkg/preview"
-	"github.com/millrace-etl/millrace/pkg/query"
-	"github.com/millrace-etl/millrace/pkg/store"
-	"github.com/millrace-etl/millrace/pkg/work"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/job/plan"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/run/preview"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
+	"github.com/millrace-etl/millrace/pkg/sql/compile"
+	"github.com/millrace-etl/millrace/pkg/sql/execute"
 )
 
 const (
@@ -37,8 +37,8 @@ const (
 // again, asking ever more of the inputs of those that have too few, until none has changed.
 type walk struct {
 	preview.Task
-	env         work.Env
-	connections *connection.Registry
+	env         worker.Env
+	connections *registry.Registry
 	file        *jobfile.File
 	now         time.Time
 	missing     map[string]string
@@ -61,7 +61,7 @@ type node struct {
 }
 
 // ServePreviews walks previews until ctx ends.
-func ServePreviews(ctx context.Context, env work.Env, connections *connection.Registry) {
+func ServePreviews(ctx context.Context, env worker.Env, connections *registry.Registry) {
 	preview.Walk.Serve(ctx, env, func(ctx context.Context, errand preview.Task, missing map[string]string) (contracts.Object, error) {
 		file, err := jobfile.Reopen(errand.Definition)
 		if err != nil {
@@ -203,13 +203,13 @@ func (w *walk) guessed(step int) (sources []int) {
 	return sources
 }
 
-func (w *walk) open(ctx context.Context, inputs map[string]contracts.Manifest) (*compute.Workspace, error) {
+func (w *walk) open(ctx context.Context, inputs map[string]contracts.Manifest) (*execute.Workspace, error) {
 	objects := w.env.Data.Objects
 	objects.AllowLocal = true // for the walk's own files; a job's local file has failed at its reader
-	return compute.Open(ctx, objects, inputs, task{Attempt: w.Attempt}.config(min(w.Job.Resources.CPU, runtime.GOMAXPROCS(0))))
+	return execute.Open(ctx, objects, inputs, task{Attempt: w.Attempt}.config(min(w.Job.Resources.CPU, runtime.GOMAXPROCS(0))))
 }
 
-func limited(q query.Compiled, rows int64) query.Compiled {
+func limited(q compile.Compiled, rows int64) compile.Compiled {
 	if rows != allRows {
 		q.SQL = fmt.Sprintf("SELECT * FROM (%s\n) LIMIT %d", q.SQL, rows)
 	}
@@ -221,7 +221,7 @@ func (w *walk) query(ctx context.Context, i int, inputs map[string]contracts.Man
 	var rows contracts.Manifest
 	var err error
 	if q, translated := w.steps.Query(i); translated {
-		rows, err = w.save(ctx, limited(q, n.limit), inputs, store.LocalObject)
+		rows, err = w.save(ctx, limited(q, n.limit), inputs, objectstore.LocalObject)
 	} else {
 		rows, err = w.queryRemote(ctx, i, inputs)
 	}
@@ -234,14 +234,14 @@ func (w *walk) query(ctx context.Context, i int, inputs map[string]contracts.Man
 
 // placed moves a failure to its place in the job file, if it has one.
 func (w *walk) placed(step int, err error) error {
-	if failure, found := errors.AsType[*query.Error](err); found && failure.Line > 0 {
+	if failure, found := errors.AsType[*compile.Error](err); found && failure.Line > 0 {
 		return w.file.QueryError(step, err)
 	}
 	return err
 }
 
 // save writes a query's rows as one file, and has keep make an object of it.
-func (w *walk) save(ctx context.Context, q query.Compiled, inputs map[string]contracts.Manifest,
+func (w *walk) save(ctx context.Context, q compile.Compiled, inputs map[string]contracts.Manifest,
 	keep func(context.Context, string) (contracts.Object, error),
 ) (contracts.Manifest, error) {
 	saved := contracts.Manifest{Schema: q.Schema}

@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/extract"
-	"github.com/millrace-etl/millrace/pkg/preview"
-	"github.com/millrace-etl/millrace/pkg/rundata"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/preview"
 )
 
 // sourceNode is what a walk knows of a read step beyond its rows.
@@ -59,7 +59,7 @@ func (w *walk) scan(ctx context.Context, i int) error {
 
 func (w *walk) extract(ctx context.Context, i int) error {
 	n, name := &w.nodes[i], w.Job.Steps[i].Name
-	need, narrowed := extract.Need{Columns: w.sources[name].Schema.Names()}, n.source.narrowed
+	need, narrowed := connector.Need{Columns: w.sources[name].Schema.Names()}, n.source.narrowed
 	if narrowed {
 		need, _ = w.steps.NeedOf(name)
 	}
@@ -79,11 +79,11 @@ func (w *walk) fetch(ctx context.Context, i int, read preview.Read) (part previe
 	if part, err = preview.Fetch.Ask(ctx, w.env, w.Subject, i, read); err != nil {
 		return part, rows, err
 	}
-	report, err := rundata.Load[contracts.StoredReport](ctx, w.env.Data, part.Report)
+	report, err := artifacts.Load[contracts.StoredReport](ctx, w.env.Data, part.Report)
 	if err != nil {
 		return part, rows, err
 	}
 	w.nodes[i].partial, w.nodes[i].source.report = part.Partial, report.ReadReport
-	rows, err = rundata.Load[contracts.Manifest](ctx, w.env.Data, part.Manifest)
+	rows, err = artifacts.Load[contracts.Manifest](ctx, w.env.Data, part.Manifest)
 	return part, rows, err
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
-	"github.com/millrace-etl/millrace/pkg/plan"
-	"github.com/millrace-etl/millrace/pkg/preview"
-	"github.com/millrace-etl/millrace/pkg/query"
-	"github.com/millrace-etl/millrace/pkg/rundata"
+	"github.com/millrace-etl/millrace/pkg/format/render"
+	"github.com/millrace-etl/millrace/pkg/job/plan"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/preview"
+	"github.com/millrace-etl/millrace/pkg/sql/compile"
 )
 
 // show words a walk that has ended, and tries its writes.
@@ -135,16 +135,16 @@ func (w *walk) showWrite(ctx context.Context, i int, line *contracts.StepPreview
 }
 
 func (w *walk) keep(ctx context.Context, path string) (contracts.Object, error) {
-	return w.env.Data.Keep(ctx, rundata.Work(w.Run), path)
+	return w.env.Data.Keep(ctx, artifacts.Work(w.Run), path)
 }
 
 // head is a query for the first rows, with no more chunks than hold them.
-func head(rows contracts.Manifest) (query.Compiled, map[string]contracts.Manifest) {
+func head(rows contracts.Manifest) (compile.Compiled, map[string]contracts.Manifest) {
 	first := contracts.Manifest{Schema: rows.Schema}
 	for i := 0; i < len(rows.Chunks) && first.Rows() < contracts.PreviewRows; i++ {
 		first.Chunks = rows.Chunks[:i+1]
 	}
-	return limited(query.AllColumns("rows", rows.Schema, ""), contracts.PreviewRows), map[string]contracts.Manifest{"rows": first}
+	return limited(compile.AllColumns("rows", rows.Schema, ""), contracts.PreviewRows), map[string]contracts.Manifest{"rows": first}
 }
 
 func (w *walk) sample(ctx context.Context, rows contracts.Manifest, whole bool, line *contracts.StepPreview) error {
@@ -171,11 +171,11 @@ const longestCell = 16 << 10
 
 func (*sampler) Columns(contracts.Schema) error { return nil }
 
-func (s *sampler) Row(cells []answer.Cell) error {
+func (s *sampler) Row(cells []render.Cell) error {
 	row := slices.Clone(cells)
 	for i, cell := range row {
-		if text := answer.Plain(cell); len(text) > longestCell {
-			row[i], s.cut = answer.TextCell(strings.ToValidUTF8(text[:longestCell], "")+"…"), true
+		if text := render.Plain(cell); len(text) > longestCell {
+			row[i], s.cut = render.TextCell(strings.ToValidUTF8(text[:longestCell], "")+"…"), true
 		}
 	}
 	s.line.Sample = append(s.line.Sample, row)

@@ -4,15 +4,15 @@ import (
 	"context"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/compute"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/query"
-	"github.com/millrace-etl/millrace/pkg/rundata"
-	"github.com/millrace-etl/millrace/pkg/sparkconnect"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/connector/spark"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/sql/compile"
+	"github.com/millrace-etl/millrace/pkg/sql/execute"
 )
 
 // runRemote does the stage of a step that has an engine.
-func (t task) runRemote(ctx context.Context, connections *connection.Registry) (result contracts.TaskResult, err error) {
+func (t task) runRemote(ctx context.Context, connections *registry.Registry) (result contracts.TaskResult, err error) {
 	inputs := map[string]contracts.Manifest{}
 	for name, from := range t.stage().Inputs {
 		if inputs[name], err = t.wholeInput(ctx, from); err != nil {
@@ -24,19 +24,19 @@ func (t task) runRemote(ctx context.Context, connections *connection.Registry) (
 		return result, err
 	}
 	result = contracts.TaskResult{Rows: []int64{rows.Rows()}, Chunks: len(rows.Chunks)}
-	result.Manifest, err = rundata.Save(ctx, t.data, rundata.Work(t.Run), rows)
+	result.Manifest, err = artifacts.Save(ctx, t.data, artifacts.Work(t.Run), rows)
 	return result, err
 }
 
-func (t task) onEngine(ctx context.Context, connections *connection.Registry, inputs map[string]contracts.Manifest, limit int32) (contracts.Manifest, error) {
+func (t task) onEngine(ctx context.Context, connections *registry.Registry, inputs map[string]contracts.Manifest, limit int32) (contracts.Manifest, error) {
 	step := t.Job.Steps[t.Step()]
 	cluster, err := connections.Engine(step.Engine)
 	if err != nil {
 		return contracts.Manifest{}, err
 	}
-	return cluster.Run(ctx, sparkconnect.Step{
-		SQL: step.SQL, Settings: query.SettingsOf(t.Job, t.Record.Started), Inputs: inputs, Limit: limit,
-		Store: t.data.Objects.Own, Folder: rundata.Work(t.Run).NewKey(), ChunkCells: compute.ChunkCells, Scratch: t.Scratch,
+	return cluster.Run(ctx, spark.Step{
+		SQL: step.SQL, Settings: compile.SettingsOf(t.Job, t.Record.Started), Inputs: inputs, Limit: limit,
+		Store: t.data.Objects.Own, Folder: artifacts.Work(t.Run).NewKey(), ChunkCells: execute.ChunkCells, Scratch: t.Scratch,
 	})
 }
 
@@ -44,7 +44,7 @@ func (t task) onEngine(ctx context.Context, connections *connection.Registry, in
 func (w *walk) queryRemote(ctx context.Context, i int, inputs map[string]contracts.Manifest) (rows contracts.Manifest, err error) {
 	shared := map[string]contracts.Manifest{}
 	for name, input := range inputs {
-		if shared[name], err = w.save(ctx, query.AllColumns(name, input.Schema, ""), map[string]contracts.Manifest{name: input}, w.keep); err != nil {
+		if shared[name], err = w.save(ctx, compile.AllColumns(name, input.Schema, ""), map[string]contracts.Manifest{name: input}, w.keep); err != nil {
 			return rows, err
 		}
 	}

@@ -9,25 +9,25 @@ import (
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/compute"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/engine"
-	"github.com/millrace-etl/millrace/pkg/plan"
-	"github.com/millrace-etl/millrace/pkg/query"
-	"github.com/millrace-etl/millrace/pkg/rundata"
-	"github.com/millrace-etl/millrace/pkg/work"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/job/plan"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
+	"github.com/millrace-etl/millrace/pkg/sql/compile"
+	"github.com/millrace-etl/millrace/pkg/sql/execute"
 )
 
 type task struct {
-	work.Attempt
-	data    *rundata.Data
+	worker.Attempt
+	data    *artifacts.Data
 	planned plan.Plan
 }
 
 // Serve does transform and check tasks until ctx ends.
-func Serve(ctx context.Context, env work.Env, connections *connection.Registry) {
+func Serve(ctx context.Context, env worker.Env, connections *registry.Registry) {
 	cache := &broadcasts{scratch: env.Scratch, held: map[contracts.Task]*broadcast{}}
-	work.Serve(ctx, env, contracts.TransformRole, func(ctx context.Context, attempt work.Attempt) (contracts.TaskResult, error) {
+	worker.Serve(ctx, env, contracts.TransformRole, func(ctx context.Context, attempt worker.Attempt) (contracts.TaskResult, error) {
 		planned, err := env.Data.Plan(ctx, attempt.Record)
 		if err != nil {
 			return contracts.TaskResult{}, err
@@ -42,8 +42,8 @@ func Serve(ctx context.Context, env work.Env, connections *connection.Registry) 
 
 func (t task) stage() plan.Stage { return t.planned.Stages[t.Stage] }
 
-func (t task) config(threads int) engine.Config {
-	return engine.Config{Scratch: t.Scratch, Threads: threads, Memory: int64(t.Job.Resources.Memory), Timezone: t.Job.Timezone}
+func (t task) config(threads int) duck.Config {
+	return duck.Config{Scratch: t.Scratch, Threads: threads, Memory: int64(t.Job.Resources.Memory), Timezone: t.Job.Timezone}
 }
 
 func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.TaskResult, err error) {
@@ -69,7 +69,7 @@ func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.Task
 	if stage.Follows == nil {
 		threads = min(t.Job.Resources.CPU, runtime.GOMAXPROCS(0))
 	}
-	workspace, err := compute.Open(ctx, objects, inputs, t.config(threads))
+	workspace, err := execute.Open(ctx, objects, inputs, t.config(threads))
 	if err != nil {
 		return result, err
 	}
@@ -92,7 +92,7 @@ func isText(input contracts.Manifest) bool {
 	return slices.ContainsFunc(input.Chunks, func(chunk contracts.Chunk) bool { return chunk.Text != nil })
 }
 
-func (t task) transform(ctx context.Context, workspace *compute.Workspace) (result contracts.TaskResult, err error) {
+func (t task) transform(ctx context.Context, workspace *execute.Workspace) (result contracts.TaskResult, err error) {
 	queries := t.stage().Queries
 	for i, step := range queries {
 		var rows int64
@@ -105,7 +105,7 @@ func (t task) transform(ctx context.Context, workspace *compute.Workspace) (resu
 			rows, err = t.saveChunk(ctx, workspace, step.Compiled, &result)
 		}
 		if err != nil {
-			return result, work.StepError{Step: step.Step, Err: err}
+			return result, worker.StepError{Step: step.Step, Err: err}
 		}
 		result.Rows = append(result.Rows, rows)
 	}
@@ -125,10 +125,10 @@ func (t task) chunkOf(ctx context.Context, from int) (contracts.Manifest, error)
 func (t task) outputPath() string { return filepath.Join(t.Scratch, "output.parquet") }
 
 func (t task) keep(ctx context.Context, path string) (contracts.Object, error) {
-	return t.data.Keep(ctx, rundata.Work(t.Run), path)
+	return t.data.Keep(ctx, artifacts.Work(t.Run), path)
 }
 
-func (t task) saveChunk(ctx context.Context, workspace *compute.Workspace, q query.Compiled, result *contracts.TaskResult) (int64, error) {
+func (t task) saveChunk(ctx context.Context, workspace *execute.Workspace, q compile.Compiled, result *contracts.TaskResult) (int64, error) {
 	rows, err := workspace.Save(ctx, q, t.outputPath())
 	if err != nil || rows == 0 {
 		return 0, err
@@ -138,12 +138,12 @@ func (t task) saveChunk(ctx context.Context, workspace *compute.Workspace, q que
 	return rows, err
 }
 
-func (t task) saveManifest(ctx context.Context, workspace *compute.Workspace, q query.Compiled, result *contracts.TaskResult) (int64, error) {
+func (t task) saveManifest(ctx context.Context, workspace *execute.Workspace, q compile.Compiled, result *contracts.TaskResult) (int64, error) {
 	manifest, err := workspace.Cut(ctx, q, t.keep)
 	if err != nil {
 		return 0, err
 	}
 	result.Chunks = len(manifest.Chunks)
-	result.Manifest, err = rundata.Save(ctx, t.data, rundata.Work(t.Run), manifest)
+	result.Manifest, err = artifacts.Save(ctx, t.data, artifacts.Work(t.Run), manifest)
 	return manifest.Rows(), err
 }

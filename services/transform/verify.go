@@ -7,15 +7,15 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
-	"github.com/millrace-etl/millrace/pkg/compute"
+	"github.com/millrace-etl/millrace/pkg/format/render"
+	"github.com/millrace-etl/millrace/pkg/sql/execute"
 )
 
 // sampleRows is how many offending rows a failed rule shows.
 const sampleRows = 5
 
 // verify applies every rule of a check, so that one run shows all that is wrong.
-func (t task) verify(ctx context.Context, workspace *compute.Workspace, inputs map[string]contracts.Manifest) (contracts.TaskResult, error) {
+func (t task) verify(ctx context.Context, workspace *execute.Workspace, inputs map[string]contracts.Manifest) (contracts.TaskResult, error) {
 	check := t.Job.Steps[t.Step()].Check
 	var rows int64
 	for _, input := range inputs {
@@ -31,7 +31,7 @@ func (t task) verify(ctx context.Context, workspace *compute.Workspace, inputs m
 		if err == nil && offenders > 0 {
 			counts = append(counts, fmt.Sprintf("%d of %d rows of %s break `%s`", offenders, rows, check.From, rule.About))
 			fmt.Fprintf(&samples, "\n\nRows that break `%s`:\n", rule.About)
-			printer, _ := answer.NewPrinter("table", &samples)
+			printer, _ := render.NewPrinter("table", &samples)
 			rule.Compiled.SQL = fmt.Sprintf("SELECT * FROM (%s\n) LIMIT %d", rule.Compiled.SQL, sampleRows)
 			err = workspace.Print(ctx, rule.Compiled, printer)
 		}

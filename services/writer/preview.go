@@ -8,20 +8,20 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/preview"
-	"github.com/millrace-etl/millrace/pkg/rundata"
-	"github.com/millrace-etl/millrace/pkg/sink"
-	"github.com/millrace-etl/millrace/pkg/work"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/preview"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
 // dropTime is how long the twin of a cancelled preview may take to drop.
 const dropTime = 15 * time.Second
 
 // ServePreviews tries the writes of previews until ctx ends.
-func ServePreviews(ctx context.Context, env work.Env, connections *connection.Registry) {
+func ServePreviews(ctx context.Context, env worker.Env, connections *registry.Registry) {
 	preview.Try.Serve(ctx, env, func(ctx context.Context, errand preview.Task, stored contracts.Object) (trial preview.Trial, err error) {
-		rows, err := rundata.Load[contracts.Manifest](ctx, env.Data, stored)
+		rows, err := artifacts.Load[contracts.Manifest](ctx, env.Data, stored)
 		if err != nil {
 			return trial, err
 		}
@@ -35,7 +35,7 @@ func ServePreviews(ctx context.Context, env work.Env, connections *connection.Re
 }
 
 // try takes a load as far as staging its rows, and discards it.
-func (t *task) try(ctx context.Context, connections *connection.Registry, rows contracts.Manifest) (err error) {
+func (t *task) try(ctx context.Context, connections *registry.Registry, rows contracts.Manifest) (err error) {
 	step := t.Job.Steps[t.Step()]
 	if t.destination, err = connections.Destination(step); err != nil {
 		return err
@@ -43,7 +43,7 @@ func (t *task) try(ctx context.Context, connections *connection.Registry, rows c
 	if t.target, err = connections.Sink(*step.Write); err != nil {
 		return err
 	}
-	t.load = sink.Load{
+	t.load = connector.Load{
 		ID:    fmt.Sprintf("%s_%d", strings.ReplaceAll(t.Run, "-", "_"), t.Step()),
 		Write: *step.Write, Schema: rows.Schema, Timezone: t.Job.Timezone, Resources: t.Job.Resources, Attempt: t.ID, Scratch: t.Scratch,
 	}
@@ -60,6 +60,6 @@ func (t *task) try(ctx context.Context, connections *connection.Registry, rows c
 	if err := t.target.Stage(ctx, t.load, prepared, part); err != nil || step.Write.Path == "" {
 		return err
 	}
-	_, err = t.target.Seal(ctx, t.load, prepared, []sink.Part{part}) // a lake's files are written only here
+	_, err = t.target.Seal(ctx, t.load, prepared, []connector.Part{part}) // a lake's files are written only here
 	return err
 }

@@ -9,27 +9,27 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/fault"
-	"github.com/millrace-etl/millrace/pkg/rundata"
-	"github.com/millrace-etl/millrace/pkg/sink"
-	"github.com/millrace-etl/millrace/pkg/work"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
 type task struct {
-	work.Attempt
-	data        *rundata.Data
-	load        sink.Load
-	target      sink.Sink
+	worker.Attempt
+	data        *artifacts.Data
+	load        connector.Load
+	target      connector.Sink
 	destination *contracts.Destination
 }
 
 // Serve does the tasks of write steps until ctx ends.
-func Serve(ctx context.Context, env work.Env, connections *connection.Registry) {
-	work.Serve(ctx, env, contracts.WriterRole, func(ctx context.Context, attempt work.Attempt) (contracts.TaskResult, error) {
+func Serve(ctx context.Context, env worker.Env, connections *registry.Registry) {
+	worker.Serve(ctx, env, contracts.WriterRole, func(ctx context.Context, attempt worker.Attempt) (contracts.TaskResult, error) {
 		t := &task{Attempt: attempt, data: env.Data}
 		result, err := t.do(ctx, connections)
-		if err != nil && attempt.Kind() == contracts.Publish && !errors.Is(err, sink.ErrUnchanged) {
+		if err != nil && attempt.Kind() == contracts.Publish && !errors.Is(err, connector.ErrUnchanged) {
 			err = fmt.Errorf("publishing had begun, so check what %s holds before running again: %w", t.Record.Steps[t.Step()].Destination.Table, err)
 		}
 		return result, err
@@ -37,13 +37,13 @@ func Serve(ctx context.Context, env work.Env, connections *connection.Registry) 
 }
 
 // do works only on the destination that the step began on.
-func (t *task) do(ctx context.Context, connections *connection.Registry) (result contracts.TaskResult, err error) {
+func (t *task) do(ctx context.Context, connections *registry.Registry) (result contracts.TaskResult, err error) {
 	step := t.Job.Steps[t.Step()]
 	t.destination, err = connections.Destination(step)
 	if begun := t.Record.Steps[t.Step()].Destination; begun != nil && (err != nil || *begun != *t.destination) {
 		// Passing, as another writer, or this one restarted, may have the right setting.
-		return result, fault.Passing(fmt.Errorf("this step began on %s, which %s does not name here; give all writers the same value",
-			begun.Address, connection.Variable(step.Connection())))
+		return result, retryable.Mark(fmt.Errorf("this step began on %s, which %s does not name here; give all writers the same value",
+			begun.Address, registry.Variable(step.Connection())))
 	} else if err != nil {
 		return result, err
 	}
@@ -57,7 +57,7 @@ func (t *task) do(ctx context.Context, connections *connection.Registry) (result
 	if t.target, err = connections.Sink(*step.Write); err != nil {
 		return result, err
 	}
-	t.load = sink.Load{
+	t.load = connector.Load{
 		ID:    fmt.Sprintf("%s_%d", strings.ReplaceAll(t.Run, "-", "_"), t.Step()),
 		Write: *step.Write, Timezone: t.Job.Timezone, Resources: t.Job.Resources, Attempt: t.ID, Scratch: t.Scratch,
 	}
@@ -90,7 +90,7 @@ func (t *task) write(ctx context.Context) (result contracts.TaskResult, err erro
 	return result, err
 }
 
-func (t *task) stateFrom(ctx context.Context, phase contracts.StageKind) (sink.State, error) {
+func (t *task) stateFrom(ctx context.Context, phase contracts.StageKind) (connector.State, error) {
 	record, err := t.data.Winner(ctx, t.Record, t.Record.StageOf(t.Step(), phase), 0)
 	if err != nil {
 		return nil, err
@@ -98,9 +98,9 @@ func (t *task) stateFrom(ctx context.Context, phase contracts.StageKind) (sink.S
 	return record.Result.SinkState, nil
 }
 
-func (t *task) part(index int, attempt string, chunk contracts.Chunk) sink.Part {
+func (t *task) part(index int, attempt string, chunk contracts.Chunk) connector.Part {
 	fetch := func(ctx context.Context) (string, error) { return t.data.Objects.Fetch(ctx, chunk.Object, t.Scratch) }
-	return sink.Part{Index: index, Attempt: attempt, Rows: chunk.Rows, Bytes: chunk.Object.Size, Fetch: fetch}
+	return connector.Part{Index: index, Attempt: attempt, Rows: chunk.Rows, Bytes: chunk.Object.Size, Fetch: fetch}
 }
 
 func (t *task) stage(ctx context.Context) (result contracts.TaskResult, err error) {
@@ -117,10 +117,10 @@ func (t *task) stage(ctx context.Context) (result contracts.TaskResult, err erro
 }
 
 // parts are the winning attempts of the insert stage. Together they must hold every row of the source.
-func (t *task) parts(ctx context.Context) ([]sink.Part, error) {
+func (t *task) parts(ctx context.Context) ([]connector.Part, error) {
 	at := t.Record.StageOf(t.Step(), contracts.Insert)
 	stage := t.Record.Stages[at]
-	var parts []sink.Part
+	var parts []connector.Part
 	var rows int64
 	for index := range stage.Tasks {
 		record, err := t.data.Winner(ctx, t.Record, at, index)
@@ -139,7 +139,7 @@ func (t *task) parts(ctx context.Context) ([]sink.Part, error) {
 	return parts, nil
 }
 
-func (t *task) seal(ctx context.Context) (sink.State, error) {
+func (t *task) seal(ctx context.Context) (connector.State, error) {
 	parts, err := t.parts(ctx)
 	if err != nil {
 		return nil, err

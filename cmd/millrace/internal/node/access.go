@@ -11,24 +11,24 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/accounts"
-	"github.com/millrace-etl/millrace/pkg/vault"
+	"github.com/millrace-etl/millrace/services/api/accounts"
+	"github.com/millrace-etl/millrace/services/api/credentials"
 )
 
 // Vault manages the stored connections and secrets with no queue, and tests them from this process.
 // The caller closes its Connections.
-func (s Settings) Vault() (vault.Vault, error) {
+func (s Settings) Vault() (credentials.Vault, error) {
 	own, err := s.Store()
 	if err != nil {
-		return vault.Vault{}, err
+		return credentials.Vault{}, err
 	}
 	stored := s.keyring(own)
-	return vault.Vault{Keyring: stored, Connections: s.connections(stored), Store: own}, nil
+	return credentials.Vault{Keyring: stored, Connections: s.connections(stored), Store: own}, nil
 }
 
 // Vault tests connections on the workers, which in embedded mode are this process's.
-func (n *Node) Vault() vault.Vault {
-	v := vault.Vault{Keyring: n.keyring, Connections: n.connections, Store: n.env.Data.Objects.Own}
+func (n *Node) Vault() credentials.Vault {
+	v := credentials.Vault{Keyring: n.keyring, Connections: n.connections, Store: n.env.Data.Objects.Own}
 	if !n.settings.Embedded() {
 		v.Workers = n.env.Bus
 	}
@@ -49,7 +49,7 @@ func (n *Node) answerForConnections(roles []contracts.Role) {
 		answering.Wait()
 	})
 	for _, role := range roles {
-		if !n.settings.Embedded() && slices.Contains(vault.Roles, role) {
+		if !n.settings.Embedded() && slices.Contains(credentials.Roles, role) {
 			answering.Go(func() {
 				if err := n.Vault().Serve(ctx, n.env.Bus, role); err != nil {
 					n.env.Log.Error("this worker no longer answers tests of connections", "role", role, "error", err)

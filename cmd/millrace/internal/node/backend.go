@@ -1,13 +1,13 @@
 package node
 
 import (
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/sandbox"
+	"github.com/millrace-etl/millrace/pkg/platform/sandbox"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
 	"github.com/millrace-etl/millrace/services/api"
 )
 
 // backend is what the API serves. runs reaches none of this machine's files.
-func (n *Node) backend(runs control.Control) api.Backend {
+func (n *Node) backend(runs launch.Control) api.Backend {
 	stored := n.Jobs(runs)
 	return api.Backend{
 		Runs:        runs,
@@ -15,7 +15,7 @@ func (n *Node) backend(runs control.Control) api.Backend {
 		Jobs:        stored,
 		Backfills:   stored,
 		Sandboxes:   sandbox.Sandboxes{Store: runs.Data.Objects.Own},
-		Drafts:      control.NewEditor(runs, stored),
+		Drafts:      launch.NewEditor(runs, stored),
 		Connections: n.Vault(),
 		Vault:       n.Vault(),
 		Accounts:    n.accounts,

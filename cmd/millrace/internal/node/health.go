@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace-etl/millrace/pkg/monitor"
+	"github.com/millrace-etl/millrace/pkg/run/monitor"
 )
 
 const (

@@ -11,12 +11,12 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/history"
-	"github.com/millrace-etl/millrace/pkg/jobs"
-	"github.com/millrace-etl/millrace/pkg/ledger"
-	"github.com/millrace-etl/millrace/pkg/webhook"
+	"github.com/millrace-etl/millrace/pkg/run/history"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
+	"github.com/millrace-etl/millrace/pkg/run/published"
+	"github.com/millrace-etl/millrace/pkg/schedule"
 	"github.com/millrace-etl/millrace/services/coordinator"
+	"github.com/millrace-etl/millrace/services/coordinator/webhook"
 )
 
 // Scheduling are the settings for what follows a run.
@@ -53,7 +53,7 @@ func (n *Node) followRuns() {
 	if address := n.settings.Scheduling.WebhookURL; address != "" {
 		n.after.hook = webhook.New(address, n.env.State, n.envOf(contracts.CoordinatorRole).Log)
 	}
-	dates := ledger.New(n.env.State, n.env.Data)
+	dates := published.New(n.env.State, n.env.Data)
 	n.env.Ended = func(ctx context.Context, run contracts.Run) error {
 		err := dates.Record(ctx, run)
 		if n.after.hook != nil {
@@ -69,7 +69,7 @@ func (n *Node) followRuns() {
 }
 
 // Jobs reaches the stored jobs, the backfills and the listings.
-func (n *Node) Jobs(runs control.Control) *jobs.Service { return jobs.New(runs, n.after.index) }
+func (n *Node) Jobs(runs launch.Control) *schedule.Service { return schedule.New(runs, n.after.index) }
 
 // deliverOnClose gives a command's failures, and any that earlier commands left, a try at the webhook.
 func (n *Node) deliverOnClose() {
@@ -97,7 +97,7 @@ func (n *Node) schedule(roles []contracts.Role) {
 	if !coordinates {
 		return
 	}
-	runs := control.Control{Env: n.envOf(contracts.CoordinatorRole)}
+	runs := launch.Control{Env: n.envOf(contracts.CoordinatorRole)}
 	if n.settings.Embedded() {
 		runs.Connections = n.connections
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/state"
+	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
 // leftoverWait bounds how long a command is held up by a run whose target is down.
@@ -25,7 +25,7 @@ func (n *Node) takeOver(ctx context.Context, pause bool) (left []string, err err
 	active, err := n.env.State.ActiveRuns(ctx)
 	for _, id := range active {
 		run, revision, err := n.env.State.Run(ctx, id)
-		if errors.Is(err, state.ErrNoRun) { // it was killed while submitting
+		if errors.Is(err, records.ErrNoRun) { // it was killed while submitting
 			err = n.env.State.Retire(ctx, id)
 		} else if err == nil && run.Status == contracts.Running {
 			left = append(left, id)

@@ -14,8 +14,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/bus"
-	"github.com/millrace-etl/millrace/pkg/monitor"
+	"github.com/millrace-etl/millrace/pkg/platform/bus"
+	"github.com/millrace-etl/millrace/pkg/run/monitor"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
@@ -82,7 +82,7 @@ func (n *Node) masker(ctx context.Context) func(string) string {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), secretsWait)
 	defer cancel()
 	keeper := secret.NewKeeper(ctx, n.keyring).HideAll()
-	for _, credential := range credentials(os.Environ()) {
+	for _, credential := range secretValues(os.Environ()) {
 		keeper.HideInMessages(credential)
 	}
 	return keeper.Message
@@ -91,8 +91,8 @@ func (n *Node) masker(ctx context.Context) func(string) string {
 // shortestCredential keeps a password such as "test" from masking ordinary words.
 const shortestCredential = 8
 
-// credentials are the token, the key, the webhook's address and the passwords in other URLs of Millrace's.
-func credentials(variables []string) (found []string) {
+// secretValues are the token, the key, the webhook's address and the passwords in other URLs of Millrace's.
+func secretValues(variables []string) (found []string) {
 	for _, variable := range variables {
 		name, value, _ := strings.Cut(variable, "=")
 		if !strings.HasPrefix(name, "MILLRACE_") {

@@ -12,17 +12,17 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/accounts"
-	"github.com/millrace-etl/millrace/pkg/bus"
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/control"
-	"github.com/millrace-etl/millrace/pkg/keyring"
-	"github.com/millrace-etl/millrace/pkg/monitor"
-	"github.com/millrace-etl/millrace/pkg/rundata"
-	"github.com/millrace-etl/millrace/pkg/state"
-	"github.com/millrace-etl/millrace/pkg/store"
-	"github.com/millrace-etl/millrace/pkg/telemetry"
-	"github.com/millrace-etl/millrace/pkg/work"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/platform/bus"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
+	"github.com/millrace-etl/millrace/pkg/run/monitor"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
+	"github.com/millrace-etl/millrace/pkg/secret/encrypted"
+	"github.com/millrace-etl/millrace/services/api/accounts"
 	"github.com/millrace-etl/millrace/services/coordinator"
 	"github.com/millrace-etl/millrace/services/reader"
 	"github.com/millrace-etl/millrace/services/transform"
@@ -32,9 +32,9 @@ import (
 // Node is a process's hold on the queue, the object store and the connections.
 type Node struct {
 	settings    Settings
-	env         work.Env // without a tracer, which each role has of its own
-	connections *connection.Registry
-	keyring     *keyring.Keyring
+	env         worker.Env // without a tracer, which each role has of its own
+	connections *registry.Registry
+	keyring     *encrypted.Keyring
 	accounts    *accounts.Accounts // with the api role
 	welcome     io.Writer
 	telemetry   *telemetry.Telemetry
@@ -42,14 +42,14 @@ type Node struct {
 	// Monitor reads what this process and all others on its queue have recorded.
 	Monitor *monitor.Reader
 	after   aftermath
-	queue   control.Queue
+	queue   launch.Queue
 	closers []func()
 }
 
 // Open connects to NATS or, in embedded mode, takes the data directory. If `millrace serve` holds that,
 // the error is a *Served; while a command does, Open calls waiting once and waits.
 func Open(ctx context.Context, settings Settings, log *slog.Logger, waiting func()) (*Node, error) {
-	n := &Node{settings: settings, env: work.Env{Log: log}, welcome: io.Discard}
+	n := &Node{settings: settings, env: worker.Env{Log: log}, welcome: io.Discard}
 	if err := n.open(ctx, waiting); err != nil {
 		n.Close()
 		return nil, err
@@ -77,11 +77,11 @@ func (n *Node) open(ctx context.Context, waiting func()) error {
 		return err
 	}
 	n.onClose(n.env.Bus.Close)
-	if n.env.State, err = state.Open(ctx, n.env.Bus); err != nil {
+	if n.env.State, err = records.Open(ctx, n.env.Bus); err != nil {
 		return err
 	}
 	n.record()
-	n.env.Data = rundata.New(store.Objects{Own: own, Connect: n.connections.Store, AllowLocal: n.settings.Embedded()}, n.env.State)
+	n.env.Data = artifacts.New(objectstore.Objects{Own: own, Connect: n.connections.Store, AllowLocal: n.settings.Embedded()}, n.env.State)
 	if n.telemetry, err = telemetry.Start(ctx, n.env.Log); err != nil {
 		return err
 	}
@@ -100,15 +100,15 @@ func (n *Node) Close() {
 	}
 }
 
-func (n *Node) envOf(role contracts.Role) work.Env {
+func (n *Node) envOf(role contracts.Role) worker.Env {
 	env := n.env
 	env.Tracer, env.Log = n.telemetry.Tracer(role), env.Log.With("role", role)
 	return env
 }
 
 // Control starts runs and tells of them, for the user of this machine.
-func (n *Node) Control() control.Control {
-	return control.Control{Env: n.envOf(contracts.APIRole), JaegerURL: n.settings.JaegerURL, Queue: n.queue}
+func (n *Node) Control() launch.Control {
+	return launch.Control{Env: n.envOf(contracts.APIRole), JaegerURL: n.settings.JaegerURL, Queue: n.queue}
 }
 
 // HasServer reports whether a `millrace serve` elsewhere would run a job submitted here.
@@ -120,7 +120,7 @@ func (n *Node) HasServer(ctx context.Context) (bool, error) {
 }
 
 // Work runs every service for a command, until Close. It first pauses the runs that a killed command left.
-func (n *Node) Work(ctx context.Context) (control.Control, error) {
+func (n *Node) Work(ctx context.Context) (launch.Control, error) {
 	if !n.settings.Embedded() {
 		n.env.Owner = n.env.Bus.ID()
 	}

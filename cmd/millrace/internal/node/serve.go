@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/rundata"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
 	"github.com/millrace-etl/millrace/services/api"
 	"github.com/millrace-etl/millrace/services/console"
 )
@@ -103,7 +103,7 @@ func (n *Node) addAPI(ctx context.Context, mux *http.ServeMux, address net.Addr)
 	objects := n.env.Data.Objects
 	objects.AllowLocal = false
 	runs := n.Control()
-	runs.Data = rundata.New(objects, n.env.State)
+	runs.Data = artifacts.New(objects, n.env.State)
 	if n.settings.Embedded() {
 		runs.Connections = n.connections
 		if err := n.advertise(Served{URL: "http://" + address.String(), Token: token}); err != nil {

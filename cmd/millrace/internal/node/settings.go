@@ -14,9 +14,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/millrace-etl/millrace/pkg/connection"
-	"github.com/millrace-etl/millrace/pkg/keyring"
-	"github.com/millrace-etl/millrace/pkg/store"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/secret/encrypted"
 )
 
 // Settings are the MILLRACE_ variables, checked.
@@ -50,7 +50,7 @@ func ReadSettings() (s Settings, err error) {
 		return s, errors.New("MILLRACE_HOSTS takes names such as millrace.example.org, separated by commas, with no scheme, port or *")
 	}
 	if s.EncryptionKey = os.Getenv("MILLRACE_ENCRYPTION_KEY"); s.EncryptionKey != "" {
-		if err := keyring.CheckKey(s.EncryptionKey); err != nil {
+		if err := encrypted.CheckKey(s.EncryptionKey); err != nil {
 			return s, err
 		}
 	}
@@ -82,17 +82,17 @@ func ReadSettings() (s Settings, err error) {
 // Embedded reports whether the queue lives in this process and the data directory.
 func (s Settings) Embedded() bool { return s.NATSURL == "" }
 
-func (s Settings) keyring(own store.Store) *keyring.Keyring {
-	key := keyring.Key{Text: s.EncryptionKey}
+func (s Settings) keyring(own objectstore.Store) *encrypted.Keyring {
+	key := encrypted.Key{Text: s.EncryptionKey}
 	if s.Embedded() {
 		key.File = filepath.Join(s.DataDir, "encryption.key")
 	}
-	return keyring.New(own, key)
+	return encrypted.New(own, key)
 }
 
 // connections are those that this process can resolve. A server's client has only its environment's.
-func (s Settings) connections(stored *keyring.Keyring) *connection.Registry {
-	registry := connection.FromEnvironment(os.Environ())
+func (s Settings) connections(stored *encrypted.Keyring) *registry.Registry {
+	registry := registry.FromEnvironment(os.Environ())
 	if s.Server == "" {
 		if registry.AddStored(stored); s.Embedded() {
 			registry.AddLocalDefaults(s.DataDir)
@@ -102,15 +102,15 @@ func (s Settings) connections(stored *keyring.Keyring) *connection.Registry {
 }
 
 // Store opens Millrace's own object store.
-func (s Settings) Store() (store.Store, error) {
+func (s Settings) Store() (objectstore.Store, error) {
 	if s.StoreURL == "" {
-		return store.NewFolder(filepath.Join(s.DataDir, "store")), nil
+		return objectstore.NewFolder(filepath.Join(s.DataDir, "store")), nil
 	}
-	location, err := connection.ParseURL("MILLRACE_STORE_URL", s.StoreURL)
+	location, err := registry.ParseURL("MILLRACE_STORE_URL", s.StoreURL)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := store.Open(location)
+	opened, err := objectstore.Open(location)
 	if err != nil {
 		return nil, fmt.Errorf("MILLRACE_STORE_URL: %w", err)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/pkg/format/render"
 )
 
 // State says whether a job is active.
@@ -53,7 +53,7 @@ func Job(job contracts.JobDetail, shown contracts.JobVersionDetail) string {
 		rows = append(rows, []string{"File", file.Name + " (" + humanize.IBytes(uint64(file.Size)) + ")"})
 	}
 	text := strings.ReplaceAll(strings.TrimPrefix(shown.Source, "\uFEFF"), "\r\n", "\n")
-	return Columns(rows) + "\n" + answer.VisibleLines(strings.TrimSuffix(text, "\n")) + "\n"
+	return Columns(rows) + "\n" + render.VisibleLines(strings.TrimSuffix(text, "\n")) + "\n"
 }
 
 // Backfill lists a backfill's dates, and counts them by status.

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/pkg/format/render"
 )
 
 // LogLine is one line of text whatever it holds, so that no value can pass for another line.
@@ -28,7 +28,7 @@ func LogLine(line contracts.LogLine, withRun bool) string {
 	if withRun && line.Run != "" {
 		text += " run=" + line.Run
 	}
-	return answer.Visible(text) + "\n"
+	return render.Visible(text) + "\n"
 }
 
 func roleList(roles []contracts.Role) string {

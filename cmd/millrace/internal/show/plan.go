@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
-	"github.com/millrace-etl/millrace/pkg/plan"
+	"github.com/millrace-etl/millrace/pkg/format/render"
+	"github.com/millrace-etl/millrace/pkg/job/plan"
 )
 
 // Plan lists a job's stages, with how each runs and the columns it gives.
@@ -26,14 +26,14 @@ func Plan(job contracts.Job, planned plan.Plan, scanned map[string]contracts.Man
 			names[i] = job.Steps[step].Name
 		}
 		number++
-		fmt.Fprintf(&text, "%d. %s (%s): %s\n", number, strings.Join(names, ", "), stage.Kind, answer.Visible(how))
+		fmt.Fprintf(&text, "%d. %s (%s): %s\n", number, strings.Join(names, ", "), stage.Kind, render.Visible(how))
 		for _, q := range stage.Queries {
 			if q.About != "" {
-				fmt.Fprintf(&text, "   %s: %s\n", q.Step, answer.Visible(q.About))
+				fmt.Fprintf(&text, "   %s: %s\n", q.Step, render.Visible(q.About))
 			}
 		}
 		if stage.Kind.Role() != contracts.WriterRole && stage.Schema != nil {
-			fmt.Fprintf(&text, "   columns: %s\n", answer.Visible(stage.Schema.DDL()))
+			fmt.Fprintf(&text, "   columns: %s\n", render.Visible(stage.Schema.DDL()))
 		}
 	}
 	return text.String()

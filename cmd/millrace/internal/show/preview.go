@@ -5,17 +5,17 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
+	"github.com/millrace-etl/millrace/pkg/format/render"
 )
 
 // Preview gives each step a heading, its columns and its rows.
 func Preview(shown contracts.Preview) string {
 	var text strings.Builder
 	for _, step := range shown.Steps {
-		fmt.Fprintf(&text, "== %s (%s): %s\n", step.Name, step.Kind, answer.Visible(previewed(step)))
+		fmt.Fprintf(&text, "== %s (%s): %s\n", step.Name, step.Kind, render.Visible(previewed(step)))
 		if step.Kind != contracts.WriteStep && len(step.Columns) > 0 {
-			text.WriteString(answer.Visible(step.Columns.DDL()) + "\n")
-			table, _ := answer.NewPrinter("table", &text) // into memory, so nothing fails
+			text.WriteString(render.Visible(step.Columns.DDL()) + "\n")
+			table, _ := render.NewPrinter("table", &text) // into memory, so nothing fails
 			_ = table.Columns(step.Columns)
 			for _, row := range step.Sample {
 				_ = table.Row(row)
@@ -23,7 +23,7 @@ func Preview(shown contracts.Preview) string {
 			_ = table.Close()
 		}
 		if step.Error != nil {
-			fmt.Fprintf(&text, "Line %d: %s\n", step.Error.Line, answer.VisibleLines(step.Error.Message))
+			fmt.Fprintf(&text, "Line %d: %s\n", step.Error.Line, render.VisibleLines(step.Error.Message))
 		}
 		text.WriteString(Notes("Note", step.Notes) + "\n")
 	}

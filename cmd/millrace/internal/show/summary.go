@@ -11,8 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/answer"
-	"github.com/millrace-etl/millrace/pkg/jobfile"
+	"github.com/millrace-etl/millrace/pkg/format/render"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 )
 
 // Count is a number with its noun, as in "1 row" and "1,200 rows".
@@ -41,7 +41,7 @@ func Columns(rows [][]string) string {
 	aligned := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		for i, cell := range row {
-			row[i] = answer.Visible(cell)
+			row[i] = render.Visible(cell)
 		}
 		_, _ = fmt.Fprintln(aligned, strings.TrimRight(strings.Join(row, "\t"), "\t")) // into memory
 	}
@@ -120,7 +120,7 @@ func detail(run contracts.Summary, step contracts.StepSummary) string {
 // Notes gives each remark a line.
 func Notes(about string, remarks []string) (text string) {
 	for _, remark := range remarks {
-		text += about + ": " + answer.Visible(remark) + "\n"
+		text += about + ": " + render.Visible(remark) + "\n"
 	}
 	return text
 }

@@ -1,0 +1,104 @@
+// Package clickhouse loads ClickHouse over its native and HTTP protocols.
+//
+// Each attempt at a chunk fills a table of its own. Seal attaches the winners to one table and counts it; for an
+// upsert or a widening it adds the target's rows that stay.
+// Publish then moves those rows into the target with a single statement.
+package clickhouse
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"go.opentelemetry.io/otel/propagation"
+
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/platform/netguard"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+)
+
+const (
+	dialTimeout    = 10 * time.Second
+	maxConnections = 64
+)
+
+// Server is a pool of connections to one ClickHouse server.
+type Server struct {
+	conn     ch.Conn
+	killer   ch.Conn // the shared pool, as a session takes one statement at a time
+	options  ch.Options
+	address  string
+	user     string
+	protocol protocol
+	patience time.Duration // for the first answer
+}
+
+type protocol struct{ http, tls bool }
+
+var usualPorts = map[protocol]string{{}: "9000", {tls: true}: "9440", {http: true}: "8123", {http: true, tls: true}: "8443"}
+
+// Open takes a clickhouse://, clickhouse+http:// or clickhouse+https:// URL. It does not connect.
+func Open(address *url.URL) (connector.Database, error) {
+	if address.Hostname() == "" {
+		return nil, errors.New("the URL names no host; write clickhouse://user:password@host:9000/database")
+	}
+	if strings.Contains(address.Host, ",") {
+		return nil, errors.New("the URL names several hosts, but a write stages its rows on one server; name one")
+	}
+	dsn := *address
+	if dsn.Scheme = strings.TrimPrefix(dsn.Scheme, "clickhouse+"); dsn.Scheme == "https" {
+		parameters := dsn.Query()
+		parameters.Set("secure", "true")
+		dsn.RawQuery = parameters.Encode()
+	}
+	options, err := ch.ParseDSN(dsn.String())
+	if err != nil {
+		return nil, fmt.Errorf("the URL has a wrong option: %w", err)
+	}
+	s := &Server{user: cmp.Or(options.Auth.Username, "default"), protocol: protocol{http: options.Protocol == ch.HTTP, tls: options.TLS != nil}}
+	s.address = net.JoinHostPort(dsn.Hostname(), cmp.Or(dsn.Port(), usualPorts[s.protocol]))
+	s.patience = cmp.Or(options.DialTimeout, dialTimeout)
+	// Staged rows are on one server, so there is no other to fall back on.
+	options.Addr, options.Auth.Username, options.DialTimeout = []string{s.address}, s.user, s.patience
+	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, maxConnections)
+	// With TLS and no password, the driver would ask to log in by a certificate.
+	options.HttpHeaders = map[string]string{"X-ClickHouse-SSL-Certificate-Auth": "off"}
+	options.TransportFunc = func(base *http.Transport) (http.RoundTripper, error) {
+		base.DialContext = (&net.Dialer{Timeout: s.patience, Control: netguard.Control}).DialContext
+		return tracedTransport{base}, nil
+	}
+	s.options = *options
+	s.conn, err = ch.Open(options)
+	s.killer = s.conn
+	return s, err
+}
+
+// tracedTransport passes the trace on to the server, which the driver does only on the native protocol.
+type tracedTransport struct{ *http.Transport }
+
+func (t tracedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	propagation.TraceContext{}.Inject(request.Context(), propagation.HeaderCarrier(request.Header))
+	return t.Transport.RoundTrip(request)
+}
+
+// Close ends the connections.
+func (s *Server) Close() error { return s.conn.Close() }
+
+// Ping connects and returns the server's version.
+func (s *Server) Ping(ctx context.Context) (version string, err error) {
+	// The driver would send a deadline as a setting, which a read-only user may not change.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := retryable.Mark(fmt.Errorf("%s gave no answer in %s; check the host and any firewall, and %s", s.address, s.patience, portAdvice))
+	defer time.AfterFunc(s.patience, func() { cancel(silence) }).Stop()
+	err = s.row(ctx, "SELECT 'ClickHouse ' || version()", &version)
+	return version, err
+}

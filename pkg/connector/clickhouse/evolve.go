@@ -1,0 +1,250 @@
+package clickhouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+)
+
+// needs are what a load's values call for, beyond what their types do.
+type needs struct {
+	Wide     widened  `json:"wide,omitempty"`
+	Outgrown []string `json:"outgrown,omitempty"` // as in drift.Table.Changes
+}
+
+func (n needs) size() int { return len(n.Wide) + len(n.Outgrown) }
+
+func (n needs) with(other needs) needs {
+	return needs{Wide: n.Wide.with(other.Wide...), Outgrown: slices.Compact(slices.Sorted(slices.Values(slices.Concat(n.Outgrown, other.Outgrown))))}
+}
+
+// mending adds what may let the misfits in.
+func (s *site) mending(n needs, findings fit.Findings) needs {
+	if !s.target.missing() && !s.model.Evolves(s.load) {
+		return n
+	}
+	more := needs{Outgrown: drift.Outgrown(nil, findings)}
+	for _, misfit := range findings.Misfits {
+		if s.canWiden(misfit) {
+			more = more.with(needs{Wide: widened{misfit.Path}, Outgrown: misfit.Path[:1]})
+		}
+	}
+	if s.target.missing() {
+		more.Outgrown = nil
+	}
+	return n.with(more)
+}
+
+// canWiden reports whether the server has a type that would hold what the usual one does not.
+func (t traits) canWiden(misfit *fit.Misfit) bool {
+	if misfit.Null {
+		return t.nullTuples && strings.HasPrefix(misfit.Target, "Tuple(")
+	}
+	return t.farTimes && misfit.Source == contracts.Date && strings.Contains(misfit.Target, nearDate)
+}
+
+// survey learns the target's columns, which deciding on changes takes.
+func (s *site) survey(ctx context.Context) (err error) {
+	if s.target.missing() {
+		return nil
+	}
+	if s.existing, err = s.columns(ctx, s.target.name); err != nil {
+		return err
+	}
+	marked := slices.ContainsFunc(s.existing, func(c column) bool { return c.comment == connector.CreatedComment })
+	s.model = drift.Table{Own: marked || strings.Contains(s.target.comment, connector.CreatedComment), Rigid: s.whyNotWiden() != ""}
+	for _, c := range s.existing {
+		holder, plain := s.holder(fit.Path{c.Name}, c.Type)
+		s.model.Columns = append(s.model.Columns, drift.Column{
+			Name: c.Name, Shown: c.Type.Name, Type: holder, Fixed: !plain || c.Computed, Filled: c.HasDefault,
+		})
+	}
+	for _, name := range s.model.MaybeBlank(s.load) {
+		var filled bool
+		if err := s.row(ctx, "SELECT toBool(count()) FROM (SELECT 1 FROM "+s.sql(s.target.name)+" WHERE "+ident(name)+" IS NOT NULL LIMIT 1)", &filled); err != nil {
+			return err
+		}
+		if !filled {
+			s.model.Blank = append(s.model.Blank, name)
+		}
+	}
+	return nil
+}
+
+// holder is Spark's type for a column's, and whether the way back loses nothing of its range or meaning.
+// It notes the places that are wide already.
+func (s *site) holder(path fit.Path, t fit.Type) (_ contracts.Type, plain bool) {
+	plain = !strings.Contains(t.Name, "LowCardinality(") && !strings.Contains(t.Name, "AggregateFunction(") && !strings.HasPrefix(t.Name, "Nested(")
+	inner := func(step string, t fit.Type) contracts.Type {
+		holder, innerPlain := s.holder(path.To(step), t)
+		plain = plain && innerPlain && step != ""
+		return holder
+	}
+	holder := t.Holder()
+	switch t.Class {
+	case fit.Array:
+		holder = contracts.ArrayOf(inner(fit.ElementStep, *t.Elem))
+	case fit.Map:
+		holder = contracts.MapOf(inner(fit.KeyStep, *t.Key), inner(fit.ValueStep, *t.Elem))
+	case fit.Struct:
+		for i, field := range t.Fields {
+			holder.Fields[i].Type = inner(field.Name, field.Type)
+		}
+		if t.Nullable {
+			s.wide = s.wide.with(path)
+		}
+	case fit.Instant:
+		if plain = plain && t.Zone == "UTC" && t.Scale <= 6; s.model.Own && strings.Contains(t.Name, farDate) {
+			holder, s.wide = contracts.Of(contracts.Date), s.wide.with(path)
+		}
+	default:
+		plain = plain && (holder.Kind != contracts.String || t.Class == fit.Bytes && t.Length == 0)
+	}
+	return holder, plain
+}
+
+// change is a drift.Change with ClickHouse's name for the new type.
+type change struct {
+	drift.Change
+	Type string
+}
+
+func (c change) widens() bool { return c.From != "" }
+
+func (c change) command() string {
+	if c.widens() {
+		return "MODIFY COLUMN " + ident(c.Column) + " " + c.Type
+	}
+	return "ADD COLUMN IF NOT EXISTS " + ident(c.Column) + " " + c.Type
+}
+
+// changes lists how the surveyed target must change for the load. It fails if the table cannot.
+func (s *site) changes(n needs) (changes []change, err error) {
+	if s.target.missing() {
+		return nil, nil
+	}
+	planned, err := s.model.Changes(s.load, n.Outgrown)
+	if err != nil {
+		return nil, s.model.Explain(s.load, err)
+	}
+	for _, p := range planned {
+		c, path, wide := change{Change: p}, fit.Path{p.Column}, s.wide.with(n.Wide...)
+		if c.Type, err = wide.typeName(path, p.To); err != nil {
+			return nil, err
+		}
+		if c.widens() && !c.Blank && !strings.HasPrefix(c.From, "Nullable(") && p.To.Kind != contracts.Struct {
+			c.Type = withoutNullable(c.Type)
+		}
+		if c.Type == c.From {
+			continue
+		}
+		if err := s.checkChange(c); err != nil {
+			return nil, err
+		}
+		changes = append(changes, c)
+	}
+	return changes, nil
+}
+
+func (s *site) checkChange(c change) error {
+	reason := ""
+	if !s.target.mergeTree() {
+		reason = "is a " + s.target.engine + " table"
+	} else if c.widens() {
+		reason = s.whyNotWiden()
+	}
+	if reason == "" {
+		return nil
+	}
+	return s.model.Explain(s.load, fmt.Errorf("the rows need the column %q as %s, but %s %s, so Millrace does not alter it; do it yourself: ALTER TABLE %s %s",
+		c.Column, c.Type, s.load.Write.Table, reason, s.sql(s.target.name), c.command()))
+}
+
+// whyNotWiden says what keeps a copy with wider columns from taking the target's place, or is "".
+func (s *site) whyNotWiden() string {
+	switch t := s.target; {
+	case len(t.views) > 0:
+		return fmt.Sprintf("feeds the views %v, whose own columns would cut wider values short", t.views)
+	case t.replicated():
+		return "has replicas"
+	case !s.exchanges:
+		return "is in a database without EXCHANGE TABLES"
+	case t.engine != "MergeTree" && (s.load.Write.Mode != contracts.Overwrite || !t.mergeTree()):
+		return "is a " + t.engine + " table"
+	default:
+		return ""
+	}
+}
+
+// changedColumns is the target's list of columns, indexes and projections, with the changes.
+func (t table) changedColumns(changes []change) (string, error) {
+	list, rest := "", t.create
+	for !strings.HasPrefix(list, "(") && rest != "" {
+		list, rest = syntax.Cut(rest)
+	}
+	_, elements := syntax.Split(list)
+	for _, c := range changes {
+		if !c.widens() {
+			elements = append(elements, ident(c.Column)+" "+c.Type)
+			continue
+		}
+		at := slices.IndexFunc(elements, func(element string) bool {
+			name, rest := syntax.Word(element)
+			return name == c.Column && strings.HasPrefix(rest, " "+c.From)
+		})
+		if at < 0 {
+			return "", retryable.Mark(errors.New("the table was altered while its columns were read"))
+		}
+		_, rest := syntax.Word(elements[at])
+		elements[at] = ident(c.Column) + " " + c.Type + strings.TrimPrefix(rest, " "+c.From)
+	}
+	return "(" + strings.Join(elements, ", ") + ")", nil
+}
+
+// like defines a table as the target with the changes. The engine's clauses are left to the caller.
+func (s *site) like(changes []change) (string, error) {
+	if len(changes) == 0 {
+		return "AS " + s.sql(s.target.name), nil
+	}
+	return s.target.changedColumns(changes)
+}
+
+// addColumns costs nothing, as the server gives the old rows NULL without rewriting them.
+func (p *publication) addColumns(ctx context.Context) error {
+	if p.target.definition() != p.Definition { // an earlier attempt has
+		return nil
+	}
+	if err := p.checkUndisturbed(ctx); err != nil {
+		return err
+	}
+	var commands []string
+	for _, c := range p.Changes {
+		commands = append(commands, c.command())
+	}
+	return p.alter(ctx, p.sql(p.target.name), commands)
+}
+
+// gainedColumns reports whether an earlier attempt's addColumns explains that the target's definition has changed.
+func (p *publication) gainedColumns(ctx context.Context) (bool, error) {
+	if len(p.Changes) == 0 || p.Method == byExchange {
+		return false, nil
+	}
+	same := func(a, b column) bool { return a.Name == b.Name && a.Type.Name == b.Type.Name }
+	has, err := p.columns(ctx, p.target.name)
+	if err != nil {
+		return false, err
+	}
+	wants, err := p.columns(ctx, p.source)
+	if err == nil && len(wants) == 0 {
+		err = errGone(p.source)
+	}
+	return slices.EqualFunc(has, wants, same), err
+}

@@ -1,0 +1,79 @@
+package clickhouse
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	ch "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/google/uuid"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/script"
+	"github.com/millrace-etl/millrace/pkg/sql/params"
+)
+
+// longWait is for a user's statement, which nothing repeats if the wait ends too soon.
+const longWait = 7 * 24 * time.Hour
+
+// Exec runs the statements on a connection of their own, so that SET and temporary tables last to the end.
+func (s *Server) Exec(ctx context.Context, text string, values map[string]contracts.Param, timezone string) error {
+	statements, err := script.Parse(params.ClickHouse, text, values, placeholder)
+	if err != nil {
+		return err
+	}
+	if _, err := s.Ping(ctx); err != nil {
+		return err
+	}
+	session, err := s.session()
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	// Later steps are to see what a mutation did.
+	setup := "SET mutations_sync = 2, create_table_empty_primary_key_by_default = 1"
+	if isLocal(timezone) {
+		setup += ", session_timezone = " + literal(timezone)
+	}
+	if err := session.exec(ctx, setup); err != nil {
+		return err
+	}
+	return script.Run(statements, func(st script.Statement) error {
+		return session.run(ctx, statement{sql: st.SQL, arguments: arguments(st.Values)})
+	})
+}
+
+// isLocal reports whether a job has a time zone other than the default, which leaves the server its own.
+func isLocal(timezone string) bool { return timezone != "" && timezone != "UTC" }
+
+// session opens a pool of one connection.
+func (s *Server) session() (_ *Server, err error) {
+	session, options := *s, s.options
+	options.MaxOpenConns, options.MaxIdleConns, options.ConnMaxLifetime, options.ReadTimeout = 1, 1, longWait, longWait
+	if s.protocol.http {
+		options.Settings = ch.Settings{"session_id": uuid.NewString()}
+		maps.Copy(options.Settings, s.options.Settings)
+	}
+	session.conn, err = ch.Open(&options)
+	return &session, err
+}
+
+func placeholder(number int, value contracts.Param) string {
+	name := scalarTypeNames[value.Type.Kind]
+	switch kind := value.Type.Kind; {
+	case kind == contracts.Decimal:
+		name = decimalName(value.Type)
+	case kind == contracts.Date && (value.Text < "1900" || value.Text >= "2300"):
+		name = farDate
+	}
+	return fmt.Sprintf("{millrace%d:%s}", number, name)
+}
+
+func arguments(values []contracts.Param) []any {
+	named := make([]any, len(values))
+	for i, value := range values {
+		named[i] = ch.Named(fmt.Sprintf("millrace%d", i+1), value.Text)
+	}
+	return named
+}

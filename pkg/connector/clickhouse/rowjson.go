@@ -1,0 +1,120 @@
+package clickhouse
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/duck"
+)
+
+// thrownCode is the error of throwIf.
+const thrownCode = 395
+
+// rowAsJSON is the SQL for a row as an object with the keys c0, c1 and so on. Each scalar in it is a string
+// or null, so that no setting and no float comes between a value and its digits.
+func rowAsJSON(columns []fit.Column) string {
+	members := make([]string, len(columns))
+	for i, column := range columns {
+		members[i] = member(fmt.Sprint("c", i), asJSON(ident(column.Name), fit.Path{column.Name}, column.Type))
+	}
+	return object(members)
+}
+
+func member(name, value string) string {
+	key, _ := json.Marshal(name) // a string always has a JSON form
+	return literal(string(key)+":") + ", " + value
+}
+
+func object(members []string) string {
+	return "concat('{', " + strings.Join(members, ", ',', ") + ", '}')"
+}
+
+func asJSON(sql string, path fit.Path, t fit.Type) string {
+	item, key := fmt.Sprint("_millrace_item", len(path)), fmt.Sprint("_millrace_key", len(path))
+	if t.Name == "Nothing" { // the elements of [], which no function takes
+		return "'null'"
+	}
+	var text string
+	switch t.Class {
+	case fit.Array:
+		return fmt.Sprintf("concat('[', arrayStringConcat(arrayMap(%s -> %s, %s), ','), ']')", item, asJSON(item, path.To(fit.ElementStep), *t.Elem), sql)
+	case fit.Map:
+		// A list of entries, since a key need not be a string.
+		entry := object([]string{member("key", asJSON(key, path.To(fit.KeyStep), *t.Key)), member("value", asJSON(item, path.To(fit.ValueStep), *t.Elem))})
+		return fmt.Sprintf("concat('[', arrayStringConcat(arrayMap((%s, %s) -> %s, mapKeys(%[4]s), mapValues(%[4]s)), ','), ']')", key, item, entry, sql)
+	case fit.Struct:
+		members := make([]string, len(t.Fields))
+		for i, field := range t.Holder().Fields {
+			members[i] = member(field.Name, asJSON(fmt.Sprintf("tupleElement(%s, %d)", sql, i+1), path.To(field.Name), t.Fields[i].Type))
+		}
+		text = object(members)
+	default:
+		text = "toJSONString(" + scalarAsText(sql, path, t) + ")"
+	}
+	return "if(isNull(" + sql + "), 'null', ifNull(" + text + ", 'null'))"
+}
+
+func scalarAsText(sql string, path fit.Path, t fit.Type) string {
+	refuse := func(condition, problem, text string) string {
+		return fmt.Sprintf("if(throwIf(ifNull(%s, 0), %s), '', %s)", condition, literal(fmt.Sprintf("column %q %s", path, problem)), text)
+	}
+	text := "toString(" + sql + ")"
+	switch {
+	case t.Class == fit.Instant && t.Scale > 6:
+		return refuse("NOT endsWith("+text+", "+literal(strings.Repeat("0", t.Scale-6))+")",
+			"has a time finer than a microsecond; read a query that applies toStartOfMicrosecond() or toString()", "toString("+sql+", 'UTC')")
+	case t.Class == fit.Instant:
+		return "toString(" + sql + ", 'UTC')"
+	case t.Class == fit.Bytes || t.Class == fit.Unsupported:
+		if t.Length > 0 {
+			text = "concat(" + sql + ", '')" // toString would cut off zero bytes
+		}
+		return refuse("NOT isValidUTF8("+text+")", "has bytes that are not UTF-8 text; read a query that applies hex() or base64Encode()", text)
+	default:
+		return text
+	}
+}
+
+// asWritten is the type of what asJSON makes of t.
+func asWritten(t contracts.Type) contracts.Type {
+	switch t.Kind {
+	case contracts.Array:
+		return contracts.ArrayOf(asWritten(*t.Elem))
+	case contracts.Map:
+		return contracts.ArrayOf(contracts.StructOf(
+			contracts.Column{Name: "key", Type: asWritten(*t.Key)}, contracts.Column{Name: "value", Type: asWritten(*t.Elem)}))
+	case contracts.Struct:
+		fields := make(contracts.Schema, len(t.Fields))
+		for i, field := range t.Fields {
+			fields[i] = contracts.Column{Name: field.Name, Type: asWritten(field.Type)}
+		}
+		return contracts.StructOf(fields...)
+	default:
+		return contracts.Of(contracts.String)
+	}
+}
+
+// fromWritten is the DuckDB SQL that takes a value of asWritten(t) to t.
+func fromWritten(sql string, t contracts.Type, depth int) string {
+	item := fmt.Sprint("item", depth)
+	each := func(converted string) string {
+		return "list_transform(" + sql + ", lambda " + item + ": " + converted + ")"
+	}
+	switch t.Kind {
+	case contracts.Array:
+		return each(fromWritten(item, *t.Elem, depth+1))
+	case contracts.Map:
+		return "map(" + each(fromWritten(item+"['key']", *t.Key, depth+1)) + ", " + each(fromWritten(item+"['value']", *t.Elem, depth+1)) + ")"
+	case contracts.Struct:
+		fields := make([]string, len(t.Fields))
+		for i, field := range t.Fields {
+			fields[i] = duck.Ident(field.Name) + " := " + fromWritten(sql+"["+duck.Literal(field.Name)+"]", field.Type, depth)
+		}
+		return "CASE WHEN " + sql + " IS NOT NULL THEN struct_pack(" + strings.Join(fields, ", ") + ") END"
+	default:
+		return "CAST(" + sql + " AS " + duck.TypeName(t) + ")"
+	}
+}

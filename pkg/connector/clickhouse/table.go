@@ -1,0 +1,232 @@
+package clickhouse
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+)
+
+// table is a table as one query found it.
+type table struct {
+	name         string
+	uuid         string
+	engine       string // "" if the table is missing
+	clauses      string // the engine with its arguments, keys and settings
+	partitionKey string
+	sortingKey   string
+	create       string
+	comment      string
+	rows         int64    // of a MergeTree
+	views        []string // the materialized views that an insert feeds
+}
+
+var (
+	// plainEngines keep each row as it came.
+	plainEngines = []string{"MergeTree", "Memory", "Log", "TinyLog", "StripeLog"}
+	// relayEngines pass rows on.
+	relayEngines = []string{"Distributed", "Null"}
+)
+
+func (t table) missing() bool    { return t.engine == "" }
+func (t table) mergeTree() bool  { return strings.HasSuffix(t.engine, "MergeTree") }
+func (t table) replicated() bool { return t.localEngine() != t.engine }
+func (t table) plain() bool      { return slices.Contains(plainEngines, t.localEngine()) }
+func (t table) stores() bool     { return t.mergeTree() || t.plain() }
+
+func (t table) localEngine() string {
+	return strings.TrimPrefix(strings.TrimPrefix(t.engine, "Replicated"), "Shared")
+}
+
+// definition is equal for tables that differ only in name and comment.
+func (t table) definition() string {
+	text := t.create
+	if at := strings.LastIndex(text, " COMMENT '"); at >= 0 && t.comment != "" {
+		text = text[:at]
+	}
+	if strings.HasPrefix(t.name, stagingPrefix) {
+		_, text, _ = strings.Cut(text, t.name)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
+}
+
+// site is the database of one load, in which its target and its staging tables lie.
+type site struct {
+	*Server
+	traits
+	load      connector.Load
+	database  string
+	exchanges bool // whether the database has EXCHANGE TABLES
+	clustered bool // whether it makes each table on several servers, leaving the rows to the table's engine
+	target    table
+
+	// What survey found of the target.
+	existing []column
+	model    drift.Table
+	wide     widened
+}
+
+// visit looks at the load's target as it is now.
+func (s *Server) visit(ctx context.Context, load connector.Load) (*site, error) {
+	database, name, err := connector.SplitTable(load.Write.Table)
+	if err != nil {
+		return nil, err
+	}
+	at := &site{Server: s, load: load, target: table{name: name}}
+	var engine string
+	query := fmt.Sprintf("SELECT any(engine), %[1]s, %[2]s FROM system.databases WHERE name = %[1]s", databaseName(database), traitsQuery)
+	if err := s.row(ctx, query, &engine, &at.database, &at.zone, &at.farDates, &at.farTimes, &at.nullTuples); err != nil {
+		return nil, err
+	}
+	if engine == "" {
+		return nil, fmt.Errorf("ClickHouse has no database %q that %q may see; correct the name, or make it with CREATE DATABASE", at.database, s.user)
+	}
+	if at.exchanges = slices.Contains([]string{"Atomic", "Overlay", "Replicated", "Shared"}, engine); !at.exchanges && engine != "Ordinary" {
+		return nil, fmt.Errorf("the database %q has the engine %s, in which Millrace cannot stage rows; use an Atomic one", at.database, engine)
+	}
+	at.clustered = engine == "Replicated"
+	return at, at.lookAgain(ctx)
+}
+
+func databaseName(named string) string {
+	if named == "" {
+		return "currentDatabase()"
+	}
+	return literal(named)
+}
+
+// swaps reports whether a new table can take the target's place. For a replicated one it would do so on one replica only.
+func (s *site) swaps() bool { return s.exchanges && !strings.HasPrefix(s.target.engine, "Replicated") }
+
+func (s *site) lookAgain(ctx context.Context) error {
+	found, err := s.tables(ctx, "name = "+literal(s.target.name))
+	if s.target = (table{name: s.target.name}); len(found) > 0 {
+		s.target = found[0]
+	}
+	return err
+}
+
+func (s *site) sql(table string) string { return ident(s.database) + "." + ident(table) }
+
+func (s *site) tables(ctx context.Context, condition string) (found []table, err error) {
+	query := "SELECT name, toString(uuid), engine, engine_full, partition_key, sorting_key, create_table_query, comment, toInt64(ifNull(total_rows, 0)), " +
+		"arraySort(arrayMap((d, t) -> d || '.' || t, dependencies_database, dependencies_table)) " +
+		"FROM system.tables WHERE database = " + literal(s.database) + " AND " + condition
+	err = s.each(ctx, query, func(rows driver.Rows) error {
+		var t table
+		err := rows.Scan(&t.name, &t.uuid, &t.engine, &t.clauses, &t.partitionKey, &t.sortingKey, &t.create, &t.comment, &t.rows, &t.views)
+		found = append(found, t)
+		return err
+	})
+	return found, err
+}
+
+type column struct {
+	fit.Column
+	kind    string // of its default
+	comment string
+}
+
+func (c column) stored() bool { return c.kind != "ALIAS" && c.kind != "EPHEMERAL" }
+
+func storedNames(columns []column) (names []string) {
+	for _, c := range columns {
+		if c.stored() {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func (s *site) columns(ctx context.Context, table string) (columns []column, err error) {
+	err = s.each(ctx, "SELECT name, type, default_kind, comment FROM system.columns WHERE database = "+literal(s.database)+
+		" AND table = "+literal(table)+" ORDER BY position", func(rows driver.Rows) error {
+		var c column
+		var typeName string
+		err := rows.Scan(&c.Name, &typeName, &c.kind, &c.comment)
+		c.Type, c.HasDefault, c.Computed = s.parseType(typeName), c.kind != "", c.kind == "MATERIALIZED" || c.kind == "ALIAS"
+		if c.kind == "EPHEMERAL" { // staging would not keep its values
+			c.Type = fit.Type{Name: typeName + " " + c.kind}
+		}
+		columns = append(columns, c)
+		return err
+	})
+	return columns, err
+}
+
+// storedColumns lists the columns that a copy of the table's rows names.
+func (s *site) storedColumns(ctx context.Context, table string) (list string, err error) {
+	var names []string
+	err = s.row(ctx, "SELECT groupArray(name) FROM system.columns WHERE database = "+literal(s.database)+
+		" AND table = "+literal(table)+" AND default_kind IN ('', 'DEFAULT')", &names)
+	return identList(names), err
+}
+
+func (s *site) count(ctx context.Context, table string) (rows int64, err error) {
+	err = s.row(ctx, "SELECT toInt64(count()) FROM "+s.sql(table), &rows)
+	return rows, err
+}
+
+// checkEngine refuses a target that cannot take the load.
+func (s *site) checkEngine() error {
+	switch t := s.target; {
+	case s.clustered && !t.replicated() && t.engine != "Distributed":
+		return fmt.Errorf("the database %q is Replicated, so the rows of %s would be on one of its servers only; create the table yourself, as a ReplicatedMergeTree",
+			s.database, s.load.Write.Table)
+	case t.missing():
+		return nil
+	case t.engine == "Buffer":
+		return fmt.Errorf("%s is a Buffer, which loses its rows if the server stops; write to the table behind it", s.load.Write.Table)
+	case !t.stores() && !slices.Contains(relayEngines, t.engine):
+		return fmt.Errorf("%s is a %s, which Millrace does not write; name a table of the MergeTree family", s.load.Write.Table, t.engine)
+	case s.load.Write.Mode == contracts.Overwrite && !t.mergeTree() && (!t.stores() || !s.exchanges):
+		return fmt.Errorf("%s is a %s table, which cannot be replaced in one step; append to it, or overwrite a MergeTree table",
+			s.load.Write.Table, t.engine)
+	default:
+		return cmp.Or(s.checkKeyed(), connector.CheckPartitions(s.load.Write, keyTerms(t.partitionKey)))
+	}
+}
+
+// newTable is the definition of a missing target.
+func (s *site) newTable(wide widened) (string, error) {
+	columns, err := wide.definitions(nil, s.load.Schema)
+	if err != nil {
+		return "", err
+	}
+	columns[0] += " COMMENT " + literal(connector.CreatedComment)
+	definition, order := "("+strings.Join(columns, ", ")+") ENGINE = MergeTree", s.load.Write.OrderBy
+	if len(order) == 0 {
+		order = s.load.Write.Key
+	}
+	if len(s.load.Write.PartitionBy) > 0 {
+		definition += " PARTITION BY " + s.key(s.load.Write.PartitionBy)
+	}
+	return definition + " ORDER BY " + s.key(order) + " SETTINGS allow_nullable_key = 1", nil
+}
+
+// key spells the columns as the rows do, since a job need not match their case.
+func (s *site) key(columns []string) string {
+	names := slices.Clone(columns)
+	for i, name := range names {
+		if at := s.load.Schema.Index(name); at >= 0 {
+			names[i] = s.load.Schema[at].Name
+		}
+	}
+	switch len(names) {
+	case 0:
+		return "tuple()"
+	case 1:
+		return ident(names[0])
+	default:
+		return "(" + identList(names) + ")"
+	}
+}

@@ -1,0 +1,70 @@
+package clickhouse
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/duck"
+)
+
+// minutesOfDay reads a time of day from its text, in a form that both systems take.
+const minutesOfDay = "coalesce(CAST(substring(%[1]s, 12, 2) AS %[2]s) * 60 + CAST(substring(%[1]s, 15, 2) AS %[2]s), 0)"
+
+// checkWallTimes fails if the server moved a time that was sent to it as text. It does so without a word
+// where its own rules for the column's zone, unlike DuckDB's, have the clocks skip that time.
+func (c chunk) checkWallTimes(ctx context.Context, plan *fit.Plan) error {
+	for _, m := range plan.Columns {
+		for _, sum := range (wallTimes{duckDB: m.SQL, clickHouse: ident(m.Target)}).in(m.Type, m.Into, 0) {
+			var sent, stored int64
+			ofFile := "SELECT coalesce(sum(" + sum.duckDB + "), 0)::BIGINT FROM " + fit.Scan(c.file)
+			ofTable := "SELECT toInt64(sum(" + sum.clickHouse + ")) FROM " + c.sql(c.table)
+			if err := cmp.Or(c.session.QueryRowContext(ctx, ofFile).Scan(&sent), c.row(ctx, ofTable, &stored)); err != nil {
+				return err
+			}
+			if sent != stored {
+				return fmt.Errorf("column %q holds a time that the clocks skip in %s, by the server's rules for that zone; correct the value, or give the column the time zone UTC", m.Target, sum.zone)
+			}
+		}
+	}
+	return nil
+}
+
+// wallTimes is one expression in the SQL of both systems.
+type wallTimes struct{ duckDB, clickHouse, zone string }
+
+// in has, for each place in the value that is sent as text and read in a zone, the sum of the minutes of day there.
+func (v wallTimes) in(sent contracts.Type, into fit.Type, depth int) (sums []wallTimes) {
+	items := func(duckDB, clickHouse string, sent contracts.Type, into fit.Type) {
+		item := fmt.Sprint("_millrace_time", depth)
+		for _, sum := range (wallTimes{duckDB: item, clickHouse: item}).in(sent, into, depth+1) {
+			sum.duckDB = fmt.Sprintf("list_sum(list_transform(%s, lambda %s: %s))", duckDB, item, sum.duckDB)
+			sum.clickHouse = fmt.Sprintf("arraySum(%s -> %s, %s)", item, sum.clickHouse, clickHouse)
+			sums = append(sums, sum)
+		}
+	}
+	switch into.Class {
+	case fit.Instant:
+		if sent.Kind == contracts.String {
+			return []wallTimes{{
+				fmt.Sprintf(minutesOfDay, v.duckDB, "BIGINT"), fmt.Sprintf(minutesOfDay, "toString("+v.clickHouse+")", "Nullable(Int64)"), into.Zone,
+			}}
+		}
+	case fit.Array:
+		items(v.duckDB, v.clickHouse, *sent.Elem, *into.Elem)
+	case fit.Map:
+		items("map_keys("+v.duckDB+")", "mapKeys("+v.clickHouse+")", *sent.Key, *into.Key)
+		items("map_values("+v.duckDB+")", "mapValues("+v.clickHouse+")", *sent.Elem, *into.Elem)
+	case fit.Struct:
+		for i, field := range sent.Fields {
+			inner := wallTimes{
+				duckDB:     fmt.Sprintf("struct_extract(%s, %s)", v.duckDB, duck.Literal(field.Name)),
+				clickHouse: fmt.Sprintf("tupleElement(%s, %d)", v.clickHouse, i+1),
+			}
+			sums = append(sums, inner.in(field.Type, into.Fields[i].Type, depth)...)
+		}
+	}
+	return sums
+}

@@ -1,0 +1,112 @@
+// Package connectortest holds the acceptance suites that every source and sink passes against its real system.
+package connectortest
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+
+	_ "github.com/duckdb/duckdb-go/v2" // the driver for AskDuckDB
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+)
+
+// Target is a sink over an empty system, and ways into that system that use none of the sink's code.
+type Target struct {
+	Sink connector.Sink
+	// Write names the table that loads fill.
+	Write contracts.Write
+	// Query answers SQL in which that table is t: tab-separated, with \N for NULL. It speaks
+	// DuckDB's dialect unless ClickHouse is set.
+	Query      func(ctx context.Context, sql string) (string, error)
+	ClickHouse bool
+	// List has a line for t, if it exists, and for anything else that lies in the system.
+	List func(ctx context.Context) (string, error)
+	// Drop removes t, if it exists.
+	Drop func(ctx context.Context) error
+}
+
+// Tester is what *testing.T and *rapid.T share.
+type Tester interface {
+	Helper()
+	Context() context.Context
+	Cleanup(func())
+	Errorf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+// Must ends the test at an error.
+func Must(t Tester, err error) {
+	if t.Helper(); err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+// MustMention wants an error with all the words.
+func MustMention(t Tester, err error, words ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error; want one with %q", words)
+	}
+	for _, word := range words {
+		if !strings.Contains(err.Error(), word) {
+			t.Errorf("the error lacks %q: %v", word, err)
+		}
+	}
+}
+
+// Pick chooses the text for the target's dialect.
+func (tg Target) Pick(clickHouse, duckDB string) string {
+	if tg.ClickHouse {
+		return clickHouse
+	}
+	return duckDB
+}
+
+// Ask runs SQL without the sink.
+func (tg Target) Ask(t Tester, sql string) string {
+	t.Helper()
+	answer, err := tg.Query(t.Context(), sql)
+	Must(t, err)
+	return answer
+}
+
+// Expect compares a query's answer.
+func (tg Target) Expect(t Tester, sql, want string) {
+	if t.Helper(); tg.Ask(t, sql) != want {
+		t.Fatalf("%s\n got %q\nwant %q", sql, tg.Ask(t, sql), want)
+	}
+}
+
+// Create makes the table t anew, with the columns in the target's dialect.
+func (tg Target) Create(t Tester, clickHouse, duckDB string) {
+	t.Helper()
+	tg.Ask(t, "CREATE OR REPLACE TABLE t "+tg.Pick("("+clickHouse+") ENGINE = MergeTree ORDER BY ()", "("+duckDB+")"))
+}
+
+// ExpectTables takes the lines of List, with spaces between them.
+func (tg Target) ExpectTables(t Tester, names string) {
+	t.Helper()
+	listed, err := tg.List(t.Context())
+	if Must(t, err); strings.ReplaceAll(listed, "\n", " ") != names {
+		t.Fatalf("the system holds %q, want %q", listed, names)
+	}
+}
+
+// AskDuckDB is a Target's Query for the DuckDB file at path.
+func AskDuckDB(ctx context.Context, path, query string) (string, error) {
+	db, err := sql.Open("duckdb", path)
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	if !strings.HasPrefix(query, "SELECT") {
+		_, err = db.ExecContext(ctx, query)
+		return "", err
+	}
+	var answer string
+	err = db.QueryRowContext(ctx, `SET TimeZone = 'UTC'; SELECT coalesce(string_agg(concat_ws(chr(9), *COLUMNS(*)), chr(10)), '')
+		FROM (SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '\N') FROM (`+query+`))`).Scan(&answer)
+	return answer, err
+}

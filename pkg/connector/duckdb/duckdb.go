@@ -1,0 +1,120 @@
+// Package duckdb loads a DuckDB file, the warehouse that needs no server.
+package duckdb
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+)
+
+const (
+	catalog  = "warehouse"
+	lockWait = 5 * time.Second
+	lockPoll = 50 * time.Millisecond
+)
+
+// Warehouse is one DuckDB file. DuckDB locks it against other processes, so it is open only during a call.
+type Warehouse struct{ path string }
+
+// Open takes duckdb:///path/file.duckdb. It does not touch the file.
+func Open(address *url.URL) (connector.Database, error) {
+	if address.Host != "" || address.Path == "" || address.RawQuery != "" {
+		return nil, errors.New("a DuckDB connection is an absolute path after three slashes, as in duckdb:///data/warehouse.duckdb")
+	}
+	return &Warehouse{path: filepath.Clean(address.Path)}, nil
+}
+
+// Close has nothing to release.
+func (*Warehouse) Close() error { return nil }
+
+// turn admits one call at a time. The system's file locks do not keep apart the calls of one process.
+var turn = make(chan struct{}, 1)
+
+type access int
+
+const (
+	reading access = iota // a missing file reads as an empty one
+	writing               // a missing file is created
+)
+
+// use runs work on a connection whose current database is the file. It takes the config's bounds and time zone.
+func (w *Warehouse) use(ctx context.Context, mode access, config duck.Config, work func(*sql.Conn) error) (err error) {
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	connector, err := duckdb.NewConnector(config.Options(), nil)
+	if err != nil {
+		return fmt.Errorf("start DuckDB: %w", err)
+	}
+	db := sql.OpenDB(connector)
+	defer func() { err = errors.Join(err, db.Close()) }()
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return fmt.Errorf("start DuckDB: %w", err)
+	}
+	defer conn.Close()
+	if err := w.attach(ctx, conn, mode); err != nil {
+		return err
+	}
+	if _, err := conn.ExecContext(ctx, w.confine(config)+"; USE "+catalog); err != nil {
+		return fmt.Errorf("configure DuckDB: %w", err)
+	}
+	return work(conn)
+}
+
+// confine locks a session to the warehouse and the config's Scratch and Inputs. It must come before USE: an exec
+// step may have left a macro in the file that stands in for any function, even the one that builds a list.
+func (w *Warehouse) confine(config duck.Config) string {
+	spill, folders := w.path+".tmp", []string{}
+	if config.Scratch != "" {
+		spill, folders = filepath.Join(config.Scratch, "spill"), []string{config.Scratch}
+	}
+	return strings.Join([]string{
+		"SET TimeZone = " + duck.Literal(cmp.Or(config.Timezone, "UTC")), "SET Calendar = 'gregorian'",
+		"SET temp_directory = " + duck.Literal(spill),
+		"SET allowed_directories = " + duck.Allowed(folders), "SET allowed_paths = " + duck.Allowed(config.Inputs),
+		"SET enable_external_access = false", "SET lock_configuration = true",
+	}, "; ")
+}
+
+func (w *Warehouse) attach(ctx context.Context, conn *sql.Conn, mode access) error {
+	// Naming the type keeps DuckDB from opening, say, a CSV file as a database that lives in memory.
+	statement := "ATTACH " + duck.Literal(w.path) + " AS " + catalog + " (TYPE duckdb)"
+	if mode == writing {
+		if err := os.MkdirAll(filepath.Dir(w.path), 0o750); err != nil {
+			return fmt.Errorf("create the warehouse's folder: %w", err)
+		}
+	} else if _, err := os.Stat(w.path); errors.Is(err, fs.ErrNotExist) {
+		statement = "ATTACH ':memory:' AS " + catalog
+	} else {
+		statement = strings.TrimSuffix(statement, ")") + ", READ_ONLY)"
+	}
+	for deadline := time.Now().Add(lockWait); ; time.Sleep(lockPoll) {
+		_, err := conn.ExecContext(ctx, statement)
+		switch {
+		case err == nil:
+			return nil
+		case !strings.Contains(err.Error(), "Could not set lock"): // DuckDB has one code for all I/O errors
+			return fmt.Errorf("open the warehouse %s: %w", w.path, err)
+		case time.Now().After(deadline):
+			return retryable.Mark(fmt.Errorf("another program has the warehouse %s open; close it there: %w", w.path, err))
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package duckdb_test
+
+import (
+	"context"
+	"net/url"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+	"github.com/millrace-etl/millrace/pkg/connector/duckdb"
+)
+
+func newTarget(t *testing.T) connectortest.Target {
+	path := filepath.Join(t.TempDir(), "warehouse.duckdb")
+	database, err := duckdb.Open(&url.URL{Scheme: "duckdb", Path: path})
+	connectortest.Must(t, err)
+	query := func(ctx context.Context, sql string) (string, error) { return connectortest.AskDuckDB(ctx, path, sql) }
+	return connectortest.Target{
+		Sink: database, Write: contracts.Write{Table: "t"}, Query: query,
+		Drop: func(ctx context.Context) error {
+			_, err := query(ctx, "DROP TABLE IF EXISTS t")
+			return err
+		},
+		List: func(ctx context.Context) (string, error) {
+			return query(ctx, "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'main' ORDER BY 1")
+		},
+	}
+}
+
+func TestAcceptance(t *testing.T) {
+	connectortest.RunSink(t, newTarget)
+	connectortest.RunDatabase(t, newTarget)
+}
+
+func TestDrift(t *testing.T) {
+	connectortest.RunDrift(t, newTarget)
+	connectortest.RunDatabaseDrift(t, newTarget)
+}
+
+func TestUpsert(t *testing.T) { connectortest.RunUpsert(t, newTarget) }
+
+func TestSQLReachesNoOtherFile(t *testing.T) {
+	tg, other := newTarget(t), filepath.Join(t.TempDir(), "other.csv")
+	connectortest.Must(t, os.WriteFile(other, []byte("a\n1\n"), 0o600))
+	query := "SELECT * FROM read_csv('" + other + "')"
+	_, _, read := tg.Read(t, contracts.Read{Query: query})
+	for _, err := range []error{
+		read, tg.Database().Query(t.Context(), query, new(connectortest.Collected)), tg.Sink.(connector.Executor).Exec(t.Context(), query, nil, ""),
+	} {
+		connectortest.MustMention(t, err, "disabled")
+	}
+}
+
+func TestOpenTransactionIsReported(t *testing.T) {
+	tg := newTarget(t)
+	connectortest.MustMention(t, tg.Sink.(connector.Executor).Exec(t.Context(), "BEGIN; CREATE TABLE t (n INT)", nil, ""), "COMMIT")
+	tg.ExpectTables(t, "")
+}
+
+func TestCommentDeclaresPartitions(t *testing.T) {
+	tg := newTarget(t)
+	tg.Ask(t, "CREATE TABLE t AS SELECT unnest([1, 100])::SMALLINT AS n")
+	l := connectortest.Numbers(t, tg, contracts.OverwritePartitions)
+	l.Write.PartitionBy = []string{"n"}
+	const remedy = `COMMENT ON TABLE t IS 'partition_by: ["n"]'`
+	connectortest.MustMention(t, l.Prepare(), remedy)
+	tg.Ask(t, remedy)
+	connectortest.ExpectOutcome(t, l.Run(), contracts.WriteOutcome{Added: 10, Removed: 1})
+}
+
+func TestSumOfIntegersIsReadAsANumber(t *testing.T) {
+	_, schema, err := newTarget(t).Read(t, contracts.Read{Query: "SELECT sum(range) AS total FROM range(3)"})
+	if connectortest.Must(t, err); schema.DDL() != "total decimal(38,0)" {
+		t.Errorf("read as %s", schema.DDL())
+	}
+}

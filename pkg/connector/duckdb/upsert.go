@@ -1,0 +1,131 @@
+package duckdb
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/duck"
+)
+
+// The temporary tables of a keyed write.
+const (
+	loaded  = "temp.main._millrace_loaded"
+	winners = "temp.main._millrace_winners"
+	carried = "temp.main._millrace_carried"
+)
+
+// keyed is a write that leaves one row for each of its keys.
+type keyed struct {
+	conn   *sql.Conn
+	write  contracts.Write
+	target table
+	plan   *fit.Plan
+}
+
+// each formats every name, as %[1]s, and joins the results.
+func each(names []string, format, separator string) string {
+	terms := make([]string, len(names))
+	for i, name := range names {
+		terms[i] = fmt.Sprintf(format, duck.Ident(name))
+	}
+	return strings.Join(terms, separator)
+}
+
+func list(names []string) string { return each(names, "%s", ", ") }
+
+// merge deletes the rows that have a key of the load, and inserts the load's. An UPDATE would hold them all in memory.
+func (k keyed) merge(ctx context.Context, parts []connector.Part, outcome contracts.WriteOutcome) (contracts.WriteOutcome, error) {
+	if len(parts) == 0 {
+		return outcome, nil
+	}
+	fresh, err := k.unique(ctx, parts)
+	if err != nil {
+		return outcome, err
+	}
+	sources, err := k.carryOver(ctx, fresh)
+	if err != nil {
+		return outcome, err
+	}
+	replaced, err := affect(ctx, k.conn, "DELETE FROM "+k.target.sql()+" AS _millrace_stored USING "+fresh+" AS _millrace_fresh WHERE "+k.sameKey())
+	if err != nil {
+		return outcome, refused(err)
+	}
+	for _, source := range sources {
+		added, err := affect(ctx, k.conn, "INSERT INTO "+k.target.sql()+" BY NAME FROM "+source)
+		if outcome.Added += added; err != nil {
+			return outcome, refused(err)
+		}
+	}
+	var keys int64
+	if err := k.conn.QueryRowContext(ctx, "SELECT count(*) FROM "+fresh).Scan(&keys); err != nil {
+		return outcome, err
+	}
+	if outcome.Added != keys || keys == 0 {
+		return outcome, fmt.Errorf("of %d rows with %d keys, DuckDB added %d", connector.Rows(parts), keys, outcome.Added)
+	}
+	outcome.Removed += replaced
+	outcome.Notes = append(outcome.Notes, connector.Superseded(k.write, connector.Rows(parts)-keys)...)
+	return outcome, nil
+}
+
+func (k keyed) sameKey() string {
+	return each(k.plan.TargetsOf(k.write.Key), "_millrace_stored.%[1]s IS NOT DISTINCT FROM _millrace_fresh.%[1]s", " AND ")
+}
+
+// carryOver returns the FROM clauses that give the rows to insert. Those that replace a row have its values in
+// the columns that the load lacks.
+func (k keyed) carryOver(ctx context.Context, fresh string) ([]string, error) {
+	var lacking []string
+	for _, c := range k.target.Columns {
+		if !c.Generated && !slices.Contains(k.plan.Targets(), c.Name) {
+			lacking = append(lacking, c.Name)
+		}
+	}
+	if len(lacking) == 0 {
+		return []string{fresh}, nil
+	}
+	_, err := k.conn.ExecContext(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT _millrace_fresh.*, %s FROM %s AS _millrace_fresh JOIN %s AS _millrace_stored ON %s "+
+		"QUALIFY row_number() OVER (PARTITION BY %s) = 1", carried, each(lacking, "_millrace_stored.%s", ", "), fresh, k.target.sql(), k.sameKey(),
+		each(k.plan.TargetsOf(k.write.Key), "_millrace_fresh.%s", ", ")))
+	return []string{carried, fresh + " AS _millrace_fresh ANTI JOIN " + carried + " AS _millrace_stored ON " + k.sameKey()}, err
+}
+
+// unique returns a table with the winning row of each key. It has the target's types, by which keys are compared.
+func (k keyed) unique(ctx context.Context, parts []connector.Part) (string, error) {
+	keys, columns := list(k.plan.TargetsOf(k.write.Key)), make([]string, len(k.plan.Columns))
+	for i, column := range k.plan.Columns {
+		columns[i] = duck.Ident(column.Target) + " " + column.Into.Name
+	}
+	// Not AS SELECT … LIMIT 0: after an empty insert, DuckDB 2.0 hides a large one from the rest of its transaction.
+	if _, err := k.conn.ExecContext(ctx, "CREATE TEMP TABLE "+loaded+" ("+strings.Join(columns, ", ")+")"); err != nil {
+		return "", err
+	}
+	if err := insert(ctx, k.conn, loaded, k.plan, parts); err != nil {
+		return "", err
+	}
+	fresh := loaded
+	if len(k.write.LatestBy) > 0 {
+		fresh = winners
+		_, err := k.conn.ExecContext(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT DISTINCT * FROM (FROM %s QUALIFY rank() OVER (PARTITION BY %s ORDER BY %s) = 1)",
+			winners, loaded, keys, each(k.plan.TargetsOf(k.write.LatestBy), "%s DESC NULLS LAST", ", ")))
+		if err != nil {
+			return "", err
+		}
+	}
+	var repeated string
+	err := k.conn.QueryRowContext(ctx, fmt.Sprintf("SELECT '(' || concat_ws(', ', %s) || ')' FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1",
+		each(k.plan.TargetsOf(k.write.Key), "coalesce(CAST(%s AS VARCHAR), 'NULL')", ", "), fresh, keys)).Scan(&repeated)
+	if errors.Is(err, sql.ErrNoRows) {
+		return fresh, nil
+	} else if err != nil {
+		return "", err
+	}
+	return "", connector.RepeatedKey(k.write, repeated)
+}

@@ -1,0 +1,192 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/netguard"
+)
+
+var redirects = []int{
+	http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
+}
+
+// client makes one read's requests, one at a time.
+type client struct {
+	credentials
+	read  contracts.HTTPRead
+	first call
+	http  *http.Client
+	sleep func(ctx context.Context, pause time.Duration) error
+
+	timeout  time.Duration
+	gap      time.Duration // between requests
+	lastSent time.Time
+	answered bool // the API has replied at least once
+	repeats  int
+}
+
+func newClient(request Request) (*client, error) {
+	c := &client{credentials: credentials{secrets: request.Secrets}, read: request.Read, sleep: request.sleep}
+	if c.sleep == nil {
+		c.sleep = sleep
+	}
+	c.http = &http.Client{
+		Transport: netguard.Transport(),
+		// The standard client would send custom headers, and the query in a Referer, to any host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	var rateErr, timeoutErr, err error
+	c.gap, rateErr = ParseRate(c.read.Rate)
+	c.timeout, timeoutErr = ParseTimeout(c.read.Timeout)
+	c.first, err = c.resolve(c.read)
+	return c, cmp.Or(rateErr, timeoutErr, err)
+}
+
+// name is how messages speak of the API.
+func (c *client) name() string { return c.home.Scheme + "://" + c.home.Host }
+
+// get repeats a call until it has a reply that accept takes, or a failure that will not pass.
+func (c *client) get(ctx context.Context, next call, accept func(*reply) error) (*reply, error) {
+	tries, renewed := retrier{retries: c.read.Retries}, false
+	for {
+		got, err := c.follow(ctx, next)
+		if err == nil {
+			err = accept(got)
+		}
+		if errors.Is(err, errNotJSON) {
+			err = fmt.Errorf("%w: %s", err, excerpt(got.body, c.secrets))
+		}
+		switch {
+		case err == nil:
+			return got, nil
+		case ctx.Err() != nil:
+			return nil, context.Cause(ctx)
+		case statusOf(err) == http.StatusUnauthorized && c.oauth != nil && c.oauth.token != "" && !renewed:
+			c.oauth.token, renewed = "", true
+			continue
+		}
+		pause, err := tries.pauseAfter(err, c.answered)
+		if err == nil {
+			err = c.sleep(ctx, pause)
+		}
+		if err != nil {
+			return nil, err
+		}
+		c.repeats, renewed = c.repeats+1, false
+	}
+}
+
+func (c *client) follow(ctx context.Context, next call) (*reply, error) {
+	for range maxRedirects + 1 {
+		got, err := c.send(ctx, next)
+		if err != nil {
+			return nil, err
+		}
+		location := got.header.Get("Location")
+		if location == "" || !slices.Contains(redirects, got.status) {
+			return got, c.refusal(got)
+		}
+		if next, err = got.call.toLink(location); err != nil {
+			return nil, err
+		}
+		if got.status == http.StatusSeeOther {
+			next.method, next.body = http.MethodGet, ""
+		}
+	}
+	return nil, fmt.Errorf("the API redirects more than the limit of %d times; check `url` and `auth`", maxRedirects)
+}
+
+// refusal is nil for a reply that holds data, which 202 Accepted only promises.
+func (c *client) refusal(got *reply) error {
+	if got.status/100 == 2 && got.status != http.StatusAccepted {
+		return nil
+	}
+	err := &statusError{status: got.status, header: got.header, said: excerpt(got.body, c.secrets)}
+	if !c.isHome(got.call.url) {
+		return fmt.Errorf("led on to %s, which is sent no credentials: %w", got.call.url.Host, err)
+	}
+	return err
+}
+
+func (c *client) send(ctx context.Context, next call) (*reply, error) {
+	if pause := time.Until(c.lastSent.Add(c.gap)); pause > 0 {
+		if err := c.sleep(ctx, pause); err != nil {
+			return nil, err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	got, err := c.exchange(ctx, next)
+	if err != nil && ctx.Err() != nil {
+		return nil, passingError{fmt.Errorf("no whole reply came within %s; if the API is that slow, raise `timeout`", c.timeout)}
+	}
+	return got, err
+}
+
+func (c *client) exchange(ctx context.Context, next call) (*reply, error) {
+	request, err := c.request(ctx, next)
+	if err != nil {
+		return nil, err
+	}
+	c.lastSent = time.Now()
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, networkError(err)
+	}
+	defer response.Body.Close()
+	c.answered = true
+	got := &reply{call: next, status: response.StatusCode, header: response.Header}
+	if response.ContentLength <= maxReplyBytes {
+		if got.body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1)); err != nil {
+			return nil, passingError{fmt.Errorf("the reply broke off: %w", err)}
+		}
+	}
+	if max(response.ContentLength, int64(len(got.body))) > maxReplyBytes {
+		return nil, fmt.Errorf("the reply is larger than the limit of %d MiB; ask for smaller pages", maxReplyBytes>>20)
+	}
+	return got, nil
+}
+
+func (c *client) request(ctx context.Context, next call) (_ *http.Request, err error) {
+	header := http.Header{"User-Agent": {"millrace"}, "Accept": {"application/json, */*;q=0.5"}}
+	if next.body != "" && HasJSONBody(c.read) {
+		if header.Set("Content-Type", "application/json"); sendsForm(c.read) {
+			next.body, err = asForm(next.body)
+		}
+	}
+	switch {
+	case err != nil:
+	case c.isHome(next.url):
+		next, err = c.forHome(next), c.authorize(ctx, header)
+	default:
+		next, err = c.forStranger(next)
+	}
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, next.method, next.address(), strings.NewReader(next.body))
+	if err != nil {
+		return nil, errors.New("the URL cannot be requested; check its host and port")
+	}
+	request.Header, request.Host = header, cmp.Or(header.Get("Host"), request.Host)
+	return request, nil
+}
+
+func (c *client) authorize(ctx context.Context, header http.Header) error {
+	if maps.Copy(header, c.headers); c.oauth == nil {
+		return nil
+	}
+	token, err := c.oauth.get(ctx, c.http)
+	header.Set("Authorization", "Bearer "+token)
+	return err
+}

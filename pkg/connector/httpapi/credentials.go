@@ -1,0 +1,234 @@
+package httpapi
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/secret"
+)
+
+// shortestKey is the length below which a text of unknown purpose is not taken for a credential.
+const shortestKey = 8
+
+var (
+	headerPart     = regexp.MustCompile(`[ =]"?([^ =;,"]{4,})`)
+	credentialName = regexp.MustCompile(`(?i)key$|token|secret|passw|pwd|signature|^sig$|^auth$|authoriz|credential|cookie|session|^appid$`)
+	tokenLike      = regexp.MustCompile(`[\w:.~+=-]{20,}`)
+	jsonMember     = regexp.MustCompile(`(` + JSONString.String() + `)\s*:\s*(` + JSONString.String() + `)`)
+	publicHeaders  = []string{"Accept", "Accept-Language", "Content-Type", "User-Agent", "Host"}
+)
+
+// credentials are all that goes to the job's own host and to no other.
+type credentials struct {
+	home    url.URL
+	headers http.Header
+	params  url.Values // those of the query that are credentials, which links often leave out
+	oauth   *tokenSource
+	secrets *secret.Keeper
+	// written are the credentials that may stand in the job file itself.
+	written []string
+}
+
+// resolve gives the call for the first page, with its secrets filled in.
+func (c *credentials) resolve(read contracts.HTTPRead) (first call, err error) {
+	address, err := c.resolveURL("url", read.URL)
+	if err != nil {
+		return first, err
+	}
+	c.home, c.headers, c.params = *address, http.Header{}, url.Values{}
+	first = call{method: strings.ToUpper(read.Method), url: *address}
+	if first.method == "" && read.Body != "" {
+		first.method = http.MethodPost
+	}
+	for _, name := range slices.Sorted(maps.Keys(read.Query)) {
+		values := make([]string, len(read.Query[name]))
+		for i, text := range read.Query[name] {
+			if values[i], err = c.secrets.Resolve(text, secret.Verbatim); err != nil {
+				return first, err
+			}
+		}
+		if first = first.withParam(name, values...); !secret.Plain(strings.Join(read.Query[name], "")) {
+			c.params[name] = values
+		}
+	}
+	for name, values := range first.url.Query() {
+		if joined := strings.Join(values, ""); credentialName.MatchString(name) || c.secrets.Echoed(joined) {
+			c.params[name] = values
+			c.hide(values...)
+		}
+	}
+	if first.body, err = c.resolveBody(read); err != nil {
+		return first, err
+	}
+	return first, cmp.Or(c.resolveHeaders(read.Headers), c.resolveAuth(read.Auth))
+}
+
+func (c *credentials) hide(values ...string) {
+	for _, value := range values {
+		c.secrets.HideInMessages(value)
+		c.written = append(c.written, value)
+	}
+}
+
+func (c *credentials) resolveURL(key, text string) (*url.URL, error) {
+	text, err := c.secrets.Resolve(text, InURL)
+	if err != nil {
+		return nil, err
+	}
+	address, err := ParseURL(text)
+	if err != nil {
+		return nil, fmt.Errorf("`%s`: %w", key, err)
+	}
+	password, _ := address.User.Password()
+	c.hide(cmp.Or(password, address.User.Username()))
+	for _, segment := range tokenLike.FindAllString(address.Path, -1) {
+		c.secrets.HideInMessages(segment)
+	}
+	return address, nil
+}
+
+func (c *credentials) resolveBody(read contracts.HTTPRead) (string, error) {
+	body, err := c.secrets.Resolve(string(read.Body), InBody(read))
+	for _, member := range jsonMember.FindAllStringSubmatch(body, -1) {
+		if credentialName.MatchString(textOf([]byte(member[1]))) {
+			c.hide(textOf([]byte(member[2])))
+		}
+	}
+	if sendsForm(read) && !HasJSONBody(read) {
+		form, _ := url.ParseQuery(body) // the body is sent as it is, whatever of it parses
+		for name, values := range form {
+			if credentialName.MatchString(name) {
+				c.hide(values...)
+			}
+		}
+	}
+	return body, err
+}
+
+func (c *credentials) resolveHeaders(headers map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		value, err := c.secrets.Resolve(headers[name], secret.Verbatim)
+		if err != nil {
+			return err
+		}
+		if err := c.setHeader(name, value); err != nil {
+			return err
+		}
+		if credentialName.MatchString(name) || len(value) >= shortestKey && !slices.Contains(publicHeaders, http.CanonicalHeaderKey(name)) {
+			c.hide(value)
+			// The parts of "Bearer KEY" or "a=KEY; b=KEY" are echoed on their own.
+			for _, part := range headerPart.FindAllStringSubmatch(value, -1) {
+				c.hide(part[1])
+			}
+		}
+	}
+	c.headers.Del("Accept-Encoding") // the transport decompresses only what it asked for itself
+	return nil
+}
+
+func (c *credentials) setHeader(name, value string) error {
+	if !httpguts.ValidHeaderFieldValue(value) {
+		return fmt.Errorf("the value for the header %s holds a line break or a control character; remove it", name)
+	}
+	c.headers.Set(name, value)
+	return nil
+}
+
+func (c *credentials) resolveAuth(auth *contracts.HTTPAuth) error {
+	if auth == nil {
+		if password, _ := c.home.User.Password(); c.home.User != nil {
+			return c.setBasic(c.home.User.Username(), password)
+		}
+		return nil
+	}
+	proof, err := c.secrets.Resolve(cmp.Or(auth.Token, auth.Password, auth.Key, auth.ClientSecret), secret.Verbatim)
+	if err != nil {
+		return err
+	}
+	c.hide(proof)
+	resolveName := c.secrets.ResolveName
+	if proof == "" { // some APIs take their key as the user's name
+		resolveName = func(text string) (string, error) { return c.secrets.Resolve(text, secret.Verbatim) }
+	}
+	name, err := resolveName(cmp.Or(auth.Username, auth.ClientID))
+	switch {
+	case err != nil:
+		return err
+	case auth.Type == contracts.BasicAuth:
+		return c.setBasic(name, proof)
+	case auth.Type == contracts.OAuth2Auth:
+		c.oauth, err = newTokenSource(c, *auth, name, proof)
+		return err
+	case auth.Type == contracts.BearerAuth:
+		return c.setHeader("Authorization", "Bearer "+proof)
+	case auth.Param != "":
+		c.params.Set(auth.Param, proof)
+		return nil
+	default:
+		return c.setHeader(cmp.Or(auth.Header, "X-API-Key"), proof)
+	}
+}
+
+func (c *credentials) setBasic(user, password string) error {
+	c.hide(cmp.Or(password, user))
+	return c.setHeader("Authorization", "Basic "+c.hideBasic(user, password))
+}
+
+func (c *credentials) hideBasic(user, password string) string {
+	pair := base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
+	c.secrets.Hide(pair)
+	return pair
+}
+
+// isHome reports whether a URL has the job's own scheme, host and port, or is its step up to https.
+func (c *credentials) isHome(target url.URL) bool {
+	port := func(u url.URL) string {
+		return u.Scheme + ":" + cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	}
+	return strings.EqualFold(target.Hostname(), c.home.Hostname()) &&
+		(port(target) == port(c.home) || port(c.home) == "http:80" && port(target) == "https:443")
+}
+
+// forHome puts back the credentials that a link has left out of its query.
+func (c *credentials) forHome(next call) call {
+	given := next.url.Query()
+	for _, name := range slices.Sorted(maps.Keys(c.params)) {
+		if !given.Has(name) {
+			next = next.withParam(name, c.params[name]...)
+		}
+	}
+	return next
+}
+
+// forStranger takes out the credentials that the API has copied into a link to another host.
+func (c *credentials) forStranger(next call) (call, error) {
+	for name, values := range next.url.Query() {
+		if slices.ContainsFunc(values, func(value string) bool {
+			return value != "" && (slices.Contains(c.params[name], value) || slices.Contains(c.written, value))
+		}) {
+			next = next.withParam(name)
+		}
+	}
+	address := next.address()
+	plain, _ := url.PathUnescape(address)
+	switch {
+	case next.body != "":
+		return next, errors.New("the API leads to another host, which is not sent the `body`; put that host in `url` if you trust it")
+	case c.secrets.Echoed(address),
+		slices.ContainsFunc(c.written, func(value string) bool { return len(value) >= shortestKey && strings.Contains(plain, value) }):
+		return next, errors.New("the API leads to another host by a link that holds a credential; put that host in `url` if you trust it")
+	default:
+		return next, nil
+	}
+}

@@ -1,0 +1,131 @@
+// Package httpapi pages through an HTTP API and writes its records as JSON Lines, byte for byte but
+// for white space, so that the file reader types them like any other JSON.
+//
+// A read either gets every page or fails. No error from it holds a credential, or more of a URL than its host.
+package httpapi
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/secret"
+)
+
+// The limits of a read.
+const (
+	maxReplyBytes   = 256 << 20 // decompressed
+	defaultMaxPages = 100_000
+	maxEmptyPages   = 1000 // in a row
+	maxRedirects    = 10
+	maxRetryAfter   = 15 * time.Minute
+	maxReadTime     = 24 * time.Hour
+)
+
+var errTooLong = errors.New("the read has taken the limit of 24 hours; ask for fewer records in one run")
+
+// Request is one read of an API.
+type Request struct {
+	Read contracts.HTTPRead
+	// Format is the step's `format`. Unless it is JSON, the one reply is written as it comes.
+	Format  string
+	Secrets *secret.Keeper
+	// Progress, if set, is told the share of a stated total that has been read.
+	Progress func(share float64)
+	// Enough, if set, is asked before each further page whether the records so far will do.
+	Enough func(records int64) bool
+
+	sleep func(ctx context.Context, pause time.Duration) error
+}
+
+// Fetch writes all records to out, and returns remarks for the run's summary. After an error, out holds
+// only some of them.
+func Fetch(ctx context.Context, request Request, out io.Writer) (notes []string, err error) {
+	defer func() { err = request.Secrets.Error(err) }()
+	ctx, cancel := context.WithTimeoutCause(ctx, maxReadTime, errTooLong)
+	defer cancel()
+	api, err := newClient(request)
+	if err != nil {
+		return nil, err
+	}
+	defer api.http.CloseIdleConnections()
+	if IsDownload(request.Format) {
+		return download(ctx, api, request, out)
+	}
+	buffered := bufio.NewWriterSize(out, 1<<20)
+	if notes, err = readPages(ctx, api, request, buffered); err != nil {
+		return nil, err
+	}
+	return notes, buffered.Flush()
+}
+
+// IsDownload reports whether a reply of this format is a file, rather than JSON records.
+func IsDownload(format string) bool { return format != "" && format != "json" && format != "jsonl" }
+
+func download(ctx context.Context, api *client, request Request, out io.Writer) ([]string, error) {
+	got, err := api.get(ctx, api.first, func(*reply) error { return nil })
+	if err == nil && request.Read.Paginate == nil && nextInHeader(got.header) != "" {
+		err = errors.New("the reply has a Link header to a next page, and only JSON can be paged; to take this page alone, add `paginate: {type: none}`")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", api.name(), err)
+	}
+	echoes, err := request.Secrets.CopyRows(out, bytes.NewReader(got.body))
+	return secret.EchoNotes(echoes), err
+}
+
+func (r Request) parse(got *reply) error { return got.parse(r.Format, r.Read.Records == "") }
+
+func readPages(ctx context.Context, api *client, request Request, out *bufio.Writer) ([]string, error) {
+	pages, echoes := newPager(request.Read, api.first, request.Secrets), 0
+	next, err := pages.first()
+	if err != nil {
+		return nil, err
+	}
+	for next != nil {
+		number := pages.pages + 1
+		got, err := api.get(ctx, *next, request.parse)
+		var records [][]byte
+		if err == nil {
+			records, next, err = pages.turn(got)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("page %d of %s: %w%s", number, api.name(), err, pages.hint(err))
+		}
+		for _, record := range records {
+			line := string(record)
+			if request.Secrets.Echoed(line) {
+				echoes++
+			}
+			if _, err := out.WriteString(line + "\n"); err != nil {
+				return nil, err
+			}
+		}
+		if next != nil && request.Enough != nil && request.Enough(int64(pages.records)) {
+			return secret.EchoNotes(echoes), nil
+		}
+		if request.Progress != nil && pages.firstTotal > 0 {
+			request.Progress(min(1, float64(pages.records)/float64(pages.firstTotal)))
+		}
+	}
+	if err := pages.confirmEnds(ctx, api, request); err != nil {
+		return nil, fmt.Errorf("%s: %w", api.name(), err)
+	}
+	return append([]string{pages.note(api.repeats)}, secret.EchoNotes(echoes)...), nil
+}
+
+func sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-time.After(pause):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+func valueOr(given *int, fallback int) int { return *cmp.Or(given, &fallback) }

@@ -1,0 +1,106 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// node is a value in valid JSON without white space; nil is null. Its members or items are found once,
+// when asked for, and share its bytes.
+type node struct {
+	raw     []byte
+	members map[string]*node
+	items   []*node
+}
+
+func isList(value []byte) bool   { return len(value) > 0 && value[0] == '[' }
+func isObject(value []byte) bool { return len(value) > 0 && value[0] == '{' }
+
+func (n *node) bytes() []byte {
+	if n == nil {
+		return []byte("null")
+	}
+	return n.raw
+}
+
+func (n *node) object() map[string]*node {
+	if !isObject(n.bytes()) {
+		return nil
+	}
+	if n.members == nil {
+		n.members = map[string]*node{}
+		for member := range slices.Chunk(n.split(), 2) {
+			n.members[textOf(member[0].raw)] = member[1]
+		}
+	}
+	return n.members
+}
+
+func (n *node) list() []*node {
+	if !isList(n.bytes()) {
+		return nil
+	}
+	if n.items == nil {
+		n.items = n.split()
+	}
+	return n.items
+}
+
+// split gives a list's items, or an object's keys and values in turn. encoding/json would check and copy
+// the whole page again at every level.
+func (n *node) split() (parts []*node) {
+	start, depth, quoted := 1, 0, false
+	for at := 1; at < len(n.raw); at++ {
+		switch c := n.raw[at]; {
+		case quoted && c == '\\':
+			at++
+		case quoted || c == '"':
+			quoted = quoted != (c == '"')
+		case c == '[' || c == '{':
+			depth++
+		case depth > 0 && (c == ']' || c == '}'):
+			depth--
+		case depth == 0 && at > start && strings.IndexByte(",:]}", c) >= 0:
+			var part *node
+			if n.raw[start] != 'n' {
+				part = &node{raw: n.raw[start:at]}
+			}
+			parts, start = append(parts, part), at+1
+		}
+	}
+	return parts
+}
+
+// blank reports whether the value says "none" or "no".
+func (n *node) blank() bool {
+	return slices.Contains([]string{"null", "false", "0", `""`, "[]", "{}"}, string(n.bytes()))
+}
+
+// textOf is a string's content, or any other value's JSON.
+func textOf(value []byte) string {
+	var text string
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
+}
+
+// find follows a path such as meta.next, data.-1.id or @odata.nextLink. Where that fails, it returns the
+// last value reached and the key that it lacks.
+func (n *node) find(path string) (found *node, lacks string) {
+	if path == "" {
+		return n, ""
+	}
+	for end := len(path); end > 0; end = strings.LastIndexByte(path[:end], '.') { // a key may hold dots
+		if member, has := n.object()[path[:end]]; has {
+			return member.find(strings.TrimPrefix(path[end:], "."))
+		}
+	}
+	key, rest, _ := strings.Cut(path, ".")
+	if at, err := strconv.Atoi(key); err == nil && at >= -len(n.list()) && at < len(n.list()) {
+		return n.items[(at+len(n.items))%len(n.items)].find(rest)
+	}
+	return n, "." + key
+}

@@ -1,0 +1,270 @@
+package httpapi
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"net/http"
+	"strconv"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+	"github.com/millrace-etl/millrace/pkg/secret"
+)
+
+// pager decides from each reply what to ask for next, and whether all records have come.
+type pager struct {
+	contracts.Paginate
+	path      string // of the records
+	base      call
+	secrets   *secret.Keeper
+	memory    memory
+	lastGiven string // the cursor or link of the page before
+
+	pages, records, emptyPages int
+	totalStated                bool
+	firstTotal, lastTotal      int
+}
+
+func newPager(read contracts.HTTPRead, base call, secrets *secret.Keeper) *pager {
+	return &pager{
+		Paginate: *cmp.Or(read.Paginate, &contracts.Paginate{}), path: read.Records, base: base, secrets: secrets,
+		memory: memory{seed: maphash.MakeSeed(), pages: map[uint64]int{}},
+	}
+}
+
+func (p *pager) paged() bool { return p.Type != "" && p.Type != contracts.NoPaging }
+
+// counts reports whether the position is ours to count, rather than the API's to give.
+func (p *pager) counts() bool {
+	return p.Type == contracts.OffsetPaging || p.Type == contracts.PagePaging
+}
+
+func (p *pager) first() (_ *call, err error) {
+	if p.SizeParam != "" {
+		if p.base, err = p.with(p.SizeParam, []byte(strconv.Itoa(p.Size))); err != nil {
+			return nil, err
+		}
+	}
+	if !p.counts() {
+		return &p.base, nil
+	}
+	if written, err := strconv.Atoi(p.written()); err == nil && p.First == nil {
+		p.First = &written
+	}
+	return p.counted()
+}
+
+func (p *pager) param() string { return cmp.Or(p.Param, string(p.Type)) }
+
+// written is the position that the job's own query or body gives.
+func (p *pager) written() string {
+	if p.In != "body" {
+		return p.base.url.Query().Get(p.param())
+	}
+	values, _ := compactValues([]byte(p.base.body)) // checked with the job file
+	value, _ := (&node{raw: bytes.Join(values, nil)}).find(p.param())
+	return textOf(value.bytes())
+}
+
+func (p *pager) with(name string, value json.RawMessage) (call, error) {
+	if p.In != "body" {
+		return p.base.withParam(name, textOf(value)), nil
+	}
+	next := p.base
+	body, err := withKey([]byte(next.body), name, value)
+	next.body = string(body)
+	return next, err
+}
+
+func (p *pager) at(position json.RawMessage) (*call, error) {
+	next, err := p.with(p.param(), position)
+	return &next, err
+}
+
+// counted goes by the records that came, since an API may send fewer than it was asked for.
+func (p *pager) counted() (*call, error) {
+	position := valueOr(p.First, 1) + p.pages
+	if p.Type == contracts.OffsetPaging {
+		position = valueOr(p.First, 0) + p.records
+	}
+	return p.at([]byte(strconv.Itoa(position)))
+}
+
+// turn takes a page. It returns its records and the next call, which is nil after the last page.
+func (p *pager) turn(got *reply) (lines [][]byte, next *call, err error) {
+	if err := p.readTotal(got); err != nil {
+		return nil, nil, err
+	}
+	records, isRow, err := p.recordsOf(got)
+	if err != nil {
+		return nil, nil, err
+	}
+	p.pages, p.records, p.emptyPages = p.pages+1, p.records+len(records), p.emptyPages+1
+	for _, record := range records {
+		lines, p.emptyPages = append(lines, record.bytes()), 0
+	}
+	if err := p.memory.add(p.pages, records); err != nil {
+		return nil, nil, err
+	}
+	switch next, err = p.next(got); {
+	case err != nil:
+		return nil, nil, err
+	case next != nil:
+		return lines, next, p.checkLimits()
+	case isRow:
+		return lines, nil, nil
+	default:
+		return lines, nil, p.checkEnd(got)
+	}
+}
+
+func (p *pager) readTotal(got *reply) error {
+	if p.Total == "" {
+		return nil
+	}
+	value, found := got.at(p.Total)
+	if !found && !p.totalStated && got.status != http.StatusNoContent {
+		_, _, err := p.recordsOf(got) // which tells more, if the whole reply is amiss
+		return cmp.Or(err, p.lacks(got, "total", p.Total))
+	}
+	if !found || value == nil && p.totalStated { // some APIs state it on the first page alone
+		return nil
+	}
+	total, err := strconv.Atoi(textOf(value.bytes()))
+	if err != nil || total < 0 {
+		return fmt.Errorf("`total` must name a count in the reply, not %s", excerpt(value.bytes(), p.secrets))
+	}
+	if !p.totalStated {
+		p.totalStated, p.firstTotal = true, total
+	}
+	if p.lastTotal = total; total != p.firstTotal && p.counts() {
+		return retryable.Mark(fmt.Errorf("the total changed from %d to %d during the read, which shifts records between pages; "+
+			"ask for a range that no longer changes", p.firstTotal, total))
+	}
+	return nil
+}
+
+func (p *pager) next(got *reply) (*call, error) {
+	if !p.paged() || got.status == http.StatusNoContent {
+		return nil, nil
+	}
+	promised, err := p.hasMore(got)
+	if err != nil || p.HasMore != "" && !promised {
+		return nil, err
+	}
+	if !p.counts() {
+		next, err := p.given(got)
+		if err == nil && next == nil && promised {
+			err = errors.New("`has_more` says that more follows, but the reply has no new cursor or link; check `cursor` or `next`")
+		}
+		return next, err
+	}
+	expected := promised || p.totalStated && p.records < p.firstTotal
+	switch {
+	case p.emptyPages > 0 && promised && p.Type == contracts.OffsetPaging:
+		return nil, errors.New("the page is empty, though `has_more` says that more follows")
+	case p.emptyPages > 0 && !promised, p.totalStated && !expected:
+		return nil, nil
+	default:
+		return p.counted()
+	}
+}
+
+func (p *pager) hasMore(got *reply) (bool, error) {
+	if p.HasMore == "" {
+		return false, nil
+	}
+	value, found := got.at(p.HasMore)
+	if !found {
+		return false, p.lacks(got, "has_more", p.HasMore)
+	}
+	if more, err := strconv.ParseBool(textOf(value.bytes())); err == nil {
+		return more, nil
+	}
+	return !value.blank(), nil
+}
+
+// given is the call for the cursor or link in a reply.
+func (p *pager) given(got *reply) (next *call, err error) {
+	value, _ := got.at(cmp.Or(p.Cursor, p.Next))
+	if p.Type == contracts.LinkHeaderPaging {
+		value = &node{raw: []byte(Quote(nextInHeader(got.header)))}
+	}
+	switch {
+	case value.blank():
+		return nil, nil
+	case p.Type != contracts.CursorPaging && value.raw[0] != '"', p.In != "body" && (isList(value.raw) || isObject(value.raw)):
+		return nil, fmt.Errorf("`cursor` or `next` must name one value of the reply, and a link is text; this is %s", excerpt(value.raw, p.secrets))
+	case p.Type == contracts.CursorPaging:
+		next, err = p.at(value.raw)
+	default:
+		next = new(call)
+		*next, err = got.call.toLink(textOf(value.raw))
+	}
+	// A cursor may stay the same while the server moves on, but with an empty page that is the end.
+	if string(value.raw) == p.lastGiven && p.emptyPages > 0 {
+		return nil, err
+	}
+	p.lastGiven = string(value.raw)
+	return next, err
+}
+
+func (p *pager) checkLimits() error {
+	switch limit := cmp.Or(p.MaxPages, defaultMaxPages); {
+	case p.pages >= limit:
+		return fmt.Errorf("the API has not ended within the limit of %s; raise `max_pages` if it has more", count(limit, "page"))
+	case p.emptyPages >= maxEmptyPages:
+		return fmt.Errorf("the API has sent the limit of %d empty pages in a row and has not ended; set `has_more`", maxEmptyPages)
+	default:
+		return nil
+	}
+}
+
+func (p *pager) checkEnd(got *reply) error {
+	if p.totalStated && p.records != p.firstTotal && p.records != p.lastTotal {
+		return fmt.Errorf("the API states a total of %d but gave %s; check `first` and `total`, and whether the API caps its results",
+			p.lastTotal, count(p.records, "record"))
+	}
+	if p.pages > 1 || p.totalStated || p.HasMore != "" || p.counts() || p.Type == contracts.NoPaging {
+		return nil
+	}
+	// One page may be all there is, or `paginate` may be missing or mistaken.
+	setting, locator := "next", p.Next
+	if p.Cursor != "" {
+		setting, locator = "cursor", p.Cursor
+	}
+	if key, others := got.beside(locator); key != "" {
+		if nearest := suggest.Nearest(key, others); nearest != "" && nearest != p.path {
+			return p.lacks(got, setting, locator)
+		}
+	}
+	_, hasCursor := got.at(p.Cursor)
+	if sign := got.signOfMore(p.records, !hasCursor); sign != "" {
+		return fmt.Errorf("the reply has %s, so more pages follow; say how to get them in `paginate`, or take this page alone with `paginate: {type: none}`", sign)
+	}
+	return nil
+}
+
+// hint explains a refusal that may only mean that the last page has been passed.
+func (p *pager) hint(err error) string {
+	if status := statusOf(err); p.counts() && p.pages > 0 && !p.totalStated && p.HasMore == "" && status/100 == 4 && !mayPass(err) {
+		return "; if this is how the API ends, set `total` or `has_more`"
+	}
+	return ""
+}
+
+func (p *pager) note(repeats int) string {
+	note := count(p.records, "record") + " in " + count(p.pages, "page")
+	if p.totalStated {
+		note += ", the total that the API states"
+	}
+	if repeats > 0 {
+		note += "; " + count(repeats, "request") + " repeated"
+	}
+	return note
+}

@@ -1,0 +1,165 @@
+package httpapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// wholeReply is the `records` that takes a reply as it is.
+const wholeReply = "$"
+
+var errNotJSON = errors.New("the reply is not JSON (for CSV, Parquet or a workbook, set `format`)")
+
+type reply struct {
+	call   call // that got it, after any redirects
+	status int
+	header http.Header
+	body   []byte
+	// root is the JSON in the body, without white space. JSON Lines become a list.
+	root *node
+}
+
+// parse takes one JSON value, or several as a list. bare says that the job names no `records`.
+func (r *reply) parse(format string, bare bool) error {
+	values, err := compactValues(bytes.TrimPrefix(r.body, []byte("\uFEFF")))
+	kind := r.header.Get("Content-Type")
+	lines := bare && (format == "jsonl" || strings.Contains(kind, "ndjson") || strings.Contains(kind, "jsonl"))
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return passingError{errors.New("the reply ends in the middle of its JSON")}
+	case err != nil:
+		return errNotJSON
+	case len(values) == 0 && !lines && r.status != http.StatusNoContent:
+		return passingError{errors.New("the reply is empty")}
+	case len(values) == 1 && (!lines || isList(values[0])):
+		r.root = &node{raw: values[0]}
+	default:
+		r.root = &node{raw: slices.Concat([]byte("["), bytes.Join(values, []byte(",")), []byte("]"))}
+	}
+	r.body = nil
+	return nil
+}
+
+func compactValues(text []byte) (values [][]byte, err error) {
+	var compact bytes.Buffer
+	if json.Compact(&compact, text) == nil {
+		return [][]byte{compact.Bytes()}, nil
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return values, nil
+		} else if err != nil {
+			return nil, err
+		}
+		start := compact.Len()
+		if err := json.Compact(&compact, value); err != nil {
+			return nil, err
+		}
+		values = append(values, compact.Bytes()[start:])
+	}
+}
+
+var indexForm = regexp.MustCompile(`\[(-?[0-9]+)\]`)
+
+// at is the value of a key of the reply, or of a header if the locator says header:NAME.
+func (r *reply) at(locator string) (value *node, found bool) {
+	if name, isHeader := strings.CutPrefix(locator, "header:"); isHeader {
+		text := r.header.Get(strings.TrimSpace(name))
+		return &node{raw: []byte(Quote(text))}, text != ""
+	}
+	value, lacks := r.root.find(pathOf(locator))
+	if lacks != "" {
+		return nil, false
+	}
+	return value, true
+}
+
+func pathOf(locator string) string {
+	if locator == wholeReply {
+		return ""
+	}
+	return strings.TrimPrefix(indexForm.ReplaceAllString(strings.TrimPrefix(locator, "$."), ".$1"), ".")
+}
+
+// beside gives the key at which a locator fails, and the keys that the reply has there instead.
+func (r *reply) beside(locator string) (key string, others []string) {
+	if name, isHeader := strings.CutPrefix(locator, "header:"); isHeader {
+		return name, slices.Sorted(maps.Keys(r.header))
+	}
+	last, lacks := r.root.find(pathOf(locator))
+	return strings.TrimPrefix(lacks, "."), slices.Sorted(maps.Keys(last.object()))
+}
+
+var (
+	linkForm = regexp.MustCompile(`<([^>]*)>((?:"[^"]*"|[^",<])*)`)
+	linkPart = regexp.MustCompile(`;\s*([\w*-]+)\s*=\s*("[^"]*"|[^\s;]*)`)
+)
+
+// nextInHeader finds rel="next" among the Link headers.
+func nextInHeader(header http.Header) string {
+	for _, link := range linkForm.FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
+		for _, part := range linkPart.FindAllStringSubmatch(link[2], -1) {
+			if strings.EqualFold(part[1], "rel") && slices.Contains(strings.Fields(strings.ToLower(strings.Trim(part[2], `"`))), "next") {
+				return link[1]
+			}
+		}
+	}
+	return ""
+}
+
+var (
+	saysMore     = regexp.MustCompile(`(?i)^(@odata\.)?(next_?(page_?)?(url|link|cursor|token|offset)?|has_?(more|next(_?page)?))$`)
+	saysTotal    = regexp.MustCompile(`(?i)^total_?(results|count|items|records|elements|entries)$`)
+	saysPages    = regexp.MustCompile(`(?i)^((total|num|nb)_?pages|last_?page)$`)
+	saysPlace    = regexp.MustCompile(`(?i)^(page|per_?page|page_?size|offset|limit|skip|start_?at)$`)
+	isTotal      = regexp.MustCompile(`(?i)^(total|count)$`) // of records only beside a key that saysPlace
+	isCursor     = regexp.MustCompile(`(?i)^(after|(end_?)?cursor|continuation(_?token)?)$`)
+	totalHeaders = []string{"X-Total-Count", "X-Total", "X-WP-Total"}
+)
+
+// signOfMore says what in a reply tells that its records are not all, or returns "". Where the job's own
+// cursor is not in the reply, any other cursor does.
+func (r *reply) signOfMore(records int, lacksCursor bool) string {
+	if nextInHeader(r.header) != "" {
+		return "a Link header to a next page"
+	}
+	for _, name := range totalHeaders {
+		if total, _ := strconv.Atoi(r.header.Get(name)); total > records {
+			return fmt.Sprintf("the header %s: %d", name, total)
+		}
+	}
+	if key := r.root.keyOfMore(records, lacksCursor, 3); key != "" {
+		return fmt.Sprintf("the key %q", key)
+	}
+	return ""
+}
+
+func (n *node) keyOfMore(records int, lacksCursor bool, depth int) string {
+	keys := slices.Sorted(maps.Keys(n.object()))
+	hasPlace := slices.ContainsFunc(keys, saysPlace.MatchString)
+	for _, key := range keys {
+		member := n.members[key]
+		number, _ := strconv.Atoi(textOf(member.bytes()))
+		switch {
+		case !member.blank() && (saysMore.MatchString(key) || lacksCursor && isCursor.MatchString(key)),
+			number > records && (saysTotal.MatchString(key) || hasPlace && isTotal.MatchString(key)),
+			number > 1 && saysPages.MatchString(key):
+			return key
+		case depth > 1:
+			if inner := member.keyOfMore(records, lacksCursor, depth-1); inner != "" {
+				return key + "." + inner
+			}
+		}
+	}
+	return ""
+}

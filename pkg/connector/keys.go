@@ -1,0 +1,27 @@
+package connector
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// RepeatedKey is the error for a key that several rows of a load have, none of which wins. Key is its values as text.
+func RepeatedKey(write contracts.Write, key string) error {
+	names := strings.Join(write.Key, ", ")
+	if len(write.LatestBy) == 0 {
+		return fmt.Errorf("duplicate key: several rows have (%s) = %.200s; remove the duplicates in the query, "+
+			"or name in `latest_by` the column whose highest value wins", names, key)
+	}
+	return fmt.Errorf("duplicate key: different rows have (%s) = %.200s and tie in %s; add a column to `latest_by` that tells them apart",
+		names, key, strings.Join(write.LatestBy, ", "))
+}
+
+// Superseded has a note for the summary if any rows lost to a later one with their key.
+func Superseded(write contracts.Write, rows int64) []string {
+	if rows == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d of the rows gave way to another with the same key, by %s", rows, strings.Join(write.LatestBy, ", "))}
+}

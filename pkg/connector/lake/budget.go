@@ -1,0 +1,61 @@
+package lake
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"runtime"
+
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/duck"
+)
+
+const (
+	defaultMemory   = 1 << 30 // beyond which DuckDB spills to disk
+	memoryPerThread = 256 << 20
+	rowGroupBytes   = 32 << 20 // before encoding
+	// DuckDB handles rows in vectors, and sorts them in runs that it cannot spill in part.
+	vectorRows, runRows = 2048, 122_880
+	maxSortMemory       = 8 << 30
+)
+
+// budget suits a session to the width of a load's rows, since DuckDB counts in rows what it must hold in memory.
+type budget struct {
+	duck.Config
+	rowGroupRows int64
+}
+
+func newBudget(ctx context.Context, load connector.Load, paths []string, rows int64, sorts bool) (budget, error) {
+	b := budget{Config: duck.Config{Scratch: load.Scratch, Inputs: paths, Threads: 1}, rowGroupRows: runRows}
+	if rows <= vectorRows {
+		return b, nil
+	}
+	width, err := rowBytes(ctx, b.Config, rows)
+	if err != nil {
+		return b, err
+	}
+	held := int64(vectorRows)
+	if sorts {
+		held = runRows
+	}
+	const copies = 4 // of the held rows, between reading and encoding
+	perThread := min(max(copies*min(rows, held)*width, memoryPerThread), maxSortMemory)
+	b.Memory = max(cmp.Or(int64(load.Resources.Memory), defaultMemory), perThread)
+	b.Threads = min(runtime.GOMAXPROCS(0), cmp.Or(load.Resources.CPU, math.MaxInt), int(b.Memory/perThread))
+	b.rowGroupRows = min(max(rowGroupBytes/width, vectorRows), runRows)
+	return b, nil
+}
+
+// rowBytes estimates a row's size. The footers cover all rows but count a repeated value once, so it looks at some rows too.
+func rowBytes(ctx context.Context, config duck.Config, rows int64) (int64, error) {
+	session, err := duck.Open(ctx, config)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = session.Close() }()
+	var stored, sampled int64
+	err = session.QueryRowContext(ctx, "SELECT (SELECT sum(total_uncompressed_size)::BIGINT FROM parquet_metadata("+duck.Files(config.Inputs...)+")), "+
+		"(SELECT avg(strlen(concat(*COLUMNS(*))))::BIGINT FROM (SELECT CAST(COLUMNS(*) AS VARCHAR) FROM read_parquet("+
+		duck.Files(config.Inputs[0])+", hive_partitioning = false) LIMIT 256))").Scan(&stored, &sampled)
+	return max(stored/rows, sampled, 1), err
+}

@@ -1,0 +1,126 @@
+package lake
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+)
+
+// definition is what a table is. Only its columns can change.
+type definition struct {
+	Version    int              `json:"format"`
+	Format     string           `json:"file_format"`
+	Columns    contracts.Schema `json:"columns"` // those in the files
+	Partitions contracts.Schema `json:"partition_columns,omitempty"`
+	Timezone   string           `json:"timezone"` // of the timestamps in folders' names
+	// Mixed says that some Parquet files may have been written before a change of the columns.
+	Mixed bool `json:"mixed,omitempty"`
+}
+
+func (d definition) schema() contracts.Schema { return slices.Concat(d.Columns, d.Partitions) }
+
+func (d definition) zone() (*time.Location, error) { return time.LoadLocation(d.Timezone) }
+
+// readRecord reads one of Millrace's own small files.
+func readRecord[T definition | publication | receipt](ctx context.Context, objects objectstore.Objects, object contracts.Object) (record T, err error) {
+	stored, err := objects.Open(ctx, object, 0, object.Size)
+	if err != nil {
+		return record, err
+	}
+	data, err := io.ReadAll(stored)
+	if err := errors.Join(err, stored.Close()); err != nil {
+		return record, err
+	}
+	if err := contracts.Decode(data, &record); err != nil {
+		return record, fmt.Errorf("%s: %w", object.Key, err)
+	}
+	return record, nil
+}
+
+// define makes the definition of a new table.
+func define(load connector.Load, partitionBy []string) (definition, error) {
+	d := definition{Version: contracts.Format, Format: cmp.Or(load.Write.Format, parquet), Timezone: cmp.Or(load.Timezone, "UTC")}
+	for _, column := range load.Schema {
+		d.Columns = append(d.Columns, contracts.Column{Name: column.Name, Type: drift.Concrete(column.Type)})
+	}
+	for _, name := range partitionBy {
+		at := d.Columns.Index(name)
+		if at < 0 {
+			return d, noColumn("partition_by", name, load.Schema)
+		}
+		d.Partitions, d.Columns = append(d.Partitions, d.Columns[at]), slices.Delete(d.Columns, at, at+1)
+	}
+	if len(d.Columns) == 0 {
+		return d, errors.New("partition_by names every column, which leaves none for the files; partition by fewer")
+	}
+	return d, nil
+}
+
+func noColumn(key, name string, schema contracts.Schema) error {
+	return fmt.Errorf("%s: the rows have no column %q; a lake takes only names here, so compute the column in the query%s",
+		key, name, suggest.Hint(name, schema.Names()))
+}
+
+// admits checks the write's keys against the table's own, and that its types can be stored.
+func (d definition) admits(load connector.Load) error {
+	write, own := load.Write, d.Partitions.Names()
+	if write.Format != "" && write.Format != d.Format {
+		return fmt.Errorf("the table's format is %s, not %s; %s", d.Format, write.Format, startAnew)
+	}
+	if len(write.PartitionBy) > 0 && !sameNames(write.PartitionBy, own) {
+		return fmt.Errorf("partition_by is [%s], but the table's own is [%s]; give the same columns in the same order, or %s",
+			strings.Join(write.PartitionBy, ", "), strings.Join(own, ", "), startAnew)
+	}
+	for _, column := range d.Partitions {
+		if load.Schema.Index(column.Name) < 0 {
+			return fmt.Errorf("the table is partitioned by %q, and the rows have no such column; add it to the query", column.Name)
+		}
+		if !slices.Contains(partitionKinds, column.Type.Kind) {
+			return fmt.Errorf("partition_by: column %q is %s, which has no exact spelling in a folder's name; CAST it to DECIMAL or STRING", column.Name, column.Type)
+		}
+	}
+	for _, name := range write.OrderBy {
+		if load.Schema.Index(name) < 0 {
+			return noColumn("order_by", name, load.Schema)
+		}
+	}
+	for _, column := range d.Columns {
+		if !stores(d.Format, column.Type) {
+			return fmt.Errorf("column %q: %s files cannot hold %s; use `format: parquet`, or make text of it with to_json() or base64()", column.Name, d.Format, column.Type)
+		}
+	}
+	return nil
+}
+
+const startAnew = "write to a new path or delete the table's folder first"
+
+var partitionKinds = []contracts.Kind{
+	contracts.Boolean, contracts.TinyInt, contracts.SmallInt, contracts.Int, contracts.BigInt, contracts.Decimal,
+	contracts.String, contracts.Date, contracts.Timestamp, contracts.TimestampNTZ,
+}
+
+func stores(format string, t contracts.Type) bool {
+	switch {
+	case format == parquet:
+		return true
+	case t.Kind == contracts.Array:
+		return format == jsonl && stores(format, *t.Elem)
+	case t.Kind == contracts.Map:
+		return format == jsonl && t.Key.Kind == contracts.String && stores(format, *t.Elem)
+	case t.Kind == contracts.Struct:
+		return format == jsonl && !slices.ContainsFunc(t.Fields, func(field contracts.Column) bool { return !stores(format, field.Type) })
+	default:
+		return t.Kind != contracts.Binary
+	}
+}

@@ -1,0 +1,176 @@
+package lake
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+)
+
+// extraction is one call of Extract.
+type extraction struct {
+	listing
+	request connector.Request
+	schema  contracts.Schema // the needed columns
+	stored  contracts.Schema // the files' columns
+}
+
+// Extract implements extract.Source.
+func (Source) Extract(ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need) (result connector.Result, err error) {
+	x := extraction{request: request}
+	if err := json.Unmarshal(described.Deferred.State, &x.listing); err != nil {
+		return result, err
+	}
+	for _, name := range need.Columns {
+		at := described.Schema.Index(name)
+		if at < 0 {
+			return result, fmt.Errorf("the table has no column %q", name)
+		}
+		x.schema = append(x.schema, described.Schema[at])
+	}
+	if err := x.prune(ctx, need.Partitions); err != nil {
+		return result, err
+	}
+	result, err = x.readEnough(ctx)
+	if errors.Is(err, objectstore.ErrNotFound) {
+		err = fmt.Errorf("the table was written to while it was being read; run again: %w", err)
+	}
+	result.Schema, result.Report.Notes = x.schema, slices.Concat(x.Notes, result.Report.Notes)
+	return result, err
+}
+
+// readEnough reads all files or, under a limit, ever more of them until they hold that many rows.
+func (x *extraction) readEnough(ctx context.Context) (connector.Result, error) {
+	all := x.Files
+	for count := 1; x.request.Limit > 0 && count < len(all); count *= 8 {
+		x.Files = all[:count]
+		if result, err := x.read(ctx); err != nil || result.Rows() >= x.request.Limit {
+			return result, err
+		}
+	}
+	x.Files = all
+	return x.read(ctx)
+}
+
+// read gives the files whose exact form is known to DuckDB, and the others to the reader of any text.
+func (x *extraction) read(ctx context.Context) (result connector.Result, err error) {
+	if x.stored, err = contracts.ParseSchema(x.Options.Schema); err != nil {
+		return result, err
+	}
+	var known, text []listedFile
+	for _, file := range x.Files {
+		if _, own := ownRows(file.Name); x.Parquet || own && x.Defined && x.Options.Format == csv {
+			known = append(known, file)
+		} else {
+			text = append(text, file)
+		}
+	}
+	if len(text) > 0 {
+		if result, err = x.textChunks(ctx, text); err != nil {
+			return result, err
+		}
+	}
+	batches, read := x.batches(known), x.csvChunks
+	if x.Parquet {
+		read = x.parquetChunks
+	}
+	chunks := make([][]contracts.Chunk, len(batches))
+	var done atomic.Int64
+	err = each(ctx, len(batches), x.request.Parallelism, func(ctx context.Context, i int) (err error) {
+		chunks[i], err = read(ctx, batches[i])
+		x.request.Progress(float64(done.Add(1)) / float64(len(batches)))
+		return err
+	})
+	result.Chunks = append(result.Chunks, slices.Concat(chunks...)...)
+	return result, err
+}
+
+// prune drops the files of the partitions that the condition rules out.
+func (x *extraction) prune(ctx context.Context, condition string) error {
+	if condition == "" || len(x.Partitions) == 0 || len(x.Values) == 0 {
+		return nil
+	}
+	session, err := duck.Open(ctx, duck.Config{Scratch: x.request.Scratch, Threads: 1, Timezone: x.request.Timezone})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = session.Close() }()
+	var judge func(values [][]*string) []bool
+	judge = func(values [][]*string) (ruledOut []bool) {
+		query := "SELECT (" + condition + "\n) IS NOT TRUE FROM " + valuesTable(x.Partitions, values)
+		err := eachRow(ctx, session, query, func(rows *sql.Rows) error {
+			ruledOut = append(ruledOut, false)
+			return rows.Scan(&ruledOut[len(ruledOut)-1])
+		})
+		switch half := len(values) / 2; {
+		case err == nil:
+			return ruledOut
+		case half == 0 || ctx.Err() != nil: // where the condition fails, the query must get to fail too
+			return make([]bool, len(values))
+		default:
+			return append(judge(values[:half]), judge(values[half:])...)
+		}
+	}
+	ruledOut := judge(x.Values)
+	x.Files = slices.DeleteFunc(x.Files, func(file listedFile) bool { return ruledOut[file.Partition] })
+	all := len(ruledOut)
+	x.Notes = append(x.Notes, fmt.Sprintf("read %d of %d partitions", len(slices.DeleteFunc(ruledOut, func(out bool) bool { return out })), all))
+	return ctx.Err()
+}
+
+// valuesTable is a subquery of the rows, in their order, with each text cast to its column's type.
+func valuesTable(columns contracts.Schema, rows [][]*string) string {
+	selected := make([]string, len(columns))
+	for i, column := range columns {
+		texts := make([]string, len(rows))
+		for j, row := range rows {
+			texts[j] = literal(row[i])
+		}
+		selected[i] = fmt.Sprintf("CAST(unnest([%s]) AS %s) AS %s", strings.Join(texts, ", "), duck.TypeName(column.Type), duck.Ident(column.Name))
+	}
+	return "(SELECT " + strings.Join(selected, ", ") + ")"
+}
+
+func literal(text *string) string {
+	if text == nil {
+		return "NULL"
+	}
+	return duck.Literal(*text)
+}
+
+// constants are the columns that a file's path gives its rows.
+func (x *extraction) constants(file listedFile) map[string]*string {
+	constants := map[string]*string{}
+	for i, column := range x.Partitions {
+		constants[column.Name] = x.Values[file.Partition][i]
+	}
+	if x.Options.FileColumn != "" {
+		constants[x.Options.FileColumn] = &file.Name
+	}
+	return constants
+}
+
+// saveChunk keeps a query's rows, which must be as many as its chunks promised.
+func (x *extraction) saveChunk(ctx context.Context, session *duck.Session, query, path string, promised int64) (chunk contracts.Chunk, err error) {
+	if err := session.QueryRowContext(ctx, duck.CopyToChunk(query, path, duck.LZ4)).Scan(&chunk.Rows); err != nil {
+		return chunk, err
+	}
+	if chunk.Rows != promised {
+		return chunk, miscounted(chunk.Rows, promised)
+	}
+	chunk.Object, err = x.request.Keep(ctx, path)
+	return chunk, err
+}
+
+func miscounted(rows, promised int64) error {
+	return fmt.Errorf("files whose names promise %d rows hold %d, so one was changed after it was written; restore it, or rename it to have it counted", promised, rows)
+}

@@ -1,0 +1,56 @@
+package laketest
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+	"github.com/millrace-etl/millrace/pkg/connector/lake"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+)
+
+// listed finds a table's files before it describes them, as the reader service does.
+type listed struct{ lake.Source }
+
+func (listed) Describe(ctx context.Context, request connector.Request) (contracts.Manifest, error) {
+	found, err := locate.Stored(ctx, request.Objects, request.Read)
+	if err != nil {
+		return contracts.Manifest{}, err
+	}
+	table, err := locate.Scan(ctx, nil, request, found)
+	return table.Manifest, err
+}
+
+func readerOf(holder objectstore.Store) connectortest.Reader {
+	return connectortest.Reader{Source: listed{}, Read: contracts.Read{Connection: "lake", Path: "t"}, Adjust: func(request *connector.Request) {
+		request.Objects.Connect = func(string) (objectstore.Store, error) { return holder, nil }
+	}}
+}
+
+// readerSetup partitions a small table by its last column, and appends a large one in pieces.
+func readerSetup(newStore func(*testing.T) objectstore.Store, format string) connectortest.Setup {
+	const rowsInPiece = 7000
+	return connectortest.Setup{
+		Missing: func(t *testing.T) connectortest.Reader { return readerOf(newStore(t)) },
+		Holding: func(t *testing.T, table connectortest.Table) connectortest.Reader {
+			l, schema := Lake{t, newStore(t)}, table.Schema
+			write := func(chunks ...string) {
+				load := l.Load(contracts.Append, schema.DDL(), "", chunks...)
+				if load.Write.Format = format; len(table.Rows) < rowsInPiece {
+					load.Write.PartitionBy = schema.Names()[len(schema)-1:]
+				}
+				load.Run()
+			}
+			write()
+			for rows := range slices.Chunk(table.Rows, rowsInPiece) {
+				write("VALUES " + connectortest.Table{Schema: schema, Rows: rows}.Values(duck.Literal))
+			}
+			return readerOf(l.Store)
+		},
+	}
+}

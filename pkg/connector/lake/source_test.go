@@ -1,0 +1,92 @@
+package lake_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+)
+
+func TestOnlyFoldersBelowThePathAreColumns(t *testing.T) {
+	l := newLake(t)
+	l.Load(contracts.Append, "n int, k string, j int", "k j", "VALUES (1, '1', 1), (2, '1', 2), (3, '2', 1)").Run()
+	l.Expect("t/k=1", "n int, j int", "1|1", "2|2")
+	l.Expect("t/k=1/j=2", "n int", "2")
+	l.Expect("t/*/j=1/*.parquet", "n int, k string, j int", "1|1|1", "3|2|1")
+	l.Put("env=prod/plain.csv", "n\n1\n")
+	if table, err := l.Read(l.Request(contracts.Read{Path: "env=prod/plain.csv"}), ""); err != nil || len(table.Schema) != 1 {
+		t.Errorf("got %s, %v", table.Schema.DDL(), err)
+	}
+}
+
+func TestOtherProgramsParquet(t *testing.T) {
+	l := newLake(t)
+	l.PutParquet("t/day=2024-01-01/a.parquet", "SELECT 1::TINYINT AS n, 'other' AS day")
+	l.PutParquet("t/day=2024-01-02/a.parquet", "SELECT 2::BIGINT AS n, 'x' AS late")
+	l.Put("t/README.md", "about")
+	l.Expect("t", "n bigint, late string, day date", `1|\N|2024-01-01`, "2|x|2024-01-02")
+
+	l.Put("t/day=2024-01-03/a.parquet", "cut short")
+	request := l.Request(contracts.Read{Path: "t", FileOptions: contracts.FileOptions{FileColumn: "file"}})
+	table, err := l.Read(request, "day = DATE '2024-01-02'", "day", "file")
+	if want := []string{"2024-01-02|t/day=2024-01-02/a.parquet"}; err != nil || !slices.Equal(table.Lines, want) {
+		t.Errorf("got %q, %v", table.Lines, err)
+	}
+	if notes := strings.Join(table.Report.Notes, "; "); !strings.Contains(notes, "README.md") || !strings.Contains(notes, "1 of 3 partitions") {
+		t.Errorf("notes: %s", notes)
+	}
+	_, err = l.Read(request, "")
+	connectortest.MustMention(t, err, "day=2024-01-03/a.parquet")
+}
+
+func TestFilesThatDisagree(t *testing.T) {
+	l := newLake(t)
+	l.PutParquet("t/k=01/a.parquet", "SELECT 300 AS n, 'x' AS dropped")
+	l.PutParquet("t/k=02/a.parquet", "SELECT 2::TINYINT AS n")
+	read := func(schema string) ([]string, error) {
+		table, err := l.Read(l.Request(contracts.Read{Path: "t", FileOptions: contracts.FileOptions{Schema: schema}}), "")
+		return table.Lines, err
+	}
+	for schema, words := range map[string]string{"": "k=01 dropped schema", "n tinyint": `300 "n"`, "n int, k date": `"01" "k"`} {
+		_, err := read(schema)
+		connectortest.MustMention(t, err, strings.Fields(words)...)
+	}
+	if lines, err := read("k int, n int, dropped string"); err != nil || !slices.Equal(lines, []string{`2|\N|2`, "300|x|1"}) {
+		t.Errorf("got %q, %v", lines, err)
+	}
+	l.PutParquet("t/j=1/a.parquet", "SELECT 1 AS n")
+	_, err := read("")
+	connectortest.MustMention(t, err, "j=1", "k=01", "not partitioned alike")
+	l.Put("t/_delta_log/_last_checkpoint", "{}")
+	_, err = read("")
+	connectortest.MustMention(t, err, "_delta_log")
+	l.PutParquet("t/part-0.parquet", "SELECT 1 AS n")
+	_, err = l.Read(l.Request(contracts.Read{Path: "t/*.parquet"}), "")
+	connectortest.MustMention(t, err, "_delta_log")
+	l.Expect("t/part-0.parquet", "n int", "1")
+}
+
+func TestOtherProgramsText(t *testing.T) {
+	l := newLake(t)
+	l.Put("t/zip=007/a.csv", "n;note\n1;a\n2;b\n")
+	l.Put("t/zip=10/a.csv", "n;note\n3;c\n4;d;extra\n")
+	l.Put("t/zip=__HIVE_DEFAULT_PARTITION__/a.csv", "n;note\n5;e\n")
+	request := l.Request(contracts.Read{Path: "t", FileOptions: contracts.FileOptions{MaxRejects: "1"}})
+	table, err := l.Read(request, "zip IS NOT NULL")
+	if want := []string{"1|a|007", "2|b|007", "3|c|10"}; err != nil || !slices.Equal(table.Lines, want) || table.Report.Rejected != 1 {
+		t.Fatalf("got %q, %+v, %v", table.Lines, table.Report, err)
+	}
+	connectortest.Must(t, request.Objects.Check(t.Context(), *table.Report.Rejects))
+}
+
+func TestEditedFileIsNoticed(t *testing.T) {
+	l := newLake(t)
+	load := l.Load(contracts.Append, "n int", "", "FROM range(2)")
+	load.Write.Format = "csv"
+	load.Run()
+	l.Put(l.Keys("t/")[1], "n\n0\n")
+	_, err := l.Read(l.Request(contracts.Read{Path: "t"}), "")
+	connectortest.MustMention(t, err, "2 rows hold 1")
+}

@@ -1,0 +1,234 @@
+package lake
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+)
+
+// target is a table as a load finds it.
+type target struct {
+	definition // as it is to be
+	before     definition
+	model      drift.Table // empty for a missing table
+	changes    []drift.Change
+	folder     string
+	zone       *time.Location
+	missing    bool
+	unfinished bool // an earlier write failed while it was published
+	files      []dataFile
+	fit        *fit.Plan
+}
+
+type dataFile struct {
+	objectstore.Entry
+	partition string // its folder, as Millrace would spell it
+}
+
+// survey looks at the load's table, and fails unless the load may be written there.
+func (s lakeSink) survey(ctx context.Context, load connector.Load) (t target, err error) {
+	if t.folder, err = tableFolder(load.Write.Path); err != nil {
+		return t, err
+	}
+	if err := s.checkPlace(ctx, t.folder); err != nil {
+		return t, err
+	}
+	entries, err := s.store.List(ctx, t.folder, objectstore.AnyDepth)
+	if err != nil {
+		return t, err
+	}
+	stored, data, err := t.sortOut(entries)
+	if err != nil {
+		return t, err
+	}
+	switch {
+	case stored != nil:
+		t.definition, err = readRecord[definition](ctx, s.objects(), objectstore.ObjectOf(*stored))
+	case len(data) > 0:
+		t.definition, err = s.adopt(ctx, load, t.folder, data)
+	default:
+		t.missing = true
+		t.definition, err = define(load, load.Write.PartitionBy)
+	}
+	if err != nil {
+		return t, err
+	}
+	if t.zone, err = t.definition.zone(); err != nil {
+		return t, err
+	}
+	if t.before = t.definition; !t.missing {
+		t.model = modelOf(t.before, stored != nil, load)
+	}
+	if err := cmp.Or(t.admits(load), t.claim(data)); err != nil {
+		return t, err
+	}
+	if t.model.Blank, err = s.findBlank(ctx, load, t); err != nil {
+		return t, err
+	}
+	_, err = t.match(load, nil)
+	return t, err
+}
+
+// sortOut finds the table's definition, and the files that may hold rows.
+func (t *target) sortOut(entries []objectstore.Entry) (stored *objectstore.Entry, data []objectstore.Entry, err error) {
+	for _, entry := range entries {
+		name := strings.TrimPrefix(entry.Key, t.folder)
+		top, _, _ := strings.Cut(name, "/")
+		switch {
+		case name == definitionFile:
+			stored = &entry
+		case name == publishingFile:
+			t.unfinished = true
+		case path.Base(name) == definitionFile:
+			return nil, nil, holdsAnother(entry.Key)
+		case slices.Contains(logFolders, top):
+			return nil, nil, fmt.Errorf("the log in %s decides this table's rows, and Millrace cannot write to it; choose another path", top)
+		case !isHidden(name) && holdsRows(name):
+			data = append(data, entry)
+		}
+	}
+	return stored, data, nil
+}
+
+func holdsAnother(key string) error {
+	return fmt.Errorf("it holds another table, or files that are not this table's, such as %s; give each table a folder of its own", key)
+}
+
+// adopt defines a table that another program wrote, by its newest file. Its folders do not say their types.
+func (s lakeSink) adopt(ctx context.Context, load connector.Load, folder string, data []objectstore.Entry) (definition, error) {
+	var names []string
+	for i, entry := range data {
+		found, only := partitionOf(strings.TrimPrefix(entry.Key, folder))
+		if !only || i > 0 && !sameNames(found.names, names) {
+			return definition{}, holdsAnother(entry.Key)
+		}
+		if names = found.names; !hasFormat(entry.Key, parquet) {
+			return definition{}, notOwnText(entry.Key)
+		}
+	}
+	newest := slices.MaxFunc(data, func(a, b objectstore.Entry) int { return a.Modified.Compare(b.Modified) })
+	footers, err := readFooters(ctx, s.objects(), []objectstore.Entry{newest}, load.Scratch)
+	if err != nil {
+		return definition{}, err
+	}
+	d := definition{Format: parquet, Timezone: load.Timezone}
+	for _, column := range footers[0].Schema {
+		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, column.Name) }) {
+			return d, fmt.Errorf("its files repeat the partition column %q, which Millrace's would not; %s", column.Name, startAnew)
+		}
+		d.Columns = append(d.Columns, contracts.Column{Name: column.Name, Type: drift.Concrete(column.Type)})
+	}
+	for _, name := range names {
+		column := contracts.Column{Name: name, Type: contracts.Of(contracts.String)}
+		if at := load.Schema.Index(name); at >= 0 {
+			column.Type = drift.Concrete(load.Schema[at].Type)
+		}
+		d.Partitions = append(d.Partitions, column)
+	}
+	return d, nil
+}
+
+func notOwnText(key string) error {
+	return fmt.Errorf("it holds %s, and of the files that other programs wrote Millrace adds to or replaces only Parquet; "+
+		"move that file away, or choose another path", key)
+}
+
+func readFooters(ctx context.Context, objects objectstore.Objects, entries []objectstore.Entry, scratch string) ([]scan.Footer, error) {
+	if len(entries) == 0 {
+		return nil, nil
+	}
+	session, err := duck.Open(ctx, duck.Config{Scratch: scratch, Threads: 1})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = session.Close() }()
+	footers := make([]scan.Footer, len(entries))
+	for i, entry := range entries {
+		if footers[i], err = scan.ReadFooter(ctx, session, objects, scan.File{Name: entry.Key, Object: objectstore.ObjectOf(entry)}, scratch); err != nil {
+			return nil, err
+		}
+	}
+	return footers, nil
+}
+
+// match gives the target the columns that the load needs, and the way into them.
+func (t *target) match(load connector.Load, outgrown []string) (_ *fit.Plan, err error) {
+	if !t.missing {
+		t.changes, err = t.model.SparkChanges(load, outgrown)
+		t.definition = t.before.changed(t.changes, load.Write.Mode)
+	}
+	if err == nil {
+		if err := t.admits(load); err != nil {
+			return nil, err
+		}
+		t.fit, err = fit.MatchSchema(load, t.schema(), func(column string) bool { return t.Format != parquet && t.Partitions.Index(column) < 0 })
+	}
+	if err != nil && !t.missing {
+		err = fmt.Errorf("%w (for other columns than these, %s)", err, startAnew)
+	}
+	return t.fit, t.model.Explain(load, err)
+}
+
+// claim takes the files of the table's format as its own. Any others are never touched.
+func (t *target) claim(data []objectstore.Entry) error {
+	for _, entry := range data {
+		if !hasFormat(entry.Key, t.Format) {
+			continue
+		}
+		found, only := partitionOf(strings.TrimPrefix(entry.Key, t.folder))
+		if !only || !sameNames(found.names, t.Partitions.Names()) {
+			return holdsAnother(entry.Key)
+		}
+		if _, own := ownRows(entry.Key); !own && t.Format != parquet {
+			return notOwnText(entry.Key)
+		}
+		for i, column := range t.Partitions {
+			if found.names[i] = column.Name; found.values[i] == nil {
+				continue
+			}
+			spelled, fits := spell(*found.values[i], column.Type, t.zone)
+			if !fits {
+				return fmt.Errorf("the partition column %q is %s, but the table has %s; CAST the column to the table's type",
+					column.Name, column.Type, path.Dir(entry.Key))
+			}
+			found.values[i] = &spelled
+		}
+		t.files = append(t.files, dataFile{Entry: entry, partition: found.folder()})
+	}
+	return nil
+}
+
+// replaced returns the files that a write of those partitions replaces, and counts their rows.
+func (s lakeSink) replaced(ctx context.Context, load connector.Load, t target, written map[string]bool) (keys []string, rows int64, err error) {
+	var foreign []objectstore.Entry
+	for _, file := range t.files {
+		count, own := ownRows(file.Key)
+		placeholder := own && count == 0 && len(written) > 0
+		if mode := load.Write.Mode; mode == contracts.Overwrite || mode == contracts.OverwritePartitions && written[file.partition] || placeholder {
+			if keys, rows = append(keys, file.Key), rows+count; !own {
+				foreign = append(foreign, file.Entry)
+			}
+		}
+	}
+	footers, err := readFooters(ctx, s.objects(), foreign, load.Scratch)
+	schema := t.schema()
+	for i, footer := range footers {
+		if slices.ContainsFunc(footer.Schema, func(column contracts.Column) bool { return schema.Index(column.Name) < 0 }) {
+			return nil, 0, holdsAnother(foreign[i].Key)
+		}
+		rows += footer.Rows
+	}
+	return keys, rows, err
+}

@@ -1,0 +1,77 @@
+package locate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"os"
+	"runtime"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+)
+
+// Scan reads the found files to their end. A database or a lake table it only describes: the table is then Deferred.
+func Scan(ctx context.Context, connections *registry.Registry, request connector.Request, found []contracts.NamedObject) (scan.Table, error) {
+	deferred, err := lake.NewSource(ctx, request, found)
+	if request.Read.FromDatabase() {
+		deferred, err = connections.Source(request.Read.Connection)
+	}
+	if err != nil {
+		return scan.Table{}, err
+	} else if deferred == nil {
+		return scanFiles(ctx, request, found)
+	}
+	described, err := deferred.Describe(ctx, request)
+	return scan.Table{Manifest: described}, err
+}
+
+// Extract reads what is needed of a source that Scan has described.
+func Extract(ctx context.Context, connections *registry.Registry, request connector.Request, described contracts.Manifest, need connector.Need) (scan.Table, error) {
+	var deferred connector.Source = lake.Source{}
+	if request.Read.FromDatabase() {
+		var err error
+		if deferred, err = connections.Source(request.Read.Connection); err != nil {
+			return scan.Table{}, err
+		}
+	}
+	result, err := deferred.Extract(ctx, request, described, need)
+	return scan.Table{Manifest: result.Manifest, Report: result.Report, Partial: request.Limit > 0 && result.Rows() >= request.Limit}, err
+}
+
+func scanFiles(ctx context.Context, request connector.Request, found []contracts.NamedObject) (scan.Table, error) {
+	var inputs []scan.File
+	var size int64
+	for _, file := range found {
+		inputs, size = append(inputs, scan.File(file)), size+file.Object.Size
+	}
+	return scan.Scan(ctx, scan.Request{
+		Files: inputs, Options: request.Read.FileOptions, Timezone: request.Timezone, Evidence: request.Evidence,
+		// Enough chunks to spread over workers, each large enough to be worth a task and small enough to hold.
+		ChunkBytes: cmp.Or(request.ChunkBytes, max(min(size/8, cmp.Or(request.Memory/64, size), 32<<20), 4<<20)),
+		Limit:      request.Limit, Parallelism: request.Parallelism, Memory: request.Memory,
+		Objects: request.Objects, Scratch: request.Scratch, Keep: request.Keep,
+		Progress: func(scanned int64) { request.Progress(float64(scanned) / float64(max(size, 1))) },
+	})
+}
+
+// WithoutRun completes a request for a command that starts no run: what is written stays in scratch, an
+// absolute path. It may name this machine's files.
+func WithoutRun(request connector.Request, scratch string) (_ connector.Request, err error) {
+	kept := objectstore.NewFolder(scratch)
+	request.Objects.AllowLocal, request.Parallelism, request.Progress = true, runtime.GOMAXPROCS(0), func(float64) {}
+	request.Memory = cmp.Or(request.Memory, int64(contracts.ResourcePresets["medium"].Memory))
+	request.Keep = func(ctx context.Context, path string) (contracts.Object, error) {
+		entry, err := kept.Move(ctx, rand.Text(), path)
+		if err != nil {
+			return contracts.Object{}, err
+		}
+		return objectstore.LocalObject(ctx, kept.Path(entry))
+	}
+	request.Scratch, err = os.MkdirTemp(scratch, "scan-")
+	return request, err
+}

@@ -1,0 +1,116 @@
+// Package mysql reads MySQL and MariaDB.
+package mysql
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+
+	client "github.com/go-sql-driver/mysql"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/rdbms"
+	"github.com/millrace-etl/millrace/pkg/sql/params"
+)
+
+const usualPort = "3306"
+
+// settings undo what a server's defaults could do to a read. The zone is UTC because MySQL passes a
+// TIMESTAMP through the session's wall time, where an hour of each autumn comes twice.
+const settings = "SET time_zone = '+00:00', NAMES utf8mb4, autocommit = 1, sql_select_limit = 18446744073709551615, " +
+	"group_concat_max_len = 1073741824, net_write_timeout = 86400, wait_timeout = 86400"
+
+var tlsModes = []string{"preferred", "true", "skip-verify", "false"}
+
+// IS NULL would also match the zero date of a NOT NULL column.
+var syntax = rdbms.Syntax{Dialect: params.MySQL, Quote: "`", IsNull: "<=> NULL", Mark: mark}
+
+type server struct {
+	rdbms.Endpoint
+	user      string
+	connector driver.Connector
+}
+
+// Open takes mysql://user:password@host:3306/database?tls=MODE. It does not connect.
+func Open(location *url.URL) (*rdbms.DB, error) {
+	options, err := url.ParseQuery(location.RawQuery)
+	mode := cmp.Or(options.Get("tls"), tlsModes[0])
+	if delete(options, "tls"); err != nil || len(options) > 0 || !slices.Contains(tlsModes, mode) {
+		return nil, fmt.Errorf("the only option of a MySQL URL is tls, which is one of %s", strings.Join(tlsModes, ", "))
+	}
+	if location.Hostname() == "" {
+		return nil, errors.New("the URL names no host; write mysql://user:password@host:3306/database")
+	}
+	config := client.NewConfig()
+	config.Net, config.Addr = "tcp", net.JoinHostPort(location.Hostname(), cmp.Or(location.Port(), usualPort))
+	config.User, config.DBName = location.User.Username(), strings.TrimPrefix(location.Path, "/")
+	config.Passwd, _ = location.User.Password()
+	config.TLSConfig, config.Logger, config.DialFunc = mode, &client.NopLogger{}, dial
+	connector, err := client.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	endpoint := rdbms.Endpoint{System: "MySQL", Address: config.Addr, UsualPort: usualPort}
+	return rdbms.New(&server{Endpoint: endpoint, user: config.User, connector: connector}), nil
+}
+
+// bufferedConn spares system calls: the driver reads 4 KiB at a time.
+type bufferedConn struct {
+	net.Conn
+	reader *bufio.Reader
+}
+
+func (c bufferedConn) Read(into []byte) (int, error) { return c.reader.Read(into) }
+
+func dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return bufferedConn{conn, bufio.NewReaderSize(conn, 256<<10)}, nil
+}
+
+func (*server) Syntax() rdbms.Syntax { return syntax }
+
+func (s *server) Connect(ctx context.Context, _ string) (rdbms.Session, error) {
+	return s.connect(ctx)
+}
+
+func (s *server) connect(ctx context.Context) (*session, error) {
+	login, cancel := context.WithTimeout(ctx, rdbms.ConnectLimit)
+	defer cancel()
+	opened, err := s.connector.Connect(login)
+	if err != nil {
+		return nil, s.explain(ctx, err)
+	}
+	c := &session{server: s, conn: opened.(conn)}
+	if err = c.exec(ctx, settings); err == nil {
+		var who [][]string
+		if who, err = c.texts(ctx, "SELECT CONNECTION_ID(), VERSION(), CONCAT_WS(' ', @@hostname, @@port, @@server_id)"); err == nil {
+			c.id, c.version, c.machine = who[0][0], who[0][1], who[0][2]
+			return c, nil
+		}
+	}
+	c.Close()
+	return nil, err
+}
+
+func mark(_ int, value contracts.Param) string {
+	switch value.Type.Kind {
+	case contracts.Decimal, contracts.Date:
+		return "CAST(? AS " + value.Type.String() + ")"
+	case contracts.Timestamp, contracts.TimestampNTZ:
+		return "CAST(? AS DATETIME(6))"
+	case contracts.Binary:
+		return "UNHEX(?)"
+	default:
+		return "?"
+	}
+}

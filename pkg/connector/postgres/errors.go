@@ -1,0 +1,71 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+)
+
+// The server's error codes.
+const (
+	wrongPassword       = "28P01"
+	loginNotAllowed     = "28000"
+	unknownDatabase     = "3D000"
+	notPermitted        = "42501"
+	untypedParameter    = "42P18"
+	readOnlyTransaction = "25006"
+	protocolViolation   = "08P01"
+	lockTimeout         = "55P03"
+	tooManyConnections  = "53300"
+)
+
+// passingCodes are prefixes: lost connections, conflicts with other transactions, and a server going down or up.
+var passingCodes = []string{"080", "40", "57P", tooManyConnections, lockTimeout}
+
+var remedies = map[string]string{
+	loginNotAllowed:     "; check the user's name, the URL's sslmode and the server's pg_hba.conf",
+	unknownDatabase:     "; correct the database's name",
+	notPermitted:        "; grant the user the privilege, or read only the columns it may see with `query`",
+	untypedParameter:    "; give the parameter a type, as in :name::text",
+	readOnlyTransaction: "; a query only reads, so put what writes in an exec step",
+	protocolViolation:   "; a parameter is written :name, and only where a query or a change of rows takes a value",
+}
+
+// refusal is an error that the server itself gave.
+type refusal struct{ code, message string }
+
+func (r refusal) Error() string {
+	return fmt.Sprintf("PostgreSQL error %s: %s%s", r.code, r.message, remedies[r.code])
+}
+
+func (s *server) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	answer, found := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case !found && s.config.TLSConfig != nil && len(s.config.Fallbacks) == 0 && strings.Contains(err.Error(), "refused TLS"): // it has no type
+		return fmt.Errorf("PostgreSQL at %s offers no TLS; turn it on there, or write sslmode=prefer in the URL", s.Address)
+	case !found:
+		return s.Explain(err)
+	case answer.Code == wrongPassword:
+		return s.RefusedLogin(s.config.User)
+	}
+	refused := refusal{answer.Code, answer.Message}
+	if answer.Hint != "" {
+		refused.message += " (" + answer.Hint + ")"
+	}
+	if slices.ContainsFunc(passingCodes, func(prefix string) bool { return strings.HasPrefix(answer.Code, prefix) }) {
+		return retryable.Mark(refused)
+	}
+	return refused
+}

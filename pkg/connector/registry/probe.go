@@ -1,0 +1,79 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/secret/encrypted"
+)
+
+// Unstored describes the connections of the environment and the defaults, and connects to none.
+func (r *Registry) Unstored() (listed []contracts.Connection) {
+	for name, text := range r.environment {
+		listed = append(listed, definition{text, Variable(name)}.describe(name, contracts.FromEnvironment))
+	}
+	for name, text := range r.defaults {
+		listed = append(listed, definition{text, titleOf(name)}.describe(name, contracts.FromDefault))
+	}
+	return listed
+}
+
+// InEffect orders connections by name, and keeps of each name the one that jobs get.
+func InEffect(listed []contracts.Connection) []contracts.Connection {
+	rank := []contracts.Origin{contracts.FromEnvironment, contracts.FromStore, contracts.FromDefault}
+	byName := func(a, b contracts.Connection) int {
+		return cmp.Compare(contracts.ConnectionKey(a.Name), contracts.ConnectionKey(b.Name))
+	}
+	listed = append([]contracts.Connection{}, listed...)
+	slices.SortStableFunc(listed, func(a, b contracts.Connection) int {
+		return cmp.Or(byName(a, b), slices.Index(rank, a.Origin)-slices.Index(rank, b.Origin))
+	})
+	return slices.CompactFunc(listed, func(a, b contracts.Connection) bool { return byName(a, b) == 0 })
+}
+
+// Describe tells of a stored connection.
+func Describe(item encrypted.Item) contracts.Connection {
+	described := definition{item.Value, titleOf(item.Name)}.describe(item.Name, contracts.FromStore)
+	described.AdminOnly, described.Updated, described.UpdatedBy = item.AdminOnly, item.Updated, item.UpdatedBy
+	if item.Locked != nil {
+		described.Problem = item.Locked.Error()
+	}
+	return described
+}
+
+func (d definition) describe(name string, origin contracts.Origin) contracts.Connection {
+	address, err := d.address()
+	if err != nil {
+		return contracts.Connection{Name: name, Origin: origin, Problem: err.Error()}
+	}
+	return contracts.Connection{Name: name, Origin: origin, Address: address}
+}
+
+type pinger interface {
+	Ping(ctx context.Context) (string, error)
+}
+
+// open does not connect.
+func (r *Registry) open(name string) (pinger, error) {
+	location, err := r.locate(name)
+	if err != nil {
+		return nil, err
+	} else if databases[location.Scheme] != nil {
+		return r.Database(name)
+	}
+	return r.Store(name)
+}
+
+// TestConnection connects and says what answered. Its error names the likely cause.
+func (r *Registry) TestConnection(ctx context.Context, name string) (result contracts.ConnectionTest, err error) {
+	if result.Address, err = r.Address(name); err != nil {
+		return result, err
+	}
+	system, err := r.open(name)
+	if err == nil {
+		result.System, err = system.Ping(ctx)
+	}
+	return result, err
+}

@@ -1,0 +1,204 @@
+// Package registry resolves connection names to the systems they stand for. No error or description
+// from it holds a credential.
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+	"github.com/millrace-etl/millrace/pkg/secret/encrypted"
+)
+
+const variablePrefix = "MILLRACE_CONNECTION_"
+
+// ErrUnknown is the error for a name that nothing defines.
+var ErrUnknown = errors.New("unknown connection")
+
+// Variable is the environment variable that defines a connection.
+func Variable(name string) string {
+	return variablePrefix + strings.ToUpper(contracts.ConnectionKey(name))
+}
+
+// lookUpLimit is how long the object store may take to give a stored connection.
+const lookUpLimit = 30 * time.Second
+
+// Registry resolves a process's connections: by its environment, else by what is stored at that moment,
+// else by its defaults. It is safe for concurrent use once it is set up.
+type Registry struct {
+	environment, defaults map[string]string
+	stored                *encrypted.Keyring
+	confined              bool
+
+	mutex sync.Mutex
+	// These are by URL. One that a change has replaced stays open, since a task may still be using it.
+	databases map[string]Database
+	stores    map[string]objectstore.Store
+}
+
+// FromEnvironment takes the connections from variables in the form of os.Environ.
+func FromEnvironment(variables []string) *Registry {
+	r := &Registry{environment: map[string]string{}, databases: map[string]Database{}, stores: map[string]objectstore.Store{}}
+	for _, variable := range variables {
+		key, value, _ := strings.Cut(variable, "=")
+		if name, found := strings.CutPrefix(key, variablePrefix); found {
+			r.environment[contracts.ConnectionKey(name)] = value
+		}
+	}
+	return r
+}
+
+// Only holds one connection, whose URL is given.
+func Only(name, location string) *Registry {
+	r := FromEnvironment(nil)
+	r.defaults = map[string]string{contracts.ConnectionKey(name): location}
+	return r
+}
+
+// AddStored adds the connections of a keyring.
+func (r *Registry) AddStored(stored *encrypted.Keyring) { r.stored = stored }
+
+// AddLocalDefaults puts `warehouse` and `lake` in the data directory, unless they are defined.
+func (r *Registry) AddLocalDefaults(dataDir string) {
+	r.defaults = map[string]string{
+		"warehouse": (&url.URL{Scheme: "duckdb", Path: filepath.Join(dataDir, "warehouse.duckdb")}).String(),
+		"lake":      (&url.URL{Scheme: "file", Path: filepath.Join(dataDir, "lake")}).String(),
+	}
+}
+
+// Confine keeps a file:// connection from following a link out of its folder, as a server must.
+func (r *Registry) Confine() { r.confined = true }
+
+// definition is a connection's URL, and what to call it in a message.
+type definition struct{ text, title string }
+
+func titleOf(name string) string { return fmt.Sprintf("the connection %q", name) }
+
+func (r *Registry) define(name string) (definition, error) {
+	key := contracts.ConnectionKey(name)
+	if text, found := r.environment[key]; found {
+		return definition{text, Variable(name)}, nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lookUpLimit)
+	defer cancel()
+	if r.stored != nil {
+		// One that cannot be decrypted does not give way to a default, which would take its rows.
+		if text, found, err := r.stored.Value(ctx, encrypted.Connection, name); found || err != nil {
+			return definition{text, titleOf(name)}, err
+		}
+	}
+	if text, found := r.defaults[key]; found {
+		return definition{text, titleOf(name)}, nil
+	}
+	return definition{}, r.unknown(ctx, name)
+}
+
+func (r *Registry) unknown(ctx context.Context, name string) error {
+	names, hint := slices.Concat(slices.Sorted(maps.Keys(r.environment)), slices.Sorted(maps.Keys(r.defaults))), ""
+	if r.stored != nil {
+		names = append(names, r.stored.Names(ctx, encrypted.Connection)...)
+	}
+	if nearest := suggest.Nearest(name, names); nearest != "" {
+		hint = fmt.Sprintf(", or did you mean %q?", nearest)
+	}
+	return fmt.Errorf("%w %q; add it with `millrace connection add`, or set %s where the workers run%s", ErrUnknown, name, Variable(name), hint)
+}
+
+// ParseURL is url.Parse with an error that does not repeat the URL, and so its password.
+func ParseURL(variable, text string) (*url.URL, error) {
+	location, err := url.Parse(strings.TrimSpace(text))
+	// An unescaped / ? or # in a password ends the host early, and leaves the rest of it in another part.
+	if err != nil || location.Scheme == "" || location.Opaque != "" || location.Fragment != "" ||
+		location.Scheme != "file" && location.Scheme != "duckdb" && strings.Contains(location.EscapedPath()+location.RawQuery, "@") {
+		return nil, fmt.Errorf("%s is not a URL such as scheme://user:password@host/path; in a password write / as %%2F, @ as %%40, # as %%23, ? as %%3F and %% as %%25", variable)
+	}
+	return location, nil
+}
+
+func (d definition) parse() (*url.URL, error) {
+	location, err := ParseURL(d.title, d.text)
+	if err == nil && databases[location.Scheme] == nil && location.Scheme != "s3" && location.Scheme != "file" {
+		schemes := append(slices.Sorted(maps.Keys(databases)), "s3", "file")
+		return nil, fmt.Errorf("%s starts with no scheme that Millrace knows; choose from %s", d.title, strings.Join(schemes, ", "))
+	}
+	return location, err
+}
+
+func (d definition) address() (string, error) {
+	location, err := d.parse()
+	if err != nil {
+		return "", err
+	}
+	if location.Scheme == "sc" { // its path is its options, the token among them
+		location.Path = ""
+	}
+	return location.Scheme + "://" + location.Host + location.Path, nil
+}
+
+func (r *Registry) locate(name string) (*url.URL, error) {
+	defined, err := r.define(name)
+	if err != nil {
+		return nil, err
+	}
+	return defined.parse()
+}
+
+// Address is a connection's URL without its credentials and options.
+func (r *Registry) Address(name string) (string, error) {
+	defined, err := r.define(name)
+	if err != nil {
+		return "", err
+	}
+	return defined.address()
+}
+
+// Store opens a connection that holds files.
+func (r *Registry) Store(name string) (objectstore.Store, error) {
+	holder, err := once(r, r.stores, name, objectstore.Open)
+	if folder, isFolder := holder.(objectstore.Folder); isFolder && r.confined {
+		return folder.Confined(), err
+	}
+	return holder, err
+}
+
+func once[T any](r *Registry, opened map[string]T, name string, open func(*url.URL) (T, error)) (system T, err error) {
+	defined, err := r.define(name)
+	if err != nil {
+		return system, err
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	system, found := opened[defined.text]
+	if found {
+		return system, nil
+	}
+	location, err := defined.parse()
+	if err != nil {
+		return system, err
+	}
+	if system, err = open(location); err != nil {
+		return system, fmt.Errorf("%s: %w", defined.title, err)
+	}
+	opened[defined.text] = system
+	return system, nil
+}
+
+// Close ends every open connection.
+func (r *Registry) Close() (err error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, database := range r.databases {
+		err = errors.Join(err, database.Close())
+	}
+	return err
+}

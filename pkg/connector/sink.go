@@ -1,0 +1,91 @@
+// Package connector holds the contracts between the services and the systems that jobs read and load. The reader
+// calls a Source, and the writer a Sink or an Executor. Each system has a package below this one.
+package connector
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// Sink loads one system. A load goes Prepare, Stage for each chunk, Seal, Publish, Discard, and may
+// jump to Discard at any point before Publish.
+//
+// Each call may run in a different process, may be killed at any point, and may be repeated, also after
+// it succeeded. So a sink remembers nothing between calls: what it needs later it returns as State.
+// Errors worth a repeat are marked with retryable.Mark. A Sink is safe for concurrent use, and a
+// cancelled context stops the work on the server too.
+type Sink interface {
+	// Prepare checks the load's columns against the target, without changing the target.
+	Prepare(ctx context.Context, load Load) (State, error)
+	// Stage puts one chunk beside the target, and fails if a value would not arrive exactly.
+	// Attempts at one chunk may overlap; only one of them is passed to Seal.
+	Stage(ctx context.Context, load Load, prepared State, part Part) error
+	// Seal gathers the winning parts and checks their row counts. The target is still untouched.
+	// From here to the end of Publish no other load of Millrace's has this target, but one may have
+	// created or replaced it since Prepare.
+	Seal(ctx context.Context, load Load, prepared State, parts []Part) (State, error)
+	// Publish makes the sealed rows show, exactly once however often it is called.
+	Publish(ctx context.Context, load Load, sealed State, parts []Part) (contracts.WriteOutcome, error)
+	// Discard removes all that any attempt of the load left beside the target, and never the target.
+	Discard(ctx context.Context, load Load) error
+	Close() error
+}
+
+// ErrUnchanged marks an error of Publish after which the target is known to be as it was.
+var ErrUnchanged = errors.New("the table is unchanged")
+
+// State is a sink's own note from one phase to a later one. Its size does not grow with the load.
+type State = json.RawMessage
+
+// Load is one write step of one run.
+type Load struct {
+	ID     string // unique to this run and step; lower-case letters, digits and _
+	Write  contracts.Write
+	Schema contracts.Schema
+	// Timezone is the job's, for moving between instants and wall-clock times.
+	Timezone string
+	// Resources are the job's. Zero sets no bound.
+	Resources contracts.Resources
+	// Continues says that the rows add to those of earlier loads, so that Prepare fails on a missing target.
+	Continues bool
+	// Attempt is unique to this call; lower-case letters and digits.
+	Attempt string
+	// Scratch is a private folder that lasts for this call.
+	Scratch string
+}
+
+// CheckTarget is for Prepare, once it knows whether the target is missing.
+func (l Load) CheckTarget(missing bool) error {
+	if missing && l.Continues {
+		return errors.New("the target is missing, and an incremental read gives it only the new rows; check the connection, or run once with --full-refresh to load everything")
+	}
+	return nil
+}
+
+// Part is one chunk of a load. It has at least one row.
+type Part struct {
+	Index   int
+	Attempt string // of the Stage call that it belongs to
+	Rows    int64
+	Bytes   int64 // of its file
+	// Fetch returns the path of the chunk's Parquet file, valid for this call. A transform wrote the file,
+	// with the columns of Load.Schema, which DuckDB reads in the types of engine.TypeName.
+	Fetch func(ctx context.Context) (string, error)
+}
+
+// Answer receives a query's result: the columns once, then each row as the system's own text, nil for NULL.
+type Answer interface {
+	Columns(schema contracts.Schema) error
+	Row(cells []*string) error
+}
+
+// Database is a sink that also answers queries in its own dialect.
+type Database interface {
+	Sink
+	// Ping connects and returns the system's name and version. Its error names the likely cause.
+	Ping(ctx context.Context) (string, error)
+	Query(ctx context.Context, query string, answer Answer) error
+}

@@ -1,0 +1,36 @@
+package connector
+
+import (
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// Respell rewrites a row of a system's own text as Millrace's other answers spell it. Instants must be in UTC.
+func Respell(schema contracts.Schema, cells []*string) []*string {
+	for i, cell := range cells {
+		if cell != nil {
+			*cell = respell(*cell, schema[i].Type)
+		}
+	}
+	return cells
+}
+
+var specialFloats = map[string]string{"nan": "NaN", "-nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
+
+func respell(text string, t contracts.Type) string {
+	whole, fraction, _ := strings.Cut(strings.TrimSuffix(text, "+00"), ".")
+	switch {
+	case t.Kind == contracts.Decimal && t.Scale > 0 && len(fraction) <= t.Scale:
+		if whole == "" || whole == "-" {
+			whole += "0"
+		}
+		return whole + "." + fraction + strings.Repeat("0", t.Scale-len(fraction))
+	case t.Kind == contracts.Timestamp:
+		return strings.TrimSuffix(whole+"."+strings.TrimRight(fraction, "0"), ".")
+	case (t.Kind == contracts.Float || t.Kind == contracts.Double) && specialFloats[text] != "":
+		return specialFloats[text]
+	default:
+		return text
+	}
+}

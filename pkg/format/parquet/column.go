@@ -1,0 +1,121 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"unicode/utf8"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// Parquet's definition levels: how much of the path to a value is there.
+const (
+	absent      = 0
+	present     = 1 // a scalar, or an array with no elements
+	nullElement = 2
+	element     = 3
+)
+
+const maxValue = 1 << 30
+
+// Column gathers one column's values, as they will be stored. Each row takes one call, of the method
+// that suits the column's type, or Array and then one call for each element.
+type Column struct {
+	name   string
+	scalar contracts.Type // the column's type, or that of its elements
+	array  bool
+	held   *int // about the bytes in all of the writer's columns
+
+	values                   []byte
+	definitions, repetitions levels
+	count, bools             int
+	elements                 int  // of the current array that are still to come
+	repetition               byte // of the next of them
+
+	// Strings that come in vectors go to dictionary instead of values, until they prove too varied.
+	dictionary *dictionary
+	varied     bool
+}
+
+// Type is the type of the column's values, or of their elements if they are arrays.
+func (c *Column) Type() contracts.Type { return c.scalar }
+
+func (c *Column) note(level, levelInArray byte, bytes int) {
+	*c.held += 1 + bytes
+	c.count++
+	if c.elements > 0 {
+		c.repetitions.add(c.repetition)
+		level, c.elements, c.repetition = levelInArray, c.elements-1, 1
+	} else if c.array {
+		c.repetitions.add(0)
+	}
+	c.definitions.add(level)
+}
+
+// Null adds NULL.
+func (c *Column) Null() { c.note(absent, nullElement, 0) }
+
+// Array starts an array of that many elements.
+func (c *Column) Array(length int) {
+	if c.elements, c.repetition = length, 0; length == 0 {
+		c.note(present, present, 0)
+	}
+}
+
+// Bool adds a boolean.
+func (c *Column) Bool(value bool) {
+	c.note(present, element, 0)
+	c.appendBool(value)
+}
+
+func (c *Column) appendBool(value bool) {
+	if c.bools%8 == 0 {
+		c.values = append(c.values, 0)
+	}
+	if value {
+		c.values[c.bools/8] |= 1 << (c.bools % 8)
+	}
+	c.bools++
+}
+
+// Int adds a tinyint, smallint or int, or a date as days since 1970.
+func (c *Column) Int(value int32) {
+	c.note(present, element, 4)
+	c.values = binary.LittleEndian.AppendUint32(c.values, uint32(value))
+}
+
+// Long adds a bigint, or a timestamp as microseconds since 1970.
+func (c *Column) Long(value int64) {
+	c.note(present, element, 8)
+	c.values = binary.LittleEndian.AppendUint64(c.values, uint64(value))
+}
+
+// Float adds a float.
+func (c *Column) Float(value float32) { c.Int(int32(math.Float32bits(value))) }
+
+// Double adds a double.
+func (c *Column) Double(value float64) { c.Long(int64(math.Float64bits(value))) }
+
+// Bytes adds a string or a binary value.
+func (c *Column) Bytes(value []byte) error {
+	if c.scalar.Kind == contracts.String && !utf8.Valid(value) {
+		return fmt.Errorf("the value %.60q is not valid UTF-8", value)
+	}
+	if len(value) > maxValue {
+		return errors.New("a value is larger than the limit of 1 GiB")
+	}
+	c.note(present, element, 4+len(value))
+	c.values = appendPlain(c.values, value)
+	return nil
+}
+
+// reset lets go of a buffer that is far larger than its last use, so that columns which take turns at
+// being large do not add up.
+func (c *Column) reset() {
+	if cap(c.values) > 4*len(c.values) {
+		c.values = nil
+	}
+	c.values, c.count, c.bools = c.values[:0], 0, 0
+}

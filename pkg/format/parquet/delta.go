@@ -1,0 +1,55 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
+
+// The usual layout of Parquet's DELTA_BINARY_PACKED.
+const blockValues, miniblocks = 128, 4
+
+// appendDeltas encodes plain integers as their differences, each block's in as few bits as its widest needs.
+func appendDeltas[T int32 | int64](page, plain []byte) []byte {
+	size := int(unsafe.Sizeof(T(0)))
+	values := unsafe.Slice((*T)(unsafe.Pointer(&plain[0])), len(plain)/size)
+	page = binary.AppendUvarint(binary.AppendUvarint(page, blockValues), miniblocks)
+	page = binary.AppendVarint(binary.AppendUvarint(page, uint64(len(values))), int64(values[0]))
+	for at := 1; at < len(values); at += blockValues {
+		var deltas [blockValues]T
+		block := values[at-1 : min(at+blockValues, len(values))]
+		count, least := len(block)-1, block[1]-block[0]
+		for i := range count {
+			deltas[i] = block[i+1] - block[i] // an overflow wraps, as it does in the reader
+			least = min(least, deltas[i])
+		}
+		var above [blockValues]uint64
+		var all uint64
+		for i, delta := range deltas[:count] {
+			above[i] = uint64(delta-least) & (1<<(8*size) - 1)
+			all |= above[i]
+		}
+		const each = blockValues / miniblocks
+		width := byte(bits.Len64(all))
+		page = append(binary.AppendVarint(page, int64(least)), width, width, width, width)
+		page = appendPacked(page, above[:(count+each-1)/each*each], uint(width))
+	}
+	return page
+}
+
+// appendPacked takes a multiple of 32 numbers.
+func appendPacked(page []byte, numbers []uint64, width uint) []byte {
+	var word uint64
+	var used uint
+	for _, number := range numbers {
+		word |= number << (used & 63)
+		if used += width; used >= 64 {
+			used -= 64
+			page, word = binary.LittleEndian.AppendUint64(page, word), number>>(width-used)
+		}
+	}
+	if used > 0 {
+		page = binary.LittleEndian.AppendUint32(page, uint32(word))
+	}
+	return page
+}

@@ -1,0 +1,146 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/maphash"
+	"math/bits"
+	"slices"
+
+	"github.com/millrace-etl/millrace/pkg/duck/vector"
+)
+
+// A column whose distinct strings pass either limit is better off without a dictionary.
+const (
+	maxEntries         = 1 << 15
+	maxDictionaryBytes = 1 << 20
+	// So is one whose first values, this many of them, are all distinct but for a hundredth.
+	trialValues = 4096
+)
+
+var seed = maphash.MakeSeed()
+
+// dictionary numbers a column's distinct strings, for the whole of one file.
+type dictionary struct {
+	plain   []byte // each entry's length and bytes, as its page holds them
+	entries []entry
+	slots   []uint16 // 0, or an entry's number plus 1
+	// numbers are the values of the current group of rows.
+	numbers []uint16
+	repeats int // among the values of earlier calls
+}
+
+type entry struct {
+	sketch vector.Sketch
+	start  uint32 // of its bytes in plain
+	hash   uint32
+}
+
+func newDictionary() *dictionary { return &dictionary{slots: make([]uint16, 1<<10)} }
+
+func (d *dictionary) text(e *entry) []byte { return d.plain[e.start:][:uint32(e.sketch.Head)] }
+
+// add numbers the values of rows from the first on, and returns the row at which it ran out of room, or the end.
+func (d *dictionary) add(values []vector.String, valid vector.Validity, first int) int {
+	count, distinct := len(d.numbers), len(d.entries)
+	numbers := slices.Grow(d.numbers, len(values))[:count+len(values)]
+	row := first
+	for ; row < len(values); row++ {
+		if valid.Bit(row) == 0 {
+			continue
+		}
+		value := &values[row]
+		sketch := value.Sketch()
+		hash := hashOf(sketch)
+		number := d.slots[hash&uint32(len(d.slots)-1)]
+		if number == 0 || value.Len() > vector.SketchedWhole || !d.entries[number-1].sketch.Equal(sketch) {
+			if number = d.find(value); number == 0 {
+				break
+			}
+		}
+		numbers[count] = number - 1
+		count++
+	}
+	d.repeats += count - len(d.numbers) - (len(d.entries) - distinct)
+	d.numbers = numbers[:count]
+	return row
+}
+
+func hashOf(sketch vector.Sketch) uint32 {
+	high, low := bits.Mul64(sketch.Head^bits.RotateLeft64(sketch.Tail, 23)^0x9e3779b97f4a7c15, sketch.Middle^0xd6e8feb86659fd93)
+	return uint32((high ^ low) * 0x9e3779b97f4a7c15 >> 32)
+}
+
+// find returns what a slot holds for the value, adding it if need be, or 0 if there is no room.
+func (d *dictionary) find(value *vector.String) uint16 {
+	sketch, long := value.Sketch(), value.Len() > vector.SketchedWhole
+	hash := hashOf(sketch)
+	if long {
+		hash = uint32(maphash.Bytes(seed, value.Bytes()))
+	}
+	for slot := hash; ; slot++ {
+		number := d.slots[slot&uint32(len(d.slots)-1)]
+		if number == 0 {
+			break
+		}
+		if e := &d.entries[number-1]; e.sketch.Equal(sketch) && (!long || bytes.Equal(d.text(e), value.Bytes())) {
+			return number
+		}
+	}
+	unique := len(d.entries) == trialValues && d.repeats < trialValues/100
+	if unique || len(d.entries) == maxEntries || len(d.plain)+value.Len() > maxDictionaryBytes {
+		return 0
+	}
+	d.insert(entry{sketch: sketch, hash: hash}, value.Bytes())
+	return uint16(len(d.entries))
+}
+
+func (d *dictionary) insert(e entry, text []byte) {
+	e.start = uint32(len(d.plain) + 4)
+	d.plain, d.entries = appendPlain(d.plain, text), append(d.entries, e)
+	unplaced := len(d.entries) - 1
+	if 4*len(d.entries) > len(d.slots) {
+		d.slots, unplaced = make([]uint16, 2*len(d.slots)), 0
+	}
+	for number := unplaced; number < len(d.entries); number++ {
+		slot := d.entries[number].hash
+		for d.slots[slot&uint32(len(d.slots)-1)] != 0 {
+			slot++
+		}
+		d.slots[slot&uint32(len(d.slots)-1)] = uint16(number + 1)
+	}
+}
+
+func appendPlain(out, text []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(out, uint32(len(text))), text...)
+}
+
+// spell appends the current values as if there were no dictionary.
+func (d *dictionary) spell(out []byte) []byte {
+	for _, number := range d.numbers {
+		out = appendPlain(out, d.text(&d.entries[number]))
+	}
+	return out
+}
+
+// pack moves the current values to a page, as one run of numbers of the least width.
+func (d *dictionary) pack(page []byte) []byte {
+	width, groups := uint(max(bits.Len(uint(len(d.entries)-1)), 1)), (len(d.numbers)+7)/8
+	d.numbers = append(d.numbers, make([]uint16, 8*groups-len(d.numbers))...)
+	numbers := d.numbers
+	page = binary.AppendUvarint(append(page, byte(width)), uint64(groups)<<1|1)
+	at := len(page)
+	page = slices.Grow(page, groups*int(width)+16)
+	page = page[:cap(page)]
+	four := func(n []uint16) uint64 {
+		return uint64(n[0]) | uint64(n[1])<<(width&15) | uint64(n[2])<<(2*width&31) | uint64(n[3])<<(3*width&63)
+	}
+	for group := range groups {
+		first, second := four(numbers[8*group:]), four(numbers[8*group+4:])
+		binary.LittleEndian.PutUint64(page[at:], first|second<<(4*width))
+		binary.LittleEndian.PutUint64(page[at+8:], second>>(64-4*width))
+		at += int(width)
+	}
+	d.numbers = numbers[:0]
+	return page[:at]
+}

@@ -1,0 +1,64 @@
+package parquet
+
+import "github.com/klauspost/compress/s2"
+
+// These numbers too are from parquet.thrift.
+const (
+	plain, runLengths, deltas, numbered = 0, 3, 5, 8
+	dataPage, dictionaryPage            = 0, 2
+	uncompressed, snappy                = 0, 1
+)
+
+// writeColumn writes the column's part of a group of rows, as one page and perhaps its dictionary, and
+// returns the footer's entry for it and its size before compression.
+func (w *Writer) writeColumn(c *Column) (entry value, size int64) {
+	const count, encoding, definitionEncoding, repetitionEncoding = 1, 2, 3, 4
+	const fileOffset, metadata = 2, 3
+	const encodings, path, codec, values, plainSize, storedSize, pageOffset, dictionaryOffset = 2, 3, 4, 5, 6, 7, 9, 11
+	start, used, all := w.fileBytes, plain, []value{i32(runLengths)}
+	about := fields{typeField: c.leaf()[typeField], path: list(c.path()...), codec: i32(uncompressed), values: i64(int64(c.count))}
+	if w.config.Compress {
+		about[codec] = i32(snappy)
+	}
+	if w.page = w.page[:0]; c.array {
+		w.page = c.repetitions.appendTo(w.page)
+	}
+	w.page = c.definitions.appendTo(w.page)
+	rest := c.values
+	switch d := c.dictionary; {
+	case d != nil && len(d.numbers) > 0:
+		size = w.writePage(dictionaryPage, fields{count: i32(len(d.entries)), encoding: i32(plain)}, d.plain, nil)
+		w.page, used, about[dictionaryOffset] = d.pack(w.page), numbered, i64(start)
+		all = append(all, i32(plain))
+	case len(rest) > 0 && c.stored() == storedInt32:
+		w.page, used, rest = appendDeltas[int32](w.page, rest), deltas, nil
+	case len(rest) > 0 && c.stored() == storedInt64:
+		w.page, used, rest = appendDeltas[int64](w.page, rest), deltas, nil
+	}
+	about[pageOffset], about[encodings] = i64(w.fileBytes), list(append(all, i32(used))...)
+	details := fields{count: i32(c.count), encoding: i32(used), definitionEncoding: i32(runLengths), repetitionEncoding: i32(runLengths)}
+	size += w.writePage(dataPage, details, w.page, rest)
+	about[plainSize], about[storedSize] = i64(size), i64(w.fileBytes-start)
+	return record(fields{fileOffset: i64(start), metadata: record(about)}), size
+}
+
+// writePage writes a page whose body is in two pieces, and returns its size before compression.
+func (w *Writer) writePage(kind int, details fields, head, rest []byte) int64 {
+	const pageType, plainSize, storedSize, dataDetails, dictionaryDetails = 1, 2, 3, 5, 7
+	size := len(head) + len(rest)
+	if w.config.Compress {
+		w.compressed = s2.EncodeSnappy(w.compressed[:cap(w.compressed)], append(head, rest...))
+		head, rest = w.compressed, nil
+	}
+	about := fields{pageType: i32(kind), plainSize: i32(size), storedSize: i32(len(head) + len(rest))}
+	if kind == dataPage {
+		about[dataDetails] = record(details)
+	} else {
+		about[dictionaryDetails] = record(details)
+	}
+	header := record(about).bytes
+	w.write(header)
+	w.write(head)
+	w.write(rest)
+	return int64(len(header) + size)
+}

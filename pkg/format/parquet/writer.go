@@ -1,0 +1,137 @@
+// Package parquet gathers rows in typed columns and stores them as Parquet chunks. It writes only the
+// format's plainest forms, and does so itself: Arrow's writer and DuckDB's each take several times as long.
+package parquet
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// Config says how a Writer cuts its rows and where they go.
+type Config struct {
+	Schema     contracts.Schema // of scalars and arrays of scalars
+	Scratch    string
+	GroupBytes int   // gathered in memory before they are written
+	ChunkBytes int64 // 0 for no limit
+	Compress   bool
+	// Written, if set, is told of each group of rows that has left memory.
+	Written func(rows int64)
+	// Keep takes over a finished file.
+	Keep func(path string, rows int64) error
+}
+
+// Writer makes chunks of the values added to its Columns.
+type Writer struct {
+	Columns []*Column
+
+	config               Config
+	held                 int
+	chunkBytes           int64 // that the written groups took in memory
+	fileBytes            int64
+	groupRows, chunkRows int64
+	file                 *os.File
+	buffer               *bufio.Writer
+	groups               []value
+	page, compressed     []byte // room to build a page in
+}
+
+// NewWriter returns a writer with no rows. The caller closes it.
+func NewWriter(config Config) *Writer {
+	w := &Writer{config: config, buffer: bufio.NewWriterSize(nil, 64<<10)}
+	for _, described := range config.Schema {
+		column := &Column{name: described.Name, scalar: described.Type, held: &w.held}
+		if described.Type.Kind == contracts.Array {
+			column.scalar, column.array = *described.Type.Elem, true
+		}
+		w.Columns = append(w.Columns, column)
+	}
+	return w
+}
+
+// EndRow follows a value for each column.
+func (w *Writer) EndRow() error { return w.endRows(1) }
+
+func (w *Writer) endRows(count int) error {
+	w.groupRows += int64(count)
+	switch {
+	case w.config.ChunkBytes > 0 && w.chunkBytes+int64(w.held) >= w.config.ChunkBytes:
+		return w.Cut()
+	case w.held >= w.config.GroupBytes:
+		return w.flush()
+	default:
+		return nil
+	}
+}
+
+// Cut ends the chunk, unless it has no rows.
+func (w *Writer) Cut() error {
+	if err := w.flush(); err != nil || w.file == nil {
+		return err
+	}
+	path, rows := w.file.Name(), w.chunkRows
+	w.write(footer(w.Columns, w.groups, rows))
+	if err := errors.Join(w.buffer.Flush(), w.Close()); err != nil {
+		return fmt.Errorf("write a chunk: %w", err)
+	}
+	return w.config.Keep(path, rows)
+}
+
+// Close gives up a chunk that has not been cut.
+func (w *Writer) Close() (err error) {
+	if w.file != nil {
+		err = w.file.Close()
+	}
+	w.file, w.groups, w.fileBytes, w.chunkBytes, w.chunkRows = nil, nil, 0, 0, 0
+	return err
+}
+
+func (w *Writer) flush() error {
+	if w.groupRows == 0 {
+		return nil
+	}
+	if err := w.writeGroup(); err != nil {
+		return fmt.Errorf("write a chunk: %w", err)
+	}
+	if w.config.Written != nil {
+		w.config.Written(w.groupRows)
+	}
+	w.chunkBytes += int64(w.held)
+	w.chunkRows, w.held, w.groupRows = w.chunkRows+w.groupRows, 0, 0
+	return nil
+}
+
+// Begin starts a chunk unless one has begun, so that Cut makes one even of no rows.
+func (w *Writer) Begin() (err error) {
+	if w.file != nil {
+		return nil
+	}
+	if w.file, err = os.CreateTemp(w.config.Scratch, "rows-*.parquet"); err != nil {
+		return err
+	}
+	w.buffer.Reset(w.file)
+	w.write([]byte(magic))
+	return nil
+}
+
+func (w *Writer) writeGroup() error {
+	if err := w.Begin(); err != nil {
+		return err
+	}
+	entries, total := make([]value, len(w.Columns)), int64(0)
+	for i, column := range w.Columns {
+		entry, size := w.writeColumn(column)
+		entries[i], total = entry, total+size
+		column.reset()
+	}
+	w.groups = append(w.groups, rowGroup(entries, total, w.groupRows))
+	return w.buffer.Flush()
+}
+
+func (w *Writer) write(bytes []byte) {
+	_, _ = w.buffer.Write(bytes) // the buffer keeps its error for Flush
+	w.fileBytes += int64(len(bytes))
+}

@@ -1,0 +1,163 @@
+package scan
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+)
+
+// chunker is the second pass: it makes chunks of the surveyed spans, in order.
+type chunker struct {
+	*scan
+	target column.Target
+	chunks []contracts.Chunk
+	aside  rejects
+	// The chunk being rewritten, which may take rows of several files.
+	pending     spool
+	pendingRows int64
+	longestRow  int
+	multiline   bool
+}
+
+func (s *scan) finish(ctx context.Context) (table Table, err error) {
+	c := &chunker{scan: s}
+	defer c.pending.discard()
+	defer c.aside.discard()
+	if c.target, err = s.plan(); err != nil {
+		return table, err
+	}
+	if table.Schema, err = withFileColumn(c.target.Schema, s.Options); err != nil {
+		return table, err
+	}
+	c.target.Strict = s.allowed == allowance{}
+	s.noteWrappedRows(table.Schema)
+	for _, src := range s.sources {
+		if err := c.addFile(ctx, src); err != nil {
+			return table, inFile(src.Name, err)
+		}
+	}
+	if err := c.flush(ctx); err != nil {
+		return table, err
+	}
+	table.Chunks = c.chunks
+	table.Report = contracts.ReadReport{Rejected: c.aside.count, Decided: s.decided(c.target), Notes: s.notes.list()}
+	if c.aside.count > 0 {
+		var kept contracts.Object
+		kept, err = c.aside.keep(ctx, &s.Request)
+		table.Report.Rejects = &kept
+	}
+	return table, err
+}
+
+// readsInPlace reports whether DuckDB can take the file's plain spans as they are stored. Small files among
+// others are rewritten instead, so that they share chunks.
+func (c *chunker) readsInPlace(src *source) bool {
+	if !src.inPlace || c.Options.FileColumn != "" || len(src.places) != len(c.target.Plans) ||
+		len(c.sources) > 1 && src.Object.Size < c.ChunkBytes/4 {
+		return false
+	}
+	for i, place := range src.places {
+		if place != i || !c.target.Plans[i].AsWritten {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *chunker) addFile(ctx context.Context, src *source) error {
+	inPlace := c.readsInPlace(src)
+	for spans := src.spans; len(spans) > 0; {
+		run := slices.IndexFunc(spans, func(s span) bool { return inPlace && s.plain })
+		if run < 0 {
+			run = len(spans)
+		}
+		if run > 0 {
+			if err := c.unlessChanged(ctx, src, c.rewrite(ctx, src, spans[:run])); err != nil {
+				return err
+			}
+			spans = spans[run:]
+			continue
+		}
+		if err := c.flush(ctx); err != nil {
+			return err
+		}
+		text := src.text
+		text.Offset, text.Length, text.LongestRow = spans[0].blocks[0].Offset, spans[0].length, spans[0].longestRow
+		text.Multiline = spans[0].multiline
+		text.AfterHeader = text.AfterHeader && len(spans) == len(src.spans)
+		c.chunks = append(c.chunks, contracts.Chunk{Object: src.Object, Rows: spans[0].rows, Text: &text})
+		spans = spans[1:]
+	}
+	return nil
+}
+
+// reopen returns the source's text from the offset at, which is no later than from.
+func (c *chunker) reopen(ctx context.Context, src *source, from, to int64) (text io.ReadCloser, at int64, err error) {
+	if src.inPlace {
+		text, err = c.Objects.Open(ctx, src.Object, from, to-from)
+		return text, from, err
+	}
+	text, err = c.openText(ctx, src)
+	return text, 0, err
+}
+
+func (c *chunker) rewrite(ctx context.Context, src *source, spans []span) error {
+	var places []input.Place
+	for _, s := range spans {
+		places = append(places, s.blocks...)
+	}
+	text, at, err := c.reopen(ctx, src, places[0].Offset, places[len(places)-1].End())
+	if err != nil {
+		return err
+	}
+	defer func() { _ = text.Close() }()
+	target := c.target
+	target.Names, target.Places, target.Suffix = src.names, src.places, []byte{'\n'}
+	if c.Options.FileColumn != "" {
+		target.Suffix = append(column.AppendQuoted([]byte{','}, []byte(src.Name)), '\n')
+	}
+	return eachBlock(ctx, c.Parallelism, func() (*input.Block, error) {
+		if len(places) == 0 {
+			return nil, nil
+		}
+		place := places[0]
+		if _, err := io.CopyN(io.Discard, text, place.Offset-at); err != nil {
+			return nil, err
+		}
+		places, at = places[1:], place.End()
+		return input.Reread(text, place)
+	}, func(block *input.Block) (*rewritten, error) {
+		return c.rewriteBlock(ctx, src, target, block)
+	}, func(_ input.Place, block *rewritten) error {
+		defer block.release()
+		if err := c.reject(&c.aside, src, block.Rejects); err != nil {
+			return err
+		}
+		return block.each(func(rows column.Rows) error { return c.collect(ctx, rows) })
+	})
+}
+
+func (c *chunker) collect(ctx context.Context, rows column.Rows) error {
+	c.pendingRows, c.longestRow = c.pendingRows+rows.Count, max(c.longestRow, rows.LongestRow)
+	c.multiline = c.multiline || input.CountLines(rows.Data) != rows.Count || bytes.IndexByte(rows.Data, '\r') >= 0
+	if err := c.pending.write(c.Scratch, rows.Data); err != nil || c.pending.size < c.ChunkBytes {
+		return err
+	}
+	return c.flush(ctx)
+}
+
+func (c *chunker) flush(ctx context.Context) error {
+	if c.pendingRows == 0 {
+		return nil
+	}
+	text := contracts.TextRange{Length: c.pending.size, Rewritten: true, LongestRow: c.longestRow, Multiline: c.multiline}
+	object, err := c.pending.keep(ctx, &c.Request)
+	c.chunks = append(c.chunks, contracts.Chunk{Object: object, Rows: c.pendingRows, Text: &text})
+	c.pendingRows, c.longestRow, c.multiline = 0, 0, false
+	return err
+}

@@ -1,0 +1,124 @@
+package scan
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/delimited"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+)
+
+// firstLook is how much of a file shows its format and layout, unless its rows are long.
+const firstLook = 64 << 10
+
+// readDelimited finds the layout, and leaves blocks at the first row of values. sheetWidth is set for a workbook.
+func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) error {
+	if s.Options.SkipLines != nil {
+		if err := blocks.SkipLines(*s.Options.SkipLines); err != nil {
+			return err
+		}
+	}
+	head, layout, err := s.findLayout(blocks, sheetWidth)
+	if err != nil || layout.Width == 0 {
+		return err
+	}
+	top := blocks.At().Line + input.CountLines(head[:layout.Top])
+	skipped := top - 1
+	if layout.Titles > 0 {
+		s.notes.add("titles", "%s: skipped %s above the table", src.Name, counted(skipped, "line"))
+	}
+	if err := (&input.Block{Place: blocks.At(), Data: head[layout.Top:layout.Start]}).CheckText(src.decoded); err != nil {
+		return &input.LineError{Line: top, Err: errors.Unwrap(err)}
+	}
+	if layout.Names != nil && !layout.Proven && layout.Sampled > 1 && s.Options.Header == nil && len(s.knownNames()) == 0 {
+		s.notes.add("header", "%s: line %d was taken for the header; if it is a row, set `header: false`", src.Name, top)
+	}
+	reader := &delimited.Reader{Layout: layout, Rules: &s.rules, Pad: s.Options.PadRows || sheetWidth > 0}
+	if s.Options.SkipFooter != nil {
+		reader.Footer = *s.Options.SkipFooter
+	}
+	if err := s.nameColumns(src, reader); err != nil {
+		return &input.LineError{Line: top, Err: err}
+	}
+	firstEnd := layout.Top + bytes.IndexAny(head[layout.Top:], "\r\n")
+	reader.CRLF = bytes.HasPrefix(head[max(firstEnd, 0):], []byte("\r\n"))
+	src.reader = reader
+	src.text = contracts.TextRange{Delimiter: layout.Delimiter, CRLF: reader.CRLF}
+	src.text.AfterHeader = skipped == 0 && layout.IsPlainHeader(head[:layout.Start], reader.CRLF)
+	if sheetWidth == 0 {
+		layout.Describe(&src.decided)
+	}
+	src.decided.SkipLines, src.decided.Header = new(int(skipped)), new(layout.Names != nil)
+	blocks.Skip(layout.Start)
+	return nil
+}
+
+// findLayout looks further into the file for as long as it has seen too few rows.
+func (s *scan) findLayout(blocks *input.Blocks, sheetWidth int) (head []byte, layout delimited.Layout, err error) {
+	const enoughRows = 8
+	for size := firstLook; ; size = min(8*size, input.MaxRowBytes+2) {
+		var atEnd bool
+		if head, atEnd, err = blocks.Peek(size); err != nil {
+			return nil, layout, err
+		}
+		last := atEnd || size > input.MaxRowBytes
+		if !last && input.CountLines(head) < enoughRows {
+			continue
+		}
+		if sheetWidth > 0 {
+			layout, err = delimited.FindInSheet(head, sheetWidth, s.Options, s.knownNames())
+		} else {
+			layout, err = delimited.Find(head, atEnd, s.Options, s.knownNames())
+		}
+		if layout.Width == 0 && last && !atEnd {
+			err = input.ErrLongRow
+		}
+		if layout.Width > input.MaxColumns {
+			err, last = input.ErrColumns, true
+		}
+		if !last && layout.Sampled < enoughRows {
+			continue
+		}
+		if err != nil {
+			err = &input.LineError{Line: blocks.At().Line + input.CountLines(head[:layout.Top]), Err: err}
+		}
+		return head, layout, err
+	}
+}
+
+// knownNames are those of the schema, or else of the first file's header.
+func (s *scan) knownNames() []string {
+	if s.declared == nil && s.columns.first != nil {
+		return s.columns.first.Names
+	}
+	return s.declared.Names()
+}
+
+// nameColumns names the file's cells, and says which of them need a profile.
+func (s *scan) nameColumns(src *source, reader *delimited.Reader) (err error) {
+	names := reader.Names
+	if names == nil {
+		names = make([]string, reader.Width)
+	}
+	reader.Columns, reader.Blank = column.Distinct(names), make([]cell.Profile, reader.Width)
+	if s.declared != nil {
+		if src.places, err = matchDeclared(s.declared, reader.Columns, reader.Names != nil); err != nil {
+			return err
+		}
+	}
+	for i := range reader.Blank {
+		switch profile := &reader.Blank[i]; {
+		case s.declared == nil && s.infers():
+		case s.declared == nil, src.places[i] < 0, s.declared[src.places[i]].Type.Kind == contracts.String:
+			profile.Ignored = true
+		default:
+			profile.Declared = true
+		}
+	}
+	return nil
+}
+
+func (s *scan) infers() bool { return s.Options.InferSchema == nil || *s.Options.InferSchema }

@@ -1,0 +1,37 @@
+package scan
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+)
+
+// weighEvidence types the columns as if the files of earlier scans were among this one's, and leaves what
+// all have shown to the next. A key that today's JSON lacks is NULL. A header that lacks a column says more,
+// so that column is gone.
+func (s *scan) weighEvidence() (err error) {
+	var earlier column.Fields
+	if len(s.Evidence.Shapes) > 0 {
+		if err := json.Unmarshal(s.Evidence.Shapes, &earlier); err != nil {
+			return fmt.Errorf("what earlier reads found out about the columns cannot be read; run once with --full-refresh: %w", err)
+		}
+	}
+	for i, name := range earlier.Names {
+		at := s.columns.find(name)
+		if at < 0 && s.columns.first != nil || name == s.Options.FileColumn {
+			continue
+		} else if at < 0 {
+			at = s.columns.add(name)
+		}
+		earlier.Shapes[i].Merge(s.columns.shapes[at]) // this way round, a struct's fields keep their order
+		s.columns.shapes[at] = earlier.Shapes[i]
+	}
+	all := &column.Fields{Names: s.columns.names, Shapes: s.columns.shapes}
+	if all.Size() > input.MaxColumns {
+		return input.ErrColumns
+	}
+	s.Evidence.Shapes, err = json.Marshal(all)
+	return err
+}

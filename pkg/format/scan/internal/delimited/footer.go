@@ -1,0 +1,40 @@
+package delimited
+
+import (
+	"bytes"
+	"regexp"
+
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
+)
+
+const totalsWords = `(?:grand |sub)?totals?|sum|summe|gesamt|totale|totaal`
+
+var (
+	totalsLabel = regexp.MustCompile(`^(?i:` + totalsWords + `):?$`)
+	totalsStart = regexp.MustCompile(`^(?i:` + totalsWords + `)\b`)
+	noteStart   = regexp.MustCompile(`^(?i:(?:sources?|notes?):|(?:generated|printed|exported) (?:on|by|at|from|\d)|end of (?:report|file|data)\b|\(?\d+ (?:rows?|records?)\b)`)
+)
+
+// isFooter reports whether a row is a label of totals and then only numbers, or a note and nothing else.
+// Words that could be a value count only where they stand under numbers or dates.
+func (r *Reader) isFooter(data []byte) bool {
+	rows := NewRows(r.Dialect, data)
+	rows.Next()
+	var label []byte
+	misplaced, numbers := false, 0
+	for i, c := range rows.Cells {
+		switch family := cell.FamilyOf(c.Text); {
+		case family == cell.Blank:
+		case label == nil && family == cell.Text:
+			label, misplaced = cell.Trim(c.Text), i < len(r.Typed) && r.Typed[i]
+		case label != nil && (family == cell.Number || family == cell.Figure):
+			numbers++
+		default:
+			return false
+		}
+	}
+	if numbers > 0 {
+		return totalsLabel.Match(label) || misplaced && totalsStart.Match(label)
+	}
+	return noteStart.Match(label) || misplaced && bytes.Count(label, []byte(" ")) > 1
+}

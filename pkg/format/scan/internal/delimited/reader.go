@@ -1,0 +1,245 @@
+package delimited
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+)
+
+// Reader is the column.Reader of delimited text.
+type Reader struct {
+	Layout
+	Columns []string       // a distinct name for each cell
+	Blank   []cell.Profile // what each column's profile starts as
+	Rules   *cell.Rules
+	CRLF    bool
+	Pad     bool
+	Footer  int
+}
+
+// Cut holds back the rows that may turn out to be the footer.
+func (r *Reader) Cut(data []byte, atEnd bool) (skip, length int, err error) {
+	if _, length, err = r.Dialect.Cut(data, atEnd); r.Footer == 0 || length == 0 {
+		return 0, length, err
+	}
+	var starts []int
+	for rows := NewRows(r.Dialect, data[:length]); rows.Next(); {
+		if !rows.Blank() {
+			starts = append(starts, rows.Start)
+		}
+	}
+	switch {
+	case len(starts) > r.Footer:
+		return 0, starts[len(starts)-r.Footer], nil
+	case atEnd || len(starts) == 0:
+		return length, 0, nil
+	default:
+		return 0, 0, nil
+	}
+}
+
+type verdict uint8
+
+const (
+	regular  verdict = iota
+	adjusted         // it is short, or ends in a delimiter
+	blankLine
+	emptyRow
+	repeatedHeader
+	malformed
+)
+
+func (r *Reader) judge(rows *Rows) verdict {
+	first := rows.Cells[0].Text
+	switch {
+	case rows.Fault != nil:
+		return malformed
+	case (len(first) == 0 || first[0]-'!' >= 0x5f) && rows.Blank() && !slices.ContainsFunc(rows.Cells, r.isEmptyText):
+		if rows.Count > 1 || r.Width == 1 {
+			return emptyRow
+		}
+		return blankLine
+	case r.Proven && r.isHeader(rows):
+		return repeatedHeader
+	case rows.Count == r.Width && !r.Trailing:
+		return regular
+	case rows.Count <= r.Width && r.Pad:
+		return adjusted
+	}
+	endsBlank := len(cell.Trim(rows.Cells[len(rows.Cells)-1].Text)) == 0
+	if r.Trailing && (rows.Count == r.Width+1 && endsBlank || rows.Count == r.Width && !endsBlank) {
+		return adjusted
+	}
+	return malformed
+}
+
+// isEmptyText reports "" in a file that has a word of its own for NULL.
+func (r *Reader) isEmptyText(c Cell) bool { return c.Quoted && len(c.Text) == 0 && r.Rules.Null != "" }
+
+func (r *Reader) isHeader(rows *Rows) bool {
+	if len(rows.Cells) < len(r.Names) || len(rows.Cells[0].Text) < len(r.Names[0]) {
+		return false
+	}
+	for i, name := range r.Names {
+		if string(cell.Trim(bytes.TrimPrefix(rows.Cells[i].Text, []byte(input.BOM)))) != name {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *Reader) explain(rows *Rows, block *input.Block) contracts.Reject {
+	reject := contracts.Reject{Line: block.LineAt(rows.Start), Row: string(rows.Raw())}
+	at := min(rows.Count, r.Width)
+	const counts = "the row has %d cells where the table has %d; "
+	switch {
+	case rows.Fault != nil:
+		at, reject.Reason = rows.FaultAt, rows.Fault.Error()
+	case rows.Count > r.Width:
+		reject.Reason = fmt.Sprintf(counts+"put quotes around a value that holds %q, or check `delimiter` and `skip_lines`", rows.Count, r.Width, r.Delimiter)
+	default:
+		at = min(at, r.Width-1)
+		reject.Reason = fmt.Sprintf(counts+"`pad_rows: true` fills short rows with NULL, and `skip_footer` drops notes below the table",
+			rows.Count, r.Width+btoi(r.Trailing))
+	}
+	if reject.Column = column.Positional(at); at < r.Width {
+		reject.Column = r.Columns[at]
+	}
+	if at < len(rows.Cells) {
+		reject.Value = column.Excerpt(rows.Cells[at].Text)
+	}
+	return reject
+}
+
+func btoi(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// Survey checks each row's cells and adds them to their columns' profiles.
+func (r *Reader) Survey(block *input.Block) (*column.Survey, error) {
+	if survey := r.surveyRegular(block); survey != nil {
+		return survey, nil
+	}
+	return r.surveyRowByRow(block)
+}
+
+func (r *Reader) newSurvey() (*column.Survey, []column.Shape) {
+	survey, shapes := &column.Survey{}, make([]column.Shape, r.Width)
+	for i := range shapes {
+		shapes[i].Scalars = r.Blank[i]
+		survey.Columns.Shapes = append(survey.Columns.Shapes, &shapes[i])
+	}
+	survey.Columns.Names = r.Columns
+	return survey, shapes
+}
+
+func (r *Reader) surveyRowByRow(block *input.Block) (*column.Survey, error) {
+	survey, shapes := r.newSurvey()
+	open := make([]int, r.Width) // the columns whose type is still in question
+	for i := range open {
+		open[i] = i
+	}
+	var verdicts [malformed + 1]int64
+	rows, last := NewRows(r.Dialect, block.Data), -1
+	for rows.Next() {
+		v := r.judge(rows)
+		if verdicts[v]++; v == malformed && verdicts[v] == 1 {
+			survey.FirstBad = r.explain(rows, block)
+		}
+		if v == malformed && rows.Count > input.MaxColumns+1 {
+			return nil, &input.LineError{Line: block.LineAt(rows.Start), Err: input.ErrColumns}
+		}
+		if v <= adjusted {
+			open = r.profile(rows, shapes, open)
+			last, survey.LongestRow = rows.Start, max(survey.LongestRow, rows.End-rows.Start+2)
+		}
+	}
+	survey.Rows, survey.Bad = verdicts[regular]+verdicts[adjusted], verdicts[malformed]
+	survey.EmptyRows, survey.RepeatedHeaders = verdicts[emptyRow], verdicts[repeatedHeader]
+	survey.Plain = verdicts == [len(verdicts)]int64{regular: verdicts[regular]} && r.Width > 1 && r.Rules.Null == "" && rows.Strict(r.CRLF)
+	survey.Multiline = survey.Plain && rows.Multiline()
+	if last >= 0 && r.Width > 1 && r.isFooter(block.Data[last:]) {
+		survey.Footer = block.LineAt(last)
+	}
+	return survey, nil
+}
+
+func (r *Reader) profile(rows *Rows, shapes []column.Shape, open []int) (stillOpen []int) {
+	stillOpen = open[:0]
+	for _, i := range open {
+		profile := &shapes[i].Scalars
+		if i < len(rows.Cells) {
+			if c := rows.Cells[i]; len(c.Text) > 0 && !r.Rules.IsNull(c.Text) {
+				profile.Add(c.Text, r.Origin(c), r.Rules, rows.Start)
+			}
+		}
+		if !profile.Done() {
+			stillOpen = append(stillOpen, i)
+		}
+	}
+	return stillOpen
+}
+
+// Rewrite writes the block's rows in the table's types.
+func (r *Reader) Rewrite(block *input.Block, out *column.Output) error {
+	sources := make([]int, len(out.Plans))
+	for i := range sources {
+		sources[i] = input.MaxColumns + 1
+	}
+	for source, place := range out.Places {
+		if place >= 0 {
+			sources[place] = source
+		}
+	}
+	for rows := NewRows(r.Dialect, block.Data); !out.Stopped() && rows.Next(); {
+		switch v := r.judge(rows); {
+		case v == malformed:
+			out.Rejects = append(out.Rejects, r.explain(rows, block))
+		case v <= adjusted:
+			if at, err := r.rewriteRow(rows, sources, out); err != nil {
+				out.Rejects = append(out.Rejects, contracts.Reject{
+					Line: block.LineAt(rows.Start), Column: out.Schema[at].Name, Value: column.Excerpt(rows.Cells[sources[at]].Text),
+					Reason: err.Error(), Row: string(rows.Raw()),
+				})
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Reader) rewriteRow(rows *Rows, sources []int, out *column.Output) (failedAt int, err error) {
+	data := out.Data
+	for i, plan := range out.Plans {
+		var c Cell
+		if sources[i] < len(rows.Cells) && !r.Rules.IsNull(rows.Cells[sources[i]].Text) {
+			c = rows.Cells[sources[i]]
+		}
+		text := c.Text
+		if !plan.IsText() {
+			text = cell.Trim(text)
+		}
+		switch {
+		case len(text) == 0 && (!plan.IsText() || !r.isEmptyText(c)):
+			data = append(data, column.Null...)
+		case plan.IsText():
+			data = column.AppendQuoted(data, text)
+		default:
+			if data, err = plan.Append(data, text, r.Origin(c)); err != nil {
+				return i, err
+			}
+		}
+		data = append(data, ',')
+	}
+	start := len(out.Data)
+	out.Data = data
+	out.EndRow(start)
+	return 0, nil
+}

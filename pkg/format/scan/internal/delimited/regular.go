@@ -1,0 +1,89 @@
+package delimited
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/strict"
+)
+
+// batchCells is about how many cells are split before their columns are profiled.
+const batchCells = 4096
+
+var rooms = sync.Pool{New: func() any { return new([]int32) }}
+
+// surveyRegular is the quick survey of a block that follows RFC 4180 and has only regular rows. For
+// any other it returns nil.
+func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
+	data := block.Data
+	if !r.standard() || r.Sheet || r.Trailing || r.Width < 2 || len(data) == 0 || bytes.HasPrefix(data, []byte(input.BOM)) {
+		return nil
+	}
+	room := rooms.Get().(*[]int32)
+	splitter := strict.New(strict.Form{Delimiter: r.Delimiter[0], CRLF: r.CRLF, Width: r.Width}, data, *room)
+	defer func() {
+		*room = splitter.Room()
+		rooms.Put(room)
+	}()
+	survey, shapes := r.newSurvey()
+	var cells []strict.Span
+	suspects, last := NewRows(r.Dialect, data), 0
+	for rows := splitter.Next(batchCells/r.Width + 1); rows.Count > 0; rows = splitter.Next(batchCells/r.Width + 1) {
+		cells = rows.Column(cells[:0], 0)
+		for row, first := range cells {
+			last = rows.Start(row)
+			survey.LongestRow = max(survey.LongestRow, rows.Start(row+1)-last+2)
+			if r.mayStartNoRow(data[first.Start:first.End]) {
+				if suspects.at = last; !suspects.Next() || r.judge(suspects) != regular {
+					return nil
+				}
+			}
+		}
+		for i := range shapes {
+			if profile := &shapes[i].Scalars; !profile.Done() {
+				cells = rows.Column(cells[:0], i)
+				r.profileColumn(&rows, data, cells, profile)
+			}
+		}
+		survey.Rows += int64(rows.Count)
+	}
+	if !splitter.Regular() {
+		return nil
+	}
+	survey.Plain = r.Rules.Null == ""
+	survey.Multiline = survey.Plain && splitter.Multiline()
+	if r.isFooter(data[last:]) {
+		survey.Footer = block.LineAt(last)
+	}
+	return survey
+}
+
+// mayStartNoRow is false for most first cells, and true for all that start an empty row or a header.
+func (r *Reader) mayStartNoRow(first []byte) bool {
+	if len(first) > 0 && first[0] == input.BOM[0] {
+		return true
+	}
+	first = cell.Trim(first)
+	return len(first) == 0 || first[0] == '\x1a' || r.Proven && (r.Names[0] == "" || first[0] == r.Names[0][0] && len(first) >= len(r.Names[0]) && r.mayName(first))
+}
+
+func (r *Reader) mayName(first []byte) bool {
+	return string(first) == r.Names[0] || bytes.IndexByte(first, '"') >= 0
+}
+
+func (r *Reader) profileColumn(rows *strict.Rows, data []byte, cells []strict.Span, profile *cell.Profile) {
+	var unescaped []byte
+	for row := 0; row < len(cells) && !profile.Done(); row++ {
+		text := data[cells[row].Start:cells[row].End]
+		if rows.Escapes && rows.Quoted(cells[row]) {
+			unescaped = strict.AppendUnescaped(unescaped[:0], text)
+			text = unescaped
+		}
+		if len(text) > 0 && !r.Rules.IsNull(text) {
+			profile.Add(text, cell.Untyped, r.Rules, rows.Start(row))
+		}
+	}
+}

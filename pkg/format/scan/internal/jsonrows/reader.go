@@ -1,0 +1,193 @@
+package jsonrows
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+)
+
+// valueColumn holds records that are not objects.
+const valueColumn = "value"
+
+// Reader is the column.Reader of JSON.
+type Reader struct {
+	// Lines says that no record spans lines, so that the next line is sound after a broken one.
+	Lines    bool
+	rules    *cell.Rules
+	declared map[string]bool // the folded names of a given schema
+	document document
+	// bare says that the records are not objects.
+	bare bool
+}
+
+// NewReader looks at the start of a file to tell JSON Lines from a document.
+func NewReader(head []byte, options contracts.FileOptions, declared contracts.Schema, rules *cell.Rules) *Reader {
+	r := &Reader{rules: rules}
+	if declared != nil {
+		r.declared = map[string]bool{}
+		for _, c := range declared {
+			r.declared[column.Fold(c.Name)] = true
+		}
+	}
+	if r.document.whole = options.Records == "$"; options.Records != "" && !r.document.whole {
+		r.document.path = strings.Split(strings.TrimPrefix(options.Records, "$."), ".")
+	}
+	head = head[skipSpace(head, 0):]
+	r.Lines = len(r.document.path) == 0 && (options.Format == "jsonl" || options.Format == "" && isLines(head))
+	if !r.Lines {
+		trial := r.document
+		skip, length, _ := trial.cut(head, false)
+		head = head[skip : skip+length]
+	}
+	r.bare = len(head) > 0 && !bytes.Contains(head, []byte("{")) || bytes.HasPrefix(head, []byte("["))
+	return r
+}
+
+// isLines reports whether the first line is a whole record, or a broken one before lines that are whole.
+// A list of objects is not taken for a record.
+func isLines(head []byte) bool {
+	var whole []bool
+	for line := range bytes.FieldsFuncSeq(head, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		p := parser{data: line}
+		if whole = append(whole, !isSpace(line[0]) && p.value(0) == nil && p.peek() == 0); len(whole) == 3 {
+			break
+		}
+	}
+	switch {
+	case len(whole) == 0:
+		return true
+	case head[0] == '[':
+		return len(whole) > 1 && whole[0] && whole[1] && !bytes.HasPrefix(head[skipSpace(head, 1):], []byte("{"))
+	default:
+		return whole[0] && (len(whole) == 1 || !bytes.Contains(head, []byte("\n{\n"))) || len(whole) > 1 && whole[1] && whole[len(whole)-1]
+	}
+}
+
+// Cut is an input.Cut.
+func (r *Reader) Cut(data []byte, atEnd bool) (skip, length int, err error) {
+	switch {
+	case !r.Lines:
+		return r.document.cut(data, atEnd)
+	case atEnd:
+		return 0, len(data), nil
+	default:
+		return 0, input.LastLineEnd(data), nil
+	}
+}
+
+// records walks a block.
+type records struct {
+	parser
+	reader     *Reader
+	block      *input.Block
+	start, end int // of the current record
+	// fault is what is wrong with it, and faultAt where.
+	fault    error
+	faultAt  int
+	fatal    error
+	lineFeed int // the next one, once it is looked for
+}
+
+func (r *Reader) records(block *input.Block) *records {
+	return &records{parser: parser{data: block.Data}, reader: r, block: block, lineFeed: -1}
+}
+
+// next parses the next record into the nodes.
+func (r *records) next() bool {
+	if r.start = r.afterGap(); r.start == len(r.block.Data) {
+		return false
+	}
+	r.parse()
+	if errors.Is(r.fault, input.ErrNesting) || r.fault != nil && !r.reader.Lines {
+		r.fatal = &input.LineError{Line: r.block.LineAt(r.faultAt), Err: r.fault}
+		return false
+	}
+	if r.fault == nil {
+		r.faultAt = r.start
+		if key, found := r.repeatedKey(); found {
+			r.fault = fmt.Errorf("an object has the key %q twice", column.Excerpt([]byte(key)))
+		} else if r.nodes[0].kind != object && !r.reader.bare {
+			r.fault = errors.New("the record is not an object, as the others are")
+		}
+	}
+	return true
+}
+
+// afterGap passes over what lies between records.
+func (r *records) afterGap() int {
+	const recordSeparator = 0x1e // of JSON text sequences
+	data, lines, closed := r.block.Data, r.reader.Lines, false
+	for at := r.end; at < len(data); at++ {
+		switch c := data[at]; {
+		case isSpace(c), lines && c == recordSeparator, !lines && c == ',':
+		case !lines && (c == ']' || c == '[' && closed):
+			closed = c == ']'
+		case lines && bytes.HasPrefix(data[at:], []byte(input.BOM)):
+			at += len(input.BOM) - 1
+		default:
+			return at
+		}
+	}
+	return len(data)
+}
+
+func (r *records) parse() {
+	r.data, r.at, r.nodes = r.block.Data, r.start, r.nodes[:0]
+	if r.reader.Lines {
+		r.data = r.data[:r.start+r.lineLength()]
+	}
+	r.fault = r.value(0)
+	if r.end = r.at; r.reader.Lines {
+		if r.fault == nil && r.peek() == ',' { // as when an array's brackets are cut off
+			r.at++
+		}
+		if r.peek(); r.fault == nil && r.at < len(r.data) {
+			r.fault = fmt.Errorf("%w; `format: json` reads several records on a line", r.expected("the end of the line"))
+		}
+		r.end = len(r.data)
+	} else if r.fault == nil && r.at < len(r.data) && r.nodes[0].kind <= literal && strings.IndexByte(" \t\r\n,]", r.data[r.at]) < 0 {
+		r.fault = r.expected("a comma")
+	}
+	r.faultAt = r.at
+}
+
+func (r *records) lineLength() int {
+	rest := r.block.Data[r.start:]
+	if r.lineFeed < r.start { // remembered, as a file with bare carriage returns has none
+		if r.lineFeed = r.start + bytes.IndexByte(rest, '\n'); r.lineFeed < r.start {
+			r.lineFeed = len(r.block.Data)
+		}
+	}
+	if at := bytes.IndexByte(rest[:r.lineFeed-r.start], '\r'); at >= 0 {
+		return at
+	}
+	return r.lineFeed - r.start
+}
+
+func (r *records) reject(reason error) contracts.Reject {
+	return contracts.Reject{Line: r.block.LineAt(r.start), Reason: reason.Error(), Row: string(r.block.Data[r.start:r.end])}
+}
+
+func (r *records) malformed() contracts.Reject {
+	reject := r.reject(r.fault)
+	reject.Value = column.Excerpt(r.block.Data[r.start:r.end])
+	return reject
+}
+
+func (r *records) isNull(n int32) bool {
+	k := r.nodes[n].kind
+	return k == null || r.reader.rules.Null != "" && k < array && r.reader.rules.IsNull(r.content(n))
+}
+
+func (r *records) origin(n int32) cell.Origin {
+	if r.nodes[n].kind == literal {
+		return cell.Literal
+	}
+	return cell.String
+}

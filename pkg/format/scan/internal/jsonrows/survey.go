@@ -1,0 +1,98 @@
+package jsonrows
+
+import (
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+)
+
+type surveyor struct {
+	*records
+	columns *column.Fields
+	made    int // shapes since they were last counted
+	tooMany bool
+}
+
+// Survey adds each record's values to the shapes of its keys.
+func (r *Reader) Survey(block *input.Block) (*column.Survey, error) {
+	survey := &column.Survey{}
+	s := surveyor{records: r.records(block), columns: &survey.Columns}
+	for s.next() {
+		if s.fault != nil {
+			if survey.Bad++; survey.Bad == 1 {
+				survey.FirstBad = s.malformed()
+			}
+			continue
+		}
+		survey.Rows++
+		if s.addRecord(); s.tooMany {
+			return nil, &input.LineError{Line: block.LineAt(s.start), Err: input.ErrColumns}
+		}
+	}
+	return survey, s.fatal
+}
+
+func (s *surveyor) newShape() *column.Shape {
+	if s.made++; s.made > input.MaxColumns {
+		s.made, s.tooMany = 0, s.columns.Size() > input.MaxColumns
+	}
+	return &column.Shape{Scalars: cell.Profile{Declared: s.reader.declared != nil}}
+}
+
+func (s *surveyor) addRecord() {
+	if s.reader.bare {
+		if len(s.columns.Shapes) == 0 {
+			s.columns.Add(valueColumn, s.newShape())
+		}
+		s.add(s.columns.Shapes[0], 0)
+		return
+	}
+	at := -1
+	for k := int32(1); k < s.nodes[0].next && !s.tooMany; k = s.nodes[k+1].next {
+		key := s.content(k)
+		if at = s.columns.Find(key, at+1); at < 0 {
+			if s.reader.declared != nil && len(key) > 0 && !s.reader.declared[column.Fold(string(key))] {
+				continue
+			}
+			at = s.columns.Add(string(key), s.newShape())
+		}
+		s.add(s.columns.Shapes[at], k+1)
+	}
+}
+
+func (s *surveyor) add(shape *column.Shape, n int32) {
+	switch self := s.nodes[n]; {
+	case s.isNull(n):
+	case self.kind == object:
+		s.addObject(shape, n)
+	case self.kind == array:
+		if shape.Items == nil {
+			shape.Items = s.newShape()
+		}
+		for item := n + 1; item < self.next && !s.tooMany; item = s.nodes[item].next {
+			s.add(shape.Items, item)
+		}
+	case !shape.Scalars.Done():
+		shape.Scalars.Add(s.content(n), s.origin(n), s.reader.rules, s.start)
+	}
+}
+
+func (s *surveyor) addObject(shape *column.Shape, n int32) {
+	if shape.Fields == nil && shape.Values == nil {
+		shape.Fields = &column.Fields{}
+	}
+	at := -1
+	for k := n + 1; k < s.nodes[n].next && !s.tooMany; k = s.nodes[k+1].next {
+		if shape.Values != nil {
+			s.add(shape.Values, k+1)
+			continue
+		}
+		key := s.content(k)
+		if at = shape.Fields.Find(key, at+1); at < 0 {
+			at = shape.Fields.Add(string(key), s.newShape())
+		}
+		if s.add(shape.Fields.Shapes[at], k+1); at == column.MaxFields {
+			shape.BecomeMap()
+		}
+	}
+}

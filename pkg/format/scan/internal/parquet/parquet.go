@@ -1,0 +1,159 @@
+// Package parquet maps Parquet files to Spark's types, and rewrites those that are not stored in them.
+package parquet
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
+)
+
+// File is what a Parquet file's footer says.
+type File struct {
+	Schema contracts.Schema
+	Rows   int64
+
+	columns  []storedColumn
+	converts bool
+}
+
+type storedColumn struct {
+	duckType string
+	int96    bool
+}
+
+// From is the table function that reads the files, taking nothing from their paths.
+func From(paths ...string) string {
+	return "read_parquet(" + duck.Files(paths...) + ", hive_partitioning = false)"
+}
+
+// Describe reads a file's footer.
+func Describe(ctx context.Context, session *duck.Session, path string) (File, error) {
+	var file File
+	var leaves []leaf
+	err := each(ctx, session, "SELECT type = 'INT96', coalesce(precision, 0) FROM parquet_schema("+duck.Files(path)+
+		") WHERE type IS NOT NULL AND coalesce(num_children, 0) = 0", func(rows *sql.Rows) error {
+		var stored leaf
+		err := rows.Scan(&stored.int96, &stored.precision)
+		leaves = append(leaves, stored)
+		return err
+	})
+	if err != nil {
+		return file, fmt.Errorf("the Parquet file is damaged or incomplete: %w", err)
+	}
+	err = each(ctx, session, "SELECT column_name, column_type FROM (DESCRIBE FROM "+From(path)+")", func(rows *sql.Rows) error {
+		var name, duckType string
+		if err := rows.Scan(&name, &duckType); err != nil {
+			return err
+		}
+		reader := typeReader{rest: duckType, leaves: leaves}
+		mapped, err := reader.read(0)
+		if err != nil {
+			return fmt.Errorf("column %q cannot be read: %w; write it in another type", name, err)
+		}
+		leaves, file.converts = reader.leaves, file.converts || reader.converts
+		file.Schema = append(file.Schema, contracts.Column{Name: name, Type: mapped})
+		file.columns = append(file.columns, storedColumn{duckType, reader.int96})
+		return nil
+	})
+	if err != nil {
+		return file, err
+	}
+	if err := file.refuseJulian(ctx, session, path); err != nil {
+		return file, err
+	}
+	return file, session.QueryRowContext(ctx, "SELECT count(*) FROM "+From(path)).Scan(&file.Rows)
+}
+
+func each(ctx context.Context, session *duck.Session, query string, visit func(*sql.Rows) error) error {
+	rows, err := session.QueryContext(ctx, query)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// Holds reports whether the file is a chunk of the schema as it stands.
+func (f File) Holds(schema contracts.Schema) bool {
+	return !f.converts && slices.EqualFunc(f.Schema, schema, func(a, b contracts.Column) bool {
+		return a.Name == b.Name && a.Type.Equal(b.Type)
+	})
+}
+
+// Target is a chunk to write from a file.
+type Target struct {
+	Path       string
+	Schema     contracts.Schema
+	FileColumn string // a further column, if set, that holds FileName
+	FileName   string
+	Timezone   string
+}
+
+// Rewrite saves the file at path in the target's types. It fails on a value that would change.
+// The session's time zone is UTC, which is how INT96 instants are stored.
+func (f File) Rewrite(ctx context.Context, session *duck.Session, path string, target Target) error {
+	if err := f.refuseNanoseconds(ctx, session, path); err != nil {
+		return err
+	}
+	var columns []string
+	for _, column := range target.Schema {
+		columns = append(columns, f.convert(column, target.Timezone)+" AS "+duck.Ident(column.Name))
+	}
+	if target.FileColumn != "" {
+		columns = append(columns, duck.Literal(target.FileName)+" AS "+duck.Ident(target.FileColumn))
+	}
+	_, err := session.ExecContext(ctx, duck.CopyToChunk("SELECT "+strings.Join(columns, ", ")+" FROM "+From(path), target.Path, duck.LZ4))
+	return err
+}
+
+// convert casts a column, and proves each value unchanged by casting it back.
+func (f File) convert(column contracts.Column, timezone string) string {
+	name := duck.TypeName(column.Type)
+	at := f.Schema.Index(column.Name)
+	if at < 0 || f.Schema[at].Type.Kind == contracts.Void {
+		return "CAST(NULL AS " + name + ")"
+	}
+	value, from := duck.Ident(f.Schema[at].Name), f.Schema[at].Type.Kind
+	if column.Type.Kind == contracts.Timestamp && (from == contracts.TimestampNTZ || from == contracts.Date) {
+		wallClock := f.convert(contracts.Column{Name: column.Name, Type: contracts.Of(contracts.TimestampNTZ)}, timezone)
+		return "timezone(" + duck.Literal(timezone) + ", " + wallClock + ")"
+	}
+	stored := strings.ReplaceAll(f.columns[at].duckType, ` "NULL"`, " INTEGER")
+	stored = strings.Replace(stored, `"NULL"[`, "INTEGER[", 1)
+	message := fmt.Sprintf(" in column %q does not fit %s without changing; give it another type with `schema`, such as STRING", column.Name, column.Type)
+	return fmt.Sprintf("CASE WHEN TRY_CAST(TRY_CAST(%[1]s AS %[2]s) AS %[3]s) IS NOT DISTINCT FROM %[1]s THEN TRY_CAST(%[1]s AS %[2]s) "+
+		"ELSE error('the value ' || CAST(%[1]s AS VARCHAR) || %[4]s) END", value, name, stored, duck.Literal(message))
+}
+
+// refuseNanoseconds looks at the digits of INT96 timestamps that DuckDB's usual reading drops.
+func (f File) refuseNanoseconds(ctx context.Context, session *duck.Session, path string) error {
+	for i, column := range f.columns {
+		if !column.int96 {
+			continue
+		}
+		name := f.Schema[i].Name
+		var value string
+		err := session.QueryRowContext(ctx, fmt.Sprintf(
+			`SELECT CAST(%s AS VARCHAR) AS v FROM read_parquet(%s, hive_partitioning = false, int96_as = 'struct') `+
+				`WHERE regexp_matches(v, '''time'': ''?\d\d:\d\d:\d\d\.\d{6}0*[1-9]') LIMIT 1`,
+			duck.Ident(name), duck.Files(path))).Scan(&value)
+		if err == nil {
+			return fmt.Errorf("the value %.200s in column %q has nanoseconds, and timestamps hold microseconds; round it where it is written", value, name)
+		}
+		if !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+	}
+	return nil
+}

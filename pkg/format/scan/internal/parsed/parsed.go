@@ -1,0 +1,149 @@
+// Package parsed reads a scanned chunk of text straight into DuckDB's vectors, which is several times as
+// quick as DuckDB's own parser. It takes only the forms that the scan lets through, and fails on any other.
+package parsed
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck/vector"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/strict"
+)
+
+// padding follows the text, so that a cell can be loaded in whole words.
+const padding = max(vector.Padding, 16)
+
+// Table is a chunk held in memory. It implements vector.Table.
+type Table struct {
+	schema    contracts.Schema
+	form      strict.Form
+	rewritten bool
+	rows      int64
+	memory    *vector.Text
+	padded    []byte
+}
+
+// Load reads the chunk's text from source. The caller closes the table, after the last query on it.
+func Load(source io.Reader, schema contracts.Schema, chunk contracts.Chunk) (*Table, error) {
+	text := chunk.Text
+	t := &Table{rewritten: text.Rewritten, rows: chunk.Rows, memory: vector.NewText(int(text.Length) + padding)}
+	t.form = strict.Form{Delimiter: (text.Delimiter + ",")[0], CRLF: text.CRLF, Width: len(schema)}
+	for i, c := range schema {
+		t.schema = append(t.schema, contracts.Column{Name: column.Positional(i), Type: storedAs(c.Type)})
+	}
+	t.padded = t.memory.Bytes
+	if _, err := io.ReadFull(source, t.padded[:text.Length]); err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// storedAs leaves the rarer types as text, for DuckDB to cast.
+func storedAs(t contracts.Type) contracts.Type {
+	switch t.Kind {
+	case contracts.TinyInt, contracts.SmallInt, contracts.Int, contracts.BigInt:
+		return contracts.Of(contracts.BigInt)
+	case contracts.Date:
+		return t
+	case contracts.Decimal:
+		if t.Precision <= longDigits {
+			return contracts.DecimalOf(longDigits, t.Scale)
+		}
+	default:
+	}
+	return contracts.Of(contracts.String)
+}
+
+// Close gives the memory to the next table.
+func (t *Table) Close() { t.memory.Free() }
+
+// Schema names the columns by their positions.
+func (t *Table) Schema() contracts.Schema { return t.schema }
+
+// Rows is the number that the scan found.
+func (t *Table) Rows() int64 { return t.rows }
+
+// Scan fails at the end unless it has read as many rows as the scan found.
+func (t *Table) Scan(columns []int) vector.Fill {
+	splitter, read := strict.New(t.form, t.padded[:len(t.padded)-padding], nil), int64(0)
+	b := batch{Table: t}
+	return func(vectors []vector.Vector) (int, error) {
+		b.split = splitter.Next(vector.Size)
+		if read += int64(b.split.Count); b.split.Count == 0 && (read != t.rows || !splitter.Regular()) {
+			return 0, fmt.Errorf("%d rows were scanned but %d were read; %s", t.rows, read, ourFault)
+		}
+		for i, at := range columns {
+			if at < 0 || at >= len(t.schema) { // DuckDB only counts the rows
+				continue
+			}
+			b.cells = b.split.Column(b.cells[:0], at)
+			if err := b.fill(&vectors[i], t.schema[at].Type); err != nil {
+				return 0, err
+			}
+		}
+		return b.split.Count, nil
+	}
+}
+
+const ourFault = "this is a fault in Millrace, please report it"
+
+// batch is the cells of one column that go into one vector.
+type batch struct {
+	*Table
+	split strict.Rows
+	cells []strict.Span
+}
+
+func (b *batch) fill(into *vector.Vector, stored contracts.Type) error {
+	switch stored.Kind {
+	case contracts.String:
+		b.fillStrings(into)
+		return nil
+	case contracts.Date:
+		return fillWith(b, into, parseDate)
+	case contracts.Decimal:
+		return fillWith(b, into, func(padded []byte, length int) (int64, bool) { return parseDecimal(padded, length, stored.Scale) })
+	default:
+		return fillWith(b, into, parseInteger)
+	}
+}
+
+func (b *batch) isNull(cell strict.Span) bool {
+	if b.rewritten {
+		return string(b.padded[cell.Start:cell.End]) == column.Null && !b.split.Quoted(cell)
+	}
+	return cell.Start == cell.End
+}
+
+func (b *batch) fillStrings(into *vector.Vector) {
+	values, padded := vector.Values[vector.String](into, len(b.cells)), b.padded
+	for row, cell := range b.cells {
+		values[row] = vector.Refer(padded[cell.Start:], int(cell.End-cell.Start))
+	}
+	var unescaped []byte
+	for row, cell := range b.cells {
+		if b.isNull(cell) {
+			into.SetNull(row)
+		} else if b.split.Escapes && b.split.Quoted(cell) && bytes.IndexByte(padded[cell.Start:cell.End], '"') >= 0 {
+			unescaped = strict.AppendUnescaped(unescaped[:0], padded[cell.Start:cell.End])
+			into.SetString(row, unescaped)
+		}
+	}
+}
+
+func fillWith[T int32 | int64](b *batch, into *vector.Vector, parse func(padded []byte, length int) (T, bool)) error {
+	values := vector.Values[T](into, len(b.cells))
+	for row, cell := range b.cells {
+		var ok bool
+		if b.isNull(cell) {
+			into.SetNull(row)
+		} else if values[row], ok = parse(b.padded[cell.Start:], int(cell.End-cell.Start)); !ok {
+			return fmt.Errorf("the scan let %.80q through as a number or a date; %s", b.padded[cell.Start:cell.End], ourFault)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,207 @@
+// Package workbook streams a sheet of an .xlsx file as delimited text, one line for each row of the sheet.
+package workbook
+
+import (
+	"archive/zip"
+	"bufio"
+	"context"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+)
+
+// Sheet says what was written.
+type Sheet struct {
+	Name   string
+	Width  int      // 0 if it has no values
+	Others []string // the workbook's other visible sheets
+}
+
+type book struct {
+	parts    map[string]*zip.File // by lower-case name
+	sheets   []sheetEntry
+	date1904 bool
+	styles   []style
+	shared   sharedStrings
+}
+
+type sheetEntry struct {
+	name, part string
+	hidden     bool
+}
+
+// Write takes the named sheet, or else the first visible one that has values. Text is in double quotes,
+// with a backslash before quotes, backslashes and the n and r of line breaks.
+func Write(ctx context.Context, out io.Writer, file, name string) (Sheet, error) {
+	archive, err := zip.OpenReader(file)
+	if err != nil {
+		return Sheet{}, fmt.Errorf("the workbook is damaged or incomplete (%w); copy it again", err)
+	}
+	defer func() { _ = archive.Close() }()
+	b, err := open(ctx, &archive.Reader)
+	if err != nil {
+		return Sheet{}, err
+	}
+	var sheet Sheet
+	var names []string
+	var margin int
+	for _, entry := range b.sheets {
+		names = append(names, entry.name)
+		if wanted := strings.EqualFold(entry.name, name) || name == "" && !entry.hidden; wanted && sheet.Width == 0 {
+			sheet.Name = entry.name
+			if margin, sheet.Width, err = b.writeSheet(ctx, out, entry.part); err != nil {
+				return sheet, err
+			}
+		} else if !entry.hidden {
+			sheet.Others = append(sheet.Others, entry.name)
+		}
+	}
+	if sheet.Name == "" {
+		return sheet, fmt.Errorf("the workbook has the sheets %q; `sheet` must name one%s", names, suggest.Hint(name, names))
+	}
+	if name == "" && sheet.Width-margin == 1 {
+		return sheet, b.refuseCoverSheet(ctx, sheet)
+	}
+	return sheet, nil
+}
+
+// refuseCoverSheet does not guess between a first sheet of one column, which may be notes, and a wider one.
+func (b *book) refuseCoverSheet(ctx context.Context, first Sheet) error {
+	for _, entry := range b.sheets {
+		if entry.hidden || entry.name == first.Name {
+			continue
+		}
+		if margin, width, err := b.writeSheet(ctx, io.Discard, entry.part); err == nil && width-margin > 1 {
+			return fmt.Errorf("the first sheet, %q, has one column and %q has a table; choose with `sheet`", first.Name, entry.name)
+		}
+	}
+	return nil
+}
+
+func open(ctx context.Context, archive *zip.Reader) (*book, error) {
+	b := &book{parts: map[string]*zip.File{}}
+	var stored, expanded int64
+	for _, file := range archive.File {
+		b.parts[strings.ToLower(strings.ReplaceAll(file.Name, `\`, "/"))] = file
+		stored, expanded = stored+int64(file.CompressedSize64), expanded+int64(file.UncompressedSize64)
+		if err := input.CheckExpansion(stored, expanded); err != nil {
+			return nil, err
+		}
+	}
+	root, err := b.relations(ctx, "")
+	main := root["officeDocument"]
+	if errors.Is(err, fs.ErrNotExist) || err == nil && path.Base(main) != "workbook.xml" {
+		return nil, errors.New("this is a zip archive but not an .xlsx workbook; unpack it, or save it as .xlsx or CSV")
+	} else if err != nil {
+		return nil, err
+	}
+	related, err := b.relations(ctx, main)
+	if err == nil {
+		err = b.readSheets(ctx, main, related)
+	}
+	if part := related["styles"]; err == nil && part != "" {
+		err = b.readStyles(ctx, part)
+	}
+	if part := related["sharedStrings"]; err == nil && part != "" {
+		err = b.readSharedStrings(ctx, part)
+	}
+	return b, err
+}
+
+// relations finds the parts that a part refers to, by their ids and by their kinds.
+func (b *book) relations(ctx context.Context, part string) (map[string]string, error) {
+	related := map[string]string{}
+	dir, name := path.Split(part)
+	return related, b.walk(ctx, dir+"_rels/"+name+".rels", func(e *element) error {
+		if target := e.attr("Target"); e.name == "Relationship" && !e.closing && len(related) < maxEntries {
+			if !path.IsAbs(target) {
+				target = path.Join(dir, target)
+			}
+			target = strings.TrimPrefix(target, "/")
+			related["#"+e.attr("Id")], related[path.Base(e.attr("Type"))] = target, target
+		}
+		return nil
+	})
+}
+
+func (b *book) readSheets(ctx context.Context, part string, related map[string]string) error {
+	return b.walk(ctx, part, func(e *element) error {
+		switch {
+		case e.closing:
+		case e.name == "workbookPr":
+			b.date1904 = b.date1904 || e.attr("date1904") == "1" || e.attr("date1904") == "true"
+		case e.name == "sheet" && len(b.sheets) < maxEntries:
+			hidden := strings.HasSuffix(strings.ToLower(e.attr("state")), "hidden")
+			b.sheets = append(b.sheets, sheetEntry{name: e.attr("name"), part: related["#"+e.attr("id")], hidden: hidden})
+		}
+		return nil
+	})
+}
+
+// maxEntries bounds the lists of sheets, parts and styles. Excel allows fewer.
+const maxEntries = 1 << 17
+
+// element is an opening tag, or a closing one with the text before it.
+type element struct {
+	name    string
+	closing bool
+	attrs   []xml.Attr
+	text    []byte
+}
+
+func (e *element) attr(name string) string {
+	for _, attr := range e.attrs {
+		if attr.Name.Local == name {
+			return attr.Value
+		}
+	}
+	return ""
+}
+
+// walk streams a part's elements. Reading to its end verifies its checksum.
+func (b *book) walk(ctx context.Context, part string, visit func(*element) error) error {
+	file := b.parts[strings.ToLower(part)]
+	if file == nil {
+		return fmt.Errorf("the workbook is damaged: its part %q: %w", part, fs.ErrNotExist)
+	}
+	content, err := file.Open()
+	if err != nil {
+		return fmt.Errorf("the workbook is damaged: %w", err)
+	}
+	defer func() { _ = content.Close() }()
+	budget := &io.LimitedReader{R: content}
+	decoder := xml.NewDecoder(bufio.NewReaderSize(budget, 64<<10))
+	var e element
+	for ctx.Err() == nil {
+		budget.N = input.MaxRowBytes // for one token
+		token, err := decoder.RawToken()
+		switch t := token.(type) {
+		case xml.StartElement:
+			e = element{name: t.Name.Local, attrs: t.Attr, text: e.text[:0]}
+			err = visit(&e)
+		case xml.CharData:
+			e.text = append(e.text, t...)
+		case xml.EndElement:
+			e.name, e.closing = t.Name.Local, true
+			err, e.text = visit(&e), e.text[:0]
+		}
+		switch {
+		case budget.N == 0 || len(e.text) > input.MaxRowBytes:
+			return input.ErrLongRow
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil && token == nil:
+			return fmt.Errorf("the workbook is damaged or corrupt: %s: %w", part, err)
+		case err != nil:
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}

@@ -1,0 +1,162 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/parquet"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+)
+
+// Relation is a query that DuckDB can run once its session may open Paths.
+type Relation struct {
+	// SQL is a SELECT of the schema's columns, in the types of engine.TypeName, in the chunks' order.
+	SQL   string
+	Paths []string
+}
+
+// Open makes chunks readable, text or Parquet, copying into scratch what it must. With no chunks the
+// relation is empty. Afterwards the caller checks that the chunks' objects are unchanged.
+func Open(ctx context.Context, objects objectstore.Objects, schema contracts.Schema, chunks []contracts.Chunk, scratch string) (Relation, error) {
+	if len(chunks) == 0 {
+		return Relation{SQL: selectAs(schema, func(int) string { return "NULL" }) + " WHERE false"}, nil
+	}
+	var groups []group
+	var relation Relation
+	for len(chunks) > 0 {
+		next, used, err := fetch(ctx, objects, chunks, scratch)
+		if err != nil {
+			return relation, err
+		}
+		relation.Paths, chunks = append(relation.Paths, next.paths...), chunks[used:]
+		if last := len(groups) - 1; last >= 0 && groups[last].form == next.form && reflect.DeepEqual(groups[last].constants, next.constants) {
+			groups[last].paths = append(groups[last].paths, next.paths...)
+			groups[last].cover(next.longestRow, next.multiline)
+		} else {
+			groups = append(groups, next)
+		}
+	}
+	relation.SQL = union(schema, groups)
+	return relation, nil
+}
+
+// group is files that one call of DuckDB reads.
+type group struct {
+	form
+	paths      []string
+	longestRow int
+	multiline  bool
+	constants  map[string]*string
+}
+
+func (g *group) cover(longestRow int, multiline bool) {
+	g.longestRow, g.multiline = max(g.longestRow, longestRow), g.multiline || multiline
+}
+
+type form struct {
+	text, rewritten, crlf, header bool
+	delimiter                     string
+}
+
+// fetch finds a path for the first chunk, or for several if together they are a whole file.
+func fetch(ctx context.Context, objects objectstore.Objects, chunks []contracts.Chunk, scratch string) (g group, used int, err error) {
+	object, text := chunks[0].Object, chunks[0].Text
+	g.paths = make([]string, 1)
+	if text == nil {
+		g.constants = chunks[0].Constants
+		g.paths[0], err = objects.Fetch(ctx, object, scratch)
+		return g, 1, err
+	}
+	g.form = form{text: true, rewritten: text.Rewritten, crlf: text.CRLF, delimiter: cmp.Or(text.Delimiter, ",")}
+	end := text.Offset
+	for ; used < len(chunks) && chunks[used].Object == object && chunks[used].Text.Offset == end; used++ {
+		end += chunks[used].Text.Length
+		g.cover(chunks[used].Text.LongestRow, chunks[used].Text.Multiline)
+	}
+	if end == object.Size && (text.Offset == 0 || text.AfterHeader) {
+		g.header, g.longestRow = text.AfterHeader, max(g.longestRow, int(text.Offset))
+		g.paths[0], err = objects.Fetch(ctx, object, scratch)
+	} else {
+		g.paths[0], err = objects.Copy(ctx, object, text.Offset, end-text.Offset, scratch)
+	}
+	return g, used, err
+}
+
+// union nests by halves, which keeps the query shallow.
+func union(schema contracts.Schema, groups []group) string {
+	if half := len(groups) / 2; half > 0 {
+		return "(" + union(schema, groups[:half]) + ") UNION ALL (" + union(schema, groups[half:]) + ")"
+	}
+	g := groups[0]
+	if !g.text {
+		return selectAs(schema, func(i int) string { return g.parquetColumn(schema[i].Name) }) + " FROM " + parquet.From(g.paths...)
+	}
+	stored := make([]string, len(schema))
+	query := selectAs(schema, func(i int) string {
+		duckType, conversion := textColumn(schema[i].Type)
+		name := column.Positional(i)
+		stored[i] = name + ": " + duck.Literal(duckType)
+		return fmt.Sprintf(conversion, name)
+	})
+	return query + " FROM read_csv(" + duck.Files(g.paths...) + ", columns = {" + strings.Join(stored, ", ") + "}, " + g.options() + ")"
+}
+
+func (g group) parquetColumn(name string) string {
+	switch text, constant := g.constants[name]; {
+	case !constant:
+		return duck.Ident(name)
+	case text == nil:
+		return "NULL"
+	default:
+		return duck.Literal(*text)
+	}
+}
+
+func selectAs(schema contracts.Schema, value func(int) string) string {
+	columns := make([]string, len(schema))
+	for i, c := range schema {
+		columns[i] = "CAST(" + value(i) + " AS " + duck.TypeName(c.Type) + ") AS " + duck.Ident(c.Name)
+	}
+	return "SELECT " + strings.Join(columns, ", ")
+}
+
+const unconverted = "%s"
+
+// textColumn is the type in which DuckDB parses a cell, and the format of what makes the column of it.
+func textColumn(t contracts.Type) (duckType, conversion string) {
+	switch t.Kind {
+	case contracts.Timestamp: // in UTC, whatever the session's zone
+		return "TIMESTAMP", "make_timestamptz(epoch_us(%s))"
+	case contracts.Binary:
+		return "VARCHAR", "encode(%s)"
+	case contracts.Array, contracts.Map, contracts.Struct:
+		return "VARCHAR", "from_json_strict(%s, " + strings.ReplaceAll(duck.Literal(strconv.Quote(duck.TypeName(t))), "%", "%%") + ")"
+	default:
+		return duck.TypeName(t), unconverted
+	}
+}
+
+// options leave DuckDB nothing to detect. In strict mode it finds no rows once it is told of CRLF, and in
+// parallel it guesses where rows start, which a line break in a cell can mislead.
+func (g *group) options() string {
+	const leastBuffer = 4 << 20
+	newLine, null := `\n`, ""
+	if g.crlf {
+		newLine = `\r\n`
+	}
+	if g.rewritten {
+		null = column.Null
+	}
+	longest := max(g.longestRow+1024, leastBuffer/16)
+	return fmt.Sprintf(`auto_detect = false, hive_partitioning = false, compression = 'none', strict_mode = %t, parallel = %t, header = %t, `+
+		`delim = %s, quote = '"', escape = '"', comment = '', new_line = '%s', nullstr = '%s', allow_quoted_nulls = %t, `+
+		`max_line_size = %d, buffer_size = %d`,
+		!g.crlf, !g.multiline, g.header, duck.Literal(g.delimiter), newLine, null, !g.rewritten, longest, max(2*longest, leastBuffer))
+}

@@ -1,0 +1,58 @@
+package scan
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sourcegraph/conc/stream"
+
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+)
+
+// eachBlock works on blocks in parallel and collects the results in order, until next returns nil.
+// Its error is that of the earliest block, whichever failed first.
+func eachBlock[R any](ctx context.Context, parallelism int, next func() (*input.Block, error),
+	work func(*input.Block) (R, error), collect func(input.Place, R) error,
+) (err error) {
+	var failed atomic.Bool
+	var readErr error
+	workers := stream.New().WithMaxGoroutines(parallelism)
+	// A block that one long row has made large is worked on alone, so that memory does not grow with the cores.
+	var large sync.WaitGroup
+	for !failed.Load() && ctx.Err() == nil {
+		var block *input.Block
+		if block, readErr = next(); block == nil || readErr != nil {
+			break
+		}
+		isLarge := block.Length > 2*input.BlockBytes
+		if isLarge {
+			large.Add(1)
+		}
+		workers.Go(func() stream.Callback {
+			if isLarge {
+				defer large.Done()
+			}
+			result, workErr := work(block)
+			block.Release()
+			return func() {
+				if err == nil {
+					if err = workErr; err == nil {
+						err = collect(block.Place, result)
+					}
+					failed.Store(err != nil)
+				}
+			}
+		})
+		large.Wait()
+	}
+	workers.Wait()
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return err
+	default:
+		return readErr
+	}
+}

@@ -1,0 +1,102 @@
+package scan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/parquet"
+)
+
+// rewriteMemory bounds DuckDB while it reads or rewrites a Parquet file.
+const rewriteMemory = 512 << 20
+
+// scanParquet makes a chunk of each file: the file itself, or a copy where its types are not the table's.
+func scanParquet(ctx context.Context, request Request) (table Table, err error) {
+	footers := make([]parquet.File, len(request.Files))
+	var schema contracts.Schema
+	var rows int64
+	for i, file := range request.Files {
+		if table.Partial = request.Limit > 0 && rows >= request.Limit; table.Partial {
+			request.Files = request.Files[:i]
+			break
+		}
+		err := withParquet(ctx, request, file, func(session *duck.Session, path, _ string) (err error) {
+			if footers[i], err = parquet.Describe(ctx, session, path); err == nil && request.Options.Schema == "" {
+				schema, err = parquet.Merge(schema, footers[i].Schema)
+			}
+			return err
+		})
+		if err != nil {
+			return table, err
+		}
+		rows += footers[i].Rows
+	}
+	if request.Options.Schema != "" {
+		if schema, err = contracts.ParseSchema(request.Options.Schema); err != nil {
+			return table, err
+		}
+	}
+	if table.Schema, err = withFileColumn(schema, request.Options); err != nil {
+		return table, err
+	}
+	for i, file := range request.Files {
+		chunk := contracts.Chunk{Object: file.Object, Rows: footers[i].Rows}
+		if chunk.Rows > 0 && (request.Options.FileColumn != "" || !footers[i].Holds(schema)) {
+			if chunk.Object, err = rewriteParquet(ctx, request, file, footers[i], schema); err != nil {
+				return table, err
+			}
+		}
+		if chunk.Rows > 0 {
+			table.Chunks = append(table.Chunks, chunk)
+		}
+	}
+	table.Report.Decided = request.Options
+	table.Report.Decided.Format = "parquet"
+	return table, nil
+}
+
+func rewriteParquet(ctx context.Context, request Request, file File, footer parquet.File, schema contracts.Schema) (kept contracts.Object, err error) {
+	err = withParquet(ctx, request, file, func(session *duck.Session, path, scratch string) error {
+		target := parquet.Target{
+			Path: filepath.Join(scratch, "chunk.parquet"), Schema: schema, Timezone: cmp.Or(request.Timezone, "UTC"),
+			FileColumn: request.Options.FileColumn, FileName: file.Name,
+		}
+		if err := footer.Rewrite(ctx, session, path, target); err != nil {
+			return err
+		}
+		// Keep may leave the file where it is, so it must outlive this folder and have a name of its own.
+		if err := os.Rename(target.Path, scratch+".parquet"); err != nil {
+			return err
+		}
+		kept, err = request.Keep(ctx, scratch+".parquet")
+		return err
+	})
+	return kept, err
+}
+
+// withParquet calls use with a session that can open the file, and removes any copy of it afterwards.
+func withParquet(ctx context.Context, request Request, file File, use func(session *duck.Session, path, scratch string) error) error {
+	scratch, err := os.MkdirTemp(request.Scratch, "parquet-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	path, err := request.Objects.Fetch(ctx, file.Object, scratch)
+	if err != nil {
+		return fmt.Errorf("%s: %w", file.Name, err)
+	}
+	session, err := duck.Open(ctx, duck.Config{Scratch: scratch, Inputs: []string{path}, Threads: request.Parallelism, Memory: min(cmp.Or(request.Memory, rewriteMemory), rewriteMemory)})
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	if err := use(session, path, scratch); err != nil {
+		return fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return request.Objects.Check(ctx, file.Object)
+}

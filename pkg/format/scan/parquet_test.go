@@ -1,0 +1,73 @@
+package scan_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
+)
+
+func saveParquet(t *testing.T, query, more string) string {
+	t.Helper()
+	scratch := filepath.Join(t.TempDir(), "year=2024")
+	session := must(duck.Open(t.Context(), duck.Config{Scratch: filepath.Dir(scratch)}))
+	defer session.Close()
+	must(session.ExecContext(t.Context(), "COPY ("+query+") TO "+duck.Literal(scratch)+" (FORMAT parquet, PER_THREAD_OUTPUT"+more+")"))
+	return filepath.Join(scratch, "data_0.parquet")
+}
+
+func TestParquet(t *testing.T) {
+	const legacy = ", KV_METADATA {'org.apache.spark.version': '2.4.8'}"
+	cases := map[string]struct {
+		queries             []string
+		options             contracts.FileOptions
+		written             string
+		schema, rows, error string
+	}{
+		"nested": {
+			queries: []string{`SELECT [{'a "b"': 1.5, 'c': MAP {'k': [DATE '2024-01-31']}}] AS v, TIMESTAMPTZ '2024-01-31 10:00:00+02' AS at`},
+			schema:  "v array<struct<`a \"b\"`:decimal(2,1),c:map<string,array<date>>>>, at timestamp",
+			rows:    `[{'a "b"': 1.5, 'c': {k=[2024-01-31]}}]|2024-01-31 08:00:00+00`,
+		},
+		"unsigned and others": {
+			queries: []string{`SELECT 255::UTINYINT a, [18446744073709551615::UBIGINT] b, NULL c, TIME '10:00' d, '2024-01-31 10:00:00.5'::TIMESTAMP_NS e, [NULL] f`},
+			schema:  "a smallint, b array<decimal(20,0)>, c void, d string, e timestamp_ntz, f array<void>",
+			rows:    "255|[18446744073709551615]|∅|10:00:00|2024-01-31 10:00:00.5|[NULL]",
+		},
+		"files matched by name": {
+			queries: []string{`SELECT 1 id, {x: 1} s`, `SELECT {y: 'b', x: 2} s, 'n' note, 2.5 ID`},
+			schema:  "id decimal(11,1), s struct<x:int,y:string>, note string",
+			rows:    "1.0|{'x': 1, 'y': NULL}|∅\n2.5|{'x': 2, 'y': b}|n",
+		},
+		"file column":  {queries: []string{`SELECT 1 id`}, options: contracts.FileOptions{FileColumn: "f"}, schema: "id int, f string", rows: "1|data_0.parquet"},
+		"Julian dates": {queries: []string{`SELECT DATE '1500-01-01' d`}, written: legacy, error: "legacy calendar"},
+		"later dates":  {queries: []string{`SELECT DATE '1700-01-01' d`}, written: legacy, schema: "d date", rows: "1700-01-01"},
+		"no rows":      {queries: []string{`SELECT 1 id WHERE false`}, schema: "id int"},
+		"nanoseconds":  {queries: []string{`SELECT '2024-01-31 10:00:00.000000001'::TIMESTAMP_NS e`}, error: `00.000000001 in column "e"`},
+		"interval":     {queries: []string{`SELECT INTERVAL 1 DAY i`}, error: `column "i" cannot be read`},
+		"conflict":     {queries: []string{`SELECT 1 id`, `SELECT 'a' id`}, error: `"id" is string here but int`},
+		"no rounding":  {queries: []string{`SELECT 12.75 n`}, options: contracts.FileOptions{Schema: "n INT"}, error: `12.75 in column "n"`},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			var paths []string
+			for _, query := range c.queries {
+				paths = append(paths, saveParquet(t, query, c.written))
+			}
+			request := requestFor(t, c.options, paths...)
+			table, err := scan.Scan(t.Context(), request)
+			if c.error != "" || err != nil {
+				if err == nil || c.error == "" || !strings.Contains(err.Error(), c.error) {
+					t.Fatalf("got error %v, want %q", err, c.error)
+				}
+				return
+			}
+			if rows := strings.Join(rowsOf(t, request, table.Manifest), "\n"); table.Schema.DDL() != c.schema || rows != c.rows {
+				t.Fatalf("got %s\n%s\nwant %s\n%s", table.Schema.DDL(), rows, c.schema, c.rows)
+			}
+		})
+	}
+}

@@ -1,0 +1,94 @@
+// Package scan reads data files: it scans them for their dialect, types and chunks, and gives
+// DuckDB the rows of those chunks.
+package scan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+)
+
+// File is one input, under the name that the user knows it by.
+type File struct {
+	Name   string
+	Object contracts.Object
+}
+
+// Request asks for one table from one or more files.
+type Request struct {
+	Files       []File
+	Options     contracts.FileOptions
+	Timezone    string // of times written without a zone
+	ChunkBytes  int64  // a chunk ends at the first record boundary past this size
+	Parallelism int
+	Memory      int64 // for DuckDB, where it rewrites a file; 0 for the default
+	// Limit, unless 0, ends the scan soon after that many rows.
+	Limit int64
+	// Evidence, if set, has a say in inferred types, and gets the Shapes of this scan too.
+	Evidence *contracts.Evidence
+	Objects  objectstore.Objects
+	Scratch  string // a private folder
+	// Keep takes over a file that the scan wrote in Scratch. It is safe for concurrent use.
+	Keep func(ctx context.Context, path string) (contracts.Object, error)
+	// Progress, if set, is told how many of the files' stored bytes have been scanned.
+	Progress func(bytes int64)
+}
+
+// Table is a scanned set of files.
+type Table struct {
+	contracts.Manifest
+	Report contracts.ReadReport
+	// Partial says that Limit left rows unread, which had no say in the types.
+	Partial bool
+}
+
+// Scan reads the files to their end. Text that DuckDB reads exactly as it stands becomes chunks that
+// are ranges of its file. Any other is read a second time and rewritten.
+func Scan(ctx context.Context, request Request) (Table, error) {
+	settings, err := parseOptions(request.Options, request.Timezone)
+	if err != nil {
+		return Table{}, err
+	}
+	s := &scan{Request: request, settings: settings}
+	s.Parallelism, s.ChunkBytes = cmp.Or(s.Parallelism, runtime.GOMAXPROCS(0)), cmp.Or(s.ChunkBytes, defaultChunkBytes)
+	defer s.removeScratch()
+	for i, file := range request.Files {
+		if s.enough() {
+			break
+		}
+		err := s.survey(ctx, file)
+		if errors.Is(err, errParquet) && i == 0 {
+			return scanParquet(ctx, request)
+		}
+		if err != nil {
+			return Table{}, inFile(file.Name, err)
+		}
+	}
+	table, err := s.finish(ctx)
+	table.Partial = s.partial
+	return table, err
+}
+
+// errEnough ends the pass over a file at the scan's Limit.
+var errEnough = errors.New("enough rows")
+
+// enough is asked when there is more to read, and reports whether to leave it.
+func (s *scan) enough() bool {
+	s.partial = s.Limit > 0 && s.rows >= s.Limit
+	return s.partial
+}
+
+const defaultChunkBytes = 32 << 20
+
+func inFile(name string, err error) error {
+	if errors.As(err, new(*input.LineError)) {
+		return fmt.Errorf("%s, %w", name, err)
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}

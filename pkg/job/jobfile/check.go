@@ -1,0 +1,100 @@
+package jobfile
+
+import (
+	"cmp"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+)
+
+const (
+	minMemory      = 64 << 20
+	maxParallelism = 1024
+)
+
+var plainName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,128}$`)
+
+func (f *File) check() error {
+	job := f.Job
+	switch dialects := choices[reflect.TypeOf(job.Dialect)]; {
+	case !plainName.MatchString(job.Name):
+		return f.errorIn("name", "%q cannot name a job; use up to 128 letters, digits, - and _", job.Name)
+	case !slices.Contains(dialects, string(job.Dialect)):
+		return f.errorIn("dialect", "unknown dialect %q%s", job.Dialect, suggest.Hint(string(job.Dialect), dialects))
+	case job.Dialect == contracts.DuckDB && !*job.ANSI:
+		return f.errorIn("ansi", "`ansi: false` is a mode of the spark dialect; remove it or `dialect: duckdb`")
+	case job.Resources.Memory < minMemory:
+		return f.errorIn("resources.memory", "`memory` must be at least 64MiB; did you leave out the unit?")
+	case job.Resources.Parallelism > maxParallelism:
+		return f.errorIn("resources.parallelism", "`parallelism` is at most %d", maxParallelism)
+	case len(job.Steps) == 0 || len(job.Steps) > MaxSteps:
+		return f.errorIn("steps", "a job has from 1 to %d steps, not %d", MaxSteps, len(job.Steps))
+	}
+	for i := range job.Steps {
+		if err := f.checkStep(i); err != nil {
+			return err
+		}
+	}
+	return f.checkTiming()
+}
+
+func countSet(flags ...bool) (count int) {
+	for _, set := range flags {
+		if set {
+			count++
+		}
+	}
+	return count
+}
+
+func (f *File) checkStep(i int) error {
+	step := f.Job.Steps[i]
+	switch {
+	case !plainName.MatchString(step.Name):
+		return f.StepError(i, "name", "a step's name takes up to 128 letters, digits, - and _; a `label` may be any text")
+	case f.StepNamed(step.Name) < i:
+		return f.StepError(i, "name", "an earlier step has this name (case is ignored); rename one")
+	case countSet(step.Read != nil, strings.TrimSpace(step.SQL) != "", step.Check != nil, step.Write != nil, step.Exec != nil) != 1:
+		return f.StepError(i, "name", "a step needs exactly one of `read`, `sql`, `check`, `write` and `exec`")
+	case step.Engine != "" && step.Kind() != contracts.SQLStep:
+		return f.StepError(i, "engine", "`engine` is for a `sql` step; remove it")
+	case step.Connection() != "" && !plainName.MatchString(step.Connection()):
+		return f.connectionError(i)
+	case step.Check != nil:
+		return f.checkCheck(i, *step.Check)
+	case step.Read != nil:
+		return cmp.Or(f.checkRead(i, *step.Read), f.checkIncremental(i, *step.Read))
+	case step.Write != nil:
+		return f.checkWrite(i, *step.Write)
+	default:
+		return nil
+	}
+}
+
+// StepNamed finds a step as SQL would, ignoring case, or returns -1.
+func (f *File) StepNamed(name string) int {
+	return slices.IndexFunc(f.Job.Steps, func(s contracts.Step) bool { return strings.EqualFold(s.Name, name) })
+}
+
+// TablesBefore names the steps whose rows a step may use.
+func (f *File) TablesBefore(step int) []string {
+	var names []string
+	for _, earlier := range f.Job.Steps[:step] {
+		if kind := earlier.Kind(); kind == contracts.ReadStep || kind == contracts.SQLStep {
+			names = append(names, earlier.Name)
+		}
+	}
+	return names
+}
+
+// connectionError leaves out the line, where someone may have put a URL with its password.
+func (f *File) connectionError(i int) error {
+	return &Error{
+		File: f.Name, Position: f.positions[stepPath(i).key(ConnectionKey(f.Job.Steps[i]))],
+		Message: "`connection` takes a name, such as warehouse; its URL goes in MILLRACE_CONNECTION_<NAME>",
+	}
+}

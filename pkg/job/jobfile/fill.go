@@ -1,0 +1,204 @@
+package jobfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/httpapi"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+	"github.com/millrace-etl/millrace/pkg/secret"
+)
+
+var (
+	reference         = regexp.MustCompile(`\$\$\{|\$\{[^}]*\}?`)
+	stringOrReference = regexp.MustCompile(httpapi.JSONString.String() + "|" + reference.String())
+	namedReference    = regexp.MustCompile(`^\$\{(params|secrets)\.([^}]*)\}$`)
+	runDateReference  = regexp.MustCompile(`^\$\{run_date(?:([+-][0-9]{1,5})d)?(?::(.+))?\}$`)
+
+	// sqlText takes :name instead, bound as a value.
+	sqlText = regexp.MustCompile(`^steps\[\d+\]\.(sql|read\.query|exec\.sql|check\.condition)$`)
+	// takesSecrets is what no summary or plan shows.
+	takesSecrets = regexp.MustCompile(`^steps\[\d+\]\.read\.(http\.(url$|body$|query\.|headers\.|auth\.)|command\[[1-9]|env\.)`)
+	urlText      = regexp.MustCompile(`^steps\[\d+\]\.read\.http\.(url|auth\.token_url)$`)
+)
+
+// fillSteps replaces the ${…} references in what the steps do, but not in their names and labels.
+func (f *File) fillSteps() error {
+	for i := range f.Job.Steps {
+		step := reflect.ValueOf(&f.Job.Steps[i]).Elem()
+		for _, key := range keysOf(step.Type()) {
+			if part := step.FieldByIndex(key.index); part.Kind() == reflect.Pointer || key.name == "engine" {
+				if err := f.fill(part, stepPath(i).key(key.name)); err != nil {
+					return err
+				}
+			}
+		}
+		if read := f.Job.Steps[i].Read; read != nil && read.HTTP != nil {
+			if err := f.fillBody(read.HTTP, stepPath(i).key("read.http.body")); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (f *File) fill(value reflect.Value, at path) (err error) {
+	switch value = reflect.Indirect(value); value.Kind() {
+	case reflect.Struct:
+		for _, key := range keysOf(value.Type()) {
+			err = cmp.Or(err, f.fill(value.FieldByIndex(key.index), at.key(key.name)))
+		}
+	case reflect.Slice:
+		for i := 0; i < value.Len() && err == nil; i++ {
+			err = f.fill(value.Index(i), at.item(i))
+		}
+	case reflect.Map:
+		err = f.fillEntries(value, at)
+	case reflect.String:
+		if sqlText.MatchString(string(at)) || value.Type() == reflect.TypeFor[contracts.HTTPBody]() {
+			return nil
+		}
+		place := secret.Verbatim
+		if urlText.MatchString(string(at)) {
+			place = httpapi.InURL
+		}
+		var text string
+		text, err = f.fillText(value.String(), at, place)
+		value.SetString(text)
+	}
+	return err
+}
+
+func (f *File) fillEntries(entries reflect.Value, at path) error {
+	names := entries.MapKeys()
+	slices.SortFunc(names, func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) })
+	for _, name := range names {
+		if strings.Contains(name.String(), "${") {
+			return f.errorIn(at.key(name.String()), "${…} is filled in values, not in keys")
+		}
+		entry := reflect.New(entries.Type().Elem()).Elem()
+		entry.Set(entries.MapIndex(name))
+		if err := f.fill(entry, at.key(name.String())); err != nil {
+			return err
+		}
+		entries.SetMapIndex(name, entry)
+	}
+	return nil
+}
+
+// fillBody makes a reference that stands outside the strings of a JSON body one value of its own type.
+func (f *File) fillBody(read *contracts.HTTPRead, at path) (err error) {
+	place := httpapi.InBody(*read)
+	if !httpapi.HasJSONBody(*read) {
+		text, err := f.fillText(string(read.Body), at, place)
+		read.Body = contracts.HTTPBody(text)
+		return err
+	}
+	if !secret.Plain(string(read.Body)) {
+		return f.errorIn(at, "%s", errNotPlain)
+	}
+	read.Body = contracts.HTTPBody(stringOrReference.ReplaceAllStringFunc(string(read.Body), func(written string) (text string) {
+		if err != nil {
+			return ""
+		}
+		if written[0] != '"' && !f.isNumberOrBoolean(written) {
+			written = `"` + written + `"`
+		}
+		text, err = f.fillText(written, at, place)
+		return text
+	}))
+	return err
+}
+
+func (f *File) isNumberOrBoolean(written string) bool {
+	named := namedReference.FindStringSubmatch(written)
+	if named == nil || named[1] != "params" {
+		return false
+	}
+	kind := f.Job.Params[named[2]].Type.Kind
+	return kind != contracts.String && kind != contracts.Date
+}
+
+var errNotPlain = errors.New("this text is not UTF-8, or holds the noncharacter U+FDD0; remove it")
+
+func (f *File) fillText(text string, at path, place secret.Placer) (string, error) {
+	private := takesSecrets.MatchString(string(at))
+	if private && !secret.Plain(text) {
+		return "", f.errorIn(at, "%s", errNotPlain)
+	}
+	var filled strings.Builder
+	done := 0
+	for _, span := range reference.FindAllStringIndex(text, -1) {
+		filled.WriteString(text[done:span[0]])
+		value, err := f.lookUp(text[span[0]:span[1]], private, func(value string) (string, error) { return place(filled.String(), value) })
+		if f.filled += len(value); err == nil && f.filled > MaxBytes {
+			err = errors.New("parameters make this job file too large; split the job")
+		}
+		if err != nil {
+			return "", f.errorIn(at, "%s", err)
+		}
+		filled.WriteString(value)
+		done = span[1]
+	}
+	return filled.String() + text[done:], nil
+}
+
+// lookUp gives the text for a reference. Where the text is private, secrets are allowed and nothing is repeated.
+func (f *File) lookUp(written string, private bool, place func(string) (string, error)) (text string, err error) {
+	named, date := namedReference.FindStringSubmatch(written), runDateReference.FindStringSubmatch(written)
+	switch {
+	case strings.HasPrefix(written, "$$"):
+		return written[1:], nil
+	case named != nil && named[1] == "secrets":
+		text, err = secretReference(named[2], private)
+	case named != nil:
+		if text, err = f.paramText(named[2], private); err == nil {
+			text, err = place(text)
+		}
+	case date != nil:
+		day, _ := time.Parse(time.DateOnly, f.Job.Params[contracts.RunDateParam].Text)
+		shift, _ := strconv.Atoi(date[1])
+		text, err = formatDate(day.AddDate(0, 0, shift), cmp.Or(date[2], "yyyy-MM-dd"))
+	default:
+		err = errors.New("expected ${params.NAME}, ${secrets.NAME}, ${run_date} or ${run_date-1d:yyyyMMdd}; write $${ for the text ${")
+		if private {
+			written = "${…"
+		}
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", written, err)
+	}
+	return text, nil
+}
+
+func secretReference(name string, allowed bool) (string, error) {
+	switch {
+	case !plainName.MatchString(name):
+		return "", errors.New("a secret's name takes up to 128 letters, digits, - and _")
+	case !allowed:
+		return "", errors.New("a secret cannot stand here, where a run's summary would show it; use a parameter. " +
+			"Secrets go in the `url`, `query`, `headers`, `body` and `auth` of `http`, and in a command's arguments and `env`")
+	default:
+		return secret.Reference(name), nil
+	}
+}
+
+func (f *File) paramText(name string, private bool) (string, error) {
+	switch param, known := f.Job.Params[name]; {
+	case !known:
+		return "", fmt.Errorf("unknown parameter %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(f.Job.Params))))
+	case private && !secret.Plain(param.Text):
+		return "", errNotPlain
+	default:
+		return param.Text, nil
+	}
+}

@@ -1,0 +1,109 @@
+package jobfile
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+)
+
+func (f *File) checkRead(i int, read contracts.Read) error {
+	_, file, _ := strings.Cut(read.Sandbox, "/")
+	var err error
+	switch located := countSet(read.Path != "", read.Table != "", read.Query != ""); {
+	case countSet(read.File != "", read.Sandbox != "", read.Connection != "", read.HTTP != nil, read.Command != nil) != 1:
+		return f.StepError(i, "read", "`read` needs exactly one of `file`, `sandbox`, `connection`, `http` and `command`")
+	case located != countSet(read.Connection != ""):
+		return f.StepError(i, "read", "`connection` goes with exactly one of `path`, `table` and `query`")
+	case read.SplitBy != "" && !read.FromDatabase():
+		return f.StepError(i, "read.split_by", "`split_by` is for a `table` or a `query`; remove it")
+	case read.FromDatabase() && read.FileOptions != contracts.FileOptions{}:
+		key, _, _ := strings.Cut(OptionLines(read.FileOptions)[0], ":")
+		return f.StepError(i, "read."+key, "`%s` is for files; remove it", key)
+	case read.Env != nil && read.Command == nil:
+		return f.StepError(i, "read.env", "`env` is for a `command`; remove it")
+	case read.Sandbox != "" && file == "":
+		return f.StepError(i, "read.sandbox", "`sandbox` takes SANDBOX/FILE, as in hr/hiring.csv")
+	case read.Table != "":
+		err = f.checkTable(i, read.Table)
+	case read.HTTP != nil:
+		err = f.checkHTTP(i, read)
+	case read.Command != nil:
+		err = f.checkCommand(i, read)
+	}
+	if err == nil {
+		err = scan.CheckOptions(read.FileOptions)
+	}
+	if option := new(scan.OptionError); errors.As(err, &option) {
+		return f.StepError(i, "read."+option.Key, "%s", option)
+	}
+	return err
+}
+
+func (f *File) checkTable(i int, table string) error {
+	if _, _, err := connector.SplitTable(table); table != "" && err != nil {
+		return f.StepError(i, string(f.Job.Steps[i].Kind())+".table", "%s", err)
+	}
+	return nil
+}
+
+func (f *File) checkFrom(i int, from string) error {
+	tables := f.TablesBefore(i)
+	if slices.ContainsFunc(tables, func(table string) bool { return strings.EqualFold(table, from) }) {
+		return nil
+	}
+	return f.StepError(i, string(f.Job.Steps[i].Kind())+".from", "no earlier `read` or `sql` step is named %q%s", from, suggest.Hint(from, tables))
+}
+
+func (f *File) checkCheck(i int, check contracts.Check) error {
+	if len(check.NotNull) == 0 && len(check.Unique) == 0 && check.MinRows == 0 && strings.TrimSpace(check.Condition) == "" {
+		return f.StepError(i, "check", "`check` needs one of `not_null`, `unique`, `min_rows` and `condition`")
+	}
+	return f.checkFrom(i, check.From)
+}
+
+func (f *File) checkWrite(i int, write contracts.Write) error {
+	modes := choices[reflect.TypeOf(write.Mode)]
+	lakeKey, lakeErr := lake.CheckWrite(write)
+	switch {
+	case !slices.Contains(modes, string(write.Mode)):
+		return f.StepError(i, "write.mode", "unknown mode %q%s", write.Mode, suggest.Hint(string(write.Mode), modes))
+	case countSet(strings.TrimSpace(write.Table) != "", write.Path != "") != 1:
+		return f.StepError(i, "write", "`write` needs either `table`, in a database, or `path`, in a lake")
+	case write.Path != "" && lakeErr != nil:
+		return f.StepError(i, "write."+lakeKey, "%s", lakeErr)
+	case write.Format != "" && write.Path == "":
+		return f.StepError(i, "write.format", "`format` is for the files of a `path`; remove it")
+	case write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0:
+		return f.StepError(i, "write.mode", "`overwrite_partitions` needs `partition_by`, equal to the target's own")
+	default:
+		return cmp.Or(f.checkKey(i, write), f.checkSchemaChange(i, write.OnSchemaChange), f.checkTable(i, write.Table), f.checkFrom(i, write.From))
+	}
+}
+
+func (f *File) checkKey(i int, write contracts.Write) error {
+	switch keyed := len(write.Key) > 0; {
+	case write.Mode == contracts.Upsert && !keyed:
+		return f.StepError(i, "write.mode", "`upsert` needs `key`, the columns that identify a row")
+	case keyed && write.Mode != contracts.Upsert && write.Mode != contracts.Overwrite:
+		return f.StepError(i, "write.key", "`%s` cannot keep one row for each `key`; use `mode: upsert`, or remove `key`", write.Mode)
+	case len(write.LatestBy) > 0 && !keyed:
+		return f.StepError(i, "write.latest_by", "`latest_by` chooses among rows with one `key`; add `key`, or remove it")
+	default:
+		return nil
+	}
+}
+
+func (f *File) checkSchemaChange(i int, change contracts.SchemaChange) error {
+	if known := choices[reflect.TypeOf(change)]; change != "" && !slices.Contains(known, string(change)) {
+		return f.StepError(i, "write.on_schema_change", "unknown on_schema_change %q%s", change, suggest.Hint(string(change), known))
+	}
+	return nil
+}

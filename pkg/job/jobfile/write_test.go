@@ -1,0 +1,26 @@
+package jobfile_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+)
+
+func TestKeysOfAWriteMustGoTogether(t *testing.T) {
+	for keys, want := range map[string]string{
+		"table: t, mode: upsert, key: id, latest_by: [at, n], on_schema_change: fail": "",
+		"table: t, mode: overwrite, key: [a, b]":                                      "",
+		"table: t, mode: upsert":                                                      "`upsert` needs `key`",
+		"table: t, mode: append, key: id":                                             "use `mode: upsert`",
+		"table: t, mode: overwrite, latest_by: at":                                    "add `key`",
+		"table: t, mode: append, on_schema_change: evolv":                             `did you mean "evolve"`,
+		"path: t, mode: upsert, key: id":                                              "a lake table cannot be upserted",
+		"path: t, mode: overwrite, key: id":                                           "a lake table has no `key`",
+	} {
+		_, err := jobfile.Parse("job.yaml", reading+"  - {name: b, write: {from: a, connection: c, "+keys+"}}", jobfile.Arguments{})
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s:\n got %v\nwant %s", keys, err, want)
+		}
+	}
+}

@@ -1,0 +1,42 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+)
+
+// NeedOf finds the columns and partitions of a source that the steps over it use, and those columns' schema.
+func (s *Steps) NeedOf(source string) (connector.Need, contracts.Schema) {
+	schema := slices.DeleteFunc(slices.Clone(s.Schemas[source]), func(column contracts.Column) bool {
+		return !s.tracked(source, column) && !slices.ContainsFunc(s.users[source], func(user int) bool {
+			used, narrows := s.queries[user].Uses[source]
+			return !narrows || s.file.Job.Steps[user].Engine != "" || slices.Contains(used, column.Name)
+		})
+	})
+	if len(schema) == 0 { // the rows are still counted
+		schema = s.Schemas[source][:1]
+	}
+	return connector.Need{Columns: schema.Names(), Partitions: s.partitionsOf(source)}, schema
+}
+
+// partitionsOf is true of the partitions that any step over the source may use, or "" for all.
+func (s *Steps) partitionsOf(source string) string {
+	inRows := func(column string) bool { return !slices.Contains(s.sources[source].Deferred.PartitionColumns, column) }
+	var ofUsers []string
+	for _, user := range s.users[source] {
+		var conditions []string
+		for _, filter := range s.queries[user].Filters[source] {
+			if len(filter.Columns) > 0 && !slices.ContainsFunc(filter.Columns, inRows) {
+				conditions = append(conditions, "("+filter.SQL+")")
+			}
+		}
+		if len(conditions) == 0 {
+			return ""
+		}
+		ofUsers = append(ofUsers, strings.Join(conditions, " AND "))
+	}
+	return strings.Join(ofUsers, " OR ")
+}

@@ -1,0 +1,74 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/sql/compile"
+)
+
+// resolveCheck makes a query of each rule, which finds the rows that break it.
+func (s *Steps) resolveCheck(ctx context.Context, i int, check contracts.Check) error {
+	from := s.named(check.From)
+	known := s.use(i, from)
+	if check.Condition != "" {
+		if err := s.resolveCondition(ctx, i, from, known); err != nil {
+			return err
+		}
+	}
+	if !known {
+		return nil
+	}
+	if err := cmp.Or(s.checkColumns(i, "check.not_null", from, check.NotNull), s.checkColumns(i, "check.unique", from, check.Unique)); err != nil {
+		return err
+	}
+	for _, column := range check.NotNull {
+		s.addRule(i, "not_null: "+column, s.rowsOf(from, "WHERE "+s.columnList(from, column)+" IS NULL"))
+	}
+	if len(check.Unique) > 0 {
+		repeated := fmt.Sprintf("SEMI JOIN (SELECT %s FROM %s GROUP BY ALL HAVING count(*) > 1) AS \"repeated keys\" USING (%[1]s) ORDER BY %[1]s",
+			s.columnList(from, check.Unique...), duck.Ident(from))
+		s.addRule(i, "unique: "+strings.Join(check.Unique, ", "), s.rowsOf(from, repeated))
+	}
+	return nil
+}
+
+func (s *Steps) resolveCondition(ctx context.Context, i int, from string, known bool) error {
+	condition, table := s.file.Job.Steps[i].Check.Condition, "`"+from+"`"
+	if s.settings.Dialect == contracts.DuckDB {
+		table = duck.Ident(from)
+	}
+	// The condition has lines of its own, so a place in it is off by exactly one line.
+	text := fmt.Sprintf("SELECT * FROM %s WHERE NOT coalesce((\n%s\n), false)", table, condition)
+	_, err := compile.Inputs(ctx, text, []string{from}, s.settings)
+	if err == nil && known {
+		var compiled compile.Compiled
+		compiled, err = compile.Compile(ctx, text, map[string]contracts.Schema{from: s.Schemas[from]}, s.settings)
+		s.addRule(i, "condition: "+strings.TrimSpace(condition), compiled)
+	}
+	if refusal := new(compile.Error); errors.As(err, &refusal) {
+		refusal.Line--
+	}
+	return s.file.QueryError(i, err)
+}
+
+func (s *Steps) addRule(step int, about string, offenders compile.Compiled) {
+	s.rules[step] = append(s.rules[step], Query{Step: s.file.Job.Steps[step].Name, About: about, Compiled: offenders})
+}
+
+func (s *Steps) columnList(from string, names ...string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = duck.Ident(s.Schemas[from][s.Schemas[from].Index(name)].Name)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+func (s *Steps) rowsOf(from, clauses string) compile.Compiled {
+	return compile.AllColumns(from, s.Schemas[from], clauses)
+}

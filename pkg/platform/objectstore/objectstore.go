@@ -1,0 +1,71 @@
+// Package objectstore keeps files under keys, in a folder or on S3.
+package objectstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"time"
+)
+
+// The errors that callers tell apart.
+var (
+	ErrNotFound = errors.New("no such file")
+	ErrChanged  = errors.New("the file changed while it was being read; run again once nothing writes to it")
+)
+
+// AnyDepth lists all that is under a folder.
+const AnyDepth = 1 << 20
+
+// Entry describes a stored file.
+type Entry struct {
+	Key      string
+	Size     int64
+	Version  string // changes when the content does
+	Modified time.Time
+}
+
+// Store is safe for concurrent use. Keys are relative paths with forward slashes.
+type Store interface {
+	// Put stores all of r, or nothing if reading it fails. size is -1 when unknown.
+	Put(ctx context.Context, key string, r io.Reader, size int64) (Entry, error)
+	// Move stores the local file at path, which the caller must not use again.
+	Move(ctx context.Context, key, path string) (Entry, error)
+	// Rename gives a stored file another key, under which it shows whole and lasts. It fails with
+	// ErrNotFound if there is no such file. One that is cut short may leave the file under both keys.
+	Rename(ctx context.Context, from, to string) error
+	Stat(ctx context.Context, key string) (Entry, error)
+	// Open reads length bytes from offset. Opening or reading fails with ErrChanged unless all of them
+	// come from the entry's version.
+	Open(ctx context.Context, entry Entry, offset, length int64) (io.ReadCloser, error)
+	// Path returns where the entry lies on this machine, or "" if it does not.
+	Path(entry Entry) string
+	// List returns the files under a folder, ordered by key. The folder is "" or ends in a slash. A depth
+	// of 1 leaves out its subfolders.
+	List(ctx context.Context, folder string, depth int) ([]Entry, error)
+	// Subfolders names the folders directly in a folder, which is "" or ends in a slash.
+	Subfolders(ctx context.Context, folder string) ([]string, error)
+	// Delete removes a file, if it is there.
+	Delete(ctx context.Context, key string) error
+	// DeleteFolder removes every file under folder + "/".
+	DeleteFolder(ctx context.Context, folder string) error
+	// Ping checks that the store can be read, and says what kind it is.
+	Ping(ctx context.Context) (string, error)
+}
+
+// Open connects to an s3:// or file:// URL.
+func Open(location *url.URL) (Store, error) {
+	switch location.Scheme {
+	case "file":
+		if location.Host != "" || location.Path == "" {
+			return nil, errors.New("a folder's URL has three slashes and an absolute path: file:///dir")
+		}
+		return NewFolder(location.Path), nil
+	case "s3":
+		return openS3(location)
+	default:
+		return nil, fmt.Errorf("%s:// does not hold files; use s3:// or file://", location.Scheme)
+	}
+}

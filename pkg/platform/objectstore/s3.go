@@ -1,0 +1,229 @@
+package objectstore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/millrace-etl/millrace/pkg/platform/netguard"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+)
+
+const (
+	// streamPartSize is the buffer of a streamed upload; all of S3's parts then hold 156 GiB.
+	streamPartSize, maxParts = 16 << 20, 10_000
+	// streamParts are sent at once.
+	streamParts = 3
+)
+
+type s3Store struct {
+	client         *minio.Client
+	bucket, prefix string
+}
+
+func openS3(location *url.URL) (Store, error) {
+	query := location.Query()
+	endpoint, err := url.Parse(cmp.Or(query.Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
+	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
+		return nil, errors.New("the S3 endpoint must be a URL such as http://host:9000")
+	}
+	keys := credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}, &credentials.IAM{}})
+	transport, err := minio.DefaultTransport(endpoint.Scheme == "https")
+	if err != nil {
+		return nil, err
+	}
+	if location.User != nil { // without a key, the client must reach the machine's metadata service for one
+		transport.DialContext = netguard.Transport().DialContext
+		secret, _ := location.User.Password()
+		keys = credentials.NewStaticV4(location.User.Username(), secret, "")
+	}
+	client, err := minio.New(endpoint.Host, &minio.Options{
+		Creds:      keys,
+		Transport:  transport,
+		Secure:     endpoint.Scheme == "https",
+		Region:     cmp.Or(query.Get("region"), os.Getenv("AWS_REGION")),
+		MaxRetries: 3, // tasks have retries of their own
+	})
+	if err != nil {
+		return nil, err
+	}
+	prefix := strings.Trim(location.Path, "/")
+	if prefix != "" {
+		prefix += "/"
+	}
+	return s3Store{client: client, bucket: location.Host, prefix: prefix}, nil
+}
+
+// explain names the likely cause of an S3 error, and marks those that may pass.
+func (s s3Store) explain(key string, err error) error {
+	if err == nil {
+		return nil
+	}
+	where := "s3://" + s.bucket + "/" + s.prefix + key
+	reply := minio.ToErrorResponse(err)
+	switch {
+	case reply.Code == minio.NoSuchKey:
+		return fmt.Errorf("%s: %w", where, ErrNotFound)
+	case reply.StatusCode == http.StatusPreconditionFailed:
+		return fmt.Errorf("%s: %w", where, ErrChanged)
+	case reply.Code == minio.NoSuchBucket:
+		return fmt.Errorf("%s: the bucket %q does not exist; create it or correct the URL", where, s.bucket)
+	case reply.StatusCode == http.StatusForbidden:
+		return fmt.Errorf("%s: %w; check the access key, its secret and its rights", where, err)
+	case errors.Is(err, netguard.ErrRefused):
+		return fmt.Errorf("%s: %w", where, err)
+	case reply.StatusCode == 0:
+		return retryable.Mark(fmt.Errorf("%s: %w; check that the endpoint is up and its scheme is right", where, err))
+	case reply.StatusCode >= 500, reply.StatusCode == http.StatusTooManyRequests:
+		return retryable.Mark(fmt.Errorf("%s: %w", where, err))
+	default:
+		return fmt.Errorf("%s: %w", where, err)
+	}
+}
+
+// uncutReader hides an early end, and io.ErrUnexpectedEOF, which minio-go would take for the end of a whole file.
+type uncutReader struct {
+	io.Reader
+	due int64 // bytes, or less than 0 if that is not known
+}
+
+func (r *uncutReader) Read(buffer []byte) (int, error) {
+	n, err := r.Reader.Read(buffer)
+	if r.due -= int64(n); errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) && r.due > 0 {
+		err = errors.New("the upload was cut short")
+	}
+	return n, err
+}
+
+func (s s3Store) Put(ctx context.Context, key string, r io.Reader, size int64) (Entry, error) {
+	var options minio.PutObjectOptions
+	if size < 0 {
+		options.PartSize = streamPartSize
+	}
+	if _, seekable := r.(io.Seeker); !seekable {
+		if r = (&uncutReader{Reader: r, due: size}); size > streamParts*streamPartSize && size < maxParts*streamPartSize {
+			// minio-go sends a stream's parts side by side only if it is not told the size.
+			size, options.PartSize, options.ConcurrentStreamParts, options.NumThreads = -1, streamPartSize, true, streamParts
+		}
+	}
+	info, err := s.client.PutObject(ctx, s.bucket, s.prefix+key, r, size, options)
+	return Entry{Key: key, Size: info.Size, Version: info.ETag, Modified: info.LastModified}, s.explain(key, err)
+}
+
+func (s s3Store) Move(ctx context.Context, key, path string) (Entry, error) {
+	defer os.Remove(path)
+	info, err := s.client.FPutObject(ctx, s.bucket, s.prefix+key, path, minio.PutObjectOptions{})
+	return Entry{Key: key, Size: info.Size, Version: info.ETag, Modified: info.LastModified}, s.explain(key, err)
+}
+
+func (s s3Store) Rename(ctx context.Context, from, to string) error {
+	info, err := s.client.CopyObject(ctx,
+		minio.CopyDestOptions{Bucket: s.bucket, Object: s.prefix + to}, minio.CopySrcOptions{Bucket: s.bucket, Object: s.prefix + from})
+	if err == nil && info.ETag == "" { // S3 can report a failed copy with the status 200
+		err = errors.New("the copy was not confirmed")
+	}
+	if err != nil {
+		return s.explain(from, err)
+	}
+	return s.Delete(ctx, from)
+}
+
+func (s s3Store) entry(info minio.ObjectInfo) Entry {
+	return Entry{Key: strings.TrimPrefix(info.Key, s.prefix), Size: info.Size, Version: info.ETag, Modified: info.LastModified}
+}
+
+func (s s3Store) Stat(ctx context.Context, key string) (Entry, error) {
+	info, err := s.client.StatObject(ctx, s.bucket, s.prefix+key, minio.StatObjectOptions{})
+	return s.entry(info), s.explain(key, err)
+}
+
+func (s s3Store) Open(ctx context.Context, entry Entry, offset, length int64) (io.ReadCloser, error) {
+	if length == 0 {
+		return http.NoBody, nil
+	}
+	var options minio.GetObjectOptions
+	if err := errors.Join(options.SetMatchETag(entry.Version), options.SetRange(offset, offset+length-1)); err != nil {
+		return nil, err
+	}
+	body, _, _, err := minio.Core{Client: s.client}.GetObject(ctx, s.bucket, s.prefix+entry.Key, options)
+	if err != nil {
+		return nil, s.explain(entry.Key, err)
+	}
+	return s3Body{ReadCloser: body, key: entry.Key}, nil
+}
+
+type s3Body struct {
+	io.ReadCloser
+	key string
+}
+
+func (b s3Body) Read(buffer []byte) (int, error) {
+	n, err := b.ReadCloser.Read(buffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		// Not wrapped: a decoder would take io.ErrUnexpectedEOF for a damaged file.
+		err = retryable.Mark(fmt.Errorf("download %s: %s", b.key, err.Error()))
+	}
+	return n, err
+}
+
+func (s3Store) Path(Entry) string { return "" }
+
+func (s s3Store) List(ctx context.Context, folder string, depth int) ([]Entry, error) {
+	var entries []Entry
+	for info := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: s.prefix + folder, Recursive: depth > 1}) {
+		if info.Err != nil {
+			return nil, s.explain(folder, info.Err)
+		}
+		isFolder := strings.HasSuffix(info.Key, "/") // consoles mark folders with empty objects
+		if !isFolder && strings.Count(strings.TrimPrefix(info.Key, s.prefix+folder), "/") < depth {
+			entries = append(entries, s.entry(info))
+		}
+	}
+	return entries, ctx.Err() // a cancelled listing ends like a whole one
+}
+
+func (s s3Store) Subfolders(ctx context.Context, folder string) (names []string, err error) {
+	for info := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: s.prefix + folder}) {
+		if info.Err != nil {
+			return nil, s.explain(folder, info.Err)
+		}
+		if name, isFolder := strings.CutSuffix(strings.TrimPrefix(info.Key, s.prefix+folder), "/"); isFolder {
+			names = append(names, name)
+		}
+	}
+	return names, ctx.Err()
+}
+
+func (s s3Store) Delete(ctx context.Context, key string) error {
+	return s.explain(key, s.client.RemoveObject(ctx, s.bucket, s.prefix+key, minio.RemoveObjectOptions{}))
+}
+
+func (s s3Store) DeleteFolder(ctx context.Context, folder string) error {
+	entries, err := s.List(ctx, folder+"/", AnyDepth)
+	if err != nil {
+		return err
+	}
+	doomed := make(chan minio.ObjectInfo, len(entries))
+	for _, entry := range entries {
+		doomed <- minio.ObjectInfo{Key: s.prefix + entry.Key}
+	}
+	close(doomed)
+	for failure := range s.client.RemoveObjects(ctx, s.bucket, doomed, minio.RemoveObjectsOptions{}) {
+		err = cmp.Or(err, failure.Err)
+	}
+	return cmp.Or(s.explain(folder, err), ctx.Err())
+}
+
+func (s s3Store) Ping(ctx context.Context) (string, error) {
+	_, err := s.List(ctx, "millrace-ping/", 1)
+	return "an S3 bucket", err
+}

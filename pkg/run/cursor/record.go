@@ -1,0 +1,239 @@
+package cursor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+)
+
+// These are the rules. They change only the record and the run that they are given.
+
+type record struct {
+	Format  int      `json:"format"`
+	Holder  string   `json:"holder,omitempty"`
+	Waiting []string `json:"waiting,omitempty"`
+	Cursors []entry  `json:"cursors,omitempty"`
+}
+
+type entry struct {
+	Step string `json:"step"`
+	contracts.CursorScope
+	Position *contracts.Position `json:"position,omitempty"`
+	Run      string              `json:"run,omitempty"`
+	Moved    time.Time           `json:"moved,omitzero"`
+	// Unfinished is the line of runs that has appended rows beyond Position or removed some before it, or may have.
+	Unfinished string `json:"unfinished,omitempty"`
+	Replaced   bool   `json:"replaced,omitempty"` // that line is a full refresh
+}
+
+func (e entry) id() string {
+	if e.Position == nil {
+		return ""
+	}
+	return e.Position.ID
+}
+
+func (e entry) sharesTarget(with *contracts.Increment) bool {
+	return len(with.Targets) == 0 || slices.ContainsFunc(with.Targets, func(target string) bool { return slices.Contains(e.Targets, target) })
+}
+
+func (e entry) isOf(step contracts.StepState) bool {
+	return step.Increment != nil && strings.EqualFold(step.Name, e.Step)
+}
+
+// like reports whether the entry is a step's, under its name or one that the job no longer has, for the
+// same parameters. An edited default is an edit of the job, and keeps its cursor.
+func (e entry) like(run *contracts.Run, step contracts.StepState) bool {
+	renamed := e.Source == step.Increment.Source && !slices.ContainsFunc(run.Steps, e.isOf)
+	return (e.isOf(step) || renamed) && (e.Values == step.Increment.Values || e.Overrides == step.Increment.Overrides)
+}
+
+// find returns the place of a step's cursor, or -1. Its own name counts most, and then the same values.
+func (r *record) find(run *contracts.Run, step contracts.StepState) int {
+	found, best := -1, 0
+	for at, e := range r.Cursors {
+		rank := 1
+		if e.isOf(step) {
+			rank += 2
+		}
+		if e.Values == step.Increment.Values {
+			rank++
+		}
+		if rank > best && e.like(run, step) && e.sharesTarget(step.Increment) {
+			found, best = at, rank
+		}
+	}
+	return found
+}
+
+// guessed reports whether a cursor that a step would take over from a former name could as well be
+// another step's, or another cursor the step's.
+func (r *record) guessed(run *contracts.Run, step contracts.StepState, former entry) bool {
+	otherCursor := func(e entry) bool {
+		return e.Step != former.Step && e.like(run, step) && e.sharesTarget(step.Increment)
+	}
+	otherStep := func(other contracts.StepState) bool {
+		return other.Increment != nil && other.Name != step.Name && r.find(run, other) == r.find(run, step)
+	}
+	return former.Step != "" && !former.isOf(step) && (slices.ContainsFunc(r.Cursors, otherCursor) || slices.ContainsFunc(run.Steps, otherStep))
+}
+
+func mayHaveWritten(step contracts.StepState) bool { return step.Outcome != nil || step.InDoubt }
+
+// replaces reports whether a step of a full refresh has emptied one of the targets, or may have.
+func replaces(targets []string) func(contracts.StepState) bool {
+	return func(step contracts.StepState) bool {
+		return mayHaveWritten(step) && slices.Contains(targets, step.Replaces)
+	}
+}
+
+func allPublished(run *contracts.Run, writes []int) bool {
+	return !slices.ContainsFunc(writes, func(write int) bool { return run.Steps[write].Outcome == nil })
+}
+
+// begin gives each read of the holder its position.
+func (r *record) begin(run *contracts.Run) error {
+	for _, step := range run.Steps {
+		if step.Increment == nil || step.DoneBy != "" && allPublished(run, step.Increment.Writes) {
+			continue
+		}
+		var current entry
+		if at := r.find(run, step); at >= 0 {
+			current = r.Cursors[at]
+		}
+		if err := r.admit(run, step, current); err != nil {
+			return Refusal{Step: step.Name, error: err}
+		}
+		if step.DoneBy == "" {
+			if step.Increment.Base = current.Run; !run.Trigger.FullRefresh {
+				step.Increment.From = current.Position
+			}
+		}
+		for _, write := range step.Increment.Writes {
+			run.Steps[write].Continues = run.Steps[write].Continues || step.Increment.From != nil
+		}
+	}
+	run.HasCursors = true
+	return nil
+}
+
+const startOver = "run it once with --full-refresh, which reads everything and replaces the targets"
+
+func (r *record) admit(run *contracts.Run, step contracts.StepState, current entry) error {
+	wanted := step.Increment
+	othersUnfinished := current.Unfinished != "" && current.Unfinished != wanted.Line
+	newTarget := slices.IndexFunc(wanted.Targets, func(target string) bool { return !slices.Contains(current.Targets, target) })
+	switch {
+	case step.DoneBy != "" && (current.Run != wanted.Base || othersUnfinished),
+		current.Unfinished != wanted.Line && slices.ContainsFunc(run.Steps, replaces(wanted.Targets)):
+		return fmt.Errorf("later runs have loaded from this cursor since run %s, so this retry is out of date; start a new run", run.RetryOf)
+	case step.DoneBy != "" || run.Trigger.FullRefresh:
+		return nil
+	case othersUnfinished && current.Replaced:
+		return fmt.Errorf("the full refresh in run %s removed rows that this run would not bring back, and did not finish; finish it with `millrace runs retry %[1]s`, or %s",
+			current.Unfinished, startOver)
+	case othersUnfinished:
+		return fmt.Errorf("run %s appended rows that this run would append again, and did not finish; finish it with `millrace runs retry %[1]s`, or %s",
+			current.Unfinished, startOver)
+	case r.guessed(run, step, current):
+		return fmt.Errorf("several reads of one target were renamed, added or removed at once, so the cursor of %q may not be this step's; make one such change per run, or %s",
+			current.Step, startOver)
+	case current.Step != "" && current.Source != wanted.Source:
+		return fmt.Errorf("the cursor was kept for %s, and the step now reads %s; %s", current.Source, wanted.Source, startOver)
+	case newTarget >= 0 && slices.ContainsFunc(r.Cursors, func(e entry) bool { return e.like(run, step) }):
+		return fmt.Errorf("earlier runs did not load %s, which would lack their rows or get them twice; %s", wanted.Targets[newTarget], startOver)
+	default:
+		return nil
+	}
+}
+
+// end takes in what the holder has published, and returns the IDs of the positions that nothing needs any more.
+func (r *record) end(run *contracts.Run) (unused []string) {
+	if !run.HasCursors {
+		return nil
+	}
+	if run.Trigger.FullRefresh {
+		unused = r.resetReplaced(run)
+	}
+	for i, step := range run.Steps {
+		if step.Increment == nil {
+			continue
+		}
+		unused = append(unused, r.move(run, step)...)
+		// A retry carries a read over only if its run has a checkpoint.
+		own := string(artifacts.Cursor(run.Job, run.ID, i))
+		if (run.Checkpoint == nil || step.Increment.Reached == nil) && !slices.ContainsFunc(r.Cursors, func(e entry) bool { return e.id() == own }) {
+			unused = append(unused, own)
+		}
+	}
+	return slices.DeleteFunc(unused, func(id string) bool { return id == "" })
+}
+
+func (r *record) move(run *contracts.Run, step contracts.StepState) (unused []string) {
+	read, at := step.Increment, r.find(run, step)
+	e := entry{CursorScope: read.CursorScope}
+	if at >= 0 {
+		e = r.Cursors[at]
+	}
+	wrote := func(write int) bool { return mayHaveWritten(run.Steps[write]) }
+	switch {
+	case step.DoneBy != "" && (e.Run != read.Base || e.Unfinished != "" && e.Unfinished != read.Line): // others have been at it since
+		return nil
+	case allPublished(run, read.Writes) && (len(read.Writes) > 0 || run.Status == contracts.Succeeded):
+		if e.Unfinished, e.Replaced, e.CursorScope = "", false, read.CursorScope; read.Reached != nil || run.Trigger.FullRefresh {
+			unused = []string{e.id()}
+			e.Position, e.Run, e.Moved = read.Reached, run.ID, run.Finished
+		}
+	case slices.ContainsFunc(read.Appends, wrote) || slices.ContainsFunc(run.Steps, replaces(read.Targets)):
+		e.Unfinished, e.Replaced = read.Line, run.Trigger.FullRefresh
+	case e.Unfinished == read.Line && !e.Replaced: // a retry was told that the append had not happened, and did not get as far
+		e.Unfinished = ""
+	case at >= 0 || !slices.ContainsFunc(read.Writes, wrote): // a first upsert gets an entry, in which a full refresh can leave its mark
+		return nil
+	}
+	if e.Step = step.Name; at < 0 {
+		r.Cursors = append(r.Cursors, e)
+	} else {
+		r.Cursors[at] = e
+	}
+	return unused
+}
+
+// resetReplaced starts over the cursors of other parameters and of former steps, if a full refresh has removed their rows.
+// One that may have rows left can neither go on nor start over.
+func (r *record) resetReplaced(run *contracts.Run) (unused []string) {
+	own, line := map[int]bool{}, ""
+	for _, step := range run.Steps {
+		if step.Increment != nil {
+			own[r.find(run, step)], line = true, step.Increment.Line
+		}
+	}
+	var kept []entry
+	for at, e := range r.Cursors {
+		emptied, touched := 0, false
+		for _, step := range run.Steps {
+			if !own[at] && step.DoneBy == "" && replaces(e.Targets)(step) {
+				if touched = true; !step.InDoubt {
+					emptied++
+				}
+			}
+		}
+		switch {
+		case !touched:
+			kept = append(kept, e)
+		case emptied < len(e.Targets):
+			e.Unfinished, e.Replaced = line, true
+			kept = append(kept, e)
+		case slices.ContainsFunc(run.Steps, e.isOf): // Run tells an old retry that it is out of date
+			unused, kept = append(unused, e.id()), append(kept, entry{Step: e.Step, CursorScope: e.CursorScope, Run: run.ID, Moved: run.Finished})
+		default:
+			unused = append(unused, e.id())
+		}
+	}
+	r.Cursors = kept
+	return unused
+}

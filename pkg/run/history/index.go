@@ -1,0 +1,121 @@
+// Package history answers questions about all runs at once, and deletes old ones.
+//
+// Each process holds a line per run in memory. Before each answer it reads the records written since the
+// last, so replicas agree and need no messages of their own. A snapshot in the object store spares a new
+// process from reading every record; it is only a cache.
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/bus"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+)
+
+// Index is safe for concurrent use.
+type Index struct {
+	runs     *records.Table[contracts.Run]
+	horizons *records.Table[horizon]
+	store    objectstore.Store
+	log      *slog.Logger
+
+	mu      sync.RWMutex
+	loaded  bool
+	mark    bus.Mark
+	lines   []contracts.RunLine // by id
+	horizon records.Revision    // the last one applied
+	unsaved int                 // changes that the snapshot lacks
+}
+
+// New reads nothing yet.
+func New(store *records.State, objects objectstore.Store, log *slog.Logger) *Index {
+	return &Index{
+		runs: records.KeptTable[contracts.Run](store, ""), horizons: records.KeptTable[horizon](store, "retention."),
+		store: objects, log: log,
+	}
+}
+
+// read brings the lines up to date and shows them to look, which must neither change nor keep them.
+func (x *Index) read(ctx context.Context, look func([]contracts.RunLine)) error {
+	if err := x.Refresh(ctx); err != nil {
+		return err
+	}
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	look(x.lines)
+	return nil
+}
+
+// Refresh reads what has changed, which spares the next answer from doing so.
+func (x *Index) Refresh(ctx context.Context) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if !x.loaded {
+		if err := x.load(ctx); err != nil && !errors.Is(err, objectstore.ErrNotFound) {
+			x.log.Warn("cannot read the index of runs; building it anew", "error", err)
+		}
+		x.loaded = true
+	}
+	err := x.catchUp(ctx)
+	if errors.Is(err, bus.ErrOtherBucket) {
+		x.mark, x.lines = bus.Mark{}, nil
+		err = x.catchUp(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return x.applyHorizon(ctx)
+}
+
+func (x *Index) catchUp(ctx context.Context) error {
+	if x.mark.Revision == 0 { // what has been deleted so far will not be read
+		var err error
+		if _, x.horizon, err = x.horizons.Get(ctx, horizonKey); err != nil {
+			return err
+		}
+	}
+	return x.runs.Changes(ctx, "*", &x.mark, func(_ string, run contracts.Run) {
+		x.unsaved++
+		// An id starts with its time, so a new one goes near the end.
+		at, found := slices.BinarySearchFunc(x.lines, run.ID, func(line contracts.RunLine, id string) int { return strings.Compare(line.ID, id) })
+		if found {
+			x.lines[at] = lineOf(run)
+		} else {
+			x.lines = slices.Insert(x.lines, at, lineOf(run))
+		}
+	})
+}
+
+func lineOf(run contracts.Run) contracts.RunLine {
+	line := contracts.RunLine{
+		ID: run.ID, Job: run.Job, Version: run.Version, Status: run.Status, Trigger: string(cmp.Or(run.Trigger.Kind, contracts.ManualTrigger)),
+		RunDate: run.RunDate, Started: run.Started, Finished: run.Finished,
+	}
+	for _, step := range run.Steps {
+		if step.Kind == contracts.WriteStep && step.DoneBy == "" {
+			line.Rows += step.Rows
+		}
+	}
+	if run.Failure != nil {
+		line.Failure = Shorten(run.Failure.Message, 200)
+	}
+	return line
+}
+
+// Shorten makes text one line of at most so many bytes, and an ellipsis.
+func Shorten(text string, longest int) string {
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	if len(text) <= longest {
+		return text
+	}
+	return strings.ToValidUTF8(text[:longest], "") + "…"
+}

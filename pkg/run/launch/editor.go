@@ -1,0 +1,75 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/contracts/api/refusal"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/platform/sandbox"
+)
+
+// Shelf holds the stored jobs.
+type Shelf interface {
+	// Latest returns the text of a job's newest version, and what finds its files for a step's `file`.
+	Latest(ctx context.Context, job string) (source string, files func(pattern string) ([]contracts.NamedObject, error), err error)
+}
+
+// Editor implements api.Drafts. It is safe for concurrent use.
+type Editor struct {
+	control Control
+	shelf   Shelf
+	glances *glances
+}
+
+var _ api.Drafts = Editor{}
+
+// NewEditor returns an editor that remembers the columns of sources for a short while.
+func NewEditor(control Control, shelf Shelf) Editor {
+	return Editor{control: control, shelf: shelf, glances: newGlances()}
+}
+
+// complete takes from the stored job what a draft leaves out.
+func (e Editor) complete(ctx context.Context, draft *contracts.Draft) (storedFiles, error) {
+	if draft.Job == "" {
+		return nil, nil
+	}
+	source, files, err := e.shelf.Latest(ctx, draft.Job)
+	draft.Source, draft.FileName = cmp.Or(draft.Source, source), cmp.Or(draft.FileName, draft.Job+".yaml")
+	return files, err
+}
+
+// Preview implements api.Drafts.
+func (e Editor) Preview(ctx context.Context, draft contracts.Draft) (contracts.Preview, error) {
+	stored, err := e.complete(ctx, &draft)
+	if err != nil {
+		return contracts.Preview{}, err
+	}
+	return e.control.preview(ctx, draft, stored)
+}
+
+// SampleSandboxFile implements api.Drafts, as the preview of a job that reads the file.
+func (e Editor) SampleSandboxFile(ctx context.Context, name, file string) (contracts.StepPreview, error) {
+	files, err := sandbox.Sandboxes{Store: e.control.Data.Objects.Own}.ListSandboxFiles(ctx, name)
+	if err != nil {
+		return contracts.StepPreview{}, err
+	}
+	if !slices.ContainsFunc(files, func(held contracts.SandboxFile) bool { return held.Name == file }) {
+		return contracts.StepPreview{}, refusal.NotFoundf("the sandbox %s has no file %q", name, file)
+	}
+	// The name is set after parsing, so that nothing in it is taken for YAML or a reference.
+	job, err := jobfile.Parse(draftName, "{name: sample, steps: [{name: sample, read: {sandbox: any/file}}]}", jobfile.Arguments{})
+	if err != nil {
+		return contracts.StepPreview{}, fmt.Errorf("sample %s: %w", file, err)
+	}
+	job.Job.Steps[0].Read.Sandbox = name + "/" + file
+	shown, err := e.control.walk(ctx, contracts.Definition{Format: contracts.Format, FileName: job.Name, Source: job.Source, Job: job.Job}, nil)
+	if err != nil {
+		return contracts.StepPreview{}, err
+	}
+	return shown.Steps[0], nil
+}

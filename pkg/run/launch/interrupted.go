@@ -1,0 +1,76 @@
+package launch
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+)
+
+// resume lets a run go on whose process was killed. Any other stays as it is.
+func (c Control) resume(ctx context.Context, run contracts.Run) (contracts.Run, error) {
+	if !run.Paused && !c.Bus.Gone(ctx, run.Owner) {
+		return run, nil
+	}
+	run, err := c.State.UpdateRun(ctx, run.ID, func(run *contracts.Run) { run.Interrupted, run.Paused, run.Owner = true, false, c.Owner })
+	c.notify(ctx, contracts.Notice{Run: run.ID, Resend: true})
+	return run, err
+}
+
+// supersede cancels the paused runs of a job that is started anew. They would load its rows a second time
+// if they went on later.
+func (c Control) supersede(ctx context.Context, run *contracts.Run) error {
+	if !c.Data.Objects.AllowLocal { // only a command on a data directory pauses runs
+		return nil
+	}
+	active, err := c.State.ActiveRuns(ctx)
+	for _, id := range active {
+		other, _, err := c.State.Run(ctx, id)
+		ofAnotherDate := !other.HasCursors && other.RunDate != run.RunDate && (other.Trigger.Backfill != "" || !other.Trigger.Tick.IsZero())
+		if err == nil && other.Paused && !other.Stopping() && other.Job == run.Job && id != run.ID && !ofAnotherDate {
+			c.Log.Warn("cancelling an interrupted run of this job, in favour of the new one", "run", id)
+			err = c.cancelPaused(ctx, id, "run "+run.ID+" took its place")
+		}
+		if err != nil && !errors.Is(err, records.ErrNoRun) {
+			return err
+		}
+	}
+	return err
+}
+
+func (c Control) cancelPaused(ctx context.Context, id, why string) error {
+	_, err := c.State.UpdateRun(ctx, id, func(run *contracts.Run) {
+		if !run.Stopping() {
+			run.CancelAsked, run.Warnings = true, append(run.Warnings, "its process was killed, and "+why)
+		}
+	})
+	c.notify(ctx, contracts.Notice{Run: id})
+	return err
+}
+
+// endPaused stops a paused run that cannot go on, and waits until it has ended.
+func (c Control) endPaused(ctx context.Context, id string) error {
+	err := c.cancelPaused(ctx, id, "its files changed or its time ran out before it could go on")
+	for run := (contracts.Run{Status: contracts.Running}); err == nil && run.Status == contracts.Running; {
+		time.Sleep(25 * time.Millisecond)
+		run, _, err = c.State.Run(ctx, id)
+	}
+	return err
+}
+
+// canGoOn reports whether a paused run has time left, and its finished chunks still stand for its files.
+func (c Control) canGoOn(ctx context.Context, run *contracts.Run) bool {
+	if run.Stopping() || !run.Deadline.IsZero() && time.Now().After(run.Deadline) {
+		return false
+	}
+	definition, _ := c.Data.Definition(ctx, run) // without it the run fails by itself, and says why
+	for _, files := range definition.Files {
+		if slices.ContainsFunc(files, func(file contracts.NamedObject) bool { return c.objects().Check(ctx, file.Object) != nil }) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,112 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/contracts/api/refusal"
+	"github.com/millrace-etl/millrace/pkg/job/cron"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/run/published"
+)
+
+// Published says that a backfill has nothing to do for a date.
+type Published struct{ By string }
+
+func (p Published) Error() string { return "already published by run " + p.By }
+
+// standsForItsDate reports whether a run is meant to be the one load of its run date. A tick among
+// several of a date is not, and neither is a run that a user asked for.
+func standsForItsDate(job contracts.Job, run *contracts.Run) bool {
+	if run.Trigger.Tick.IsZero() || job.Schedule == nil {
+		return run.Trigger.Backfill != ""
+	}
+	zone, _ := jobfile.Zone(job.Timezone) // both were checked when the job was parsed
+	schedule, _ := cron.Parse(job.Schedule.Cron, zone)
+	return schedule.OnlyOfItsDate(cron.Tick{At: run.Trigger.Tick, Date: run.RunDate})
+}
+
+// leaveOutPublished claims a new run's date, and settles the steps that have been done for it.
+func (c Control) leaveOutPublished(ctx context.Context, file *jobfile.File, run *contracts.Run, definition *contracts.Definition) error {
+	if !standsForItsDate(file.Job, run) {
+		return nil
+	}
+	dates := published.New(c.State, c.Data)
+	done, err := dates.Claim(ctx, file, run, false)
+	if done = exceptFed(*definition, done); err != nil || len(done) == 0 {
+		return err
+	}
+	for _, step := range done {
+		definition.Settled[step.Name] = contracts.Settled{State: step}
+	}
+	whole, err := nothingLeft(ctx, dates, file.Job, run, definition.Settled)
+	if err != nil {
+		return err
+	}
+	if by := done[0].DoneBy; whole {
+		if run.Trigger.Backfill != "" {
+			return cmp.Or(dates.Skip(ctx, run), error(Published{By: by}))
+		}
+		// A tick still gets a run, in which people see why nothing was loaded.
+		for _, step := range file.Job.Steps {
+			if _, settled := definition.Settled[step.Name]; !settled {
+				definition.Settled[step.Name] = contracts.Settled{State: contracts.StepState{DoneBy: by}}
+			}
+		}
+		run.Failure, run.Warnings = nil, append(run.Warnings, run.RunDate+" was "+Published{By: by}.Error()+", so this tick loaded nothing")
+	}
+	rest := newRun(run.ID, *definition)
+	run.Steps, run.Stages = rest.Steps, rest.Stages
+	return c.checkConnections(file, run)
+}
+
+// nothingLeft reports whether all writes and execs are settled, and any checks after them have passed.
+func nothingLeft(ctx context.Context, dates published.Ledger, job contracts.Job, run *contracts.Run, settled map[string]contracts.Settled) (bool, error) {
+	endsInCheck := false
+	for _, step := range job.Steps {
+		_, done := settled[step.Name]
+		if !done && (step.Write != nil || step.Exec != nil) {
+			return false, nil
+		}
+		endsInCheck = !done && (endsInCheck || step.Check != nil)
+	}
+	if endsInCheck {
+		return dates.Succeeded(ctx, run.Job, run.RunDate)
+	}
+	return true, nil
+}
+
+// claimForRetry refuses a retry whose append another run has published meanwhile.
+func (c Control) claimForRetry(ctx context.Context, run *contracts.Run, definition contracts.Definition, verdict contracts.Verdict) error {
+	if !standsForItsDate(definition.Job, run) {
+		return nil
+	}
+	file, err := jobfile.Reopen(definition)
+	if err != nil {
+		return err
+	}
+	dates := published.New(c.State, c.Data)
+	done, err := dates.Claim(ctx, file, run, verdict == contracts.RepeatStep)
+	if done = exceptFed(definition, done); err != nil || len(done) == 0 {
+		return err
+	}
+	return errors.Join(dates.Release(ctx, run), refusal.Conflictf(
+		"run %s has since appended for %s, which a retry would do again; `millrace backfill %s --from %[2]s --to %[2]s` does whatever is left", done[0].DoneBy, run.RunDate, run.Job))
+}
+
+// RecordRefused makes a launch that cannot start a failed run, so that it shows where failures are looked for.
+func (c Control) RecordRefused(ctx context.Context, job string, launch Launch, why error) (contracts.Run, error) {
+	run := contracts.Run{
+		ID: launch.ID, Job: job, Version: launch.Version, Trigger: launch.Trigger, RunDate: launch.RunDate,
+		Status: contracts.Failed, Failure: contracts.NewFailure("", why),
+	}
+	run.Failure.InvalidJob = jobfile.IsInvalid(why)
+	return c.recordUnbegun(ctx, run)
+}
+
+// CheckConnections refuses a job that names a connection which the workers are known to lack.
+func (c Control) CheckConnections(file *jobfile.File) error {
+	return c.checkConnections(file, &contracts.Run{Steps: make([]contracts.StepState, len(file.Job.Steps))})
+}

@@ -1,0 +1,60 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+)
+
+// Queue holds the runs that users have been given the ids of, and that wait for their job's turn.
+type Queue interface {
+	// Queued describes such a run, with a warning that says what it waits for.
+	Queued(ctx context.Context, id string) (run contracts.Run, found bool, err error)
+	// Withdraw takes it out of its job's queue, if it is still there.
+	Withdraw(ctx context.Context, job, id string) error
+}
+
+// Find returns a run's record or, while the run is queued, a stand-in for it.
+func (c Control) Find(ctx context.Context, id string) (contracts.Run, error) {
+	run, _, err := c.State.Run(ctx, id)
+	if errors.Is(err, records.ErrNoRun) && c.Queue != nil {
+		if queued, found, err := c.Queue.Queued(ctx, id); err != nil || found {
+			return queued, err
+		}
+		run, _, err = c.State.Run(ctx, id) // it may have left the queue meanwhile
+	}
+	run.Trigger.Kind = cmp.Or(run.Trigger.Kind, contracts.ManualTrigger)
+	return run, err
+}
+
+// cancelQueued gives a queued run a record that has ended, so that it cannot begin. One that began first stays as it is.
+func (c Control) cancelQueued(ctx context.Context, id string) error {
+	run, err := c.Find(ctx, id)
+	if err != nil {
+		return err
+	}
+	run.Status, run.CancelAsked, run.Warnings = contracts.Cancelled, true, []string{"it was cancelled before it began"}
+	if _, err = c.recordUnbegun(ctx, run); err != nil {
+		return err
+	}
+	return c.Queue.Withdraw(ctx, run.Job, id)
+}
+
+// recordUnbegun stores a run that ends without having begun, or returns the one that has its id already.
+func (c Control) recordUnbegun(ctx context.Context, run contracts.Run) (contracts.Run, error) {
+	now := time.Now().UTC()
+	run.Started, run.Finished, run.Steps, run.Stages = now, now, []contracts.StepState{}, []contracts.Stage{}
+	run, err := c.record(ctx, run)
+	if err != nil {
+		return run, err
+	}
+	if c.Changed != nil && run.Finished.Equal(now) { // no coordinator will see it end, to log and count it
+		c.Changed(&contracts.Run{}, &run)
+	}
+	c.notify(ctx, contracts.Notice{Run: run.ID})
+	return run, nil
+}

@@ -1,0 +1,240 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/contracts/api/refusal"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/job/plan"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+)
+
+// Retry implements api.Runs.
+//
+// A run has one retry at most, whose id its record is given by compare-and-set before that run is
+// created. So retries form a line, and the last of it knows all that has taken effect.
+func (c Control) Retry(ctx context.Context, id string, wanted contracts.Retry) (contracts.Run, error) {
+	for {
+		last, revision, err := c.State.LastRetry(ctx, id, wanted.ID)
+		switch {
+		case errors.Is(err, records.ErrNoRun):
+			_, err = c.Find(ctx, id)
+			return last, cmp.Or(err, refusal.Conflictf("run %s is queued, so there is nothing to retry; `millrace runs show %[1]s` says what it waits for", id))
+		case err != nil || last.ID == wanted.ID:
+			return last, err
+		case last.Status == contracts.Succeeded && (last.ID != id || last.Interrupted): // what was asked for has happened
+			return last, nil
+		case last.Status == contracts.Succeeded:
+			return last, refusal.Conflictf("run %s has succeeded, so there is nothing to retry; start a new run to load again", last.ID)
+		case last.Paused && !c.canGoOn(ctx, &last):
+			if err := c.endPaused(ctx, last.ID); err != nil {
+				return last, err
+			}
+			continue
+		case last.Status == contracts.Running:
+			return c.resume(ctx, last)
+		}
+		run, definition, err := c.nextTry(ctx, &last, wanted)
+		if err == nil {
+			err = c.claimForRetry(ctx, &run, definition, wanted.InDoubt)
+		}
+		if err != nil {
+			return run, err
+		}
+		if last.RetriedBy == "" {
+			last.RetriedBy = run.ID
+			if err := c.State.SaveRun(ctx, last, revision); errors.Is(err, records.ErrConflict) {
+				continue
+			} else if err != nil {
+				return run, err
+			}
+		}
+		c.Log.Info("a retry was asked for", "run", last.ID, "retry", run.ID, "by", run.Trigger.By)
+		return c.create(ctx, run, definition)
+	}
+}
+
+// nextTry makes the run that follows one that has stopped. It stores nothing.
+func (c Control) nextTry(ctx context.Context, last *contracts.Run, wanted contracts.Retry) (run contracts.Run, definition contracts.Definition, err error) {
+	if !last.Began() {
+		return run, definition, refusal.Conflictf("run %s never began, so there is nothing to retry; mend what it reports, then trigger or backfill the job", last.ID)
+	}
+	if definition, err = c.Data.Definition(ctx, last); err != nil {
+		return run, definition, err
+	}
+	file, err := jobfile.Reopen(definition)
+	if err != nil {
+		return run, definition, err
+	}
+	if definition.Settled, err = c.settle(ctx, last, file, wanted.InDoubt); err != nil {
+		return run, definition, err
+	}
+	if err := c.renewFiles(ctx, file, &definition, wanted.Files); err != nil {
+		return run, definition, err
+	}
+	run = newRun(cmp.Or(last.RetriedBy, wanted.ID), definition)
+	run.Version, run.RetryOf, run.Trigger = last.Version, last.ID, last.Trigger
+	run.Trigger.Kind, run.Trigger.By, run.Trigger.Retries = contracts.RetryTrigger, api.Caller(ctx).Name, last.Trigger.Retries+1
+	if !last.Deadline.IsZero() {
+		run.Deadline = run.Started.Add(last.Deadline.Sub(last.Started))
+	}
+	for _, step := range run.Steps {
+		if definition.Settled[step.Name].Output != nil {
+			run.Warnings = append(run.Warnings, fmt.Sprintf("step %s keeps the rows that it had in run %s, as a later step took effect there", step.Name, step.DoneBy))
+		}
+	}
+	return run, definition, c.checkConnections(file, &run)
+}
+
+// settle finds the steps that the retry of a run leaves out.
+func (c Control) settle(ctx context.Context, last *contracts.Run, file *jobfile.File, verdict contracts.Verdict) (map[string]contracts.Settled, error) {
+	states := slices.Clone(last.Steps)
+	for i := range states {
+		step := &states[i]
+		if step.DoneBy == "" && (step.Outcome != nil || step.InDoubt || completed(last, i)) {
+			step.DoneBy = last.ID
+		}
+		if !step.InDoubt || verdict == contracts.RepeatStep {
+			continue
+		}
+		if verdict != contracts.SkipStep {
+			return nil, refusal.Conflictf("step %q of run %s may have taken effect, in whole or in part; check its target, then retry with `--in-doubt repeat` to do it again or `--in-doubt skip` to count it as done", step.Name, last.ID)
+		}
+		step.InDoubt, step.Outcome = false, &contracts.WriteOutcome{Notes: []string{"it was in doubt, and counts as done because a retry said so"}}
+	}
+	steps, err := plan.Resolve(ctx, file, nil, last.Started)
+	if err != nil {
+		return nil, err
+	}
+	var left contracts.Checkpoint
+	if last.Checkpoint != nil {
+		if left, err = artifacts.Load[contracts.Checkpoint](ctx, c.Data, *last.Checkpoint); err != nil {
+			return nil, err
+		}
+	}
+	settled, err := steps.Settle(states, left.Outputs)
+	if err != nil {
+		return nil, refusal.Conflictf("run %s cannot be retried: %w", last.ID, err)
+	}
+	for name, step := range settled {
+		if step.Output != nil {
+			err = cmp.Or(err, c.checkOutput(ctx, last, name, *step.Output))
+		}
+	}
+	return settled, err
+}
+
+func completed(run *contracts.Run, step int) (complete bool) {
+	for _, stage := range run.Stages {
+		if slices.Contains(stage.Steps, step) {
+			if complete = stage.Complete(); !complete {
+				break
+			}
+		}
+	}
+	return complete
+}
+
+// checkOutput refuses rows that can no longer be had as they were. The workers check those in connections.
+func (c Control) checkOutput(ctx context.Context, last *contracts.Run, step string, output contracts.Output) error {
+	manifest, err := artifacts.Load[contracts.Manifest](ctx, c.Data, output.Manifest)
+	checked := map[contracts.Object]bool{}
+	for _, chunk := range manifest.Chunks {
+		if object := chunk.Object; err == nil && !checked[object] && object.Connection == "" && !artifacts.IsWork(object) {
+			checked[object], err = true, c.objects().Check(ctx, object)
+		}
+	}
+	if errors.Is(err, objectstore.ErrChanged) || errors.Is(err, objectstore.ErrNotFound) {
+		return refusal.Conflictf("run %s has published rows of step %q, and its input has changed or gone since, so a retry would mix two versions of it; undo what that run published (`millrace runs show %[1]s` lists it) and start a new run", last.ID, step)
+	}
+	return err
+}
+
+// objects may look at the files that a stored definition names, which only the user of this machine can have put there.
+func (c Control) objects() objectstore.Objects {
+	objects := c.Data.Objects
+	objects.AllowLocal = true
+	return objects
+}
+
+// renewFiles gives each `file:` step that is done again the files that were sent, or else those that now
+// lie where it first found them, or else its earlier uploads.
+func (c Control) renewFiles(ctx context.Context, file *jobfile.File, definition *contracts.Definition, sent map[string][]contracts.NamedObject) error {
+	files := map[string][]contracts.NamedObject{}
+	maps.Copy(files, definition.Files)
+	definition.Files = files
+	for i, step := range file.Job.Steps {
+		if _, settled := definition.Settled[step.Name]; settled || step.Read == nil || step.Read.File == "" {
+			continue
+		}
+		var err error
+		switch earlier := files[step.Name]; {
+		case len(sent[step.Name]) > 0:
+			files[step.Name], err = sent[step.Name], c.checkFiles(file, i, sent[step.Name], false)
+		case definition.Dir != "" && c.Bus.Embedded():
+			if files[step.Name], err = locate.Local(ctx, definition.Dir, step.Read.File); err != nil {
+				err = refusal.Conflictf("step %q: %w", step.Name, err)
+			}
+		default:
+			err = c.checkStored(ctx, step, earlier)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c Control) checkStored(ctx context.Context, step contracts.Step, files []contracts.NamedObject) (err error) {
+	for _, file := range files {
+		if _, err = c.Data.Objects.Own.Stat(ctx, file.Object.Key); err != nil {
+			break
+		}
+	}
+	if len(files) == 0 || errors.Is(err, objectstore.ErrNotFound) {
+		return refusal.Conflictf("the server holds no %s for step %q; retry on the machine that has the job file, which uploads it", step.Read.File, step.Name)
+	}
+	return err
+}
+
+// Definition implements api.Runs.
+func (c Control) Definition(ctx context.Context, id string) (shown contracts.RunDefinition, err error) {
+	run, err := c.Find(ctx, id)
+	if err != nil {
+		return shown, err
+	} else if !run.Began() {
+		return shown, refusal.NotFoundf("run %s has not begun, so it has no definition; `millrace job show %s` prints the job", id, run.Job)
+	}
+	definition, err := c.Data.Definition(ctx, &run)
+	if err != nil {
+		return shown, err
+	}
+	file, err := jobfile.Reopen(definition)
+	if err != nil {
+		return shown, err
+	}
+	steps, err := plan.Resolve(ctx, file, nil, time.Now())
+	if err != nil {
+		return shown, err
+	}
+	shown = contracts.RunDefinition{FileName: file.Name, Source: file.Source, Origin: definition.Origin, Params: paramsOf(file.Job), RunDate: run.RunDate}
+	for i, step := range file.Job.Steps {
+		node := contracts.StepDefinition{Name: step.Name, Label: step.Label, Kind: step.Kind(), Inputs: steps.Inputs[i], Connection: step.Connection()}
+		if step.Read != nil {
+			node.File = step.Read.File
+		}
+		shown.Steps = append(shown.Steps, node)
+	}
+	return shown, nil
+}

@@ -1,0 +1,231 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/job/plan"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/cursor"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+	"github.com/millrace-etl/millrace/pkg/run/worker"
+)
+
+// Control implements api.Runs on the queue and the object store. It is safe for concurrent use.
+type Control struct {
+	worker.Env
+	// Connections is set where this process runs the writers. A job is then checked against them when it
+	// is submitted, and its writes go nowhere else, whichever worker takes them.
+	Connections *registry.Registry
+	// JaegerURL, unless empty, gives each run a link to its trace.
+	JaegerURL string
+	// Queue is nil where no user asks after a run.
+	Queue Queue
+}
+
+var _ api.Runs = Control{}
+
+// Upload implements api.Runs.
+func (c Control) Upload(ctx context.Context, content io.Reader, size int64) (contracts.Object, error) {
+	entry, err := c.Data.Objects.Own.Put(ctx, artifacts.Uploads.NewKey(), content, size)
+	return objectstore.ObjectOf(entry), err
+}
+
+// Submit implements api.Runs.
+func (c Control) Submit(ctx context.Context, submission contracts.Submission) (contracts.Run, error) {
+	return c.Start(ctx, Launch{Submission: submission, ID: submission.RunID})
+}
+
+// Launch is a submission with what only Millrace itself may say of a run.
+type Launch struct {
+	contracts.Submission
+	// ID, if set, is the run's, in the form that RunID gives. A second launch under it returns the first one's run.
+	ID string
+	// Version is that of a stored job. Its files may lie anywhere in the object store, and are not the run's to delete.
+	Version int
+	// Trigger is manual, and by the context's caller, unless set.
+	Trigger contracts.Trigger
+}
+
+// stored reports whether the job and its files come from a stored version or a backfill.
+func (l Launch) stored() bool { return l.Version != 0 || l.Trigger.Backfill != "" }
+
+// Start checks a job and starts its run.
+func (c Control) Start(ctx context.Context, launch Launch) (run contracts.Run, err error) {
+	file, err := jobfile.Parse(launch.FileName, launch.Source, jobfile.Arguments{Params: launch.Params, RunDate: launch.RunDate})
+	if err != nil {
+		return run, err
+	}
+	if err := plan.Check(ctx, file); err != nil {
+		return run, err
+	}
+	definition := contracts.Definition{
+		Format: contracts.Format, FileName: file.Name, Source: file.Source, Job: file.Job, Dir: launch.Dir, Origin: launch.Origin,
+		Settled: map[string]contracts.Settled{},
+	}
+	id := cmp.Or(launch.ID, api.RunID(time.Now(), rand.Text()))
+	definition.FullRefresh = launch.FullRefresh || launch.Trigger.FullRefresh
+	if definition.Increments, err = cursor.Describe(ctx, file, id); err != nil {
+		return run, err
+	} else if err := file.CheckRefresh(definition.FullRefresh); err != nil {
+		return run, err
+	}
+	run = newRun(id, definition)
+	run.Version, run.Trigger = launch.Version, launch.Trigger
+	run.Trigger.FullRefresh = definition.FullRefresh
+	if limit := file.Job.Timeout.Or(0); limit > 0 {
+		run.Deadline = run.Started.Add(limit)
+	}
+	run.Trigger.Kind, run.Trigger.By = cmp.Or(run.Trigger.Kind, contracts.ManualTrigger), cmp.Or(run.Trigger.By, api.Caller(ctx).Name)
+	if err := c.checkConnections(file, &run); jobfile.IsInvalid(err) && launch.stored() {
+		// It fails as a run with a definition, which can be retried once the connection is there.
+		run.Failure = contracts.NewFailure("", err)
+		run.Failure.InvalidJob = true
+	} else if err != nil {
+		return run, err
+	}
+	if missing := launch.Missing; missing != nil {
+		run.Failure = contracts.NewFailure(missing.Step, errors.New(missing.Message))
+	} else if definition.Files, err = c.filesOf(file, launch); err != nil {
+		return run, err
+	}
+	if err := c.leaveOutPublished(ctx, file, &run, &definition); err != nil {
+		return run, err
+	}
+	return c.create(ctx, run, definition)
+}
+
+// create stores a run, or returns the one that has its id already.
+func (c Control) create(ctx context.Context, run contracts.Run, definition contracts.Definition) (_ contracts.Run, err error) {
+	// A short root: a span is exported only when it ends, and this process may not outlive the run.
+	ctx, span := telemetry.Span(ctx, c.Tracer, "", run.ID, "run "+run.Job, attribute.String("millrace.job", run.Job))
+	defer func() { telemetry.End(span, err) }()
+	run.Owner, run.TraceID, run.TraceParent = c.Owner, span.SpanContext().TraceID().String(), telemetry.Parent(ctx)
+	stored, err := artifacts.Save(ctx, c.Data, artifacts.Kept(run.ID), definition)
+	if err != nil {
+		return run, err
+	}
+	run.Definition = *stored
+	if err := c.supersede(ctx, &run); err != nil {
+		return run, err
+	}
+	if run, err = c.record(ctx, run); err != nil {
+		return run, err
+	} else if run.Paused {
+		return c.resume(ctx, run)
+	}
+	c.notify(ctx, contracts.Notice{Run: run.ID})
+	return run, nil
+}
+
+func (c Control) record(ctx context.Context, run contracts.Run) (contracts.Run, error) {
+	return api.StartUntilKnown(ctx, run.ID, retryable.Is, retryable.Is, func() (contracts.Run, error) {
+		err := c.State.CreateRun(ctx, run)
+		if errors.Is(err, records.ErrConflict) {
+			existing, _, err := c.State.Run(ctx, run.ID)
+			return existing, err
+		}
+		return run, err
+	})
+}
+
+// notify cannot fail a call that has taken effect; the coordinator's sweep finds the run in any case.
+func (c Control) notify(ctx context.Context, notice contracts.Notice) {
+	if err := c.Bus.Notify(ctx, notice); err != nil {
+		c.Log.Warn("cannot tell the coordinator; it will look at the run shortly", "run", notice.Run, "error", err)
+	}
+}
+
+// longestParam keeps the record, which is saved again and again, small. The definition has the whole value.
+const longestParam = 200
+
+func newRun(id string, definition contracts.Definition) contracts.Run {
+	job, now := definition.Job, time.Now().UTC()
+	run := contracts.Run{
+		Format: contracts.Format, ID: cmp.Or(id, api.RunID(now, rand.Text())), Params: paramsOf(job),
+		Job: job.Name, Status: contracts.Running, RunDate: job.Params[contracts.RunDateParam].Text, Started: now,
+		Parallelism: job.Resources.Parallelism, Stages: plan.Scans(job, definition.Settled),
+	}
+	for name, value := range run.Params {
+		if len(value) > longestParam {
+			run.Params[name] = strings.ToValidUTF8(value[:longestParam], "") + "…"
+		}
+	}
+	for _, step := range job.Steps {
+		begun := definition.Settled[step.Name].State
+		begun.Name, begun.Kind = step.Name, step.Kind()
+		run.Steps = append(run.Steps, begun)
+	}
+	markIncrements(&run, definition)
+	return run
+}
+
+func paramsOf(job contracts.Job) map[string]string {
+	params := map[string]string{}
+	for name, param := range job.Params {
+		if name != contracts.RunDateParam {
+			params[name] = param.Text
+		}
+	}
+	return params
+}
+
+func (c Control) checkConnections(file *jobfile.File, run *contracts.Run) error {
+	if c.Connections == nil {
+		return nil
+	}
+	for i, step := range file.Job.Steps {
+		if run.Steps[i].DoneBy != "" {
+			continue
+		}
+		var err error
+		if run.Steps[i].Destination, err = c.Connections.Destination(step); retryable.Is(err) {
+			return err
+		} else if err != nil {
+			return file.StepError(i, string(step.Kind())+".connection", "%s", err)
+		}
+	}
+	return nil
+}
+
+func (c Control) filesOf(file *jobfile.File, launch Launch) (map[string][]contracts.NamedObject, error) {
+	files := map[string][]contracts.NamedObject{}
+	for i, step := range file.Job.Steps {
+		if step.Read == nil || step.Read.File == "" {
+			continue
+		}
+		files[step.Name] = launch.Files[step.Name]
+		if err := c.checkFiles(file, i, files[step.Name], launch.stored()); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// checkFiles lets a step name only files that were uploaded for it, that lie on the user's own machine,
+// or that are stored with its job.
+func (c Control) checkFiles(file *jobfile.File, step int, given []contracts.NamedObject, stored bool) error {
+	foreign := func(named contracts.NamedObject) bool {
+		return !stored && !artifacts.Uploads.Holds(named.Object) && (!named.Object.Local || !c.Data.Objects.AllowLocal)
+	}
+	if len(given) == 0 || len(given) > locate.MaxFiles || slices.ContainsFunc(given, foreign) {
+		return file.StepError(step, "read.file", "this step needs from 1 to %d uploaded files; upload them first, as `millrace run` does", locate.MaxFiles)
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package published
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/contracts/api/refusal"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+)
+
+// effect is a write or an exec that has taken effect for a date, or an append that may have.
+type effect struct {
+	Step    string `json:"step"`
+	Target  string `json:"target"`
+	Address string `json:"address,omitempty"`
+	// Values and Overrides are digests of the parameters behind its rows. Loading another region is
+	// another effect; editing a default is not.
+	Values    string `json:"values"`
+	Overrides string `json:"overrides"`
+	Run       string `json:"run"`
+	Backfill  string `json:"backfill,omitempty"`
+	InDoubt   bool   `json:"in_doubt,omitempty"`
+}
+
+func appends(step contracts.Step) bool {
+	return step.Write != nil && step.Write.Mode == contracts.Append
+}
+
+// effectOf is what a run's step has done, or would do.
+func effectOf(file *jobfile.File, run *contracts.Run, at int) (effect, error) {
+	step, state := file.Job.Steps[at], run.Steps[at]
+	values, overrides, err := file.ParamsBehind(func(earlier int) bool { return earlier < at })
+	done := effect{
+		Step: step.Name, Target: contracts.ConnectionKey(step.Connection()), Values: values, Overrides: overrides,
+		Run: cmp.Or(state.DoneBy, run.ID), Backfill: run.Trigger.Backfill, InDoubt: state.Outcome == nil,
+	}
+	if step.Write != nil {
+		done.Target = step.Write.Target()
+	}
+	if state.Destination != nil {
+		done.Address = state.Destination.Address
+	}
+	return done, err
+}
+
+func (e effect) sameRows(other effect) bool {
+	return e.Target == other.Target && (e.Values == other.Values || e.Overrides == other.Overrides)
+}
+
+// merge keeps the first of like effects, unless a later one settles a doubt or is another backfill's.
+func merge(effects []effect, done effect) []effect {
+	at := slices.IndexFunc(effects, func(known effect) bool { return known.Step == done.Step && known.sameRows(done) })
+	if at < 0 {
+		return append(effects, done)
+	}
+	known := effects[at]
+	if known.InDoubt && !done.InDoubt || done.Backfill != "" && done.Backfill != known.Backfill && done.Run != known.Run {
+		effects[at] = done
+	}
+	return effects
+}
+
+// alreadyDone is empty unless one of the job's appends has been published. Then it has all that took
+// effect, and also each exec before a published append, which might delete the rows that the append
+// will not bring back.
+func alreadyDone(file *jobfile.File, run *contracts.Run, effects []effect) (done []contracts.StepState, err error) {
+	appendedBy := ""
+	for i, step := range slices.Backward(file.Job.Steps) {
+		if step.Write == nil && step.Exec == nil || run.Steps[i].DoneBy != "" {
+			continue
+		}
+		wanted, err := effectOf(file, run, i)
+		if err != nil {
+			return nil, err
+		}
+		by := ""
+		if at := match(file, effects, wanted); at >= 0 {
+			if by = effects[at].Run; appends(step) {
+				appendedBy, err = by, trust(effects[at], wanted, run.RunDate)
+			}
+			effects = slices.Delete(effects, at, at+1)
+		} else if step.Exec != nil {
+			by = appendedBy
+		}
+		if err != nil {
+			return nil, err
+		} else if by != "" {
+			note := fmt.Sprintf("left out, as run %s has loaded %s", by, run.RunDate)
+			done = append(done, contracts.StepState{Name: step.Name, Kind: step.Kind(), DoneBy: by, Outcome: &contracts.WriteOutcome{Notes: []string{note}}})
+		}
+	}
+	if appendedBy == "" {
+		return nil, nil
+	}
+	return done, nil
+}
+
+// match finds a step's earlier effect under its name, or else under one that the job no longer has.
+func match(file *jobfile.File, effects []effect, wanted effect) int {
+	if at := slices.IndexFunc(effects, func(e effect) bool { return strings.EqualFold(e.Step, wanted.Step) && e.sameRows(wanted) }); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(effects, func(e effect) bool {
+		namesake := file.StepNamed(e.Step)
+		return e.sameRows(wanted) && (namesake < 0 || file.Job.Steps[namesake].Write == nil && file.Job.Steps[namesake].Exec == nil)
+	})
+}
+
+// trust refuses an earlier append of which it cannot be said whether the target has its rows.
+func trust(earlier, wanted effect, date string) error {
+	switch {
+	case earlier.InDoubt:
+		return refusal.Conflictf("step %q of run %s may have appended %s; check the target, then use `millrace runs retry %[2]s --in-doubt`", earlier.Step, earlier.Run, date)
+	case earlier.Address != "" && wanted.Address != "" && earlier.Address != wanted.Address:
+		return refusal.Conflictf("%s was appended while the connection named another address; if this target lacks it, backfill with --again (it was %s)", date, earlier.Address)
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,192 @@
+// Package published remembers what has been done for each job and run date, for longer than runs are kept.
+//
+// A run that must not append twice claims its date before it is created, and holds it until its effects
+// have been recorded. So whoever has the claim knows all that earlier holders published.
+package published
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/contracts/api/refusal"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+)
+
+const (
+	// startingTime is how long a claim waits for its run to be created.
+	startingTime = time.Minute
+	// maxEffects bounds what runs without a claim add to a date, as each may have other parameters.
+	maxEffects = 1000
+)
+
+type day struct {
+	Format    int       `json:"format"`
+	Holder    string    `json:"holder,omitempty"`
+	Claimed   time.Time `json:"claimed,omitzero"`
+	Succeeded bool      `json:"succeeded,omitempty"`
+	Effects   []effect  `json:"effects,omitempty"`
+}
+
+func (d *day) end(run string, succeeded bool) {
+	if d.Format, d.Succeeded = contracts.Format, d.Succeeded || succeeded; d.Holder == run {
+		d.Holder, d.Claimed = "", time.Time{}
+	}
+}
+
+// Ledger is safe for concurrent use.
+type Ledger struct {
+	days *records.Table[day]
+	runs *records.State
+	data *artifacts.Data
+}
+
+// New reads nothing yet.
+func New(store *records.State, data *artifacts.Data) Ledger {
+	return Ledger{days: records.KeptTable[day](store, "date."), runs: store, data: data}
+}
+
+func key(job, date string) string { return job + "." + date }
+
+// Succeeded reports whether a run of a stored job, or of a backfill, has succeeded for a date.
+func (l Ledger) Succeeded(ctx context.Context, job, date string) (bool, error) {
+	record, _, err := l.days.Get(ctx, key(job, date))
+	return record.Succeeded, err
+}
+
+// Record notes what a run that has ended did, and frees its date. It may be repeated.
+func (l Ledger) Record(ctx context.Context, run contracts.Run) error {
+	effects, err := l.effectsOf(ctx, &run)
+	managed := run.Version != 0 || run.Trigger.Backfill != ""
+	if err != nil || len(effects) == 0 && !managed {
+		return err
+	}
+	_, err = l.days.Update(ctx, key(run.Job, run.RunDate), func(record *day) error {
+		for _, done := range effects {
+			if record.Holder == run.ID || len(record.Effects) < maxEffects {
+				record.Effects = merge(record.Effects, done)
+			}
+		}
+		record.end(run.ID, managed && run.Status == contracts.Succeeded)
+		return nil
+	})
+	return err
+}
+
+// effectsOf is empty for a job without an append, whose dates may be run any number of times.
+func (l Ledger) effectsOf(ctx context.Context, run *contracts.Run) (effects []effect, err error) {
+	tookEffect := func(step contracts.StepState) bool { return step.Outcome != nil || step.InDoubt }
+	if !slices.ContainsFunc(run.Steps, tookEffect) {
+		return nil, nil
+	}
+	definition, err := l.data.Definition(ctx, run)
+	if err != nil || !slices.ContainsFunc(definition.Job.Steps, appends) {
+		return nil, err
+	}
+	file, err := jobfile.Reopen(definition)
+	if err != nil {
+		return nil, err
+	}
+	for i, step := range run.Steps {
+		if step.Outcome == nil && (!step.InDoubt || !appends(file.Job.Steps[i])) {
+			continue
+		}
+		done, err := effectOf(file, run, i)
+		if err != nil {
+			return nil, err
+		}
+		effects = append(effects, done)
+	}
+	return effects, nil
+}
+
+// Busy says that another run holds a date.
+type Busy struct{ Run string }
+
+func (b Busy) Error() string { return "run " + b.Run + " is loading the same date" }
+
+// claim makes a run that is yet to be created the holder of its date, or fails with Busy.
+func (l Ledger) claim(ctx context.Context, run *contracts.Run) (day, error) {
+	for {
+		record, revision, err := l.days.Get(ctx, key(run.Job, run.RunDate))
+		switch {
+		case err != nil || record.Holder == run.ID:
+			return record, err
+		case record.Holder != "":
+			err = l.free(ctx, run, record)
+		default:
+			record.Format, record.Holder, record.Claimed = contracts.Format, run.ID, time.Now().UTC()
+			err = l.days.Put(ctx, key(run.Job, run.RunDate), record, revision)
+		}
+		if err != nil && !errors.Is(err, records.ErrConflict) {
+			return record, err
+		}
+	}
+}
+
+// free ends the claim of a run that has ended, or that never began.
+func (l Ledger) free(ctx context.Context, wanting *contracts.Run, record day) error {
+	holder, _, err := l.runs.Run(ctx, record.Holder)
+	missing := errors.Is(err, records.ErrNoRun)
+	switch {
+	case missing && l.abandoned(record):
+		// Taking its id makes sure that it cannot begin after all.
+		holder = contracts.Run{
+			ID: record.Holder, Job: wanting.Job, RunDate: wanting.RunDate, Status: contracts.Cancelled, Started: record.Claimed, Finished: time.Now().UTC(),
+			Warnings: []string{"it never began, and run " + wanting.ID + " took over its date"},
+		}
+		err = l.runs.SaveRun(ctx, holder, 0)
+	case missing || err == nil && holder.Status == contracts.Running:
+		return refusal.Conflictf("%w; try again when it has ended", Busy{record.Holder})
+	case err == nil:
+		err = l.Record(ctx, holder)
+	}
+	if err != nil {
+		return err
+	}
+	return l.Release(ctx, &holder)
+}
+
+var processStart = time.Now()
+
+// abandoned reports whether a claim is too old for its run to be on the way. A data directory has one process at a time.
+func (l Ledger) abandoned(record day) bool {
+	return time.Since(record.Claimed).Abs() > startingTime || l.data.Objects.AllowLocal && record.Claimed.Before(processStart)
+}
+
+// Release frees the date of a run that will not be created.
+func (l Ledger) Release(ctx context.Context, run *contracts.Run) error {
+	return l.release(ctx, run, false)
+}
+
+// Skip is Release for a run that had nothing left to do, so that its date counts as a success.
+func (l Ledger) Skip(ctx context.Context, run *contracts.Run) error { return l.release(ctx, run, true) }
+
+func (l Ledger) release(ctx context.Context, run *contracts.Run, succeeded bool) error {
+	_, err := l.days.Update(ctx, key(run.Job, run.RunDate), func(record *day) error {
+		record.end(run.ID, succeeded)
+		return nil
+	})
+	return err
+}
+
+// Claim takes the date of a run that is about to be created, and returns the writes and execs that the
+// run must leave out. It fails with Busy while another run holds the date.
+func (l Ledger) Claim(ctx context.Context, file *jobfile.File, run *contracts.Run, despiteDoubt bool) ([]contracts.StepState, error) {
+	record, err := l.claim(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	record.Effects = slices.DeleteFunc(record.Effects, func(done effect) bool {
+		return run.Trigger.Again && done.Backfill != run.Trigger.Backfill || despiteDoubt && done.InDoubt
+	})
+	done, err := alreadyDone(file, run, record.Effects)
+	if err != nil {
+		return nil, errors.Join(err, l.Release(ctx, run))
+	}
+	return done, nil
+}

@@ -1,0 +1,61 @@
+package records
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// lock names the write step that may publish to a table. It needs no release and has no timeout: it is
+// free once that step's publish has ended, so one cut short by a crash is finished before the next begins.
+type lock struct {
+	Format int    `json:"format"`
+	Run    string `json:"run"`
+	Step   int    `json:"step"`
+}
+
+// LockKey names a table's lock. It ignores the address and the database, which two connections may spell differently.
+func LockKey(to contracts.Destination) string {
+	table := to.Table[strings.LastIndexByte(to.Table, '.')+1:]
+	return fmt.Sprintf("lock.%s.%x", to.System, sha256.Sum256([]byte(strings.ToLower(strings.Trim(table, "`\"")))))
+}
+
+// LockTarget makes a run's write step the only publisher to its table. It returns the run that holds
+// the table instead, or "" on success.
+func (s *State) LockTarget(ctx context.Context, to contracts.Destination, run string, step int) (string, error) {
+	wanted := lock{Format: contracts.Format, Run: run, Step: step}
+	for {
+		held, revision, err := get[lock](ctx, s.live, LockKey(to))
+		if err != nil || held == wanted {
+			return "", err
+		}
+		// A run's own writes go one after another, so its earlier step is done with the table.
+		if revision != 0 && held.Run != run {
+			if busy, err := s.publishing(ctx, held); err != nil || busy {
+				return held.Run, err
+			}
+		}
+		if _, err := put(ctx, s.live, LockKey(to), wanted, revision); !errors.Is(err, ErrConflict) {
+			return "", err
+		}
+	}
+}
+
+// publishing reports whether the holder's run may yet publish the locked step.
+func (s *State) publishing(ctx context.Context, held lock) (bool, error) {
+	run, _, err := s.Run(ctx, held.Run)
+	if errors.Is(err, ErrNoRun) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	if run.Status != contracts.Running {
+		return false, nil
+	}
+	publish := run.Stages[run.StageOf(held.Step, contracts.Publish)]
+	return publish.Ended() == 0 && (publish.Next > 0 || !run.Paused), nil // a paused run seals anew
+}

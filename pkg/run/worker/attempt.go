@@ -1,0 +1,167 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/platform/bus"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+)
+
+// take handles one message. Its error brings the message back.
+func (w worker) take(task contracts.Task) error {
+	run, _, err := w.State.Run(w.keeping, task.Run)
+	switch {
+	case errors.Is(err, records.ErrNoRun):
+		return nil
+	case err != nil:
+		return err
+	case task.Litter != 0:
+		return w.discardAgain(&run, task)
+	case !run.Awaits(task):
+		return nil
+	}
+	if !run.Stopping() && !run.Stages[task.Stage].Kind.Unstoppable() {
+		if run.Paused { // the coordinator queues it again if the run goes on
+			return nil
+		} else if run.Owner != w.Owner {
+			return bus.Later(watchEvery)
+		}
+	}
+	record, revision, err := w.State.Task(w.keeping, task)
+	if err == nil && record.Result == nil {
+		err = w.claimAndTry(&run, task, record, revision)
+	}
+	if errors.Is(err, ErrSuperseded) {
+		return bus.Later(watchEvery)
+	} else if err != nil {
+		return err
+	}
+	return w.Bus.Notify(w.keeping, contracts.Notice{Run: task.Run})
+}
+
+// claimAndTry returns nil once the task's result is recorded.
+func (w worker) claimAndTry(run *contracts.Run, task contracts.Task, record contracts.TaskRecord, revision records.Revision) error {
+	kind := run.Stages[task.Stage].Kind
+	if err := w.awaitTurn(record, kind); err != nil {
+		return err
+	}
+	held := w.nextClaim(task, record, revision)
+	leave, admitted := admit(kind, held.record.Deaths)
+	if !admitted {
+		return bus.Later(watchEvery)
+	}
+	defer leave()
+	if died(record) {
+		w.Log.Warn("taking over a task whose worker died or fell silent", "run", run.ID, "step", stepOf(run, task), "stage", run.Title(task.Stage), "chunk", task.Index)
+		w.noteLitter(run, task)
+	}
+	if err := w.persist(held.renew); err != nil {
+		return err
+	}
+	if kind.Role() == contracts.WriterRole {
+		// An ended run has no task records, so a claim that was held up on its way can succeed on a task long done.
+		err := w.persist(func(ctx context.Context) (err error) {
+			*run, _, err = w.State.Run(ctx, task.Run)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return w.try(run, held)
+}
+
+func (w worker) try(run *contracts.Run, held *claim) error {
+	kind := run.Stages[held.task.Stage].Kind
+	result, err := contracts.TaskResult{InDoubt: kind == contracts.Publish || kind == contracts.Execute && held.inDoubt}, error(nil)
+	switch deaths := held.record.Deaths; {
+	case !run.Wants(held.task):
+		result.Abandoned = true
+	case kind == contracts.Execute && held.inDoubt:
+		result.Failure = failureOf(run, held.task, errors.New("its worker stopped while the statements ran, and they are never repeated unasked; check what they did before running again"))
+	case deaths > maxDeaths(kind):
+		result.Failure = failureOf(run, held.task, fmt.Errorf("its worker died or lost touch in %d attempts at chunk %d; check the worker's memory, disk and log", deaths, held.task.Index))
+	default:
+		if result, err = w.perform(run, held); err != nil {
+			return w.settleError(run, held, err)
+		}
+	}
+	return w.commit(run, held, result)
+}
+
+// settleError ends an attempt that did not succeed: with the task's result, or by letting go of it.
+func (w worker) settleError(run *contracts.Run, held *claim, err error) error {
+	kind := run.Stages[held.task.Stage].Kind
+	pause, again := countFault(&held.record, kind, err)
+	switch {
+	case errors.Is(err, ErrSuperseded):
+		w.noteLitter(run, held.task)
+		return err
+	case errors.Is(err, ErrRunStopped):
+		w.noteLitter(run, held.task)
+		return w.commit(run, held, contracts.TaskResult{Abandoned: true, InDoubt: kind == contracts.Execute})
+	case errors.Is(err, ErrShutdown):
+		held.record.Attempts--
+	case again:
+		w.Log.Warn("a task will be tried again", "run", run.ID, "step", stepOf(run, held.task), "stage", run.Title(held.task.Stage), "attempt", held.record.Attempts, "error", err)
+		held.record.Harmless, held.record.NotBefore = true, time.Now().Add(pause)
+	default:
+		if held.record.Attempts > 1 || kind.Unstoppable() {
+			w.noteLitter(run, held.task)
+		}
+		inDoubt := kind == contracts.Publish && !errors.Is(err, connector.ErrUnchanged)
+		return w.commit(run, held, contracts.TaskResult{Failure: failureOf(run, held.task, err), InDoubt: inDoubt})
+	}
+	w.noteLitter(run, held.task)
+	if err := w.persist(held.release); err != nil {
+		return err
+	}
+	return bus.Later(pause)
+}
+
+func (w worker) commit(run *contracts.Run, held *claim, result contracts.TaskResult) error {
+	held.record.Result = &result
+	err := w.persist(held.release)
+	if errors.Is(err, ErrSuperseded) {
+		w.noteLitter(run, held.task)
+	}
+	return err
+}
+
+func stepOf(run *contracts.Run, task contracts.Task) string {
+	return run.Steps[run.Stages[task.Stage].Steps[0]].Name
+}
+
+func failureOf(run *contracts.Run, task contracts.Task, err error) *contracts.Failure {
+	blamed := StepError{Step: stepOf(run, task)}
+	errors.As(err, &blamed)
+	return contracts.NewFailure(blamed.Step, err)
+}
+
+// noteLitter has a write's discard repeated after its run, since an attempt that went wrong may still add
+// to the staging, or has failed to remove it.
+func (w worker) noteLitter(run *contracts.Run, task contracts.Task) {
+	stage := run.Stages[task.Stage]
+	if !leavesStaging(stage.Kind) {
+		return
+	}
+	if err := w.persist(func(ctx context.Context) error { return w.State.NoteLitter(ctx, run, stage.Steps[0]) }); err != nil {
+		w.Log.Warn("staging may be left beside a target", "run", run.ID, "stage", run.Title(task.Stage), "error", err)
+	}
+}
+
+// discardAgain needs no claim: the run has ended, and a discard can be repeated. If it fails the note stays.
+func (w worker) discardAgain(run *contracts.Run, task contracts.Task) error {
+	ctx, cancel := context.WithTimeout(w.working, time.Minute)
+	defer cancel()
+	if _, err := w.call(ctx, &Attempt{Task: task, ID: newAttemptID(), Record: run, Progress: func(float64) {}}); err != nil {
+		w.Log.Info("cannot remove a run's staging yet", "run", run.ID, "stage", run.Title(task.Stage), "error", w.withoutSecrets(err, contracts.Job{}))
+		return nil
+	}
+	return w.State.ClearLitter(w.keeping, task)
+}

@@ -1,0 +1,182 @@
+// Package worker is the loop that the reader, transform and writer share.
+//
+// Any message may come twice and any process may die, so a task goes in this order: claim it, do the
+// work under keys of this attempt alone, record the result by compare-and-set on the claim, tell the
+// coordinator, acknowledge. An attempt that lost its claim cannot record, and a message for a task that
+// has a result only repeats the telling.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/sourcegraph/conc"
+	"github.com/sourcegraph/conc/panics"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/bus"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
+	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+	"github.com/millrace-etl/millrace/pkg/secret"
+)
+
+// Why an attempt's context ends.
+var (
+	ErrRunStopped = errors.New("the run was stopped")
+	ErrSuperseded = errors.New("another attempt took over")
+	ErrShutdown   = errors.New("the worker is shutting down")
+	errLeaseOver  = retryable.Outage(errors.New("the worker could not reach NATS to keep its claim"))
+)
+
+// Env is what a service is given.
+type Env struct {
+	Bus    *bus.Bus
+	State  *records.State
+	Data   *artifacts.Data
+	Tracer trace.Tracer
+	Log    *slog.Logger
+	// Scratch is a folder of this process alone.
+	Scratch string
+	// Owner is set in a command that runs its own job on a shared queue. See contracts.Run.
+	Owner string
+	// Slots is how many tasks the service takes at once, not counting a spare for runs that long tasks hold up.
+	Slots int
+	// Grace is how long tasks may go on once the service is told to stop.
+	Grace time.Duration
+	// Secrets holds the stored ones, and may be nil.
+	Secrets secret.Store
+	// Observe may be nil.
+	Observe Observer
+	// Changed, unless nil, is called by a coordinator after it has saved a run.
+	Changed func(before, after *contracts.Run)
+	// Ended, unless nil, is called by a coordinator for each run that has ended: at least once, and until it succeeds.
+	Ended func(ctx context.Context, run contracts.Run) error
+}
+
+// Attempt is one try at a task.
+type Attempt struct {
+	contracts.Task
+	ID      string // lower-case letters and digits
+	Number  int    // from 1
+	Record  *contracts.Run
+	Job     contracts.Job
+	Files   map[string][]contracts.NamedObject
+	Dir     string // the job file's folder, or "" on a server
+	Scratch string // deleted afterwards
+	// Progress notes the share of the task that is done.
+	Progress func(share float64)
+}
+
+// Kind is the work to do.
+func (a Attempt) Kind() contracts.StageKind { return a.Record.Stages[a.Stage].Kind }
+
+// Step is the position of the stage's first step.
+func (a Attempt) Step() int { return a.Record.Stages[a.Stage].Steps[0] }
+
+// Handler does a task. It marks an error that is worth another attempt with retryable.Mark.
+type Handler func(ctx context.Context, attempt Attempt) (contracts.TaskResult, error)
+
+// StepError blames one of a stage's steps. Without it the first is blamed.
+type StepError struct {
+	Step string
+	Err  error
+}
+
+func (e StepError) Error() string { return e.Err.Error() }
+func (e StepError) Unwrap() error { return e.Err }
+
+type worker struct {
+	Env
+	handle Handler
+	slots  *occupancy
+	// keeping outlives a shutdown, so that an attempt can still record how it ended.
+	keeping context.Context
+	working context.Context
+}
+
+// Serve does the role's tasks until ctx ends.
+func Serve(ctx context.Context, env Env, role contracts.Role, handle Handler) {
+	keeping := context.WithoutCancel(ctx)
+	working, interrupt := context.WithCancelCause(keeping)
+	defer interrupt(nil)
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(env.Grace, func() { interrupt(ErrShutdown) }) })()
+	w := worker{Env: env, handle: handle, keeping: keeping, working: working, slots: &occupancy{since: map[*contracts.Task]time.Time{}}}
+	var spare conc.WaitGroup
+	defer spare.Wait()
+	spare.Go(func() { bus.ConsumeWhen(ctx, env.Bus, role, 1, env.Log, w.awaitNeed, w.takeInSpare) })
+	bus.Consume(ctx, env.Bus, role, env.Slots, env.Log, w.takeInSlot)
+}
+
+// perform runs the handler while keeping the claim.
+func (w worker) perform(run *contracts.Run, held *claim) (result contracts.TaskResult, err error) {
+	task := held.task
+	ctx, interrupt := context.WithCancelCause(w.working)
+	defer interrupt(nil)
+	defer held.keep(w.keeping, run.Stages[task.Stage].Kind, interrupt)()
+	ctx, span := telemetry.Span(ctx, w.Tracer, run.Stages[task.Stage].TraceParent, run.ID, spanName(run, task),
+		attribute.Int("millrace.chunk", task.Index), attribute.Int("millrace.attempt", held.record.Attempts))
+	attempt := Attempt{Task: task, ID: held.record.Attempt, Number: held.record.Attempts, Record: run, Progress: held.setProgress}
+	if w.Observe != nil {
+		ended := w.Observe(attempt)
+		defer func() { ended(result, err) }()
+	}
+	defer func() {
+		if err != nil && ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		err = w.withoutSecrets(err, attempt.Job)
+		span.SetAttributes(attribute.Int64Slice("millrace.rows", result.Rows))
+		telemetry.End(span, err)
+	}()
+	return w.call(ctx, &attempt)
+}
+
+// call completes the attempt and gives it to the handler.
+func (w worker) call(ctx context.Context, attempt *Attempt) (result contracts.TaskResult, err error) {
+	definition, err := w.Data.Definition(ctx, attempt.Record)
+	if err != nil {
+		return result, err
+	}
+	scratch, err := os.MkdirTemp(w.Scratch, "task-")
+	if err != nil {
+		return result, retryable.Mark(err)
+	}
+	defer os.RemoveAll(scratch)
+	attempt.Job, attempt.Files, attempt.Dir, attempt.Scratch = definition.Job, definition.Files, definition.Dir, scratch
+	if panicked := panics.Try(func() { result, err = w.handle(ctx, *attempt) }); panicked != nil {
+		w.Log.Error("a task panicked", "run", attempt.Run, "step", attempt.Record.Steps[attempt.Step()].Name, "panic", panicked.String())
+		return result, fmt.Errorf("a fault in Millrace, which the worker's log shows: %v", panicked.Value)
+	}
+	return result, err
+}
+
+// maskedError keeps the marks of an error whose own text may not be shown.
+type maskedError struct {
+	error
+	cause error
+}
+
+func (e maskedError) Unwrap() error { return e.cause }
+
+// withoutSecrets masks a secret that a row repeats and an error quotes.
+func (w worker) withoutSecrets(err error, job contracts.Job) error {
+	if err == nil {
+		return nil
+	}
+	return maskedError{secret.NewKeeper(w.keeping, w.Secrets).HideFor(job).Error(err), err}
+}
+
+func spanName(run *contracts.Run, task contracts.Task) string {
+	if stage := run.Stages[task.Stage]; stage.Follows != nil {
+		return string(stage.Kind) + " chunk"
+	}
+	return run.Title(task.Stage)
+}

@@ -1,0 +1,126 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/job/cron"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
+)
+
+// These functions are the rules of a job's queue. They change only the record they are given.
+
+const (
+	// lateness is how old a tick may be when it is first seen, and not count as missed.
+	lateness = time.Minute
+	// maxQueue bounds the record. Later ticks stay beyond the cursor until there is room.
+	maxQueue = 1000
+	// ticksAtOnce bounds one look at a job whose schedule has been unattended for long.
+	ticksAtOnce = 100_000
+)
+
+// order is what makes one run of a version differ from another.
+type order struct {
+	RunDate string            `json:"run_date"`
+	Params  map[string]string `json:"params,omitempty"`
+	Trigger contracts.Trigger `json:"trigger"`
+}
+
+// due is an order that has not started, or a series of ticks of one date from Trigger.Tick to Last.
+type due struct {
+	order
+	// Run is the id of a run that a user asked for. A tick gets one when it starts.
+	Run         string    `json:"run,omitempty"`
+	Asked       time.Time `json:"asked,omitzero"`
+	IgnoreAfter bool      `json:"ignore_after,omitempty"`
+	Waits       string    `json:"waits,omitempty"`
+
+	Count    int       `json:"count"`
+	Last     time.Time `json:"last,omitzero"`
+	Cron     string    `json:"cron,omitempty"`
+	Timezone string    `json:"timezone,omitempty"`
+}
+
+func (d due) since() time.Time {
+	if d.Asked.IsZero() {
+		return d.Trigger.Tick
+	}
+	return d.Asked
+}
+
+// turn is an order that has been given its run's id.
+type turn struct {
+	order
+	Run     string    `json:"run"`
+	Version version   `json:"version"`
+	Due     time.Time `json:"due,omitzero"`
+	Waits   string    `json:"waits,omitempty"`
+	// Resumed marks a date that was going when its backfill was asked for again. Unless it succeeds, it is done anew.
+	Resumed bool `json:"resumed,omitempty"`
+}
+
+func scheduleOf(line, timezone string) cron.Schedule {
+	zone, _ := jobfile.Zone(timezone) // both were checked when the job was saved
+	schedule, _ := cron.Parse(line, zone)
+	return schedule
+}
+
+// arm makes the schedule count from now, or from the cursor if the clock has gone back behind that or
+// ticks are waiting for room in the queue.
+func (j *job) arm(now time.Time) {
+	behind := j.tickIsDue(now)
+	if j.NextTick = (time.Time{}); !j.Active || j.Schedule == nil {
+		return
+	}
+	if now.After(j.Cursor) && !behind {
+		j.Cursor = now
+	}
+	j.NextTick = scheduleOf(j.Schedule.Cron, j.Timezone).Next(j.Cursor).At
+}
+
+func (j *job) tickIsDue(now time.Time) bool { return !j.NextTick.IsZero() && !j.NextTick.After(now) }
+
+// queueTicks moves the cursor over the ticks that have come. Those before missedBefore follow catch_up.
+func (j *job) queueTicks(now, missedBefore time.Time) {
+	if !j.tickIsDue(now) {
+		return
+	}
+	schedule := scheduleOf(j.Schedule.Cron, j.Timezone)
+	tick := schedule.Next(j.Cursor)
+	for n := 0; n < ticksAtOnce && !tick.At.After(now) && len(j.Queue) < maxQueue; n++ {
+		next := schedule.Next(tick.At)
+		passedOver := j.Schedule.CatchUp == contracts.CatchUpNone || j.Schedule.CatchUp == contracts.CatchUpLatest && !next.At.After(now)
+		if !passedOver || !tick.At.Before(missedBefore) {
+			j.queueTick(tick)
+		}
+		j.Cursor, tick = tick.At, next
+	}
+	j.NextTick = tick.At
+}
+
+func (j *job) queueTick(tick cron.Tick) {
+	if n := len(j.Queue); n > 0 {
+		if series := &j.Queue[n-1]; series.Last.Equal(j.Cursor) && series.RunDate == tick.Date && series.Cron == j.Schedule.Cron && series.Timezone == j.Timezone {
+			series.Last = tick.At
+			series.Count++
+			return
+		}
+	}
+	j.Queue = append(j.Queue, due{
+		order: order{RunDate: tick.Date, Trigger: contracts.Trigger{Kind: contracts.ScheduleTrigger, Tick: tick.At}},
+		Count: 1, Last: tick.At, Cron: j.Schedule.Cron, Timezone: j.Timezone,
+	})
+}
+
+// take removes one order from the queue.
+func (j *job) take(at int) due {
+	taken := j.Queue[at]
+	if rest := &j.Queue[at]; rest.Count > 1 {
+		rest.Count--
+		rest.Trigger.Tick = scheduleOf(rest.Cron, rest.Timezone).Next(rest.Trigger.Tick).At
+	} else {
+		j.Queue = slices.Delete(j.Queue, at, at+1)
+	}
+	return taken
+}

@@ -1,0 +1,125 @@
+// Package schedule keeps stored jobs and backfills, and starts their runs when they are due.
+//
+// Any number of processes may do so at once, and any may die. A run's id is therefore saved in its job's
+// or backfill's record, by compare-and-set, before the run is created, and creating it can be repeated.
+package schedule
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/contracts/api/refusal"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+	"github.com/millrace-etl/millrace/pkg/run/history"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
+	"github.com/millrace-etl/millrace/pkg/run/published"
+	"github.com/millrace-etl/millrace/pkg/run/records"
+)
+
+const bucket = "millrace_jobs"
+
+// Service is safe for concurrent use.
+type Service struct {
+	// Now is the clock.
+	Now func() time.Time
+	// Alone is set in a command that has no server. Nothing can then wait for another job, and the command
+	// does the retries of a run that it triggers.
+	Alone bool
+
+	runs      launch.Control
+	history   *history.Index
+	dates     published.Ledger
+	jobs      *records.Table[job]
+	versions  *records.Table[version]
+	backfills *records.Table[backfill]
+	allJobs   *records.Mirror[job]
+	unended   *records.Mirror[backfill]
+}
+
+var _ interface {
+	api.Jobs
+	api.Backfills
+	api.Listings
+	launch.Shelf
+} = (*Service)(nil)
+
+// New reads nothing yet.
+func New(runs launch.Control, index *history.Index) *Service {
+	s := &Service{
+		Now: func() time.Time { return time.Now().UTC() }, runs: runs, history: index, dates: published.New(runs.State, runs.Data),
+		jobs:      records.NewTable[job](runs.Bus, bucket, "job."),
+		versions:  records.NewTable[version](runs.Bus, bucket, "version."),
+		backfills: records.NewTable[backfill](runs.Bus, bucket, "backfill."),
+	}
+	s.allJobs = records.NewMirror(s.jobs, job.exists)
+	s.unended = records.NewMirror(s.backfills, func(b backfill) bool { return b.Status == contracts.Running })
+	return s
+}
+
+// job is a stored job's record. That of a removed job stays, so that no version number is used twice.
+type job struct {
+	Format  int       `json:"format"`
+	Name    string    `json:"name"`
+	Created time.Time `json:"created,omitzero"` // zero once removed
+	Latest  version   `json:"latest"`
+
+	Description string              `json:"description,omitempty"`
+	Timezone    string              `json:"timezone,omitempty"`
+	Schedule    *contracts.Schedule `json:"schedule,omitempty"`
+
+	Active bool `json:"active,omitempty"`
+	// Activated is the version for which activating last asked for a run.
+	Activated int `json:"activated,omitempty"`
+	// Cursor is a moment up to which all ticks have been queued or passed over. It never goes back.
+	Cursor   time.Time `json:"cursor,omitzero"`
+	NextTick time.Time `json:"next_tick,omitzero"`
+	Queue    []due     `json:"queue,omitempty"`
+	// Current is the one run, with its retries, that the job has going.
+	Current *turn `json:"current,omitempty"`
+}
+
+func (j job) exists() bool { return !j.Created.IsZero() }
+
+// version is one save of a job, or the job file of a backfill, which has no number.
+type version struct {
+	Format int `json:"format"`
+	contracts.JobVersion
+	Content    contracts.Object   `json:"content"`
+	After      []string           `json:"after,omitempty"`
+	Retries    int                `json:"retries,omitempty"`
+	RetryDelay contracts.Duration `json:"retry_delay,omitempty"`
+}
+
+func (s *Service) job(ctx context.Context, name string) (job, error) {
+	found, _, err := s.jobs.Get(ctx, name)
+	if err == nil && !found.exists() {
+		err = s.noJob(ctx, name)
+	}
+	return found, err
+}
+
+func (s *Service) noJob(ctx context.Context, name string) error {
+	all, _ := s.allJobs.All(ctx) // only for the hint
+	return refusal.NotFoundf("no stored job is named %q (`millrace job apply` stores one)%s", name, nearest(name, all))
+}
+
+func nearest(name string, all map[string]job) string {
+	if known := suggest.Nearest(name, slices.Sorted(maps.Keys(all))); known != "" {
+		return "; did you mean \"" + known + "\"?"
+	}
+	return ""
+}
+
+// change updates a job that exists.
+func (s *Service) change(ctx context.Context, name string, change func(*job) error) (job, error) {
+	return s.jobs.Update(ctx, name, func(j *job) error {
+		if !j.exists() {
+			return s.noJob(ctx, name)
+		}
+		return change(j)
+	})
+}

@@ -1,0 +1,136 @@
+// Package compile compiles a step's SQL, in either dialect, into what the engine runs.
+package compile
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+	"github.com/millrace-etl/millrace/pkg/sql/spark"
+)
+
+// Error is a refusal at a place in the query's text.
+type Error = spark.Error
+
+// Settings are what all queries of a job share.
+type Settings struct {
+	Dialect  contracts.Dialect
+	Params   map[string]contracts.Param
+	Timezone string
+	ANSI     bool
+	Now      time.Time
+}
+
+// SettingsOf returns the settings of a job whose defaults are filled in.
+func SettingsOf(job contracts.Job, now time.Time) Settings {
+	return Settings{Dialect: job.Dialect, Params: job.Params, Timezone: job.Timezone, ANSI: *job.ANSI, Now: now}
+}
+
+// Compiled is a query that is ready to run over views named as its inputs.
+type Compiled struct {
+	Dialect contracts.Dialect `json:"dialect"`
+	spark.Query
+}
+
+// Inputs finds the faults that need no schemas, and returns which of the tables the query reads.
+func Inputs(ctx context.Context, text string, tables []string, settings Settings) ([]string, error) {
+	if settings.Dialect == contracts.DuckDB {
+		return duckInputs(ctx, text, tables, settings)
+	}
+	outline, err := spark.Check(text)
+	if err != nil {
+		return nil, err
+	}
+	return resolve(outline, tables, settings)
+}
+
+// resolve matches the names that a query uses to the tables and parameters there are.
+func resolve(outline spark.Outline, tables []string, settings Settings) ([]string, error) {
+	for _, param := range outline.Params {
+		if _, known := settings.Params[param.Name]; !known {
+			return nil, unknown("parameter", param, slices.Sorted(maps.Keys(settings.Params)))
+		}
+	}
+	var inputs []string
+	for _, used := range outline.Tables {
+		at := slices.IndexFunc(tables, func(table string) bool { return strings.EqualFold(table, used.Name) })
+		if at < 0 {
+			return nil, unknown("table", used, tables)
+		}
+		if !slices.Contains(inputs, tables[at]) {
+			inputs = append(inputs, tables[at])
+		}
+	}
+	return inputs, nil
+}
+
+func unknown(what string, name spark.Name, candidates []string) error {
+	message := fmt.Sprintf("unknown %s %q%s", what, name.Name, suggest.Hint(name.Name, candidates))
+	return &Error{Line: name.Line, Column: name.Column, Message: message}
+}
+
+// Compile resolves a query against the tables' schemas. A refusal is an *Error.
+func Compile(ctx context.Context, text string, tables map[string]contracts.Schema, settings Settings) (Compiled, error) {
+	if settings.Dialect == contracts.DuckDB {
+		translated, err := duckCompile(ctx, text, tables, settings)
+		return Compiled{Dialect: contracts.DuckDB, Query: translated}, err
+	}
+	params := make(map[string]spark.Param, len(settings.Params))
+	for name, param := range settings.Params {
+		params[name] = spark.Param(param)
+	}
+	translated, err := spark.Translate(text, spark.Options{
+		Tables: tables, Params: params, Timezone: settings.Timezone, ANSI: settings.ANSI, NowMicros: settings.Now.UnixMicro(),
+	})
+	for _, column := range translated.Schema {
+		if err == nil && !column.Type.Storable() {
+			err = &Error{Line: 1, Column: 1, Message: fmt.Sprintf("the column %q has the type %s, which exists only inside a query; cast it to STRING or a number", column.Name, column.Type)}
+		}
+	}
+	return Compiled{Dialect: contracts.Spark, Query: translated}, err
+}
+
+// CheckNames refuses columns that later steps could not tell apart.
+func CheckNames(schema contracts.Schema) error {
+	seen := map[string]bool{"": true}
+	for _, column := range schema {
+		if seen[strings.ToLower(column.Name)] {
+			return fmt.Errorf("the column name %q is empty or used twice; give each column a name of its own with AS", column.Name)
+		}
+		seen[strings.ToLower(column.Name)] = true
+	}
+	return nil
+}
+
+// Prepare gives a session the functions that the query calls.
+func (c Compiled) Prepare(conn *sql.Conn) error {
+	if c.Dialect == contracts.DuckDB {
+		return nil
+	}
+	return c.Install(conn)
+}
+
+// Explain words an error from running the query in the user's terms.
+func (c Compiled) Explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if c.Dialect == contracts.DuckDB {
+		return duck.WithoutExcerpt(err)
+	}
+	return spark.RuntimeError(err)
+}
+
+// AllColumns is `SELECT * FROM table`, followed by any clauses in DuckDB's dialect.
+func AllColumns(table string, schema contracts.Schema, clauses string) Compiled {
+	return Compiled{Dialect: contracts.DuckDB, Query: spark.Query{
+		SQL: "SELECT * FROM " + duck.Ident(table) + " " + clauses, Schema: schema, Inputs: []string{table},
+	}}
+}

@@ -1,0 +1,60 @@
+package execute
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/format/parquet"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/sql/compile"
+)
+
+// groupBytes is about how much of a result is held before it is written.
+const groupBytes = 16 << 20
+
+// Save writes the query's rows as one Parquet file in scratch, and counts them.
+func (w *Workspace) Save(ctx context.Context, q compile.Compiled, path string) (int64, error) {
+	if err := q.Prepare(w.session.Conn); err != nil {
+		return 0, err
+	}
+	rows, err := w.write(ctx, q, path)
+	return rows, w.settle(ctx, q.Explain(err))
+}
+
+// write compresses only where chunks cross a network.
+func (w *Workspace) write(ctx context.Context, q compile.Compiled, path string) (rows int64, err error) {
+	_, local := w.objects.Own.(objectstore.Folder)
+	if !parquet.TakesVectors(q.Schema) {
+		compression := duck.LZ4
+		if local {
+			compression = duck.Uncompressed
+		}
+		statement := duck.CopyToChunk(duck.Named(q.SQL, q.Schema.Names()), path, compression)
+		err = w.session.QueryRowContext(ctx, statement).Scan(&rows)
+		return rows, err
+	}
+	writer := parquet.NewWriter(parquet.Config{
+		Schema: q.Schema, Scratch: w.scratch, GroupBytes: groupBytes, Compress: !local,
+		Keep: func(written string, _ int64) error { return os.Rename(written, path) },
+	})
+	defer writer.Close()
+	if err := writer.Begin(); err != nil {
+		return 0, err
+	}
+	if rows, err = w.bridge.Copy(ctx, inOwnTypes(q), duck.Literal(path), writer.AddVectors); err != nil {
+		return 0, err
+	}
+	return rows, writer.Cut()
+}
+
+// inOwnTypes makes certain of the types, by which the result's memory is read.
+func inOwnTypes(q compile.Compiled) string {
+	columns := make([]string, len(q.Schema))
+	for i, column := range q.Schema {
+		columns[i] = fmt.Sprintf("CAST(#%d AS %s) AS c%[1]d", i+1, duck.TypeName(column.Type))
+	}
+	return "SELECT " + strings.Join(columns, ", ") + " FROM (" + q.SQL + "\n)"
+}

@@ -1,0 +1,131 @@
+package analyser
+
+import (
+	"slices"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/functions"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+func (s *scope) aggregate(node *syntax.Call, row *functions.Function) expr.Expr {
+	switch {
+	case row.WindowOnly:
+		node.Refuse("[WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE] %s needs OVER (ORDER BY …)", node.Name)
+	case s.outer != nil && s.outer.group != nil && s.outer.clause == "HAVING" && s.namesOnlyOuter(node):
+		*s.sources |= outerSource
+		*s.outer.borrowed = append(*s.outer.borrowed, node.Name)
+		return s.outer.aggregate(node, row)
+	case s.precedence == aliasesFirst && holds(node, s.isRenamed):
+		node.Refuse("[MISSING_ATTRIBUTES] in ORDER BY this name means the column of the result; order by that, without the aggregate")
+	case s.group == nil:
+		node.Refuse("[INVALID_AGGREGATE] the aggregate %s cannot stand in %s; compute it in a subquery, or filter with HAVING", node.Name, s.clause)
+	}
+	borrowed := s.borrowedSoFar()
+	g := s.group.below.in("another aggregate").groupCall(node, row)
+	if s.borrowedSoFar() > borrowed {
+		node.Refuse("an aggregate in a subquery cannot use the outer query's columns; join the tables instead")
+	}
+	s.noteDistinct(node, g)
+	g.InputOrder, g.Column = s.order, s.group.column
+	name := filterName(g)
+	if only := s.group.only; only.SQL != "" {
+		if g.Filter.SQL != "" {
+			only = s.apply(node.Span, "and", only, g.Filter)
+		}
+		g.Filter = only
+	}
+	return finishGroup(g, row, name)
+}
+
+// noteDistinct refuses the mix of aggregates on which Spark fails, and so has no answer.
+func (s *scope) noteDistinct(node *syntax.Call, g *functions.Group) {
+	group := s.group
+	if node.Distinct {
+		arguments := expr.Names(g.Args[:min(len(g.Args), 1)])
+		group.expands = group.expands || node.Filter != nil || len(g.Args) > 0 && g.Args[0].Foldable || group.distinct != "" && group.distinct != arguments
+		group.distinct = arguments
+	}
+	group.joinsInOrder = group.joinsInOrder || node.WithinGroup != nil && functions.Lookup(node.Name).Name == "listagg"
+	if group.joinsInOrder && group.expands {
+		node.Refuse("Spark cannot compute listagg WITHIN GROUP beside these DISTINCT aggregates; compute them in separate queries")
+	}
+}
+
+func (s *scope) namesOnlyOuter(node syntax.Expr) bool {
+	named := func(n *names) bool {
+		return holds(node, func(part syntax.Expr) bool {
+			name, isName := part.(*syntax.Name)
+			if !isName {
+				return false
+			}
+			found, _ := n.find(name.Span, name.Parts)
+			return found != nil
+		})
+	}
+	return !named(s.input) && named(s.outer.input)
+}
+
+// isRenamed reports whether the node is an alias from the SELECT list.
+func (s *scope) isRenamed(node syntax.Expr) bool {
+	name, isName := node.(*syntax.Name)
+	if !isName {
+		return false
+	}
+	found, _ := s.find(name)
+	return found != nil && found.item != nil && found.item.alias != ""
+}
+
+func (s *scope) borrowedSoFar() int {
+	if s.outer == nil {
+		return 0
+	}
+	return len(*s.outer.borrowed)
+}
+
+// groupCall analyses the arguments and clauses of an aggregate or window function.
+func (s *scope) groupCall(node *syntax.Call, row *functions.Function) *functions.Group {
+	if node.Nulls != "" && !slices.Contains(row.Clauses, functions.IgnoreNulls) {
+		node.Refuse("[INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX] %s takes no %s NULLS", node.Name, node.Nulls)
+	}
+	if node.WithinGroup != nil && !slices.Contains(row.Clauses, functions.WithinGroup) {
+		node.Refuse("[INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX] %s takes no WITHIN GROUP", node.Name)
+	}
+	g := &functions.Group{Call: s.prepare(node, row), Distinct: node.Distinct, IgnoreNulls: node.Nulls == "IGNORE"}
+	if g.Traits.Volatile && node.Over == nil {
+		node.Refuse("[AGGREGATE_FUNCTION_WITH_NONDETERMINISTIC_EXPRESSION] compute the random value in a subquery")
+	}
+	if node.Filter != nil {
+		g.Filter = s.expr(node.Filter)
+		requireBoolean(node.Filter.At(), "FILTER", g.Filter)
+	}
+	g.Within = s.orderings(node.WithinGroup)
+	return g
+}
+
+func (s *scope) orderings(keys []syntax.SortKey) []functions.Ordering {
+	var orderings []functions.Ordering
+	for _, key := range keys {
+		orderings = append(orderings, functions.Ordering{Value: s.expr(key.Value), Descending: key.Descending, NullsFirst: key.NullsFirst})
+	}
+	return orderings
+}
+
+func filterName(g *functions.Group) string {
+	if g.Filter.SQL == "" {
+		return ""
+	}
+	return " FILTER (WHERE " + g.Filter.Name + ")"
+}
+
+func finishGroup(g *functions.Group, row *functions.Function, suffix string) expr.Expr {
+	distinct := g.Distinct
+	built := row.Aggregate(g)
+	if g.Distinct = distinct; g.Shown == "" {
+		if row.ShownAs != "" {
+			g.Function = row.ShownAs
+		}
+		g.Shown = g.Signature()
+	}
+	return expr.Expr{SQL: built.SQL, Type: built.Type, Name: g.Shown + suffix, Fallible: g.Traits.Fallible}
+}

@@ -1,0 +1,111 @@
+// Package analyser resolves a query's names and types, and writes it as DuckDB SQL.
+//
+// Every column gets an id that is unique in the query, so the SQL holds a user's name only where it reads a table.
+// Whatever is used twice becomes a column of an inner SELECT, so the SQL grows no faster than the query.
+package analyser
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/functions"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// The limits on what a query expands to, through *, PIVOT and aliases.
+const (
+	MaxColumns     = 10_000
+	MaxExpressions = 1_000_000
+	// MaxTypeParts counts the fields, elements and keys of one type, at every depth.
+	MaxTypeParts = 10_000
+)
+
+// Param is the value of a :name, as the text that casts to its type.
+type Param struct {
+	Type contracts.Type
+	Text string
+}
+
+// Result is a query in DuckDB's SQL.
+type Result struct {
+	SQL    string
+	Schema contracts.Schema
+	Inputs []string
+	// Splittable lists the inputs that the query can take a chunk at a time, given the others whole.
+	Splittable []string
+	Growing    []string
+	Limit      int64
+	Broadcast  []string
+	Uses       map[string][]string
+	Filters    map[string][]Filter
+}
+
+type analyser struct {
+	*expr.Env
+	tables map[string]contracts.Schema
+	params map[string]Param
+	ctes   map[string]*cte // by lower-case name
+
+	// subqueries holds the flows of the subqueries in the relations that are being analysed.
+	subqueries []flow
+	scans      []*scan
+	// copies has, for each id that an item of a SELECT list defines, the item's SQL.
+	copies    map[string]string
+	named     []namedRelation
+	broadcast []string
+	volatiles int
+	spent     int
+	sources   int
+	keys      map[string]key
+	nodeKeys  map[syntax.Expr]key
+}
+
+// Analyse translates a query. It refuses by a panic, for syntax.Catch.
+func Analyse(env *expr.Env, query syntax.Relation, tables map[string]contracts.Schema, params map[string]Param) Result {
+	a := &analyser{
+		Env: env, tables: tables, params: params,
+		ctes: map[string]*cte{}, copies: map[string]string{}, keys: map[string]key{}, nodeKeys: map[syntax.Expr]key{},
+	}
+	rows := a.relation(query, nil)
+	var result Result
+	var list []string
+	for _, column := range rows.visible() {
+		result.Schema = append(result.Schema, contracts.Column{Name: column.name, Type: column.t})
+		list = append(list, column.id+" AS "+a.Fresh("c"))
+	}
+	result.SQL = "SELECT " + strings.Join(list, ", ") + " FROM " + rows.from + rows.orderBy()
+	result.Inputs, result.Broadcast = rows.reads, a.broadcast
+	a.writeScans(&result)
+	if len(rows.order) == 0 {
+		result.Splittable, result.Growing, result.Limit = rows.splits, rows.grows, rows.limit
+	}
+	return result
+}
+
+// analysed names the functions that need more of the query than their arguments.
+var analysed = []string{"grouping", "grouping_id", "range"}
+
+// CheckFunction refuses a call of a function that there is not.
+func CheckFunction(call *syntax.Call) {
+	if functions.Lookup(call.Name) == nil && !slices.Contains(analysed, call.Name) {
+		hint := "; docs/spark-functions.md lists those that are supported"
+		if nearest := suggest.Nearest(call.Name, append(functions.Names(), analysed...)); nearest != "" {
+			hint = suggest.Hint(call.Name, []string{nearest})
+		}
+		call.Refuse("[UNRESOLVED_ROUTINE] unknown function %q%s", call.Name, hint)
+	}
+}
+
+func (a *analyser) spend(at syntax.Span, expressions int) {
+	if a.spent += expressions; a.spent > MaxExpressions {
+		at.Refuse("the query expands to more than %d expressions; split it over several steps", MaxExpressions)
+	}
+}
+
+func (a *analyser) tableNames() []string {
+	return append(slices.Sorted(maps.Keys(a.tables)), slices.Sorted(maps.Keys(a.ctes))...)
+}

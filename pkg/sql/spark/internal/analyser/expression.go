@@ -1,0 +1,226 @@
+package analyser
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/functions"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// longestName cuts the name of a column that has no alias, which CASE can double at each level.
+const longestName = 1 << 16
+
+func (s *scope) expr(node syntax.Expr) expr.Expr {
+	s.spend(node.At(), 1)
+	if s.group != nil {
+		if value, isKey := s.groupKey(node); isKey {
+			return value
+		}
+	}
+	switch node := node.(type) {
+	case *boundName:
+		return s.read(node.Span, node.column, node.fields)
+	case *syntax.Name:
+		return s.name(node)
+	case *syntax.Literal:
+		return literal(s.At(node.Span, "the literal"), node)
+	case *syntax.Number:
+		return number(node)
+	case *syntax.IntervalLiteral:
+		return functions.IntervalLiteral(s.At(node.Span, "INTERVAL"), node)
+	case *syntax.Param:
+		return s.param(node)
+	case *syntax.Cast:
+		return s.cast(node)
+	case *syntax.Call:
+		return s.call(node)
+	case *syntax.Subquery:
+		return s.subquery(node)
+	case *syntax.Alias:
+		value := s.expr(node.Value)
+		value.Name, value.Field = value.Name+" AS "+singleName(node), singleName(node)
+		return value
+	case *syntax.Lambda:
+		node.Refuse("[INVALID_LAMBDA_FUNCTION_CALL] a lambda can only be the argument of a function such as transform")
+	}
+	node.At().Refuse("[INVALID_USAGE_OF_STAR_OR_REGEX] * cannot stand here")
+	return expr.Expr{}
+}
+
+func singleName(alias *syntax.Alias) string {
+	if len(alias.Names) != 1 {
+		alias.Refuse("[MULTI_ALIAS_WITHOUT_GENERATOR] only a generator, such as explode, takes several names")
+	}
+	return alias.Names[0]
+}
+
+func (s *scope) cast(node *syntax.Cast) expr.Expr {
+	volatiles := s.volatiles
+	value, c, word := s.polarised(&syntax.Call{}).expr(node.Value), s.At(node.Span, "cast"), "CAST("
+	c.Traits.Volatile = s.volatiles > volatiles
+	c.CheckType(node.To)
+	if node.Try {
+		c, word = c.Try(), "TRY_CAST("
+	}
+	cast := c.Cast(value, node.To)
+	if cast.Field = ""; !cast.IsNull() {
+		cast.Literal = nil // only a bare literal counts its digits in decimal arithmetic
+	}
+	if !expr.IsNested(node.To) {
+		cast.Name = word + value.Name + " AS " + strings.ToUpper(node.To.String()) + ")"
+	}
+	return cast
+}
+
+func (s *scope) call(node *syntax.Call) expr.Expr {
+	CheckFunction(node)
+	row := functions.Lookup(node.Name)
+	switch {
+	case node.Name == "grouping" || node.Name == "grouping_id":
+		return s.groupingBits(node)
+	case row == nil || row.Generate != nil:
+		node.Refuse("[UNSUPPORTED_GENERATOR] %s makes rows, so it stands alone in SELECT, in FROM or after LATERAL VIEW", node.Name)
+	case row.Numbers:
+		return s.numbering(node, row)
+	case node.Name == "window":
+		return s.timeWindow(node, row)
+	case row.Aggregate != nil && node.Over != nil:
+		return s.window(node, row)
+	case row.Aggregate != nil:
+		return s.aggregate(node, row)
+	}
+	if !row.Volatile || s.stage == nil || s.variables != nil {
+		return s.scalar(node, row)
+	}
+	// As a column it has one value for each row, and may stand inside DuckDB's try().
+	var value expr.Expr
+	level := s.stage.measure(func() { value = s.scalar(node, row) })
+	if value.Fallible || value.Type.Kind == contracts.Void {
+		return value
+	}
+	return s.stage.add(level, value)
+}
+
+func (s *scope) scalar(node *syntax.Call, row *functions.Function) expr.Expr {
+	refuseClauses(node)
+	c := s.polarised(node).prepare(node, row)
+	value := finish(c, row, row.Scalar(c))
+	switch {
+	case node.Row:
+		parts := make([]string, len(c.Args))
+		for i, field := range value.Type.Fields {
+			parts[i] = field.Name + ", " + c.Args[i].Name
+		}
+		value.Name = "named_struct(" + strings.Join(parts, ", ") + ")"
+	case (node.Name == "." || node.Name == "[]") && c.Args[1].Literal != nil && c.Args[1].Type.Kind == contracts.String:
+		value.Field = c.Args[1].Name
+	}
+	return value
+}
+
+func refuseClauses(node *syntax.Call) {
+	if node.Distinct || node.Filter != nil || node.Nulls != "" || node.WithinGroup != nil || node.Over != nil {
+		node.Refuse("[INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX] %s is not an aggregate, "+
+			"so it takes no DISTINCT, FILTER, IGNORE NULLS, WITHIN GROUP or OVER", node.Name)
+	}
+}
+
+// prepare analyses the arguments of a call and coerces them.
+func (s *scope) prepare(node *syntax.Call, row *functions.Function) *expr.Call {
+	c, volatiles, bytes := s.At(node.Span, node.Name), s.volatiles, 0
+	for i, arg := range s.arguments(node) {
+		if lambda, isLambda := arg.(*syntax.Lambda); isLambda {
+			c.Args = append(c.Args, s.lambda(lambda, c, i))
+			continue
+		}
+		c.Args = append(c.Args, s.expr(arg))
+		if bound, isBound := arg.(*boundName); isBound && bound.fields != nil {
+			c.Args[i].Name += " AS " + c.Args[i].Field
+		}
+		bytes += len(c.Args[i].SQL)
+		checkSize(node.Span, bytes)
+	}
+	if row.Volatile {
+		s.volatiles++
+	}
+	c.Traits.Volatile = s.volatiles > volatiles
+	row.Prepare(c)
+	return c
+}
+
+func (s *scope) arguments(node *syntax.Call) []syntax.Expr {
+	if node.Name == "count" && len(node.Args) == 1 && !node.Distinct {
+		if star, isStar := node.Args[0].(*syntax.Star); isStar {
+			if star.Qualifier != nil || star.Except != nil {
+				star.Refuse("[INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT] write count(*), or name the columns")
+			}
+			return []syntax.Expr{&syntax.Number{Text: "1"}}
+		}
+	}
+	return s.expand(node.Args)
+}
+
+// apply calls a function of the table on values that are at hand.
+func (a *analyser) apply(at syntax.Span, name string, args ...expr.Expr) expr.Expr {
+	c, row := a.At(at, name), functions.Lookup(name)
+	c.Args = args
+	row.Prepare(c)
+	return finish(c, row, row.Scalar(c))
+}
+
+// finish derives, from a call's arguments, what its function left out of the result.
+func finish(c *expr.Call, row *functions.Function, built expr.Expr) expr.Expr {
+	name := c.Shown
+	if name == "" && row.Family != functions.ConversionFamily {
+		name = cmp.Or(row.ShownAs, c.Function) + "(" + expr.Names(c.Args) + ")"
+	}
+	if len(name) > longestName {
+		name = strings.ToValidUTF8(name[:longestName], "")
+	}
+	if typeParts(built.Type) > MaxTypeParts {
+		c.Refuse("this value's type is too large: it has more than %d fields at all depths", MaxTypeParts)
+	}
+	checkSize(c.Span, len(built.SQL))
+	return expr.Expr{
+		SQL: built.SQL, Type: built.Type, Name: name, Uncased: built.Uncased,
+		Foldable: !c.Traits.Volatile && !slices.ContainsFunc(c.Args, func(arg expr.Expr) bool { return !arg.Foldable }),
+		Fallible: c.Traits.Fallible || slices.ContainsFunc(c.Args, func(arg expr.Expr) bool { return arg.Fallible }),
+	}
+}
+
+func typeParts(t expr.Type) int {
+	parts := 1
+	for _, inner := range []*expr.Type{t.Key, t.Elem} {
+		if inner != nil {
+			parts += typeParts(*inner)
+		}
+	}
+	for _, field := range t.Fields {
+		parts += typeParts(field.Type)
+	}
+	return parts
+}
+
+// lambda is the argument at a position of the call, whose name it sets once the function has applied it.
+func (s *scope) lambda(node *syntax.Lambda, c *expr.Call, position int) expr.Expr {
+	const shown = "namedlambdavariable()"
+	body := func(values []expr.Expr) expr.Expr {
+		inner := *s
+		for i, name := range node.Params {
+			if slices.ContainsFunc(node.Params[:i], func(other string) bool { return strings.EqualFold(other, name) }) {
+				node.Refuse("[INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES] the lambda has two parameters named %s", name)
+			}
+			value := expr.Expr{SQL: values[i].SQL, Type: values[i].Type, Name: shown}
+			inner.variables = &variable{name, value, inner.variables}
+		}
+		result := inner.expr(node.Body)
+		c.Args[position].Name = "lambdafunction(" + result.Name + strings.Repeat(", "+shown, len(values)) + ")"
+		c.Traits.Fallible = c.Traits.Fallible || result.Fallible
+		return result
+	}
+	return expr.Expr{Name: "the lambda", Lambda: &expr.Lambda{Arity: len(node.Params), Body: body}}
+}

@@ -1,0 +1,44 @@
+package analyser
+
+import (
+	"slices"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/functions"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+func (a *analyser) lateralView(rows relation, node *syntax.LateralView, outer *scope) relation {
+	s := a.scopeOver(rows, outer, "a generator")
+	generated := a.renamed(relation{columns: s.generate(node.Call, node.Outer)}, node.Span, node.Name, node.Columns)
+	rows = s.stage.over(rows)
+	rows.columns = slices.Concat(rows.columns, generated.columns)
+	return rows
+}
+
+func isGenerator(node syntax.Expr) bool {
+	call, isCall := node.(*syntax.Call)
+	return isCall && functions.Lookup(call.Name) != nil && functions.Lookup(call.Name).Generate != nil
+}
+
+// generate adds a generator's rows to the stage, and returns its columns.
+func (s *scope) generate(call *syntax.Call, outer bool) []column {
+	if CheckFunction(call); !isGenerator(call) {
+		call.Refuse("[UNSUPPORTED_GENERATOR] %s makes no rows; use a generator such as explode", call.Name)
+	}
+	refuseClauses(call)
+	row := functions.Lookup(call.Name)
+	c := s.prepare(call, row)
+	generator := row.Generate(c)
+	var columns []column
+	var unnested layer
+	for i, array := range generator.Arrays {
+		if outer || generator.Outer {
+			array = c.SQL(array.Type, "CASE WHEN len($1) > 0 THEN $1 ELSE [$2] END", array, expr.Null(*array.Type.Elem))
+		}
+		columns = append(columns, s.newColumn(generator.Names[i], *array.Type.Elem))
+		unnested.columns = append(unnested.columns, "unnest("+array.SQL+") AS "+columns[i].id)
+	}
+	s.stage.change(unnested)
+	return columns
+}

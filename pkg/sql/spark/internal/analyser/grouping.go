@@ -1,0 +1,225 @@
+package analyser
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/functions"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// grouping is the keys and aggregates of one SELECT.
+type grouping struct {
+	// below is the scope of the keys and of the aggregates' arguments.
+	below *scope
+
+	keys  []*groupKey
+	byKey map[key]*groupKey
+	// reads holds the ids of the input's columns that are keys.
+	reads map[string]bool
+	sets  [][]*groupKey // nil for a plain GROUP BY
+
+	aggregates []string
+	columns    map[string]string // the id of each aggregate's SQL
+	// distinct is the argument of the last DISTINCT aggregate, and expands says that Spark would copy the rows for them.
+	distinct              string
+	expands, joinsInOrder bool
+	// only narrows every aggregate to some rows, for PIVOT.
+	only expr.Expr
+}
+
+type groupKey struct {
+	// value is the key's column, and has the name of its expression.
+	value    expr.Expr
+	constant bool
+	written  string
+}
+
+func (s *scope) newGrouping() *grouping {
+	below := s.in("GROUP BY")
+	below.stage = &stage{analyser: s.analyser}
+	return &grouping{
+		below: below, byKey: map[key]*groupKey{}, reads: map[string]bool{}, columns: map[string]string{},
+	}
+}
+
+func (s *scope) groupBy(node *syntax.GroupBy, items []*item) {
+	g := s.group
+	keys := *g.below
+	keys.known, keys.precedence = len(items), beforeGroups
+	if len(node.Keys) == 1 && node.Sets == nil && keys.isAll(node.Keys[0]) {
+		for _, item := range items {
+			if !holdsAggregate(item.node) {
+				g.addKey(g.below, item.node)
+			}
+		}
+		return
+	}
+	written := make([]*groupKey, len(node.Keys))
+	for i, key := range node.Keys {
+		if item := keys.ordinal(key, items); item != nil {
+			if slices.ContainsFunc(items, isExpanded) {
+				key.At().Refuse("[STAR_GROUP_BY_POS] with * in the list, group by names rather than positions")
+			}
+			written[i] = g.addKey(g.below, item.node)
+		} else {
+			written[i] = g.addKey(&keys, key)
+		}
+	}
+	for _, positions := range node.Sets {
+		set := []*groupKey{}
+		for _, position := range positions {
+			set = append(set, written[position])
+		}
+		g.sets = append(g.sets, set)
+	}
+	for i, key := range written {
+		if g.sets != nil && !slices.ContainsFunc(g.sets, func(set []*groupKey) bool { return slices.Contains(set, key) }) {
+			node.Keys[i].At().Refuse("this key is in none of the grouping sets; remove it")
+		}
+	}
+}
+
+func isExpanded(listed *item) bool {
+	_, isBound := listed.node.(*boundName)
+	return isBound
+}
+
+func (g *grouping) addKey(s *scope, node syntax.Expr) *groupKey {
+	identity := s.keyOf(node)
+	if known := g.byKey[identity]; known != nil {
+		return known
+	}
+	var value expr.Expr
+	level := s.stage.measure(func() { value = s.expr(node) })
+	if t := value.Type; expr.Holds(t, contracts.Map, contracts.Variant) && (t.Kind != contracts.Map || !expr.IsOrderable(*t.Elem)) {
+		node.At().Refuse("grouping by %s is not supported; group by to_json of it", value.Type)
+	}
+	g.reads[value.SQL] = true
+	key := &groupKey{s.stage.add(level, functions.Canonical(s.At(node.At(), s.clause), value)), value.Foldable, s.text(node)}
+	key.value.Field = value.Field
+	g.keys, g.byKey[identity] = append(g.keys, key), key
+	if call, isCall := node.(*syntax.Call); isCall && call.Name == "window" {
+		if slices.ContainsFunc(g.keys, func(other *groupKey) bool { return other != key && other.value.Name == "window" }) {
+			node.At().Refuse("GROUP BY can have one window(…), and no other key of that name")
+		}
+		window := s.newColumn("window", value.Type)
+		key.value.Name, g.byKey[s.columnKey(window, nil)] = window.name, key
+		s.input.add(window)
+	}
+	return key
+}
+
+// groupKey finds the key that a whole expression stands for. Names are left to read, which keeps their spelling.
+func (s *scope) groupKey(node syntax.Expr) (expr.Expr, bool) {
+	switch node.(type) {
+	case *syntax.Name, *boundName, *syntax.Alias:
+		return expr.Expr{}, false
+	}
+	if len(s.group.keys) == 0 {
+		return expr.Expr{}, false
+	}
+	key := s.group.byKey[s.keyOf(node)]
+	if key == nil || key.constant && s.group.sets == nil {
+		return expr.Expr{}, false
+	}
+	value := key.value
+	if s.clause == "SELECT" && s.text(node) != key.written { // a column is named as its own item spells it
+		ungrouped := *s
+		ungrouped.group, ungrouped.stage = nil, &stage{analyser: s.analyser}
+		own := ungrouped.expr(node)
+		value.Name, value.Field = own.Name, own.Field
+	}
+	return value, true
+}
+
+// groupedColumn is the key that holds a column or one of its fields, and the fields that remain.
+func (s *scope) groupedColumn(at syntax.Span, c column, fields []string) (expr.Expr, []string) {
+	for used := len(fields); used >= 0; used-- {
+		if key := s.group.byKey[s.columnKey(c, fields[:used])]; key != nil {
+			path := append([]string{c.name}, fields[:used]...)
+			value := key.value
+			value.Name, value.Field = strings.Join(path, "."), path[used]
+			return value, fields[used:]
+		}
+	}
+	at.Refuse("[MISSING_AGGREGATION] %s is neither grouped nor aggregated; add it to GROUP BY, or write any_value(%[1]s)", c.name)
+	return expr.Expr{}, nil
+}
+
+func (g *grouping) column(t expr.Type, sql string) expr.Expr {
+	if g.columns[sql] == "" {
+		g.columns[sql] = g.below.Fresh("c")
+		g.aggregates = append(g.aggregates, sql+" AS "+g.columns[sql])
+	}
+	return expr.Raw(t, g.columns[sql])
+}
+
+// over aggregates a relation.
+func (g *grouping) over(rows relation) relation {
+	list := func(keys []*groupKey) []string {
+		var columns []string
+		for _, key := range keys {
+			if !slices.Contains(columns, key.value.SQL) {
+				columns = append(columns, key.value.SQL)
+			}
+		}
+		return columns
+	}
+	clause := ""
+	switch {
+	case g.sets != nil:
+		sets := make([]string, len(g.sets))
+		for i, set := range g.sets {
+			sets[i] = "(" + strings.Join(list(set), ", ") + ")"
+		}
+		// Spark makes no total of no rows.
+		clause = " GROUP BY GROUPING SETS (" + strings.Join(sets, ", ") + ") HAVING count(*) > 0"
+	case len(g.keys) > 0:
+		clause = " GROUP BY " + strings.Join(list(g.keys), ", ")
+	}
+	if len(g.keys)+len(g.aggregates) == 0 {
+		g.column(expr.BigInt, "count(*)")
+	}
+	rows = g.below.stage.over(rows)
+	query := "SELECT " + strings.Join(append(list(g.keys), g.aggregates...), ", ") + " FROM " + rows.from + clause
+	return relation{from: g.below.nest(query), flow: rows.gathered()}
+}
+
+// groupingBits is grouping or grouping_id.
+func (s *scope) groupingBits(node *syntax.Call) expr.Expr {
+	refuseClauses(node)
+	if s.group == nil || s.group.sets == nil {
+		node.Refuse("[UNSUPPORTED_GROUPING_EXPRESSION] %s needs GROUPING SETS, CUBE or ROLLUP", node.Name)
+	}
+	var keys []*groupKey
+	var shown []string
+	for _, arg := range node.Args {
+		s.requireSelected(arg)
+		key := s.group.byKey[s.keyOf(arg)]
+		if key == nil {
+			arg.At().Refuse("[GROUPING_COLUMN_MISMATCH] this is not a key of GROUP BY")
+		}
+		keys, shown = append(keys, key), append(shown, key.value.Name)
+	}
+	t, integer := expr.TinyInt, "TINYINT"
+	switch {
+	case node.Name == "grouping" && len(keys) != 1:
+		node.Refuse("[WRONG_NUM_ARGS] grouping takes 1 argument, not %d", len(keys))
+	case node.Name == "grouping":
+	case keys != nil && !slices.Equal(keys, s.group.keys) || len(s.group.keys) > 63:
+		node.Refuse("[GROUPING_ID_COLUMN_MISMATCH] grouping_id takes nothing, or all the keys in their order; at most 63")
+	default:
+		t, integer, keys = expr.BigInt, "BIGINT", s.group.keys
+	}
+	terms := []string{"0"}
+	for i, key := range keys {
+		terms = append(terms, "grouping("+key.value.SQL+") * "+strconv.Itoa(1<<(len(keys)-1-i)))
+	}
+	value := s.group.column(t, "CAST("+strings.Join(terms, " + ")+" AS "+integer+")")
+	value.Name = node.Name + "(" + strings.Join(shown, ", ") + ")"
+	return value
+}

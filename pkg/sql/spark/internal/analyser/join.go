@@ -1,0 +1,153 @@
+package analyser
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+func (a *analyser) join(node *syntax.Join, outer *scope) relation {
+	keepsRight := node.Kind == syntax.RightJoin || node.Kind == syntax.FullJoin
+	left, visible, keyword := a.joinSide(node.Left, outer, keepsRight), outer, " JOIN "
+	if view := generatorJoin(node); view != nil {
+		return a.filter(a.lateralView(left, view, outer), node.On, outer)
+	}
+	if node.Lateral {
+		if node.Kind != syntax.InnerJoin && node.Kind != syntax.LeftJoin || node.Natural || node.Using != nil {
+			node.Refuse("[INVALID_LATERAL_JOIN_TYPE] LATERAL goes with an inner, cross or left join, and not with USING or NATURAL")
+		}
+		visible = a.scopeOver(left, nil, "LATERAL").lending()
+	}
+	right := a.joinSide(node.Right, visible, !node.Lateral && node.Kind != syntax.InnerJoin && node.Kind != syntax.RightJoin)
+	if right.joined {
+		right.from = "(" + right.from + ")"
+	} else if node.Lateral {
+		right.from = "LATERAL " + a.nest("SELECT * FROM "+right.from)
+	}
+	if node.Kind == syntax.LeftJoin || node.Kind == syntax.FullJoin {
+		right.columns = detached(right.columns)
+	}
+	if keepsRight {
+		left.columns = detached(left.columns)
+	}
+	rows := relation{columns: slices.Concat(left.columns, right.columns), joined: true, flow: joinFlow(node, left.flow, right.flow)}
+	condition, keys := "true", a.joinKeys(node, left, right)
+	if node.On != nil {
+		s := a.scopeOver(rows, outer, "ON")
+		s.stage = nil
+		volatiles := a.volatiles
+		if condition = s.condition(node.On); a.volatiles > volatiles {
+			node.On.At().Refuse("[INVALID_NON_DETERMINISTIC_EXPRESSIONS] a join's condition cannot be random")
+		}
+	}
+	for _, key := range keys {
+		condition += " AND " + a.apply(node.Span, "=", key[0].value(), key[1].value()).SQL
+	}
+	rows.from = left.from + " " + string(node.Kind) + keyword + right.from + " ON " + strings.TrimPrefix(condition, "true AND ")
+	if node.Kind == syntax.InnerJoin && condition == "true" {
+		rows.from = left.from + " CROSS JOIN " + right.from
+	}
+	if node.Kind == syntax.SemiJoin || node.Kind == syntax.AntiJoin {
+		rows.columns = left.columns
+	}
+	return a.mergeKeys(node, rows, keys)
+}
+
+// joinSide analyses one side of a join. Spark lets a side that is only looked up in use no column of an outer query.
+func (a *analyser) joinSide(node syntax.Relation, outer *scope, lookedUp bool) relation {
+	within := scope{outer: outer}
+	borrowed := within.borrowedSoFar()
+	rows := a.relation(node, outer)
+	if lookedUp && within.borrowedSoFar() > borrowed {
+		node.At().Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED] " +
+			"this side of the join cannot use the outer query's columns; move the condition to WHERE")
+	}
+	return rows
+}
+
+// generatorJoin reads an inner join with LATERAL explode(…) as the LATERAL VIEW that it is, or returns nil.
+func generatorJoin(node *syntax.Join) *syntax.LateralView {
+	view, right := &syntax.LateralView{}, node.Right
+	if alias, isAlias := right.(*syntax.Aliased); isAlias {
+		view.Name, view.Columns, right = alias.Name, alias.Columns, alias.Input
+	}
+	function, isFunction := right.(*syntax.TableFunction)
+	if !isFunction || function.Call.Name == "range" || !node.Lateral || node.Kind != syntax.InnerJoin || node.Natural || node.Using != nil {
+		return nil
+	}
+	view.Span, view.Call = function.Span, function.Call
+	return view
+}
+
+func joinFlow(node *syntax.Join, left, right flow) flow {
+	switch {
+	case node.Kind == syntax.InnerJoin && !node.Lateral:
+		return left.crossing(right)
+	case node.Kind == syntax.RightJoin:
+		return right.consulting(left)
+	case node.Kind == syntax.FullJoin:
+		return left.consulting(right).gathered()
+	}
+	return left.consulting(right)
+}
+
+// joinKeys pairs the columns of USING or NATURAL.
+func (a *analyser) joinKeys(node *syntax.Join, left, right relation) [][2]column {
+	if !node.Natural && node.Using == nil {
+		return nil
+	}
+	sides := []*scope{a.scopeOver(left, nil, "USING"), a.scopeOver(right, nil, "USING")}
+	shared := node.Using
+	if node.Natural {
+		for _, c := range left.visible() {
+			// Spark matches these names with regard to case.
+			if slices.ContainsFunc(sides[1].input.byName[strings.ToLower(c.name)], func(other column) bool {
+				return other.name == c.name && !other.hidden
+			}) {
+				shared = append(shared, c.name)
+			}
+		}
+	}
+	keys := make([][2]column, len(shared))
+	for i, name := range shared {
+		for j, side := range sides {
+			found, _ := side.input.find(node.Span, []string{name})
+			if found == nil {
+				side.refuseUnknown(bind(node.Span, column{name: name}).Name)
+			}
+			keys[i][j] = side.input.columns[slices.IndexFunc(side.input.columns, func(c column) bool {
+				return c.id == found.id && !c.hidden && strings.EqualFold(c.name, name)
+			})]
+		}
+	}
+	return keys
+}
+
+// mergeKeys puts one column first for each pair, and hides the pair.
+func (a *analyser) mergeKeys(node *syntax.Join, rows relation, keys [][2]column) relation {
+	rest := slices.Clone(rows.columns)
+	var first []column
+	var computed []string
+	for _, pair := range keys {
+		kept := pair[0]
+		switch node.Kind {
+		case syntax.RightJoin:
+			kept = pair[1]
+		case syntax.FullJoin:
+			either := a.apply(node.Span, "coalesce", []expr.Expr{pair[0].value(), pair[1].value()}...)
+			kept = a.newColumn(kept.name, either.Type)
+			computed = append(computed, either.SQL+" AS "+kept.id)
+		}
+		first = append(first, kept)
+		rest = slices.DeleteFunc(rest, func(c column) bool { return c.id == kept.id && c.name == kept.name })
+		for i, c := range rest {
+			rest[i].hidden = c.hidden || c.id == pair[0].id && c.name == pair[0].name || c.id == pair[1].id && c.name == pair[1].name
+		}
+	}
+	if rows.columns = slices.Concat(first, rest); computed != nil {
+		rows.from, rows.joined = a.nest("SELECT *, "+strings.Join(computed, ", ")+" FROM "+rows.from), false
+	}
+	return rows
+}

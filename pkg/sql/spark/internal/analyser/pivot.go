@@ -1,0 +1,147 @@
+package analyser
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/functions"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// unused lists the input's columns that none of the expressions names.
+func (s *scope) unused(nodes []syntax.Expr) []column {
+	used := map[string]bool{}
+	var visit func(node syntax.Expr) bool
+	visit = func(node syntax.Expr) bool {
+		switch node := node.(type) {
+		case *syntax.Name:
+			if found, _ := s.input.find(node.Span, node.Parts); found != nil {
+				used[found.id] = true
+			}
+		case *syntax.Call:
+			holds(node.Filter, visit)
+			for _, key := range node.WithinGroup {
+				holds(key.Value, visit)
+			}
+		}
+		return false
+	}
+	for _, node := range nodes {
+		holds(node, visit)
+	}
+	return slices.DeleteFunc(slices.Clone(s.input.columns), func(c column) bool { return c.hidden || used[c.id] })
+}
+
+func (a *analyser) pivot(node *syntax.Pivot, outer *scope) relation {
+	rows := a.relation(node.Input, outer)
+	s := a.scopeOver(rows, outer, "PIVOT")
+	s.group = s.newGrouping()
+	var items []*item
+	for _, c := range s.unused(slices.Concat(node.Aggregates, node.For)) {
+		kept := &item{node: bind(node.Span, c), scope: s}
+		s.group.addKey(s.group.below, kept.node)
+		kept.value()
+		items = append(items, kept)
+	}
+	subject := s.group.below.expr(node.For[0])
+	if len(node.For) > 1 {
+		fields := make([]expr.Expr, len(node.For))
+		for i, field := range node.For {
+			fields[i] = s.group.below.expr(field)
+		}
+		subject = a.apply(node.Span, "struct", fields...)
+	}
+	taken := map[expr.Value]bool{}
+	for _, value := range node.Values {
+		items = append(items, s.pivotCells(node, subject, value, taken)...)
+		if len(items) > MaxColumns {
+			node.Refuse("PIVOT makes more than %d columns", MaxColumns)
+		}
+	}
+	return s.project(rows, items, nil)
+}
+
+// pivotCells is the aggregates over the rows that have one value.
+func (s *scope) pivotCells(node *syntax.Pivot, subject expr.Expr, valueNode syntax.Expr, taken map[expr.Value]bool) []*item {
+	c := s.At(valueNode.At(), "PIVOT")
+	value := s.scopeOver(relation{}, nil, "PIVOT").expr(valueNode)
+	label := value.Field
+	if text := c.Constant(c.Cast(value, expr.String), "each value"); label == "" {
+		label = map[bool]string{true: "null", false: text.Text}[text.Null]
+	}
+	value = c.Cast(value, subject.Type)
+	constant := c.Constant(value, "each value")
+	if taken[constant] {
+		c.Refuse("as %s, this value equals an earlier one of PIVOT; remove it", subject.Type)
+	}
+	taken[constant], s.group.only = true, functions.Compare(c, "<=>", subject, value)
+	var cells []*item
+	for _, aggregate := range node.Aggregates {
+		if !holdsAggregate(aggregate) {
+			aggregate.At().Refuse("[INVALID_PIVOT] PIVOT needs an aggregate here, such as sum or first")
+		}
+		cell := &item{node: aggregate, alias: label, scope: s}
+		if result := cell.value(); len(node.Aggregates) > 1 {
+			cell.alias += "_" + cmp.Or(result.Field, result.Name)
+		}
+		if cell.alias == "" {
+			cell.result.Name, cell.result.Field = "", ""
+		}
+		cells = append(cells, cell)
+	}
+	// When every aggregate is a number or a boolean, Spark pivots in a way that gives NULL for no rows, even from count.
+	if !slices.ContainsFunc(cells, func(cell *item) bool {
+		return !expr.IsNumeric(cell.result.Type) && cell.result.Type.Kind != contracts.Boolean
+	}) {
+		found := s.group.column(expr.Boolean, "bool_or("+s.group.only.SQL+")")
+		for _, cell := range cells {
+			cell.result = c.Exact(cell.result.Type, "CASE WHEN $1 THEN $2 END", found, cell.result)
+		}
+	}
+	return cells
+}
+
+func (a *analyser) unpivot(node *syntax.Unpivot, outer *scope) relation {
+	rows := a.relation(node.Input, outer)
+	s, c := a.scopeOver(rows, outer, "UNPIVOT"), a.At(node.Span, "UNPIVOT")
+	var named []syntax.Expr
+	arrays := make([][]expr.Expr, 1+len(node.ValueNames))
+	for _, set := range node.Sets {
+		if len(set.Columns) != len(node.ValueNames) {
+			set.Columns[0].At().Refuse("[UNPIVOT_VALUE_SIZE_MISMATCH] each entry needs %d columns", len(node.ValueNames))
+		}
+		var labels []string
+		for i, column := range set.Columns {
+			value := s.expr(column)
+			arrays[i+1], labels = append(arrays[i+1], value), append(labels, value.Field)
+		}
+		arrays[0] = append(arrays[0], expr.StringOf(cmp.Or(set.Label, strings.Join(labels, "_"))))
+		named = append(named, set.Columns...)
+	}
+	columns := s.unused(named)
+	var unnested layer
+	var present []string
+	for i, name := range append([]string{node.LabelName}, node.ValueNames...) {
+		common, found := c.WiderWithoutStrings(expr.Types(arrays[i])...)
+		if !found {
+			c.RefuseMixed(arrays[i])
+		}
+		column := a.newColumn(name, common)
+		columns, present = append(columns, column), append(present, column.id+" IS NOT NULL")
+		unnested.columns = append(unnested.columns, "unnest(["+expr.Join(c.CastAll(arrays[i], common), ", ")+"]) AS "+column.id)
+	}
+	if s.stage.change(unnested); !node.IncludeNulls {
+		var values []expr.Expr
+		for _, column := range columns[len(columns)-len(node.ValueNames):] {
+			values = append(values, column.value())
+		}
+		c.Unify(values...) // Spark finds the empty rows with coalesce
+		s.stage.change(layer{where: strings.Join(present[1:], " OR ")})
+	}
+	rows = s.stage.over(rows)
+	rows.columns = columns
+	return rows
+}

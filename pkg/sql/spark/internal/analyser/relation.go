@@ -1,0 +1,262 @@
+package analyser
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// relation is rows, as SQL that can follow FROM.
+type relation struct {
+	from    string
+	columns []column
+	// order is the order that the rows should have. It is applied only where it matters: by LIMIT, by an
+	// aggregate such as collect_list, and at the end.
+	order []sortColumn
+	// union is the bare query of a chain of UNION ALL, so that the chain need not nest.
+	union  string
+	joined bool
+	flow
+	// limit is the number of a LIMIT that ends the relation, or 0.
+	limit int64
+}
+
+type column struct {
+	name, table string
+	id          string
+	t           expr.Type
+	// hidden marks a key of USING, which only its table's name can reach.
+	hidden bool
+	// source is a bit that the columns of one item of FROM share.
+	source uint64
+	origin origin
+	// item is set, in place of id and t, for a name that a SELECT list gives.
+	item *item
+}
+
+func (c column) value() expr.Expr {
+	return expr.Expr{SQL: c.id, Type: c.t, Name: c.name, Field: c.name}
+}
+
+type sortColumn struct{ id, direction string }
+
+func (r relation) visible() []column {
+	return slices.DeleteFunc(slices.Clone(r.columns), func(c column) bool { return c.hidden })
+}
+
+func (r relation) orderKeys() string {
+	keys := make([]string, len(r.order))
+	for i, key := range r.order {
+		keys[i] = key.id + key.direction
+	}
+	return strings.Join(keys, ", ")
+}
+
+func (r relation) orderBy() string {
+	if len(r.order) == 0 {
+		return ""
+	}
+	return " ORDER BY " + r.orderKeys()
+}
+
+// nest makes a query fit to follow FROM.
+func (a *analyser) nest(query string) string { return "(" + query + ") " + a.Fresh("t") }
+
+func (a *analyser) newColumn(name string, t expr.Type) column {
+	return column{name: name, id: a.Fresh("c"), t: t}
+}
+
+func ids(columns []column) string {
+	list := make([]string, len(columns))
+	for i, column := range columns {
+		list[i] = column.id
+	}
+	return strings.Join(list, ", ")
+}
+
+// relation analyses any node that has rows. Outer is the query around a subquery, or nil.
+func (a *analyser) relation(node syntax.Relation, outer *scope) relation {
+	subqueries, volatiles := len(a.subqueries), a.volatiles
+	rows := a.dispatch(node, outer)
+	for _, subquery := range a.subqueries[subqueries:] {
+		rows.flow = rows.consulting(subquery)
+	}
+	a.subqueries = a.subqueries[:subqueries]
+	rows.unsteady = rows.unsteady || a.volatiles > volatiles
+	a.spend(node.At(), len(rows.columns))
+	if len(rows.columns) > MaxColumns {
+		node.At().Refuse("this has %d columns and the limit is %d", len(rows.columns), MaxColumns)
+	}
+	checkSize(node.At(), len(rows.from))
+	return rows
+}
+
+func checkSize(at syntax.Span, bytes int) {
+	if bytes > expr.MaxSQL {
+		at.Refuse("this query is too large to run; split it over several steps")
+	}
+}
+
+func (a *analyser) dispatch(node syntax.Relation, outer *scope) relation {
+	switch node := node.(type) {
+	case *syntax.Table:
+		return a.table(node)
+	case *syntax.TableFunction:
+		return a.tableFunction(node.Call, outer)
+	case *syntax.Values:
+		return a.values(node)
+	case *syntax.Aliased:
+		return a.renamed(a.relation(node.Input, outer), node.Span, node.Name, node.Columns)
+	case *syntax.Join:
+		return a.join(node, outer)
+	case *syntax.LateralView:
+		return a.lateralView(a.optional(node.Input, outer), node, outer)
+	case *syntax.Pivot:
+		return a.pivot(node, outer)
+	case *syntax.Unpivot:
+		return a.unpivot(node, outer)
+	case *syntax.Select:
+		return a.selectQuery(node, &syntax.Ordered{}, outer)
+	case *syntax.Filter:
+		return a.filter(a.relation(node.Input, outer), node.Condition, outer)
+	case *syntax.Assign:
+		return a.assign(node, outer)
+	case *syntax.SetOperation:
+		return a.setOperation(node, a.relation(node.Left, outer), a.relation(node.Right, outer))
+	case *syntax.Ordered:
+		return a.ordered(node, outer)
+	default:
+		return a.with(node.(*syntax.With), outer)
+	}
+}
+
+// optional is one row with no columns where there is no FROM.
+func (a *analyser) optional(node syntax.Relation, outer *scope) relation {
+	if node == nil {
+		return relation{from: a.nest("SELECT true AS " + a.Fresh("c"))}
+	}
+	return a.relation(node, outer)
+}
+
+func (a *analyser) table(node *syntax.Table) relation {
+	if defined := a.ctes[strings.ToLower(node.Name)]; defined != nil {
+		return a.renamed(a.readCTE(defined, node.Span), node.Span, node.Name, nil)
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.tables)) {
+		if strings.EqualFold(name, node.Name) {
+			return a.renamed(a.scan(name), node.Span, node.Name, nil)
+		}
+	}
+	node.Refuse("[TABLE_OR_VIEW_NOT_FOUND] unknown table %q%s", node.Name, suggest.Hint(node.Name, a.tableNames()))
+	return relation{}
+}
+
+// renamed gives a relation a name, and perhaps new names for its columns.
+func (a *analyser) renamed(rows relation, at syntax.Span, table string, names []string) relation {
+	rows.columns = rows.visible()
+	if names != nil && len(names) != len(rows.columns) {
+		at.Refuse("[ASSIGNMENT_ARITY_MISMATCH] there are %d names for %d columns", len(names), len(rows.columns))
+	}
+	a.sources++
+	a.named = append(a.named, namedRelation{table, rows.reads})
+	for i := range rows.columns {
+		rows.columns[i].table, rows.columns[i].source = table, 1<<(a.sources%63)
+		if names != nil {
+			rows.columns[i].name = names[i]
+		}
+	}
+	return rows
+}
+
+func (a *analyser) values(node *syntax.Values) relation {
+	s, c := a.scopeOver(relation{}, nil, "VALUES"), a.At(node.Span, "VALUES")
+	s.stage = nil
+	cells := make([][]expr.Expr, len(node.Rows[0]))
+	for _, row := range node.Rows {
+		if len(row) != len(cells) {
+			row[0].At().Refuse("[INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH] this row has %d values and the first has %d", len(row), len(cells))
+		}
+		for i, cell := range row {
+			cells[i] = append(cells[i], s.expr(cell))
+		}
+	}
+	var rows relation
+	for i := range cells {
+		common, found := c.WiderWithoutStrings(expr.Types(cells[i])...)
+		if !found {
+			c.RefuseMixed(cells[i])
+		}
+		cells[i] = c.CastAll(cells[i], common)
+		rows.columns = append(rows.columns, a.newColumn("col"+strconv.Itoa(i+1), common))
+	}
+	lines := make([]string, len(node.Rows))
+	for i := range lines {
+		row := make([]expr.Expr, len(cells))
+		for j := range row {
+			row[j] = cells[j][i]
+		}
+		lines[i] = "(" + expr.Join(row, ", ") + ")"
+	}
+	rows.from = a.nest("VALUES "+strings.Join(lines, ", ")) + "(" + ids(rows.columns) + ")"
+	return rows
+}
+
+func (a *analyser) tableFunction(call *syntax.Call, outer *scope) relation {
+	if call.Name != "range" {
+		view := &syntax.LateralView{Call: call}
+		view.Span = call.Span
+		return a.lateralView(a.optional(nil, outer), view, outer)
+	}
+	if len(call.Args) < 1 || len(call.Args) > 4 {
+		call.Refuse("[WRONG_NUM_ARGS] write range(end) or range(start, end[, step[, partitions]])")
+	}
+	var bounds []expr.Expr
+	for i, arg := range call.Args {
+		bound := a.constant(arg, "range", expr.BigInt)
+		if bound.Null || i == 2 && bound.Int() == 0 {
+			arg.At().Refuse("an argument of range cannot be NULL, nor its step zero")
+		}
+		bounds = append(bounds, expr.BigIntOf(bound.Int()))
+	}
+	id := a.newColumn("id", expr.BigInt)
+	return relation{
+		from:    a.nest("SELECT range AS " + id.id + " FROM range(" + expr.Join(bounds[:min(len(bounds), 3)], ", ") + ")"),
+		columns: []column{id},
+	}
+}
+
+// constant is the value of an expression that may name no column.
+func (a *analyser) constant(node syntax.Expr, clause string, want expr.Type) expr.Value {
+	c := a.At(node.At(), clause)
+	return c.Constant(c.Coerce(a.scopeOver(relation{}, nil, clause).expr(node), want), "the value")
+}
+
+// assign is the pipe operator SET.
+func (a *analyser) assign(node *syntax.Assign, outer *scope) relation {
+	rows := a.relation(node.Input, outer)
+	s := a.scopeOver(rows, outer, "SET")
+	s.stage.windows = true
+	target, fields := s.input.find(node.Column.Span, node.Column.Parts)
+	if target == nil || len(fields) > 0 || len(node.Column.Parts) > 1 {
+		s.refuseUnknown(node.Column)
+	}
+	value := s.expr(node.Value)
+	rows.columns = slices.Clone(rows.columns)
+	at := slices.IndexFunc(rows.columns, func(c column) bool { return c.id == target.id && c.name == target.name })
+	rows.columns[at] = a.newColumn(target.name, value.Type)
+	rows = s.stage.over(rows)
+	rows.from = a.nest("SELECT *, " + value.SQL + " AS " + rows.columns[at].id + " FROM " + rows.from)
+	return rows
+}
+
+func requireBoolean(at syntax.Span, clause string, condition expr.Expr) {
+	if condition.Type.Kind != contracts.Boolean {
+		at.Refuse("[DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN] %s needs a boolean, but %s is %s", clause, condition.Name, condition.Type)
+	}
+}

@@ -1,0 +1,175 @@
+package analyser
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// Filter is a condition on one input's own columns. The rows that fail it cannot affect the query's result.
+type Filter struct {
+	SQL     string   `json:"sql"` // names the columns of the input's view
+	Columns []string `json:"columns"`
+}
+
+// scan is one reading of an input. Its SELECT list is written last, once the columns that matter are known.
+type scan struct {
+	table   string
+	columns []column
+	filters []Filter
+}
+
+// origin is the stored column that a column still is, with each row standing for one stored row.
+type origin struct {
+	scan *scan
+	name string
+}
+
+// scanMark stands around the number of a scan. No quoted text holds it.
+const scanMark = "\x00"
+
+func (a *analyser) scan(table string) relation {
+	read := &scan{table: table}
+	for _, stored := range a.tables[table] {
+		column := a.newColumn(stored.Name, stored.Type)
+		column.origin = origin{read, stored.Name}
+		read.columns = append(read.columns, column)
+	}
+	list := scanMark + strconv.Itoa(len(a.scans)) + scanMark
+	a.scans = append(a.scans, read)
+	return relation{
+		from: a.nest("SELECT " + list + " FROM " + duck.Ident(table)), columns: read.columns,
+		flow: flow{reads: []string{table}, splits: []string{table}, grows: []string{table}},
+	}
+}
+
+// detached is the columns once dropping a stored row could change other rows.
+func detached(columns []column) []column {
+	columns = slices.Clone(columns)
+	for i := range columns {
+		columns[i].origin = origin{}
+	}
+	return columns
+}
+
+// copied is an item of a SELECT list, noted so that passing a column on does not count as using it.
+func (a *analyser) copied(sql, id string) string {
+	a.copies[id] = sql
+	return sql + " AS " + id
+}
+
+var mention = regexp.MustCompile(`(AS )?\b(c[0-9]+)\b(?: AS (c[0-9]+)\b)?`)
+
+// liveColumns finds the ids that the SQL uses, directly or through copies. Text in quotes can only add to them.
+func (a *analyser) liveColumns(sql string) map[string]bool {
+	live := map[string]bool{}
+	for _, match := range mention.FindAllStringSubmatch(sql, -1) {
+		if defined, id := match[1] != "", match[2]; !defined && a.copies[match[3]] != id {
+			for ; id != "" && !live[id]; id = a.copies[id] {
+				live[id] = true
+			}
+		}
+	}
+	return live
+}
+
+// writeScans completes the result's SQL, and says what it needs of each input.
+func (a *analyser) writeScans(result *Result) {
+	live, pieces := a.liveColumns(result.SQL), strings.Split(result.SQL, scanMark)
+	used, readings := map[[2]string]bool{}, map[string]int{}
+	result.Uses, result.Filters = map[string][]string{}, map[string][]Filter{}
+	for i := 1; i < len(pieces); i += 2 {
+		number, _ := strconv.Atoi(pieces[i]) // scan wrote it
+		read := a.scans[number]
+		list := make([]string, len(read.columns))
+		for j, column := range read.columns {
+			if list[j] = "NULL AS " + column.id; live[column.id] {
+				list[j], used[[2]string{read.table, column.origin.name}] = duck.Ident(column.origin.name)+" AS "+column.id, true
+			}
+		}
+		pieces[i], result.Filters[read.table] = strings.Join(list, ", "), read.filters
+		if readings[read.table]++; readings[read.table] > 1 || read.filters == nil {
+			delete(result.Filters, read.table)
+		}
+	}
+	result.SQL = strings.Join(pieces, "")
+	for table := range readings {
+		names := a.tables[table].Names()
+		result.Uses[table] = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !used[[2]string{table, name}] })
+		if len(result.Uses[table]) == 0 {
+			result.Uses[table] = names[:1] // a view needs one
+		}
+	}
+}
+
+// lambdaName matches the names that emitted lambdas give their parameters, which would hide a column.
+var lambdaName = regexp.MustCompile(`^[vV][0-9]+$`)
+
+// noteFilters tells each scan the parts of a WHERE that read only its columns, and can neither fail nor need Go.
+func (a *analyser) noteFilters(rows relation, parts []syntax.Expr) {
+	rows.columns = slices.Clone(rows.columns)
+	for i, c := range rows.columns {
+		if c.origin.scan != nil {
+			rows.columns[i].id = duck.Ident(c.origin.name)
+		}
+	}
+	s := a.scopeOver(rows, nil, "WHERE")
+	for _, part := range parts {
+		read, names := s.soleScan(part)
+		if read == nil {
+			continue
+		}
+		test := a.At(part.At(), "WHERE").Cast(s.expr(part), expr.Boolean)
+		if !test.Fallible && !slices.ContainsFunc(a.Helpers, func(helper string) bool { return strings.Contains(test.SQL, helper) }) {
+			read.filters = append(read.filters, Filter{SQL: test.SQL, Columns: names})
+		}
+	}
+}
+
+// soleScan is the scan that all of an expression's names come from, or nil.
+func (s *scope) soleScan(node syntax.Expr) (read *scan, names []string) {
+	foreign := holds(node, func(part syntax.Expr) bool {
+		name, isName := part.(*syntax.Name)
+		if !isName {
+			_, isStar := part.(*syntax.Star)
+			return isStar
+		}
+		found, _ := s.input.find(name.Span, name.Parts)
+		if found == nil || found.origin.scan == nil || read != nil && read != found.origin.scan || lambdaName.MatchString(found.origin.name) {
+			return true
+		}
+		read, names = found.origin.scan, merged(names, []string{found.origin.name})
+		return false
+	})
+	if foreign {
+		return nil, nil
+	}
+	return read, names
+}
+
+// namedRelation is a table or an alias, with the inputs behind it.
+type namedRelation struct {
+	name  string
+	reads []string
+}
+
+// noteBroadcasts finds the inputs behind the names of a SELECT's hints, among the relations of its FROM.
+func (a *analyser) noteBroadcasts(hinted []string, relations []namedRelation) {
+	if hinted == nil {
+		return
+	}
+	wanted := map[string]bool{}
+	for _, name := range hinted {
+		wanted[strings.ToLower(name)] = true
+	}
+	for _, named := range relations {
+		if wanted[strings.ToLower(named.name)] {
+			a.broadcast = merged(a.broadcast, named.reads)
+		}
+	}
+}

@@ -1,0 +1,255 @@
+package analyser
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+const outerSource = 1 << 63
+
+// scope is what the names of an expression can mean, and what the expression may hold.
+type scope struct {
+	*analyser
+	clause string // for refusals
+	input  *names
+	// aliases are the names of the SELECT list, of which the first `known` can be used.
+	aliases    *names
+	known      int
+	precedence precedence
+	variables  *variable
+	outer      *scope
+	// borrowed lists the names that a subquery takes from this scope.
+	borrowed *[]string
+	// sources collects the sources of the columns that are read.
+	sources *uint64
+
+	// negated means that a NOT applies to the expression, with at most AND and OR between them.
+	negated bool
+	// order is the SQL of the order that the input has.
+	order string
+
+	stage   *stage    // nil where nothing can be computed beforehand
+	group   *grouping // set above an aggregation
+	windows map[string]*syntax.Window
+}
+
+// precedence settles a name that is both a column of the input and an alias.
+type precedence int
+
+const (
+	inputFirst   precedence = iota
+	beforeGroups            // as inputFirst, and an alias stands for its expression: GROUP BY
+	keysFirst               // HAVING
+	aliasesFirst            // ORDER BY
+)
+
+// variable is a lambda's parameter.
+type variable struct {
+	name  string
+	value expr.Expr
+	outer *variable
+}
+
+func (a *analyser) scopeOver(rows relation, outer *scope, clause string) *scope {
+	return &scope{
+		analyser: a, clause: clause, input: index(rows.columns), aliases: index(nil), outer: outer,
+		sources: new(uint64), order: rows.orderKeys(), stage: &stage{analyser: a},
+	}
+}
+
+func (s *scope) in(clause string) *scope {
+	inner := *s
+	inner.clause = clause
+	return &inner
+}
+
+// names finds columns without regard to case.
+type names struct {
+	columns []column
+	byName  map[string][]column
+}
+
+func index(columns []column) *names {
+	n := &names{byName: map[string][]column{}}
+	for _, column := range columns {
+		n.add(column)
+	}
+	return n
+}
+
+func (n *names) add(c column) {
+	name := strings.ToLower(c.name)
+	n.columns, n.byName[name] = append(n.columns, c), append(n.byName[name], c)
+}
+
+// find reads the parts as table.column.field… or else as column.field…. It returns nil if they are neither.
+func (n *names) find(at syntax.Span, parts []string) (found *column, fields []string) {
+	return n.findWhere(at, parts, func(column) bool { return true })
+}
+
+func (n *names) findWhere(at syntax.Span, parts []string, usable func(column) bool) (found *column, fields []string) {
+	pick := func(name string, matches func(column) bool) (picked *column) {
+		for _, c := range n.byName[strings.ToLower(name)] {
+			switch {
+			case !usable(c) || !matches(c):
+			case picked == nil:
+				c.name, picked = name, &c // Spark keeps the spelling of the reference
+			case picked.id != c.id || c.id == "":
+				at.Refuse("[AMBIGUOUS_REFERENCE] more than one column is named %q; put its table before it, or rename one with AS", name)
+			}
+		}
+		return picked
+	}
+	if len(parts) > 1 {
+		if found = pick(parts[1], func(c column) bool { return strings.EqualFold(c.table, parts[0]) }); found != nil {
+			return found, parts[2:]
+		}
+	}
+	return pick(parts[0], func(c column) bool { return !c.hidden }), parts[1:]
+}
+
+// find looks among the input's columns and the aliases.
+func (s *scope) find(name *syntax.Name) (*column, []string) {
+	alias := func() (*column, []string) {
+		return s.aliases.findWhere(name.Span, name.Parts, func(c column) bool {
+			return c.item.position < s.known && (c.item.alias != "" || s.precedence >= keysFirst)
+		})
+	}
+	if s.precedence == keysFirst && len(s.input.byName[strings.ToLower(name.Parts[0])]) == 1 {
+		if found, fields := s.input.find(name.Span, name.Parts); found != nil && s.group.reads[found.id] {
+			return found, fields
+		}
+	}
+	if s.precedence >= keysFirst {
+		if found, fields := alias(); found != nil {
+			return found, fields
+		}
+	}
+	if found, fields := s.input.find(name.Span, name.Parts); found != nil {
+		return found, fields
+	}
+	return alias()
+}
+
+func (s *scope) variable(name string) *variable {
+	v := s.variables
+	for v != nil && !strings.EqualFold(v.name, name) {
+		v = v.outer
+	}
+	return v
+}
+
+// bareFunctions need no parentheses.
+var bareFunctions = []string{"current_date", "current_timestamp", "current_user", "user", "session_user", "grouping__id"}
+
+func (s *scope) name(name *syntax.Name) expr.Expr {
+	if v := s.variable(name.Parts[0]); v != nil {
+		value := v.value
+		value.Field = name.Parts[0]
+		return s.fields(name.Span, value, name.Parts[1:])
+	}
+	if found, fields := s.find(name); found != nil {
+		if s.precedence == aliasesFirst && found.item == nil {
+			s.requireSelected(name)
+		}
+		return s.read(name.Span, *found, fields)
+	}
+	if word := strings.ToLower(strings.Join(name.Parts, ".")); slices.Contains(bareFunctions, word) {
+		call := &syntax.Call{Name: strings.Replace(word, "__", "_", 1)}
+		call.Span = name.Span
+		value := s.call(call)
+		if word == "grouping__id" {
+			value.Name = word
+		}
+		return value
+	}
+	if s.outer != nil {
+		if found, fields := s.outer.find(name); found != nil && (found.item == nil || s.outer.precedence >= keysFirst) {
+			return s.fields(name.Span, s.borrow(name.Span, *found), fields)
+		}
+	}
+	s.refuseUnknown(name)
+	return expr.Expr{}
+}
+
+// requireSelected refuses a column that the SELECT list does not pass on. Behind grouping sets, Spark hides those
+// from ORDER BY, and from grouping() in HAVING.
+func (s *scope) requireSelected(node syntax.Expr) {
+	name, isName := node.(*syntax.Name)
+	if !isName || s.precedence < keysFirst || s.group == nil || s.group.sets == nil {
+		return
+	}
+	if found, _ := s.aliases.find(name.Span, name.Parts); found == nil || found.item.alias != "" {
+		name.Refuse("[UNRESOLVED_COLUMN] with grouping sets, %s can use %s only if the SELECT list has it", s.clause, strings.Join(name.Parts, "."))
+	}
+}
+
+// borrow reads a column of the query around a subquery.
+func (s *scope) borrow(at syntax.Span, c column) expr.Expr {
+	if s.clause == "GROUP BY" || s.clause == "SELECT" && s.group != nil {
+		at.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE] a subquery that aggregates " +
+			"can use the outer query's columns in WHERE and HAVING only")
+	}
+	if s.clause == "ORDER BY" {
+		at.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE] ORDER BY cannot use the outer query's columns; " +
+			"select the value, and order by its alias")
+	}
+	*s.sources |= outerSource
+	*s.outer.borrowed = append(*s.outer.borrowed, c.name)
+	value := s.outer.read(at, c, nil)
+	value.Name = "outer(" + strings.TrimPrefix(c.table+"."+c.name, ".") + ")"
+	return value
+}
+
+func (s *scope) refuseUnknown(name *syntax.Name) {
+	var candidates []string
+	for _, c := range slices.Concat(s.input.columns, s.aliases.columns) {
+		switch {
+		case c.item != nil && (c.item.alias == "" || c.item.position >= s.known):
+		case len(name.Parts) > 1 && c.table != "":
+			candidates = append(candidates, c.table+"."+c.name)
+		case !c.hidden:
+			candidates = append(candidates, c.name)
+		}
+	}
+	written := strings.Join(name.Parts, ".")
+	name.Refuse("[UNRESOLVED_COLUMN] unknown column %q%s", written, suggest.Hint(written, candidates))
+}
+
+// read is the value of a column, or of a field within it.
+func (s *scope) read(at syntax.Span, c column, fields []string) expr.Expr {
+	*s.sources |= c.source
+	value := c.value()
+	switch {
+	case c.item != nil && s.precedence == beforeGroups:
+		plain := *s
+		plain.known = 0
+		value = plain.expr(c.item.node)
+	case c.item != nil && (s.clause == "a window" || s.clause == "a generator"):
+		at.Refuse("[UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS] %s cannot use the alias %s; repeat its expression, or use a subquery", s.clause, c.name)
+	case c.item != nil:
+		value = c.item.column()
+		value.Name = c.name
+		if s.precedence == inputFirst {
+			value.Name = "lateralAliasReference(" + c.name + ")"
+		}
+	case s.group != nil:
+		value, fields = s.groupedColumn(at, c, fields)
+	}
+	if len(fields) > 0 || value.Field == "" || c.item != nil {
+		value.Field = c.name
+	}
+	return s.fields(at, value, fields)
+}
+
+func (s *scope) fields(at syntax.Span, value expr.Expr, fields []string) expr.Expr {
+	for _, field := range fields {
+		value = s.apply(at, ".", value, expr.StringOf(field))
+		value.Field = field
+	}
+	return value
+}

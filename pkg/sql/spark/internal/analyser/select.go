@@ -1,0 +1,247 @@
+package analyser
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/functions"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// item is an expression of a SELECT list. It is analysed once, when it is first needed.
+type item struct {
+	node     syntax.Expr
+	alias    string
+	names    []string // of a generator's columns
+	position int
+	scope    *scope
+
+	result expr.Expr
+	level  int
+	// stored means that result is a column already.
+	stored bool
+}
+
+func (i *item) value() expr.Expr {
+	if stage := i.scope.stage; i.result.SQL == "" {
+		i.level = stage.measure(func() { i.result = i.scope.expr(i.node) })
+	}
+	return i.result
+}
+
+// column is the value as a column, for another expression to use.
+func (i *item) column() expr.Expr {
+	stage := i.scope.stage
+	if i.value(); !i.stored {
+		if i.level >= syntax.MaxDepth {
+			i.node.At().Refuse("this alias ends a chain of more than %d; split it over several steps", syntax.MaxDepth)
+		}
+		i.level, i.stored = stage.measure(func() { i.result = stage.add(i.level, i.result) }), true
+	}
+	stage.reached = max(stage.reached, i.level)
+	return i.result
+}
+
+func (i *item) usesAlias() bool { return holds(i.node, i.scope.isRenamed) }
+
+// source is the input's column that the item passes on as it is, or nil.
+func (i *item) source() *column {
+	switch node := i.node.(type) {
+	case *boundName:
+		if node.fields == nil {
+			return &node.column
+		}
+	case *syntax.Name:
+		if found, fields := i.scope.input.find(node.Span, node.Parts); found != nil && len(fields) == 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+// label is the item's name where that needs no types, and else empty.
+func (i *item) label() string {
+	node := i.node
+	if cast, isCast := node.(*syntax.Cast); isCast {
+		if name, isName := cast.Value.(*syntax.Name); isName {
+			if _, fields := i.scope.input.find(name.Span, name.Parts); len(fields) == 0 {
+				node = name
+			}
+		}
+	}
+	switch node := node.(type) {
+	case *syntax.Call:
+		if _, ofName := firstArgument(node).(*syntax.Name); ofName && node.Name == "." {
+			return cmp.Or(i.alias, i.result.Field)
+		}
+	case *boundName:
+		return cmp.Or(i.alias, node.Parts[len(node.Parts)-1])
+	case *syntax.Name:
+		if found, _ := i.scope.input.find(node.Span, node.Parts); found != nil || !slices.Contains(bareFunctions, strings.ToLower(node.Parts[0])) {
+			return cmp.Or(i.alias, node.Parts[len(node.Parts)-1])
+		}
+	}
+	return i.alias
+}
+
+func firstArgument(call *syntax.Call) syntax.Expr {
+	if len(call.Args) == 0 {
+		return nil
+	}
+	return call.Args[0]
+}
+
+// items reads a SELECT list, and makes its names known to the scope.
+func (s *scope) items(nodes []syntax.Expr) []*item {
+	var items []*item
+	for position, node := range s.expand(nodes) {
+		own := *s
+		own.known = position
+		next := &item{node: node, position: position, scope: &own}
+		if alias, isAlias := node.(*syntax.Alias); isAlias {
+			if next.node, next.names = alias.Value, alias.Names; !isGenerator(alias.Value) {
+				next.alias = singleName(alias)
+			}
+		}
+		named := column{name: next.label(), item: next}
+		if source := next.source(); source != nil && next.alias == "" {
+			named.table, named.id = source.table, source.id
+		}
+		s.aliases.add(named)
+		items = append(items, next)
+	}
+	if len(items) == 0 || len(items) > MaxColumns {
+		nodes[0].At().Refuse("a query has from 1 to %d columns, not %d", MaxColumns, len(items))
+	}
+	return items
+}
+
+// selectQuery takes ORDER BY with the SELECT, whose input and aggregates it may use.
+func (a *analyser) selectQuery(node *syntax.Select, clauses *syntax.Ordered, outer *scope) relation {
+	named := len(a.named)
+	rows := a.optional(node.From, outer)
+	a.noteBroadcasts(node.Broadcast, a.named[named:])
+	rows = a.filter(rows, node.Where, outer)
+	s := a.scopeOver(rows, outer, "SELECT")
+	s.windows = node.Windows
+	if aggregates(node) {
+		if node.Piped {
+			node.Refuse("[PIPE_OPERATOR_CONTAINS_AGGREGATE_FUNCTION] write |> AGGREGATE")
+		}
+		s.group = s.newGrouping()
+	}
+	items := s.items(node.Items)
+	if node.GroupBy != nil {
+		s.groupBy(node.GroupBy, items)
+	}
+	if node.Having != nil {
+		having := s.in("HAVING")
+		having.known, having.precedence = len(items), keysFirst
+		s.stage.change(layer{where: having.condition(node.Having)})
+	}
+	items = s.generateItems(items)
+	s.stage.windows = true
+	for _, item := range items {
+		if value := item.value(); item.label() == "" && clauses.OrderBy != nil {
+			s.aliases.add(column{name: value.Name, item: item})
+		}
+	}
+	if node.Having != nil && s.stage.windowed && slices.ContainsFunc(items, (*item).usesAlias) {
+		node.Refuse("[UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_AGGREGATE_WITH_WINDOW_AND_HAVING] " +
+			"with both HAVING and a window, an item cannot use an earlier alias; repeat its expression")
+	}
+	if node.Distinct {
+		return a.sorted(a.distinct(node.Span, s.project(rows, items, nil)), clauses, outer)
+	}
+	return s.project(rows, items, s.sortKeys(clauses, items))
+}
+
+func aggregates(node *syntax.Select) bool {
+	found := node.GroupBy != nil || node.Having != nil || slices.ContainsFunc(node.Items, holdsAggregate)
+	for _, window := range node.Windows {
+		found = found || slices.ContainsFunc(windowKeys(window), holdsAggregate)
+	}
+	return found
+}
+
+// generateItems replaces each generator with its columns.
+func (s *scope) generateItems(items []*item) []*item {
+	var flat []*item
+	for _, listed := range items {
+		if !isGenerator(listed.node) {
+			flat = append(flat, listed)
+			continue
+		}
+		generated := relation{columns: listed.scope.in("a generator").generate(listed.node.(*syntax.Call), false)}
+		for _, c := range s.renamed(generated, listed.node.At(), "", listed.names).columns {
+			next := *listed
+			next.alias, next.result, next.level, next.stored = c.name, c.value(), s.stage.floor, true
+			s.aliases.add(column{name: c.name, item: &next})
+			flat = append(flat, &next)
+		}
+	}
+	return flat
+}
+
+// project finishes a SELECT: it aggregates, adds the stage, and lists the items and the keys to sort by.
+func (s *scope) project(rows relation, items []*item, keys []functions.Ordering) relation {
+	if s.group != nil {
+		rows = s.group.over(rows)
+	}
+	rows = s.stage.over(rows)
+	result := relation{flow: rows.flow}
+	var list []string
+	listed := map[string]string{}
+	output := func(sql string) string {
+		if listed[sql] == "" {
+			listed[sql] = s.Fresh("c")
+			list = append(list, s.copied(sql, listed[sql]))
+		}
+		return listed[sql]
+	}
+	for _, item := range items {
+		c := column{name: cmp.Or(item.label(), item.result.Name), t: item.result.Type}
+		source := item.source()
+		if source != nil && s.group == nil && !s.stage.windowed {
+			c.origin = source.origin
+		}
+		if source != nil && item.alias == "" {
+			c.table, c.id = source.table, output(item.result.SQL) // named twice, it is still one column
+		} else {
+			c.id = s.Fresh("c")
+			list = append(list, s.copied(item.result.SQL, c.id))
+		}
+		result.columns = append(result.columns, c)
+	}
+	for _, key := range keys {
+		result.order = append(result.order, sortColumn{output(key.Value.SQL), key.Direction()})
+	}
+	if keys == nil {
+		for _, key := range rows.order {
+			result.order = append(result.order, sortColumn{output(key.id), key.direction})
+		}
+	}
+	result.from = s.nest("SELECT " + strings.Join(list, ", ") + " FROM " + rows.from)
+	return result
+}
+
+func (a *analyser) distinct(at syntax.Span, rows relation) relation {
+	result := relation{flow: rows.gathered()}
+	result.grows = rows.grows
+	c := a.At(at, "DISTINCT")
+	var list []string
+	renamed := map[string]string{}
+	for _, column := range rows.visible() {
+		requireEquality(at, column)
+		if renamed[column.id] == "" {
+			renamed[column.id] = a.Fresh("c")
+			list = append(list, functions.Canonical(c, column.value()).SQL+" AS "+renamed[column.id])
+		}
+		column.id = renamed[column.id]
+		result.columns = append(result.columns, column)
+	}
+	result.from = a.nest("SELECT DISTINCT " + strings.Join(list, ", ") + " FROM " + rows.from)
+	return result
+}

@@ -1,0 +1,183 @@
+package analyser
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/functions"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// Spark's default limits on a recursive CTE.
+const (
+	maxRecursionLevels = 100
+	maxRecursionRows   = 1_000_000
+)
+
+func requireEquality(at syntax.Span, c column) {
+	if expr.Holds(c.t, contracts.Map, contracts.Variant) {
+		at.Refuse("[UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE] %s is %s, which cannot be compared", c.name, c.t)
+	}
+}
+
+func (a *analyser) setOperation(node *syntax.SetOperation, left, right relation) relation {
+	c, appends := a.At(node.Span, node.Operator), node.Operator == "UNION" && node.All
+	rows := relation{columns: a.commonColumns(c, left, right), flow: left.followedBy(right.flow)}
+	operator := " " + node.Operator + " "
+	if node.All {
+		operator += "ALL "
+	}
+	first := left.union
+	if first == "" || !appends || !sameTypes(left.visible(), rows.columns) {
+		first = "SELECT " + castList(c, left, rows.columns, !appends) + " FROM " + left.from
+	}
+	query := first + operator + "SELECT " + castList(c, right, rows.columns, !appends) + " FROM " + right.from
+	if rows.from = a.nest(query) + "(" + ids(rows.columns) + ")"; appends {
+		rows.union = query
+		return rows
+	}
+	for _, column := range rows.columns {
+		requireEquality(node.Span, column)
+	}
+	rows.flow = rows.gathered()
+	return rows
+}
+
+func sameTypes(a, b []column) bool {
+	return slices.EqualFunc(a, b, func(x, y column) bool { return x.t.Equal(y.t) })
+}
+
+func (a *analyser) commonColumns(c *expr.Call, left, right relation) []column {
+	firsts, seconds := left.visible(), right.visible()
+	if len(firsts) != len(seconds) {
+		c.Refuse("[NUM_COLUMNS_MISMATCH] the sides of %s have %d and %d columns", c.Function, len(firsts), len(seconds))
+	}
+	columns := make([]column, len(firsts))
+	for i, first := range firsts {
+		common, found := c.Wider(first.t, seconds[i].t)
+		if !found && functions.SameShape(first.t, seconds[i].t) {
+			common, found = first.t, true
+		}
+		if !found {
+			c.Refuse("[INCOMPATIBLE_COLUMN_TYPE] column %d of %s is %s on one side and %s on the other; add a CAST",
+				i+1, c.Function, first.t, seconds[i].t)
+		}
+		columns[i] = a.newColumn(first.name, common)
+	}
+	return columns
+}
+
+func castList(c *expr.Call, rows relation, targets []column, compared bool) string {
+	values := make([]expr.Expr, len(targets))
+	for i, column := range rows.visible() {
+		if values[i] = c.Cast(column.value(), targets[i].t); compared {
+			values[i] = functions.Canonical(c, values[i])
+		}
+	}
+	return expr.Join(values, ", ")
+}
+
+// cte is a table of WITH. Its relation has the SQL's name for it as from, and its order's columns come last.
+type cte struct {
+	relation
+	uses int
+	// pending is true while a recursive CTE's first query is analysed.
+	pending bool
+}
+
+func (a *analyser) readCTE(table *cte, at syntax.Span) relation {
+	if table.pending {
+		at.Refuse("[INVALID_RECURSIVE_CTE] a recursive CTE is a first query that does not read it, UNION ALL, and one that does")
+	}
+	table.uses++
+	rows := relation{flow: table.flow}
+	var list []string
+	for _, stored := range table.columns {
+		column := a.newColumn(stored.name, stored.t)
+		rows.columns, list = append(rows.columns, column), append(list, a.copied(stored.id, column.id))
+	}
+	for _, stored := range table.order {
+		key := sortColumn{a.Fresh("c"), stored.direction}
+		rows.order, list = append(rows.order, key), append(list, stored.id+" AS "+key.id)
+	}
+	rows.from = a.nest("SELECT " + strings.Join(list, ", ") + " FROM " + table.from)
+	return rows
+}
+
+func (a *analyser) with(node *syntax.With, outer *scope) relation {
+	enclosing := a.ctes
+	a.ctes = maps.Clone(enclosing)
+	defer func() { a.ctes = enclosing }()
+	var definitions []string
+	keyword, bytes := "WITH ", 0
+	for _, table := range node.Tables {
+		defined := &cte{pending: true}
+		name := a.cteName()
+		var rows relation
+		if node.Recursive {
+			keyword, a.ctes[strings.ToLower(table.Name)] = "WITH RECURSIVE ", defined
+			rows = a.recursive(table, defined, name, outer)
+		} else {
+			rows = a.relation(table, outer)
+		}
+		query := "SELECT * FROM " + rows.from
+		if rows.from = name; defined.uses > 0 {
+			query, rows.from = rows.union, defined.from
+		}
+		rows.union = ""
+		a.ctes[strings.ToLower(table.Name)] = &cte{relation: rows}
+		definitions, bytes = append(definitions, name+" AS ("+query+")"), bytes+len(query)
+		checkSize(table.Span, bytes)
+	}
+	rows := a.relation(node.Body, outer)
+	rows.from = a.nest(keyword + strings.Join(definitions, ", ") + " SELECT * FROM " + rows.from)
+	rows.union, rows.joined = "", false
+	return rows
+}
+
+// cteName is a name that hides no table.
+func (a *analyser) cteName() string {
+	for {
+		if name := a.Fresh("#"); a.tables[name] == nil {
+			return duck.Ident(name)
+		}
+	}
+}
+
+// recursive gives a CTE of WITH RECURSIVE. If it does read itself, the result's union is its whole query.
+func (a *analyser) recursive(table *syntax.Aliased, self *cte, name string, outer *scope) relation {
+	union, isUnion := table.Input.(*syntax.SetOperation)
+	if !isUnion || union.Operator != "UNION" || !union.All {
+		return a.relation(table, outer)
+	}
+	first := a.renamed(a.relation(union.Left, outer), table.Span, table.Name, table.Columns)
+	c := a.At(union.Span, "UNION ALL")
+	// Whatever reads the rows checks their level, since DuckDB drops a column that only the recursion uses.
+	level := a.Fresh("c")
+	endless := c.Raise(expr.Boolean, "RECURSION_LEVEL_LIMIT_EXCEEDED",
+		fmt.Sprintf("the recursion passed %d levels, or %d rows in one", maxRecursionLevels, maxRecursionRows))
+	checked := a.nest(fmt.Sprintf("SELECT * FROM %s WHERE CASE WHEN %s <= %d THEN true ELSE %s END", name, level, maxRecursionLevels, endless.SQL))
+	self.relation, self.pending = relation{from: checked, columns: a.commonColumns(c, first, first), flow: flow{recursive: true}}, false
+	next := a.relation(union.Right, outer)
+	switch {
+	case self.uses == 0:
+		return a.setOperation(union, first, next)
+	case self.uses > 1:
+		union.Refuse("[INVALID_RECURSIVE_REFERENCE.NUMBER] a recursive CTE reads itself once")
+	case next.gathersRecursion:
+		union.Refuse("[INVALID_RECURSIVE_REFERENCE.PLACE] aggregate, rank or limit a recursive CTE's rows outside its definition")
+	case !sameTypes(a.commonColumns(c, first, next), self.columns):
+		union.Refuse("[CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE] the recursion needs wider types than the first query has; add a CAST there")
+	}
+	step := fmt.Sprintf("(SELECT max(%s) + CASE WHEN count(*) <= %d THEN 1 ELSE %d END FROM %s)", level, maxRecursionRows, maxRecursionLevels, name)
+	start := a.nest("SELECT "+castList(c, first, self.columns, false)+", 1 FROM "+first.from) + "(" + ids(self.columns) + ", " + level + ")"
+	return relation{
+		columns: self.columns, flow: flow{reads: merged(first.reads, next.reads), unsteady: true},
+		union: "SELECT * FROM " + start + " UNION ALL SELECT " + castList(c, next, self.columns, false) + ", " + step + " FROM " + next.from,
+	}
+}

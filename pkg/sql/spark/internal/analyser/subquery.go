@@ -1,0 +1,113 @@
+package analyser
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/functions"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// subquery becomes a column where it can, since DuckDB allows none inside a lambda or try().
+func (s *scope) subquery(node *syntax.Subquery) expr.Expr {
+	if s.variables != nil {
+		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION] a lambda cannot hold a subquery; join its result")
+	}
+	var value expr.Expr
+	if s.stage == nil {
+		value = s.inlineSubquery(node)
+	} else {
+		level := s.stage.measure(func() { value = s.inlineSubquery(node) })
+		value = s.stage.add(level, value)
+	}
+	if node.Probes != nil { // in Spark, IN and NOT IN of a subquery are false where standard SQL has NULL
+		value.SQL = "coalesce(" + value.SQL + ", " + strconv.FormatBool(s.negated) + ")"
+	}
+	return value
+}
+
+// polarised is the scope of a call's arguments, which knows whether Spark would move a NOT down to them.
+func (s *scope) polarised(call *syntax.Call) *scope {
+	comparedWith := func(text string) bool {
+		return call.Name == "=" && slices.ContainsFunc(call.Args, func(arg syntax.Expr) bool {
+			literal, isLiteral := arg.(*syntax.Literal)
+			return isLiteral && literal.Kind == contracts.Boolean && literal.Text == text
+		})
+	}
+	inner := *s
+	switch {
+	case call.Name == "not" || comparedWith("false"):
+		inner.negated = !s.negated
+	case call.Name != "and" && call.Name != "or" && !comparedWith("true"):
+		inner.negated = false
+	}
+	return &inner
+}
+
+// lending is the scope as a subquery sees it.
+func (s *scope) lending() *scope {
+	lender := *s
+	lender.borrowed = new([]string)
+	return &lender
+}
+
+func (s *scope) inlineSubquery(node *syntax.Subquery) expr.Expr {
+	lender := s.lending()
+	rows := s.relation(node.Query, lender)
+	s.subqueries = append(s.subqueries, rows.flow)
+	var borrowed []string
+	for _, name := range *lender.borrowed {
+		if !slices.Contains(borrowed, name) {
+			borrowed = append(borrowed, name)
+		}
+	}
+	shown, columns := "("+strings.Join(borrowed, ", ")+")", rows.visible()
+	switch {
+	case s.clause == "VALUES", s.clause == "ORDER BY" && (borrowed != nil || node.Exists || node.Probes != nil):
+		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY] %s cannot hold this subquery; put it in a SELECT list", s.clause)
+	case node.Exists:
+		return expr.Expr{SQL: "(EXISTS (SELECT 1 FROM " + rows.from + "))", Type: expr.Boolean, Name: "exists" + shown}
+	case node.Probes != nil:
+		return s.inSubquery(node, rows, shown)
+	case s.group != nil && s.clause == "SELECT" && borrowed != nil:
+		node.Refuse("[SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION] put this subquery inside an aggregate, or in an outer query")
+	case s.clause == "ON" && borrowed != nil:
+		node.Refuse("[UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY] a join's condition cannot hold this subquery; move it to WHERE")
+	case len(columns) != 1:
+		node.Refuse("[INVALID_SUBQUERY_EXPRESSION] a subquery used as a value has one column, not %d", len(columns))
+	}
+	return expr.Expr{SQL: "(SELECT " + columns[0].id + " FROM " + rows.from + ")", Type: columns[0].t, Name: "scalarsubquery" + shown}
+}
+
+func (s *scope) inSubquery(node *syntax.Subquery, rows relation, shown string) expr.Expr {
+	c, columns := s.At(node.Span, "IN"), rows.visible()
+	if len(columns) != len(node.Probes) {
+		node.Refuse("[DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH] IN compares %d values with %d columns", len(node.Probes), len(columns))
+	}
+	var probes, candidates []expr.Expr
+	var equalities, labelled []string
+	for i, probe := range node.Probes {
+		pair := c.Unify(s.expr(probe), columns[i].value())
+		functions.RequireOrder(c, pair[0])
+		probes, candidates = append(probes, pair[0]), append(candidates, pair[1])
+		equalities, labelled = append(equalities, pair[0].SQL+" = "+pair[1].SQL), append(labelled, pair[0].Name, pair[0].Name)
+	}
+	value := expr.Expr{Type: expr.Boolean, Name: "(" + probes[0].Name + " IN (listquery" + shown + "))"}
+	if len(probes) > 1 {
+		value.Name = "(named_struct(" + strings.Join(labelled, ", ") + ") IN (listquery" + shown + "))"
+	}
+	value.SQL = "((" + expr.Join(probes, ", ") + ") IN (SELECT " + expr.Join(candidates, ", ") + " FROM " + rows.from + "))"
+	if len(probes) > 1 && shown != "()" { // DuckDB has no correlated IN of several columns
+		value.SQL = "(SELECT CASE WHEN bool_or(m) THEN true WHEN count(m) = count(*) THEN false END FROM " +
+			s.nest("SELECT "+strings.Join(equalities, " AND ")+" AS m FROM "+rows.from) + ")"
+	}
+	if probes[0].Type.Kind == contracts.Struct && len(probes) == 1 {
+		const whole = "CASE WHEN $1 IS NOT NULL THEN [$1] END" // DuckDB would compare a struct as a row, field by field
+		value.SQL = "(" + c.Exact(expr.Any, whole, probes[0]).SQL + " IN (SELECT " + c.Exact(expr.Any, whole, candidates[0]).SQL +
+			" FROM " + rows.from + "))"
+	}
+	return value
+}

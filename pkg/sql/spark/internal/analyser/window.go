@@ -1,0 +1,166 @@
+package analyser
+
+import (
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/functions"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+const (
+	rowsSoFar  = "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+	peersSoFar = "RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+	everyRow   = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
+)
+
+// window is a window's parts, and how a column's name shows those before the frame.
+type window struct {
+	partition []expr.Expr
+	order     []functions.Ordering
+	frame     string
+	frameName string
+	shown     string
+}
+
+func (s *scope) window(node *syntax.Call, row *functions.Function) expr.Expr {
+	s.allowWindow(node)
+	if node.Distinct || node.Filter != nil {
+		node.Refuse("[DISTINCT_WINDOW_FUNCTION_UNSUPPORTED] a window function takes no DISTINCT or FILTER; use collect_set or CASE")
+	}
+	definition, inner := s.definition(node.Over), s.in("a window")
+	var g *functions.Group
+	var w window
+	level := s.stage.measure(func() { g, w = inner.groupCall(node, row), inner.windowOf(definition) })
+	checkWindow(node, row, definition, &w)
+	g.Over, g.FrameName = w.sql(g.Call), w.frameName
+	g.Column = func(t expr.Type, sql string) expr.Expr { return s.stage.add(level, expr.Raw(t, sql)) }
+	value := finishGroup(g, row, "")
+	value.Name += " OVER (" + w.shown + g.FrameName + ")"
+	return value
+}
+
+func (s *scope) allowWindow(node *syntax.Call) {
+	if s.stage == nil || !s.stage.windows {
+		node.Refuse("[WINDOW_FUNCTION_NOT_ALLOWED] %s cannot stand in %s; compute it in a subquery", node.Name, s.clause)
+	}
+	if holds(node, func(part syntax.Expr) bool {
+		name, isName := part.(*syntax.Name)
+		return isName && s.variable(name.Parts[0]) != nil
+	}) {
+		node.Refuse("a window function cannot use a lambda's parameter")
+	}
+	s.stage.windowed = true
+}
+
+// numbering is a function that numbers the rows as they come.
+func (s *scope) numbering(node *syntax.Call, row *functions.Function) expr.Expr {
+	refuseClauses(node)
+	s.allowWindow(node)
+	g := s.groupCall(node, row)
+	g.Over = " OVER ()"
+	if s.order != "" && s.group == nil {
+		g.Over = " OVER (ORDER BY " + s.order + ")"
+	}
+	g.Column = func(t expr.Type, sql string) expr.Expr { return s.stage.add(0, expr.Raw(t, sql)) }
+	return finishGroup(g, row, "")
+}
+
+func (s *scope) definition(over *syntax.Window) *syntax.Window {
+	window := over
+	for hops := 0; window.Name != ""; hops++ {
+		name := window.Name
+		if window = s.windows[strings.ToLower(name)]; window == nil || hops > 1 {
+			over.Refuse("[MISSING_WINDOW_SPECIFICATION] WINDOW does not define %s", name)
+		}
+	}
+	for _, key := range windowKeys(window) {
+		if over.Name != "" && holds(key, func(part syntax.Expr) bool { call, isCall := part.(*syntax.Call); return isCall && call.Over != nil }) {
+			key.At().Refuse("a named window cannot hold a window function; compute that in a subquery")
+		}
+	}
+	return window
+}
+
+func checkWindow(node *syntax.Call, row *functions.Function, definition *syntax.Window, w *window) {
+	framed := definition.Frame != nil
+	switch {
+	case row.WindowOnly && w.order == nil:
+		node.Refuse("[WINDOW_FUNCTION_FRAME_NOT_ORDERED] %s needs ORDER BY in its window", node.Name)
+	case node.WithinGroup != nil && w.frameName != everyRow, node.Name == "median" && w.frameName != everyRow:
+		node.Refuse("[INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC] the window of %s takes no ORDER BY or frame", node.Name)
+	case row.WindowOnly && !row.Framed:
+		own := rowsSoFar
+		if node.Name == "cume_dist" {
+			own = peersSoFar
+		}
+		if framed && (w.frameName != own || len(row.Clauses) > 0) {
+			node.Refuse("[WINDOW_FUNCTION_AND_FRAME_MISMATCH] %s takes no frame", node.Name)
+		}
+		w.frame, w.frameName = "", own
+	}
+}
+
+func (s *scope) windowOf(node *syntax.Window) window {
+	w := window{order: s.orderings(node.OrderBy), frameName: everyRow}
+	for _, key := range node.PartitionBy {
+		value := s.expr(key)
+		if expr.Holds(value.Type, contracts.Map, contracts.Variant) {
+			key.At().Refuse("partitioning by %s is not supported", value.Type)
+		}
+		w.partition = append(w.partition, value)
+	}
+	if w.partition != nil {
+		w.shown = "PARTITION BY " + expr.Names(w.partition) + " "
+	}
+	if w.order != nil {
+		keys := make([]string, len(w.order))
+		for i, key := range w.order {
+			keys[i] = key.Value.Name + key.Direction()
+		}
+		w.shown, w.frameName = w.shown+"ORDER BY "+strings.Join(keys, ", ")+" ", peersSoFar
+	}
+	if node.Frame != nil {
+		s.frame(s.At(node.Span, "the frame"), node.Frame, &w)
+	}
+	return w
+}
+
+func (w window) sql(c *expr.Call) string {
+	var parts []string
+	if w.partition != nil {
+		parts = append(parts, "PARTITION BY "+expr.Join(w.partition, ", "))
+	}
+	if w.order != nil {
+		keys := make([]string, len(w.order))
+		for i, key := range w.order {
+			keys[i] = functions.SortKey(c, key.Value).SQL + key.Direction()
+		}
+		parts = append(parts, "ORDER BY "+strings.Join(keys, ", "))
+	}
+	return " OVER (" + strings.Join(append(parts, w.frame), " ") + ")"
+}
+
+// timeWindow is window(time, …), which repeats a row for each span that holds its time and drops a row that has none.
+func (s *scope) timeWindow(node *syntax.Call, row *functions.Function) expr.Expr {
+	if s.clause != "SELECT" && s.clause != "GROUP BY" || s.group != nil || s.variables != nil {
+		node.Refuse("window(…) stands in a SELECT list or in GROUP BY; after that, write window.start and window.end")
+	}
+	stage := s.stage
+	if stage.spanKey != s.keyOf(node) {
+		if stage.windowed || stage.floor > 0 {
+			node.Refuse("a query has one window(…), and no generator or OVER beside it; compute it in a subquery")
+		}
+		var spans expr.Expr
+		if level := stage.measure(func() { spans = s.scalar(node, row) }); spans.Type.Kind == contracts.Array {
+			stage.span = expr.Expr{SQL: s.Fresh("c"), Type: *spans.Type.Elem, Name: spans.Name}
+			stage.change(layer{columns: []string{"unnest(" + spans.SQL + ") AS " + stage.span.SQL}})
+		} else {
+			stage.span = stage.add(level, spans)
+			stage.change(layer{where: stage.span.SQL + " IS NOT NULL"})
+		}
+		stage.spanKey = s.keyOf(node)
+	}
+	return stage.span
+}

@@ -1,0 +1,116 @@
+package expr
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// Env is what all the expressions of one query share.
+type Env struct {
+	Source    string // the query's text
+	ANSI      bool
+	Timezone  string // an IANA name, never empty; DuckDB's session has it too
+	NowMicros int64
+	// Evaluate computes a foldable expression's SQL.
+	Evaluate func(sql string) (Value, error)
+	// Helpers names the Go functions that the query calls.
+	Helpers []string
+
+	names int
+	lines *syntax.Lines
+}
+
+// Fresh returns a name that nothing else in the query has.
+func (e *Env) Fresh(prefix string) string {
+	e.names++
+	return prefix + strconv.Itoa(e.names)
+}
+
+// Call is one use of a function or operator, and the means to build its SQL.
+type Call struct {
+	*Env
+	syntax.Span
+	// Function is the name as called, in lower case.
+	Function string
+	// Args have been coerced to the function's Params, and completed by its Defaults.
+	Args []Expr
+	// Shown, if a function sets it, replaces the usual name(arg, …) as the result's Name.
+	Shown string
+	// Traits collects what is learnt while the call is built.
+	Traits *Traits
+
+	try bool
+}
+
+// Traits are facts about a call that its SQL does not show.
+type Traits struct {
+	// Volatile means that two evaluations may differ. It starts true if that is so of an argument.
+	Volatile bool
+	// Fallible is set by Raise and Go. Set it too where DuckDB's own function may fail.
+	Fallible bool
+}
+
+// At starts a call at a place in the query.
+func (e *Env) At(span syntax.Span, function string) *Call {
+	return &Call{Env: e, Span: span, Function: function, Traits: &Traits{}}
+}
+
+// Try returns the call in the mode of try_cast and try_add: ANSI's checks, with NULL for a failure.
+func (c *Call) Try() *Call {
+	try := *c
+	try.try = true
+	return &try
+}
+
+// Checked reports whether overflow and malformed input are looked for: in ANSI mode, and under Try.
+func (c *Call) Checked() bool { return c.ANSI || c.try }
+
+// Raises reports whether Fail is an error rather than NULL.
+func (c *Call) Raises() bool { return c.ANSI && !c.try }
+
+// Known returns the value of a foldable expression. It is false if the value varies by row.
+func (c *Call) Known(e Expr) (Value, bool) {
+	switch {
+	case e.Literal != nil:
+		return *e.Literal, true
+	case !e.Foldable:
+		return Value{}, false
+	}
+	value, err := c.Evaluate(e.SQL)
+	if err != nil {
+		c.Refuse("%s", Explain(err).Message)
+	}
+	return value, true
+}
+
+// Constant is Known for an argument that must not vary; what names it in the refusal, as in "the pattern".
+func (c *Call) Constant(e Expr, what string) Value {
+	value, known := c.Known(e)
+	if !known {
+		c.Refuse("%s of %s must be a constant", what, c.Function)
+	}
+	return value
+}
+
+// Apply gives the body of a lambda argument, for those values of its parameters.
+func (c *Call) Apply(lambda Expr, params ...Expr) Expr {
+	if lambda.Lambda.Arity != len(params) {
+		c.Refuse("[INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH] this lambda of %s takes %d parameters, not %d",
+			c.Function, len(params), lambda.Lambda.Arity)
+	}
+	return c.LetAll(params, lambda.Lambda.Body)
+}
+
+// fragment is the call's own text, cut short for a message.
+func (c *Call) fragment() string {
+	const longest = 60
+	text := c.Source[c.Start:min(c.End, c.Start+4*longest)]
+	text = strings.Join(strings.Fields(strings.ToValidUTF8(text, "")), " ")
+	if utf8.RuneCountInString(text) > longest {
+		return string([]rune(text)[:longest]) + "…"
+	}
+	return text
+}

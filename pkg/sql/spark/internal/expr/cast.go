@@ -1,0 +1,130 @@
+package expr
+
+import (
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
+)
+
+// Cast is Spark's CAST in the call's mode; c.Try().Cast is try_cast.
+func (c *Call) Cast(e Expr, to Type) Expr {
+	if e.Type.Equal(to) {
+		return e
+	}
+	// The cast's own traits are kept apart, so that the result says whether it can fail.
+	inner := *c
+	inner.Traits = &Traits{Volatile: c.Traits.Volatile}
+	cast := inner.convert(e, to)
+	c.Traits.Fallible = c.Traits.Fallible || inner.Traits.Fallible
+	cast.Type, cast.Name, cast.Field = to, e.Name, e.Field
+	cast.Foldable, cast.Fallible = e.Foldable, e.Fallible || inner.Traits.Fallible
+	return cast
+}
+
+func (c *Call) convert(e Expr, to Type) Expr {
+	switch from := e.Type; {
+	case from.Kind == contracts.Void && (e.Literal != nil || !e.Fallible):
+		return Null(to)
+	case from.Kind == contracts.Void: // raise_error has this type
+		return c.SQL(to, "$1", e)
+	case from.Kind == contracts.Variant:
+		return c.CastVariant(e, to)
+	case to.Kind == contracts.Variant:
+		c.Refuse("a cast from %s to %s is not supported", from, to)
+	case IsInterval(from) || IsInterval(to) || from.Kind == contracts.CalendarInterval || to.Kind == contracts.CalendarInterval:
+		return c.castInterval(e, to)
+	case to.Kind == contracts.String:
+		return c.toText(e)
+	case IsNested(from) && from.Kind == to.Kind && len(from.Fields) == len(to.Fields):
+		return c.castNested(e, to)
+	case from.Kind == contracts.String && isAtomic(to):
+		return c.fromText(e, to)
+	case IsNumeric(from) && IsNumeric(to):
+		return c.castNumber(e, to)
+	case IsDatetime(from) && IsDatetime(to):
+		return c.castDatetime(e, to)
+	case from.Kind == contracts.Boolean && IsNumeric(to):
+		return c.Cast(c.SQL(TinyInt, "$1", e), to)
+	case IsNumeric(from) && to.Kind == contracts.Boolean:
+		return c.Exact(to, "$1 <> 0", e)
+	case from.Kind == contracts.Timestamp && IsNumeric(to):
+		return c.timestampToNumber(e, to)
+	case IsNumeric(from) && to.Kind == contracts.Timestamp:
+		return c.numberToTimestamp(e)
+	case !c.Checked():
+		return c.legacyCast(e, to)
+	}
+	return c.refuseCast(e, to)
+}
+
+func (c *Call) refuseCast(e Expr, to Type) Expr {
+	c.Refuse("[DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION] %s is %s, which cannot be cast to %s", e.Name, e.Type, to)
+	return e
+}
+
+// legacyCast has the casts that ANSI mode forbids.
+func (c *Call) legacyCast(e Expr, to Type) Expr {
+	switch from := e.Type; {
+	case from.Kind == contracts.Date && (IsNumeric(to) || to.Kind == contracts.Boolean):
+		return Null(to)
+	case from.Kind == contracts.Timestamp && to.Kind == contracts.Boolean:
+		return c.Exact(to, "epoch_us($1) <> 0", e)
+	case from.Kind == contracts.Boolean && to.Kind == contracts.Timestamp:
+		return c.Exact(to, "make_timestamptz(CAST($1 AS BIGINT))", e)
+	case IsIntegral(from) && to.Kind == contracts.Binary:
+		return c.Exact(to, "unhex(right(lpad(hex(CAST($1 AS BIGINT)), 16, '0'), $2))", e, IntOf(Bits(from)/4))
+	}
+	return c.refuseCast(e, to)
+}
+
+// orFail is what attempt makes of e. Where that is NULL and e is not, it fails, or stays NULL, as Fail does.
+func (c *Call) orFail(e Expr, class, message string, attempt func(e Expr) Expr) Expr {
+	if !c.Raises() {
+		return c.Let(e, attempt)
+	}
+	return c.Let(e, func(e Expr) Expr {
+		result := attempt(e)
+		message = strings.Replace(message, "%t", result.Type.String(), 1) + "; use try_cast for NULL instead"
+		return Raw(result.Type, "coalesce("+result.SQL+", CASE WHEN "+e.SQL+" IS NOT NULL THEN "+
+			c.Raise(result.Type, class, message, e).SQL+" END)")
+	})
+}
+
+// attempt is DuckDB's own cast of a template, with NULL for a failure.
+func (c *Call) attempt(to Type, template string, args ...Expr) Expr {
+	return c.Exact(to, "TRY_CAST("+template+" AS "+duck.TypeName(to)+")", args...)
+}
+
+func (c *Call) castDatetime(e Expr, to Type) Expr {
+	if e.Type.Kind == contracts.Timestamp {
+		e = c.ToLocal(e)
+	}
+	if to.Kind == contracts.Timestamp {
+		return c.ToInstant(c.SQL(TimestampNTZ, "$1", e))
+	}
+	return c.SQL(to, "$1", e)
+}
+
+func (c *Call) castNested(e Expr, to Type) Expr {
+	switch to.Kind {
+	case contracts.Array:
+		return c.Each(e, func(element, _ Expr) Expr { return c.Cast(element, *to.Elem) })
+	case contracts.Map:
+		if !c.Raises() && castMayGiveNull(*e.Type.Key, *to.Key) {
+			c.refuseCast(e, to)
+		}
+		return c.Let(e, func(m Expr) Expr {
+			keys := c.Exact(contracts.ArrayOf(*m.Type.Key), "map_keys($1)", m)
+			values := c.Exact(contracts.ArrayOf(*m.Type.Elem), "map_values($1)", m)
+			return c.SQL(to, "map($1, $2)", c.Cast(keys, contracts.ArrayOf(*to.Key)), c.Cast(values, contracts.ArrayOf(*to.Elem)))
+		})
+	}
+	return c.IfPresent([]Expr{e}, func(record []Expr) Expr {
+		fields := make([]Expr, len(to.Fields))
+		for i, field := range to.Fields {
+			fields[i] = c.Cast(FieldOf(record[0], i), field.Type)
+		}
+		return c.StructOf(to.Fields.Names(), fields)
+	})
+}

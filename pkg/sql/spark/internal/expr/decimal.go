@@ -1,0 +1,146 @@
+package expr
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
+)
+
+const (
+	maxDigits = contracts.MaxPrecision
+	// narrowDigits is the most that DuckDB keeps in 64 bits.
+	narrowDigits = 18
+)
+
+// DecimalResult is Spark's type for +, -, *, /, % or div of two decimals.
+func DecimalResult(operator string, a, b Type) Type {
+	wholeA, wholeB, scale := a.Precision-a.Scale, b.Precision-b.Scale, max(a.Scale, b.Scale)
+	switch operator {
+	case "*":
+		return AdjustedDecimal(a.Precision+b.Precision+1, a.Scale+b.Scale)
+	case "/":
+		scale = max(6, a.Scale+b.Precision+1)
+		return AdjustedDecimal(wholeA+b.Scale+scale, scale)
+	case "%":
+		return AdjustedDecimal(min(wholeA, wholeB)+scale, scale)
+	case "div":
+		return BoundedDecimal(max(wholeA+b.Scale, 1), 0)
+	}
+	return AdjustedDecimal(max(wholeA, wholeB)+scale+1, scale)
+}
+
+// DecimalArithmetic is the exact result of an operator, rounded half up to t. A divisor must not be zero.
+// Rows that need more than 128 bits on the way are computed in Go.
+func (c *Call) DecimalArithmetic(operator string, a, b Expr, t Type) Expr {
+	template, fits := decimalTemplate(operator, a.Type, b.Type, t)
+	exact := func(args []Expr) Expr {
+		switch {
+		case operator == "*" && t.Scale < a.Type.Scale+b.Type.Scale:
+			return c.rescaled(c.Exact(contracts.DecimalOf(maxDigits, a.Type.Scale+b.Type.Scale), template, args...), t, "CAST")
+		case operator != "/" && operator != "div" && t.Scale < max(a.Type.Scale, b.Type.Scale):
+			return c.rescaled(c.Exact(contracts.DecimalOf(maxDigits, max(a.Type.Scale, b.Type.Scale)), template, args...), t, "CAST")
+		}
+		return c.SQL(t, template, args...)
+	}
+	if fits && (operator != "/" || isNarrowDivision(a.Type, b.Type, t)) {
+		return exact([]Expr{a, b})
+	}
+	return c.IfPresent([]Expr{a, b}, func(args []Expr) Expr {
+		var ways []Expr
+		if operator == "/" && t.Scale+b.Type.Scale < maxDigits-1 && a.Type.Scale <= t.Scale+b.Type.Scale {
+			ways = append(ways, c.Exact(t, "try($1)", c.estimatedQuotient(args[0], args[1], t)))
+		}
+		if fits {
+			return Raw(t, "coalesce("+Join(append(ways, exact(args)), ", ")+")")
+		}
+		if template != "" {
+			ways = append(ways, c.Exact(t, "try($1)", exact(args)))
+		}
+		wide := c.Go(wideArithmetic, StringOf(operator), c.SQL(String, "$1", args[0]), c.SQL(String, "$1", args[1]), IntOf(t.Precision), IntOf(t.Scale))
+		overflow := c.Fail(t, "NUMERIC_VALUE_OUT_OF_RANGE", "%s "+operator+" %s is outside the range of "+t.String(), args...)
+		return Raw(t, "coalesce("+Join(append(ways, c.SQL(t, "$1", wide), overflow), ", ")+")")
+	})
+}
+
+// estimatedQuotient divides as doubles and corrects that by the remainder, since DuckDB multiplies 128 bits ten times
+// faster than it divides them. It is NULL unless the last remainder proves the result right.
+func (c *Call) estimatedQuotient(a, b Expr, t Type) Expr {
+	wide := contracts.DecimalOf(maxDigits, t.Scale)
+	estimate := func(dividend Expr) Expr { return c.SQL(wide, "CAST($1 AS DOUBLE) / CAST($2 AS DOUBLE)", dividend, b) }
+	remainder := func(quotient Expr) Expr { return c.Exact(Any, "$1 - $2 * $3", a, quotient, b) }
+	unit := Constant(contracts.DecimalOf(t.Scale+1, t.Scale), "1e-"+strconv.Itoa(t.Scale))
+	return c.Bind([]Expr{estimate(a)}, func(int) bool { return true }, func(first []Expr) Expr {
+		return c.Let(c.SQL(wide, "$1 + $2", first[0], estimate(remainder(first[0]))), func(second Expr) Expr {
+			return c.SQL(t, "CASE WHEN abs($1) * 2 < abs(CAST($2 AS DECIMAL(38,"+strconv.Itoa(b.Type.Scale)+"))) * $3 THEN $4 END",
+				remainder(second), b, unit, second)
+		})
+	})
+}
+
+// rescaled is CAST or TRY_CAST to a decimal. It rounds in 64 bits where the value allows, which is ten times faster.
+func (c *Call) rescaled(e Expr, to Type, cast string) Expr {
+	from, target := e.Type, duck.TypeName(to)
+	if from.Precision <= narrowDigits || from.Scale <= to.Scale || from.Scale >= narrowDigits-1 {
+		return c.Exact(to, cast+"($1 AS "+target+")", e)
+	}
+	return c.Exact(to, fmt.Sprintf("CASE WHEN abs($1) < 1%s THEN %s(CAST(CAST($1 AS DECIMAL(18,%d)) AS DECIMAL(18,%d)) AS %s) "+
+		"ELSE %[2]s($1 AS %[5]s) END", strings.Repeat("0", narrowDigits-from.Scale), cast, from.Scale, to.Scale, target), e)
+}
+
+// quotientShift is the power of ten that gives a quotient of unscaled values one more digit than t has.
+func quotientShift(a, b, t Type) int { return t.Scale + 1 + b.Scale - a.Scale }
+
+func isNarrowDivision(a, b, t Type) bool {
+	return max(a.Precision+quotientShift(a, b, t), a.Precision+a.Scale, b.Precision+b.Scale, t.Scale+1) < narrowDigits
+}
+
+// decimalTemplate is exact wherever it does not overflow, and fits says that it never does. It may be empty.
+func decimalTemplate(operator string, a, b, t Type) (template string, fits bool) {
+	scale := max(a.Scale, b.Scale)
+	aligned := max(a.Precision-a.Scale, b.Precision-b.Scale) + scale
+	common := duck.TypeName(BoundedDecimal(aligned+1, scale))
+	switch operator {
+	case "*":
+		digits := a.Precision + b.Precision
+		switch {
+		case a.Scale+b.Scale >= maxDigits:
+			return "", false
+		case digits <= narrowDigits:
+			return "$1 * $2", true
+		}
+		return fmt.Sprintf("CAST($1 AS DECIMAL(%d,%d)) * $2", maxDigits, a.Scale), digits < maxDigits
+	case "/": // one more digit than the result has, cut off, rounds as the whole quotient would
+		shift := quotientShift(a, b, t)
+		if shift < 0 || shift >= maxDigits || t.Scale+1 >= maxDigits || scale == maxDigits {
+			return "", false
+		}
+		integer, digits := "HUGEINT", maxDigits
+		if isNarrowDivision(a, b, t) {
+			integer, digits = "BIGINT", narrowDigits
+		}
+		template = fmt.Sprintf("CAST(%s * CAST('1%s' AS %s) // %s AS DECIMAL(%d,0)) * 0.%s1",
+			unscaled("$1", a), strings.Repeat("0", shift), integer, unscaled("$2", b), digits, strings.Repeat("0", t.Scale))
+		return template, a.Precision+shift <= maxDigits && t.Precision-t.Scale >= a.Precision-a.Scale+b.Scale &&
+			max(a.Precision+a.Scale, b.Precision+b.Scale) <= maxDigits
+	case "div":
+		if scale == maxDigits {
+			return "", false
+		}
+		both := BoundedDecimal(aligned, scale)
+		return unscaled("$1", both) + " // " + unscaled("$2", both), aligned+scale <= maxDigits
+	}
+	return "CAST($1 AS " + common + ") " + operator + " CAST($2 AS " + common + ")", aligned < maxDigits
+}
+
+// unscaled is SQL for the digits of a decimal, as an integer.
+func unscaled(sql string, t Type) string {
+	integer, digits := "BIGINT", narrowDigits
+	if t.Precision+t.Scale >= narrowDigits {
+		integer, digits = "HUGEINT", maxDigits
+	}
+	return fmt.Sprintf("CAST(CAST(%s AS DECIMAL(%d,%d)) * CAST('1%s' AS DECIMAL(%d,0)) AS %s)",
+		sql, digits, t.Scale, strings.Repeat("0", t.Scale), t.Scale+1, integer)
+}

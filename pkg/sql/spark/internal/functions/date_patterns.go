@@ -1,0 +1,215 @@
+package functions
+
+import (
+	"database/sql/driver"
+	"errors"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/interval"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatime"
+)
+
+const (
+	defaultTimePattern = "yyyy-MM-dd HH:mm:ss"
+	formatNote         = "The pattern is a constant. Zone names (z) are written in UTC only."
+	parseNote          = "Eras (G), localized offsets (O) and zone names such as CEST are not read."
+)
+
+func init() {
+	usualPattern := []Expr{expr.StringOf(defaultTimePattern)}
+	register(dateFamily, []Function{
+		{
+			Name: "date_format", Usage: "date_format(timestamp, pattern)", Note: formatNote,
+			Params: takes(instantOrDate, expr.String), Build: func(c *Call) Expr { return formatArgument(c, c.Args[0]) },
+		},
+		{
+			Name: "from_unixtime", Usage: "from_unixtime(seconds[, pattern])", Note: formatNote,
+			Params: takes(expr.BigInt, expr.String), Defaults: usualPattern,
+			Build: func(c *Call) Expr { return formatArgument(c, invoke(c, "timestamp_seconds", c.Args[0])) },
+		},
+		timeParser("to_date", expr.Date), timeParser("try_to_date", expr.Date),
+		timeParser("to_timestamp", expr.Timestamp), timeParser("try_to_timestamp", expr.Timestamp),
+		timeParser("to_timestamp_ltz", expr.Timestamp), timeParser("to_timestamp_ntz", expr.TimestampNTZ),
+		{
+			Name: "unix_timestamp", Usage: "unix_timestamp([time[, pattern]])", Note: parseNote,
+			Params: takes(expr.Any, expr.Any), Optional: 2, Defaults: usualPattern, Build: unixTimestamp,
+		},
+		{
+			Name: "to_unix_timestamp", Usage: "to_unix_timestamp(time[, pattern])", Note: parseNote,
+			Params: takes(expr.Any, expr.Any), Defaults: usualPattern, Build: unixTimestamp,
+		},
+	})
+}
+
+// instantOrDate is for a function that takes timestamps, and can spare a date its way through the zone.
+var instantOrDate = expr.OneOf(expr.Timestamp, expr.Date)
+
+// zoneKeepsDate reports whether a date, read or written by a pattern, is the same in the job's zone as in any.
+func zoneKeepsDate(c *Call, pattern Expr) bool {
+	value, known := c.Known(pattern)
+	return known && javatime.IsDateOnly(value.Text) && c.Zone().HasEveryDate()
+}
+
+func formatArgument(c *Call, t Expr) Expr {
+	pattern := c.Constant(c.Args[1], "the pattern")
+	if pattern.Null {
+		return expr.Null(expr.String)
+	}
+	if !zoneKeepsDate(c, c.Args[1]) {
+		t = c.Cast(t, expr.Timestamp)
+	}
+	return formatTime(c, t, pattern.Text)
+}
+
+// formatTime writes a date or a timestamp of either kind by a Java pattern.
+func formatTime(c *Call, t Expr, pattern string) Expr {
+	return c.Let(t, func(t Expr) Expr {
+		costly := func(int) bool { return t.Type.Kind == contracts.Timestamp }
+		return c.Bind([]Expr{c.SQL(expr.TimestampNTZ, "$1", wallClock(c, t))}, costly, func(bound []Expr) Expr {
+			local := bound[0]
+			offset := "((epoch_us(" + local.SQL + ") - epoch_us(" + t.SQL + ")) // 1000000)"
+			sql, err := javatime.FormatSQL(pattern, javatime.Moment{Local: local.SQL, Offset: offset, ZoneID: c.Timezone})
+			if err != nil {
+				c.Refuse("[INVALID_DATETIME_PATTERN] %s", err)
+			}
+			return expr.Raw(expr.String, "("+sql+")")
+		})
+	})
+}
+
+var timeOrText = expr.OneOf(expr.String, expr.Date, expr.Timestamp, expr.TimestampNTZ)
+
+func timeParser(name string, result Type) Function {
+	build := func(c *Call) Expr {
+		source := c.Args[0]
+		if result.Kind != contracts.Timestamp || !expr.IsNumeric(source.Type) {
+			source = c.Coerce(source, timeOrText)
+		}
+		c = tryIfNamed(c)
+		switch {
+		case len(c.Args) == 1:
+			return c.Cast(source, result)
+		case source.Type.Kind == contracts.String:
+			return parseTime(c, source, c.Args[1], result)
+		}
+		return c.Cast(alreadyTime(c, source, result), result)
+	}
+	return Function{
+		Name: name, Usage: name + "(value[, pattern])", Note: parseNote,
+		Params: takes(expr.Any, expr.String), Optional: 1, Build: build,
+	}
+}
+
+// alreadyTime is what Spark makes of a date or timestamp that comes with a pattern: it ignores the pattern, and keeps
+// the count of microseconds even where the kind of timestamp changes.
+func alreadyTime(c *Call, source Expr, result Type) Expr {
+	if !expr.IsDatetime(source.Type) {
+		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] a pattern reads a string, but %s is %s; add a CAST",
+			source.Name, source.Type)
+	}
+	if source.Type.Kind == contracts.Date {
+		source = c.Cast(source, expr.Timestamp)
+	}
+	if result.Kind != contracts.TimestampNTZ {
+		result = expr.Timestamp
+	}
+	return fromMicros(c, result, epochMicros(c, source))
+}
+
+func unixTimestamp(c *Call) Expr {
+	if len(c.Args) == 0 {
+		c.Shown = "unix_timestamp(current_timestamp(), " + defaultTimePattern + ")"
+		return expr.BigIntOf(c.NowMicros / interval.Second)
+	}
+	source, pattern := c.Args[0], uncoerced(c, c.Args[1], expr.String)
+	if expr.IsDatetime(source.Type) {
+		source = alreadyTime(c, source, expr.Timestamp)
+	} else {
+		source = parseTime(c, uncoerced(c, source, expr.String), pattern, expr.Timestamp)
+	}
+	return c.SQL(expr.BigInt, "epoch_us($1) // 1000000", source)
+}
+
+// parseTime reads text by a Java pattern as a date or either timestamp; text that does not fit is c.Fail.
+// DuckDB reads the usual spellings, and Go the rest.
+func parseTime(c *Call, text, pattern Expr, result Type) Expr {
+	if result.Kind == contracts.Date {
+		through := expr.Timestamp
+		if zoneKeepsDate(c, pattern) {
+			through = expr.TimestampNTZ
+		}
+		return c.Cast(parseTime(c, text, pattern, through), expr.Date)
+	}
+	if value, known := c.Known(pattern); result.Kind == contracts.Timestamp && known && !javatime.HasZone(value.Text) {
+		// DuckDB's zone rules then place every time, whichever of the two read it.
+		return c.ToInstant(parseTime(c, text, pattern, expr.TimestampNTZ))
+	}
+	return c.IfPresent([]Expr{text, pattern}, func(args []Expr) Expr {
+		zone := expr.StringOf(c.Timezone)
+		if result.Kind == contracts.TimestampNTZ {
+			zone = expr.StringOf("")
+		}
+		const misfit = "'%s' does not fit the pattern %s; use try_to_timestamp or try_to_date for NULL instead"
+		return c.Exact(result, "coalesce($1, $2, $3)",
+			parseUsualTime(c, args[0], pattern, result),
+			fromMicros(c, result, c.Go(parseByRow, args[0], args[1], zone)),
+			c.Fail(result, "CANNOT_PARSE_TIMESTAMP", misfit, args...))
+	})
+}
+
+// parseUsualTime is NULL for the texts that it leaves to Go.
+func parseUsualTime(c *Call, text, pattern Expr, result Type) Expr {
+	value, known := c.Known(pattern)
+	if !known || value.Null {
+		return expr.Null(result)
+	}
+	parser, err := javatime.NewParser(value.Text)
+	if err != nil {
+		c.Refuse("[INVALID_DATETIME_PATTERN] %s", err)
+	}
+	shortcut, exists := parser.Shortcut()
+	if !exists {
+		return expr.Null(result)
+	}
+	local := c.Exact(expr.TimestampNTZ, "CASE WHEN regexp_full_match($1, $2) THEN try_strptime($1, $3) END",
+		text, expr.StringOf(shortcut.Guard), expr.StringOf(shortcut.Format))
+	switch {
+	case result.Kind == contracts.TimestampNTZ:
+		return local
+	case shortcut.UTC:
+		return c.InstantIn(javatime.Zone{}, local)
+	}
+	return c.ToInstant(local)
+}
+
+var timeParsers, _ = lru.New[string, *javatime.Parser](64) // fails only for a size under 1
+
+// parseByRow takes the text, the pattern and the zone, which is empty for a wall-clock time. It gives microseconds.
+var parseByRow = expr.Define(expr.GoFunction{
+	Name: "spark_parse_time", Params: takes(expr.String, expr.String, expr.String), Returns: expr.BigInt,
+	Run: func(args []driver.Value) (any, error) {
+		text, pattern, zoneID := args[0].(string), args[1].(string), args[2].(string)
+		parser, cached := timeParsers.Peek(pattern)
+		if !cached {
+			var err error
+			if parser, err = javatime.NewParser(pattern); err != nil {
+				return nil, expr.Failure("INVALID_DATETIME_PATTERN", "%s", err)
+			}
+			timeParsers.Add(pattern, parser)
+		}
+		parsed, err := parser.Parse(text)
+		switch {
+		case errors.Is(err, javatime.ErrMismatch):
+			return nil, nil
+		case err != nil:
+			return nil, expr.Failure("CANNOT_PARSE_TIMESTAMP", "%.100q: %s", text, err)
+		case zoneID == "":
+			return parsed.Local, nil
+		}
+		zone, err := javatime.ParseZone(zoneID)
+		return parsed.Instant(zone), err
+	},
+})

@@ -1,0 +1,116 @@
+package functions
+
+import (
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+)
+
+// Group is a call of an aggregate or window function.
+type Group struct {
+	*Call
+	Distinct, IgnoreNulls bool
+	// Filter is the condition of FILTER (WHERE …), or has no SQL.
+	Filter Expr
+	// Within is the order of WITHIN GROUP.
+	Within []Ordering
+	// InputOrder is the SQL of the order that the rows come in, if they have one.
+	InputOrder string
+	// Over is the SQL of the window, with OVER before it, or is empty.
+	Over string
+	// FrameName is how the name of the column shows the frame. A function with a frame of its own sets it.
+	FrameName string
+	// Column has DuckDB compute an aggregate or window function, and returns the column that holds it.
+	Column func(t Type, sql string) Expr
+}
+
+// Ordering is a key to sort by.
+type Ordering struct {
+	Value                  Expr
+	Descending, NullsFirst bool
+}
+
+// Direction is what follows the key in ORDER BY, in both dialects.
+func (o Ordering) Direction() string {
+	direction, nulls := " ASC", " NULLS LAST"
+	if o.Descending {
+		direction = " DESC"
+	}
+	if o.NullsFirst {
+		nulls = " NULLS FIRST"
+	}
+	return direction + nulls
+}
+
+// fold is one of DuckDB's aggregates over the group, cast to t unless that is Any.
+func (g *Group) fold(t Type, function string, args ...Expr) Expr {
+	return g.foldInOrder(t, function, "", args...)
+}
+
+func (g *Group) foldInOrder(t Type, function, order string, args ...Expr) Expr {
+	parts := make([]string, len(args))
+	for i, arg := range args {
+		// DuckDB computes the arguments for the rows that the filter drops, too.
+		if parts[i] = arg.SQL; g.Filter.SQL != "" && arg.Fallible {
+			parts[i] = "CASE WHEN " + g.Filter.SQL + " THEN " + arg.SQL + " END"
+		}
+	}
+	inside := strings.Join(parts, ", ")
+	if g.Distinct {
+		inside = "DISTINCT " + inside
+	}
+	if order != "" {
+		inside += " ORDER BY " + order
+	}
+	sql := function + "(" + inside + ")"
+	if g.Filter.SQL != "" {
+		sql += " FILTER (WHERE " + g.Filter.SQL + ")"
+	}
+	if sql += g.Over; t.Kind != expr.Any.Kind {
+		sql = "CAST(" + sql + " AS " + duck.TypeName(t) + ")"
+	}
+	return g.Column(t, sql)
+}
+
+// present is the group without the rows where any of the values is NULL.
+func (g *Group) present(values ...Expr) *Group {
+	var tests []Expr
+	if g.Filter.SQL != "" {
+		tests = append(tests, g.Filter)
+	}
+	for _, value := range values {
+		tests = append(tests, g.Exact(expr.Boolean, "$1 IS NOT NULL", value))
+	}
+	narrowed := *g
+	narrowed.Filter = connect(g.Call, "AND", tests)
+	return &narrowed
+}
+
+// everyRow is the group for a function to which DISTINCT makes no difference.
+func (g *Group) everyRow() *Group {
+	all := *g
+	all.Distinct = false
+	return &all
+}
+
+// list collects the values that are not NULL. It is NULL if there are none.
+func (g *Group) list(value Expr, order string) Expr {
+	return g.present(value).foldInOrder(contracts.ArrayOf(value.Type), "list", order, value)
+}
+
+// Canonical is a value as Spark groups it, with one zero where floats have two, and a map's entries in order.
+func Canonical(c *Call, value Expr) Expr {
+	var canonical Expr
+	switch {
+	case value.Type.Kind == contracts.Map:
+		canonical = c.SQL(value.Type, "map_from_entries(list_sort(map_entries($1)))", value)
+	case expr.IsFloating(value.Type):
+		canonical = c.Exact(value.Type, "$1 + $2", value, expr.Constant(value.Type, "0"))
+	default:
+		return value
+	}
+	canonical.Name = value.Name
+	return canonical
+}

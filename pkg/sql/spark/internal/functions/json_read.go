@@ -1,0 +1,146 @@
+package functions
+
+import (
+	"database/sql/driver"
+	"slices"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
+)
+
+func init() {
+	register(jsonFamily, []Function{{
+		Name: "from_json", Usage: "from_json(json, schema[, options])", Params: takes(expr.Any, expr.Any, expr.Any), Optional: 1,
+		Note: "The schema is in DDL form. The options are mode, dateFormat, timestampFormat and timestampNTZFormat.", Build: readJSON,
+	}})
+}
+
+// readJSON has Go fit each document to the type, and DuckDB build the value from that.
+func readJSON(c *Call) Expr {
+	t, options := schemaArgument(c, c.Args[1]), optionsArgument(c, 2, "mode")
+	if !expr.IsNested(t) {
+		c.Refuse("[DATATYPE_MISMATCH.INVALID_JSON_SCHEMA] the schema of from_json is a struct, an array or a map, not %s", t)
+	}
+	if t.Kind == contracts.Map {
+		c.Shown = "entries"
+	}
+	checkCorruptField(c, t)
+	strict := options.failsFast(c)
+	fitted := c.Go(fitJSONByRow, onlyOfType(c, c.Args[0], expr.String), expr.StringOf(t.DDL()), expr.BoolOf(strict))
+	reader := recordReader{c, options, strict}
+	return reader.finish(reader.load(fitted, t), t, strict)
+}
+
+// corruptField, if a schema has it, holds the text of a document that does not fit.
+const corruptField = "_corrupt_record"
+
+func checkCorruptField(c *Call, t Type) {
+	at := slices.Index(t.Fields.Names(), corruptField)
+	hasTimes := expr.Holds(t, contracts.Date, contracts.Timestamp, contracts.TimestampNTZ) // which Go does not check
+	if at >= 0 && (t.Fields[at].Type.Kind != contracts.String || hasTimes) {
+		c.Refuse("%s must be a string, in a schema with no dates or timestamps; read those as strings and cast them", corruptField)
+	}
+}
+
+// recordReader builds values from the JSON that a Go function made of a document or a line of CSV.
+type recordReader struct {
+	*Call
+	options recordOptions
+	strict  bool
+}
+
+func (r recordReader) load(json Expr, t Type) Expr {
+	carried := r.carrier(t)
+	return expr.Raw(carried, "CAST(CAST("+json.SQL+" AS JSON) AS "+duck.TypeName(carried)+")")
+}
+
+// carrier is the type with strings in place of times and binary, which SQL goes on to read.
+func (r recordReader) carrier(t Type) Type {
+	switch {
+	case t.Kind == contracts.Array:
+		return contracts.ArrayOf(r.carrier(*t.Elem))
+	case t.Kind == contracts.Map && t.Key.Kind == contracts.String:
+		return contracts.MapOf(expr.String, r.carrier(*t.Elem))
+	case t.Kind == contracts.Struct:
+		fields := slices.Clone(t.Fields)
+		for i := range fields {
+			fields[i].Type = r.carrier(fields[i].Type)
+		}
+		return contracts.StructOf(fields...)
+	case expr.IsDatetime(t) || expr.Is(t, contracts.String, contracts.Binary):
+		return expr.String
+	case !expr.IsNumeric(t) && t.Kind != contracts.Boolean:
+		r.Refuse("%s cannot read %s", r.Function, t)
+	}
+	return t
+}
+
+// finish reads the times and binary in a value. With mustFit a bad time is an error: in an array or a map
+// Spark would drop all that holds it.
+func (r recordReader) finish(value Expr, t Type, mustFit bool) Expr {
+	switch {
+	case value.Type.Equal(t):
+		return value
+	case t.Kind == contracts.Binary:
+		return r.Exact(t, "unhex($1)", value)
+	case t.Kind == contracts.Struct:
+		return eachField(r.Call, value, func(field Expr, i int) Expr { return r.finish(field, t.Fields[i].Type, r.strict) })
+	case t.Kind == contracts.Array:
+		return r.Each(value, func(item, _ Expr) Expr { return r.finish(item, *t.Elem, true) })
+	case t.Kind == contracts.Map:
+		return r.Let(value, func(m Expr) Expr {
+			return mapOf(r.Call, mapKeys(r.Call, m), r.finish(mapValues(r.Call, m), contracts.ArrayOf(*t.Elem), true))
+		})
+	}
+	return r.IfPresent([]Expr{value}, func(args []Expr) Expr {
+		time := r.time(args[0], t)
+		if !mustFit {
+			return time
+		}
+		return r.Exact(t, "coalesce($1, $2)", time, r.Raise(t, "MALFORMED_RECORD_IN_PARSING", "'%s' is not a "+t.String(), args...))
+	})
+}
+
+func (r recordReader) time(text Expr, t Type) Expr {
+	time := r.options.readTime(r.Call, text, t)
+	_, formatted := r.options.timeFormat(t)
+	switch {
+	case r.Function != "from_json":
+	case t.Kind == contracts.Timestamp:
+		seconds := invoke(r.Call, "timestamp_seconds", r.SQL(expr.BigInt, "substring($1, 2)", text))
+		return r.Exact(t, "CASE WHEN starts_with($1, $2) THEN $3 ELSE $4 END", text, expr.StringOf(jackson.SecondsMark), seconds, time)
+	case t.Kind == contracts.Date && !formatted: // Spark still reads the count of days that its version 1.5 wrote
+		days := r.Exact(expr.Int, `CASE WHEN regexp_full_match($1, '[-+]?\d+') THEN TRY_CAST($1 AS INTEGER) END`, text)
+		return r.Exact(t, "coalesce($1, $2)", time, invoke(r.Call, "date_from_unix_date", days))
+	}
+	return time
+}
+
+var (
+	cachedType   = cached(contracts.ParseType)
+	fitJSONByRow = expr.Define(expr.GoFunction{
+		Name: "spark_from_json", Params: takes(expr.String, expr.String, expr.Boolean), Returns: expr.String,
+		Run: func(args []driver.Value) (any, error) {
+			t, err := cachedType(args[1].(string))
+			if err != nil {
+				return nil, err
+			}
+			var converter jackson.Converter
+			value := converter.Document(args[0].(string), t)
+			if converter.Faulty && args[2].(bool) {
+				return nil, expr.Failure("MALFORMED_RECORD_IN_PARSING", "%.200q does not fit the schema", args[0])
+			}
+			for i, member := range value.Items {
+				if t.Kind != contracts.Struct || member.Key != corruptField {
+					continue
+				}
+				if value.Items[i] = (jackson.Value{Key: corruptField}); converter.Faulty {
+					value.Items[i].Kind, value.Items[i].Text = jackson.String, args[0].(string)
+				}
+			}
+			return orNull(value.JSON(), value.Kind != jackson.Null), nil
+		},
+	})
+)

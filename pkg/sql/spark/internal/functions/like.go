@@ -1,0 +1,141 @@
+package functions
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+)
+
+func init() {
+	withEscape := takes(expr.String, expr.String, expr.String)
+	register(regexFamily, []Function{
+		{Name: "like", Usage: "str LIKE pattern [ESCAPE character]", Params: withEscape, Optional: 1, Build: likePattern},
+		{Name: "ilike", Usage: "str ILIKE pattern [ESCAPE character]", Params: withEscape, Optional: 1, Build: likePattern},
+		likeSeveral("like any", " OR ", ""), likeSeveral("like all", " AND ", ""),
+		likeSeveral("not like any", " OR ", "NOT "), likeSeveral("not like all", " AND ", "NOT "),
+	})
+}
+
+func likePattern(c *Call) Expr {
+	text, pattern := c.Args[0], c.Args[1]
+	escape := c.Constant(argumentOr(c, 2, expr.StringOf(`\`)), "the escape character").Text
+	if len([]rune(escape)) != 1 {
+		c.Refuse("[INVALID_ESCAPE_CHAR] ESCAPE needs one character, not %q", escape)
+	}
+	if c.Function == "ilike" {
+		c.Shown = "ilike(" + expr.Names(c.Args[:2]) + ")"
+		return matchLike(c, invoke(c, "lower", text), lowerPattern(c, pattern), escape)
+	}
+	if c.Shown = text.Name + " LIKE " + pattern.Name; escape != `\` {
+		c.Shown += " ESCAPE '" + escape + "'"
+	}
+	return matchLike(c, text, pattern, escape)
+}
+
+func lowerPattern(c *Call, pattern Expr) Expr {
+	if value, known := c.Known(pattern); known && !value.Null {
+		lower, _ := lowerByRow.Run([]driver.Value{value.Text}) // it never fails
+		return expr.StringOf(lower.(string))
+	}
+	return invoke(c, "lower", pattern)
+}
+
+func matchLike(c *Call, text, pattern Expr, escape string) Expr {
+	const escaped = `$1 LIKE $2 ESCAPE '\'`
+	value, known := c.Known(pattern)
+	if !known || value.Null {
+		return c.LetAll([]Expr{text, pattern}, func(args []Expr) Expr {
+			return c.Exact(expr.Boolean, "CASE WHEN $1 IS NULL THEN NULL WHEN contains($2, $3) THEN $4 ELSE $1 LIKE $2 END",
+				args[0], args[1], expr.StringOf(escape),
+				c.Exact(expr.Boolean, escaped, args[0], c.Go(likePatternByRow, args[1], expr.StringOf(escape))))
+		})
+	}
+	if !strings.Contains(value.Text, escape) { // DuckDB turns this form into prefix, suffix and contains
+		return c.Exact(expr.Boolean, "$1 LIKE $2", text, expr.StringOf(value.Text))
+	}
+	rewritten, err := backslashEscapes(value.Text, escape)
+	if err != nil {
+		c.Refuse("[INVALID_FORMAT] %s", err)
+	}
+	return c.Exact(expr.Boolean, escaped, text, expr.StringOf(rewritten))
+}
+
+// backslashEscapes checks a LIKE pattern, and rewrites it for the escape character \.
+func backslashEscapes(pattern, escape string) (string, error) {
+	var rewritten strings.Builder
+	escaping := false
+	for _, r := range pattern {
+		character := string(r)
+		if !escaping && character == escape {
+			escaping = true
+			continue
+		}
+		if escaping && character != escape && r != '_' && r != '%' {
+			break
+		}
+		if escaping || r == '\\' {
+			character = `\` + character
+		}
+		rewritten.WriteString(character)
+		escaping = false
+	}
+	if escaping {
+		return "", fmt.Errorf("in the pattern %.100q, %s must come before _, %% or itself", pattern, escape)
+	}
+	return rewritten.String(), nil
+}
+
+var likePatternByRow = expr.Define(expr.GoFunction{
+	Name: "spark_like_pattern", Params: takes(expr.String, expr.String), Returns: expr.String,
+	Run: func(args []driver.Value) (any, error) {
+		rewritten, err := backslashEscapes(args[0].(string), args[1].(string))
+		if err != nil {
+			return nil, expr.Failure("INVALID_FORMAT", "%s", err)
+		}
+		return rewritten, nil
+	},
+})
+
+// likeSeveral takes the word like or ilike, the text and the patterns.
+func likeSeveral(name, joiner, negation string) Function {
+	build := func(c *Call) Expr {
+		function, patterns := c.Args[0].Literal.Text, c.Args[2:]
+		c.Shown = severalLikesName(name, function, joiner, negation, c.Args[1], patterns)
+		return c.Let(c.Coerce(c.Args[1], expr.String), func(text Expr) Expr {
+			tests := make([]string, len(patterns))
+			for i, pattern := range patterns {
+				tests[i] = negation + invoke(c, function, text, pattern).SQL
+			}
+			return expr.Raw(expr.Boolean, "("+strings.Join(tests, joiner)+")")
+		})
+	}
+	return Function{Name: name, Params: takes(expr.String, expr.Any, expr.Any), Variadic: true, Build: build}
+}
+
+func severalLikesName(name, function, joiner, negation string, text Expr, patterns []Expr) string {
+	shown, allWritten := "", true
+	for _, pattern := range patterns {
+		allWritten = allWritten && pattern.Literal != nil && pattern.Type.Kind == contracts.String
+		test := text.Name + " LIKE " + pattern.Name
+		if function == "ilike" {
+			test = "ilike(" + text.Name + ", " + pattern.Name + ")"
+		}
+		if negation != "" {
+			test = "(NOT " + test + ")"
+		}
+		if shown != "" {
+			test = "(" + shown + joiner + test + ")"
+		}
+		shown = test
+	}
+	switch name = strings.ReplaceAll(name, " ", ""); {
+	case !allWritten:
+		return shown
+	case function == "ilike":
+		return name + "(lower(" + text.Name + "))"
+	}
+	return name + "(" + text.Name + ")"
+}

@@ -1,0 +1,152 @@
+package functions
+
+import (
+	"database/sql/driver"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+)
+
+func init() {
+	toScale, whole := takes(expr.AnyNumber, expr.Int), []Expr{expr.IntOf(0)}
+	anyToScale := takes(expr.Any, expr.Any)
+	register(mathFamily, []Function{
+		{Name: "round", Usage: "round(x[, scale])", Params: toScale, Defaults: whole, Build: roundToNearest},
+		{Name: "bround", Usage: "bround(x[, scale])", Params: toScale, Defaults: whole, Build: roundToNearest},
+		{Name: "ceil", Aliases: []string{"ceiling"}, Usage: "ceil(x[, scale])", Params: anyToScale, Optional: 1, Build: roundOutwards},
+		{Name: "floor", Usage: "floor(x[, scale])", Params: anyToScale, Optional: 1, Build: roundOutwards},
+		{
+			Name: "rint", Usage: "rint(x)", Params: takes(expr.Double),
+			SQL: "CASE WHEN abs($1 - trunc($1)) = 0.5 THEN 2 * round($1 / 2) ELSE round($1) END",
+		},
+	})
+}
+
+// roundedType leaves room for a carry.
+func roundedType(t Type, scale int) Type {
+	whole := t.Precision - t.Scale + 1
+	if scale < 0 {
+		return expr.BoundedDecimal(max(whole, 1-scale), 0)
+	}
+	return expr.BoundedDecimal(whole+min(t.Scale, scale), min(t.Scale, scale))
+}
+
+// roundToNearest takes a half away from zero, or for bround to the even neighbour.
+func roundToNearest(c *Call) Expr {
+	x, given := c.Args[0], c.Constant(c.Args[1], "the scale")
+	scale, toEven := int(given.Int()), c.Function == "bround"
+	switch {
+	case given.Null && x.Type.Kind == contracts.Decimal:
+		return expr.Null(roundedType(x.Type, 0))
+	case given.Null:
+		return expr.Null(x.Type)
+	case expr.IsFloating(x.Type):
+		return c.Cast(roundDouble(c, c.Cast(x, expr.Double), scale, toEven), x.Type)
+	case x.Type.Kind == contracts.Decimal:
+		return roundDecimal(c, x, scale, toEven)
+	case scale >= 0:
+		return c.SQL(x.Type, "$1", x)
+	}
+	return c.Cast(roundDecimal(c, c.Cast(x, expr.DecimalFor(x.Type)), scale, toEven), x.Type)
+}
+
+func roundDecimal(c *Call, x Expr, scale int, toEven bool) Expr {
+	result := roundedType(x.Type, scale)
+	switch {
+	case scale >= x.Type.Scale:
+		return c.SQL(result, "$1", x)
+	case -scale > x.Type.Precision-x.Type.Scale:
+		return c.SQL(result, "CASE WHEN $1 IS NOT NULL THEN 0 END", x)
+	}
+	if scale < 0 { // the carry needs a digit
+		x = c.SQL(expr.BoundedDecimal(x.Type.Precision+1, x.Type.Scale), "$1", x)
+	}
+	if toEven {
+		return c.SQL(result, "round_even($1, $2)", x, expr.IntOf(scale))
+	}
+	return c.SQL(result, "round($1, $2)", x, expr.IntOf(scale))
+}
+
+// roundDouble rounds the shortest decimal digits of x, so 1.005 is a half although its double is a little less.
+// With up to 15 digits, those are a half exactly when x is the double nearest to that half.
+func roundDouble(c *Call, x Expr, scale int, toEven bool) Expr {
+	const exactPowers = 22
+	return c.Let(x, func(x Expr) Expr {
+		slow := callTotal(c, roundByRow, x, expr.IntOf(scale), expr.BoolOf(toEven))
+		if max(scale, -scale) > exactPowers {
+			return slow
+		}
+		power := expr.DoubleOf(math.Pow10(max(scale, -scale)))
+		up, down, tie := " * ", " / ", "1"
+		if scale < 0 {
+			up, down = down, up
+		}
+		if toEven {
+			tie = "$2 % 2"
+		}
+		return c.Let(c.Exact(expr.Double, "floor(abs($1)"+up+"$2)", x, power), func(below Expr) Expr {
+			half := "($2 + 0.5e0)" + down + "$3"
+			return c.Exact(expr.Double, "CASE WHEN $2 >= 1e14 THEN $4 ELSE sign($1) * ($2 + CASE WHEN abs($1) < "+half+
+				" THEN 0 WHEN abs($1) > "+half+" THEN 1 ELSE "+tie+" END)"+down+"$3 + 0e0 END", x, below, power, slow)
+		})
+	})
+}
+
+var roundByRow = expr.Define(expr.GoFunction{
+	Name: "spark_round", Params: takes(expr.Double, expr.Int, expr.Boolean), Returns: expr.Double,
+	Run: func(args []driver.Value) (any, error) {
+		x := args[0].(float64)
+		if math.IsNaN(x) || math.IsInf(x, 0) {
+			return x, nil
+		}
+		return javatext.DigitsOf(x).Round(int(args[1].(int32)), args[2].(bool)).Float(), nil
+	},
+})
+
+// roundOutwards is ceil or floor.
+func roundOutwards(c *Call) Expr {
+	native := strings.TrimSuffix(c.Function, "ing")
+	if len(c.Args) == 2 {
+		return roundOutwardsToScale(c, native)
+	}
+	if c.Function == native {
+		showUpper(c)
+	}
+	x := c.Coerce(c.Args[0], expr.OneOf(expr.Double, expr.AnyDecimal, expr.BigInt))
+	switch {
+	case x.Type.Kind == contracts.Double: // Java's cast, which stops at the ends of the range
+		return c.SQL(expr.BigInt, "CASE WHEN isnan($1) THEN 0 WHEN $1 >= 9223372036854775807e0 THEN 9223372036854775807 "+
+			"WHEN $1 <= -9223372036854775807e0 THEN -9223372036854775807 - 1 ELSE CAST("+native+"($1) AS BIGINT) END", x)
+	case x.Type.Scale > 0:
+		return c.SQL(roundedType(x.Type, 0), native+"($1)", x)
+	}
+	return c.SQL(x.Type, "$1", x)
+}
+
+func roundOutwardsToScale(c *Call, native string) Expr {
+	given := c.Constant(c.Args[1], "the scale")
+	if given.Null || c.Args[1].Type.Kind != contracts.Int {
+		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the scale of %s must be an int", c.Function)
+	}
+	x, scale := c.Coerce(c.Args[0], expr.AnyDecimal), int(given.Int())
+	result := roundedType(x.Type, scale)
+	if scale >= x.Type.Scale {
+		return c.SQL(result, "$1", x)
+	}
+	if -scale >= contracts.MaxPrecision {
+		c.Refuse("the scale of %s must be above -%d", c.Function, contracts.MaxPrecision)
+	}
+	step, beyond := expr.Constant(result, "1e"+strconv.Itoa(-scale)), "$1 > $2 THEN $3 + $4"
+	if native == "floor" {
+		beyond = "$1 < $2 THEN $3 - $4"
+	}
+	return c.Let(x, func(x Expr) Expr {
+		return c.Let(c.SQL(x.Type, "trunc($1, $2)", x, expr.IntOf(scale)), func(cut Expr) Expr {
+			return c.SQL(result, "CASE WHEN "+beyond+" WHEN $1 IS NOT NULL THEN $3 END", x, cut, c.SQL(result, "$1", cut), step)
+		})
+	})
+}

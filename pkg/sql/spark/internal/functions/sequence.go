@@ -1,0 +1,112 @@
+package functions
+
+import (
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/interval"
+)
+
+// maxArrayLength is Java's limit, and so Spark's.
+const maxArrayLength = 2147483632
+
+func init() {
+	register(arrayFamily, []Function{{
+		Name: "sequence", Usage: "sequence(start, stop[, step])", Params: takes(expr.Any, expr.Any, expr.Any), Optional: 1,
+		Build: sequence,
+	}})
+}
+
+func sequence(c *Call) Expr {
+	args := c.Args
+	if len(args) == 3 && isAnyInterval(args[2].Type) {
+		args = append(c.Unify(args[:2]...), args[2])
+	} else {
+		args = c.Unify(args...)
+	}
+	element := args[0].Type
+	stepFits := len(args) == 2 || isAnyInterval(args[2].Type) == expr.IsDatetime(element)
+	if !stepFits || !expr.IsDatetime(element) && !expr.IsIntegral(element) {
+		c.Refuse("[DATATYPE_MISMATCH.SEQUENCE_WRONG_INPUT_TYPES] sequence takes integers, or dates or timestamps with an interval")
+	}
+	return computedOnce(c, args, func(args []Expr) Expr {
+		start, stop := args[0], args[1]
+		step := c.Exact(expr.Int, "CASE WHEN $1 <= $2 THEN 1 ELSE -1 END", start, stop)
+		switch {
+		case len(args) == 3:
+			step = args[2]
+		case expr.Accepts(expr.AnyTimestamp, element):
+			step = c.Exact(calendarInterval, "to_days($1)", step)
+		}
+		if element.Kind == contracts.Date && step.Type.Equal(wholeDays) {
+			step = c.SQL(expr.Int, "$1 // $2", step, expr.BigIntOf(interval.Day))
+		}
+		return c.Let(step, func(step Expr) Expr {
+			if isAnyInterval(step.Type) {
+				return timeSequence(c, start, stop, step)
+			}
+			return countedSequence(c, start, stop, step)
+		})
+	})
+}
+
+// countedSequence steps by a number, through integers or dates.
+func countedSequence(c *Call, start, stop, step Expr) Expr {
+	from, to, template := start, stop, "$1 + $2 * $3"
+	if start.Type.Kind == contracts.Date {
+		from, to, template = invoke(c, "unix_date", start), invoke(c, "unix_date", stop), "$1 + CAST($2 * $3 AS INTEGER)"
+	}
+	steps := c.Exact(contracts.ArrayOf(expr.BigInt), "range($1)", sequenceLength(c, from, to, step))
+	return c.Each(steps, func(i, _ Expr) Expr { return c.SQL(start.Type, template, start, i, step) })
+}
+
+// sequenceLength takes integers, and fails where the step leads away from the stop.
+func sequenceLength(c *Call, start, stop, step Expr) Expr {
+	return c.LetAll([]Expr{start, stop, step}, func(args []Expr) Expr {
+		const template = `CASE WHEN $1 = $2 THEN 1 WHEN $3 = 0 OR ($1 < $2) <> ($3 > 0) THEN $4
+			WHEN (CAST($2 AS HUGEINT) - $1) // $3 >= $5 THEN $6 ELSE (CAST($2 AS HUGEINT) - $1) // $3 + 1 END`
+		return c.SQL(expr.BigInt, template, args[0], args[1], args[2],
+			c.Raise(expr.BigInt, "ILLEGAL_SEQUENCE_BOUNDARIES", "the step does not lead from the start to the stop"),
+			expr.IntOf(maxArrayLength),
+			c.Raise(expr.BigInt, "COLLECTION_SIZE_LIMIT_EXCEEDED", "the sequence is too long for an array"))
+	})
+}
+
+// timeSequence adds each multiple of the step to the start, so that a short month does not shorten those after it.
+func timeSequence(c *Call, start, stop, step Expr) Expr {
+	zero := expr.BigIntOf(0)
+	months, days, micros := zero, zero, zero
+	switch step.Type.Kind {
+	case contracts.YearMonthInterval:
+		months = step
+	case contracts.DayTimeInterval:
+		day := expr.BigIntOf(interval.Day)
+		days, micros = c.Exact(expr.BigInt, "$1 // $2", step, day), c.Exact(expr.BigInt, "$1 % $2", step, day)
+	default:
+		months, days, micros = calendarParts(c, step)
+	}
+	element, clock := start.Type, start.Type
+	if element.Kind == contracts.Date {
+		clock = expr.Timestamp
+		micros = c.Exact(expr.BigInt, "CASE WHEN $1 = 0 AND $2 = 0 THEN $4 ELSE $3 END", months, days, micros,
+			c.Raise(expr.BigInt, "ILLEGAL_SEQUENCE_STEP", "a sequence of dates needs a step of a day or more"))
+	}
+	parts := []Expr{c.Cast(start, clock), c.Cast(stop, clock), months, days, micros}
+	return c.LetAll(parts, func(parts []Expr) Expr {
+		// No month is shorter than 28 days, and the one step more allows for a clock change.
+		shortest := c.Exact(expr.BigInt, "(CAST($1 AS BIGINT) * 28 + $2) * 86400000000 + $3", parts[2:]...)
+		most := sequenceLength(c, epochMicros(c, parts[0]), epochMicros(c, parts[1]), shortest)
+		steps := c.Exact(contracts.ArrayOf(expr.BigInt), "range($1 + sign(abs($2)))", most, shortest)
+		times := c.Each(steps, func(i, _ Expr) Expr {
+			times := func(part Expr) Expr { return c.Exact(expr.BigInt, "$1 * $2", i, part) }
+			t := parts[0]
+			if step.Type.Kind != contracts.DayTimeInterval {
+				t = addMonths(c, t, times(parts[2]))
+			}
+			return addMicros(c, addDays(c, t, times(parts[3])), times(parts[4]))
+		})
+		within := filterArray(c, times, func(t, _ Expr) Expr {
+			return c.Exact(expr.Boolean, "CASE WHEN $3 > 0 THEN $1 <= $2 ELSE $1 >= $2 END", t, parts[1], shortest)
+		})
+		return c.Cast(within, contracts.ArrayOf(element))
+	})
+}

@@ -1,0 +1,103 @@
+package functions
+
+import (
+	"database/sql/driver"
+	"math"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+)
+
+func init() {
+	rows := []Function{
+		plainAggregate("stddev_samp", "stddev_samp", expr.Double, "stddev", "std"),
+		plainAggregate("stddev_pop", "stddev_pop", expr.Double),
+		plainAggregate("var_samp", "var_samp", expr.Double, "variance"), plainAggregate("var_pop", "var_pop", expr.Double),
+		shapeRow("skewness", moments.skewness), shapeRow("kurtosis", moments.kurtosis),
+		pairRow("corr", correlation),
+		pairRow("regr_count", func(g *Group, y, _ Expr) Expr { return g.fold(expr.BigInt, "count", y) }),
+		pairRow("regr_sxx", func(g *Group, _, x Expr) Expr { return g.fold(expr.Double, "regr_sxx", x, x) }),
+		pairRow("regr_syy", func(g *Group, y, _ Expr) Expr { return g.fold(expr.Double, "regr_sxx", y, y) }),
+		pairRow("regr_slope", regressionSlope),
+		pairRow("regr_intercept", func(g *Group, y, x Expr) Expr {
+			return g.Exact(expr.Double, "$1 - $2 * $3", g.fold(expr.Double, "avg", y), regressionSlope(g, y, x), g.fold(expr.Double, "avg", x))
+		}),
+		pairRow("regr_r2", func(g *Group, y, x Expr) Expr {
+			return g.Exact(expr.Double, "CASE WHEN $1 = 0 THEN NULL WHEN $2 = 0 THEN 1 ELSE $3 * $3 / ($1 * $2) END",
+				g.fold(expr.Double, "var_pop", x), g.fold(expr.Double, "var_pop", y), g.fold(expr.Double, "covar_pop", y, x))
+		}),
+	}
+	for _, name := range []string{"covar_pop", "covar_samp", "regr_sxy"} {
+		rows = append(rows, pairRow(name, func(g *Group, y, x Expr) Expr { return g.fold(expr.Double, name, y, x) }))
+	}
+	for i, name := range []string{"regr_avgy", "regr_avgx"} {
+		rows = append(rows, Function{
+			Name: name, Usage: name + "(y, x)", Params: takes(expr.AnyNumber, expr.AnyNumber),
+			Aggregate: func(g *Group) Expr {
+				call, pairs := *g.Call, g.present(g.Args...)
+				call.Args, pairs.Call = g.Args[i:i+1], &call
+				return averageGroup(pairs)
+			},
+		})
+	}
+	register(aggregateFamily, rows)
+}
+
+// pairRow is a statistic of the rows that have both numbers.
+func pairRow(name string, statistic func(g *Group, y, x Expr) Expr) Function {
+	return Function{Name: name, Usage: name + "(y, x)", Params: takes(expr.Double, expr.Double), Aggregate: func(g *Group) Expr {
+		if g.Distinct {
+			g.Refuse("%s with DISTINCT is not supported; use SELECT DISTINCT in a subquery", name)
+		}
+		return statistic(g.present(g.Args...), g.Args[0], g.Args[1])
+	}}
+}
+
+func correlation(g *Group, y, x Expr) Expr {
+	spread := g.Exact(expr.Double, "$1 * $2", g.fold(expr.Double, "var_samp", x), g.fold(expr.Double, "var_samp", y))
+	return g.Exact(expr.Double, "CASE WHEN $1 = 0 THEN $3 ELSE $2 / sqrt($1) END", spread, g.fold(expr.Double, "covar_samp", y, x),
+		g.Fail(expr.Double, "DIVIDE_BY_ZERO", "one of the numbers never varies"))
+}
+
+func regressionSlope(g *Group, y, x Expr) Expr {
+	return g.Exact(expr.Double, "$1 / nullif($2, 0)", g.fold(expr.Double, "covar_pop", y, x), g.fold(expr.Double, "var_pop", x))
+}
+
+// shapeRow is a statistic of the central moments. DuckDB's own functions sum raw powers, which loses every digit
+// when the mean is large.
+func shapeRow(name string, statistic func(m moments) float64) Function {
+	byGroup := expr.Define(expr.GoFunction{
+		Name: "spark_" + name, Params: takes(contracts.ArrayOf(expr.Double)), Returns: expr.Double,
+		Run: func(args []driver.Value) (any, error) {
+			var m moments
+			for _, value := range args[0].([]any) {
+				m.add(value.(float64))
+			}
+			return orNull(statistic(m), m.second != 0), nil
+		},
+	})
+	return Function{Name: name, Usage: name + "(number)", Params: takes(expr.Double), Aggregate: func(g *Group) Expr {
+		return callTotal(g.Call, byGroup, g.list(g.Args[0], ""))
+	}}
+}
+
+// moments holds the sums of the powers of the deviations from the mean.
+type moments struct{ count, mean, second, third, fourth float64 }
+
+// add rounds as Spark does, which is all that there is to see where the true result is zero.
+func (m *moments) add(value float64) {
+	m.count++
+	delta := value - m.mean
+	share := delta / m.count
+	deltaSquared, shareSquared := delta*delta, share*share
+	m.mean += share
+	m.second += delta * (delta - share)
+	m.third = m.third - 3*share*m.second + delta*(deltaSquared-shareSquared)
+	m.fourth = m.fourth - 4*share*m.third - 6*shareSquared*m.second + delta*(delta*deltaSquared-share*shareSquared)
+}
+
+func (m moments) skewness() float64 {
+	return math.Sqrt(m.count) * m.third / math.Sqrt(m.second*m.second*m.second)
+}
+
+func (m moments) kurtosis() float64 { return m.count*m.fourth/(m.second*m.second) - 3 }

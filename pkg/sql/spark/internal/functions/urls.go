@@ -1,0 +1,68 @@
+package functions
+
+import (
+	"database/sql/driver"
+	"net/url"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+)
+
+func init() {
+	text, part := takes(expr.String), takes(expr.Any, expr.Any, expr.Any)
+	register("URLs", []Function{
+		{Name: "parse_url", Usage: "parse_url(url, part[, key])", Params: part, Optional: 1, Build: onlyStrings(urlPart)},
+		{Name: "try_parse_url", Usage: "try_parse_url(url, part[, key])", Params: part, Optional: 1, Build: onlyStrings(urlPart)},
+		{
+			Name: "url_encode", Usage: "url_encode(str)", Params: text,
+			SQL: "replace(replace(replace(url_encode($1), '%20', '+'), '%2A', '*'), '~', '%7E')",
+		},
+		{Name: "url_decode", Usage: "url_decode(str)", Params: text, Build: decodeURL},
+		{Name: "try_url_decode", Usage: "try_url_decode(str)", Params: text, Build: decodeURL},
+	})
+}
+
+func urlPart(c *Call) Expr {
+	raises := expr.BoolOf(tryIfNamed(c).Raises())
+	if len(c.Args) == 2 {
+		return c.Go(urlPartByRow, c.Args[0], c.Args[1], raises)
+	}
+	return c.IfPresent(c.Args, func(args []Expr) Expr {
+		query := c.Go(urlPartByRow, args[0], c.Exact(expr.String, "CASE WHEN $1 = 'QUERY' THEN $1 END", args[1]), raises)
+		pattern := c.Exact(expr.String, "'(&|^)' || $1 || '=([^&]*)'", args[2]) // Spark takes the key for a regex
+		return c.Let(query, func(query Expr) Expr {
+			return c.Exact(expr.String, "CASE WHEN $1 THEN $2 END",
+				invoke(c, "rlike", query, pattern), invoke(c, "regexp_extract", query, pattern, expr.IntOf(2)))
+		})
+	})
+}
+
+var urlPartByRow = expr.Define(expr.GoFunction{
+	Name: "spark_parse_url", Params: takes(expr.String, expr.String, expr.Boolean), Returns: expr.String,
+	Run: func(args []driver.Value) (any, error) {
+		uri, valid := javatext.ParseURI(args[0].(string))
+		if !valid && args[2].(bool) {
+			return nil, expr.Failure("INVALID_URL", "%.200q is not a URL; use try_parse_url for NULL instead", args[0])
+		}
+		part, present := uri[args[1].(string)]
+		return orNull(part, valid && present), nil
+	},
+})
+
+func decodeURL(c *Call) Expr {
+	if c.Function == "try_url_decode" {
+		return callTotal(c, decodeURLByRow, c.Args...)
+	}
+	return c.IfPresent(c.Args, func(args []Expr) Expr {
+		return c.Exact(expr.String, "coalesce($1, $2)", c.Go(decodeURLByRow, args...), c.Raise(expr.String,
+			"CANNOT_DECODE_URL", "'%s' has a % without two hex digits; use try_url_decode for NULL instead", args...))
+	})
+}
+
+var decodeURLByRow = expr.Define(expr.GoFunction{
+	Name: "spark_url_decode", Params: takes(expr.String), Returns: expr.String,
+	Run: func(args []driver.Value) (any, error) {
+		decoded, err := url.QueryUnescape(args[0].(string))
+		return orNull(javatext.ValidUTF8([]byte(decoded)), err == nil), nil
+	},
+})

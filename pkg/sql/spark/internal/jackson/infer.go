@@ -1,0 +1,73 @@
+package jackson
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+)
+
+// Infer gives the type that schema_of_json finds, with void where a value says nothing. It is false for an
+// object that repeats a key, and for values that mix a very large integer with another kind of number.
+func Infer(v Value) (contracts.Type, bool) { return inferAll([]Value{v}) }
+
+func inferAll(values []Value) (contracts.Type, bool) {
+	values = slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return v.Kind == Null || v.Kind == String && v.Text == "" })
+	kinds := map[Kind]bool{}
+	var items []Value
+	for _, v := range values {
+		kinds[v.Kind], items = true, append(items, v.Items...)
+	}
+	switch {
+	case len(kinds) == 0:
+		return expr.Void, true
+	case len(kinds) == 1 && (kinds[Integer] || kinds[Real]), len(kinds) == 2 && kinds[Integer] && kinds[Real]:
+		return inferNumbers(values, kinds[Real])
+	case len(kinds) > 1 || kinds[String]:
+		return expr.String, true
+	case kinds[Bool]:
+		return expr.Boolean, true
+	case kinds[Array]:
+		elem, known := inferAll(items)
+		return contracts.ArrayOf(elem), known
+	}
+	return inferObjects(values)
+}
+
+func inferNumbers(values []Value, anyReal bool) (contracts.Type, bool) {
+	for _, v := range values {
+		if _, err := strconv.ParseInt(v.Text, 10, 64); err != nil && v.Kind == Integer {
+			digits := len(strings.TrimPrefix(v.Text, "-"))
+			return contracts.DecimalOf(digits, 0), len(values) == 1 && digits <= contracts.MaxPrecision
+		}
+	}
+	if anyReal {
+		return expr.Double, true
+	}
+	return expr.BigInt, true
+}
+
+func inferObjects(objects []Value) (contracts.Type, bool) {
+	members := map[string][]Value{}
+	for _, object := range objects {
+		seen := map[string]bool{}
+		for _, member := range object.Items {
+			if seen[member.Key] {
+				return expr.Void, false
+			}
+			seen[member.Key], members[member.Key] = true, append(members[member.Key], member)
+		}
+	}
+	var fields contracts.Schema
+	for _, name := range slices.SortedFunc(maps.Keys(members), compareKeys) {
+		t, known := inferAll(members[name])
+		if !known {
+			return t, false
+		}
+		fields = append(fields, contracts.Column{Name: name, Type: t})
+	}
+	return contracts.StructOf(fields...), true
+}

@@ -1,0 +1,56 @@
+package spark_test
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/sparktest"
+)
+
+func everyRecordedCase(t *testing.T) []sparktest.Case {
+	t.Helper()
+	cases, err := sparktest.ReadCases("testdata/cases.jsonl")
+	must(t, err)
+	for _, path := range queryFiles(t) {
+		queries, err := sparktest.ReadQueries(path)
+		must(t, err)
+		cases = append(cases, withAnswers(t, queries, answersFile(path))...)
+	}
+	return cases
+}
+
+func TestChunksOfASplittableInputGiveSparksRows(t *testing.T) {
+	runner, splits := newRunner(t), 0
+	moreThanAProjection := regexp.MustCompile(`(?s)JOIN|LATERAL|PIVOT|OVER|LIMIT|SAMPLE|GROUP|DISTINCT|monoton|SELECT.*SELECT|FROM \w+( \w+)?, `)
+	for _, c := range everyRecordedCase(t) {
+		if c.Error != "" || c.Refused || !moreThanAProjection.MatchString(c.SQL) {
+			continue
+		}
+		query, err := runner.Translate(c.Question)
+		must(t, err)
+		for _, input := range query.Splittable {
+			splits++
+			if verdict, detail := runner.JudgeInChunks(t.Context(), c, query, input); verdict != sparktest.Right {
+				t.Errorf("in chunks of %s: %s\n%s", input, c, detail)
+			}
+		}
+	}
+	if t.Logf("%d splits", splits); splits == 0 {
+		t.Error("no query was split")
+	}
+}
+
+func TestEveryFailureAtRunTimeHasAClass(t *testing.T) {
+	runner := newRunner(t)
+	for _, c := range everyRecordedCase(t) {
+		if c.Error == "" {
+			continue
+		}
+		c.Error = "" // so that the verdict's detail is our own message
+		_, detail := runner.Judge(t.Context(), c)
+		if message, atRunTime := strings.CutPrefix(detail, "at run time: "); atRunTime && !strings.HasPrefix(message, "[") {
+			t.Errorf("%s fails with %s", c, message)
+		}
+	}
+}

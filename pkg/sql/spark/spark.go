@@ -1,0 +1,154 @@
+// Package spark turns Spark SQL into DuckDB SQL that gives Spark's answer, or refuses it.
+package spark
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/analyser"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// Error is a refusal, at a place in the query's text. Lines and columns count characters from 1.
+type Error struct {
+	Line, Column int
+	Message      string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Name is a name that a query uses, where it first does.
+type Name struct {
+	Name         string
+	Line, Column int
+}
+
+// Outline is what a query needs from outside.
+type Outline struct {
+	Tables []Name // without its own CTEs
+	Params []Name
+}
+
+// Check finds the faults that need no schemas: syntax, limits and unknown functions.
+func Check(query string) (Outline, error) {
+	var outline Outline
+	err := refusable(query, func() {
+		statement, lines := parse(query), syntax.NewLines(query)
+		seen := map[string]bool{}
+		add := func(names []Name, key, name string, at syntax.Span) []Name {
+			if seen[key] {
+				return names
+			}
+			seen[key] = true
+			line, column := lines.Locate(at.Start)
+			return append(names, Name{Name: name, Line: line, Column: column})
+		}
+		for _, table := range statement.Tables {
+			outline.Tables = add(outline.Tables, "table "+strings.ToLower(table.Name), table.Name, table.Span)
+		}
+		for _, param := range statement.Params {
+			outline.Params = add(outline.Params, "param "+param.Name, param.Name, param.Span)
+		}
+	})
+	return outline, err
+}
+
+func parse(query string) syntax.Statement {
+	statement := syntax.Parse(query)
+	for _, call := range statement.Calls {
+		analyser.CheckFunction(call)
+	}
+	return statement
+}
+
+// refusable runs work, and turns a refusal into an *Error.
+func refusable(query string, work func()) error {
+	refusal := syntax.Catch(work)
+	if refusal == nil {
+		return nil
+	}
+	line, column := syntax.NewLines(query[:refusal.Start]).Locate(refusal.Start)
+	return &Error{Line: line, Column: column, Message: refusal.Message}
+}
+
+// Param is the value of a :name, as the text that casts to its type.
+type Param struct {
+	Type contracts.Type
+	Text string
+}
+
+// Options are the surroundings of a query.
+type Options struct {
+	// Tables are matched without regard to case. The emitted SQL reads each as a view of that name.
+	Tables   map[string]contracts.Schema
+	Params   map[string]Param
+	Timezone string // an IANA name, which the engine's session has too
+	ANSI     bool
+	// NowMicros is current_timestamp(), the same for every chunk of a run.
+	NowMicros int64
+}
+
+// Query is a translated query.
+type Query struct {
+	// SQL is one SELECT. Its columns are those of Schema by position, in the types of engine.TypeName.
+	SQL    string           `json:"sql"`
+	Schema contracts.Schema `json:"schema"`
+	Inputs []string         `json:"inputs"` // the keys of Options.Tables that it reads
+	// RowWise means that it has one input, and that running it on each chunk of that input gives the
+	// same rows as running it on the whole.
+	RowWise bool `json:"row_wise"`
+	// Splittable lists the inputs of which that is true when the other inputs are whole, as for the left side of a left join.
+	Splittable []string `json:"splittable,omitempty"`
+	// Growing lists the inputs whose first rows give some of the query's real rows, and Limit is the number of a
+	// LIMIT that ends an unsorted query, or 0. A preview stops reading by them.
+	Growing []string `json:"-"`
+	Limit   int64    `json:"-"`
+	// Broadcast lists the inputs behind the names in BROADCAST hints.
+	Broadcast []string `json:"broadcast,omitempty"`
+	// Uses lists the columns that SQL names of each input, and at least one. An input that is absent needs all.
+	Uses map[string][]string `json:"uses,omitempty"`
+	// Filters has conditions from WHERE for the inputs that are read once. SQL applies them too.
+	Filters map[string][]Filter `json:"filters,omitempty"`
+	// Helpers names the Go functions that SQL calls, for Install.
+	Helpers []string `json:"helpers,omitempty"`
+}
+
+// Filter is a condition on one input's own columns. The rows that fail it cannot affect the result.
+type Filter = analyser.Filter
+
+// Translate resolves the query's names and types and emits DuckDB SQL. A refusal is an *Error.
+func Translate(query string, options Options) (Query, error) {
+	env := &expr.Env{Source: query, ANSI: options.ANSI, Timezone: cmp.Or(options.Timezone, "UTC"), NowMicros: options.NowMicros}
+	constants := &evaluator{env: env}
+	defer constants.close()
+	env.Evaluate = constants.evaluate
+	params := make(map[string]analyser.Param, len(options.Params))
+	for name, param := range options.Params {
+		params[name] = analyser.Param(param)
+	}
+	var result analyser.Result
+	err := refusable(query, func() { result = analyser.Analyse(env, parse(query).Query, options.Tables, params) })
+	return Query{
+		SQL: result.SQL, Schema: result.Schema, Inputs: result.Inputs, Helpers: env.Helpers,
+		RowWise: len(result.Inputs) == 1 && len(result.Splittable) == 1, Splittable: result.Splittable,
+		Growing: result.Growing, Limit: result.Limit, Broadcast: result.Broadcast, Uses: result.Uses, Filters: result.Filters,
+	}, err
+}
+
+// Install registers the Go functions that the query calls. A connection may serve several queries.
+func (q Query) Install(conn *sql.Conn) error { return expr.Install(conn, q.Helpers) }
+
+// RuntimeError words an error from running a Query in terms of the user's SQL. The result is an *Error,
+// whose Line is 0 when the place is unknown. Nil and a context's errors are returned as they are.
+func RuntimeError(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	explained := expr.Explain(err)
+	return &Error{Line: explained.Line, Column: explained.Column, Message: explained.Message}
+}

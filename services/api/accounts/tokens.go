@@ -1,0 +1,173 @@
+package accounts
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/contracts/api"
+	"github.com/millrace-etl/millrace/contracts/api/refusal"
+)
+
+const (
+	tokenPrefix = "millrace_" // lets a scanner for leaked credentials know one
+	idLength    = 12
+	// maxTokens is for each user, and for the tokens of no user together.
+	maxTokens = 100
+)
+
+var (
+	tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@+-]{0,63}$`)
+	errToken  = refusal.Unauthorizedf("the token is missing, wrong, revoked or expired; set MILLRACE_TOKEN to one that the server knows")
+)
+
+type token struct {
+	Format int `json:"format"`
+	contracts.Token
+	UserID string `json:"user_id,omitempty"`
+	Digest string `json:"digest"`
+}
+
+func tokenKey(id string) string { return "token." + id }
+
+func lesser(a, b contracts.UserRole) contracts.UserRole {
+	if a.Covers(b) {
+		return b
+	}
+	return a
+}
+
+// present is the token with no higher role than its user now has. It is false once the user is removed.
+func (t token) present(users roster) (contracts.Token, bool) {
+	if t.UserID == "" {
+		return t.Token, true
+	}
+	owner := users.withID(t.UserID)
+	if owner != nil {
+		t.Role = lesser(t.Role, owner.Role)
+	}
+	return t.Token, owner != nil
+}
+
+func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+// ByToken implements api.Sessions.
+func (a *Accounts) ByToken(ctx context.Context, value string) (caller contracts.Caller, err error) {
+	sum := digest(value)
+	if same(sum, a.root) {
+		return contracts.Caller{Name: "token:MILLRACE_TOKEN", Role: contracts.Admin}, nil
+	}
+	stored, _, err := get[token](ctx, a, tokenKey(sum[:idLength]))
+	if err != nil || !same(sum, stored.Digest) || !stored.Expires.IsZero() && !stored.Expires.After(a.now()) {
+		return caller, cmp.Or(err, errToken)
+	}
+	users, err := a.roster(ctx)
+	t, valid := stored.present(users)
+	if err != nil || !valid {
+		return caller, cmp.Or(err, errToken)
+	}
+	return contracts.Caller{Name: cmp.Or(t.User, "token:"+t.Name), Role: t.Role, User: t.User, Token: t.ID}, nil
+}
+
+func (a *Accounts) tokens(ctx context.Context, keep func(contracts.Token) bool) ([]contracts.Token, error) {
+	users, err := a.roster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := all[token](ctx, a, tokenKey("*"))
+	listed := []contracts.Token{}
+	for _, each := range stored {
+		if t, valid := each.present(users); valid && keep(t) {
+			listed = append(listed, t)
+		}
+	}
+	slices.SortFunc(listed, func(a, b contracts.Token) int { return a.Created.Compare(b.Created) })
+	return listed, err
+}
+
+// ListTokens implements api.Accounts. A token does not see its user's stronger ones.
+func (a *Accounts) ListTokens(ctx context.Context) ([]contracts.Token, error) {
+	caller := api.Caller(ctx)
+	return a.tokens(ctx, func(t contracts.Token) bool {
+		return caller.Role == contracts.Admin || t.ID == caller.Token || t.User != "" && t.User == caller.User && caller.Role.Covers(t.Role)
+	})
+}
+
+// CreateToken implements api.Accounts.
+func (a *Accounts) CreateToken(ctx context.Context, wanted contracts.NewToken) (issued contracts.IssuedToken, err error) {
+	if !tokenName.MatchString(wanted.Name) {
+		return issued, refusal.Invalidf("a token's name takes up to 64 letters, digits, spaces and . _ @ + -, and starts with a letter or a digit")
+	}
+	made, err := a.grant(ctx, wanted)
+	if err != nil {
+		return issued, err
+	}
+	if made.Expires, err = a.expiry(ctx, wanted.Expires); err != nil {
+		return issued, err
+	}
+	held, err := a.tokens(ctx, func(t contracts.Token) bool { return t.User == made.User })
+	if err != nil || len(held) >= maxTokens {
+		return issued, cmp.Or(err, refusal.Conflictf("a user has at most %d tokens; revoke one", maxTokens))
+	}
+	value := tokenPrefix + strings.ToLower(rand.Text())
+	made.Digest = digest(value)
+	made.Format, made.ID, made.Name, made.Created = contracts.Format, made.Digest[:idLength], wanted.Name, a.now()
+	return contracts.IssuedToken{Token: made.Token, Value: value}, put(ctx, a, tokenKey(made.ID), made)
+}
+
+// grant settles a new token's user and role, neither of which reaches beyond the caller's.
+func (a *Accounts) grant(ctx context.Context, wanted contracts.NewToken) (made token, err error) {
+	caller := api.Caller(ctx)
+	name, most := cmp.Or(wanted.User, caller.User), caller.Role
+	if caller.Role != contracts.Admin && (name == "" || !strings.EqualFold(name, caller.User)) {
+		return made, refusal.Forbiddenf("only an admin may make a token for another user, or for none")
+	}
+	if name != "" {
+		users, err := a.roster(ctx)
+		owner := users.named(name)
+		if err != nil || owner == nil {
+			return made, cmp.Or(err, noUser(name))
+		}
+		made.User, made.UserID, most = owner.Name, owner.ID, lesser(most, owner.Role)
+	}
+	made.Role = cmp.Or(wanted.Role, most)
+	if err := checkRole(made.Role); err != nil {
+		return made, err
+	}
+	if !most.Covers(made.Role) {
+		return made, refusal.Forbiddenf("a token's role is never above its user's or its maker's, which allows %s at most", most)
+	}
+	return made, nil
+}
+
+// expiry keeps a token from making another that outlives it.
+func (a *Accounts) expiry(ctx context.Context, wanted time.Time) (time.Time, error) {
+	if !wanted.IsZero() && !wanted.After(a.now()) {
+		return wanted, refusal.Invalidf("the token would have expired already; give a time to come, or none")
+	}
+	id := api.Caller(ctx).Token
+	if id == "" {
+		return wanted.UTC(), nil
+	}
+	maker, _, err := get[token](ctx, a, tokenKey(id))
+	if !maker.Expires.IsZero() && (wanted.IsZero() || wanted.After(maker.Expires)) {
+		wanted = maker.Expires
+	}
+	return wanted.UTC(), err
+}
+
+// RevokeToken implements api.Accounts.
+func (a *Accounts) RevokeToken(ctx context.Context, id string) error {
+	visible, err := a.ListTokens(ctx)
+	if err != nil || !slices.ContainsFunc(visible, func(t contracts.Token) bool { return t.ID == id }) {
+		// The ID is not repeated, as it may be a token's value given by mistake.
+		return cmp.Or(err, refusal.NotFoundf("no token of yours has this ID; `millrace token ls` lists them"))
+	}
+	return a.erase(ctx, tokenKey(id))
+}

@@ -1,0 +1,164 @@
+package increment
+
+import (
+	"fmt"
+	"maps"
+	"math/big"
+	"strings"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
+)
+
+// family is the types among which a cursor's column may change.
+type family string
+
+const (
+	numbers family = "a number"
+	moments family = "a date or a timestamp"
+	texts   family = "text"
+)
+
+var families = map[contracts.Kind]family{
+	contracts.TinyInt: numbers, contracts.SmallInt: numbers, contracts.Int: numbers, contracts.BigInt: numbers, contracts.Decimal: numbers,
+	contracts.Date: moments, contracts.Timestamp: moments, contracts.TimestampNTZ: moments, contracts.String: texts,
+}
+
+// wallClock is how a position writes a timestamp, in UTC if it is an instant.
+const wallClock = "2006-01-02 15:04:05.999999"
+
+func (r *Read) hasBounds() bool { return r.From != nil && r.From.Low != "" }
+
+// CheckColumns fails unless the source has the key's columns, and a cursor that can go on from the last read's.
+func (r *Read) CheckColumns(schema contracts.Schema) error {
+	for _, name := range append([]string{r.wanted.Cursor}, r.wanted.Key...) {
+		if schema.Index(name) < 0 {
+			return fmt.Errorf("incremental: the source has no column %q%s", name, suggest.Hint(name, schema.Names()))
+		}
+	}
+	column := schema[schema.Index(r.wanted.Cursor)]
+	span, amount, _ := connector.ParseLookBack(r.wanted.LookBack) // checked with the job
+	switch is := families[column.Type.Kind]; {
+	case is == "" || is == texts && r.request.Read.FromDatabase(): // a database may sort text otherwise
+		return fmt.Errorf("the cursor %q is %s, whose order cannot be relied on; choose an integer, a decimal, a date or a timestamp, or cast it to one", column.Name, column.Type)
+	case r.hasBounds() && families[r.From.Kind] != is:
+		return fmt.Errorf("the cursor %q was %s and is now %s; give it its former type, or run once with --full-refresh", column.Name, r.From.Type(), column.Type)
+	case span > 0 && is != moments || amount > 0 && is != numbers:
+		return fmt.Errorf("`look_back: %s` does not suit the cursor %q, which is %s; use a length of time such as 90m for dates and timestamps, and a whole number for numbers",
+			r.wanted.LookBack, column.Name, is)
+	default:
+		return nil
+	}
+}
+
+// Since is the bound for a source with these columns, or nil if it must give all its rows.
+func (r *Read) Since(schema contracts.Schema) *connector.Since {
+	if r.ByFile() || !r.hasBounds() {
+		return nil
+	}
+	column := schema[schema.Index(r.wanted.Cursor)]
+	if families[column.Type.Kind] == moments && column.Type.Kind != r.From.Kind {
+		return nil
+	}
+	return &connector.Since{Column: column.Name, Value: contracts.Param{Type: r.From.Type(), Text: r.From.Low}}
+}
+
+// Asking returns the API's call for the records from the bound on. It asks from one step lower, as some
+// APIs leave out the records at the value itself.
+func (r *Read) Asking(call contracts.HTTPRead) *contracts.HTTPRead {
+	if r.wanted.Param == "" || !r.hasBounds() {
+		return &call
+	}
+	value := r.From.Low
+	switch kind := r.From.Kind; {
+	case kind == contracts.Date:
+		day, _ := time.Parse(time.DateOnly, value)
+		value = day.AddDate(0, 0, -1).Format(time.DateOnly)
+	case families[kind] == moments:
+		moment, _ := time.Parse(wallClock, value)
+		if value = moment.Add(-time.Second).Format(time.RFC3339); kind == contracts.TimestampNTZ {
+			value = strings.TrimSuffix(value, "Z")
+		}
+	case families[kind] == numbers:
+		number, _ := new(big.Rat).SetString(value)
+		value = number.Sub(number, big.NewRat(1, 1)).FloatString(r.From.Scale)
+	default: // a time that is finer than microseconds is text
+		if moment, err := time.Parse(time.RFC3339, r.From.High); err == nil {
+			value = moment.Add(-time.Second).Format(time.RFC3339)
+		} else {
+			value = r.From.High
+		}
+	}
+	query := map[string][]string{}
+	maps.Copy(query, call.Query)
+	query[r.wanted.Param], call.Query = []string{value}, query
+	return &call
+}
+
+// boundType holds any value of the cursor, less the look-back.
+func boundType(of contracts.Type) contracts.Type {
+	switch {
+	case of.Kind == contracts.Decimal:
+		return contracts.DecimalOf(contracts.MaxPrecision, of.Scale)
+	case families[of.Kind] == numbers:
+		return contracts.Of(contracts.BigInt)
+	default:
+		return of
+	}
+}
+
+func literal(text string, t contracts.Type) string {
+	if t.Kind == contracts.Timestamp {
+		text += "+00"
+	}
+	return "CAST(" + duck.Literal(text) + " AS " + duck.TypeName(t) + ")"
+}
+
+// within is true of the rows that a read from the position takes.
+func within(column string, position *contracts.Position) string {
+	if position == nil || position.Low == "" {
+		return "true"
+	}
+	return fmt.Sprintf("coalesce(%s >= %s, true)", column, literal(position.Low, position.Type()))
+}
+
+// boundsQuery selects the next High and Low as text, from rows whose cursor is column. Neither goes back,
+// as nothing is remembered below the old Low. A time that has not come yet is no value for High: a row
+// dated 9999 would hide all that follow it.
+func (r *Read) boundsQuery(rows, column string, t contracts.Type) string {
+	span, amount, _ := connector.ParseLookBack(r.wanted.LookBack)
+	high := "max(" + column + ")"
+	var low string
+	switch families[t.Kind] {
+	case moments:
+		high += fmt.Sprintf(" FILTER (%s <= make_timestamptz(%d))", column, r.now.UnixMicro())
+		low = fmt.Sprintf("high - to_microseconds(%d)", span.Microseconds())
+	case numbers:
+		low = fmt.Sprintf("high - %d", amount)
+	default: // times in text sort by their bytes only down to the second: 00Z comes after 00.5Z
+		low = `coalesce(nullif(regexp_extract(high, '^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d'), ''), high)`
+	}
+	if r.hasBounds() {
+		high = "greatest(" + high + ", " + literal(r.From.High, r.From.Type()) + ")"
+		low = "greatest(" + low + ", " + literal(r.From.Low, r.From.Type()) + ")"
+	}
+	spell := func(value string) string {
+		if value = "CAST(" + value + " AS " + duck.TypeName(t) + ")"; t.Kind == contracts.Timestamp {
+			value = "timezone('UTC', " + value + ")"
+		}
+		return "CAST(" + value + " AS VARCHAR)"
+	}
+	return fmt.Sprintf("SELECT %s, %s FROM (SELECT %s AS high FROM %s)", spell("high"), spell(low), high, rows)
+}
+
+// nextType is that of the next bounds. It is never narrower than the last, so that those stay exact.
+func (r *Read) nextType(column contracts.Type) contracts.Type {
+	next := boundType(column)
+	if r.hasBounds() && (r.From.Scale > next.Scale || next.Kind == contracts.Date || next.Kind == contracts.BigInt) {
+		return r.From.Type()
+	}
+	return next
+}
