@@ -58,7 +58,7 @@ func (c call) openRuns(ctx context.Context) (backend, error) {
 	} else if err != nil {
 		return backend{}, err
 	}
-	return backend{Runs: local.Control(), local: local}, nil
+	return backend{Runs: local.RunService(), local: local}, nil
 }
 
 // openWorkers is openRuns with workers: a server's, or else this process's.

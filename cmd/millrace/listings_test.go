@@ -57,7 +57,7 @@ func fillHistory(b *testing.B, d desk) {
 	orFatal(b, err)
 	objects, log := objectstore.NewFolder(filepath.Join(d.dir, ".millrace", "store")), slog.New(slog.DiscardHandler)
 	index := history.New(records, objects, log)
-	stored := schedule.New(launch.Control{Env: worker.Env{Bus: queue, State: records, Data: artifacts.New(objectstore.Objects{Own: objects}, records), Log: log}}, index)
+	stored := schedule.New(launch.RunService{Env: worker.Env{Bus: queue, State: records, Data: artifacts.New(objectstore.Objects{Own: objects}, records), Log: log}}, index)
 	for i := range storedJobs {
 		name := fmt.Sprintf("load_%d", i)
 		_, err := stored.SaveJob(ctx, name, contracts.JobSave{Source: strings.Replace(twoAppends, "daily", name+"\nschedule: {cron: '@yearly'}", 1)})

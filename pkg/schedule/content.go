@@ -218,7 +218,7 @@ func (s *Service) filesOf(ctx context.Context, c content, pattern string) (found
 	return found, nil, nil
 }
 
-// Latest implements control.Shelf.
+// Latest implements control.JobStore.
 func (s *Service) Latest(ctx context.Context, name string) (string, func(pattern string) ([]contracts.NamedObject, error), error) {
 	_, c, err := s.latest(ctx, name)
 	return c.text(), func(pattern string) ([]contracts.NamedObject, error) {

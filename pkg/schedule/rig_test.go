@@ -27,7 +27,7 @@ import (
 type rig struct {
 	*testing.T
 	*schedule.Service // as the API has it
-	runs              launch.Control
+	runs              launch.RunService
 	clock             atomic.Int64
 	schedulers        []*schedule.Service
 	since             time.Time

@@ -30,7 +30,7 @@ type Service struct {
 	// does the retries of a run that it triggers.
 	Alone bool
 
-	runs      launch.Control
+	runs      launch.RunService
 	history   *history.Index
 	dates     published.Ledger
 	jobs      *records.Table[job]
@@ -44,11 +44,11 @@ var _ interface {
 	api.Jobs
 	api.Backfills
 	api.Listings
-	launch.Shelf
+	launch.JobStore
 } = (*Service)(nil)
 
 // New reads nothing yet.
-func New(runs launch.Control, index *history.Index) *Service {
+func New(runs launch.RunService, index *history.Index) *Service {
 	s := &Service{
 		Now: func() time.Time { return time.Now().UTC() }, runs: runs, history: index, dates: published.New(runs.State, runs.Data),
 		jobs:      records.NewTable[job](runs.Bus, bucket, "job."),

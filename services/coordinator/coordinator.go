@@ -73,8 +73,8 @@ func (c coordinator) look(ctx context.Context, notice contracts.Notice) error {
 	if err != nil {
 		return err
 	}
-	if run.Status = verdict(&run); run.Status != contracts.Running {
-		err = c.finish(ctx, &run, before, revision)
+	if cause, ended := endCause(&run); ended {
+		err = c.finish(ctx, &run, cause, before, revision)
 	} else if !bytes.Equal(before, encoded(&run)) {
 		err = c.save(ctx, &run, before, revision)
 	}
@@ -167,7 +167,7 @@ func (c coordinator) collect(ctx context.Context, run *contracts.Run) (unattende
 func (c coordinator) abandon(ctx context.Context, run *contracts.Run, task contracts.Task, record *contracts.TaskRecord, revision records.Revision) error {
 	stage, begun := run.Stages[task.Stage], record.Attempt != "" && !record.Harmless
 	if begun && (stage.Kind == contracts.Insert || stage.Kind == contracts.Seal) {
-		if err := c.State.NoteLitter(ctx, run, stage.Steps[0]); err != nil {
+		if err := c.State.RequestDiscard(ctx, run, stage.Steps[0]); err != nil {
 			return err
 		}
 	}

@@ -8,12 +8,18 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
+	"github.com/millrace-etl/millrace/pkg/run/published"
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
 // finish saves a run's end. A success is cleared up first, so that whoever sees it finds nothing left of it.
 // What a stopped run keeps is decided only by its saved record, which another coordinator may have beaten.
-func (c coordinator) finish(ctx context.Context, run *contracts.Run, before []byte, revision records.Revision) (err error) {
+func (c coordinator) finish(
+	ctx context.Context, run *contracts.Run, cause records.Cause, before []byte, revision records.Revision,
+) (err error) {
+	if err := records.Transition(run, cause); err != nil {
+		return err
+	}
 	if run.Status == contracts.Succeeded {
 		_ = c.Data.Clear(ctx, run) // retire repeats it, and reports
 	} else if run.Checkpoint, err = c.Data.Checkpoint(ctx, run); retryable.Is(err) {
@@ -44,10 +50,13 @@ func (c coordinator) retire(ctx context.Context, run *contracts.Run) error {
 	if err := c.settleCursors(ctx, run); err != nil {
 		return err
 	}
+	// Recording what the run published is what keeps a later run from appending the same date again.
+	err := published.New(c.State, c.Data).Record(ctx, *run)
 	if c.Ended != nil {
-		if err := c.Ended(ctx, *run); err != nil {
-			return err
-		}
+		err = errors.Join(c.Ended(ctx, *run), err)
+	}
+	if err != nil {
+		return err
 	}
 	if err := c.clearOrHold(ctx, run); err != nil {
 		c.Log.Warn("cannot delete a run's chunks; the sweep will try again", "run", run.ID, "error", err)

@@ -59,7 +59,7 @@ func (r rig) serve(handle worker.Handler) (stop func()) {
 
 // load runs a job to its end, calling meanwhile now and then, and wants every chunk published once.
 func (r rig) load(chunks int, meanwhile func()) {
-	run, err := launch.Control{Env: r.Env}.Submit(r.Context(), contracts.Submission{Source: `name: j
+	run, err := launch.RunService{Env: r.Env}.Submit(r.Context(), contracts.Submission{Source: `name: j
 steps:
   - {name: a, read: {sandbox: s/f}}
   - {name: w, write: {from: a, connection: c, table: t, mode: append}}

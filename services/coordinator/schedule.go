@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
 // These functions are the rules of a run. They change only the record they are given.
@@ -142,19 +143,19 @@ func everyStageComplete(run *contracts.Run) bool {
 	return !slices.ContainsFunc(run.Stages, func(stage contracts.Stage) bool { return !stage.Complete() })
 }
 
-// verdict is the run's status once all that is ready has been handed out. A cancel that came too late
-// to stop anything leaves the run a success.
-func verdict(run *contracts.Run) contracts.Status {
+// endCause says whether and why a run ends, once all that is ready has been handed out. A cancel that came too
+// late to stop anything leaves the run a success.
+func endCause(run *contracts.Run) (cause records.Cause, ended bool) {
 	switch {
 	case len(run.InFlight()) > 0:
-		return contracts.Running
+		return "", false
 	case run.Failure != nil:
-		return contracts.Failed
+		return records.StoppedByFailure, true
 	case run.Planned && everyStageComplete(run):
-		return contracts.Succeeded
+		return records.StagesCompleted, true
 	case run.CancelAsked:
-		return contracts.Cancelled
+		return records.StoppedByCancel, true
 	default:
-		return contracts.Running
+		return "", false
 	}
 }

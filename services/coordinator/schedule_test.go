@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
+	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
 // drawRun plans a random job whose steps all have the one column `a`.
@@ -105,4 +106,13 @@ func TestAnyOrderOfResultsEndsTheRunSafely(t *testing.T) {
 			t.Fatal("succeeded with a write unpublished")
 		}
 	})
+}
+
+// verdict is the status that the coordinator would give the run.
+func verdict(run *contracts.Run) contracts.Status {
+	next := contracts.Run{Status: contracts.Running}
+	if cause, ended := endCause(run); ended {
+		_ = records.Transition(&next, cause) // a refusal leaves it running, which fails the test
+	}
+	return next.Status
 }

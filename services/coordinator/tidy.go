@@ -26,11 +26,11 @@ const (
 // queueLitter has writers repeat the discards that were asked for. The queue drops a repeat within two
 // minutes, which is the pause after one that failed.
 func (c coordinator) queueLitter(ctx context.Context) error {
-	litter, err := c.State.Litter(ctx)
+	litter, err := c.State.RequestedDiscards(ctx)
 	for _, task := range litter {
 		run, _, failure := c.State.Run(ctx, task.Run)
 		if errors.Is(failure, records.ErrNoRun) {
-			failure = c.State.ClearLitter(ctx, task)
+			failure = c.State.ClearDiscardRequest(ctx, task)
 		} else if failure == nil && run.Status != contracts.Running && (c.Bus.Embedded() || time.Since(run.Finished) > litterDelay) {
 			failure = c.Bus.Assign(ctx, contracts.WriterRole, task)
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // Cursors implements api.Runs.
-func (c Control) Cursors(ctx context.Context, job string) ([]contracts.Cursor, error) {
+func (c RunService) Cursors(ctx context.Context, job string) ([]contracts.Cursor, error) {
 	return cursor.New(c.State, c.Data).List(ctx, job)
 }
 

@@ -13,23 +13,23 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/sandbox"
 )
 
-// Shelf holds the stored jobs.
-type Shelf interface {
+// JobStore holds the stored jobs.
+type JobStore interface {
 	// Latest returns the text of a job's newest version, and what finds its files for a step's `file`.
 	Latest(ctx context.Context, job string) (source string, files func(pattern string) ([]contracts.NamedObject, error), err error)
 }
 
 // Editor implements api.Drafts. It is safe for concurrent use.
 type Editor struct {
-	control Control
-	shelf   Shelf
+	control RunService
+	shelf   JobStore
 	glances *glances
 }
 
 var _ api.Drafts = Editor{}
 
 // NewEditor returns an editor that remembers the columns of sources for a short while.
-func NewEditor(control Control, shelf Shelf) Editor {
+func NewEditor(control RunService, shelf JobStore) Editor {
 	return Editor{control: control, shelf: shelf, glances: newGlances()}
 }
 

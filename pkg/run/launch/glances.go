@@ -45,7 +45,7 @@ func newGlances() *glances {
 }
 
 // take returns a recent glance at a step's source, or starts one.
-func (g *glances) take(ctx context.Context, c Control, definition contracts.Definition, step int) *glance {
+func (g *glances) take(ctx context.Context, c RunService, definition contracts.Definition, step int) *glance {
 	job := definition.Job
 	described, _ := json.Marshal(contracts.Definition{ // it holds nothing that cannot be encoded
 		Job:   contracts.Job{Params: job.Params, Timezone: job.Timezone, Steps: []contracts.Step{{Read: job.Steps[step].Read}}},
@@ -71,7 +71,7 @@ func (g *glances) take(ctx context.Context, c Control, definition contracts.Defi
 	return begun
 }
 
-func (g *glance) look(ctx context.Context, c Control, subject preview.Subject, step int) error {
+func (g *glance) look(ctx context.Context, c RunService, subject preview.Subject, step int) error {
 	part, err := preview.Fetch.Ask(ctx, c.Env, subject, step, preview.Read{Limit: preview.FirstRows})
 	if err != nil {
 		return err

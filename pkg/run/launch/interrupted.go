@@ -11,7 +11,7 @@ import (
 )
 
 // resume lets a run go on whose process was killed. Any other stays as it is.
-func (c Control) resume(ctx context.Context, run contracts.Run) (contracts.Run, error) {
+func (c RunService) resume(ctx context.Context, run contracts.Run) (contracts.Run, error) {
 	if !run.Paused && !c.Bus.Gone(ctx, run.Owner) {
 		return run, nil
 	}
@@ -22,7 +22,7 @@ func (c Control) resume(ctx context.Context, run contracts.Run) (contracts.Run, 
 
 // supersede cancels the paused runs of a job that is started anew. They would load its rows a second time
 // if they went on later.
-func (c Control) supersede(ctx context.Context, run *contracts.Run) error {
+func (c RunService) supersede(ctx context.Context, run *contracts.Run) error {
 	if !c.Data.Objects.AllowLocal { // only a command on a data directory pauses runs
 		return nil
 	}
@@ -41,7 +41,7 @@ func (c Control) supersede(ctx context.Context, run *contracts.Run) error {
 	return err
 }
 
-func (c Control) cancelPaused(ctx context.Context, id, why string) error {
+func (c RunService) cancelPaused(ctx context.Context, id, why string) error {
 	_, err := c.State.UpdateRun(ctx, id, func(run *contracts.Run) {
 		if !run.Stopping() {
 			run.CancelAsked, run.Warnings = true, append(run.Warnings, "its process was killed, and "+why)
@@ -52,7 +52,7 @@ func (c Control) cancelPaused(ctx context.Context, id, why string) error {
 }
 
 // endPaused stops a paused run that cannot go on, and waits until it has ended.
-func (c Control) endPaused(ctx context.Context, id string) error {
+func (c RunService) endPaused(ctx context.Context, id string) error {
 	err := c.cancelPaused(ctx, id, "its files changed or its time ran out before it could go on")
 	for run := (contracts.Run{Status: contracts.Running}); err == nil && run.Status == contracts.Running; {
 		time.Sleep(25 * time.Millisecond)
@@ -62,7 +62,7 @@ func (c Control) endPaused(ctx context.Context, id string) error {
 }
 
 // canGoOn reports whether a paused run has time left, and its finished chunks still stand for its files.
-func (c Control) canGoOn(ctx context.Context, run *contracts.Run) bool {
+func (c RunService) canGoOn(ctx context.Context, run *contracts.Run) bool {
 	if run.Stopping() || !run.Deadline.IsZero() && time.Now().After(run.Deadline) {
 		return false
 	}

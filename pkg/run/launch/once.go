@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/job/cron"
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/run/published"
+	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
 // Published says that a backfill has nothing to do for a date.
@@ -29,7 +30,7 @@ func standsForItsDate(job contracts.Job, run *contracts.Run) bool {
 }
 
 // leaveOutPublished claims a new run's date, and settles the steps that have been done for it.
-func (c Control) leaveOutPublished(ctx context.Context, file *jobfile.File, run *contracts.Run, definition *contracts.Definition) error {
+func (c RunService) leaveOutPublished(ctx context.Context, file *jobfile.File, run *contracts.Run, definition *contracts.Definition) error {
 	if !standsForItsDate(file.Job, run) {
 		return nil
 	}
@@ -79,7 +80,7 @@ func nothingLeft(ctx context.Context, dates published.Ledger, job contracts.Job,
 }
 
 // claimForRetry refuses a retry whose append another run has published meanwhile.
-func (c Control) claimForRetry(ctx context.Context, run *contracts.Run, definition contracts.Definition, verdict contracts.Verdict) error {
+func (c RunService) claimForRetry(ctx context.Context, run *contracts.Run, definition contracts.Definition, verdict contracts.Verdict) error {
 	if !standsForItsDate(definition.Job, run) {
 		return nil
 	}
@@ -97,16 +98,16 @@ func (c Control) claimForRetry(ctx context.Context, run *contracts.Run, definiti
 }
 
 // RecordRefused makes a launch that cannot start a failed run, so that it shows where failures are looked for.
-func (c Control) RecordRefused(ctx context.Context, job string, launch Launch, why error) (contracts.Run, error) {
+func (c RunService) RecordRefused(ctx context.Context, job string, launch Launch, why error) (contracts.Run, error) {
 	run := contracts.Run{
 		ID: launch.ID, Job: job, Version: launch.Version, Trigger: launch.Trigger, RunDate: launch.RunDate,
-		Status: contracts.Failed, Failure: contracts.NewFailure("", why),
+		Failure: contracts.NewFailure("", why),
 	}
 	run.Failure.InvalidJob = jobfile.IsInvalid(why)
-	return c.recordUnbegun(ctx, run)
+	return c.recordUnbegun(ctx, run, records.LaunchRefused)
 }
 
 // CheckConnections refuses a job that names a connection which the workers are known to lack.
-func (c Control) CheckConnections(file *jobfile.File) error {
+func (c RunService) CheckConnections(file *jobfile.File) error {
 	return c.checkConnections(file, &contracts.Run{Steps: make([]contracts.StepState, len(file.Job.Steps))})
 }

@@ -22,11 +22,11 @@ import (
 type storedFiles func(pattern string) ([]contracts.NamedObject, error)
 
 // Preview implements api.Previewer, for a draft that has its own text and files.
-func (c Control) Preview(ctx context.Context, draft contracts.Draft) (contracts.Preview, error) {
+func (c RunService) Preview(ctx context.Context, draft contracts.Draft) (contracts.Preview, error) {
 	return c.preview(ctx, draft, nil)
 }
 
-func (c Control) preview(ctx context.Context, draft contracts.Draft, stored storedFiles) (shown contracts.Preview, err error) {
+func (c RunService) preview(ctx context.Context, draft contracts.Draft, stored storedFiles) (shown contracts.Preview, err error) {
 	if draft.DropUploads {
 		defer c.dropUploads(context.WithoutCancel(ctx), draft.Files)
 	}
@@ -48,7 +48,7 @@ func (c Control) preview(ctx context.Context, draft contracts.Draft, stored stor
 const draftName = "job.yaml"
 
 // define gives each step its files, or says why it has none.
-func (c Control) define(file *jobfile.File, draft contracts.Draft, stored storedFiles) (_ contracts.Definition, missing map[string]string, err error) {
+func (c RunService) define(file *jobfile.File, draft contracts.Draft, stored storedFiles) (_ contracts.Definition, missing map[string]string, err error) {
 	files, missing := map[string][]contracts.NamedObject{}, map[string]string{}
 	for i, step := range file.Job.Steps {
 		switch given := draft.Files[step.Name]; {
@@ -67,7 +67,7 @@ func (c Control) define(file *jobfile.File, draft contracts.Draft, stored stored
 	return contracts.Definition{Format: contracts.Format, FileName: file.Name, Source: file.Source, Job: file.Job, Files: files, Dir: draft.Dir}, missing, err
 }
 
-func (c Control) dropUploads(ctx context.Context, files map[string][]contracts.NamedObject) {
+func (c RunService) dropUploads(ctx context.Context, files map[string][]contracts.NamedObject) {
 	for _, ofStep := range files {
 		for _, file := range ofStep {
 			if artifacts.Uploads.Holds(file.Object) {
@@ -78,7 +78,7 @@ func (c Control) dropUploads(ctx context.Context, files map[string][]contracts.N
 }
 
 // asPreview stores a definition for the workers while ask runs.
-func (c Control) asPreview(ctx context.Context, definition contracts.Definition, ask func(preview.Subject) error) (err error) {
+func (c RunService) asPreview(ctx context.Context, definition contracts.Definition, ask func(preview.Subject) error) (err error) {
 	subject := preview.Subject{ID: api.RunID(time.Now(), rand.Text())}
 	defer preview.Clear(ctx, c.Env, subject)
 	if subject.Definition, err = preview.Save(ctx, c.Env, subject.ID, definition); err != nil {
@@ -87,7 +87,7 @@ func (c Control) asPreview(ctx context.Context, definition contracts.Definition,
 	return ask(subject)
 }
 
-func (c Control) walk(ctx context.Context, definition contracts.Definition, missing map[string]string) (shown contracts.Preview, err error) {
+func (c RunService) walk(ctx context.Context, definition contracts.Definition, missing map[string]string) (shown contracts.Preview, err error) {
 	usesSecrets := func(step contracts.Step) bool {
 		return step.Read != nil && (step.Read.HTTP != nil || step.Read.Command != nil)
 	}

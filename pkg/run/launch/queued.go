@@ -19,7 +19,7 @@ type Queue interface {
 }
 
 // Find returns a run's record or, while the run is queued, a stand-in for it.
-func (c Control) Find(ctx context.Context, id string) (contracts.Run, error) {
+func (c RunService) Find(ctx context.Context, id string) (contracts.Run, error) {
 	run, _, err := c.State.Run(ctx, id)
 	if errors.Is(err, records.ErrNoRun) && c.Queue != nil {
 		if queued, found, err := c.Queue.Queued(ctx, id); err != nil || found {
@@ -32,23 +32,26 @@ func (c Control) Find(ctx context.Context, id string) (contracts.Run, error) {
 }
 
 // cancelQueued gives a queued run a record that has ended, so that it cannot begin. One that began first stays as it is.
-func (c Control) cancelQueued(ctx context.Context, id string) error {
+func (c RunService) cancelQueued(ctx context.Context, id string) error {
 	run, err := c.Find(ctx, id)
 	if err != nil {
 		return err
 	}
-	run.Status, run.CancelAsked, run.Warnings = contracts.Cancelled, true, []string{"it was cancelled before it began"}
-	if _, err = c.recordUnbegun(ctx, run); err != nil {
+	run.CancelAsked = true
+	run.Warnings = []string{"it was cancelled before it began"}
+	if _, err = c.recordUnbegun(ctx, run, records.CancelledInQueue); err != nil {
 		return err
 	}
 	return c.Queue.Withdraw(ctx, run.Job, id)
 }
 
 // recordUnbegun stores a run that ends without having begun, or returns the one that has its id already.
-func (c Control) recordUnbegun(ctx context.Context, run contracts.Run) (contracts.Run, error) {
+func (c RunService) recordUnbegun(ctx context.Context, run contracts.Run, cause records.Cause) (contracts.Run, error) {
 	now := time.Now().UTC()
-	run.Started, run.Finished, run.Steps, run.Stages = now, now, []contracts.StepState{}, []contracts.Stage{}
-	run, err := c.record(ctx, run)
+	run.Started, run.Finished = now, now
+	run.Steps = []contracts.StepState{}
+	run.Stages = []contracts.Stage{}
+	run, err := c.record(ctx, run, cause)
 	if err != nil {
 		return run, err
 	}

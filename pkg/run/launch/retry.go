@@ -24,7 +24,7 @@ import (
 //
 // A run has one retry at most, whose id its record is given by compare-and-set before that run is
 // created. So retries form a line, and the last of it knows all that has taken effect.
-func (c Control) Retry(ctx context.Context, id string, wanted contracts.Retry) (contracts.Run, error) {
+func (c RunService) Retry(ctx context.Context, id string, wanted contracts.Retry) (contracts.Run, error) {
 	for {
 		last, revision, err := c.State.LastRetry(ctx, id, wanted.ID)
 		switch {
@@ -66,7 +66,7 @@ func (c Control) Retry(ctx context.Context, id string, wanted contracts.Retry) (
 }
 
 // nextTry makes the run that follows one that has stopped. It stores nothing.
-func (c Control) nextTry(ctx context.Context, last *contracts.Run, wanted contracts.Retry) (run contracts.Run, definition contracts.Definition, err error) {
+func (c RunService) nextTry(ctx context.Context, last *contracts.Run, wanted contracts.Retry) (run contracts.Run, definition contracts.Definition, err error) {
 	if !last.Began() {
 		return run, definition, refusal.Conflictf("run %s never began, so there is nothing to retry; mend what it reports, then trigger or backfill the job", last.ID)
 	}
@@ -98,7 +98,7 @@ func (c Control) nextTry(ctx context.Context, last *contracts.Run, wanted contra
 }
 
 // settle finds the steps that the retry of a run leaves out.
-func (c Control) settle(ctx context.Context, last *contracts.Run, file *jobfile.File, verdict contracts.Verdict) (map[string]contracts.Settled, error) {
+func (c RunService) settle(ctx context.Context, last *contracts.Run, file *jobfile.File, verdict contracts.Verdict) (map[string]contracts.Settled, error) {
 	states := slices.Clone(last.Steps)
 	for i := range states {
 		step := &states[i]
@@ -147,7 +147,7 @@ func completed(run *contracts.Run, step int) (complete bool) {
 }
 
 // checkOutput refuses rows that can no longer be had as they were. The workers check those in connections.
-func (c Control) checkOutput(ctx context.Context, last *contracts.Run, step string, output contracts.Output) error {
+func (c RunService) checkOutput(ctx context.Context, last *contracts.Run, step string, output contracts.Output) error {
 	manifest, err := artifacts.Load[contracts.Manifest](ctx, c.Data, output.Manifest)
 	checked := map[contracts.Object]bool{}
 	for _, chunk := range manifest.Chunks {
@@ -162,7 +162,7 @@ func (c Control) checkOutput(ctx context.Context, last *contracts.Run, step stri
 }
 
 // objects may look at the files that a stored definition names, which only the user of this machine can have put there.
-func (c Control) objects() objectstore.Objects {
+func (c RunService) objects() objectstore.Objects {
 	objects := c.Data.Objects
 	objects.AllowLocal = true
 	return objects
@@ -170,7 +170,7 @@ func (c Control) objects() objectstore.Objects {
 
 // renewFiles gives each `file:` step that is done again the files that were sent, or else those that now
 // lie where it first found them, or else its earlier uploads.
-func (c Control) renewFiles(ctx context.Context, file *jobfile.File, definition *contracts.Definition, sent map[string][]contracts.NamedObject) error {
+func (c RunService) renewFiles(ctx context.Context, file *jobfile.File, definition *contracts.Definition, sent map[string][]contracts.NamedObject) error {
 	files := map[string][]contracts.NamedObject{}
 	maps.Copy(files, definition.Files)
 	definition.Files = files
@@ -196,7 +196,7 @@ func (c Control) renewFiles(ctx context.Context, file *jobfile.File, definition 
 	return nil
 }
 
-func (c Control) checkStored(ctx context.Context, step contracts.Step, files []contracts.NamedObject) (err error) {
+func (c RunService) checkStored(ctx context.Context, step contracts.Step, files []contracts.NamedObject) (err error) {
 	for _, file := range files {
 		if _, err = c.Data.Objects.Own.Stat(ctx, file.Object.Key); err != nil {
 			break
@@ -209,7 +209,7 @@ func (c Control) checkStored(ctx context.Context, step contracts.Step, files []c
 }
 
 // Definition implements api.Runs.
-func (c Control) Definition(ctx context.Context, id string) (shown contracts.RunDefinition, err error) {
+func (c RunService) Definition(ctx context.Context, id string) (shown contracts.RunDefinition, err error) {
 	run, err := c.Find(ctx, id)
 	if err != nil {
 		return shown, err

@@ -23,7 +23,7 @@ import (
 var oneExec = contracts.Submission{Source: "name: j\nsteps:\n  - {name: e, exec: {connection: c, sql: x}}\n"}
 
 // withoutWorkers starts runs that nothing advances.
-func withoutWorkers(t *testing.T) launch.Control {
+func withoutWorkers(t *testing.T) launch.RunService {
 	t.Parallel()
 	queue, err := bus.Embed(t.Context(), t.TempDir())
 	must(t, err)
@@ -31,10 +31,10 @@ func withoutWorkers(t *testing.T) launch.Control {
 	records, err := records.Open(t.Context(), queue)
 	must(t, err)
 	data := artifacts.New(objectstore.Objects{Own: objectstore.NewFolder(t.TempDir())}, records)
-	return launch.Control{Env: worker.Env{Bus: queue, State: records, Data: data, Tracer: noop.Tracer{}, Log: slog.New(slog.DiscardHandler)}}
+	return launch.RunService{Env: worker.Env{Bus: queue, State: records, Data: data, Tracer: noop.Tracer{}, Log: slog.New(slog.DiscardHandler)}}
 }
 
-func failedRun(t *testing.T, c launch.Control, inDoubt bool) string {
+func failedRun(t *testing.T, c launch.RunService, inDoubt bool) string {
 	run, err := c.Start(t.Context(), launch.Launch{Submission: oneExec})
 	must(t, err)
 	_, err = c.State.UpdateRun(t.Context(), run.ID, func(run *contracts.Run) { run.Status, run.Steps[0].InDoubt = contracts.Failed, inDoubt })

@@ -15,7 +15,7 @@ import (
 )
 
 // Run implements api.Runs.
-func (c Control) Run(ctx context.Context, id string) (contracts.Run, error) {
+func (c RunService) Run(ctx context.Context, id string) (contracts.Run, error) {
 	run, err := c.Find(ctx, id)
 	run.TraceURL = c.traceURL(&run)
 	for at := range run.Stages {
@@ -35,7 +35,7 @@ func (c Control) Run(ctx context.Context, id string) (contracts.Run, error) {
 // startingUp is how long services that start along with a run may take to appear.
 const startingUp = 2 * time.Second
 
-func (c Control) absentServices(ctx context.Context, run *contracts.Run) (warnings []string) {
+func (c RunService) absentServices(ctx context.Context, run *contracts.Run) (warnings []string) {
 	if run.Status != contracts.Running || time.Since(run.Started) < startingUp {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (c Control) absentServices(ctx context.Context, run *contracts.Run) (warnin
 }
 
 // Cancel implements api.Runs.
-func (c Control) Cancel(ctx context.Context, id string) (contracts.Run, error) {
+func (c RunService) Cancel(ctx context.Context, id string) (contracts.Run, error) {
 	ask := func(run *contracts.Run) { run.CancelAsked = true }
 	run, err := c.State.UpdateRun(ctx, id, ask)
 	if errors.Is(err, records.ErrNoRun) && c.Queue != nil {
@@ -68,7 +68,7 @@ func (c Control) Cancel(ctx context.Context, id string) (contracts.Run, error) {
 }
 
 // reports returns a run with the report of each step, which is empty unless the step has read its files.
-func (c Control) reports(ctx context.Context, id string) (contracts.Run, []contracts.StoredReport, error) {
+func (c RunService) reports(ctx context.Context, id string) (contracts.Run, []contracts.StoredReport, error) {
 	run, err := c.Find(ctx, id)
 	reports := make([]contracts.StoredReport, len(run.Steps))
 	for i, step := range run.Steps {
@@ -80,7 +80,7 @@ func (c Control) reports(ctx context.Context, id string) (contracts.Run, []contr
 }
 
 // Summary implements api.Runs.
-func (c Control) Summary(ctx context.Context, id string) (contracts.Summary, error) {
+func (c RunService) Summary(ctx context.Context, id string) (contracts.Summary, error) {
 	run, reports, err := c.reports(ctx, id)
 	if !c.Bus.Embedded() { // there no service is ever missing by itself
 		run.Warnings = append(run.Warnings, c.absentServices(ctx, &run)...)
@@ -105,7 +105,7 @@ func (c Control) Summary(ctx context.Context, id string) (contracts.Summary, err
 }
 
 // Rejects implements api.Runs.
-func (c Control) Rejects(ctx context.Context, id string) (io.ReadCloser, error) {
+func (c RunService) Rejects(ctx context.Context, id string) (io.ReadCloser, error) {
 	_, reports, err := c.reports(ctx, id)
 	if err != nil {
 		return nil, err
@@ -115,7 +115,7 @@ func (c Control) Rejects(ctx context.Context, id string) (io.ReadCloser, error) 
 	return rejects, nil
 }
 
-func (c Control) copyRejects(ctx context.Context, out io.Writer, reports []contracts.StoredReport) error {
+func (c RunService) copyRejects(ctx context.Context, out io.Writer, reports []contracts.StoredReport) error {
 	for _, report := range reports {
 		if report.Rejects == nil {
 			continue

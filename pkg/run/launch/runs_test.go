@@ -42,7 +42,7 @@ func TestARunNamesTheServiceItWaitsFor(t *testing.T) {
 	})
 	must(t, queue.Notify(ctx, contracts.Notice{Run: "r"}))
 	<-noticed
-	run, err := launch.Control{Env: worker.Env{Bus: queue, State: records}}.Run(ctx, "r")
+	run, err := launch.RunService{Env: worker.Env{Bus: queue, State: records}}.Run(ctx, "r")
 	if must(t, err); len(run.Warnings) != 1 || !strings.Contains(run.Warnings[0], "--roles writer") {
 		t.Errorf("got %q", run.Warnings)
 	}

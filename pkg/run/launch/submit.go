@@ -27,8 +27,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
-// Control implements api.Runs on the queue and the object store. It is safe for concurrent use.
-type Control struct {
+// RunService implements api.Runs on the queue and the object store. It is safe for concurrent use.
+type RunService struct {
 	worker.Env
 	// Connections is set where this process runs the writers. A job is then checked against them when it
 	// is submitted, and its writes go nowhere else, whichever worker takes them.
@@ -39,16 +39,16 @@ type Control struct {
 	Queue Queue
 }
 
-var _ api.Runs = Control{}
+var _ api.Runs = RunService{}
 
 // Upload implements api.Runs.
-func (c Control) Upload(ctx context.Context, content io.Reader, size int64) (contracts.Object, error) {
+func (c RunService) Upload(ctx context.Context, content io.Reader, size int64) (contracts.Object, error) {
 	entry, err := c.Data.Objects.Own.Put(ctx, artifacts.Uploads.NewKey(), content, size)
 	return objectstore.ObjectOf(entry), err
 }
 
 // Submit implements api.Runs.
-func (c Control) Submit(ctx context.Context, submission contracts.Submission) (contracts.Run, error) {
+func (c RunService) Submit(ctx context.Context, submission contracts.Submission) (contracts.Run, error) {
 	return c.Start(ctx, Launch{Submission: submission, ID: submission.RunID})
 }
 
@@ -67,7 +67,7 @@ type Launch struct {
 func (l Launch) stored() bool { return l.Version != 0 || l.Trigger.Backfill != "" }
 
 // Start checks a job and starts its run.
-func (c Control) Start(ctx context.Context, launch Launch) (run contracts.Run, err error) {
+func (c RunService) Start(ctx context.Context, launch Launch) (run contracts.Run, err error) {
 	file, err := jobfile.Parse(launch.FileName, launch.Source, jobfile.Arguments{Params: launch.Params, RunDate: launch.RunDate})
 	if err != nil {
 		return run, err
@@ -112,7 +112,7 @@ func (c Control) Start(ctx context.Context, launch Launch) (run contracts.Run, e
 }
 
 // create stores a run, or returns the one that has its id already.
-func (c Control) create(ctx context.Context, run contracts.Run, definition contracts.Definition) (_ contracts.Run, err error) {
+func (c RunService) create(ctx context.Context, run contracts.Run, definition contracts.Definition) (_ contracts.Run, err error) {
 	// A short root: a span is exported only when it ends, and this process may not outlive the run.
 	ctx, span := telemetry.Span(ctx, c.Tracer, "", run.ID, "run "+run.Job, attribute.String("millrace.job", run.Job))
 	defer func() { telemetry.End(span, err) }()
@@ -125,7 +125,7 @@ func (c Control) create(ctx context.Context, run contracts.Run, definition contr
 	if err := c.supersede(ctx, &run); err != nil {
 		return run, err
 	}
-	if run, err = c.record(ctx, run); err != nil {
+	if run, err = c.record(ctx, run, records.Launched); err != nil {
 		return run, err
 	} else if run.Paused {
 		return c.resume(ctx, run)
@@ -134,7 +134,12 @@ func (c Control) create(ctx context.Context, run contracts.Run, definition contr
 	return run, nil
 }
 
-func (c Control) record(ctx context.Context, run contracts.Run) (contracts.Run, error) {
+// record creates a run's record, with the status that the cause gives it. If the id is taken, it returns that run.
+func (c RunService) record(ctx context.Context, run contracts.Run, cause records.Cause) (contracts.Run, error) {
+	run.Status = records.NotCreated // a queued run is shown as running, though it has no record
+	if err := records.Transition(&run, cause); err != nil {
+		return run, err
+	}
 	return api.StartUntilKnown(ctx, run.ID, retryable.Is, retryable.Is, func() (contracts.Run, error) {
 		err := c.State.CreateRun(ctx, run)
 		if errors.Is(err, records.ErrConflict) {
@@ -146,7 +151,7 @@ func (c Control) record(ctx context.Context, run contracts.Run) (contracts.Run, 
 }
 
 // notify cannot fail a call that has taken effect; the coordinator's sweep finds the run in any case.
-func (c Control) notify(ctx context.Context, notice contracts.Notice) {
+func (c RunService) notify(ctx context.Context, notice contracts.Notice) {
 	if err := c.Bus.Notify(ctx, notice); err != nil {
 		c.Log.Warn("cannot tell the coordinator; it will look at the run shortly", "run", notice.Run, "error", err)
 	}
@@ -159,7 +164,7 @@ func newRun(id string, definition contracts.Definition) contracts.Run {
 	job, now := definition.Job, time.Now().UTC()
 	run := contracts.Run{
 		Format: contracts.Format, ID: cmp.Or(id, api.RunID(now, rand.Text())), Params: paramsOf(job),
-		Job: job.Name, Status: contracts.Running, RunDate: job.Params[contracts.RunDateParam].Text, Started: now,
+		Job: job.Name, RunDate: job.Params[contracts.RunDateParam].Text, Started: now,
 		Parallelism: job.Resources.Parallelism, Stages: plan.Scans(job, definition.Settled),
 	}
 	for name, value := range run.Params {
@@ -186,7 +191,7 @@ func paramsOf(job contracts.Job) map[string]string {
 	return params
 }
 
-func (c Control) checkConnections(file *jobfile.File, run *contracts.Run) error {
+func (c RunService) checkConnections(file *jobfile.File, run *contracts.Run) error {
 	if c.Connections == nil {
 		return nil
 	}
@@ -204,7 +209,7 @@ func (c Control) checkConnections(file *jobfile.File, run *contracts.Run) error 
 	return nil
 }
 
-func (c Control) filesOf(file *jobfile.File, launch Launch) (map[string][]contracts.NamedObject, error) {
+func (c RunService) filesOf(file *jobfile.File, launch Launch) (map[string][]contracts.NamedObject, error) {
 	files := map[string][]contracts.NamedObject{}
 	for i, step := range file.Job.Steps {
 		if step.Read == nil || step.Read.File == "" {
@@ -220,7 +225,7 @@ func (c Control) filesOf(file *jobfile.File, launch Launch) (map[string][]contra
 
 // checkFiles lets a step name only files that were uploaded for it, that lie on the user's own machine,
 // or that are stored with its job.
-func (c Control) checkFiles(file *jobfile.File, step int, given []contracts.NamedObject, stored bool) error {
+func (c RunService) checkFiles(file *jobfile.File, step int, given []contracts.NamedObject, stored bool) error {
 	foreign := func(named contracts.NamedObject) bool {
 		return !stored && !artifacts.Uploads.Holds(named.Object) && (!named.Object.Local || !c.Data.Objects.AllowLocal)
 	}

@@ -4,7 +4,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-func (c Control) traceURL(run *contracts.Run) string {
+func (c RunService) traceURL(run *contracts.Run) string {
 	if c.JaegerURL == "" || run.TraceID == "" {
 		return ""
 	}

@@ -136,8 +136,12 @@ func (l Ledger) free(ctx context.Context, wanting *contracts.Run, record day) er
 	case missing && l.abandoned(record):
 		// Taking its id makes sure that it cannot begin after all.
 		holder = contracts.Run{
-			ID: record.Holder, Job: wanting.Job, RunDate: wanting.RunDate, Status: contracts.Cancelled, Started: record.Claimed, Finished: time.Now().UTC(),
+			ID: record.Holder, Job: wanting.Job, RunDate: wanting.RunDate,
+			Started: record.Claimed, Finished: time.Now().UTC(),
 			Warnings: []string{"it never began, and run " + wanting.ID + " took over its date"},
+		}
+		if err := records.Transition(&holder, records.DateTakenOver); err != nil {
+			return err
 		}
 		err = l.runs.SaveRun(ctx, holder, 0)
 	case missing || err == nil && holder.Status == contracts.Running:

@@ -150,7 +150,7 @@ func (w worker) noteLitter(run *contracts.Run, task contracts.Task) {
 	if !leavesStaging(stage.Kind) {
 		return
 	}
-	if err := w.persist(func(ctx context.Context) error { return w.State.NoteLitter(ctx, run, stage.Steps[0]) }); err != nil {
+	if err := w.persist(func(ctx context.Context) error { return w.State.RequestDiscard(ctx, run, stage.Steps[0]) }); err != nil {
 		w.Log.Warn("staging may be left beside a target", "run", run.ID, "stage", run.Title(task.Stage), "error", err)
 	}
 }
@@ -163,5 +163,5 @@ func (w worker) discardAgain(run *contracts.Run, task contracts.Task) error {
 		w.Log.Info("cannot remove a run's staging yet", "run", run.ID, "stage", run.Title(task.Stage), "error", w.withoutSecrets(err, contracts.Job{}))
 		return nil
 	}
-	return w.State.ClearLitter(w.keeping, task)
+	return w.State.ClearDiscardRequest(w.keeping, task)
 }

@@ -157,7 +157,7 @@ func TestStagingOfALostAttemptIsDiscardedAgainUntilThatWorks(t *testing.T) {
 	})
 	r.ended()
 	for _, outcome := range []error{errors.New("down"), nil} {
-		litter, err := r.State.Litter(t.Context())
+		litter, err := r.State.RequestedDiscards(t.Context())
 		if must(t, err); len(litter) != 1 {
 			t.Fatalf("got %v", litter)
 		}
@@ -168,7 +168,7 @@ func TestStagingOfALostAttemptIsDiscardedAgainUntilThatWorks(t *testing.T) {
 		discards <- outcome
 	}
 	stop()
-	if litter, err := r.State.Litter(t.Context()); err != nil || len(litter) > 0 {
+	if litter, err := r.State.RequestedDiscards(t.Context()); err != nil || len(litter) > 0 {
 		t.Errorf("got %v, %v", litter, err)
 	}
 }

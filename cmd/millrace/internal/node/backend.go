@@ -7,7 +7,7 @@ import (
 )
 
 // backend is what the API serves. runs reaches none of this machine's files.
-func (n *Node) backend(runs launch.Control) api.Backend {
+func (n *Node) backend(runs launch.RunService) api.Backend {
 	stored := n.Jobs(runs)
 	return api.Backend{
 		Runs:        runs,

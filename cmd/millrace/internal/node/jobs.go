@@ -13,7 +13,6 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/run/history"
 	"github.com/millrace-etl/millrace/pkg/run/launch"
-	"github.com/millrace-etl/millrace/pkg/run/published"
 	"github.com/millrace-etl/millrace/pkg/schedule"
 	"github.com/millrace-etl/millrace/services/coordinator"
 	"github.com/millrace-etl/millrace/services/coordinator/webhook"
@@ -53,11 +52,9 @@ func (n *Node) followRuns() {
 	if address := n.settings.Scheduling.WebhookURL; address != "" {
 		n.after.hook = webhook.New(address, n.env.State, n.envOf(contracts.CoordinatorRole).Log)
 	}
-	dates := published.New(n.env.State, n.env.Data)
-	n.env.Ended = func(ctx context.Context, run contracts.Run) error {
-		err := dates.Record(ctx, run)
+	n.env.Ended = func(ctx context.Context, run contracts.Run) (err error) {
 		if n.after.hook != nil {
-			err = cmp.Or(n.after.hook.Add(ctx, run), err)
+			err = n.after.hook.Add(ctx, run)
 		}
 		select {
 		case n.after.ended <- struct{}{}:
@@ -69,7 +66,9 @@ func (n *Node) followRuns() {
 }
 
 // Jobs reaches the stored jobs, the backfills and the listings.
-func (n *Node) Jobs(runs launch.Control) *schedule.Service { return schedule.New(runs, n.after.index) }
+func (n *Node) Jobs(runs launch.RunService) *schedule.Service {
+	return schedule.New(runs, n.after.index)
+}
 
 // deliverOnClose gives a command's failures, and any that earlier commands left, a try at the webhook.
 func (n *Node) deliverOnClose() {
@@ -97,7 +96,7 @@ func (n *Node) schedule(roles []contracts.Role) {
 	if !coordinates {
 		return
 	}
-	runs := launch.Control{Env: n.envOf(contracts.CoordinatorRole)}
+	runs := launch.RunService{Env: n.envOf(contracts.CoordinatorRole)}
 	if n.settings.Embedded() {
 		runs.Connections = n.connections
 	}

@@ -70,7 +70,7 @@ func (n *Node) record() {
 	if n.settings.Embedded() {
 		sole = n.recorder
 	}
-	find := func(ctx context.Context, id string) (contracts.Run, error) { return n.Control().Find(ctx, id) }
+	find := func(ctx context.Context, id string) (contracts.Run, error) { return n.RunService().Find(ctx, id) }
 	n.Monitor = monitor.NewReader(n.env.Bus, n.env.State, find, sole)
 }
 

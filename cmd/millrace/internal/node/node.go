@@ -87,7 +87,7 @@ func (n *Node) open(ctx context.Context, waiting func()) error {
 	}
 	n.onClose(n.telemetry.Close)
 	n.followRuns()
-	n.queue = n.Jobs(n.Control())
+	n.queue = n.Jobs(n.RunService())
 	return nil
 }
 
@@ -106,9 +106,9 @@ func (n *Node) envOf(role contracts.Role) worker.Env {
 	return env
 }
 
-// Control starts runs and tells of them, for the user of this machine.
-func (n *Node) Control() launch.Control {
-	return launch.Control{Env: n.envOf(contracts.APIRole), JaegerURL: n.settings.JaegerURL, Queue: n.queue}
+// RunService starts runs and tells of them, for the user of this machine.
+func (n *Node) RunService() launch.RunService {
+	return launch.RunService{Env: n.envOf(contracts.APIRole), JaegerURL: n.settings.JaegerURL, Queue: n.queue}
 }
 
 // HasServer reports whether a `millrace serve` elsewhere would run a job submitted here.
@@ -120,11 +120,11 @@ func (n *Node) HasServer(ctx context.Context) (bool, error) {
 }
 
 // Work runs every service for a command, until Close. It first pauses the runs that a killed command left.
-func (n *Node) Work(ctx context.Context) (launch.Control, error) {
+func (n *Node) Work(ctx context.Context) (launch.RunService, error) {
 	if !n.settings.Embedded() {
 		n.env.Owner = n.env.Bus.ID()
 	}
-	runs := n.Control()
+	runs := n.RunService()
 	runs.Connections = n.connections
 	left, err := n.takeOver(ctx, true)
 	if err != nil {

@@ -102,7 +102,7 @@ func (n *Node) addAPI(ctx context.Context, mux *http.ServeMux, address net.Addr)
 	// A caller of the API may not name this machine's files.
 	objects := n.env.Data.Objects
 	objects.AllowLocal = false
-	runs := n.Control()
+	runs := n.RunService()
 	runs.Data = artifacts.New(objects, n.env.State)
 	if n.settings.Embedded() {
 		runs.Connections = n.connections

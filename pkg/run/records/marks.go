@@ -15,9 +15,9 @@ import (
 
 // Marks are keys without a value: they list the runs that still have something to be cleared away.
 const (
-	activePrefix = "active."
-	heldPrefix   = "held."
-	litterPrefix = "litter."
+	activePrefix  = "active."
+	heldPrefix    = "held."
+	discardPrefix = "litter."
 )
 
 func (s *State) mark(ctx context.Context, key string) error {
@@ -90,20 +90,20 @@ func (s *State) Release(ctx context.Context, id string) error {
 	return s.live.Erase(ctx, heldPrefix+id)
 }
 
-func litterKey(run string, stage int) string { return litterPrefix + run + "." + strconv.Itoa(stage) }
+func discardKey(run string, stage int) string { return discardPrefix + run + "." + strconv.Itoa(stage) }
 
-// NoteLitter asks for a write step's discard to be done once more, after its run has ended.
-func (s *State) NoteLitter(ctx context.Context, run *contracts.Run, step int) error {
-	return s.mark(ctx, litterKey(run.ID, run.StageOf(step, contracts.Discard)))
+// RequestDiscard asks for a write step's discard to be done once more, after its run has ended.
+func (s *State) RequestDiscard(ctx context.Context, run *contracts.Run, step int) error {
+	return s.mark(ctx, discardKey(run.ID, run.StageOf(step, contracts.Discard)))
 }
 
-// Litter lists the discards that have been asked for.
-func (s *State) Litter(ctx context.Context) (tasks []contracts.Task, err error) {
-	keys, err := s.marked(ctx, litterPrefix)
+// RequestedDiscards lists the discards that have been asked for.
+func (s *State) RequestedDiscards(ctx context.Context) (tasks []contracts.Task, err error) {
+	keys, err := s.marked(ctx, discardPrefix)
 	for _, key := range keys {
 		run, number, _ := strings.Cut(key, ".")
 		stage, _ := strconv.Atoi(number)
-		revision, err := s.markedAt(ctx, litterPrefix+key)
+		revision, err := s.markedAt(ctx, discardPrefix+key)
 		if err != nil {
 			return nil, err
 		} else if revision != 0 {
@@ -113,7 +113,7 @@ func (s *State) Litter(ctx context.Context) (tasks []contracts.Task, err error) 
 	return tasks, err
 }
 
-// ClearLitter removes the note that a task of Litter's stands for, but not a later one.
-func (s *State) ClearLitter(ctx context.Context, task contracts.Task) error {
-	return s.live.EraseUpTo(ctx, litterKey(task.Run, task.Stage), task.Litter)
+// ClearDiscardRequest removes the request that a task from RequestedDiscards stands for, but not a later one.
+func (s *State) ClearDiscardRequest(ctx context.Context, task contracts.Task) error {
+	return s.live.EraseUpTo(ctx, discardKey(task.Run, task.Stage), task.Litter)
 }
