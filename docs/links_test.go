@@ -35,7 +35,8 @@ func anchors(text string) (names []string) {
 	for _, match := range heading.FindAllStringSubmatch(text, -1) {
 		name := strings.ToLower(link.ReplaceAllString(match[1], ""))
 		name = strings.ReplaceAll(notInAnchor.ReplaceAllString(name, ""), " ", "-")
-		if seen[name]++; seen[name] > 1 {
+		seen[name]++
+		if seen[name] > 1 {
 			name = fmt.Sprint(name, "-", seen[name]-1)
 		}
 		names = append(names, name)

@@ -62,7 +62,11 @@ func (b bench) employees(ctx context.Context, count int) error {
 	if err != nil {
 		return err
 	}
-	return report(fmt.Sprintf("%s salaries from MariaDB to partitioned Parquet on %d cores, median of %d", rows, runtime.NumCPU(), b.runs), costs)
+	return report(
+		fmt.Sprintf("%s salaries from MariaDB to partitioned Parquet on %d cores, median of %d", rows, runtime.NumCPU(),
+			b.runs),
+		costs,
+	)
 }
 
 // sparkEmployees gives Spark the key's bounds, which Millrace finds in its own time.
@@ -79,7 +83,8 @@ func (b bench) sparkEmployees(ctx context.Context, source *servers.Database, act
 	if err != nil {
 		return cost{}, err
 	}
-	bounds, err := source.Value(ctx, "SELECT concat('LOWEST_KEY=', min(emp_no), ' HIGHEST_KEY=', max(emp_no)) FROM employees")
+	bounds, err := source.Value(ctx,
+		"SELECT concat('LOWEST_KEY=', min(emp_no), ' HIGHEST_KEY=', max(emp_no)) FROM employees")
 	if err != nil {
 		return cost{}, err
 	}

@@ -91,12 +91,15 @@ func (b bench) hiring(ctx context.Context, rows int) error {
 	if b.withSpark {
 		contenders = append(contenders, contender{"Spark to Parquet, types inferred, then ClickHouse", b.spark})
 	}
-	contenders = append(b.verified(rows, contenders...), b.verified(rows/5, contender{"Millrace, native, a fifth of the rows", b.runJob(fifth, native)})...)
+	contenders = append(
+		b.verified(rows, contenders...),
+		b.verified(rows/5, contender{"Millrace, native, a fifth of the rows", b.runJob(fifth, native)})...)
 	costs, err := race(ctx, b.runs, contenders...)
 	if err != nil {
 		return err
 	}
-	return report(fmt.Sprintf("%d rows on %d cores, all with one checksum, median of %d", rows, runtime.NumCPU(), b.runs), costs)
+	return report(
+		fmt.Sprintf("%d rows on %d cores, all with one checksum, median of %d", rows, runtime.NumCPU(), b.runs), costs)
 }
 
 // verified makes the contenders fail unless each load has the rows, and the checksum of the first.
@@ -109,8 +112,11 @@ func (b bench) verified(rows int, contenders ...contender) []contender {
 				return spent, err
 			}
 			sum, err := b.database.Query(ctx, checksum)
-			if first = cmp.Or(first, sum); err == nil && (sum != first || !strings.HasPrefix(sum, fmt.Sprint(rows, "\t"))) {
-				return spent, fmt.Errorf("it loaded other rows than the file's %d: its count and checksum are %q, and the first were %q", rows, sum, first)
+			first = cmp.Or(first, sum)
+			if err == nil && (sum != first || !strings.HasPrefix(sum, fmt.Sprint(rows, "\t"))) {
+				return spent, fmt.Errorf(
+					"it loaded other rows than the file's %d: its count and checksum are %q, and the first were %q", rows, sum,
+					first)
 			}
 			_, undropped := b.database.Query(ctx, dropHiring)
 			return spent, errors.Join(err, undropped)
@@ -130,7 +136,8 @@ func (b bench) layOutHiring(ctx context.Context, dir string, rows int) (string, 
 		return "", err
 	}
 	defer session.Close()
-	variables := fmt.Sprintf("SET VARIABLE rows = %d; SET VARIABLE path = %s;\n", rows, duck.Literal(filepath.Join(dir, "hiring.csv")))
+	variables := fmt.Sprintf("SET VARIABLE rows = %d; SET VARIABLE path = %s;\n", rows,
+		duck.Literal(filepath.Join(dir, "hiring.csv")))
 	if _, err := session.ExecContext(ctx, variables+writeHiringFile); err != nil {
 		return "", err
 	}

@@ -78,7 +78,8 @@ func measure(ctx context.Context, dir string, environment []string, words ...str
 		case <-ticks:
 			spent.peak = max(spent.peak, peakOf(fmt.Sprint(cmd.Process.Pid)))
 		case err := <-ended:
-			if spent.elapsed = time.Since(started); err != nil {
+			spent.elapsed = time.Since(started)
+			if err != nil {
 				return spent, fmt.Errorf("%s: %w\n%s", filepath.Base(words[0]), err, &output)
 			}
 			return spent, nil
@@ -111,7 +112,8 @@ func report(title string, costs []cost) error {
 		if c.peak > 0 {
 			peak = fmt.Sprint(c.peak / 1e6)
 		}
-		fmt.Fprintf(&text, "  %s\t%.2f\t%.2f\t%s\n", c.name, c.elapsed.Seconds(), float64(c.elapsed)/float64(costs[0].elapsed), peak)
+		fmt.Fprintf(&text, "  %s\t%.2f\t%.2f\t%s\n", c.name, c.elapsed.Seconds(),
+			float64(c.elapsed)/float64(costs[0].elapsed), peak)
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	if _, err := fmt.Fprintln(table, text.String()); err != nil {

@@ -42,7 +42,8 @@ func (b bench) onServices(job string, inSandbox bool) func(context.Context) (cos
 		}
 		listen, token := fmt.Sprint("127.0.0.1:", ports[0]), "MILLRACE_TOKEN="+rand.Text()
 		shared := []string{
-			"MILLRACE_NATS_URL=" + nats.URL, "MILLRACE_STORE_URL=" + bucket, "MILLRACE_CONNECTION_WAREHOUSE=" + b.database.Native.String(),
+			"MILLRACE_NATS_URL=" + nats.URL, "MILLRACE_STORE_URL=" + bucket,
+			"MILLRACE_CONNECTION_WAREHOUSE=" + b.database.Native.String(),
 			"MILLRACE_ENCRYPTION_KEY=" + base64.StdEncoding.EncodeToString([]byte(rand.Text() + rand.Text())[:32]), token,
 		}
 		var services []*exec.Cmd
@@ -96,7 +97,8 @@ func (b bench) handOver(ctx context.Context, job string, inSandbox bool, client 
 		job = filepath.Join(b.dir, "sandbox.yaml")
 		_, created := measure(ctx, b.dir, client, b.millrace, "sandbox", "create", "hr")
 		_, uploaded := measure(ctx, b.dir, client, b.millrace, "sandbox", "upload", "hr", file)
-		written := os.WriteFile(job, []byte(strings.Replace(string(text), "file: hiring.csv", "sandbox: hr/hiring.csv", 1)), 0o600)
+		written := os.WriteFile(job, []byte(strings.Replace(string(text), "file: hiring.csv", "sandbox: hr/hiring.csv", 1)),
+			0o600)
 		if err := errors.Join(created, uploaded, written); err != nil {
 			return cost{}, err
 		}

@@ -18,7 +18,8 @@ const (
 	writeUpsertFiles = `CREATE VIEW numbered AS SELECT id, id * %[1]d // %[2]d AS batch, * EXCLUDE (id)
 			FROM (SELECT row_number() OVER () - 1 AS id, * FROM read_csv(%[3]s, all_varchar = true));
 		COPY numbered TO %[4]s (HEADER);
-		COPY (SELECT * REPLACE ('Changed' AS current_status) FROM numbered WHERE batch = 7 AND id %% %[6]d = 0) TO %[5]s (HEADER)`
+		COPY (SELECT * REPLACE ('Changed' AS current_status) FROM numbered WHERE batch = 7 AND id %% %[6]d = 0)
+			TO %[5]s (HEADER)`
 
 	upsertJob = `name: staff
 steps:
@@ -38,7 +39,11 @@ func (b bench) upsert(ctx context.Context, rows int) error {
 		return err
 	}
 	file := func(name string) string { return duck.Literal(filepath.Join(dir, name)) }
-	_, err = session.ExecContext(ctx, fmt.Sprintf(writeUpsertFiles, upsertPartitions, rows, file("hiring.csv"), file("all.csv"), file("changed.csv"), upsertShare/upsertPartitions))
+	_, err = session.ExecContext(
+		ctx,
+		fmt.Sprintf(writeUpsertFiles, upsertPartitions, rows, file("hiring.csv"), file("all.csv"), file("changed.csv"),
+			upsertShare/upsertPartitions),
+	)
 	full, changes := filepath.Join(dir, "full.yaml"), filepath.Join(dir, "changes.yaml")
 	err = errors.Join(err, session.Close(),
 		os.WriteFile(full, fmt.Appendf(nil, upsertJob, "all.csv", "mode: overwrite"), 0o600),
@@ -51,7 +56,8 @@ func (b bench) upsert(ctx context.Context, rows int) error {
 		if err != nil {
 			return spent, err
 		}
-		got, err := b.database.Query(ctx, "SELECT count(), uniqExact(id), uniqExact(_partition_id), countIf(current_status = 'Changed') FROM staff")
+		got, err := b.database.Query(ctx,
+			"SELECT count(), uniqExact(id), uniqExact(_partition_id), countIf(current_status = 'Changed') FROM staff")
 		if want := fmt.Sprintf("%[1]d\t%[1]d\t%d\t%d", rows, upsertPartitions, rows/upsertShare); err == nil && got != want {
 			return spent, fmt.Errorf("the table's rows, keys, partitions and changed rows number %q, not %q", got, want)
 		}

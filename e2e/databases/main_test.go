@@ -125,7 +125,8 @@ func (f fixture) run(t tester, statements string) {
 
 // numbers is a relation whose column n counts from 0 to below a power of ten.
 func numbers(digits int) string {
-	const ten = "(SELECT 0 AS d UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 UNION SELECT 5 UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9)"
+	const ten = "(SELECT 0 AS d UNION SELECT 1 UNION SELECT 2 UNION SELECT 3 UNION SELECT 4 " +
+		"UNION SELECT 5 UNION SELECT 6 UNION SELECT 7 UNION SELECT 8 UNION SELECT 9)"
 	if digits == 1 {
 		return "(SELECT d AS n FROM " + ten + " ones) numbers"
 	}
@@ -178,7 +179,8 @@ func wantError(t tester, err error, parts ...string) {
 
 func (o outcome) want(t tester, rows ...string) {
 	t.Helper()
-	if slices.Sort(rows); !slices.Equal(o.rows, rows) {
+	slices.Sort(rows)
+	if !slices.Equal(o.rows, rows) {
 		t.Errorf("got %d rows, %.60q; want %d, %.60q (%s)", len(o.rows), o.rows[:min(len(o.rows), 9)], len(rows), rows[:min(len(rows), 9)], o.note)
 	}
 }

@@ -76,7 +76,8 @@ func TestRangesAreEvenDespiteGapsAndSkew(t *testing.T) {
 			reading := request(t, read)
 			reading.ChunkBytes, reading.Parallelism = 2<<20, 4 // so that a range is one chunk
 			got := f.read(t, reading, "id")
-			if got.wantNote(t, "over 4 connections, from one snapshot"); len(got.rows) != rows || len(got.Chunks) < 4 {
+			got.wantNote(t, "over 4 connections, from one snapshot")
+			if len(got.rows) != rows || len(got.Chunks) < 4 {
 				t.Fatalf("%+v: %d rows in %d chunks", read, len(got.rows), len(got.Chunks))
 			}
 			for _, chunk := range got.Chunks {
@@ -91,7 +92,8 @@ func TestRangesAreEvenDespiteGapsAndSkew(t *testing.T) {
 func TestSourcesOfEveryShape(t *testing.T) {
 	on(t, everySystem, func(t *testing.T, f fixture) {
 		f.run(t, "CREATE TABLE keyless (n int, pad varchar(99)); INSERT INTO keyless SELECT n, repeat('x', 99) FROM "+numbers(4)+
-			"; CREATE VIEW seen AS SELECT * FROM keyless; CREATE TABLE named (name varchar(9) PRIMARY KEY, n int); INSERT INTO named SELECT concat('k', n), n FROM keyless; "+
+			"; CREATE VIEW seen AS SELECT * FROM keyless; CREATE TABLE named (name varchar(9) PRIMARY KEY, n int); "+
+			"INSERT INTO named SELECT concat('k', n), n FROM keyless; "+
 			f.either("CREATE TABLE `o.``dd` (n int PRIMARY KEY) ENGINE = MyISAM; INSERT INTO `o.``dd` SELECT n FROM keyless; "+
 				"CREATE TABLE parts (n int PRIMARY KEY) PARTITION BY HASH (n) PARTITIONS 3",
 				"CREATE MATERIALIZED VIEW \"o.`dd\" AS SELECT n FROM keyless; CREATE TABLE parts (n int) PARTITION BY RANGE (n); "+

@@ -33,7 +33,8 @@ func transfer(ctx context.Context, pool *sql.DB, writer uint64) (commits int) {
 	for ; ; commits++ {
 		low, high := 2*random.Uint64N(100)+writer, accounts-2-2*random.Uint64N(100)+writer
 		_, err := pool.ExecContext(ctx, fmt.Sprintf("BEGIN; UPDATE accounts SET balance = balance + 7 WHERE id IN (%[1]d, %[1]d + 1000000); "+
-			"UPDATE accounts SET balance = balance - 7 WHERE id = %[2]d; UPDATE accounts SET id = 2 * %[1]d + 1000000 - id WHERE id IN (%[1]d, %[1]d + 1000000); COMMIT", low, high))
+			"UPDATE accounts SET balance = balance - 7 WHERE id = %[2]d; "+
+			"UPDATE accounts SET id = 2 * %[1]d + 1000000 - id WHERE id IN (%[1]d, %[1]d + 1000000); COMMIT", low, high))
 		if ctx.Err() != nil {
 			return commits
 		} else if err != nil && !strings.Contains(err.Error(), "Deadlock") {

@@ -43,7 +43,8 @@ func TestExecStopsAtTheFirstFailure(t *testing.T) {
 	on(t, everySystem, func(t *testing.T, f fixture) {
 		exec := func(script string) error { return f.Exec(t.Context(), script, params, "") }
 		wantError(t, exec("CREATE TABLE t (n int); SELECT :nn"), "unknown parameter :nn")
-		wantError(t, exec("CREATE TABLE t (n int); INSERT INTO t VALUES (1);\nINSERT INTO absent VALUES (1); INSERT INTO t VALUES (2)"), "statement 3 of 4, at line 2", "absent")
+		wantError(t, exec("CREATE TABLE t (n int); INSERT INTO t VALUES (1);\nINSERT INTO absent VALUES (1); INSERT INTO t VALUES (2)"),
+			"statement 3 of 4, at line 2", "absent")
 		wantError(t, exec("BEGIN; INSERT INTO t VALUES (3)"), "COMMIT")
 		if err := exec(f.either("KILL connection_id()", "SELECT pg_terminate_backend(pg_backend_pid())")); err == nil || retryable.Is(err) {
 			t.Errorf("got %v, want a final error", err)
@@ -106,7 +107,8 @@ func TestConnectionErrorsNameTheirCauseAndNoPassword(t *testing.T) {
 			"TLS":               func(u *url.URL) { u.RawQuery = f.either("tls=true", "sslmode=verify-full") },
 		} {
 			_, err := f.at(change).Ping(t.Context())
-			if wantError(t, err, want); strings.Contains(fmt.Sprint(err), password) || retryable.Is(err) != (want == "nothing listens") {
+			wantError(t, err, want)
+			if strings.Contains(fmt.Sprint(err), password) || retryable.Is(err) != (want == "nothing listens") {
 				t.Errorf("%v holds the password or has the wrong mark", err)
 			}
 		}
@@ -115,7 +117,8 @@ func TestConnectionErrorsNameTheirCauseAndNoPassword(t *testing.T) {
 
 func (f fixture) awaitRunning(t *testing.T, word, want string) {
 	for deadline := time.Now().Add(time.Minute); must(f.server.Value(t.Context(), f.activity(word, "count(*)", "count(*)"))) != want; {
-		if time.Sleep(20 * time.Millisecond); time.Now().After(deadline) {
+		time.Sleep(20 * time.Millisecond)
+		if time.Now().After(deadline) {
 			t.Errorf("the statements that run never came to %s", want)
 			return
 		}

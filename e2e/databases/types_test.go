@@ -160,7 +160,8 @@ func TestAValueThatWouldChangeFailsOnlyIfNeeded(t *testing.T) {
 			f.run(t, f.either("SET sql_mode = 'ALLOW_INVALID_DATES'; ", "")+
 				"DROP TABLE IF EXISTS t; CREATE TABLE t (id int, odd "+c.native+"); INSERT INTO t VALUES (1, "+c.literal+")")
 			err := f.failure(t, contracts.Read{Table: "t"})
-			if wantError(t, err, `column "odd"`, c.want, "in a `query`"); retryable.Is(err) {
+			wantError(t, err, `column "odd"`, c.want, "in a `query`")
+			if retryable.Is(err) {
 				t.Errorf("%v would be tried again", err)
 			}
 			f.read(t, request(t, contracts.Read{Table: "t"}), "id").want(t, "1")
@@ -177,7 +178,8 @@ func TestTheRemedyForZeroDatesWorks(t *testing.T) {
 		wantError(t, f.failure(t, contracts.Read{Table: "t"}), "0000-00-00 is not a day")
 		wantError(t, f.failure(t, contracts.Read{Query: "SELECT d FROM t LIMIT 9"}), "is not a day", "IF(MONTH(`d`) * DAY(`d`) > 0, `d`, NULL)")
 		got := f.read(t, request(t, contracts.Read{Query: "SELECT IF(MONTH(d) * DAY(d) > 0, d, NULL) AS d, CAST(d AS CHAR) AS written FROM t"}))
-		if got.want(t, "∅|0000-00-00", "∅|2024-02-00", "2024-02-01|2024-02-01"); got.Schema.DDL() != "d date, written string" {
+		got.want(t, "∅|0000-00-00", "∅|2024-02-00", "2024-02-01|2024-02-01")
+		if got.Schema.DDL() != "d date, written string" {
 			t.Errorf("got %s", got.Schema.DDL())
 		}
 	})

@@ -25,9 +25,9 @@ import (
 
 const (
 	token = "sesame"
-	// patience bounds each wait, generously: the machine may be busy, and a lease lasts a quarter of a minute.
-	patience = 5 * time.Minute
-	downtime = time.Second
+	// waitLimit bounds each wait, generously: the machine may be busy, and a lease lasts a quarter of a minute.
+	waitLimit = 5 * time.Minute
+	downtime  = time.Second
 )
 
 // shape is what should not matter to a run's result.
@@ -66,7 +66,7 @@ type cluster struct {
 	connection *url.URL
 	// processes are the servers that can be killed.
 	processes map[server]*killable
-	director  atomic.Pointer[director]
+	injector  atomic.Pointer[injector]
 	// onTargetCall, if set, runs before the target gets each call.
 	onTargetCall func()
 
@@ -88,7 +88,8 @@ func startCluster(t *testing.T, s setup) *cluster {
 	c.timeline = log.New(timeline, "", log.Ltime|log.Lmicroseconds)
 	t.Cleanup(func() {
 		c.nats.Stop()
-		if _ = timeline.Close(); t.Failed() || *keepLogs {
+		_ = timeline.Close()
+		if t.Failed() || *keepLogs {
 			t.Logf("the logs are in %s", c.dir)
 		} else {
 			check(os.RemoveAll(c.dir))
@@ -110,7 +111,7 @@ func startCluster(t *testing.T, s setup) *cluster {
 		}
 	}
 	for _, started := range c.serving() {
-		if err := eventually(t.Context(), patience, started.ready); err != nil {
+		if err := eventually(t.Context(), waitLimit, started.ready); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -124,10 +125,10 @@ func (c *cluster) newBucket() (*url.URL, objectstore.Store) {
 	return bucket, must(objectstore.Open(bucket))
 }
 
-// proxy relays calls by way of the director. The caller is nil on the target's, which all writers share.
+// proxy relays calls by way of the injector. The caller is nil on the target's, which all writers share.
 func (c *cluster) proxy(to server, address string, protocol wire.Protocol, caller *service) *wire.Proxy {
 	proxy := must(wire.Listen(address, protocol, func(call *wire.Call) {
-		if d := c.director.Load(); d != nil {
+		if d := c.injector.Load(); d != nil {
 			d.handle(&exchange{Call: call, server: to, caller: caller})
 		}
 	}))
@@ -179,7 +180,8 @@ func (c *cluster) stopServices() {
 		s.stop()
 	}
 	for _, s := range c.serving() {
-		if <-s.gone; s.crash != nil {
+		<-s.gone
+		if s.crash != nil {
 			c.t.Error(s.crash)
 		}
 	}

@@ -25,8 +25,8 @@ func TestEveryCall(t *testing.T) {
 		}
 		lanes.run(s.String(), func(t *testing.T) {
 			shares := newLanes(t)
-			for cues := range slices.Chunk(cuesToFail(i, rehearse(t, s)), callsPerCluster) {
-				shares.run("calls", func(t *testing.T) { failInTurn(t, s, cues, &outcomes) })
+			for triggers := range slices.Chunk(triggersToFail(i, dryRun(t, s)), callsPerCluster) {
+				shares.run("calls", func(t *testing.T) { failInTurn(t, s, triggers, &outcomes) })
 			}
 			shares.Wait()
 		})
@@ -38,28 +38,29 @@ func TestEveryCall(t *testing.T) {
 // onlyReads are the calls after which a server is as it was, so that losing one is the same as losing its reply.
 var onlyReads = regexp.MustCompile(`^(SELECT|GET|HEAD|LIST|read)`)
 
-// cuesToFail spares a scenario the calls that an earlier one has made: all that come before the target's, and
+// triggersToFail spares a scenario the calls that an earlier one has made: all that come before the target's, and
 // all before publishing if it has the same system.
-func cuesToFail(scenario int, points []point) (cues []cue) {
+func triggersToFail(scenario int, points []point) (triggers []trigger) {
 	newSystem := slices.IndexFunc(scenarios, scenarios[scenario].sameSystem) == scenario
 	for _, p := range points {
 		publishes := p.stage == contracts.Publish && p.role == contracts.WriterRole && (p.server != natsServer || p.what == commit)
 		publishes = publishes || p.what == saveCursor
 		more := scenario == 0 || newSystem && p.role == contracts.WriterRole && p.server != natsServer
 		if p.server != localFiles && (publishes || more && *everyCall) {
-			if cues = append(cues, cue{after, p}); !onlyReads.MatchString(p.what) {
-				cues = append(cues, cue{before, p})
+			triggers = append(triggers, trigger{after, p})
+			if !onlyReads.MatchString(p.what) {
+				triggers = append(triggers, trigger{before, p})
 			}
 		}
 	}
-	return cues
+	return triggers
 }
 
 func (s scenario) sameSystem(other scenario) bool { return s.system.name == other.system.name }
 
-func failInTurn(t *testing.T, s scenario, cues []cue, outcomes *tally[outcome]) {
+func failInTurn(t *testing.T, s scenario, triggers []trigger, outcomes *tally[outcome]) {
 	c := startCluster(t, setup{scenario: s, shape: smallest, binary: millrace, rows: smallFile})
-	for _, at := range cues {
+	for _, at := range triggers {
 		got, err := c.tryNext([]fault{{kind: cutCall, at: at}})
 		switch {
 		case err != nil:

@@ -13,8 +13,8 @@ func TestExecIsNotRepeated(t *testing.T) {
 	c := startCluster(t, setup{scenario: scenarios[0], shape: smallest, binary: millrace, rows: smallFile})
 	c.table = tablePrefix
 	check(c.target.(clickHouseTarget).create(t.Context(), c.table, plain, nil))
-	d := c.direct(t.Context(), []fault{{kind: freezeCaller, at: writerCall(before, contracts.Execute, natsServer, readTask)}})
-	c.director.Store(d)
+	d := c.newInjector(t.Context(), []fault{{kind: freezeCaller, at: writerCall(before, contracts.Execute, natsServer, readTask)}})
+	c.injector.Store(d)
 	run, err := d.runJob(`name: once
 steps:
   - name: note

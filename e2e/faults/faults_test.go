@@ -8,14 +8,14 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// fault is something that goes wrong at a cue.
+// fault is something that goes wrong at a trigger.
 type fault struct {
 	kind *kind
-	at   cue
+	at   trigger
 	// lag gives the server a head start on a fault during a call.
 	lag time.Duration
 	// These are for the kinds that need them.
-	until  cue
+	until  trigger
 	victim contracts.Role
 	delay  time.Duration
 }
@@ -34,42 +34,43 @@ func (f fault) String() string {
 	}
 }
 
-// kind is a way to go wrong. While strike runs, the call or its reply is held.
+// kind is a way to go wrong. While inject runs, the call or its reply is held.
 type kind struct {
 	name   string
-	strike func(*director, fault, *exchange)
-	lasts  bool // until a cue
+	inject func(*injector, fault, *exchange)
+	lasts  bool // until a trigger
 }
 
 var (
-	cutCall = &kind{name: "cut the connection", strike: func(_ *director, _ fault, e *exchange) { e.Cut() }}
+	cutCall = &kind{name: "cut the connection", inject: func(_ *injector, _ fault, e *exchange) { e.Cut() }}
 
-	tearReply = &kind{name: "cut the reply short", strike: func(_ *director, _ fault, e *exchange) { e.Tear() }}
+	tearReply = &kind{name: "cut the reply short", inject: func(_ *injector, _ fault, e *exchange) { e.Tear() }}
 
-	delayCall = &kind{name: "delay", strike: func(_ *director, f fault, _ *exchange) { time.Sleep(f.delay) }}
+	delayCall = &kind{name: "delay", inject: func(_ *injector, f fault, _ *exchange) { time.Sleep(f.delay) }}
 
 	// The caller gives up and goes on, and the server gets the call when it is long out of date.
-	lateCall = &kind{name: "cut the connection and deliver the call late", lasts: true, strike: func(d *director, f fault, e *exchange) {
+	lateCall = &kind{name: "cut the connection and deliver the call late", lasts: true, inject: func(d *injector, f fault, e *exchange) {
 		await := d.stall(f.until, nil)
 		e.Cut()
 		await(func() { e.Finish(d.ctx) })
 	}}
 
-	killCaller = &kind{name: "kill the caller", strike: func(d *director, _ fault, e *exchange) {
-		if d.callerOf(e).signal(syscall.SIGKILL); e.Call != nil {
+	killCaller = &kind{name: "kill the caller", inject: func(d *injector, _ fault, e *exchange) {
+		d.callerOf(e).signal(syscall.SIGKILL)
+		if e.Call != nil {
 			e.Cut()
 		}
 	}}
 
-	stopCaller = &kind{name: "send the caller SIGTERM", strike: func(d *director, _ fault, e *exchange) { d.callerOf(e).signal(syscall.SIGTERM) }}
+	stopCaller = &kind{name: "send the caller SIGTERM", inject: func(d *injector, _ fault, e *exchange) { d.callerOf(e).signal(syscall.SIGTERM) }}
 
-	killOther = &kind{name: "kill a service", strike: func(d *director, f fault, _ *exchange) { d.serving(f.victim)[0].signal(syscall.SIGKILL) }}
+	killOther = &kind{name: "kill a service", inject: func(d *injector, f fault, _ *exchange) { d.serving(f.victim)[0].signal(syscall.SIGKILL) }}
 
 	killNATS       = killServer("NATS", natsServer)
 	killMinIO      = killServer("MinIO", objectStore)
 	killClickHouse = killServer("ClickHouse", clickHouseServer)
 
-	freezeCaller = &kind{name: "freeze the caller", lasts: true, strike: func(d *director, f fault, e *exchange) {
+	freezeCaller = &kind{name: "freeze the caller", lasts: true, inject: func(d *injector, f fault, e *exchange) {
 		caller := d.callerOf(e)
 		caller.signal(syscall.SIGSTOP)
 		// A writer that is frozen with the warehouse open keeps all others out, so it wakes when one has given up.
@@ -83,7 +84,7 @@ var (
 		})
 	}}
 
-	isolateCaller = &kind{name: "cut the caller off from NATS", lasts: true, strike: func(d *director, f fault, e *exchange) {
+	isolateCaller = &kind{name: "cut the caller off from NATS", lasts: true, inject: func(d *injector, f fault, e *exchange) {
 		caller := d.callerOf(e)
 		caller.nats.Disconnect()
 		await := d.stall(f.until, nil)
@@ -92,21 +93,21 @@ var (
 	}}
 
 	// The disk stays full until the attempt has ended.
-	fillDisk = &kind{name: "fill the caller's scratch disk", strike: func(d *director, _ fault, e *exchange) {
+	fillDisk = &kind{name: "fill the caller's scratch disk", inject: func(d *injector, _ fault, e *exchange) {
 		caller := d.callerOf(e)
 		free := caller.fillDisk()
-		await := d.stall(cue{}, func(p point, other *exchange) bool {
+		await := d.stall(trigger{}, func(p point, other *exchange) bool {
 			return other.caller == caller && (p.what == commit || p.what == release)
 		})
 		d.background.Go(func() { await(free) })
 	}}
 
-	loseRows = &kind{name: "lose staged rows", strike: func(d *director, _ fault, _ *exchange) {
-		check(eventually(d.ctx, patience, func() error { return d.target.(clickHouseTarget).losePart(d.ctx) }))
+	loseRows = &kind{name: "lose staged rows", inject: func(d *injector, _ fault, _ *exchange) {
+		check(eventually(d.ctx, waitLimit, func() error { return d.target.(clickHouseTarget).losePart(d.ctx) }))
 	}}
 
-	cancelRun = &kind{name: "cancel the run", strike: func(d *director, _ fault, _ *exchange) {
-		check(eventually(d.ctx, patience, func() error {
+	cancelRun = &kind{name: "cancel the run", inject: func(d *injector, _ fault, _ *exchange) {
+		check(eventually(d.ctx, waitLimit, func() error {
 			_, err := d.api.Cancel(d.ctx, d.runID())
 			return err
 		}))
@@ -114,5 +115,5 @@ var (
 )
 
 func killServer(name string, s server) *kind {
-	return &kind{name: "kill " + name, strike: func(d *director, _ fault, _ *exchange) { d.processes[s].kill(&d.background) }}
+	return &kind{name: "kill " + name, inject: func(d *injector, _ fault, _ *exchange) { d.processes[s].kill(&d.background) }}
 }

@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// must is for what fails only if the machine does. Servers and services end with this process.
+// must panics on an error that only a broken machine can cause. Servers and services end with this process.
 func must[T any](value T, err error) T {
 	check(err)
 	return value
@@ -46,7 +46,8 @@ func check(err error) {
 	}
 }
 
-// inLanes runs subtests side by side. They mostly wait for leases, so t.Parallel's one a core is too few.
+// inLanes runs subtests side by side. They mostly wait for leases to expire, so t.Parallel, which runs one
+// test for each core, would leave the machine idle.
 type inLanes struct {
 	t *testing.T
 	*pool.Pool
@@ -56,19 +57,19 @@ func newLanes(t *testing.T) inLanes { return inLanes{t, pool.New().WithMaxGorout
 
 func (l inLanes) run(name string, test func(*testing.T)) { l.Go(func() { l.t.Run(name, test) }) }
 
-// stock lends each server to one cluster at a time, which may kill it, and starts another when none is free.
-type stock[T interface{ Stop() }] struct {
+// serverPool lends each server to one cluster at a time, which may kill it, and starts another when none is free.
+type serverPool[T interface{ Stop() }] struct {
 	start func() (T, error)
 	mutex sync.Mutex
 	free  []T
 }
 
 var (
-	clickHouses = stock[*servers.ClickHouse]{start: servers.StartClickHouse}
-	minIOs      = stock[*servers.MinIO]{start: servers.StartMinIO}
+	clickHouses = serverPool[*servers.ClickHouse]{start: servers.StartClickHouse}
+	minIOs      = serverPool[*servers.MinIO]{start: servers.StartMinIO}
 )
 
-func (s *stock[T]) borrow(t *testing.T) (server T) {
+func (s *serverPool[T]) borrow(t *testing.T) (server T) {
 	t.Cleanup(func() {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
@@ -84,7 +85,7 @@ func (s *stock[T]) borrow(t *testing.T) (server T) {
 	return must(s.start())
 }
 
-func (s *stock[T]) stop() {
+func (s *serverPool[T]) stop() {
 	for _, server := range s.free {
 		server.Stop()
 	}

@@ -93,7 +93,7 @@ func (p point) changesTarget() bool {
 	return p.stage == contracts.Publish && (p.server == localFiles || strings.HasSuffix(p.what, " target") || p.what == "COPY")
 }
 
-// exchange is a call that has reached the director. A change to local files has no Call.
+// exchange is a call that has reached the injector. A change to local files has no Call.
 type exchange struct {
 	*wire.Call
 	server server
@@ -221,7 +221,8 @@ func (o *observer) noteTask(e *exchange) string {
 	case o.attempts[record.Attempt]: // it renews its lease
 		return ""
 	}
-	if o.attempts[record.Attempt] = true; e.role() == contracts.WriterRole {
+	o.attempts[record.Attempt] = true
+	if e.role() == contracts.WriterRole {
 		o.claimant = e.caller
 	}
 	return claim
@@ -229,13 +230,14 @@ func (o *observer) noteTask(e *exchange) string {
 
 var (
 	statementVerb = regexp.MustCompile(`^[A-Z]+`)
-	// untimely are the driver's greeting over HTTP, and a load renewing its turn.
-	untimely = regexp.MustCompile(`^SELECT displayName\(\)|__turn_\S+ MODIFY COMMENT`)
+	// timerDriven are the driver's greeting over HTTP, and a load renewing its turn.
+	timerDriven = regexp.MustCompile(`^SELECT displayName\(\)|__turn_\S+ MODIFY COMMENT`)
 )
 
 // statement is the verb, with "target" after it if the statement changes the target.
 func (o *observer) statement(sql []byte) string {
-	if sql = sql[:min(len(sql), 1024)]; untimely.Match(sql) {
+	sql = sql[:min(len(sql), 1024)]
+	if timerDriven.Match(sql) {
 		return ""
 	}
 	verb, target := string(statementVerb.Find(sql)), "`"+o.table+"`"

@@ -51,7 +51,8 @@ func (c *cluster) overwriteWhileRead(faults []fault) {
 	if err != nil || got.outcome != exact || len(got.missed) > 0 {
 		c.t.Fatal(got.outcome, got.failure, got.missed, err)
 	}
-	if c.t.Logf("the reader saw:%s", &seen); len(seen.counts) != 2 || seen.counts[old] == 0 || seen.counts[fresh] == 0 {
+	c.t.Logf("the reader saw:%s", &seen)
+	if len(seen.counts) != 2 || seen.counts[old] == 0 || seen.counts[fresh] == 0 {
 		c.t.Errorf("it should have seen %s and %s, and nothing else", old, fresh)
 	}
 }

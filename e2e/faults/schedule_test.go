@@ -32,11 +32,11 @@ func scenarioOf(seed int) scenario {
 	return scenarios[(seed-len(aimed))%len(scenarios)]
 }
 
-func writerCall(m moment, stage contracts.StageKind, s server, what string) cue {
-	return cue{m, point{operation{stage, contracts.WriterRole, s, what}, 1}}
+func writerCall(m moment, stage contracts.StageKind, s server, what string) trigger {
+	return trigger{m, point{operation{stage, contracts.WriterRole, s, what}, 1}}
 }
 
-var movingCursor = cue{before, point{operation{ending, contracts.CoordinatorRole, natsServer, saveCursor}, 1}}
+var movingCursor = trigger{before, point{operation{ending, contracts.CoordinatorRole, natsServer, saveCursor}, 1}}
 
 // aimed are the first seeds. Three have faults that only one guard stands up to, as TestMutants shows.
 var aimed = []struct {
@@ -66,15 +66,15 @@ var aimed = []struct {
 	{scenario{s3Lake, contracts.Append, newFiles}, []fault{{kind: killNATS, at: movingCursor}}},
 }
 
-// dice draws a schedule's faults from the points of its scenario.
-type dice struct {
+// faultPicker draws a schedule's faults from the points of its scenario.
+type faultPicker struct {
 	*rand.Rand
 	scenario
 	points []point
 }
 
 func newSchedule(t *testing.T, seed int) schedule {
-	d := dice{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), scenario: scenarioOf(seed)}
+	d := faultPicker{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), scenario: scenarioOf(seed)}
 	s := schedule{setup: setup{scenario: d.scenario, binary: millrace, rows: smallFile, shape: shape{
 		coordinators: 1 + d.IntN(2), readers: 1 + d.IntN(4)/3, transforms: 1 + d.IntN(2), writers: 1 + d.IntN(3),
 		slots: 1 + d.IntN(3), parallelism: 1 + d.IntN(4), chunks: 2 + d.IntN(6),
@@ -83,7 +83,7 @@ func newSchedule(t *testing.T, seed int) schedule {
 		s.faults = aimed[seed-1].faults
 		return s
 	}
-	d.points = rehearse(t, d.scenario)
+	d.points = dryRun(t, d.scenario)
 	for count := 1 + d.IntN(4); len(s.faults) < count; {
 		f := d.fault()
 		if d.suits(f) && !slices.ContainsFunc(s.faults, func(other fault) bool { return other.at.point == f.at.point }) {
@@ -94,10 +94,10 @@ func newSchedule(t *testing.T, seed int) schedule {
 	return s
 }
 
-func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
+func pick[T any](d faultPicker, from ...T) T { return from[d.IntN(len(from))] }
 
 // point favours publishing, and there the calls that change the target.
-func (d dice) point(allowed func(point) bool) (point, bool) {
+func (d faultPicker) point(allowed func(point) bool) (point, bool) {
 	var urn []point
 	for _, p := range d.points {
 		weight := 1
@@ -119,7 +119,7 @@ func (d dice) point(allowed func(point) bool) (point, bool) {
 	return pick(d, urn...), true
 }
 
-func (d dice) fault() fault {
+func (d faultPicker) fault() fault {
 	f := fault{kind: pick(d,
 		cutCall, cutCall, tearReply, delayCall, lateCall, lateCall, lateCall, killCaller, killCaller, killCaller, stopCaller, killOther, killOther,
 		killNATS, killNATS, killMinIO, killMinIO, killClickHouse, killClickHouse, killClickHouse, freezeCaller, freezeCaller, freezeCaller,
@@ -149,20 +149,20 @@ func (d dice) fault() fault {
 	return f
 }
 
-// successorsCall is a cue that a run reaches only when another attempt has taken over.
-func (d dice) successorsCall(f fault) cue {
+// successorsCall is a trigger that a run reaches only when another attempt has taken over.
+func (d faultPicker) successorsCall(f fault) trigger {
 	until, found := d.point(func(p point) bool {
 		return p.role == contracts.WriterRole && rank(p.stage) >= max(rank(f.at.stage), rank(contracts.Seal)) &&
 			(p.server.isTarget() && p.server != localFiles && f.kind != isolateCaller || p.what == commit)
 	})
 	if !found {
-		return cue{}
+		return trigger{}
 	}
-	return cue{pick(d, before, after), until}
+	return trigger{pick(d, before, after), until}
 }
 
-// suits reports whether the fault can happen at its cue.
-func (d dice) suits(f fault) bool {
+// suits reports whether the fault can happen at its trigger.
+func (d faultPicker) suits(f fault) bool {
 	onClickHouse := slices.ContainsFunc(d.points, func(p point) bool { return p.server == clickHouseServer })
 	switch f.kind {
 	case cutCall, tearReply, delayCall:

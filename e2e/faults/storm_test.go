@@ -33,7 +33,7 @@ func TestStorm(t *testing.T) {
 	all := load{selection: allRows, mode: contracts.Append, batch: 1}
 	run := must(c.api.Submit(t.Context(), contracts.Submission{FileName: "job.yaml", Source: c.job(all)}))
 	lastKill := c.storm(kills, unit)
-	err := eventually(t.Context(), 3*patience, func() error {
+	err := eventually(t.Context(), 3*waitLimit, func() error {
 		now, err := c.api.Run(t.Context(), run.ID)
 		if err == nil && now.Status == contracts.Running {
 			return fmt.Errorf("the run does not end: %+v", now.Stages)
@@ -62,7 +62,7 @@ func (c *cluster) storm(kills int, unit time.Duration) (last time.Time) {
 	var restarts conc.WaitGroup
 	defer restarts.Wait()
 	random := rand.New(rand.NewPCG(*stormSeed, 0))
-	// Victims are dealt like cards, so that each has its turn. The one past the roles is NATS.
+	// Victims come in shuffled rounds, so that each has its turn. The index after the last role stands for NATS.
 	var deck []int
 	for len(deck) < kills {
 		deck = append(deck, random.Perm(len(contracts.Roles)+1)...)

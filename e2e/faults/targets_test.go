@@ -51,7 +51,7 @@ func openClickHouse(c *cluster) clickHouseTarget {
 	server := clickHouses.borrow(c.t)
 	database := must(server.NewDatabase(c.t.Context()))
 	c.processes[clickHouseServer] = &killable{Process: server.Process}
-	// Or each restart would load it.
+	// A database that is left behind would slow down each restart of the server.
 	c.t.Cleanup(func() { must(server.Query(context.Background(), "DROP DATABASE "+database.HTTP.Path[1:]+" SYNC")) })
 	return clickHouseTarget{database}
 }
@@ -133,7 +133,7 @@ func openWarehouse(c *cluster) (target, *url.URL) {
 func (t warehouseTarget) checksum(ctx context.Context, table string) (c checksum, err error) {
 	var exists bool
 	// A worker that has just woken may have the file open.
-	err = eventually(ctx, patience, func() error {
+	err = eventually(ctx, waitLimit, func() error {
 		err := askDuckDB(ctx, t.file, "SELECT count(*) > 0 FROM duckdb_tables() WHERE table_name = "+duck.Literal(table), &exists)
 		if err == nil && exists {
 			err = askDuckDB(ctx, t.file, duckDBChecksum+table, &c.rows, &c.sum)

@@ -117,14 +117,15 @@ func (c *cluster) addOldRows() {
 
 // try runs a load under faults, and fails unless it ends in a way that the guarantees allow.
 func (c *cluster) try(l load, faults []fault) (result, error) {
-	ctx, cancel := context.WithTimeout(c.t.Context(), 2*patience)
+	ctx, cancel := context.WithTimeout(c.t.Context(), 2*waitLimit)
 	defer cancel()
-	d := c.direct(ctx, faults)
-	c.director.Store(d)
-	defer c.director.Store(nil)
+	d := c.newInjector(ctx, faults)
+	c.injector.Store(d)
+	defer c.injector.Store(nil)
 	run, err := d.runJob(c.job(l))
 	var got result
-	if got.fired, got.missed = d.finish(); err != nil {
+	got.fired, got.missed = d.finish()
+	if err != nil {
 		return got, err
 	}
 	if run.Failure != nil {
@@ -142,7 +143,7 @@ func (c *cluster) try(l load, faults []fault) (result, error) {
 }
 
 // runJob returns the record of the ended run, or an empty one if none started.
-func (d *director) runJob(job string) (run contracts.Run, err error) {
+func (d *injector) runJob(job string) (run contracts.Run, err error) {
 	d.timeline.Printf("JOB\n%s", job)
 	_, refusal := d.api.Submit(d.ctx, contracts.Submission{FileName: "job.yaml", Source: job})
 	if refusal != nil {
@@ -160,7 +161,7 @@ func (d *director) runJob(job string) (run contracts.Run, err error) {
 	}
 	if refusal != nil {
 		missing := false
-		err = eventually(d.ctx, patience, func() error {
+		err = eventually(d.ctx, waitLimit, func() error {
 			_, err := d.api.Run(d.ctx, id)
 			if answer, is := errors.AsType[*client.Refusal](err); is && answer.Status == http.StatusNotFound {
 				missing, err = true, nil
@@ -176,19 +177,19 @@ func (d *director) runJob(job string) (run contracts.Run, err error) {
 	}
 	select {
 	case <-d.closing:
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		return run, errors.Join(errors.New("no coordinator ended the run"), look())
 	}
-	if err := eventually(d.ctx, patience, look); err != nil {
+	if err := eventually(d.ctx, waitLimit, look); err != nil {
 		return run, err
 	}
-	// Faults may be cued for the clearing up.
+	// Faults may be set to trigger for the clearing up.
 	_ = eventually(d.ctx, time.Minute, func() error { return d.awaits(run.Status) })
 	return run, nil
 }
 
 // awaits returns an error while a point is still to come after the run's end.
-func (d *director) awaits(status contracts.Status) error {
+func (d *injector) awaits(status contracts.Status) error {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.variant.incremental() && len(d.fired) == 0 && d.counts[movingCursor.operation] == 0 {
@@ -202,7 +203,7 @@ func (d *director) awaits(status contracts.Status) error {
 	return nil
 }
 
-// derailed reports whether other faults may have sent a run along a path that misses this one's cue.
+// derailed reports whether other faults may have sent a run along a path that misses this one's trigger.
 func derailed(fired []fault, missed fault) bool {
 	return slices.ContainsFunc(fired, func(f fault) bool {
 		// A worker need not report on a task whose result a coordinator has found by itself.

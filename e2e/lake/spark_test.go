@@ -25,7 +25,8 @@ const (
 	awkwardKeys = "VALUES (1, NULL), (2, 'NULL'), (3, 'a/b'), (4, 'a=b'), (5, '50%'), (6, '..'), (7, 'été'), (8, 'a +%2F:#?')"
 
 	scalarColumns = "b boolean, t tinyint, l bigint, f float, x double, d decimal(38,18), s string, day date, at timestamp, wall timestamp_ntz"
-	scalarRows    = `VALUES (true, -128, 9007199254740993, '0.1', 'nan', '12345678901234567890.123456789012345678', '', '0001-01-01', '1500-03-01 10:00:00.000001+00', '1582-10-10 00:00:00'),
+	scalarRows    = `VALUES (true, -128, 9007199254740993, '0.1', 'nan', '12345678901234567890.123456789012345678', '',
+			'0001-01-01', '1500-03-01 10:00:00.000001+00', '1582-10-10 00:00:00'),
 		(false, 127, -1, '-inf', '1e300', '-0.5', e' a,"b"\\\né ', '9999-12-31', '9999-01-01 00:00:00+00', '2024-03-31 02:30:00.5'),
 		(NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)`
 	nestedColumns = "a array<decimal(5,2)>, m map<string,date>, s struct<at:timestamp,tags:array<string>>"

@@ -53,7 +53,8 @@ func TestACommandFeedsAJobOnlyIfItEndsWell(t *testing.T) {
 func TestAServerRunsCommandsOnlyWhenAllowed(t *testing.T) {
 	for allowed, want := range map[string]string{"": "MILLRACE_ALLOW_COMMANDS=true", "true": `"succeeded"`} {
 		u, listen := newUser(t).with("MILLRACE_TOKEN=sesame"), fmt.Sprint("127.0.0.1:", must(servers.FreePorts(1))[0])
-		logged := u.with("MILLRACE_LISTEN="+listen, "MILLRACE_ALLOW_COMMANDS="+allowed, "MILLRACE_SECRET_KEY="+startOfKey).serve("api,coordinator,reader,transform,writer")
+		logged := u.with("MILLRACE_LISTEN="+listen, "MILLRACE_ALLOW_COMMANDS="+allowed, "MILLRACE_SECRET_KEY="+startOfKey).serve(
+			"api,coordinator,reader,transform,writer")
 		u.write("job.yaml", commandJob)
 		u.write("fetch.sh", fetchScript)
 		client := u.with("MILLRACE_SERVER=http://"+listen, "MILLRACE_ALLOW_COMMANDS=true")

@@ -149,7 +149,8 @@ func (s stack) up(name, listen string) string {
 		s.Fatal(err)
 	}
 	s.Cleanup(func() {
-		if _ = command.Process.Signal(syscall.SIGTERM); command.Wait() != nil || s.Failed() {
+		_ = command.Process.Signal(syscall.SIGTERM)
+		if command.Wait() != nil || s.Failed() {
 			s.Errorf("%s ended with %s:\n%s", name, command.ProcessState, &log)
 		}
 	})
@@ -256,7 +257,8 @@ func TestComposeServicesRunHiringAsProcesses(t *testing.T) {
 
 // expectMonitoring wants the story of a run from separate processes, and each of them among the workers.
 func (s stack) expectMonitoring(run string) {
-	expectInOrder(s.T, s.once("cli", "runs", "logs", run), "run started", "inputDF: task done", "planned", "cleaned: task done", "load: published", "run succeeded")
+	expectInOrder(s.T, s.once("cli", "runs", "logs", run), "run started", "inputDF: task done", "planned", "cleaned: task done", "load: published",
+		"run succeeded")
 	s.eventually(func() error {
 		roles := map[contracts.Role]int{}
 		for _, worker := range decoded[[]contracts.Worker](s.once("cli", "workers", "--json")) {
@@ -284,7 +286,8 @@ func expectInOrder(t *testing.T, text string, parts ...string) {
 	rest := text
 	for _, part := range parts {
 		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("%q is missing or out of order in\n%s", part, text)
 		}
 	}

@@ -71,8 +71,10 @@ func employeesOnSpark(u user) {
 const edgeValues = `
       SELECT *, CAST(d AS TIMESTAMP_NTZ) AS ntz, array(d, NULL) AS ds, map(s, named_struct('at', ts, 'a b', array(big))) AS nested, NULL AS nothing
       FROM VALUES
-        (1, -128Y, -32768S, -9223372036854775808L, CAST('NaN' AS FLOAT), -0.0D, -9999999999999999999999999999.9999999999BD, 1.5BD, '', X'00FF', DATE '0001-01-01', TIMESTAMP '0001-01-01 00:00:00.000001Z', true),
-        (2, 127Y, 32767S, 9223372036854775807L, CAST('-Infinity' AS FLOAT), 4.9E-324D, 0.0000000001BD, -0.1BD, 'Zoë 😀\n"', X'', DATE '1582-10-10', TIMESTAMP '1890-06-01 12:00:00Z', false),
+        (1, -128Y, -32768S, -9223372036854775808L, CAST('NaN' AS FLOAT), -0.0D, -9999999999999999999999999999.9999999999BD, 1.5BD,
+          '', X'00FF', DATE '0001-01-01', TIMESTAMP '0001-01-01 00:00:00.000001Z', true),
+        (2, 127Y, 32767S, 9223372036854775807L, CAST('-Infinity' AS FLOAT), 4.9E-324D, 0.0000000001BD, -0.1BD,
+          'Zoë 😀\n"', X'', DATE '1582-10-10', TIMESTAMP '1890-06-01 12:00:00Z', false),
         (3, 0Y, 0S, 0L, 1.1F, CAST('NaN' AS DOUBLE), 0BD, 0BD, 'x', X'41', DATE '9999-12-31', TIMESTAMP '9999-12-31 23:59:59.999999Z', true),
         (4, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 'y', NULL, NULL, NULL, NULL)
         AS v(id, tiny, small, long, f, dbl, big, narrow, s, bin, d, ts, flag)`
@@ -166,7 +168,8 @@ func sparkRefusals(u user) {
 
 // cancelStopsSpark fills both of Spark's cores for an hour, so a later query answers only if that was stopped.
 func cancelStopsSpark(u user) {
-	u.write("job.yaml", `{name: j, steps: [{name: a, engine: spark, sql: "SELECT java_method('java.lang.Thread', 'sleep', id - id + 5) AS v FROM range(0, 1440000, 1, 2)"}]}`)
+	u.write("job.yaml",
+		`{name: j, steps: [{name: a, engine: spark, sql: "SELECT java_method('java.lang.Thread', 'sleep', id - id + 5) AS v FROM range(0, 1440000, 1, 2)"}]}`)
 	run := u.command("run", "job.yaml")
 	if err := run.Start(); err != nil {
 		u.Fatal(err)
@@ -177,7 +180,8 @@ func cancelStopsSpark(u user) {
 		}
 		return nil
 	})
-	if _ = run.Process.Signal(os.Interrupt); run.Wait() == nil {
+	_ = run.Process.Signal(os.Interrupt)
+	if run.Wait() == nil {
 		u.Error("the cancelled run succeeded")
 	}
 	u.same("a later query", u.ask("spark", "SELECT sum(id) AS n FROM range(4)"), "n\n6")

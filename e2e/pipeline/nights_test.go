@@ -46,12 +46,15 @@ func (s *shop) day(number int) string {
 		region, note := fmt.Sprintf("'r%d'", s.random.IntN(4)), strings.Replace(s.extra, "note", fmt.Sprintf("'night %d'", number), 1)
 		s.rows++
 		recent := s.rows - s.random.IntN(min(s.rows, 30))
-		statements = append(statements,
+		statements = append(
+			statements,
 			fmt.Sprintf("INSERT INTO orders VALUES (%d, %s, %d.25, %s%s)", s.rows, region, s.random.IntN(999), at, note),
 			fmt.Sprintf("INSERT INTO events VALUES (%d, %d, FALSE, %s%s)", s.rows, recent, at, note),
-			fmt.Sprintf("UPDATE orders SET region = %s, amount = NULLIF(%d, 0), updated_at = GREATEST(updated_at, %s) WHERE id = %d", region, s.random.IntN(9), at, recent),
+			fmt.Sprintf("UPDATE orders SET region = %s, amount = NULLIF(%d, 0), updated_at = GREATEST(updated_at, %s) WHERE id = %d", region, s.random.IntN(9), at,
+				recent),
 			// An event that is changed in place must not be appended again.
-			fmt.Sprintf("UPDATE events SET handled = TRUE WHERE id = %d", recent))
+			fmt.Sprintf("UPDATE events SET handled = TRUE WHERE id = %d", recent),
+		)
 	}
 	return "SET time_zone = '+00:00';" + strings.Join(statements, ";")
 }
@@ -77,14 +80,14 @@ func (s *shop) differs(target *servers.ClickHouse, table string) string {
 	return ""
 }
 
-// assassin stands before ClickHouse, and kills the command after a call, before it has the reply.
-type assassin struct {
+// killingProxy stands before ClickHouse, and kills the command after a call, before it has the reply.
+type killingProxy struct {
 	sync.Mutex
 	victim *exec.Cmd
 	due    func() bool
 }
 
-func (a *assassin) before(target *url.URL, t *testing.T) *url.URL {
+func (a *killingProxy) before(target *url.URL, t *testing.T) *url.URL {
 	proxy := httptest.NewServer(&httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(&url.URL{Scheme: "http", Host: target.Host}) },
 		ModifyResponse: func(*http.Response) error {
@@ -104,8 +107,8 @@ func (a *assassin) before(target *url.URL, t *testing.T) *url.URL {
 	return &address
 }
 
-// strike runs the command, and reports whether it was killed.
-func (a *assassin) strike(u user, command *exec.Cmd, due func() bool) bool {
+// runAndKill runs the command, and reports whether it was killed.
+func (a *killingProxy) runAndKill(u user, command *exec.Cmd, due func() bool) bool {
 	var output strings.Builder
 	command.Stdout, command.Stderr = &output, &output
 	a.Lock()
@@ -118,7 +121,8 @@ func (a *assassin) strike(u user, command *exec.Cmd, due func() bool) bool {
 	a.Lock()
 	defer a.Unlock()
 	killed := a.victim == nil
-	if a.victim = nil; err != nil && !killed {
+	a.victim = nil
+	if err != nil && !killed {
 		u.Fatalf("%v\n%s", err, &output)
 	}
 	return killed
@@ -130,7 +134,7 @@ func TestThirtyNights(t *testing.T) {
 	s := &shop{Database: must(mySQL.NewDatabase(t.Context())), random: rand.New(rand.NewPCG(*nightsSeed, 0)), rows: 2}
 	s.clock = time.Date(2024, 1, 1, 10, 0, 0, 0, time.UTC)
 	must(0, s.Exec(t.Context(), "SET time_zone = '+00:00';"+string(must(os.ReadFile(example("nightly", "shop.sql"))))))
-	var killer assassin
+	var killer killingProxy
 	u, job := newUser(t), example("nightly", "job.yaml")
 	u = u.withWarehouse(killer.before(u.database.HTTP, t)).with("MILLRACE_CONNECTION_SHOP=" + s.URL.String())
 
@@ -142,14 +146,16 @@ func TestThirtyNights(t *testing.T) {
 			calls = s.random.IntN(4)
 		}
 		// Every third night the calls count from the moment that a table's rows show. Other third nights are quiet.
-		killed := killer.strike(u, u.command("run", job), func() bool {
-			if published = published || night%3 == 0 && s.differs(u.database, table) == ""; published || night%3 == 1 {
+		killed := killer.runAndKill(u, u.command("run", job), func() bool {
+			published = published || night%3 == 0 && s.differs(u.database, table) == ""
+			if published || night%3 == 1 {
 				calls--
 			}
 			return calls < 0
 		})
 		if killed {
-			if kills++; published && !strings.Contains(u.do("job", "cursors", "nightly"), s.clock.Format(time.DateTime)) {
+			kills++
+			if published && !strings.Contains(u.do("job", "cursors", "nightly"), s.clock.Format(time.DateTime)) {
 				beforeTheCursor++
 			}
 			if s.random.IntN(2) == 0 {
@@ -162,7 +168,8 @@ func TestThirtyNights(t *testing.T) {
 			t.Fatalf("night %d of seed %d: %s", night, *nightsSeed, problem)
 		}
 	}
-	if t.Logf("%d kills, %d of them between publishing and the cursor", kills, beforeTheCursor); beforeTheCursor < 3 {
+	t.Logf("%d kills, %d of them between publishing and the cursor", kills, beforeTheCursor)
+	if beforeTheCursor < 3 {
 		t.Error("too few kills fell there")
 	}
 	for _, step := range u.run(job).Steps {
@@ -183,7 +190,8 @@ func TestEveryDatabaseReadsFromTheCursor(t *testing.T) {
 	u := newUser(t)
 	for _, system := range []struct{ url, create string }{
 		{must(postgres.NewDatabase(t.Context())).URL.String(), "CREATE TABLE t (id int PRIMARY KEY, at timestamptz, day date, n numeric(9, 2))"},
-		{u.database.Native.String(), "CREATE TABLE t (id Int32, at Nullable(DateTime), day Nullable(Date), n Nullable(Decimal(9, 2))) ENGINE = MergeTree ORDER BY id"},
+		{u.database.Native.String(), "CREATE TABLE t (id Int32, at Nullable(DateTime), day Nullable(Date), n Nullable(Decimal(9, 2))) " +
+			"ENGINE = MergeTree ORDER BY id"},
 		{"duckdb://" + u.dir + "/source.duckdb", "CREATE TABLE t (id int, \"at\" timestamptz, day date, n numeric(9, 2))"},
 	} {
 		u := u.with("MILLRACE_CONNECTION_SOURCE="+system.url, "MILLRACE_DATA_DIR="+t.TempDir())

@@ -85,7 +85,8 @@ func (u user) loadPaintings() {
 	u.expectAnswer("SELECT count(*), count(DISTINCT id), sum(completeness), max(year[1]) FROM assets", "701,701,3501,1890")
 	u.expectAnswer("SELECT count(*) FROM assets WHERE link LIKE '%?wskey="+startOfKey+"%'", "701")
 	u.expectAnswer("SELECT count(*), count(edmPreview), count(DISTINCT country), min(title) FROM cleaned_assets", "701,631,3,Étude no. 1")
-	if u.expectKeyNowhere(output, problems, traces()); !strings.Contains(traces(), "assets (scan)") {
+	u.expectKeyNowhere(output, problems, traces())
+	if !strings.Contains(traces(), "assets (scan)") {
 		u.Error("the reader's span did not arrive")
 	}
 }

@@ -206,7 +206,8 @@ func TestDraftsOnSeparateServices(t *testing.T) {
 	client.fails("does not run programs", "run", "--preview", "job.yaml")
 
 	call := func(method, path string, draft contracts.Draft, reply any) int {
-		request := must(http.NewRequestWithContext(t.Context(), method, "http://"+listen+contracts.APIPrefix+path, strings.NewReader(string(must(json.Marshal(draft))))))
+		request := must(
+			http.NewRequestWithContext(t.Context(), method, "http://"+listen+contracts.APIPrefix+path, strings.NewReader(string(must(json.Marshal(draft))))))
 		request.Header.Set("Authorization", "Bearer sesame")
 		request.Header.Set("Content-Type", "application/json")
 		response := must(http.DefaultClient.Do(request))
@@ -217,7 +218,10 @@ func TestDraftsOnSeparateServices(t *testing.T) {
 		return response.StatusCode
 	}
 	own := contracts.Object{Local: true, Key: filepath.Join(u.dir, "job.yaml"), Size: must(os.Stat(filepath.Join(u.dir, "job.yaml"))).Size()}
-	foreign := contracts.Draft{Source: "{name: j, steps: [{name: a, read: {file: a.csv}}]}", Files: map[string][]contracts.NamedObject{"a": {{Name: "a.csv", Object: own}}}}
+	foreign := contracts.Draft{
+		Source: "{name: j, steps: [{name: a, read: {file: a.csv}}]}",
+		Files:  map[string][]contracts.NamedObject{"a": {{Name: "a.csv", Object: own}}},
+	}
 	u.same("a worker's file", fmt.Sprint(call(http.MethodPost, "/preview", foreign, &struct{}{})), "422")
 
 	client.do("job", "apply", example("hiring", "job.yaml"))

@@ -38,7 +38,8 @@ func (u user) serve(role string) (logged func() string) {
 		u.Fatal(err)
 	}
 	u.Cleanup(func() {
-		if _ = command.Process.Signal(syscall.SIGTERM); command.Wait() != nil || u.Failed() {
+		_ = command.Process.Signal(syscall.SIGTERM)
+		if command.Wait() != nil || u.Failed() {
 			u.Errorf("%s ended with %s:\n%s", role, command.ProcessState, logged())
 		}
 		_ = log.Close()
@@ -95,7 +96,8 @@ func TestEachServiceInItsOwnProcess(t *testing.T) {
 func TestRunUsesItsOwnWorkersWhereNoServerIs(t *testing.T) {
 	u, nats := newUser(t), must(servers.StartNATS())
 	t.Cleanup(nats.Stop)
-	u.with("MILLRACE_NATS_URL="+nats.URL, "MILLRACE_STORE_URL="+must(minIO.NewBucket(t.Context()))).withWarehouse(u.database.HTTP).run(example("hiring", "job.yaml"))
+	u.with("MILLRACE_NATS_URL="+nats.URL, "MILLRACE_STORE_URL="+must(minIO.NewBucket(t.Context()))).withWarehouse(
+		u.database.HTTP).run(example("hiring", "job.yaml"))
 	u.expectHiring(hiringCSV())
 }
 

@@ -53,7 +53,8 @@ func TestTheWholeWorkflowOutlivesAKill(t *testing.T) {
 
 	id := decoded[contracts.JobStarted](client.do("job", "activate", "hiring", "--json")).Run
 	followed := client.do("runs", "logs", id, "--follow")
-	expectInOrder(t, followed, "run started", "inputDF: scan finished rows=200", "planned", "load: published connection=analytics table=hiring added=200", "run succeeded")
+	expectInOrder(t, followed, "run started", "inputDF: scan finished rows=200", "planned", "load: published connection=analytics table=hiring added=200",
+		"run succeeded")
 	u.expectHiring(hiringCSV())
 	expectInOrder(t, must(page(address+"/metrics")),
 		`millrace_queue_depth{role="transform"} 0`, `millrace_rows_total{kind="written"} 200`, `millrace_runs_total{status="succeeded"} 1`)

@@ -97,7 +97,8 @@ func (p *Proxy) relay(client net.Conn) {
 		}
 		call := &Call{Message: message, on: c, answered: make(chan struct{}), settled: make(chan struct{})}
 		p.handle(call)
-		if close(call.settled); call.cut {
+		close(call.settled)
+		if call.cut {
 			return
 		}
 		call.write()
@@ -159,7 +160,8 @@ func (c *Call) Finish(ctx context.Context) {
 		return
 	default:
 	}
-	if c.Begin(); c.endsWith == nil {
+	c.Begin()
+	if c.endsWith == nil {
 		return
 	}
 	select {

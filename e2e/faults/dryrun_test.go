@@ -7,15 +7,15 @@ import (
 	"testing"
 )
 
-// rehearsals has the points of each scenario, by its name.
-var rehearsals sync.Map
+// dryRuns has the points of each scenario, by its name.
+var dryRuns sync.Map
 
-// rehearse lists the points that a run of the scenario passes when nothing goes wrong. The smallest cluster
+// dryRun lists the points that a run of the scenario passes when nothing goes wrong. The smallest cluster
 // makes the fewest calls, so any other passes them too.
-func rehearse(t *testing.T, s scenario) []point {
-	once, _ := rehearsals.LoadOrStore(s.String(), sync.OnceValue(func() (points []point) {
+func dryRun(t *testing.T, s scenario) []point {
+	once, _ := dryRuns.LoadOrStore(s.String(), sync.OnceValue(func() (points []point) {
 		for tries := 0; tries < 3 && points == nil && !t.Failed(); tries++ {
-			t.Run("rehearsal", func(t *testing.T) { points = rehearseOnce(t, s) })
+			t.Run("rehearsal", func(t *testing.T) { points = dryRunOnce(t, s) })
 		}
 		return points
 	}))
@@ -26,8 +26,8 @@ func rehearse(t *testing.T, s scenario) []point {
 	return points
 }
 
-// rehearseOnce returns nil if the machine was so busy that a claim or a commit was repeated.
-func rehearseOnce(t *testing.T, s scenario) []point {
+// dryRunOnce returns nil if the machine was so busy that a claim or a commit was repeated.
+func dryRunOnce(t *testing.T, s scenario) []point {
 	c := startCluster(t, setup{scenario: s, shape: smallest, binary: millrace, rows: smallFile})
 	got, err := c.try(c.nextLoad(), nil)
 	if err != nil || got.outcome != exact {
@@ -35,7 +35,8 @@ func rehearseOnce(t *testing.T, s scenario) []point {
 	}
 	for _, p := range got.passed {
 		twin := p
-		if twin.what = map[string]string{claim: commit, commit: claim}[p.what]; twin.what != "" && !slices.Contains(got.passed, twin) {
+		twin.what = map[string]string{claim: commit, commit: claim}[p.what]
+		if twin.what != "" && !slices.Contains(got.passed, twin) {
 			return nil
 		}
 	}

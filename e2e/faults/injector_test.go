@@ -25,34 +25,34 @@ const (
 	after  moment = "after"  // the server has acted, and the caller does not know
 )
 
-// cue is when something happens. The zero cue is the run's end.
-type cue struct {
+// trigger is when something happens. The zero trigger is the run's end.
+type trigger struct {
 	moment moment
 	point
 }
 
-func (c cue) String() string {
-	if c == (cue{}) {
+func (c trigger) String() string {
+	if c == (trigger{}) {
 		return "the run has ended"
 	}
 	return fmt.Sprintf("%s [%s]", c.moment, c.point)
 }
 
-// stall is a fault that lasts until a cue.
+// stall is a fault that lasts until a trigger.
 type stall struct {
-	until cue
+	until trigger
 	// alsoAt ends it at any call for which it is true.
 	alsoAt func(point, *exchange) bool
 	// lifted tells the fault to end, and over says that it has.
 	lifted, over chan struct{}
 }
 
-// director strikes one run with faults as it reaches their cues.
-type director struct {
+// injector injects faults into one run as the run reaches their triggers.
+type injector struct {
 	*cluster
 	ctx        context.Context
 	background conc.WaitGroup
-	strikes    sync.WaitGroup
+	injecting  sync.WaitGroup
 	// closing is closed when a coordinator sets out to end the run.
 	closing chan struct{}
 
@@ -67,8 +67,8 @@ type director struct {
 	ended   bool
 }
 
-func (c *cluster) direct(ctx context.Context, faults []fault) *director {
-	d := &director{
+func (c *cluster) newInjector(ctx context.Context, faults []fault) *injector {
+	d := &injector{
 		cluster: c, ctx: ctx, observer: newObserver(c.table), closing: make(chan struct{}),
 		counts: map[operation]int{}, pending: slices.Clone(faults),
 	}
@@ -79,7 +79,7 @@ func (c *cluster) direct(ctx context.Context, faults []fault) *director {
 }
 
 // watch takes each file that comes or goes under the folder for a call.
-func (d *director) watch(folder string) {
+func (d *injector) watch(folder string) {
 	watcher := must(fsnotify.NewWatcher())
 	context.AfterFunc(d.ctx, func() { _ = watcher.Close() })
 	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error { // a new table has no folder yet
@@ -97,7 +97,7 @@ func (d *director) watch(folder string) {
 	}()
 }
 
-func (d *director) handle(e *exchange) {
+func (d *injector) handle(e *exchange) {
 	at, counts := d.note(e)
 	if !counts {
 		return
@@ -106,8 +106,8 @@ func (d *director) handle(e *exchange) {
 		d.onTargetCall()
 	}
 	for _, m := range []moment{before, during, after} {
-		lifted, striking := d.due(cue{m, at}, e)
-		if len(lifted) == 0 && striking == nil {
+		lifted, due := d.due(trigger{m, at}, e)
+		if len(lifted) == 0 && due == nil {
 			continue
 		}
 		if e.Call != nil && m == during {
@@ -115,20 +115,22 @@ func (d *director) handle(e *exchange) {
 		} else if e.Call != nil && m == after {
 			e.Finish(d.ctx)
 		}
-		if d.lift(lifted); striking != nil {
-			time.Sleep(striking.lag)
-			d.timeline.Printf("FAULT %s", striking)
-			striking.kind.strike(d, *striking, e)
-			d.strikes.Done()
+		d.lift(lifted)
+		if due != nil {
+			time.Sleep(due.lag)
+			d.timeline.Printf("FAULT %s", due)
+			due.kind.inject(d, *due, e)
+			d.injecting.Done()
 			return
 		}
 	}
 }
 
-func (d *director) note(e *exchange) (at point, counts bool) {
+func (d *injector) note(e *exchange) (at point, counts bool) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	if at.operation, counts = d.name(e); !counts {
+	at.operation, counts = d.name(e)
+	if !counts {
 		return at, false
 	}
 	d.calls++
@@ -153,8 +155,8 @@ func (d *director) note(e *exchange) (at point, counts bool) {
 	return at, true
 }
 
-// due takes the stalls that end at the cue, and the fault that begins there.
-func (d *director) due(now cue, e *exchange) (lifted []*stall, striking *fault) {
+// due takes the stalls that end at the trigger, and the fault that begins there.
+func (d *injector) due(now trigger, e *exchange) (lifted []*stall, due *fault) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.stalls = slices.DeleteFunc(d.stalls, func(s *stall) bool {
@@ -165,15 +167,15 @@ func (d *director) due(now cue, e *exchange) (lifted []*stall, striking *fault) 
 		return ends
 	})
 	if i := slices.IndexFunc(d.pending, func(f fault) bool { return f.at == now }); i >= 0 && !d.ended {
-		striking = new(d.pending[i])
-		d.strikes.Add(1)
-		d.fired, d.pending = append(d.fired, *striking), slices.Delete(d.pending, i, i+1)
+		due = new(d.pending[i])
+		d.injecting.Add(1)
+		d.fired, d.pending = append(d.fired, *due), slices.Delete(d.pending, i, i+1)
 	}
-	return lifted, striking
+	return lifted, due
 }
 
-// lift returns once the stalls are over, so that a late call lands exactly at its cue.
-func (d *director) lift(stalls []*stall) {
+// lift returns once the stalls are over, so that a late call lands exactly at its trigger.
+func (d *injector) lift(stalls []*stall) {
 	for _, s := range stalls {
 		d.timeline.Printf("LIFT what lasts until %s", s.until)
 		close(s.lifted)
@@ -181,13 +183,14 @@ func (d *director) lift(stalls []*stall) {
 	}
 }
 
-// stall begins a wait for a cue, whose calls are counted from now. The result waits, and then runs end.
-func (d *director) stall(until cue, alsoAt func(point, *exchange) bool) (await func(end func())) {
+// stall begins a wait for a trigger, whose calls are counted from now. The result waits, and then runs end.
+func (d *injector) stall(until trigger, alsoAt func(point, *exchange) bool) (await func(end func())) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	until.nth += d.counts[until.operation]
 	s := &stall{until: until, alsoAt: alsoAt, lifted: make(chan struct{}), over: make(chan struct{})}
-	if d.stalls = append(d.stalls, s); d.ended {
+	d.stalls = append(d.stalls, s)
+	if d.ended {
 		close(s.lifted)
 	}
 	return func(end func()) {
@@ -198,13 +201,13 @@ func (d *director) stall(until cue, alsoAt func(point, *exchange) bool) (await f
 }
 
 // finish lifts what still lasts and waits for the servers to be back. It returns the faults that fired, and the others.
-func (d *director) finish() (fired, missed []fault) {
+func (d *injector) finish() (fired, missed []fault) {
 	d.mutex.Lock()
 	stalls := d.stalls
 	d.stalls, d.ended = nil, true
 	d.mutex.Unlock()
 	d.lift(stalls)
-	d.strikes.Wait()
+	d.injecting.Wait()
 	d.background.Wait()
 	if slices.ContainsFunc(d.fired, func(f fault) bool { return f.kind.lasts }) {
 		d.awaitQuiet()
@@ -213,7 +216,7 @@ func (d *director) finish() (fired, missed []fault) {
 }
 
 // awaitQuiet gives a service that has just woken the time to do harm.
-func (d *director) awaitQuiet() {
+func (d *injector) awaitQuiet() {
 	for last, calls := -1, 0; calls != last && d.ctx.Err() == nil; {
 		time.Sleep(time.Second)
 		d.mutex.Lock()
@@ -222,14 +225,14 @@ func (d *director) awaitQuiet() {
 	}
 }
 
-func (d *director) runID() string {
+func (d *injector) runID() string {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	return d.run
 }
 
 // callerOf finds the process behind a call. If that has just died, it is the last writer to claim a task.
-func (d *director) callerOf(e *exchange) *service {
+func (d *injector) callerOf(e *exchange) *service {
 	if e.caller != nil {
 		return e.caller
 	}
