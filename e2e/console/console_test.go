@@ -37,7 +37,8 @@ func serve(t *testing.T, token string) *url.URL {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if _ = command.Process.Signal(syscall.SIGTERM); command.Wait() != nil {
+		_ = command.Process.Signal(syscall.SIGTERM)
+		if command.Wait() != nil {
 			t.Errorf("serve ended with %s:\n%s", command.ProcessState, must(os.ReadFile(logFile.Name())))
 		}
 		_ = logFile.Close()
@@ -53,12 +54,16 @@ func serve(t *testing.T, token string) *url.URL {
 
 // TestInChromium runs services/console/browser. Arguments after `-args --` go to Playwright.
 func TestInChromium(t *testing.T) {
+	if err := servers.AddNodeToPath(); err != nil {
+		t.Fatal(err)
+	}
 	source := filepath.Join(must(servers.Root()), "services", "console")
 	run := func(environment []string, args ...string) {
 		command := exec.CommandContext(t.Context(), args[0], args[1:]...)
 		command.Dir, command.Env = source, append(os.Environ(), environment...)
 		output, err := command.CombinedOutput()
-		if t.Logf("%s", output); err != nil {
+		t.Logf("%s", output)
+		if err != nil {
 			t.Fatalf("%s: %v", command, err)
 		}
 	}
@@ -71,6 +76,7 @@ func TestInChromium(t *testing.T) {
 	database, token := must(clickHouse.NewDatabase(t.Context())), rand.Text()
 	link := serve(t, token)
 	run([]string{
+		servers.ChromiumVariable + "=" + must(servers.Chromium()),
 		"MILLRACE_SERVER=http://" + link.Host, "MILLRACE_TOKEN=" + token, "MILLRACE_SETUP_LINK=" + link.String(),
 		servers.ClickHouseVariable + "=" + database.Native.String(), servers.ClickHouseHTTPVariable + "=" + database.HTTP.String(),
 	}, append([]string{"npx", "playwright", "test"}, flag.Args()...)...)

@@ -3,7 +3,6 @@ package faults_test
 import (
 	"encoding/json"
 	"errors"
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,8 +11,6 @@ import (
 
 	"github.com/millrace-etl/millrace/e2e/servers"
 )
-
-var buildMutants = flag.Bool("mutants", false, "have TestMutants build and run them, and not only check that their edits apply")
 
 type edit struct{ file, from, to string }
 
@@ -42,19 +39,19 @@ var mutants = []struct {
 
 // TestMutants shows that the harness can fail, on the seeds that every test run plays.
 func TestMutants(t *testing.T) {
+	lanes := newLanes(t)
+	defer lanes.Wait()
 	for _, mutant := range mutants {
-		t.Run(mutant.name, func(t *testing.T) {
-			overlay := writeOverlay(t, mutant.edits)
+		lanes.run(mutant.name, func(t *testing.T) {
 			if mutant.seed > ciSeeds {
 				t.Fatalf("seed %d is not among those of every test run", mutant.seed)
 			}
-			if *buildMutants {
-				s := newSchedule(t, mutant.seed)
-				s.binary = buildWith(t, overlay)
-				got, err := s.play(t)
-				if t.Logf("seed %d: %v", mutant.seed, err); !errors.Is(err, errWrongRows) {
-					t.Errorf("the harness did not notice: the run %s %s", got.outcome, got.failure)
-				}
+			s := newSchedule(t, mutant.seed)
+			s.binary = buildWith(t, writeOverlay(t, mutant.edits))
+			got, err := s.play(t)
+			t.Logf("seed %d: %v", mutant.seed, err)
+			if !errors.Is(err, errWrongRows) {
+				t.Errorf("the harness did not notice: the run %s %s", got.outcome, got.failure)
 			}
 		})
 	}
@@ -82,7 +79,7 @@ func writeOverlay(t *testing.T, edits []edit) string {
 
 func buildWith(t *testing.T, overlay string) string {
 	binary := filepath.Join(t.TempDir(), "millrace")
-	build := exec.Command("go", "build", "-overlay", overlay, "-o", binary, "./cmd/millrace")
+	build := exec.Command("go", "build", "-ldflags=-w", "-overlay", overlay, "-o", binary, "./cmd/millrace")
 	build.Dir = must(servers.Root())
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)

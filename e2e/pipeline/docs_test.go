@@ -21,7 +21,7 @@ var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 func (u user) follow(page, dir string) string {
 	var script strings.Builder
 	for _, block := range shellBlock.FindAllStringSubmatch(string(must(os.ReadFile(filepath.Join(must(servers.Root()), page)))), -1) {
-		if !strings.HasPrefix(block[1], "go test") { // that one is running now
+		if !strings.Contains(block[1], "e2e/cmd/test") { // that command is running now
 			script.WriteString(strings.ReplaceAll(block[1], "clickhouse://default@127.0.0.1:9000/default", u.database.Native.String()))
 		}
 	}
@@ -36,7 +36,8 @@ func (u user) follow(page, dir string) string {
 	}
 	var printed strings.Builder
 	for lines.Scan() {
-		if printed.WriteString(lines.Text() + "\n"); strings.Contains(lines.Text(), "msg=ready") {
+		printed.WriteString(lines.Text() + "\n")
+		if strings.Contains(lines.Text(), "msg=ready") {
 			_ = shell.Process.Signal(syscall.SIGTERM)
 		}
 	}

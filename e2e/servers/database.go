@@ -37,7 +37,8 @@ func startDatabase(variable string, launch func(server *Database) (*Process, err
 	return server, err
 }
 
-// afterFirstSetUp is a command that runs setUp, a line of shell, unless the data folder exists, and then becomes the server.
+// afterFirstSetUp is a command that runs setUp, a line of shell, unless the data folder exists, and then
+// becomes the server.
 func afterFirstSetUp(setUp string, server ...string) []string {
 	return append([]string{"sh", "-ec", "test -d data || { " + setUp + "; }; exec \"$@\"", "sh"}, server...)
 }

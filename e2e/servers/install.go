@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 
@@ -20,7 +19,6 @@ const (
 
 	clickHousePackage = "@chdb/lib-linux-x64-gnu" // ClickHouse's own npm package of its engine
 	clickHouseVersion = "26.7.3-stable.1"
-	minioModule       = "github.com/minio/minio@v0.0.0-20260212201848-7aac2a2c5b7c"
 )
 
 // cached returns a folder of the user's cache, which fill has filled unless it already held the file named proof.
@@ -107,27 +105,20 @@ var Millrace = sync.OnceValues(func() (string, error) { return build("./cmd/mill
 var launcher = sync.OnceValues(func() (string, error) { return build("./e2e/servers/launcher") })
 
 func conda(dir string, packages ...string) error {
-	if !onPath("micromamba") {
-		return fmt.Errorf("it comes from conda-forge: put micromamba on PATH, or run `conda create -y -p %s -c conda-forge %s && rm %[1]s.unfinished`",
-			dir, strings.Join(packages, " "))
-	}
-	_, err := run("", nil, append([]string{"micromamba", "create", "-y", "-q", "-p", dir, "-c", "conda-forge"}, packages...)...)
+	command := []string{"micromamba", "create", "-y", "-q", "-p", dir, "-c", "conda-forge"}
+	_, err := run("", nil, append(command, packages...)...)
 	return err
 }
 
 func installClickHouse() (string, error) {
 	dir, err := cached("clickhouse-"+clickHouseVersion, "package/libchdb.so", func(dir string) error {
-		if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-			return fmt.Errorf("this build is for Linux on x86-64; set %s and %s to a running server", ClickHouseVariable, ClickHouseHTTPVariable)
-		}
-		environment, npm, err := findNPM()
-		if err != nil {
+		if err := AddNodeToPath(); err != nil {
 			return err
 		}
 		if err := os.MkdirAll(dir, 0o750); err != nil {
 			return err
 		}
-		archive, err := run(dir, environment, npm, "pack", "--silent", clickHousePackage+"@"+clickHouseVersion)
+		archive, err := run(dir, nil, "npm", "pack", "--silent", clickHousePackage+"@"+clickHouseVersion)
 		if err != nil {
 			return err
 		}
@@ -138,27 +129,20 @@ func installClickHouse() (string, error) {
 	return filepath.Join(dir, "package", "libchdb.so"), err
 }
 
-func findNPM() (environment []string, npm string, err error) {
+// AddNodeToPath installs Node.js if the machine has none, and puts it on this process's PATH.
+func AddNodeToPath() error {
 	if onPath("npm") {
-		return nil, "npm", nil
-	}
-	if !onPath("micromamba") {
-		return nil, "", fmt.Errorf("ClickHouse's engine comes as an npm package: install npm, as with `sudo apt-get install npm`, "+
-			"or set %s and %s to a running server", ClickHouseVariable, ClickHouseHTTPVariable)
+		return nil
 	}
 	dir, err := cached("nodejs", "bin/npm", func(dir string) error { return conda(dir, "nodejs") })
-	bin := filepath.Join(dir, "bin")
-	return []string{"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH")}, filepath.Join(bin, "npm"), err
+	if err != nil {
+		return err
+	}
+	return os.Setenv("PATH", filepath.Join(dir, "bin")+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
 func installMinIO() (string, error) {
-	dir, err := cached("minio", "bin/minio", func(dir string) error {
-		if onPath("micromamba") {
-			return conda(dir, "minio-server")
-		}
-		_, err := run("", []string{"GOBIN=" + filepath.Join(dir, "bin"), "GOWORK=off"}, "go", "install", minioModule)
-		return err
-	})
+	dir, err := cached("minio", "bin/minio", func(dir string) error { return conda(dir, "minio-server") })
 	return filepath.Join(dir, "bin", "minio"), err
 }
 
@@ -185,23 +169,4 @@ func Spark() (python string, environment []string, err error) {
 		"JAVA_HOME=" + filepath.Join(dir, "lib", "jvm"), "PYSPARK_PYTHON=" + python, "SPARK_LOCAL_IP=127.0.0.1",
 		"PATH=" + filepath.Join(dir, "bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
 	}, err
-}
-
-// Install fetches or builds every server that the tests need and the environment does not name.
-func Install() error {
-	installers := map[string]func() (string, error){
-		ClickHouseVariable: installClickHouse, S3Variable: installMinIO, OTLPVariable: installJaeger,
-		MySQLVariable: installMySQL, MariaDBVariable: installMariaDB, PostgreSQLVariable: installPostgreSQL,
-	}
-	_, err := launcher()
-	_, _, noSpark := Spark()
-	_, _, noTools := DeployTools()
-	err = errors.Join(err, noSpark, noTools)
-	for variable, install := range installers {
-		if os.Getenv(variable) == "" {
-			_, failure := install()
-			err = errors.Join(err, failure)
-		}
-	}
-	return err
 }

@@ -2,13 +2,10 @@ package servers
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"os/user"
 	"path/filepath"
-	"regexp"
 )
 
 const mysqlUser = `printf '%s\n' "CREATE USER IF NOT EXISTS millrace@'127.0.0.1' IDENTIFIED BY '$PASSWORD';" ` +
@@ -21,8 +18,9 @@ func StartMySQL() (*Database, error) {
 		if err != nil {
 			return nil, err
 		}
-		return startMySQLFamily(server, "mysql", prefix, `"$1" --no-defaults --initialize-insecure --user="$OWNER" --datadir="$PWD/data"`,
-			"bin/mysqld", "--mysqlx=OFF", "--skip-log-bin", "--performance-schema=OFF")
+		return startMySQLFamily(server, "mysql", prefix,
+			`"$1" --no-defaults --initialize-insecure --user="$OWNER" --datadir="$PWD/data"`, "bin/mysqld", "--mysqlx=OFF",
+			"--skip-log-bin", "--performance-schema=OFF")
 	})
 }
 
@@ -34,7 +32,8 @@ func StartMariaDB() (*Database, error) {
 			return nil, err
 		}
 		return startMySQLFamily(server, "mariadb", prefix,
-			`"$PREFIX/bin/mariadb-install-db" --no-defaults --basedir="$PREFIX" --datadir="$PWD/data" --skip-test-db --skip-name-resolve`,
+			`"$PREFIX/bin/mariadb-install-db" --no-defaults --basedir="$PREFIX" --datadir="$PWD/data" `+
+				`--skip-test-db --skip-name-resolve`,
 			"sbin/mariadbd", "--character-set-server=utf8mb4")
 	})
 }
@@ -46,7 +45,12 @@ func startMySQLFamily(server *Database, name, prefix, setUp, program string, opt
 	}
 	password := rand.Text()
 	return start(name, 1, func(p *Process, ports []int) {
-		server.URL = &url.URL{Scheme: "mysql", User: url.UserPassword("millrace", password), Host: loopback(ports[0]), Path: "/mysql"}
+		server.URL = &url.URL{
+			Scheme: "mysql",
+			User:   url.UserPassword("millrace", password),
+			Host:   loopback(ports[0]),
+			Path:   "/mysql",
+		}
 		p.command = append(afterFirstSetUp(mysqlUser+" && "+setUp, filepath.Join(prefix, program), "--no-defaults",
 			"--basedir="+prefix, "--datadir="+p.Dir+"/data", "--user="+owner.Username, "--init-file="+p.Dir+"/init.sql",
 			"--bind-address=127.0.0.1", fmt.Sprintf("--port=%d", ports[0]), "--socket=server.sock", "--skip-name-resolve",
@@ -60,7 +64,8 @@ func startMySQLFamily(server *Database, name, prefix, setUp, program string, opt
 }
 
 func installMySQL() (string, error) {
-	return cached("mysql-9.6", "bin/mysqld", func(dir string) error { return conda(dir, "mysql-server=9.6", "mysql-client=9.6") })
+	return cached("mysql-9.6", "bin/mysqld",
+		func(dir string) error { return conda(dir, "mysql-server=9.6", "mysql-client=9.6") })
 }
 
 // installMariaDB unpacks Debian's packages, as conda-forge has no MariaDB server.
@@ -69,49 +74,9 @@ func installMariaDB() (string, error) {
 		return "/usr", nil
 	}
 	dir, err := cached("mariadb", "usr/sbin/mariadbd", func(dir string) error {
-		wanted := []string{"mariadb-server-core", "mariadb-client-core"}
-		plan, err := apt("", append([]string{"install", "--simulate", "--no-install-recommends"}, wanted...)...)
-		if err != nil {
-			return fmt.Errorf("it comes from Debian; elsewhere set %s to a running server: %w", MariaDBVariable, err)
-		}
-		for _, missing := range regexp.MustCompile(`(?m)^Inst (lib\S+)`).FindAllStringSubmatch(plan, -1) {
-			wanted = append(wanted, missing[1])
-		}
-		return unpackDebian(dir, wanted...)
+		return unpackWithLibraries(dir, "mariadb-server-core", "mariadb-client-core")
 	})
 	return filepath.Join(dir, "usr"), err
-}
-
-// apt runs apt-get on fresh package lists of its own, which needs no root.
-func apt(dir string, arguments ...string) (output string, err error) {
-	_, err = locked("apt", func(state string) error {
-		if err := os.MkdirAll(filepath.Join(state, "partial"), 0o750); err != nil {
-			return err
-		}
-		command := []string{"apt-get", "-o", "Dir::State::Lists=" + state, "-o", "Dir::Cache=" + state, "-o", "Dir::Cache::Archives=" + state}
-		if _, err := run("", nil, append(command, "update")...); err != nil {
-			return err
-		}
-		output, err = run(dir, []string{"LC_ALL=C"}, append(command, arguments...)...)
-		return err
-	})
-	return output, err
-}
-
-// unpackDebian puts packages' files under dir without installing them, which needs no root.
-func unpackDebian(dir string, packages ...string) error {
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return err
-	}
-	if _, err := apt(dir, append([]string{"download"}, packages...)...); err != nil {
-		return err
-	}
-	archives, err := filepath.Glob(filepath.Join(dir, "*.deb"))
-	for _, archive := range archives {
-		_, failure := run(dir, nil, "dpkg-deb", "--extract", archive, ".")
-		err = errors.Join(err, failure, os.Remove(archive))
-	}
-	return err
 }
 
 // MariaDBJDBC returns the jar of MariaDB's JDBC driver, from Debian, for Spark.

@@ -10,7 +10,8 @@ import (
 
 const (
 	postgresName  = "postgresql-18"
-	postgresSetUp = `echo "$PASSWORD" > password && "${1%/*}/initdb" -D data -U postgres -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync >&2`
+	postgresSetUp = `echo "$PASSWORD" > password && "${1%/*}/initdb" -D data -U postgres -A scram-sha-256 ` +
+		`--pwfile password -E UTF8 --no-locale --no-sync >&2`
 	// PostgreSQL refuses to run as root, so root runs it as nobody, from a folder that nobody can read.
 	asNobody    = `chown 65534 .; exec setpriv --reuid=65534 --regid=65534 --clear-groups "$@"`
 	publicCache = "/var/cache/millrace"
@@ -25,7 +26,12 @@ func StartPostgreSQL() (*Database, error) {
 		}
 		password := rand.Text()
 		return start("postgres", 1, func(p *Process, ports []int) {
-			server.URL = &url.URL{Scheme: "postgres", User: url.UserPassword("postgres", password), Host: loopback(ports[0]), Path: "/postgres"}
+			server.URL = &url.URL{
+				Scheme: "postgres",
+				User:   url.UserPassword("postgres", password),
+				Host:   loopback(ports[0]),
+				Path:   "/postgres",
+			}
 			p.command = afterFirstSetUp(postgresSetUp, filepath.Join(prefix, "bin", "postgres"), "-D", "data", "-h", "127.0.0.1",
 				"-p", strconv.Itoa(ports[0]), "-k", "", "-c", "fsync=off", "-c", "dynamic_shared_memory_type=mmap")
 			if os.Geteuid() == 0 {

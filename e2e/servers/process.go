@@ -28,7 +28,7 @@ type Process struct {
 	command     []string
 	environment []string
 	ready       func() error
-	leash       io.Closer
+	guardInput  io.Closer
 	ended       chan struct{}
 }
 
@@ -72,7 +72,7 @@ func (p *Process) Restart() error {
 	cmd.Dir, cmd.Env, cmd.Stderr = p.Dir, append(os.Environ(), p.environment...), output
 	// Away from the terminal, the guard lives through a Ctrl-C to do its work.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	leash, err := cmd.StdinPipe()
+	guardInput, err := cmd.StdinPipe()
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (p *Process) Restart() error {
 	}
 	_, _ = fmt.Fscan(announced, &p.PID) // await reports a guard that failed
 	ended := make(chan struct{})
-	p.leash, p.ended = leash, ended
+	p.guardInput, p.ended = guardInput, ended
 	go func() {
 		_ = cmd.Wait()
 		close(ended)
@@ -114,8 +114,8 @@ func (p *Process) lastOutput() []byte {
 
 // Kill ends the server as kill -9 does, and keeps its data.
 func (p *Process) Kill() {
-	if p != nil && p.leash != nil {
-		_ = p.leash.Close()
+	if p != nil && p.guardInput != nil {
+		_ = p.guardInput.Close()
 		<-p.ended
 	}
 }
@@ -128,7 +128,8 @@ func (p *Process) Stop() {
 	}
 }
 
-// The ports lie below those that systems hand out, one of which could be taken before a server listens or while it restarts.
+// The ports lie below the ephemeral range. The system could give an ephemeral port to another program before
+// a server listens on it, or while the server restarts.
 const firstPort, portSpan = 10000, 22000
 
 var (

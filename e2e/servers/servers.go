@@ -28,7 +28,8 @@ const (
 
 // named reads two variables that name one server together.
 func named(first, second string) (a, b string, err error) {
-	if a, b = os.Getenv(first), os.Getenv(second); (a == "") != (b == "") {
+	a, b = os.Getenv(first), os.Getenv(second)
+	if (a == "") != (b == "") {
 		return "", "", fmt.Errorf("set both %s and %s, or neither", first, second)
 	}
 	return a, b, nil
@@ -54,7 +55,10 @@ func StartNATS() (*NATS, error) {
 	}
 	server.Process, err = start("nats", 2, func(p *Process, ports []int) {
 		server.URL = "nats://" + loopback(ports[0])
-		p.command = []string{program, "nats", "-js", "-sd", p.Dir, "-a", "127.0.0.1", "-p", strconv.Itoa(ports[0]), "-m", strconv.Itoa(ports[1])}
+		p.command = []string{
+			program, "nats", "-js", "-sd", p.Dir, "-a", "127.0.0.1", "-p", strconv.Itoa(ports[0]), "-m",
+			strconv.Itoa(ports[1]),
+		}
 		p.ready = answers(ports[1], "/healthz")
 	})
 	return server, err
@@ -81,7 +85,9 @@ func StartMinIO() (server *MinIO, err error) {
 	server.Process, err = start("minio", 1, func(p *Process, ports []int) {
 		server.Endpoint = &url.URL{Scheme: "http", User: url.UserPassword(key, secret), Host: loopback(ports[0])}
 		p.command = []string{program, "server", "data", "--address", loopback(ports[0]), "--certs-dir", "certs", "--quiet"}
-		p.environment = []string{"MINIO_ROOT_USER=" + key, "MINIO_ROOT_PASSWORD=" + secret, "MINIO_BROWSER=off", "MINIO_UPDATE=off"}
+		p.environment = []string{
+			"MINIO_ROOT_USER=" + key, "MINIO_ROOT_PASSWORD=" + secret, "MINIO_BROWSER=off", "MINIO_UPDATE=off",
+		}
 		p.ready = answers(ports[0], "/minio/health/cluster")
 	})
 	return server, err
@@ -96,7 +102,12 @@ func (m *MinIO) NewBucket(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	bucket := url.URL{Scheme: "s3", User: m.Endpoint.User, Host: uniqueName(), RawQuery: "endpoint=" + m.Endpoint.Scheme + "://" + m.Endpoint.Host}
+	bucket := url.URL{
+		Scheme:   "s3",
+		User:     m.Endpoint.User,
+		Host:     uniqueName(),
+		RawQuery: "endpoint=" + m.Endpoint.Scheme + "://" + m.Endpoint.Host,
+	}
 	return bucket.String(), client.MakeBucket(ctx, bucket.Host, minio.MakeBucketOptions{})
 }
 
@@ -142,7 +153,9 @@ func StartJaeger() (server *Jaeger, err error) {
 	}
 	server.Process, err = start("jaeger", 3, func(p *Process, ports []int) {
 		server.Query, server.OTLP = "http://"+loopback(ports[0]), "http://"+loopback(ports[2])
-		p.command = []string{program, "--config", fmt.Sprintf(jaegerConfig, loopback(ports[0]), loopback(ports[1]), loopback(ports[2]))}
+		p.command = []string{
+			program, "--config", fmt.Sprintf(jaegerConfig, loopback(ports[0]), loopback(ports[1]), loopback(ports[2])),
+		}
 		p.environment = []string{"OTEL_TRACES_SAMPLER=always_off"} // or it traces itself, to a fixed port
 		p.ready = func() error { return errors.Join(answers(ports[0], "/api/v3/services")(), listens(ports[2])) }
 	})

@@ -29,10 +29,14 @@ func StartSparkConnect(settings ...string) (*SparkConnect, error) {
 	}
 	server.Process, err = start("spark", 1, func(p *Process, ports []int) {
 		server.URL = "sc://" + loopback(ports[0])
-		p.command = []string{filepath.Join(filepath.Dir(python), "spark-submit"), "--master", "local[2]", "--class", "org.apache.spark.sql.connect.service.SparkConnectServer"}
+		p.command = []string{
+			filepath.Join(filepath.Dir(python), "spark-submit"), "--master", "local[2]", "--class",
+			"org.apache.spark.sql.connect.service.SparkConnectServer",
+		}
 		for _, setting := range slices.Concat(settings, []string{
 			"spark.connect.grpc.binding.address=127.0.0.1", "spark.connect.grpc.binding.port=" + strconv.Itoa(ports[0]),
-			"spark.sql.catalogImplementation=hive", "spark.ui.enabled=false", "spark.driver.host=127.0.0.1", "spark.sql.shuffle.partitions=2",
+			"spark.sql.catalogImplementation=hive", "spark.ui.enabled=false", "spark.driver.host=127.0.0.1",
+			"spark.sql.shuffle.partitions=2",
 			"spark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
 		}) {
 			p.command = append(p.command, "--conf", setting)

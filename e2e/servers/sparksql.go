@@ -13,7 +13,8 @@ import (
 const sparkScript = `
 import json, sys
 from pyspark.sql import SparkSession
-spark = (SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").config("spark.driver.host", "127.0.0.1")
+spark = (SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+    .config("spark.driver.host", "127.0.0.1")
     .config("spark.sql.shuffle.partitions", "1").config("spark.sql.session.timeZone", "UTC")
     .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC").getOrCreate())
 def answer(statement):

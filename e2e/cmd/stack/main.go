@@ -3,7 +3,6 @@ package main
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -14,14 +13,8 @@ import (
 )
 
 func main() {
-	installOnly := flag.Bool("install", false, "install the servers and start none")
-	flag.Parse()
 	log.SetFlags(0)
-	err := servers.Install()
-	if err == nil && !*installOnly {
-		err = serve()
-	}
-	if err != nil {
+	if err := serve(); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -48,7 +48,8 @@ func guard(arguments []string) error {
 }
 
 func nats(arguments []string) error {
-	options, err := server.ConfigureOptions(flag.CommandLine, arguments, server.PrintServerAndExit, flag.Usage, server.PrintTLSHelpAndDie)
+	options, err := server.ConfigureOptions(flag.CommandLine, arguments, server.PrintServerAndExit, flag.Usage,
+		server.PrintTLSHelpAndDie)
 	if err != nil {
 		return err
 	}
