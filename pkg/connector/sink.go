@@ -1,5 +1,3 @@
-// Package connector holds the contracts between the services and the systems that jobs read and load. The reader
-// calls a Source, and the writer a Sink or an Executor. Each system has a package below this one.
 package connector
 
 import (
@@ -37,7 +35,7 @@ type Sink interface {
 // ErrUnchanged marks an error of Publish after which the target is known to be as it was.
 var ErrUnchanged = errors.New("the table is unchanged")
 
-// State is a sink's own note from one phase to a later one. Its size does not grow with the load.
+// State is what a sink passes from one phase of a load to a later one. Its size does not grow with the load.
 type State = json.RawMessage
 
 // Load is one write step of one run.
@@ -57,10 +55,11 @@ type Load struct {
 	Scratch string
 }
 
-// CheckTarget is for Prepare, once it knows whether the target is missing.
+// CheckTarget refuses to create the target of a load that continues earlier ones. Prepare must call it.
 func (l Load) CheckTarget(missing bool) error {
 	if missing && l.Continues {
-		return errors.New("the target is missing, and an incremental read gives it only the new rows; check the connection, or run once with --full-refresh to load everything")
+		return errors.New("the target is missing, and an incremental read gives it only the new rows; " +
+			"check the connection, or run once with --full-refresh to load everything")
 	}
 	return nil
 }
@@ -72,20 +71,14 @@ type Part struct {
 	Rows    int64
 	Bytes   int64 // of its file
 	// Fetch returns the path of the chunk's Parquet file, valid for this call. A transform wrote the file,
-	// with the columns of Load.Schema, which DuckDB reads in the types of engine.TypeName.
+	// with the columns of Load.Schema, which DuckDB reads in the types of duck.TypeName.
 	Fetch func(ctx context.Context) (string, error)
 }
 
-// Answer receives a query's result: the columns once, then each row as the system's own text, nil for NULL.
-type Answer interface {
-	Columns(schema contracts.Schema) error
-	Row(cells []*string) error
-}
-
-// Database is a sink that also answers queries in its own dialect.
-type Database interface {
-	Sink
-	// Ping connects and returns the system's name and version. Its error names the likely cause.
-	Ping(ctx context.Context) (string, error)
-	Query(ctx context.Context, query string, answer Answer) error
+// Rows counts the rows of all parts.
+func Rows(parts []Part) (rows int64) {
+	for _, part := range parts {
+		rows += part.Rows
+	}
+	return rows
 }

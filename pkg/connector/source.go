@@ -45,11 +45,11 @@ type Need struct {
 	// Columns has at least one name, in the described order.
 	Columns []string `json:"columns"`
 	// Partitions, if set, is a DuckDB condition over the partition columns, by name and in the types of
-	// engine.TypeName. Partitions where it is false or NULL may be left out; one where it fails may not.
+	// duck.TypeName. Partitions where it is false or NULL may be left out; one where it fails may not.
 	Partitions string `json:"partitions,omitempty"`
 }
 
-// Result is what was read. Its chunks are any that files.Open takes.
+// Result is what was read. Its chunks are any that scan.Open takes.
 type Result struct {
 	contracts.Manifest
 	// Report has Notes for the summary, such as how the rows were split and whether from one snapshot.

@@ -9,7 +9,8 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// CreatedComment marks a table that Millrace created. Its first column has it too, so that the table's own comment is free to change.
+// CreatedComment marks a table that Millrace created. The first column has it too, so that users are free to change
+// the table's own comment.
 const CreatedComment = "Created by Millrace"
 
 const namePart = "(\"(?:[^\"\x00]|\"\")+\"|`(?:[^`\x00]|``)+`|[^.\"`\x00][^.\x00]*)"
@@ -20,7 +21,8 @@ var tableForm = regexp.MustCompile("^(?:" + namePart + `\.)?` + namePart + "$")
 func SplitTable(text string) (database, table string, err error) {
 	parts := tableForm.FindStringSubmatch(text)
 	if parts == nil {
-		return "", "", fmt.Errorf("%q is not a table's name; write TABLE, DATABASE.TABLE or SCHEMA.TABLE, with double quotes around a part that holds a dot", text)
+		return "", "", fmt.Errorf("%q is not a table's name; write TABLE, DATABASE.TABLE or SCHEMA.TABLE, "+
+			"with double quotes around a part that holds a dot", text)
 	}
 	return unquote(parts[1]), unquote(parts[2]), nil
 }
@@ -33,14 +35,6 @@ func unquote(name string) string {
 	return strings.ReplaceAll(name[1:len(name)-1], quote+quote, quote)
 }
 
-// Rows counts the rows of all parts.
-func Rows(parts []Part) (rows int64) {
-	for _, part := range parts {
-		rows += part.Rows
-	}
-	return rows
-}
-
 // CheckPartitions refuses to overwrite partitions of a table whose own key is not the write's partition_by.
 func CheckPartitions(write contracts.Write, key []string) error {
 	normal := func(names []string) []string {
@@ -50,13 +44,15 @@ func CheckPartitions(write contracts.Write, key []string) error {
 		}
 		return slices.Sorted(slices.Values(lower))
 	}
-	if write.Mode != contracts.OverwritePartitions || len(key) > 0 && slices.Equal(normal(key), normal(write.PartitionBy)) {
+	if write.Mode != contracts.OverwritePartitions ||
+		len(key) > 0 && slices.Equal(normal(key), normal(write.PartitionBy)) {
 		return nil
 	}
 	has := "is not partitioned"
 	if len(key) > 0 {
 		has = "is partitioned by [" + strings.Join(key, ", ") + "]"
 	}
-	return fmt.Errorf("partition_by is [%s] but %s %s, so other rows than those meant would be replaced; give both the same columns",
+	return fmt.Errorf("partition_by is [%s] but %s %s, so other rows than those meant would be replaced; "+
+		"give both the same columns",
 		strings.Join(write.PartitionBy, ", "), write.Table, has)
 }

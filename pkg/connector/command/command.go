@@ -24,12 +24,14 @@ import (
 const (
 	shownErrorBytes = 3000
 	keptErrorBytes  = 256 << 10 // far more than is shown, so that no secret is cut in two before it is masked
-	// lingering is how long the program's children may hold its output open once it has ended.
-	lingering = 5 * time.Second
+	// childrenTimeout is how long the program's children may hold its output open once it has ended.
+	childrenTimeout = 5 * time.Second
 )
 
 // ownPrefixes start the variables with which Millrace reaches its stores, queue and collector.
-var ownPrefixes = []string{"MILLRACE_", "AWS_", "MINIO_", "NATS_", "OTEL_", "PGPASSWORD=", "PGPASSFILE=", "PGSSLPASSWORD="}
+var ownPrefixes = []string{
+	"MILLRACE_", "AWS_", "MINIO_", "NATS_", "OTEL_", "PGPASSWORD=", "PGPASSFILE=", "PGSSLPASSWORD=",
+}
 
 // Request is one run of a program.
 type Request struct {
@@ -55,11 +57,12 @@ func Run(ctx context.Context, request Request, out io.Writer) (notes []string, e
 	// Linux ends the program with the thread that started it, so no other goroutine may have that thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	var complaints tail
+	var stderr tail
 	output, input := io.Pipe()
-	program.Stdout, program.Stderr = input, &complaints
+	program.Stdout, program.Stderr = input, &stderr
 	if err := program.Start(); err != nil {
-		return nil, fmt.Errorf("cannot start %q: %w; it must be installed where the reader runs", request.Command[0], cmp.Or(errors.Unwrap(err), err))
+		return nil, fmt.Errorf("cannot start %q: %w; it must be installed where the reader runs",
+			request.Command[0], cmp.Or(errors.Unwrap(err), err))
 	}
 	ended := make(chan error, 1)
 	go func() {
@@ -75,9 +78,10 @@ func Run(ctx context.Context, request Request, out io.Writer) (notes []string, e
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case errors.Is(err, exec.ErrWaitDelay):
-		return nil, fmt.Errorf("%s ended, but left a process that holds its output open; have it wait for its children", request.Command[0])
+		return nil, fmt.Errorf("%s ended, but left a process that holds its output open; have it wait for its children",
+			request.Command[0])
 	case err != nil:
-		return nil, fmt.Errorf("%s failed (%w)%s", request.Command[0], err, complaints.shown(request.Secrets))
+		return nil, fmt.Errorf("%s failed (%w)%s", request.Command[0], err, stderr.shown(request.Secrets))
 	default:
 		return secret.EchoNotes(echoes), nil
 	}
@@ -91,14 +95,17 @@ func prepare(ctx context.Context, request Request) (_ *exec.Cmd, err error) {
 		}
 	}
 	program := exec.CommandContext(ctx, words[0], words[1:]...)
-	program.Dir, program.WaitDelay, program.SysProcAttr = request.Dir, lingering, ownGroup()
+	program.Dir = request.Dir
+	program.WaitDelay = childrenTimeout
+	program.SysProcAttr = ownGroup()
 	program.Cancel = func() error {
 		if syscall.Kill(-program.Process.Pid, syscall.SIGKILL) != nil {
 			return os.ErrProcessDone
 		}
 		return nil
 	}
-	program.Env = slices.DeleteFunc(append(slices.Clone(request.Inherited), "PWD="+request.Dir), func(variable string) bool {
+	inherited := append(slices.Clone(request.Inherited), "PWD="+request.Dir)
+	program.Env = slices.DeleteFunc(inherited, func(variable string) bool {
 		return slices.ContainsFunc(ownPrefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 	})
 	for _, name := range slices.Sorted(maps.Keys(request.Env)) {
@@ -115,7 +122,8 @@ func prepare(ctx context.Context, request Request) (_ *exec.Cmd, err error) {
 type tail struct{ kept []byte }
 
 func (t *tail) Write(data []byte) (int, error) {
-	if t.kept = append(t.kept, data...); len(t.kept) > 2*keptErrorBytes {
+	t.kept = append(t.kept, data...)
+	if len(t.kept) > 2*keptErrorBytes {
 		t.kept = slices.Clone(t.kept[len(t.kept)-keptErrorBytes:])
 	}
 	return len(data), nil

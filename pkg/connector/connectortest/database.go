@@ -54,7 +54,10 @@ func valueThatDoesNotFit(t *testing.T, tg Target) {
 		{"String", "VARCHAR NOT NULL", "string", "''", "NULL", "NULL", "coalesce"},
 		{"Date", "TIMESTAMP_NS", "date", "'1970-01-01'", "'1665-01-01'", `"1665-01-01"`, "wider type"},
 		{"Date32", "TIMESTAMP_NS", "date", "'1900-01-01'", "'9999-01-01'", `"9999-01-01"`, "wider type"},
-		{"DateTime", "TIMESTAMP_S", "timestamp_ntz", "'2024-01-01 10:00:00'", "'2024-01-01 10:00:00.5'", "10:00:00.5", "date_trunc"},
+		{
+			"DateTime", "TIMESTAMP_S", "timestamp_ntz", "'2024-01-01 10:00:00'", "'2024-01-01 10:00:00.5'", "10:00:00.5",
+			"date_trunc",
+		},
 		{"Date", "DATE", "timestamp_ntz", "'2024-01-01'", "'2024-01-01 10:00:00'", "10:00:00", "to_date"},
 		{"Enum8('a' = 1, 'it''s' = 2)", "ENUM('a', 'it''s')", "string", "'it''s'", "'1'", `"1"`, "label"},
 		{"Array(Int8)", "TINYINT[]", "array<int>", "[1]", "[1, 128]", `"128"`, "wider type"},
@@ -64,7 +67,8 @@ func valueThatDoesNotFit(t *testing.T, tg Target) {
 		NewLoad(t, tg, contracts.Append, "amount "+c.source, "SELECT "+c.good).Run()
 		before := tg.Ask(t, "SELECT * FROM t")
 		_, err := NewLoad(t, tg, contracts.Overwrite, "amount "+c.source, "SELECT "+c.good, "SELECT "+c.bad).Try()
-		if MustMention(t, err, `column "amount`, c.shown, c.remedy); retryable.Is(err) {
+		MustMention(t, err, `column "amount`, c.shown, c.remedy)
+		if retryable.Is(err) {
 			t.Errorf("would be tried again: %v", err)
 		}
 		tg.Expect(t, "SELECT * FROM t", before)
@@ -73,7 +77,9 @@ func valueThatDoesNotFit(t *testing.T, tg Target) {
 }
 
 func namesStayNames(t *testing.T, tg Target) {
-	names := []string{"a b", "it's", `quo"te`, "back`tick", `back\slash`, "dot.ted", "(x), y", "{p:String}", "?", "größe", "select"}
+	names := []string{
+		"a b", "it's", `quo"te`, "back`tick", `back\slash`, "dot.ted", "(x), y", "{p:String}", "?", "größe", "select",
+	}
 	var columns, values []string
 	for i, name := range names {
 		columns, values = append(columns, contracts.QuoteName(name)+" int"), append(values, fmt.Sprint(i))
@@ -89,7 +95,8 @@ func namesStayNames(t *testing.T, tg Target) {
 
 func answersQueries(t *testing.T, tg Target) {
 	version, err := tg.Database().Ping(t.Context())
-	if Must(t, err); !strings.HasPrefix(version, tg.Pick("ClickHouse 2", "DuckDB 2")) {
+	Must(t, err)
+	if !strings.HasPrefix(version, tg.Pick("ClickHouse 2", "DuckDB 2")) {
 		t.Errorf("version %q", version)
 	}
 	NewLoad(t, tg, contracts.Append, "n bigint, price decimal(6,2), seen timestamp, note string",
@@ -97,8 +104,10 @@ func answersQueries(t *testing.T, tg Target) {
 	tg.ExpectAnswer(t, "SELECT * FROM t ORDER BY n DESC;", "n bigint, price decimal(6,2), seen timestamp, note string",
 		"2|NULL|2024-01-31 10:00:00|NULL", "1|1.50|9999-01-01 10:00:00.25|why?")
 	tg.ExpectAnswer(t, "SELECT n FROM t WHERE note = 'none?' -- no rows", "n bigint")
-	tg.ExpectAnswer(t, "SELECT CAST('nan' AS DOUBLE) AS a, CAST('-inf' AS DOUBLE) AS b", "a double, b double", "NaN|-Infinity")
-	tg.ExpectAnswer(t, "SELECT ['x', 'y'] AS l, CAST('-0.5' AS DECIMAL(2,2)) AS d", "l array<string>, d decimal(2,2)", `["x","y"]|-0.50`)
+	tg.ExpectAnswer(t, "SELECT CAST('nan' AS DOUBLE) AS a, CAST('-inf' AS DOUBLE) AS b", "a double, b double",
+		"NaN|-Infinity")
+	tg.ExpectAnswer(t, "SELECT ['x', 'y'] AS l, CAST('-0.5' AS DECIMAL(2,2)) AS d", "l array<string>, d decimal(2,2)",
+		`["x","y"]|-0.50`)
 	tg.ExpectAnswer(t, "INSERT INTO t (n) VALUES (3)", "")
 	tg.Expect(t, CountAndSum, "3\t6")
 	tg.ExpectAnswer(t, "SHOW TABLES", "name string", "t")
@@ -107,7 +116,7 @@ func answersQueries(t *testing.T, tg Target) {
 	tg.ExpectTables(t, "")
 }
 
-// Collected is a sink.Answer as lines of text.
+// Collected is a connector.Answer as lines of text.
 type Collected []string
 
 // Columns notes the schema.
@@ -120,7 +129,8 @@ func (c *Collected) Columns(schema contracts.Schema) error {
 func (c *Collected) Row(cells []*string) error {
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		if texts[i] = "NULL"; cell != nil {
+		texts[i] = "NULL"
+		if cell != nil {
 			texts[i] = *cell
 		}
 	}
@@ -128,7 +138,7 @@ func (c *Collected) Row(cells []*string) error {
 	return nil
 }
 
-// Database is the sink as one that answers queries.
+// Database returns the sink with its other abilities. It panics for a sink that is not a connector.Database.
 func (tg Target) Database() connector.Database { return tg.Sink.(connector.Database) }
 
 // ExpectAnswer compares the sink's own answer, as Collected has it.

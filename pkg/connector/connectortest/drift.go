@@ -7,7 +7,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// RunDrift holds a sink to the rules for a change of columns.
+// RunDrift tests how a sink follows a change of the load's columns.
 func RunDrift(t *testing.T, newTarget func(*testing.T) Target) {
 	run(t, newTarget, map[string]func(*testing.T, Target){
 		"columns are added and widened": columnsAreAddedAndWidened,
@@ -39,7 +39,12 @@ func ExpectNotes(t Tester, outcome contracts.WriteOutcome, words ...string) {
 
 func columnsAreAddedAndWidened(t *testing.T, tg Target) {
 	const big = "5000000000"
-	for mode, kept := range map[contracts.WriteMode]string{contracts.Append: "1\t1\t\\N\n2\t2\t\\N\n", contracts.OverwritePartitions: "1\t1\t\\N\n", contracts.Overwrite: ""} {
+	keptByMode := map[contracts.WriteMode]string{
+		contracts.Append:              "1\t1\t\\N\n2\t2\t\\N\n",
+		contracts.OverwritePartitions: "1\t1\t\\N\n",
+		contracts.Overwrite:           "",
+	}
+	for mode, kept := range keptByMode {
 		for ddl, id := range map[string]string{"id int, p int, note string": "3", "id bigint, p bigint, note string": big} {
 			Must(t, tg.Drop(t.Context()))
 			load := func(mode contracts.WriteMode, ddl, rows string) *Load {
@@ -56,7 +61,8 @@ func columnsAreAddedAndWidened(t *testing.T, tg Target) {
 			for range 2 {
 				outcome, err := l.Publish()
 				Must(t, err)
-				if ExpectNotes(t, outcome, `added the column "note"`); id == big {
+				ExpectNotes(t, outcome, `added the column "note"`)
+				if id == big {
 					ExpectNotes(t, outcome, `widened the column "id"`)
 				}
 			}
@@ -70,12 +76,18 @@ func columnsAreAddedAndWidened(t *testing.T, tg Target) {
 
 func inferredTypesDrift(t *testing.T, tg Target) {
 	for _, c := range []struct{ first, before, second, after, note, check string }{
-		{"bigint", "9223372036854775807", "decimal(18,2)", "1.25", "widened", "min(c) = 1.25 AND CAST(max(c) AS VARCHAR) LIKE '9223372036854775807%'"},
+		{
+			"bigint", "9223372036854775807", "decimal(18,2)", "1.25", "widened",
+			"min(c) = 1.25 AND CAST(max(c) AS VARCHAR) LIKE '9223372036854775807%'",
+		},
 		{"bigint", "1", "decimal(18,2)", "2", "", "sum(c) = 3"},
 		{"decimal(18,2)", "1.25", "bigint", "2", "", "sum(c) = 3.25"},
 		{"decimal(18,2)", "1.25", "decimal(18,3)", "1.125", "widened", "sum(c) = 2.375"},
 		{"float", "0.5", "double", "1e300", "widened", "min(c) = 0.5 AND max(c) = 1e300"},
-		{"date", "'1900-01-01'", "timestamp", "'2024-01-01 10:00:00+00'", "widened", "CAST(min(c) AS VARCHAR) LIKE '1900-01-01 00:00:00%' AND max(hour(c)) = 10"},
+		{
+			"date", "'1900-01-01'", "timestamp", "'2024-01-01 10:00:00+00'", "widened",
+			"CAST(min(c) AS VARCHAR) LIKE '1900-01-01 00:00:00%' AND max(hour(c)) = 10",
+		},
 		{"string", "NULL", "decimal(18,2)", "1.25", "only NULL", "sum(c) = 1.25"},
 		{"void", "NULL", "array<int>", "[7]", "only NULL", "max(c[1]) = 7"},
 		{"string", "'007'", "bigint", "8", "", "min(c) = '007' AND max(c) = '8'"},
@@ -118,11 +130,13 @@ func otherChangesFail(t *testing.T, tg Target) {
 func usersTableEvolvesIfAsked(t *testing.T, tg Target) {
 	tg.Create(t, "small UInt8, n Int16 DEFAULT 7 COMMENT 'a, (b'", "small UTINYINT, n SMALLINT DEFAULT 7")
 	tg.Ask(t, "INSERT INTO t (small) VALUES (1)")
-	l := NewLoad(t, tg, contracts.Append, "small bigint, n bigint, note string", "SELECT 2, 3, 'a'", "SELECT 3, 70000, 'b'")
+	l := NewLoad(t, tg, contracts.Append, "small bigint, n bigint, note string", "SELECT 2, 3, 'a'",
+		"SELECT 3, 70000, 'b'")
 	MustMention(t, l.Prepare(), `+ "note"`, "on_schema_change: evolve")
 	l.Write.OnSchemaChange = contracts.Evolve
 	outcome := l.Run()
-	if ExpectNotes(t, outcome, `widened the column "n"`, `added the column "note"`); len(outcome.Notes) != 2 {
+	ExpectNotes(t, outcome, `widened the column "n"`, `added the column "note"`)
+	if len(outcome.Notes) != 2 {
 		t.Errorf("a column whose values fit was changed: %q", outcome.Notes)
 	}
 	tg.Ask(t, "INSERT INTO t (small) VALUES (4)")
@@ -136,5 +150,6 @@ func markOutlastsTheComment(t *testing.T, tg Target) {
 	NewLoad(t, tg, contracts.Overwrite, "a int", "SELECT 1").Run()
 	NewLoad(t, tg, contracts.Overwrite, "a bigint", "SELECT 1").Run()
 	ExpectNotes(t, NewLoad(t, tg, contracts.Append, "a bigint, b int", "SELECT 1, 2").Run(), `added the column "b"`)
-	tg.Expect(t, tg.Pick("SELECT comment FROM system.tables WHERE database = currentDatabase()", "SELECT comment FROM duckdb_tables() WHERE table_name = 't'"), "mine")
+	tg.Expect(t, tg.Pick("SELECT comment FROM system.tables WHERE database = currentDatabase()",
+		"SELECT comment FROM duckdb_tables() WHERE table_name = 't'"), "mine")
 }

@@ -49,14 +49,15 @@ func TestFiles(t *testing.T) {
 			missing := func(t *testing.T) connectortest.Reader {
 				return connectortest.Reader{Scan: scanFile, Read: contracts.Read{File: filepath.Join(t.TempDir(), "rows."+format)}}
 			}
-			connectortest.RunSource(t, connectortest.Setup{NoEmptyString: format == "csv", Missing: missing, Holding: func(t *testing.T, table connectortest.Table) connectortest.Reader {
+			holding := func(t *testing.T, table connectortest.Table) connectortest.Reader {
 				reader := missing(t)
 				reader.Read.Schema = table.Schema.DDL()
 				if err := os.WriteFile(reader.Read.File, []byte(strings.Join(lines(table), "\n")), 0o600); err != nil {
 					t.Fatal(err)
 				}
 				return reader
-			}})
+			}
+			connectortest.RunSource(t, connectortest.Setup{NoEmptyString: format == "csv", Missing: missing, Holding: holding})
 		})
 	}
 }

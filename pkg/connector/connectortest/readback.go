@@ -26,11 +26,12 @@ var params = map[string]contracts.Param{
 
 func exec(t *testing.T, tg Target) {
 	run := func(statements string) error {
-		return tg.Sink.(connector.Executor).Exec(t.Context(), statements, params, "Asia/Tokyo")
+		return tg.Database().Exec(t.Context(), statements, params, "Asia/Tokyo")
 	}
 	NewLoad(t, tg, contracts.Append, "title array<string>", "VALUES (['a;b', 'c']), (NULL)").Run()
 	for range 2 {
-		Must(t, run("DROP TABLE IF EXISTS cleaned; -- so; it can be repeated\nCREATE TABLE cleaned AS SELECT title[1] AS title FROM t;"))
+		Must(t, run("DROP TABLE IF EXISTS cleaned; -- so; it can be repeated\n"+
+			"CREATE TABLE cleaned AS SELECT title[1] AS title FROM t;"))
 	}
 	tg.Expect(t, "SELECT title FROM cleaned ORDER BY title", "a;b\n\\N")
 
@@ -40,7 +41,8 @@ func exec(t *testing.T, tg Target) {
 
 	MustMention(t, run("DROP TABLE bound; SELECT :unknown"), "unknown")
 	err := run("DROP TABLE bound;\nDROP TABLE absent;\nDROP TABLE t")
-	if MustMention(t, err, "statement 2 of 3", "line 2", "absent"); retryable.Is(err) {
+	MustMention(t, err, "statement 2 of 3", "line 2", "absent")
+	if retryable.Is(err) {
 		t.Errorf("would be tried again: %v", err)
 	}
 	tg.ExpectTables(t, "cleaned t")
@@ -48,7 +50,7 @@ func exec(t *testing.T, tg Target) {
 
 // Read takes the columns, or all of them, out of the sink's system. The result holds them as the table t.
 func (tg Target) Read(t Tester, read contracts.Read, columns ...string) (Target, contracts.Schema, error) {
-	source, kept := tg.Sink.(connector.Source), tempDir(t)
+	source, kept := tg.Database(), tempDir(t)
 	request := connector.Request{
 		Read: read, Params: params, ChunkBytes: 200, Scratch: tempDir(t), Progress: func(float64) {},
 		Keep: func(_ context.Context, path string) (contracts.Object, error) {
@@ -71,7 +73,7 @@ func (tg Target) Read(t Tester, read contracts.Read, columns ...string) (Target,
 
 func asAnyReader(t *testing.T, tg Target) {
 	next := func(*testing.T) Reader {
-		return Reader{Source: tg.Sink.(connector.Source), Read: contracts.Read{Table: "t" + unique()}}
+		return Reader{Source: tg.Database(), Read: contracts.Read{Table: "t" + unique()}}
 	}
 	RunSource(t, Setup{Missing: next, Holding: func(t *testing.T, table Table) Reader {
 		var chunks []string
@@ -98,21 +100,29 @@ func readBack(t *testing.T, tg Target) {
 
 func readQuery(t *testing.T, tg Target) {
 	const ddl = "id int, nested array<struct<`a b`:decimal(5,2),days:map<int,date>>>, tags map<string,array<string>>"
-	NewLoad(t, tg, contracts.Append, ddl, `SELECT range, [{"a b": 1.5, days: MAP {1: '1965-01-01', 2: NULL}}], MAP {'k"': ['x', NULL]} FROM range(20)`).Run()
+	NewLoad(t, tg, contracts.Append, ddl,
+		`SELECT range, [{"a b": 1.5, days: MAP {1: '1965-01-01', 2: NULL}}], MAP {'k"': ['x', NULL]} FROM range(20)`).Run()
 	read, schema, err := tg.Read(t, contracts.Read{Table: "t"})
-	if Must(t, err); schema.DDL() != ddl {
+	Must(t, err)
+	if schema.DDL() != ddl {
 		t.Errorf("read as %s", schema.DDL())
 	}
-	read.Expect(t, `SELECT count(*), sum(id), min(nested[1]['a b']), min(nested[1].days[1]), min(nested[1].days[2]), min(tags['k"']) FROM t`,
+	read.Expect(t, `SELECT count(*), sum(id), min(nested[1]['a b']), min(nested[1].days[1]), min(nested[1].days[2]), `+
+		`min(tags['k"']) FROM t`,
 		"20\t190\t1.50\t1965-01-01\t\\N\t[x, NULL]")
 
-	read, schema, err = tg.Read(t, contracts.Read{Query: "SELECT 1 AS unused, id, :text AS text FROM t WHERE id = :id; -- one row"}, "id", "text")
-	if Must(t, err); schema.DDL() != "id int, text string" {
+	read, schema, err = tg.Read(t, contracts.Read{
+		Query: "SELECT 1 AS unused, id, :text AS text FROM t WHERE id = :id; -- one row",
+	}, "id", "text")
+	Must(t, err)
+	if schema.DDL() != "id int, text string" {
 		t.Errorf("read as %s", schema.DDL())
 	}
 	read.Expect(t, "SELECT * FROM t", "7\t"+awkwardText)
 
-	_, _, err = tg.Read(t, contracts.Read{Query: "SELECT CAST('2024-01-01 00:00:00.123456789' AS " + tg.Pick("DateTime64(9)", "TIMESTAMP_NS") + ") AS fine"})
+	_, _, err = tg.Read(t, contracts.Read{
+		Query: "SELECT CAST('2024-01-01 00:00:00.123456789' AS " + tg.Pick("DateTime64(9)", "TIMESTAMP_NS") + ") AS fine",
+	})
 	MustMention(t, err, `column "fine"`, "microsecond")
 	_, _, err = tg.Read(t, contracts.Read{Table: "absent"})
 	MustMention(t, err, "absent")

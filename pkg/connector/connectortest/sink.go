@@ -16,12 +16,13 @@ const CountAndSum = "SELECT count(*), sum(n) FROM t"
 // ExpectOutcome compares all but the notes.
 func ExpectOutcome(t *testing.T, got, want contracts.WriteOutcome) {
 	t.Helper()
-	if got.Notes = nil; !cmp.Equal(got, want) {
+	got.Notes = nil
+	if !cmp.Equal(got, want) {
 		t.Errorf("outcome %+v, want %+v", got, want)
 	}
 }
 
-// RunSink holds a sink to the contract. Each case gets a new target.
+// RunSink tests that a sink keeps the contract of connector.Sink. Each case gets a new target.
 func RunSink(t *testing.T, newTarget func(*testing.T) Target) {
 	run(t, newTarget, map[string]func(*testing.T, Target){
 		"create, append, overwrite":    createAppendOverwrite,
@@ -126,8 +127,10 @@ func nestedValues(t *testing.T, tg Target) {
 	const ddl = "id int, tags array<string>, prices map<string,decimal(5,2)>, who struct<name:string,born:date>, " +
 		"jobs array<struct<title:string,years:array<int>>>, nothing void"
 	NewLoad(t, tg, contracts.Append, ddl,
-		"SELECT 1, ['a', NULL], MAP {'x': 1.25, 'y': NULL}, {name: NULL, born: '1990-02-03'}, [{title: 'dev', years: [1, 2]}], NULL").Run()
-	tg.Expect(t, "SELECT tags[1], tags[2], prices['x'], prices['y'], who.name, who.born, jobs[1].title, jobs[1].years[2], nothing FROM t",
+		"SELECT 1, ['a', NULL], MAP {'x': 1.25, 'y': NULL}, {name: NULL, born: '1990-02-03'}, "+
+			"[{title: 'dev', years: [1, 2]}], NULL").Run()
+	tg.Expect(t, "SELECT tags[1], tags[2], prices['x'], prices['y'], who.name, who.born, jobs[1].title, "+
+		"jobs[1].years[2], nothing FROM t",
 		"a\t\\N\t1.25\t\\N\t\\N\t1990-02-03\tdev\t2\t\\N")
 }
 
@@ -145,7 +148,8 @@ func overwritePartitions(t *testing.T, tg Target) {
 	ExpectOutcome(t, partitioned(key).Run(), contracts.WriteOutcome{})
 	tg.Expect(t, all, "1\n2\n3\n5\n6")
 
-	several := partitioned(key, "VALUES (7, 'a', '2024-01-01'), (8, NULL, '2024-01-01')", "VALUES (9, 'a', '2024-01-01'), (10, 'c', '2024-01-02')")
+	several := partitioned(key, "VALUES (7, 'a', '2024-01-01'), (8, NULL, '2024-01-01')",
+		"VALUES (9, 'a', '2024-01-01'), (10, 'c', '2024-01-02')")
 	Must(t, several.UpToPublish())
 	for range 2 {
 		outcome, err := several.Publish()

@@ -113,8 +113,10 @@ func compare(t *testing.T, request connector.Request, manifest contracts.Manifes
 		t.Fatal(err)
 	}
 	want := slices.SortedFunc(slices.Values(table.Rows), slices.Compare)
-	if slices.SortFunc(got, slices.Compare); !slices.EqualFunc(got, want, slices.Equal) {
-		t.Errorf("got %d rows, want %d (-want +got):\n%.3000s", len(got), len(want), cmp.Diff(want, got, cmpopts.EquateEmpty()))
+	slices.SortFunc(got, slices.Compare)
+	if !slices.EqualFunc(got, want, slices.Equal) {
+		t.Errorf("got %d rows, want %d (-want +got):\n%.3000s",
+			len(got), len(want), cmp.Diff(want, got, cmpopts.EquateEmpty()))
 	}
 }
 

@@ -25,7 +25,9 @@ func NewRequest(read contracts.Read, scratch string) connector.Request {
 
 // Read describes a source and extracts the columns, or all if none is named. The description passes
 // through JSON, as it does between processes.
-func Read(ctx context.Context, source connector.Source, request connector.Request, columns ...string) (result connector.Result, err error) {
+func Read(
+	ctx context.Context, source connector.Source, request connector.Request, columns ...string,
+) (result connector.Result, err error) {
 	described, err := source.Describe(ctx, request)
 	if err != nil {
 		return result, err
@@ -41,15 +43,20 @@ func Read(ctx context.Context, source connector.Source, request connector.Reques
 	if err != nil {
 		return result, err
 	}
-	needed := slices.DeleteFunc(slices.Clone(received.Schema), func(c contracts.Column) bool { return columns != nil && !slices.Contains(columns, c.Name) })
-	if result, err = source.Extract(ctx, request, received, connector.Need{Columns: needed.Names()}); err == nil && result.Schema.DDL() != needed.DDL() {
+	needed := slices.DeleteFunc(slices.Clone(received.Schema), func(c contracts.Column) bool {
+		return columns != nil && !slices.Contains(columns, c.Name)
+	})
+	result, err = source.Extract(ctx, request, received, connector.Need{Columns: needed.Names()})
+	if err == nil && result.Schema.DDL() != needed.DDL() {
 		err = fmt.Errorf("extracted %s, but described %s", result.Schema.DDL(), needed.DDL())
 	}
 	return result, err
 }
 
 // Rows opens chunks as a later step does, and prints the columns of `as` in its types, with Null for NULL.
-func Rows(ctx context.Context, request connector.Request, manifest contracts.Manifest, as contracts.Schema) ([][]string, error) {
+func Rows(
+	ctx context.Context, request connector.Request, manifest contracts.Manifest, as contracts.Schema,
+) ([][]string, error) {
 	relation, err := scan.Open(ctx, request.Objects, manifest.Schema, manifest.Chunks, request.Scratch)
 	if err != nil {
 		return nil, err

@@ -66,8 +66,13 @@ func edgeColumn(name string, kind contracts.Kind) contracts.Column {
 func edges() Table {
 	return Table{
 		Schema: contracts.Schema{
-			edgeColumn("id", contracts.BigInt), edgeColumn("label", contracts.String), {Name: "amount", Type: contracts.DecimalOf(12, 2)},
-			edgeColumn("ratio", contracts.Double), edgeColumn("flag", contracts.Boolean), edgeColumn("day", contracts.Date), edgeColumn("moment", contracts.TimestampNTZ),
+			edgeColumn("id", contracts.BigInt),
+			edgeColumn("label", contracts.String),
+			{Name: "amount", Type: contracts.DecimalOf(12, 2)},
+			edgeColumn("ratio", contracts.Double),
+			edgeColumn("flag", contracts.Boolean),
+			edgeColumn("day", contracts.Date),
+			edgeColumn("moment", contracts.TimestampNTZ),
 		},
 		Rows: [][]string{
 			{"-9223372036854775807", "plain", "0.10", "0.1", "true", "2024-02-29", "2024-03-31 02:30:00"},
@@ -75,7 +80,10 @@ func edges() Table {
 			{"1", "", "0.00", "0.0", "false", "1970-01-01", "1970-01-01 00:00:00"},
 			{"2", "NULL", "-0.01", "-1.5", "true", "1969-12-31", "1969-12-31 23:59:59.999999"},
 			{"3", "été 東京 🙂", "9999999999.99", "1e+300", "false", "2100-01-01", "2038-01-19 03:14:08"},
-			{"4", "a,\"b\";'c'\\N\n\tnext line", "-9999999999.99", "0.30000000000000004", "true", "1900-01-01", "2024-10-27 02:30:00.000001"},
+			{
+				"4", "a,\"b\";'c'\\N\n\tnext line", "-9999999999.99", "0.30000000000000004", "true", "1900-01-01",
+				"2024-10-27 02:30:00.000001",
+			},
 			{"9007199254740993", " 007 ", "12.50", "2.5e-300", "false", "2024-12-31", "2024-12-31 23:59:59"},
 		},
 	}

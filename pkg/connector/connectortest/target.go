@@ -38,7 +38,8 @@ type Tester interface {
 
 // Must ends the test at an error.
 func Must(t Tester, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatalf("%v", err)
 	}
 }
@@ -74,8 +75,9 @@ func (tg Target) Ask(t Tester, sql string) string {
 
 // Expect compares a query's answer.
 func (tg Target) Expect(t Tester, sql, want string) {
-	if t.Helper(); tg.Ask(t, sql) != want {
-		t.Fatalf("%s\n got %q\nwant %q", sql, tg.Ask(t, sql), want)
+	t.Helper()
+	if got := tg.Ask(t, sql); got != want {
+		t.Fatalf("%s\n got %q\nwant %q", sql, got, want)
 	}
 }
 
@@ -89,7 +91,8 @@ func (tg Target) Create(t Tester, clickHouse, duckDB string) {
 func (tg Target) ExpectTables(t Tester, names string) {
 	t.Helper()
 	listed, err := tg.List(t.Context())
-	if Must(t, err); strings.ReplaceAll(listed, "\n", " ") != names {
+	Must(t, err)
+	if strings.ReplaceAll(listed, "\n", " ") != names {
 		t.Fatalf("the system holds %q, want %q", listed, names)
 	}
 }
@@ -106,7 +109,8 @@ func AskDuckDB(ctx context.Context, path, query string) (string, error) {
 		return "", err
 	}
 	var answer string
-	err = db.QueryRowContext(ctx, `SET TimeZone = 'UTC'; SELECT coalesce(string_agg(concat_ws(chr(9), *COLUMNS(*)), chr(10)), '')
+	err = db.QueryRowContext(ctx,
+		`SET TimeZone = 'UTC'; SELECT coalesce(string_agg(concat_ws(chr(9), *COLUMNS(*)), chr(10)), '')
 		FROM (SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '\N') FROM (`+query+`))`).Scan(&answer)
 	return answer, err
 }

@@ -40,13 +40,15 @@ func upsert(t *testing.T, tg Target) {
 		}
 		const ddl, all = "id int, p int, v string", "SELECT * FROM t ORDER BY id"
 		ExpectOutcome(t, load(ddl), contracts.WriteOutcome{Created: true})
-		ExpectOutcome(t, load(ddl, "VALUES (1, 1, 'a'), (2, 1, 'b')", "VALUES (3, 2, 'c'), (4, 3, 'd')"), contracts.WriteOutcome{Added: 4})
+		ExpectOutcome(t, load(ddl, "VALUES (1, 1, 'a'), (2, 1, 'b')", "VALUES (3, 2, 'c'), (4, 3, 'd')"),
+			contracts.WriteOutcome{Added: 4})
 		ExpectOutcome(t, load(ddl, "VALUES (2, 1, NULL), (5, 1, 'e')"), contracts.WriteOutcome{Added: 2, Removed: 1})
 		ExpectOutcome(t, load(ddl, "VALUES (3, 4, 'moved')"), contracts.WriteOutcome{Added: 1, Removed: 1})
 		ExpectOutcome(t, load(ddl), contracts.WriteOutcome{})
 		tg.Expect(t, all, "1\t1\ta\n2\t1\t\\N\n3\t4\tmoved\n4\t3\td\n5\t1\te")
 		ExpectOutcome(t, load(ddl+", n int", "VALUES (1, 1, 'A', 7)"), contracts.WriteOutcome{Added: 1, Removed: 1})
-		ExpectOutcome(t, load("id bigint, p int, v string, n int", "VALUES (4, 1, 'D', 8), (5000000000, 1, 'f', 9)"), contracts.WriteOutcome{Added: 2, Removed: 1})
+		ExpectOutcome(t, load("id bigint, p int, v string, n int", "VALUES (4, 1, 'D', 8), (5000000000, 1, 'f', 9)"),
+			contracts.WriteOutcome{Added: 2, Removed: 1})
 		tg.Expect(t, all, "1\t1\tA\t7\n2\t1\t\\N\t\\N\n3\t4\tmoved\t\\N\n4\t1\tD\t8\n5\t1\te\t\\N\n5000000000\t1\tf\t9")
 		tg.ExpectTables(t, "t")
 	}
@@ -55,7 +57,8 @@ func upsert(t *testing.T, tg Target) {
 // largeUpserts has more rows than a row group or a block.
 func largeUpserts(t *testing.T, tg Target) {
 	Upsert(t, tg, "id", "id int, n int", "SELECT range, 1 FROM range(300000)").Run()
-	l := Upsert(t, tg, "id", "id bigint, n int, note string", "SELECT 100000 + range // 2, 2 + range % 2, 'x' FROM range(600000)")
+	l := Upsert(t, tg, "id", "id bigint, n int, note string",
+		"SELECT 100000 + range // 2, 2 + range % 2, 'x' FROM range(600000)")
 	l.Write.LatestBy = []string{"n"}
 	ExpectOutcome(t, l.Run(), contracts.WriteOutcome{Added: 300000, Removed: 200000})
 	tg.Expect(t, "SELECT count(*), count(DISTINCT id), sum(n), count(note) FROM t", "400000\t400000\t1000000\t300000")
@@ -69,9 +72,11 @@ func repeatedKeys(t *testing.T, tg Target) {
 			l.Write.Mode, l.Write.LatestBy = mode, strings.Fields(latestBy)
 			return l
 		}
-		l := load("version", "VALUES (1, 2, 'new'), (2, NULL, 'old'), (NULL, 1, 'same')", "VALUES (1, 1, 'old'), (1, 1, 'older'), (2, 0, 'new'), (NULL, 1, 'same')")
+		l := load("version", "VALUES (1, 2, 'new'), (2, NULL, 'old'), (NULL, 1, 'same')",
+			"VALUES (1, 1, 'old'), (1, 1, 'older'), (2, 0, 'new'), (NULL, 1, 'same')")
 		outcome := l.Run()
-		if ExpectNotes(t, outcome, "4 of the rows gave way"); outcome.Added != 3 {
+		ExpectNotes(t, outcome, "4 of the rows gave way")
+		if outcome.Added != 3 {
 			t.Errorf("%s added %d rows", mode, outcome.Added)
 		}
 		_, err := load("", "SELECT 77, 1, 'a'", "SELECT 77, 1, 'a'").Try()
@@ -87,8 +92,10 @@ func upsertKeepsColumnsItLacks(t *testing.T, tg Target) {
 	tg.Create(t, "id Nullable(Int32), v Int32, note String DEFAULT 'none', twice Int64 MATERIALIZED v * 2",
 		"id INTEGER UNIQUE, v INTEGER, note VARCHAR DEFAULT 'none', twice BIGINT GENERATED ALWAYS AS (v * 2)")
 	tg.Ask(t, "INSERT INTO t (id, v, note) VALUES (1, 1, 'one'), (2, 2, 'two'), (NULL, 0, 'old'), (NULL, 0, 'old')")
-	ExpectOutcome(t, Upsert(t, tg, "id", "id bigint, v bigint", "VALUES (1, 10), (3, 30), (NULL, 5)").Run(), contracts.WriteOutcome{Added: 3, Removed: 3})
-	tg.Expect(t, "SELECT id, v, note, twice FROM t ORDER BY id", "1\t10\tone\t20\n2\t2\ttwo\t4\n3\t30\tnone\t60\n\\N\t5\told\t10")
+	ExpectOutcome(t, Upsert(t, tg, "id", "id bigint, v bigint", "VALUES (1, 10), (3, 30), (NULL, 5)").Run(),
+		contracts.WriteOutcome{Added: 3, Removed: 3})
+	tg.Expect(t, "SELECT id, v, note, twice FROM t ORDER BY id",
+		"1\t10\tone\t20\n2\t2\ttwo\t4\n3\t30\tnone\t60\n\\N\t5\told\t10")
 }
 
 func upsertsMatchAModel(t *testing.T, tg Target) {
@@ -114,7 +121,8 @@ func upsertsMatchAModel(t *testing.T, tg Target) {
 			want = append(want, strings.NewReplacer(", ", "\t", "NULL", `\N`, "'", "").Replace(key+", "+row))
 		}
 		got := strings.Split(tg.Ask(t, "SELECT * FROM t"), "\n")
-		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		slices.Sort(got)
+		if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 			t.Fatalf("night %d:\n got %q\nwant %q", night, got, want)
 		}
 	}

@@ -48,10 +48,11 @@ func normalNumber(text string) string {
 }
 
 func exactColumn(ddl string, scale int, units *rapid.Generator[*big.Int]) column {
-	return column{ddl: ddl, clickHouse: "%s", duckDB: "%s", normal: normalNumber, values: rapid.Map(units, func(n *big.Int) value {
+	values := rapid.Map(units, func(n *big.Int) value {
 		number := new(big.Rat).SetFrac(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil))
 		return value{"'" + number.FloatString(scale) + "'", number.RatString()}
-	})}
+	})
+	return column{ddl: ddl, clickHouse: "%s", duckDB: "%s", normal: normalNumber, values: values}
 }
 
 func integerColumn(ddl string, highest int64) column {
@@ -61,11 +62,13 @@ func integerColumn(ddl string, highest int64) column {
 var decimalColumns = rapid.Custom(func(t *rapid.T) column {
 	precision := rapid.IntRange(1, 38).Draw(t, "precision")
 	scale := rapid.IntRange(0, precision).Draw(t, "scale")
-	digits := rapid.StringMatching(fmt.Sprintf(`-?([0-9]{1,%[1]d}|9{%[1]d}|[1-9]0{%d})`, precision, min(scale, precision-1)))
-	return exactColumn(fmt.Sprintf("decimal(%d,%d)", precision, scale), scale, rapid.Map(digits, func(text string) *big.Int {
+	digits := rapid.StringMatching(fmt.Sprintf(`-?([0-9]{1,%[1]d}|9{%[1]d}|[1-9]0{%d})`,
+		precision, min(scale, precision-1)))
+	units := rapid.Map(digits, func(text string) *big.Int {
 		units, _ := new(big.Int).SetString(text, 10)
 		return units
-	}))
+	})
+	return exactColumn(fmt.Sprintf("decimal(%d,%d)", precision, scale), scale, units)
 })
 
 func floatColumn(ddl string, bits int, finite *rapid.Generator[float64]) column {
@@ -84,16 +87,18 @@ func floatColumn(ddl string, bits int, finite *rapid.Generator[float64]) column 
 }
 
 func bytesColumn(ddl, literal string, contents *rapid.Generator[[]byte]) column {
-	return column{ddl: ddl, clickHouse: "'x' || hex(%s)", duckDB: "'x' || hex(%s)", values: rapid.Map(contents, func(b []byte) value {
+	values := rapid.Map(contents, func(b []byte) value {
 		digits := strings.ToUpper(hex.EncodeToString(b))
 		return value{fmt.Sprintf(literal, digits), "x" + digits}
-	})}
+	})
+	return column{ddl: ddl, clickHouse: "'x' || hex(%s)", duckDB: "'x' || hex(%s)", values: values}
 }
 
 // timeColumn has times of the years 1 to 9999, in whole steps, and reads them as microseconds.
 func timeColumn(ddl, layout string, step time.Duration) column {
 	within := func(first, last int) *rapid.Generator[int64] {
-		return rapid.Int64Range(time.Date(first, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro(), time.Date(last+1, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()-1)
+		return rapid.Int64Range(time.Date(first, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro(),
+			time.Date(last+1, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()-1)
 	}
 	return column{
 		ddl: ddl, duckDB: "epoch_us(%s)", clickHouse: "toUnixTimestamp64Micro(toDateTime64(%s, 6, 'UTC'))",
@@ -121,7 +126,10 @@ var (
 		floatColumn("float", 32, rapid.Map(rapid.Float32(), func(f float32) float64 { return float64(f) })),
 		bytesColumn("string", "decode(unhex('%s'))", rapid.Map(rapid.String(), func(s string) []byte { return []byte(s) })),
 		bytesColumn("binary", "unhex('%s')", rapid.SliceOf(rapid.Byte())),
-		{ddl: "boolean", clickHouse: "%s", duckDB: "%s", values: rapid.SampledFrom([]value{{"true", "true"}, {"false", "false"}})},
+		{
+			ddl: "boolean", clickHouse: "%s", duckDB: "%s",
+			values: rapid.SampledFrom([]value{{"true", "true"}, {"false", "false"}}),
+		},
 	})
 )
 
@@ -194,13 +202,19 @@ var exactTargets = []targetType{
 }
 
 var timeTargets = []targetType{
-	{"Date", "DATE"}, {"Date32", "DATE"}, {"DateTime('UTC')", "TIMESTAMP_S"}, {"DateTime64(0, 'UTC')", "TIMESTAMPTZ"},
-	{"DateTime64(3, 'UTC')", "TIMESTAMP_MS"}, {"DateTime64(7, 'UTC')", "TIMESTAMP"}, {"DateTime64(9, 'UTC')", "TIMESTAMP_NS"},
+	{"Date", "DATE"},
+	{"Date32", "DATE"},
+	{"DateTime('UTC')", "TIMESTAMP_S"},
+	{"DateTime64(0, 'UTC')", "TIMESTAMPTZ"},
+	{"DateTime64(3, 'UTC')", "TIMESTAMP_MS"},
+	{"DateTime64(7, 'UTC')", "TIMESTAMP"},
+	{"DateTime64(9, 'UTC')", "TIMESTAMP_NS"},
 }
 
 func valueArrivesExactlyOrIsNamed(t *testing.T, tg Target) {
 	var arrived, refused int
-	for columns, targets := range map[*rapid.Generator[column]][]targetType{exactColumns: exactTargets, timeColumns: timeTargets} {
+	targetsOf := map[*rapid.Generator[column]][]targetType{exactColumns: exactTargets, timeColumns: timeTargets}
+	for columns, targets := range targetsOf {
 		Check(t, func(t *rapid.T) {
 			c, into := columns.Draw(t, "column"), rapid.SampledFrom(targets).Draw(t, "target")
 			v := c.values.Draw(t, "value")

@@ -1,4 +1,4 @@
-// Package duckdb loads a DuckDB file, the warehouse that needs no server.
+// Package duckdb loads, reads and queries a DuckDB file, the warehouse that needs no server.
 package duckdb
 
 import (
@@ -30,10 +30,13 @@ const (
 // Warehouse is one DuckDB file. DuckDB locks it against other processes, so it is open only during a call.
 type Warehouse struct{ path string }
 
+var _ connector.Database = (*Warehouse)(nil)
+
 // Open takes duckdb:///path/file.duckdb. It does not touch the file.
 func Open(address *url.URL) (connector.Database, error) {
 	if address.Host != "" || address.Path == "" || address.RawQuery != "" {
-		return nil, errors.New("a DuckDB connection is an absolute path after three slashes, as in duckdb:///data/warehouse.duckdb")
+		return nil, errors.New("a DuckDB connection is an absolute path after three slashes, " +
+			"as in duckdb:///data/warehouse.duckdb")
 	}
 	return &Warehouse{path: filepath.Clean(address.Path)}, nil
 }
@@ -41,8 +44,8 @@ func Open(address *url.URL) (connector.Database, error) {
 // Close has nothing to release.
 func (*Warehouse) Close() error { return nil }
 
-// turn admits one call at a time. The system's file locks do not keep apart the calls of one process.
-var turn = make(chan struct{}, 1)
+// fileLock admits one call at a time, because the operating system's locks do not separate the calls of one process.
+var fileLock = make(chan struct{}, 1)
 
 type access int
 
@@ -54,16 +57,16 @@ const (
 // use runs work on a connection whose current database is the file. It takes the config's bounds and time zone.
 func (w *Warehouse) use(ctx context.Context, mode access, config duck.Config, work func(*sql.Conn) error) (err error) {
 	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
+	case fileLock <- struct{}{}:
+		defer func() { <-fileLock }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	connector, err := duckdb.NewConnector(config.Options(), nil)
+	instance, err := duckdb.NewConnector(config.Options(), nil)
 	if err != nil {
 		return fmt.Errorf("start DuckDB: %w", err)
 	}
-	db := sql.OpenDB(connector)
+	db := sql.OpenDB(instance)
 	defer func() { err = errors.Join(err, db.Close()) }()
 	conn, err := db.Conn(ctx)
 	if err != nil {

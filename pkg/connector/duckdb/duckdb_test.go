@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 	"github.com/millrace-etl/millrace/pkg/connector/duckdb"
 )
@@ -48,7 +47,7 @@ func TestSQLReachesNoOtherFile(t *testing.T) {
 	query := "SELECT * FROM read_csv('" + other + "')"
 	_, _, read := tg.Read(t, contracts.Read{Query: query})
 	for _, err := range []error{
-		read, tg.Database().Query(t.Context(), query, new(connectortest.Collected)), tg.Sink.(connector.Executor).Exec(t.Context(), query, nil, ""),
+		read, tg.Database().Query(t.Context(), query, new(connectortest.Collected)), tg.Database().Exec(t.Context(), query, nil, ""),
 	} {
 		connectortest.MustMention(t, err, "disabled")
 	}
@@ -56,7 +55,7 @@ func TestSQLReachesNoOtherFile(t *testing.T) {
 
 func TestOpenTransactionIsReported(t *testing.T) {
 	tg := newTarget(t)
-	connectortest.MustMention(t, tg.Sink.(connector.Executor).Exec(t.Context(), "BEGIN; CREATE TABLE t (n INT)", nil, ""), "COMMIT")
+	connectortest.MustMention(t, tg.Database().Exec(t.Context(), "BEGIN; CREATE TABLE t (n INT)", nil, ""), "COMMIT")
 	tg.ExpectTables(t, "")
 }
 
@@ -73,7 +72,8 @@ func TestCommentDeclaresPartitions(t *testing.T) {
 
 func TestSumOfIntegersIsReadAsANumber(t *testing.T) {
 	_, schema, err := newTarget(t).Read(t, contracts.Read{Query: "SELECT sum(range) AS total FROM range(3)"})
-	if connectortest.Must(t, err); schema.DDL() != "total decimal(38,0)" {
+	connectortest.Must(t, err)
+	if schema.DDL() != "total decimal(38,0)" {
 		t.Errorf("read as %s", schema.DDL())
 	}
 }

@@ -20,22 +20,24 @@ func (t table) model() drift.Table {
 		parsed := parseType(c.Type)
 		holder := parsed.Holder()
 		model.Own = model.Own || c.Marked
-		model.Columns = append(model.Columns, drift.Column{Name: c.Name, Shown: c.Type, Type: holder, Fixed: !plain(parsed), Filled: c.HasDefault || c.Generated})
+		model.Columns = append(model.Columns, drift.Column{
+			Name: c.Name, Shown: c.Type, Type: holder, Fixed: !sparkHoldsExactly(parsed), Filled: c.HasDefault || c.Generated,
+		})
 	}
 	return model
 }
 
-// plain reports whether Spark's type for t loses nothing of its range, its precision or its meaning.
-func plain(t fit.Type) bool {
+// sparkHoldsExactly reports whether Spark's type for t loses nothing of its range, its precision or its meaning.
+func sparkHoldsExactly(t fit.Type) bool {
 	switch t.Class {
 	case fit.Exact:
 		return t.Holder().Kind != contracts.String
 	case fit.Array:
-		return plain(*t.Elem)
+		return sparkHoldsExactly(*t.Elem)
 	case fit.Map:
-		return plain(*t.Key) && plain(*t.Elem)
+		return sparkHoldsExactly(*t.Key) && sparkHoldsExactly(*t.Elem)
 	case fit.Struct:
-		return !slices.ContainsFunc(t.Fields, func(field fit.Column) bool { return !plain(field.Type) })
+		return !slices.ContainsFunc(t.Fields, func(field fit.Column) bool { return !sparkHoldsExactly(field.Type) })
 	default:
 		return t.Class == fit.Instant || t.Name == duck.TypeName(t.Holder())
 	}
@@ -44,7 +46,8 @@ func plain(t fit.Type) bool {
 func (t table) findBlank(ctx context.Context, conn *sql.Conn, load connector.Load) (blank []string, err error) {
 	for _, name := range t.model().MaybeBlank(load) {
 		var filled bool
-		if err := conn.QueryRowContext(ctx, "SELECT EXISTS (FROM "+t.sql()+" WHERE "+duck.Ident(name)+" IS NOT NULL)").Scan(&filled); err != nil {
+		query := "SELECT EXISTS (FROM " + t.sql() + " WHERE " + duck.Ident(name) + " IS NOT NULL)"
+		if err := conn.QueryRowContext(ctx, query).Scan(&filled); err != nil {
 			return nil, err
 		}
 		if !filled {

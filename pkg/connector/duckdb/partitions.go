@@ -25,19 +25,23 @@ func partitionComment(columns []string) string {
 func (t table) checkPartitions(write contracts.Write) error {
 	var columns []string
 	if _, list, found := strings.Cut(t.Comment, partitionLabel); found {
-		if err := json.NewDecoder(strings.NewReader(list)).Decode(&columns); err != nil && write.Mode == contracts.OverwritePartitions {
+		err := json.NewDecoder(strings.NewReader(list)).Decode(&columns)
+		if err != nil && write.Mode == contracts.OverwritePartitions {
 			return fmt.Errorf("the comment of %s has no JSON list after %q", write.Table, partitionLabel)
 		}
 	}
 	err := connector.CheckPartitions(write, columns)
 	if err != nil && len(columns) == 0 {
-		return fmt.Errorf("%w, or declare them with COMMENT ON TABLE %s IS %s", err, write.Table, duck.Literal(partitionComment(write.PartitionBy)))
+		return fmt.Errorf("%w, or declare them with COMMENT ON TABLE %s IS %s",
+			err, write.Table, duck.Literal(partitionComment(write.PartitionBy)))
 	}
 	return err
 }
 
 // deletePartitions removes the table's rows that share their partition with any row of the parts.
-func deletePartitions(ctx context.Context, conn *sql.Conn, load connector.Load, target table, plan *fit.Plan, parts []connector.Part) (removed int64, err error) {
+func deletePartitions(
+	ctx context.Context, conn *sql.Conn, load connector.Load, target table, plan *fit.Plan, parts []connector.Part,
+) (removed int64, err error) {
 	var keys, same []string
 	for _, name := range load.Write.PartitionBy {
 		at := slices.IndexFunc(target.Columns, func(c column) bool { return strings.EqualFold(c.Name, name) })
@@ -53,8 +57,9 @@ func deletePartitions(ctx context.Context, conn *sql.Conn, load connector.Load, 
 		if err != nil {
 			return 0, err
 		}
-		rows, err := affect(ctx, conn, fmt.Sprintf("DELETE FROM %s AS stored USING (SELECT DISTINCT %s FROM (%s)) AS fresh WHERE %s",
-			target.sql(), strings.Join(keys, ", "), plan.Select(files...), strings.Join(same, " AND ")))
+		rows, err := execCounting(ctx, conn,
+			fmt.Sprintf("DELETE FROM %s AS stored USING (SELECT DISTINCT %s FROM (%s)) AS fresh WHERE %s",
+				target.sql(), strings.Join(keys, ", "), plan.Select(files...), strings.Join(same, " AND ")))
 		if err != nil {
 			return 0, err
 		}

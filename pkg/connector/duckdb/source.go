@@ -19,7 +19,9 @@ import (
 )
 
 // read describes a read's table or query, in a session that can reach the warehouse and the folder it passes to work.
-func (w *Warehouse) read(ctx context.Context, request connector.Request, work func(*sql.Conn, script.Statement, []fit.Column, string) error) error {
+func (w *Warehouse) read(
+	ctx context.Context, request connector.Request, work func(*sql.Conn, script.Statement, []fit.Column, string) error,
+) error {
 	query, err := readout.Query(request, params.DuckDB, duck.Ident, placeholder)
 	if err != nil {
 		return err
@@ -28,7 +30,9 @@ func (w *Warehouse) read(ctx context.Context, request connector.Request, work fu
 	if err != nil {
 		return err
 	}
-	config := duck.Config{Scratch: dir, Threads: request.Parallelism, Memory: cmp.Or(request.Memory, 1<<30), Timezone: request.Timezone}
+	config := duck.Config{
+		Scratch: dir, Threads: request.Parallelism, Memory: cmp.Or(request.Memory, 1<<30), Timezone: request.Timezone,
+	}
 	return w.use(ctx, reading, config, func(conn *sql.Conn) error {
 		described, err := readColumns(ctx, conn, describing+query.SQL+")", arguments(query.Values)...)
 		if err != nil {
@@ -43,7 +47,8 @@ func (w *Warehouse) read(ctx context.Context, request connector.Request, work fu
 	})
 }
 
-// asSource keeps a sum of integers a number, though its type has room for one more digit than a decimal.
+// asSource reads 128-bit integers, which sum() returns, as decimals. They would otherwise become text, because they
+// can have one more digit than a decimal.
 func asSource(typeName string) string {
 	if typeName == "HUGEINT" || typeName == "UHUGEINT" {
 		return "DECIMAL(38,0)"
@@ -62,21 +67,24 @@ func (w *Warehouse) Describe(ctx context.Context, request connector.Request) (de
 		if err != nil {
 			return err
 		}
-		return conn.QueryRowContext(ctx, "SELECT coalesce(max(estimated_size) * ?, ?)::BIGINT FROM duckdb_tables() WHERE schema_name = ? AND table_name = ?",
+		return conn.QueryRowContext(ctx, "SELECT coalesce(max(estimated_size) * ?, ?)::BIGINT FROM duckdb_tables() "+
+			"WHERE schema_name = ? AND table_name = ?",
 			readout.CellBytes*len(columns), contracts.Unknown, cmp.Or(schema, "main"), name).Scan(&described.Deferred.Bytes)
 	})
 	return described, err
 }
 
 // Extract runs the query to its end, spilling what memory cannot take, and cuts its rows into chunks.
-func (w *Warehouse) Extract(ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need) (result connector.Result, err error) {
+func (w *Warehouse) Extract(
+	ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need,
+) (result connector.Result, err error) {
 	err = w.read(ctx, request, func(conn *sql.Conn, query script.Statement, columns []fit.Column, dir string) (err error) {
 		if columns, result.Schema, err = readout.Needed(columns, described.Schema, need); err != nil {
 			return err
 		}
 		casts := make([]string, len(columns))
 		for i, column := range columns {
-			casts[i] = exactly(column, result.Schema[i].Type)
+			casts[i] = exactCast(column, result.Schema[i].Type)
 		}
 		var rows int64
 		hold := duck.HoldResult("SELECT "+strings.Join(casts, ", ")+" FROM ("+query.SQL+")", len(columns))
@@ -101,14 +109,16 @@ func (w *Warehouse) Extract(ctx context.Context, request connector.Request, desc
 	return result, err
 }
 
-// exactly casts a column, and fails where the cast would round.
-func exactly(column fit.Column, to contracts.Type) string {
+// exactCast casts a column, and fails where the cast would round.
+func exactCast(column fit.Column, to contracts.Type) string {
 	name := duck.Ident(column.Name)
 	cast := "CAST(" + name + " AS " + duck.TypeName(to) + ")"
 	if !strings.Contains(column.Type.Name, "TIMESTAMP_NS") {
 		return cast
 	}
-	problem := fmt.Sprintf("column %q has a time finer than a microsecond; read a query that casts it to TIMESTAMP or VARCHAR: ", column.Name)
-	return fmt.Sprintf("CASE WHEN CAST(%[1]s AS %[2]s) IS DISTINCT FROM %[3]s THEN error(%[4]s || %[3]s::VARCHAR) ELSE %[1]s END",
+	problem := fmt.Sprintf("column %q has a time finer than a microsecond; "+
+		"read a query that casts it to TIMESTAMP or VARCHAR: ", column.Name)
+	return fmt.Sprintf("CASE WHEN CAST(%[1]s AS %[2]s) IS DISTINCT FROM %[3]s THEN error(%[4]s || %[3]s::VARCHAR) "+
+		"ELSE %[1]s END",
 		cast, column.Type.Name, name, duck.Literal(problem))
 }

@@ -21,16 +21,16 @@ const (
 	carried = "temp.main._millrace_carried"
 )
 
-// keyed is a write that leaves one row for each of its keys.
-type keyed struct {
+// keyedWrite is a write that leaves one row for each of its keys.
+type keyedWrite struct {
 	conn   *sql.Conn
 	write  contracts.Write
 	target table
 	plan   *fit.Plan
 }
 
-// each formats every name, as %[1]s, and joins the results.
-func each(names []string, format, separator string) string {
+// formatNames formats every name, as %[1]s, and joins the results.
+func formatNames(names []string, format, separator string) string {
 	terms := make([]string, len(names))
 	for i, name := range names {
 		terms[i] = fmt.Sprintf(format, duck.Ident(name))
@@ -38,10 +38,12 @@ func each(names []string, format, separator string) string {
 	return strings.Join(terms, separator)
 }
 
-func list(names []string) string { return each(names, "%s", ", ") }
+func list(names []string) string { return formatNames(names, "%s", ", ") }
 
 // merge deletes the rows that have a key of the load, and inserts the load's. An UPDATE would hold them all in memory.
-func (k keyed) merge(ctx context.Context, parts []connector.Part, outcome contracts.WriteOutcome) (contracts.WriteOutcome, error) {
+func (k keyedWrite) merge(
+	ctx context.Context, parts []connector.Part, outcome contracts.WriteOutcome,
+) (contracts.WriteOutcome, error) {
 	if len(parts) == 0 {
 		return outcome, nil
 	}
@@ -53,13 +55,15 @@ func (k keyed) merge(ctx context.Context, parts []connector.Part, outcome contra
 	if err != nil {
 		return outcome, err
 	}
-	replaced, err := affect(ctx, k.conn, "DELETE FROM "+k.target.sql()+" AS _millrace_stored USING "+fresh+" AS _millrace_fresh WHERE "+k.sameKey())
+	replaced, err := execCounting(ctx, k.conn,
+		"DELETE FROM "+k.target.sql()+" AS _millrace_stored USING "+fresh+" AS _millrace_fresh WHERE "+k.sameKey())
 	if err != nil {
 		return outcome, refused(err)
 	}
 	for _, source := range sources {
-		added, err := affect(ctx, k.conn, "INSERT INTO "+k.target.sql()+" BY NAME FROM "+source)
-		if outcome.Added += added; err != nil {
+		added, err := execCounting(ctx, k.conn, "INSERT INTO "+k.target.sql()+" BY NAME FROM "+source)
+		outcome.Added += added
+		if err != nil {
 			return outcome, refused(err)
 		}
 	}
@@ -75,13 +79,14 @@ func (k keyed) merge(ctx context.Context, parts []connector.Part, outcome contra
 	return outcome, nil
 }
 
-func (k keyed) sameKey() string {
-	return each(k.plan.TargetsOf(k.write.Key), "_millrace_stored.%[1]s IS NOT DISTINCT FROM _millrace_fresh.%[1]s", " AND ")
+func (k keyedWrite) sameKey() string {
+	const same = "_millrace_stored.%[1]s IS NOT DISTINCT FROM _millrace_fresh.%[1]s"
+	return formatNames(k.plan.TargetsOf(k.write.Key), same, " AND ")
 }
 
 // carryOver returns the FROM clauses that give the rows to insert. Those that replace a row have its values in
 // the columns that the load lacks.
-func (k keyed) carryOver(ctx context.Context, fresh string) ([]string, error) {
+func (k keyedWrite) carryOver(ctx context.Context, fresh string) ([]string, error) {
 	var lacking []string
 	for _, c := range k.target.Columns {
 		if !c.Generated && !slices.Contains(k.plan.Targets(), c.Name) {
@@ -91,14 +96,17 @@ func (k keyed) carryOver(ctx context.Context, fresh string) ([]string, error) {
 	if len(lacking) == 0 {
 		return []string{fresh}, nil
 	}
-	_, err := k.conn.ExecContext(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT _millrace_fresh.*, %s FROM %s AS _millrace_fresh JOIN %s AS _millrace_stored ON %s "+
-		"QUALIFY row_number() OVER (PARTITION BY %s) = 1", carried, each(lacking, "_millrace_stored.%s", ", "), fresh, k.target.sql(), k.sameKey(),
-		each(k.plan.TargetsOf(k.write.Key), "_millrace_fresh.%s", ", ")))
-	return []string{carried, fresh + " AS _millrace_fresh ANTI JOIN " + carried + " AS _millrace_stored ON " + k.sameKey()}, err
+	const carry = "CREATE TEMP TABLE %s AS SELECT _millrace_fresh.*, %s FROM %s AS _millrace_fresh " +
+		"JOIN %s AS _millrace_stored ON %s QUALIFY row_number() OVER (PARTITION BY %s) = 1"
+	stored := formatNames(lacking, "_millrace_stored.%s", ", ")
+	keys := formatNames(k.plan.TargetsOf(k.write.Key), "_millrace_fresh.%s", ", ")
+	_, err := k.conn.ExecContext(ctx, fmt.Sprintf(carry, carried, stored, fresh, k.target.sql(), k.sameKey(), keys))
+	newRows := fresh + " AS _millrace_fresh ANTI JOIN " + carried + " AS _millrace_stored ON " + k.sameKey()
+	return []string{carried, newRows}, err
 }
 
 // unique returns a table with the winning row of each key. It has the target's types, by which keys are compared.
-func (k keyed) unique(ctx context.Context, parts []connector.Part) (string, error) {
+func (k keyedWrite) unique(ctx context.Context, parts []connector.Part) (string, error) {
 	keys, columns := list(k.plan.TargetsOf(k.write.Key)), make([]string, len(k.plan.Columns))
 	for i, column := range k.plan.Columns {
 		columns[i] = duck.Ident(column.Target) + " " + column.Into.Name
@@ -113,18 +121,21 @@ func (k keyed) unique(ctx context.Context, parts []connector.Part) (string, erro
 	fresh := loaded
 	if len(k.write.LatestBy) > 0 {
 		fresh = winners
-		_, err := k.conn.ExecContext(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT DISTINCT * FROM (FROM %s QUALIFY rank() OVER (PARTITION BY %s ORDER BY %s) = 1)",
-			winners, loaded, keys, each(k.plan.TargetsOf(k.write.LatestBy), "%s DESC NULLS LAST", ", ")))
+		_, err := k.conn.ExecContext(ctx, fmt.Sprintf("CREATE TEMP TABLE %s AS SELECT DISTINCT * FROM (FROM %s "+
+			"QUALIFY rank() OVER (PARTITION BY %s ORDER BY %s) = 1)",
+			winners, loaded, keys, formatNames(k.plan.TargetsOf(k.write.LatestBy), "%s DESC NULLS LAST", ", ")))
 		if err != nil {
 			return "", err
 		}
 	}
 	var repeated string
-	err := k.conn.QueryRowContext(ctx, fmt.Sprintf("SELECT '(' || concat_ws(', ', %s) || ')' FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1",
-		each(k.plan.TargetsOf(k.write.Key), "coalesce(CAST(%s AS VARCHAR), 'NULL')", ", "), fresh, keys)).Scan(&repeated)
+	const findRepeated = "SELECT '(' || concat_ws(', ', %s) || ')' FROM %s GROUP BY %s HAVING count(*) > 1 LIMIT 1"
+	texts := formatNames(k.plan.TargetsOf(k.write.Key), "coalesce(CAST(%s AS VARCHAR), 'NULL')", ", ")
+	err := k.conn.QueryRowContext(ctx, fmt.Sprintf(findRepeated, texts, fresh, keys)).Scan(&repeated)
 	if errors.Is(err, sql.ErrNoRows) {
 		return fresh, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	return "", connector.RepeatedKey(k.write, repeated)

@@ -17,7 +17,8 @@ import (
 )
 
 var redirects = []int{
-	http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
+	http.StatusMovedPermanently, http.StatusFound, http.StatusSeeOther, http.StatusTemporaryRedirect,
+	http.StatusPermanentRedirect,
 }
 
 // client makes one read's requests, one at a time.
@@ -55,7 +56,7 @@ func newClient(request Request) (*client, error) {
 // name is how messages speak of the API.
 func (c *client) name() string { return c.home.Scheme + "://" + c.home.Host }
 
-// get repeats a call until it has a reply that accept takes, or a failure that will not pass.
+// get repeats a call until it has a reply that accept takes, or a permanent failure.
 func (c *client) get(ctx context.Context, next call, accept func(*reply) error) (*reply, error) {
 	tries, renewed := retrier{retries: c.read.Retries}, false
 	for {
@@ -72,7 +73,8 @@ func (c *client) get(ctx context.Context, next call, accept func(*reply) error) 
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case statusOf(err) == http.StatusUnauthorized && c.oauth != nil && c.oauth.token != "" && !renewed:
-			c.oauth.token, renewed = "", true
+			c.oauth.token = ""
+			renewed = true
 			continue
 		}
 		pause, err := tries.pauseAfter(err, c.answered)
@@ -82,7 +84,8 @@ func (c *client) get(ctx context.Context, next call, accept func(*reply) error) 
 		if err != nil {
 			return nil, err
 		}
-		c.repeats, renewed = c.repeats+1, false
+		c.repeats++
+		renewed = false
 	}
 }
 
@@ -106,13 +109,13 @@ func (c *client) follow(ctx context.Context, next call) (*reply, error) {
 	return nil, fmt.Errorf("the API redirects more than the limit of %d times; check `url` and `auth`", maxRedirects)
 }
 
-// refusal is nil for a reply that holds data, which 202 Accepted only promises.
+// refusal returns the error for a reply that holds no data. 202 Accepted is one, since it only promises data.
 func (c *client) refusal(got *reply) error {
 	if got.status/100 == 2 && got.status != http.StatusAccepted {
 		return nil
 	}
 	err := &statusError{status: got.status, header: got.header, said: excerpt(got.body, c.secrets)}
-	if !c.isHome(got.call.url) {
+	if !c.isOwnHost(got.call.url) {
 		return fmt.Errorf("led on to %s, which is sent no credentials: %w", got.call.url.Host, err)
 	}
 	return err
@@ -128,7 +131,9 @@ func (c *client) send(ctx context.Context, next call) (*reply, error) {
 	defer cancel()
 	got, err := c.exchange(ctx, next)
 	if err != nil && ctx.Err() != nil {
-		return nil, passingError{fmt.Errorf("no whole reply came within %s; if the API is that slow, raise `timeout`", c.timeout)}
+		return nil, transientError{
+			fmt.Errorf("no whole reply came within %s; if the API is that slow, raise `timeout`", c.timeout),
+		}
 	}
 	return got, err
 }
@@ -148,7 +153,7 @@ func (c *client) exchange(ctx context.Context, next call) (*reply, error) {
 	got := &reply{call: next, status: response.StatusCode, header: response.Header}
 	if response.ContentLength <= maxReplyBytes {
 		if got.body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1)); err != nil {
-			return nil, passingError{fmt.Errorf("the reply broke off: %w", err)}
+			return nil, transientError{fmt.Errorf("the reply broke off: %w", err)}
 		}
 	}
 	if max(response.ContentLength, int64(len(got.body))) > maxReplyBytes {
@@ -160,16 +165,18 @@ func (c *client) exchange(ctx context.Context, next call) (*reply, error) {
 func (c *client) request(ctx context.Context, next call) (_ *http.Request, err error) {
 	header := http.Header{"User-Agent": {"millrace"}, "Accept": {"application/json, */*;q=0.5"}}
 	if next.body != "" && HasJSONBody(c.read) {
-		if header.Set("Content-Type", "application/json"); sendsForm(c.read) {
+		header.Set("Content-Type", "application/json")
+		if sendsForm(c.read) {
 			next.body, err = asForm(next.body)
 		}
 	}
 	switch {
 	case err != nil:
-	case c.isHome(next.url):
-		next, err = c.forHome(next), c.authorize(ctx, header)
+	case c.isOwnHost(next.url):
+		next = c.forOwnHost(next)
+		err = c.authorize(ctx, header)
 	default:
-		next, err = c.forStranger(next)
+		next, err = c.forOtherHost(next)
 	}
 	if err != nil {
 		return nil, err
@@ -183,7 +190,8 @@ func (c *client) request(ctx context.Context, next call) (_ *http.Request, err e
 }
 
 func (c *client) authorize(ctx context.Context, header http.Header) error {
-	if maps.Copy(header, c.headers); c.oauth == nil {
+	maps.Copy(header, c.headers)
+	if c.oauth == nil {
 		return nil
 	}
 	token, err := c.oauth.get(ctx, c.http)

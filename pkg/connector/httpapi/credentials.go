@@ -23,10 +23,11 @@ const shortestKey = 8
 
 var (
 	headerPart     = regexp.MustCompile(`[ =]"?([^ =;,"]{4,})`)
-	credentialName = regexp.MustCompile(`(?i)key$|token|secret|passw|pwd|signature|^sig$|^auth$|authoriz|credential|cookie|session|^appid$`)
-	tokenLike      = regexp.MustCompile(`[\w:.~+=-]{20,}`)
-	jsonMember     = regexp.MustCompile(`(` + JSONString.String() + `)\s*:\s*(` + JSONString.String() + `)`)
-	publicHeaders  = []string{"Accept", "Accept-Language", "Content-Type", "User-Agent", "Host"}
+	credentialName = regexp.MustCompile(
+		`(?i)key$|token|secret|passw|pwd|signature|^sig$|^auth$|authoriz|credential|cookie|session|^appid$`)
+	tokenLike     = regexp.MustCompile(`[\w:.~+=-]{20,}`)
+	jsonMember    = regexp.MustCompile(`(` + JSONString.String() + `)\s*:\s*(` + JSONString.String() + `)`)
+	publicHeaders = []string{"Accept", "Accept-Language", "Content-Type", "User-Agent", "Host"}
 )
 
 // credentials are all that goes to the job's own host and to no other.
@@ -46,7 +47,9 @@ func (c *credentials) resolve(read contracts.HTTPRead) (first call, err error) {
 	if err != nil {
 		return first, err
 	}
-	c.home, c.headers, c.params = *address, http.Header{}, url.Values{}
+	c.home = *address
+	c.headers = http.Header{}
+	c.params = url.Values{}
 	first = call{method: strings.ToUpper(read.Method), url: *address}
 	if first.method == "" && read.Body != "" {
 		first.method = http.MethodPost
@@ -58,7 +61,8 @@ func (c *credentials) resolve(read contracts.HTTPRead) (first call, err error) {
 				return first, err
 			}
 		}
-		if first = first.withParam(name, values...); !secret.Plain(strings.Join(read.Query[name], "")) {
+		first = first.withParam(name, values...)
+		if !secret.Plain(strings.Join(read.Query[name], "")) {
 			c.params[name] = values
 		}
 	}
@@ -71,7 +75,10 @@ func (c *credentials) resolve(read contracts.HTTPRead) (first call, err error) {
 	if first.body, err = c.resolveBody(read); err != nil {
 		return first, err
 	}
-	return first, cmp.Or(c.resolveHeaders(read.Headers), c.resolveAuth(read.Auth))
+	// Both run even if one fails, so that every credential is hidden from the error.
+	headersErr := c.resolveHeaders(read.Headers)
+	authErr := c.resolveAuth(read.Auth)
+	return first, cmp.Or(headersErr, authErr)
 }
 
 func (c *credentials) hide(values ...string) {
@@ -125,7 +132,8 @@ func (c *credentials) resolveHeaders(headers map[string]string) error {
 		if err := c.setHeader(name, value); err != nil {
 			return err
 		}
-		if credentialName.MatchString(name) || len(value) >= shortestKey && !slices.Contains(publicHeaders, http.CanonicalHeaderKey(name)) {
+		if credentialName.MatchString(name) ||
+			len(value) >= shortestKey && !slices.Contains(publicHeaders, http.CanonicalHeaderKey(name)) {
 			c.hide(value)
 			// The parts of "Bearer KEY" or "a=KEY; b=KEY" are echoed on their own.
 			for _, part := range headerPart.FindAllStringSubmatch(value, -1) {
@@ -147,7 +155,8 @@ func (c *credentials) setHeader(name, value string) error {
 
 func (c *credentials) resolveAuth(auth *contracts.HTTPAuth) error {
 	if auth == nil {
-		if password, _ := c.home.User.Password(); c.home.User != nil {
+		if c.home.User != nil {
+			password, _ := c.home.User.Password()
 			return c.setBasic(c.home.User.Username(), password)
 		}
 		return nil
@@ -191,8 +200,8 @@ func (c *credentials) hideBasic(user, password string) string {
 	return pair
 }
 
-// isHome reports whether a URL has the job's own scheme, host and port, or is its step up to https.
-func (c *credentials) isHome(target url.URL) bool {
+// isOwnHost reports whether a URL has the job's own scheme, host and port, or is its step up to https.
+func (c *credentials) isOwnHost(target url.URL) bool {
 	port := func(u url.URL) string {
 		return u.Scheme + ":" + cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 	}
@@ -200,8 +209,8 @@ func (c *credentials) isHome(target url.URL) bool {
 		(port(target) == port(c.home) || port(c.home) == "http:80" && port(target) == "https:443")
 }
 
-// forHome puts back the credentials that a link has left out of its query.
-func (c *credentials) forHome(next call) call {
+// forOwnHost puts back the credentials that a link has left out of its query.
+func (c *credentials) forOwnHost(next call) call {
 	given := next.url.Query()
 	for _, name := range slices.Sorted(maps.Keys(c.params)) {
 		if !given.Has(name) {
@@ -211,8 +220,8 @@ func (c *credentials) forHome(next call) call {
 	return next
 }
 
-// forStranger takes out the credentials that the API has copied into a link to another host.
-func (c *credentials) forStranger(next call) (call, error) {
+// forOtherHost takes out the credentials that the API has copied into a link to another host.
+func (c *credentials) forOtherHost(next call) (call, error) {
 	for name, values := range next.url.Query() {
 		if slices.ContainsFunc(values, func(value string) bool {
 			return value != "" && (slices.Contains(c.params[name], value) || slices.Contains(c.written, value))
@@ -222,12 +231,16 @@ func (c *credentials) forStranger(next call) (call, error) {
 	}
 	address := next.address()
 	plain, _ := url.PathUnescape(address)
+	holdsCredential := slices.ContainsFunc(c.written, func(value string) bool {
+		return len(value) >= shortestKey && strings.Contains(plain, value)
+	})
 	switch {
 	case next.body != "":
-		return next, errors.New("the API leads to another host, which is not sent the `body`; put that host in `url` if you trust it")
-	case c.secrets.Echoed(address),
-		slices.ContainsFunc(c.written, func(value string) bool { return len(value) >= shortestKey && strings.Contains(plain, value) }):
-		return next, errors.New("the API leads to another host by a link that holds a credential; put that host in `url` if you trust it")
+		return next, errors.New("the API leads to another host, which is not sent the `body`; " +
+			"put that host in `url` if you trust it")
+	case c.secrets.Echoed(address), holdsCredential:
+		return next, errors.New("the API leads to another host by a link that holds a credential; " +
+			"put that host in `url` if you trust it")
 	default:
 		return next, nil
 	}

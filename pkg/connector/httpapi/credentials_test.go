@@ -120,7 +120,8 @@ func TestErrorsHoldNoCredential(t *testing.T) {
 func TestASecretEchoedInRecordsIsKeptAndNoted(t *testing.T) {
 	address := serve(t, func(w http.ResponseWriter, r *http.Request) { say(w, `[{"link":%s},{"link":""}]`, Quote(r.RequestURI)) })
 	got := fetch(contracts.HTTPRead{URL: address, Query: map[string][]string{"k": {keyReference}}}, "")
-	if got.gives(t, "{\"link\":\"/?k="+strings.ReplaceAll(url.QueryEscape(testKey), "+", "%20")+"\"}\n{\"link\":\"\"}\n"); !strings.Contains(fmt.Sprint(got.notes), "a secret in 1 of its rows") {
+	got.gives(t, "{\"link\":\"/?k="+strings.ReplaceAll(url.QueryEscape(testKey), "+", "%20")+"\"}\n{\"link\":\"\"}\n")
+	if !strings.Contains(fmt.Sprint(got.notes), "a secret in 1 of its rows") {
 		t.Errorf("noted %q", got.notes)
 	}
 }
@@ -130,10 +131,12 @@ func serveTokens(t *testing.T, inForm bool, issued *atomic.Int64) string {
 	var failed atomic.Bool
 	return serve(t, func(w http.ResponseWriter, r *http.Request) {
 		_, proof, _ := r.BasicAuth()
-		if proof, _ = url.QueryUnescape(proof); inForm {
+		proof, _ = url.QueryUnescape(proof)
+		if inForm {
 			proof = r.FormValue("client_secret")
 		}
-		switch w.Header().Set("Content-Type", "application/json"); {
+		w.Header().Set("Content-Type", "application/json")
+		switch {
 		case !failed.Swap(true):
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case proof != testKey || r.FormValue("scope") != "a b":
@@ -158,16 +161,20 @@ func TestOAuth2RenewsARefusedTokenAndHidesIt(t *testing.T) {
 	})
 	for _, inForm := range []bool{false, true} {
 		var issued atomic.Int64
-		auth := contracts.HTTPAuth{Type: contracts.OAuth2Auth, TokenURL: serveTokens(t, inForm, &issued), ClientID: "app", ClientSecret: keyReference, Scopes: []string{"a", "b"}}
+		auth := contracts.HTTPAuth{
+			Type: contracts.OAuth2Auth, TokenURL: serveTokens(t, inForm, &issued), ClientID: "app", ClientSecret: keyReference, Scopes: []string{"a", "b"},
+		}
 		read := contracts.HTTPRead{URL: address, Auth: &auth, Paginate: &contracts.Paginate{Type: contracts.PagePaging, First: new(1)}}
-		if fetch(read, "").gives(t, "1\n2\n"); issued.Load() != 2 {
+		fetch(read, "").gives(t, "1\n2\n")
+		if issued.Load() != 2 {
 			t.Errorf("%d tokens were issued", issued.Load())
 		}
 		read.URL += "/never"
 		fetch(read, "").fails(t, "401 Unauthorized: Bearer [secret];")
 		auth.Scopes = nil
 		got := fetch(read, "")
-		if got.fails(t, "cannot get a token"); showsKey(got.err.Error()) {
+		got.fails(t, "cannot get a token")
+		if showsKey(got.err.Error()) {
 			t.Error(got.err)
 		}
 	}

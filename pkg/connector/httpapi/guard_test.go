@@ -12,7 +12,7 @@ import (
 
 func TestARefusedAddressIsNotTriedAgain(t *testing.T) {
 	refused := &url.Error{Op: "Get", Err: &net.OpError{Op: "dial", Err: netguard.Check(netip.MustParseAddr("fe80::1"))}}
-	if err := networkError(refused); mayPass(err) || !errors.Is(err, netguard.ErrRefused) {
-		t.Errorf("got %v, passing = %t", err, mayPass(err))
+	if err := networkError(refused); isTransient(err) || !errors.Is(err, netguard.ErrRefused) {
+		t.Errorf("got %v, transient = %t", err, isTransient(err))
 	}
 }

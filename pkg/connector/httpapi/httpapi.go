@@ -71,7 +71,8 @@ func IsDownload(format string) bool { return format != "" && format != "json" &&
 func download(ctx context.Context, api *client, request Request, out io.Writer) ([]string, error) {
 	got, err := api.get(ctx, api.first, func(*reply) error { return nil })
 	if err == nil && request.Read.Paginate == nil && nextInHeader(got.header) != "" {
-		err = errors.New("the reply has a Link header to a next page, and only JSON can be paged; to take this page alone, add `paginate: {type: none}`")
+		err = errors.New("the reply has a Link header to a next page, and only JSON can be paged; " +
+			"to take this page alone, add `paginate: {type: none}`")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", api.name(), err)
@@ -93,7 +94,7 @@ func readPages(ctx context.Context, api *client, request Request, out *bufio.Wri
 		got, err := api.get(ctx, *next, request.parse)
 		var records [][]byte
 		if err == nil {
-			records, next, err = pages.turn(got)
+			records, next, err = pages.readPage(got)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("page %d of %s: %w%s", number, api.name(), err, pages.hint(err))
@@ -114,7 +115,7 @@ func readPages(ctx context.Context, api *client, request Request, out *bufio.Wri
 			request.Progress(min(1, float64(pages.records)/float64(pages.firstTotal)))
 		}
 	}
-	if err := pages.confirmEnds(ctx, api, request); err != nil {
+	if err := pages.checkBoundaryPages(ctx, api, request); err != nil {
 		return nil, fmt.Errorf("%s: %w", api.name(), err)
 	}
 	return append([]string{pages.note(api.repeats)}, secret.EchoNotes(echoes)...), nil

@@ -52,8 +52,11 @@ func (s *tokenSource) get(ctx context.Context, client *http.Client) (string, err
 		return s.token, nil
 	}
 	token, err := s.exchange(ctx, client, s.config.AuthStyle)
-	// Servers take the client in a header or in the form. The library's own probing would take a passing 503 for a no.
-	if status := statusOf(err); s.config.AuthStyle == oauth2.AuthStyleInHeader && (status == http.StatusBadRequest || status == http.StatusUnauthorized) {
+	// Servers take the client in a header or in the form. The library's own probing would take a transient 503 for a
+	// refusal.
+	status := statusOf(err)
+	if s.config.AuthStyle == oauth2.AuthStyleInHeader &&
+		(status == http.StatusBadRequest || status == http.StatusUnauthorized) {
 		token, err = s.exchange(ctx, client, oauth2.AuthStyleInParams)
 	}
 	if err != nil {
@@ -63,13 +66,16 @@ func (s *tokenSource) get(ctx context.Context, client *http.Client) (string, err
 	for _, value := range []string{token.AccessToken, token.RefreshToken, identity} {
 		s.secrets.Hide(value)
 	}
-	if s.token, s.renewAt = token.AccessToken, token.Expiry; !token.Expiry.IsZero() {
+	s.token, s.renewAt = token.AccessToken, token.Expiry
+	if !token.Expiry.IsZero() {
 		s.renewAt = token.Expiry.Add(-time.Until(token.Expiry) / 10)
 	}
 	return s.token, nil
 }
 
-func (s *tokenSource) exchange(ctx context.Context, client *http.Client, style oauth2.AuthStyle) (*oauth2.Token, error) {
+func (s *tokenSource) exchange(
+	ctx context.Context, client *http.Client, style oauth2.AuthStyle,
+) (*oauth2.Token, error) {
 	token, err := (&clientcredentials.Config{
 		ClientID: s.config.ClientID, ClientSecret: s.config.ClientSecret, TokenURL: s.config.TokenURL,
 		Scopes: s.config.Scopes, EndpointParams: s.config.EndpointParams, AuthStyle: style,
@@ -78,7 +84,9 @@ func (s *tokenSource) exchange(ctx context.Context, client *http.Client, style o
 	switch {
 	case errors.As(err, &refusal): // the rest of such a reply may hold a token that is not yet known
 		said := cmp.Or(refusal.ErrorDescription, refusal.ErrorCode)
-		return nil, &statusError{status: refusal.Response.StatusCode, header: refusal.Response.Header, said: excerpt([]byte(said), s.secrets)}
+		return nil, &statusError{
+			status: refusal.Response.StatusCode, header: refusal.Response.Header, said: excerpt([]byte(said), s.secrets),
+		}
 	case errors.As(err, new(*url.Error)):
 		return nil, networkError(err)
 	case err != nil:

@@ -22,7 +22,7 @@ type pager struct {
 	path      string // of the records
 	base      call
 	secrets   *secret.Keeper
-	memory    memory
+	seen      seenPages
 	lastGiven string // the cursor or link of the page before
 
 	pages, records, emptyPages int
@@ -33,7 +33,7 @@ type pager struct {
 func newPager(read contracts.HTTPRead, base call, secrets *secret.Keeper) *pager {
 	return &pager{
 		Paginate: *cmp.Or(read.Paginate, &contracts.Paginate{}), path: read.Records, base: base, secrets: secrets,
-		memory: memory{seed: maphash.MakeSeed(), pages: map[uint64]int{}},
+		seen: seenPages{seed: maphash.MakeSeed(), pages: map[uint64]int{}},
 	}
 }
 
@@ -86,7 +86,8 @@ func (p *pager) at(position json.RawMessage) (*call, error) {
 	return &next, err
 }
 
-// counted goes by the records that came, since an API may send fewer than it was asked for.
+// counted is the call for the next offset or page number. It counts the records that came, since an API may send fewer
+// than it was asked for.
 func (p *pager) counted() (*call, error) {
 	position := valueOr(p.First, 1) + p.pages
 	if p.Type == contracts.OffsetPaging {
@@ -95,8 +96,8 @@ func (p *pager) counted() (*call, error) {
 	return p.at([]byte(strconv.Itoa(position)))
 }
 
-// turn takes a page. It returns its records and the next call, which is nil after the last page.
-func (p *pager) turn(got *reply) (lines [][]byte, next *call, err error) {
+// readPage takes in a reply. It returns its records and the next call, which is nil after the last page.
+func (p *pager) readPage(got *reply) (lines [][]byte, next *call, err error) {
 	if err := p.readTotal(got); err != nil {
 		return nil, nil, err
 	}
@@ -104,14 +105,18 @@ func (p *pager) turn(got *reply) (lines [][]byte, next *call, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	p.pages, p.records, p.emptyPages = p.pages+1, p.records+len(records), p.emptyPages+1
+	p.pages++
+	p.records += len(records)
+	p.emptyPages++
 	for _, record := range records {
-		lines, p.emptyPages = append(lines, record.bytes()), 0
+		lines = append(lines, record.bytes())
+		p.emptyPages = 0
 	}
-	if err := p.memory.add(p.pages, records); err != nil {
+	if err := p.seen.add(p.pages, records); err != nil {
 		return nil, nil, err
 	}
-	switch next, err = p.next(got); {
+	next, err = p.next(got)
+	switch {
 	case err != nil:
 		return nil, nil, err
 	case next != nil:
@@ -142,9 +147,10 @@ func (p *pager) readTotal(got *reply) error {
 	if !p.totalStated {
 		p.totalStated, p.firstTotal = true, total
 	}
-	if p.lastTotal = total; total != p.firstTotal && p.counts() {
-		return retryable.Mark(fmt.Errorf("the total changed from %d to %d during the read, which shifts records between pages; "+
-			"ask for a range that no longer changes", p.firstTotal, total))
+	p.lastTotal = total
+	if total != p.firstTotal && p.counts() {
+		return retryable.Mark(fmt.Errorf("the total changed from %d to %d during the read, "+
+			"which shifts records between pages; ask for a range that no longer changes", p.firstTotal, total))
 	}
 	return nil
 }
@@ -160,7 +166,8 @@ func (p *pager) next(got *reply) (*call, error) {
 	if !p.counts() {
 		next, err := p.given(got)
 		if err == nil && next == nil && promised {
-			err = errors.New("`has_more` says that more follows, but the reply has no new cursor or link; check `cursor` or `next`")
+			err = errors.New("`has_more` says that more follows, but the reply has no new cursor or link; " +
+				"check `cursor` or `next`")
 		}
 		return next, err
 	}
@@ -198,8 +205,10 @@ func (p *pager) given(got *reply) (next *call, err error) {
 	switch {
 	case value.blank():
 		return nil, nil
-	case p.Type != contracts.CursorPaging && value.raw[0] != '"', p.In != "body" && (isList(value.raw) || isObject(value.raw)):
-		return nil, fmt.Errorf("`cursor` or `next` must name one value of the reply, and a link is text; this is %s", excerpt(value.raw, p.secrets))
+	case p.Type != contracts.CursorPaging && value.raw[0] != '"',
+		p.In != "body" && (isList(value.raw) || isObject(value.raw)):
+		return nil, fmt.Errorf("`cursor` or `next` must name one value of the reply, and a link is text; this is %s",
+			excerpt(value.raw, p.secrets))
 	case p.Type == contracts.CursorPaging:
 		next, err = p.at(value.raw)
 	default:
@@ -217,9 +226,11 @@ func (p *pager) given(got *reply) (next *call, err error) {
 func (p *pager) checkLimits() error {
 	switch limit := cmp.Or(p.MaxPages, defaultMaxPages); {
 	case p.pages >= limit:
-		return fmt.Errorf("the API has not ended within the limit of %s; raise `max_pages` if it has more", count(limit, "page"))
+		return fmt.Errorf("the API has not ended within the limit of %s; raise `max_pages` if it has more",
+			count(limit, "page"))
 	case p.emptyPages >= maxEmptyPages:
-		return fmt.Errorf("the API has sent the limit of %d empty pages in a row and has not ended; set `has_more`", maxEmptyPages)
+		return fmt.Errorf("the API has sent the limit of %d empty pages in a row and has not ended; set `has_more`",
+			maxEmptyPages)
 	default:
 		return nil
 	}
@@ -227,7 +238,8 @@ func (p *pager) checkLimits() error {
 
 func (p *pager) checkEnd(got *reply) error {
 	if p.totalStated && p.records != p.firstTotal && p.records != p.lastTotal {
-		return fmt.Errorf("the API states a total of %d but gave %s; check `first` and `total`, and whether the API caps its results",
+		return fmt.Errorf("the API states a total of %d but gave %s; "+
+			"check `first` and `total`, and whether the API caps its results",
 			p.lastTotal, count(p.records, "record"))
 	}
 	if p.pages > 1 || p.totalStated || p.HasMore != "" || p.counts() || p.Type == contracts.NoPaging {
@@ -245,14 +257,16 @@ func (p *pager) checkEnd(got *reply) error {
 	}
 	_, hasCursor := got.at(p.Cursor)
 	if sign := got.signOfMore(p.records, !hasCursor); sign != "" {
-		return fmt.Errorf("the reply has %s, so more pages follow; say how to get them in `paginate`, or take this page alone with `paginate: {type: none}`", sign)
+		return fmt.Errorf("the reply has %s, so more pages follow; "+
+			"say how to get them in `paginate`, or take this page alone with `paginate: {type: none}`", sign)
 	}
 	return nil
 }
 
 // hint explains a refusal that may only mean that the last page has been passed.
 func (p *pager) hint(err error) string {
-	if status := statusOf(err); p.counts() && p.pages > 0 && !p.totalStated && p.HasMore == "" && status/100 == 4 && !mayPass(err) {
+	status := statusOf(err)
+	if p.counts() && p.pages > 0 && !p.totalStated && p.HasMore == "" && status/100 == 4 && !isTransient(err) {
 		return "; if this is how the API ends, set `total` or `has_more`"
 	}
 	return ""

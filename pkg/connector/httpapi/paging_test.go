@@ -32,7 +32,8 @@ func (c *catalogue) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer c.Unlock()
 	if len(c.failures) > 0 {
 		status := c.failures[0]
-		if c.failures = c.failures[1:]; status == 1 {
+		c.failures = c.failures[1:]
+		if status == 1 {
 			panic(http.ErrAbortHandler)
 		} else if status != 0 {
 			w.WriteHeader(status)
@@ -140,7 +141,8 @@ func TestARecordSentAgainOutsideTheReadIsKnownByItsID(t *testing.T) {
 func TestAChangedTotalStartsTheReadAgain(t *testing.T) {
 	address := serveBodies(t, `{"n":3,"r":[1,2]}`, `{"n":4,"r":[2,3]}`)
 	got := fetch(contracts.HTTPRead{URL: address, Records: "r", Paginate: &contracts.Paginate{Type: contracts.OffsetPaging, Total: "n"}}, "")
-	if got.fails(t, "changed from 3 to 4"); !retryable.Is(got.err) {
+	got.fails(t, "changed from 3 to 4")
+	if !retryable.Is(got.err) {
 		t.Error("the error is final")
 	}
 }
@@ -221,7 +223,7 @@ func FuzzReply(f *testing.F) {
 			{Records: locator}, {Paginate: &contracts.Paginate{Type: contracts.NextLinkPaging, Next: locator}},
 			{Records: "data", Paginate: &contracts.Paginate{Type: contracts.CursorPaging, Cursor: locator, Total: locator}},
 		} {
-			lines, _, _ := newPager(read, api.first, api.secrets).turn(got)
+			lines, _, _ := newPager(read, api.first, api.secrets).readPage(got)
 			for _, line := range lines {
 				if !json.Valid(line) || strings.Contains(string(line), "\n") {
 					t.Fatalf("%q is no line of JSON", line)

@@ -20,12 +20,13 @@ func (p *pager) recordsOf(got *reply) (records []*node, isRow bool, err error) {
 	if p.path == "" {
 		for _, key := range slices.Sorted(maps.Keys(got.root.object())) {
 			if items := got.root.members[key]; isList(items.bytes()) && (items.blank() || isObject(items.list()[0].bytes())) {
-				return nil, false, fmt.Errorf("the reply is an object with a list in it; set `records: %s` for a row of each item, or `records: $` for one row", key)
+				return nil, false, fmt.Errorf("the reply is an object with a list in it; "+
+					"set `records: %s` for a row of each item, or `records: $` for one row", key)
 			}
 		}
 	}
 	value, found := got.at(p.path)
-	if err := p.complaint(got, value); err != nil {
+	if err := p.reportedError(got, value); err != nil {
 		return nil, false, err
 	}
 	switch {
@@ -42,15 +43,16 @@ func (p *pager) recordsOf(got *reply) (records []*node, isRow bool, err error) {
 	}
 }
 
-// complaint finds an error that the API reports beside its records, with a status of success.
-func (p *pager) complaint(got *reply, records *node) error {
+// reportedError finds an error that the API reports beside its records, with a status of success.
+func (p *pager) reportedError(got *reply, records *node) error {
 	if p.path == wholeReply || p.path == "error" || p.path == "errors" {
 		return nil
 	}
 	members := got.root.object()
 	said := members["errors"]
 	if !isList(said.bytes()) || said.blank() {
-		if said = members["error"]; p.path != "" && !records.blank() {
+		said = members["error"]
+		if p.path != "" && !records.blank() {
 			return nil
 		}
 	}
@@ -65,8 +67,8 @@ func (p *pager) lacks(got *reply, setting, locator string) error {
 	return fmt.Errorf("the reply has no %q, which `%s` names%s", key, setting, suggest.Hint(key, others))
 }
 
-// memory recognises pages that have come before, and records that were on the page before.
-type memory struct {
+// seenPages recognises pages that have come before, and records that were on the page before.
+type seenPages struct {
 	seed     maphash.Seed
 	pages    map[uint64]int
 	lastPage map[uint64]bool
@@ -88,7 +90,7 @@ func idOf(record *node) *node {
 
 // repeatsAnEnd reports whether any of the records was on the first or the last page. It goes by ids where
 // there are any, as a record may be sent again with, say, a new time of retrieval.
-func (m *memory) repeatsAnEnd(records []*node) bool {
+func (m *seenPages) repeatsAnEnd(records []*node) bool {
 	identity := func(record *node) string { return string(cmp.Or(idOf(record), record).bytes()) }
 	seen := map[string]bool{}
 	for _, record := range slices.Concat(m.firstRecords, m.lastRecords) {
@@ -97,7 +99,7 @@ func (m *memory) repeatsAnEnd(records []*node) bool {
 	return slices.ContainsFunc(records, func(record *node) bool { return seen[identity(record)] })
 }
 
-func (m *memory) add(page int, records []*node) error {
+func (m *seenPages) add(page int, records []*node) error {
 	if len(records) == 0 {
 		return nil
 	}
@@ -105,19 +107,23 @@ func (m *memory) add(page int, records []*node) error {
 	thisPage, overlaps := make(map[uint64]bool, len(records)), false
 	for _, record := range records {
 		hash := maphash.Bytes(m.seed, record.bytes())
-		sum, thisPage[hash] = sum+hash, true
+		sum += hash
+		thisPage[hash] = true
 		// Records without an id may well be equal.
 		overlaps = overlaps || m.lastPage[hash] && idOf(record) != nil
 	}
 	if earlier, seen := m.pages[sum]; seen {
-		return fmt.Errorf("it repeats page %d, so the API is not paging as `paginate` says; check its `param`, `cursor` or `next`", earlier)
+		return fmt.Errorf("it repeats page %d, so the API is not paging as `paginate` says; "+
+			"check its `param`, `cursor` or `next`", earlier)
 	}
 	if overlaps {
-		return errors.New("it repeats a record of the page before, id and all; check `first`, and ask the API for a fixed order")
+		return errors.New("it repeats a record of the page before, id and all; " +
+			"check `first`, and ask the API for a fixed order")
 	}
 	if m.firstRecords == nil {
 		m.firstRecords = records
 	}
-	m.pages[sum], m.lastPage, m.lastRecords = page, thisPage, records
+	m.pages[sum] = page
+	m.lastPage, m.lastRecords = thisPage, records
 	return nil
 }

@@ -35,11 +35,11 @@ func (r *reply) parse(format string, bare bool) error {
 	lines := bare && (format == "jsonl" || strings.Contains(kind, "ndjson") || strings.Contains(kind, "jsonl"))
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return passingError{errors.New("the reply ends in the middle of its JSON")}
+		return transientError{errors.New("the reply ends in the middle of its JSON")}
 	case err != nil:
 		return errNotJSON
 	case len(values) == 0 && !lines && r.status != http.StatusNoContent:
-		return passingError{errors.New("the reply is empty")}
+		return transientError{errors.New("the reply is empty")}
 	case len(values) == 1 && (!lines || isList(values[0])):
 		r.root = &node{raw: values[0]}
 	default:
@@ -109,7 +109,8 @@ var (
 func nextInHeader(header http.Header) string {
 	for _, link := range linkForm.FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
 		for _, part := range linkPart.FindAllStringSubmatch(link[2], -1) {
-			if strings.EqualFold(part[1], "rel") && slices.Contains(strings.Fields(strings.ToLower(strings.Trim(part[2], `"`))), "next") {
+			relations := strings.Fields(strings.ToLower(strings.Trim(part[2], `"`)))
+			if strings.EqualFold(part[1], "rel") && slices.Contains(relations, "next") {
 				return link[1]
 			}
 		}
@@ -118,7 +119,8 @@ func nextInHeader(header http.Header) string {
 }
 
 var (
-	saysMore     = regexp.MustCompile(`(?i)^(@odata\.)?(next_?(page_?)?(url|link|cursor|token|offset)?|has_?(more|next(_?page)?))$`)
+	saysMore = regexp.MustCompile(
+		`(?i)^(@odata\.)?(next_?(page_?)?(url|link|cursor|token|offset)?|has_?(more|next(_?page)?))$`)
 	saysTotal    = regexp.MustCompile(`(?i)^total_?(results|count|items|records|elements|entries)$`)
 	saysPages    = regexp.MustCompile(`(?i)^((total|num|nb)_?pages|last_?page)$`)
 	saysPlace    = regexp.MustCompile(`(?i)^(page|per_?page|page_?size|offset|limit|skip|start_?at)$`)

@@ -20,16 +20,16 @@ const (
 	defaultRetries = 8
 	// A host that has never replied is more likely mistyped than busy.
 	retriesUnanswered = 4
-	// An API that names a time is working as it should, so it gets more patience.
+	// An API that names a time is working as it should, so it gets more retries.
 	throttlesPerRetry = 4
 	firstPause        = 250 * time.Millisecond
 	longestPause      = 30 * time.Second
 )
 
-// passingError is worth repeating the request. It is not retryable.Mark, which would repeat the whole read.
-type passingError struct{ error }
+// transientError is worth repeating the one request for. It has no retryable mark, which would repeat the whole read.
+type transientError struct{ error }
 
-func (e passingError) Unwrap() error { return e.error }
+func (e transientError) Unwrap() error { return e.error }
 
 // networkError drops the URL that the standard client puts in its errors.
 func networkError(err error) error {
@@ -42,7 +42,7 @@ func networkError(err error) error {
 	if errors.Is(err, netguard.ErrRefused) {
 		return err
 	}
-	return passingError{err}
+	return transientError{err}
 }
 
 // statusError is a reply that holds no data.
@@ -74,28 +74,33 @@ func statusOf(err error) int {
 func excerpt(body []byte, secrets *secret.Keeper) string {
 	const longest, searched = 300, 1 << 20
 	masked := secrets.Message(string(body[:min(len(body), searched)]))
-	text := strings.Join(strings.FieldsFunc(masked[:min(len(masked), 8*longest)], func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+	text := strings.Join(strings.FieldsFunc(masked[:min(len(masked), 8*longest)], func(r rune) bool {
+		return r == ' ' || !unicode.IsPrint(r)
+	}), " ")
 	if len(text) > longest {
 		text = text[:longest] + "…"
 	}
 	return strings.ToValidUTF8(text, "")
 }
 
-func mayPass(err error) bool {
+func isTransient(err error) bool {
 	switch status := statusOf(err); status {
 	case http.StatusRequestTimeout, http.StatusTooEarly, http.StatusTooManyRequests:
 		return true
 	case http.StatusNotImplemented, http.StatusHTTPVersionNotSupported:
 		return false
 	default:
-		return status >= 500 || errors.As(err, new(passingError))
+		return status >= 500 || errors.As(err, new(transientError))
 	}
 }
 
 // retryAfter reads seconds or a date, the latter by the server's own clock.
 func retryAfter(err error) (pause time.Duration, given bool) {
 	refusal := new(statusError)
-	if !errors.As(err, &refusal) || !mayPass(err) && refusal.status != http.StatusForbidden && refusal.status != http.StatusAccepted {
+	if !errors.As(err, &refusal) {
+		return 0, false
+	}
+	if !isTransient(err) && refusal.status != http.StatusForbidden && refusal.status != http.StatusAccepted {
 		return 0, false
 	}
 	text := refusal.header.Get("Retry-After")
@@ -124,18 +129,20 @@ func (r *retrier) pauseAfter(err error, answered bool) (time.Duration, error) {
 	}
 	switch pause, given := retryAfter(err); {
 	case given && pause > maxRetryAfter:
-		return 0, fmt.Errorf("%w; it asks for a wait of %s, more than the limit of %s, so run the job later", err, pause.Round(time.Second), maxRetryAfter)
+		return 0, fmt.Errorf("%w; it asks for a wait of %s, more than the limit of %s, so run the job later",
+			err, pause.Round(time.Second), maxRetryAfter)
 	case given && r.throttles < allowed*throttlesPerRetry:
 		r.throttles++
 		return max(pause, firstPause/5*time.Duration(r.throttles)), nil
-	case !given && !mayPass(err):
+	case !given && !isTransient(err):
 		return 0, err
 	case !given && r.failures < allowed:
 		pause = min(firstPause<<min(r.failures, 10), longestPause)
 		r.failures++
 		return pause + rand.N(pause/4), nil
 	default:
-		return 0, fmt.Errorf("%w (gave up after %s; see `retries` and `rate`)", err, count(r.failures+r.throttles+1, "attempt"))
+		return 0, fmt.Errorf("%w (gave up after %s; see `retries` and `rate`)",
+			err, count(r.failures+r.throttles+1, "attempt"))
 	}
 }
 

@@ -22,7 +22,8 @@ func TestRetriesHonourRetryAfter(t *testing.T) {
 		canned{body: "[1]"},
 	)}, "")
 	got.gives(t, "1\n")
-	if want := []time.Duration{7 * time.Second, 90 * time.Second, 1500 * time.Millisecond}; !slices.Equal(got.pauses, want) || got.notes[0] != "1 record in 1 page; 3 requests repeated" {
+	want := []time.Duration{7 * time.Second, 90 * time.Second, 1500 * time.Millisecond}
+	if !slices.Equal(got.pauses, want) || got.notes[0] != "1 record in 1 page; 3 requests repeated" {
 		t.Errorf("paused %v and noted %q", got.pauses, got.notes)
 	}
 }
@@ -43,7 +44,8 @@ func TestRetriesEnd(t *testing.T) {
 		{canned{headers: []string{"Content-Length", "300000000"}}, "limit of 256 MiB", 0},
 	} {
 		got := fetch(contracts.HTTPRead{URL: serveInTurn(t, c.reply)}, "")
-		if got.fails(t, c.want); len(got.pauses) != c.pauses {
+		got.fails(t, c.want)
+		if len(got.pauses) != c.pauses {
 			t.Errorf("%s: paused %v", c.want, got.pauses)
 		}
 	}
@@ -51,7 +53,8 @@ func TestRetriesEnd(t *testing.T) {
 
 func TestRateSpacesRequests(t *testing.T) {
 	got := fetch(contracts.HTTPRead{URL: serveBodies(t, "[1]", "[2]", "[]"), Rate: "2/h", Paginate: &contracts.Paginate{Type: contracts.OffsetPaging}}, "")
-	if got.gives(t, "1\n2\n"); len(got.pauses) != 2 || slices.Min(got.pauses) < 25*time.Minute || slices.Max(got.pauses) > 30*time.Minute {
+	got.gives(t, "1\n2\n")
+	if len(got.pauses) != 2 || slices.Min(got.pauses) < 25*time.Minute || slices.Max(got.pauses) > 30*time.Minute {
 		t.Errorf("paused %v", got.pauses)
 	}
 }
@@ -72,7 +75,8 @@ func TestAnUntrustedCertificateFailsAtOnce(t *testing.T) {
 	server := httptest.NewTLSServer(http.NotFoundHandler())
 	defer server.Close()
 	got := fetch(contracts.HTTPRead{URL: server.URL}, "")
-	if got.fails(t, "SSL_CERT_FILE"); len(got.pauses) > 0 {
+	got.fails(t, "SSL_CERT_FILE")
+	if len(got.pauses) > 0 {
 		t.Errorf("paused %v", got.pauses)
 	}
 }

@@ -35,7 +35,8 @@ func Local(ctx context.Context, dir, pattern string) ([]contracts.NamedObject, e
 	// Only the pattern can be a glob, not the folder that it is relative to.
 	base, rest := filepath.Dir(whole), filepath.Base(whole)
 	if _, err := os.Stat(whole); err != nil && strings.ContainsAny(pattern, globSigns) {
-		if base, rest = doublestar.SplitPattern(filepath.Clean(pattern)); !filepath.IsAbs(base) {
+		base, rest = doublestar.SplitPattern(filepath.Clean(pattern))
+		if !filepath.IsAbs(base) {
 			base = filepath.Join(dir, base)
 		}
 	}
@@ -78,7 +79,9 @@ func Stored(ctx context.Context, objects objectstore.Objects, read contracts.Rea
 	}
 	found := make([]contracts.NamedObject, len(entries))
 	for i, entry := range entries {
-		found[i] = contracts.NamedObject{Name: path.Join(shown, strings.TrimPrefix(entry.Key, folder)), Object: objectstore.ObjectOf(entry)}
+		found[i] = contracts.NamedObject{
+			Name: path.Join(shown, strings.TrimPrefix(entry.Key, folder)), Object: objectstore.ObjectOf(entry),
+		}
 		found[i].Object.Connection = read.Connection
 	}
 	return found, nil

@@ -11,7 +11,9 @@ import (
 
 func TestLocal(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "jobs [old]")
-	for _, name := range []string{"a.csv", "b.csv", "sales [1].csv", "~$a.csv", "in/x.csv", "in/_SUCCESS", "in/.x.crc", "in/deep/y.csv", "t/_c1=x/z", "t/_staged/z"} {
+	for _, name := range []string{
+		"a.csv", "b.csv", "sales [1].csv", "~$a.csv", "in/x.csv", "in/_SUCCESS", "in/.x.crc", "in/deep/y.csv", "t/_c1=x/z", "t/_staged/z",
+	} {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil || os.WriteFile(path, nil, 0o600) != nil {
 			t.Fatal("cannot write", path)

@@ -47,19 +47,19 @@ var remedies = map[uint16]string{
 	readOnlyTransaction: "; a query only reads, so put what writes in an exec step",
 }
 
-// refusal is an error that the server itself gave.
-type refusal struct {
+// serverError is an error that the server itself gave.
+type serverError struct {
 	number  uint16
 	message string
 }
 
-func (r refusal) Error() string {
+func (r serverError) Error() string {
 	return fmt.Sprintf("MySQL error %d: %s%s", r.number, r.message, remedies[r.number])
 }
 
 // numberOf is the server's number for the error, or 0.
 func numberOf(err error) uint16 {
-	refused, _ := errors.AsType[refusal](err)
+	refused, _ := errors.AsType[serverError](err)
 	return refused.number
 }
 
@@ -71,23 +71,26 @@ func (s *server) explain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	if answer, found := errors.AsType[*client.MySQLError](err); found {
-		return s.explainRefusal(refusal{answer.Number, answer.Message})
+		return s.explainServerError(serverError{answer.Number, answer.Message})
 	}
 	switch {
 	case errors.Is(err, client.ErrNoTLS):
 		return fmt.Errorf("MySQL at %s offers no TLS; turn it on there, or write tls=preferred in the URL", s.Address)
-	case errors.Is(err, client.ErrUnknownPlugin), errors.Is(err, client.ErrCleartextPassword), errors.Is(err, client.ErrOldPassword):
-		return fmt.Errorf("the user %q logs in by a method that Millrace lacks; give it caching_sha2_password, mysql_native_password or ed25519", s.user)
+	case errors.Is(err, client.ErrUnknownPlugin), errors.Is(err, client.ErrCleartextPassword),
+		errors.Is(err, client.ErrOldPassword):
+		return fmt.Errorf("the user %q logs in by a method that Millrace lacks; "+
+			"give it caching_sha2_password, mysql_native_password or ed25519", s.user)
 	default:
 		return s.Explain(err)
 	}
 }
 
-func (s *server) explainRefusal(refused refusal) error {
+func (s *server) explainServerError(refused serverError) error {
 	switch refused.number {
 	case loginDenied, passwordlessDenied:
 		return s.RefusedLogin(s.user)
-	case tooManyConnections, tooManyUserConnections, userLimitReached, shuttingDown, lockTimeout, deadlock, interrupted, tableChanged, connectionKilled:
+	case tooManyConnections, tooManyUserConnections, userLimitReached, shuttingDown, lockTimeout, deadlock, interrupted,
+		tableChanged, connectionKilled:
 		return retryable.Mark(refused)
 	default:
 		return refused

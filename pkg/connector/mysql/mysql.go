@@ -32,6 +32,11 @@ var tlsModes = []string{"preferred", "true", "skip-verify", "false"}
 // IS NULL would also match the zero date of a NOT NULL column.
 var syntax = rdbms.Syntax{Dialect: params.MySQL, Quote: "`", IsNull: "<=> NULL", Mark: mark}
 
+var (
+	_ rdbms.System  = (*server)(nil)
+	_ rdbms.Session = (*session)(nil)
+)
+
 type server struct {
 	rdbms.Endpoint
 	user      string
@@ -42,7 +47,8 @@ type server struct {
 func Open(location *url.URL) (*rdbms.DB, error) {
 	options, err := url.ParseQuery(location.RawQuery)
 	mode := cmp.Or(options.Get("tls"), tlsModes[0])
-	if delete(options, "tls"); err != nil || len(options) > 0 || !slices.Contains(tlsModes, mode) {
+	delete(options, "tls")
+	if err != nil || len(options) > 0 || !slices.Contains(tlsModes, mode) {
 		return nil, fmt.Errorf("the only option of a MySQL URL is tls, which is one of %s", strings.Join(tlsModes, ", "))
 	}
 	if location.Hostname() == "" {
@@ -52,7 +58,9 @@ func Open(location *url.URL) (*rdbms.DB, error) {
 	config.Net, config.Addr = "tcp", net.JoinHostPort(location.Hostname(), cmp.Or(location.Port(), usualPort))
 	config.User, config.DBName = location.User.Username(), strings.TrimPrefix(location.Path, "/")
 	config.Passwd, _ = location.User.Password()
-	config.TLSConfig, config.Logger, config.DialFunc = mode, &client.NopLogger{}, dial
+	config.TLSConfig = mode
+	config.Logger = &client.NopLogger{}
+	config.DialFunc = dial
 	connector, err := client.NewConnector(config)
 	if err != nil {
 		return nil, err
@@ -84,22 +92,31 @@ func (s *server) Connect(ctx context.Context, _ string) (rdbms.Session, error) {
 }
 
 func (s *server) connect(ctx context.Context) (*session, error) {
-	login, cancel := context.WithTimeout(ctx, rdbms.ConnectLimit)
+	login, cancel := context.WithTimeout(ctx, rdbms.ConnectTimeout)
 	defer cancel()
 	opened, err := s.connector.Connect(login)
 	if err != nil {
 		return nil, s.explain(ctx, err)
 	}
 	c := &session{server: s, conn: opened.(conn)}
-	if err = c.exec(ctx, settings); err == nil {
-		var who [][]string
-		if who, err = c.texts(ctx, "SELECT CONNECTION_ID(), VERSION(), CONCAT_WS(' ', @@hostname, @@port, @@server_id)"); err == nil {
-			c.id, c.version, c.machine = who[0][0], who[0][1], who[0][2]
-			return c, nil
-		}
+	if err := c.setUp(ctx); err != nil {
+		c.Close()
+		return nil, err
 	}
-	c.Close()
-	return nil, err
+	return c, nil
+}
+
+// setUp applies the settings, and learns which session of which server this is.
+func (s *session) setUp(ctx context.Context) error {
+	if err := s.exec(ctx, settings); err != nil {
+		return err
+	}
+	who, err := s.texts(ctx, "SELECT CONNECTION_ID(), VERSION(), CONCAT_WS(' ', @@hostname, @@port, @@server_id)")
+	if err != nil {
+		return err
+	}
+	s.id, s.version, s.machine = who[0][0], who[0][1], who[0][2]
+	return nil
 }
 
 func mark(_ int, value contracts.Param) string {

@@ -21,7 +21,9 @@ const (
 
 const secondsPerDay = 24 * 60 * 60
 
-var narrowLimits = map[contracts.Kind]int64{contracts.TinyInt: math.MaxInt8, contracts.SmallInt: math.MaxInt16, contracts.Int: math.MaxInt32}
+var narrowLimits = map[contracts.Kind]int64{
+	contracts.TinyInt: math.MaxInt8, contracts.SmallInt: math.MaxInt16, contracts.Int: math.MaxInt32,
+}
 
 // decoder adds a value that is not NULL.
 type decoder func(cell driver.Value) error
@@ -47,7 +49,8 @@ func remedy(column rdbms.Column) string {
 	name := syntax.Name(column.Name)
 	switch column.Type.Kind {
 	case contracts.Date, contracts.Timestamp, contracts.TimestampNTZ:
-		return fmt.Sprintf("make such values NULL with IF(MONTH(%s) * DAY(%[1]s) > 0, %[1]s, NULL), or keep their text with CAST(%[1]s AS CHAR)", name)
+		return fmt.Sprintf("make such values NULL with IF(MONTH(%s) * DAY(%[1]s) > 0, %[1]s, NULL), "+
+			"or keep their text with CAST(%[1]s AS CHAR)", name)
 	case contracts.String:
 		return fmt.Sprintf("read its bytes with CAST(%s AS BINARY)", name)
 	default:
@@ -55,8 +58,8 @@ func remedy(column rdbms.Column) string {
 	}
 }
 
-// expecting makes a decoder of a function for the one Go type in which the driver gives the column.
-func expecting[T any](add func(T) error) decoder {
+// typedDecoder makes a decoder of a function for the one Go type in which the driver gives the column.
+func typedDecoder[T any](add func(T) error) decoder {
 	return func(cell driver.Value) error {
 		value, ok := cell.(T)
 		if !ok {
@@ -70,7 +73,7 @@ func decoderFor(to *parquet.Column) decoder {
 	switch kind := to.Type().Kind; kind {
 	case contracts.TinyInt, contracts.SmallInt, contracts.Int:
 		limit := narrowLimits[kind]
-		return expecting(func(value int64) error {
+		return typedDecoder(func(value int64) error {
 			if value > limit || value < -limit-1 {
 				return fmt.Errorf("the value %d does not fit %s", value, kind)
 			}
@@ -78,11 +81,11 @@ func decoderFor(to *parquet.Column) decoder {
 			return nil
 		})
 	case contracts.BigInt:
-		return expecting(func(value int64) error { to.Long(value); return nil })
+		return typedDecoder(func(value int64) error { to.Long(value); return nil })
 	case contracts.Float:
-		return expecting(func(value float32) error { to.Float(value); return nil })
+		return typedDecoder(func(value float32) error { to.Float(value); return nil })
 	case contracts.Double:
-		return expecting(func(value float64) error { to.Double(value); return nil })
+		return typedDecoder(func(value float64) error { to.Double(value); return nil })
 	case contracts.Decimal:
 		return decimalDecoder(to)
 	case contracts.Date:
@@ -90,15 +93,15 @@ func decoderFor(to *parquet.Column) decoder {
 	case contracts.Timestamp, contracts.TimestampNTZ:
 		return timestampDecoder(to)
 	case contracts.Void:
-		return expecting(func(struct{}) error { return nil })
+		return typedDecoder(func(struct{}) error { return nil })
 	default:
-		return expecting(to.Bytes)
+		return typedDecoder(to.Bytes)
 	}
 }
 
 // decimalDecoder also takes BIGINT UNSIGNED, which the driver gives as digits only above the signed range.
 func decimalDecoder(to *parquet.Column) decoder {
-	digits, asDigits := make([]byte, 0, unsigned64.Precision), expecting(to.Decimal)
+	digits, asDigits := make([]byte, 0, unsigned64.Precision), typedDecoder(to.Decimal)
 	return func(cell driver.Value) error {
 		if value, ok := cell.(int64); ok {
 			return to.Decimal(strconv.AppendInt(digits, value, 10))
@@ -109,7 +112,7 @@ func decimalDecoder(to *parquet.Column) decoder {
 
 // dateDecoder takes a date as the number 20240131, or as text.
 func dateDecoder(to *parquet.Column) decoder {
-	asText := expecting(func(text []byte) error {
+	asText := typedDecoder(func(text []byte) error {
 		days, _, exists := parseTime(text)
 		if !exists {
 			return notADay(text)
@@ -133,7 +136,7 @@ func dateDecoder(to *parquet.Column) decoder {
 }
 
 func timestampDecoder(to *parquet.Column) decoder {
-	return expecting(func(text []byte) error {
+	return typedDecoder(func(text []byte) error {
 		days, micros, exists := parseTime(text)
 		if !exists {
 			return notADay(text)
@@ -149,7 +152,8 @@ func notADay(text []byte) error { return fmt.Errorf("the value %s is not a day o
 func daysSince1970(year, month, day int) (days int64, exists bool) {
 	const shortestMonth = 28
 	midnight := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	return midnight.Unix() / secondsPerDay, month >= 1 && month <= 12 && day >= 1 && (day <= shortestMonth || midnight.Day() == day)
+	exists = month >= 1 && month <= 12 && day >= 1 && (day <= shortestMonth || midnight.Day() == day)
+	return midnight.Unix() / secondsPerDay, exists
 }
 
 // parseTime reads the driver's text of a date or a timestamp.

@@ -58,7 +58,7 @@ func (s *session) Close() {
 		return
 	}
 	s.abandoned = false
-	ctx, cancel := context.WithTimeout(context.Background(), rdbms.StopLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), rdbms.StopTimeout)
 	defer cancel()
 	if killer, err := s.connect(ctx); err == nil {
 		if killer.machine == s.machine {
@@ -87,7 +87,9 @@ func (s *session) texts(ctx context.Context, query string, values ...string) ([]
 }
 
 // stream prepares a statement where it can: only then does the server send all of a FLOAT's digits.
-func (s *session) stream(ctx context.Context, statement rdbms.SQL, start func(result) error, row func([]driver.Value) error) error {
+func (s *session) stream(
+	ctx context.Context, statement rdbms.SQL, start func(result) error, row func([]driver.Value) error,
+) error {
 	values, err := arguments(statement.Values)
 	if err != nil {
 		return err

@@ -10,7 +10,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/internal/rdbms"
 )
 
-const briefWaits = "SET lock_wait_timeout = " + rdbms.LockSeconds + ", innodb_lock_wait_timeout = " + rdbms.LockSeconds
+const shortLockWaits = "SET lock_wait_timeout = " + rdbms.LockSeconds + ", innodb_lock_wait_timeout = " +
+	rdbms.LockSeconds
 
 func (s *session) Begin(ctx context.Context) error {
 	return s.exec(ctx, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION READ ONLY")
@@ -18,8 +19,10 @@ func (s *session) Begin(ctx context.Context) error {
 
 // Share aligns snapshots, since MySQL cannot pass one on: while a further session holds the tables'
 // read locks, no write to them is under way, so all snapshots started then see the same rows.
-func (s *session) Share(ctx context.Context, _ rdbms.Source, survey rdbms.Survey, count int) (others []rdbms.Session, err error) {
-	opened := s.neighbours(ctx, count+1)
+func (s *session) Share(
+	ctx context.Context, _ rdbms.Source, survey rdbms.Survey, count int,
+) (others []rdbms.Session, err error) {
+	opened := s.connectToSameMachine(ctx, count+1)
 	if len(opened) < 2 {
 		err = rdbms.Obstacle("the server gave too few further connections")
 	} else {
@@ -33,15 +36,16 @@ func (s *session) Share(ctx context.Context, _ rdbms.Source, survey rdbms.Survey
 		}
 	}
 	if obstacle := lockObstacle(err); obstacle != "" {
-		if err = s.exec(ctx, "ROLLBACK", "SET lock_wait_timeout = DEFAULT, innodb_lock_wait_timeout = DEFAULT"); err == nil {
+		err = s.exec(ctx, "ROLLBACK", "SET lock_wait_timeout = DEFAULT, innodb_lock_wait_timeout = DEFAULT")
+		if err == nil {
 			err = obstacle
 		}
 	}
 	return others, err
 }
 
-// neighbours opens up to count sessions on the same machine: behind one address there may be several.
-func (s *session) neighbours(ctx context.Context, count int) (opened []*session) {
+// connectToSameMachine opens up to count sessions on the same machine: behind one address there may be several.
+func (s *session) connectToSameMachine(ctx context.Context, count int) (opened []*session) {
 	for range count {
 		other, err := s.connect(ctx)
 		switch {
@@ -60,10 +64,15 @@ func (s *session) neighbours(ctx context.Context, count int) (opened []*session)
 // waiting from then on. UNLOCK succeeds only if the session, and so its lock, lasted.
 func (s *session) align(ctx context.Context, tables []string, readers []*session) error {
 	// InnoDB takes a table lock of its own only outside autocommit.
-	if err := s.exec(ctx, briefWaits+", autocommit = 0, innodb_table_locks = 1", "LOCK TABLES "+strings.Join(tables, " READ, ")+" READ"); err != nil {
+	err := s.exec(ctx, shortLockWaits+", autocommit = 0, innodb_table_locks = 1",
+		"LOCK TABLES "+strings.Join(tables, " READ, ")+" READ")
+	if err != nil {
 		return err
 	}
-	statements := []string{briefWaits, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"}
+	statements := []string{
+		shortLockWaits, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+		"START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
+	}
 	for _, table := range tables {
 		statements = append(statements, "SELECT 1 FROM "+table+" LIMIT 0")
 	}

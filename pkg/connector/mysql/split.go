@@ -17,7 +17,9 @@ import (
 const longestBound = "64"
 
 // Split asks an index where an integer key's rows lie. For any other key it samples the rows.
-func (s *session) Split(ctx context.Context, source rdbms.Source, key *rdbms.Column, count int) (split rdbms.Split, err error) {
+func (s *session) Split(
+	ctx context.Context, source rdbms.Source, key *rdbms.Column, count int,
+) (split rdbms.Split, err error) {
 	if key == nil {
 		return rdbms.Split{Ranges: []rdbms.Range{{}}}, nil
 	}
@@ -44,7 +46,9 @@ func (s *session) hasIntegerIndex(ctx context.Context, source rdbms.Source, key 
 	return !strings.Contains(found["Extra"], "filesort"), err
 }
 
-func (s *session) indexBounds(ctx context.Context, source rdbms.Source, key rdbms.Column, count int) ([]contracts.Param, error) {
+func (s *session) indexBounds(
+	ctx context.Context, source rdbms.Source, key rdbms.Column, count int,
+) ([]contracts.Param, error) {
 	cuts, err := balance(count, func(from, to *big.Int) (span, error) {
 		return s.probe(ctx, source.From.Text, syntax.Name(key.Name), from, to)
 	})
@@ -63,7 +67,8 @@ func (s *session) probe(ctx context.Context, table, key string, from, to *big.In
 		}
 		return fmt.Sprintf("SELECT %s FROM %s WHERE %[1]s BETWEEN %[3]s AND %s", key, table, from, to)
 	}
-	ends, err := s.texts(ctx, fmt.Sprintf("SELECT (%s ORDER BY 1 LIMIT 1), (%[1]s ORDER BY 1 DESC LIMIT 1)", keys(from, to)))
+	ends, err := s.texts(ctx, fmt.Sprintf("SELECT (%s ORDER BY 1 LIMIT 1), (%[1]s ORDER BY 1 DESC LIMIT 1)",
+		keys(from, to)))
 	if err != nil || ends[0][0] == "" {
 		return found, err
 	}
@@ -90,7 +95,9 @@ func (s *session) planOf(ctx context.Context, query string) (map[string]string, 
 	})
 }
 
-func (s *session) sampledBounds(ctx context.Context, source rdbms.Source, key rdbms.Column, count int) ([]contracts.Param, error) {
+func (s *session) sampledBounds(
+	ctx context.Context, source rdbms.Source, key rdbms.Column, count int,
+) ([]contracts.Param, error) {
 	name := syntax.Name(key.Name)
 	sample, err := rdbms.Texts(ctx, s, rdbms.Sample(source, "drawn", name, "LENGTH("+name+") <= "+longestBound, "RAND()"))
 	switch key.Type.Kind {

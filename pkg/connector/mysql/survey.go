@@ -28,7 +28,9 @@ func schemaOf(source rdbms.Source) string {
 	return ""
 }
 
-func (s *session) aboutTable(ctx context.Context, source rdbms.Source, selection, condition string) ([][]string, error) {
+func (s *session) aboutTable(
+	ctx context.Context, source rdbms.Source, selection, condition string,
+) ([][]string, error) {
 	return s.texts(ctx, selection+ofTable+condition, schemaOf(source), source.Table[len(source.Table)-1])
 }
 
@@ -53,8 +55,10 @@ func (s *session) Survey(ctx context.Context, source rdbms.Source) (survey rdbms
 		survey.Rows, _ = strconv.ParseInt(found[0][2], 10, 64)
 		survey.Bytes = max(bytes, survey.Rows*leastRowBytes)
 	}
-	survey.Tables, s.surveyedTable = []string{source.From.Text}, found[0][0] != ""
-	if survey.Obstacle = engineObstacle(source.From.Text, found[0][0]); survey.Obstacle == "" && source.SplitBy == "" {
+	survey.Tables = []string{source.From.Text}
+	s.surveyedTable = found[0][0] != "" // a view has no engine
+	survey.Obstacle = engineObstacle(source.From.Text, found[0][0])
+	if survey.Obstacle == "" && source.SplitBy == "" {
 		survey.Key, survey.Obstacle, err = s.splitKey(ctx, source)
 	}
 	return survey, err
@@ -72,7 +76,8 @@ func engineObstacle(table, engine string) rdbms.Obstacle {
 }
 
 func (s *session) PrimaryKey(ctx context.Context, source rdbms.Source) ([]string, error) {
-	names, err := s.aboutTable(ctx, source, "SELECT column_name FROM information_schema.statistics", " AND index_name = 'PRIMARY' ORDER BY seq_in_index")
+	names, err := s.aboutTable(ctx, source, "SELECT column_name FROM information_schema.statistics",
+		" AND index_name = 'PRIMARY' ORDER BY seq_in_index")
 	return slices.Concat(names...), err
 }
 
@@ -92,10 +97,11 @@ func (s *session) splitKey(ctx context.Context, source rdbms.Source) (string, rd
 }
 
 // tablesIn finds every table that a query could read, by taking each name in its text for one.
-// A table too many is only locked for a moment.
+// A false match does no harm: that table is only locked for a moment.
 func (s *session) tablesIn(ctx context.Context, query string) (tables []string, obstacle rdbms.Obstacle, err error) {
 	const function = "function"
-	objects, err := s.texts(ctx, "SELECT table_schema, table_name, engine, table_schema = DATABASE() FROM information_schema.tables")
+	objects, err := s.texts(ctx, "SELECT table_schema, table_name, engine, table_schema = DATABASE() "+
+		"FROM information_schema.tables")
 	if err != nil {
 		return nil, "", err
 	}
@@ -128,7 +134,7 @@ func (s *session) tablesIn(ctx context.Context, query string) (tables []string, 
 func mentions(query, name string) bool {
 	name = strings.ToLower(name)
 	if strings.ContainsAny(name, "`\"") {
-		return true // it would be written otherwise
+		return true // the query would spell it with doubled quotes, so assume that it is there
 	}
 	return strings.Contains(query, name) && regexp.MustCompile(`\W`+regexp.QuoteMeta(name)+`\W`).MatchString(query)
 }

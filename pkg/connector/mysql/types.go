@@ -23,8 +23,10 @@ var natives = map[contracts.Kind][]string{
 	contracts.Date:         {"DATE"},
 	contracts.Timestamp:    {"TIMESTAMP"},
 	contracts.TimestampNTZ: {"DATETIME"},
-	contracts.String:       {"CHAR", "VARCHAR", "TINYTEXT", "TEXT", "MEDIUMTEXT", "LONGTEXT", "ENUM", "SET", "JSON", "TIME"},
-	contracts.Binary:       {"BINARY", "VARBINARY", "TINYBLOB", "BLOB", "MEDIUMBLOB", "LONGBLOB", "GEOMETRY", "VECTOR"},
+	contracts.String: {
+		"CHAR", "VARCHAR", "TINYTEXT", "TEXT", "MEDIUMTEXT", "LONGTEXT", "ENUM", "SET", "JSON", "TIME",
+	},
+	contracts.Binary: {"BINARY", "VARBINARY", "TINYBLOB", "BLOB", "MEDIUMBLOB", "LONGBLOB", "GEOMETRY", "VECTOR"},
 }
 
 // unsigned64 holds every BIGINT UNSIGNED.
@@ -76,13 +78,15 @@ func (s *session) Columns(ctx context.Context, source rdbms.Source) (columns []r
 		return nil
 	}, func([]driver.Value) error { return nil })
 	for i, column := range columns {
-		// A number spares the driver making text. Only of a stored date is it sure to be the date's digits.
+		// Reading a date as a number saves the driver from formatting it. Only for a table's own column is that number
+		// sure to be the date's digits.
 		if column.Type.Kind == contracts.Date && s.surveyedTable {
 			columns[i].Expression += " + 0"
 		}
 	}
 	if numberOf(err) == unknownTable && source.Table != nil {
-		visible, _ := s.texts(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = "+schemaOrCurrent, schemaOf(source))
+		visible, _ := s.texts(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = "+schemaOrCurrent,
+			schemaOf(source))
 		return nil, source.Missing(visible)
 	}
 	return columns, err

@@ -25,8 +25,9 @@ const (
 	tooManyConnections  = "53300"
 )
 
-// passingCodes are prefixes: lost connections, conflicts with other transactions, and a server going down or up.
-var passingCodes = []string{"080", "40", "57P", tooManyConnections, lockTimeout}
+// retryableCodes are the prefixes of the codes for lost connections, conflicts with other transactions, and a server
+// going down or up.
+var retryableCodes = []string{"080", "40", "57P", tooManyConnections, lockTimeout}
 
 var remedies = map[string]string{
 	loginNotAllowed:     "; check the user's name, the URL's sslmode and the server's pg_hba.conf",
@@ -37,10 +38,10 @@ var remedies = map[string]string{
 	protocolViolation:   "; a parameter is written :name, and only where a query or a change of rows takes a value",
 }
 
-// refusal is an error that the server itself gave.
-type refusal struct{ code, message string }
+// serverError is an error that the server itself gave.
+type serverError struct{ code, message string }
 
-func (r refusal) Error() string {
+func (r serverError) Error() string {
 	return fmt.Sprintf("PostgreSQL error %s: %s%s", r.code, r.message, remedies[r.code])
 }
 
@@ -52,19 +53,21 @@ func (s *server) explain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	answer, found := errors.AsType[*pgconn.PgError](err)
+	requiresTLS := s.config.TLSConfig != nil && len(s.config.Fallbacks) == 0
 	switch {
-	case !found && s.config.TLSConfig != nil && len(s.config.Fallbacks) == 0 && strings.Contains(err.Error(), "refused TLS"): // it has no type
+	// The driver has no type for this error, so it is known by its text.
+	case !found && requiresTLS && strings.Contains(err.Error(), "refused TLS"):
 		return fmt.Errorf("PostgreSQL at %s offers no TLS; turn it on there, or write sslmode=prefer in the URL", s.Address)
 	case !found:
 		return s.Explain(err)
 	case answer.Code == wrongPassword:
 		return s.RefusedLogin(s.config.User)
 	}
-	refused := refusal{answer.Code, answer.Message}
+	refused := serverError{answer.Code, answer.Message}
 	if answer.Hint != "" {
 		refused.message += " (" + answer.Hint + ")"
 	}
-	if slices.ContainsFunc(passingCodes, func(prefix string) bool { return strings.HasPrefix(answer.Code, prefix) }) {
+	if slices.ContainsFunc(retryableCodes, func(prefix string) bool { return strings.HasPrefix(answer.Code, prefix) }) {
 		return retryable.Mark(refused)
 	}
 	return refused

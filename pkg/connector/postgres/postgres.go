@@ -19,6 +19,11 @@ import (
 // IS NULL would also match a row value whose fields are NULL.
 var syntax = rdbms.Syntax{Dialect: params.PostgreSQL, Quote: `"`, IsNull: "IS NOT DISTINCT FROM NULL", Mark: mark}
 
+var (
+	_ rdbms.System  = (*server)(nil)
+	_ rdbms.Session = (*session)(nil)
+)
+
 type server struct {
 	rdbms.Endpoint
 	config *pgconn.Config
@@ -29,12 +34,15 @@ type server struct {
 func Open(location *url.URL) (*rdbms.DB, error) {
 	config, err := pgconn.ParseConfig(location.String())
 	if err != nil { // its text repeats the URL
-		return nil, errors.New("the URL has an option that psql would not take; check its port, its sslmode and the files that it names")
+		return nil, errors.New("the URL has an option that psql would not take; " +
+			"check its port, its sslmode and the files that it names")
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, rdbms.ConnectLimit)
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, rdbms.ConnectTimeout)
 	// These are the settings that a pooler such as PgBouncer passes on.
 	settings := config.RuntimeParams
-	settings["client_encoding"], settings["DateStyle"], settings["standard_conforming_strings"] = "UTF8", "ISO", "on"
+	settings["client_encoding"] = "UTF8"
+	settings["DateStyle"] = "ISO"
+	settings["standard_conforming_strings"] = "on"
 	settings["application_name"] = cmp.Or(settings["application_name"], "millrace")
 	delete(settings, "timezone")
 	if settings["options"] == "" {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -27,8 +26,15 @@ var (
 )
 
 var widths = map[contracts.Kind]int{
-	contracts.Boolean: 1, contracts.SmallInt: 2, contracts.Int: 4, contracts.BigInt: 8, contracts.Float: 4, contracts.Double: 8,
-	contracts.Date: 4, contracts.Timestamp: 8, contracts.TimestampNTZ: 8,
+	contracts.Boolean:      1,
+	contracts.SmallInt:     2,
+	contracts.Int:          4,
+	contracts.BigInt:       8,
+	contracts.Float:        4,
+	contracts.Double:       8,
+	contracts.Date:         4,
+	contracts.Timestamp:    8,
+	contracts.TimestampNTZ: 8,
 }
 
 // decoder adds a value that is not NULL.
@@ -45,7 +51,7 @@ func (s *session) Read(ctx context.Context, statement rdbms.SQL, columns []rdbms
 			decoders[i] = arrayDecoder(to.Columns[i], decoders[i])
 		}
 	}
-	return s.stream(ctx, statement, formats, func([]pgconn.FieldDescription) error { return nil }, func(cells [][]byte) error {
+	return s.stream(ctx, statement, formats, ignoreFields, func(cells [][]byte) error {
 		for i, cell := range cells {
 			if cell == nil {
 				to.Columns[i].Null()
@@ -61,7 +67,8 @@ func remedy(column rdbms.Column) string {
 	name := syntax.Name(column.Name)
 	switch column.Type.Kind {
 	case contracts.Date, contracts.Timestamp, contracts.TimestampNTZ:
-		return fmt.Sprintf("make such values NULL with CASE WHEN isfinite(%s) THEN %[1]s END, or keep their text with %[1]s::text", name)
+		return fmt.Sprintf("make such values NULL with CASE WHEN isfinite(%s) THEN %[1]s END, "+
+			"or keep their text with %[1]s::text", name)
 	case contracts.Decimal:
 		return fmt.Sprintf("choose its digits, as in %s::numeric(38,6), or keep its text with %[1]s::text", name)
 	default:
@@ -156,7 +163,8 @@ func addElements(to *parquet.Column, element decoder, count int, rest []byte) er
 			return errMalformed
 		}
 		length := int(int32At(rest, 0))
-		if rest = rest[4:]; length < 0 {
+		rest = rest[4:]
+		if length < 0 {
 			to.Null()
 			continue
 		}

@@ -28,7 +28,7 @@ func (s *session) InTransaction(context.Context) (bool, error) { return s.conn.T
 
 // Close waits for the driver, which cancels an abandoned statement in the background.
 func (s *session) Close() {
-	ctx, cancel := context.WithTimeout(context.Background(), rdbms.StopLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), rdbms.StopTimeout)
 	defer cancel()
 	_ = s.conn.Close(ctx) // the server ends the session either way
 	select {
@@ -78,7 +78,10 @@ func (s *session) stream(ctx context.Context, statement rdbms.SQL, formats []int
 	return s.explain(ctx, err)
 }
 
-// clientCopy would wait for good for rows from this side, or send rows that nothing receives.
+// ignoreFields is the start function of a stream whose columns are of no interest.
+func ignoreFields([]pgconn.FieldDescription) error { return nil }
+
+// clientCopy matches a COPY that would wait forever for rows from the client, or send rows that nothing receives.
 var clientCopy = regexp.MustCompile(`(?is)^COPY\b.*\b(FROM|TO)\s+STD(IN|OUT)\b`)
 
 func (s *session) Run(ctx context.Context, statement rdbms.SQL, answer connector.Answer) error {
@@ -86,7 +89,7 @@ func (s *session) Run(ctx context.Context, statement rdbms.SQL, answer connector
 		return errors.New("COPY has no STDIN or STDOUT here; use INSERT or SELECT")
 	}
 	if answer == nil {
-		return s.stream(ctx, statement, nil, func([]pgconn.FieldDescription) error { return nil }, func([][]byte) error { return nil })
+		return s.stream(ctx, statement, nil, ignoreFields, func([][]byte) error { return nil })
 	}
 	var schema contracts.Schema
 	return s.stream(ctx, statement, nil, func(fields []pgconn.FieldDescription) error {
@@ -99,7 +102,7 @@ func (s *session) Run(ctx context.Context, statement rdbms.SQL, answer connector
 		texts := make([]*string, len(cells))
 		for i, cell := range cells {
 			if cell != nil {
-				texts[i] = new(tidy(string(cell), schema[i].Type.Kind))
+				texts[i] = new(respell(string(cell), schema[i].Type.Kind))
 			}
 		}
 		return answer.Row(texts)
@@ -108,8 +111,8 @@ func (s *session) Run(ctx context.Context, statement rdbms.SQL, answer connector
 
 var booleans = map[string]string{"t": "true", "f": "false"}
 
-// tidy spells a value as Millrace's other answers do.
-func tidy(text string, kind contracts.Kind) string {
+// respell spells a value as Millrace's other answers do.
+func respell(text string, kind contracts.Kind) string {
 	switch digits, isHex := strings.CutPrefix(text, `\x`); {
 	case kind == contracts.Boolean:
 		return booleans[text]

@@ -8,8 +8,8 @@ import (
 )
 
 // settings undo what a server's defaults could do to a read.
-const settings = "SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL IntervalStyle = postgres; " +
-	"SET LOCAL idle_in_transaction_session_timeout = 0"
+const settings = "SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; " +
+	"SET LOCAL IntervalStyle = postgres; SET LOCAL idle_in_transaction_session_timeout = 0"
 
 // Begin uses READ COMMITTED, where a statement takes its snapshot after its locks. With an earlier
 // snapshot, a table that was truncated and refilled meanwhile would look empty.
@@ -30,7 +30,8 @@ func (s *session) Share(ctx context.Context, source rdbms.Source, _ rdbms.Survey
 		return nil, unshared(err)
 	}
 	var others []rdbms.Session
-	for err = s.join(ctx, source, snapshot); err == nil && len(others) < count; {
+	err = s.join(ctx, source, snapshot)
+	for err == nil && len(others) < count {
 		var other *session
 		if other, err = s.follower(ctx, source, snapshot); err == nil {
 			others = append(others, other)
@@ -81,7 +82,8 @@ func (s *session) follower(ctx context.Context, source rdbms.Source, snapshot st
 
 // join waits only briefly for its locks: an ALTER that queues behind the exporter's would hold it up for good.
 func (s *session) join(ctx context.Context, source rdbms.Source, snapshot string) error {
-	err := s.exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "SET TRANSACTION SNAPSHOT '"+strings.ReplaceAll(snapshot, "'", "''")+"'",
+	err := s.exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+		"SET TRANSACTION SNAPSHOT '"+strings.ReplaceAll(snapshot, "'", "''")+"'",
 		settings, "SET LOCAL lock_timeout = '"+rdbms.LockSeconds+"s'")
 	if err != nil {
 		return err

@@ -13,19 +13,20 @@ import (
 )
 
 const (
-	// familyQuery lists a table with its partitions and heirs: its pages, bytes and rows, and whether
+	// tableTreeQuery lists a table with its partitions and child tables: its pages, bytes and rows, and whether
 	// ranges of pages can be read alone.
-	familyQuery = `WITH RECURSIVE family(member) AS (
+	tableTreeQuery = `WITH RECURSIVE family(member) AS (
 	SELECT pg_catalog.to_regclass($1)::oid
 	UNION SELECT inhrelid FROM family JOIN pg_catalog.pg_inherits ON inhparent = member)
-SELECT pg_catalog.pg_relation_size(c.oid) / current_setting('block_size')::int, pg_catalog.pg_table_size(c.oid), reltuples::bigint,
+SELECT pg_catalog.pg_relation_size(c.oid) / current_setting('block_size')::int, pg_catalog.pg_table_size(c.oid),
+	reltuples::bigint,
 	relkind = 'p' OR amname = 'heap' AND current_setting('server_version_num')::int >= 140000, relkind IN ('r', 'm', 'p')
 FROM family JOIN pg_catalog.pg_class c ON c.oid = member LEFT JOIN pg_catalog.pg_am am ON am.oid = relam`
 	visibleQuery = `SELECT table_name FROM information_schema.tables
 WHERE table_schema = $1 OR $1 = '' AND table_schema = ANY(current_schemas(false))`
 )
 
-// The columns of familyQuery.
+// The columns of tableTreeQuery.
 const (
 	pagesAt = iota
 	bytesAt
@@ -39,7 +40,7 @@ func (s *session) Survey(ctx context.Context, source rdbms.Source) (survey rdbms
 	if source.Table == nil {
 		return unknown, nil
 	}
-	family, err := s.texts(ctx, familyQuery, source.From.Text)
+	family, err := s.texts(ctx, tableTreeQuery, source.From.Text)
 	if err != nil {
 		return survey, err
 	}
@@ -51,7 +52,8 @@ func (s *session) Survey(ctx context.Context, source rdbms.Source) (survey rdbms
 		if member[storedAt] != "true" {
 			return unknown, nil
 		}
-		survey.Bytes, survey.Rows = survey.Bytes+integer(member[bytesAt]), survey.Rows+max(integer(member[rowsAt]), 0)
+		survey.Bytes += integer(member[bytesAt])
+		survey.Rows += max(integer(member[rowsAt]), 0)
 		if member[pagedAt] != "true" && source.SplitBy == "" {
 			survey.Obstacle = "ranges of pages need PostgreSQL 14 and a heap table; name an indexed column in split_by"
 		}
@@ -60,8 +62,8 @@ func (s *session) Survey(ctx context.Context, source rdbms.Source) (survey rdbms
 }
 
 func (s *session) PrimaryKey(ctx context.Context, source rdbms.Source) ([]string, error) {
-	names, err := s.texts(ctx, "SELECT attname::text FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey) "+
-		"WHERE contype = 'p' AND conrelid = to_regclass($1)", source.From.Text)
+	names, err := s.texts(ctx, "SELECT attname::text FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid "+
+		"AND attnum = ANY (conkey) WHERE contype = 'p' AND conrelid = to_regclass($1)", source.From.Text)
 	return slices.Concat(names...), err
 }
 
@@ -75,7 +77,7 @@ func (s *session) Split(ctx context.Context, source rdbms.Source, key *rdbms.Col
 		ranges := rdbms.Between(name, rdbms.Quantiles(sample, count, asText), true)
 		return rdbms.Split{By: key.Name, Ranges: ranges, Sampled: len(ranges) > 1}, err
 	}
-	family, err := s.texts(ctx, familyQuery, source.From.Text)
+	family, err := s.texts(ctx, tableTreeQuery, source.From.Text)
 	pages := make([]int64, len(family))
 	for i, member := range family {
 		pages[i] = integer(member[pagesAt])

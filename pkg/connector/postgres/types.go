@@ -19,10 +19,19 @@ const moneyOID = 790
 
 // binaryKinds are the types whose binary form is decoded.
 var binaryKinds = map[uint32]contracts.Kind{
-	pgtype.BoolOID: contracts.Boolean, pgtype.Int2OID: contracts.SmallInt, pgtype.Int4OID: contracts.Int, pgtype.Int8OID: contracts.BigInt,
-	pgtype.Float4OID: contracts.Float, pgtype.Float8OID: contracts.Double, pgtype.ByteaOID: contracts.Binary,
-	pgtype.DateOID: contracts.Date, pgtype.TimestampOID: contracts.TimestampNTZ, pgtype.TimestamptzOID: contracts.Timestamp,
-	pgtype.TextOID: contracts.String, pgtype.VarcharOID: contracts.String, pgtype.BPCharOID: contracts.String,
+	pgtype.BoolOID:        contracts.Boolean,
+	pgtype.Int2OID:        contracts.SmallInt,
+	pgtype.Int4OID:        contracts.Int,
+	pgtype.Int8OID:        contracts.BigInt,
+	pgtype.Float4OID:      contracts.Float,
+	pgtype.Float8OID:      contracts.Double,
+	pgtype.ByteaOID:       contracts.Binary,
+	pgtype.DateOID:        contracts.Date,
+	pgtype.TimestampOID:   contracts.TimestampNTZ,
+	pgtype.TimestamptzOID: contracts.Timestamp,
+	pgtype.TextOID:        contracts.String,
+	pgtype.VarcharOID:     contracts.String,
+	pgtype.BPCharOID:      contracts.String,
 }
 
 // orderedCategories are pg_type's for numbers, strings, dates and times, enums, addresses and booleans.
@@ -61,10 +70,11 @@ type catalogEntry struct {
 
 func (s *session) Columns(ctx context.Context, source rdbms.Source) ([]rdbms.Column, error) {
 	var fields []pgconn.FieldDescription
-	err := s.stream(ctx, source.From.Within("SELECT * FROM ", " LIMIT 0"), nil, func(described []pgconn.FieldDescription) error {
-		fields = slices.Clone(described)
-		return nil
-	}, func([][]byte) error { return nil })
+	err := s.stream(ctx, source.From.Within("SELECT * FROM ", " LIMIT 0"), nil,
+		func(described []pgconn.FieldDescription) error {
+			fields = slices.Clone(described)
+			return nil
+		}, func([][]byte) error { return nil })
 	if err != nil {
 		return nil, err
 	}
@@ -96,23 +106,30 @@ func integer(text string) int64 {
 }
 
 func columnOf(field pgconn.FieldDescription, entry catalogEntry) rdbms.Column {
-	column := rdbms.Column{Column: contracts.Column{Name: field.Name}, Native: entry.name, Expression: syntax.Name(field.Name)}
+	column := rdbms.Column{
+		Column: contracts.Column{Name: field.Name}, Native: entry.name, Expression: syntax.Name(field.Name),
+	}
 	oid, modifier, brackets := field.DataTypeOID, field.TypeModifier, ""
 	if entry.element != 0 {
 		oid, modifier, brackets = entry.element, max(modifier, entry.elementModifier), "[]"
 	}
 	switch oid {
 	case moneyOID: // its text follows the server's locale, and so does its scale
-		oid, modifier, column.Expression = pgtype.NumericOID, -1, column.Expression+"::numeric"+brackets
+		oid, modifier = pgtype.NumericOID, -1
+		column.Expression += "::numeric" + brackets
 	case pgtype.OIDOID:
-		oid, column.Expression = pgtype.Int8OID, column.Expression+"::bigint"+brackets
+		oid = pgtype.Int8OID
+		column.Expression += "::bigint" + brackets
 	}
 	scalar, binary := scalarOf(oid, modifier)
 	if entry.element == 0 {
-		column.Type, column.Ordered = scalar, strings.Contains(orderedCategories, entry.category) || oid == pgtype.UUIDOID || oid == pgtype.ByteaOID
+		column.Type = scalar
+		column.Ordered = strings.Contains(orderedCategories, entry.category) || oid == pgtype.UUIDOID ||
+			oid == pgtype.ByteaOID
 		return column
 	}
-	if column.Type = contracts.ArrayOf(scalar); !binary {
+	column.Type = contracts.ArrayOf(scalar)
+	if !binary {
 		column.Expression += "::text[]"
 	}
 	return column

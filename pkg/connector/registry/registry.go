@@ -30,25 +30,28 @@ func Variable(name string) string {
 	return variablePrefix + strings.ToUpper(contracts.ConnectionKey(name))
 }
 
-// lookUpLimit is how long the object store may take to give a stored connection.
-const lookUpLimit = 30 * time.Second
+// lookUpTimeout is how long the object store may take to give a stored connection.
+const lookUpTimeout = 30 * time.Second
 
 // Registry resolves a process's connections: by its environment, else by what is stored at that moment,
-// else by its defaults. It is safe for concurrent use once it is set up.
+// else by its defaults. It is safe for concurrent use openOnce it is set up.
 type Registry struct {
 	environment, defaults map[string]string
 	stored                *encrypted.Keyring
 	confined              bool
 
 	mutex sync.Mutex
-	// These are by URL. One that a change has replaced stays open, since a task may still be using it.
-	databases map[string]Database
+	// These hold what is open, by URL. When a connection's URL changes, the old system stays open, since a task may
+	// still be using it.
+	databases map[string]database
 	stores    map[string]objectstore.Store
 }
 
 // FromEnvironment takes the connections from variables in the form of os.Environ.
 func FromEnvironment(variables []string) *Registry {
-	r := &Registry{environment: map[string]string{}, databases: map[string]Database{}, stores: map[string]objectstore.Store{}}
+	r := &Registry{
+		environment: map[string]string{}, databases: map[string]database{}, stores: map[string]objectstore.Store{},
+	}
 	for _, variable := range variables {
 		key, value, _ := strings.Cut(variable, "=")
 		if name, found := strings.CutPrefix(key, variablePrefix); found {
@@ -58,7 +61,7 @@ func FromEnvironment(variables []string) *Registry {
 	return r
 }
 
-// Only holds one connection, whose URL is given.
+// Only returns a registry that has just one connection, with the given URL.
 func Only(name, location string) *Registry {
 	r := FromEnvironment(nil)
 	r.defaults = map[string]string{contracts.ConnectionKey(name): location}
@@ -89,10 +92,10 @@ func (r *Registry) define(name string) (definition, error) {
 	if text, found := r.environment[key]; found {
 		return definition{text, Variable(name)}, nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), lookUpLimit)
+	ctx, cancel := context.WithTimeout(context.Background(), lookUpTimeout)
 	defer cancel()
 	if r.stored != nil {
-		// One that cannot be decrypted does not give way to a default, which would take its rows.
+		// A connection that cannot be decrypted is an error. Falling back on a default would load the wrong target.
 		if text, found, err := r.stored.Value(ctx, encrypted.Connection, name); found || err != nil {
 			return definition{text, titleOf(name)}, err
 		}
@@ -104,32 +107,44 @@ func (r *Registry) define(name string) (definition, error) {
 }
 
 func (r *Registry) unknown(ctx context.Context, name string) error {
-	names, hint := slices.Concat(slices.Sorted(maps.Keys(r.environment)), slices.Sorted(maps.Keys(r.defaults))), ""
+	names := slices.Concat(slices.Sorted(maps.Keys(r.environment)), slices.Sorted(maps.Keys(r.defaults)))
 	if r.stored != nil {
 		names = append(names, r.stored.Names(ctx, encrypted.Connection)...)
 	}
+	hint := ""
 	if nearest := suggest.Nearest(name, names); nearest != "" {
 		hint = fmt.Sprintf(", or did you mean %q?", nearest)
 	}
-	return fmt.Errorf("%w %q; add it with `millrace connection add`, or set %s where the workers run%s", ErrUnknown, name, Variable(name), hint)
+	return fmt.Errorf("%w %q; add it with `millrace connection add`, or set %s where the workers run%s",
+		ErrUnknown, name, Variable(name), hint)
 }
 
 // ParseURL is url.Parse with an error that does not repeat the URL, and so its password.
 func ParseURL(variable, text string) (*url.URL, error) {
 	location, err := url.Parse(strings.TrimSpace(text))
-	// An unescaped / ? or # in a password ends the host early, and leaves the rest of it in another part.
-	if err != nil || location.Scheme == "" || location.Opaque != "" || location.Fragment != "" ||
-		location.Scheme != "file" && location.Scheme != "duckdb" && strings.Contains(location.EscapedPath()+location.RawQuery, "@") {
-		return nil, fmt.Errorf("%s is not a URL such as scheme://user:password@host/path; in a password write / as %%2F, @ as %%40, # as %%23, ? as %%3F and %% as %%25", variable)
+	if err != nil || location.Scheme == "" || location.Opaque != "" || hasStrayPassword(location) {
+		return nil, fmt.Errorf("%s is not a URL such as scheme://user:password@host/path; "+
+			"in a password write / as %%2F, @ as %%40, # as %%23, ? as %%3F and %% as %%25", variable)
 	}
 	return location, nil
+}
+
+// hasStrayPassword reports whether an unescaped / ? or # in a password may have ended the host early, which leaves
+// the rest of the password in another part of the URL.
+func hasStrayPassword(location *url.URL) bool {
+	if location.Fragment != "" {
+		return true
+	}
+	local := location.Scheme == "file" || location.Scheme == "duckdb"
+	return !local && strings.Contains(location.EscapedPath()+location.RawQuery, "@")
 }
 
 func (d definition) parse() (*url.URL, error) {
 	location, err := ParseURL(d.title, d.text)
 	if err == nil && databases[location.Scheme] == nil && location.Scheme != "s3" && location.Scheme != "file" {
 		schemes := append(slices.Sorted(maps.Keys(databases)), "s3", "file")
-		return nil, fmt.Errorf("%s starts with no scheme that Millrace knows; choose from %s", d.title, strings.Join(schemes, ", "))
+		return nil, fmt.Errorf("%s starts with no scheme that Millrace knows; choose from %s",
+			d.title, strings.Join(schemes, ", "))
 	}
 	return location, err
 }
@@ -164,14 +179,17 @@ func (r *Registry) Address(name string) (string, error) {
 
 // Store opens a connection that holds files.
 func (r *Registry) Store(name string) (objectstore.Store, error) {
-	holder, err := once(r, r.stores, name, objectstore.Open)
+	holder, err := openOnce(r, r.stores, name, objectstore.Open)
 	if folder, isFolder := holder.(objectstore.Folder); isFolder && r.confined {
 		return folder.Confined(), err
 	}
 	return holder, err
 }
 
-func once[T any](r *Registry, opened map[string]T, name string, open func(*url.URL) (T, error)) (system T, err error) {
+// openOnce returns the system that is already open for the connection's URL, or else opens and remembers it.
+func openOnce[T any](
+	r *Registry, opened map[string]T, name string, open func(*url.URL) (T, error),
+) (system T, err error) {
 	defined, err := r.define(name)
 	if err != nil {
 		return system, err
@@ -186,8 +204,10 @@ func once[T any](r *Registry, opened map[string]T, name string, open func(*url.U
 	if err != nil {
 		return system, err
 	}
-	if system, err = open(location); err != nil {
-		return system, fmt.Errorf("%s: %w", defined.title, err)
+	system, err = open(location)
+	if err != nil {
+		var none T // a failed open may return interfaces that hold a nil pointer
+		return none, fmt.Errorf("%s: %w", defined.title, err)
 	}
 	opened[defined.text] = system
 	return system, nil
@@ -198,7 +218,7 @@ func (r *Registry) Close() (err error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, database := range r.databases {
-		err = errors.Join(err, database.Close())
+		err = errors.Join(err, database.querier.Close())
 	}
 	return err
 }

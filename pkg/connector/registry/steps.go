@@ -1,75 +1,42 @@
 package registry
 
 import (
-	"context"
 	"fmt"
-	"net/url"
 	"path"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
-	"github.com/millrace-etl/millrace/pkg/connector/clickhouse"
-	"github.com/millrace-etl/millrace/pkg/connector/duckdb"
 	"github.com/millrace-etl/millrace/pkg/connector/lake"
-	"github.com/millrace-etl/millrace/pkg/connector/mysql"
-	"github.com/millrace-etl/millrace/pkg/connector/postgres"
 	"github.com/millrace-etl/millrace/pkg/connector/spark"
 )
 
-// Database is a system that holds tables. What else it can do shows in the interfaces it implements.
-type Database interface {
-	// Ping connects and returns the system's name and version. Its error names the likely cause.
-	Ping(ctx context.Context) (string, error)
-	Query(ctx context.Context, query string, answer connector.Answer) error
-	Close() error
-}
-
-var databases = map[string]func(*url.URL) (Database, error){
-	"clickhouse": opener(clickhouse.Open), "clickhouse+http": opener(clickhouse.Open), "clickhouse+https": opener(clickhouse.Open),
-	"duckdb": opener(duckdb.Open), "sc": opener(spark.Open),
-	"mysql": opener(mysql.Open), "mariadb": opener(mysql.Open), "postgres": opener(postgres.Open), "postgresql": opener(postgres.Open),
-}
-
-func opener[T Database](open func(*url.URL) (T, error)) func(*url.URL) (Database, error) {
-	return func(location *url.URL) (Database, error) { return open(location) }
-}
-
-// Database opens a connection that holds tables. The registry closes it.
-func (r *Registry) Database(name string) (Database, error) {
-	return once(r, r.databases, name, func(location *url.URL) (Database, error) {
-		if open := databases[location.Scheme]; open != nil {
-			return open(location)
-		}
-		return nil, fmt.Errorf("%s:// holds files, not tables; name a folder in it with `path`, or use a database's connection", location.Scheme)
-	})
-}
-
-func ability[T any](r *Registry, name, lacking string) (able T, err error) {
-	database, err := r.Database(name)
-	if err != nil {
-		return able, err
-	}
-	able, has := database.(T)
-	if !has {
-		return able, fmt.Errorf("the connection %q %s", name, lacking)
-	}
-	return able, nil
-}
-
 // Source opens a database for reading.
 func (r *Registry) Source(name string) (connector.Source, error) {
-	return ability[connector.Source](r, name, "cannot be read; a sql step with `engine` can query a Spark cluster's tables")
+	opened, err := r.database(name)
+	if err == nil && opened.source == nil {
+		err = fmt.Errorf("the connection %q cannot be read; a sql step with `engine` can query a Spark cluster's tables",
+			name)
+	}
+	return opened.source, err
 }
 
 // Executor opens a database for an exec step.
 func (r *Registry) Executor(name string) (connector.Executor, error) {
-	return ability[connector.Executor](r, name, "runs no statements")
+	opened, err := r.database(name)
+	if err == nil && opened.executor == nil {
+		err = fmt.Errorf("the connection %q runs no statements", name)
+	}
+	return opened.executor, err
 }
 
 // Engine opens the Spark cluster of a sql step.
 func (r *Registry) Engine(name string) (*spark.Cluster, error) {
-	return ability[*spark.Cluster](r, name, "is no engine; name one whose URL starts with sc://")
+	opened, err := r.database(name)
+	if err == nil && opened.engine == nil {
+		err = fmt.Errorf("the connection %q is no engine; name one whose URL starts with sc://", name)
+	}
+	return opened.engine, err
 }
 
 // Sink opens the system that a write step loads.
@@ -81,7 +48,11 @@ func (r *Registry) Sink(write contracts.Write) (connector.Sink, error) {
 		}
 		return lake.NewSink(holder), nil
 	}
-	return ability[connector.Sink](r, write.Connection, "is only a source; write to ClickHouse, DuckDB or a lake")
+	opened, err := r.database(write.Connection)
+	if err == nil && opened.sink == nil {
+		err = fmt.Errorf("the connection %q is only a source; write to ClickHouse, DuckDB or a lake", write.Connection)
+	}
+	return opened.sink, err
 }
 
 // Destination checks that a step's connection suits the step, without connecting. For a write or an exec

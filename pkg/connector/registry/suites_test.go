@@ -11,12 +11,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/millrace-etl/millrace/pkg/connector"
 )
 
-// The acceptance suites need servers, so they run in many packages. Each route below leads, call by call, from a
-// connector's test to its suite. A stop is FILE:FUNCTION, and the last is the suite itself.
+// The acceptance suites need servers, so they run in many packages and no one process sees them all. These tests
+// read the source instead. A route is the chain of calls from a connector's test to its suite, and each stop on it is
+// FILE:FUNCTION.
 const (
 	readerSuite = "pkg/connector/connectortest/source.go:RunSource"
 	writerSuite = "pkg/connector/connectortest/sink.go:RunSink"
@@ -60,13 +59,13 @@ func TestEveryDatabaseHasItsSuites(t *testing.T) {
 			t.Fatal(err)
 		}
 		system, _, _ := strings.Cut(scheme, "+")
-		if _, reads := database.(connector.Source); reads && readerRoutes[system] == "" {
+		if database.source != nil && readerRoutes[system] == "" {
 			t.Errorf("%s is read, but no test runs %s on it", scheme, readerSuite)
 		}
-		if _, writes := database.(connector.Sink); writes && writerRoutes[system] == "" {
+		if database.sink != nil && writerRoutes[system] == "" {
 			t.Errorf("%s is written, but no test runs %s on it", scheme, writerSuite)
 		}
-		if err := database.Close(); err != nil {
+		if err := database.querier.Close(); err != nil {
 			t.Error(err)
 		}
 	}
@@ -95,6 +94,7 @@ func nameFrom(from, stop string) string {
 	return filepath.Base(filepath.Dir(file)) + "." + function
 }
 
+// namesIn returns the identifiers that a function uses, both bare and with their package.
 func namesIn(t *testing.T, file, function string) map[string]bool {
 	parsed, err := parser.ParseFile(token.NewFileSet(), filepath.Join("..", "..", "..", file), nil, 0)
 	if err != nil {

@@ -25,8 +25,10 @@ type Cluster struct {
 // Open reads a URL in Spark's own form, sc://host:port/;name=value;name=value. It does not connect.
 func Open(location *url.URL) (*Cluster, error) {
 	options, hasOptions := strings.CutPrefix(location.EscapedPath(), "/;")
-	if location.Hostname() == "" || location.User != nil || location.RawQuery != "" || !hasOptions && strings.Trim(options, "/") != "" {
-		return nil, errors.New("a Spark cluster's URL is sc://host:15002, or with options sc://host:15002/;token=TOKEN;use_ssl=true")
+	if location.Hostname() == "" || location.User != nil || location.RawQuery != "" ||
+		!hasOptions && strings.Trim(options, "/") != "" {
+		return nil, errors.New("a Spark cluster's URL is sc://host:15002, " +
+			"or with options sc://host:15002/;token=TOKEN;use_ssl=true")
 	}
 	c := &Cluster{address: net.JoinHostPort(location.Hostname(), cmp.Or(location.Port(), "15002")), user: "millrace"}
 	var useSSL string

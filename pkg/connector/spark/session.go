@@ -29,8 +29,8 @@ const (
 	service = "/spark.connect.SparkConnectService/"
 	// largestReply is the largest message that Spark sends by default.
 	largestReply = 128 << 20
-	// releaseTime is how long a cluster may take to stop a session's work.
-	releaseTime = 10 * time.Second
+	// releaseTimeout is how long a cluster may take to stop a session's work.
+	releaseTimeout = 10 * time.Second
 )
 
 // session holds settings and temporary views on the cluster.
@@ -51,7 +51,8 @@ func (c *Cluster) inSession(ctx context.Context, settings map[string]string, wor
 	if c.secure {
 		transport = credentials.NewTLS(&tls.Config{MinVersion: tls.VersionTLS12})
 	}
-	conn, err := grpc.NewClient("passthrough:///"+c.address, grpc.WithTransportCredentials(transport), grpc.WithContextDialer(dial),
+	conn, err := grpc.NewClient("passthrough:///"+c.address, grpc.WithTransportCredentials(transport),
+		grpc.WithContextDialer(dial),
 		grpc.WithDefaultCallOptions(grpc.ForceCodec(codec{}), grpc.MaxCallRecvMsgSize(largestReply)))
 	if err != nil {
 		return err
@@ -72,9 +73,10 @@ func (c *Cluster) inSession(ctx context.Context, settings map[string]string, wor
 	return work(s)
 }
 
-// release stops whatever the session is running, and forgets it. If that fails, Spark does so once the session has been idle.
+// release stops whatever the session is running, and forgets it. If that fails, Spark does so once the session has been
+// idle.
 func (s *session) release(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
 	_, _ = s.call(ctx, "Interrupt", s.request().withInt(4, 1)) // INTERRUPT_TYPE_ALL
 	_, _ = s.call(ctx, "ReleaseSession", s.request())
@@ -91,15 +93,16 @@ func (s *session) sameServer(number protowire.Number) message {
 	return s.request().withText(number, s.serverID)
 }
 
-func (s *session) signed(ctx context.Context) context.Context {
-	if ctx = metadata.AppendToOutgoingContext(ctx, s.headers...); s.token == "" {
+func (s *session) withCredentials(ctx context.Context) context.Context {
+	ctx = metadata.AppendToOutgoingContext(ctx, s.headers...)
+	if s.token == "" {
 		return ctx
 	}
 	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+s.token)
 }
 
 func (s *session) call(ctx context.Context, method string, request message) (reply message, err error) {
-	err = s.conn.Invoke(s.signed(ctx), service+method, request, &reply)
+	err = s.conn.Invoke(s.withCredentials(ctx), service+method, request, &reply)
 	return reply, s.explain(ctx, err)
 }
 
@@ -113,11 +116,13 @@ func (s *session) analyse(ctx context.Context, question message) (message, error
 // the rest. Otherwise the work of a worker that has died would go on.
 func (s *session) execute(ctx context.Context, plan message, take func(message) error) error {
 	operation, reattachable := uuid.NewString(), one(1, message{}.withInt(1, 1))
-	method, request := "ExecutePlan", s.sameServer(8).with(3, plan).withText(4, "millrace").with(5, reattachable).withText(6, operation)
+	method := "ExecutePlan"
+	request := s.sameServer(8).with(3, plan).withText(4, "millrace").with(5, reattachable).withText(6, operation)
 	var last []string // the id of the last response
 	for complete := false; !complete; {
 		err := s.stream(ctx, method, request, func(reply message) error {
-			last, complete = []string{string(reply.at(13))}, complete || reply.at(14) != nil // result_complete
+			last = []string{string(reply.at(13))}
+			complete = complete || reply.at(14) != nil // result_complete
 			if take == nil {
 				return nil
 			}
@@ -132,7 +137,7 @@ func (s *session) execute(ctx context.Context, plan message, take func(message) 
 }
 
 func (s *session) stream(ctx context.Context, method string, request message, take func(message) error) error {
-	streaming, stop := context.WithCancel(s.signed(ctx))
+	streaming, stop := context.WithCancel(s.withCredentials(ctx))
 	defer stop()
 	stream, err := s.conn.NewStream(streaming, &grpc.StreamDesc{ServerStreams: true}, service+method)
 	if err != nil {
@@ -158,21 +163,26 @@ func (s *session) stream(ctx context.Context, method string, request message, ta
 func (s *session) explain(ctx context.Context, err error) error {
 	if err == nil {
 		return nil
-	} else if ctx.Err() != nil {
+	}
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	refusal := status.Convert(err)
 	said, _, _ := strings.Cut(refusal.Message(), ";\n") // the plan follows
-	if said = strings.TrimSpace(said); s.token != "" {
+	said = strings.TrimSpace(said)
+	if s.token != "" {
 		said = strings.ReplaceAll(said, s.token, "[secret]")
 	}
 	switch code := refusal.Code(); {
 	case code == codes.Unavailable:
-		return retryable.Mark(fmt.Errorf("cannot reach Spark at %s: %s; check that its Connect server is up, and whether it wants use_ssl=true", s.address, said))
+		return retryable.Mark(fmt.Errorf("cannot reach Spark at %s: %s; "+
+			"check that its Connect server is up, and whether it wants use_ssl=true", s.address, said))
 	case strings.HasPrefix(said, "[INVALID_HANDLE."):
-		return retryable.Mark(fmt.Errorf("the session on Spark at %s was lost, as by a restart or a long silence: %s", s.address, said))
+		return retryable.Mark(fmt.Errorf("the session on Spark at %s was lost, as by a restart or a long silence: %s",
+			s.address, said))
 	case code == codes.Unauthenticated, code == codes.PermissionDenied:
-		return fmt.Errorf("the Spark at %s refused the token: %s; give it in the URL, as in sc://host:15002/;token=TOKEN", s.address, said)
+		return fmt.Errorf("the Spark at %s refused the token: %s; give it in the URL, as in sc://host:15002/;token=TOKEN",
+			s.address, said)
 	case code == codes.Unimplemented:
 		return fmt.Errorf("%s is no Spark Connect server: %s; check the port, which is 15002 by default", s.address, said)
 	default:

@@ -29,7 +29,9 @@ func TestOpen(t *testing.T) {
 			t.Errorf("%s: got %v, %v; want %s", address, cluster, err, want)
 		}
 	}
-	for _, address := range []string{"sc://", "sc://u:sesame@spark", "sc://spark/sesame", "sc://spark/?token=sesame", "sc://spark/;sesame", "sc://spark/;use_ssl=sesame"} {
+	for _, address := range []string{
+		"sc://", "sc://u:sesame@spark", "sc://spark/sesame", "sc://spark/?token=sesame", "sc://spark/;sesame", "sc://spark/;use_ssl=sesame",
+	} {
 		if _, err := open(address); err == nil || strings.Contains(err.Error(), "sesame") {
 			t.Errorf("%s: got %v, want a refusal that repeats none of it", address, err)
 		}
@@ -62,12 +64,14 @@ func TestAClusterThatHangsUpIsTriedAgain(t *testing.T) {
 // FuzzReplies gives whatever a server might send to all that reads it. None may panic, or give rows without end.
 func FuzzReplies(f *testing.F) {
 	f.Add([]byte(one(1, text(1, "id").with(2, one(20, one(1, one(7, nil)))))))
-	f.Add([]byte("\xff\xff\xff\xff\x20\x00\x00\x00\x10\x00\x00\x00\x0c\x00\x10\x00\x00\x00\x04\x00\x08\x00\x00\x00\x0c\x00\x00\x00\x03\x00\x00\x00\x04\x00\x00\x00"))
+	f.Add(
+		[]byte("\xff\xff\xff\xff\x20\x00\x00\x00\x10\x00\x00\x00\x0c\x00\x10\x00\x00\x00\x04\x00\x08\x00\x00\x00\x0c\x00\x00\x00\x03\x00\x00\x00\x04\x00\x00\x00"))
 	f.Fuzz(func(t *testing.T, reply []byte) {
 		fieldsOf(reply, 0)
 		rows := 0
 		_ = eachRow(reply, 1, func([]*string) error {
-			if rows++; rows > 8*len(reply)*len(reply) {
+			rows++
+			if rows > 8*len(reply)*len(reply) {
 				t.Fatalf("%d rows from %d bytes", rows, len(reply))
 			}
 			return nil

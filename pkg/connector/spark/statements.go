@@ -9,9 +9,12 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/params"
 )
 
-var _ connector.Executor = (*Cluster)(nil)
+var (
+	_ connector.Querier  = (*Cluster)(nil)
+	_ connector.Executor = (*Cluster)(nil)
+)
 
-// Exec implements sink.Executor.
+// Exec implements connector.Executor.
 func (c *Cluster) Exec(ctx context.Context, script string, values map[string]contracts.Param, timezone string) error {
 	statements, err := params.Split(params.Spark, script)
 	if err != nil {
@@ -25,10 +28,11 @@ func (c *Cluster) Exec(ctx context.Context, script string, values map[string]con
 	return c.inSession(ctx, map[string]string{"spark.sql.session.timeZone": timezone}, func(s *session) error {
 		for i, statement := range statements {
 			result, err := s.run(ctx, statement, values)
-			if err == nil && result.at(10) != nil { // a query is there for the error that it may raise
+			if err == nil && result.at(10) != nil { // a query still runs, since it may raise an error
 				err = s.execute(ctx, one(1, result), nil)
 			}
-			if err != nil { // not wrapped, which drops any fault.Passing: what was sent may have taken effect
+			if err != nil {
+				// Not wrapping the error drops its retryable mark, because the statement may have taken effect.
 				return fmt.Errorf("statement %d of %d, at line %d: %s", i+1, len(statements), statement.Line, err.Error())
 			}
 		}
@@ -37,7 +41,9 @@ func (c *Cluster) Exec(ctx context.Context, script string, values map[string]con
 }
 
 // run returns the Relation of a statement's rows. A command has then taken effect, and a query is yet to run.
-func (s *session) run(ctx context.Context, statement params.Statement, params map[string]contracts.Param) (result message, err error) {
+func (s *session) run(
+	ctx context.Context, statement params.Statement, params map[string]contracts.Param,
+) (result message, err error) {
 	relation, err := sqlOf(statement.Text, statement.Names(), params)
 	if err != nil {
 		return nil, err
@@ -58,7 +64,9 @@ func (c *Cluster) Query(ctx context.Context, query string, answer connector.Answ
 		return err
 	}
 	settings := map[string]string{
-		"spark.sql.session.timeZone": "UTC", "spark.sql.execution.arrow.useLargeVarTypes": "false", "spark.sql.execution.arrow.compression.codec": "none",
+		"spark.sql.session.timeZone":                  "UTC",
+		"spark.sql.execution.arrow.useLargeVarTypes":  "false",
+		"spark.sql.execution.arrow.compression.codec": "none",
 	}
 	return c.inSession(ctx, settings, func(s *session) error {
 		result, err := s.run(ctx, statement, nil)
@@ -78,7 +86,9 @@ func (c *Cluster) Query(ctx context.Context, query string, answer connector.Answ
 		if err := answer.Columns(schema); err != nil || len(schema) == 0 {
 			return err
 		}
-		return s.execute(ctx, one(1, spelled), func(reply message) error { return eachRow(reply.at(2, 2), len(schema), answer.Row) })
+		return s.execute(ctx, one(1, spelled), func(reply message) error {
+			return eachRow(reply.at(2, 2), len(schema), answer.Row)
+		})
 	})
 }
 
@@ -91,7 +101,8 @@ func spell(at string, column contracts.Column) string {
 	case kind == contracts.Timestamp, kind == contracts.TimestampNTZ:
 		form = "replace(date_format(%s, 'yyyy-MM-dd HH:mm:ss.SSSSSS'), '.000000')"
 	case kind == contracts.Array, kind == contracts.Map, kind == contracts.Struct:
-		form = "to_json(%s, map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS', 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"
+		form = "to_json(%s, map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS', " +
+			"'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS'))"
 	}
 	return fmt.Sprintf(form, at) + " AS " + at
 }

@@ -76,8 +76,9 @@ func (c *conversion) become(t contracts.Type, sql string) { c.from, c.sql = t, s
 // refuse adds the rule that no value meets the condition.
 func (c *conversion) refuse(condition, reason, remedy string) {
 	c.rules = append(c.rules, rule{
-		offender: fmt.Sprintf("CASE WHEN %[1]s IS NOT NULL AND (%[2]s) THEN CAST(%[1]s AS VARCHAR) END", c.original, condition),
-		misfit:   Misfit{Path: c.path, Source: c.source.Kind, Target: c.to.Name, Reason: reason, Remedy: remedy},
+		offender: fmt.Sprintf("CASE WHEN %[1]s IS NOT NULL AND (%[2]s) THEN CAST(%[1]s AS VARCHAR) END",
+			c.original, condition),
+		misfit: Misfit{Path: c.path, Source: c.source.Kind, Target: c.to.Name, Reason: reason, Remedy: remedy},
 	})
 }
 
@@ -124,7 +125,8 @@ func (c *conversion) toMap() error {
 
 func (c *conversion) toStruct() error {
 	sources := c.from.Fields
-	mismatch := fmt.Errorf("column %q: %s has other fields than %s; build it with named_struct() in the query", c.path, c.from, c.to.Name)
+	mismatch := fmt.Errorf("column %q: %s has other fields than %s; build it with named_struct() in the query",
+		c.path, c.from, c.to.Name)
 	if len(sources) != len(c.to.Fields) {
 		return mismatch
 	}
@@ -141,7 +143,9 @@ func (c *conversion) toStruct() error {
 		}
 		used[at] = true
 		extracted := fmt.Sprintf("struct_extract(%s, %s)", c.sql, duck.Literal(sources[at].Name))
-		field := conversion{Options: c.Options, path: c.path.To(sources[at].Name), sql: extracted, from: sources[at].Type, to: target.Type}
+		field := conversion{
+			Options: c.Options, path: c.path.To(sources[at].Name), sql: extracted, from: sources[at].Type, to: target.Type,
+		}
 		if err := field.convert(); err != nil {
 			return err
 		}

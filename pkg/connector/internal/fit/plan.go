@@ -19,7 +19,7 @@ type Plan struct {
 	emptied []string
 }
 
-// Mapping is the way of one column.
+// Mapping is how one column of the load is converted for the table's column.
 type Mapping struct {
 	Source, Target string
 	// SQL is a DuckDB expression over the chunk, of type Type. Once Check has passed, a plain cast
@@ -29,14 +29,14 @@ type Mapping struct {
 	Into Type // the target's
 }
 
-// Options are a sink's part in the matching.
+// Options are what a sink chooses about the matching.
 type Options struct {
 	Timezone string // the job's
 	// EmptyForNull lets a NULL array or map become an empty one where the target has no NULL for it.
 	EmptyForNull bool
 }
 
-// Match pairs the load's columns with the table's by name. It fails if no value could make the way.
+// Match pairs the load's columns with the table's by name. It fails if a column's type cannot be converted at all.
 func Match(schema contracts.Schema, table []Column, options Options) (*Plan, error) {
 	plan, filled := &Plan{}, map[string]string{}
 	for _, source := range schema {
@@ -48,18 +48,23 @@ func Match(schema contracts.Schema, table []Column, options Options) (*Plan, err
 			return nil, fmt.Errorf("columns %q and %q both match the table's %q; rename one", other, source.Name, target.Name)
 		}
 		filled[target.Name] = source.Name
-		c := conversion{Options: options, path: Path{source.Name}, sql: duck.Ident(source.Name), from: source.Type, to: target.Type}
+		c := conversion{
+			Options: options, path: Path{source.Name}, sql: duck.Ident(source.Name), from: source.Type, to: target.Type,
+		}
 		if err := c.convert(); err != nil {
 			return nil, err
 		}
-		plan.Columns = append(plan.Columns, Mapping{Source: source.Name, Target: target.Name, SQL: c.sql, Type: c.from, Into: target.Type})
+		plan.Columns = append(plan.Columns, Mapping{
+			Source: source.Name, Target: target.Name, SQL: c.sql, Type: c.from, Into: target.Type,
+		})
 		plan.rules = append(plan.rules, c.rules...)
 		plan.emptied = append(plan.emptied, c.emptied...)
 	}
 	for _, column := range table {
 		if _, found := filled[column.Name]; !found && !options.mayOmit(column) {
-			return nil, fmt.Errorf("the table's column %q (%s) has no default and takes no NULL, and the rows have no such column; "+
-				"add it to the query, or give it a DEFAULT in the table", column.Name, column.Type.Name)
+			return nil, fmt.Errorf("the table's column %q (%s) has no default and takes no NULL, "+
+				"and the rows have no such column; add it to the query, or give it a DEFAULT in the table",
+				column.Name, column.Type.Name)
 		}
 	}
 	return plan, nil
@@ -164,10 +169,12 @@ func (p *Plan) Check(ctx context.Context, session *sql.Conn, file string) (Findi
 	var selected []string
 	var results []any
 	for i, rule := range p.rules {
-		selected, results = append(selected, "any_value("+rule.offender+")"), append(results, &offenders[i])
+		selected = append(selected, "any_value("+rule.offender+")")
+		results = append(results, &offenders[i])
 	}
 	for i, count := range p.emptied {
-		selected, results = append(selected, "coalesce(sum("+count+"), 0)::BIGINT"), append(results, &emptied[i])
+		selected = append(selected, "coalesce(sum("+count+"), 0)::BIGINT")
+		results = append(results, &emptied[i])
 	}
 	query := "SELECT " + strings.Join(selected, ", ") + " FROM " + Scan(file)
 	if err := session.QueryRowContext(ctx, query).Scan(results...); err != nil {

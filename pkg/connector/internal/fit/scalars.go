@@ -17,7 +17,7 @@ const (
 	microseconds  = 6
 )
 
-// toScalar reports whether there is a way between the two types. So do the functions that it calls.
+// toScalar converts the value, and reports whether the two types allow that. So does each function that it calls.
 func (c *conversion) toScalar() bool {
 	switch c.to.Class {
 	case Boolean:
@@ -95,7 +95,8 @@ func (c *conversion) toExact() bool {
 		return false
 	}
 	if source.Scale > c.to.Scale {
-		c.refuse(fmt.Sprintf("%[1]s <> trunc(%[1]s, %[2]d)", c.sql, c.to.Scale), fmt.Sprintf("keeps %d decimals", c.to.Scale), roundRemedy)
+		rounds := fmt.Sprintf("%[1]s <> trunc(%[1]s, %[2]d)", c.sql, c.to.Scale)
+		c.refuse(rounds, fmt.Sprintf("keeps %d decimals", c.to.Scale), roundRemedy)
 	}
 	// The bounds are compared in the source's own type, where nothing rounds or overflows.
 	var outside []string
@@ -172,7 +173,8 @@ func (c *conversion) toText() bool {
 		for i, label := range c.to.Labels {
 			labels[i] = duck.Literal(label)
 		}
-		c.refuse(c.sql+" NOT IN ("+strings.Join(labels, ", ")+")", "has no such label", "add the label to the type, or map it in the query")
+		c.refuse(c.sql+" NOT IN ("+strings.Join(labels, ", ")+")",
+			"has no such label", "add the label to the type, or map it in the query")
 	case c.to.Pattern != "":
 		c.refuse(mismatches(c.sql, c.to.Pattern), "takes only its standard spelling", correctRemedy)
 	case c.to.Parsed != "":
@@ -201,7 +203,8 @@ func (c *conversion) toTime() bool {
 	case c.from.Kind != contracts.TimestampNTZ:
 	case c.to.Class == Date:
 		date := "CAST(" + c.sql + " AS DATE)"
-		c.refuse(c.sql+" <> "+date, "keeps no time of day", "apply to_date() in the query, or give the column a timestamp type")
+		c.refuse(c.sql+" <> "+date, "keeps no time of day",
+			"apply to_date() in the query, or give the column a timestamp type")
 		c.become(contracts.Of(contracts.Date), date)
 	case c.to.Class == Instant && zone != "UTC" && zone != "Etc/UTC":
 		instant := inZone(zone, c.sql)
@@ -212,7 +215,8 @@ func (c *conversion) toTime() bool {
 	}
 	if c.to.Class != Date && c.to.Scale < microseconds {
 		c.refuse(fmt.Sprintf("epoch_us(%s) %% %s <> 0", c.sql, powerOfTen(microseconds-c.to.Scale)),
-			fmt.Sprintf("keeps %d decimals of a second", c.to.Scale), "apply date_trunc() in the query, or give the column a finer precision")
+			fmt.Sprintf("keeps %d decimals of a second", c.to.Scale),
+			"apply date_trunc() in the query, or give the column a finer precision")
 	}
 	c.boundTime()
 	if wallTime != "" && c.to.Zone != "" { // the target's rules for the zone may be older or newer than DuckDB's
@@ -235,6 +239,7 @@ func (c *conversion) boundTime() {
 		suffix = "+00"
 	}
 	first, last := c.to.First.Format(layout), c.to.Last.Format(layout)
-	c.refuse(fmt.Sprintf("%[1]s NOT BETWEEN %[2]s '%[3]s%[5]s' AND %[2]s '%[4]s%[5]s'", c.sql, duck.TypeName(c.from), first, last, suffix),
+	c.refuse(fmt.Sprintf("%[1]s NOT BETWEEN %[2]s '%[3]s%[5]s' AND %[2]s '%[4]s%[5]s'",
+		c.sql, duck.TypeName(c.from), first, last, suffix),
 		"holds "+first+" to "+last, widenRemedy)
 }

@@ -28,7 +28,8 @@ func Open(ctx context.Context, timezone string) (*sql.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := session.ExecContext(ctx, "SET Calendar = 'gregorian'; SET TimeZone = "+duck.Literal(cmp.Or(timezone, "UTC"))); err != nil {
+	settings := "SET Calendar = 'gregorian'; SET TimeZone = " + duck.Literal(cmp.Or(timezone, "UTC"))
+	if _, err := session.ExecContext(ctx, settings); err != nil {
 		return nil, errors.Join(fmt.Errorf("configure DuckDB: %w", err), session.Close())
 	}
 	return session, nil

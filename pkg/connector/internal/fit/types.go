@@ -82,7 +82,9 @@ func Decimal(precision, scale int) Type {
 
 func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
 
-var integerBits = map[contracts.Kind]uint{contracts.TinyInt: 8, contracts.SmallInt: 16, contracts.Int: 32, contracts.BigInt: 64}
+var integerBits = map[contracts.Kind]uint{
+	contracts.TinyInt: 8, contracts.SmallInt: 16, contracts.Int: 32, contracts.BigInt: 64,
+}
 
 // exactRange describes a source type that is an integer or a decimal.
 func exactRange(t contracts.Type) (_ Type, exact bool) {

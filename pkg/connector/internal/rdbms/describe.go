@@ -11,7 +11,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
 
-// Describe implements extract.Source.
+// Describe implements connector.Source.
 func (d *DB) Describe(ctx context.Context, request connector.Request) (manifest contracts.Manifest, err error) {
 	r, err := d.open(ctx, request)
 	if err != nil {
@@ -54,7 +54,8 @@ func (r *reading) columns(ctx context.Context) ([]Column, error) {
 	for i, column := range columns {
 		name := strings.ToLower(column.Name)
 		if taken[name] {
-			return nil, fmt.Errorf("column %d of %s, %q, has no name of its own, and names ignore case; give it one with AS in a `query`",
+			return nil, fmt.Errorf("column %d of %s, %q, has no name of its own, and names ignore case; "+
+				"give it one with AS in a `query`",
 				i+1, r.source, column.Name)
 		}
 		taken[name] = true
@@ -73,10 +74,12 @@ func (r *reading) key(columns []Column) (*Column, error) {
 	}
 	at := schema.Index(r.source.SplitBy)
 	if at < 0 {
-		return nil, fmt.Errorf("split_by: %s has no column %q%s", r.source, r.source.SplitBy, suggest.Hint(r.source.SplitBy, schema.Names()))
+		return nil, fmt.Errorf("split_by: %s has no column %q%s",
+			r.source, r.source.SplitBy, suggest.Hint(r.source.SplitBy, schema.Names()))
 	}
 	if !columns[at].Ordered {
-		return nil, fmt.Errorf("split_by: column %q is %s, which cannot be cut into exact ranges; choose an integer, a decimal, a date, a timestamp or a VARCHAR",
+		return nil, fmt.Errorf("split_by: column %q is %s, which cannot be cut into exact ranges; "+
+			"choose an integer, a decimal, a date, a timestamp or a VARCHAR",
 			columns[at].Name, columns[at].Native)
 	}
 	return &columns[at], nil
@@ -91,9 +94,11 @@ func (r *reading) needed(columns []Column, described contracts.Schema, names []s
 		case at < 0 || was < 0:
 			return nil, fmt.Errorf("%s has lost its column %q since the run was planned; start a new run", r.source, name)
 		case !columns[at].Type.Equal(described[was].Type):
-			return nil, fmt.Errorf("column %q has changed from %s to %s since the run was planned; start a new run", name, described[was].Type, columns[at].Type)
+			return nil, fmt.Errorf("column %q has changed from %s to %s since the run was planned; start a new run",
+				name, described[was].Type, columns[at].Type)
 		case columns[at].Expression == "":
-			return nil, fmt.Errorf("column %q is of a type that Millrace cannot read; leave it out, or cast it to text in a `query`", name)
+			return nil, fmt.Errorf("column %q is of a type that Millrace cannot read; "+
+				"leave it out, or cast it to text in a `query`", name)
 		}
 		picked[i] = columns[at]
 	}
@@ -110,5 +115,6 @@ func (s Source) String() string {
 
 // Missing is the error for a table that is not among those that the user can see.
 func (s Source) Missing(visible [][]string) error {
-	return fmt.Errorf("%s does not exist, or the user may not read it%s", s, suggest.Hint(s.Table[len(s.Table)-1], slices.Concat(visible...)))
+	return fmt.Errorf("%s does not exist, or the user may not read it%s",
+		s, suggest.Hint(s.Table[len(s.Table)-1], slices.Concat(visible...)))
 }

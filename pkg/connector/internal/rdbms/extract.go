@@ -21,7 +21,7 @@ import (
 
 const (
 	defaultChunkBytes = 32 << 20
-	// leastRangeBytes of a table are worth a range of their own.
+	// leastRangeBytes is the smallest part of a table that is worth a range of its own.
 	leastRangeBytes = 8 << 20
 	groupBytes      = 4 << 20
 	// rangesPerSession leave work for a session that finishes early.
@@ -63,8 +63,10 @@ func (r *reading) close() {
 	}
 }
 
-// Extract implements extract.Source. The chunks are in the order of their ranges.
-func (d *DB) Extract(ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need) (result connector.Result, err error) {
+// Extract implements connector.Source. The chunks are in the order of their ranges.
+func (d *DB) Extract(
+	ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need,
+) (result connector.Result, err error) {
 	r, err := d.open(ctx, request)
 	if err != nil {
 		return result, err
@@ -95,7 +97,8 @@ func (d *DB) Extract(ctx context.Context, request connector.Request, described c
 func (r *reading) wantedRanges(sessions int) int {
 	if r.request.Limit > 0 || r.request.Since != nil {
 		return 1
-	} else if r.source.SplitBy != "" {
+	}
+	if r.source.SplitBy != "" {
 		return sessions // without an index, each range is a pass over the whole source
 	}
 	return int(min(r.survey.Bytes/min(r.request.ChunkBytes, leastRangeBytes), int64(sessions*rangesPerSession)))
@@ -104,13 +107,16 @@ func (r *reading) wantedRanges(sessions int) int {
 // begin starts a transaction in each session that will read. An obstacle says why there is only one.
 func (r *reading) begin(ctx context.Context) (obstacle Obstacle, err error) {
 	sessions := min(r.request.Parallelism, maxSessions)
-	if sessions = min(sessions, r.wantedRanges(sessions)); sessions > 1 {
-		if obstacle = r.survey.Obstacle; obstacle == "" {
-			others, err := r.sessions[0].Share(ctx, r.source, r.survey, sessions-1)
-			r.sessions = append(r.sessions, others...)
-			if !errors.As(err, &obstacle) {
-				return "", err
-			}
+	sessions = min(sessions, r.wantedRanges(sessions))
+	if sessions <= 1 {
+		return "", r.sessions[0].Begin(ctx)
+	}
+	obstacle = r.survey.Obstacle
+	if obstacle == "" {
+		others, err := r.sessions[0].Share(ctx, r.source, r.survey, sessions-1)
+		r.sessions = append(r.sessions, others...)
+		if !errors.As(err, &obstacle) {
+			return "", err
 		}
 	}
 	return obstacle, r.sessions[0].Begin(ctx)
@@ -127,7 +133,10 @@ func (r *reading) split(ctx context.Context, columns []Column) (Split, error) {
 func (r *reading) notes(split Split, obstacle Obstacle) []string {
 	switch {
 	case len(split.Ranges) > 1:
-		return []string{fmt.Sprintf("read in %d ranges of %s over %d connections, from one snapshot", len(split.Ranges), split.By, len(r.sessions))}
+		return []string{
+			fmt.Sprintf("read in %d ranges of %s over %d connections, from one snapshot",
+				len(split.Ranges), split.By, len(r.sessions)),
+		}
 	case obstacle != "":
 		return []string{"read in one statement over one connection, because " + string(obstacle)}
 	default:
@@ -161,7 +170,8 @@ func (r *reading) readAll(ctx context.Context, columns []Column, split Split) ([
 		return nil, err
 	}
 	if split.Sampled && counted != r.rows.Load() {
-		return nil, fmt.Errorf("%s has %d rows, but its ranges of %s held %d, so it gives other rows each time it is read; remove split_by",
+		return nil, fmt.Errorf("%s has %d rows, but its ranges of %s held %d, so it gives other rows each time it is read; "+
+			"remove split_by",
 			r.source, counted, split.By, r.rows.Load())
 	}
 	r.request.Progress(1)
@@ -176,14 +186,18 @@ func (r *reading) count(ctx context.Context, session Session) (int64, error) {
 	return strconv.ParseInt(answer[0][0], 10, 64)
 }
 
-func (r *reading) read(ctx context.Context, session Session, columns []Column, rows Range) (chunks []contracts.Chunk, err error) {
-	ctx, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("millrace").Start(ctx, "read range", trace.WithSpanKind(trace.SpanKindClient))
+func (r *reading) read(
+	ctx context.Context, session Session, columns []Column, rows Range,
+) (chunks []contracts.Chunk, err error) {
+	ctx, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("millrace").Start(ctx, "read range",
+		trace.WithSpanKind(trace.SpanKindClient))
 	defer func() {
 		span.SetAttributes(attribute.Int64("db.response.returned_rows", contracts.Manifest{Chunks: chunks}.Rows()))
 		telemetry.End(span, err)
 	}()
 	writer := parquet.NewWriter(parquet.Config{
-		Schema: SchemaOf(columns), Scratch: r.request.Scratch, GroupBytes: groupBytes, ChunkBytes: r.request.ChunkBytes, Written: r.progress,
+		Schema: SchemaOf(columns), Scratch: r.request.Scratch, GroupBytes: groupBytes, ChunkBytes: r.request.ChunkBytes,
+		Written: r.progress,
 		Keep: func(path string, rows int64) error {
 			object, err := r.request.Keep(ctx, path)
 			chunks = append(chunks, contracts.Chunk{Object: object, Rows: rows})
@@ -206,7 +220,8 @@ func (r *reading) read(ctx context.Context, session Session, columns []Column, r
 
 func (r *reading) progress(rows int64) {
 	const unfinished = 0.99 // the estimate may be low
-	if read := r.rows.Add(rows); r.survey.Rows > 0 {
+	read := r.rows.Add(rows)
+	if r.survey.Rows > 0 {
 		r.request.Progress(min(float64(read)/float64(r.survey.Rows), unfinished))
 	}
 }

@@ -15,6 +15,7 @@ import (
 type DB struct{ system System }
 
 var (
+	_ connector.Querier  = (*DB)(nil)
 	_ connector.Source   = (*DB)(nil)
 	_ connector.Executor = (*DB)(nil)
 )
@@ -49,7 +50,7 @@ func (d *DB) Query(ctx context.Context, query string, answer connector.Answer) e
 	return session.Run(ctx, Plain(statement.Text), answer)
 }
 
-// Exec implements sink.Executor. Each statement commits by itself, unless the script starts a transaction.
+// Exec implements connector.Executor. Each statement commits by itself, unless the script starts a transaction.
 func (d *DB) Exec(ctx context.Context, script string, values map[string]contracts.Param, timezone string) error {
 	syntax := d.system.Syntax()
 	statements, err := params.Split(syntax.Dialect, script)
@@ -69,19 +70,21 @@ func (d *DB) Exec(ctx context.Context, script string, values map[string]contract
 	defer session.Close()
 	for i, statement := range statements {
 		if err := session.Run(ctx, bound[i], nil); err != nil {
-			return final(fmt.Errorf("statement %d of %d, at line %d: %w", i+1, len(statements), statement.Line, err))
+			return notRetryable(fmt.Errorf("statement %d of %d, at line %d: %w", i+1, len(statements), statement.Line, err))
 		}
 	}
-	if open, err := session.InTransaction(ctx); err != nil {
-		return final(fmt.Errorf("every statement ran, and then: %w", err))
-	} else if open {
+	open, err := session.InTransaction(ctx)
+	if err != nil {
+		return notRetryable(fmt.Errorf("every statement ran, and then: %w", err))
+	}
+	if open {
 		return errors.New("the statements left a transaction open, so it was rolled back; end them with COMMIT")
 	}
 	return nil
 }
 
-// final drops an error's retryable.Mark mark: what has been sent may have taken effect.
-func final(err error) error {
+// notRetryable removes an error's retryable mark, because a statement that was sent may have taken effect.
+func notRetryable(err error) error {
 	if retryable.Is(err) {
 		return errors.New(err.Error())
 	}

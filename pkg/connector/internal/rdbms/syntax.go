@@ -67,7 +67,8 @@ func (s Syntax) source(request connector.Request) (source Source, err error) {
 		return source, err
 	}
 	if !slices.Contains(readingVerbs, statement.Verb) {
-		return source, fmt.Errorf("a query only reads, and starts with SELECT or WITH, not %.20s; put other statements in an exec step", statement.Verb)
+		return source, fmt.Errorf("a query only reads, and starts with SELECT or WITH, not %.20s; "+
+			"put other statements in an exec step", statement.Verb)
 	}
 	query, err := s.bind(statement, request.Params)
 	source.From = query.Within("(", ") AS query")

@@ -1,5 +1,5 @@
 // Package rdbms reads relational databases in parallel ranges of one snapshot, and runs statements
-// on them. What is particular to a system is in a package below this one.
+// on them. What is particular to a system is in its own package, such as mysql or postgres.
 package rdbms
 
 import (

@@ -1,4 +1,5 @@
-// Package readout is what reading a table back out has in common for the systems that Millrace also loads.
+// Package readout holds what the sources of ClickHouse and DuckDB share: building a read's query, and checking its
+// columns.
 package readout
 
 import (
@@ -25,7 +26,9 @@ func ChunkBytes(request connector.Request) int64 {
 }
 
 // Query is a read's table or query as one SELECT.
-func Query(request connector.Request, dialect params.Dialect, ident func(string) string, mark script.Mark) (script.Statement, error) {
+func Query(
+	request connector.Request, dialect params.Dialect, ident func(string) string, mark script.Mark,
+) (script.Statement, error) {
 	query, err := allRows(request, dialect, ident, mark)
 	if since := request.Since; since != nil {
 		query.Values = append(query.Values, since.Param(dialect))
@@ -38,7 +41,9 @@ func Query(request connector.Request, dialect params.Dialect, ident func(string)
 	return query, err
 }
 
-func allRows(request connector.Request, dialect params.Dialect, ident func(string) string, mark script.Mark) (query script.Statement, err error) {
+func allRows(
+	request connector.Request, dialect params.Dialect, ident func(string) string, mark script.Mark,
+) (query script.Statement, err error) {
 	if request.Read.Table == "" {
 		one, err := params.One(dialect, request.Read.Query)
 		if err == nil {
@@ -47,7 +52,8 @@ func allRows(request connector.Request, dialect params.Dialect, ident func(strin
 		return query, err
 	}
 	database, table, err := connector.SplitTable(request.Read.Table)
-	if query.SQL = "SELECT * FROM "; database != "" {
+	query.SQL = "SELECT * FROM "
+	if database != "" {
 		query.SQL += ident(database) + "."
 	}
 	query.SQL += ident(table)
@@ -66,7 +72,9 @@ func Schema(columns []fit.Column) (schema contracts.Schema, err error) {
 }
 
 // Needed picks the needed columns, which must still be as they were described.
-func Needed(columns []fit.Column, described contracts.Schema, need connector.Need) (picked []fit.Column, schema contracts.Schema, err error) {
+func Needed(
+	columns []fit.Column, described contracts.Schema, need connector.Need,
+) (picked []fit.Column, schema contracts.Schema, err error) {
 	for _, name := range need.Columns {
 		now, before := slices.IndexFunc(columns, func(c fit.Column) bool { return c.Name == name }), described.Index(name)
 		if now < 0 || before < 0 || !columns[now].Type.Holder().Equal(described[before].Type) {

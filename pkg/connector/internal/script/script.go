@@ -35,7 +35,7 @@ func Parse(dialect params.Dialect, text string, values map[string]contracts.Para
 	return statements, nil
 }
 
-// Run stops at the first statement that fails. Its error is final, as no statement may be repeated.
+// Run stops at the first statement that fails. Its error is never retryable, as no statement may be repeated.
 func Run(statements []Statement, run func(Statement) error) error {
 	for i, s := range statements {
 		if err := run(s); err != nil {

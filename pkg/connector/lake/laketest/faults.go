@@ -19,49 +19,50 @@ import (
 
 var errInjected = retryable.Mark(errors.New("an injected fault"))
 
-// faulty is a store whose process dies at a chosen point: before a call, in the middle of a rename, or
+// faultyStore is a store whose process dies at a chosen point: before a call, in the middle of a rename, or
 // after a call and before its reply. Nothing that it is asked later has any effect.
-type faulty struct {
+type faultyStore struct {
 	objectstore.Store
 	diesAt  int64 // the number of the point, from 1
 	points  atomic.Int64
 	refuses func(key string) bool
 }
 
-func (f *faulty) dies() bool { return f.points.Add(1) >= f.diesAt && f.diesAt > 0 }
+func (f *faultyStore) dies() bool { return f.points.Add(1) >= f.diesAt && f.diesAt > 0 }
 
-func through[T any](f *faulty, key string, call func() (T, error)) (result T, err error) {
+func through[T any](f *faultyStore, key string, call func() (T, error)) (result T, err error) {
 	if f.dies() || f.refuses != nil && f.refuses(key) {
 		return result, errInjected
 	}
-	if result, err = call(); f.dies() {
+	result, err = call()
+	if f.dies() {
 		return result, errInjected
 	}
 	return result, err
 }
 
-func (f *faulty) Stat(ctx context.Context, key string) (objectstore.Entry, error) {
+func (f *faultyStore) Stat(ctx context.Context, key string) (objectstore.Entry, error) {
 	return through(f, key, func() (objectstore.Entry, error) { return f.Store.Stat(ctx, key) })
 }
 
-func (f *faulty) Open(ctx context.Context, entry objectstore.Entry, offset, length int64) (io.ReadCloser, error) {
+func (f *faultyStore) Open(ctx context.Context, entry objectstore.Entry, offset, length int64) (io.ReadCloser, error) {
 	return through(f, entry.Key, func() (io.ReadCloser, error) { return f.Store.Open(ctx, entry, offset, length) })
 }
 
-func (f *faulty) List(ctx context.Context, folder string, depth int) ([]objectstore.Entry, error) {
+func (f *faultyStore) List(ctx context.Context, folder string, depth int) ([]objectstore.Entry, error) {
 	return through(f, folder, func() ([]objectstore.Entry, error) { return f.Store.List(ctx, folder, depth) })
 }
 
-func (f *faulty) Move(ctx context.Context, key, path string) (objectstore.Entry, error) {
+func (f *faultyStore) Move(ctx context.Context, key, path string) (objectstore.Entry, error) {
 	return through(f, key, func() (objectstore.Entry, error) { return f.Store.Move(ctx, key, path) })
 }
 
-func (f *faulty) Delete(ctx context.Context, key string) error {
+func (f *faultyStore) Delete(ctx context.Context, key string) error {
 	_, err := through(f, key, func() (bool, error) { return true, f.Store.Delete(ctx, key) })
 	return err
 }
 
-func (f *faulty) Rename(ctx context.Context, from, to string) error {
+func (f *faultyStore) Rename(ctx context.Context, from, to string) error {
 	_, err := through(f, from, func() (entry objectstore.Entry, err error) {
 		if !f.dies() {
 			return entry, f.Store.Rename(ctx, from, to)
@@ -112,7 +113,8 @@ func eachCallFailsInTurn(t *testing.T, l Lake) {
 			outcome, repeatErr := load.Publish()
 			l.must(repeatErr)
 			connectortest.ExpectOutcome(t, outcome, c.outcome)
-			if l.Expect("t", faultColumns, c.want...); err == nil {
+			l.Expect("t", faultColumns, c.want...)
+			if err == nil {
 				if point < 10 {
 					t.Fatalf("publishing passed only %d points", point)
 				}
@@ -125,9 +127,10 @@ func eachCallFailsInTurn(t *testing.T, l Lake) {
 }
 
 func whileDying(l Lake, load *connectortest.Load, point int64, call func() error) error {
-	load.Target.Sink = lake.NewSink(&faulty{Store: l.Store, diesAt: point})
+	load.Target.Sink = lake.NewSink(&faultyStore{Store: l.Store, diesAt: point})
 	err := call()
-	if load.Target.Sink = lake.NewSink(l.Store); err != nil && !retryable.Is(err) {
+	load.Target.Sink = lake.NewSink(l.Store)
+	if err != nil && !retryable.Is(err) {
 		l.Fatalf("a fault at point %d would end the run: %v", point, err)
 	}
 	return err
@@ -138,7 +141,8 @@ func sealWhileDying(l Lake, load *connectortest.Load) {
 	before := l.Keys("t/")
 	for point, done := int64(1), false; !done; point += 3 {
 		l.must(load.Discard())
-		if done = whileDying(l, load, point, load.UpToPublish) == nil; !slices.Equal(l.Keys("t/"), before) {
+		done = whileDying(l, load, point, load.UpToPublish) == nil
+		if !slices.Equal(l.Keys("t/"), before) {
 			l.Fatalf("sealing changed the table to %q", l.Keys("t/"))
 		}
 	}

@@ -1,4 +1,4 @@
-// Package laketest holds the lake's writer and reader to their promises on any store.
+// Package laketest is the acceptance suite of the lake's writer and reader, which runs on any object store.
 package laketest
 
 import (
@@ -85,7 +85,8 @@ func (l Lake) Target() connectortest.Target {
 				local.Put(key, l.Get(key))
 			}
 			glob := duck.Literal(local.Store.Path(objectstore.Entry{Key: "**/*.parquet"}))
-			return connectortest.AskDuckDB(ctx, "", "SELECT * FROM (WITH t AS (FROM read_parquet("+glob+", union_by_name = true)) "+query+")")
+			return connectortest.AskDuckDB(ctx, "",
+				"SELECT * FROM (WITH t AS (FROM read_parquet("+glob+", union_by_name = true)) "+query+")")
 		},
 		List: func(context.Context) (string, error) {
 			tops := l.Keys("")
@@ -130,7 +131,8 @@ func (l Lake) Read(request connector.Request, condition string, columns ...strin
 		if len(columns) == 0 {
 			columns = table.Schema.Names()
 		}
-		table.Table, err = locate.Extract(l.Context(), nil, request, table.Manifest, connector.Need{Columns: columns, Partitions: condition})
+		table.Table, err = locate.Extract(l.Context(), nil, request, table.Manifest,
+			connector.Need{Columns: columns, Partitions: condition})
 	}
 	if err != nil {
 		return table, err
@@ -147,13 +149,16 @@ func (l Lake) lines(objects objectstore.Objects, manifest contracts.Manifest) (l
 	l.must(err)
 	defer func() { l.must(session.Close()) }()
 	var rows *sql.Rows
-	rows, err = session.QueryContext(l.Context(), `SELECT concat_ws('|', *COLUMNS(*)) FROM (SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '\N') FROM (`+relation.SQL+`)) ORDER BY 1`)
+	rows, err = session.QueryContext(l.Context(),
+		`SELECT concat_ws('|', *COLUMNS(*)) FROM (SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '\N') FROM (`+relation.SQL+
+			`)) ORDER BY 1`)
 	l.must(err)
 	for rows.Next() {
 		lines = append(lines, "")
 		l.must(rows.Scan(&lines[len(lines)-1]))
 	}
-	if l.must(errors.Join(rows.Err(), rows.Close())); int64(len(lines)) != manifest.Rows() {
+	l.must(errors.Join(rows.Err(), rows.Close()))
+	if int64(len(lines)) != manifest.Rows() {
 		l.Fatalf("the chunks promise %d rows and hold %d", manifest.Rows(), len(lines))
 	}
 	return lines

@@ -26,11 +26,14 @@ func sampled(ddl string, values ...string) column { return column{ddl, rapid.Sam
 
 func times(layout string) *rapid.Generator[string] {
 	first, last := time.Date(1, 1, 2, 0, 0, 0, 0, time.UTC), time.Date(9999, 12, 30, 0, 0, 0, 0, time.UTC)
-	return rapid.Map(rapid.Int64Range(first.UnixMicro(), last.UnixMicro()), func(micros int64) string { return time.UnixMicro(micros).UTC().Format(layout) })
+	return rapid.Map(rapid.Int64Range(first.UnixMicro(), last.UnixMicro()), func(micros int64) string {
+		return time.UnixMicro(micros).UTC().Format(layout)
+	})
 }
 
 var (
-	texts = rapid.OneOf(rapid.StringN(1, 12, -1), rapid.StringOfN(rapid.RuneFrom([]rune("%2F/=. \"',\\\r\n\t#0é")), 1, 6, -1),
+	texts = rapid.OneOf(rapid.StringN(1, 12, -1),
+		rapid.StringOfN(rapid.RuneFrom([]rune("%2F/=. \"',\\\r\n\t#0é")), 1, 6, -1),
 		rapid.SampledFrom([]string{"NULL", "null", "..", ".", "007", "1.0", "2024-01-01", " ", "a", "A"}))
 	keyColumns = []column{
 		{"string", texts}, {"string", texts},
@@ -39,7 +42,8 @@ var (
 		{"timestamp", times("2006-01-02 15:04:05.999999+00")},
 		{"timestamp_ntz", times("2006-01-02 15:04:05.999999")},
 		sampled("boolean", "true", "false"),
-		sampled("decimal(38,18)", "0.000000000000000000", "-0.000000000000000001", "1.500000000000000000", "99999999999999999999.999999999999999999"),
+		sampled("decimal(38,18)", "0.000000000000000000", "-0.000000000000000001", "1.500000000000000000",
+			"99999999999999999999.999999999999999999"),
 	}
 	dataColumns = append([]column{
 		sampled("string", "", " padded ", "NA", "a,b", `"`, `\`),
@@ -71,7 +75,9 @@ func anyWritesReadBack(t *testing.T, l Lake) {
 		format := rapid.SampledFrom([]string{"parquet", "csv", "jsonl"}).Draw(t, "format")
 		var model [][]string
 		for range rapid.IntRange(1, 3).Draw(t, "writes") {
-			mode := rapid.SampledFrom([]contracts.WriteMode{contracts.Append, contracts.Overwrite, contracts.OverwritePartitions}).Draw(t, "mode")
+			mode := rapid.SampledFrom([]contracts.WriteMode{
+				contracts.Append, contracts.Overwrite, contracts.OverwritePartitions,
+			}).Draw(t, "mode")
 			rows, chunks := drawChunks(t, pools)
 			load := l.Load(mode, strings.Join(ddl, ", "), strings.Join(names[len(data):], " "), chunks...)
 			load.Write.Format, load.Write.OrderBy = format, names[:rapid.IntRange(0, 1).Draw(t, "sorting columns")]

@@ -27,9 +27,13 @@ func (listed) Describe(ctx context.Context, request connector.Request) (contract
 }
 
 func readerOf(holder objectstore.Store) connectortest.Reader {
-	return connectortest.Reader{Source: listed{}, Read: contracts.Read{Connection: "lake", Path: "t"}, Adjust: func(request *connector.Request) {
-		request.Objects.Connect = func(string) (objectstore.Store, error) { return holder, nil }
-	}}
+	return connectortest.Reader{
+		Source: listed{},
+		Read:   contracts.Read{Connection: "lake", Path: "t"},
+		Adjust: func(request *connector.Request) {
+			request.Objects.Connect = func(string) (objectstore.Store, error) { return holder, nil }
+		},
+	}
 }
 
 // readerSetup partitions a small table by its last column, and appends a large one in pieces.
@@ -41,7 +45,8 @@ func readerSetup(newStore func(*testing.T) objectstore.Store, format string) con
 			l, schema := Lake{t, newStore(t)}, table.Schema
 			write := func(chunks ...string) {
 				load := l.Load(contracts.Append, schema.DDL(), "", chunks...)
-				if load.Write.Format = format; len(table.Rows) < rowsInPiece {
+				load.Write.Format = format
+				if len(table.Rows) < rowsInPiece {
 					load.Write.PartitionBy = schema.Names()[len(schema)-1:]
 				}
 				load.Run()

@@ -1,10 +1,27 @@
 package connector
 
 import (
+	"context"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
+
+// Querier is a connection to a system that answers queries in its own dialect.
+type Querier interface {
+	// Ping connects and returns the system's name and version. Its error names the likely cause.
+	Ping(ctx context.Context) (string, error)
+	// Query runs one statement, and passes its result to the answer.
+	Query(ctx context.Context, query string, answer Answer) error
+	// Close releases any network connections that the calls have left open.
+	Close() error
+}
+
+// Answer receives a query's result: the columns once, then each row as the system's own text, nil for NULL.
+type Answer interface {
+	Columns(schema contracts.Schema) error
+	Row(cells []*string) error
+}
 
 // Respell rewrites a row of a system's own text as Millrace's other answers spell it. Instants must be in UTC.
 func Respell(schema contracts.Schema, cells []*string) []*string {

@@ -38,7 +38,8 @@ func ParseLookBack(text string) (span time.Duration, amount int64, err error) {
 	whole, daysErr := strconv.ParseUint(days, 10, 16)
 	span, err = time.ParseDuration(cmp.Or(rest, "0"))
 	if err != nil || daysErr != nil || whole > mostDays || span < 0 || span > mostDays*day {
-		return 0, 0, fmt.Errorf("`look_back` takes a length of time such as 90m or 3d, or a whole number for a numeric cursor, not %q", text)
+		return 0, 0, fmt.Errorf("`look_back` takes a length of time such as 90m or 3d, "+
+			"or a whole number for a numeric cursor, not %q", text)
 	}
 	return span + time.Duration(whole)*day, 0, nil
 }

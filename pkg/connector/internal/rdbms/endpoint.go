@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// ConnectLimit is how long a server may take to accept a login.
-	ConnectLimit = 15 * time.Second
-	// StopLimit is how long a server may take to accept that a statement is to stop.
-	StopLimit = 5 * time.Second
+	// ConnectTimeout is how long a server may take to accept a login.
+	ConnectTimeout = 15 * time.Second
+	// StopTimeout is how long a server may take to accept that a statement is to stop.
+	StopTimeout = 5 * time.Second
 	// LockSeconds is how long starting a snapshot waits for a lock before it does without.
 	LockSeconds = "1"
 )
@@ -31,7 +31,8 @@ func (e Endpoint) Explain(err error) error {
 	timeout, isNetwork := errors.AsType[net.Error](err)
 	switch {
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return fmt.Errorf("the TLS certificate of %s is not trusted; name its authority's file in SSL_CERT_FILE: %w", e.Address, err)
+		return fmt.Errorf("the TLS certificate of %s is not trusted; name its authority's file in SSL_CERT_FILE: %w",
+			e.Address, err)
 	case errors.As(err, new(*net.DNSError)):
 		return retryable.Mark(fmt.Errorf("cannot find the host of %s; check its spelling", e.Address))
 	case errors.Is(err, syscall.ECONNREFUSED):
@@ -45,5 +46,6 @@ func (e Endpoint) Explain(err error) error {
 
 // RefusedLogin is the error for a wrong user or password.
 func (e Endpoint) RefusedLogin(user string) error {
-	return fmt.Errorf("%s at %s refused the user %q: the password is wrong or missing, or there is no such user", e.System, e.Address, user)
+	return fmt.Errorf("%s at %s refused the user %q: the password is wrong or missing, or there is no such user",
+		e.System, e.Address, user)
 }

@@ -49,7 +49,8 @@ func (m message) fields() iter.Seq2[protowire.Number, message] {
 			if kind == protowire.BytesType {
 				content, _ = protowire.ConsumeBytes(content)
 			}
-			if rest = rest[length:]; !yield(number, content) {
+			rest = rest[length:]
+			if !yield(number, content) {
 				return
 			}
 		}

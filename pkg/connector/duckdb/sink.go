@@ -34,7 +34,8 @@ const (
 	memoryPerThread = 128 << 20
 )
 
-// publishBounds are within the job's, of whose memory it takes a quarter where that is more than it needs.
+// publishBounds stays within the job's resources. It takes publishMemory, or a quarter of the job's memory if that
+// is more.
 func publishBounds(load connector.Load) duck.Config {
 	allowed := cmp.Or(int64(load.Resources.Memory), publishMemory)
 	memory := min(allowed, max(publishMemory, allowed/4))
@@ -66,7 +67,9 @@ func (w *Warehouse) describe(ctx context.Context, load connector.Load) (target t
 }
 
 // Stage only checks the chunk's values. One transaction makes a staged copy needless.
-func (w *Warehouse) Stage(ctx context.Context, load connector.Load, prepared connector.State, part connector.Part) error {
+func (w *Warehouse) Stage(
+	ctx context.Context, load connector.Load, prepared connector.State, part connector.Part,
+) error {
 	var target table
 	if err := json.Unmarshal(prepared, &target); err != nil {
 		return err
@@ -85,12 +88,16 @@ func (t table) check(ctx context.Context, load connector.Load, parts ...connecto
 		return nil, err
 	}
 	defer session.Close()
-	return t.model().Settle(ctx, session, load, parts, func(outgrown []string) (*fit.Plan, error) { return t.plan(load, outgrown) })
+	return t.model().Settle(ctx, session, load, parts, func(outgrown []string) (*fit.Plan, error) {
+		return t.plan(load, outgrown)
+	})
 }
 
 // Seal checks the chunks again if the table is no longer the one that they were checked against, or if they
 // may have passed only by a widening.
-func (w *Warehouse) Seal(ctx context.Context, load connector.Load, prepared connector.State, parts []connector.Part) (connector.State, error) {
+func (w *Warehouse) Seal(
+	ctx context.Context, load connector.Load, prepared connector.State, parts []connector.Part,
+) (connector.State, error) {
 	var before table
 	if err := json.Unmarshal(prepared, &before); err != nil {
 		return nil, err
@@ -119,7 +126,9 @@ func (t table) mayWiden(load connector.Load) bool {
 }
 
 // Publish writes all rows, and the record that it did, in one transaction.
-func (w *Warehouse) Publish(ctx context.Context, load connector.Load, sealed connector.State, parts []connector.Part) (contracts.WriteOutcome, error) {
+func (w *Warehouse) Publish(
+	ctx context.Context, load connector.Load, sealed connector.State, parts []connector.Part,
+) (contracts.WriteOutcome, error) {
 	var outcome contracts.WriteOutcome
 	files, err := fetch(ctx, parts)
 	if err != nil {
@@ -137,16 +146,19 @@ func (w *Warehouse) Publish(ctx context.Context, load connector.Load, sealed con
 			return err
 		}
 		var notes []byte
-		err := conn.QueryRowContext(ctx, "SELECT created, added, removed, coalesce(notes, 'null') FROM "+loads+" WHERE id = ?", load.ID).
-			Scan(&outcome.Created, &outcome.Added, &outcome.Removed, &notes)
+		const earlier = "SELECT created, added, removed, coalesce(notes, 'null') FROM " + loads + " WHERE id = ?"
+		err := conn.QueryRowContext(ctx, earlier, load.ID).Scan(&outcome.Created, &outcome.Added, &outcome.Removed, &notes)
 		if err == nil {
 			return json.Unmarshal(notes, &outcome.Notes)
-		} else if !errors.Is(err, sql.ErrNoRows) {
+		}
+		if !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
-		if outcome, err = write(ctx, conn, load, sealed, parts); errors.Is(err, connector.ErrUnchanged) {
+		outcome, err = write(ctx, conn, load, sealed, parts)
+		if errors.Is(err, connector.ErrUnchanged) {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("%w: %w", connector.ErrUnchanged, err)
 		}
 		notes, _ = json.Marshal(outcome.Notes) // strings always have a JSON form
@@ -158,19 +170,21 @@ func (w *Warehouse) Publish(ctx context.Context, load connector.Load, sealed con
 		_, err = conn.ExecContext(ctx, "COMMIT")
 		return err
 	})
-	return outcome, passingIfIO(err)
+	return outcome, retryableIfIO(err)
 }
 
-// passingIfIO asks for another attempt where a commit may have gone through, or a full disk may be cleared.
-func passingIfIO(err error) error {
+// retryableIfIO asks for another attempt where a commit may have gone through, or a full disk may be cleared.
+func retryableIfIO(err error) error {
 	if failure, found := errors.AsType[*duckdb.Error](err); found && failure.Type == duckdb.ErrorTypeIO {
 		return retryable.Mark(err)
 	}
 	return err
 }
 
-// shape gives the target the columns that the load needs.
-func shape(ctx context.Context, conn *sql.Conn, load connector.Load, sealed connector.State, parts []connector.Part) (target table, outcome contracts.WriteOutcome, err error) {
+// createOrEvolve gives the target the columns that the load needs.
+func createOrEvolve(
+	ctx context.Context, conn *sql.Conn, load connector.Load, sealed connector.State, parts []connector.Part,
+) (target table, outcome contracts.WriteOutcome, err error) {
 	var checked table
 	if err := json.Unmarshal(sealed, &checked); err != nil {
 		return target, outcome, err
@@ -178,24 +192,28 @@ func shape(ctx context.Context, conn *sql.Conn, load connector.Load, sealed conn
 	if target, err = describe(ctx, conn, load); err != nil {
 		return target, outcome, err
 	}
-	if target.Outgrown = checked.Outgrown; !target.same(checked) {
+	target.Outgrown = checked.Outgrown
+	if !target.same(checked) {
 		if target.Outgrown, err = target.check(ctx, load, parts...); err != nil {
 			return target, outcome, err
 		}
 	}
-	if outcome.Created = target.missing(); outcome.Created {
+	outcome.Created = target.missing()
+	if outcome.Created {
 		_, err = conn.ExecContext(ctx, target.create(load))
-	} else if outcome.Notes, err = target.evolve(ctx, conn, load); len(outcome.Notes) == 0 {
-		return target, outcome, err
+	} else {
+		outcome.Notes, err = target.evolve(ctx, conn, load)
 	}
-	if err == nil {
+	if err == nil && (outcome.Created || len(outcome.Notes) > 0) {
 		target, err = describe(ctx, conn, load)
 	}
 	return target, outcome, err
 }
 
-func write(ctx context.Context, conn *sql.Conn, load connector.Load, sealed connector.State, parts []connector.Part) (contracts.WriteOutcome, error) {
-	target, outcome, err := shape(ctx, conn, load, sealed, parts)
+func write(
+	ctx context.Context, conn *sql.Conn, load connector.Load, sealed connector.State, parts []connector.Part,
+) (contracts.WriteOutcome, error) {
+	target, outcome, err := createOrEvolve(ctx, conn, load, sealed, parts)
 	if err != nil {
 		return outcome, err
 	}
@@ -206,7 +224,7 @@ func write(ctx context.Context, conn *sql.Conn, load connector.Load, sealed conn
 	switch {
 	case outcome.Created:
 	case load.Write.Mode == contracts.Overwrite:
-		outcome.Removed, err = affect(ctx, conn, "DELETE FROM "+target.sql())
+		outcome.Removed, err = execCounting(ctx, conn, "DELETE FROM "+target.sql())
 	case load.Write.Mode == contracts.OverwritePartitions:
 		outcome.Removed, err = deletePartitions(ctx, conn, load, target, plan, parts)
 	}
@@ -214,7 +232,7 @@ func write(ctx context.Context, conn *sql.Conn, load connector.Load, sealed conn
 		return outcome, err
 	}
 	if len(load.Write.Key) > 0 {
-		return keyed{conn: conn, write: load.Write, target: target, plan: plan}.merge(ctx, parts, outcome)
+		return keyedWrite{conn: conn, write: load.Write, target: target, plan: plan}.merge(ctx, parts, outcome)
 	}
 	outcome.Added = connector.Rows(parts)
 	return outcome, insert(ctx, conn, target.sql(), plan, parts)
@@ -236,7 +254,7 @@ func insert(ctx context.Context, conn *sql.Conn, into string, plan *fit.Plan, pa
 		if err != nil {
 			return err
 		}
-		added, err := affect(ctx, conn, "INSERT INTO "+into+" BY NAME "+plan.Select(files...))
+		added, err := execCounting(ctx, conn, "INSERT INTO "+into+" BY NAME "+plan.Select(files...))
 		if err != nil {
 			return refused(err)
 		}
@@ -251,7 +269,8 @@ func refused(err error) error {
 	return fmt.Errorf("%w, as it refused the rows: %w", connector.ErrUnchanged, err)
 }
 
-func affect(ctx context.Context, conn *sql.Conn, statement string) (int64, error) {
+// execCounting runs a statement, and returns how many rows it changed.
+func execCounting(ctx context.Context, conn *sql.Conn, statement string) (int64, error) {
 	result, err := conn.ExecContext(ctx, statement)
 	if err != nil {
 		return 0, err

@@ -45,7 +45,8 @@ func InURL(before, value string) (string, error) {
 		}
 		return url.PathEscape(value), nil
 	case !hostPart.MatchString(value):
-		return "", errors.New("this value stands in the URL's host and is no part of a host name; put a / before it, or credentials in `auth`")
+		return "", errors.New("this value stands in the URL's host and is no part of a host name; " +
+			"put a / before it, or credentials in `auth`")
 	default:
 		return value, nil
 	}
@@ -82,7 +83,8 @@ func sendsForm(read contracts.HTTPRead) bool {
 // HasJSONBody reports whether the body is written as JSON. It is sent as a form if the headers say so.
 func HasJSONBody(read contracts.HTTPRead) bool {
 	body, kind := strings.TrimSpace(string(read.Body)), contentType(read)
-	return (strings.HasPrefix(body, "{") || strings.HasPrefix(body, "[")) && (kind == "" || strings.Contains(kind, "json") || sendsForm(read))
+	return (strings.HasPrefix(body, "{") || strings.HasPrefix(body, "[")) &&
+		(kind == "" || strings.Contains(kind, "json") || sendsForm(read))
 }
 
 // InBody is the secret.Placer for the read's body.

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"cmp"
-	"context"
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -33,7 +32,7 @@ func InEffect(listed []contracts.Connection) []contracts.Connection {
 	return slices.CompactFunc(listed, func(a, b contracts.Connection) bool { return byName(a, b) == 0 })
 }
 
-// Describe tells of a stored connection.
+// Describe describes a stored connection, without its credentials.
 func Describe(item encrypted.Item) contracts.Connection {
 	described := definition{item.Value, titleOf(item.Name)}.describe(item.Name, contracts.FromStore)
 	described.AdminOnly, described.Updated, described.UpdatedBy = item.AdminOnly, item.Updated, item.UpdatedBy
@@ -49,31 +48,4 @@ func (d definition) describe(name string, origin contracts.Origin) contracts.Con
 		return contracts.Connection{Name: name, Origin: origin, Problem: err.Error()}
 	}
 	return contracts.Connection{Name: name, Origin: origin, Address: address}
-}
-
-type pinger interface {
-	Ping(ctx context.Context) (string, error)
-}
-
-// open does not connect.
-func (r *Registry) open(name string) (pinger, error) {
-	location, err := r.locate(name)
-	if err != nil {
-		return nil, err
-	} else if databases[location.Scheme] != nil {
-		return r.Database(name)
-	}
-	return r.Store(name)
-}
-
-// TestConnection connects and says what answered. Its error names the likely cause.
-func (r *Registry) TestConnection(ctx context.Context, name string) (result contracts.ConnectionTest, err error) {
-	if result.Address, err = r.Address(name); err != nil {
-		return result, err
-	}
-	system, err := r.open(name)
-	if err == nil {
-		result.System, err = system.Ping(ctx)
-	}
-	return result, err
 }

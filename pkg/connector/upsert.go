@@ -7,21 +7,25 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// RepeatedKey is the error for a key that several rows of a load have, none of which wins. Key is its values as text.
+// RepeatedKey is the error for a key that several rows of a load share, when `latest_by` picks none of them.
+// The key is given as text.
 func RepeatedKey(write contracts.Write, key string) error {
 	names := strings.Join(write.Key, ", ")
 	if len(write.LatestBy) == 0 {
 		return fmt.Errorf("duplicate key: several rows have (%s) = %.200s; remove the duplicates in the query, "+
 			"or name in `latest_by` the column whose highest value wins", names, key)
 	}
-	return fmt.Errorf("duplicate key: different rows have (%s) = %.200s and tie in %s; add a column to `latest_by` that tells them apart",
+	return fmt.Errorf("duplicate key: different rows have (%s) = %.200s and tie in %s; "+
+		"add a column to `latest_by` that tells them apart",
 		names, key, strings.Join(write.LatestBy, ", "))
 }
 
-// Superseded has a note for the summary if any rows lost to a later one with their key.
+// Superseded returns a note for the run's summary if any rows were dropped for a later one with the same key.
 func Superseded(write contracts.Write, rows int64) []string {
 	if rows == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%d of the rows gave way to another with the same key, by %s", rows, strings.Join(write.LatestBy, ", "))}
+	return []string{
+		fmt.Sprintf("%d of the rows gave way to another with the same key, by %s", rows, strings.Join(write.LatestBy, ", ")),
+	}
 }

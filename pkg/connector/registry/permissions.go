@@ -11,16 +11,17 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/netguard"
 )
 
-// Vet checks a URL that is to be stored or tested, without connecting, and returns the form to use. adminOnly
-// says that it reaches what is the workers' own, and anyone but an admin is then refused before a driver sees it.
+// Vet checks a URL that is to be stored or tested, without connecting, and returns the form to use. adminOnly says
+// that the URL can reach the workers' own files, network or credentials. Anyone but an admin is then refused before a
+// driver sees the URL.
 func Vet(name, text string, admin bool) (vetted string, adminOnly bool, err error) {
 	location, err := definition{text, titleOf(name)}.parse()
 	if err != nil {
 		return "", false, refusal.Invalidf("%w", err)
 	}
-	reach := reachOf(location)
-	if reach != "" && !admin {
-		return "", true, refusal.Forbiddenf("only an admin may use this URL, as %s", reach)
+	reason := adminOnlyReason(location)
+	if reason != "" && !admin {
+		return "", true, refusal.Forbiddenf("only an admin may use this URL, as %s", reason)
 	}
 	if !admin && isPostgres(location) {
 		// The driver would fill these from the workers' home folder and environment.
@@ -31,7 +32,7 @@ func Vet(name, text string, admin bool) (vetted string, adminOnly bool, err erro
 		location.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20")
 		text = location.String()
 	}
-	if reach != "" && isPostgres(location) { // the files that it names are the workers', and need not be here
+	if reason != "" && isPostgres(location) { // the files that it names are the workers', and need not be here
 		return text, true, nil
 	}
 	trial := Only(name, text)
@@ -39,24 +40,26 @@ func Vet(name, text string, admin bool) (vetted string, adminOnly bool, err erro
 	if _, err := trial.open(name); err != nil {
 		return "", false, refusal.Invalidf("%w", err)
 	}
-	return text, reach != "", nil
+	return text, reason != "", nil
 }
 
 func isPostgres(location *url.URL) bool {
 	return location.Scheme == "postgres" || location.Scheme == "postgresql"
 }
 
-// The options that name no file, proxy or other host.
 var (
+	// postgresOptions are the options that name no file, proxy or other host.
 	postgresOptions = []string{
-		"sslmode", "sslsni", "sslnegotiation", "channel_binding", "connect_timeout", "application_name", "options", "search_path",
-		"target_session_attrs", "statement_timeout",
+		"sslmode", "sslsni", "sslnegotiation", "channel_binding", "connect_timeout", "application_name", "options",
+		"search_path", "target_session_attrs", "statement_timeout",
 	}
-	clickHouseRefused = []string{"http_proxy", "http_path", "hosts", "alt_hosts", "debug"} // it sends unknown ones to the server
+	// ClickHouse's driver sends unknown options to the server as settings, so this lists the ones to refuse instead.
+	clickHouseRefused = []string{"http_proxy", "http_path", "hosts", "alt_hosts", "debug"}
 )
 
-// reachOf says what of the workers' own a URL can reach, or "". A scheme that it has no rule for is an admin's.
-func reachOf(location *url.URL) string {
+// adminOnlyReason says why only an admin may use a URL, or returns "" if anyone may. A scheme that has no rule here
+// is for admins only.
+func adminOnlyReason(location *url.URL) string {
 	options, err := url.ParseQuery(location.RawQuery)
 	password, _ := location.User.Password()
 	hasLogin := location.User.Username() != "" && password != ""

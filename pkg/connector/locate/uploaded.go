@@ -9,7 +9,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// Among finds what Local would, among files that it found earlier and that have since been stored.
+// Among matches a pattern as Local does, but against files that were found earlier and have since been uploaded.
 func Among(files []contracts.NamedObject, pattern string) []contracts.NamedObject {
 	pattern = filepath.Clean(pattern)
 	for _, file := range files {

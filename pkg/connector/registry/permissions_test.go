@@ -38,7 +38,9 @@ func TestWhatOnlyAnAdminMayStore(t *testing.T) {
 }
 
 func TestAFaultyURLIsNotStoredOrRepeated(t *testing.T) {
-	for _, text := range []string{"", "hunter2", "mysql://u:hunter2@db.test/d?allowAllFiles=true", "oracle://u:hunter2@db.test", "mysql://u:a/hunter2@db.test", "file://hunter2"} {
+	for _, text := range []string{
+		"", "hunter2", "mysql://u:hunter2@db.test/d?allowAllFiles=true", "oracle://u:hunter2@db.test", "mysql://u:a/hunter2@db.test", "file://hunter2",
+	} {
 		if _, _, err := registry.Vet("c", text, true); refusal.Status(err) != http.StatusUnprocessableEntity || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v", text, err)
 		}
@@ -58,7 +60,8 @@ func TestAnEditorsPostgresURLTakesNothingOfTheWorkers(t *testing.T) {
 		t.Fatal(err)
 	}
 	sent := config.RuntimeParams
-	if got := config.Host + config.User + config.Password + config.Database + sent["options"] + sent["application_name"] + sent["search_path"]; got != "db.testupwda, b" {
+	got := config.Host + config.User + config.Password + config.Database + sent["options"] + sent["application_name"] + sent["search_path"]
+	if got != "db.testupwda, b" {
 		t.Errorf("the driver would send %q", got)
 	}
 	if !strings.Contains(vetted, "sslcertmode=disable") {

@@ -9,24 +9,29 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// retriesOutside is low because some APIs answer a page that they do not have with a failure.
-const retriesOutside = 2
+// boundaryPageRetries is low because some APIs answer a page that they do not have with a failure.
+const boundaryPageRetries = 2
 
-// confirmEnds asks for the page just outside those that were read, where the read's start or end rests on
+// checkBoundaryPages asks for the page just outside those that were read, where the read's start or end rests on
 // something that is often wrong: the default of `first`, or a total that may be capped, stale or one page's size.
-func (p *pager) confirmEnds(ctx context.Context, api *client, request Request) error {
+func (p *pager) checkBoundaryPages(ctx context.Context, api *client, request Request) error {
 	switch {
 	case p.Type == contracts.PagePaging && p.First == nil && !p.totalStated:
-		if zero, err := p.at([]byte("0")); err != nil {
+		zero, err := p.at([]byte("0"))
+		if err != nil {
 			return err
-		} else if p.missed(ctx, api, request, *zero) {
+		}
+		if p.missed(ctx, api, request, *zero) {
 			return errors.New("page 0 has records that no later page has; set `first: 0`, or `first: 1` to leave them out")
 		}
 	case p.counts() && p.totalStated && p.HasMore == "" && p.emptyPages == 0:
-		if next, err := p.counted(); err != nil {
+		next, err := p.counted()
+		if err != nil {
 			return err
-		} else if p.missed(ctx, api, request, *next) {
-			return fmt.Errorf("the API states a total of %d but has records beyond it; check that `total` names the count of all records, "+
+		}
+		if p.missed(ctx, api, request, *next) {
+			return fmt.Errorf("the API states a total of %d but has records beyond it; "+
+				"check that `total` names the count of all records, "+
 				"or remove it to read up to an empty page", p.firstTotal)
 		}
 	}
@@ -37,7 +42,7 @@ func (p *pager) confirmEnds(ctx context.Context, api *client, request Request) e
 // refuse such a page, repeat its first or last page there, or have grown since.
 func (p *pager) missed(ctx context.Context, api *client, request Request, outside call) bool {
 	brief := *api
-	brief.read.Retries = new(min(valueOr(api.read.Retries, defaultRetries), retriesOutside))
+	brief.read.Retries = new(min(valueOr(api.read.Retries, defaultRetries), boundaryPageRetries))
 	got, err := brief.get(ctx, outside, request.parse)
 	if err != nil {
 		return false
@@ -47,5 +52,5 @@ func (p *pager) missed(ctx context.Context, api *client, request Request, outsid
 		return false
 	}
 	records, _, err := p.recordsOf(got)
-	return err == nil && len(records) > 0 && !p.memory.repeatsAnEnd(records)
+	return err == nil && len(records) > 0 && !p.seen.repeatsAnEnd(records)
 }
