@@ -14,6 +14,14 @@ type Object struct {
 	Version string `json:"version,omitempty"`
 }
 
+// TotalSize is the number of bytes in all the files.
+func TotalSize(files []NamedObject) (size int64) {
+	for _, file := range files {
+		size += file.Object.Size
+	}
+	return size
+}
+
 // Chunk is an immutable run of rows: a whole Parquet object, or a byte range of a text file.
 type Chunk struct {
 	Object Object     `json:"object"`

@@ -111,6 +111,27 @@ func (t Type) Storable() bool {
 		!slices.ContainsFunc(t.Fields, func(field Column) bool { return !field.Type.Storable() })
 }
 
+// ReplaceVoid returns the type with another kind in place of Void, at any depth. A column that holds only NULL
+// needs some other type wherever it is stored.
+func (t Type) ReplaceVoid(with Kind) Type {
+	switch t.Kind {
+	case Void:
+		return Of(with)
+	case Array:
+		return ArrayOf(t.Elem.ReplaceVoid(with))
+	case Map:
+		return MapOf(t.Key.ReplaceVoid(with), t.Elem.ReplaceVoid(with))
+	case Struct:
+		fields := slices.Clone(t.Fields)
+		for i, field := range fields {
+			fields[i].Type = field.Type.ReplaceVoid(with)
+		}
+		return StructOf(fields...)
+	default:
+		return t
+	}
+}
+
 // Equal reports whether both types are the same, field names included.
 func (t Type) Equal(other Type) bool { return t.DDL() == other.DDL() }
 

@@ -19,7 +19,7 @@ func (t task) scanNew(ctx context.Context, request connector.Request, found []co
 	}
 	request.Evidence = t.increment.Evidence()
 	nothing, known := t.increment.Nothing()
-	if empty := !t.read.FromDatabase() && totalSize(found) == 0; !empty || !known {
+	if empty := !t.read.FromDatabase() && contracts.TotalSize(found) == 0; !empty || !known {
 		if table, err = locate.Scan(ctx, t.options.Connections, request, found); err != nil {
 			return table, err
 		}
@@ -36,13 +36,6 @@ func (t task) scanNew(ctx context.Context, request connector.Request, found []co
 	default:
 		return t.sift(ctx, table, nil)
 	}
-}
-
-func totalSize(found []contracts.NamedObject) (size int64) {
-	for _, file := range found {
-		size += file.Object.Size
-	}
-	return size
 }
 
 // extractNew is source.Extract for a read by cursor.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
@@ -124,7 +125,7 @@ func (t table) match(load connector.Load, changes []drift.Change) (*fit.Plan, er
 func (t table) create(load connector.Load) string {
 	columns := make([]string, len(load.Schema))
 	for i, c := range load.Schema {
-		columns[i] = duck.Ident(c.Name) + " " + duck.TypeName(drift.Concrete(c.Type))
+		columns[i] = duck.Ident(c.Name) + " " + duck.TypeName(c.Type.ReplaceVoid(contracts.String))
 	}
 	comment := connector.CreatedComment
 	if len(load.Write.PartitionBy) > 0 {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
-	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
@@ -52,7 +51,7 @@ func readRecord[T definition | publication | receipt](ctx context.Context, objec
 func define(load connector.Load, partitionBy []string) (definition, error) {
 	d := definition{Version: contracts.Format, Format: cmp.Or(load.Write.Format, parquet), Timezone: cmp.Or(load.Timezone, "UTC")}
 	for _, column := range load.Schema {
-		d.Columns = append(d.Columns, contracts.Column{Name: column.Name, Type: drift.Concrete(column.Type)})
+		d.Columns = append(d.Columns, contracts.Column{Name: column.Name, Type: column.Type.ReplaceVoid(contracts.String)})
 	}
 	for _, name := range partitionBy {
 		at := d.Columns.Index(name)

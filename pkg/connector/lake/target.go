@@ -128,12 +128,12 @@ func (s lakeSink) adopt(ctx context.Context, load connector.Load, folder string,
 		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, column.Name) }) {
 			return d, fmt.Errorf("its files repeat the partition column %q, which Millrace's would not; %s", column.Name, startAnew)
 		}
-		d.Columns = append(d.Columns, contracts.Column{Name: column.Name, Type: drift.Concrete(column.Type)})
+		d.Columns = append(d.Columns, contracts.Column{Name: column.Name, Type: column.Type.ReplaceVoid(contracts.String)})
 	}
 	for _, name := range names {
 		column := contracts.Column{Name: name, Type: contracts.Of(contracts.String)}
 		if at := load.Schema.Index(name); at >= 0 {
-			column.Type = drift.Concrete(load.Schema[at].Type)
+			column.Type = load.Schema[at].Type.ReplaceVoid(contracts.String)
 		}
 		d.Partitions = append(d.Partitions, column)
 	}

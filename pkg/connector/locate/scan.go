@@ -45,9 +45,9 @@ func Extract(ctx context.Context, connections *registry.Registry, request connec
 
 func scanFiles(ctx context.Context, request connector.Request, found []contracts.NamedObject) (scan.Table, error) {
 	var inputs []scan.File
-	var size int64
+	size := contracts.TotalSize(found)
 	for _, file := range found {
-		inputs, size = append(inputs, scan.File(file)), size+file.Object.Size
+		inputs = append(inputs, scan.File(file))
 	}
 	return scan.Scan(ctx, scan.Request{
 		Files: inputs, Options: request.Read.FileOptions, Timezone: request.Timezone, Evidence: request.Evidence,

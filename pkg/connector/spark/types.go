@@ -62,24 +62,7 @@ func (s *session) schemaOf(ctx context.Context, relation message) (contracts.Sch
 }
 
 // stored is a type as a chunk's file holds it, with INT for VOID.
-func stored(t contracts.Type) contracts.Type {
-	switch t.Kind {
-	case contracts.Void:
-		return contracts.Of(contracts.Int)
-	case contracts.Array:
-		return contracts.ArrayOf(stored(*t.Elem))
-	case contracts.Map:
-		return contracts.MapOf(stored(*t.Key), stored(*t.Elem))
-	case contracts.Struct:
-		fields := slices.Clone(t.Fields)
-		for i := range fields {
-			fields[i].Type = stored(fields[i].Type)
-		}
-		return contracts.StructOf(fields...)
-	default:
-		return t
-	}
-}
+func stored(t contracts.Type) contracts.Type { return t.ReplaceVoid(contracts.Int) }
 
 // tooFar is a condition that finds, at any depth, the moments that DuckDB would take for infinity. It is ""
 // for a type that holds no moment.

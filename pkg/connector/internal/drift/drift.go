@@ -76,7 +76,7 @@ func (t Table) MaybeBlank(load connector.Load) (names []string) {
 	}
 	for _, source := range load.Schema {
 		column, found := t.Find(source.Name)
-		if found && !column.Fixed && !column.Filled && column.Type.Kind == contracts.String && Concrete(source.Type).Kind != contracts.String {
+		if found && !column.Fixed && !column.Filled && column.Type.Kind == contracts.String && source.Type.ReplaceVoid(contracts.String).Kind != contracts.String {
 			names = append(names, column.Name)
 		}
 	}
@@ -99,9 +99,9 @@ func (t Table) Changes(load connector.Load, outgrown []string) (changes []Change
 		case !found && slices.ContainsFunc(load.Write.Key, func(key string) bool { return strings.EqualFold(key, source.Name) }) && load.Write.Mode == contracts.Upsert:
 			return nil, fmt.Errorf("the table has no column %q, so its rows have no such `key`; correct the key, or overwrite the table once", source.Name)
 		case !found:
-			changes = append(changes, Change{Column: source.Name, To: Concrete(source.Type)})
+			changes = append(changes, Change{Column: source.Name, To: source.Type.ReplaceVoid(contracts.String)})
 		case slices.Contains(t.Blank, column.Name):
-			changes = append(changes, Change{Column: column.Name, From: column.Shown, To: Concrete(source.Type), Blank: true})
+			changes = append(changes, Change{Column: column.Name, From: column.Shown, To: source.Type.ReplaceVoid(contracts.String), Blank: true})
 		case !column.Fixed:
 			to := wider(column.Type, source.Type, load.Timezone)
 			taken := t.Own && !t.Rigid && to.Equal(source.Type) && !to.Equal(column.Type)

@@ -51,7 +51,7 @@ func wider(table, rows contracts.Type, timezone string) contracts.Type {
 			if at := table.Fields.Index(field.Name); at >= 0 {
 				table.Fields[at].Type = wider(table.Fields[at].Type, field.Type, timezone)
 			} else {
-				table.Fields = append(table.Fields, contracts.Column{Name: field.Name, Type: Concrete(field.Type)})
+				table.Fields = append(table.Fields, contracts.Column{Name: field.Name, Type: field.Type.ReplaceVoid(contracts.String)})
 			}
 		}
 	}
@@ -73,22 +73,4 @@ func fields(t contracts.Type) int {
 // akin reports whether two types differ too little to be worth showing: at most in the size of a number.
 func akin(table, rows contracts.Type) bool {
 	return table.Equal(rows) || rows.Kind == contracts.Void || exact(table) && exact(rows) && table.Scale >= rows.Scale
-}
-
-// Concrete makes text of what holds only NULL.
-func Concrete(t contracts.Type) contracts.Type {
-	switch t.Kind {
-	case contracts.Void:
-		return contracts.Of(contracts.String)
-	case contracts.Array:
-		return contracts.ArrayOf(Concrete(*t.Elem))
-	case contracts.Map:
-		return contracts.MapOf(Concrete(*t.Key), Concrete(*t.Elem))
-	case contracts.Struct:
-		t.Fields = slices.Clone(t.Fields)
-		for i, field := range t.Fields {
-			t.Fields[i].Type = Concrete(field.Type)
-		}
-	}
-	return t
 }
