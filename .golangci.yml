@@ -2,10 +2,15 @@ version: "2"
 
 linters:
   default: standard
-  enable: [depguard, errorlint, gocritic, misspell, revive, unparam]
+  enable: [depguard, errorlint, exhaustive, gocritic, misspell, revive, unparam]
   exclusions:
     presets: [std-error-handling] # Close, Flush, Remove and printing
   settings:
+    exhaustive:
+      # A switch on StepKind or StageKind must name every kind, even if it has a default.
+      default-signifies-exhaustive: false
+      # This matches the types whose names start with neither Ste nor Stag.
+      ignore-enum-types: '\.([^S]|S[^t]|St[^ae]|Sta[^g])\w*$'
     misspell:
       ignore-rules: [cancelled]
     depguard:

@@ -34,7 +34,7 @@ type Job struct {
 
 // Incremental reports whether the job has an incremental read.
 func (j Job) Incremental() bool {
-	return slices.ContainsFunc(j.Steps, func(step Step) bool { return step.Read != nil && step.Read.Incremental != nil })
+	return slices.ContainsFunc(j.Steps, Step.Incremental)
 }
 
 // Schedule says when a job is due.
@@ -89,19 +89,7 @@ var ResourcePresets = map[string]Resources{
 	"high":   {CPU: 32, Memory: 8 << 30, Parallelism: 32},
 }
 
-// StepKind is what a step does.
-type StepKind string
-
-// The kinds of step.
-const (
-	ReadStep  StepKind = "read"
-	SQLStep   StepKind = "sql"
-	CheckStep StepKind = "check"
-	WriteStep StepKind = "write"
-	ExecStep  StepKind = "exec"
-)
-
-// Step has exactly one of Read, SQL, Check, Write and Exec.
+// Step is one step of a job. Exactly one of its fields gives it a StepKind.
 type Step struct {
 	Name   string `json:"name" jsonschema:"Later steps use this name as a table"`
 	Label  string `json:"label,omitempty" jsonschema:"A title for people"`
@@ -113,35 +101,8 @@ type Step struct {
 	Exec   *Exec  `json:"exec,omitempty"`
 }
 
-// Kind says which of the five the step has.
-func (s Step) Kind() StepKind {
-	switch {
-	case s.Read != nil:
-		return ReadStep
-	case s.Write != nil:
-		return WriteStep
-	case s.Check != nil:
-		return CheckStep
-	case s.Exec != nil:
-		return ExecStep
-	default:
-		return SQLStep
-	}
-}
-
-// Connection is the name of the connection that the step uses, or "".
-func (s Step) Connection() string {
-	switch {
-	case s.Read != nil:
-		return s.Read.Connection
-	case s.Write != nil:
-		return s.Write.Connection
-	case s.Exec != nil:
-		return s.Exec.Connection
-	default:
-		return s.Engine
-	}
-}
+// Incremental reports whether the step is an incremental read.
+func (s Step) Incremental() bool { return s.Read != nil && s.Read.Incremental != nil }
 
 // ConnectionKey is the same for all spellings of a connection's name.
 func ConnectionKey(name string) string { return strings.ToLower(strings.ReplaceAll(name, "-", "_")) }

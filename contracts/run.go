@@ -155,38 +155,6 @@ type Destination struct {
 	Table      string `json:"table,omitempty"` // or a lake table's path
 }
 
-// StageKind is the work that a stage's tasks do.
-type StageKind string
-
-// The kinds of stage. A write step has the last five, in this order.
-const (
-	Scan      StageKind = "scan"
-	Extract   StageKind = "extract"
-	Transform StageKind = "transform"
-	Verify    StageKind = "check"
-	Execute   StageKind = "exec"
-	Prepare   StageKind = "prepare"
-	Insert    StageKind = "insert"
-	Seal      StageKind = "seal"
-	Publish   StageKind = "publish"
-	Discard   StageKind = "discard"
-)
-
-// Role is the service that does the work.
-func (k StageKind) Role() Role {
-	switch k {
-	case Scan, Extract:
-		return ReaderRole
-	case Transform, Verify:
-		return TransformRole
-	default:
-		return WriterRole
-	}
-}
-
-// Unstoppable work goes on when its run fails or is cancelled.
-func (k StageKind) Unstoppable() bool { return k == Publish || k == Discard }
-
 // Unknown is a count of tasks or chunks that is not known yet.
 const Unknown = -1
 

@@ -29,9 +29,9 @@ func schemaOf[T any](t *testing.T, title string, special map[reflect.Type]*jsons
 	return schema
 }
 
-func oneKeyOf(keys ...string) (choices []*jsonschema.Schema) {
+func oneKeyOf[Key ~string](keys ...Key) (choices []*jsonschema.Schema) {
 	for _, key := range keys {
-		choices = append(choices, &jsonschema.Schema{Required: []string{key}})
+		choices = append(choices, &jsonschema.Schema{Required: []string{string(key)}})
 	}
 	return choices
 }
@@ -59,7 +59,7 @@ func jobSchema(t *testing.T) *jsonschema.Schema {
 	}
 	job := schemaOf[contracts.Job](t, "Millrace job file", special)
 	step := job.Properties["steps"].Items
-	step.OneOf = oneKeyOf("read", "sql", "check", "write", "exec")
+	step.OneOf = oneKeyOf(contracts.StepKinds()...)
 	read := step.Properties["read"]
 	read.OneOf = oneKeyOf("file", "sandbox", "connection", "http", "command")
 	for _, key := range []string{"max_rejects", "null_value", "sheet"} {

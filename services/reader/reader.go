@@ -40,24 +40,28 @@ type task struct {
 
 // Serve does scan and extract tasks until ctx ends.
 func Serve(ctx context.Context, env worker.Env, options Options) {
-	worker.Serve(ctx, env, contracts.ReaderRole, func(ctx context.Context, attempt worker.Attempt) (contracts.TaskResult, error) {
+	worker.Serve(ctx, env, contracts.ReaderRole, worker.ByKind(worker.Handlers{
+		contracts.Scan:    handler(env, options, task.scan),
+		contracts.Extract: handler(env, options, task.extract),
+	}))
+}
+
+// handler opens a step's cursor if it has one, reads the source, and stores what was read.
+func handler(env worker.Env, options Options, read func(task, context.Context) (scan.Table, error)) worker.Handler {
+	return func(ctx context.Context, attempt worker.Attempt) (result contracts.TaskResult, err error) {
 		t := task{Attempt: attempt, data: env.Data, options: options, read: *attempt.Job.Steps[attempt.Step()].Read}
-		var err error
 		if t.increment, err = increment.Open(ctx, env.Data, attempt.Record, attempt.Step(), t.request()); err != nil {
-			return contracts.TaskResult{}, err
-		} else if t.increment != nil && t.read.HTTP != nil {
+			return result, err
+		}
+		if t.increment != nil && t.read.HTTP != nil {
 			t.read.HTTP = t.increment.Asking(*t.read.HTTP)
 		}
-		do := t.scan
-		if attempt.Kind() == contracts.Extract {
-			do = t.extract
-		}
-		table, err := do(ctx)
+		table, err := read(t, ctx)
 		if err != nil {
-			return contracts.TaskResult{}, err
+			return result, err
 		}
 		return t.save(ctx, table)
-	})
+	}
 }
 
 func (t task) keep(ctx context.Context, path string) (contracts.Object, error) {

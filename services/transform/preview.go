@@ -164,15 +164,18 @@ func (w *walk) evaluate(ctx context.Context, i int) {
 	}
 	var wanting bool
 	switch {
-	case n.err != nil, step.Write != nil, step.Exec != nil:
+	case n.err != nil, step.Kind().HasEffect():
 	case slices.Contains(w.steps.Unchecked, step.Name) && !w.runnable(i): // an engine has only just told an input's columns
 		n.due = true
-	case step.Check != nil:
+	case step.Kind() == contracts.CheckStep:
 		wanting, n.err = w.check(ctx, i, inputs)
-	default:
+	case step.Kind() == contracts.SQLStep:
 		n.err = w.query(ctx, i, inputs)
 		q, _ := w.steps.Query(i)
-		wanting = n.err == nil && n.partial && n.rows.Rows() < min(cmp.Or(q.Limit, contracts.PreviewRows), contracts.PreviewRows)
+		shownRows := min(cmp.Or(q.Limit, contracts.PreviewRows), contracts.PreviewRows)
+		wanting = n.err == nil && n.partial && n.rows.Rows() < shownRows
+	default:
+		n.err = step.Kind().Unsupported()
 	}
 	for _, input := range w.inputs(i) {
 		if wanting {

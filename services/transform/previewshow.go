@@ -48,31 +48,38 @@ func (w *walk) showStep(ctx context.Context, i int, line *contracts.StepPreview)
 			return nil
 		}
 	}
-	switch {
-	case step.Read != nil:
-		return w.showRead(ctx, i, line)
-	case n.err != nil:
+	if n.err != nil && step.Kind() != contracts.ReadStep {
 		for _, source := range w.guessed(i) {
 			note(line, "the types of %s come from its first %s rows; a run reads them all, and may find others",
 				w.Job.Steps[source].Name, humanize.Comma(w.nodes[source].rows.Rows()))
 		}
 		return n.err
-	case step.Exec != nil:
-		line.Status = contracts.Skipped
-		note(line, "a preview runs no statements")
-	case step.Write != nil:
-		return w.showWrite(ctx, i, line)
-	case step.Check != nil && n.partial:
-		note(line, "only the first %s rows were checked", humanize.Comma(w.nodes[w.inputs(i)[0]].rows.Rows()))
-	case step.Check != nil:
-		line.Total = new(w.nodes[w.inputs(i)[0]].rows.Rows())
-	default:
+	}
+	switch kind := step.Kind(); kind {
+	case contracts.ReadStep:
+		return w.showRead(ctx, i, line)
+	case contracts.SQLStep:
 		if step.Engine != "" && w.steps.Untranslated[i] == nil {
 			note(line, "computed by Millrace; a run sends it to %s", step.Engine)
 		}
 		return w.placed(i, w.sample(ctx, *n.rows, !n.partial, line))
+	case contracts.CheckStep:
+		checked := w.nodes[w.inputs(i)[0]].rows.Rows()
+		if n.partial {
+			note(line, "only the first %s rows were checked", humanize.Comma(checked))
+		} else {
+			line.Total = &checked
+		}
+		return nil
+	case contracts.WriteStep:
+		return w.showWrite(ctx, i, line)
+	case contracts.ExecStep:
+		line.Status = contracts.Skipped
+		note(line, "a preview runs no statements")
+		return nil
+	default:
+		return kind.Unsupported()
 	}
-	return nil
 }
 
 func (w *walk) showRead(ctx context.Context, i int, line *contracts.StepPreview) error {

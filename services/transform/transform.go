@@ -27,7 +27,7 @@ type task struct {
 // Serve does transform and check tasks until ctx ends.
 func Serve(ctx context.Context, env worker.Env, connections *registry.Registry) {
 	cache := &broadcasts{scratch: env.Scratch, held: map[contracts.Task]*broadcast{}}
-	worker.Serve(ctx, env, contracts.TransformRole, func(ctx context.Context, attempt worker.Attempt) (contracts.TaskResult, error) {
+	handle := func(ctx context.Context, attempt worker.Attempt) (contracts.TaskResult, error) {
 		planned, err := env.Data.Plan(ctx, attempt.Record)
 		if err != nil {
 			return contracts.TaskResult{}, err
@@ -37,7 +37,11 @@ func Serve(ctx context.Context, env worker.Env, connections *registry.Registry) 
 			return t.runRemote(ctx, connections)
 		}
 		return t.run(ctx, cache)
-	})
+	}
+	worker.Serve(ctx, env, contracts.TransformRole, worker.ByKind(worker.Handlers{
+		contracts.Transform: handle,
+		contracts.Verify:    handle,
+	}))
 }
 
 func (t task) stage() plan.Stage { return t.planned.Stages[t.Stage] }

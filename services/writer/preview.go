@@ -3,8 +3,6 @@ package writer
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -15,7 +13,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
-// dropTime is how long the twin of a cancelled preview may take to drop.
+// dropTime is how long a preview may take to drop its staging, even if it was cancelled.
 const dropTime = 15 * time.Second
 
 // ServePreviews tries the writes of previews until ctx ends.
@@ -43,10 +41,8 @@ func (t *task) try(ctx context.Context, connections *registry.Registry, rows con
 	if t.target, err = connections.Sink(*step.Write); err != nil {
 		return err
 	}
-	t.load = connector.Load{
-		ID:    fmt.Sprintf("%s_%d", strings.ReplaceAll(t.Run, "-", "_"), t.Step()),
-		Write: *step.Write, Schema: rows.Schema, Timezone: t.Job.Timezone, Resources: t.Job.Resources, Attempt: t.ID, Scratch: t.Scratch,
-	}
+	t.load = t.newLoad()
+	t.load.Schema = rows.Schema
 	prepared, err := t.target.Prepare(ctx, t.load)
 	if err != nil || len(rows.Chunks) == 0 {
 		return err

@@ -1,5 +1,5 @@
-// Package writer takes a write step through the phases of its sink: prepare, insert, seal, publish, discard.
-// It also runs exec steps.
+// Package writer does the steps that change a target system. It takes a write step through the phases of its
+// sink (prepare, insert, seal, publish, discard), and runs the statements of an exec step.
 package writer
 
 import (
@@ -24,72 +24,115 @@ type task struct {
 	destination *contracts.Destination
 }
 
-// Serve does the tasks of write steps until ctx ends.
+// Serve does the tasks of write and exec steps until ctx ends.
 func Serve(ctx context.Context, env worker.Env, connections *registry.Registry) {
-	worker.Serve(ctx, env, contracts.WriterRole, func(ctx context.Context, attempt worker.Attempt) (contracts.TaskResult, error) {
-		t := &task{Attempt: attempt, data: env.Data}
-		result, err := t.do(ctx, connections)
-		if err != nil && attempt.Kind() == contracts.Publish && !errors.Is(err, connector.ErrUnchanged) {
-			err = fmt.Errorf("publishing had begun, so check what %s holds before running again: %w", t.Record.Steps[t.Step()].Destination.Table, err)
-		}
-		return result, err
-	})
+	s := service{data: env.Data, connections: connections}
+	worker.Serve(ctx, env, contracts.WriterRole, worker.ByKind(worker.Handlers{
+		contracts.Execute: s.exec,
+		contracts.Prepare: s.phase((*task).prepare),
+		contracts.Insert:  s.phase((*task).insert),
+		contracts.Seal:    s.phase((*task).seal),
+		contracts.Publish: warnOfPartialPublish(s.phase((*task).publish)),
+		contracts.Discard: s.phase((*task).discard),
+	}))
 }
 
-// do works only on the destination that the step began on.
-func (t *task) do(ctx context.Context, connections *registry.Registry) (result contracts.TaskResult, err error) {
-	step := t.Job.Steps[t.Step()]
-	t.destination, err = connections.Destination(step)
-	if begun := t.Record.Steps[t.Step()].Destination; begun != nil && (err != nil || *begun != *t.destination) {
-		// Passing, as another writer, or this one restarted, may have the right setting.
-		return result, retryable.Mark(fmt.Errorf("this step began on %s, which %s does not name here; give all writers the same value",
+type service struct {
+	data        *artifacts.Data
+	connections *registry.Registry
+}
+
+// destination returns where the step takes effect. It refuses any other place than the one that the step began on.
+func (s service) destination(attempt worker.Attempt) (*contracts.Destination, error) {
+	step := attempt.Job.Steps[attempt.Step()]
+	destination, err := s.connections.Destination(step)
+	begun := attempt.Record.Steps[attempt.Step()].Destination
+	if begun != nil && (err != nil || *begun != *destination) {
+		// This is retryable because another writer, or this one after a restart, may have the right setting.
+		return nil, retryable.Mark(fmt.Errorf(
+			"this step began on %s, which %s does not name here; give all writers the same value",
 			begun.Address, registry.Variable(step.Connection())))
-	} else if err != nil {
-		return result, err
 	}
-	if step.Exec != nil {
-		executor, err := connections.Executor(step.Connection())
-		if err == nil {
-			err = executor.Exec(ctx, step.Exec.SQL, t.Job.Params, t.Job.Timezone)
+	return destination, err
+}
+
+func (s service) exec(ctx context.Context, attempt worker.Attempt) (contracts.TaskResult, error) {
+	destination, err := s.destination(attempt)
+	if err != nil {
+		return contracts.TaskResult{}, err
+	}
+	job := attempt.Job
+	step := job.Steps[attempt.Step()]
+	executor, err := s.connections.Executor(step.Connection())
+	if err == nil {
+		err = executor.Exec(ctx, step.Exec.SQL, job.Params, job.Timezone)
+	}
+	return contracts.TaskResult{Destination: destination, Outcome: &contracts.WriteOutcome{}}, err
+}
+
+// phase returns a handler that opens a write step's sink and does one phase of the write.
+func (s service) phase(do func(*task, context.Context) (contracts.TaskResult, error)) worker.Handler {
+	return func(ctx context.Context, attempt worker.Attempt) (result contracts.TaskResult, err error) {
+		t, err := s.openSink(attempt)
+		if err != nil {
+			return result, err
 		}
-		return contracts.TaskResult{Destination: t.destination, Outcome: &contracts.WriteOutcome{}}, err
+		planned, err := s.data.Plan(ctx, t.Record)
+		if err != nil {
+			return result, err
+		}
+		t.load.Schema = planned.Stages[t.Stage].Schema
+		return do(t, ctx)
 	}
-	if t.target, err = connections.Sink(*step.Write); err != nil {
-		return result, err
+}
+
+func (s service) openSink(attempt worker.Attempt) (t *task, err error) {
+	t = &task{Attempt: attempt, data: s.data}
+	if t.destination, err = s.destination(attempt); err != nil {
+		return nil, err
 	}
-	t.load = connector.Load{
-		ID:    fmt.Sprintf("%s_%d", strings.ReplaceAll(t.Run, "-", "_"), t.Step()),
-		Write: *step.Write, Timezone: t.Job.Timezone, Resources: t.Job.Resources, Attempt: t.ID, Scratch: t.Scratch,
+	t.load = t.newLoad()
+	if t.target, err = s.connections.Sink(t.load.Write); err != nil {
+		return nil, err
 	}
 	state := t.Record.Steps[t.Step()]
-	if t.load.Continues = state.Continues; state.Replaces != "" {
+	t.load.Continues = state.Continues
+	if state.Replaces != "" {
 		t.load.Write.Mode = contracts.Overwrite
 	}
-	return t.write(ctx)
+	return t, nil
 }
 
-func (t *task) write(ctx context.Context) (result contracts.TaskResult, err error) {
-	planned, err := t.data.Plan(ctx, t.Record)
-	if err != nil {
+// warnOfPartialPublish adds to a failure that the target may have changed, unless the sink says that it has not.
+func warnOfPartialPublish(publish worker.Handler) worker.Handler {
+	return func(ctx context.Context, attempt worker.Attempt) (contracts.TaskResult, error) {
+		result, err := publish(ctx, attempt)
+		if err != nil && !errors.Is(err, connector.ErrUnchanged) {
+			table := attempt.Record.Steps[attempt.Step()].Destination.Table
+			err = fmt.Errorf("publishing had begun, so check what %s holds before running again: %w", table, err)
+		}
 		return result, err
 	}
-	t.load.Schema = planned.Stages[t.Stage].Schema
-	switch t.Kind() {
-	case contracts.Prepare:
-		result.Destination = t.destination
-		result.SinkState, err = t.target.Prepare(ctx, t.load)
-	case contracts.Insert:
-		return t.stage(ctx)
-	case contracts.Seal:
-		result.SinkState, err = t.seal(ctx)
-	case contracts.Publish:
-		result.Outcome, err = t.publish(ctx)
-	default:
-		err = t.target.Discard(ctx, t.load)
-	}
-	return result, err
 }
 
+// newLoad describes the write to its sink, all but its columns.
+func (t *task) newLoad() connector.Load {
+	return connector.Load{
+		ID:        fmt.Sprintf("%s_%d", strings.ReplaceAll(t.Run, "-", "_"), t.Step()),
+		Write:     *t.Job.Steps[t.Step()].Write,
+		Timezone:  t.Job.Timezone,
+		Resources: t.Job.Resources,
+		Attempt:   t.ID,
+		Scratch:   t.Scratch,
+	}
+}
+
+func (t *task) prepare(ctx context.Context) (contracts.TaskResult, error) {
+	prepared, err := t.target.Prepare(ctx, t.load)
+	return contracts.TaskResult{Destination: t.destination, SinkState: prepared}, err
+}
+
+// stateFrom returns what the sink noted in an earlier phase.
 func (t *task) stateFrom(ctx context.Context, phase contracts.StageKind) (connector.State, error) {
 	record, err := t.data.Winner(ctx, t.Record, t.Record.StageOf(t.Step(), phase), 0)
 	if err != nil {
@@ -103,7 +146,7 @@ func (t *task) part(index int, attempt string, chunk contracts.Chunk) connector.
 	return connector.Part{Index: index, Attempt: attempt, Rows: chunk.Rows, Bytes: chunk.Object.Size, Fetch: fetch}
 }
 
-func (t *task) stage(ctx context.Context) (result contracts.TaskResult, err error) {
+func (t *task) insert(ctx context.Context) (result contracts.TaskResult, err error) {
 	chunks, err := t.data.ChunkAt(ctx, t.Record, *t.Record.Stages[t.Stage].Follows, t.Index)
 	if err != nil || len(chunks) == 0 {
 		return result, err
@@ -139,30 +182,36 @@ func (t *task) parts(ctx context.Context) ([]connector.Part, error) {
 	return parts, nil
 }
 
-func (t *task) seal(ctx context.Context) (connector.State, error) {
+func (t *task) seal(ctx context.Context) (result contracts.TaskResult, err error) {
 	parts, err := t.parts(ctx)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	if write := t.load.Write; len(parts) == 0 && write.Mode.Overwrites() && !write.AllowEmpty {
-		return nil, fmt.Errorf("step %q has no rows, so there is nothing to overwrite %s with; set `allow_empty: true` if that is meant", write.From, t.destination.Table)
+		return result, fmt.Errorf("step %q has no rows, so there is nothing to overwrite %s with; "+
+			"set `allow_empty: true` if that is meant", write.From, t.destination.Table)
 	}
 	prepared, err := t.stateFrom(ctx, contracts.Prepare)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	return t.target.Seal(ctx, t.load, prepared, parts)
+	result.SinkState, err = t.target.Seal(ctx, t.load, prepared, parts)
+	return result, err
 }
 
-func (t *task) publish(ctx context.Context) (*contracts.WriteOutcome, error) {
+func (t *task) publish(ctx context.Context) (result contracts.TaskResult, err error) {
 	parts, err := t.parts(ctx)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	sealed, err := t.stateFrom(ctx, contracts.Seal)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	outcome, err := t.target.Publish(ctx, t.load, sealed, parts)
-	return &outcome, err
+	return contracts.TaskResult{Outcome: &outcome}, err
+}
+
+func (t *task) discard(ctx context.Context) (contracts.TaskResult, error) {
+	return contracts.TaskResult{}, t.target.Discard(ctx, t.load)
 }

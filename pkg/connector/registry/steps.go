@@ -57,33 +57,46 @@ func (r *Registry) Sink(write contracts.Write) (connector.Sink, error) {
 
 // Destination checks that a step's connection suits the step, without connecting. For a write or an exec
 // it says where that takes effect.
-func (r *Registry) Destination(step contracts.Step) (to *contracts.Destination, err error) {
+func (r *Registry) Destination(step contracts.Step) (*contracts.Destination, error) {
 	name := step.Connection()
-	switch {
-	case name == "":
+	if name == "" {
 		return nil, nil
-	case step.Engine != "":
-		_, err = r.Engine(name)
-		return nil, err
-	case step.Read != nil && step.Read.FromDatabase():
-		_, err = r.Source(name)
-	case step.Read != nil:
-		_, err = r.Store(name)
-	case step.Write != nil:
-		_, err = r.Sink(*step.Write)
-	default:
-		_, err = r.Executor(name)
 	}
-	if err != nil || step.Read != nil {
+	if err := r.openFor(step); err != nil || !step.Kind().HasEffect() {
 		return nil, err
 	}
-	to = &contracts.Destination{Connection: name}
-	to.Address, err = r.Address(name)
-	to.System = to.Address[:max(0, strings.IndexAny(to.Address, "+:"))]
-	if step.Write != nil && step.Write.Path != "" {
-		to.System, to.Table = "lake", path.Clean(step.Write.Path)
-	} else if step.Write != nil {
-		to.Table = step.Write.Table
+	address, err := r.Address(name)
+	to := &contracts.Destination{Connection: name, Address: address}
+	to.System = address[:max(0, strings.IndexAny(address, "+:"))]
+	if write := step.Write; write != nil {
+		to.Table = write.Table
+		if write.Path != "" {
+			to.System = "lake"
+			to.Table = path.Clean(write.Path)
+		}
 	}
 	return to, err
+}
+
+// openFor opens a step's connection in the way that the step will use it.
+func (r *Registry) openFor(step contracts.Step) (err error) {
+	name := step.Connection()
+	switch kind := step.Kind(); kind {
+	case contracts.ReadStep:
+		if step.Read.FromDatabase() {
+			_, err = r.Source(name)
+		} else {
+			_, err = r.Store(name)
+		}
+	case contracts.SQLStep:
+		_, err = r.Engine(name)
+	case contracts.CheckStep: // It has no connection.
+	case contracts.WriteStep:
+		_, err = r.Sink(*step.Write)
+	case contracts.ExecStep:
+		_, err = r.Executor(name)
+	default:
+		err = kind.Unsupported()
+	}
+	return err
 }

@@ -58,21 +58,35 @@ func (f *File) checkStep(i int) error {
 		return f.StepError(i, "name", "a step's name takes up to 128 letters, digits, - and _; a `label` may be any text")
 	case f.StepNamed(step.Name) < i:
 		return f.StepError(i, "name", "an earlier step has this name (case is ignored); rename one")
-	case countSet(step.Read != nil, strings.TrimSpace(step.SQL) != "", step.Check != nil, step.Write != nil, step.Exec != nil) != 1:
-		return f.StepError(i, "name", "a step needs exactly one of `read`, `sql`, `check`, `write` and `exec`")
+	case len(step.Kinds()) != 1:
+		return f.StepError(i, "name", "a step needs exactly one of %s", stepKindKeys())
 	case step.Engine != "" && step.Kind() != contracts.SQLStep:
 		return f.StepError(i, "engine", "`engine` is for a `sql` step; remove it")
 	case step.Connection() != "" && !plainName.MatchString(step.Connection()):
 		return f.connectionError(i)
-	case step.Check != nil:
-		return f.checkCheck(i, *step.Check)
-	case step.Read != nil:
-		return cmp.Or(f.checkRead(i, *step.Read), f.checkIncremental(i, *step.Read))
-	case step.Write != nil:
-		return f.checkWrite(i, *step.Write)
-	default:
-		return nil
 	}
+	switch kind := step.Kind(); kind {
+	case contracts.ReadStep:
+		return cmp.Or(f.checkRead(i, *step.Read), f.checkIncremental(i, *step.Read))
+	case contracts.CheckStep:
+		return f.checkCheck(i, *step.Check)
+	case contracts.WriteStep:
+		return f.checkWrite(i, *step.Write)
+	case contracts.SQLStep, contracts.ExecStep: // The planner or the target system checks their SQL.
+		return nil
+	default:
+		return f.StepError(i, "name", "%s", kind.Unsupported())
+	}
+}
+
+// stepKindKeys lists the keys that give a step its kind, for a message.
+func stepKindKeys() string {
+	var keys []string
+	for _, kind := range contracts.StepKinds() {
+		keys = append(keys, "`"+string(kind)+"`")
+	}
+	last := len(keys) - 1
+	return strings.Join(keys[:last], ", ") + " and " + keys[last]
 }
 
 // StepNamed finds a step as SQL would, ignoring case, or returns -1.
@@ -84,7 +98,7 @@ func (f *File) StepNamed(name string) int {
 func (f *File) TablesBefore(step int) []string {
 	var names []string
 	for _, earlier := range f.Job.Steps[:step] {
-		if kind := earlier.Kind(); kind == contracts.ReadStep || kind == contracts.SQLStep {
+		if earlier.Kind().YieldsRows() {
 			names = append(names, earlier.Name)
 		}
 	}

@@ -69,9 +69,4 @@ func (f *File) jobKeyBetween(after, until int) bool {
 }
 
 // ConnectionKey is the key that names a step's connection, for StepError.
-func ConnectionKey(step contracts.Step) string {
-	if step.Kind() == contracts.SQLStep {
-		return "engine"
-	}
-	return string(step.Kind()) + ".connection"
-}
+func ConnectionKey(step contracts.Step) string { return step.Kind().ConnectionField() }

@@ -54,7 +54,8 @@ func (f *File) checkTable(i int, table string) error {
 	return nil
 }
 
-func (f *File) checkFrom(i int, from string) error {
+func (f *File) checkFrom(i int) error {
+	from := f.Job.Steps[i].From()
 	tables := f.TablesBefore(i)
 	if slices.ContainsFunc(tables, func(table string) bool { return strings.EqualFold(table, from) }) {
 		return nil
@@ -66,7 +67,7 @@ func (f *File) checkCheck(i int, check contracts.Check) error {
 	if len(check.NotNull) == 0 && len(check.Unique) == 0 && check.MinRows == 0 && strings.TrimSpace(check.Condition) == "" {
 		return f.StepError(i, "check", "`check` needs one of `not_null`, `unique`, `min_rows` and `condition`")
 	}
-	return f.checkFrom(i, check.From)
+	return f.checkFrom(i)
 }
 
 func (f *File) checkWrite(i int, write contracts.Write) error {
@@ -84,7 +85,7 @@ func (f *File) checkWrite(i int, write contracts.Write) error {
 	case write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0:
 		return f.StepError(i, "write.mode", "`overwrite_partitions` needs `partition_by`, equal to the target's own")
 	default:
-		return cmp.Or(f.checkKey(i, write), f.checkSchemaChange(i, write.OnSchemaChange), f.checkTable(i, write.Table), f.checkFrom(i, write.From))
+		return cmp.Or(f.checkKey(i, write), f.checkSchemaChange(i, write.OnSchemaChange), f.checkTable(i, write.Table), f.checkFrom(i))
 	}
 }
 

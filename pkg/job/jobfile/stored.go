@@ -23,7 +23,7 @@ func (f *File) ParamsBehind(behind func(step int) bool) (values, overrides strin
 	}
 	var sources []contracts.Step
 	for i, earlier := range written.Job.Steps {
-		if kind := earlier.Kind(); behind(i) && (kind == contracts.ReadStep || kind == contracts.SQLStep) {
+		if behind(i) && earlier.Kind().YieldsRows() {
 			sources = append(sources, earlier)
 		}
 	}

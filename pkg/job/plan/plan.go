@@ -77,11 +77,13 @@ func roundEnd(job contracts.Job, start int) int {
 
 // Waits reports whether a step reads from a connection that one of the earlier steps changes.
 func Waits(earlier []contracts.Step, step contracts.Step) bool {
-	return step.Read != nil && slices.ContainsFunc(earlier, func(other contracts.Step) bool { return changesSourceOf(other, step) })
-}
-
-func changesSourceOf(effect, read contracts.Step) bool {
-	return (effect.Write != nil || effect.Exec != nil) && contracts.ConnectionKey(effect.Connection()) == contracts.ConnectionKey(read.Connection())
+	if step.Read == nil {
+		return false
+	}
+	source := contracts.ConnectionKey(step.Connection())
+	return slices.ContainsFunc(earlier, func(other contracts.Step) bool {
+		return other.Kind().HasEffect() && contracts.ConnectionKey(other.Connection()) == source
+	})
 }
 
 func newStage(kind contracts.StageKind, step int, follows *int, after ...int) contracts.Stage {

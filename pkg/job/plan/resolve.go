@@ -63,30 +63,49 @@ func examine(ctx context.Context, file *jobfile.File, sources map[string]contrac
 	for i, step := range file.Job.Steps {
 		err := known[i]
 		earlier, isSettled := settled[step.Name]
-		switch source, scanned := sources[step.Name]; {
+		switch {
 		case err != nil:
 		case earlier.Output != nil:
 			s.Schemas[step.Name] = earlier.Output.Schema
-		case isSettled:
-		case step.Read != nil && scanned:
-			s.Schemas[step.Name] = source.Schema
-			err = s.checkIncremental(i)
-		case step.Read != nil:
-			s.Unchecked = append(s.Unchecked, step.Name)
-		case step.Write != nil:
-			err = s.resolveWrite(i, *step.Write)
-		case step.Check != nil:
-			err = s.resolveCheck(ctx, i, *step.Check)
-		case step.Engine != "":
-			err = s.resolveRemote(ctx, i)
-		case step.Exec == nil:
-			err = s.resolveSQL(ctx, i)
+		case !isSettled:
+			err = s.resolveStep(ctx, i, step)
 		}
 		if err != nil {
-			s.Faults[i], s.Unchecked = err, append(s.Unchecked, step.Name)
+			s.Faults[i] = err
+			s.Unchecked = append(s.Unchecked, step.Name)
 		}
 	}
 	return s
+}
+
+func (s *Steps) resolveStep(ctx context.Context, i int, step contracts.Step) error {
+	switch kind := step.Kind(); kind {
+	case contracts.ReadStep:
+		return s.resolveRead(i, step.Name)
+	case contracts.SQLStep:
+		if step.Engine != "" {
+			return s.resolveRemote(ctx, i)
+		}
+		return s.resolveSQL(ctx, i)
+	case contracts.CheckStep:
+		return s.resolveCheck(ctx, i, *step.Check)
+	case contracts.WriteStep:
+		return s.resolveWrite(i, *step.Write)
+	case contracts.ExecStep: // Only the target system can check its statements.
+		return nil
+	default:
+		return kind.Unsupported()
+	}
+}
+
+func (s *Steps) resolveRead(i int, name string) error {
+	source, scanned := s.sources[name]
+	if !scanned {
+		s.Unchecked = append(s.Unchecked, name)
+		return nil
+	}
+	s.Schemas[name] = source.Schema
+	return s.checkIncremental(i)
 }
 
 // Query is the translation of a sql step that is not unchecked. One with an engine may have none.

@@ -1,7 +1,6 @@
 package plan_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,7 +43,7 @@ steps:
 				continue
 			}
 			states[i].DoneBy, outputs[step.Name] = "earlier", contracts.Output{}
-			if slices.Contains([]contracts.StepKind{contracts.WriteStep, contracts.ExecStep}, step.Kind()) {
+			if step.Kind().HasEffect() {
 				states[i].Outcome = &contracts.WriteOutcome{}
 			}
 		}

@@ -74,6 +74,7 @@ func (b *builder) addScans(start, end int) (scanned bool) {
 	return scanned
 }
 
+// addStep adds the stages of a step that has been resolved, so its kind is known.
 func (b *builder) addStep(i int, step contracts.Step) {
 	switch step.Kind() {
 	case contracts.ReadStep:
@@ -81,12 +82,17 @@ func (b *builder) addStep(i int, step contracts.Step) {
 	case contracts.SQLStep:
 		b.output[step.Name] = b.addQuery(i, Query{Step: step.Name, Compiled: b.queries[i]})
 	case contracts.CheckStep:
-		from := b.named(step.Check.From)
-		b.add(Stage{Stage: newStage(contracts.Verify, i, nil, b.after(b.output[from])...), Inputs: map[string]int{from: b.output[from]}, Queries: b.rules[i]})
+		from := b.named(step.From())
+		b.add(Stage{
+			Stage:   newStage(contracts.Verify, i, nil, b.after(b.output[from])...),
+			Inputs:  map[string]int{from: b.output[from]},
+			Queries: b.rules[i],
+		})
 	case contracts.WriteStep:
-		b.addWrite(i, b.named(step.Write.From))
+		b.addWrite(i, b.named(step.From()))
 	case contracts.ExecStep:
-		b.takeEffect(b.add(Stage{Stage: newStage(contracts.Execute, i, nil, b.after(b.pending()...)...)}))
+		execute := b.add(Stage{Stage: newStage(contracts.Execute, i, nil, b.after(b.pending()...)...)})
+		b.takeEffect(execute)
 	}
 }
 

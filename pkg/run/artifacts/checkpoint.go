@@ -22,7 +22,7 @@ func (d *Data) Checkpoint(ctx context.Context, run *contracts.Run) (*contracts.O
 	left := contracts.Checkpoint{Format: contracts.Format, Outputs: map[string]contracts.Output{}}
 	for i, step := range run.Steps {
 		output := definition.Settled[step.Name].Output
-		if output == nil && (step.Kind == contracts.ReadStep || step.Kind == contracts.SQLStep) {
+		if output == nil && step.Kind.YieldsRows() {
 			if output, err = d.saveOutput(ctx, run, i); err != nil {
 				return nil, err
 			}

@@ -24,7 +24,7 @@ func Describe(ctx context.Context, file *jobfile.File, run string) (map[string]c
 	}
 	increments := map[string]contracts.Increment{}
 	for i, step := range file.Job.Steps {
-		if step.Read == nil || step.Read.Incremental == nil {
+		if !step.Incremental() {
 			continue
 		}
 		read := contracts.Increment{Line: run, Writes: steps.WritesFedBy(i)}

@@ -88,10 +88,7 @@ var (
 	stageBacklog = prometheus.NewDesc("millrace_stage_backlog", "Known tasks of a kind of stage that are not queued yet.", []string{"stage"}, nil)
 	runsRunning  = prometheus.NewDesc("millrace_runs_running", "Runs that have not ended.", nil, nil)
 
-	stageKinds = []contracts.StageKind{
-		contracts.Scan, contracts.Extract, contracts.Transform, contracts.Verify, contracts.Execute,
-		contracts.Prepare, contracts.Insert, contracts.Seal, contracts.Publish, contracts.Discard,
-	}
+	stageKinds = contracts.StageKinds()
 )
 
 func (queueMetrics) Describe(out chan<- *prometheus.Desc) {

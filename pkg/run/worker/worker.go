@@ -84,6 +84,20 @@ func (a Attempt) Step() int { return a.Record.Stages[a.Stage].Steps[0] }
 // Handler does a task. It marks an error that is worth another attempt with retryable.Mark.
 type Handler func(ctx context.Context, attempt Attempt) (contracts.TaskResult, error)
 
+// Handlers has a handler for each kind of stage that a service does.
+type Handlers map[contracts.StageKind]Handler
+
+// ByKind gives each task to the handler of its stage's kind. A task of any other kind fails.
+func ByKind(handlers Handlers) Handler {
+	return func(ctx context.Context, attempt Attempt) (contracts.TaskResult, error) {
+		handle, known := handlers[attempt.Kind()]
+		if !known {
+			return contracts.TaskResult{}, attempt.Kind().Unsupported()
+		}
+		return handle(ctx, attempt)
+	}
+}
+
 // StepError blames one of a stage's steps. Without it the first is blamed.
 type StepError struct {
 	Step string

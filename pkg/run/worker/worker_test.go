@@ -95,7 +95,7 @@ func (r rig) ended() contracts.TaskRecord {
 
 func counted(rows int64) contracts.TaskResult { return contracts.TaskResult{Rows: []int64{rows}} }
 
-func TestAPassingErrorIsTriedAgain(t *testing.T) {
+func TestARetryableErrorIsTriedAgain(t *testing.T) {
 	r := newRig(t)
 	var calls atomic.Int64
 	r.serve(func(context.Context, worker.Attempt) (contracts.TaskResult, error) {
@@ -126,6 +126,15 @@ func TestFailures(t *testing.T) {
 				t.Errorf("got %+v after %d attempts", failure, record.Attempts)
 			}
 		})
+	}
+}
+
+func TestAStageOfAnUnknownKindFailsItsTask(t *testing.T) {
+	r := newRig(t)
+	r.begin("unheard-of", contracts.TaskRecord{})
+	r.serve(worker.ByKind(worker.Handlers{contracts.Discard: succeed}))
+	if failure := r.ended().Result.Failure; failure == nil || !strings.Contains(failure.Message, `kind "unheard-of"`) {
+		t.Errorf("got %+v", failure)
 	}
 }
 

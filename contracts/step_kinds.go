@@ -1,0 +1,139 @@
+package contracts
+
+import (
+	"fmt"
+	"strings"
+)
+
+// StepKind is what a step does. Its value is the step's key in a job file.
+type StepKind string
+
+// The kinds of step. Each has a field in Step and a row in stepTable.
+const (
+	ReadStep  StepKind = "read"
+	SQLStep   StepKind = "sql"
+	CheckStep StepKind = "check"
+	WriteStep StepKind = "write"
+	ExecStep  StepKind = "exec"
+)
+
+// stepTraits is what code needs to know of a kind of step without doing its work.
+type stepTraits struct {
+	kind StepKind
+	// isSet reports whether a step has this kind's key.
+	isSet      func(Step) bool
+	yieldsRows bool
+	hasEffect  bool
+	// connection returns the name of the step's connection, which a job file gives at connectionField.
+	connection      func(Step) string
+	connectionField string
+	// from returns the earlier step whose rows this one takes. It is nil where only SQL names the inputs.
+	from func(Step) string
+}
+
+// stepTable is in the order in which messages and the job file's schema list the kinds.
+var stepTable = []stepTraits{
+	{
+		kind:            ReadStep,
+		isSet:           func(s Step) bool { return s.Read != nil },
+		yieldsRows:      true,
+		connection:      func(s Step) string { return s.Read.Connection },
+		connectionField: "read.connection",
+	},
+	{
+		kind:            SQLStep,
+		isSet:           func(s Step) bool { return strings.TrimSpace(s.SQL) != "" },
+		yieldsRows:      true,
+		connection:      func(s Step) string { return s.Engine },
+		connectionField: "engine",
+	},
+	{
+		kind:  CheckStep,
+		isSet: func(s Step) bool { return s.Check != nil },
+		from:  func(s Step) string { return s.Check.From },
+	},
+	{
+		kind:            WriteStep,
+		isSet:           func(s Step) bool { return s.Write != nil },
+		hasEffect:       true,
+		connection:      func(s Step) string { return s.Write.Connection },
+		connectionField: "write.connection",
+		from:            func(s Step) string { return s.Write.From },
+	},
+	{
+		kind:            ExecStep,
+		isSet:           func(s Step) bool { return s.Exec != nil },
+		hasEffect:       true,
+		connection:      func(s Step) string { return s.Exec.Connection },
+		connectionField: "exec.connection",
+	},
+}
+
+// StepKinds lists every kind of step.
+func StepKinds() []StepKind {
+	kinds := make([]StepKind, len(stepTable))
+	for i, row := range stepTable {
+		kinds[i] = row.kind
+	}
+	return kinds
+}
+
+func (k StepKind) traits() stepTraits {
+	for _, row := range stepTable {
+		if row.kind == k {
+			return row
+		}
+	}
+	return stepTraits{}
+}
+
+// YieldsRows reports whether later steps can use such a step as a table.
+func (k StepKind) YieldsRows() bool { return k.traits().yieldsRows }
+
+// HasEffect reports whether such a step changes something outside Millrace.
+func (k StepKind) HasEffect() bool { return k.traits().hasEffect }
+
+// ConnectionField is the key that names such a step's connection in a job file, such as write.connection.
+func (k StepKind) ConnectionField() string { return k.traits().connectionField }
+
+// Unsupported is the error of a switch that has no case for the kind.
+func (k StepKind) Unsupported() error {
+	return fmt.Errorf("this service cannot do a step of the kind %q; run the same release of Millrace everywhere", k)
+}
+
+// Kinds lists the kinds whose keys the step has. A valid step has exactly one.
+func (s Step) Kinds() []StepKind {
+	var kinds []StepKind
+	for _, row := range stepTable {
+		if row.isSet(s) {
+			kinds = append(kinds, row.kind)
+		}
+	}
+	return kinds
+}
+
+// Kind says what the step does. A step that has no other kind's key counts as a sql step.
+func (s Step) Kind() StepKind {
+	for _, row := range stepTable {
+		if row.kind != SQLStep && row.isSet(s) {
+			return row.kind
+		}
+	}
+	return SQLStep
+}
+
+// Connection is the name of the connection that the step uses, or "".
+func (s Step) Connection() string {
+	if connection := s.Kind().traits().connection; connection != nil {
+		return connection(s)
+	}
+	return ""
+}
+
+// From is the step that this one names in `from`, or "" if its kind has no such key.
+func (s Step) From() string {
+	if from := s.Kind().traits().from; from != nil {
+		return from(s)
+	}
+	return ""
+}
