@@ -50,7 +50,9 @@ func (c *Client) RevokeToken(ctx context.Context, id string) error {
 }
 
 // PutConnection implements api.Vault.
-func (c *Client) PutConnection(ctx context.Context, name string, location contracts.ConnectionURL) (contracts.Connection, error) {
+func (c *Client) PutConnection(
+	ctx context.Context, name string, location contracts.ConnectionURL,
+) (contracts.Connection, error) {
 	return fetch[contracts.Connection](ctx, c, withJSON(route(http.MethodPut, "connections", name), location))
 }
 
@@ -60,8 +62,11 @@ func (c *Client) RemoveConnection(ctx context.Context, name string) error {
 }
 
 // TestURL implements api.Vault.
-func (c *Client) TestURL(ctx context.Context, name string, location contracts.ConnectionURL) (contracts.ConnectionTest, error) {
-	return fetch[contracts.ConnectionTest](ctx, c, withJSON(route(http.MethodPost, "connections", name, "test"), location))
+func (c *Client) TestURL(
+	ctx context.Context, name string, location contracts.ConnectionURL,
+) (contracts.ConnectionTest, error) {
+	test := withJSON(route(http.MethodPost, "connections", name, "test"), location)
+	return fetch[contracts.ConnectionTest](ctx, c, test)
 }
 
 // Query implements api.Vault.
@@ -82,4 +87,14 @@ func (c *Client) PutSecret(ctx context.Context, name string, value contracts.Sec
 // RemoveSecret implements api.Vault.
 func (c *Client) RemoveSecret(ctx context.Context, name string) error {
 	return c.send(ctx, route(http.MethodDelete, "secrets", name))
+}
+
+// ListConnections implements api.Connections.
+func (c *Client) ListConnections(ctx context.Context) ([]contracts.Connection, error) {
+	return fetch[[]contracts.Connection](ctx, c, route(http.MethodGet, "connections"))
+}
+
+// TestConnection implements api.Connections.
+func (c *Client) TestConnection(ctx context.Context, name string) (contracts.ConnectionTest, error) {
+	return fetch[contracts.ConnectionTest](ctx, c, route(http.MethodPost, "connections", name, "test"))
 }

@@ -29,13 +29,19 @@ func New(server, token string) (*Client, error) {
 		server = "http://" + server
 	}
 	address, err := url.Parse(server)
-	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil || address.RawQuery != "" {
-		return nil, errors.New("MILLRACE_SERVER takes an address such as http://127.0.0.1:8080; the token goes in MILLRACE_TOKEN")
+	if err != nil || !isServerAddress(address) {
+		return nil, errors.New(
+			"MILLRACE_SERVER takes an address such as http://127.0.0.1:8080; the token goes in MILLRACE_TOKEN")
 	}
 	client := &Client{base: strings.TrimSuffix(address.String(), "/"), token: strings.TrimSpace(token)}
 	// A redirect would turn a POST into a GET, and could carry the token elsewhere.
 	client.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return client, nil
+}
+
+func isServerAddress(address *url.URL) bool {
+	isHTTP := address.Scheme == "http" || address.Scheme == "https"
+	return isHTTP && address.Host != "" && address.User == nil && address.RawQuery == ""
 }
 
 // Refusal is an error that the server answered with.
@@ -46,7 +52,7 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
-// IsInvalid reports whether the server found fault with a job or with what it was asked.
+// IsInvalid reports whether the server rejected the job or the request as invalid.
 func IsInvalid(err error) bool {
 	var refusal *Refusal
 	return errors.As(err, &refusal) && refusal.Status == http.StatusUnprocessableEntity
@@ -69,7 +75,9 @@ func route(method string, segments ...string) request {
 }
 
 func (r request) withFile(content io.Reader, size int64) request {
-	if r.size, r.contentType = size, "application/octet-stream"; size != 0 {
+	r.size = size
+	r.contentType = "application/octet-stream"
+	if size != 0 {
 		r.body = io.NopCloser(content) // the caller closes it
 	}
 	return r
@@ -77,7 +85,9 @@ func (r request) withFile(content io.Reader, size int64) request {
 
 func withJSON[T any](r request, value T) request {
 	data, _ := json.Marshal(value) // the contracts hold nothing that cannot be encoded
-	r.body, r.size, r.contentType = bytes.NewReader(data), int64(len(data)), "application/json"
+	r.body = bytes.NewReader(data)
+	r.size = int64(len(data))
+	r.contentType = "application/json"
 	return r
 }
 
@@ -94,7 +104,8 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	}
 	reply, err := c.http.Do(outgoing)
 	if err != nil {
-		return nil, retryable.Mark(fmt.Errorf("call the server at %s: %w; check MILLRACE_SERVER and that `millrace serve` is up", c.base, errors.Unwrap(err)))
+		return nil, retryable.Mark(fmt.Errorf(
+			"call the server at %s: %w; check MILLRACE_SERVER and that `millrace serve` is up", c.base, errors.Unwrap(err)))
 	}
 	if reply.StatusCode < http.StatusMultipleChoices {
 		return reply.Body, nil
@@ -110,8 +121,9 @@ func (c *Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 func (c *Client) refusalOf(reply *http.Response) error {
 	var problem struct{ Detail string }
 	_ = json.NewDecoder(io.LimitReader(reply.Body, 1<<20)).Decode(&problem) // a proxy's reply may be anything
-	stranger := fmt.Sprintf("%s answered %s; check that MILLRACE_SERVER names Millrace's API, with the right scheme", c.base, reply.Status)
-	return &Refusal{Status: reply.StatusCode, Message: cmp.Or(problem.Detail, stranger)}
+	fallback := fmt.Sprintf("%s answered %s; check that MILLRACE_SERVER names Millrace's API, with the right scheme",
+		c.base, reply.Status)
+	return &Refusal{Status: reply.StatusCode, Message: cmp.Or(problem.Detail, fallback)}
 }
 
 func fetch[T any](ctx context.Context, c *Client, r request) (value T, err error) {

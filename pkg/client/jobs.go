@@ -34,7 +34,8 @@ func (c *Client) JobVersions(ctx context.Context, name string) ([]contracts.JobV
 
 // JobVersion implements api.Jobs.
 func (c *Client) JobVersion(ctx context.Context, name string, version int) (contracts.JobVersionDetail, error) {
-	return fetch[contracts.JobVersionDetail](ctx, c, route(http.MethodGet, "jobs", name, "versions", strconv.Itoa(version)))
+	return fetch[contracts.JobVersionDetail](ctx, c,
+		route(http.MethodGet, "jobs", name, "versions", strconv.Itoa(version)))
 }
 
 // RemoveJob implements api.Jobs.
@@ -53,12 +54,16 @@ func (c *Client) DeactivateJob(ctx context.Context, name string) (contracts.Stor
 }
 
 // TriggerJob implements api.Jobs.
-func (c *Client) TriggerJob(ctx context.Context, name string, trigger contracts.JobTrigger) (contracts.JobStarted, error) {
+func (c *Client) TriggerJob(
+	ctx context.Context, name string, trigger contracts.JobTrigger,
+) (contracts.JobStarted, error) {
 	return fetch[contracts.JobStarted](ctx, c, withJSON(route(http.MethodPost, "jobs", name, "trigger"), trigger))
 }
 
 // BackfillJob implements api.Backfills.
-func (c *Client) BackfillJob(ctx context.Context, name string, dates contracts.BackfillRange) (contracts.Backfill, error) {
+func (c *Client) BackfillJob(
+	ctx context.Context, name string, dates contracts.BackfillRange,
+) (contracts.Backfill, error) {
 	return fetch[contracts.Backfill](ctx, c, withJSON(route(http.MethodPost, "jobs", name, "backfill"), dates))
 }
 
@@ -84,26 +89,41 @@ func (c *Client) CancelBackfill(ctx context.Context, id string) (contracts.Backf
 
 // ListRuns implements api.Listings.
 func (c *Client) ListRuns(ctx context.Context, q contracts.RunQuery) (contracts.RunPage, error) {
-	return fetch[contracts.RunPage](ctx, c, route(http.MethodGet, "runs").asking(map[string]string{
-		"limit": strconv.Itoa(q.Limit), "offset": strconv.Itoa(q.Offset), "q": q.Search, "sort": q.Sort,
-		"job": q.Job, "status": q.Status, "trigger": q.Trigger, "run_date": q.RunDate, "since": momentText(q.Since), "until": momentText(q.Until),
-	}))
+	parameters := map[string]string{
+		"limit":    strconv.Itoa(q.Limit),
+		"offset":   strconv.Itoa(q.Offset),
+		"q":        q.Search,
+		"sort":     q.Sort,
+		"job":      q.Job,
+		"status":   q.Status,
+		"trigger":  q.Trigger,
+		"run_date": q.RunDate,
+		"since":    formatTime(q.Since),
+		"until":    formatTime(q.Until),
+	}
+	return fetch[contracts.RunPage](ctx, c, route(http.MethodGet, "runs").withQuery(parameters))
 }
 
 // ListJobs implements api.Listings.
 func (c *Client) ListJobs(ctx context.Context, q contracts.JobQuery) (contracts.JobPage, error) {
-	return fetch[contracts.JobPage](ctx, c, route(http.MethodGet, "jobs").asking(map[string]string{
-		"limit": strconv.Itoa(q.Limit), "offset": strconv.Itoa(q.Offset), "q": q.Search, "sort": q.Sort, "active": q.Active, "status": q.Status,
+	return fetch[contracts.JobPage](ctx, c, route(http.MethodGet, "jobs").withQuery(map[string]string{
+		"limit":  strconv.Itoa(q.Limit),
+		"offset": strconv.Itoa(q.Offset),
+		"q":      q.Search,
+		"sort":   q.Sort,
+		"active": q.Active,
+		"status": q.Status,
 	}))
 }
 
 // Overview implements api.Listings.
 func (c *Client) Overview(ctx context.Context, q contracts.OverviewQuery) (contracts.Overview, error) {
-	return fetch[contracts.Overview](ctx, c, route(http.MethodGet, "overview").asking(map[string]string{"days": strconv.Itoa(q.Days), "timezone": q.Timezone}))
+	parameters := map[string]string{"days": strconv.Itoa(q.Days), "timezone": q.Timezone}
+	return fetch[contracts.Overview](ctx, c, route(http.MethodGet, "overview").withQuery(parameters))
 }
 
-// asking adds the parameters that are not empty.
-func (r request) asking(parameters map[string]string) request {
+// withQuery adds the parameters that are not empty.
+func (r request) withQuery(parameters map[string]string) request {
 	query := url.Values{}
 	for name, value := range parameters {
 		if value != "" {
@@ -114,7 +134,7 @@ func (r request) asking(parameters map[string]string) request {
 	return r
 }
 
-func momentText(moment time.Time) string {
+func formatTime(moment time.Time) string {
 	if moment.IsZero() {
 		return ""
 	}

@@ -21,14 +21,22 @@ func unlessZero(number int) string {
 
 func logValues(q contracts.LogQuery) map[string]string {
 	return map[string]string{
-		"after": q.After, "before": q.Before, "tail": strconv.FormatBool(q.Tail), "limit": unlessZero(q.Limit), "wait": unlessZero(q.Wait),
-		"level": string(q.Level), "step": q.Step, "role": string(q.Role), "worker": q.Worker, "q": q.Text,
+		"after":  q.After,
+		"before": q.Before,
+		"tail":   strconv.FormatBool(q.Tail),
+		"limit":  unlessZero(q.Limit),
+		"wait":   unlessZero(q.Wait),
+		"level":  string(q.Level),
+		"step":   q.Step,
+		"role":   string(q.Role),
+		"worker": q.Worker,
+		"q":      q.Text,
 	}
 }
 
 // RunLogs implements api.Monitor.
 func (c *Client) RunLogs(ctx context.Context, id string, query contracts.LogQuery) (contracts.LogPage, error) {
-	return fetch[contracts.LogPage](ctx, c, route(http.MethodGet, "runs", id, "logs").asking(logValues(query)))
+	return fetch[contracts.LogPage](ctx, c, route(http.MethodGet, "runs", id, "logs").withQuery(logValues(query)))
 }
 
 // Usage implements api.Monitor.
@@ -39,7 +47,7 @@ func (c *Client) Usage(ctx context.Context, id string) (contracts.Usage, error) 
 // Timeline implements api.Monitor.
 func (c *Client) Timeline(ctx context.Context, id string, query contracts.TimelineQuery) (contracts.Timeline, error) {
 	values := map[string]string{"after": query.After, "limit": unlessZero(query.Limit)}
-	return fetch[contracts.Timeline](ctx, c, route(http.MethodGet, "runs", id, "timeline").asking(values))
+	return fetch[contracts.Timeline](ctx, c, route(http.MethodGet, "runs", id, "timeline").withQuery(values))
 }
 
 // Workers implements api.Monitor.
@@ -49,7 +57,7 @@ func (c *Client) Workers(ctx context.Context) ([]contracts.Worker, error) {
 
 // WorkerLogs implements api.Monitor.
 func (c *Client) WorkerLogs(ctx context.Context, id string, query contracts.LogQuery) (contracts.LogPage, error) {
-	return fetch[contracts.LogPage](ctx, c, route(http.MethodGet, "workers", id, "logs").asking(logValues(query)))
+	return fetch[contracts.LogPage](ctx, c, route(http.MethodGet, "workers", id, "logs").withQuery(logValues(query)))
 }
 
 // Queues implements api.Monitor.

@@ -22,7 +22,7 @@ func (c *Client) Submit(ctx context.Context, submission contracts.Submission) (c
 	})
 }
 
-// unanswered reports whether the server may have got a request without its own reply coming back.
+// unanswered reports whether the server may have received the request although no reply arrived.
 func unanswered(err error) bool {
 	if failure, found := errors.AsType[*net.OpError](err); found && failure.Op == "dial" {
 		return false

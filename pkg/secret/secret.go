@@ -33,7 +33,7 @@ func Variable(name string) string { return variablePrefix + strings.ToUpper(norm
 
 func normal(name string) string { return strings.ToLower(strings.ReplaceAll(name, "-", "_")) }
 
-// Placer spells a value so that it stays text after what comes before it.
+// Placer escapes a secret's value for its position, given the text that comes before it.
 type Placer func(before, value string) (string, error)
 
 // Verbatim is the Placer for text that nothing parses.
@@ -52,14 +52,15 @@ type Keeper struct {
 	values         map[string]string
 	task           context.Context
 	stored         Store
-	messages, rows hider
+	messages, rows masker
 	words          []string // short secrets, hidden in messages where they stand alone
 }
 
 // NewKeeper takes a secret from this process's environment, or else from stored, which may be nil.
 func NewKeeper(ctx context.Context, stored Store) *Keeper {
 	k := FromEnvironment(os.Environ())
-	k.task, k.stored = ctx, stored
+	k.task = ctx
+	k.stored = stored
 	return k
 }
 
@@ -110,7 +111,8 @@ func (k *Keeper) resolve(text string, place Placer, hide func(string)) (string, 
 func (k *Keeper) lookUp(name string) (value string, err error) {
 	value, defined := k.values[normal(name)]
 	if !defined && k.stored != nil {
-		if value, defined, err = k.stored.Secret(k.task, name); err != nil {
+		value, defined, err = k.stored.Secret(k.task, name)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -132,5 +134,6 @@ func (k *Keeper) unknown(name string) error {
 	if nearest := suggest.Nearest(name, names); nearest != "" {
 		hint = fmt.Sprintf(", or did you mean %q?", nearest)
 	}
-	return fmt.Errorf("unknown secret %q; store it with `millrace secret set`, or set %s where the workers run%s", name, Variable(name), hint)
+	return fmt.Errorf("unknown secret %q; store it with `millrace secret set`, or set %s where the workers run%s",
+		name, Variable(name), hint)
 }

@@ -26,8 +26,9 @@ func TestResolve(t *testing.T) {
 		"<" + secret.Reference("Api-Key") + ">": "<a=b>",
 		"${secrets.api_key}":                    "${secrets.api_key}",
 		secret.Reference("odd"):                 secret.Reference("api_key"),
-		secret.Reference("api_kye"):             "unknown secret \"api_kye\"; store it with `millrace secret set`, " + `or set MILLRACE_SECRET_API_KYE where the workers run, or did you mean "api_key"?`,
-		secret.Reference("empty"):               `the secret "empty" is empty; give MILLRACE_SECRET_EMPTY a value where the workers run`,
+		secret.Reference("api_kye"): "unknown secret \"api_kye\"; store it with `millrace secret set`, " +
+			`or set MILLRACE_SECRET_API_KYE where the workers run, or did you mean "api_key"?`,
+		secret.Reference("empty"): `the secret "empty" is empty; give MILLRACE_SECRET_EMPTY a value where the workers run`,
 	} {
 		got, err := keeper.Resolve(text, secret.Verbatim)
 		if err != nil {
@@ -63,8 +64,9 @@ func TestNoEncodingOfASecretSurvives(t *testing.T) {
 	})
 }
 
-func TestErrorKeepsOnlyWhetherItPasses(t *testing.T) {
-	keeper, cause := secret.FromEnvironment(nil), errors.New("bad key sec")
+func TestErrorKeepsOnlyWhetherItIsRetryable(t *testing.T) {
+	keeper := secret.FromEnvironment(nil)
+	cause := errors.New("bad key sec")
 	keeper.Hide("sec")
 	err := keeper.Error(keeper.Error(retryable.Mark(fmt.Errorf("call: %w", cause))))
 	if err.Error() != "call: bad key [secret]" || !retryable.Is(err) || errors.Is(err, cause) || retryable.Is(keeper.Error(cause)) {
@@ -88,7 +90,9 @@ func TestRowsStayExactAndThoseWithLongSecretsAreCounted(t *testing.T) {
 
 func TestAJobsShortSecretsAreMaskedWhereTheyStandAlone(t *testing.T) {
 	keeper := secret.FromEnvironment([]string{"MILLRACE_SECRET_PIN=42", "MILLRACE_SECRET_WORD=secret", "MILLRACE_SECRET_OTHER=int"})
-	keeper.HideFor(contracts.Job{Steps: []contracts.Step{{}, {Read: &contracts.Read{Command: []string{secret.Reference("pin"), secret.Reference("word"), secret.Reference("unset")}}}}})
+	keeper.HideFor(contracts.Job{
+		Steps: []contracts.Step{{}, {Read: &contracts.Read{Command: []string{secret.Reference("pin"), secret.Reference("word"), secret.Reference("unset")}}}},
+	})
 	const want = `'[secret]' [secret] [secret] is no int: 1428, 4242, pin%3D[secret]&\n[secret]`
 	if got := keeper.Message(`'42' 42 secret is no int: 1428, 4242, pin%3D42&\n42`); got != want || keeper.Message(got) != want {
 		t.Errorf("got %s", got)

@@ -23,14 +23,19 @@ import (
 
 // Handler serves the routes under contracts.APIPrefix. hosts are the names, in lower case, by which browsers reach it.
 func Handler(backend Backend, hosts []string) http.Handler {
-	g := &guard{routes: http.NewServeMux(), roles: map[string]contracts.UserRole{}, sessions: backend.Sessions, hosts: hosts}
+	g := &guard{
+		routes: http.NewServeMux(), roles: map[string]contracts.UserRole{}, sessions: backend.Sessions, hosts: hosts,
+	}
 	g.register(backend)
 	return g
 }
 
 func (g *guard) register(backend Backend) huma.API {
 	config := huma.DefaultConfig("Millrace", "1")
-	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = contracts.APIPrefix+"/openapi", "", "", nil
+	config.OpenAPIPath = contracts.APIPrefix + "/openapi"
+	config.DocsPath = ""
+	config.SchemasPath = ""
+	config.CreateHooks = nil
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
 		"token":   {Type: "http", Scheme: "bearer"},
 		"session": {Type: "apiKey", In: "cookie", Name: sessionCookie},
@@ -52,29 +57,33 @@ type reply[T any] struct{ Body T }
 func route[In, Out any](routes huma.API, method, path, summary string, do func(context.Context, *In) (Out, error)) {
 	huma.Register(routes, operation(method, path, summary), func(ctx context.Context, in *In) (*reply[Out], error) {
 		out, err := do(ctx, in)
-		return &reply[Out]{Body: out}, problem(err)
+		return &reply[Out]{Body: out}, httpError(err)
 	})
 }
 
-// removal registers a DELETE, which has no reply.
-func removal[In any](routes huma.API, path, summary string, do func(context.Context, *In) error) {
-	huma.Register(routes, operation(http.MethodDelete, path, summary), func(ctx context.Context, in *In) (*struct{}, error) {
-		return nil, problem(do(ctx, in))
-	})
+// deleteRoute registers a DELETE, which has no reply.
+func deleteRoute[In any](routes huma.API, path, summary string, do func(context.Context, *In) error) {
+	huma.Register(routes, operation(http.MethodDelete, path, summary),
+		func(ctx context.Context, in *In) (*struct{}, error) {
+			return nil, httpError(do(ctx, in))
+		})
 }
 
-// download registers a call whose reply is JSON Lines, streamed.
-func download[In any](routes huma.API, method, path, summary string, do func(context.Context, *In) (io.ReadCloser, error)) {
-	huma.Register(routes, operation(method, path, summary), func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
-		lines, err := do(ctx, in)
-		return &huma.StreamResponse{Body: func(out huma.Context) {
-			defer lines.Close()
-			out.SetHeader("Content-Type", "application/jsonl")
-			if _, err := io.Copy(out.BodyWriter(), lines); err != nil {
-				panic(http.ErrAbortHandler) // so that a part cannot pass for the whole
-			}
-		}}, problem(err)
-	})
+// streamRoute registers a call whose reply is JSON Lines, streamed.
+func streamRoute[In any](
+	routes huma.API, method, path, summary string, do func(context.Context, *In) (io.ReadCloser, error),
+) {
+	huma.Register(routes, operation(method, path, summary),
+		func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
+			lines, err := do(ctx, in)
+			return &huma.StreamResponse{Body: func(out huma.Context) {
+				defer lines.Close()
+				out.SetHeader("Content-Type", "application/jsonl")
+				if _, err := io.Copy(out.BodyWriter(), lines); err != nil {
+					panic(http.ErrAbortHandler) // The client then sees that the reply is incomplete.
+				}
+			}}, httpError(err)
+		})
 }
 
 // maxJSON has room for a submission with as many files as a step may read.
@@ -87,7 +96,8 @@ func operation(method, path, summary string) huma.Operation {
 	}
 }
 
-func problem(err error) error {
+// httpError gives an error its HTTP status.
+func httpError(err error) error {
 	switch {
 	case err == nil:
 		return nil
@@ -108,7 +118,7 @@ func problem(err error) error {
 	}
 }
 
-// Upload is a request body that is streamed, never held.
+// Upload is a request body that is streamed instead of being read into memory.
 type Upload struct {
 	content io.Reader
 	size    int64

@@ -6,7 +6,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts/api"
 )
 
-// Backend does what the API is asked.
+// Backend holds the implementations that the routes call.
 type Backend struct {
 	Runs        api.Runs
 	Listings    api.Listings

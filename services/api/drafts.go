@@ -16,13 +16,16 @@ func addDrafts(routes huma.API, drafts api.Drafts) {
 		Name string `path:"name"`
 		File string `path:"file"`
 	}
-	route(routes, http.MethodPost, "/preview", "Preview a job", func(ctx context.Context, in *draft) (contracts.Preview, error) {
-		return drafts.Preview(ctx, in.Body)
-	})
-	route(routes, http.MethodPost, "/validate", "Validate a job", func(ctx context.Context, in *draft) (contracts.Validation, error) {
-		return drafts.Validate(ctx, in.Body)
-	})
-	route(routes, http.MethodGet, "/sandboxes/{name}/files/{file}/sample", "Sample a sandbox file", func(ctx context.Context, in *file) (contracts.StepPreview, error) {
-		return drafts.SampleSandboxFile(ctx, in.Name, in.File)
-	})
+	route(routes, http.MethodPost, "/preview", "Preview a job",
+		func(ctx context.Context, in *draft) (contracts.Preview, error) {
+			return drafts.Preview(ctx, in.Body)
+		})
+	route(routes, http.MethodPost, "/validate", "Validate a job",
+		func(ctx context.Context, in *draft) (contracts.Validation, error) {
+			return drafts.Validate(ctx, in.Body)
+		})
+	route(routes, http.MethodGet, "/sandboxes/{name}/files/{file}/sample", "Sample a sandbox file",
+		func(ctx context.Context, in *file) (contracts.StepPreview, error) {
+			return drafts.SampleSandboxFile(ctx, in.Name, in.File)
+		})
 }

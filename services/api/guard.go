@@ -18,7 +18,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts/api/refusal"
 )
 
-// guard admits a request to the routes before any of its body is read.
+// guard checks a request's origin, caller and role before any of its body is read.
 type guard struct {
 	routes   *http.ServeMux
 	roles    map[string]contracts.UserRole // by the routes' patterns
@@ -41,7 +41,8 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (g *guard) admit(r *http.Request) (caller contracts.Caller, err error) {
 	_, pattern := g.routes.Handler(r)
-	needed := cmp.Or(g.roles[pattern], contracts.Viewer) // for the OpenAPI document, and to learn that a path is unknown
+	// A path with no role is the OpenAPI document or is unknown. Either needs a login.
+	needed := cmp.Or(g.roles[pattern], contracts.Viewer)
 	if g.origins.Check(r) != nil {
 		return caller, refusal.Forbiddenf("the request comes from a page of another site")
 	}
@@ -52,7 +53,8 @@ func (g *guard) admit(r *http.Request) (caller contracts.Caller, err error) {
 		return caller, err
 	}
 	if !caller.Role.Covers(needed) {
-		return caller, refusal.Forbiddenf("this needs the role %s, and %s has the role %s; ask an admin", needed, caller.Name, caller.Role)
+		return caller, refusal.Forbiddenf("this needs the role %s, and %s has the role %s; ask an admin",
+			needed, caller.Name, caller.Role)
 	}
 	if r.ContentLength > contracts.MaxUpload {
 		return caller, huma.NewError(http.StatusRequestEntityTooLarge,
@@ -82,14 +84,16 @@ func (g *guard) identify(r *http.Request) (contracts.Caller, error) {
 func (g *guard) checkHost(r *http.Request) error {
 	host := strings.ToLower(strings.TrimSuffix((&url.URL{Host: r.Host}).Hostname(), "."))
 	_, err := netip.ParseAddr(host)
-	if err == nil || !strings.Contains(host, ".") || strings.HasSuffix(host, ".localhost") || slices.Contains(g.hosts, host) {
+	if err == nil || !strings.Contains(host, ".") || strings.HasSuffix(host, ".localhost") ||
+		slices.Contains(g.hosts, host) {
 		return nil
 	}
-	return refusal.Forbiddenf("this server does not know itself as %q; its operator can add that name to MILLRACE_HOSTS", host)
+	return refusal.Forbiddenf("this server does not know itself as %q; its operator can add that name to MILLRACE_HOSTS",
+		host)
 }
 
 func refuse(w http.ResponseWriter, err error) {
-	reply, _ := errors.AsType[huma.StatusError](problem(err))
+	reply, _ := errors.AsType[huma.StatusError](httpError(err))
 	if reply.GetStatus() == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}

@@ -14,11 +14,12 @@ const roleKey = "x-role"
 // public stands in a role's place on a route that needs no login.
 const public contracts.UserRole = "public"
 
-// needs gives the routes that are added to its result another role than the default.
-func needs(role contracts.UserRole, routes huma.API) huma.API {
+// requireRole returns a group whose routes need the given role instead of the default.
+func requireRole(role contracts.UserRole, routes huma.API) huma.API {
 	marked := huma.NewGroup(routes)
 	marked.UseSimpleModifier(func(op *huma.Operation) {
-		if op.Extensions = map[string]any{roleKey: role}; role == public {
+		op.Extensions = map[string]any{roleKey: role}
+		if role == public {
 			op.Security = []map[string][]string{{}}
 		}
 	})

@@ -1,8 +1,7 @@
-// Package bus connects to NATS JetStream, in this process or elsewhere, and holds the work queues.
+// Package bus is Millrace's access to NATS JetStream: work queues, key-value buckets, remote calls and the journal.
 package bus
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,7 +9,6 @@ import (
 	"io"
 	"net"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -31,9 +29,10 @@ type Bus struct {
 
 // Dial connects to the NATS servers at urls, separated by commas.
 func Dial(ctx context.Context, urls string) (*Bus, error) {
-	conn, err := nats.Connect(urls, nats.Name("millrace"), nats.MaxReconnects(-1), nats.ReconnectWait(250*time.Millisecond))
+	conn, err := nats.Connect(urls, nats.Name("millrace"), nats.MaxReconnects(-1),
+		nats.ReconnectWait(250*time.Millisecond))
 	if err != nil {
-		if errors.As(err, new(*url.Error)) { // it would show the password
+		if errors.As(err, new(*url.Error)) { // This error's text would show the password.
 			err = errors.New("the URL is malformed")
 		} else if errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF) || errors.As(err, new(net.Error)) {
 			err = retryable.Outage(err)
@@ -61,12 +60,16 @@ func Embed(ctx context.Context, dir string) (*Bus, error) {
 }
 
 func open(ctx context.Context, b *Bus) (_ *Bus, err error) {
-	queues := jetstream.StreamConfig{Name: queueStream, Subjects: []string{queuePrefix + "*"}, Retention: jetstream.WorkQueuePolicy}
-	if b.embedded != nil { // the next process rebuilds its messages from the runs' records, so none is worth a write to disk
+	queues := jetstream.StreamConfig{
+		Name: queueStream, Subjects: []string{queuePrefix + "*"}, Retention: jetstream.WorkQueuePolicy,
+	}
+	if b.embedded != nil {
+		// The next process rebuilds the messages from the runs' records, so they need not be written to disk.
 		queues.Storage = jetstream.MemoryStorage
 	}
 	b.id = rand.Text()
-	if _, err = b.answer(processPrefix + b.id); err == nil {
+	_, err = b.answerPings(processPrefix + b.id)
+	if err == nil {
 		b.js, err = jetstream.New(b.conn)
 	}
 	if err == nil {
@@ -85,11 +88,11 @@ func (b *Bus) stream(ctx context.Context, config jetstream.StreamConfig) (jetstr
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		stream, err = b.js.CreateStream(ctx, config)
 	}
-	return stream, b.marked(err)
+	return stream, b.markOutage(err)
 }
 
-// marked tells a server that went away from one that refused.
-func (b *Bus) marked(err error) error {
+// markOutage marks err as an outage if the server is unreachable, and leaves the server's own refusals as they are.
+func (b *Bus) markOutage(err error) error {
 	if err != nil && (!b.Connected() || errors.Is(err, context.DeadlineExceeded)) {
 		return retryable.Outage(err)
 	}
@@ -109,7 +112,7 @@ func (b *Bus) Close() {
 // Connected reports whether the server can be reached now.
 func (b *Bus) Connected() bool { return b.conn.IsConnected() }
 
-// The subjects on which processes answer that they are there.
+// Processes answer pings on these subjects to show that they are alive.
 const (
 	serverSubject = "millrace.server"
 	rolePrefix    = "millrace.role."
@@ -119,31 +122,34 @@ const (
 // Embedded reports whether the server is in this process, so that no other can be using it.
 func (b *Bus) Embedded() bool { return b.embedded != nil }
 
-// ID is this connection's, for Gone.
+// ID identifies this connection. Other processes pass it to Gone.
 func (b *Bus) ID() string { return b.id }
 
-// Gone reports whether it is certain that the connection with an ID has ended, for now at least.
+// Gone reports whether the connection with this ID is certainly absent. It may still reconnect later.
 func (b *Bus) Gone(ctx context.Context, id string) bool {
-	return id != "" && b.unanswered(ctx, processPrefix+id)
+	return id != "" && b.hasNoResponders(ctx, processPrefix+id)
 }
 
 // Announce makes HasServer true for every process on the bus, until Close.
 func (b *Bus) Announce() error {
-	_, err := b.answer(serverSubject)
-	return cmp.Or(err, b.conn.Flush())
+	if _, err := b.answerPings(serverSubject); err != nil {
+		return err
+	}
+	return b.conn.Flush()
 }
 
-func (b *Bus) answer(subject string) (*nats.Subscription, error) {
+// answerPings replies to every ping on the subject.
+func (b *Bus) answerPings(subject string) (*nats.Subscription, error) {
 	return b.conn.Subscribe(subject, func(question *nats.Msg) { _ = question.Respond(nil) })
 }
 
 // Unserved reports whether it is certain that no process takes the role's messages.
 func (b *Bus) Unserved(ctx context.Context, role contracts.Role) bool {
-	return b.unanswered(ctx, rolePrefix+string(role))
+	return b.hasNoResponders(ctx, rolePrefix+string(role))
 }
 
-func (b *Bus) unanswered(ctx context.Context, subject string) bool {
-	ctx, cancel := context.WithTimeout(ctx, troubleDelay)
+func (b *Bus) hasNoResponders(ctx context.Context, subject string) bool {
+	ctx, cancel := context.WithTimeout(ctx, errorBackoff)
 	defer cancel()
 	_, err := b.conn.RequestWithContext(ctx, subject, nil)
 	return errors.Is(err, nats.ErrNoResponders)
@@ -151,58 +157,14 @@ func (b *Bus) unanswered(ctx context.Context, subject string) bool {
 
 // HasServer reports whether a process that stays up coordinates the runs on this bus.
 func (b *Bus) HasServer(ctx context.Context) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, longestSilence)
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
 	_, err := b.conn.RequestWithContext(ctx, serverSubject, nil)
 	if errors.Is(err, nats.ErrNoResponders) {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, fmt.Errorf("ask NATS for a coordinator: %w", err)
 	}
 	return true, nil
-}
-
-// Bucket is a key-value bucket whose reads are never stale.
-type Bucket struct {
-	jetstream.KeyValue
-	stream jetstream.Stream
-}
-
-// Bucket opens a bucket, creating it if it is missing.
-func (b *Bus) Bucket(ctx context.Context, name string) (Bucket, error) {
-	// What CreateKeyValue would make, but without AllowDirect, under which a lagging replica may answer.
-	stream, err := b.stream(ctx, jetstream.StreamConfig{
-		Name: "KV_" + name, Subjects: []string{"$KV." + name + ".>"},
-		MaxMsgsPerSubject: 1, AllowRollup: true, DenyDelete: true, Discard: jetstream.DiscardNew,
-	})
-	if err != nil {
-		return Bucket{}, fmt.Errorf("open the bucket %s: %w", name, err)
-	}
-	values, err := b.js.KeyValue(ctx, name)
-	return Bucket{KeyValue: values, stream: stream}, b.marked(err)
-}
-
-func (b Bucket) subject(pattern string) string { return "$KV." + b.Bucket() + "." + pattern }
-
-// Matching lists the keys that match a subject pattern, in no order.
-func (b Bucket) Matching(ctx context.Context, pattern string) ([]string, error) {
-	info, err := b.stream.Info(ctx, jetstream.WithSubjectFilter(b.subject(pattern)))
-	if err != nil {
-		return nil, err
-	}
-	keys := make([]string, 0, len(info.State.Subjects))
-	for subject := range info.State.Subjects {
-		keys = append(keys, strings.TrimPrefix(subject, b.subject("")))
-	}
-	return keys, nil
-}
-
-// Erase removes the keys that match a subject pattern, and leaves no markers.
-func (b Bucket) Erase(ctx context.Context, pattern string) error {
-	return b.stream.Purge(ctx, jetstream.WithPurgeSubject(b.subject(pattern)))
-}
-
-// EraseUpTo removes a key unless it has been written since a revision.
-func (b Bucket) EraseUpTo(ctx context.Context, key string, revision uint64) error {
-	return b.stream.Purge(ctx, jetstream.WithPurgeSubject(b.subject(key)), jetstream.WithPurgeSequence(revision+1))
 }

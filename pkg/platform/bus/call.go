@@ -15,13 +15,13 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
-// A call is for work that someone is waiting for, and that is worthless once they have gone. Nothing
-// of it is stored or repeated. The worker sends the caller an empty request every beatEvery, so each
-// side learns when the other is no longer there.
+// A call is a request to a worker whose result matters only while the caller waits, so it is neither stored nor
+// retried. The worker sends the caller an empty request every heartbeatInterval, so each side notices when the
+// other is gone.
 const (
-	beatEvery = 500 * time.Millisecond
-	// startingUp is how long a service that starts along with its caller may take to listen.
-	startingUp = 3 * time.Second
+	heartbeatInterval = 500 * time.Millisecond
+	// startupGrace is how long a service that starts along with its caller may take to listen.
+	startupGrace = 3 * time.Second
 )
 
 // Topic is a kind of call. Its questions and answers must fit a NATS message.
@@ -37,9 +37,9 @@ func (t Topic) subject() string {
 }
 
 type outcome[Out any] struct {
-	Answer  Out    `json:"answer"`
-	Error   string `json:"error,omitempty"`
-	Passing bool   `json:"passing,omitempty"`
+	Answer    Out    `json:"answer"`
+	Error     string `json:"error,omitempty"`
+	Retryable bool   `json:"passing,omitempty"`
 }
 
 // Call has one worker answer a question. Ending ctx stops that worker's work.
@@ -49,7 +49,8 @@ func Call[Out, In any](ctx context.Context, b *Bus, topic Topic, question In) (a
 		return answer, err
 	}
 	reply, err := b.ask(ctx, topic, data)
-	for began := time.Now(); errors.Is(err, nats.ErrNoResponders) && time.Since(began) < startingUp; {
+	began := time.Now()
+	for errors.Is(err, nats.ErrNoResponders) && time.Since(began) < startupGrace {
 		time.Sleep(time.Since(began)/4 + time.Millisecond)
 		reply, err = b.ask(ctx, topic, data)
 	}
@@ -57,17 +58,24 @@ func Call[Out, In any](ctx context.Context, b *Bus, topic Topic, question In) (a
 	case ctx.Err() != nil:
 		return answer, context.Cause(ctx)
 	case errors.Is(err, nats.ErrNoResponders):
-		return answer, retryable.Mark(fmt.Errorf("no %s is connected to NATS; start one with `millrace serve --roles %[1]s`", topic.Role))
+		return answer, retryable.Mark(fmt.Errorf("no %s is connected to NATS; start one with `millrace serve --roles %[1]s`",
+			topic.Role))
 	case err != nil:
-		return answer, retryable.Mark(fmt.Errorf("the %s stopped or lost touch before it answered; try again: %w", topic.Role, err))
+		return answer, retryable.Mark(fmt.Errorf("the %s stopped or lost touch before it answered; try again: %w",
+			topic.Role, err))
 	}
 	var got outcome[Out]
-	if err = json.Unmarshal(reply, &got); err == nil && got.Error != "" {
-		if err = errors.New(got.Error); got.Passing {
-			err = retryable.Mark(err)
-		}
+	if err := json.Unmarshal(reply, &got); err != nil {
+		return got.Answer, err
 	}
-	return got.Answer, err
+	switch {
+	case got.Error == "":
+		return got.Answer, nil
+	case got.Retryable:
+		return got.Answer, retryable.Mark(errors.New(got.Error))
+	default:
+		return got.Answer, errors.New(got.Error)
+	}
 }
 
 func (b *Bus) ask(ctx context.Context, topic Topic, question []byte) ([]byte, error) {
@@ -80,19 +88,23 @@ func (b *Bus) ask(ctx context.Context, topic Topic, question []byte) ([]byte, er
 		return nil, err
 	}
 	for {
-		patience, cancel := context.WithTimeout(ctx, longestSilence)
-		message, err := inbox.NextMsgWithContext(patience)
-		if cancel(); err != nil {
+		waiting, cancel := context.WithTimeout(ctx, replyTimeout)
+		message, err := inbox.NextMsgWithContext(waiting)
+		cancel()
+		if err != nil {
 			return nil, err
-		} else if len(message.Data) > 0 {
+		}
+		if len(message.Data) > 0 {
 			return message.Data, nil
 		}
-		_ = message.Respond(nil) // a lost reply to a beat means nothing
+		_ = message.Respond(nil) // An empty message is a heartbeat, and the reply to it may be lost.
 	}
 }
 
 // Answer handles a topic's calls, up to slots at once, until ctx ends and all have returned.
-func Answer[In, Out any](ctx context.Context, b *Bus, topic Topic, slots int, handle func(context.Context, In) (Out, error)) error {
+func Answer[In, Out any](
+	ctx context.Context, b *Bus, topic Topic, slots int, handle func(context.Context, In) (Out, error),
+) error {
 	calls, err := b.conn.QueueSubscribeSync(topic.subject(), string(topic.Role))
 	if err != nil {
 		return err
@@ -100,17 +112,19 @@ func Answer[In, Out any](ctx context.Context, b *Bus, topic Topic, slots int, ha
 	var handlers conc.WaitGroup
 	defer handlers.Wait()
 	defer func() { _ = calls.Unsubscribe() }()
-	for free := make(chan struct{}, slots); ; {
+	free := make(chan struct{}, slots)
+	for {
 		message, err := calls.NextMsgWithContext(ctx)
 		if ctx.Err() != nil {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		handlers.Go(func() {
 			ctx, stop := context.WithCancel(ctx)
 			defer stop()
-			go b.beat(ctx, message.Reply, stop)
+			go b.sendHeartbeats(ctx, message.Reply, stop)
 			var got outcome[Out]
 			err := inSlot(ctx, free, func() error {
 				var question In
@@ -120,14 +134,15 @@ func Answer[In, Out any](ctx context.Context, b *Bus, topic Topic, slots int, ha
 				}
 				return err
 			})
-			if ctx.Err() != nil { // a caller that is still there must not take this for the work's own failure
+			if ctx.Err() != nil {
+				// A caller that is still waiting must not mistake the shutdown for a failure of the work.
 				err = retryable.Mark(fmt.Errorf("the %s is shutting down; try again", topic.Role))
 			}
 			if err != nil {
-				got = outcome[Out]{Error: contracts.NewFailure("", err).Message, Passing: retryable.Is(err)}
+				got = outcome[Out]{Error: contracts.NewFailure("", err).Message, Retryable: retryable.Is(err)}
 			}
 			data, _ := json.Marshal(got)
-			_ = message.Respond(data) // without it, the caller notices the silence
+			_ = message.Respond(data) // If the reply is lost, the caller times out.
 		})
 	}
 }
@@ -145,12 +160,13 @@ func inSlot(ctx context.Context, free chan struct{}, work func() error) (err err
 	return err
 }
 
-// beat calls gone once nobody listens for the answer.
-func (b *Bus) beat(ctx context.Context, inbox string, gone func()) {
-	for beats := time.Tick(beatEvery); ; {
+// sendHeartbeats sends heartbeats to the caller, and calls gone once nobody listens for the answer.
+func (b *Bus) sendHeartbeats(ctx context.Context, inbox string, gone func()) {
+	beats := time.Tick(heartbeatInterval)
+	for {
 		select {
 		case <-beats:
-			if _, err := b.conn.Request(inbox, nil, beatEvery); errors.Is(err, nats.ErrNoResponders) {
+			if _, err := b.conn.Request(inbox, nil, heartbeatInterval); errors.Is(err, nats.ErrNoResponders) {
 				gone()
 			}
 		case <-ctx.Done():

@@ -17,7 +17,8 @@ func TestCalls(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer b.Close()
-	topic, begun := bus.Topic{Role: contracts.ReaderRole, Name: "test"}, make(chan struct{})
+	topic := bus.Topic{Role: contracts.ReaderRole, Name: "test"}
+	begun := make(chan struct{})
 	serving, shutDown := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	defer running.Wait()

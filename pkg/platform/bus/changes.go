@@ -19,12 +19,14 @@ type Mark struct {
 // ErrOtherBucket says that a Mark is of a bucket that has since been replaced, or restored from a backup.
 var ErrOtherBucket = errors.New("the bucket is not the one that was read before")
 
-// fewChanges are fetched one by one, which is quicker than setting up a consumer.
+// Up to fewChanges changes are fetched one by one, which is quicker than setting up a consumer.
 const fewChanges = 100
 
 // Changes visits the present value of each key that matches a pattern and was written after the mark, and
 // moves the mark along. It misses no write that ended before the call, and does not tell of erased keys.
-func (b Bucket) Changes(ctx context.Context, pattern string, mark *Mark, visit func(key string, value []byte) error) error {
+func (b Bucket) Changes(
+	ctx context.Context, pattern string, mark *Mark, visit func(key string, value []byte) error,
+) error {
 	info, err := b.stream.Info(ctx)
 	if err != nil {
 		return err
@@ -33,7 +35,8 @@ func (b Bucket) Changes(ctx context.Context, pattern string, mark *Mark, visit f
 	if mark.Revision > last || mark.Revision > 0 && !mark.Created.Equal(info.Created) {
 		return ErrOtherBucket
 	}
-	if mark.Created = info.Created; mark.Revision == last {
+	mark.Created = info.Created
+	if mark.Revision == last {
 		return nil
 	}
 	take := func(subject string, value []byte, revision uint64) error {
@@ -53,7 +56,8 @@ func (b Bucket) Changes(ctx context.Context, pattern string, mark *Mark, visit f
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			mark.Revision = max(mark.Revision, last)
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if err := take(next.Subject, next.Data, next.Sequence); err != nil {
@@ -62,8 +66,10 @@ func (b Bucket) Changes(ctx context.Context, pattern string, mark *Mark, visit f
 	}
 }
 
-// inBatches may stop early, but leaves no gap.
-func (b Bucket) inBatches(ctx context.Context, pattern string, after uint64, take func(string, []byte, uint64) error) error {
+// inBatches reads the changes through a consumer. It may stop early, but skips none.
+func (b Bucket) inBatches(
+	ctx context.Context, pattern string, after uint64, take func(string, []byte, uint64) error,
+) error {
 	consumer, err := b.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
 		FilterSubject: b.subject(pattern), DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
 		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: 30 * time.Second,
@@ -73,22 +79,28 @@ func (b Bucket) inBatches(ctx context.Context, pattern string, after uint64, tak
 	}
 	name := consumer.CachedInfo().Name
 	defer func() { _ = b.stream.DeleteConsumer(ctx, name) }() // it also expires
-	for taken, before := uint64(0), uint64(1); taken != before && ctx.Err() == nil; {
+	var taken uint64
+	for ctx.Err() == nil {
 		batch, err := consumer.FetchNoWait(500)
-		if before = taken; err != nil {
+		if err != nil {
 			return err
 		}
+		before := taken
 		for message := range batch.Messages() {
 			about, err := message.Metadata()
-			if taken++; err == nil && about.Sequence.Consumer != taken {
-				err = fmt.Errorf("a message from the bucket %s was lost on the way", b.Bucket())
-			}
-			if err == nil {
-				err = take(message.Subject(), message.Data(), about.Sequence.Stream)
-			}
 			if err != nil {
 				return err
 			}
+			taken++
+			if about.Sequence.Consumer != taken {
+				return fmt.Errorf("a message from the bucket %s was lost on the way", b.Bucket())
+			}
+			if err := take(message.Subject(), message.Data(), about.Sequence.Stream); err != nil {
+				return err
+			}
+		}
+		if taken == before {
+			break
 		}
 	}
 	return ctx.Err()

@@ -17,7 +17,7 @@ const (
 
 	defaultJournalAge  = 30 * 24 * time.Hour
 	defaultJournalSize = 1 << 30
-	leastJournalSize   = 2 << 20
+	minJournalSize     = 2 << 20
 	// duplicateWindow is NATS's default, which may not exceed a stream's age limit.
 	duplicateWindow = 2 * time.Minute
 )
@@ -39,7 +39,7 @@ func (b *Bus) OpenJournal(ctx context.Context, keep Retention) error {
 	}
 	stream, err := b.stream(ctx, config)
 	// NATS reserves the whole size, which a small disk may not have.
-	for keep.Bytes == 0 && errors.Is(err, errNoStorage) && config.MaxBytes > leastJournalSize {
+	for keep.Bytes == 0 && errors.Is(err, errNoStorage) && config.MaxBytes > minJournalSize {
 		config.MaxBytes /= 8
 		stream, err = b.stream(ctx, config)
 	}
@@ -47,9 +47,12 @@ func (b *Bus) OpenJournal(ctx context.Context, keep Retention) error {
 		return fmt.Errorf("open the stream %s: %w", journalStream, err)
 	}
 	config = stream.CachedInfo().Config
-	age, size := cmp.Or(keep.Age, config.MaxAge), cmp.Or(keep.Bytes, config.MaxBytes)
+	age = cmp.Or(keep.Age, config.MaxAge)
+	size := cmp.Or(keep.Bytes, config.MaxBytes)
 	if age != config.MaxAge || size != config.MaxBytes {
-		config.MaxAge, config.MaxBytes, config.Duplicates = age, size, min(duplicateWindow, age)
+		config.MaxAge = age
+		config.MaxBytes = size
+		config.Duplicates = min(duplicateWindow, age)
 		_, err = b.js.UpdateStream(ctx, config)
 	}
 	return err
@@ -73,7 +76,8 @@ func (b *Bus) Journal(ctx context.Context) (Journal, error) {
 	stream, err := b.js.Stream(ctx, journalStream)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		return Journal{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return Journal{}, err
 	}
 	info := stream.CachedInfo()
@@ -85,17 +89,20 @@ func (j Journal) Entry(ctx context.Context, number uint64) ([]byte, error) {
 	message, err := j.stream.GetMsg(ctx, number)
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return message.Data, nil
 }
 
-// singleReads is how many entries are asked for one by one before a consumer pays.
+// singleReads is how many entries are fetched one by one. Beyond that, setting up a consumer is quicker.
 const singleReads = 32
 
 // Scan visits, in order, the entries after a number whose topics match a pattern. It may go past Last.
-func (j Journal) Scan(ctx context.Context, pattern string, after uint64, visit func(number uint64, data []byte) error) error {
+func (j Journal) Scan(
+	ctx context.Context, pattern string, after uint64, visit func(number uint64, data []byte) error,
+) error {
 	for range singleReads {
 		if after >= j.Last {
 			return nil
@@ -103,7 +110,8 @@ func (j Journal) Scan(ctx context.Context, pattern string, after uint64, visit f
 		message, err := j.stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(journalPrefix+pattern))
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if err := visit(message.Sequence, message.Data); err != nil {
@@ -122,17 +130,20 @@ func (j Journal) consume(ctx context.Context, pattern string, after uint64, visi
 	if err != nil {
 		return err
 	}
-	defer func() { _ = j.stream.DeleteConsumer(ctx, consumer.CachedInfo().Name) }() // or it expires
-	for delivered, pending := uint64(0), consumer.CachedInfo().NumPending; pending > 0; {
+	defer func() { _ = j.stream.DeleteConsumer(ctx, consumer.CachedInfo().Name) }() // It also expires.
+	var delivered uint64
+	pending := consumer.CachedInfo().NumPending
+	for pending > 0 {
 		before := delivered
-		// Few at once, so that the largest entries stay within what NATS buffers for a client.
+		// Batches are small, so that even the largest entries stay within what NATS buffers for a client.
 		batch, err := consumer.Fetch(int(min(pending, 64)), jetstream.FetchMaxWait(5*time.Second))
 		if err != nil {
 			return err
 		}
 		for message := range batch.Messages() {
 			place, err := message.Metadata()
-			if delivered++; err != nil || place.Sequence.Consumer != delivered {
+			delivered++
+			if err != nil || place.Sequence.Consumer != delivered {
 				return cmp.Or(err, errors.New("an entry was lost on its way"))
 			}
 			if err := visit(place.Sequence.Stream, message.Data()); err != nil {

@@ -21,10 +21,10 @@ const (
 	// ackWait is how long a message stays with a process that has gone silent. It can be short, as a
 	// task's record says who may work on it.
 	ackWait = 3 * time.Second
-	// longestSilence is how long a process may take to answer.
-	longestSilence = 15 * time.Second
-	// troubleDelay is the pause after a call to NATS or a handler fails.
-	troubleDelay = time.Second
+	// replyTimeout is how long a process may take to answer.
+	replyTimeout = 15 * time.Second
+	// errorBackoff is the pause after a call to NATS or a handler fails.
+	errorBackoff = time.Second
 )
 
 // Assign queues a task for a role. A repeat within NATS's duplicate window is dropped, which only saves work.
@@ -32,7 +32,7 @@ func (b *Bus) Assign(ctx context.Context, role contracts.Role, task contracts.Ta
 	return publish(ctx, b, role, task, jetstream.WithMsgID(fmt.Sprint(task.Key(), ".", task.Litter)))
 }
 
-// Notify tells the coordinators that a run needs a look.
+// Notify tells the coordinators that a run has something new to process.
 func (b *Bus) Notify(ctx context.Context, notice contracts.Notice) error {
 	return publish(ctx, b, contracts.CoordinatorRole, notice)
 }
@@ -42,7 +42,9 @@ type Payload interface {
 	contracts.Task | contracts.Notice
 }
 
-func publish[T Payload](ctx context.Context, b *Bus, role contracts.Role, payload T, options ...jetstream.PublishOpt) error {
+func publish[T Payload](
+	ctx context.Context, b *Bus, role contracts.Role, payload T, options ...jetstream.PublishOpt,
+) error {
 	data, err := json.Marshal(payload)
 	if err == nil {
 		_, err = b.js.Publish(ctx, queuePrefix+string(role), data, options...)
@@ -59,15 +61,26 @@ func (l Later) Error() string { return "again in " + time.Duration(l).String() }
 type Handler[T Payload] func(payload T, redelivered bool) error
 
 // Consume runs handle on the role's messages, up to slots at once, until ctx ends and all have returned.
-func Consume[T Payload](ctx context.Context, b *Bus, role contracts.Role, slots int, log *slog.Logger, handle Handler[T]) {
-	if presence, err := b.answer(rolePrefix + string(role)); err == nil { // it serves only a hint to people
+func Consume[T Payload](
+	ctx context.Context, b *Bus, role contracts.Role, slots int, log *slog.Logger, handle Handler[T],
+) {
+	// The subscription only serves Unserved, which gives users a hint, so a failure is ignored.
+	if presence, err := b.answerPings(rolePrefix + string(role)); err == nil {
 		defer func() { _ = presence.Unsubscribe() }()
 	}
 	ConsumeWhen(ctx, b, role, slots, log, func(context.Context) {}, handle)
 }
 
 // ConsumeWhen is Consume that waits for due to return before each fetch.
-func ConsumeWhen[T Payload](ctx context.Context, b *Bus, role contracts.Role, slots int, log *slog.Logger, due func(context.Context), handle Handler[T]) {
+func ConsumeWhen[T Payload](
+	ctx context.Context,
+	b *Bus,
+	role contracts.Role,
+	slots int,
+	log *slog.Logger,
+	due func(context.Context),
+	handle Handler[T],
+) {
 	// A slot is taken before fetching, so that a busy worker holds no message that another could take.
 	free := make(chan struct{}, slots)
 	handlers := pool.New()
@@ -79,7 +92,8 @@ func ConsumeWhen[T Payload](ctx context.Context, b *Bus, role contracts.Role, sl
 		case <-ctx.Done():
 			return
 		}
-		if due(ctx); ctx.Err() != nil {
+		due(ctx)
+		if ctx.Err() != nil {
 			return
 		}
 		var message jetstream.Msg
@@ -102,7 +116,7 @@ func ConsumeWhen[T Payload](ctx context.Context, b *Bus, role contracts.Role, sl
 			log.Warn("cannot fetch work", "error", err)
 			consumer = nil
 			select {
-			case <-time.After(troubleDelay):
+			case <-time.After(errorBackoff):
 			case <-ctx.Done():
 			}
 		}
@@ -152,14 +166,15 @@ func settle[T Payload](message jetstream.Msg, log *slog.Logger, handle Handler[T
 		_ = message.NakWithDelay(time.Duration(later))
 	default:
 		log.Warn("a message will be tried again", "message", fmt.Sprint(payload), "error", err)
-		_ = message.NakWithDelay(troubleDelay)
+		_ = message.NakWithDelay(errorBackoff)
 	}
 }
 
 func keepAlive(message jetstream.Msg) (stop func()) {
 	done := make(chan struct{})
 	go func() {
-		for beats := time.Tick(ackWait / 3); ; {
+		beats := time.Tick(ackWait / 3)
+		for {
 			select {
 			case <-beats:
 				_ = message.InProgress()

@@ -1,5 +1,5 @@
-// Package netguard keeps requests that users aim away from link-local addresses, where clouds hand out
-// a machine's credentials.
+// Package netguard stops requests to user-supplied URLs from reaching link-local addresses, where clouds serve a
+// machine's credentials.
 package netguard
 
 import (
@@ -17,11 +17,13 @@ import (
 )
 
 // ErrRefused is the error for an address that is never dialled. Trying again does not help.
-var ErrRefused = errors.New("a link-local or cloud metadata address, which Millrace does not call; use the service's own address")
+var ErrRefused = errors.New(
+	"a link-local or cloud metadata address, which Millrace does not call; use the service's own address")
 
 // metadata holds the metadata services that lie outside the link-local ranges: AWS's, Google's and Alibaba's.
 var metadata = []netip.Prefix{
-	netip.MustParsePrefix("fd00:ec2::/32"), netip.MustParsePrefix("fd20:ce::254/128"), netip.MustParsePrefix("100.100.100.200/32"),
+	netip.MustParsePrefix("fd00:ec2::/32"), netip.MustParsePrefix("fd20:ce::254/128"),
+	netip.MustParsePrefix("100.100.100.200/32"),
 }
 
 // nat64 addresses reach the IPv4 address in their last four bytes.
@@ -40,7 +42,7 @@ func Check(address netip.Addr) error {
 	return nil
 }
 
-// CheckHost is Check for a URL's Hostname. It looks nothing up, so a name passes.
+// CheckHost is Check for a URL's Hostname. It does no DNS lookup, so any name is allowed.
 func CheckHost(host string) error {
 	if address, err := netip.ParseAddr(strings.TrimSuffix(host, ".")); err == nil {
 		return Check(address)
@@ -71,8 +73,10 @@ func Transport() *http.Transport {
 	return transport
 }
 
-// checkName is for a host that a proxy will dial. One that only the proxy can resolve passes.
-func checkName(ctx context.Context, host string, lookUp func(ctx context.Context, network, host string) ([]netip.Addr, error)) error {
+// checkName checks a host that a proxy will dial. A name that only the proxy can resolve is allowed.
+func checkName(
+	ctx context.Context, host string, lookUp func(ctx context.Context, network, host string) ([]netip.Addr, error),
+) error {
 	addresses, _ := lookUp(ctx, "ip", host)
 	err := CheckHost(host)
 	for _, address := range addresses {

@@ -38,7 +38,7 @@ func (f Folder) locate(key string) (string, error) {
 	return filepath.Join(f.root, key), nil
 }
 
-func (f Folder) makeRoom(key string) (string, error) {
+func (f Folder) createParents(key string) (string, error) {
 	target, err := f.locate(key)
 	if err != nil {
 		return "", err
@@ -48,7 +48,7 @@ func (f Folder) makeRoom(key string) (string, error) {
 
 // Put implements Store.
 func (f Folder) Put(ctx context.Context, key string, r io.Reader, size int64) (Entry, error) {
-	target, err := f.makeRoom(key)
+	target, err := f.createParents(key)
 	if err != nil {
 		return Entry{}, err
 	}
@@ -69,7 +69,7 @@ func (f Folder) Put(ctx context.Context, key string, r io.Reader, size int64) (E
 
 // Move implements Store.
 func (f Folder) Move(ctx context.Context, key, source string) (Entry, error) {
-	target, err := f.makeRoom(key)
+	target, err := f.createParents(key)
 	if err != nil {
 		return Entry{}, err
 	}
@@ -100,19 +100,21 @@ func (f Folder) Rename(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	if err = flush(source); err == nil {
+	err = syncToDisk(source)
+	if err == nil {
 		_, err = f.Move(ctx, to, source)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s: %w", source, ErrNotFound)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	return flush(filepath.Dir(filepath.Join(f.root, to)))
+	return syncToDisk(filepath.Dir(filepath.Join(f.root, to)))
 }
 
-// flush makes a file or a folder outlast a power cut.
-func flush(path string) error {
+// syncToDisk syncs a file or a folder to disk, so that it survives a power cut.
+func syncToDisk(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -221,7 +223,8 @@ func (f Folder) list(ctx context.Context, folder string, depth int, parents []fs
 	items, err := os.ReadDir(dir)
 	if isMissing(err) || ctx.Err() != nil {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if self, err := os.Stat(dir); err == nil {
@@ -236,7 +239,7 @@ func (f Folder) list(ctx context.Context, folder string, depth int, parents []fs
 			return nil, err
 		case info.Mode().IsRegular():
 			entries = append(entries, entryOf(folder+item.Name(), info))
-		case info.IsDir() && depth > 1 && !slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
+		case info.IsDir() && depth > 1 && !containsFile(parents, info):
 			inner, err := f.list(ctx, folder+item.Name()+"/", depth-1, parents)
 			if err != nil {
 				return nil, err
@@ -245,6 +248,10 @@ func (f Folder) list(ctx context.Context, folder string, depth int, parents []fs
 		}
 	}
 	return entries, nil
+}
+
+func containsFile(files []fs.FileInfo, file fs.FileInfo) bool {
+	return slices.ContainsFunc(files, func(other fs.FileInfo) bool { return os.SameFile(other, file) })
 }
 
 // Subfolders implements Store.

@@ -3,8 +3,8 @@ package objectstore
 import "strings"
 
 // HadoopURL is where Spark finds a store, with no slash at the end and no credentials.
-func HadoopURL(holder Store) string {
-	switch at := holder.(type) {
+func HadoopURL(store Store) string {
+	switch at := store.(type) {
 	case Folder:
 		return strings.TrimSuffix("file://"+at.root, "/")
 	case s3Store:

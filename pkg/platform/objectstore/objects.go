@@ -40,40 +40,41 @@ func (o Objects) resolve(object contracts.Object) (Store, Entry, error) {
 		entry.Key = strings.TrimPrefix(entry.Key, "/")
 		return NewFolder("/"), entry, nil
 	case object.Connection != "":
-		holder, err := o.Connect(object.Connection)
-		return holder, entry, err
+		store, err := o.Connect(object.Connection)
+		return store, entry, err
 	default:
 		return o.Own, entry, nil
 	}
 }
 
-// Beside finds another file of the store that holds the object.
+// Beside finds the file with the given key in the store that holds the object.
 func (o Objects) Beside(ctx context.Context, object contracts.Object, key string) (contracts.Object, error) {
 	object.Key = key
-	holder, entry, err := o.resolve(object)
+	store, entry, err := o.resolve(object)
 	if err == nil {
-		entry, err = holder.Stat(ctx, entry.Key)
+		entry, err = store.Stat(ctx, entry.Key)
 	}
-	object.Size, object.Version = entry.Size, entry.Version
+	object.Size = entry.Size
+	object.Version = entry.Version
 	return object, err
 }
 
 // Open reads length bytes of the object from offset.
 func (o Objects) Open(ctx context.Context, object contracts.Object, offset, length int64) (io.ReadCloser, error) {
-	holder, entry, err := o.resolve(object)
+	store, entry, err := o.resolve(object)
 	if err != nil {
 		return nil, err
 	}
-	return holder.Open(ctx, entry, offset, length)
+	return store.Open(ctx, entry, offset, length)
 }
 
 // Check fails with ErrChanged if the object has been replaced or rewritten.
 func (o Objects) Check(ctx context.Context, object contracts.Object) error {
-	holder, entry, err := o.resolve(object)
+	store, entry, err := o.resolve(object)
 	if err != nil {
 		return err
 	}
-	now, err := holder.Stat(ctx, entry.Key)
+	now, err := store.Stat(ctx, entry.Key)
 	if err == nil && now.Version != entry.Version {
 		return fmt.Errorf("%s: %w", object.Key, ErrChanged)
 	}
@@ -83,18 +84,20 @@ func (o Objects) Check(ctx context.Context, object contracts.Object) error {
 // Fetch returns a path to the whole object: where it lies, or a copy in scratch. A caller that reads
 // a user's file through the path calls Check afterwards.
 func (o Objects) Fetch(ctx context.Context, object contracts.Object, scratch string) (string, error) {
-	holder, entry, err := o.resolve(object)
+	store, entry, err := o.resolve(object)
 	if err != nil {
 		return "", err
 	}
-	if path := holder.Path(entry); path != "" {
+	if path := store.Path(entry); path != "" {
 		return path, o.Check(ctx, object)
 	}
 	return o.Copy(ctx, object, 0, object.Size, scratch)
 }
 
 // Copy saves length bytes of the object from offset as a new file in scratch, and returns its path.
-func (o Objects) Copy(ctx context.Context, object contracts.Object, offset, length int64, scratch string) (string, error) {
+func (o Objects) Copy(
+	ctx context.Context, object contracts.Object, offset, length int64, scratch string,
+) (string, error) {
 	source, err := o.Open(ctx, object, offset, length)
 	if err != nil {
 		return "", err

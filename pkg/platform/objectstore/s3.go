@@ -20,8 +20,9 @@ import (
 
 const (
 	// streamPartSize is the buffer of a streamed upload; all of S3's parts then hold 156 GiB.
-	streamPartSize, maxParts = 16 << 20, 10_000
-	// streamParts are sent at once.
+	streamPartSize = 16 << 20
+	maxParts       = 10_000
+	// streamParts is how many parts are sent at once.
 	streamParts = 3
 )
 
@@ -32,16 +33,21 @@ type s3Store struct {
 
 func openS3(location *url.URL) (Store, error) {
 	query := location.Query()
-	endpoint, err := url.Parse(cmp.Or(query.Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
+	address := cmp.Or(query.Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"),
+		"https://s3.amazonaws.com")
+	endpoint, err := url.Parse(address)
 	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
 		return nil, errors.New("the S3 endpoint must be a URL such as http://host:9000")
 	}
-	keys := credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}, &credentials.IAM{}})
+	keys := credentials.NewChainCredentials([]credentials.Provider{
+		&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}, &credentials.IAM{},
+	})
 	transport, err := minio.DefaultTransport(endpoint.Scheme == "https")
 	if err != nil {
 		return nil, err
 	}
-	if location.User != nil { // without a key, the client must reach the machine's metadata service for one
+	// Only a URL with a key gets the guard. Without one, the client must reach the machine's metadata service.
+	if location.User != nil {
 		transport.DialContext = netguard.Transport().DialContext
 		secret, _ := location.User.Password()
 		keys = credentials.NewStaticV4(location.User.Username(), secret, "")
@@ -63,7 +69,7 @@ func openS3(location *url.URL) (Store, error) {
 	return s3Store{client: client, bucket: location.Host, prefix: prefix}, nil
 }
 
-// explain names the likely cause of an S3 error, and marks those that may pass.
+// explain names the likely cause of an S3 error, and marks the retryable ones.
 func (s s3Store) explain(key string, err error) error {
 	if err == nil {
 		return nil
@@ -90,15 +96,17 @@ func (s s3Store) explain(key string, err error) error {
 	}
 }
 
-// uncutReader hides an early end, and io.ErrUnexpectedEOF, which minio-go would take for the end of a whole file.
-type uncutReader struct {
+// truncationGuard turns an early end and io.ErrUnexpectedEOF into an error of its own, because minio-go would take
+// either for the end of a whole file.
+type truncationGuard struct {
 	io.Reader
-	due int64 // bytes, or less than 0 if that is not known
+	due int64 // the bytes still expected, or less than 0 if that is not known
 }
 
-func (r *uncutReader) Read(buffer []byte) (int, error) {
+func (r *truncationGuard) Read(buffer []byte) (int, error) {
 	n, err := r.Reader.Read(buffer)
-	if r.due -= int64(n); errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) && r.due > 0 {
+	r.due -= int64(n)
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) && r.due > 0 {
 		err = errors.New("the upload was cut short")
 	}
 	return n, err
@@ -110,9 +118,13 @@ func (s s3Store) Put(ctx context.Context, key string, r io.Reader, size int64) (
 		options.PartSize = streamPartSize
 	}
 	if _, seekable := r.(io.Seeker); !seekable {
-		if r = (&uncutReader{Reader: r, due: size}); size > streamParts*streamPartSize && size < maxParts*streamPartSize {
+		r = &truncationGuard{Reader: r, due: size}
+		if size > streamParts*streamPartSize && size < maxParts*streamPartSize {
 			// minio-go sends a stream's parts side by side only if it is not told the size.
-			size, options.PartSize, options.ConcurrentStreamParts, options.NumThreads = -1, streamPartSize, true, streamParts
+			size = -1
+			options.PartSize = streamPartSize
+			options.ConcurrentStreamParts = true
+			options.NumThreads = streamParts
 		}
 	}
 	info, err := s.client.PutObject(ctx, s.bucket, s.prefix+key, r, size, options)
@@ -127,7 +139,9 @@ func (s s3Store) Move(ctx context.Context, key, path string) (Entry, error) {
 
 func (s s3Store) Rename(ctx context.Context, from, to string) error {
 	info, err := s.client.CopyObject(ctx,
-		minio.CopyDestOptions{Bucket: s.bucket, Object: s.prefix + to}, minio.CopySrcOptions{Bucket: s.bucket, Object: s.prefix + from})
+		minio.CopyDestOptions{Bucket: s.bucket, Object: s.prefix + to}, minio.CopySrcOptions{
+			Bucket: s.bucket, Object: s.prefix + from,
+		})
 	if err == nil && info.ETag == "" { // S3 can report a failed copy with the status 200
 		err = errors.New("the copy was not confirmed")
 	}
@@ -138,7 +152,9 @@ func (s s3Store) Rename(ctx context.Context, from, to string) error {
 }
 
 func (s s3Store) entry(info minio.ObjectInfo) Entry {
-	return Entry{Key: strings.TrimPrefix(info.Key, s.prefix), Size: info.Size, Version: info.ETag, Modified: info.LastModified}
+	return Entry{
+		Key: strings.TrimPrefix(info.Key, s.prefix), Size: info.Size, Version: info.ETag, Modified: info.LastModified,
+	}
 }
 
 func (s s3Store) Stat(ctx context.Context, key string) (Entry, error) {
@@ -179,7 +195,8 @@ func (s3Store) Path(Entry) string { return "" }
 
 func (s s3Store) List(ctx context.Context, folder string, depth int) ([]Entry, error) {
 	var entries []Entry
-	for info := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: s.prefix + folder, Recursive: depth > 1}) {
+	options := minio.ListObjectsOptions{Prefix: s.prefix + folder, Recursive: depth > 1}
+	for info := range s.client.ListObjectsIter(ctx, s.bucket, options) {
 		if info.Err != nil {
 			return nil, s.explain(folder, info.Err)
 		}
@@ -212,12 +229,12 @@ func (s s3Store) DeleteFolder(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	doomed := make(chan minio.ObjectInfo, len(entries))
+	toDelete := make(chan minio.ObjectInfo, len(entries))
 	for _, entry := range entries {
-		doomed <- minio.ObjectInfo{Key: s.prefix + entry.Key}
+		toDelete <- minio.ObjectInfo{Key: s.prefix + entry.Key}
 	}
-	close(doomed)
-	for failure := range s.client.RemoveObjects(ctx, s.bucket, doomed, minio.RemoveObjectsOptions{}) {
+	close(toDelete)
+	for failure := range s.client.RemoveObjects(ctx, s.bucket, toDelete, minio.RemoveObjectsOptions{}) {
 		err = cmp.Or(err, failure.Err)
 	}
 	return cmp.Or(s.explain(folder, err), ctx.Err())

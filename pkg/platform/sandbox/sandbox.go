@@ -42,7 +42,9 @@ type Sandboxes struct{ Store objectstore.Store }
 
 // CreateSandbox makes an empty sandbox.
 func (s Sandboxes) CreateSandbox(ctx context.Context, wanted contracts.NewSandbox) (contracts.Sandbox, error) {
-	created := contracts.Sandbox{Format: contracts.Format, Name: wanted.Name, Description: wanted.Description, Created: time.Now().UTC()}
+	created := contracts.Sandbox{
+		Format: contracts.Format, Name: wanted.Name, Description: wanted.Description, Created: time.Now().UTC(),
+	}
 	if len(wanted.Description) > maxDescription {
 		return created, fmt.Errorf("a description of over %d bytes is %w; shorten it", maxDescription, ErrInvalid)
 	}
@@ -74,7 +76,8 @@ func (s Sandboxes) Check(ctx context.Context, name string) error {
 	for i, record := range records {
 		names[i] = strings.TrimPrefix(record.Key, recordFolder)
 	}
-	return fmt.Errorf("the sandbox %q was %w (`millrace sandbox create` makes one)%s", name, ErrNotFound, suggest.Hint(name, names))
+	return fmt.Errorf("the sandbox %q was %w (`millrace sandbox create` makes one)%s",
+		name, ErrNotFound, suggest.Hint(name, names))
 }
 
 // ListSandboxes returns all sandboxes by name.
@@ -112,15 +115,23 @@ func (s Sandboxes) RemoveSandbox(ctx context.Context, name string) error {
 }
 
 func (s Sandboxes) fileKey(ctx context.Context, sandbox, file string) (string, error) {
-	if !fs.ValidPath(file) || file == "." || len(file) > maxFileName || strings.ContainsAny(file, `/\`) || strings.ContainsFunc(file, unicode.IsControl) {
-		return "", fmt.Errorf("the file name %q is %w; use up to %d bytes of UTF-8 with no slash or control character", file, ErrInvalid, maxFileName)
+	if !isFileName(file) {
+		return "", fmt.Errorf("the file name %q is %w; use up to %d bytes of UTF-8 with no slash or control character",
+			file, ErrInvalid, maxFileName)
 	}
 	return Folder(sandbox) + "/" + file, s.Check(ctx, sandbox)
 }
 
+func isFileName(name string) bool {
+	return fs.ValidPath(name) && name != "." && len(name) <= maxFileName &&
+		!strings.ContainsAny(name, `/\`) && !strings.ContainsFunc(name, unicode.IsControl)
+}
+
 // PutSandboxFile streams a file into a sandbox, replacing one of the same name only once all has arrived.
 // size is -1 when unknown.
-func (s Sandboxes) PutSandboxFile(ctx context.Context, sandbox, file string, content io.Reader, size int64) (contracts.SandboxFile, error) {
+func (s Sandboxes) PutSandboxFile(
+	ctx context.Context, sandbox, file string, content io.Reader, size int64,
+) (contracts.SandboxFile, error) {
 	key, err := s.fileKey(ctx, sandbox, file)
 	if err != nil {
 		return contracts.SandboxFile{}, err
@@ -137,7 +148,9 @@ func (s Sandboxes) ListSandboxFiles(ctx context.Context, sandbox string) ([]cont
 	entries, err := s.Store.List(ctx, Folder(sandbox)+"/", 1)
 	files := make([]contracts.SandboxFile, len(entries))
 	for i, entry := range entries {
-		files[i] = contracts.SandboxFile{Name: strings.TrimPrefix(entry.Key, Folder(sandbox)+"/"), Size: entry.Size, Modified: entry.Modified}
+		files[i] = contracts.SandboxFile{
+			Name: strings.TrimPrefix(entry.Key, Folder(sandbox)+"/"), Size: entry.Size, Modified: entry.Modified,
+		}
 	}
 	return files, err
 }

@@ -10,13 +10,15 @@ import (
 
 // Nearest returns the candidate closest to name, or "" when none is close.
 func Nearest(name string, candidates []string) string {
-	best, limit := "", max(2, len(name)/3)+1
+	best := ""
+	limit := max(2, len(name)/3) + 1
 	for _, candidate := range candidates {
 		if gap := len(candidate) - len(name); gap >= limit || -gap >= limit {
 			continue
 		}
 		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < limit {
-			best, limit = candidate, distance
+			best = candidate
+			limit = distance
 		}
 	}
 	return best
@@ -25,7 +27,8 @@ func Nearest(name string, candidates []string) string {
 // Hint is the tail of an error about an unknown name: the nearest candidate, or else the first few.
 func Hint(name string, candidates []string) string {
 	const shown = 12
-	switch nearest := Nearest(name, candidates); {
+	nearest := Nearest(name, candidates)
+	switch {
 	case nearest != "":
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	case len(candidates) == 0:

@@ -34,7 +34,8 @@ type Telemetry struct {
 func Start(ctx context.Context, log *slog.Logger) (*Telemetry, error) {
 	t := &Telemetry{instance: uuid.NewString()}
 	endpoint := setting("ENDPOINT")
-	if endpoint == "" || os.Getenv("OTEL_TRACES_EXPORTER") == "none" || strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
+	if endpoint == "" || os.Getenv("OTEL_TRACES_EXPORTER") == "none" ||
+		strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") {
 		return t, nil
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { log.Warn("cannot export traces", "error", err) }))
@@ -92,9 +93,12 @@ func Parent(ctx context.Context) string {
 }
 
 // Span starts a span of a run under a stored traceparent, or a new trace if there is none.
-func Span(ctx context.Context, tracer trace.Tracer, parent, run, name string, attributes ...attribute.KeyValue) (context.Context, trace.Span) {
+func Span(
+	ctx context.Context, tracer trace.Tracer, parent, run, name string, attributes ...attribute.KeyValue,
+) (context.Context, trace.Span) {
 	ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": parent})
-	return tracer.Start(ctx, name, trace.WithAttributes(attribute.String("millrace.run", run)), trace.WithAttributes(attributes...))
+	return tracer.Start(ctx, name, trace.WithAttributes(attribute.String("millrace.run", run)),
+		trace.WithAttributes(attributes...))
 }
 
 // End ends a span, as failed if there is an error.

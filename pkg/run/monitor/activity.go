@@ -25,13 +25,13 @@ const (
 	forgetAfter = 30 * time.Second
 )
 
-// reading is the process's counters at a moment.
+// reading is a snapshot of the process's counters.
 type reading struct {
 	contracts.UsageSample
 	cpuSeconds float64
 }
 
-// read leaves at zero what the system does not tell.
+// read takes a snapshot. A counter that the system does not report stays zero.
 func read() (now reading) {
 	self := process.Process{Pid: int32(os.Getpid())}
 	now.Time = time.Now().UTC()
@@ -70,12 +70,17 @@ type activity struct {
 type runActivity struct {
 	started   time.Time
 	tasks     int
-	unsampled bool // there has been work since last
+	unsampled bool // There has been work since the last sample.
 	last      reading
 }
 
 func newActivity(record func(item)) *activity {
-	return &activity{record: record, wake: make(chan struct{}, 1), tasks: map[string]contracts.WorkerTask{}, runs: map[string]*runActivity{}}
+	return &activity{
+		record: record,
+		wake:   make(chan struct{}, 1),
+		tasks:  map[string]contracts.WorkerTask{},
+		runs:   map[string]*runActivity{},
+	}
 }
 
 func (a *activity) begin(attempt string, task contracts.WorkerTask, runStarted time.Time) (end func()) {
@@ -86,8 +91,10 @@ func (a *activity) begin(attempt string, task contracts.WorkerTask, runStarted t
 		run = &runActivity{started: runStarted}
 		a.runs[task.Run] = run
 	}
-	a.tasks[attempt], run.tasks, run.unsampled = task, run.tasks+1, true
-	nudge(a.wake)
+	a.tasks[attempt] = task
+	run.tasks++
+	run.unsampled = true
+	signal(a.wake)
 	return func() {
 		a.mutex.Lock()
 		defer a.mutex.Unlock()
@@ -126,7 +133,7 @@ func (a *activity) sample(atOnce bool) bool {
 	if len(due) == 0 {
 		return more
 	}
-	now := read() // with no lock that a task needs
+	now := read() // This is slow, so the mutex that tasks need is not held.
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	for id, run := range due {
@@ -146,7 +153,8 @@ func (a *activity) due(atOnce bool) (due map[string]*runActivity, more bool) {
 		if run.tasks == 0 {
 			gap = min(gap, idleGap)
 		}
-		switch passed := time.Since(run.last.Time); {
+		passed := time.Since(run.last.Time)
+		switch {
 		case run.unsampled && (passed >= gap || atOnce && run.tasks == 0):
 			due[id] = run
 		case run.unsampled:

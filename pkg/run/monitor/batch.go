@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// noRun stands in a topic for a run, where lines are about none.
+	// noRun takes the place of the run's ID in the topic of lines that belong to no run.
 	noRun = "_"
 	// A batch and one more line fit a NATS message even if JSON escapes every byte.
 	batchBytes = 128 << 10
@@ -55,7 +55,8 @@ func (i item) size() int {
 }
 
 func (b *batch) add(i item) {
-	switch b.size += i.size(); {
+	b.size += i.size()
+	switch {
 	case i.line != nil:
 		b.Lines = append(b.Lines, *i.line)
 	case i.attempt != nil:
@@ -81,11 +82,12 @@ func pack(items []item, worker string, mask func(string) string) (batches []*bat
 	return batches
 }
 
-// clean cuts only after masking, as part of a secret is not recognised.
+// clean masks a line's secrets and cuts it to size. It masks first, because a cut secret is not recognised.
 func clean(line *contracts.LogLine, mask func(string) string) {
 	room := lineBytes
 	fit := func(text string) string {
-		if text = mask(text); len(text) > room/2 {
+		text = mask(text)
+		if len(text) > room/2 {
 			text = text[:room/2] + "…"
 		}
 		room = max(room-len(text), 0)
@@ -97,11 +99,11 @@ func clean(line *contracts.LogLine, mask func(string) string) {
 	}
 }
 
-// isToken reports whether text is one part of a topic, and no pattern.
+// isToken reports whether text can be one segment of a topic, with no dot or wildcard.
 func isToken(text string) bool {
-	return text != "" && len(text) <= 128 && !strings.ContainsFunc(text, foreignToToken)
+	return text != "" && len(text) <= 128 && !strings.ContainsFunc(text, isInvalidInToken)
 }
 
-func foreignToToken(r rune) bool {
+func isInvalidInToken(r rune) bool {
 	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
 }

@@ -44,7 +44,7 @@ func (h handler) Handle(ctx context.Context, record slog.Record) error {
 	line.Run = ""
 	h.recorder.add(item{run: run, line: &line})
 	level := record.Level
-	if ctx.Value(storyKey{}) != nil {
+	if ctx.Value(runEventKey{}) != nil {
 		level = slog.LevelInfo
 	}
 	if !h.console.Enabled(ctx, level) {
@@ -73,8 +73,10 @@ func (h handler) lineOf(record slog.Record) contracts.LogLine {
 const maxSteps = 64
 
 func addAttr(line *contracts.LogLine, group string, attr slog.Attr) {
-	name, value := dotted(group, attr.Key), attr.Value.Resolve()
-	switch steps, several := value.Any().([]string); {
+	name := dotted(group, attr.Key)
+	value := attr.Value.Resolve()
+	steps, several := value.Any().([]string)
+	switch {
 	case value.Kind() == slog.KindGroup:
 		for _, inner := range value.Group() {
 			addAttr(line, name, inner)

@@ -12,14 +12,14 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
-const planted = "hunter2hunter2"
+const testSecret = "hunter2hunter2"
 
-func maskPlanted(context.Context) func(string) string {
-	return strings.NewReplacer(planted, "[secret]").Replace
+func maskTestSecret(context.Context) func(string) string {
+	return strings.NewReplacer(testSecret, "[secret]").Replace
 }
 
-// rig is a real NATS with one running run, and a process that records.
-type rig struct {
+// fixture is a real NATS with one running run, and a process that records.
+type fixture struct {
 	testing.TB
 	*Reader
 	recorder *Recorder
@@ -27,8 +27,8 @@ type rig struct {
 	log      *slog.Logger
 }
 
-func newRig(t testing.TB, keep bus.Retention, masker Masker) *rig {
-	r := &rig{TB: t}
+func newFixture(t testing.TB, keep bus.Retention, masker Masker) *fixture {
+	r := &fixture{TB: t}
 	b, err := bus.Embed(t.Context(), t.TempDir())
 	r.check(err)
 	t.Cleanup(b.Close)
@@ -50,24 +50,26 @@ func newRig(t testing.TB, keep bus.Retention, masker Masker) *rig {
 	return r
 }
 
-func (r *rig) check(err error) {
+func (r *fixture) check(err error) {
 	r.Helper()
 	if err != nil {
 		r.Fatal(err)
 	}
 }
 
-func (r *rig) flush() { r.check(r.recorder.Flush(r.Context())) }
+func (r *fixture) flush() { r.check(r.recorder.Flush(r.Context())) }
 
-func (r *rig) end(failure *contracts.Failure) {
+func (r *fixture) end(failure *contracts.Failure) {
 	var err error
 	r.run, err = r.state.UpdateRun(r.Context(), r.run.ID, func(run *contracts.Run) {
-		run.Status, run.Failure, run.Finished = contracts.Failed, failure, time.Now().UTC()
+		run.Status = contracts.Failed
+		run.Failure = failure
+		run.Finished = time.Now().UTC()
 	})
 	r.check(err)
 }
 
-func (r *rig) logs(query contracts.LogQuery) contracts.LogPage {
+func (r *fixture) logs(query contracts.LogQuery) contracts.LogPage {
 	r.Helper()
 	page, err := r.RunLogs(r.Context(), r.run.ID, query)
 	r.check(err)

@@ -22,14 +22,15 @@ const (
 type storedLog struct {
 	journal bus.Journal
 	entries []uint64
-	end     place
-	whole   bool
-	// last is the run's outcome, where its coordinator was killed before storing it or it has expired.
+	end     position
+	// whole means that no more lines will come.
+	whole bool
+	// last is the line with the run's outcome, if the journal lacks it: the coordinator was killed, or it expired.
 	last *contracts.LogLine
 }
 
 func (v *view) log() storedLog {
-	return storedLog{journal: v.journal, entries: v.logged, end: place{entry: v.scanned + 1}}
+	return storedLog{journal: v.journal, entries: v.logged, end: position{entry: v.scanned + 1}}
 }
 
 // RunLogs implements api.Monitor.
@@ -41,7 +42,8 @@ func (r *Reader) RunLogs(ctx context.Context, id string, query contracts.LogQuer
 		}
 		defer v.mutex.Unlock()
 		log := v.log()
-		if log.whole = v.whole; v.whole && v.ending.Before(v.run.Finished) {
+		log.whole = v.whole
+		if v.whole && v.ending.Before(v.run.Finished) {
 			log.last = endingLine(&v.run)
 		}
 		return log, nil
@@ -60,12 +62,15 @@ func (r *Reader) WorkerLogs(ctx context.Context, id string, query contracts.LogQ
 	})
 }
 
-func (r *Reader) await(ctx context.Context, query contracts.LogQuery, open func() (storedLog, error)) (contracts.LogPage, error) {
+func (r *Reader) await(
+	ctx context.Context, query contracts.LogQuery, open func() (storedLog, error),
+) (contracts.LogPage, error) {
 	if query.After != "" && query.Before != "" {
 		return contracts.LogPage{}, refusal.Invalidf("give `after` or `before`, not both")
 	}
 	query.Limit, query.Text = min(cmp.Or(query.Limit, 500), contracts.MaxLogLines), strings.ToLower(query.Text)
-	for deadline := time.After(time.Duration(query.Wait) * time.Second); ; {
+	deadline := time.After(time.Duration(query.Wait) * time.Second)
+	for {
 		log, err := open()
 		if err != nil {
 			return contracts.LogPage{}, err
@@ -87,8 +92,10 @@ func (r *Reader) await(ctx context.Context, query contracts.LogQuery, open func(
 	}
 }
 
-func (r *Reader) page(ctx context.Context, log storedLog, query contracts.LogQuery) (page contracts.LogPage, err error) {
-	from, err := parsePlace(query.After + query.Before)
+func (r *Reader) page(
+	ctx context.Context, log storedLog, query contracts.LogQuery,
+) (page contracts.LogPage, err error) {
+	from, err := parsePosition(query.After + query.Before)
 	if err != nil {
 		return page, err
 	}
@@ -96,48 +103,58 @@ func (r *Reader) page(ctx context.Context, log storedLog, query contracts.LogQue
 	if backward && query.Before == "" {
 		from = log.end
 	}
-	page.Lines, page.Next = []contracts.LogLine{}, log.end.String()
+	page.Lines = []contracts.LogLine{}
+	page.Next = log.end.String()
 	closing := log.last != nil && query.Before == "" && matches(log.last, query)
 	if backward && closing {
 		query.Limit--
 	}
-	rest, size := (*place)(nil), 0
-	err = r.walk(ctx, log, from, backward, func(at place, line contracts.LogLine) bool {
+	var rest *position // the first matching line that does not fit the page
+	size := 0
+	err = r.walk(ctx, log, from, backward, func(at position, line contracts.LogLine) bool {
 		switch {
 		case !matches(&line, query):
 		case len(page.Lines) == query.Limit || size > pageBytes:
 			rest = &at
 		default:
 			line.ID = at.String()
-			page.Lines, size = append(page.Lines, line), size+item{line: &line}.size()
+			page.Lines = append(page.Lines, line)
+			size = size + item{line: &line}.size()
 		}
 		return rest == nil
 	})
 	switch {
 	case backward:
 		slices.Reverse(page.Lines)
-		if page.Next, page.More = from.String(), query.Before != ""; rest != nil {
-			page.Previous = place{rest.entry, rest.index + 1}.String()
+		page.Next = from.String()
+		page.More = query.Before != ""
+		if rest != nil {
+			page.Previous = position{rest.entry, rest.index + 1}.String()
 		}
 	case rest != nil:
-		page.Next, page.More = rest.String(), true
+		page.Next = rest.String()
+		page.More = true
 	default:
 		page.More = closing && len(page.Lines) == query.Limit
 	}
 	// Processes store their batches in turn, so the order of storing is only roughly that of time.
 	slices.SortStableFunc(page.Lines, func(a, b contracts.LogLine) int { return a.Time.Compare(b.Time) })
-	if page.Done = log.whole && !page.More; page.Done && closing {
+	page.Done = log.whole && !page.More
+	if page.Done && closing {
 		page.Lines = append(page.Lines, *log.last)
 	}
 	return page, err
 }
 
 // walk visits the lines from a cursor on, or those before it from the nearest, until visit returns false.
-func (r *Reader) walk(ctx context.Context, log storedLog, from place, backward bool, visit func(place, contracts.LogLine) bool) error {
+func (r *Reader) walk(
+	ctx context.Context, log storedLog, from position, backward bool, visit func(position, contracts.LogLine) bool,
+) error {
 	at, found := slices.BinarySearch(log.entries, from.entry)
 	step := 1
 	if backward {
-		if step = -1; !found {
+		step = -1
+		if !found {
 			at--
 		}
 	}
@@ -151,8 +168,11 @@ func (r *Reader) walk(ctx context.Context, log storedLog, from place, backward b
 			lines = slices.Backward(b.Lines)
 		}
 		for index, line := range lines {
-			line.Run, line.Worker = b.Run, b.Worker
-			if here := (place{log.entries[at], index}); (here.compare(from) < 0) == backward && !visit(here, line) {
+			line.Run = b.Run
+			line.Worker = b.Worker
+			here := position{log.entries[at], index}
+			isBefore := here.compare(from) < 0
+			if isBefore == backward && !visit(here, line) {
 				return nil
 			}
 		}
@@ -167,10 +187,13 @@ func matches(line *contracts.LogLine, query contracts.LogQuery) bool {
 	case slices.Index(contracts.LogLevels, line.Level) < slices.Index(contracts.LogLevels, query.Level),
 		query.Role != "" && line.Role != query.Role,
 		query.Worker != "" && line.Worker != query.Worker,
-		query.Step != "" && !slices.ContainsFunc(line.Steps, func(step string) bool { return strings.EqualFold(step, query.Step) }):
+		query.Step != "" &&
+			!slices.ContainsFunc(line.Steps, func(step string) bool { return strings.EqualFold(step, query.Step) }):
 		return false
 	default:
 		return query.Text == "" || holds(line.Message) || slices.ContainsFunc(line.Steps, holds) ||
-			slices.ContainsFunc(line.Fields, func(field contracts.LogField) bool { return holds(field.Name + "=" + field.Value) })
+			slices.ContainsFunc(line.Fields, func(field contracts.LogField) bool {
+				return holds(field.Name + "=" + field.Value)
+			})
 	}
 }

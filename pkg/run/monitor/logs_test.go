@@ -18,7 +18,7 @@ import (
 )
 
 func TestPagesGiveEachMatchingLineOnceInEitherDirection(t *testing.T) {
-	r := newRig(t, bus.Retention{}, maskPlanted)
+	r := newFixture(t, bus.Retention{}, maskTestSecret)
 	type written struct {
 		message, step string
 		level         int
@@ -28,7 +28,8 @@ func TestPagesGiveEachMatchingLineOnceInEitherDirection(t *testing.T) {
 		line := written{fmt.Sprint("Line ", i), fmt.Sprint("step", i%4), i % 3}
 		r.log.Log(t.Context(), slog.Level(4*line.level), line.message, "step", line.step)
 		r.recorder.Log().Error("of no run")
-		if all = append(all, line); i%7 == 0 { // more entries than are read singly
+		all = append(all, line)
+		if i%7 == 0 { // more entries than are read singly
 			r.flush()
 		}
 	}
@@ -52,9 +53,13 @@ func TestPagesGiveEachMatchingLineOnceInEitherDirection(t *testing.T) {
 				t.Fatalf("a page has %d lines", len(page.Lines))
 			}
 			if query.Tail {
-				got, query.Before, more = append(messages(page.Lines), got...), page.Previous, page.Previous != ""
+				got = append(messages(page.Lines), got...)
+				query.Before = page.Previous
+				more = page.Previous != ""
 			} else {
-				got, query.After, more = append(got, messages(page.Lines)...), page.Next, !page.Done
+				got = append(got, messages(page.Lines)...)
+				query.After = page.Next
+				more = !page.Done
 			}
 		}
 		if !slices.Equal(got, want) {
@@ -64,7 +69,7 @@ func TestPagesGiveEachMatchingLineOnceInEitherDirection(t *testing.T) {
 }
 
 func TestAFollowerGetsNewLinesAndTheEndOnce(t *testing.T) {
-	r := newRig(t, bus.Retention{}, maskPlanted)
+	r := newFixture(t, bus.Retention{}, maskTestSecret)
 	empty := r.logs(contracts.LogQuery{Tail: true})
 	r.log.Info("first")
 	page := r.logs(contracts.LogQuery{After: empty.Next, Wait: contracts.MaxLogWait})
@@ -83,20 +88,22 @@ func TestAFollowerGetsNewLinesAndTheEndOnce(t *testing.T) {
 }
 
 func TestSecretsAreMaskedBeforeALineIsCutOrStored(t *testing.T) {
-	r := newRig(t, bus.Retention{}, maskPlanted)
-	r.log.With("url", "x:"+planted).WithGroup("call").Warn(planted, "error", errors.New(strings.Repeat("\x00", lineBytes/2-20)+strings.Repeat(planted, 100_000)))
+	r := newFixture(t, bus.Retention{}, maskTestSecret)
+	r.log.With("url", "x:"+testSecret).WithGroup("call").Warn(testSecret, "error",
+		errors.New(strings.Repeat("\x00", lineBytes/2-20)+strings.Repeat(testSecret, 100_000)))
 	r.flush()
 	journal, err := r.bus.Journal(t.Context())
 	r.check(err)
 	stored, err := journal.Entry(t.Context(), 1)
 	r.check(err)
-	if text := string(stored); strings.Contains(text, planted[:4]) || !strings.Contains(text, "x:[secret]") || !strings.Contains(text, "call.error") || len(text) > 6*lineBytes {
+	if text := string(stored); strings.Contains(text, testSecret[:4]) || !strings.Contains(text, "x:[secret]") || !strings.Contains(text, "call.error") ||
+		len(text) > 6*lineBytes {
 		t.Errorf("stored %d bytes: %.300s", len(text), text)
 	}
 }
 
 func TestAnOutageHoldsLinesUpToABoundAndSaysWhatWasDropped(t *testing.T) {
-	r := newRig(t, bus.Retention{Bytes: 1 << 62}, maskPlanted) // which NATS refuses
+	r := newFixture(t, bus.Retention{Bytes: 1 << 62}, maskTestSecret) // which NATS refuses
 	for i := range 40 {
 		r.log.Info(fmt.Sprint(i), "text", strings.Repeat("x", 1<<20))
 		if i == 0 && r.recorder.Flush(t.Context()) == nil {
@@ -114,9 +121,10 @@ func TestAnOutageHoldsLinesUpToABoundAndSaysWhatWasDropped(t *testing.T) {
 }
 
 func TestRetentionBySizeDropsTheOldest(t *testing.T) {
-	r := newRig(t, bus.Retention{Bytes: 1 << 20}, maskPlanted)
+	r := newFixture(t, bus.Retention{Bytes: 1 << 20}, maskTestSecret)
 	for i := range 500 {
-		if r.log.Info(fmt.Sprint(i), "text", strings.Repeat("x", 5000)); i == 10 {
+		r.log.Info(fmt.Sprint(i), "text", strings.Repeat("x", 5000))
+		if i == 10 {
 			r.flush()
 			r.logs(contracts.LogQuery{}) // what a reader has seen expires too
 		}
@@ -128,7 +136,7 @@ func TestRetentionBySizeDropsTheOldest(t *testing.T) {
 }
 
 func TestRetentionByAgeLeavesOnlyTheOutcome(t *testing.T) {
-	r := newRig(t, bus.Retention{}, maskPlanted)
+	r := newFixture(t, bus.Retention{}, maskTestSecret)
 	r.log.Info("old")
 	r.end(&contracts.Failure{Message: "it broke"})
 	if got := messages(r.logs(contracts.LogQuery{}).Lines); !slices.Equal(got, []string{"old", "run failed"}) {
@@ -143,8 +151,8 @@ func TestRetentionByAgeLeavesOnlyTheOutcome(t *testing.T) {
 }
 
 func TestAWorkersLogHasItsLinesOfEveryRunAndNoOthers(t *testing.T) {
-	r := newRig(t, bus.Retention{}, maskPlanted)
-	other := NewRecorder(r.bus, bus.Retention{}, maskPlanted, slog.DiscardHandler)
+	r := newFixture(t, bus.Retention{}, maskTestSecret)
+	other := NewRecorder(r.bus, bus.Retention{}, maskTestSecret, slog.DiscardHandler)
 	other.Log().Info("elsewhere", "run", r.run.ID)
 	other.Close()
 	r.log.Info("in a run")
@@ -169,7 +177,7 @@ func FuzzCursor(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, cursor string) {
-		p, err := parsePlace(cursor)
+		p, err := parsePosition(cursor)
 		if err == nil && cursor != "" && (p.String() != cursor || p.index < 0) || err != nil && refusal.Status(err) != http.StatusUnprocessableEntity {
 			t.Errorf("%q gives %v, %v", cursor, p, err)
 		}

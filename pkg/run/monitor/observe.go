@@ -9,39 +9,52 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
-// Observe is a work.Observer.
+// Observe is a worker.Observer.
 func (r *Recorder) Observe(attempt worker.Attempt) (ended func(contracts.TaskResult, error)) {
-	run, kind, started := attempt.Record, attempt.Kind(), time.Now()
+	run := attempt.Record
+	kind := attempt.Kind()
+	started := time.Now()
 	begun := contracts.AttemptSpan{
 		ID: attempt.ID, Stage: attempt.Stage, Chunk: attempt.Index, Attempt: attempt.Number, Role: kind.Role(),
 		Started: started.UTC(), Outcome: contracts.AttemptRunning,
 	}
 	r.add(item{run: run.ID, attempt: &begun})
-	task := contracts.WorkerTask{Run: run.ID, Job: run.Job, Stage: run.Title(attempt.Stage), Chunk: attempt.Index, Role: begun.Role, Started: begun.Started}
+	task := contracts.WorkerTask{
+		Run:     run.ID,
+		Job:     run.Job,
+		Stage:   run.Title(attempt.Stage),
+		Chunk:   attempt.Index,
+		Role:    begun.Role,
+		Started: begun.Started,
+	}
 	leave := r.tasks.begin(attempt.ID, task, run.Started)
 	return func(result contracts.TaskResult, err error) {
 		leave()
-		span, took := begun, time.Since(started)
-		span.Ended, span.Outcome = begun.Started.Add(took), attemptOutcome(err)
+		span := begun
+		took := time.Since(started)
+		span.Ended = begun.Started.Add(took)
+		span.Outcome = attemptOutcome(err)
 		if err == nil && len(result.Rows) > 0 {
 			span.Rows = result.Rows[len(result.Rows)-1]
 		}
 		r.add(item{run: run.ID, attempt: &span})
 		r.counts.attemptEnded(kind, span)
-		log := r.Log().With("role", span.Role, "run", run.ID, "step", run.StepNames(span.Stage), "stage", kind, "chunk", span.Chunk)
+		log := r.Log().With("role", span.Role, "run", run.ID, "step", run.StepNames(span.Stage), "stage", kind, "chunk",
+			span.Chunk)
 		if span.Attempt > 1 {
 			log = log.With("attempt", span.Attempt)
 		}
-		switch took = took.Round(time.Millisecond); span.Outcome {
+		took = took.Round(time.Millisecond)
+		switch span.Outcome {
 		case contracts.AttemptDone:
 			if len(result.Rows) > 0 {
 				log = log.With("rows", span.Rows)
 			}
-			log.Log(story, slog.LevelInfo, "task done", "took", took)
+			log.Log(runEvent, slog.LevelInfo, "task done", "took", took)
 		case contracts.AttemptStopped:
-			log.Log(story, slog.LevelInfo, "task stopped", "reason", err, "took", took)
+			log.Log(runEvent, slog.LevelInfo, "task stopped", "reason", err, "took", took)
 		default:
-			log.Log(story, slog.LevelWarn, "task failed", "error", err, "took", took)
+			log.Log(runEvent, slog.LevelWarn, "task failed", "error", err, "took", took)
 		}
 	}
 }
@@ -58,8 +71,8 @@ func attemptOutcome(err error) contracts.AttemptOutcome {
 }
 
 // Changed logs and counts a change of a run's record. Only the coordinator that saved it calls this, so
-// each change is told once.
+// each change is logged once.
 func (r *Recorder) Changed(before, after *contracts.Run) {
-	tell(r.Log().With("role", contracts.CoordinatorRole), before, after)
+	logChanges(r.Log().With("role", contracts.CoordinatorRole), before, after)
 	r.counts.runChanged(before, after)
 }

@@ -34,10 +34,13 @@ type Reader struct {
 // Finder returns a run, also one that is queued.
 type Finder func(ctx context.Context, id string) (contracts.Run, error)
 
-// NewReader takes as sole the recorder of an embedded process, the only one that writes, or else nil.
+// NewReader makes a Reader. With embedded NATS, sole is the recorder of the only process that writes. Otherwise it
+// is nil.
 func NewReader(b *bus.Bus, records *records.State, find Finder, sole *Recorder) *Reader {
 	views, _ := lru.New[string, *view](32) // it fails only on a size below 1
-	r := &Reader{bus: b, state: records, find: find, sole: sole, views: views, batches: newBatches(), released: make(chan struct{})}
+	r := &Reader{
+		bus: b, state: records, find: find, sole: sole, views: views, batches: newBatches(), released: make(chan struct{}),
+	}
 	r.Release = sync.OnceFunc(func() { close(r.released) })
 	return r
 }

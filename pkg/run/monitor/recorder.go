@@ -46,7 +46,7 @@ type Recorder struct {
 	held    int // bytes, pending and unsent
 	dropped int
 
-	flushing sync.Mutex // of the next three
+	flushing sync.Mutex // guards the next three fields
 	opened   bool
 	unsent   []*batch
 	sent     int
@@ -79,7 +79,7 @@ func workerName() string {
 	return host + "-" + strings.ToLower(rand.Text()[:6])
 }
 
-func nudge(sleeper chan struct{}) {
+func signal(sleeper chan struct{}) {
 	select {
 	case sleeper <- struct{}{}:
 	default:
@@ -93,9 +93,10 @@ func (r *Recorder) add(i item) {
 		r.dropped++
 		r.counts.dropped.Inc()
 	} else {
-		r.held, r.pending = r.held+i.size(), append(r.pending, i)
+		r.held += i.size()
+		r.pending = append(r.pending, i)
 	}
-	nudge(r.wake)
+	signal(r.wake)
 }
 
 func pause(ctx context.Context, length time.Duration) bool {
@@ -108,7 +109,8 @@ func pause(ctx context.Context, length time.Duration) bool {
 }
 
 func (r *Recorder) keepFlushing(ctx context.Context) {
-	for failing := false; ; {
+	failing := false
+	for {
 		select {
 		case <-r.wake:
 		case <-ctx.Done():
@@ -119,8 +121,9 @@ func (r *Recorder) keepFlushing(ctx context.Context) {
 		}
 		err := r.store(ctx)
 		if err != nil && ctx.Err() == nil {
-			if nudge(r.wake); !failing {
-				r.complain("cannot store the log; lines are held until that works again", err)
+			signal(r.wake)
+			if !failing {
+				r.warnOnConsole("cannot store the log; lines are held until that works again", err)
 			}
 		}
 		failing = err != nil
@@ -128,7 +131,7 @@ func (r *Recorder) keepFlushing(ctx context.Context) {
 	}
 }
 
-func (r *Recorder) complain(message string, err error) {
+func (r *Recorder) warnOnConsole(message string, err error) {
 	slog.New(r.console).Warn(message, "error", err)
 }
 
@@ -152,9 +155,10 @@ func (r *Recorder) store(ctx context.Context) error {
 func (r *Recorder) packPending(ctx context.Context) {
 	r.mutex.Lock()
 	items, dropped := r.pending, r.dropped
-	r.pending, r.dropped = nil, 0
+	r.pending = nil
+	r.dropped = 0
 	r.mutex.Unlock()
-	// Asked for only now, so that it knows every secret that these lines could hold.
+	// The masker is fetched only now, so that it knows every secret that these lines could hold.
 	masker := sync.OnceValue(func() func(string) string { return r.masker(ctx) })
 	mask := func(text string) string { return masker()(text) }
 	change := 0
@@ -179,7 +183,9 @@ func gapNotes(items []item, dropped int) (notes []item) {
 	}
 	for run := range runs {
 		message := fmt.Sprintf("this worker dropped %d log lines and measurements that it could not store in time", dropped)
-		notes = append(notes, item{run: run, line: &contracts.LogLine{Time: time.Now().UTC(), Level: contracts.LogWarn, Message: message}})
+		notes = append(notes, item{
+			run: run, line: &contracts.LogLine{Time: time.Now().UTC(), Level: contracts.LogWarn, Message: message},
+		})
 	}
 	return notes
 }
@@ -202,10 +208,12 @@ func (r *Recorder) send(ctx context.Context) error {
 		if err == nil {
 			err = r.bus.Append(ctx, cmp.Or(next.Run, noRun)+"."+r.Worker, fmt.Sprintf("%s.%d", r.Worker, r.sent), data)
 		}
-		if r.opened = err == nil; err != nil { // someone may have deleted the stream
+		r.opened = err == nil // After a failure the journal is opened again, in case its stream was deleted.
+		if err != nil {
 			return err
 		}
-		r.unsent, r.sent = r.unsent[1:], r.sent+1
+		r.unsent = r.unsent[1:]
+		r.sent++
 		r.hold(-next.size)
 	}
 	return nil
@@ -218,6 +226,6 @@ func (r *Recorder) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), closeWait)
 	defer cancel()
 	if err := r.Flush(ctx); err != nil {
-		r.complain("the last lines of the log were not stored", err)
+		r.warnOnConsole("the last lines of the log were not stored", err)
 	}
 }

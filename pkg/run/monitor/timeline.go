@@ -18,17 +18,18 @@ type attempts struct {
 }
 
 type attemptEvent struct {
-	at   place
+	at   position
 	span contracts.AttemptSpan
 }
 
 func (a *attempts) take(number uint64, b *batch) {
 	if a.open == nil {
-		a.open, a.heard = map[contracts.Task]contracts.AttemptSpan{}, map[string]time.Time{}
+		a.open = map[contracts.Task]contracts.AttemptSpan{}
+		a.heard = map[string]time.Time{}
 	}
 	first := len(a.events)
 	note := func(span contracts.AttemptSpan) {
-		a.events = append(a.events, attemptEvent{place{number, len(a.events) - first}, span})
+		a.events = append(a.events, attemptEvent{position{number, len(a.events) - first}, span})
 	}
 	for _, sample := range b.Samples {
 		a.heard[b.Worker] = sample.Time
@@ -36,10 +37,12 @@ func (a *attempts) take(number uint64, b *batch) {
 	for _, span := range b.Attempts {
 		span.Worker = b.Worker
 		task := contracts.Task{Stage: span.Stage, Index: span.Chunk}
-		switch earlier, isOpen := a.open[task]; {
+		earlier, isOpen := a.open[task]
+		switch {
 		case span.Outcome == contracts.AttemptRunning:
-			if a.open[task] = span; isOpen {
-				note(a.lost(earlier)) // if its end was only slow to be stored, that replaces this
+			a.open[task] = span
+			if isOpen {
+				note(a.lost(earlier)) // If its end is stored late, that event replaces this one.
 			}
 		case earlier.ID == span.ID:
 			delete(a.open, task)
@@ -49,7 +52,8 @@ func (a *attempts) take(number uint64, b *batch) {
 }
 
 func (a *attempts) lost(span contracts.AttemptSpan) contracts.AttemptSpan {
-	span.Outcome, span.Ended = contracts.AttemptLost, span.Started
+	span.Outcome = contracts.AttemptLost
+	span.Ended = span.Started
 	if heard := a.heard[span.Worker]; heard.After(span.Started) {
 		span.Ended = heard
 	}
@@ -58,7 +62,7 @@ func (a *attempts) lost(span contracts.AttemptSpan) contracts.AttemptSpan {
 
 // Timeline implements api.Monitor.
 func (r *Reader) Timeline(ctx context.Context, id string, query contracts.TimelineQuery) (contracts.Timeline, error) {
-	from, err := parsePlace(query.After)
+	from, err := parsePosition(query.After)
 	if err != nil {
 		return contracts.Timeline{}, err
 	}
@@ -67,17 +71,21 @@ func (r *Reader) Timeline(ctx context.Context, id string, query contracts.Timeli
 		return contracts.Timeline{}, err
 	}
 	defer v.mutex.Unlock()
-	page := contracts.Timeline{Next: place{entry: v.scanned + 1}.String()}
+	page := contracts.Timeline{Next: position{entry: v.scanned + 1}.String()}
 	latest := map[string]contracts.AttemptSpan{}
-	start, _ := slices.BinarySearchFunc(v.attempts.events, from, func(event attemptEvent, p place) int { return event.at.compare(p) })
+	start, _ := slices.BinarySearchFunc(v.attempts.events, from, func(event attemptEvent, p position) int {
+		return event.at.compare(p)
+	})
 	for _, event := range v.attempts.events[start:] {
 		if _, known := latest[event.span.ID]; !known && len(latest) == query.Limit && query.Limit > 0 {
-			page.Next, page.More = event.at.String(), true
+			page.Next = event.at.String()
+			page.More = true
 			break
 		}
 		latest[event.span.ID] = event.span
 	}
-	if page.Done = v.whole && !page.More; page.Done {
+	page.Done = v.whole && !page.More
+	if page.Done {
 		for _, span := range v.attempts.open {
 			latest[span.ID] = v.attempts.lost(span)
 		}

@@ -12,13 +12,14 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
-func (r *rig) begin(id string, chunk int) func(contracts.TaskResult, error) {
+func (r *fixture) begin(id string, chunk int) func(contracts.TaskResult, error) {
 	return r.recorder.Observe(worker.Attempt{Task: contracts.Task{Run: r.run.ID, Index: chunk}, ID: id, Number: 1, Record: &r.run})
 }
 
 func TestTimelineFollowsAttemptsToTheirEnds(t *testing.T) {
-	r := newRig(t, bus.Retention{}, maskPlanted)
-	seen, cursor := map[string]contracts.AttemptOutcome{}, ""
+	r := newFixture(t, bus.Retention{}, maskTestSecret)
+	seen := map[string]contracts.AttemptOutcome{}
+	cursor := ""
 	expect := func(want map[string]contracts.AttemptOutcome) {
 		t.Helper()
 		r.flush()
@@ -26,11 +27,13 @@ func TestTimelineFollowsAttemptsToTheirEnds(t *testing.T) {
 			page, err := r.Timeline(t.Context(), r.run.ID, contracts.TimelineQuery{After: cursor, Limit: 2})
 			r.check(err)
 			for _, span := range page.Attempts {
-				if seen[span.ID] = span.Outcome; span.Worker != r.recorder.Worker || span.Ended.IsZero() != (span.Outcome == contracts.AttemptRunning) {
+				seen[span.ID] = span.Outcome
+				if span.Worker != r.recorder.Worker || span.Ended.IsZero() != (span.Outcome == contracts.AttemptRunning) {
 					t.Errorf("got %+v", span)
 				}
 			}
-			cursor, more = page.Next, page.More
+			cursor = page.Next
+			more = page.More
 		}
 		if !maps.Equal(seen, want) {
 			t.Errorf("got %v\nwant %v", seen, want)
@@ -49,7 +52,7 @@ func TestTimelineFollowsAttemptsToTheirEnds(t *testing.T) {
 }
 
 func TestTheShortestRunHasUsage(t *testing.T) {
-	r := newRig(t, bus.Retention{}, maskPlanted)
+	r := newFixture(t, bus.Retention{}, maskTestSecret)
 	r.begin("a", 0)(contracts.TaskResult{}, nil)
 	r.end(nil)
 	usage, err := r.Usage(t.Context(), r.run.ID)
@@ -82,14 +85,17 @@ func TestALongSeriesKeepsItsPeaksAndItsMean(t *testing.T) {
 }
 
 func TestWorkersAndQueuesShowTheLoad(t *testing.T) {
-	r := newRig(t, bus.Retention{}, maskPlanted)
+	r := newFixture(t, bus.Retention{}, maskTestSecret)
 	r.check(r.recorder.Enrol(t.Context(), contracts.Roles, 2))
 	defer r.begin("a", 5)(contracts.TaskResult{}, nil)
 	workers, err := r.Workers(t.Context())
 	if err != nil || len(workers) != 1 || workers[0].Slots != 6 || len(workers[0].Tasks) != 1 || workers[0].Tasks[0].Chunk != 5 || workers[0].Usage.Memory == 0 {
 		t.Errorf("got %+v, %v", workers, err)
 	}
-	_, err = r.state.UpdateRun(t.Context(), r.run.ID, func(run *contracts.Run) { run.Stages[0].Tasks, run.Stages[0].Next = 10, 1 })
+	_, err = r.state.UpdateRun(t.Context(), r.run.ID, func(run *contracts.Run) {
+		run.Stages[0].Tasks = 10
+		run.Stages[0].Next = 1
+	})
 	r.check(err)
 	r.check(r.bus.Assign(t.Context(), contracts.TransformRole, contracts.Task{Run: r.run.ID}))
 	queues, err := r.Queues(t.Context())
@@ -100,7 +106,7 @@ func TestWorkersAndQueuesShowTheLoad(t *testing.T) {
 
 // BenchmarkLargeRun reads a run of 5,000 chunks and 100,000 log lines in 1,000 batches.
 func BenchmarkLargeRun(b *testing.B) {
-	r := newRig(b, bus.Retention{}, maskPlanted)
+	r := newFixture(b, bus.Retention{}, maskTestSecret)
 	for chunk := range 5000 {
 		r.begin(fmt.Sprint(chunk), chunk)(contracts.TaskResult{Rows: []int64{1000}}, nil)
 		for line := range 19 {

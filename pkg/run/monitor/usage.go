@@ -10,7 +10,7 @@ import (
 
 const maxSamples = 600
 
-// series is a worker's samples for a run. When it is full, neighbours merge and each stands for twice as many.
+// series is a worker's samples for a run. When it is full, neighbouring samples are merged in pairs.
 type series struct {
 	roles   []contracts.Role
 	samples []contracts.UsageSample
@@ -34,10 +34,13 @@ func (s *series) add(sample contracts.UsageSample) {
 		for i := range maxSamples / 2 {
 			s.samples[i] = merged(s.samples[2*i], s.samples[2*i+1], 1)
 		}
-		s.samples, s.halved, s.inLast = s.samples[:maxSamples/2], s.halved+1, 2*s.inLast
+		s.samples = s.samples[:maxSamples/2]
+		s.halved++
+		s.inLast = 2 * s.inLast
 	}
 	if s.inLast == 0 || s.inLast == 1<<s.halved {
-		s.samples, s.inLast = append(s.samples, sample), 1
+		s.samples = append(s.samples, sample)
+		s.inLast = 1
 		return
 	}
 	last := &s.samples[len(s.samples)-1]
@@ -45,7 +48,7 @@ func (s *series) add(sample contracts.UsageSample) {
 	s.inLast++
 }
 
-// merged counts the earlier sample weight times.
+// merged combines two samples, of which the earlier already stands for weight samples.
 func merged(earlier, later contracts.UsageSample, weight int) contracts.UsageSample {
 	return contracts.UsageSample{
 		Time: later.Time, CPU: (earlier.CPU*float64(weight) + later.CPU) / float64(weight+1),
@@ -63,8 +66,12 @@ func (r *Reader) Usage(ctx context.Context, id string) (contracts.Usage, error) 
 	defer v.mutex.Unlock()
 	for _, worker := range slices.Sorted(maps.Keys(v.usage)) {
 		if s := v.usage[worker]; len(s.samples) > 0 {
-			roles := slices.DeleteFunc(slices.Clone(contracts.Roles), func(role contracts.Role) bool { return !slices.Contains(s.roles, role) })
-			usage.Workers = append(usage.Workers, contracts.WorkerUsage{Worker: worker, Roles: roles, Samples: slices.Clone(s.samples)})
+			roles := slices.DeleteFunc(slices.Clone(contracts.Roles), func(role contracts.Role) bool {
+				return !slices.Contains(s.roles, role)
+			})
+			usage.Workers = append(usage.Workers, contracts.WorkerUsage{
+				Worker: worker, Roles: roles, Samples: slices.Clone(s.samples),
+			})
 		}
 	}
 	return usage, nil

@@ -15,19 +15,19 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/bus"
 )
 
-// place is an item's position in the journal. As a cursor it stands just before that item.
-type place struct {
+// position is an item's place in the journal. As a cursor it stands just before that item.
+type position struct {
 	entry uint64
 	index int
 }
 
-func (p place) String() string { return fmt.Sprintf("%d-%d", p.entry, p.index) }
+func (p position) String() string { return fmt.Sprintf("%d-%d", p.entry, p.index) }
 
-func (p place) compare(other place) int {
+func (p position) compare(other position) int {
 	return cmp.Or(cmp.Compare(p.entry, other.entry), cmp.Compare(p.index, other.index))
 }
 
-func parsePlace(cursor string) (p place, err error) {
+func parsePosition(cursor string) (p position, err error) {
 	if cursor == "" {
 		return p, nil
 	}
@@ -54,7 +54,9 @@ type contents struct {
 }
 
 // catchUp reads the entries that are new, and forgets those that have expired.
-func (v *view) catchUp(ctx context.Context, journal bus.Journal, pattern string, take func(uint64, []byte) error) error {
+func (v *view) catchUp(
+	ctx context.Context, journal bus.Journal, pattern string, take func(uint64, []byte) error,
+) error {
 	if !journal.Created.Equal(v.journal.Created) || v.scanned < journal.First {
 		v.contents = contents{usage: map[string]*series{}}
 	}
@@ -107,7 +109,8 @@ type batches struct {
 
 func newBatches() *batches {
 	c := &batches{}
-	c.held, _ = simplelru.NewLRU(cachedBytes/itemBytes, func(_ entryKey, b *batch) { c.size -= b.size }) // it fails only on a size below 1
+	// It fails only on a size below 1.
+	c.held, _ = simplelru.NewLRU(cachedBytes/itemBytes, func(_ entryKey, b *batch) { c.size -= b.size })
 	return c
 }
 

@@ -18,10 +18,12 @@ import (
 // loadWindow is the time over which a worker's load is averaged, at least.
 const loadWindow = 2 * time.Second
 
-// Enrol lists this process among the live workers until ctx ends and its connection closes. Each role
-// that takes tasks has the given slots.
+// Enrol lists this process among the live workers until ctx ends and its connection closes. slots is the number of
+// tasks that each of its roles can run at once.
 func (r *Recorder) Enrol(ctx context.Context, roles []contracts.Role, slots int) error {
-	self := contracts.Worker{ID: r.Worker, PID: os.Getpid(), Roles: roles, Started: time.Now().UTC(), Cores: runtime.GOMAXPROCS(0)}
+	self := contracts.Worker{
+		ID: r.Worker, PID: os.Getpid(), Roles: roles, Started: time.Now().UTC(), Cores: runtime.GOMAXPROCS(0),
+	}
 	self.Host, _ = os.Hostname()
 	if build, ok := debug.ReadBuildInfo(); ok {
 		self.Version = build.Main.Version
@@ -31,19 +33,21 @@ func (r *Recorder) Enrol(ctx context.Context, roles []contracts.Role, slots int)
 			self.Slots += slots
 		}
 	}
-	recent := make(chan [2]reading, 1) // holding the pair is the lock on it
+	recent := make(chan [2]reading, 1) // It holds the last two readings, and receiving them acts as a lock.
 	first := read()
 	recent <- [2]reading{first, first}
 	go func() {
 		for pause(ctx, loadWindow) {
 			now := read()
-			recent <- [2]reading{(<-recent)[1], now}
+			previous := <-recent
+			recent <- [2]reading{previous[1], now}
 		}
 	}()
-	return r.bus.Enrol(func() []byte {
+	return r.bus.Register(func() []byte {
 		readings := <-recent
 		recent <- readings
-		self.Tasks, self.Usage = r.tasks.current(), read().since(readings[0])
+		self.Tasks = r.tasks.current()
+		self.Usage = read().since(readings[0])
 		data, _ := json.Marshal(self) // it holds nothing that cannot be encoded
 		return data
 	})
@@ -51,7 +55,7 @@ func (r *Recorder) Enrol(ctx context.Context, roles []contracts.Role, slots int)
 
 // Workers implements api.Monitor.
 func (r *Reader) Workers(ctx context.Context) ([]contracts.Worker, error) {
-	answers, err := r.bus.Census(ctx)
+	answers, err := r.bus.Processes(ctx)
 	if err != nil {
 		return nil, unreachable(err)
 	}
@@ -93,7 +97,8 @@ func (r *Reader) load(ctx context.Context) (l load, err error) {
 	if err != nil {
 		return l, unreachable(err)
 	}
-	l.inFlight, l.backlog = map[contracts.StageKind]int{}, map[contracts.StageKind]int{}
+	l.inFlight = map[contracts.StageKind]int{}
+	l.backlog = map[contracts.StageKind]int{}
 	for _, id := range active {
 		run, _, err := r.state.Run(ctx, id)
 		if err != nil && !errors.Is(err, records.ErrNoRun) {
@@ -112,7 +117,8 @@ func (l *load) add(run *contracts.Run) {
 		l.inFlight[stage.Kind] += len(stage.InFlight)
 		if left := stage.Tasks - stage.Next; left > 0 && !run.Stopping() {
 			l.backlog[stage.Kind] += left
-			l.queues[slices.IndexFunc(l.queues, func(queue contracts.Queue) bool { return queue.Role == stage.Kind.Role() })].Backlog += left
+			at := slices.IndexFunc(l.queues, func(queue contracts.Queue) bool { return queue.Role == stage.Kind.Role() })
+			l.queues[at].Backlog += left
 		}
 	}
 }

@@ -50,7 +50,7 @@ type Label struct {
 type Item struct {
 	Label
 	Value string
-	// Locked says why the value cannot be had.
+	// Locked is the reason why the value cannot be decrypted, or nil.
 	Locked error
 }
 
@@ -58,7 +58,7 @@ type record struct {
 	Format int `json:"format"`
 	Label
 	KeyID string `json:"key_id"`
-	// Sealed is bound to its place in the store, so that it cannot be passed off under another name.
+	// Sealed is encrypted with its key in the store as associated data, so it cannot be opened under another name.
 	Sealed []byte `json:"sealed"`
 
 	version string
@@ -69,16 +69,16 @@ type Keyring struct {
 	store   objectstore.Store
 	key     Key
 	mutex   sync.Mutex
-	records map[string]record // the last read of each
+	records map[string]record // the version of each record that was last read
 	secrets map[string]bool   // every secret's value that this process has seen
 }
 
 // New touches neither the store nor the key.
-func New(holder objectstore.Store, key Key) *Keyring {
-	return &Keyring{store: holder, key: key, records: map[string]record{}, secrets: map[string]bool{}}
+func New(store objectstore.Store, key Key) *Keyring {
+	return &Keyring{store: store, key: key, records: map[string]record{}, secrets: map[string]bool{}}
 }
 
-// Get fails with store.ErrNotFound if there is no such item.
+// Get fails with objectstore.ErrNotFound if there is no such item.
 func (k *Keyring) Get(ctx context.Context, kind Kind, name string) (Item, error) {
 	if !validName.MatchString(name) {
 		return Item{}, objectstore.ErrNotFound
@@ -136,11 +136,13 @@ func (k *Keyring) read(ctx context.Context, entry objectstore.Entry) (stored rec
 	}
 	data, err := k.download(ctx, entry)
 	if errors.Is(err, objectstore.ErrChanged) {
-		if entry, err = k.store.Stat(ctx, entry.Key); err == nil && ctx.Err() == nil {
+		entry, err = k.store.Stat(ctx, entry.Key)
+		if err == nil && ctx.Err() == nil {
 			return k.read(ctx, entry)
 		}
 		return stored, errors.Join(err, ctx.Err())
-	} else if err != nil {
+	}
+	if err != nil {
 		return stored, err
 	}
 	if contracts.Decode(data, &stored) != nil {
@@ -162,13 +164,15 @@ func (k *Keyring) download(ctx context.Context, entry objectstore.Entry) ([]byte
 	return io.ReadAll(content)
 }
 
-var errOtherKey = refusal.Conflictf("this process's encryption key is not the one that was used; set MILLRACE_ENCRYPTION_KEY to that key")
+var errOtherKey = refusal.Conflictf(
+	"this process's encryption key is not the one that was used; set MILLRACE_ENCRYPTION_KEY to that key")
 
 func (k *Keyring) unseal(stored record, place string) (string, error) {
 	key, err := k.key.load()
 	if err != nil {
 		return "", err
-	} else if key.id != stored.KeyID {
+	}
+	if key.id != stored.KeyID {
 		return "", errOtherKey
 	}
 	value, err := key.Open(nil, nil, stored.Sealed, []byte(place))
@@ -178,7 +182,7 @@ func (k *Keyring) unseal(stored record, place string) (string, error) {
 	return string(value), nil
 }
 
-// CheckName does not repeat a wrong name, which may be a value given in its place.
+// CheckName checks an item's name. Its error leaves the name out, in case a value was given by mistake.
 func CheckName(kind Kind, name string) error {
 	if !validName.MatchString(name) {
 		return refusal.Invalidf("a %s's name takes up to 128 letters, digits, - and _", kind)
@@ -199,14 +203,16 @@ func (k *Keyring) Put(ctx context.Context, kind Kind, label Label, value string)
 		return err
 	}
 	place := kind.key(label.Name)
-	data, err := json.Marshal(record{Format: contracts.Format, Label: label, KeyID: key.id, Sealed: key.Seal(nil, nil, []byte(value), []byte(place))})
+	sealed := key.Seal(nil, nil, []byte(value), []byte(place))
+	data, err := json.Marshal(record{Format: contracts.Format, Label: label, KeyID: key.id, Sealed: sealed})
 	if err == nil {
 		_, err = k.store.Put(ctx, place, bytes.NewReader(data), int64(len(data)))
 	}
 	return err
 }
 
-// keyForWriting refuses a key that does not open what is stored, since no one key would then open it all.
+// keyForWriting refuses a key that cannot decrypt what is already stored. Otherwise the store would hold values
+// under two keys.
 func (k *Keyring) keyForWriting(ctx context.Context) (sealer, error) {
 	for _, kind := range []Kind{Connection, Secret} {
 		items, err := k.List(ctx, kind)
@@ -215,7 +221,8 @@ func (k *Keyring) keyForWriting(ctx context.Context) (sealer, error) {
 		}
 		for _, item := range items {
 			if item.Locked != nil && !errors.Is(item.Locked, errDamaged) {
-				return sealer{}, fmt.Errorf("nothing was changed, as %w. If the key is lost, remove every stored connection and secret first", item.Locked)
+				return sealer{}, fmt.Errorf(
+					"nothing was changed, as %w. If the key is lost, remove every stored connection and secret first", item.Locked)
 			}
 		}
 	}
@@ -229,7 +236,7 @@ func (k *Keyring) keyForWriting(ctx context.Context) (sealer, error) {
 	return key, err
 }
 
-// Remove needs no key.
+// Remove deletes an item. It needs no encryption key.
 func (k *Keyring) Remove(ctx context.Context, kind Kind, name string) error {
 	if err := CheckName(kind, name); err != nil {
 		return err
@@ -261,18 +268,19 @@ func (k *Keyring) Unseal(sealed []byte) (string, error) {
 	return string(value), nil
 }
 
-// Value returns an item's value. A store that cannot be reached is a passing fault.
+// Value returns an item's value. The error for a store that cannot be reached is retryable.
 func (k *Keyring) Value(ctx context.Context, kind Kind, name string) (value string, found bool, err error) {
 	item, err := k.Get(ctx, kind, name)
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return "", false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", false, retryable.Mark(fmt.Errorf("look up the %s %q: %w", kind, name, err))
 	}
 	return item.Value, true, item.Locked
 }
 
-// Names lists the items for a hint, and so reports no failure.
+// Names lists the items' names for a hint in an error message, so it ignores failures.
 func (k *Keyring) Names(ctx context.Context, kind Kind) (names []string) {
 	entries, _ := k.store.List(ctx, kind.folder(), 1)
 	for _, entry := range entries {

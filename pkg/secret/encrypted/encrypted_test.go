@@ -31,13 +31,14 @@ func expect(t *testing.T, ring *encrypted.Keyring, name, want string) {
 }
 
 func TestAWrongOrMissingKeyLosesNothing(t *testing.T) {
-	holder, file := objectstore.NewFolder(t.TempDir()), filepath.Join(t.TempDir(), "key")
-	right := encrypted.New(holder, keyOf("a"))
+	store := objectstore.NewFolder(t.TempDir())
+	file := filepath.Join(t.TempDir(), "key")
+	right := encrypted.New(store, keyOf("a"))
 	if err := put(t, right, "API-key", "first"); err != nil {
 		t.Fatal(err)
 	}
 	for _, key := range []encrypted.Key{keyOf("b"), {}, {File: file}} {
-		other := encrypted.New(holder, key)
+		other := encrypted.New(store, key)
 		expect(t, other, "api_key", "MILLRACE_ENCRYPTION_KEY")
 		for _, name := range []string{"api_key", "new"} {
 			if err := put(t, other, name, "second"); err == nil || !strings.Contains(err.Error(), "nothing was changed") {
@@ -50,25 +51,26 @@ func TestAWrongOrMissingKeyLosesNothing(t *testing.T) {
 	}
 	expect(t, right, "api_key", "first")
 
-	lost := encrypted.New(holder, encrypted.Key{File: file})
+	lost := encrypted.New(store, encrypted.Key{File: file})
 	if err := lost.Remove(t.Context(), encrypted.Secret, "api_key"); err != nil || put(t, lost, "new", "second") != nil {
 		t.Errorf("no fresh start after a lost key: %v", err)
 	}
 }
 
 func TestProcessesThatStartTogetherShareOneKey(t *testing.T) {
-	holder, key := objectstore.NewFolder(t.TempDir()), encrypted.Key{File: filepath.Join(t.TempDir(), "data", "key")}
+	store := objectstore.NewFolder(t.TempDir())
+	key := encrypted.Key{File: filepath.Join(t.TempDir(), "data", "key")}
 	var processes conc.WaitGroup
 	for i := range 8 {
 		processes.Go(func() {
-			if err := put(t, encrypted.New(holder, key), fmt.Sprint(i), fmt.Sprint("value", i)); err != nil {
+			if err := put(t, encrypted.New(store, key), fmt.Sprint(i), fmt.Sprint("value", i)); err != nil {
 				t.Error(err)
 			}
 		})
 	}
 	processes.Wait()
 	for i := range 8 {
-		expect(t, encrypted.New(holder, key), fmt.Sprint(i), fmt.Sprint("value", i))
+		expect(t, encrypted.New(store, key), fmt.Sprint(i), fmt.Sprint("value", i))
 	}
 	if info, err := os.Stat(key.File); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("the key's file: %v, %v", info, err)
@@ -76,8 +78,9 @@ func TestProcessesThatStartTogetherShareOneKey(t *testing.T) {
 }
 
 func TestAChangeShowsAtOnceAndTheOldValueStaysHidden(t *testing.T) {
-	holder := objectstore.NewFolder(t.TempDir())
-	api, worker := encrypted.New(holder, keyOf("a")), encrypted.New(holder, keyOf("a"))
+	store := objectstore.NewFolder(t.TempDir())
+	api := encrypted.New(store, keyOf("a"))
+	worker := encrypted.New(store, keyOf("a"))
 	values := []string{"value 1", "value 2", "value 3"}
 	for _, value := range values {
 		if err := put(t, api, "s", value); err != nil {
@@ -97,7 +100,8 @@ func TestARecordOpensOnlyUnderItsOwnName(t *testing.T) {
 		t.Fatal("cannot store")
 	}
 	secrets := filepath.Join(dir, "keyring", "secrets")
-	if os.Link(filepath.Join(dir, "keyring", "connections", "db"), filepath.Join(secrets, "db")) != nil || os.WriteFile(filepath.Join(secrets, "cut"), []byte("{"), 0o600) != nil {
+	if os.Link(filepath.Join(dir, "keyring", "connections", "db"), filepath.Join(secrets, "db")) != nil ||
+		os.WriteFile(filepath.Join(secrets, "cut"), []byte("{"), 0o600) != nil {
 		t.Fatal("cannot damage the store")
 	}
 	expect(t, ring, "db", "damaged")

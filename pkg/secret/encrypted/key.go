@@ -1,7 +1,6 @@
 package encrypted
 
 import (
-	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
@@ -62,19 +61,23 @@ func (k Key) load() (sealer, error) {
 		return parseKey("MILLRACE_ENCRYPTION_KEY", k.Text)
 	}
 	if k.File == "" {
-		return sealer{}, refusal.Conflictf("%w; give every service the same key, which `openssl rand -base64 %d` makes before anything is stored", errNoKey, keySize)
+		return sealer{}, refusal.Conflictf(
+			"%w; give every service the same key, which `openssl rand -base64 %d` makes before anything is stored",
+			errNoKey, keySize)
 	}
 	text, err := os.ReadFile(k.File)
 	if errors.Is(err, fs.ErrNotExist) {
-		return sealer{}, refusal.Conflictf("%w and %s is missing; bring back the key that the stored values were encrypted with", errNoKey, k.File)
-	} else if err != nil {
+		return sealer{}, refusal.Conflictf(
+			"%w and %s is missing; bring back the key that the stored values were encrypted with", errNoKey, k.File)
+	}
+	if err != nil {
 		return sealer{}, fmt.Errorf("read the encryption key: %w", err)
 	}
 	return parseKey(k.File, string(text))
 }
 
-// generate makes the key's file, whole and lasting before anything is encrypted with it. Of two processes
-// that do so at once, the first wins.
+// generate creates the key's file, and syncs it to disk before anything is encrypted with it. If two processes do
+// so at once, the first wins.
 func (k Key) generate() error {
 	if err := os.MkdirAll(filepath.Dir(k.File), 0o700); err != nil {
 		return err
@@ -87,7 +90,7 @@ func (k Key) generate() error {
 	key := make([]byte, keySize)
 	_, _ = rand.Read(key) // it never fails
 	_, err = partial.WriteString(base64.StdEncoding.EncodeToString(key) + "\n")
-	if err := cmp.Or(err, partial.Sync(), partial.Close()); err != nil {
+	if err := errors.Join(err, partial.Sync(), partial.Close()); err != nil {
 		return err
 	}
 	if err := os.Link(partial.Name(), k.File); err != nil && !errors.Is(err, fs.ErrExist) {
@@ -97,5 +100,5 @@ func (k Key) generate() error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(folder.Sync(), folder.Close())
+	return errors.Join(folder.Sync(), folder.Close())
 }

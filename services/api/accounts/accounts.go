@@ -39,20 +39,20 @@ func Open(ctx context.Context, b *bus.Bus, rootToken string) (*Accounts, error) 
 	return a, err
 }
 
-// digest suits what is too random to be guessed.
+// digest is a fast hash, which is safe only for text that is too random to be guessed.
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
 }
 
-// lapsing is a record that counts only for a time.
-type lapsing struct {
+// expiring is a record that expires.
+type expiring struct {
 	Format  int       `json:"format"`
 	Expires time.Time `json:"expires"`
 }
 
 type record interface {
-	roster | token | session | tally | lapsing
+	userList | token | session | attemptCount | expiring
 }
 
 func table[T record](a *Accounts) *records.Table[T] { return records.TableIn[T](a.bucket) }
@@ -85,7 +85,8 @@ func all[T record](ctx context.Context, a *Accounts, pattern string) (map[string
 		value, revision, err := get[T](ctx, a, key)
 		if err != nil {
 			return nil, err
-		} else if revision != 0 {
+		}
+		if revision != 0 {
 			found[key] = value
 		}
 	}
@@ -93,12 +94,12 @@ func all[T record](ctx context.Context, a *Accounts, pattern string) (map[string
 }
 
 func (a *Accounts) erase(ctx context.Context, pattern string) error {
-	return table[lapsing](a).Erase(ctx, pattern)
+	return table[expiring](a).Erase(ctx, pattern)
 }
 
-// sweep removes the lapsed records that match a pattern.
+// sweep removes the expired records that match a pattern.
 func (a *Accounts) sweep(ctx context.Context, pattern string) error {
-	records, err := all[lapsing](ctx, a, pattern)
+	records, err := all[expiring](ctx, a, pattern)
 	for key, record := range records {
 		if !record.Expires.After(a.now()) {
 			err = errors.Join(err, a.erase(ctx, key))

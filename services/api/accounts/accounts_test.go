@@ -111,7 +111,9 @@ func TestATokenNeverOutranksItsUserOrItsMaker(t *testing.T) {
 		return r.one.CreateToken(ctx, contracts.NewToken{Name: "t", User: user, Role: role})
 	}
 	r.expect(http.StatusForbidden, errOf(create(r.root, "ada", contracts.Admin)))
-	strong, weak, others := must(create(r.root, "ADA", "")), must(create(r.root, "ada", contracts.Viewer)), must(create(r.root, "bob", ""))
+	strong := must(create(r.root, "ADA", ""))
+	weak := must(create(r.root, "ada", contracts.Viewer))
+	others := must(create(r.root, "bob", ""))
 	r.expect(http.StatusForbidden, errOf(create(r.holding(weak.Value), "", contracts.Editor)))
 	r.expect(http.StatusForbidden, errOf(create(r.holding(strong.Value), "bob", contracts.Viewer)))
 	r.expect(http.StatusNotFound, r.one.RevokeToken(r.holding(strong.Value), others.ID))
@@ -150,7 +152,8 @@ func TestTwoAdminsCannotRemoveEachOtherAtOnce(t *testing.T) {
 		statuses[1] = refusal.Status(errOf(r.two.ChangeUser(r.root, "bob", contracts.UserChange{Role: contracts.Viewer})))
 	})
 	both.Wait()
-	if slices.Sort(statuses[:]); statuses != [2]int{0, http.StatusConflict} || must(r.one.SetupState(r.root)).Needed {
+	slices.Sort(statuses[:])
+	if statuses != [2]int{0, http.StatusConflict} || must(r.one.SetupState(r.root)).Needed {
 		t.Errorf("got %v, leaving %v", statuses, must(r.one.ListUsers(r.root)))
 	}
 }
@@ -192,7 +195,8 @@ func TestGuessesAreLimitedAcrossReplicas(t *testing.T) {
 				}
 			})
 		}
-		if guessers.Wait(); checked.Load() != perNameAndAddress {
+		guessers.Wait()
+		if checked.Load() != perNameAndAddress {
 			t.Errorf("%d guesses at %s were checked", checked.Load(), spellings[0])
 		}
 	}
@@ -207,7 +211,7 @@ func TestGuessesAreLimitedAcrossReplicas(t *testing.T) {
 	r.expect(http.StatusTooManyRequests, try(r.two, "ada", password, here))
 	*r.ahead = guessWindow + time.Second
 	r.login("ada")
-	if left := must(all[tally](r.root, r.one, "guess.*")); len(left) != 3 {
+	if left := must(all[attemptCount](r.root, r.one, "guess.*")); len(left) != 3 {
 		t.Errorf("%d counts are left, not only those of the last login", len(left))
 	}
 }

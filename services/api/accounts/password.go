@@ -17,21 +17,21 @@ const (
 	longestPassword  = 1024
 )
 
-// hashed is a password under Argon2id. Each hash keeps its own cost, so that the cost can be raised.
-type hashed struct {
+// passwordHash is a password under Argon2id. Each hash keeps its own cost, so that the cost can be raised.
+type passwordHash struct {
 	Salt   string `json:"salt"`
 	Passes uint32 `json:"passes"`
 	KiB    uint32 `json:"kib"`
 	Sum    []byte `json:"sum"`
 }
 
-// newSalt has the cost that OWASP names as the least. With no sum yet, it matches no password.
-func newSalt() hashed { return hashed{Salt: rand.Text(), Passes: 2, KiB: 19 << 10} }
+// newSalt starts a hash with the minimum cost that OWASP recommends. Until it has a sum, it matches no password.
+func newSalt() passwordHash { return passwordHash{Salt: rand.Text(), Passes: 2, KiB: 19 << 10} }
 
-// hashing bounds the memory and the cores that a crowd of logins can take.
+// hashing is a semaphore that bounds the memory and the cores that concurrent logins can take.
 var hashing = make(chan struct{}, 2)
 
-func (h hashed) sum(ctx context.Context, password string) ([]byte, error) {
+func (h passwordHash) sum(ctx context.Context, password string) ([]byte, error) {
 	select {
 	case hashing <- struct{}{}:
 		defer func() { <-hashing }()
@@ -42,7 +42,7 @@ func (h hashed) sum(ctx context.Context, password string) ([]byte, error) {
 	return argon2.IDKey([]byte(norm.NFC.String(password)), []byte(h.Salt), h.Passes, h.KiB, 1, 32), nil
 }
 
-func hashPassword(ctx context.Context, password string) (h hashed, err error) {
+func hashPassword(ctx context.Context, password string) (h passwordHash, err error) {
 	if length := utf8.RuneCountInString(password); length < shortestPassword || length > longestPassword {
 		return h, refusal.Invalidf("a password takes from %d to %d characters", shortestPassword, longestPassword)
 	}
@@ -51,7 +51,7 @@ func hashPassword(ctx context.Context, password string) (h hashed, err error) {
 	return h, err
 }
 
-func (h hashed) matches(ctx context.Context, password string) (bool, error) {
+func (h passwordHash) matches(ctx context.Context, password string) (bool, error) {
 	sum, err := h.sum(ctx, password)
 	return err == nil && subtle.ConstantTimeCompare(sum, h.Sum) == 1, err
 }

@@ -29,15 +29,15 @@ var (
 )
 
 type session struct {
-	lapsing
+	expiring
 	// Salt is that of the password it began with, so that a new password ends it.
 	Salt string `json:"salt"`
 }
 
 func sessionsOf(userID string) string { return "session." + userID + ".*" }
 
-// locate returns "" for what cannot be a session's key.
-func locate(key string) (userID, stored string) {
+// parseSessionKey returns a session's user and its key in the bucket. Both are "" if the session key is malformed.
+func parseSessionKey(key string) (userID, stored string) {
 	parts := sessionKeyForm.FindStringSubmatch(key)
 	if parts == nil || len(key) > 128 {
 		return "", ""
@@ -54,18 +54,18 @@ func (a *Accounts) begin(ctx context.Context, u user) (api.Session, error) {
 		return api.Session{}, err
 	}
 	begun := api.Session{Caller: u.caller(), Key: u.ID + "." + rand.Text(), Expires: a.now().Add(sessionLife)}
-	_, stored := locate(begun.Key)
-	return begun, put(ctx, a, stored, session{lapsing{contracts.Format, begun.Expires}, u.Password.Salt})
+	_, stored := parseSessionKey(begun.Key)
+	return begun, put(ctx, a, stored, session{expiring{contracts.Format, begun.Expires}, u.Password.Salt})
 }
 
 // BySession implements api.Sessions.
 func (a *Accounts) BySession(ctx context.Context, key string) (caller contracts.Caller, err error) {
-	userID, stored := locate(key)
+	userID, stored := parseSessionKey(key)
 	found, _, err := get[session](ctx, a, stored)
 	if err != nil || !found.Expires.After(a.now()) {
 		return caller, cmp.Or(err, errSession)
 	}
-	users, err := a.roster(ctx)
+	users, err := a.userList(ctx)
 	if u := users.withID(userID); err == nil && u != nil && u.Password.Salt == found.Salt {
 		return u.caller(), nil
 	}
@@ -74,13 +74,16 @@ func (a *Accounts) BySession(ctx context.Context, key string) (caller contracts.
 
 // verify returns nil for a wrong name or password. Both take the same time and count as a guess.
 func (a *Accounts) verify(ctx context.Context, login contracts.Login, from string) (*user, error) {
-	users, err := a.roster(ctx)
+	users, err := a.userList(ctx)
 	if err != nil {
 		return nil, err
 	}
-	found, password, salt := users.named(login.Name), newSalt(), ""
+	found := users.named(login.Name)
+	password := newSalt()
+	salt := ""
 	if found != nil {
-		password, salt = found.Password, found.Password.Salt
+		password = found.Password
+		salt = found.Password.Salt
 	}
 	limits := limitsOf(login.Name, salt, from)
 	if err := a.charge(ctx, limits); err != nil {
@@ -103,17 +106,20 @@ func (a *Accounts) Login(ctx context.Context, login contracts.Login, from string
 
 // Logout implements api.Sessions.
 func (a *Accounts) Logout(ctx context.Context, key string) error {
-	if _, stored := locate(key); stored != "" {
+	if _, stored := parseSessionKey(key); stored != "" {
 		return a.erase(ctx, stored)
 	}
 	return nil
 }
 
 // ChangePassword implements api.Sessions.
-func (a *Accounts) ChangePassword(ctx context.Context, change contracts.PasswordChange, from string) (api.Session, error) {
+func (a *Accounts) ChangePassword(
+	ctx context.Context, change contracts.PasswordChange, from string,
+) (api.Session, error) {
 	name := api.Caller(ctx).User
 	if name == "" {
-		return api.Session{}, refusal.Invalidf("this token belongs to no user, so it has no password; name the user whose password is to change")
+		return api.Session{}, refusal.Invalidf(
+			"this token belongs to no user, so it has no password; name the user whose password is to change")
 	}
 	found, err := a.verify(ctx, contracts.Login{Name: name, Password: change.Current}, from)
 	if err != nil || found == nil {
@@ -128,7 +134,7 @@ func (a *Accounts) ChangePassword(ctx context.Context, change contracts.Password
 
 // SetupState implements api.Sessions.
 func (a *Accounts) SetupState(ctx context.Context) (contracts.SetupState, error) {
-	users, err := a.roster(ctx)
+	users, err := a.userList(ctx)
 	return contracts.SetupState{Needed: !users.hasAdmin()}, err
 }
 
@@ -141,7 +147,7 @@ func (a *Accounts) SetupCode(ctx context.Context) (string, error) {
 		return "", err
 	}
 	code := rand.Text()
-	return code, put(ctx, a, "setup."+digest(code), lapsing{contracts.Format, a.now().Add(SetupLife)})
+	return code, put(ctx, a, "setup."+digest(code), expiring{contracts.Format, a.now().Add(SetupLife)})
 }
 
 // Setup implements api.Sessions.
@@ -149,12 +155,14 @@ func (a *Accounts) Setup(ctx context.Context, setup contracts.Setup) (api.Sessio
 	if state, err := a.SetupState(ctx); err != nil || !state.Needed {
 		return api.Session{}, cmp.Or(err, errSetUp)
 	}
-	code, _, err := get[lapsing](ctx, a, "setup."+digest(setup.Code))
-	if err != nil || !code.Expires.After(a.now()) && !same(digest(setup.Code), a.root) {
+	code, _, err := get[expiring](ctx, a, "setup."+digest(setup.Code))
+	if err != nil || !code.Expires.After(a.now()) && !constantTimeEqual(digest(setup.Code), a.root) {
 		return api.Session{}, cmp.Or(err, refusal.Unauthorizedf(
-			"the code is wrong or has expired; restart `millrace serve` for a new link, or give the server's MILLRACE_TOKEN as the code"))
+			"the code is wrong or has expired; restart `millrace serve` for a new link, "+
+				"or give the server's MILLRACE_TOKEN as the code"))
 	}
-	admin, err := a.addUser(ctx, contracts.NewUser{Name: setup.Name, Role: contracts.Admin, Password: setup.Password}, true)
+	admin, err := a.addUser(ctx, contracts.NewUser{Name: setup.Name, Role: contracts.Admin, Password: setup.Password},
+		true)
 	if err != nil {
 		return api.Session{}, err
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	tokenPrefix = "millrace_" // lets a scanner for leaked credentials know one
+	tokenPrefix = "millrace_" // It lets scanners for leaked credentials recognise a token.
 	idLength    = 12
 	// maxTokens is for each user, and for the tokens of no user together.
 	maxTokens = 100
@@ -24,7 +24,8 @@ const (
 
 var (
 	tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@+-]{0,63}$`)
-	errToken  = refusal.Unauthorizedf("the token is missing, wrong, revoked or expired; set MILLRACE_TOKEN to one that the server knows")
+	errToken  = refusal.Unauthorizedf(
+		"the token is missing, wrong, revoked or expired; set MILLRACE_TOKEN to one that the server knows")
 )
 
 type token struct {
@@ -36,39 +37,41 @@ type token struct {
 
 func tokenKey(id string) string { return "token." + id }
 
-func lesser(a, b contracts.UserRole) contracts.UserRole {
+func lowerRole(a, b contracts.UserRole) contracts.UserRole {
 	if a.Covers(b) {
 		return b
 	}
 	return a
 }
 
-// present is the token with no higher role than its user now has. It is false once the user is removed.
-func (t token) present(users roster) (contracts.Token, bool) {
+// withCurrentRole returns the token with its role capped at its user's present role, and false if the user was removed.
+func (t token) withCurrentRole(users userList) (contracts.Token, bool) {
 	if t.UserID == "" {
 		return t.Token, true
 	}
 	owner := users.withID(t.UserID)
 	if owner != nil {
-		t.Role = lesser(t.Role, owner.Role)
+		t.Role = lowerRole(t.Role, owner.Role)
 	}
 	return t.Token, owner != nil
 }
 
-func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+func constantTimeEqual(a, b string) bool {
+	return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1
+}
 
 // ByToken implements api.Sessions.
 func (a *Accounts) ByToken(ctx context.Context, value string) (caller contracts.Caller, err error) {
 	sum := digest(value)
-	if same(sum, a.root) {
+	if constantTimeEqual(sum, a.root) {
 		return contracts.Caller{Name: "token:MILLRACE_TOKEN", Role: contracts.Admin}, nil
 	}
 	stored, _, err := get[token](ctx, a, tokenKey(sum[:idLength]))
-	if err != nil || !same(sum, stored.Digest) || !stored.Expires.IsZero() && !stored.Expires.After(a.now()) {
+	if err != nil || !constantTimeEqual(sum, stored.Digest) || !stored.Expires.IsZero() && !stored.Expires.After(a.now()) {
 		return caller, cmp.Or(err, errToken)
 	}
-	users, err := a.roster(ctx)
-	t, valid := stored.present(users)
+	users, err := a.userList(ctx)
+	t, valid := stored.withCurrentRole(users)
 	if err != nil || !valid {
 		return caller, cmp.Or(err, errToken)
 	}
@@ -76,14 +79,14 @@ func (a *Accounts) ByToken(ctx context.Context, value string) (caller contracts.
 }
 
 func (a *Accounts) tokens(ctx context.Context, keep func(contracts.Token) bool) ([]contracts.Token, error) {
-	users, err := a.roster(ctx)
+	users, err := a.userList(ctx)
 	if err != nil {
 		return nil, err
 	}
 	stored, err := all[token](ctx, a, tokenKey("*"))
 	listed := []contracts.Token{}
 	for _, each := range stored {
-		if t, valid := each.present(users); valid && keep(t) {
+		if t, valid := each.withCurrentRole(users); valid && keep(t) {
 			listed = append(listed, t)
 		}
 	}
@@ -91,18 +94,22 @@ func (a *Accounts) tokens(ctx context.Context, keep func(contracts.Token) bool) 
 	return listed, err
 }
 
-// ListTokens implements api.Accounts. A token does not see its user's stronger ones.
+// ListTokens implements api.Accounts. A token cannot see its user's tokens of a higher role.
 func (a *Accounts) ListTokens(ctx context.Context) ([]contracts.Token, error) {
 	caller := api.Caller(ctx)
 	return a.tokens(ctx, func(t contracts.Token) bool {
-		return caller.Role == contracts.Admin || t.ID == caller.Token || t.User != "" && t.User == caller.User && caller.Role.Covers(t.Role)
+		return caller.Role == contracts.Admin || t.ID == caller.Token ||
+			t.User != "" && t.User == caller.User && caller.Role.Covers(t.Role)
 	})
 }
 
 // CreateToken implements api.Accounts.
-func (a *Accounts) CreateToken(ctx context.Context, wanted contracts.NewToken) (issued contracts.IssuedToken, err error) {
+func (a *Accounts) CreateToken(
+	ctx context.Context, wanted contracts.NewToken,
+) (issued contracts.IssuedToken, err error) {
 	if !tokenName.MatchString(wanted.Name) {
-		return issued, refusal.Invalidf("a token's name takes up to 64 letters, digits, spaces and . _ @ + -, and starts with a letter or a digit")
+		return issued, refusal.Invalidf(
+			"a token's name takes up to 64 letters, digits, spaces and . _ @ + -, and starts with a letter or a digit")
 	}
 	made, err := a.grant(ctx, wanted)
 	if err != nil {
@@ -117,31 +124,38 @@ func (a *Accounts) CreateToken(ctx context.Context, wanted contracts.NewToken) (
 	}
 	value := tokenPrefix + strings.ToLower(rand.Text())
 	made.Digest = digest(value)
-	made.Format, made.ID, made.Name, made.Created = contracts.Format, made.Digest[:idLength], wanted.Name, a.now()
+	made.Format = contracts.Format
+	made.ID = made.Digest[:idLength]
+	made.Name = wanted.Name
+	made.Created = a.now()
 	return contracts.IssuedToken{Token: made.Token, Value: value}, put(ctx, a, tokenKey(made.ID), made)
 }
 
-// grant settles a new token's user and role, neither of which reaches beyond the caller's.
+// grant chooses a new token's user and role. Neither may give more access than the caller has.
 func (a *Accounts) grant(ctx context.Context, wanted contracts.NewToken) (made token, err error) {
 	caller := api.Caller(ctx)
-	name, most := cmp.Or(wanted.User, caller.User), caller.Role
+	name := cmp.Or(wanted.User, caller.User)
+	most := caller.Role
 	if caller.Role != contracts.Admin && (name == "" || !strings.EqualFold(name, caller.User)) {
 		return made, refusal.Forbiddenf("only an admin may make a token for another user, or for none")
 	}
 	if name != "" {
-		users, err := a.roster(ctx)
+		users, err := a.userList(ctx)
 		owner := users.named(name)
 		if err != nil || owner == nil {
 			return made, cmp.Or(err, noUser(name))
 		}
-		made.User, made.UserID, most = owner.Name, owner.ID, lesser(most, owner.Role)
+		made.User = owner.Name
+		made.UserID = owner.ID
+		most = lowerRole(most, owner.Role)
 	}
 	made.Role = cmp.Or(wanted.Role, most)
 	if err := checkRole(made.Role); err != nil {
 		return made, err
 	}
 	if !most.Covers(made.Role) {
-		return made, refusal.Forbiddenf("a token's role is never above its user's or its maker's, which allows %s at most", most)
+		return made, refusal.Forbiddenf("a token's role is never above its user's or its maker's, which allows %s at most",
+			most)
 	}
 	return made, nil
 }

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	rosterKey = "users"
-	maxUsers  = 2000 // the roster then fits one NATS message
+	usersKey = "users"
+	maxUsers = 2000 // The list then fits one NATS message
 )
 
 var userName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@+-]{0,63}$`)
@@ -23,41 +23,41 @@ var userName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@+-]{0,63}$`)
 type user struct {
 	contracts.User
 	// ID keeps a removed user's tokens and sessions from passing to a new one of the same name.
-	ID       string `json:"id"`
-	Password hashed `json:"password"`
+	ID       string       `json:"id"`
+	Password passwordHash `json:"password"`
 }
 
-// roster is one record, so that one compare-and-set covers the rules that span users: one first admin, and
-// never none afterwards.
-type roster struct {
+// userList holds all users in one record, so that one compare-and-set enforces the rules that span users: only one
+// first admin is created, and the last admin cannot be removed.
+type userList struct {
 	Format int    `json:"format"`
 	Users  []user `json:"users"`
 }
 
-func (r roster) find(is func(user) bool) *user {
+func (r userList) find(is func(user) bool) *user {
 	if at := slices.IndexFunc(r.Users, is); at >= 0 {
 		return &r.Users[at]
 	}
 	return nil
 }
 
-func (r roster) named(name string) *user {
+func (r userList) named(name string) *user {
 	return r.find(func(u user) bool { return strings.EqualFold(u.Name, name) })
 }
 
-func (r roster) withID(id string) *user { return r.find(func(u user) bool { return u.ID == id }) }
+func (r userList) withID(id string) *user { return r.find(func(u user) bool { return u.ID == id }) }
 
-func (r roster) hasAdmin() bool {
+func (r userList) hasAdmin() bool {
 	return r.find(func(u user) bool { return u.Role == contracts.Admin }) != nil
 }
 
-func (a *Accounts) roster(ctx context.Context) (roster, error) {
-	users, _, err := get[roster](ctx, a, rosterKey)
+func (a *Accounts) userList(ctx context.Context) (userList, error) {
+	users, _, err := get[userList](ctx, a, usersKey)
 	return users, err
 }
 
-func (a *Accounts) changeRoster(ctx context.Context, change func(*roster) error) error {
-	return update(ctx, a, rosterKey, func(r *roster) error {
+func (a *Accounts) changeUsers(ctx context.Context, change func(*userList) error) error {
+	return update(ctx, a, usersKey, func(r *userList) error {
 		hadAdmin := r.hasAdmin()
 		r.Format = contracts.Format
 		if err := change(r); err != nil {
@@ -83,12 +83,14 @@ func noUser(name string) error {
 
 // ListUsers implements api.Accounts.
 func (a *Accounts) ListUsers(ctx context.Context) ([]contracts.User, error) {
-	users, err := a.roster(ctx)
+	users, err := a.userList(ctx)
 	listed := make([]contracts.User, len(users.Users))
 	for i, u := range users.Users {
 		listed[i] = u.User
 	}
-	slices.SortFunc(listed, func(a, b contracts.User) int { return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name)) })
+	slices.SortFunc(listed, func(a, b contracts.User) int {
+		return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
+	})
 	return listed, err
 }
 
@@ -100,7 +102,8 @@ func (a *Accounts) CreateUser(ctx context.Context, wanted contracts.NewUser) (co
 
 func (a *Accounts) addUser(ctx context.Context, wanted contracts.NewUser, firstAdmin bool) (added user, err error) {
 	if !userName.MatchString(wanted.Name) {
-		return added, refusal.Invalidf("a user's name takes up to 64 letters, digits and . _ @ + -, and starts with a letter or a digit")
+		return added, refusal.Invalidf(
+			"a user's name takes up to 64 letters, digits and . _ @ + -, and starts with a letter or a digit")
 	}
 	if err := checkRole(wanted.Role); err != nil {
 		return added, err
@@ -109,7 +112,7 @@ func (a *Accounts) addUser(ctx context.Context, wanted contracts.NewUser, firstA
 	if added.Password, err = hashPassword(ctx, wanted.Password); err != nil {
 		return added, err
 	}
-	return added, a.changeRoster(ctx, func(r *roster) error {
+	return added, a.changeUsers(ctx, func(r *userList) error {
 		switch {
 		case firstAdmin && r.hasAdmin():
 			return errSetUp
@@ -133,8 +136,10 @@ func (a *Accounts) ChangeUser(ctx context.Context, name string, change contracts
 }
 
 // changeUser changes only a user whose password still has that salt, unless the salt is "".
-func (a *Accounts) changeUser(ctx context.Context, name string, change contracts.UserChange, salt string) (changed user, err error) {
-	var password hashed
+func (a *Accounts) changeUser(
+	ctx context.Context, name string, change contracts.UserChange, salt string,
+) (changed user, err error) {
+	var password passwordHash
 	if change.Role != "" {
 		err = checkRole(change.Role)
 	}
@@ -144,14 +149,16 @@ func (a *Accounts) changeUser(ctx context.Context, name string, change contracts
 	if err != nil {
 		return changed, err
 	}
-	err = a.changeRoster(ctx, func(r *roster) error {
+	err = a.changeUsers(ctx, func(r *userList) error {
 		found := r.named(name)
 		if found == nil {
 			return noUser(name)
-		} else if salt != "" && found.Password.Salt != salt {
+		}
+		if salt != "" && found.Password.Salt != salt {
 			return errWrongCurrent
 		}
-		if found.Role = cmp.Or(change.Role, found.Role); password.Salt != "" {
+		found.Role = cmp.Or(change.Role, found.Role)
+		if password.Salt != "" {
 			found.Password = password
 		}
 		changed = *found
@@ -163,7 +170,7 @@ func (a *Accounts) changeUser(ctx context.Context, name string, change contracts
 // RemoveUser implements api.Accounts.
 func (a *Accounts) RemoveUser(ctx context.Context, name string) error {
 	var id string
-	err := a.changeRoster(ctx, func(r *roster) error {
+	err := a.changeUsers(ctx, func(r *userList) error {
 		found := r.named(name)
 		if found == nil {
 			return noUser(name)

@@ -1,4 +1,4 @@
-// Package credentials manages the stored connections and secrets, and learns from the workers what they make of them.
+// Package credentials manages the stored connections and secrets, and has the workers test and query the connections.
 package credentials
 
 import (
@@ -24,7 +24,7 @@ type Vault struct {
 	Keyring     *encrypted.Keyring
 	Connections *registry.Registry // this process's
 	Store       objectstore.Store  // Millrace's own
-	// Workers reaches the readers and writers. It is nil where this process stands for them.
+	// Workers reaches the readers and writers. If it is nil, this process opens the connections itself.
 	Workers *bus.Bus
 }
 
@@ -44,7 +44,9 @@ func (v Vault) ListConnections(ctx context.Context) ([]contracts.Connection, err
 }
 
 // PutConnection implements api.Vault.
-func (v Vault) PutConnection(ctx context.Context, name string, location contracts.ConnectionURL) (saved contracts.Connection, err error) {
+func (v Vault) PutConnection(
+	ctx context.Context, name string, location contracts.ConnectionURL,
+) (saved contracts.Connection, err error) {
 	if err := encrypted.CheckName(encrypted.Connection, name); err != nil {
 		return saved, err
 	}
@@ -58,7 +60,7 @@ func (v Vault) PutConnection(ctx context.Context, name string, location contract
 	if slices.ContainsFunc(v.environment(ctx).Connections, func(other contracts.Connection) bool {
 		return other.Origin == contracts.FromEnvironment && other.Name == contracts.ConnectionKey(name)
 	}) {
-		return saved, hidden(registry.Variable(name))
+		return saved, overriddenError(registry.Variable(name))
 	}
 	return registry.Describe(item), v.Keyring.Put(ctx, encrypted.Connection, item.Label, item.Value)
 }
@@ -84,7 +86,9 @@ func (v Vault) ListSecrets(ctx context.Context) ([]contracts.Secret, error) {
 }
 
 func describeSecret(item encrypted.Item) contracts.Secret {
-	described := contracts.Secret{Name: item.Name, Origin: contracts.FromStore, Updated: item.Updated, UpdatedBy: item.UpdatedBy}
+	described := contracts.Secret{
+		Name: item.Name, Origin: contracts.FromStore, Updated: item.Updated, UpdatedBy: item.UpdatedBy,
+	}
 	if item.Locked != nil {
 		described.Problem = item.Locked.Error()
 	}
@@ -92,12 +96,16 @@ func describeSecret(item encrypted.Item) contracts.Secret {
 }
 
 // PutSecret implements api.Vault.
-func (v Vault) PutSecret(ctx context.Context, name string, value contracts.SecretValue) (saved contracts.Secret, err error) {
+func (v Vault) PutSecret(
+	ctx context.Context, name string, value contracts.SecretValue,
+) (saved contracts.Secret, err error) {
 	if strings.TrimSpace(value.Value) == "" {
 		return saved, refusal.Invalidf("the secret is empty; give it a value")
 	}
-	if slices.ContainsFunc(v.environment(ctx).Secrets, func(other string) bool { return secret.Variable(other) == secret.Variable(name) }) {
-		return saved, hidden(secret.Variable(name))
+	if slices.ContainsFunc(v.environment(ctx).Secrets, func(other string) bool {
+		return secret.Variable(other) == secret.Variable(name)
+	}) {
+		return saved, overriddenError(secret.Variable(name))
 	}
 	item := encrypted.Item{Label: label(ctx, name)}
 	return describeSecret(item), v.Keyring.Put(ctx, encrypted.Secret, item.Label, value.Value)
@@ -120,11 +128,12 @@ func (v Vault) remove(ctx context.Context, kind encrypted.Kind, name string) err
 	return v.Keyring.Remove(ctx, kind, name)
 }
 
-// mayChange fails with store.ErrNotFound if nothing of that name is stored.
+// mayChange checks that the caller may change an item. It fails with objectstore.ErrNotFound if there is none.
 func (v Vault) mayChange(ctx context.Context, kind encrypted.Kind, name string) error {
 	item, err := v.Keyring.Get(ctx, kind, name)
 	if err == nil && item.AdminOnly && !isAdmin(ctx) {
-		return refusal.Forbiddenf("only an admin may change the %s %q, as it reaches the workers' own files or credentials", kind, name)
+		return refusal.Forbiddenf("only an admin may change the %s %q, as it reaches the workers' own files or credentials",
+			kind, name)
 	}
 	return err
 }
@@ -135,6 +144,9 @@ func label(ctx context.Context, name string) encrypted.Label {
 	return encrypted.Label{Name: name, Updated: time.Now().UTC(), UpdatedBy: api.Caller(ctx).Name}
 }
 
-func hidden(variable string) error {
-	return refusal.Conflictf("%s is set where the workers run, so a stored value would be ignored; unset it there, or choose another name", variable)
+// overriddenError is the error for a stored value that an environment variable would override.
+func overriddenError(variable string) error {
+	return refusal.Conflictf(
+		"%s is set where the workers run, so a stored value would be ignored; unset it there, or choose another name",
+		variable)
 }

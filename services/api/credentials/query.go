@@ -30,8 +30,9 @@ func (v Vault) Query(ctx context.Context, name string, query contracts.Connectio
 	for _, ask := range v.workers(ctx) { // one after another, so that a statement runs once
 		r, err := ask(ctx, question{Name: name, Query: query.Query})
 		if err != nil {
-			return nil, failed(err)
-		} else if r.Unknown != "" {
+			return nil, dependencyError(err)
+		}
+		if r.Unknown != "" {
 			unanswered = refusal.Invalidf("%s", r.Unknown)
 			continue
 		}
@@ -48,7 +49,7 @@ type spooled struct {
 
 func (s spooled) Close() error { return errors.Join(s.ReadCloser.Close(), s.remove()) }
 
-// spool stores a query's answer among the uploads, which are swept if nobody comes for them.
+// spool stores a query's answer among the uploads, which are deleted in time if nobody reads them.
 func (v Vault) spool(ctx context.Context, name, query string) (contracts.Object, error) {
 	database, err := v.Connections.Database(name)
 	if err != nil {

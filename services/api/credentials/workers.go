@@ -30,7 +30,8 @@ const (
 // Roles are the services that open connections by name. Each may have an environment of its own.
 var Roles = []contracts.Role{contracts.WriterRole, contracts.ReaderRole}
 
-var errNoWorkers = retryable.Mark(errors.New("connections resolve where the workers run, and no reader or writer is running; start one with `millrace serve`"))
+var errNoWorkers = retryable.Mark(errors.New(
+	"connections resolve where the workers run, and no reader or writer is running; start one with `millrace serve`"))
 
 // question asks for a test of the named connection, or for a query on it. Without a name, it asks what
 // the worker's environment defines.
@@ -99,10 +100,10 @@ func testUnsaved(ctx context.Context, name, location string) (contracts.Connecti
 	return test(ctx, only, name)
 }
 
-// worker is one who can be asked.
+// worker sends a question to one worker.
 type worker func(context.Context, question) (reply, error)
 
-// workers has one entry for each of Roles that is running, or else this process where it stands for them.
+// workers has one entry for each of Roles that is running. Without a bus, the only entry is this process.
 func (v Vault) workers(ctx context.Context) (running []worker) {
 	if v.Workers == nil {
 		return []worker{v.answer}
@@ -132,14 +133,15 @@ func (v Vault) askAll(ctx context.Context, asked question) (replies []reply, err
 		return o
 	})
 	for _, o := range outcomes {
-		if err = cmp.Or(err, o.err); o.err == nil {
+		err = cmp.Or(err, o.err)
+		if o.err == nil {
 			replies = append(replies, o.reply)
 		}
 	}
 	return replies, err
 }
 
-// environment is what the workers define without the keyring. While none answers, it is this process's own.
+// environment returns the connections and secrets in the workers' environments, or in this process's if none answers.
 func (v Vault) environment(ctx context.Context) (all reply) {
 	ctx, cancel := context.WithTimeout(ctx, listLimit)
 	defer cancel()
@@ -148,7 +150,8 @@ func (v Vault) environment(ctx context.Context) (all reply) {
 		return v.ownEnvironment()
 	}
 	for _, r := range replies {
-		all.Connections, all.Secrets = append(all.Connections, r.Connections...), append(all.Secrets, r.Secrets...)
+		all.Connections = append(all.Connections, r.Connections...)
+		all.Secrets = append(all.Secrets, r.Secrets...)
 	}
 	return all
 }
@@ -162,7 +165,9 @@ func (v Vault) TestConnection(ctx context.Context, name string) (contracts.Conne
 }
 
 // TestURL implements api.Vault.
-func (v Vault) TestURL(ctx context.Context, name string, location contracts.ConnectionURL) (result contracts.ConnectionTest, err error) {
+func (v Vault) TestURL(
+	ctx context.Context, name string, location contracts.ConnectionURL,
+) (result contracts.ConnectionTest, err error) {
 	if err := encrypted.CheckName(encrypted.Connection, name); err != nil {
 		return result, err
 	}
@@ -172,7 +177,7 @@ func (v Vault) TestURL(ctx context.Context, name string, location contracts.Conn
 	}
 	if v.Workers == nil {
 		result, err = testUnsaved(ctx, name, vetted)
-		return result, failed(err)
+		return result, dependencyError(err)
 	}
 	sealed, err := v.Keyring.Seal(vetted)
 	if err != nil {
@@ -183,9 +188,10 @@ func (v Vault) TestURL(ctx context.Context, name string, location contracts.Conn
 
 func (v Vault) testOnWorkers(ctx context.Context, asked question) (contracts.ConnectionTest, error) {
 	replies, err := v.askAll(ctx, asked)
-	switch known := slices.IndexFunc(replies, func(r reply) bool { return r.Unknown == "" }); {
+	known := slices.IndexFunc(replies, func(r reply) bool { return r.Unknown == "" })
+	switch {
 	case err != nil:
-		return contracts.ConnectionTest{}, failed(err)
+		return contracts.ConnectionTest{}, dependencyError(err)
 	case len(replies) == 0:
 		return contracts.ConnectionTest{}, errNoWorkers
 	case known < 0:
@@ -195,7 +201,7 @@ func (v Vault) testOnWorkers(ctx context.Context, asked question) (contracts.Con
 	}
 }
 
-func failed(err error) error {
+func dependencyError(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -1,4 +1,4 @@
-// Package storetest is the acceptance suite of every store.Store.
+// Package storetest is the acceptance suite of every objectstore.Store.
 package storetest
 
 import (
@@ -22,8 +22,13 @@ type suite struct {
 // Run checks a store that starts empty.
 func Run(t *testing.T, subject objectstore.Store) {
 	for name, check := range map[string]func(suite){
-		"ranges": suite.ranges, "versions": suite.versions, "cut uploads": suite.cutUploads, "folders": suite.folders, "moves": suite.moves,
-		"renames": suite.renames, "long streams": suite.longStreams,
+		"ranges":       suite.ranges,
+		"versions":     suite.versions,
+		"cut uploads":  suite.cutUploads,
+		"folders":      suite.folders,
+		"moves":        suite.moves,
+		"renames":      suite.renames,
+		"long streams": suite.longStreams,
 	} {
 		t.Run(name, func(t *testing.T) { check(suite{T: t, Store: subject}) })
 	}
@@ -70,7 +75,8 @@ func (s suite) versions() {
 func (s suite) cutUploads() {
 	kept := s.put("cut/a", "whole")
 	for _, size := range []int64{-1, 100} {
-		if _, err := s.Put(s.Context(), "cut/a", io.MultiReader(strings.NewReader("part"), iotest.ErrReader(io.ErrUnexpectedEOF)), size); err == nil {
+		if _, err := s.Put(s.Context(), "cut/a",
+			io.MultiReader(strings.NewReader("part"), iotest.ErrReader(io.ErrUnexpectedEOF)), size); err == nil {
 			s.Errorf("a cut upload of size %d succeeded", size)
 		}
 	}
@@ -94,7 +100,8 @@ func (s suite) longStreams() {
 
 func (s suite) expectKeys(folder string, depth int, want ...string) {
 	entries, err := s.List(s.Context(), folder, depth)
-	if err != nil || !slices.EqualFunc(entries, want, func(entry objectstore.Entry, key string) bool { return entry.Key == key }) {
+	if err != nil ||
+		!slices.EqualFunc(entries, want, func(entry objectstore.Entry, key string) bool { return entry.Key == key }) {
 		s.Errorf("%s to depth %d: got %v, %v; want %v", folder, depth, entries, err, want)
 	}
 }
@@ -108,7 +115,8 @@ func (s suite) folders() {
 		s.Errorf("the subfolders of f: got %v, %v", names, err)
 	}
 	s.expectKeys("f/", 2, "f/a/z", "f/ab/c", "f/b")
-	if err := errors.Join(s.DeleteFolder(s.Context(), "f/a"), s.Delete(s.Context(), "f/b"), s.Delete(s.Context(), "f/b")); err != nil {
+	if err := errors.Join(s.DeleteFolder(s.Context(), "f/a"), s.Delete(s.Context(), "f/b"),
+		s.Delete(s.Context(), "f/b")); err != nil {
 		s.Fatal(err)
 	}
 	s.expectKeys("f/", objectstore.AnyDepth, "f/ab/c")

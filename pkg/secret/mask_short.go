@@ -13,35 +13,41 @@ import (
 
 var references = regexp.MustCompile(mark + `([A-Za-z0-9_-]+)` + mark)
 
-// HideFor is HideAll, and also hides the short secrets that a job names, wherever one stands as a word of
-// its own. Another job's "42" would only be chance, and so would the one in "1428".
+// HideFor is HideAll, and also hides the short secrets that a job names, wherever one stands as a word of its own.
+// A match of another job's "42" would be a coincidence, and so would the "42" in "1428".
 func (k *Keeper) HideFor(job contracts.Job) *Keeper {
 	for _, step := range job.Steps {
 		read, _ := json.Marshal(step.Read) // it holds nothing that cannot be encoded
 		for _, named := range references.FindAllSubmatch(read, -1) {
-			// No row can repeat a secret that cannot be had.
-			if value, err := k.lookUp(string(named[1])); err == nil && len(value) < shortestInRows && strings.TrimSpace(value) != "" {
+			// A secret that cannot be looked up was never sent, so no row can repeat it.
+			value, err := k.lookUp(string(named[1]))
+			if err == nil && len(value) < shortestInRows && strings.TrimSpace(value) != "" {
 				k.words = append(k.words, escaped(value)...)
 			}
 		}
 	}
 	slices.Sort(k.words)
 	k.words = slices.Compact(k.words)
-	slices.Reverse(k.words) // a word before those that it begins with
+	slices.Reverse(k.words) // A word then comes before its own prefixes.
 	return k.HideAll()
 }
 
 func maskWord(text, word string) string {
 	var masked strings.Builder
-	for done, from := 0, 0; ; {
+	done, from := 0, 0
+	for {
 		found := strings.Index(text[from:], word)
 		if found < 0 {
 			return masked.String() + text[done:]
 		}
-		start, end := from+found, from+found+len(word)
-		if from = start + 1; !joined(text[:start], word) && !joined(word, text[end:]) && !strings.HasPrefix(text[max(start-1, 0):], Mask) {
+		start := from + found
+		end := from + found + len(word)
+		from = start + 1
+		standsAlone := !joined(text[:start], word) && !joined(word, text[end:])
+		if standsAlone && !strings.HasPrefix(text[max(start-1, 0):], Mask) {
 			masked.WriteString(text[done:start] + Mask)
-			done, from = end, end
+			done = end
+			from = end
 		}
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/millrace-etl/millrace/contracts/api/refusal"
 )
 
-// How many wrong passwords one window allows. One address cannot use up a name's share, so it cannot
-// keep that user from logging in elsewhere.
+// These limit the wrong passwords in one window. One address cannot use up a name's share, so it cannot keep that
+// user from logging in elsewhere.
 const (
 	guessWindow       = 5 * time.Minute
 	perNameAndAddress = 10
@@ -20,9 +20,9 @@ const (
 	perName           = 100
 )
 
-// tally counts the guesses of one window.
-type tally struct {
-	lapsing
+// attemptCount counts the guesses of one window.
+type attemptCount struct {
+	expiring
 	Count int `json:"count"`
 }
 
@@ -37,7 +37,7 @@ func limitsOf(name, salt, from string) []limit {
 		network, _ := address.Prefix(64) // one machine may hold all of it
 		from = network.String()
 	}
-	// Upper case first, so that all the spellings that find one user are one name.
+	// Going through upper case maps all the spellings that match one user to one name.
 	name = digest(strings.ToLower(strings.ToUpper(name)) + salt)
 	return []limit{
 		{"guess." + digest(name+from), perNameAndAddress}, {"guess." + digest(from), perAddress}, {"guess." + name, perName},
@@ -47,32 +47,34 @@ func limitsOf(name, salt, from string) []limit {
 // charge counts a guess before it is checked, so that guesses sent at once cannot overtake the count.
 func (a *Accounts) charge(ctx context.Context, limits []limit) error {
 	now := a.now()
-	if last := a.swept.Load(); now.Sub(time.Unix(last, 0)) > guessWindow && a.swept.CompareAndSwap(last, now.Unix()) {
+	last := a.swept.Load()
+	if now.Sub(time.Unix(last, 0)) > guessWindow && a.swept.CompareAndSwap(last, now.Unix()) {
 		if err := a.sweep(ctx, "guess.*"); err != nil {
 			return err
 		}
 	}
-	// A look first, so that a client past a limit causes no write.
+	// The limits are checked first without writing, so that a client past a limit causes no write.
 	for _, l := range limits {
-		counted, _, err := get[tally](ctx, a, l.key)
-		if err = errors.Join(err, counted.add(l, now)); err != nil {
+		counted, _, err := get[attemptCount](ctx, a, l.key)
+		if err := errors.Join(err, counted.add(l, now)); err != nil {
 			return err
 		}
 	}
 	for _, l := range limits {
-		if err := update(ctx, a, l.key, func(t *tally) error { return t.add(l, now) }); err != nil {
+		if err := update(ctx, a, l.key, func(t *attemptCount) error { return t.add(l, now) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *tally) add(l limit, now time.Time) error {
+func (t *attemptCount) add(l limit, now time.Time) error {
 	if !t.Expires.After(now) {
-		*t = tally{lapsing: lapsing{contracts.Format, now.Add(guessWindow)}}
+		*t = attemptCount{expiring: expiring{contracts.Format, now.Add(guessWindow)}}
 	}
 	if t.Count >= l.most {
-		return refusal.TooManyf("too many wrong passwords; try again in %s", t.Expires.Sub(now).Truncate(time.Second)+time.Second)
+		return refusal.TooManyf("too many wrong passwords; try again in %s",
+			t.Expires.Sub(now).Truncate(time.Second)+time.Second)
 	}
 	t.Count++
 	return nil
@@ -81,7 +83,7 @@ func (t *tally) add(l limit, now time.Time) error {
 // refund takes back the charge for a right password.
 func (a *Accounts) refund(ctx context.Context, limits []limit) (err error) {
 	for _, l := range limits {
-		err = errors.Join(err, update(ctx, a, l.key, func(t *tally) error {
+		err = errors.Join(err, update(ctx, a, l.key, func(t *attemptCount) error {
 			t.Count = max(t.Count-1, 0)
 			return nil
 		}))

@@ -24,7 +24,8 @@ import (
 // Mask is what takes a secret's place.
 const Mask = "[secret]"
 
-const shortestInRows = 8 // a shorter match in the data is more likely chance than an echo
+// shortestInRows is the shortest secret that is looked for in rows. A shorter match is more likely a coincidence.
+const shortestInRows = 8
 
 // Hide keeps a value, such as a token that a secret was exchanged for, out of messages, and has
 // Echoed look for it.
@@ -41,7 +42,8 @@ func (k *Keeper) HideInMessages(value string) {
 	k.messages.add(strings.ToUpper(value))
 	k.messages.add(strings.ToLower(value))
 	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= shortestInRows {
+		line = strings.TrimSpace(line)
+		if len(line) >= shortestInRows {
 			k.messages.add(line)
 		}
 	}
@@ -56,7 +58,7 @@ func (k *Keeper) Message(text string) string {
 	return text
 }
 
-// Error masks err's text. If that changes it, the result wraps nothing, and is passing if err is.
+// Error masks err's text. If that changes it, the result wraps nothing, and is retryable if err is.
 func (k *Keeper) Error(err error) error {
 	if err == nil || k.Message(err.Error()) == err.Error() {
 		return err
@@ -76,7 +78,8 @@ func (k *Keeper) CopyRows(out io.Writer, in io.Reader) (echoes int, err error) {
 	lines := bufio.NewReaderSize(io.TeeReader(in, out), 1<<20)
 	for err == nil || errors.Is(err, bufio.ErrBufferFull) {
 		var line []byte
-		if line, err = lines.ReadSlice('\n'); len(k.rows.forms) > 0 && k.Echoed(string(line)) {
+		line, err = lines.ReadSlice('\n')
+		if len(k.rows.forms) > 0 && k.Echoed(string(line)) {
 			echoes++
 		}
 	}
@@ -91,10 +94,14 @@ func EchoNotes(rows int) []string {
 	if rows == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the source repeats a secret in %d of its rows; leave it out with a sql step if the target's readers may not see it", rows)}
+	return []string{
+		fmt.Sprintf("the source repeats a secret in %d of its rows; leave it out with a sql step if the target's readers "+
+			"may not see it", rows),
+	}
 }
 
-// HideAll keeps every secret that is too long for chance out of messages, which may quote rows that repeat one.
+// HideAll keeps all secrets out of messages, which may quote rows that repeat one. It leaves out those so short that
+// a match could be a coincidence.
 func (k *Keeper) HideAll() *Keeper {
 	values := slices.Collect(maps.Values(k.values))
 	if k.stored != nil {
@@ -108,20 +115,22 @@ func (k *Keeper) HideAll() *Keeper {
 	return k
 }
 
-// hider knows values in the forms in which other programs repeat them.
-type hider struct {
+// masker masks values, also in the escaped and encoded forms in which other programs repeat them.
+type masker struct {
 	added, forms map[string]bool
 	replacer     *strings.Replacer
 }
 
-func (h *hider) add(value string) {
+func (h *masker) add(value string) {
 	if strings.TrimSpace(value) == "" || h.added[value] {
 		return
 	}
 	if h.forms == nil {
-		h.added, h.forms = map[string]bool{}, map[string]bool{}
+		h.added = map[string]bool{}
+		h.forms = map[string]bool{}
 	}
-	h.added[value], h.replacer = true, nil
+	h.added[value] = true
+	h.replacer = nil
 	for _, once := range append(escaped(value), encoded(value)...) {
 		for _, twice := range escaped(once) { // such as a link inside JSON
 			h.forms[twice] = true
@@ -129,13 +138,15 @@ func (h *hider) add(value string) {
 	}
 }
 
-func (h *hider) mask(text string) string {
+func (h *masker) mask(text string) string {
 	if len(h.forms) == 0 {
 		return text
 	}
 	if h.replacer == nil {
 		var pairs []string
-		for _, form := range slices.SortedFunc(maps.Keys(h.forms), func(a, b string) int { return cmp.Compare(len(b), len(a)) }) {
+		for _, form := range slices.SortedFunc(maps.Keys(h.forms), func(a, b string) int {
+			return cmp.Compare(len(b), len(a))
+		}) {
 			pairs = append(pairs, form, Mask)
 		}
 		h.replacer = strings.NewReplacer(append(pairs, Mask, Mask)...) // so that masking twice changes nothing
@@ -159,7 +170,8 @@ func escaped(text string) []string {
 	lenient := lenientJSON.Replace(strict)
 	ascii := beyondASCII.ReplaceAllStringFunc(lenient, unicodeEscape)
 	return []string{
-		text, query, percent, strings.ReplaceAll(percent, "%2F", "/"), percentCode.ReplaceAllStringFunc(query, strings.ToLower),
+		text, query, percent, strings.ReplaceAll(percent, "%2F", "/"),
+		percentCode.ReplaceAllStringFunc(query, strings.ToLower),
 		url.PathEscape(text), (&url.URL{Path: text}).EscapedPath(),
 		strict, lenient, ascii, strings.ReplaceAll(ascii, "/", `\/`), unquoted(strconv.Quote(text)),
 		strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(text), strings.ReplaceAll(text, `"`, `""`),

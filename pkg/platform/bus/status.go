@@ -1,7 +1,6 @@
 package bus
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -13,36 +12,41 @@ import (
 )
 
 const (
-	censusSubject = "millrace.census"
-	censusWait    = 5 * time.Second // for the first answer
-	// censusQuiet is the silence after which every process is taken to have answered.
-	censusQuiet = 300 * time.Millisecond
+	discoverySubject  = "millrace.census"
+	firstReplyTimeout = 5 * time.Second // for the first answer
+	// nextReplyTimeout is the silence after which every process is taken to have answered.
+	nextReplyTimeout = 300 * time.Millisecond
 )
 
-// Enrol has this process answer Census, until Close.
-func (b *Bus) Enrol(describe func() []byte) error {
-	_, err := b.conn.Subscribe(censusSubject, func(question *nats.Msg) { _ = question.Respond(describe()) })
-	return cmp.Or(err, b.conn.Flush())
+// Register makes this process answer Processes with its description, until Close.
+func (b *Bus) Register(describe func() []byte) error {
+	_, err := b.conn.Subscribe(discoverySubject, func(question *nats.Msg) { _ = question.Respond(describe()) })
+	if err != nil {
+		return err
+	}
+	return b.conn.Flush()
 }
 
-// Census returns the answer of each enrolled process. It stores nothing, so the dead leave no trace.
-func (b *Bus) Census(ctx context.Context) (answers [][]byte, err error) {
+// Processes returns the description of each registered process. Nothing is stored, so only live processes appear.
+func (b *Bus) Processes(ctx context.Context) (answers [][]byte, err error) {
 	inbox, err := b.conn.SubscribeSync(b.conn.NewInbox())
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = inbox.Unsubscribe() }()
-	if err := b.conn.PublishRequest(censusSubject, inbox.Subject, nil); err != nil {
+	if err := b.conn.PublishRequest(discoverySubject, inbox.Subject, nil); err != nil {
 		return nil, err
 	}
-	for wait := censusWait; ctx.Err() == nil; wait = censusQuiet {
+	for wait := firstReplyTimeout; ctx.Err() == nil; wait = nextReplyTimeout {
 		answer, err := inbox.NextMsg(wait)
 		if errors.Is(err, nats.ErrNoResponders) || errors.Is(err, nats.ErrTimeout) && len(answers) > 0 {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		if answers = append(answers, answer.Data); b.embedded != nil { // no other process can reach it
+		answers = append(answers, answer.Data)
+		if b.embedded != nil { // No other process can reach an embedded server.
 			break
 		}
 	}
@@ -65,10 +69,14 @@ func (b *Bus) Queues(ctx context.Context) (queues []contracts.Queue, err error) 
 		taken[consumer.Config.FilterSubject] += consumer.NumAckPending
 	}
 	for _, role := range contracts.Roles {
-		if subject := queuePrefix + string(role); role != contracts.APIRole {
-			stored := int(info.State.Subjects[subject])
-			queues = append(queues, contracts.Queue{Role: role, Waiting: max(stored-taken[subject], 0), Taken: min(taken[subject], stored)})
+		if role == contracts.APIRole {
+			continue
 		}
+		subject := queuePrefix + string(role)
+		stored := int(info.State.Subjects[subject])
+		queues = append(queues, contracts.Queue{
+			Role: role, Waiting: max(stored-taken[subject], 0), Taken: min(taken[subject], stored),
+		})
 	}
 	return queues, consumers.Err()
 }
