@@ -23,7 +23,8 @@ func BenchmarkManyChunks(b *testing.B) {
 		for _, chunks := range []int{2000, 20000} {
 			b.Run(fmt.Sprint(system, "/", chunks), func(b *testing.B) {
 				tg := emptyTarget(b, system)
-				tg.Write.PartitionBy, tg.Write.OnSchemaChange = []string{"p"}, contracts.FailOnChange
+				tg.Write.PartitionBy = []string{"p"}
+				tg.Write.OnSchemaChange = contracts.FailOnChange
 				connectortest.NewLoad(b, tg, contracts.Append, "n int, p int").Run()
 				l := connectortest.NewLoad(b, tg, contracts.Append, "n bigint, p int", "SELECT range, range % 4 FROM range(100)")
 				l.Parts = copies(b, l.Parts[0], chunks)
@@ -41,7 +42,8 @@ func BenchmarkManyChunks(b *testing.B) {
 
 func emptyTarget(b *testing.B, system string) (tg connectortest.Target) {
 	var err error
-	switch tg.Write.Table = "t"; system {
+	tg.Write.Table = "t"
+	switch system {
 	case "clickhouse":
 		database, failure := server.NewDatabase(b.Context())
 		must(b, failure)

@@ -19,7 +19,8 @@ const columnTypes = "SELECT type FROM system.columns WHERE database = currentDat
 
 func TestNewTableHasItsKeys(t *testing.T) {
 	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
-		l := connectortest.NewLoad(t, tg, contracts.Append, "id bigint, day date", "SELECT range, DATE '2024-01-01' + range::INT FROM range(120)", "SELECT NULL, NULL")
+		l := connectortest.NewLoad(t, tg, contracts.Append, "id bigint, day date",
+			"SELECT range, DATE '2024-01-01' + range::INT FROM range(120)", "SELECT NULL, NULL")
 		l.Write.OrderBy, l.Write.PartitionBy = []string{"DAY", "id"}, []string{"day"}
 		l.Run()
 		tg.Expect(t, "SELECT engine, sorting_key, partition_key, comment, total_rows FROM system.tables WHERE database = currentDatabase()",
@@ -115,8 +116,10 @@ func TestNullArraysAreCounted(t *testing.T) {
 func TestNullStructStaysNull(t *testing.T) {
 	onClickHouse(t, func(t *testing.T, tg connectortest.Target) {
 		for range 2 {
-			connectortest.NewLoad(t, tg, contracts.Overwrite, "id int, s struct<a:int,l:array<string>,i:struct<b:int>>, many array<struct<c:int>>, m map<int,struct<d:date>>",
-				"SELECT 1, {a: NULL, l: [], i: {b: NULL}}, [{c: NULL}], MAP {1: NULL, 2: {d: '9999-01-01'}}", "SELECT 2, NULL, [NULL, {c: 1}], NULL", "SELECT 3, {a: 1, l: ['x'], i: NULL}, [], NULL").Run()
+			connectortest.NewLoad(t, tg, contracts.Overwrite,
+				"id int, s struct<a:int,l:array<string>,i:struct<b:int>>, many array<struct<c:int>>, m map<int,struct<d:date>>",
+				"SELECT 1, {a: NULL, l: [], i: {b: NULL}}, [{c: NULL}], MAP {1: NULL, 2: {d: '9999-01-01'}}",
+				"SELECT 2, NULL, [NULL, {c: 1}], NULL", "SELECT 3, {a: 1, l: ['x'], i: NULL}, [], NULL").Run()
 			tg.Expect(t, "SELECT s, many FROM t ORDER BY id", "(NULL,[],(NULL))\t[(NULL)]\n\\N\t[NULL,(1)]\n(1,['x'],NULL)\t[]")
 		}
 		tg.Expect(t, "SELECT m[1], toYear(m[2].d) FROM t WHERE id = 1", "\\N\t9999")
@@ -207,7 +210,7 @@ func TestOverwriteWithoutExchange(t *testing.T) {
 	database := rand.Text()
 	address := *server.Native
 	address.RawQuery = "allow_deprecated_database_ordinary=1"
-	tg := reach(t, server, &address)
+	tg := newTarget(t, server, &address)
 	tg.ExpectAnswer(t, "CREATE DATABASE `"+database+"` ENGINE = Ordinary", "")
 	table := "`" + database + "`.t"
 	tg.Ask(t, "CREATE TABLE "+table+" (n Int64) ENGINE = MergeTree PARTITION BY intDiv(n, 5) ORDER BY n")
@@ -248,7 +251,8 @@ func TestReadingClickHouseTypes(t *testing.T) {
 		for _, c := range cases {
 			t.Run(c.sql, func(t *testing.T) {
 				read, schema, err := tg.Read(t, contracts.Read{Query: "SELECT " + c.sql + " AS c"})
-				if must(t, err); schema.DDL() != "c "+c.ddl {
+				must(t, err)
+				if schema.DDL() != "c "+c.ddl {
 					t.Errorf("read as %s", schema.DDL())
 				}
 				read.Expect(t, "SELECT c FROM t", c.want)
@@ -261,10 +265,10 @@ func TestReadingClickHouseTypes(t *testing.T) {
 
 func TestReadOnlyUserCanRead(t *testing.T) {
 	database := newDatabase(t)
-	connectortest.Numbers(t, reach(t, database, database.Native), contracts.Append).Run()
+	connectortest.Numbers(t, newTarget(t, database, database.Native), contracts.Append).Run()
 	for _, address := range []url.URL{*database.Native, *database.HTTP} {
 		address.RawQuery = "readonly=1"
-		read, _, err := reach(t, database, &address).Read(t, contracts.Read{Table: "t"})
+		read, _, err := newTarget(t, database, &address).Read(t, contracts.Read{Table: "t"})
 		must(t, err)
 		read.Expect(t, connectortest.CountAndSum, "10\t45")
 	}
@@ -275,7 +279,8 @@ func TestPartitionKeyMustBeTheWritesOwn(t *testing.T) {
 		for key, refusal := range map[string]string{"`a b`": "", "(`a b`)": "", "toYYYYMM(`a b`)": "toYYYYMM", "tuple()": "partition_by"} {
 			tg.Ask(t, "CREATE OR REPLACE TABLE t (`a b` Date) ENGINE = MergeTree PARTITION BY "+key+" ORDER BY ()")
 			l := connectortest.NewLoad(t, tg, contracts.OverwritePartitions, "`a b` date")
-			if l.Write.PartitionBy = []string{"A b"}; refusal == "" {
+			l.Write.PartitionBy = []string{"A b"}
+			if refusal == "" {
 				must(t, l.Prepare())
 			} else {
 				mustMention(t, l.Prepare(), refusal)

@@ -39,7 +39,8 @@ func TestConnectionErrorNamesTheCause(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := open(t, &url.URL{Scheme: c.scheme, User: url.UserPassword("default", password), Host: c.host, RawQuery: c.options}).Ping(t.Context())
-			if mustMention(t, err, c.host, c.want); strings.Contains(err.Error(), password) {
+			mustMention(t, err, c.host, c.want)
+			if strings.Contains(err.Error(), password) {
 				t.Errorf("the error holds the password: %v", err)
 			}
 			t.Log(err)

@@ -65,7 +65,7 @@ func newDatabase(t *testing.T) *servers.ClickHouse {
 	return database
 }
 
-func reach(t *testing.T, database *servers.ClickHouse, address *url.URL) connectortest.Target {
+func newTarget(t *testing.T, database *servers.ClickHouse, address *url.URL) connectortest.Target {
 	return connectortest.Target{
 		Sink: open(t, address), Write: contracts.Write{Table: "t"}, ClickHouse: true, Query: database.Query,
 		Drop: func(ctx context.Context) error {
@@ -89,7 +89,7 @@ func onClickHouse(t *testing.T, test func(*testing.T, connectortest.Target)) {
 	for _, protocol := range []string{"native", "http"} {
 		t.Run(protocol, func(t *testing.T) {
 			database := newDatabase(t)
-			test(t, reach(t, database, addressOf(database, protocol)))
+			test(t, newTarget(t, database, addressOf(database, protocol)))
 		})
 	}
 }
@@ -109,7 +109,7 @@ func TestClickHouseAcceptance(t *testing.T) {
 		t.Run(protocol, func(t *testing.T) {
 			direct := func(t *testing.T) connectortest.Target {
 				database := newDatabase(t)
-				return reach(t, database, addressOf(database, protocol))
+				return newTarget(t, database, addressOf(database, protocol))
 			}
 			connectortest.RunSink(t, direct)
 			connectortest.RunDatabase(t, direct)
@@ -117,7 +117,7 @@ func TestClickHouseAcceptance(t *testing.T) {
 		t.Run(protocol+"-tls", func(t *testing.T) {
 			connectortest.RunSink(t, func(t *testing.T) connectortest.Target {
 				database := newDatabase(t)
-				return reach(t, database, withTLS(startProxy(t, addressOf(database, protocol), serverTLS).address))
+				return newTarget(t, database, withTLS(startProxy(t, addressOf(database, protocol), serverTLS).address))
 			})
 		})
 	}

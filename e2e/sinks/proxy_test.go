@@ -9,19 +9,19 @@ import (
 	"testing"
 )
 
-// fate is what becomes of one message from the client.
-type fate int
+// fault is what becomes of one message from the client.
+type fault int
 
 const (
-	delivered  fate = iota
-	lost            // the connection breaks before the server has it
-	unanswered      // the connection breaks once the server has it
+	delivered  fault = iota
+	lost             // the connection breaks before the server has it
+	unanswered       // the connection breaks once the server has it
 )
 
 // proxy stands between a sink and ClickHouse, to add TLS or to break connections.
 type proxy struct {
 	address *url.URL
-	judge   atomic.Pointer[func(message []byte) fate]
+	decide  atomic.Pointer[func(message []byte) fault]
 }
 
 func startProxy(t *testing.T, upstream *url.URL, secure *tls.Config) *proxy {
@@ -62,8 +62,8 @@ func (p *proxy) relay(client net.Conn, upstream string) {
 			return
 		}
 		verdict := delivered
-		if judge := p.judge.Load(); judge != nil {
-			verdict = (*judge)(buffer[:n])
+		if decide := p.decide.Load(); decide != nil {
+			verdict = (*decide)(buffer[:n])
 		}
 		if verdict != delivered {
 			_ = client.Close()
@@ -77,17 +77,17 @@ func (p *proxy) relay(client net.Conn, upstream string) {
 	}
 }
 
-// strike gives one message a fate: the first for which when is true. It returns whether that has happened.
-func (p *proxy) strike(verdict fate, when func(message []byte) bool) (struck func() bool) {
+// injectOnce gives one message a fault: the first for which when is true. It returns whether that has happened.
+func (p *proxy) injectOnce(verdict fault, when func(message []byte) bool) (didFire func() bool) {
 	var fired atomic.Bool
-	p.judge.Store(new(func(message []byte) fate {
+	p.decide.Store(new(func(message []byte) fault {
 		if !fired.Load() && when(message) && fired.CompareAndSwap(false, true) {
 			return verdict
 		}
 		return delivered
 	}))
 	return func() bool {
-		p.judge.Store(nil)
+		p.decide.Store(nil)
 		return fired.Load()
 	}
 }

@@ -13,18 +13,18 @@ func TestUpsertOutlastsAKillOfTheServer(t *testing.T) {
 	own, err := servers.StartClickHouse()
 	must(t, err)
 	defer own.Stop()
-	tg := reach(t, own, own.Native)
+	tg := newTarget(t, own, own.Native)
 	createOrders(t, tg, "MergeTree")
 	for _, night := range [][2]string{
 		{"VALUES (1, '2024-01-05', 10)", "1\t1\t10\n2\t1\t2\n3\t2\t3\n4\t3\t4"},
 		{"VALUES (3, '2024-01-05', 30)", "1\t1\t10\n2\t1\t2\n3\t1\t30\n4\t3\t4"},
 	} {
 		l := connectortest.Upsert(t, tg, "id", orders, night[0])
-		must(t, persist(l.UpToPublish))
+		must(t, withRetries(l.UpToPublish))
 		must(t, own.Restart())
-		must(t, persist(publisher(l)))
+		must(t, withRetries(publisher(l)))
 		must(t, own.Restart())
 		tg.Expect(t, ordersByKey, night[1])
-		must(t, persist(l.Discard))
+		must(t, withRetries(l.Discard))
 	}
 }

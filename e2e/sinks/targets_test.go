@@ -23,7 +23,8 @@ func TestDefaultsAndComputedColumnsInEveryMode(t *testing.T) {
 				addView(t, tg)
 			}
 			l := connectortest.NewLoad(t, tg, mode, "n bigint, p bigint", "SELECT range, range % 101 FROM range(200)")
-			if l.Write.PartitionBy = []string{"p"}; mode == contracts.Upsert {
+			l.Write.PartitionBy = []string{"p"}
+			if mode == contracts.Upsert {
 				l.Write.Key = []string{"n"}
 			}
 			l.Run()
@@ -54,7 +55,7 @@ func TestLaterValuesWidenTheirColumns(t *testing.T) {
 	database := newDatabase(t)
 	address := *database.Native
 	address.RawQuery = "session_timezone=Asia/Tokyo" // which must move no date
-	tg := reach(t, database, &address)
+	tg := newTarget(t, database, &address)
 	load := func(chunks ...string) contracts.WriteOutcome {
 		l := connectortest.NewLoad(t, tg, contracts.Append, "day date, s struct<a:int>", chunks...)
 		l.Write.OrderBy, l.Write.PartitionBy = []string{"day"}, []string{"day"}
@@ -125,7 +126,7 @@ func TestSilentLoadLosesItsTurnAndIsNotPublishedTwice(t *testing.T) {
 	t.Parallel() // it waits for a claim to lapse
 	tg, p := behindProxy(t, "native")
 	silent := scenarios["overwrite"].seal(t, tg)
-	p.strike(unanswered, func(message []byte) bool { return bytes.Contains(message, []byte("EXCHANGE TABLES")) })
+	p.injectOnce(unanswered, func(message []byte) bool { return bytes.Contains(message, []byte("EXCHANGE TABLES")) })
 	if publisher(silent)() == nil {
 		t.Fatal("the publish was not interrupted")
 	}

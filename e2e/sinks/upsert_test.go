@@ -17,14 +17,14 @@ const (
 
 func native(t *testing.T) connectortest.Target {
 	database := newDatabase(t)
-	return reach(t, database, database.Native)
+	return newTarget(t, database, database.Native)
 }
 
 // The other cases use the native protocol.
 func TestUpsertOverHTTP(t *testing.T) {
 	connectortest.RunUpsert(t, func(t *testing.T) connectortest.Target {
 		database := newDatabase(t)
-		return reach(t, database, database.HTTP)
+		return newTarget(t, database, database.HTTP)
 	})
 }
 
@@ -39,7 +39,8 @@ func TestUpsertRewritesOnlyItsPartitions(t *testing.T) {
 	tg := native(t)
 	for _, engine := range []string{"MergeTree", "ReplacingMergeTree"} {
 		createOrders(t, tg, engine)
-		const untouched = "SELECT (SELECT groupArray(hash_of_all_files) FROM system.parts WHERE active AND database = currentDatabase() AND table = 't' AND partition = '202403'), " +
+		const untouched = "SELECT (SELECT groupArray(hash_of_all_files) FROM system.parts " +
+			"WHERE active AND database = currentDatabase() AND table = 't' AND partition = '202403'), " +
 			"(SELECT luck FROM t WHERE id = 2)"
 		before := tg.Ask(t, untouched)
 		outcome := connectortest.Upsert(t, tg, "id", orders, "VALUES (1, '2024-01-05', 10), (3, '2024-01-06', 30)").Run()
@@ -88,7 +89,8 @@ func TestUpsertFailsAtOthersChanges(t *testing.T) {
 			tg.Ask(t, change)
 			before := tg.Ask(t, "SELECT * FROM t ORDER BY ALL")
 			err := publisher(l)()
-			if mustMention(t, err, "another client", "only writer"); !errors.Is(err, connector.ErrUnchanged) {
+			mustMention(t, err, "another client", "only writer")
+			if !errors.Is(err, connector.ErrUnchanged) {
 				t.Errorf("%s: %v", change, err)
 			}
 			must(t, l.Discard())
@@ -113,7 +115,7 @@ func TestInsertAtTheMomentOfAnUpsertIsKeptAside(t *testing.T) {
 	tg, p := behindProxy(t, "native")
 	createOrders(t, tg, "MergeTree")
 	var inserted error
-	p.strike(delivered, func(message []byte) bool {
+	p.injectOnce(delivered, func(message []byte) bool {
 		if !bytes.Contains(message, []byte("EXCHANGE TABLES")) {
 			return false
 		}
@@ -154,12 +156,12 @@ func TestReaderSeesEachKeyOnceDuringAnUpsert(t *testing.T) {
 	tg, p := behindProxy(t, "native")
 	createOrders(t, tg, "MergeTree")
 	l := connectortest.Upsert(t, tg, "id", orders, "VALUES (1, '2024-02-05', 10), (3, '2024-01-05', 30)")
-	p.strike(delivered, func([]byte) bool {
+	p.injectOnce(delivered, func([]byte) bool {
 		if seen, err := tg.Query(t.Context(), "SELECT count(), uniqExact(id), sum(n) IN (10, 46) FROM t"); seen != "4\t4\t1" {
 			t.Errorf("a reader saw %q: %v", seen, err)
 		}
 		return false
 	})
 	l.Run()
-	p.judge.Store(nil)
+	p.decide.Store(nil)
 }

@@ -1,8 +1,9 @@
-// Package clickhouse loads ClickHouse over its native and HTTP protocols.
+// Package clickhouse reads and loads ClickHouse over its native and HTTP protocols.
 //
-// Each attempt at a chunk fills a table of its own. Seal attaches the winners to one table and counts it; for an
-// upsert or a widening it adds the target's rows that stay.
-// Publish then moves those rows into the target with a single statement.
+// A load never inserts straight into its target. Stage puts each chunk into a staging table of its own. Seal attaches
+// the chunks that count to one table, called the gathered table, and counts its rows. For an upsert, or to widen a
+// column, Seal also copies in the target's rows that stay. Publish then moves the gathered rows into the target with
+// a single statement.
 package clickhouse
 
 import (
@@ -29,20 +30,33 @@ const (
 	maxConnections = 64
 )
 
+var (
+	_ connector.Database = (*Server)(nil)
+	_ connector.Source   = (*Server)(nil)
+	_ connector.Executor = (*Server)(nil)
+)
+
 // Server is a pool of connections to one ClickHouse server.
 type Server struct {
-	conn     ch.Conn
-	killer   ch.Conn // the shared pool, as a session takes one statement at a time
-	options  ch.Options
-	address  string
-	user     string
-	protocol protocol
-	patience time.Duration // for the first answer
+	conn ch.Conn
+	// killConn sends KILL QUERY. It is always the shared pool, because a session's one connection is busy with the
+	// statement that is to be killed.
+	killConn       ch.Conn
+	options        ch.Options
+	address        string
+	user           string
+	protocol       protocol
+	connectTimeout time.Duration
 }
 
 type protocol struct{ http, tls bool }
 
-var usualPorts = map[protocol]string{{}: "9000", {tls: true}: "9440", {http: true}: "8123", {http: true, tls: true}: "8443"}
+var usualPorts = map[protocol]string{
+	{}:                      "9000",
+	{tls: true}:             "9440",
+	{http: true}:            "8123",
+	{http: true, tls: true}: "8443",
+}
 
 // Open takes a clickhouse://, clickhouse+http:// or clickhouse+https:// URL. It does not connect.
 func Open(address *url.URL) (connector.Database, error) {
@@ -53,7 +67,8 @@ func Open(address *url.URL) (connector.Database, error) {
 		return nil, errors.New("the URL names several hosts, but a write stages its rows on one server; name one")
 	}
 	dsn := *address
-	if dsn.Scheme = strings.TrimPrefix(dsn.Scheme, "clickhouse+"); dsn.Scheme == "https" {
+	dsn.Scheme = strings.TrimPrefix(dsn.Scheme, "clickhouse+")
+	if dsn.Scheme == "https" {
 		parameters := dsn.Query()
 		parameters.Set("secure", "true")
 		dsn.RawQuery = parameters.Encode()
@@ -62,21 +77,26 @@ func Open(address *url.URL) (connector.Database, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the URL has a wrong option: %w", err)
 	}
-	s := &Server{user: cmp.Or(options.Auth.Username, "default"), protocol: protocol{http: options.Protocol == ch.HTTP, tls: options.TLS != nil}}
+	s := &Server{
+		user:           cmp.Or(options.Auth.Username, "default"),
+		protocol:       protocol{http: options.Protocol == ch.HTTP, tls: options.TLS != nil},
+		connectTimeout: cmp.Or(options.DialTimeout, dialTimeout),
+	}
 	s.address = net.JoinHostPort(dsn.Hostname(), cmp.Or(dsn.Port(), usualPorts[s.protocol]))
-	s.patience = cmp.Or(options.DialTimeout, dialTimeout)
 	// Staged rows are on one server, so there is no other to fall back on.
-	options.Addr, options.Auth.Username, options.DialTimeout = []string{s.address}, s.user, s.patience
+	options.Addr = []string{s.address}
+	options.Auth.Username = s.user
+	options.DialTimeout = s.connectTimeout
 	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, maxConnections)
 	// With TLS and no password, the driver would ask to log in by a certificate.
 	options.HttpHeaders = map[string]string{"X-ClickHouse-SSL-Certificate-Auth": "off"}
 	options.TransportFunc = func(base *http.Transport) (http.RoundTripper, error) {
-		base.DialContext = (&net.Dialer{Timeout: s.patience, Control: netguard.Control}).DialContext
+		base.DialContext = (&net.Dialer{Timeout: s.connectTimeout, Control: netguard.Control}).DialContext
 		return tracedTransport{base}, nil
 	}
 	s.options = *options
 	s.conn, err = ch.Open(options)
-	s.killer = s.conn
+	s.killConn = s.conn
 	return s, err
 }
 
@@ -97,8 +117,10 @@ func (s *Server) Ping(ctx context.Context) (version string, err error) {
 	// The driver would send a deadline as a setting, which a read-only user may not change.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := retryable.Mark(fmt.Errorf("%s gave no answer in %s; check the host and any firewall, and %s", s.address, s.patience, portAdvice))
-	defer time.AfterFunc(s.patience, func() { cancel(silence) }).Stop()
-	err = s.row(ctx, "SELECT 'ClickHouse ' || version()", &version)
+	timedOut := retryable.Mark(fmt.Errorf("%s gave no answer in %s; check the host and any firewall, and %s",
+		s.address, s.connectTimeout, portAdvice))
+	timer := time.AfterFunc(s.connectTimeout, func() { cancel(timedOut) })
+	defer timer.Stop()
+	err = s.queryRow(ctx, "SELECT 'ClickHouse ' || version()", &version)
 	return version, err
 }

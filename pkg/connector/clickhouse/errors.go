@@ -19,28 +19,31 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
-const portAdvice = "match the URL to the port's protocol: usually 9000 for clickhouse://, 8123 for clickhouse+http://, " +
+const portAdvice = "match the URL to the port's protocol: " +
+	"usually 9000 for clickhouse://, 8123 for clickhouse+http://, " +
 	"and with TLS 9440 for clickhouse://…?secure=true, 8443 for clickhouse+https://"
 
 var (
-	passingCodes = []proto.Error{
+	retryableCodes = []proto.Error{
 		proto.ErrTooManySimultaneousQueries, proto.ErrSocketTimeout, proto.ErrNetworkError, proto.ErrAborted,
 		proto.ErrQueryWithSameIDIsAlreadyRunning, proto.ErrMemoryLimitExceeded, proto.ErrTableIsReadOnly,
 		proto.ErrUnknownStatusOfInsert, proto.ErrQueryWasCancelled, proto.ErrKeeperException,
 	}
-	loginCodes = []proto.Error{proto.ErrAuthenticationFailed, proto.ErrUnknownUser, proto.ErrWrongPassword, proto.ErrRequiredPassword}
+	loginCodes = []proto.Error{
+		proto.ErrAuthenticationFailed, proto.ErrUnknownUser, proto.ErrWrongPassword, proto.ErrRequiredPassword,
+	}
 )
 
-// refusal is an error that the server itself gave.
-type refusal struct {
+// serverError is an error that the server itself gave.
+type serverError struct {
 	code    proto.Error
 	message string
 }
 
-func (r refusal) Error() string { return fmt.Sprintf("ClickHouse error %d: %s", r.code, r.message) }
+func (r serverError) Error() string { return fmt.Sprintf("ClickHouse error %d: %s", r.code, r.message) }
 
-func refusedWith(err error, code proto.Error) bool {
-	refused, found := errors.AsType[refusal](err)
+func hasCode(err error, code proto.Error) bool {
+	refused, found := errors.AsType[serverError](err)
 	return found && refused.code == code
 }
 
@@ -56,13 +59,14 @@ func (s *Server) explain(ctx context.Context, err error) error {
 	if !found {
 		return s.explainTransport(err)
 	}
-	refused := refusal{code: proto.Error(exception.Code), message: strings.TrimSpace(exception.Message)}
+	refused := serverError{code: proto.Error(exception.Code), message: strings.TrimSpace(exception.Message)}
 	switch {
 	case slices.Contains(loginCodes, refused.code):
-		return fmt.Errorf("ClickHouse at %s refused the user %q: the password is wrong or missing, or there is no such user", s.address, s.user)
+		return fmt.Errorf("ClickHouse at %s refused the user %q: "+
+			"the password is wrong or missing, or there is no such user", s.address, s.user)
 	case refused.code == proto.ErrUnknownDatabase:
 		return fmt.Errorf("%w; correct the name, or make it with CREATE DATABASE", refused)
-	case slices.Contains(passingCodes, refused.code):
+	case slices.Contains(retryableCodes, refused.code):
 		return retryable.Mark(refused)
 	default:
 		return refused
@@ -77,23 +81,26 @@ func (s *Server) explainTransport(err error) error {
 		return s.explainReply(reply)
 	}
 	// The driver has no types for a greeting in another protocol. 72 is the H of HTTP.
-	switch text := err.Error(); {
+	text := err.Error()
+	switch {
 	case errors.As(err, new(*tls.CertificateVerificationError)):
 		return fmt.Errorf("the TLS certificate of %s is not trusted; name its authority's file in SSL_CERT_FILE, "+
 			"or the name on it in the URL's tls_server_name: %w", s.address, err)
 	case errors.As(err, new(tls.RecordHeaderError)) || errors.Is(err, http.ErrSchemeMismatch):
 		return fmt.Errorf("%s does not speak TLS; %s", s.address, portAdvice)
 	case strings.Contains(text, "unexpected packet [72]"):
-		return fmt.Errorf("%s is an HTTP port, but clickhouse:// is the native protocol; write clickhouse+http://, or use the native port, usually %s",
-			s.address, usualPorts[s.protocol])
+		return fmt.Errorf("%s is an HTTP port, but clickhouse:// is the native protocol; "+
+			"write clickhouse+http://, or use the native port, usually %s", s.address, usualPorts[s.protocol])
 	case strings.Contains(text, "[handshake] unexpected packet") || strings.Contains(text, "malformed HTTP"):
 		return fmt.Errorf("%s answered in another protocol; %s", s.address, portAdvice)
 	case errors.As(err, new(*net.DNSError)):
 		return retryable.Mark(fmt.Errorf("cannot find the host of %s; check its spelling: %w", s.address, err))
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return retryable.Mark(fmt.Errorf("nothing listens at %s (connection refused); check that ClickHouse runs, and %s", s.address, portAdvice))
+		return retryable.Mark(fmt.Errorf("nothing listens at %s (connection refused); check that ClickHouse runs, and %s",
+			s.address, portAdvice))
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.As(err, new(net.Error)):
-		return retryable.Mark(fmt.Errorf("lost the connection to %s (%w); if it never worked, %s", s.address, err, portAdvice))
+		return retryable.Mark(fmt.Errorf("lost the connection to %s (%w); if it never worked, %s",
+			s.address, err, portAdvice))
 	default:
 		return retryable.Mark(fmt.Errorf("ClickHouse at %s: %w", s.address, err))
 	}
@@ -104,8 +111,8 @@ func (s *Server) explainReply(reply *ch.HTTPError) error {
 	status := fmt.Sprintf("%s answered HTTP %d %s", s.address, reply.StatusCode, http.StatusText(reply.StatusCode))
 	switch code := reply.StatusCode; {
 	case strings.Contains(reply.Error(), "is for clickhouse-client"):
-		return fmt.Errorf("%s is the native protocol's port, not HTTP's; write clickhouse://, or use the HTTP port, usually %s",
-			s.address, usualPorts[s.protocol])
+		return fmt.Errorf("%s is the native protocol's port, not HTTP's; "+
+			"write clickhouse://, or use the HTTP port, usually %s", s.address, usualPorts[s.protocol])
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
 		return fmt.Errorf("%s; check the user %q and the password", status, s.user)
 	case code == http.StatusRequestEntityTooLarge:

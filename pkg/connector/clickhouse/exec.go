@@ -14,7 +14,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/params"
 )
 
-// longWait is for a user's statement, which nothing repeats if the wait ends too soon.
+// longWait is how long a user's statement may run. It is generous, because such a statement is never retried.
 const longWait = 7 * 24 * time.Hour
 
 // Exec runs the statements on a connection of their own, so that SET and temporary tables last to the end.
@@ -33,7 +33,7 @@ func (s *Server) Exec(ctx context.Context, text string, values map[string]contra
 	defer session.Close()
 	// Later steps are to see what a mutation did.
 	setup := "SET mutations_sync = 2, create_table_empty_primary_key_by_default = 1"
-	if isLocal(timezone) {
+	if isNonUTC(timezone) {
 		setup += ", session_timezone = " + literal(timezone)
 	}
 	if err := session.exec(ctx, setup); err != nil {
@@ -44,13 +44,17 @@ func (s *Server) Exec(ctx context.Context, text string, values map[string]contra
 	})
 }
 
-// isLocal reports whether a job has a time zone other than the default, which leaves the server its own.
-func isLocal(timezone string) bool { return timezone != "" && timezone != "UTC" }
+// isNonUTC reports whether a job has a time zone other than the default, which leaves the server its own.
+func isNonUTC(timezone string) bool { return timezone != "" && timezone != "UTC" }
 
 // session opens a pool of one connection.
 func (s *Server) session() (_ *Server, err error) {
-	session, options := *s, s.options
-	options.MaxOpenConns, options.MaxIdleConns, options.ConnMaxLifetime, options.ReadTimeout = 1, 1, longWait, longWait
+	session := *s
+	options := s.options
+	options.MaxOpenConns = 1
+	options.MaxIdleConns = 1
+	options.ConnMaxLifetime = longWait
+	options.ReadTimeout = longWait
 	if s.protocol.http {
 		options.Settings = ch.Settings{"session_id": uuid.NewString()}
 		maps.Copy(options.Settings, s.options.Settings)

@@ -36,8 +36,8 @@ func getsTable(part connector.Part) bool {
 	return part.Index < smallChunkTables || part.Index < chunkTables && part.Rows >= smallChunkRows
 }
 
-// piece is chunks in a row, and the table that holds them. Its name is "" until there is one.
-type piece struct {
+// batch is a run of consecutive chunks, and the staging table that holds them. Its name is "" until there is one.
+type batch struct {
 	parts []connector.Part
 	bytes int64
 	staged
@@ -45,35 +45,42 @@ type piece struct {
 
 type staged struct {
 	table
-	found notes
+	found stagingNotes
 }
 
-// bundle is how the name of a piece's table goes on after the load's prefix, up to its attempt.
-func (p piece) bundle() string {
+// bundle is the part of the name of a batch's table that says which chunks it holds.
+func (p batch) bundle() string {
 	return fmt.Sprintf("chunks%dto%d", p.parts[0].Index, p.parts[len(p.parts)-1].Index)
+}
+
+func (p batch) hasRoomFor(part connector.Part) bool {
+	return len(p.parts) < bundleChunks && p.bytes+part.Bytes <= bundleBytes
 }
 
 // gather attaches all chunks to a new table, in their order. It stages those that have no table, or none that
 // will do: the target changed, another chunk widened a column, or the server lost rows in a crash.
-func (s *site) gather(ctx context.Context, name string, parts []connector.Part) (total notes, err error) {
+func (s *destination) gather(ctx context.Context, name string, parts []connector.Part) (stagingNotes, error) {
+	var total stagingNotes
 	for round := 0; ; round++ {
 		tables, err := s.stagedChunks(ctx)
 		if err != nil {
 			return total, err
 		}
 		for _, t := range tables {
-			total.needs = total.with(t.found.needs)
+			total.typeNeeds = total.with(t.found.typeNeeds)
 		}
 		definition, err := s.createGathering(ctx, name, total)
 		if err != nil {
 			return total, err
 		}
-		pieces := s.pieces(parts, slices.DeleteFunc(tables, func(t staged) bool { return t.definition() != definition }))
-		if err := s.stagePieces(ctx, pieces, total.needs, round); err != nil {
+		usable := slices.DeleteFunc(tables, func(t staged) bool { return t.definition() != definition })
+		batches := s.batches(parts, usable)
+		if err := s.stageBatches(ctx, batches, total.typeNeeds, round); err != nil {
 			return total, err
 		}
-		if !slices.ContainsFunc(pieces, func(p piece) bool { return p.found.size() > total.size() }) {
-			return s.attach(ctx, name, pieces, total)
+		if !slices.ContainsFunc(batches, func(p batch) bool { return p.found.size() > total.size() }) {
+			err := s.attach(ctx, name, batches, &total)
+			return total, err
 		}
 		if err := s.drop(ctx, name); err != nil {
 			return total, err
@@ -81,10 +88,10 @@ func (s *site) gather(ctx context.Context, name string, parts []connector.Part) 
 	}
 }
 
-func (s *site) stagedChunks(ctx context.Context) (all []staged, err error) {
-	tables, err := s.ownTables(ctx, "chunk")
+func (s *destination) stagedChunks(ctx context.Context) (all []staged, err error) {
+	tables, err := s.stagingTables(ctx, "chunk")
 	for _, t := range tables {
-		var found notes
+		var found stagingNotes
 		if json.Unmarshal([]byte(t.comment), &found) == nil {
 			all = append(all, staged{table: t, found: found})
 		}
@@ -92,13 +99,14 @@ func (s *site) stagedChunks(ctx context.Context) (all []staged, err error) {
 	return all, err
 }
 
-func (s *site) createGathering(ctx context.Context, name string, n notes) (definition string, err error) {
+// createGathering creates the gathered table, and returns its definition.
+func (s *destination) createGathering(ctx context.Context, name string, n stagingNotes) (string, error) {
 	if err := s.createStaging(ctx, name, n); err != nil {
 		return "", err
 	}
 	created, err := s.tables(ctx, "name = "+literal(name))
 	if err == nil && len(created) == 0 {
-		err = errGone(name)
+		err = errTableGone(name)
 	}
 	if err != nil {
 		return "", err
@@ -106,46 +114,51 @@ func (s *site) createGathering(ctx context.Context, name string, n notes) (defin
 	return created[0].definition(), nil
 }
 
-// pieces pairs the parts with the tables that hold them, also the bundles of an earlier attempt.
-func (s *site) pieces(parts []connector.Part, tables []staged) (pieces []piece) {
+// batches pairs the parts with the tables that hold them, also the bundles of an earlier attempt.
+func (s *destination) batches(parts []connector.Part, tables []staged) (batches []batch) {
 	named := map[string]staged{}
 	for _, t := range tables {
-		named[t.name], named[t.name[:strings.LastIndexByte(t.name, '_')]] = t, t
+		withoutAttempt := t.name[:strings.LastIndexByte(t.name, '_')]
+		named[t.name] = t
+		named[withoutAttempt] = t
 	}
 	open := false
 	for _, part := range parts {
 		if t := named[s.chunkTable(part.Index, part.Attempt)]; t.rows == part.Rows {
-			pieces, open = append(pieces, piece{parts: []connector.Part{part}, staged: t}), false
+			batches = append(batches, batch{parts: []connector.Part{part}, staged: t})
+			open = false
 			continue
 		}
-		if at := len(pieces) - 1; !open || len(pieces[at].parts) == bundleChunks || pieces[at].bytes+part.Bytes > bundleBytes {
-			pieces, open = append(pieces, piece{}), true
+		if !open || !batches[len(batches)-1].hasRoomFor(part) {
+			batches = append(batches, batch{})
+			open = true
 		}
-		last := &pieces[len(pieces)-1]
-		last.parts, last.bytes = append(last.parts, part), last.bytes+part.Bytes
+		last := &batches[len(batches)-1]
+		last.parts = append(last.parts, part)
+		last.bytes += part.Bytes
 	}
-	for i, p := range pieces {
-		if t := named[s.own("%s", p.bundle())]; p.name == "" && t.rows == connector.Rows(p.parts) {
-			pieces[i].staged = t
+	for i, p := range batches {
+		if t := named[s.stagingName("%s", p.bundle())]; p.name == "" && t.rows == connector.Rows(p.parts) {
+			batches[i].staged = t
 		}
 	}
-	return pieces
+	return batches
 }
 
-func (s *site) stagePieces(ctx context.Context, pieces []piece, n needs, round int) error {
+func (s *destination) stageBatches(ctx context.Context, batches []batch, n typeNeeds, round int) error {
 	atOnce := min(cmp.Or(s.load.Resources.Parallelism, 1), bundlesAtOnce)
 	calls := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError().WithMaxGoroutines(atOnce)
-	for i := range pieces {
-		if p := &pieces[i]; p.name == "" {
-			p.name = s.own("%s_%sr%d", p.bundle(), s.load.Attempt, round)
-			calls.Go(func(ctx context.Context) error { return s.stagePiece(ctx, p, n) })
+	for i := range batches {
+		if p := &batches[i]; p.name == "" {
+			p.name = s.stagingName("%s_%sr%d", p.bundle(), s.load.Attempt, round)
+			calls.Go(func(ctx context.Context) error { return s.stageBatch(ctx, p, n) })
 		}
 	}
 	return calls.Wait()
 }
 
-// stagePiece gives the table its name last, so that a later attempt finds only those that passed all checks.
-func (s *site) stagePiece(ctx context.Context, p *piece, n needs) (err error) {
+// stageBatch gives the table its name last, so that a later attempt finds only those that passed all checks.
+func (s *destination) stageBatch(ctx context.Context, p *batch, n typeNeeds) (err error) {
 	private := *s
 	if private.load.Scratch, err = os.MkdirTemp(s.load.Scratch, "bundle-"); err != nil {
 		return err
@@ -155,15 +168,15 @@ func (s *site) stagePiece(ctx context.Context, p *piece, n needs) (err error) {
 		file := filepath.Join(private.load.Scratch, "bundle.parquet")
 		return file, s.join(ctx, p.parts, file)
 	}}
-	unchecked := s.own("unchecked_%s", strings.TrimPrefix(p.name, s.own("")))
+	unchecked := s.stagingName("unchecked_%s", strings.TrimPrefix(p.name, s.stagingName("")))
 	if p.found, err = private.stage(ctx, joined, unchecked, n); err != nil {
 		return err
 	}
-	return s.exec(ctx, "RENAME TABLE "+s.sql(unchecked)+" TO "+s.sql(p.name))
+	return s.exec(ctx, "RENAME TABLE "+s.qualified(unchecked)+" TO "+s.qualified(p.name))
 }
 
 // join saves the parts as one file, and frees the scratch space of those that had to be downloaded.
-func (s *site) join(ctx context.Context, parts []connector.Part, file string) (err error) {
+func (s *destination) join(ctx context.Context, parts []connector.Part, file string) (err error) {
 	files := make([]string, len(parts))
 	for i, part := range parts {
 		if files[i], err = part.Fetch(ctx); err != nil {
@@ -186,17 +199,18 @@ func (s *site) join(ctx context.Context, parts []connector.Part, file string) (e
 	return err
 }
 
-func (s *site) attach(ctx context.Context, name string, pieces []piece, total notes) (notes, error) {
+func (s *destination) attach(ctx context.Context, name string, batches []batch, total *stagingNotes) error {
 	var commands []string
 	var rows int64
-	for _, p := range pieces {
-		commands, rows = append(commands, "ATTACH PARTITION ALL FROM "+s.sql(p.name)), rows+connector.Rows(p.parts)
+	for _, p := range batches {
+		commands = append(commands, "ATTACH PARTITION ALL FROM "+s.qualified(p.name))
+		rows += connector.Rows(p.parts)
 		total.Emptied += p.found.Emptied
 	}
 	if err := s.alterStaging(ctx, name, commands); err != nil {
-		return total, err
+		return err
 	}
-	return total, s.expectRows(ctx, name, rows)
+	return s.expectRows(ctx, name, rows)
 }
 
 var partsLimitSetting = regexp.MustCompile(`\bmax_parts_in_total = (\d+)`)
@@ -210,20 +224,23 @@ func (t table) partsLimit() int64 {
 	return 100_000
 }
 
-// compact copies the gathered rows into fewer parts, if chunks that each span many partitions would use up a tenth of the target's limit.
-func (d *draft) compact(ctx context.Context, chunks int) error {
+// compact copies the gathered rows into fewer parts, if they would use up a tenth of the target's limit on parts.
+// That happens when each chunk spans many partitions.
+func (d *sealer) compact(ctx context.Context, chunks int) error {
 	const worthwhile = 4 // parts in a partition
-	if chunks < worthwhile || d.Method == byInsert || d.target.partitionKey == "" && len(d.load.Write.PartitionBy) == 0 {
+	unpartitioned := d.target.partitionKey == "" && len(d.load.Write.PartitionBy) == 0
+	if chunks < worthwhile || d.Method == byInsert || unpartitioned {
 		return nil
 	}
 	var parts int64
 	var partitions []string
-	err := d.row(ctx, "SELECT toInt64(count()), groupUniqArray(partition_id) FROM system.parts WHERE active AND database = "+
-		literal(d.database)+" AND table = "+literal(d.table()), &parts, &partitions)
+	query := "SELECT toInt64(count()), groupUniqArray(partition_id) FROM " + d.activeParts(d.table())
+	err := d.queryRow(ctx, query, &parts, &partitions)
 	if err != nil || parts < d.target.partsLimit()/10 || parts < worthwhile*int64(len(partitions)) {
 		return err
 	}
-	scattered, order := d.sql(d.table()), ""
+	scattered := d.qualified(d.table())
+	order := ""
 	if !d.target.missing() && !d.target.plain() {
 		order = " ORDER BY toUInt64(splitByChar('_', _part)[2]), _part_offset"
 	}

@@ -15,46 +15,51 @@ import (
 	"github.com/millrace-etl/millrace/pkg/duck"
 )
 
-// The server cannot read a Nullable tuple from Parquet. Such a struct travels with a first field that says
-// whether it is there, through a table from which the server puts it together again.
+// The server cannot read a Nullable tuple from Parquet. So such a struct is sent with an extra first field, which
+// says whether it is present. It goes into a temporary table, from which the server restores the NULLs.
 
 func hasNullTuple(t fit.Type) bool {
 	if t.Class == fit.Struct {
-		return t.Nullable || slices.ContainsFunc(t.Fields, func(field fit.Column) bool { return hasNullTuple(field.Type) })
+		return t.Nullable ||
+			slices.ContainsFunc(t.Fields, func(field fit.Column) bool { return hasNullTuple(field.Type) })
 	}
 	return t.Elem != nil && hasNullTuple(*t.Elem)
 }
 
-// flag returns DuckDB SQL for a value as it travels, and its type.
-func flag(sql string, from contracts.Type, to fit.Type, depth int) (string, contracts.Type) {
+// addPresenceFlags returns DuckDB SQL for a value with the extra fields, and its type.
+func addPresenceFlags(sql string, from contracts.Type, to fit.Type, depth int) (string, contracts.Type) {
 	if !hasNullTuple(to) {
 		return sql, from
 	}
 	if to.Class == fit.Struct {
-		packed, fields := []string{"present := " + sql + " IS NOT NULL"}, contracts.Schema{{Name: "present", Type: contracts.Of(contracts.Boolean)}}
+		packed := []string{"present := " + sql + " IS NOT NULL"}
+		fields := contracts.Schema{{Name: "present", Type: contracts.Of(contracts.Boolean)}}
 		for i, field := range from.Fields {
-			value, t := flag(fmt.Sprintf("struct_extract(%s, %s)", sql, duck.Literal(field.Name)), field.Type, to.Fields[i].Type, depth)
-			packed, fields = append(packed, fmt.Sprintf("f%d := %s", i, value)), append(fields, contracts.Column{Name: fmt.Sprint("f", i), Type: t})
+			extracted := fmt.Sprintf("struct_extract(%s, %s)", sql, duck.Literal(field.Name))
+			value, t := addPresenceFlags(extracted, field.Type, to.Fields[i].Type, depth)
+			packed = append(packed, fmt.Sprintf("f%d := %s", i, value))
+			fields = append(fields, contracts.Column{Name: fmt.Sprint("f", i), Type: t})
 		}
 		return "struct_pack(" + strings.Join(packed, ", ") + ")", contracts.StructOf(fields...)
 	}
 	item := fmt.Sprint("_millrace_flagged", depth)
-	value, t := flag(item, *from.Elem, *to.Elem, depth+1)
+	value, t := addPresenceFlags(item, *from.Elem, *to.Elem, depth+1)
 	if to.Class == fit.Map {
-		return fmt.Sprintf("map(map_keys(%[1]s), list_transform(map_values(%[1]s), lambda %s: %s))", sql, item, value), contracts.MapOf(*from.Key, t)
+		flagged := fmt.Sprintf("map(map_keys(%[1]s), list_transform(map_values(%[1]s), lambda %s: %s))", sql, item, value)
+		return flagged, contracts.MapOf(*from.Key, t)
 	}
 	return fmt.Sprintf("list_transform(%s, lambda %s: %s)", sql, item, value), contracts.ArrayOf(t)
 }
 
-// unflag is the ClickHouse SQL that undoes flag.
-func unflag(sql string, to fit.Type, depth int) string {
+// restoreNullTuples is the ClickHouse SQL that undoes addPresenceFlags.
+func restoreNullTuples(sql string, to fit.Type, depth int) string {
 	if !hasNullTuple(to) {
 		return sql
 	}
 	if to.Class == fit.Struct {
 		fields := make([]string, len(to.Fields))
 		for i, field := range to.Fields {
-			fields[i] = unflag(fmt.Sprintf("tupleElement(%s, %d)", sql, i+2), field.Type, depth)
+			fields[i] = restoreNullTuples(fmt.Sprintf("tupleElement(%s, %d)", sql, i+2), field.Type, depth)
 		}
 		tuple := "tuple(" + strings.Join(fields, ", ") + ")"
 		if !to.Nullable {
@@ -63,7 +68,7 @@ func unflag(sql string, to fit.Type, depth int) string {
 		return "if(assumeNotNull(tupleElement(" + sql + ", 1)), " + tuple + ", NULL)"
 	}
 	item := fmt.Sprint("item", depth)
-	value := unflag(item, *to.Elem, depth+1)
+	value := restoreNullTuples(item, *to.Elem, depth+1)
 	if to.Class == fit.Map {
 		return fmt.Sprintf("mapFromArrays(mapKeys(%[1]s), arrayMap(%s -> %s, mapValues(%[1]s)))", sql, item, value)
 	}
@@ -76,17 +81,20 @@ func (c chunk) insertFlagged(ctx context.Context, plan *fit.Plan) error {
 	var restored []string
 	for i, column := range plan.Columns {
 		name := fmt.Sprint("c", i)
-		sql, t := flag(column.SQL, column.Type, column.Into, 0)
+		sql, t := addPresenceFlags(column.SQL, column.Type, column.Into, 0)
 		flagged.Columns = append(flagged.Columns, fit.Mapping{Target: name, SQL: sql})
-		schema, restored = append(schema, contracts.Column{Name: name, Type: t}), append(restored, unflag(name, column.Into, 0))
+		schema = append(schema, contracts.Column{Name: name, Type: t})
+		restored = append(restored, restoreNullTuples(name, column.Into, 0))
 	}
-	definitions, err := widened(nil).definitions(nil, schema)
+	definitions, err := widePaths(nil).definitions(nil, schema)
 	if err != nil {
 		return err
 	}
 	carrier := c
 	carrier.table += "_flagged"
-	if err := c.exec(ctx, "CREATE TABLE "+c.sql(carrier.table)+" ("+strings.Join(definitions, ", ")+") ENGINE = Memory"); err != nil {
+	create := fmt.Sprintf("CREATE TABLE %s (%s) ENGINE = Memory",
+		c.qualified(carrier.table), strings.Join(definitions, ", "))
+	if err := c.exec(ctx, create); err != nil {
 		return err
 	}
 	if err := carrier.insert(ctx, &flagged); err != nil {
@@ -95,7 +103,7 @@ func (c chunk) insertFlagged(ctx context.Context, plan *fit.Plan) error {
 	settings := c.typeSettings(stageSettings)
 	maps.Copy(settings, ch.Settings{"max_threads": 1, "insert_null_as_default": 0})
 	err = c.run(ctx, statement{settings: settings, sql: fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s",
-		c.sql(c.table), identList(plan.Targets()), strings.Join(restored, ", "), c.sql(carrier.table))})
+		c.qualified(c.table), identList(plan.Targets()), strings.Join(restored, ", "), c.qualified(carrier.table))})
 	if err != nil {
 		return err
 	}

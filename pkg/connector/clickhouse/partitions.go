@@ -32,28 +32,33 @@ func keyTerms(key string) []string {
 }
 
 // countReplaced counts the base's rows in the partitions that the source has.
-func (s *site) countReplaced(ctx context.Context, base, source string) (rows int64, err error) {
-	err = s.row(ctx, fmt.Sprintf("SELECT toInt64(count()) FROM %s WHERE _partition_id IN (SELECT DISTINCT _partition_id FROM %s)",
-		s.sql(base), s.sql(source)), &rows)
+func (s *destination) countReplaced(ctx context.Context, base, source string) (rows int64, err error) {
+	query := fmt.Sprintf(
+		"SELECT toInt64(count()) FROM %s WHERE _partition_id IN (SELECT DISTINCT _partition_id FROM %s)",
+		s.qualified(base), s.qualified(source))
+	err = s.queryRow(ctx, query, &rows)
 	return rows, err
 }
 
 // replacements are the commands that give the base the source's partitions. They drop all others for an overwrite,
 // and those left empty for an upsert.
-func (s *site) replacements(ctx context.Context, base, source string, k *keyed) (commands []string, err error) {
-	var fresh, stale []string
-	err = s.row(ctx, fmt.Sprintf("SELECT groupUniqArrayIf(partition_id, table = %[1]s), groupUniqArrayIf(partition_id, table = %[2]s) "+
+func (s *destination) replacements(ctx context.Context, base, source string, k *loadKeys) ([]string, error) {
+	var commands, fresh, stale []string
+	query := fmt.Sprintf("SELECT groupUniqArrayIf(partition_id, table = %[1]s), "+
+		"groupUniqArrayIf(partition_id, table = %[2]s) "+
 		"FROM system.parts WHERE active AND rows > 0 AND database = %[3]s AND table IN (%[1]s, %[2]s)",
-		literal(source), literal(base), literal(s.database)), &fresh, &stale)
+		literal(source), literal(base), literal(s.database))
+	err := s.queryRow(ctx, query, &fresh, &stale)
 	if s.load.Write.Mode != contracts.Overwrite {
 		stale = nil
 	}
 	if err == nil && k != nil && k.Moves {
-		err = s.row(k.context(ctx), "SELECT groupArray(_millrace_id) FROM ("+k.vacatedQuery(s, base, source)+")", &stale)
+		vacated := "SELECT groupArray(_millrace_id) FROM (" + k.vacatedQuery(s, base, source) + ")"
+		err = s.queryRow(k.context(ctx), vacated, &stale)
 	}
 	slices.Sort(fresh)
 	for _, id := range fresh {
-		commands = append(commands, "REPLACE PARTITION ID "+literal(id)+" FROM "+s.sql(source))
+		commands = append(commands, "REPLACE PARTITION ID "+literal(id)+" FROM "+s.qualified(source))
 	}
 	for _, id := range stale {
 		if _, kept := slices.BinarySearch(fresh, id); !kept {
@@ -66,20 +71,24 @@ func (s *site) replacements(ctx context.Context, base, source string, k *keyed) 
 // inAlters keeps each statement well under the server's limit on its length.
 func inAlters(table string, commands []string, run func(sql string, settings ch.Settings) error) error {
 	for batch := range slices.Chunk(commands, partitionsPerAlter) {
-		if err := run("ALTER TABLE "+table+" "+strings.Join(batch, ", "), ch.Settings{"max_partition_size_to_drop": 0}); err != nil {
+		sql := "ALTER TABLE " + table + " " + strings.Join(batch, ", ")
+		if err := run(sql, ch.Settings{"max_partition_size_to_drop": 0}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *publication) alter(ctx context.Context, table string, commands []string) error {
-	return inAlters(table, commands, func(sql string, settings ch.Settings) error { return p.change(ctx, sql, settings) })
+func (p *publisher) alter(ctx context.Context, table string, commands []string) error {
+	return inAlters(table, commands, func(sql string, settings ch.Settings) error {
+		return p.runExclusive(ctx, sql, settings)
+	})
 }
 
-// replacePartitions needs no marker in place, as a repeat gives the same table. There several replacements would
-// show one by one, so they are made in a clone, unless swapping that in would lose another client's work.
-func (p *publication) replacePartitions(ctx context.Context) error {
+// replacePartitions gives the target the gathered table's partitions. Readers would see several replacements one by
+// one, so they are made in a clone, unless swapping that in would lose another client's work. Replacing in place
+// needs no marker, because a repeat gives the same table.
+func (p *publisher) replacePartitions(ctx context.Context) error {
 	commands, err := p.replacements(ctx, p.target.name, p.source, p.Keyed)
 	if err != nil {
 		return err
@@ -88,7 +97,7 @@ func (p *publication) replacePartitions(ctx context.Context) error {
 	if err := p.expectRows(ctx, p.source, p.rows()); err != nil {
 		return err
 	}
-	if len(commands) > 1 && p.swaps() && !p.halfway {
+	if len(commands) > 1 && p.canExchange() && !p.partlyReplaced {
 		clone, whole, err := p.replaceInClone(ctx, commands)
 		if err != nil {
 			return err
@@ -97,38 +106,38 @@ func (p *publication) replacePartitions(ctx context.Context) error {
 			return p.exchange(ctx, clone)
 		}
 	}
-	if p.Guard != nil {
+	if p.Fingerprint != nil {
 		if err := p.beginInPlace(ctx); err != nil {
 			return err
 		}
 	}
-	return p.alter(ctx, p.sql(p.target.name), commands)
+	return p.alter(ctx, p.qualified(p.target.name), commands)
 }
 
 // replacing is the comment of a gathered table whose partitions may have begun to replace the target's.
 const replacing = "replacing"
 
 // beginInPlace tells later attempts that new parts in the target may be this load's own.
-func (p *publication) beginInPlace(ctx context.Context) error {
-	if err := p.checkUndisturbed(ctx); err != nil {
+func (p *publisher) beginInPlace(ctx context.Context) error {
+	if err := p.checkNoOtherWriter(ctx); err != nil {
 		return err
 	}
 	if err := p.checkMoves(p.Keyed, false); err != nil {
 		return fmt.Errorf("%w: %w", connector.ErrUnchanged, err)
 	}
-	if err := p.exec(ctx, "ALTER TABLE "+p.sql(p.source)+" MODIFY COMMENT "+literal(replacing)); err != nil {
+	if err := p.exec(ctx, "ALTER TABLE "+p.qualified(p.source)+" MODIFY COMMENT "+literal(replacing)); err != nil {
 		return err
 	}
-	return p.checkUndisturbed(ctx) // as late as can be
+	return p.checkNoOtherWriter(ctx) // as late as can be
 }
 
 // replaceInClone also reports whether the clone has all else that the target has.
-func (p *publication) replaceInClone(ctx context.Context, commands []string) (clone string, whole bool, err error) {
-	before, err := p.extras(ctx)
+func (p *publisher) replaceInClone(ctx context.Context, commands []string) (clone string, whole bool, err error) {
+	before, err := p.unclonable(ctx)
 	if err != nil || before.held > 0 {
 		return "", false, err
 	}
-	target := p.sql(p.target.name)
+	target := p.qualified(p.target.name)
 	if clone, err = p.createNext(ctx, "AS "+target); err != nil {
 		return "", false, err
 	}
@@ -138,25 +147,26 @@ func (p *publication) replaceInClone(ctx context.Context, commands []string) (cl
 	if err := p.alter(ctx, clone, commands); err != nil {
 		return "", false, err
 	}
-	after, err := p.extras(ctx)
+	after, err := p.unclonable(ctx)
 	if err != nil {
 		return "", false, err
 	}
-	now, err := p.census(ctx, p.Method)
+	now, err := p.counters(ctx, p.Method)
 	return clone, after == before && now.Blocks == p.Before.Blocks, err
 }
 
-// extras tells of what a table has beside its attached parts, which are all that a clone takes.
-type extras struct {
+// unclonable tells of what a table has beside its attached parts, which are all that a clone takes.
+type unclonable struct {
 	held int64 // unfinished mutations, the patches of lightweight updates, and detached parts
 	// lastMutation changes when one is started.
 	lastMutation int64
 }
 
-func (s *site) extras(ctx context.Context) (found extras, err error) {
-	err = s.row(ctx, fmt.Sprintf(`SELECT toInt64(ifNull(countIf(NOT is_done) + (SELECT count() FROM system.detached_parts WHERE %[1]s) +
-		(SELECT count() FROM system.parts WHERE active AND startsWith(partition_id, 'patch-') AND %[1]s), 0)),
-		toInt64(max(arrayMax(block_numbers.number))) FROM system.mutations WHERE %[1]s`,
-		"database = "+literal(s.database)+" AND table = "+literal(s.target.name)), &found.held, &found.lastMutation)
+func (s *destination) unclonable(ctx context.Context) (found unclonable, err error) {
+	query := fmt.Sprintf(`SELECT
+		toInt64(ifNull(countIf(NOT is_done) + (SELECT count() FROM system.detached_parts WHERE %[1]s) +
+			(SELECT count() FROM system.parts WHERE active AND startsWith(partition_id, 'patch-') AND %[1]s), 0)),
+		toInt64(max(arrayMax(block_numbers.number))) FROM system.mutations WHERE %[1]s`, s.isTable(s.target.name))
+	err = s.queryRow(ctx, query, &found.held, &found.lastMutation)
 	return found, err
 }

@@ -1,7 +1,6 @@
 package clickhouse
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -14,25 +13,28 @@ func (s *Server) Prepare(ctx context.Context, load connector.Load) (connector.St
 	if _, err := s.Ping(ctx); err != nil {
 		return nil, err
 	}
-	at, err := s.visit(ctx, load)
+	at, err := s.inspect(ctx, load)
 	if err != nil {
 		return nil, err
 	}
 	return connector.State("{}"), at.prepare(ctx)
 }
 
-func (s *site) prepare(ctx context.Context) error {
-	if err := cmp.Or(s.checkEngine(), s.load.CheckTarget(s.target.missing())); err != nil {
+func (s *destination) prepare(ctx context.Context) error {
+	if err := s.checkEngine(); err != nil {
+		return err
+	}
+	if err := s.load.CheckTarget(s.target.missing()); err != nil {
 		return err
 	}
 	if s.target.missing() {
 		_, err := s.newTable(nil)
 		return err
 	}
-	if err := s.survey(ctx); err != nil {
+	if err := s.inspectColumns(ctx); err != nil {
 		return err
 	}
-	changes, err := s.changes(needs{})
+	changes, err := s.changes(typeNeeds{})
 	if err != nil {
 		return err
 	}
@@ -48,7 +50,7 @@ func (s *site) prepare(ctx context.Context) error {
 	return err
 }
 
-func (s *site) plan(ctx context.Context, table string) (*fit.Plan, error) {
+func (s *destination) plan(ctx context.Context, table string) (*fit.Plan, error) {
 	columns, err := s.columns(ctx, table)
 	if err != nil {
 		return nil, err
@@ -56,9 +58,9 @@ func (s *site) plan(ctx context.Context, table string) (*fit.Plan, error) {
 	return s.match(table, columns)
 }
 
-func (s *site) match(table string, columns []column) (*fit.Plan, error) {
+func (s *destination) match(table string, columns []column) (*fit.Plan, error) {
 	if len(columns) == 0 {
-		return nil, errGone(table)
+		return nil, errTableGone(table)
 	}
 	targets := make([]fit.Column, len(columns))
 	for i, c := range columns {

@@ -26,26 +26,29 @@ const (
 
 const statementPoll = 100 * time.Millisecond
 
-// publication is one attempt to publish. Three things make it happen once:
+// publisher is one attempt to publish. Three things make it happen once:
 //
 //   - An attempt first renames the gathered table, so no statement of an earlier attempt can still start.
 //   - The statement that changes the target always has the same id, so an attempt can wait for an earlier one's.
 //   - That statement also puts a marker in the target's comment. It is removed once the name says done.
-type publication struct {
-	*site
+type publisher struct {
+	*destination
 	sealed
-	source  string // the gathered table
-	halfway bool   // an earlier attempt may have replaced partitions in place
+	source         string // the gathered table
+	partlyReplaced bool   // an earlier attempt may have replaced partitions in place
 }
 
-func (s *site) gathered(seal, phase string) string { return s.own("all%s_%s", seal, phase) }
+// gathered names the gathered table of one attempt to seal, in one phase.
+func (s *destination) gathered(seal, phase string) string {
+	return s.stagingName("all%s_%s", seal, phase)
+}
 
 var anyMarker = regexp.MustCompile(` ?\[millrace is publishing \w+\]$`)
 
-func (p *publication) marker() string { return " [millrace is publishing " + p.load.ID + "]" }
-func (p *publication) marked() bool   { return strings.HasSuffix(p.target.comment, p.marker()) }
+func (p *publisher) marker() string { return " [millrace is publishing " + p.load.ID + "]" }
+func (p *publisher) marked() bool   { return strings.HasSuffix(p.target.comment, p.marker()) }
 
-func (p *publication) mark() string {
+func (p *publisher) mark() string {
 	comment := anyMarker.ReplaceAllString(p.target.comment, "")
 	if p.target.missing() {
 		comment = connector.CreatedComment
@@ -54,40 +57,43 @@ func (p *publication) mark() string {
 }
 
 // Publish moves the gathered rows into the target, unless an earlier attempt did.
-func (s *Server) Publish(ctx context.Context, load connector.Load, state connector.State, _ []connector.Part) (contracts.WriteOutcome, error) {
-	var p publication
+func (s *Server) Publish(
+	ctx context.Context, load connector.Load, state connector.State, _ []connector.Part,
+) (contracts.WriteOutcome, error) {
+	var p publisher
 	err := json.Unmarshal(state, &p.sealed)
 	if err == nil {
-		p.site, err = s.visit(ctx, load)
+		p.destination, err = s.inspect(ctx, load)
 	}
 	if err == nil {
 		err = p.publish(ctx)
 	}
-	return p.Outcome, takenOver(err)
+	return p.Outcome, retryIfTakenOver(err)
 }
 
-// takenOver asks for another attempt if some other has taken the gathered table.
-func takenOver(err error) error {
-	if refusedWith(err, proto.ErrUnknownTable) {
+// retryIfTakenOver asks for another attempt if some other has taken the gathered table.
+func retryIfTakenOver(err error) error {
+	if hasCode(err, proto.ErrUnknownTable) {
 		return retryable.Mark(err)
 	}
 	return err
 }
 
-func (p *publication) publish(ctx context.Context) error {
-	found, err := p.ownTables(ctx, "all"+p.Attempt+"_")
+func (p *publisher) publish(ctx context.Context) error {
+	found, err := p.stagingTables(ctx, "all"+p.Attempt+"_")
 	if err != nil {
 		return err
 	}
 	if len(found) == 0 {
-		return errGone(p.gathered(p.Attempt, ready))
+		return errTableGone(p.gathered(p.Attempt, ready))
 	}
-	if p.source = found[0].name; p.source != p.gathered(p.Attempt, done) {
+	p.source = found[0].name
+	if p.source != p.gathered(p.Attempt, done) {
 		first := p.source == p.gathered(p.Attempt, ready)
-		if err := p.enter(ctx, begun+p.load.Attempt); err != nil {
+		if err := p.enterPhase(ctx, begun+p.load.Attempt); err != nil {
 			return err
 		}
-		if err := p.inTurn(ctx, func() error { return takenOver(p.advance(ctx, first)) }); err != nil {
+		if err := p.withLock(ctx, func() error { return retryIfTakenOver(p.moveRows(ctx, first)) }); err != nil {
 			return err
 		}
 		if err := p.checkDisplaced(ctx); err != nil {
@@ -96,32 +102,33 @@ func (p *publication) publish(ctx context.Context) error {
 			}
 			return err
 		}
-		if err := p.enter(ctx, done); err != nil {
+		if err := p.enterPhase(ctx, done); err != nil {
 			return err
 		}
 	}
 	if err := p.unmark(ctx); err != nil {
 		return err
 	}
-	return p.endTurn(ctx)
+	return p.releaseLock(ctx)
 }
 
-func (p *publication) unmark(ctx context.Context) error {
-	if err := p.lookAgain(ctx); err != nil || !p.marked() {
+func (p *publisher) unmark(ctx context.Context) error {
+	if err := p.refreshTarget(ctx); err != nil || !p.marked() {
 		return err
 	}
-	return p.exec(ctx, "ALTER TABLE "+p.sql(p.target.name)+" MODIFY COMMENT "+literal(strings.TrimSuffix(p.target.comment, p.marker())))
+	comment := strings.TrimSuffix(p.target.comment, p.marker())
+	return p.exec(ctx, "ALTER TABLE "+p.qualified(p.target.name)+" MODIFY COMMENT "+literal(comment))
 }
 
-func (p *publication) enter(ctx context.Context, phase string) error {
+func (p *publisher) enterPhase(ctx context.Context, phase string) error {
 	from := p.source
 	p.source = p.gathered(p.Attempt, phase)
-	return p.exec(ctx, "RENAME TABLE "+p.sql(from)+" TO "+p.sql(p.source))
+	return p.exec(ctx, "RENAME TABLE "+p.qualified(from)+" TO "+p.qualified(p.source))
 }
 
-func (p *publication) advance(ctx context.Context, first bool) error {
+func (p *publisher) moveRows(ctx context.Context, first bool) error {
 	if !first {
-		if err := p.outlastEarlierAttempts(ctx); err != nil || p.marked() {
+		if err := p.waitForEarlierAttempts(ctx); err != nil || p.marked() {
 			return err
 		}
 		// Only now, as an earlier attempt could change the comment until the table was taken from it.
@@ -129,9 +136,9 @@ func (p *publication) advance(ctx context.Context, first bool) error {
 		if err != nil {
 			return err
 		}
-		p.halfway = len(taken) > 0 && taken[0].comment == replacing
+		p.partlyReplaced = len(taken) > 0 && taken[0].comment == replacing
 	}
-	if err := p.checkSealed(ctx, first); err != nil && first && !retryable.Is(takenOver(err)) {
+	if err := p.checkSealed(ctx, first); err != nil && first && !retryable.Is(retryIfTakenOver(err)) {
 		return fmt.Errorf("%w: %w", connector.ErrUnchanged, err)
 	} else if err != nil {
 		return err
@@ -157,7 +164,7 @@ func (p *publication) advance(ctx context.Context, first bool) error {
 }
 
 // checkSealed fails unless the target's definition and the gathered rows are as Seal left them.
-func (p *publication) checkSealed(ctx context.Context, first bool) (err error) {
+func (p *publisher) checkSealed(ctx context.Context, first bool) (err error) {
 	same := p.target.definition() == p.Definition
 	if !same && !first {
 		if same, err = p.gainedColumns(ctx); err != nil {
@@ -170,44 +177,47 @@ func (p *publication) checkSealed(ctx context.Context, first bool) (err error) {
 	return p.expectRows(ctx, p.source, p.rows())
 }
 
-func (p *publication) outlastEarlierAttempts(ctx context.Context) error {
+func (p *publisher) waitForEarlierAttempts(ctx context.Context) error {
 	var displaced string
-	if p.Guard != nil && p.exchanges {
-		displaced = p.Guard.UUID
+	if p.Fingerprint != nil && p.exchanges {
+		displaced = p.Fingerprint.UUID
 	}
 	if err := p.dropAll(ctx, "next", displaced); err != nil {
 		return err
 	}
 	for {
-		err := p.change(ctx, "SELECT 1 FORMAT Null", nil)
+		err := p.runExclusive(ctx, "SELECT 1 FORMAT Null", nil)
 		if err == nil {
-			return p.lookAgain(ctx)
+			return p.refreshTarget(ctx)
 		}
-		if !refusedWith(err, proto.ErrQueryWithSameIDIsAlreadyRunning) {
+		if !hasCode(err, proto.ErrQueryWithSameIDIsAlreadyRunning) {
 			return err
 		}
 		time.Sleep(statementPoll)
 	}
 }
 
-// change runs a statement under the publication's id.
-func (p *publication) change(ctx context.Context, sql string, settings ch.Settings) error {
-	return p.run(ctx, statement{sql: sql, settings: settings, id: p.own("publish")})
+// runExclusive runs a statement under the publication's id.
+func (p *publisher) runExclusive(ctx context.Context, sql string, settings ch.Settings) error {
+	return p.run(ctx, statement{sql: sql, settings: settings, id: p.stagingName("publish")})
 }
 
 // createNext makes the table that is to take the target's name, and returns its own as SQL.
-func (p *publication) createNext(ctx context.Context, definition string) (string, error) {
-	next := p.sql(p.own("next_%s", p.load.Attempt))
+func (p *publisher) createNext(ctx context.Context, definition string) (string, error) {
+	next := p.qualified(p.stagingName("next_%s", p.load.Attempt))
 	return next, p.run(ctx, statement{sql: "CREATE TABLE " + next + " " + definition, settings: p.typeSettings(nil)})
 }
 
 // swapIn builds the table as it is to be, and gives it the target's name.
-func (p *publication) swapIn(ctx context.Context) (err error) {
+func (p *publisher) swapIn(ctx context.Context) (err error) {
 	var definition string
 	if p.Method == byRename {
 		definition, err = p.newTable(p.Wide)
-	} else if definition, err = p.like(p.Changes); len(p.Changes) > 0 {
-		definition += " ENGINE = " + p.target.clauses
+	} else {
+		definition, err = p.columnsLikeTarget(p.Changes)
+		if len(p.Changes) > 0 {
+			definition += " ENGINE = " + p.target.clauses
+		}
 	}
 	if err != nil {
 		return err
@@ -218,46 +228,47 @@ func (p *publication) swapIn(ctx context.Context) (err error) {
 	}
 	fill := "ALTER TABLE " + next + " "
 	if p.Method == byRename || p.target.mergeTree() {
-		fill += "ATTACH PARTITION ALL FROM " + p.sql(p.source) + ", "
-	} else if err := p.copyRows(ctx, next, p.sql(p.source)); err != nil {
+		fill += "ATTACH PARTITION ALL FROM " + p.qualified(p.source) + ", "
+	} else if err := p.copyRows(ctx, next, p.qualified(p.source)); err != nil {
 		return err
 	}
 	if err := p.exec(ctx, fill+p.mark()); err != nil {
 		return err
 	}
 	if p.Method == byRename {
-		return p.change(ctx, "RENAME TABLE "+next+" TO "+p.sql(p.target.name), nil)
+		return p.runExclusive(ctx, "RENAME TABLE "+next+" TO "+p.qualified(p.target.name), nil)
 	}
 	return p.exchange(ctx, next)
 }
 
-func (p *publication) exchange(ctx context.Context, next string) error {
-	if err := p.checkUndisturbed(ctx); err != nil {
+func (p *publisher) exchange(ctx context.Context, next string) error {
+	if err := p.checkNoOtherWriter(ctx); err != nil {
 		return err
 	}
-	return p.change(ctx, "EXCHANGE TABLES "+next+" AND "+p.sql(p.target.name), nil)
+	return p.runExclusive(ctx, "EXCHANGE TABLES "+next+" AND "+p.qualified(p.target.name), nil)
 }
 
 // add appends all gathered rows.
-func (p *publication) add(ctx context.Context) error {
+func (p *publisher) add(ctx context.Context) error {
 	if p.Method == byAttach {
-		return p.change(ctx, "ALTER TABLE "+p.sql(p.target.name)+" ATTACH PARTITION ALL FROM "+p.sql(p.source)+", "+p.mark(), nil)
+		attach := "ATTACH PARTITION ALL FROM " + p.qualified(p.source)
+		return p.alter(ctx, p.qualified(p.target.name), []string{attach, p.mark()})
 	}
-	err := p.copyRows(ctx, p.sql(p.target.name), p.sql(p.source))
-	if refused, found := errors.AsType[refusal](err); found &&
+	err := p.copyRows(ctx, p.qualified(p.target.name), p.qualified(p.source))
+	if refused, found := errors.AsType[serverError](err); found &&
 		refused.code != proto.ErrQueryWithSameIDIsAlreadyRunning && refused.code != proto.ErrUnknownTable {
-		return p.inDoubt(refused.Error())
+		return p.errInDoubt(refused.Error())
 	}
 	return err
 }
 
 // copyRows inserts the rows of a table or subquery that has the target's columns.
-func (p *publication) copyRows(ctx context.Context, into, from string) error {
+func (p *publisher) copyRows(ctx context.Context, into, from string) error {
 	columns, err := p.storedColumns(ctx, p.target.name)
 	if err != nil {
 		return err
 	}
-	return p.change(ctx, "INSERT INTO "+into+" ("+columns+") SELECT "+columns+" FROM "+from, ch.Settings{
+	return p.runExclusive(ctx, "INSERT INTO "+into+" ("+columns+") SELECT "+columns+" FROM "+from, ch.Settings{
 		"max_threads": 1, "max_insert_threads": 1, // keeps the rows in order
 		"async_insert": 0, "distributed_foreground_insert": 1, "max_partitions_per_insert_block": 0,
 		// Without a token of their own, rows equal to an earlier load's could be dropped as a retry.

@@ -30,23 +30,25 @@ func (s *Server) Query(ctx context.Context, query string, answer connector.Answe
 	var schema contracts.Schema
 	var texts []string
 	err := s.stream(ctx, "DESCRIBE (\n"+query+"\n)", nil, func(cells []*string) error {
-		parsed := traits{}.parseType(*cells[1])
+		parsed := capabilities{}.parseType(*cells[1])
 		column := contracts.Column{Name: *cells[0], Type: parsed.Spark()}
 		if parsed.Nested() {
 			column.Type = parsed.Holder()
 		}
-		schema, texts = append(schema, column), append(texts, asText(column.Name, parsed))
+		schema = append(schema, column)
+		texts = append(texts, asText(column.Name, parsed))
 		return nil
 	})
 	running := ch.Context(ctx, ch.WithQueryID(id))
-	if refusedWith(err, proto.ErrSyntaxError) { // not a SELECT, or one whose error should have its own positions
+	if hasCode(err, proto.ErrSyntaxError) { // not a SELECT, or one whose error should have its own positions
 		return s.stream(running, query, answer.Columns, answer.Row)
 	}
 	if err != nil {
 		return err
 	}
 	announce := func(contracts.Schema) error { return answer.Columns(schema) }
-	return s.stream(running, "SELECT "+strings.Join(texts, ", ")+" FROM (\n"+query+"\n)", announce, func(cells []*string) error {
+	asTexts := "SELECT " + strings.Join(texts, ", ") + " FROM (\n" + query + "\n)"
+	return s.stream(running, asTexts, announce, func(cells []*string) error {
 		return answer.Row(connector.Respell(schema, cells))
 	})
 }
@@ -62,7 +64,9 @@ func asText(name string, t fit.Type) string {
 }
 
 // stream passes on the rows of a user's statement. It makes no span, as the text may hold a secret.
-func (s *Server) stream(ctx context.Context, query string, columns func(contracts.Schema) error, row func([]*string) error) error {
+func (s *Server) stream(
+	ctx context.Context, query string, columns func(contracts.Schema) error, row func([]*string) error,
+) error {
 	if columns == nil {
 		columns = func(contracts.Schema) error { return nil }
 	}
@@ -76,7 +80,8 @@ func (s *Server) stream(ctx context.Context, query string, columns func(contract
 	defer rows.Close()
 	var schema contracts.Schema
 	for _, column := range rows.ColumnTypes() {
-		schema = append(schema, contracts.Column{Name: column.Name(), Type: traits{}.parseType(column.DatabaseTypeName()).Spark()})
+		parsed := capabilities{}.parseType(column.DatabaseTypeName())
+		schema = append(schema, contracts.Column{Name: column.Name(), Type: parsed.Spark()})
 	}
 	if err := columns(schema); err != nil {
 		return err
@@ -94,7 +99,8 @@ func (s *Server) stream(ctx context.Context, query string, columns func(contract
 }
 
 func scanText(rows driver.Rows, types []driver.ColumnType) ([]*string, error) {
-	values, cells := make([]any, len(types)), make([]*string, len(types))
+	values := make([]any, len(types))
+	cells := make([]*string, len(types))
 	for i, column := range types {
 		values[i] = reflect.New(column.ScanType()).Interface()
 	}

@@ -30,12 +30,12 @@ const (
 // longestCopy lifts the driver's five minutes for a statement of the native protocol.
 const longestCopy = 24 * time.Hour
 
-func (s *site) method(changes []change) method {
+func (s *destination) method(changes []change) method {
 	mode, t := s.load.Write.Mode, s.target
 	switch {
 	case t.missing():
 		return byRename
-	case mode == contracts.Overwrite && s.swaps() || slices.ContainsFunc(changes, change.widens):
+	case mode == contracts.Overwrite && s.canExchange() || slices.ContainsFunc(changes, change.widens):
 		return byExchange
 	case mode != contracts.Append:
 		return byReplace
@@ -51,32 +51,32 @@ type sealed struct {
 	Attempt    string                 `json:"attempt"` // in the gathered table's name
 	Method     method                 `json:"method"`
 	Definition string                 `json:"definition"` // the target's
-	Wide       widened                `json:"wide,omitempty"`
+	Wide       widePaths              `json:"wide,omitempty"`
 	Changes    []change               `json:"changes,omitempty"`
-	Before     census                 `json:"before"`
+	Before     counters               `json:"before"`
 	Outcome    contracts.WriteOutcome `json:"outcome"`
-	Keyed      *keyed                 `json:"keyed,omitempty"` // of an upsert that replaces partitions
+	Keyed      *loadKeys              `json:"keyed,omitempty"` // of an upsert that replaces partitions
 	// Kept counts the target's rows among the gathered ones. Guard is set if any could have been.
-	Kept  int64  `json:"kept,omitempty"`
-	Guard *guard `json:"guard,omitempty"`
+	Kept        int64        `json:"kept,omitempty"`
+	Fingerprint *fingerprint `json:"guard,omitempty"`
 }
 
 func (s sealed) rows() int64 { return s.Outcome.Added + s.Kept }
 
-// draft is one attempt to seal. Each of its steps makes a new gathered table from the one before.
-type draft struct {
-	*site
+// sealer is one attempt to seal. Each of its steps makes a new gathered table from the one before.
+type sealer struct {
+	*destination
 	sealed
-	found    notes
+	found    stagingNotes
 	steps    int
 	physical []string // the columns that a gathered table stores
 	loaded   []string // those that a keyed load fills
 }
 
-func (d *draft) table() string { return d.gathered(d.Attempt, ready) }
+func (d *sealer) table() string { return d.gathered(d.Attempt, ready) }
 
 // next begins an empty gathered table.
-func (d *draft) next(ctx context.Context) error {
+func (d *sealer) next(ctx context.Context) error {
 	if d.physical == nil {
 		columns, err := d.columns(ctx, d.table())
 		if err != nil {
@@ -90,11 +90,11 @@ func (d *draft) next(ctx context.Context) error {
 }
 
 // fill copies columns into the gathered table. From is all that follows that word.
-func (d *draft) fill(ctx context.Context, columns []string, from string) error {
+func (d *sealer) fill(ctx context.Context, columns []string, from string) error {
 	return d.insertSelect(ctx, columns, "SELECT "+identList(columns)+" FROM "+from)
 }
 
-func (d *draft) insertSelect(ctx context.Context, columns []string, query string) error {
+func (d *sealer) insertSelect(ctx context.Context, columns []string, query string) error {
 	settings := d.typeSettings(ch.Settings{
 		"async_insert": 0, "optimize_on_insert": 0, "max_partitions_per_insert_block": 0,
 		"insert_allow_materialized_columns": 1, // a value such as now() is not to be computed again
@@ -107,44 +107,51 @@ func (d *draft) insertSelect(ctx context.Context, columns []string, query string
 	}
 	ctx, cancel := context.WithTimeout(ctx, longestCopy)
 	defer cancel()
-	return d.run(ctx, statement{sql: "INSERT INTO " + d.sql(d.table()) + " (" + identList(columns) + ") " + query, settings: settings})
+	insert := "INSERT INTO " + d.qualified(d.table()) + " (" + identList(columns) + ") " + query
+	return d.run(ctx, statement{sql: insert, settings: settings})
 }
 
 // Seal gathers in one table all rows that Publish is to move, and counts them.
-func (s *Server) Seal(ctx context.Context, load connector.Load, _ connector.State, parts []connector.Part) (connector.State, error) {
-	at, err := s.visit(ctx, load)
+func (s *Server) Seal(
+	ctx context.Context, load connector.Load, _ connector.State, parts []connector.Part,
+) (connector.State, error) {
+	at, err := s.inspect(ctx, load)
 	if err != nil {
 		return nil, err
 	}
-	d := draft{site: at, sealed: sealed{Attempt: load.Attempt}}
-	if err := at.inTurn(ctx, func() error { return d.seal(ctx, parts) }); err != nil {
+	d := sealer{destination: at, sealed: sealed{Attempt: load.Attempt}}
+	if err := at.withLock(ctx, func() error { return d.seal(ctx, parts) }); err != nil {
 		return nil, err
 	}
 	return json.Marshal(d.sealed)
 }
 
-func (d *draft) seal(ctx context.Context, parts []connector.Part) (err error) {
+func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 	if err := d.checkEngine(); err != nil {
 		return err
 	}
-	var before guard // taken before any of the target's rows is looked at
+	var before fingerprint // taken before any of the target's rows is looked at
 	if d.target.mergeTree() {
-		if before, err = d.guardOf(ctx, d.target.name); err != nil {
+		if before, err = d.fingerprintOf(ctx, d.target.name); err != nil {
 			return err
 		}
 	}
-	if err := d.survey(ctx); err != nil {
+	if err := d.inspectColumns(ctx); err != nil {
 		return err
 	}
 	if d.found, err = d.gather(ctx, d.table(), parts); err != nil {
 		return err
 	}
-	if d.Changes, err = d.changes(d.found.needs); err != nil {
+	if d.Changes, err = d.changes(d.found.typeNeeds); err != nil {
 		return err
 	}
-	d.Method, d.Definition, d.Wide = d.method(d.Changes), d.target.definition(), d.found.Wide
-	d.Outcome = contracts.WriteOutcome{Created: d.target.missing(), Added: connector.Rows(parts), Notes: d.remarks()}
-	if d.Before, err = d.census(ctx, d.Method); err != nil {
+	d.Method = d.method(d.Changes)
+	d.Definition = d.target.definition()
+	d.Wide = d.found.Wide
+	d.Outcome = contracts.WriteOutcome{
+		Created: d.target.missing(), Added: connector.Rows(parts), Notes: d.summaryNotes(),
+	}
+	if d.Before, err = d.counters(ctx, d.Method); err != nil {
 		return err
 	}
 	if err := d.compact(ctx, len(parts)); err != nil {
@@ -162,11 +169,12 @@ func (d *draft) seal(ctx context.Context, parts []connector.Part) (err error) {
 }
 
 // combine works out what becomes of the target's rows.
-func (d *draft) combine(ctx context.Context, before guard) (err error) {
+func (d *sealer) combine(ctx context.Context, before fingerprint) (err error) {
 	mode := d.load.Write.Mode
 	switch {
 	case d.Method == byRename || mode == contracts.Overwrite:
-		d.Outcome.Removed, d.Keyed = d.Before.Rows, nil
+		d.Outcome.Removed = d.Before.Rows
+		d.Keyed = nil
 		return nil
 	case d.Method != byExchange && d.Keyed == nil:
 		if mode == contracts.OverwritePartitions {
@@ -174,7 +182,7 @@ func (d *draft) combine(ctx context.Context, before guard) (err error) {
 		}
 		return err
 	}
-	d.Guard = &before
+	d.Fingerprint = &before
 	if err := d.checkCopyable(ctx, before); err != nil {
 		return err
 	}
@@ -184,32 +192,37 @@ func (d *draft) combine(ctx context.Context, before guard) (err error) {
 	if err := d.upsert(ctx, d.target.name, storedNames(d.existing)); err != nil || !d.Keyed.Moves {
 		return err
 	}
-	found, err := d.extras(ctx)
+	found, err := d.unclonable(ctx)
 	if err != nil {
 		return err
 	}
-	return d.checkMoves(d.Keyed, d.swaps() && found.held == 0)
+	return d.checkMoves(d.Keyed, d.canExchange() && found.held == 0)
 }
 
 // rebuild gathers the whole table: its old rows in the wider types, with the load applied to them. An ALTER could
 // not widen a key's column, and would show before the rows.
-func (d *draft) rebuild(ctx context.Context) error {
-	if found, err := d.extras(ctx); err != nil {
+func (d *sealer) rebuild(ctx context.Context) error {
+	found, err := d.unclonable(ctx)
+	if err != nil {
 		return err
-	} else if found.held > 0 {
-		return fmt.Errorf("widening a column copies %s, which would lose its detached parts or unapplied lightweight updates; attach, drop or apply them", d.load.Write.Table)
+	}
+	if found.held > 0 {
+		return fmt.Errorf("widening a column copies %s, which would lose its detached parts "+
+			"or unapplied lightweight updates; attach, drop or apply them", d.load.Write.Table)
 	}
 	fresh := d.table()
 	if err := d.next(ctx); err != nil {
 		return err
 	}
-	copied, tag := d.table(), d.Attempt
-	columns := slices.DeleteFunc(storedNames(d.existing), func(name string) bool { return slices.Contains(d.model.Blank, name) })
+	copied := d.table()
+	copiedAttempt := d.Attempt
+	isBlank := func(name string) bool { return slices.Contains(d.model.Blank, name) }
+	columns := slices.DeleteFunc(storedNames(d.existing), isBlank)
 	if len(columns) == 0 {
 		columns = storedNames(d.existing)
 	}
-	err := d.fill(ctx, columns, d.sql(d.target.name))
-	commands := []string{"ATTACH PARTITION ALL FROM " + d.sql(fresh)}
+	err = d.fill(ctx, columns, d.qualified(d.target.name))
+	commands := []string{"ATTACH PARTITION ALL FROM " + d.qualified(fresh)}
 	switch {
 	case err != nil:
 	case d.Keyed != nil:
@@ -224,45 +237,49 @@ func (d *draft) rebuild(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.Attempt, d.Keyed, d.Kept = tag, nil, d.Before.Rows-d.Outcome.Removed
+	d.Attempt = copiedAttempt
+	d.Keyed = nil
+	d.Kept = d.Before.Rows - d.Outcome.Removed
 	return d.alterStaging(ctx, copied, commands)
 }
 
 // checkRows tells apart the causes of a wrong count after copying.
-func (d *draft) checkRows(ctx context.Context) error {
+func (d *sealer) checkRows(ctx context.Context) error {
 	err := d.expectRows(ctx, d.table(), d.rows())
-	if err == nil || retryable.Is(err) || d.Guard == nil {
+	if err == nil || retryable.Is(err) || d.Fingerprint == nil {
 		return err
 	}
-	if now, failure := d.guardOf(ctx, d.target.name); failure == nil && now != *d.Guard {
-		return d.errDisturbed()
+	if now, failure := d.fingerprintOf(ctx, d.target.name); failure == nil && now != *d.Fingerprint {
+		return d.errOtherWriter()
 	}
 	return err
 }
 
-func (s *site) expectRows(ctx context.Context, name string, expected int64) error {
+func (s *destination) expectRows(ctx context.Context, name string, expected int64) error {
 	rows, err := s.count(ctx, name)
 	if err == nil && rows != expected {
-		return fmt.Errorf("ClickHouse staged %d rows where the chunks have %d, so they were not published; run the job again", rows, expected)
+		return fmt.Errorf("ClickHouse staged %d rows where the chunks have %d, "+
+			"so they were not published; run the job again", rows, expected)
 	}
 	return err
 }
 
-func (d *draft) remarks() (remarks []string) {
+func (d *sealer) summaryNotes() (notes []string) {
 	for _, c := range d.Changes {
-		remarks = append(remarks, c.Note(c.Type))
+		notes = append(notes, c.Note(c.Type))
 	}
 	if d.target.missing() {
 		for _, path := range d.found.Wide {
-			remarks = append(remarks, fmt.Sprintf("%s has a wider type than usual: DateTime64 for dates beyond Date32, or a Nullable tuple for NULL structs", path))
+			notes = append(notes, fmt.Sprintf("%s has a wider type than usual: "+
+				"DateTime64 for dates beyond Date32, or a Nullable tuple for NULL structs", path))
 		}
 	}
 	if d.found.Emptied > 0 {
-		remarks = append(remarks, fmt.Sprintf("%d NULL arrays or maps became empty ones", d.found.Emptied))
+		notes = append(notes, fmt.Sprintf("%d NULL arrays or maps became empty ones", d.found.Emptied))
 	}
 	if d.load.Write.Mode != contracts.Append && len(d.target.views) > 0 {
-		remarks = append(remarks, "only an append feeds materialized views, so these still hold what earlier inserts gave them: "+
-			strings.Join(d.target.views, ", "))
+		notes = append(notes, "only an append feeds materialized views, "+
+			"so these still hold what earlier inserts gave them: "+strings.Join(d.target.views, ", "))
 	}
-	return remarks
+	return notes
 }

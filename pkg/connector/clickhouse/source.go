@@ -35,30 +35,33 @@ func (s *Server) Describe(ctx context.Context, request connector.Request) (descr
 	}
 	described.Deferred = &contracts.Deferred{Bytes: contracts.Unknown}
 	if database, table, err := connector.SplitTable(request.Read.Table); err == nil {
-		return described, s.row(ctx, fmt.Sprintf("SELECT ifNull(max(toInt64(greatest(total_bytes_uncompressed, total_rows * %d))), %d) "+
-			"FROM system.tables WHERE database = %s AND name = %s", readout.CellBytes*len(columns), contracts.Unknown,
-			databaseName(database), literal(table)), &described.Deferred.Bytes)
+		query := fmt.Sprintf("SELECT ifNull(max(toInt64(greatest(total_bytes_uncompressed, total_rows * %d))), %d) "+
+			"FROM system.tables WHERE database = %s AND name = %s",
+			readout.CellBytes*len(columns), contracts.Unknown, databaseName(database), literal(table))
+		return described, s.queryRow(ctx, query, &described.Deferred.Bytes)
 	}
 	return described, nil
 }
 
-func (s *Server) describe(ctx context.Context, request connector.Request) (query script.Statement, columns []fit.Column, err error) {
+func (s *Server) describe(
+	ctx context.Context, request connector.Request,
+) (query script.Statement, columns []fit.Column, err error) {
 	if query, err = readout.Query(request, params.ClickHouse, ident, placeholder); err != nil {
 		return query, nil, err
 	}
-	err = s.each(inZoneOf(ctx, request), "DESCRIBE ("+query.SQL+")", func(rows driver.Rows) error {
+	err = s.eachRow(withJobTimezone(ctx, request), "DESCRIBE ("+query.SQL+")", func(rows driver.Rows) error {
 		cells, err := scanText(rows, rows.ColumnTypes())
 		if err == nil {
-			columns = append(columns, fit.Column{Name: *cells[0], Type: traits{}.parseType(*cells[1])})
+			columns = append(columns, fit.Column{Name: *cells[0], Type: capabilities{}.parseType(*cells[1])})
 		}
 		return err
 	}, arguments(query.Values)...)
 	return query, columns, err
 }
 
-// inZoneOf sets nothing that it need not, as a read-only user may change no setting.
-func inZoneOf(ctx context.Context, request connector.Request) context.Context {
-	if request.Read.Query == "" || !isLocal(request.Timezone) {
+// withJobTimezone sets nothing that it need not, as a read-only user may change no setting.
+func withJobTimezone(ctx context.Context, request connector.Request) context.Context {
+	if request.Read.Query == "" || !isNonUTC(request.Timezone) {
 		return ctx
 	}
 	return ch.Context(ctx, ch.WithSettings(ch.Settings{"session_timezone": request.Timezone}))
@@ -66,7 +69,9 @@ func inZoneOf(ctx context.Context, request connector.Request) context.Context {
 
 // Extract reads the rows in one query. The server writes each as a line of JSON, which DuckDB turns into Parquet:
 // the native protocol has no Parquet output, and the driver misreads some values.
-func (s *Server) Extract(ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need) (result connector.Result, err error) {
+func (s *Server) Extract(
+	ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need,
+) (result connector.Result, err error) {
 	query, columns, err := s.describe(ctx, request)
 	if err != nil {
 		return result, err
@@ -83,13 +88,14 @@ func (s *Server) Extract(ctx context.Context, request connector.Request, describ
 	id := uuid.NewString()
 	defer s.killIfCancelled(ctx, id)
 	var line string
-	err = s.each(ch.Context(inZoneOf(ctx, request), ch.WithQueryID(id)), "SELECT "+rowAsJSON(columns)+" FROM ("+query.SQL+")", func(rows driver.Rows) error {
+	running := ch.Context(withJobTimezone(ctx, request), ch.WithQueryID(id))
+	err = s.eachRow(running, "SELECT "+rowAsJSON(columns)+" FROM ("+query.SQL+")", func(rows driver.Rows) error {
 		if err := rows.Scan(&line); err != nil {
 			return err
 		}
 		return pending.add(ctx, line)
 	}, arguments(query.Values)...)
-	if refused, found := errors.AsType[refusal](err); found && refused.code == thrownCode {
+	if refused, found := errors.AsType[serverError](err); found && refused.code == thrownCode {
 		message, _, _ := strings.Cut(refused.message, ": while executing")
 		return result, errors.New(message)
 	}
@@ -112,7 +118,9 @@ type spool struct {
 func (p *spool) add(ctx context.Context, line string) error {
 	_, _ = p.buffer.WriteString(line) // the buffer keeps its error for Flush
 	_ = p.buffer.WriteByte('\n')
-	p.rows, p.bytes, p.longest = p.rows+1, p.bytes+int64(len(line)), max(p.longest, int64(len(line)))
+	p.rows++
+	p.bytes += int64(len(line))
+	p.longest = max(p.longest, int64(len(line)))
 	if p.bytes < readout.ChunkBytes(p.request) {
 		return nil
 	}
@@ -139,7 +147,9 @@ func (p *spool) flush(ctx context.Context) error {
 	if chunk.Object, err = p.request.Keep(ctx, path); err != nil {
 		return err
 	}
-	p.manifest.Chunks, p.rows, p.bytes = append(p.manifest.Chunks, chunk), 0, 0
+	p.manifest.Chunks = append(p.manifest.Chunks, chunk)
+	p.rows = 0
+	p.bytes = 0
 	_, err = p.file.Seek(0, 0)
 	return errors.Join(err, p.file.Truncate(0))
 }
@@ -147,10 +157,11 @@ func (p *spool) flush(ctx context.Context) error {
 func (p *spool) conversion(path string) string {
 	var types, columns []string
 	for i, column := range p.manifest.Schema {
-		types = append(types, fmt.Sprintf("c%d: %s", i, duck.Literal(duck.TypeName(asWritten(column.Type)))))
-		columns = append(columns, fromWritten(fmt.Sprint("c", i), column.Type, 0)+" AS "+duck.Ident(column.Name))
+		types = append(types, fmt.Sprintf("c%d: %s", i, duck.Literal(duck.TypeName(jsonType(column.Type)))))
+		columns = append(columns, fromJSON(fmt.Sprint("c", i), column.Type, 0)+" AS "+duck.Ident(column.Name))
 	}
-	rows := fmt.Sprintf("SELECT %s FROM read_json(%s, format = 'newline_delimited', hive_partitioning = false, maximum_object_size = %d, columns = {%s})",
+	rows := fmt.Sprintf("SELECT %s FROM read_json(%s, format = 'newline_delimited', "+
+		"hive_partitioning = false, maximum_object_size = %d, columns = {%s})",
 		strings.Join(columns, ", "), duck.Files(p.file.Name()), p.longest+1, strings.Join(types, ", "))
 	return duck.CopyToChunk(rows, path, duck.LZ4)
 }

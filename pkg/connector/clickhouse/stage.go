@@ -21,12 +21,18 @@ const maxPartitions = 10000
 
 // stageSettings turn off each way in which the server would fill in, merge or reorder rows.
 var stageSettings = ch.Settings{
-	"async_insert": 0, "optimize_on_insert": 0, "max_insert_threads": 1, "max_partitions_per_insert_block": maxPartitions,
-	"input_format_null_as_default": 0, "input_format_parquet_allow_missing_columns": 0, "input_format_parquet_preserve_order": 1,
+	"async_insert":                               0,
+	"optimize_on_insert":                         0,
+	"max_insert_threads":                         1,
+	"max_partitions_per_insert_block":            maxPartitions,
+	"input_format_null_as_default":               0,
+	"input_format_parquet_allow_missing_columns": 0,
+	"input_format_parquet_preserve_order":        1,
 }
 
-func errGone(table string) error {
-	return retryable.Mark(fmt.Errorf("the table %s is gone; check that nothing drops it, and that the connection leads to one server only", table))
+func errTableGone(table string) error {
+	return retryable.Mark(fmt.Errorf("the table %s is gone; "+
+		"check that nothing drops it, and that the connection leads to one server only", table))
 }
 
 // Stage checks the chunk and inserts it into a table of this attempt, unless it is left to a bundle.
@@ -34,48 +40,50 @@ func (s *Server) Stage(ctx context.Context, load connector.Load, _ connector.Sta
 	if !getsTable(part) {
 		return nil
 	}
-	at, err := s.visit(ctx, load)
+	at, err := s.inspect(ctx, load)
 	if err == nil {
-		err = at.survey(ctx)
+		err = at.inspectColumns(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	_, err = at.stage(ctx, part, at.chunkTable(part.Index, part.Attempt), needs{})
+	_, err = at.stage(ctx, part, at.chunkTable(part.Index, part.Attempt), typeNeeds{})
 	return err
 }
 
-func (s *site) chunkTable(index int, attempt string) string {
-	return s.own("chunk%d_%s", index, attempt)
+func (s *destination) chunkTable(index int, attempt string) string {
+	return s.stagingName("chunk%d_%s", index, attempt)
 }
 
 // chunk is a part's file, on its way into a staging table.
 type chunk struct {
-	*site
+	*destination
 	session *sql.Conn
 	file    string
 	table   string
 }
 
-func (s *site) stage(ctx context.Context, part connector.Part, name string, known needs) (notes, error) {
+func (s *destination) stage(
+	ctx context.Context, part connector.Part, name string, known typeNeeds,
+) (stagingNotes, error) {
 	file, err := part.Fetch(ctx)
 	if err != nil {
-		return notes{}, err
+		return stagingNotes{}, err
 	}
 	session, err := fit.Open(ctx, s.load.Timezone)
 	if err != nil {
-		return notes{}, err
+		return stagingNotes{}, err
 	}
 	defer session.Close()
-	c := chunk{site: s, session: session, file: file, table: name}
-	plan, found, err := c.makeRoom(ctx, known)
+	c := chunk{destination: s, session: session, file: file, table: name}
+	plan, found, err := c.createFittingTable(ctx, known)
 	if err != nil {
 		return found, err
 	}
 	if found.Emptied > 0 {
 		comment, err := found.literal()
 		if err == nil {
-			err = s.exec(ctx, "ALTER TABLE "+s.sql(name)+" MODIFY COMMENT "+comment)
+			err = s.exec(ctx, "ALTER TABLE "+s.qualified(name)+" MODIFY COMMENT "+comment)
 		}
 		if err != nil {
 			return found, err
@@ -87,10 +95,10 @@ func (s *site) stage(ctx context.Context, part connector.Part, name string, know
 	return found, c.insert(ctx, plan)
 }
 
-// makeRoom creates a table that holds the chunk's values. They are checked against that table itself,
+// createFittingTable creates a table that holds the chunk's values. They are checked against that table itself,
 // as the target may be altered at any time.
-func (c chunk) makeRoom(ctx context.Context, known needs) (*fit.Plan, notes, error) {
-	found := notes{needs: known}
+func (c chunk) createFittingTable(ctx context.Context, known typeNeeds) (*fit.Plan, stagingNotes, error) {
+	found := stagingNotes{typeNeeds: known}
 	if err := c.createStaging(ctx, c.table, found); err != nil {
 		return nil, found, err
 	}
@@ -102,11 +110,12 @@ func (c chunk) makeRoom(ctx context.Context, known needs) (*fit.Plan, notes, err
 	if err != nil {
 		return nil, found, err
 	}
-	if found.needs = c.mending(known, findings); found.size() > known.size() {
+	found.typeNeeds = c.needsFor(known, findings)
+	if found.size() > known.size() {
 		if err := c.drop(ctx, c.table); err != nil {
 			return nil, found, err
 		}
-		return c.makeRoom(ctx, found.needs)
+		return c.createFittingTable(ctx, found.typeNeeds)
 	}
 	found.Emptied = findings.Emptied
 	return plan, found, c.model.Explain(c.load, findings.Err())
@@ -114,19 +123,21 @@ func (c chunk) makeRoom(ctx context.Context, known needs) (*fit.Plan, notes, err
 
 // insert sends the chunk as it is, unless a column needs a new name or more than the server's cast.
 func (c chunk) insert(ctx context.Context, plan *fit.Plan) error {
-	file, names := c.file, plan.Targets()
+	file := c.file
+	names := plan.Targets()
 	if plan.Converts() || !slices.Equal(names, c.load.Schema.Names()) {
 		file = filepath.Join(c.load.Scratch, "converted.parquet")
 		if _, err := c.session.ExecContext(ctx, duck.CopyToChunk(plan.Select(c.file), file, duck.LZ4)); err != nil {
 			return fmt.Errorf("convert a chunk to the table's types: %w", err)
 		}
 	}
-	err := c.run(ctx, statement{
-		sql: "INSERT INTO " + c.sql(c.table) + " (" + identList(names) + ") FORMAT Parquet", file: file, settings: stageSettings,
-	})
-	if refusedWith(err, proto.ErrTooManyParts) {
-		return fmt.Errorf("the rows fall into too many partitions; partition by a coarser column, such as the month: %w", err)
-	} else if err != nil {
+	insert := "INSERT INTO " + c.qualified(c.table) + " (" + identList(names) + ") FORMAT Parquet"
+	err := c.run(ctx, statement{sql: insert, file: file, settings: stageSettings})
+	if hasCode(err, proto.ErrTooManyParts) {
+		return fmt.Errorf("the rows fall into too many partitions; "+
+			"partition by a coarser column, such as the month: %w", err)
+	}
+	if err != nil {
 		return err
 	}
 	return c.checkWallTimes(ctx, plan)

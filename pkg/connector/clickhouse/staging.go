@@ -15,15 +15,18 @@ import (
 const (
 	stagingPrefix = "_millrace_"
 
-	// frozen keeps a staging table's count exact: nothing is merged, expired or taken for a repeat.
+	// noMergeSettings keeps a staging table's count exact: nothing is merged, expired or taken for a repeat.
 	// Parts that cannot merge are no reason to hold back an insert.
-	frozen = "max_bytes_to_merge_at_max_space_in_pool = 0, max_number_of_merges_with_ttl_in_pool = 0, " +
-		"non_replicated_deduplication_window = 0, parts_to_delay_insert = 10000000, parts_to_throw_insert = 10000000, max_parts_in_total = 10000000"
+	noMergeSettings = "max_bytes_to_merge_at_max_space_in_pool = 0, max_number_of_merges_with_ttl_in_pool = 0, " +
+		"non_replicated_deduplication_window = 0, " +
+		"parts_to_delay_insert = 10000000, parts_to_throw_insert = 10000000, max_parts_in_total = 10000000"
 )
 
 // typeSettings adds to the settings those that admit the types a target can have, and keep each column one column.
-func (t traits) typeSettings(settings ch.Settings) ch.Settings {
-	all := ch.Settings{"flatten_nested": 0, "allow_suspicious_low_cardinality_types": 1, "allow_suspicious_fixed_string_types": 1}
+func (t capabilities) typeSettings(settings ch.Settings) ch.Settings {
+	all := ch.Settings{
+		"flatten_nested": 0, "allow_suspicious_low_cardinality_types": 1, "allow_suspicious_fixed_string_types": 1,
+	}
 	if t.nullTuples {
 		all[nullTupleSetting] = 1
 	}
@@ -31,30 +34,30 @@ func (t traits) typeSettings(settings ch.Settings) ch.Settings {
 	return all
 }
 
-// notes are what checking found in the rows of a staging table. They are kept as its comment.
-type notes struct {
-	needs
+// stagingNotes are what checking found in the rows of a staging table. They are kept as its comment.
+type stagingNotes struct {
+	typeNeeds
 	Emptied int64 `json:"emptied,omitempty"`
 }
 
-func (n notes) literal() (string, error) {
+func (n stagingNotes) literal() (string, error) {
 	text, err := json.Marshal(n)
 	return literal(string(text)), err
 }
 
-// own names a staging table of this load.
-func (s *site) own(format string, arguments ...any) string {
+// stagingName names a staging table of this load.
+func (s *destination) stagingName(format string, arguments ...any) string {
 	return stagingPrefix + s.load.ID + "__" + fmt.Sprintf(format, arguments...)
 }
 
-// ownTables lists the load's staging tables whose names go on with start.
-func (s *site) ownTables(ctx context.Context, start string) ([]table, error) {
-	return s.tables(ctx, "startsWith(name, "+literal(s.own("%s", start))+")")
+// stagingTables lists the load's staging tables whose names go on with start.
+func (s *destination) stagingTables(ctx context.Context, start string) ([]table, error) {
+	return s.tables(ctx, "startsWith(name, "+literal(s.stagingName("%s", start))+")")
 }
 
 // createStaging makes a local table whose parts the target can take as they are.
-func (s *site) createStaging(ctx context.Context, name string, n notes) error {
-	definition, err := s.stagingDefinition(n.needs)
+func (s *destination) createStaging(ctx context.Context, name string, n stagingNotes) error {
+	definition, err := s.stagingDefinition(n.typeNeeds)
 	if err != nil {
 		return err
 	}
@@ -62,25 +65,26 @@ func (s *site) createStaging(ctx context.Context, name string, n notes) error {
 	if err != nil {
 		return err
 	}
-	return s.run(ctx, statement{sql: "CREATE TABLE " + s.sql(name) + " " + definition + " COMMENT " + comment, settings: s.typeSettings(nil)})
+	create := "CREATE TABLE " + s.qualified(name) + " " + definition + " COMMENT " + comment
+	return s.run(ctx, statement{sql: create, settings: s.typeSettings(nil)})
 }
 
-func (s *site) stagingDefinition(n needs) (string, error) {
+func (s *destination) stagingDefinition(n typeNeeds) (string, error) {
 	if s.target.missing() {
 		definition, err := s.newTable(n.Wide)
-		return definition + ", " + frozen, err
+		return definition + ", " + noMergeSettings, err
 	}
 	changes, err := s.changes(n)
 	if err != nil {
 		return "", err
 	}
-	columns, err := s.like(changes)
+	columns, err := s.columnsLikeTarget(changes)
 	return columns + " ENGINE = " + s.target.stagingClauses(), err
 }
 
 func (t table) stagingClauses() string {
 	if !t.mergeTree() {
-		return "MergeTree ORDER BY () SETTINGS " + frozen
+		return "MergeTree ORDER BY () SETTINGS " + noMergeSettings
 	}
 	call, keys := syntax.Cut(t.clauses)
 	_, arguments := syntax.Split(call)
@@ -88,23 +92,24 @@ func (t table) stagingClauses() string {
 		arguments = arguments[2:] // its place in Keeper, which a copy must not share
 	}
 	// The server ends every MergeTree's clauses with SETTINGS, and the last value of a setting counts.
-	return t.localEngine() + "(" + strings.Join(arguments, ", ") + ") " + keys + ", " + frozen
+	return t.localEngine() + "(" + strings.Join(arguments, ", ") + ") " + keys + ", " + noMergeSettings
 }
 
-func (s *site) drop(ctx context.Context, name string) error {
-	// After an overwrite this is the old table, which may be over the size that guards against a slip.
-	return s.run(ctx, statement{sql: "DROP TABLE IF EXISTS " + s.sql(name), settings: ch.Settings{"max_table_size_to_drop": 0}})
+func (s *destination) drop(ctx context.Context, name string) error {
+	// After an overwrite this is the old table, which may be larger than the server lets a DROP remove by default.
+	anySize := ch.Settings{"max_table_size_to_drop": 0}
+	return s.run(ctx, statement{sql: "DROP TABLE IF EXISTS " + s.qualified(name), settings: anySize})
 }
 
-func (s *site) alterStaging(ctx context.Context, name string, commands []string) error {
-	return inAlters(s.sql(name), commands, func(sql string, settings ch.Settings) error {
+func (s *destination) alterStaging(ctx context.Context, name string, commands []string) error {
+	return inAlters(s.qualified(name), commands, func(sql string, settings ch.Settings) error {
 		return s.run(ctx, statement{sql: sql, settings: settings})
 	})
 }
 
-// dropAll spares the table with that UUID.
-func (s *site) dropAll(ctx context.Context, start, spared string) error {
-	tables, err := s.ownTables(ctx, start)
+// dropAll drops the staging tables whose names go on with start, except the one whose UUID is spared.
+func (s *destination) dropAll(ctx context.Context, start, spared string) error {
+	tables, err := s.stagingTables(ctx, start)
 	for _, t := range tables {
 		if err == nil && t.uuid != spared {
 			err = s.drop(ctx, t.name)
@@ -115,7 +120,7 @@ func (s *site) dropAll(ctx context.Context, start, spared string) error {
 
 // Discard drops every staging table of the load.
 func (s *Server) Discard(ctx context.Context, load connector.Load) error {
-	at, err := s.visit(ctx, load)
+	at, err := s.inspect(ctx, load)
 	if err == nil {
 		err = at.dropAll(ctx, "", "")
 	}

@@ -8,7 +8,7 @@ func TestStagingForAReplicatedTableIsLocal(t *testing.T) {
 		engine:  "ReplicatedReplacingMergeTree",
 		clauses: "ReplicatedReplacingMergeTree('/tables/{shard} (a)', '{replica}', version) ORDER BY id SETTINGS index_granularity = 8192",
 	}
-	want := "ReplacingMergeTree(version) ORDER BY id SETTINGS index_granularity = 8192, " + frozen
+	want := "ReplacingMergeTree(version) ORDER BY id SETTINGS index_granularity = 8192, " + noMergeSettings
 	if got := target.stagingClauses(); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}

@@ -89,7 +89,8 @@ func (st statement) body() (string, error) {
 	}
 	size := int64(len(st.sql)) + 1 + info.Size()
 	if size > maxStatement {
-		return "", fmt.Errorf("a chunk of %d bytes is over the 1 GiB that one insert takes; lower resources.chunk_size", info.Size())
+		return "", fmt.Errorf("a chunk of %d bytes is over the 1 GiB that one insert takes; "+
+			"lower resources.chunk_size", info.Size())
 	}
 	var body strings.Builder
 	body.Grow(int(size))
@@ -98,7 +99,8 @@ func (st statement) body() (string, error) {
 	return body.String(), err
 }
 
-// killIfCancelled waits for the end of a statement whose caller has left, so that no table appears after a load is discarded.
+// killIfCancelled waits for the end of a statement whose caller has left.
+// Otherwise the statement could create a table after the load is discarded.
 func (s *Server) killIfCancelled(ctx context.Context, id string) {
 	if ctx.Err() == nil {
 		return
@@ -107,11 +109,11 @@ func (s *Server) killIfCancelled(ctx context.Context, id string) {
 	ctx, cancel := context.WithTimeout(context.Background(), killLimit)
 	defer cancel()
 	// A failure leaves the statement to end by itself.
-	_ = s.killer.Exec(ctx, "KILL QUERY WHERE query_id = "+literal(id)+" SYNC FORMAT Null")
+	_ = s.killConn.Exec(ctx, "KILL QUERY WHERE query_id = "+literal(id)+" SYNC FORMAT Null")
 }
 
-// each calls read for every row of a query.
-func (s *Server) each(ctx context.Context, sql string, read func(driver.Rows) error, arguments ...any) (err error) {
+// eachRow calls read for every row of a query.
+func (s *Server) eachRow(ctx context.Context, sql string, read func(driver.Rows) error, arguments ...any) (err error) {
 	ctx, span := s.span(ctx, sql)
 	defer func() { telemetry.End(span, err) }()
 	ctx, cancel := context.WithCancel(ctx)
@@ -130,10 +132,10 @@ func (s *Server) each(ctx context.Context, sql string, read func(driver.Rows) er
 	return s.explain(ctx, rows.Err())
 }
 
-// row reads a query that has exactly one row.
-func (s *Server) row(ctx context.Context, sql string, into ...any) error {
+// queryRow reads a query that has exactly one row.
+func (s *Server) queryRow(ctx context.Context, sql string, into ...any) error {
 	found := false
-	err := s.each(ctx, sql, func(rows driver.Rows) error {
+	err := s.eachRow(ctx, sql, func(rows driver.Rows) error {
 		found = true
 		return rows.Scan(into...)
 	})
@@ -148,8 +150,10 @@ func (s *Server) span(ctx context.Context, sql string) (context.Context, trace.S
 	ctx, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("millrace").Start(ctx, "clickhouse "+verb,
 		trace.WithSpanKind(trace.SpanKindClient),
 		trace.WithAttributes(
-			attribute.String("db.system.name", "clickhouse"), attribute.String("db.operation.name", verb),
-			attribute.String("server.address", s.address), attribute.String("db.query.text", fmt.Sprintf("%.300s", withoutLiterals(sql))),
+			attribute.String("db.system.name", "clickhouse"),
+			attribute.String("db.operation.name", verb),
+			attribute.String("server.address", s.address),
+			attribute.String("db.query.text", fmt.Sprintf("%.300s", withoutLiterals(sql))),
 		))
 	return ch.Context(ctx, ch.WithSpan(span.SpanContext())), span
 }

@@ -1,7 +1,6 @@
 package clickhouse
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -59,42 +58,47 @@ func (t table) definition() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(text)))
 }
 
-// site is the database of one load, in which its target and its staging tables lie.
-type site struct {
+// destination is the database of one load, in which its target and its staging tables lie.
+type destination struct {
 	*Server
-	traits
+	capabilities
 	load      connector.Load
 	database  string
 	exchanges bool // whether the database has EXCHANGE TABLES
 	clustered bool // whether it makes each table on several servers, leaving the rows to the table's engine
 	target    table
 
-	// What survey found of the target.
+	// What inspectColumns found of the target.
 	existing []column
 	model    drift.Table
-	wide     widened
+	wide     widePaths
 }
 
-// visit looks at the load's target as it is now.
-func (s *Server) visit(ctx context.Context, load connector.Load) (*site, error) {
+// inspect looks at the load's target as it is now.
+func (s *Server) inspect(ctx context.Context, load connector.Load) (*destination, error) {
 	database, name, err := connector.SplitTable(load.Write.Table)
 	if err != nil {
 		return nil, err
 	}
-	at := &site{Server: s, load: load, target: table{name: name}}
+	at := &destination{Server: s, load: load, target: table{name: name}}
 	var engine string
-	query := fmt.Sprintf("SELECT any(engine), %[1]s, %[2]s FROM system.databases WHERE name = %[1]s", databaseName(database), traitsQuery)
-	if err := s.row(ctx, query, &engine, &at.database, &at.zone, &at.farDates, &at.farTimes, &at.nullTuples); err != nil {
+	query := fmt.Sprintf("SELECT any(engine), %[1]s, %[2]s FROM system.databases WHERE name = %[1]s",
+		databaseName(database), capabilitiesQuery)
+	err = s.queryRow(ctx, query, &engine, &at.database, &at.zone, &at.farDates, &at.farTimes, &at.nullTuples)
+	if err != nil {
 		return nil, err
 	}
 	if engine == "" {
-		return nil, fmt.Errorf("ClickHouse has no database %q that %q may see; correct the name, or make it with CREATE DATABASE", at.database, s.user)
+		return nil, fmt.Errorf("ClickHouse has no database %q that %q may see; "+
+			"correct the name, or make it with CREATE DATABASE", at.database, s.user)
 	}
-	if at.exchanges = slices.Contains([]string{"Atomic", "Overlay", "Replicated", "Shared"}, engine); !at.exchanges && engine != "Ordinary" {
-		return nil, fmt.Errorf("the database %q has the engine %s, in which Millrace cannot stage rows; use an Atomic one", at.database, engine)
+	at.exchanges = slices.Contains([]string{"Atomic", "Overlay", "Replicated", "Shared"}, engine)
+	if !at.exchanges && engine != "Ordinary" {
+		return nil, fmt.Errorf("the database %q has the engine %s, in which Millrace cannot stage rows; "+
+			"use an Atomic one", at.database, engine)
 	}
 	at.clustered = engine == "Replicated"
-	return at, at.lookAgain(ctx)
+	return at, at.refreshTarget(ctx)
 }
 
 func databaseName(named string) string {
@@ -104,26 +108,42 @@ func databaseName(named string) string {
 	return literal(named)
 }
 
-// swaps reports whether a new table can take the target's place. For a replicated one it would do so on one replica only.
-func (s *site) swaps() bool { return s.exchanges && !strings.HasPrefix(s.target.engine, "Replicated") }
+// canExchange reports whether a new table can take the target's place.
+// For a replicated table it would do so on one replica only.
+func (s *destination) canExchange() bool {
+	return s.exchanges && !strings.HasPrefix(s.target.engine, "Replicated")
+}
 
-func (s *site) lookAgain(ctx context.Context) error {
+func (s *destination) refreshTarget(ctx context.Context) error {
 	found, err := s.tables(ctx, "name = "+literal(s.target.name))
-	if s.target = (table{name: s.target.name}); len(found) > 0 {
+	s.target = table{name: s.target.name}
+	if len(found) > 0 {
 		s.target = found[0]
 	}
 	return err
 }
 
-func (s *site) sql(table string) string { return ident(s.database) + "." + ident(table) }
+func (s *destination) qualified(table string) string { return ident(s.database) + "." + ident(table) }
 
-func (s *site) tables(ctx context.Context, condition string) (found []table, err error) {
-	query := "SELECT name, toString(uuid), engine, engine_full, partition_key, sorting_key, create_table_query, comment, toInt64(ifNull(total_rows, 0)), " +
+// isTable is the condition for the rows of a system table that are about the named table.
+func (s *destination) isTable(table string) string {
+	return "database = " + literal(s.database) + " AND table = " + literal(table)
+}
+
+// activeParts is a FROM clause for the table's current parts. It ends in a condition, so that AND may follow.
+func (s *destination) activeParts(table string) string {
+	return "system.parts WHERE active AND " + s.isTable(table)
+}
+
+func (s *destination) tables(ctx context.Context, condition string) (found []table, err error) {
+	query := "SELECT name, toString(uuid), engine, engine_full, partition_key, sorting_key, create_table_query, " +
+		"comment, toInt64(ifNull(total_rows, 0)), " +
 		"arraySort(arrayMap((d, t) -> d || '.' || t, dependencies_database, dependencies_table)) " +
 		"FROM system.tables WHERE database = " + literal(s.database) + " AND " + condition
-	err = s.each(ctx, query, func(rows driver.Rows) error {
+	err = s.eachRow(ctx, query, func(rows driver.Rows) error {
 		var t table
-		err := rows.Scan(&t.name, &t.uuid, &t.engine, &t.clauses, &t.partitionKey, &t.sortingKey, &t.create, &t.comment, &t.rows, &t.views)
+		err := rows.Scan(&t.name, &t.uuid, &t.engine, &t.clauses, &t.partitionKey, &t.sortingKey,
+			&t.create, &t.comment, &t.rows, &t.views)
 		found = append(found, t)
 		return err
 	})
@@ -147,13 +167,16 @@ func storedNames(columns []column) (names []string) {
 	return names
 }
 
-func (s *site) columns(ctx context.Context, table string) (columns []column, err error) {
-	err = s.each(ctx, "SELECT name, type, default_kind, comment FROM system.columns WHERE database = "+literal(s.database)+
-		" AND table = "+literal(table)+" ORDER BY position", func(rows driver.Rows) error {
+func (s *destination) columns(ctx context.Context, table string) (columns []column, err error) {
+	query := "SELECT name, type, default_kind, comment FROM system.columns WHERE " + s.isTable(table) +
+		" ORDER BY position"
+	err = s.eachRow(ctx, query, func(rows driver.Rows) error {
 		var c column
 		var typeName string
 		err := rows.Scan(&c.Name, &typeName, &c.kind, &c.comment)
-		c.Type, c.HasDefault, c.Computed = s.parseType(typeName), c.kind != "", c.kind == "MATERIALIZED" || c.kind == "ALIAS"
+		c.Type = s.parseType(typeName)
+		c.HasDefault = c.kind != ""
+		c.Computed = c.kind == "MATERIALIZED" || c.kind == "ALIAS"
 		if c.kind == "EPHEMERAL" { // staging would not keep its values
 			c.Type = fit.Type{Name: typeName + " " + c.kind}
 		}
@@ -164,46 +187,51 @@ func (s *site) columns(ctx context.Context, table string) (columns []column, err
 }
 
 // storedColumns lists the columns that a copy of the table's rows names.
-func (s *site) storedColumns(ctx context.Context, table string) (list string, err error) {
+func (s *destination) storedColumns(ctx context.Context, table string) (list string, err error) {
 	var names []string
-	err = s.row(ctx, "SELECT groupArray(name) FROM system.columns WHERE database = "+literal(s.database)+
-		" AND table = "+literal(table)+" AND default_kind IN ('', 'DEFAULT')", &names)
+	err = s.queryRow(ctx, "SELECT groupArray(name) FROM system.columns WHERE "+s.isTable(table)+
+		" AND default_kind IN ('', 'DEFAULT')", &names)
 	return identList(names), err
 }
 
-func (s *site) count(ctx context.Context, table string) (rows int64, err error) {
-	err = s.row(ctx, "SELECT toInt64(count()) FROM "+s.sql(table), &rows)
+func (s *destination) count(ctx context.Context, table string) (rows int64, err error) {
+	err = s.queryRow(ctx, "SELECT toInt64(count()) FROM "+s.qualified(table), &rows)
 	return rows, err
 }
 
 // checkEngine refuses a target that cannot take the load.
-func (s *site) checkEngine() error {
+func (s *destination) checkEngine() error {
 	switch t := s.target; {
 	case s.clustered && !t.replicated() && t.engine != "Distributed":
-		return fmt.Errorf("the database %q is Replicated, so the rows of %s would be on one of its servers only; create the table yourself, as a ReplicatedMergeTree",
-			s.database, s.load.Write.Table)
+		return fmt.Errorf("the database %q is Replicated, so the rows of %s would be on one of its servers only; "+
+			"create the table yourself, as a ReplicatedMergeTree", s.database, s.load.Write.Table)
 	case t.missing():
 		return nil
 	case t.engine == "Buffer":
-		return fmt.Errorf("%s is a Buffer, which loses its rows if the server stops; write to the table behind it", s.load.Write.Table)
+		return fmt.Errorf("%s is a Buffer, which loses its rows if the server stops; "+
+			"write to the table behind it", s.load.Write.Table)
 	case !t.stores() && !slices.Contains(relayEngines, t.engine):
-		return fmt.Errorf("%s is a %s, which Millrace does not write; name a table of the MergeTree family", s.load.Write.Table, t.engine)
+		return fmt.Errorf("%s is a %s, which Millrace does not write; "+
+			"name a table of the MergeTree family", s.load.Write.Table, t.engine)
 	case s.load.Write.Mode == contracts.Overwrite && !t.mergeTree() && (!t.stores() || !s.exchanges):
-		return fmt.Errorf("%s is a %s table, which cannot be replaced in one step; append to it, or overwrite a MergeTree table",
-			s.load.Write.Table, t.engine)
-	default:
-		return cmp.Or(s.checkKeyed(), connector.CheckPartitions(s.load.Write, keyTerms(t.partitionKey)))
+		return fmt.Errorf("%s is a %s table, which cannot be replaced in one step; "+
+			"append to it, or overwrite a MergeTree table", s.load.Write.Table, t.engine)
 	}
+	if err := s.checkKeyed(); err != nil {
+		return err
+	}
+	return connector.CheckPartitions(s.load.Write, keyTerms(s.target.partitionKey))
 }
 
 // newTable is the definition of a missing target.
-func (s *site) newTable(wide widened) (string, error) {
+func (s *destination) newTable(wide widePaths) (string, error) {
 	columns, err := wide.definitions(nil, s.load.Schema)
 	if err != nil {
 		return "", err
 	}
 	columns[0] += " COMMENT " + literal(connector.CreatedComment)
-	definition, order := "("+strings.Join(columns, ", ")+") ENGINE = MergeTree", s.load.Write.OrderBy
+	definition := "(" + strings.Join(columns, ", ") + ") ENGINE = MergeTree"
+	order := s.load.Write.OrderBy
 	if len(order) == 0 {
 		order = s.load.Write.Key
 	}
@@ -214,7 +242,7 @@ func (s *site) newTable(wide widened) (string, error) {
 }
 
 // key spells the columns as the rows do, since a job need not match their case.
-func (s *site) key(columns []string) string {
+func (s *destination) key(columns []string) string {
 	names := slices.Clone(columns)
 	for i, name := range names {
 		if at := s.load.Schema.Index(name); at >= 0 {

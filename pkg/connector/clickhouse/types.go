@@ -16,8 +16,8 @@ import (
 
 var syntax = calltext.Syntax{Backslash: true}
 
-// traits are what differs between servers in the values that a type holds.
-type traits struct {
+// capabilities are what differs between servers in the values that a type holds.
+type capabilities struct {
 	zone string
 	// farDates and farTimes say whether Date32 and DateTime64 span the years 1 to 9999, or 1900 to 2299.
 	farDates, farTimes bool
@@ -25,7 +25,7 @@ type traits struct {
 	nullTuples bool
 }
 
-const traitsQuery = "timezone(), toString(toDate32('9999-12-31')) = '9999-12-31', " +
+const capabilitiesQuery = "timezone(), toString(toDate32('9999-12-31')) = '9999-12-31', " +
 	"toString(toDateTime64('9999-12-31 00:00:00', 0, 'UTC')) = '9999-12-31 00:00:00', " +
 	"toBool(ifNull((SELECT count() FROM system.settings WHERE name = '" + nullTupleSetting + "'), 0))"
 
@@ -44,16 +44,19 @@ const octet = `(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])`
 
 var plainTypes = map[string]fit.Type{
 	"Bool": {Class: fit.Boolean}, "Float32": {Class: fit.Float}, "Float64": {Class: fit.Double},
-	"Int8": fit.Integer(8, true), "UInt8": fit.Integer(8, false), "Int16": fit.Integer(16, true), "UInt16": fit.Integer(16, false),
-	"Int32": fit.Integer(32, true), "UInt32": fit.Integer(32, false), "Int64": fit.Integer(64, true), "UInt64": fit.Integer(64, false),
-	"Int128": fit.Integer(128, true), "UInt128": fit.Integer(128, false), "Int256": fit.Integer(256, true), "UInt256": fit.Integer(256, false),
+	"Int8": fit.Integer(8, true), "UInt8": fit.Integer(8, false),
+	"Int16": fit.Integer(16, true), "UInt16": fit.Integer(16, false),
+	"Int32": fit.Integer(32, true), "UInt32": fit.Integer(32, false),
+	"Int64": fit.Integer(64, true), "UInt64": fit.Integer(64, false),
+	"Int128": fit.Integer(128, true), "UInt128": fit.Integer(128, false),
+	"Int256": fit.Integer(256, true), "UInt256": fit.Integer(256, false),
 	"String": {Class: fit.Bytes}, "UUID": {Class: fit.Text, Pattern: fit.UUIDPattern},
 	"IPv4": {Class: fit.Text, Pattern: octet + `(\.` + octet + `){3}`},
 	"Date": {Class: fit.Date, First: startOf(1970), Last: startOf(1970).AddDate(0, 0, math.MaxUint16)},
 }
 
 // parseType reads a type as ClickHouse prints it.
-func (t traits) parseType(text string) fit.Type {
+func (t capabilities) parseType(text string) fit.Type {
 	name, arguments := syntax.Split(text)
 	argument := func(i int) string {
 		if i < len(arguments) {
@@ -88,7 +91,8 @@ func (t traits) parseType(text string) fit.Type {
 		parsed.Class = fit.Date
 		parsed.First, parsed.Last = years(t.farDates)
 	case "DateTime":
-		parsed = fit.Type{Class: fit.Instant, Zone: zone(0), First: startOf(1970), Last: time.Unix(math.MaxUint32, 0).UTC()}
+		last := time.Unix(math.MaxUint32, 0).UTC()
+		parsed = fit.Type{Class: fit.Instant, Zone: zone(0), First: startOf(1970), Last: last}
 	case "DateTime64":
 		parsed = t.dateTime64(number(0), zone(1))
 	case "Array":
@@ -104,7 +108,7 @@ func (t traits) parseType(text string) fit.Type {
 	return parsed
 }
 
-func (t traits) dateTime64(scale int, zone string) fit.Type {
+func (t capabilities) dateTime64(scale int, zone string) fit.Type {
 	parsed := fit.Type{Class: fit.Instant, Scale: scale, Zone: zone}
 	parsed.First, parsed.Last = years(t.farTimes)
 	if scale > 7 { // 64 bits of such ticks end sooner
@@ -115,7 +119,7 @@ func (t traits) dateTime64(scale int, zone string) fit.Type {
 	return parsed
 }
 
-func (t traits) tuple(elements []string) fit.Type {
+func (t capabilities) tuple(elements []string) fit.Type {
 	parsed := fit.Type{Class: fit.Struct}
 	for _, element := range elements {
 		name, rest := syntax.Word(element)
@@ -143,15 +147,15 @@ func decimalName(t contracts.Type) string {
 	return fmt.Sprintf("Decimal(%d, %d)", t.Precision, t.Scale)
 }
 
-// widened are the places in a new table that need more than the usual type: a date beyond Date32, or a NULL struct.
-type widened []fit.Path
+// widePaths are the places in a new table that need more than the usual type: a date beyond Date32, or a NULL struct.
+type widePaths []fit.Path
 
-func (w widened) has(path fit.Path) bool {
+func (w widePaths) has(path fit.Path) bool {
 	return slices.ContainsFunc(w, func(other fit.Path) bool { return slices.EqualFunc(other, path, strings.EqualFold) })
 }
 
 // with returns the union, without changing w.
-func (w widened) with(paths ...fit.Path) widened {
+func (w widePaths) with(paths ...fit.Path) widePaths {
 	for _, path := range paths {
 		if !w.has(path) {
 			w = append(slices.Clip(w), path)
@@ -161,7 +165,7 @@ func (w widened) with(paths ...fit.Path) widened {
 }
 
 // typeName is the type for t in a table that Millrace creates.
-func (w widened) typeName(path fit.Path, t contracts.Type) (string, error) {
+func (w widePaths) typeName(path fit.Path, t contracts.Type) (string, error) {
 	name := scalarTypeNames[t.Kind]
 	switch {
 	case t.Kind == contracts.Array:
@@ -176,7 +180,8 @@ func (w widened) typeName(path fit.Path, t contracts.Type) (string, error) {
 		return "Map(" + withoutNullable(key) + ", " + value + ")", err
 	case t.Kind == contracts.Struct:
 		fields, err := w.definitions(path, t.Fields)
-		if name = "Tuple(" + strings.Join(fields, ", ") + ")"; err != nil || !w.has(path) {
+		name = "Tuple(" + strings.Join(fields, ", ") + ")"
+		if err != nil || !w.has(path) {
 			return name, err
 		}
 	case t.Kind == contracts.Decimal:
@@ -197,7 +202,7 @@ func withoutNullable(name string) string {
 }
 
 // definitions lists names with their types, for a table or for the tuple at path.
-func (w widened) definitions(path fit.Path, columns contracts.Schema) ([]string, error) {
+func (w widePaths) definitions(path fit.Path, columns contracts.Schema) ([]string, error) {
 	definitions := make([]string, len(columns))
 	for i, column := range columns {
 		name, err := w.typeName(path.To(column.Name), column.Type)

@@ -13,8 +13,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 )
 
-// keyed is the rows of a load that has one for each key.
-type keyed struct {
+// loadKeys names a staging table that has the load's rows, one for each key.
+type loadKeys struct {
 	Table   string   `json:"table"`
 	Columns []string `json:"columns"` // of the key, as the target spells them
 	Nulls   bool     `json:"nulls,omitempty"`
@@ -22,28 +22,28 @@ type keyed struct {
 	Moves bool `json:"moves,omitempty"`
 }
 
-// has is the condition that a row's key is among the load's. It takes the settings.
-func (k keyed) has(s *site) string { return k.in(s.sql(k.Table)) }
+// has is the condition that a row's key is among the load's. A query with it needs k.settings.
+func (k loadKeys) has(s *destination) string { return k.in(s.qualified(k.Table)) }
 
-func (k keyed) in(from string) string {
+func (k loadKeys) in(from string) string {
 	key := identList(k.Columns)
 	return "((" + key + ") IN (SELECT " + key + " FROM " + from + "))"
 }
 
 // settings let NULL equal NULL. An index is not trusted to find it.
-func (k keyed) settings() ch.Settings {
+func (k loadKeys) settings() ch.Settings {
 	if k.Nulls {
 		return ch.Settings{"transform_null_in": 1, "use_index_for_in_with_subqueries": 0}
 	}
 	return ch.Settings{"transform_null_in": 1}
 }
 
-func (k keyed) context(ctx context.Context) context.Context {
+func (k loadKeys) context(ctx context.Context) context.Context {
 	return ch.Context(ctx, ch.WithSettings(k.settings()))
 }
 
 // checkKeyed refuses a target in which a plain SELECT could not be kept to one row for each key.
-func (s *site) checkKeyed() error {
+func (s *destination) checkKeyed() error {
 	t, write := s.target, s.load.Write
 	sorting := keyTerms(t.sortingKey)
 	unsorted := func(name string) bool {
@@ -53,39 +53,46 @@ func (s *site) checkKeyed() error {
 	case len(write.Key) == 0 || write.Mode == contracts.Overwrite && t.plain():
 		return nil
 	case engine != "MergeTree" && engine != "ReplacingMergeTree":
-		return fmt.Errorf("%s is a %s table, in which Millrace cannot keep one row for each key; use a MergeTree or a ReplacingMergeTree", write.Table, t.engine)
+		return fmt.Errorf("%s is a %s table, in which Millrace cannot keep one row for each key; "+
+			"use a MergeTree or a ReplacingMergeTree", write.Table, t.engine)
 	case engine == "ReplacingMergeTree" && slices.ContainsFunc(write.Key, unsorted):
-		return fmt.Errorf("%s merges the rows that agree in (%s), so it would lose rows with different keys; make `key` those columns",
-			write.Table, t.sortingKey)
+		return fmt.Errorf("%s merges the rows that agree in (%s), so it would lose rows with different keys; "+
+			"make `key` those columns", write.Table, t.sortingKey)
 	case write.Mode == contracts.Upsert && strings.HasPrefix(t.engine, "Shared"):
-		return fmt.Errorf("%s is a %s, whose replicas may each see other parts, so an upsert could lose rows; append to a ReplacingMergeTree and read it with FINAL",
-			write.Table, t.engine)
+		return fmt.Errorf("%s is a %s, whose replicas may each see other parts, so an upsert could lose rows; "+
+			"append to a ReplacingMergeTree and read it with FINAL", write.Table, t.engine)
 	default:
 		return nil
 	}
 }
 
 // keepLatest leaves one of the gathered rows for each key, or fails.
-func (d *draft) keepLatest(ctx context.Context) error {
+func (d *sealer) keepLatest(ctx context.Context) error {
 	plan, err := d.plan(ctx, d.table())
 	if err != nil {
 		return err
 	}
-	d.loaded, d.Keyed = plan.Targets(), &keyed{Table: d.table(), Columns: plan.TargetsOf(d.load.Write.Key)}
-	key, latest, from := identList(d.Keyed.Columns), plan.TargetsOf(d.load.Write.LatestBy), d.sql(d.table())
+	d.loaded = plan.Targets()
+	d.Keyed = &loadKeys{Table: d.table(), Columns: plan.TargetsOf(d.load.Write.Key)}
+	key := identList(d.Keyed.Columns)
+	latest := plan.TargetsOf(d.load.Write.LatestBy)
+	from := d.qualified(d.table())
 	var keys int64
-	err = d.row(ctx, fmt.Sprintf("SELECT toInt64(count()), toBool(countIf(%s)) FROM (SELECT %s FROM %s GROUP BY %[2]s)",
-		each(d.Keyed.Columns, "%s IS NULL", " OR "), key, from), &keys, &d.Keyed.Nulls)
+	countKeys := fmt.Sprintf("SELECT toInt64(count()), toBool(countIf(%s)) FROM (SELECT %s FROM %s GROUP BY %[2]s)",
+		formatEach(d.Keyed.Columns, "%s IS NULL", " OR "), key, from)
+	err = d.queryRow(ctx, countKeys, &keys, &d.Keyed.Nulls)
 	if err != nil || keys == d.Outcome.Added {
 		return err
 	}
-	order := " ORDER BY " + each(latest, "%s DESC NULLS LAST", ", ") + " LIMIT 1 BY " + key
+	order := " ORDER BY " + formatEach(latest, "%s DESC NULLS LAST", ", ") + " LIMIT 1 BY " + key
 	rivals := fmt.Sprintf("SELECT %s, count() AS _millrace_rivals FROM %s GROUP BY %[1]s", key, from)
 	if len(latest) > 0 {
 		both := identList(slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Keyed.Columns, latest)))))
-		rivals = fmt.Sprintf("SELECT %s, uniqExact(%s) AS _millrace_rivals FROM %s GROUP BY %[1]s%[4]s", both, rowHash(identList(d.loaded)), from, order)
+		rivals = fmt.Sprintf("SELECT %s, uniqExact(%s) AS _millrace_rivals FROM %s GROUP BY %[1]s%[4]s",
+			both, rowHash(identList(d.loaded)), from, order)
 	}
-	err = d.each(ctx, "SELECT toString(tuple("+key+")) FROM ("+rivals+") WHERE _millrace_rivals > 1 LIMIT 1", func(rows driver.Rows) error {
+	undecided := "SELECT toString(tuple(" + key + ")) FROM (" + rivals + ") WHERE _millrace_rivals > 1 LIMIT 1"
+	err = d.eachRow(ctx, undecided, func(rows driver.Rows) error {
 		var repeated string
 		if err := rows.Scan(&repeated); err != nil {
 			return err
@@ -99,12 +106,13 @@ func (d *draft) keepLatest(ctx context.Context) error {
 		return err
 	}
 	d.Outcome.Notes = append(d.Outcome.Notes, connector.Superseded(d.load.Write, d.Outcome.Added-keys)...)
-	d.Outcome.Added, d.Keyed.Table = keys, d.table()
+	d.Outcome.Added = keys
+	d.Keyed.Table = d.table()
 	return d.fill(ctx, d.physical, from+order)
 }
 
-// each formats every name, as %[1]s, and joins the results.
-func each(names []string, format, separator string) string {
+// formatEach formats every name, as %[1]s, and joins the results.
+func formatEach(names []string, format, separator string) string {
 	terms := make([]string, len(names))
 	for i, name := range names {
 		terms[i] = fmt.Sprintf(format, ident(name))
@@ -112,17 +120,17 @@ func each(names []string, format, separator string) string {
 	return strings.Join(terms, separator)
 }
 
-// current is a table as a FROM clause that gives no row which the engine has replaced.
-func (s *site) current(table string) string {
+// finalRows is a table as a FROM clause that gives no row which the engine has replaced.
+func (s *destination) finalRows(table string) string {
 	if s.target.plain() {
-		return s.sql(table)
+		return s.qualified(table)
 	}
-	return "(SELECT *, _partition_id FROM " + s.sql(table) +
+	return "(SELECT *, _partition_id FROM " + s.qualified(table) +
 		" FINAL SETTINGS do_not_merge_across_partitions_select_final = 1, asterisk_include_materialized_columns = 1)"
 }
 
-// carryOver gives each of the load's rows the values that the base's row with its key has in the columns that the load lacks.
-func (d *draft) carryOver(ctx context.Context, base string) error {
+// keepMissingColumns fills the columns that the load lacks from the base's row with the same key.
+func (d *sealer) keepMissingColumns(ctx context.Context, base string) error {
 	var lacking []string
 	for _, c := range d.existing {
 		if c.stored() && !c.Computed && !slices.Contains(d.loaded, c.Name) {
@@ -133,34 +141,38 @@ func (d *draft) carryOver(ctx context.Context, base string) error {
 		return nil
 	}
 	k := *d.Keyed
-	old := fmt.Sprintf("(SELECT %[1]s, %[2]s FROM %[3]s WHERE %[4]s LIMIT 1 BY %[1]s)", identList(k.Columns), identList(lacking), d.current(base), k.has(d.site))
+	old := fmt.Sprintf("(SELECT %[1]s, %[2]s FROM %[3]s WHERE %[4]s LIMIT 1 BY %[1]s)",
+		identList(k.Columns), identList(lacking), d.finalRows(base), k.has(d.destination))
 	if err := d.next(ctx); err != nil {
 		return err
 	}
 	d.Keyed.Table = d.table()
-	if err := d.fill(ctx, d.physical, d.sql(k.Table)+" WHERE NOT "+k.in(old)); err != nil {
+	if err := d.fill(ctx, d.physical, d.qualified(k.Table)+" WHERE NOT "+k.in(old)); err != nil {
 		return err
 	}
-	err := d.insertSelect(ctx, slices.Concat(d.loaded, lacking), fmt.Sprintf("SELECT %s, %s FROM %s AS _millrace_fresh JOIN %s AS _millrace_old ON %s",
-		each(d.loaded, "_millrace_fresh.%s", ", "), each(lacking, "_millrace_old.%s", ", "), d.sql(k.Table), old,
-		each(k.Columns, "isNotDistinctFrom(_millrace_fresh.%[1]s, _millrace_old.%[1]s)", " AND ")))
-	if err != nil {
+	joined := fmt.Sprintf("SELECT %s, %s FROM %s AS _millrace_fresh JOIN %s AS _millrace_old ON %s",
+		formatEach(d.loaded, "_millrace_fresh.%s", ", "), formatEach(lacking, "_millrace_old.%s", ", "),
+		d.qualified(k.Table), old,
+		formatEach(k.Columns, "isNotDistinctFrom(_millrace_fresh.%[1]s, _millrace_old.%[1]s)", " AND "))
+	if err := d.insertSelect(ctx, slices.Concat(d.loaded, lacking), joined); err != nil {
 		return err
 	}
 	return d.expectRows(ctx, d.table(), d.Outcome.Added)
 }
 
 // upsert gathers the partitions of the base that the load touches, as they are to be.
-func (d *draft) upsert(ctx context.Context, base string, columns []string) error {
-	if err := d.carryOver(ctx, base); err != nil {
+func (d *sealer) upsert(ctx context.Context, base string, columns []string) error {
+	if err := d.keepMissingColumns(ctx, base); err != nil {
 		return err
 	}
 	k := d.Keyed
 	var touched []string
-	err := d.row(k.context(ctx), fmt.Sprintf("SELECT toInt64(count()), toBool(countIf((_partition_id, %[1]s) NOT IN (SELECT _partition_id, %[1]s FROM %[2]s))), "+
-		"arrayDistinct(arrayConcat(groupUniqArray(toString(_partition_id)), (SELECT groupUniqArray(toString(_partition_id)) FROM %[2]s))) FROM %[3]s WHERE %[4]s",
-		identList(k.Columns), d.sql(k.Table), d.current(base), k.has(d.site)), &d.Outcome.Removed, &k.Moves, &touched)
-	if err != nil {
+	query := fmt.Sprintf(`SELECT toInt64(count()),
+		toBool(countIf((_partition_id, %[1]s) NOT IN (SELECT _partition_id, %[1]s FROM %[2]s))),
+		arrayDistinct(arrayConcat(groupUniqArray(toString(_partition_id)),
+			(SELECT groupUniqArray(toString(_partition_id)) FROM %[2]s)))
+		FROM %[3]s WHERE %[4]s`, identList(k.Columns), d.qualified(k.Table), d.finalRows(base), k.has(d.destination))
+	if err := d.queryRow(k.context(ctx), query, &d.Outcome.Removed, &k.Moves, &touched); err != nil {
 		return err
 	}
 	if err := d.next(ctx); err != nil {
@@ -168,17 +180,17 @@ func (d *draft) upsert(ctx context.Context, base string, columns []string) error
 	}
 	d.Kept = -d.Outcome.Removed
 	for ids := range slices.Chunk(touched, partitionsPerAlter) {
-		from := d.current(base) + " WHERE _partition_id IN (" + literalList(ids) + ")"
+		from := d.finalRows(base) + " WHERE _partition_id IN (" + literalList(ids) + ")"
 		var rows int64
-		if err := d.row(ctx, "SELECT toInt64(count()) FROM "+from, &rows); err != nil {
+		if err := d.queryRow(ctx, "SELECT toInt64(count()) FROM "+from, &rows); err != nil {
 			return err
 		}
 		d.Kept += rows
-		if err := d.fill(ctx, columns, from+" AND NOT "+k.has(d.site)); err != nil {
+		if err := d.fill(ctx, columns, from+" AND NOT "+k.has(d.destination)); err != nil {
 			return err
 		}
 	}
-	return d.exec(ctx, "ALTER TABLE "+d.sql(d.table())+" ATTACH PARTITION ALL FROM "+d.sql(k.Table))
+	return d.exec(ctx, "ALTER TABLE "+d.qualified(d.table())+" ATTACH PARTITION ALL FROM "+d.qualified(k.Table))
 }
 
 func literalList(texts []string) string {
@@ -190,16 +202,18 @@ func literalList(texts []string) string {
 }
 
 // vacatedQuery finds the base's partitions whose rows all move to others.
-func (k keyed) vacatedQuery(s *site, base, gathered string) string {
-	return fmt.Sprintf("SELECT DISTINCT toString(_partition_id) AS _millrace_id FROM %s WHERE %s AND _partition_id NOT IN (SELECT DISTINCT _partition_id FROM %s)",
-		s.current(base), k.has(s), s.sql(gathered))
+func (k loadKeys) vacatedQuery(s *destination, base, gathered string) string {
+	return fmt.Sprintf("SELECT DISTINCT toString(_partition_id) AS _millrace_id FROM %s "+
+		"WHERE %s AND _partition_id NOT IN (SELECT DISTINCT _partition_id FROM %s)",
+		s.finalRows(base), k.has(s), s.qualified(gathered))
 }
 
 // checkMoves refuses to move keys between partitions unless all of those can be replaced at once.
-func (s *site) checkMoves(k *keyed, atOnce bool) error {
+func (s *destination) checkMoves(k *loadKeys, atOnce bool) error {
 	if k == nil || !k.Moves || atOnce {
 		return nil
 	}
-	return fmt.Errorf("a key moves to another partition, which %s cannot show in one step, as it has replicas, detached parts or unapplied "+
-		"lightweight updates, or its database has no EXCHANGE TABLES; remove that cause, or partition by a column that never changes", s.load.Write.Table)
+	return fmt.Errorf("a key moves to another partition, which %s cannot show in one step, "+
+		"as it has replicas, detached parts or unapplied lightweight updates, or its database has no EXCHANGE TABLES; "+
+		"remove that cause, or partition by a column that never changes", s.load.Write.Table)
 }

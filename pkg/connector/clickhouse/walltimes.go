@@ -1,7 +1,6 @@
 package clickhouse
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -17,15 +16,19 @@ const minutesOfDay = "coalesce(CAST(substring(%[1]s, 12, 2) AS %[2]s) * 60 + CAS
 // where its own rules for the column's zone, unlike DuckDB's, have the clocks skip that time.
 func (c chunk) checkWallTimes(ctx context.Context, plan *fit.Plan) error {
 	for _, m := range plan.Columns {
-		for _, sum := range (wallTimes{duckDB: m.SQL, clickHouse: ident(m.Target)}).in(m.Type, m.Into, 0) {
+		for _, sum := range (wallTimes{duckDB: m.SQL, clickHouse: ident(m.Target)}).checksums(m.Type, m.Into, 0) {
 			var sent, stored int64
 			ofFile := "SELECT coalesce(sum(" + sum.duckDB + "), 0)::BIGINT FROM " + fit.Scan(c.file)
-			ofTable := "SELECT toInt64(sum(" + sum.clickHouse + ")) FROM " + c.sql(c.table)
-			if err := cmp.Or(c.session.QueryRowContext(ctx, ofFile).Scan(&sent), c.row(ctx, ofTable, &stored)); err != nil {
+			ofTable := "SELECT toInt64(sum(" + sum.clickHouse + ")) FROM " + c.qualified(c.table)
+			if err := c.session.QueryRowContext(ctx, ofFile).Scan(&sent); err != nil {
+				return err
+			}
+			if err := c.queryRow(ctx, ofTable, &stored); err != nil {
 				return err
 			}
 			if sent != stored {
-				return fmt.Errorf("column %q holds a time that the clocks skip in %s, by the server's rules for that zone; correct the value, or give the column the time zone UTC", m.Target, sum.zone)
+				return fmt.Errorf("column %q holds a time that the clocks skip in %s, by the server's rules for that zone; "+
+					"correct the value, or give the column the time zone UTC", m.Target, sum.zone)
 			}
 		}
 	}
@@ -35,11 +38,12 @@ func (c chunk) checkWallTimes(ctx context.Context, plan *fit.Plan) error {
 // wallTimes is one expression in the SQL of both systems.
 type wallTimes struct{ duckDB, clickHouse, zone string }
 
-// in has, for each place in the value that is sent as text and read in a zone, the sum of the minutes of day there.
-func (v wallTimes) in(sent contracts.Type, into fit.Type, depth int) (sums []wallTimes) {
+// checksums has an expression for each place in the value that is sent as text and read in a zone. It sums the
+// minutes of the day there, and so changes if a time is moved.
+func (v wallTimes) checksums(sent contracts.Type, into fit.Type, depth int) (sums []wallTimes) {
 	items := func(duckDB, clickHouse string, sent contracts.Type, into fit.Type) {
 		item := fmt.Sprint("_millrace_time", depth)
-		for _, sum := range (wallTimes{duckDB: item, clickHouse: item}).in(sent, into, depth+1) {
+		for _, sum := range (wallTimes{duckDB: item, clickHouse: item}).checksums(sent, into, depth+1) {
 			sum.duckDB = fmt.Sprintf("list_sum(list_transform(%s, lambda %s: %s))", duckDB, item, sum.duckDB)
 			sum.clickHouse = fmt.Sprintf("arraySum(%s -> %s, %s)", item, sum.clickHouse, clickHouse)
 			sums = append(sums, sum)
@@ -49,7 +53,9 @@ func (v wallTimes) in(sent contracts.Type, into fit.Type, depth int) (sums []wal
 	case fit.Instant:
 		if sent.Kind == contracts.String {
 			return []wallTimes{{
-				fmt.Sprintf(minutesOfDay, v.duckDB, "BIGINT"), fmt.Sprintf(minutesOfDay, "toString("+v.clickHouse+")", "Nullable(Int64)"), into.Zone,
+				duckDB:     fmt.Sprintf(minutesOfDay, v.duckDB, "BIGINT"),
+				clickHouse: fmt.Sprintf(minutesOfDay, "toString("+v.clickHouse+")", "Nullable(Int64)"),
+				zone:       into.Zone,
 			}}
 		}
 	case fit.Array:
@@ -63,7 +69,7 @@ func (v wallTimes) in(sent contracts.Type, into fit.Type, depth int) (sums []wal
 				duckDB:     fmt.Sprintf("struct_extract(%s, %s)", v.duckDB, duck.Literal(field.Name)),
 				clickHouse: fmt.Sprintf("tupleElement(%s, %d)", v.clickHouse, i+1),
 			}
-			sums = append(sums, inner.in(field.Type, into.Fields[i].Type, depth)...)
+			sums = append(sums, inner.checksums(field.Type, into.Fields[i].Type, depth)...)
 		}
 	}
 	return sums

@@ -14,27 +14,29 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
-// needs are what a load's values call for, beyond what their types do.
-type needs struct {
-	Wide     widened  `json:"wide,omitempty"`
-	Outgrown []string `json:"outgrown,omitempty"` // as in drift.Table.Changes
+// typeNeeds lists the columns whose values, and not just their types, need a wider type than the table has.
+type typeNeeds struct {
+	Wide     widePaths `json:"wide,omitempty"`
+	Outgrown []string  `json:"outgrown,omitempty"` // columns with a value that does not fit; see drift.Table.Changes
 }
 
-func (n needs) size() int { return len(n.Wide) + len(n.Outgrown) }
+func (n typeNeeds) size() int { return len(n.Wide) + len(n.Outgrown) }
 
-func (n needs) with(other needs) needs {
-	return needs{Wide: n.Wide.with(other.Wide...), Outgrown: slices.Compact(slices.Sorted(slices.Values(slices.Concat(n.Outgrown, other.Outgrown))))}
+func (n typeNeeds) with(other typeNeeds) typeNeeds {
+	outgrown := slices.Concat(n.Outgrown, other.Outgrown)
+	slices.Sort(outgrown)
+	return typeNeeds{Wide: n.Wide.with(other.Wide...), Outgrown: slices.Compact(outgrown)}
 }
 
-// mending adds what may let the misfits in.
-func (s *site) mending(n needs, findings fit.Findings) needs {
+// needsFor adds to n the wider types that may hold the values which did not fit.
+func (s *destination) needsFor(n typeNeeds, findings fit.Findings) typeNeeds {
 	if !s.target.missing() && !s.model.Evolves(s.load) {
 		return n
 	}
-	more := needs{Outgrown: drift.Outgrown(nil, findings)}
+	more := typeNeeds{Outgrown: drift.Outgrown(nil, findings)}
 	for _, misfit := range findings.Misfits {
 		if s.canWiden(misfit) {
-			more = more.with(needs{Wide: widened{misfit.Path}, Outgrown: misfit.Path[:1]})
+			more = more.with(typeNeeds{Wide: widePaths{misfit.Path}, Outgrown: misfit.Path[:1]})
 		}
 	}
 	if s.target.missing() {
@@ -44,15 +46,15 @@ func (s *site) mending(n needs, findings fit.Findings) needs {
 }
 
 // canWiden reports whether the server has a type that would hold what the usual one does not.
-func (t traits) canWiden(misfit *fit.Misfit) bool {
+func (t capabilities) canWiden(misfit *fit.Misfit) bool {
 	if misfit.Null {
 		return t.nullTuples && strings.HasPrefix(misfit.Target, "Tuple(")
 	}
 	return t.farTimes && misfit.Source == contracts.Date && strings.Contains(misfit.Target, nearDate)
 }
 
-// survey learns the target's columns, which deciding on changes takes.
-func (s *site) survey(ctx context.Context) (err error) {
+// inspectColumns reads the target's columns, from which changes works out what the load alters.
+func (s *destination) inspectColumns(ctx context.Context) (err error) {
 	if s.target.missing() {
 		return nil
 	}
@@ -60,16 +62,21 @@ func (s *site) survey(ctx context.Context) (err error) {
 		return err
 	}
 	marked := slices.ContainsFunc(s.existing, func(c column) bool { return c.comment == connector.CreatedComment })
-	s.model = drift.Table{Own: marked || strings.Contains(s.target.comment, connector.CreatedComment), Rigid: s.whyNotWiden() != ""}
+	s.model = drift.Table{
+		Own:   marked || strings.Contains(s.target.comment, connector.CreatedComment),
+		Rigid: s.whyNotWiden() != "",
+	}
 	for _, c := range s.existing {
-		holder, plain := s.holder(fit.Path{c.Name}, c.Type)
+		holder, plain := s.sparkType(fit.Path{c.Name}, c.Type)
 		s.model.Columns = append(s.model.Columns, drift.Column{
 			Name: c.Name, Shown: c.Type.Name, Type: holder, Fixed: !plain || c.Computed, Filled: c.HasDefault,
 		})
 	}
 	for _, name := range s.model.MaybeBlank(s.load) {
 		var filled bool
-		if err := s.row(ctx, "SELECT toBool(count()) FROM (SELECT 1 FROM "+s.sql(s.target.name)+" WHERE "+ident(name)+" IS NOT NULL LIMIT 1)", &filled); err != nil {
+		query := fmt.Sprintf("SELECT toBool(count()) FROM (SELECT 1 FROM %s WHERE %s IS NOT NULL LIMIT 1)",
+			s.qualified(s.target.name), ident(name))
+		if err := s.queryRow(ctx, query, &filled); err != nil {
 			return err
 		}
 		if !filled {
@@ -79,12 +86,13 @@ func (s *site) survey(ctx context.Context) (err error) {
 	return nil
 }
 
-// holder is Spark's type for a column's, and whether the way back loses nothing of its range or meaning.
-// It notes the places that are wide already.
-func (s *site) holder(path fit.Path, t fit.Type) (_ contracts.Type, plain bool) {
-	plain = !strings.Contains(t.Name, "LowCardinality(") && !strings.Contains(t.Name, "AggregateFunction(") && !strings.HasPrefix(t.Name, "Nested(")
+// sparkType returns Spark's type for a column's. The type is plain if Millrace would create the column just so, which
+// means that it can be widened without losing range or meaning. Places that are wide already are added to s.wide.
+func (s *destination) sparkType(path fit.Path, t fit.Type) (_ contracts.Type, plain bool) {
+	plain = !strings.Contains(t.Name, "LowCardinality(") && !strings.Contains(t.Name, "AggregateFunction(") &&
+		!strings.HasPrefix(t.Name, "Nested(")
 	inner := func(step string, t fit.Type) contracts.Type {
-		holder, innerPlain := s.holder(path.To(step), t)
+		holder, innerPlain := s.sparkType(path.To(step), t)
 		plain = plain && innerPlain && step != ""
 		return holder
 	}
@@ -102,8 +110,10 @@ func (s *site) holder(path fit.Path, t fit.Type) (_ contracts.Type, plain bool) 
 			s.wide = s.wide.with(path)
 		}
 	case fit.Instant:
-		if plain = plain && t.Zone == "UTC" && t.Scale <= 6; s.model.Own && strings.Contains(t.Name, farDate) {
-			holder, s.wide = contracts.Of(contracts.Date), s.wide.with(path)
+		plain = plain && t.Zone == "UTC" && t.Scale <= 6
+		if s.model.Own && strings.Contains(t.Name, farDate) {
+			holder = contracts.Of(contracts.Date)
+			s.wide = s.wide.with(path)
 		}
 	default:
 		plain = plain && (holder.Kind != contracts.String || t.Class == fit.Bytes && t.Length == 0)
@@ -111,7 +121,7 @@ func (s *site) holder(path fit.Path, t fit.Type) (_ contracts.Type, plain bool) 
 	return holder, plain
 }
 
-// change is a drift.Change with ClickHouse's name for the new type.
+// runExclusive is a drift.Change with ClickHouse's name for the new type.
 type change struct {
 	drift.Change
 	Type string
@@ -126,8 +136,8 @@ func (c change) command() string {
 	return "ADD COLUMN IF NOT EXISTS " + ident(c.Column) + " " + c.Type
 }
 
-// changes lists how the surveyed target must change for the load. It fails if the table cannot.
-func (s *site) changes(n needs) (changes []change, err error) {
+// changes lists how the inspected target must change for the load. It fails if the table cannot.
+func (s *destination) changes(n typeNeeds) (changes []change, err error) {
 	if s.target.missing() {
 		return nil, nil
 	}
@@ -136,8 +146,8 @@ func (s *site) changes(n needs) (changes []change, err error) {
 		return nil, s.model.Explain(s.load, err)
 	}
 	for _, p := range planned {
-		c, path, wide := change{Change: p}, fit.Path{p.Column}, s.wide.with(n.Wide...)
-		if c.Type, err = wide.typeName(path, p.To); err != nil {
+		c := change{Change: p}
+		if c.Type, err = s.wide.with(n.Wide...).typeName(fit.Path{p.Column}, p.To); err != nil {
 			return nil, err
 		}
 		if c.widens() && !c.Blank && !strings.HasPrefix(c.From, "Nullable(") && p.To.Kind != contracts.Struct {
@@ -154,7 +164,7 @@ func (s *site) changes(n needs) (changes []change, err error) {
 	return changes, nil
 }
 
-func (s *site) checkChange(c change) error {
+func (s *destination) checkChange(c change) error {
 	reason := ""
 	if !s.target.mergeTree() {
 		reason = "is a " + s.target.engine + " table"
@@ -164,12 +174,14 @@ func (s *site) checkChange(c change) error {
 	if reason == "" {
 		return nil
 	}
-	return s.model.Explain(s.load, fmt.Errorf("the rows need the column %q as %s, but %s %s, so Millrace does not alter it; do it yourself: ALTER TABLE %s %s",
-		c.Column, c.Type, s.load.Write.Table, reason, s.sql(s.target.name), c.command()))
+	err := fmt.Errorf("the rows need the column %q as %s, but %s %s, so Millrace does not alter it; "+
+		"do it yourself: ALTER TABLE %s %s",
+		c.Column, c.Type, s.load.Write.Table, reason, s.qualified(s.target.name), c.command())
+	return s.model.Explain(s.load, err)
 }
 
 // whyNotWiden says what keeps a copy with wider columns from taking the target's place, or is "".
-func (s *site) whyNotWiden() string {
+func (s *destination) whyNotWiden() string {
 	switch t := s.target; {
 	case len(t.views) > 0:
 		return fmt.Sprintf("feeds the views %v, whose own columns would cut wider values short", t.views)
@@ -209,31 +221,31 @@ func (t table) changedColumns(changes []change) (string, error) {
 	return "(" + strings.Join(elements, ", ") + ")", nil
 }
 
-// like defines a table as the target with the changes. The engine's clauses are left to the caller.
-func (s *site) like(changes []change) (string, error) {
+// columnsLikeTarget defines a table as the target with the changes. The engine's clauses are left to the caller.
+func (s *destination) columnsLikeTarget(changes []change) (string, error) {
 	if len(changes) == 0 {
-		return "AS " + s.sql(s.target.name), nil
+		return "AS " + s.qualified(s.target.name), nil
 	}
 	return s.target.changedColumns(changes)
 }
 
 // addColumns costs nothing, as the server gives the old rows NULL without rewriting them.
-func (p *publication) addColumns(ctx context.Context) error {
-	if p.target.definition() != p.Definition { // an earlier attempt has
+func (p *publisher) addColumns(ctx context.Context) error {
+	if p.target.definition() != p.Definition { // an earlier attempt has added them
 		return nil
 	}
-	if err := p.checkUndisturbed(ctx); err != nil {
+	if err := p.checkNoOtherWriter(ctx); err != nil {
 		return err
 	}
 	var commands []string
 	for _, c := range p.Changes {
 		commands = append(commands, c.command())
 	}
-	return p.alter(ctx, p.sql(p.target.name), commands)
+	return p.alter(ctx, p.qualified(p.target.name), commands)
 }
 
 // gainedColumns reports whether an earlier attempt's addColumns explains that the target's definition has changed.
-func (p *publication) gainedColumns(ctx context.Context) (bool, error) {
+func (p *publisher) gainedColumns(ctx context.Context) (bool, error) {
 	if len(p.Changes) == 0 || p.Method == byExchange {
 		return false, nil
 	}
@@ -244,7 +256,7 @@ func (p *publication) gainedColumns(ctx context.Context) (bool, error) {
 	}
 	wants, err := p.columns(ctx, p.source)
 	if err == nil && len(wants) == 0 {
-		err = errGone(p.source)
+		err = errTableGone(p.source)
 	}
 	return slices.EqualFunc(has, wants, same), err
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
-// persist repeats a call as the worker does.
-func persist(call func() error) (err error) {
+// withRetries repeats a call as the worker does.
+func withRetries(call func() error) (err error) {
 	for range 5 {
 		if err = call(); !retryable.Is(err) {
 			break
@@ -67,7 +67,9 @@ func (s scenario) seal(t *testing.T, tg connectortest.Target) *connectortest.Loa
 		addView(t, tg)
 	}
 	l := connectortest.NewLoad(t, tg, s.mode, "n bigint"+s.more, "SELECT range, NULL FROM range(10)")
-	if l.Write.PartitionBy, l.Write.OnSchemaChange = []string{"n"}, contracts.Evolve; s.mode == contracts.Upsert {
+	l.Write.PartitionBy = []string{"n"}
+	l.Write.OnSchemaChange = contracts.Evolve
+	if s.mode == contracts.Upsert {
 		l.Write.Key = []string{"n"}
 	}
 	must(t, l.UpToPublish())
@@ -87,22 +89,23 @@ func (s scenario) verify(t *testing.T, l *connectortest.Load) {
 func behindProxy(t *testing.T, protocol string) (connectortest.Target, *proxy) {
 	database := newDatabase(t)
 	p := startProxy(t, addressOf(database, protocol), nil)
-	return reach(t, database, p.address), p
+	return newTarget(t, database, p.address), p
 }
 
 func TestPublishSurvivesABreakAtEveryStatement(t *testing.T) {
 	for name, s := range scenarios {
 		// Both protocols send the same statements.
-		for protocol, verdict := range map[string]fate{"native": unanswered, "http": lost} {
+		for protocol, verdict := range map[string]fault{"native": unanswered, "http": lost} {
 			t.Run(name+"/"+protocol, func(t *testing.T) {
 				tg, p := behindProxy(t, protocol)
-				for nth, struck := int32(1), true; struck; nth++ {
+				for nth, fired := int32(1), true; fired; nth++ {
 					l := s.seal(t, tg)
 					var seen atomic.Int32
-					wasStruck := p.strike(verdict, func([]byte) bool { return seen.Add(1) == nth })
-					err := persist(publisher(l))
-					if struck = wasStruck(); err != nil || nth == 1 && !struck {
-						t.Fatalf("statement %d, struck %v: %v", nth, struck, err)
+					didFire := p.injectOnce(verdict, func([]byte) bool { return seen.Add(1) == nth })
+					err := withRetries(publisher(l))
+					fired = didFire()
+					if err != nil || nth == 1 && !fired {
+						t.Fatalf("statement %d, fired %v: %v", nth, fired, err)
 					}
 					s.verify(t, l)
 				}
@@ -120,11 +123,11 @@ func TestOverlappingPublishersPublishOnce(t *testing.T) {
 				l := s.seal(t, tg)
 				var seen atomic.Int32
 				var second error
-				wasOvertaken := p.strike(delivered, func([]byte) bool {
+				wasOvertaken := p.injectOnce(delivered, func([]byte) bool {
 					if seen.Add(1) != nth {
 						return false
 					}
-					second = persist(publisher(l))
+					second = withRetries(publisher(l))
 					return true
 				})
 				first := publisher(l)()
@@ -140,8 +143,8 @@ func TestOverlappingPublishersPublishOnce(t *testing.T) {
 
 // interrupt loses the statement of a publish that holds the words.
 func interrupt(t *testing.T, l *connectortest.Load, p *proxy, words string) {
-	struck := p.strike(lost, func(message []byte) bool { return bytes.Contains(message, []byte(words)) })
-	if err := publisher(l)(); !struck() || !retryable.Is(err) {
+	fired := p.injectOnce(lost, func(message []byte) bool { return bytes.Contains(message, []byte(words)) })
+	if err := publisher(l)(); !fired() || !retryable.Is(err) {
 		t.Fatalf("the publish was not interrupted: %v", err)
 	}
 }
@@ -163,7 +166,8 @@ func TestAppendInDoubtFails(t *testing.T) {
 	interrupt(t, l, p, "INSERT INTO")
 	tg.Ask(t, "INSERT INTO t VALUES (3)")
 	err := publisher(l)()
-	if mustMention(t, err, "some or all of the 10 rows", "summing", "gained 1 rows"); retryable.Is(err) {
+	mustMention(t, err, "some or all of the 10 rows", "summing", "gained 1 rows")
+	if retryable.Is(err) {
 		t.Errorf("would be tried again: %v", err)
 	}
 	tg.Expect(t, connectortest.CountAndSum, "2\t4")
@@ -201,8 +205,9 @@ func TestSlowInsertOutlivesItsClient(t *testing.T) {
 		tg, p := behindProxy(t, protocol)
 		l := scenarios["view"].seal(t, tg)
 		tg.Ask(t, "CREATE MATERIALIZED VIEW slow TO totals AS SELECT toInt64(sleep(0.3)) AS total FROM t")
-		struck := p.strike(unanswered, func(message []byte) bool { return bytes.Contains(message, []byte("INSERT INTO")) })
-		if must(t, persist(publisher(l))); !struck() {
+		fired := p.injectOnce(unanswered, func(message []byte) bool { return bytes.Contains(message, []byte("INSERT INTO")) })
+		must(t, withRetries(publisher(l)))
+		if !fired() {
 			t.Fatal("the insert was not interrupted")
 		}
 		scenarios["view"].verify(t, l)
@@ -216,22 +221,23 @@ func TestViewThatFailsUnseenIsInDoubt(t *testing.T) {
 	tg.Ask(t, "CREATE MATERIALIZED VIEW failing TO totals AS SELECT toInt64(throwIf(n = 3)) AS total FROM t")
 	l := connectortest.Numbers(t, tg, contracts.Append)
 	must(t, l.UpToPublish())
-	p.strike(unanswered, func(message []byte) bool { return bytes.Contains(message, []byte("INSERT INTO")) })
-	mustMention(t, persist(publisher(l)), "some or all")
+	p.injectOnce(unanswered, func(message []byte) bool { return bytes.Contains(message, []byte("INSERT INTO")) })
+	mustMention(t, withRetries(publisher(l)), "some or all")
 }
 
 func TestReplacingPartitionsKeepsAnotherClientsRows(t *testing.T) {
 	tg, p := behindProxy(t, "native")
 	l := scenarios["partitions"].seal(t, tg)
 	var inserted error
-	struck := p.strike(delivered, func(message []byte) bool {
+	fired := p.injectOnce(delivered, func(message []byte) bool {
 		if !bytes.Contains(message, []byte("REPLACE PARTITION")) {
 			return false
 		}
 		_, inserted = tg.Query(t.Context(), "INSERT INTO t SETTINGS async_insert = 0 VALUES (100)")
 		return true
 	})
-	if must(t, publisher(l)()); !struck() || inserted != nil {
+	must(t, publisher(l)())
+	if !fired() || inserted != nil {
 		t.Fatalf("no row was inserted meanwhile: %v", inserted)
 	}
 	tg.Expect(t, connectortest.CountAndSum, "11\t145")
@@ -241,7 +247,7 @@ func TestReplacingPartitionsKeepsAnotherClientsDelete(t *testing.T) {
 	tg, p := behindProxy(t, "native")
 	l := replacingTwoPartitions(t, tg)
 	var deleted error
-	struck := p.strike(delivered, func(message []byte) bool {
+	fired := p.injectOnce(delivered, func(message []byte) bool {
 		if !bytes.Contains(message, []byte("REPLACE PARTITION")) {
 			return false
 		}
@@ -249,7 +255,8 @@ func TestReplacingPartitionsKeepsAnotherClientsDelete(t *testing.T) {
 		return true
 	})
 	must(t, l.UpToPublish())
-	if must(t, publisher(l)()); !struck() || deleted != nil {
+	must(t, publisher(l)())
+	if !fired() || deleted != nil {
 		t.Fatalf("no row was deleted meanwhile: %v", deleted)
 	}
 	tg.Expect(t, connectortest.CountAndSum, "3\t203")
@@ -271,7 +278,7 @@ func TestLostStagingIsRebuilt(t *testing.T) {
 func TestCancelStopsTheServer(t *testing.T) {
 	for _, protocol := range []string{"native", "http"} {
 		database := newDatabase(t)
-		tg := reach(t, database, addressOf(database, protocol))
+		tg := newTarget(t, database, addressOf(database, protocol))
 		tg.Create(t, "n Int64, slow UInt8 DEFAULT sleepEachRow(0.4)", "")
 		l := connectortest.Numbers(t, tg, contracts.Append)
 		ctx, cancel := context.WithCancel(t.Context())
@@ -287,7 +294,8 @@ func TestCancelStopsTheServer(t *testing.T) {
 				cancel()
 			}
 		}
-		if staging.Wait(); !errors.Is(err, context.Canceled) {
+		staging.Wait()
+		if !errors.Is(err, context.Canceled) {
 			t.Fatalf("%s: the stage ended with %v", protocol, err)
 		}
 		tg.Expect(t, inserts, "0")

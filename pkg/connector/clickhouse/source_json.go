@@ -32,6 +32,8 @@ func object(members []string) string {
 	return "concat('{', " + strings.Join(members, ", ',', ") + ", '}')"
 }
 
+func array(items string) string { return "concat('[', arrayStringConcat(" + items + ", ','), ']')" }
+
 func asJSON(sql string, path fit.Path, t fit.Type) string {
 	item, key := fmt.Sprint("_millrace_item", len(path)), fmt.Sprint("_millrace_key", len(path))
 	if t.Name == "Nothing" { // the elements of [], which no function takes
@@ -40,15 +42,20 @@ func asJSON(sql string, path fit.Path, t fit.Type) string {
 	var text string
 	switch t.Class {
 	case fit.Array:
-		return fmt.Sprintf("concat('[', arrayStringConcat(arrayMap(%s -> %s, %s), ','), ']')", item, asJSON(item, path.To(fit.ElementStep), *t.Elem), sql)
+		element := asJSON(item, path.To(fit.ElementStep), *t.Elem)
+		return array(fmt.Sprintf("arrayMap(%s -> %s, %s)", item, element, sql))
 	case fit.Map:
 		// A list of entries, since a key need not be a string.
-		entry := object([]string{member("key", asJSON(key, path.To(fit.KeyStep), *t.Key)), member("value", asJSON(item, path.To(fit.ValueStep), *t.Elem))})
-		return fmt.Sprintf("concat('[', arrayStringConcat(arrayMap((%s, %s) -> %s, mapKeys(%[4]s), mapValues(%[4]s)), ','), ']')", key, item, entry, sql)
+		entry := object([]string{
+			member("key", asJSON(key, path.To(fit.KeyStep), *t.Key)),
+			member("value", asJSON(item, path.To(fit.ValueStep), *t.Elem)),
+		})
+		return array(fmt.Sprintf("arrayMap((%s, %s) -> %s, mapKeys(%[4]s), mapValues(%[4]s))", key, item, entry, sql))
 	case fit.Struct:
 		members := make([]string, len(t.Fields))
 		for i, field := range t.Holder().Fields {
-			members[i] = member(field.Name, asJSON(fmt.Sprintf("tupleElement(%s, %d)", sql, i+1), path.To(field.Name), t.Fields[i].Type))
+			element := fmt.Sprintf("tupleElement(%s, %d)", sql, i+1)
+			members[i] = member(field.Name, asJSON(element, path.To(field.Name), t.Fields[i].Type))
 		}
 		text = object(members)
 	default:
@@ -59,37 +66,41 @@ func asJSON(sql string, path fit.Path, t fit.Type) string {
 
 func scalarAsText(sql string, path fit.Path, t fit.Type) string {
 	refuse := func(condition, problem, text string) string {
-		return fmt.Sprintf("if(throwIf(ifNull(%s, 0), %s), '', %s)", condition, literal(fmt.Sprintf("column %q %s", path, problem)), text)
+		message := literal(fmt.Sprintf("column %q %s", path, problem))
+		return fmt.Sprintf("if(throwIf(ifNull(%s, 0), %s), '', %s)", condition, message, text)
 	}
 	text := "toString(" + sql + ")"
 	switch {
 	case t.Class == fit.Instant && t.Scale > 6:
 		return refuse("NOT endsWith("+text+", "+literal(strings.Repeat("0", t.Scale-6))+")",
-			"has a time finer than a microsecond; read a query that applies toStartOfMicrosecond() or toString()", "toString("+sql+", 'UTC')")
+			"has a time finer than a microsecond; read a query that applies toStartOfMicrosecond() or toString()",
+			"toString("+sql+", 'UTC')")
 	case t.Class == fit.Instant:
 		return "toString(" + sql + ", 'UTC')"
 	case t.Class == fit.Bytes || t.Class == fit.Unsupported:
 		if t.Length > 0 {
 			text = "concat(" + sql + ", '')" // toString would cut off zero bytes
 		}
-		return refuse("NOT isValidUTF8("+text+")", "has bytes that are not UTF-8 text; read a query that applies hex() or base64Encode()", text)
+		return refuse("NOT isValidUTF8("+text+")",
+			"has bytes that are not UTF-8 text; read a query that applies hex() or base64Encode()", text)
 	default:
 		return text
 	}
 }
 
-// asWritten is the type of what asJSON makes of t.
-func asWritten(t contracts.Type) contracts.Type {
+// jsonType is the type of what asJSON makes of t.
+func jsonType(t contracts.Type) contracts.Type {
 	switch t.Kind {
 	case contracts.Array:
-		return contracts.ArrayOf(asWritten(*t.Elem))
+		return contracts.ArrayOf(jsonType(*t.Elem))
 	case contracts.Map:
 		return contracts.ArrayOf(contracts.StructOf(
-			contracts.Column{Name: "key", Type: asWritten(*t.Key)}, contracts.Column{Name: "value", Type: asWritten(*t.Elem)}))
+			contracts.Column{Name: "key", Type: jsonType(*t.Key)},
+			contracts.Column{Name: "value", Type: jsonType(*t.Elem)}))
 	case contracts.Struct:
 		fields := make(contracts.Schema, len(t.Fields))
 		for i, field := range t.Fields {
-			fields[i] = contracts.Column{Name: field.Name, Type: asWritten(field.Type)}
+			fields[i] = contracts.Column{Name: field.Name, Type: jsonType(field.Type)}
 		}
 		return contracts.StructOf(fields...)
 	default:
@@ -97,21 +108,24 @@ func asWritten(t contracts.Type) contracts.Type {
 	}
 }
 
-// fromWritten is the DuckDB SQL that takes a value of asWritten(t) to t.
-func fromWritten(sql string, t contracts.Type, depth int) string {
+// fromJSON is the DuckDB SQL that takes a value of jsonType(t) to t.
+func fromJSON(sql string, t contracts.Type, depth int) string {
 	item := fmt.Sprint("item", depth)
 	each := func(converted string) string {
 		return "list_transform(" + sql + ", lambda " + item + ": " + converted + ")"
 	}
 	switch t.Kind {
 	case contracts.Array:
-		return each(fromWritten(item, *t.Elem, depth+1))
+		return each(fromJSON(item, *t.Elem, depth+1))
 	case contracts.Map:
-		return "map(" + each(fromWritten(item+"['key']", *t.Key, depth+1)) + ", " + each(fromWritten(item+"['value']", *t.Elem, depth+1)) + ")"
+		keys := each(fromJSON(item+"['key']", *t.Key, depth+1))
+		values := each(fromJSON(item+"['value']", *t.Elem, depth+1))
+		return "map(" + keys + ", " + values + ")"
 	case contracts.Struct:
 		fields := make([]string, len(t.Fields))
 		for i, field := range t.Fields {
-			fields[i] = duck.Ident(field.Name) + " := " + fromWritten(sql+"["+duck.Literal(field.Name)+"]", field.Type, depth)
+			value := fromJSON(sql+"["+duck.Literal(field.Name)+"]", field.Type, depth)
+			fields[i] = duck.Ident(field.Name) + " := " + value
 		}
 		return "CASE WHEN " + sql + " IS NOT NULL THEN struct_pack(" + strings.Join(fields, ", ") + ") END"
 	default:

@@ -1,0 +1,138 @@
+package clickhouse
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// counters are figures of the target and the server. A later attempt compares them with those from Seal, to tell
+// what an earlier attempt did.
+type counters struct {
+	Rows int64 `json:"rows"`
+	// Newest is the highest block number, and Blocks the sum of each partition's highest. An insert raises the sum.
+	Newest int64 `json:"newest,omitempty"`
+	Blocks int64 `json:"blocks,omitempty"`
+
+	Started       int64 `json:"started,omitempty"` // the server's start, give or take a second
+	Queries       int64 `json:"queries,omitempty"`
+	FailedInserts int64 `json:"failed_inserts,omitempty"`
+	// Errors leaves out those of a lost client and of waiting for an earlier attempt.
+	Errors int64 `json:"errors,omitempty"`
+}
+
+const countersQuery = `SELECT toInt64(now()) - uptime(),
+	toInt64(sumIf(value, event = 'Query')),
+	toInt64(sumIf(value, event = 'FailedInsertQuery')),
+	toInt64(ifNull((SELECT sum(value) FROM system.errors
+		WHERE name NOT IN ('NETWORK_ERROR', 'QUERY_WITH_SAME_ID_IS_ALREADY_RUNNING')), 0))
+	FROM system.events`
+
+func (s *destination) counters(ctx context.Context, m method) (c counters, err error) {
+	if s.target.stores() {
+		c.Rows, err = s.count(ctx, s.target.name)
+	}
+	if err == nil && s.target.mergeTree() && m != byExchange {
+		query := "SELECT max(block), sum(block) FROM (SELECT max(max_block_number) AS block FROM " +
+			s.activeParts(s.target.name) + " GROUP BY partition_id)"
+		err = s.queryRow(ctx, query, &c.Newest, &c.Blocks)
+	}
+	if err == nil && m == byInsert {
+		err = s.queryRow(ctx, countersQuery, &c.Started, &c.Queries, &c.FailedInserts, &c.Errors)
+	}
+	return c, err
+}
+
+// insertsCompletedSince reports whether every insert that began since then has run to its end. One that did
+// still counts as failed if its client was not there for the reply.
+func (c counters) insertsCompletedSince(before counters) bool {
+	restarted := c.Started > before.Started+1 || c.Queries < before.Queries
+	return !restarted && (c.FailedInserts == before.FailedInserts || c.Errors == before.Errors)
+}
+
+// resume finishes an append of which an earlier attempt left no marker.
+// It fails if it cannot tell how far that attempt came.
+func (p *publisher) resume(ctx context.Context) error {
+	now, err := p.counters(ctx, p.Method)
+	if err != nil {
+		return err
+	}
+	gained := now.Rows - p.Before.Rows
+	switch {
+	case !p.target.stores():
+		return p.errInDoubt("an insert was interrupted, " +
+			"and the rows of a " + p.target.engine + " table cannot be checked")
+	case strings.HasPrefix(p.target.engine, "Shared"):
+		return p.errInDoubt("an insert was interrupted, and may still be running on another replica")
+	case p.Method == byInsert && !now.insertsCompletedSince(p.Before):
+		return p.errInDoubt(fmt.Sprintf("an insert was interrupted, "+
+			"and the server restarted or failed an insert meanwhile; the table has gained %d rows", gained))
+	case gained == 0 && now.Blocks == p.Before.Blocks:
+		return p.add(ctx)
+	case !p.target.plain():
+		return p.errInDoubt(fmt.Sprintf("an append was interrupted, "+
+			"and a %s changes its rows, so they cannot be compared; it has gained %d", p.target.engine, gained))
+	}
+	absent, err := p.absentRows(ctx)
+	if err != nil {
+		return err
+	}
+	var missing int64
+	if err := p.queryRow(ctx, "SELECT toInt64(count()) FROM "+absent, &missing); err != nil {
+		return err
+	}
+	mixed, err := p.oldRowsLookNew(ctx)
+	if err != nil {
+		return err
+	}
+	switch found := p.Outcome.Added - missing; {
+	case found == 0:
+		return p.add(ctx)
+	case missing == 0 && (gained == found || gained > found && !mixed):
+		return nil
+	case found == gained && p.Method == byAttach:
+		return p.copyRows(ctx, p.qualified(p.target.name), absent)
+	default:
+		return p.errInDoubt(fmt.Sprintf("an append was interrupted; "+
+			"the table has gained %d rows, and %d of its rows equal this write's", gained, found))
+	}
+}
+
+// oldRowsLookNew reports whether absentRows may have taken rows from before the publication for new ones.
+func (p *publisher) oldRowsLookNew(ctx context.Context) (mixed bool, err error) {
+	if !p.target.numbersBlocks() {
+		return p.Before.Rows > 0, nil
+	}
+	query := fmt.Sprintf("SELECT toBool(count()) FROM %s AND min_block_number <= %[2]d AND max_block_number > %[2]d",
+		p.activeParts(p.target.name), p.Before.Newest)
+	err = p.queryRow(ctx, query, &mixed)
+	return mixed, err
+}
+
+// numbersBlocks reports whether later rows have higher block numbers. Replicas number each partition's apart.
+func (t table) numbersBlocks() bool { return t.mergeTree() && !t.replicated() }
+
+// absentRows is a subquery for the gathered rows that are not among the target's new ones. Equal rows count one by one.
+func (p *publisher) absentRows(ctx context.Context) (string, error) {
+	columns, err := p.storedColumns(ctx, p.target.name)
+	recent := "true"
+	if p.target.numbersBlocks() {
+		recent = fmt.Sprintf("toInt64(splitByChar('_', _part)[3]) > %d", p.Before.Newest)
+	}
+	return fmt.Sprintf(`(SELECT %[1]s
+		FROM (SELECT %[1]s, %[2]s AS _millrace_hash, row_number() OVER (PARTITION BY _millrace_hash) AS _millrace_copy
+			FROM %[3]s) AS gathered
+		LEFT JOIN (SELECT %[2]s AS _millrace_hash, count() AS _millrace_copies
+			FROM %[4]s WHERE %[5]s GROUP BY _millrace_hash) AS arrived
+		USING (_millrace_hash) WHERE _millrace_copy > ifNull(_millrace_copies, 0))`,
+		columns, rowHash(columns), p.qualified(p.source), p.qualified(p.target.name), recent), err
+}
+
+// errInDoubt is not retryable, as another attempt could double rows.
+func (p *publisher) errInDoubt(cause string) error {
+	holders := p.load.Write.Table
+	if len(p.target.views) > 0 {
+		holders += fmt.Sprintf(" and its views %v", p.target.views)
+	}
+	return fmt.Errorf("%s may hold none, some or all of the %d rows: %s", holders, p.Outcome.Added, cause)
+}
