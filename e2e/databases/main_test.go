@@ -64,9 +64,7 @@ func must[T any](value T, err error) T {
 type database interface {
 	connector.Source
 	connector.Executor
-	Ping(ctx context.Context) (string, error)
-	Query(ctx context.Context, query string, answer connector.Answer) error
-	Close() error
+	connector.Querier
 }
 
 // fixture is a new database, and Millrace's connection to it.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
@@ -136,7 +137,7 @@ const smallChunk = 64 << 10
 
 func (r Reader) cuts(t *testing.T, table Table) {
 	for _, parallelism := range []int{1, 4} {
-		for _, chunkBytes := range []int64{smallChunk, 32 << 20} {
+		for _, chunkBytes := range []int64{smallChunk, scan.DefaultChunkBytes} {
 			t.Run(fmt.Sprintf("%d at once, chunks of %d", parallelism, chunkBytes), func(t *testing.T) {
 				request := r.request(t)
 				request.Parallelism, request.ChunkBytes = parallelism, chunkBytes

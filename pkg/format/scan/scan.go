@@ -56,7 +56,7 @@ func Scan(ctx context.Context, request Request) (Table, error) {
 		return Table{}, err
 	}
 	s := &scan{Request: request, settings: settings}
-	s.Parallelism, s.ChunkBytes = cmp.Or(s.Parallelism, runtime.GOMAXPROCS(0)), cmp.Or(s.ChunkBytes, defaultChunkBytes)
+	s.Parallelism, s.ChunkBytes = cmp.Or(s.Parallelism, runtime.GOMAXPROCS(0)), cmp.Or(s.ChunkBytes, DefaultChunkBytes)
 	defer s.removeScratch()
 	for i, file := range request.Files {
 		if s.enough() {
@@ -84,7 +84,8 @@ func (s *scan) enough() bool {
 	return s.partial
 }
 
-const defaultChunkBytes = 32 << 20
+// DefaultChunkBytes is about how much text the rows of a chunk make, in any reader, unless a job chooses a size.
+const DefaultChunkBytes = 32 << 20
 
 func inFile(name string, err error) error {
 	if errors.As(err, new(*input.LineError)) {

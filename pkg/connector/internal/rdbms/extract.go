@@ -16,11 +16,11 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/format/parquet"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
 	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
 )
 
 const (
-	defaultChunkBytes = 32 << 20
 	// leastRangeBytes is the smallest part of a table that is worth a range of its own.
 	leastRangeBytes = 8 << 20
 	groupBytes      = 4 << 20
@@ -40,7 +40,7 @@ type reading struct {
 }
 
 func (d *DB) open(ctx context.Context, request connector.Request) (_ *reading, err error) {
-	request.ChunkBytes = cmp.Or(request.ChunkBytes, defaultChunkBytes)
+	request.ChunkBytes = cmp.Or(request.ChunkBytes, scan.DefaultChunkBytes)
 	r := &reading{request: request, syntax: d.system.Syntax()}
 	if r.source, err = r.syntax.source(request); err != nil {
 		return nil, err

@@ -11,18 +11,16 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/script"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
 	"github.com/millrace-etl/millrace/pkg/sql/params"
 )
 
-const (
-	defaultChunkBytes = 32 << 20
-	// CellBytes is about how much text a value makes.
-	CellBytes = 12
-)
+// CellBytes is about how much text a value makes.
+const CellBytes = 12
 
 // ChunkBytes is how much text a chunk's rows should make.
 func ChunkBytes(request connector.Request) int64 {
-	return cmp.Or(request.ChunkBytes, defaultChunkBytes)
+	return cmp.Or(request.ChunkBytes, scan.DefaultChunkBytes)
 }
 
 // Query is a read's table or query as one SELECT.
