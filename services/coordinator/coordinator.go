@@ -1,6 +1,6 @@
 // Package coordinator plans runs and advances them. It touches no rows and keeps no state, so any
-// number may run: each look at a run reads its record, folds in results, saves by compare-and-set, and
-// only then queues the tasks that the saved record names.
+// number may run. To reconcile a run it reads the record, applies the new results, saves by compare-and-set,
+// and only then queues the tasks that the saved record names.
 package coordinator
 
 import (
@@ -20,55 +20,60 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
-// leastSlots keeps one slow look, such as a long planning, from holding up other runs.
-const leastSlots = 8
+// minSlots keeps one slow run, such as one that takes long to plan, from holding up other runs.
+const minSlots = 8
 
 type coordinator struct {
 	worker.Env
-	turns *turns
+	tracker *tracker
 }
 
 // Serve advances runs until ctx ends.
 func Serve(ctx context.Context, env worker.Env) {
-	c := coordinator{env, newTurns()}
+	c := coordinator{env, newTracker()}
 	var sweeper conc.WaitGroup
 	defer sweeper.Wait()
 	sweeper.Go(func() { c.sweep(ctx) })
-	bus.Consume(ctx, env.Bus, contracts.CoordinatorRole, max(env.Slots, leastSlots), env.Log, func(notice contracts.Notice, redelivered bool) error {
-		notice.Resend = notice.Resend || redelivered // an earlier look may have died between saving and queueing
-		return c.heed(context.WithoutCancel(ctx), notice)
-	})
+	handle := func(notice contracts.Notice, redelivered bool) error {
+		// A coordinator that had this notice before may have died between saving the run and queueing its tasks.
+		notice.Resend = notice.Resend || redelivered
+		return c.handleNotice(context.WithoutCancel(ctx), notice)
+	}
+	bus.Consume(ctx, env.Bus, contracts.CoordinatorRole, max(env.Slots, minSlots), env.Log, handle)
 }
 
-// heed has a run looked at. All the notices that come meanwhile are answered by one more look.
-func (c coordinator) heed(ctx context.Context, notice contracts.Notice) (err error) {
-	if !c.turns.begin(notice) {
+// handleNotice reconciles a run. All the notices that come meanwhile are merged into one, which is sent afterwards.
+func (c coordinator) handleNotice(ctx context.Context, notice contracts.Notice) (err error) {
+	if !c.tracker.begin(notice) {
 		return nil
 	}
 	defer func() {
-		if next := c.turns.end(notice.Run); next != nil {
+		if next := c.tracker.end(notice.Run); next != nil {
 			err = errors.Join(err, c.Bus.Notify(ctx, *next))
 		}
 	}()
 	for {
-		if err := c.look(ctx, notice); !errors.Is(err, records.ErrConflict) {
+		if err := c.reconcile(ctx, notice); !errors.Is(err, records.ErrConflict) {
 			return err
 		}
 	}
 }
 
-func (c coordinator) look(ctx context.Context, notice contracts.Notice) error {
+// reconcile advances a run's record once. It returns records.ErrConflict if another process saved the record first.
+func (c coordinator) reconcile(ctx context.Context, notice contracts.Notice) error {
 	run, revision, err := c.State.Run(ctx, notice.Run)
 	if errors.Is(err, records.ErrNoRun) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	defer c.turns.noteWaiting(&run)
+	defer c.tracker.noteWaiting(&run)
 	if run.Status != contracts.Running {
 		return c.retire(ctx, &run)
 	}
-	before, flying := encoded(&run), run.InFlight()
+	before := encoded(&run)
+	inFlight := run.InFlight()
 	tasks, err := c.advance(ctx, &run, notice.Resend)
 	if err != nil {
 		return err
@@ -85,16 +90,20 @@ func (c coordinator) look(ctx context.Context, notice contracts.Notice) error {
 	for _, task := range tasks {
 		queueing.Go(func() error { return c.Bus.Assign(ctx, run.Stages[task.Stage].Kind.Role(), task) })
 	}
-	return errors.Join(queueing.Wait(), c.passLocksOn(ctx, &run, flying))
+	return errors.Join(queueing.Wait(), c.wakeLockWaiter(ctx, &run, inFlight))
 }
 
 // save replaces the record, whose encoding was before.
 func (c coordinator) save(ctx context.Context, run *contracts.Run, before []byte, revision records.Revision) error {
 	err := c.State.SaveRun(ctx, *run, revision)
-	if earlier := new(contracts.Run); err == nil && c.Changed != nil && json.Unmarshal(before, earlier) == nil {
-		c.Changed(earlier, run)
+	if err != nil || c.Changed == nil {
+		return err
 	}
-	return err
+	var earlier contracts.Run
+	if json.Unmarshal(before, &earlier) == nil {
+		c.Changed(&earlier, run)
+	}
+	return nil
 }
 
 // advance takes the record as far as it can go, and returns the tasks to queue once it is saved.
@@ -120,11 +129,11 @@ func (c coordinator) advance(ctx context.Context, run *contracts.Run, resend boo
 	return tasks, err
 }
 
-// passLocksOn wakes a run that waits for the table of a publish that has just ended.
-func (c coordinator) passLocksOn(ctx context.Context, run *contracts.Run, wereFlying []contracts.Task) error {
-	for _, task := range wereFlying {
+// wakeLockWaiter wakes a run that waits for the table of a publish that has just ended.
+func (c coordinator) wakeLockWaiter(ctx context.Context, run *contracts.Run, wereInFlight []contracts.Task) error {
+	for _, task := range wereInFlight {
 		if stage := run.Stages[task.Stage]; stage.Kind == contracts.Publish && !run.Awaits(task) {
-			if next := c.turns.nextFor(*run.Steps[stage.Steps[0]].Destination); next != "" {
+			if next := c.tracker.nextFor(*run.Steps[stage.Steps[0]].Destination); next != "" {
 				return c.Bus.Notify(ctx, contracts.Notice{Run: next})
 			}
 		}
@@ -137,7 +146,7 @@ func encoded(run *contracts.Run) []byte {
 	return data
 }
 
-// collect folds in the tasks that have ended, and returns those that no worker is on. If the run is
+// collect applies the results of ended tasks, and returns those that no worker is on. If the run is
 // stopping it abandons these instead, so that a cancel needs no idle worker.
 func (c coordinator) collect(ctx context.Context, run *contracts.Run) (unattended []contracts.Task, err error) {
 	wasStopping := run.Stopping()
@@ -153,7 +162,7 @@ func (c coordinator) collect(ctx context.Context, run *contracts.Run) (unattende
 			}
 		}
 		if record.Result != nil {
-			fold(run, task, *record.Result)
+			applyResult(run, task, *record.Result)
 		} else if idle && (!run.Paused || run.Stages[task.Stage].Kind.Unstoppable()) {
 			unattended = append(unattended, task)
 		}
@@ -164,14 +173,21 @@ func (c coordinator) collect(ctx context.Context, run *contracts.Run) (unattende
 	return unattended, nil
 }
 
-func (c coordinator) abandon(ctx context.Context, run *contracts.Run, task contracts.Task, record *contracts.TaskRecord, revision records.Revision) error {
-	stage, begun := run.Stages[task.Stage], record.Attempt != "" && !record.Harmless
-	if begun && (stage.Kind == contracts.Insert || stage.Kind == contracts.Seal) {
+func (c coordinator) abandon(
+	ctx context.Context,
+	run *contracts.Run,
+	task contracts.Task,
+	record *contracts.TaskRecord,
+	revision records.Revision,
+) error {
+	stage := run.Stages[task.Stage]
+	begun := record.Attempt != "" && !record.Harmless
+	if begun && stage.Kind.LeavesStaging() {
 		if err := c.State.RequestDiscard(ctx, run, stage.Steps[0]); err != nil {
 			return err
 		}
 	}
-	record.Result = &contracts.TaskResult{Abandoned: true, InDoubt: begun && stage.Kind == contracts.Execute}
+	record.Result = &contracts.TaskResult{Abandoned: true, InDoubt: begun && stage.Kind.Unrepeatable()}
 	_, err := c.State.SaveTask(ctx, task, *record, revision)
 	return err
 }
@@ -182,8 +198,10 @@ func (c coordinator) dispatch(ctx context.Context, run *contracts.Run) (tasks []
 	for at := range run.Stages {
 		stage := &run.Stages[at]
 		stage.WaitsForRun = ""
-		if step := stage.Steps[0]; stage.Kind == contracts.Seal && ready(run, at) {
-			if stage.WaitsForRun, err = c.State.LockTarget(ctx, *run.Steps[step].Destination, run.ID, step); err != nil {
+		if stage.Kind == contracts.Seal && ready(run, at) {
+			step := stage.Steps[0]
+			stage.WaitsForRun, err = c.State.LockTarget(ctx, *run.Steps[step].Destination, run.ID, step)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -191,12 +209,14 @@ func (c coordinator) dispatch(ctx context.Context, run *contracts.Run) (tasks []
 			if stage.Next == 0 {
 				// A short span: one that lasted for the stage would be lost with this process.
 				spanned, span := telemetry.Span(ctx, c.Tracer, run.TraceParent, run.ID, "stage "+run.Title(at))
-				stage.TraceParent, stage.Started = telemetry.Parent(spanned), time.Now().UTC()
+				stage.TraceParent = telemetry.Parent(spanned)
+				stage.Started = time.Now().UTC()
 				span.End()
 			}
 			tasks = append(tasks, handOut(run, at))
 		}
-		if stage.Next > 0 && stage.Finished.IsZero() && len(stage.InFlight) == 0 && (stage.Next == stage.Tasks || run.Stopping()) {
+		noMoreTasks := stage.Next == stage.Tasks || run.Stopping()
+		if stage.Next > 0 && stage.Finished.IsZero() && len(stage.InFlight) == 0 && noMoreTasks {
 			stage.Finished = time.Now().UTC()
 		}
 	}

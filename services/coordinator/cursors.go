@@ -10,12 +10,14 @@ import (
 
 // takeCursors comes before a run's first task. It leaves WaitsForRun set while another run of the job has them.
 func (c coordinator) takeCursors(ctx context.Context, run *contracts.Run) (err error) {
-	if run.WaitsForRun = ""; run.HasCursors || run.Stopping() || !cursor.Needed(run) {
+	run.WaitsForRun = ""
+	if run.HasCursors || run.Stopping() || !cursor.Needed(run) {
 		return nil
 	}
 	run.WaitsForRun, err = cursor.New(c.State, c.Data).Take(ctx, run)
 	if refused, is := errors.AsType[cursor.Refusal](err); is {
-		run.Failure, err = contracts.NewFailure(refused.Step, refused), nil
+		run.Failure = contracts.NewFailure(refused.Step, refused)
+		err = nil
 	}
 	return err
 }

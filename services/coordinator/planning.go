@@ -14,8 +14,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
 )
 
-// plan adds the next round to a run whose stages are all complete, or fails it. It returns only an
-// error that may pass.
+// plan adds the next round to a run whose stages are all complete, or fails it. It returns only a
+// retryable error.
 func (c coordinator) plan(ctx context.Context, run *contracts.Run) (err error) {
 	ctx, span := telemetry.Span(ctx, c.Tracer, run.TraceParent, run.ID, "plan")
 	if panicked := panics.Try(func() { err = c.addStages(ctx, run) }); panicked != nil {
@@ -41,15 +41,16 @@ func (c coordinator) addStages(ctx context.Context, run *contracts.Run) error {
 		return err
 	}
 	sources := map[string]contracts.Manifest{}
-	for at, scan := range run.Stages {
-		if remote := scan.Kind == contracts.Transform && file.Job.Steps[scan.Steps[0]].Engine != ""; scan.Kind != contracts.Scan && !remote {
+	for at, stage := range run.Stages {
+		onEngine := stage.Kind == contracts.Transform && file.Job.Steps[stage.Steps[0]].Engine != ""
+		if stage.Kind != contracts.Scan && !onEngine {
 			continue
 		}
 		manifest, err := c.Data.Manifest(ctx, run, at)
 		if err != nil {
 			return err
 		}
-		sources[run.Steps[scan.Steps[0]].Name] = manifest
+		sources[run.Steps[stage.Steps[0]].Name] = manifest
 	}
 	steps, err := plan.Resume(ctx, file, sources, definition.Settled, run.Started)
 	if err != nil {
@@ -60,7 +61,8 @@ func (c coordinator) addStages(ctx context.Context, run *contracts.Run) error {
 	if err != nil {
 		return err
 	}
-	run.Plan, run.Planned = stored, planned.Whole
+	run.Plan = stored
+	run.Planned = planned.Whole
 	for _, stage := range planned.Stages[len(run.Stages):] {
 		run.Stages = append(run.Stages, stage.Stage)
 	}

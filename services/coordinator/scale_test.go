@@ -21,19 +21,23 @@ func (r rig) idle(chunks int) worker.Handler {
 	return func(ctx context.Context, task worker.Attempt) (result contracts.TaskResult, err error) {
 		switch task.Kind() {
 		case contracts.Scan:
-			read := contracts.Manifest{Schema: contracts.Schema{{Name: "a", Type: contracts.Of(contracts.Int)}}, Chunks: slices.Repeat([]contracts.Chunk{one}, chunks)}
+			read := contracts.Manifest{
+				Schema: contracts.Schema{{Name: "a", Type: contracts.Of(contracts.Int)}},
+				Chunks: slices.Repeat([]contracts.Chunk{one}, chunks),
+			}
 			result.Chunks = chunks
 			result.Manifest, err = artifacts.Save(ctx, r.Data, artifacts.Work(task.Run), read)
 		case contracts.Transform, contracts.Insert:
 			_, err = r.Data.ChunkAt(ctx, task.Record, *task.Record.Stages[task.Stage].Follows, task.Index)
-			result.Chunk, result.Rows = &one, []int64{1}
+			result.Chunk = &one
+			result.Rows = []int64{1}
 		case contracts.Prepare:
 			result.Destination = &contracts.Destination{System: "none", Table: "t"}
 		case contracts.Seal, contracts.Publish:
 			var staged []contracts.Chunk
 			staged, err = r.Data.Chunks(ctx, task.Record, task.Record.StageOf(task.Step(), contracts.Insert))
 			result.Outcome = &contracts.WriteOutcome{Added: int64(len(staged))}
-		default:
+		case contracts.Extract, contracts.Verify, contracts.Execute, contracts.Discard:
 		}
 		return result, err
 	}
@@ -43,7 +47,8 @@ func (r rig) idle(chunks int) worker.Handler {
 func (r rig) serve(handle worker.Handler) (stop func()) {
 	ctx, cancel := context.WithCancel(r.Context())
 	env := r.Env
-	env.Slots, env.Scratch = 2, r.TempDir()
+	env.Slots = 2
+	env.Scratch = r.TempDir()
 	var services sync.WaitGroup
 	services.Go(func() { Serve(ctx, env) })
 	for _, role := range []contracts.Role{contracts.ReaderRole, contracts.TransformRole, contracts.WriterRole} {
@@ -65,7 +70,8 @@ steps:
   - {name: w, write: {from: a, connection: c, table: t, mode: append}}
 `})
 	for r.must(err); run.Status == contracts.Running; run = r.run(run.ID) {
-		if meanwhile(); time.Since(run.Started) > time.Minute+time.Duration(chunks)*time.Second/10 {
+		meanwhile()
+		if time.Since(run.Started) > time.Minute+time.Duration(chunks)*time.Second/10 {
 			r.Fatalf("stalled: %+v", run.Stages)
 		}
 		time.Sleep(100 * time.Millisecond)
@@ -97,7 +103,8 @@ func cpuTime() time.Duration {
 func BenchmarkBookkeepingPerChunk(b *testing.B) {
 	for _, chunks := range []int{2_000, 20_000} {
 		b.Run(fmt.Sprint(chunks), func(b *testing.B) {
-			r, before := newRig(b), cpuTime()
+			r := newRig(b)
+			before := cpuTime()
 			r.serve(r.idle(chunks))
 			for b.Loop() {
 				r.load(chunks, func() {})

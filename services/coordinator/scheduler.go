@@ -17,7 +17,7 @@ import (
 type Scheduler struct {
 	Jobs *schedule.Service
 	Hook *webhook.Hook // may be nil
-	// Retention is how long runs are kept, or 0 for good.
+	// Retention is how long runs are kept, or 0 to keep them forever.
 	Retention time.Duration
 	// Ended, which may be nil, tells that a run has ended, so that the next starts without a pause.
 	Ended <-chan struct{}
@@ -26,15 +26,15 @@ type Scheduler struct {
 
 // Serve works until ctx ends.
 func (s Scheduler) Serve(ctx context.Context) {
-	var chores conc.WaitGroup
-	defer chores.Wait()
+	var loops conc.WaitGroup
+	defer loops.Wait()
 	if s.Hook != nil {
-		chores.Go(func() {
+		loops.Go(func() {
 			repeat(ctx, s.Log, "call the webhook", time.Second, nil, func() error { return s.Hook.Deliver(ctx, time.Now) })
 		})
 	}
 	if s.Retention > 0 {
-		chores.Go(func() {
+		loops.Go(func() {
 			repeat(ctx, s.Log, "delete old runs", min(s.Retention, time.Hour), nil, func() error { return s.expire(ctx) })
 		})
 	}
@@ -52,14 +52,17 @@ func (s Scheduler) expire(ctx context.Context) error {
 
 // KeepIndex keeps an index and its snapshot fresh until ctx ends, so that no listing has much to catch up on.
 func KeepIndex(ctx context.Context, index *history.Index, log *slog.Logger) {
-	repeat(ctx, log, "index the runs", 10*time.Second, nil, func() error { return errors.Join(index.Refresh(ctx), index.Save(ctx)) })
+	refresh := func() error { return errors.Join(index.Refresh(ctx), index.Save(ctx)) }
+	repeat(ctx, log, "index the runs", 10*time.Second, nil, refresh)
 }
 
-// repeat does a chore now and then. It logs trouble that lasts once a minute.
-func repeat(ctx context.Context, log *slog.Logger, what string, every time.Duration, early <-chan struct{}, chore func() error) {
+// repeat does a job at every tick, and also whenever early fires. It logs at most one error a minute.
+func repeat(
+	ctx context.Context, log *slog.Logger, what string, every time.Duration, early <-chan struct{}, job func() error,
+) {
 	var warned time.Time
 	for ticks := time.Tick(every); ; {
-		if err := chore(); err != nil && ctx.Err() == nil && time.Since(warned) > time.Minute {
+		if err := job(); err != nil && ctx.Err() == nil && time.Since(warned) > time.Minute {
 			log.Warn("cannot "+what, "error", err)
 			warned = time.Now()
 		}

@@ -12,21 +12,21 @@ import (
 )
 
 const (
-	// lookEvery is how soon a deadline or a lost notice is noticed.
-	lookEvery  = 2 * time.Second
-	sweepEvery = 20 * time.Second
-	tidyEvery  = time.Hour
+	// reconcileEvery is how soon a run is advanced after its deadline or a lost notice.
+	reconcileEvery = 2 * time.Second
+	sweepEvery     = 20 * time.Second
+	cleanUpEvery   = time.Hour
 )
 
-// sweep does, until ctx ends, all that no message asks for. Each chore has a pace of its own, so that a
+// sweep does, until ctx ends, the work that no message asks for. Each job runs in its own loop, so that a
 // store that hangs holds up no run.
 func (c coordinator) sweep(ctx context.Context) {
-	var chores conc.WaitGroup
-	defer chores.Wait()
-	every := func(period time.Duration, name string, chore func(context.Context) error) {
-		chores.Go(func() {
+	var loops conc.WaitGroup
+	defer loops.Wait()
+	every := func(period time.Duration, name string, job func(context.Context) error) {
+		loops.Go(func() {
 			for ticks := time.Tick(period); ctx.Err() == nil; {
-				if err := chore(ctx); err != nil && ctx.Err() == nil {
+				if err := job(ctx); err != nil && ctx.Err() == nil {
 					c.Log.Warn("cannot "+name, "error", err)
 				}
 				select {
@@ -36,47 +36,51 @@ func (c coordinator) sweep(ctx context.Context) {
 			}
 		})
 	}
-	every(lookEvery, "look at the active runs", (&rounds{coordinator: c}).look)
+	every(reconcileEvery, "look at the active runs", (&runSweeper{coordinator: c}).reconcileAll)
 	every(sweepEvery, "sweep up after runs", func(ctx context.Context) error {
-		return errors.Join(c.queueLitter(ctx), c.clearStrayWork(ctx))
+		return errors.Join(c.queueDiscards(ctx), c.clearStrayWork(ctx))
 	})
-	every(tidyEvery, "tidy the object store", func(ctx context.Context) error {
+	every(cleanUpEvery, "tidy the object store", func(ctx context.Context) error {
 		return errors.Join(c.releaseHeld(ctx), c.clearUnclaimed(ctx))
 	})
 }
 
-// rounds looks at every active run, so that no lost message stalls one.
-type rounds struct {
+// runSweeper reconciles every active run, so that no lost message stalls one.
+type runSweeper struct {
 	coordinator
 	swept time.Time
 	// orphans are the runs that had no record, or no owner alive, at the last sweep.
 	orphans map[string]bool
 }
 
-func (r *rounds) look(ctx context.Context) error {
+func (r *runSweeper) reconcileAll(ctx context.Context) error {
 	active, err := r.State.ActiveRuns(ctx)
 	if err != nil {
-		r.swept = time.Time{} // whatever kept NATS away may have lost tasks too
+		r.swept = time.Time{} // The outage may have lost queued tasks too, so resend them next time.
 		return err
 	}
 	sweeping := time.Since(r.swept) >= sweepEvery
 	if sweeping {
-		r.swept, err = time.Now(), r.stopOrphans(ctx, active)
+		r.swept = time.Now()
+		err = r.stopOrphans(ctx, active)
 	}
 	for _, id := range active {
 		if ctx.Err() != nil {
 			break
 		}
-		if failure := r.heed(context.WithoutCancel(ctx), contracts.Notice{Run: id, Resend: sweeping}); failure != nil {
-			r.swept, err = time.Time{}, failure
+		notice := contracts.Notice{Run: id, Resend: sweeping}
+		if failure := r.handleNotice(context.WithoutCancel(ctx), notice); failure != nil {
+			r.swept = time.Time{}
+			err = failure
 		}
 	}
 	return err
 }
 
-// stopOrphans winds up what a killed command left on a shared queue: a run that only its workers could do,
-// or the mark of one that it never stored. It takes two sweeps in a row to be sure.
-func (r *rounds) stopOrphans(ctx context.Context, active []string) error {
+// stopOrphans cleans up after a command that was killed on a shared queue. It cancels a run that only that
+// command's workers could do, and retires a run that was marked active but never stored. A run must look
+// orphaned in two sweeps in a row.
+func (r *runSweeper) stopOrphans(ctx context.Context, active []string) error {
 	suspected := r.orphans
 	r.orphans = map[string]bool{}
 	for _, id := range active {
@@ -92,7 +96,8 @@ func (r *rounds) stopOrphans(ctx context.Context, active []string) error {
 			_, err = r.State.UpdateRun(ctx, id, func(now *contracts.Run) {
 				if now.Owner == run.Owner {
 					now.Interrupted, now.CancelAsked = true, true
-					now.Warnings = append(now.Warnings, "the command that ran it was killed; `millrace runs retry` does it again")
+					now.Warnings = append(now.Warnings,
+						"the command that ran it was killed; `millrace runs retry` does it again")
 				}
 			})
 		}

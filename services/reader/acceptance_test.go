@@ -45,7 +45,8 @@ func TestHTTPAcceptance(t *testing.T) {
 	reading := func(t *testing.T, api http.HandlerFunc, options contracts.FileOptions) connectortest.Reader {
 		server := httptest.NewServer(api)
 		t.Cleanup(server.Close)
-		return spooled(contracts.Read{FileOptions: options, HTTP: &contracts.HTTPRead{URL: server.URL, Paginate: &contracts.Paginate{Type: contracts.OffsetPaging}}})
+		return spooled(contracts.Read{FileOptions: options,
+			HTTP: &contracts.HTTPRead{URL: server.URL, Paginate: &contracts.Paginate{Type: contracts.OffsetPaging}}})
 	}
 	connectortest.RunSource(t, connectortest.Setup{
 		Missing: func(t *testing.T) connectortest.Reader { return reading(t, http.NotFound, contracts.FileOptions{}) },

@@ -14,17 +14,22 @@ import (
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
-var errCommandsOff = errors.New("this server does not run programs; its operator can allow them with MILLRACE_ALLOW_COMMANDS=true where the readers run")
+var errCommandsOff = errors.New("this server does not run programs; " +
+	"its operator can allow them with MILLRACE_ALLOW_COMMANDS=true where the readers run")
 
-func (t task) runCommand(ctx context.Context) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
+func (t task) runCommand(
+	ctx context.Context,
+) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
 	if !t.options.AllowCommands {
 		return nil, options, nil, errCommandsOff
 	}
 	return readProgram(ctx, t.request(), t.options.Secrets, t.Dir)
 }
 
-// readProgram runs it in dir, or else in an empty folder.
-func readProgram(ctx context.Context, step connector.Request, stored secret.Store, dir string) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
+// readProgram runs a step's command and stores its output. It runs in dir, or else in an empty folder.
+func readProgram(
+	ctx context.Context, step connector.Request, stored secret.Store, dir string,
+) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
 	options = step.Read.FileOptions
 	options.Format = cmp.Or(options.Format, "jsonl")
 	request := command.Request{
@@ -36,6 +41,7 @@ func readProgram(ctx context.Context, step connector.Request, stored secret.Stor
 			return nil, options, nil, retryable.Mark(err)
 		}
 	}
-	files, notes, err = spool(ctx, step, "the output of "+request.Command[0], func(out io.Writer) ([]string, error) { return command.Run(ctx, request, out) })
+	run := func(out io.Writer) ([]string, error) { return command.Run(ctx, request, out) }
+	files, notes, err = spool(ctx, step, "the output of "+request.Command[0], run)
 	return files, options, notes, err
 }

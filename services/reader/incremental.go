@@ -9,8 +9,10 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan"
 )
 
-// scanNew is source.Scan for an incremental read.
-func (t task) scanNew(ctx context.Context, request connector.Request, found []contracts.NamedObject) (table scan.Table, err error) {
+// scanNew is locate.Scan for an incremental read.
+func (t task) scanNew(
+	ctx context.Context, request connector.Request, found []contracts.NamedObject,
+) (table scan.Table, err error) {
 	var note string
 	if t.increment.ByFile() {
 		if found, note, err = t.increment.NewFiles(ctx, found); err != nil {
@@ -18,14 +20,14 @@ func (t task) scanNew(ctx context.Context, request connector.Request, found []co
 		}
 	}
 	request.Evidence = t.increment.Evidence()
-	nothing, known := t.increment.Nothing()
+	emptyTable, known := t.increment.EmptyTable()
 	if empty := !t.read.FromDatabase() && contracts.TotalSize(found) == 0; !empty || !known {
 		if table, err = locate.Scan(ctx, t.options.Connections, request, found); err != nil {
 			return table, err
 		}
 	}
-	if known && table.Deferred == nil && table.Rows() == 0 { // whose types would be guesses
-		table.Manifest = nothing
+	if known && table.Deferred == nil && table.Rows() == 0 { // Types cannot be inferred from no rows.
+		table.Manifest = emptyTable
 	}
 	switch {
 	case t.increment.ByFile():
@@ -34,11 +36,11 @@ func (t task) scanNew(ctx context.Context, request connector.Request, found []co
 	case table.Deferred != nil:
 		return table, t.increment.CheckColumns(table.Schema)
 	default:
-		return t.sift(ctx, table, nil)
+		return t.keepNewRows(ctx, table, nil)
 	}
 }
 
-// extractNew is source.Extract for a read by cursor.
+// extractNew is locate.Extract for a read by cursor.
 func (t task) extractNew(ctx context.Context, described contracts.Manifest, need connector.Need) (scan.Table, error) {
 	request := t.request()
 	request.Since = t.increment.Since(described.Schema)
@@ -46,11 +48,12 @@ func (t task) extractNew(ctx context.Context, described contracts.Manifest, need
 	if err != nil {
 		return table, err
 	}
-	return t.sift(ctx, table, described.Deferred.Key)
+	return t.keepNewRows(ctx, table, described.Deferred.Key)
 }
 
-func (t task) sift(ctx context.Context, table scan.Table, key []string) (scan.Table, error) {
+func (t task) keepNewRows(ctx context.Context, table scan.Table, key []string) (scan.Table, error) {
 	fresh, note, err := t.increment.NewRows(ctx, table.Manifest, key)
-	table.Manifest, table.Report.Notes = fresh, append(table.Report.Notes, note)
+	table.Manifest = fresh
+	table.Report.Notes = append(table.Report.Notes, note)
 	return table, err
 }

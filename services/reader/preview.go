@@ -17,20 +17,17 @@ import (
 
 // ServePreviews reads sources for previews until ctx ends.
 func ServePreviews(ctx context.Context, env worker.Env, options Options) {
-	var hider conc.WaitGroup
-	defer hider.Wait()
-	hider.Go(func() {
-		preview.Hide.Serve(ctx, env, func(ctx context.Context, errand preview.Task, stored contracts.Object) (contracts.Object, error) {
-			shown, err := artifacts.Load[contracts.Preview](ctx, env.Data, stored)
-			if err != nil {
-				return stored, err
-			}
-			hide(errand.Secrets, &shown)
-			return preview.Save(ctx, env, errand.Run, shown)
-		})
-	})
-	preview.Fetch.Serve(ctx, env, func(ctx context.Context, errand preview.Task, read preview.Read) (part preview.Part, err error) {
-		t := task{Attempt: errand.Attempt, data: env.Data, options: options, read: *errand.Job.Steps[errand.Step()].Read, limit: read.Limit}
+	hideSecrets := func(ctx context.Context, call preview.Task, stored contracts.Object) (contracts.Object, error) {
+		shown, err := artifacts.Load[contracts.Preview](ctx, env.Data, stored)
+		if err != nil {
+			return stored, err
+		}
+		hide(call.Secrets, &shown)
+		return preview.Save(ctx, env, call.Run, shown)
+	}
+	fetchPart := func(ctx context.Context, call preview.Task, read preview.Read) (part preview.Part, err error) {
+		t := task{Attempt: call.Attempt, data: env.Data, options: options, limit: read.Limit}
+		t.read = *t.Job.Steps[t.Step()].Read
 		table, err := t.fetch(ctx, read)
 		if err != nil {
 			return part, err
@@ -39,9 +36,14 @@ func ServePreviews(ctx context.Context, env worker.Env, options Options) {
 			return part, err
 		}
 		part.Partial = table.Partial
-		part.Report, err = preview.Save(ctx, env, t.Run, contracts.StoredReport{Format: contracts.Format, ReadReport: table.Report})
+		part.Report, err = preview.Save(ctx, env, t.Run,
+			contracts.StoredReport{Format: contracts.Format, ReadReport: table.Report})
 		return part, err
-	})
+	}
+	var hider conc.WaitGroup
+	defer hider.Wait()
+	hider.Go(func() { preview.Hide.Serve(ctx, env, hideSecrets) })
+	preview.Fetch.Serve(ctx, env, fetchPart)
 }
 
 func (t task) fetch(ctx context.Context, read preview.Read) (scan.Table, error) {

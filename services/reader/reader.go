@@ -21,7 +21,7 @@ import (
 type Options struct {
 	Connections *registry.Registry
 	Secrets     secret.Store
-	// ChunkSize, unless 0, holds for jobs that set none.
+	// ChunkSize, unless 0, applies to jobs that set none.
 	ChunkSize int64
 	// AllowCommands lets jobs run programs on this machine.
 	AllowCommands bool
@@ -32,9 +32,9 @@ type task struct {
 	data    *artifacts.Data
 	options Options
 	read    contracts.Read
-	// limit is that of a preview, and otherwise 0.
+	// limit is the number of rows that a preview asks for, and 0 in a run.
 	limit int64
-	// increment is nil unless the read is incremental, which that of a preview never is.
+	// increment is nil unless the read is incremental. A preview never reads incrementally.
 	increment *increment.Read
 }
 
@@ -54,7 +54,7 @@ func handler(env worker.Env, options Options, read func(task, context.Context) (
 			return result, err
 		}
 		if t.increment != nil && t.read.HTTP != nil {
-			t.read.HTTP = t.increment.Asking(*t.read.HTTP)
+			t.read.HTTP = t.increment.WithCursorParam(*t.read.HTTP)
 		}
 		table, err := read(t, ctx)
 		if err != nil {
@@ -71,14 +71,21 @@ func (t task) keep(ctx context.Context, path string) (contracts.Object, error) {
 func (t task) request() connector.Request {
 	resources := t.Job.Resources
 	return connector.Request{
-		Read: t.read, Params: t.Job.Params, Timezone: t.Job.Timezone,
-		ChunkBytes: cmp.Or(int64(resources.ChunkSize), t.options.ChunkSize),
-		Limit:      t.limit, Parallelism: min(resources.CPU, runtime.GOMAXPROCS(0)), Memory: int64(resources.Memory),
-		Objects: t.data.Objects, Scratch: t.Scratch, Keep: t.keep, Progress: t.Progress,
+		Read:        t.read,
+		Params:      t.Job.Params,
+		Timezone:    t.Job.Timezone,
+		ChunkBytes:  cmp.Or(int64(resources.ChunkSize), t.options.ChunkSize),
+		Limit:       t.limit,
+		Parallelism: min(resources.CPU, runtime.GOMAXPROCS(0)),
+		Memory:      int64(resources.Memory),
+		Objects:     t.data.Objects,
+		Scratch:     t.Scratch,
+		Keep:        t.keep,
+		Progress:    t.Progress,
 	}
 }
 
-// scan reads files to their end. A database or a lake table it only describes.
+// scan reads files, an API or a program to the end. It only describes a database or a lake table.
 func (t task) scan(ctx context.Context) (table scan.Table, err error) {
 	request := t.request()
 	var found []contracts.NamedObject
@@ -107,7 +114,8 @@ func (t task) scan(ctx context.Context) (table scan.Table, err error) {
 	} else {
 		table, err = locate.Scan(ctx, t.options.Connections, request, found)
 	}
-	table.Report.Notes, table.Partial = append(notes, table.Report.Notes...), table.Partial || morePages
+	table.Report.Notes = append(notes, table.Report.Notes...)
+	table.Partial = table.Partial || morePages
 	if err == nil && (t.read.HTTP != nil || t.read.Command != nil) {
 		err = t.maskReport(ctx, &table.Report)
 	}
@@ -131,7 +139,11 @@ func (t task) extract(ctx context.Context) (scan.Table, error) {
 }
 
 func (t task) save(ctx context.Context, table scan.Table) (result contracts.TaskResult, err error) {
-	result = contracts.TaskResult{Rows: []int64{table.Rows()}, Chunks: len(table.Chunks), Rejected: table.Report.Rejected}
+	result = contracts.TaskResult{
+		Rows:     []int64{table.Rows()},
+		Chunks:   len(table.Chunks),
+		Rejected: table.Report.Rejected,
+	}
 	if t.increment != nil {
 		result.Reached = t.increment.Reached
 	}
@@ -157,5 +169,6 @@ func (t task) keepReport(ctx context.Context, report contracts.ReadReport) (*con
 		}
 		report.Rejects = &kept
 	}
-	return artifacts.Save(ctx, t.data, artifacts.Kept(t.Run), contracts.StoredReport{Format: contracts.Format, ReadReport: report})
+	return artifacts.Save(ctx, t.data, artifacts.Kept(t.Run),
+		contracts.StoredReport{Format: contracts.Format, ReadReport: report})
 }

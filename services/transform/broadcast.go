@@ -43,7 +43,8 @@ func (b *broadcasts) take(key contracts.Task) (entry *broadcast, release func())
 		time.AfterFunc(idleLife, func() {
 			b.mutex.Lock()
 			defer b.mutex.Unlock()
-			if entry.users--; entry.users == 0 {
+			entry.users--
+			if entry.users == 0 {
 				delete(b.held, key)
 				_ = os.RemoveAll(entry.dir) // what is left goes with the process's scratch folder
 			}
@@ -68,7 +69,8 @@ func (t task) fill(ctx context.Context, entry *broadcast, name string) (contract
 	}
 	defer workspace.Close()
 	var chunk contracts.Chunk
-	if chunk.Rows, err = workspace.Save(ctx, compile.AllColumns(name, whole.Schema, ""), t.outputPath()); err == nil && chunk.Rows != whole.Rows() {
+	chunk.Rows, err = workspace.Save(ctx, compile.AllColumns(name, whole.Schema, ""), t.outputPath())
+	if err == nil && chunk.Rows != whole.Rows() {
 		err = workspace.ConfirmRows(ctx, name, whole)
 	}
 	if err != nil {

@@ -26,10 +26,11 @@ const (
 	allRows = 0
 	// firstResultRows is how many of a query's rows are kept for the steps after it, until they want more.
 	firstResultRows = 10_000
-	// growth keeps all the earlier attempts together cheaper than the last.
+	// growth multiplies a limit that gave too few rows. It is large, so that all earlier tries together cost
+	// less than the last.
 	growth = 16
-	// doubtedRows is how far a source is read to see whether other types would mend a failure.
-	doubtedRows = 1_000_000
+	// inferenceRows is how far a source is read to see whether other types would mend a failure.
+	inferenceRows = 1_000_000
 )
 
 // walk is one preview. Each step holds some or all of its real rows: a query sees a part of an input only
@@ -43,7 +44,7 @@ type walk struct {
 	now         time.Time
 	missing     map[string]string
 	nodes       []node
-	// sources are what the plan is told, and steps what it made of them.
+	// sources are the rows read so far, and steps is the job as the planner resolved it over them.
 	sources map[string]contracts.Manifest
 	steps   *plan.Steps
 	outputs int
@@ -53,7 +54,7 @@ type walk struct {
 type node struct {
 	limit int64
 	due   bool // its limit or its inputs have changed
-	// rows are nil if the step has failed or stands on one that has.
+	// rows are nil if the step has failed or depends on one that has.
 	rows    *contracts.Manifest
 	partial bool
 	err     error
@@ -62,16 +63,26 @@ type node struct {
 
 // ServePreviews walks previews until ctx ends.
 func ServePreviews(ctx context.Context, env worker.Env, connections *registry.Registry) {
-	preview.Walk.Serve(ctx, env, func(ctx context.Context, errand preview.Task, missing map[string]string) (contracts.Object, error) {
-		file, err := jobfile.Reopen(errand.Definition)
+	walkJob := func(ctx context.Context, call preview.Task, missing map[string]string) (contracts.Object, error) {
+		file, err := jobfile.Reopen(call.Definition)
 		if err != nil {
 			return contracts.Object{}, err
 		}
-		w := &walk{Task: errand, env: env, connections: connections, file: file, now: time.Now(), missing: missing, sources: map[string]contracts.Manifest{}}
+		w := &walk{
+			Task:        call,
+			env:         env,
+			connections: connections,
+			file:        file,
+			now:         time.Now(),
+			missing:     missing,
+			sources:     map[string]contracts.Manifest{},
+		}
 		for _, step := range file.Job.Steps {
-			if w.nodes = append(w.nodes, node{limit: firstResultRows, due: true}); step.Read != nil {
-				w.nodes[len(w.nodes)-1].limit = preview.FirstRows
+			n := node{limit: firstResultRows, due: true}
+			if step.Read != nil {
+				n.limit = preview.FirstRows
 			}
+			w.nodes = append(w.nodes, n)
 		}
 		for ctx.Err() == nil && slices.ContainsFunc(w.nodes, func(n node) bool { return n.due }) {
 			w.pass(ctx)
@@ -80,9 +91,11 @@ func ServePreviews(ctx context.Context, env worker.Env, connections *registry.Re
 			return contracts.Object{}, ctx.Err()
 		}
 		return preview.Save(ctx, env, w.Run, w.show(ctx))
-	})
+	}
+	preview.Walk.Serve(ctx, env, walkJob)
 }
 
+// pass goes over the steps once, and does those that are due.
 func (w *walk) pass(ctx context.Context) {
 	for i, step := range w.Job.Steps {
 		if step.Read != nil && w.nodes[i].due {
@@ -94,13 +107,15 @@ func (w *walk) pass(ctx context.Context) {
 	for i, step := range w.Job.Steps {
 		q, _ := w.steps.Query(i)
 		for _, input := range w.steps.Inputs[i] {
-			if step.SQL != "" && w.runnable(i) && !slices.Contains(q.Splittable, input) && !slices.Contains(q.Growing, input) {
+			takesPart := slices.Contains(q.Splittable, input) || slices.Contains(q.Growing, input)
+			if step.SQL != "" && w.runnable(i) && !takesPart {
 				w.wantAll(w.file.StepNamed(input))
 			}
 		}
 	}
 	for i, step := range w.Job.Steps {
-		if step.Read == nil && w.nodes[i].due && !slices.ContainsFunc(w.inputs(i), func(input int) bool { return w.nodes[input].due }) {
+		isDue := func(at int) bool { return w.nodes[at].due }
+		if step.Read == nil && isDue(i) && !slices.ContainsFunc(w.inputs(i), isDue) {
 			w.evaluate(ctx, i)
 		}
 	}
@@ -120,7 +135,7 @@ func (w *walk) runnable(step int) bool {
 	return translated || w.steps.Untranslated[step] != nil
 }
 
-// changed makes all the steps due that stand on one.
+// changed marks as due all the steps that depend on a step.
 func (w *walk) changed(step int) {
 	for user := step + 1; w.steps != nil && user < len(w.nodes); user++ {
 		if !w.nodes[user].due && slices.Contains(w.inputs(user), step) {
@@ -132,7 +147,8 @@ func (w *walk) changed(step int) {
 
 func (w *walk) wantAll(step int) {
 	if n := &w.nodes[step]; n.limit != allRows {
-		n.limit, n.due = allRows, n.due || n.partial
+		n.limit = allRows
+		n.due = n.due || n.partial
 		for _, input := range w.inputs(step) {
 			w.wantAll(input)
 		}
@@ -141,7 +157,8 @@ func (w *walk) wantAll(step int) {
 
 func (w *walk) wantMore(step int) {
 	if n := &w.nodes[step]; n.partial && !n.due && n.rows != nil {
-		n.limit, n.due = min(max(n.limit, n.rows.Rows()), math.MaxInt64/growth)*growth, true
+		n.limit = min(max(n.limit, n.rows.Rows()), math.MaxInt64/growth) * growth
+		n.due = true
 		for _, input := range w.inputs(step) {
 			w.wantMore(input)
 		}
@@ -150,7 +167,8 @@ func (w *walk) wantMore(step int) {
 
 // evaluate does a step whose inputs are as they were asked for.
 func (w *walk) evaluate(ctx context.Context, i int) {
-	n, step := &w.nodes[i], w.Job.Steps[i]
+	n := &w.nodes[i]
+	step := w.Job.Steps[i]
 	*n = node{limit: n.limit, err: w.steps.Faults[i]}
 	w.changed(i)
 	inputs := map[string]contracts.Manifest{}
@@ -160,37 +178,39 @@ func (w *walk) evaluate(ctx context.Context, i int) {
 			n.err = nil
 			return
 		}
-		inputs[w.Job.Steps[input].Name], n.partial = *from.rows, n.partial || from.partial
+		inputs[w.Job.Steps[input].Name] = *from.rows
+		n.partial = n.partial || from.partial
 	}
-	var wanting bool
+	var needsMore bool
 	switch {
 	case n.err != nil, step.Kind().HasEffect():
-	case slices.Contains(w.steps.Unchecked, step.Name) && !w.runnable(i): // an engine has only just told an input's columns
+	case slices.Contains(w.steps.Unchecked, step.Name) && !w.runnable(i):
+		// An engine has only just returned an input's columns, so the next pass can resolve this step.
 		n.due = true
 	case step.Kind() == contracts.CheckStep:
-		wanting, n.err = w.check(ctx, i, inputs)
+		needsMore, n.err = w.check(ctx, i, inputs)
 	case step.Kind() == contracts.SQLStep:
 		n.err = w.query(ctx, i, inputs)
 		q, _ := w.steps.Query(i)
 		shownRows := min(cmp.Or(q.Limit, contracts.PreviewRows), contracts.PreviewRows)
-		wanting = n.err == nil && n.partial && n.rows.Rows() < shownRows
+		needsMore = n.err == nil && n.partial && n.rows.Rows() < shownRows
 	default:
 		n.err = step.Kind().Unsupported()
 	}
 	for _, input := range w.inputs(i) {
-		if wanting {
+		if needsMore {
 			w.wantMore(input)
 		}
 	}
-	for _, source := range w.guessed(i) {
-		if n.err != nil && w.nodes[source].rows.Rows() < doubtedRows {
+	for _, source := range w.partlyInferredSources(i) {
+		if n.err != nil && w.nodes[source].rows.Rows() < inferenceRows {
 			w.wantMore(source)
 		}
 	}
 }
 
-// guessed lists the sources under a step whose types come from only a part of their rows.
-func (w *walk) guessed(step int) (sources []int) {
+// partlyInferredSources lists the sources under a step whose types come from only a part of their rows.
+func (w *walk) partlyInferredSources(step int) (sources []int) {
 	under := map[int]bool{step: true}
 	for i := step; i >= 0; i-- {
 		if !under[i] {
@@ -208,8 +228,9 @@ func (w *walk) guessed(step int) (sources []int) {
 
 func (w *walk) open(ctx context.Context, inputs map[string]contracts.Manifest) (*execute.Workspace, error) {
 	objects := w.env.Data.Objects
-	objects.AllowLocal = true // for the walk's own files; a job's local file has failed at its reader
-	return execute.Open(ctx, objects, inputs, task{Attempt: w.Attempt}.config(min(w.Job.Resources.CPU, runtime.GOMAXPROCS(0))))
+	objects.AllowLocal = true // This is for the walk's own files. A job's local file would have failed at its reader.
+	threads := min(w.Job.Resources.CPU, runtime.GOMAXPROCS(0))
+	return execute.Open(ctx, objects, inputs, task{Attempt: w.Attempt}.config(threads))
 }
 
 func limited(q compile.Compiled, rows int64) compile.Compiled {
@@ -229,14 +250,15 @@ func (w *walk) query(ctx context.Context, i int, inputs map[string]contracts.Man
 		rows, err = w.queryRemote(ctx, i, inputs)
 	}
 	if err != nil {
-		return w.placed(i, err)
+		return w.withPosition(i, err)
 	}
-	n.rows, n.partial = &rows, n.partial || n.limit != allRows && rows.Rows() >= n.limit
+	n.rows = &rows
+	n.partial = n.partial || n.limit != allRows && rows.Rows() >= n.limit
 	return nil
 }
 
-// placed moves a failure to its place in the job file, if it has one.
-func (w *walk) placed(step int, err error) error {
+// withPosition moves a failure to its place in the job file, if it has one.
+func (w *walk) withPosition(step int, err error) error {
 	if failure, found := errors.AsType[*compile.Error](err); found && failure.Line > 0 {
 		return w.file.QueryError(step, err)
 	}
@@ -264,8 +286,9 @@ func (w *walk) save(ctx context.Context, q compile.Compiled, inputs map[string]c
 	return saved, err
 }
 
-// check applies the rules to the rows there are. Whatever breaks one there breaks it in the whole, but for min_rows.
-func (w *walk) check(ctx context.Context, i int, inputs map[string]contracts.Manifest) (wanting bool, err error) {
+// check applies a check's rules to the rows read so far. A row that breaks a rule there breaks it in the whole
+// input too. Only min_rows may need more rows to decide.
+func (w *walk) check(ctx context.Context, i int, inputs map[string]contracts.Manifest) (needsMore bool, err error) {
 	from := w.nodes[w.inputs(i)[0]]
 	if from.partial && from.rows.Rows() < int64(w.Job.Steps[i].Check.MinRows) {
 		return true, nil

@@ -47,11 +47,13 @@ func Serve(ctx context.Context, env worker.Env, connections *registry.Registry) 
 func (t task) stage() plan.Stage { return t.planned.Stages[t.Stage] }
 
 func (t task) config(threads int) duck.Config {
-	return duck.Config{Scratch: t.Scratch, Threads: threads, Memory: int64(t.Job.Resources.Memory), Timezone: t.Job.Timezone}
+	memory := int64(t.Job.Resources.Memory)
+	return duck.Config{Scratch: t.Scratch, Threads: threads, Memory: memory, Timezone: t.Job.Timezone}
 }
 
 func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.TaskResult, err error) {
-	stage, objects := t.stage(), t.data.Objects
+	stage := t.stage()
+	objects := t.data.Objects
 	inputs := map[string]contracts.Manifest{}
 	for name, from := range stage.Inputs {
 		switch {
@@ -62,7 +64,7 @@ func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.Task
 		default:
 			entry, release := cache.take(contracts.Task{Run: t.Run, Stage: from})
 			defer release()
-			objects.AllowLocal = true // for the worker's own copy; a job's local file has failed its scan
+			objects.AllowLocal = true // This is for the worker's own copy. A job's local file would have failed its scan.
 			inputs[name], err = t.fill(ctx, entry, name)
 		}
 		if err != nil {
@@ -85,7 +87,8 @@ func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.Task
 	}
 	for name, input := range inputs {
 		// A chunk that gave as many rows as it holds needs no second reading.
-		if err == nil && isText(input) && (name != stage.Streamed || len(inputs) > 1 || result.Rows[0] != input.Rows()) {
+		counted := name == stage.Streamed && len(inputs) == 1 && err == nil && result.Rows[0] == input.Rows()
+		if err == nil && isText(input) && !counted {
 			err = workspace.ConfirmRows(ctx, name, input)
 		}
 	}
@@ -132,7 +135,9 @@ func (t task) keep(ctx context.Context, path string) (contracts.Object, error) {
 	return t.data.Keep(ctx, artifacts.Work(t.Run), path)
 }
 
-func (t task) saveChunk(ctx context.Context, workspace *execute.Workspace, q compile.Compiled, result *contracts.TaskResult) (int64, error) {
+func (t task) saveChunk(
+	ctx context.Context, workspace *execute.Workspace, q compile.Compiled, result *contracts.TaskResult,
+) (int64, error) {
 	rows, err := workspace.Save(ctx, q, t.outputPath())
 	if err != nil || rows == 0 {
 		return 0, err
@@ -142,7 +147,9 @@ func (t task) saveChunk(ctx context.Context, workspace *execute.Workspace, q com
 	return rows, err
 }
 
-func (t task) saveManifest(ctx context.Context, workspace *execute.Workspace, q compile.Compiled, result *contracts.TaskResult) (int64, error) {
+func (t task) saveManifest(
+	ctx context.Context, workspace *execute.Workspace, q compile.Compiled, result *contracts.TaskResult,
+) (int64, error) {
 	manifest, err := workspace.Cut(ctx, q, t.keep)
 	if err != nil {
 		return 0, err

@@ -15,7 +15,9 @@ import (
 const sampleRows = 5
 
 // verify applies every rule of a check, so that one run shows all that is wrong.
-func (t task) verify(ctx context.Context, workspace *execute.Workspace, inputs map[string]contracts.Manifest) (contracts.TaskResult, error) {
+func (t task) verify(
+	ctx context.Context, workspace *execute.Workspace, inputs map[string]contracts.Manifest,
+) (contracts.TaskResult, error) {
 	check := t.Job.Steps[t.Step()].Check
 	var rows int64
 	for _, input := range inputs {
@@ -24,12 +26,14 @@ func (t task) verify(ctx context.Context, workspace *execute.Workspace, inputs m
 	var counts []string
 	var samples strings.Builder
 	if rows < int64(check.MinRows) {
-		counts = append(counts, fmt.Sprintf("%s has %d rows, fewer than `min_rows: %d`", check.From, rows, check.MinRows))
+		counts = append(counts,
+			fmt.Sprintf("%s has %d rows, fewer than `min_rows: %d`", check.From, rows, check.MinRows))
 	}
 	for _, rule := range t.stage().Queries {
 		offenders, err := workspace.Count(ctx, rule.Compiled)
 		if err == nil && offenders > 0 {
-			counts = append(counts, fmt.Sprintf("%d of %d rows of %s break `%s`", offenders, rows, check.From, rule.About))
+			counts = append(counts,
+				fmt.Sprintf("%d of %d rows of %s break `%s`", offenders, rows, check.From, rule.About))
 			fmt.Fprintf(&samples, "\n\nRows that break `%s`:\n", rule.About)
 			printer, _ := render.NewPrinter("table", &samples)
 			rule.Compiled.SQL = fmt.Sprintf("SELECT * FROM (%s\n) LIMIT %d", rule.Compiled.SQL, sampleRows)
@@ -40,7 +44,8 @@ func (t task) verify(ctx context.Context, workspace *execute.Workspace, inputs m
 		}
 	}
 	if len(counts) > 0 {
-		return contracts.TaskResult{}, errors.New(strings.Join(counts, "; ") + strings.TrimRight(strings.ReplaceAll(samples.String(), "\n\n\n", "\n\n"), "\n"))
+		shown := strings.TrimRight(strings.ReplaceAll(samples.String(), "\n\n\n", "\n\n"), "\n")
+		return contracts.TaskResult{}, errors.New(strings.Join(counts, "; ") + shown)
 	}
 	return contracts.TaskResult{Rows: []int64{rows}}, nil
 }

@@ -18,18 +18,19 @@ const dropTime = 15 * time.Second
 
 // ServePreviews tries the writes of previews until ctx ends.
 func ServePreviews(ctx context.Context, env worker.Env, connections *registry.Registry) {
-	preview.Try.Serve(ctx, env, func(ctx context.Context, errand preview.Task, stored contracts.Object) (trial preview.Trial, err error) {
+	tryWrite := func(ctx context.Context, call preview.Task, stored contracts.Object) (trial preview.Trial, err error) {
 		rows, err := artifacts.Load[contracts.Manifest](ctx, env.Data, stored)
 		if err != nil {
 			return trial, err
 		}
-		t := &task{Attempt: errand.Attempt, data: env.Data}
+		t := &task{Attempt: call.Attempt, data: env.Data}
 		if err := t.try(ctx, connections, rows); err != nil {
-			trial.Refusal = contracts.NewFailure("", errand.Secrets.Error(err)).Message
+			trial.Refusal = contracts.NewFailure("", call.Secrets.Error(err)).Message
 		}
 		trial.Destination = t.destination
 		return trial, nil
-	})
+	}
+	preview.Try.Serve(ctx, env, tryWrite)
 }
 
 // try takes a load as far as staging its rows, and discards it.
@@ -50,7 +51,8 @@ func (t *task) try(ctx context.Context, connections *registry.Registry, rows con
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), dropTime)
 		defer cancel()
-		err = cmp.Or(err, t.target.Discard(ctx, t.load))
+		discardErr := t.target.Discard(ctx, t.load)
+		err = cmp.Or(err, discardErr)
 	}()
 	part := t.part(0, t.ID, rows.Chunks[0])
 	if err := t.target.Stage(ctx, t.load, prepared, part); err != nil || step.Write.Path == "" {

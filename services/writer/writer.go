@@ -171,12 +171,14 @@ func (t *task) parts(ctx context.Context) ([]connector.Part, error) {
 			return nil, err
 		}
 		if chunk := record.Result.Chunk; chunk != nil {
-			parts, rows = append(parts, t.part(index, record.Attempt, *chunk)), rows+chunk.Rows
+			parts = append(parts, t.part(index, record.Attempt, *chunk))
+			rows += chunk.Rows
 		}
 	}
 	for _, step := range t.Record.Steps {
 		if strings.EqualFold(step.Name, t.load.Write.From) && step.Rows != rows {
-			return nil, fmt.Errorf("step %q has %d rows but %d were staged; this is a fault in Millrace, please report it", step.Name, step.Rows, rows)
+			return nil, fmt.Errorf("step %q has %d rows but %d were staged; "+
+				"this is a fault in Millrace, please report it", step.Name, step.Rows, rows)
 		}
 	}
 	return parts, nil

@@ -1,5 +1,5 @@
-// Package artifacts keeps what is too large for a run's record in the object store, and finds the chunks
-// that a stage has made.
+// Package artifacts stores and finds a run's objects: its definition, plan, reports, checkpoint and chunks.
+// They are too large for the run's record, so they lie in the object store.
 package artifacts
 
 import (
@@ -53,10 +53,12 @@ func (f Folder) Holds(object contracts.Object) bool {
 
 // Document is what can be stored as JSON.
 type Document interface {
-	contracts.Definition | contracts.Manifest | contracts.StoredReport | contracts.Preview | contracts.Checkpoint | contracts.CursorMemory | plan.Plan
+	contracts.Definition | contracts.Manifest | contracts.StoredReport | contracts.Preview |
+		contracts.Checkpoint | contracts.CursorMemory | plan.Plan
 }
 
-// Data is safe for concurrent use. What it returns is shared, and must not be changed.
+// Data reads and writes the objects of runs. It is safe for concurrent use.
+// What it returns is shared, and must not be changed.
 type Data struct {
 	Objects     objectstore.Objects
 	state       *records.State
@@ -69,8 +71,11 @@ type Data struct {
 func New(objects objectstore.Objects, records *records.State) *Data {
 	objects.Own = objectstore.AsOwn(objects.Own)
 	return &Data{
-		Objects: objects, state: records,
-		definitions: newCache[contracts.Definition](), plans: newCache[plan.Plan](), manifests: newCache[contracts.Manifest](),
+		Objects:     objects,
+		state:       records,
+		definitions: newCache[contracts.Definition](),
+		plans:       newCache[plan.Plan](),
+		manifests:   newCache[contracts.Manifest](),
 	}
 }
 
@@ -101,7 +106,8 @@ func (d *Data) Open(ctx context.Context, object contracts.Object) (io.ReadCloser
 	entry, err := d.Objects.Own.Stat(ctx, object.Key)
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return nil, fmt.Errorf("%w; check that all services have the same MILLRACE_STORE_URL", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	return d.Objects.Own.Open(ctx, entry, 0, entry.Size)

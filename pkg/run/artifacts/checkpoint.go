@@ -12,7 +12,8 @@ import (
 // Checkpoint stores what the retry of a stopped run may need: the rows of each step that is complete.
 // It returns nil if no step took effect, as a retry then starts afresh.
 func (d *Data) Checkpoint(ctx context.Context, run *contracts.Run) (*contracts.Object, error) {
-	if !slices.ContainsFunc(run.Steps, func(step contracts.StepState) bool { return step.Outcome != nil || step.InDoubt }) {
+	mayHaveTakenEffect := func(step contracts.StepState) bool { return step.Outcome != nil || step.InDoubt }
+	if !slices.ContainsFunc(run.Steps, mayHaveTakenEffect) {
 		return nil, nil
 	}
 	definition, err := d.Definition(ctx, run)
@@ -36,7 +37,7 @@ func (d *Data) Checkpoint(ctx context.Context, run *contracts.Run) (*contracts.O
 
 // saveOutput returns nil for a step whose rows are not all there, or went straight into the next step.
 func (d *Data) saveOutput(ctx context.Context, run *contracts.Run, step int) (*contracts.Output, error) {
-	var making []int // a scan, an extract and a copy, or some of them
+	var making []int // The stages that made the step's rows: a scan, an extract and a copy, or some of them.
 	for at, stage := range run.Stages {
 		if stage.Steps[len(stage.Steps)-1] == step && stage.Complete() {
 			making = append(making, at)
@@ -74,7 +75,7 @@ func (d *Data) output(ctx context.Context, run *contracts.Run, stage int) (contr
 
 // UploadsOf lists the keys of the files that were uploaded for a run.
 func (d *Data) UploadsOf(ctx context.Context, run *contracts.Run) (keys []string, err error) {
-	if run.Definition.Key == "" { // it could not start
+	if !run.Began() {
 		return nil, nil
 	}
 	definition, err := d.Definition(ctx, run)

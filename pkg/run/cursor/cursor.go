@@ -26,7 +26,7 @@ type Cursors struct {
 	data *artifacts.Data
 }
 
-// New reads nothing yet.
+// New returns the cursors of all jobs. It reads nothing until they are used.
 func New(store *records.State, data *artifacts.Data) Cursors {
 	return Cursors{jobs: records.KeptTable[record](store, "cursor."), runs: store, data: data}
 }
@@ -46,7 +46,8 @@ func Needed(run *contracts.Run) bool {
 func (c Cursors) Take(ctx context.Context, run *contracts.Run) (holder string, err error) {
 	for {
 		current, err := c.jobs.Update(ctx, run.Job, func(r *record) error {
-			r.Format, r.Holder = contracts.Format, cmp.Or(r.Holder, run.ID)
+			r.Format = contracts.Format
+			r.Holder = cmp.Or(r.Holder, run.ID)
 			if r.Holder != run.ID && len(r.Waiting) < maxWaiting && !slices.Contains(r.Waiting, run.ID) {
 				r.Waiting = append(r.Waiting, run.ID)
 			}
@@ -54,12 +55,14 @@ func (c Cursors) Take(ctx context.Context, run *contracts.Run) (holder string, e
 		})
 		if err != nil {
 			return "", err
-		} else if current.Holder == run.ID {
+		}
+		if current.Holder == run.ID {
 			return "", current.begin(run)
 		}
 		other, _, err := c.runs.Run(ctx, current.Holder)
-		if errors.Is(err, records.ErrNoRun) { // it ended long ago, without having seen that it held them
-			other, err = contracts.Run{ID: current.Holder, Job: run.Job}, nil
+		if errors.Is(err, records.ErrNoRun) { // The holder's record has expired, and it never freed the cursors.
+			other = contracts.Run{ID: current.Holder, Job: run.Job}
+			err = nil
 		}
 		if err != nil || other.Status == contracts.Running {
 			return other.ID, err
@@ -74,8 +77,10 @@ func (c Cursors) Take(ctx context.Context, run *contracts.Run) (holder string, e
 func (c Cursors) Settle(ctx context.Context, run *contracts.Run) (waiting []string, err error) {
 	var unused []string
 	_, err = c.jobs.Update(ctx, run.Job, func(r *record) error {
-		if unused, waiting = nil, nil; r.Holder == run.ID {
-			unused, waiting = r.end(run), r.Waiting
+		unused, waiting = nil, nil // Update calls this again after a conflict.
+		if r.Holder == run.ID {
+			unused = r.end(run)
+			waiting = r.Waiting
 			r.Holder, r.Waiting = "", nil
 		}
 		return nil
@@ -84,7 +89,7 @@ func (c Cursors) Settle(ctx context.Context, run *contracts.Run) (waiting []stri
 		return nil, err
 	}
 	for _, id := range unused {
-		_ = c.data.Objects.Own.DeleteFolder(ctx, id) // what is left only takes room
+		_ = c.data.Objects.Own.DeleteFolder(ctx, id) // A folder that is left behind only takes up space.
 	}
 	return waiting, nil
 }
@@ -99,9 +104,17 @@ func (c Cursors) List(ctx context.Context, job string) ([]contracts.Cursor, erro
 	}
 	cursors := make([]contracts.Cursor, len(current.Cursors))
 	for i, e := range current.Cursors {
-		cursors[i] = contracts.Cursor{Step: e.Step, Source: e.Source, Targets: e.Targets, Run: e.Run, Moved: e.Moved, Unfinished: e.Unfinished}
+		cursors[i] = contracts.Cursor{
+			Step:       e.Step,
+			Source:     e.Source,
+			Targets:    e.Targets,
+			Run:        e.Run,
+			Moved:      e.Moved,
+			Unfinished: e.Unfinished,
+		}
 		if e.Position != nil {
-			cursors[i].Value, cursors[i].Files = e.Position.High, e.Position.Files
+			cursors[i].Value = e.Position.High
+			cursors[i].Files = e.Position.Files
 		}
 	}
 	return cursors, err

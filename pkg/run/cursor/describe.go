@@ -30,12 +30,14 @@ func Describe(ctx context.Context, file *jobfile.File, run string) (map[string]c
 		read := contracts.Increment{Line: run, Writes: steps.WritesFedBy(i)}
 		for _, at := range read.Writes {
 			write := file.Job.Steps[at].Write
-			if read.Targets = append(read.Targets, write.Target()); write.Mode == contracts.Append {
+			read.Targets = append(read.Targets, write.Target())
+			if write.Mode == contracts.Append {
 				read.Appends = append(read.Appends, at)
 			}
 		}
 		behind := func(at int) bool {
-			return at == i || slices.ContainsFunc(steps.WritesFedBy(at), func(write int) bool { return slices.Contains(read.Writes, write) })
+			isOurs := func(write int) bool { return slices.Contains(read.Writes, write) }
+			return at == i || slices.ContainsFunc(steps.WritesFedBy(at), isOurs)
 		}
 		if read.Values, read.Overrides, err = file.ParamsBehind(behind); err != nil {
 			return nil, err
@@ -47,15 +49,17 @@ func Describe(ctx context.Context, file *jobfile.File, run string) (map[string]c
 	return increments, nil
 }
 
-// sourceOf leaves out a query's text, an API's address and a glob, which people edit without meaning other rows.
+// sourceOf names what a cursor was kept for, so that a change of source can be refused. It leaves out a query's
+// text, an API's address and a glob, since people edit those without meaning to read other rows.
 func sourceOf(read contracts.Read, zone string) string {
 	column := strings.ToLower(read.Incremental.Cursor)
 	switch {
 	case column == "":
 		return "files"
 	case read.Table != "":
-		return fmt.Sprintf("column %s of %s/%s", column, contracts.ConnectionKey(read.Connection), strings.ToLower(read.Table))
-	case !read.FromDatabase() && zone != "UTC": // which decides what moment a time without a zone is
+		return fmt.Sprintf("column %s of %s/%s",
+			column, contracts.ConnectionKey(read.Connection), strings.ToLower(read.Table))
+	case !read.FromDatabase() && zone != "UTC": // The zone decides which moment a time without a zone means.
 		return fmt.Sprintf("column %s in the time zone %s", column, zone)
 	default:
 		return "column " + column

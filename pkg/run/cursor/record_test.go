@@ -49,8 +49,11 @@ func (w *world) newRun(line, region string, refresh bool) *contracts.Run {
 		run.Steps = append(run.Steps, contracts.StepState{Name: fmt.Sprint("read", i), Increment: &contracts.Increment{Line: line, CursorScope: scope}})
 	}
 	for i, write := range w.writes {
-		read, step := run.Steps[write.read].Increment, contracts.StepState{Name: fmt.Sprint("write", i)}
-		if read.Writes, read.Targets = append(read.Writes, modelReads+i), append(read.Targets, write.target); write.appends {
+		read := run.Steps[write.read].Increment
+		step := contracts.StepState{Name: fmt.Sprint("write", i)}
+		read.Writes = append(read.Writes, modelReads+i)
+		read.Targets = append(read.Targets, write.target)
+		if write.appends {
 			read.Appends = append(read.Appends, modelReads+i)
 		}
 		if refresh && !slices.ContainsFunc(w.writes[:i], func(earlier modelWrite) bool { return earlier.target == write.target }) {
@@ -71,7 +74,8 @@ func (w *world) retryOf(t *rapid.T, last *contracts.Run) *contracts.Run {
 			continue
 		}
 		run.Steps[modelReads+i].Outcome, run.Steps[modelReads+i].DoneBy = &contracts.WriteOutcome{}, last.ID
-		run.Steps[write.read].Increment, run.Steps[write.read].DoneBy = new(*last.Steps[write.read].Increment), last.ID
+		run.Steps[write.read].Increment = new(*last.Steps[write.read].Increment)
+		run.Steps[write.read].DoneBy = last.ID
 	}
 	return run
 }
@@ -101,7 +105,8 @@ func (w *world) play(t *rapid.T, run *contracts.Run, stop int) bool {
 		if i > stop || step.Outcome != nil {
 			continue
 		}
-		if step.InDoubt = i == stop && rapid.Bool().Draw(t, "in doubt"); step.InDoubt {
+		step.InDoubt = i == stop && rapid.Bool().Draw(t, "in doubt")
+		if step.InDoubt {
 			w.landed[run.ID] = rapid.Bool().Draw(t, "landed")
 		} else if i < stop {
 			step.Outcome = &contracts.WriteOutcome{}

@@ -1,7 +1,8 @@
-// Package preview is how the services work on a preview together. The caller stores a definition and asks a
-// transform worker, which asks readers for the first rows of sources and a writer to try each write.
+// Package preview defines the remote calls by which the services build a preview. The caller stores a
+// definition and asks a transform worker, which asks readers for the first rows of sources and a
+// writer to try each write.
 //
-// A preview is no run: it has no record, is never repeated, and stops when its caller goes. All that it
+// A preview is not a run: it has no record, is never retried, and stops when its caller leaves. All that it
 // stores lies in the work folder of its id.
 package preview
 
@@ -32,7 +33,7 @@ type Subject struct {
 
 // Read asks for a source's rows. A database or a lake table is only described, unless Described is set.
 type Read struct {
-	Limit     int64             `json:"limit,omitempty"` // as in extract.Request
+	Limit     int64             `json:"limit,omitempty"` // as in connector.Request
 	Described *contracts.Object `json:"described,omitempty"`
 	Need      connector.Need    `json:"need,omitzero"`
 }
@@ -50,22 +51,22 @@ type Trial struct {
 	Refusal     string                 `json:"refusal,omitempty"`
 }
 
-// Errand is one kind of call, with its question and its answer.
-type Errand[In, Out any] struct {
+// RemoteCall is a call that the workers of one role answer over NATS. In is its request and Out its reply.
+type RemoteCall[In, Out any] struct {
 	role contracts.Role
 	name string
 }
 
-// The errands.
+// The remote calls.
 var (
 	// Walk previews a job, given why the files of some steps are missing, and stores a contracts.Preview.
-	Walk = Errand[map[string]string, contracts.Object]{contracts.TransformRole, "preview"}
+	Walk = RemoteCall[map[string]string, contracts.Object]{contracts.TransformRole, "preview"}
 	// Fetch reads a step's source.
-	Fetch = Errand[Read, Part]{contracts.ReaderRole, "fetch"}
+	Fetch = RemoteCall[Read, Part]{contracts.ReaderRole, "fetch"}
 	// Hide stores a contracts.Preview again, without the secrets that its sources repeated.
-	Hide = Errand[contracts.Object, contracts.Object]{contracts.ReaderRole, "hide"}
+	Hide = RemoteCall[contracts.Object, contracts.Object]{contracts.ReaderRole, "hide"}
 	// Try puts the rows of a stored contracts.Manifest beside a write's target, and removes them.
-	Try = Errand[contracts.Object, Trial]{contracts.WriterRole, "try"}
+	Try = RemoteCall[contracts.Object, Trial]{contracts.WriterRole, "try"}
 )
 
 type call[In any] struct {
@@ -74,17 +75,19 @@ type call[In any] struct {
 	Question In  `json:"question"`
 }
 
-func (e Errand[In, Out]) topic(env worker.Env) bus.Topic {
-	return bus.Topic{Role: e.role, Name: e.name, Owner: env.Owner}
+func (r RemoteCall[In, Out]) topic(env worker.Env) bus.Topic {
+	return bus.Topic{Role: r.role, Name: r.name, Owner: env.Owner}
 }
 
-// Ask has a worker do the errand for a step.
-func (e Errand[In, Out]) Ask(ctx context.Context, env worker.Env, subject Subject, step int, question In) (Out, error) {
+// Ask has a worker answer the call for a step.
+func (r RemoteCall[In, Out]) Ask(
+	ctx context.Context, env worker.Env, subject Subject, step int, question In,
+) (Out, error) {
 	subject.TraceParent = telemetry.Parent(ctx)
-	return bus.Call[Out](ctx, env.Bus, e.topic(env), call[In]{Subject: subject, Step: step, Question: question})
+	return bus.Call[Out](ctx, env.Bus, r.topic(env), call[In]{Subject: subject, Step: step, Question: question})
 }
 
-// Task is an errand in the form of a run's task, so that a worker does it with the same code and limits.
+// Task is a remote call in the form of a run's task, so that a worker does it with the same code and limits.
 type Task struct {
 	worker.Attempt
 	Subject    Subject
@@ -99,10 +102,12 @@ func (t Task) At(step int) worker.Attempt {
 	return t.Attempt
 }
 
-// Serve does the errand until ctx ends.
-func (e Errand[In, Out]) Serve(ctx context.Context, env worker.Env, do func(context.Context, Task, In) (Out, error)) {
-	err := bus.Answer(ctx, env.Bus, e.topic(env), env.Slots, func(ctx context.Context, c call[In]) (answer Out, err error) {
-		ctx, span := telemetry.Span(ctx, env.Tracer, c.TraceParent, c.ID, e.name)
+// Serve answers such calls until ctx ends.
+func (r RemoteCall[In, Out]) Serve(
+	ctx context.Context, env worker.Env, do func(context.Context, Task, In) (Out, error),
+) {
+	handle := func(ctx context.Context, c call[In]) (answer Out, err error) {
+		ctx, span := telemetry.Span(ctx, env.Tracer, c.TraceParent, c.ID, r.name)
 		defer func() { telemetry.End(span, err) }()
 		task, err := newTask(ctx, env, c.Subject, c.Step)
 		if err != nil {
@@ -110,12 +115,12 @@ func (e Errand[In, Out]) Serve(ctx context.Context, env worker.Env, do func(cont
 		}
 		defer os.RemoveAll(task.Scratch)
 		answer, err = do(ctx, task, c.Question)
-		if ctx.Err() != nil { // the caller has cleared up already, if it could
+		if ctx.Err() != nil { // The caller has left, so nobody else will delete what this call stored.
 			Clear(ctx, env, c.Subject)
 		}
 		return answer, task.Secrets.Error(err)
-	})
-	if err != nil {
+	}
+	if err := bus.Answer(ctx, env.Bus, r.topic(env), env.Slots, handle); err != nil {
 		env.Log.Error("cannot take previews", "error", err)
 	}
 }
@@ -125,8 +130,12 @@ func newTask(ctx context.Context, env worker.Env, subject Subject, step int) (t 
 	if t.Definition, err = artifacts.Load[contracts.Definition](ctx, env.Data, subject.Definition); err != nil {
 		return t, err
 	}
-	t.Run, t.ID, t.Progress = subject.ID, strings.ToLower(rand.Text()[:12]), func(float64) {}
-	t.Job, t.Files, t.Dir = t.Definition.Job, t.Definition.Files, t.Definition.Dir
+	t.Run = subject.ID
+	t.ID = strings.ToLower(rand.Text()[:12])
+	t.Progress = func(float64) {}
+	t.Job = t.Definition.Job
+	t.Files = t.Definition.Files
+	t.Dir = t.Definition.Dir
 	t.Secrets = secret.NewKeeper(ctx, env.Secrets).HideFor(t.Job)
 	t.Scratch, err = os.MkdirTemp(env.Scratch, "preview-")
 	t.Attempt = t.At(step)
@@ -135,7 +144,8 @@ func newTask(ctx context.Context, env worker.Env, subject Subject, step int) (t 
 
 // Clear deletes all that a preview has stored, even if ctx has ended.
 func Clear(ctx context.Context, env worker.Env, subject Subject) {
-	if err := env.Data.Objects.Own.DeleteFolder(context.WithoutCancel(ctx), string(artifacts.Work(subject.ID))); err != nil {
+	folder := string(artifacts.Work(subject.ID))
+	if err := env.Data.Objects.Own.DeleteFolder(context.WithoutCancel(ctx), folder); err != nil {
 		env.Log.Warn("cannot delete a preview's chunks", "preview", subject.ID, "error", err)
 	}
 }

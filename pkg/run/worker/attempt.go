@@ -12,9 +12,9 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
-// take handles one message. Its error brings the message back.
+// take handles one message. If it returns an error, the queue delivers the message again.
 func (w worker) take(task contracts.Task) error {
-	run, _, err := w.State.Run(w.keeping, task.Run)
+	run, _, err := w.State.Run(w.recordCtx, task.Run)
 	switch {
 	case errors.Is(err, records.ErrNoRun):
 		return nil
@@ -26,26 +26,30 @@ func (w worker) take(task contracts.Task) error {
 		return nil
 	}
 	if !run.Stopping() && !run.Stages[task.Stage].Kind.Unstoppable() {
-		if run.Paused { // the coordinator queues it again if the run goes on
+		if run.Paused { // The coordinator queues the task again if the run goes on.
 			return nil
-		} else if run.Owner != w.Owner {
+		}
+		if run.Owner != w.Owner {
 			return bus.Later(watchEvery)
 		}
 	}
-	record, revision, err := w.State.Task(w.keeping, task)
+	record, revision, err := w.State.Task(w.recordCtx, task)
 	if err == nil && record.Result == nil {
 		err = w.claimAndTry(&run, task, record, revision)
 	}
 	if errors.Is(err, ErrSuperseded) {
 		return bus.Later(watchEvery)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	return w.Bus.Notify(w.keeping, contracts.Notice{Run: task.Run})
+	return w.Bus.Notify(w.recordCtx, contracts.Notice{Run: task.Run})
 }
 
 // claimAndTry returns nil once the task's result is recorded.
-func (w worker) claimAndTry(run *contracts.Run, task contracts.Task, record contracts.TaskRecord, revision records.Revision) error {
+func (w worker) claimAndTry(
+	run *contracts.Run, task contracts.Task, record contracts.TaskRecord, revision records.Revision,
+) error {
 	kind := run.Stages[task.Stage].Kind
 	if err := w.awaitTurn(record, kind); err != nil {
 		return err
@@ -57,15 +61,17 @@ func (w worker) claimAndTry(run *contracts.Run, task contracts.Task, record cont
 	}
 	defer leave()
 	if died(record) {
-		w.Log.Warn("taking over a task whose worker died or fell silent", "run", run.ID, "step", stepOf(run, task), "stage", run.Title(task.Stage), "chunk", task.Index)
-		w.noteLitter(run, task)
+		w.Log.Warn("taking over a task whose worker died or fell silent", "run", run.ID, "step", stepOf(run, task),
+			"stage", run.Title(task.Stage), "chunk", task.Index)
+		w.requestDiscard(run, task)
 	}
-	if err := w.persist(held.renew); err != nil {
+	if err := w.retryWrite(held.renew); err != nil {
 		return err
 	}
 	if kind.Role() == contracts.WriterRole {
-		// An ended run has no task records, so a claim that was held up on its way can succeed on a task long done.
-		err := w.persist(func(ctx context.Context) (err error) {
+		// The task records of an ended run are deleted, so a delayed claim can succeed on a task that was
+		// done long ago. Read the run again before touching a target.
+		err := w.retryWrite(func(ctx context.Context) (err error) {
 			*run, _, err = w.State.Run(ctx, task.Run)
 			return err
 		})
@@ -76,17 +82,25 @@ func (w worker) claimAndTry(run *contracts.Run, task contracts.Task, record cont
 	return w.try(run, held)
 }
 
+var errNotRepeated = errors.New("its worker stopped while the statements ran, and they are never repeated unasked; " +
+	"check what they did before running again")
+
+// try does a claimed task and records its result, unless the task must end without another attempt.
 func (w worker) try(run *contracts.Run, held *claim) error {
 	kind := run.Stages[held.task.Stage].Kind
-	result, err := contracts.TaskResult{InDoubt: kind == contracts.Publish || kind == contracts.Execute && held.inDoubt}, error(nil)
+	mayHaveRun := kind.Unrepeatable() && held.inDoubt
+	result := contracts.TaskResult{InDoubt: kind == contracts.Publish || mayHaveRun}
 	switch deaths := held.record.Deaths; {
 	case !run.Wants(held.task):
 		result.Abandoned = true
-	case kind == contracts.Execute && held.inDoubt:
-		result.Failure = failureOf(run, held.task, errors.New("its worker stopped while the statements ran, and they are never repeated unasked; check what they did before running again"))
+	case mayHaveRun:
+		result.Failure = failureOf(run, held.task, errNotRepeated)
 	case deaths > maxDeaths(kind):
-		result.Failure = failureOf(run, held.task, fmt.Errorf("its worker died or lost touch in %d attempts at chunk %d; check the worker's memory, disk and log", deaths, held.task.Index))
+		err := fmt.Errorf("its worker died or lost touch in %d attempts at chunk %d; "+
+			"check the worker's memory, disk and log", deaths, held.task.Index)
+		result.Failure = failureOf(run, held.task, err)
 	default:
+		var err error
 		if result, err = w.perform(run, held); err != nil {
 			return w.settleError(run, held, err)
 		}
@@ -94,31 +108,34 @@ func (w worker) try(run *contracts.Run, held *claim) error {
 	return w.commit(run, held, result)
 }
 
-// settleError ends an attempt that did not succeed: with the task's result, or by letting go of it.
+// settleError ends an attempt that did not succeed. It either records the task's result, or releases the
+// claim so that another attempt can follow.
 func (w worker) settleError(run *contracts.Run, held *claim, err error) error {
 	kind := run.Stages[held.task.Stage].Kind
 	pause, again := countFault(&held.record, kind, err)
 	switch {
 	case errors.Is(err, ErrSuperseded):
-		w.noteLitter(run, held.task)
+		w.requestDiscard(run, held.task)
 		return err
 	case errors.Is(err, ErrRunStopped):
-		w.noteLitter(run, held.task)
-		return w.commit(run, held, contracts.TaskResult{Abandoned: true, InDoubt: kind == contracts.Execute})
+		w.requestDiscard(run, held.task)
+		return w.commit(run, held, contracts.TaskResult{Abandoned: true, InDoubt: kind.Unrepeatable()})
 	case errors.Is(err, ErrShutdown):
 		held.record.Attempts--
 	case again:
-		w.Log.Warn("a task will be tried again", "run", run.ID, "step", stepOf(run, held.task), "stage", run.Title(held.task.Stage), "attempt", held.record.Attempts, "error", err)
-		held.record.Harmless, held.record.NotBefore = true, time.Now().Add(pause)
+		w.Log.Warn("a task will be tried again", "run", run.ID, "step", stepOf(run, held.task),
+			"stage", run.Title(held.task.Stage), "attempt", held.record.Attempts, "error", err)
+		held.record.Harmless = true
+		held.record.NotBefore = time.Now().Add(pause)
 	default:
 		if held.record.Attempts > 1 || kind.Unstoppable() {
-			w.noteLitter(run, held.task)
+			w.requestDiscard(run, held.task)
 		}
 		inDoubt := kind == contracts.Publish && !errors.Is(err, connector.ErrUnchanged)
 		return w.commit(run, held, contracts.TaskResult{Failure: failureOf(run, held.task, err), InDoubt: inDoubt})
 	}
-	w.noteLitter(run, held.task)
-	if err := w.persist(held.release); err != nil {
+	w.requestDiscard(run, held.task)
+	if err := w.retryWrite(held.release); err != nil {
 		return err
 	}
 	return bus.Later(pause)
@@ -126,9 +143,9 @@ func (w worker) settleError(run *contracts.Run, held *claim, err error) error {
 
 func (w worker) commit(run *contracts.Run, held *claim, result contracts.TaskResult) error {
 	held.record.Result = &result
-	err := w.persist(held.release)
+	err := w.retryWrite(held.release)
 	if errors.Is(err, ErrSuperseded) {
-		w.noteLitter(run, held.task)
+		w.requestDiscard(run, held.task)
 	}
 	return err
 }
@@ -143,25 +160,29 @@ func failureOf(run *contracts.Run, task contracts.Task, err error) *contracts.Fa
 	return contracts.NewFailure(blamed.Step, err)
 }
 
-// noteLitter has a write's discard repeated after its run, since an attempt that went wrong may still add
-// to the staging, or has failed to remove it.
-func (w worker) noteLitter(run *contracts.Run, task contracts.Task) {
+// requestDiscard has a write's discard repeated after its run has ended. An attempt that went wrong may
+// still add to the staging, or may have failed to remove it.
+func (w worker) requestDiscard(run *contracts.Run, task contracts.Task) {
 	stage := run.Stages[task.Stage]
-	if !leavesStaging(stage.Kind) {
+	if !stage.Kind.LeavesStaging() {
 		return
 	}
-	if err := w.persist(func(ctx context.Context) error { return w.State.RequestDiscard(ctx, run, stage.Steps[0]) }); err != nil {
+	request := func(ctx context.Context) error { return w.State.RequestDiscard(ctx, run, stage.Steps[0]) }
+	if err := w.retryWrite(request); err != nil {
 		w.Log.Warn("staging may be left beside a target", "run", run.ID, "stage", run.Title(task.Stage), "error", err)
 	}
 }
 
-// discardAgain needs no claim: the run has ended, and a discard can be repeated. If it fails the note stays.
+// discardAgain does a discard that requestDiscard asked for. It needs no claim, since the run has ended and a
+// discard can be repeated. If it fails, the request stays.
 func (w worker) discardAgain(run *contracts.Run, task contracts.Task) error {
-	ctx, cancel := context.WithTimeout(w.working, time.Minute)
+	ctx, cancel := context.WithTimeout(w.workCtx, time.Minute)
 	defer cancel()
-	if _, err := w.call(ctx, &Attempt{Task: task, ID: newAttemptID(), Record: run, Progress: func(float64) {}}); err != nil {
-		w.Log.Info("cannot remove a run's staging yet", "run", run.ID, "stage", run.Title(task.Stage), "error", w.withoutSecrets(err, contracts.Job{}))
+	attempt := Attempt{Task: task, ID: newAttemptID(), Record: run, Progress: func(float64) {}}
+	if _, err := w.call(ctx, &attempt); err != nil {
+		w.Log.Info("cannot remove a run's staging yet", "run", run.ID, "stage", run.Title(task.Stage),
+			"error", w.withoutSecrets(err, contracts.Job{}))
 		return nil
 	}
-	return w.State.ClearDiscardRequest(w.keeping, task)
+	return w.State.ClearDiscardRequest(w.recordCtx, task)
 }

@@ -18,10 +18,10 @@ import (
 const (
 	// leaseTime is how long a task stays with a worker that has gone silent.
 	leaseTime = 12 * time.Second
-	// renewEvery also paces the progress that people see.
+	// renewEvery is how often a lease is renewed, which also saves the progress that people see.
 	renewEvery = time.Second
-	// secondLook is the time that a worker has to show life after NATS itself was away.
-	secondLook = renewEvery * 3 / 2
+	// leaseGrace gives a worker time to renew its lease when it was NATS that had been unreachable.
+	leaseGrace = renewEvery * 3 / 2
 	// watchEvery is how soon a task learns that its run has stopped.
 	watchEvery = 250 * time.Millisecond
 )
@@ -39,7 +39,8 @@ type claim struct {
 
 func newAttemptID() string { return strings.ToLower(rand.Text()[:12]) }
 
-// died reports whether the last attempt, which must be over, neither ended its task nor let go of it.
+// died reports whether the last attempt neither recorded a result nor released its claim. That means a
+// dead worker only once the attempt is known to be over.
 func died(record contracts.TaskRecord) bool { return !record.LeaseUntil.IsZero() }
 
 // awaitTurn returns nil if another attempt may begin, and bus.Later if it is too early.
@@ -51,13 +52,15 @@ func (w worker) awaitTurn(record contracts.TaskRecord, kind contracts.StageKind)
 		return nil
 	}
 	over := func() bool {
-		return !record.Attended(time.Now()) || mayOverlap(kind) && w.Bus.Gone(w.keeping, record.Worker)
+		return !record.Attended(time.Now()) || kind.MayOverlap() && w.Bus.Gone(w.recordCtx, record.Worker)
 	}
 	if !over() {
 		return bus.Later(renewEvery)
 	}
-	if !w.Bus.Embedded() { // a renewal meanwhile makes the claim that follows fail
-		if time.Sleep(secondLook); !over() {
+	if !w.Bus.Embedded() {
+		// If the other worker renews its lease during this wait, the claim that follows fails.
+		time.Sleep(leaseGrace)
+		if !over() {
 			return bus.Later(renewEvery)
 		}
 	}
@@ -77,16 +80,16 @@ func (w worker) nextClaim(task contracts.Task, record contracts.TaskRecord, revi
 	return held
 }
 
-// persist repeats a write while NATS is away, so that an outage does not cost the work that was done.
-func (w worker) persist(write func(context.Context) error) error {
+// retryWrite repeats a write while NATS is away, so that an outage does not cost the work that was done.
+func (w worker) retryWrite(write func(context.Context) error) error {
 	for {
-		err := write(w.keeping)
+		err := write(w.recordCtx)
 		if !retryable.Is(err) {
 			return err
 		}
 		select {
 		case <-time.After(watchEvery):
-		case <-w.working.Done():
+		case <-w.workCtx.Done():
 			return err
 		}
 	}
@@ -117,7 +120,8 @@ func (c *claim) save(ctx context.Context) error {
 func (c *claim) renew(ctx context.Context) error {
 	lease := time.Now().Add(leaseTime)
 	before := c.record.LeaseUntil
-	c.record.LeaseUntil, c.record.Progress = lease, math.Float64frombits(c.progress.Load())
+	c.record.LeaseUntil = lease
+	c.record.Progress = math.Float64frombits(c.progress.Load())
 	err := c.save(ctx)
 	if err != nil {
 		c.record.LeaseUntil = before
@@ -133,20 +137,24 @@ func (c *claim) release(ctx context.Context) error {
 	return c.save(ctx)
 }
 
-// keep renews the claim until stop is called, and interrupts the work if it is lost or no longer wanted.
-func (c *claim) keep(ctx context.Context, kind contracts.StageKind, interrupt context.CancelCauseFunc) (stop func()) {
+// heartbeat renews the claim until stop is called. It interrupts the work if the claim is lost or the run stops.
+func (c *claim) heartbeat(
+	ctx context.Context, kind contracts.StageKind, interrupt context.CancelCauseFunc,
+) (stop func()) {
 	watching, cancel := context.WithCancel(ctx)
 	stopped := make(chan struct{})
 	// Once the lease runs out another worker may start, whether or not NATS can be reached to say so.
 	expiry := time.AfterFunc(time.Until(c.record.LeaseUntil), func() {
-		if !mayOverlap(kind) && kind != contracts.Execute { // nobody repeats an exec, so it may as well finish
+		if !kind.MayOverlap() && !kind.Unrepeatable() { // Nobody repeats an exec, so it may as well finish.
 			interrupt(errLeaseOver)
 		}
 	})
 	go func() {
 		defer close(stopped)
 		defer expiry.Stop()
-		for renewals, looks := time.Tick(renewEvery), time.Tick(watchEvery); watching.Err() == nil; {
+		renewals := time.Tick(renewEvery)
+		polls := time.Tick(watchEvery)
+		for watching.Err() == nil {
 			select {
 			case <-watching.Done():
 			case <-renewals:
@@ -155,7 +163,7 @@ func (c *claim) keep(ctx context.Context, kind contracts.StageKind, interrupt co
 				} else if errors.Is(err, ErrSuperseded) {
 					interrupt(ErrSuperseded)
 				}
-			case <-looks:
+			case <-polls:
 				if run, _, err := c.state.Run(watching, c.task.Run); err == nil && !run.Wants(c.task) {
 					interrupt(ErrRunStopped)
 				}

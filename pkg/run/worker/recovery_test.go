@@ -32,7 +32,8 @@ func (r rig) begin(kind contracts.StageKind, left contracts.TaskRecord) {
 func (r rig) addRun(id string, tasks int, left contracts.TaskRecord) {
 	run, _, err := r.State.Run(r.Context(), task.Run)
 	must(r.T, err)
-	run.ID, run.Stages[0].InFlight = id, nil
+	run.ID = id
+	run.Stages[0].InFlight = nil
 	for index := range tasks {
 		run.Stages[0].InFlight = append(run.Stages[0].InFlight, index)
 	}
@@ -70,10 +71,11 @@ func TestWhatATaskOutlives(t *testing.T) {
 		inDoubt bool
 	}{
 		"twelve deaths, without waiting for the lease": {kind: contracts.Scan, left: killed(11, time.Hour), handle: succeed},
-		"not thirteen":                      {kind: contracts.Scan, left: killed(12, time.Hour), handle: succeed, failure: "died or lost touch in 13 attempts"},
-		"a fault after many deaths":         {kind: contracts.Scan, left: killed(11, 0), handle: failOnce(retryable.Mark(down))},
-		"an outage after many faults":       {kind: contracts.Scan, left: contracts.TaskRecord{Faults: 4}, handle: failOnce(retryable.Outage(down))},
-		"no endless outage":                 {kind: contracts.Scan, left: contracts.TaskRecord{Outages: 449}, handle: failOnce(retryable.Outage(down)), failure: "down"},
+		"not thirteen":                {kind: contracts.Scan, left: killed(12, time.Hour), handle: succeed, failure: "died or lost touch in 13 attempts"},
+		"a fault after many deaths":   {kind: contracts.Scan, left: killed(11, 0), handle: failOnce(retryable.Mark(down))},
+		"an outage after many faults": {kind: contracts.Scan, left: contracts.TaskRecord{Faults: 4}, handle: failOnce(retryable.Outage(down))},
+		"no endless outage": {kind: contracts.Scan, left: contracts.TaskRecord{Outages: 449}, handle: failOnce(retryable.Outage(down)),
+			failure: "down"},
 		"a target's restart":                {kind: contracts.Insert, left: contracts.TaskRecord{Faults: 4}, handle: failOnce(retryable.Mark(down))},
 		"a full disk":                       {kind: contracts.Publish, handle: failOnce(&fs.PathError{Op: "write", Err: syscall.ENOSPC})},
 		"a full disk in DuckDB":             {kind: contracts.Transform, handle: failOnce(errors.New("IO Error: No space left on device"))},
@@ -94,7 +96,8 @@ func TestWhatATaskOutlives(t *testing.T) {
 }
 
 func TestAPublishWaitsForTheLeaseOfAWorkerThatLeft(t *testing.T) {
-	r, left := newRig(t), killed(0, time.Second)
+	r := newRig(t)
+	left := killed(0, time.Second)
 	r.begin(contracts.Publish, left)
 	r.serve(func(context.Context, worker.Attempt) (contracts.TaskResult, error) {
 		if time.Now().Before(left.LeaseUntil) {
@@ -124,7 +127,8 @@ func TestTasksThatMayKillTheirWorkerRunOneAtATime(t *testing.T) {
 }
 
 func TestLongTasksInEverySlotDoNotStarveAnotherRun(t *testing.T) {
-	r, begun := newRig(t), make(chan struct{}, 8)
+	r := newRig(t)
+	begun := make(chan struct{}, 8)
 	r.addRun("huge", cap(begun), contracts.TaskRecord{})
 	r.serve(func(ctx context.Context, attempt worker.Attempt) (contracts.TaskResult, error) {
 		if attempt.Run == "huge" {
@@ -142,12 +146,13 @@ func TestLongTasksInEverySlotDoNotStarveAnotherRun(t *testing.T) {
 		r.ended()
 	}
 	if len(begun) > 0 {
-		t.Error("the huge run took the spare slot")
+		t.Error("the huge run took the overflow slot")
 	}
 }
 
 func TestStagingOfALostAttemptIsDiscardedAgainUntilThatWorks(t *testing.T) {
-	r, discards := newRig(t), make(chan error)
+	r := newRig(t)
+	discards := make(chan error)
 	r.begin(contracts.Insert, killed(0, 0))
 	stop := r.serve(func(_ context.Context, attempt worker.Attempt) (contracts.TaskResult, error) {
 		if attempt.Kind() == contracts.Discard {
@@ -157,18 +162,19 @@ func TestStagingOfALostAttemptIsDiscardedAgainUntilThatWorks(t *testing.T) {
 	})
 	r.ended()
 	for _, outcome := range []error{errors.New("down"), nil} {
-		litter, err := r.State.RequestedDiscards(t.Context())
-		if must(t, err); len(litter) != 1 {
-			t.Fatalf("got %v", litter)
+		requested, err := r.State.RequestedDiscards(t.Context())
+		must(t, err)
+		if len(requested) != 1 {
+			t.Fatalf("got %v", requested)
 		}
 		if outcome != nil {
-			litter[0].Litter += 100 // a repeat of the very same message would be dropped
+			requested[0].Litter += 100 // a repeat of the very same message would be dropped
 		}
-		must(t, r.Bus.Assign(t.Context(), contracts.ReaderRole, litter[0]))
+		must(t, r.Bus.Assign(t.Context(), contracts.ReaderRole, requested[0]))
 		discards <- outcome
 	}
 	stop()
-	if litter, err := r.State.RequestedDiscards(t.Context()); err != nil || len(litter) > 0 {
-		t.Errorf("got %v, %v", litter, err)
+	if requested, err := r.State.RequestedDiscards(t.Context()); err != nil || len(requested) > 0 {
+		t.Errorf("got %v, %v", requested, err)
 	}
 }

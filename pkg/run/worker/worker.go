@@ -3,7 +3,7 @@
 // Any message may come twice and any process may die, so a task goes in this order: claim it, do the
 // work under keys of this attempt alone, record the result by compare-and-set on the claim, tell the
 // coordinator, acknowledge. An attempt that lost its claim cannot record, and a message for a task that
-// has a result only repeats the telling.
+// has a result only notifies the coordinator again.
 package worker
 
 import (
@@ -47,17 +47,18 @@ type Env struct {
 	Scratch string
 	// Owner is set in a command that runs its own job on a shared queue. See contracts.Run.
 	Owner string
-	// Slots is how many tasks the service takes at once, not counting a spare for runs that long tasks hold up.
+	// Slots is how many tasks the service takes at once, not counting the overflow slot (see slotUsage).
 	Slots int
 	// Grace is how long tasks may go on once the service is told to stop.
 	Grace time.Duration
-	// Secrets holds the stored ones, and may be nil.
+	// Secrets holds the stored secrets, and may be nil.
 	Secrets secret.Store
 	// Observe may be nil.
 	Observe Observer
 	// Changed, unless nil, is called by a coordinator after it has saved a run.
 	Changed func(before, after *contracts.Run)
-	// Ended, unless nil, is called by a coordinator for each run that has ended: at least once, and until it succeeds.
+	// Ended, unless nil, is called by a coordinator for each run that has ended. It is called at least once,
+	// and again until it succeeds.
 	Ended func(ctx context.Context, run contracts.Run) error
 }
 
@@ -110,34 +111,46 @@ func (e StepError) Unwrap() error { return e.Err }
 type worker struct {
 	Env
 	handle Handler
-	slots  *occupancy
-	// keeping outlives a shutdown, so that an attempt can still record how it ended.
-	keeping context.Context
-	working context.Context
+	slots  *slotUsage
+	// recordCtx outlives a shutdown, so that an attempt can still record how it ended.
+	recordCtx context.Context
+	// workCtx ends when the grace period of a shutdown is over.
+	workCtx context.Context
 }
 
 // Serve does the role's tasks until ctx ends.
 func Serve(ctx context.Context, env Env, role contracts.Role, handle Handler) {
-	keeping := context.WithoutCancel(ctx)
-	working, interrupt := context.WithCancelCause(keeping)
+	recordCtx := context.WithoutCancel(ctx)
+	workCtx, interrupt := context.WithCancelCause(recordCtx)
 	defer interrupt(nil)
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(env.Grace, func() { interrupt(ErrShutdown) }) })()
-	w := worker{Env: env, handle: handle, keeping: keeping, working: working, slots: &occupancy{since: map[*contracts.Task]time.Time{}}}
-	var spare conc.WaitGroup
-	defer spare.Wait()
-	spare.Go(func() { bus.ConsumeWhen(ctx, env.Bus, role, 1, env.Log, w.awaitNeed, w.takeInSpare) })
+	stopWatching := context.AfterFunc(ctx, func() {
+		time.AfterFunc(env.Grace, func() { interrupt(ErrShutdown) })
+	})
+	defer stopWatching()
+	slots := &slotUsage{since: map[*contracts.Task]time.Time{}}
+	w := worker{Env: env, handle: handle, recordCtx: recordCtx, workCtx: workCtx, slots: slots}
+	var overflow conc.WaitGroup
+	defer overflow.Wait()
+	overflow.Go(func() { bus.ConsumeWhen(ctx, env.Bus, role, 1, env.Log, w.awaitStarvation, w.takeInOverflowSlot) })
 	bus.Consume(ctx, env.Bus, role, env.Slots, env.Log, w.takeInSlot)
 }
 
-// perform runs the handler while keeping the claim.
+// perform runs the handler while it renews the claim.
 func (w worker) perform(run *contracts.Run, held *claim) (result contracts.TaskResult, err error) {
 	task := held.task
-	ctx, interrupt := context.WithCancelCause(w.working)
+	ctx, interrupt := context.WithCancelCause(w.workCtx)
 	defer interrupt(nil)
-	defer held.keep(w.keeping, run.Stages[task.Stage].Kind, interrupt)()
+	stopHeartbeat := held.heartbeat(w.recordCtx, run.Stages[task.Stage].Kind, interrupt)
+	defer stopHeartbeat()
 	ctx, span := telemetry.Span(ctx, w.Tracer, run.Stages[task.Stage].TraceParent, run.ID, spanName(run, task),
 		attribute.Int("millrace.chunk", task.Index), attribute.Int("millrace.attempt", held.record.Attempts))
-	attempt := Attempt{Task: task, ID: held.record.Attempt, Number: held.record.Attempts, Record: run, Progress: held.setProgress}
+	attempt := Attempt{
+		Task:     task,
+		ID:       held.record.Attempt,
+		Number:   held.record.Attempts,
+		Record:   run,
+		Progress: held.setProgress,
+	}
 	if w.Observe != nil {
 		ended := w.Observe(attempt)
 		defer func() { ended(result, err) }()
@@ -164,15 +177,19 @@ func (w worker) call(ctx context.Context, attempt *Attempt) (result contracts.Ta
 		return result, retryable.Mark(err)
 	}
 	defer os.RemoveAll(scratch)
-	attempt.Job, attempt.Files, attempt.Dir, attempt.Scratch = definition.Job, definition.Files, definition.Dir, scratch
+	attempt.Job = definition.Job
+	attempt.Files = definition.Files
+	attempt.Dir = definition.Dir
+	attempt.Scratch = scratch
 	if panicked := panics.Try(func() { result, err = w.handle(ctx, *attempt) }); panicked != nil {
-		w.Log.Error("a task panicked", "run", attempt.Run, "step", attempt.Record.Steps[attempt.Step()].Name, "panic", panicked.String())
+		w.Log.Error("a task panicked", "run", attempt.Run, "step", attempt.Record.Steps[attempt.Step()].Name,
+			"panic", panicked.String())
 		return result, fmt.Errorf("a fault in Millrace, which the worker's log shows: %v", panicked.Value)
 	}
 	return result, err
 }
 
-// maskedError keeps the marks of an error whose own text may not be shown.
+// maskedError shows an error's text without secrets, and unwraps to the original so that it stays retryable.
 type maskedError struct {
 	error
 	cause error
@@ -180,12 +197,12 @@ type maskedError struct {
 
 func (e maskedError) Unwrap() error { return e.cause }
 
-// withoutSecrets masks a secret that a row repeats and an error quotes.
+// withoutSecrets masks the job's secrets in an error, which may quote a row that holds one.
 func (w worker) withoutSecrets(err error, job contracts.Job) error {
 	if err == nil {
 		return nil
 	}
-	return maskedError{secret.NewKeeper(w.keeping, w.Secrets).HideFor(job).Error(err), err}
+	return maskedError{secret.NewKeeper(w.recordCtx, w.Secrets).HideFor(job).Error(err), err}
 }
 
 func spanName(run *contracts.Run, task contracts.Task) string {

@@ -191,7 +191,8 @@ func blocking(begun chan struct{}) worker.Handler {
 }
 
 func TestAShutdownHandsTheTaskOnAndCostsNoAttempt(t *testing.T) {
-	r, begun := newRig(t), make(chan struct{})
+	r := newRig(t)
+	begun := make(chan struct{})
 	stop := r.serve(blocking(begun))
 	<-begun
 	stop()
@@ -202,7 +203,8 @@ func TestAShutdownHandsTheTaskOnAndCostsNoAttempt(t *testing.T) {
 }
 
 func TestACancelInterruptsTheTask(t *testing.T) {
-	r, begun := newRig(t), make(chan struct{})
+	r := newRig(t)
+	begun := make(chan struct{})
 	r.serve(blocking(begun))
 	<-begun
 	_, err := r.State.UpdateRun(t.Context(), task.Run, func(run *contracts.Run) { run.CancelAsked = true })

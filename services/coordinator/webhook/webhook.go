@@ -65,28 +65,45 @@ func (h *Hook) Add(ctx context.Context, run contracts.Run) error {
 	if run.Status != contracts.Failed {
 		return nil
 	}
-	// Names alone, so that a chat service finds no markup of a user's in it.
+	// The text holds only names, so a chat service cannot find a user's markup in it.
 	text := fmt.Sprintf("Run %s of %s failed for %s", run.ID, run.Job, run.RunDate)
 	if run.Failure.Step != "" {
 		text += " in step " + run.Failure.Step
 	}
 	event := contracts.FailureEvent{
-		Event: "run.failed", Text: text, Run: run.ID, Job: run.Job, Version: run.Version, RunDate: run.RunDate, Trigger: string(run.Trigger.Kind),
-		RetryOf: run.RetryOf, Started: run.Started, Finished: run.Finished, TraceID: run.TraceID, Failure: *run.Failure,
+		Event:    "run.failed",
+		Text:     text,
+		Run:      run.ID,
+		Job:      run.Job,
+		Version:  run.Version,
+		RunDate:  run.RunDate,
+		Trigger:  string(run.Trigger.Kind),
+		RetryOf:  run.RetryOf,
+		Started:  run.Started,
+		Finished: run.Finished,
+		TraceID:  run.TraceID,
+		Failure:  *run.Failure,
 	}
-	if err := h.outbox.Put(ctx, run.ID, delivery{Format: contracts.Format, Event: event}, 0); !errors.Is(err, records.ErrConflict) {
-		return err
+	err := h.outbox.Put(ctx, run.ID, delivery{Format: contracts.Format, Event: event}, 0)
+	if errors.Is(err, records.ErrConflict) { // The event is stored already.
+		return nil
 	}
-	return nil
+	return err
 }
 
 // Deliver sends the events that are due. It stops at a call that gets no reply, as the rest would get none.
 func (h *Hook) Deliver(ctx context.Context, now func() time.Time) error {
 	runs, err := h.outbox.Keys(ctx, "*")
-	for i, reachable := 0, true; i < len(runs) && err == nil && reachable; i++ {
-		reachable, err = h.try(ctx, runs[i], now())
+	if err != nil {
+		return err
 	}
-	return err
+	for _, run := range runs {
+		reachable, err := h.try(ctx, run, now())
+		if err != nil || !reachable {
+			return err
+		}
+	}
+	return nil
 }
 
 func (h *Hook) try(ctx context.Context, run string, now time.Time) (reachable bool, err error) {
@@ -94,7 +111,7 @@ func (h *Hook) try(ctx context.Context, run string, now time.Time) (reachable bo
 	if err != nil || revision == 0 || now.Before(pending.Due) && pending.Due.Sub(now) <= longestWait {
 		return true, err
 	}
-	// Putting it off first keeps other processes from sending it while this call lasts.
+	// Moving the due time first keeps other processes from sending it while this call lasts.
 	pending.Attempts++
 	pending.Due = now.Add(min(callLimit+time.Second<<min(pending.Attempts, 10), longestWait))
 	if err := h.outbox.Put(ctx, run, pending, revision); errors.Is(err, records.ErrConflict) {
@@ -108,14 +125,15 @@ func (h *Hook) try(ctx context.Context, run string, now time.Time) (reachable bo
 	case now.Sub(pending.Event.Finished) > giveUpAfter && pending.Attempts > 10:
 		h.log.Error("giving up on the webhook for a failed run", "run", run, "error", err)
 	default:
-		h.log.Warn("cannot deliver the webhook; it will be tried again", "run", run, "attempt", pending.Attempts, "error", err)
-		return status != 0, h.answered(ctx, run)
+		h.log.Warn("cannot deliver the webhook; it will be tried again", "run", run, "attempt", pending.Attempts,
+			"error", err)
+		return status != 0, h.shortenWait(ctx, run)
 	}
 	return status != 0, h.outbox.Erase(ctx, run)
 }
 
-// answered gives back the time that was set aside for a call which has ended.
-func (h *Hook) answered(ctx context.Context, run string) error {
+// shortenWait takes the call's time limit off the due time, once the call has ended.
+func (h *Hook) shortenWait(ctx context.Context, run string) error {
 	_, err := h.outbox.Update(ctx, run, func(pending *delivery) error {
 		if !pending.Due.IsZero() { // or else another process has delivered it
 			pending.Due = pending.Due.Add(-callLimit)

@@ -19,7 +19,8 @@ import (
 )
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -66,7 +67,8 @@ func TestAFailureIsSentUntilItIsAcceptedAndTheURLIsNeverLogged(t *testing.T) {
 		for range 2 { // the second comes too early
 			must(t, process().Deliver(t.Context(), func() time.Time { return now }))
 		}
-		if now = now.Add(time.Minute); calls.Load() != min(round+1, 4) {
+		now = now.Add(time.Minute)
+		if calls.Load() != min(round+1, 4) {
 			t.Fatalf("%d calls after round %d", calls.Load(), round)
 		}
 	}

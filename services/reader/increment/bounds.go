@@ -13,7 +13,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
 
-// family is the types among which a cursor's column may change.
+// family is a group of types. A cursor's column may change its type within its family.
 type family string
 
 const (
@@ -23,8 +23,15 @@ const (
 )
 
 var families = map[contracts.Kind]family{
-	contracts.TinyInt: numbers, contracts.SmallInt: numbers, contracts.Int: numbers, contracts.BigInt: numbers, contracts.Decimal: numbers,
-	contracts.Date: moments, contracts.Timestamp: moments, contracts.TimestampNTZ: moments, contracts.String: texts,
+	contracts.TinyInt:      numbers,
+	contracts.SmallInt:     numbers,
+	contracts.Int:          numbers,
+	contracts.BigInt:       numbers,
+	contracts.Decimal:      numbers,
+	contracts.Date:         moments,
+	contracts.Timestamp:    moments,
+	contracts.TimestampNTZ: moments,
+	contracts.String:       texts,
 }
 
 // wallClock is how a position writes a timestamp, in UTC if it is an instant.
@@ -41,14 +48,17 @@ func (r *Read) CheckColumns(schema contracts.Schema) error {
 	}
 	column := schema[schema.Index(r.wanted.Cursor)]
 	span, amount, _ := connector.ParseLookBack(r.wanted.LookBack) // checked with the job
-	switch is := families[column.Type.Kind]; {
-	case is == "" || is == texts && r.request.Read.FromDatabase(): // a database may sort text otherwise
-		return fmt.Errorf("the cursor %q is %s, whose order cannot be relied on; choose an integer, a decimal, a date or a timestamp, or cast it to one", column.Name, column.Type)
-	case r.hasBounds() && families[r.From.Kind] != is:
-		return fmt.Errorf("the cursor %q was %s and is now %s; give it its former type, or run once with --full-refresh", column.Name, r.From.Type(), column.Type)
-	case span > 0 && is != moments || amount > 0 && is != numbers:
-		return fmt.Errorf("`look_back: %s` does not suit the cursor %q, which is %s; use a length of time such as 90m for dates and timestamps, and a whole number for numbers",
-			r.wanted.LookBack, column.Name, is)
+	switch current := families[column.Type.Kind]; {
+	case current == "" || current == texts && r.request.Read.FromDatabase(): // A database may sort text differently.
+		return fmt.Errorf("the cursor %q is %s, whose order cannot be relied on; "+
+			"choose an integer, a decimal, a date or a timestamp, or cast it to one", column.Name, column.Type)
+	case r.hasBounds() && families[r.From.Kind] != current:
+		return fmt.Errorf("the cursor %q was %s and is now %s; "+
+			"give it its former type, or run once with --full-refresh", column.Name, r.From.Type(), column.Type)
+	case span > 0 && current != moments || amount > 0 && current != numbers:
+		return fmt.Errorf("`look_back: %s` does not suit the cursor %q, which is %s; "+
+			"use a length of time such as 90m for dates and timestamps, and a whole number for numbers",
+			r.wanted.LookBack, column.Name, current)
 	default:
 		return nil
 	}
@@ -66,9 +76,9 @@ func (r *Read) Since(schema contracts.Schema) *connector.Since {
 	return &connector.Since{Column: column.Name, Value: contracts.Param{Type: r.From.Type(), Text: r.From.Low}}
 }
 
-// Asking returns the API's call for the records from the bound on. It asks from one step lower, as some
-// APIs leave out the records at the value itself.
-func (r *Read) Asking(call contracts.HTTPRead) *contracts.HTTPRead {
+// WithCursorParam returns the API's call for the records from the bound on. It asks from one step lower, as
+// some APIs leave out the records at the value itself.
+func (r *Read) WithCursorParam(call contracts.HTTPRead) *contracts.HTTPRead {
 	if r.wanted.Param == "" || !r.hasBounds() {
 		return &call
 	}
@@ -79,13 +89,14 @@ func (r *Read) Asking(call contracts.HTTPRead) *contracts.HTTPRead {
 		value = day.AddDate(0, 0, -1).Format(time.DateOnly)
 	case families[kind] == moments:
 		moment, _ := time.Parse(wallClock, value)
-		if value = moment.Add(-time.Second).Format(time.RFC3339); kind == contracts.TimestampNTZ {
+		value = moment.Add(-time.Second).Format(time.RFC3339)
+		if kind == contracts.TimestampNTZ {
 			value = strings.TrimSuffix(value, "Z")
 		}
 	case families[kind] == numbers:
 		number, _ := new(big.Rat).SetString(value)
 		value = number.Sub(number, big.NewRat(1, 1)).FloatString(r.From.Scale)
-	default: // a time that is finer than microseconds is text
+	default: // The cursor is text, which may be a time with more digits than microseconds.
 		if moment, err := time.Parse(time.RFC3339, r.From.High); err == nil {
 			value = moment.Add(-time.Second).Format(time.RFC3339)
 		} else {
@@ -94,7 +105,8 @@ func (r *Read) Asking(call contracts.HTTPRead) *contracts.HTTPRead {
 	}
 	query := map[string][]string{}
 	maps.Copy(query, call.Query)
-	query[r.wanted.Param], call.Query = []string{value}, query
+	query[r.wanted.Param] = []string{value}
+	call.Query = query
 	return &call
 }
 
@@ -117,7 +129,7 @@ func literal(text string, t contracts.Type) string {
 	return "CAST(" + duck.Literal(text) + " AS " + duck.TypeName(t) + ")"
 }
 
-// within is true of the rows that a read from the position takes.
+// within returns a SQL condition for the rows that a read from the position takes.
 func within(column string, position *contracts.Position) string {
 	if position == nil || position.Low == "" {
 		return "true"
@@ -138,7 +150,7 @@ func (r *Read) boundsQuery(rows, column string, t contracts.Type) string {
 		low = fmt.Sprintf("high - to_microseconds(%d)", span.Microseconds())
 	case numbers:
 		low = fmt.Sprintf("high - %d", amount)
-	default: // times in text sort by their bytes only down to the second: 00Z comes after 00.5Z
+	default: // Times in text sort correctly only down to the second: 00Z comes after 00.5Z.
 		low = `coalesce(nullif(regexp_extract(high, '^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d'), ''), high)`
 	}
 	if r.hasBounds() {
@@ -146,7 +158,8 @@ func (r *Read) boundsQuery(rows, column string, t contracts.Type) string {
 		low = "greatest(" + low + ", " + literal(r.From.Low, r.From.Type()) + ")"
 	}
 	spell := func(value string) string {
-		if value = "CAST(" + value + " AS " + duck.TypeName(t) + ")"; t.Kind == contracts.Timestamp {
+		value = "CAST(" + value + " AS " + duck.TypeName(t) + ")"
+		if t.Kind == contracts.Timestamp {
 			value = "timezone('UTC', " + value + ")"
 		}
 		return "CAST(" + value + " AS VARCHAR)"
@@ -154,7 +167,7 @@ func (r *Read) boundsQuery(rows, column string, t contracts.Type) string {
 	return fmt.Sprintf("SELECT %s, %s FROM (SELECT %s AS high FROM %s)", spell("high"), spell(low), high, rows)
 }
 
-// nextType is that of the next bounds. It is never narrower than the last, so that those stay exact.
+// nextType is the type of the next bounds. It is never narrower than the last, so that those stay exact.
 func (r *Read) nextType(column contracts.Type) contracts.Type {
 	next := boundType(column)
 	if r.hasBounds() && (r.From.Scale > next.Scale || next.Kind == contracts.Date || next.Kind == contracts.BigInt) {

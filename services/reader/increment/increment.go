@@ -26,7 +26,9 @@ type Read struct {
 }
 
 // Open returns nil unless the run has the step read incrementally.
-func Open(ctx context.Context, data *artifacts.Data, run *contracts.Run, step int, request connector.Request) (_ *Read, err error) {
+func Open(
+	ctx context.Context, data *artifacts.Data, run *contracts.Run, step int, request connector.Request,
+) (_ *Read, err error) {
 	if step >= len(run.Steps) || run.Steps[step].Increment == nil {
 		return nil, nil
 	}
@@ -43,19 +45,24 @@ func Open(ctx context.Context, data *artifacts.Data, run *contracts.Run, step in
 // ByFile reports whether whole files are told apart, rather than rows.
 func (r *Read) ByFile() bool { return r.wanted.Cursor == "" }
 
-// Evidence is for the scan, which adds to it.
+// Evidence is what earlier reads have shown of the source's types. The scan adds to it.
 func (r *Read) Evidence() *contracts.Evidence { return &r.earlier.Evidence }
 
-// Nothing is a table of no rows with the columns of the last read, if there was one.
-func (r *Read) Nothing() (_ contracts.Manifest, known bool) {
+// EmptyTable is a table of no rows with the columns of the last read, if there was one.
+func (r *Read) EmptyTable() (_ contracts.Manifest, known bool) {
 	return contracts.Manifest{Schema: r.earlier.Schema}, r.From != nil
 }
 
-func (r *Read) reach(ctx context.Context, position contracts.Position, schema contracts.Schema, memory contracts.CursorMemory) error {
-	memory.Format, memory.Evidence = contracts.Format, contracts.Evidence{Schema: schema, Shapes: r.earlier.Shapes}
+// reach stores what the next read must remember, and sets Reached.
+func (r *Read) reach(
+	ctx context.Context, position contracts.Position, schema contracts.Schema, memory contracts.CursorMemory,
+) error {
+	memory.Format = contracts.Format
+	memory.Evidence = contracts.Evidence{Schema: schema, Shapes: r.earlier.Shapes}
 	stored, err := artifacts.Save(ctx, r.data, r.folder, memory)
 	if err == nil {
-		position.ID, position.Memory = string(r.folder), *stored
+		position.ID = string(r.folder)
+		position.Memory = *stored
 		r.Reached = &position
 	}
 	return err

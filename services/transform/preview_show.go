@@ -1,6 +1,7 @@
 package transform
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,17 +18,25 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/compile"
 )
 
-// show words a walk that has ended, and tries its writes.
+// show builds the preview that the user sees from a walk that has ended, and tries its writes.
 func (w *walk) show(ctx context.Context) contracts.Preview {
-	shown := contracts.Preview{ID: w.Run, Job: w.Job.Name, Status: contracts.Succeeded, RunDate: w.Job.Params[contracts.RunDateParam].Text}
+	shown := contracts.Preview{
+		ID:      w.Run,
+		Job:     w.Job.Name,
+		Status:  contracts.Succeeded,
+		RunDate: w.Job.Params[contracts.RunDateParam].Text,
+	}
 	for i, step := range w.Job.Steps {
 		line := contracts.StepPreview{Name: step.Name, Kind: step.Kind(), Status: contracts.Succeeded}
 		err := w.Secrets.Error(w.showStep(ctx, i, &line))
-		if line.Rows = len(line.Sample); err != nil {
-			line.Status, line.Error = contracts.Failed, new(w.file.StepProblem(i, err))
+		line.Rows = len(line.Sample)
+		if err != nil {
+			line.Status = contracts.Failed
+			line.Error = new(w.file.StepProblem(i, err))
 		}
 		if err != nil && shown.Failure == nil {
-			shown.Status, shown.Failure = contracts.Failed, contracts.NewFailure(step.Name, err)
+			shown.Status = contracts.Failed
+			shown.Failure = contracts.NewFailure(step.Name, err)
 			shown.Failure.InvalidJob = w.steps.Faults[i] != nil
 		}
 		shown.Steps = append(shown.Steps, line)
@@ -40,7 +49,8 @@ func note(line *contracts.StepPreview, format string, args ...any) {
 }
 
 func (w *walk) showStep(ctx context.Context, i int, line *contracts.StepPreview) error {
-	n, step := w.nodes[i], w.Job.Steps[i]
+	n := w.nodes[i]
+	step := w.Job.Steps[i]
 	for _, input := range w.inputs(i) {
 		if w.nodes[input].rows == nil {
 			line.Status = contracts.Skipped
@@ -49,7 +59,7 @@ func (w *walk) showStep(ctx context.Context, i int, line *contracts.StepPreview)
 		}
 	}
 	if n.err != nil && step.Kind() != contracts.ReadStep {
-		for _, source := range w.guessed(i) {
+		for _, source := range w.partlyInferredSources(i) {
 			note(line, "the types of %s come from its first %s rows; a run reads them all, and may find others",
 				w.Job.Steps[source].Name, humanize.Comma(w.nodes[source].rows.Rows()))
 		}
@@ -62,7 +72,7 @@ func (w *walk) showStep(ctx context.Context, i int, line *contracts.StepPreview)
 		if step.Engine != "" && w.steps.Untranslated[i] == nil {
 			note(line, "computed by Millrace; a run sends it to %s", step.Engine)
 		}
-		return w.placed(i, w.sample(ctx, *n.rows, !n.partial, line))
+		return w.withPosition(i, w.sample(ctx, *n.rows, !n.partial, line))
 	case contracts.CheckStep:
 		checked := w.nodes[w.inputs(i)[0]].rows.Rows()
 		if n.partial {
@@ -83,35 +93,38 @@ func (w *walk) showStep(ctx context.Context, i int, line *contracts.StepPreview)
 }
 
 func (w *walk) showRead(ctx context.Context, i int, line *contracts.StepPreview) error {
-	n, step := w.nodes[i], w.Job.Steps[i]
-	if plan.Waits(w.Job.Steps[:i], step) && n.err != nil {
-		line.Status = contracts.Skipped
-		note(line, "it cannot be read before the earlier steps on %s take effect: %s", step.Connection(), n.err)
-		return nil
-	} else if plan.Waits(w.Job.Steps[:i], step) {
+	n := w.nodes[i]
+	step := w.Job.Steps[i]
+	if plan.Waits(w.Job.Steps[:i], step) {
+		if n.err != nil {
+			line.Status = contracts.Skipped
+			note(line, "it cannot be read before the earlier steps on %s take effect: %s", step.Connection(), n.err)
+			return nil
+		}
 		note(line, "these are the rows before the earlier steps on %s take effect", step.Connection())
 	}
 	if n.source.shown == nil {
 		return n.err
 	}
 	report := n.source.report
-	if line.Notes = append(line.Notes, report.Notes...); report.Decided != (contracts.FileOptions{}) {
+	line.Notes = append(line.Notes, report.Notes...)
+	if report.Decided != (contracts.FileOptions{}) {
 		line.Decided = &report.Decided
 	}
 	if report.Rejected > 0 {
 		note(line, "%s of the rows read would be rejected", humanize.Comma(report.Rejected))
 	}
 	if n.source.inferred && !n.source.whole {
-		note(line, "types are inferred from the first %s rows; a run reads them all, and may find others", humanize.Comma(n.source.shown.Rows()))
+		note(line, "types are inferred from the first %s rows; a run reads them all, and may find others",
+			humanize.Comma(n.source.shown.Rows()))
 	}
-	if err := w.sample(ctx, *n.source.shown, n.source.whole, line); n.err == nil {
-		return err
-	}
-	return n.err
+	err := w.sample(ctx, *n.source.shown, n.source.whole, line)
+	return cmp.Or(n.err, err)
 }
 
 func (w *walk) showWrite(ctx context.Context, i int, line *contracts.StepPreview) error {
-	from, write := w.nodes[w.inputs(i)[0]], w.Job.Steps[i].Write
+	from := w.nodes[w.inputs(i)[0]]
+	write := w.Job.Steps[i].Write
 	q, inputs := head(*from.rows)
 	rows, err := w.save(ctx, q, inputs, w.keep)
 	if err == nil {
@@ -125,12 +138,14 @@ func (w *walk) showWrite(ctx context.Context, i int, line *contracts.StepPreview
 		return err
 	}
 	trial, err := preview.Try.Ask(ctx, w.env, w.Subject, i, stored)
-	switch line.Destination = trial.Destination; {
+	line.Destination = trial.Destination
+	switch {
 	case err != nil:
 		return err
 	case trial.Refusal != "":
 		if slices.ContainsFunc(w.Job.Steps[:i], func(step contracts.Step) bool {
-			return step.Exec != nil && contracts.ConnectionKey(step.Exec.Connection) == contracts.ConnectionKey(write.Connection)
+			same := contracts.ConnectionKey(step.Connection()) == contracts.ConnectionKey(write.Connection)
+			return step.Kind() == contracts.ExecStep && same
 		}) {
 			note(line, "the target is as it is before the earlier exec steps on %s", write.Connection)
 		}
@@ -151,11 +166,13 @@ func head(rows contracts.Manifest) (compile.Compiled, map[string]contracts.Manif
 	for i := 0; i < len(rows.Chunks) && first.Rows() < contracts.PreviewRows; i++ {
 		first.Chunks = rows.Chunks[:i+1]
 	}
-	return limited(compile.AllColumns("rows", rows.Schema, ""), contracts.PreviewRows), map[string]contracts.Manifest{"rows": first}
+	q := limited(compile.AllColumns("rows", rows.Schema, ""), contracts.PreviewRows)
+	return q, map[string]contracts.Manifest{"rows": first}
 }
 
 func (w *walk) sample(ctx context.Context, rows contracts.Manifest, whole bool, line *contracts.StepPreview) error {
-	if line.Columns = rows.Schema; whole {
+	line.Columns = rows.Schema
+	if whole {
 		line.Total = new(rows.Rows())
 	}
 	q, inputs := head(rows)
@@ -167,7 +184,7 @@ func (w *walk) sample(ctx context.Context, rows contracts.Manifest, whole bool, 
 	return workspace.Print(ctx, q, &sampler{line: line})
 }
 
-// sampler is the answer.Printer that fills in a step's sample.
+// sampler is the render.Printer that fills in a step's sample.
 type sampler struct {
 	line *contracts.StepPreview
 	cut  bool
@@ -182,7 +199,8 @@ func (s *sampler) Row(cells []render.Cell) error {
 	row := slices.Clone(cells)
 	for i, cell := range row {
 		if text := render.Plain(cell); len(text) > longestCell {
-			row[i], s.cut = render.TextCell(strings.ToValidUTF8(text[:longestCell], "")+"…"), true
+			row[i] = render.TextCell(strings.ToValidUTF8(text[:longestCell], "") + "…")
+			s.cut = true
 		}
 	}
 	s.line.Sample = append(s.line.Sample, row)

@@ -16,18 +16,21 @@ import (
 
 // drawRun plans a random job whose steps all have the one column `a`.
 func drawRun(t *rapid.T) *contracts.Run {
-	source, tables := "name: j\nsteps:\n  - {name: s0, read: {file: f}}\n", []string{"s0"}
+	source := "name: j\nsteps:\n  - {name: s0, read: {file: f}}\n"
+	tables := []string{"s0"}
 	read := contracts.Manifest{Schema: contracts.Schema{{Name: "a", Type: contracts.Of(contracts.Int)}}}
 	if rapid.Bool().Draw(t, "deferred") {
 		read.Deferred = &contracts.Deferred{}
 	}
 	for i := range rapid.IntRange(1, 6).Draw(t, "steps") {
-		name, from := fmt.Sprint("s", i+1), rapid.SampledFrom(tables).Draw(t, "from")
+		name := fmt.Sprint("s", i+1)
+		from := rapid.SampledFrom(tables).Draw(t, "from")
 		body := rapid.SampledFrom([]string{
 			"sql: SELECT a FROM %s", "sql: SELECT DISTINCT a FROM %s", "write: {from: %s, connection: c, table: t, mode: append}",
 			"sql: SELECT x.a FROM %s x JOIN s0 y ON x.a = y.a", "check: {from: %s, min_rows: 1}", "exec: {connection: c, sql: %s}",
 		}).Draw(t, "step")
-		if source += fmt.Sprintf("  - {name: %s, "+body+"}\n", name, from); body[0] == 's' {
+		source += fmt.Sprintf("  - {name: %s, "+body+"}\n", name, from)
+		if body[0] == 's' {
 			tables = append(tables, name)
 		}
 	}
@@ -57,8 +60,8 @@ func handOutAll(t *rapid.T, run *contracts.Run) {
 				checkMayPublish(t, run, stage.Steps[0])
 			}
 		}
-		if flying := len(run.Stages[at].InFlight); flying > run.Parallelism {
-			t.Fatalf("%s has %d tasks in flight", run.Title(at), flying)
+		if inFlight := len(run.Stages[at].InFlight); inFlight > run.Parallelism {
+			t.Fatalf("%s has %d tasks in flight", run.Title(at), inFlight)
 		}
 	}
 	if gathering := wholeTasks(run, contracts.TransformRole); gathering > run.Parallelism {
@@ -68,7 +71,9 @@ func handOutAll(t *rapid.T, run *contracts.Run) {
 
 func checkMayPublish(t *rapid.T, run *contracts.Run, step int) {
 	for at, stage := range run.Stages {
-		needed := stage.Steps[0] < step && stage.Kind != contracts.Discard || stage.Steps[0] == step && !stage.Kind.Unstoppable() && stage.Kind != contracts.Execute
+		ofEarlierStep := stage.Steps[0] < step && stage.Kind != contracts.Discard
+		earlierPhase := stage.Steps[0] == step && !stage.Kind.Unstoppable() && stage.Kind != contracts.Execute
+		needed := ofEarlierStep || earlierPhase
 		if run.Stopping() || needed && !stage.Complete() {
 			t.Fatalf("step %d publishes before %s has succeeded, or in a stopped run", step, run.Title(at))
 		}
@@ -78,31 +83,35 @@ func checkMayPublish(t *rapid.T, run *contracts.Run, step int) {
 func TestAnyOrderOfResultsEndsTheRunSafely(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		run := drawRun(t)
-		troubleAt, cancels := rapid.IntRange(0, 60).Draw(t, "trouble"), rapid.Bool().Draw(t, "cancels")
+		troubleAt := rapid.IntRange(0, 60).Draw(t, "trouble")
+		cancels := rapid.Bool().Draw(t, "cancels")
 		for handOutAll(t, run); verdict(run) == contracts.Running; handOutAll(t, run) {
 			if len(run.InFlight()) == 0 {
 				t.Fatalf("stalled: %+v", run.Stages)
 			}
 			task := rapid.SampledFrom(run.InFlight()).Draw(t, "task")
 			result := contracts.TaskResult{Chunks: rapid.IntRange(0, 9).Draw(t, "chunks"), Outcome: &contracts.WriteOutcome{}}
-			if troubleAt--; troubleAt == 0 && cancels {
+			troubleAt--
+			if troubleAt == 0 && cancels {
 				run.CancelAsked = true
 			} else if troubleAt == 0 {
 				result.Failure = &contracts.Failure{}
 			}
 			result.Abandoned = !run.Wants(task)
-			fold(run, task, result)
+			applyResult(run, task, result)
 		}
 		if troubleAt > 0 && verdict(run) != contracts.Succeeded {
 			t.Fatalf("%s with nothing wrong", verdict(run))
 		}
 		for step := range run.Steps {
-			insert, discard := run.StageOf(step, contracts.Insert), run.StageOf(step, contracts.Discard)
+			insert := run.StageOf(step, contracts.Insert)
+			discard := run.StageOf(step, contracts.Discard)
 			if insert >= 0 && run.Stages[insert].Next > 0 && !run.Stages[discard].Complete() {
 				t.Fatalf("step %d left its staging", step)
 			}
 		}
-		if verdict(run) == contracts.Succeeded && slices.ContainsFunc(run.Steps, func(s contracts.StepState) bool { return s.Kind == contracts.WriteStep && s.Outcome == nil }) {
+		unpublished := func(s contracts.StepState) bool { return s.Kind == contracts.WriteStep && s.Outcome == nil }
+		if verdict(run) == contracts.Succeeded && slices.ContainsFunc(run.Steps, unpublished) {
 			t.Fatal("succeeded with a write unpublished")
 		}
 	})

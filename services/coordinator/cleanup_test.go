@@ -19,7 +19,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
-// rig is a coordinator that looks only when told to.
+// rig is a coordinator that reconciles only when told to.
 type rig struct {
 	testing.TB
 	coordinator
@@ -27,7 +27,8 @@ type rig struct {
 }
 
 func (r rig) must(err error) {
-	if r.Helper(); err != nil {
+	r.Helper()
+	if err != nil {
 		r.Fatal(err)
 	}
 }
@@ -40,26 +41,31 @@ func newRig(t testing.TB) rig {
 	records, err := records.Open(t.Context(), queue)
 	r.must(err)
 	data := artifacts.New(objectstore.Objects{Own: objectstore.NewFolder(r.root)}, records)
-	r.coordinator = coordinator{worker.Env{Bus: queue, State: records, Data: data, Tracer: noop.Tracer{}, Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))}, newTurns()}
+	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	env := worker.Env{Bus: queue, State: records, Data: data, Tracer: noop.Tracer{}, Log: log}
+	r.coordinator = coordinator{env, newTracker()}
 	return r
 }
 
 func (r rig) put(key string, age time.Duration) {
-	path, then := filepath.Join(r.root, key), time.Now().Add(-age)
+	path := filepath.Join(r.root, key)
+	then := time.Now().Add(-age)
 	r.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600), os.Chtimes(path, then, then)))
 }
 
-// add stores a run with an old upload and a chunk, and has it looked at.
+// add stores a run with an old upload and a chunk, and reconciles it.
 func (r rig) add(run contracts.Run) {
 	upload := contracts.NamedObject{Object: contracts.Object{Key: "uploads/" + run.ID}}
 	r.put(upload.Object.Key, 2*retryWindow)
 	r.put("work/"+run.ID+"/chunk", 0)
-	definition, err := artifacts.Save(r.Context(), r.Data, artifacts.Kept(run.ID), contracts.Definition{Files: map[string][]contracts.NamedObject{"a": {upload}}})
+	definition, err := artifacts.Save(r.Context(), r.Data, artifacts.Kept(run.ID),
+		contracts.Definition{Files: map[string][]contracts.NamedObject{"a": {upload}}})
 	r.must(err)
-	run.Definition, run.Steps = *definition, []contracts.StepState{{Name: "a"}}
+	run.Definition = *definition
+	run.Steps = []contracts.StepState{{Name: "a"}}
 	run.Stages = []contracts.Stage{{Kind: contracts.Scan, Steps: []int{0}, Tasks: 1}}
 	r.must(r.State.CreateRun(r.Context(), run))
-	r.must(r.heed(r.Context(), contracts.Notice{Run: run.ID}))
+	r.must(r.handleNotice(r.Context(), contracts.Notice{Run: run.ID}))
 }
 
 func (r rig) run(id string) contracts.Run {
@@ -69,7 +75,9 @@ func (r rig) run(id string) contracts.Run {
 }
 
 func TestSweepsLeaveOnlyWhatARunOrItsRetryNeeds(t *testing.T) {
-	r, ctx, now := newRig(t), t.Context(), time.Now()
+	r := newRig(t)
+	ctx := t.Context()
+	now := time.Now()
 	r.add(contracts.Run{ID: "going", Status: contracts.Running})
 	r.add(contracts.Run{ID: "failed", Status: contracts.Failed, Finished: now})
 	r.add(contracts.Run{ID: "published", Status: contracts.Failed, Finished: now, Checkpoint: &contracts.Object{}})
@@ -97,7 +105,8 @@ func TestSweepsLeaveOnlyWhatARunOrItsRetryNeeds(t *testing.T) {
 }
 
 func TestARunPastItsDeadlineFails(t *testing.T) {
-	r, now := newRig(t), time.Now()
+	r := newRig(t)
+	now := time.Now()
 	r.add(contracts.Run{ID: "late", Status: contracts.Running, Started: now.Add(-time.Hour), Deadline: now})
 	r.add(contracts.Run{ID: "early", Status: contracts.Running, Started: now, Deadline: now.Add(time.Hour)})
 	if late, early := r.run("late"), r.run("early"); late.Status != contracts.Failed || !late.Failure.TimedOut || early.Stopping() {
@@ -109,7 +118,8 @@ func TestADeadlineDoesNotFailARunThatIsPublishingItsLastWrite(t *testing.T) {
 	run := contracts.Run{Planned: true, Deadline: time.Now(), Stages: []contracts.Stage{
 		{Kind: contracts.Publish, Tasks: 1, Next: 1, InFlight: []int{0}}, {Kind: contracts.Discard, Tasks: 1},
 	}}
-	if enforceDeadline(&run, run.Deadline.Add(time.Hour)); run.Stopping() {
+	enforceDeadline(&run, run.Deadline.Add(time.Hour))
+	if run.Stopping() {
 		t.Error(run.Failure)
 	}
 }
@@ -118,7 +128,7 @@ func TestTheRunOfAKilledCommandIsCancelledAtTheSecondSweep(t *testing.T) {
 	r := newRig(t)
 	r.add(contracts.Run{ID: "orphan", Status: contracts.Running, Owner: "killed"})
 	r.add(contracts.Run{ID: "owned", Status: contracts.Running, Owner: r.Bus.ID()})
-	sweeps := rounds{coordinator: r.coordinator}
+	sweeps := runSweeper{coordinator: r.coordinator}
 	for _, cancelled := range []bool{false, true} {
 		r.must(sweeps.stopOrphans(t.Context(), []string{"orphan", "owned"}))
 		if r.run("orphan").CancelAsked != cancelled || r.run("owned").CancelAsked {

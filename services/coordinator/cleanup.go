@@ -19,24 +19,32 @@ const (
 	retryWindow = 7 * 24 * time.Hour
 	// uploadLife is how long an upload is kept that no run names, or that was never finished.
 	uploadLife = 24 * time.Hour
-	// litterDelay lets the requests of a lost worker reach their target before a discard is repeated.
-	litterDelay = 20 * time.Second
+	// discardDelay lets the requests of a lost worker reach their target before a discard is repeated.
+	discardDelay = 20 * time.Second
 )
 
-// queueLitter has writers repeat the discards that were asked for. The queue drops a repeat within two
-// minutes, which is the pause after one that failed.
-func (c coordinator) queueLitter(ctx context.Context) error {
-	litter, err := c.State.RequestedDiscards(ctx)
-	for _, task := range litter {
-		run, _, failure := c.State.Run(ctx, task.Run)
-		if errors.Is(failure, records.ErrNoRun) {
-			failure = c.State.ClearDiscardRequest(ctx, task)
-		} else if failure == nil && run.Status != contracts.Running && (c.Bus.Embedded() || time.Since(run.Finished) > litterDelay) {
-			failure = c.Bus.Assign(ctx, contracts.WriterRole, task)
-		}
-		err = errors.Join(err, failure)
+// queueDiscards has writers repeat the discards that were asked for. The queue drops a duplicate message for
+// two minutes, so that is the pause after a discard that failed.
+func (c coordinator) queueDiscards(ctx context.Context) error {
+	discards, err := c.State.RequestedDiscards(ctx)
+	for _, task := range discards {
+		err = errors.Join(err, c.queueDiscard(ctx, task))
 	}
 	return err
+}
+
+func (c coordinator) queueDiscard(ctx context.Context, task contracts.Task) error {
+	run, _, err := c.State.Run(ctx, task.Run)
+	if errors.Is(err, records.ErrNoRun) {
+		return c.State.ClearDiscardRequest(ctx, task)
+	}
+	if err != nil || run.Status == contracts.Running {
+		return err
+	}
+	if !c.Bus.Embedded() && time.Since(run.Finished) <= discardDelay {
+		return nil
+	}
+	return c.Bus.Assign(ctx, contracts.WriterRole, task)
 }
 
 // inUse lists the runs whose objects must stay. A run is held before it stops being active, hence the order.
@@ -66,7 +74,8 @@ func (c coordinator) clearStrayWork(ctx context.Context) error {
 		if errors.Is(failure, records.ErrNoRun) {
 			var entries []objectstore.Entry
 			entries, failure = c.Data.Objects.Own.List(ctx, string(artifacts.Work(id))+"/", objectstore.AnyDepth)
-			stray = len(entries) > 0 && !slices.ContainsFunc(entries, func(entry objectstore.Entry) bool { return time.Since(entry.Modified) < retryWindow })
+			isRecent := func(entry objectstore.Entry) bool { return time.Since(entry.Modified) < retryWindow }
+			stray = len(entries) > 0 && !slices.ContainsFunc(entries, isRecent)
 		}
 		if failure == nil && stray {
 			failure = c.Data.ClearWork(ctx, id)
@@ -90,8 +99,11 @@ func (c coordinator) release(ctx context.Context, id string) error {
 	if errors.Is(err, records.ErrNoRun) { // its objects now count as stray
 		return c.State.Release(ctx, id)
 	}
-	if err != nil || last.Status == contracts.Running || last.Status != contracts.Succeeded && time.Since(last.Finished) < retryWindow {
+	if err != nil || last.Status == contracts.Running {
 		return err
+	}
+	if last.Status != contracts.Succeeded && time.Since(last.Finished) < retryWindow {
+		return nil
 	}
 	run, _, err := c.State.Run(ctx, id)
 	if err != nil {
@@ -105,9 +117,11 @@ func (c coordinator) release(ctx context.Context, id string) error {
 
 // clearUnclaimed deletes old uploads that no run needs, and the parts of files that were never finished.
 func (c coordinator) clearUnclaimed(ctx context.Context) error {
-	own, before := c.Data.Objects.Own, time.Now().Add(-uploadLife)
+	own := c.Data.Objects.Own
+	before := time.Now().Add(-uploadLife)
 	uploads, err := own.List(ctx, string(artifacts.Uploads)+"/", 1)
-	if uploads = slices.DeleteFunc(uploads, func(upload objectstore.Entry) bool { return upload.Modified.After(before) }); len(uploads) > 0 {
+	uploads = slices.DeleteFunc(uploads, func(upload objectstore.Entry) bool { return upload.Modified.After(before) })
+	if len(uploads) > 0 {
 		needed, err := c.neededUploads(ctx)
 		for _, upload := range uploads {
 			if err == nil && !needed[upload.Key] {
@@ -119,7 +133,10 @@ func (c coordinator) clearUnclaimed(ctx context.Context) error {
 		}
 	}
 	if tidier, can := own.(objectstore.Tidier); can {
-		for _, folder := range []string{string(artifacts.Uploads), path.Clean(string(artifacts.Work(""))), path.Clean(sandbox.Folder(""))} {
+		folders := []string{
+			string(artifacts.Uploads), path.Clean(string(artifacts.Work(""))), path.Clean(sandbox.Folder("")),
+		}
+		for _, folder := range folders {
 			err = errors.Join(err, tidier.DropUnfinished(ctx, folder, before))
 		}
 	}

@@ -21,13 +21,12 @@ func (c coordinator) finish(
 		return err
 	}
 	if run.Status == contracts.Succeeded {
-		_ = c.Data.Clear(ctx, run) // retire repeats it, and reports
-	} else if run.Checkpoint, err = c.Data.Checkpoint(ctx, run); retryable.Is(err) {
+		_ = c.Data.Clear(ctx, run) // retire does this again, and reports a failure.
+	} else if err := c.checkpoint(ctx, run); err != nil {
 		return err
-	} else if err != nil {
-		run.Checkpoint, run.Warnings = nil, append(run.Warnings, "its rows could not be kept for a retry: "+contracts.NewFailure("", err).Message)
 	}
-	run.Finished, run.Paused = time.Now().UTC(), false
+	run.Finished = time.Now().UTC()
+	run.Paused = false
 	if err := c.save(ctx, run, before, revision); err != nil {
 		return err
 	}
@@ -40,18 +39,32 @@ func (c coordinator) finish(
 	return c.retire(ctx, run)
 }
 
+// checkpoint keeps a stopped run's rows for its retry. It returns only a retryable error; any other is a warning.
+func (c coordinator) checkpoint(ctx context.Context, run *contracts.Run) (err error) {
+	run.Checkpoint, err = c.Data.Checkpoint(ctx, run)
+	if err == nil || retryable.Is(err) {
+		return err
+	}
+	run.Checkpoint = nil
+	run.Warnings = append(run.Warnings,
+		"its rows could not be kept for a retry: "+contracts.NewFailure("", err).Message)
+	return nil
+}
+
 // retire does what follows a run's end. The run stays active until all of it has worked.
 func (c coordinator) retire(ctx context.Context, run *contracts.Run) error {
-	if active, err := c.State.IsActive(ctx, run.ID); err != nil {
+	active, err := c.State.IsActive(ctx, run.ID)
+	if err != nil {
 		return err
-	} else if !active { // a worker that was held up may have claimed a task since
+	}
+	if !active { // The run is retired already, but a delayed worker may have claimed a task since.
 		return c.State.ForgetTasks(ctx, run.ID)
 	}
 	if err := c.settleCursors(ctx, run); err != nil {
 		return err
 	}
 	// Recording what the run published is what keeps a later run from appending the same date again.
-	err := published.New(c.State, c.Data).Record(ctx, *run)
+	err = published.New(c.State, c.Data).Record(ctx, *run)
 	if c.Ended != nil {
 		err = errors.Join(c.Ended(ctx, *run), err)
 	}
@@ -65,6 +78,7 @@ func (c coordinator) retire(ctx context.Context, run *contracts.Run) error {
 	return c.State.Retire(ctx, run.ID)
 }
 
+// clearOrHold deletes an ended run's chunks and uploads, except those that a retry may need.
 func (c coordinator) clearOrHold(ctx context.Context, run *contracts.Run) error {
 	if run.Status == contracts.Succeeded {
 		if err := c.Data.Clear(ctx, run); err != nil || run.RetryOf == "" {

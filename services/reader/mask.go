@@ -27,7 +27,9 @@ func (t task) maskReport(ctx context.Context, report *contracts.ReadReport) (err
 	return err
 }
 
-func (t task) maskRejects(ctx context.Context, rejects contracts.Object, secrets *secret.Keeper) (contracts.Object, error) {
+func (t task) maskRejects(
+	ctx context.Context, rejects contracts.Object, secrets *secret.Keeper,
+) (contracts.Object, error) {
 	exact, err := t.data.Open(ctx, rejects)
 	if err != nil {
 		return rejects, err
@@ -37,19 +39,33 @@ func (t task) maskRejects(ctx context.Context, rejects contracts.Object, secrets
 	if err != nil {
 		return rejects, retryable.Mark(err)
 	}
-	buffer := bufio.NewWriter(masked)
-	for in, out := json.NewDecoder(exact), json.NewEncoder(buffer); err == nil; {
-		var r contracts.Reject
-		if err = in.Decode(&r); err == nil {
-			r.Value, r.Reason, r.Row = secrets.Message(r.Value), secrets.Message(r.Reason), secrets.Message(r.Row)
-			err = out.Encode(r)
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		err = buffer.Flush()
-	}
-	if err := cmp.Or(err, masked.Close()); err != nil {
+	err = copyMasked(masked, exact, secrets)
+	closeErr := masked.Close()
+	if err := cmp.Or(err, closeErr); err != nil {
 		return rejects, retryable.Mark(err)
 	}
 	return t.keep(ctx, masked.Name())
+}
+
+// copyMasked copies rejected rows, which are JSON Lines, and masks the secrets in them.
+func copyMasked(to io.Writer, from io.Reader, secrets *secret.Keeper) error {
+	buffer := bufio.NewWriter(to)
+	encoder := json.NewEncoder(buffer)
+	decoder := json.NewDecoder(from)
+	for {
+		var reject contracts.Reject
+		err := decoder.Decode(&reject)
+		if errors.Is(err, io.EOF) {
+			return buffer.Flush()
+		}
+		if err != nil {
+			return err
+		}
+		reject.Value = secrets.Message(reject.Value)
+		reject.Reason = secrets.Message(reject.Reason)
+		reject.Row = secrets.Message(reject.Row)
+		if err := encoder.Encode(reject); err != nil {
+			return err
+		}
+	}
 }

@@ -23,7 +23,8 @@ type sourceNode struct {
 }
 
 func (w *walk) read(ctx context.Context, i int) {
-	n, step := &w.nodes[i], w.Job.Steps[i]
+	n := &w.nodes[i]
+	step := w.Job.Steps[i]
 	n.due, n.rows = false, nil
 	if reason, missing := w.missing[step.Name]; missing {
 		n.err = errors.New(reason)
@@ -37,29 +38,37 @@ func (w *walk) read(ctx context.Context, i int) {
 		return
 	}
 	// More rows may settle the order of dates, or make room for a percentage of rejects.
-	if isFile := step.Read.File+step.Read.Sandbox+step.Read.Path != ""; n.err != nil && isFile && n.limit != allRows && n.limit < doubtedRows {
-		n.limit, n.due = doubtedRows, true
+	isFile := step.Read.File != "" || step.Read.Sandbox != "" || step.Read.Path != ""
+	if n.err != nil && isFile && n.limit != allRows && n.limit < inferenceRows {
+		n.limit = inferenceRows
+		n.due = true
 	}
 }
 
 func (w *walk) scan(ctx context.Context, i int) error {
-	n, step := &w.nodes[i], w.Job.Steps[i]
+	n := &w.nodes[i]
+	step := w.Job.Steps[i]
 	part, rows, err := w.fetch(ctx, i, preview.Read{Limit: n.limit})
 	if err != nil {
 		return err
 	}
-	if w.sources[step.Name] = rows; rows.Deferred != nil {
+	w.sources[step.Name] = rows
+	if rows.Deferred != nil {
 		n.source.described = &part.Manifest
 		return nil
 	}
-	n.rows, n.source.shown, n.source.whole = &rows, &rows, !part.Partial
+	n.rows = &rows
+	n.source.shown = &rows
+	n.source.whole = !part.Partial
 	n.source.inferred = step.Read.Schema == "" && (step.Read.InferSchema == nil || *step.Read.InferSchema)
 	return nil
 }
 
 func (w *walk) extract(ctx context.Context, i int) error {
-	n, name := &w.nodes[i], w.Job.Steps[i].Name
-	need, narrowed := connector.Need{Columns: w.sources[name].Schema.Names()}, n.source.narrowed
+	n := &w.nodes[i]
+	name := w.Job.Steps[i].Name
+	need := connector.Need{Columns: w.sources[name].Schema.Names()}
+	narrowed := n.source.narrowed
 	if narrowed {
 		need, _ = w.steps.NeedOf(name)
 	}
@@ -69,13 +78,17 @@ func (w *walk) extract(ctx context.Context, i int) error {
 		n.due = !narrowed // the fault may lie in a column or a partition that no step uses
 		return err
 	}
-	if n.rows = &rows; n.source.shown == nil {
-		n.source.shown, n.source.whole = &rows, !part.Partial && need.Partitions == ""
+	n.rows = &rows
+	if n.source.shown == nil {
+		n.source.shown = &rows
+		n.source.whole = !part.Partial && need.Partitions == ""
 	}
 	return nil
 }
 
-func (w *walk) fetch(ctx context.Context, i int, read preview.Read) (part preview.Part, rows contracts.Manifest, err error) {
+func (w *walk) fetch(
+	ctx context.Context, i int, read preview.Read,
+) (part preview.Part, rows contracts.Manifest, err error) {
 	if part, err = preview.Fetch.Ask(ctx, w.env, w.Subject, i, read); err != nil {
 		return part, rows, err
 	}
@@ -83,7 +96,8 @@ func (w *walk) fetch(ctx context.Context, i int, read preview.Read) (part previe
 	if err != nil {
 		return part, rows, err
 	}
-	w.nodes[i].partial, w.nodes[i].source.report = part.Partial, report.ReadReport
+	w.nodes[i].partial = part.Partial
+	w.nodes[i].source.report = report.ReadReport
 	rows, err = artifacts.Load[contracts.Manifest](ctx, w.env.Data, part.Manifest)
 	return part, rows, err
 }

@@ -28,23 +28,34 @@ func (t task) runRemote(ctx context.Context, connections *registry.Registry) (re
 	return result, err
 }
 
-func (t task) onEngine(ctx context.Context, connections *registry.Registry, inputs map[string]contracts.Manifest, limit int32) (contracts.Manifest, error) {
+func (t task) onEngine(
+	ctx context.Context, connections *registry.Registry, inputs map[string]contracts.Manifest, limit int32,
+) (contracts.Manifest, error) {
 	step := t.Job.Steps[t.Step()]
 	cluster, err := connections.Engine(step.Engine)
 	if err != nil {
 		return contracts.Manifest{}, err
 	}
 	return cluster.Run(ctx, spark.Step{
-		SQL: step.SQL, Settings: compile.SettingsOf(t.Job, t.Record.Started), Inputs: inputs, Limit: limit,
-		Store: t.data.Objects.Own, Folder: artifacts.Work(t.Run).NewKey(), ChunkCells: execute.ChunkCells, Scratch: t.Scratch,
+		SQL:        step.SQL,
+		Settings:   compile.SettingsOf(t.Job, t.Record.Started),
+		Inputs:     inputs,
+		Limit:      limit,
+		Store:      t.data.Objects.Own,
+		Folder:     artifacts.Work(t.Run).NewKey(),
+		ChunkCells: execute.ChunkCells,
+		Scratch:    t.Scratch,
 	})
 }
 
 // queryRemote has an engine run a previewed step that only it can run.
-func (w *walk) queryRemote(ctx context.Context, i int, inputs map[string]contracts.Manifest) (rows contracts.Manifest, err error) {
+func (w *walk) queryRemote(
+	ctx context.Context, i int, inputs map[string]contracts.Manifest,
+) (rows contracts.Manifest, err error) {
 	shared := map[string]contracts.Manifest{}
 	for name, input := range inputs {
-		if shared[name], err = w.save(ctx, compile.AllColumns(name, input.Schema, ""), map[string]contracts.Manifest{name: input}, w.keep); err != nil {
+		whole := compile.AllColumns(name, input.Schema, "")
+		if shared[name], err = w.save(ctx, whole, map[string]contracts.Manifest{name: input}, w.keep); err != nil {
 			return rows, err
 		}
 	}
@@ -52,7 +63,8 @@ func (w *walk) queryRemote(ctx context.Context, i int, inputs map[string]contrac
 	if int64(limit) != w.nodes[i].limit {
 		limit = allRows
 	}
-	if rows, err = (task{Attempt: w.At(i), data: w.env.Data}).onEngine(ctx, w.connections, shared, limit); err == nil {
+	t := task{Attempt: w.At(i), data: w.env.Data}
+	if rows, err = t.onEngine(ctx, w.connections, shared, limit); err == nil {
 		w.sources[w.Job.Steps[i].Name] = rows
 	}
 	return rows, err

@@ -8,21 +8,24 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
-// These functions are the rules of a run. They change only the record they are given.
+// This file has the rules by which a run's stages advance. They change only the record they are given.
 
-// fold takes a task's result into the run.
-func fold(run *contracts.Run, task contracts.Task, result contracts.TaskResult) {
+// applyResult takes a task's result into the run.
+func applyResult(run *contracts.Run, task contracts.Task, result contracts.TaskResult) {
 	stage := &run.Stages[task.Stage]
 	stage.InFlight = slices.DeleteFunc(stage.InFlight, func(index int) bool { return index == task.Index })
 	step := &run.Steps[stage.Steps[0]]
 	switch {
 	case result.Failure != nil && stage.Kind == contracts.Discard:
-		run.Warnings = append(run.Warnings, "step "+step.Name+" could not remove its staging, which is tried again later: "+result.Failure.Message)
+		run.Warnings = append(run.Warnings,
+			"step "+step.Name+" could not remove its staging, which is tried again later: "+result.Failure.Message)
 		return
 	case result.Failure != nil || result.Abandoned:
-		stage.Broken, step.InDoubt = true, step.InDoubt || result.InDoubt
+		stage.Broken = true
+		step.InDoubt = step.InDoubt || result.InDoubt
 		if result.Abandoned && result.InDoubt {
-			run.Warnings = append(run.Warnings, "step "+step.Name+" was interrupted, and some of its statements may have taken effect")
+			run.Warnings = append(run.Warnings,
+				"step "+step.Name+" was interrupted, and some of its statements may have taken effect")
 		}
 		// What a failed publish says about its target matters more than any earlier failure.
 		if result.Failure != nil && (run.Failure == nil || stage.Kind == contracts.Publish) {
@@ -32,7 +35,9 @@ func fold(run *contracts.Run, task contracts.Task, result contracts.TaskResult) 
 	}
 	for i, rows := range result.Rows {
 		// A transform of a read or a write only copies rows that are counted elsewhere.
-		if counted := &run.Steps[stage.Steps[i]]; counted.Kind == contracts.SQLStep || stage.Kind != contracts.Transform && counted.Kind != contracts.WriteStep {
+		counted := &run.Steps[stage.Steps[i]]
+		isCopy := stage.Kind == contracts.Transform && counted.Kind != contracts.SQLStep
+		if !isCopy && counted.Kind != contracts.WriteStep { // A write counts its rows when it publishes.
 			counted.Rows += rows
 		}
 		if i == len(result.Rows)-1 {
@@ -44,29 +49,42 @@ func fold(run *contracts.Run, task contracts.Task, result contracts.TaskResult) 
 	}
 	switch stage.Kind {
 	case contracts.Scan, contracts.Extract:
-		if step.Rejected, step.Report = result.Rejected, result.Report; result.Reached != nil {
+		step.Rejected = result.Rejected
+		step.Report = result.Report
+		if result.Reached != nil {
 			step.Increment.Reached = result.Reached
 		}
 	case contracts.Prepare:
 		step.Destination = result.Destination
 	case contracts.Publish:
-		step.Outcome, step.Rows = result.Outcome, result.Outcome.Added
+		step.Outcome = result.Outcome
+		step.Rows = result.Outcome.Added
 	case contracts.Execute:
-		step.Destination, step.Outcome = result.Destination, result.Outcome
-	default:
+		step.Destination = result.Destination
+		step.Outcome = result.Outcome
+	case contracts.Transform, contracts.Verify, contracts.Insert, contracts.Seal, contracts.Discard:
+		// These leave nothing on their step but the rows counted above.
 	}
 }
 
 // enforceDeadline fails a run that is past its time, unless all that is left cannot be stopped.
 func enforceDeadline(run *contracts.Run, now time.Time) {
 	stoppable := func(stage contracts.Stage) bool {
-		return !stage.Complete() && stage.Kind != contracts.Discard && (stage.Kind != contracts.Publish || stage.Next == 0)
+		publishing := stage.Kind == contracts.Publish && stage.Next > 0
+		return !stage.Complete() && stage.Kind != contracts.Discard && !publishing
 	}
-	if run.Deadline.IsZero() || now.Before(run.Deadline) || run.Stopping() || run.Planned && !slices.ContainsFunc(run.Stages, stoppable) {
+	if run.Deadline.IsZero() || now.Before(run.Deadline) || run.Stopping() {
+		return
+	}
+	if run.Planned && !slices.ContainsFunc(run.Stages, stoppable) {
 		return
 	}
 	allowed := run.Deadline.Sub(run.Started).Round(time.Second)
-	run.Failure = &contracts.Failure{TimedOut: true, Message: "the run was stopped at its timeout of " + allowed.String() + "; raise `timeout`, or find the slow step in its summary"}
+	run.Failure = &contracts.Failure{
+		TimedOut: true,
+		Message: "the run was stopped at its timeout of " + allowed.String() +
+			"; raise `timeout`, or find the slow step in its summary",
+	}
 }
 
 // countTasks gives each stage that follows another as many tasks as that one has chunks.
@@ -96,7 +114,8 @@ func ready(run *contracts.Run, at int) bool {
 	case stage.Follows == nil:
 		return stage.Kind.Role() == contracts.WriterRole || wholeTasks(run, stage.Kind.Role()) < run.Parallelism
 	default:
-		return len(stage.InFlight) < run.Parallelism && chunkExists(&run.Stages[*stage.Follows], stage.Next) && !writerLags(run, at)
+		hasRoom := len(stage.InFlight) < run.Parallelism
+		return hasRoom && chunkExists(&run.Stages[*stage.Follows], stage.Next) && !writerLags(run, at)
 	}
 }
 
