@@ -52,7 +52,8 @@ func describe(ctx context.Context, conn *sql.Conn, load connector.Load) (table, 
 	}
 	where := " WHERE table_catalog = current_database() AND " + sameName("table_schema") + " AND " + sameName("table_name")
 	var kind string
-	err = conn.QueryRowContext(ctx, "SELECT table_type, coalesce(table_comment, '') FROM information_schema.tables"+where, target.Schema, name).Scan(&kind, &target.Comment)
+	query := "SELECT table_type, coalesce(table_comment, '') FROM information_schema.tables" + where
+	err = conn.QueryRowContext(ctx, query, target.Schema, name).Scan(&kind, &target.Comment)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return target, nil
@@ -61,9 +62,11 @@ func describe(ctx context.Context, conn *sql.Conn, load connector.Load) (table, 
 	case kind != "BASE TABLE":
 		return target, fmt.Errorf("%s is a view; write to the table behind it", load.Write.Table)
 	}
-	const columns = "SELECT column_name, data_type, is_nullable = 'YES', column_default IS NOT NULL, is_generated = 'ALWAYS', " +
+	const columns = "SELECT column_name, data_type, is_nullable = 'YES', column_default IS NOT NULL, " +
+		"is_generated = 'ALWAYS', " +
 		"column_comment IS NOT DISTINCT FROM '" + connector.CreatedComment + "' FROM information_schema.columns"
-	if target.Columns, err = readColumns(ctx, conn, columns+where+" ORDER BY ordinal_position", target.Schema, name); err != nil {
+	target.Columns, err = readColumns(ctx, conn, columns+where+" ORDER BY ordinal_position", target.Schema, name)
+	if err != nil {
 		return target, err
 	}
 	target.Blank, err = target.findBlank(ctx, conn, load)
@@ -131,7 +134,8 @@ func (t table) create(load connector.Load) string {
 	if len(load.Write.PartitionBy) > 0 {
 		comment += "; " + partitionComment(load.Write.PartitionBy)
 	}
-	return fmt.Sprintf("CREATE SCHEMA IF NOT EXISTS %[1]s.%[2]s; CREATE TABLE %[3]s (%[4]s); COMMENT ON TABLE %[3]s IS %[5]s; COMMENT ON COLUMN %[3]s.%[6]s IS %[7]s",
+	return fmt.Sprintf("CREATE SCHEMA IF NOT EXISTS %[1]s.%[2]s; CREATE TABLE %[3]s (%[4]s); "+
+		"COMMENT ON TABLE %[3]s IS %[5]s; COMMENT ON COLUMN %[3]s.%[6]s IS %[7]s",
 		catalog, duck.Ident(t.Schema), t.sql(), strings.Join(columns, ", "), duck.Literal(comment),
 		duck.Ident(load.Schema[0].Name), duck.Literal(connector.CreatedComment))
 }

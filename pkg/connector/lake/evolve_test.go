@@ -29,7 +29,8 @@ func TestEvolvedTableReadsBackInEveryFormat(t *testing.T) {
 		if format == "parquet" {
 			types, err := connectortest.AskDuckDB(t.Context(), "", "SELECT count(*), count(DISTINCT duckdb_type) FROM parquet_schema("+
 				duck.Literal(local(l, "t/*/*.parquet"))+") WHERE name IN ('n', 'blank', 'added')")
-			if connectortest.Must(t, err); types != "12\t3" {
+			connectortest.Must(t, err)
+			if types != "12\t3" {
 				t.Errorf("the four files do not agree in their types: %q", types)
 			}
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
-	"github.com/millrace-etl/millrace/pkg/connector/lake"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/hive"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/laketest"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
@@ -51,7 +51,8 @@ func TestWhatWouldChangeIsRefused(t *testing.T) {
 		load := l.Load(contracts.Append, c.ddl, c.by, "SELECT "+c.row)
 		load.Write.Format, load.Timezone = c.format, "Europe/Berlin"
 		_, err := load.Try()
-		if connectortest.MustMention(t, err, strings.Fields(c.words)...); retryable.Is(err) || len(l.Keys("")) > 0 {
+		connectortest.MustMention(t, err, strings.Fields(c.words)...)
+		if retryable.Is(err) || len(l.Keys("")) > 0 {
 			t.Errorf("%v left %q", err, l.Keys(""))
 		}
 	}
@@ -124,7 +125,8 @@ func TestRowsThatLookLikeNoData(t *testing.T) {
 func TestNestedJSON(t *testing.T) {
 	l := newLake(t)
 	const ddl = "a array<decimal(38,18)>, m map<string,timestamp>, s struct<x:double,y:array<string>>"
-	load := l.Load(contracts.Append, ddl, "", `SELECT ['12345678901234567890.123456789012345678', NULL], MAP {'k': '0001-01-01 10:00:00.5+00'}, {x: 'nan', y: ['', NULL]}`)
+	load := l.Load(contracts.Append, ddl, "", `SELECT ['12345678901234567890.123456789012345678', NULL], MAP {'k': '0001-01-01 10:00:00.5+00'}, {x: 'nan', y: `+
+		`['', NULL]}`)
 	load.Write.Format = "jsonl"
 	load.Run()
 	l.Expect("t", ddl, `[12345678901234567890.123456789012345678, NULL]|{k='0001-01-01 10:00:00.5+00'}|{'x': nan, 'y': ['', NULL]}`)
@@ -150,7 +152,7 @@ func TestLargePartitionsAreCutAndKeepTheirOrder(t *testing.T) {
 	for _, orderBy := range [][]string{nil, {"n"}} {
 		l := newLake(t)
 		load := l.Load(contracts.Append, "n bigint, k int", "k", "SELECT hash(range) >> 1, range % 2 FROM range(1000000)")
-		load.Target.Sink, load.Write.OrderBy = lake.NewSinkOfSmallFiles(l.Store, 1<<20), orderBy
+		load.Target.Sink, load.Write.OrderBy = hive.Format{FileBytes: 1 << 20}.NewSink(l.Store), orderBy
 		load.Run()
 		if count := len(l.Folders()); count < 4 || count > 12 {
 			t.Errorf("8 MB make %d files of 1 MB", count)

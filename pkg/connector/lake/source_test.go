@@ -90,3 +90,12 @@ func TestEditedFileIsNoticed(t *testing.T) {
 	_, err := l.Read(l.Request(contracts.Read{Path: "t"}), "")
 	connectortest.MustMention(t, err, "2 rows hold 1")
 }
+
+func TestUnknownFileFormatIsRefused(t *testing.T) {
+	l := newLake(t)
+	l.Load(contracts.Append, "n int", "", "SELECT 1").Run()
+	l.Put("t/_millrace.table", strings.Replace(l.Get("t/_millrace.table"), `"parquet"`, `"orc"`, 1))
+	_, err := l.Read(l.Request(contracts.Read{Path: "t"}), "")
+	connectortest.MustMention(t, err, "_millrace.table", `"orc"`)
+	connectortest.MustMention(t, l.Load(contracts.Append, "n int", "").Prepare(), "_millrace.table", `"orc"`)
+}

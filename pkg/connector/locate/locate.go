@@ -66,7 +66,8 @@ func Stored(ctx context.Context, objects objectstore.Objects, read contracts.Rea
 	var err error
 	if read.Sandbox != "" {
 		shown, pattern, _ = strings.Cut(read.Sandbox, "/")
-		folder, err = sandbox.Folder(shown)+"/", sandbox.Sandboxes{Store: holder}.Check(ctx, shown)
+		folder = sandbox.Folder(shown) + "/"
+		err = sandbox.Sandboxes{Store: holder}.Check(ctx, shown)
 	} else {
 		holder, err = objects.Connect(read.Connection)
 	}

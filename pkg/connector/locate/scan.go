@@ -16,14 +16,17 @@ import (
 )
 
 // Scan reads the found files to their end. A database or a lake table it only describes: the table is then Deferred.
-func Scan(ctx context.Context, connections *registry.Registry, request connector.Request, found []contracts.NamedObject) (scan.Table, error) {
+func Scan(
+	ctx context.Context, connections *registry.Registry, request connector.Request, found []contracts.NamedObject,
+) (scan.Table, error) {
 	deferred, err := lake.NewSource(ctx, request, found)
 	if request.Read.FromDatabase() {
 		deferred, err = connections.Source(request.Read.Connection)
 	}
 	if err != nil {
 		return scan.Table{}, err
-	} else if deferred == nil {
+	}
+	if deferred == nil {
 		return scanFiles(ctx, request, found)
 	}
 	described, err := deferred.Describe(ctx, request)
@@ -31,7 +34,10 @@ func Scan(ctx context.Context, connections *registry.Registry, request connector
 }
 
 // Extract reads what is needed of a source that Scan has described.
-func Extract(ctx context.Context, connections *registry.Registry, request connector.Request, described contracts.Manifest, need connector.Need) (scan.Table, error) {
+func Extract(
+	ctx context.Context, connections *registry.Registry, request connector.Request, described contracts.Manifest,
+	need connector.Need,
+) (scan.Table, error) {
 	var deferred connector.Source = lake.Source{}
 	if request.Read.FromDatabase() {
 		var err error
@@ -40,7 +46,8 @@ func Extract(ctx context.Context, connections *registry.Registry, request connec
 		}
 	}
 	result, err := deferred.Extract(ctx, request, described, need)
-	return scan.Table{Manifest: result.Manifest, Report: result.Report, Partial: request.Limit > 0 && result.Rows() >= request.Limit}, err
+	partial := request.Limit > 0 && result.Rows() >= request.Limit
+	return scan.Table{Manifest: result.Manifest, Report: result.Report, Partial: partial}, err
 }
 
 func scanFiles(ctx context.Context, request connector.Request, found []contracts.NamedObject) (scan.Table, error) {
@@ -51,19 +58,28 @@ func scanFiles(ctx context.Context, request connector.Request, found []contracts
 	}
 	return scan.Scan(ctx, scan.Request{
 		Files: inputs, Options: request.Read.FileOptions, Timezone: request.Timezone, Evidence: request.Evidence,
-		// Enough chunks to spread over workers, each large enough to be worth a task and small enough to hold.
-		ChunkBytes: cmp.Or(request.ChunkBytes, max(min(size/8, cmp.Or(request.Memory/64, size), 32<<20), 4<<20)),
+		ChunkBytes: cmp.Or(request.ChunkBytes, chunkBytesFor(size, request.Memory)),
 		Limit:      request.Limit, Parallelism: request.Parallelism, Memory: request.Memory,
 		Objects: request.Objects, Scratch: request.Scratch, Keep: request.Keep,
 		Progress: func(scanned int64) { request.Progress(float64(scanned) / float64(max(size, 1))) },
 	})
 }
 
+// chunkBytesFor makes enough chunks to spread over workers, each large enough to be worth a task and small enough to
+// hold in memory.
+func chunkBytesFor(totalBytes, memory int64) int64 {
+	const smallest = 4 << 20
+	largest := min(totalBytes/8, cmp.Or(memory/64, totalBytes), scan.DefaultChunkBytes)
+	return max(largest, smallest)
+}
+
 // WithoutRun completes a request for a command that starts no run: what is written stays in scratch, an
 // absolute path. It may name this machine's files.
 func WithoutRun(request connector.Request, scratch string) (_ connector.Request, err error) {
 	kept := objectstore.NewFolder(scratch)
-	request.Objects.AllowLocal, request.Parallelism, request.Progress = true, runtime.GOMAXPROCS(0), func(float64) {}
+	request.Objects.AllowLocal = true
+	request.Parallelism = runtime.GOMAXPROCS(0)
+	request.Progress = func(float64) {}
 	request.Memory = cmp.Or(request.Memory, int64(contracts.ResourcePresets["medium"].Memory))
 	request.Keep = func(ctx context.Context, path string) (contracts.Object, error) {
 		entry, err := kept.Move(ctx, rand.Text(), path)

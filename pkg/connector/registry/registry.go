@@ -34,7 +34,7 @@ func Variable(name string) string {
 const lookUpTimeout = 30 * time.Second
 
 // Registry resolves a process's connections: by its environment, else by what is stored at that moment,
-// else by its defaults. It is safe for concurrent use openOnce it is set up.
+// else by its defaults. It is safe for concurrent use once it is set up.
 type Registry struct {
 	environment, defaults map[string]string
 	stored                *encrypted.Keyring

@@ -39,9 +39,12 @@ type Step struct {
 // settings override whatever the cluster has that would change a value in a chunk, or pass over a file.
 func (step Step) settings() map[string]string {
 	return map[string]string{
-		"spark.sql.session.timeZone": step.Settings.Timezone, "spark.sql.ansi.enabled": strconv.FormatBool(step.Settings.ANSI),
-		"spark.sql.caseSensitive": "false", "spark.sql.timestampType": "TIMESTAMP_LTZ",
-		"spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS", "spark.sql.parquet.writeLegacyFormat": "false",
+		"spark.sql.session.timeZone":                  step.Settings.Timezone,
+		"spark.sql.ansi.enabled":                      strconv.FormatBool(step.Settings.ANSI),
+		"spark.sql.caseSensitive":                     "false",
+		"spark.sql.timestampType":                     "TIMESTAMP_LTZ",
+		"spark.sql.parquet.outputTimestampType":       "TIMESTAMP_MICROS",
+		"spark.sql.parquet.writeLegacyFormat":         "false",
 		"spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
 		"spark.sql.runSQLOnFiles":                     "false", // parquet.`path` could name another run's chunks
 	}
@@ -74,12 +77,13 @@ func (c *Cluster) Run(ctx context.Context, step Step) (result contracts.Manifest
 		return result, err
 	}
 	if result.Chunks, err = step.chunks(ctx); err == nil && result.Rows() != written {
-		err = fmt.Errorf("of the %d rows that Spark wrote to %s, Millrace finds %d; the cluster and the workers must share the object store", written, root, result.Rows())
+		err = fmt.Errorf("of the %d rows that Spark wrote to %s, Millrace finds %d; "+
+			"the cluster and the workers must share the object store", written, root, result.Rows())
 	}
 	return result, err
 }
 
-// relation puts the SQL in brackets, where only a query can stand: Spark runs any other statement as soon as it sees it.
+// relation puts the SQL in brackets, where only a query can stand. Spark would run any other statement at once.
 func (step Step) relation() (message, error) {
 	statement, err := params.One(params.Spark, step.SQL)
 	if err != nil {
@@ -96,7 +100,8 @@ func (step Step) relation() (message, error) {
 func checkColumns(schema contracts.Schema) error {
 	for _, column := range schema {
 		if !column.Type.Storable() {
-			return fmt.Errorf("the column %q has a type that exists only inside a query, such as an interval, a variant or a collated string; "+
+			return fmt.Errorf("the column %q has a type that exists only inside a query, such as an interval, "+
+				"a variant or a collated string; "+
 				"cast it to a number or to STRING COLLATE UTF8_BINARY", column.Name)
 		}
 	}
@@ -115,7 +120,8 @@ func (s *session) createView(ctx context.Context, name string, input contracts.M
 	var columns, paths []string
 	for _, column := range input.Schema {
 		if column.Type.Kind != contracts.Void && !stored(column.Type).Equal(column.Type) {
-			return fmt.Errorf("the column %q is %s, and Spark reads no VOID inside another type; cast it in an earlier step", column.Name, column.Type)
+			return fmt.Errorf("the column %q is %s, and Spark reads no VOID inside another type; cast it in an earlier step",
+				column.Name, column.Type)
 		}
 		columns = append(columns, backticked(column.Name)+" "+stored(column.Type).DDL())
 	}
@@ -123,7 +129,8 @@ func (s *session) createView(ctx context.Context, name string, input contracts.M
 		paths = append(paths, globEscaper.Replace(root+"/"+chunk.Object.Key))
 	}
 	source := text(1, "parquet").withText(2, strings.Join(columns, ", ")).withText(4, paths...).
-		with(3, pair("datetimeRebaseMode", "CORRECTED")).with(3, pair("ignoreMissingFiles", "false")).with(3, pair("ignoreCorruptFiles", "false"))
+		with(3, pair("datetimeRebaseMode", "CORRECTED")).with(3, pair("ignoreMissingFiles", "false")).
+		with(3, pair("ignoreCorruptFiles", "false"))
 	rows := project(one(2, one(2, source)), input.Schema, func(at string, column contracts.Column) string {
 		if column.Type.Kind == contracts.Void {
 			at = "NULL"
@@ -134,12 +141,15 @@ func (s *session) createView(ctx context.Context, name string, input contracts.M
 }
 
 // write returns how many rows Spark counted on their way into the files.
-func (s *session) write(ctx context.Context, relation message, schema contracts.Schema, folder string, chunkRows int) (rows int64, err error) {
+func (s *session) write(
+	ctx context.Context, relation message, schema contracts.Schema, folder string, chunkRows int,
+) (rows int64, err error) {
 	const metric, errorIfExists = "millrace rows", 3
 	asStored := project(relation, schema, func(at string, column contracts.Column) string {
-		if far := tooFar(at, column.Type); far != "" {
+		if far := outOfRange(at, column.Type); far != "" {
 			at = fmt.Sprintf("IF(%s, raise_error(CAST(X'%X' AS STRING)), %s)", far,
-				fmt.Sprintf("the column %q has a date or a time past the year 290000, which no chunk holds; cast it to STRING", column.Name), at)
+				fmt.Sprintf("the column %q has a date or a time past the year 290000, which no chunk holds; cast it to STRING",
+					column.Name), at)
 		}
 		if held := stored(column.Type); !held.Equal(column.Type) {
 			at = "CAST(" + at + " AS " + held.DDL() + ")"
@@ -174,7 +184,9 @@ func (step Step) chunks(ctx context.Context) (chunks []contracts.Chunk, err erro
 		}
 	}
 	entries = slices.DeleteFunc(entries, func(entry objectstore.Entry) bool { return path.Ext(entry.Key) != ".parquet" })
-	slices.SortStableFunc(entries, func(a, b objectstore.Entry) int { return strings.Compare(places[a.Key], places[b.Key]) })
+	slices.SortStableFunc(entries, func(a, b objectstore.Entry) int {
+		return strings.Compare(places[a.Key], places[b.Key])
+	})
 	session, err := duck.Open(ctx, duck.Config{Scratch: step.Scratch, Threads: 1})
 	if err != nil {
 		return nil, err

@@ -16,9 +16,20 @@ import (
 
 // plainKinds are the choices of a DataType that need no more said. CHAR and VARCHAR are strings.
 var plainKinds = map[protowire.Number]contracts.Kind{
-	1: contracts.Void, 2: contracts.Binary, 3: contracts.Boolean, 4: contracts.TinyInt, 5: contracts.SmallInt, 6: contracts.Int,
-	7: contracts.BigInt, 8: contracts.Float, 9: contracts.Double, 12: contracts.String, 13: contracts.String,
-	14: contracts.Date, 15: contracts.Timestamp, 16: contracts.TimestampNTZ,
+	1:  contracts.Void,
+	2:  contracts.Binary,
+	3:  contracts.Boolean,
+	4:  contracts.TinyInt,
+	5:  contracts.SmallInt,
+	6:  contracts.Int,
+	7:  contracts.BigInt,
+	8:  contracts.Float,
+	9:  contracts.Double,
+	12: contracts.String,
+	13: contracts.String,
+	14: contracts.Date,
+	15: contracts.Timestamp,
+	16: contracts.TimestampNTZ,
 }
 
 // foreignKind stands for any type that no chunk holds, such as an interval, a variant or a collated string.
@@ -64,12 +75,12 @@ func (s *session) schemaOf(ctx context.Context, relation message) (contracts.Sch
 // stored is a type as a chunk's file holds it, with INT for VOID.
 func stored(t contracts.Type) contracts.Type { return t.ReplaceVoid(contracts.Int) }
 
-// tooFar is a condition that finds, at any depth, the moments that DuckDB would take for infinity. It is ""
+// outOfRange is a condition that finds, at any depth, the moments that DuckDB would take for infinity. It is ""
 // for a type that holds no moment.
-func tooFar(value string, t contracts.Type) string {
+func outOfRange(value string, t contracts.Type) string {
 	var conditions []string
 	inList := func(list string, of contracts.Type) {
-		if condition := tooFar("item", of); condition != "" {
+		if condition := outOfRange("item", of); condition != "" {
 			conditions = append(conditions, "exists("+list+", item -> "+condition+")")
 		}
 	}
@@ -83,7 +94,7 @@ func tooFar(value string, t contracts.Type) string {
 		inList("map_values("+value+")", *t.Elem)
 	default:
 		for _, field := range t.Fields {
-			if condition := tooFar(value+"."+backticked(field.Name), field.Type); condition != "" {
+			if condition := outOfRange(value+"."+backticked(field.Name), field.Type); condition != "" {
 				conditions = append(conditions, condition)
 			}
 		}
@@ -133,7 +144,9 @@ func sqlOf(sql string, names []string, params map[string]contracts.Param) (messa
 func expression(sql string) message { return one(4, text(1, sql)) }
 
 // project selects from a Relation what pick makes of each column, given the name that the column has there.
-func project(relation message, schema contracts.Schema, pick func(name string, column contracts.Column) string) message {
+func project(
+	relation message, schema contracts.Schema, pick func(name string, column contracts.Column) string,
+) message {
 	names := make([]string, len(schema))
 	for i := range names {
 		names[i] = fmt.Sprint("c", i)

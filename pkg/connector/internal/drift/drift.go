@@ -17,7 +17,7 @@ import (
 type Table struct {
 	Columns []Column
 	Own     bool // Millrace created it
-	// Rigid keeps each type until a value needs a wider one, as it does in any table that is not Own.
+	// Rigid keeps each column's type until a value needs a wider one. Tables that are not Own always do that.
 	Rigid bool
 	Blank []string // those of MaybeBlank that hold only NULL
 }
@@ -76,7 +76,8 @@ func (t Table) MaybeBlank(load connector.Load) (names []string) {
 	}
 	for _, source := range load.Schema {
 		column, found := t.Find(source.Name)
-		if found && !column.Fixed && !column.Filled && column.Type.Kind == contracts.String && source.Type.ReplaceVoid(contracts.String).Kind != contracts.String {
+		if found && !column.Fixed && !column.Filled && column.Type.Kind == contracts.String &&
+			source.Type.ReplaceVoid(contracts.String).Kind != contracts.String {
 			names = append(names, column.Name)
 		}
 	}
@@ -87,7 +88,8 @@ func (t Table) MaybeBlank(load connector.Load) (names []string) {
 // these gets a Change even if its Type stays, for a target that has several types for one of Spark's.
 func (t Table) Changes(load connector.Load, outgrown []string) (changes []Change, err error) {
 	if lacking := t.lacking(load); t.Own && len(lacking) > 0 {
-		return nil, fmt.Errorf("the rows lack the table's column %q; add it to the query (NULL AS %s will do), or drop it from the table",
+		return nil, fmt.Errorf("the rows lack the table's column %q; add it to the query (NULL AS %s will do), "+
+			"or drop it from the table",
 			lacking[0].Name, contracts.QuoteName(lacking[0].Name))
 	}
 	if !t.Evolves(load) {
@@ -95,13 +97,17 @@ func (t Table) Changes(load connector.Load, outgrown []string) (changes []Change
 	}
 	for _, source := range load.Schema {
 		column, found := t.Find(source.Name)
+		isKey := slices.ContainsFunc(load.Write.Key, func(key string) bool { return strings.EqualFold(key, source.Name) })
 		switch {
-		case !found && slices.ContainsFunc(load.Write.Key, func(key string) bool { return strings.EqualFold(key, source.Name) }) && load.Write.Mode == contracts.Upsert:
-			return nil, fmt.Errorf("the table has no column %q, so its rows have no such `key`; correct the key, or overwrite the table once", source.Name)
+		case !found && isKey && load.Write.Mode == contracts.Upsert:
+			return nil, fmt.Errorf("the table has no column %q, so its rows have no such `key`; "+
+				"correct the key, or overwrite the table once", source.Name)
 		case !found:
 			changes = append(changes, Change{Column: source.Name, To: source.Type.ReplaceVoid(contracts.String)})
 		case slices.Contains(t.Blank, column.Name):
-			changes = append(changes, Change{Column: column.Name, From: column.Shown, To: source.Type.ReplaceVoid(contracts.String), Blank: true})
+			changes = append(changes, Change{
+				Column: column.Name, From: column.Shown, To: source.Type.ReplaceVoid(contracts.String), Blank: true,
+			})
 		case !column.Fixed:
 			to := wider(column.Type, source.Type, load.Timezone)
 			taken := t.Own && !t.Rigid && to.Equal(source.Type) && !to.Equal(column.Type)
@@ -123,7 +129,9 @@ func (t Table) SparkChanges(load connector.Load, outgrown []string) ([]Change, e
 }
 
 func (t Table) lacking(load connector.Load) []Column {
-	return slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return c.Filled || load.Schema.Index(c.Name) >= 0 })
+	return slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool {
+		return c.Filled || load.Schema.Index(c.Name) >= 0
+	})
 }
 
 // Explain adds to an error of matching or checking how the load's columns differ from the table's.
@@ -135,8 +143,9 @@ func (t Table) Explain(load connector.Load, err error) error {
 	var addable bool
 	for _, source := range load.Schema {
 		if column, found := t.Find(source.Name); !found {
-			lines, addable = lines+fmt.Sprintf("\n  + %q is %s in the rows, and not in the table", source.Name, source.Type), true
-		} else if !akin(column.Type, source.Type) {
+			lines += fmt.Sprintf("\n  + %q is %s in the rows, and not in the table", source.Name, source.Type)
+			addable = true
+		} else if !similar(column.Type, source.Type) {
 			lines += fmt.Sprintf("\n  ~ %q is %s in the rows, and %s in the table", source.Name, source.Type, column.Shown)
 		}
 	}
@@ -163,8 +172,11 @@ func Outgrown(names []string, findings fit.Findings) []string {
 }
 
 // Settle checks the chunks, and returns the columns that they outgrow. It fails at a value that fits no wider
-// type either. Plan gives the way into the table as it is to be.
-func (t Table) Settle(ctx context.Context, session *sql.Conn, load connector.Load, parts []connector.Part, plan func(outgrown []string) (*fit.Plan, error)) (outgrown []string, err error) {
+// type either. The plan function matches the load with the table, once the outgrown columns are widened.
+func (t Table) Settle(
+	ctx context.Context, session *sql.Conn, load connector.Load, parts []connector.Part,
+	plan func(outgrown []string) (*fit.Plan, error),
+) (outgrown []string, err error) {
 	current, err := plan(nil)
 	for err == nil && len(parts) > 0 && current.Checks() {
 		file, err := parts[0].Fetch(ctx)

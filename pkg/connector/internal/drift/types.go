@@ -7,7 +7,9 @@ import (
 )
 
 // integerDigits is how many digits each type of integer can have.
-var integerDigits = map[contracts.Kind]int{contracts.TinyInt: 3, contracts.SmallInt: 5, contracts.Int: 10, contracts.BigInt: 19}
+var integerDigits = map[contracts.Kind]int{
+	contracts.TinyInt: 3, contracts.SmallInt: 5, contracts.Int: 10, contracts.BigInt: 19,
+}
 
 // Integer reports whether t is a type of whole numbers.
 func Integer(t contracts.Type) bool { return integerDigits[t.Kind] > 0 }
@@ -39,7 +41,8 @@ func wider(table, rows contracts.Type, timezone string) contracts.Type {
 	case table.Kind != rows.Kind && fitsDouble(table) && fitsDouble(rows):
 		return contracts.Of(contracts.Double)
 	// Elsewhere the targets would not agree on the instant at which a day begins.
-	case table.Kind == contracts.Date && (rows.Kind == contracts.TimestampNTZ || rows.Kind == contracts.Timestamp && inUTC):
+	case table.Kind == contracts.Date &&
+		(rows.Kind == contracts.TimestampNTZ || rows.Kind == contracts.Timestamp && inUTC):
 		return rows
 	case table.Kind == contracts.Array && rows.Kind == contracts.Array:
 		return contracts.ArrayOf(wider(*table.Elem, *rows.Elem, timezone))
@@ -51,7 +54,9 @@ func wider(table, rows contracts.Type, timezone string) contracts.Type {
 			if at := table.Fields.Index(field.Name); at >= 0 {
 				table.Fields[at].Type = wider(table.Fields[at].Type, field.Type, timezone)
 			} else {
-				table.Fields = append(table.Fields, contracts.Column{Name: field.Name, Type: field.Type.ReplaceVoid(contracts.String)})
+				table.Fields = append(table.Fields, contracts.Column{
+					Name: field.Name, Type: field.Type.ReplaceVoid(contracts.String),
+				})
 			}
 		}
 	}
@@ -70,7 +75,7 @@ func fields(t contracts.Type) int {
 	return count
 }
 
-// akin reports whether two types differ too little to be worth showing: at most in the size of a number.
-func akin(table, rows contracts.Type) bool {
+// similar reports whether two types differ too little to be worth showing: at most in the size of a number.
+func similar(table, rows contracts.Type) bool {
 	return table.Equal(rows) || rows.Kind == contracts.Void || exact(table) && exact(rows) && table.Scale >= rows.Scale
 }

@@ -1,7 +1,6 @@
-package lake
+package hive
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -13,6 +12,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/place"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/format/scan"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
@@ -38,8 +39,8 @@ type dataFile struct {
 }
 
 // survey looks at the load's table, and fails unless the load may be written there.
-func (s lakeSink) survey(ctx context.Context, load connector.Load) (t target, err error) {
-	if t.folder, err = tableFolder(load.Write.Path); err != nil {
+func (s sink) survey(ctx context.Context, load connector.Load) (t target, err error) {
+	if t.folder, err = place.TableFolder(load.Write.Path); err != nil {
 		return t, err
 	}
 	if err := s.checkPlace(ctx, t.folder); err != nil {
@@ -49,13 +50,13 @@ func (s lakeSink) survey(ctx context.Context, load connector.Load) (t target, er
 	if err != nil {
 		return t, err
 	}
-	stored, data, err := t.sortOut(entries)
+	stored, data, err := t.classify(entries)
 	if err != nil {
 		return t, err
 	}
 	switch {
 	case stored != nil:
-		t.definition, err = readRecord[definition](ctx, s.objects(), objectstore.ObjectOf(*stored))
+		t.definition, err = readDefinition(ctx, s.objects(), objectstore.ObjectOf(*stored))
 	case len(data) > 0:
 		t.definition, err = s.adopt(ctx, load, t.folder, data)
 	default:
@@ -68,10 +69,14 @@ func (s lakeSink) survey(ctx context.Context, load connector.Load) (t target, er
 	if t.zone, err = t.definition.zone(); err != nil {
 		return t, err
 	}
-	if t.before = t.definition; !t.missing {
+	t.before = t.definition
+	if !t.missing {
 		t.model = modelOf(t.before, stored != nil, load)
 	}
-	if err := cmp.Or(t.admits(load), t.claim(data)); err != nil {
+	if err := t.checkLoad(load); err != nil {
+		return t, err
+	}
+	if err := t.selectDataFiles(data); err != nil {
 		return t, err
 	}
 	if t.model.Blank, err = s.findBlank(ctx, load, t); err != nil {
@@ -81,8 +86,10 @@ func (s lakeSink) survey(ctx context.Context, load connector.Load) (t target, er
 	return t, err
 }
 
-// sortOut finds the table's definition, and the files that may hold rows.
-func (t *target) sortOut(entries []objectstore.Entry) (stored *objectstore.Entry, data []objectstore.Entry, err error) {
+// classify finds the table's definition, and the files that may hold rows.
+func (t *target) classify(
+	entries []objectstore.Entry,
+) (stored *objectstore.Entry, data []objectstore.Entry, err error) {
 	for _, entry := range entries {
 		name := strings.TrimPrefix(entry.Key, t.folder)
 		top, _, _ := strings.Cut(name, "/")
@@ -94,8 +101,9 @@ func (t *target) sortOut(entries []objectstore.Entry) (stored *objectstore.Entry
 		case path.Base(name) == definitionFile:
 			return nil, nil, holdsAnother(entry.Key)
 		case slices.Contains(logFolders, top):
-			return nil, nil, fmt.Errorf("the log in %s decides this table's rows, and Millrace cannot write to it; choose another path", top)
-		case !isHidden(name) && holdsRows(name):
+			return nil, nil, fmt.Errorf("the log in %s decides this table's rows, and Millrace cannot write to it; "+
+				"choose another path", top)
+		case !isHidden(name) && datafile.LooksLikeData(name):
 			data = append(data, entry)
 		}
 	}
@@ -103,18 +111,22 @@ func (t *target) sortOut(entries []objectstore.Entry) (stored *objectstore.Entry
 }
 
 func holdsAnother(key string) error {
-	return fmt.Errorf("it holds another table, or files that are not this table's, such as %s; give each table a folder of its own", key)
+	return fmt.Errorf("it holds another table, or files that are not this table's, such as %s; "+
+		"give each table a folder of its own", key)
 }
 
 // adopt defines a table that another program wrote, by its newest file. Its folders do not say their types.
-func (s lakeSink) adopt(ctx context.Context, load connector.Load, folder string, data []objectstore.Entry) (definition, error) {
+func (s sink) adopt(
+	ctx context.Context, load connector.Load, folder string, data []objectstore.Entry,
+) (definition, error) {
 	var names []string
 	for i, entry := range data {
 		found, only := partitionOf(strings.TrimPrefix(entry.Key, folder))
 		if !only || i > 0 && !sameNames(found.names, names) {
 			return definition{}, holdsAnother(entry.Key)
 		}
-		if names = found.names; !hasFormat(entry.Key, parquet) {
+		names = found.names
+		if !datafile.IsParquet(entry.Key) {
 			return definition{}, notOwnText(entry.Key)
 		}
 	}
@@ -123,10 +135,11 @@ func (s lakeSink) adopt(ctx context.Context, load connector.Load, folder string,
 	if err != nil {
 		return definition{}, err
 	}
-	d := definition{Format: parquet, Timezone: load.Timezone}
+	d := definition{Format: datafile.Parquet, Timezone: load.Timezone}
 	for _, column := range footers[0].Schema {
-		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, column.Name) }) {
-			return d, fmt.Errorf("its files repeat the partition column %q, which Millrace's would not; %s", column.Name, startAnew)
+		if containsName(names, column.Name) {
+			return d, fmt.Errorf("its files repeat the partition column %q, which Millrace's would not; %s",
+				column.Name, startAnew)
 		}
 		d.Columns = append(d.Columns, contracts.Column{Name: column.Name, Type: column.Type.ReplaceVoid(contracts.String)})
 	}
@@ -141,11 +154,14 @@ func (s lakeSink) adopt(ctx context.Context, load connector.Load, folder string,
 }
 
 func notOwnText(key string) error {
-	return fmt.Errorf("it holds %s, and of the files that other programs wrote Millrace adds to or replaces only Parquet; "+
+	return fmt.Errorf("it holds %s, and of the files that other programs wrote Millrace adds to or replaces "+
+		"only Parquet; "+
 		"move that file away, or choose another path", key)
 }
 
-func readFooters(ctx context.Context, objects objectstore.Objects, entries []objectstore.Entry, scratch string) ([]scan.Footer, error) {
+func readFooters(
+	ctx context.Context, objects objectstore.Objects, entries []objectstore.Entry, scratch string,
+) ([]scan.Footer, error) {
 	if len(entries) == 0 {
 		return nil, nil
 	}
@@ -156,24 +172,26 @@ func readFooters(ctx context.Context, objects objectstore.Objects, entries []obj
 	defer func() { _ = session.Close() }()
 	footers := make([]scan.Footer, len(entries))
 	for i, entry := range entries {
-		if footers[i], err = scan.ReadFooter(ctx, session, objects, scan.File{Name: entry.Key, Object: objectstore.ObjectOf(entry)}, scratch); err != nil {
+		file := scan.File{Name: entry.Key, Object: objectstore.ObjectOf(entry)}
+		if footers[i], err = scan.ReadFooter(ctx, session, objects, file, scratch); err != nil {
 			return nil, err
 		}
 	}
 	return footers, nil
 }
 
-// match gives the target the columns that the load needs, and the way into them.
+// match gives the target the columns that the load needs, and plans the conversions into them.
 func (t *target) match(load connector.Load, outgrown []string) (_ *fit.Plan, err error) {
 	if !t.missing {
 		t.changes, err = t.model.SparkChanges(load, outgrown)
 		t.definition = t.before.changed(t.changes, load.Write.Mode)
 	}
 	if err == nil {
-		if err := t.admits(load); err != nil {
+		if err := t.checkLoad(load); err != nil {
 			return nil, err
 		}
-		t.fit, err = fit.MatchSchema(load, t.schema(), func(column string) bool { return t.Format != parquet && t.Partitions.Index(column) < 0 })
+		asText := func(column string) bool { return t.fileFormat().Text && t.Partitions.Index(column) < 0 }
+		t.fit, err = fit.MatchSchema(load, t.schema(), asText)
 	}
 	if err != nil && !t.missing {
 		err = fmt.Errorf("%w (for other columns than these, %s)", err, startAnew)
@@ -181,21 +199,22 @@ func (t *target) match(load connector.Load, outgrown []string) (_ *fit.Plan, err
 	return t.fit, t.model.Explain(load, err)
 }
 
-// claim takes the files of the table's format as its own. Any others are never touched.
-func (t *target) claim(data []objectstore.Entry) error {
+// selectDataFiles takes the files of the table's format as its own. Any others are never touched.
+func (t *target) selectDataFiles(data []objectstore.Entry) error {
 	for _, entry := range data {
-		if !hasFormat(entry.Key, t.Format) {
+		if !t.fileFormat().MatchesName(entry.Key) {
 			continue
 		}
 		found, only := partitionOf(strings.TrimPrefix(entry.Key, t.folder))
 		if !only || !sameNames(found.names, t.Partitions.Names()) {
 			return holdsAnother(entry.Key)
 		}
-		if _, own := ownRows(entry.Key); !own && t.Format != parquet {
+		if _, own := datafile.RowsInName(entry.Key); !own && t.fileFormat().Text {
 			return notOwnText(entry.Key)
 		}
 		for i, column := range t.Partitions {
-			if found.names[i] = column.Name; found.values[i] == nil {
+			found.names[i] = column.Name
+			if found.values[i] == nil {
 				continue
 			}
 			spelled, fits := spell(*found.values[i], column.Type, t.zone)
@@ -211,15 +230,21 @@ func (t *target) claim(data []objectstore.Entry) error {
 }
 
 // replaced returns the files that a write of those partitions replaces, and counts their rows.
-func (s lakeSink) replaced(ctx context.Context, load connector.Load, t target, written map[string]bool) (keys []string, rows int64, err error) {
+func (s sink) replaced(
+	ctx context.Context, load connector.Load, t target, written map[string]bool,
+) (keys []string, rows int64, err error) {
 	var foreign []objectstore.Entry
 	for _, file := range t.files {
-		count, own := ownRows(file.Key)
+		count, own := datafile.RowsInName(file.Key)
 		placeholder := own && count == 0 && len(written) > 0
-		if mode := load.Write.Mode; mode == contracts.Overwrite || mode == contracts.OverwritePartitions && written[file.partition] || placeholder {
-			if keys, rows = append(keys, file.Key), rows+count; !own {
-				foreign = append(foreign, file.Entry)
-			}
+		partitionWritten := load.Write.Mode == contracts.OverwritePartitions && written[file.partition]
+		if load.Write.Mode != contracts.Overwrite && !partitionWritten && !placeholder {
+			continue
+		}
+		keys = append(keys, file.Key)
+		rows += count
+		if !own {
+			foreign = append(foreign, file.Entry)
 		}
 	}
 	footers, err := readFooters(ctx, s.objects(), foreign, load.Scratch)

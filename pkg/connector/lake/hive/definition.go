@@ -1,22 +1,22 @@
-package lake
+package hive
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
 
-// definition is what a table is. Only its columns can change.
+// definition is what Millrace records of a table that it created. Only the columns can change later.
 type definition struct {
 	Version    int              `json:"format"`
 	Format     string           `json:"file_format"`
@@ -31,25 +31,30 @@ func (d definition) schema() contracts.Schema { return slices.Concat(d.Columns, 
 
 func (d definition) zone() (*time.Location, error) { return time.LoadLocation(d.Timezone) }
 
-// readRecord reads one of Millrace's own small files.
-func readRecord[T definition | publication | receipt](ctx context.Context, objects objectstore.Objects, object contracts.Object) (record T, err error) {
-	stored, err := objects.Open(ctx, object, 0, object.Size)
+// fileFormat is the format of the table's data files. Every definition has a known one.
+func (d definition) fileFormat() datafile.Format {
+	format, _ := datafile.FormatNamed(d.Format)
+	return format
+}
+
+func readDefinition(ctx context.Context, objects objectstore.Objects, object contracts.Object) (definition, error) {
+	d, err := readRecord[definition](ctx, objects, object)
 	if err != nil {
-		return record, err
+		return d, err
 	}
-	data, err := io.ReadAll(stored)
-	if err := errors.Join(err, stored.Close()); err != nil {
-		return record, err
+	if _, known := datafile.FormatNamed(d.Format); !known {
+		return d, fmt.Errorf("%s names the unknown file format %q; restore that file, or upgrade Millrace",
+			object.Key, d.Format)
 	}
-	if err := contracts.Decode(data, &record); err != nil {
-		return record, fmt.Errorf("%s: %w", object.Key, err)
-	}
-	return record, nil
+	return d, nil
 }
 
 // define makes the definition of a new table.
 func define(load connector.Load, partitionBy []string) (definition, error) {
-	d := definition{Version: contracts.Format, Format: cmp.Or(load.Write.Format, parquet), Timezone: cmp.Or(load.Timezone, "UTC")}
+	d := definition{
+		Version: contracts.Format, Format: cmp.Or(load.Write.Format, datafile.Parquet),
+		Timezone: cmp.Or(load.Timezone, "UTC"),
+	}
 	for _, column := range load.Schema {
 		d.Columns = append(d.Columns, contracts.Column{Name: column.Name, Type: column.Type.ReplaceVoid(contracts.String)})
 	}
@@ -58,7 +63,8 @@ func define(load connector.Load, partitionBy []string) (definition, error) {
 		if at < 0 {
 			return d, noColumn("partition_by", name, load.Schema)
 		}
-		d.Partitions, d.Columns = append(d.Partitions, d.Columns[at]), slices.Delete(d.Columns, at, at+1)
+		d.Partitions = append(d.Partitions, d.Columns[at])
+		d.Columns = slices.Delete(d.Columns, at, at+1)
 	}
 	if len(d.Columns) == 0 {
 		return d, errors.New("partition_by names every column, which leaves none for the files; partition by fewer")
@@ -71,8 +77,8 @@ func noColumn(key, name string, schema contracts.Schema) error {
 		key, name, suggest.Hint(name, schema.Names()))
 }
 
-// admits checks the write's keys against the table's own, and that its types can be stored.
-func (d definition) admits(load connector.Load) error {
+// checkLoad checks the write's keys against the table's own, and that its types can be stored.
+func (d definition) checkLoad(load connector.Load) error {
 	write, own := load.Write, d.Partitions.Names()
 	if write.Format != "" && write.Format != d.Format {
 		return fmt.Errorf("the table's format is %s, not %s; %s", d.Format, write.Format, startAnew)
@@ -83,10 +89,12 @@ func (d definition) admits(load connector.Load) error {
 	}
 	for _, column := range d.Partitions {
 		if load.Schema.Index(column.Name) < 0 {
-			return fmt.Errorf("the table is partitioned by %q, and the rows have no such column; add it to the query", column.Name)
+			return fmt.Errorf("the table is partitioned by %q, and the rows have no such column; add it to the query",
+				column.Name)
 		}
 		if !slices.Contains(partitionKinds, column.Type.Kind) {
-			return fmt.Errorf("partition_by: column %q is %s, which has no exact spelling in a folder's name; CAST it to DECIMAL or STRING", column.Name, column.Type)
+			return fmt.Errorf("partition_by: column %q is %s, which has no exact spelling in a folder's name; "+
+				"CAST it to DECIMAL or STRING", column.Name, column.Type)
 		}
 	}
 	for _, name := range write.OrderBy {
@@ -95,8 +103,9 @@ func (d definition) admits(load connector.Load) error {
 		}
 	}
 	for _, column := range d.Columns {
-		if !stores(d.Format, column.Type) {
-			return fmt.Errorf("column %q: %s files cannot hold %s; use `format: parquet`, or make text of it with to_json() or base64()", column.Name, d.Format, column.Type)
+		if !d.fileFormat().Holds(column.Type) {
+			return fmt.Errorf("column %q: %s files cannot hold %s; "+
+				"use `format: parquet`, or make text of it with to_json() or base64()", column.Name, d.Format, column.Type)
 		}
 	}
 	return nil
@@ -107,19 +116,4 @@ const startAnew = "write to a new path or delete the table's folder first"
 var partitionKinds = []contracts.Kind{
 	contracts.Boolean, contracts.TinyInt, contracts.SmallInt, contracts.Int, contracts.BigInt, contracts.Decimal,
 	contracts.String, contracts.Date, contracts.Timestamp, contracts.TimestampNTZ,
-}
-
-func stores(format string, t contracts.Type) bool {
-	switch {
-	case format == parquet:
-		return true
-	case t.Kind == contracts.Array:
-		return format == jsonl && stores(format, *t.Elem)
-	case t.Kind == contracts.Map:
-		return format == jsonl && t.Key.Kind == contracts.String && stores(format, *t.Elem)
-	case t.Kind == contracts.Struct:
-		return format == jsonl && !slices.ContainsFunc(t.Fields, func(field contracts.Column) bool { return !stores(format, field.Type) })
-	default:
-		return t.Kind != contracts.Binary
-	}
 }

@@ -1,4 +1,4 @@
-package lake
+package datafile
 
 import (
 	"context"
@@ -7,27 +7,29 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/parallel"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 // extraction is one call of Extract.
 type extraction struct {
-	listing
+	Listing
 	request connector.Request
 	schema  contracts.Schema // the needed columns
 	stored  contracts.Schema // the files' columns
 }
 
-// Extract implements extract.Source.
-func (Source) Extract(ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need) (result connector.Result, err error) {
+// Extract reads the needed columns and partitions of a table that Listing.Describe has described.
+func Extract(
+	ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need,
+) (result connector.Result, err error) {
 	x := extraction{request: request}
-	if err := json.Unmarshal(described.Deferred.State, &x.listing); err != nil {
+	if err := json.Unmarshal(described.Deferred.State, &x.Listing); err != nil {
 		return result, err
 	}
 	for _, name := range need.Columns {
@@ -61,14 +63,19 @@ func (x *extraction) readEnough(ctx context.Context) (connector.Result, error) {
 	return x.read(ctx)
 }
 
-// read gives the files whose exact form is known to DuckDB, and the others to the reader of any text.
+// read has DuckDB read the files whose exact form is known, and package scan read the others.
 func (x *extraction) read(ctx context.Context) (result connector.Result, err error) {
 	if x.stored, err = contracts.ParseSchema(x.Options.Schema); err != nil {
 		return result, err
 	}
-	var known, text []listedFile
+	format, _ := FormatNamed(x.Options.Format) // any other format is left to package scan
+	if x.Parquet {
+		format = parquetFormat
+	}
+	var known, text []ListedFile
 	for _, file := range x.Files {
-		if _, own := ownRows(file.Name); x.Parquet || own && x.Defined && x.Options.Format == csv {
+		_, own := RowsInName(file.Name)
+		if format.readBatch != nil && (x.Parquet || own && x.Defined) {
 			known = append(known, file)
 		} else {
 			text = append(text, file)
@@ -79,14 +86,11 @@ func (x *extraction) read(ctx context.Context) (result connector.Result, err err
 			return result, err
 		}
 	}
-	batches, read := x.batches(known), x.csvChunks
-	if x.Parquet {
-		read = x.parquetChunks
-	}
+	batches := x.batches(known)
 	chunks := make([][]contracts.Chunk, len(batches))
 	var done atomic.Int64
-	err = each(ctx, len(batches), x.request.Parallelism, func(ctx context.Context, i int) (err error) {
-		chunks[i], err = read(ctx, batches[i])
+	err = parallel.Each(ctx, len(batches), x.request.Parallelism, func(ctx context.Context, i int) (err error) {
+		chunks[i], err = format.readBatch(x, ctx, batches[i])
 		x.request.Progress(float64(done.Add(1)) / float64(len(batches)))
 		return err
 	})
@@ -104,6 +108,7 @@ func (x *extraction) prune(ctx context.Context, condition string) error {
 		return err
 	}
 	defer func() { _ = session.Close() }()
+	// judge halves the partitions where the condition fails, until it finds those that cause it.
 	var judge func(values [][]*string) []bool
 	judge = func(values [][]*string) (ruledOut []bool) {
 		query := "SELECT (" + condition + "\n) IS NOT TRUE FROM " + valuesTable(x.Partitions, values)
@@ -114,41 +119,22 @@ func (x *extraction) prune(ctx context.Context, condition string) error {
 		switch half := len(values) / 2; {
 		case err == nil:
 			return ruledOut
-		case half == 0 || ctx.Err() != nil: // where the condition fails, the query must get to fail too
+		case half == 0 || ctx.Err() != nil: // keep it, so that the query raises the error itself
 			return make([]bool, len(values))
 		default:
 			return append(judge(values[:half]), judge(values[half:])...)
 		}
 	}
 	ruledOut := judge(x.Values)
-	x.Files = slices.DeleteFunc(x.Files, func(file listedFile) bool { return ruledOut[file.Partition] })
+	x.Files = slices.DeleteFunc(x.Files, func(file ListedFile) bool { return ruledOut[file.Partition] })
 	all := len(ruledOut)
-	x.Notes = append(x.Notes, fmt.Sprintf("read %d of %d partitions", len(slices.DeleteFunc(ruledOut, func(out bool) bool { return out })), all))
+	kept := len(slices.DeleteFunc(ruledOut, func(out bool) bool { return out }))
+	x.Notes = append(x.Notes, fmt.Sprintf("read %d of %d partitions", kept, all))
 	return ctx.Err()
 }
 
-// valuesTable is a subquery of the rows, in their order, with each text cast to its column's type.
-func valuesTable(columns contracts.Schema, rows [][]*string) string {
-	selected := make([]string, len(columns))
-	for i, column := range columns {
-		texts := make([]string, len(rows))
-		for j, row := range rows {
-			texts[j] = literal(row[i])
-		}
-		selected[i] = fmt.Sprintf("CAST(unnest([%s]) AS %s) AS %s", strings.Join(texts, ", "), duck.TypeName(column.Type), duck.Ident(column.Name))
-	}
-	return "(SELECT " + strings.Join(selected, ", ") + ")"
-}
-
-func literal(text *string) string {
-	if text == nil {
-		return "NULL"
-	}
-	return duck.Literal(*text)
-}
-
 // constants are the columns that a file's path gives its rows.
-func (x *extraction) constants(file listedFile) map[string]*string {
+func (x *extraction) constants(file ListedFile) map[string]*string {
 	constants := map[string]*string{}
 	for i, column := range x.Partitions {
 		constants[column.Name] = x.Values[file.Partition][i]
@@ -160,7 +146,9 @@ func (x *extraction) constants(file listedFile) map[string]*string {
 }
 
 // saveChunk keeps a query's rows, which must be as many as its chunks promised.
-func (x *extraction) saveChunk(ctx context.Context, session *duck.Session, query, path string, promised int64) (chunk contracts.Chunk, err error) {
+func (x *extraction) saveChunk(
+	ctx context.Context, session *duck.Session, query, path string, promised int64,
+) (chunk contracts.Chunk, err error) {
 	if err := session.QueryRowContext(ctx, duck.CopyToChunk(query, path, duck.LZ4)).Scan(&chunk.Rows); err != nil {
 		return chunk, err
 	}
@@ -172,5 +160,6 @@ func (x *extraction) saveChunk(ctx context.Context, session *duck.Session, query
 }
 
 func miscounted(rows, promised int64) error {
-	return fmt.Errorf("files whose names promise %d rows hold %d, so one was changed after it was written; restore it, or rename it to have it counted", promised, rows)
+	return fmt.Errorf("files whose names promise %d rows hold %d, so one was changed after it was written; "+
+		"restore it, or rename it to have it counted", promised, rows)
 }

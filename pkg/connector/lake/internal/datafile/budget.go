@@ -1,12 +1,14 @@
-package lake
+package datafile
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"runtime"
 
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
 	"github.com/millrace-etl/millrace/pkg/duck"
 )
 
@@ -19,7 +21,7 @@ const (
 	maxSortMemory       = 8 << 30
 )
 
-// budget suits a session to the width of a load's rows, since DuckDB counts in rows what it must hold in memory.
+// budget sizes a session for the width of a load's rows, because DuckDB's own limits count rows and not bytes.
 type budget struct {
 	duck.Config
 	rowGroupRows int64
@@ -46,7 +48,7 @@ func newBudget(ctx context.Context, load connector.Load, paths []string, rows in
 	return b, nil
 }
 
-// rowBytes estimates a row's size. The footers cover all rows but count a repeated value once, so it looks at some rows too.
+// rowBytes estimates a row's size. The footers cover all rows but count a repeated value once, so it samples rows too.
 func rowBytes(ctx context.Context, config duck.Config, rows int64) (int64, error) {
 	session, err := duck.Open(ctx, config)
 	if err != nil {
@@ -54,8 +56,9 @@ func rowBytes(ctx context.Context, config duck.Config, rows int64) (int64, error
 	}
 	defer func() { _ = session.Close() }()
 	var stored, sampled int64
-	err = session.QueryRowContext(ctx, "SELECT (SELECT sum(total_uncompressed_size)::BIGINT FROM parquet_metadata("+duck.Files(config.Inputs...)+")), "+
-		"(SELECT avg(strlen(concat(*COLUMNS(*))))::BIGINT FROM (SELECT CAST(COLUMNS(*) AS VARCHAR) FROM read_parquet("+
-		duck.Files(config.Inputs[0])+", hive_partitioning = false) LIMIT 256))").Scan(&stored, &sampled)
+	const query = "SELECT (SELECT sum(total_uncompressed_size)::BIGINT FROM parquet_metadata(%s)), " +
+		"(SELECT avg(strlen(concat(*COLUMNS(*))))::BIGINT FROM (SELECT CAST(COLUMNS(*) AS VARCHAR) FROM %s LIMIT 256))"
+	row := session.QueryRowContext(ctx, fmt.Sprintf(query, duck.Files(config.Inputs...), fit.Scan(config.Inputs[0])))
+	err = row.Scan(&stored, &sampled)
 	return max(stored/rows, sampled, 1), err
 }

@@ -1,4 +1,4 @@
-package lake
+package datafile
 
 import (
 	"cmp"
@@ -14,9 +14,9 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
-func scanRequest(request connector.Request, listed []listedFile, options contracts.FileOptions) scan.Request {
+func scanRequest(request connector.Request, listed []ListedFile, options contracts.FileOptions) scan.Request {
 	scanning := scan.Request{
-		Options: options, Timezone: request.Timezone, ChunkBytes: cmp.Or(request.ChunkBytes, defaultChunkBytes),
+		Options: options, Timezone: request.Timezone, ChunkBytes: cmp.Or(request.ChunkBytes, scan.DefaultChunkBytes),
 		Parallelism: request.Parallelism, Objects: request.Objects, Scratch: request.Scratch, Keep: request.Keep,
 	}
 	for _, file := range listed {
@@ -25,11 +25,13 @@ func scanRequest(request connector.Request, listed []listedFile, options contrac
 	return scanning
 }
 
-// scratchConnection holds what a scan writes on the way. No user's connection can have this name.
+// scratchConnection names the store of a scan's temporary chunks. No user's connection can have this name.
 const scratchConnection = "(scratch)"
 
 // scanInScratch keeps the scan's chunks out of the object store. The objects that it returns can read them.
-func scanInScratch(ctx context.Context, request connector.Request, listed []listedFile, options contracts.FileOptions) (scan.Table, objectstore.Objects, error) {
+func scanInScratch(
+	ctx context.Context, request connector.Request, listed []ListedFile, options contracts.FileOptions,
+) (scan.Table, objectstore.Objects, error) {
 	scanning, kept := scanRequest(request, listed, options), objectstore.NewFolder(request.Scratch)
 	scanning.Evidence = request.Evidence
 	scanning.Objects.Connect = func(name string) (objectstore.Store, error) {
@@ -53,7 +55,7 @@ const fileKey = "millrace: the row's file"
 
 // textChunks scans the files together, so that they share one allowance of rejected rows, and then joins
 // each row to its file's partition.
-func (x *extraction) textChunks(ctx context.Context, listed []listedFile) (result connector.Result, err error) {
+func (x *extraction) textChunks(ctx context.Context, listed []ListedFile) (result connector.Result, err error) {
 	options := x.Options
 	options.FileColumn = fileKey
 	table, objects, err := scanInScratch(ctx, x.request, listed, options)
@@ -68,7 +70,9 @@ func (x *extraction) textChunks(ctx context.Context, listed []listedFile) (resul
 	if result.Report.Rejects, err = x.keepRejects(ctx, objects, table.Report.Rejects); err != nil {
 		return result, err
 	}
-	session, err := duck.Open(ctx, duck.Config{Scratch: x.request.Scratch, Threads: x.request.Parallelism, Memory: x.request.Memory})
+	session, err := duck.Open(ctx, duck.Config{
+		Scratch: x.request.Scratch, Threads: x.request.Parallelism, Memory: x.request.Memory,
+	})
 	if err != nil {
 		return result, err
 	}
@@ -83,8 +87,10 @@ func (x *extraction) textChunks(ctx context.Context, listed []listedFile) (resul
 		if err != nil {
 			return result, err
 		}
-		query := fmt.Sprintf("SELECT %s FROM (%s) AS stored JOIN paths USING (%s)", selected, relation.SQL, duck.Ident(fileKey))
-		if result.Chunks[i], err = x.saveChunk(ctx, session, query, x.request.Scratch+"/"+rand.Text(), chunk.Rows); err != nil {
+		query := fmt.Sprintf("SELECT %s FROM (%s) AS stored JOIN paths USING (%s)",
+			selected, relation.SQL, duck.Ident(fileKey))
+		result.Chunks[i], err = x.saveChunk(ctx, session, query, x.request.Scratch+"/"+rand.Text(), chunk.Rows)
+		if err != nil {
 			return result, err
 		}
 		x.request.Progress(float64(i+1) / float64(len(table.Chunks)))
@@ -93,11 +99,12 @@ func (x *extraction) textChunks(ctx context.Context, listed []listedFile) (resul
 }
 
 // checkTextRows compares the rows with the counts in the files' names, where all have one.
-func (x *extraction) checkTextRows(table scan.Table, listed []listedFile) error {
+func (x *extraction) checkTextRows(table scan.Table, listed []ListedFile) error {
 	var promised int64
 	for _, file := range listed {
-		rows, own := ownRows(file.Name)
-		if promised += rows; !own || !x.Defined {
+		rows, own := RowsInName(file.Name)
+		promised += rows
+		if !own || !x.Defined {
 			return nil
 		}
 	}
@@ -107,7 +114,9 @@ func (x *extraction) checkTextRows(table scan.Table, listed []listedFile) error 
 	return nil
 }
 
-func (x *extraction) keepRejects(ctx context.Context, objects objectstore.Objects, rejects *contracts.Object) (*contracts.Object, error) {
+func (x *extraction) keepRejects(
+	ctx context.Context, objects objectstore.Objects, rejects *contracts.Object,
+) (*contracts.Object, error) {
 	if rejects == nil {
 		return nil, nil
 	}
@@ -119,15 +128,17 @@ func (x *extraction) keepRejects(ctx context.Context, objects objectstore.Object
 	return &kept, err
 }
 
-// tabulatePaths makes the table `paths` of each file's constants, and lists the needed columns of its join with the rows.
-func (x *extraction) tabulatePaths(ctx context.Context, session *duck.Session, listed []listedFile) (string, error) {
+// tabulatePaths makes the table `paths`, which has each file's constants. It returns the select list for the join of
+// that table with the rows.
+func (x *extraction) tabulatePaths(ctx context.Context, session *duck.Session, listed []ListedFile) (string, error) {
 	columns := contracts.Schema{{Name: fileKey, Type: contracts.Of(contracts.String)}}
 	fromPath := x.constants(listed[0])
 	var selected []string
 	for _, column := range x.schema {
 		from := "stored."
 		if _, constant := fromPath[column.Name]; constant {
-			from, columns = "paths.", append(columns, column)
+			from = "paths."
+			columns = append(columns, column)
 		}
 		selected = append(selected, from+duck.Ident(column.Name))
 	}

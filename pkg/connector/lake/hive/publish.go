@@ -1,4 +1,4 @@
-package lake
+package hive
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/parallel"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
@@ -41,15 +42,9 @@ func (s staging) file(index int) string  { return s.key(strconv.Itoa(index)) }
 func (s staging) publication() string    { return s.key("publication") }
 func (s staging) receipt() string        { return s.load + "/receipt" }
 
-func getRecord[T publication | receipt](ctx context.Context, s lakeSink, key string) (record T, err error) {
-	entry, err := s.store.Stat(ctx, key)
-	if err != nil {
-		return record, err
-	}
-	return readRecord[T](ctx, s.objects(), objectstore.ObjectOf(entry))
-}
-
-func (s lakeSink) Publish(ctx context.Context, load connector.Load, state connector.State, _ []connector.Part) (outcome contracts.WriteOutcome, err error) {
+func (s sink) Publish(
+	ctx context.Context, load connector.Load, state connector.State, _ []connector.Part,
+) (outcome contracts.WriteOutcome, err error) {
 	var winner sealed
 	if err := json.Unmarshal(state, &winner); err != nil {
 		return outcome, err
@@ -66,18 +61,20 @@ func (s lakeSink) Publish(ctx context.Context, load connector.Load, state connec
 		err = fmt.Errorf("a staged file is gone; leave the folders named %s* alone while a job runs: %w", stagingPrefix, err)
 	}
 	if err == nil {
-		err = putRecord(ctx, s.store, staged.receipt(), receipt{Version: contracts.Format, Load: load.ID, Outcome: p.Outcome}, load.Scratch)
+		ended := receipt{Version: contracts.Format, Load: load.ID, Outcome: p.Outcome}
+		err = putRecord(ctx, s.store, staged.receipt(), ended, load.Scratch)
 	}
 	return p.Outcome, inTable(load, err)
 }
 
-func (s lakeSink) publish(ctx context.Context, staged staging, p publication) error {
+func (s sink) publish(ctx context.Context, staged staging, p publication) error {
 	if p.Outcome.Created {
 		if err := s.show(ctx, staged.key(definitionFile), p.Folder+definitionFile); err != nil {
 			return err
 		}
 	}
-	if err := s.store.Rename(ctx, staged.key(publishingFile), p.Folder+publishingFile); err != nil && !errors.Is(err, objectstore.ErrNotFound) {
+	err := s.store.Rename(ctx, staged.key(publishingFile), p.Folder+publishingFile)
+	if err != nil && !errors.Is(err, objectstore.ErrNotFound) {
 		return err
 	}
 	if p.Redefines && !p.Outcome.Created {
@@ -85,11 +82,15 @@ func (s lakeSink) publish(ctx context.Context, staged staging, p publication) er
 			return err
 		}
 	}
-	err := each(ctx, len(p.Add), storeCalls, func(ctx context.Context, i int) error { return s.show(ctx, staged.file(i), p.Add[i]) })
+	err = parallel.Each(ctx, len(p.Add), parallel.StoreCalls, func(ctx context.Context, i int) error {
+		return s.show(ctx, staged.file(i), p.Add[i])
+	})
 	if err != nil {
 		return err
 	}
-	err = each(ctx, len(p.Remove), storeCalls, func(ctx context.Context, i int) error { return s.store.Delete(ctx, p.Remove[i]) })
+	err = parallel.Each(ctx, len(p.Remove), parallel.StoreCalls, func(ctx context.Context, i int) error {
+		return s.store.Delete(ctx, p.Remove[i])
+	})
 	if err != nil {
 		return err
 	}
@@ -98,7 +99,7 @@ func (s lakeSink) publish(ctx context.Context, staged staging, p publication) er
 }
 
 // show renames a staged file into the table, unless an earlier attempt has.
-func (s lakeSink) show(ctx context.Context, from, to string) error {
+func (s sink) show(ctx context.Context, from, to string) error {
 	err := s.store.Rename(ctx, from, to)
 	if errors.Is(err, objectstore.ErrNotFound) {
 		_, err = s.store.Stat(ctx, to)
@@ -107,7 +108,7 @@ func (s lakeSink) show(ctx context.Context, from, to string) error {
 }
 
 // removeEmptyFolders drops the partitions that have no file left, which S3 does by itself.
-func (s lakeSink) removeEmptyFolders(p publication) {
+func (s sink) removeEmptyFolders(p publication) {
 	for _, key := range p.Remove {
 		for folder := path.Dir(key); strings.HasPrefix(folder, p.Folder); folder = path.Dir(folder) {
 			if local := s.store.Path(objectstore.Entry{Key: folder}); local == "" || os.Remove(local) != nil {

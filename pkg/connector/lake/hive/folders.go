@@ -1,9 +1,7 @@
-package lake
+package hive
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -50,7 +48,8 @@ func partitionOf(file string) (p partition, only bool) {
 			continue
 		}
 		name, value, _ := strings.Cut(folder, "=")
-		p.names, p.values = append(p.names, unescape(name)), append(p.values, nil)
+		p.names = append(p.names, unescape(name))
+		p.values = append(p.values, nil)
 		if value != nullFolder {
 			p.values[len(p.values)-1] = new(unescape(value))
 		}
@@ -82,40 +81,7 @@ func isHidden(file string) bool {
 	})
 }
 
-// fileName carries the file's row count, so that neither replacing nor planning has to open it.
-func fileName(load string, index int, rows int64, format string) string {
-	tag := sha256.Sum256([]byte(load))
-	return fmt.Sprintf("part-%05d-%x-%drows.%s", index, tag[:8], rows, format)
-}
-
-var (
-	ownName  = regexp.MustCompile(`^part-\d+-[0-9a-f]{16}-(\d{1,18})rows\.(parquet|csv|jsonl)$`)
-	textName = regexp.MustCompile(`(?i)\.(csv|tsv|json|jsonl|ndjson)(\.(gz|bz2|zst|xz))?$`)
-	// Hive and Trino give their files no extension.
-	parquetName = regexp.MustCompile(`(?i)\.(parquet|parq|pq)$|^(\d+_\d+|part-)[^.]*$`)
-	otherName   = regexp.MustCompile(`(?i)\.(orc|avro)$`)
-)
-
-// ownRows reads the row count from the name of a file that Millrace wrote.
-func ownRows(file string) (rows int64, own bool) {
-	match := ownName.FindStringSubmatch(path.Base(file))
-	if match == nil {
-		return 0, false
-	}
-	rows, _ = strconv.ParseInt(match[1], 10, 64)
-	return rows, true
-}
-
-// holdsRows reports whether a file is named like the data of a table of any format.
-func holdsRows(file string) bool {
-	name := path.Base(file)
-	return parquetName.MatchString(name) || textName.MatchString(name) || otherName.MatchString(name)
-}
-
-// hasFormat reports whether a file is named like the data of a table of that format.
-func hasFormat(file, format string) bool {
-	if format == parquet {
-		return parquetName.MatchString(path.Base(file))
-	}
-	return path.Ext(file) == "."+format
+// containsName ignores case, as the names of columns do.
+func containsName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }

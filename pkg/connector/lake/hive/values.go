@@ -1,4 +1,4 @@
-package lake
+package hive
 
 import (
 	"math/big"
@@ -16,8 +16,10 @@ import (
 const wallClock = "2006-01-02 15:04:05.999999"
 
 var (
-	integerBits = map[contracts.Kind]int{contracts.TinyInt: 8, contracts.SmallInt: 16, contracts.Int: 32, contracts.BigInt: 64}
-	number      = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$`)
+	integerBits = map[contracts.Kind]int{
+		contracts.TinyInt: 8, contracts.SmallInt: 16, contracts.Int: 32, contracts.BigInt: 64,
+	}
+	number = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$`)
 )
 
 // spell gives a partition value its one spelling, so that month=01 and month=1 are the same number.
@@ -74,7 +76,8 @@ func spellTime(text string, zone *time.Location) (string, bool) {
 	var offsets []int
 	for _, near := range []time.Duration{-24 * time.Hour, 0, 24 * time.Hour} {
 		_, offset := wall.Add(near).In(zone).Zone()
-		if wall.Add(-time.Duration(offset)*time.Second).In(zone).Format(wallClock) == spelled && !slices.Contains(offsets, offset) {
+		shown := wall.Add(-time.Duration(offset) * time.Second).In(zone).Format(wallClock)
+		if shown == spelled && !slices.Contains(offsets, offset) {
 			offsets = append(offsets, offset)
 		}
 	}
@@ -99,7 +102,9 @@ func inferType(values []string, zone *time.Location) contracts.Type {
 	if decimal := decimalFor(values); decimal.Precision <= contracts.MaxPrecision {
 		candidates = append(candidates, decimal)
 	}
-	for _, t := range append(candidates, contracts.Of(contracts.Double), contracts.Of(contracts.Date), contracts.Of(contracts.Timestamp)) {
+	candidates = append(candidates,
+		contracts.Of(contracts.Double), contracts.Of(contracts.Date), contracts.Of(contracts.Timestamp))
+	for _, t := range candidates {
 		if !slices.ContainsFunc(values, func(value string) bool {
 			spelled, fits := spell(value, t, zone)
 			return !fits || spelled != value

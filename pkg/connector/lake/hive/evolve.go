@@ -1,0 +1,106 @@
+package hive
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
+)
+
+// modelOf describes a table that exists. Only Millrace's own files are rewritten, so only its own tables widen.
+func modelOf(d definition, own bool, load connector.Load) drift.Table {
+	model := drift.Table{Own: own}
+	for _, c := range d.schema() {
+		fixed := !own || d.fileFormat().DatesCannotWiden && holdsDate(c.Type)
+		if at := load.Schema.Index(c.Name); at >= 0 && d.Partitions.Index(c.Name) >= 0 {
+			// Any other widening would spell the folders differently.
+			fixed = fixed || !drift.Integer(c.Type) || !drift.Integer(load.Schema[at].Type)
+		}
+		model.Columns = append(model.Columns, drift.Column{Name: c.Name, Shown: c.Type.String(), Type: c.Type, Fixed: fixed})
+	}
+	return model
+}
+
+func holdsDate(t contracts.Type) bool {
+	return t.Kind == contracts.Date || t.Elem != nil && holdsDate(*t.Elem) ||
+		slices.ContainsFunc(t.Fields, func(field contracts.Column) bool { return holdsDate(field.Type) })
+}
+
+// changed is the definition after the changes.
+func (d definition) changed(changes []drift.Change, mode contracts.WriteMode) definition {
+	d.Columns, d.Partitions = slices.Clone(d.Columns), slices.Clone(d.Partitions)
+	for _, change := range changes {
+		if at := d.Partitions.Index(change.Column); at >= 0 {
+			d.Partitions[at].Type = change.To
+		} else if at := d.Columns.Index(change.Column); at >= 0 {
+			d.Columns[at].Type = change.To
+		} else {
+			d.Columns = append(d.Columns, contracts.Column{Name: change.Column, Type: change.To})
+		}
+	}
+	d.Mixed = mode != contracts.Overwrite && (d.Mixed || len(changes) > 0 && !d.fileFormat().Text)
+	return d
+}
+
+// redefines reports whether publishing stores the definition.
+func (t target) redefines() bool {
+	return t.missing || t.model.Own && (len(t.changes) > 0 || t.Mixed != t.before.Mixed)
+}
+
+// outdatesFiles reports whether other programs would misread the old files beside the new ones. A new column upsets
+// those that match columns by position, and a new type those that take one file's types for all files.
+func (t target) outdatesFiles() bool {
+	format := t.fileFormat()
+	return slices.ContainsFunc(t.changes, func(c drift.Change) bool {
+		if c.From == "" {
+			return format.ByPosition
+		}
+		return !format.Text && t.Partitions.Index(c.Column) < 0
+	})
+}
+
+func (s sink) storedFiles(load connector.Load, t target) datafile.Stored {
+	return datafile.Stored{Objects: s.objects(), Scratch: load.Scratch, Format: t.fileFormat(), Columns: t.before.Columns}
+}
+
+// findBlank returns the text columns that hold only NULL, and so may take any type. It stops reading files once it has
+// seen a value in each candidate.
+func (s sink) findBlank(ctx context.Context, load connector.Load, t target) (blank []string, err error) {
+	blank = t.model.MaybeBlank(load)
+	for i := 0; i < len(t.files) && len(blank) > 0; i++ {
+		if blank, err = s.storedFiles(load, t).BlankColumns(ctx, t.files[i].Entry, blank); err != nil {
+			return nil, err
+		}
+	}
+	return blank, nil
+}
+
+// rewrite stages, in the new columns, each file that stays. It keeps its key, so publishing replaces it in one step.
+func (s sink) rewrite(ctx context.Context, load connector.Load, t target, staged staging, p *publication) error {
+	gone := map[string]bool{}
+	for _, key := range slices.Concat(p.Remove, p.Add) {
+		gone[key] = true
+	}
+	kept := slices.DeleteFunc(slices.Clone(t.files), func(file dataFile) bool { return gone[file.Key] })
+	for _, file := range kept {
+		if _, own := datafile.RowsInName(file.Key); !own {
+			return fmt.Errorf("widening a column rewrites the table's files, and %s is another program's; move it away, or %s",
+				file.Key, startAnew)
+		}
+	}
+	for _, file := range kept {
+		rewritten, err := s.storedFiles(load, t).Rewrite(ctx, file.Entry, t.Columns, t.model.Blank)
+		if err != nil {
+			return err
+		}
+		if _, err := s.store.Move(ctx, staged.file(len(p.Add)), rewritten); err != nil {
+			return fmt.Errorf("%s: %w", file.Key, err)
+		}
+		p.Add = append(p.Add, file.Key)
+	}
+	return nil
+}

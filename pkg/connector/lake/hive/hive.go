@@ -1,0 +1,59 @@
+// Package hive keeps a lake table as plain files in name=value folders, as Hive and Spark do. No log says which files
+// belong to the table, so a load is committed by renaming its files into place.
+package hive
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+)
+
+// These are Millrace's own names in a lake. Spark and Hive skip names that start with an underscore.
+const (
+	definitionFile = "_millrace.table"      // in a table that Millrace created
+	publishingFile = "_millrace.publishing" // in a table while part of a write shows
+	stagingPrefix  = "_millrace-staging-"   // at the top of the connection, outside every table
+)
+
+// Format is the table format of Hive folders.
+type Format struct {
+	// FileBytes is about how large a data file gets. Zero means datafile.DefaultFileBytes.
+	FileBytes int64
+}
+
+// Names lists the formats of data files, since a job chooses a Hive table by naming one of those.
+func (Format) Names() []string { return datafile.FormatNames() }
+
+// NewSink writes tables into the folders of a store.
+func (f Format) NewSink(store objectstore.Store) connector.Sink {
+	return sink{store: store, fileBytes: cmp.Or(f.FileBytes, datafile.DefaultFileBytes)}
+}
+
+// CheckWrite finds what Hive folders cannot do of a write step, and the step's key that asks for it.
+func (Format) CheckWrite(write contracts.Write) (key string, err error) {
+	if write.Mode == contracts.Upsert {
+		return "mode", errors.New("a lake table cannot be upserted, as its files never change; " +
+			"use `overwrite_partitions`, or write to ClickHouse or the warehouse")
+	}
+	if len(write.Key) > 0 {
+		return "key", errors.New("a lake table has no `key`; remove it, and use a `check` with `unique`")
+	}
+	if write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0 {
+		return "mode", errors.New("`overwrite_partitions` needs `partition_by`, equal to the table's own")
+	}
+	for i, name := range write.PartitionBy {
+		if containsName(write.PartitionBy[:i], name) {
+			return "partition_by", fmt.Errorf("`partition_by` names %q twice", name)
+		}
+		if name == "" || strings.HasPrefix(name, ".") {
+			return "partition_by", fmt.Errorf("readers would pass over folders named after the column %q; rename it", name)
+		}
+	}
+	return "", nil
+}

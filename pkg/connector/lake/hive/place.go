@@ -1,0 +1,56 @@
+package hive
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/place"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+)
+
+// logFolders mark tables in which a log, such as Delta's, decides which files count. Treating one as plain folders
+// would give wrong rows.
+var logFolders = []string{"_delta_log", "_spark_metadata", ".hoodie"}
+
+// checkPlace refuses a table's folder that is a file, lies in another table or leads out of the connection.
+func (s sink) checkPlace(ctx context.Context, folder string) error {
+	above := ""
+	for name := range strings.SplitSeq(strings.TrimSuffix(folder, "/"), "/") {
+		entries, err := s.store.List(ctx, above, 1)
+		if err != nil {
+			return err
+		}
+		subfolders, err := s.store.Subfolders(ctx, above)
+		if err != nil {
+			return err
+		}
+		if sign := tableSign(entries, subfolders); sign != "" {
+			return fmt.Errorf("it lies in another table, which has %s; choose a path outside that table", above+sign)
+		}
+		if slices.ContainsFunc(entries, func(entry objectstore.Entry) bool { return entry.Key == above+name }) {
+			return fmt.Errorf("%s is a file; a table is a folder, so choose another path", above+name)
+		}
+		above += name + "/"
+	}
+	return place.CheckLinks(s.store, []string{folder})
+}
+
+// tableSign returns the name in a folder that shows it to be a table, or "".
+func tableSign(entries []objectstore.Entry, subfolders []string) string {
+	for _, entry := range entries {
+		name := path.Base(entry.Key)
+		if name == definitionFile || name == "_SUCCESS" || strings.HasPrefix(name, "part-") && datafile.LooksLikeData(name) {
+			return name
+		}
+	}
+	for _, name := range subfolders {
+		if isPartitionFolder(name) || slices.Contains(logFolders, name) {
+			return name
+		}
+	}
+	return ""
+}

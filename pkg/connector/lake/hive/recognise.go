@@ -1,0 +1,180 @@
+package hive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+)
+
+// table is a table as a read step found it.
+type table struct {
+	files      []foundFile
+	definition *definition // nil unless Millrace created the table
+	passedOver []string    // the names of files that hold no rows
+}
+
+type foundFile struct {
+	contracts.NamedObject
+	partition
+}
+
+// Recognise returns the table of the files that a read step found. It returns nil unless they are under name=value
+// folders, or in a table that Millrace created.
+func (Format) Recognise(
+	ctx context.Context, request connector.Request, found []contracts.NamedObject,
+) (datafile.Table, error) {
+	pattern := request.Read.File + request.Read.Sandbox + request.Read.Path
+	if pattern == "" {
+		return nil, nil
+	}
+	var t table
+	for _, file := range found {
+		p, _ := partitionOf(below(pattern, file.Name))
+		t.files = append(t.files, foundFile{NamedObject: file, partition: p})
+	}
+	if err := t.findDefinition(ctx, request.Objects); err != nil {
+		return nil, err
+	}
+	partitioned := slices.IndexFunc(t.files, func(file foundFile) bool { return len(file.names) > 0 })
+	if t.definition == nil && len(found) > 0 {
+		if file := found[max(partitioned, 0)]; datafile.IsParquet(file.Name) && file.Name != path.Clean(pattern) {
+			if err := refuseLogged(ctx, request.Objects, file); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if partitioned < 0 && t.definition == nil {
+		return nil, nil
+	}
+	if err := t.keepData(); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// below is the part of a file's name that the pattern leaves open. As in Spark, the folders that a path
+// spells out make no columns.
+func below(pattern, name string) string {
+	fixed := strings.Split(strings.TrimLeft(path.Clean(pattern), "/"), "/")
+	names := strings.Split(strings.TrimLeft(name, "/"), "/")
+	for len(fixed) > 0 && len(names) > 1 && fixed[0] == names[0] {
+		fixed, names = fixed[1:], names[1:]
+	}
+	return strings.Join(names, "/")
+}
+
+// tableOf is the folder above a file's partitions.
+func tableOf(key string) string {
+	folder := path.Dir(key)
+	for isPartitionFolder(path.Base(folder)) {
+		folder = path.Dir(folder)
+	}
+	return folder
+}
+
+// inTableOf looks for a name at the top of the table that holds a file.
+func inTableOf(
+	ctx context.Context, objects objectstore.Objects, file contracts.Object, name string,
+) (_ contracts.Object, found bool, err error) {
+	object, err := objects.Beside(ctx, file, path.Join(tableOf(file.Key), name))
+	if errors.Is(err, objectstore.ErrNotFound) {
+		return object, false, nil
+	}
+	return object, err == nil, err
+}
+
+// findDefinition reads the definition, if all the files are in one table that Millrace created. It refuses a table that
+// shows part of a write.
+func (t *table) findDefinition(ctx context.Context, objects objectstore.Objects) error {
+	var own contracts.Object
+	written := map[string]bool{}
+	for _, file := range t.files {
+		if _, isOwn := datafile.RowsInName(file.Object.Key); !isOwn || written[tableOf(file.Object.Key)] {
+			continue
+		}
+		own = file.Object
+		written[tableOf(own.Key)] = true
+		flag, found, err := inTableOf(ctx, objects, own, publishingFile)
+		if err != nil {
+			return err
+		}
+		if found {
+			return retryable.Mark(fmt.Errorf("the table %s shows part of a write; read it once that is published, "+
+				"or if that run has failed, run it again or delete %s", tableOf(file.Name), flag.Key))
+		}
+	}
+	outside := func(file foundFile) bool {
+		return datafile.LooksLikeData(file.Name) && !written[tableOf(file.Object.Key)]
+	}
+	if len(written) != 1 || slices.ContainsFunc(t.files, outside) {
+		return nil
+	}
+	stored, found, err := inTableOf(ctx, objects, own, definitionFile)
+	if found {
+		t.definition = new(definition)
+		*t.definition, err = readDefinition(ctx, objects, stored)
+	}
+	return err
+}
+
+// refuseLogged keeps a Delta table's old versions from being read as rows.
+func refuseLogged(ctx context.Context, objects objectstore.Objects, file contracts.NamedObject) error {
+	logs := []string{"_delta_log/00000000000000000000.json", "_delta_log/_last_checkpoint", ".hoodie/hoodie.properties"}
+	for _, name := range logs {
+		_, found, err := inTableOf(ctx, objects, file.Object, name)
+		if err != nil {
+			return err
+		}
+		if found {
+			return fmt.Errorf("the log in %s decides which files of %s hold its rows, and Millrace does not read it; "+
+				"export the table as plain Parquet",
+				path.Dir(name), tableOf(file.Name))
+		}
+	}
+	return nil
+}
+
+// keepData drops what lies among the table's files but holds none of its rows, such as a README.
+func (t *table) keepData() error {
+	isParquet := t.isParquet()
+	t.files = slices.DeleteFunc(t.files, func(file foundFile) bool {
+		stray := !datafile.LooksLikeData(file.Name) && (len(file.names) == 0 || isParquet && path.Ext(file.Name) != "")
+		if t.definition != nil {
+			stray = !t.definition.fileFormat().MatchesName(file.Name)
+		}
+		if stray {
+			t.passedOver = append(t.passedOver, file.Name)
+		}
+		return stray
+	})
+	for _, file := range t.files {
+		if first := t.files[0]; !sameNames(file.names, first.names) {
+			return fmt.Errorf("%s and %s are not partitioned alike, so they are not one table; narrow the path",
+				first.Name, file.Name)
+		}
+		for i, name := range file.names {
+			if containsName(file.names[:i], name) {
+				return fmt.Errorf("%s has two values for the partition column %q; narrow the path", file.Name, name)
+			}
+		}
+	}
+	return nil
+}
+
+func (t table) isParquet() bool {
+	if t.definition != nil {
+		return t.definition.Format == datafile.Parquet
+	}
+	return slices.ContainsFunc(t.files, func(file foundFile) bool {
+		return path.Ext(file.Name) == ".parquet" && len(file.names) > 0
+	})
+}

@@ -1,0 +1,122 @@
+package datafile
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+)
+
+// writeInOnePass leaves the cutting to DuckDB, which is fastest but keeps no order.
+func (e *Encoder) writeInOnePass(ctx context.Context) (written []File, err error) {
+	id := "id"
+	for e.layout.Columns.Index(id) >= 0 {
+		id += "_"
+	}
+	columns := e.format.selectList(e.layout.Columns)
+	options := fmt.Sprintf("%s, FILE_SIZE_BYTES %d", e.options, e.fileBytes)
+	if len(e.partitions) > 1 {
+		columns += ", id AS " + id
+		options += ", PARTITION_BY (" + id + ")"
+	}
+	err = e.exec(ctx, "COPY (SELECT %s FROM %s) TO %s (%s)", columns, e.withIDs(), duck.Literal(e.output), options)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := objectstore.NewFolder(e.output).List(ctx, "", objectstore.AnyDepth)
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]string, len(entries))
+	for i, entry := range entries {
+		paths[i] = e.output + "/" + entry.Key
+	}
+	counts := "SELECT file_name, num_rows FROM parquet_file_metadata(" + duck.Files(paths...) +
+		") WHERE num_rows > 0 ORDER BY ALL"
+	err = eachRow(ctx, e.session, counts, func(rows *sql.Rows) error {
+		var file File
+		if err := rows.Scan(&file.Path, &file.Rows); err != nil {
+			return err
+		}
+		var at int
+		if len(e.partitions) > 1 {
+			if _, err := fmt.Sscanf(strings.TrimPrefix(file.Path, e.output+"/"+id), "=%d/", &at); err != nil {
+				return fmt.Errorf("DuckDB wrote the unexpected file %s: %w", file.Path, err)
+			}
+		}
+		file.Partition = e.partitions[at].folder
+		written = append(written, file)
+		return nil
+	})
+	return written, err
+}
+
+// writeSorted puts all rows in order, and then cuts each partition into files of equal row counts.
+func (e *Encoder) writeSorted(ctx context.Context) (written []File, err error) {
+	keys := []string{"id"}
+	for _, name := range e.orderBy {
+		keys = append(keys, positional(e.layout.schema().Index(name))+" NULLS FIRST")
+	}
+	err = e.exec(ctx, "CREATE TABLE sorted AS FROM %s ORDER BY %s", e.withIDs(), strings.Join(keys, ", "))
+	if err != nil {
+		return nil, err
+	}
+	rowsPerFile, err := e.rowsPerFile(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var start int64
+	for _, p := range e.partitions {
+		count := (p.rows + rowsPerFile - 1) / rowsPerFile
+		for i := range count {
+			rows := fmt.Sprintf("sorted WHERE rowid >= %d AND rowid < %d", start+p.rows*i/count, start+p.rows*(i+1)/count)
+			file, err := e.writeFile(ctx, fmt.Sprint(len(written)), rows)
+			if err != nil {
+				return nil, err
+			}
+			file.Partition = p.folder
+			written = append(written, file)
+		}
+		start += p.rows
+	}
+	return written, nil
+}
+
+// rowsPerFile goes by the size of a sample from all over the sorted rows.
+func (e *Encoder) rowsPerFile(ctx context.Context) (int64, error) {
+	const places = 16
+	var rows int64
+	for _, p := range e.partitions {
+		rows += p.rows
+	}
+	sample, err := e.writeFile(ctx, "sample", fmt.Sprintf("sorted WHERE rowid %% %d < %d",
+		max(rows/places, 1), vectorRows))
+	if err != nil {
+		return 0, err
+	}
+	info, err := os.Stat(sample.Path)
+	if err != nil {
+		return 0, err
+	}
+	return max(e.fileBytes*sample.Rows/max(info.Size(), 1), 1), nil
+}
+
+// checkCounts proves that the files hold as many rows as each partition has, and as the chunks said.
+func (e *Encoder) checkCounts(written []File, promised int64) error {
+	counts, total := map[string]int64{}, int64(0)
+	for _, file := range written {
+		counts[file.Partition] += file.Rows
+		total += file.Rows
+	}
+	misplaced := slices.ContainsFunc(e.partitions, func(p loadedPartition) bool { return counts[p.folder] != p.rows })
+	if total != promised || misplaced {
+		return fmt.Errorf("the files hold %d rows where the chunks have %d, or hold them in other partitions; "+
+			"nothing was published", total, promised)
+	}
+	return nil
+}

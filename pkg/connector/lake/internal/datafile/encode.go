@@ -1,0 +1,174 @@
+package datafile
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/parallel"
+	"github.com/millrace-etl/millrace/pkg/duck"
+)
+
+// DefaultFileBytes is about how large a file gets: HDFS's block, and what Spark gives one task.
+const DefaultFileBytes = 128 << 20
+
+// File is a new data file in a load's scratch folder.
+type File struct {
+	Path      string
+	Partition string // as Layout.Folder named it
+	Rows      int64
+}
+
+// Layout is how a table's rows are spread over files.
+type Layout struct {
+	Columns    contracts.Schema // those in the files
+	Partitions contracts.Schema
+	// Folder names the partition that has these values, or refuses them. A value is DuckDB's text, or for a timestamp
+	// its microseconds since 1970. NULL is nil.
+	Folder func(values []*string) (string, error)
+}
+
+func (l Layout) schema() contracts.Schema { return slices.Concat(l.Columns, l.Partitions) }
+
+// Encoder turns a load's chunks into a table's files. In its DuckDB session, the view `loaded` has the table's columns,
+// named by position, and the table `partitions` has an id for each combination of partition values.
+type Encoder struct {
+	format    Format
+	fileBytes int64
+	orderBy   []string
+	parts     []connector.Part
+	paths     []string // of the parts' files
+	session   *duck.Session
+	output    string // a folder
+	options   string // of COPY
+
+	layout     Layout
+	partitions []loadedPartition // by id
+}
+
+// NewEncoder fetches the chunks, and starts a session that is sized for their rows. Files get about fileBytes each.
+func NewEncoder(
+	ctx context.Context, load connector.Load, parts []connector.Part, format Format, fileBytes int64,
+) (*Encoder, error) {
+	e := &Encoder{format: format, fileBytes: fileBytes, orderBy: load.Write.OrderBy, options: format.copyOptions}
+	if err := e.fetch(ctx, parts); err != nil {
+		return nil, err
+	}
+	limits, err := newBudget(ctx, load, e.paths, connector.Rows(parts), e.sorts())
+	if err != nil {
+		return nil, err
+	}
+	if !format.Text {
+		e.options += fmt.Sprint(", ROW_GROUP_SIZE ", limits.rowGroupRows)
+	}
+	if e.output, err = os.MkdirTemp(load.Scratch, "files-"); err != nil {
+		return nil, err
+	}
+	if e.session, err = duck.Open(ctx, limits.Config); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+func (e *Encoder) fetch(ctx context.Context, parts []connector.Part) error {
+	e.parts = slices.Clone(parts)
+	e.paths = make([]string, len(parts))
+	return parallel.Each(ctx, len(parts), parallel.StoreCalls, func(ctx context.Context, i int) (err error) {
+		e.paths[i], err = parts[i].Fetch(ctx)
+		e.parts[i].Fetch = func(context.Context) (string, error) { return e.paths[i], nil }
+		return err
+	})
+}
+
+// sorts reports whether the rows are sorted before they are cut into files. Text always is, because the one-pass way
+// needs files that record their number of rows.
+func (e *Encoder) sorts() bool { return e.format.Text || len(e.orderBy) > 0 }
+
+// Fetched returns the parts, which need no further download, and a session that may read them. It lets a sink check
+// the values, and so settle the table's columns, before it calls Encode.
+func (e *Encoder) Fetched() ([]connector.Part, *sql.Conn) { return e.parts, e.session.Conn }
+
+// Close ends the session. The files stay.
+func (e *Encoder) Close() error { return e.session.Close() }
+
+// Encode writes all rows, converted by the plan, and may be called once. A load without rows gives one empty file with
+// no Partition, from which readers can still learn the columns.
+func (e *Encoder) Encode(ctx context.Context, layout Layout, plan *fit.Plan) (written []File, err error) {
+	e.layout = layout
+	if len(e.parts) == 0 {
+		file, err := e.writeFile(ctx, "empty", "(SELECT "+e.typed(nil)+") WHERE false")
+		return []File{file}, err
+	}
+	if err := e.load(ctx, plan); err != nil {
+		return nil, err
+	}
+	if e.sorts() {
+		written, err = e.writeSorted(ctx)
+	} else {
+		written, err = e.writeInOnePass(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return written, e.checkCounts(written, connector.Rows(e.parts))
+}
+
+func (e *Encoder) exec(ctx context.Context, format string, arguments ...any) error {
+	_, err := e.session.ExecContext(ctx, fmt.Sprintf(format, arguments...))
+	return err
+}
+
+// load makes the view of the chunks, and finds their partitions.
+func (e *Encoder) load(ctx context.Context, plan *fit.Plan) error {
+	err := e.exec(ctx, "CREATE VIEW loaded AS SELECT %s FROM (%s)", e.typed(plan.Targets()), plan.Select(e.paths...))
+	if err != nil {
+		return err
+	}
+	if e.format.checkRows != nil {
+		if err := e.format.checkRows(ctx, e.session, e.layout.Columns); err != nil {
+			return err
+		}
+	}
+	return e.findPartitions(ctx)
+}
+
+// typed lists the table's columns in their types. Those that the load does not fill are NULL.
+func (e *Encoder) typed(filled []string) string {
+	var columns []string
+	for i, column := range e.layout.schema() {
+		value := "NULL"
+		if slices.Contains(filled, column.Name) {
+			value = duck.Ident(column.Name)
+		}
+		columns = append(columns, fmt.Sprintf("CAST(%s AS %s) AS %s", value, duck.TypeName(column.Type), positional(i)))
+	}
+	return strings.Join(columns, ", ")
+}
+
+// withIDs is the loaded rows, each with the id of its partition.
+func (e *Encoder) withIDs() string {
+	if len(e.layout.Partitions) == 0 {
+		return "(SELECT *, 0 AS id FROM loaded)"
+	}
+	var same []string
+	for i := range e.layout.Partitions {
+		same = append(same, fmt.Sprintf("loaded.%[1]s IS NOT DISTINCT FROM partitions.%[1]s",
+			positional(len(e.layout.Columns)+i)))
+	}
+	return "(SELECT loaded.*, id FROM loaded JOIN partitions ON " + strings.Join(same, " AND ") + ")"
+}
+
+// writeFile saves the rows of a FROM clause, in their order.
+func (e *Encoder) writeFile(ctx context.Context, name, from string) (file File, err error) {
+	file.Path = e.output + "/" + name
+	columns := e.format.selectList(e.layout.Columns)
+	statement := fmt.Sprintf("COPY (SELECT %s FROM %s) TO %s (%s)", columns, from, duck.Literal(file.Path), e.options)
+	err = e.session.QueryRowContext(ctx, statement).Scan(&file.Rows)
+	return file, err
+}

@@ -1,0 +1,97 @@
+package datafile
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
+)
+
+// Parquet is the name of the default format.
+const Parquet = "parquet"
+
+// parquetToText is about how many times as large a Parquet file's rows are as text.
+const parquetToText = 5
+
+var parquetFormat = Format{
+	Name:        Parquet,
+	Holds:       func(contracts.Type) bool { return true },
+	MatchesName: IsParquet,
+	FixDialect:  func(*contracts.FileOptions) {},
+	copyOptions: "FORMAT parquet, COMPRESSION snappy",
+	selectList:  parquetSelectList,
+	subquery:    parquetSubquery,
+	readBatch:   (*extraction).parquetChunks,
+}
+
+// IsParquet reports whether a file is named like a Parquet file.
+func IsParquet(file string) bool { return parquetName.MatchString(path.Base(file)) }
+
+func parquetSelectList(columns contracts.Schema) string {
+	terms := make([]string, len(columns))
+	for i, column := range columns {
+		terms[i] = positional(i) + " AS " + duck.Ident(column.Name)
+	}
+	return strings.Join(terms, ", ")
+}
+
+func parquetSubquery(
+	ctx context.Context, session *duck.Session, path string, _ int64, columns contracts.Schema,
+) (string, error) {
+	return selectByName(ctx, session, fit.Scan(path), columns)
+}
+
+// parquetChunks leaves a large file where it lies, and merges small ones.
+func (x *extraction) parquetChunks(ctx context.Context, batch []ListedFile) (chunks []contracts.Chunk, err error) {
+	for _, file := range batch {
+		found, err := x.fileChunks(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		chunks = append(chunks, found...)
+	}
+	if len(batch) == 1 || len(chunks) == 0 {
+		return chunks, nil
+	}
+	return x.merge(ctx, chunks, func(scratch string) (scan.Relation, error) {
+		return scan.Open(ctx, x.request.Objects, x.schema, chunks, scratch)
+	})
+}
+
+// fileChunks makes a file's rows readable in the table's types. A file needs opening only if it may have other columns.
+func (x *extraction) fileChunks(ctx context.Context, file ListedFile) ([]contracts.Chunk, error) {
+	constants := x.constants(file)
+	if rows, own := RowsInName(file.Name); own && x.Defined && !x.Mixed {
+		chunk := contracts.Chunk{Object: file.Object, Rows: rows, Constants: constants}
+		return []contracts.Chunk{chunk}, x.request.Objects.Check(ctx, file.Object)
+	}
+	scanning := scanRequest(x.request, []ListedFile{file}, contracts.FileOptions{Format: Parquet})
+	table, err := scan.Scan(ctx, scanning)
+	if err != nil {
+		return nil, err
+	}
+	if added := Without(Without(table.Schema, x.stored), x.Partitions); len(added) > 0 && x.request.Read.Schema == "" {
+		return nil, fmt.Errorf("%s has columns that other files of the table lack; name those you want, as in `schema: %q`",
+			file.Name, slices.Concat(x.stored, added).DDL())
+	}
+	for _, column := range Without(x.stored, x.Partitions) {
+		if at := table.Schema.Index(column.Name); at < 0 {
+			constants[column.Name] = nil
+		} else if !table.Schema[at].Type.Equal(column.Type) && x.schema.Index(column.Name) >= 0 {
+			scanning.Options.Schema = x.Options.Schema
+		}
+	}
+	if scanning.Options.Schema != "" {
+		table, err = scan.Scan(ctx, scanning)
+	}
+	for i := range table.Chunks {
+		table.Chunks[i].Constants = constants
+	}
+	return table.Chunks, err
+}

@@ -1,0 +1,96 @@
+// Package place checks that a table's folders are safe to write to, in any table format.
+package place
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+)
+
+// These are the longest names that file systems and S3 take, less room for a file's name and a connection's prefix.
+const (
+	MaxNameBytes   = 255
+	MaxFolderBytes = 800
+)
+
+// TableFolder is the key of a table's folder, ending in a slash.
+func TableFolder(written string) (string, error) {
+	names := strings.Split(written, "/")
+	folder := path.Clean(written)
+	hasLongName := slices.ContainsFunc(names, func(name string) bool { return len(name) > MaxNameBytes })
+	var reason string
+	switch {
+	case folder == "." || folder == "/":
+		reason = "is the whole connection; name a folder in it"
+	case slices.Contains(names, "..") || !fs.ValidPath(folder) || strings.Contains(written, "://"):
+		reason = "leads out of the connection; name a folder in it, with no `..` and no leading slash"
+	case strings.Contains(folder, "="):
+		reason = "names a partition; name the table's folder, and the columns in `partition_by`"
+	case strings.ContainsAny(folder, `*?\`) || strings.ContainsFunc(folder, unicode.IsControl):
+		reason = "has a wildcard, a backslash or a control character; name one folder"
+	case strings.Contains("/"+folder, "/_millrace"):
+		reason = "has a name that Millrace keeps for itself; choose another"
+	case len(folder) > MaxFolderBytes || hasLongName:
+		reason = fmt.Sprintf("is longer than %d bytes, or %d in one name; shorten it", MaxFolderBytes, MaxNameBytes)
+	default:
+		return folder + "/", nil
+	}
+	return "", fmt.Errorf("the path %.200q %s", written, reason)
+}
+
+// CheckLinks refuses folders that are reached through a symbolic link, beyond which may lie any other table.
+func CheckLinks(store objectstore.Store, folders []string) error {
+	root := store.Path(objectstore.Entry{Key: "."})
+	if root == "" {
+		return nil
+	}
+	seen := map[string]bool{".": true}
+	for _, folder := range folders {
+		for folder = path.Clean(folder); !seen[folder]; folder = path.Dir(folder) {
+			seen[folder] = true
+			info, err := os.Lstat(filepath.Join(root, folder))
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+			if err == nil && !info.IsDir() {
+				return fmt.Errorf("%s is a link or a file, and Millrace writes only into real folders of the connection; "+
+					"remove it, or add a connection for where it leads", folder)
+			}
+		}
+	}
+	return nil
+}
+
+// CheckCase refuses partitions that a file system which ignores case would merge. The probe is the key of any stored
+// file, in lower case.
+func CheckCase(ctx context.Context, store objectstore.Store, folders []string, probe string) error {
+	spellings := map[string]string{}
+	for _, folder := range folders {
+		for folder = path.Clean(folder); folder != "."; folder = path.Dir(folder) {
+			other, found := spellings[strings.ToLower(folder)]
+			spellings[strings.ToLower(folder)] = folder
+			if !found || other == folder {
+				continue
+			}
+			_, err := store.Stat(ctx, strings.ToUpper(probe))
+			if err == nil {
+				return fmt.Errorf("%s and %s are one folder on this file system, which ignores case; apply lower() to the column",
+					other, folder)
+			}
+			if errors.Is(err, objectstore.ErrNotFound) {
+				return nil
+			}
+			return err
+		}
+	}
+	return nil
+}
