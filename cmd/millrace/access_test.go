@@ -15,7 +15,7 @@ const anyone contracts.UserRole = "public"
 const testPassword = "correct horse"
 
 // roleOf is the policy, stated apart from the routes: one that needs less than the rule must be named here.
-func roleOf(route documented) contracts.UserRole {
+func roleOf(route apiRoute) contracts.UserRole {
 	switch route.String() {
 	case "GET /setup", "POST /setup", "POST /login":
 		return anyone
@@ -34,18 +34,18 @@ func roleOf(route documented) contracts.UserRole {
 
 func TestEveryRouteWithNoTokenAndWithEachRole(t *testing.T) {
 	t.Parallel()
-	s := startSite(t, newDesk(t))
+	s := startLoggedServer(t, newWorkdir(t))
 	type caller struct {
 		role   contracts.UserRole
 		header string
 	}
 	callers := []caller{{anyone, "Accept: */*"}, {anyone, bearer("")}, {anyone, bearer(rootToken + "x")}, {anyone, "Cookie: millrace_session=A.B"}}
 	for _, role := range contracts.UserRoles {
-		token := s.enrol(role, testPassword)
+		token := s.addUser(role, testPassword)
 		session := s.expect(http.StatusOK, "POST", "/login", asJSON(contracts.Login{Name: string(role), Password: testPassword}))
 		callers = append(callers, caller{role, bearer(token)}, caller{role, session.cookie()})
 	}
-	walk := func(route documented) {
+	walk := func(route apiRoute) {
 		if route.role != roleOf(route) {
 			t.Errorf("%s is documented for %q, not %s", route, route.role, roleOf(route))
 		}
@@ -79,17 +79,19 @@ func TestEveryRouteWithNoTokenAndWithEachRole(t *testing.T) {
 
 func TestFirstRunAndSessions(t *testing.T) {
 	t.Parallel()
-	s := startSite(t, newDesk(t).with("MILLRACE_HOSTS=Millrace.example.org"))
+	s := startLoggedServer(t, newWorkdir(t).with("MILLRACE_HOSTS=Millrace.example.org"))
 	link := regexp.MustCompile(regexp.QuoteMeta(s.address) + `/setup#code=(\w+)`).FindStringSubmatch(s.file("stdout"))
 	if link == nil || strings.Contains(s.file("stderr"), link[1]) {
 		t.Fatalf("the link is not in the output alone:\n%s\n%s", s.file("stdout"), s.file("stderr"))
 	}
-	setup, login := asJSON(contracts.Setup{Code: link[1], Name: "ada", Password: testPassword}), asJSON(contracts.Login{Name: "ada", Password: testPassword})
+	setup := asJSON(contracts.Setup{Code: link[1], Name: "ada", Password: testPassword})
+	login := asJSON(contracts.Login{Name: "ada", Password: testPassword})
 	s.expect(http.StatusUnauthorized, "POST", "/login", `{"name": "admin", "password": "admin"}`)
 	s.expect(http.StatusUnprocessableEntity, "POST", "/setup", strings.Replace(setup, testPassword, "short", 1))
 	entered := s.expect(http.StatusOK, "POST", "/setup", setup)
 	s.expect(http.StatusConflict, "POST", "/setup", setup)
-	if set := entered.header.Get("Set-Cookie"); !strings.Contains(set, "HttpOnly") || !strings.Contains(set, "SameSite=Strict") || strings.Contains(set, "Secure") {
+	if set := entered.header.Get("Set-Cookie"); !strings.Contains(set, "HttpOnly") || !strings.Contains(set, "SameSite=Strict") ||
+		strings.Contains(set, "Secure") {
 		t.Errorf("the cookie is %s", set)
 	}
 	proxied := s.expect(http.StatusOK, "POST", "/login", login, "Host: millrace.example.org", "Origin: https://millrace.example.org")
@@ -115,7 +117,7 @@ func TestFirstRunAndSessions(t *testing.T) {
 	s.expect(http.StatusTooManyRequests, "POST", "/login", login)
 
 	s.stop()
-	s = startSite(t, s.home)
+	s = startLoggedServer(t, s.home)
 	s.expect(http.StatusOK, "GET", "/me", "", proxied.cookie())
 	if printed := s.file("stdout"); printed != "" {
 		t.Errorf("with an admin, the server printed %s", printed)

@@ -17,8 +17,8 @@ type backend struct {
 	api.Runs
 	// local is nil where they are behind an API.
 	local *node.Node
-	// handsOver means that a server's workers do the runs, with their own connections.
-	handsOver bool
+	// onServer means that a server's workers do the runs, with their own connections.
+	onServer bool
 }
 
 func (b backend) close() {
@@ -30,7 +30,7 @@ func (b backend) close() {
 func (c call) client() (*client.Client, error) {
 	remote, err := client.New(c.settings.Server, c.settings.Token)
 	if err != nil {
-		return nil, wrongCall{err}
+		return nil, usageError{err}
 	}
 	return remote, nil
 }
@@ -49,12 +49,12 @@ func (c call) openNode(ctx context.Context, level slog.Level) (*node.Node, error
 func (c call) openRuns(ctx context.Context) (backend, error) {
 	if c.settings.Server != "" {
 		remote, err := c.client()
-		return backend{Runs: remote, handsOver: true}, err
+		return backend{Runs: remote, onServer: true}, err
 	}
 	local, err := c.openNode(ctx, slog.LevelWarn)
 	if served := new(node.Served); errors.As(err, &served) {
 		remote, err := client.New(served.URL, served.Token)
-		return backend{Runs: remote, handsOver: true}, err
+		return backend{Runs: remote, onServer: true}, err
 	} else if err != nil {
 		return backend{}, err
 	}
@@ -64,10 +64,11 @@ func (c call) openRuns(ctx context.Context) (backend, error) {
 // openWorkers is openRuns with workers: a server's, or else this process's.
 func (c call) openWorkers(ctx context.Context) (backend, error) {
 	b, err := c.openRuns(ctx)
-	if err != nil || b.handsOver {
+	if err != nil || b.onServer {
 		return b, err
 	}
-	if b.handsOver, err = b.local.HasServer(ctx); err == nil && !b.handsOver {
+	b.onServer, err = b.local.HasServer(ctx)
+	if err == nil && !b.onServer {
 		b.Runs, err = b.local.Work(ctx)
 	}
 	if err != nil {

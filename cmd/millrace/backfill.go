@@ -25,40 +25,42 @@ func newBackfill() *cobra.Command {
 	var wanted contracts.BackfillRange
 	var params []string
 	var cancel, asJSON bool
-	command := leaf("backfill JOB", "Run a job file or a stored job once for each date of a range", func(ctx context.Context, c call) (err error) {
-		if wanted.Params, err = pairs("param", params); err != nil {
-			return err
-		}
-		var dates []string
-		if dates, err = schedule.Dates(wanted); err != nil && !cancel {
-			return err
-		}
-		var file *jobfile.File
-		if info, err := os.Stat(c.args[0]); err == nil && !info.IsDir() || !jobfile.IsName(c.args[0]) {
-			if file, _, err = (&jobFlags{params: params, runDate: wanted.From}).load(ctx, c.args[0]); err != nil {
+	command := leaf("backfill JOB", "Run a job file or a stored job once for each date of a range",
+		func(ctx context.Context, c call) (err error) {
+			if wanted.Params, err = pairs("param", params); err != nil {
 				return err
 			}
-		}
-		b, err := c.openWorkers(ctx)
-		if err != nil {
-			return err
-		}
-		defer b.close()
-		filler := backfiller{call: c, backend: b, stored: b.jobs(), asJSON: asJSON}
-		if cancel {
-			return filler.cancel(ctx, file)
-		}
-		begun, err := filler.begin(ctx, file, wanted, dates)
-		if err != nil {
-			return err
-		}
-		return filler.finish(ctx, begun)
-	})
+			dates, err := schedule.Dates(wanted)
+			if err != nil && !cancel {
+				return err
+			}
+			var file *jobfile.File
+			if info, err := os.Stat(c.args[0]); err == nil && !info.IsDir() || !jobfile.IsName(c.args[0]) {
+				if file, _, err = (&jobFlags{params: params, runDate: wanted.From}).load(ctx, c.args[0]); err != nil {
+					return err
+				}
+			}
+			b, err := c.openWorkers(ctx)
+			if err != nil {
+				return err
+			}
+			defer b.close()
+			filler := backfiller{call: c, backend: b, stored: b.jobs(), asJSON: asJSON}
+			if cancel {
+				return filler.cancel(ctx, file)
+			}
+			begun, err := filler.begin(ctx, file, wanted, dates)
+			if err != nil {
+				return err
+			}
+			return filler.finish(ctx, begun)
+		})
 	flags := command.Flags()
 	flags.StringVar(&wanted.From, "from", "", "the first `DATE`, as YYYY-MM-DD")
 	flags.StringVar(&wanted.To, "to", "", "the last `DATE`")
 	flags.StringArrayVar(&params, "param", nil, "override a parameter, as `NAME=VALUE`")
-	flags.IntVar(&wanted.Parallelism, "parallelism", 0, "how many dates run at once (default 4, or 1 if their order matters)")
+	flags.IntVar(&wanted.Parallelism, "parallelism", 0,
+		"how many dates run at once (default 4, or 1 if their order matters)")
 	flags.BoolVar(&wanted.Again, "again", false, "append also for dates that are already published")
 	flags.BoolVar(&wanted.IgnoreAfter, "ignore-after", false, "do not wait for the jobs that it names under after")
 	flags.BoolVar(&cancel, "cancel", false, "stop the job's backfills instead")
@@ -75,8 +77,10 @@ type backfiller struct {
 	asJSON  bool
 }
 
-// begin takes a nil file for a stored job.
-func (f backfiller) begin(ctx context.Context, file *jobfile.File, wanted contracts.BackfillRange, dates []string) (begun contracts.Backfill, err error) {
+// begin starts or resumes the backfill. file is nil for a stored job.
+func (f backfiller) begin(
+	ctx context.Context, file *jobfile.File, wanted contracts.BackfillRange, dates []string,
+) (begun contracts.Backfill, err error) {
 	if file == nil {
 		return f.stored.BackfillJob(context.WithoutCancel(ctx), f.args[0], wanted)
 	}
@@ -84,7 +88,7 @@ func (f backfiller) begin(ctx context.Context, file *jobfile.File, wanted contra
 	if request.Dir, err = f.backend.folderOf(file); err != nil {
 		return begun, err
 	}
-	if f.backend.handsOver || !f.settings.Embedded() {
+	if f.backend.onServer || !f.settings.Embedded() {
 		request.Files = filesOfDates(ctx, file, wanted.Params, dates)
 		if err := upload(ctx, f.backend, map[string][]contracts.NamedObject{"": request.Files}); err != nil {
 			return begun, err
@@ -93,8 +97,10 @@ func (f backfiller) begin(ctx context.Context, file *jobfile.File, wanted contra
 	return f.stored.BackfillFile(context.WithoutCancel(ctx), request)
 }
 
-// filesOfDates leaves a date whose file is missing to fail in its own run.
-func filesOfDates(ctx context.Context, file *jobfile.File, params map[string]string, dates []string) (files []contracts.NamedObject) {
+// filesOfDates finds the files that any of the dates reads. A date whose file is missing fails in its own run.
+func filesOfDates(
+	ctx context.Context, file *jobfile.File, params map[string]string, dates []string,
+) (files []contracts.NamedObject) {
 	sought := map[string]bool{}
 	for _, date := range dates {
 		ofDate, err := jobfile.Parse(file.Name, file.Source, jobfile.Arguments{Params: params, RunDate: date})
@@ -104,11 +110,12 @@ func filesOfDates(ctx context.Context, file *jobfile.File, params map[string]str
 		for _, step := range ofDate.Job.Steps {
 			if step.Read != nil && step.Read.File != "" && !sought[step.Read.File] {
 				found, _ := locate.Local(ctx, filepath.Dir(file.Name), step.Read.File)
-				files, sought[step.Read.File] = append(files, found...), true
+				files = append(files, found...)
+				sought[step.Read.File] = true
 			}
 		}
 	}
-	return eachOnce(files)
+	return uniqueByName(files)
 }
 
 func (f backfiller) cancel(ctx context.Context, file *jobfile.File) error {
@@ -132,25 +139,32 @@ func (f backfiller) cancel(ctx context.Context, file *jobfile.File) error {
 // watch waits for a backfill to end, and drives it if no server does. When interrupted it cancels the
 // backfill, and goes on waiting.
 func (f backfiller) watch(interrupt context.Context, backfill contracts.Backfill) (contracts.Backfill, error) {
-	usual, pause := f.stored.Backfill, 200*time.Millisecond
+	poll := f.stored.Backfill
+	pause := 200 * time.Millisecond
 	if own, ok := f.stored.(*schedule.Service); ok && own.Alone {
-		usual, pause = own.AdvanceBackfill, 20*time.Millisecond
+		poll = own.AdvanceBackfill
+		pause = 20 * time.Millisecond
 	}
-	look, seen, interrupted := usual, time.Now(), interrupt.Done()
+	request := poll
+	seen := time.Now()
+	interrupted := interrupt.Done()
 	for backfill.Status == contracts.Running {
 		select {
 		case <-interrupted:
 			f.notef("Cancelling the backfill and cleaning up; press Ctrl-C again to leave at once")
-			interrupted, look = nil, f.stored.CancelBackfill
+			interrupted = nil
+			request = f.stored.CancelBackfill
 		case <-time.After(pause):
 		}
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(interrupt), outageLimit)
-		now, err := look(ctx, backfill.ID)
+		now, err := request(ctx, backfill.ID)
 		cancel()
 		switch {
 		case err == nil:
-			f.tell(backfill, now)
-			backfill, look, seen = now, usual, time.Now()
+			f.printChanges(backfill, now)
+			backfill = now
+			request = poll
+			seen = time.Now()
 		case !retryable.Is(err) || time.Since(seen) > outageLimit:
 			return backfill, fmt.Errorf("lost sight of the backfill; the same command resumes it: %w", err)
 		}
@@ -158,7 +172,7 @@ func (f backfiller) watch(interrupt context.Context, backfill contracts.Backfill
 	return backfill, nil
 }
 
-func (f backfiller) tell(before, now contracts.Backfill) {
+func (f backfiller) printChanges(before, now contracts.Backfill) {
 	for i, date := range now.Dates {
 		if was := before.Dates[i]; date.Note != was.Note && date.Note != "" {
 			f.notef("%s %s: %s", date.Date, date.Status, date.Note)
@@ -175,7 +189,10 @@ func (f backfiller) finish(ctx context.Context, backfill contracts.Backfill) (er
 	}
 	skipped := false
 	for i, date := range backfill.Dates {
-		if skipped = skipped || date.Status == contracts.DateSkipped; date.Status == contracts.Failed && date.Run != "" {
+		if date.Status == contracts.DateSkipped {
+			skipped = true
+		}
+		if date.Status == contracts.Failed && date.Run != "" {
 			if run, err := f.backend.Run(context.WithoutCancel(ctx), date.Run); err == nil && run.Failure != nil {
 				backfill.Dates[i].Note = history.Shorten(run.Failure.Message, 300)
 			}
@@ -194,13 +211,15 @@ func (f backfiller) finish(ctx context.Context, backfill contracts.Backfill) (er
 
 // backfillOutcome is nil for a backfill that has loaded every date.
 func backfillOutcome(backfill contracts.Backfill) error {
-	failed := slices.IndexFunc(backfill.Dates, func(date contracts.BackfillDate) bool { return date.Status == contracts.Failed })
+	failed := slices.IndexFunc(backfill.Dates,
+		func(date contracts.BackfillDate) bool { return date.Status == contracts.Failed })
 	switch {
 	case backfill.Status == contracts.Succeeded:
 		return nil
 	case failed < 0:
 		return errors.New("the backfill was cancelled; the same command resumes it")
 	default:
-		return fmt.Errorf("not every date was loaded, and the same command resumes the backfill; %s failed: %s", backfill.Dates[failed].Date, backfill.Dates[failed].Note)
+		return fmt.Errorf("not every date was loaded, and the same command resumes the backfill; %s failed: %s",
+			backfill.Dates[failed].Date, backfill.Dates[failed].Note)
 	}
 }

@@ -41,22 +41,26 @@ var layouts = rapid.Custom(func(t *rapid.T) layout {
 // query's answer over the whole files.
 func sameAsWhole(t *testing.T, queries []string) {
 	t.Parallel()
-	job, labelled := "name: j\nsteps:\n  - {name: b, read: {file: b.csv}}\n  - {name: s, read: {file: s.csv}}\n", []string{}
+	job := "name: j\nsteps:\n  - {name: b, read: {file: b.csv}}\n  - {name: s, read: {file: s.csv}}\n"
+	labelled := []string{}
 	var ofSteps []string
 	for i, query := range queries {
 		job += fmt.Sprintf("  - {name: q%d, sql: %q}\n", i, query)
 		const asText = "SELECT %d AS query, to_json(struct(*)) AS line FROM %s"
-		labelled, ofSteps = append(labelled, fmt.Sprintf(asText, i, "("+query+")")), append(ofSteps, fmt.Sprintf(asText, i, fmt.Sprint("q", i)))
+		labelled = append(labelled, fmt.Sprintf(asText, i, "("+query+")"))
+		ofSteps = append(ofSteps, fmt.Sprintf(asText, i, fmt.Sprint("q", i)))
 	}
 	job += fmt.Sprintf("  - {name: lines, sql: %q}\n", strings.Join(ofSteps, " UNION ALL "))
 	job += "  - {name: w, write: {from: lines, connection: warehouse, table: t, mode: append}}\n"
 	for seed := range examples {
-		example, d := layouts.Example(seed), newDesk(t)
+		example := layouts.Example(seed)
+		d := newWorkdir(t)
 		d.write("b.csv", example.big)
 		d.write("s.csv", example.small)
 		d.write("job.yaml", job)
 		d.with(example.settings...).run("run", "job.yaml")
-		want := strings.Split(strings.TrimSpace(d.run("sql", "--format", "csv", "--table", "b=b.csv", "--table", "s=s.csv", strings.Join(labelled, " UNION ALL "))), "\n")[1:]
+		want := strings.Split(strings.TrimSpace(d.run("sql", "--format", "csv", "--table", "b=b.csv", "--table", "s=s.csv",
+			strings.Join(labelled, " UNION ALL "))), "\n")[1:]
 		got := strings.Split(d.ask("FROM t"), "\n")
 		if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))); diff != "" {
 			t.Errorf("seed %d, %v:\n%s", seed, example.settings, diff)

@@ -14,19 +14,22 @@ import (
 func TestAJobOnAServerReachesNothingOfTheWorkers(t *testing.T) {
 	t.Parallel()
 	const private = "the workers alone"
-	home := newDesk(t).with("PRIVATE=" + private)
+	home := newWorkdir(t).with("PRIVATE=" + private)
 	home.write("private.csv", "a\n"+private+"\n")
-	file, made, drop := filepath.Join(home.dir, "private.csv"), filepath.Join(home.dir, "made"), t.TempDir()
-	inbox := desk{failer: t, dir: drop}
+	file := filepath.Join(home.dir, "private.csv")
+	made := filepath.Join(home.dir, "made")
+	drop := t.TempDir()
+	inbox := workdir{failer: t, dir: drop}
 	inbox.write("own.csv", numbers(2))
 	for name, target := range map[string]string{"file.csv": file, "folder": home.dir, "near.csv": "own.csv"} {
 		if err := os.Symlink(target, filepath.Join(drop, name)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	s := startSite(t, home)
-	token := s.enrol(contracts.Editor, testPassword)
-	admin, editor := s.client(rootToken), s.client(token)
+	s := startLoggedServer(t, home)
+	token := s.addUser(contracts.Editor, testPassword)
+	admin := s.client(rootToken)
+	editor := s.client(token)
 	admin.run("connection", "add", "drop", "file://"+drop)
 	editor.run("sandbox", "create", "hr")
 
@@ -38,11 +41,12 @@ func TestAJobOnAServerReachesNothingOfTheWorkers(t *testing.T) {
 			t.Errorf("%s showed %s", steps, output)
 		}
 	}
-	for _, query := range []string{"FROM read_text('%s')", "FROM '%s'", "SELECT getenv('PRIVATE') -- %s", "FROM query('FROM read_csv(''%s'')')", "COPY (SELECT 1) TO '%s'"} {
-		run(exitWrongCall, "job.yaml:4", "dialect: duckdb", fmt.Sprintf("{name: a, sql: %q}", fmt.Sprintf(query, file)), keep)
+	for _, query := range []string{"FROM read_text('%s')", "FROM '%s'", "SELECT getenv('PRIVATE') -- %s", "FROM query('FROM read_csv(''%s'')')",
+		"COPY (SELECT 1) TO '%s'"} {
+		run(exitUsage, "job.yaml:4", "dialect: duckdb", fmt.Sprintf("{name: a, sql: %q}", fmt.Sprintf(query, file)), keep)
 	}
 	for _, query := range []string{"SELECT * FROM csv.`%s`", "SELECT * FROM read_csv('%s')", "SELECT reflect('java.lang.System', 'getenv', 'PRIVATE') -- %s"} {
-		run(exitWrongCall, "job.yaml:4", "dialect: spark", fmt.Sprintf("{name: a, sql: %q}", fmt.Sprintf(query, file)), keep)
+		run(exitUsage, "job.yaml:4", "dialect: spark", fmt.Sprintf("{name: a, sql: %q}", fmt.Sprintf(query, file)), keep)
 	}
 	for read, want := range map[string]string{
 		"connection: drop, path: file.csv":                                   "out of its connection",
@@ -58,7 +62,7 @@ func TestAJobOnAServerReachesNothingOfTheWorkers(t *testing.T) {
 		run(exitFailed, want, "", "{name: a, read: {"+read+"}}", keep)
 	}
 	run(exitFailed, "out of its connection", "", one, "{name: w, write: {from: a, connection: drop, path: folder/made, mode: append}}")
-	run(exitWrongCall, "path", "", one, "{name: w, write: {from: a, connection: lake, path: ../../made, mode: append}}")
+	run(exitUsage, "path", "", one, "{name: w, write: {from: a, connection: lake, path: ../../made, mode: append}}")
 	run(0, "2 rows", "", "{name: a, read: {connection: drop, path: near.csv}}", keep)
 
 	exec := func(sql string) string { return fmt.Sprintf("{name: e, exec: {connection: warehouse, sql: %q}}", sql) }
@@ -76,7 +80,7 @@ func TestAJobOnAServerReachesNothingOfTheWorkers(t *testing.T) {
 		"SELECT error(content) a FROM read_text(CASE WHEN x IS NULL THEN '' ELSE '"+file+"' END)"))
 	editor.write("job.yaml", "name: j\nsteps: ["+one+", "+keep+"]")
 	for _, preview := range []string{"--preview=false", "--preview"} {
-		if output, status := editor.try("run", "job.yaml", preview); strings.Contains(output, private) || status == exitWrongCall {
+		if output, status := editor.try("run", "job.yaml", preview); strings.Contains(output, private) || status == exitUsage {
 			t.Errorf("with a macro in the warehouse: %s", output)
 		}
 	}

@@ -18,25 +18,29 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/render"
 )
 
-// keeper is where a command's connections and secrets are.
-type keeper interface {
+// connectionStore is where a command's connections and secrets are.
+type connectionStore interface {
 	api.Connections
 	api.Vault
 }
 
 func newConnection() *cobra.Command {
 	return group("connection", "Store, list and test connections",
-		leaf("add NAME [URL]", "Store a connection, replacing one of that name; without URL, read it from standard input", addConnection),
-		leaf("test NAME [URL]", "Connect from where the workers run, and say what answered; a URL (or - to read one) is not stored", testConnection),
+		leaf("add NAME [URL]",
+			"Store a connection, replacing one of that name; without URL, read it from standard input", addConnection),
+		leaf("test NAME [URL]",
+			"Connect from where the workers run, and say what answered; a URL (or - to read one) is not stored",
+			testConnection),
 		listing("ls", "List the connections, without their credentials", []string{"NAME", "ADDRESS", "DEFINED"},
 			func(ctx context.Context, c call) ([]contracts.Connection, error) {
-				return withKeeper(ctx, c, func(k keeper) ([]contracts.Connection, error) { return k.ListConnections(ctx) })
+				return withConnectionStore(ctx, c,
+					func(k connectionStore) ([]contracts.Connection, error) { return k.ListConnections(ctx) })
 			},
 			func(each contracts.Connection) []string {
 				return []string{each.Name, cmp.Or(each.Problem, each.Address), string(each.Origin)}
 			}),
 		leaf("rm NAME", "Remove a stored connection", func(ctx context.Context, c call) error {
-			return c.report(withKeeper(ctx, c, func(k keeper) (string, error) {
+			return c.report(withConnectionStore(ctx, c, func(k connectionStore) (string, error) {
 				return "Removed the connection " + c.args[0], k.RemoveConnection(ctx, c.args[0])
 			}))
 		}),
@@ -45,24 +49,28 @@ func newConnection() *cobra.Command {
 
 func newSecret() *cobra.Command {
 	return group("secret", "Store the values that jobs use as ${secrets.NAME}",
-		leaf("set NAME [VALUE]", "Store a secret, replacing one of that name; without VALUE, read it from standard input", setSecret),
+		leaf("set NAME [VALUE]",
+			"Store a secret, replacing one of that name; without VALUE, read it from standard input", setSecret),
 		listing("ls", "List the secrets, without their values", []string{"NAME", "DEFINED", "UPDATED (UTC)"},
 			func(ctx context.Context, c call) ([]contracts.Secret, error) {
-				return withKeeper(ctx, c, func(k keeper) ([]contracts.Secret, error) { return k.ListSecrets(ctx) })
+				return withConnectionStore(ctx, c,
+					func(k connectionStore) ([]contracts.Secret, error) { return k.ListSecrets(ctx) })
 			},
 			func(each contracts.Secret) []string {
 				return []string{each.Name, string(each.Origin), cmp.Or(each.Problem, timeOr(each.Updated, ""))}
 			}),
 		leaf("rm NAME", "Remove a stored secret", func(ctx context.Context, c call) error {
-			return c.report(withKeeper(ctx, c, func(k keeper) (string, error) {
+			return c.report(withConnectionStore(ctx, c, func(k connectionStore) (string, error) {
 				return "Removed the secret " + c.args[0], k.RemoveSecret(ctx, c.args[0])
 			}))
 		}),
 	)
 }
 
-// withKeeper goes to the server if there is one. Otherwise it needs no lock on the data directory.
-func withKeeper[T any](ctx context.Context, c call, use func(keeper) (T, error)) (result T, err error) {
+// withConnectionStore goes to the server if there is one. Otherwise it needs no lock on the data directory.
+func withConnectionStore[T any](
+	ctx context.Context, c call, use func(connectionStore) (T, error),
+) (result T, err error) {
 	if remote, err := c.server(); err != nil {
 		return result, err
 	} else if remote != nil {
@@ -94,44 +102,45 @@ func withKeeper[T any](ctx context.Context, c call, use func(keeper) (T, error))
 func (c call) server() (*client.Client, error) {
 	if c.settings.Server != "" {
 		return c.client()
-	} else if served := c.settings.Served(); served != nil {
+	}
+	if served := c.settings.Served(); served != nil {
 		return client.New(served.URL, served.Token)
 	}
 	return nil, nil
 }
 
 func addConnection(ctx context.Context, c call) error {
-	location, err := c.private(ctx, "URL")
+	location, err := c.secretInput(ctx, "URL")
 	if err != nil {
 		return err
 	}
-	return c.report(withKeeper(ctx, c, func(k keeper) (string, error) {
+	return c.report(withConnectionStore(ctx, c, func(k connectionStore) (string, error) {
 		saved, err := k.PutConnection(ctx, c.args[0], contracts.ConnectionURL{URL: location})
 		return fmt.Sprintf("Saved the connection %s: %s", saved.Name, saved.Address), err
 	}))
 }
 
 func testConnection(ctx context.Context, c call) error {
-	test := func(k keeper) (contracts.ConnectionTest, error) { return k.TestConnection(ctx, c.args[0]) }
+	test := func(k connectionStore) (contracts.ConnectionTest, error) { return k.TestConnection(ctx, c.args[0]) }
 	if len(c.args) > 1 {
-		location, err := c.private(ctx, "URL")
+		location, err := c.secretInput(ctx, "URL")
 		if err != nil {
 			return err
 		}
-		test = func(k keeper) (contracts.ConnectionTest, error) {
+		test = func(k connectionStore) (contracts.ConnectionTest, error) {
 			return k.TestURL(ctx, c.args[0], contracts.ConnectionURL{URL: location})
 		}
 	}
-	result, err := withKeeper(ctx, c, test)
+	result, err := withConnectionStore(ctx, c, test)
 	return c.report(fmt.Sprintf("%s works: %s at %s", c.args[0], result.System, result.Address), err)
 }
 
 func setSecret(ctx context.Context, c call) error {
-	value, err := c.private(ctx, "value")
+	value, err := c.secretInput(ctx, "value")
 	if err != nil {
 		return err
 	}
-	return c.report(withKeeper(ctx, c, func(k keeper) (string, error) {
+	return c.report(withConnectionStore(ctx, c, func(k connectionStore) (string, error) {
 		saved, err := k.PutSecret(ctx, c.args[0], contracts.SecretValue{Value: value})
 		return "Saved the secret " + saved.Name, err
 	}))
@@ -150,7 +159,7 @@ func queryConnection(ctx context.Context, c call, name string, printer render.Pr
 	case errors.Is(err, registry.ErrUnknown) && c.settings.Server != "":
 		err = queryOnServer(ctx, c, name, out)
 	case err != nil:
-		return wrongCall{err}
+		return usageError{err}
 	default:
 		err = database.Query(ctx, c.args[0], out)
 	}
@@ -172,9 +181,11 @@ func queryOnServer(ctx context.Context, c call, name string, out *render.Foreign
 	defer body.Close()
 	for lines := json.NewDecoder(body); err == nil; {
 		var line contracts.AnswerLine
-		if err = lines.Decode(&line); errors.Is(err, io.EOF) {
+		err = lines.Decode(&line)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("read the server's answer: %w", err)
 		}
 		if line.Row == nil {

@@ -25,7 +25,8 @@ func TestSeparateWorkersAnswerForConnections(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if queue.Start(); !queue.ReadyForConnections(time.Minute) {
+	queue.Start()
+	if !queue.ReadyForConnections(time.Minute) {
 		t.Fatal("NATS did not start")
 	}
 	t.Cleanup(func() {
@@ -33,19 +34,21 @@ func TestSeparateWorkersAnswerForConnections(t *testing.T) {
 		queue.WaitForShutdown()
 	})
 	shared := []string{"MILLRACE_NATS_URL=" + queue.ClientURL(), "MILLRACE_STORE_URL=file://" + t.TempDir(), keyVariable("a")}
-	s := startSite(t, newDesk(t).with(shared...).with("MILLRACE_CONNECTION_OF_API=file:///"), "--roles", "api,coordinator")
-	d, files := s.client(rootToken), t.TempDir()
-	first, second := "duckdb://"+filepath.Join(files, "first"), "duckdb://"+filepath.Join(files, "second")
+	s := startLoggedServer(t, newWorkdir(t).with(shared...).with("MILLRACE_CONNECTION_OF_API=file:///"), "--roles", "api,coordinator")
+	d := s.client(rootToken)
+	files := t.TempDir()
+	first := "duckdb://" + filepath.Join(files, "first")
+	second := "duckdb://" + filepath.Join(files, "second")
 	d.run("connection", "add", "db", first)
 	s.check(d, exitFailed, "no reader or writer is running", "connection", "test", "db")
 
 	own := []string{"MILLRACE_CONNECTION_OF_WORKER=file://" + files, "MILLRACE_SECRET_OF_WORKER=value"}
-	workers := startSite(t, newDesk(t).with(shared...).with(own...), "--roles", "reader,transform,writer")
+	workers := startLoggedServer(t, newWorkdir(t).with(shared...).with(own...), "--roles", "reader,transform,writer")
 	s.await("the workers answer", func() bool { return strings.Contains(d.run("connection", "ls"), "of_worker") })
 	s.check(d, 0, "a folder", "connection", "test", "of-worker")
 	s.check(d, 0, "a folder", "connection", "test", "unsaved", "file://"+files)
 	s.check(d, exitFailed, "create the folder", "connection", "test", "unsaved", "file://"+files+"/none")
-	s.check(d, exitWrongCall, "unknown connection", "connection", "test", "of_api")
+	s.check(d, exitUsage, "unknown connection", "connection", "test", "of_api")
 	s.check(d, exitFailed, "would be ignored", "connection", "add", "of-worker", first)
 	s.check(d, exitFailed, "would be ignored", "secret", "set", "of-worker", "other")
 
@@ -57,18 +60,19 @@ func TestSeparateWorkersAnswerForConnections(t *testing.T) {
 		d.run("connection", "add", "db", location)
 		d.run("secret", "set", "key", strings.Repeat("k", 10+i))
 		s.check(d, 0, location, "run", "job.yaml")
-		if got := d.run("sql", "--connection", "db", "--format", "csv", "SELECT n, NULL AS nothing, '' AS empty FROM t"); got != fmt.Sprintf("n,nothing,empty\n%d,,\"\"\n", 10+i) {
+		got := d.run("sql", "--connection", "db", "--format", "csv", "SELECT n, NULL AS nothing, '' AS empty FROM t")
+		if got != fmt.Sprintf("n,nothing,empty\n%d,,\"\"\n", 10+i) {
 			t.Errorf("%s holds %q", location, got)
 		}
 	}
 
 	// A second api sees the same users and sessions.
-	s.enrol(contracts.Viewer, testPassword)
+	s.addUser(contracts.Viewer, testPassword)
 	session := s.send("POST", "/login", asJSON(contracts.Login{Name: "viewer", Password: testPassword})).cookie()
-	startSite(t, newDesk(t).with(shared...), "--roles", "api").expect(http.StatusOK, "GET", "/me", "", session)
+	startLoggedServer(t, newWorkdir(t).with(shared...), "--roles", "api").expect(http.StatusOK, "GET", "/me", "", session)
 
 	workers.stop()
-	startSite(t, workers.home.with(keyVariable("b")), "--roles", "writer")
+	startLoggedServer(t, workers.home.with(keyVariable("b")), "--roles", "writer")
 	s.await("a worker with another key says so", func() bool {
 		output, _ := d.try("connection", "test", "db")
 		return strings.Contains(output, "on a writer") && strings.Contains(output, "MILLRACE_ENCRYPTION_KEY")

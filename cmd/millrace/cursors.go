@@ -14,7 +14,8 @@ import (
 const fullRefreshUsage = "read everything, and replace the targets of the incremental reads"
 
 func newJobCursors() *cobra.Command {
-	return listing("cursors NAME", "Show how far a job's incremental reads have loaded, whether or not the job is stored",
+	return listing("cursors NAME",
+		"Show how far a job's incremental reads have loaded, whether or not the job is stored",
 		[]string{"STEP", "SOURCE", "AT", "TARGETS", "MOVED BY", "UNFINISHED"},
 		func(ctx context.Context, c call) ([]contracts.Cursor, error) {
 			b, err := c.openRuns(ctx)
@@ -28,6 +29,9 @@ func newJobCursors() *cobra.Command {
 			if each.Files > 0 {
 				each.Value = show.Count(int64(each.Files), "file")
 			}
-			return []string{each.Step, each.Source, cmp.Or(each.Value, "the start"), strings.Join(each.Targets, ", "), each.Run, each.Unfinished}
+			return []string{
+				each.Step, each.Source, cmp.Or(each.Value, "the start"), strings.Join(each.Targets, ", "), each.Run,
+				each.Unfinished,
+			}
 		})
 }

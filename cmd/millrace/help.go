@@ -24,7 +24,9 @@ var flagValues = map[string][]string{
 	"dialect":  {string(contracts.Spark), string(contracts.DuckDB)},
 	"in-doubt": {"repeat", "skip"},
 	"level":    {"info", "warn", "error"},
-	"status":   {string(contracts.Running), string(contracts.Succeeded), string(contracts.Failed), string(contracts.Cancelled)},
+	"status": {
+		string(contracts.Running), string(contracts.Succeeded), string(contracts.Failed), string(contracts.Cancelled),
+	},
 }
 
 // addHelp gives the commands their examples and their completions.
@@ -42,7 +44,8 @@ func addHelp(root *cobra.Command) {
 func addCompletions(command *cobra.Command) {
 	switch {
 	case strings.HasSuffix(command.Use, " JOB"):
-		command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml"}, cobra.ShellCompDirectiveFilterFileExt)
+		command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml"},
+			cobra.ShellCompDirectiveFilterFileExt)
 	case !strings.Contains(command.Use, "FILE...") && !strings.Contains(command.Use, "FOLDER"):
 		command.ValidArgsFunction = cobra.NoFileCompletions
 	}

@@ -21,40 +21,41 @@ type failer interface {
 	Fatalf(format string, args ...any)
 }
 
-// desk is a folder in which a user runs commands.
-type desk struct {
+// workdir is a folder in which a user runs commands.
+type workdir struct {
 	failer
 	dir string
 	env []string
 }
 
-func newDesk(t *testing.T) desk { return desk{failer: t, dir: t.TempDir()} }
+func newWorkdir(t *testing.T) workdir { return workdir{failer: t, dir: t.TempDir()} }
 
-func (d desk) with(variables ...string) desk {
+func (d workdir) with(variables ...string) workdir {
 	d.env = slices.Concat(d.env, variables)
 	return d
 }
 
-func (d desk) write(name, content string) {
+func (d workdir) write(name, content string) {
 	if err := os.WriteFile(filepath.Join(d.dir, name), []byte(content), 0o600); err != nil {
 		d.Fatalf("%v", err)
 	}
 }
 
-func (d desk) command(args ...string) *exec.Cmd {
+func (d workdir) command(args ...string) *exec.Cmd {
 	command := exec.Command("millrace", args...)
-	command.Dir, command.Env = d.dir, append([]string{"PATH=" + os.Getenv("PATH")}, d.env...)
+	command.Dir = d.dir
+	command.Env = append([]string{"PATH=" + os.Getenv("PATH")}, d.env...)
 	return command
 }
 
 // try returns both outputs together, and the exit status.
-func (d desk) try(args ...string) (string, int) {
+func (d workdir) try(args ...string) (string, int) {
 	command := d.command(args...)
 	output, _ := command.CombinedOutput()
 	return string(output), command.ProcessState.ExitCode()
 }
 
-func (d desk) run(args ...string) string {
+func (d workdir) run(args ...string) string {
 	d.Helper()
 	var problems bytes.Buffer
 	command := d.command(args...)
@@ -66,7 +67,7 @@ func (d desk) run(args ...string) string {
 	return string(output)
 }
 
-func (d desk) summary(output string) (summary contracts.Summary) {
+func (d workdir) summary(output string) (summary contracts.Summary) {
 	d.Helper()
 	if err := json.Unmarshal([]byte(output), &summary); err != nil {
 		d.Fatalf("%v in %q", err, output)
@@ -75,16 +76,17 @@ func (d desk) summary(output string) (summary contracts.Summary) {
 }
 
 // ask returns the warehouse's answer as CSV, without the header.
-func (d desk) ask(query string) string {
+func (d workdir) ask(query string) string {
 	d.Helper()
 	_, rows, _ := strings.Cut(d.run("sql", "--connection", "warehouse", "--format", "csv", query), "\n")
 	return strings.TrimSuffix(rows, "\n")
 }
 
 // start runs a command until its standard error has a line with the text, and returns that line.
-func (d desk) start(t *testing.T, text string, args ...string) (command *exec.Cmd, output *bytes.Buffer, line string) {
+func (d workdir) start(t *testing.T, text string, args ...string) (command *exec.Cmd, output *bytes.Buffer, line string) {
 	t.Helper()
-	command, output = d.command(args...), new(bytes.Buffer)
+	command = d.command(args...)
+	output = new(bytes.Buffer)
 	command.Stdout = output
 	progress, err := command.StderrPipe()
 	if err != nil || command.Start() != nil {
@@ -92,7 +94,8 @@ func (d desk) start(t *testing.T, text string, args ...string) (command *exec.Cm
 	}
 	t.Cleanup(func() { _, _ = command.Process.Kill(), command.Wait() })
 	for lines := bufio.NewScanner(progress); lines.Scan(); {
-		if t.Log(lines.Text()); strings.Contains(lines.Text(), text) {
+		t.Log(lines.Text())
+		if strings.Contains(lines.Text(), text) {
 			go func() { _, _ = io.Copy(io.Discard, progress) }()
 			return command, output, lines.Text()
 		}

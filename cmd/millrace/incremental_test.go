@@ -18,7 +18,7 @@ func TestAnAPIIsAskedFromItsCursor(t *testing.T) {
 		_, _ = fmt.Fprintf(w, "[%s]", records.Load())
 	}))
 	defer api.Close()
-	d := newDesk(t)
+	d := newWorkdir(t)
 	d.write("job.yaml", `name: api
 steps:
   - {name: items, read: {http: {url: "`+api.URL+`"}, incremental: {cursor: at, look_back: 1h, param: since}}}
@@ -34,7 +34,8 @@ steps:
 		{second + `, {"id": 4, "at": "2024-01-01T10:00:00Z", "price": 0.5}`, "2024-01-01T08:59:59Z"},
 	} {
 		records.Store(night.records)
-		if d.run("run", "job.yaml"); asked.Load() != night.since {
+		d.run("run", "job.yaml")
+		if asked.Load() != night.since {
 			t.Errorf("asked since %q, not %q", asked.Load(), night.since)
 		}
 	}
@@ -44,7 +45,7 @@ steps:
 }
 
 func TestRunsOfOneJobTakeTurnsAtItsCursor(t *testing.T) {
-	d := newDesk(t).with("MILLRACE_LISTEN=127.0.0.1:0")
+	d := newWorkdir(t).with("MILLRACE_LISTEN=127.0.0.1:0")
 	d.write("a.csv", "n,s\n1,a\n2,b\n")
 	d.write("job.yaml", `name: turns
 steps:

@@ -26,7 +26,7 @@ func TestACursorOfNanosecondsLosesNoRecordOfItsSecond(t *testing.T) {
 		_, _ = fmt.Fprintf(w, "[%s]", strings.Join(records, ","))
 	}))
 	defer api.Close()
-	d := newDesk(t)
+	d := newWorkdir(t)
 	d.write("job.yaml", `name: api
 steps:
   - {name: items, read: {http: {url: "`+api.URL+`"}, incremental: {cursor: at, param: since}}}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -21,7 +20,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/schedule"
 )
 
-// jobStore is a server's, or this process's own.
+// jobStore keeps the stored jobs: on a server, or in this process.
 type jobStore interface {
 	api.Jobs
 	api.Backfills
@@ -37,44 +36,47 @@ func (b backend) jobs() jobStore {
 
 func (b backend) ownJobs() *schedule.Service {
 	service := b.local.Jobs(b.Runs.(launch.RunService))
-	service.Alone = !b.handsOver
+	service.Alone = !b.onServer
 	return service
 }
 
 func newJob() *cobra.Command {
 	return group("job", "Store jobs, and run them on a schedule or on request",
-		newJobApply(), newJobList(), newJobShow(), newJobActivate(), newJobDeactivate(), newJobTrigger(), newJobCursors(), newJobRemove())
+		newJobApply(), newJobList(), newJobShow(), newJobActivate(), newJobDeactivate(), newJobTrigger(),
+		newJobCursors(), newJobRemove())
 }
 
 func newJobApply() *cobra.Command {
 	var asJSON bool
-	command := leaf("apply JOB", "Store a job file with its files, as a new version if either has changed", func(ctx context.Context, c call) error {
-		file, _, err := new(jobFlags).load(ctx, c.args[0])
-		if err != nil {
-			return err
-		}
-		save := contracts.JobSave{Source: exactText(file)}
-		if save.Files, err = filesOfAnyDate(ctx, file); err != nil {
-			return err
-		}
-		return withRuns(func(ctx context.Context, c call, b backend) error {
-			if _, err := b.folderOf(file); err != nil {
+	command := leaf("apply JOB", "Store a job file with its files, as a new version if either has changed",
+		func(ctx context.Context, c call) error {
+			file, _, err := new(jobFlags).load(ctx, c.args[0])
+			if err != nil {
 				return err
 			}
-			if err := upload(ctx, b, map[string][]contracts.NamedObject{"": save.Files}); err != nil {
+			save := contracts.JobSave{Source: exactText(file)}
+			if save.Files, err = filesOfAnyDate(ctx, file); err != nil {
 				return err
 			}
-			saved, err := b.jobs().SaveJob(ctx, file.Job.Name, save)
-			switch {
-			case err == nil && asJSON:
-				return c.printJSON(saved)
-			case !saved.Changed:
-				return c.report(fmt.Sprintf("Job %s is unchanged at version %d", saved.Name, saved.Version), err)
-			default:
-				return c.report(fmt.Sprintf("Stored job %s as version %d (%s)", saved.Name, saved.Version, show.State(saved.StoredJob)), err)
-			}
-		})(ctx, c)
-	})
+			return withRuns(func(ctx context.Context, c call, b backend) error {
+				if _, err := b.folderOf(file); err != nil {
+					return err
+				}
+				if err := upload(ctx, b, map[string][]contracts.NamedObject{"": save.Files}); err != nil {
+					return err
+				}
+				saved, err := b.jobs().SaveJob(ctx, file.Job.Name, save)
+				switch {
+				case err == nil && asJSON:
+					return c.printJSON(saved)
+				case !saved.Changed:
+					return c.report(fmt.Sprintf("Job %s is unchanged at version %d", saved.Name, saved.Version), err)
+				default:
+					return c.report(fmt.Sprintf("Stored job %s as version %d (%s)", saved.Name, saved.Version,
+						show.State(saved.StoredJob)), err)
+				}
+			})(ctx, c)
+		})
 	command.Flags().BoolVar(&asJSON, "json", false, "print the job as JSON")
 	return command
 }
@@ -89,7 +91,8 @@ func exactText(file *jobfile.File) string {
 	return file.Source
 }
 
-// filesOfAnyDate never returns nil, which would keep the earlier version's files.
+// filesOfAnyDate finds the files that the job reads on any run date. It never returns nil, which would tell the
+// server to keep the earlier version's files.
 func filesOfAnyDate(ctx context.Context, file *jobfile.File) ([]contracts.NamedObject, error) {
 	files := []contracts.NamedObject{}
 	for i, step := range file.Job.Steps {
@@ -103,7 +106,8 @@ func filesOfAnyDate(ctx context.Context, file *jobfile.File) ([]contracts.NamedO
 		found, err := locate.Local(ctx, filepath.Dir(file.Name), glob)
 		if dated { // it may name a folder for each date
 			if inside, none := locate.Local(ctx, filepath.Dir(file.Name), glob+"/**"); none == nil {
-				found, err = append(found, inside...), nil
+				found = append(found, inside...)
+				err = nil
 			}
 		}
 		if err != nil {
@@ -111,43 +115,45 @@ func filesOfAnyDate(ctx context.Context, file *jobfile.File) ([]contracts.NamedO
 		}
 		files = append(files, found...)
 	}
-	return eachOnce(files), nil
+	return uniqueByName(files), nil
 }
 
-func eachOnce(files []contracts.NamedObject) []contracts.NamedObject {
+func uniqueByName(files []contracts.NamedObject) []contracts.NamedObject {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(files, func(file contracts.NamedObject) (again bool) {
-		again, seen[file.Name] = seen[file.Name], true
-		return again
+	return slices.DeleteFunc(files, func(file contracts.NamedObject) bool {
+		repeated := seen[file.Name]
+		seen[file.Name] = true
+		return repeated
 	})
 }
 
 func newJobShow() *cobra.Command {
 	var version int
 	var sourceOnly, asJSON bool
-	command := leaf("show NAME", "Print a stored job, and what of it waits", withRuns(func(ctx context.Context, c call, b backend) error {
-		stored := b.jobs()
-		job, err := stored.Job(ctx, c.args[0])
-		if err != nil {
-			return err
-		}
-		chosen := c.Flags().Changed("version")
-		if !chosen {
-			version = job.Version
-		}
-		switch shown, err := stored.JobVersion(ctx, job.Name, version); {
-		case err != nil:
-			return err
-		case sourceOnly:
-			return c.print(shown.Source)
-		case asJSON && chosen:
-			return c.printJSON(shown)
-		case asJSON:
-			return c.printJSON(job)
-		default:
-			return c.print(show.Job(job, shown))
-		}
-	}))
+	command := leaf("show NAME", "Print a stored job, and what of it waits",
+		withRuns(func(ctx context.Context, c call, b backend) error {
+			stored := b.jobs()
+			job, err := stored.Job(ctx, c.args[0])
+			if err != nil {
+				return err
+			}
+			chosen := c.Flags().Changed("version")
+			if !chosen {
+				version = job.Version
+			}
+			switch shown, err := stored.JobVersion(ctx, job.Name, version); {
+			case err != nil:
+				return err
+			case sourceOnly:
+				return c.print(shown.Source)
+			case asJSON && chosen:
+				return c.printJSON(shown)
+			case asJSON:
+				return c.printJSON(job)
+			default:
+				return c.print(show.Job(job, shown))
+			}
+		}))
 	command.Flags().IntVar(&version, "version", 0, "show this version instead of the latest")
 	command.Flags().BoolVar(&sourceOnly, "source", false, "print the job file alone, byte for byte")
 	command.Flags().BoolVar(&asJSON, "json", false, "print the job as JSON")
@@ -156,28 +162,33 @@ func newJobShow() *cobra.Command {
 }
 
 func newJobActivate() *cobra.Command {
-	return starting("activate NAME", "Arm a job's schedule, or start a job that has none", func(ctx context.Context, c call, stored jobStore) (contracts.JobStarted, error) {
-		return stored.ActivateJob(ctx, c.args[0])
-	})
+	return startingCommand("activate NAME", "Arm a job's schedule, or start a job that has none",
+		func(ctx context.Context, c call, stored jobStore) (contracts.JobStarted, error) {
+			return stored.ActivateJob(ctx, c.args[0])
+		})
 }
 
 func newJobTrigger() *cobra.Command {
 	var flags jobFlags
 	var trigger contracts.JobTrigger
-	command := starting("trigger NAME", "Run a stored job once", func(ctx context.Context, c call, stored jobStore) (_ contracts.JobStarted, err error) {
-		if trigger.Params, err = pairs("param", flags.params); err != nil {
-			return contracts.JobStarted{}, err
-		}
-		trigger.RunDate = flags.runDate
-		return stored.TriggerJob(ctx, c.args[0], trigger)
-	})
+	command := startingCommand("trigger NAME", "Run a stored job once",
+		func(ctx context.Context, c call, stored jobStore) (_ contracts.JobStarted, err error) {
+			if trigger.Params, err = pairs("param", flags.params); err != nil {
+				return contracts.JobStarted{}, err
+			}
+			trigger.RunDate = flags.runDate
+			return stored.TriggerJob(ctx, c.args[0], trigger)
+		})
 	command.Flags().BoolVar(&trigger.FullRefresh, "full-refresh", false, fullRefreshUsage)
-	command.Flags().BoolVar(&trigger.IgnoreAfter, "ignore-after", false, "do not wait for the jobs that it names under after")
+	command.Flags().BoolVar(&trigger.IgnoreAfter, "ignore-after", false,
+		"do not wait for the jobs that it names under after")
 	return flags.addTo(command)
 }
 
-// starting is a command that may start a run. Without a server, it does the run and waits for it.
-func starting(use, short string, start func(context.Context, call, jobStore) (contracts.JobStarted, error)) *cobra.Command {
+// startingCommand is a command that may start a run. Without a server, it does the run and waits for it.
+func startingCommand(
+	use, short string, start func(context.Context, call, jobStore) (contracts.JobStarted, error),
+) *cobra.Command {
 	var asJSON bool
 	command := leaf(use, short, func(ctx context.Context, c call) error {
 		progress := show.NewProgress(c.ErrOrStderr())
@@ -191,9 +202,9 @@ func starting(use, short string, start func(context.Context, call, jobStore) (co
 		switch {
 		case err != nil:
 			return err
-		case !b.handsOver && started.Run != "":
+		case !b.onServer && started.Run != "":
 			return followStored(ctx, c, b, started.Run, progress, asJSON)
-		case !b.handsOver && (started.Ticket != "" || started.Schedule != nil):
+		case !b.onServer && (started.Ticket != "" || started.Schedule != nil):
 			c.notef("No server is running; nothing starts until `millrace serve` does")
 		}
 		if asJSON {
@@ -227,58 +238,35 @@ func startedLine(job contracts.JobStarted) string {
 	case job.Schedule != nil:
 		return fmt.Sprintf("Job %s is active; its next tick is at %s UTC", job.Name, timeOr(job.NextTick, ""))
 	default:
-		return fmt.Sprintf("Job %s is active, and this version has been started; `millrace job trigger %[1]s` runs it again", job.Name)
+		return fmt.Sprintf("Job %s is active, and this version has been started; "+
+			"`millrace job trigger %[1]s` runs it again", job.Name)
 	}
 }
 
 // followWithRetries is follow for a run that this command retries as often as its job says.
-func followWithRetries(ctx context.Context, c call, runs api.Runs, job contracts.Job, id string, progress *show.Progress, asJSON bool) error {
-	for range job.Retries {
-		if err := watch(ctx, c, runs, id, progress); err != nil {
-			return err
-		}
-		next, err := retryWhenDue(ctx, c, runs, job, id)
-		if err != nil && ctx.Err() == nil {
-			c.notef("Run %s is not retried: %s", id, err)
-		}
-		if next == "" {
-			return conclude(ctx, c, runs, id, asJSON)
-		}
-		id = next
-	}
-	return follow(ctx, c, runs, id, progress, asJSON)
-}
-
-// retryWhenDue returns the retry's id, or "" if there is none.
-func retryWhenDue(ctx context.Context, c call, runs api.Runs, job contracts.Job, id string) (string, error) {
-	run, err := runs.Run(ctx, id)
-	due := schedule.RetryTime(&run, job.Retries, job.RetryDelay)
-	if err != nil || due.IsZero() {
-		return "", err
-	}
-	wait := due.Sub(run.Finished)
-	c.notef("Run %s failed, and is retried in %s: %s", id, wait, run.Failure.Message)
-	select {
-	case <-ctx.Done():
-		return "", nil
-	case <-time.After(wait):
-	}
-	next, err := runs.Retry(context.WithoutCancel(ctx), id, contracts.Retry{})
+func followWithRetries(
+	ctx context.Context, c call, runs api.Runs, job contracts.Job, id string, progress *show.Progress, asJSON bool,
+) error {
+	retry := launch.AutoRetry{Runs: runs, Retries: job.Retries, Delay: job.RetryDelay}
+	await := func(id string) error { return watch(ctx, c, runs, id, progress) }
+	last, err := retry.Follow(ctx, id, await, c.notef)
 	if err != nil {
-		return "", err
+		return err
 	}
-	return next.ID, nil
+	return conclude(ctx, c, runs, last, asJSON)
 }
 
 func newJobDeactivate() *cobra.Command {
-	return leaf("deactivate NAME", "Disarm a job's schedule, and drop its runs that have not started", withRuns(func(ctx context.Context, c call, b backend) error {
-		job, err := b.jobs().DeactivateJob(ctx, c.args[0])
-		return c.report("Job "+job.Name+" is inactive", err)
-	}))
+	return leaf("deactivate NAME", "Disarm a job's schedule, and drop its runs that have not started",
+		withRuns(func(ctx context.Context, c call, b backend) error {
+			job, err := b.jobs().DeactivateJob(ctx, c.args[0])
+			return c.report("Job "+job.Name+" is inactive", err)
+		}))
 }
 
 func newJobRemove() *cobra.Command {
-	return leaf("rm NAME", "Delete a stored job with its versions and files", withRuns(func(ctx context.Context, c call, b backend) error {
-		return c.report("Removed job "+c.args[0], b.jobs().RemoveJob(ctx, c.args[0]))
-	}))
+	return leaf("rm NAME", "Delete a stored job with its versions and files",
+		withRuns(func(ctx context.Context, c call, b backend) error {
+			return c.report("Removed job "+c.args[0], b.jobs().RemoveJob(ctx, c.args[0]))
+		}))
 }

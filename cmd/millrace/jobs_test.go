@@ -30,11 +30,12 @@ const countBoth = "SELECT (SELECT count(*) || '/' || count(DISTINCT d) FROM t), 
 
 func TestABackfillThatIsKilledOrFailsAppendsEachDateOnce(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newWorkdir(t)
 	d.write("job.yaml", twoAppends)
 	backfill := []string{"backfill", "job.yaml", "--from", "2024-02-26", "--to", "2024-03-02", "--parallelism", "3"}
 	command, _, _ := d.start(t, "succeeded", backfill...)
-	_, _ = command.Process.Kill(), command.Wait()
+	_ = command.Process.Kill()
+	_ = command.Wait()
 	if output, status := d.try(append(backfill, "--param", "bad=2024-03-02")...); status != exitFailed || !strings.Contains(output, "1 failed") {
 		t.Fatalf("exit status %d: %s", status, output)
 	}
@@ -56,7 +57,7 @@ func TestAPlainRunHasItsRetriesTimeoutAndWebhook(t *testing.T) {
 		events <- event
 	}))
 	defer receiver.Close()
-	d := newDesk(t).with("MILLRACE_WEBHOOK_URL=" + receiver.URL)
+	d := newWorkdir(t).with("MILLRACE_WEBHOOK_URL=" + receiver.URL)
 	d.write("job.yaml", `{name: slow, timeout: 1s, retries: 1, retry_delay: 1ms, steps: [{name: a, read: {command: [sleep, "600"]}}]}`)
 	if output, status := d.try("run", "job.yaml"); status != exitFailed || !strings.Contains(output, "timeout of 1s") || len(events) != 2 {
 		t.Fatalf("exit status %d after %d events: %s", status, len(events), output)
@@ -68,7 +69,7 @@ func TestAPlainRunHasItsRetriesTimeoutAndWebhook(t *testing.T) {
 
 func TestAStoredJobsRunIsRetriedOnceItsConnectionIsThere(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newWorkdir(t)
 	d.write("job.yaml", "{name: early, steps: [{name: a, sql: SELECT 1 n}, {name: w, write: {from: a, connection: out, path: t, mode: append}}]}")
 	d.run("job", "apply", "job.yaml")
 	if output, status := d.try("job", "trigger", "early"); status == 0 || !strings.Contains(output, `unknown connection "out"`) {
@@ -80,7 +81,7 @@ func TestAStoredJobsRunIsRetriedOnceItsConnectionIsThere(t *testing.T) {
 	}
 }
 
-func (d desk) awaitRuns(t *testing.T, count int, filters ...string) (runs []contracts.RunLine) {
+func (d workdir) awaitRuns(t *testing.T, count int, filters ...string) (runs []contracts.RunLine) {
 	t.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); len(runs) < count; time.Sleep(300 * time.Millisecond) {
 		if err := json.Unmarshal([]byte(d.run(append([]string{"runs", "ls", "--json"}, filters...)...)), &runs); err != nil || time.Now().After(deadline) {
@@ -92,10 +93,11 @@ func (d desk) awaitRuns(t *testing.T, count int, filters ...string) (runs []cont
 
 func TestAServerSchedulesAndBackfills(t *testing.T) {
 	s := startServer(t)
-	d := newDesk(t).with("MILLRACE_SERVER="+s.address, "MILLRACE_TOKEN="+s.token)
+	d := newWorkdir(t).with("MILLRACE_SERVER="+s.address, "MILLRACE_TOKEN="+s.token)
 	d.write("2024-01-01.csv", "n\n1\n")
 	d.write("2024-01-02.csv", "n\n2\n")
-	d.write("files.yaml", "{name: files, steps: [{name: a, read: {file: '${run_date}.csv'}}, {name: w, write: {from: a, connection: warehouse, table: t, mode: append}}]}")
+	d.write("files.yaml", "{name: files, steps: [{name: a, read: {file: '${run_date}.csv'}}, {name: w, write: {from: a, connection: warehouse, table: t, "+
+		"mode: append}}]}")
 	if output := d.run("backfill", "files.yaml", "--from", "2024-01-01", "--to", "2024-01-02"); !strings.Contains(output, "2 succeeded") {
 		t.Error(output)
 	}
@@ -115,7 +117,8 @@ func TestAServerSchedulesAndBackfills(t *testing.T) {
 		t.Error(queued, output)
 	}
 	unwanted := strings.Fields(d.run("job", "trigger", "later", "--run-date", "2001-01-01"))[2]
-	if output := d.run("runs", "cancel", unwanted) + d.run("job", "show", "later"); !strings.Contains(output, "cancelled before it began") || strings.Contains(output, "succeeded for 2001") {
+	if output := d.run("runs", "cancel", unwanted) + d.run("job", "show", "later"); !strings.Contains(output, "cancelled before it began") ||
+		strings.Contains(output, "succeeded for 2001") {
 		t.Error(output)
 	}
 	if output, _ := d.try("runs", "retry", unwanted); !strings.Contains(output, "never began") {
@@ -131,7 +134,8 @@ func TestAServerSchedulesAndBackfills(t *testing.T) {
 	}
 	d.awaitRuns(t, 2, "--job", "ticks", "--trigger", "schedule", "--status", "succeeded")
 	d.awaitRuns(t, 1, "--job", "later", "--status", "succeeded")
-	if status, text := s.call("GET", contracts.APIPrefix+"/overview", s.token, ""); status != http.StatusOK || !strings.Contains(text, `"jobs":3,"active_jobs":2`) {
+	if status, text := s.call("GET", contracts.APIPrefix+"/overview", s.token, ""); status != http.StatusOK ||
+		!strings.Contains(text, `"jobs":3,"active_jobs":2`) {
 		t.Errorf("%d %s", status, text)
 	}
 }
@@ -145,7 +149,7 @@ func TestCoordinatorsThatAreKilledFireEachTickOnce(t *testing.T) {
 	queue.Start()
 	t.Cleanup(queue.Shutdown)
 	queue.ReadyForConnections(time.Minute)
-	d := newDesk(t).with("MILLRACE_NATS_URL="+queue.ClientURL(), "MILLRACE_STORE_URL=file://"+t.TempDir())
+	d := newWorkdir(t).with("MILLRACE_NATS_URL="+queue.ClientURL(), "MILLRACE_STORE_URL=file://"+t.TempDir())
 	serve := func(roles string) *exec.Cmd {
 		command, _, _ := d.start(t, "ready", "serve", "--roles", roles)
 		return command
@@ -157,7 +161,8 @@ func TestCoordinatorsThatAreKilledFireEachTickOnce(t *testing.T) {
 	d.run("job", "activate", "ticks")
 	d.awaitRuns(t, 2)
 	for _, coordinator := range coordinators {
-		_, _ = coordinator.Process.Kill(), coordinator.Wait()
+		_ = coordinator.Process.Kill()
+		_ = coordinator.Wait()
 	}
 	before := len(d.awaitRuns(t, 2, "--limit", "1000"))
 	serve("coordinator")

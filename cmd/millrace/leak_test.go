@@ -95,12 +95,13 @@ func TestAPlantedSecretShowsNowhere(t *testing.T) {
 		}
 	}))
 	defer outside.Close()
-	s := startSite(t, newDesk(t).with("OTEL_EXPORTER_OTLP_ENDPOINT="+outside.URL))
-	token := s.enrol(contracts.Admin, plantedPassword)
+	s := startLoggedServer(t, newWorkdir(t).with("OTEL_EXPORTER_OTLP_ENDPOINT="+outside.URL))
+	token := s.addUser(contracts.Admin, plantedPassword)
 	session := s.send("POST", "/login", asJSON(contracts.Login{Name: "admin", Password: plantedPassword})).cookie()
 	s.expect(http.StatusUnauthorized, "POST", "/login", asJSON(contracts.Login{Name: plantedPassword, Password: plantedPassword}))
 
-	d, location := s.client(token), strings.Replace(outside.URL, "http://", "clickhouse+http://u:"+plantedURL+"@", 1)
+	d := s.client(token)
+	location := strings.Replace(outside.URL, "http://", "clickhouse+http://u:"+plantedURL+"@", 1)
 	d.write("few.csv", numbers(3))
 	for _, args := range []string{"secret set key " + plantedSecret, "connection add db " + location, "sandbox create hr", "sandbox upload hr few.csv"} {
 		hay.add(args[:10], d.run(strings.Fields(args)...))
@@ -112,7 +113,7 @@ func TestAPlantedSecretShowsNowhere(t *testing.T) {
 		hay.add("run "+name, s.check(d, exitFailed, want, "run", "job.yaml"))
 		s.expect(http.StatusOK, "PUT", "/jobs/"+name, asJSON(map[string]string{"source": source}), bearer(token))
 	}
-	walker := walker{site: s, hay: hay, header: bearer(token), sources: jobs, location: location}
+	walker := walker{loggedServer: s, hay: hay, header: bearer(token), sources: jobs, location: location}
 	walker.walk(func(method string) bool { return method != "GET" && method != "DELETE" })
 	s.await("the runs have ended", func() bool { return !strings.Contains(d.run("runs", "ls"), string(contracts.Running)) })
 	walker.walk(func(method string) bool { return method == "GET" })
@@ -125,7 +126,8 @@ func TestAPlantedSecretShowsNowhere(t *testing.T) {
 	s.stop()
 	hay.addFiles(s.home.dir) // with the server's two outputs
 
-	if !strings.Contains(hay.of("traces"), "[secret]") || !strings.Contains(hay.of("received"), plantedURL) || hay.of(filepath.Join(stored, "store/keyring/secrets/key")) == "" {
+	if !strings.Contains(hay.of("traces"), "[secret]") || !strings.Contains(hay.of("received"), plantedURL) ||
+		hay.of(filepath.Join(stored, "store/keyring/secrets/key")) == "" {
 		t.Error("the secrets did not take the ways that are searched")
 	}
 	delete(hay.texts, "received")
@@ -146,7 +148,7 @@ func TestASecretThatRowsRepeatIsMaskedHoweverShort(t *testing.T) {
 	}))
 	defer echo.Close()
 	for _, value := range []string{"hunter2", plantedSecret} {
-		d := newDesk(t).with("MILLRACE_SECRET_KEY=" + value)
+		d := newWorkdir(t).with("MILLRACE_SECRET_KEY=" + value)
 		read := "{http: {url: '" + echo.URL + "', headers: {Key: '${secrets.key}'}}, format: csv, header: true"
 		d.write("job.yaml", "{name: echo, steps: [{name: a, read: "+read+", schema: n int, max_rejects: 1}}, {name: b, read: "+read+"}},"+
 			" {name: c, sql: 'SELECT CAST(n AS INT) n FROM b'}, {name: w, write: {from: c, connection: lake, path: t, mode: append}}]}")
@@ -162,7 +164,7 @@ func TestASecretThatRowsRepeatIsMaskedHoweverShort(t *testing.T) {
 
 // walker calls every documented route on the things that exist, so that a new route is searched unasked.
 type walker struct {
-	site
+	loggedServer
 	hay              *haystack
 	header, location string
 	sources          map[string]string
@@ -208,7 +210,7 @@ func (w walker) fill(path string) (paths []string) {
 }
 
 // bodies are a bare one, those that use the secrets, and malformed ones that a reply could quote.
-func (w walker) bodies(route documented) []string {
+func (w walker) bodies(route apiRoute) []string {
 	bodies := []string{"{}"}
 	if len(route.fields) > 0 {
 		bodies = append(bodies, `{"password": "`+plantedPassword, `{"stray": "`+plantedPassword+`"}`)

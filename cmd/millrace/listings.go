@@ -22,7 +22,7 @@ func addPagingFlags(command *cobra.Command, paging *contracts.Paging, limit int,
 
 func checkPaging(paging contracts.Paging) error {
 	if paging.Limit < 1 || paging.Limit > contracts.MaxPage || paging.Offset < 0 {
-		return wrongCallf("--limit takes a number from 1 to %d, and --offset one from 0", contracts.MaxPage)
+		return usageErrorf("--limit takes a number from 1 to %d, and --offset one from 0", contracts.MaxPage)
 	}
 	return nil
 }
@@ -48,7 +48,8 @@ func parseMoment(flag, text string) (time.Time, error) {
 	}
 	ago, err := node.ParseAge(text)
 	if err != nil || ago < 0 {
-		return time.Time{}, wrongCallf("--%s takes a date, a time such as 2024-01-31T10:00:00Z, or an age such as 24h or 7d, not %q", flag, text)
+		return time.Time{}, usageErrorf("--%s takes a date, a time such as 2024-01-31T10:00:00Z, "+
+			"or an age such as 24h or 7d, not %q", flag, text)
 	}
 	return time.Now().Add(-ago), nil
 }
@@ -57,27 +58,30 @@ func newRunsList() *cobra.Command {
 	var query contracts.RunQuery
 	var since, until string
 	var asJSON bool
-	command := leaf("ls", "List runs, the latest first", withRuns(func(ctx context.Context, c call, b backend) (err error) {
-		var badSince, badUntil error
-		query.Since, badSince = parseMoment("since", since)
-		query.Until, badUntil = parseMoment("until", until)
-		if err := cmp.Or(badSince, badUntil, checkPaging(query.Paging)); err != nil {
-			return err
-		}
-		page, err := b.jobs().ListRuns(ctx, query)
-		if err != nil {
-			return err
-		} else if asJSON {
-			return c.printJSON(page.Items)
-		}
-		rows := [][]string{{"ID", "JOB", "STATUS", "STARTED (UTC)", "TOOK", "RUN DATE", "TRIGGER", "ROWS"}}
-		for _, run := range page.Items {
-			rows = append(rows, []string{
-				run.ID, run.Job, statusOf(c, b, run), timeOr(run.Started, ""), show.Took(run.Started, run.Finished), run.RunDate, run.Trigger, humanize.Comma(run.Rows),
-			})
-		}
-		return c.printPage(rows, query.Paging, page.Total)
-	}))
+	command := leaf("ls", "List runs, the latest first",
+		withRuns(func(ctx context.Context, c call, b backend) (err error) {
+			var badSince, badUntil error
+			query.Since, badSince = parseMoment("since", since)
+			query.Until, badUntil = parseMoment("until", until)
+			if err := cmp.Or(badSince, badUntil, checkPaging(query.Paging)); err != nil {
+				return err
+			}
+			page, err := b.jobs().ListRuns(ctx, query)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return c.printJSON(page.Items)
+			}
+			rows := [][]string{{"ID", "JOB", "STATUS", "STARTED (UTC)", "TOOK", "RUN DATE", "TRIGGER", "ROWS"}}
+			for _, run := range page.Items {
+				rows = append(rows, []string{
+					run.ID, run.Job, statusOf(c, b, run), timeOr(run.Started, ""), show.Took(run.Started, run.Finished),
+					run.RunDate, run.Trigger, humanize.Comma(run.Rows),
+				})
+			}
+			return c.printPage(rows, query.Paging, page.Total)
+		}))
 	addPagingFlags(command, &query.Paging, 20, &asJSON)
 	flags := command.Flags()
 	flags.StringVar(&query.Search, "search", "", "only runs with this `TEXT` in their id, job, run date or failure")
@@ -87,12 +91,13 @@ func newRunsList() *cobra.Command {
 	flags.StringVar(&query.RunDate, "run-date", "", "only runs for this `DATE`")
 	flags.StringVar(&since, "since", "", "only runs started since a date, a time, or an age such as 24h")
 	flags.StringVar(&until, "until", "", "only runs started before then")
-	flags.StringVar(&query.Sort, "sort", "-started", "started, finished, duration, job, status, run_date or rows; a - before it reverses")
+	flags.StringVar(&query.Sort, "sort", "-started",
+		"started, finished, duration, job, status, run_date or rows; a - before it reverses")
 	return command
 }
 
 func statusOf(c call, b backend, run contracts.RunLine) string {
-	if run.Status == contracts.Running && b.local != nil && c.settings.Embedded() { // this process holds the lock
+	if run.Status == contracts.Running && b.holdsDataDir(c) {
 		return "interrupted"
 	}
 	return string(run.Status)
@@ -111,7 +116,8 @@ func newJobList() *cobra.Command {
 		page, err := b.jobs().ListJobs(ctx, query)
 		if err != nil {
 			return err
-		} else if asJSON {
+		}
+		if asJSON {
 			return c.printJSON(page.Items)
 		}
 		rows := [][]string{{"NAME", "VERSION", "STATE", "SCHEDULE", "NEXT (UTC)", "LAST RUN", "WAITS"}}
@@ -120,7 +126,10 @@ func newJobList() *cobra.Command {
 			if job.LastRun != nil {
 				last = statusOf(c, b, *job.LastRun) + " " + timeOr(job.LastRun.Started, "")
 			}
-			rows = append(rows, []string{job.Name, strconv.Itoa(job.Version), show.State(job), show.Schedule(job), timeOr(job.NextTick, "-"), last, cmp.Or(job.Waits, "-")})
+			rows = append(rows, []string{
+				job.Name, strconv.Itoa(job.Version), show.State(job), show.Schedule(job), timeOr(job.NextTick, "-"),
+				last, cmp.Or(job.Waits, "-"),
+			})
 		}
 		return c.printPage(rows, query.Paging, page.Total)
 	}))
@@ -129,6 +138,7 @@ func newJobList() *cobra.Command {
 	flags.StringVar(&query.Search, "search", "", "only jobs with this `TEXT` in their name or description")
 	flags.BoolVar(&active, "active", false, "only active jobs, or with =false only the others")
 	flags.StringVar(&query.Status, "status", "", "that of the latest run, or none, or waiting")
-	flags.StringVar(&query.Sort, "sort", "name", "name, updated, last_run, next_tick, status or active; a - before it reverses")
+	flags.StringVar(&query.Sort, "sort", "name",
+		"name, updated, last_run, next_tick, status or active; a - before it reverses")
 	return command
 }

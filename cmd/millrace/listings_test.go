@@ -32,16 +32,18 @@ const (
 )
 
 func orFatal(b *testing.B, err error) {
-	if b.Helper(); err != nil {
+	b.Helper()
+	if err != nil {
 		b.Fatal(err)
 	}
 }
 
 // fillHistory stores the jobs, and copies of a real run spread over 80 days, of which every tenth failed.
 // It opens the data directory's NATS without a sync after each write.
-func fillHistory(b *testing.B, d desk) {
+func fillHistory(b *testing.B, d workdir) {
 	d.write("job.yaml", twoAppends)
-	id, ctx := d.summary(d.run("run", "job.yaml", "--json")).ID, b.Context()
+	id := d.summary(d.run("run", "job.yaml", "--json")).ID
+	ctx := b.Context()
 	quick, err := natsserver.NewServer(&natsserver.Options{
 		ServerName: "millrace", Host: "127.0.0.1", Port: -1, NoSigs: true, JetStream: true, StoreDir: filepath.Join(d.dir, ".millrace", "nats"),
 	})
@@ -55,9 +57,12 @@ func fillHistory(b *testing.B, d desk) {
 	defer queue.Close()
 	records, err := records.Open(ctx, queue)
 	orFatal(b, err)
-	objects, log := objectstore.NewFolder(filepath.Join(d.dir, ".millrace", "store")), slog.New(slog.DiscardHandler)
+	objects := objectstore.NewFolder(filepath.Join(d.dir, ".millrace", "store"))
+	log := slog.New(slog.DiscardHandler)
 	index := history.New(records, objects, log)
-	stored := schedule.New(launch.RunService{Env: worker.Env{Bus: queue, State: records, Data: artifacts.New(objectstore.Objects{Own: objects}, records), Log: log}}, index)
+	stored := schedule.New(launch.RunService{
+		Env: worker.Env{Bus: queue, State: records, Data: artifacts.New(objectstore.Objects{Own: objects}, records), Log: log},
+	}, index)
 	for i := range storedJobs {
 		name := fmt.Sprintf("load_%d", i)
 		_, err := stored.SaveJob(ctx, name, contracts.JobSave{Source: strings.Replace(twoAppends, "daily", name+"\nschedule: {cron: '@yearly'}", 1)})
@@ -67,10 +72,17 @@ func fillHistory(b *testing.B, d desk) {
 	orFatal(b, err)
 	for i := range storedRuns {
 		run.Started = time.Now().UTC().Add(-80 * 24 * time.Hour / storedRuns * time.Duration(storedRuns-i))
-		run.ID, run.Job, run.RunDate = api.RunID(run.Started, fmt.Sprint(i)), fmt.Sprintf("load_%d", i*7919%storedJobs), run.Started.Format(time.DateOnly)
-		run.Finished, run.Status, run.Failure = run.Started.Add(time.Duration(i*7919%60_000)*time.Millisecond), contracts.Succeeded, nil
+		run.ID = api.RunID(run.Started, fmt.Sprint(i))
+		run.Job = fmt.Sprintf("load_%d", i*7919%storedJobs)
+		run.RunDate = run.Started.Format(time.DateOnly)
+		run.Finished = run.Started.Add(time.Duration(i*7919%60_000) * time.Millisecond)
+		run.Status = contracts.Succeeded
+		run.Failure = nil
 		if i%97 < 10 {
-			run.Status, run.Failure = contracts.Failed, &contracts.Failure{Message: fmt.Sprintf("Sales.csv, line %d: the value %q of the column amount is not a DECIMAL(18,2); set max_rejects", i, "n/a")}
+			run.Status = contracts.Failed
+			run.Failure = &contracts.Failure{
+				Message: fmt.Sprintf("Sales.csv, line %d: the value %q of the column amount is not a DECIMAL(18,2); set max_rejects", i, "n/a"),
+			}
 		}
 		orFatal(b, records.SaveRun(ctx, run, 0))
 		if i == storedRuns-200 { // a snapshot is at most 250 changes old
@@ -81,7 +93,7 @@ func fillHistory(b *testing.B, d desk) {
 }
 
 // serveHistory returns the API's address as soon as it listens.
-func serveHistory(b *testing.B, d desk) (address string, stop func()) {
+func serveHistory(b *testing.B, d workdir) (address string, stop func()) {
 	command := d.with("MILLRACE_LISTEN=127.0.0.1:0", "MILLRACE_TOKEN=a-token-for-the-benchmark").command("serve")
 	log, err := command.StderrPipe()
 	orFatal(b, err)
@@ -106,7 +118,7 @@ func fetchListing(b *testing.B, address, path string) {
 
 // BenchmarkListings times whole calls of the real program, with 1,000 jobs and 100,000 runs stored.
 func BenchmarkListings(b *testing.B) {
-	d := desk{failer: b, dir: b.TempDir()}
+	d := workdir{failer: b, dir: b.TempDir()}
 	fillHistory(b, d)
 	b.Run("runs ls without a server", func(b *testing.B) {
 		var busy time.Duration

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/signal"
@@ -30,21 +29,21 @@ import (
 
 // The exit statuses other than success.
 const (
-	exitFailed    = 1
-	exitWrongCall = 2
+	exitFailed = 1
+	exitUsage  = 2
 )
 
 // version is set when an archive is built.
 var version string
 
-// wrongCall is the fault of the command line or the job file.
-type wrongCall struct{ error }
+// usageError is a mistake in the command line or the job file. The command exits with exitUsage.
+type usageError struct{ error }
 
-func (e wrongCall) Unwrap() error { return e.error }
+func (e usageError) Unwrap() error { return e.error }
 
-func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(format, args...)} }
+func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// failed is a failure that is no wrong call, whatever error it holds.
+// failed hides the error that it holds from isUsageError, so that the command exits with exitFailed.
 type failed struct{ error }
 
 func main() {
@@ -57,22 +56,25 @@ func main() {
 	fmt.Fprintln(os.Stderr, "millrace:", render.VisibleLines(err.Error()))
 	if !command.SilenceUsage { // cobra refused the call before the command began
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", command.CommandPath())
-		os.Exit(exitWrongCall)
+		os.Exit(exitUsage)
 	}
-	if isWrongCall(err) {
-		os.Exit(exitWrongCall)
+	if isUsageError(err) {
+		os.Exit(exitUsage)
 	}
 	os.Exit(exitFailed)
 }
 
-func isWrongCall(err error) bool {
-	return errors.As(err, new(wrongCall)) || jobfile.IsInvalid(err) || client.IsInvalid(err) ||
-		errors.Is(err, sandbox.ErrInvalid) || errors.Is(err, registry.ErrUnknown) || refusal.Status(err) == http.StatusUnprocessableEntity
+func isUsageError(err error) bool {
+	return errors.As(err, new(usageError)) || jobfile.IsInvalid(err) || client.IsInvalid(err) ||
+		errors.Is(err, sandbox.ErrInvalid) || errors.Is(err, registry.ErrUnknown) ||
+		refusal.Status(err) == http.StatusUnprocessableEntity
 }
 
 func newRoot() *cobra.Command {
-	root := group("millrace", "Load files, databases and APIs into ClickHouse or a lake with Spark SQL, every row exactly once",
-		newInit(), newRun(), newJob(), newBackfill(), newValidate(), newExplain(), newSQL(), newRuns(), newSandbox(), newConnection(), newSecret(), newUser(), newToken(), newServe(), newWorkers(),
+	root := group("millrace",
+		"Load files, databases and APIs into ClickHouse or a lake with Spark SQL, every row exactly once",
+		newInit(), newRun(), newJob(), newBackfill(), newValidate(), newExplain(), newSQL(), newRuns(), newSandbox(),
+		newConnection(), newSecret(), newUser(), newToken(), newServe(), newWorkers(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	if build, ok := debug.ReadBuildInfo(); ok {
@@ -93,7 +95,7 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 		for i, known := range commands {
 			names[i] = known.Name()
 		}
-		return wrongCallf("unknown command %q%s", args[0], suggest.Hint(args[0], names))
+		return usageErrorf("unknown command %q%s", args[0], suggest.Hint(args[0], names))
 	}
 	parent.AddCommand(commands...)
 	return parent
@@ -113,7 +115,8 @@ func leaf(use, short string, do func(context.Context, call) error) *cobra.Comman
 		Use: use, Short: short,
 		Args: func(command *cobra.Command, args []string) error {
 			named := strings.Fields(use)[1:]
-			if len(args) < len(named)-strings.Count(use, "[") || len(args) > len(named) && !strings.HasSuffix(use, "...") {
+			if len(args) < len(named)-strings.Count(use, "[") ||
+				len(args) > len(named) && !strings.HasSuffix(use, "...") {
 				return fmt.Errorf("wrong number of arguments; the call is `%s`", command.UseLine())
 			}
 			return nil
@@ -122,24 +125,15 @@ func leaf(use, short string, do func(context.Context, call) error) *cobra.Comman
 			command.SilenceUsage = true
 			settings, err := node.ReadSettings()
 			if err != nil {
-				return wrongCall{err}
+				return usageError{err}
 			}
-			// Whoever can open the data directory, or NATS, is an admin. A server makes its own finding.
-			ctx := api.WithCaller(command.Context(), contracts.Caller{Name: cmp.Or(os.Getenv("USER"), "local"), Role: contracts.Admin})
+			// Whoever can open the data directory, or NATS, is an admin. A server checks the token instead.
+			ctx := api.WithCaller(command.Context(), contracts.Caller{
+				Name: cmp.Or(os.Getenv("USER"), "local"), Role: contracts.Admin,
+			})
 			return do(ctx, call{Command: command, args: args, settings: settings})
 		},
 	}
-}
-
-// print writes a result.
-func (c call) print(text string) error {
-	_, err := io.WriteString(c.OutOrStdout(), text)
-	return err
-}
-
-// notef tells the user something that is no part of the result.
-func (c call) notef(format string, args ...any) {
-	c.PrintErrln(render.VisibleLines(fmt.Sprintf(format, args...)))
 }
 
 // pairs reads the values of a flag that takes NAME=VALUE.
@@ -148,10 +142,10 @@ func pairs(flag string, values []string) (map[string]string, error) {
 	for _, pair := range values {
 		name, value, found := strings.Cut(pair, "=")
 		if !found || name == "" {
-			return nil, wrongCallf("--%s takes NAME=VALUE, not %q", flag, pair)
+			return nil, usageErrorf("--%s takes NAME=VALUE, not %q", flag, pair)
 		}
 		if _, repeated := named[name]; repeated {
-			return nil, wrongCallf("--%s names %q twice; give it once", flag, name)
+			return nil, usageErrorf("--%s names %q twice; give it once", flag, name)
 		}
 		named[name] = value
 	}

@@ -22,8 +22,8 @@ func (b backend) monitor() api.Monitor {
 	return b.Runs.(api.Monitor)
 }
 
-// idle reports whether this command holds the data directory, so that no process can be at work on it.
-func (b backend) idle(c call) bool { return b.local != nil && c.settings.Embedded() }
+// holdsDataDir reports whether this command holds the data directory, so that no process can be at work on it.
+func (b backend) holdsDataDir(c call) bool { return b.local != nil && c.settings.Embedded() }
 
 // logFlags choose the lines of a log, and how they are printed.
 type logFlags struct {
@@ -46,15 +46,17 @@ func (f *logFlags) addTo(command *cobra.Command) *cobra.Command {
 
 func (f *logFlags) firstQuery() (contracts.LogQuery, error) {
 	query := f.query
-	switch query.Limit = contracts.MaxLogLines; {
+	query.Limit = contracts.MaxLogLines
+	switch {
 	case query.Level != "" && !slices.Contains(contracts.LogLevels, query.Level):
-		return query, wrongCallf("--level takes one of %v", contracts.LogLevels)
+		return query, usageErrorf("--level takes one of %v", contracts.LogLevels)
 	case query.Role != "" && !slices.Contains(contracts.Roles, query.Role):
-		return query, wrongCallf("--role takes one of %v", contracts.Roles)
+		return query, usageErrorf("--role takes one of %v", contracts.Roles)
 	case f.tail < 0 || f.tail > contracts.MaxLogLines:
-		return query, wrongCallf("--tail takes a number up to %d", contracts.MaxLogLines)
+		return query, usageErrorf("--tail takes a number up to %d", contracts.MaxLogLines)
 	case f.tail > 0:
-		query.Tail, query.Limit = true, f.tail
+		query.Tail = true
+		query.Limit = f.tail
 	}
 	return query, nil
 }
@@ -67,7 +69,8 @@ func (f *logFlags) print(ctx context.Context, c call, source logSource, wait boo
 	if err != nil {
 		return err
 	}
-	for seen := (time.Time{}); ; {
+	var seen time.Time // when the source last answered
+	for {
 		page, err := source(ctx, c.args[0], query)
 		switch {
 		case ctx.Err() != nil && f.follow:
@@ -81,7 +84,10 @@ func (f *logFlags) print(ctx context.Context, c call, source logSource, wait boo
 		if err := f.printLines(c, page.Lines); err != nil || page.Done || !page.More && !wait {
 			return err
 		}
-		if seen, query.After, query.Limit = time.Now(), page.Next, contracts.MaxLogLines; wait {
+		seen = time.Now()
+		query.After = page.Next
+		query.Limit = contracts.MaxLogLines
+		if wait {
 			query.Wait = contracts.MaxLogWait / 2
 		}
 	}
@@ -101,48 +107,52 @@ func (f *logFlags) printLines(c call, lines []contracts.LogLine) error {
 
 func newRunsLogs() *cobra.Command {
 	var flags logFlags
-	return flags.addTo(leaf("logs ID", "Print a run's log", withRuns(func(ctx context.Context, c call, b backend) error {
-		run, err := b.Run(ctx, c.args[0])
-		if err != nil {
-			return err
-		}
-		ended := !run.Finished.IsZero() // its last lines may still be on their way
-		if !ended && !run.Began() {
-			c.notef("Run %s is queued; `millrace runs show %[1]s` says what it waits for", run.ID)
-		}
-		if err := flags.print(ctx, c, b.monitor().RunLogs, ended || flags.follow && !b.idle(c)); err != nil {
-			return err
-		}
-		if !ended && run.Began() {
-			b.noteIfInterrupted(c, run.ID)
-		}
-		return nil
-	})))
+	return flags.addTo(leaf("logs ID", "Print a run's log",
+		withRuns(func(ctx context.Context, c call, b backend) error {
+			run, err := b.Run(ctx, c.args[0])
+			if err != nil {
+				return err
+			}
+			ended := !run.Finished.IsZero() // its last lines may still be on their way
+			if !ended && !run.Began() {
+				c.notef("Run %s is queued; `millrace runs show %[1]s` says what it waits for", run.ID)
+			}
+			wait := ended || flags.follow && !b.holdsDataDir(c)
+			if err := flags.print(ctx, c, b.monitor().RunLogs, wait); err != nil {
+				return err
+			}
+			if !ended && run.Began() {
+				b.noteIfInterrupted(c, run.ID)
+			}
+			return nil
+		})))
 }
 
-// noteIfInterrupted takes a run that has begun and not ended.
+// noteIfInterrupted says so if no process can be at work on a run that has begun and not ended.
 func (b backend) noteIfInterrupted(c call, id string) {
-	if b.idle(c) {
-		c.notef("Run %s was interrupted, and no process is at work on it; `millrace runs retry %[1]s` goes on with it", id)
+	if b.holdsDataDir(c) {
+		c.notef("Run %s was interrupted, and no process is at work on it; `millrace runs retry %[1]s` goes on with it",
+			id)
 	}
 }
 
 func newRunsUsage() *cobra.Command {
 	var asJSON bool
-	command := leaf("usage ID", "Print a run's time by stage, and its CPU and memory by worker", withRuns(func(ctx context.Context, c call, b backend) error {
-		summary, err := b.Summary(ctx, c.args[0])
-		if err != nil {
-			return err
-		}
-		usage, err := b.monitor().Usage(ctx, c.args[0])
-		if err != nil {
-			return err
-		}
-		if asJSON {
-			return c.printJSON(usage)
-		}
-		return c.print(show.Usage(summary.Stages, usage))
-	}))
+	command := leaf("usage ID", "Print a run's time by stage, and its CPU and memory by worker",
+		withRuns(func(ctx context.Context, c call, b backend) error {
+			summary, err := b.Summary(ctx, c.args[0])
+			if err != nil {
+				return err
+			}
+			usage, err := b.monitor().Usage(ctx, c.args[0])
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return c.printJSON(usage)
+			}
+			return c.print(show.Usage(summary.Stages, usage))
+		}))
 	command.Flags().BoolVar(&asJSON, "json", false, "print every sample as JSON")
 	return command
 }
@@ -150,32 +160,34 @@ func newRunsUsage() *cobra.Command {
 func newWorkers() *cobra.Command {
 	command := newWorkersList("workers")
 	var flags logFlags
-	logs := leaf("logs ID", "Print a worker's log, also after it has gone", withRuns(func(ctx context.Context, c call, b backend) error {
-		return flags.print(ctx, c, b.monitor().WorkerLogs, flags.follow && !b.idle(c))
-	}))
+	logs := leaf("logs ID", "Print a worker's log, also after it has gone",
+		withRuns(func(ctx context.Context, c call, b backend) error {
+			return flags.print(ctx, c, b.monitor().WorkerLogs, flags.follow && !b.holdsDataDir(c))
+		}))
 	command.AddCommand(newWorkersList("ls"), flags.addTo(logs))
 	return command
 }
 
 func newWorkersList(name string) *cobra.Command {
 	var asJSON bool
-	command := leaf(name, "List the live workers with their load, and the queues", withRuns(func(ctx context.Context, c call, b backend) error {
-		workers, err := b.monitor().Workers(ctx)
-		if err != nil {
-			return err
-		}
-		if asJSON {
-			return c.printJSON(workers)
-		}
-		queues, err := b.monitor().Queues(ctx)
-		if err != nil {
-			return err
-		}
-		if len(workers) == 0 {
-			c.notef("No worker is running; `millrace serve` starts one")
-		}
-		return c.print(show.Workers(workers, queues))
-	}))
+	command := leaf(name, "List the live workers with their load, and the queues",
+		withRuns(func(ctx context.Context, c call, b backend) error {
+			workers, err := b.monitor().Workers(ctx)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return c.printJSON(workers)
+			}
+			queues, err := b.monitor().Queues(ctx)
+			if err != nil {
+				return err
+			}
+			if len(workers) == 0 {
+				c.notef("No worker is running; `millrace serve` starts one")
+			}
+			return c.print(show.Workers(workers, queues))
+		}))
 	command.Flags().BoolVar(&asJSON, "json", false, "print the workers as JSON")
 	return command
 }

@@ -18,8 +18,9 @@ func previewJob(ctx context.Context, c call, file *jobfile.File, submission cont
 	}
 	defer b.close()
 	draft := contracts.Draft{
-		FileName: submission.FileName, Source: submission.Source, Params: submission.Params, RunDate: submission.RunDate,
-		Files: map[string][]contracts.NamedObject{}, Missing: map[string]string{}, DropUploads: true,
+		FileName: submission.FileName, Source: submission.Source, Params: submission.Params,
+		RunDate: submission.RunDate,
+		Files:   map[string][]contracts.NamedObject{}, Missing: map[string]string{}, DropUploads: true,
 	}
 	if draft.Dir, err = b.folderOf(file); err != nil {
 		return err
@@ -34,7 +35,7 @@ func previewJob(ctx context.Context, c call, file *jobfile.File, submission cont
 			draft.Files[step.Name] = found
 		}
 	}
-	if b.handsOver || !c.settings.Embedded() {
+	if b.onServer || !c.settings.Embedded() {
 		if err := upload(ctx, b, draft.Files); err != nil {
 			return err
 		}

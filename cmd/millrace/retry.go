@@ -16,35 +16,37 @@ import (
 func newRunsRetry() *cobra.Command {
 	var asJSON bool
 	var inDoubt string
-	command := leaf("retry ID", "Do a failed, cancelled or interrupted run again, without its finished writes", func(ctx context.Context, c call) error {
-		wanted := contracts.Retry{InDoubt: contracts.Verdict(inDoubt)}
-		if !slices.Contains([]contracts.Verdict{"", contracts.RepeatStep, contracts.SkipStep}, wanted.InDoubt) {
-			return wrongCallf("--in-doubt takes repeat or skip, not %q", inDoubt)
-		}
-		progress := show.NewProgress(c.ErrOrStderr())
-		c.SetErr(progress)
-		b, err := c.openWorkers(ctx)
-		if err != nil {
-			return err
-		}
-		defer b.close()
-		if b.handsOver || !c.settings.Embedded() {
-			if wanted.Files, err = uploadAgain(ctx, c, b, c.args[0]); err != nil {
+	command := leaf("retry ID", "Do a failed, cancelled or interrupted run again, without its finished writes",
+		func(ctx context.Context, c call) error {
+			wanted := contracts.Retry{InDoubt: contracts.Verdict(inDoubt)}
+			if !slices.Contains([]contracts.Verdict{"", contracts.RepeatStep, contracts.SkipStep}, wanted.InDoubt) {
+				return usageErrorf("--in-doubt takes repeat or skip, not %q", inDoubt)
+			}
+			progress := show.NewProgress(c.ErrOrStderr())
+			c.SetErr(progress)
+			b, err := c.openWorkers(ctx)
+			if err != nil {
 				return err
 			}
-		}
-		// Not to be interrupted, or a run could start that nobody knows the id of.
-		run, err := b.Retry(context.WithoutCancel(ctx), c.args[0], wanted)
-		if err != nil {
-			return err
-		}
-		if run.Status == contracts.Succeeded {
-			c.notef("Run %s has already finished the work; nothing is repeated", run.ID)
-		}
-		return follow(ctx, c, b, run.ID, progress, asJSON)
-	})
+			defer b.close()
+			if b.onServer || !c.settings.Embedded() {
+				if wanted.Files, err = uploadAgain(ctx, c, b, c.args[0]); err != nil {
+					return err
+				}
+			}
+			// Not to be interrupted, or a run could start that nobody knows the id of.
+			run, err := b.Retry(context.WithoutCancel(ctx), c.args[0], wanted)
+			if err != nil {
+				return err
+			}
+			if run.Status == contracts.Succeeded {
+				c.notef("Run %s has already finished the work; nothing is repeated", run.ID)
+			}
+			return follow(ctx, c, b, run.ID, progress, asJSON)
+		})
 	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
-	command.Flags().StringVar(&inDoubt, "in-doubt", "", "`repeat` a write or an exec that may have taken effect, or skip it as done")
+	command.Flags().StringVar(&inDoubt, "in-doubt", "",
+		"`repeat` a write or an exec that may have taken effect, or skip it as done")
 	return command
 }
 
@@ -59,19 +61,25 @@ func uploadAgain(ctx context.Context, c call, b backend, id string) (map[string]
 	if err != nil || definition.Origin == "" {
 		return nil, err
 	}
-	here, unreadable := jobfile.Load(definition.Origin, jobfile.Arguments{Params: definition.Params, RunDate: definition.RunDate})
+	arguments := jobfile.Arguments{Params: definition.Params, RunDate: definition.RunDate}
+	here, unreadable := jobfile.Load(definition.Origin, arguments)
 	files := map[string][]contracts.NamedObject{}
 	for _, step := range definition.Steps {
 		same := func(local contracts.Step) bool { return local.Read != nil && local.Read.File == step.File }
 		if step.File == "" {
 			continue
-		} else if unreadable != nil || !slices.ContainsFunc(here.Job.Steps, same) {
-			c.notef("Step %s keeps its earlier upload, as no job file at %s names %s", step.Name, definition.Origin, step.File)
-		} else if found, err := locate.Local(ctx, filepath.Dir(definition.Origin), step.File); err != nil {
-			c.notef("Step %s keeps its earlier upload: %s", step.Name, err)
-		} else {
-			files[step.Name] = found
 		}
+		if unreadable != nil || !slices.ContainsFunc(here.Job.Steps, same) {
+			c.notef("Step %s keeps its earlier upload, as no job file at %s names %s", step.Name, definition.Origin,
+				step.File)
+			continue
+		}
+		found, err := locate.Local(ctx, filepath.Dir(definition.Origin), step.File)
+		if err != nil {
+			c.notef("Step %s keeps its earlier upload: %s", step.Name, err)
+			continue
+		}
+		files[step.Name] = found
 	}
 	return files, upload(ctx, b, files)
 }

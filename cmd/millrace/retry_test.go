@@ -11,7 +11,7 @@ import (
 )
 
 // fail runs a command whose run must fail, and returns that run's id.
-func (d desk) fail(args ...string) string {
+func (d workdir) fail(args ...string) string {
 	d.Helper()
 	output, _ := d.command(append(args, "--json")...).Output()
 	summary := d.summary(string(output))
@@ -21,38 +21,38 @@ func (d desk) fail(args ...string) string {
 	return summary.ID
 }
 
-func (d desk) expectAnswer(query, want string) {
+func (d workdir) expectAnswer(query, want string) {
 	d.Helper()
 	if got := d.ask(query); got != want {
 		d.Fatalf("%s\n got %q\nwant %q", query, got, want)
 	}
 }
 
-func (d desk) expectRefusal(want string, args ...string) {
+func (d workdir) expectRefusal(want string, args ...string) {
 	d.Helper()
 	if output, status := d.try(args...); status != exitFailed || !strings.Contains(output, want) {
 		d.Fatalf("%v: status %d, %s", args, status, output)
 	}
 }
 
-func (d desk) expectNothingKept() {
+func (d workdir) expectNothingKept() {
 	d.Helper()
 	if left, _ := filepath.Glob(filepath.Join(d.dir, ".millrace/store/[uw]*/*")); len(left) > 0 {
 		d.Fatalf("left in the store: %v", left)
 	}
 }
 
-// bothWays runs a test without a server and with one. The files are the user's, the warehouse the host's.
-func bothWays(t *testing.T, test func(user, host desk)) {
+// withAndWithoutServer runs a test without a server and with one. The files are the user's, the warehouse the host's.
+func withAndWithoutServer(t *testing.T, test func(user, host workdir)) {
 	t.Parallel()
 	t.Run("embedded", func(t *testing.T) {
 		t.Parallel()
-		d := newDesk(t)
+		d := newWorkdir(t)
 		test(d, d)
 	})
 	t.Run("server", func(t *testing.T) {
 		s := startServer(t)
-		test(newDesk(t).with("MILLRACE_SERVER="+s.address, "MILLRACE_TOKEN="+s.token), s.desk)
+		test(newWorkdir(t).with("MILLRACE_SERVER="+s.address, "MILLRACE_TOKEN="+s.token), s.workdir)
 	})
 }
 
@@ -65,7 +65,7 @@ steps:
   - {name: b, sql: 'SELECT CAST(n AS INT) AS n, :tag AS tag, :run_date AS day FROM a'}
   - {name: w, write: {from: b, connection: warehouse, table: t, mode: append}}
 `
-	bothWays(t, func(user, host desk) {
+	withAndWithoutServer(t, func(user, host workdir) {
 		user.write("job.yaml", job)
 		user.write("a.csv", "n\n1\nx\n")
 		id := user.fail("run", "job.yaml", "--param", "tag=given", "--run-date", "2020-02-03")
@@ -91,13 +91,13 @@ steps:
   - {name: second, write: {from: joined, connection: warehouse, table: t2, mode: append}}
 `
 
-func (d desk) openGate() {
+func (d workdir) openGate() {
 	d.write("gate.yaml", "name: gate\nsteps:\n  - {name: g, exec: {connection: warehouse, sql: 'CREATE TABLE gate (n INT)'}}\n")
 	d.run("run", "gate.yaml")
 }
 
 func TestRetriesRepeatNothingAndWriteTheSameRows(t *testing.T) {
-	bothWays(t, func(user, host desk) {
+	withAndWithoutServer(t, func(user, host workdir) {
 		user.write("job.yaml", twoWrites)
 		user.write("a.csv", numbers(3))
 		user.write("other.csv", numbers(1))
@@ -114,13 +114,14 @@ func TestRetriesRepeatNothingAndWriteTheSameRows(t *testing.T) {
 		if last := user.summary(user.run("runs", "retry", id, "--json")); last.Trigger.Retries != 2 {
 			user.Fatalf("got %+v", last)
 		}
-		host.expectAnswer("SELECT (SELECT count(*) FROM t1), (SELECT count(*) FROM gate), (SELECT count(*) FROM t2), count(*) FROM t1 JOIN t2 USING (n, id)", "3,1,3,3")
+		host.expectAnswer("SELECT (SELECT count(*) FROM t1), (SELECT count(*) FROM gate), (SELECT count(*) FROM t2), count(*) FROM t1 JOIN t2 USING (n, id)",
+			"3,1,3,3")
 	})
 }
 
 func TestARetryDoesNotMixTwoVersionsOfAFile(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newWorkdir(t)
 	d.write("job.yaml", appending+`  - {name: gate, exec: {connection: warehouse, sql: 'INSERT INTO gate VALUES (1)'}}
   - {name: again, write: {from: a, connection: warehouse, table: t2, mode: append}}
 `)
@@ -131,7 +132,7 @@ func TestARetryDoesNotMixTwoVersionsOfAFile(t *testing.T) {
 }
 
 func TestARetryKeepsTheRowsOfATableThatItsRunEmptied(t *testing.T) {
-	d := loadedDesk(t)
+	d := loadedWorkdir(t)
 	d.write("move.yaml", `name: move
 steps:
   - {name: a, read: {connection: warehouse, table: t}}
@@ -152,19 +153,20 @@ steps:
 
 func TestAServerKeepsTheUploadOfAFailedRun(t *testing.T) {
 	s := startServer(t)
-	s.desk.write("job.yaml", strings.Replace(appending, "steps:\n", "steps:\n  - {name: gate, exec: {connection: warehouse, sql: 'INSERT INTO gate VALUES (1)'}}\n", 1))
-	s.desk.write("few.csv", numbers(3))
-	id := s.desk.fail("run", "job.yaml")
-	s.desk.openGate()
-	if err := os.Remove(filepath.Join(s.desk.dir, "few.csv")); err != nil {
+	s.workdir.write("job.yaml", strings.Replace(appending, "steps:\n",
+		"steps:\n  - {name: gate, exec: {connection: warehouse, sql: 'INSERT INTO gate VALUES (1)'}}\n", 1))
+	s.workdir.write("few.csv", numbers(3))
+	id := s.workdir.fail("run", "job.yaml")
+	s.workdir.openGate()
+	if err := os.Remove(filepath.Join(s.workdir.dir, "few.csv")); err != nil {
 		t.Fatal(err)
 	}
-	s.desk.run("runs", "retry", id)
-	s.desk.expectAnswer("SELECT count(*) FROM t", "3")
+	s.workdir.run("runs", "retry", id)
+	s.workdir.expectAnswer("SELECT count(*) FROM t", "3")
 }
 
 func TestAKilledRunOutlastsAnotherJobAndGoesOn(t *testing.T) {
-	d := loadedDesk(t)
+	d := loadedWorkdir(t)
 	id := killMidRun(t, d)
 	d.openGate()
 	d.expectAnswer("SELECT count(*) FROM t", "3")
@@ -176,7 +178,7 @@ func TestAKilledRunOutlastsAnotherJobAndGoesOn(t *testing.T) {
 }
 
 func TestAKilledRunWhoseFileChangedBeginsAgain(t *testing.T) {
-	d := loadedDesk(t)
+	d := loadedWorkdir(t)
 	id := killMidRun(t, d)
 	d.write("many.csv", numbers(10))
 	d.run("runs", "retry", id)

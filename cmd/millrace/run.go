@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -49,7 +48,9 @@ func (f *jobFlags) load(ctx context.Context, name string) (*jobfile.File, contra
 		return nil, contracts.Submission{}, err
 	}
 	// The date is fixed here, since it may have chosen the files.
-	submission := contracts.Submission{FileName: name, Source: file.Source, Params: params, RunDate: file.Job.Params[contracts.RunDateParam].Text}
+	submission := contracts.Submission{
+		FileName: name, Source: file.Source, Params: params, RunDate: file.Job.Params[contracts.RunDateParam].Text,
+	}
 	return file, submission, plan.Check(ctx, file)
 }
 
@@ -61,7 +62,8 @@ func newRun() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if submission.FullRefresh = fullRefresh; preview {
+		submission.FullRefresh = fullRefresh
+		if preview {
 			return previewJob(ctx, c, file, submission, asJSON)
 		}
 		progress := show.NewProgress(c.ErrOrStderr())
@@ -79,7 +81,8 @@ func newRun() *cobra.Command {
 	})
 	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
 	command.Flags().BoolVar(&fullRefresh, "full-refresh", false, fullRefreshUsage)
-	command.Flags().BoolVar(&preview, "preview", false, "show up to 10 rows of each step, and leave the targets as they are")
+	command.Flags().BoolVar(&preview, "preview", false,
+		"show up to 10 rows of each step, and leave the targets as they are")
 	return flags.addTo(command)
 }
 
@@ -100,9 +103,10 @@ func conclude(ctx context.Context, c call, runs api.Runs, id string, asJSON bool
 	return outcome(summary)
 }
 
-// folderOf is the job file's folder, or "" where a server does the work. It refuses a connection that would be ignored.
+// folderOf is the job file's folder, or "" where a server does the work. It refuses a connection that is set in this
+// environment, which the server would ignore.
 func (b backend) folderOf(file *jobfile.File) (string, error) {
-	if !b.handsOver {
+	if !b.onServer {
 		return filepath.Abs(filepath.Dir(file.Name))
 	}
 	for i, step := range file.Job.Steps {
@@ -115,7 +119,9 @@ func (b backend) folderOf(file *jobfile.File) (string, error) {
 	return "", nil
 }
 
-func submit(ctx context.Context, c call, b backend, file *jobfile.File, submission contracts.Submission) (run contracts.Run, err error) {
+func submit(
+	ctx context.Context, c call, b backend, file *jobfile.File, submission contracts.Submission,
+) (run contracts.Run, err error) {
 	if submission.Dir, err = b.folderOf(file); err != nil {
 		return run, err
 	}
@@ -123,7 +129,7 @@ func submit(ctx context.Context, c call, b backend, file *jobfile.File, submissi
 		return run, err
 	}
 	submission.Files, submission.Missing = findFiles(ctx, file)
-	if b.handsOver || !c.settings.Embedded() {
+	if b.onServer || !c.settings.Embedded() {
 		if err := upload(ctx, b, submission.Files); err != nil {
 			return contracts.Run{}, err
 		}
@@ -178,25 +184,31 @@ func readLocal(ctx context.Context, file contracts.Object, use func(io.Reader) e
 // watch waits for a run to end. When interrupted it cancels the run, and goes on waiting.
 func watch(interrupt context.Context, c call, runs api.Runs, id string, progress *show.Progress) error {
 	defer progress.Close()
-	began, seen, interrupted := time.Now(), time.Now(), interrupt.Done()
-	look := runs.Run
+	began := time.Now()
+	seen := began
+	interrupted := interrupt.Done()
+	request := runs.Run
 	for {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(interrupt), outageLimit/4)
-		run, err := look(ctx, id)
+		run, err := request(ctx, id)
 		cancel()
 		switch {
 		case err == nil:
-			seen, look = time.Now(), runs.Run
-			if progress.Update(&run); run.Status != contracts.Running {
+			seen = time.Now()
+			request = runs.Run
+			progress.Update(&run)
+			if run.Status != contracts.Running {
 				return nil
 			}
 		case !retryable.Is(err) || time.Since(seen) > outageLimit:
-			return fmt.Errorf("lost sight of run %s, which may still be going (`millrace runs show %[1]s` tells): %w", id, err)
+			return fmt.Errorf("lost sight of run %s, which may still be going (`millrace runs show %[1]s` tells): %w",
+				id, err)
 		}
 		select {
 		case <-interrupted:
 			c.notef("Cancelling run %s and cleaning up; press Ctrl-C again to leave at once", id)
-			interrupted, look = nil, runs.Cancel
+			interrupted = nil
+			request = runs.Cancel
 		case <-time.After(min(max(time.Since(began)/100, 5*time.Millisecond), 250*time.Millisecond)):
 		}
 	}
@@ -213,12 +225,6 @@ func printSummary(ctx context.Context, c call, runs api.Runs, id string, asJSON 
 	return summary, c.print(show.Summary(summary))
 }
 
-func (c call) printJSON(result any) error {
-	encoder := json.NewEncoder(c.OutOrStdout())
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
-}
-
 // outcome is nil for a run that has not failed or been cancelled.
 func outcome(run contracts.Summary) error {
 	switch failure := run.Failure; {
@@ -227,7 +233,7 @@ func outcome(run contracts.Summary) error {
 	case failure == nil:
 		return nil
 	case failure.InvalidJob:
-		return wrongCall{errors.New(failure.Message)}
+		return usageError{errors.New(failure.Message)}
 	case failure.Step != "":
 		return fmt.Errorf("step %q failed: %s", failure.Step, failure.Message)
 	default:

@@ -26,10 +26,10 @@ func numbers(count int) string {
 	return text.String()
 }
 
-// loadedDesk has three rows in the warehouse, and a file that takes many chunks.
-func loadedDesk(t *testing.T) desk {
+// loadedWorkdir has three rows in the warehouse, and a file that takes many chunks.
+func loadedWorkdir(t *testing.T) workdir {
 	t.Parallel()
-	d := newDesk(t).with("MILLRACE_CHUNK_SIZE=512")
+	d := newWorkdir(t).with("MILLRACE_CHUNK_SIZE=512")
 	d.write("job.yaml", appending)
 	d.write("few.csv", numbers(3))
 	d.write("many.csv", numbers(2000))
@@ -37,7 +37,7 @@ func loadedDesk(t *testing.T) desk {
 	return d
 }
 
-func (d desk) expectOnly(rows int) {
+func (d workdir) expectOnly(rows int) {
 	d.Helper()
 	if got, want := d.ask("SELECT count(*), (SELECT count(*) FROM duckdb_tables() WHERE schema_name = 'main') FROM t"), fmt.Sprint(rows, ",1"); got != want {
 		d.Fatalf("the warehouse has %s rows and tables, want %s", got, want)
@@ -45,7 +45,7 @@ func (d desk) expectOnly(rows int) {
 }
 
 func TestRunsAtOnceOnOneDataDirectoryAllSucceed(t *testing.T) {
-	d := loadedDesk(t)
+	d := loadedWorkdir(t)
 	var runs sync.WaitGroup
 	for range 3 {
 		runs.Go(func() {
@@ -59,7 +59,7 @@ func TestRunsAtOnceOnOneDataDirectoryAllSucceed(t *testing.T) {
 }
 
 func TestCtrlCCancelsAndCleansUp(t *testing.T) {
-	d := loadedDesk(t)
+	d := loadedWorkdir(t)
 	command, output, _ := d.start(t, "a (scan): done", "run", "job.yaml", "--json", "--param", "file=many.csv")
 	if err := command.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
@@ -71,9 +71,10 @@ func TestCtrlCCancelsAndCleansUp(t *testing.T) {
 	d.expectOnly(3)
 }
 
-func killMidRun(t *testing.T, d desk) (id string) {
+func killMidRun(t *testing.T, d workdir) (id string) {
 	command, _, _ := d.start(t, "a (scan): done", "run", "job.yaml", "--param", "file=many.csv")
-	_, _ = command.Process.Kill(), command.Wait()
+	_ = command.Process.Kill()
+	_ = command.Wait()
 	latest := strings.Fields(d.run("runs", "ls", "--limit", "1"))
 	if latest[12] != "interrupted" {
 		t.Fatalf("got %v", latest)
@@ -82,7 +83,7 @@ func killMidRun(t *testing.T, d desk) (id string) {
 }
 
 func TestTheNextRunWindsUpAKilledOne(t *testing.T) {
-	d := loadedDesk(t)
+	d := loadedWorkdir(t)
 	id := killMidRun(t, d)
 	d.run("run", "job.yaml")
 	if status := d.summary(d.run("runs", "show", id, "--json")).Status; status != contracts.Cancelled {
@@ -92,7 +93,7 @@ func TestTheNextRunWindsUpAKilledOne(t *testing.T) {
 }
 
 func TestServeCarriesOnAKilledRun(t *testing.T) {
-	d := loadedDesk(t)
+	d := loadedWorkdir(t)
 	id := killMidRun(t, d)
 	if _, _, line := d.with("MILLRACE_LISTEN=127.0.0.1:0").start(t, "run succeeded", "serve"); !strings.Contains(line, id) {
 		t.Error(line)
@@ -102,7 +103,7 @@ func TestServeCarriesOnAKilledRun(t *testing.T) {
 
 func TestRejectsAreCountedAndKept(t *testing.T) {
 	t.Parallel()
-	d := newDesk(t)
+	d := newWorkdir(t)
 	d.write("job.yaml", "name: j\nsteps:\n  - {name: a, read: {file: a.csv, schema: 'n INT, s STRING', header: true, max_rejects: 1}}\n")
 	d.write("a.csv", "n,s\n1,a\n=2+2,b\n3,c\n")
 	id := d.summary(d.run("run", "job.yaml", "--json")).ID

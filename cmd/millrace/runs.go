@@ -16,7 +16,8 @@ import (
 )
 
 func newRuns() *cobra.Command {
-	return group("runs", "List, inspect, cancel and retry runs", newRunsList(), newRunsShow(), newRunsLogs(), newRunsUsage(), newRunsCancel(), newRunsRetry(), newRunsRejects())
+	return group("runs", "List, inspect, cancel and retry runs", newRunsList(), newRunsShow(), newRunsLogs(),
+		newRunsUsage(), newRunsCancel(), newRunsRetry(), newRunsRejects())
 }
 
 func withRuns(do func(context.Context, call, backend) error) func(context.Context, call) error {
@@ -68,28 +69,29 @@ func newRunsCancel() *cobra.Command {
 
 func newRunsRejects() *cobra.Command {
 	var format string
-	command := leaf("rejects ID", "Print the rows that a run set aside", withRuns(func(ctx context.Context, c call, b backend) error {
-		printer, err := render.NewPrinter(format, c.OutOrStdout())
-		if err != nil {
-			return wrongCall{err}
-		}
-		rejects, err := b.Rejects(ctx, c.args[0])
-		if err != nil {
-			return err
-		}
-		defer rejects.Close()
-		cell := render.TextCell
-		if format == "csv" {
-			cell = inertCell
-		}
-		return printRejects(json.NewDecoder(rejects), printer, cell)
-	}))
+	command := leaf("rejects ID", "Print the rows that a run set aside",
+		withRuns(func(ctx context.Context, c call, b backend) error {
+			printer, err := render.NewPrinter(format, c.OutOrStdout())
+			if err != nil {
+				return usageError{err}
+			}
+			rejects, err := b.Rejects(ctx, c.args[0])
+			if err != nil {
+				return err
+			}
+			defer rejects.Close()
+			cell := render.TextCell
+			if format == "csv" {
+				cell = spreadsheetCell
+			}
+			return printRejects(json.NewDecoder(rejects), printer, cell)
+		}))
 	command.Flags().StringVar(&format, "format", "table", "table, csv (for a spreadsheet) or json (exact)")
 	return command
 }
 
-// inertCell keeps a spreadsheet from running a bad row's text as a formula.
-func inertCell(text string) render.Cell {
+// spreadsheetCell keeps a spreadsheet from running a bad row's text as a formula.
+func spreadsheetCell(text string) render.Cell {
 	if trimmed := strings.TrimSpace(text); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
 		text = "'" + text
 	}
@@ -97,14 +99,18 @@ func inertCell(text string) render.Cell {
 }
 
 func printRejects(rejects *json.Decoder, printer render.Printer, cell func(string) render.Cell) error {
-	schema, err := contracts.ParseSchema("file string, line bigint, column string, value string, reason string, row string")
+	const columns = "file string, line bigint, column string, value string, reason string, row string"
+	schema, err := contracts.ParseSchema(columns)
 	if err == nil {
 		err = printer.Columns(schema)
 	}
 	for err == nil {
 		var r contracts.Reject
 		if err = rejects.Decode(&r); err == nil {
-			err = printer.Row([]render.Cell{cell(r.File), strconv.AppendInt(nil, r.Line, 10), cell(r.Column), cell(r.Value), cell(r.Reason), cell(r.Row)})
+			err = printer.Row([]render.Cell{
+				cell(r.File), strconv.AppendInt(nil, r.Line, 10), cell(r.Column), cell(r.Value), cell(r.Reason),
+				cell(r.Row),
+			})
 		}
 	}
 	if errors.Is(err, io.EOF) {

@@ -20,12 +20,14 @@ import (
 
 func newSandbox() *cobra.Command {
 	var description string
-	create := sandboxLeaf("create NAME", "Make an empty sandbox", func(ctx context.Context, c call, sandboxes api.Sandboxes) error {
-		if _, err := sandboxes.CreateSandbox(ctx, contracts.NewSandbox{Name: c.args[0], Description: description}); err != nil {
-			return err
-		}
-		return c.print("Created the sandbox " + c.args[0] + "\n")
-	})
+	create := sandboxLeaf("create NAME", "Make an empty sandbox",
+		func(ctx context.Context, c call, sandboxes api.Sandboxes) error {
+			wanted := contracts.NewSandbox{Name: c.args[0], Description: description}
+			if _, err := sandboxes.CreateSandbox(ctx, wanted); err != nil {
+				return err
+			}
+			return c.print("Created the sandbox " + c.args[0] + "\n")
+		})
 	create.Flags().StringVar(&description, "description", "", "what the sandbox holds")
 	return group("sandbox", "Keep files where every worker can read them", create,
 		sandboxLeaf("upload NAME FILE...", "Put files in a sandbox, replacing those of the same name", uploadToSandbox),
@@ -55,9 +57,10 @@ func uploadToSandbox(ctx context.Context, c call, sandboxes api.Sandboxes) error
 		for _, file := range found {
 			name := filepath.Base(file.Name)
 			if other, taken := named[name]; taken {
-				return wrongCallf("%s and %s would both become %s; rename one", other, file.Name, name)
+				return usageErrorf("%s and %s would both become %s; rename one", other, file.Name, name)
 			}
-			named[name], files = file.Name, append(files, contracts.NamedObject{Name: name, Object: file.Object})
+			named[name] = file.Name
+			files = append(files, contracts.NamedObject{Name: name, Object: file.Object})
 		}
 	}
 	for _, file := range files {
@@ -68,7 +71,8 @@ func uploadToSandbox(ctx context.Context, c call, sandboxes api.Sandboxes) error
 		if err != nil {
 			return fmt.Errorf("upload %s: %w", file.Name, err)
 		}
-		if err := c.print(fmt.Sprintf("Uploaded %s/%s, %s\n", c.args[0], render.Visible(file.Name), humanize.Bytes(uint64(file.Object.Size)))); err != nil {
+		size := humanize.Bytes(uint64(file.Object.Size))
+		if err := c.print(fmt.Sprintf("Uploaded %s/%s, %s\n", c.args[0], render.Visible(file.Name), size)); err != nil {
 			return err
 		}
 	}
@@ -97,7 +101,9 @@ func listSandboxFiles(ctx context.Context, c call, sandboxes api.Sandboxes) erro
 	}
 	rows := [][]string{{"FILE", "SIZE", "UPLOADED (UTC)"}}
 	for _, file := range files {
-		rows = append(rows, []string{file.Name, humanize.Bytes(uint64(file.Size)), file.Modified.UTC().Format(time.DateTime)})
+		rows = append(rows, []string{
+			file.Name, humanize.Bytes(uint64(file.Size)), file.Modified.UTC().Format(time.DateTime),
+		})
 	}
 	return c.print(show.Columns(rows))
 }

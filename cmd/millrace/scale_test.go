@@ -35,14 +35,14 @@ steps:
 		})
 	}
 	runs.Wait()
-	s.desk.expectAnswer("SELECT count(*), count(DISTINCT n) FROM t", "100,100")
+	s.workdir.expectAnswer("SELECT count(*), count(DISTINCT n) FROM t", "100,100")
 }
 
 func TestAnAggregateOverFiveTimesTheMemoryLimit(t *testing.T) {
 	const limit, width = 64 << 20, 100
 	const rows = 5*limit/width + 1
 	t.Parallel()
-	d := newDesk(t)
+	d := newWorkdir(t)
 	var text strings.Builder
 	text.WriteString("k\n")
 	for n := range rows { // each key once, so that the groups are as large as the data
@@ -65,7 +65,7 @@ steps:
 func BenchmarkCostPerChunk(b *testing.B) {
 	for _, chunks := range []int{2_000, 20_000} {
 		b.Run(fmt.Sprint(chunks), func(b *testing.B) {
-			d := desk{failer: b, dir: b.TempDir()}.with("MILLRACE_CHUNK_SIZE=512")
+			d := workdir{failer: b, dir: b.TempDir()}.with("MILLRACE_CHUNK_SIZE=512")
 			d.write("job.yaml", strings.Replace(appending, "append", "overwrite", 1))
 			d.write("few.csv", "n,s\n"+strings.Repeat("1,"+strings.Repeat("x", 509)+"\n", chunks))
 			var cpu time.Duration

@@ -25,17 +25,18 @@ func newServe() *cobra.Command {
 		for _, name := range names {
 			role := contracts.Role(strings.TrimSpace(name))
 			if !slices.Contains(contracts.Roles, role) {
-				return wrongCallf("unknown role %q%s", name, suggest.Hint(name, all))
+				return usageErrorf("unknown role %q%s", name, suggest.Hint(name, all))
 			}
 			if !slices.Contains(roles, role) {
 				roles = append(roles, role)
 			}
 		}
 		if len(roles) == 0 {
-			return wrongCallf("--roles is empty%s", suggest.Hint("", all))
+			return usageErrorf("--roles is empty%s", suggest.Hint("", all))
 		}
 		if c.settings.Embedded() && len(roles) < len(all) {
-			return wrongCallf("the other roles could not reach this process's queue; set MILLRACE_NATS_URL, or leave out --roles")
+			return usageErrorf("the other roles could not reach this process's queue; " +
+				"set MILLRACE_NATS_URL, or leave out --roles")
 		}
 		c.settings.Server = "" // it is for clients
 		local, err := awaitNode(ctx, c)

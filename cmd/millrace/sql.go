@@ -55,27 +55,29 @@ func newSQL() *cobra.Command {
 func (f *sqlFlags) run(ctx context.Context, c call) error {
 	printer, err := render.NewPrinter(f.format, c.OutOrStdout())
 	if err != nil {
-		return wrongCall{err}
+		return usageError{err}
 	}
 	if strings.Trim(c.args[0], "; \t\r\n") == "" {
-		return wrongCallf("the query is empty")
+		return usageErrorf("the query is empty")
 	}
 	if f.connection != "" {
 		return queryConnection(ctx, c, f.connection, printer)
 	}
 	settings, err := f.settings()
 	if err != nil {
-		return wrongCall{err}
+		return usageError{err}
 	}
 	reads, err := f.reads()
 	if err != nil {
-		return wrongCall{err}
+		return usageError{err}
 	}
 	return withScratch(func(scratch string) error {
 		err := queryFiles(ctx, c, reads, settings, scratch, printer)
 		if refusal := new(compile.Error); errors.As(err, &refusal) && refusal.Line > 0 {
 			position := jobfile.Position{Line: refusal.Line, Column: refusal.Column}
-			return failed{&jobfile.Error{File: "query", Position: position, Message: refusal.Message, Source: c.args[0]}}
+			return failed{
+				&jobfile.Error{File: "query", Position: position, Message: refusal.Message, Source: c.args[0]},
+			}
 		}
 		return err
 	})
@@ -92,7 +94,8 @@ func withScratch(use func(scratch string) error) error {
 
 func (f *sqlFlags) settings() (compile.Settings, error) {
 	settings := compile.Settings{
-		Dialect: contracts.Dialect(f.dialect), Timezone: f.timezone, ANSI: f.ansi, Now: time.Now(), Params: map[string]contracts.Param{},
+		Dialect: contracts.Dialect(f.dialect), Timezone: f.timezone, ANSI: f.ansi, Now: time.Now(),
+		Params: map[string]contracts.Param{},
 	}
 	if settings.Dialect != contracts.Spark && settings.Dialect != contracts.DuckDB {
 		return settings, fmt.Errorf("unknown dialect %q; choose from spark, duckdb", f.dialect)
@@ -121,20 +124,23 @@ func (f *sqlFlags) reads() (map[string]contracts.Read, error) {
 	if err != nil {
 		return nil, err
 	}
-	reads, used := map[string]contracts.Read{}, map[string]bool{}
+	reads := map[string]contracts.Read{}
+	used := map[string]bool{}
 	for table, file := range tables {
 		read := contracts.Read{File: file}
 		for _, prefix := range []string{"", table + "."} { // a table's own option wins
 			for name, text := range options {
 				if key, applies := strings.CutPrefix(name, prefix); applies && !strings.Contains(key, ".") {
-					used[name], err = true, errors.Join(err, jobfile.SetOption(&read.FileOptions, key, text))
+					used[name] = true
+					err = errors.Join(err, jobfile.SetOption(&read.FileOptions, key, text))
 				}
 			}
 		}
 		if err := errors.Join(err, scan.CheckOptions(read.FileOptions)); err != nil {
 			return nil, fmt.Errorf("--option: %w", err)
 		}
-		if slices.ContainsFunc(slices.Collect(maps.Keys(reads)), func(other string) bool { return strings.EqualFold(other, table) }) {
+		sameName := func(other string) bool { return strings.EqualFold(other, table) }
+		if slices.ContainsFunc(slices.Collect(maps.Keys(reads)), sameName) {
 			return nil, fmt.Errorf("--table names %q twice (case is ignored); rename one", table)
 		}
 		reads[table] = read
@@ -147,14 +153,19 @@ func (f *sqlFlags) reads() (map[string]contracts.Read, error) {
 	return reads, nil
 }
 
-func queryFiles(ctx context.Context, c call, reads map[string]contracts.Read, settings compile.Settings, scratch string, printer render.Printer) error {
+func queryFiles(
+	ctx context.Context, c call, reads map[string]contracts.Read, settings compile.Settings, scratch string,
+	printer render.Printer,
+) error {
 	used, err := compile.Inputs(ctx, c.args[0], slices.Sorted(maps.Keys(reads)), settings)
 	if err != nil {
 		return err
 	}
-	inputs, schemas := map[string]contracts.Manifest{}, map[string]contracts.Schema{}
+	inputs := map[string]contracts.Manifest{}
+	schemas := map[string]contracts.Schema{}
 	for _, name := range used {
-		table, err := readWhole(ctx, connector.Request{Read: reads[name], Timezone: settings.Timezone, ChunkBytes: c.settings.ChunkSize}, scratch)
+		request := connector.Request{Read: reads[name], Timezone: settings.Timezone, ChunkBytes: c.settings.ChunkSize}
+		table, err := readWhole(ctx, request, scratch)
 		if err != nil {
 			return err
 		}
@@ -164,13 +175,16 @@ func queryFiles(ctx context.Context, c call, reads map[string]contracts.Read, se
 		if table.Report.Rejected > 0 {
 			c.notef("%s: rejected %d of %d rows", name, table.Report.Rejected, table.Report.Rejected+table.Rows())
 		}
-		inputs[name], schemas[name] = table.Manifest, table.Schema
+		inputs[name] = table.Manifest
+		schemas[name] = table.Schema
 	}
 	compiled, err := compile.Compile(ctx, c.args[0], schemas, settings)
 	if err != nil {
 		return err
 	}
-	config := duck.Config{Scratch: scratch, Timezone: settings.Timezone, Memory: int64(contracts.ResourcePresets["medium"].Memory)}
+	config := duck.Config{
+		Scratch: scratch, Timezone: settings.Timezone, Memory: int64(contracts.ResourcePresets["medium"].Memory),
+	}
 	workspace, err := execute.Open(ctx, objectstore.Objects{AllowLocal: true}, inputs, config)
 	if err != nil {
 		return err
@@ -187,7 +201,8 @@ func readWhole(ctx context.Context, request connector.Request, scratch string) (
 	if request, err = locate.WithoutRun(request, scratch); err != nil {
 		return table, err
 	}
-	if table, err = locate.Scan(ctx, nil, request, found); err != nil || table.Deferred == nil {
+	table, err = locate.Scan(ctx, nil, request, found)
+	if err != nil || table.Deferred == nil {
 		return table, err
 	}
 	return locate.Extract(ctx, nil, request, table.Manifest, connector.Need{Columns: table.Schema.Names()})

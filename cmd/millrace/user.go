@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,30 +11,32 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/node"
-	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/contracts/api"
 	"github.com/millrace-etl/millrace/pkg/client"
-	"github.com/millrace-etl/millrace/pkg/format/render"
 )
 
 func newUser() *cobra.Command {
 	var role string
-	add := leaf("add NAME", "Add a user, whose password is read from standard input", func(ctx context.Context, c call) error {
-		password, err := c.private(ctx, "password")
-		if err != nil {
-			return err
-		}
-		return c.report(withAccounts(ctx, c, func(accounts api.Accounts) (string, error) {
-			added, err := accounts.CreateUser(ctx, contracts.NewUser{Name: c.args[0], Role: contracts.UserRole(role), Password: password})
-			return fmt.Sprintf("Added the %s %s", added.Role, added.Name), err
-		}))
-	})
+	add := leaf("add NAME", "Add a user, whose password is read from standard input",
+		func(ctx context.Context, c call) error {
+			password, err := c.secretInput(ctx, "password")
+			if err != nil {
+				return err
+			}
+			return c.report(withAccounts(ctx, c, func(accounts api.Accounts) (string, error) {
+				added, err := accounts.CreateUser(ctx, contracts.NewUser{
+					Name: c.args[0], Role: contracts.UserRole(role), Password: password,
+				})
+				return fmt.Sprintf("Added the %s %s", added.Role, added.Name), err
+			}))
+		})
 	add.Flags().StringVar(&role, "role", string(contracts.Viewer), "viewer, editor or admin")
 	return group("user", "Manage who can log in", add,
 		listing("ls", "List the users", []string{"NAME", "ROLE", "CREATED (UTC)"},
 			func(ctx context.Context, c call) ([]contracts.User, error) {
-				return withAccounts(ctx, c, func(accounts api.Accounts) ([]contracts.User, error) { return accounts.ListUsers(ctx) })
+				return withAccounts(ctx, c,
+					func(accounts api.Accounts) ([]contracts.User, error) { return accounts.ListUsers(ctx) })
 			},
 			func(each contracts.User) []string {
 				return []string{each.Name, string(each.Role), timeOr(each.Created, "")}
@@ -43,13 +44,14 @@ func newUser() *cobra.Command {
 		leaf("role NAME ROLE", "Make a user a viewer, an editor or an admin", func(ctx context.Context, c call) error {
 			return changeUser(ctx, c, "role", contracts.UserChange{Role: contracts.UserRole(c.args[1])})
 		}),
-		leaf("password NAME", "Set a user's password from standard input, which ends their sessions", func(ctx context.Context, c call) error {
-			password, err := c.private(ctx, "password")
-			if err != nil {
-				return err
-			}
-			return changeUser(ctx, c, "password", contracts.UserChange{Password: password})
-		}),
+		leaf("password NAME", "Set a user's password from standard input, which ends their sessions",
+			func(ctx context.Context, c call) error {
+				password, err := c.secretInput(ctx, "password")
+				if err != nil {
+					return err
+				}
+				return changeUser(ctx, c, "password", contracts.UserChange{Password: password})
+			}),
 		leaf("rm NAME", "Remove a user, with their sessions and tokens", func(ctx context.Context, c call) error {
 			return c.report(withAccounts(ctx, c, func(accounts api.Accounts) (string, error) {
 				return "Removed the user " + c.args[0], accounts.RemoveUser(ctx, c.args[0])
@@ -67,12 +69,16 @@ func changeUser(ctx context.Context, c call, what string, change contracts.UserC
 
 func newToken() *cobra.Command {
 	return group("token", "Manage API tokens", newTokenCreate(),
-		listing("ls", "List your tokens; an admin sees everyone's", []string{"ID", "NAME", "USER", "ROLE", "EXPIRES (UTC)"},
+		listing("ls", "List your tokens; an admin sees everyone's",
+			[]string{"ID", "NAME", "USER", "ROLE", "EXPIRES (UTC)"},
 			func(ctx context.Context, c call) ([]contracts.Token, error) {
-				return withAccounts(ctx, c, func(accounts api.Accounts) ([]contracts.Token, error) { return accounts.ListTokens(ctx) })
+				return withAccounts(ctx, c,
+					func(accounts api.Accounts) ([]contracts.Token, error) { return accounts.ListTokens(ctx) })
 			},
 			func(each contracts.Token) []string {
-				return []string{each.ID, each.Name, cmp.Or(each.User, "-"), string(each.Role), timeOr(each.Expires, "never")}
+				return []string{
+					each.ID, each.Name, cmp.Or(each.User, "-"), string(each.Role), timeOr(each.Expires, "never"),
+				}
 			}),
 		leaf("rm ID", "Revoke a token", func(ctx context.Context, c call) error {
 			return c.report(withAccounts(ctx, c, func(accounts api.Accounts) (string, error) {
@@ -99,7 +105,8 @@ func newTokenCreate() *cobra.Command {
 		return c.report(issued.Value, err)
 	})
 	command.Flags().StringVar(&user, "user", "", "whose token it is (default your own)")
-	command.Flags().StringVar(&role, "role", "", "viewer, editor or admin (default the most that you and the user both have)")
+	command.Flags().StringVar(&role, "role", "",
+		"viewer, editor or admin (default the most that you and the user both have)")
 	command.Flags().DurationVar(&life, "expires", 0, "how long it works, such as 720h (default for ever)")
 	return command
 }
@@ -122,39 +129,4 @@ func withAccounts[T any](ctx context.Context, c call, use func(api.Accounts) (T,
 		return result, err
 	}
 	return use(accounts)
-}
-
-// listing is a command that prints a table, or with --json its items.
-func listing[T any](use, short string, titles []string, list func(context.Context, call) ([]T, error), row func(T) []string) *cobra.Command {
-	var asJSON bool
-	command := leaf(use, short, func(ctx context.Context, c call) error {
-		items, err := list(ctx, c)
-		if err != nil {
-			return err
-		} else if asJSON {
-			return json.NewEncoder(c.OutOrStdout()).Encode(items)
-		}
-		rows := [][]string{titles}
-		for _, item := range items {
-			rows = append(rows, row(item))
-		}
-		return c.print(show.Columns(rows))
-	})
-	command.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
-	return command
-}
-
-// report prints a line unless there is an error.
-func (c call) report(line string, err error) error {
-	if err != nil {
-		return err
-	}
-	return c.print(render.Visible(line) + "\n")
-}
-
-func timeOr(moment time.Time, absent string) string {
-	if moment.IsZero() {
-		return absent
-	}
-	return moment.UTC().Format(time.DateTime)
 }

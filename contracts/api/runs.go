@@ -36,7 +36,9 @@ type Sandboxes interface {
 	CreateSandbox(ctx context.Context, wanted contracts.NewSandbox) (contracts.Sandbox, error)
 	ListSandboxes(ctx context.Context) ([]contracts.Sandbox, error)
 	RemoveSandbox(ctx context.Context, name string) error
-	PutSandboxFile(ctx context.Context, sandbox, file string, content io.Reader, size int64) (contracts.SandboxFile, error)
+	PutSandboxFile(
+		ctx context.Context, sandbox, file string, content io.Reader, size int64,
+	) (contracts.SandboxFile, error)
 	ListSandboxFiles(ctx context.Context, sandbox string) ([]contracts.SandboxFile, error)
 	RemoveSandboxFile(ctx context.Context, sandbox, file string) error
 }

@@ -25,7 +25,9 @@ const (
 // StartUntilKnown calls start until it is known whether the run with that id exists. Told of a mere failure,
 // a user would start the job again and load its rows twice. unanswered picks out the errors after which the
 // run may exist, and retryable those that are worth another call.
-func StartUntilKnown(ctx context.Context, id string, unanswered, retryable func(error) bool, start func() (contracts.Run, error)) (contracts.Run, error) {
+func StartUntilKnown(
+	ctx context.Context, id string, unanswered, retryable func(error) bool, start func() (contracts.Run, error),
+) (contracts.Run, error) {
 	run, err := start()
 	if err == nil || !unanswered(err) {
 		return run, err
@@ -35,7 +37,8 @@ func StartUntilKnown(ctx context.Context, id string, unanswered, retryable func(
 		run, err = start()
 	}
 	if err != nil {
-		err = fmt.Errorf("the run may have started, so see `millrace runs show %s` before starting another: %w", id, err)
+		err = fmt.Errorf("the run may have started, so see `millrace runs show %s` before starting another: %w", id,
+			err)
 	}
 	return run, err
 }

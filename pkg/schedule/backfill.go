@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	usualParallelism = 4
-	maxParallelism   = 64
-	maxParamBytes    = 16 << 10
+	defaultParallelism = 4
+	maxParallelism     = 64
+	maxParamBytes      = 16 << 10
 )
 
 // backfill is a backfill's record. Its id is JOB.REQUEST.RANDOM, where REQUEST is a digest of what was asked.
@@ -45,7 +45,8 @@ func Dates(wanted contracts.BackfillRange) (dates []string, err error) {
 	to, badTo := time.Parse(time.DateOnly, wanted.To)
 	switch {
 	case badFrom != nil || badTo != nil:
-		return nil, refusal.Invalidf("a backfill needs `from` and `to`, each a date as in 2024-01-31, not %q and %q", wanted.From, wanted.To)
+		return nil, refusal.Invalidf("a backfill needs `from` and `to`, each a date as in 2024-01-31, not %q and %q",
+			wanted.From, wanted.To)
 	case to.Before(from):
 		return nil, refusal.Invalidf("`from` (%s) is after `to` (%s); swap them", wanted.From, wanted.To)
 	case !to.Before(from.AddDate(0, 0, contracts.MaxBackfillDates)):
@@ -62,7 +63,9 @@ func Dates(wanted contracts.BackfillRange) (dates []string, err error) {
 }
 
 // BackfillJob implements api.Backfills.
-func (s *Service) BackfillJob(ctx context.Context, name string, wanted contracts.BackfillRange) (contracts.Backfill, error) {
+func (s *Service) BackfillJob(
+	ctx context.Context, name string, wanted contracts.BackfillRange,
+) (contracts.Backfill, error) {
 	j, c, err := s.latest(ctx, name)
 	if err != nil {
 		return contracts.Backfill{}, err
@@ -75,7 +78,9 @@ func (s *Service) BackfillJob(ctx context.Context, name string, wanted contracts
 }
 
 // BackfillFile implements api.Backfills.
-func (s *Service) BackfillFile(ctx context.Context, wanted contracts.FileBackfill) (begun contracts.Backfill, err error) {
+func (s *Service) BackfillFile(
+	ctx context.Context, wanted contracts.FileBackfill,
+) (begun contracts.Backfill, err error) {
 	c := content{FileName: wanted.FileName, Source: wanted.Source, Dir: wanted.Dir}
 	parsed, dates, err := s.checkBackfill(ctx, c, wanted.BackfillRange)
 	if err != nil {
@@ -91,14 +96,17 @@ func (s *Service) BackfillFile(ctx context.Context, wanted contracts.FileBackfil
 	return s.begin(ctx, wanted.BackfillRange, dates, parsed, unnumbered)
 }
 
-func (s *Service) checkBackfill(ctx context.Context, c content, wanted contracts.BackfillRange) (*jobfile.File, []string, error) {
+func (s *Service) checkBackfill(
+	ctx context.Context, c content, wanted contracts.BackfillRange,
+) (*jobfile.File, []string, error) {
 	dates, err := Dates(wanted)
 	if err != nil {
 		return nil, nil, err
 	}
 	parsed, err := c.check(ctx, wanted.Params, wanted.From)
 	if err == nil && parsed.Job.Incremental() {
-		err = refusal.Invalidf("an incremental job reads from its cursor, whatever the date, so it cannot be backfilled; run it once, with --full-refresh to load everything again")
+		err = refusal.Invalidf("an incremental job reads from its cursor, whatever the date, " +
+			"so it cannot be backfilled; run it once, with --full-refresh to load everything again")
 	}
 	if err == nil {
 		err = s.runs.CheckConnections(parsed)
@@ -112,7 +120,8 @@ func (s *Service) checkBackfill(ctx context.Context, c content, wanted contracts
 // inAnyOrder reports whether a job's dates leave the same result whichever of them ends last.
 func inAnyOrder(job contracts.Job) bool {
 	return !slices.ContainsFunc(job.Steps, func(step contracts.Step) bool {
-		return step.Exec != nil || step.Write != nil && step.Write.Mode != contracts.Append && step.Write.Mode != contracts.OverwritePartitions
+		return step.Exec != nil ||
+			step.Write != nil && step.Write.Mode != contracts.Append && step.Write.Mode != contracts.OverwritePartitions
 	})
 }
 
@@ -121,10 +130,13 @@ func digest(values ...any) string {
 }
 
 // begin makes a backfill, or resumes one that asked for the same and has not succeeded.
-func (s *Service) begin(ctx context.Context, wanted contracts.BackfillRange, dates []string, parsed *jobfile.File, v version) (contracts.Backfill, error) {
+func (s *Service) begin(
+	ctx context.Context, wanted contracts.BackfillRange, dates []string, parsed *jobfile.File, v version,
+) (contracts.Backfill, error) {
 	if wanted.Parallelism == 0 {
-		if wanted.Parallelism = 1; inAnyOrder(parsed.Job) {
-			wanted.Parallelism = usualParallelism
+		wanted.Parallelism = 1
+		if inAnyOrder(parsed.Job) {
+			wanted.Parallelism = defaultParallelism
 		}
 	}
 	request := parsed.Job.Name + "." + digest(wanted.From, wanted.To, fmt.Sprintf("%q", wanted.Params), wanted.Again)
@@ -145,11 +157,16 @@ func (s *Service) begin(ctx context.Context, wanted contracts.BackfillRange, dat
 		} else if b.Version.Version == 0 {
 			b.Earlier = append(b.Earlier, b.Version)
 		}
-		// An edited job does its dates anew, as the ledger guards their appends. With Again nothing would.
+		// An edited job does all its dates anew, which is safe because published appends are left out.
+		// With Again they would not be, so there it does only the dates that have not been loaded.
 		text := digest(parsed.Source)
 		b.reopen(text != b.Text && !wanted.Again)
 		b.Ordered = !inAnyOrder(parsed.Job) && wanted.Parallelism == 1
-		b.Format, b.BackfillRange, b.Version, b.Text, b.By = contracts.Format, wanted, v, text, api.Caller(ctx).Name
+		b.Format = contracts.Format
+		b.BackfillRange = wanted
+		b.Version = v
+		b.Text = text
+		b.By = api.Caller(ctx).Name
 		return nil
 	})
 	return b.Backfill, err
@@ -157,7 +174,9 @@ func (s *Service) begin(ctx context.Context, wanted contracts.BackfillRange, dat
 
 // reopen makes the dates that have not been loaded pending, or all that are not going.
 func (b *backfill) reopen(all bool) {
-	b.Status, b.Finished, b.Stopping = contracts.Running, time.Time{}, false
+	b.Status = contracts.Running
+	b.Finished = time.Time{}
+	b.Stopping = false
 	for i, date := range b.Dates {
 		if t, going := b.Turns[date.Date]; going {
 			t.Resumed = true
@@ -179,11 +198,14 @@ func (s *Service) backfillsOf(ctx context.Context, pattern string) (found []back
 		b, revision, err := s.backfills.Get(ctx, id)
 		if err != nil {
 			return nil, err
-		} else if revision != 0 {
+		}
+		if revision != 0 {
 			found = append(found, b)
 		}
 	}
-	slices.SortFunc(found, func(a, b backfill) int { return cmp.Or(b.Started.Compare(a.Started), strings.Compare(a.ID, b.ID)) })
+	slices.SortFunc(found, func(a, b backfill) int {
+		return cmp.Or(b.Started.Compare(a.Started), strings.Compare(a.ID, b.ID))
+	})
 	return found, err
 }
 
@@ -214,9 +236,10 @@ func (s *Service) Backfill(ctx context.Context, id string) (contracts.Backfill, 
 // CancelBackfill implements api.Backfills.
 func (s *Service) CancelBackfill(ctx context.Context, id string) (contracts.Backfill, error) {
 	b, err := s.backfills.Update(ctx, id, func(b *backfill) error {
-		if b.Stopping = b.Status == contracts.Running; b.ID == "" {
+		if b.ID == "" {
 			return noBackfill(id)
 		}
+		b.Stopping = b.Status == contracts.Running
 		return nil
 	})
 	if err != nil || !b.Stopping {

@@ -36,7 +36,8 @@ func june(from, to string, parallelism int) contracts.BackfillRange {
 func TestOverlappingBackfillsLoadEachDateOnce(t *testing.T) {
 	r := newRig(t, "2026-07-01 00:00:00")
 	r.save("a", appends)
-	one, other := r.backfill(june("01", "04", 2)), r.backfill(june("02", "06", 2))
+	one := r.backfill(june("01", "04", 2))
+	other := r.backfill(june("02", "06", 2))
 	for going := r.all(contracts.Running); len(going) > 0; going = r.all(contracts.Running) {
 		if len(going) > 4 {
 			t.Fatalf("%d runs at once", len(going))
@@ -142,7 +143,8 @@ func TestAgainAppendsOnceMoreAlsoWhenResumed(t *testing.T) {
 
 func TestOnlyParametersBehindAnAppendMakeAnotherLoad(t *testing.T) {
 	r := newRig(t, "2026-07-01 00:00:00")
-	text := "params: {region: emea, least: 1}" + strings.Replace(appends, "SELECT 1", "SELECT :region", 1) + "\n  - {name: enough, check: {from: rows, condition: ':least > 0'}}"
+	text := "params: {region: emea, least: 1}" + strings.Replace(appends, "SELECT 1", "SELECT :region", 1) +
+		"\n  - {name: enough, check: {from: rows, condition: ':least > 0'}}"
 	r.save("a", text)
 	load := func(params map[string]string) string {
 		wanted := june("01", "01", 0)
@@ -164,7 +166,8 @@ func TestACancelledBackfillStartsNoMoreDates(t *testing.T) {
 	id := r.backfill(june("01", "03", 1))
 	r.refused(r.RemoveJob(t.Context(), "a"), "being backfilled")
 	_, err := r.CancelBackfill(t.Context(), id)
-	if r.must(err); !r.going().CancelAsked {
+	r.must(err)
+	if !r.going().CancelAsked {
 		t.Error("its run was not cancelled")
 	}
 	r.finish(r.going().ID, contracts.Cancelled)

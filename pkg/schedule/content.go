@@ -20,6 +20,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
 )
 
 // folder holds each version's content and its files. No key in it is written twice.
@@ -61,8 +62,9 @@ func (s *Service) newVersion(ctx context.Context, c content, parsed contracts.Jo
 	data, _ := json.Marshal(c) // it holds nothing that cannot be encoded
 	entry, err := s.store().Put(ctx, folder.NewKey(), bytes.NewReader(data), int64(len(data)))
 	return version{
-		Format: contracts.Format, JobVersion: contracts.JobVersion{Saved: s.Now()}, Content: objectstore.ObjectOf(entry),
-		After: parsed.After, Retries: parsed.Retries, RetryDelay: parsed.RetryDelay,
+		Format: contracts.Format, JobVersion: contracts.JobVersion{Saved: s.Now()},
+		Content: objectstore.ObjectOf(entry),
+		After:   parsed.After, Retries: parsed.Retries, RetryDelay: parsed.RetryDelay,
 	}, err
 }
 
@@ -99,37 +101,49 @@ func (c content) listed() []contracts.SandboxFile {
 }
 
 func (c content) equals(other content) bool {
-	return c.Source == other.Source && slices.EqualFunc(c.Files, other.Files, func(a, b file) bool { return a.Name == b.Name && a.SHA256 == b.SHA256 })
+	same := func(a, b file) bool { return a.Name == b.Name && a.SHA256 == b.SHA256 }
+	return c.Source == other.Source && slices.EqualFunc(c.Files, other.Files, same)
 }
 
-// takeUploads moves uploads out of reach of other callers, except those that an earlier file equals.
-func (s *Service) takeUploads(ctx context.Context, uploads []contracts.NamedObject, earlier []file) (files []file, err error) {
+// takeUploads moves uploads to the jobs' folder, where no other caller can name them. An upload with the same
+// content as an earlier file is deleted, and that file is used.
+func (s *Service) takeUploads(
+	ctx context.Context, uploads []contracts.NamedObject, earlier []file,
+) (files []file, err error) {
 	if len(uploads) > locate.MaxFiles {
-		return nil, refusal.Invalidf("a job keeps at most %d files; read them from a sandbox or a connection", locate.MaxFiles)
+		return nil, refusal.Invalidf("a job keeps at most %d files; read them from a sandbox or a connection",
+			locate.MaxFiles)
 	}
-	known, names := map[string]contracts.Object{}, map[string]bool{}
+	known := map[string]contracts.Object{}
+	names := map[string]bool{}
 	for _, file := range earlier {
 		known[file.SHA256] = file.Object
 	}
 	for _, upload := range uploads {
 		name := filepath.Clean(upload.Name)
 		if !artifacts.Uploads.Holds(upload.Object) || names[name] {
-			return files, refusal.Invalidf("the file %q must be named once, and uploaded first, as `millrace job apply` does", upload.Name)
+			return files, refusal.Invalidf("the file %q must be named once, and uploaded first, "+
+				"as `millrace job apply` does", upload.Name)
 		}
 		taken, err := s.takeUpload(ctx, upload.Object, known)
 		if errors.Is(err, objectstore.ErrNotFound) {
 			return files, refusal.Invalidf("the upload of %q is gone; upload it again", upload.Name)
-		} else if err != nil {
+		}
+		if err != nil {
 			return files, err
 		}
-		taken.Name, names[name], known[taken.SHA256] = name, true, taken.Object
+		taken.Name = name
+		names[name] = true
+		known[taken.SHA256] = taken.Object
 		files = append(files, taken)
 	}
 	slices.SortFunc(files, func(a, b file) int { return strings.Compare(a.Name, b.Name) })
 	return files, nil
 }
 
-func (s *Service) takeUpload(ctx context.Context, upload contracts.Object, known map[string]contracts.Object) (taken file, err error) {
+func (s *Service) takeUpload(
+	ctx context.Context, upload contracts.Object, known map[string]contracts.Object,
+) (taken file, err error) {
 	stored, err := s.runs.Data.Open(ctx, upload)
 	if err != nil {
 		return taken, err
@@ -175,13 +189,16 @@ func (s *Service) dropVersion(ctx context.Context, v version) error {
 }
 
 // submission picks the files of one run.
-func (s *Service) submission(ctx context.Context, c content, params map[string]string, date string) (contracts.Submission, error) {
+func (s *Service) submission(
+	ctx context.Context, c content, params map[string]string, date string,
+) (contracts.Submission, error) {
 	parsed, err := c.parse(params, date)
 	if err != nil {
 		return contracts.Submission{}, err
 	}
 	submission := contracts.Submission{
-		FileName: c.FileName, Source: c.text(), Params: params, RunDate: parsed.Job.Params[contracts.RunDateParam].Text, Dir: c.Dir,
+		FileName: c.FileName, Source: c.text(), Params: params,
+		RunDate: parsed.Job.Params[contracts.RunDateParam].Text, Dir: c.Dir,
 		Files: map[string][]contracts.NamedObject{},
 	}
 	for _, step := range parsed.Job.Steps {
@@ -191,8 +208,10 @@ func (s *Service) submission(ctx context.Context, c content, params map[string]s
 		found, missing, err := s.filesOf(ctx, c, step.Read.File)
 		if err != nil {
 			return submission, err
-		} else if missing != nil {
-			submission.Files, submission.Missing = nil, contracts.NewFailure(step.Name, missing)
+		}
+		if missing != nil {
+			submission.Files = nil
+			submission.Missing = contracts.NewFailure(step.Name, missing)
 			break
 		}
 		submission.Files[step.Name] = found
@@ -200,13 +219,17 @@ func (s *Service) submission(ctx context.Context, c content, params map[string]s
 	return submission, nil
 }
 
-func (s *Service) filesOf(ctx context.Context, c content, pattern string) (found []contracts.NamedObject, missing, err error) {
+func (s *Service) filesOf(
+	ctx context.Context, c content, pattern string,
+) (found []contracts.NamedObject, missing, err error) {
 	if c.Dir != "" && len(c.Files) == 0 {
 		found, missing = locate.Local(ctx, c.Dir, pattern)
 		return found, missing, nil
 	}
-	if found = locate.Among(c.named(), pattern); len(found) == 0 {
-		return nil, fmt.Errorf("%s: no such file came with the job; put it beside the job file and apply that again, or read from a sandbox", pattern), nil
+	found = locate.Among(c.named(), pattern)
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%s: no such file came with the job; "+
+			"put it beside the job file and apply that again, or read from a sandbox", pattern), nil
 	}
 	for i := range found { // a version changes when the store is restored from a backup
 		entry, err := s.store().Stat(ctx, found[i].Object.Key)
@@ -218,8 +241,8 @@ func (s *Service) filesOf(ctx context.Context, c content, pattern string) (found
 	return found, nil, nil
 }
 
-// Latest implements control.JobStore.
-func (s *Service) Latest(ctx context.Context, name string) (string, func(pattern string) ([]contracts.NamedObject, error), error) {
+// Latest implements launch.JobStore.
+func (s *Service) Latest(ctx context.Context, name string) (string, launch.FileFinder, error) {
 	_, c, err := s.latest(ctx, name)
 	return c.text(), func(pattern string) ([]contracts.NamedObject, error) {
 		found, missing, err := s.filesOf(ctx, c, pattern)

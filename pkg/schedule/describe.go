@@ -23,21 +23,29 @@ func (j *job) waits(at int) string {
 func (j *job) queue() []contracts.QueuedRun {
 	queue := []contracts.QueuedRun{}
 	if t := j.Current; t != nil && t.Waits != "" {
-		queue = append(queue, contracts.QueuedRun{RunDate: t.RunDate, Trigger: string(t.Trigger.Kind), Due: t.Due, Count: 1, Waits: t.Waits})
+		queue = append(queue, contracts.QueuedRun{
+			RunDate: t.RunDate, Trigger: string(t.Trigger.Kind), Due: t.Due, Count: 1, Waits: t.Waits,
+		})
 	}
 	for at, entry := range j.Queue {
-		queue = append(queue, contracts.QueuedRun{RunDate: entry.RunDate, Trigger: string(entry.Trigger.Kind), Due: entry.since(), Count: entry.Count, Waits: j.waits(at)})
+		queue = append(queue, contracts.QueuedRun{
+			RunDate: entry.RunDate, Trigger: string(entry.Trigger.Kind), Due: entry.since(), Count: entry.Count,
+			Waits: j.waits(at),
+		})
 	}
 	return queue
 }
 
 func (j *job) describe(last *contracts.RunLine) contracts.StoredJob {
 	described := contracts.StoredJob{
-		Name: j.Name, Description: j.Description, Version: j.Latest.Version, Active: j.Active, Schedule: j.Schedule, Timezone: j.Timezone,
-		After: j.Latest.After, Created: j.Created, Updated: j.Latest.Saved, UpdatedBy: j.Latest.SavedBy, NextTick: j.NextTick, LastRun: last,
+		Name: j.Name, Description: j.Description, Version: j.Latest.Version, Active: j.Active, Schedule: j.Schedule,
+		Timezone: j.Timezone,
+		After:    j.Latest.After, Created: j.Created, Updated: j.Latest.Saved, UpdatedBy: j.Latest.SavedBy,
+		NextTick: j.NextTick, LastRun: last,
 	}
 	for _, entry := range j.queue() {
-		described.Queued, described.Waits = described.Queued+entry.Count, cmp.Or(described.Waits, entry.Waits)
+		described.Queued += entry.Count
+		described.Waits = cmp.Or(described.Waits, entry.Waits)
 	}
 	return described
 }
@@ -57,7 +65,8 @@ func (s *Service) Job(ctx context.Context, name string) (detail contracts.JobDet
 		return detail, err
 	}
 	detail = contracts.JobDetail{Source: c.Source, Params: map[string]string{}, Files: c.listed(), Queue: j.queue()}
-	if parsed, err := c.parse(nil, ""); err == nil { // a text that this release refuses can still be fetched and mended
+	// A text that this release refuses is shown all the same, so that it can be mended.
+	if parsed, err := c.parse(nil, ""); err == nil {
 		for name, param := range parsed.Job.Params {
 			detail.Params[name] = param.Text
 		}
@@ -101,7 +110,9 @@ var jobOrders = history.Orders[contracts.StoredJob]{
 func (s *Service) ListJobs(ctx context.Context, query contracts.JobQuery) (page contracts.JobPage, err error) {
 	order, err := jobOrders.Named(cmp.Or(query.Sort, "name"), byName)
 	statuses := slices.Concat(history.Statuses, []string{neverRan, waiting})
-	if err = cmp.Or(err, history.OneOf("status", query.Status, statuses...), history.OneOf("value of active", query.Active, "true", "false")); err != nil {
+	badStatus := history.OneOf("status", query.Status, statuses...)
+	badActive := history.OneOf("value of active", query.Active, "true", "false")
+	if err := cmp.Or(err, badStatus, badActive); err != nil {
 		return page, err
 	}
 	all, err := s.allJobs.All(ctx)
@@ -116,8 +127,10 @@ func (s *Service) ListJobs(ctx context.Context, query contracts.JobQuery) (page 
 	found := history.Finder(query.Search)
 	for name, j := range all {
 		described := j.describe(latest[name])
-		hasStatus := query.Status == "" || query.Status == string(lastRun(&described).Status) || query.Status == waiting && described.Queued > 0
-		if hasStatus && (query.Active == "" || query.Active == strconv.FormatBool(j.Active)) && found(name, j.Description) {
+		hasStatus := query.Status == "" || query.Status == string(lastRun(&described).Status) ||
+			query.Status == waiting && described.Queued > 0
+		if hasStatus && (query.Active == "" || query.Active == strconv.FormatBool(j.Active)) &&
+			found(name, j.Description) {
 			matches = append(matches, &described)
 		}
 	}

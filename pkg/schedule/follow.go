@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/contracts/api"
 	"github.com/millrace-etl/millrace/contracts/api/refusal"
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
@@ -20,26 +18,14 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
-const (
-	firstRetryDelay   = 5 * time.Second
-	longestRetryDelay = 10 * time.Minute
-	longestNote       = 150
-)
+const longestNote = 150
 
-// RetryTime is when a run that has ended is retried, or zero if it is not.
-func RetryTime(run *contracts.Run, retries int, delay contracts.Duration) time.Time {
-	if run.Status != contracts.Failed || run.Trigger.Retries >= retries || run.CancelAsked || run.Failure.InvalidJob || run.InDoubt() {
-		return time.Time{}
-	}
-	wait := delay.Or(firstRetryDelay)
-	for n := 0; n < run.Trigger.Retries && wait < longestRetryDelay; n++ {
-		wait = min(2*wait, longestRetryDelay)
-	}
-	return run.Finished.Add(wait)
+func (s *Service) autoRetry(v version) launch.AutoRetry {
+	return launch.AutoRetry{Runs: s.runs, Retries: v.Retries, Delay: v.RetryDelay}
 }
 
-// standing is how far a turn has come. It is Running also while it waits, and then has a note.
-type standing struct {
+// turnState is how far a turn has come. It is Running also while it waits, and then has a note.
+type turnState struct {
 	status contracts.Status
 	run    string
 	note   string
@@ -47,9 +33,10 @@ type standing struct {
 
 // follow starts a turn's run or its next retry, if that is due. It may be repeated, also by several
 // processes at once. The turn must have been saved.
-func (s *Service) follow(ctx context.Context, name string, t turn) (standing, error) {
+func (s *Service) follow(ctx context.Context, name string, t turn) (turnState, error) {
 	last, _, err := s.runs.State.LastRetry(ctx, t.Run, "")
-	retryAt := RetryTime(&last, t.Version.Retries, t.Version.RetryDelay)
+	retry := s.autoRetry(t.Version)
+	retryAt := retry.DueAt(&last)
 	switch {
 	case errors.Is(err, records.ErrNoRun):
 		last, err = s.start(ctx, name, t)
@@ -58,22 +45,23 @@ func (s *Service) follow(ctx context.Context, name string, t turn) (standing, er
 		err = s.resume(ctx, last)
 	case s.Now().Before(retryAt):
 		note := fmt.Sprintf("run %s failed, and is retried at %s UTC", last.ID, retryAt.UTC().Format(time.DateTime))
-		return standing{contracts.Running, last.ID, note}, nil
+		return turnState{contracts.Running, last.ID, note}, nil
 	case !retryAt.IsZero():
-		last, err = s.retry(ctx, last, retryAt)
+		last, err = s.startRetry(ctx, retry, last)
 	}
-	if published, found := errors.AsType[launch.Published](err); found && published.By == t.Run { // another process was quicker
-		return standing{status: contracts.Running, run: t.Run}, nil
-	} else if found {
-		return standing{contracts.DateSkipped, published.By, published.Error()}, nil
+	if done, found := errors.AsType[launch.AlreadyPublished](err); found {
+		if done.By == t.Run { // another process started this very run first
+			return turnState{status: contracts.Running, run: t.Run}, nil
+		}
+		return turnState{contracts.DateSkipped, done.By, done.Error()}, nil
 	}
 	if busy, found := errors.AsType[published.Busy](err); found {
 		if holder, _, unread := s.runs.State.Run(ctx, busy.Run); unread == nil {
-			return standing{contracts.Running, "", busy.Error()}, s.resume(ctx, holder)
+			return turnState{contracts.Running, "", busy.Error()}, s.resume(ctx, holder)
 		}
-		return standing{contracts.Running, "", busy.Error()}, nil
+		return turnState{contracts.Running, "", busy.Error()}, nil
 	}
-	return standing{status: last.Status, run: last.ID}, err
+	return turnState{status: last.Status, run: last.ID}, err
 }
 
 // resume lets a run go on whose process was killed.
@@ -84,9 +72,12 @@ func (s *Service) resume(ctx context.Context, run contracts.Run) (err error) {
 	return err
 }
 
-// isFinal tells a refusal from trouble that may pass.
-func isFinal(err error) bool {
-	return !errors.As(err, new(published.Busy)) && !retryable.Is(err) && (refusal.Status(err) != 0 || jobfile.IsInvalid(err) || errors.Is(err, objectstore.ErrNotFound))
+// isPermanent reports whether an error is a refusal, which trying again would not change.
+func isPermanent(err error) bool {
+	if errors.As(err, new(published.Busy)) || retryable.Is(err) {
+		return false
+	}
+	return refusal.Status(err) != 0 || jobfile.IsInvalid(err) || errors.Is(err, objectstore.ErrNotFound)
 }
 
 func (s *Service) start(ctx context.Context, name string, t turn) (run contracts.Run, err error) {
@@ -103,17 +94,19 @@ func (s *Service) start(ctx context.Context, name string, t turn) (run contracts
 	if err == nil {
 		run, err = s.runs.Start(ctx, launch)
 	}
-	if isFinal(err) {
+	if isPermanent(err) {
 		launch.RunDate = t.RunDate
 		return s.runs.RecordRefused(ctx, name, launch, err)
 	}
 	return run, err
 }
 
-// awaitOthers fails with ledger.Busy until the ledger knows what the date's other runs have published. Not
+// awaitOthers fails with published.Busy until the ledger knows what the date's other runs have published. Not
 // all of those hold a claim: a user's do not.
 func (s *Service) awaitOthers(ctx context.Context, name string, t turn) error {
-	others, err := s.history.ListRuns(ctx, contracts.RunQuery{Job: name, RunDate: t.RunDate, Paging: contracts.Paging{Limit: contracts.MaxPage}})
+	others, err := s.history.ListRuns(ctx, contracts.RunQuery{
+		Job: name, RunDate: t.RunDate, Paging: contracts.Paging{Limit: contracts.MaxPage},
+	})
 	if err != nil || others.Total == 0 {
 		return err
 	}
@@ -122,25 +115,33 @@ func (s *Service) awaitOthers(ctx context.Context, name string, t turn) error {
 		if err != nil || line.ID == t.Run || !slices.Contains(active, line.ID) {
 			continue
 		}
-		var other contracts.Run
-		switch other, _, err = s.runs.State.Run(ctx, line.ID); {
-		case err != nil:
-		case other.Status != contracts.Running:
-			err = s.dates.Record(ctx, other)
-		case other.Paused && !other.Stopping() && other.Trigger.Backfill == "" && other.Trigger.Tick.IsZero(): // nobody asked to carry it on
-			_, err = s.runs.Cancel(ctx, other.ID)
-			fallthrough
-		default:
-			return cmp.Or(err, error(published.Busy{Run: other.ID}))
-		}
+		err = s.awaitOther(ctx, line.ID)
 	}
 	return err
 }
 
-// retry returns the failed run itself if it cannot be retried.
-func (s *Service) retry(ctx context.Context, failed contracts.Run, at time.Time) (contracts.Run, error) {
-	next, err := s.runs.Retry(ctx, failed.ID, contracts.Retry{ID: api.RunID(at, failed.ID)})
-	if isFinal(err) {
+// awaitOther records what a run has published if it has ended, and otherwise fails with published.Busy.
+func (s *Service) awaitOther(ctx context.Context, id string) error {
+	other, _, err := s.runs.State.Run(ctx, id)
+	if err != nil {
+		return err
+	}
+	if other.Status != contracts.Running {
+		return s.dates.Record(ctx, other)
+	}
+	startedByUser := other.Trigger.Backfill == "" && other.Trigger.Tick.IsZero()
+	if other.Paused && !other.Stopping() && startedByUser { // no scheduler will carry it on
+		if _, err := s.runs.Cancel(ctx, other.ID); err != nil {
+			return err
+		}
+	}
+	return published.Busy{Run: other.ID}
+}
+
+// startRetry returns the failed run itself if it cannot be retried.
+func (s *Service) startRetry(ctx context.Context, retry launch.AutoRetry, failed contracts.Run) (contracts.Run, error) {
+	next, err := retry.Start(ctx, &failed)
+	if isPermanent(err) {
 		s.runs.Log.Warn("the run is not retried", "run", failed.ID, "error", err)
 		return failed, nil
 	}

@@ -12,23 +12,23 @@ import (
 // These functions are the rules of a job's queue. They change only the record they are given.
 
 const (
-	// lateness is how old a tick may be when it is first seen, and not count as missed.
-	lateness = time.Minute
+	// missedAfter is how old a tick may be when it is first seen, and not count as missed.
+	missedAfter = time.Minute
 	// maxQueue bounds the record. Later ticks stay beyond the cursor until there is room.
 	maxQueue = 1000
-	// ticksAtOnce bounds one look at a job whose schedule has been unattended for long.
-	ticksAtOnce = 100_000
+	// maxTicksPerCheck bounds one look at a job whose schedule has been unattended for long.
+	maxTicksPerCheck = 100_000
 )
 
-// order is what makes one run of a version differ from another.
+// order is a request for one run of a job: what makes that run differ from the job's others.
 type order struct {
 	RunDate string            `json:"run_date"`
 	Params  map[string]string `json:"params,omitempty"`
 	Trigger contracts.Trigger `json:"trigger"`
 }
 
-// due is an order that has not started, or a series of ticks of one date from Trigger.Tick to Last.
-type due struct {
+// queueEntry is an order that has not started, or a series of ticks of one date from Trigger.Tick to Last.
+type queueEntry struct {
 	order
 	// Run is the id of a run that a user asked for. A tick gets one when it starts.
 	Run         string    `json:"run,omitempty"`
@@ -42,14 +42,14 @@ type due struct {
 	Timezone string    `json:"timezone,omitempty"`
 }
 
-func (d due) since() time.Time {
+func (d queueEntry) since() time.Time {
 	if d.Asked.IsZero() {
 		return d.Trigger.Tick
 	}
 	return d.Asked
 }
 
-// turn is an order that has been given its run's id.
+// turn is an order whose time has come. It has its run's id, and lasts until that run and its retries have ended.
 type turn struct {
 	order
 	Run     string    `json:"run"`
@@ -70,7 +70,8 @@ func scheduleOf(line, timezone string) cron.Schedule {
 // ticks are waiting for room in the queue.
 func (j *job) arm(now time.Time) {
 	behind := j.tickIsDue(now)
-	if j.NextTick = (time.Time{}); !j.Active || j.Schedule == nil {
+	j.NextTick = time.Time{}
+	if !j.Active || j.Schedule == nil {
 		return
 	}
 	if now.After(j.Cursor) && !behind {
@@ -88,33 +89,37 @@ func (j *job) queueTicks(now, missedBefore time.Time) {
 	}
 	schedule := scheduleOf(j.Schedule.Cron, j.Timezone)
 	tick := schedule.Next(j.Cursor)
-	for n := 0; n < ticksAtOnce && !tick.At.After(now) && len(j.Queue) < maxQueue; n++ {
+	for n := 0; n < maxTicksPerCheck && !tick.At.After(now) && len(j.Queue) < maxQueue; n++ {
 		next := schedule.Next(tick.At)
-		passedOver := j.Schedule.CatchUp == contracts.CatchUpNone || j.Schedule.CatchUp == contracts.CatchUpLatest && !next.At.After(now)
+		passedOver := j.Schedule.CatchUp == contracts.CatchUpNone ||
+			j.Schedule.CatchUp == contracts.CatchUpLatest && !next.At.After(now)
 		if !passedOver || !tick.At.Before(missedBefore) {
 			j.queueTick(tick)
 		}
-		j.Cursor, tick = tick.At, next
+		j.Cursor = tick.At
+		tick = next
 	}
 	j.NextTick = tick.At
 }
 
 func (j *job) queueTick(tick cron.Tick) {
 	if n := len(j.Queue); n > 0 {
-		if series := &j.Queue[n-1]; series.Last.Equal(j.Cursor) && series.RunDate == tick.Date && series.Cron == j.Schedule.Cron && series.Timezone == j.Timezone {
+		series := &j.Queue[n-1]
+		sameSchedule := series.Cron == j.Schedule.Cron && series.Timezone == j.Timezone
+		if sameSchedule && series.Last.Equal(j.Cursor) && series.RunDate == tick.Date {
 			series.Last = tick.At
 			series.Count++
 			return
 		}
 	}
-	j.Queue = append(j.Queue, due{
+	j.Queue = append(j.Queue, queueEntry{
 		order: order{RunDate: tick.Date, Trigger: contracts.Trigger{Kind: contracts.ScheduleTrigger, Tick: tick.At}},
 		Count: 1, Last: tick.At, Cron: j.Schedule.Cron, Timezone: j.Timezone,
 	})
 }
 
 // take removes one order from the queue.
-func (j *job) take(at int) due {
+func (j *job) take(at int) queueEntry {
 	taken := j.Queue[at]
 	if rest := &j.Queue[at]; rest.Count > 1 {
 		rest.Count--

@@ -18,15 +18,19 @@ func TestEveryTickIsTakenOnceInOrder(t *testing.T) {
 			Timezone: rapid.SampledFrom([]string{"Europe/Berlin", "America/Havana", "Australia/Lord_Howe", "America/Nuuk", "UTC"}).Draw(t, "zone"),
 			Schedule: &contracts.Schedule{Cron: rapid.SampledFrom([]string{"30 2 * * *", "0 0,2,23 * * *", "*/20 * * * *", "@every 7h"}).Draw(t, "cron")},
 		}
-		start, _ := time.Parse(time.DateOnly, rapid.SampledFrom([]string{"2026-03-07", "2026-03-28", "2026-04-03", "2026-10-02", "2026-10-24", "2026-10-31"}).Draw(t, "start"))
+		start, _ := time.Parse(time.DateOnly,
+			rapid.SampledFrom([]string{"2026-03-07", "2026-03-28", "2026-04-03", "2026-10-02", "2026-10-24", "2026-10-31"}).Draw(t, "start"))
 		j.arm(start)
 		var got, want []time.Time
-		now, furthest := start, start
+		now := start
+		furthest := start
 		for _, minutes := range rapid.SliceOfN(rapid.IntRange(-300, 900), 1, 40).Draw(t, "moves") {
-			if now = now.Add(time.Duration(minutes) * time.Minute); now.After(furthest) {
+			now = now.Add(time.Duration(minutes) * time.Minute)
+			if now.After(furthest) {
 				furthest = now
 			}
-			if j.queueTicks(now, now.Add(-lateness)); minutes%3 == 0 { // as a save does
+			j.queueTicks(now, now.Add(-missedAfter))
+			if minutes%3 == 0 { // as a save does
 				j.arm(now)
 			}
 			for n := 0; n < minutes%5 && len(j.Queue) > 0; n++ {
@@ -50,7 +54,8 @@ func TestAFullQueueLosesNoTick(t *testing.T) {
 	j := job{Active: true, Timezone: "UTC", Schedule: &contracts.Schedule{Cron: "@daily"}}
 	start := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 	j.arm(start)
-	now, taken := start.AddDate(0, 0, maxQueue+50), 0
+	now := start.AddDate(0, 0, maxQueue+50)
+	taken := 0
 	j.queueTicks(now, now)
 	for j.arm(now); len(j.Queue) > 0; j.queueTicks(now, now) {
 		j.take(0)

@@ -51,7 +51,8 @@ func newRig(t *testing.T, now string) *rig {
 }
 
 func (r *rig) must(err error) {
-	if r.Helper(); err != nil {
+	r.Helper()
+	if err != nil {
 		r.Fatal(err)
 	}
 }
@@ -71,7 +72,8 @@ func (r *rig) set(now string) {
 // restart replaces the three schedulers with new ones, at a moment in UTC.
 func (r *rig) restart(now string) {
 	r.set(now)
-	r.schedulers, r.since = []*schedule.Service{r.process(), r.process(), r.process()}, r.Now()
+	r.schedulers = []*schedule.Service{r.process(), r.process(), r.process()}
+	r.since = r.Now()
 }
 
 // look has all schedulers look at once.
@@ -141,7 +143,9 @@ func (r *rig) going() contracts.Run {
 // end does what a coordinator would, up to telling the ledger. A run that fails has done the steps named.
 func (r *rig) end(id string, status contracts.Status, done ...string) contracts.Run {
 	run, err := r.runs.State.UpdateRun(r.Context(), id, func(run *contracts.Run) {
-		if run.Status, run.Finished = status, r.Now(); status == contracts.Failed && run.Failure == nil {
+		run.Status = status
+		run.Finished = r.Now()
+		if status == contracts.Failed && run.Failure == nil {
 			run.Failure = &contracts.Failure{Message: "broken"}
 		}
 		for i, step := range run.Steps {
@@ -176,13 +180,15 @@ func (r *rig) drain() string {
 }
 
 func (r *rig) want(got, want string) {
-	if r.Helper(); got != want {
+	r.Helper()
+	if got != want {
 		r.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func (r *rig) refused(err error, words string) {
-	if r.Helper(); err == nil || !strings.Contains(err.Error(), words) {
+	r.Helper()
+	if err == nil || !strings.Contains(err.Error(), words) {
 		r.Errorf("got %v, want an error with %q", err, words)
 	}
 }

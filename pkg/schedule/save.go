@@ -21,14 +21,17 @@ import (
 const longestDescription = 1000
 
 // SaveJob implements api.Jobs.
-func (s *Service) SaveJob(ctx context.Context, name string, save contracts.JobSave) (saved contracts.JobSaved, err error) {
+func (s *Service) SaveJob(
+	ctx context.Context, name string, save contracts.JobSave,
+) (saved contracts.JobSaved, err error) {
 	next := content{FileName: name + ".yaml", Source: save.Source}
 	parsed, err := next.check(ctx, nil, "")
 	if err != nil {
 		return saved, err
 	}
 	if parsed.Job.Name != name {
-		return saved, refusal.Invalidf("the text names the job %q, so it cannot be saved as %q; save it under its own name", parsed.Job.Name, name)
+		return saved, refusal.Invalidf("the text names the job %q, so it cannot be saved as %q; "+
+			"save it under its own name", parsed.Job.Name, name)
 	}
 	if err := s.checkAfter(ctx, parsed); err != nil {
 		return saved, err
@@ -39,11 +42,14 @@ func (s *Service) SaveJob(ctx context.Context, name string, save contracts.JobSa
 	} else if err != nil {
 		return saved, err
 	}
-	if next.Files = earlier.Files; save.Files != nil {
+	next.Files = earlier.Files
+	if save.Files != nil {
 		next.Files, err = s.takeUploads(ctx, save.Files, earlier.Files)
 	}
-	if saved.Changed = !next.equals(earlier); err == nil && saved.Changed {
-		if err = errors.Join(checkBase(base, save.BaseVersion), checkFiles(parsed, next)); err == nil {
+	saved.Changed = !next.equals(earlier)
+	if err == nil && saved.Changed {
+		err = errors.Join(checkBase(base, save.BaseVersion), checkFiles(parsed, next))
+		if err == nil {
 			base, err = s.addVersion(ctx, base, next, parsed.Job)
 		}
 	}
@@ -72,7 +78,8 @@ func newerSave(j job) error {
 	if j.Latest.SavedBy != "" {
 		by = " by " + j.Latest.SavedBy
 	}
-	return refusal.Conflictf("version %d of %s was saved%s meanwhile; look at it, and make your change to that one", j.Latest.Version, j.Name, by)
+	return refusal.Conflictf("version %d of %s was saved%s meanwhile; look at it, and make your change to that one",
+		j.Latest.Version, j.Name, by)
 }
 
 func checkFiles(parsed *jobfile.File, c content) error {
@@ -85,7 +92,8 @@ func checkFiles(parsed *jobfile.File, c content) error {
 			return err
 		}
 		if len(locate.Among(c.named(), glob)) == 0 {
-			return parsed.StepError(i, "read.file", "no such file is stored with the job; store it with `millrace job apply`, or read from a sandbox")
+			return parsed.StepError(i, "read.file",
+				"no such file is stored with the job; store it with `millrace job apply`, or read from a sandbox")
 		}
 	}
 	return nil
@@ -94,7 +102,8 @@ func checkFiles(parsed *jobfile.File, c content) error {
 // addVersion fails if the job has a newer version than base.
 func (s *Service) addVersion(ctx context.Context, base job, c content, parsed contracts.Job) (job, error) {
 	if base.exists() {
-		if err := s.versions.Put(ctx, versionKey(base.Name, base.Latest.Version), base.Latest, 0); err != nil && !errors.Is(err, records.ErrConflict) {
+		err := s.versions.Put(ctx, versionKey(base.Name, base.Latest.Version), base.Latest, 0)
+		if err != nil && !errors.Is(err, records.ErrConflict) {
 			return base, err
 		}
 	}
@@ -102,7 +111,8 @@ func (s *Service) addVersion(ctx context.Context, base job, c content, parsed co
 	if err != nil {
 		return base, err
 	}
-	next.Version, next.SavedBy = base.Latest.Version+1, api.Caller(ctx).Name
+	next.Version = base.Latest.Version + 1
+	next.SavedBy = api.Caller(ctx).Name
 	saved, err := s.jobs.Update(ctx, parsed.Name, func(j *job) error {
 		if j.Latest.Version != base.Latest.Version || j.exists() != base.exists() {
 			return newerSave(*j)
@@ -110,9 +120,13 @@ func (s *Service) addVersion(ctx context.Context, base job, c content, parsed co
 		if !j.exists() {
 			j.Created = next.Saved
 		}
-		j.queueTicks(next.Saved, next.Saved.Add(-lateness)) // those of the schedule that it had
-		j.Format, j.Name, j.Latest = contracts.Format, parsed.Name, next
-		j.Description, j.Timezone, j.Schedule = history.Shorten(parsed.Description, longestDescription), parsed.Timezone, parsed.Schedule
+		j.queueTicks(next.Saved, next.Saved.Add(-missedAfter)) // those of the schedule that it had
+		j.Format = contracts.Format
+		j.Name = parsed.Name
+		j.Latest = next
+		j.Description = history.Shorten(parsed.Description, longestDescription)
+		j.Timezone = parsed.Timezone
+		j.Schedule = parsed.Schedule
 		j.arm(next.Saved)
 		return nil
 	})
@@ -136,15 +150,16 @@ func (s *Service) checkAfter(ctx context.Context, parsed *jobfile.File) error {
 		if !all[name].exists() {
 			return parsed.AfterError(i, "no stored job is named %q (apply that one first)%s", name, nearest(name, all))
 		}
-		if way := wayTo(parsed.Job.Name, name, all, seen); way != nil {
-			return parsed.AfterError(i, "these jobs would wait for each other: %s after %s; remove one of the waits", parsed.Job.Name, strings.Join(way, " after "))
+		if way := dependencyPath(parsed.Job.Name, name, all, seen); way != nil {
+			return parsed.AfterError(i, "these jobs would wait for each other: %s after %s; remove one of the waits",
+				parsed.Job.Name, strings.Join(way, " after "))
 		}
 	}
 	return nil
 }
 
-// wayTo lists the jobs through which one waits for the goal, or is nil.
-func wayTo(goal, from string, all map[string]job, seen map[string]bool) []string {
+// dependencyPath lists the jobs through which one waits for the goal, or is nil.
+func dependencyPath(goal, from string, all map[string]job, seen map[string]bool) []string {
 	if from == goal {
 		return []string{goal}
 	}
@@ -153,7 +168,7 @@ func wayTo(goal, from string, all map[string]job, seen map[string]bool) []string
 	}
 	seen[from] = true
 	for _, next := range all[from].Latest.After {
-		if way := wayTo(goal, next, all, seen); way != nil {
+		if way := dependencyPath(goal, next, all, seen); way != nil {
 			return append([]string{from}, way...)
 		}
 	}
@@ -190,7 +205,9 @@ func (s *Service) JobVersions(ctx context.Context, name string) (listed []contra
 }
 
 // JobVersion implements api.Jobs.
-func (s *Service) JobVersion(ctx context.Context, name string, number int) (detail contracts.JobVersionDetail, err error) {
+func (s *Service) JobVersion(
+	ctx context.Context, name string, number int,
+) (detail contracts.JobVersionDetail, err error) {
 	j, err := s.job(ctx, name)
 	wanted := j.Latest
 	if err == nil && number != wanted.Version {
@@ -198,7 +215,8 @@ func (s *Service) JobVersion(ctx context.Context, name string, number int) (deta
 	}
 	if err != nil {
 		return detail, err
-	} else if wanted.Version == 0 {
+	}
+	if wanted.Version == 0 {
 		return detail, refusal.NotFoundf("%s has no version %d; its latest is %d", name, number, j.Latest.Version)
 	}
 	c, err := s.content(ctx, wanted)
@@ -213,13 +231,20 @@ func (s *Service) RemoveJob(ctx context.Context, name string) error {
 	var versions []version
 	_, err := s.change(ctx, name, func(j *job) error {
 		if j.Current != nil {
-			if last, _, err := s.runs.State.LastRetry(ctx, j.Current.Run, ""); err != nil || last.Status == contracts.Running {
-				return refusal.Conflictf("%s has a run going; deactivate the job, and wait for the run or use `millrace runs cancel %s`", name, cmp.Or(last.ID, j.Current.Run))
+			last, _, err := s.runs.State.LastRetry(ctx, j.Current.Run, "")
+			if err != nil || last.Status == contracts.Running {
+				return refusal.Conflictf("%s has a run going; "+
+					"deactivate the job, and wait for the run or use `millrace runs cancel %s`", name,
+					cmp.Or(last.ID, j.Current.Run))
 			}
 		}
 		var err error
 		versions, err = s.allVersions(ctx, *j)
-		*j = job{Format: contracts.Format, Name: name, Latest: version{JobVersion: contracts.JobVersion{Version: j.Latest.Version}}}
+		*j = job{
+			Format: contracts.Format, Name: name, Latest: version{
+				JobVersion: contracts.JobVersion{Version: j.Latest.Version},
+			},
+		}
 		return err
 	})
 	for i := 0; i < len(versions) && err == nil; i++ {
@@ -235,13 +260,15 @@ func (s *Service) checkUnused(ctx context.Context, name string) error {
 	}
 	for _, other := range all {
 		if slices.Contains(other.Latest.After, name) {
-			return refusal.Conflictf("the job %s waits for %s; remove it from that job's `after` first", other.Name, name)
+			return refusal.Conflictf("the job %s waits for %s; remove it from that job's `after` first", other.Name,
+				name)
 		}
 	}
-	unended, err := s.unended.All(ctx)
-	for _, b := range unended {
+	runningBackfills, err := s.runningBackfills.All(ctx)
+	for _, b := range runningBackfills {
 		if b.Job == name && b.Version.Version != 0 {
-			return refusal.Conflictf("%s is being backfilled; wait for that, or use `millrace backfill %[1]s --cancel`", name)
+			return refusal.Conflictf("%s is being backfilled; "+
+				"wait for that, or use `millrace backfill %[1]s --cancel`", name)
 		}
 	}
 	return err

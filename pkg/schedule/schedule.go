@@ -30,14 +30,14 @@ type Service struct {
 	// does the retries of a run that it triggers.
 	Alone bool
 
-	runs      launch.RunService
-	history   *history.Index
-	dates     published.Ledger
-	jobs      *records.Table[job]
-	versions  *records.Table[version]
-	backfills *records.Table[backfill]
-	allJobs   *records.Mirror[job]
-	unended   *records.Mirror[backfill]
+	runs             launch.RunService
+	history          *history.Index
+	dates            published.Ledger
+	jobs             *records.Table[job]
+	versions         *records.Table[version]
+	backfills        *records.Table[backfill]
+	allJobs          *records.Mirror[job]
+	runningBackfills *records.Mirror[backfill]
 }
 
 var _ interface {
@@ -50,13 +50,14 @@ var _ interface {
 // New reads nothing yet.
 func New(runs launch.RunService, index *history.Index) *Service {
 	s := &Service{
-		Now: func() time.Time { return time.Now().UTC() }, runs: runs, history: index, dates: published.New(runs.State, runs.Data),
+		Now: func() time.Time { return time.Now().UTC() }, runs: runs, history: index,
+		dates:     published.New(runs.State, runs.Data),
 		jobs:      records.NewTable[job](runs.Bus, bucket, "job."),
 		versions:  records.NewTable[version](runs.Bus, bucket, "version."),
 		backfills: records.NewTable[backfill](runs.Bus, bucket, "backfill."),
 	}
 	s.allJobs = records.NewMirror(s.jobs, job.exists)
-	s.unended = records.NewMirror(s.backfills, func(b backfill) bool { return b.Status == contracts.Running })
+	s.runningBackfills = records.NewMirror(s.backfills, func(b backfill) bool { return b.Status == contracts.Running })
 	return s
 }
 
@@ -75,9 +76,9 @@ type job struct {
 	// Activated is the version for which activating last asked for a run.
 	Activated int `json:"activated,omitempty"`
 	// Cursor is a moment up to which all ticks have been queued or passed over. It never goes back.
-	Cursor   time.Time `json:"cursor,omitzero"`
-	NextTick time.Time `json:"next_tick,omitzero"`
-	Queue    []due     `json:"queue,omitempty"`
+	Cursor   time.Time    `json:"cursor,omitzero"`
+	NextTick time.Time    `json:"next_tick,omitzero"`
+	Queue    []queueEntry `json:"queue,omitempty"`
 	// Current is the one run, with its retries, that the job has going.
 	Current *turn `json:"current,omitempty"`
 }

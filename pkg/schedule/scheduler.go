@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// startingUp lets a process that starts just after a tick leave it to those that were running.
-	startingUp = 3 * time.Second
-	// lookers is how many jobs are looked at together, so that many due at one moment start soon.
-	lookers = 8
+	// startupGrace lets a process that starts just after a tick leave it to those that were running.
+	startupGrace = 3 * time.Second
+	// concurrentChecks is how many jobs are looked at together, so that many due at one moment start soon.
+	concurrentChecks = 8
 	// shortestBackfillLife keeps a backfill's files while its failed runs can be retried.
 	shortestBackfillLife = 7 * 24 * time.Hour
 )
@@ -25,37 +25,37 @@ const (
 // process began to look; a tick from before then that is still not queued was missed.
 func (s *Service) Look(ctx context.Context, since time.Time) error {
 	now := s.Now()
-	missedBefore := now.Add(-lateness)
-	if began := since.Add(-startingUp); began.After(missedBefore) && began.Before(now) {
+	missedBefore := now.Add(-missedAfter)
+	if began := since.Add(-startupGrace); began.After(missedBefore) && began.Before(now) {
 		missedBefore = began
 	}
 	all, err := s.allJobs.All(ctx)
 	if err != nil {
 		return err
 	}
-	unended, err := s.unended.All(ctx)
+	runningBackfills, err := s.runningBackfills.All(ctx)
 	if err != nil {
 		return err
 	}
-	looks := pool.New().WithErrors().WithFirstError().WithMaxGoroutines(lookers)
+	looks := pool.New().WithErrors().WithFirstError().WithMaxGoroutines(concurrentChecks)
 	for name, j := range all {
 		if j.tickIsDue(now) || j.Current != nil || len(j.Queue) > 0 {
 			looks.Go(func() error {
 				_, err := s.advance(ctx, name, "", missedBefore)
-				return about("job "+name, err)
+				return wrapError("job "+name, err)
 			})
 		}
 	}
-	for id := range unended {
+	for id := range runningBackfills {
 		looks.Go(func() error {
 			_, err := s.AdvanceBackfill(ctx, id)
-			return about("backfill "+id, err)
+			return wrapError("backfill "+id, err)
 		})
 	}
 	return looks.Wait()
 }
 
-func about(what string, err error) error {
+func wrapError(what string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -81,7 +81,7 @@ func (s *Service) Expire(ctx context.Context, keep time.Duration) (int, error) {
 func (s *Service) sparedRuns(ctx context.Context) (map[string]bool, error) {
 	active, unreadActive := s.runs.State.ActiveRuns(ctx)
 	all, unreadJobs := s.allJobs.All(ctx)
-	unended, unreadBackfills := s.unended.All(ctx)
+	runningBackfills, unreadBackfills := s.runningBackfills.All(ctx)
 	latest, unreadRuns := s.history.LatestByJob(ctx)
 	spared := map[string]bool{}
 	for _, id := range active {
@@ -95,7 +95,7 @@ func (s *Service) sparedRuns(ctx context.Context) (map[string]bool, error) {
 			spared[last.ID] = true
 		}
 	}
-	for _, b := range unended {
+	for _, b := range runningBackfills {
 		for _, t := range b.Turns {
 			spared[t.Run] = true
 		}

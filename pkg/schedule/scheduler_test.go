@@ -124,7 +124,8 @@ func TestActivatingTwiceStartsOnceUnlessThatFailed(t *testing.T) {
 	r.activate("a", selects)
 	r.finish(r.going().ID, contracts.Succeeded)
 	r.want(r.activate("a", selects).Ticket, "")
-	if r.activate("a", selects+"\ndescription: new"); r.going().Version != 2 {
+	r.activate("a", selects+"\ndescription: new")
+	if r.going().Version != 2 {
 		t.Error("the run is not of the new version")
 	}
 }
@@ -162,17 +163,20 @@ func TestRetentionSparesWhatIsStillNeeded(t *testing.T) {
 	r.finish(r.activate("b", selects).Run, contracts.Succeeded)
 
 	deleted, err := r.process().Expire(t.Context(), 24*time.Hour)
-	if r.must(err); deleted != 2 || len(r.all("")) != 4 {
+	r.must(err)
+	if deleted != 2 || len(r.all("")) != 4 {
 		t.Errorf("%d runs were deleted, and another process lists %d", deleted, len(r.all("")))
 	}
 	for _, run := range []contracts.Run{gone, latest} {
 		_, _, noRecord := r.runs.State.Run(t.Context(), run.ID)
-		if _, noObject := r.runs.Data.Objects.Own.Stat(t.Context(), run.Definition.Key); !errors.Is(noRecord, records.ErrNoRun) || !errors.Is(noObject, objectstore.ErrNotFound) {
+		if _, noObject := r.runs.Data.Objects.Own.Stat(t.Context(), run.Definition.Key); !errors.Is(noRecord, records.ErrNoRun) ||
+			!errors.Is(noObject, objectstore.ErrNotFound) {
 			t.Errorf("%v, %v", noRecord, noObject)
 		}
 	}
 	r.set("2027-01-01 00:00:00")
-	if deleted, err = r.Expire(t.Context(), 24*time.Hour); err != nil || deleted != 0 {
+	deleted, err = r.Expire(t.Context(), 24*time.Hour)
+	if err != nil || deleted != 0 {
 		t.Errorf("%d of the jobs' latest runs were deleted: %v", deleted, err)
 	}
 	r.want(r.dates(r.backfill(contracts.BackfillRange{From: gone.RunDate, To: gone.RunDate})), "skipped")

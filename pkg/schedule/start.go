@@ -15,8 +15,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
-// maxAsked bounds the bytes of a queue to which a user may add, which leaves room in the record for ticks.
-const maxAsked = 256 << 10
+// maxQueueBytes bounds the bytes of a queue to which a user may add, which leaves room in the record for ticks.
+const maxQueueBytes = 256 << 10
 
 // ActivateJob implements api.Jobs. A second call for a job without a schedule starts nothing while
 // the same version is going or has succeeded, so that a repeated click or deployment appends once.
@@ -25,32 +25,35 @@ func (s *Service) ActivateJob(ctx context.Context, name string) (contracts.JobSt
 	if err != nil {
 		return contracts.JobStarted{}, err
 	}
-	asked, err := s.newDue(ctx, c, contracts.JobTrigger{})
+	asked, err := s.newQueueEntry(ctx, c, contracts.JobTrigger{})
 	if err != nil {
 		return contracts.JobStarted{}, err
 	}
 	var ticket string
 	j, err := s.change(ctx, name, func(j *job) error {
 		wasActive := j.Active
-		if j.Active, ticket = true, ""; j.Schedule != nil {
+		j.Active = true
+		ticket = ""
+		if j.Schedule != nil {
 			if !wasActive {
 				j.arm(s.Now())
 			}
 			return nil
 		}
 		if wasActive && j.Activated == j.Latest.Version {
-			if again, err := s.endedBadly(ctx, *j); err != nil || !again {
+			if again, err := s.endedWithoutSuccess(ctx, *j); err != nil || !again {
 				return err
 			}
 		}
-		j.Activated, ticket = j.Latest.Version, asked.Run
-		return s.ask(ctx, j, asked)
+		j.Activated = j.Latest.Version
+		ticket = asked.Run
+		return s.enqueue(ctx, j, asked)
 	})
 	return s.started(ctx, j, ticket, err)
 }
 
-// endedBadly reports whether nothing of a job is to come, and its last run did not succeed.
-func (s *Service) endedBadly(ctx context.Context, j job) (bool, error) {
+// endedWithoutSuccess reports whether nothing of a job is to come, and its last run did not succeed.
+func (s *Service) endedWithoutSuccess(ctx context.Context, j job) (bool, error) {
 	described, err := s.describeOne(ctx, j)
 	last := described.LastRun
 	if err != nil || described.Queued > 0 || last == nil {
@@ -60,7 +63,8 @@ func (s *Service) endedBadly(ctx context.Context, j job) (bool, error) {
 		run, _, err := s.runs.State.LastRetry(ctx, j.Current.Run, "")
 		if errors.Is(err, records.ErrNoRun) {
 			return false, nil
-		} else if err != nil || !RetryTime(&run, j.Current.Version.Retries, "").IsZero() {
+		}
+		if err != nil || !s.autoRetry(j.Current.Version).DueAt(&run).IsZero() {
 			return false, err
 		}
 	}
@@ -70,9 +74,12 @@ func (s *Service) endedBadly(ctx context.Context, j job) (bool, error) {
 // DeactivateJob implements api.Jobs.
 func (s *Service) DeactivateJob(ctx context.Context, name string) (contracts.StoredJob, error) {
 	j, err := s.change(ctx, name, func(j *job) error {
-		j.Active, j.Queue, j.NextTick = false, nil, time.Time{}
+		j.Active = false
+		j.Queue = nil
+		j.NextTick = time.Time{}
 		if j.Current != nil {
-			j.Current.Version.Retries, j.Current.Waits = 0, ""
+			j.Current.Version.Retries = 0
+			j.Current.Waits = ""
 		}
 		return nil
 	})
@@ -83,38 +90,44 @@ func (s *Service) DeactivateJob(ctx context.Context, name string) (contracts.Sto
 }
 
 // TriggerJob implements api.Jobs.
-func (s *Service) TriggerJob(ctx context.Context, name string, trigger contracts.JobTrigger) (contracts.JobStarted, error) {
+func (s *Service) TriggerJob(
+	ctx context.Context, name string, trigger contracts.JobTrigger,
+) (contracts.JobStarted, error) {
 	_, c, err := s.latest(ctx, name)
 	if err != nil {
 		return contracts.JobStarted{}, err
 	}
-	asked, err := s.newDue(ctx, c, trigger)
+	asked, err := s.newQueueEntry(ctx, c, trigger)
 	if err != nil {
 		return contracts.JobStarted{}, err
 	}
 	j, err := s.change(ctx, name, func(j *job) error {
 		if s.Alone && !asked.IgnoreAfter {
-			if waits, err := s.awaited(ctx, j.Latest.After, asked.RunDate); err != nil || waits != "" {
-				return cmp.Or(err, refusal.Conflictf("%s; trigger that job first, or use --ignore-after", waits))
+			waits, err := s.awaited(ctx, j.Latest.After, asked.RunDate)
+			if err != nil {
+				return err
+			}
+			if waits != "" {
+				return refusal.Conflictf("%s; trigger that job first, or use --ignore-after", waits)
 			}
 		}
-		return s.ask(ctx, j, asked)
+		return s.enqueue(ctx, j, asked)
 	})
 	return s.started(ctx, j, asked.Run, err)
 }
 
-func (s *Service) newDue(ctx context.Context, c content, trigger contracts.JobTrigger) (due, error) {
+func (s *Service) newQueueEntry(ctx context.Context, c content, trigger contracts.JobTrigger) (queueEntry, error) {
 	parsed, err := c.parse(trigger.Params, trigger.RunDate)
 	if err == nil {
 		err = parsed.CheckRefresh(trigger.FullRefresh)
 	}
 	if err != nil {
-		return due{}, err
+		return queueEntry{}, err
 	}
 	zone, _ := jobfile.Zone(parsed.Job.Timezone) // Parse has checked it
 	date := cmp.Or(trigger.RunDate, s.Now().In(zone).Format(time.DateOnly))
 	by := contracts.Trigger{Kind: contracts.ManualTrigger, By: api.Caller(ctx).Name, FullRefresh: trigger.FullRefresh}
-	return due{
+	return queueEntry{
 		order: order{RunDate: date, Params: trigger.Params, Trigger: by},
 		Run:   s.newRunID(), Asked: s.Now(), IgnoreAfter: trigger.IgnoreAfter, Count: 1,
 	}, nil
@@ -122,19 +135,23 @@ func (s *Service) newDue(ctx context.Context, c content, trigger contracts.JobTr
 
 func (s *Service) newRunID() string { return api.RunID(s.Now(), rand.Text()) }
 
-func (s *Service) ask(ctx context.Context, j *job, asked due) error {
-	if s.Alone && j.Current != nil { // an earlier process left it, and going on with it unasked would load twice
+func (s *Service) enqueue(ctx context.Context, j *job, asked queueEntry) error {
+	// An earlier process left this turn. Carrying it on unasked would load the rows twice, so it is dropped.
+	if s.Alone && j.Current != nil {
 		last, _, err := s.runs.State.LastRetry(ctx, j.Current.Run, "")
 		if err != nil && !errors.Is(err, records.ErrNoRun) {
 			return err
-		} else if last.Status == contracts.Running && !last.Paused {
-			return refusal.Conflictf("run %s of this job has not ended; wait for it, or end it with `millrace runs cancel %[1]s`", last.ID)
+		}
+		if last.Status == contracts.Running && !last.Paused {
+			return refusal.Conflictf("run %s of this job has not ended; "+
+				"wait for it, or end it with `millrace runs cancel %[1]s`", last.ID)
 		}
 		j.Current = nil
 	}
 	j.Queue = append(j.Queue, asked)
-	if encoded, _ := json.Marshal(j.Queue); len(encoded) > maxAsked {
-		return refusal.TooManyf("the queue of %s is full, or the parameters are too long; wait for it, or empty it by deactivating the job", j.Name)
+	if encoded, _ := json.Marshal(j.Queue); len(encoded) > maxQueueBytes {
+		return refusal.TooManyf("the queue of %s is full, or the parameters are too long; "+
+			"wait for it, or empty it by deactivating the job", j.Name)
 	}
 	return nil
 }
@@ -144,7 +161,8 @@ func (s *Service) started(ctx context.Context, j job, ticket string, err error) 
 	if err != nil {
 		return reply, err
 	}
-	if reply.Ticket = ticket; ticket != "" {
+	reply.Ticket = ticket
+	if ticket != "" {
 		// The request has been saved, so failing now would invite a second one.
 		if advanced, err := s.advance(ctx, j.Name, ticket, time.Time{}); err != nil {
 			s.runs.Log.Warn("cannot start a job's run yet", "job", j.Name, "error", err)
@@ -156,7 +174,7 @@ func (s *Service) started(ctx context.Context, j job, ticket string, err error) 
 		}
 	}
 	reply.StoredJob, err = s.describeOne(ctx, j)
-	if at := j.placeOf(ticket); ticket != "" && at >= 0 {
+	if at := j.queuePosition(ticket); ticket != "" && at >= 0 {
 		reply.Waits = j.waits(at)
 	}
 	return reply, err
@@ -167,13 +185,16 @@ func (s *Service) advance(ctx context.Context, name, ticket string, missedBefore
 	for taken := true; taken && err == nil; {
 		var stuck error
 		j, err = s.change(ctx, name, func(j *job) (err error) {
-			if taken, stuck = false, nil; ticket == "" {
+			taken = false
+			stuck = nil
+			if ticket == "" {
 				j.queueTicks(s.Now(), missedBefore)
 			}
 			if j.Current != nil {
 				// Trouble with a run must not keep ticks from being queued, or they would count as missed.
-				var now standing
-				if now, stuck = s.follow(ctx, name, *j.Current); stuck == nil && now.status != contracts.Running {
+				var now turnState
+				now, stuck = s.follow(ctx, name, *j.Current)
+				if stuck == nil && now.status != contracts.Running {
 					j.Current = nil
 				} else {
 					j.Current.Waits = now.note
@@ -196,14 +217,17 @@ func (s *Service) takeReady(ctx context.Context, j *job, ticket string) (taken b
 		if ticket != "" && next.Run != ticket {
 			continue
 		}
-		if next.Waits = ""; !next.IgnoreAfter {
+		next.Waits = ""
+		if !next.IgnoreAfter {
 			if next.Waits, err = s.awaited(ctx, j.Latest.After, next.RunDate); err != nil {
 				return false, err
 			}
 		}
 		if next.Waits == "" {
 			ready := j.take(at)
-			j.Current = &turn{order: ready.order, Run: cmp.Or(ready.Run, s.newRunID()), Version: j.Latest, Due: ready.since()}
+			j.Current = &turn{
+				order: ready.order, Run: cmp.Or(ready.Run, s.newRunID()), Version: j.Latest, Due: ready.since(),
+			}
 			if s.Alone {
 				j.Current.Version.Retries = 0
 			}

@@ -20,14 +20,14 @@ import (
 
 var noon = time.Date(2026, 6, 10, 12, 0, 0, 0, time.UTC)
 
-type archive struct {
+type rig struct {
 	*testing.T
 	records *records.State
 	objects objectstore.Store
 }
 
-func newArchive(t *testing.T, objects objectstore.Store) archive {
-	a := archive{T: t, objects: objects}
+func newRig(t *testing.T, objects objectstore.Store) rig {
+	a := rig{T: t, objects: objects}
 	queue, err := bus.Embed(t.Context(), t.TempDir())
 	a.must(err)
 	t.Cleanup(queue.Close)
@@ -36,30 +36,34 @@ func newArchive(t *testing.T, objects objectstore.Store) archive {
 	return a
 }
 
-func (a archive) must(err error) {
-	if a.Helper(); err != nil {
+func (a rig) must(err error) {
+	a.Helper()
+	if err != nil {
 		a.Fatal(err)
 	}
 }
 
-func (a archive) process() *Index { return New(a.records, a.objects, slog.New(slog.DiscardHandler)) }
+func (a rig) process() *Index { return New(a.records, a.objects, slog.New(slog.DiscardHandler)) }
 
 // add stores runs that started an hour apart, the first at noon and each further one earlier. Every third failed.
-func (a archive) add(from, to int) {
+func (a rig) add(from, to int) {
 	for i := from; i < to; i++ {
 		started := noon.Add(-time.Duration(i) * time.Hour)
 		run := contracts.Run{
 			ID: fmt.Sprintf("r%03d", i), Job: []string{"even", "odd"}[i%2], Status: contracts.Succeeded, RunDate: started.Format(time.DateOnly),
-			Started: started, Finished: started.Add(time.Duration(i%7) * time.Second), Steps: []contracts.StepState{{Kind: contracts.WriteStep, Rows: int64(i % 5)}},
+			Started: started, Finished: started.Add(time.Duration(i%7) * time.Second), Steps: []contracts.StepState{
+				{Kind: contracts.WriteStep, Rows: int64(i % 5)},
+			},
 		}
 		if i%3 == 0 {
-			run.Status, run.Failure = contracts.Failed, &contracts.Failure{Message: fmt.Sprintf("Ärger\tin\nline %d.", i)}
+			run.Status = contracts.Failed
+			run.Failure = &contracts.Failure{Message: fmt.Sprintf("Ärger\tin\nline %d.", i)}
 		}
 		a.must(a.records.SaveRun(a.Context(), run, 0))
 	}
 }
 
-func (a archive) list(x *Index, query contracts.RunQuery) contracts.RunPage {
+func (a rig) list(x *Index, query contracts.RunQuery) contracts.RunPage {
 	a.Helper()
 	query.Limit = cmp.Or(query.Limit, contracts.MaxPage)
 	page, err := x.ListRuns(a.Context(), query)
@@ -75,7 +79,7 @@ func ids(lines []contracts.RunLine) (ids []string) {
 }
 
 func TestSearchFilterSortAndPage(t *testing.T) {
-	a := newArchive(t, objectstore.NewFolder(t.TempDir()))
+	a := newRig(t, objectstore.NewFolder(t.TempDir()))
 	a.add(0, 20)
 	x := a.process()
 	for want, query := range map[string]contracts.RunQuery{
@@ -95,7 +99,8 @@ func TestSearchFilterSortAndPage(t *testing.T) {
 		for offset := 0; offset < 20; offset += 3 {
 			paged = append(paged, ids(a.list(x, contracts.RunQuery{Sort: "-" + name, Paging: contracts.Paging{Limit: 3, Offset: offset}}).Items)...)
 		}
-		if slices.Sort(paged); len(slices.Compact(paged)) != 20 {
+		slices.Sort(paged)
+		if len(slices.Compact(paged)) != 20 {
 			t.Errorf("the pages by %s hold %v", name, paged)
 		}
 	}
@@ -105,7 +110,7 @@ func TestSearchFilterSortAndPage(t *testing.T) {
 }
 
 func TestOverview(t *testing.T) {
-	a := newArchive(t, objectstore.NewFolder(t.TempDir()))
+	a := newRig(t, objectstore.NewFolder(t.TempDir()))
 	a.add(0, 60)
 	a.must(a.records.SaveRun(t.Context(), contracts.Run{ID: "going", Status: contracts.Running, Started: noon}, 0))
 	got, err := a.process().Overview(t.Context(), contracts.OverviewQuery{Days: 2, Timezone: "America/New_York"}, noon.Add(time.Minute))
@@ -121,25 +126,28 @@ func TestOverview(t *testing.T) {
 
 func TestEveryProcessListsTheSame(t *testing.T) {
 	t.Parallel()
-	a := newArchive(t, objectstore.NewFolder(t.TempDir()))
+	a := newRig(t, objectstore.NewFolder(t.TempDir()))
 	a.add(0, saveAfter)
 	old := a.process()
 	a.must(cmp.Or(old.Refresh(t.Context()), old.Save(t.Context())))
 	a.add(saveAfter, saveAfter+5)
-	deleted, err := a.process().Expire(t.Context(), noon.Add(-(saveAfter-10)*time.Hour), func(_ context.Context, id string) (bool, error) { return id == "r245", nil })
+	deleted, err := a.process().Expire(t.Context(), noon.Add(-(saveAfter-10)*time.Hour),
+		func(_ context.Context, id string) (bool, error) { return id == "r245", nil })
 	want := a.list(old, contracts.RunQuery{})
-	if a.must(err); deleted != 13 || want.Total != saveAfter+5-13 {
+	a.must(err)
+	if deleted != 13 || want.Total != saveAfter+5-13 {
 		t.Fatalf("%d deleted, %d left", deleted, want.Total)
 	}
 	restarted := a.process()
-	if a.must(restarted.load(t.Context())); len(restarted.lines) != saveAfter {
+	a.must(restarted.load(t.Context()))
+	if len(restarted.lines) != saveAfter {
 		t.Fatalf("the snapshot has %d runs", len(restarted.lines))
 	}
 	if diff := gocmp.Diff(want, a.list(restarted, contracts.RunQuery{})); diff != "" {
 		t.Errorf("from the snapshot: %s", diff)
 	}
 
-	replaced := newArchive(t, a.objects)
+	replaced := newRig(t, a.objects)
 	replaced.add(0, 1)
 	if page := replaced.list(replaced.process(), contracts.RunQuery{}); page.Total != 1 {
 		t.Errorf("%d runs of another NATS were listed", page.Total-1)

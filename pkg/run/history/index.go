@@ -23,35 +23,35 @@ import (
 
 // Index is safe for concurrent use.
 type Index struct {
-	runs     *records.Table[contracts.Run]
-	horizons *records.Table[horizon]
-	store    objectstore.Store
-	log      *slog.Logger
+	runs      *records.Table[contracts.Run]
+	deletions *records.Table[deletions]
+	store     objectstore.Store
+	log       *slog.Logger
 
-	mu      sync.RWMutex
-	loaded  bool
-	mark    bus.Mark
-	lines   []contracts.RunLine // by id
-	horizon records.Revision    // the last one applied
-	unsaved int                 // changes that the snapshot lacks
+	mu            sync.RWMutex
+	loaded        bool
+	mark          bus.Mark
+	lines         []contracts.RunLine // by id
+	deletionsSeen records.Revision    // of the deletions record that the lines reflect
+	unsaved       int                 // changes that the snapshot lacks
 }
 
 // New reads nothing yet.
 func New(store *records.State, objects objectstore.Store, log *slog.Logger) *Index {
 	return &Index{
-		runs: records.KeptTable[contracts.Run](store, ""), horizons: records.KeptTable[horizon](store, "retention."),
+		runs: records.KeptTable[contracts.Run](store, ""), deletions: records.KeptTable[deletions](store, "retention."),
 		store: objects, log: log,
 	}
 }
 
-// read brings the lines up to date and shows them to look, which must neither change nor keep them.
-func (x *Index) read(ctx context.Context, look func([]contracts.RunLine)) error {
+// read brings the lines up to date and shows them to visit, which must neither change nor keep them.
+func (x *Index) read(ctx context.Context, visit func([]contracts.RunLine)) error {
 	if err := x.Refresh(ctx); err != nil {
 		return err
 	}
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	look(x.lines)
+	visit(x.lines)
 	return nil
 }
 
@@ -67,26 +67,28 @@ func (x *Index) Refresh(ctx context.Context) error {
 	}
 	err := x.catchUp(ctx)
 	if errors.Is(err, bus.ErrOtherBucket) {
-		x.mark, x.lines = bus.Mark{}, nil
+		x.mark = bus.Mark{}
+		x.lines = nil
 		err = x.catchUp(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	return x.applyHorizon(ctx)
+	return x.applyDeletions(ctx)
 }
 
 func (x *Index) catchUp(ctx context.Context) error {
 	if x.mark.Revision == 0 { // what has been deleted so far will not be read
 		var err error
-		if _, x.horizon, err = x.horizons.Get(ctx, horizonKey); err != nil {
+		if _, x.deletionsSeen, err = x.deletions.Get(ctx, deletionsKey); err != nil {
 			return err
 		}
 	}
 	return x.runs.Changes(ctx, "*", &x.mark, func(_ string, run contracts.Run) {
 		x.unsaved++
 		// An id starts with its time, so a new one goes near the end.
-		at, found := slices.BinarySearchFunc(x.lines, run.ID, func(line contracts.RunLine, id string) int { return strings.Compare(line.ID, id) })
+		at, found := slices.BinarySearchFunc(x.lines, run.ID,
+			func(line contracts.RunLine, id string) int { return strings.Compare(line.ID, id) })
 		if found {
 			x.lines[at] = lineOf(run)
 		} else {
@@ -97,7 +99,8 @@ func (x *Index) catchUp(ctx context.Context) error {
 
 func lineOf(run contracts.Run) contracts.RunLine {
 	line := contracts.RunLine{
-		ID: run.ID, Job: run.Job, Version: run.Version, Status: run.Status, Trigger: string(cmp.Or(run.Trigger.Kind, contracts.ManualTrigger)),
+		ID: run.ID, Job: run.Job, Version: run.Version, Status: run.Status,
+		Trigger: string(cmp.Or(run.Trigger.Kind, contracts.ManualTrigger)),
 		RunDate: run.RunDate, Started: run.Started, Finished: run.Finished,
 	}
 	for _, step := range run.Steps {
@@ -113,7 +116,8 @@ func lineOf(run contracts.Run) contracts.RunLine {
 
 // Shorten makes text one line of at most so many bytes, and an ellipsis.
 func Shorten(text string, longest int) string {
-	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	isBlank := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	text = strings.Join(strings.FieldsFunc(text, isBlank), " ")
 	if len(text) <= longest {
 		return text
 	}

@@ -12,9 +12,14 @@ import (
 )
 
 // Statuses are those that a run can have.
-var Statuses = []string{string(contracts.Running), string(contracts.Succeeded), string(contracts.Failed), string(contracts.Cancelled)}
+var Statuses = []string{
+	string(contracts.Running), string(contracts.Succeeded), string(contracts.Failed), string(contracts.Cancelled),
+}
 
-var triggers = []string{string(contracts.ManualTrigger), string(contracts.ScheduleTrigger), string(contracts.BackfillTrigger), string(contracts.RetryTrigger)}
+var triggers = []string{
+	string(contracts.ManualTrigger), string(contracts.ScheduleTrigger), string(contracts.BackfillTrigger),
+	string(contracts.RetryTrigger),
+}
 
 var runOrders = Orders[contracts.RunLine]{
 	"started":  byStart,
@@ -44,26 +49,33 @@ func took(line *contracts.RunLine) int64 {
 func (x *Index) ListRuns(ctx context.Context, query contracts.RunQuery) (page contracts.RunPage, err error) {
 	order, err := runOrders.Named(cmp.Or(query.Sort, "-started"), byStart)
 	_, badDate := jobfile.RunDate(query.RunDate, time.Time{})
-	if err = cmp.Or(err, badDate, OneOf("status", query.Status, Statuses...), OneOf("trigger", query.Trigger, triggers...)); err != nil {
+	badStatus := OneOf("status", query.Status, Statuses...)
+	badTrigger := OneOf("trigger", query.Trigger, triggers...)
+	if err := cmp.Or(err, badDate, badStatus, badTrigger); err != nil {
 		return page, refusal.Invalidf("%w", err)
 	}
 	found := Finder(query.Search)
-	unread := x.read(ctx, func(lines []contracts.RunLine) {
+	readErr := x.read(ctx, func(lines []contracts.RunLine) {
 		var matches []*contracts.RunLine
 		for i := range lines {
-			if line := &lines[i]; passes(line, &query) && (query.Search == "" || found(line.ID, line.Job, line.RunDate, line.Failure)) {
+			line := &lines[i]
+			if !matchesFilters(line, &query) {
+				continue
+			}
+			if query.Search == "" || found(line.ID, line.Job, line.RunDate, line.Failure) {
 				matches = append(matches, line)
 			}
 		}
 		page.Total = len(matches)
 		page.Items, err = Page(matches, order, query.Paging)
 	})
-	return page, cmp.Or(unread, err)
+	return page, cmp.Or(readErr, err)
 }
 
-func passes(line *contracts.RunLine, query *contracts.RunQuery) bool {
+func matchesFilters(line *contracts.RunLine, query *contracts.RunQuery) bool {
 	is := func(value, wanted string) bool { return wanted == "" || value == wanted }
-	return is(line.Job, query.Job) && is(string(line.Status), query.Status) && is(line.Trigger, query.Trigger) && is(line.RunDate, query.RunDate) &&
+	return is(line.Job, query.Job) && is(string(line.Status), query.Status) && is(line.Trigger, query.Trigger) &&
+		is(line.RunDate, query.RunDate) &&
 		!line.Started.Before(query.Since) && (query.Until.IsZero() || line.Started.Before(query.Until))
 }
 

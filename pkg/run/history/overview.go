@@ -18,15 +18,18 @@ const (
 )
 
 // Overview counts the runs that ended in a period. It leaves out what only the stored jobs can tell.
-func (x *Index) Overview(ctx context.Context, query contracts.OverviewQuery, now time.Time) (overview contracts.Overview, err error) {
+func (x *Index) Overview(
+	ctx context.Context, query contracts.OverviewQuery, now time.Time,
+) (overview contracts.Overview, err error) {
 	zone, err := jobfile.Zone(cmp.Or(query.Timezone, "UTC"))
 	if err != nil {
 		return overview, refusal.Invalidf("%w", err)
 	}
-	first, dayAgo := dayNumber(now, zone)-query.Days+1, now.Add(-24*time.Hour)
+	first := dayNumber(now, zone) - query.Days + 1
+	dayAgo := now.Add(-24 * time.Hour)
 	overview.Days = make([]contracts.DayTally, query.Days)
 	byJob := map[string]*contracts.JobTally{}
-	unread := x.read(ctx, func(lines []contracts.RunLine) {
+	readErr := x.read(ctx, func(lines []contracts.RunLine) {
 		var failures []*contracts.RunLine
 		for i := range lines {
 			line := &lines[i]
@@ -45,7 +48,8 @@ func (x *Index) Overview(ctx context.Context, query contracts.OverviewQuery, now
 			}
 		}
 		overview.Failed24h = len(failures)
-		overview.RecentFailures, err = Page(failures, func(a, b *contracts.RunLine) int { return byFinish(b, a) }, contracts.Paging{Limit: shownFailures})
+		latestFirst := func(a, b *contracts.RunLine) int { return byFinish(b, a) }
+		overview.RecentFailures, err = Page(failures, latestFirst, contracts.Paging{Limit: shownFailures})
 	})
 	for i := range overview.Days {
 		overview.Days[i].Date = time.Unix(int64(first+i)*secondsOfDay, 0).UTC().Format(time.DateOnly)
@@ -53,7 +57,7 @@ func (x *Index) Overview(ctx context.Context, query contracts.OverviewQuery, now
 	}
 	rate(&overview.Tally)
 	overview.FailingJobs = failingMost(byJob)
-	return overview, cmp.Or(unread, err)
+	return overview, cmp.Or(readErr, err)
 }
 
 const secondsOfDay = 24 * 60 * 60
@@ -85,10 +89,13 @@ func rate(tally *contracts.Tally) {
 func failingMost(byJob map[string]*contracts.JobTally) []contracts.JobTally {
 	failing := []contracts.JobTally{}
 	for _, job := range byJob {
-		if rate(&job.Tally); job.Failed > 0 {
+		rate(&job.Tally)
+		if job.Failed > 0 {
 			failing = append(failing, *job)
 		}
 	}
-	slices.SortFunc(failing, func(a, b contracts.JobTally) int { return cmp.Or(b.Failed-a.Failed, strings.Compare(a.Job, b.Job)) })
+	slices.SortFunc(failing, func(a, b contracts.JobTally) int {
+		return cmp.Or(b.Failed-a.Failed, strings.Compare(a.Job, b.Job))
+	})
 	return failing[:min(shownJobs, len(failing))]
 }

@@ -58,6 +58,7 @@ func OneOf(filter, value string, known ...string) error {
 func Finder(words string) func(texts ...string) bool {
 	words = strings.ToLower(strings.TrimSpace(words))
 	return func(texts ...string) bool {
-		return words == "" || slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), words) })
+		holds := func(text string) bool { return strings.Contains(strings.ToLower(text), words) }
+		return words == "" || slices.ContainsFunc(texts, holds)
 	}
 }

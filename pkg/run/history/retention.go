@@ -10,22 +10,23 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
 )
 
-// horizon tells every index that runs have been deleted, which leaves no trace in the bucket.
-type horizon struct {
+// deletions is the record that tells every index that runs have been deleted. Erasing a run's own record leaves no
+// trace in the bucket.
+type deletions struct {
 	Format int       `json:"format"`
 	Before time.Time `json:"before"` // all of them ended before this
 	Passes int       `json:"passes"`
 }
 
-const horizonKey = "runs"
+const deletionsKey = "runs"
 
 func endedBefore(line contracts.RunLine, moment time.Time) bool {
 	return line.Status != contracts.Running && line.Finished.Before(moment)
 }
 
-func (x *Index) applyHorizon(ctx context.Context) error {
-	deleted, revision, err := x.horizons.Get(ctx, horizonKey)
-	if err != nil || revision == x.horizon {
+func (x *Index) applyDeletions(ctx context.Context) error {
+	deleted, revision, err := x.deletions.Get(ctx, deletionsKey)
+	if err != nil || revision == x.deletionsSeen {
 		return err
 	}
 	ids, err := x.runs.Keys(ctx, "*")
@@ -39,7 +40,8 @@ func (x *Index) applyHorizon(ctx context.Context) error {
 		_, kept := slices.BinarySearch(ids, line.ID)
 		return !kept
 	})
-	x.horizon, x.unsaved = revision, x.unsaved+saveAfter
+	x.deletionsSeen = revision
+	x.unsaved += saveAfter
 	return nil
 }
 
@@ -60,7 +62,7 @@ func (x *Index) Expire(ctx context.Context, before time.Time, needed Needed) (de
 	})
 	for i := 0; i < len(old) && err == nil; i++ {
 		var ids []string
-		ids, err = x.expiredLine(ctx, old[i], before, needed)
+		ids, err = x.expiredWithRetries(ctx, old[i], before, needed)
 		for _, id := range ids {
 			if err = x.erase(ctx, id); err != nil {
 				break
@@ -74,21 +76,26 @@ func (x *Index) Expire(ctx context.Context, before time.Time, needed Needed) (de
 	if deleted == 0 {
 		return 0, err
 	}
-	_, untold := x.horizons.Update(ctx, horizonKey, func(h *horizon) error {
-		if h.Format, h.Passes = contracts.Format, h.Passes+1; before.After(h.Before) {
+	_, notifyErr := x.deletions.Update(ctx, deletionsKey, func(h *deletions) error {
+		h.Format = contracts.Format
+		h.Passes++
+		if before.After(h.Before) {
 			h.Before = before
 		}
 		return nil
 	})
-	return deleted, errors.Join(err, untold)
+	return deleted, errors.Join(err, notifyErr)
 }
 
-// expiredLine returns a run and its retries if it is the first of them and all may go.
-func (x *Index) expiredLine(ctx context.Context, id string, before time.Time, needed Needed) (ids []string, err error) {
+// expiredWithRetries returns a run and its retries if it is the first of them and all may go.
+func (x *Index) expiredWithRetries(
+	ctx context.Context, id string, before time.Time, needed Needed,
+) (ids []string, err error) {
 	run, revision, err := x.runs.Get(ctx, id)
 	if err != nil {
 		return nil, err
-	} else if revision == 0 { // an earlier pass was cut short before it told the indexes
+	}
+	if revision == 0 { // an earlier pass was cut short before it told the indexes
 		return []string{id}, nil
 	}
 	if run.RetryOf != "" {
@@ -100,7 +107,8 @@ func (x *Index) expiredLine(ctx context.Context, id string, before time.Time, ne
 		if keep, err := needed(ctx, run.ID); err != nil || keep || !endedBefore(lineOf(run), before) {
 			return nil, err
 		}
-		if ids = append(ids, run.ID); run.RetriedBy == "" {
+		ids = append(ids, run.ID)
+		if run.RetriedBy == "" {
 			break
 		}
 		if run, revision, err = x.runs.Get(ctx, run.RetriedBy); err != nil {

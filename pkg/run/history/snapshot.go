@@ -24,10 +24,10 @@ const snapshotKey = "index/runs"
 const saveAfter = 250
 
 type snapshotHeader struct {
-	Format  int              `json:"format"`
-	Mark    bus.Mark         `json:"mark"`
-	Horizon records.Revision `json:"horizon"`
-	Runs    int              `json:"runs"`
+	Format        int              `json:"format"`
+	Mark          bus.Mark         `json:"mark"`
+	DeletionsSeen records.Revision `json:"horizon"`
+	Runs          int              `json:"runs"`
 }
 
 // Save renews the snapshot if it has fallen far behind what has been read.
@@ -36,7 +36,9 @@ func (x *Index) Save(ctx context.Context) error {
 	var data []byte
 	saved := x.unsaved
 	if saved >= saveAfter {
-		data = encode(snapshotHeader{Format: contracts.Format, Mark: x.mark, Horizon: x.horizon, Runs: len(x.lines)}, x.lines)
+		data = encode(snapshotHeader{
+			Format: contracts.Format, Mark: x.mark, DeletionsSeen: x.deletionsSeen, Runs: len(x.lines),
+		}, x.lines)
 	}
 	x.mu.RUnlock()
 	if data == nil {
@@ -68,7 +70,9 @@ func (x *Index) load(ctx context.Context) error {
 	}
 	header, lines, err := decode(text.String())
 	if err == nil {
-		x.mark, x.horizon, x.lines = header.Mark, header.Horizon, lines
+		x.mark = header.Mark
+		x.deletionsSeen = header.DeletionsSeen
+		x.lines = lines
 	}
 	return err
 }
@@ -77,10 +81,12 @@ func encode(header snapshotHeader, lines []contracts.RunLine) []byte {
 	first, _ := json.Marshal(header) // it holds nothing that cannot be encoded
 	data := append(append(make([]byte, 0, 128*(len(lines)+1)), first...), '\n')
 	for _, line := range lines {
-		for _, text := range [...]string{line.ID, line.Job, string(line.Status), line.Trigger, line.RunDate, line.Failure} {
+		texts := [...]string{line.ID, line.Job, string(line.Status), line.Trigger, line.RunDate, line.Failure}
+		for _, text := range texts {
 			data = append(append(data, text...), '\t')
 		}
-		for _, number := range [...]int64{int64(line.Version), line.Rows, nanoseconds(line.Started), nanoseconds(line.Finished)} {
+		numbers := [...]int64{int64(line.Version), line.Rows, nanoseconds(line.Started), nanoseconds(line.Finished)}
+		for _, number := range numbers {
 			data = append(strconv.AppendInt(data, number, 10), '\t')
 		}
 	}
@@ -101,14 +107,16 @@ func decode(text string) (header snapshotHeader, lines []contracts.RunLine, err 
 	if err := contracts.Decode([]byte(first), &header); err != nil {
 		return header, nil, err
 	}
-	if fieldsOfRun := 10; header.Runs < 0 || header.Runs > len(rest) || strings.Count(rest, "\t") != header.Runs*fieldsOfRun {
+	const fieldsOfRun = 10
+	if header.Runs < 0 || header.Runs > len(rest) || strings.Count(rest, "\t") != header.Runs*fieldsOfRun {
 		return header, nil, errDamaged
 	}
 	f := fields{rest: rest}
 	lines = make([]contracts.RunLine, header.Runs, header.Runs+saveAfter)
 	for i := range lines {
 		lines[i] = contracts.RunLine{
-			ID: f.text(), Job: f.text(), Status: contracts.Status(f.text()), Trigger: f.text(), RunDate: f.text(), Failure: f.text(),
+			ID: f.text(), Job: f.text(), Status: contracts.Status(f.text()), Trigger: f.text(), RunDate: f.text(),
+			Failure: f.text(),
 			Version: int(f.number()), Rows: f.number(), Started: f.moment(), Finished: f.moment(),
 		}
 	}

@@ -23,14 +23,20 @@ func markIncrements(run *contracts.Run, definition contracts.Definition) {
 				read = *carried
 			}
 			run.Steps[i].Increment = &read
-		} else if definition.FullRefresh && isFed(definition, step.Name) && !slices.Contains(replaced, step.Write.Target()) {
-			run.Steps[i].Replaces, replaced = step.Write.Target(), append(replaced, step.Write.Target())
+			continue
+		}
+		if !definition.FullRefresh || !isIncrementalWrite(definition, step.Name) {
+			continue
+		}
+		if target := step.Write.Target(); !slices.Contains(replaced, target) {
+			run.Steps[i].Replaces = target
+			replaced = append(replaced, target)
 		}
 	}
 }
 
-// isFed reports whether the step writes rows of an incremental read.
-func isFed(definition contracts.Definition, step string) bool {
+// isIncrementalWrite reports whether the step writes rows of an incremental read.
+func isIncrementalWrite(definition contracts.Definition, step string) bool {
 	for _, read := range definition.Increments {
 		if slices.ContainsFunc(read.Writes, func(write int) bool { return definition.Job.Steps[write].Name == step }) {
 			return true
@@ -39,12 +45,15 @@ func isFed(definition contracts.Definition, step string) bool {
 	return false
 }
 
-// exceptFed leaves to the cursors the writes that they govern. Other steps count as done for a date only
-// if one of their own appends does.
-func exceptFed(definition contracts.Definition, done []contracts.StepState) []contracts.StepState {
-	done = slices.DeleteFunc(done, func(step contracts.StepState) bool { return isFed(definition, step.Name) })
+// withoutIncrementalWrites drops the writes of incremental reads from the steps that are done for a date, since
+// cursors decide what those load. The rest count as done only if an append is among them.
+func withoutIncrementalWrites(definition contracts.Definition, done []contracts.StepState) []contracts.StepState {
+	done = slices.DeleteFunc(done, func(step contracts.StepState) bool {
+		return isIncrementalWrite(definition, step.Name)
+	})
 	for _, step := range definition.Job.Steps {
-		if step.Write != nil && step.Write.Mode == contracts.Append && slices.ContainsFunc(done, func(state contracts.StepState) bool { return state.Name == step.Name }) {
+		isDone := slices.ContainsFunc(done, func(state contracts.StepState) bool { return state.Name == step.Name })
+		if isDone && step.Write != nil && step.Write.Mode == contracts.Append {
 			return done
 		}
 	}

@@ -16,30 +16,31 @@ import (
 // JobStore holds the stored jobs.
 type JobStore interface {
 	// Latest returns the text of a job's newest version, and what finds its files for a step's `file`.
-	Latest(ctx context.Context, job string) (source string, files func(pattern string) ([]contracts.NamedObject, error), err error)
+	Latest(ctx context.Context, job string) (source string, files FileFinder, err error)
 }
 
 // Editor implements api.Drafts. It is safe for concurrent use.
 type Editor struct {
-	control RunService
-	shelf   JobStore
-	glances *glances
+	runs    RunService
+	jobs    JobStore
+	schemas *schemaCache
 }
 
 var _ api.Drafts = Editor{}
 
 // NewEditor returns an editor that remembers the columns of sources for a short while.
-func NewEditor(control RunService, shelf JobStore) Editor {
-	return Editor{control: control, shelf: shelf, glances: newGlances()}
+func NewEditor(runs RunService, jobs JobStore) Editor {
+	return Editor{runs: runs, jobs: jobs, schemas: newSchemaCache()}
 }
 
 // complete takes from the stored job what a draft leaves out.
-func (e Editor) complete(ctx context.Context, draft *contracts.Draft) (storedFiles, error) {
+func (e Editor) complete(ctx context.Context, draft *contracts.Draft) (FileFinder, error) {
 	if draft.Job == "" {
 		return nil, nil
 	}
-	source, files, err := e.shelf.Latest(ctx, draft.Job)
-	draft.Source, draft.FileName = cmp.Or(draft.Source, source), cmp.Or(draft.FileName, draft.Job+".yaml")
+	source, files, err := e.jobs.Latest(ctx, draft.Job)
+	draft.Source = cmp.Or(draft.Source, source)
+	draft.FileName = cmp.Or(draft.FileName, draft.Job+".yaml")
 	return files, err
 }
 
@@ -49,12 +50,12 @@ func (e Editor) Preview(ctx context.Context, draft contracts.Draft) (contracts.P
 	if err != nil {
 		return contracts.Preview{}, err
 	}
-	return e.control.preview(ctx, draft, stored)
+	return e.runs.preview(ctx, draft, stored)
 }
 
 // SampleSandboxFile implements api.Drafts, as the preview of a job that reads the file.
 func (e Editor) SampleSandboxFile(ctx context.Context, name, file string) (contracts.StepPreview, error) {
-	files, err := sandbox.Sandboxes{Store: e.control.Data.Objects.Own}.ListSandboxFiles(ctx, name)
+	files, err := sandbox.Sandboxes{Store: e.runs.Data.Objects.Own}.ListSandboxFiles(ctx, name)
 	if err != nil {
 		return contracts.StepPreview{}, err
 	}
@@ -62,12 +63,14 @@ func (e Editor) SampleSandboxFile(ctx context.Context, name, file string) (contr
 		return contracts.StepPreview{}, refusal.NotFoundf("the sandbox %s has no file %q", name, file)
 	}
 	// The name is set after parsing, so that nothing in it is taken for YAML or a reference.
-	job, err := jobfile.Parse(draftName, "{name: sample, steps: [{name: sample, read: {sandbox: any/file}}]}", jobfile.Arguments{})
+	const source = "{name: sample, steps: [{name: sample, read: {sandbox: any/file}}]}"
+	job, err := jobfile.Parse(draftName, source, jobfile.Arguments{})
 	if err != nil {
 		return contracts.StepPreview{}, fmt.Errorf("sample %s: %w", file, err)
 	}
 	job.Job.Steps[0].Read.Sandbox = name + "/" + file
-	shown, err := e.control.walk(ctx, contracts.Definition{Format: contracts.Format, FileName: job.Name, Source: job.Source, Job: job.Job}, nil)
+	definition := contracts.Definition{Format: contracts.Format, FileName: job.Name, Source: job.Source, Job: job.Job}
+	shown, err := e.runs.previewSteps(ctx, definition, nil)
 	if err != nil {
 		return contracts.StepPreview{}, err
 	}

@@ -15,7 +15,11 @@ func (c RunService) resume(ctx context.Context, run contracts.Run) (contracts.Ru
 	if !run.Paused && !c.Bus.Gone(ctx, run.Owner) {
 		return run, nil
 	}
-	run, err := c.State.UpdateRun(ctx, run.ID, func(run *contracts.Run) { run.Interrupted, run.Paused, run.Owner = true, false, c.Owner })
+	run, err := c.State.UpdateRun(ctx, run.ID, func(run *contracts.Run) {
+		run.Interrupted = true
+		run.Paused = false
+		run.Owner = c.Owner
+	})
 	c.notify(ctx, contracts.Notice{Run: run.ID, Resend: true})
 	return run, err
 }
@@ -29,7 +33,8 @@ func (c RunService) supersede(ctx context.Context, run *contracts.Run) error {
 	active, err := c.State.ActiveRuns(ctx)
 	for _, id := range active {
 		other, _, err := c.State.Run(ctx, id)
-		ofAnotherDate := !other.HasCursors && other.RunDate != run.RunDate && (other.Trigger.Backfill != "" || !other.Trigger.Tick.IsZero())
+		dated := other.Trigger.Backfill != "" || !other.Trigger.Tick.IsZero()
+		ofAnotherDate := dated && !other.HasCursors && other.RunDate != run.RunDate
 		if err == nil && other.Paused && !other.Stopping() && other.Job == run.Job && id != run.ID && !ofAnotherDate {
 			c.Log.Warn("cancelling an interrupted run of this job, in favour of the new one", "run", id)
 			err = c.cancelPaused(ctx, id, "run "+run.ID+" took its place")
@@ -44,7 +49,8 @@ func (c RunService) supersede(ctx context.Context, run *contracts.Run) error {
 func (c RunService) cancelPaused(ctx context.Context, id, why string) error {
 	_, err := c.State.UpdateRun(ctx, id, func(run *contracts.Run) {
 		if !run.Stopping() {
-			run.CancelAsked, run.Warnings = true, append(run.Warnings, "its process was killed, and "+why)
+			run.CancelAsked = true
+			run.Warnings = append(run.Warnings, "its process was killed, and "+why)
 		}
 	})
 	c.notify(ctx, contracts.Notice{Run: id})
@@ -53,22 +59,27 @@ func (c RunService) cancelPaused(ctx context.Context, id, why string) error {
 
 // endPaused stops a paused run that cannot go on, and waits until it has ended.
 func (c RunService) endPaused(ctx context.Context, id string) error {
-	err := c.cancelPaused(ctx, id, "its files changed or its time ran out before it could go on")
-	for run := (contracts.Run{Status: contracts.Running}); err == nil && run.Status == contracts.Running; {
-		time.Sleep(25 * time.Millisecond)
-		run, _, err = c.State.Run(ctx, id)
+	if err := c.cancelPaused(ctx, id, "its files changed or its time ran out before it could go on"); err != nil {
+		return err
 	}
-	return err
+	for {
+		time.Sleep(pollInterval)
+		run, _, err := c.State.Run(ctx, id)
+		if err != nil || run.Status != contracts.Running {
+			return err
+		}
+	}
 }
 
-// canGoOn reports whether a paused run has time left, and its finished chunks still stand for its files.
-func (c RunService) canGoOn(ctx context.Context, run *contracts.Run) bool {
+// canResume reports whether a paused run has time left, and its finished chunks still stand for its files.
+func (c RunService) canResume(ctx context.Context, run *contracts.Run) bool {
 	if run.Stopping() || !run.Deadline.IsZero() && time.Now().After(run.Deadline) {
 		return false
 	}
 	definition, _ := c.Data.Definition(ctx, run) // without it the run fails by itself, and says why
+	changed := func(file contracts.NamedObject) bool { return c.objects().Check(ctx, file.Object) != nil }
 	for _, files := range definition.Files {
-		if slices.ContainsFunc(files, func(file contracts.NamedObject) bool { return c.objects().Check(ctx, file.Object) != nil }) {
+		if slices.ContainsFunc(files, changed) {
 			return false
 		}
 	}

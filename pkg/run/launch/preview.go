@@ -18,19 +18,22 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/preview"
 )
 
-// storedFiles are the files that are kept with a stored job, for a step's `file`.
-type storedFiles func(pattern string) ([]contracts.NamedObject, error)
+// FileFinder finds, among the files that are kept with a stored job, those that a step's `file` names.
+type FileFinder func(pattern string) ([]contracts.NamedObject, error)
 
 // Preview implements api.Previewer, for a draft that has its own text and files.
 func (c RunService) Preview(ctx context.Context, draft contracts.Draft) (contracts.Preview, error) {
 	return c.preview(ctx, draft, nil)
 }
 
-func (c RunService) preview(ctx context.Context, draft contracts.Draft, stored storedFiles) (shown contracts.Preview, err error) {
+func (c RunService) preview(
+	ctx context.Context, draft contracts.Draft, stored FileFinder,
+) (shown contracts.Preview, err error) {
 	if draft.DropUploads {
 		defer c.dropUploads(context.WithoutCancel(ctx), draft.Files)
 	}
-	file, err := jobfile.Parse(cmp.Or(draft.FileName, draftName), draft.Source, jobfile.Arguments{Params: draft.Params, RunDate: draft.RunDate})
+	arguments := jobfile.Arguments{Params: draft.Params, RunDate: draft.RunDate}
+	file, err := jobfile.Parse(cmp.Or(draft.FileName, draftName), draft.Source, arguments)
 	if err != nil {
 		return shown, err
 	}
@@ -41,30 +44,43 @@ func (c RunService) preview(ctx context.Context, draft contracts.Draft, stored s
 	if err != nil {
 		return shown, err
 	}
-	return c.walk(ctx, definition, missing)
+	return c.previewSteps(ctx, definition, missing)
 }
 
 // draftName stands for the name of a job file that has none.
 const draftName = "job.yaml"
 
 // define gives each step its files, or says why it has none.
-func (c RunService) define(file *jobfile.File, draft contracts.Draft, stored storedFiles) (_ contracts.Definition, missing map[string]string, err error) {
-	files, missing := map[string][]contracts.NamedObject{}, map[string]string{}
+func (c RunService) define(
+	file *jobfile.File, draft contracts.Draft, stored FileFinder,
+) (_ contracts.Definition, missing map[string]string, err error) {
+	files := map[string][]contracts.NamedObject{}
+	missing = map[string]string{}
 	for i, step := range file.Job.Steps {
 		switch given := draft.Files[step.Name]; {
 		case step.Read == nil || step.Read.File == "":
 		case len(given) > 0:
-			files[step.Name], err = given, cmp.Or(err, c.checkFiles(file, i, given, false))
-		case draft.Missing[step.Name] != "" || stored == nil:
-			missing[step.Name] = cmp.Or(draft.Missing[step.Name], step.Read.File+" has not been uploaded; save the job with it, or read it from a sandbox")
+			if err := c.checkFiles(file, i, given, false); err != nil {
+				return contracts.Definition{}, nil, err
+			}
+			files[step.Name] = given
+		case draft.Missing[step.Name] != "":
+			missing[step.Name] = draft.Missing[step.Name]
+		case stored == nil:
+			missing[step.Name] = step.Read.File +
+				" has not been uploaded; save the job with it, or read it from a sandbox"
 		default:
-			var absent error
-			if files[step.Name], absent = stored(step.Read.File); absent != nil {
+			found, absent := stored(step.Read.File)
+			files[step.Name] = found
+			if absent != nil {
 				missing[step.Name] = absent.Error()
 			}
 		}
 	}
-	return contracts.Definition{Format: contracts.Format, FileName: file.Name, Source: file.Source, Job: file.Job, Files: files, Dir: draft.Dir}, missing, err
+	definition := contracts.Definition{
+		Format: contracts.Format, FileName: file.Name, Source: file.Source, Job: file.Job, Files: files, Dir: draft.Dir,
+	}
+	return definition, missing, nil
 }
 
 func (c RunService) dropUploads(ctx context.Context, files map[string][]contracts.NamedObject) {
@@ -78,7 +94,9 @@ func (c RunService) dropUploads(ctx context.Context, files map[string][]contract
 }
 
 // asPreview stores a definition for the workers while ask runs.
-func (c RunService) asPreview(ctx context.Context, definition contracts.Definition, ask func(preview.Subject) error) (err error) {
+func (c RunService) asPreview(
+	ctx context.Context, definition contracts.Definition, ask func(preview.Subject) error,
+) (err error) {
 	subject := preview.Subject{ID: api.RunID(time.Now(), rand.Text())}
 	defer preview.Clear(ctx, c.Env, subject)
 	if subject.Definition, err = preview.Save(ctx, c.Env, subject.ID, definition); err != nil {
@@ -87,13 +105,17 @@ func (c RunService) asPreview(ctx context.Context, definition contracts.Definiti
 	return ask(subject)
 }
 
-func (c RunService) walk(ctx context.Context, definition contracts.Definition, missing map[string]string) (shown contracts.Preview, err error) {
+// previewSteps has the workers make each step's first rows, and mask the secrets that those may hold.
+func (c RunService) previewSteps(
+	ctx context.Context, definition contracts.Definition, missing map[string]string,
+) (shown contracts.Preview, err error) {
 	usesSecrets := func(step contracts.Step) bool {
 		return step.Read != nil && (step.Read.HTTP != nil || step.Read.Command != nil)
 	}
 	err = c.asPreview(ctx, definition, func(subject preview.Subject) (err error) {
 		job := definition.Job
-		ctx, span := telemetry.Span(ctx, c.Tracer, "", subject.ID, "preview "+job.Name, attribute.String("millrace.job", job.Name))
+		ctx, span := telemetry.Span(ctx, c.Tracer, "", subject.ID, "preview "+job.Name,
+			attribute.String("millrace.job", job.Name))
 		defer func() { telemetry.End(span, err) }()
 		stored, err := preview.Walk.Ask(ctx, c.Env, subject, 0, missing)
 		if err == nil && slices.ContainsFunc(job.Steps, usesSecrets) {

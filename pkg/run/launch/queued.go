@@ -31,7 +31,8 @@ func (c RunService) Find(ctx context.Context, id string) (contracts.Run, error) 
 	return run, err
 }
 
-// cancelQueued gives a queued run a record that has ended, so that it cannot begin. One that began first stays as it is.
+// cancelQueued gives a queued run a record that has ended, so that it cannot begin.
+// A run that has begun meanwhile stays as it is.
 func (c RunService) cancelQueued(ctx context.Context, id string) error {
 	run, err := c.Find(ctx, id)
 	if err != nil {
@@ -39,14 +40,16 @@ func (c RunService) cancelQueued(ctx context.Context, id string) error {
 	}
 	run.CancelAsked = true
 	run.Warnings = []string{"it was cancelled before it began"}
-	if _, err = c.recordUnbegun(ctx, run, records.CancelledInQueue); err != nil {
+	if _, err = c.recordNeverStarted(ctx, run, records.CancelledInQueue); err != nil {
 		return err
 	}
 	return c.Queue.Withdraw(ctx, run.Job, id)
 }
 
-// recordUnbegun stores a run that ends without having begun, or returns the one that has its id already.
-func (c RunService) recordUnbegun(ctx context.Context, run contracts.Run, cause records.Cause) (contracts.Run, error) {
+// recordNeverStarted stores a run that ends without having begun, or returns the one that has its id already.
+func (c RunService) recordNeverStarted(
+	ctx context.Context, run contracts.Run, cause records.Cause,
+) (contracts.Run, error) {
 	now := time.Now().UTC()
 	run.Started, run.Finished = now, now
 	run.Steps = []contracts.StepState{}
@@ -55,7 +58,8 @@ func (c RunService) recordUnbegun(ctx context.Context, run contracts.Run, cause 
 	if err != nil {
 		return run, err
 	}
-	if c.Changed != nil && run.Finished.Equal(now) { // no coordinator will see it end, to log and count it
+	// No coordinator will see this run end, so it is logged and counted here, unless another process created it.
+	if c.Changed != nil && run.Finished.Equal(now) {
 		c.Changed(&contracts.Run{}, &run)
 	}
 	c.notify(ctx, contracts.Notice{Run: run.ID})

@@ -29,15 +29,20 @@ func (c RunService) Retry(ctx context.Context, id string, wanted contracts.Retry
 		last, revision, err := c.State.LastRetry(ctx, id, wanted.ID)
 		switch {
 		case errors.Is(err, records.ErrNoRun):
-			_, err = c.Find(ctx, id)
-			return last, cmp.Or(err, refusal.Conflictf("run %s is queued, so there is nothing to retry; `millrace runs show %[1]s` says what it waits for", id))
+			if _, err := c.Find(ctx, id); err != nil {
+				return last, err
+			}
+			return last, refusal.Conflictf("run %s is queued, so there is nothing to retry; "+
+				"`millrace runs show %[1]s` says what it waits for", id)
 		case err != nil || last.ID == wanted.ID:
 			return last, err
-		case last.Status == contracts.Succeeded && (last.ID != id || last.Interrupted): // what was asked for has happened
+		case last.Status == contracts.Succeeded && (last.ID != id || last.Interrupted):
+			// An earlier retry, or the process that took the run over, has done what was asked for.
 			return last, nil
 		case last.Status == contracts.Succeeded:
-			return last, refusal.Conflictf("run %s has succeeded, so there is nothing to retry; start a new run to load again", last.ID)
-		case last.Paused && !c.canGoOn(ctx, &last):
+			return last, refusal.Conflictf("run %s has succeeded, so there is nothing to retry; "+
+				"start a new run to load again", last.ID)
+		case last.Paused && !c.canResume(ctx, &last):
 			if err := c.endPaused(ctx, last.ID); err != nil {
 				return last, err
 			}
@@ -45,7 +50,7 @@ func (c RunService) Retry(ctx context.Context, id string, wanted contracts.Retry
 		case last.Status == contracts.Running:
 			return c.resume(ctx, last)
 		}
-		run, definition, err := c.nextTry(ctx, &last, wanted)
+		run, definition, err := c.newRetry(ctx, &last, wanted)
 		if err == nil {
 			err = c.claimForRetry(ctx, &run, definition, wanted.InDoubt)
 		}
@@ -65,10 +70,14 @@ func (c RunService) Retry(ctx context.Context, id string, wanted contracts.Retry
 	}
 }
 
-// nextTry makes the run that follows one that has stopped. It stores nothing.
-func (c RunService) nextTry(ctx context.Context, last *contracts.Run, wanted contracts.Retry) (run contracts.Run, definition contracts.Definition, err error) {
+// newRetry makes the run that follows one that has stopped. It stores nothing.
+func (c RunService) newRetry(
+	ctx context.Context, last *contracts.Run, wanted contracts.Retry,
+) (run contracts.Run, definition contracts.Definition, err error) {
 	if !last.Began() {
-		return run, definition, refusal.Conflictf("run %s never began, so there is nothing to retry; mend what it reports, then trigger or backfill the job", last.ID)
+		return run, definition,
+			refusal.Conflictf("run %s never began, so there is nothing to retry; "+
+				"mend what it reports, then trigger or backfill the job", last.ID)
 	}
 	if definition, err = c.Data.Definition(ctx, last); err != nil {
 		return run, definition, err
@@ -77,28 +86,36 @@ func (c RunService) nextTry(ctx context.Context, last *contracts.Run, wanted con
 	if err != nil {
 		return run, definition, err
 	}
-	if definition.Settled, err = c.settle(ctx, last, file, wanted.InDoubt); err != nil {
+	if definition.Settled, err = c.settledSteps(ctx, last, file, wanted.InDoubt); err != nil {
 		return run, definition, err
 	}
 	if err := c.renewFiles(ctx, file, &definition, wanted.Files); err != nil {
 		return run, definition, err
 	}
 	run = newRun(cmp.Or(last.RetriedBy, wanted.ID), definition)
-	run.Version, run.RetryOf, run.Trigger = last.Version, last.ID, last.Trigger
-	run.Trigger.Kind, run.Trigger.By, run.Trigger.Retries = contracts.RetryTrigger, api.Caller(ctx).Name, last.Trigger.Retries+1
+	run.Version = last.Version
+	run.RetryOf = last.ID
+	run.Trigger = last.Trigger
+	run.Trigger.Kind = contracts.RetryTrigger
+	run.Trigger.By = api.Caller(ctx).Name
+	run.Trigger.Retries++
 	if !last.Deadline.IsZero() {
 		run.Deadline = run.Started.Add(last.Deadline.Sub(last.Started))
 	}
 	for _, step := range run.Steps {
 		if definition.Settled[step.Name].Output != nil {
-			run.Warnings = append(run.Warnings, fmt.Sprintf("step %s keeps the rows that it had in run %s, as a later step took effect there", step.Name, step.DoneBy))
+			warning := fmt.Sprintf("step %s keeps the rows that it had in run %s, as a later step took effect there",
+				step.Name, step.DoneBy)
+			run.Warnings = append(run.Warnings, warning)
 		}
 	}
 	return run, definition, c.checkConnections(file, &run)
 }
 
-// settle finds the steps that the retry of a run leaves out.
-func (c RunService) settle(ctx context.Context, last *contracts.Run, file *jobfile.File, verdict contracts.Verdict) (map[string]contracts.Settled, error) {
+// settledSteps finds the steps that the retry of a run leaves out.
+func (c RunService) settledSteps(
+	ctx context.Context, last *contracts.Run, file *jobfile.File, verdict contracts.Verdict,
+) (map[string]contracts.Settled, error) {
 	states := slices.Clone(last.Steps)
 	for i := range states {
 		step := &states[i]
@@ -109,9 +126,14 @@ func (c RunService) settle(ctx context.Context, last *contracts.Run, file *jobfi
 			continue
 		}
 		if verdict != contracts.SkipStep {
-			return nil, refusal.Conflictf("step %q of run %s may have taken effect, in whole or in part; check its target, then retry with `--in-doubt repeat` to do it again or `--in-doubt skip` to count it as done", step.Name, last.ID)
+			return nil, refusal.Conflictf("step %q of run %s may have taken effect, in whole or in part; "+
+				"check its target, then retry with `--in-doubt repeat` to do it again or `--in-doubt skip` to count "+
+				"it as done", step.Name, last.ID)
 		}
-		step.InDoubt, step.Outcome = false, &contracts.WriteOutcome{Notes: []string{"it was in doubt, and counts as done because a retry said so"}}
+		step.InDoubt = false
+		step.Outcome = &contracts.WriteOutcome{
+			Notes: []string{"it was in doubt, and counts as done because a retry said so"},
+		}
 	}
 	steps, err := plan.Resolve(ctx, file, nil, last.Started)
 	if err != nil {
@@ -128,22 +150,29 @@ func (c RunService) settle(ctx context.Context, last *contracts.Run, file *jobfi
 		return nil, refusal.Conflictf("run %s cannot be retried: %w", last.ID, err)
 	}
 	for name, step := range settled {
-		if step.Output != nil {
-			err = cmp.Or(err, c.checkOutput(ctx, last, name, *step.Output))
+		if step.Output == nil {
+			continue
+		}
+		if err := c.checkOutput(ctx, last, name, *step.Output); err != nil {
+			return nil, err
 		}
 	}
-	return settled, err
+	return settled, nil
 }
 
-func completed(run *contracts.Run, step int) (complete bool) {
+// completed reports whether a step has stages, and all of them are complete.
+func completed(run *contracts.Run, step int) bool {
+	hasStage := false
 	for _, stage := range run.Stages {
-		if slices.Contains(stage.Steps, step) {
-			if complete = stage.Complete(); !complete {
-				break
-			}
+		if !slices.Contains(stage.Steps, step) {
+			continue
 		}
+		if !stage.Complete() {
+			return false
+		}
+		hasStage = true
 	}
-	return complete
+	return hasStage
 }
 
 // checkOutput refuses rows that can no longer be had as they were. The workers check those in connections.
@@ -151,17 +180,22 @@ func (c RunService) checkOutput(ctx context.Context, last *contracts.Run, step s
 	manifest, err := artifacts.Load[contracts.Manifest](ctx, c.Data, output.Manifest)
 	checked := map[contracts.Object]bool{}
 	for _, chunk := range manifest.Chunks {
-		if object := chunk.Object; err == nil && !checked[object] && object.Connection == "" && !artifacts.IsWork(object) {
-			checked[object], err = true, c.objects().Check(ctx, object)
+		object := chunk.Object
+		if err == nil && !checked[object] && object.Connection == "" && !artifacts.IsWork(object) {
+			checked[object] = true
+			err = c.objects().Check(ctx, object)
 		}
 	}
 	if errors.Is(err, objectstore.ErrChanged) || errors.Is(err, objectstore.ErrNotFound) {
-		return refusal.Conflictf("run %s has published rows of step %q, and its input has changed or gone since, so a retry would mix two versions of it; undo what that run published (`millrace runs show %[1]s` lists it) and start a new run", last.ID, step)
+		return refusal.Conflictf("run %s has published rows of step %q, and its input has changed or gone since, "+
+			"so a retry would mix two versions of it; undo what that run published (`millrace runs show %[1]s` lists "+
+			"it) and start a new run", last.ID, step)
 	}
 	return err
 }
 
-// objects may look at the files that a stored definition names, which only the user of this machine can have put there.
+// objects can reach local files. That is safe for the files of a stored definition, as only the user of this machine
+// can have put a local one there.
 func (c RunService) objects() objectstore.Objects {
 	objects := c.Data.Objects
 	objects.AllowLocal = true
@@ -170,7 +204,9 @@ func (c RunService) objects() objectstore.Objects {
 
 // renewFiles gives each `file:` step that is done again the files that were sent, or else those that now
 // lie where it first found them, or else its earlier uploads.
-func (c RunService) renewFiles(ctx context.Context, file *jobfile.File, definition *contracts.Definition, sent map[string][]contracts.NamedObject) error {
+func (c RunService) renewFiles(
+	ctx context.Context, file *jobfile.File, definition *contracts.Definition, sent map[string][]contracts.NamedObject,
+) error {
 	files := map[string][]contracts.NamedObject{}
 	maps.Copy(files, definition.Files)
 	definition.Files = files
@@ -181,7 +217,8 @@ func (c RunService) renewFiles(ctx context.Context, file *jobfile.File, definiti
 		var err error
 		switch earlier := files[step.Name]; {
 		case len(sent[step.Name]) > 0:
-			files[step.Name], err = sent[step.Name], c.checkFiles(file, i, sent[step.Name], false)
+			files[step.Name] = sent[step.Name]
+			err = c.checkFiles(file, i, sent[step.Name], false)
 		case definition.Dir != "" && c.Bus.Embedded():
 			if files[step.Name], err = locate.Local(ctx, definition.Dir, step.Read.File); err != nil {
 				err = refusal.Conflictf("step %q: %w", step.Name, err)
@@ -203,7 +240,8 @@ func (c RunService) checkStored(ctx context.Context, step contracts.Step, files 
 		}
 	}
 	if len(files) == 0 || errors.Is(err, objectstore.ErrNotFound) {
-		return refusal.Conflictf("the server holds no %s for step %q; retry on the machine that has the job file, which uploads it", step.Read.File, step.Name)
+		return refusal.Conflictf("the server holds no %s for step %q; "+
+			"retry on the machine that has the job file, which uploads it", step.Read.File, step.Name)
 	}
 	return err
 }
@@ -213,8 +251,10 @@ func (c RunService) Definition(ctx context.Context, id string) (shown contracts.
 	run, err := c.Find(ctx, id)
 	if err != nil {
 		return shown, err
-	} else if !run.Began() {
-		return shown, refusal.NotFoundf("run %s has not begun, so it has no definition; `millrace job show %s` prints the job", id, run.Job)
+	}
+	if !run.Began() {
+		return shown, refusal.NotFoundf("run %s has not begun, so it has no definition; "+
+			"`millrace job show %s` prints the job", id, run.Job)
 	}
 	definition, err := c.Data.Definition(ctx, &run)
 	if err != nil {
@@ -228,9 +268,15 @@ func (c RunService) Definition(ctx context.Context, id string) (shown contracts.
 	if err != nil {
 		return shown, err
 	}
-	shown = contracts.RunDefinition{FileName: file.Name, Source: file.Source, Origin: definition.Origin, Params: paramsOf(file.Job), RunDate: run.RunDate}
+	shown = contracts.RunDefinition{
+		FileName: file.Name, Source: file.Source, Origin: definition.Origin, Params: paramsOf(file.Job),
+		RunDate: run.RunDate,
+	}
 	for i, step := range file.Job.Steps {
-		node := contracts.StepDefinition{Name: step.Name, Label: step.Label, Kind: step.Kind(), Inputs: steps.Inputs[i], Connection: step.Connection()}
+		node := contracts.StepDefinition{
+			Name: step.Name, Label: step.Label, Kind: step.Kind(), Inputs: steps.Inputs[i],
+			Connection: step.Connection(),
+		}
 		if step.Read != nil {
 			node.File = step.Read.File
 		}

@@ -37,7 +37,10 @@ func withoutWorkers(t *testing.T) launch.RunService {
 func failedRun(t *testing.T, c launch.RunService, inDoubt bool) string {
 	run, err := c.Start(t.Context(), launch.Launch{Submission: oneExec})
 	must(t, err)
-	_, err = c.State.UpdateRun(t.Context(), run.ID, func(run *contracts.Run) { run.Status, run.Steps[0].InDoubt = contracts.Failed, inDoubt })
+	_, err = c.State.UpdateRun(t.Context(), run.ID, func(run *contracts.Run) {
+		must(t, records.Transition(run, records.StoppedByFailure))
+		run.Steps[0].InDoubt = inDoubt
+	})
 	must(t, err)
 	return run.ID
 }
@@ -50,7 +53,8 @@ func TestAStepInDoubtIsRepeatedOnlyWhenAsked(t *testing.T) {
 			t.Errorf("unasked: %v", err)
 		}
 		run, err := c.Retry(t.Context(), id, contracts.Retry{InDoubt: verdict})
-		if must(t, err); run.InDoubt() || (run.Steps[0].DoneBy == id) != skipped {
+		must(t, err)
+		if run.InDoubt() || (run.Steps[0].DoneBy == id) != skipped {
 			t.Errorf("%s: got %+v", verdict, run.Steps)
 		}
 	}
@@ -58,7 +62,8 @@ func TestAStepInDoubtIsRepeatedOnlyWhenAsked(t *testing.T) {
 
 func TestCallsAtOnceMakeOneRun(t *testing.T) {
 	c := withoutWorkers(t)
-	failed, tick := failedRun(t, c, false), api.RunID(time.Now(), "tick")
+	failed := failedRun(t, c, false)
+	tick := api.RunID(time.Now(), "tick")
 	var calls sync.WaitGroup
 	for range 8 {
 		calls.Go(func() {

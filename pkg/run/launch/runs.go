@@ -1,4 +1,5 @@
-// Package launch starts, retries, cancels and previews runs, and reports on them. It implements api.Runs and api.Drafts.
+// Package launch carries out what users ask of runs: it starts, retries, cancels and previews them, and reports on
+// them. It implements api.Runs and api.Drafts. The coordinator advances the runs that it creates.
 package launch
 
 import (
@@ -19,7 +20,8 @@ func (c RunService) Run(ctx context.Context, id string) (contracts.Run, error) {
 	run, err := c.Find(ctx, id)
 	run.TraceURL = c.traceURL(&run)
 	for at := range run.Stages {
-		if stage := &run.Stages[at]; err == nil && stage.Kind.Role() == contracts.ReaderRole && len(stage.InFlight) > 0 {
+		if stage := &run.Stages[at]; err == nil && stage.Kind.Role() == contracts.ReaderRole &&
+			len(stage.InFlight) > 0 {
 			var record contracts.TaskRecord
 			record, _, err = c.State.Task(ctx, contracts.Task{Run: id, Stage: at})
 			stage.Progress = record.Progress
@@ -32,11 +34,11 @@ func (c RunService) Run(ctx context.Context, id string) (contracts.Run, error) {
 	return run, err
 }
 
-// startingUp is how long services that start along with a run may take to appear.
-const startingUp = 2 * time.Second
+// startupGrace is how long services that start along with a run may take to appear.
+const startupGrace = 2 * time.Second
 
 func (c RunService) absentServices(ctx context.Context, run *contracts.Run) (warnings []string) {
-	if run.Status != contracts.Running || time.Since(run.Started) < startingUp {
+	if run.Status != contracts.Running || time.Since(run.Started) < startupGrace {
 		return nil
 	}
 	needed := map[contracts.Role]bool{contracts.CoordinatorRole: true}
@@ -45,7 +47,9 @@ func (c RunService) absentServices(ctx context.Context, run *contracts.Run) (war
 	}
 	for _, role := range contracts.Roles {
 		if needed[role] && c.Bus.Unserved(ctx, role) {
-			warnings = append(warnings, fmt.Sprintf("the run waits for a %s, and none is connected to NATS; start one with `millrace serve --roles %[1]s`", role))
+			warnings = append(warnings,
+				fmt.Sprintf("the run waits for a %s, and none is connected to NATS; "+
+					"start one with `millrace serve --roles %[1]s`", role))
 		}
 	}
 	return warnings
@@ -82,7 +86,7 @@ func (c RunService) reports(ctx context.Context, id string) (contracts.Run, []co
 // Summary implements api.Runs.
 func (c RunService) Summary(ctx context.Context, id string) (contracts.Summary, error) {
 	run, reports, err := c.reports(ctx, id)
-	if !c.Bus.Embedded() { // there no service is ever missing by itself
+	if !c.Bus.Embedded() { // one process has all the services, so none can be missing
 		run.Warnings = append(run.Warnings, c.absentServices(ctx, &run)...)
 	}
 	summary := contracts.Summary{
@@ -94,7 +98,8 @@ func (c RunService) Summary(ctx context.Context, id string) (contracts.Summary, 
 	for i, step := range run.Steps {
 		line := contracts.StepSummary{
 			Name: step.Name, Kind: step.Kind, Rows: step.Rows, Rejected: step.Rejected,
-			Notes: reports[i].Notes, Destination: step.Destination, Outcome: step.Outcome, InDoubt: step.InDoubt, DoneBy: step.DoneBy,
+			Notes: reports[i].Notes, Destination: step.Destination, Outcome: step.Outcome, InDoubt: step.InDoubt,
+			DoneBy: step.DoneBy,
 		}
 		if reports[i].Decided != (contracts.FileOptions{}) {
 			line.Decided = &reports[i].Decided

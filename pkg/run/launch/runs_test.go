@@ -15,7 +15,8 @@ import (
 )
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -43,7 +44,8 @@ func TestARunNamesTheServiceItWaitsFor(t *testing.T) {
 	must(t, queue.Notify(ctx, contracts.Notice{Run: "r"}))
 	<-noticed
 	run, err := launch.RunService{Env: worker.Env{Bus: queue, State: records}}.Run(ctx, "r")
-	if must(t, err); len(run.Warnings) != 1 || !strings.Contains(run.Warnings[0], "--roles writer") {
+	must(t, err)
+	if len(run.Warnings) != 1 || !strings.Contains(run.Warnings[0], "--roles writer") {
 		t.Errorf("got %q", run.Warnings)
 	}
 }

@@ -35,7 +35,7 @@ type RunService struct {
 	Connections *registry.Registry
 	// JaegerURL, unless empty, gives each run a link to its trace.
 	JaegerURL string
-	// Queue is nil where no user asks after a run.
+	// Queue finds the runs that wait for their job's turn. It is nil in the scheduler, which never asks for those.
 	Queue Queue
 }
 
@@ -52,7 +52,7 @@ func (c RunService) Submit(ctx context.Context, submission contracts.Submission)
 	return c.Start(ctx, Launch{Submission: submission, ID: submission.RunID})
 }
 
-// Launch is a submission with what only Millrace itself may say of a run.
+// Launch is a submission together with the facts about its run that a user may not set.
 type Launch struct {
 	contracts.Submission
 	// ID, if set, is the run's, in the form that RunID gives. A second launch under it returns the first one's run.
@@ -68,7 +68,8 @@ func (l Launch) stored() bool { return l.Version != 0 || l.Trigger.Backfill != "
 
 // Start checks a job and starts its run.
 func (c RunService) Start(ctx context.Context, launch Launch) (run contracts.Run, err error) {
-	file, err := jobfile.Parse(launch.FileName, launch.Source, jobfile.Arguments{Params: launch.Params, RunDate: launch.RunDate})
+	arguments := jobfile.Arguments{Params: launch.Params, RunDate: launch.RunDate}
+	file, err := jobfile.Parse(launch.FileName, launch.Source, arguments)
 	if err != nil {
 		return run, err
 	}
@@ -76,23 +77,27 @@ func (c RunService) Start(ctx context.Context, launch Launch) (run contracts.Run
 		return run, err
 	}
 	definition := contracts.Definition{
-		Format: contracts.Format, FileName: file.Name, Source: file.Source, Job: file.Job, Dir: launch.Dir, Origin: launch.Origin,
+		Format: contracts.Format, FileName: file.Name, Source: file.Source, Job: file.Job, Dir: launch.Dir,
+		Origin:  launch.Origin,
 		Settled: map[string]contracts.Settled{},
 	}
 	id := cmp.Or(launch.ID, api.RunID(time.Now(), rand.Text()))
 	definition.FullRefresh = launch.FullRefresh || launch.Trigger.FullRefresh
 	if definition.Increments, err = cursor.Describe(ctx, file, id); err != nil {
 		return run, err
-	} else if err := file.CheckRefresh(definition.FullRefresh); err != nil {
+	}
+	if err := file.CheckRefresh(definition.FullRefresh); err != nil {
 		return run, err
 	}
 	run = newRun(id, definition)
-	run.Version, run.Trigger = launch.Version, launch.Trigger
+	run.Version = launch.Version
+	run.Trigger = launch.Trigger
 	run.Trigger.FullRefresh = definition.FullRefresh
 	if limit := file.Job.Timeout.Or(0); limit > 0 {
 		run.Deadline = run.Started.Add(limit)
 	}
-	run.Trigger.Kind, run.Trigger.By = cmp.Or(run.Trigger.Kind, contracts.ManualTrigger), cmp.Or(run.Trigger.By, api.Caller(ctx).Name)
+	run.Trigger.Kind = cmp.Or(run.Trigger.Kind, contracts.ManualTrigger)
+	run.Trigger.By = cmp.Or(run.Trigger.By, api.Caller(ctx).Name)
 	if err := c.checkConnections(file, &run); jobfile.IsInvalid(err) && launch.stored() {
 		// It fails as a run with a definition, which can be retried once the connection is there.
 		run.Failure = contracts.NewFailure("", err)
@@ -112,11 +117,15 @@ func (c RunService) Start(ctx context.Context, launch Launch) (run contracts.Run
 }
 
 // create stores a run, or returns the one that has its id already.
-func (c RunService) create(ctx context.Context, run contracts.Run, definition contracts.Definition) (_ contracts.Run, err error) {
-	// A short root: a span is exported only when it ends, and this process may not outlive the run.
+func (c RunService) create(
+	ctx context.Context, run contracts.Run, definition contracts.Definition,
+) (_ contracts.Run, err error) {
+	// The root span is kept short: a span is exported only when it ends, and this process may not outlive the run.
 	ctx, span := telemetry.Span(ctx, c.Tracer, "", run.ID, "run "+run.Job, attribute.String("millrace.job", run.Job))
 	defer func() { telemetry.End(span, err) }()
-	run.Owner, run.TraceID, run.TraceParent = c.Owner, span.SpanContext().TraceID().String(), telemetry.Parent(ctx)
+	run.Owner = c.Owner
+	run.TraceID = span.SpanContext().TraceID().String()
+	run.TraceParent = telemetry.Parent(ctx)
 	stored, err := artifacts.Save(ctx, c.Data, artifacts.Kept(run.ID), definition)
 	if err != nil {
 		return run, err
@@ -127,7 +136,8 @@ func (c RunService) create(ctx context.Context, run contracts.Run, definition co
 	}
 	if run, err = c.record(ctx, run, records.Launched); err != nil {
 		return run, err
-	} else if run.Paused {
+	}
+	if run.Paused {
 		return c.resume(ctx, run)
 	}
 	c.notify(ctx, contracts.Notice{Run: run.ID})
@@ -150,7 +160,7 @@ func (c RunService) record(ctx context.Context, run contracts.Run, cause records
 	})
 }
 
-// notify cannot fail a call that has taken effect; the coordinator's sweep finds the run in any case.
+// notify only logs an error: the change has been saved, and the coordinator's sweep finds the run in any case.
 func (c RunService) notify(ctx context.Context, notice contracts.Notice) {
 	if err := c.Bus.Notify(ctx, notice); err != nil {
 		c.Log.Warn("cannot tell the coordinator; it will look at the run shortly", "run", notice.Run, "error", err)
@@ -161,7 +171,8 @@ func (c RunService) notify(ctx context.Context, notice contracts.Notice) {
 const longestParam = 200
 
 func newRun(id string, definition contracts.Definition) contracts.Run {
-	job, now := definition.Job, time.Now().UTC()
+	job := definition.Job
+	now := time.Now().UTC()
 	run := contracts.Run{
 		Format: contracts.Format, ID: cmp.Or(id, api.RunID(now, rand.Text())), Params: paramsOf(job),
 		Job: job.Name, RunDate: job.Params[contracts.RunDateParam].Text, Started: now,
@@ -200,9 +211,11 @@ func (c RunService) checkConnections(file *jobfile.File, run *contracts.Run) err
 			continue
 		}
 		var err error
-		if run.Steps[i].Destination, err = c.Connections.Destination(step); retryable.Is(err) {
+		run.Steps[i].Destination, err = c.Connections.Destination(step)
+		if retryable.Is(err) {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			return file.StepError(i, string(step.Kind())+".connection", "%s", err)
 		}
 	}
@@ -230,7 +243,8 @@ func (c RunService) checkFiles(file *jobfile.File, step int, given []contracts.N
 		return !stored && !artifacts.Uploads.Holds(named.Object) && (!named.Object.Local || !c.Data.Objects.AllowLocal)
 	}
 	if len(given) == 0 || len(given) > locate.MaxFiles || slices.ContainsFunc(given, foreign) {
-		return file.StepError(step, "read.file", "this step needs from 1 to %d uploaded files; upload them first, as `millrace run` does", locate.MaxFiles)
+		return file.StepError(step, "read.file",
+			"this step needs from 1 to %d uploaded files; upload them first, as `millrace run` does", locate.MaxFiles)
 	}
 	return nil
 }

@@ -31,7 +31,8 @@ func appends(step contracts.Step) bool {
 
 // effectOf is what a run's step has done, or would do.
 func effectOf(file *jobfile.File, run *contracts.Run, at int) (effect, error) {
-	step, state := file.Job.Steps[at], run.Steps[at]
+	step := file.Job.Steps[at]
+	state := run.Steps[at]
 	values, overrides, err := file.ParamsBehind(func(earlier int) bool { return earlier < at })
 	done := effect{
 		Step: step.Name, Target: contracts.ConnectionKey(step.Connection()), Values: values, Overrides: overrides,
@@ -57,7 +58,9 @@ func merge(effects []effect, done effect) []effect {
 		return append(effects, done)
 	}
 	known := effects[at]
-	if known.InDoubt && !done.InDoubt || done.Backfill != "" && done.Backfill != known.Backfill && done.Run != known.Run {
+	settlesDoubt := known.InDoubt && !done.InDoubt
+	ofAnotherBackfill := done.Backfill != "" && done.Backfill != known.Backfill && done.Run != known.Run
+	if settlesDoubt || ofAnotherBackfill {
 		effects[at] = done
 	}
 	return effects
@@ -78,18 +81,22 @@ func alreadyDone(file *jobfile.File, run *contracts.Run, effects []effect) (done
 		}
 		by := ""
 		if at := match(file, effects, wanted); at >= 0 {
-			if by = effects[at].Run; appends(step) {
-				appendedBy, err = by, trust(effects[at], wanted, run.RunDate)
+			by = effects[at].Run
+			if appends(step) {
+				if err := checkReliable(effects[at], wanted, run.RunDate); err != nil {
+					return nil, err
+				}
+				appendedBy = by
 			}
 			effects = slices.Delete(effects, at, at+1)
 		} else if step.Exec != nil {
 			by = appendedBy
 		}
-		if err != nil {
-			return nil, err
-		} else if by != "" {
+		if by != "" {
 			note := fmt.Sprintf("left out, as run %s has loaded %s", by, run.RunDate)
-			done = append(done, contracts.StepState{Name: step.Name, Kind: step.Kind(), DoneBy: by, Outcome: &contracts.WriteOutcome{Notes: []string{note}}})
+			done = append(done, contracts.StepState{
+				Name: step.Name, Kind: step.Kind(), DoneBy: by, Outcome: &contracts.WriteOutcome{Notes: []string{note}},
+			})
 		}
 	}
 	if appendedBy == "" {
@@ -100,22 +107,26 @@ func alreadyDone(file *jobfile.File, run *contracts.Run, effects []effect) (done
 
 // match finds a step's earlier effect under its name, or else under one that the job no longer has.
 func match(file *jobfile.File, effects []effect, wanted effect) int {
-	if at := slices.IndexFunc(effects, func(e effect) bool { return strings.EqualFold(e.Step, wanted.Step) && e.sameRows(wanted) }); at >= 0 {
+	sameStep := func(e effect) bool { return strings.EqualFold(e.Step, wanted.Step) && e.sameRows(wanted) }
+	if at := slices.IndexFunc(effects, sameStep); at >= 0 {
 		return at
 	}
 	return slices.IndexFunc(effects, func(e effect) bool {
 		namesake := file.StepNamed(e.Step)
-		return e.sameRows(wanted) && (namesake < 0 || file.Job.Steps[namesake].Write == nil && file.Job.Steps[namesake].Exec == nil)
+		renamed := namesake < 0 || file.Job.Steps[namesake].Write == nil && file.Job.Steps[namesake].Exec == nil
+		return renamed && e.sameRows(wanted)
 	})
 }
 
-// trust refuses an earlier append of which it cannot be said whether the target has its rows.
-func trust(earlier, wanted effect, date string) error {
+// checkReliable refuses an earlier append of which it cannot be said whether the target has its rows.
+func checkReliable(earlier, wanted effect, date string) error {
 	switch {
 	case earlier.InDoubt:
-		return refusal.Conflictf("step %q of run %s may have appended %s; check the target, then use `millrace runs retry %[2]s --in-doubt`", earlier.Step, earlier.Run, date)
+		return refusal.Conflictf("step %q of run %s may have appended %s; "+
+			"check the target, then use `millrace runs retry %[2]s --in-doubt`", earlier.Step, earlier.Run, date)
 	case earlier.Address != "" && wanted.Address != "" && earlier.Address != wanted.Address:
-		return refusal.Conflictf("%s was appended while the connection named another address; if this target lacks it, backfill with --again (it was %s)", date, earlier.Address)
+		return refusal.Conflictf("%s was appended while the connection named another address; "+
+			"if this target lacks it, backfill with --again (it was %s)", date, earlier.Address)
 	default:
 		return nil
 	}

@@ -18,13 +18,14 @@ import (
 )
 
 const (
-	// startingTime is how long a claim waits for its run to be created.
-	startingTime = time.Minute
+	// claimTimeout is how long a claim waits for its run to be created.
+	claimTimeout = time.Minute
 	// maxEffects bounds what runs without a claim add to a date, as each may have other parameters.
 	maxEffects = 1000
 )
 
-type day struct {
+// dateRecord is what is known of one job's run date.
+type dateRecord struct {
 	Format    int       `json:"format"`
 	Holder    string    `json:"holder,omitempty"`
 	Claimed   time.Time `json:"claimed,omitzero"`
@@ -32,29 +33,33 @@ type day struct {
 	Effects   []effect  `json:"effects,omitempty"`
 }
 
-func (d *day) end(run string, succeeded bool) {
-	if d.Format, d.Succeeded = contracts.Format, d.Succeeded || succeeded; d.Holder == run {
-		d.Holder, d.Claimed = "", time.Time{}
+// end notes how a run ended, and frees the date if that run holds it.
+func (d *dateRecord) end(run string, succeeded bool) {
+	d.Format = contracts.Format
+	d.Succeeded = d.Succeeded || succeeded
+	if d.Holder == run {
+		d.Holder = ""
+		d.Claimed = time.Time{}
 	}
 }
 
 // Ledger is safe for concurrent use.
 type Ledger struct {
-	days *records.Table[day]
-	runs *records.State
-	data *artifacts.Data
+	dates *records.Table[dateRecord]
+	runs  *records.State
+	data  *artifacts.Data
 }
 
 // New reads nothing yet.
 func New(store *records.State, data *artifacts.Data) Ledger {
-	return Ledger{days: records.KeptTable[day](store, "date."), runs: store, data: data}
+	return Ledger{dates: records.KeptTable[dateRecord](store, "date."), runs: store, data: data}
 }
 
 func key(job, date string) string { return job + "." + date }
 
 // Succeeded reports whether a run of a stored job, or of a backfill, has succeeded for a date.
 func (l Ledger) Succeeded(ctx context.Context, job, date string) (bool, error) {
-	record, _, err := l.days.Get(ctx, key(job, date))
+	record, _, err := l.dates.Get(ctx, key(job, date))
 	return record.Succeeded, err
 }
 
@@ -65,7 +70,7 @@ func (l Ledger) Record(ctx context.Context, run contracts.Run) error {
 	if err != nil || len(effects) == 0 && !managed {
 		return err
 	}
-	_, err = l.days.Update(ctx, key(run.Job, run.RunDate), func(record *day) error {
+	_, err = l.dates.Update(ctx, key(run.Job, run.RunDate), func(record *dateRecord) error {
 		for _, done := range effects {
 			if record.Holder == run.ID || len(record.Effects) < maxEffects {
 				record.Effects = merge(record.Effects, done)
@@ -110,17 +115,19 @@ type Busy struct{ Run string }
 func (b Busy) Error() string { return "run " + b.Run + " is loading the same date" }
 
 // claim makes a run that is yet to be created the holder of its date, or fails with Busy.
-func (l Ledger) claim(ctx context.Context, run *contracts.Run) (day, error) {
+func (l Ledger) claim(ctx context.Context, run *contracts.Run) (dateRecord, error) {
 	for {
-		record, revision, err := l.days.Get(ctx, key(run.Job, run.RunDate))
+		record, revision, err := l.dates.Get(ctx, key(run.Job, run.RunDate))
 		switch {
 		case err != nil || record.Holder == run.ID:
 			return record, err
 		case record.Holder != "":
-			err = l.free(ctx, run, record)
+			err = l.freeIfEnded(ctx, run, record)
 		default:
-			record.Format, record.Holder, record.Claimed = contracts.Format, run.ID, time.Now().UTC()
-			err = l.days.Put(ctx, key(run.Job, run.RunDate), record, revision)
+			record.Format = contracts.Format
+			record.Holder = run.ID
+			record.Claimed = time.Now().UTC()
+			err = l.dates.Put(ctx, key(run.Job, run.RunDate), record, revision)
 		}
 		if err != nil && !errors.Is(err, records.ErrConflict) {
 			return record, err
@@ -128,8 +135,8 @@ func (l Ledger) claim(ctx context.Context, run *contracts.Run) (day, error) {
 	}
 }
 
-// free ends the claim of a run that has ended, or that never began.
-func (l Ledger) free(ctx context.Context, wanting *contracts.Run, record day) error {
+// freeIfEnded ends the claim of a run that has ended, or that never began.
+func (l Ledger) freeIfEnded(ctx context.Context, wanting *contracts.Run, record dateRecord) error {
 	holder, _, err := l.runs.Run(ctx, record.Holder)
 	missing := errors.Is(err, records.ErrNoRun)
 	switch {
@@ -157,9 +164,11 @@ func (l Ledger) free(ctx context.Context, wanting *contracts.Run, record day) er
 
 var processStart = time.Now()
 
-// abandoned reports whether a claim is too old for its run to be on the way. A data directory has one process at a time.
-func (l Ledger) abandoned(record day) bool {
-	return time.Since(record.Claimed).Abs() > startingTime || l.data.Objects.AllowLocal && record.Claimed.Before(processStart)
+// abandoned reports whether a claim is too old for its run to be on the way. A data directory has one process at a
+// time, so there a claim from before this process began is a dead one's.
+func (l Ledger) abandoned(record dateRecord) bool {
+	return time.Since(record.Claimed).Abs() > claimTimeout ||
+		l.data.Objects.AllowLocal && record.Claimed.Before(processStart)
 }
 
 // Release frees the date of a run that will not be created.
@@ -171,7 +180,7 @@ func (l Ledger) Release(ctx context.Context, run *contracts.Run) error {
 func (l Ledger) Skip(ctx context.Context, run *contracts.Run) error { return l.release(ctx, run, true) }
 
 func (l Ledger) release(ctx context.Context, run *contracts.Run, succeeded bool) error {
-	_, err := l.days.Update(ctx, key(run.Job, run.RunDate), func(record *day) error {
+	_, err := l.dates.Update(ctx, key(run.Job, run.RunDate), func(record *dateRecord) error {
 		record.end(run.ID, succeeded)
 		return nil
 	})
@@ -180,7 +189,9 @@ func (l Ledger) release(ctx context.Context, run *contracts.Run, succeeded bool)
 
 // Claim takes the date of a run that is about to be created, and returns the writes and execs that the
 // run must leave out. It fails with Busy while another run holds the date.
-func (l Ledger) Claim(ctx context.Context, file *jobfile.File, run *contracts.Run, despiteDoubt bool) ([]contracts.StepState, error) {
+func (l Ledger) Claim(
+	ctx context.Context, file *jobfile.File, run *contracts.Run, despiteDoubt bool,
+) ([]contracts.StepState, error) {
 	record, err := l.claim(ctx, run)
 	if err != nil {
 		return nil, err

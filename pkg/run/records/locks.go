@@ -50,12 +50,14 @@ func (s *State) publishing(ctx context.Context, held lock) (bool, error) {
 	run, _, err := s.Run(ctx, held.Run)
 	if errors.Is(err, ErrNoRun) {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, err
 	}
 	if run.Status != contracts.Running {
 		return false, nil
 	}
 	publish := run.Stages[run.StageOf(held.Step, contracts.Publish)]
-	return publish.Ended() == 0 && (publish.Next > 0 || !run.Paused), nil // a paused run seals anew
+	// A paused run whose publish has not begun gives the lock up, and seals anew when it goes on.
+	return publish.Ended() == 0 && (publish.Next > 0 || !run.Paused), nil
 }

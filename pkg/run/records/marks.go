@@ -17,7 +17,7 @@ import (
 const (
 	activePrefix  = "active."
 	heldPrefix    = "held."
-	discardPrefix = "litter."
+	discardPrefix = "litter." // as it is spelled in stored keys
 )
 
 func (s *State) mark(ctx context.Context, key string) error {
@@ -32,7 +32,8 @@ func (s *State) markedAt(ctx context.Context, key string) (Revision, error) {
 	entry, err := s.live.Get(ctx, key)
 	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, retryable.Outage(fmt.Errorf("read %s from NATS: %w", key, err))
 	}
 	return entry.Revision(), nil
@@ -106,7 +107,8 @@ func (s *State) RequestedDiscards(ctx context.Context) (tasks []contracts.Task, 
 		revision, err := s.markedAt(ctx, discardPrefix+key)
 		if err != nil {
 			return nil, err
-		} else if revision != 0 {
+		}
+		if revision != 0 {
 			tasks = append(tasks, contracts.Task{Run: run, Stage: stage, Litter: revision})
 		}
 	}

@@ -27,7 +27,7 @@ type Revision = uint64
 
 // State is safe for concurrent use.
 type State struct {
-	runs bus.Bucket // kept
+	runs bus.Bucket // what is kept after a run has ended
 	live bus.Bucket // what matters only while a run is active
 }
 
@@ -45,7 +45,8 @@ func get[T any](ctx context.Context, bucket bus.Bucket, key string) (value T, re
 	entry, err := bucket.Get(ctx, key)
 	if errors.Is(err, jetstream.ErrKeyNotFound) || errors.Is(err, jetstream.ErrInvalidKey) {
 		return value, 0, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return value, 0, retryable.Outage(fmt.Errorf("read %s from NATS: %w", key, err))
 	}
 	return value, entry.Revision(), contracts.Decode(entry.Value(), &value)
@@ -61,7 +62,8 @@ func put[T any](ctx context.Context, bucket bus.Bucket, key string, value T, exp
 	case errors.Is(err, jetstream.ErrKeyRevisionMismatch) || errors.Is(err, jetstream.ErrKeyExists):
 		return 0, ErrConflict
 	case errors.Is(err, nats.ErrMaxPayload):
-		return 0, fmt.Errorf("the record %s takes %d bytes, which is more than NATS allows; split the job, or raise max_payload", key, len(data))
+		return 0, fmt.Errorf("the record %s takes %d bytes, which is more than NATS allows; "+
+			"split the job, or raise max_payload", key, len(data))
 	case err != nil:
 		return 0, retryable.Outage(fmt.Errorf("write %s to NATS: %w", key, err))
 	}
@@ -76,7 +78,9 @@ func (s *State) Task(ctx context.Context, task contracts.Task) (contracts.TaskRe
 }
 
 // SaveTask replaces a task's record, or fails with ErrConflict if it is no longer at the revision expected.
-func (s *State) SaveTask(ctx context.Context, task contracts.Task, value contracts.TaskRecord, expected Revision) (Revision, error) {
+func (s *State) SaveTask(
+	ctx context.Context, task contracts.Task, value contracts.TaskRecord, expected Revision,
+) (Revision, error) {
 	value.Format = contracts.Format
 	return put(ctx, s.live, taskPrefix+task.Key(), value, expected)
 }

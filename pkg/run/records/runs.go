@@ -20,7 +20,7 @@ func (s *State) CreateRun(ctx context.Context, run contracts.Run) error {
 
 // Run returns a run's record, or fails with ErrNoRun.
 func (s *State) Run(ctx context.Context, id string) (run contracts.Run, revision Revision, err error) {
-	if !strings.Contains(id, ".") { // such keys are other records'
+	if !strings.Contains(id, ".") { // a key with a dot belongs to another kind of record
 		run, revision, err = get[contracts.Run](ctx, s.runs, id)
 	}
 	if err == nil && revision == 0 {
@@ -36,7 +36,8 @@ func (s *State) LastRetry(ctx context.Context, id, until string) (contracts.Run,
 		next, nextRevision, err := s.Run(ctx, run.RetriedBy)
 		if errors.Is(err, ErrNoRun) { // it is yet to be created
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return run, revision, err
 		}
 		run, revision = next, nextRevision

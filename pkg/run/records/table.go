@@ -30,7 +30,7 @@ func NewTable[T any](b *bus.Bus, bucket, prefix string) *Table[T] {
 	return &Table[T]{bus: b, name: bucket, prefix: prefix}
 }
 
-// KeptTable lies beside the runs' records. With no prefix, those are its keys that have no dot.
+// KeptTable shares the bucket of the runs' records. With no prefix, its keys that have no dot are those records.
 func KeptTable[T any](s *State, prefix string) *Table[T] {
 	return &Table[T]{opened: &s.runs, prefix: prefix}
 }
@@ -40,7 +40,7 @@ func LiveTable[T any](s *State, prefix string) *Table[T] {
 	return &Table[T]{opened: &s.live, prefix: prefix}
 }
 
-// TableIn has all of a bucket that is open already.
+// TableIn is a table over the whole of a bucket that is open already.
 func TableIn[T any](bucket bus.Bucket) *Table[T] { return &Table[T]{opened: &bucket} }
 
 func (t *Table[T]) use(ctx context.Context, do func(bus.Bucket) error) error {
@@ -114,7 +114,7 @@ func (t *Table[T]) Erase(ctx context.Context, pattern string) error {
 	return t.use(ctx, func(bucket bus.Bucket) error { return retryable.Mark(bucket.Erase(ctx, t.prefix+pattern)) })
 }
 
-// Changes is bus.Bucket's, with the records decoded.
+// Changes visits the records that were written after the mark, and moves the mark past them.
 func (t *Table[T]) Changes(ctx context.Context, pattern string, mark *bus.Mark, visit func(key string, value T)) error {
 	return t.use(ctx, func(bucket bus.Bucket) error {
 		err := bucket.Changes(ctx, t.prefix+pattern, mark, func(key string, data []byte) error {
@@ -152,12 +152,15 @@ func (m *Mirror[T]) All(ctx context.Context) (map[string]T, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	err := m.table.Changes(ctx, ">", &m.mark, func(key string, value T) {
-		if m.records[key] = value; !m.keep(value) {
+		if m.keep(value) {
+			m.records[key] = value
+		} else {
 			delete(m.records, key)
 		}
 	})
 	if errors.Is(err, bus.ErrOtherBucket) { // the next call starts over
-		m.mark, m.records = bus.Mark{}, map[string]T{}
+		m.mark = bus.Mark{}
+		m.records = map[string]T{}
 	}
 	return maps.Clone(m.records), err
 }

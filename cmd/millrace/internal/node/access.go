@@ -59,7 +59,7 @@ func (n *Node) answerForConnections(roles []contracts.Role) {
 	}
 }
 
-// Welcome has Serve print the link that makes the first admin. It must not lead to the log, which viewers read.
+// Welcome sets where Serve prints the link that makes the first admin. That must not be the log, which viewers read.
 func (n *Node) Welcome(out io.Writer) { n.welcome = out }
 
 // openAccounts prints the link for the first admin while there is none.
@@ -76,7 +76,8 @@ func (n *Node) openAccounts(ctx context.Context, token string, listening net.Add
 		address = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), address.Port())
 	}
 	// After the #, the code reaches no proxy's log.
-	_, _ = fmt.Fprintf(n.welcome, "Create the first admin at http://%s/setup#code=%s (it works once, within %.0f minutes)\n",
-		address, code, accounts.SetupLife.Minutes()) // MILLRACE_TOKEN does as well
+	_, _ = fmt.Fprintf(n.welcome,
+		"Create the first admin at http://%s/setup#code=%s (it works once, within %.0f minutes)\n",
+		address, code, accounts.SetupLife.Minutes()) // if this cannot be printed, MILLRACE_TOKEN still gives access
 	return nil
 }

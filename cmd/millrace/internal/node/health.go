@@ -22,7 +22,8 @@ func (n *Node) addHealth(mux *http.ServeMux, withAPI bool) {
 	// An outage of NATS or the store is no reason to restart a process: it reconnects by itself.
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		if n.env.Bus.Closed() {
-			answerCheck(w, "the connection to NATS has ended for good; check the credentials in MILLRACE_NATS_URL and restart")
+			answerCheck(w, "the connection to NATS has ended for good; "+
+				"check the credentials in MILLRACE_NATS_URL and restart")
 		} else {
 			answerCheck(w, "")
 		}
@@ -64,7 +65,8 @@ func (r *readiness) current() string {
 	} else if problem != r.problem {
 		r.node.env.Log.Info("able to work again")
 	}
-	r.problem, r.checked = problem, time.Now()
+	r.problem = problem
+	r.checked = time.Now()
 	return problem
 }
 

@@ -31,7 +31,8 @@ const leastLogSize = 1 << 20
 
 func readMonitoring() (m Monitoring, err error) {
 	if text := os.Getenv("MILLRACE_LOG_RETENTION"); text != "" {
-		if m.Logs.Age, err = ParseAge(text); err != nil || m.Logs.Age < time.Second {
+		m.Logs.Age, err = ParseAge(text)
+		if err != nil || m.Logs.Age < time.Second {
 			return m, fmt.Errorf("MILLRACE_LOG_RETENTION takes a time such as 30d or 12h, not %q", text)
 		}
 	}
@@ -44,8 +45,10 @@ func readMonitoring() (m Monitoring, err error) {
 	}
 	if text := os.Getenv("MILLRACE_JAEGER_URL"); text != "" {
 		address, err := url.Parse(text)
-		if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil || strings.ContainsAny(text, "?#") {
-			return m, errors.New("MILLRACE_JAEGER_URL takes the address of Jaeger's pages, such as http://127.0.0.1:16686, with no password")
+		if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" ||
+			address.User != nil || strings.ContainsAny(text, "?#") {
+			return m, errors.New("MILLRACE_JAEGER_URL takes the address of Jaeger's pages, " +
+				"such as http://127.0.0.1:16686, with no password")
 		}
 		m.JaegerURL = strings.TrimSuffix(address.String(), "/")
 	}
@@ -65,7 +68,9 @@ func ParseAge(text string) (time.Duration, error) {
 func (n *Node) record() {
 	n.recorder = monitor.NewRecorder(n.env.Bus, n.settings.Logs, n.masker, n.env.Log.Handler())
 	n.onClose(n.recorder.Close)
-	n.env.Log, n.env.Observe, n.env.Changed = n.recorder.Log(), n.recorder.Observe, n.recorder.Changed
+	n.env.Log = n.recorder.Log()
+	n.env.Observe = n.recorder.Observe
+	n.env.Changed = n.recorder.Changed
 	var sole *monitor.Recorder
 	if n.settings.Embedded() {
 		sole = n.recorder
@@ -74,8 +79,8 @@ func (n *Node) record() {
 	n.Monitor = monitor.NewReader(n.env.Bus, n.env.State, find, sole)
 }
 
-// secretsWait keeps a store that hangs from holding up the lines that say so. The secrets that this process
-// has read are masked all the same.
+// secretsWait bounds the reading of the secrets to mask, so that a store that hangs does not hold up the log lines
+// that report it. The secrets that this process has read before are masked all the same.
 const secretsWait = time.Second
 
 func (n *Node) masker(ctx context.Context) func(string) string {
@@ -101,7 +106,8 @@ func secretValues(variables []string) (found []string) {
 		if name != "MILLRACE_TOKEN" && name != "MILLRACE_ENCRYPTION_KEY" && name != "MILLRACE_WEBHOOK_URL" {
 			value = passwordOf(value)
 		}
-		if value = strings.TrimSpace(value); len(value) >= shortestCredential {
+		value = strings.TrimSpace(value)
+		if len(value) >= shortestCredential {
 			found = append(found, value)
 		}
 	}

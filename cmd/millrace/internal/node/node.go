@@ -29,7 +29,7 @@ import (
 	"github.com/millrace-etl/millrace/services/writer"
 )
 
-// Node is a process's hold on the queue, the object store and the connections.
+// Node holds what a process has open: the queue, the object store and the connections.
 type Node struct {
 	settings    Settings
 	env         worker.Env // without a tracer, which each role has of its own
@@ -40,10 +40,10 @@ type Node struct {
 	telemetry   *telemetry.Telemetry
 	recorder    *monitor.Recorder
 	// Monitor reads what this process and all others on its queue have recorded.
-	Monitor *monitor.Reader
-	after   aftermath
-	queue   launch.Queue
-	closers []func()
+	Monitor  *monitor.Reader
+	followUp runFollowUp
+	queue    launch.Queue
+	closers  []func()
 }
 
 // Open connects to NATS or, in embedded mode, takes the data directory. If `millrace serve` holds that,
@@ -63,7 +63,8 @@ func (n *Node) open(ctx context.Context, waiting func()) error {
 		return err
 	}
 	n.keyring = n.settings.keyring(own)
-	n.env.Secrets, n.connections = n.keyring, n.settings.connections(n.keyring)
+	n.env.Secrets = n.keyring
+	n.connections = n.settings.connections(n.keyring)
 	n.onClose(func() { _ = n.connections.Close() })
 	if n.settings.Embedded() {
 		if err := n.lockDataDir(ctx, waiting); err != nil {
@@ -81,7 +82,8 @@ func (n *Node) open(ctx context.Context, waiting func()) error {
 		return err
 	}
 	n.record()
-	n.env.Data = artifacts.New(objectstore.Objects{Own: own, Connect: n.connections.Store, AllowLocal: n.settings.Embedded()}, n.env.State)
+	objects := objectstore.Objects{Own: own, Connect: n.connections.Store, AllowLocal: n.settings.Embedded()}
+	n.env.Data = artifacts.New(objects, n.env.State)
 	if n.telemetry, err = telemetry.Start(ctx, n.env.Log); err != nil {
 		return err
 	}
@@ -102,7 +104,8 @@ func (n *Node) Close() {
 
 func (n *Node) envOf(role contracts.Role) worker.Env {
 	env := n.env
-	env.Tracer, env.Log = n.telemetry.Tracer(role), env.Log.With("role", role)
+	env.Tracer = n.telemetry.Tracer(role)
+	env.Log = env.Log.With("role", role)
 	return env
 }
 
@@ -126,7 +129,7 @@ func (n *Node) Work(ctx context.Context) (launch.RunService, error) {
 	}
 	runs := n.RunService()
 	runs.Connections = n.connections
-	left, err := n.takeOver(ctx, true)
+	interrupted, err := runs.TakeOver(ctx, launch.PauseRuns)
 	if err != nil {
 		return runs, err
 	}
@@ -135,7 +138,7 @@ func (n *Node) Work(ctx context.Context) (launch.RunService, error) {
 	if err := n.start(contracts.Roles, 0); err != nil {
 		return runs, err
 	}
-	return runs, n.awaitRuns(ctx, left)
+	return runs, n.reportInterrupted(ctx, runs, interrupted)
 }
 
 // start runs the roles' services until Close, which gives their tasks the grace to finish.
@@ -149,10 +152,14 @@ func (n *Node) start(roles []contracts.Role, grace time.Duration) error {
 		stop()
 		services.Wait()
 	})
-	reading := reader.Options{Connections: n.connections, Secrets: n.keyring, ChunkSize: n.settings.ChunkSize, AllowCommands: n.settings.AllowCommands}
+	reading := reader.Options{
+		Connections: n.connections, Secrets: n.keyring, ChunkSize: n.settings.ChunkSize,
+		AllowCommands: n.settings.AllowCommands,
+	}
 	for _, role := range roles {
 		env := n.envOf(role)
-		env.Slots, env.Grace = n.settings.Slots, grace
+		env.Slots = n.settings.Slots
+		env.Grace = grace
 		switch role {
 		case contracts.CoordinatorRole:
 			services.Go(func() { coordinator.Serve(ctx, env) })

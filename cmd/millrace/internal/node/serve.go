@@ -13,6 +13,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
 	"github.com/millrace-etl/millrace/services/api"
 	"github.com/millrace-etl/millrace/services/console"
 )
@@ -23,7 +24,7 @@ const drainTime = 20 * time.Second
 // Serve runs the roles until ctx ends. Runs that the data directory's last holder left go on.
 func (n *Node) Serve(ctx context.Context, roles []contracts.Role) error {
 	n.connections.Confine()
-	if _, err := n.reclaim(ctx); err != nil {
+	if _, err := n.RunService().TakeOver(ctx, launch.ResumeRuns); err != nil {
 		return err
 	}
 	if n.settings.StoreURL != "" {

@@ -42,14 +42,18 @@ type Settings struct {
 // ReadSettings takes the settings from the environment.
 func ReadSettings() (s Settings, err error) {
 	s = Settings{
-		NATSURL: os.Getenv("MILLRACE_NATS_URL"), StoreURL: os.Getenv("MILLRACE_STORE_URL"), Listen: os.Getenv("MILLRACE_LISTEN"),
+		NATSURL: os.Getenv("MILLRACE_NATS_URL"), StoreURL: os.Getenv("MILLRACE_STORE_URL"),
+		Listen: os.Getenv("MILLRACE_LISTEN"),
 		Server: os.Getenv("MILLRACE_SERVER"), Token: os.Getenv("MILLRACE_TOKEN"), Slots: runtime.GOMAXPROCS(0),
 	}
-	s.Hosts = strings.FieldsFunc(strings.ToLower(os.Getenv("MILLRACE_HOSTS")), func(r rune) bool { return r == ',' || r == ' ' })
+	s.Hosts = strings.FieldsFunc(strings.ToLower(os.Getenv("MILLRACE_HOSTS")),
+		func(r rune) bool { return r == ',' || r == ' ' })
 	if slices.ContainsFunc(s.Hosts, func(host string) bool { return strings.ContainsAny(host, ":/*") }) {
-		return s, errors.New("MILLRACE_HOSTS takes names such as millrace.example.org, separated by commas, with no scheme, port or *")
+		return s, errors.New("MILLRACE_HOSTS takes names such as millrace.example.org, separated by commas, " +
+			"with no scheme, port or *")
 	}
-	if s.EncryptionKey = os.Getenv("MILLRACE_ENCRYPTION_KEY"); s.EncryptionKey != "" {
+	s.EncryptionKey = os.Getenv("MILLRACE_ENCRYPTION_KEY")
+	if s.EncryptionKey != "" {
 		if err := encrypted.CheckKey(s.EncryptionKey); err != nil {
 			return s, err
 		}
@@ -62,7 +66,8 @@ func ReadSettings() (s Settings, err error) {
 		s.ChunkSize = int64(size)
 	}
 	if text := os.Getenv("MILLRACE_SLOTS"); text != "" {
-		if s.Slots, err = strconv.Atoi(text); err != nil || s.Slots < 1 {
+		s.Slots, err = strconv.Atoi(text)
+		if err != nil || s.Slots < 1 {
 			return s, fmt.Errorf("MILLRACE_SLOTS takes a whole number from 1, not %q", text)
 		}
 	}
@@ -94,7 +99,8 @@ func (s Settings) keyring(own objectstore.Store) *encrypted.Keyring {
 func (s Settings) connections(stored *encrypted.Keyring) *registry.Registry {
 	registry := registry.FromEnvironment(os.Environ())
 	if s.Server == "" {
-		if registry.AddStored(stored); s.Embedded() {
+		registry.AddStored(stored)
+		if s.Embedded() {
 			registry.AddLocalDefaults(s.DataDir)
 		}
 	}

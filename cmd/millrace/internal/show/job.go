@@ -47,7 +47,10 @@ func Job(job contracts.JobDetail, shown contracts.JobVersionDetail) string {
 		rows = append(rows, []string{"Last run", fmt.Sprintf("%s for %s: %s", last.ID, last.RunDate, last.Status)})
 	}
 	for _, queued := range job.Queue {
-		rows = append(rows, []string{"Waiting", fmt.Sprintf("%s for %s (%s): %s", Count(int64(queued.Count), "run"), queued.RunDate, queued.Trigger, queued.Waits)})
+		rows = append(rows, []string{
+			"Waiting", fmt.Sprintf("%s for %s (%s): %s", Count(int64(queued.Count), "run"), queued.RunDate,
+				queued.Trigger, queued.Waits),
+		})
 	}
 	for _, file := range shown.Files {
 		rows = append(rows, []string{"File", file.Name + " (" + humanize.IBytes(uint64(file.Size)) + ")"})
@@ -65,10 +68,15 @@ func Backfill(backfill contracts.Backfill) string {
 		counts[date.Status]++
 	}
 	var counted []string
-	for _, status := range []contracts.Status{contracts.Succeeded, contracts.DateSkipped, contracts.Failed, contracts.Cancelled, contracts.Running, contracts.DatePending} {
+	statuses := []contracts.Status{
+		contracts.Succeeded, contracts.DateSkipped, contracts.Failed, contracts.Cancelled, contracts.Running,
+		contracts.DatePending,
+	}
+	for _, status := range statuses {
 		if counts[status] > 0 {
 			counted = append(counted, fmt.Sprintf("%d %s", counts[status], status))
 		}
 	}
-	return fmt.Sprintf("%sBackfill of %s, %s: %s\n", Columns(rows), backfill.Job, Count(int64(len(backfill.Dates)), "date"), strings.Join(counted, ", "))
+	return fmt.Sprintf("%sBackfill of %s, %s: %s\n", Columns(rows), backfill.Job,
+		Count(int64(len(backfill.Dates)), "date"), strings.Join(counted, ", "))
 }

@@ -14,7 +14,8 @@ import (
 
 // LogLine is one line of text whatever it holds, so that no value can pass for another line.
 func LogLine(line contracts.LogLine, withRun bool) string {
-	text := fmt.Sprintf("%s %-5s %-11s ", line.Time.Format("2006-01-02 15:04:05.000"), strings.ToUpper(string(line.Level)), line.Role)
+	text := fmt.Sprintf("%s %-5s %-11s ", line.Time.Format("2006-01-02 15:04:05.000"),
+		strings.ToUpper(string(line.Level)), line.Role)
 	if len(line.Steps) > 0 {
 		text += strings.Join(line.Steps, ", ") + ": "
 	}
@@ -51,7 +52,9 @@ func Workers(workers []contracts.Worker, queues []contracts.Queue) string {
 	}
 	waiting := [][]string{{"QUEUE", "WAITING", "TAKEN", "BACKLOG"}}
 	for _, queue := range queues {
-		waiting = append(waiting, []string{string(queue.Role), strconv.Itoa(queue.Waiting), strconv.Itoa(queue.Taken), strconv.Itoa(queue.Backlog)})
+		waiting = append(waiting, []string{
+			string(queue.Role), strconv.Itoa(queue.Waiting), strconv.Itoa(queue.Taken), strconv.Itoa(queue.Backlog),
+		})
 	}
 	return Columns(rows) + "\n" + Columns(waiting)
 }
@@ -62,7 +65,8 @@ func Usage(stages []contracts.StageSummary, usage contracts.Usage) string {
 	for _, stage := range stages {
 		if !stage.Started.IsZero() {
 			times = append(times, []string{
-				string(stage.Kind), strings.Join(stage.Steps, ", "), humanize.Comma(stage.Rows), strconv.Itoa(stage.Chunks), Took(stage.Started, stage.Finished),
+				string(stage.Kind), strings.Join(stage.Steps, ", "), humanize.Comma(stage.Rows),
+				strconv.Itoa(stage.Chunks), Took(stage.Started, stage.Finished),
 			})
 		}
 	}
@@ -70,10 +74,13 @@ func Usage(stages []contracts.StageSummary, usage contracts.Usage) string {
 	for _, worker := range usage.Workers {
 		var peak contracts.UsageSample
 		for _, sample := range worker.Samples {
-			peak.CPU, peak.Memory, peak.Threads = max(peak.CPU, sample.CPU), max(peak.Memory, sample.Memory), max(peak.Threads, sample.Threads)
+			peak.CPU = max(peak.CPU, sample.CPU)
+			peak.Memory = max(peak.Memory, sample.Memory)
+			peak.Threads = max(peak.Threads, sample.Threads)
 		}
 		peaks = append(peaks, []string{
-			worker.Worker, roleList(worker.Roles), fmt.Sprintf("%.2f", peak.CPU), humanize.IBytes(uint64(peak.Memory)), strconv.Itoa(peak.Threads),
+			worker.Worker, roleList(worker.Roles), fmt.Sprintf("%.2f", peak.CPU), humanize.IBytes(uint64(peak.Memory)),
+			strconv.Itoa(peak.Threads),
 		})
 	}
 	return Columns(times) + "\n" + Columns(peaks)

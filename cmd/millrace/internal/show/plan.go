@@ -17,7 +17,7 @@ func Plan(job contracts.Job, planned plan.Plan, scanned map[string]contracts.Man
 	var text strings.Builder
 	number := 0
 	for _, stage := range planned.Stages {
-		how := manner(job.Steps[stage.Steps[0]], stage, scanned)
+		how := describeStage(job.Steps[stage.Steps[0]], stage, scanned)
 		if how == "" {
 			continue
 		}
@@ -39,12 +39,12 @@ func Plan(job contracts.Job, planned plan.Plan, scanned map[string]contracts.Man
 	return text.String()
 }
 
-// manner is "" for the stages that only serve another.
-func manner(step contracts.Step, stage plan.Stage, scanned map[string]contracts.Manifest) string {
+// describeStage is "" for the stages that only serve another.
+func describeStage(step contracts.Step, stage plan.Stage, scanned map[string]contracts.Manifest) string {
 	inputs := strings.Join(slices.Sorted(maps.Keys(stage.Inputs)), ", ")
 	switch {
 	case stage.Kind == contracts.Scan:
-		return origin(*step.Read) + finding(scanned, step.Name)
+		return origin(*step.Read) + describeScan(scanned, step.Name)
 	case stage.Kind == contracts.Extract && stage.Need.Partitions != "":
 		return "reads the columns that later steps use, from the partitions that their filters leave"
 	case stage.Kind == contracts.Extract:
@@ -58,7 +58,8 @@ func manner(step contracts.Step, stage plan.Stage, scanned map[string]contracts.
 	case stage.Kind.Role() == contracts.TransformRole:
 		return "gathers " + inputs + " on one transform worker, which spills to disk"
 	case stage.Kind == contracts.Insert:
-		return fmt.Sprintf("per chunk of %s, staged beside the table %s of %s", step.Write.From, step.Write.Table+step.Write.Path, step.Write.Connection)
+		return fmt.Sprintf("per chunk of %s, staged beside the table %s of %s", step.Write.From,
+			step.Write.Table+step.Write.Path, step.Write.Connection)
 	case stage.Kind == contracts.Publish:
 		return string(step.Write.Mode) + ", once all earlier steps have succeeded and the staged rows are counted"
 	case stage.Kind == contracts.Execute:
@@ -82,7 +83,7 @@ func origin(read contracts.Read) string {
 	}
 }
 
-func finding(scanned map[string]contracts.Manifest, step string) string {
+func describeScan(scanned map[string]contracts.Manifest, step string) string {
 	switch manifest, checked := scanned[step]; {
 	case !checked:
 		return ", unchecked"

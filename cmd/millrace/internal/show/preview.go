@@ -12,7 +12,7 @@ import (
 func Preview(shown contracts.Preview) string {
 	var text strings.Builder
 	for _, step := range shown.Steps {
-		fmt.Fprintf(&text, "== %s (%s): %s\n", step.Name, step.Kind, render.Visible(previewed(step)))
+		fmt.Fprintf(&text, "== %s (%s): %s\n", step.Name, step.Kind, render.Visible(previewHeading(step)))
 		if step.Kind != contracts.WriteStep && len(step.Columns) > 0 {
 			text.WriteString(render.Visible(step.Columns.DDL()) + "\n")
 			table, _ := render.NewPrinter("table", &text) // into memory, so nothing fails
@@ -30,12 +30,13 @@ func Preview(shown contracts.Preview) string {
 	return text.String() + fmt.Sprintf("Preview of %s %s; no target was changed\n", shown.Job, shown.Status)
 }
 
-func previewed(step contracts.StepPreview) string {
+func previewHeading(step contracts.StepPreview) string {
 	switch to := step.Destination; {
 	case step.Status != contracts.Succeeded:
 		return string(step.Status)
 	case to != nil:
-		return fmt.Sprintf("%s would fit the table %s of %s (%s)", Count(int64(step.Rows), "row"), to.Table, to.Connection, to.Address)
+		return fmt.Sprintf("%s would fit the table %s of %s (%s)", Count(int64(step.Rows), "row"), to.Table,
+			to.Connection, to.Address)
 	case step.Kind == contracts.CheckStep:
 		return "passed"
 	case step.Total == nil:

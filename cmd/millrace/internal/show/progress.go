@@ -76,7 +76,7 @@ func (p *Progress) Update(run *contracts.Run) {
 	defer p.mutex.Unlock()
 	p.warn(run)
 	for at, stage := range run.Stages {
-		share, status := standing(stage)
+		share, status := stageProgress(stage)
 		if status == "" {
 			continue
 		}
@@ -90,7 +90,8 @@ func (p *Progress) Update(run *contracts.Run) {
 			view.set(status)
 			view.bar.SetCurrent(int64(share * barSteps))
 		} else if status != view.status && (urgent || time.Since(view.printed) > lineEvery) {
-			view.status, view.printed = status, time.Now()
+			view.status = status
+			view.printed = time.Now()
 			_, _ = fmt.Fprintf(p.out, "%s: %s\n", run.Title(at), status) // progress is no reason to fail a run
 		}
 	}
@@ -122,19 +123,21 @@ func (v *stageView) get() string {
 	return v.status
 }
 
-// standing has no status for a stage that has not begun, or is too slight to show.
-func standing(stage contracts.Stage) (share float64, status string) {
+// stageProgress has no status for a stage that has not begun, or is too slight to show.
+func stageProgress(stage contracts.Stage) (share float64, status string) {
+	writesNoRows := stage.Kind.Role() == contracts.WriterRole && stage.Kind != contracts.Insert
 	switch {
 	case stage.WaitsForRun != "":
 		return 0, "waiting for run " + stage.WaitsForRun + ", which is publishing to the same table"
 	case stage.Next == 0 || stage.Broken || stage.Kind == contracts.Prepare || stage.Kind == contracts.Discard:
 		return 0, ""
-	case stage.Complete() && (stage.Kind.Role() == contracts.WriterRole && stage.Kind != contracts.Insert || stage.Kind == contracts.Scan && stage.Rows == 0):
+	case stage.Complete() && (writesNoRows || stage.Kind == contracts.Scan && stage.Rows == 0):
 		return 1, "done"
 	case stage.Complete():
 		return 1, "done, " + Count(stage.Rows, "row")
 	case stage.Follows != nil:
-		return float64(stage.Ended()) / float64(stage.Tasks), fmt.Sprintf("%d of %d chunks, %s", stage.Ended(), stage.Tasks, Count(stage.Rows, "row"))
+		return float64(stage.Ended()) / float64(stage.Tasks),
+			fmt.Sprintf("%d of %d chunks, %s", stage.Ended(), stage.Tasks, Count(stage.Rows, "row"))
 	case stage.Progress > 0:
 		return min(stage.Progress, 0.99), fmt.Sprintf("%.0f%%", 100*stage.Progress)
 	default:

@@ -1,4 +1,4 @@
-// Package show words runs and plans for people.
+// Package show formats runs, plans, jobs and logs as text for the terminal.
 package show
 
 import (
@@ -78,7 +78,8 @@ func Summary(run contracts.Summary) string {
 			remarks.WriteString(Notes(step.Name, step.Outcome.Notes))
 		}
 	}
-	if remarks.WriteString(Notes("Warning", run.Warnings)); run.TraceID != "" {
+	remarks.WriteString(Notes("Warning", run.Warnings))
+	if run.TraceID != "" {
 		remarks.WriteString("Trace " + cmp.Or(run.TraceURL, run.TraceID) + "\n")
 	}
 	return decided.String() + head + Columns(rows) + remarks.String()

@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -13,14 +12,14 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
-// Published says that a backfill has nothing to do for a date.
-type Published struct{ By string }
+// AlreadyPublished says that a backfill has nothing to do for a date.
+type AlreadyPublished struct{ By string }
 
-func (p Published) Error() string { return "already published by run " + p.By }
+func (p AlreadyPublished) Error() string { return "already published by run " + p.By }
 
-// standsForItsDate reports whether a run is meant to be the one load of its run date. A tick among
+// loadsDateOnce reports whether a run is meant to be the one load of its run date. A tick among
 // several of a date is not, and neither is a run that a user asked for.
-func standsForItsDate(job contracts.Job, run *contracts.Run) bool {
+func loadsDateOnce(job contracts.Job, run *contracts.Run) bool {
 	if run.Trigger.Tick.IsZero() || job.Schedule == nil {
 		return run.Trigger.Backfill != ""
 	}
@@ -30,13 +29,16 @@ func standsForItsDate(job contracts.Job, run *contracts.Run) bool {
 }
 
 // leaveOutPublished claims a new run's date, and settles the steps that have been done for it.
-func (c RunService) leaveOutPublished(ctx context.Context, file *jobfile.File, run *contracts.Run, definition *contracts.Definition) error {
-	if !standsForItsDate(file.Job, run) {
+func (c RunService) leaveOutPublished(
+	ctx context.Context, file *jobfile.File, run *contracts.Run, definition *contracts.Definition,
+) error {
+	if !loadsDateOnce(file.Job, run) {
 		return nil
 	}
 	dates := published.New(c.State, c.Data)
 	done, err := dates.Claim(ctx, file, run, false)
-	if done = exceptFed(*definition, done); err != nil || len(done) == 0 {
+	done = withoutIncrementalWrites(*definition, done)
+	if err != nil || len(done) == 0 {
 		return err
 	}
 	for _, step := range done {
@@ -46,9 +48,13 @@ func (c RunService) leaveOutPublished(ctx context.Context, file *jobfile.File, r
 	if err != nil {
 		return err
 	}
-	if by := done[0].DoneBy; whole {
+	if whole {
+		by := done[0].DoneBy
 		if run.Trigger.Backfill != "" {
-			return cmp.Or(dates.Skip(ctx, run), error(Published{By: by}))
+			if err := dates.Skip(ctx, run); err != nil {
+				return err
+			}
+			return AlreadyPublished{By: by}
 		}
 		// A tick still gets a run, in which people see why nothing was loaded.
 		for _, step := range file.Job.Steps {
@@ -56,7 +62,9 @@ func (c RunService) leaveOutPublished(ctx context.Context, file *jobfile.File, r
 				definition.Settled[step.Name] = contracts.Settled{State: contracts.StepState{DoneBy: by}}
 			}
 		}
-		run.Failure, run.Warnings = nil, append(run.Warnings, run.RunDate+" was "+Published{By: by}.Error()+", so this tick loaded nothing")
+		run.Failure = nil
+		warning := run.RunDate + " was " + AlreadyPublished{By: by}.Error() + ", so this tick loaded nothing"
+		run.Warnings = append(run.Warnings, warning)
 	}
 	rest := newRun(run.ID, *definition)
 	run.Steps, run.Stages = rest.Steps, rest.Stages
@@ -64,7 +72,10 @@ func (c RunService) leaveOutPublished(ctx context.Context, file *jobfile.File, r
 }
 
 // nothingLeft reports whether all writes and execs are settled, and any checks after them have passed.
-func nothingLeft(ctx context.Context, dates published.Ledger, job contracts.Job, run *contracts.Run, settled map[string]contracts.Settled) (bool, error) {
+func nothingLeft(
+	ctx context.Context, dates published.Ledger, job contracts.Job, run *contracts.Run,
+	settled map[string]contracts.Settled,
+) (bool, error) {
 	endsInCheck := false
 	for _, step := range job.Steps {
 		_, done := settled[step.Name]
@@ -80,8 +91,10 @@ func nothingLeft(ctx context.Context, dates published.Ledger, job contracts.Job,
 }
 
 // claimForRetry refuses a retry whose append another run has published meanwhile.
-func (c RunService) claimForRetry(ctx context.Context, run *contracts.Run, definition contracts.Definition, verdict contracts.Verdict) error {
-	if !standsForItsDate(definition.Job, run) {
+func (c RunService) claimForRetry(
+	ctx context.Context, run *contracts.Run, definition contracts.Definition, verdict contracts.Verdict,
+) error {
+	if !loadsDateOnce(definition.Job, run) {
 		return nil
 	}
 	file, err := jobfile.Reopen(definition)
@@ -90,11 +103,13 @@ func (c RunService) claimForRetry(ctx context.Context, run *contracts.Run, defin
 	}
 	dates := published.New(c.State, c.Data)
 	done, err := dates.Claim(ctx, file, run, verdict == contracts.RepeatStep)
-	if done = exceptFed(definition, done); err != nil || len(done) == 0 {
+	done = withoutIncrementalWrites(definition, done)
+	if err != nil || len(done) == 0 {
 		return err
 	}
-	return errors.Join(dates.Release(ctx, run), refusal.Conflictf(
-		"run %s has since appended for %s, which a retry would do again; `millrace backfill %s --from %[2]s --to %[2]s` does whatever is left", done[0].DoneBy, run.RunDate, run.Job))
+	conflict := refusal.Conflictf("run %s has since appended for %s, which a retry would do again; "+
+		"`millrace backfill %s --from %[2]s --to %[2]s` does whatever is left", done[0].DoneBy, run.RunDate, run.Job)
+	return errors.Join(dates.Release(ctx, run), conflict)
 }
 
 // RecordRefused makes a launch that cannot start a failed run, so that it shows where failures are looked for.
@@ -104,7 +119,7 @@ func (c RunService) RecordRefused(ctx context.Context, job string, launch Launch
 		Failure: contracts.NewFailure("", why),
 	}
 	run.Failure.InvalidJob = jobfile.IsInvalid(why)
-	return c.recordUnbegun(ctx, run, records.LaunchRefused)
+	return c.recordNeverStarted(ctx, run, records.LaunchRefused)
 }
 
 // CheckConnections refuses a job that names a connection which the workers are known to lack.

@@ -12,27 +12,27 @@ import (
 	"github.com/millrace-etl/millrace/pkg/secret/encrypted"
 )
 
-// private takes a value from the second argument or, if that is absent or "-", from standard input,
+// secretInput takes a value from the second argument or, if that is absent or "-", from standard input,
 // where the shell's history and the list of processes do not see it.
-func (c call) private(ctx context.Context, what string) (value string, err error) {
+func (c call) secretInput(ctx context.Context, what string) (value string, err error) {
 	if len(c.args) > 1 && c.args[1] != "-" {
 		value = c.args[1]
-	} else if value, err = c.readPrivate(ctx, what); err != nil {
+	} else if value, err = c.readSecret(ctx, what); err != nil {
 		return "", err
 	}
 	switch {
 	case value == "":
-		return "", wrongCallf("the %s is empty; type it, or pipe it to standard input", what)
+		return "", usageErrorf("the %s is empty; type it, or pipe it to standard input", what)
 	case len(value) > encrypted.MaxValue:
-		return "", wrongCallf("the %s is longer than %d bytes", what, encrypted.MaxValue)
+		return "", usageErrorf("the %s is longer than %d bytes", what, encrypted.MaxValue)
 	case !utf8.ValidString(value):
-		return "", wrongCallf("the %s is not UTF-8 text; encode it, for example in base64", what)
+		return "", usageErrorf("the %s is not UTF-8 text; encode it, for example in base64", what)
 	default:
 		return value, nil
 	}
 }
 
-func (c call) readPrivate(ctx context.Context, what string) (string, error) {
+func (c call) readSecret(ctx context.Context, what string) (string, error) {
 	read := func() ([]byte, error) { return io.ReadAll(io.LimitReader(c.InOrStdin(), 2*encrypted.MaxValue)) }
 	terminal := int(os.Stdin.Fd())
 	if before, err := term.GetState(terminal); err == nil {

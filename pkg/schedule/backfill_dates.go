@@ -14,15 +14,18 @@ func (s *Service) AdvanceBackfill(ctx context.Context, id string) (_ contracts.B
 	var b backfill
 	for taken := true; taken && err == nil; {
 		b, err = s.backfills.Update(ctx, id, func(b *backfill) (err error) {
-			if taken = false; b.ID == "" {
+			taken = false
+			if b.ID == "" {
 				return noBackfill(id)
-			} else if b.Status != contracts.Running {
+			}
+			if b.Status != contracts.Running {
 				return nil
 			}
 			if err = s.followDates(ctx, b); err == nil {
 				taken, err = s.takeDates(ctx, b)
 			}
-			if b.Status = b.verdict(); b.Status != contracts.Running {
+			b.Status = b.verdict()
+			if b.Status != contracts.Running {
 				b.Finished = s.Now()
 			}
 			return err
@@ -47,10 +50,14 @@ func (s *Service) followDates(ctx context.Context, b *backfill) error {
 		if err != nil {
 			return err
 		}
-		if date.Status, date.Run, date.Note = now.status, now.run, now.note; now.status == contracts.Running {
+		date.Status = now.status
+		date.Run = now.run
+		date.Note = now.note
+		if now.status == contracts.Running {
 			continue
 		}
-		if delete(b.Turns, date.Date); t.Resumed && !loaded(*date) && !b.Stopping {
+		delete(b.Turns, date.Date)
+		if t.Resumed && !loaded(*date) && !b.Stopping {
 			*date = contracts.BackfillDate{Date: date.Date, Status: contracts.DatePending}
 		}
 	}
@@ -58,14 +65,15 @@ func (s *Service) followDates(ctx context.Context, b *backfill) error {
 }
 
 // stop is follow for a turn that is no longer wanted.
-func (s *Service) stop(ctx context.Context, _ string, t turn) (standing, error) {
+func (s *Service) stop(ctx context.Context, _ string, t turn) (turnState, error) {
 	last, _, err := s.runs.State.LastRetry(ctx, t.Run, "")
 	if errors.Is(err, records.ErrNoRun) {
-		return standing{status: contracts.Cancelled}, nil
-	} else if err == nil && last.Status == contracts.Running && !last.CancelAsked {
+		return turnState{status: contracts.Cancelled}, nil
+	}
+	if err == nil && last.Status == contracts.Running && !last.CancelAsked {
 		last, err = s.runs.Cancel(ctx, last.ID)
 	}
-	return standing{status: last.Status, run: last.ID}, err
+	return turnState{status: last.Status, run: last.ID}, err
 }
 
 // takeDates gives pending dates their turns, the oldest first, while there is room.
@@ -75,7 +83,8 @@ func (s *Service) takeDates(ctx context.Context, b *backfill) (taken bool, err e
 		if date.Status != contracts.DatePending {
 			continue
 		}
-		if date.Note = ""; !b.IgnoreAfter {
+		date.Note = ""
+		if !b.IgnoreAfter {
 			if date.Note, err = s.awaited(ctx, b.Version.After, date.Date); err != nil {
 				return false, err
 			}
@@ -100,15 +109,18 @@ func (b *backfill) take(date *contracts.BackfillDate, run string) {
 	by := contracts.Trigger{Kind: contracts.BackfillTrigger, By: b.By, Backfill: b.ID, Again: b.Again}
 	version := b.Version
 	version.After = nil // it is of no more use, and may be long
-	date.Status, b.Turns[date.Date] = contracts.Running, turn{order: order{RunDate: date.Date, Trigger: by}, Run: run, Version: version}
+	date.Status = contracts.Running
+	b.Turns[date.Date] = turn{order: order{RunDate: date.Date, Trigger: by}, Run: run, Version: version}
 }
 
 func (b *backfill) has(statuses ...contracts.Status) bool {
-	return slices.ContainsFunc(b.Dates, func(date contracts.BackfillDate) bool { return slices.Contains(statuses, date.Status) })
+	return slices.ContainsFunc(b.Dates, func(date contracts.BackfillDate) bool {
+		return slices.Contains(statuses, date.Status)
+	})
 }
 
-// halted reports whether no more dates may start. Where their order matters, a date that was loaded after
-// those behind it would undo them.
+// halted reports whether no more dates may start. Where their order matters, a failed date halts the rest, since
+// loading it after later dates would undo those.
 func (b *backfill) halted() bool {
 	return b.Stopping || b.Ordered && b.has(contracts.Failed, contracts.Cancelled)
 }

@@ -19,21 +19,22 @@ import (
 
 const rootToken = "the-operators-own-token"
 
-// site is a `millrace serve` whose outputs are kept in files.
-type site struct {
+// loggedServer is a `millrace serve` whose outputs are kept in files.
+type loggedServer struct {
 	*testing.T
-	home    desk // the server's own
+	home    workdir // the server's own
 	address string
 	stop    func()
 }
 
-func startSite(t *testing.T, home desk, args ...string) site {
+func startLoggedServer(t *testing.T, home workdir, args ...string) loggedServer {
 	t.Helper()
 	command := home.with("MILLRACE_LISTEN=127.0.0.1:0", "MILLRACE_TOKEN="+rootToken).command(append([]string{"serve"}, args...)...)
-	s := site{T: t, home: home}
+	s := loggedServer{T: t, home: home}
 	for name, output := range map[string]*io.Writer{"stdout": &command.Stdout, "stderr": &command.Stderr} {
 		file, err := os.Create(filepath.Join(home.dir, name))
-		if *output = file; err != nil {
+		*output = file
+		if err != nil {
 			t.Fatal(err)
 		}
 		defer file.Close()
@@ -48,7 +49,7 @@ func startSite(t *testing.T, home desk, args ...string) site {
 	return s
 }
 
-func (s site) await(what string, done func() bool) {
+func (s loggedServer) await(what string, done func() bool) {
 	s.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -57,25 +58,25 @@ func (s site) await(what string, done func() bool) {
 	}
 }
 
-func (s site) file(name string) string {
+func (s loggedServer) file(name string) string {
 	data, _ := os.ReadFile(filepath.Join(s.home.dir, name))
 	return string(data)
 }
 
-// client is the desk of someone elsewhere who holds the token.
-func (s site) client(token string) desk {
-	return newDesk(s.T).with("MILLRACE_SERVER="+s.address, "MILLRACE_TOKEN="+token)
+// client is the workdir of someone elsewhere who holds the token.
+func (s loggedServer) client(token string) workdir {
+	return newWorkdir(s.T).with("MILLRACE_SERVER="+s.address, "MILLRACE_TOKEN="+token)
 }
 
-// visit is a reply.
-type visit struct {
+// response is a reply of the API.
+type response struct {
 	status int
 	header http.Header
 	body   string
 }
 
 // send calls the API with headers in the form "Name: value".
-func (s site) send(method, path, body string, headers ...string) visit {
+func (s loggedServer) send(method, path, body string, headers ...string) response {
 	s.Helper()
 	if !strings.HasPrefix(path, contracts.APIPrefix) && path != "/metrics" {
 		path = contracts.APIPrefix + path
@@ -92,14 +93,14 @@ func (s site) send(method, path, body string, headers ...string) visit {
 	reply, err := http.DefaultClient.Do(request)
 	if err != nil {
 		s.Errorf("%s %s: %v", method, path, err)
-		return visit{}
+		return response{}
 	}
 	defer reply.Body.Close()
 	text, _ := io.ReadAll(reply.Body)
-	return visit{reply.StatusCode, reply.Header, string(text)}
+	return response{reply.StatusCode, reply.Header, string(text)}
 }
 
-func (s site) expect(status int, method, path, body string, headers ...string) visit {
+func (s loggedServer) expect(status int, method, path, body string, headers ...string) response {
 	s.Helper()
 	got := s.send(method, path, body, headers...)
 	if got.status != status {
@@ -110,7 +111,7 @@ func (s site) expect(status int, method, path, body string, headers ...string) v
 
 func bearer(token string) string { return "Authorization: Bearer " + token }
 
-func (v visit) cookie() string {
+func (v response) cookie() string {
 	pair, _, _ := strings.Cut(v.header.Get("Set-Cookie"), ";")
 	return "Cookie: " + pair
 }
@@ -120,32 +121,33 @@ func asJSON[T any](value T) string {
 	return string(data)
 }
 
-// enrol adds a user who is named after their role, and returns a token of theirs.
-func (s site) enrol(role contracts.UserRole, password string) string {
+// addUser adds a user who is named after their role, and returns a token of theirs.
+func (s loggedServer) addUser(role contracts.UserRole, password string) string {
 	s.Helper()
 	s.expect(http.StatusOK, "POST", "/users", asJSON(contracts.NewUser{Name: string(role), Role: role, Password: password}), bearer(rootToken))
 	var issued contracts.IssuedToken
-	if made := s.send("POST", "/tokens", asJSON(contracts.NewToken{Name: "test", User: string(role)}), bearer(rootToken)); json.Unmarshal([]byte(made.body), &issued) != nil || issued.Role != role {
+	made := s.send("POST", "/tokens", asJSON(contracts.NewToken{Name: "test", User: string(role)}), bearer(rootToken))
+	if json.Unmarshal([]byte(made.body), &issued) != nil || issued.Role != role {
 		s.Fatal(made.body)
 	}
 	return issued.Value
 }
 
-// documented is a route of the OpenAPI document.
-type documented struct {
+// apiRoute is a route of the OpenAPI document.
+type apiRoute struct {
 	method, path string
 	role         contracts.UserRole
 	fields       []string // of its JSON body
 }
 
-func (d documented) String() string {
+func (d apiRoute) String() string {
 	return d.method + " " + strings.TrimPrefix(d.path, contracts.APIPrefix)
 }
 
 var pathParameter = regexp.MustCompile(`\{\w+\}`)
 
 // routes come from the document that the server itself gives, ordered by path.
-func (s site) routes() (all []documented) {
+func (s loggedServer) routes() (all []apiRoute) {
 	var document struct {
 		Paths map[string]map[string]struct {
 			Role        contracts.UserRole `json:"x-role"`
@@ -163,14 +165,14 @@ func (s site) routes() (all []documented) {
 	for _, path := range slices.Sorted(maps.Keys(document.Paths)) {
 		for method, op := range document.Paths[path] {
 			body := filepath.Base(strings.Trim(string(op.RequestBody.Content["application/json"].Schema["$ref"]), `"`))
-			all = append(all, documented{strings.ToUpper(method), path, op.Role, slices.Sorted(maps.Keys(document.Components.Schemas[body].Properties))})
+			all = append(all, apiRoute{strings.ToUpper(method), path, op.Role, slices.Sorted(maps.Keys(document.Components.Schemas[body].Properties))})
 		}
 	}
 	return all
 }
 
 // check runs a command that must end with that status and say that, and returns what it said.
-func (s site) check(d desk, status int, want string, args ...string) string {
+func (s loggedServer) check(d workdir, status int, want string, args ...string) string {
 	s.Helper()
 	output, got := d.try(args...)
 	if got != status || !strings.Contains(output, want) {

@@ -26,55 +26,59 @@ type Scheduling struct {
 }
 
 func readScheduling() (s Scheduling, err error) {
-	if s.WebhookURL = os.Getenv("MILLRACE_WEBHOOK_URL"); s.WebhookURL != "" {
+	s.WebhookURL = os.Getenv("MILLRACE_WEBHOOK_URL")
+	if s.WebhookURL != "" {
 		if err := webhook.Check(s.WebhookURL); err != nil {
 			return s, fmt.Errorf("MILLRACE_WEBHOOK_URL: %w", err)
 		}
 	}
 	if text := cmp.Or(os.Getenv("MILLRACE_RUN_RETENTION"), "90d"); text != "forever" {
-		if s.RunRetention, err = ParseAge(text); err != nil || s.RunRetention < time.Second {
+		s.RunRetention, err = ParseAge(text)
+		if err != nil || s.RunRetention < time.Second {
 			return s, fmt.Errorf("MILLRACE_RUN_RETENTION takes a time such as 90d or 12h, or forever, not %q", text)
 		}
 	}
 	return s, nil
 }
 
-// aftermath is what a node does with the runs that have ended.
-type aftermath struct {
+// runFollowUp is what a node does with the runs that have ended.
+type runFollowUp struct {
 	index *history.Index
 	hook  *webhook.Hook // may be nil
 	ended chan struct{}
 }
 
-// followRuns reads and creates nothing yet.
+// followRuns arranges for runs that end to be indexed and sent to the webhook. It reads and creates nothing yet.
 func (n *Node) followRuns() {
-	n.after = aftermath{index: history.New(n.env.State, n.env.Data.Objects.Own, n.env.Log), ended: make(chan struct{}, 1)}
+	n.followUp = runFollowUp{
+		index: history.New(n.env.State, n.env.Data.Objects.Own, n.env.Log), ended: make(chan struct{}, 1),
+	}
 	if address := n.settings.Scheduling.WebhookURL; address != "" {
-		n.after.hook = webhook.New(address, n.env.State, n.envOf(contracts.CoordinatorRole).Log)
+		n.followUp.hook = webhook.New(address, n.env.State, n.envOf(contracts.CoordinatorRole).Log)
 	}
 	n.env.Ended = func(ctx context.Context, run contracts.Run) (err error) {
-		if n.after.hook != nil {
-			err = n.after.hook.Add(ctx, run)
+		if n.followUp.hook != nil {
+			err = n.followUp.hook.Add(ctx, run)
 		}
 		select {
-		case n.after.ended <- struct{}{}:
+		case n.followUp.ended <- struct{}{}:
 		default:
 		}
 		return err
 	}
-	n.onClose(func() { _ = n.after.index.Save(context.Background()) }) // it is only a cache
+	n.onClose(func() { _ = n.followUp.index.Save(context.Background()) }) // it is only a cache
 }
 
 // Jobs reaches the stored jobs, the backfills and the listings.
 func (n *Node) Jobs(runs launch.RunService) *schedule.Service {
-	return schedule.New(runs, n.after.index)
+	return schedule.New(runs, n.followUp.index)
 }
 
 // deliverOnClose gives a command's failures, and any that earlier commands left, a try at the webhook.
 func (n *Node) deliverOnClose() {
-	if n.after.hook != nil {
+	if n.followUp.hook != nil {
 		n.onClose(func() {
-			if err := n.after.hook.Deliver(context.Background(), time.Now); err != nil {
+			if err := n.followUp.hook.Deliver(context.Background(), time.Now); err != nil {
 				n.env.Log.Warn("cannot call the webhook", "error", err)
 			}
 		})
@@ -84,14 +88,14 @@ func (n *Node) deliverOnClose() {
 // schedule does a server's work that follows the clock, until Close.
 func (n *Node) schedule(roles []contracts.Role) {
 	ctx, stop := context.WithCancel(context.Background())
-	var chores conc.WaitGroup
+	var background conc.WaitGroup
 	n.onClose(func() {
 		stop()
-		chores.Wait()
+		background.Wait()
 	})
 	coordinates := slices.Contains(roles, contracts.CoordinatorRole)
 	if coordinates || slices.Contains(roles, contracts.APIRole) {
-		chores.Go(func() { coordinator.KeepIndex(ctx, n.after.index, n.env.Log) })
+		background.Go(func() { coordinator.KeepIndex(ctx, n.followUp.index, n.env.Log) })
 	}
 	if !coordinates {
 		return
@@ -100,6 +104,9 @@ func (n *Node) schedule(roles []contracts.Role) {
 	if n.settings.Embedded() {
 		runs.Connections = n.connections
 	}
-	scheduler := coordinator.Scheduler{Jobs: n.Jobs(runs), Hook: n.after.hook, Retention: n.settings.Scheduling.RunRetention, Ended: n.after.ended, Log: runs.Log}
-	chores.Go(func() { scheduler.Serve(ctx) })
+	scheduler := coordinator.Scheduler{
+		Jobs: n.Jobs(runs), Hook: n.followUp.hook, Retention: n.settings.Scheduling.RunRetention,
+		Ended: n.followUp.ended, Log: runs.Log,
+	}
+	background.Go(func() { scheduler.Serve(ctx) })
 }

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/job/validate"
+)
+
+func newValidate() *cobra.Command {
+	return validatingCommand("validate JOB", "Check a job file and its files without running it", false)
+}
+
+func newExplain() *cobra.Command {
+	return validatingCommand("explain JOB", "Show how a job's files are read, its stages and its joins", true)
+}
+
+// validatingCommand checks a job against the sources that this machine can read, and can print its plan too.
+func validatingCommand(use, short string, explain bool) *cobra.Command {
+	var flags jobFlags
+	return flags.addTo(leaf(use, short, func(ctx context.Context, c call) error {
+		file, _, err := flags.load(ctx, c.args[0])
+		if err != nil {
+			return err
+		}
+		vault, err := c.settings.Vault()
+		if err != nil {
+			return err
+		}
+		defer vault.Connections.Close()
+		var text string
+		inspector := validate.Local{
+			File: file, Connections: vault.Connections, Store: vault.Store, ChunkSize: c.settings.ChunkSize,
+			OnlyFiles: c.settings.Server != "", AskDatabases: explain,
+			Scanned: func(step string, report contracts.ReadReport) {
+				text += show.Notes(step, report.Notes) + show.Decided(step, report.Decided)
+			},
+		}
+		result := validate.Validator{Inspector: inspector}.Validate(ctx, file, nil)
+		for _, finding := range result.Findings {
+			if !finding.Warning {
+				return finding.Err
+			}
+			if !finding.Untranslated {
+				c.notef("Step %s: %s", file.Job.Steps[finding.Step].Name, finding.Err)
+			}
+		}
+		if explain {
+			text += show.Plan(file.Job, result.Steps.Sketch(), result.Sources)
+		} else {
+			text += file.Name + " is valid\n"
+		}
+		if unchecked := result.Steps.Unchecked; len(unchecked) > 0 {
+			text += "Columns and types are unchecked until a run for: " + strings.Join(unchecked, ", ") + "\n"
+		}
+		return c.print(text)
+	}))
+}
