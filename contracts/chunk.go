@@ -44,11 +44,11 @@ type Manifest struct {
 type Deferred struct {
 	// Bytes estimates the size of all rows as text, or is Unknown.
 	Bytes int64 `json:"bytes"`
-	// PartitionColumns are those by whose values parts of the source can be passed over unread.
+	// PartitionColumns are the columns by whose values whole parts of the source can be skipped.
 	PartitionColumns []string `json:"partition_columns,omitempty"`
 	// Key is the primary key of a table that is read incrementally.
 	Key []string `json:"key,omitempty"`
-	// State is the source's own note from describing to reading.
+	// State is what the source noted when it was described. It gets that back when it is read.
 	State json.RawMessage `json:"state,omitempty"`
 }
 

@@ -46,7 +46,8 @@ func (p *ddlParser) fail(format string, args ...any) {
 }
 
 func (p *ddlParser) finish() error {
-	if p.rest = strings.TrimSpace(p.rest); p.rest != "" {
+	p.rest = strings.TrimSpace(p.rest)
+	if p.rest != "" {
 		p.fail("unexpected %.20q; write names and types as in `id BIGINT, name STRING`", p.rest)
 	}
 	return p.err
@@ -65,7 +66,8 @@ func (p *ddlParser) expect(token string) {
 
 func (p *ddlParser) word() string {
 	start := strings.TrimLeftFunc(p.rest, unicode.IsSpace)
-	p.rest = strings.TrimLeftFunc(start, func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) })
+	inWord := func(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+	p.rest = strings.TrimLeftFunc(start, inWord)
 	return start[:len(start)-len(p.rest)]
 }
 
@@ -94,7 +96,8 @@ func (p *ddlParser) name() string {
 		}
 		name.WriteString(part)
 		var doubled bool
-		if p.rest, doubled = strings.CutPrefix(rest, "`"); !doubled {
+		p.rest, doubled = strings.CutPrefix(rest, "`")
+		if !doubled {
 			return name.String()
 		}
 		name.WriteByte('`')
@@ -145,7 +148,8 @@ func (p *ddlParser) dataType(depth int) Type {
 	default:
 		kind, known := kindsByName[name]
 		if !known {
-			p.fail("%q is not a type; use one such as STRING, BIGINT, DECIMAL(18,2), DOUBLE, BOOLEAN, DATE or TIMESTAMP", name)
+			p.fail("%q is not a type; use one such as STRING, BIGINT, DECIMAL(18,2), DOUBLE, BOOLEAN, "+
+				"DATE or TIMESTAMP", name)
 		}
 		return Of(kind)
 	}

@@ -17,7 +17,8 @@ func Decode[T any](data []byte, record *T) error {
 		return fmt.Errorf("a stored record is damaged: %w", err)
 	}
 	if header.Format > Format {
-		return fmt.Errorf("a stored record has format %d, and this release reads up to %d; upgrade Millrace", header.Format, Format)
+		return fmt.Errorf("a stored record has format %d, and this release reads up to %d; upgrade Millrace",
+			header.Format, Format)
 	}
 	return json.Unmarshal(data, record)
 }

@@ -15,7 +15,7 @@ type Incremental struct {
 
 // Increment is an incremental read's part in a run.
 type Increment struct {
-	// Line is the run that its retries stem from.
+	// Line is the ID of the first run in a chain of retries. Each retry keeps it.
 	Line string `json:"line"`
 	CursorScope
 	// Writes are the positions of the write steps that its rows reach, and Appends those that append.
@@ -48,11 +48,11 @@ type Position struct {
 	Kind  Kind   `json:"kind,omitempty"`
 	Scale int    `json:"scale,omitempty"`
 	Files int    `json:"files,omitempty"`
-	// Memory is a CursorMemory.
+	// Memory is a stored CursorMemory.
 	Memory Object `json:"memory"`
 }
 
-// Type is that of High and Low.
+// Type is the type of High and Low.
 func (p *Position) Type() Type {
 	if p.Kind == Decimal {
 		return DecimalOf(MaxPrecision, p.Scale)
@@ -60,7 +60,7 @@ func (p *Position) Type() Type {
 	return Of(p.Kind)
 }
 
-// CursorMemory is what has been loaded and could be read again.
+// CursorMemory lists the rows or files that have been loaded and that the next read may meet again.
 type CursorMemory struct {
 	Format int `json:"format"`
 	Evidence

@@ -63,10 +63,12 @@ func jobSchema(t *testing.T) *jsonschema.Schema {
 	read := step.Properties["read"]
 	read.OneOf = oneKeyOf("file", "sandbox", "connection", "http", "command")
 	for _, key := range []string{"max_rejects", "null_value", "sheet"} {
-		read.Properties[key].Type, read.Properties[key].Types = "", []string{"string", "number"}
+		read.Properties[key].Type = ""
+		read.Properties[key].Types = []string{"string", "number"}
 	}
 	rate := read.Properties["http"].Properties["rate"]
-	rate.Type, rate.Types = "", []string{"string", "number"}
+	rate.Type = ""
+	rate.Types = []string{"string", "number"}
 	return job
 }
 

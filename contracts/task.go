@@ -46,13 +46,13 @@ type TaskRecord struct {
 	Format     int         `json:"format"`
 	Attempt    string      `json:"attempt,omitempty"`
 	Attempts   int         `json:"attempts"`            // begun, less those cut short by a shutdown
-	Faults     int         `json:"faults,omitempty"`    // attempts that met a passing fault
+	Faults     int         `json:"faults,omitempty"`    // attempts that met a retryable error
 	Outages    int         `json:"outages,omitempty"`   // attempts that could not reach NATS or the object store
 	Deaths     int         `json:"deaths,omitempty"`    // attempts whose worker died or fell silent
 	Worker     string      `json:"worker,omitempty"`    // the connection to NATS on which the attempt's worker answers
 	NotBefore  time.Time   `json:"not_before,omitzero"` // when the pause after a fault ends
 	LeaseUntil time.Time   `json:"lease_until,omitzero"`
-	Harmless   bool        `json:"harmless,omitempty"` // the last attempt failed, and said that another may follow
+	Retryable  bool        `json:"harmless,omitempty"` // the last attempt ended in a retryable error
 	Progress   float64     `json:"progress,omitempty"`
 	Result     *TaskResult `json:"result,omitempty"`
 }

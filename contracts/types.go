@@ -106,9 +106,14 @@ func IntervalOf(from, to Unit) Type {
 
 // Storable reports whether a table can hold the type.
 func (t Type) Storable() bool {
-	return !slices.Contains([]Kind{YearMonthInterval, DayTimeInterval, CalendarInterval, Variant}, t.Kind) &&
-		(t.Key == nil || t.Key.Storable()) && (t.Elem == nil || t.Elem.Storable()) &&
-		!slices.ContainsFunc(t.Fields, func(field Column) bool { return !field.Type.Storable() })
+	switch t.Kind {
+	case YearMonthInterval, DayTimeInterval, CalendarInterval, Variant:
+		return false
+	}
+	if t.Key != nil && !t.Key.Storable() || t.Elem != nil && !t.Elem.Storable() {
+		return false
+	}
+	return !slices.ContainsFunc(t.Fields, func(field Column) bool { return !field.Type.Storable() })
 }
 
 // ReplaceVoid returns the type with another kind in place of Void, at any depth. A column that holds only NULL

@@ -21,7 +21,8 @@ func (m WriteMode) Overwrites() bool { return m == Overwrite || m == OverwritePa
 // SchemaChange says what a write does when its columns no longer fit the target's.
 type SchemaChange string
 
-// The answers to a change of columns. Unset, it is Evolve for a table that Millrace created and FailOnChange for any other.
+// The answers to a change of columns. Unset, it is Evolve for a table that Millrace created
+// and FailOnChange for any other.
 const (
 	Evolve       SchemaChange = "evolve" // add columns, and widen types without loss
 	FailOnChange SchemaChange = "fail"

@@ -181,7 +181,7 @@ func (c coordinator) abandon(
 	revision records.Revision,
 ) error {
 	stage := run.Stages[task.Stage]
-	begun := record.Attempt != "" && !record.Harmless
+	begun := record.Attempt != "" && !record.Retryable
 	if begun && stage.Kind.LeavesStaging() {
 		if err := c.State.RequestDiscard(ctx, run, stage.Steps[0]); err != nil {
 			return err

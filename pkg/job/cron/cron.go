@@ -39,7 +39,7 @@ func Parse(line string, zone *time.Location) (Schedule, error) {
 		return Schedule{}, fmt.Errorf("`cron` takes five fields, as in \"0 2 * * *\": %w", err)
 	}
 	if constant, ok := parsed.(cron.ConstantDelaySchedule); ok {
-		// The library would round it, and take less than a second for one.
+		// The library rounds an interval to whole seconds, and makes a shorter one a second.
 		if asked, _ := time.ParseDuration(strings.TrimPrefix(line, "@every ")); asked != constant.Delay {
 			return Schedule{}, errors.New("`@every` takes a whole number of seconds from 1, as in 90s or 10m")
 		}
@@ -76,7 +76,8 @@ func sundayAsZero(line string) string {
 	return strings.Join(append(fields[:4], strings.Join(days, ",")), " ")
 }
 
-// nextWall asks twice, since the library looks five years ahead and a 29 February may be eight away.
+// nextWall is the next wall time that the line names. It asks twice, since the library looks only five years
+// ahead and the next 29 February may be eight years away.
 func (s Schedule) nextWall(after time.Time) time.Time {
 	if next := s.wall.Next(after); !next.IsZero() {
 		return next
@@ -119,7 +120,8 @@ func (s Schedule) offset(at time.Time) time.Duration {
 
 // period gives the zone's offset at a moment, and a later moment before which it does not change, or zero.
 func (s Schedule) period(at time.Time) (offset time.Duration, end time.Time) {
-	if _, end = at.In(s.zone).ZoneBounds(); !end.IsZero() && !end.After(at) { // on the last day of a leap year
+	_, end = at.In(s.zone).ZoneBounds()
+	if !end.IsZero() && !end.After(at) { // ZoneBounds does this on the last day of a leap year.
 		end = at.Add(24 * time.Hour)
 	}
 	return s.offset(at), end
@@ -127,7 +129,8 @@ func (s Schedule) period(at time.Time) (offset time.Duration, end time.Time) {
 
 // skippedAt finds a tick among the wall times that the clock jumps over at this very moment.
 func (s Schedule) skippedAt(at time.Time) (Tick, bool) {
-	before, after := s.offset(at.Add(-time.Second)), s.offset(at)
+	before := s.offset(at.Add(-time.Second))
+	after := s.offset(at)
 	if after <= before {
 		return Tick{}, false
 	}

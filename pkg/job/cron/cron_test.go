@@ -37,7 +37,8 @@ func TestNext(t *testing.T) {
 		{"the zone's date", "0 2 * * *", "Pacific/Auckland", "2026-06-01T00:00:00Z", "06-01T14:00=06-02"},
 		{"the end of a leap year", "0 2 * * *", "Europe/Berlin", "2040-12-30T12:00:00Z", "12-31T01:00=12-31 01-01T01:00=01-01"},
 		{"Sunday as 7", "0 2 * * 7", "UTC", "2026-06-01T00:00:00Z", "06-07T02:00=06-07 06-14T02:00=06-14"},
-		{"weekdays up to 7", "0 2 * * 2,3-7/2", "UTC", "2026-06-01T00:00:00Z", "06-02T02:00=06-02 06-03T02:00=06-03 06-05T02:00=06-05 06-07T02:00=06-07 06-09T02:00=06-09"},
+		{"weekdays up to 7", "0 2 * * 2,3-7/2", "UTC", "2026-06-01T00:00:00Z",
+			"06-02T02:00=06-02 06-03T02:00=06-03 06-05T02:00=06-05 06-07T02:00=06-07 06-09T02:00=06-09"},
 		{"an interval", "@every 10m", "Asia/Tokyo", "2026-06-01T14:55:10Z", "06-01T15:00=06-02 06-01T15:10=06-02"},
 	} {
 		schedule, _ := parse(t, c.line, c.zone)
@@ -45,7 +46,8 @@ func TestNext(t *testing.T) {
 		var got []string
 		for range strings.Fields(c.want) {
 			tick := schedule.Next(at)
-			at, got = tick.At, append(got, tick.At.Format("01-02T15:04=")+tick.Date[5:])
+			at = tick.At
+			got = append(got, tick.At.Format("01-02T15:04=")+tick.Date[5:])
 		}
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %s, want %s", c.about, got, c.want)
@@ -78,7 +80,8 @@ func TestTicksAreThoseOfSomeoneWatchingTheClock(t *testing.T) {
 			return at.Add(time.Duration(offset) * time.Second)
 		}
 		start := aroundAChange(t, zone)
-		end, reached := start.Add(72*time.Hour), wallAt(start.Add(-24*time.Hour))
+		end := start.Add(72 * time.Hour)
+		reached := wallAt(start.Add(-24 * time.Hour))
 		var want, got []time.Time
 		for at := start.Add(-24 * time.Hour); at.Before(end); at = at.Add(time.Minute) {
 			for reached.Before(wallAt(at)) {
@@ -91,7 +94,8 @@ func TestTicksAreThoseOfSomeoneWatchingTheClock(t *testing.T) {
 		for tick := schedule.Next(start); tick.At.Before(end); tick = schedule.Next(tick.At) {
 			got = append(got, tick.At)
 		}
-		if want = slices.Compact(want); !slices.EqualFunc(got, want, time.Time.Equal) {
+		want = slices.Compact(want)
+		if !slices.EqualFunc(got, want, time.Time.Equal) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})

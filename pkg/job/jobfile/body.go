@@ -15,7 +15,7 @@ var bareValue = regexp.MustCompile(`^(true|false|-?(0|[1-9][0-9]*)(\.[0-9]+)?([e
 
 // writeJSON spells the keys and lists of a request's body as JSON, in their order and with numbers as written.
 func (d *decoder) writeJSON(out *strings.Builder, node ast.Node, at path, depth int) error {
-	node, err := d.follow(node)
+	node, err := d.resolveAlias(node)
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,9 @@ func (d *decoder) writeJSON(out *strings.Builder, node ast.Node, at path, depth 
 	}
 	mapping, isMapping := node.(*ast.MappingNode)
 	sequence, isSequence := node.(*ast.SequenceNode)
-	switch style := node.GetToken().Type; {
+	style := node.GetToken().Type
+	quoted := style == token.SingleQuoteType || style == token.DoubleQuoteType || node.Type() == ast.LiteralType
+	switch {
 	case depth > maxDepth:
 		return d.errorIn(at, "a body nests at most %d deep", maxDepth)
 	case isMapping:
@@ -33,10 +35,11 @@ func (d *decoder) writeJSON(out *strings.Builder, node ast.Node, at path, depth 
 	case isSequence:
 		return d.writeArray(out, sequence, at, depth)
 	case !isScalar:
-		return d.errorAt(startOf(node), "a body takes keys, lists and plain values; put text that starts with a sign in quotes")
+		return d.errorAt(startOf(node),
+			"a body takes keys, lists and plain values; put text that starts with a sign in quotes")
 	case node.Type() == ast.NullType:
 		out.WriteString("null")
-	case style != token.SingleQuoteType && style != token.DoubleQuoteType && node.Type() != ast.LiteralType && bareValue.MatchString(text):
+	case !quoted && bareValue.MatchString(text):
 		out.WriteString(text)
 	default:
 		out.WriteString(httpapi.Quote(text))

@@ -55,7 +55,8 @@ func (f *File) checkStep(i int) error {
 	step := f.Job.Steps[i]
 	switch {
 	case !plainName.MatchString(step.Name):
-		return f.StepError(i, "name", "a step's name takes up to 128 letters, digits, - and _; a `label` may be any text")
+		return f.StepError(i, "name",
+			"a step's name takes up to 128 letters, digits, - and _; a `label` may be any text")
 	case f.StepNamed(step.Name) < i:
 		return f.StepError(i, "name", "an earlier step has this name (case is ignored); rename one")
 	case len(step.Kinds()) != 1:

@@ -21,7 +21,7 @@ import (
 type decoder struct {
 	*File
 	anchors []ast.Node
-	budget  int // of bytes, which aliases could otherwise multiply
+	budget  int // how many more bytes may be decoded, since aliases could multiply a small file
 }
 
 func newDecoder(file *File, root ast.Node) *decoder {
@@ -38,8 +38,8 @@ func startOf(node ast.Node) Position {
 	return positionOf(node.GetToken())
 }
 
-// follow returns the value behind an anchor or an alias.
-func (d *decoder) follow(node ast.Node) (ast.Node, error) {
+// resolveAlias returns the value behind an anchor or an alias.
+func (d *decoder) resolveAlias(node ast.Node) (ast.Node, error) {
 	switch n := node.(type) {
 	case *ast.AnchorNode:
 		return n.Value, nil
@@ -50,14 +50,15 @@ func (d *decoder) follow(node ast.Node) (ast.Node, error) {
 				return anchor.Value, nil
 			}
 		}
-		return nil, d.errorAt(startOf(node), "no earlier anchor is named %q; quote a value that starts with *", n.Value.String())
+		return nil, d.errorAt(startOf(node), "no earlier anchor is named %q; quote a value that starts with *",
+			n.Value.String())
 	default:
 		return node, nil
 	}
 }
 
 func (d *decoder) decode(node ast.Node, target reflect.Value, at path) error {
-	node, err := d.follow(node)
+	node, err := d.resolveAlias(node)
 	if err != nil {
 		return err
 	}
@@ -71,7 +72,8 @@ func (d *decoder) decode(node ast.Node, target reflect.Value, at path) error {
 	sequence, isSequence := node.(*ast.SequenceNode)
 	switch {
 	case node.Type() == ast.NullType:
-		return d.errorIn(at, "%s has no value; give it one (in quotes, if the text is null or ~) or remove the key", at.name())
+		return d.errorIn(at, "%s has no value; give it one (in quotes, if the text is null or ~) or remove the key",
+			at.name())
 	case isScalar:
 		return d.scalar(text, node.GetToken().Type, target, at)
 	case target.Type() == reflect.TypeFor[contracts.HTTPBody]():
@@ -90,8 +92,10 @@ func (d *decoder) decode(node ast.Node, target reflect.Value, at path) error {
 	}
 }
 
+// spend takes a value off the decoder's budget, and fails once that is used up.
 func (d *decoder) spend(at path, text string) error {
-	if d.budget -= len(at) + len(text); d.budget < 0 {
+	d.budget -= len(at) + len(text)
+	if d.budget < 0 {
 		return d.errorIn(at, "aliases make this job file too large; split the job")
 	}
 	return nil
@@ -134,7 +138,8 @@ func scalarText(node ast.Node) (string, bool) {
 		return n.Value.Value, true
 	case *ast.StringNode:
 		return n.Value, true
-	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode, *ast.NullNode, *ast.MergeKeyNode:
+	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode,
+		*ast.NanNode, *ast.NullNode, *ast.MergeKeyNode:
 		return node.GetToken().Value, true
 	default:
 		return "", false
@@ -149,12 +154,15 @@ func (d *decoder) scalar(text string, style token.Type, target reflect.Value, at
 			*value = TypedParam(text)
 		}
 	case *contracts.Resources:
-		if *value = contracts.ResourcePresets[text]; value.CPU == 0 {
-			return d.errorIn(at, "unknown resources %q%s", text, suggest.Hint(text, slices.Sorted(maps.Keys(contracts.ResourcePresets))))
+		*value = contracts.ResourcePresets[text]
+		if value.CPU == 0 {
+			presets := slices.Sorted(maps.Keys(contracts.ResourcePresets))
+			return d.errorIn(at, "unknown resources %q%s", text, suggest.Hint(text, presets))
 		}
 	case *contracts.Incremental:
 		if !strings.EqualFold(text, "true") {
-			return d.errorIn(at, "`incremental` takes {cursor: COLUMN}, or true to read new files; to read everything, remove it")
+			return d.errorIn(at,
+				"`incremental` takes {cursor: COLUMN}, or true to read new files; to read everything, remove it")
 		}
 	case *contracts.ByteSize:
 		size, err := humanize.ParseBytes(text)
@@ -165,12 +173,14 @@ func (d *decoder) scalar(text string, style token.Type, target reflect.Value, at
 	case *[]string:
 		*value = []string{text}
 	case *bool:
-		if *value = strings.EqualFold(text, "true"); !*value && !strings.EqualFold(text, "false") {
+		*value = strings.EqualFold(text, "true")
+		if !*value && !strings.EqualFold(text, "false") {
 			return d.errorIn(at, "%s takes true or false, not %q", at.name(), text)
 		}
 	case *int:
 		number, err := strconv.Atoi(text)
-		if *value = number; err != nil || number < 0 {
+		*value = number
+		if err != nil || number < 0 {
 			return d.errorIn(at, "%s takes a whole number, not %q", at.name(), text)
 		}
 	default:
@@ -219,8 +229,9 @@ func (d *decoder) fields(mapping *ast.MappingNode, target reflect.Value, at path
 		}
 	}
 	for _, key := range keys {
-		if key.required && target.FieldByIndex(key.index).IsZero() {
-			return d.errorIn(at.key(key.name), "%s needs `%s`%s", at.name(), key.name, suggest.Hint("", choices[target.FieldByIndex(key.index).Type()]))
+		if field := target.FieldByIndex(key.index); key.required && field.IsZero() {
+			hint := suggest.Hint("", choices[field.Type()])
+			return d.errorIn(at.key(key.name), "%s needs `%s`%s", at.name(), key.name, hint)
 		}
 	}
 	return nil
@@ -228,10 +239,16 @@ func (d *decoder) fields(mapping *ast.MappingNode, target reflect.Value, at path
 
 // choices are the values of the types that have only a few.
 var choices = map[reflect.Type][]string{
-	reflect.TypeFor[contracts.Dialect]():      {string(contracts.Spark), string(contracts.DuckDB)},
-	reflect.TypeFor[contracts.WriteMode]():    {string(contracts.Append), string(contracts.Overwrite), string(contracts.OverwritePartitions), string(contracts.Upsert)},
+	reflect.TypeFor[contracts.Dialect](): {string(contracts.Spark), string(contracts.DuckDB)},
+	reflect.TypeFor[contracts.WriteMode](): {
+		string(contracts.Append), string(contracts.Overwrite),
+		string(contracts.OverwritePartitions), string(contracts.Upsert),
+	},
 	reflect.TypeFor[contracts.SchemaChange](): {string(contracts.Evolve), string(contracts.FailOnChange)},
-	reflect.TypeFor[contracts.AuthType]():     {string(contracts.BearerAuth), string(contracts.BasicAuth), string(contracts.APIKeyAuth), string(contracts.OAuth2Auth)},
+	reflect.TypeFor[contracts.AuthType](): {
+		string(contracts.BearerAuth), string(contracts.BasicAuth),
+		string(contracts.APIKeyAuth), string(contracts.OAuth2Auth),
+	},
 	reflect.TypeFor[contracts.PagingType](): {
 		string(contracts.OffsetPaging), string(contracts.PagePaging), string(contracts.CursorPaging),
 		string(contracts.NextLinkPaging), string(contracts.LinkHeaderPaging), string(contracts.NoPaging),

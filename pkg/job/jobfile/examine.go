@@ -13,17 +13,21 @@ import (
 func Examine(name, source string, arguments Arguments) (_ *File, faults map[int]error, err error) {
 	f, err := Parse(name, source, arguments)
 	if f == nil {
-		if f, _ = decode(name, source); f == nil {
+		f, _ = decode(name, source)
+		if f == nil {
 			f = &File{Name: name}
 		}
 		return f, nil, err
 	}
 	faults = map[int]error{}
 	for i := range min(len(f.Job.Steps), MaxSteps) {
-		if fault := f.checkStep(i); fault != nil {
-			if faults[i] = fault; err != nil && err.Error() == fault.Error() {
-				err = nil
-			}
+		fault := f.checkStep(i)
+		if fault == nil {
+			continue
+		}
+		faults[i] = fault
+		if err != nil && err.Error() == fault.Error() { // Parse stopped at this step, so the file as a whole is sound.
+			err = nil
 		}
 	}
 	return f, faults, err
@@ -32,11 +36,13 @@ func Examine(name, source string, arguments Arguments) (_ *File, faults map[int]
 // StepStart is where a step begins.
 func (f *File) StepStart(step int) Position { return f.positions[stepPath(step)] }
 
-// StepProblem is Problem for an error of one step, which stands at the step's start unless it has a place of its own.
+// StepProblem is Problem for an error of one step. An error without a position is placed at the step's start.
 func (f *File) StepProblem(step int, err error) contracts.Problem {
 	problem := f.Problem(err)
-	if problem.Step = f.Job.Steps[step].Name; !errors.As(err, new(*Error)) {
-		problem.Line, problem.Column = f.StepStart(step).Line, f.StepStart(step).Column
+	problem.Step = f.Job.Steps[step].Name
+	if !errors.As(err, new(*Error)) {
+		problem.Line = f.StepStart(step).Line
+		problem.Column = f.StepStart(step).Column
 	}
 	problem.Message = strings.TrimPrefix(problem.Message, fmt.Sprintf("step %q: ", problem.Step))
 	return problem
@@ -50,7 +56,8 @@ func (f *File) Problem(err error) contracts.Problem {
 	}
 	problem := contracts.Problem{Line: fault.Line, Column: fault.Column, Message: fault.Message}
 	for i, step := range f.Job.Steps {
-		if start := f.StepStart(i); start.Line > 0 && start.Line <= fault.Line && !f.jobKeyBetween(start.Line, fault.Line) {
+		start := f.StepStart(i).Line
+		if start > 0 && start <= fault.Line && !f.jobKeyBetween(start, fault.Line) {
 			problem.Step = step.Name
 		}
 	}

@@ -19,7 +19,7 @@ import (
 
 const maxRetries = 100
 
-// variant is the keys that go with one `type`.
+// variant lists the keys that one `type` of auth or paging requires (needs) and allows (takes).
 type variant struct{ needs, takes []string }
 
 var (
@@ -27,13 +27,19 @@ var (
 		contracts.BearerAuth: {needs: []string{"token"}},
 		contracts.BasicAuth:  {needs: []string{"username"}, takes: []string{"password"}},
 		contracts.APIKeyAuth: {needs: []string{"key"}, takes: []string{"header", "param"}},
-		contracts.OAuth2Auth: {needs: []string{"token_url", "client_id", "client_secret"}, takes: []string{"scopes", "audience"}},
+		contracts.OAuth2Auth: {
+			needs: []string{"token_url", "client_id", "client_secret"},
+			takes: []string{"scopes", "audience"},
+		},
 	}
 	anyPaging  = []string{"size_param", "size", "total", "has_more", "max_pages"}
 	pagingKeys = map[contracts.PagingType]variant{
-		contracts.OffsetPaging:     {takes: append([]string{"param", "in", "first"}, anyPaging...)},
-		contracts.PagePaging:       {takes: append([]string{"param", "in", "first"}, anyPaging...)},
-		contracts.CursorPaging:     {needs: []string{"cursor"}, takes: append([]string{"param", "in"}, anyPaging...)},
+		contracts.OffsetPaging: {takes: append([]string{"param", "in", "first"}, anyPaging...)},
+		contracts.PagePaging:   {takes: append([]string{"param", "in", "first"}, anyPaging...)},
+		contracts.CursorPaging: {
+			needs: []string{"cursor"},
+			takes: append([]string{"param", "in"}, anyPaging...),
+		},
 		contracts.NextLinkPaging:   {needs: []string{"next"}, takes: anyPaging},
 		contracts.LinkHeaderPaging: {takes: anyPaging},
 		contracts.NoPaging:         {takes: []string{"total"}},
@@ -44,9 +50,11 @@ func (f *File) checkHTTP(i int, read contracts.Read) error {
 	api := *read.HTTP
 	_, rateErr := httpapi.ParseRate(api.Rate)
 	_, timeoutErr := httpapi.ParseTimeout(api.Timeout)
+	paged := api.Paginate != nil && api.Paginate.Type != contracts.NoPaging
 	switch method := strings.ToUpper(api.Method); {
 	case method != "" && method != "GET" && method != "POST":
-		return f.StepError(i, "read.http.method", "`method` is GET or POST; a read may be repeated, so it must change nothing")
+		return f.StepError(i, "read.http.method",
+			"`method` is GET or POST; a read may be repeated, so it must change nothing")
 	case rateErr != nil:
 		return f.StepError(i, "read.http.rate", "%s", rateErr)
 	case timeoutErr != nil:
@@ -54,13 +62,15 @@ func (f *File) checkHTTP(i int, read contracts.Read) error {
 	case api.Retries != nil && *api.Retries > maxRetries:
 		return f.StepError(i, "read.http.retries", "`retries` is at most %d", maxRetries)
 	case httpapi.HasJSONBody(api) && !json.Valid([]byte(api.Body)):
-		return f.StepError(i, "read.http.body", "`body` is not valid JSON; write it as keys and values, or give its Content-Type under `headers`")
+		return f.StepError(i, "read.http.body",
+			"`body` is not valid JSON; write it as keys and values, or give its Content-Type under `headers`")
 	case read.Records != "":
 		return f.StepError(i, "read.records", "`records` goes under `http`")
-	case httpapi.IsDownload(read.Format) && (api.Records != "" || api.Paginate != nil && api.Paginate.Type != contracts.NoPaging):
+	case httpapi.IsDownload(read.Format) && (api.Records != "" || paged):
 		return f.StepError(i, "read.format", "`records` and `paginate` need replies in JSON; remove them or `format`")
 	}
-	return cmp.Or(f.checkURL(i, "read.http.url", api.URL), f.checkHeaders(i, api.Headers), f.checkAuth(i, api.Auth), f.checkPaging(i, api))
+	return cmp.Or(f.checkURL(i, "read.http.url", api.URL), f.checkHeaders(i, api.Headers), f.checkAuth(i, api.Auth),
+		f.checkPaging(i, api))
 }
 
 // checkURL leaves a URL with a secret in it to the worker, which alone can see it whole.
@@ -98,9 +108,11 @@ func (f *File) checkAuth(i int, auth *contracts.HTTPAuth) error {
 	case auth.Header != "" && auth.Param != "":
 		return f.StepError(i, "read.http.auth.param", "a key goes in a `header` or in a `param`; remove one")
 	case auth.Header != "" && !httpguts.ValidHeaderFieldName(auth.Header):
-		return f.StepError(i, "read.http.auth.header", "`header` is the header's name, such as X-API-Key; the key goes in `key`")
+		return f.StepError(i, "read.http.auth.header",
+			"`header` is the header's name, such as X-API-Key; the key goes in `key`")
 	case !secret.Plain(auth.Param):
-		return f.StepError(i, "read.http.auth.param", "`param` is the parameter's name, such as api_key; the key goes in `key`")
+		return f.StepError(i, "read.http.auth.param",
+			"`param` is the parameter's name, such as api_key; the key goes in `key`")
 	case auth.Type == contracts.OAuth2Auth:
 		return f.checkURL(i, "read.http.auth.token_url", auth.TokenURL)
 	default:
@@ -118,11 +130,13 @@ func (f *File) checkPaging(i int, api contracts.HTTPRead) error {
 	}
 	switch {
 	case (paging.Size == 0) != (paging.SizeParam == ""):
-		return f.StepError(i, "read.http.paginate.size", "`size` and `size_param` go together, as in `size_param: limit, size: 100`")
+		return f.StepError(i, "read.http.paginate.size",
+			"`size` and `size_param` go together, as in `size_param: limit, size: 100`")
 	case paging.In != "" && paging.In != "query" && paging.In != "body":
 		return f.StepError(i, "read.http.paginate.in", "`in` is query or body")
 	case paging.In == "body" && (!httpapi.HasJSONBody(api) || strings.TrimSpace(string(api.Body))[0] != '{'):
-		return f.StepError(i, "read.http.paginate.in", "`in: body` needs a `body` of keys and values; `body: {}` will do")
+		return f.StepError(i, "read.http.paginate.in",
+			"`in: body` needs a `body` of keys and values; `body: {}` will do")
 	default:
 		return nil
 	}
@@ -137,7 +151,8 @@ func checkVariant[T ~string](f *File, i int, at string, value reflect.Value, kin
 	allowed := slices.Concat(wanted.needs, wanted.takes)
 	for _, key := range keysOf(value.Type()) {
 		if !key.required && !value.FieldByIndex(key.index).IsZero() && !slices.Contains(allowed, key.name) {
-			return f.StepError(i, at+"."+key.name, "`type: %s` takes no `%s`; it takes %s", kind, key.name, strings.Join(allowed, ", "))
+			return f.StepError(i, at+"."+key.name, "`type: %s` takes no `%s`; it takes %s",
+				kind, key.name, strings.Join(allowed, ", "))
 		}
 	}
 	for _, key := range keysOf(value.Type()) {
@@ -160,7 +175,8 @@ func (f *File) checkCommand(i int, read contracts.Read) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(read.Env)) {
 		if !identifier.MatchString(name) || strings.ContainsRune(read.Env[name], 0) {
-			return f.StepError(i, "read.env."+name, "a variable's name takes letters, digits and _, and its value no NUL character")
+			return f.StepError(i, "read.env."+name,
+				"a variable's name takes letters, digits and _, and its value no NUL character")
 		}
 	}
 	return nil
@@ -175,7 +191,9 @@ var (
 // may have written a credential. It goes by indentation, since the text may not be valid YAML.
 func mayHoldCredential(source string, line int) bool {
 	lines := strings.Split(source, "\n")
-	inSource, inCredentials, indent := false, false, len(source)+1
+	inSource := false
+	inCredentials := false
+	indent := len(source) + 1
 	for _, text := range slices.Backward(lines[:max(0, min(line, len(lines)))]) {
 		content := strings.TrimLeft(text, " \t-")
 		if depth := len(text) - len(content); content != "" && content[0] != '#' && depth < indent {

@@ -34,7 +34,8 @@ func TestParametersStayTextInRequests(t *testing.T) {
 		}
 		api := file.Job.Steps[0].Read.HTTP
 		address, _ := url.Parse(api.URL)
-		if address.Path != "/v1/x"+value+"/2024/03" || strings.Count(address.EscapedPath(), "/") != 4 || address.Query().Encode() != (url.Values{"q": {value}}).Encode() {
+		pathHolds := address.Path == "/v1/x"+value+"/2024/03" && strings.Count(address.EscapedPath(), "/") == 4
+		if !pathHolds || address.Query().Encode() != (url.Values{"q": {value}}).Encode() {
 			t.Fatalf("the URL is %s", api.URL)
 		}
 		var body struct {
@@ -77,7 +78,8 @@ func TestReferencesAreFilledEverywhereButInSQL(t *testing.T) {
 	}
 	s := file.Job.Steps
 	got := []string{s[0].Read.Query, s[1].Check.NotNull[0], s[1].Check.Condition, s[2].Exec.Connection, s[2].Exec.SQL, s[3].Read.Command[1], s[3].Read.Env["A"]}
-	if want := []string{"SELECT '${params.p}'", "text", "x = '${params.p}'", "text", "SELECT '${secrets.k}'", secret.Reference("k"), "5"}; !slices.Equal(got, want) {
+	want := []string{"SELECT '${params.p}'", "text", "x = '${params.p}'", "text", "SELECT '${secrets.k}'", secret.Reference("k"), "5"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -15,9 +15,11 @@ func (f *File) checkIncremental(i int, read contracts.Read) error {
 	_, _, err := connector.ParseLookBack(wanted.LookBack)
 	switch {
 	case wanted.Cursor == "" && (read.FromDatabase() || read.HTTP != nil || read.Command != nil):
-		return f.StepError(i, "read.incremental", "`incremental` needs `cursor`, a column that grows with each new or changed row, such as updated_at")
+		return f.StepError(i, "read.incremental",
+			"`incremental` needs `cursor`, a column that grows with each new or changed row, such as updated_at")
 	case wanted.Cursor == "" && (wanted.LookBack != "" || len(wanted.Key) > 0):
-		return f.StepError(i, "read.incremental", "`look_back` and `key` go with `cursor`; to read new files, write `incremental: true`")
+		return f.StepError(i, "read.incremental",
+			"`look_back` and `key` go with `cursor`; to read new files, write `incremental: true`")
 	case wanted.Param != "" && read.HTTP == nil:
 		return f.StepError(i, "read.incremental.param", "`param` is for an `http` read; remove it")
 	case err != nil:
@@ -30,7 +32,8 @@ func (f *File) checkIncremental(i int, read contracts.Read) error {
 // CheckRefresh refuses a full refresh of a job that has nothing to start over.
 func (f *File) CheckRefresh(asked bool) error {
 	if asked && !f.Job.Incremental() {
-		return ArgumentError{errors.New("a full refresh starts a job's incremental reads over, and this job has none; to replace a table, write it with `mode: overwrite`")}
+		return ArgumentError{errors.New("a full refresh starts a job's incremental reads over, " +
+			"and this job has none; to replace a table, write it with `mode: overwrite`")}
 	}
 	return nil
 }

@@ -58,7 +58,8 @@ func Load(name string, arguments Arguments) (*File, error) {
 		return nil, ArgumentError{fmt.Errorf("cannot read the job file: %w", err)}
 	}
 	defer file.Close()
-	source, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder())), MaxBytes+1))
+	text := transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	source, err := io.ReadAll(io.LimitReader(text, MaxBytes+1))
 	if err != nil {
 		return nil, ArgumentError{fmt.Errorf("cannot read the job file: %w", err)}
 	}
@@ -129,9 +130,10 @@ func (f *File) syntax() (ast.Node, error) {
 		return nil, err
 	}
 	parsed, err := parser.Parse(tokens, 0)
-	if syntaxError := yaml.Error(nil); errors.As(err, &syntaxError) && syntaxError.GetToken() != nil {
+	if syntaxError, ok := errors.AsType[yaml.Error](err); ok && syntaxError.GetToken() != nil {
 		return nil, f.errorAt(positionOf(syntaxError.GetToken()), "not valid YAML: %s", syntaxError.GetMessage())
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, f.errorIn("", "not valid YAML: %s", err)
 	}
 	var root ast.Node
@@ -140,7 +142,8 @@ func (f *File) syntax() (ast.Node, error) {
 			continue
 		}
 		if root != nil {
-			return nil, f.errorAt(startOf(document.Body), "a job file holds one job; move this one to a file of its own")
+			return nil, f.errorAt(startOf(document.Body),
+				"a job file holds one job; move this one to a file of its own")
 		}
 		root = document.Body
 	}
@@ -153,7 +156,8 @@ func (f *File) syntax() (ast.Node, error) {
 // checkSize stops what would make the YAML parser slow.
 func (f *File) checkSize(tokens token.Tokens) error {
 	if len(tokens) > maxTokens {
-		return f.errorAt(positionOf(tokens[maxTokens]), "a job file holds at most %d YAML tokens; split the job", maxTokens)
+		return f.errorAt(positionOf(tokens[maxTokens]), "a job file holds at most %d YAML tokens; split the job",
+			maxTokens)
 	}
 	brackets, dashes := 0, 0
 	for _, t := range tokens {
@@ -175,7 +179,8 @@ func (f *File) checkSize(tokens token.Tokens) error {
 }
 
 func (f *File) fillDefaults() {
-	job, medium := &f.Job, contracts.ResourcePresets["medium"]
+	job := &f.Job
+	medium := contracts.ResourcePresets["medium"]
 	job.Timezone = cmp.Or(job.Timezone, "UTC")
 	job.Dialect = cmp.Or(job.Dialect, contracts.Spark)
 	job.ANSI = cmp.Or(job.ANSI, new(true))

@@ -79,9 +79,11 @@ func (f *File) QueryError(step int, err error) error {
 	if !errors.As(err, &refusal) {
 		return err
 	}
-	key, text := "sql", f.Job.Steps[step].SQL
+	key := "sql"
+	text := f.Job.Steps[step].SQL
 	if check := f.Job.Steps[step].Check; check != nil {
-		key, text = "check.condition", check.Condition
+		key = "check.condition"
+		text = check.Condition
 	}
 	at := locate(f.Source, f.positions[stepPath(step).key(key)], text, Position{refusal.Line, refusal.Column})
 	return f.errorAt(at, "step %q: %s", f.Job.Steps[step].Name, refusal.Message)
@@ -126,7 +128,8 @@ func (c *cursor) before(p Position) bool {
 }
 
 func (c *cursor) advance() {
-	if c.at.Column++; c.rest[0] == '\n' {
+	c.at.Column++
+	if c.rest[0] == '\n' {
 		c.at = Position{c.at.Line + 1, 1}
 	}
 	c.rest = c.rest[1:]

@@ -21,7 +21,8 @@ func (f *File) checkTiming() error {
 	if job.Retries > maxRunRetries {
 		return f.errorIn("retries", "`retries` is at most %d", maxRunRetries)
 	}
-	return cmp.Or(f.checkDuration("timeout", job.Timeout), f.checkDuration("retry_delay", job.RetryDelay), f.checkAfter(), f.checkSchedule())
+	return cmp.Or(f.checkDuration("timeout", job.Timeout), f.checkDuration("retry_delay", job.RetryDelay),
+		f.checkAfter(), f.checkSchedule())
 }
 
 func (f *File) checkDuration(key path, text contracts.Duration) error {
@@ -51,7 +52,8 @@ func (f *File) AfterError(entry int, format string, args ...any) error {
 }
 
 func (f *File) checkSchedule() error {
-	schedule, catchUps := f.Job.Schedule, []string{contracts.CatchUpAll, contracts.CatchUpLatest, contracts.CatchUpNone}
+	schedule := f.Job.Schedule
+	catchUps := []string{contracts.CatchUpAll, contracts.CatchUpLatest, contracts.CatchUpNone}
 	if schedule == nil {
 		return nil
 	}
@@ -59,7 +61,8 @@ func (f *File) checkSchedule() error {
 		return f.errorIn("schedule.cron", "%s", err)
 	}
 	if schedule.CatchUp != "" && !slices.Contains(catchUps, schedule.CatchUp) {
-		return f.errorIn("schedule.catch_up", "unknown catch_up %q%s", schedule.CatchUp, suggest.Hint(schedule.CatchUp, catchUps))
+		return f.errorIn("schedule.catch_up", "unknown catch_up %q%s",
+			schedule.CatchUp, suggest.Hint(schedule.CatchUp, catchUps))
 	}
 	return nil
 }

@@ -17,9 +17,13 @@ import (
 func (f *File) checkRead(i int, read contracts.Read) error {
 	_, file, _ := strings.Cut(read.Sandbox, "/")
 	var err error
-	switch located := countSet(read.Path != "", read.Table != "", read.Query != ""); {
-	case countSet(read.File != "", read.Sandbox != "", read.Connection != "", read.HTTP != nil, read.Command != nil) != 1:
-		return f.StepError(i, "read", "`read` needs exactly one of `file`, `sandbox`, `connection`, `http` and `command`")
+	sources := countSet(read.File != "", read.Sandbox != "", read.Connection != "",
+		read.HTTP != nil, read.Command != nil)
+	located := countSet(read.Path != "", read.Table != "", read.Query != "")
+	switch {
+	case sources != 1:
+		return f.StepError(i, "read",
+			"`read` needs exactly one of `file`, `sandbox`, `connection`, `http` and `command`")
 	case located != countSet(read.Connection != ""):
 		return f.StepError(i, "read", "`connection` goes with exactly one of `path`, `table` and `query`")
 	case read.SplitBy != "" && !read.FromDatabase():
@@ -60,11 +64,13 @@ func (f *File) checkFrom(i int) error {
 	if slices.ContainsFunc(tables, func(table string) bool { return strings.EqualFold(table, from) }) {
 		return nil
 	}
-	return f.StepError(i, string(f.Job.Steps[i].Kind())+".from", "no earlier `read` or `sql` step is named %q%s", from, suggest.Hint(from, tables))
+	return f.StepError(i, string(f.Job.Steps[i].Kind())+".from", "no earlier `read` or `sql` step is named %q%s",
+		from, suggest.Hint(from, tables))
 }
 
 func (f *File) checkCheck(i int, check contracts.Check) error {
-	if len(check.NotNull) == 0 && len(check.Unique) == 0 && check.MinRows == 0 && strings.TrimSpace(check.Condition) == "" {
+	namesColumns := len(check.NotNull) > 0 || len(check.Unique) > 0
+	if !namesColumns && check.MinRows == 0 && strings.TrimSpace(check.Condition) == "" {
 		return f.StepError(i, "check", "`check` needs one of `not_null`, `unique`, `min_rows` and `condition`")
 	}
 	return f.checkFrom(i)
@@ -85,7 +91,8 @@ func (f *File) checkWrite(i int, write contracts.Write) error {
 	case write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0:
 		return f.StepError(i, "write.mode", "`overwrite_partitions` needs `partition_by`, equal to the target's own")
 	default:
-		return cmp.Or(f.checkKey(i, write), f.checkSchemaChange(i, write.OnSchemaChange), f.checkTable(i, write.Table), f.checkFrom(i))
+		return cmp.Or(f.checkKey(i, write), f.checkSchemaChange(i, write.OnSchemaChange), f.checkTable(i, write.Table),
+			f.checkFrom(i))
 	}
 }
 
@@ -94,9 +101,11 @@ func (f *File) checkKey(i int, write contracts.Write) error {
 	case write.Mode == contracts.Upsert && !keyed:
 		return f.StepError(i, "write.mode", "`upsert` needs `key`, the columns that identify a row")
 	case keyed && write.Mode != contracts.Upsert && write.Mode != contracts.Overwrite:
-		return f.StepError(i, "write.key", "`%s` cannot keep one row for each `key`; use `mode: upsert`, or remove `key`", write.Mode)
+		return f.StepError(i, "write.key",
+			"`%s` cannot keep one row for each `key`; use `mode: upsert`, or remove `key`", write.Mode)
 	case len(write.LatestBy) > 0 && !keyed:
-		return f.StepError(i, "write.latest_by", "`latest_by` chooses among rows with one `key`; add `key`, or remove it")
+		return f.StepError(i, "write.latest_by",
+			"`latest_by` chooses among rows with one `key`; add `key`, or remove it")
 	default:
 		return nil
 	}
@@ -104,7 +113,8 @@ func (f *File) checkKey(i int, write contracts.Write) error {
 
 func (f *File) checkSchemaChange(i int, change contracts.SchemaChange) error {
 	if known := choices[reflect.TypeOf(change)]; change != "" && !slices.Contains(known, string(change)) {
-		return f.StepError(i, "write.on_schema_change", "unknown on_schema_change %q%s", change, suggest.Hint(string(change), known))
+		return f.StepError(i, "write.on_schema_change", "unknown on_schema_change %q%s",
+			change, suggest.Hint(string(change), known))
 	}
 	return nil
 }

@@ -13,8 +13,9 @@ import (
 // ParamsBehind returns digests of the parameters that the read and sql steps at some positions use, and of
 // those among them that differ from their defaults.
 func (f *File) ParamsBehind(behind func(step int) bool) (values, overrides string, err error) {
-	used, changed := map[string]string{}, map[string]string{}
-	if len(f.Job.Params) == 1 { // the run date
+	used := map[string]string{}
+	changed := map[string]string{}
+	if len(f.Job.Params) == 1 { // The job has no parameter but the run date.
 		return digest(used), digest(changed), nil
 	}
 	written, err := decode(f.Name, f.Source)
@@ -33,7 +34,8 @@ func (f *File) ParamsBehind(behind func(step int) bool) (values, overrides strin
 			if !strings.EqualFold(name, string(mention[1])) {
 				continue
 			}
-			if used[name] = f.Job.Params[name].Text; used[name] != fallback.Text {
+			used[name] = f.Job.Params[name].Text
+			if used[name] != fallback.Text {
 				changed[name] = used[name]
 			}
 		}
@@ -57,10 +59,12 @@ func (f *File) FileOfAnyDate(step int) (glob string, dated bool, err error) {
 	glob = reference.ReplaceAllStringFunc(written.Job.Steps[step].Read.File, func(text string) string {
 		date := runDateReference.FindStringSubmatch(text)
 		if date == nil {
-			text, _ = f.lookUp(text, false, func(value string) (string, error) { return value, nil }) // Parse has done so before
+			verbatim := func(value string) (string, error) { return value, nil }
+			text, _ = f.lookUp(text, false, verbatim) // It cannot fail, since Parse has looked it up before.
 			return text
 		}
-		if dated = true; date[2] == "" {
+		dated = true
+		if date[2] == "" {
 			date[2] = "yyyy-MM-dd"
 		}
 		return datePart.ReplaceAllStringFunc(date[2], anyDatePart)

@@ -12,10 +12,12 @@ func (s *Steps) WritesFedBy(source int) (writes []int) {
 	steps := s.file.Job.Steps
 	reached := []string{steps[source].Name}
 	for i := source + 1; i < len(steps); i++ {
-		if !slices.ContainsFunc(s.Inputs[i], func(input string) bool { return slices.Contains(reached, input) }) {
+		isReached := func(input string) bool { return slices.Contains(reached, input) }
+		if !slices.ContainsFunc(s.Inputs[i], isReached) {
 			continue
 		}
-		if reached = append(reached, steps[i].Name); steps[i].Write != nil {
+		reached = append(reached, steps[i].Name)
+		if steps[i].Write != nil {
 			writes = append(writes, i)
 		}
 	}
@@ -25,9 +27,11 @@ func (s *Steps) WritesFedBy(source int) (writes []int) {
 // checkNotIncremental refuses an overwrite whose rows are only the new ones.
 func (s *Steps) checkNotIncremental(write int) error {
 	steps := s.file.Job.Steps
+	mode := steps[write].Write.Mode
 	for i, step := range steps[:write] {
-		if mode := steps[write].Write.Mode; mode.Overwrites() && step.Read != nil && step.Read.Incremental != nil && slices.Contains(s.WritesFedBy(i), write) {
-			return s.file.StepError(write, "write.mode", "`%s` would leave only the new rows of the incremental read %q; use `append` or `upsert`, or remove `incremental`", mode, step.Name)
+		if mode.Overwrites() && step.Incremental() && slices.Contains(s.WritesFedBy(i), write) {
+			return s.file.StepError(write, "write.mode", "`%s` would leave only the new rows of the incremental read "+
+				"%q; use `append` or `upsert`, or remove `incremental`", mode, step.Name)
 		}
 	}
 	return nil

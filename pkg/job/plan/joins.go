@@ -21,10 +21,12 @@ const (
 	parquetGrowth = 4
 )
 
+// textSize estimates how many bytes a source's rows take as text.
 func textSize(source contracts.Manifest) (size int64) {
-	if deferred := source.Deferred; deferred != nil && deferred.Bytes == contracts.Unknown {
-		return unknownSize
-	} else if deferred != nil {
+	if deferred := source.Deferred; deferred != nil {
+		if deferred.Bytes == contracts.Unknown {
+			return unknownSize
+		}
 		return min(deferred.Bytes, unknownSize)
 	}
 	for _, chunk := range source.Chunks {
@@ -48,7 +50,8 @@ func (b *builder) strategy(q compile.Compiled) (streamed, about string) {
 	case q.Dialect == contracts.DuckDB:
 		return "", "gathered join, as joins in the duckdb dialect always are"
 	case len(q.Splittable) == 0:
-		return "", "gathered join, as its rows do not follow from any one input chunk by chunk (it aggregates, sorts, has a window or a limit, or keeps the unmatched rows of both sides)"
+		return "", "gathered join, as its rows do not follow from any one input chunk by chunk " +
+			"(it aggregates, sorts, has a window or a limit, or keeps the unmatched rows of both sides)"
 	}
 	// The largest input that no hint names is the one best left in chunks.
 	streamed = slices.MaxFunc(q.Splittable, func(x, y string) int { return cmp.Compare(b.cost(q, x), b.cost(q, y)) })
@@ -57,23 +60,27 @@ func (b *builder) strategy(q compile.Compiled) (streamed, about string) {
 	var others []string
 	for _, name := range q.Inputs {
 		if name != streamed {
-			size, others = size+max(b.cost(q, name), 0), append(others, name+" ("+b.describeSize(q, name)+")")
+			size += max(b.cost(q, name), 0)
+			others = append(others, name+" ("+b.describeSize(q, name)+")")
 		}
 	}
 	if size > limit {
-		return "", fmt.Sprintf("gathered join, as %s may be over the %s that is broadcast without a hint", strings.Join(others, " with "), humanize.IBytes(uint64(limit)))
+		return "", fmt.Sprintf("gathered join, as %s may be over the %s that is broadcast without a hint",
+			strings.Join(others, " with "), humanize.IBytes(uint64(limit)))
 	}
-	return streamed, fmt.Sprintf("broadcast join, per chunk of %s, as every task can hold %s", streamed, strings.Join(others, " and "))
+	return streamed, fmt.Sprintf("broadcast join, per chunk of %s, as every task can hold %s",
+		streamed, strings.Join(others, " and "))
 }
 
-// unusedHints ends a strategy's reason with the hints that it does not follow.
+// unusedHints returns the end of a strategy's reason, which explains any hint that is not followed.
 func unusedHints(q compile.Compiled) string {
 	unhinted := func(input string) bool { return !slices.Contains(q.Broadcast, input) }
 	switch {
 	case len(q.Inputs) < 2 || len(q.Broadcast) == 0:
 		return ""
 	case len(q.Splittable) == 0:
-		return "; to broadcast " + strings.Join(q.Broadcast, " and ") + " as hinted, give an inner or one-sided join a step of its own"
+		return "; to broadcast " + strings.Join(q.Broadcast, " and ") +
+			" as hinted, give an inner or one-sided join a step of its own"
 	case !slices.ContainsFunc(q.Splittable, unhinted):
 		return "; a hint is not followed, as only " + strings.Join(q.Splittable, " or ") + " can be taken in chunks"
 	default:
@@ -81,7 +88,7 @@ func unusedHints(q compile.Compiled) string {
 	}
 }
 
-// cost is what counts against broadcasting an input. A hint makes it less than nothing.
+// cost is an input's size, which counts against broadcasting it. It is -1 for an input that a hint names.
 func (b *builder) cost(q compile.Compiled, input string) int64 {
 	if slices.Contains(q.Broadcast, input) {
 		return -1

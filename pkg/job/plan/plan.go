@@ -87,7 +87,9 @@ func Waits(earlier []contracts.Step, step contracts.Step) bool {
 }
 
 func newStage(kind contracts.StageKind, step int, follows *int, after ...int) contracts.Stage {
-	stage := contracts.Stage{Kind: kind, Steps: []int{step}, After: after, Follows: follows, Tasks: 1, Chunks: contracts.Unknown}
+	stage := contracts.Stage{
+		Kind: kind, Steps: []int{step}, After: after, Follows: follows, Tasks: 1, Chunks: contracts.Unknown,
+	}
 	if follows != nil {
 		stage.Tasks = contracts.Unknown
 	}

@@ -55,7 +55,8 @@ func TestAReadWaitsForAnEarlierChangeToItsConnection(t *testing.T) {
 		"scan[0] after []", "extract[0] after [0]", "transform[1] after []", "exec[2] after [0 1 2]", "scan[3] after [3]",
 		"extract[3] after [3 4]", "transform[4] after [3]",
 	}
-	first, second := planOf(t, map[string]int64{"a": 1}, steps...), planOf(t, map[string]int64{"a": 1, "b": 1}, steps...)
+	first := planOf(t, map[string]int64{"a": 1}, steps...)
+	second := planOf(t, map[string]int64{"a": 1, "b": 1}, steps...)
 	if diff := cmp.Diff(want[:5], outline(first)) + cmp.Diff(want, outline(second)); diff != "" || first.Whole || !second.Whole {
 		t.Errorf("whole: %v, %v\n%s", first.Whole, second.Whole, diff)
 	}
@@ -116,7 +117,8 @@ func TestOnlyWhatLaterStepsUseIsRead(t *testing.T) {
 		return *planOf(t, map[string]int64{"a": 1}, append([]string{readA}, steps...)...).Stages[1].Need
 	}
 	const filtered = "name: c, sql: SELECT k FROM a WHERE day = 3 AND k > 0"
-	if need := needOf(filtered); fmt.Sprint(need.Columns) != "[k day]" || !strings.Contains(need.Partitions, `"day"`) || strings.Contains(need.Partitions, `"k"`) {
+	need := needOf(filtered)
+	if fmt.Sprint(need.Columns) != "[k day]" || !strings.Contains(need.Partitions, `"day"`) || strings.Contains(need.Partitions, `"k"`) {
 		t.Errorf("got %+v", need)
 	}
 	if need := needOf("name: c, sql: SELECT count(*) AS n FROM a"); len(need.Columns) != 1 {

@@ -22,7 +22,7 @@ type Steps struct {
 	settled  map[string]contracts.Settled
 	// Schemas has the columns of each read and sql step, by name.
 	Schemas map[string]contracts.Schema
-	// Unchecked names the steps that stand on a source that was not given.
+	// Unchecked names the steps that depend on a source that was not given.
 	Unchecked []string
 	// Inputs has the steps whose rows each step uses, and Faults what is wrong with it, by position.
 	Inputs map[int][]string
@@ -35,12 +35,20 @@ type Steps struct {
 }
 
 // Resolve types every step that it can, given by name the scanned read steps and the steps that an engine has run.
-func Resolve(ctx context.Context, file *jobfile.File, sources map[string]contracts.Manifest, now time.Time) (*Steps, error) {
+func Resolve(
+	ctx context.Context, file *jobfile.File, sources map[string]contracts.Manifest, now time.Time,
+) (*Steps, error) {
 	return Resume(ctx, file, sources, nil, now)
 }
 
 // Resume is Resolve for a run that leaves out the steps that earlier runs have settled.
-func Resume(ctx context.Context, file *jobfile.File, sources map[string]contracts.Manifest, settled map[string]contracts.Settled, now time.Time) (*Steps, error) {
+func Resume(
+	ctx context.Context,
+	file *jobfile.File,
+	sources map[string]contracts.Manifest,
+	settled map[string]contracts.Settled,
+	now time.Time,
+) (*Steps, error) {
 	s := examine(ctx, file, sources, settled, now, nil)
 	if len(s.Faults) > 0 {
 		return nil, s.Faults[slices.Min(slices.Collect(maps.Keys(s.Faults)))]
@@ -48,17 +56,34 @@ func Resume(ctx context.Context, file *jobfile.File, sources map[string]contract
 	return s, nil
 }
 
-// Examine is Resolve that goes on past a fault, and past the steps that are known to have one. What stands
-// on such a step is unchecked.
-func Examine(ctx context.Context, file *jobfile.File, sources map[string]contracts.Manifest, now time.Time, known map[int]error) *Steps {
+// Examine is Resolve that goes on past a fault, and past the steps that are known to have one. Whatever
+// depends on such a step is unchecked.
+func Examine(
+	ctx context.Context, file *jobfile.File, sources map[string]contracts.Manifest, now time.Time, known map[int]error,
+) *Steps {
 	return examine(ctx, file, sources, nil, now, known)
 }
 
-func examine(ctx context.Context, file *jobfile.File, sources map[string]contracts.Manifest, settled map[string]contracts.Settled, now time.Time, known map[int]error) *Steps {
+func examine(
+	ctx context.Context,
+	file *jobfile.File,
+	sources map[string]contracts.Manifest,
+	settled map[string]contracts.Settled,
+	now time.Time,
+	known map[int]error,
+) *Steps {
 	s := &Steps{
-		file: file, settings: compile.SettingsOf(file.Job, now), sources: sources, settled: settled,
-		Schemas: map[string]contracts.Schema{}, queries: map[int]compile.Compiled{}, rules: map[int][]Query{}, users: map[string][]int{},
-		Inputs: map[int][]string{}, Faults: map[int]error{}, Untranslated: map[int]error{},
+		file:         file,
+		settings:     compile.SettingsOf(file.Job, now),
+		sources:      sources,
+		settled:      settled,
+		Schemas:      map[string]contracts.Schema{},
+		Inputs:       map[int][]string{},
+		Faults:       map[int]error{},
+		Untranslated: map[int]error{},
+		queries:      map[int]compile.Compiled{},
+		rules:        map[int][]Query{},
+		users:        map[string][]int{},
 	}
 	for i, step := range file.Job.Steps {
 		err := known[i]
@@ -150,7 +175,8 @@ func (s *Steps) compile(ctx context.Context, i int) error {
 	if err := compile.CheckNames(compiled.Schema); err != nil {
 		return s.file.StepError(i, "sql", "%s", err)
 	}
-	s.queries[i], s.Schemas[step.Name] = compiled, compiled.Schema
+	s.queries[i] = compiled
+	s.Schemas[step.Name] = compiled.Schema
 	return nil
 }
 
@@ -163,15 +189,20 @@ func (s *Steps) resolveWrite(i int, write contracts.Write) error {
 	if err := s.checkNotIncremental(i); err != nil || !typed {
 		return err
 	}
-	return cmp.Or(s.checkColumns(i, "write.order_by", from, write.OrderBy), s.checkColumns(i, "write.partition_by", from, write.PartitionBy),
-		s.checkColumns(i, "write.key", from, write.Key), s.checkColumns(i, "write.latest_by", from, write.LatestBy))
+	return cmp.Or(
+		s.checkColumns(i, "write.order_by", from, write.OrderBy),
+		s.checkColumns(i, "write.partition_by", from, write.PartitionBy),
+		s.checkColumns(i, "write.key", from, write.Key),
+		s.checkColumns(i, "write.latest_by", from, write.LatestBy),
+	)
 }
 
 func (s *Steps) checkColumns(step int, key, from string, columns []string) error {
 	schema := s.Schemas[from]
 	for i, column := range columns {
 		if schema.Index(column) < 0 {
-			return s.file.StepError(step, key, "%q has no column %q%s", from, column, suggest.Hint(column, schema.Names()))
+			return s.file.StepError(step, key, "%q has no column %q%s",
+				from, column, suggest.Hint(column, schema.Names()))
 		}
 		if slices.ContainsFunc(columns[:i], func(earlier string) bool { return strings.EqualFold(earlier, column) }) {
 			return s.file.StepError(step, key, "the column %q is named twice; name it once", column)

@@ -12,23 +12,30 @@ import (
 //
 // All that a finished write was made from is settled, so that a later write gets the very same rows. So
 // is a read whose connection has been changed since. Any other source is read anew.
-func (s *Steps) Settle(states []contracts.StepState, outputs map[string]contracts.Output) (map[string]contracts.Settled, error) {
+func (s *Steps) Settle(
+	states []contracts.StepState, outputs map[string]contracts.Output,
+) (map[string]contracts.Settled, error) {
 	steps := s.file.Job.Steps
-	done, last := make([]bool, len(steps)), 0
+	done := make([]bool, len(steps))
+	last := 0
 	var effects []contracts.Step
 	for i, step := range slices.Backward(steps) {
 		if states[i].Outcome != nil {
-			done[i], last, effects = true, max(last, i), append(effects, step)
+			done[i] = true
+			last = max(last, i)
+			effects = append(effects, step)
 		} else if states[i].DoneBy != "" {
-			done[i] = Waits(effects, step) || slices.ContainsFunc(s.users[step.Name], func(user int) bool { return done[user] })
+			feedsDone := slices.ContainsFunc(s.users[step.Name], func(user int) bool { return done[user] })
+			done[i] = feedsDone || Waits(effects, step)
 		}
 	}
 	pinned := slices.Clone(done)
 	pending := func(step int) bool { return !done[step] }
-	for i := range last { // what follows from settled steps alone would come out the same
+	for i := range last { // A step whose inputs are all settled would give the same rows again.
 		inputs := s.Inputs[i]
 		if states[i].DoneBy != "" && len(inputs) > 0 && steps[i].Write == nil {
-			done[i] = done[i] || !slices.ContainsFunc(inputs, func(name string) bool { return pending(s.file.StepNamed(name)) })
+			inputPending := func(name string) bool { return pending(s.file.StepNamed(name)) }
+			done[i] = done[i] || !slices.ContainsFunc(inputs, inputPending)
 		}
 	}
 	settled := map[string]contracts.Settled{}
@@ -40,7 +47,8 @@ func (s *Steps) Settle(states []contracts.StepState, outputs map[string]contract
 		case left:
 			settled[step.Name] = contracts.Settled{State: states[i], Output: &output}
 		case pinned[i]:
-			return nil, fmt.Errorf("the rows of step %q were not kept, and reading them anew could mix two versions of them; start a new run", step.Name)
+			return nil, fmt.Errorf("the rows of step %q were not kept, "+
+				"and reading them anew could mix two versions of them; start a new run", step.Name)
 		default: // its rows went straight into a step that is done again
 			done[i] = false
 		}
@@ -50,11 +58,16 @@ func (s *Steps) Settle(states []contracts.StepState, outputs map[string]contract
 
 // sourceStage is the stage that gives a round the rows of a step, if it has one: a scan, or a stage that
 // is complete from the start with what an earlier run left.
-func sourceStage(i int, step contracts.Step, settled map[string]contracts.Settled, after ...int) (contracts.Stage, bool) {
+func sourceStage(
+	i int, step contracts.Step, settled map[string]contracts.Settled, after ...int,
+) (contracts.Stage, bool) {
 	stage := newStage(contracts.Scan, i, nil, after...)
 	earlier, isSettled := settled[step.Name]
 	if output := earlier.Output; output != nil {
-		stage.Tasks, stage.Chunks, stage.Rows, stage.Carried = 0, output.Chunks, earlier.State.Rows, &output.Manifest
+		stage.Tasks = 0
+		stage.Chunks = output.Chunks
+		stage.Rows = earlier.State.Rows
+		stage.Carried = &output.Manifest
 		return stage, true
 	}
 	return stage, step.Read != nil && !isSettled

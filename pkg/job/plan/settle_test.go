@@ -37,12 +37,14 @@ steps:
 		"abv":     "Av", // v was done before this run, whose check failed
 		"v":       "v",
 	} {
-		states, outputs := make([]contracts.StepState, len(file.Job.Steps)), map[string]contracts.Output{}
+		states := make([]contracts.StepState, len(file.Job.Steps))
+		outputs := map[string]contracts.Output{}
 		for i, step := range file.Job.Steps {
 			if !strings.Contains(done, step.Name) {
 				continue
 			}
-			states[i].DoneBy, outputs[step.Name] = "earlier", contracts.Output{}
+			states[i].DoneBy = "earlier"
+			outputs[step.Name] = contracts.Output{}
 			if step.Kind().HasEffect() {
 				states[i].Outcome = &contracts.WriteOutcome{}
 			}

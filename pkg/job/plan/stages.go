@@ -61,13 +61,15 @@ func (b *builder) after(stages ...int) []int {
 }
 
 func (b *builder) addScans(start, end int) (scanned bool) {
-	scanned, after := true, b.after(b.pending()...)
+	scanned = true
+	after := b.after(b.pending()...)
 	for i := start; i < end; i++ {
 		step := b.file.Job.Steps[i]
 		if stage, has := sourceStage(i, step, b.settled, after...); has {
 			source, given := b.sources[step.Name]
 			b.output[step.Name] = b.add(Stage{Stage: stage, Schema: source.Schema})
-			b.sizes[step.Name], scanned = textSize(source), scanned && given
+			b.sizes[step.Name] = textSize(source)
+			scanned = scanned && given
 		}
 	}
 	b.round = len(b.stages)
@@ -100,11 +102,15 @@ func (b *builder) addRead(i int, step contracts.Step) {
 	if b.sources[step.Name].Deferred != nil {
 		need, schema := b.NeedOf(step.Name)
 		b.output[step.Name] = b.add(Stage{
-			Stage: newStage(contracts.Extract, i, nil, b.after(b.output[step.Name])...), Inputs: map[string]int{step.Name: b.output[step.Name]}, Need: &need, Schema: schema,
+			Stage:  newStage(contracts.Extract, i, nil, b.after(b.output[step.Name])...),
+			Inputs: map[string]int{step.Name: b.output[step.Name]},
+			Need:   &need,
+			Schema: schema,
 		})
 	}
 	// Files are read where they lie, so those that the job may replace before their last use are copied.
-	users, steps := b.users[step.Name], b.file.Job.Steps
+	users := b.users[step.Name]
+	steps := b.file.Job.Steps
 	if step.Read.Path != "" && len(users) > 0 && Waits(steps[i:users[len(users)-1]], step) {
 		b.output[step.Name] = b.addCopy(i, step.Name)
 	}
@@ -114,8 +120,11 @@ func (b *builder) addCopy(step int, from string) int {
 	source := b.output[from]
 	schema := b.stages[source].Schema
 	return b.add(Stage{
-		Stage: newStage(contracts.Transform, step, &source, b.after()...), Inputs: map[string]int{from: source}, Streamed: from,
-		Queries: []Query{{Step: b.file.Job.Steps[step].Name, Compiled: compile.AllColumns(from, schema, "")}}, Schema: schema,
+		Stage:    newStage(contracts.Transform, step, &source, b.after()...),
+		Inputs:   map[string]int{from: source},
+		Streamed: from,
+		Queries:  []Query{{Step: b.file.Job.Steps[step].Name, Compiled: compile.AllColumns(from, schema, "")}},
+		Schema:   schema,
 	})
 }
 
@@ -135,10 +144,11 @@ func (b *builder) addQuery(step int, q Query) int {
 		}
 	}
 	at := b.output[streamed]
-	if streamed == "" || !b.canJoin(streamed, whole) {
+	if streamed == "" || !b.canFuse(streamed, whole) {
 		stage := Stage{Stage: newStage(contracts.Transform, step, nil), Inputs: map[string]int{}, Streamed: streamed}
 		if streamed != "" {
-			stage.Stage, stage.Inputs[streamed] = newStage(contracts.Transform, step, new(at)), at
+			stage.Stage = newStage(contracts.Transform, step, new(at))
+			stage.Inputs[streamed] = at
 		}
 		at = b.add(stage)
 	} else {
@@ -147,17 +157,18 @@ func (b *builder) addQuery(step int, q Query) int {
 	stage := &b.stages[at]
 	maps.Copy(stage.Inputs, whole)
 	stage.After = b.after(slices.AppendSeq(stage.After, maps.Values(whole))...)
-	stage.Queries, stage.Schema = append(stage.Queries, q), q.Compiled.Schema
+	stage.Queries = append(stage.Queries, q)
+	stage.Schema = q.Compiled.Schema
 	return at
 }
 
-// canJoin reports whether a query can run in the stage that makes its streamed input.
-func (b *builder) canJoin(streamed string, whole map[string]int) bool {
+// canFuse reports whether a query can run in the stage that makes its streamed input.
+func (b *builder) canFuse(streamed string, whole map[string]int) bool {
 	at := b.output[streamed]
 	host := b.stages[at]
 	_, clashes := whole[host.Streamed] // a name stands for a chunk or for the whole, not both
 	isSQL := host.Kind == contracts.Transform && b.file.Job.Steps[host.Steps[0]].Kind() == contracts.SQLStep
-	wouldGather := host.Follows == nil && len(whole) > 0 // the inputs that were to be broadcast
+	wouldGather := host.Follows == nil && len(whole) > 0 // The inputs that were to be broadcast would be gathered.
 	return isSQL && at >= max(b.since, b.round) && len(b.users[streamed]) == 1 && !clashes && !wouldGather
 }
 
@@ -170,11 +181,16 @@ func (b *builder) pending() []int {
 	return stages
 }
 
-func (b *builder) takeEffect(stage int) { b.effect, b.since = []int{stage}, len(b.stages) }
+// takeEffect makes all later stages wait for this one.
+func (b *builder) takeEffect(stage int) {
+	b.effect = []int{stage}
+	b.since = len(b.stages)
+}
 
 func (b *builder) addWrite(step int, from string) {
 	source := b.output[from]
-	if made := b.stages[source]; made.Kind != contracts.Transform || made.Engine != "" { // a sink takes only the Parquet that a transform of ours writes
+	// A sink takes only the Parquet that Millrace's own transform writes.
+	if made := b.stages[source]; made.Kind != contracts.Transform || made.Engine != "" {
 		source = b.addCopy(step, from)
 	}
 	add := func(kind contracts.StageKind, follows *int, after ...int) int {

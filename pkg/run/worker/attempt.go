@@ -125,7 +125,7 @@ func (w worker) settleError(run *contracts.Run, held *claim, err error) error {
 	case again:
 		w.Log.Warn("a task will be tried again", "run", run.ID, "step", stepOf(run, held.task),
 			"stage", run.Title(held.task.Stage), "attempt", held.record.Attempts, "error", err)
-		held.record.Harmless = true
+		held.record.Retryable = true
 		held.record.NotBefore = time.Now().Add(pause)
 	default:
 		if held.record.Attempts > 1 || kind.Unstoppable() {

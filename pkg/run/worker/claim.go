@@ -69,7 +69,7 @@ func (w worker) awaitTurn(record contracts.TaskRecord, kind contracts.StageKind)
 
 // nextClaim is the claim of the attempt after those in a record. It is not saved yet.
 func (w worker) nextClaim(task contracts.Task, record contracts.TaskRecord, revision records.Revision) *claim {
-	held := &claim{state: w.State, task: task, revision: revision, inDoubt: record.Attempt != "" && !record.Harmless}
+	held := &claim{state: w.State, task: task, revision: revision, inDoubt: record.Attempt != "" && !record.Retryable}
 	held.record = contracts.TaskRecord{
 		Attempt: newAttemptID(), Worker: w.Bus.ID(),
 		Attempts: record.Attempts + 1, Faults: record.Faults, Outages: record.Outages, Deaths: record.Deaths,

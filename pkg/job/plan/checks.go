@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,14 +23,18 @@ func (s *Steps) resolveCheck(ctx context.Context, i int, check contracts.Check) 
 	if !known {
 		return nil
 	}
-	if err := cmp.Or(s.checkColumns(i, "check.not_null", from, check.NotNull), s.checkColumns(i, "check.unique", from, check.Unique)); err != nil {
+	if err := s.checkColumns(i, "check.not_null", from, check.NotNull); err != nil {
+		return err
+	}
+	if err := s.checkColumns(i, "check.unique", from, check.Unique); err != nil {
 		return err
 	}
 	for _, column := range check.NotNull {
 		s.addRule(i, "not_null: "+column, s.rowsOf(from, "WHERE "+s.columnList(from, column)+" IS NULL"))
 	}
 	if len(check.Unique) > 0 {
-		repeated := fmt.Sprintf("SEMI JOIN (SELECT %s FROM %s GROUP BY ALL HAVING count(*) > 1) AS \"repeated keys\" USING (%[1]s) ORDER BY %[1]s",
+		repeated := fmt.Sprintf("SEMI JOIN (SELECT %s FROM %s GROUP BY ALL HAVING count(*) > 1) "+
+			"AS \"repeated keys\" USING (%[1]s) ORDER BY %[1]s",
 			s.columnList(from, check.Unique...), duck.Ident(from))
 		s.addRule(i, "unique: "+strings.Join(check.Unique, ", "), s.rowsOf(from, repeated))
 	}
@@ -39,7 +42,8 @@ func (s *Steps) resolveCheck(ctx context.Context, i int, check contracts.Check) 
 }
 
 func (s *Steps) resolveCondition(ctx context.Context, i int, from string, known bool) error {
-	condition, table := s.file.Job.Steps[i].Check.Condition, "`"+from+"`"
+	condition := s.file.Job.Steps[i].Check.Condition
+	table := "`" + from + "`"
 	if s.settings.Dialect == contracts.DuckDB {
 		table = duck.Ident(from)
 	}

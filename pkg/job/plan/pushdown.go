@@ -16,15 +16,16 @@ func (s *Steps) NeedOf(source string) (connector.Need, contracts.Schema) {
 			return !narrows || s.file.Job.Steps[user].Engine != "" || slices.Contains(used, column.Name)
 		})
 	})
-	if len(schema) == 0 { // the rows are still counted
+	if len(schema) == 0 { // No column is used, but one is needed to count the rows.
 		schema = s.Schemas[source][:1]
 	}
 	return connector.Need{Columns: schema.Names(), Partitions: s.partitionsOf(source)}, schema
 }
 
-// partitionsOf is true of the partitions that any step over the source may use, or "" for all.
+// partitionsOf returns a SQL condition for the partitions that any step over the source may use, or "" for all.
 func (s *Steps) partitionsOf(source string) string {
-	inRows := func(column string) bool { return !slices.Contains(s.sources[source].Deferred.PartitionColumns, column) }
+	partitionColumns := s.sources[source].Deferred.PartitionColumns
+	inRows := func(column string) bool { return !slices.Contains(partitionColumns, column) }
 	var ofUsers []string
 	for _, user := range s.users[source] {
 		var conditions []string

@@ -20,11 +20,13 @@ func (s *Steps) resolveRemote(ctx context.Context, i int) error {
 	statement, err := params.One(params.Spark, step.SQL)
 	switch {
 	case s.settings.Dialect != contracts.Spark:
-		return s.file.StepError(i, "engine", "an `engine` runs Spark SQL; remove it or `dialect: %s`", s.settings.Dialect)
+		return s.file.StepError(i, "engine", "an `engine` runs Spark SQL; remove it or `dialect: %s`",
+			s.settings.Dialect)
 	case err != nil:
 		return s.file.StepError(i, "sql", "%s", err)
 	case !slices.Contains(queryVerbs, statement.Verb):
-		return s.file.StepError(i, "sql", "`sql` is one query, which starts with SELECT or WITH; put other statements in an exec step")
+		return s.file.StepError(i, "sql",
+			"`sql` is one query, which starts with SELECT or WITH; put other statements in an exec step")
 	}
 	inputs, err := compile.Inputs(ctx, step.SQL, s.file.TablesBefore(i), s.settings)
 	if err != nil {
@@ -47,7 +49,8 @@ func (s *Steps) resolveRemote(ctx context.Context, i int) error {
 	return nil
 }
 
-// mentioned are the tables that a query may read. One that is only named like a column of it does no harm.
+// mentioned returns the tables whose names appear among a query's words. Taking a table that only shares its
+// name with a column does no harm.
 func mentioned(tables, words []string) []string {
 	return slices.DeleteFunc(tables, func(table string) bool {
 		return !slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, table) })
@@ -59,20 +62,28 @@ func (b *builder) addRemote(i int, step contracts.Step) (ran bool) {
 	if slices.ContainsFunc(b.Inputs[i], b.isUnchecked) {
 		return false
 	}
-	stage := Stage{Stage: newStage(contracts.Transform, i, nil), Engine: step.Engine, Inputs: map[string]int{}, Schema: b.Schemas[step.Name]}
+	stage := Stage{
+		Stage:  newStage(contracts.Transform, i, nil),
+		Engine: step.Engine,
+		Inputs: map[string]int{},
+		Schema: b.Schemas[step.Name],
+	}
 	for _, name := range b.Inputs[i] {
-		// The engine reads only Parquet in the object store, which the rows of a sql step are.
-		if from := b.file.StepNamed(name); b.file.Job.Steps[from].Read != nil && b.stages[b.output[name]].Kind != contracts.Transform {
+		// The engine reads only Parquet in the object store, so the rows of a read step are copied there.
+		from := b.file.StepNamed(name)
+		if b.file.Job.Steps[from].Read != nil && b.stages[b.output[name]].Kind != contracts.Transform {
 			b.output[name] = b.addCopy(from, name)
 		}
-		stage.Inputs[name], stage.After = b.output[name], append(stage.After, b.output[name])
+		stage.Inputs[name] = b.output[name]
+		stage.After = append(stage.After, b.output[name])
 	}
 	stage.After = b.after(stage.After...)
 	result, ran := b.sources[step.Name]
-	b.output[step.Name], b.sizes[step.Name] = b.add(stage), textSize(result)
+	b.output[step.Name] = b.add(stage)
+	b.sizes[step.Name] = textSize(result)
 	if !ran {
 		b.sizes[step.Name] = unknownSize
 	}
-	b.round = len(b.stages) // no later step joins a stage that has ended
+	b.round = len(b.stages) // The stages so far will have ended, so no later step may be fused into one.
 	return ran
 }

@@ -24,11 +24,12 @@ var (
 	namedReference    = regexp.MustCompile(`^\$\{(params|secrets)\.([^}]*)\}$`)
 	runDateReference  = regexp.MustCompile(`^\$\{run_date(?:([+-][0-9]{1,5})d)?(?::(.+))?\}$`)
 
-	// sqlText takes :name instead, bound as a value.
+	// sqlText matches the keys that hold SQL. They take no ${…}, but :name, which is bound as a value.
 	sqlText = regexp.MustCompile(`^steps\[\d+\]\.(sql|read\.query|exec\.sql|check\.condition)$`)
-	// takesSecrets is what no summary or plan shows.
-	takesSecrets = regexp.MustCompile(`^steps\[\d+\]\.read\.(http\.(url$|body$|query\.|headers\.|auth\.)|command\[[1-9]|env\.)`)
-	urlText      = regexp.MustCompile(`^steps\[\d+\]\.read\.http\.(url|auth\.token_url)$`)
+	// takesSecrets matches the keys that may refer to secrets, because no summary or plan shows them.
+	takesSecrets = regexp.MustCompile(
+		`^steps\[\d+\]\.read\.(http\.(url$|body$|query\.|headers\.|auth\.)|command\[[1-9]|env\.)`)
+	urlText = regexp.MustCompile(`^steps\[\d+\]\.read\.http\.(url|auth\.token_url)$`)
 )
 
 // fillSteps replaces the ${…} references in what the steps do, but not in their names and labels.
@@ -52,10 +53,12 @@ func (f *File) fillSteps() error {
 }
 
 func (f *File) fill(value reflect.Value, at path) (err error) {
-	switch value = reflect.Indirect(value); value.Kind() {
+	value = reflect.Indirect(value)
+	switch value.Kind() {
 	case reflect.Struct:
 		for _, key := range keysOf(value.Type()) {
-			err = cmp.Or(err, f.fill(value.FieldByIndex(key.index), at.key(key.name)))
+			fieldErr := f.fill(value.FieldByIndex(key.index), at.key(key.name))
+			err = cmp.Or(err, fieldErr)
 		}
 	case reflect.Slice:
 		for i := 0; i < value.Len() && err == nil; i++ {
@@ -95,7 +98,8 @@ func (f *File) fillEntries(entries reflect.Value, at path) error {
 	return nil
 }
 
-// fillBody makes a reference that stands outside the strings of a JSON body one value of its own type.
+// fillBody fills the references in a request's body. In JSON, a reference outside any string becomes one
+// value of the parameter's own type.
 func (f *File) fillBody(read *contracts.HTTPRead, at path) (err error) {
 	place := httpapi.InBody(*read)
 	if !httpapi.HasJSONBody(*read) {
@@ -106,7 +110,7 @@ func (f *File) fillBody(read *contracts.HTTPRead, at path) (err error) {
 	if !secret.Plain(string(read.Body)) {
 		return f.errorIn(at, "%s", errNotPlain)
 	}
-	read.Body = contracts.HTTPBody(stringOrReference.ReplaceAllStringFunc(string(read.Body), func(written string) (text string) {
+	fillOne := func(written string) (text string) {
 		if err != nil {
 			return ""
 		}
@@ -115,7 +119,8 @@ func (f *File) fillBody(read *contracts.HTTPRead, at path) (err error) {
 		}
 		text, err = f.fillText(written, at, place)
 		return text
-	}))
+	}
+	read.Body = contracts.HTTPBody(stringOrReference.ReplaceAllStringFunc(string(read.Body), fillOne))
 	return err
 }
 
@@ -139,8 +144,10 @@ func (f *File) fillText(text string, at path, place secret.Placer) (string, erro
 	done := 0
 	for _, span := range reference.FindAllStringIndex(text, -1) {
 		filled.WriteString(text[done:span[0]])
-		value, err := f.lookUp(text[span[0]:span[1]], private, func(value string) (string, error) { return place(filled.String(), value) })
-		if f.filled += len(value); err == nil && f.filled > MaxBytes {
+		escape := func(value string) (string, error) { return place(filled.String(), value) }
+		value, err := f.lookUp(text[span[0]:span[1]], private, escape)
+		f.filled += len(value)
+		if err == nil && f.filled > MaxBytes {
 			err = errors.New("parameters make this job file too large; split the job")
 		}
 		if err != nil {
@@ -152,9 +159,10 @@ func (f *File) fillText(text string, at path, place secret.Placer) (string, erro
 	return filled.String() + text[done:], nil
 }
 
-// lookUp gives the text for a reference. Where the text is private, secrets are allowed and nothing is repeated.
+// lookUp gives the text for a reference. Private text may refer to secrets, and an error does not quote it.
 func (f *File) lookUp(written string, private bool, place func(string) (string, error)) (text string, err error) {
-	named, date := namedReference.FindStringSubmatch(written), runDateReference.FindStringSubmatch(written)
+	named := namedReference.FindStringSubmatch(written)
+	date := runDateReference.FindStringSubmatch(written)
 	switch {
 	case strings.HasPrefix(written, "$$"):
 		return written[1:], nil
@@ -169,7 +177,8 @@ func (f *File) lookUp(written string, private bool, place func(string) (string, 
 		shift, _ := strconv.Atoi(date[1])
 		text, err = formatDate(day.AddDate(0, 0, shift), cmp.Or(date[2], "yyyy-MM-dd"))
 	default:
-		err = errors.New("expected ${params.NAME}, ${secrets.NAME}, ${run_date} or ${run_date-1d:yyyyMMdd}; write $${ for the text ${")
+		err = errors.New("expected ${params.NAME}, ${secrets.NAME}, ${run_date} or ${run_date-1d:yyyyMMdd}; " +
+			"write $${ for the text ${")
 		if private {
 			written = "${…"
 		}
@@ -186,7 +195,8 @@ func secretReference(name string, allowed bool) (string, error) {
 		return "", errors.New("a secret's name takes up to 128 letters, digits, - and _")
 	case !allowed:
 		return "", errors.New("a secret cannot stand here, where a run's summary would show it; use a parameter. " +
-			"Secrets go in the `url`, `query`, `headers`, `body` and `auth` of `http`, and in a command's arguments and `env`")
+			"Secrets go in the `url`, `query`, `headers`, `body` and `auth` of `http`, " +
+			"and in a command's arguments and `env`")
 	default:
 		return secret.Reference(name), nil
 	}
@@ -195,7 +205,8 @@ func secretReference(name string, allowed bool) (string, error) {
 func (f *File) paramText(name string, private bool) (string, error) {
 	switch param, known := f.Job.Params[name]; {
 	case !known:
-		return "", fmt.Errorf("unknown parameter %q%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(f.Job.Params))))
+		names := slices.Sorted(maps.Keys(f.Job.Params))
+		return "", fmt.Errorf("unknown parameter %q%s", name, suggest.Hint(name, names))
 	case private && !secret.Plain(param.Text):
 		return "", errNotPlain
 	default:
