@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Compression is that of a chunk which DuckDB writes.
+// Compression is the codec of a Parquet chunk that DuckDB writes.
 type Compression string
 
 // Both favour time over size, as a chunk is read once and soon deleted.
@@ -17,7 +17,8 @@ const (
 
 // CopyToChunk is the statement that saves a query's rows as a Parquet chunk, and counts them.
 func CopyToChunk(query, path string, compression Compression) string {
-	return fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, WRITE_BLOOM_FILTER false, COMPRESSION %s)", query, Literal(path), compression)
+	return fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, WRITE_BLOOM_FILTER false, COMPRESSION %s)",
+		query, Literal(path), compression)
 }
 
 // Named gives the query's columns these names.
@@ -39,14 +40,16 @@ func HoldResult(query string, width int) string {
 	for i := range columns {
 		columns[i] = fmt.Sprintf("#%d AS c%[1]d", i+1)
 	}
-	return fmt.Sprintf("CREATE OR REPLACE TEMP TABLE %s AS SELECT %s FROM (%s\n)", resultTable, strings.Join(columns, ", "), query)
+	return fmt.Sprintf("CREATE OR REPLACE TEMP TABLE %s AS SELECT %s FROM (%s\n)",
+		resultTable, strings.Join(columns, ", "), query)
 }
 
 // ResultPieces cuts the held result, in order, into queries of step rows. Each comes with its count.
 func ResultPieces(rows, step int64) iter.Seq2[string, int64] {
 	return func(yield func(string, int64) bool) {
 		for from := int64(0); from < rows; from += step {
-			if !yield(fmt.Sprintf("SELECT * FROM %s WHERE rowid >= %d AND rowid < %d", resultTable, from, from+step), min(step, rows-from)) {
+			query := fmt.Sprintf("SELECT * FROM %s WHERE rowid >= %d AND rowid < %d", resultTable, from, from+step)
+			if !yield(query, min(step, rows-from)) {
 				return
 			}
 		}

@@ -40,7 +40,8 @@ func columnsOf(statement *duckdb.Stmt) (contracts.Schema, error) {
 			schema[i].Type, known = typeOf(info)
 		}
 		if !known {
-			return nil, fmt.Errorf("column %q has a type that Millrace cannot carry, such as TIME, INTERVAL or a struct with unnamed fields; cast it to VARCHAR or another type", schema[i].Name)
+			return nil, fmt.Errorf("column %q has a type that Millrace cannot carry, such as TIME, "+
+				"INTERVAL or a struct with unnamed fields; cast it to VARCHAR or another type", schema[i].Name)
 		}
 	}
 	return schema, nil

@@ -8,7 +8,7 @@ import (
 // Excerpt matches the lines that end a DuckDB error. Its groups are their prefix, the SQL, and the caret's indent.
 var Excerpt = regexp.MustCompile(`\n+(LINE \d+: (?:\.\.\.)?)(.*)\n( *)\^+\s*$`)
 
-// WithoutExcerpt drops those lines, for an error in SQL that Millrace wrote around the user's.
+// WithoutExcerpt drops the SQL excerpt from an error, for SQL that Millrace wrote around the user's.
 func WithoutExcerpt(err error) error {
 	if err != nil && Excerpt.MatchString(err.Error()) {
 		return errors.New(Excerpt.ReplaceAllString(err.Error(), ""))

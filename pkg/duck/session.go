@@ -28,8 +28,8 @@ type Session struct {
 	db *sql.DB
 }
 
-// Options start a DuckDB in memory within the bounds. Given them later, it would first start a thread for
-// every core.
+// Options is the connection string of an in-memory DuckDB with these limits. They must be given at the start, or
+// DuckDB would first start a thread for every core.
 func (c Config) Options() string {
 	options := "?autoload_known_extensions=false&autoinstall_known_extensions=false"
 	if c.Threads > 0 {

@@ -10,7 +10,8 @@ import (
 
 func TestASessionOpensOnlyItsOwnFiles(t *testing.T) {
 	dir := t.TempDir()
-	given, other := filepath.Join(dir, "given.txt"), filepath.Join(dir, "other.txt")
+	given := filepath.Join(dir, "given.txt")
+	other := filepath.Join(dir, "other.txt")
 	for _, path := range []string{given, other} {
 		if err := os.WriteFile(path, []byte("text"), 0o600); err != nil {
 			t.Fatal(err)

@@ -22,10 +22,10 @@ const (
 
 // Table is rows that Go makes.
 type Table interface {
-	// Schema has the types bigint, date, string and decimal of precision 18.
+	// Schema may use only the types bigint, date, string and decimal of precision 18.
 	Schema() contracts.Schema
 	Rows() int64
-	// Scan starts at the first row, for the columns at these positions.
+	// Scan starts a pass from the first row, over the columns at these positions.
 	Scan(columns []int) Fill
 }
 
@@ -51,7 +51,7 @@ func Attach(conn *sql.Conn) (*Bridge, error) {
 	b := &Bridge{conn: conn}
 	b.handle = cgo.NewHandle(b)
 	err := conn.Raw(func(driverConn any) error {
-		// The driver has no way to hand out its connection, nor to reach a vector's memory.
+		// The driver exposes neither its native connection nor a vector's memory, so reflection reads the pointer.
 		native := reflect.ValueOf(driverConn).Elem().FieldByName("conn").FieldByName("Ptr").UnsafePointer()
 		return register(mapping.Connection{Ptr: native}, b.handle)
 	})
@@ -62,32 +62,36 @@ func Attach(conn *sql.Conn) (*Bridge, error) {
 	return b, nil
 }
 
-// Close lets go of the tables.
+// Close releases the tables.
 func (b *Bridge) Close() { b.handle.Delete() }
 
-// Offer returns what follows FROM to read the table.
+// Offer registers a table, and returns the SQL that reads it after FROM.
 func (b *Bridge) Offer(table Table) string {
 	b.tables = append(b.tables, table)
 	return fmt.Sprintf("%s(%d)", tableFunction, len(b.tables)-1)
 }
 
-// Copy sends a query's rows to the sink, in their order.
+// Copy sends a query's rows to the sink, in their order. scratchFile is the SQL literal of a path that the session
+// may write. COPY needs one, but nothing is written to it.
 func (b *Bridge) Copy(ctx context.Context, query, scratchFile string, sink Sink) (rows int64, err error) {
 	b.sink = sink
 	defer func() { b.sink = nil }()
-	err = b.conn.QueryRowContext(ctx, fmt.Sprintf("COPY (%s) TO %s (FORMAT %s, USE_TMP_FILE false, BATCH_SIZE %d)", query, scratchFile, copyFormat, Size)).Scan(&rows)
+	statement := fmt.Sprintf("COPY (%s) TO %s (FORMAT %s, USE_TMP_FILE false, BATCH_SIZE %d)",
+		query, scratchFile, copyFormat, Size)
+	err = b.conn.QueryRowContext(ctx, statement).Scan(&rows)
 	return rows, err
 }
 
-// Failure returns the error of a table or a sink that ended the last query, if one did.
+// Failure returns and clears the error of the table or sink that ended the last query, if one did.
 func (b *Bridge) Failure() (err error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	err, b.failure = b.failure, nil
+	err = b.failure
+	b.failure = nil
 	return err
 }
 
-// guard runs a callback, through which no panic may pass, and reports whether it succeeded.
+// guard runs a callback and reports whether it succeeded. It recovers a panic, which must not unwind through C.
 func (b *Bridge) guard(callback func() error) bool {
 	var err error
 	if panicked := panics.Try(func() { err = callback() }); panicked != nil {

@@ -43,10 +43,14 @@ import (
 
 const callbackFailed = "the rows could not be passed on"
 
-var formatName, sinkFailed = C.CString(copyFormat), C.CString(callbackFailed)
+var (
+	formatName = C.CString(copyFormat)
+	sinkFailed = C.CString(callbackFailed)
+)
 
 func register(connection mapping.Connection, bridge cgo.Handle) error {
-	table, number := mapping.CreateTableFunction(), mapping.CreateLogicalType(mapping.TypeInteger)
+	table := mapping.CreateTableFunction()
+	number := mapping.CreateLogicalType(mapping.TypeInteger)
 	defer mapping.DestroyTableFunction(&table)
 	defer mapping.DestroyLogicalType(&number)
 	mapping.TableFunctionSetName(table, tableFunction)
@@ -66,17 +70,20 @@ func register(connection mapping.Connection, bridge cgo.Handle) error {
 	C.duckdb_copy_function_set_finalize(format, C.millraceNothing)
 	C.duckdb_copy_function_set_extra_info(format, C.uintptr_t(bridge), nil)
 
-	if mapping.RegisterTableFunction(connection, table) != mapping.StateSuccess || C.duckdb_register_copy_function(connection.Ptr, format) != 0 {
+	if mapping.RegisterTableFunction(connection, table) != mapping.StateSuccess ||
+		C.duckdb_register_copy_function(connection.Ptr, format) != 0 {
 		return errors.New("DuckDB refused Millrace's functions")
 	}
 	return nil
 }
 
-func held[T any](handle C.uintptr_t) T { return cgo.Handle(handle).Value().(T) }
+// valueOf returns the Go value behind a handle that DuckDB has kept.
+func valueOf[T any](handle C.uintptr_t) T { return cgo.Handle(handle).Value().(T) }
 
 //export millraceBind
 func millraceBind(pointer unsafe.Pointer) {
-	info, bridge := mapping.BindInfo{Ptr: pointer}, held[*Bridge](C.duckdb_bind_get_extra_info(pointer))
+	info := mapping.BindInfo{Ptr: pointer}
+	bridge := valueOf[*Bridge](C.duckdb_bind_get_extra_info(pointer))
 	parameter := mapping.BindGetParameter(info, 0)
 	defer mapping.DestroyValue(&parameter)
 	at := int(mapping.GetInt32(parameter))
@@ -101,16 +108,17 @@ func millraceStartScan(pointer unsafe.Pointer) {
 	for i := range columns {
 		columns[i] = int(mapping.InitGetColumnIndex(info, mapping.IdxT(i)))
 	}
-	fill := held[Table](C.duckdb_init_get_bind_data(pointer)).Scan(columns)
+	fill := valueOf[Table](C.duckdb_init_get_bind_data(pointer)).Scan(columns)
 	mapping.InitSetMaxThreads(info, 1)
 	C.duckdb_init_set_init_data(pointer, C.uintptr_t(cgo.NewHandle(fill)), C.millraceRelease)
 }
 
 //export millraceFill
 func millraceFill(info, pointer unsafe.Pointer) {
-	chunk, rows := mapping.DataChunk{Ptr: pointer}, 0
-	filled := held[*Bridge](C.duckdb_function_get_extra_info(info)).guard(func() (err error) {
-		rows, err = held[Fill](C.duckdb_function_get_init_data(info))(vectorsOf(chunk))
+	chunk := mapping.DataChunk{Ptr: pointer}
+	rows := 0
+	filled := valueOf[*Bridge](C.duckdb_function_get_extra_info(info)).guard(func() (err error) {
+		rows, err = valueOf[Fill](C.duckdb_function_get_init_data(info))(vectorsOf(chunk))
 		return err
 	})
 	if !filled {
@@ -122,7 +130,8 @@ func millraceFill(info, pointer unsafe.Pointer) {
 
 //export millraceSink
 func millraceSink(info, pointer unsafe.Pointer) {
-	bridge, chunk := held[*Bridge](C.duckdb_copy_function_sink_get_extra_info(info)), mapping.DataChunk{Ptr: pointer}
+	bridge := valueOf[*Bridge](C.duckdb_copy_function_sink_get_extra_info(info))
+	chunk := mapping.DataChunk{Ptr: pointer}
 	if !bridge.guard(func() error { return bridge.sink(vectorsOf(chunk), int(mapping.DataChunkGetSize(chunk))) }) {
 		C.duckdb_copy_function_sink_set_error(info, sinkFailed)
 	}

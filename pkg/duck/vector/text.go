@@ -10,11 +10,11 @@ import (
 	"unsafe"
 )
 
-// idleTime is how long freed memory waits for the next chunk, which then need not fault its pages in.
+// idleTime is how long freed memory is kept for the next chunk, which then avoids the page faults of new memory.
 const idleTime = time.Second
 
-// Text is memory that strings may refer to. It lies outside Go's heap, where it would have to be pinned
-// and would let as much garbage gather again.
+// Text is memory that strings may refer to. It lies outside Go's heap. There it would have to be pinned, and the
+// collector would let garbage grow in proportion to its size.
 type Text struct {
 	Bytes  []byte
 	expiry *time.Timer
@@ -25,7 +25,7 @@ var idle struct {
 	texts []*Text
 }
 
-// NewText has size bytes of garbage.
+// NewText returns size bytes that are not initialised.
 func NewText(size int) *Text {
 	idle.Lock()
 	defer idle.Unlock()
@@ -39,7 +39,7 @@ func NewText(size int) *Text {
 	return &Text{Bytes: unsafe.Slice((*byte)(C.malloc(C.size_t(room))), room)[:size]}
 }
 
-// Free follows the last query that refers to the text.
+// Free releases the text. Call it after the last query that refers to it.
 func (t *Text) Free() {
 	idle.Lock()
 	defer idle.Unlock()

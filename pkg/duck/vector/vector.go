@@ -26,7 +26,7 @@ type Value interface {
 // Huge is a decimal of more than 18 digits.
 type Huge struct{ Low, High uint64 }
 
-// Values are the first rows of a vector, whose type must be stored as T. Those of NULLs are garbage.
+// Values returns the first rows of a vector, whose type must be stored as T. The values of NULL rows are undefined.
 func Values[T Value](v *Vector, rows int) []T {
 	return unsafe.Slice((*T)(mapping.VectorGetData(v.handle)), rows)
 }
@@ -64,7 +64,8 @@ func (v *Vector) SetString(row int, text []byte) {
 	mapping.VectorAssignStringElementLen(v.handle, mapping.IdxT(row), text)
 }
 
-// String is a length and four bytes, then either eight more, padded with zeros, or the address of all.
+// String is DuckDB's string_t: the length and the first four bytes, and then either the next eight bytes, padded
+// with zeros, or, for a string of over 12 bytes, the address of its text.
 type String struct{ head, rest uint64 }
 
 const (
@@ -73,7 +74,7 @@ const (
 	Padding = inline
 )
 
-// kept masks the bytes that a string of some length has in its two words. The last is for long strings.
+// kept holds, by length, a mask of the bytes that a string keeps in its two words. The last is for long strings.
 var kept = func() (masks [16]String) {
 	for n := range inline + 1 {
 		masks[n] = String{head: (1<<(8*min(n, 4)) - 1) << 32, rest: 1<<(8*max(n-4, 0)) - 1}
@@ -82,16 +83,18 @@ var kept = func() (masks [16]String) {
 	return masks
 }()
 
-// Refer is the string of the first length bytes of text, which has at least Padding. They are not
-// copied, so they must lie in a Text, unchanged for as long as DuckDB runs the query.
+// Refer makes a string of the first length bytes of text, which must have at least Padding bytes. A long string is
+// not copied, so it must lie in a Text that stays unchanged for as long as DuckDB runs the query.
 func Refer(text []byte, length int) String {
-	head, rest := uint64(binary.LittleEndian.Uint32(text)), binary.LittleEndian.Uint64(text[4:])
-	outside, address := beyondInline(length), uintptr(unsafe.Pointer(unsafe.SliceData(text)))
+	head := uint64(binary.LittleEndian.Uint32(text))
+	rest := binary.LittleEndian.Uint64(text[4:])
+	outside := beyondInline(length)
+	address := uintptr(unsafe.Pointer(unsafe.SliceData(text)))
 	mask := &kept[(length|outside)&15]
 	return String{head: uint64(length) | head<<32&mask.head, rest: rest&mask.rest | uint64(address&uintptr(outside))}
 }
 
-// beyondInline has all bits set for a string that lies elsewhere. A branch on that could not be predicted.
+// beyondInline is all ones for a string too long to be inline, and else 0. It avoids an unpredictable branch.
 func beyondInline(length int) int { return (inline - length) >> 63 }
 
 // Len is the number of bytes.
@@ -103,18 +106,19 @@ func (s *String) start() unsafe.Pointer {
 	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
 }
 
-// Bytes are those of a string that lies in a vector.
+// Bytes returns the text of a string in a vector, without copying it.
 func (s *String) Bytes() []byte { return unsafe.Slice((*byte)(s.start()), s.Len()) }
 
-// Sketch is a string's length, its first 12 bytes and its last 8.
+// Sketch is a quick fingerprint of a string: its length, its first 12 bytes and its last 8.
 type Sketch struct{ Head, Middle, Tail uint64 }
 
 // SketchedWhole is the length up to which strings with equal sketches are equal.
 const SketchedWhole = inline + 8
 
-// Sketch is that of a string that lies in a vector.
+// Sketch returns the fingerprint of a string in a vector.
 func (s *String) Sketch() Sketch {
-	middle, beyond := unsafe.Add(s.start(), 4), s.Len()-inline
+	middle := unsafe.Add(s.start(), 4)
+	beyond := s.Len() - inline
 	return Sketch{s.head, *(*uint64)(middle), *(*uint64)(unsafe.Add(middle, beyond&^(beyond>>63)))}
 }
 

@@ -23,10 +23,11 @@ const maxValue = 1 << 30
 // Column gathers one column's values, as they will be stored. Each row takes one call, of the method
 // that suits the column's type, or Array and then one call for each element.
 type Column struct {
-	name   string
-	scalar contracts.Type // the column's type, or that of its elements
-	array  bool
-	held   *int // about the bytes in all of the writer's columns
+	name     string
+	scalar   contracts.Type // the column's type, or that of its elements
+	physical physicalType   // how Parquet stores scalar
+	array    bool
+	held     *int // an estimate of the bytes in all of the writer's columns
 
 	values                   []byte
 	definitions, repetitions levels
@@ -34,20 +35,23 @@ type Column struct {
 	elements                 int  // of the current array that are still to come
 	repetition               byte // of the next of them
 
-	// Strings that come in vectors go to dictionary instead of values, until they prove too varied.
-	dictionary *dictionary
-	varied     bool
+	// Strings from vectors go to dictionary instead of values, until too many of them are distinct.
+	dictionary      *dictionary
+	tooManyDistinct bool
 }
 
 // Type is the type of the column's values, or of their elements if they are arrays.
 func (c *Column) Type() contracts.Type { return c.scalar }
 
+// note counts a value of so many bytes, and records its definition and repetition levels.
 func (c *Column) note(level, levelInArray byte, bytes int) {
 	*c.held += 1 + bytes
 	c.count++
 	if c.elements > 0 {
 		c.repetitions.add(c.repetition)
-		level, c.elements, c.repetition = levelInArray, c.elements-1, 1
+		level = levelInArray
+		c.elements--
+		c.repetition = 1
 	} else if c.array {
 		c.repetitions.add(0)
 	}
@@ -59,7 +63,9 @@ func (c *Column) Null() { c.note(absent, nullElement, 0) }
 
 // Array starts an array of that many elements.
 func (c *Column) Array(length int) {
-	if c.elements, c.repetition = length, 0; length == 0 {
+	c.elements = length
+	c.repetition = 0
+	if length == 0 {
 		c.note(present, present, 0)
 	}
 }
@@ -111,11 +117,13 @@ func (c *Column) Bytes(value []byte) error {
 	return nil
 }
 
-// reset lets go of a buffer that is far larger than its last use, so that columns which take turns at
-// being large do not add up.
+// reset empties the column. It drops a buffer that is far larger than its last use, so that memory does not add up
+// over columns that are large at different times.
 func (c *Column) reset() {
 	if cap(c.values) > 4*len(c.values) {
 		c.values = nil
 	}
-	c.values, c.count, c.bools = c.values[:0], 0, 0
+	c.values = c.values[:0]
+	c.count = 0
+	c.bools = 0
 }

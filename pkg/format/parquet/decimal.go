@@ -10,8 +10,10 @@ import (
 )
 
 const (
-	// The most that are kept in 16, 32 and 64 bits.
-	shortDigits, intDigits, longDigits = 4, 9, 18
+	// These are the most decimal digits that are stored in 16, 32 and 64 bits.
+	shortDigits = 4
+	intDigits   = 9
+	longDigits  = 18
 
 	wideBytes = 16
 	// wideScale is the most places given to a column that declares more digits than a decimal has, or none.
@@ -24,7 +26,8 @@ func DecimalType(precision, scale int) contracts.Type {
 	if precision == 0 {
 		return contracts.DecimalOf(contracts.MaxPrecision, wideScale)
 	}
-	precision, scale = max(precision-min(scale, 0), scale), max(scale, 0)
+	precision = max(precision-min(scale, 0), scale)
+	scale = max(scale, 0)
 	if precision > contracts.MaxPrecision {
 		return contracts.DecimalOf(contracts.MaxPrecision, min(scale, wideScale))
 	}
@@ -36,7 +39,8 @@ func (c *Column) Decimal(text []byte) error {
 	high, low, fits := unscaled(text, c.scalar.Precision, c.scalar.Scale)
 	switch {
 	case !fits:
-		return fmt.Errorf("the value %.100s does not fit %s, and no decimal has more than %d digits", text, c.scalar, contracts.MaxPrecision)
+		return fmt.Errorf("the value %.100s does not fit %s, and no decimal has more than %d digits",
+			text, c.scalar, contracts.MaxPrecision)
 	case c.scalar.Precision <= intDigits:
 		c.Int(int32(low))
 	case c.scalar.Precision <= longDigits:
@@ -56,7 +60,8 @@ func (c *Column) appendWide(high, low uint64) {
 func unscaled(text []byte, precision, scale int) (high, low uint64, fits bool) {
 	digits, negative := bytes.CutPrefix(text, []byte("-"))
 	whole, fraction, _ := bytes.Cut(digits, []byte("."))
-	whole, fraction = bytes.TrimLeft(whole, "0"), bytes.TrimRight(fraction, "0")
+	whole = bytes.TrimLeft(whole, "0")
+	fraction = bytes.TrimRight(fraction, "0")
 	if len(digits) == 0 || len(whole) > precision-scale || len(fraction) > scale {
 		return 0, 0, false
 	}
@@ -72,11 +77,13 @@ func unscaled(text []byte, precision, scale int) (high, low uint64, fits bool) {
 		}
 		over, tenfold := bits.Mul64(low, 10)
 		sum, carry := bits.Add64(tenfold, uint64(digit), 0)
-		high, low = high*10+over+carry, sum
+		high = high*10 + over + carry
+		low = sum
 	}
 	if negative {
 		negated, borrow := bits.Sub64(0, low, 0)
-		high, low = -high-borrow, negated
+		high = -high - borrow
+		low = negated
 	}
 	return high, low, true
 }

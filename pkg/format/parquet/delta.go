@@ -6,8 +6,11 @@ import (
 	"unsafe"
 )
 
-// The usual layout of Parquet's DELTA_BINARY_PACKED.
-const blockValues, miniblocks = 128, 4
+// This is the usual layout of Parquet's DELTA_BINARY_PACKED encoding.
+const (
+	blockValues = 128
+	miniblocks  = 4
+)
 
 // appendDeltas encodes plain integers as their differences, each block's in as few bits as its widest needs.
 func appendDeltas[T int32 | int64](page, plain []byte) []byte {
@@ -18,7 +21,8 @@ func appendDeltas[T int32 | int64](page, plain []byte) []byte {
 	for at := 1; at < len(values); at += blockValues {
 		var deltas [blockValues]T
 		block := values[at-1 : min(at+blockValues, len(values))]
-		count, least := len(block)-1, block[1]-block[0]
+		count := len(block) - 1
+		least := block[1] - block[0]
 		for i := range count {
 			deltas[i] = block[i+1] - block[i] // an overflow wraps, as it does in the reader
 			least = min(least, deltas[i])
@@ -37,15 +41,17 @@ func appendDeltas[T int32 | int64](page, plain []byte) []byte {
 	return page
 }
 
-// appendPacked takes a multiple of 32 numbers.
+// appendPacked appends numbers of width bits each. Their count must be a multiple of 32.
 func appendPacked(page []byte, numbers []uint64, width uint) []byte {
 	var word uint64
 	var used uint
 	for _, number := range numbers {
 		word |= number << (used & 63)
-		if used += width; used >= 64 {
+		used += width
+		if used >= 64 {
 			used -= 64
-			page, word = binary.LittleEndian.AppendUint64(page, word), number>>(width-used)
+			page = binary.LittleEndian.AppendUint64(page, word)
+			word = number >> (width - used)
 		}
 	}
 	if used > 0 {

@@ -14,7 +14,7 @@ import (
 const (
 	maxEntries         = 1 << 15
 	maxDictionaryBytes = 1 << 20
-	// So is one whose first values, this many of them, are all distinct but for a hundredth.
+	// So is one in which over 99% of the first trialValues values are distinct.
 	trialValues = 4096
 )
 
@@ -40,9 +40,11 @@ func newDictionary() *dictionary { return &dictionary{slots: make([]uint16, 1<<1
 
 func (d *dictionary) text(e *entry) []byte { return d.plain[e.start:][:uint32(e.sketch.Head)] }
 
-// add numbers the values of rows from the first on, and returns the row at which it ran out of room, or the end.
+// add looks up the rows from first on, and appends their numbers. It returns the row at which the dictionary was
+// full, or len(values).
 func (d *dictionary) add(values []vector.String, valid vector.Validity, first int) int {
-	count, distinct := len(d.numbers), len(d.entries)
+	count := len(d.numbers)
+	distinct := len(d.entries)
 	numbers := slices.Grow(d.numbers, len(values))[:count+len(values)]
 	row := first
 	for ; row < len(values); row++ {
@@ -54,7 +56,8 @@ func (d *dictionary) add(values []vector.String, valid vector.Validity, first in
 		hash := hashOf(sketch)
 		number := d.slots[hash&uint32(len(d.slots)-1)]
 		if number == 0 || value.Len() > vector.SketchedWhole || !d.entries[number-1].sketch.Equal(sketch) {
-			if number = d.find(value); number == 0 {
+			number = d.find(value)
+			if number == 0 {
 				break
 			}
 		}
@@ -67,13 +70,15 @@ func (d *dictionary) add(values []vector.String, valid vector.Validity, first in
 }
 
 func hashOf(sketch vector.Sketch) uint32 {
-	high, low := bits.Mul64(sketch.Head^bits.RotateLeft64(sketch.Tail, 23)^0x9e3779b97f4a7c15, sketch.Middle^0xd6e8feb86659fd93)
+	high, low := bits.Mul64(sketch.Head^bits.RotateLeft64(sketch.Tail, 23)^0x9e3779b97f4a7c15,
+		sketch.Middle^0xd6e8feb86659fd93)
 	return uint32((high ^ low) * 0x9e3779b97f4a7c15 >> 32)
 }
 
 // find returns what a slot holds for the value, adding it if need be, or 0 if there is no room.
 func (d *dictionary) find(value *vector.String) uint16 {
-	sketch, long := value.Sketch(), value.Len() > vector.SketchedWhole
+	sketch := value.Sketch()
+	long := value.Len() > vector.SketchedWhole
 	hash := hashOf(sketch)
 	if long {
 		hash = uint32(maphash.Bytes(seed, value.Bytes()))
@@ -97,10 +102,12 @@ func (d *dictionary) find(value *vector.String) uint16 {
 
 func (d *dictionary) insert(e entry, text []byte) {
 	e.start = uint32(len(d.plain) + 4)
-	d.plain, d.entries = appendPlain(d.plain, text), append(d.entries, e)
+	d.plain = appendPlain(d.plain, text)
+	d.entries = append(d.entries, e)
 	unplaced := len(d.entries) - 1
 	if 4*len(d.entries) > len(d.slots) {
-		d.slots, unplaced = make([]uint16, 2*len(d.slots)), 0
+		d.slots = make([]uint16, 2*len(d.slots))
+		unplaced = 0
 	}
 	for number := unplaced; number < len(d.entries); number++ {
 		slot := d.entries[number].hash
@@ -115,8 +122,8 @@ func appendPlain(out, text []byte) []byte {
 	return append(binary.LittleEndian.AppendUint32(out, uint32(len(text))), text...)
 }
 
-// spell appends the current values as if there were no dictionary.
-func (d *dictionary) spell(out []byte) []byte {
+// appendPlainValues appends the current values in the plain encoding, as if there were no dictionary.
+func (d *dictionary) appendPlainValues(out []byte) []byte {
 	for _, number := range d.numbers {
 		out = appendPlain(out, d.text(&d.entries[number]))
 	}
@@ -125,7 +132,8 @@ func (d *dictionary) spell(out []byte) []byte {
 
 // pack moves the current values to a page, as one run of numbers of the least width.
 func (d *dictionary) pack(page []byte) []byte {
-	width, groups := uint(max(bits.Len(uint(len(d.entries)-1)), 1)), (len(d.numbers)+7)/8
+	width := uint(max(bits.Len(uint(len(d.entries)-1)), 1))
+	groups := (len(d.numbers) + 7) / 8
 	d.numbers = append(d.numbers, make([]uint16, 8*groups-len(d.numbers))...)
 	numbers := d.numbers
 	page = binary.AppendUvarint(append(page, byte(width)), uint64(groups)<<1|1)
@@ -136,7 +144,8 @@ func (d *dictionary) pack(page []byte) []byte {
 		return uint64(n[0]) | uint64(n[1])<<(width&15) | uint64(n[2])<<(2*width&31) | uint64(n[3])<<(3*width&63)
 	}
 	for group := range groups {
-		first, second := four(numbers[8*group:]), four(numbers[8*group+4:])
+		first := four(numbers[8*group:])
+		second := four(numbers[8*group+4:])
 		binary.LittleEndian.PutUint64(page[at:], first|second<<(4*width))
 		binary.LittleEndian.PutUint64(page[at+8:], second>>(64-4*width))
 		at += int(width)

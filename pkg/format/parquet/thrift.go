@@ -36,7 +36,7 @@ func text(s string) value {
 	return value{thriftString, append(binary.AppendUvarint(nil, uint64(len(s))), s...)}
 }
 
-// list is one of structs if it has no items.
+// list encodes a list. An empty one is declared as a list of structs.
 func list(items ...value) value {
 	const longList = 15
 	encoded := []byte{thriftStruct}
@@ -57,7 +57,8 @@ func record(of fields) value {
 	last := 0
 	for number, field := range of {
 		if field.kind != 0 {
-			encoded, last = append(append(encoded, byte(number-last)<<4|field.kind), field.bytes...), number
+			encoded = append(append(encoded, byte(number-last)<<4|field.kind), field.bytes...)
+			last = number
 		}
 	}
 	return value{thriftStruct, append(encoded, 0)}

@@ -18,12 +18,13 @@ func TakesVectors(schema contracts.Schema) bool {
 	})
 }
 
-// AddVectors is a vector.Sink for a result in the types of engine.TypeName.
+// AddVectors is a vector.Sink for a result in the types of duck.TypeName.
 func (w *Writer) AddVectors(vectors []vector.Vector, rows int) error {
 	if text := w.textBytes(vectors, 0, rows); rows > 0 && text <= 8*w.config.GroupBytes {
 		return w.addRows(vectors, 0, rows, text)
 	}
-	for row := range rows { // long rows, of which a page could not hold all
+	// These rows are too long to share a page, so they are added one by one.
+	for row := range rows {
 		text := w.textBytes(vectors, row, row+1)
 		if text > maxValue {
 			return errors.New("a row is larger than the limit of 1 GiB")
@@ -53,7 +54,8 @@ func (w *Writer) textBytes(vectors []vector.Vector, from, to int) (total int) {
 		if !column.holdsBytes() {
 			continue
 		}
-		values, valid := vector.Values[vector.String](&vectors[i], to), vectors[i].Validity()
+		values := vector.Values[vector.String](&vectors[i], to)
+		valid := vectors[i].Validity()
 		for row := from; row < len(values); row++ {
 			total += values[row].Len() * valid.Bit(row)
 		}
@@ -65,7 +67,8 @@ func (c *Column) addVector(v *vector.Vector, from, to int) {
 	valid := v.Validity()
 	c.definitions.addValidity(valid, from, to)
 	c.count += to - from
-	switch t := c.scalar; {
+	t := c.scalar
+	switch {
 	case c.holdsBytes():
 		c.addStrings(vector.Values[vector.String](v, to), valid, from)
 	case t.Kind == contracts.Boolean:
@@ -84,19 +87,23 @@ func (c *Column) addVector(v *vector.Vector, from, to int) {
 		c.values = appendFixed[int8, int32](c.values, v, from, to)
 	case t.Kind == contracts.SmallInt, t.Kind == contracts.Decimal && t.Precision <= shortDigits:
 		c.values = appendFixed[int16, int32](c.values, v, from, to)
-	case c.stored() == storedInt32, t.Kind == contracts.Float:
+	case c.physical == physicalInt32, c.physical == physicalFloat:
 		c.values = appendFixed[int32, int32](c.values, v, from, to)
 	default:
 		c.values = appendFixed[int64, int64](c.values, v, from, to)
 	}
 }
 
-// appendFixed copies the values that are not NULL. DuckDB runs on little-endian machines only, as Parquet is.
-func appendFixed[Held int8 | int16 | int32 | int64, Stored int32 | int64](out []byte, v *vector.Vector, from, to int) []byte {
+// appendFixed copies the values that are not NULL. Parquet is little-endian, as are all machines that run DuckDB.
+func appendFixed[Held int8 | int16 | int32 | int64, Stored int32 | int64](
+	out []byte, v *vector.Vector, from, to int,
+) []byte {
 	const widest = 8
-	values, valid := vector.Values[Held](v, to), v.Validity()
+	values := vector.Values[Held](v, to)
+	valid := v.Validity()
 	out = slices.Grow(out, widest*(to-from))
-	stored, count := unsafe.Slice((*Stored)(unsafe.Pointer(&out[:cap(out)][len(out)])), to-from), 0
+	stored := unsafe.Slice((*Stored)(unsafe.Pointer(&out[:cap(out)][len(out)])), to-from)
+	count := 0
 	for row := from; row < to; row++ {
 		stored[count] = Stored(values[row])
 		count += valid.Bit(row)
@@ -105,12 +112,15 @@ func appendFixed[Held int8 | int16 | int32 | int64, Stored int32 | int64](out []
 }
 
 func (c *Column) addStrings(values []vector.String, valid vector.Validity, from int) {
-	if !c.varied {
+	if !c.tooManyDistinct {
 		if c.dictionary == nil {
 			c.dictionary = newDictionary()
 		}
-		if from = c.dictionary.add(values, valid, from); from < len(values) {
-			c.values, c.dictionary, c.varied = c.dictionary.spell(c.values), nil, true
+		from = c.dictionary.add(values, valid, from)
+		if from < len(values) {
+			c.values = c.dictionary.appendPlainValues(c.values)
+			c.dictionary = nil
+			c.tooManyDistinct = true
 		}
 	}
 	for row := from; row < len(values); row++ {
@@ -130,7 +140,8 @@ func (l *levels) addValidity(valid vector.Validity, from, to int) {
 	if groups := to / 8; from == 0 && groups > 0 {
 		l.endRun()
 		l.runs = binary.AppendUvarint(l.runs, uint64(groups)<<1|1)
-		l.runs, from = append(l.runs, unsafe.Slice((*byte)(unsafe.Pointer(&valid[0])), groups)...), 8*groups
+		l.runs = append(l.runs, unsafe.Slice((*byte)(unsafe.Pointer(&valid[0])), groups)...)
+		from = 8 * groups
 	}
 	for row := from; row < to; row++ {
 		l.add(byte(valid.Bit(row)))

@@ -18,7 +18,8 @@ func footerAfter(t *testing.T, config Config, query, aggregate string) (answer s
 			t.Fatal(err)
 		}
 	}
-	config.Schema, config.Scratch = contracts.Schema{{Name: "s", Type: contracts.Of(contracts.String)}}, t.TempDir()
+	config.Schema = contracts.Schema{{Name: "s", Type: contracts.Of(contracts.String)}}
+	config.Scratch = t.TempDir()
 	session, err := duck.Open(t.Context(), duck.Config{Scratch: config.Scratch, Threads: 1})
 	must(err)
 	bridge, err := vector.Attach(session.Conn)

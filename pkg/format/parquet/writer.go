@@ -1,5 +1,5 @@
-// Package parquet gathers rows in typed columns and stores them as Parquet chunks. It writes only the
-// format's plainest forms, and does so itself: Arrow's writer and DuckDB's each take several times as long.
+// Package parquet writes Parquet chunks, from single values or from DuckDB's vectors. It uses only the format's
+// plainest forms, and encodes them itself because Arrow's writer and DuckDB's each take several times as long.
 package parquet
 
 import (
@@ -45,14 +45,16 @@ func NewWriter(config Config) *Writer {
 	for _, described := range config.Schema {
 		column := &Column{name: described.Name, scalar: described.Type, held: &w.held}
 		if described.Type.Kind == contracts.Array {
-			column.scalar, column.array = *described.Type.Elem, true
+			column.scalar = *described.Type.Elem
+			column.array = true
 		}
+		column.physical = physicalTypeOf(column.scalar)
 		w.Columns = append(w.Columns, column)
 	}
 	return w
 }
 
-// EndRow follows a value for each column.
+// EndRow ends a row, after each column has been given a value.
 func (w *Writer) EndRow() error { return w.endRows(1) }
 
 func (w *Writer) endRows(count int) error {
@@ -72,7 +74,8 @@ func (w *Writer) Cut() error {
 	if err := w.flush(); err != nil || w.file == nil {
 		return err
 	}
-	path, rows := w.file.Name(), w.chunkRows
+	path := w.file.Name()
+	rows := w.chunkRows
 	w.write(footer(w.Columns, w.groups, rows))
 	if err := errors.Join(w.buffer.Flush(), w.Close()); err != nil {
 		return fmt.Errorf("write a chunk: %w", err)
@@ -80,12 +83,16 @@ func (w *Writer) Cut() error {
 	return w.config.Keep(path, rows)
 }
 
-// Close gives up a chunk that has not been cut.
+// Close abandons a chunk that has not been cut.
 func (w *Writer) Close() (err error) {
 	if w.file != nil {
 		err = w.file.Close()
 	}
-	w.file, w.groups, w.fileBytes, w.chunkBytes, w.chunkRows = nil, nil, 0, 0, 0
+	w.file = nil
+	w.groups = nil
+	w.fileBytes = 0
+	w.chunkBytes = 0
+	w.chunkRows = 0
 	return err
 }
 
@@ -100,7 +107,9 @@ func (w *Writer) flush() error {
 		w.config.Written(w.groupRows)
 	}
 	w.chunkBytes += int64(w.held)
-	w.chunkRows, w.held, w.groupRows = w.chunkRows+w.groupRows, 0, 0
+	w.chunkRows += w.groupRows
+	w.held = 0
+	w.groupRows = 0
 	return nil
 }
 
@@ -121,10 +130,12 @@ func (w *Writer) writeGroup() error {
 	if err := w.Begin(); err != nil {
 		return err
 	}
-	entries, total := make([]value, len(w.Columns)), int64(0)
+	entries := make([]value, len(w.Columns))
+	total := int64(0)
 	for i, column := range w.Columns {
 		entry, size := w.writeColumn(column)
-		entries[i], total = entry, total+size
+		entries[i] = entry
+		total += size
 		column.reset()
 	}
 	w.groups = append(w.groups, rowGroup(entries, total, w.groupRows))

@@ -19,7 +19,8 @@ func addAny(t *rapid.T, to *parquet.Column, null string) string {
 	n := rapid.IntRange(-1, 3).Draw(t, "value")
 	text := strconv.Itoa(n)
 	var err error
-	switch kind := to.Type().Kind; {
+	kind := to.Type().Kind
+	switch {
 	case n == 0:
 		to.Null()
 		return null

@@ -18,18 +18,26 @@ type Printer interface {
 	Close() error
 }
 
-// NewPrinter prints to out in the format `table`, `csv` or `json`.
-func NewPrinter(format string, out io.Writer) (Printer, error) {
-	switch buffered := bufio.NewWriter(out); format {
-	case "table":
-		return &tablePrinter{out: buffered}, nil
-	case "csv":
-		return csvPrinter{out: buffered}, nil
-	case "json":
-		return &jsonPrinter{out: buffered}, nil
-	default:
-		return nil, fmt.Errorf("unknown format %q; choose from table, csv, json", format)
+// formats lists the output formats, in the order in which messages name them.
+var formats = []struct {
+	name       string
+	newPrinter func(out *bufio.Writer) Printer
+}{
+	{"table", func(out *bufio.Writer) Printer { return &tablePrinter{out: out} }},
+	{"csv", func(out *bufio.Writer) Printer { return csvPrinter{out: out} }},
+	{"json", func(out *bufio.Writer) Printer { return &jsonPrinter{out: out} }},
+}
+
+// NewPrinter prints to out in the named format.
+func NewPrinter(name string, out io.Writer) (Printer, error) {
+	var names []string
+	for _, format := range formats {
+		if format.name == name {
+			return format.newPrinter(bufio.NewWriter(out)), nil
+		}
+		names = append(names, format.name)
 	}
+	return nil, fmt.Errorf("unknown format %q; choose from %s", name, strings.Join(names, ", "))
 }
 
 // Print sends all rows of a DuckDB query, whose columns are those of schema, and closes the printer.
@@ -37,7 +45,9 @@ func Print(printer Printer, schema contracts.Schema, rows *sql.Rows) error {
 	if err := printer.Columns(schema); err != nil {
 		return err
 	}
-	values, targets, cells := make([]any, len(schema)), make([]any, len(schema)), make([]Cell, len(schema))
+	values := make([]any, len(schema))
+	targets := make([]any, len(schema))
+	cells := make([]Cell, len(schema))
 	for i := range values {
 		targets[i] = &values[i]
 	}
@@ -94,7 +104,8 @@ func (p csvPrinter) Columns(schema contracts.Schema) error { return p.Row(nameCe
 func (p csvPrinter) Row(cells []Cell) error {
 	fields := make([]string, len(cells))
 	for i, cell := range cells {
-		switch text := Plain(cell); {
+		text := Plain(cell)
+		switch {
 		case isNull(cell):
 		case text == "" || strings.ContainsAny(text, ",\"\r\n") || strings.TrimSpace(text) != text:
 			fields[i] = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`

@@ -21,7 +21,7 @@ type tablePrinter struct {
 	held    [][]string // the header and the first rows, until they are measured
 }
 
-// Visible shows control characters as escapes, so that users' text cannot steer a terminal.
+// Visible shows control characters as escapes, so that users' text cannot send commands to a terminal.
 func Visible(text string) string {
 	if !strings.ContainsFunc(text, unicode.IsControl) {
 		return text
@@ -47,7 +47,9 @@ func VisibleLines(text string) string {
 }
 
 func (p *tablePrinter) Columns(schema contracts.Schema) error {
-	p.widths, p.numeric, p.held = make([]int, len(schema)), make([]bool, len(schema)), [][]string{}
+	p.widths = make([]int, len(schema))
+	p.numeric = make([]bool, len(schema))
+	p.held = [][]string{}
 	for i, column := range schema {
 		p.numeric[i] = isNumber(column.Type.Kind)
 	}
@@ -57,7 +59,8 @@ func (p *tablePrinter) Columns(schema contracts.Schema) error {
 func (p *tablePrinter) Row(cells []Cell) error {
 	row := make([]string, len(cells))
 	for i, cell := range cells {
-		if row[i] = Visible(Plain(cell)); isNull(cell) {
+		row[i] = Visible(Plain(cell))
+		if isNull(cell) {
 			row[i] = "NULL"
 		}
 	}
@@ -67,7 +70,8 @@ func (p *tablePrinter) Row(cells []Cell) error {
 	for i, text := range row {
 		p.widths[i] = max(p.widths[i], runewidth.StringWidth(text))
 	}
-	if p.held = append(p.held, row); len(p.held) > measuredRows {
+	p.held = append(p.held, row)
+	if len(p.held) > measuredRows {
 		return p.release()
 	}
 	return nil

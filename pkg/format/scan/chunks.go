@@ -14,9 +14,9 @@ import (
 // chunker is the second pass: it makes chunks of the surveyed spans, in order.
 type chunker struct {
 	*scan
-	target column.Target
-	chunks []contracts.Chunk
-	aside  rejects
+	target   column.Target
+	chunks   []contracts.Chunk
+	rejected rejects
 	// The chunk being rewritten, which may take rows of several files.
 	pending     spool
 	pendingRows int64
@@ -27,7 +27,7 @@ type chunker struct {
 func (s *scan) finish(ctx context.Context) (table Table, err error) {
 	c := &chunker{scan: s}
 	defer c.pending.discard()
-	defer c.aside.discard()
+	defer c.rejected.discard()
 	if c.target, err = s.plan(); err != nil {
 		return table, err
 	}
@@ -45,10 +45,10 @@ func (s *scan) finish(ctx context.Context) (table Table, err error) {
 		return table, err
 	}
 	table.Chunks = c.chunks
-	table.Report = contracts.ReadReport{Rejected: c.aside.count, Decided: s.decided(c.target), Notes: s.notes.list()}
-	if c.aside.count > 0 {
+	table.Report = contracts.ReadReport{Rejected: c.rejected.count, Decided: s.decided(c.target), Notes: s.notes.list()}
+	if c.rejected.count > 0 {
 		var kept contracts.Object
-		kept, err = c.aside.keep(ctx, &s.Request)
+		kept, err = c.rejected.keep(ctx, &s.Request)
 		table.Report.Rejects = &kept
 	}
 	return table, err
@@ -87,7 +87,9 @@ func (c *chunker) addFile(ctx context.Context, src *source) error {
 			return err
 		}
 		text := src.text
-		text.Offset, text.Length, text.LongestRow = spans[0].blocks[0].Offset, spans[0].length, spans[0].longestRow
+		text.Offset = spans[0].blocks[0].Offset
+		text.Length = spans[0].length
+		text.LongestRow = spans[0].longestRow
 		text.Multiline = spans[0].multiline
 		text.AfterHeader = text.AfterHeader && len(spans) == len(src.spans)
 		c.chunks = append(c.chunks, contracts.Chunk{Object: src.Object, Rows: spans[0].rows, Text: &text})
@@ -102,7 +104,7 @@ func (c *chunker) reopen(ctx context.Context, src *source, from, to int64) (text
 		text, err = c.Objects.Open(ctx, src.Object, from, to-from)
 		return text, from, err
 	}
-	text, err = c.openText(ctx, src)
+	text, err = src.format.rows.openText(ctx, c.scan, src)
 	return text, 0, err
 }
 
@@ -117,11 +119,13 @@ func (c *chunker) rewrite(ctx context.Context, src *source, spans []span) error 
 	}
 	defer func() { _ = text.Close() }()
 	target := c.target
-	target.Names, target.Places, target.Suffix = src.names, src.places, []byte{'\n'}
+	target.Names = src.names
+	target.Places = src.places
+	target.Suffix = []byte{'\n'}
 	if c.Options.FileColumn != "" {
 		target.Suffix = append(column.AppendQuoted([]byte{','}, []byte(src.Name)), '\n')
 	}
-	return eachBlock(ctx, c.Parallelism, func() (*input.Block, error) {
+	nextBlock := func() (*input.Block, error) {
 		if len(places) == 0 {
 			return nil, nil
 		}
@@ -129,13 +133,16 @@ func (c *chunker) rewrite(ctx context.Context, src *source, spans []span) error 
 		if _, err := io.CopyN(io.Discard, text, place.Offset-at); err != nil {
 			return nil, err
 		}
-		places, at = places[1:], place.End()
+		places = places[1:]
+		at = place.End()
 		return input.Reread(text, place)
-	}, func(block *input.Block) (*rewritten, error) {
+	}
+	rewriteBlock := func(block *input.Block) (*rewritten, error) {
 		return c.rewriteBlock(ctx, src, target, block)
-	}, func(_ input.Place, block *rewritten) error {
+	}
+	return eachBlock(ctx, c.Parallelism, nextBlock, rewriteBlock, func(_ input.Place, block *rewritten) error {
 		defer block.release()
-		if err := c.reject(&c.aside, src, block.Rejects); err != nil {
+		if err := c.reject(&c.rejected, src, block.Rejects); err != nil {
 			return err
 		}
 		return block.each(func(rows column.Rows) error { return c.collect(ctx, rows) })
@@ -143,7 +150,8 @@ func (c *chunker) rewrite(ctx context.Context, src *source, spans []span) error 
 }
 
 func (c *chunker) collect(ctx context.Context, rows column.Rows) error {
-	c.pendingRows, c.longestRow = c.pendingRows+rows.Count, max(c.longestRow, rows.LongestRow)
+	c.pendingRows += rows.Count
+	c.longestRow = max(c.longestRow, rows.LongestRow)
 	c.multiline = c.multiline || input.CountLines(rows.Data) != rows.Count || bytes.IndexByte(rows.Data, '\r') >= 0
 	if err := c.pending.write(c.Scratch, rows.Data); err != nil || c.pending.size < c.ChunkBytes {
 		return err
@@ -158,6 +166,8 @@ func (c *chunker) flush(ctx context.Context) error {
 	text := contracts.TextRange{Length: c.pending.size, Rewritten: true, LongestRow: c.longestRow, Multiline: c.multiline}
 	object, err := c.pending.keep(ctx, &c.Request)
 	c.chunks = append(c.chunks, contracts.Chunk{Object: object, Rows: c.pendingRows, Text: &text})
-	c.pendingRows, c.longestRow, c.multiline = 0, 0, false
+	c.pendingRows = 0
+	c.longestRow = 0
+	c.multiline = false
 	return err
 }

@@ -108,7 +108,8 @@ func BenchmarkScan(b *testing.B) {
 			b.SetBytes(int64(len(c.text)))
 			for b.Loop() {
 				request := requestFor(b, c.options, path)
-				request.ChunkBytes, request.Parallelism = 32<<20, 0
+				request.ChunkBytes = 32 << 20
+				request.Parallelism = 0
 				must(scan.Scan(b.Context(), request))
 				must(0, os.RemoveAll(request.Scratch))
 			}

@@ -14,7 +14,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
 
-// columns are the table's, gathered from all files.
+// columns are the table's columns, gathered from all files.
 type columns struct {
 	names  []string
 	shapes []*column.Shape
@@ -36,21 +36,26 @@ func (c *columns) add(name string) int {
 		c.places = map[string]int{}
 	}
 	c.places[column.Fold(name)] = len(c.names)
-	c.names, c.shapes = append(c.names, name), append(c.shapes, &column.Shape{})
+	c.names = append(c.names, name)
+	c.shapes = append(c.shapes, &column.Shape{})
 	return len(c.names) - 1
 }
 
-// matchDeclared places a file's columns in the schema: by name where either has all the other's names, and
-// else by position, provided that no name says otherwise.
+// matchDeclared maps a file's columns to the schema. It matches by name if either side has all the other's names,
+// and else by position, provided that no name is at another position.
 func matchDeclared(schema contracts.Schema, names []string, named bool) ([]int, error) {
 	var declared columns
 	for _, c := range schema {
 		declared.add(c.Name)
 	}
-	places, found, misplaced := make([]int, len(names)), 0, false
+	places := make([]int, len(names))
+	found := 0
+	misplaced := false
 	for i, name := range names {
-		if places[i] = declared.find(name); places[i] >= 0 {
-			found, misplaced = found+1, misplaced || places[i] != i
+		places[i] = declared.find(name)
+		if places[i] >= 0 {
+			found++
+			misplaced = misplaced || places[i] != i
 		}
 	}
 	switch {
@@ -62,9 +67,13 @@ func matchDeclared(schema contracts.Schema, names []string, named bool) ([]int, 
 		}
 		return places, nil
 	case !named:
-		return nil, fmt.Errorf("the row has %d cells and `schema` has %d columns; check `schema`, `header` and `delimiter`", len(names), len(schema))
+		return nil, fmt.Errorf("the row has %d cells and `schema` has %d columns; check `schema`, `header` and `delimiter`",
+			len(names), len(schema))
 	}
-	missing := schema[slices.IndexFunc(schema, func(c contracts.Column) bool { return !slices.Contains(places, declared.find(c.Name)) })].Name
+	at := slices.IndexFunc(schema, func(c contracts.Column) bool {
+		return !slices.Contains(places, declared.find(c.Name))
+	})
+	missing := schema[at].Name
 	return nil, fmt.Errorf("the header has no column %q, which `schema` names%s", missing, suggest.Hint(missing, names))
 }
 
@@ -101,21 +110,25 @@ func (s *scan) place(src *source, found *column.Fields) error {
 }
 
 func (s *scan) placeByName(src *source, kept func(int) bool) []int {
-	places, known := make([]int, len(src.names)), len(s.columns.names)
+	places := make([]int, len(src.names))
+	known := len(s.columns.names)
 	var added []string
 	shared := 0
 	for i, name := range column.Distinct(src.names) {
-		switch places[i] = s.columns.find(name); {
+		places[i] = s.columns.find(name)
+		switch {
 		case !kept(i):
 			places[i] = -1
 		case places[i] >= 0:
 			shared++
 		case s.declared == nil:
-			places[i], added = s.columns.add(name), append(added, name)
+			places[i] = s.columns.add(name)
+			added = append(added, name)
 		}
 	}
 	if known > 0 && len(added) > 0 {
-		s.notes.add("added", "%s adds the columns %.200s, which are NULL for the files before it", src.Name, strings.Join(added, ", "))
+		s.notes.add("added", "%s adds the columns %.200s, which are NULL for the files before it",
+			src.Name, strings.Join(added, ", "))
 	}
 	if shared < known && len(src.spans) > 0 {
 		s.notes.add("lacking", "%s lacks %s, which become NULL", src.Name, counted(int64(known-shared), "column"))
@@ -125,9 +138,11 @@ func (s *scan) placeByName(src *source, kept func(int) bool) []int {
 
 // withoutMargins drops the columns at the table's edge that have neither a name nor a value.
 func withoutMargins(reader *delimited.Reader, found *column.Fields) (kept func(int) bool) {
-	from, to := 0, reader.Width
+	from := 0
+	to := reader.Width
 	unused := func(i int) bool {
-		return found.Shapes[i].Empty() && (reader.Names != nil && reader.Names[i] == "" || reader.Names == nil && reader.Sheet)
+		return found.Shapes[i].Empty() &&
+			(reader.Names != nil && reader.Names[i] == "" || reader.Names == nil && reader.Sheet)
 	}
 	for to > 1 && unused(to-1) {
 		to--
@@ -141,32 +156,38 @@ func withoutMargins(reader *delimited.Reader, found *column.Fields) (kept func(i
 // checkLike refuses files that cannot be matched: without a header there are only positions to go by.
 func (s *scan) checkLike(src *source, reader *delimited.Reader) error {
 	if s.columns.first == nil {
-		s.columns.first, s.columns.firstName = reader, src.Name
+		s.columns.first = reader
+		s.columns.firstName = src.Name
 	}
 	first := s.columns.first
 	switch {
 	case s.declared != nil:
 		return nil
 	case (first.Names == nil) != (reader.Names == nil):
-		return fmt.Errorf("of this file and %s, one seems to have a header and the other none; set `header`, or name the columns in `schema`", s.columns.firstName)
+		return fmt.Errorf(
+			"of this file and %s, one seems to have a header and the other none; set `header`, or name the columns in `schema`",
+			s.columns.firstName)
 	case reader.Names == nil && reader.Width != first.Width:
-		return fmt.Errorf("it has %d columns and %s has %d, with no header to match them by", reader.Width, s.columns.firstName, first.Width)
+		return fmt.Errorf("it has %d columns and %s has %d, with no header to match them by",
+			reader.Width, s.columns.firstName, first.Width)
 	default:
 		return nil
 	}
 }
 
-// plan settles the table's types.
+// plan chooses the table's types, and how each column's values are converted to them.
 func (s *scan) plan() (target column.Target, err error) {
-	if target.Schema = s.declared; s.declared == nil && s.Evidence != nil {
-		if err := s.weighEvidence(); err != nil {
+	target.Schema = s.declared
+	if s.declared == nil && s.Evidence != nil {
+		if err := s.mergeEvidence(); err != nil {
 			return target, err
 		}
 	}
-	setting := cell.Setting{Rules: &s.rules, Continental: s.isContinental()}
+	setting := cell.Setting{Rules: &s.rules, DecimalCommas: s.usesDecimalCommas()}
 	if s.declared == nil {
 		for i, shape := range s.columns.shapes {
-			dataType, why := contracts.Of(contracts.String), ""
+			dataType := contracts.Of(contracts.String)
+			why := ""
 			if s.infers() {
 				dataType, why = shape.Infer(setting)
 			}
@@ -177,7 +198,8 @@ func (s *scan) plan() (target column.Target, err error) {
 		}
 	}
 	if len(target.Schema) == 0 {
-		return target, inFile(s.firstName(), errors.New("the file is empty, so it has no columns; give `schema` to read it as a table of no rows"))
+		return target, inFile(s.firstName(),
+			errors.New("the file is empty, so it has no columns; give `schema` to read it as a table of no rows"))
 	}
 	for i, c := range target.Schema {
 		var shape *column.Shape
@@ -196,8 +218,8 @@ func (s *scan) firstName() string {
 	return s.Files[0].Name
 }
 
-// isContinental reports signs of decimal commas: a column of them, or semicolons and no column with a point.
-func (s *scan) isContinental() bool {
+// usesDecimalCommas reports signs of decimal commas: a column of them, or semicolons and no column with a point.
+func (s *scan) usesDecimalCommas() bool {
 	has := func(mark cell.Mark) bool {
 		return slices.ContainsFunc(s.columns.shapes, func(shape *column.Shape) bool { return shape.Scalars.Mark() == mark })
 	}

@@ -11,8 +11,13 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
 )
 
-// firstLook is how much of a file shows its format and layout, unless its rows are long.
-const firstLook = 64 << 10
+// sniffBytes is how much of a file shows its format and layout, unless its rows are long.
+const sniffBytes = 64 << 10
+
+// startDelimited is the plainText.start of delimited text.
+func (s *scan) startDelimited(src *source, blocks *input.Blocks) error {
+	return s.readDelimited(src, blocks, 0)
+}
 
 // readDelimited finds the layout, and leaves blocks at the first row of values. sheetWidth is set for a workbook.
 func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) error {
@@ -30,7 +35,8 @@ func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) 
 	if layout.Titles > 0 {
 		s.notes.add("titles", "%s: skipped %s above the table", src.Name, counted(skipped, "line"))
 	}
-	if err := (&input.Block{Place: blocks.At(), Data: head[layout.Top:layout.Start]}).CheckText(src.decoded); err != nil {
+	header := input.Block{Place: blocks.At(), Data: head[layout.Top:layout.Start]}
+	if err := header.CheckText(src.decoded); err != nil {
 		return &input.LineError{Line: top, Err: errors.Unwrap(err)}
 	}
 	if layout.Names != nil && !layout.Proven && layout.Sampled > 1 && s.Options.Header == nil && len(s.knownNames()) == 0 {
@@ -51,7 +57,8 @@ func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) 
 	if sheetWidth == 0 {
 		layout.Describe(&src.decided)
 	}
-	src.decided.SkipLines, src.decided.Header = new(int(skipped)), new(layout.Names != nil)
+	src.decided.SkipLines = new(int(skipped))
+	src.decided.Header = new(layout.Names != nil)
 	blocks.Skip(layout.Start)
 	return nil
 }
@@ -59,7 +66,7 @@ func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) 
 // findLayout looks further into the file for as long as it has seen too few rows.
 func (s *scan) findLayout(blocks *input.Blocks, sheetWidth int) (head []byte, layout delimited.Layout, err error) {
 	const enoughRows = 8
-	for size := firstLook; ; size = min(8*size, input.MaxRowBytes+2) {
+	for size := sniffBytes; ; size = min(8*size, input.MaxRowBytes+2) {
 		var atEnd bool
 		if head, atEnd, err = blocks.Peek(size); err != nil {
 			return nil, layout, err
@@ -77,7 +84,8 @@ func (s *scan) findLayout(blocks *input.Blocks, sheetWidth int) (head []byte, la
 			err = input.ErrLongRow
 		}
 		if layout.Width > input.MaxColumns {
-			err, last = input.ErrColumns, true
+			err = input.ErrColumns
+			last = true
 		}
 		if !last && layout.Sampled < enoughRows {
 			continue
@@ -103,14 +111,16 @@ func (s *scan) nameColumns(src *source, reader *delimited.Reader) (err error) {
 	if names == nil {
 		names = make([]string, reader.Width)
 	}
-	reader.Columns, reader.Blank = column.Distinct(names), make([]cell.Profile, reader.Width)
+	reader.Columns = column.Distinct(names)
+	reader.Blank = make([]cell.Profile, reader.Width)
 	if s.declared != nil {
 		if src.places, err = matchDeclared(s.declared, reader.Columns, reader.Names != nil); err != nil {
 			return err
 		}
 	}
 	for i := range reader.Blank {
-		switch profile := &reader.Blank[i]; {
+		profile := &reader.Blank[i]
+		switch {
 		case s.declared == nil && s.infers():
 		case s.declared == nil, src.places[i] < 0, s.declared[src.places[i]].Type.Kind == contracts.String:
 			profile.Ignored = true

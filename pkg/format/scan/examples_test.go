@@ -43,7 +43,8 @@ func runExamples(t *testing.T, extension string, examples map[string]example) {
 			request.ChunkBytes = 1
 			e.check(t, request)
 			if e.error == "" {
-				request.Options, e.note = whole.Report.Decided, ""
+				request.Options = whole.Report.Decided
+				e.note = ""
 				e.check(t, request)
 			}
 		})

@@ -59,7 +59,8 @@ func requestFor(t failer, options contracts.FileOptions, paths ...string) scan.R
 
 // openTable opens chunks as a transform would, after they have crossed the queue.
 func openTable(t failer, request scan.Request, manifest contracts.Manifest) (*duck.Session, scan.Relation) {
-	ctx, scratch := context.Background(), tempDir(t)
+	ctx := context.Background()
+	scratch := tempDir(t)
 	sent := decode[contracts.Manifest](must(json.Marshal(manifest)))
 	relation := must(scan.Open(ctx, request.Objects, sent.Schema, sent.Chunks, scratch))
 	session := must(duck.Open(ctx, duck.Config{Scratch: scratch, Inputs: relation.Paths, Threads: 2, Timezone: request.Timezone}))
@@ -80,7 +81,8 @@ func rowsOf(t failer, request scan.Request, manifest contracts.Manifest) []strin
 	rest := printed
 	for i, chunk := range manifest.Chunks[:min(len(manifest.Chunks), 4)] {
 		want := rest[:chunk.Rows]
-		if rest = rest[chunk.Rows:]; !scan.CanHold(manifest.Chunks[i : i+1]) {
+		rest = rest[chunk.Rows:]
+		if !scan.CanHold(manifest.Chunks[i : i+1]) {
 			continue
 		}
 		held := must(scan.Hold(context.Background(), request.Objects, manifest.Schema, chunk))

@@ -8,18 +8,21 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/jsonrows"
 )
 
-func (s *scan) readJSON(src *source, blocks *input.Blocks) error {
+// startJSON is the plainText.start of JSON and JSON Lines.
+func (s *scan) startJSON(src *source, blocks *input.Blocks) error {
 	if s.Options.SkipLines != nil {
 		if err := blocks.SkipLines(*s.Options.SkipLines); err != nil {
 			return err
 		}
 	}
-	head, _, err := blocks.Peek(firstLook)
-	if err != nil || len(head) < firstLook && len(bytes.TrimSpace(head)) == 0 {
+	head, _, err := blocks.Peek(sniffBytes)
+	if err != nil || len(head) < sniffBytes && len(bytes.TrimSpace(head)) == 0 {
 		return err
 	}
 	reader := jsonrows.NewReader(head, s.Options, s.declared, &s.rules)
-	if src.reader, src.decided.Format = reader, formatJSON; reader.Lines {
+	src.reader = reader
+	src.decided.Format = formatJSON
+	if reader.Lines {
 		src.decided.Format = formatJSONL
 	}
 	return nil

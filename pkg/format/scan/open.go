@@ -11,20 +11,22 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
-	"github.com/millrace-etl/millrace/pkg/format/scan/internal/parquet"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/parquetfile"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 // Relation is a query that DuckDB can run once its session may open Paths.
 type Relation struct {
-	// SQL is a SELECT of the schema's columns, in the types of engine.TypeName, in the chunks' order.
+	// SQL is a SELECT of the schema's columns, in the types of duck.TypeName, in the chunks' order.
 	SQL   string
 	Paths []string
 }
 
 // Open makes chunks readable, text or Parquet, copying into scratch what it must. With no chunks the
 // relation is empty. Afterwards the caller checks that the chunks' objects are unchanged.
-func Open(ctx context.Context, objects objectstore.Objects, schema contracts.Schema, chunks []contracts.Chunk, scratch string) (Relation, error) {
+func Open(
+	ctx context.Context, objects objectstore.Objects, schema contracts.Schema, chunks []contracts.Chunk, scratch string,
+) (Relation, error) {
 	if len(chunks) == 0 {
 		return Relation{SQL: selectAs(schema, func(int) string { return "NULL" }) + " WHERE false"}, nil
 	}
@@ -35,8 +37,10 @@ func Open(ctx context.Context, objects objectstore.Objects, schema contracts.Sch
 		if err != nil {
 			return relation, err
 		}
-		relation.Paths, chunks = append(relation.Paths, next.paths...), chunks[used:]
-		if last := len(groups) - 1; last >= 0 && groups[last].form == next.form && reflect.DeepEqual(groups[last].constants, next.constants) {
+		relation.Paths = append(relation.Paths, next.paths...)
+		chunks = chunks[used:]
+		if last := len(groups) - 1; last >= 0 && groups[last].form == next.form &&
+			reflect.DeepEqual(groups[last].constants, next.constants) {
 			groups[last].paths = append(groups[last].paths, next.paths...)
 			groups[last].cover(next.longestRow, next.multiline)
 		} else {
@@ -57,7 +61,8 @@ type group struct {
 }
 
 func (g *group) cover(longestRow int, multiline bool) {
-	g.longestRow, g.multiline = max(g.longestRow, longestRow), g.multiline || multiline
+	g.longestRow = max(g.longestRow, longestRow)
+	g.multiline = g.multiline || multiline
 }
 
 type form struct {
@@ -66,8 +71,11 @@ type form struct {
 }
 
 // fetch finds a path for the first chunk, or for several if together they are a whole file.
-func fetch(ctx context.Context, objects objectstore.Objects, chunks []contracts.Chunk, scratch string) (g group, used int, err error) {
-	object, text := chunks[0].Object, chunks[0].Text
+func fetch(
+	ctx context.Context, objects objectstore.Objects, chunks []contracts.Chunk, scratch string,
+) (g group, used int, err error) {
+	object := chunks[0].Object
+	text := chunks[0].Text
 	g.paths = make([]string, 1)
 	if text == nil {
 		g.constants = chunks[0].Constants
@@ -81,7 +89,8 @@ func fetch(ctx context.Context, objects objectstore.Objects, chunks []contracts.
 		g.cover(chunks[used].Text.LongestRow, chunks[used].Text.Multiline)
 	}
 	if end == object.Size && (text.Offset == 0 || text.AfterHeader) {
-		g.header, g.longestRow = text.AfterHeader, max(g.longestRow, int(text.Offset))
+		g.header = text.AfterHeader
+		g.longestRow = max(g.longestRow, int(text.Offset))
 		g.paths[0], err = objects.Fetch(ctx, object, scratch)
 	} else {
 		g.paths[0], err = objects.Copy(ctx, object, text.Offset, end-text.Offset, scratch)
@@ -96,7 +105,8 @@ func union(schema contracts.Schema, groups []group) string {
 	}
 	g := groups[0]
 	if !g.text {
-		return selectAs(schema, func(i int) string { return g.parquetColumn(schema[i].Name) }) + " FROM " + parquet.From(g.paths...)
+		return selectAs(schema, func(i int) string { return g.parquetColumn(schema[i].Name) }) + " FROM " +
+			parquetfile.From(g.paths...)
 	}
 	stored := make([]string, len(schema))
 	query := selectAs(schema, func(i int) string {
@@ -105,11 +115,13 @@ func union(schema contracts.Schema, groups []group) string {
 		stored[i] = name + ": " + duck.Literal(duckType)
 		return fmt.Sprintf(conversion, name)
 	})
-	return query + " FROM read_csv(" + duck.Files(g.paths...) + ", columns = {" + strings.Join(stored, ", ") + "}, " + g.options() + ")"
+	return query + " FROM read_csv(" + duck.Files(g.paths...) + ", columns = {" + strings.Join(stored, ", ") + "}, " +
+		g.options() + ")"
 }
 
 func (g group) parquetColumn(name string) string {
-	switch text, constant := g.constants[name]; {
+	text, constant := g.constants[name]
+	switch {
 	case !constant:
 		return duck.Ident(name)
 	case text == nil:
@@ -129,7 +141,7 @@ func selectAs(schema contracts.Schema, value func(int) string) string {
 
 const unconverted = "%s"
 
-// textColumn is the type in which DuckDB parses a cell, and the format of what makes the column of it.
+// textColumn returns the type in which DuckDB parses a cell, and a format string of the SQL that converts it to t.
 func textColumn(t contracts.Type) (duckType, conversion string) {
 	switch t.Kind {
 	case contracts.Timestamp: // in UTC, whatever the session's zone
@@ -137,14 +149,15 @@ func textColumn(t contracts.Type) (duckType, conversion string) {
 	case contracts.Binary:
 		return "VARCHAR", "encode(%s)"
 	case contracts.Array, contracts.Map, contracts.Struct:
-		return "VARCHAR", "from_json_strict(%s, " + strings.ReplaceAll(duck.Literal(strconv.Quote(duck.TypeName(t))), "%", "%%") + ")"
+		return "VARCHAR", "from_json_strict(%s, " +
+			strings.ReplaceAll(duck.Literal(strconv.Quote(duck.TypeName(t))), "%", "%%") + ")"
 	default:
 		return duck.TypeName(t), unconverted
 	}
 }
 
-// options leave DuckDB nothing to detect. In strict mode it finds no rows once it is told of CRLF, and in
-// parallel it guesses where rows start, which a line break in a cell can mislead.
+// options are those of read_csv, and leave DuckDB nothing to detect. Strict mode is off for CRLF, with which it
+// finds no rows. Parallel reading is off for cells with line breaks, which mislead its guess of where rows start.
 func (g *group) options() string {
 	const leastBuffer = 4 << 20
 	newLine, null := `\n`, ""
@@ -155,8 +168,10 @@ func (g *group) options() string {
 		null = column.Null
 	}
 	longest := max(g.longestRow+1024, leastBuffer/16)
-	return fmt.Sprintf(`auto_detect = false, hive_partitioning = false, compression = 'none', strict_mode = %t, parallel = %t, header = %t, `+
+	return fmt.Sprintf(`auto_detect = false, hive_partitioning = false, compression = 'none', strict_mode = %t, `+
+		`parallel = %t, header = %t, `+
 		`delim = %s, quote = '"', escape = '"', comment = '', new_line = '%s', nullstr = '%s', allow_quoted_nulls = %t, `+
 		`max_line_size = %d, buffer_size = %d`,
-		!g.crlf, !g.multiline, g.header, duck.Literal(g.delimiter), newLine, null, !g.rewritten, longest, max(2*longest, leastBuffer))
+		!g.crlf, !g.multiline, g.header, duck.Literal(g.delimiter), newLine, null, !g.rewritten, longest,
+		max(2*longest, leastBuffer))
 }

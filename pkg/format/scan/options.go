@@ -19,18 +19,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/delimited"
 )
 
-// The formats.
-const (
-	formatCSV     = "csv"
-	formatJSON    = "json"
-	formatJSONL   = "jsonl"
-	formatXLSX    = "xlsx"
-	formatParquet = "parquet"
-)
-
-var formats = []string{formatCSV, formatJSON, formatJSONL, formatXLSX, formatParquet}
-
-// OptionError is a fault in one key of a read step.
+// OptionError is an error in one key of a read step.
 type OptionError struct{ Key, Message string }
 
 func (e *OptionError) Error() string { return e.Key + ": " + e.Message }
@@ -78,11 +67,11 @@ func parseOptions(o contracts.FileOptions, timezone string) (s settings, err err
 	return s, nil
 }
 
-func checkFormat(format string) error {
-	if format != "" && !slices.Contains(formats, format) {
-		return fmt.Errorf("%q is not one of %s (csv stands for all delimited text)", format, strings.Join(formats, ", "))
+func checkFormat(name string) error {
+	if _, known := formatNamed(name); known || name == "" {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%q is not one of %s (csv stands for all delimited text)", name, strings.Join(formatNames(), ", "))
 }
 
 func checkDelimiter(o contracts.FileOptions) error {
@@ -121,7 +110,8 @@ func (s *settings) parseEncoding(name string) (err error) {
 func (s *settings) parseDecimalMark(mark string) error {
 	marks := map[string]cell.Mark{"": 0, ".": cell.Point, "point": cell.Point, ",": cell.Comma, "comma": cell.Comma}
 	var known bool
-	if s.rules.Mark, known = marks[mark]; !known {
+	s.rules.Mark, known = marks[mark]
+	if !known {
 		return fmt.Errorf(`%q is neither "." nor ","`, mark)
 	}
 	return nil
@@ -140,14 +130,16 @@ func (s *settings) parseSchema(o contracts.FileOptions) (err error) {
 	if o.Schema == "" {
 		return nil
 	}
-	if s.declared, err = contracts.ParseSchema(o.Schema); err == nil {
+	s.declared, err = contracts.ParseSchema(o.Schema)
+	if err == nil {
 		_, err = withFileColumn(s.declared, o)
 	}
 	return err
 }
 
 func withFileColumn(schema contracts.Schema, options contracts.FileOptions) (contracts.Schema, error) {
-	switch name := options.FileColumn; {
+	name := options.FileColumn
+	switch {
 	case name == "":
 		return schema, nil
 	case schema.Index(name) >= 0:

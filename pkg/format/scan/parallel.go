@@ -22,7 +22,8 @@ func eachBlock[R any](ctx context.Context, parallelism int, next func() (*input.
 	var large sync.WaitGroup
 	for !failed.Load() && ctx.Err() == nil {
 		var block *input.Block
-		if block, readErr = next(); block == nil || readErr != nil {
+		block, readErr = next()
+		if block == nil || readErr != nil {
 			break
 		}
 		isLarge := block.Length > 2*input.BlockBytes
@@ -36,12 +37,14 @@ func eachBlock[R any](ctx context.Context, parallelism int, next func() (*input.
 			result, workErr := work(block)
 			block.Release()
 			return func() {
-				if err == nil {
-					if err = workErr; err == nil {
-						err = collect(block.Place, result)
-					}
-					failed.Store(err != nil)
+				if err != nil {
+					return
 				}
+				err = workErr
+				if err == nil {
+					err = collect(block.Place, result)
+				}
+				failed.Store(err != nil)
 			}
 		})
 		large.Wait()

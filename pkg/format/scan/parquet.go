@@ -9,7 +9,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
-	"github.com/millrace-etl/millrace/pkg/format/scan/internal/parquet"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/parquetfile"
 )
 
 // rewriteMemory bounds DuckDB while it reads or rewrites a Parquet file.
@@ -17,17 +17,19 @@ const rewriteMemory = 512 << 20
 
 // scanParquet makes a chunk of each file: the file itself, or a copy where its types are not the table's.
 func scanParquet(ctx context.Context, request Request) (table Table, err error) {
-	footers := make([]parquet.File, len(request.Files))
+	footers := make([]parquetfile.File, len(request.Files))
 	var schema contracts.Schema
 	var rows int64
 	for i, file := range request.Files {
-		if table.Partial = request.Limit > 0 && rows >= request.Limit; table.Partial {
+		table.Partial = request.Limit > 0 && rows >= request.Limit
+		if table.Partial {
 			request.Files = request.Files[:i]
 			break
 		}
 		err := withParquet(ctx, request, file, func(session *duck.Session, path, _ string) (err error) {
-			if footers[i], err = parquet.Describe(ctx, session, path); err == nil && request.Options.Schema == "" {
-				schema, err = parquet.Merge(schema, footers[i].Schema)
+			footers[i], err = parquetfile.Describe(ctx, session, path)
+			if err == nil && request.Options.Schema == "" {
+				schema, err = parquetfile.Merge(schema, footers[i].Schema)
 			}
 			return err
 		})
@@ -56,13 +58,15 @@ func scanParquet(ctx context.Context, request Request) (table Table, err error) 
 		}
 	}
 	table.Report.Decided = request.Options
-	table.Report.Decided.Format = "parquet"
+	table.Report.Decided.Format = formatParquet
 	return table, nil
 }
 
-func rewriteParquet(ctx context.Context, request Request, file File, footer parquet.File, schema contracts.Schema) (kept contracts.Object, err error) {
+func rewriteParquet(
+	ctx context.Context, request Request, file File, footer parquetfile.File, schema contracts.Schema,
+) (kept contracts.Object, err error) {
 	err = withParquet(ctx, request, file, func(session *duck.Session, path, scratch string) error {
-		target := parquet.Target{
+		target := parquetfile.Target{
 			Path: filepath.Join(scratch, "chunk.parquet"), Schema: schema, Timezone: cmp.Or(request.Timezone, "UTC"),
 			FileColumn: request.Options.FileColumn, FileName: file.Name,
 		}
@@ -80,7 +84,9 @@ func rewriteParquet(ctx context.Context, request Request, file File, footer parq
 }
 
 // withParquet calls use with a session that can open the file, and removes any copy of it afterwards.
-func withParquet(ctx context.Context, request Request, file File, use func(session *duck.Session, path, scratch string) error) error {
+func withParquet(
+	ctx context.Context, request Request, file File, use func(session *duck.Session, path, scratch string) error,
+) error {
 	scratch, err := os.MkdirTemp(request.Scratch, "parquet-")
 	if err != nil {
 		return err
@@ -90,7 +96,12 @@ func withParquet(ctx context.Context, request Request, file File, use func(sessi
 	if err != nil {
 		return fmt.Errorf("%s: %w", file.Name, err)
 	}
-	session, err := duck.Open(ctx, duck.Config{Scratch: scratch, Inputs: []string{path}, Threads: request.Parallelism, Memory: min(cmp.Or(request.Memory, rewriteMemory), rewriteMemory)})
+	session, err := duck.Open(ctx, duck.Config{
+		Scratch: scratch,
+		Inputs:  []string{path},
+		Threads: request.Parallelism,
+		Memory:  min(cmp.Or(request.Memory, rewriteMemory), rewriteMemory),
+	})
 	if err != nil {
 		return err
 	}

@@ -72,14 +72,17 @@ func drawTable(t *rapid.T, decimalMark string) (table randomTable) {
 		schema = append(schema, table.names[i]+" "+kind.dataType)
 	}
 	for r := range rapid.IntRange(1, 25).Draw(t, "rows") {
-		row, cells := make([]value, len(kinds)), make([]string, len(kinds))
+		row := make([]value, len(kinds))
+		cells := make([]string, len(kinds))
 		for i, kind := range kinds {
-			if row[i] = (value{printed: "∅"}); i == 0 || r == 0 || rapid.IntRange(0, 4).Draw(t, "filled") > 0 {
+			row[i] = (value{printed: "∅"})
+			if i == 0 || r == 0 || rapid.IntRange(0, 4).Draw(t, "filled") > 0 {
 				row[i] = kind.draw(t, decimalMark)
 			}
 			cells[i] = row[i].printed
 		}
-		table.rows, lines = append(table.rows, row), append(lines, strings.Join(cells, "|"))
+		table.rows = append(table.rows, row)
+		lines = append(lines, strings.Join(cells, "|"))
 	}
 	table.want = strings.Join(schema, ", ") + "\n" + strings.Join(lines, "\n")
 	return table
@@ -88,12 +91,16 @@ func drawTable(t *rapid.T, decimalMark string) (table randomTable) {
 func (table randomTable) delimited(t *rapid.T) (text string, o options) {
 	delimiter := rapid.SampledFrom([]string{",", ";", "\t", "|"}).Draw(t, "delimiter")
 	lineEnd := rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "line end")
-	quote, escaper := `"`, strings.NewReplacer(`"`, `""`)
+	quote := `"`
+	escaper := strings.NewReplacer(`"`, `""`)
 	switch rapid.IntRange(0, 5).Draw(t, "quoting") {
 	case 4:
-		o.Escape, escaper = `\`, strings.NewReplacer(`"`, `\"`, `\`, `\\`)
+		o.Escape = `\`
+		escaper = strings.NewReplacer(`"`, `\"`, `\`, `\\`)
 	case 5:
-		o.Quote, quote, escaper = "'", "'", strings.NewReplacer("'", "''")
+		o.Quote = "'"
+		quote = "'"
+		escaper = strings.NewReplacer("'", "''")
 	}
 	quoteAll := rapid.Bool().Draw(t, "quote all")
 	lines := slices.Clone(rapid.SampledFrom([][]string{nil, nil, {"A title", ""}, {"sep=" + delimiter}}).Draw(t, "top"))
@@ -101,7 +108,8 @@ func (table randomTable) delimited(t *rapid.T) (text string, o options) {
 	for _, row := range table.rows {
 		cells := make([]string, len(row))
 		for i, v := range row {
-			if cells[i] = v.written; quoteAll || strings.ContainsAny(v.written, delimiter+"\"'\r\n") || strings.HasPrefix(v.written, " ") {
+			cells[i] = v.written
+			if quoteAll || strings.ContainsAny(v.written, delimiter+"\"'\r\n") || strings.HasPrefix(v.written, " ") {
 				cells[i] = quote + escaper.Replace(v.written) + quote
 			}
 		}

@@ -20,7 +20,8 @@ type rejects struct {
 func (s *scan) reject(aside *rejects, src *source, rows []contracts.Reject) error {
 	var lines []byte
 	for _, row := range rows {
-		if aside.count++; aside.count > s.allowed.of(s.rows+s.malformed) {
+		aside.count++
+		if aside.count > s.allowed.of(s.rows+s.malformed) {
 			return s.tooMany(row)
 		}
 		row.File = src.Name

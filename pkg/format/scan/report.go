@@ -21,7 +21,8 @@ func (n *notes) add(kind, format string, args ...any) {
 	if n.counts == nil {
 		n.counts = map[string]int{}
 	}
-	if n.counts[kind]++; n.counts[kind] > perKind {
+	n.counts[kind]++
+	if n.counts[kind] > perKind {
 		n.more++
 		return
 	}
@@ -35,21 +36,25 @@ func (n *notes) list() []string {
 	return append(n.lines, "and "+counted(n.more, "more such note"))
 }
 
-// decided are the options that all files and columns agree on.
+// decided returns the options that were detected, as far as all files and columns agree on them.
 func (s *scan) decided(target column.Target) contracts.FileOptions {
 	var decided *contracts.FileOptions
 	for _, src := range s.sources {
-		if src.reader != nil && decided == nil {
+		switch {
+		case src.reader == nil: // The file is empty.
+		case decided == nil:
 			decided = &src.decided
-		} else if src.reader != nil {
+		default:
 			keepCommon(decided, &src.decided)
 		}
 	}
 	if decided == nil {
 		return s.Options
 	}
-	decided.Schema, decided.InferSchema = target.Schema.DDL(), nil
-	marks, orders := map[cell.Mark]bool{}, map[cell.Order]bool{}
+	decided.Schema = target.Schema.DDL()
+	decided.InferSchema = nil
+	marks := map[cell.Mark]bool{}
+	orders := map[cell.Order]bool{}
 	for i, plan := range target.Plans {
 		if !plan.IsText() && s.columns.shapes[i].Scalars.UsesMark() {
 			marks[plan.Mark] = true
@@ -58,8 +63,9 @@ func (s *scan) decided(target column.Target) contracts.FileOptions {
 			orders[plan.Order] = true
 		}
 	}
+	common, _ := formatNamed(decided.Format)
 	for mark := range marks {
-		if len(marks) == 1 && mark != 0 && decided.Format == formatCSV {
+		if len(marks) == 1 && mark != 0 && common.localNumbers {
 			decided.DecimalMark = string(mark)
 		}
 	}
@@ -73,7 +79,8 @@ func (s *scan) decided(target column.Target) contracts.FileOptions {
 
 // keepCommon unsets the options in which two files differ.
 func keepCommon(options, other *contracts.FileOptions) {
-	kept, compared := reflect.ValueOf(options).Elem(), reflect.ValueOf(other).Elem()
+	kept := reflect.ValueOf(options).Elem()
+	compared := reflect.ValueOf(other).Elem()
 	for i := range kept.NumField() {
 		if !reflect.DeepEqual(kept.Field(i).Interface(), compared.Field(i).Interface()) {
 			kept.Field(i).SetZero()

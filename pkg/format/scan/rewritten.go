@@ -24,14 +24,20 @@ type spilledPart struct {
 
 var rewrittenBlocks = sync.Pool{New: func() any { return new(rewritten) }}
 
-func (s *scan) rewriteBlock(ctx context.Context, src *source, target column.Target, block *input.Block) (*rewritten, error) {
+func (s *scan) rewriteBlock(
+	ctx context.Context, src *source, target column.Target, block *input.Block,
+) (*rewritten, error) {
 	r, _ := rewrittenBlocks.Get().(*rewritten)
 	*r = rewritten{Output: column.Output{Target: target, Rows: column.Rows{Data: r.Data[:0]}}}
 	r.Spill = func(rows column.Rows) error {
 		r.parts = append(r.parts, spilledPart{column.Rows{Count: rows.Count, LongestRow: rows.LongestRow}, len(rows.Data)})
-		return cmp.Or(ctx.Err(), r.spilled.write(s.Scratch, rows.Data))
+		if err := r.spilled.write(s.Scratch, rows.Data); err != nil && ctx.Err() == nil {
+			return err
+		}
+		return ctx.Err()
 	}
-	if err := cmp.Or(src.reader.Rewrite(block, &r.Output), r.Err); err != nil {
+	err := src.reader.Rewrite(block, &r.Output)
+	if err := cmp.Or(err, r.Err); err != nil {
 		r.release()
 		return nil, err
 	}
@@ -47,7 +53,8 @@ func (r *rewritten) each(visit func(column.Rows) error) error {
 		if _, err := r.spilled.file.ReadAt(buffer, offset); err != nil {
 			return err
 		}
-		part.Data, offset = buffer, offset+int64(part.size)
+		part.Data = buffer
+		offset += int64(part.size)
 		if err := visit(part.Rows); err != nil {
 			return err
 		}

@@ -46,7 +46,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			request := requestFor(t, options{}, path)
 			request.ChunkBytes = 64 << 10
 			table, err := scan.Scan(t.Context(), request)
-			if patterns := slices.Concat(want.Error, want.OrError); err != nil || want.Error != nil {
+			if err != nil || want.Error != nil {
+				patterns := slices.Concat(want.Error, want.OrError)
 				if len(patterns) == 0 || !regexp.MustCompile("(?i)"+patterns[0]).MatchString(fmt.Sprint(err)) {
 					t.Fatalf("got the error %v. %s", err, want.Why)
 				}

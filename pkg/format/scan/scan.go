@@ -1,5 +1,5 @@
-// Package scan reads data files: it scans them for their dialect, types and chunks, and gives
-// DuckDB the rows of those chunks.
+// Package scan reads data files: it scans them for their format, dialect, types and chunks, and gives DuckDB the
+// rows of those chunks. formats.go lists the formats, and says how to add one.
 package scan
 
 import (
@@ -30,7 +30,7 @@ type Request struct {
 	Memory      int64 // for DuckDB, where it rewrites a file; 0 for the default
 	// Limit, unless 0, ends the scan soon after that many rows.
 	Limit int64
-	// Evidence, if set, has a say in inferred types, and gets the Shapes of this scan too.
+	// Evidence, if set, holds what earlier scans saw. It affects the inferred types, and is updated with this scan.
 	Evidence *contracts.Evidence
 	Objects  objectstore.Objects
 	Scratch  string // a private folder
@@ -44,7 +44,7 @@ type Request struct {
 type Table struct {
 	contracts.Manifest
 	Report contracts.ReadReport
-	// Partial says that Limit left rows unread, which had no say in the types.
+	// Partial says that Limit left rows unread, so the types may not fit those rows.
 	Partial bool
 }
 
@@ -62,13 +62,19 @@ func Scan(ctx context.Context, request Request) (Table, error) {
 		if s.enough() {
 			break
 		}
-		err := s.survey(ctx, file)
-		if errors.Is(err, errParquet) && i == 0 {
-			return scanParquet(ctx, request)
-		}
-		if err != nil {
+		src := &source{File: file, decided: s.Options}
+		s.sources = append(s.sources, src)
+		if err := s.survey(ctx, src); err != nil {
 			return Table{}, inFile(file.Name, err)
 		}
+		if src.format.scanTyped == nil {
+			continue
+		}
+		if i > 0 {
+			const mixed = "this is a %s file and those before it are not; read each format in a step of its own"
+			return Table{}, inFile(file.Name, fmt.Errorf(mixed, src.format.title))
+		}
+		return src.format.scanTyped(ctx, request)
 	}
 	table, err := s.finish(ctx)
 	table.Partial = s.partial
@@ -78,7 +84,7 @@ func Scan(ctx context.Context, request Request) (Table, error) {
 // errEnough ends the pass over a file at the scan's Limit.
 var errEnough = errors.New("enough rows")
 
-// enough is asked when there is more to read, and reports whether to leave it.
+// enough reports whether Limit is reached. Call it only when more rows remain, as it marks the scan as partial.
 func (s *scan) enough() bool {
 	s.partial = s.Limit > 0 && s.rows >= s.Limit
 	return s.partial

@@ -7,7 +7,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// spool is a scratch file that comes to be with its first bytes.
+// spool is a scratch file that is created by the first write.
 type spool struct {
 	file *os.File
 	size int64

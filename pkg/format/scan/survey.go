@@ -24,38 +24,23 @@ type scan struct {
 	partial                  bool
 }
 
-// survey is the first pass over a file.
-func (s *scan) survey(ctx context.Context, file File) error {
-	src := &source{File: file, decided: s.Options}
-	s.sources = append(s.sources, src)
-	stream, err := s.openStored(ctx, file)
+// survey detects a file's format and, unless that is a typed one, makes the first pass over the file.
+func (s *scan) survey(ctx context.Context, src *source) error {
+	stream, err := s.openStored(ctx, src.File)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = stream.Close() }()
-	switch format, err := binaryFormat(stream, s.Options.Format); {
-	case err != nil:
-		return err
-	case format == formatParquet:
-		return errParquet
-	case format == formatXLSX:
-		err = s.surveyWorkbook(ctx, src)
-		s.progress(file.Object.Size)
-		s.scanned += file.Object.Size
-		return s.unlessChanged(ctx, src, err)
-	}
-	stream.Decode(s.encoding)
-	src.inPlace, src.decoded = !stream.Compressed && !stream.Decoded, stream.Decoded
-	blocks := input.NewBlocks(stream)
-	if err := s.chooseReader(src, blocks); err != nil {
+	opened, err := s.detectFormat(src, stream)
+	if err != nil || src.format.scanTyped != nil {
 		return err
 	}
-	err = s.surveyBlocks(ctx, src, blocks, func() { s.progress(stream.Stored()) })
-	s.scanned += file.Object.Size
-	return s.unlessChanged(ctx, src, err)
+	err = src.format.rows.survey(ctx, s, src, opened)
+	s.scanned += src.Object.Size
+	return err
 }
 
-// unlessChanged returns a pass's error, unless the file changed meanwhile, which would explain it or undo a success.
+// unlessChanged returns a pass's error, or ErrChanged if the file changed during the pass, even one that succeeded.
 func (s *scan) unlessChanged(ctx context.Context, src *source, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -69,34 +54,17 @@ func (s *scan) progress(ofFile int64) {
 	}
 }
 
-func (s *scan) chooseReader(src *source, blocks *input.Blocks) error {
-	head, _, err := blocks.Peek(firstLook)
-	if err != nil {
-		return err
-	}
-	if len(head) >= len(input.BOM) && string(head[:len(input.BOM)]) == input.BOM {
-		blocks.Skip(len(input.BOM))
-		head = head[len(input.BOM):]
-	}
-	if src.decided.Format, err = textFormat(src.Name, head, s.Options.Format); err != nil {
-		return err
-	}
-	if src.decided.Format == formatCSV {
-		return s.readDelimited(src, blocks, 0)
-	}
-	return s.readJSON(src, blocks)
-}
-
 func (s *scan) surveyBlocks(ctx context.Context, src *source, blocks *input.Blocks, progress func()) error {
 	if src.reader == nil {
 		s.notes.add("empty", "%s is empty", src.Name)
 		return nil
 	}
 	var whole column.Survey
-	err := eachBlock(ctx, s.Parallelism, func() (*input.Block, error) {
+	nextBlock := func() (*input.Block, error) {
 		progress()
 		return blocks.Next(int(min(s.ChunkBytes, input.BlockBytes)), src.reader.Cut)
-	}, src.surveyBlock, func(place input.Place, survey *column.Survey) error {
+	}
+	err := eachBlock(ctx, s.Parallelism, nextBlock, src.surveyBlock, func(place input.Place, survey *column.Survey) error {
 		if (survey.Rows > 0 || survey.Bad > 0) && s.enough() {
 			return errEnough
 		}
@@ -109,7 +77,11 @@ func (s *scan) surveyBlocks(ctx context.Context, src *source, blocks *input.Bloc
 		return err
 	}
 	if whole.Footer > 0 && whole.Rows > 1 && s.Options.SkipFooter == nil {
-		return &input.LineError{Line: whole.Footer, Err: errors.New("the last row looks like totals or a note; set `skip_footer: 1` to drop it, or `skip_footer: 0` to keep it")}
+		return &input.LineError{
+			Line: whole.Footer,
+			Err: errors.New(
+				"the last row looks like totals or a note; set `skip_footer: 1` to drop it, or `skip_footer: 0` to keep it"),
+		}
 	}
 	if whole.EmptyRows > 0 {
 		s.notes.add("empty rows", "%s: skipped %s of empty cells", src.Name, counted(whole.EmptyRows, "row"))
@@ -141,7 +113,8 @@ func (src *source) surveyBlock(block *input.Block) (*column.Survey, error) {
 
 // tally adds a block's survey to that of its file.
 func (s *scan) tally(whole, survey *column.Survey, place input.Place) error {
-	s.rows, s.malformed = s.rows+survey.Rows, s.malformed+survey.Bad
+	s.rows += survey.Rows
+	s.malformed += survey.Bad
 	if s.allowed.percent == 0 && s.malformed > s.allowed.count {
 		return s.tooMany(survey.FirstBad)
 	}
@@ -171,7 +144,8 @@ func (src *source) extend(place input.Place, survey *column.Survey, chunkBytes i
 	last.length += int64(place.Length)
 	last.rows += survey.Rows
 	last.multiline = last.multiline || survey.Multiline
-	last.plain, last.longestRow = last.plain && survey.Plain, max(last.longestRow, survey.LongestRow)
+	last.plain = last.plain && survey.Plain
+	last.longestRow = max(last.longestRow, survey.LongestRow)
 }
 
 func counted(n int64, noun string) string {

@@ -9,17 +9,35 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/workbook"
 )
 
-// surveyWorkbook reads a sheet as delimited text, whose lines are the sheet's rows.
-func (s *scan) surveyWorkbook(ctx context.Context, src *source) error {
+// workbookSheet is the rowScanner of .xlsx files. It extracts one sheet to a scratch file as delimited text, with a
+// line for each row of the sheet.
+type workbookSheet struct{}
+
+func (w workbookSheet) survey(ctx context.Context, s *scan, src *source, _ content) error {
+	err := w.surveySheet(ctx, s, src)
+	s.progress(src.Object.Size)
+	return s.unlessChanged(ctx, src, err)
+}
+
+func (workbookSheet) openText(_ context.Context, _ *scan, src *source) (*input.Stream, error) {
+	file, err := os.Open(src.sheet)
+	if err != nil {
+		return nil, err
+	}
+	return input.Open(file)
+}
+
+func (w workbookSheet) surveySheet(ctx context.Context, s *scan, src *source) error {
 	sheet, err := s.extractSheet(ctx, src)
 	if err != nil {
 		return err
 	}
-	src.decided.Format, src.decided.Sheet = formatXLSX, sheet.Name
+	src.decided.Sheet = sheet.Name
 	if len(sheet.Others) > 0 && s.Options.Sheet == "" {
-		s.notes.add("sheet", "%s: read the sheet %q; `sheet` chooses another, such as %q", src.Name, sheet.Name, sheet.Others[0])
+		s.notes.add("sheet", "%s: read the sheet %q; `sheet` chooses another, such as %q",
+			src.Name, sheet.Name, sheet.Others[0])
 	}
-	text, err := s.openText(ctx, src)
+	text, err := w.openText(ctx, s, src)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Origin is what a file's own syntax says about a value.
+// Origin is what the file's syntax says about a value's type.
 type Origin uint8
 
 // The origins of a value.
@@ -19,7 +19,7 @@ const (
 	Literal               // a number, boolean or date as a program writes it, whatever the locale
 )
 
-// Mark is the character before a number's fraction, or 0 while that is unsettled.
+// Mark is the decimal mark, or 0 if it is not known.
 type Mark byte
 
 // The decimal marks.
@@ -28,7 +28,7 @@ const (
 	Comma Mark = ','
 )
 
-// Order says how to read 03/04/2024, or is 0 while that is unsettled.
+// Order says how to read 03/04/2024, or is 0 if that is not known.
 type Order uint8
 
 // The orders of day and month.
@@ -51,14 +51,14 @@ func (r *Rules) IsNull(text []byte) bool { return r.Null != "" && string(text) =
 
 var missingWords = []string{"na", "n/a", "#n/a", "null", "none", "nan", "nil", "-", "--", "?", `\n`}
 
-// SaysMissing reports whether text is one of the usual words for no value. It stays text all the same.
-func SaysMissing(text string) bool {
+// IsMissingWord reports whether text is a usual word for a missing value. Such a word is still read as text.
+func IsMissingWord(text string) bool {
 	return len(text) <= 4 && slices.Contains(missingWords, strings.ToLower(text))
 }
 
 // Trim removes the padding around a value.
 func Trim(text []byte) []byte {
-	if n := len(text); n > 0 && text[0]-'!' < 0x5f && text[n-1]-'!' < 0x5f {
+	if n := len(text); n > 0 && text[0]-'!' < 0x5f && text[n-1]-'!' < 0x5f { // Both ends are visible ASCII.
 		return text
 	}
 	return bytes.TrimSpace(text)
@@ -91,20 +91,25 @@ const (
 	Text
 	Number
 	Time
-	Figure // text that is plainly a value: an amount with its sign, a time of day, a date with no century, a phone number, a UUID
+	// Figure is text that is plainly a value, such as an amount with its currency, a time of day, a date with no
+	// century, a phone number or a UUID.
+	Figure
 	Boolean
 )
 
-var figure = regexp.MustCompile(`^(?:[-(]?\p{Sc} ?-?\d[\d.,]*\)?|-?\d[\d.,]*[ \x{a0}]?[%\p{Sc}]|\d+:\d\d(?::\d\d(?:\.\d+)?)?(?i: ?[ap]m)?|` +
-	`\d\d?[-/.](?:\d\d?|\pL{3})[-/.]\d\d|\d{4}-\d\d|\+\d[\d ()-]{9,}|\d+(?:\.\d+){3}|[[:xdigit:]]{8}(?:-?[[:xdigit:]]{4}){4}[[:xdigit:]]{8,})$`)
+var figure = regexp.MustCompile(`^(?:[-(]?\p{Sc} ?-?\d[\d.,]*\)?|-?\d[\d.,]*[ ` +
+	`\x{a0}]?[%\p{Sc}]|\d+:\d\d(?::\d\d(?:\.\d+)?)?(?i: ?[ap]m)?|` +
+	`\d\d?[-/.](?:\d\d?|\pL{3})[-/.]\d\d|\d{4}-\d\d|\+\d[\d ` +
+	`()-]{9,}|\d+(?:\.\d+){3}|[[:xdigit:]]{8}(?:-?[[:xdigit:]]{4}){4}[[:xdigit:]]{8,})$`)
 
 // FamilyOf classifies one value. Codes such as 007 count as numbers.
 func FamilyOf(text []byte) Family {
-	if text = Trim(text); len(text) == 0 {
+	text = Trim(text)
+	if len(text) == 0 {
 		return Blank
 	}
 	var n number
-	var m moment
+	var m dateTime
 	if _, ok := parseBool(text); ok {
 		return Boolean
 	}

@@ -9,9 +9,11 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// An inferred type must take every value that it was inferred from, whatever their order, and keep a number's worth.
+// An inferred type must take every value that it was inferred from, in any order, and keep each number's value.
 func FuzzInferredTypeLosesNothing(f *testing.F) {
-	for _, seed := range []string{"1|-2.50|1e3", "1.234|2,5", "1,234.5|1.234", "9223372036854775808|0.1", "1/2/2024|13/2/2024 1:00 PM", "true| FALSE", "NaN|1e-300"} {
+	for _, seed := range []string{
+		"1|-2.50|1e3", "1.234|2,5", "1,234.5|1.234", "9223372036854775808|0.1", "1/2/2024|13/2/2024 1:00 PM", "true| FALSE", "NaN|1e-300",
+	} {
 		f.Add(seed)
 	}
 	setting := Setting{Rules: &Rules{Zone: time.UTC}}
@@ -31,7 +33,8 @@ func FuzzInferredTypeLosesNothing(f *testing.F) {
 		reading := forward.As(dataType, setting)
 		reading.AsWritten = false
 		for _, value := range values {
-			if value = strings.TrimSpace(value); value != "" && !reading.IsText() {
+			value = strings.TrimSpace(value)
+			if value != "" && !reading.IsText() {
 				checkKept(t, reading, value)
 			}
 		}

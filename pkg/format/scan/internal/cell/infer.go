@@ -9,11 +9,11 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// Setting is what surrounds a column.
+// Setting is the context in which a column's type is inferred.
 type Setting struct {
 	Rules *Rules
-	// Continental says that the table has signs of decimal commas, so that 1.234 may be a thousand and more.
-	Continental bool
+	// DecimalCommas says that the table has signs of decimal commas, so that 1.234 may mean 1234.
+	DecimalCommas bool
 }
 
 const (
@@ -23,11 +23,13 @@ const (
 	doubleRange         = 307
 )
 
-// As is the reading of the column in a given type.
+// As returns how to read the column as the given type.
 func (p *Profile) As(dataType contracts.Type, setting Setting) Reading {
 	rules := setting.Rules
-	reading := Reading{Type: dataType, Mark: cmp.Or(rules.Mark, p.Mark()), Order: cmp.Or(rules.Order, p.order()), rules: rules}
-	if reading.Mark == 0 && !setting.Continental && !p.traits.has(onlyComma|commaOrGroup) {
+	reading := Reading{
+		Type: dataType, Mark: cmp.Or(rules.Mark, p.Mark()), Order: cmp.Or(rules.Order, p.order()), rules: rules,
+	}
+	if reading.Mark == 0 && !setting.DecimalCommas && !p.traits.has(onlyComma|commaOrGroup) {
 		reading.Mark = Point
 	}
 	reading.AsWritten = p.fitsAsWritten(reading)
@@ -35,7 +37,7 @@ func (p *Profile) As(dataType contracts.Type, setting Setting) Reading {
 }
 
 func (p *Profile) fitsAsWritten(reading Reading) bool {
-	only := func(kind traits) bool { return !p.traits.has(kinds&^kind | respelled | code) }
+	only := func(kind traits) bool { return !p.traits.has(kinds&^kind | needsRewrite | code) }
 	numbers := only(isNumber) && (reading.Mark == Point || !p.traits.has(pointOrGroup|onlyPoint))
 	switch t := reading.Type; t.Kind {
 	case contracts.String:
@@ -51,9 +53,9 @@ func (p *Profile) fitsAsWritten(reading Reading) bool {
 	case contracts.Double:
 		return numbers && p.fitsDouble(p.point)
 	case contracts.Date:
-		return only(isMoment) && !p.traits.has(timeOfDay)
+		return only(isDateTime) && !p.traits.has(timeOfDay)
 	case contracts.Timestamp, contracts.TimestampNTZ:
-		return only(isMoment) && (t.Kind == contracts.TimestampNTZ || reading.rules.Zone == time.UTC)
+		return only(isDateTime) && (t.Kind == contracts.TimestampNTZ || reading.rules.Zone == time.UTC)
 	default:
 		return false
 	}
@@ -67,15 +69,16 @@ func (p *Profile) fitsDouble(size extent) bool {
 func (p *Profile) Infer(setting Setting) (dataType contracts.Type, why string) {
 	dataType = contracts.Of(contracts.String)
 	reading := p.As(dataType, setting)
-	switch seen := p.traits & kinds; {
+	seen := p.traits & kinds
+	switch {
 	case seen == 0:
-	case seen&^(isMoment|isNumericDate) == 0:
-		dataType, why = p.momentType(reading)
+	case seen&^(isDateTime|isNumericDate) == 0:
+		dataType, why = p.dateTimeType(reading)
 	case p.traits.has(isText | code):
 		why = p.whyText()
 	case seen == isBoolean:
 		dataType = contracts.Of(contracts.Boolean)
-	case seen.has(isNumber) && !seen.has(isBoolean|isMoment):
+	case seen.has(isNumber) && !seen.has(isBoolean|isDateTime):
 		dataType, why = p.numberType(reading)
 	case seen != isNonFinite:
 		why = "it mixes numbers, dates or booleans"
@@ -89,8 +92,14 @@ var lookalikes = []struct {
 	why     string
 }{
 	{regexp.MustCompile(`^-?(?:0|[1-9][\d.,\x{a0}]*)$`), "a number that is stored as text; `schema` converts it"},
-	{regexp.MustCompile(`^[-(]?\p{Sc} ?-?[\d.,]+\)?$|^-?\d[\d.,]*(?: ?[%\p{Sc}]| \pL{1,3})$|^\([\d.,]+\)$`), "a number with a unit or a sign that it would lose; convert it in SQL"},
-	{regexp.MustCompile(`^\d\d?(?:/\d\d?/|-\w{2,3}-)\d\d(?: |$)|^\d\d\.\d\d\.\d\d$`), "a date with no century; set `date_format`, such as dd/MM/yy"},
+	{
+		regexp.MustCompile(`^[-(]?\p{Sc} ?-?[\d.,]+\)?$|^-?\d[\d.,]*(?: ?[%\p{Sc}]| \pL{1,3})$|^\([\d.,]+\)$`),
+		"a number with a unit or a sign that it would lose; convert it in SQL",
+	},
+	{
+		regexp.MustCompile(`^\d\d?(?:/\d\d?/|-\w{2,3}-)\d\d(?: |$)|^\d\d\.\d\d\.\d\d$`),
+		"a date with no century; set `date_format`, such as dd/MM/yy",
+	},
 	{regexp.MustCompile(`^\d{4}-.*:\d\d\.\d{7}`), "which is finer than the microseconds of a timestamp"},
 }
 
@@ -103,7 +112,7 @@ func (p *Profile) whyText() string {
 			return fmt.Sprintf("%s, %s", p.Stray, lookalike.why)
 		}
 	}
-	if p.Stray.Text != "" && (p.values > p.texts || p.values > 0 && SaysMissing(p.Stray.Text)) {
+	if p.Stray.Text != "" && (p.values > p.texts || p.values > 0 && IsMissingWord(p.Stray.Text)) {
 		return fmt.Sprintf("%s; if that stands for no value, set `null_value`", p.Stray)
 	}
 	return ""
@@ -116,13 +125,16 @@ func (e Example) String() string {
 	return fmt.Sprintf("line %d of %s holds %q", e.Line, e.File, e.Text)
 }
 
-func (p *Profile) momentType(reading Reading) (contracts.Type, string) {
+func (p *Profile) dateTimeType(reading Reading) (contracts.Type, string) {
 	text := contracts.Of(contracts.String)
 	switch {
-	case p.traits.has(onlyDayFirst) && reading.Order != DayFirst, p.traits.has(onlyMonthFirst) && reading.Order != MonthFirst:
+	case p.traits.has(onlyDayFirst) && reading.Order != DayFirst,
+		p.traits.has(onlyMonthFirst) && reading.Order != MonthFirst:
 		return text, "some of its dates have the day first and some the month; choose with `date_format` and `schema`"
 	case p.traits.has(eitherOrder) && reading.Order == 0:
-		return text, fmt.Sprintf("%s, and no value shows whether the day or the month comes first; set `date_format`, such as dd/MM/yyyy", p.Unsettled)
+		return text, fmt.Sprintf(
+			"%s, and no value shows whether the day or the month comes first; set `date_format`, such as dd/MM/yyyy",
+			p.Unsettled)
 	case p.traits.has(timeOfDay):
 		return contracts.Of(contracts.Timestamp), ""
 	default:
@@ -131,7 +143,8 @@ func (p *Profile) momentType(reading Reading) (contracts.Type, string) {
 }
 
 func (p *Profile) numberType(reading Reading) (contracts.Type, string) {
-	text, size := contracts.Of(contracts.String), p.point
+	text := contracts.Of(contracts.String)
+	size := p.point
 	if reading.Mark == Comma {
 		size = p.comma
 		if p.traits.has(onlyPoint) { // a program's own numbers, which keep their point
@@ -142,9 +155,11 @@ func (p *Profile) numberType(reading Reading) (contracts.Type, string) {
 	floating := p.traits.has(isNonFinite) || p.traits.has(scientific) && digits > narrowPrecision && p.significant == 0
 	switch {
 	case p.traits.has(onlyPoint) && p.traits.has(onlyComma):
-		return text, "some of its numbers have a decimal point and some a decimal comma; choose with `decimal_mark` and `schema`"
+		return text, "some of its numbers have a decimal point and some a decimal comma; " +
+			"choose with `decimal_mark` and `schema`"
 	case p.traits.has(pointOrGroup|commaOrGroup) && reading.Mark == 0:
-		return text, fmt.Sprintf("%s, and no value shows whether that mark is decimal or for thousands; set `decimal_mark`", p.Unsettled)
+		return text, fmt.Sprintf("%s, and no value shows whether that mark is decimal or for thousands; set `decimal_mark`",
+			p.Unsettled)
 	case p.traits.has(doubtful) && !p.traits.has(fraction):
 		return text, "its values could be codes (12E3, 555 123 456) as well as numbers; `schema` converts them"
 	case !floating && size.scale == 0 && !p.traits.has(pastBigInt):

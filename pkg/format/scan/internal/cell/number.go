@@ -22,7 +22,10 @@ const (
 var groupMarks = []string{",", ".", " ", "\u00a0", "\u202f", "\u2009", "'", "’"}
 
 func (n *number) parse(text []byte, mark Mark) bool {
-	n.negative, n.count, n.point, n.traits = false, 0, 0, 0
+	n.negative = false
+	n.count = 0
+	n.point = 0
+	n.traits = 0
 	rest := n.sign(text)
 	whole := leadingDigits(rest)
 	if whole > 1 && rest[0] == '0' {
@@ -34,14 +37,16 @@ func (n *number) parse(text []byte, mark Mark) bool {
 	rest = rest[whole:]
 	if len(rest) > 0 && rest[0] != byte(mark) && whole <= 3 && n.count == whole && whole > 0 {
 		var ok bool
-		if rest, ok = n.groups(rest); !ok {
+		rest, ok = n.groups(rest)
+		if !ok {
 			return false
 		}
 	}
 	n.point = n.count
 	grouped := n.count > whole
 	if len(rest) > 0 && rest[0] == byte(mark) {
-		places, before := leadingDigits(rest[1:]), n.count
+		places := leadingDigits(rest[1:])
+		before := n.count
 		if places == 0 || !n.push(rest[1:1+places]) {
 			return false
 		}
@@ -65,7 +70,7 @@ func (n *number) sign(text []byte) []byte {
 		return text[1:]
 	case bytes.HasPrefix(text, []byte("−")):
 		n.negative = true
-		n.traits |= respelled
+		n.traits |= needsRewrite
 		return text[len("−"):]
 	}
 	return text
@@ -92,10 +97,12 @@ func (n *number) groups(rest []byte) ([]byte, bool) {
 			if size != 3 && !pair || pairs && previous == 3 || !n.push(rest[:size]) {
 				return nil, false
 			}
-			rest, groups, pairs = rest[size:], groups+1, pairs || pair
+			rest = rest[size:]
+			groups++
+			pairs = pairs || pair
 		}
 		if groups > 0 {
-			n.traits |= respelled
+			n.traits |= needsRewrite
 			if separator == " " || separator == "." && groups == 3 && n.isAddress() { // the first may be a phone number
 				n.traits |= doubtful
 			}
@@ -130,7 +137,7 @@ func (n *number) exponent(rest []byte) bool {
 		n.traits |= fraction
 	}
 	n.point += power
-	n.traits |= scientific | respelled
+	n.traits |= scientific | needsRewrite
 	return err == nil && power <= maxExponent && power >= -maxExponent
 }
 

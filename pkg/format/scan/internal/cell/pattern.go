@@ -23,16 +23,18 @@ var (
 	layoutParts = map[string]string{
 		"y": "2006", "yyyy": "2006", "yy": "06", "M": "1", "MM": "01", "MMM": "Jan", "MMMM": "January", "d": "2", "dd": "02",
 		"E": "Mon", "EEE": "Mon", "EEEE": "Monday", "H": "15", "HH": "15", "h": "3", "hh": "03", "m": "4", "mm": "04",
-		"s": "5", "ss": "05", "a": "PM", "X": "Z07", "XX": "Z0700", "XXX": "Z07:00", "x": "-07", "xx": "-0700", "xxx": "-07:00", "Z": "-0700",
+		"s": "5", "ss": "05", "a": "PM", "X": "Z07", "XX": "Z0700", "XXX": "Z07:00", "x": "-07", "xx": "-0700",
+		"xxx": "-07:00", "Z": "-0700",
 	}
 )
 
 // ParsePattern reads a pattern in Spark's letters.
 func ParsePattern(text string) (Pattern, error) {
-	pattern := Pattern{traits: respelled}
+	pattern := Pattern{traits: needsRewrite}
 	var letters string
 	for _, part := range patternPart.FindAllString(text, -1) {
-		switch field, known := layoutParts[part]; {
+		field, known := layoutParts[part]
+		switch {
 		case known:
 			pattern.layout += field
 			pattern.shortYear = pattern.shortYear || part == "yy"
@@ -42,10 +44,13 @@ func ParsePattern(text string) (Pattern, error) {
 		case safeLiteral.MatchString(part):
 			pattern.layout += strings.Trim(part, "'")
 		default:
-			return pattern, fmt.Errorf("%q is not understood in %q; write a pattern such as dd/MM/yyyy or yyyy-MM-dd HH:mm:ss", part, text)
+			return pattern, fmt.Errorf("%q is not understood in %q; write a pattern such as dd/MM/yyyy or yyyy-MM-dd HH:mm:ss",
+				part, text)
 		}
 	}
-	year, month, day := strings.Index(letters, "y"), strings.Index(letters, "M"), strings.Index(letters, "d")
+	year := strings.Index(letters, "y")
+	month := strings.Index(letters, "M")
+	day := strings.Index(letters, "d")
 	switch {
 	case year < 0 || month < 0:
 		return pattern, fmt.Errorf("%q needs a year (yyyy) and a month (MM; mm is minutes)", text)
@@ -65,14 +70,14 @@ func ParsePattern(text string) (Pattern, error) {
 	return pattern, nil
 }
 
-func (m *moment) parseBy(patterns []Pattern, text []byte) bool {
+func (m *dateTime) parseWithPatterns(patterns []Pattern, text []byte) bool {
 	for _, pattern := range patterns {
 		t, err := time.ParseInLocation(pattern.layout, string(text), time.UTC)
 		if err != nil || t.Nanosecond()%1000 != 0 || t.Year() < 1 {
 			continue
 		}
 		_, offset := t.Zone()
-		*m = moment{
+		*m = dateTime{
 			year: t.Year(), month: int(t.Month()), day: t.Day(), offset: offset, traits: pattern.traits,
 			seconds: t.Hour()*3600 + t.Minute()*60 + t.Second(), micros: t.Nanosecond() / 1000,
 		}

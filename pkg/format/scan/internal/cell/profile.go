@@ -7,13 +7,13 @@ const (
 	isText traits = 1 << iota
 	isBoolean
 	isNumber
-	isMoment
+	isDateTime
 	isNumericDate // a number that also fits the user's date pattern
 	isNonFinite
 
-	respelled // DuckDB is not to read it as written
-	code      // a leading zero or plus sign, which a number would lose
-	doubtful  // a number only in the company of fractions
+	needsRewrite // it must be rewritten before DuckDB reads it
+	code         // a leading zero or plus sign, which a number would lose
+	doubtful     // it counts as a number only if the column also has fractions
 	fraction
 	scientific
 	pastBigInt
@@ -29,13 +29,13 @@ const (
 	onlyMonthFirst
 	eitherOrder
 
-	kinds = isText | isBoolean | isNumber | isMoment | isNumericDate | isNonFinite
+	kinds = isText | isBoolean | isNumber | isDateTime | isNumericDate | isNonFinite
 )
 
 func (t traits) has(some traits) bool { return t&some != 0 }
 
-// patience is how many values of text show that a column is text by nature, not by a stray value.
-const patience = 12
+// enoughTexts is how many text values show that a column is text, and not another type with a few stray values.
+const enoughTexts = 12
 
 // doubleDigits is how many digits survive in any double.
 const doubleDigits = 15
@@ -44,7 +44,8 @@ const doubleDigits = 15
 type extent struct{ whole, scale int }
 
 func (e *extent) cover(other extent) {
-	e.whole, e.scale = max(e.whole, other.whole), max(e.scale, other.scale)
+	e.whole = max(e.whole, other.whole)
+	e.scale = max(e.scale, other.scale)
 }
 
 // Example is a value and where it stands.
@@ -66,12 +67,14 @@ type Profile struct {
 	texts        int64
 	point, comma extent
 	significant  int
-	// Stray is the first value of text, and Unsettled the first that reads in two ways.
+	// Stray is the first text value, and Unsettled the first value that can be read in two ways.
 	Stray, Unsettled Example
 }
 
 // Done reports whether further values can change nothing.
-func (p *Profile) Done() bool { return p.texts >= patience && !p.Declared || p.Ignored && !p.Empty() }
+func (p *Profile) Done() bool {
+	return p.texts >= enoughTexts && !p.Declared || p.Ignored && !p.Empty()
+}
 
 // Empty reports whether the column has had no value.
 func (p *Profile) Empty() bool { return p.values == 0 && p.texts == 0 }
@@ -86,14 +89,14 @@ func (p *Profile) Add(text []byte, origin Origin, rules *Rules, at int) {
 			return
 		}
 		if isPlainDate(text) {
-			p.traits |= isMoment
+			p.traits |= isDateTime
 			p.values++
 			return
 		}
 	}
 	trimmed := Trim(text)
 	if len(trimmed) < len(text) {
-		p.traits |= respelled
+		p.traits |= needsRewrite
 	}
 	if len(trimmed) == 0 && origin == Untyped {
 		return
@@ -102,7 +105,8 @@ func (p *Profile) Add(text []byte, origin Origin, rules *Rules, at int) {
 	p.traits |= found
 	switch {
 	case found.has(isText | code):
-		if p.texts++; p.texts == 1 {
+		p.texts++
+		if p.texts == 1 {
 			p.Stray = example(text, at)
 		}
 		return
@@ -116,7 +120,7 @@ func example(text []byte, at int) Example {
 	return Example{Text: string(text[:min(len(text), 80)]), Line: int64(at)}
 }
 
-// addPlainNumber is the short way for 123 and -123.45.
+// addPlainNumber is the fast path for numbers such as 123 and -123.45. It reports whether it took the value.
 func (p *Profile) addPlainNumber(text []byte, origin Origin, rules *Rules) bool {
 	if len(text) > 1 && text[0] == '-' {
 		text = text[1:]
@@ -125,7 +129,8 @@ func (p *Profile) addPlainNumber(text []byte, origin Origin, rules *Rules) bool 
 	if whole == 0 || whole > doubleDigits || whole > 1 && text[0] == '0' {
 		return false
 	}
-	found, size := isNumber, extent{whole: whole}
+	found := isNumber
+	size := extent{whole: whole}
 	if whole < len(text) {
 		size.scale = len(text) - whole - 1
 		mayGroup := size.scale == 3 && whole <= 3 && text[0] != '0'
@@ -150,17 +155,17 @@ func (p *Profile) classify(text []byte, origin Origin, rules *Rules) traits {
 	if origin != String || p.Declared {
 		found = p.classifyNumber(text, origin, rules)
 	}
-	var m moment
+	var m dateTime
 	switch {
-	case m.parseBy(rules.Patterns, text):
+	case m.parseWithPatterns(rules.Patterns, text):
 		if found.has(isNumber) {
 			return found&^isNumber | isNumericDate | m.traits
 		}
-		return isMoment | m.traits
+		return isDateTime | m.traits
 	case found != 0:
 		return found
 	case m.parse(text):
-		return isMoment | m.traits
+		return isDateTime | m.traits
 	case origin == String:
 		return isText
 	}
@@ -168,7 +173,7 @@ func (p *Profile) classify(text []byte, origin Origin, rules *Rules) traits {
 		return isBoolean
 	}
 	if nonFinite(text) != "" {
-		return isNonFinite | respelled
+		return isNonFinite | needsRewrite
 	}
 	return isText
 }
@@ -191,7 +196,7 @@ func (p *Profile) classifyNumber(text []byte, origin Origin, rules *Rules) trait
 	case byPoint:
 		found = point.traits | onlyPoint
 	case byComma:
-		found = comma.traits | onlyComma | respelled
+		found = comma.traits | onlyComma | needsRewrite
 	default:
 		return 0
 	}
@@ -229,7 +234,8 @@ func (p *Profile) Merge(other *Profile) {
 	if p.Unsettled.Text == "" {
 		p.Unsettled = other.Unsettled
 	}
-	p.Declared, p.Ignored = p.Declared || other.Declared, p.Ignored || other.Ignored
+	p.Declared = p.Declared || other.Declared
+	p.Ignored = p.Ignored || other.Ignored
 	p.traits |= other.traits
 	p.values += other.values
 	p.texts += other.texts
@@ -251,7 +257,7 @@ func (p *Profile) Examples() (examples []*Example) {
 // Mark is the decimal mark that the column's own values prove, if any.
 func (p *Profile) Mark() Mark {
 	switch {
-	case p.Ignored, !p.Declared && (p.traits.has(isText|code|isMoment) || p.traits&(doubtful|fraction) == doubtful):
+	case p.Ignored, !p.Declared && (p.traits.has(isText|code|isDateTime) || p.traits&(doubtful|fraction) == doubtful):
 		return 0
 	case p.traits&(onlyPoint|onlyComma) == onlyPoint:
 		return Point

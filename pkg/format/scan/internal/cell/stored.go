@@ -2,7 +2,7 @@ package cell
 
 import "encoding/json"
 
-// storedProfile is what of a profile decides a type.
+// storedProfile is the part of a profile that decides a type.
 type storedProfile struct {
 	Traits      traits `json:"traits,omitempty"`
 	Values      int64  `json:"values,omitempty"`
@@ -16,8 +16,13 @@ type storedProfile struct {
 // MarshalJSON keeps the profile for a scan of later files.
 func (p *Profile) MarshalJSON() ([]byte, error) {
 	return json.Marshal(storedProfile{
-		Traits: p.traits &^ respelled, Values: p.values, Texts: p.texts, Significant: p.significant, Unsettled: p.Unsettled.Text,
-		Point: [2]int{p.point.whole, p.point.scale}, Comma: [2]int{p.comma.whole, p.comma.scale},
+		Traits:      p.traits &^ needsRewrite,
+		Values:      p.values,
+		Texts:       p.texts,
+		Significant: p.significant,
+		Unsettled:   p.Unsettled.Text,
+		Point:       [2]int{p.point.whole, p.point.scale},
+		Comma:       [2]int{p.comma.whole, p.comma.scale},
 	})
 }
 

@@ -5,7 +5,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
 )
 
-// Plan is how the values of a shape become a type.
+// Plan says how to convert the values of a shape to a type.
 type Plan struct {
 	cell.Reading
 	Elem   *Plan   // of an array or a map
@@ -57,13 +57,16 @@ func (s *Shape) Plan(dataType contracts.Type, setting cell.Setting) *Plan {
 	case contracts.Array:
 		plan.Elem = s.Items.Plan(*dataType.Elem, setting)
 	case contracts.Map:
-		plan.Key, plan.Elem = (*Shape)(nil).Plan(*dataType.Key, setting), s.Values.Plan(*dataType.Elem, setting)
+		plan.Key = (*Shape)(nil).Plan(*dataType.Key, setting)
+		plan.Elem = s.Values.Plan(*dataType.Elem, setting)
 	case contracts.Struct:
 		shapes := make([]*Shape, len(dataType.Fields))
-		if plan.keys = map[string]int{}; s.Fields != nil {
+		plan.keys = map[string]int{}
+		if s.Fields != nil {
 			for i, name := range Distinct(s.Fields.Names) {
 				at := dataType.Fields.Index(name)
-				if plan.keys[s.Fields.Names[i]] = at; at >= 0 {
+				plan.keys[s.Fields.Names[i]] = at
+				if at >= 0 {
 					shapes[at] = s.Fields.Shapes[i]
 				}
 			}

@@ -49,7 +49,7 @@ type Output struct {
 	Target
 	Rows
 	Rejects []contracts.Reject
-	// Spill takes the rows so far once they are large, as NULL for many missing columns makes them.
+	// Spill takes the rows so far once they are large, which happens when many missing columns are filled with NULL.
 	Spill func(Rows) error
 	// Err is the first error of Spill.
 	Err error
@@ -74,7 +74,8 @@ type Target struct {
 func (o *Output) EndRow(start int) {
 	o.Data = append(o.Data[:len(o.Data)-1], o.Suffix...)
 	o.LongestRow = max(o.LongestRow, len(o.Data)-start)
-	if o.Count++; len(o.Data) > spillBytes {
+	o.Count++
+	if len(o.Data) > spillBytes {
 		o.Err = o.Spill(o.Rows)
 		o.Rows = Rows{Data: o.Data[:0]}
 	}
@@ -91,7 +92,8 @@ func AppendQuoted(out, text []byte) []byte {
 		if at < 0 {
 			return append(append(out, text...), '"')
 		}
-		out, text = append(append(out, text[:at+1]...), '"'), text[at+1:]
+		out = append(append(out, text[:at+1]...), '"')
+		text = text[at+1:]
 	}
 }
 

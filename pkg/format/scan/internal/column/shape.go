@@ -32,7 +32,7 @@ func (f *Fields) Find(name []byte, guess int) int {
 	if guess < len(f.Names) && f.Names[guess] == string(name) {
 		return guess
 	}
-	if f.index == nil && len(f.Names) > 0 { // they were stored
+	if f.index == nil && len(f.Names) > 0 { // The fields were decoded from JSON, which leaves out the index.
 		f.index = map[string]int{}
 		for at, known := range f.Names {
 			f.index[known] = at
@@ -50,7 +50,8 @@ func (f *Fields) Add(name string, shape *Shape) int {
 		f.index = map[string]int{}
 	}
 	f.index[name] = len(f.Names)
-	f.Names, f.Shapes = append(f.Names, name), append(f.Shapes, shape)
+	f.Names = append(f.Names, name)
+	f.Shapes = append(f.Shapes, shape)
 	return len(f.Names) - 1
 }
 
@@ -134,7 +135,9 @@ func Positional(at int) string { return "_c" + strconv.Itoa(at) }
 // Distinct makes names that SQL can tell apart. A blank one is named by its position, and a repeated one
 // gets the first number from 2 that makes it unlike all others.
 func Distinct(names []string) []string {
-	written, taken, next := map[string]bool{}, map[string]bool{}, map[string]int{}
+	written := map[string]bool{}
+	taken := map[string]bool{}
+	next := map[string]int{}
 	for _, name := range names {
 		written[Fold(name)] = true
 	}
@@ -149,7 +152,8 @@ func Distinct(names []string) []string {
 			next[Fold(base)]++
 			name = base + "_" + strconv.Itoa(next[Fold(base)]+1)
 		}
-		distinct[i], taken[Fold(name)] = name, true
+		distinct[i] = name
+		taken[Fold(name)] = true
 	}
 	return distinct
 }

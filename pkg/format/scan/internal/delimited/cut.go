@@ -20,14 +20,16 @@ func (d *Dialect) Cut(data []byte, atEnd bool) (skip, length int, err error) {
 		length, open = d.lastRowEnd(data, 0)
 	}
 	if length == 0 && open && len(data) > input.MaxRowBytes {
-		return 0, 0, fmt.Errorf("a quoted cell runs past the limit of %d MiB for a row, or else %w", input.MaxRowBytes>>20, ErrOpenQuote)
+		return 0, 0, fmt.Errorf("a quoted cell runs past the limit of %d MiB for a row, or else %w",
+			input.MaxRowBytes>>20, ErrOpenQuote)
 	}
 	return 0, length, nil
 }
 
 // lastRowEnd finds the last line end outside quotes and after from, and says whether data ends inside quotes.
 func (d *Dialect) lastRowEnd(data []byte, from int) (end int, inQuotes bool) {
-	for at := 0; ; {
+	at := 0
+	for {
 		quote := len(data)
 		if next := bytes.IndexByte(data[at:], d.Quote); next >= 0 && d.Quote != 0 {
 			quote = at + next
@@ -40,7 +42,8 @@ func (d *Dialect) lastRowEnd(data []byte, from int) (end int, inQuotes bool) {
 		if quote == len(data) {
 			return end, false
 		}
-		if at = quote + 1; !d.startsCell(data, quote) {
+		at = quote + 1
+		if !d.startsCell(data, quote) {
 			continue
 		}
 		closed, _ := d.closing(data, quote)

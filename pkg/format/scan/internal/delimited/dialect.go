@@ -10,16 +10,18 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
 )
 
-// The words that stand for what no single character can say.
+// These option values stand for no character at all, and for runs of spaces.
 const (
 	None       = "none"
 	whitespace = "whitespace"
 )
 
-// delimiters are in the order of preference: the rarer a character is in text, the more it says.
+// delimiters are in the order of preference: the rarer a character is in text, the likelier it is the delimiter.
 var delimiters = []string{"\t", ";", "|", ","}
 
-var delimiterNames = map[string]string{"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", whitespace: " ", None: ""}
+var delimiterNames = map[string]string{
+	"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", whitespace: " ", None: "",
+}
 
 // Delimiter is the character that an option names.
 func Delimiter(option string) string {
@@ -31,7 +33,9 @@ func Delimiter(option string) string {
 
 // given is the dialect that the options describe, with the usual choice for what they leave open.
 func given(options contracts.FileOptions) Dialect {
-	d := Dialect{Delimiter: Delimiter(options.Delimiter), Runs: options.Delimiter == whitespace, Quote: cmp.Or(options.Quote, `"`)[0]}
+	d := Dialect{
+		Delimiter: Delimiter(options.Delimiter), Runs: options.Delimiter == whitespace, Quote: cmp.Or(options.Quote, `"`)[0],
+	}
 	if options.Quote == None {
 		d.Quote = 0
 	}
@@ -43,12 +47,15 @@ func given(options contracts.FileOptions) Dialect {
 
 // Describe writes the dialect as options.
 func (d *Dialect) Describe(options *contracts.FileOptions) {
-	options.Delimiter, options.Quote, options.Trim = cmp.Or(d.Delimiter, None), None, new(d.Trim)
+	options.Delimiter = cmp.Or(d.Delimiter, None)
+	options.Quote = None
+	options.Trim = new(d.Trim)
 	if d.Runs {
 		options.Delimiter = whitespace
 	}
 	if d.Quote != 0 {
-		options.Quote, options.Escape = string(d.Quote), string(cmp.Or(d.Escape, d.Quote))
+		options.Quote = string(d.Quote)
+		options.Escape = string(cmp.Or(d.Escape, d.Quote))
 	}
 }
 
@@ -61,7 +68,8 @@ func sniff(data []byte, options contracts.FileOptions) *sample {
 	}
 	top := best.tableStart()
 	spaced := best.count(top, func(r row) bool { return r.spaced })
-	if best.Trim = spaced > 0 && spaced == best.count(top, func(r row) bool { return r.reach > 1 }); options.Trim != nil {
+	best.Trim = spaced > 0 && spaced == best.count(top, func(r row) bool { return r.reach > 1 })
+	if options.Trim != nil {
 		best.Trim = *options.Trim
 	}
 	return best
@@ -70,7 +78,8 @@ func sniff(data []byte, options contracts.FileOptions) *sample {
 func delimitedBest(single *sample, data []byte, options contracts.FileOptions) *sample {
 	with := func(delimiter string, runs bool) *sample {
 		dialect := given(options)
-		dialect.Delimiter, dialect.Runs = delimiter, runs
+		dialect.Delimiter = delimiter
+		dialect.Runs = runs
 		return quotedBest(dialect, data, options)
 	}
 	var candidates []*sample
@@ -105,7 +114,8 @@ func quotedBest(dialect Dialect, data []byte, options contracts.FileOptions) *sa
 			return other
 		}
 	}
-	if dialect = best.Dialect; options.Escape == "" && bytes.Contains(data, []byte{'\\', dialect.Quote}) && irregular(best) > 0 {
+	dialect = best.Dialect
+	if options.Escape == "" && bytes.Contains(data, []byte{'\\', dialect.Quote}) && irregular(best) > 0 {
 		dialect.Escape = '\\'
 		if other := takeSample(dialect, data); irregular(other) == 0 {
 			return other
@@ -119,11 +129,12 @@ func (s *sample) fits(r row, width int) bool {
 	return len(r.cells) == width || len(r.cells) == width+1 && r.reach <= width
 }
 
-// disorder is the share of rows that a table of this dialect does not explain.
+// disorder is the share of rows that do not fit a table in this dialect.
 func (s *sample) disorder() float64 {
 	top := s.tableStart()
 	width := max(s.rows[top].reach, min(len(s.rows[top].cells), s.width))
-	misfits := s.count(top, func(r row) bool { return !s.fits(r, width) }) + s.count(top, func(r row) bool { return r.irregular })
+	misfits := s.count(top, func(r row) bool { return !s.fits(r, width) }) +
+		s.count(top, func(r row) bool { return r.irregular })
 	titles := float64(top) / 2
 	if top > 0 && s.provenHeader(top) {
 		titles = 0.25
@@ -143,7 +154,8 @@ func (s *sample) isTable(single *sample) bool {
 	case len(first.cells) == 1:
 		// Where these are not delimiters, a program would have put the values in quotes.
 		usual := s.Delimiter == "," || s.Delimiter == "\t"
-		return usual && s.width > 1 && !wholeValues && s.count(1, func(r row) bool { return len(r.cells) != s.width || r.spaced }) == 0
+		return usual && s.width > 1 && !wholeValues &&
+			s.count(1, func(r row) bool { return len(r.cells) != s.width || r.spaced }) == 0
 	case top > 0 && !s.provenHeader(top):
 		unsplit := s.count(top, func(r row) bool { return len(r.cells) == 1 && !r.afterGap })
 		return !wholeValues && (first.afterGap || first.hasUsualNames() || !first.spaced && unsplit == 0)
@@ -152,7 +164,7 @@ func (s *sample) isTable(single *sample) bool {
 	}
 }
 
-// isSpacedTable asks more, as most text has spaces.
+// isSpacedTable is isTable for spaces. It is stricter, because most text has spaces.
 func (s *sample) isSpacedTable(single *sample) bool {
 	if s.width < 2 || len(single.rows) == 0 {
 		return false
@@ -160,7 +172,8 @@ func (s *sample) isSpacedTable(single *sample) bool {
 	if len(s.rows) == 1 {
 		return s.typedShare() > 0.7 && single.rows[0].allText()
 	}
-	if disorder := s.disorder(); disorder > 0.25 && (disorder >= 0.5 || s.typedShare() < 0.7) || single.holdsWholeValues(disorder) {
+	if disorder := s.disorder(); disorder > 0.25 && (disorder >= 0.5 || s.typedShare() < 0.7) ||
+		single.holdsWholeValues(disorder) {
 		return false
 	}
 	top := s.tableStart()
@@ -179,7 +192,8 @@ func (s *sample) isSpacedTable(single *sample) bool {
 		return false
 	}
 	unlike, alike := s.evidence(top)
-	return unlike+alike > 0 && !s.holdsPhrases(top) || s.disorder() == 0 && s.count(0, func(r row) bool { return r.quoted > 0 }) > 0
+	return unlike+alike > 0 && !s.holdsPhrases(top) ||
+		s.disorder() == 0 && s.count(0, func(r row) bool { return r.quoted > 0 }) > 0
 }
 
 // holdsPhrases reports lines that only seem to be cells between spaces: pairs such as "5 kg" and
@@ -191,9 +205,11 @@ func (s *sample) holdsPhrases(top int) bool {
 		return false
 	}
 	word := slices.Index(last.families, cell.Text)
-	sharing := s.count(top+1, func(r row) bool { return word >= 0 && len(r.cells) == 2 && r.cells[word] == last.cells[word] })
+	sharing := s.count(top+1, func(r row) bool {
+		return word >= 0 && len(r.cells) == 2 && r.cells[word] == last.cells[word]
+	})
 	wordPairs := s.count(top+1, func(r row) bool {
-		return len(r.cells) == 2 && r.allText() && !slices.ContainsFunc(r.cells, cell.SaysMissing)
+		return len(r.cells) == 2 && r.allText() && !slices.ContainsFunc(r.cells, cell.IsMissingWord)
 	})
 	return below > 1 && sharing == below && s.rows[top].allText() || 10*wordPairs >= len(s.rows)
 }
@@ -202,6 +218,7 @@ func (s *sample) holdsPhrases(top int) bool {
 // one number, but is two where spaces split every line alike.
 func (s *sample) holdsWholeValues(spacedDisorder float64) bool {
 	return s.count(1, func(r row) bool {
-		return r.allText() || spacedDisorder == 0 && r.families[0] == cell.Number && r.isPhrase() && !strings.Contains(r.cells[0], ",")
+		return r.allText() ||
+			spacedDisorder == 0 && r.families[0] == cell.Number && r.isPhrase() && !strings.Contains(r.cells[0], ",")
 	}) == 0
 }

@@ -14,9 +14,12 @@ var (
 	year    = regexp.MustCompile(`^(?:19|20)\d\d$`)
 	address = regexp.MustCompile(`^\S+@\S+\.\S+$|^https?://`)
 	code    = regexp.MustCompile(`^\D+\d+$`)
-	// usualName decides where types cannot: it is a word that people give to columns, alone or after another.
-	usualName = regexp.MustCompile(`^(?i:(?:\pL+[ _.])?(?:id|key|code|sku|name|title|label|e-?mail|phone|address|street|town|city|state|region|country|zip|` +
-		`date|time|year|type|kind|category|status|role|item|product|description|note|comment|value|amount|price|total|qty|quantity|number))$`)
+	// usualName matches words that often name columns, alone or after another word. It decides where types cannot.
+	usualName = regexp.MustCompile(`^(?i:(?:\pL+[ ` +
+		`_.])?(?:id|key|code|sku|name|title|label|e-?mail|phone|` +
+		`address|street|town|city|state|region|country|zip|` +
+		`date|time|year|type|kind|category|status|role|item|` +
+		`product|description|note|comment|value|amount|price|total|qty|quantity|number))$`)
 
 	errHeader = errors.New("this row could be the header or a row of values; set `header` to true or false")
 )
@@ -25,7 +28,8 @@ var (
 func (s *sample) hasHeader(top int, known []string) (bool, error) {
 	first := s.rows[top]
 	unlike, alike := s.evidence(top)
-	years, named := s.years(top), 0
+	years := s.years(top)
+	named := 0
 	for _, text := range first.cells {
 		if slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, text) }) {
 			named++
@@ -50,7 +54,8 @@ func (s *sample) hasHeader(top int, known []string) (bool, error) {
 	}
 }
 
-// hasGapOverValues reports a cell with no value above typed ones. The first is let off, as a data frame's index has no name.
+// hasGapOverValues reports whether the row has a blank or text cell above typed values. A blank first cell does not
+// count, because a data frame's index has no name.
 func (s *sample) hasGapOverValues(top int) bool {
 	for column, family := range s.rows[top].families {
 		if s.familyBelow(top, column) > cell.Text && family <= cell.Text && (column > 0 || family == cell.Text) {
@@ -81,7 +86,8 @@ func (s *sample) years(top int) (found int) {
 	years, all := 0, 0
 	for column, text := range s.rows[top].cells {
 		if year.MatchString(text) {
-			found, all = found+1, all+len(s.rows)-top-1
+			found++
+			all += len(s.rows) - top - 1
 			years += s.count(top+1, func(r row) bool { return column < len(r.cells) && year.MatchString(r.cells[column]) })
 		}
 	}
@@ -118,9 +124,11 @@ func (s *sample) startsCodes(top, column int) bool {
 	return (same > 1 || same == 1 && strings.ContainsAny(own, "-#")) && 2*same >= len(s.rows)-top-1
 }
 
-// looksLikeValues judges a row above columns of text: it holds an address or the first of like codes, or most of its cells come again below.
+// looksLikeValues judges a row above columns of text: it holds an address or the first of like codes, or most of
+// its cells come again below.
 func (s *sample) looksLikeValues(top int) bool {
-	first, repeats := s.rows[top], 0
+	first := s.rows[top]
+	repeats := 0
 	for column, text := range first.cells {
 		if s.startsCodes(top, column) && !first.hasUsualNames() {
 			return true

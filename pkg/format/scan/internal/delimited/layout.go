@@ -26,16 +26,15 @@ type Layout struct {
 	Sampled int
 }
 
-var (
-	sepLine = regexp.MustCompile(`^"?(?i:sep)=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n|$)`)
-)
+var sepLine = regexp.MustCompile(`^"?(?i:sep)=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n|$)`)
 
 // Find reads the layout from the top of a file. Unless atEnd, data stops in the middle of a row.
 // names are those that the table is known to have, if any.
 func Find(data []byte, atEnd bool, options contracts.FileOptions, names []string) (Layout, error) {
 	skipped := 0
 	if found := sepLine.FindSubmatch(data); found != nil {
-		if skipped = len(found[0]); options.Delimiter == "" {
+		skipped = len(found[0])
+		if options.Delimiter == "" {
 			options.Delimiter = string(found[1])
 		}
 	}
@@ -67,11 +66,13 @@ func FindInSheet(data []byte, width int, options contracts.FileOptions, names []
 // IsPlainHeader reports whether DuckDB can pass over text as the one line of names.
 func (l *Layout) IsPlainHeader(text []byte, withCRLF bool) bool {
 	rows := NewRows(l.Dialect, text)
-	return rows.Next() && rows.Count == l.Width && rows.Consumed() == len(text) && input.CountLines(text) == 1 && rows.Strict(withCRLF)
+	return rows.Next() && rows.Count == l.Width && rows.Consumed() == len(text) && input.CountLines(text) == 1 &&
+		rows.Strict(withCRLF)
 }
 
 func (s *sample) layout(skipped int, options contracts.FileOptions, names []string) (layout Layout, err error) {
-	layout.Dialect, layout.Sampled = s.Dialect, len(s.rows)
+	layout.Dialect = s.Dialect
+	layout.Sampled = len(s.rows)
 	if len(s.rows) == 0 {
 		return layout, nil
 	}
@@ -80,7 +81,9 @@ func (s *sample) layout(skipped int, options contracts.FileOptions, names []stri
 	}
 	top := layout.Titles
 	first := s.rows[top]
-	layout.Top, layout.Start, layout.Width = skipped+first.start, skipped+first.start, len(first.cells)
+	layout.Top = skipped + first.start
+	layout.Start = skipped + first.start
+	layout.Width = len(first.cells)
 	for column := range first.cells {
 		layout.Typed = append(layout.Typed, s.familyBelow(top, column) > cell.Text)
 	}
@@ -96,13 +99,16 @@ func (s *sample) layout(skipped int, options contracts.FileOptions, names []stri
 		}
 		return layout, err
 	}
-	layout.Start, layout.Proven = skipped+first.end, s.provenHeader(top) || first.filled > 1 && first.hasUsualNames()
+	layout.Start = skipped + first.end
+	layout.Proven = s.provenHeader(top) || first.filled > 1 && first.hasUsualNames()
 	below := len(s.rows) - top - 1
 	if first.reach < layout.Width && 2*s.count(top+1, func(r row) bool { return len(r.cells) == first.reach }) > below {
 		layout.Width = first.reach
 	}
 	layout.Names = first.cells[:layout.Width]
-	layout.Trailing = 2*s.count(top+1, func(r row) bool { return len(r.cells) > layout.Width && s.fits(r, layout.Width) }) > below
+	layout.Trailing = 2*s.count(top+1, func(r row) bool {
+		return len(r.cells) > layout.Width && s.fits(r, layout.Width)
+	}) > below
 	if first.irregular && strings.Count(strings.Join(first.cells, ""), string(s.Quote))%2 == 1 {
 		return layout, ErrOpenQuote
 	}

@@ -24,7 +24,8 @@ type Reader struct {
 
 // Cut holds back the rows that may turn out to be the footer.
 func (r *Reader) Cut(data []byte, atEnd bool) (skip, length int, err error) {
-	if _, length, err = r.Dialect.Cut(data, atEnd); r.Footer == 0 || length == 0 {
+	_, length, err = r.Dialect.Cut(data, atEnd)
+	if r.Footer == 0 || length == 0 {
 		return 0, length, err
 	}
 	var starts []int
@@ -43,10 +44,10 @@ func (r *Reader) Cut(data []byte, atEnd bool) (skip, length int, err error) {
 	}
 }
 
-type verdict uint8
+type rowKind uint8
 
 const (
-	regular  verdict = iota
+	regular  rowKind = iota
 	adjusted         // it is short, or ends in a delimiter
 	blankLine
 	emptyRow
@@ -54,7 +55,7 @@ const (
 	malformed
 )
 
-func (r *Reader) judge(rows *Rows) verdict {
+func (r *Reader) classify(rows *Rows) rowKind {
 	first := rows.Cells[0].Text
 	switch {
 	case rows.Fault != nil:
@@ -99,15 +100,19 @@ func (r *Reader) explain(rows *Rows, block *input.Block) contracts.Reject {
 	const counts = "the row has %d cells where the table has %d; "
 	switch {
 	case rows.Fault != nil:
-		at, reject.Reason = rows.FaultAt, rows.Fault.Error()
+		at = rows.FaultAt
+		reject.Reason = rows.Fault.Error()
 	case rows.Count > r.Width:
-		reject.Reason = fmt.Sprintf(counts+"put quotes around a value that holds %q, or check `delimiter` and `skip_lines`", rows.Count, r.Width, r.Delimiter)
+		reject.Reason = fmt.Sprintf(counts+"put quotes around a value that holds %q, or check `delimiter` and `skip_lines`",
+			rows.Count, r.Width, r.Delimiter)
 	default:
 		at = min(at, r.Width-1)
-		reject.Reason = fmt.Sprintf(counts+"`pad_rows: true` fills short rows with NULL, and `skip_footer` drops notes below the table",
+		reject.Reason = fmt.Sprintf(counts+
+			"`pad_rows: true` fills short rows with NULL, and `skip_footer` drops notes below the table",
 			rows.Count, r.Width+btoi(r.Trailing))
 	}
-	if reject.Column = column.Positional(at); at < r.Width {
+	reject.Column = column.Positional(at)
+	if at < r.Width {
 		reject.Column = r.Columns[at]
 	}
 	if at < len(rows.Cells) {
@@ -132,7 +137,8 @@ func (r *Reader) Survey(block *input.Block) (*column.Survey, error) {
 }
 
 func (r *Reader) newSurvey() (*column.Survey, []column.Shape) {
-	survey, shapes := &column.Survey{}, make([]column.Shape, r.Width)
+	survey := &column.Survey{}
+	shapes := make([]column.Shape, r.Width)
 	for i := range shapes {
 		shapes[i].Scalars = r.Blank[i]
 		survey.Columns.Shapes = append(survey.Columns.Shapes, &shapes[i])
@@ -147,11 +153,13 @@ func (r *Reader) surveyRowByRow(block *input.Block) (*column.Survey, error) {
 	for i := range open {
 		open[i] = i
 	}
-	var verdicts [malformed + 1]int64
-	rows, last := NewRows(r.Dialect, block.Data), -1
+	var counts [malformed + 1]int64
+	rows := NewRows(r.Dialect, block.Data)
+	last := -1
 	for rows.Next() {
-		v := r.judge(rows)
-		if verdicts[v]++; v == malformed && verdicts[v] == 1 {
+		v := r.classify(rows)
+		counts[v]++
+		if v == malformed && counts[v] == 1 {
 			survey.FirstBad = r.explain(rows, block)
 		}
 		if v == malformed && rows.Count > input.MaxColumns+1 {
@@ -159,12 +167,16 @@ func (r *Reader) surveyRowByRow(block *input.Block) (*column.Survey, error) {
 		}
 		if v <= adjusted {
 			open = r.profile(rows, shapes, open)
-			last, survey.LongestRow = rows.Start, max(survey.LongestRow, rows.End-rows.Start+2)
+			last = rows.Start
+			survey.LongestRow = max(survey.LongestRow, rows.End-rows.Start+2)
 		}
 	}
-	survey.Rows, survey.Bad = verdicts[regular]+verdicts[adjusted], verdicts[malformed]
-	survey.EmptyRows, survey.RepeatedHeaders = verdicts[emptyRow], verdicts[repeatedHeader]
-	survey.Plain = verdicts == [len(verdicts)]int64{regular: verdicts[regular]} && r.Width > 1 && r.Rules.Null == "" && rows.Strict(r.CRLF)
+	survey.Rows = counts[regular] + counts[adjusted]
+	survey.Bad = counts[malformed]
+	survey.EmptyRows = counts[emptyRow]
+	survey.RepeatedHeaders = counts[repeatedHeader]
+	survey.Plain = counts == [len(counts)]int64{regular: counts[regular]} && r.Width > 1 && r.Rules.Null == "" &&
+		rows.Strict(r.CRLF)
 	survey.Multiline = survey.Plain && rows.Multiline()
 	if last >= 0 && r.Width > 1 && r.isFooter(block.Data[last:]) {
 		survey.Footer = block.LineAt(last)
@@ -200,7 +212,8 @@ func (r *Reader) Rewrite(block *input.Block, out *column.Output) error {
 		}
 	}
 	for rows := NewRows(r.Dialect, block.Data); !out.Stopped() && rows.Next(); {
-		switch v := r.judge(rows); {
+		v := r.classify(rows)
+		switch {
 		case v == malformed:
 			out.Rejects = append(out.Rejects, r.explain(rows, block))
 		case v <= adjusted:

@@ -7,37 +7,41 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
-	"github.com/millrace-etl/millrace/pkg/format/scan/internal/strict"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/rfc4180"
 )
 
 // batchCells is about how many cells are split before their columns are profiled.
 const batchCells = 4096
 
-var rooms = sync.Pool{New: func() any { return new([]int32) }}
+// splitterBuffers holds the splitters' buffers for reuse.
+var splitterBuffers = sync.Pool{New: func() any { return new([]int32) }}
 
 // surveyRegular is the quick survey of a block that follows RFC 4180 and has only regular rows. For
 // any other it returns nil.
 func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
 	data := block.Data
-	if !r.standard() || r.Sheet || r.Trailing || r.Width < 2 || len(data) == 0 || bytes.HasPrefix(data, []byte(input.BOM)) {
+	if !r.standard() || r.Sheet || r.Trailing || r.Width < 2 || len(data) == 0 ||
+		bytes.HasPrefix(data, []byte(input.BOM)) {
 		return nil
 	}
-	room := rooms.Get().(*[]int32)
-	splitter := strict.New(strict.Form{Delimiter: r.Delimiter[0], CRLF: r.CRLF, Width: r.Width}, data, *room)
+	buffer := splitterBuffers.Get().(*[]int32)
+	splitter := rfc4180.New(rfc4180.Form{Delimiter: r.Delimiter[0], CRLF: r.CRLF, Width: r.Width}, data, *buffer)
 	defer func() {
-		*room = splitter.Room()
-		rooms.Put(room)
+		*buffer = splitter.Buffer()
+		splitterBuffers.Put(buffer)
 	}()
 	survey, shapes := r.newSurvey()
-	var cells []strict.Span
-	suspects, last := NewRows(r.Dialect, data), 0
+	var cells []rfc4180.Span
+	suspects := NewRows(r.Dialect, data)
+	last := 0
 	for rows := splitter.Next(batchCells/r.Width + 1); rows.Count > 0; rows = splitter.Next(batchCells/r.Width + 1) {
 		cells = rows.Column(cells[:0], 0)
 		for row, first := range cells {
 			last = rows.Start(row)
 			survey.LongestRow = max(survey.LongestRow, rows.Start(row+1)-last+2)
-			if r.mayStartNoRow(data[first.Start:first.End]) {
-				if suspects.at = last; !suspects.Next() || r.judge(suspects) != regular {
+			if r.mayBeEmptyOrHeader(data[first.Start:first.End]) {
+				suspects.at = last
+				if !suspects.Next() || r.classify(suspects) != regular {
 					return nil
 				}
 			}
@@ -61,25 +65,26 @@ func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
 	return survey
 }
 
-// mayStartNoRow is false for most first cells, and true for all that start an empty row or a header.
-func (r *Reader) mayStartNoRow(first []byte) bool {
+// mayBeEmptyOrHeader is a quick filter: true for every first cell of an empty row or a header, false for most others.
+func (r *Reader) mayBeEmptyOrHeader(first []byte) bool {
 	if len(first) > 0 && first[0] == input.BOM[0] {
 		return true
 	}
 	first = cell.Trim(first)
-	return len(first) == 0 || first[0] == '\x1a' || r.Proven && (r.Names[0] == "" || first[0] == r.Names[0][0] && len(first) >= len(r.Names[0]) && r.mayName(first))
+	return len(first) == 0 || first[0] == '\x1a' ||
+		r.Proven && (r.Names[0] == "" || first[0] == r.Names[0][0] && len(first) >= len(r.Names[0]) && r.mayName(first))
 }
 
 func (r *Reader) mayName(first []byte) bool {
 	return string(first) == r.Names[0] || bytes.IndexByte(first, '"') >= 0
 }
 
-func (r *Reader) profileColumn(rows *strict.Rows, data []byte, cells []strict.Span, profile *cell.Profile) {
+func (r *Reader) profileColumn(rows *rfc4180.Rows, data []byte, cells []rfc4180.Span, profile *cell.Profile) {
 	var unescaped []byte
 	for row := 0; row < len(cells) && !profile.Done(); row++ {
 		text := data[cells[row].Start:cells[row].End]
 		if rows.Escapes && rows.Quoted(cells[row]) {
-			unescaped = strict.AppendUnescaped(unescaped[:0], text)
+			unescaped = rfc4180.AppendUnescaped(unescaped[:0], text)
 			text = unescaped
 		}
 		if len(text) > 0 && !r.Rules.IsNull(text) {

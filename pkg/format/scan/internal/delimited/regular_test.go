@@ -15,7 +15,10 @@ import (
 func surveysAgree(t interface{ Fatalf(string, ...any) }, text string, crlf bool) {
 	names := []string{"id", "b", "c"}
 	reader := &Reader{Columns: names, Blank: make([]cell.Profile, len(names)), Rules: &cell.Rules{}, CRLF: crlf}
-	reader.Dialect, reader.Width, reader.Names, reader.Proven = dialects[0], len(names), names, true
+	reader.Dialect = dialects[0]
+	reader.Width = len(names)
+	reader.Names = names
+	reader.Proven = true
 	quick := reader.surveyRegular(&input.Block{Data: []byte(text)})
 	careful, err := reader.surveyRowByRow(&input.Block{Data: []byte(text)})
 	if plain := err == nil && careful.Plain && text != ""; plain != (quick != nil) {
@@ -27,16 +30,20 @@ func surveysAgree(t interface{ Fatalf(string, ...any) }, text string, crlf bool)
 	if quick.LongestRow < careful.LongestRow {
 		t.Fatalf("the longest row is %d, not %d", careful.LongestRow, quick.LongestRow)
 	}
-	if quick.LongestRow = careful.LongestRow; !reflect.DeepEqual(quick, careful) {
+	quick.LongestRow = careful.LongestRow
+	if !reflect.DeepEqual(quick, careful) {
 		t.Fatalf("quick %+v\ncareful %+v", quick, careful)
 	}
 }
 
 func TestTheQuickSurveyFindsWhatTheCarefulOneDoes(t *testing.T) {
-	good := []string{"", "1", "-2.50", "2024-02-29", "é", `""`, `"a,b"`, `"1"`, `"say ""x"""`, "\"a\nb\"", "\"\r\"", " ", "x!", strings.Repeat("w", 61), "id", "b", "c"}
+	good := []string{
+		"", "1", "-2.50", "2024-02-29", "é", `""`, `"a,b"`, `"1"`, `"say ""x"""`, "\"a\nb\"", "\"\r\"", " ", "x!", strings.Repeat("w", 61), "id", "b", "c",
+	}
 	bad := []string{`"`, `a"b`, ` "a"`, `"a" `, `"a"b`, "\r", "\n", "\r\n", ",", "\x1a", input.BOM}
 	rapid.Check(t, func(t *rapid.T) {
-		crlf, lineEnd := rapid.Bool().Draw(t, "crlf"), "\n"
+		crlf := rapid.Bool().Draw(t, "crlf")
+		lineEnd := "\n"
 		if crlf {
 			lineEnd = "\r\n"
 		}

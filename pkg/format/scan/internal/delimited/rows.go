@@ -30,7 +30,8 @@ type Cell struct {
 
 // The faults of a row's quotes.
 var (
-	ErrOpenQuote = errors.New("a quote opens a cell and is never closed where a cell ends; close it, or set `quote: none` if quotes are plain characters")
+	ErrOpenQuote = errors.New("a quote opens a cell and is never closed where a cell ends; " +
+		"close it, or set `quote: none` if quotes are plain characters")
 	errBackslash = errors.New("a quote inside a quoted cell has a backslash before it; set `escape: '\\'`")
 )
 
@@ -73,17 +74,22 @@ func (r *Rows) Next() bool {
 	if at >= len(data) {
 		return false
 	}
-	r.Start, r.Count, r.Fault, r.unescaped = at, 0, nil, r.unescaped[:0]
+	r.Start = at
+	r.Count = 0
+	r.Fault = nil
+	r.unescaped = r.unescaped[:0]
 	cells := r.Cells[:0]
 	for {
 		var next Cell
 		if at < len(data) && (data[at] == r.Quote || data[at] == ' ') {
-			next, at = r.unusual(at)
+			next, at = r.quotedOrPaddedCell(at)
 		} else {
 			end := r.cellEnd(at)
-			next.Text, at = data[at:end], end
+			next.Text = data[at:end]
+			at = end
 		}
-		if r.Count++; r.Count <= input.MaxColumns+1 {
+		r.Count++
+		if r.Count <= input.MaxColumns+1 {
 			cells = append(cells, next)
 		}
 		if at == len(data) || data[at] == '\n' || data[at] == '\r' {
@@ -91,7 +97,8 @@ func (r *Rows) Next() bool {
 		}
 		at += len(r.Delimiter)
 	}
-	r.Cells, r.End = cells, at
+	r.Cells = cells
+	r.End = at
 	r.endLine(at)
 	if r.Trim || r.Runs {
 		r.trim()
@@ -122,14 +129,16 @@ func (r *Rows) trim() {
 		}
 	}
 	if last := r.Cells[len(r.Cells)-1]; r.Runs && r.Count > 1 && len(last.Text) == 0 && !last.Quoted {
-		r.Cells, r.Count = r.Cells[:len(r.Cells)-1], r.Count-1
+		r.Cells = r.Cells[:len(r.Cells)-1]
+		r.Count--
 	}
 }
 
 // cellEnd finds the next delimiter or line end, looking at eight bytes at a time.
 func (r *Rows) cellEnd(at int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	data, delimiters := r.data, uint64(r.first)*ones
+	data := r.data
+	delimiters := uint64(r.first) * ones
 	for at+8 <= len(data) {
 		word := binary.LittleEndian.Uint64(data[at:])
 		same := word ^ delimiters
@@ -193,9 +202,9 @@ func (d *Dialect) skipPadding(data []byte, at int) int {
 	return at
 }
 
-// unusual reads a cell that starts with a quote or a space. Quotes that do not enclose the whole cell are
+// quotedOrPaddedCell reads a cell that starts with a quote or a space. Quotes that do not enclose the whole cell are
 // plain characters, provided that they close within it.
-func (r *Rows) unusual(start int) (Cell, int) {
+func (r *Rows) quotedOrPaddedCell(start int) (Cell, int) {
 	data := r.data
 	for r.Runs && start < len(data) && data[start] == ' ' {
 		start++
@@ -222,9 +231,11 @@ func (r *Rows) unusual(start int) (Cell, int) {
 	switch {
 	case r.Fault != nil:
 	case closed > 0 && r.Escape == 0 && data[closed-1] == '\\':
-		r.Fault, r.FaultAt = errBackslash, r.Count
+		r.Fault = errBackslash
+		r.FaultAt = r.Count
 	case closed < 0 || closed >= end:
-		r.Fault, r.FaultAt = ErrOpenQuote, r.Count
+		r.Fault = ErrOpenQuote
+		r.FaultAt = r.Count
 	case r.enclosesBareQuotes(data[open:end], closed-open):
 		return Cell{Text: data[open+1 : end-1], Quoted: true}, end
 	}
@@ -234,7 +245,8 @@ func (r *Rows) unusual(start int) (Cell, int) {
 // enclosesBareQuotes tells "the "big" one" and "3" pipe", whose inner quotes were not doubled, from "Big" and "Small".
 // inner is the position of the second quote.
 func (d *Dialect) enclosesBareQuotes(text []byte, inner int) bool {
-	return text[len(text)-1] == d.Quote && inner < len(text)-1 && (text[inner-1] == ' ' || bytes.Count(text, []byte{d.Quote})%2 == 1)
+	return text[len(text)-1] == d.Quote && inner < len(text)-1 &&
+		(text[inner-1] == ' ' || bytes.Count(text, []byte{d.Quote})%2 == 1)
 }
 
 func (r *Rows) unescape(text []byte) []byte {
@@ -242,18 +254,23 @@ func (r *Rows) unescape(text []byte) []byte {
 	for i := 0; i < len(text); i++ {
 		c := text[i]
 		if escaped := r.Escape != 0 && c == r.Escape; i+1 < len(text) && (escaped || c == r.Quote) {
-			switch next := text[i+1]; {
+			next := text[i+1]
+			switch {
 			case next == r.Quote, escaped && next == r.Escape:
-				c, i = next, i+1
+				c = next
+				i++
 			case r.Sheet && next == 'n':
-				c, i = '\n', i+1
+				c = '\n'
+				i++
 			case r.Sheet && next == 'r':
-				c, i = '\r', i+1
+				c = '\r'
+				i++
 			}
 		}
 		out = append(out, c)
 	}
-	text, r.unescaped = out[len(r.unescaped):], out
+	text = out[len(r.unescaped):]
+	r.unescaped = out
 	return text
 }
 
@@ -263,7 +280,8 @@ func (r *Rows) Raw() []byte { return r.data[r.Start:r.End] }
 // Consumed is the position after the current row's line end.
 func (r *Rows) Consumed() int { return r.at }
 
-// Blank reports whether the row has nothing but empty cells, spaces and the end-of-file mark of DOS. A lone "" is a value.
+// Blank reports whether the row has nothing but empty cells, spaces and the end-of-file mark of DOS. A lone "" is a
+// value.
 func (r *Rows) Blank() bool {
 	for _, c := range r.Cells {
 		if text := cell.Trim(c.Text); c.Quoted && r.Count == 1 || len(text) > 0 && string(text) != "\x1a" {

@@ -35,7 +35,9 @@ type sample struct {
 
 func takeSample(dialect Dialect, data []byte) *sample {
 	s := &sample{Dialect: dialect, below: map[int][]cell.Family{}}
-	widths, gap, cells := map[int]int{}, false, 0
+	widths := map[int]int{}
+	gap := false
+	cells := 0
 	for rows := NewRows(dialect, data); len(s.rows) < sampleRows && cells < sampleCells; {
 		stray := rows.stray
 		if !rows.Next() {
@@ -46,10 +48,14 @@ func takeSample(dialect Dialect, data []byte) *sample {
 			continue
 		}
 		next := describe(rows)
-		next.afterGap, next.irregular, gap = gap, rows.stray > stray, false
-		s.rows, cells = append(s.rows, next), cells+len(next.cells)
+		next.afterGap = gap
+		next.irregular = rows.stray > stray
+		gap = false
+		s.rows = append(s.rows, next)
+		cells += len(next.cells)
 		width := len(next.cells)
-		if widths[width]++; widths[width] > widths[s.width] {
+		widths[width]++
+		if widths[width] > widths[s.width] {
 			s.width = width
 		}
 	}
@@ -69,7 +75,8 @@ func describe(rows *Rows) row {
 			family = cell.Figure // typed as text, which above true numbers is a name
 		}
 		if family != cell.Blank {
-			r.filled, r.reach = r.filled+1, i+1
+			r.filled++
+			r.reach = i + 1
 		}
 		if c.Quoted {
 			r.quoted++
@@ -77,7 +84,8 @@ func describe(rows *Rows) row {
 			unquoted++
 			r.spaced = r.spaced && c.Text[0] == ' '
 		}
-		r.cells, r.families = append(r.cells, text), append(r.families, family)
+		r.cells = append(r.cells, text)
+		r.families = append(r.families, family)
 	}
 	r.spaced = r.spaced && (unquoted > 0 || strings.Contains(string(rows.Raw()), rows.Delimiter+" "+string(rows.Quote)))
 	return r
@@ -119,7 +127,7 @@ func (s *sample) familyBelow(top, column int) cell.Family {
 func (s *sample) commonestFamily(top, column int) cell.Family {
 	var counts [cell.Boolean + 1]int
 	for _, r := range s.rows[top+1:] {
-		if column < len(r.cells) && (r.families[column] != cell.Text || !cell.SaysMissing(r.cells[column])) {
+		if column < len(r.cells) && (r.families[column] != cell.Text || !cell.IsMissingWord(r.cells[column])) {
 			counts[r.families[column]]++
 		}
 	}
@@ -138,8 +146,9 @@ func (s *sample) commonestFamily(top, column int) cell.Family {
 func (s *sample) evidence(top int) (unlike, alike int) {
 	r := s.rows[top]
 	for column, family := range r.families {
-		switch below := s.familyBelow(top, column); {
-		case below <= cell.Text, family == cell.Blank, cell.SaysMissing(r.cells[column]):
+		below := s.familyBelow(top, column)
+		switch {
+		case below <= cell.Text, family == cell.Blank, cell.IsMissingWord(r.cells[column]):
 		case family == below, below == cell.Figure && family > cell.Text:
 			alike++
 		default:

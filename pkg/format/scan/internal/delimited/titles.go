@@ -10,8 +10,8 @@ import (
 // maxTitles is how many rows above a table are looked past.
 const maxTitles = 50
 
-// tableStart counts the rows above the table. It takes a row for a title only on good evidence, as a wrong
-// guess the other way ends in an error, not in lost rows.
+// tableStart counts the rows above the table. It takes a row for a title only on good evidence: a title taken for a
+// row ends in an error, but a row taken for a title would be lost.
 func (s *sample) tableStart() int {
 	widest := 0 // of the rows above, other than comments
 	for top := 1; top < min(len(s.rows), maxTitles) && !s.holdsTable(top); top++ {
@@ -41,16 +41,20 @@ func (s *sample) isFull(top int) bool {
 
 // followsTitles reports whether the table starts here, below lines of one cell each.
 func (s *sample) followsTitles(top int) bool {
-	r, above := s.rows[top], s.rows[top-1]
+	r := s.rows[top]
+	above := s.rows[top-1]
 	if s.Delimiter == "" || s.Sheet && s.count(0, func(r row) bool { return r.filled > 1 }) == 0 {
 		named := r.hasUsualNames() && !r.isPhrase() && above.isPhrase() && !above.hasUsualNames()
-		return above.allText() && r.allText() && (r.afterGap && s.provenHeader(top) || named && (r.afterGap || s.provenHeader(top)))
+		return above.allText() && r.allText() &&
+			(r.afterGap && s.provenHeader(top) || named && (r.afterGap || s.provenHeader(top)))
 	}
 	if !s.isFull(top) || s.resumes(top) {
 		return false
 	}
-	padded, margin := len(above.cells) > 1, s.margin()
-	switch unlike, alike := s.evidence(top); {
+	padded := len(above.cells) > 1
+	margin := s.margin()
+	unlike, alike := s.evidence(top)
+	switch {
 	case unlike > alike, r.hasUsualNames(), s.years(top) >= max(alike, 2):
 		return true
 	case top == len(s.rows)-1:
@@ -78,12 +82,14 @@ func (s *sample) resumes(at int) bool {
 // followsDetails reports whether the table starts here, below rows that fill up to widest cells, such as an
 // export's keys and values or the names of groups of columns.
 func (s *sample) followsDetails(top, widest int) bool {
-	r, above := s.rows[top], s.rows[top-1]
+	r := s.rows[top]
+	above := s.rows[top-1]
 	afterSentence := above.spaced && !r.spaced || above.isLabelled() && !r.isLabelled()
 	if !r.afterGap && !afterSentence && r.filled <= widest || !r.allText() || !s.isFull(top) || top == len(s.rows)-1 {
 		return false
 	}
-	switch unlike, _ := s.evidence(top); {
+	unlike, _ := s.evidence(top)
+	switch {
 	case r.afterGap && afterSentence && above.isPhrase() && !above.hasUsualNames() && r.hasUsualNames():
 		return true
 	case r.filled > widest:
@@ -97,7 +103,8 @@ func (s *sample) followsDetails(top, widest int) bool {
 
 // holdsTable reports whether the rows above top are more like rows of values than like titles.
 func (s *sample) holdsTable(top int) bool {
-	if first := s.rows[0]; top > 1 && first.filled > 1 && first.filled == len(first.cells) && first.hasUsualNames() && !s.rows[top].afterGap {
+	if first := s.rows[0]; top > 1 && first.filled > 1 && first.filled == len(first.cells) && first.hasUsualNames() &&
+		!s.rows[top].afterGap {
 		return true
 	}
 	wide, pairs, numbers, labels := 0, 0, 0, 0
@@ -108,7 +115,8 @@ func (s *sample) holdsTable(top int) bool {
 		if r.families[0] > cell.Text {
 			return true
 		}
-		if pairs++; r.filled > 2 {
+		pairs++
+		if r.filled > 2 {
 			wide++
 		}
 		if slices.Contains(r.families, cell.Number) {
@@ -119,6 +127,7 @@ func (s *sample) holdsTable(top int) bool {
 		}
 	}
 	// Pairs with no header of their own, above a gap and a wider row, are an export's details.
-	details := wide == 0 && labels > 0 && s.count(top, func(r row) bool { return r.afterGap && r.filled > 2 && r.allText() }) > 0
+	details := wide == 0 && labels > 0 &&
+		s.count(top, func(r row) bool { return r.afterGap && r.filled > 2 && r.allText() }) > 0
 	return wide > 2 || numbers > 1 && numbers >= pairs-1 && !details
 }

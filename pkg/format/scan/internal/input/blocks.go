@@ -32,7 +32,8 @@ type Block struct {
 // LineAt finds the line of a position in the block. It is quick for positions in rising order.
 func (b *Block) LineAt(at int) int64 {
 	if at < b.counted {
-		b.counted, b.lines = 0, 0
+		b.counted = 0
+		b.lines = 0
 	}
 	b.lines += CountLines(b.Data[b.counted:at])
 	b.counted = at
@@ -79,7 +80,7 @@ func (b *Block) CheckText(decoded bool) error {
 	}
 }
 
-// LineError is a fault at a line of a file.
+// LineError is an error at a line of a file.
 type LineError struct {
 	Line int64
 	Err  error
@@ -127,7 +128,8 @@ func (b *Blocks) Peek(size int) (data []byte, atEnd bool, err error) {
 	for len(b.rest) < size && !b.ended {
 		n, err := b.source.Read(b.rest[len(b.rest):size])
 		b.rest = b.rest[:len(b.rest)+n]
-		if b.ended = errors.Is(err, io.EOF); err != nil && !b.ended {
+		b.ended = errors.Is(err, io.EOF)
+		if err != nil && !b.ended {
 			return nil, false, err
 		}
 	}
@@ -151,7 +153,8 @@ func (b *Blocks) SkipLines(n int) error {
 		if err != nil || len(data) == 0 {
 			return err
 		}
-		switch end := bytes.IndexAny(data, "\r\n"); {
+		end := bytes.IndexAny(data, "\r\n")
+		switch {
 		case end < 0:
 			b.Skip(len(data))
 		case bytes.HasPrefix(data[end:], []byte("\r\n")):

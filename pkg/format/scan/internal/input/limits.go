@@ -16,11 +16,15 @@ const (
 
 // Input past a limit is never set aside as a bad row: it fails the scan.
 var (
-	ErrLongRow = fmt.Errorf("a row is longer than the limit of %d MiB; check the file's format and line ends", MaxRowBytes>>20)
-	ErrColumns = fmt.Errorf("there are more columns than the limit of %d; check the file's format, or name the columns to keep in `schema`", MaxColumns)
+	ErrLongRow = fmt.Errorf("a row is longer than the limit of %d MiB; check the file's format and line ends",
+		MaxRowBytes>>20)
+	ErrColumns = fmt.Errorf(
+		"there are more columns than the limit of %d; check the file's format, or name the columns to keep in `schema`",
+		MaxColumns)
 	ErrNesting = fmt.Errorf("values are nested deeper than the limit of %d levels", MaxNesting)
 
-	errExpansion = fmt.Errorf("the file expands past the limit of %d MiB plus %d times its compressed size; if it is genuine, decompress it first",
+	errExpansion = fmt.Errorf(
+		"the file expands past the limit of %d MiB plus %d times its compressed size; if it is genuine, decompress it first",
 		freeExpansion>>20, maxExpansion)
 )
 

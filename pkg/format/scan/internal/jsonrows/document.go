@@ -11,11 +11,11 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
 )
 
-// document finds the records of a file that is not one record a line, without holding more than one. It
-// checks what lies around them, and leaves what is within them to the parser.
+// document finds the records of a file that is not JSON Lines, without holding more than one record. It checks the
+// syntax around the records, and leaves their content to the parser.
 type document struct {
 	path []string // the keys that lead to the array of records
-	// whole takes each top-level value as a record, though it be an array.
+	// whole takes each top-level value as a record, even an array.
 	whole bool
 
 	depth  int // of the objects entered on the path
@@ -47,13 +47,15 @@ var errMore = errors.New("more data is needed")
 func (d *document) cut(data []byte, atEnd bool) (skip, length int, err error) {
 	at, start, end := 0, 0, 0
 	for {
-		if at = skipSpace(data, at); at == len(data) || end > 0 && !d.staysAmongRecords(data[at]) {
+		at = skipSpace(data, at)
+		if at == len(data) || end > 0 && !d.staysAmongRecords(data[at]) {
 			break
 		}
 		before := *d
 		size, isRecord, err := d.step(data[at:], atEnd)
 		if err != nil {
-			if *d = before; end > 0 || errors.Is(err, errMore) && !atEnd {
+			*d = before
+			if end > 0 || errors.Is(err, errMore) && !atEnd {
 				break
 			}
 			return at, 0, d.explain(err)
@@ -62,7 +64,8 @@ func (d *document) cut(data []byte, atEnd bool) (skip, length int, err error) {
 		if isRecord && end == 0 {
 			start = at
 		}
-		if at += size; isRecord {
+		at += size
+		if isRecord {
 			end = at
 		}
 	}
@@ -141,10 +144,14 @@ func expect(data []byte, c byte, what string) error {
 
 func (d *document) enter(data []byte, atEnd bool) (size int, isRecord bool, err error) {
 	if d.depth < len(d.path) {
-		d.found, d.depth, d.state, d.others = false, d.depth+1, atFirstKey, nil
+		d.found = false
+		d.depth++
+		d.state = atFirstKey
+		d.others = nil
 		return 1, false, expect(data, '{', fmt.Sprintf("an object with the key %q of `records`", d.path[d.depth-1]))
 	}
-	if d.found = true; data[0] == '[' && !d.whole {
+	d.found = true
+	if data[0] == '[' && !d.whole {
 		d.state = atFirstRecord
 		return 1, false, nil
 	}
@@ -154,7 +161,8 @@ func (d *document) enter(data []byte, atEnd bool) (size int, isRecord bool, err 
 }
 
 func (d *document) leaveValue() {
-	if d.state = afterMember; d.depth == 0 {
+	d.state = afterMember
+	if d.depth == 0 {
 		d.state = atTop
 	}
 }
@@ -179,10 +187,12 @@ func (d *document) key(data []byte) (size int, err error) {
 	if err := json.Unmarshal(data[:size], &key); err != nil {
 		return 0, fmt.Errorf("this is not valid JSON: %w", err)
 	}
-	if size = skipSpace(data, size); size == len(data) {
+	size = skipSpace(data, size)
+	if size == len(data) {
 		return 0, errMore
 	}
-	if d.state = atPathValue; key != d.path[d.depth-1] {
+	d.state = atPathValue
+	if key != d.path[d.depth-1] {
 		d.state = atOtherValue
 		if len(d.others) < 20 {
 			d.others = append(slices.Clip(d.others), key)
@@ -218,7 +228,8 @@ func valueSize(data []byte, atEnd bool) (int, error) {
 				}
 			}
 		case '{', '[':
-			if depth++; depth > input.MaxNesting+1 {
+			depth++
+			if depth > input.MaxNesting+1 {
 				return 0, input.ErrNesting
 			}
 		case '}', ']':

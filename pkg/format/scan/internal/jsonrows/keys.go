@@ -11,7 +11,8 @@ var seed = maphash.MakeSeed()
 func (p *parser) repeatedKey() (key string, found bool) {
 	for self := range p.nodes {
 		if p.nodes[self].kind == object {
-			if key, found = p.repeatedKeyOf(int32(self)); found {
+			key, found = p.repeatedKeyOf(int32(self))
+			if found {
 				return key, true
 			}
 		}
@@ -19,8 +20,8 @@ func (p *parser) repeatedKey() (key string, found bool) {
 	return "", false
 }
 
-// keysDifferAtAGlance tells most objects' keys apart by their lengths and outer characters.
-func (p *parser) keysDifferAtAGlance(self int32) bool {
+// keysClearlyDiffer is a quick proof, from lengths and outer characters, that an object's keys are distinct.
+func (p *parser) keysClearlyDiffer(self int32) bool {
 	var seen [16]uint64
 	for k := self + 1; k < p.nodes[self].next; k = p.nodes[k+1].next {
 		key := p.nodes[k]
@@ -34,7 +35,7 @@ func (p *parser) keysDifferAtAGlance(self int32) bool {
 }
 
 func (p *parser) repeatedKeyOf(self int32) (key string, found bool) {
-	if p.keysDifferAtAGlance(self) {
+	if p.keysClearlyDiffer(self) {
 		return "", false
 	}
 	p.hashes = p.hashes[:0]
@@ -47,7 +48,8 @@ func (p *parser) repeatedKeyOf(self int32) (key string, found bool) {
 	}
 	seen := map[string]bool{}
 	for k := self + 1; k < p.nodes[self].next; k = p.nodes[k+1].next {
-		if key = string(p.content(k)); seen[key] {
+		key = string(p.content(k))
+		if seen[key] {
 			return key, true
 		}
 		seen[key] = true

@@ -52,7 +52,8 @@ func skipSpace(data []byte, at int) int {
 
 // peek returns the next byte that is not a space, or 0.
 func (p *parser) peek() byte {
-	if p.at = skipSpace(p.data, p.at); p.at < len(p.data) {
+	p.at = skipSpace(p.data, p.at)
+	if p.at < len(p.data) {
 		return p.data[p.at]
 	}
 	return 0
@@ -67,21 +68,26 @@ func (p *parser) expected(what string) error {
 }
 
 func (p *parser) value(depth int) (err error) {
-	first, self := p.peek(), len(p.nodes)
+	first := p.peek()
+	self := len(p.nodes)
 	p.nodes = append(p.nodes, node{start: int32(p.at)})
 	var k kind
 	switch first {
 	case '{':
-		k, err = object, p.members(depth, '}')
+		k = object
+		err = p.members(depth, '}')
 	case '[':
-		k, err = array, p.members(depth, ']')
+		k = array
+		err = p.members(depth, ']')
 	case '"':
 		k, err = p.quoted()
 	default:
 		k, err = p.word()
 	}
 	n := &p.nodes[self]
-	n.kind, n.end, n.next = k, int32(p.at), int32(len(p.nodes))
+	n.kind = k
+	n.end = int32(p.at)
+	n.next = int32(len(p.nodes))
 	return err
 }
 
@@ -89,7 +95,8 @@ func (p *parser) members(depth int, closer byte) error {
 	if depth > input.MaxNesting {
 		return input.ErrNesting
 	}
-	if p.at++; p.peek() == closer {
+	p.at++
+	if p.peek() == closer {
 		p.at++
 		return nil
 	}
@@ -106,7 +113,8 @@ func (p *parser) members(depth int, closer byte) error {
 		if next != ',' && next != closer {
 			return p.expected("a comma or " + string(closer))
 		}
-		if p.at++; next == closer {
+		p.at++
+		if next == closer {
 			return nil
 		}
 	}
@@ -127,9 +135,11 @@ func (p *parser) key() error {
 }
 
 func (p *parser) quoted() (kind, error) {
-	data, k := p.data, plainString
+	data := p.data
+	k := plainString
 	for at := p.at + 1; at < len(data); at++ {
-		switch c := data[at]; {
+		c := data[at]
+		switch {
 		case c > '\\':
 		case c == '"':
 			p.at = at + 1
@@ -138,9 +148,11 @@ func (p *parser) quoted() (kind, error) {
 			_, size := escape(data[at:])
 			if size == 0 {
 				p.at = at
-				return k, fmt.Errorf("this is not valid JSON: %q does not start with an escape that stands for a character", data[at:min(at+6, len(data))])
+				return k, fmt.Errorf("this is not valid JSON: %q does not start with an escape that stands for a character",
+					data[at:min(at+6, len(data))])
 			}
-			at, k = at+size-1, escapedString
+			at += size - 1
+			k = escapedString
 		case c == '\n' || c == '\r':
 			p.at = at
 			return k, errCutShort
@@ -158,13 +170,15 @@ func escape(text []byte) (r rune, size int) {
 	if at := bytes.IndexByte([]byte(`"\/bfnrt`), text[1]); at >= 0 {
 		return rune("\"\\/\b\f\n\r\t"[at]), 2
 	}
-	if r = hexEscape(text); r < 0 {
+	r = hexEscape(text)
+	if r < 0 {
 		return 0, 0
 	}
 	if !utf16.IsSurrogate(r) {
 		return r, 6
 	}
-	if r = utf16.DecodeRune(r, hexEscape(text[6:])); r == utf8.RuneError {
+	r = utf16.DecodeRune(r, hexEscape(text[6:]))
+	if r == utf8.RuneError {
 		return 0, 0
 	}
 	return r, 12
@@ -217,7 +231,8 @@ func numberSize(text []byte) (at int) {
 		return 0
 	}
 	if take('e', 'E') {
-		if take('+', '-'); !digits() {
+		take('+', '-')
+		if !digits() {
 			return 0
 		}
 	}
@@ -228,11 +243,13 @@ func (p *parser) raw(n int32) []byte { return p.data[p.nodes[n].start:p.nodes[n]
 
 // content is a string's text, or any other value as written. It holds until the next call.
 func (p *parser) content(n int32) []byte {
-	raw, k := p.raw(n), p.nodes[n].kind
+	raw := p.raw(n)
+	k := p.nodes[n].kind
 	if k != plainString && k != escapedString {
 		return raw
 	}
-	if raw = raw[1 : len(raw)-1]; k == plainString {
+	raw = raw[1 : len(raw)-1]
+	if k == plainString {
 		return raw
 	}
 	p.text = p.text[:0]
@@ -243,6 +260,7 @@ func (p *parser) content(n int32) []byte {
 			return p.text
 		}
 		r, size := escape(raw[at:])
-		p.text, raw = utf8.AppendRune(append(p.text, raw[:at]...), r), raw[at+size:]
+		p.text = utf8.AppendRune(append(p.text, raw[:at]...), r)
+		raw = raw[at+size:]
 	}
 }

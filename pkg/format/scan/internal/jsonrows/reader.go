@@ -17,7 +17,7 @@ const valueColumn = "value"
 
 // Reader is the column.Reader of JSON.
 type Reader struct {
-	// Lines says that no record spans lines, so that the next line is sound after a broken one.
+	// Lines says that no record spans lines, so that reading can go on after a broken line.
 	Lines    bool
 	rules    *cell.Rules
 	declared map[string]bool // the folded names of a given schema
@@ -35,7 +35,8 @@ func NewReader(head []byte, options contracts.FileOptions, declared contracts.Sc
 			r.declared[column.Fold(c.Name)] = true
 		}
 	}
-	if r.document.whole = options.Records == "$"; options.Records != "" && !r.document.whole {
+	r.document.whole = options.Records == "$"
+	if options.Records != "" && !r.document.whole {
 		r.document.path = strings.Split(strings.TrimPrefix(options.Records, "$."), ".")
 	}
 	head = head[skipSpace(head, 0):]
@@ -55,7 +56,9 @@ func isLines(head []byte) bool {
 	var whole []bool
 	for line := range bytes.FieldsFuncSeq(head, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		p := parser{data: line}
-		if whole = append(whole, !isSpace(line[0]) && p.value(0) == nil && p.peek() == 0); len(whole) == 3 {
+		isRecord := !isSpace(line[0]) && p.value(0) == nil && p.peek() == 0
+		whole = append(whole, isRecord)
+		if len(whole) == 3 {
 			break
 		}
 	}
@@ -65,7 +68,8 @@ func isLines(head []byte) bool {
 	case head[0] == '[':
 		return len(whole) > 1 && whole[0] && whole[1] && !bytes.HasPrefix(head[skipSpace(head, 1):], []byte("{"))
 	default:
-		return whole[0] && (len(whole) == 1 || !bytes.Contains(head, []byte("\n{\n"))) || len(whole) > 1 && whole[1] && whole[len(whole)-1]
+		return whole[0] && (len(whole) == 1 || !bytes.Contains(head, []byte("\n{\n"))) ||
+			len(whole) > 1 && whole[1] && whole[len(whole)-1]
 	}
 }
 
@@ -87,7 +91,7 @@ type records struct {
 	reader     *Reader
 	block      *input.Block
 	start, end int // of the current record
-	// fault is what is wrong with it, and faultAt where.
+	// fault is what is wrong with the current record, and faultAt where.
 	fault    error
 	faultAt  int
 	fatal    error
@@ -100,7 +104,8 @@ func (r *Reader) records(block *input.Block) *records {
 
 // next parses the next record into the nodes.
 func (r *records) next() bool {
-	if r.start = r.afterGap(); r.start == len(r.block.Data) {
+	r.start = r.afterGap()
+	if r.start == len(r.block.Data) {
 		return false
 	}
 	r.parse()
@@ -122,9 +127,12 @@ func (r *records) next() bool {
 // afterGap passes over what lies between records.
 func (r *records) afterGap() int {
 	const recordSeparator = 0x1e // of JSON text sequences
-	data, lines, closed := r.block.Data, r.reader.Lines, false
+	data := r.block.Data
+	lines := r.reader.Lines
+	closed := false
 	for at := r.end; at < len(data); at++ {
-		switch c := data[at]; {
+		c := data[at]
+		switch {
 		case isSpace(c), lines && c == recordSeparator, !lines && c == ',':
 		case !lines && (c == ']' || c == '[' && closed):
 			closed = c == ']'
@@ -138,20 +146,25 @@ func (r *records) afterGap() int {
 }
 
 func (r *records) parse() {
-	r.data, r.at, r.nodes = r.block.Data, r.start, r.nodes[:0]
+	r.data = r.block.Data
+	r.at = r.start
+	r.nodes = r.nodes[:0]
 	if r.reader.Lines {
 		r.data = r.data[:r.start+r.lineLength()]
 	}
 	r.fault = r.value(0)
-	if r.end = r.at; r.reader.Lines {
+	r.end = r.at
+	if r.reader.Lines {
 		if r.fault == nil && r.peek() == ',' { // as when an array's brackets are cut off
 			r.at++
 		}
-		if r.peek(); r.fault == nil && r.at < len(r.data) {
+		r.peek()
+		if r.fault == nil && r.at < len(r.data) {
 			r.fault = fmt.Errorf("%w; `format: json` reads several records on a line", r.expected("the end of the line"))
 		}
 		r.end = len(r.data)
-	} else if r.fault == nil && r.at < len(r.data) && r.nodes[0].kind <= literal && strings.IndexByte(" \t\r\n,]", r.data[r.at]) < 0 {
+	} else if r.fault == nil && r.at < len(r.data) && r.nodes[0].kind <= literal &&
+		strings.IndexByte(" \t\r\n,]", r.data[r.at]) < 0 {
 		r.fault = r.expected("a comma")
 	}
 	r.faultAt = r.at
@@ -160,7 +173,8 @@ func (r *records) parse() {
 func (r *records) lineLength() int {
 	rest := r.block.Data[r.start:]
 	if r.lineFeed < r.start { // remembered, as a file with bare carriage returns has none
-		if r.lineFeed = r.start + bytes.IndexByte(rest, '\n'); r.lineFeed < r.start {
+		r.lineFeed = r.start + bytes.IndexByte(rest, '\n')
+		if r.lineFeed < r.start {
 			r.lineFeed = len(r.block.Data)
 		}
 	}
@@ -171,7 +185,9 @@ func (r *records) lineLength() int {
 }
 
 func (r *records) reject(reason error) contracts.Reject {
-	return contracts.Reject{Line: r.block.LineAt(r.start), Reason: reason.Error(), Row: string(r.block.Data[r.start:r.end])}
+	return contracts.Reject{
+		Line: r.block.LineAt(r.start), Reason: reason.Error(), Row: string(r.block.Data[r.start:r.end]),
+	}
 }
 
 func (r *records) malformed() contracts.Reject {

@@ -15,7 +15,8 @@ const absent = -1
 var (
 	errSameColumn = errors.New("two keys that differ only in case stand for this column; remove `schema` to read both")
 	// Each struct is written with all its fields, so a short row may grow long.
-	errSparse = fmt.Errorf("with NULL for the keys that its objects lack, a row is longer than the limit of %d MiB; read the column as STRING or MAP with `schema`", maxRewritten>>20)
+	errSparse = fmt.Errorf("with NULL for the keys that its objects lack, a row is longer than the limit of %d MiB; "+
+		"read the column as STRING or MAP with `schema`", maxRewritten>>20)
 )
 
 const maxRewritten = 4 * input.MaxRowBytes
@@ -40,12 +41,14 @@ func (r *Reader) Rewrite(block *input.Block, out *column.Output) error {
 			out.Rejects = append(out.Rejects, w.malformed())
 			continue
 		}
-		switch at, err := w.row(); {
+		at, err := w.row()
+		switch {
 		case errors.Is(err, errSparse):
 			return &input.LineError{Line: block.LineAt(w.start), Err: fmt.Errorf("column %q: %w", out.Schema[at].Name, err)}
 		case err != nil:
 			reject := w.reject(err)
-			reject.Column, reject.Value = out.Schema[at].Name, column.Excerpt(w.content(w.failed))
+			reject.Column = out.Schema[at].Name
+			reject.Value = column.Excerpt(w.content(w.failed))
 			out.Rejects = append(out.Rejects, reject)
 		}
 	}
@@ -71,7 +74,8 @@ func (w *rewriter) fillColumns() {
 	}
 	at := -1
 	for k := int32(1); k < w.nodes[0].next; k = w.nodes[k+1].next {
-		if at = w.keys.Find(w.content(k), at+1); at >= 0 && w.out.Places[at] >= 0 {
+		at = w.keys.Find(w.content(k), at+1)
+		if at >= 0 && w.out.Places[at] >= 0 {
 			w.slots[w.out.Places[at]] = k + 1
 		}
 	}
@@ -81,7 +85,8 @@ func (w *rewriter) row() (failedAt int, err error) {
 	w.fillColumns()
 	data := w.out.Data
 	for i, plan := range w.out.Plans {
-		switch n := w.slots[i]; {
+		n := w.slots[i]
+		switch {
 		case w.isMissing(n, plan):
 			data = append(data, column.Null...)
 		case plan.IsText():
@@ -103,14 +108,14 @@ func (w *rewriter) row() (failedAt int, err error) {
 	return 0, nil
 }
 
-// isMissing takes an empty string for NULL too where the type has no such value.
+// isMissing reports whether a value is NULL. An empty string counts as NULL for any type but text.
 func (w *rewriter) isMissing(n int32, plan *column.Plan) bool {
 	return n == absent || w.isNull(n) || !plan.IsText() && string(w.raw(n)) == `""`
 }
 
 func (w *rewriter) misfit(n int32, plan *column.Plan) error {
 	w.failed = n
-	return plan.Misfit()
+	return plan.MismatchError()
 }
 
 func (w *rewriter) appendScalar(out []byte, n int32, plan *column.Plan) ([]byte, error) {
@@ -124,7 +129,8 @@ func (w *rewriter) appendScalar(out []byte, n int32, plan *column.Plan) ([]byte,
 
 // appendJSON writes every single value as a string, from which DuckDB casts it exactly.
 func (w *rewriter) appendJSON(out []byte, n int32, plan *column.Plan) (_ []byte, err error) {
-	switch kind := plan.Type.Kind; {
+	kind := plan.Type.Kind
+	switch {
 	case len(out) > maxRewritten:
 		return out, errSparse
 	case w.isMissing(n, plan):
@@ -142,7 +148,8 @@ func (w *rewriter) appendJSON(out []byte, n int32, plan *column.Plan) (_ []byte,
 	case kind == contracts.Struct && w.nodes[n].kind == object:
 		return w.appendStruct(out, n, plan)
 	default:
-		if out, err = w.appendScalar(append(out, '"'), n, plan); kind == contracts.Timestamp {
+		out, err = w.appendScalar(append(out, '"'), n, plan)
+		if kind == contracts.Timestamp {
 			out = append(out, "+00"...)
 		}
 		return append(out, '"'), err
@@ -159,12 +166,16 @@ func separated(out []byte) []byte {
 func (w *rewriter) appendMap(out []byte, n int32, plan *column.Plan) (_ []byte, err error) {
 	out = append(out, '{')
 	for k := n + 1; k < w.nodes[n].next && err == nil; k = w.nodes[k+1].next {
-		if out = separated(out); plan.Key.IsText() {
+		out = separated(out)
+		switch {
+		case plan.Key.IsText():
 			out = appendString(out, w.content(k))
-		} else if w.isMissing(k, plan.Key) {
+		case w.isMissing(k, plan.Key):
 			return out, w.misfit(k, plan.Key)
-		} else if out, err = w.appendJSON(out, k, plan.Key); err != nil {
-			return out, err
+		default:
+			if out, err = w.appendJSON(out, k, plan.Key); err != nil {
+				return out, err
+			}
 		}
 		out, err = w.appendJSON(append(out, ':'), k+1, plan.Elem)
 	}
@@ -174,12 +185,15 @@ func (w *rewriter) appendMap(out []byte, n int32, plan *column.Plan) (_ []byte, 
 func (w *rewriter) appendStruct(out []byte, n int32, plan *column.Plan) (_ []byte, err error) {
 	first := w.reserve(len(plan.Fields))
 	for k := n + 1; k < w.nodes[n].next; k = w.nodes[k+1].next {
-		if at := plan.Field(w.content(k)); at >= 0 && w.slots[first+at] != absent {
+		at := plan.Field(w.content(k))
+		if at < 0 {
+			continue
+		}
+		if w.slots[first+at] != absent {
 			w.failed = k
 			return out, errSameColumn
-		} else if at >= 0 {
-			w.slots[first+at] = k + 1
 		}
+		w.slots[first+at] = k + 1
 	}
 	out = append(out, '{')
 	for i, field := range plan.Fields {

@@ -19,13 +19,15 @@ func (r *Reader) Survey(block *input.Block) (*column.Survey, error) {
 	s := surveyor{records: r.records(block), columns: &survey.Columns}
 	for s.next() {
 		if s.fault != nil {
-			if survey.Bad++; survey.Bad == 1 {
+			survey.Bad++
+			if survey.Bad == 1 {
 				survey.FirstBad = s.malformed()
 			}
 			continue
 		}
 		survey.Rows++
-		if s.addRecord(); s.tooMany {
+		s.addRecord()
+		if s.tooMany {
 			return nil, &input.LineError{Line: block.LineAt(s.start), Err: input.ErrColumns}
 		}
 	}
@@ -33,7 +35,8 @@ func (r *Reader) Survey(block *input.Block) (*column.Survey, error) {
 }
 
 func (s *surveyor) newShape() *column.Shape {
-	if s.made++; s.made > input.MaxColumns {
+	s.made++
+	if s.made > input.MaxColumns {
 		s.made, s.tooMany = 0, s.columns.Size() > input.MaxColumns
 	}
 	return &column.Shape{Scalars: cell.Profile{Declared: s.reader.declared != nil}}
@@ -50,7 +53,8 @@ func (s *surveyor) addRecord() {
 	at := -1
 	for k := int32(1); k < s.nodes[0].next && !s.tooMany; k = s.nodes[k+1].next {
 		key := s.content(k)
-		if at = s.columns.Find(key, at+1); at < 0 {
+		at = s.columns.Find(key, at+1)
+		if at < 0 {
 			if s.reader.declared != nil && len(key) > 0 && !s.reader.declared[column.Fold(string(key))] {
 				continue
 			}
@@ -61,7 +65,8 @@ func (s *surveyor) addRecord() {
 }
 
 func (s *surveyor) add(shape *column.Shape, n int32) {
-	switch self := s.nodes[n]; {
+	self := s.nodes[n]
+	switch {
 	case s.isNull(n):
 	case self.kind == object:
 		s.addObject(shape, n)
@@ -88,10 +93,12 @@ func (s *surveyor) addObject(shape *column.Shape, n int32) {
 			continue
 		}
 		key := s.content(k)
-		if at = shape.Fields.Find(key, at+1); at < 0 {
+		at = shape.Fields.Find(key, at+1)
+		if at < 0 {
 			at = shape.Fields.Add(string(key), s.newShape())
 		}
-		if s.add(shape.Fields.Shapes[at], k+1); at == column.MaxFields {
+		s.add(shape.Fields.Shapes[at], k+1)
+		if at == column.MaxFields {
 			shape.BecomeMap()
 		}
 	}

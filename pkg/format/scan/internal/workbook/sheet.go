@@ -70,7 +70,8 @@ func (w *sheetWriter) visit(e *element) error {
 	case e.name == "c":
 		w.cell = sheetCell{column: columnOf(e.attr("r"), w.cell.column+1), kind: e.attr("t"), style: e.attr("s")}
 	case e.name == "v" && e.closing:
-		w.cell.value, w.cell.hasValue = string(e.text), len(e.text) > 0 || w.cell.kind == "str"
+		w.cell.value = string(e.text)
+		w.cell.hasValue = len(e.text) > 0 || w.cell.kind == "str"
 	case e.name == "f":
 		w.cell.formula = true
 	}
@@ -96,7 +97,10 @@ func (w *sheetWriter) startRow(number string) error {
 	if row <= w.row || row > maxRows {
 		return errOrder
 	}
-	w.row, w.line, w.filled, w.cell = row, w.line[:0], 0, sheetCell{}
+	w.row = row
+	w.line = w.line[:0]
+	w.filled = 0
+	w.cell = sheetCell{}
 	return nil
 }
 
@@ -108,8 +112,11 @@ func (w *sheetWriter) endRow() error {
 		_ = w.out.WriteByte('\n') // an error comes again with the next write
 	}
 	n, err := w.out.Write(append(w.line, '\n'))
-	w.lines, w.width, w.written, w.filled = w.row, max(w.width, w.filled), w.written+int64(n), 0
-	// One shared text may fill any number of cells.
+	w.lines = w.row
+	w.width = max(w.width, w.filled)
+	w.written += int64(n)
+	w.filled = 0
+	// One shared text may fill any number of cells, so a small workbook can expand without bound.
 	return errors.Join(err, input.CheckExpansion(w.stored, w.written))
 }
 
@@ -117,7 +124,8 @@ func (w *sheetWriter) endCell() error {
 	c := &w.cell
 	switch {
 	case c.formula && !c.hasValue && len(c.inline.text) == 0:
-		return fmt.Errorf("the formula in column %d has no saved result; open the workbook in a spreadsheet program and save it", c.column)
+		return fmt.Errorf(
+			"the formula in column %d has no saved result; open the workbook in a spreadsheet program and save it", c.column)
 	case c.value == "" && len(c.inline.text) == 0:
 		return nil
 	case c.column <= w.filled:
@@ -126,7 +134,8 @@ func (w *sheetWriter) endCell() error {
 		return input.ErrColumns
 	}
 	w.line = append(w.line, strings.Repeat(",", c.column-max(w.filled, 1))...)
-	w.filled, w.margin = c.column, min(w.margin, c.column-1)
+	w.filled = c.column
+	w.margin = min(w.margin, c.column-1)
 	if err := w.appendValue(c); err != nil || len(w.line) <= input.MaxRowBytes {
 		return err
 	}

@@ -58,8 +58,10 @@ func (b *book) readSharedStrings(ctx context.Context, part string) error {
 		if e.name != "si" || !e.closing {
 			return current.visit(e)
 		}
-		if b.shared.size += len(current.text) + overhead; b.shared.size > maxSharedBytes {
-			return fmt.Errorf("the workbook's distinct texts take more than the limit of %d MiB; save the sheet as CSV", maxSharedBytes>>20)
+		b.shared.size += len(current.text) + overhead
+		if b.shared.size > maxSharedBytes {
+			return fmt.Errorf("the workbook's distinct texts take more than the limit of %d MiB; save the sheet as CSV",
+				maxSharedBytes>>20)
 		}
 		b.shared.add(string(unescape(current.text)))
 		current.text = current.text[:0]

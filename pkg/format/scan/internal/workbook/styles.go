@@ -49,11 +49,14 @@ func builtInStyle(id int) style {
 }
 
 func (b *book) readStyles(ctx context.Context, part string) error {
-	custom, section := map[string]style{}, ""
+	custom := map[string]style{}
+	section := ""
 	return b.walk(ctx, part, func(e *element) error {
-		switch id := e.attr("numFmtId"); {
+		id := e.attr("numFmtId")
+		switch {
 		case e.name == "numFmts" || e.name == "cellXfs":
-			if section = e.name; e.closing {
+			section = e.name
+			if e.closing {
 				section = ""
 			}
 		case e.closing || len(custom)+len(b.styles) >= maxEntries:
@@ -73,7 +76,7 @@ func (b *book) readStyles(ctx context.Context, part string) error {
 const (
 	millisPerDay = 24 * 3600 * 1000
 	lastSerial   = 2958465 // 9999-12-31
-	// falseLeapDay is the serial of 1900-02-29, which Excel counts though it never was.
+	// falseLeapDay is the serial of 1900-02-29, a day that Excel counts although it did not exist.
 	falseLeapDay = 60
 )
 
@@ -102,7 +105,8 @@ func fillMask(mask, digits string) string {
 	filled := []byte(mask)
 	for at := len(filled) - 1; digits != ""; at-- {
 		if filled[at] == '0' {
-			filled[at], digits = digits[len(digits)-1], digits[:len(digits)-1]
+			filled[at] = digits[len(digits)-1]
+			digits = digits[:len(digits)-1]
 		}
 	}
 	return string(filled)
@@ -110,7 +114,8 @@ func fillMask(mask, digits string) string {
 
 func (b *book) appendSerial(out []byte, serial float64, s style) []byte {
 	millis := int64(math.Round(serial * millisPerDay))
-	days, clock := int(millis/millisPerDay), time.Duration(millis%millisPerDay)*time.Millisecond
+	days := int(millis / millisPerDay)
+	clock := time.Duration(millis%millisPerDay) * time.Millisecond
 	epoch := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
 	switch {
 	case !s.date || days == 0 && !b.date1904:

@@ -79,7 +79,8 @@ func (b *book) refuseCoverSheet(ctx context.Context, first Sheet) error {
 			continue
 		}
 		if margin, width, err := b.writeSheet(ctx, io.Discard, entry.part); err == nil && width-margin > 1 {
-			return fmt.Errorf("the first sheet, %q, has one column and %q has a table; choose with `sheet`", first.Name, entry.name)
+			return fmt.Errorf("the first sheet, %q, has one column and %q has a table; choose with `sheet`",
+				first.Name, entry.name)
 		}
 	}
 	return nil
@@ -90,7 +91,8 @@ func open(ctx context.Context, archive *zip.Reader) (*book, error) {
 	var stored, expanded int64
 	for _, file := range archive.File {
 		b.parts[strings.ToLower(strings.ReplaceAll(file.Name, `\`, "/"))] = file
-		stored, expanded = stored+int64(file.CompressedSize64), expanded+int64(file.UncompressedSize64)
+		stored += int64(file.CompressedSize64)
+		expanded += int64(file.UncompressedSize64)
 		if err := input.CheckExpansion(stored, expanded); err != nil {
 			return nil, err
 		}
@@ -99,7 +101,8 @@ func open(ctx context.Context, archive *zip.Reader) (*book, error) {
 	main := root["officeDocument"]
 	if errors.Is(err, fs.ErrNotExist) || err == nil && path.Base(main) != "workbook.xml" {
 		return nil, errors.New("this is a zip archive but not an .xlsx workbook; unpack it, or save it as .xlsx or CSV")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	related, err := b.relations(ctx, main)
@@ -120,7 +123,8 @@ func (b *book) relations(ctx context.Context, part string) (map[string]string, e
 	related := map[string]string{}
 	dir, name := path.Split(part)
 	return related, b.walk(ctx, dir+"_rels/"+name+".rels", func(e *element) error {
-		if target := e.attr("Target"); e.name == "Relationship" && !e.closing && len(related) < maxEntries {
+		if e.name == "Relationship" && !e.closing && len(related) < maxEntries {
+			target := e.attr("Target")
 			if !path.IsAbs(target) {
 				target = path.Join(dir, target)
 			}
@@ -189,8 +193,10 @@ func (b *book) walk(ctx context.Context, part string, visit func(*element) error
 		case xml.CharData:
 			e.text = append(e.text, t...)
 		case xml.EndElement:
-			e.name, e.closing = t.Name.Local, true
-			err, e.text = visit(&e), e.text[:0]
+			e.name = t.Name.Local
+			e.closing = true
+			err = visit(&e)
+			e.text = e.text[:0]
 		}
 		switch {
 		case budget.N == 0 || len(e.text) > input.MaxRowBytes:

@@ -1,5 +1,5 @@
 //go:build !amd64
 
-package strict
+package rfc4180
 
 func mark(found []marks, text []byte, delimiter byte) { markPortably(found, text, delimiter) }

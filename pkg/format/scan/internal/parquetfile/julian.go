@@ -1,4 +1,4 @@
-package parquet
+package parquetfile
 
 import (
 	"context"
@@ -11,7 +11,8 @@ import (
 )
 
 // legacyKeys finds the marks of a file that Spark wrote in the Julian calendar and old zone rules.
-const legacyKeys = `SELECT count(*) > 0 FROM parquet_kv_metadata(%s) WHERE key IN ('org.apache.spark.legacyDateTime'::BLOB, ` +
+const legacyKeys = `SELECT count(*) > 0 FROM parquet_kv_metadata(%s) WHERE key IN ` +
+	`('org.apache.spark.legacyDateTime'::BLOB, ` +
 	`'org.apache.spark.legacyINT96'::BLOB) OR key = 'org.apache.spark.version'::BLOB AND value < '3.1'::BLOB`
 
 // ancient matches the printed dates before November 1582 and timestamps before 1900, which such a file holds shifted.
@@ -19,7 +20,8 @@ const ancient = `(^|\D)((0\d\d\d|1[0-4]\d\d|15[0-7]\d|158[01])-\d\d-\d\d|1582-(0
 
 func (f File) refuseJulian(ctx context.Context, session *duck.Session, path string) error {
 	var legacy bool
-	if err := session.QueryRowContext(ctx, fmt.Sprintf(legacyKeys, duck.Files(path))).Scan(&legacy); err != nil || !legacy {
+	if err := session.QueryRowContext(ctx,
+		fmt.Sprintf(legacyKeys, duck.Files(path))).Scan(&legacy); err != nil || !legacy {
 		return err
 	}
 	for i, column := range f.columns {
@@ -27,11 +29,14 @@ func (f File) refuseJulian(ctx context.Context, session *duck.Session, path stri
 			continue
 		}
 		var value string
-		err := session.QueryRowContext(ctx, fmt.Sprintf("SELECT CAST(%s AS VARCHAR) AS v FROM %s WHERE regexp_matches(CAST(%[1]s AS VARCHAR), '%[3]s') LIMIT 1",
-			duck.Ident(f.Schema[i].Name), From(path), ancient)).Scan(&value)
+		const firstAncient = "SELECT CAST(%s AS VARCHAR) AS v FROM %s " +
+			"WHERE regexp_matches(CAST(%[1]s AS VARCHAR), '%[3]s') LIMIT 1"
+		query := fmt.Sprintf(firstAncient, duck.Ident(f.Schema[i].Name), From(path), ancient)
+		err := session.QueryRowContext(ctx, query).Scan(&value)
 		if err == nil {
 			return fmt.Errorf("the value %.200s in column %q was written in Spark's legacy calendar and would be read shifted; "+
-				"write the file again with spark.sql.parquet.datetimeRebaseModeInWrite and int96RebaseModeInWrite set to CORRECTED", value, f.Schema[i].Name)
+				"write the file again with spark.sql.parquet.datetimeRebaseModeInWrite and int96RebaseModeInWrite set to CORRECTED",
+				value, f.Schema[i].Name)
 		}
 		if !errors.Is(err, sql.ErrNoRows) {
 			return err

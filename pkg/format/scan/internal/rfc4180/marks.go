@@ -1,4 +1,4 @@
-package strict
+package rfc4180
 
 // marks has a bit for each of 64 bytes that is a quote, the delimiter, a line feed or a carriage return.
 type marks struct{ quote, delimiter, lf, cr uint64 }

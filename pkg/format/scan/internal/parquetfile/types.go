@@ -1,4 +1,4 @@
-package parquet
+package parquetfile
 
 import (
 	"errors"
@@ -115,7 +115,8 @@ func (r *typeReader) scalar() (contracts.Type, error) {
 	stored := r.leaves[0]
 	r.leaves = r.leaves[1:]
 	if stored.precision > contracts.MaxPrecision {
-		return contracts.Type{}, fmt.Errorf("its decimals have %d digits, and at most %d fit", stored.precision, contracts.MaxPrecision)
+		return contracts.Type{}, fmt.Errorf("its decimals have %d digits, and at most %d fit",
+			stored.precision, contracts.MaxPrecision)
 	}
 	if strings.HasPrefix(r.rest, "DECIMAL(") {
 		var name string
@@ -138,7 +139,9 @@ func (r *typeReader) scalar() (contracts.Type, error) {
 }
 
 // integerDigits is how many decimal digits each kind of integer may need.
-var integerDigits = map[contracts.Kind]int{contracts.TinyInt: 3, contracts.SmallInt: 5, contracts.Int: 10, contracts.BigInt: 19}
+var integerDigits = map[contracts.Kind]int{
+	contracts.TinyInt: 3, contracts.SmallInt: 5, contracts.Int: 10, contracts.BigInt: 19,
+}
 
 // Merge adds one file's columns to those of the files before it, matching by name.
 func Merge(into, columns contracts.Schema) (contracts.Schema, error) {
@@ -151,7 +154,8 @@ func Merge(into, columns contracts.Schema) (contracts.Schema, error) {
 		}
 		wider, ok := widen(into[at].Type, column.Type)
 		if !ok {
-			return nil, fmt.Errorf("column %q is %s here but %s in an earlier file; choose one with `schema`", column.Name, column.Type, into[at].Type)
+			return nil, fmt.Errorf("column %q is %s here but %s in an earlier file; choose one with `schema`",
+				column.Name, column.Type, into[at].Type)
 		}
 		into[at].Type = wider
 	}

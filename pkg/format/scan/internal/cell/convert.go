@@ -9,7 +9,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// Reading is how the values of a column become its type.
+// Reading says how to convert the values of a column to its type.
 type Reading struct {
 	Type  contracts.Type
 	Mark  Mark
@@ -20,13 +20,15 @@ type Reading struct {
 	rules *Rules
 }
 
-var integerBits = map[contracts.Kind]int{contracts.TinyInt: 8, contracts.SmallInt: 16, contracts.Int: 32, contracts.BigInt: 64}
+var integerBits = map[contracts.Kind]int{
+	contracts.TinyInt: 8, contracts.SmallInt: 16, contracts.Int: 32, contracts.BigInt: 64,
+}
 
 var (
 	errEitherMark  = errors.New("its mark may be decimal or for thousands; set `decimal_mark`")
 	errEitherOrder = errors.New("its day and month read both ways; set `date_format`, such as dd/MM/yyyy")
 	errNoNumber    = errors.New("it is not a number; check `schema`, `decimal_mark` and `null_value`")
-	errNoMoment    = errors.New("it is not a date or time in a known form; check `schema`, `date_format` and `null_value`")
+	errNoDateTime  = errors.New("it is not a date or time in a known form; check `schema`, `date_format` and `null_value`")
 	errNoBoolean   = errors.New("it is not true or false; check `schema` and `null_value`")
 )
 
@@ -48,7 +50,7 @@ func (r *Reading) Append(out, text []byte, origin Origin) ([]byte, error) {
 		}
 		return strconv.AppendBool(out, value || text[0] == '1'), nil
 	case contracts.Date, contracts.Timestamp, contracts.TimestampNTZ:
-		return r.appendMoment(out, text, origin)
+		return r.appendDateTime(out, text, origin)
 	case contracts.Float, contracts.Double:
 		if word := nonFinite(text); word != "" {
 			return append(out, word...), nil
@@ -57,12 +59,12 @@ func (r *Reading) Append(out, text []byte, origin Origin) ([]byte, error) {
 	case contracts.TinyInt, contracts.SmallInt, contracts.Int, contracts.BigInt, contracts.Decimal:
 		return r.appendNumber(out, text, origin)
 	default:
-		return out, r.Misfit()
+		return out, r.MismatchError()
 	}
 }
 
-// Misfit is the error of a value that the type cannot hold.
-func (r *Reading) Misfit() error {
+// MismatchError is the error of a value that the type cannot hold.
+func (r *Reading) MismatchError() error {
 	return fmt.Errorf("it does not fit %s without changing; give the column another type in `schema`", r.Type)
 }
 
@@ -78,7 +80,9 @@ func (r *Reading) parseNumber(n *number, text []byte, origin Origin) error {
 		return nil
 	}
 	var comma number
-	switch byPoint, byComma := n.parse(text, Point), comma.parse(text, Comma); {
+	byPoint := n.parse(text, Point)
+	byComma := comma.parse(text, Comma)
+	switch {
 	case byPoint && byComma && n.point != comma.point:
 		return errEitherMark
 	case byPoint:
@@ -107,12 +111,13 @@ func (r *Reading) appendNumber(out, text []byte, origin Origin) ([]byte, error) 
 		fits = n.places() == 0 && n.fitsBits(integerBits[t.Kind])
 	}
 	if !fits {
-		return out, r.Misfit()
+		return out, r.MismatchError()
 	}
 	return n.appendPlain(out), nil
 }
 
-// appendFloat takes the nearest value of a fraction, as the type means, but neither rounds a whole number nor leaves the range.
+// appendFloat rounds a fraction to the nearest float, as the type implies. It refuses a whole number that would be
+// rounded, and a number outside the type's range.
 func (r *Reading) appendFloat(out []byte, n *number) ([]byte, error) {
 	bits := 64
 	if r.Type.Kind == contracts.Float {
@@ -121,37 +126,38 @@ func (r *Reading) appendFloat(out []byte, n *number) ([]byte, error) {
 	var buffer [maxDigits + 16]byte
 	value, err := strconv.ParseFloat(string(n.appendScientific(buffer[:0])), bits)
 	if err != nil || value == 0 && n.count > 0 {
-		return out, r.Misfit()
+		return out, r.MismatchError()
 	}
 	if !n.traits.has(fraction|scientific) && n.count > 6 {
 		written := string(n.appendPlain(buffer[:0]))
 		if written != strconv.FormatFloat(value, 'f', 0, bits) && written != strconv.FormatFloat(value, 'f', -1, bits) {
-			return out, r.Misfit()
+			return out, r.MismatchError()
 		}
 	}
 	return strconv.AppendFloat(out, value, 'g', -1, bits), nil
 }
 
-func (r *Reading) appendMoment(out, text []byte, origin Origin) ([]byte, error) {
-	var m moment
-	if !m.parseBy(r.rules.Patterns, text) && !m.parse(text) {
-		return out, errNoMoment
+func (r *Reading) appendDateTime(out, text []byte, origin Origin) ([]byte, error) {
+	var m dateTime
+	if !m.parseWithPatterns(r.rules.Patterns, text) && !m.parse(text) {
+		return out, errNoDateTime
 	}
 	switch {
 	case origin == Literal:
 	case m.traits.has(eitherOrder|onlyDayFirst|onlyMonthFirst) && r.Order == 0:
 		return out, errEitherOrder
 	case m.traits.has(onlyDayFirst) && r.Order != DayFirst, m.traits.has(onlyMonthFirst) && r.Order != MonthFirst:
-		return out, errNoMoment
+		return out, errNoDateTime
 	case m.traits.has(eitherOrder) && r.Order == MonthFirst:
 		m.day, m.month = m.month, m.day
 	}
 	const layout = "2006-01-02 15:04:05.999999"
-	switch kind := r.Type.Kind; {
+	kind := r.Type.Kind
+	switch {
 	case kind == contracts.Timestamp:
 		return m.instant(r.rules.Zone).AppendFormat(out, layout), nil
 	case m.offset != 0, kind == contracts.Date && m.seconds+m.micros != 0:
-		return out, r.Misfit()
+		return out, r.MismatchError()
 	case kind == contracts.Date:
 		return m.wallClock().AppendFormat(out, time.DateOnly), nil
 	default:

@@ -1,5 +1,6 @@
-// Package parquet maps Parquet files to Spark's types, and rewrites those that are not stored in them.
-package parquet
+// Package parquetfile reads users' Parquet files through DuckDB: it maps their columns to Spark's types, and
+// rewrites the files that are stored in other types. Millrace's own Parquet writer is pkg/format/parquet.
+package parquetfile
 
 import (
 	"context"
@@ -36,8 +37,9 @@ func From(paths ...string) string {
 func Describe(ctx context.Context, session *duck.Session, path string) (File, error) {
 	var file File
 	var leaves []leaf
-	err := each(ctx, session, "SELECT type = 'INT96', coalesce(precision, 0) FROM parquet_schema("+duck.Files(path)+
-		") WHERE type IS NOT NULL AND coalesce(num_children, 0) = 0", func(rows *sql.Rows) error {
+	leavesQuery := "SELECT type = 'INT96', coalesce(precision, 0) FROM parquet_schema(" + duck.Files(path) +
+		") WHERE type IS NOT NULL AND coalesce(num_children, 0) = 0"
+	err := each(ctx, session, leavesQuery, func(rows *sql.Rows) error {
 		var stored leaf
 		err := rows.Scan(&stored.int96, &stored.precision)
 		leaves = append(leaves, stored)
@@ -46,7 +48,8 @@ func Describe(ctx context.Context, session *duck.Session, path string) (File, er
 	if err != nil {
 		return file, fmt.Errorf("the Parquet file is damaged or incomplete: %w", err)
 	}
-	err = each(ctx, session, "SELECT column_name, column_type FROM (DESCRIBE FROM "+From(path)+")", func(rows *sql.Rows) error {
+	columnsQuery := "SELECT column_name, column_type FROM (DESCRIBE FROM " + From(path) + ")"
+	err = each(ctx, session, columnsQuery, func(rows *sql.Rows) error {
 		var name, duckType string
 		if err := rows.Scan(&name, &duckType); err != nil {
 			return err
@@ -56,7 +59,8 @@ func Describe(ctx context.Context, session *duck.Session, path string) (File, er
 		if err != nil {
 			return fmt.Errorf("column %q cannot be read: %w; write it in another type", name, err)
 		}
-		leaves, file.converts = reader.leaves, file.converts || reader.converts
+		leaves = reader.leaves
+		file.converts = file.converts || reader.converts
 		file.Schema = append(file.Schema, contracts.Column{Name: name, Type: mapped})
 		file.columns = append(file.columns, storedColumn{duckType, reader.int96})
 		return nil
@@ -84,7 +88,7 @@ func each(ctx context.Context, session *duck.Session, query string, visit func(*
 	return rows.Err()
 }
 
-// Holds reports whether the file is a chunk of the schema as it stands.
+// Holds reports whether the file can serve as a chunk of the schema without being rewritten.
 func (f File) Holds(schema contracts.Schema) bool {
 	return !f.converts && slices.EqualFunc(f.Schema, schema, func(a, b contracts.Column) bool {
 		return a.Name == b.Name && a.Type.Equal(b.Type)
@@ -113,7 +117,8 @@ func (f File) Rewrite(ctx context.Context, session *duck.Session, path string, t
 	if target.FileColumn != "" {
 		columns = append(columns, duck.Literal(target.FileName)+" AS "+duck.Ident(target.FileColumn))
 	}
-	_, err := session.ExecContext(ctx, duck.CopyToChunk("SELECT "+strings.Join(columns, ", ")+" FROM "+From(path), target.Path, duck.LZ4))
+	query := "SELECT " + strings.Join(columns, ", ") + " FROM " + From(path)
+	_, err := session.ExecContext(ctx, duck.CopyToChunk(query, target.Path, duck.LZ4))
 	return err
 }
 
@@ -124,15 +129,19 @@ func (f File) convert(column contracts.Column, timezone string) string {
 	if at < 0 || f.Schema[at].Type.Kind == contracts.Void {
 		return "CAST(NULL AS " + name + ")"
 	}
-	value, from := duck.Ident(f.Schema[at].Name), f.Schema[at].Type.Kind
+	value := duck.Ident(f.Schema[at].Name)
+	from := f.Schema[at].Type.Kind
 	if column.Type.Kind == contracts.Timestamp && (from == contracts.TimestampNTZ || from == contracts.Date) {
 		wallClock := f.convert(contracts.Column{Name: column.Name, Type: contracts.Of(contracts.TimestampNTZ)}, timezone)
 		return "timezone(" + duck.Literal(timezone) + ", " + wallClock + ")"
 	}
 	stored := strings.ReplaceAll(f.columns[at].duckType, ` "NULL"`, " INTEGER")
 	stored = strings.Replace(stored, `"NULL"[`, "INTEGER[", 1)
-	message := fmt.Sprintf(" in column %q does not fit %s without changing; give it another type with `schema`, such as STRING", column.Name, column.Type)
-	return fmt.Sprintf("CASE WHEN TRY_CAST(TRY_CAST(%[1]s AS %[2]s) AS %[3]s) IS NOT DISTINCT FROM %[1]s THEN TRY_CAST(%[1]s AS %[2]s) "+
+	message := fmt.Sprintf(
+		" in column %q does not fit %s without changing; give it another type with `schema`, such as STRING",
+		column.Name, column.Type)
+	return fmt.Sprintf("CASE WHEN TRY_CAST(TRY_CAST(%[1]s AS %[2]s) AS %[3]s) IS NOT DISTINCT FROM %[1]s THEN "+
+		"TRY_CAST(%[1]s AS %[2]s) "+
 		"ELSE error('the value ' || CAST(%[1]s AS VARCHAR) || %[4]s) END", value, name, stored, duck.Literal(message))
 }
 
@@ -149,7 +158,9 @@ func (f File) refuseNanoseconds(ctx context.Context, session *duck.Session, path
 				`WHERE regexp_matches(v, '''time'': ''?\d\d:\d\d:\d\d\.\d{6}0*[1-9]') LIMIT 1`,
 			duck.Ident(name), duck.Files(path))).Scan(&value)
 		if err == nil {
-			return fmt.Errorf("the value %.200s in column %q has nanoseconds, and timestamps hold microseconds; round it where it is written", value, name)
+			return fmt.Errorf(
+				"the value %.200s in column %q has nanoseconds, and timestamps hold microseconds; round it where it is written",
+				value, name)
 		}
 		if !errors.Is(err, sql.ErrNoRows) {
 			return err

@@ -1,6 +1,6 @@
-// Package parsed reads a scanned chunk of text straight into DuckDB's vectors, which is several times as
+// Package textvector parses a scanned chunk of text straight into DuckDB's vectors, which is several times as
 // quick as DuckDB's own parser. It takes only the forms that the scan lets through, and fails on any other.
-package parsed
+package textvector
 
 import (
 	"bytes"
@@ -10,7 +10,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck/vector"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
-	"github.com/millrace-etl/millrace/pkg/format/scan/internal/strict"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/rfc4180"
 )
 
 // padding follows the text, so that a cell can be loaded in whole words.
@@ -19,7 +19,7 @@ const padding = max(vector.Padding, 16)
 // Table is a chunk held in memory. It implements vector.Table.
 type Table struct {
 	schema    contracts.Schema
-	form      strict.Form
+	form      rfc4180.Form
 	rewritten bool
 	rows      int64
 	memory    *vector.Text
@@ -30,7 +30,7 @@ type Table struct {
 func Load(source io.Reader, schema contracts.Schema, chunk contracts.Chunk) (*Table, error) {
 	text := chunk.Text
 	t := &Table{rewritten: text.Rewritten, rows: chunk.Rows, memory: vector.NewText(int(text.Length) + padding)}
-	t.form = strict.Form{Delimiter: (text.Delimiter + ",")[0], CRLF: text.CRLF, Width: len(schema)}
+	t.form = rfc4180.Form{Delimiter: (text.Delimiter + ",")[0], CRLF: text.CRLF, Width: len(schema)}
 	for i, c := range schema {
 		t.schema = append(t.schema, contracts.Column{Name: column.Positional(i), Type: storedAs(c.Type)})
 	}
@@ -69,12 +69,14 @@ func (t *Table) Rows() int64 { return t.rows }
 
 // Scan fails at the end unless it has read as many rows as the scan found.
 func (t *Table) Scan(columns []int) vector.Fill {
-	splitter, read := strict.New(t.form, t.padded[:len(t.padded)-padding], nil), int64(0)
+	splitter := rfc4180.New(t.form, t.padded[:len(t.padded)-padding], nil)
+	read := int64(0)
 	b := batch{Table: t}
 	return func(vectors []vector.Vector) (int, error) {
 		b.split = splitter.Next(vector.Size)
-		if read += int64(b.split.Count); b.split.Count == 0 && (read != t.rows || !splitter.Regular()) {
-			return 0, fmt.Errorf("%d rows were scanned but %d were read; %s", t.rows, read, ourFault)
+		read += int64(b.split.Count)
+		if b.split.Count == 0 && (read != t.rows || !splitter.Regular()) {
+			return 0, fmt.Errorf("%d rows were scanned but %d were read; %s", t.rows, read, internalError)
 		}
 		for i, at := range columns {
 			if at < 0 || at >= len(t.schema) { // DuckDB only counts the rows
@@ -89,13 +91,13 @@ func (t *Table) Scan(columns []int) vector.Fill {
 	}
 }
 
-const ourFault = "this is a fault in Millrace, please report it"
+const internalError = "this is a fault in Millrace, please report it"
 
 // batch is the cells of one column that go into one vector.
 type batch struct {
 	*Table
-	split strict.Rows
-	cells []strict.Span
+	split rfc4180.Rows
+	cells []rfc4180.Span
 }
 
 func (b *batch) fill(into *vector.Vector, stored contracts.Type) error {
@@ -106,13 +108,15 @@ func (b *batch) fill(into *vector.Vector, stored contracts.Type) error {
 	case contracts.Date:
 		return fillWith(b, into, parseDate)
 	case contracts.Decimal:
-		return fillWith(b, into, func(padded []byte, length int) (int64, bool) { return parseDecimal(padded, length, stored.Scale) })
+		return fillWith(b, into, func(padded []byte, length int) (int64, bool) {
+			return parseDecimal(padded, length, stored.Scale)
+		})
 	default:
 		return fillWith(b, into, parseInteger)
 	}
 }
 
-func (b *batch) isNull(cell strict.Span) bool {
+func (b *batch) isNull(cell rfc4180.Span) bool {
 	if b.rewritten {
 		return string(b.padded[cell.Start:cell.End]) == column.Null && !b.split.Quoted(cell)
 	}
@@ -120,7 +124,8 @@ func (b *batch) isNull(cell strict.Span) bool {
 }
 
 func (b *batch) fillStrings(into *vector.Vector) {
-	values, padded := vector.Values[vector.String](into, len(b.cells)), b.padded
+	values := vector.Values[vector.String](into, len(b.cells))
+	padded := b.padded
 	for row, cell := range b.cells {
 		values[row] = vector.Refer(padded[cell.Start:], int(cell.End-cell.Start))
 	}
@@ -129,7 +134,7 @@ func (b *batch) fillStrings(into *vector.Vector) {
 		if b.isNull(cell) {
 			into.SetNull(row)
 		} else if b.split.Escapes && b.split.Quoted(cell) && bytes.IndexByte(padded[cell.Start:cell.End], '"') >= 0 {
-			unescaped = strict.AppendUnescaped(unescaped[:0], padded[cell.Start:cell.End])
+			unescaped = rfc4180.AppendUnescaped(unescaped[:0], padded[cell.Start:cell.End])
 			into.SetString(row, unescaped)
 		}
 	}
@@ -138,12 +143,16 @@ func (b *batch) fillStrings(into *vector.Vector) {
 func fillWith[T int32 | int64](b *batch, into *vector.Vector, parse func(padded []byte, length int) (T, bool)) error {
 	values := vector.Values[T](into, len(b.cells))
 	for row, cell := range b.cells {
-		var ok bool
 		if b.isNull(cell) {
 			into.SetNull(row)
-		} else if values[row], ok = parse(b.padded[cell.Start:], int(cell.End-cell.Start)); !ok {
-			return fmt.Errorf("the scan let %.80q through as a number or a date; %s", b.padded[cell.Start:cell.End], ourFault)
+			continue
 		}
+		value, ok := parse(b.padded[cell.Start:], int(cell.End-cell.Start))
+		if !ok {
+			return fmt.Errorf("the scan let %.80q through as a number or a date; %s",
+				b.padded[cell.Start:cell.End], internalError)
+		}
+		values[row] = value
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package parsed
+package textvector
 
 import (
 	"math/big"

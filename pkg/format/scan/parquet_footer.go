@@ -9,7 +9,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
-	"github.com/millrace-etl/millrace/pkg/format/scan/internal/parquet"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/parquetfile"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
@@ -20,15 +20,18 @@ type Footer struct {
 }
 
 // ReadFooter describes a Parquet file without fetching its rows. scratch is the session's.
-func ReadFooter(ctx context.Context, session *duck.Session, objects objectstore.Objects, file File, scratch string) (Footer, error) {
+func ReadFooter(
+	ctx context.Context, session *duck.Session, objects objectstore.Objects, file File, scratch string,
+) (Footer, error) {
 	sparse, err := os.CreateTemp(scratch, "footer-")
 	if err != nil {
 		return Footer{}, err
 	}
 	defer func() { _ = os.Remove(sparse.Name()) }()
-	var described parquet.File
-	if err = errors.Join(copyFooter(ctx, objects, file.Object, sparse), sparse.Close()); err == nil {
-		described, err = parquet.Describe(ctx, session, sparse.Name())
+	var described parquetfile.File
+	err = errors.Join(copyFooter(ctx, objects, file.Object, sparse), sparse.Close())
+	if err == nil {
+		described, err = parquetfile.Describe(ctx, session, sparse.Name())
 	}
 	if err != nil {
 		return Footer{}, inFile(file.Name, err)
@@ -36,7 +39,7 @@ func ReadFooter(ctx context.Context, session *duck.Session, objects objectstore.
 	return Footer{Schema: described.Schema, Rows: described.Rows}, nil
 }
 
-// copyFooter writes the object's footer at its own offset, after a hole.
+// copyFooter writes the object's footer at its original offset in a sparse file.
 func copyFooter(ctx context.Context, objects objectstore.Objects, object contracts.Object, to *os.File) error {
 	copyEnd := func(length int64) error {
 		offset := max(object.Size-length, 0)

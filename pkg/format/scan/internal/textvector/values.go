@@ -1,4 +1,4 @@
-package parsed
+package textvector
 
 import (
 	"encoding/binary"
@@ -21,10 +21,10 @@ var powersOfTen = func() (powers [longDigits + 1]uint64) {
 	return powers
 }()
 
-// strangers has the high bit of the first byte that is no digit, in a word whose zeros were taken off.
-func strangers(digits uint64) uint64 { return (digits + 0x7676767676767676 | digits) & highs }
+// nonDigits sets the high bit of the first byte that is no digit. digits is a word of text XORed with zeros.
+func nonDigits(digits uint64) uint64 { return (digits + 0x7676767676767676 | digits) & highs }
 
-// eightDigits combines pairs, then fours, then both halves.
+// eightDigits converts a word of eight digit values to their number, by combining pairs, then fours, then halves.
 func eightDigits(digits uint64) uint64 {
 	digits = digits * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
 	digits = digits * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
@@ -35,8 +35,9 @@ func eightDigits(digits uint64) uint64 {
 func leadingNumber(padded []byte, length int) (value uint64, count int) {
 	for {
 		digits := binary.LittleEndian.Uint64(padded[count:]) ^ zeros
-		n := bits.TrailingZeros64(strangers(digits)|0x80<<(8*uint(length-count))) >> 3
-		value, count = value*powersOfTen[n]+eightDigits(digits<<(64-8*uint(n))), count+n
+		n := bits.TrailingZeros64(nonDigits(digits)|0x80<<(8*uint(length-count))) >> 3
+		value = value*powersOfTen[n] + eightDigits(digits<<(64-8*uint(n)))
+		count += n
 		if n < 8 {
 			return value, count
 		}
@@ -56,13 +57,16 @@ func parseInteger(padded []byte, length int) (int64, bool) {
 func parseDecimal(padded []byte, length, scale int) (int64, bool) {
 	sign := int64(1)
 	if length > 0 && padded[0] == '-' {
-		sign, padded, length = -1, padded[1:], length-1
+		sign = -1
+		padded = padded[1:]
+		length--
 	}
 	whole, count := leadingNumber(padded, length)
 	var fraction uint64
 	var places int
 	if count < length {
-		if fraction, places = leadingNumber(padded[count+1:], length-count-1); padded[count] != '.' || count+1+places != length {
+		fraction, places = leadingNumber(padded[count+1:], length-count-1)
+		if padded[count] != '.' || count+1+places != length {
 			return 0, false
 		}
 	}
@@ -75,14 +79,18 @@ func parseDecimal(padded []byte, length, scale int) (int64, bool) {
 // parseDate returns the days from 1970 to a date such as 2024-01-31, which the scan has found to exist.
 func parseDate(padded []byte, length int) (int32, bool) {
 	const dashes = 0xff0000ff00000000
-	start, last := binary.LittleEndian.Uint64(padded), uint64(binary.LittleEndian.Uint16(padded[8:]))
+	start := binary.LittleEndian.Uint64(padded)
+	last := uint64(binary.LittleEndian.Uint16(padded[8:]))
 	digits := (start&0xffffffff | start>>8&0xffff00000000 | last<<48) ^ zeros
 	number := uint32(eightDigits(digits))
-	year, month, day := number/10000+400, number/100%100, number%100
+	year := number/10000 + 400
+	month := number / 100 % 100
+	day := number % 100
 	if month <= 2 { // years start in March, so that a leap day is their last
-		year, month = year-1, month+12
+		year--
+		month += 12
 	}
 	days := 365*year + year/4 - year/100 + year/400 + (153*(month-3)+2)/5 + day
 	const until1970 = 719469 + 146097
-	return int32(days) - until1970, length == 10 && start&dashes == 0x2d00002d00000000 && strangers(digits) == 0
+	return int32(days) - until1970, length == 10 && start&dashes == 0x2d00002d00000000 && nonDigits(digits) == 0
 }

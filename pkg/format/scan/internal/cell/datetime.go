@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// moment is a date, perhaps with a time and an offset. Where either order is possible, the day is taken first.
-type moment struct {
+// dateTime is a date, perhaps with a time and an offset. Where either order is possible, the day is taken first.
+type dateTime struct {
 	year, month, day int
 	seconds, micros  int // since midnight
 	offset           int // seconds east of UTC
@@ -25,14 +25,16 @@ func (c *cursor) digits(least, most int) (value int) {
 	for _, digit := range c.rest[:n] {
 		value = value*10 + int(digit-'0')
 	}
-	c.rest, c.failed = c.rest[n:], c.failed || n < least
+	c.rest = c.rest[n:]
+	c.failed = c.failed || n < least
 	return value
 }
 
 // oneOf takes the next byte if it is in the set, and else returns 0.
 func (c *cursor) oneOf(set string) (taken byte) {
 	if len(c.rest) > 0 && strings.IndexByte(set, c.rest[0]) >= 0 {
-		taken, c.rest = c.rest[0], c.rest[1:]
+		taken = c.rest[0]
+		c.rest = c.rest[1:]
 	}
 	return taken
 }
@@ -86,7 +88,7 @@ func isDate(year, month, day int) bool {
 	return day <= 28 || day <= 31 && time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Day() == day
 }
 
-// isPlainDate is the short way for 2024-01-31.
+// isPlainDate is the fast path for dates such as 2024-01-31.
 func isPlainDate(t []byte) bool {
 	if len(t) != 10 || t[4] != '-' || t[7] != '-' {
 		return false
@@ -96,18 +98,19 @@ func isPlainDate(t []byte) bool {
 		isDate(int(y0)*1000+int(y1)*100+int(y2)*10+int(y3), int(m0*10+m1), int(d0*10+d1))
 }
 
-func (m *moment) parse(text []byte) bool {
+func (m *dateTime) parse(text []byte) bool {
 	if len(text) < len("1/1/2024") || len(text) > 64 {
 		return false
 	}
-	*m = moment{}
+	*m = dateTime{}
 	c := cursor{rest: text}
 	c.weekday()
-	if m.date(&c); c.failed || !isDate(m.year, m.month, m.day) {
+	m.date(&c)
+	if c.failed || !isDate(m.year, m.month, m.day) {
 		return false
 	}
 	if len(text) < 10 || !isPlainDate(text[:10]) {
-		m.traits |= respelled
+		m.traits |= needsRewrite
 	}
 	if len(c.rest) > 0 {
 		m.clock(&c)
@@ -115,7 +118,7 @@ func (m *moment) parse(text []byte) bool {
 	return !c.failed && len(c.rest) == 0
 }
 
-func (m *moment) date(c *cursor) {
+func (m *dateTime) date(c *cursor) {
 	switch leadingDigits(c.rest) {
 	case 4:
 		m.year = c.digits(4, 4)
@@ -134,7 +137,8 @@ func (m *moment) date(c *cursor) {
 	default:
 		m.day = c.digits(1, 2)
 		separator := c.need("-/. ")
-		if m.month = c.monthName(); m.month == 0 {
+		m.month = c.monthName()
+		if m.month == 0 {
 			m.month = c.digits(1, 2)
 			c.failed = c.failed || separator == ' '
 			m.order()
@@ -144,7 +148,7 @@ func (m *moment) date(c *cursor) {
 	}
 }
 
-func (m *moment) order() {
+func (m *dateTime) order() {
 	switch {
 	case m.month > 12:
 		m.day, m.month = m.month, m.day
@@ -156,26 +160,28 @@ func (m *moment) order() {
 	}
 }
 
-func (m *moment) clock(c *cursor) {
+func (m *dateTime) clock(c *cursor) {
 	start := c.rest
 	c.oneOf(",")
 	c.need("Tt ")
 	hour := c.digits(1, 2)
 	c.need(":")
-	minute, second := c.digits(2, 2), 0
+	minute := c.digits(2, 2)
+	second := 0
 	if c.oneOf(":") != 0 {
 		second = c.digits(2, 2)
 	}
 	if len(start)-len(c.rest) != len(" 10:00:00") || start[0] == ',' || start[0] == 't' {
-		m.traits |= respelled
+		m.traits |= needsRewrite
 	}
 	m.fraction(c)
 	if len(c.rest) > 0 {
-		m.traits |= respelled
+		m.traits |= needsRewrite
 		c.rest = bytes.TrimLeft(c.rest, " \u202f")
 		if afternoon := c.word("PM"); afternoon || c.word("AM") {
 			c.failed = c.failed || hour < 1 || hour > 12
-			if hour %= 12; afternoon {
+			hour %= 12
+			if afternoon {
 				hour += 12
 			}
 			c.oneOf(" ")
@@ -187,7 +193,7 @@ func (m *moment) clock(c *cursor) {
 	m.traits |= timeOfDay
 }
 
-func (m *moment) fraction(c *cursor) {
+func (m *dateTime) fraction(c *cursor) {
 	mark := c.oneOf(".,")
 	if mark == 0 {
 		return
@@ -198,12 +204,12 @@ func (m *moment) fraction(c *cursor) {
 		m.micros *= 10
 	}
 	if mark == ',' || places > 6 {
-		m.traits |= respelled
+		m.traits |= needsRewrite
 		c.rest = bytes.TrimLeft(c.rest, "0") // a further digit would be lost, so it is left to fail
 	}
 }
 
-func (m *moment) zone(c *cursor) {
+func (m *dateTime) zone(c *cursor) {
 	if c.word("Z") || c.word("UTC") || c.word("GMT") {
 		m.traits |= zoned
 	}
@@ -215,23 +221,26 @@ func (m *moment) zone(c *cursor) {
 	if m.traits.has(zoned) && leadingDigits(c.rest) == 1 { // GMT+2
 		least = 1
 	}
-	hours, minutes := c.digits(least, 2), 0
+	hours := c.digits(least, 2)
+	minutes := 0
 	if c.oneOf(":") != 0 || len(c.rest) > 0 {
 		minutes = c.digits(2, 2)
 	}
-	if m.offset = hours*3600 + minutes*60; sign == '-' {
+	m.offset = hours*3600 + minutes*60
+	if sign == '-' {
 		m.offset = -m.offset
 	}
 	c.failed = c.failed || hours > 18 || minutes > 59
 	m.traits |= zoned
 }
 
-func (m *moment) wallClock() time.Time {
+func (m *dateTime) wallClock() time.Time {
 	return time.Date(m.year, time.Month(m.month), m.day, 0, 0, m.seconds, m.micros*1000, time.UTC)
 }
 
-// instant follows Spark where clocks change: the offset from before the change holds unless only the later one fits.
-func (m *moment) instant(zone *time.Location) time.Time {
+// instant converts the dateTime to UTC. Where clocks change it follows Spark: the offset from before the change holds,
+// unless only the later one fits.
+func (m *dateTime) instant(zone *time.Location) time.Time {
 	wall := m.wallClock()
 	minus := func(seconds int) time.Time { return wall.Add(-time.Duration(seconds) * time.Second) }
 	if m.traits&zoned != 0 || zone == time.UTC {
@@ -242,7 +251,8 @@ func (m *moment) instant(zone *time.Location) time.Time {
 		return offset
 	}
 	const day = 24 * 3600
-	before, after := offsetAt(minus(day)), offsetAt(minus(-day))
+	before := offsetAt(minus(day))
+	after := offsetAt(minus(-day))
 	if before != after && offsetAt(minus(before)) != before && offsetAt(minus(after)) == after {
 		return minus(after)
 	}

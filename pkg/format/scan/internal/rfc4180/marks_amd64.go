@@ -1,4 +1,4 @@
-package strict
+package rfc4180
 
 // mark fills found from text, which has 64 bytes for each.
 //

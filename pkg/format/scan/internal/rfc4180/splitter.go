@@ -1,6 +1,6 @@
-// Package strict splits text that follows RFC 4180 to the letter, 64 bytes at a time. It notices any
+// Package rfc4180 splits text that follows RFC 4180 to the letter, 64 bytes at a time. It notices any
 // other text, which the delimited package then reads row by row.
-package strict
+package rfc4180
 
 import (
 	"math/bits"
@@ -31,13 +31,13 @@ type Splitter struct {
 	faults, escapes, breaks uint64
 }
 
-// New starts before the first row. The splitter may use room, which Room gives back.
-func New(form Form, text []byte, room []int32) *Splitter {
-	return &Splitter{Form: form, text: text, ends: append(room[:0], -1), mayOpen: 1}
+// New starts before the first row. buffer is a buffer that the splitter may reuse, and may be nil.
+func New(form Form, text []byte, buffer []int32) *Splitter {
+	return &Splitter{Form: form, text: text, ends: append(buffer[:0], -1), mayOpen: 1}
 }
 
-// Room is memory for another splitter.
-func (s *Splitter) Room() []int32 { return s.ends }
+// Buffer returns the splitter's buffer, for another splitter to reuse.
+func (s *Splitter) Buffer() []int32 { return s.ends }
 
 // Regular reports whether the rows were what Form says. It is certain once Next has given none.
 func (s *Splitter) Regular() bool { return s.faults == 0 }
@@ -64,7 +64,8 @@ func (s *Splitter) Next(limit int) Rows {
 		s.advance()
 	}
 	count := min(limit, (len(s.ends)-1)/s.Width)
-	s.handed, s.rows = count*s.Width, s.rows+count
+	s.handed = count * s.Width
+	s.rows += count
 	for last := s.Width; last <= s.handed; last += s.Width {
 		if end := int(s.ends[last]); end < len(s.text) && s.text[end] != '\n' {
 			s.faults = 1
@@ -77,7 +78,9 @@ func (s *Splitter) Next(limit int) Rows {
 	if s.faults != 0 {
 		return Rows{}
 	}
-	return Rows{Count: count, Escapes: s.escapes != 0, text: s.text, ends: s.ends[:s.handed+1], width: s.Width, crlf: s.CRLF}
+	return Rows{
+		Count: count, Escapes: s.escapes != 0, text: s.text, ends: s.ends[:s.handed+1], width: s.Width, crlf: s.CRLF,
+	}
 }
 
 // Start is the position of a row's first byte, or with Count that after the last row.
@@ -90,7 +93,8 @@ type Span struct{ Start, End int32 }
 func (r *Rows) Column(spans []Span, column int) []Span {
 	text, ends, width := r.text, r.ends, r.width
 	for at := column; at+1 < len(ends); at += width {
-		start, end := ends[at]+1, ends[at+1]
+		start := ends[at] + 1
+		end := ends[at+1]
 		if r.crlf && end > start && text[end-1] == '\r' {
 			end--
 		}
@@ -121,9 +125,11 @@ func (s *Splitter) advance() {
 	mark(window[:1], padded[:], s.Delimiter)
 	s.collect(window[:1], 1<<len(rest)-1)
 	if n := len(s.text); n > 0 && s.text[n-1] != '\n' {
-		s.ends, s.lines = append(s.ends, int32(n)), s.lines+1
+		s.ends = append(s.ends, int32(n))
+		s.lines++
 	}
-	s.faults, s.ended = s.faults|s.quoted, true
+	s.faults |= s.quoted
+	s.ended = true
 }
 
 // collect checks the marks and notes the ends. present has the bits of bytes that belong to the text.
@@ -133,10 +139,13 @@ func (s *Splitter) collect(found []marks, present uint64) {
 	ends = ends[:cap(ends)]
 	for _, m := range found {
 		inside := parity(m.quote) ^ -s.quoted // from an opening quote to before its closing one
-		opens, closes := m.quote&inside, m.quote&^inside
-		lf, cr := m.lf&^inside, m.cr&^inside
+		opens := m.quote & inside
+		closes := m.quote &^ inside
+		lf := m.lf &^ inside
+		cr := m.cr &^ inside
 		separators := m.delimiter&^inside&present | lf
-		mayOpen, afterClose := separators|closes, closes<<1|s.closed
+		mayOpen := separators | closes
+		afterClose := closes<<1 | s.closed
 		s.faults |= opens&^(mayOpen<<1|s.mayOpen) | afterClose&^(separators|cr|opens)&present
 		if s.CRLF {
 			s.faults |= (cr<<1 | s.cr) ^ lf
@@ -145,21 +154,34 @@ func (s *Splitter) collect(found []marks, present uint64) {
 		}
 		s.escapes |= afterClose & opens
 		s.breaks |= (m.lf | m.cr) & inside
-		s.quoted, s.mayOpen, s.closed, s.cr = inside>>63, mayOpen>>63, closes>>63, cr>>63
+		s.quoted = inside >> 63
+		s.mayOpen = mayOpen >> 63
+		s.closed = closes >> 63
+		s.cr = cr >> 63
 		s.lines += bits.OnesCount64(lf)
 
-		// Eight at a time, whether or not there are so many, as an exact count could not be predicted.
-		base, next := int32(s.at), count
-		for count += bits.OnesCount64(separators); next < count; next += 8 {
+		// Positions are written eight at a time, even if there are fewer, as a branch on their count is unpredictable.
+		base := int32(s.at)
+		next := count
+		count += bits.OnesCount64(separators)
+		for ; next < count; next += 8 {
 			out := (*[8]int32)(ends[next:])
-			out[0], separators = base+int32(bits.TrailingZeros64(separators)), separators&(separators-1)
-			out[1], separators = base+int32(bits.TrailingZeros64(separators)), separators&(separators-1)
-			out[2], separators = base+int32(bits.TrailingZeros64(separators)), separators&(separators-1)
-			out[3], separators = base+int32(bits.TrailingZeros64(separators)), separators&(separators-1)
-			out[4], separators = base+int32(bits.TrailingZeros64(separators)), separators&(separators-1)
-			out[5], separators = base+int32(bits.TrailingZeros64(separators)), separators&(separators-1)
-			out[6], separators = base+int32(bits.TrailingZeros64(separators)), separators&(separators-1)
-			out[7], separators = base+int32(bits.TrailingZeros64(separators)), separators&(separators-1)
+			out[0] = base + int32(bits.TrailingZeros64(separators))
+			separators = separators & (separators - 1)
+			out[1] = base + int32(bits.TrailingZeros64(separators))
+			separators = separators & (separators - 1)
+			out[2] = base + int32(bits.TrailingZeros64(separators))
+			separators = separators & (separators - 1)
+			out[3] = base + int32(bits.TrailingZeros64(separators))
+			separators = separators & (separators - 1)
+			out[4] = base + int32(bits.TrailingZeros64(separators))
+			separators = separators & (separators - 1)
+			out[5] = base + int32(bits.TrailingZeros64(separators))
+			separators = separators & (separators - 1)
+			out[6] = base + int32(bits.TrailingZeros64(separators))
+			separators = separators & (separators - 1)
+			out[7] = base + int32(bits.TrailingZeros64(separators))
+			separators = separators & (separators - 1)
 		}
 		s.at += stride
 	}
@@ -179,7 +201,8 @@ func parity(of uint64) uint64 {
 // AppendUnescaped appends the text of a quoted cell with its doubled quotes made single.
 func AppendUnescaped(out, text []byte) []byte {
 	for i := 0; i < len(text); i++ {
-		if out = append(out, text[i]); text[i] == '"' {
+		out = append(out, text[i])
+		if text[i] == '"' {
 			i++
 		}
 	}

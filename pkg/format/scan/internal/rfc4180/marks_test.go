@@ -1,4 +1,4 @@
-package strict
+package rfc4180
 
 import (
 	"slices"
@@ -9,11 +9,14 @@ import (
 
 func TestBothWaysOfMarkingAgree(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		n, delimiter := rapid.IntRange(0, 3).Draw(t, "strides"), rapid.SampledFrom([]byte(",\t\xa7")).Draw(t, "delimiter")
+		n := rapid.IntRange(0, 3).Draw(t, "strides")
+		delimiter := rapid.SampledFrom([]byte(",\t\xa7")).Draw(t, "delimiter")
 		text := rapid.SliceOfN(rapid.SampledFrom([]byte("a,\t\"\n\r\x00\xa7\xa2")), n*stride, n*stride).Draw(t, "text")
-		got, want := make([]marks, n), make([]marks, n)
+		got := make([]marks, n)
+		want := make([]marks, n)
 		mark(got, text, delimiter)
-		if markPortably(want, text, delimiter); !slices.Equal(got, want) {
+		markPortably(want, text, delimiter)
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %x, want %x", got, want)
 		}
 	})

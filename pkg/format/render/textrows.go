@@ -6,7 +6,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// Foreign prints rows that another system gives as text. It is a sink.Answer.
+// Foreign prints rows that another system gives as text. It is a connector.Answer.
 type Foreign struct {
 	Printer Printer
 	schema  contracts.Schema
@@ -36,7 +36,8 @@ func (f *Foreign) Row(texts []*string) error {
 
 func isNumber(kind contracts.Kind) bool {
 	switch kind {
-	case contracts.TinyInt, contracts.SmallInt, contracts.Int, contracts.BigInt, contracts.Float, contracts.Double, contracts.Decimal:
+	case contracts.TinyInt, contracts.SmallInt, contracts.Int, contracts.BigInt, contracts.Float, contracts.Double,
+		contracts.Decimal:
 		return true
 	default:
 		return false

@@ -1,0 +1,173 @@
+package parquet
+
+import (
+	"encoding/binary"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+const magic = "PAR1"
+
+// physicalType is how Parquet stores a value. Its numbers, and the others here, are from parquet.thrift.
+type physicalType int
+
+const (
+	physicalBoolean physicalType = 0
+	physicalInt32   physicalType = 1
+	physicalInt64   physicalType = 2
+	physicalFloat   physicalType = 4
+	physicalDouble  physicalType = 5
+	physicalBytes   physicalType = 6
+	physicalFixed   physicalType = 7
+)
+
+// These are the converted types, which say what a physical value means.
+const (
+	meansUTF8    = 0
+	meansList    = 3
+	meansDecimal = 5
+	meansDate    = 6
+	meansInt8    = 15
+	meansInt16   = 16
+)
+
+// These are the repetition types.
+const (
+	optional = 1
+	repeated = 2
+)
+
+// These are the fields of a SchemaElement.
+const (
+	typeField       = 1
+	lengthField     = 2
+	repetitionField = 3
+	nameField       = 4
+	childrenField   = 5
+	meaningField    = 6
+	scaleField      = 7
+	precisionField  = 8
+	logicalField    = 10
+)
+
+// scalars has each kind's physical type, and the fields that annotate it in the schema.
+var scalars = map[contracts.Kind]struct {
+	physical   physicalType
+	annotation fields
+}{
+	contracts.Void:         {physical: physicalInt32},
+	contracts.Boolean:      {physical: physicalBoolean},
+	contracts.TinyInt:      {physical: physicalInt32, annotation: fields{meaningField: i32(meansInt8)}},
+	contracts.SmallInt:     {physical: physicalInt32, annotation: fields{meaningField: i32(meansInt16)}},
+	contracts.Int:          {physical: physicalInt32},
+	contracts.BigInt:       {physical: physicalInt64},
+	contracts.Float:        {physical: physicalFloat},
+	contracts.Double:       {physical: physicalDouble},
+	contracts.Decimal:      {physical: physicalInt64, annotation: fields{meaningField: i32(meansDecimal)}},
+	contracts.String:       {physical: physicalBytes, annotation: fields{meaningField: i32(meansUTF8)}},
+	contracts.Binary:       {physical: physicalBytes},
+	contracts.Date:         {physical: physicalInt32, annotation: fields{meaningField: i32(meansDate)}},
+	contracts.Timestamp:    {physical: physicalInt64, annotation: fields{logicalField: microseconds(true)}},
+	contracts.TimestampNTZ: {physical: physicalInt64, annotation: fields{logicalField: microseconds(false)}},
+}
+
+// physicalTypeOf is the type in scalars, except that a decimal's depends on its precision.
+func physicalTypeOf(scalar contracts.Type) physicalType {
+	switch {
+	case scalar.Kind == contracts.Decimal && scalar.Precision <= intDigits:
+		return physicalInt32
+	case scalar.Kind == contracts.Decimal && scalar.Precision > longDigits:
+		return physicalFixed
+	default:
+		return scalars[scalar.Kind].physical
+	}
+}
+
+func microseconds(instant bool) value {
+	const timestamp, adjustedToUTC, unit, micros = 8, 1, 2, 2
+	inMicros := record(fields{micros: record(fields{})})
+	return record(fields{timestamp: record(fields{adjustedToUTC: boolean(instant), unit: inMicros})})
+}
+
+// path names the column's schema elements, from the outermost.
+func (c *Column) path() []value {
+	if c.array {
+		return []value{text(c.name), text("list"), text("element")}
+	}
+	return []value{text(c.name)}
+}
+
+// leaf is the schema element of the column's values, without its name and repetition.
+func (c *Column) leaf() fields {
+	leaf := scalars[c.scalar.Kind].annotation
+	leaf[typeField] = i32(int(c.physical))
+	if c.scalar.Kind == contracts.Decimal {
+		leaf[scaleField], leaf[precisionField] = i32(c.scalar.Scale), i32(c.scalar.Precision)
+	}
+	if c.physical == physicalFixed {
+		leaf[lengthField] = i32(wideBytes)
+	}
+	return leaf
+}
+
+func (c *Column) schemaElements() []value {
+	path, leaf := c.path(), c.leaf()
+	leaf[repetitionField], leaf[nameField] = i32(optional), path[len(path)-1]
+	if !c.array {
+		return []value{record(leaf)}
+	}
+	return []value{
+		record(fields{
+			repetitionField: i32(optional), nameField: path[0], childrenField: i32(1), meaningField: i32(meansList),
+		}),
+		record(fields{repetitionField: i32(repeated), nameField: path[1], childrenField: i32(1)}),
+		record(leaf),
+	}
+}
+
+func rowGroup(entries []value, size, rows int64) value {
+	const columns, byteCount, rowCount = 1, 2, 3
+	return record(fields{columns: list(entries...), byteCount: i64(size), rowCount: i64(rows)})
+}
+
+func footer(columns []*Column, groups []value, rows int64) []byte {
+	const version, schema, rowCount, rowGroups = 1, 2, 3, 4
+	elements := []value{record(fields{nameField: text("chunk"), childrenField: i32(len(columns))})}
+	for _, column := range columns {
+		elements = append(elements, column.schemaElements()...)
+	}
+	encoded := record(fields{
+		version: i32(1), schema: list(elements...), rowCount: i64(rows), rowGroups: list(groups...),
+	}).bytes
+	return append(binary.LittleEndian.AppendUint32(encoded, uint32(len(encoded))), magic...)
+}
+
+// levels holds the definition or repetition level of each value, run-length encoded.
+type levels struct {
+	runs   []byte
+	level  byte
+	length uint64 // of the run that is not in runs yet
+}
+
+func (l *levels) add(level byte) {
+	if level != l.level {
+		l.endRun()
+		l.level = level
+	}
+	l.length++
+}
+
+func (l *levels) endRun() {
+	if l.length > 0 {
+		l.runs = append(binary.AppendUvarint(l.runs, l.length<<1), l.level)
+		l.length = 0
+	}
+}
+
+// appendTo moves the levels to a page.
+func (l *levels) appendTo(page []byte) []byte {
+	l.endRun()
+	page = append(binary.LittleEndian.AppendUint32(page, uint32(len(l.runs))), l.runs...)
+	l.runs = l.runs[:0]
+	return page
+}
