@@ -14,7 +14,10 @@ export default defineConfig({
         // Libraries get files of their own, which stay the same from one committed build to the next.
         codeSplitting: {
           groups: [
-            { name: "react", test: /node_modules\/(react|react-dom|scheduler|wouter|@tanstack|use-sync-external-store)\// },
+            {
+              name: "react",
+              test: /node_modules\/(react|react-dom|scheduler|wouter|@tanstack|use-sync-external-store)\//,
+            },
             { name: "codemirror", test: /node_modules\/@(codemirror|lezer)\// },
             { name: "flow", test: /node_modules\/@xyflow\// },
             { name: "yaml", test: /node_modules\/yaml\// },
@@ -24,6 +27,9 @@ export default defineConfig({
       },
     },
   },
-  server: { fs: { allow: [".", "../../docs"] }, proxy: { "/api": { target: server }, "/job.schema.json": { target: server } } },
+  server: {
+    fs: { allow: [".", "../../docs"] },
+    proxy: { "/api": { target: server }, "/job.schema.json": { target: server } },
+  },
   test: { include: ["src/**/*.test.ts"] },
 });

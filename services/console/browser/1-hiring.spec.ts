@@ -1,5 +1,18 @@
 import { fileURLToPath } from "node:url";
-import { admin, askClickHouse, button, examples, expect, field, inspect, link, setting, step, storedJob, test } from "./fixtures";
+import {
+  admin,
+  askClickHouse,
+  button,
+  examples,
+  expect,
+  field,
+  inspect,
+  link,
+  setting,
+  step,
+  storedJob,
+  test,
+} from "./fixtures";
 
 test("from a CSV file to a scheduled ClickHouse load, by clicking and typing", async ({ page }) => {
   const dialog = page.getByRole("dialog");
@@ -79,7 +92,9 @@ test("from a CSV file to a scheduled ClickHouse load, by clicking and typing", a
     await page.getByRole("option", { name: "offered_ctc" }).click();
     await expect(step(page, "cleaned")).toContainText("4 columns");
 
-    await button(page, "Load a table").dragTo(page.locator(".react-flow__pane"), { targetPosition: { x: 560, y: 520 } });
+    await button(page, "Load a table").dragTo(page.locator(".react-flow__pane"), {
+      targetPosition: { x: 560, y: 520 },
+    });
     await step(page, "cleaned").locator(".source").dragTo(step(page, "load").locator(".target"));
     await expect(field(page, "Rows from")).toHaveValue("cleaned");
     await field(page, "Connection").selectOption("analytics");

@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+
 import {
   api,
   button,
@@ -12,6 +12,7 @@ import {
   open,
   sandboxWith,
   saveJob,
+  serve,
   step,
   storedJob,
   test,
@@ -89,7 +90,9 @@ test("the forms and the YAML edit one text, with undo", async ({ page }) => {
   );
 });
 
-test("unsaved work is asked about and survives a reload, and a newer save is not overwritten unseen", async ({ page }) => {
+test("unsaved work is asked about and survives a reload, and a newer save is not overwritten unseen", async ({
+  page,
+}) => {
   const source = commented.replace("name: orders", "name: shared");
   await saveJob("shared", source);
   await open(page, "/jobs/shared/edit");
@@ -150,7 +153,7 @@ test("the forms write every kind of step and the job's settings", async ({ page 
   await button(page, "Remove day").click();
   await inspect(page, "canvas-check");
   await button(page, "Write to a lake").click();
-  await field(page, "Rows from").selectOption("source");
+  await expect(field(page, "Rows from")).toHaveValue("source");
   await field(page, "Connection").selectOption("lake");
   await field(page, "Path").fill("items");
   await field(page, "Mode").selectOption("append");
@@ -224,11 +227,8 @@ test("the browser's Back asks about unsaved work", async ({ page }) => {
 
 test("the forms set a cursor on a file and an engine on a query, and complete a function", async ({ page }) => {
   await sandboxWith("sheets", "a.csv", "id,day\n1,2024-01-01\n");
-  const cluster = createServer((socket) => socket.destroy())
-    .listen(0, "127.0.0.1")
-    .unref();
-  await new Promise((resolve) => cluster.once("listening", resolve));
-  await api("PUT", "/connections/cluster", { url: `sc://127.0.0.1:${(cluster.address() as AddressInfo).port}` });
+  const cluster = await serve((request) => request.destroy());
+  await api("PUT", "/connections/cluster", { url: cluster.url.replace("http", "sc") });
   const source = `name: tuned
 steps:
   - name: raw
@@ -272,5 +272,5 @@ test("steps that are clicked in follow a file, and a load that is not filled in 
   await expect(field(page, "Preview rows").getByRole("row")).toHaveCount(11);
   await expect(step(page, "query")).toContainText("25 rows · 1 column");
   await button(page, "Save").click();
-  await expect(page.getByText("Not saved. Step load: `write` needs `connection`")).toBeVisible();
+  await expect(page.getByText("Not saved. Step load: Choose “Connection”.")).toBeVisible();
 });

@@ -1,7 +1,19 @@
-import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
-import { api, button, expect, field, inspect, link, open, sandboxWith, saveJob, step, test, trigger } from "./fixtures";
+import {
+  api,
+  button,
+  downloaded,
+  expect,
+  field,
+  inspect,
+  link,
+  open,
+  sandboxWith,
+  saveJob,
+  serve,
+  step,
+  test,
+  trigger,
+} from "./fixtures";
 
 test("a failing run shows the error on its step, and succeeds when retried on a mended file", async ({ page }) => {
   await sandboxWith("finance", "payments.csv", "id,amount\n1,5\n1,7\n");
@@ -42,20 +54,16 @@ steps:
   await inspect(page, "job-backfills");
 
   await link(page, "Overview").click();
-  await expect(field(page, "Latest failures").getByRole("link")).toHaveText("payments");
+  await expect(link(field(page, "Latest failures"), "payments")).toBeVisible();
   await inspect(page, "overview");
-  await field(page, "Failing jobs").getByRole("link").click();
+  await link(field(page, "Failing jobs"), "payments").click();
   await expect(page.getByRole("row")).toHaveCount(2);
 });
 
 test("a run is watched live, and cancelled", async ({ page }) => {
-  const silent = createServer(() => {}).listen(0, "127.0.0.1");
-  await new Promise((resolve) => silent.once("listening", resolve));
+  const silent = await serve(() => {});
   try {
-    await saveJob(
-      "slow",
-      `name: slow\nsteps:\n  - {name: feed, read: {http: {url: "http://127.0.0.1:${(silent.address() as AddressInfo).port}"}}}\n`,
-    );
+    await saveJob("slow", `name: slow\nsteps:\n  - {name: feed, read: {http: {url: "${silent.url}"}}}\n`);
     await open(page, `/runs/${await trigger("slow")}`);
     await expect(step(page, "feed").locator(".step")).toHaveAttribute("data-tone", "busy");
     await button(page, "Cancel the run").click();
@@ -63,7 +71,7 @@ test("a run is watched live, and cancelled", async ({ page }) => {
     await expect(page.getByText("Cancelled", { exact: true })).toBeVisible();
     await expect(page.locator(".log-line").last()).toContainText("cancel");
   } finally {
-    silent.close().closeAllConnections();
+    silent.close();
   }
 });
 
@@ -75,11 +83,7 @@ test("markup in a file name, column name, cell or log line shows as text", async
     await expect(page.locator("main").getByText(text).first()).toBeVisible();
     await expect(page.locator("main img")).toHaveCount(0);
   };
-  const saved = async (name: string) => {
-    const download = page.waitForEvent("download");
-    await button(page, name).click();
-    return readFileSync(await (await download).path(), "utf8");
-  };
+  const saved = (name: string) => downloaded(page, button(page, name));
 
   await api("POST", "/sandboxes", { name: "odd", description: markup("description") });
   await open(page, "/sandboxes/odd");

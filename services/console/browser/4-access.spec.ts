@@ -1,5 +1,3 @@
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import {
   admin,
   api,
@@ -11,6 +9,7 @@ import {
   open,
   sandboxWith,
   saveJob,
+  serve,
   setting,
   step,
   storedJob,
@@ -57,7 +56,7 @@ test("an admin adds a viewer, who sees everything and is offered no change", asy
   page.on("response", (response) => response.status() === 403 && refused.push(response.url()));
   await open(page, "/", viewer);
   const pages = {
-    "/jobs": "report",
+    "/jobs?q=report": "report",
     "/jobs/report": "Version",
     [`/runs/${run}`]: "Step raw failed",
     "/sandboxes/reports": "Columns",
@@ -96,17 +95,16 @@ test("a page of another origin cannot act with the session", async ({ page, cont
   await open(page, "/", admin);
   // Another port of the same host is the same site, so the browser does send the cookie.
   const form = `<form method="post" action="${setting("MILLRACE_SERVER")}/api/v1/jobs/guarded/activate"><button>Send</button></form>`;
-  const other = createServer((_, response) => response.setHeader("Content-Type", "text/html").end(form)).listen(0, "127.0.0.1");
-  await new Promise((resolve) => other.once("listening", resolve));
+  const other = await serve((_, response) => response.setHeader("Content-Type", "text/html").end(form));
   try {
     const stranger = await context.newPage();
-    await stranger.goto(`http://127.0.0.1:${(other.address() as AddressInfo).port}`);
+    await stranger.goto(other.url);
     const answer = stranger.waitForResponse(/activate/);
     await button(stranger, "Send").click();
     expect((await answer).status()).toBe(403);
     expect((await storedJob("guarded")).active).toBe(false);
   } finally {
-    other.close().closeAllConnections();
+    other.close();
   }
 });
 

@@ -45,7 +45,9 @@ test("a run with 5,000 chunks and 100,000 log lines draws only what is in view",
       ended: time(chunk * 20 + 150 + ((chunk * 37) % 90)),
     })),
   );
-  await page.route("**/timeline*", (route) => route.fulfill({ json: { attempts, next: "end", more: false, done: true } }));
+  await page.route("**/timeline*", (route) =>
+    route.fulfill({ json: { attempts, next: "end", more: false, done: true } }),
+  );
 
   /** Acts once a frame, and prints how long the frames took. */
   const frames = async (what: "scrolling" | "zooming") => {

@@ -1,6 +1,9 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer, type RequestListener } from "node:http";
+import type { AddressInfo } from "node:net";
 import { AxeBuilder } from "@axe-core/playwright";
-import { test as base, expect, type Page } from "@playwright/test";
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import type { Schemas } from "../src/api/client";
 
 export { expect };
@@ -29,18 +32,24 @@ export async function api<T>(method: string, path: string, body?: object | strin
 
 export const saveJob = (name: string, source: string) => api("PUT", `/jobs/${name}`, { source });
 export const storedJob = (name: string) => api<Schemas["JobDetail"]>("GET", `/jobs/${name}`);
-export const trigger = async (name: string) => (await api<Schemas["JobStarted"]>("POST", `/jobs/${name}/trigger`, {})).run;
+export const trigger = async (name: string) =>
+  (await api<Schemas["JobStarted"]>("POST", `/jobs/${name}/trigger`, {})).run;
 
 export async function sandboxWith(name: string, file: string, content: string) {
   await api("POST", "/sandboxes", { name });
-  await api("PUT", `/sandboxes/${name}/files/${encodeURIComponent(file)}`, content);
+  await putFile(name, file, content);
 }
+
+export const putFile = (sandbox: string, file: string, content: string) =>
+  api("PUT", `/sandboxes/${sandbox}/files/${encodeURIComponent(file)}`, content);
 
 export async function askClickHouse(query: string): Promise<string> {
   const { host, pathname, username, password } = new URL(setting("MILLRACE_TEST_CLICKHOUSE_HTTP"));
   const headers = { "X-ClickHouse-User": username, "X-ClickHouse-Key": decodeURIComponent(password) };
   return (
-    await (await fetch(`http://${host}/?database=${pathname.slice(1)}`, { method: "POST", headers, body: query })).text()
+    await (
+      await fetch(`http://${host}/?database=${pathname.slice(1)}`, { method: "POST", headers, body: query })
+    ).text()
   ).trim();
 }
 
@@ -52,9 +61,14 @@ export const test = base.extend({
     page.on(
       "console",
       (message) =>
-        message.type() === "error" && !message.text().startsWith("Failed to load resource") && faults.push(message.text()),
+        message.type() === "error" &&
+        !message.text().startsWith("Failed to load resource") &&
+        faults.push(message.text()),
     );
-    page.on("request", (request) => new URL(request.url()).origin !== baseURL && faults.push(`a request to ${request.url()}`));
+    page.on(
+      "request",
+      (request) => new URL(request.url()).origin !== baseURL && faults.push(`a request to ${request.url()}`),
+    );
     await use(page);
     expect(faults).toEqual([]);
   },
@@ -70,14 +84,79 @@ export const link = (page: Pick<Page, "getByRole">, name: string) => page.getByR
 export const field = (page: Pick<Page, "getByLabel">, label: string) => page.getByLabel(label, { exact: true });
 export const step = (page: Page, name: string) => page.locator(`.react-flow__node[data-id="${name}"]`);
 
-/** Has axe look at the page in both themes. With MILLRACE_SCREENSHOTS set, that folder gets a picture of each. */
+/** Types as a person does, which gives completions, checks and pauses the time to get in between. */
+export async function type(page: Page, text: string, delay = 120) {
+  for (const key of text)
+    await (key === "\t" ? page.keyboard.press("Tab", { delay }) : page.keyboard.type(key, { delay }));
+}
+
+export async function typeInto(page: Page, label: string, text: string) {
+  await field(page, label).focus();
+  await type(page, text);
+}
+
+/** Saves a job of these steps, each of which is one line of YAML, and opens it at one of them. */
+export async function openJob(page: Page, name: string, steps: string[], selected = "") {
+  await saveJob(name, jobOf(name, steps));
+  await open(page, `/jobs/${name}/edit?step=${selected}`);
+}
+
+export const jobOf = (name: string, steps: string[]) =>
+  `name: ${name}\nsteps:\n${steps.map((line) => `  - ${line}\n`).join("")}`;
+
+/** Presses Ctrl+S, and returns the text that is then stored. */
+export async function save(page: Page, name: string, version = 2): Promise<string> {
+  await page.keyboard.press("ControlOrMeta+s");
+  await expect(page.getByText(`Version ${version}`, { exact: true })).toBeVisible();
+  return (await storedJob(name)).source;
+}
+
+export async function finished(id: string | undefined): Promise<Schemas["Run"]> {
+  const run = () => api<Schemas["Run"]>("GET", `/runs/${id}`);
+  await expect.poll(async () => (await run()).status, { intervals: [200] }).not.toBe("running");
+  return run();
+}
+
+export async function downloaded(page: Page, control: Locator): Promise<string> {
+  const download = page.waitForEvent("download");
+  await control.click();
+  return readFileSync(await (await download).path(), "utf8");
+}
+
+/** Serves on a free port of this machine until it is closed. */
+export async function serve(answer: RequestListener) {
+  const server = createServer(answer).listen(0, "127.0.0.1").unref();
+  await once(server, "listening");
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    close: () => server.close().closeAllConnections(),
+  };
+}
+
+export const phone = { width: 390, height: 844 };
+
+/** With MILLRACE_SCREENSHOTS set, that folder gets a picture of the page in both themes and at both widths. */
+export async function photograph(page: Page, name: string) {
+  const [folder, own] = [process.env.MILLRACE_SCREENSHOTS, page.viewportSize()];
+  if (!folder || !own) return;
+  for (const size of own.width === phone.width ? [own] : [phone, own]) {
+    await page.setViewportSize(size);
+    for (const colorScheme of ["dark", "light"] as const) {
+      await page.emulateMedia({ colorScheme });
+      await expect(page.locator("html")).toHaveAttribute("data-theme", colorScheme);
+      await page.screenshot({ path: `${folder}/${name}-${size.width}-${colorScheme}.png` });
+    }
+  }
+}
+
+/** Has axe look at the page in both themes. */
 export async function inspect(page: Page, name: string) {
   await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
+  await photograph(page, name);
   for (const colorScheme of ["dark", "light"] as const) {
     await page.emulateMedia({ colorScheme });
     await expect(page.locator("html")).toHaveAttribute("data-theme", colorScheme);
-    if (process.env.MILLRACE_SCREENSHOTS)
-      await page.screenshot({ path: `${process.env.MILLRACE_SCREENSHOTS}/${name}-${colorScheme}.png` });
+
     const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     expect

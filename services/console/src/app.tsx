@@ -30,7 +30,9 @@ export function App() {
   if (me.data === null) return <SignIn />;
   return (
     <Session value={me.data}>
-      <Router aroundNav={(go, to, options) => (to.split("?")[0] === location.pathname || mayLeave()) && go(to, options)}>
+      <Router
+        aroundNav={(go, to, options) => (to.split("?")[0] === location.pathname || mayLeave()) && go(to, options)}
+      >
         <Shell />
       </Router>
       <Toasts />

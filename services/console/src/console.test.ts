@@ -1,13 +1,16 @@
 import { expect, test } from "vitest";
+import { forConsole } from "./api/wording";
 import { blankParts, clickHouse, toParts, toURL } from "./data/connection-url";
 import { sparkFunctions } from "./editor/functions";
-import { edited, type History, redone, undone } from "./editor/history";
+import { withoutCredentials } from "./job/credentials";
 import { describeCron } from "./job/cron";
 import { removeKey, setKey } from "./job/job";
 import { layOut } from "./job/layout";
+import type { Path } from "./job/yaml-render";
 import { type Bar, toBar, toLanes } from "./run/lanes";
 import { toCSV } from "./ui/csv";
 import { bytes, duration, percent } from "./ui/format";
+import { edited, type History, redone, undone } from "./ui/history";
 
 test.each([
   ["=1+1", `"'=1+1"`],
@@ -21,10 +24,19 @@ test.each([
 });
 
 test("a connection's URL carries any password and database", () => {
-  const parts = { ...blankParts(clickHouse), host: "::1", port: "9000", user: "a@b", password: "p:/?#%@ é", path: "x y#?%" };
+  const parts = {
+    ...blankParts(clickHouse),
+    host: "::1",
+    port: "9000",
+    user: "a@b",
+    password: "p:/?#%@ é",
+    path: "x y#?%",
+  };
   expect(decodeURIComponent(new URL(toURL(parts)).password)).toBe(parts.password);
   expect(toParts(toURL(parts))).toEqual({ ...parts, host: "[::1]", password: "" });
-  expect(toURL({ ...blankParts(clickHouse), scheme: "duckdb", path: "/data/a.duckdb" })).toBe("duckdb:///data/a.duckdb");
+  expect(toURL({ ...blankParts(clickHouse), scheme: "duckdb", path: "/data/a.duckdb" })).toBe(
+    "duckdb:///data/a.duckdb",
+  );
 });
 
 test.each([
@@ -34,6 +46,9 @@ test.each([
   ["30 6 * * 1-5", "Weekdays at 06:30"],
   ["0 2 1 * 1", "0 2 1 * 1"],
   ["@daily", "@daily"],
+  ["0 25 * * *", "0 25 * * *"],
+  ["60 * * * *", "60 * * * *"],
+  ["0 2 0 * *", "0 2 0 * *"],
 ])("the schedule %s reads %s", (cron, words) => {
   expect(describeCron(cron)).toBe(words);
 });
@@ -55,7 +70,16 @@ test("a step follows its input to where that was dragged", () => {
 });
 
 test("tasks at the same time get rows of their own", () => {
-  const attempt = { id: "", stage: 0, chunk: 0, attempt: 1, worker: "w", role: "writer", rows: 0, outcome: "done" } as const;
+  const attempt = {
+    id: "",
+    stage: 0,
+    chunk: 0,
+    attempt: 1,
+    worker: "w",
+    role: "writer",
+    rows: 0,
+    outcome: "done",
+  } as const;
   const bar = (from: number, to: number): Bar =>
     toBar({ ...attempt, started: new Date(from).toISOString(), ended: new Date(to).toISOString() });
   const [lane] = toLanes([bar(10, 20), bar(0, 10), bar(5, 15)]);
@@ -74,4 +98,32 @@ test("SQL completion knows functions and their aliases, with their arguments", (
     "(array, position)",
   ]);
   expect(details.size).toBeGreaterThan(390);
+});
+
+test.each([
+  [
+    'the sandbox "a" was not found (`millrace sandbox create` makes one); did you mean "b"?',
+    'the sandbox "a" was not found; did you mean "b"?',
+  ],
+  ["no such run; `millrace runs ls` lists them", "no such run"],
+  [
+    "finish it with `millrace runs retry r1`, or run it once with --full-refresh",
+    "press Retry on the page of run r1, or run it once with Full refresh, under Run now",
+  ],
+])("the advice in %j is the console's own", (message, told) => {
+  expect(forConsole(message)).toBe(told);
+});
+
+test.each<[Path, string, string]>([
+  [["auth", "token"], "abc", "<abc>"],
+  [["auth", "token"], "${secrets.a}", "${secrets.a}"],
+  [["auth", "username"], "abc", "abc"],
+  [["headers", "Authorization"], "Bearer abc", "Bearer <abc>"],
+  [["query", "sort_key"], "abc", "abc"],
+  [["query", "page_token"], "abc", "abc"],
+  [["env", "STRIPE_KEY"], "abc", "<abc>"],
+  [["incremental", "key"], "id", "id"],
+  [["http", "url"], "https://u:p%40@h/a?x=1&api_key=a%2Fb#c", "https://u:<p@>@h/a?x=1&api_key=<a/b>#c"],
+])("the credentials at %j in %j are found", (path, value, found) => {
+  expect(withoutCredentials(path, value, (_, credential) => `<${credential}>`)).toBe(found);
 });

@@ -1,6 +1,7 @@
 import { keepPreviousData, QueryClient, useQuery } from "@tanstack/react-query";
 import createClient from "openapi-fetch";
 import type { components, paths } from "./schema";
+import { forConsole } from "./wording";
 
 export type Schemas = components["schemas"];
 
@@ -16,9 +17,10 @@ export class ApiError extends Error {
   ) {
     const details = (reply?.errors ?? []).map(({ location, message }) => `\n${location}: ${message}`).join("");
     const fallback =
-      status === 0 ? "The server cannot be reached. Check that millrace serve is running." : `The server answered ${status}.`;
-    const withoutCommand = reply?.detail?.replace(/; `millrace [^`]*` lists them$/, ""); // the page has the list
-    super((withoutCommand ?? fallback) + details);
+      status === 0
+        ? "The server cannot be reached. Check that millrace serve is running."
+        : `The server answered ${status}.`;
+    super(forConsole(reply?.detail ?? fallback) + details);
   }
 }
 
@@ -34,7 +36,8 @@ export async function call<T>(request: Promise<Reply<T>>): Promise<T> {
     throw cause instanceof TypeError ? new ApiError(0) : cause;
   });
   // The session may have ended, which the caller's own record will tell.
-  if (response.status === 401 && !response.url.endsWith(`${prefix}/me`)) void queries.invalidateQueries({ queryKey: ["me"] });
+  if (response.status === 401 && !response.url.endsWith(`${prefix}/me`))
+    void queries.invalidateQueries({ queryKey: ["me"] });
   if (!response.ok) throw new ApiError(response.status, error);
   return data as T;
 }
@@ -59,6 +62,7 @@ export const named = (name: string) => ({ params: { path: { name } } });
 export const withID = (id: string) => ({ params: { path: { id } } });
 
 export const useConnections = () => useLive(["connections"], () => api.GET("/connections"), 30);
+export const useSecrets = () => useLive(["secrets"], () => api.GET("/secrets"), 30);
 export const useSandboxes = () => useLive(["sandboxes"], () => api.GET("/sandboxes"), 30);
 export const sandboxFiles = (name: string) => ({
   queryKey: ["sandboxes", name, "files"],
@@ -74,11 +78,18 @@ declare global {
 /** Parses a reply that holds cells. A number that a double would change keeps its digits, which JSON.stringify gives back. */
 export const parseExactly = <T>(text: string): T =>
   JSON.parse(text, (_, value: unknown, context?: { source?: string }) =>
-    typeof value === "number" && context?.source && context.source !== String(value) ? JSON.rawJSON(context.source) : value,
+    typeof value === "number" && context?.source && context.source !== String(value)
+      ? JSON.rawJSON(context.source)
+      : value,
   );
 
 /** Sends a file to a sandbox. Unlike fetch, XMLHttpRequest tells how much has gone. */
-export function upload(sandbox: string, file: File, onProgress: (share: number) => void, signal: AbortSignal): Promise<void> {
+export function upload(
+  sandbox: string,
+  file: File,
+  onProgress: (share: number) => void,
+  signal: AbortSignal,
+): Promise<void> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const request = new XMLHttpRequest();
@@ -86,7 +97,8 @@ export function upload(sandbox: string, file: File, onProgress: (share: number) 
     request.setRequestHeader("Content-Type", "application/octet-stream");
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
-    request.onloadend = () => (request.status === 200 ? resolve() : reject(new ApiError(request.status, request.response)));
+    request.onloadend = () =>
+      request.status === 200 ? resolve() : reject(new ApiError(request.status, request.response));
     signal.addEventListener("abort", () => request.abort());
     request.send(file);
   });

@@ -1,6 +1,14 @@
 // A connection is a URL. These are the forms that build one, and fill themselves from one.
 
-export type Parts = { scheme: string; host: string; port: string; user: string; password: string; path: string; options: string };
+export type Parts = {
+  scheme: string;
+  host: string;
+  port: string;
+  user: string;
+  password: string;
+  path: string;
+  options: string;
+};
 export type Part = Exclude<keyof Parts, "scheme">;
 
 export type Kind = {
@@ -23,7 +31,11 @@ const server = (options: string): Kind["fields"] => ({
 
 export const clickHouse: Kind = {
   title: "ClickHouse",
-  schemes: { clickhouse: ["Native", "9000"], "clickhouse+http": ["HTTP", "8123"], "clickhouse+https": ["HTTPS", "8443"] },
+  schemes: {
+    clickhouse: ["Native", "9000"],
+    "clickhouse+http": ["HTTP", "8123"],
+    "clickhouse+https": ["HTTPS", "8443"],
+  },
   fields: server("secure=true for the native protocol over TLS"),
 };
 
@@ -77,9 +89,20 @@ export const blankParts = (kind: Kind): Parts => ({
   options: "",
 });
 
+const isIPv6 = (host: string) => /^\[?[\da-f]*:[\da-f]*:[\da-f:.]*\]?$/i.test(host);
+
+/** Why a part cannot go into a URL. The server could only say that the whole is not one. */
+export function objectionTo(part: Part, value: string): string | undefined {
+  if (part === "port" && (!/^\d*$/.test(value) || Number(value) > 65_535)) return "A port is a number up to 65535.";
+  if (part === "host" && !isIPv6(value) && /[\s/@?#]|:\d+$/.test(value) && !value.includes(","))
+    return "Give the name or address alone, with no space, scheme or port.";
+  return undefined;
+}
+
 export function toURL({ scheme, host, port, user, password, path, options }: Parts): string {
-  const credentials = user || password ? `${encodeURIComponent(user)}${password && `:${encodeURIComponent(password)}`}@` : "";
-  const machine = /^[\da-f]*:[\da-f:]+$/i.test(host) ? `[${host}]` : host.trim();
+  const credentials =
+    user || password ? `${encodeURIComponent(user)}${password && `:${encodeURIComponent(password)}`}@` : "";
+  const machine = isIPv6(host) && !host.startsWith("[") ? `[${host}]` : host;
   const place = encodeURI(path.replace(/^\//, "")).replace(/[?#]/g, encodeURIComponent);
   return `${scheme}://${credentials}${machine}${port && `:${port}`}${place && `/${place}`}${options && `?${options}`}`;
 }

@@ -9,7 +9,18 @@ import { Dialog, Remove, toast, useAction } from "../ui/dialog";
 import { Badge, Card, Empty, Failure, Loaded, Notice, Page } from "../ui/display";
 import { sentence } from "../ui/format";
 import { type Column, Table } from "../ui/table";
-import { blankParts, clickHouse, type Kind, kindOf, kinds, type Part, type Parts, toParts, toURL } from "./connection-url";
+import {
+  blankParts,
+  clickHouse,
+  type Kind,
+  kindOf,
+  kinds,
+  objectionTo,
+  type Part,
+  type Parts,
+  toParts,
+  toURL,
+} from "./connection-url";
 import { isTaken } from "./secrets";
 
 type Connection = Schemas["Connection"];
@@ -44,7 +55,10 @@ export function Connections() {
             {connection.origin === "stored" && (isAdmin || !connection.admin_only) && (
               <>
                 <IconButton label={`Edit ${connection.name}`} icon={Pencil} onClick={() => setEditing(connection)} />
-                <Remove what={connection.name} run={() => call(api.DELETE("/connections/{name}", named(connection.name)))}>
+                <Remove
+                  what={connection.name}
+                  run={() => call(api.DELETE("/connections/{name}", named(connection.name)))}
+                >
                   Jobs that use it will fail. The data behind it stays.
                 </Remove>
               </>
@@ -73,13 +87,17 @@ export function Connections() {
               <Table label="Connections" rows={rows} columns={columns} keyOf={({ name }) => name} />
             ) : (
               <Empty icon={Plug} title="No connections yet">
-                {canEdit ? "Choose New connection to add your ClickHouse, a database or a bucket." : "An editor can add one."}
+                {canEdit
+                  ? "Choose New connection to add your ClickHouse, a database or a bucket."
+                  : "An editor can add one."}
               </Empty>
             )
           }
         </Loaded>
       </Card>
-      {editing && <ConnectionDialog existing={editing === "new" ? undefined : editing} onClose={() => setEditing(undefined)} />}
+      {editing && (
+        <ConnectionDialog existing={editing === "new" ? undefined : editing} onClose={() => setEditing(undefined)} />
+      )}
     </Page>
   );
 }
@@ -106,10 +124,12 @@ export function ConnectionDialog({ existing, onClose, onSaved }: DialogProps) {
   const [parts, setParts] = useState(toParts(existing?.address ?? "") ?? blankParts(kind ?? clickHouse));
   const [written, setWritten] = useState("");
   const url = kind ? toURL(parts) : written.trim();
+  const objection = kind && (objectionTo("host", parts.host) ?? objectionTo("port", parts.port));
   const test = useMutation({
     mutationFn: (url: string) => call(api.POST("/connections/{name}/test", { ...named(name || "new"), body: { url } })),
   });
   const run = async () => {
+    if (objection) throw new Error(objection);
     await call(api.PUT("/connections/{name}", { ...named(name), body: { url } }));
     onSaved?.(name);
   };
@@ -124,7 +144,12 @@ export function ConnectionDialog({ existing, onClose, onSaved }: DialogProps) {
       onClose={onClose}
       submit={{ label: replaces ? "Replace" : "Save", run }}
       extra={
-        <Button icon={PlugZap} busy={test.isPending} disabled={!url} onClick={() => test.mutate(url)}>
+        <Button
+          icon={PlugZap}
+          busy={test.isPending}
+          disabled={!url || Boolean(objection)}
+          onClick={() => test.mutate(url)}
+        >
           Test
         </Button>
       }
@@ -141,9 +166,12 @@ export function ConnectionDialog({ existing, onClose, onSaved }: DialogProps) {
       ) : (
         <Input
           label="Name"
+          trimmed
           required
           {...nameRule}
-          hint={replaces ? "This replaces the connection of that name." : "Jobs use this name. Letters, digits, - and _."}
+          hint={
+            replaces ? "This replaces the connection of that name." : "Jobs use this name. Letters, digits, - and _."
+          }
           value={name}
           onChange={setName}
         />
@@ -176,6 +204,8 @@ function PartFields({ kind, parts, onChange }: { kind: Kind; parts: Parts; onCha
           label={label}
           hint={hint}
           value={parts[part]}
+          trimmed={part !== "password"}
+          error={objectionTo(part, parts[part])}
           onChange={(value) => onChange({ ...parts, [part]: value })}
           required={part === (kind.local ? "path" : "host")}
           placeholder={part === "port" ? kind.schemes[parts.scheme]?.[1] : undefined}
@@ -193,7 +223,12 @@ function PartFields({ kind, parts, onChange }: { kind: Kind; parts: Parts; onCha
       {field("password")}
       {kind.fields.port && field("path")}
       {kind === clickHouse && (
-        <Select label="Protocol" value={parts.scheme} options={protocols} onChange={(scheme) => onChange({ ...parts, scheme })} />
+        <Select
+          label="Protocol"
+          value={parts.scheme}
+          options={protocols}
+          onChange={(scheme) => onChange({ ...parts, scheme })}
+        />
       )}
       <div className="whole">{field("options")}</div>
     </div>

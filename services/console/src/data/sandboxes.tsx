@@ -44,15 +44,27 @@ export function Sandboxes() {
               <Table label="Sandboxes" rows={rows} columns={columns} keyOf={(sandbox) => sandbox.name} />
             ) : (
               <Empty icon={FolderOpen} title="No sandboxes yet">
-                {canEdit ? "Choose New sandbox, then drop your files into it." : "An editor can make one and upload files."}
+                {canEdit
+                  ? "Choose New sandbox, then drop your files into it."
+                  : "An editor can make one and upload files."}
               </Empty>
             )
           }
         </Loaded>
       </Card>
       {draft && (
-        <Dialog title="New sandbox" onClose={() => setDraft(undefined)} submit={{ label: "Create", run: () => create(draft) }}>
-          <Input label="Name" required {...nameRule} value={draft.name} onChange={(name) => setDraft({ ...draft, name })} />
+        <Dialog
+          title="New sandbox"
+          onClose={() => setDraft(undefined)}
+          submit={{ label: "Create", run: () => create(draft) }}
+        >
+          <Input
+            label="Name"
+            required
+            {...nameRule}
+            value={draft.name}
+            onChange={(name) => setDraft({ ...draft, name })}
+          />
           <Input
             label="Description"
             value={draft.description ?? ""}

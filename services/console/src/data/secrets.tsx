@@ -1,6 +1,6 @@
 import { KeyRound, Pencil, Plus } from "lucide-react";
 import { useState } from "react";
-import { api, call, named, type Schemas, useLive } from "../api/client";
+import { api, call, named, type Schemas, useSecrets } from "../api/client";
 import { useCaller } from "../api/session";
 import { nameRule } from "../pages/jobs";
 import { Button, IconButton, Input } from "../ui/controls";
@@ -11,7 +11,7 @@ import { type Column, Table } from "../ui/table";
 
 export function Secrets() {
   const { canEdit } = useCaller();
-  const secrets = useLive(["secrets"], () => api.GET("/secrets"), 30);
+  const secrets = useSecrets();
   const [editing, setEditing] = useState<string>();
   const columns: Column<Schemas["Secret"]>[] = [
     { title: "Name", cell: ({ name }) => <strong>{name}</strong> },
@@ -108,6 +108,7 @@ function SecretDialog({ existing, taken, onClose }: { existing: string; taken: s
       {!existing && (
         <Input
           label="Name"
+          trimmed
           required
           {...nameRule}
           hint={replaces ? "This replaces the secret of that name." : nameRule.hint}
@@ -115,7 +116,15 @@ function SecretDialog({ existing, taken, onClose }: { existing: string; taken: s
           onChange={setName}
         />
       )}
-      <Input label="Value" type="password" autoComplete="new-password" required value={value} onChange={setValue} />
+      <Input
+        label="Value"
+        lines
+        className="input masked"
+        required
+        hint="It may have several lines, as a private key does."
+        value={value}
+        onChange={setValue}
+      />
     </Dialog>
   );
 }

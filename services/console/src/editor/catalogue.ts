@@ -49,13 +49,21 @@ const write = (id: string, title: string, icon: LucideIcon, about: string, targe
 
 /** A reader's id is the key that tells its source from the others. */
 export const readers = [
-  read("sandbox", "Uploaded file", FileSpreadsheet, "Reads CSV, Excel, JSON or Parquet from a sandbox", { sandbox: "" }),
-  read("table", "Database table", Database, "Reads MySQL, PostgreSQL, ClickHouse or DuckDB", { connection: "", table: "" }),
+  read("sandbox", "Uploaded file", FileSpreadsheet, "Reads CSV, Excel, JSON or Parquet from a sandbox", {
+    sandbox: "",
+  }),
+  read("table", "Database table", Database, "Reads MySQL, PostgreSQL, ClickHouse or DuckDB", {
+    connection: "",
+    table: "",
+  }),
   read("query", "Database query", TextSearch, "Reads the answer of MySQL, PostgreSQL, ClickHouse or DuckDB", {
     connection: "",
     query: "",
   }),
-  read("path", "Files in a bucket", Cloud, "Reads files or a lake table from S3 or a folder", { connection: "", path: "" }),
+  read("path", "Files in a bucket", Cloud, "Reads files or a lake table from S3 or a folder", {
+    connection: "",
+    path: "",
+  }),
   read("http", "HTTP API", Globe, "Reads the pages of a REST API", { http: { url: "" } }),
   read("command", "Program", SquareTerminal, "Reads the output of a command or script", { command: [] }),
   read("file", "File beside the job", FileText, "Reads a file stored by millrace job apply", { file: "" }),
@@ -115,5 +123,11 @@ export function gistOf(step: Step): string {
       .filter((key) => valueAt(step.values, ["check", key]))
       .join(", ")
       .replaceAll("_", " ");
-  return place || text("sandbox") || text("file") || text("http", "url") || listAt(step.values, ["read", "command"]).join(" ");
+  return (
+    place ||
+    text("sandbox") ||
+    text("file") ||
+    text("http", "url") ||
+    listAt(step.values, ["read", "command"]).join(" ")
+  );
 }

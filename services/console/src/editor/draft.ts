@@ -1,8 +1,8 @@
 import { useEffect, useMemo, useState } from "react";
 import { useCaller } from "../api/session";
 import { readJob } from "../job/job";
+import { type Edit, edited, type History, redone, undone } from "../ui/history";
 import { useLeaveGuard } from "../ui/leaving";
-import { type Edit, edited, type History, redone, undone } from "./history";
 
 /** The stored version that the editing began from. Version 0 is a job that is not stored yet. */
 export type Base = { version: number; source: string };

@@ -1,26 +1,29 @@
 import { ChevronDown, CircleCheck, Download, Eye } from "lucide-react";
-import { Link } from "wouter";
+import { forConsole } from "../api/wording";
 import { downloadRows, Rows } from "../data/rows";
 import { Button, IconButton } from "../ui/controls";
-import { Badge, Empty, Failure, Loading, Notice, Scroll, StatusIcon, Tabs } from "../ui/display";
+import { Badge, Empty, Failure, Loading, Notice, Scroll, StatusIcon, Tabs, toneOf } from "../ui/display";
 import { count, number } from "../ui/format";
 import { useAddress } from "../ui/hooks";
 import { useForm } from "./form";
 import type { Preview, usePreview } from "./inspection";
+import { formMessage, type Problem, statusOf } from "./problems";
 
 type Previewing = ReturnType<typeof usePreview>;
 
+type Props = { preview: Previewing; error: Error | null; onReveal: (line: number) => void };
+
 /** The panel under the canvas, for the preview's rows and the job's problems. */
-export function Drawer({ preview, error }: { preview: Previewing; error: Error | null }) {
-  const [address, { job, validation }] = [useAddress(), useForm()];
+export function Drawer({ preview, error, onReveal }: Props) {
+  const [address, { job, problems }] = [useAddress(), useForm()];
   const panel = address.get("panel");
-  const problems = job.steps.length > 0 || job.fault ? (validation?.problems ?? []) : [];
+  const tone = toneOf(problems[0] ? statusOf(problems[0]) : "");
   const tabs = [
     { to: address.to({ panel: "preview" }), current: panel === "preview", label: "Rows" },
     {
       to: address.to({ panel: "problems" }),
       current: panel === "problems",
-      label: <>Problems {problems.length > 0 && <Badge tone={validation?.valid ? "warn" : "bad"}>{problems.length}</Badge>}</>,
+      label: <>Problems {problems.length > 0 && <Badge tone={tone}>{problems.length}</Badge>}</>,
     },
   ];
   const shown = shownStep(preview.data, address.get("step"));
@@ -38,7 +41,11 @@ export function Drawer({ preview, error }: { preview: Previewing; error: Error |
                 : `${number(shown.rows)} of ${count(shown.total, "row")}`}
             </span>
             {shown.rows > 0 && (
-              <IconButton label="Download these rows as CSV" icon={Download} onClick={() => downloadRows(shown.name, shown)} />
+              <IconButton
+                label="Download these rows as CSV"
+                icon={Download}
+                onClick={() => downloadRows(shown.name, shown)}
+              />
             )}
           </>
         )}
@@ -56,37 +63,53 @@ export function Drawer({ preview, error }: { preview: Previewing; error: Error |
       )}
       {panel === "problems" && (
         <Scroll label="Problems">
-          {error && (
-            <div className="padded">
-              <Failure error={error} />
-            </div>
-          )}
-          {problems.map(({ step, line, message, warning }, at) => (
-            <Link key={at} className="row problem" replace to={address.to(step ? { step } : { view: "yaml" })}>
-              <StatusIcon status={warning ? "warning" : "failed"} />
-              <span className="grow">
-                {step && <strong>{step}: </strong>}
-                {message}
-              </span>
-              <span className="muted">Line {line}</span>
-            </Link>
-          ))}
-          {problems.length === 0 && !error && (
-            <Empty icon={CircleCheck} title="No problems">
-              The job is checked as you edit it.
-            </Empty>
-          )}
+          <Problems error={error} onReveal={onReveal} />
         </Scroll>
       )}
     </section>
   );
 }
 
+function Problems({ error, onReveal }: Omit<Props, "preview">) {
+  const [address, { job, problems, validation }] = [useAddress(), useForm()];
+  const inYAML = address.get("view") === "yaml";
+  const go = ({ step, path, line }: Problem) => {
+    const hasForm = step !== undefined || (path.length > 0 && path[0] !== "steps");
+    if (hasForm) address.set({ step });
+    if (inYAML || !hasForm) onReveal(line);
+  };
+  if (error)
+    return (
+      <div className="padded">
+        <Failure error={error} />
+      </div>
+    );
+  if (problems.length === 0 && validation?.source !== job.text) return <Loading />;
+  if (problems.length === 0)
+    return (
+      <Empty icon={CircleCheck} title="No problems">
+        The job is checked as you edit it.
+      </Empty>
+    );
+  return problems.map((problem, at) => (
+    <button key={at} type="button" className="row problem" onClick={() => go(problem)}>
+      <StatusIcon status={statusOf(problem)} />
+      <span className="grow">
+        {problem.step && <strong>{problem.step}: </strong>}
+        {inYAML ? problem.message : formMessage(problem)}
+      </span>
+      <span className="muted">Line {problem.line}</span>
+    </button>
+  ));
+}
+
 /** The selected step, or else the one that failed, or else the last that has rows. */
 function shownStep(preview: Preview | undefined, selected: string) {
   const steps = preview?.steps ?? [];
   return (
-    steps.find(({ name }) => name === selected) ?? steps.find(({ error }) => error) ?? steps.findLast(({ columns }) => columns)
+    steps.find(({ name }) => name === selected) ??
+    steps.find(({ error }) => error) ??
+    steps.findLast(({ columns }) => columns)
   );
 }
 
@@ -114,7 +137,7 @@ function PreviewRows({ preview }: { preview: Previewing }) {
       {step.error && (
         <div className="padded">
           <Notice tone="bad">
-            <pre>{step.error.message}</pre>
+            <pre>{forConsole(step.error.message)}</pre>
           </Notice>
         </div>
       )}

@@ -1,8 +1,9 @@
 import { createContext, use } from "react";
 import { type Job, readJob } from "../job/job";
 import type { Path } from "../job/yaml-render";
-import type { Edit } from "./history";
-import type { Validation } from "./inspection";
+import type { Edit } from "../ui/history";
+import type { Stored, Validation } from "./inspection";
+import type { Problem } from "./problems";
 
 /** The part of JSON Schema that describes a job file. */
 export type Schema = {
@@ -23,12 +24,22 @@ export async function fetchJobSchema(): Promise<Schema> {
   return response.json();
 }
 
-export const propertiesOf = (schema?: Schema) => schema?.properties ?? schema?.oneOf?.find((each) => each.properties)?.properties;
+export const propertiesOf = (schema?: Schema) =>
+  schema?.properties ?? schema?.oneOf?.find((each) => each.properties)?.properties;
 
 export const schemaAt = (root: Schema, path: Path) =>
-  path.reduce<Schema | undefined>((schema, key) => (typeof key === "number" ? schema?.items : propertiesOf(schema)?.[key]), root);
+  path.reduce<Schema | undefined>(
+    (schema, key) => (typeof key === "number" ? schema?.items : propertiesOf(schema)?.[key]),
+    root,
+  );
 
-type FormState = { job: Job; edit: Edit; schema: Schema; stored?: string; validation?: Validation };
+type FormState = { job: Job; edit: Edit; schema: Schema; stored: Stored; validation?: Validation; problems: Problem[] };
 
-export const Form = createContext<FormState>({ job: readJob(""), edit: () => {}, schema: {} });
+export const Form = createContext<FormState>({
+  job: readJob(""),
+  edit: () => {},
+  schema: {},
+  stored: {},
+  problems: [],
+});
 export const useForm = () => use(Form);

@@ -2,9 +2,9 @@ import { useState } from "react";
 import {
   addStep,
   canConnect,
-  connect,
   disconnect,
   freeName,
+  givesRows,
   type Job,
   readJob,
   removeStep,
@@ -13,6 +13,7 @@ import {
   stepNamed,
 } from "../job/job";
 import type { Link, Point } from "../job/layout";
+import { connect } from "../job/order";
 import { useRemembered } from "../ui/hooks";
 import { type Entry, palette } from "./catalogue";
 import type { Draft } from "./draft";
@@ -24,18 +25,27 @@ function onLink<T>(job: Job, { from, to }: Link, act: (job: Job, from: Step, to:
 }
 
 /** What the canvas and the palette do to a draft. Where steps were dragged to is kept by the browser, not in the job. */
-export function useGestures(name: string, { job, edit }: Draft, selected: Step | undefined, select: (name: string) => void) {
+export function useGestures(
+  name: string,
+  { job, edit }: Draft,
+  selected: Step | undefined,
+  select: (name: string) => void,
+) {
   const [pins, setPins] = useRemembered<Record<string, Point>>(`layout.${name}`, {});
 
   // A step's form outlives a rename, so that the focus can move on inside it.
   const [renamed, setRenamed] = useState<{ name: string; formKey: string }>();
   const formKey = renamed && renamed.name === selected?.name ? renamed.formKey : `${selected?.kind} ${selected?.name}`;
 
-  /** A step that is clicked in takes its rows from the selected one. One that is dropped stays where it fell. */
+  /**
+   * A step that is clicked in takes the selected step's rows, or those that a selected check or write takes.
+   * One that is dropped stays where it fell.
+   */
   const add = (entry: Entry, at?: Point) => {
     const fresh = freeName(job, entry.name);
     const grown = readJob(addStep(job, fresh, entry.body));
-    const link = { from: (!at && selected?.name) || "", to: fresh };
+    const input = selected && (givesRows(selected) ? selected.name : selected.uses[0]);
+    const link = { from: (!at && input) || "", to: fresh };
     edit(() => (onLink(grown, link, canConnect) && onLink(grown, link, connect)) || grown.text);
     const others = Object.fromEntries(Object.entries(pins).filter(([pinned]) => pinned !== fresh));
     setPins(at && job.steps.length > 0 ? { ...others, [fresh]: at } : others);
@@ -56,10 +66,11 @@ export function useGestures(name: string, { job, edit }: Draft, selected: Step |
       edit(() => onLink(job, link, connect) ?? job.text);
       select(link.to);
     },
-    onDelete: ([doomed], [link]) => {
-      const step = stepNamed(job, doomed ?? "");
-      edit(() => (step ? removeStep(job, step) : link && onLink(job, link, disconnect)) ?? job.text);
+    onRemove: (doomed) => {
+      const step = stepNamed(job, doomed);
+      if (step) edit(() => removeStep(job, step));
     },
+    onDisconnect: (link) => edit(() => onLink(job, link, disconnect) ?? job.text),
     onDrop: (id, at) => {
       const entry = palette.find((each) => each.id === id);
       if (entry) add(entry, at);

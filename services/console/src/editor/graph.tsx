@@ -11,7 +11,15 @@ import {
   useReactFlow,
 } from "@xyflow/react";
 import { LayoutGrid, Maximize, ZoomIn, ZoomOut } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useMemo, useState } from "react";
+import {
+  type KeyboardEvent,
+  type ReactNode,
+  useEffect,
+  useEffectEvent,
+  useLayoutEffect,
+  useMemo,
+  useState,
+} from "react";
 import { givesRows, type Job, placesOf, type Step, takesRows, waitsOf } from "../job/job";
 import { type Link, nodeSize, type Point } from "../job/layout";
 import { textAt } from "../job/yaml-render";
@@ -29,7 +37,8 @@ export type Standing = { status?: string; text: string; share?: number };
 export type Editing = {
   canConnect: (link: Link) => boolean;
   onConnect: (link: Link) => void;
-  onDelete: (steps: string[], links: Link[]) => void;
+  onDisconnect: (link: Link) => void;
+  onRemove: (step: string) => void;
   onDrop: (entry: string, at: Point) => void;
   onPin: (pins: Record<string, Point>) => void;
 };
@@ -61,7 +70,9 @@ function StepCard({ data: { step, standing }, isConnectable }: NodeProps<StepNod
           </div>
         </div>
         <div className="row step-foot" title={standing.text}>
-          {standing.share !== undefined && <Meter label={`Progress of ${step.name}`} tone={tone} share={standing.share} />}
+          {standing.share !== undefined && (
+            <Meter label={`Progress of ${step.name}`} tone={tone} share={standing.share} />
+          )}
           {standing.status && <StatusIcon status={standing.status} />}
           <span className={`clip ${tone === "bad" ? "toned" : "muted"}`}>{standing.text}</span>
         </div>
@@ -155,9 +166,19 @@ function Canvas({ job, standingOf, selected, onSelect, pins, editing, children }
     if (shape) refit();
   }, [shape]);
 
+  // Keys act only on the step or link that has the focus. React Flow would take Backspace from anywhere on the page.
   const onKeyDown = ({ key, target }: KeyboardEvent) => {
-    if (!(target instanceof HTMLElement) || !target.matches(".react-flow__node")) return;
-    if (key === "Enter" || key === " " || key === "Escape") onSelect(key === "Escape" ? "" : (target.dataset.id ?? ""));
+    if (!(target instanceof Element)) return;
+    const id = target.getAttribute("data-id");
+    const deletes = key === "Delete" || key === "Backspace";
+    if (target.matches(".react-flow__edge")) {
+      const edge = edges.find((each) => each.id === id && each.selected);
+      if (edge && deletes) editing?.onDisconnect(linkOf(edge));
+    }
+    if (!id || !target.matches(".react-flow__node")) return;
+    if (key === "Enter" || key === " ") onSelect(id);
+    if (key === "Escape") onSelect("");
+    if (deletes && id === selected) editing?.onRemove(id);
   };
 
   return (
@@ -181,12 +202,12 @@ function Canvas({ job, standingOf, selected, onSelect, pins, editing, children }
         selectionKeyCode={null}
         multiSelectionKeyCode={null}
         panActivationKeyCode={null}
-        deleteKeyCode={editing ? ["Delete", "Backspace"] : null}
+        deleteKeyCode={null}
         onNodesChange={(changes) => setNodes((old) => changes.applyTo(old))}
         onEdgesChange={(changes) => {
           const chosen = changes.applyTo(edges).find((edge) => edge.selected);
           setChosenLink(chosen?.id ?? "");
-          if (chosen) onSelect(""); // so that Delete takes the link alone
+          if (chosen) onSelect("");
         }}
         onNodeClick={(_, node) => onSelect(node.id)}
         onPaneClick={() => onSelect("")}
@@ -194,15 +215,6 @@ function Canvas({ job, standingOf, selected, onSelect, pins, editing, children }
         onNodeDragStop={(_, node) => editing?.onPin({ ...Object.fromEntries(places), [node.id]: node.position })}
         isValidConnection={(link) => editing?.canConnect(linkOf(link)) ?? false}
         onConnect={(link) => editing?.onConnect(linkOf(link))}
-        onBeforeDelete={async (doomed) => {
-          const elsewhere = document.activeElement?.closest(".inspector, .drawer, dialog");
-          if (!elsewhere)
-            editing?.onDelete(
-              doomed.nodes.map(({ id }) => id),
-              doomed.nodes.length > 0 ? [] : doomed.edges.map(linkOf),
-            );
-          return false; // the graph follows from the text
-        }}
         onDragOver={(event) => editing && event.dataTransfer.types.includes(dragType) && event.preventDefault()}
         onDrop={({ dataTransfer, clientX, clientY }) => {
           const { x, y } = flow.screenToFlowPosition({ x: clientX, y: clientY });

@@ -2,14 +2,20 @@ import { ArrowDown, ArrowUp, Settings2, Trash2, X } from "lucide-react";
 import { api, useLive } from "../api/client";
 import { useCaller } from "../api/session";
 import { describeCron } from "../job/cron";
-import { canMove, moveStep, objectionTo, removeKey, removeStep, type Step, setKey, stepKinds } from "../job/job";
+import { objectionTo, removeKey, removeStep, type Step, setKey, stepKinds } from "../job/job";
+import { canMove, moveStep } from "../job/order";
 import { isMapping, textAt } from "../job/yaml-render";
 import { Fold, IconButton, Input, type Option, Select } from "../ui/controls";
 import { Notice, Tile } from "../ui/display";
+import { useCommitted } from "../ui/typing";
 import { entryOf } from "./catalogue";
-import { Key, OtherKeys, useCommitted, useKey } from "./fields";
+import { Key, OtherKeys } from "./fields";
 import { useForm } from "./form";
+import { formMessage, isSQL } from "./problems";
 import { StepForm } from "./step-forms";
+import { useKey } from "./use-key";
+
+const tones = { error: "bad", warning: "warn", unchecked: "busy" } as const;
 
 export function StepInspector({
   step,
@@ -20,11 +26,12 @@ export function StepInspector({
   onRename: (name: string) => void;
   onClose: () => void;
 }) {
-  const [{ job, edit, validation }, { canEdit }] = [useForm(), useCaller()];
+  const [{ job, edit, problems }, { canEdit }] = [useForm(), useCaller()];
   const entry = entryOf(step);
   const objection = (name: string) => objectionTo(job, step, name);
   const name = useCommitted(step.name, (next) => objection(next) ?? onRename(next));
-  const problem = validation?.problems?.find((each) => each.step === step.name);
+  // A problem with one of the keys shows at its field.
+  const problem = problems.find(({ path, ...each }) => each.step === step.name && (path.length <= 3 || isSQL(path)));
   return (
     <>
       <header className="row">
@@ -56,7 +63,7 @@ export function StepInspector({
       </header>
       <fieldset className="stack padded" disabled={!canEdit}>
         <div className="pair">
-          <Input label="Step name" {...name} error={objection(name.value)} />
+          <Input label="Step name" trimmed {...name} error={objection(name.value)} />
           <Key path={["steps", step.index, "label"]} hint="" placeholder="Optional" />
         </div>
         <StepForm step={step} />
@@ -64,7 +71,7 @@ export function StepInspector({
       </fieldset>
       {problem && (
         <footer>
-          <Notice tone={problem.warning ? "warn" : "bad"}>{problem.message}</Notice>
+          <Notice tone={tones[problem.level]}>{formMessage(problem)}</Notice>
         </footer>
       )}
     </>
@@ -84,7 +91,8 @@ const afterFailure = ["timeout", "retries", "retry_delay"];
 
 export function JobInspector() {
   const [{ job, edit }, { canEdit }] = [useForm(), useCaller()];
-  const jobs = useLive(["jobs", "names"], () => api.GET("/jobs", { params: { query: { limit: 1000 } } }), 60).data?.items;
+  const jobs = useLive(["jobs", "names"], () => api.GET("/jobs", { params: { query: { limit: 1000 } } }), 60).data
+    ?.items;
   const [scheduled, cron] = [job.values.schedule !== undefined, textAt(job.values, ["schedule", "cron"])];
   const resources = useKey({ path: ["resources"] });
   const custom = isMapping(resources.value);
@@ -145,7 +153,17 @@ export function JobInspector() {
         <Fold title="Advanced" open={"dialect" in job.values || "ansi" in job.values}>
           <OtherKeys
             path={[]}
-            except={["name", "description", "schedule", "timezone", "resources", "params", "after", "steps", ...afterFailure]}
+            except={[
+              "name",
+              "description",
+              "schedule",
+              "timezone",
+              "resources",
+              "params",
+              "after",
+              "steps",
+              ...afterFailure,
+            ]}
           />
         </Fold>
       </fieldset>

@@ -6,14 +6,17 @@ import { useCaller } from "../api/session";
 import { kindOf } from "../data/connection-url";
 import { ConnectionDialog, TestButton } from "../data/connections";
 import { literalPath } from "../data/sandboxes";
-import { canConnect, connect, type Step, setKey, stepNamed } from "../job/job";
+import { canConnect, type Step, setKey, stepNamed } from "../job/job";
+import { modeNeeds, sourceKeys, suits, withoutUnsuited } from "../job/keys";
+import { connect } from "../job/order";
 import { isMapping, type Path, textAt, valueAt } from "../job/yaml-render";
-import { Fold, IconButton, type Option, Select } from "../ui/controls";
+import { Fold, IconButton, Input, type Option, Select } from "../ui/controls";
 import { entryOf, readers } from "./catalogue";
-import { Key, OtherKeys, useKey } from "./fields";
+import { Key, OtherKeys } from "./fields";
 import { propertiesOf, schemaAt, useForm } from "./form";
 import { type Columns, useInputColumns } from "./inspection";
 import { SQLField } from "./sql-field";
+import { useKey } from "./use-key";
 
 type Props = { step: Step; path: Path; columns: Columns };
 
@@ -40,7 +43,7 @@ function ConnectionKey({ path, kinds }: { path: Path; kinds: string[] }) {
   const [{ value, set }, { canEdit }] = [useKey(own), useCaller()];
   const [adding, setAdding] = useState(false);
   return (
-    <div className="row bottom">
+    <div className="row with-buttons">
       <div className="grow">
         <Key {...own} hint="" options={useConnectionOptions(kinds)} />
       </div>
@@ -54,6 +57,7 @@ function ConnectionKey({ path, kinds }: { path: Path; kinds: string[] }) {
 /** Draws a link without the mouse. */
 function InputChoice({ step }: { step: Step }) {
   const { job, edit } = useForm();
+  const { error } = useKey({ path: ["steps", step.index, step.kind, "from"] }).labelled;
   const isQuery = step.kind === "sql";
   const linked = (name: string) => job.links.some(({ from, to }) => from === name && to === step.name);
   const offered = job.steps
@@ -69,32 +73,41 @@ function InputChoice({ step }: { step: Step }) {
       label={isQuery ? "Add an input" : "Rows from"}
       value={isQuery ? "" : (step.uses[0] ?? "")}
       options={offered}
+      error={error}
       onChange={choose}
     />
   );
 }
 
 function SandboxKey({ path }: { path: Path }) {
+  const { set, text, labelled } = useKey({ path, required: true });
   const sandboxes = (useSandboxes().data ?? []).map(({ name }) => name);
   const listings = useQueries({ queries: sandboxes.map(sandboxFiles) });
   const files = sandboxes.flatMap((name, at) => (listings[at]?.data ?? []).map((file) => literalPath(name, file.name)));
-  const hint = files.length === 0 && listings.every(({ isSuccess }) => isSuccess) ? "Upload a file under Sandboxes first." : "";
+  const hint =
+    files.length === 0 && listings.every(({ isSuccess }) => isSuccess) ? "Upload a file under Sandboxes first." : "";
   return (
     <>
-      <Key path={path} label="File" required hint={hint} options={files} />
-      <Key
-        path={path}
+      <Select
+        label="File"
+        hint={hint}
+        value={text}
+        options={files}
+        onChange={set}
+        error={text === "" ? labelled.error : undefined}
+      />
+      <Input
         label="Its path"
-        required
+        trimmed
         placeholder="sales/*.csv"
         hint="A * matches several files, and ${run_date} the day's."
+        value={text}
+        onChange={set}
+        error={text === "" ? undefined : labelled.error}
       />
     </>
   );
 }
-
-const sourceKeys = ["connection", ...readers.map(({ id }) => id)];
-const databaseKeys = ["split_by"];
 
 function ReadForm({ step, path }: Props) {
   const { job, edit, schema } = useForm();
@@ -103,20 +116,23 @@ function ReadForm({ step, path }: Props) {
   const isDatabase = source === "table" || source === "query";
   const present = Object.keys(isMapping(step.values.read) ? step.values.read : {});
   const keys = Object.keys(propertiesOf(schemaAt(schema, path)) ?? {});
-  const own = isDatabase ? databaseKeys : source === "command" ? ["env"] : [];
+  const own = isDatabase ? ["split_by"] : source === "command" ? ["env"] : [];
   const special = [...sourceKeys, ...own, "incremental"];
   const [initial] = useState(present); // these come first, and keep their places while they are edited
   const options = keys.filter(
-    (name) => !special.includes(name) && (present.includes(name) || !(isDatabase || [...databaseKeys, "env"].includes(name))),
+    (name) => !special.includes(name) && (present.includes(name) || suits(step, ["read", name])),
   );
 
   const changeSource = (id: string) => {
     const fresh = valueAt(readers.find((reader) => reader.id === id)?.body, ["read"]);
     if (!isMapping(fresh)) return;
+    // A database and a folder are never the same connection.
+    const keepsConnection = isDatabase && (id === "table" || id === "query");
+    const added = Object.entries(fresh).filter(([name]) => name !== "connection" || !keepsConnection);
     const gone = present.filter((name) => sourceKeys.includes(name) && !(name in fresh));
-    const added = Object.entries(fresh).filter(([name]) => !present.includes(name));
     const withNew = added.reduce((text, [name, value]) => setKey(text, [...path, name], value), job.text);
-    edit(() => gone.reduce((text, name) => setKey(text, [...path, name], undefined), withNew));
+    const switched = gone.reduce((text, name) => setKey(text, [...path, name], undefined), withNew);
+    edit(() => withoutUnsuited(switched, step.index));
   };
 
   return (
@@ -161,9 +177,7 @@ function Incremental({ path, source }: { path: Path; source: string }) {
   const has = (...keys: string[]) => valueAt(job.values, [...path, ...keys]) !== undefined;
   const hasFiles = ["sandbox", "file", "path"].includes(source);
   const chosen = !has() ? "all" : hasFiles && !has("cursor") ? "files" : "rows";
-  const unsuited = (chosen === "files" ? ["look_back", "key", "param"] : source === "http" ? [] : ["param"]).filter(
-    (key) => !has(key),
-  );
+
   const options: Option[] = [
     ["all", "Everything"],
     ...(hasFiles ? [["files", "Only new files"] satisfies Option] : []),
@@ -178,7 +192,7 @@ function Incremental({ path, source }: { path: Path; source: string }) {
       {chosen === "rows" && (
         <Key path={[...path, "cursor"]} required hint="The column that grows with each new or changed row." />
       )}
-      {chosen !== "all" && <OtherKeys path={path} except={[...unsuited, "cursor"]} />}
+      {chosen !== "all" && <OtherKeys path={path} except={["cursor"]} />}
     </>
   );
 }
@@ -194,7 +208,7 @@ function QueryForm({ step, path, columns }: Props) {
         label={job.dialect === "spark" ? "Spark SQL" : "DuckDB SQL"}
         columns={columns}
         placeholder="SELECT * FROM an_earlier_step"
-        hint="Earlier steps are its tables. Ctrl+Space lists what you can write."
+        hint="Earlier steps are its tables. Ctrl+Space lists what you can write, and Tab takes the first."
       />
       <InputChoice step={step} />
       <Key
@@ -234,8 +248,7 @@ function WriteForm(props: Props) {
   const { step, path } = props;
   const has = (name: string) => valueAt(step.values, ["write", name]) !== undefined;
   const [mode, target] = [textAt(step.values, ["write", "mode"]), has("path") ? "path" : "table"];
-  const needed = mode === "upsert" ? ["key", "latest_by"] : mode === "overwrite_partitions" ? ["partition_by"] : [];
-  const unsuited = (target === "path" ? ["table", "order_by"] : ["path", "format"]).filter((name) => !has(name));
+  const needed = [...(modeNeeds[mode] ?? []), ...(mode === "upsert" ? ["latest_by"] : [])];
   const shown = ["from", "connection", target, "mode", ...needed];
   return (
     <>
@@ -246,8 +259,11 @@ function WriteForm(props: Props) {
       {needed.map((name) => (
         <Key key={name} path={[...path, name]} suggestions={inputNames(props)} />
       ))}
-      <Fold title="Layout and safeguards" open={Object.keys(step.values.write ?? {}).some((name) => !shown.includes(name))}>
-        <OtherKeys path={path} except={[...shown, ...unsuited]} suggestions={inputNames(props)} />
+      <Fold
+        title="Layout and safeguards"
+        open={Object.keys(step.values.write ?? {}).some((name) => !shown.includes(name))}
+      >
+        <OtherKeys path={path} except={shown} suggestions={inputNames(props)} />
       </Fold>
     </>
   );

@@ -4,10 +4,8 @@ import {
   addStep,
   blankJob,
   canConnect,
-  connect,
   disconnect,
   type Job,
-  moveStep,
   objectionTo,
   placesOf,
   readJob,
@@ -18,6 +16,7 @@ import {
   stepNamed,
   waitsOf,
 } from "./job";
+import { connect, moveStep } from "./order";
 import { byStep, offsetWithin } from "./positions";
 import { addTable, renameTable, tableUses } from "./sql-names";
 import { fragmentAt, parse, setFragment, setIn, valuesOf } from "./yaml-edit";
@@ -99,7 +98,9 @@ describe("an edit", () => {
     "changes that one value, anywhere (%#)",
     (text) => {
       const before = readJob(text).values;
-      const fresh = [[], ...pathsOf(before)].filter((path) => isMapping(valueAt(before, path))).map((path) => [...path, "fresh"]);
+      const fresh = [[], ...pathsOf(before)]
+        .filter((path) => isMapping(valueAt(before, path)))
+        .map((path) => [...path, "fresh"]);
       for (const path of [...pathsOf(before), ...fresh]) {
         expect(setIn(text, path, valueAt(before, path))).toBe(text);
         for (const value of values) {
@@ -167,7 +168,10 @@ describe("the graph", () => {
 
   test("follows a rename", () => {
     expect(renameStep(job, step(job, "raw"), "my-src")).toBe(
-      commented.replace("name: raw", "name: my-src").replace("raw.id", "`my-src`.id").replace("FROM raw", "FROM `my-src`"),
+      commented
+        .replace("name: raw", "name: my-src")
+        .replace("raw.id", "`my-src`.id")
+        .replace("FROM raw", "FROM `my-src`"),
     );
     expect(renameStep(job, step(job, "clean"), "tidy")).toBe(commented.replaceAll(": clean", ": tidy"));
   });
@@ -272,7 +276,9 @@ describe("SQL", () => {
   });
 
   test("joins a further table before the clauses that follow", () => {
-    expect(addTable("SELECT * FROM a x WHERE y", "spark", "b")).toBe("SELECT * FROM a x\nJOIN b USING (shared_column) WHERE y\n");
+    expect(addTable("SELECT * FROM a x WHERE y", "spark", "b")).toBe(
+      "SELECT * FROM a x\nJOIN b USING (shared_column) WHERE y\n",
+    );
   });
 
   test.each([

@@ -1,7 +1,7 @@
 // A job is its text. This file reads the text as steps and links, and turns the canvas's gestures into edits of it.
 import { type Link, layOut, type Point } from "./layout";
 import { addTable, type Dialect, definesName, quoteName, renameTable, tableUses } from "./sql-names";
-import { parse, reorder, setIn, valuesOf } from "./yaml-edit";
+import { parse, setIn, valuesOf } from "./yaml-edit";
 import { isMapping, type Mapping, type Path, textAt, type Value, valueAt } from "./yaml-render";
 
 export const stepKinds = ["read", "sql", "check", "write", "exec"] as const;
@@ -31,7 +31,8 @@ export const isName = (name: string) => /^[A-Za-z0-9_-]{1,128}$/.test(name);
 export const sameName = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 export const givesRows = (step: Step) => step.kind === "read" || step.kind === "sql";
 export const takesRows = (step: Step) => step.kind === "sql" || step.kind === "check" || step.kind === "write";
-export const isIncremental = (job: Job) => job.steps.some((step) => valueAt(step.values, ["read", "incremental"]) !== undefined);
+export const isIncremental = (job: Job) =>
+  job.steps.some((step) => valueAt(step.values, ["read", "incremental"]) !== undefined);
 export const stepNamed = (job: Pick<Job, "steps">, name: string) => job.steps.find((step) => sameName(step.name, name));
 
 function readStep(value: Value, index: number, dialect: Dialect): Step {
@@ -69,14 +70,16 @@ function jobOf(text: string, values: Mapping): Job {
   return { text, name: textAt(values, ["name"]), values, dialect, steps, links };
 }
 
+export function shareConnection(a: Step, b: Step): boolean {
+  const connection = (step: Step) => textAt(step.values, [step.kind, "connection"]).replaceAll("-", "_");
+  return connection(a) !== "" && sameName(connection(a), connection(b));
+}
+
 /** The order that no rows explain: an exec waits for the steps before it, and a read for a change on its connection. */
 export function waitsOf({ steps }: Job): Link[] {
-  const connection = (step: Step) => textAt(step.values, [step.kind, "connection"]);
   return steps.flatMap((step) => {
     const changes = steps.slice(0, step.index).filter(({ kind }) => kind === "write" || kind === "exec");
-    const onItsConnection = changes.findLast(
-      (change) => connection(step) !== "" && sameName(connection(change), connection(step)),
-    );
+    const onItsConnection = changes.findLast((change) => shareConnection(change, step));
     const awaited = step.kind === "exec" ? steps[step.index - 1] : step.kind === "read" ? onItsConnection : undefined;
     return awaited ? [{ from: awaited.name, to: step.name }] : [];
   });
@@ -120,18 +123,11 @@ export function freeName(job: Job, wanted: string): string {
   return name;
 }
 
-export const addStep = (job: Job, name: string, body: Mapping) => setIn(job.text, ["steps", job.steps.length], { name, ...body });
+export const addStep = (job: Job, name: string, body: Mapping) =>
+  setIn(job.text, ["steps", job.steps.length], { name, ...body });
 
 /** The steps that used it keep its name, and so show what has to be connected again. */
 export const removeStep = (job: Job, step: Step) => setIn(job.text, ["steps", step.index], undefined);
-
-/** The text without the steps that give no rows and still have a blank to fill, which need not hold up a preview. */
-export function withoutUnfinished(job: Job): string {
-  const needed = ["from", "connection", "table", "path", "mode", "sql"];
-  return job.steps
-    .filter((step) => !givesRows(step) && needed.some((key) => valueAt(step.values, [step.kind, key]) === ""))
-    .reduceRight((text, step) => setIn(text, ["steps", step.index], undefined), job.text);
-}
 
 const usersOf = (job: Job, step: Step) =>
   givesRows(step) ? job.steps.filter((user) => user.uses.some((used) => sameName(used, step.name))) : [];
@@ -169,14 +165,12 @@ export const canConnect = (job: Job, from: Step, to: Step) =>
   from !== to && givesRows(from) && takesRows(to) && !upstreamOf(job, from.name).has(to.name);
 
 /** Makes a step use another's rows: in place of its `from`, of a table that no step has, or else in a join. */
-export function connect(job: Job, from: Step, to: Step): string {
+export function addInput(job: Job, from: Step, to: Step): string {
   if (to.uses.some((name) => sameName(name, from.name))) return job.text;
   const dangling = to.kind === "sql" ? to.uses.find((name) => !stepNamed(job, name)) : "";
-  const text =
-    dangling === undefined
-      ? setIn(job.text, ["steps", to.index, "sql"], addTable(textAt(to.values, ["sql"]), job.dialect, from.name))
-      : redirect(job.text, job, to, dangling, from.name);
-  return inputsFirst(readJob(text));
+  return dangling === undefined
+    ? setIn(job.text, ["steps", to.index, "sql"], addTable(textAt(to.values, ["sql"]), job.dialect, from.name))
+    : redirect(job.text, job, to, dangling, from.name);
 }
 
 /** Takes a link away. A query keeps its text around a stand-in name, which the next link replaces. */
@@ -184,32 +178,4 @@ export function disconnect(job: Job, from: Step, to: Step): string {
   const untouched = textAt(to.values, ["sql"]) === `SELECT *\nFROM ${quoteName(from.name, job.dialect)}\n`;
   if (untouched) return setIn(job.text, ["steps", to.index, "sql"], "");
   return redirect(job.text, job, to, from.name, to.kind === "sql" ? freeName(job, "unconnected") : "");
-}
-
-/** Moves inputs above the steps that use them. Writes and execs are nobody's input, so they keep their order. */
-export function inputsFirst(job: Job): string {
-  const [seen, order] = [new Set<Step>(), [] as number[]];
-  const place = (step: Step | undefined) => {
-    if (!step || seen.has(step)) return;
-    seen.add(step);
-    for (const link of job.links) if (link.to === step.name) place(stepNamed(job, link.from));
-    order.push(step.index);
-  };
-  for (const step of job.steps) place(step);
-  return reorder(job.text, ["steps"], order);
-}
-
-export function canMove(job: Job, step: Step, by: -1 | 1): boolean {
-  const other = job.steps[step.index + by];
-  return (
-    other !== undefined &&
-    !job.links.some(({ from, to }) => [from, to].every((name) => name === step.name || name === other.name))
-  );
-}
-
-export function moveStep(job: Job, step: Step, by: -1 | 1): string {
-  const order = job.steps.map(({ index }) =>
-    index === step.index ? index + by : index === step.index + by ? step.index : index,
-  );
-  return reorder(job.text, ["steps"], order);
 }

@@ -24,7 +24,9 @@ export function layOut(names: string[], links: Link[], pins: Record<string, Poin
   };
   for (let column = 0; places.size < columns.size; column++) {
     let free = 0;
-    for (const name of [...columns.keys()].filter((each) => columnOf(each) === column).sort((a, b) => level(a) - level(b))) {
+    for (const name of [...columns.keys()]
+      .filter((each) => columnOf(each) === column)
+      .sort((a, b) => level(a) - level(b))) {
       const y = inputs(name).length === 0 ? free : Math.max(free, level(name));
       places.set(name, { x: column * pitch.x, y });
       free = y + pitch.y;
@@ -36,7 +38,8 @@ export function layOut(names: string[], links: Link[], pins: Record<string, Poin
 /** Pinned steps stay where they were put, and the others follow their inputs, or move down out of the way. */
 function aroundPins(places: Map<string, Point>, placed: Map<string, Point>, inputs: (name: string) => string[]) {
   if (placed.size === 0) return places;
-  const overlaps = (a: Point) => (b: Point) => Math.abs(a.x - b.x) < nodeSize.width && Math.abs(a.y - b.y) < nodeSize.height;
+  const overlaps = (a: Point) => (b: Point) =>
+    Math.abs(a.x - b.x) < nodeSize.width && Math.abs(a.y - b.y) < nodeSize.height;
   for (const [name, own] of places) {
     if (placed.has(name)) continue;
     const [input] = inputs(name)

@@ -1,4 +1,4 @@
-import { isMap, isScalar, isSeq } from "yaml";
+import { isCollection, isMap, isPair, isScalar, isSeq } from "yaml";
 import { endOf, parse, startOf } from "./yaml-edit";
 import type { Path } from "./yaml-render";
 
@@ -9,6 +9,28 @@ export function offsetOf(text: string, { line, column }: Place): number {
   const lines = text.split("\n");
   const above = lines.slice(0, Math.max(0, line - 1)).reduce((sum, each) => sum + each.length + 1, 0);
   return Math.min(text.length, above + [...(lines[line - 1] ?? "")].slice(0, Math.max(0, column - 1)).join("").length);
+}
+
+function pathWithin(text: string, node: unknown, at: number): Path {
+  // A block begins where its first key does, and the server points there for a fault of the whole block.
+  if (!isCollection(node) || at < startOf(node) || (isMap(node) && at === startOf(node))) return [];
+  const items: unknown[] = node.items;
+  const index = items.findIndex((item) => startOf(item) <= at && at <= endOf(text, item));
+  const item = items[index];
+  if (isPair(item)) return [String(item.key), ...pathWithin(text, item.value, at)];
+  return index < 0 ? [] : [index, ...pathWithin(text, item, at)];
+}
+
+/** The value that stands at a place of the job file. */
+export function pathAt(text: string, place: Place): Path {
+  return pathWithin(text, parse(text).contents, offsetOf(text, place));
+}
+
+/** The line of a value, or of the nearest one around it if the file leaves it out. */
+export function lineOf(text: string, path: Path): number {
+  const node = parse(text).getIn(path, true);
+  if (!node && path.length > 0) return lineOf(text, path.slice(0, -1));
+  return text.slice(0, startOf(node)).split("\n").length;
 }
 
 /** The server refuses a job by file, line and column. Someone who works on the canvas knows it by its steps. */

@@ -18,7 +18,9 @@ const words = (list: string) => new Set(list.split(" "));
 const endsFrom = words(
   "where group having order limit offset union except intersect minus window qualify cluster distribute sort select",
 );
-const followsTable = words("join inner left right full cross natural semi anti on using lateral tablesample pivot unpivot");
+const followsTable = words(
+  "join inner left right full cross natural semi anti on using lateral tablesample pivot unpivot",
+);
 const takesFrom = words("extract trim substring substr overlay position");
 const reserved = words(
   "all and any as between by case distinct else end false from in is like not null or table then true user values when with",
@@ -127,7 +129,8 @@ export function renameTable(sql: string, dialect: Dialect, from: string, to: str
   const [old, name] = [from.toLowerCase(), quoteName(to, dialect)];
   const found = survey(tokens);
   const uses = found.uses.filter((use) => use.text === old);
-  const qualifierAt = (at: number) => tokens[at]?.text === old && tokens[at + 1]?.text === "." && tokens[at - 1]?.text !== ".";
+  const qualifierAt = (at: number) =>
+    tokens[at]?.text === old && tokens[at + 1]?.text === "." && tokens[at - 1]?.text !== ".";
   // Where a qualifier may mean another table of that name, all of them stay, and the step keeps the name as its alias.
   const keepsAlias = found.ownNames.has(old) && tokens.some((_, at) => qualifierAt(at));
   const qualifies = !keepsAlias && uses.some((use) => !use.aliased);
@@ -135,7 +138,9 @@ export function renameTable(sql: string, dialect: Dialect, from: string, to: str
     const put = (text: string) => result.slice(0, token.from) + text + result.slice(token.to);
     if (token.kind === "hint" && qualifies) {
       return put(
-        token.text.replace(/(?<=[(,]\s*)`?([\w-]+)`?(?=\s*[,)])/g, (all, word) => (word.toLowerCase() === old ? name : all)),
+        token.text.replace(/(?<=[(,]\s*)`?([\w-]+)`?(?=\s*[,)])/g, (all, word) =>
+          word.toLowerCase() === old ? name : all,
+        ),
       );
     }
     const use = uses.find((each) => each.from === token.from);

@@ -3,11 +3,22 @@
 import type { Pair, YAMLMap, YAMLSeq } from "yaml";
 import { type Document, isAlias, isCollection, isMap, isNode, isPair, isScalar, isSeq, parseDocument } from "yaml";
 import { aliasesOf, writtenOut } from "./yaml-aliases";
-import { afterColon, blockItem, canBePlain, inline, isMapping, type Path, quoted, type Value, valueAt } from "./yaml-render";
+import {
+  afterColon,
+  blockItem,
+  canBePlain,
+  inline,
+  isMapping,
+  type Path,
+  quoted,
+  type Value,
+  valueAt,
+} from "./yaml-render";
 
 export const parse = (text: string): Document => parseDocument(text, { schema: "failsafe", prettyErrors: false });
 
-export const valuesOf = (document: Document): Value => JSON.parse(JSON.stringify(document.toJS(), (_, value) => value ?? ""));
+export const valuesOf = (document: Document): Value =>
+  JSON.parse(JSON.stringify(document.toJS(), (_, value) => value ?? ""));
 
 export function startOf(node: unknown): number {
   if (isPair(node)) return startOf(node.key);
@@ -24,7 +35,8 @@ export function endOf(text: string, node: unknown): number {
 const lineStart = (text: string, at: number) => (at === 0 ? 0 : text.lastIndexOf("\n", at - 1) + 1);
 const lineEnd = (text: string, at: number) => (text.includes("\n", at) ? text.indexOf("\n", at) : text.length);
 const indentTo = (text: string, at: number) => " ".repeat(at - lineStart(text, at));
-const splice = (text: string, from: number, to: number, insert: string) => text.slice(0, from) + insert + text.slice(to);
+const splice = (text: string, from: number, to: number, insert: string) =>
+  text.slice(0, from) + insert + text.slice(to);
 const same = (a: Value | undefined, b: Value | undefined) => JSON.stringify(a) === JSON.stringify(b);
 const keyOf = (pair: Pair) => (isScalar(pair.key) ? String(pair.key.value) : "");
 
@@ -46,7 +58,10 @@ function keepingAliases(text: string, edit: (text: string) => string): string {
   const before = parse(text);
   const spelled = aliasesOf(before)
     .filter(({ source }) => lost.includes(source))
-    .reduceRight((result, alias) => splice(result, startOf(alias), endOf(text, alias), writtenOut(before, alias)), text);
+    .reduceRight(
+      (result, alias) => splice(result, startOf(alias), endOf(text, alias), writtenOut(before, alias)),
+      text,
+    );
   return withPlainLines(spelled, edit);
 }
 
@@ -87,7 +102,8 @@ function edit(
   const item = parent.items[index];
   const value = valueAt(wanted, [key]);
   if (item === undefined) return add(text, parent, String(key), value ?? "", follows);
-  if (value === undefined || (Array.isArray(wanted) && wanted.length < parent.items.length)) return remove(text, parent, index);
+  if (value === undefined || (Array.isArray(wanted) && wanted.length < parent.items.length))
+    return remove(text, parent, index);
   const child = isPair(item) ? item.value : item;
   const fits = typeof rest[0] === "number" ? isSeq(child) : isMap(child);
   const filled = isCollection(child) && child.items.length > 0 && Object.keys(value).length > 0;
@@ -95,7 +111,13 @@ function edit(
   return replace(text, parent, item, value);
 }
 
-function add(text: string, parent: YAMLMap | YAMLSeq, key: string, value: Value, follows: (key: string) => boolean): string {
+function add(
+  text: string,
+  parent: YAMLMap | YAMLSeq,
+  key: string,
+  value: Value,
+  follows: (key: string) => boolean,
+): string {
   const last = (isMap(parent) && parent.items.findLast((pair) => follows(keyOf(pair)))) || parent.items.at(-1);
   if (parent.flow) {
     const entry = (isMap(parent) ? `${inline(key, true)}: ` : "") + inline(value, true);
@@ -130,7 +152,9 @@ function remove(text: string, parent: YAMLMap | YAMLSeq, index: number): string 
 function keptQuotes(node: unknown, value: Value, inFlow: boolean): string | undefined {
   if (!isScalar(node) || typeof value !== "string" || value.includes("\n")) return undefined;
   const mark = node.type === "QUOTE_DOUBLE" ? '"' : node.type === "QUOTE_SINGLE" ? "'" : undefined;
-  return mark && (canBePlain(String(node.value), inFlow) || !canBePlain(value, inFlow)) ? quoted(value, mark) : undefined;
+  return mark && (canBePlain(String(node.value), inFlow) || !canBePlain(value, inFlow))
+    ? quoted(value, mark)
+    : undefined;
 }
 
 function replace(text: string, parent: YAMLMap | YAMLSeq, item: unknown, value: Value): string {
@@ -147,7 +171,8 @@ function replace(text: string, parent: YAMLMap | YAMLSeq, item: unknown, value: 
   const literal = isScalar(node) && node.type?.startsWith("BLOCK");
   const below = literal || startOf(node) > lineEnd(text, keyEnd);
   const remark = below ? text.slice(keyEnd, lineEnd(text, keyEnd)) : text.slice(end, lineEnd(text, end));
-  const own = literal && end > lineEnd(text, keyEnd) ? /^\s*?\n( +)\S/.exec(text.slice(lineEnd(text, keyEnd)))?.[1] : undefined;
+  const own =
+    literal && end > lineEnd(text, keyEnd) ? /^\s*?\n( +)\S/.exec(text.slice(lineEnd(text, keyEnd)))?.[1] : undefined;
   // Lines of text go deeper than a comment that follows, or it would become one of them.
   const deepest = /^\s*\n( *)#/.exec(text.slice(lineEnd(text, end)))?.[1]?.length ?? 0;
   const indent = own ?? " ".repeat(Math.max(deepest, indentTo(text, startOf(item)).length) + 2);
@@ -176,9 +201,14 @@ export function reorder(source: string, path: Path, order: number[]): string {
   return keepingAliases(source, (text) => {
     const list = parse(text).getIn(path, true);
     if (!isSeq(list)) return text;
-    const spans = list.items.map((item, at) => (list.flow ? [startOf(item), endOf(text, item)] : linesOf(text, list, at)));
+    const spans = list.items.map((item, at) =>
+      list.flow ? [startOf(item), endOf(text, item)] : linesOf(text, list, at),
+    );
     const pieces = spans.map(([from, to]) => text.slice(from, to));
-    return spans.reduceRight((result, [from = 0, to = 0], at) => splice(result, from, to, pieces[order[at] ?? at] ?? ""), text);
+    return spans.reduceRight(
+      (result, [from = 0, to = 0], at) => splice(result, from, to, pieces[order[at] ?? at] ?? ""),
+      text,
+    );
   });
 }
 

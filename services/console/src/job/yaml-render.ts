@@ -4,7 +4,8 @@ export type Value = string | Value[] | Mapping;
 export type Mapping = { [key: string]: Value };
 export type Path = readonly (string | number)[];
 
-export const isMapping = (value: Value | undefined): value is Mapping => typeof value === "object" && !Array.isArray(value);
+export const isMapping = (value: Value | undefined): value is Mapping =>
+  typeof value === "object" && !Array.isArray(value);
 
 export function valueAt(root: Value | undefined, path: Path): Value | undefined {
   let value = root;

@@ -9,18 +9,25 @@ import { Dialog, toast } from "../ui/dialog";
 type Props = { job: Schemas["JobDetail"]; onClose: () => void };
 type Values = Record<string, string>;
 
-/** Goes to the run that a trigger or an activation began, or says why there is none yet. */
+/** Goes to the run that a trigger or an activation asked for, which may be queued, or else to the job. */
 export function useFollow() {
   const [, navigate] = useLocation();
   return (job: Schemas["JobStarted"]) => {
-    navigate(job.run ? `/runs/${job.run}` : `/jobs/${job.name}`);
-    if (job.run) return;
-    if (job.ticket) toast(`The run is queued. ${job.waits ?? ""}`);
-    else toast(job.schedule ? `${job.name} is active: ${describeCron(job.schedule.cron)}.` : `${job.name} is active.`);
+    if (job.ticket) return navigate(`/runs/${job.ticket}`);
+    navigate(`/jobs/${job.name}`);
+    toast(job.schedule ? `${job.name} is active: ${describeCron(job.schedule.cron)}.` : `${job.name} is active.`);
   };
 }
 
-function Parameters({ job, values, onChange }: { job: Props["job"]; values: Values; onChange: (values: Values) => void }) {
+function Parameters({
+  job,
+  values,
+  onChange,
+}: {
+  job: Props["job"];
+  values: Values;
+  onChange: (values: Values) => void;
+}) {
   return Object.entries({ ...job.params, ...values }).map(([name, value]) => (
     <Input key={name} label={name} value={value} onChange={(next) => onChange({ ...values, [name]: next })} />
   ));
@@ -75,7 +82,13 @@ export function BackfillDialog({ job, onClose }: Props) {
     <Dialog title={`Backfill ${job.name}`} onClose={onClose} submit={{ label: "Start", run }}>
       <p className="muted">One run for each date, with that date as its run date.</p>
       <div className="pair">
-        <Input label="First date" type="date" required value={body.from} onChange={(from) => setBody({ ...body, from })} />
+        <Input
+          label="First date"
+          type="date"
+          required
+          value={body.from}
+          onChange={(from) => setBody({ ...body, from })}
+        />
         <Input
           label="Last date"
           type="date"
@@ -92,7 +105,7 @@ export function BackfillDialog({ job, onClose }: Props) {
         min={1}
         max={64}
         hint="By default 4, or 1 if the order of the dates matters."
-        value={body.parallelism ?? ""}
+        value={String(body.parallelism ?? "")}
         onChange={(value) => setBody({ ...body, parallelism: Number(value) || undefined })}
       />
       <Checkbox

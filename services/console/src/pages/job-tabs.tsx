@@ -39,7 +39,9 @@ export function Source({ job }: { job: Job }) {
 export const versionSource = (name: string, version: number) => ({
   queryKey: ["job", name, "version", version],
   queryFn: async () =>
-    version < 1 ? null : (await call(api.GET("/jobs/{name}/versions/{version}", { params: { path: { name, version } } }))).source,
+    version < 1
+      ? null
+      : (await call(api.GET("/jobs/{name}/versions/{version}", { params: { path: { name, version } } }))).source,
 });
 
 export function Versions({ job }: { job: Job }) {
@@ -162,7 +164,9 @@ const cursorColumns: Column<Schemas["Cursor"]>[] = [
   {
     title: "From and into",
     style: "prose",
-    cell: ({ source, targets }) => <span className="muted">{[source, targets?.join(", ")].filter(Boolean).join(" → ")}</span>,
+    cell: ({ source, targets }) => (
+      <span className="muted">{[source, targets?.join(", ")].filter(Boolean).join(" → ")}</span>
+    ),
   },
   {
     title: "Moved",
@@ -186,7 +190,12 @@ export function Cursors({ name }: { name: string }) {
       <Loaded query={cursors}>
         {(rows) =>
           rows?.length ? (
-            <Table label="Cursors" rows={rows} columns={cursorColumns} keyOf={(cursor) => String(rows.indexOf(cursor))} />
+            <Table
+              label="Cursors"
+              rows={rows}
+              columns={cursorColumns}
+              keyOf={(cursor) => String(rows.indexOf(cursor))}
+            />
           ) : (
             <Empty icon={Bookmark} title="Nothing is loaded yet">
               The first run reads everything. Later runs go on from where it ended.

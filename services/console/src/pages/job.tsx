@@ -34,7 +34,11 @@ export default function Job({ name }: { name: string }) {
             <Summary job={job} />
             <Tabs
               label="Job"
-              tabs={tabs.map((each) => ({ to: `/jobs/${name}?tab=${each}`, label: sentence(each), current: each === tab }))}
+              tabs={tabs.map((each) => ({
+                to: `/jobs/${name}?tab=${each}`,
+                label: sentence(each),
+                current: each === tab,
+              }))}
             />
             {tab === "runs" && <RunList job={name} />}
             {tab === "source" && <Source job={job} />}

@@ -9,6 +9,7 @@ import { Dialog } from "../ui/dialog";
 import { Badge, Card, Empty, Loaded, Page, Status, Time } from "../ui/display";
 import { elapsed, number } from "../ui/format";
 import { useAddress, useDebounced, useRemembered } from "../ui/hooks";
+import { Menu } from "../ui/menu";
 import { type Column, Pager, pageSize, Table } from "../ui/table";
 import { NoMatch, statusOptions } from "./runs";
 
@@ -23,7 +24,11 @@ export function scheduleOf(job: Job): string {
   return job.after?.length ? `After ${job.after.join(", ")}` : "On demand";
 }
 
-const nameColumn: Column<Job> = { title: "Name", sort: "name", cell: (job) => <Link to={`/jobs/${job.name}`}>{job.name}</Link> };
+const nameColumn: Column<Job> = {
+  title: "Name",
+  sort: "name",
+  cell: (job) => <Link to={`/jobs/${job.name}`}>{job.name}</Link>,
+};
 const choices: Column<Job>[] = [
   {
     title: "Description",
@@ -97,22 +102,16 @@ export function Jobs() {
           {...bound("status")}
         />
         <div className="grow" />
-        <details className="menu">
-          <summary className="button">
-            <Columns3 />
-            Columns
-          </summary>
-          <div>
-            {choices.map(({ title }) => (
-              <Checkbox
-                key={title}
-                label={title}
-                checked={!hidden.includes(title)}
-                onChange={(shown) => setHidden(shown ? hidden.filter((each) => each !== title) : [...hidden, title])}
-              />
-            ))}
-          </div>
-        </details>
+        <Menu label="Columns" icon={Columns3}>
+          {choices.map(({ title }) => (
+            <Checkbox
+              key={title}
+              label={title}
+              checked={!hidden.includes(title)}
+              onChange={(shown) => setHidden(shown ? hidden.filter((each) => each !== title) : [...hidden, title])}
+            />
+          ))}
+        </Menu>
       </div>
       <Card>
         <Loaded query={jobs}>
@@ -165,7 +164,7 @@ export function NewJob({ file }: { file?: string }) {
       </Button>
       {name !== undefined && (
         <Dialog title="New job" onClose={() => setName(undefined)} submit={{ label: "Open the canvas", run }}>
-          <Input label="Name" required {...nameRule} value={name} onChange={setName} />
+          <Input label="Name" required trimmed {...nameRule} value={name} onChange={setName} />
         </Dialog>
       )}
     </>

@@ -120,7 +120,12 @@ export function Overview() {
               </Card>
               <Card title="Jobs that fail most">
                 {data.failing_jobs?.length ? (
-                  <Table label="Failing jobs" rows={data.failing_jobs} columns={tallyColumns} keyOf={(job) => job.job} />
+                  <Table
+                    label="Failing jobs"
+                    rows={data.failing_jobs}
+                    columns={tallyColumns}
+                    keyOf={(job) => job.job}
+                  />
                 ) : (
                   <Empty icon={CircleCheck} title="None">
                     No job failed in the last {count(days, "day")}.
@@ -135,7 +140,19 @@ export function Overview() {
   );
 }
 
-function Figure({ to, label, value, note, tone }: { to: string; label: string; value: string; note: string; tone?: Tone }) {
+function Figure({
+  to,
+  label,
+  value,
+  note,
+  tone,
+}: {
+  to: string;
+  label: string;
+  value: string;
+  note: string;
+  tone?: Tone;
+}) {
   return (
     <Link to={to} className="card figure">
       <span className="muted">{label}</span>

@@ -97,7 +97,11 @@ export function RunList({ job }: { job?: string }) {
             ) : filtered ? (
               <NoMatch what="run" />
             ) : (
-              <Empty icon={Activity} title="No runs yet" action={!job && <LinkButton to="/jobs">Go to the jobs</LinkButton>}>
+              <Empty
+                icon={Activity}
+                title="No runs yet"
+                action={!job && <LinkButton to="/jobs">Go to the jobs</LinkButton>}
+              >
                 A job runs when an editor starts it, or on its schedule once it is active.
               </Empty>
             )
@@ -110,7 +114,11 @@ export function RunList({ job }: { job?: string }) {
 
 export function NoMatch({ what }: { what: string }) {
   return (
-    <Empty icon={SearchX} title={`No ${what} matches`} action={<LinkButton to={location.pathname}>Clear the filters</LinkButton>}>
+    <Empty
+      icon={SearchX}
+      title={`No ${what} matches`}
+      action={<LinkButton to={location.pathname}>Clear the filters</LinkButton>}
+    >
       Try other words, or fewer filters.
     </Empty>
   );

@@ -24,7 +24,12 @@ import { useTheme } from "../ui/theme";
 function Item({ to, icon: Icon, label }: { to: string; icon: LucideIcon; label: string }) {
   const [path] = useLocation();
   return (
-    <Link to={to} className="nav-item" title={label} aria-current={path === to || path.startsWith(`${to}/`) ? "page" : undefined}>
+    <Link
+      to={to}
+      className="nav-item"
+      title={label}
+      aria-current={path === to || path.startsWith(`${to}/`) ? "page" : undefined}
+    >
       <Icon />
       <span className="clip">{label}</span>
     </Link>

@@ -26,7 +26,11 @@ function Form({ first }: { first: boolean }) {
   const [password, setPassword] = useState("");
   const enter = useMutation({
     mutationFn: () =>
-      call(first ? api.POST("/setup", { body: { code, name, password } }) : api.POST("/login", { body: { name, password } })),
+      call(
+        first
+          ? api.POST("/setup", { body: { code, name, password } })
+          : api.POST("/login", { body: { name, password } }),
+      ),
     onSuccess: become,
   });
   const title = first ? "Create the first admin" : "Sign in";
@@ -46,13 +50,14 @@ function Form({ first }: { first: boolean }) {
       {first && (!linked || enter.isError) && (
         <Input
           label="Setup code"
+          trimmed
           required
           value={code}
           onChange={setCode}
           hint="From the link that millrace serve printed, or its MILLRACE_TOKEN."
         />
       )}
-      <Input label="User name" required autoFocus autoComplete="username" value={name} onChange={setName} />
+      <Input label="User name" trimmed required autoFocus autoComplete="username" value={name} onChange={setName} />
       <Input
         label="Password"
         type="password"

@@ -99,7 +99,7 @@ function TokenDialog({ onClose }: { onClose: () => void }) {
         />
       ) : (
         <>
-          <Input label="Name" required hint="What it is for." value={name} onChange={setName} />
+          <Input label="Name" trimmed required hint="What it is for." value={name} onChange={setName} />
           <RoleSelect value={role} onChange={setRole} />
           <Select
             label="Expires"

@@ -17,7 +17,10 @@ export function Users() {
   const [editing, setEditing] = useState<User | "new">();
   const columns: Column<User>[] = [
     { title: "Name", style: "wide", cell: (user) => <strong>{user.name}</strong> },
-    { title: "Role", cell: (user) => <Badge tone={user.role === "admin" ? "accent" : "plain"}>{sentence(user.role)}</Badge> },
+    {
+      title: "Role",
+      cell: (user) => <Badge tone={user.role === "admin" ? "accent" : "plain"}>{sentence(user.role)}</Badge>,
+    },
     { title: "Created", cell: (user) => <Time at={user.created} /> },
     {
       title: "Actions",
@@ -66,8 +69,12 @@ function UserDialog({ user, onClose }: { user?: User; onClose: () => void }) {
         : api.POST("/users", { body: { name, role, password } }),
     );
   return (
-    <Dialog title={user ? `Edit ${name}` : "New user"} onClose={onClose} submit={{ label: user ? "Save" : "Create", run }}>
-      {!user && <Input label="User name" required value={name} onChange={setName} />}
+    <Dialog
+      title={user ? `Edit ${name}` : "New user"}
+      onClose={onClose}
+      submit={{ label: user ? "Save" : "Create", run }}
+    >
+      {!user && <Input label="User name" trimmed required value={name} onChange={setName} />}
       <RoleSelect value={role} onChange={setRole} />
       <Input
         label={user ? "New password" : "Password"}
@@ -76,7 +83,9 @@ function UserDialog({ user, onClose }: { user?: User; onClose: () => void }) {
         required={!user}
         value={password}
         onChange={setPassword}
-        hint={user ? "Leave it empty to keep the present one. A new one ends their sessions." : "At least 8 characters."}
+        hint={
+          user ? "Leave it empty to keep the present one. A new one ends their sessions." : "At least 8 characters."
+        }
       />
     </Dialog>
   );

@@ -22,7 +22,10 @@ export function Log({ steps, ...source }: Source & { steps?: string[] }) {
     level: levels.find((level) => level === address.get("level")),
     role: roles.find((role) => role === address.get("role")),
   };
-  const bound = (key: string) => ({ value: address.get(key), onChange: (value: string) => address.set({ [key]: value }) });
+  const bound = (key: string) => ({
+    value: address.get(key),
+    onChange: (value: string) => address.set({ [key]: value }),
+  });
   return (
     <>
       <div className="row wrap filters">
@@ -52,8 +55,10 @@ function useLines({ of, id }: Source, filters: Filters) {
   const [log, setLog] = useState<{ lines: Line[]; prepended: number; previous?: string; done?: boolean }>();
   const [error, setError] = useState<Error>();
   const loadingEarlier = useRef(false);
-  const get = (query: { tail?: boolean; after?: string; before?: string; wait?: number; limit: number }, signal?: AbortSignal) =>
-    call(api.GET(`/${of}/{id}/logs`, { params: { path: { id }, query: { ...filters, ...query } }, signal }));
+  const get = (
+    query: { tail?: boolean; after?: string; before?: string; wait?: number; limit: number },
+    signal?: AbortSignal,
+  ) => call(api.GET(`/${of}/{id}/logs`, { params: { path: { id }, query: { ...filters, ...query } }, signal }));
 
   const start = useEffectEvent((signal: AbortSignal) => {
     const page = ({ lines, previous, done }: Schemas["LogPage"]) =>
@@ -194,12 +199,13 @@ const LogLine = memo(({ line, opened, onOpen }: { line: Line; opened: boolean; o
     aria-pressed={opened}
     onClick={() => onOpen(opened ? undefined : line)}
   >
-    <span className="muted">{clock(line.time)}</span>
+    <span className="time muted">{clock(line.time)}</span>
     <span className="level">{line.level}</span>
     <span className="source muted clip">{line.role}</span>
     <span className="steps clip">{line.steps?.join(", ")}</span>
     <span className="clip">
-      {line.message} <span className="muted">{line.fields?.map(({ name, value }) => `${name}=${value}`).join(" ")}</span>
+      {line.message}{" "}
+      <span className="muted">{line.fields?.map(({ name, value }) => `${name}=${value}`).join(" ")}</span>
     </span>
   </button>
 ));

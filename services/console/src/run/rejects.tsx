@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
-import { CircleCheck, Download } from "lucide-react";
-import { api, call, prefix, withID } from "../api/client";
+import { CircleCheck, CircleDashed, CircleX, Download } from "lucide-react";
+import { api, call, prefix, type Schemas, withID } from "../api/client";
 import { Button } from "../ui/controls";
 import { download, toCSV } from "../ui/csv";
 import { useAction } from "../ui/dialog";
@@ -37,7 +37,31 @@ const columns: Column<Reject>[] = [
   { title: "Row", style: "wide", cell: (reject) => <code title={reject.row}>{reject.row}</code> },
 ];
 
-export function Rejects({ id, total }: { id: string; total: number }) {
+/** Rows are counted as rejected only once their read has ended, so a count of 0 may tell nothing. */
+function NoRejects({ run }: { run: Schemas["Run"] }) {
+  const unread = run.steps?.filter(({ kind, report, done_by }) => kind === "read" && !report && !done_by) ?? [];
+  if (run.failure?.message.includes("`max_rejects"))
+    return (
+      <Empty icon={CircleX} title="Bad rows stopped the run">
+        Step {run.failure.step} met more bad rows than its Max rejects allows, so it kept none of them. The error above
+        names the one at which it stopped. Mend the file, or raise Max rejects to see them all here.
+      </Empty>
+    );
+  if (run.status !== "succeeded" && (unread.length > 0 || !run.steps?.length))
+    return (
+      <Empty icon={CircleDashed} title="Not all rows have been read">
+        A step's rejected rows show here once it has read to the end.
+      </Empty>
+    );
+  return (
+    <Empty icon={CircleCheck} title="No rows were rejected">
+      A reader sets bad rows aside, up to its Max rejects. They show here with the reason.
+    </Empty>
+  );
+}
+
+export function Rejects({ run, total }: { run: Schemas["Run"]; total: number }) {
+  const { id } = run;
   const rejects = useQuery({
     queryKey: ["run", id, "rejects", total],
     queryFn: () => readRejects(id, mostShown),
@@ -54,15 +78,10 @@ export function Rejects({ id, total }: { id: string; total: number }) {
     ]);
     download(`rejects-${id}.csv`, toCSV([["file", "line", "column", "value", "reason", "row"], ...rows]), "text/csv");
   });
-  if (total === 0)
-    return (
-      <Empty icon={CircleCheck} title="No rows were rejected">
-        A reader sets bad rows aside, up to its Max rejects. They show here with the reason.
-      </Empty>
-    );
+  if (total === 0) return <NoRejects run={run} />;
   return (
     <>
-      <div className="row filters">
+      <div className="row wrap filters">
         <span className="muted grow">
           {total > mostShown && `The first ${mostShown} of `}
           {count(total, "row")} that could not be read
@@ -78,7 +97,9 @@ export function Rejects({ id, total }: { id: string; total: number }) {
         </a>
       </div>
       <Loaded query={rejects}>
-        {(rows) => <Table label="Rejected rows" rows={rows} columns={columns} keyOf={(reject) => String(rows.indexOf(reject))} />}
+        {(rows) => (
+          <Table label="Rejected rows" rows={rows} columns={columns} keyOf={(reject) => String(rows.indexOf(reject))} />
+        )}
       </Loaded>
     </>
   );

@@ -5,6 +5,7 @@ import { useCallback, useMemo, useState } from "react";
 import { Link, useLocation } from "wouter";
 import { api, call, type Schemas, withID } from "../api/client";
 import { useCaller } from "../api/session";
+import { forConsole } from "../api/wording";
 import { Graph } from "../editor/graph";
 import { placesOf, readJob, type Step } from "../job/job";
 import { Code } from "../ui/code";
@@ -12,11 +13,11 @@ import { Button, LinkButton, Select } from "../ui/controls";
 import { Dialog, useAction } from "../ui/dialog";
 import { Badge, Facts, Loaded, Notice, Page, Status, Tabs, Time } from "../ui/display";
 import { elapsed, number, sentence } from "../ui/format";
-import { useAddress } from "../ui/hooks";
+import { useAddress, useMedia } from "../ui/hooks";
 import { Log } from "./log";
 import { Rejects } from "./rejects";
-import { standingIn } from "./standing";
-import { Steps } from "./steps";
+import { hasBegun, standingIn, statusOf } from "./standing";
+import { StepList, Steps } from "./steps";
 import { Timeline } from "./timeline";
 import { Usage } from "./usage";
 
@@ -29,7 +30,7 @@ export default function RunPage({ id }: { id: string }) {
     refetchInterval: ({ state }) => (state.data?.status === "running" ? 700 : 15_000),
   });
   const run = query.data;
-  const status = run?.status === "running" && run.cancel_asked ? "cancelling" : run?.status;
+  const status = run && statusOf(run);
   return (
     <Page
       title={run?.job ?? "Run"}
@@ -67,10 +68,13 @@ const tabs = {
 
 function Details({ run }: { run: Run }) {
   const address = useAddress();
+  const isNarrow = useMedia("(width < 640px)");
+  const began = hasBegun(run);
   const definition = useQuery({
     queryKey: ["definition", run.id],
     queryFn: () => call(api.GET("/runs/{id}/definition", withID(run.id))),
     staleTime: "static",
+    enabled: began,
   });
   const job = useMemo(() => readJob(definition.data?.source ?? ""), [definition.data]);
   const graphHeight = useMemo(() => {
@@ -92,8 +96,8 @@ function Details({ run }: { run: Run }) {
     <>
       <Facts
         facts={[
-          ["Started", <Time key="started" at={run.started} />],
-          ["Duration", elapsed(run)],
+          [began ? "Started" : "Asked for", <Time key="started" at={run.started} />],
+          ["Duration", began && elapsed(run)],
           ["Run date", run.run_date],
           ["Trigger", run.trigger && sentence(run.trigger.kind) + (run.trigger.by ? ` by ${run.trigger.by}` : "")],
           [
@@ -120,38 +124,51 @@ function Details({ run }: { run: Run }) {
       {run.failure && (
         <Notice tone="bad">
           <strong>{run.failure.step ? `Step ${run.failure.step} failed` : "The run failed"}</strong>
-          <pre>{run.failure.message}</pre>
+          <pre>{forConsole(run.failure.message)}</pre>
         </Notice>
       )}
       {run.warnings?.map((warning) => (
         <Notice key={warning} tone="warn">
-          {warning}
+          {forConsole(warning)}
         </Notice>
       ))}
-      <div className="card run-graph" style={{ height: graphHeight }}>
+      {began && (
         <Loaded query={definition}>
-          {() => (
-            <Graph job={job} standingOf={standingOf} selected={address.get("step")} onSelect={(step) => address.set({ step })} />
-          )}
+          {() =>
+            isNarrow ? (
+              <StepList run={run} job={job} />
+            ) : (
+              <div className="card run-graph" style={{ height: graphHeight }}>
+                <Graph
+                  job={job}
+                  standingOf={standingOf}
+                  selected={address.get("step")}
+                  onSelect={(step) => address.set({ step })}
+                />
+              </div>
+            )
+          }
         </Loaded>
-      </div>
-      <section className="card run-panel">
-        <Tabs
-          label="Run"
-          replace
-          tabs={Object.entries(tabs).map(([key, title]) => ({
-            to: address.to({ tab: key }),
-            label: label(key, title),
-            current: key === tab,
-          }))}
-        />
-        {tab === "log" && <Log of="runs" id={run.id} steps={run.steps?.map(({ name }) => name)} />}
-        {tab === "steps" && <Steps run={run} />}
-        {tab === "timeline" && <Timeline run={run} />}
-        {tab === "usage" && <Usage run={run} />}
-        {tab === "rejects" && <Rejects id={run.id} total={rejected} />}
-        {tab === "source" && <Code label="Job file" value={job.text} language={yamlLanguage} />}
-      </section>
+      )}
+      {began && (
+        <section className="card run-panel">
+          <Tabs
+            label="Run"
+            replace
+            tabs={Object.entries(tabs).map(([key, title]) => ({
+              to: address.to({ tab: key }),
+              label: label(key, title),
+              current: key === tab,
+            }))}
+          />
+          {tab === "log" && <Log of="runs" id={run.id} steps={run.steps?.map(({ name }) => name)} />}
+          {tab === "steps" && <Steps run={run} />}
+          {tab === "timeline" && <Timeline run={run} />}
+          {tab === "usage" && <Usage run={run} />}
+          {tab === "rejects" && <Rejects run={run} total={rejected} />}
+          {tab === "source" && <Code label="Job file" value={job.text} language={yamlLanguage} />}
+        </section>
+      )}
     </>
   );
 }
@@ -186,7 +203,7 @@ function Actions({ run }: { run: Run }) {
           Cancel the run
         </Button>
       )}
-      {canEdit && ["failed", "cancelled"].includes(run.status) && !run.retried_by && (
+      {canEdit && ["failed", "cancelled"].includes(run.status) && hasBegun(run) && !run.retried_by && (
         <Button
           look="primary"
           icon={RotateCw}
@@ -201,13 +218,25 @@ function Actions({ run }: { run: Run }) {
         <Dialog
           title="Cancel this run?"
           onClose={close}
-          submit={{ label: "Stop the run", danger: true, run: () => call(api.POST("/runs/{id}/cancel", withID(run.id))) }}
+          submit={{
+            label: "Stop the run",
+            danger: true,
+            run: () => call(api.POST("/runs/{id}/cancel", withID(run.id))),
+          }}
         >
-          <p>A write that has begun to publish is finished. Any other leaves its target as it was.</p>
+          <p>
+            {hasBegun(run)
+              ? "A write that has begun to publish is finished. Any other leaves its target as it was."
+              : "It has not begun, so it leaves the queue and changes nothing."}
+          </p>
         </Dialog>
       )}
       {dialog === "doubt" && (
-        <Dialog title="Retry this run" onClose={close} submit={{ label: "Retry", run: () => again({ in_doubt: verdict }) }}>
+        <Dialog
+          title="Retry this run"
+          onClose={close}
+          submit={{ label: "Retry", run: () => again({ in_doubt: verdict }) }}
+        >
           <Notice tone="warn">Step {doubtful} may have taken effect. Look at its target before you choose.</Notice>
           <Select
             label="What you found"

@@ -5,6 +5,15 @@ import { count, shortCount } from "../ui/format";
 type Run = Schemas["Run"];
 type Stage = Schemas["Stage"];
 
+/** False for a run that is queued, or that was refused or cancelled before it had any steps. */
+export const hasBegun = (run: Run) => Boolean(run.definition.key);
+
+export function statusOf(run: Run): string {
+  if (run.status !== "running") return run.status;
+  if (run.cancel_asked) return "cancelling";
+  return hasBegun(run) ? "running" : "queued";
+}
+
 const ended = (stage: Stage) => stage.next - (stage.in_flight?.length ?? 0);
 const complete = (stage: Stage) => ended(stage) === stage.tasks && !stage.broken;
 const phases: Record<string, string> = {

@@ -1,4 +1,6 @@
 import type { Schemas } from "../api/client";
+import type { Job } from "../job/job";
+import { textAt } from "../job/yaml-render";
 import { StatusIcon } from "../ui/display";
 import { count, elapsed, number } from "../ui/format";
 import { type Column, Table } from "../ui/table";
@@ -15,6 +17,24 @@ function resultOf({ destination, outcome, rejected }: Step): string {
     ...(outcome?.notes ?? []),
   ];
   return parts.filter(Boolean).join(" · ");
+}
+
+/** Stands in for the graph where that would be too small to read. */
+export function StepList({ run, job }: { run: Schemas["Run"]; job: Job }) {
+  return (
+    <ol className="card padded stack" aria-label="Progress of the steps">
+      {job.steps.map(({ name, values }) => {
+        const { status = "", text } = standingIn(run, name);
+        return (
+          <li key={name} className="row">
+            <StatusIcon status={status} />
+            <strong className="grow">{textAt(values, ["label"]) || name}</strong>
+            <span className="muted">{status === "failed" ? "Failed" : text}</span>
+          </li>
+        );
+      })}
+    </ol>
+  );
 }
 
 export function Steps({ run }: { run: Schemas["Run"] }) {

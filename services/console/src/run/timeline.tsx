@@ -52,7 +52,10 @@ type Scene = ReturnType<typeof stack> & {
   titles: string[];
 };
 
-function draw(canvas: HTMLCanvasElement, { placed, width, height, span: [from, to], origin, now, colours, titles }: Scene) {
+function draw(
+  canvas: HTMLCanvasElement,
+  { placed, width, height, span: [from, to], origin, now, colours, titles }: Scene,
+) {
   [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
   const pen = canvas.getContext("2d");
   if (!pen) return;
@@ -83,7 +86,13 @@ function draw(canvas: HTMLCanvasElement, { placed, width, height, span: [from, t
         if (bar.to < from || bar.from > to) continue;
         const left = Math.max(gutter, x(bar.from));
         const colour = byOutcome[bar.attempt.outcome] ?? byRole[role] ?? colours.muted;
-        box(colour, left, top + at * rowHeight, Math.max(1.5, x(bar.to) - left - 1), rowHeight - (rowHeight > 6 ? 2 : 1));
+        box(
+          colour,
+          left,
+          top + at * rowHeight,
+          Math.max(1.5, x(bar.to) - left - 1),
+          rowHeight - (rowHeight > 6 ? 2 : 1),
+        );
         const title = titles[bar.attempt.stage] ?? "";
         const fits = rowHeight > 16 && x(bar.to) - left > title.length * 6 + 12;
         if (fits) write(colours.surface, "11px", title, left + 6, top + (at + 0.5) * rowHeight + 3);
@@ -121,7 +130,8 @@ export function Timeline({ run }: { run: Run }) {
   const [from, to] = zoom ?? [origin, now];
 
   useEffect(() => {
-    if (canvas && colours && width > gutter) draw(canvas, { ...layout, width, span: [from, to], origin, now, colours, titles });
+    if (canvas && colours && width > gutter)
+      draw(canvas, { ...layout, width, span: [from, to], origin, now, colours, titles });
   }, [canvas, colours, layout, width, from, to, origin, now, titles]);
 
   const perPixel = (to - from) / (width - gutter);
@@ -162,7 +172,9 @@ export function Timeline({ run }: { run: Run }) {
     <>
       <div className="row filters">
         <span className={`grow clip ${hovered ? "" : "muted"}`}>
-          {hovered ? describe(titles[hovered.attempt.stage], hovered, now) : `${summary}. Point at one, or drag to zoom.`}
+          {hovered
+            ? describe(titles[hovered.attempt.stage], hovered, now)
+            : `${summary}. Point at one, or drag to zoom.`}
         </span>
         <span className="legend" data-tone="bad">
           Failed
@@ -173,8 +185,18 @@ export function Timeline({ run }: { run: Run }) {
         <span className="legend" data-tone="plain">
           Stopped
         </span>
-        <IconButton label="Earlier" icon={ChevronLeft} disabled={!zoom} onClick={() => show(from - length / 2, length)} />
-        <IconButton label="Later" icon={ChevronRight} disabled={!zoom} onClick={() => show(from + length / 2, length)} />
+        <IconButton
+          label="Earlier"
+          icon={ChevronLeft}
+          disabled={!zoom}
+          onClick={() => show(from - length / 2, length)}
+        />
+        <IconButton
+          label="Later"
+          icon={ChevronRight}
+          disabled={!zoom}
+          onClick={() => show(from + length / 2, length)}
+        />
         <IconButton
           label="Show more time"
           icon={ZoomOut}

@@ -67,7 +67,8 @@ function Chart({
       grid: { stroke: colours.line, width: 1 },
       ticks: { show: false },
     };
-    const shown = (write: (value: number) => string) => (_: Plot, value: number | null) => (value == null ? "–" : write(value));
+    const shown = (write: (value: number) => string) => (_: Plot, value: number | null) =>
+      value == null ? "–" : write(value);
     const options: Plot.Options = {
       width,
       height: 210,
@@ -90,7 +91,14 @@ function Chart({
         { label: "Time", value: shown(duration) },
         ...workers.map(({ worker }, at) => {
           const stroke = strokes[at % strokes.length] ?? colours.accent;
-          return { label: worker, stroke, width: 2, spanGaps: true, fill: stroke.replace(")", ", 0.08)"), value: shown(format) };
+          return {
+            label: worker,
+            stroke,
+            width: 2,
+            spanGaps: true,
+            fill: stroke.replace(")", ", 0.08)"),
+            value: shown(format),
+          };
         }),
       ],
     };

@@ -1,9 +1,23 @@
-import { acceptCompletion, autocompletion, closeBrackets, insertBracket } from "@codemirror/autocomplete";
-import { defaultKeymap } from "@codemirror/commands";
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  insertBracket,
+  moveCompletionSelection,
+  selectedCompletion,
+} from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap, redo } from "@codemirror/commands";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
-import { Annotation, Compartment, EditorState, type Extension } from "@codemirror/state";
-import { EditorView, keymap, lineNumbers, placeholder as showPlaceholder, tooltips } from "@codemirror/view";
+import { Annotation, Compartment, EditorState, type Extension, Transaction } from "@codemirror/state";
+import {
+  EditorView,
+  highlightActiveLine,
+  keymap,
+  lineNumbers,
+  placeholder as showPlaceholder,
+  tooltips,
+} from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 
@@ -29,6 +43,8 @@ const theme = EditorView.theme({
   ".cm-gutters": { border: "none", background: "var(--sunken)", color: "var(--muted)" },
   ".cm-lineNumbers .cm-gutterElement": { padding: "0 8px" },
   ".cm-line": { padding: "0 10px" },
+  ".cm-activeLine": { background: "none" },
+  "&.cm-focused .cm-activeLine": { background: "var(--sunken)" },
   ".cm-placeholder": { color: "var(--muted)" },
   ".cm-tooltip": {
     maxWidth: "440px",
@@ -52,17 +68,33 @@ const theme = EditorView.theme({
  */
 const overtyping = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, view) {
-    if (inputType !== "insertText" || data === null || view.state.selection.main.empty || view.state.readOnly) return false;
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty || view.state.readOnly)
+      return false;
     view.dispatch(insertBracket(view.state, data) ?? { ...view.state.replaceSelection(data), userEvent: "input.type" });
     return true;
   },
 });
 
+/** Tab takes the first offer. Enter takes only one that was chosen with the arrows, and otherwise breaks the line. */
+function takeOffer(view: EditorView): boolean {
+  if (!selectedCompletion(view.state)) moveCompletionSelection(true)(view);
+  return acceptCompletion(view);
+}
+
+const ownUndo = [history(), keymap.of([...historyKeymap, { key: "Mod-Shift-z", run: redo, preventDefault: true }])];
+
 const common = [
   overtyping,
   EditorView.cspNonce.of(document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? ""),
-  keymap.of([{ key: "Tab", run: acceptCompletion }, ...defaultKeymap.filter(({ key }) => key !== "Mod-Enter")]),
-  [lineNumbers(), bracketMatching(), closeBrackets(), autocompletion({ icons: false }), tooltips({ parent: document.body })],
+  keymap.of([{ key: "Tab", run: takeOffer }, ...defaultKeymap.filter(({ key }) => key !== "Mod-Enter")]),
+  [
+    lineNumbers(),
+    highlightActiveLine(),
+    bracketMatching(),
+    closeBrackets(),
+    autocompletion({ icons: false, selectOnOpen: false }),
+    tooltips({ parent: document.body }),
+  ],
   [syntaxHighlighting(colours), theme, EditorView.lineWrapping],
 ];
 
@@ -82,9 +114,13 @@ type Props = {
   label: string;
   value: string;
   language: Extension;
-  /** Without it the text is read-only. It has no history of its own: undo belongs to the whole job. */
+  /** Without it the text is read-only. */
   onChange?: (value: string) => void;
   onBlur?: () => void;
+  /** Whether Ctrl+Z is left to the page, as this text is all that the page edits. */
+  sharedUndo?: boolean;
+  /** Each new object moves the cursor to its line. */
+  reveal?: { line: number };
   /** Whether the owner drops the space around the text, which the editor then keeps to itself. */
   trimmed?: boolean;
   marks?: Mark[];
@@ -92,7 +128,9 @@ type Props = {
   className?: string;
 };
 
-export function Code({ label, value, language, onChange, onBlur, trimmed, marks, placeholder = "", className = "" }: Props) {
+export function Code(props: Props) {
+  const { label, value, language, onChange, onBlur, sharedUndo, reveal, trimmed, marks } = props;
+  const { placeholder = "", className = "" } = props;
   const parent = useRef<HTMLDivElement>(null);
   const [view, setView] = useState<EditorView>();
   const changed = useEffectEvent((text: string) => onChange?.(text));
@@ -104,12 +142,11 @@ export function Code({ label, value, language, onChange, onBlur, trimmed, marks,
     const listener = EditorView.updateListener.of((update) => {
       if (update.docChanged && !update.transactions.some((each) => each.annotation(fromOutside)))
         changed(update.state.doc.toString());
-      if (update.focusChanged && !update.view.hasFocus) left();
     });
     const made = new EditorView({
       parent: parent.current ?? undefined,
       doc: initial(),
-      extensions: [common, listener, options.of([])],
+      extensions: [common, listener, EditorView.domEventObservers({ blur: () => left() }), options.of([])],
     });
     setView(made);
     return () => made.destroy();
@@ -118,13 +155,26 @@ export function Code({ label, value, language, onChange, onBlur, trimmed, marks,
   useEffect(() => {
     const attributes = EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" });
     const hint = placeholder ? showPlaceholder(placeholder) : [];
-    view?.dispatch({ effects: options.reconfigure([language, attributes, hint, EditorState.readOnly.of(readOnly)]) });
-  }, [view, language, label, placeholder, readOnly]);
+    const undo = sharedUndo ? [] : ownUndo;
+    view?.dispatch({
+      effects: options.reconfigure([language, attributes, hint, undo, EditorState.readOnly.of(readOnly)]),
+    });
+  }, [view, language, label, placeholder, readOnly, sharedUndo]);
+
+  useEffect(() => {
+    if (!view || !reveal) return;
+    const { from } = view.state.doc.line(Math.min(reveal.line, view.state.doc.lines));
+    view.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: "center" }) });
+    view.focus();
+  }, [view, reveal]);
 
   useEffect(() => {
     const [shown, wanted] = [view?.state.doc.toString() ?? "", value.replaceAll("\r\n", "\n")];
     if ((trimmed ? shown.trim() : shown) === wanted) return;
-    view?.dispatch({ changes: difference(shown, wanted), annotations: fromOutside.of(true) });
+    view?.dispatch({
+      changes: difference(shown, wanted),
+      annotations: [fromOutside.of(true), Transaction.addToHistory.of(false)],
+    });
   }, [view, value, trimmed]);
 
   // Marks are placed when they arrive, and from then on move with the text.

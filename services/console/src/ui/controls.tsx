@@ -1,13 +1,27 @@
 import { LoaderCircle, type LucideIcon, Search } from "lucide-react";
-import { type ComponentProps, type ReactNode, useId, useState } from "react";
+import { type ComponentProps, type MouseEvent, type ReactNode, useId, useState } from "react";
 import { Link } from "wouter";
+import { TextBox, type TextBoxProps } from "./text-box";
+
+/** The second click of a double click would act again, or on whatever the first has put in the button's place. */
+export function ignoreSecondClick(event: MouseEvent) {
+  if (event.detail < 2) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
 
 type Look = "primary" | "danger" | "quiet";
 type ButtonProps = ComponentProps<"button"> & { icon?: LucideIcon; look?: Look; busy?: boolean };
 
 export function Button({ icon: Icon, look, busy, children, disabled, ...rest }: ButtonProps) {
   return (
-    <button type="button" className={`button ${look ?? ""}`} disabled={disabled || busy} {...rest}>
+    <button
+      type="button"
+      className={`button ${look ?? ""}`}
+      disabled={disabled || busy}
+      onClickCapture={look === "primary" ? ignoreSecondClick : undefined}
+      {...rest}
+    >
       {busy ? <LoaderCircle className="spin" /> : Icon && <Icon />}
       {children}
     </button>
@@ -57,37 +71,11 @@ export function Field({ label, hint, error, children }: Labelled & { children: (
   );
 }
 
-type InputProps = Labelled &
-  Omit<ComponentProps<"input">, "onChange"> & { onChange?: (value: string) => void; suggestions?: string[] };
-
-export function Input({ label, hint, error, onChange, suggestions, ...rest }: InputProps) {
+export function Input({ label, hint, error, ...rest }: Labelled & TextBoxProps) {
   return (
     <Field label={label} hint={hint} error={error}>
-      {(wiring) => (
-        <>
-          <input
-            className="input"
-            autoComplete="off"
-            spellCheck={false}
-            list={suggestions && `${wiring.id}-list`}
-            onChange={(event) => onChange?.(event.target.value)}
-            {...wiring}
-            {...rest}
-          />
-          {suggestions && <Suggestions id={`${wiring.id}-list`} values={suggestions} />}
-        </>
-      )}
+      {(wiring) => <TextBox {...wiring} {...rest} />}
     </Field>
-  );
-}
-
-export function Suggestions({ id, values }: { id: string; values: string[] }) {
-  return (
-    <datalist id={id}>
-      {[...new Set(values)].map((value) => (
-        <option key={value} value={value} />
-      ))}
-    </datalist>
   );
 }
 
@@ -126,7 +114,12 @@ export function Filter({ label, value, options, onChange }: ChoiceProps) {
   );
 }
 
-export function Segments({ label, value, options, onChange }: Omit<ChoiceProps, "options"> & { options: [string, string][] }) {
+export function Segments({
+  label,
+  value,
+  options,
+  onChange,
+}: Omit<ChoiceProps, "options"> & { options: [string, string][] }) {
   return (
     <fieldset className="segments" aria-label={label}>
       {options.map(([key, text]) => (
@@ -159,15 +152,7 @@ export function SearchBox({ label, value, onChange }: Omit<ChoiceProps, "options
   return (
     <div className="search">
       <Search />
-      <input
-        className="input"
-        type="search"
-        maxLength={200}
-        aria-label={label}
-        placeholder={label}
-        value={value}
-        onChange={(event) => onChange(event.target.value)}
-      />
+      <TextBox type="search" maxLength={200} aria-label={label} placeholder={label} value={value} onChange={onChange} />
     </div>
   );
 }

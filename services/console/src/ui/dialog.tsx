@@ -1,7 +1,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Trash2, X } from "lucide-react";
 import { type ReactNode, useEffect, useId, useRef, useState, useSyncExternalStore } from "react";
-import { Button, IconButton } from "./controls";
+import { Button, IconButton, ignoreSecondClick } from "./controls";
 import { Failure, Notice } from "./display";
 
 type Props = {
@@ -16,7 +16,12 @@ type Props = {
 export function Dialog({ title, onClose, submit, extra, children }: Props) {
   const [id, element, queries] = [useId(), useRef<HTMLDialogElement>(null), useQueryClient()];
   const close = () => element.current?.close();
+  // The button is disabled only once the page is drawn again, which a second Enter or click can precede.
+  const submitting = useRef(false);
   const action = useMutation({
+    onSettled: () => {
+      submitting.current = false;
+    },
     mutationFn: async () => submit?.run(),
     onSuccess: () => {
       if (!submit?.stayOpen) close();
@@ -32,6 +37,9 @@ export function Dialog({ title, onClose, submit, extra, children }: Props) {
       <form
         onSubmit={(event) => {
           event.preventDefault();
+          event.stopPropagation();
+          if (submitting.current) return;
+          submitting.current = true;
           action.mutate();
         }}
       >
@@ -45,7 +53,7 @@ export function Dialog({ title, onClose, submit, extra, children }: Props) {
           {children}
           <Failure error={action.error} />
         </div>
-        <footer className="row">
+        <footer className="row" onClickCapture={ignoreSecondClick}>
           <div className="row grow">{extra}</div>
           <Button onClick={close}>{submit ? "Cancel" : "Done"}</Button>
           {submit && (
@@ -77,7 +85,7 @@ export function Remove({
       <IconButton label={`${verb} ${what}`} icon={Trash2} onClick={() => setAsking(true)} />
       {asking && (
         <Dialog title={`${verb} ${what}?`} onClose={() => setAsking(false)} submit={{ label: verb, danger: true, run }}>
-          <p>{children}</p>
+          {typeof children === "string" ? <p>{children}</p> : children}
         </Dialog>
       )}
     </>
@@ -123,7 +131,10 @@ export function Toasts() {
 }
 
 /** A change made by one click: its error shows as a toast, and what is in view is fetched again. */
-export function useAction<Result, Input = void>(run: (input: Input) => Promise<Result>, onSuccess?: (result: Result) => void) {
+export function useAction<Result, Input = void>(
+  run: (input: Input) => Promise<Result>,
+  onSuccess?: (result: Result) => void,
+) {
   const queries = useQueryClient();
   return useMutation({
     mutationFn: run,

@@ -8,7 +8,8 @@ export const shortCount = (value: number, noun: string) =>
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1).replaceAll("_", " ");
 
 /** Rounded down, so that 100% means that nothing failed. */
-export const percent = (share: number | undefined) => (share === undefined ? "–" : `${Math.floor(share * 100 + 1e-9)}%`);
+export const percent = (share: number | undefined) =>
+  share === undefined ? "–" : `${Math.floor(share * 100 + 1e-9)}%`;
 
 export function bytes(size: number): string {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(1, size)) / 10));
@@ -31,7 +32,11 @@ export function relative(time: string, now = Date.now()): string {
   const size = Math.abs(minutes);
   if (size < 1) return minutes > 0.1 ? "in under a minute" : "just now";
   const length =
-    size < 60 ? `${Math.floor(size)} min` : size < 2880 ? `${Math.floor(size / 60)} h` : count(Math.round(size / 1440), "day");
+    size < 60
+      ? `${Math.floor(size)} min`
+      : size < 2880
+        ? `${Math.floor(size / 60)} h`
+        : count(Math.round(size / 1440), "day");
   return minutes > 0 ? `in ${length}` : `${length} ago`;
 }
 

@@ -16,7 +16,11 @@ export function useAddress() {
     return location.pathname + (query.size > 0 ? `?${query}` : "");
   };
   const query = new URLSearchParams(location.search);
-  return { get: (key: string) => query.get(key) ?? "", to, set: (changes: Changes) => navigate(to(changes), { replace: true }) };
+  return {
+    get: (key: string) => query.get(key) ?? "",
+    to,
+    set: (changes: Changes) => navigate(to(changes), { replace: true }),
+  };
 }
 
 export function useDebounced<T>(value: T, milliseconds: number): T {

@@ -18,7 +18,7 @@ type Props<Row> = { label: string; rows: Row[]; columns: Column<Row>[]; keyOf: (
 export function Table<Row>({ label, rows, columns, keyOf, sort }: Props<Row>) {
   return (
     <Scroll label={label}>
-      <table className="table">
+      <table className="table listing">
         <thead>
           <tr>
             {columns.map((column) => (
@@ -30,7 +30,7 @@ export function Table<Row>({ label, rows, columns, keyOf, sort }: Props<Row>) {
           {rows.map((row) => (
             <tr key={keyOf(row)}>
               {columns.map((column) => (
-                <td key={column.title} className={column.style}>
+                <td key={column.title} className={column.style} data-title={column.title}>
                   {column.cell(row)}
                 </td>
               ))}

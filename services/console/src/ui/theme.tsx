@@ -16,7 +16,10 @@ function resolveColours(): Colours {
   return Object.fromEntries(entries);
 }
 
-const Theme = createContext<{ scheme: Scheme; colours?: Colours; toggle: () => void }>({ scheme: "light", toggle: () => {} });
+const Theme = createContext<{ scheme: Scheme; colours?: Colours; toggle: () => void }>({
+  scheme: "light",
+  toggle: () => {},
+});
 export const useTheme = () => use(Theme);
 
 /** Follows the system until the other scheme is chosen. */

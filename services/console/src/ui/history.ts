@@ -1,4 +1,4 @@
-/** A job's text with what can be undone and redone. */
+/** A text with what can be undone and redone. */
 export type History = {
   text: string;
   past: string[];
@@ -16,7 +16,12 @@ const pause = 700;
  * Each keystroke in a field is applied to the text from before the first, so that emptying a value and typing another
  * keeps its place, its quotes and its comment. Keystrokes without a pause are undone together.
  */
-export function edited(history: History, change: (text: string) => string, field: string | undefined, now: number): History {
+export function edited(
+  history: History,
+  change: (text: string) => string,
+  field: string | undefined,
+  now: number,
+): History {
   const typing = field !== undefined && history.typing?.field === field ? history.typing : undefined;
   const base = typing?.base ?? history.text;
   const text = change(base);
@@ -27,10 +32,14 @@ export function edited(history: History, change: (text: string) => string, field
 
 export function undone(history: History): History {
   const text = history.past.at(-1);
-  return text === undefined ? history : { text, past: history.past.slice(0, -1), future: [...history.future, history.text] };
+  return text === undefined
+    ? history
+    : { text, past: history.past.slice(0, -1), future: [...history.future, history.text] };
 }
 
 export function redone(history: History): History {
   const text = history.future.at(-1);
-  return text === undefined ? history : { text, past: [...history.past, history.text], future: history.future.slice(0, -1) };
+  return text === undefined
+    ? history
+    : { text, past: [...history.past, history.text], future: history.future.slice(0, -1) };
 }

@@ -1,0 +1,27 @@
+import type { Path } from "../job/yaml-render";
+import { sentence } from "../ui/format";
+
+const titles = new Map(
+  Object.entries({
+    url: "URL",
+    cpu: "CPU",
+    ansi: "ANSI mode",
+    env: "Environment",
+    token_url: "Token URL",
+    client_id: "Client ID",
+    auth: "Authentication",
+    paginate: "Paging",
+    from: "Rows from",
+    sandbox: "File",
+    sql: "SQL",
+    timezone: "Time zone",
+    params: "Parameters",
+  }),
+);
+
+/** What the forms call a key of the job file. */
+export const labelOf = (key: Path[number] = "") => titles.get(String(key)) ?? sentence(String(key));
+
+/** A message about keys, for someone who sees fields. */
+export const inFormWords = (message: string) =>
+  message.replace(/`([a-z_]+)(: [^`]*)?`/g, (_, key: string, value = "") => `“${labelOf(key)}${value}”`);
