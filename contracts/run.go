@@ -142,7 +142,8 @@ type StepState struct {
 	InDoubt     bool          `json:"in_doubt,omitempty"` // it may have taken effect, in whole or in part
 	DoneBy      string        `json:"done_by,omitempty"`  // an earlier run, so that this one leaves the step out
 	Increment   *Increment    `json:"increment,omitempty"`
-	// Of a write that an incremental read feeds: whether it adds to earlier runs' rows, or else the target that it replaces.
+	// Continues and Replaces are for a write that an incremental read feeds. Continues says that it adds to earlier
+	// runs' rows. Replaces names the target that it replaces instead.
 	Continues bool   `json:"continues,omitempty"`
 	Replaces  string `json:"replaces,omitempty"`
 }
