@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy
+from py4j.java_gateway import JavaObject
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
@@ -94,6 +95,15 @@ def result(frame: DataFrame) -> dict[str, Any]:
     return {"columns": columns, "rows": rows}
 
 
+def java_failure(error: JavaObject) -> dict[str, str]:
+    """Find Spark's error class among the causes of a Java exception. Without one, give the innermost cause's name."""
+    while True:
+        condition = error.getCondition() if "getCondition" in dir(error) else None
+        if condition or error.getCause() is None:
+            return {"error": condition or error.getClass().getSimpleName(), "message": str(error.getMessage())[:300]}
+        error = error.getCause()
+
+
 class Oracle:
     """Runs one query at a time, in a session for each set of tables."""
 
@@ -131,9 +141,7 @@ class Oracle:
             except PySparkException as error:
                 return {"error": error.getCondition() or type(error).__name__, "message": str(error)[:300]}
             except Py4JJavaError as error:  # PySpark leaves some of Spark's errors unconverted
-                cause = error.java_exception
-                name = cause.getCondition() if "getCondition" in dir(cause) else None
-                return {"error": name or cause.getClass().getSimpleName(), "message": str(cause.getMessage())[:300]}
+                return java_failure(error.java_exception)
             finally:
                 watchdog.cancel()
 

@@ -1,4 +1,4 @@
-// Package compile compiles a step's SQL, in either dialect, into what the engine runs.
+// Package compile turns a step's SQL, in Spark's dialect or DuckDB's, into a checked query that DuckDB can run.
 package compile
 
 import (
@@ -55,14 +55,14 @@ func Inputs(ctx context.Context, text string, tables []string, settings Settings
 func resolve(outline spark.Outline, tables []string, settings Settings) ([]string, error) {
 	for _, param := range outline.Params {
 		if _, known := settings.Params[param.Name]; !known {
-			return nil, unknown("parameter", param, slices.Sorted(maps.Keys(settings.Params)))
+			return nil, unknown("UNBOUND_SQL_PARAMETER", "parameter", param, slices.Sorted(maps.Keys(settings.Params)))
 		}
 	}
 	var inputs []string
 	for _, used := range outline.Tables {
 		at := slices.IndexFunc(tables, func(table string) bool { return strings.EqualFold(table, used.Name) })
 		if at < 0 {
-			return nil, unknown("table", used, tables)
+			return nil, unknown("TABLE_OR_VIEW_NOT_FOUND", "table", used, tables)
 		}
 		if !slices.Contains(inputs, tables[at]) {
 			inputs = append(inputs, tables[at])
@@ -71,13 +71,15 @@ func resolve(outline spark.Outline, tables []string, settings Settings) ([]strin
 	return inputs, nil
 }
 
-func unknown(what string, name spark.Name, candidates []string) error {
+func unknown(class, what string, name spark.Name, candidates []string) error {
 	message := fmt.Sprintf("unknown %s %q%s", what, name.Name, suggest.Hint(name.Name, candidates))
-	return &Error{Line: name.Line, Column: name.Column, Message: message}
+	return &Error{Line: name.Line, Column: name.Column, Class: class, Message: message}
 }
 
 // Compile resolves a query against the tables' schemas. A refusal is an *Error.
-func Compile(ctx context.Context, text string, tables map[string]contracts.Schema, settings Settings) (Compiled, error) {
+func Compile(
+	ctx context.Context, text string, tables map[string]contracts.Schema, settings Settings,
+) (Compiled, error) {
 	if settings.Dialect == contracts.DuckDB {
 		translated, err := duckCompile(ctx, text, tables, settings)
 		return Compiled{Dialect: contracts.DuckDB, Query: translated}, err
@@ -87,11 +89,16 @@ func Compile(ctx context.Context, text string, tables map[string]contracts.Schem
 		params[name] = spark.Param(param)
 	}
 	translated, err := spark.Translate(text, spark.Options{
-		Tables: tables, Params: params, Timezone: settings.Timezone, ANSI: settings.ANSI, NowMicros: settings.Now.UnixMicro(),
+		Tables: tables, Params: params, Timezone: settings.Timezone, ANSI: settings.ANSI,
+		NowMicros: settings.Now.UnixMicro(),
 	})
 	for _, column := range translated.Schema {
 		if err == nil && !column.Type.Storable() {
-			err = &Error{Line: 1, Column: 1, Message: fmt.Sprintf("the column %q has the type %s, which exists only inside a query; cast it to STRING or a number", column.Name, column.Type)}
+			err = &Error{
+				Line: 1, Column: 1,
+				Message: fmt.Sprintf("the column %q has the type %s, which exists only inside a query; "+
+					"cast it to STRING or a number", column.Name, column.Type),
+			}
 		}
 	}
 	return Compiled{Dialect: contracts.Spark, Query: translated}, err
@@ -102,7 +109,8 @@ func CheckNames(schema contracts.Schema) error {
 	seen := map[string]bool{"": true}
 	for _, column := range schema {
 		if seen[strings.ToLower(column.Name)] {
-			return fmt.Errorf("the column name %q is empty or used twice; give each column a name of its own with AS", column.Name)
+			return fmt.Errorf("the column name %q is empty or used twice; give each column a name of its own with AS",
+				column.Name)
 		}
 		seen[strings.ToLower(column.Name)] = true
 	}

@@ -40,7 +40,9 @@ func TestOnlyWhatIsProvablyRowWiseRunsPerChunk(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"SELECT a FROM t USING SAMPLE 5", "SELECT now() FROM t", "SELECT geomean(a) FROM t", "SELECT a FROM t QUALIFY rank() OVER () = 1"} {
+	for _, text := range []string{
+		"SELECT a FROM t USING SAMPLE 5", "SELECT now() FROM t", "SELECT geomean(a) FROM t", "SELECT a FROM t QUALIFY rank() OVER () = 1",
+	} {
 		if compiled, err := compileText(t, contracts.DuckDB, text); err != nil || compiled.RowWise {
 			t.Errorf("%s: row-wise %v, %v", text, compiled.RowWise, err)
 		}
@@ -68,7 +70,8 @@ func TestDuckDBRefusalsHaveAPlace(t *testing.T) {
 		"SELECT a,\n  nope FROM t":      {Line: 2, Column: 3, Message: `"nope"`},
 	} {
 		var got *compile.Error
-		if _, err := compileText(t, contracts.DuckDB, text); !errors.As(err, &got) || got.Line != want.Line || got.Column != want.Column || !strings.Contains(got.Message, want.Message) {
+		if _, err := compileText(t, contracts.DuckDB, text); !errors.As(err, &got) || got.Line != want.Line || got.Column != want.Column ||
+			!strings.Contains(got.Message, want.Message) {
 			t.Errorf("%s: got %#v, want %+v", text, err, want)
 		}
 	}
@@ -79,7 +82,8 @@ func TestDuckDBParametersAreValues(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := "SELECT 'é :p' AS x, CAST('it''s' AS VARCHAR) AS y, a::text AS z, l[a:a] AS w FROM u\n"; !strings.Contains(compiled.SQL, want) || compiled.Inputs[0] != "U" {
+	if want := "SELECT 'é :p' AS x, CAST('it''s' AS VARCHAR) AS y, a::text AS z, l[a:a] AS w FROM u\n"; !strings.Contains(compiled.SQL, want) ||
+		compiled.Inputs[0] != "U" {
 		t.Errorf("got %s over %v", compiled.SQL, compiled.Inputs)
 	}
 }

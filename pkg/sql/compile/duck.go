@@ -28,7 +28,7 @@ var (
 
 // duckQuery is a query in the DuckDB dialect that reaches nothing but its inputs.
 type duckQuery struct {
-	reach
+	references
 	session *duck.Session
 	catalog map[string]duckFunction
 	tree    node
@@ -36,7 +36,9 @@ type duckQuery struct {
 }
 
 // withDuckQuery checks a query and passes it on, with a session that holds no tables and can open no data.
-func withDuckQuery(ctx context.Context, text string, tables []string, settings Settings, use func(*duckQuery) error) error {
+func withDuckQuery(
+	ctx context.Context, text string, tables []string, settings Settings, use func(*duckQuery) error,
+) error {
 	if len(text) > maxDuckBytes {
 		return source(text).errorAt(0, "the query is longer than %d bytes; split it into steps", maxDuckBytes)
 	}
@@ -50,7 +52,7 @@ func withDuckQuery(ctx context.Context, text string, tables []string, settings S
 		return err
 	}
 	defer session.Close()
-	q := &duckQuery{reach: reach{source: source(text)}, session: session}
+	q := &duckQuery{references: references{source: source(text)}, session: session}
 	if q.catalog, err = duckFunctions(ctx, session); err != nil {
 		return err
 	}
@@ -60,14 +62,14 @@ func withDuckQuery(ctx context.Context, text string, tables []string, settings S
 	return use(q)
 }
 
-// marked has `$` for the colon of each possible parameter. Offsets stay the same, and the parser then
+// withDollarParams has `$` for the colon of each possible parameter. Offsets stay the same, and the parser then
 // says which of them are parameters and which lie in strings or comments.
-func (q *duckQuery) marked() source {
+func (q *duckQuery) withDollarParams() source {
 	return source(paramCandidate.ReplaceAllString(string(q.source), "${1}$$${2}"))
 }
 
 func (q *duckQuery) check(ctx context.Context, tables []string, settings Settings) (err error) {
-	if q.tree, err = q.marked().parse(ctx, q.session); err != nil {
+	if q.tree, err = q.withDollarParams().parse(ctx, q.session); err != nil {
 		return err
 	}
 	if err := q.walk(q.tree, nil); err != nil {
@@ -104,17 +106,17 @@ func (q *duckQuery) bound(ctx context.Context, params map[string]contracts.Param
 
 // end is the offset of the closing semicolon, or the query's length.
 func (q *duckQuery) end(ctx context.Context) int {
-	marked := q.marked()
-	for at := range len(marked) {
-		if marked[at] != ';' || !statementEnd.MatchString(string(marked[at:])) {
+	text := q.withDollarParams()
+	for at := range len(text) {
+		if text[at] != ';' || !statementEnd.MatchString(string(text[at:])) {
 			continue
 		}
 		// The semicolon may lie in a string, and then the text before it is another query or none.
-		if tree, err := marked[:at].parse(ctx, q.session); err == nil && reflect.DeepEqual(tree, q.tree) {
+		if tree, err := text[:at].parse(ctx, q.session); err == nil && reflect.DeepEqual(tree, q.tree) {
 			return at
 		}
 	}
-	return len(marked)
+	return len(text)
 }
 
 func duckInputs(ctx context.Context, text string, tables []string, settings Settings) (inputs []string, err error) {
@@ -125,7 +127,9 @@ func duckInputs(ctx context.Context, text string, tables []string, settings Sett
 	return inputs, err
 }
 
-func duckCompile(ctx context.Context, text string, tables map[string]contracts.Schema, settings Settings) (compiled spark.Query, err error) {
+func duckCompile(
+	ctx context.Context, text string, tables map[string]contracts.Schema, settings Settings,
+) (compiled spark.Query, err error) {
 	err = withDuckQuery(ctx, text, slices.Sorted(maps.Keys(tables)), settings, func(q *duckQuery) error {
 		for _, input := range q.inputs {
 			if _, err := q.session.ExecContext(ctx, emptyView(input, tables[input])); err != nil {
@@ -135,10 +139,12 @@ func duckCompile(ctx context.Context, text string, tables map[string]contracts.S
 		bound := q.bound(ctx, settings.Params)
 		schema, err := q.session.Describe(ctx, bound)
 		if err != nil {
-			return q.source.errorAt(q.culprit(err), "%s", duck.WithoutExcerpt(err))
+			return q.source.errorAt(q.errorOffset(err), "%s", duck.WithoutExcerpt(err))
 		}
 		proof := rowWiseProof{ctx: ctx, session: q.session, functions: q.catalog}
-		compiled = spark.Query{SQL: castColumns(bound, schema), Schema: schema, Inputs: q.inputs, RowWise: proof.query(q.tree)}
+		compiled = spark.Query{
+			SQL: castColumns(bound, schema), Schema: schema, Inputs: q.inputs, RowWise: proof.query(q.tree),
+		}
 		return nil
 	})
 	return compiled, err
@@ -160,8 +166,8 @@ func castColumns(query string, schema contracts.Schema) string {
 	return "SELECT " + strings.Join(columns, ", ") + " FROM (" + query + "\n)"
 }
 
-// culprit finds the place that the excerpt in a binder error points at.
-func (q *duckQuery) culprit(err error) int {
+// errorOffset finds the place that the excerpt in a binder error points at.
+func (q *duckQuery) errorOffset(err error) int {
 	excerpt := duck.Excerpt.FindStringSubmatch(err.Error())
 	if excerpt == nil {
 		return 0

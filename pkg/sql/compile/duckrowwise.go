@@ -62,12 +62,14 @@ var (
 		"LAMBDA", "OPERATOR", "PARAMETER", "POSITIONAL_REFERENCE", "STAR", "TYPE",
 	}
 	// Bare words that parse as columns, but whose value depends on the chunk or the clock.
-	unstableWords = []string{"rowid", "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
+	unstableWords = []string{
+		"rowid", "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp",
+	}
 	// Functions that read the clock though the catalog calls them consistent.
 	clockFunctions = []string{"age", "current_localtime", "current_localtimestamp"}
 )
 
-// rowWiseProof accepts only filters and projections of one table. Whatever it does not know gathers.
+// rowWiseProof accepts only filters and projections of one table. A query with anything else runs on its whole input.
 type rowWiseProof struct {
 	ctx       context.Context
 	session   *duck.Session

@@ -16,13 +16,16 @@ const ChunkCells = 4 << 20
 
 // Cut runs the query to its end, spilling to disk what memory cannot take, and gives keep its rows as
 // Parquet files, in order.
-func (w *Workspace) Cut(ctx context.Context, q compile.Compiled, keep func(context.Context, string) (contracts.Object, error)) (contracts.Manifest, error) {
+func (w *Workspace) Cut(
+	ctx context.Context, q compile.Compiled, keep func(context.Context, string) (contracts.Object, error),
+) (contracts.Manifest, error) {
 	manifest := contracts.Manifest{Schema: q.Schema}
 	rows, err := w.exec(ctx, q, duck.HoldResult(q.SQL, len(q.Schema)))
 	if err != nil {
 		return manifest, err
 	}
-	piece, path := compile.Compiled{Dialect: contracts.DuckDB}, filepath.Join(w.scratch, "piece.parquet")
+	piece := compile.Compiled{Dialect: contracts.DuckDB}
+	path := filepath.Join(w.scratch, "piece.parquet")
 	piece.Schema = q.Schema
 	for sql, count := range duck.ResultPieces(rows, int64(max(1, ChunkCells/len(q.Schema)))) {
 		chunk := contracts.Chunk{Rows: count}
@@ -30,7 +33,8 @@ func (w *Workspace) Cut(ctx context.Context, q compile.Compiled, keep func(conte
 		saved, err := w.write(ctx, piece, path)
 		if err != nil {
 			return manifest, cmp.Or(w.bridge.Failure(), piece.Explain(err))
-		} else if saved != chunk.Rows {
+		}
+		if saved != chunk.Rows {
 			return manifest, fmt.Errorf("saved %d of %d rows from row %d", saved, chunk.Rows, manifest.Rows())
 		}
 		if chunk.Object, err = keep(ctx, path); err != nil {

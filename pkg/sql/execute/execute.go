@@ -29,10 +29,14 @@ type Workspace struct {
 }
 
 // Open makes the inputs readable under their names.
-func Open(ctx context.Context, objects objectstore.Objects, inputs map[string]contracts.Manifest, config duck.Config) (*Workspace, error) {
-	w := &Workspace{objects: objects, scratch: config.Scratch, sources: map[contracts.Object]bool{}, held: map[string]scan.Held{}}
+func Open(
+	ctx context.Context, objects objectstore.Objects, inputs map[string]contracts.Manifest, config duck.Config,
+) (*Workspace, error) {
+	w := &Workspace{
+		objects: objects, scratch: config.Scratch, sources: map[contracts.Object]bool{}, held: map[string]scan.Held{},
+	}
 	if err := w.open(ctx, inputs, config); err != nil {
-		return nil, errors.Join(w.settle(ctx, err), w.Close())
+		return nil, errors.Join(w.finalError(ctx, err), w.Close())
 	}
 	return w, nil
 }
@@ -59,7 +63,8 @@ func (w *Workspace) open(ctx context.Context, inputs map[string]contracts.Manife
 		if err != nil {
 			return err
 		}
-		config.Inputs, views[name] = append(config.Inputs, relation.Paths...), relation.SQL
+		config.Inputs = append(config.Inputs, relation.Paths...)
+		views[name] = relation.SQL
 	}
 	if w.session, err = duck.Open(ctx, config); err != nil {
 		return err
@@ -92,8 +97,9 @@ func (w *Workspace) Close() (err error) {
 	return err
 }
 
-// settle returns a query's error, unless an input changed meanwhile, which would explain it or undo a success.
-func (w *Workspace) settle(ctx context.Context, err error) error {
+// finalError decides which error a query ends with. A cancellation comes first. Next comes an input that changed during
+// the query, since that would explain a failure and makes a success worthless.
+func (w *Workspace) finalError(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -113,7 +119,7 @@ func (w *Workspace) exec(ctx context.Context, q compile.Compiled, statement stri
 		return 0, err
 	}
 	err = w.session.QueryRowContext(ctx, statement).Scan(&rows)
-	return rows, w.settle(ctx, q.Explain(err))
+	return rows, w.finalError(ctx, q.Explain(err))
 }
 
 // Keep holds the query's rows as a table for later queries, and counts them.
@@ -129,7 +135,8 @@ func (w *Workspace) ConfirmRows(ctx context.Context, name string, input contract
 	}
 	rows, err := w.Count(ctx, compile.AllColumns(name, input.Schema, ""))
 	if err == nil && rows != input.Rows() {
-		return fmt.Errorf("%d rows of %s were scanned but %d were read; this is a fault in Millrace, please report it", input.Rows(), name, rows)
+		return fmt.Errorf("%d rows of %s were scanned but %d were read; "+
+			"this is a fault in Millrace, please report it", input.Rows(), name, rows)
 	}
 	return err
 }
@@ -141,7 +148,8 @@ func (w *Workspace) Count(ctx context.Context, q compile.Compiled) (int64, error
 
 // Texts reads the one row of a query whose columns are text. NULL becomes "".
 func (w *Workspace) Texts(ctx context.Context, q compile.Compiled, into ...*string) error {
-	cells, targets := make([]sql.NullString, len(into)), make([]any, len(into))
+	cells := make([]sql.NullString, len(into))
+	targets := make([]any, len(into))
 	for i := range cells {
 		targets[i] = &cells[i]
 	}
@@ -149,7 +157,7 @@ func (w *Workspace) Texts(ctx context.Context, q compile.Compiled, into ...*stri
 	for i, cell := range cells {
 		*into[i] = cell.String
 	}
-	return w.settle(ctx, q.Explain(err))
+	return w.finalError(ctx, q.Explain(err))
 }
 
 // Print sends the query's rows to the printer.
@@ -161,7 +169,7 @@ func (w *Workspace) Print(ctx context.Context, q compile.Compiled, printer rende
 	if err == nil {
 		defer rows.Close()
 	}
-	if err := w.settle(ctx, q.Explain(err)); err != nil {
+	if err := w.finalError(ctx, q.Explain(err)); err != nil {
 		return err
 	}
 	return render.Print(printer, q.Schema, rows)

@@ -27,7 +27,8 @@ func TestAChunkThatReadsShortIsCaught(t *testing.T) {
 		for threads := 1; threads <= 2; threads++ { // our parser, then DuckDB's
 			workspace := open(t, objectstore.Objects{}, map[string]contracts.Manifest{"a": input}, duck.Config{Scratch: t.TempDir(), Threads: threads})
 			_, err := workspace.Count(t.Context(), compile.AllColumns("a", schema, ""))
-			if err = cmp.Or(err, workspace.ConfirmRows(t.Context(), "a", input)); (err == nil) != agrees || !agrees && !strings.Contains(err.Error(), "but 2 were read") {
+			if err = cmp.Or(err, workspace.ConfirmRows(t.Context(), "a", input)); (err == nil) != agrees ||
+				!agrees && !strings.Contains(err.Error(), "but 2 were read") {
 				t.Errorf("%d rows scanned, %d threads: %v", scanned, threads, err)
 			}
 		}

@@ -21,10 +21,10 @@ func (w *Workspace) Save(ctx context.Context, q compile.Compiled, path string) (
 		return 0, err
 	}
 	rows, err := w.write(ctx, q, path)
-	return rows, w.settle(ctx, q.Explain(err))
+	return rows, w.finalError(ctx, q.Explain(err))
 }
 
-// write compresses only where chunks cross a network.
+// write saves the rows. It compresses them only when the object store is remote, where that saves time.
 func (w *Workspace) write(ctx context.Context, q compile.Compiled, path string) (rows int64, err error) {
 	_, local := w.objects.Own.(objectstore.Folder)
 	if !parquet.TakesVectors(q.Schema) {
@@ -44,14 +44,15 @@ func (w *Workspace) write(ctx context.Context, q compile.Compiled, path string) 
 	if err := writer.Begin(); err != nil {
 		return 0, err
 	}
-	if rows, err = w.bridge.Copy(ctx, inOwnTypes(q), duck.Literal(path), writer.AddVectors); err != nil {
+	if rows, err = w.bridge.Copy(ctx, withDeclaredTypes(q), duck.Literal(path), writer.AddVectors); err != nil {
 		return 0, err
 	}
 	return rows, writer.Cut()
 }
 
-// inOwnTypes makes certain of the types, by which the result's memory is read.
-func inOwnTypes(q compile.Compiled) string {
+// withDeclaredTypes casts each column to its declared type, because the Parquet writer reads DuckDB's memory by that
+// type.
+func withDeclaredTypes(q compile.Compiled) string {
 	columns := make([]string, len(q.Schema))
 	for i, column := range q.Schema {
 		columns[i] = fmt.Sprintf("CAST(#%d AS %s) AS c%[1]d", i+1, duck.TypeName(column.Type))

@@ -16,7 +16,8 @@ import (
 var everyKind = [][2]string{
 	{"void", "NULL"}, {"boolean", "h % 2 = 0"}, {"tinyint", "h % 128"}, {"smallint", "h % 32768"}, {"int", "h % 2147483648"}, {"bigint", "h"},
 	{"float", "h / 3"}, {"double", "['nan', '-0.0', 'inf', h::VARCHAR][1 + i % 4]"},
-	{"decimal(4,1)", "h % 1000 * 0.9"}, {"decimal(9,0)", "h % 1000000000"}, {"decimal(18,18)", "h % 1000 * 0.001"}, {"decimal(38,2)", "h::HUGEINT * 12345678901"},
+	{"decimal(4,1)", "h % 1000 * 0.9"}, {"decimal(9,0)", "h % 1000000000"}, {"decimal(18,18)", "h % 1000 * 0.001"},
+	{"decimal(38,2)", "h::HUGEINT * 12345678901"},
 	{"date", "DATE '1970-01-01' + (h % 3000000)::INT"}, {"timestamp", "make_timestamptz(h // 100)"}, {"timestamp_ntz", "make_timestamp(h // 100)"},
 	{"binary", `unhex(repeat('00ff', i % 9))`}, {"string", "''"}, {"string", "'one'"}, {"string", "'é' || i"}, {"string", "(i % 20000)::VARCHAR"},
 	{"string", "repeat(chr(0), i % 30)"}, {"string", "repeat('a', i % 14) || abs(h % 3) || repeat('a', i % 11)"},

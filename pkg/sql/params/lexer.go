@@ -30,7 +30,8 @@ func (l *lexer) next() (token, error) {
 	rest := l.text[l.at:]
 	found, length := l.measure(rest)
 	if length < 0 {
-		return token{}, fmt.Errorf("line %d: the quote or comment that starts at %.20q is never closed", 1+strings.Count(l.text[:l.at], "\n"), rest)
+		return token{}, fmt.Errorf("line %d: the quote or comment that starts at %.20q is never closed",
+			1+strings.Count(l.text[:l.at], "\n"), rest)
 	}
 	l.at += length
 	return token{kind: found, text: rest[:length], span: span{l.at - length, l.at}}, nil
@@ -59,7 +60,7 @@ func (l *lexer) measure(rest string) (kind, int) {
 	case first == '$' && l.dialect != MySQL && dollarTag(rest) != "":
 		return quoted, dollarLength(rest)
 	case inName(first) || first == '$':
-		return word, run(rest, func(c byte) bool { return inName(c) || c == '$' })
+		return word, prefixLength(rest, func(c byte) bool { return inName(c) || c == '$' })
 	case strings.HasPrefix(rest, "::"):
 		return symbol, 2
 	default:
@@ -81,7 +82,7 @@ func (l *lexer) startsLineComment(rest string) bool {
 
 func (l *lexer) lineLength(rest string) int {
 	returnEnds := l.dialect == PostgreSQL || l.dialect == DuckDB || l.dialect == Spark
-	return run(rest, func(c byte) bool { return c != '\n' && (c != '\r' || !returnEnds) })
+	return prefixLength(rest, func(c byte) bool { return c != '\n' && (c != '\r' || !returnEnds) })
 }
 
 func commentLength(rest string, nests bool) int {
@@ -113,7 +114,7 @@ func quoteLength(rest string, open int, backslashes bool) int {
 
 // dollarTag returns the $tag$ that starts rest, or "".
 func dollarTag(rest string) string {
-	end := 1 + run(rest[1:], inName)
+	end := 1 + prefixLength(rest[1:], inName)
 	if end == len(rest) || rest[end] != '$' || isDigit(rest[1]) {
 		return ""
 	}
@@ -129,7 +130,7 @@ func dollarLength(rest string) int {
 	return body + 2*len(tag)
 }
 
-func run(text string, holds func(byte) bool) (length int) {
+func prefixLength(text string, holds func(byte) bool) (length int) {
 	for length < len(text) && holds(text[length]) {
 		length++
 	}

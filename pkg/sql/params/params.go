@@ -58,7 +58,8 @@ func One(dialect Dialect, text string) (Statement, error) {
 	case len(statements) == 0:
 		return Statement{}, errors.New("the query is empty")
 	case len(statements) > 1:
-		return Statement{}, fmt.Errorf("line %d: a query is one statement; put the others in an exec step", statements[1].Line)
+		return Statement{}, fmt.Errorf("line %d: a query is one statement; put the others in an exec step",
+			statements[1].Line)
 	}
 	return statements[0], nil
 }
@@ -74,19 +75,23 @@ func (s Statement) Names() []string {
 
 // Bind replaces each use of a parameter with what mark returns for it, such as ? or $1, and returns
 // the values in the same order. Uses are numbered from 1, and a name used twice is bound twice.
-func (s Statement) Bind(params map[string]contracts.Param, mark func(number int, value contracts.Param) string) (string, []contracts.Param, error) {
+func (s Statement) Bind(
+	params map[string]contracts.Param, mark func(number int, value contracts.Param) string,
+) (string, []contracts.Param, error) {
 	var text strings.Builder
 	var values []contracts.Param
 	copied := 0
 	for i, name := range s.Names() {
 		value, known := params[name]
 		if !known {
-			return "", nil, fmt.Errorf("line %d: unknown parameter :%s%s", s.Line+strings.Count(s.Text[:s.uses[i].start], "\n"),
+			return "", nil, fmt.Errorf("line %d: unknown parameter :%s%s",
+				s.Line+strings.Count(s.Text[:s.uses[i].start], "\n"),
 				name, suggest.Hint(name, slices.Sorted(maps.Keys(params))))
 		}
 		text.WriteString(s.Text[copied:s.uses[i].start])
 		text.WriteString(mark(i+1, value))
-		values, copied = append(values, value), s.uses[i].end
+		values = append(values, value)
+		copied = s.uses[i].end
 	}
 	return text.String() + s.Text[copied:], values, nil
 }

@@ -8,7 +8,8 @@ import (
 
 var (
 	// beforeValue are the keywords that a value follows. Any other word is taken to be one.
-	beforeValue = strings.Fields("ALL AND ANY ARRAY BETWEEN BY CASE DISTINCT ELSE ESCAPE FROM HAVING IF ILIKE IN INTERVAL " +
+	beforeValue = strings.Fields("ALL AND ANY ARRAY BETWEEN BY CASE DISTINCT " +
+		"ELSE ESCAPE FROM HAVING IF ILIKE IN INTERVAL " +
 		"LIKE LIMIT NOT OFFSET ON OR RETURN RETURNING SELECT THEN TO VALUES VARIADIC WHEN WHERE ZONE")
 	routines = []string{"PROCEDURE", "FUNCTION", "TRIGGER", "EVENT"}
 	// otherObjects end the search for a routine's keyword, so that a column may be named event.
@@ -72,7 +73,8 @@ func (s *splitter) finish() {
 
 func (s *splitter) take(next token) error {
 	if s.Line == 0 {
-		s.Line, s.start = s.line, next.start
+		s.Line = s.line
+		s.start = next.start
 	}
 	switch next.text {
 	case "(", "[", "{":
@@ -105,7 +107,7 @@ func (s *splitter) colon(colon token) token {
 	}
 	separates := s.afterValue() && (s.previous.end == colon.start || s.inner.opener == "[" || s.inner.opener == "{") ||
 		s.inner.subscript && s.previous.text == "["
-	length := run(s.text[s.at:], inName)
+	length := prefixLength(s.text[s.at:], inName)
 	if separates || length == 0 || isDigit(s.text[s.at]) {
 		return colon
 	}

@@ -15,9 +15,11 @@ import (
 // TestDecimalArithmeticIsExact covers the shortcuts that depend on precision, scale and size, against fractions.
 // The types of the results are among Spark's recorded answers.
 func TestDecimalArithmeticIsExact(t *testing.T) {
-	runner, random := newRunner(t), rand.New(rand.NewPCG(1, 2))
+	runner := newRunner(t)
+	random := rand.New(rand.NewPCG(1, 2))
 	for range 150 {
-		a, b := randomDecimalType(random), randomDecimalType(random)
+		a := randomDecimalType(random)
+		b := randomDecimalType(random)
 		rows := make([]string, 24)
 		for i := range rows {
 			rows[i] = fmt.Sprintf("('%s', '%s')", randomDecimal(random, a), randomDecimal(random, b))
@@ -26,7 +28,7 @@ func TestDecimalArithmeticIsExact(t *testing.T) {
 			"(SELECT CAST(col1 AS %s) a, CAST(col2 AS %[1]s) b FROM VALUES %[3]s)", b, a, strings.Join(rows, ", "))
 		answer, err := runner.Answer(t.Context(), sparktest.Question{SQL: query, ANSI: new(false)})
 		if err != nil || len(answer.Rows) != len(rows) {
-			t.Fatalf("%s and %s: %v %s", a, b, err, answer.Error)
+			t.Fatalf("%s and %s: %v %s", a, b, err, answer.Message)
 		}
 		for _, row := range answer.Rows {
 			checkDecimalRow(t, answer.Columns, row)

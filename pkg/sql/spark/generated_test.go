@@ -32,11 +32,12 @@ func wantShare(t *testing.T, cases []sparktest.Case, share float64) {
 	counts := judgeAll(t, newRunner(t), cases, func(_ sparktest.Case, verdict sparktest.Verdict, report string) {
 		if verdict == sparktest.Wrong {
 			t.Error(report)
-		} else if verdict == sparktest.Refused && *refusals {
+		}
+		if verdict != sparktest.Right && *refusals {
 			t.Log(report)
 		}
 	})
-	if right := counts[sparktest.Right]; float64(right) < share*float64(right+counts[sparktest.Refused]) {
+	if right := counts[sparktest.Right]; float64(right) < share*float64(right+counts[sparktest.Refused]+counts[sparktest.OtherError]) {
 		t.Errorf("under %.0f%% are right", 100*share)
 	}
 }
@@ -54,7 +55,12 @@ func TestGenerated(t *testing.T) {
 		}
 	}
 	t.Logf("Spark answers %d and fails on %d", len(cases)-failures, failures)
-	wantShare(t, cases, leastGenerated)
+	if *seed != recordedSeed {
+		wantShare(t, cases, leastGenerated)
+		return
+	}
+	must(t, sparktest.TagCases(cases, "testdata/generated.tags"))
+	replay(t, newRunner(t), cases)
 }
 
 // TestExamples has nothing to judge without -examples: they are Spark's text, so they are not kept here.

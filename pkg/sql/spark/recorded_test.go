@@ -1,9 +1,11 @@
 package spark_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -77,31 +79,28 @@ func judgeAll(
 		counts[verdict]++
 		check(c, verdict, report)
 	}
-	t.Logf("%d right, %d refused, %d wrong", counts[sparktest.Right], counts[sparktest.Refused], counts[sparktest.Wrong])
+	t.Logf("verdicts: %v", counts)
 	return counts
 }
 
-// replay wants Spark's answer to every case, and a refusal of those that are marked so.
+// replay wants Spark's answer to every case, except that a tagged case must get the verdict of its tag.
 func replay(t *testing.T, runner *sparktest.Runner, cases []sparktest.Case) {
 	t.Helper()
 	judgeAll(t, runner, cases, func(c sparktest.Case, verdict sparktest.Verdict, report string) {
-		switch {
-		case verdict == sparktest.Wrong, verdict == sparktest.Refused && !c.Refused:
-			t.Error(report)
-		case verdict == sparktest.Right && c.Refused && c.Error == "":
-			t.Errorf("%s is marked as refused, and is answered rightly: %s", c.ID, c.Question)
+		if verdict == cmp.Or(c.Known.Verdict, sparktest.Right) {
+			return
 		}
+		if c.Known.Verdict != "" {
+			report += fmt.Sprintf("\nChange or remove its tag, which says %s: %s", c.Known.Verdict, c.Known.Reason)
+		}
+		t.Error(report)
 	})
 }
 
 func TestCorpus(t *testing.T) {
 	cases, err := sparktest.ReadCases("testdata/cases.jsonl")
 	must(t, err)
-	refusals, err := os.ReadFile("testdata/cases.refused")
-	must(t, err)
-	for i, c := range cases {
-		cases[i].Refused = strings.Contains("\n"+string(refusals), "\n"+c.ID+"\n")
-	}
+	must(t, sparktest.TagCases(cases, "testdata/cases.tags"))
 	replay(t, newRunner(t), cases)
 }
 

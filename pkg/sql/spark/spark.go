@@ -14,10 +14,13 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
 )
 
-// Error is a refusal, at a place in the query's text. Lines and columns count characters from 1.
+// Error is a refusal or a failure, at a place in the query's text. Lines and columns count characters from 1.
 type Error struct {
 	Line, Column int
-	Message      string
+	// Class is Spark's name for the error, such as DIVIDE_BY_ZERO or DATATYPE_MISMATCH.DATA_DIFF_TYPES.
+	// It is empty when the query asks for something that Millrace does not support.
+	Class   string
+	Message string
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -28,7 +31,7 @@ type Name struct {
 	Line, Column int
 }
 
-// Outline is what a query needs from outside.
+// Outline lists the tables and parameters that a query names.
 type Outline struct {
 	Tables []Name // without its own CTEs
 	Params []Name
@@ -38,7 +41,8 @@ type Outline struct {
 func Check(query string) (Outline, error) {
 	var outline Outline
 	err := refusable(query, func() {
-		statement, lines := parse(query), syntax.NewLines(query)
+		statement := parse(query)
+		lines := syntax.NewLines(query)
 		seen := map[string]bool{}
 		add := func(names []Name, key, name string, at syntax.Span) []Name {
 			if seen[key] {
@@ -73,7 +77,11 @@ func refusable(query string, work func()) error {
 		return nil
 	}
 	line, column := syntax.NewLines(query[:refusal.Start]).Locate(refusal.Start)
-	return &Error{Line: line, Column: column, Message: refusal.Message}
+	return newError(line, column, refusal.Message)
+}
+
+func newError(line, column int, message string) *Error {
+	return &Error{Line: line, Column: column, Class: syntax.ErrorClass(message), Message: message}
 }
 
 // Param is the value of a :name, as the text that casts to its type.
@@ -82,7 +90,7 @@ type Param struct {
 	Text string
 }
 
-// Options are the surroundings of a query.
+// Options are the tables, parameters and settings that a query is translated with.
 type Options struct {
 	// Tables are matched without regard to case. The emitted SQL reads each as a view of that name.
 	Tables   map[string]contracts.Schema
@@ -95,14 +103,15 @@ type Options struct {
 
 // Query is a translated query.
 type Query struct {
-	// SQL is one SELECT. Its columns are those of Schema by position, in the types of engine.TypeName.
+	// SQL is one SELECT. Its columns are those of Schema by position, in the types of duck.TypeName.
 	SQL    string           `json:"sql"`
 	Schema contracts.Schema `json:"schema"`
 	Inputs []string         `json:"inputs"` // the keys of Options.Tables that it reads
 	// RowWise means that it has one input, and that running it on each chunk of that input gives the
 	// same rows as running it on the whole.
 	RowWise bool `json:"row_wise"`
-	// Splittable lists the inputs of which that is true when the other inputs are whole, as for the left side of a left join.
+	// Splittable lists the inputs of which that is true when the other inputs are whole, as for the left side of a left
+	// join.
 	Splittable []string `json:"splittable,omitempty"`
 	// Growing lists the inputs whose first rows give some of the query's real rows, and Limit is the number of a
 	// LIMIT that ends an unsorted query, or 0. A preview stops reading by them.
@@ -123,7 +132,9 @@ type Filter = analyser.Filter
 
 // Translate resolves the query's names and types and emits DuckDB SQL. A refusal is an *Error.
 func Translate(query string, options Options) (Query, error) {
-	env := &expr.Env{Source: query, ANSI: options.ANSI, Timezone: cmp.Or(options.Timezone, "UTC"), NowMicros: options.NowMicros}
+	env := &expr.Env{
+		Source: query, ANSI: options.ANSI, Timezone: cmp.Or(options.Timezone, "UTC"), NowMicros: options.NowMicros,
+	}
 	constants := &evaluator{env: env}
 	defer constants.close()
 	env.Evaluate = constants.evaluate
@@ -136,7 +147,8 @@ func Translate(query string, options Options) (Query, error) {
 	return Query{
 		SQL: result.SQL, Schema: result.Schema, Inputs: result.Inputs, Helpers: env.Helpers,
 		RowWise: len(result.Inputs) == 1 && len(result.Splittable) == 1, Splittable: result.Splittable,
-		Growing: result.Growing, Limit: result.Limit, Broadcast: result.Broadcast, Uses: result.Uses, Filters: result.Filters,
+		Growing: result.Growing, Limit: result.Limit, Broadcast: result.Broadcast, Uses: result.Uses,
+		Filters: result.Filters,
 	}, err
 }
 
@@ -150,5 +162,5 @@ func RuntimeError(err error) error {
 		return err
 	}
 	explained := expr.Explain(err)
-	return &Error{Line: explained.Line, Column: explained.Column, Message: explained.Message}
+	return newError(explained.Line, explained.Column, explained.Message)
 }

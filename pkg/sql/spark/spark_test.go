@@ -51,16 +51,17 @@ func TestCheckListsWhatAQueryNeeds(t *testing.T) {
 
 func TestRefusalsSayWhereAndWhat(t *testing.T) {
 	for query, want := range map[string]string{
-		"SELECT id,\n  amuont FROM sales":                     `2:3 [UNRESOLVED_COLUMN] unknown column "amuont"; did you mean "amount"?`,
-		"SELECT s.nite FROM sales s":                          `1:8 [UNRESOLVED_COLUMN] unknown column "s.nite"; did you mean "s.note"?`,
-		"SELECT buyer.nam FROM sales":                         `1:8 [FIELD_NOT_FOUND] there is no field "nam"; did you mean "name"?`,
-		"SELECT 1 FROM shop":                                  `1:15 [TABLE_OR_VIEW_NOT_FOUND] unknown table "shop"; did you mean "shops"?`,
-		"SELECT 'é', colaesce(id, 0) FROM sales":              `1:13 [UNRESOLVED_ROUTINE] unknown function "colaesce"; did you mean "coalesce"?`,
-		"SELECT id FROM sales, shops":                         `1:8 [AMBIGUOUS_REFERENCE] more than one column is named "id"`,
-		"SELECT note, sum(amount) FROM sales GROUP BY shop":   "1:8 [MISSING_AGGREGATION] note is neither grouped nor aggregated",
-		"SELECT id FROM sales WHERE tags > 1":                 "1:28 [DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES] tags is array<string> and 1 is int",
-		"SELECT nvl(id) FROM sales":                           "1:8 [WRONG_NUM_ARGS] nvl takes 2 arguments, not 1; write nvl(value, fallback)",
-		"SELECT :day":                                         `1:8 [UNBOUND_SQL_PARAMETER] unknown parameter "day"`,
+		"SELECT id,\n  amuont FROM sales":                   `2:3 [UNRESOLVED_COLUMN.WITH_SUGGESTION] unknown column "amuont"; did you mean "amount"?`,
+		"SELECT s.nite FROM sales s":                        `1:8 [UNRESOLVED_COLUMN.WITH_SUGGESTION] unknown column "s.nite"; did you mean "s.note"?`,
+		"SELECT buyer.nam FROM sales":                       `1:8 [FIELD_NOT_FOUND] there is no field "nam"; did you mean "name"?`,
+		"SELECT 1 FROM shop":                                `1:15 [TABLE_OR_VIEW_NOT_FOUND] unknown table "shop"; did you mean "shops"?`,
+		"SELECT 'é', colaesce(id, 0) FROM sales":            `1:13 [UNRESOLVED_ROUTINE] unknown function "colaesce"; did you mean "coalesce"?`,
+		"SELECT id FROM sales, shops":                       `1:8 [AMBIGUOUS_REFERENCE] more than one column is named "id"`,
+		"SELECT note, sum(amount) FROM sales GROUP BY shop": "1:8 [MISSING_AGGREGATION] note is neither grouped nor aggregated",
+		"SELECT id FROM sales WHERE tags > 1":               "1:28 [DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES] tags is array<string> and 1 is int",
+		"SELECT nvl(id) FROM sales": "1:8 [WRONG_NUM_ARGS.WITHOUT_SUGGESTION] nvl takes 2 arguments, not 1; " +
+			"write nvl(value, fallback)",
+		"SELECT :day": `1:8 [UNBOUND_SQL_PARAMETER] unknown parameter "day"`,
 		"SELECT id FROM sales QUALIFY rank() OVER () = 1":     "1:22 [PARSE_SYNTAX_ERROR] expected the end of the query",
 		"SELECT 1; SELECT 2":                                  "1:11 [PARSE_SYNTAX_ERROR] a step holds one query",
 		"DROP TABLE sales":                                    "1:1 [PARSE_SYNTAX_ERROR] expected a query",
@@ -89,8 +90,8 @@ func TestFailuresSpeakOfTheUsersSQL(t *testing.T) {
 	} {
 		answer, err := runner.Answer(t.Context(), sparktest.Question{SQL: query})
 		must(t, err)
-		if answer.Error != want {
-			t.Errorf("%s\ngot  %s\nwant %s", query, answer.Error, want)
+		if answer.Message != want {
+			t.Errorf("%s\ngot  %s\nwant %s", query, answer.Message, want)
 		}
 	}
 }

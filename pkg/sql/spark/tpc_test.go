@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
+
 	"slices"
 	"strconv"
 	"strings"
@@ -101,12 +101,10 @@ func sparkDigests(t *testing.T, path, tables string, queries []string) []string 
 	return digests
 }
 
-var errorClass = regexp.MustCompile(`[A-Z_]{8,}`)
-
 // digest covers the columns' names and types, and the rows in any order, since ORDER BY leaves ties.
 func digest(answer sparktest.Answer) string {
 	if answer.Error != "" {
-		return "fails with " + errorClass.FindString(answer.Error)
+		return "fails with " + answer.Error
 	}
 	lines := make([]string, len(answer.Rows))
 	for i, row := range answer.Rows {

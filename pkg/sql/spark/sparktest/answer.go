@@ -2,19 +2,30 @@ package sparktest
 
 import (
 	"context"
+	"errors"
 
 	"github.com/millrace-etl/millrace/pkg/sql/spark"
 )
 
-// Answer is ours to a question. A refusal or a failure of the query is in its Error; err is a fault in the emitted SQL.
+// Answer gives Millrace's answer to a question. A refusal or a failure of the query is part of the answer.
+// The error is set only when DuckDB rejects the SQL that we emitted.
 func (r *Runner) Answer(ctx context.Context, question Question) (Answer, error) {
 	query, err := r.Translate(question)
 	if err != nil {
-		return Answer{Error: err.Error()}, nil
+		return failed(err), nil
 	}
 	answer, err := r.run(ctx, query, question.Timezone)
 	if err != nil && !faultySQL.MatchString(err.Error()) {
-		return Answer{Error: spark.RuntimeError(err).Error()}, nil
+		return failed(spark.RuntimeError(err)), nil
 	}
 	return answer, err
+}
+
+func failed(err error) Answer {
+	answer := Answer{Error: Unsupported, Message: err.Error()}
+	var failure *spark.Error
+	if errors.As(err, &failure) && failure.Class != "" {
+		answer.Error = failure.Class
+	}
+	return answer
 }

@@ -61,13 +61,19 @@ type Answer struct {
 	Message string `json:"message,omitempty"`
 }
 
+// Difference is the verdict that a case is expected to get in place of Right, and why.
+type Difference struct {
+	Verdict Verdict
+	Reason  string
+}
+
 // Case is a question with Spark's answer.
 type Case struct {
 	ID string `json:"id,omitempty"`
 	Question
 	Ordered bool `json:"ordered,omitempty"` // true only under a total ORDER BY
-	// Refused marks a query that Spark answers and that we are known to refuse.
-	Refused bool `json:"-"`
+	// Known is set on a case that is known to differ from Spark.
+	Known Difference `json:"-"`
 	Answer
 }
 

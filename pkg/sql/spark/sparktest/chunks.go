@@ -20,12 +20,13 @@ func (r *Runner) JudgeInChunks(ctx context.Context, c Case, query spark.Query, i
 	}
 	parts := make([]string, chunks)
 	for i := range parts {
-		parts[i] = fmt.Sprintf("(WITH %[1]s AS (FROM main.%[1]s WHERE rowid %% %d = %d%s) %s)", duck.Ident(input), chunks, i, filters, query.SQL)
+		parts[i] = fmt.Sprintf("(WITH %[1]s AS (FROM main.%[1]s WHERE rowid %% %d = %d%s) %s)", duck.Ident(input),
+			chunks, i, filters, query.SQL)
 	}
 	query.SQL = strings.Join(parts, " UNION ALL ")
 	got, err := r.run(ctx, query, c.Timezone)
 	if err != nil {
-		got.Error = err.Error()
+		got = failed(err)
 	}
 	return Compare(c, got)
 }

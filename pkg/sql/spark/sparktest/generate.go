@@ -30,7 +30,8 @@ func parseGrammar(text string) map[string]*rule {
 			current.branches = append(current.branches, strings.Split(strings.TrimSpace(line), " ; ")...)
 		default:
 			current = &rule{}
-			if rules[name] = current; leaves != "" {
+			rules[name] = current
+			if leaves != "" {
 				current.leaves = strings.Split(strings.TrimSpace(leaves), " ; ")
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"math/big"
+
 	"slices"
 	"strings"
 )
@@ -17,24 +18,32 @@ const tolerance = 1e-12
 // Verdict is how our answer compares with Spark's.
 type Verdict string
 
-// An answer is right when it is Spark's, or when both fail. A refusal is a failure where Spark answers.
 const (
-	Right   Verdict = "right"
+	// Right is Spark's answer, or a failure with Spark's error class.
+	Right Verdict = "right"
+	// Refused is a failure where Spark answers, or a refusal that names no error class where Spark fails.
 	Refused Verdict = "refused"
-	Wrong   Verdict = "wrong"
+	// OtherError is a failure where Spark fails too, but with another error class.
+	OtherError Verdict = "other-error"
+	// Wrong is another answer than Spark's, or an answer where Spark fails.
+	Wrong Verdict = "wrong"
 )
 
-// Compare judges the names, types and values of an answer, and says how they differ from Spark's.
+// Unsupported stands in Answer.Error for a refusal of ours, which has no Spark error class.
+const Unsupported = "unsupported"
+
+// Compare judges the names, types and values of an answer, or its error class, and says how they differ from Spark's.
 func Compare(want Case, got Answer) (Verdict, string) {
 	switch {
 	case got.Error != "" && want.Error != "":
-		return Right, ""
+		return compareErrors(want.Error, got)
 	case got.Error != "":
-		return Refused, got.Error
+		return Refused, got.Message
 	case want.Error != "":
 		return Wrong, fmt.Sprintf("Spark fails with %s, and we answer %.120s", want.Error, fmt.Sprintf("%s", got.Rows))
 	case !slices.Equal(want.Columns, got.Columns):
-		return Wrong, fmt.Sprintf("columns %v, Spark has %v", without(got.Columns, want.Columns), without(want.Columns, got.Columns))
+		return Wrong, fmt.Sprintf("columns %v, Spark has %v", without(got.Columns, want.Columns),
+			without(want.Columns, got.Columns))
 	case want.Opaque:
 		return Right, ""
 	case len(want.Rows) != len(got.Rows):
@@ -44,6 +53,17 @@ func Compare(want Case, got Answer) (Verdict, string) {
 		return Wrong, difference
 	}
 	return Right, ""
+}
+
+func compareErrors(class string, got Answer) (Verdict, string) {
+	if got.Error == class {
+		return Right, ""
+	}
+	detail := fmt.Sprintf("Spark fails with %s, and we with %s", class, got.Message)
+	if got.Error == Unsupported {
+		return Refused, detail
+	}
+	return OtherError, detail
 }
 
 // without drops the columns that the other answer has in the same place.
@@ -61,9 +81,11 @@ func rowDifference(want Case, got Answer) string {
 	left := decodeRows(got.Rows)
 	var missing [][]any
 	for _, row := range decodeRows(want.Rows) {
-		from, to := 0, len(left)
+		from := 0
+		to := len(left)
 		if want.Ordered {
-			from, to = len(missing), len(missing)+1
+			from = len(missing)
+			to = len(missing) + 1
 		}
 		at := slices.IndexFunc(left[from:to], func(other []any) bool { return same(row, other) })
 		if at < 0 {
@@ -102,7 +124,7 @@ func decodeRows(rows []json.RawMessage) [][]any {
 	return decoded
 }
 
-// same wants text to the letter and whole numbers exactly.
+// same compares two decoded JSON values. Text and whole numbers must be equal, and other numbers within tolerance.
 func same(want, got any) bool {
 	switch want := want.(type) {
 	case []any:

@@ -1,6 +1,7 @@
 package sparktest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 var (
 	taggedLine = regexp.MustCompile(`^(?:\[([^\]]*)\])?\s*(.*)$`)
+	knownTag   = regexp.MustCompile(`^(.*?)(refused|other-error|wrong): (.+)$`)
 	paramTag   = regexp.MustCompile(`^:(\w+):([^=]+)=(.*)$`)
 )
 
@@ -22,7 +24,9 @@ var (
 //	tz=Asia/Tokyo   the session's time zone
 //	:n:int=5        a parameter, its type and its text
 //	ordered         the rows' order counts
-//	refused         Spark answers, and we are known to refuse
+//
+// A case that is known to differ from Spark ends its tags with the verdict that it gets and the reason, as in
+// [legacy refused: the sum needs more than 38 digits].
 func ReadQueries(path string) ([]Case, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -30,17 +34,21 @@ func ReadQueries(path string) ([]Case, error) {
 	}
 	var cases []Case
 	var blockTags []string
+	var blockKnown Difference
 	for i, line := range strings.Split(string(text), "\n") {
 		if strings.HasPrefix(line, "--") {
 			continue
 		}
 		parts := taggedLine.FindStringSubmatch(line)
-		tags, sql := strings.Fields(parts[1]), strings.TrimSpace(parts[2])
+		tagText, known := cutDifference(parts[1])
+		tags := strings.Fields(tagText)
+		sql := strings.TrimSpace(parts[2])
 		if sql == "" {
 			blockTags = tags
+			blockKnown = known
 			continue
 		}
-		found, err := casesOf(fmt.Sprint(i+1), sql, slices.Concat(blockTags, tags))
+		found, err := casesOf(fmt.Sprint(i+1), sql, slices.Concat(blockTags, tags), cmp.Or(known, blockKnown))
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, i+1, err)
 		}
@@ -49,8 +57,35 @@ func ReadQueries(path string) ([]Case, error) {
 	return cases, nil
 }
 
-func casesOf(id, sql string, tags []string) ([]Case, error) {
-	c := Case{ID: id, Question: Question{SQL: sql, Params: map[string]Param{}}}
+// cutDifference splits the text between a line's brackets into the plain tags and the known difference, if any.
+func cutDifference(tags string) (string, Difference) {
+	parts := knownTag.FindStringSubmatch(tags)
+	if parts == nil {
+		return tags, Difference{}
+	}
+	return parts[1], Difference{Verdict: Verdict(parts[2]), Reason: parts[3]}
+}
+
+// TagCases marks the known differences of cases that have no query file. Each line of the file is a case's ID and
+// its tag, as in "412 refused: the reason".
+func TagCases(cases []Case, path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	for line := range strings.Lines(string(text)) {
+		id, known := cutDifference(strings.TrimSpace(line))
+		at := slices.IndexFunc(cases, func(c Case) bool { return c.ID == strings.TrimSpace(id) })
+		if at < 0 || known.Verdict == "" {
+			return fmt.Errorf("%s: %q is not a case's ID, a verdict and a reason", path, line)
+		}
+		cases[at].Known = known
+	}
+	return nil
+}
+
+func casesOf(id, sql string, tags []string, known Difference) ([]Case, error) {
+	c := Case{ID: id, Known: known, Question: Question{SQL: sql, Params: map[string]Param{}}}
 	for _, tag := range tags {
 		param := paramTag.FindStringSubmatch(tag)
 		switch {
@@ -59,8 +94,6 @@ func casesOf(id, sql string, tags []string) ([]Case, error) {
 		case tag == "both":
 		case tag == "ordered":
 			c.Ordered = true
-		case tag == "refused":
-			c.Refused = true
 		case strings.HasPrefix(tag, "tz="):
 			c.Timezone = strings.TrimPrefix(tag, "tz=")
 		case param != nil:

@@ -58,12 +58,13 @@ func (r *Runner) Close() error {
 func (r *Runner) Judge(ctx context.Context, c Case) (verdict Verdict, detail string) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			verdict, detail = Wrong, fmt.Sprint("panic: ", cause)
+			verdict = Wrong
+			detail = fmt.Sprint("panic: ", cause)
 		}
 	}()
 	query, err := r.Translate(c.Question)
 	if err != nil {
-		return Compare(c, Answer{Error: err.Error()})
+		return Compare(c, failed(err))
 	}
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
@@ -77,7 +78,7 @@ func (r *Runner) Judge(ctx context.Context, c Case) (verdict Verdict, detail str
 	if faultySQL.MatchString(err.Error()) || ctx.Err() != nil {
 		return Wrong, fmt.Sprintf("%.400s", err)
 	}
-	return Compare(c, Answer{Error: "at run time: " + spark.RuntimeError(err).Error()})
+	return Compare(c, failed(spark.RuntimeError(err)))
 }
 
 // Translate gives the DuckDB query for a question.
@@ -130,7 +131,8 @@ func (r *Runner) session(ctx context.Context, timezone string) (*duck.Session, e
 		return s, nil
 	}
 	opened, err := duck.Open(ctx, duck.Config{
-		Scratch: r.scratch, Inputs: slices.Collect(maps.Values(r.paths)), Threads: 1, Memory: 1 << 30, Timezone: timezone,
+		Scratch: r.scratch, Inputs: slices.Collect(maps.Values(r.paths)), Threads: 1, Memory: 1 << 30,
+		Timezone: timezone,
 	})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package analyser
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
@@ -8,26 +9,37 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
 )
 
+// misplacedAggregate has Spark's error class for an aggregate in each clause that cannot hold one.
+var misplacedAggregate = map[string]string{
+	"WHERE":             "INVALID_WHERE_CONDITION",
+	"GROUP BY":          "GROUP_BY_AGGREGATE",
+	"another aggregate": "NESTED_AGGREGATE_FUNCTION",
+}
+
 func (s *scope) aggregate(node *syntax.Call, row *functions.Function) expr.Expr {
 	switch {
 	case row.WindowOnly:
 		node.Refuse("[WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE] %s needs OVER (ORDER BY …)", node.Name)
 	case s.outer != nil && s.outer.group != nil && s.outer.clause == "HAVING" && s.namesOnlyOuter(node):
 		*s.sources |= outerSource
-		*s.outer.borrowed = append(*s.outer.borrowed, node.Name)
+		*s.outer.outerReferences = append(*s.outer.outerReferences, node.Name)
 		return s.outer.aggregate(node, row)
-	case s.precedence == aliasesFirst && holds(node, s.isRenamed):
-		node.Refuse("[MISSING_ATTRIBUTES] in ORDER BY this name means the column of the result; order by that, without the aggregate")
+	case s.precedence == aliasesFirst && containsNode(node, s.isRenamed):
+		node.Refuse("[MISSING_ATTRIBUTES] in ORDER BY this name means the column of the result; " +
+			"order by that, without the aggregate")
 	case s.group == nil:
-		node.Refuse("[INVALID_AGGREGATE] the aggregate %s cannot stand in %s; compute it in a subquery, or filter with HAVING", node.Name, s.clause)
+		node.Refuse("[%s] the aggregate %s cannot stand in %s; compute it in a subquery, or filter with HAVING",
+			cmp.Or(misplacedAggregate[s.clause], "UNSUPPORTED_EXPR_FOR_OPERATOR"), node.Name, s.clause)
 	}
-	borrowed := s.borrowedSoFar()
+	outerReferences := s.outerReferenceCount()
 	g := s.group.below.in("another aggregate").groupCall(node, row)
-	if s.borrowedSoFar() > borrowed {
-		node.Refuse("an aggregate in a subquery cannot use the outer query's columns; join the tables instead")
+	if s.outerReferenceCount() > outerReferences {
+		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES] " +
+			"an aggregate in a subquery cannot use the outer query's columns; join the tables instead")
 	}
 	s.noteDistinct(node, g)
-	g.InputOrder, g.Column = s.order, s.group.column
+	g.InputOrder = s.order
+	g.Column = s.group.column
 	name := filterName(g)
 	if only := s.group.only; only.SQL != "" {
 		if g.Filter.SQL != "" {
@@ -43,18 +55,20 @@ func (s *scope) noteDistinct(node *syntax.Call, g *functions.Group) {
 	group := s.group
 	if node.Distinct {
 		arguments := expr.Names(g.Args[:min(len(g.Args), 1)])
-		group.expands = group.expands || node.Filter != nil || len(g.Args) > 0 && g.Args[0].Foldable || group.distinct != "" && group.distinct != arguments
+		group.expands = group.expands || node.Filter != nil || len(g.Args) > 0 && g.Args[0].Foldable ||
+			group.distinct != "" && group.distinct != arguments
 		group.distinct = arguments
 	}
 	group.joinsInOrder = group.joinsInOrder || node.WithinGroup != nil && functions.Lookup(node.Name).Name == "listagg"
 	if group.joinsInOrder && group.expands {
-		node.Refuse("Spark cannot compute listagg WITHIN GROUP beside these DISTINCT aggregates; compute them in separate queries")
+		node.Refuse("Spark cannot compute listagg WITHIN GROUP beside these DISTINCT aggregates; " +
+			"compute them in separate queries")
 	}
 }
 
 func (s *scope) namesOnlyOuter(node syntax.Expr) bool {
 	named := func(n *names) bool {
-		return holds(node, func(part syntax.Expr) bool {
+		return containsNode(node, func(part syntax.Expr) bool {
 			name, isName := part.(*syntax.Name)
 			if !isName {
 				return false
@@ -76,11 +90,11 @@ func (s *scope) isRenamed(node syntax.Expr) bool {
 	return found != nil && found.item != nil && found.item.alias != ""
 }
 
-func (s *scope) borrowedSoFar() int {
+func (s *scope) outerReferenceCount() int {
 	if s.outer == nil {
 		return 0
 	}
-	return len(*s.outer.borrowed)
+	return len(*s.outer.outerReferences)
 }
 
 // groupCall analyses the arguments and clauses of an aggregate or window function.
@@ -106,7 +120,9 @@ func (s *scope) groupCall(node *syntax.Call, row *functions.Function) *functions
 func (s *scope) orderings(keys []syntax.SortKey) []functions.Ordering {
 	var orderings []functions.Ordering
 	for _, key := range keys {
-		orderings = append(orderings, functions.Ordering{Value: s.expr(key.Value), Descending: key.Descending, NullsFirst: key.NullsFirst})
+		orderings = append(orderings, functions.Ordering{
+			Value: s.expr(key.Value), Descending: key.Descending, NullsFirst: key.NullsFirst,
+		})
 	}
 	return orderings
 }
@@ -121,11 +137,12 @@ func filterName(g *functions.Group) string {
 func finishGroup(g *functions.Group, row *functions.Function, suffix string) expr.Expr {
 	distinct := g.Distinct
 	built := row.Aggregate(g)
-	if g.Distinct = distinct; g.Shown == "" {
-		if row.ShownAs != "" {
-			g.Function = row.ShownAs
+	g.Distinct = distinct
+	if g.DisplayName == "" {
+		if row.DisplayAs != "" {
+			g.Function = row.DisplayAs
 		}
-		g.Shown = g.Signature()
+		g.DisplayName = g.Signature()
 	}
-	return expr.Expr{SQL: built.SQL, Type: built.Type, Name: g.Shown + suffix, Fallible: g.Traits.Fallible}
+	return expr.Expr{SQL: built.SQL, Type: built.Type, Name: g.DisplayName + suffix, Fallible: g.Traits.Fallible}
 }

@@ -54,14 +54,14 @@ type analyser struct {
 	subqueries []flow
 	scans      []*scan
 	// copies has, for each id that an item of a SELECT list defines, the item's SQL.
-	copies    map[string]string
-	named     []namedRelation
-	broadcast []string
-	volatiles int
-	spent     int
-	sources   int
-	keys      map[string]key
-	nodeKeys  map[syntax.Expr]key
+	copies          map[string]string
+	named           []namedRelation
+	broadcast       []string
+	volatiles       int
+	expressionCount int
+	sources         int
+	keys            map[string]key
+	nodeKeys        map[syntax.Expr]key
 }
 
 // Analyse translates a query. It refuses by a panic, for syntax.Catch.
@@ -78,30 +78,34 @@ func Analyse(env *expr.Env, query syntax.Relation, tables map[string]contracts.S
 		list = append(list, column.id+" AS "+a.Fresh("c"))
 	}
 	result.SQL = "SELECT " + strings.Join(list, ", ") + " FROM " + rows.from + rows.orderBy()
-	result.Inputs, result.Broadcast = rows.reads, a.broadcast
+	result.Inputs = rows.reads
+	result.Broadcast = a.broadcast
 	a.writeScans(&result)
 	if len(rows.order) == 0 {
-		result.Splittable, result.Growing, result.Limit = rows.splits, rows.grows, rows.limit
+		result.Splittable = rows.splits
+		result.Growing = rows.grows
+		result.Limit = rows.limit
 	}
 	return result
 }
 
-// analysed names the functions that need more of the query than their arguments.
-var analysed = []string{"grouping", "grouping_id", "range"}
+// analyserFunctions are not in the table of functions, because they need more of the query than their arguments.
+var analyserFunctions = []string{"grouping", "grouping_id", "range"}
 
-// CheckFunction refuses a call of a function that there is not.
+// CheckFunction refuses a call of an unknown function.
 func CheckFunction(call *syntax.Call) {
-	if functions.Lookup(call.Name) == nil && !slices.Contains(analysed, call.Name) {
+	if functions.Lookup(call.Name) == nil && !slices.Contains(analyserFunctions, call.Name) {
 		hint := "; docs/spark-functions.md lists those that are supported"
-		if nearest := suggest.Nearest(call.Name, append(functions.Names(), analysed...)); nearest != "" {
+		if nearest := suggest.Nearest(call.Name, append(functions.Names(), analyserFunctions...)); nearest != "" {
 			hint = suggest.Hint(call.Name, []string{nearest})
 		}
 		call.Refuse("[UNRESOLVED_ROUTINE] unknown function %q%s", call.Name, hint)
 	}
 }
 
-func (a *analyser) spend(at syntax.Span, expressions int) {
-	if a.spent += expressions; a.spent > MaxExpressions {
+func (a *analyser) countExpressions(at syntax.Span, expressions int) {
+	a.expressionCount += expressions
+	if a.expressionCount > MaxExpressions {
 		at.Refuse("the query expands to more than %d expressions; split it over several steps", MaxExpressions)
 	}
 }

@@ -15,7 +15,7 @@ import (
 const longestName = 1 << 16
 
 func (s *scope) expr(node syntax.Expr) expr.Expr {
-	s.spend(node.At(), 1)
+	s.countExpressions(node.At(), 1)
 	if s.group != nil {
 		if value, isKey := s.groupKey(node); isKey {
 			return value
@@ -42,7 +42,8 @@ func (s *scope) expr(node syntax.Expr) expr.Expr {
 		return s.subquery(node)
 	case *syntax.Alias:
 		value := s.expr(node.Value)
-		value.Name, value.Field = value.Name+" AS "+singleName(node), singleName(node)
+		value.Name += " AS " + singleName(node)
+		value.Field = singleName(node)
 		return value
 	case *syntax.Lambda:
 		node.Refuse("[INVALID_LAMBDA_FUNCTION_CALL] a lambda can only be the argument of a function such as transform")
@@ -60,14 +61,18 @@ func singleName(alias *syntax.Alias) string {
 
 func (s *scope) cast(node *syntax.Cast) expr.Expr {
 	volatiles := s.volatiles
-	value, c, word := s.polarised(&syntax.Call{}).expr(node.Value), s.At(node.Span, "cast"), "CAST("
+	value := s.withNegation(&syntax.Call{}).expr(node.Value)
+	c := s.At(node.Span, "cast")
+	word := "CAST("
 	c.Traits.Volatile = s.volatiles > volatiles
 	c.CheckType(node.To)
 	if node.Try {
-		c, word = c.Try(), "TRY_CAST("
+		c = c.Try()
+		word = "TRY_CAST("
 	}
 	cast := c.Cast(value, node.To)
-	if cast.Field = ""; !cast.IsNull() {
+	cast.Field = ""
+	if !cast.IsNull() {
 		cast.Literal = nil // only a bare literal counts its digits in decimal arithmetic
 	}
 	if !expr.IsNested(node.To) {
@@ -83,8 +88,13 @@ func (s *scope) call(node *syntax.Call) expr.Expr {
 	case node.Name == "grouping" || node.Name == "grouping_id":
 		return s.groupingBits(node)
 	case row == nil || row.Generate != nil:
-		node.Refuse("[UNSUPPORTED_GENERATOR] %s makes rows, so it stands alone in SELECT, in FROM or after LATERAL VIEW", node.Name)
-	case row.Numbers:
+		place := "OUTSIDE_SELECT"
+		if s.clause == "SELECT" || s.clause == "a generator" {
+			place = "NESTED_IN_EXPRESSIONS"
+		}
+		node.Refuse("[UNSUPPORTED_GENERATOR.%s] %s makes rows, so it stands alone in SELECT, in FROM or after "+
+			"LATERAL VIEW", place, node.Name)
+	case row.NumbersRows:
 		return s.numbering(node, row)
 	case node.Name == "window":
 		return s.timeWindow(node, row)
@@ -107,7 +117,7 @@ func (s *scope) call(node *syntax.Call) expr.Expr {
 
 func (s *scope) scalar(node *syntax.Call, row *functions.Function) expr.Expr {
 	refuseClauses(node)
-	c := s.polarised(node).prepare(node, row)
+	c := s.withNegation(node).prepare(node, row)
 	value := finish(c, row, row.Scalar(c))
 	switch {
 	case node.Row:
@@ -131,7 +141,9 @@ func refuseClauses(node *syntax.Call) {
 
 // prepare analyses the arguments of a call and coerces them.
 func (s *scope) prepare(node *syntax.Call, row *functions.Function) *expr.Call {
-	c, volatiles, bytes := s.At(node.Span, node.Name), s.volatiles, 0
+	c := s.At(node.Span, node.Name)
+	volatiles := s.volatiles
+	bytes := 0
 	for i, arg := range s.arguments(node) {
 		if lambda, isLambda := arg.(*syntax.Lambda); isLambda {
 			c.Args = append(c.Args, s.lambda(lambda, c, i))
@@ -156,7 +168,8 @@ func (s *scope) arguments(node *syntax.Call) []syntax.Expr {
 	if node.Name == "count" && len(node.Args) == 1 && !node.Distinct {
 		if star, isStar := node.Args[0].(*syntax.Star); isStar {
 			if star.Qualifier != nil || star.Except != nil {
-				star.Refuse("[INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT] write count(*), or name the columns")
+				star.Refuse("[INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT] " +
+					"write count(*), or name the columns")
 			}
 			return []syntax.Expr{&syntax.Number{Text: "1"}}
 		}
@@ -166,17 +179,18 @@ func (s *scope) arguments(node *syntax.Call) []syntax.Expr {
 
 // apply calls a function of the table on values that are at hand.
 func (a *analyser) apply(at syntax.Span, name string, args ...expr.Expr) expr.Expr {
-	c, row := a.At(at, name), functions.Lookup(name)
+	c := a.At(at, name)
+	row := functions.Lookup(name)
 	c.Args = args
 	row.Prepare(c)
 	return finish(c, row, row.Scalar(c))
 }
 
-// finish derives, from a call's arguments, what its function left out of the result.
+// finish completes a function's result with its column name, and with whether it is constant and whether it can fail.
 func finish(c *expr.Call, row *functions.Function, built expr.Expr) expr.Expr {
-	name := c.Shown
+	name := c.DisplayName
 	if name == "" && row.Family != functions.ConversionFamily {
-		name = cmp.Or(row.ShownAs, c.Function) + "(" + expr.Names(c.Args) + ")"
+		name = cmp.Or(row.DisplayAs, c.Function) + "(" + expr.Names(c.Args) + ")"
 	}
 	if len(name) > longestName {
 		name = strings.ToValidUTF8(name[:longestName], "")
@@ -205,14 +219,15 @@ func typeParts(t expr.Type) int {
 	return parts
 }
 
-// lambda is the argument at a position of the call, whose name it sets once the function has applied it.
+// lambda wraps a lambda argument. Its body is analysed later, when the function knows the parameters' types.
 func (s *scope) lambda(node *syntax.Lambda, c *expr.Call, position int) expr.Expr {
 	const shown = "namedlambdavariable()"
 	body := func(values []expr.Expr) expr.Expr {
 		inner := *s
 		for i, name := range node.Params {
 			if slices.ContainsFunc(node.Params[:i], func(other string) bool { return strings.EqualFold(other, name) }) {
-				node.Refuse("[INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES] the lambda has two parameters named %s", name)
+				node.Refuse("[INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES] "+
+					"the lambda has two parameters named %s", name)
 			}
 			value := expr.Expr{SQL: values[i].SQL, Type: values[i].Type, Name: shown}
 			inner.variables = &variable{name, value, inner.variables}

@@ -16,7 +16,7 @@ func (a *analyser) filter(rows relation, condition syntax.Expr, outer *scope) re
 	// The plain tests come first, or a subquery would meet the cross product of the tables that they join.
 	var plain, computed []syntax.Expr
 	for _, part := range conjuncts(condition) {
-		if holds(part, needsColumn) {
+		if containsNode(part, needsColumn) {
 			computed = append(computed, part)
 		} else {
 			plain = append(plain, part)
@@ -59,8 +59,8 @@ func (s *scope) condition(node syntax.Expr) string {
 	return s.tests(parts, len(parts) > 1)
 }
 
-// tests keeps the parts of an AND apart, so that DuckDB can move each to its table or join. It is free to reorder
-// them too, so a part that can fail is guarded by the earlier parts that read the same tables.
+// tests writes the parts of an AND as separate conditions, so that DuckDB can move each to its table or join. It is
+// free to reorder them too, so a part that can fail is guarded by the earlier parts that read the same tables.
 func (s *scope) tests(parts []syntax.Expr, underAnd bool) string {
 	var tests []string
 	var guarded []*guardedTests
@@ -84,9 +84,11 @@ func (s *scope) tests(parts []syntax.Expr, underAnd bool) string {
 		chain := bySources[*s.sources]
 		if chain == nil {
 			chain = &guardedTests{}
-			bySources[*s.sources], guarded = chain, append(guarded, chain)
+			bySources[*s.sources] = chain
+			guarded = append(guarded, chain)
 		}
-		if chain.all = append(chain.all, test.SQL); test.Fallible && len(chain.all) > 1 {
+		chain.all = append(chain.all, test.SQL)
+		if test.Fallible && len(chain.all) > 1 {
 			chain.length = len(chain.all)
 		} else {
 			tests = append(tests, test.SQL)
@@ -94,14 +96,15 @@ func (s *scope) tests(parts []syntax.Expr, underAnd bool) string {
 	}
 	for _, chain := range guarded {
 		if chain.length > 0 {
-			tests = append(tests, "CASE WHEN "+strings.Join(chain.all[:chain.length-1], " IS NOT TRUE THEN false WHEN ")+
+			tests = append(tests, "CASE WHEN "+strings.Join(chain.all[:chain.length-1],
+				" IS NOT TRUE THEN false WHEN ")+
 				" IS NOT TRUE THEN false ELSE "+chain.all[chain.length-1]+" END")
 		}
 	}
 	return strings.Join(tests, " AND ")
 }
 
-// guardedTests is the tests of some tables, of which the first length are evaluated in order.
+// guardedTests holds the conditions on one set of tables. The first length of them must be evaluated in order.
 type guardedTests struct {
 	all    []string
 	length int

@@ -28,10 +28,15 @@ func (s *scope) frame(c *expr.Call, frame *syntax.Frame, w *window) {
 		unit = "RANGE"
 	}
 	unbounded := frame.From == syntax.Bound{Side: -1} && frame.To == syntax.Bound{Side: 1}
-	if distant := frame.From.Offset != nil || frame.To.Offset != nil; frame.Range && (w.order == nil && !unbounded || distant && len(w.order) != 1) {
-		c.Refuse("[DATATYPE_MISMATCH.RANGE_FRAME_WITHOUT_ORDER] RANGE needs ORDER BY, with one key if it has a distance")
+	hasDistance := frame.From.Offset != nil || frame.To.Offset != nil
+	if frame.Range && w.order == nil && !unbounded {
+		c.Refuse("[DATATYPE_MISMATCH.RANGE_FRAME_WITHOUT_ORDER] RANGE needs ORDER BY")
 	}
-	from, to := s.bound(c, frame.From, frame.Range, w), s.bound(c, frame.To, frame.Range, w)
+	if frame.Range && hasDistance && len(w.order) > 1 {
+		c.Refuse("[DATATYPE_MISMATCH.RANGE_FRAME_MULTI_ORDER] RANGE with a distance needs ORDER BY with one key")
+	}
+	from := s.bound(c, frame.From, frame.Range, w)
+	to := s.bound(c, frame.To, frame.Range, w)
 	switch {
 	case from.kind != "" && to.kind != "" && from.kind != to.kind:
 		c.Refuse("[DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_DIFF_TYPES] both ends of a frame need one type")
@@ -42,7 +47,8 @@ func (s *scope) frame(c *expr.Call, frame *syntax.Frame, w *window) {
 	case to.key.SQL != "":
 		w.order[0].Value = to.key
 	}
-	w.frame, w.frameName = unit+" BETWEEN "+from.sql+" AND "+to.sql, unit+" BETWEEN "+from.shown+" AND "+to.shown
+	w.frame = unit + " BETWEEN " + from.sql + " AND " + to.sql
+	w.frameName = unit + " BETWEEN " + from.shown + " AND " + to.shown
 }
 
 func (s *scope) bound(c *expr.Call, node syntax.Bound, ranged bool, w *window) bound {
@@ -60,7 +66,8 @@ func (s *scope) bound(c *expr.Call, node syntax.Bound, ranged bool, w *window) b
 	switch {
 	case ranged:
 		key := w.order[0].Value
-		if result.key, distance, amount = rangeOffset(c, key, offset); !expr.IsNumeric(key.Type) {
+		result.key, distance, amount = rangeOffset(c, key, offset)
+		if !expr.IsNumeric(key.Type) {
 			result.kind = offset.Type.String()
 		} else if node.Side < 0 && !key.Type.Equal(offset.Type) {
 			result.shown = "(- " + offset.Name + ") FOLLOWING"
@@ -69,9 +76,11 @@ func (s *scope) bound(c *expr.Call, node syntax.Bound, ranged bool, w *window) b
 		amount = c.Constant(offset, "a bound")
 		distance = expr.BigIntOf(amount.Int())
 	default:
-		c.Refuse("[DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE] ROWS counts with an int, not %s", offset.Type)
+		c.Refuse("[DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE] ROWS counts with an int, not %s",
+			offset.Type)
 	}
-	switch result.place = float64(node.Side) * amount.Float(); {
+	result.place = float64(node.Side) * amount.Float()
+	switch {
 	case amount.Null:
 		c.Refuse("a bound of a frame cannot be NULL")
 	case result.place == 0:
@@ -100,7 +109,8 @@ func rangeOffset(c *expr.Call, key, offset expr.Expr) (measured, distance expr.E
 		}
 		return key, distance, amount
 	case t.Kind == contracts.Date && offset.Type.Kind == contracts.Int:
-		return c.SQL(expr.BigInt, "$1 - DATE '1970-01-01'", key), c.Cast(offset, expr.BigInt), c.Constant(offset, "a bound")
+		return c.SQL(expr.BigInt, "$1 - DATE '1970-01-01'", key), c.Cast(offset, expr.BigInt),
+			c.Constant(offset, "a bound")
 	case expr.IsInterval(t) && t.Kind == offset.Type.Kind:
 		return key, offset, c.Constant(offset, "a bound")
 	case expr.IsDatetime(t) && offset.Type.Kind == contracts.YearMonthInterval:
@@ -111,7 +121,8 @@ func rangeOffset(c *expr.Call, key, offset expr.Expr) (measured, distance expr.E
 		if t.Kind != contracts.Timestamp || c.Zone().Region() == "" || amount.Int() < microsPerDay {
 			return c.Exact(expr.BigInt, "epoch_us($1)", key), offset, amount
 		}
-		days, rest := strconv.FormatInt(amount.Int()/microsPerDay, 10), strconv.FormatInt(amount.Int()%microsPerDay, 10)
+		days := strconv.FormatInt(amount.Int()/microsPerDay, 10)
+		rest := strconv.FormatInt(amount.Int()%microsPerDay, 10)
 		return key, expr.Raw(expr.Any, "(to_days("+days+") + to_microseconds("+rest+"))"), amount
 	}
 	c.Refuse("[DATATYPE_MISMATCH.RANGE_FRAME_INVALID_TYPE] RANGE cannot measure %s by %s", key.Type, offset.Type)

@@ -23,8 +23,10 @@ func isGenerator(node syntax.Expr) bool {
 
 // generate adds a generator's rows to the stage, and returns its columns.
 func (s *scope) generate(call *syntax.Call, outer bool) []column {
-	if CheckFunction(call); !isGenerator(call) {
-		call.Refuse("[UNSUPPORTED_GENERATOR] %s makes no rows; use a generator such as explode", call.Name)
+	CheckFunction(call)
+	if !isGenerator(call) {
+		call.Refuse("[UNSUPPORTED_GENERATOR.NOT_GENERATOR] %s makes no rows; use a generator such as explode",
+			call.Name)
 	}
 	refuseClauses(call)
 	row := functions.Lookup(call.Name)

@@ -24,10 +24,11 @@ type grouping struct {
 
 	aggregates []string
 	columns    map[string]string // the id of each aggregate's SQL
-	// distinct is the argument of the last DISTINCT aggregate, and expands says that Spark would copy the rows for them.
+	// distinct is the argument of the last DISTINCT aggregate, and expands says that Spark would copy the rows for
+	// them.
 	distinct              string
 	expands, joinsInOrder bool
-	// only narrows every aggregate to some rows, for PIVOT.
+	// only is a condition that PIVOT adds to every aggregate, as FILTER would.
 	only expr.Expr
 }
 
@@ -49,10 +50,11 @@ func (s *scope) newGrouping() *grouping {
 func (s *scope) groupBy(node *syntax.GroupBy, items []*item) {
 	g := s.group
 	keys := *g.below
-	keys.known, keys.precedence = len(items), beforeGroups
+	keys.known = len(items)
+	keys.precedence = beforeGroups
 	if len(node.Keys) == 1 && node.Sets == nil && keys.isAll(node.Keys[0]) {
 		for _, item := range items {
-			if !holdsAggregate(item.node) {
+			if !containsAggregate(item.node) {
 				g.addKey(g.below, item.node)
 			}
 		}
@@ -63,6 +65,9 @@ func (s *scope) groupBy(node *syntax.GroupBy, items []*item) {
 		if item := keys.ordinal(key, items); item != nil {
 			if slices.ContainsFunc(items, isExpanded) {
 				key.At().Refuse("[STAR_GROUP_BY_POS] with * in the list, group by names rather than positions")
+			}
+			if containsAggregate(item.node) {
+				key.At().Refuse("[GROUP_BY_POS_AGGREGATE] the column at this position is an aggregate")
 			}
 			written[i] = g.addKey(g.below, item.node)
 		} else {
@@ -77,7 +82,9 @@ func (s *scope) groupBy(node *syntax.GroupBy, items []*item) {
 		g.sets = append(g.sets, set)
 	}
 	for i, key := range written {
-		if g.sets != nil && !slices.ContainsFunc(g.sets, func(set []*groupKey) bool { return slices.Contains(set, key) }) {
+		if g.sets != nil && !slices.ContainsFunc(g.sets, func(set []*groupKey) bool {
+			return slices.Contains(set, key)
+		}) {
 			node.Keys[i].At().Refuse("this key is in none of the grouping sets; remove it")
 		}
 	}
@@ -95,19 +102,26 @@ func (g *grouping) addKey(s *scope, node syntax.Expr) *groupKey {
 	}
 	var value expr.Expr
 	level := s.stage.measure(func() { value = s.expr(node) })
-	if t := value.Type; expr.Holds(t, contracts.Map, contracts.Variant) && (t.Kind != contracts.Map || !expr.IsOrderable(*t.Elem)) {
+	if t := value.Type; expr.Contains(t, contracts.Map, contracts.Variant) &&
+		(t.Kind != contracts.Map || !expr.IsOrderable(*t.Elem)) {
 		node.At().Refuse("grouping by %s is not supported; group by to_json of it", value.Type)
 	}
 	g.reads[value.SQL] = true
-	key := &groupKey{s.stage.add(level, functions.Canonical(s.At(node.At(), s.clause), value)), value.Foldable, s.text(node)}
+	key := &groupKey{
+		s.stage.add(level, functions.Canonical(s.At(node.At(), s.clause), value)), value.Foldable, s.text(node),
+	}
 	key.value.Field = value.Field
-	g.keys, g.byKey[identity] = append(g.keys, key), key
+	g.keys = append(g.keys, key)
+	g.byKey[identity] = key
 	if call, isCall := node.(*syntax.Call); isCall && call.Name == "window" {
-		if slices.ContainsFunc(g.keys, func(other *groupKey) bool { return other != key && other.value.Name == "window" }) {
+		if slices.ContainsFunc(g.keys, func(other *groupKey) bool {
+			return other != key && other.value.Name == "window"
+		}) {
 			node.At().Refuse("GROUP BY can have one window(…), and no other key of that name")
 		}
 		window := s.newColumn("window", value.Type)
-		key.value.Name, g.byKey[s.columnKey(window, nil)] = window.name, key
+		key.value.Name = window.name
+		g.byKey[s.columnKey(window, nil)] = key
 		s.input.add(window)
 	}
 	return key
@@ -129,24 +143,35 @@ func (s *scope) groupKey(node syntax.Expr) (expr.Expr, bool) {
 	value := key.value
 	if s.clause == "SELECT" && s.text(node) != key.written { // a column is named as its own item spells it
 		ungrouped := *s
-		ungrouped.group, ungrouped.stage = nil, &stage{analyser: s.analyser}
+		ungrouped.group = nil
+		ungrouped.stage = &stage{analyser: s.analyser}
 		own := ungrouped.expr(node)
-		value.Name, value.Field = own.Name, own.Field
+		value.Name = own.Name
+		value.Field = own.Field
 	}
 	return value, true
 }
 
-// groupedColumn is the key that holds a column or one of its fields, and the fields that remain.
+// groupedColumn finds the grouping key for a column or for one of its fields. It also returns the fields that are
+// still to be read from that key.
 func (s *scope) groupedColumn(at syntax.Span, c column, fields []string) (expr.Expr, []string) {
 	for used := len(fields); used >= 0; used-- {
 		if key := s.group.byKey[s.columnKey(c, fields[:used])]; key != nil {
 			path := append([]string{c.name}, fields[:used]...)
 			value := key.value
-			value.Name, value.Field = strings.Join(path, "."), path[used]
+			value.Name = strings.Join(path, ".")
+			value.Field = path[used]
 			return value, fields[used:]
 		}
 	}
-	at.Refuse("[MISSING_AGGREGATION] %s is neither grouped nor aggregated; add it to GROUP BY, or write any_value(%[1]s)", c.name)
+	class := "MISSING_AGGREGATION"
+	switch {
+	case s.outerReferences != nil && s.clause == "SELECT":
+		class = "SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION"
+	case s.precedence >= keysFirst:
+		class = "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+	}
+	at.Refuse("[%s] %s is neither grouped nor aggregated; add it to GROUP BY, or write any_value(%[2]s)", class, c.name)
 	return expr.Expr{}, nil
 }
 
@@ -189,7 +214,7 @@ func (g *grouping) over(rows relation) relation {
 	return relation{from: g.below.nest(query), flow: rows.gathered()}
 }
 
-// groupingBits is grouping or grouping_id.
+// groupingBits builds a call of grouping or grouping_id.
 func (s *scope) groupingBits(node *syntax.Call) expr.Expr {
 	refuseClauses(node)
 	if s.group == nil || s.group.sets == nil {
@@ -203,15 +228,17 @@ func (s *scope) groupingBits(node *syntax.Call) expr.Expr {
 		if key == nil {
 			arg.At().Refuse("[GROUPING_COLUMN_MISMATCH] this is not a key of GROUP BY")
 		}
-		keys, shown = append(keys, key), append(shown, key.value.Name)
+		keys = append(keys, key)
+		shown = append(shown, key.value.Name)
 	}
 	t, integer := expr.TinyInt, "TINYINT"
 	switch {
 	case node.Name == "grouping" && len(keys) != 1:
-		node.Refuse("[WRONG_NUM_ARGS] grouping takes 1 argument, not %d", len(keys))
+		node.Refuse("[WRONG_NUM_ARGS.WITHOUT_SUGGESTION] grouping takes 1 argument, not %d", len(keys))
 	case node.Name == "grouping":
 	case keys != nil && !slices.Equal(keys, s.group.keys) || len(s.group.keys) > 63:
-		node.Refuse("[GROUPING_ID_COLUMN_MISMATCH] grouping_id takes nothing, or all the keys in their order; at most 63")
+		node.Refuse("[GROUPING_ID_COLUMN_MISMATCH] grouping_id takes nothing, or all the keys in their " +
+			"order; at most 63")
 	default:
 		t, integer, keys = expr.BigInt, "BIGINT", s.group.keys
 	}

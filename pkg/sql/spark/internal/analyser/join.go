@@ -1,51 +1,62 @@
 package analyser
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
 )
 
 func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 	keepsRight := node.Kind == syntax.RightJoin || node.Kind == syntax.FullJoin
-	left, visible, keyword := a.joinSide(node.Left, outer, keepsRight), outer, " JOIN "
+	left := a.joinSide(node.Left, outer, keepsRight)
+	visible := outer
+
 	if view := generatorJoin(node); view != nil {
 		return a.filter(a.lateralView(left, view, outer), node.On, outer)
 	}
 	if node.Lateral {
 		if node.Kind != syntax.InnerJoin && node.Kind != syntax.LeftJoin || node.Natural || node.Using != nil {
-			node.Refuse("[INVALID_LATERAL_JOIN_TYPE] LATERAL goes with an inner, cross or left join, and not with USING or NATURAL")
+			node.Refuse("[INVALID_LATERAL_JOIN_TYPE] LATERAL goes with an inner, cross or left join, and not with " +
+				"USING or NATURAL")
 		}
-		visible = a.scopeOver(left, nil, "LATERAL").lending()
+		visible = a.scopeOver(left, nil, "LATERAL").forSubquery()
 	}
-	right := a.joinSide(node.Right, visible, !node.Lateral && node.Kind != syntax.InnerJoin && node.Kind != syntax.RightJoin)
+	rightIsLookedUp := !node.Lateral && node.Kind != syntax.InnerJoin && node.Kind != syntax.RightJoin
+	right := a.joinSide(node.Right, visible, rightIsLookedUp)
 	if right.joined {
 		right.from = "(" + right.from + ")"
 	} else if node.Lateral {
 		right.from = "LATERAL " + a.nest("SELECT * FROM "+right.from)
 	}
 	if node.Kind == syntax.LeftJoin || node.Kind == syntax.FullJoin {
-		right.columns = detached(right.columns)
+		right.columns = withoutOrigins(right.columns)
 	}
 	if keepsRight {
-		left.columns = detached(left.columns)
+		left.columns = withoutOrigins(left.columns)
 	}
-	rows := relation{columns: slices.Concat(left.columns, right.columns), joined: true, flow: joinFlow(node, left.flow, right.flow)}
-	condition, keys := "true", a.joinKeys(node, left, right)
+	rows := relation{
+		columns: slices.Concat(left.columns, right.columns), joined: true, flow: joinFlow(node, left.flow, right.flow),
+	}
+	condition := "true"
+	keys := a.joinKeys(node, left, right)
 	if node.On != nil {
 		s := a.scopeOver(rows, outer, "ON")
 		s.stage = nil
 		volatiles := a.volatiles
-		if condition = s.condition(node.On); a.volatiles > volatiles {
+		condition = s.condition(node.On)
+		if a.volatiles > volatiles {
 			node.On.At().Refuse("[INVALID_NON_DETERMINISTIC_EXPRESSIONS] a join's condition cannot be random")
 		}
 	}
 	for _, key := range keys {
 		condition += " AND " + a.apply(node.Span, "=", key[0].value(), key[1].value()).SQL
 	}
-	rows.from = left.from + " " + string(node.Kind) + keyword + right.from + " ON " + strings.TrimPrefix(condition, "true AND ")
+	condition = strings.TrimPrefix(condition, "true AND ")
+	rows.from = left.from + " " + string(node.Kind) + " JOIN " + right.from + " ON " + condition
 	if node.Kind == syntax.InnerJoin && condition == "true" {
 		rows.from = left.from + " CROSS JOIN " + right.from
 	}
@@ -55,12 +66,13 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 	return a.mergeKeys(node, rows, keys)
 }
 
-// joinSide analyses one side of a join. Spark lets a side that is only looked up in use no column of an outer query.
+// joinSide analyses one side of a join. Spark forbids outer references in a side whose rows the join may drop or
+// pad with NULL, which lookedUp marks.
 func (a *analyser) joinSide(node syntax.Relation, outer *scope, lookedUp bool) relation {
 	within := scope{outer: outer}
-	borrowed := within.borrowedSoFar()
+	outerReferences := within.outerReferenceCount()
 	rows := a.relation(node, outer)
-	if lookedUp && within.borrowedSoFar() > borrowed {
+	if lookedUp && within.outerReferenceCount() > outerReferences {
 		node.At().Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED] " +
 			"this side of the join cannot use the outer query's columns; move the condition to WHERE")
 	}
@@ -69,28 +81,33 @@ func (a *analyser) joinSide(node syntax.Relation, outer *scope, lookedUp bool) r
 
 // generatorJoin reads an inner join with LATERAL explode(…) as the LATERAL VIEW that it is, or returns nil.
 func generatorJoin(node *syntax.Join) *syntax.LateralView {
-	view, right := &syntax.LateralView{}, node.Right
+	view := &syntax.LateralView{}
+	right := node.Right
 	if alias, isAlias := right.(*syntax.Aliased); isAlias {
-		view.Name, view.Columns, right = alias.Name, alias.Columns, alias.Input
+		view.Name = alias.Name
+		view.Columns = alias.Columns
+		right = alias.Input
 	}
 	function, isFunction := right.(*syntax.TableFunction)
-	if !isFunction || function.Call.Name == "range" || !node.Lateral || node.Kind != syntax.InnerJoin || node.Natural || node.Using != nil {
+	if !isFunction || function.Call.Name == "range" || !node.Lateral || node.Kind != syntax.InnerJoin ||
+		node.Natural || node.Using != nil {
 		return nil
 	}
-	view.Span, view.Call = function.Span, function.Call
+	view.Span = function.Span
+	view.Call = function.Call
 	return view
 }
 
 func joinFlow(node *syntax.Join, left, right flow) flow {
 	switch {
 	case node.Kind == syntax.InnerJoin && !node.Lateral:
-		return left.crossing(right)
+		return left.innerJoin(right)
 	case node.Kind == syntax.RightJoin:
-		return right.consulting(left)
+		return right.withLookup(left)
 	case node.Kind == syntax.FullJoin:
-		return left.consulting(right).gathered()
+		return left.withLookup(right).gathered()
 	}
-	return left.consulting(right)
+	return left.withLookup(right)
 }
 
 // joinKeys pairs the columns of USING or NATURAL.
@@ -115,7 +132,8 @@ func (a *analyser) joinKeys(node *syntax.Join, left, right relation) [][2]column
 		for j, side := range sides {
 			found, _ := side.input.find(node.Span, []string{name})
 			if found == nil {
-				side.refuseUnknown(bind(node.Span, column{name: name}).Name)
+				node.Refuse("[UNRESOLVED_USING_COLUMN_FOR_JOIN] unknown column %q%s",
+					name, suggest.Hint(name, slices.Sorted(maps.Keys(side.input.byName))))
 			}
 			keys[i][j] = side.input.columns[slices.IndexFunc(side.input.columns, func(c column) bool {
 				return c.id == found.id && !c.hidden && strings.EqualFold(c.name, name)
@@ -143,11 +161,14 @@ func (a *analyser) mergeKeys(node *syntax.Join, rows relation, keys [][2]column)
 		first = append(first, kept)
 		rest = slices.DeleteFunc(rest, func(c column) bool { return c.id == kept.id && c.name == kept.name })
 		for i, c := range rest {
-			rest[i].hidden = c.hidden || c.id == pair[0].id && c.name == pair[0].name || c.id == pair[1].id && c.name == pair[1].name
+			rest[i].hidden = c.hidden || c.id == pair[0].id && c.name == pair[0].name ||
+				c.id == pair[1].id && c.name == pair[1].name
 		}
 	}
-	if rows.columns = slices.Concat(first, rest); computed != nil {
-		rows.from, rows.joined = a.nest("SELECT *, "+strings.Join(computed, ", ")+" FROM "+rows.from), false
+	rows.columns = slices.Concat(first, rest)
+	if computed != nil {
+		rows.from = a.nest("SELECT *, " + strings.Join(computed, ", ") + " FROM " + rows.from)
+		rows.joined = false
 	}
 	return rows
 }

@@ -77,7 +77,8 @@ var commutative = []string{"+", "*", "=", "!=", "<=>", "and", "or", "&", "|", "^
 
 func (s *scope) callKey(call *syntax.Call) key {
 	if name, isName := firstArgument(call).(*syntax.Name); isName && (call.Name == "." || call.Name == "[]") {
-		if field, isLiteral := call.Args[len(call.Args)-1].(*syntax.Literal); isLiteral && field.Kind == contracts.String {
+		if field, isLiteral := call.Args[len(call.Args)-1].(*syntax.Literal); isLiteral &&
+			field.Kind == contracts.String {
 			dotted := *name
 			dotted.Parts = append(slices.Clone(name.Parts), field.Text)
 			if found, _ := s.input.find(name.Span, name.Parts); found != nil {
@@ -101,11 +102,14 @@ func (s *scope) callKey(call *syntax.Call) key {
 		name = "coalesce"
 	case name == "to_date" && len(args) == 1:
 		name = "date"
-	case (name == "extract" || name == "date_part") && field != nil && slices.Contains(extracted, strings.ToLower(field.Text)):
-		name, args = strings.ToLower(field.Text), args[1:]
+	case (name == "extract" || name == "date_part") && field != nil &&
+		slices.Contains(extracted, strings.ToLower(field.Text)):
+		name = strings.ToLower(field.Text)
+		args = args[1:]
 	}
 	if row := functions.Lookup(name); row != nil {
-		if name = row.Name; row.Family == functions.ConversionFamily && len(args) == 1 {
+		name = row.Name
+		if row.Family == functions.ConversionFamily && len(args) == 1 {
 			return s.intern("cast %d %s %t", args[0], row.Returns.DDL(), false)
 		}
 	}
@@ -129,8 +133,8 @@ func (s *scope) columnKey(c column, fields []string) key {
 	return result
 }
 
-// holds reports whether the test is true of any part of the expression, outside its subqueries.
-func holds(node syntax.Expr, test func(syntax.Expr) bool) bool {
+// containsNode reports whether the test is true of any part of the expression, outside its subqueries.
+func containsNode(node syntax.Expr, test func(syntax.Expr) bool) bool {
 	var parts []syntax.Expr
 	switch node := node.(type) {
 	case nil:
@@ -149,7 +153,7 @@ func holds(node syntax.Expr, test func(syntax.Expr) bool) bool {
 			parts = slices.Concat(parts, windowKeys(node.Over))
 		}
 	}
-	return test(node) || slices.ContainsFunc(parts, func(part syntax.Expr) bool { return holds(part, test) })
+	return test(node) || slices.ContainsFunc(parts, func(part syntax.Expr) bool { return containsNode(part, test) })
 }
 
 func windowKeys(window *syntax.Window) []syntax.Expr {
@@ -166,7 +170,7 @@ func isAggregate(node syntax.Expr) bool {
 		return false
 	}
 	row := functions.Lookup(call.Name)
-	return row != nil && row.Aggregate != nil && !row.Numbers
+	return row != nil && row.Aggregate != nil && !row.NumbersRows
 }
 
-func holdsAggregate(node syntax.Expr) bool { return holds(node, isAggregate) }
+func containsAggregate(node syntax.Expr) bool { return containsNode(node, isAggregate) }

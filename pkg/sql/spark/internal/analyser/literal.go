@@ -42,7 +42,9 @@ func timeLiteral(c *expr.Call, t expr.Type, text string) expr.Expr {
 	return value
 }
 
-var suffixTypes = map[string]expr.Type{"Y": expr.TinyInt, "S": expr.SmallInt, "L": expr.BigInt, "F": expr.Float, "D": expr.Double}
+var suffixTypes = map[string]expr.Type{
+	"Y": expr.TinyInt, "S": expr.SmallInt, "L": expr.BigInt, "F": expr.Float, "D": expr.Double,
+}
 
 func number(node *syntax.Number) expr.Expr {
 	text := strings.ToUpper(node.Text)
@@ -84,7 +86,8 @@ func decimalNumber(at syntax.Span, text string) expr.Expr {
 	scale := max(-exponent, 0)
 	precision := max(max(len(digits), 1)+max(exponent, 0), scale)
 	if !valid || precision > contracts.MaxPrecision {
-		at.Refuse("[DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION] a decimal has at most %d digits; add D for a double", contracts.MaxPrecision)
+		at.Refuse("[DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION] a decimal has at most %d digits; add D for a double",
+			contracts.MaxPrecision)
 	}
 	exact, _ := new(big.Rat).SetString(sign + "0" + digits + ".0e" + strconv.Itoa(exponent)) // ReadDecimal checked it
 	value := expr.Constant(contracts.DecimalOf(precision, scale), exact.FloatString(scale))
@@ -96,7 +99,8 @@ func decimalNumber(at syntax.Span, text string) expr.Expr {
 func (a *analyser) param(node *syntax.Param) expr.Expr {
 	param, known := a.params[node.Name]
 	if !known {
-		node.Refuse("[UNBOUND_SQL_PARAMETER] unknown parameter %q%s", node.Name, suggest.Hint(node.Name, slices.Sorted(maps.Keys(a.params))))
+		node.Refuse("[UNBOUND_SQL_PARAMETER] unknown parameter %q%s", node.Name,
+			suggest.Hint(node.Name, slices.Sorted(maps.Keys(a.params))))
 	}
 	c := a.At(node.Span, ":"+node.Name)
 	if expr.IsDatetime(param.Type) {

@@ -24,7 +24,10 @@ func (a *analyser) ordered(node *syntax.Ordered, outer *scope) relation {
 	limit, count := a.rowCount("LIMIT", node.Limit)
 	offset, _ := a.rowCount("OFFSET", node.Offset)
 	query := "SELECT * FROM " + rows.from + rows.orderBy() + limit + offset
-	result := relation{from: a.nest(query), columns: detached(rows.columns), order: rows.order, flow: rows.gathered(), limit: count}
+	result := relation{
+		from: a.nest(query), columns: withoutOrigins(rows.columns), order: rows.order, flow: rows.gathered(),
+		limit: count,
+	}
 	if len(rows.order) == 0 && len(rows.reads) == 1 { // the first rows of a part are the first of the whole
 		result.grows = rows.splits
 	}
@@ -37,8 +40,17 @@ func (a *analyser) rowCount(clause string, node syntax.Expr) (sql string, rows i
 	}
 	value := a.scopeOver(relation{}, nil, clause).expr(node)
 	count := a.At(node.At(), clause).Constant(value, "the number")
-	if value.Type.Kind != contracts.Int || count.Null || count.Int() < 0 {
-		node.At().Refuse("[INVALID_LIMIT_LIKE_EXPRESSION] %s needs an int that is not negative", clause)
+	fault := ""
+	switch {
+	case value.Type.Kind != contracts.Int:
+		fault = "DATA_TYPE"
+	case count.Null:
+		fault = "IS_NULL"
+	case count.Int() < 0:
+		fault = "IS_NEGATIVE"
+	}
+	if fault != "" {
+		node.At().Refuse("[INVALID_LIMIT_LIKE_EXPRESSION.%s] %s needs an int that is not negative", fault, clause)
 	}
 	return " " + clause + " " + count.Text, int64(count.Int())
 }
@@ -48,7 +60,8 @@ func (a *analyser) sorted(rows relation, clauses *syntax.Ordered, outer *scope) 
 	if clauses.OrderBy == nil && clauses.Distribute == nil {
 		return rows
 	}
-	s, star := a.scopeOver(rows, outer, "ORDER BY"), &syntax.Star{}
+	s := a.scopeOver(rows, outer, "ORDER BY")
+	star := &syntax.Star{}
 	star.Span = clauses.Span
 	items := s.items([]syntax.Expr{star})
 	for _, item := range items {
@@ -59,7 +72,9 @@ func (a *analyser) sorted(rows relation, clauses *syntax.Ordered, outer *scope) 
 
 func (s *scope) sortKeys(clauses *syntax.Ordered, items []*item) []functions.Ordering {
 	s = s.in("ORDER BY")
-	s.known, s.precedence, s.stage.windows = len(items), aliasesFirst, false
+	s.known = len(items)
+	s.precedence = aliasesFirst
+	s.stage.windows = false
 	for _, node := range clauses.Distribute {
 		s.expr(node)
 	}
@@ -94,7 +109,8 @@ func (s *scope) ordinal(node syntax.Expr, items []*item) *item {
 		return nil
 	}
 	if position < 1 || int(position) > len(items) {
-		number.Refuse("[%s_POS_OUT_OF_RANGE] the query's columns count from 1 to %d", strings.ReplaceAll(s.clause, " ", "_"), len(items))
+		number.Refuse("[%s_POS_OUT_OF_RANGE] the query's columns count from 1 to %d",
+			strings.ReplaceAll(s.clause, " ", "_"), len(items))
 	}
 	return items[position-1]
 }

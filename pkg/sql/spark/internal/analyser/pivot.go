@@ -22,15 +22,15 @@ func (s *scope) unused(nodes []syntax.Expr) []column {
 				used[found.id] = true
 			}
 		case *syntax.Call:
-			holds(node.Filter, visit)
+			containsNode(node.Filter, visit)
 			for _, key := range node.WithinGroup {
-				holds(key.Value, visit)
+				containsNode(key.Value, visit)
 			}
 		}
 		return false
 	}
 	for _, node := range nodes {
-		holds(node, visit)
+		containsNode(node, visit)
 	}
 	return slices.DeleteFunc(slices.Clone(s.input.columns), func(c column) bool { return c.hidden || used[c.id] })
 }
@@ -65,11 +65,14 @@ func (a *analyser) pivot(node *syntax.Pivot, outer *scope) relation {
 }
 
 // pivotCells is the aggregates over the rows that have one value.
-func (s *scope) pivotCells(node *syntax.Pivot, subject expr.Expr, valueNode syntax.Expr, taken map[expr.Value]bool) []*item {
+func (s *scope) pivotCells(
+	node *syntax.Pivot, subject expr.Expr, valueNode syntax.Expr, taken map[expr.Value]bool,
+) []*item {
 	c := s.At(valueNode.At(), "PIVOT")
 	value := s.scopeOver(relation{}, nil, "PIVOT").expr(valueNode)
 	label := value.Field
-	if text := c.Constant(c.Cast(value, expr.String), "each value"); label == "" {
+	text := c.Constant(c.Cast(value, expr.String), "each value")
+	if label == "" {
 		label = map[bool]string{true: "null", false: text.Text}[text.Null]
 	}
 	value = c.Cast(value, subject.Type)
@@ -77,22 +80,26 @@ func (s *scope) pivotCells(node *syntax.Pivot, subject expr.Expr, valueNode synt
 	if taken[constant] {
 		c.Refuse("as %s, this value equals an earlier one of PIVOT; remove it", subject.Type)
 	}
-	taken[constant], s.group.only = true, functions.Compare(c, "<=>", subject, value)
+	taken[constant] = true
+	s.group.only = functions.Compare(c, "<=>", subject, value)
 	var cells []*item
 	for _, aggregate := range node.Aggregates {
-		if !holdsAggregate(aggregate) {
+		if !containsAggregate(aggregate) {
 			aggregate.At().Refuse("[INVALID_PIVOT] PIVOT needs an aggregate here, such as sum or first")
 		}
 		cell := &item{node: aggregate, alias: label, scope: s}
-		if result := cell.value(); len(node.Aggregates) > 1 {
+		result := cell.value()
+		if len(node.Aggregates) > 1 {
 			cell.alias += "_" + cmp.Or(result.Field, result.Name)
 		}
 		if cell.alias == "" {
-			cell.result.Name, cell.result.Field = "", ""
+			cell.result.Name = ""
+			cell.result.Field = ""
 		}
 		cells = append(cells, cell)
 	}
-	// When every aggregate is a number or a boolean, Spark pivots in a way that gives NULL for no rows, even from count.
+	// When every aggregate is a number or a boolean, Spark pivots in a way that gives NULL for no rows, even from
+	// count.
 	if !slices.ContainsFunc(cells, func(cell *item) bool {
 		return !expr.IsNumeric(cell.result.Type) && cell.result.Type.Kind != contracts.Boolean
 	}) {
@@ -106,17 +113,20 @@ func (s *scope) pivotCells(node *syntax.Pivot, subject expr.Expr, valueNode synt
 
 func (a *analyser) unpivot(node *syntax.Unpivot, outer *scope) relation {
 	rows := a.relation(node.Input, outer)
-	s, c := a.scopeOver(rows, outer, "UNPIVOT"), a.At(node.Span, "UNPIVOT")
+	s := a.scopeOver(rows, outer, "UNPIVOT")
+	c := a.At(node.Span, "UNPIVOT")
 	var named []syntax.Expr
 	arrays := make([][]expr.Expr, 1+len(node.ValueNames))
 	for _, set := range node.Sets {
 		if len(set.Columns) != len(node.ValueNames) {
-			set.Columns[0].At().Refuse("[UNPIVOT_VALUE_SIZE_MISMATCH] each entry needs %d columns", len(node.ValueNames))
+			set.Columns[0].At().Refuse("[UNPIVOT_VALUE_SIZE_MISMATCH] each entry needs %d columns",
+				len(node.ValueNames))
 		}
 		var labels []string
 		for i, column := range set.Columns {
 			value := s.expr(column)
-			arrays[i+1], labels = append(arrays[i+1], value), append(labels, value.Field)
+			arrays[i+1] = append(arrays[i+1], value)
+			labels = append(labels, value.Field)
 		}
 		arrays[0] = append(arrays[0], expr.StringOf(cmp.Or(set.Label, strings.Join(labels, "_"))))
 		named = append(named, set.Columns...)
@@ -130,10 +140,13 @@ func (a *analyser) unpivot(node *syntax.Unpivot, outer *scope) relation {
 			c.RefuseMixed(arrays[i])
 		}
 		column := a.newColumn(name, common)
-		columns, present = append(columns, column), append(present, column.id+" IS NOT NULL")
-		unnested.columns = append(unnested.columns, "unnest(["+expr.Join(c.CastAll(arrays[i], common), ", ")+"]) AS "+column.id)
+		columns = append(columns, column)
+		present = append(present, column.id+" IS NOT NULL")
+		unnested.columns = append(unnested.columns, "unnest(["+expr.Join(c.CastAll(arrays[i], common), ", ")+"]) AS "+
+			column.id)
 	}
-	if s.stage.change(unnested); !node.IncludeNulls {
+	s.stage.change(unnested)
+	if !node.IncludeNulls {
 		var values []expr.Expr
 		for _, column := range columns[len(columns)-len(node.ValueNames):] {
 			values = append(values, column.value())

@@ -65,7 +65,7 @@ func (r relation) orderBy() string {
 	return " ORDER BY " + r.orderKeys()
 }
 
-// nest makes a query fit to follow FROM.
+// nest wraps a query as a subquery with an alias, so that it can follow FROM.
 func (a *analyser) nest(query string) string { return "(" + query + ") " + a.Fresh("t") }
 
 func (a *analyser) newColumn(name string, t expr.Type) column {
@@ -82,14 +82,15 @@ func ids(columns []column) string {
 
 // relation analyses any node that has rows. Outer is the query around a subquery, or nil.
 func (a *analyser) relation(node syntax.Relation, outer *scope) relation {
-	subqueries, volatiles := len(a.subqueries), a.volatiles
+	subqueries := len(a.subqueries)
+	volatiles := a.volatiles
 	rows := a.dispatch(node, outer)
 	for _, subquery := range a.subqueries[subqueries:] {
-		rows.flow = rows.consulting(subquery)
+		rows.flow = rows.withLookup(subquery)
 	}
 	a.subqueries = a.subqueries[:subqueries]
-	rows.unsteady = rows.unsteady || a.volatiles > volatiles
-	a.spend(node.At(), len(rows.columns))
+	rows.nondeterministic = rows.nondeterministic || a.volatiles > volatiles
+	a.countExpressions(node.At(), len(rows.columns))
 	if len(rows.columns) > MaxColumns {
 		node.At().Refuse("this has %d columns and the limit is %d", len(rows.columns), MaxColumns)
 	}
@@ -116,7 +117,7 @@ func (a *analyser) dispatch(node syntax.Relation, outer *scope) relation {
 	case *syntax.Join:
 		return a.join(node, outer)
 	case *syntax.LateralView:
-		return a.lateralView(a.optional(node.Input, outer), node, outer)
+		return a.lateralView(a.fromClause(node.Input, outer), node, outer)
 	case *syntax.Pivot:
 		return a.pivot(node, outer)
 	case *syntax.Unpivot:
@@ -136,8 +137,8 @@ func (a *analyser) dispatch(node syntax.Relation, outer *scope) relation {
 	}
 }
 
-// optional is one row with no columns where there is no FROM.
-func (a *analyser) optional(node syntax.Relation, outer *scope) relation {
+// fromClause analyses a FROM clause. A query without one reads a single row that has no columns.
+func (a *analyser) fromClause(node syntax.Relation, outer *scope) relation {
 	if node == nil {
 		return relation{from: a.nest("SELECT true AS " + a.Fresh("c"))}
 	}
@@ -166,7 +167,8 @@ func (a *analyser) renamed(rows relation, at syntax.Span, table string, names []
 	a.sources++
 	a.named = append(a.named, namedRelation{table, rows.reads})
 	for i := range rows.columns {
-		rows.columns[i].table, rows.columns[i].source = table, 1<<(a.sources%63)
+		rows.columns[i].table = table
+		rows.columns[i].source = 1 << (a.sources % 63)
 		if names != nil {
 			rows.columns[i].name = names[i]
 		}
@@ -175,12 +177,14 @@ func (a *analyser) renamed(rows relation, at syntax.Span, table string, names []
 }
 
 func (a *analyser) values(node *syntax.Values) relation {
-	s, c := a.scopeOver(relation{}, nil, "VALUES"), a.At(node.Span, "VALUES")
+	s := a.scopeOver(relation{}, nil, "VALUES")
+	c := a.At(node.Span, "VALUES")
 	s.stage = nil
 	cells := make([][]expr.Expr, len(node.Rows[0]))
 	for _, row := range node.Rows {
 		if len(row) != len(cells) {
-			row[0].At().Refuse("[INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH] this row has %d values and the first has %d", len(row), len(cells))
+			row[0].At().Refuse("[INVALID_INLINE_TABLE.NUM_COLUMNS_MISMATCH] "+
+				"this row has %d values and the first has %d", len(row), len(cells))
 		}
 		for i, cell := range row {
 			cells[i] = append(cells[i], s.expr(cell))
@@ -211,10 +215,10 @@ func (a *analyser) tableFunction(call *syntax.Call, outer *scope) relation {
 	if call.Name != "range" {
 		view := &syntax.LateralView{Call: call}
 		view.Span = call.Span
-		return a.lateralView(a.optional(nil, outer), view, outer)
+		return a.lateralView(a.fromClause(nil, outer), view, outer)
 	}
 	if len(call.Args) < 1 || len(call.Args) > 4 {
-		call.Refuse("[WRONG_NUM_ARGS] write range(end) or range(start, end[, step[, partitions]])")
+		call.Refuse("[WRONG_NUM_ARGS.WITHOUT_SUGGESTION] write range(end) or range(start, end[, step[, partitions]])")
 	}
 	var bounds []expr.Expr
 	for i, arg := range call.Args {
@@ -226,7 +230,8 @@ func (a *analyser) tableFunction(call *syntax.Call, outer *scope) relation {
 	}
 	id := a.newColumn("id", expr.BigInt)
 	return relation{
-		from:    a.nest("SELECT range AS " + id.id + " FROM range(" + expr.Join(bounds[:min(len(bounds), 3)], ", ") + ")"),
+		from: a.nest("SELECT range AS " + id.id + " FROM range(" + expr.Join(bounds[:min(len(bounds), 3)], ", ") +
+			")"),
 		columns: []column{id},
 	}
 }
@@ -257,6 +262,10 @@ func (a *analyser) assign(node *syntax.Assign, outer *scope) relation {
 
 func requireBoolean(at syntax.Span, clause string, condition expr.Expr) {
 	if condition.Type.Kind != contracts.Boolean {
-		at.Refuse("[DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN] %s needs a boolean, but %s is %s", clause, condition.Name, condition.Type)
+		class := "DATATYPE_MISMATCH.FILTER_NOT_BOOLEAN"
+		if clause == "ON" {
+			class = "JOIN_CONDITION_IS_NOT_BOOLEAN_TYPE"
+		}
+		at.Refuse("[%s] %s needs a boolean, but %s is %s", class, clause, condition.Name, condition.Type)
 	}
 }

@@ -24,13 +24,14 @@ type scan struct {
 	filters []Filter
 }
 
-// origin is the stored column that a column still is, with each row standing for one stored row.
+// origin links a column to the input column that it copies unchanged. A filter on it can be pushed down to the scan.
 type origin struct {
 	scan *scan
 	name string
 }
 
-// scanMark stands around the number of a scan. No quoted text holds it.
+// scanMark encloses the number of a scan in the SQL, until writeScans puts the scan's columns there.
+// It is a NUL, which no literal or name in the SQL contains.
 const scanMark = "\x00"
 
 func (a *analyser) scan(table string) relation {
@@ -48,8 +49,9 @@ func (a *analyser) scan(table string) relation {
 	}
 }
 
-// detached is the columns once dropping a stored row could change other rows.
-func detached(columns []column) []column {
+// withoutOrigins clears the columns' origins. Above an outer join, a window or a LIMIT, no filter may be pushed down,
+// since dropping an input row there could change other rows.
+func withoutOrigins(columns []column) []column {
 	columns = slices.Clone(columns)
 	for i := range columns {
 		columns[i].origin = origin{}
@@ -57,7 +59,8 @@ func detached(columns []column) []column {
 	return columns
 }
 
-// copied is an item of a SELECT list, noted so that passing a column on does not count as using it.
+// copied writes an item of a SELECT list and remembers it, so that liveColumns does not count a column as used
+// merely because it is passed on.
 func (a *analyser) copied(sql, id string) string {
 	a.copies[id] = sql
 	return sql + " AS " + id
@@ -80,27 +83,36 @@ func (a *analyser) liveColumns(sql string) map[string]bool {
 
 // writeScans completes the result's SQL, and says what it needs of each input.
 func (a *analyser) writeScans(result *Result) {
-	live, pieces := a.liveColumns(result.SQL), strings.Split(result.SQL, scanMark)
-	used, readings := map[[2]string]bool{}, map[string]int{}
-	result.Uses, result.Filters = map[string][]string{}, map[string][]Filter{}
+	live := a.liveColumns(result.SQL)
+	pieces := strings.Split(result.SQL, scanMark)
+	used := map[[2]string]bool{}
+	readings := map[string]int{}
+	result.Uses = map[string][]string{}
+	result.Filters = map[string][]Filter{}
 	for i := 1; i < len(pieces); i += 2 {
 		number, _ := strconv.Atoi(pieces[i]) // scan wrote it
 		read := a.scans[number]
 		list := make([]string, len(read.columns))
 		for j, column := range read.columns {
-			if list[j] = "NULL AS " + column.id; live[column.id] {
-				list[j], used[[2]string{read.table, column.origin.name}] = duck.Ident(column.origin.name)+" AS "+column.id, true
+			list[j] = "NULL AS " + column.id
+			if live[column.id] {
+				list[j] = duck.Ident(column.origin.name) + " AS " + column.id
+				used[[2]string{read.table, column.origin.name}] = true
 			}
 		}
-		pieces[i], result.Filters[read.table] = strings.Join(list, ", "), read.filters
-		if readings[read.table]++; readings[read.table] > 1 || read.filters == nil {
+		pieces[i] = strings.Join(list, ", ")
+		result.Filters[read.table] = read.filters
+		readings[read.table]++
+		if readings[read.table] > 1 || read.filters == nil {
 			delete(result.Filters, read.table)
 		}
 	}
 	result.SQL = strings.Join(pieces, "")
 	for table := range readings {
 		names := a.tables[table].Names()
-		result.Uses[table] = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !used[[2]string{table, name}] })
+		result.Uses[table] = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+			return !used[[2]string{table, name}]
+		})
 		if len(result.Uses[table]) == 0 {
 			result.Uses[table] = names[:1] // a view needs one
 		}
@@ -125,7 +137,9 @@ func (a *analyser) noteFilters(rows relation, parts []syntax.Expr) {
 			continue
 		}
 		test := a.At(part.At(), "WHERE").Cast(s.expr(part), expr.Boolean)
-		if !test.Fallible && !slices.ContainsFunc(a.Helpers, func(helper string) bool { return strings.Contains(test.SQL, helper) }) {
+		if !test.Fallible && !slices.ContainsFunc(a.Helpers, func(helper string) bool {
+			return strings.Contains(test.SQL, helper)
+		}) {
 			read.filters = append(read.filters, Filter{SQL: test.SQL, Columns: names})
 		}
 	}
@@ -133,17 +147,19 @@ func (a *analyser) noteFilters(rows relation, parts []syntax.Expr) {
 
 // soleScan is the scan that all of an expression's names come from, or nil.
 func (s *scope) soleScan(node syntax.Expr) (read *scan, names []string) {
-	foreign := holds(node, func(part syntax.Expr) bool {
+	foreign := containsNode(node, func(part syntax.Expr) bool {
 		name, isName := part.(*syntax.Name)
 		if !isName {
 			_, isStar := part.(*syntax.Star)
 			return isStar
 		}
 		found, _ := s.input.find(name.Span, name.Parts)
-		if found == nil || found.origin.scan == nil || read != nil && read != found.origin.scan || lambdaName.MatchString(found.origin.name) {
+		if found == nil || found.origin.scan == nil || read != nil && read != found.origin.scan ||
+			lambdaName.MatchString(found.origin.name) {
 			return true
 		}
-		read, names = found.origin.scan, merged(names, []string{found.origin.name})
+		read = found.origin.scan
+		names = merged(names, []string{found.origin.name})
 		return false
 	})
 	if foreign {

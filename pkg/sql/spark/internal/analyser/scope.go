@@ -22,9 +22,9 @@ type scope struct {
 	precedence precedence
 	variables  *variable
 	outer      *scope
-	// borrowed lists the names that a subquery takes from this scope.
-	borrowed *[]string
-	// sources collects the sources of the columns that are read.
+	// outerReferences lists the columns of this scope that a correlated subquery reads.
+	outerReferences *[]string
+	// sources has a bit for each item of FROM whose columns the current expression has read.
 	sources *uint64
 
 	// negated means that a NOT applies to the expression, with at most AND and OR between them.
@@ -37,7 +37,7 @@ type scope struct {
 	windows map[string]*syntax.Window
 }
 
-// precedence settles a name that is both a column of the input and an alias.
+// precedence decides what is meant by a name that is both a column of the input and an alias.
 type precedence int
 
 const (
@@ -83,7 +83,8 @@ func index(columns []column) *names {
 
 func (n *names) add(c column) {
 	name := strings.ToLower(c.name)
-	n.columns, n.byName[name] = append(n.columns, c), append(n.byName[name], c)
+	n.columns = append(n.columns, c)
+	n.byName[name] = append(n.byName[name], c)
 }
 
 // find reads the parts as table.column.field… or else as column.field…. It returns nil if they are neither.
@@ -97,15 +98,18 @@ func (n *names) findWhere(at syntax.Span, parts []string, usable func(column) bo
 			switch {
 			case !usable(c) || !matches(c):
 			case picked == nil:
-				c.name, picked = name, &c // Spark keeps the spelling of the reference
+				picked = &c
+				picked.name = name // Spark keeps the spelling of the reference
 			case picked.id != c.id || c.id == "":
-				at.Refuse("[AMBIGUOUS_REFERENCE] more than one column is named %q; put its table before it, or rename one with AS", name)
+				at.Refuse("[AMBIGUOUS_REFERENCE] more than one column is named %q; "+
+					"put its table before it, or rename one with AS", name)
 			}
 		}
 		return picked
 	}
 	if len(parts) > 1 {
-		if found = pick(parts[1], func(c column) bool { return strings.EqualFold(c.table, parts[0]) }); found != nil {
+		found = pick(parts[1], func(c column) bool { return strings.EqualFold(c.table, parts[0]) })
+		if found != nil {
 			return found, parts[2:]
 		}
 	}
@@ -144,7 +148,9 @@ func (s *scope) variable(name string) *variable {
 }
 
 // bareFunctions need no parentheses.
-var bareFunctions = []string{"current_date", "current_timestamp", "current_user", "user", "session_user", "grouping__id"}
+var bareFunctions = []string{
+	"current_date", "current_timestamp", "current_user", "user", "session_user", "grouping__id",
+}
 
 func (s *scope) name(name *syntax.Name) expr.Expr {
 	if v := s.variable(name.Parts[0]); v != nil {
@@ -169,7 +175,7 @@ func (s *scope) name(name *syntax.Name) expr.Expr {
 	}
 	if s.outer != nil {
 		if found, fields := s.outer.find(name); found != nil && (found.item == nil || s.outer.precedence >= keysFirst) {
-			return s.fields(name.Span, s.borrow(name.Span, *found), fields)
+			return s.fields(name.Span, s.readOuter(name.Span, *found), fields)
 		}
 	}
 	s.refuseUnknown(name)
@@ -184,22 +190,24 @@ func (s *scope) requireSelected(node syntax.Expr) {
 		return
 	}
 	if found, _ := s.aliases.find(name.Span, name.Parts); found == nil || found.item.alias != "" {
-		name.Refuse("[UNRESOLVED_COLUMN] with grouping sets, %s can use %s only if the SELECT list has it", s.clause, strings.Join(name.Parts, "."))
+		name.Refuse("[UNRESOLVED_COLUMN.WITH_SUGGESTION] with grouping sets, %s can use %s only if the SELECT "+
+			"list has it", s.clause, strings.Join(name.Parts, "."))
 	}
 }
 
-// borrow reads a column of the query around a subquery.
-func (s *scope) borrow(at syntax.Span, c column) expr.Expr {
+// readOuter reads a column of the query around a subquery.
+func (s *scope) readOuter(at syntax.Span, c column) expr.Expr {
 	if s.clause == "GROUP BY" || s.clause == "SELECT" && s.group != nil {
 		at.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE] a subquery that aggregates " +
 			"can use the outer query's columns in WHERE and HAVING only")
 	}
 	if s.clause == "ORDER BY" {
-		at.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE] ORDER BY cannot use the outer query's columns; " +
+		at.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE] " +
+			"ORDER BY cannot use the outer query's columns; " +
 			"select the value, and order by its alias")
 	}
 	*s.sources |= outerSource
-	*s.outer.borrowed = append(*s.outer.borrowed, c.name)
+	*s.outer.outerReferences = append(*s.outer.outerReferences, c.name)
 	value := s.outer.read(at, c, nil)
 	value.Name = "outer(" + strings.TrimPrefix(c.table+"."+c.name, ".") + ")"
 	return value
@@ -217,7 +225,11 @@ func (s *scope) refuseUnknown(name *syntax.Name) {
 		}
 	}
 	written := strings.Join(name.Parts, ".")
-	name.Refuse("[UNRESOLVED_COLUMN] unknown column %q%s", written, suggest.Hint(written, candidates))
+	class := "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+	if len(s.input.columns) == 0 {
+		class = "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION"
+	}
+	name.Refuse("[%s] unknown column %q%s", class, written, suggest.Hint(written, candidates))
 }
 
 // read is the value of a column, or of a field within it.
@@ -230,7 +242,8 @@ func (s *scope) read(at syntax.Span, c column, fields []string) expr.Expr {
 		plain.known = 0
 		value = plain.expr(c.item.node)
 	case c.item != nil && (s.clause == "a window" || s.clause == "a generator"):
-		at.Refuse("[UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS] %s cannot use the alias %s; repeat its expression, or use a subquery", s.clause, c.name)
+		at.Refuse("[UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS] %s cannot use the alias %s; "+
+			"repeat its expression, or use a subquery", s.clause, c.name)
 	case c.item != nil:
 		value = c.item.column()
 		value.Name = c.name

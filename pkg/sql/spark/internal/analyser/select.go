@@ -25,7 +25,8 @@ type item struct {
 }
 
 func (i *item) value() expr.Expr {
-	if stage := i.scope.stage; i.result.SQL == "" {
+	stage := i.scope.stage
+	if i.result.SQL == "" {
 		i.level = stage.measure(func() { i.result = i.scope.expr(i.node) })
 	}
 	return i.result
@@ -34,17 +35,19 @@ func (i *item) value() expr.Expr {
 // column is the value as a column, for another expression to use.
 func (i *item) column() expr.Expr {
 	stage := i.scope.stage
-	if i.value(); !i.stored {
+	i.value()
+	if !i.stored {
 		if i.level >= syntax.MaxDepth {
 			i.node.At().Refuse("this alias ends a chain of more than %d; split it over several steps", syntax.MaxDepth)
 		}
-		i.level, i.stored = stage.measure(func() { i.result = stage.add(i.level, i.result) }), true
+		i.level = stage.measure(func() { i.result = stage.add(i.level, i.result) })
+		i.stored = true
 	}
 	stage.reached = max(stage.reached, i.level)
 	return i.result
 }
 
-func (i *item) usesAlias() bool { return holds(i.node, i.scope.isRenamed) }
+func (i *item) usesAlias() bool { return containsNode(i.node, i.scope.isRenamed) }
 
 // source is the input's column that the item passes on as it is, or nil.
 func (i *item) source() *column {
@@ -61,7 +64,7 @@ func (i *item) source() *column {
 	return nil
 }
 
-// label is the item's name where that needs no types, and else empty.
+// label is the item's column name if that is known before the item is analysed, and is empty otherwise.
 func (i *item) label() string {
 	node := i.node
 	if cast, isCast := node.(*syntax.Cast); isCast {
@@ -79,7 +82,8 @@ func (i *item) label() string {
 	case *boundName:
 		return cmp.Or(i.alias, node.Parts[len(node.Parts)-1])
 	case *syntax.Name:
-		if found, _ := i.scope.input.find(node.Span, node.Parts); found != nil || !slices.Contains(bareFunctions, strings.ToLower(node.Parts[0])) {
+		if found, _ := i.scope.input.find(node.Span, node.Parts); found != nil ||
+			!slices.Contains(bareFunctions, strings.ToLower(node.Parts[0])) {
 			return cmp.Or(i.alias, node.Parts[len(node.Parts)-1])
 		}
 	}
@@ -101,13 +105,16 @@ func (s *scope) items(nodes []syntax.Expr) []*item {
 		own.known = position
 		next := &item{node: node, position: position, scope: &own}
 		if alias, isAlias := node.(*syntax.Alias); isAlias {
-			if next.node, next.names = alias.Value, alias.Names; !isGenerator(alias.Value) {
+			next.node = alias.Value
+			next.names = alias.Names
+			if !isGenerator(alias.Value) {
 				next.alias = singleName(alias)
 			}
 		}
 		named := column{name: next.label(), item: next}
 		if source := next.source(); source != nil && next.alias == "" {
-			named.table, named.id = source.table, source.id
+			named.table = source.table
+			named.id = source.id
 		}
 		s.aliases.add(named)
 		items = append(items, next)
@@ -121,7 +128,7 @@ func (s *scope) items(nodes []syntax.Expr) []*item {
 // selectQuery takes ORDER BY with the SELECT, whose input and aggregates it may use.
 func (a *analyser) selectQuery(node *syntax.Select, clauses *syntax.Ordered, outer *scope) relation {
 	named := len(a.named)
-	rows := a.optional(node.From, outer)
+	rows := a.fromClause(node.From, outer)
 	a.noteBroadcasts(node.Broadcast, a.named[named:])
 	rows = a.filter(rows, node.Where, outer)
 	s := a.scopeOver(rows, outer, "SELECT")
@@ -138,13 +145,15 @@ func (a *analyser) selectQuery(node *syntax.Select, clauses *syntax.Ordered, out
 	}
 	if node.Having != nil {
 		having := s.in("HAVING")
-		having.known, having.precedence = len(items), keysFirst
+		having.known = len(items)
+		having.precedence = keysFirst
 		s.stage.change(layer{where: having.condition(node.Having)})
 	}
 	items = s.generateItems(items)
 	s.stage.windows = true
 	for _, item := range items {
-		if value := item.value(); item.label() == "" && clauses.OrderBy != nil {
+		value := item.value()
+		if item.label() == "" && clauses.OrderBy != nil {
 			s.aliases.add(column{name: value.Name, item: item})
 		}
 	}
@@ -159,9 +168,9 @@ func (a *analyser) selectQuery(node *syntax.Select, clauses *syntax.Ordered, out
 }
 
 func aggregates(node *syntax.Select) bool {
-	found := node.GroupBy != nil || node.Having != nil || slices.ContainsFunc(node.Items, holdsAggregate)
+	found := node.GroupBy != nil || node.Having != nil || slices.ContainsFunc(node.Items, containsAggregate)
 	for _, window := range node.Windows {
-		found = found || slices.ContainsFunc(windowKeys(window), holdsAggregate)
+		found = found || slices.ContainsFunc(windowKeys(window), containsAggregate)
 	}
 	return found
 }
@@ -175,9 +184,16 @@ func (s *scope) generateItems(items []*item) []*item {
 			continue
 		}
 		generated := relation{columns: listed.scope.in("a generator").generate(listed.node.(*syntax.Call), false)}
+		if listed.names != nil && len(listed.names) != len(generated.columns) {
+			listed.node.At().Refuse("[UDTF_ALIAS_NUMBER_MISMATCH] there are %d names for %d columns",
+				len(listed.names), len(generated.columns))
+		}
 		for _, c := range s.renamed(generated, listed.node.At(), "", listed.names).columns {
 			next := *listed
-			next.alias, next.result, next.level, next.stored = c.name, c.value(), s.stage.floor, true
+			next.alias = c.name
+			next.result = c.value()
+			next.level = s.stage.floor
+			next.stored = true
 			s.aliases.add(column{name: c.name, item: &next})
 			flat = append(flat, &next)
 		}
@@ -208,7 +224,8 @@ func (s *scope) project(rows relation, items []*item, keys []functions.Ordering)
 			c.origin = source.origin
 		}
 		if source != nil && item.alias == "" {
-			c.table, c.id = source.table, output(item.result.SQL) // named twice, it is still one column
+			c.table = source.table
+			c.id = output(item.result.SQL) // named twice, it is still one column
 		} else {
 			c.id = s.Fresh("c")
 			list = append(list, s.copied(item.result.SQL, c.id))

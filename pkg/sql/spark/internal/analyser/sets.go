@@ -20,14 +20,15 @@ const (
 )
 
 func requireEquality(at syntax.Span, c column) {
-	if expr.Holds(c.t, contracts.Map, contracts.Variant) {
+	if expr.Contains(c.t, contracts.Map, contracts.Variant) {
 		at.Refuse("[UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE] %s is %s, which cannot be compared", c.name, c.t)
 	}
 }
 
 func (a *analyser) setOperation(node *syntax.SetOperation, left, right relation) relation {
-	c, appends := a.At(node.Span, node.Operator), node.Operator == "UNION" && node.All
-	rows := relation{columns: a.commonColumns(c, left, right), flow: left.followedBy(right.flow)}
+	c := a.At(node.Span, node.Operator)
+	appends := node.Operator == "UNION" && node.All
+	rows := relation{columns: a.commonColumns(c, left, right), flow: left.unionAll(right.flow)}
 	operator := " " + node.Operator + " "
 	if node.All {
 		operator += "ALL "
@@ -37,7 +38,8 @@ func (a *analyser) setOperation(node *syntax.SetOperation, left, right relation)
 		first = "SELECT " + castList(c, left, rows.columns, !appends) + " FROM " + left.from
 	}
 	query := first + operator + "SELECT " + castList(c, right, rows.columns, !appends) + " FROM " + right.from
-	if rows.from = a.nest(query) + "(" + ids(rows.columns) + ")"; appends {
+	rows.from = a.nest(query) + "(" + ids(rows.columns) + ")"
+	if appends {
 		rows.union = query
 		return rows
 	}
@@ -53,7 +55,8 @@ func sameTypes(a, b []column) bool {
 }
 
 func (a *analyser) commonColumns(c *expr.Call, left, right relation) []column {
-	firsts, seconds := left.visible(), right.visible()
+	firsts := left.visible()
+	seconds := right.visible()
 	if len(firsts) != len(seconds) {
 		c.Refuse("[NUM_COLUMNS_MISMATCH] the sides of %s have %d and %d columns", c.Function, len(firsts), len(seconds))
 	}
@@ -75,14 +78,15 @@ func (a *analyser) commonColumns(c *expr.Call, left, right relation) []column {
 func castList(c *expr.Call, rows relation, targets []column, compared bool) string {
 	values := make([]expr.Expr, len(targets))
 	for i, column := range rows.visible() {
-		if values[i] = c.Cast(column.value(), targets[i].t); compared {
+		values[i] = c.Cast(column.value(), targets[i].t)
+		if compared {
 			values[i] = functions.Canonical(c, values[i])
 		}
 	}
 	return expr.Join(values, ", ")
 }
 
-// cte is a table of WITH. Its relation has the SQL's name for it as from, and its order's columns come last.
+// cte is a table that WITH defines. The from of its relation is the CTE's name in the emitted SQL.
 type cte struct {
 	relation
 	uses int
@@ -92,18 +96,21 @@ type cte struct {
 
 func (a *analyser) readCTE(table *cte, at syntax.Span) relation {
 	if table.pending {
-		at.Refuse("[INVALID_RECURSIVE_CTE] a recursive CTE is a first query that does not read it, UNION ALL, and one that does")
+		at.Refuse("[INVALID_RECURSIVE_CTE] a recursive CTE is a first query that does not read it, UNION ALL, and " +
+			"one that does")
 	}
 	table.uses++
 	rows := relation{flow: table.flow}
 	var list []string
 	for _, stored := range table.columns {
 		column := a.newColumn(stored.name, stored.t)
-		rows.columns, list = append(rows.columns, column), append(list, a.copied(stored.id, column.id))
+		rows.columns = append(rows.columns, column)
+		list = append(list, a.copied(stored.id, column.id))
 	}
 	for _, stored := range table.order {
 		key := sortColumn{a.Fresh("c"), stored.direction}
-		rows.order, list = append(rows.order, key), append(list, stored.id+" AS "+key.id)
+		rows.order = append(rows.order, key)
+		list = append(list, stored.id+" AS "+key.id)
 	}
 	rows.from = a.nest("SELECT " + strings.Join(list, ", ") + " FROM " + table.from)
 	return rows
@@ -126,17 +133,20 @@ func (a *analyser) with(node *syntax.With, outer *scope) relation {
 			rows = a.relation(table, outer)
 		}
 		query := "SELECT * FROM " + rows.from
-		if rows.from = name; defined.uses > 0 {
+		rows.from = name
+		if defined.uses > 0 {
 			query, rows.from = rows.union, defined.from
 		}
 		rows.union = ""
 		a.ctes[strings.ToLower(table.Name)] = &cte{relation: rows}
-		definitions, bytes = append(definitions, name+" AS ("+query+")"), bytes+len(query)
+		definitions = append(definitions, name+" AS ("+query+")")
+		bytes += len(query)
 		checkSize(table.Span, bytes)
 	}
 	rows := a.relation(node.Body, outer)
 	rows.from = a.nest(keyword + strings.Join(definitions, ", ") + " SELECT * FROM " + rows.from)
-	rows.union, rows.joined = "", false
+	rows.union = ""
+	rows.joined = false
 	return rows
 }
 
@@ -161,8 +171,10 @@ func (a *analyser) recursive(table *syntax.Aliased, self *cte, name string, oute
 	level := a.Fresh("c")
 	endless := c.Raise(expr.Boolean, "RECURSION_LEVEL_LIMIT_EXCEEDED",
 		fmt.Sprintf("the recursion passed %d levels, or %d rows in one", maxRecursionLevels, maxRecursionRows))
-	checked := a.nest(fmt.Sprintf("SELECT * FROM %s WHERE CASE WHEN %s <= %d THEN true ELSE %s END", name, level, maxRecursionLevels, endless.SQL))
-	self.relation, self.pending = relation{from: checked, columns: a.commonColumns(c, first, first), flow: flow{recursive: true}}, false
+	checked := a.nest(fmt.Sprintf("SELECT * FROM %s WHERE CASE WHEN %s <= %d THEN true ELSE %s END", name, level,
+		maxRecursionLevels, endless.SQL))
+	self.relation = relation{from: checked, columns: a.commonColumns(c, first, first), flow: flow{recursive: true}}
+	self.pending = false
 	next := a.relation(union.Right, outer)
 	switch {
 	case self.uses == 0:
@@ -170,14 +182,19 @@ func (a *analyser) recursive(table *syntax.Aliased, self *cte, name string, oute
 	case self.uses > 1:
 		union.Refuse("[INVALID_RECURSIVE_REFERENCE.NUMBER] a recursive CTE reads itself once")
 	case next.gathersRecursion:
-		union.Refuse("[INVALID_RECURSIVE_REFERENCE.PLACE] aggregate, rank or limit a recursive CTE's rows outside its definition")
+		union.Refuse("[INVALID_RECURSIVE_REFERENCE.PLACE] aggregate, rank or limit a recursive CTE's rows outside " +
+			"its definition")
 	case !sameTypes(a.commonColumns(c, first, next), self.columns):
-		union.Refuse("[CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE] the recursion needs wider types than the first query has; add a CAST there")
+		union.Refuse("[CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE] the recursion needs wider types than the first query " +
+			"has; add a CAST there")
 	}
-	step := fmt.Sprintf("(SELECT max(%s) + CASE WHEN count(*) <= %d THEN 1 ELSE %d END FROM %s)", level, maxRecursionRows, maxRecursionLevels, name)
-	start := a.nest("SELECT "+castList(c, first, self.columns, false)+", 1 FROM "+first.from) + "(" + ids(self.columns) + ", " + level + ")"
+	step := fmt.Sprintf("(SELECT max(%s) + CASE WHEN count(*) <= %d THEN 1 ELSE %d END FROM %s)", level,
+		maxRecursionRows, maxRecursionLevels, name)
+	start := a.nest("SELECT "+castList(c, first, self.columns, false)+", 1 FROM "+first.from) + "(" +
+		ids(self.columns) + ", " + level + ")"
 	return relation{
-		columns: self.columns, flow: flow{reads: merged(first.reads, next.reads), unsteady: true},
-		union: "SELECT * FROM " + start + " UNION ALL SELECT " + castList(c, next, self.columns, false) + ", " + step + " FROM " + next.from,
+		columns: self.columns, flow: flow{reads: merged(first.reads, next.reads), nondeterministic: true},
+		union: "SELECT * FROM " + start + " UNION ALL SELECT " + castList(c, next, self.columns, false) + ", " +
+			step + " FROM " + next.from,
 	}
 }

@@ -6,14 +6,14 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 )
 
-// stage is the columns that a clause needs computed before its expressions: windows, subqueries, generators
+// stage holds the columns that must be computed before a clause's own expressions: windows, subqueries, generators
 // and aliases. Each is in the lowest layer above the columns that it reads, and a layer is one inner SELECT.
 type stage struct {
 	*analyser
 	layers []layer
 	// floor is the layer that last changed the rows. Later columns go above it.
 	floor int
-	// reached is the highest layer that the expression in hand has read.
+	// reached is the highest layer that the expression being analysed has read so far.
 	reached int
 	// windows allows window functions, and windowed says that there is one.
 	windows, windowed bool
@@ -27,7 +27,7 @@ type layer struct {
 	where   string
 }
 
-// measure returns the highest layer that work reads.
+// measure runs work, which analyses expressions, and returns the highest layer that they read.
 func (s *stage) measure(work func()) int {
 	before := s.reached
 	s.reached = 0
@@ -37,7 +37,7 @@ func (s *stage) measure(work func()) int {
 	return level
 }
 
-// add makes a column of a value that reads up to that level, and returns the column.
+// add computes a value in a layer above the given one, which is the highest that it reads, and returns its column.
 func (s *stage) add(level int, value expr.Expr) expr.Expr {
 	level = max(level, s.floor) + 1
 	for len(s.layers) < level {
@@ -62,10 +62,12 @@ func (s *stage) over(rows relation) relation {
 		if layer.where != "" {
 			query += " WHERE " + layer.where
 		}
-		rows.from, rows.joined = s.nest(query), false
+		rows.from = s.nest(query)
+		rows.joined = false
 	}
-	if rows.union = ""; s.windowed {
-		rows.flow, rows.order, rows.columns = rows.gathered(), nil, detached(rows.columns)
+	rows.union = ""
+	if s.windowed {
+		rows.flow, rows.order, rows.columns = rows.gathered(), nil, withoutOrigins(rows.columns)
 	}
 	return rows
 }

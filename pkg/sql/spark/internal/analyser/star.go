@@ -31,7 +31,7 @@ func (s *scope) expand(nodes []syntax.Expr) []syntax.Expr {
 			continue
 		}
 		bound := s.except(star, s.starColumns(star))
-		s.spend(star.Span, len(bound))
+		s.countExpressions(star.Span, len(bound))
 		for _, name := range bound {
 			expanded = append(expanded, name)
 		}
@@ -49,7 +49,8 @@ func (s *scope) starColumns(star *syntax.Star) []*boundName {
 			bound = append(bound, bind(star.Span, c))
 		}
 	}
-	if bound = append(keys, bound...); len(bound) > 0 {
+	bound = append(keys, bound...)
+	if len(bound) > 0 {
 		return bound
 	}
 	if star.Qualifier == nil {
@@ -74,7 +75,8 @@ func (s *scope) except(star *syntax.Star, bound []*boundName) []*boundName {
 		return bound
 	}
 	offered := *s
-	offered.input, offered.known = index(nil), 0
+	offered.input = index(nil)
+	offered.known = 0
 	positions := map[string]int{}
 	for i, name := range bound {
 		id := s.Fresh("c")

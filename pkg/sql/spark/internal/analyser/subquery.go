@@ -14,7 +14,8 @@ import (
 // subquery becomes a column where it can, since DuckDB allows none inside a lambda or try().
 func (s *scope) subquery(node *syntax.Subquery) expr.Expr {
 	if s.variables != nil {
-		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION] a lambda cannot hold a subquery; join its result")
+		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.HIGHER_ORDER_FUNCTION] " +
+			"a lambda cannot hold a subquery; join its result")
 	}
 	var value expr.Expr
 	if s.stage == nil {
@@ -29,8 +30,9 @@ func (s *scope) subquery(node *syntax.Subquery) expr.Expr {
 	return value
 }
 
-// polarised is the scope of a call's arguments, which knows whether Spark would move a NOT down to them.
-func (s *scope) polarised(call *syntax.Call) *scope {
+// withNegation returns the scope for a call's arguments. It records whether Spark would push a NOT down to them, which
+// decides what IN (subquery) gives in place of NULL.
+func (s *scope) withNegation(call *syntax.Call) *scope {
 	comparedWith := func(text string) bool {
 		return call.Name == "=" && slices.ContainsFunc(call.Args, func(arg syntax.Expr) bool {
 			literal, isLiteral := arg.(*syntax.Literal)
@@ -47,66 +49,80 @@ func (s *scope) polarised(call *syntax.Call) *scope {
 	return &inner
 }
 
-// lending is the scope as a subquery sees it.
-func (s *scope) lending() *scope {
-	lender := *s
-	lender.borrowed = new([]string)
-	return &lender
+// forSubquery returns a copy of the scope that collects the outer references of one subquery.
+func (s *scope) forSubquery() *scope {
+	enclosing := *s
+	enclosing.outerReferences = new([]string)
+	return &enclosing
 }
 
 func (s *scope) inlineSubquery(node *syntax.Subquery) expr.Expr {
-	lender := s.lending()
-	rows := s.relation(node.Query, lender)
+	enclosing := s.forSubquery()
+	rows := s.relation(node.Query, enclosing)
 	s.subqueries = append(s.subqueries, rows.flow)
-	var borrowed []string
-	for _, name := range *lender.borrowed {
-		if !slices.Contains(borrowed, name) {
-			borrowed = append(borrowed, name)
+	var outerReferences []string
+	for _, name := range *enclosing.outerReferences {
+		if !slices.Contains(outerReferences, name) {
+			outerReferences = append(outerReferences, name)
 		}
 	}
-	shown, columns := "("+strings.Join(borrowed, ", ")+")", rows.visible()
+	shown := "(" + strings.Join(outerReferences, ", ") + ")"
+	columns := rows.visible()
 	switch {
-	case s.clause == "VALUES", s.clause == "ORDER BY" && (borrowed != nil || node.Exists || node.Probes != nil):
-		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY] %s cannot hold this subquery; put it in a SELECT list", s.clause)
+	case s.clause == "VALUES", s.clause == "ORDER BY" && (outerReferences != nil || node.Exists || node.Probes != nil):
+		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY] %s cannot hold this subquery; "+
+			"put it in a SELECT list", s.clause)
 	case node.Exists:
 		return expr.Expr{SQL: "(EXISTS (SELECT 1 FROM " + rows.from + "))", Type: expr.Boolean, Name: "exists" + shown}
 	case node.Probes != nil:
 		return s.inSubquery(node, rows, shown)
-	case s.group != nil && s.clause == "SELECT" && borrowed != nil:
-		node.Refuse("[SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION] put this subquery inside an aggregate, or in an outer query")
-	case s.clause == "ON" && borrowed != nil:
-		node.Refuse("[UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY] a join's condition cannot hold this subquery; move it to WHERE")
+	case s.group != nil && s.clause == "SELECT" && outerReferences != nil:
+		node.Refuse("[SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION] " +
+			"put this subquery inside an aggregate, or in an outer query")
+	case s.clause == "ON" && outerReferences != nil:
+		node.Refuse("[UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY] a join's condition cannot hold this subquery; " +
+			"move it to WHERE")
 	case len(columns) != 1:
-		node.Refuse("[INVALID_SUBQUERY_EXPRESSION] a subquery used as a value has one column, not %d", len(columns))
+		node.Refuse("[INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN] "+
+			"a subquery used as a value has one column, not %d", len(columns))
 	}
-	return expr.Expr{SQL: "(SELECT " + columns[0].id + " FROM " + rows.from + ")", Type: columns[0].t, Name: "scalarsubquery" + shown}
+	return expr.Expr{
+		SQL: "(SELECT " + columns[0].id + " FROM " + rows.from + ")", Type: columns[0].t,
+		Name: "scalarsubquery" + shown,
+	}
 }
 
 func (s *scope) inSubquery(node *syntax.Subquery, rows relation, shown string) expr.Expr {
-	c, columns := s.At(node.Span, "IN"), rows.visible()
+	c := s.At(node.Span, "IN")
+	columns := rows.visible()
 	if len(columns) != len(node.Probes) {
-		node.Refuse("[DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH] IN compares %d values with %d columns", len(node.Probes), len(columns))
+		node.Refuse("[DATATYPE_MISMATCH.IN_SUBQUERY_LENGTH_MISMATCH] IN compares %d values with %d columns",
+			len(node.Probes), len(columns))
 	}
 	var probes, candidates []expr.Expr
 	var equalities, labelled []string
 	for i, probe := range node.Probes {
 		pair := c.Unify(s.expr(probe), columns[i].value())
 		functions.RequireOrder(c, pair[0])
-		probes, candidates = append(probes, pair[0]), append(candidates, pair[1])
-		equalities, labelled = append(equalities, pair[0].SQL+" = "+pair[1].SQL), append(labelled, pair[0].Name, pair[0].Name)
+		probes = append(probes, pair[0])
+		candidates = append(candidates, pair[1])
+		equalities = append(equalities, pair[0].SQL+" = "+pair[1].SQL)
+		labelled = append(labelled, pair[0].Name, pair[0].Name)
 	}
 	value := expr.Expr{Type: expr.Boolean, Name: "(" + probes[0].Name + " IN (listquery" + shown + "))"}
 	if len(probes) > 1 {
 		value.Name = "(named_struct(" + strings.Join(labelled, ", ") + ") IN (listquery" + shown + "))"
 	}
-	value.SQL = "((" + expr.Join(probes, ", ") + ") IN (SELECT " + expr.Join(candidates, ", ") + " FROM " + rows.from + "))"
+	value.SQL = "((" + expr.Join(probes, ", ") + ") IN (SELECT " + expr.Join(candidates, ", ") + " FROM " +
+		rows.from + "))"
 	if len(probes) > 1 && shown != "()" { // DuckDB has no correlated IN of several columns
 		value.SQL = "(SELECT CASE WHEN bool_or(m) THEN true WHEN count(m) = count(*) THEN false END FROM " +
 			s.nest("SELECT "+strings.Join(equalities, " AND ")+" AS m FROM "+rows.from) + ")"
 	}
 	if probes[0].Type.Kind == contracts.Struct && len(probes) == 1 {
 		const whole = "CASE WHEN $1 IS NOT NULL THEN [$1] END" // DuckDB would compare a struct as a row, field by field
-		value.SQL = "(" + c.Exact(expr.Any, whole, probes[0]).SQL + " IN (SELECT " + c.Exact(expr.Any, whole, candidates[0]).SQL +
+		value.SQL = "(" + c.Exact(expr.Any, whole, probes[0]).SQL + " IN (SELECT " + c.Exact(expr.Any, whole,
+			candidates[0]).SQL +
 			" FROM " + rows.from + "))"
 	}
 	return value

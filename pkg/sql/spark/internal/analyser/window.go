@@ -27,14 +27,20 @@ type window struct {
 func (s *scope) window(node *syntax.Call, row *functions.Function) expr.Expr {
 	s.allowWindow(node)
 	if node.Distinct || node.Filter != nil {
-		node.Refuse("[DISTINCT_WINDOW_FUNCTION_UNSUPPORTED] a window function takes no DISTINCT or FILTER; use collect_set or CASE")
+		node.Refuse("[DISTINCT_WINDOW_FUNCTION_UNSUPPORTED] a window function takes no DISTINCT or FILTER; " +
+			"use collect_set or CASE")
 	}
-	definition, inner := s.definition(node.Over), s.in("a window")
+	definition := s.definition(node.Over)
+	inner := s.in("a window")
 	var g *functions.Group
 	var w window
-	level := s.stage.measure(func() { g, w = inner.groupCall(node, row), inner.windowOf(definition) })
+	level := s.stage.measure(func() {
+		g = inner.groupCall(node, row)
+		w = inner.windowOf(definition)
+	})
 	checkWindow(node, row, definition, &w)
-	g.Over, g.FrameName = w.sql(g.Call), w.frameName
+	g.Over = w.sql(g.Call)
+	g.FrameName = w.frameName
 	g.Column = func(t expr.Type, sql string) expr.Expr { return s.stage.add(level, expr.Raw(t, sql)) }
 	value := finishGroup(g, row, "")
 	value.Name += " OVER (" + w.shown + g.FrameName + ")"
@@ -43,9 +49,10 @@ func (s *scope) window(node *syntax.Call, row *functions.Function) expr.Expr {
 
 func (s *scope) allowWindow(node *syntax.Call) {
 	if s.stage == nil || !s.stage.windows {
-		node.Refuse("[WINDOW_FUNCTION_NOT_ALLOWED] %s cannot stand in %s; compute it in a subquery", node.Name, s.clause)
+		node.Refuse("[WINDOW_FUNCTION_NOT_ALLOWED] %s cannot stand in %s; compute it in a subquery", node.Name,
+			s.clause)
 	}
-	if holds(node, func(part syntax.Expr) bool {
+	if containsNode(node, func(part syntax.Expr) bool {
 		name, isName := part.(*syntax.Name)
 		return isName && s.variable(name.Parts[0]) != nil
 	}) {
@@ -71,12 +78,16 @@ func (s *scope) definition(over *syntax.Window) *syntax.Window {
 	window := over
 	for hops := 0; window.Name != ""; hops++ {
 		name := window.Name
-		if window = s.windows[strings.ToLower(name)]; window == nil || hops > 1 {
+		window = s.windows[strings.ToLower(name)]
+		if window == nil || hops > 1 {
 			over.Refuse("[MISSING_WINDOW_SPECIFICATION] WINDOW does not define %s", name)
 		}
 	}
 	for _, key := range windowKeys(window) {
-		if over.Name != "" && holds(key, func(part syntax.Expr) bool { call, isCall := part.(*syntax.Call); return isCall && call.Over != nil }) {
+		if over.Name != "" && containsNode(key, func(part syntax.Expr) bool {
+			call, isCall := part.(*syntax.Call)
+			return isCall && call.Over != nil
+		}) {
 			key.At().Refuse("a named window cannot hold a window function; compute that in a subquery")
 		}
 	}
@@ -98,7 +109,8 @@ func checkWindow(node *syntax.Call, row *functions.Function, definition *syntax.
 		if framed && (w.frameName != own || len(row.Clauses) > 0) {
 			node.Refuse("[WINDOW_FUNCTION_AND_FRAME_MISMATCH] %s takes no frame", node.Name)
 		}
-		w.frame, w.frameName = "", own
+		w.frame = ""
+		w.frameName = own
 	}
 }
 
@@ -106,7 +118,7 @@ func (s *scope) windowOf(node *syntax.Window) window {
 	w := window{order: s.orderings(node.OrderBy), frameName: everyRow}
 	for _, key := range node.PartitionBy {
 		value := s.expr(key)
-		if expr.Holds(value.Type, contracts.Map, contracts.Variant) {
+		if expr.Contains(value.Type, contracts.Map, contracts.Variant) {
 			key.At().Refuse("partitioning by %s is not supported", value.Type)
 		}
 		w.partition = append(w.partition, value)
@@ -119,7 +131,8 @@ func (s *scope) windowOf(node *syntax.Window) window {
 		for i, key := range w.order {
 			keys[i] = key.Value.Name + key.Direction()
 		}
-		w.shown, w.frameName = w.shown+"ORDER BY "+strings.Join(keys, ", ")+" ", peersSoFar
+		w.shown += "ORDER BY " + strings.Join(keys, ", ") + " "
+		w.frameName = peersSoFar
 	}
 	if node.Frame != nil {
 		s.frame(s.At(node.Span, "the frame"), node.Frame, &w)
@@ -153,7 +166,8 @@ func (s *scope) timeWindow(node *syntax.Call, row *functions.Function) expr.Expr
 			node.Refuse("a query has one window(…), and no generator or OVER beside it; compute it in a subquery")
 		}
 		var spans expr.Expr
-		if level := stage.measure(func() { spans = s.scalar(node, row) }); spans.Type.Kind == contracts.Array {
+		level := stage.measure(func() { spans = s.scalar(node, row) })
+		if spans.Type.Kind == contracts.Array {
 			stage.span = expr.Expr{SQL: s.Fresh("c"), Type: *spans.Type.Elem, Name: spans.Name}
 			stage.change(layer{columns: []string{"unnest(" + spans.SQL + ") AS " + stage.span.SQL}})
 		} else {

@@ -38,7 +38,7 @@ type Call struct {
 	// Args have been coerced to the function's Params, and completed by its Defaults.
 	Args []Expr
 	// Shown, if a function sets it, replaces the usual name(arg, …) as the result's Name.
-	Shown string
+	DisplayName string
 	// Traits collects what is learnt while the call is built.
 	Traits *Traits
 
@@ -88,6 +88,15 @@ func (c *Call) Known(e Expr) (Value, bool) {
 
 // Constant is Known for an argument that must not vary; what names it in the refusal, as in "the pattern".
 func (c *Call) Constant(e Expr, what string) Value {
+	value, known := c.Known(e)
+	if !known {
+		c.Refuse("[DATATYPE_MISMATCH.NON_FOLDABLE_INPUT] %s of %s must be a constant", what, c.Function)
+	}
+	return value
+}
+
+// ConstantHere is Constant for an argument that may vary in Spark, but not in Millrace.
+func (c *Call) ConstantHere(e Expr, what string) Value {
 	value, known := c.Known(e)
 	if !known {
 		c.Refuse("%s of %s must be a constant", what, c.Function)

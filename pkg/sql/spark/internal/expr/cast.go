@@ -17,8 +17,11 @@ func (c *Call) Cast(e Expr, to Type) Expr {
 	inner.Traits = &Traits{Volatile: c.Traits.Volatile}
 	cast := inner.convert(e, to)
 	c.Traits.Fallible = c.Traits.Fallible || inner.Traits.Fallible
-	cast.Type, cast.Name, cast.Field = to, e.Name, e.Field
-	cast.Foldable, cast.Fallible = e.Foldable, e.Fallible || inner.Traits.Fallible
+	cast.Type = to
+	cast.Name = e.Name
+	cast.Field = e.Field
+	cast.Foldable = e.Foldable
+	cast.Fallible = e.Fallible || inner.Traits.Fallible
 	return cast
 }
 
@@ -32,7 +35,8 @@ func (c *Call) convert(e Expr, to Type) Expr {
 		return c.CastVariant(e, to)
 	case to.Kind == contracts.Variant:
 		c.Refuse("a cast from %s to %s is not supported", from, to)
-	case IsInterval(from) || IsInterval(to) || from.Kind == contracts.CalendarInterval || to.Kind == contracts.CalendarInterval:
+	case IsInterval(from) || IsInterval(to) || from.Kind == contracts.CalendarInterval ||
+		to.Kind == contracts.CalendarInterval:
 		return c.castInterval(e, to)
 	case to.Kind == contracts.String:
 		return c.toText(e)
@@ -52,33 +56,54 @@ func (c *Call) convert(e Expr, to Type) Expr {
 		return c.timestampToNumber(e, to)
 	case IsNumeric(from) && to.Kind == contracts.Timestamp:
 		return c.numberToTimestamp(e)
-	case !c.Checked():
+	case !c.Checked() && isLegacyCast(from, to):
 		return c.legacyCast(e, to)
 	}
 	return c.refuseCast(e, to)
 }
 
 func (c *Call) refuseCast(e Expr, to Type) Expr {
-	c.Refuse("[DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION] %s is %s, which cannot be cast to %s", e.Name, e.Type, to)
+	class := "CAST_WITHOUT_SUGGESTION"
+	switch from := e.Type; {
+	case !c.Checked():
+	case from.Kind == contracts.Date && IsNumeric(to), IsNumeric(from) && to.Kind == contracts.Date:
+		class = "CAST_WITH_FUNC_SUGGESTION"
+	case c.Raises() && isLegacyCast(from, to):
+		class = "CAST_WITH_CONF_SUGGESTION"
+	}
+	c.Refuse("[DATATYPE_MISMATCH.%s] %s is %s, which cannot be cast to %s", class, e.Name, e.Type, to)
 	return e
 }
 
-// legacyCast has the casts that ANSI mode forbids.
-func (c *Call) legacyCast(e Expr, to Type) Expr {
-	switch from := e.Type; {
-	case from.Kind == contracts.Date && (IsNumeric(to) || to.Kind == contracts.Boolean):
-		return Null(to)
-	case from.Kind == contracts.Timestamp && to.Kind == contracts.Boolean:
-		return c.Exact(to, "epoch_us($1) <> 0", e)
-	case from.Kind == contracts.Boolean && to.Kind == contracts.Timestamp:
-		return c.Exact(to, "make_timestamptz(CAST($1 AS BIGINT))", e)
-	case IsIntegral(from) && to.Kind == contracts.Binary:
-		return c.Exact(to, "unhex(right(lpad(hex(CAST($1 AS BIGINT)), 16, '0'), $2))", e, IntOf(Bits(from)/4))
+// isLegacyCast reports whether the cast is one that only ANSI mode forbids.
+func isLegacyCast(from, to Type) bool {
+	switch to.Kind {
+	case contracts.Boolean:
+		return Is(from, contracts.Date, contracts.Timestamp)
+	case contracts.Timestamp:
+		return from.Kind == contracts.Boolean
+	case contracts.Binary:
+		return IsIntegral(from)
+	default:
+		return from.Kind == contracts.Date && IsNumeric(to)
 	}
-	return c.refuseCast(e, to)
 }
 
-// orFail is what attempt makes of e. Where that is NULL and e is not, it fails, or stays NULL, as Fail does.
+// legacyCast builds a cast for which isLegacyCast is true.
+func (c *Call) legacyCast(e Expr, to Type) Expr {
+	switch e.Type.Kind {
+	case contracts.Date:
+		return Null(to)
+	case contracts.Timestamp:
+		return c.Exact(to, "epoch_us($1) <> 0", e)
+	case contracts.Boolean:
+		return c.Exact(to, "make_timestamptz(CAST($1 AS BIGINT))", e)
+	default:
+		return c.Exact(to, "unhex(right(lpad(hex(CAST($1 AS BIGINT)), 16, '0'), $2))", e, IntOf(Bits(e.Type)/4))
+	}
+}
+
+// orFail applies a conversion that gives NULL for a bad value. In ANSI mode it turns that NULL into an error.
 func (c *Call) orFail(e Expr, class, message string, attempt func(e Expr) Expr) Expr {
 	if !c.Raises() {
 		return c.Let(e, attempt)
@@ -91,8 +116,8 @@ func (c *Call) orFail(e Expr, class, message string, attempt func(e Expr) Expr) 
 	})
 }
 
-// attempt is DuckDB's own cast of a template, with NULL for a failure.
-func (c *Call) attempt(to Type, template string, args ...Expr) Expr {
+// duckTryCast is DuckDB's own TRY_CAST of a template.
+func (c *Call) duckTryCast(to Type, template string, args ...Expr) Expr {
 	return c.Exact(to, "TRY_CAST("+template+" AS "+duck.TypeName(to)+")", args...)
 }
 
@@ -117,7 +142,8 @@ func (c *Call) castNested(e Expr, to Type) Expr {
 		return c.Let(e, func(m Expr) Expr {
 			keys := c.Exact(contracts.ArrayOf(*m.Type.Key), "map_keys($1)", m)
 			values := c.Exact(contracts.ArrayOf(*m.Type.Elem), "map_values($1)", m)
-			return c.SQL(to, "map($1, $2)", c.Cast(keys, contracts.ArrayOf(*to.Key)), c.Cast(values, contracts.ArrayOf(*to.Elem)))
+			return c.SQL(to, "map($1, $2)", c.Cast(keys, contracts.ArrayOf(*to.Key)),
+				c.Cast(values, contracts.ArrayOf(*to.Elem)))
 		})
 	}
 	return c.IfPresent([]Expr{e}, func(record []Expr) Expr {

@@ -75,7 +75,9 @@ var calendarIntervalText = Define(GoFunction{
 	Name: "spark_calendar_interval_text", Params: []Type{contracts.Of(contracts.CalendarInterval)}, Returns: String,
 	Run: func(args []driver.Value) (any, error) {
 		parts := args[0].(duckdb.Interval)
-		return interval.Calendar{Months: int64(parts.Months), Days: int64(parts.Days), Micros: parts.Micros}.String(), nil
+		return interval.Calendar{
+			Months: int64(parts.Months), Days: int64(parts.Days), Micros: parts.Micros,
+		}.String(), nil
 	},
 })
 
@@ -89,7 +91,7 @@ var textInterval = Define(GoFunction{
 		case lenient:
 			return nil, nil
 		}
-		return nil, Failure("INVALID_INTERVAL_FORMAT", "%s; use try_cast for NULL instead", err)
+		return nil, Failure("INVALID_INTERVAL_FORMAT."+interval.Subclass(err), "%s; use try_cast for NULL instead", err)
 	},
 })
 

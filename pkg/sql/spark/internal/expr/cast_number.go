@@ -13,7 +13,7 @@ func (c *Call) castNumber(e Expr, to Type) Expr {
 	switch from := e.Type; {
 	case e.Literal != nil && e.Literal.Null:
 		return Null(to)
-	case e.Literal != nil && IsIntegral(from) && (holdsEvery(to, from) && to.Scale == 0 || to.Kind == contracts.Double):
+	case e.Literal != nil && IsIntegral(from) && (alwaysFits(to, from) && to.Scale == 0 || to.Kind == contracts.Double):
 		return Constant(to, e.Literal.Text)
 	case IsIntegral(from) && to.Kind == contracts.Float && !e.Foldable:
 		rounded := c.SQL(to, "$1", e)
@@ -25,14 +25,16 @@ func (c *Call) castNumber(e Expr, to Type) Expr {
 		return c.SQL(to, "coalesce(TRY_CAST($1 AS FLOAT), $1 * CAST('Infinity' AS DOUBLE))", e)
 	case from.Kind == contracts.Decimal && IsFloating(to):
 		return c.decimalToFloating(e, to)
-	case from.Kind == contracts.Decimal && holdsEvery(to, from):
+	case from.Kind == contracts.Decimal && alwaysFits(to, from):
 		return c.rescaled(e, to, "CAST")
-	case IsFloating(to) || holdsEvery(to, from):
+	case IsFloating(to) || alwaysFits(to, from):
 		return c.SQL(to, "$1", e)
 	case to.Kind == contracts.Decimal && IsFloating(from):
 		return c.floatingToDecimal(e, to)
 	case to.Kind == contracts.Decimal:
-		return c.orFail(e, "NUMERIC_VALUE_OUT_OF_RANGE", outOfRange, func(e Expr) Expr { return c.rescaled(e, to, "TRY_CAST") })
+		return c.orFail(e, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", outOfRange, func(e Expr) Expr {
+			return c.rescaled(e, to, "TRY_CAST")
+		})
 	case c.Checked():
 		return c.orFail(e, "CAST_OVERFLOW", outOfRange, func(e Expr) Expr { return c.truncated(e, to) })
 	case IsFloating(from):
@@ -43,8 +45,8 @@ func (c *Call) castNumber(e Expr, to Type) Expr {
 	return c.Wrap(c.SQL(BigInt, "$1", e), to)
 }
 
-// holdsEvery reports whether every value of an exact type, rounded if need be, fits another.
-func holdsEvery(to, from Type) bool {
+// alwaysFits reports whether every value of an exact type, rounded if need be, fits another.
+func alwaysFits(to, from Type) bool {
 	switch {
 	case IsFloating(from):
 		return false
@@ -75,9 +77,9 @@ func (c *Call) decimalToFloating(e Expr, to Type) Expr {
 // floatingToDecimal rounds the digits that Java prints, so 1.005 becomes 1.01. NaN and infinities become NULL.
 func (c *Call) floatingToDecimal(e Expr, to Type) Expr {
 	finite := c.Exact(Double, "CASE WHEN isfinite($1) THEN CAST($1 AS DOUBLE) END", e)
-	return c.orFail(finite, "NUMERIC_VALUE_OUT_OF_RANGE", outOfRange, func(e Expr) Expr {
+	return c.orFail(finite, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", outOfRange, func(e Expr) Expr {
 		return c.Exact(to, "CASE WHEN abs($1) BETWEEN 1e-4 AND 1e15 OR $1 = 0 THEN $2 ELSE $3 END", e,
-			c.attempt(to, "CAST($1 AS VARCHAR)", e), c.roundedText(c.Go(doubleText, e), to))
+			c.duckTryCast(to, "CAST($1 AS VARCHAR)", e), c.roundedText(c.Go(doubleText, e), to))
 	})
 }
 
@@ -85,12 +87,12 @@ func (c *Call) floatingToDecimal(e Expr, to Type) Expr {
 func (c *Call) truncated(e Expr, to Type) Expr {
 	switch {
 	case IsIntegral(e.Type):
-		return c.attempt(to, "$1", e)
+		return c.duckTryCast(to, "$1", e)
 	case IsFloating(e.Type) && to.Kind == contracts.BigInt: // Spark compares as doubles, so 2^63 passes
 		return c.Exact(to, "CASE WHEN $1 = 9223372036854775808e0 THEN 9223372036854775807 ELSE $2 END",
-			e, c.attempt(to, "trunc($1)", e))
+			e, c.duckTryCast(to, "trunc($1)", e))
 	}
-	return c.attempt(to, "trunc($1)", e)
+	return c.duckTryCast(to, "trunc($1)", e)
 }
 
 // saturated is Java's cast of a double: to the nearest int or long, and from an int to what is narrower.
@@ -101,7 +103,7 @@ func (c *Call) saturated(e Expr, to Type) Expr {
 	}
 	nearest := c.Let(e, func(e Expr) Expr {
 		return c.Exact(wide, "coalesce($2, CASE WHEN isnan($1) THEN 0 WHEN $1 < 0 THEN $3 WHEN $1 > 0 THEN $4 END)",
-			e, c.attempt(wide, "trunc($1)", e), Constant(wide, least), Constant(wide, most))
+			e, c.duckTryCast(wide, "trunc($1)", e), Constant(wide, least), Constant(wide, most))
 	})
 	return c.Cast(nearest, to)
 }

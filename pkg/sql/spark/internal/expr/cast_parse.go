@@ -35,25 +35,44 @@ func (c *Call) fromText(e Expr, to Type) Expr {
 			return Constant(to, strconv.FormatInt(n, 10))
 		}
 	}
+	if to.Kind == contracts.Decimal {
+		return c.textToDecimal(e, to)
+	}
 	return c.orFail(e, "CAST_INVALID_INPUT", "'%s' is not a valid %t", func(text Expr) Expr {
 		switch {
 		case to.Kind == contracts.Boolean:
 			return c.Exact(to, "CASE WHEN $1 IN ('true', 't', 'yes', 'y', '1') THEN true "+
 				"WHEN $1 IN ('false', 'f', 'no', 'n', '0') THEN false END",
-				c.Exact(String, "lower(regexp_extract($1, $2, 1))", text, StringOf(`^`+blanks+`([0-9A-Za-z]+)`+blanks+`$`)))
+				c.Exact(String, "lower(regexp_extract($1, $2, 1))", text,
+					StringOf(`^`+blanks+`([0-9A-Za-z]+)`+blanks+`$`)))
 		case IsIntegral(to):
-			return c.usually(text, usualInteger, c.attempt(to, "$1", text), c.paddedInteger(text, to))
+			return c.fastOrSlow(text, usualInteger, c.duckTryCast(to, "$1", text), c.paddedInteger(text, to))
 		case IsFloating(to):
-			rare := c.SQL(to, "$1", c.quietly(textFloat, text, BoolOf(to.Kind == contracts.Float)))
-			return c.usually(text, usualDecimal, c.attempt(to, "$1", text), rare)
-		case to.Kind == contracts.Decimal:
-			return c.usually(text, usualDecimal, c.attempt(to, "$1", text), c.roundedText(text, to))
+			rare := c.SQL(to, "$1", c.GoInfallible(textFloat, text, BoolOf(to.Kind == contracts.Float)))
+			return c.fastOrSlow(text, usualDecimal, c.duckTryCast(to, "$1", text), rare)
+
 		}
 		return c.textToTime(text, to)
 	})
 }
 
-func (c *Call) usually(text Expr, pattern string, usual, rare Expr) Expr {
+// textToDecimal fails with one error class for a number that does not fit, and with another for malformed text.
+func (c *Call) textToDecimal(e Expr, to Type) Expr {
+	return c.Let(e, func(text Expr) Expr {
+		value := c.fastOrSlow(text, usualDecimal, c.duckTryCast(to, "$1", text), c.roundedText(text, to))
+		if !c.Raises() {
+			return value
+		}
+		message := "'%s' is not a valid " + to.String() + "; use try_cast for NULL instead"
+		const template = "coalesce($1, CASE WHEN regexp_full_match($2, $3) THEN $4 WHEN $2 IS NOT NULL THEN $5 END)"
+		return c.Exact(to, template, value, text, StringOf(blanks+`[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`+blanks),
+			c.Raise(to, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", message, text),
+			c.Raise(to, "CAST_INVALID_INPUT", message, text))
+	})
+}
+
+// fastOrSlow takes the fast value for text that matches the pattern of the usual form, and the slow one for other text.
+func (c *Call) fastOrSlow(text Expr, pattern string, usual, rare Expr) Expr {
 	return c.Exact(usual.Type, "CASE WHEN regexp_full_match($1, $2) THEN $3 WHEN $1 <> '' THEN $4 END",
 		text, StringOf(pattern), usual, rare)
 }
@@ -64,25 +83,26 @@ func (c *Call) paddedInteger(text Expr, to Type) Expr {
 	if !c.Checked() {
 		pattern = `([+-]?)(?:([0-9]+)(?:\.[0-9]*)?|\.[0-9]*)`
 	}
-	return c.attempt(to, `CASE WHEN regexp_matches($1, $2) THEN regexp_replace($1, $2, '\10\2') END`,
+	return c.duckTryCast(to, `CASE WHEN regexp_matches($1, $2) THEN regexp_replace($1, $2, '\10\2') END`,
 		text, StringOf(`^`+blanks+pattern+blanks+`$`))
 }
 
 func (c *Call) textToTime(text Expr, to Type) Expr {
-	count := c.quietly(textTime, text, StringOf(string(to.Kind)), StringOf(c.Timezone))
-	usual := c.attempt(TimestampNTZ, "$1", text)
+	count := c.GoInfallible(textTime, text, StringOf(string(to.Kind)), StringOf(c.Timezone))
+	usual := c.duckTryCast(TimestampNTZ, "$1", text)
 	switch to.Kind {
 	case contracts.Date:
 		rare := c.Exact(to, "DATE '1970-01-01' + CAST($1 AS INTEGER)", count)
-		return c.usually(text, usualDate+usualClock, c.attempt(to, "$1", text), rare)
+		return c.fastOrSlow(text, usualDate+usualClock, c.duckTryCast(to, "$1", text), rare)
 	case contracts.Timestamp:
 		// Go places only text that names a zone, so that one zone database governs the job's own.
-		zoned := c.Exact(to, "CASE WHEN regexp_full_match($1, $2) THEN TRY_CAST($1 AS TIMESTAMPTZ) ELSE make_timestamptz($3) END",
+		zoned := c.Exact(to,
+			"CASE WHEN regexp_full_match($1, $2) THEN TRY_CAST($1 AS TIMESTAMPTZ) ELSE make_timestamptz($3) END",
 			text, StringOf(usualDate+strings.TrimSuffix(usualClock, "?")+`(Z|[+-](0[0-9]|1[0-5]):[0-5][0-9])`), count)
 		return c.Exact(to, "CASE WHEN regexp_full_match($1, $2) THEN $3 WHEN $1 <> '' THEN $4 END",
 			text, StringOf(unzoned), c.ToInstant(c.textToTime(text, TimestampNTZ)), zoned)
 	}
-	return c.usually(text, usualDate+usualClock, usual, c.Exact(to, "make_timestamp($1)", count))
+	return c.fastOrSlow(text, usualDate+usualClock, usual, c.Exact(to, "make_timestamp($1)", count))
 }
 
 // TimeLiteral is the date or timestamp that text casts to, if it does.
@@ -114,7 +134,8 @@ func javaTrim(text string) string {
 var textFloat = Define(GoFunction{
 	Name: "spark_text_float", Params: []Type{String, Boolean}, Returns: Double,
 	Run: func(args []driver.Value) (any, error) {
-		text, bits := javaTrim(args[0].(string)), 64
+		text := javaTrim(args[0].(string))
+		bits := 64
 		if args[1].(bool) {
 			bits = 32
 		}

@@ -12,11 +12,12 @@ import (
 func (c *Call) toText(e Expr) Expr {
 	switch e.Type.Kind {
 	case contracts.Float: // DuckDB breaks a tie in the last digit by adding another
-		return c.quietly(floatText, e)
+		return c.GoInfallible(floatText, e)
 	case contracts.Double:
 		return c.Let(e, func(e Expr) Expr {
-			return c.Exact(String, "CASE WHEN abs($1) >= 1e-3 AND abs($1) < 1e7 OR $1 = 0 THEN CAST($1 AS VARCHAR) ELSE $2 END",
-				e, c.quietly(doubleText, e))
+			return c.Exact(String,
+				"CASE WHEN abs($1) >= 1e-3 AND abs($1) < 1e7 OR $1 = 0 THEN CAST($1 AS VARCHAR) ELSE $2 END",
+				e, c.GoInfallible(doubleText, e))
 		})
 	case contracts.Decimal:
 		return c.decimalText(e)
@@ -28,16 +29,20 @@ func (c *Call) toText(e Expr) Expr {
 	case contracts.Timestamp:
 		return c.toText(c.ToLocal(e))
 	case contracts.Date, contracts.TimestampNTZ:
-		return c.Exact(String, "CASE WHEN $1 >= DATE '0001-01-01' AND $1 < DATE '10000-01-01' THEN CAST($1 AS VARCHAR) "+
-			"ELSE CASE WHEN year($1) = 0 THEN '0000' ELSE printf('%+05d', year($1)) END || "+
-			"replace(regexp_replace(CAST($1 AS VARCHAR), '^[0-9]+', ''), ' (BC)', '') END", e)
+		return c.Exact(String,
+			"CASE WHEN $1 >= DATE '0001-01-01' AND $1 < DATE '10000-01-01' THEN CAST($1 AS VARCHAR) "+
+				"ELSE CASE WHEN year($1) = 0 THEN '0000' ELSE printf('%+05d', year($1)) END || "+
+				"replace(regexp_replace(CAST($1 AS VARCHAR), '^[0-9]+', ''), ' (BC)', '') END", e)
 	case contracts.Array:
 		return c.listed("[", "]", c.Each(e, func(element, _ Expr) Expr { return c.textOrNull(element) }))
 	case contracts.Map:
-		entry := contracts.StructOf(contracts.Column{Name: "key", Type: *e.Type.Key}, contracts.Column{Name: "value", Type: *e.Type.Elem})
-		return c.listed("{", "}", c.Each(c.Exact(contracts.ArrayOf(entry), "map_entries($1)", e), func(entry, _ Expr) Expr {
-			return c.Exact(String, "$1 || ' -> ' || $2", c.textOrNull(FieldOf(entry, 0)), c.textOrNull(FieldOf(entry, 1)))
-		}))
+		entry := contracts.StructOf(contracts.Column{Name: "key", Type: *e.Type.Key},
+			contracts.Column{Name: "value", Type: *e.Type.Elem})
+		return c.listed("{", "}", c.Each(c.Exact(contracts.ArrayOf(entry), "map_entries($1)", e),
+			func(entry, _ Expr) Expr {
+				return c.Exact(String, "$1 || ' -> ' || $2", c.textOrNull(FieldOf(entry, 0)),
+					c.textOrNull(FieldOf(entry, 1)))
+			}))
 	case contracts.Struct:
 		return c.IfPresent([]Expr{e}, func(record []Expr) Expr {
 			fields := make([]Expr, len(e.Type.Fields))
@@ -53,19 +58,13 @@ func (c *Call) toText(e Expr) Expr {
 	return c.SQL(String, "$1", e)
 }
 
-// quietly calls a Go function that cannot fail.
-func (c *Call) quietly(function *GoFunction, args ...Expr) Expr {
-	fallible := c.Traits.Fallible
-	defer func() { c.Traits.Fallible = fallible }()
-	return c.Go(function, args...)
-}
-
 func (c *Call) textOrNull(e Expr) Expr {
 	return c.Exact(String, "coalesce($1, 'null')", c.Cast(e, String))
 }
 
 func (c *Call) listed(opening, closing string, texts Expr) Expr {
-	return c.Exact(String, "CASE WHEN len($1) = 0 THEN $2 || $3 ELSE $2 || list_aggregate($1, 'string_agg', ', ') || $3 END",
+	return c.Exact(String,
+		"CASE WHEN len($1) = 0 THEN $2 || $3 ELSE $2 || list_aggregate($1, 'string_agg', ', ') || $3 END",
 		texts, StringOf(opening), StringOf(closing))
 }
 
@@ -79,7 +78,8 @@ func (c *Call) decimalText(e Expr) Expr {
 	}
 	return c.Let(e, func(e Expr) Expr {
 		text := c.Exact(String, plain, e)
-		return c.Exact(String, "CASE WHEN abs(CAST($1 AS DOUBLE)) < 1e-5 THEN $2 ELSE $3 END", e, c.quietly(smallDecimalText, text), text)
+		return c.Exact(String, "CASE WHEN abs(CAST($1 AS DOUBLE)) < 1e-5 THEN $2 ELSE $3 END", e,
+			c.GoInfallible(smallDecimalText, text), text)
 	})
 }
 

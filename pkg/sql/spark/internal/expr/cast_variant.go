@@ -12,9 +12,11 @@ func (c *Call) CastVariant(variant Expr, to Type) Expr {
 		c.Refuse("a variant cannot be read as %s here; read it as a string and use from_json", to)
 	}
 	return c.IfPresent([]Expr{c.Exact(String, "nullif($1, 'null')", variant)}, func(args []Expr) Expr {
-		json, try := args[0], c.Try()
+		json := args[0]
+		try := c.Try()
 		text := try.Cast(c.Exact(String, "json_extract_string($1, '$$')", json), to)
-		value := c.Exact(to, `CASE WHEN starts_with($1, '"') THEN $2 ELSE $3 END`, json, text, try.castVariantLiteral(json, to))
+		value := c.Exact(to, `CASE WHEN starts_with($1, '"') THEN $2 ELSE $3 END`, json, text,
+			try.castVariantLiteral(json, to))
 		if c.try {
 			return value
 		}
@@ -38,7 +40,8 @@ func (c *Call) castVariantLiteral(json Expr, to Type) Expr {
 		number = c.Cast(number, to)
 	case IsIntegral(to):
 		whole := c.Exact(String, "split_part($1, '.', 1)", json)
-		number = c.Exact(to, "CASE WHEN contains($1, 'E') THEN $2 ELSE $3 END", json, c.Cast(number, to), c.Cast(whole, to))
+		number = c.Exact(to, "CASE WHEN contains($1, 'E') THEN $2 ELSE $3 END", json, c.Cast(number, to),
+			c.Cast(whole, to))
 	default:
 		number = c.Cast(json, to)
 	}

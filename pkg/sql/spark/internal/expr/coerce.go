@@ -191,7 +191,8 @@ type commonFunc func(a, b Type) (Type, bool)
 func fold(types []Type, common commonFunc) (Type, bool) {
 	result, found := Void, true
 	for _, t := range types {
-		if result, found = common(result, t); !found {
+		result, found = common(result, t)
+		if !found {
 			break
 		}
 	}
@@ -208,7 +209,8 @@ func (c *Call) widerWithoutStrings(a, b Type) (Type, bool) {
 	if IsFloating(a) || IsFloating(b) {
 		return Double, true
 	}
-	a, b = DecimalFor(a), DecimalFor(b)
+	a = DecimalFor(a)
+	b = DecimalFor(b)
 	whole := max(a.Precision-a.Scale, b.Precision-b.Scale)
 	scale := min(max(a.Scale, b.Scale), contracts.MaxPrecision-whole)
 	return contracts.DecimalOf(whole+scale, scale), true
@@ -258,7 +260,8 @@ func commonNested(a, b Type, common commonFunc) (Type, bool) {
 		return contracts.ArrayOf(elem), found
 	}
 	key, keyFound := common(*a.Key, *b.Key)
-	return contracts.MapOf(key, elem), found && keyFound && !castMayGiveNull(*a.Key, key) && !castMayGiveNull(*b.Key, key)
+	return contracts.MapOf(key, elem), found && keyFound && !castMayGiveNull(*a.Key, key) &&
+		!castMayGiveNull(*b.Key, key)
 }
 
 // castMayGiveNull rules out the widening casts that could put NULL in a map's key.

@@ -17,7 +17,9 @@ const (
 
 // DecimalResult is Spark's type for +, -, *, /, % or div of two decimals.
 func DecimalResult(operator string, a, b Type) Type {
-	wholeA, wholeB, scale := a.Precision-a.Scale, b.Precision-b.Scale, max(a.Scale, b.Scale)
+	wholeA := a.Precision - a.Scale
+	wholeB := b.Precision - b.Scale
+	scale := max(a.Scale, b.Scale)
 	switch operator {
 	case "*":
 		return AdjustedDecimal(a.Precision+b.Precision+1, a.Scale+b.Scale)
@@ -39,9 +41,11 @@ func (c *Call) DecimalArithmetic(operator string, a, b Expr, t Type) Expr {
 	exact := func(args []Expr) Expr {
 		switch {
 		case operator == "*" && t.Scale < a.Type.Scale+b.Type.Scale:
-			return c.rescaled(c.Exact(contracts.DecimalOf(maxDigits, a.Type.Scale+b.Type.Scale), template, args...), t, "CAST")
+			return c.rescaled(c.Exact(contracts.DecimalOf(maxDigits, a.Type.Scale+b.Type.Scale), template, args...),
+				t, "CAST")
 		case operator != "/" && operator != "div" && t.Scale < max(a.Type.Scale, b.Type.Scale):
-			return c.rescaled(c.Exact(contracts.DecimalOf(maxDigits, max(a.Type.Scale, b.Type.Scale)), template, args...), t, "CAST")
+			return c.rescaled(c.Exact(contracts.DecimalOf(maxDigits, max(a.Type.Scale, b.Type.Scale)), template,
+				args...), t, "CAST")
 		}
 		return c.SQL(t, template, args...)
 	}
@@ -59,8 +63,10 @@ func (c *Call) DecimalArithmetic(operator string, a, b Expr, t Type) Expr {
 		if template != "" {
 			ways = append(ways, c.Exact(t, "try($1)", exact(args)))
 		}
-		wide := c.Go(wideArithmetic, StringOf(operator), c.SQL(String, "$1", args[0]), c.SQL(String, "$1", args[1]), IntOf(t.Precision), IntOf(t.Scale))
-		overflow := c.Fail(t, "NUMERIC_VALUE_OUT_OF_RANGE", "%s "+operator+" %s is outside the range of "+t.String(), args...)
+		wide := c.Go(wideArithmetic, StringOf(operator), c.SQL(String, "$1", args[0]), c.SQL(String, "$1", args[1]),
+			IntOf(t.Precision), IntOf(t.Scale))
+		overflow := c.Fail(t, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
+			"%s "+operator+" %s is outside the range of "+t.String(), args...)
 		return Raw(t, "coalesce("+Join(append(ways, c.SQL(t, "$1", wide), overflow), ", ")+")")
 	})
 }
@@ -74,7 +80,8 @@ func (c *Call) estimatedQuotient(a, b Expr, t Type) Expr {
 	unit := Constant(contracts.DecimalOf(t.Scale+1, t.Scale), "1e-"+strconv.Itoa(t.Scale))
 	return c.Bind([]Expr{estimate(a)}, func(int) bool { return true }, func(first []Expr) Expr {
 		return c.Let(c.SQL(wide, "$1 + $2", first[0], estimate(remainder(first[0]))), func(second Expr) Expr {
-			return c.SQL(t, "CASE WHEN abs($1) * 2 < abs(CAST($2 AS DECIMAL(38,"+strconv.Itoa(b.Type.Scale)+"))) * $3 THEN $4 END",
+			return c.SQL(t, "CASE WHEN abs($1) * 2 < abs(CAST($2 AS DECIMAL(38,"+strconv.Itoa(b.Type.Scale)+
+				"))) * $3 THEN $4 END",
 				remainder(second), b, unit, second)
 		})
 	})
@@ -82,12 +89,15 @@ func (c *Call) estimatedQuotient(a, b Expr, t Type) Expr {
 
 // rescaled is CAST or TRY_CAST to a decimal. It rounds in 64 bits where the value allows, which is ten times faster.
 func (c *Call) rescaled(e Expr, to Type, cast string) Expr {
-	from, target := e.Type, duck.TypeName(to)
+	from := e.Type
+	target := duck.TypeName(to)
 	if from.Precision <= narrowDigits || from.Scale <= to.Scale || from.Scale >= narrowDigits-1 {
 		return c.Exact(to, cast+"($1 AS "+target+")", e)
 	}
-	return c.Exact(to, fmt.Sprintf("CASE WHEN abs($1) < 1%s THEN %s(CAST(CAST($1 AS DECIMAL(18,%d)) AS DECIMAL(18,%d)) AS %s) "+
-		"ELSE %[2]s($1 AS %[5]s) END", strings.Repeat("0", narrowDigits-from.Scale), cast, from.Scale, to.Scale, target), e)
+	return c.Exact(to,
+		fmt.Sprintf("CASE WHEN abs($1) < 1%s THEN %s(CAST(CAST($1 AS DECIMAL(18,%d)) AS DECIMAL(18,%d)) AS %s) "+
+			"ELSE %[2]s($1 AS %[5]s) END", strings.Repeat("0", narrowDigits-from.Scale), cast, from.Scale, to.Scale,
+			target), e)
 }
 
 // quotientShift is the power of ten that gives a quotient of unscaled values one more digit than t has.
@@ -122,7 +132,8 @@ func decimalTemplate(operator string, a, b, t Type) (template string, fits bool)
 			integer, digits = "BIGINT", narrowDigits
 		}
 		template = fmt.Sprintf("CAST(%s * CAST('1%s' AS %s) // %s AS DECIMAL(%d,0)) * 0.%s1",
-			unscaled("$1", a), strings.Repeat("0", shift), integer, unscaled("$2", b), digits, strings.Repeat("0", t.Scale))
+			unscaled("$1", a), strings.Repeat("0", shift), integer, unscaled("$2", b), digits,
+			strings.Repeat("0", t.Scale))
 		return template, a.Precision+shift <= maxDigits && t.Precision-t.Scale >= a.Precision-a.Scale+b.Scale &&
 			max(a.Precision+a.Scale, b.Precision+b.Scale) <= maxDigits
 	case "div":

@@ -52,7 +52,7 @@ func wholeQuotient(a, b *big.Rat) *big.Rat {
 
 // roundedText reads any text that Java's BigDecimal does. It is NULL for other text, and for a number too large.
 func (c *Call) roundedText(text Expr, to Type) Expr {
-	return c.SQL(to, "$1", c.quietly(textDecimal, text, IntOf(to.Precision), IntOf(to.Scale)))
+	return c.SQL(to, "$1", c.GoInfallible(textDecimal, text, IntOf(to.Precision), IntOf(to.Scale)))
 }
 
 var javaDecimal = regexp.MustCompile(`^([+-]?)(\d*)\.?(\d*)(?:[eE]([+-]?\d+))?$`)
@@ -100,8 +100,12 @@ func (c *Call) NegateDecimal(e Expr) Expr {
 		return c.SQL(t, "-($1)", e)
 	}
 	return c.Let(e, func(e Expr) Expr {
-		long := c.strictCast(c.Go(negatedText, c.SQL(String, "$1", e)), t)
-		return c.SQL(t, "CASE WHEN abs(CAST($1 AS DOUBLE)) >= $2 THEN $3 ELSE -($1) END", e, DoubleOf(0.9*math.Pow10(negatedDigits-t.Scale)), long)
+		negated := c.roundedText(c.Go(negatedText, c.SQL(String, "$1", e)), t)
+		long := c.Exact(t, "coalesce($1, $2)", negated,
+			c.Raise(t, "NUMERIC_VALUE_OUT_OF_RANGE.WITHOUT_SUGGESTION",
+				"minus %s is outside the range of "+t.String(), e))
+		return c.SQL(t, "CASE WHEN abs(CAST($1 AS DOUBLE)) >= $2 THEN $3 ELSE -($1) END", e,
+			DoubleOf(0.9*math.Pow10(negatedDigits-t.Scale)), long)
 	})
 }
 

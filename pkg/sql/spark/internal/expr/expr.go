@@ -14,7 +14,7 @@ import (
 // Expr is DuckDB SQL with the Spark type of its value. A function's result needs only SQL and Type:
 // the analyser derives the rest from the arguments.
 type Expr struct {
-	// SQL needs no parentheses around it, and has exactly the DuckDB type engine.TypeName(Type).
+	// SQL needs no parentheses around it, and has exactly the DuckDB type duck.TypeName(Type).
 	SQL  string
 	Type Type
 
@@ -28,7 +28,8 @@ type Expr struct {
 	Foldable bool
 	// Fallible means that evaluating it may raise an error.
 	Fallible bool
-	// Uncased is the SQL of the text that upper or lower was given. Spark applies only the outermost of those.
+	// Uncased is set on the result of upper or lower, to the SQL of its argument. Spark's optimiser drops the inner
+	// call of lower(upper(s)), which changes the result for letters such as ß.
 	Uncased string
 	// integer is what a float was cast from. Spark casts that straight to double, with no rounding on the way.
 	integer *Expr

@@ -75,9 +75,13 @@ var nativeErrors = []struct {
 	},
 	{
 		regexp.MustCompile(`Overflow in (\w+) of U?INT\d+ \((.*?)\)`),
-		"[ARITHMETIC_OVERFLOW] $2 overflows; cast an operand to a wider type, or use try_add, try_subtract or try_multiply",
+		"[ARITHMETIC_OVERFLOW] $2 overflows; cast an operand to a wider type, or use try_add, try_subtract or " +
+			"try_multiply",
 	},
-	{regexp.MustCompile(`Overflow in SUM`), "[ARITHMETIC_OVERFLOW] a sum needs more than 38 digits; cast to a smaller scale, or to DOUBLE"},
+	{
+		regexp.MustCompile(`Overflow in SUM`),
+		"[ARITHMETIC_OVERFLOW] a sum needs more than 38 digits; cast to a smaller scale, or to DOUBLE",
+	},
 	{
 		regexp.MustCompile(`Overflow (?:in|on) (\w+)`),
 		"[ARITHMETIC_OVERFLOW] $1 overflows; cast an operand to a wider type",
@@ -90,7 +94,10 @@ var nativeErrors = []struct {
 		regexp.MustCompile(`with value (\S+) can't be cast because the value is out of range`),
 		"[ARITHMETIC_OVERFLOW] $1 is outside the range of a date, a time or an interval",
 	},
-	{regexp.MustCompile(`map key list does not align`), "[MAP_KEY_VALUE_DIFF_SIZES] a map needs as many values as keys"},
+	{
+		regexp.MustCompile(`map key list does not align`),
+		"[MAP_KEY_VALUE_DIFF_SIZES] a map needs as many values as keys",
+	},
 	{regexp.MustCompile(`Map keys must be unique`), "[DUPLICATED_MAP_KEY] a map was given the same key twice"},
 	{regexp.MustCompile(`Map keys can ?not be NULL`), "[NULL_MAP_KEY] a map was given NULL as a key"},
 	{

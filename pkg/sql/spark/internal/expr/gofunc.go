@@ -42,6 +42,14 @@ func (c *Call) Go(function *GoFunction, args ...Expr) Expr {
 	return Raw(function.Returns, function.Name+"("+Join(args, ", ")+")")
 }
 
+// GoInfallible calls a Go function that never fails, which leaves DuckDB's optimiser free to move the call.
+func (c *Call) GoInfallible(function *GoFunction, args ...Expr) Expr {
+	fallible := c.Traits.Fallible
+	result := c.Go(function, args...)
+	c.Traits.Fallible = fallible
+	return result
+}
+
 // Install registers the named Go functions on a connection. Doing so again changes nothing.
 func Install(conn *sql.Conn, names []string) error {
 	for _, name := range names {

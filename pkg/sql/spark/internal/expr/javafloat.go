@@ -71,7 +71,8 @@ func digitsWithin(size float64, margin int) (digits string, exponent int) {
 		count := wholeQuotient(exact, unit)
 		below := new(big.Rat).Sub(exact, new(big.Rat).Mul(count, unit))
 		above := new(big.Rat).Sub(unit, below)
-		down, up := below.Cmp(slack) < 0, above.Cmp(slack) < 0 || above.Cmp(slack) == 0 && size > 1e26
+		down := below.Cmp(slack) < 0
+		up := above.Cmp(slack) < 0 || above.Cmp(slack) == 0 && size > 1e26
 		if !down && !up {
 			continue
 		}

@@ -111,8 +111,11 @@ func (c *Call) Bind(values []Expr, chosen func(i int) bool, body func([]Expr) Ex
 	for i, value := range values {
 		standIns[i] = value
 		if chosen(i) {
-			standIns[i].SQL, standIns[i].Foldable, standIns[i].Fallible = c.Fresh("v"), false, false
-			variables, bound = append(variables, standIns[i]), append(bound, value)
+			standIns[i].SQL = c.Fresh("v")
+			standIns[i].Foldable = false
+			standIns[i].Fallible = false
+			variables = append(variables, standIns[i])
+			bound = append(bound, value)
 		}
 	}
 	result := body(standIns)
@@ -130,7 +133,8 @@ func (c *Call) Var(t Type) Expr { return Raw(t, c.Fresh("v")) }
 
 // Each maps an array. The index is an int, counted from 0.
 func (c *Call) Each(array Expr, body func(element, index Expr) Expr) Expr {
-	element, position := c.Var(*array.Type.Elem), c.Var(BigInt)
+	element := c.Var(*array.Type.Elem)
+	position := c.Var(BigInt)
 	index := Raw(Int, "CAST("+position.SQL+" - 1 AS INTEGER)")
 	result := body(element, index)
 	params := element.SQL

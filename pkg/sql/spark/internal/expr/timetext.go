@@ -49,7 +49,9 @@ func readTime(text string, kind contracts.Kind, zone javatime.Zone) (int64, bool
 		now := time.Now().UnixMicro()
 		day = (now + zone.OffsetMicros(now)) / 1e6 / secondsPerDay
 	}
-	hour, minute, second := number(parts[4]), number(parts[5]), number(parts[6])
+	hour := number(parts[4])
+	minute := number(parts[5])
+	second := number(parts[6])
 	const maxDays = math.MaxInt64/1_000_000/secondsPerDay - 2
 	if hour > 23 || minute > 59 || second > 59 || day < -maxDays || day > maxDays {
 		return 0, false
@@ -66,7 +68,8 @@ func readDay(parts []string) (int64, bool) {
 	if parts == nil {
 		return 0, false
 	}
-	month, day := time.Month(number(cmp.Or(parts[2], "1"))), number(cmp.Or(parts[3], "1"))
+	month := time.Month(number(cmp.Or(parts[2], "1")))
+	day := number(cmp.Or(parts[3], "1"))
 	midnight := time.Date(number(parts[1]), month, day, 0, 0, 0, 0, time.UTC)
 	return midnight.Unix() / secondsPerDay, midnight.Month() == month && midnight.Day() == day
 }
@@ -79,14 +82,17 @@ func number(digits string) int {
 // TimeText is Spark's text for the date or timestamp that valid text casts to.
 func (c *Call) TimeText(text string, t Type) string {
 	count, _ := readTime(text, t.Kind, c.Zone())
-	moment, layout := time.UnixMicro(count), "2006-01-02 15:04:05.999999"
+	moment := time.UnixMicro(count)
+	layout := "2006-01-02 15:04:05.999999"
 	switch t.Kind {
 	case contracts.Date:
-		moment, layout = time.Unix(count*secondsPerDay, 0), time.DateOnly
+		moment = time.Unix(count*secondsPerDay, 0)
+		layout = time.DateOnly
 	case contracts.Timestamp:
 		moment = time.UnixMicro(count + c.Zone().OffsetMicros(count))
 	}
-	if moment = moment.UTC(); moment.Year() > 9999 {
+	moment = moment.UTC()
+	if moment.Year() > 9999 {
 		return "+" + moment.Format(layout)
 	}
 	return moment.Format(layout)

@@ -83,17 +83,17 @@ func IsNested(t Type) bool { return Is(t, contracts.Array, contracts.Map, contra
 
 func isAtomic(t Type) bool { return !IsNested(t) && !Is(t, contracts.Void, contracts.CalendarInterval) }
 
-// Holds reports whether the type is of one of the kinds, or has one at any depth.
-func Holds(t Type, kinds ...contracts.Kind) bool {
+// Contains reports whether the type is of one of the kinds, or has one at any depth.
+func Contains(t Type, kinds ...contracts.Kind) bool {
 	return Is(t, kinds...) ||
-		t.Key != nil && Holds(*t.Key, kinds...) ||
-		t.Elem != nil && Holds(*t.Elem, kinds...) ||
-		slices.ContainsFunc(t.Fields, func(field contracts.Column) bool { return Holds(field.Type, kinds...) })
+		t.Key != nil && Contains(*t.Key, kinds...) ||
+		t.Elem != nil && Contains(*t.Elem, kinds...) ||
+		slices.ContainsFunc(t.Fields, func(field contracts.Column) bool { return Contains(field.Type, kinds...) })
 }
 
 // IsOrderable reports whether Spark can compare and sort values of the type.
 func IsOrderable(t Type) bool {
-	return !Holds(t, contracts.Map, contracts.CalendarInterval, contracts.Variant)
+	return !Contains(t, contracts.Map, contracts.CalendarInterval, contracts.Variant)
 }
 
 // Bits is the width of an integer type.

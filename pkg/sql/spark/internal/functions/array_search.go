@@ -11,7 +11,8 @@ func init() {
 	two := takes(expr.Any, expr.Any)
 	ofTwoArrays := func(name string, build func(c *Call, a, b Expr) Expr) Function {
 		return Function{Name: name, Usage: name + "(array, array)", Params: two, Build: func(c *Call) Expr {
-			a, b := typedArray(c, c.Args[0]), typedArray(c, c.Args[1])
+			a := requireArray(c, c.Args[0])
+			b := requireArray(c, c.Args[1])
 			common := contracts.ArrayOf(commonElement(c, *a.Type.Elem, *b.Type.Elem, false))
 			arrays := []Expr{comparableArray(c, c.Cast(a, common)), c.Cast(b, common)}
 			return computedOnce(c, arrays, func(arrays []Expr) Expr { return build(c, arrays[0], arrays[1]) })
@@ -34,18 +35,21 @@ func init() {
 		{Name: "array_remove", Usage: "array_remove(array, value)", Params: two, Build: removeFromArray},
 		{
 			Name: "array_distinct", Usage: "array_distinct(array)", Params: takes(expr.AnyArray),
-			Build: func(c *Call) Expr { return firstSeen(c, comparableArray(c, c.Args[0]), expr.IntOf(0)) },
+			Build: func(c *Call) Expr { return distinctElements(c, comparableArray(c, c.Args[0]), expr.IntOf(0)) },
 		},
 		ofTwoArrays("array_union", func(c *Call, a, b Expr) Expr {
-			return firstSeen(c, c.Exact(a.Type, "$1 || $2", a, b), expr.IntOf(0))
+			return distinctElements(c, c.Exact(a.Type, "$1 || $2", a, b), expr.IntOf(0))
 		}),
-		ofTwoArrays("array_except", func(c *Call, a, b Expr) Expr { return siftArray(c, a, b, "IS NULL", arrayExcept(c, a, b)) }),
+		ofTwoArrays("array_except", func(c *Call, a, b Expr) Expr {
+			return filterByMembership(c, a, b, "IS NULL", arrayExcept(c, a, b))
+		}),
 		ofTwoArrays("array_intersect", func(c *Call, a, b Expr) Expr {
-			return siftArray(c, a, b, "IS NOT NULL", arrayExcept(c, a, arrayExcept(c, a, b)))
+			return filterByMembership(c, a, b, "IS NOT NULL", arrayExcept(c, a, arrayExcept(c, a, b)))
 		}),
 		ofTwoArrays("arrays_overlap", func(c *Call, a, b Expr) Expr {
-			const template = "CASE WHEN list_has_any($1, $2) THEN true WHEN len($1) = 0 OR len($2) = 0 OR NOT ($3 OR $4) THEN false END"
-			return c.SQL(expr.Boolean, template, setKeys(c, a), setKeys(c, b), holdsNull(c, a), holdsNull(c, b))
+			const template = "CASE WHEN list_has_any($1, $2) THEN true " +
+				"WHEN len($1) = 0 OR len($2) = 0 OR NOT ($3 OR $4) THEN false END"
+			return c.SQL(expr.Boolean, template, setKeys(c, a), setKeys(c, b), containsNull(c, a), containsNull(c, b))
 		}),
 		{
 			Name: "sort_array", Usage: "sort_array(array[, ascending])", Params: takes(expr.AnyArray, expr.Any),
@@ -53,7 +57,8 @@ func init() {
 		},
 		arrayExtreme("array_min", "min", "ASC"), arrayExtreme("array_max", "max", "DESC"),
 		{
-			Name: "shuffle", Usage: "shuffle(array)", Note: "Takes no seed.", Params: takes(expr.AnyArray), Volatile: true,
+			Name: "shuffle", Usage: "shuffle(array)", Note: "Takes no seed.", Params: takes(expr.AnyArray),
+			Volatile: true,
 			Build: func(c *Call) Expr {
 				return c.Let(c.Args[0], func(array Expr) Expr {
 					keys := c.Each(array, func(_, _ Expr) Expr { return expr.Raw(expr.Double, "random()") })
@@ -65,8 +70,9 @@ func init() {
 }
 
 func comparableArray(c *Call, array Expr) Expr {
-	if !expr.IsOrderable(typedArray(c, array).Type) {
-		c.Refuse("[DATATYPE_MISMATCH.INVALID_ORDERING_TYPE] %s cannot compare values of %s", c.Function, *array.Type.Elem)
+	if !expr.IsOrderable(requireArray(c, array).Type) {
+		c.Refuse("[DATATYPE_MISMATCH.INVALID_ORDERING_TYPE] %s cannot compare values of %s", c.Function,
+			*array.Type.Elem)
 	}
 	return array
 }
@@ -84,7 +90,7 @@ func arrayContains(c *Call) Expr {
 	}
 	return c.LetAll(arrayAndSought(c, true), func(args []Expr) Expr {
 		found := c.Exact(expr.Boolean, "list_contains($1, $2)", args...)
-		return c.SQL(expr.Boolean, "CASE WHEN $1 OR NOT $2 THEN $1 END", found, holdsNull(c, args[0]))
+		return c.SQL(expr.Boolean, "CASE WHEN $1 OR NOT $2 THEN $1 END", found, containsNull(c, args[0]))
 	})
 }
 
@@ -99,24 +105,27 @@ func removeFromArray(c *Call) Expr {
 // shortArray is the length up to which searching an array for each element beats sorting it.
 var shortArray = expr.IntOf(100)
 
-// siftArray keeps the distinct elements of a whose position in b passes a test. Long arrays get the other answer.
-func siftArray(c *Call, a, b Expr, test string, long Expr) Expr {
+// filterByMembership keeps the distinct elements of a whose position in b passes a test, such as IS NULL. That takes
+// quadratic time, so an array longer than shortArray takes the value of long, which must be the same result.
+func filterByMembership(c *Call, a, b Expr, test string, long Expr) Expr {
 	return computedOnce(c, []Expr{setKeys(c, a), setKeys(c, b)}, func(keys []Expr) Expr {
 		kept := filterArray(c, a, func(_, i Expr) Expr {
-			return c.Exact(expr.Boolean, "list_position($1, $1[$3 + 1]) = $3 + 1 AND list_position($2, $1[$3 + 1]) "+test, keys[0], keys[1], i)
+			return c.Exact(expr.Boolean, "list_position($1, $1[$3 + 1]) = $3 + 1 AND list_position($2, $1[$3 + 1]) "+
+				test, keys[0], keys[1], i)
 		})
 		return c.Exact(a.Type, "CASE WHEN len($1) <= $2 THEN $3 ELSE $4 END", a, shortArray, kept, long)
 	})
 }
 
-// arrayExcept takes bound arrays, or for b any.
+// arrayExcept lists the distinct elements of a that are not in b. It repeats the SQL of a, which must be bound.
 func arrayExcept(c *Call, a, b Expr) Expr {
 	return computedOnce(c, []Expr{b}, func(b []Expr) Expr {
-		return firstSeen(c, c.Exact(a.Type, "$1 || $2", b[0], a), c.Exact(expr.BigInt, "len($1)", b[0]))
+		return distinctElements(c, c.Exact(a.Type, "$1 || $2", b[0], a), c.Exact(expr.BigInt, "len($1)", b[0]))
 	})
 }
 
-// setKeys stand for the elements in Spark's sets, which tell 0.0 from -0.0.
+// setKeys maps the elements to values that are equal exactly when Spark's sets find them equal, since those tell
+// 0.0 from -0.0 and DuckDB does not.
 func setKeys(c *Call, array Expr) Expr {
 	if !expr.IsFloating(*array.Type.Elem) {
 		return array
@@ -126,12 +135,13 @@ func setKeys(c *Call, array Expr) Expr {
 	})
 }
 
-// firstSeen keeps each element where it first occurs, unless that is among the first few. A short array is searched for
-// each element. A long one is sorted, to stay clear of quadratic time.
-func firstSeen(c *Call, array, skipped Expr) Expr {
+// distinctElements keeps each element where it first occurs, unless that is among the first few. A short array is
+// searched for each element. A long one is sorted, to stay clear of quadratic time.
+func distinctElements(c *Call, array, skipped Expr) Expr {
 	return computedOnce(c, []Expr{array}, func(array []Expr) Expr {
 		return computedOnce(c, []Expr{setKeys(c, array[0])}, func(keys []Expr) Expr {
-			position, rank := c.Var(expr.BigInt), c.Var(expr.BigInt)
+			position := c.Var(expr.BigInt)
+			rank := c.Var(expr.BigInt)
 			const search = "list_filter(generate_series($2 + 1, len($1)), lambda $3: list_position($1, $1[$3]) = $3)"
 			const sort = `list_sort(list_filter($5, lambda $3, $4:
 				$3 > $2 AND ($4 = 1 OR $1[$3] IS DISTINCT FROM $1[$5[$4 - 1]])))`
@@ -146,11 +156,13 @@ func firstSeen(c *Call, array, skipped Expr) Expr {
 
 // stableOrder lists the positions by their elements. list_grade_up alone leaves the order of ties open.
 func stableOrder(c *Call, array Expr) Expr {
-	numbered := c.Each(array, func(element, index Expr) Expr { return c.Exact(expr.Any, "row($1, $2)", element, index) })
+	numbered := c.Each(array, func(element, index Expr) Expr {
+		return c.Exact(expr.Any, "row($1, $2)", element, index)
+	})
 	return c.Exact(expr.Any, "list_grade_up($1)", numbered)
 }
 
-// orderArray takes DuckDB's words for the order, as in "'ASC', 'NULLS LAST'".
+// orderArray sorts an array. It takes DuckDB's words for the order, as in "'ASC', 'NULLS LAST'".
 func orderArray(c *Call, array Expr, order string) Expr {
 	if !expr.IsNested(*comparableArray(c, array).Type.Elem) {
 		return c.Exact(array.Type, "list_sort($1, "+order+")", array)
@@ -173,9 +185,11 @@ func innerNullsFirst(c *Call, value Expr) Expr {
 		return c.Each(value, func(element, _ Expr) Expr { return flagged(element) })
 	case contracts.Struct:
 		return c.IfPresent([]Expr{value}, func(record []Expr) Expr {
-			names, fields := make([]string, len(value.Type.Fields)), make([]Expr, len(value.Type.Fields))
+			names := make([]string, len(value.Type.Fields))
+			fields := make([]Expr, len(value.Type.Fields))
 			for i := range fields {
-				names[i], fields[i] = strconv.Itoa(i), flagged(expr.FieldOf(record[0], i))
+				names[i] = strconv.Itoa(i)
+				fields[i] = flagged(expr.FieldOf(record[0], i))
 			}
 			return c.StructOf(names, fields)
 		})
@@ -184,7 +198,7 @@ func innerNullsFirst(c *Call, value Expr) Expr {
 }
 
 func sortArray(c *Call) Expr {
-	switch ascending := c.Constant(uncoerced(c, c.Args[1], expr.Boolean), "the direction"); {
+	switch ascending := c.Constant(requireType(c, c.Args[1], expr.Boolean), "the direction"); {
 	case ascending.Null:
 		return expr.Null(c.Args[0].Type)
 	case ascending.Bool():

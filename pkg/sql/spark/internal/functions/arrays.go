@@ -21,12 +21,18 @@ func init() {
 		{
 			Name: "array_repeat", Usage: "array_repeat(value, count)", Params: takes(expr.Any, expr.Any),
 			Build: func(c *Call) Expr {
-				count := uncoerced(c, c.Args[1], expr.Int)
+				count := requireType(c, c.Args[1], expr.Int)
 				return c.SQL(contracts.ArrayOf(c.Args[0].Type), "repeat([$1], $2)", c.Args[0], count)
 			},
 		},
-		{Name: "size", Aliases: []string{"cardinality"}, Usage: "size(array or map)", Params: takes(expr.Any), Build: size},
-		{Name: "array_size", Usage: "array_size(array)", Params: takes(expr.AnyArray), Returns: expr.Int, SQL: "len($1)"},
+		{
+			Name: "size", Aliases: []string{"cardinality"}, Usage: "size(array or map)", Params: takes(expr.Any),
+			Build: size,
+		},
+		{
+			Name: "array_size", Usage: "array_size(array)", Params: takes(expr.AnyArray), Returns: expr.Int,
+			SQL: "len($1)",
+		},
 		{
 			Name: "element_at", Usage: "element_at(array, position) or element_at(map, key)",
 			Params: takes(expr.Any, expr.Any), Build: elementAt,
@@ -39,7 +45,7 @@ func init() {
 			Name: "get", Usage: "get(array, index)", Params: takes(expr.Any, expr.Int),
 			Build: func(c *Call) Expr {
 				const template = "list_extract($1, CASE WHEN $2 >= 0 THEN CAST($2 AS BIGINT) + 1 END)"
-				return c.SQL(*typedArray(c, c.Args[0]).Type.Elem, template, c.Args...)
+				return c.SQL(*requireArray(c, c.Args[0]).Type.Elem, template, c.Args...)
 			},
 		},
 		{
@@ -49,8 +55,9 @@ func init() {
 		withElement("array_append", "$1 || [$2]"),
 		withElement("array_prepend", "[$2] || $1"),
 		{
-			Name: "array_insert", Usage: "array_insert(array, position, value)", Params: takes(expr.Any, expr.Any, expr.Any),
-			Build: insertIntoArray,
+			Name: "array_insert", Usage: "array_insert(array, position, value)",
+			Params: takes(expr.Any, expr.Any, expr.Any),
+			Build:  insertIntoArray,
 		},
 		{
 			Name: "array_compact", Usage: "array_compact(array)", Params: takes(expr.AnyArray),
@@ -80,7 +87,8 @@ func arrayOf(c *Call, values []Expr) Expr {
 
 // filterArray keeps the elements for which keep is true. The index is an int, counted from 0.
 func filterArray(c *Call, array Expr, keep func(element, index Expr) Expr) Expr {
-	element, position := c.Var(*array.Type.Elem), c.Var(expr.BigInt)
+	element := c.Var(*array.Type.Elem)
+	position := c.Var(expr.BigInt)
 	test := keep(element, c.SQL(expr.Int, "$1 - 1", position))
 	return c.Exact(array.Type, "list_filter($1, lambda $2, $3: $4)", array, element, position, test)
 }
@@ -89,15 +97,16 @@ func withoutNulls(c *Call, array Expr) Expr {
 	return filterArray(c, array, func(element, _ Expr) Expr { return c.Exact(expr.Boolean, "$1 IS NOT NULL", element) })
 }
 
-// holdsNull takes a bound array.
-func holdsNull(c *Call, array Expr) Expr {
+// containsNull tests whether an array has a NULL element.
+func containsNull(c *Call, array Expr) Expr {
 	return c.Exact(expr.Boolean, "list_position($1, NULL) IS NOT NULL", array)
 }
 
-// typedArray refuses what is not an array, a bare NULL included.
-func typedArray(c *Call, arg Expr) Expr {
+// requireArray refuses what is not an array, a bare NULL included.
+func requireArray(c *Call, arg Expr) Expr {
 	if arg.Type.Kind != contracts.Array {
-		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] %s needs an array, but %s is %s", c.Function, arg.Name, arg.Type)
+		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] %s needs an array, but %s is %s", c.Function, arg.Name,
+			arg.Type)
 	}
 	return arg
 }
@@ -111,7 +120,8 @@ func commonElement(c *Call, a, b Type, wide bool) Type {
 		common, found = older.WiderWithoutStrings(a, b)
 	}
 	if !found {
-		c.Refuse("[DATATYPE_MISMATCH.ARRAY_FUNCTION_DIFF_TYPES] %s needs values of one type, but has %s and %s; add a CAST",
+		c.Refuse("[DATATYPE_MISMATCH.ARRAY_FUNCTION_DIFF_TYPES] "+
+			"%s needs values of one type, but has %s and %s; add a CAST",
 			c.Function, a, b)
 	}
 	return common
@@ -119,7 +129,7 @@ func commonElement(c *Call, a, b Type, wide bool) Type {
 
 // arrayAndElement casts both to their common element type.
 func arrayAndElement(c *Call, array, element Expr, wide bool) []Expr {
-	common := commonElement(c, *typedArray(c, array).Type.Elem, element.Type, wide)
+	common := commonElement(c, *requireArray(c, array).Type.Elem, element.Type, wide)
 	return []Expr{c.Cast(array, contracts.ArrayOf(common)), c.Cast(element, common)}
 }
 
@@ -136,7 +146,8 @@ func size(c *Call) Expr {
 	template := "cardinality($1)"
 	collection := c.Args[0]
 	if collection.Type.Kind != contracts.Map {
-		template, collection = "len($1)", c.Coerce(collection, expr.AnyArray)
+		template = "len($1)"
+		collection = c.Coerce(collection, expr.AnyArray)
 	}
 	if !c.ANSI {
 		template = "coalesce(" + template + ", -1)"
@@ -144,7 +155,7 @@ func size(c *Call) Expr {
 	return c.SQL(expr.Int, template, collection)
 }
 
-// arrayPosition takes an int or a narrower integer.
+// arrayPosition casts a position to bigint. Like Spark, it refuses any type but an int or a narrower integer.
 func arrayPosition(c *Call, position Expr) Expr {
 	if !expr.Is(position.Type, contracts.TinyInt, contracts.SmallInt, contracts.Int) {
 		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] a position must be an int, but %s is %s; add a CAST",
@@ -153,8 +164,10 @@ func arrayPosition(c *Call, position Expr) Expr {
 	return c.Cast(position, expr.BigInt)
 }
 
+const noPositionZero = "there is no position 0: the first is 1, and the last is -1"
+
 func positionZero(c *Call, t Type) Expr {
-	return c.Raise(t, "INVALID_INDEX_OF_ZERO", "there is no position 0: the first is 1, and the last is -1")
+	return c.Raise(t, "INVALID_INDEX_OF_ZERO", noPositionZero)
 }
 
 func elementAt(c *Call) Expr {
@@ -162,7 +175,7 @@ func elementAt(c *Call) Expr {
 		args := mapAndKey(c, false)
 		return c.SQL(*args[0].Type.Elem, "map_extract_value($1, $2)", args...)
 	}
-	array := typedArray(c, c.Args[0])
+	array := requireArray(c, c.Args[0])
 	element := *array.Type.Elem
 	return c.IfPresent([]Expr{array, arrayPosition(c, c.Args[1])}, func(args []Expr) Expr {
 		missing := tryIfNamed(c).Fail(expr.BigInt, "INVALID_ARRAY_INDEX_IN_ELEMENT_AT",
@@ -176,7 +189,8 @@ func elementAt(c *Call) Expr {
 func sliceArray(c *Call) Expr {
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
 		const first = "CASE WHEN $2 = 0 THEN $3 WHEN $2 < 0 THEN len($1) + $2 + 1 ELSE $2 END"
-		start := c.SQL(expr.BigInt, first, args[0], args[1], positionZero(c, expr.BigInt))
+		zero := c.Raise(expr.BigInt, "INVALID_PARAMETER_VALUE.START", noPositionZero)
+		start := c.SQL(expr.BigInt, first, args[0], args[1], zero)
 		length := c.SQL(expr.BigInt, "CASE WHEN $1 < 0 THEN $2 ELSE $1 END", args[2],
 			c.Raise(expr.Int, "INVALID_PARAMETER_VALUE.LENGTH", "the length %s is negative", args[2]))
 		const template = "list_slice($1, greatest($2, 1), CASE WHEN least($2, $3) < 1 THEN 0 ELSE $2 + $3 - 1 END)"
@@ -198,12 +212,12 @@ func insertIntoArray(c *Call) Expr {
 }
 
 func flattenArrays(c *Call) Expr {
-	inner := *typedArray(c, c.Args[0]).Type.Elem
+	inner := *requireArray(c, c.Args[0]).Type.Elem
 	if inner.Kind != contracts.Array {
 		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] flatten needs an array of arrays, not %s", c.Args[0].Type)
 	}
 	return c.Let(c.Args[0], func(arrays Expr) Expr {
-		return c.SQL(inner, "flatten(CASE WHEN NOT $2 THEN $1 END)", arrays, holdsNull(c, arrays))
+		return c.SQL(inner, "flatten(CASE WHEN NOT $2 THEN $1 END)", arrays, containsNull(c, arrays))
 	})
 }
 
@@ -220,7 +234,8 @@ func eachPosition(c *Call, arrays []Expr, body func(elements []Expr) Expr) Expr 
 		for i, array := range arrays {
 			lengths[i] = c.Exact(expr.BigInt, "len($1)", array)
 		}
-		positions := expr.Raw(contracts.ArrayOf(expr.BigInt), "generate_series(1, greatest("+expr.Join(lengths, ", ")+"))")
+		positions := expr.Raw(contracts.ArrayOf(expr.BigInt), "generate_series(1, greatest("+expr.Join(lengths, ", ")+
+			"))")
 		return c.Each(positions, func(position, _ Expr) Expr {
 			elements := slices.Clone(arrays)
 			for i, array := range arrays {
@@ -244,13 +259,16 @@ func joinArray(c *Call) Expr {
 	return computedOnce(c, c.Args, func(args []Expr) Expr {
 		array, delimiter := args[0], args[1]
 		if len(args) == 3 {
-			array = c.Each(array, func(text, _ Expr) Expr { return c.Exact(expr.String, "coalesce($1, $2)", text, args[2]) })
+			array = c.Each(array, func(text, _ Expr) Expr {
+				return c.Exact(expr.String, "coalesce($1, $2)", text, args[2])
+			})
 		}
 		if delimiter.Literal != nil && !delimiter.Literal.Null {
 			return c.SQL(expr.String, "coalesce(list_aggregate($1, 'string_agg', $2), '')", array, delimiter)
 		}
 		// DuckDB joins only by a constant.
 		led := c.Each(array, func(text, _ Expr) Expr { return c.Exact(expr.String, "$1 || $2", delimiter, text) })
-		return c.SQL(expr.String, "coalesce(substring(list_aggregate($1, 'string_agg', ''), length($2) + 1), '')", led, delimiter)
+		return c.SQL(expr.String, "coalesce(substring(list_aggregate($1, 'string_agg', ''), length($2) + 1), '')",
+			led, delimiter)
 	})
 }

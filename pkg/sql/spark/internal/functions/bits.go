@@ -16,10 +16,14 @@ func init() {
 		shifter("shiftleft", "<<"), shifter("shiftright", ">>"), shifter("shiftrightunsigned", ">>>"),
 		shifter("<<", "<<"), shifter(">>", ">>"), shifter(">>>", ">>>"),
 		{
-			Name: "bit_count", Usage: "bit_count(n)", Params: takes(expr.OneOf(expr.AnyInteger, expr.Boolean)), Returns: expr.Int,
-			SQL: "bit_count(CAST($1 AS BIGINT))",
+			Name: "bit_count", Usage: "bit_count(n)", Params: takes(expr.OneOf(expr.AnyInteger, expr.Boolean)),
+			Returns: expr.Int,
+			SQL:     "bit_count(CAST($1 AS BIGINT))",
 		},
-		{Name: "bit_get", Aliases: []string{"getbit"}, Usage: "bit_get(n, pos)", Params: takes(expr.AnyInteger, expr.Int), Build: bitAt},
+		{
+			Name: "bit_get", Aliases: []string{"getbit"}, Usage: "bit_get(n, pos)",
+			Params: takes(expr.AnyInteger, expr.Int), Build: bitAt,
+		},
 		{Name: "bin", Usage: "bin(n)", Params: long, SQL: "bin($1)", Returns: expr.String},
 		{
 			Name: "conv", Usage: "conv(digits, from_base, to_base)", Params: takes(expr.String, expr.Int, expr.Int),
@@ -43,13 +47,18 @@ func init() {
 func shifter(name, operator string) Function {
 	build := func(c *Call) Expr {
 		if name == operator {
-			c.Shown = "(" + c.Args[0].Name + " " + operator + " " + c.Args[1].Name + ")"
+			c.DisplayName = "(" + c.Args[0].Name + " " + operator + " " + c.Args[1].Name + ")"
 		}
-		n, bits := c.Args[0], expr.Bits(c.Args[0].Type)
+		n := c.Args[0]
+		bits := expr.Bits(c.Args[0].Type)
 		distance := c.Exact(expr.Int, "$1 & $2", c.Args[1], expr.IntOf(bits-1))
-		wide, half, mask := "CAST($1 AS BIGINT)", "2147483648", "4294967295"
+		wide := "CAST($1 AS BIGINT)"
+		half := "2147483648"
+		mask := "4294967295"
 		if bits == 64 {
-			wide, half, mask = "CAST($1 AS HUGEINT)", "9223372036854775808", "18446744073709551615"
+			wide = "CAST($1 AS HUGEINT)"
+			half = "9223372036854775808"
+			mask = "18446744073709551615"
 		}
 		shifted := "(" + wide + " & " + mask + ") >> $2"
 		switch operator {
@@ -86,7 +95,9 @@ func bitmapCount(c *Call) Expr {
 var convertBaseByRow = expr.Define(expr.GoFunction{
 	Name: "spark_conv", Params: takes(expr.String, expr.Int, expr.Int, expr.Boolean), Returns: expr.String,
 	Run: func(args []driver.Value) (any, error) {
-		text, from, to := strings.Trim(args[0].(string), " "), int(args[1].(int32)), int(args[2].(int32))
+		text := strings.Trim(args[0].(string), " ")
+		from := int(args[1].(int32))
+		to := int(args[2].(int32))
 		base := max(to, -to)
 		if text == "" || min(from, base) < 2 || max(from, base) > 36 {
 			return nil, nil

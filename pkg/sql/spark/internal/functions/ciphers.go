@@ -15,7 +15,9 @@ import (
 )
 
 func init() {
-	gcm, usual, none := expr.StringOf("GCM"), expr.StringOf("DEFAULT"), expr.StringOf("")
+	gcm := expr.StringOf("GCM")
+	usual := expr.StringOf("DEFAULT")
+	none := expr.StringOf("")
 	decrypt := func(name string) Function {
 		return Function{
 			Name: name, Usage: name + "(data, key[, mode[, padding[, aad]]])", Defaults: []Expr{gcm, usual, none},
@@ -27,13 +29,16 @@ func init() {
 	}
 	register(hashFamily, []Function{
 		{
-			Name: "aes_encrypt", Usage: "aes_encrypt(data, key[, mode[, padding[, iv[, aad]]]])", Defaults: []Expr{gcm, usual, none, none},
-			Params: takes(expr.Binary, expr.Binary, expr.String, expr.String, expr.Binary, expr.Binary),
+			Name: "aes_encrypt", Usage: "aes_encrypt(data, key[, mode[, padding[, iv[, aad]]]])",
+			Defaults: []Expr{gcm, usual, none, none},
+			Params:   takes(expr.Binary, expr.Binary, expr.String, expr.String, expr.Binary, expr.Binary),
 			Build: func(c *Call) Expr {
 				perRow := expr.DoubleOf(0)
-				if mode := c.Args[2].Literal; !c.Args[0].Foldable && (mode == nil || !strings.EqualFold(mode.Text, "ECB")) {
+				if mode := c.Args[2].Literal; !c.Args[0].Foldable &&
+					(mode == nil || !strings.EqualFold(mode.Text, "ECB")) {
 					// Each row needs its own IV, so DuckDB must not take the call for a constant.
-					c.Traits.Volatile, perRow = true, expr.Raw(expr.Double, "random()")
+					c.Traits.Volatile = true
+					perRow = expr.Raw(expr.Double, "random()")
 				}
 				return c.Go(encryptByRow, append(slices.Clone(c.Args), perRow)...)
 			},
@@ -50,17 +55,29 @@ type aesCipher struct {
 	aad    []byte
 }
 
-var errUndecipherable = errors.New("the data was not encrypted with this key and mode")
+var (
+	errUndecipherable = errors.New("the data was not encrypted with this key and mode")
+	errKeyLength      = errors.New("needs 16, 24 or 32")
+)
+
+func cipherErrorClass(err error) string {
+	if errors.Is(err, errKeyLength) {
+		return "INVALID_PARAMETER_VALUE.AES_KEY_LENGTH"
+	}
+	return "INVALID_PARAMETER_VALUE.AES_CRYPTO_ERROR"
+}
 
 func newAESCipher(key []byte, mode, padding string, aad []byte) (aesCipher, error) {
 	block, err := aes.NewCipher(key)
 	if err != nil {
-		return aesCipher{}, fmt.Errorf("the key has %d bytes, and needs 16, 24 or 32", len(key))
+		return aesCipher{}, fmt.Errorf("the key has %d bytes, and %w", len(key), errKeyLength)
 	}
-	mode, padding = strings.ToUpper(mode), strings.ToUpper(padding)
+	mode = strings.ToUpper(mode)
+	padding = strings.ToUpper(padding)
 	own, known := map[string]string{"ECB": "PKCS", "CBC": "PKCS", "GCM": "NONE"}[mode]
 	if !known || padding != "DEFAULT" && padding != own || len(aad) > 0 && mode != "GCM" {
-		return aesCipher{}, errors.New("the modes are ECB and CBC, with the padding PKCS, and GCM, with NONE and any aad")
+		return aesCipher{},
+			errors.New("the modes are ECB and CBC, with the padding PKCS, and GCM, with NONE and any aad")
 	}
 	return aesCipher{block, mode, map[string]int{"CBC": aes.BlockSize, "GCM": 12}[mode], aad}, nil
 }
@@ -96,7 +113,8 @@ func (a aesCipher) decrypt(data []byte) ([]byte, error) {
 	if len(data) < a.ivSize || a.mode != "GCM" && len(data)%aes.BlockSize != 0 {
 		return nil, errUndecipherable
 	}
-	iv, data := data[:a.ivSize], slices.Clone(data[a.ivSize:])
+	iv := data[:a.ivSize]
+	data = slices.Clone(data[a.ivSize:])
 	switch a.mode {
 	case "GCM":
 		gcm, err := cipher.NewGCM(a.Block)
@@ -134,7 +152,7 @@ var (
 				data, err = a.encrypt(args[0].([]byte), args[4].([]byte))
 			}
 			if err != nil {
-				return nil, expr.Failure("INVALID_PARAMETER_VALUE", "aes_encrypt: %s", err)
+				return nil, expr.Failure(cipherErrorClass(err), "aes_encrypt: %s", err)
 			}
 			return data, nil
 		},
@@ -149,7 +167,7 @@ var (
 				data, err = a.decrypt(args[0].([]byte))
 			}
 			if err != nil && args[5].(bool) {
-				return nil, expr.Failure("INVALID_PARAMETER_VALUE", "aes_decrypt: %s", err)
+				return nil, expr.Failure(cipherErrorClass(err), "aes_decrypt: %s", err)
 			}
 			return orNull(data, err == nil), nil
 		},

@@ -56,7 +56,7 @@ func addMicros(c *Call, t, micros Expr) Expr {
 	return fromMicros(c, t.Type, c.Exact(expr.BigInt, "epoch_us($1) + $2", t, micros))
 }
 
-// addMonths takes a date or a timestamp. A day that the new month lacks becomes its last.
+// addMonths adds months to a date or a timestamp. A day that the new month lacks becomes its last.
 func addMonths(c *Call, t, months Expr) Expr {
 	if t.Type.Kind == contracts.Date {
 		return c.SQL(expr.Date, "$1 + to_months($2)", t, months)
@@ -76,7 +76,8 @@ func addDayTime(c *Call, t, micros Expr) Expr {
 	}
 	return c.Let(micros, func(micros Expr) Expr {
 		day := expr.BigIntOf(interval.Day)
-		days, rest := c.Exact(expr.BigInt, "$1 // $2", micros, day), c.Exact(expr.BigInt, "$1 % $2", micros, day)
+		days := c.Exact(expr.BigInt, "$1 // $2", micros, day)
+		rest := c.Exact(expr.BigInt, "$1 % $2", micros, day)
 		return addMicros(c, addDays(c, t, days), rest)
 	})
 }
@@ -91,7 +92,7 @@ func exactSeconds(c *Call, micros Expr) Expr {
 	return c.SQL(contracts.DecimalOf(8, 6), "CAST($1 AS DECIMAL(12,0)) * 0.000001", micros)
 }
 
-// secondsToMicros takes a decimal with six places.
+// secondsToMicros converts a decimal number of seconds, with up to six places, to microseconds.
 func secondsToMicros(c *Call, seconds Expr) Expr {
 	return c.SQL(expr.BigInt, "CAST($1 AS DECIMAL(38,6)) * 1000000", seconds)
 }

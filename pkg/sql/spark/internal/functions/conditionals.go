@@ -17,17 +17,24 @@ func init() {
 			Name: "if", Usage: "if(condition, then, else)", Params: takes(expr.Any, expr.Any, expr.Any),
 			Build: func(c *Call) Expr {
 				result := caseWhen(c, c.Args)
-				c.Shown = "(IF(" + expr.Names(c.Args) + "))"
+				c.DisplayName = "(IF(" + expr.Names(c.Args) + "))"
 				return result
 			},
 		},
-		{Name: "coalesce", Usage: "coalesce(value, ...)", Params: takes(expr.Any), Variadic: true, Build: firstPresent},
-		{Name: "nvl", Aliases: []string{"ifnull"}, Usage: "nvl(value, fallback)", Params: anyPair, Build: firstPresent},
+		{
+			Name: "coalesce", Usage: "coalesce(value, ...)", Params: takes(expr.Any), Variadic: true,
+			Build: coalesceValues,
+		},
+		{
+			Name: "nvl", Aliases: []string{"ifnull"}, Usage: "nvl(value, fallback)", Params: anyPair,
+			Build: coalesceValues,
+		},
 		{
 			Name: "nvl2", Usage: "nvl2(value, if_present, if_null)", Params: takes(expr.Any, expr.Any, expr.Any),
 			Build: func(c *Call) Expr {
 				both := c.Unify(c.Args[1:]...)
-				return c.Exact(both[0].Type, "CASE WHEN $1 IS NOT NULL THEN $2 ELSE $3 END", c.Args[0], both[0], both[1])
+				return c.Exact(both[0].Type, "CASE WHEN $1 IS NOT NULL THEN $2 ELSE $3 END", c.Args[0], both[0],
+					both[1])
 			},
 		},
 		{
@@ -49,7 +56,7 @@ func init() {
 				return c.Exact(both[0].Type, "CASE WHEN isnan($1) THEN $2 ELSE $1 END", both...)
 			},
 		},
-		extremeRow("greatest", "DESC"), extremeRow("least", "ASC"),
+		greatestOrLeast("greatest", "DESC"), greatestOrLeast("least", "ASC"),
 	})
 }
 
@@ -60,7 +67,8 @@ func caseWhen(c *Call, args []Expr) Expr {
 		if i%2 == 1 || i == len(args)-1 {
 			values = append(values, arg)
 		} else if arg.Type.Kind != contracts.Boolean && (arg.Type.Kind != contracts.Void || c.Function != "if") {
-			c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the condition %s is %s, not boolean", arg.Name, arg.Type)
+			c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the condition %s is %s, not boolean", arg.Name,
+				arg.Type)
 		}
 	}
 	values = c.Unify(values...)
@@ -74,7 +82,7 @@ func caseWhen(c *Call, args []Expr) Expr {
 		sql.WriteString(" WHEN " + c.Cast(args[2*i], expr.Boolean).SQL + " THEN " + value.SQL)
 		name.WriteString(" WHEN " + args[2*i].Name + " THEN " + value.Name)
 	}
-	c.Shown = "CASE" + name.String() + " END"
+	c.DisplayName = "CASE" + name.String() + " END"
 	return c.SQL(values[0].Type, "$1", expr.Raw(expr.Any, "CASE"+sql.String()+" END"))
 }
 
@@ -90,7 +98,7 @@ func caseOf(c *Call) Expr {
 	})
 }
 
-func firstPresent(c *Call) Expr {
+func coalesceValues(c *Call) Expr {
 	values := c.Unify(c.Args...)
 	return expr.Raw(values[0].Type, "coalesce("+expr.Join(values, ", ")+")")
 }
@@ -101,17 +109,20 @@ func nullIf(c *Call, value, other Expr) Expr {
 	})
 }
 
-func extremeRow(name, direction string) Function {
-	return Function{Name: name, Usage: name + "(a, b, ...)", Params: anyPair, Variadic: true, Build: func(c *Call) Expr {
-		common, found := c.WiderWithoutStrings(expr.Types(c.Args)...)
-		if !found {
-			c.RefuseMixed(c.Args)
-		}
-		values := c.CastAll(c.Args, common)
-		RequireOrder(c, values[0])
-		if expr.IsNested(common) {
-			return c.SQL(common, "list_extract($1, 1)", orderArray(c, arrayOf(c, values), "'"+direction+"', 'NULLS LAST'"))
-		}
-		return c.SQL(common, name+"($1)", expr.Raw(expr.Any, expr.Join(values, ", ")))
-	}}
+func greatestOrLeast(name, direction string) Function {
+	return Function{
+		Name: name, Usage: name + "(a, b, ...)", Params: anyPair, Variadic: true, Build: func(c *Call) Expr {
+			common, found := c.WiderWithoutStrings(expr.Types(c.Args)...)
+			if !found {
+				c.RefuseMixed(c.Args)
+			}
+			values := c.CastAll(c.Args, common)
+			RequireOrder(c, values[0])
+			if expr.IsNested(common) {
+				return c.SQL(common, "list_extract($1, 1)",
+					orderArray(c, arrayOf(c, values), "'"+direction+"', 'NULLS LAST'"))
+			}
+			return c.SQL(common, name+"($1)", expr.Raw(expr.Any, expr.Join(values, ", ")))
+		},
+	}
 }

@@ -18,8 +18,10 @@ import (
 func init() {
 	register(jsonFamily, []Function{
 		{
-			Name: "from_csv", Usage: "from_csv(line, schema[, options])", Params: takes(expr.Any, expr.Any, expr.Any), Optional: 1,
-			Note:  "The options are sep, mode and the time formats. A line break or a stray quote in a quoted field is an error.",
+			Name: "from_csv", Usage: "from_csv(line, schema[, options])", Params: takes(expr.Any, expr.Any, expr.Any),
+			Optional: 1,
+			Note: "The options are sep, mode and the time formats. A line break or a stray quote in a quoted " +
+				"field is an error.",
 			Build: readCSV,
 		},
 		{
@@ -43,7 +45,8 @@ func flatFields(c *Call, t Type) {
 	}
 	for _, field := range t.Fields {
 		if expr.IsNested(field.Type) || expr.Is(field.Type, contracts.Variant, contracts.CalendarInterval) {
-			c.Refuse("[UNSUPPORTED_DATATYPE] %s cannot take the field %s, which is %s", c.Function, field.Name, field.Type)
+			c.Refuse("[UNSUPPORTED_DATATYPE] %s cannot take the field %s, which is %s", c.Function, field.Name,
+				field.Type)
 		}
 	}
 }
@@ -63,22 +66,26 @@ func writeCSV(c *Call) Expr {
 			if i == 0 { // it would start a comment
 				needsQuotes += "|^#"
 			}
-			text := c.Exact(expr.String, `regexp_replace($1, '^[\x00- ]+|[\x00- ]+$$', '', 'g')`, javaText(c, internalValue(c, value)))
+			text := c.Exact(expr.String, `regexp_replace($1, '^[\x00- ]+|[\x00- ]+$$', '', 'g')`,
+				javaText(c, internalValue(c, value)))
 			cells[i] = c.Exact(expr.String, `CASE WHEN regexp_matches($1, $2) `+
-				`THEN '"' || replace(replace($1, '\', '\\'), '"', '\"') || '"' ELSE coalesce($1, '') END`, text, expr.StringOf(needsQuotes))
+				`THEN '"' || replace(replace($1, '\', '\\'), '"', '\"') || '"' ELSE coalesce($1, '') END`, text,
+				expr.StringOf(needsQuotes))
 		}
 		return expr.Raw(expr.String, "nullif(concat_ws("+separator.SQL+", "+expr.Join(cells, ", ")+"), '')")
 	})
 }
 
 func readCSV(c *Call) Expr {
-	t, options := schemaArgument(c, c.Args[1]), optionsArgument(c, 2, "sep", "delimiter", "mode")
+	t := schemaArgument(c, c.Args[1])
+	options := optionsArgument(c, 2, "sep", "delimiter", "mode")
 	flatFields(c, t)
 	if slices.Contains(t.Fields.Names(), corruptField) {
 		c.Refuse("from_csv does not fill %s; leave it out of the schema", corruptField)
 	}
 	reader := recordReader{c, options, options.failsFast(c)}
-	fitted := c.Go(fitCSVByRow, onlyOfType(c, c.Args[0], expr.String), expr.StringOf(t.DDL()), options.separator(c), expr.BoolOf(reader.strict))
+	fitted := c.Go(fitCSVByRow, requireType(c, c.Args[0], expr.String), expr.StringOf(t.DDL()), options.separator(c),
+		expr.BoolOf(reader.strict))
 	return reader.finish(reader.load(fitted, t), t, reader.strict)
 }
 
@@ -90,12 +97,14 @@ var fitCSVByRow = expr.Define(expr.GoFunction{
 		if err := errors.Join(typeErr, err); err != nil {
 			return nil, expr.Failure("MALFORMED_CSV_RECORD", "%.200q: %s", args[0], err)
 		}
-		record, faulty := jackson.Value{Kind: jackson.Object}, len(cells) != len(t.Fields)
+		record := jackson.Value{Kind: jackson.Object}
+		faulty := len(cells) != len(t.Fields)
 		for i, field := range t.Fields {
 			member := jackson.Value{Key: field.Name}
 			if i < len(cells) && cells[i] != "" {
 				if text, fits := csvValue(cells[i], field.Type); fits {
-					member.Kind, member.Text = jackson.String, text
+					member.Kind = jackson.String
+					member.Text = text
 				} else {
 					faulty = true
 				}
@@ -103,7 +112,8 @@ var fitCSVByRow = expr.Define(expr.GoFunction{
 			record.Items = append(record.Items, member)
 		}
 		if faulty && args[3].(bool) {
-			return nil, expr.Failure("MALFORMED_RECORD_IN_PARSING", "%.200q does not fit the schema", args[0])
+			return nil, expr.Failure("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
+				"%.200q does not fit the schema", args[0])
 		}
 		return record.JSON(), nil
 	},
@@ -112,7 +122,8 @@ var fitCSVByRow = expr.Define(expr.GoFunction{
 var (
 	quotedCell  = regexp.MustCompile(`^"((?:[^"\\]|\\.)*)"`)
 	cellEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
-	javaDouble  = regexp.MustCompile(`^[\x00- ]*(?:([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[dDfF]?|[-+]?(NaN)|([-+]?Infinity))[\x00- ]*$`)
+	javaDouble  = regexp.MustCompile(`^[\x00- ]*(?:([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[dDfF]?|` +
+		`[-+]?(NaN)|([-+]?Infinity))[\x00- ]*$`)
 )
 
 func csvCells(line, separator string) ([]string, error) {

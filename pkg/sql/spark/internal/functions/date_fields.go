@@ -9,7 +9,8 @@ import (
 func init() {
 	ofDate := func(name string, returns Type, template string, aliases ...string) Function {
 		return Function{
-			Name: name, Aliases: aliases, Usage: name + "(date)", Params: takes(expr.Date), Returns: returns, SQL: template,
+			Name: name, Aliases: aliases, Usage: name + "(date)", Params: takes(expr.Date), Returns: returns,
+			SQL: template,
 		}
 	}
 	ofTime := func(name string) Function {
@@ -30,7 +31,10 @@ func init() {
 		ofDate("dayname", expr.String, "strftime($1, '%a')"),
 		ofDate("monthname", expr.String, "strftime($1, '%b')"),
 		ofTime("hour"), ofTime("minute"), ofTime("second"),
-		{Name: "extract", Usage: "extract(FIELD FROM source)", Params: takes(expr.String, expr.Any), Build: extractField},
+		{
+			Name: "extract", Usage: "extract(FIELD FROM source)", Params: takes(expr.String, expr.Any),
+			Build: extractField,
+		},
 		{
 			Name: "date_part", Aliases: []string{"datepart"}, Usage: "date_part(field, source)",
 			Params: takes(expr.String, expr.Any), Build: extractField,
@@ -46,7 +50,9 @@ var unitFields = []string{
 
 // dateOnlyFields are the names of the other fields, and dateOnlyTemplates their SQL.
 var (
-	dateOnlyFields = []string{"YEAROFWEEK", "QUARTER QTR", "WEEK W WEEKS", "DAYOFWEEK DOW", "DAYOFWEEK_ISO DOW_ISO", "DOY"}
+	dateOnlyFields = []string{
+		"YEAROFWEEK", "QUARTER QTR", "WEEK W WEEKS", "DAYOFWEEK DOW", "DAYOFWEEK_ISO DOW_ISO", "DOY",
+	}
 
 	dateOnlyTemplates = []string{
 		"isoyear($1)", "quarter($1)", "week($1)", "dayofweek($1) + 1", "isodow($1)", "dayofyear($1)",
@@ -54,9 +60,13 @@ var (
 )
 
 func extractField(c *Call) Expr {
-	field, source := c.Constant(c.Args[0], "the field"), c.Args[1]
+	field, known := c.Known(c.Args[0])
+	if !known {
+		c.Refuse("[NON_FOLDABLE_ARGUMENT] the field of %s must be a constant", c.Function)
+	}
+	source := c.Args[1]
 	if c.Function != "date_part" {
-		c.Shown = c.Function + "(" + c.Args[0].Name + " FROM " + source.Name + ")"
+		c.DisplayName = c.Function + "(" + c.Args[0].Name + " FROM " + source.Name + ")"
 	}
 	if field.Null {
 		return expr.Null(expr.Double)
@@ -79,7 +89,8 @@ func extractField(c *Call) Expr {
 		return c.SQL(intervalFieldType(unit), unit.String()+"($1)", source)
 	case calendar:
 	case unit == contracts.Second:
-		return exactSeconds(c, c.Exact(expr.BigInt, "microsecond($1)", wallClock(c, c.Coerce(source, expr.AnyTimestamp))))
+		return exactSeconds(c,
+			c.Exact(expr.BigInt, "microsecond($1)", wallClock(c, c.Coerce(source, expr.AnyTimestamp))))
 	case unit >= 0:
 		return invoke(c, unit.String(), source)
 	case other >= 0:

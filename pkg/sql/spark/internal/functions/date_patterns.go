@@ -23,7 +23,8 @@ func init() {
 	register(dateFamily, []Function{
 		{
 			Name: "date_format", Usage: "date_format(timestamp, pattern)", Note: formatNote,
-			Params: takes(instantOrDate, expr.String), Build: func(c *Call) Expr { return formatArgument(c, c.Args[0]) },
+			Params: takes(instantOrDate, expr.String),
+			Build:  func(c *Call) Expr { return formatArgument(c, c.Args[0]) },
 		},
 		{
 			Name: "from_unixtime", Usage: "from_unixtime(seconds[, pattern])", Note: formatNote,
@@ -44,7 +45,8 @@ func init() {
 	})
 }
 
-// instantOrDate is for a function that takes timestamps, and can spare a date its way through the zone.
+// instantOrDate is a timestamp parameter that leaves a date as it is, which saves converting it to the job's zone
+// and back.
 var instantOrDate = expr.OneOf(expr.Timestamp, expr.Date)
 
 // zoneKeepsDate reports whether a date, read or written by a pattern, is the same in the job's zone as in any.
@@ -54,7 +56,7 @@ func zoneKeepsDate(c *Call, pattern Expr) bool {
 }
 
 func formatArgument(c *Call, t Expr) Expr {
-	pattern := c.Constant(c.Args[1], "the pattern")
+	pattern := c.ConstantHere(c.Args[1], "the pattern")
 	if pattern.Null {
 		return expr.Null(expr.String)
 	}
@@ -64,6 +66,13 @@ func formatArgument(c *Call, t Expr) Expr {
 	return formatTime(c, t, pattern.Text)
 }
 
+func patternErrorClass(err error) string {
+	if errors.Is(err, javatime.ErrWeekBased) {
+		return "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION"
+	}
+	return "INVALID_DATETIME_PATTERN"
+}
+
 // formatTime writes a date or a timestamp of either kind by a Java pattern.
 func formatTime(c *Call, t Expr, pattern string) Expr {
 	return c.Let(t, func(t Expr) Expr {
@@ -71,9 +80,10 @@ func formatTime(c *Call, t Expr, pattern string) Expr {
 		return c.Bind([]Expr{c.SQL(expr.TimestampNTZ, "$1", wallClock(c, t))}, costly, func(bound []Expr) Expr {
 			local := bound[0]
 			offset := "((epoch_us(" + local.SQL + ") - epoch_us(" + t.SQL + ")) // 1000000)"
-			sql, err := javatime.FormatSQL(pattern, javatime.Moment{Local: local.SQL, Offset: offset, ZoneID: c.Timezone})
+			sql, err := javatime.FormatSQL(pattern, javatime.Moment{Local: local.SQL, Offset: offset,
+				ZoneID: c.Timezone})
 			if err != nil {
-				c.Refuse("[INVALID_DATETIME_PATTERN] %s", err)
+				c.Refuse("[%s] %s", patternErrorClass(err), err)
 			}
 			return expr.Raw(expr.String, "("+sql+")")
 		})
@@ -121,14 +131,15 @@ func alreadyTime(c *Call, source Expr, result Type) Expr {
 
 func unixTimestamp(c *Call) Expr {
 	if len(c.Args) == 0 {
-		c.Shown = "unix_timestamp(current_timestamp(), " + defaultTimePattern + ")"
+		c.DisplayName = "unix_timestamp(current_timestamp(), " + defaultTimePattern + ")"
 		return expr.BigIntOf(c.NowMicros / interval.Second)
 	}
-	source, pattern := c.Args[0], uncoerced(c, c.Args[1], expr.String)
+	source := c.Args[0]
+	pattern := requireType(c, c.Args[1], expr.String)
 	if expr.IsDatetime(source.Type) {
 		source = alreadyTime(c, source, expr.Timestamp)
 	} else {
-		source = parseTime(c, uncoerced(c, source, expr.String), pattern, expr.Timestamp)
+		source = parseTime(c, requireType(c, source, expr.String), pattern, expr.Timestamp)
 	}
 	return c.SQL(expr.BigInt, "epoch_us($1) // 1000000", source)
 }
@@ -168,7 +179,7 @@ func parseUsualTime(c *Call, text, pattern Expr, result Type) Expr {
 	}
 	parser, err := javatime.NewParser(value.Text)
 	if err != nil {
-		c.Refuse("[INVALID_DATETIME_PATTERN] %s", err)
+		c.Refuse("[%s] %s", patternErrorClass(err), err)
 	}
 	shortcut, exists := parser.Shortcut()
 	if !exists {
@@ -191,12 +202,14 @@ var timeParsers, _ = lru.New[string, *javatime.Parser](64) // fails only for a s
 var parseByRow = expr.Define(expr.GoFunction{
 	Name: "spark_parse_time", Params: takes(expr.String, expr.String, expr.String), Returns: expr.BigInt,
 	Run: func(args []driver.Value) (any, error) {
-		text, pattern, zoneID := args[0].(string), args[1].(string), args[2].(string)
+		text := args[0].(string)
+		pattern := args[1].(string)
+		zoneID := args[2].(string)
 		parser, cached := timeParsers.Peek(pattern)
 		if !cached {
 			var err error
 			if parser, err = javatime.NewParser(pattern); err != nil {
-				return nil, expr.Failure("INVALID_DATETIME_PATTERN", "%s", err)
+				return nil, expr.Failure(patternErrorClass(err), "%s", err)
 			}
 			timeParsers.Add(pattern, parser)
 		}

@@ -18,7 +18,7 @@ func init() {
 			Note: "The start of the run, for every step.", Build: now,
 		},
 		{
-			Name: "current_date", Aliases: []string{"curdate"}, Usage: "current_date()", ShownAs: "current_date",
+			Name: "current_date", Aliases: []string{"curdate"}, Usage: "current_date()", DisplayAs: "current_date",
 			Build: func(c *Call) Expr { return c.Cast(now(c), expr.Date) },
 		},
 		{Name: "localtimestamp", Usage: "localtimestamp()", Build: func(c *Call) Expr { return c.ToLocal(now(c)) }},
@@ -27,7 +27,7 @@ func init() {
 			Build: func(c *Call) Expr { return expr.StringOf(c.Timezone) },
 		},
 		{
-			Name: "date_add", Aliases: []string{"dateadd"}, Usage: "date_add(date, days)", ShownAs: "date_add",
+			Name: "date_add", Aliases: []string{"dateadd"}, Usage: "date_add(date, days)", DisplayAs: "date_add",
 			Params: takes(expr.Date, expr.Any),
 			Build:  func(c *Call) Expr { return c.SQL(expr.Date, "$1 + $2", c.Args[0], dayCount(c, c.Args[1])) },
 		},
@@ -56,11 +56,11 @@ func init() {
 			Build: truncateTimestamp,
 		},
 		{
-			Name: "timestampadd", Usage: "timestampadd(UNIT, count, timestamp)", ShownAs: "timestampadd",
+			Name: "timestampadd", Usage: "timestampadd(UNIT, count, timestamp)", DisplayAs: "timestampadd",
 			Params: takes(expr.String, expr.BigInt, expr.AnyTimestamp), Build: timestampAdd,
 		},
 		{
-			Name: "timestampdiff", Usage: "timestampdiff(UNIT, start, end)", ShownAs: "timestampdiff",
+			Name: "timestampdiff", Usage: "timestampdiff(UNIT, start, end)", DisplayAs: "timestampdiff",
 			Params: takes(expr.String, expr.Timestamp, expr.Timestamp), Build: timestampDiff,
 		},
 	})
@@ -75,7 +75,8 @@ func dayCount(c *Call, days Expr) Expr {
 	}
 	if days.Type.Kind == contracts.String && days.Foldable {
 		count := c.Try().Cast(days, expr.Int)
-		if count.Foldable = true; c.Constant(count, "the count").Null && !c.Constant(days, "the count").Null {
+		count.Foldable = true
+		if c.Constant(count, "the count").Null && !c.Constant(days, "the count").Null {
 			c.Refuse("[SECOND_FUNCTION_ARGUMENT_NOT_INTEGER] %s is not a whole number of days", days.Name)
 		}
 		return count
@@ -126,7 +127,8 @@ func nextDay(c *Call) Expr {
 
 // truncationUnits begin with DuckDB's name for each. The first four also apply to dates.
 var truncationUnits = []string{
-	"YEAR YYYY YY", "QUARTER", "MONTH MON MM", "WEEK", "DAY DD", "HOUR", "MINUTE", "SECOND", "MILLISECOND", "MICROSECOND",
+	"YEAR YYYY YY", "QUARTER", "MONTH MON MM", "WEEK", "DAY DD", "HOUR", "MINUTE", "SECOND", "MILLISECOND",
+	"MICROSECOND",
 }
 
 const dateUnits = 4
@@ -192,13 +194,14 @@ func timeUnitOf(c *Call) timeUnit {
 	name := c.Constant(c.Args[0], "the unit").Text
 	unit, known := timeUnits[strings.ToUpper(name)]
 	if !known || c.Function == "timestampdiff" && strings.EqualFold(name, "DAYOFYEAR") {
-		c.Refuse("[INVALID_PARAMETER_VALUE.DATETIME_UNIT] %s is not a unit from YEAR to MICROSECOND", name)
+		c.Refuse("[UNRESOLVED_ROUTINE] %s is not a unit from YEAR to MICROSECOND", name)
 	}
 	return unit
 }
 
 func timestampAdd(c *Call) Expr {
-	unit, t := timeUnitOf(c), c.Args[2]
+	unit := timeUnitOf(c)
+	t := c.Args[2]
 	amount := c.Exact(expr.BigInt, "$1 * $2", c.Args[1], expr.BigIntOf(unit.months+unit.days+unit.micros))
 	switch {
 	case unit.months > 0:
@@ -211,7 +214,9 @@ func timestampAdd(c *Call) Expr {
 
 // timestampDiff counts whole units on the wall clock.
 func timestampDiff(c *Call) Expr {
-	unit, start, end := timeUnitOf(c), c.ToLocal(c.Args[1]), c.ToLocal(c.Args[2])
+	unit := timeUnitOf(c)
+	start := c.ToLocal(c.Args[1])
+	end := c.ToLocal(c.Args[2])
 	if unit.months == 0 {
 		size := expr.BigIntOf(unit.days*interval.Day + unit.micros)
 		return c.SQL(expr.BigInt, "(epoch_us($2) - epoch_us($1)) // $3", start, end, size)
@@ -220,6 +225,7 @@ func timestampDiff(c *Call) Expr {
 		// As in Java, the last day counts only once its time of day has come.
 		const lastWholeDay = "CAST($1 AS DATE) + CAST((epoch_us($2) - epoch_us($1)) // 86400000000 AS INTEGER)"
 		const months = "((year($2) - year($1)) * 384 + (month($2) - month($1)) * 32 + day($2) - day($1)) // 32 // $3"
-		return c.SQL(expr.BigInt, months, times[0], c.SQL(expr.Date, lastWholeDay, times...), expr.BigIntOf(unit.months))
+		return c.SQL(expr.BigInt, months, times[0], c.SQL(expr.Date, lastWholeDay, times...),
+			expr.BigIntOf(unit.months))
 	})
 }

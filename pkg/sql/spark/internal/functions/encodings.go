@@ -2,6 +2,7 @@ package functions
 
 import (
 	"database/sql/driver"
+	"errors"
 	"strings"
 
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
@@ -9,7 +10,8 @@ import (
 )
 
 func init() {
-	text, twoTexts := takes(expr.String), takes(expr.String, expr.String)
+	text := takes(expr.String)
+	twoTexts := takes(expr.String, expr.String)
 	register("Encodings", []Function{
 		{
 			Name: "hex", Usage: "hex(value)", Params: takes(expr.OneOf(expr.BigInt, expr.Binary, expr.String)),
@@ -21,7 +23,10 @@ func init() {
 			SQL: `CASE WHEN octet_length($1) <= 57 THEN to_base64($1) ` + // longer text is cut into lines
 				`ELSE array_to_string(regexp_extract_all(to_base64($1), '.{1,76}'), chr(13) || chr(10)) END`,
 		},
-		{Name: "unbase64", Usage: "unbase64(str)", Params: text, Build: func(c *Call) Expr { return decodeBase64(c, c.Args[0]) }},
+		{
+			Name: "unbase64", Usage: "unbase64(str)", Params: text,
+			Build: func(c *Call) Expr { return decodeBase64(c, c.Args[0]) },
+		},
 		{Name: "to_binary", Usage: "to_binary(str[, format])", Params: twoTexts, Optional: 1, Build: toBinary},
 		{Name: "try_to_binary", Usage: "try_to_binary(str[, format])", Params: twoTexts, Optional: 1, Build: toBinary},
 		{
@@ -43,10 +48,11 @@ func init() {
 		utf8Check("try_validate_utf8", func(_ *Call, _, text Expr) Expr { return text }),
 		utf8Check("validate_utf8", func(c *Call, data, text Expr) Expr {
 			return c.Exact(expr.String, "CASE WHEN $1 IS NOT NULL THEN coalesce($2, $3) END", data, text,
-				c.Raise(expr.String, "INVALID_UTF8_STRING", "%s is not UTF-8; use try_validate_utf8 for NULL instead", data))
+				c.Raise(expr.String, "INVALID_UTF8_STRING", "%s is not UTF-8; use try_validate_utf8 for NULL instead",
+					data))
 		}),
 		utf8Check("make_valid_utf8", func(c *Call, data, text Expr) Expr {
-			return c.Exact(expr.String, "coalesce($1, $2)", text, callTotal(c, validUTF8ByRow, data))
+			return c.Exact(expr.String, "coalesce($1, $2)", text, c.GoInfallible(validUTF8ByRow, data))
 		}),
 	})
 }
@@ -63,7 +69,8 @@ func isUTF8(charset Expr) bool {
 
 func decodeBase64(c *Call, text Expr) Expr {
 	return c.Let(text, func(text Expr) Expr {
-		return c.Exact(expr.Binary, "CASE WHEN strlen($1) % 4 = 0 AND regexp_full_match($1, $2) THEN from_base64($1) ELSE $3 END",
+		return c.Exact(expr.Binary,
+			"CASE WHEN strlen($1) % 4 = 0 AND regexp_full_match($1, $2) THEN from_base64($1) ELSE $3 END",
 			text, expr.StringOf(wellFormedBase64), c.Go(base64ByRow, text))
 	})
 }
@@ -80,7 +87,8 @@ func toBinary(c *Call) Expr {
 		case name == "hex":
 			data = c.Exact(expr.Binary, unhexSQL, args[0])
 		case name == "base64":
-			data = c.Exact(expr.Binary, `CASE WHEN regexp_full_match(regexp_replace($1, '\s', '', 'g'), $2) THEN $3 END`,
+			data = c.Exact(expr.Binary,
+				`CASE WHEN regexp_full_match(regexp_replace($1, '\s', '', 'g'), $2) THEN $3 END`,
 				args[0], expr.StringOf(wellFormedBase64), decodeBase64(c, args[0]))
 		case c.Function == "to_binary":
 			c.Refuse("[DATATYPE_MISMATCH.INVALID_ARG_VALUE] the format of to_binary is 'hex', 'utf-8' or 'base64'")
@@ -107,7 +115,8 @@ func decodeOrChoose(c *Call) Expr {
 	}
 	results = c.Unify(append(results, otherwise)...)
 	return c.Let(c.Args[0], func(value Expr) Expr {
-		sql, last := "(CASE", len(results)-1
+		sql := "(CASE"
+		last := len(results) - 1
 		for i, result := range results[:last] {
 			sql += " WHEN " + invoke(c, "<=>", value, c.Args[2*i+1]).SQL + " THEN " + result.SQL
 		}
@@ -125,6 +134,9 @@ func utf8Check(name string, build func(c *Call, data, text Expr) Expr) Function 
 }
 
 func codingResult[T any](value T, err error) (any, error) {
+	if errors.Is(err, javatext.ErrCharset) {
+		return nil, expr.Failure("INVALID_PARAMETER_VALUE.CHARSET", "%s", err)
+	}
 	if err != nil {
 		return nil, expr.Failure("MALFORMED_CHARACTER_CODING", "%s", err)
 	}
@@ -153,7 +165,8 @@ var (
 		Run: func(args []driver.Value) (any, error) {
 			data, valid := javatext.DecodeBase64(args[0].(string))
 			if !valid {
-				return nil, expr.Failure("CONVERSION_INVALID_INPUT", "%.100q is not base64; use try_to_binary for NULL instead", args[0])
+				return nil, expr.Failure("CONVERSION_INVALID_INPUT",
+					"%.100q is not base64; use try_to_binary for NULL instead", args[0])
 			}
 			return data, nil
 		},

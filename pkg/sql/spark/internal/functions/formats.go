@@ -22,7 +22,7 @@ func init() {
 			Note: "A pattern has no exponent, percent sign or second part.", Build: formatNumber,
 		},
 		{
-			Name: "to_char", Aliases: []string{"to_varchar"}, ShownAs: "to_char", Usage: "to_char(value, format)",
+			Name: "to_char", Aliases: []string{"to_varchar"}, DisplayAs: "to_char", Usage: "to_char(value, format)",
 			Params: takes(expr.Any, expr.String), Build: formatByType,
 		},
 		{Name: "to_number", Usage: "to_number(str, format)", Params: twoTexts, Build: readNumber},
@@ -31,7 +31,7 @@ func init() {
 }
 
 func formatValues(c *Call) Expr {
-	format := c.Constant(c.Args[0], "the format")
+	format := c.ConstantHere(c.Args[0], "the format")
 	if format.Null {
 		return expr.Null(expr.String)
 	}
@@ -63,7 +63,8 @@ func internalValue(c *Call, value Expr) Expr {
 		return invoke(c, "unix_date", value)
 	case expr.IsDatetime(value.Type):
 		return epochMicros(c, value)
-	case expr.IsNested(value.Type) || isAnyInterval(value.Type) || expr.Is(value.Type, contracts.Binary, contracts.Variant):
+	case expr.IsNested(value.Type) || isAnyInterval(value.Type) ||
+		expr.Is(value.Type, contracts.Binary, contracts.Variant):
 		c.Refuse("%s cannot show %s; cast it to a string", c.Function, value.Type)
 	}
 	return value
@@ -83,7 +84,8 @@ func formatItem(c *Call, item javatext.Specifier, value Expr) Expr {
 		value = c.SQL(expr.String, "chr($1)", value)
 	case strings.ContainsAny(string(item.Verb), "dxo") && expr.IsIntegral(t):
 		if item.Verb == 'd' && strings.Trim(item.Flags, "0") == "" {
-			return c.Exact(expr.String, "coalesce(printf($2, $1), $3)", value, expr.StringOf(item.Text), expr.StringOf(item.String("null")))
+			return c.Exact(expr.String, "coalesce(printf($2, $1), $3)", value, expr.StringOf(item.Text),
+				expr.StringOf(item.String("null")))
 		}
 	case strings.ContainsAny(string(item.Verb), "fe") && expr.IsFloating(t):
 		value = c.Cast(value, expr.Double)
@@ -93,7 +95,7 @@ func formatItem(c *Call, item javatext.Specifier, value Expr) Expr {
 	if item.Text == "%s" {
 		return c.Exact(expr.String, "coalesce($1, 'null')", value)
 	}
-	return callTotal(c, formatItemByRow, expr.StringOf(item.Text), value)
+	return c.GoInfallible(formatItemByRow, expr.StringOf(item.Text), value)
 }
 
 // javaText is a value's toString, which for a decimal under 0.000001 has an exponent.
@@ -148,7 +150,8 @@ var (
 func formatNumber(c *Call) Expr {
 	x, format := c.Args[0], c.Args[1]
 	if !expr.IsNumeric(x.Type) || !expr.Is(format.Type, contracts.Int, contracts.String) {
-		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] format_number needs a number and an int or a string, not %s and %s; add a CAST",
+		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] format_number needs a number and an int or a string, "+
+			"not %s and %s; add a CAST",
 			x.Type, format.Type)
 	}
 	if expr.IsFloating(x.Type) {
@@ -170,7 +173,8 @@ var (
 			case scale < 0:
 				return nil, nil
 			case scale > javatext.MaxFractionDigits:
-				return nil, expr.Failure("INVALID_FORMAT", "format_number shows at most %d decimals", javatext.MaxFractionDigits)
+				return nil, expr.Failure("INVALID_FORMAT", "format_number shows at most %d decimals",
+					javatext.MaxFractionDigits)
 			case !isScale:
 				if format, err = cachedDecimalFormat(args[1].(string)); err != nil {
 					return nil, expr.Failure("INVALID_FORMAT", "%s", err)
@@ -187,18 +191,19 @@ var (
 func formatByType(c *Call) Expr {
 	value := c.Args[0]
 	if expr.IsDatetime(value.Type) {
-		c.Shown = "date_format(" + expr.Names(c.Args) + ")"
+		c.DisplayName = "date_format(" + expr.Names(c.Args) + ")"
 		return invoke(c, "date_format", c.Args...)
 	}
 	format := c.Constant(c.Args[1], "the format")
 	if isBinary(value) {
 		return formatBytes(c, value, format.Text)
 	}
-	if value = c.Coerce(value, expr.AnyDecimal); format.Null {
+	value = c.Coerce(value, expr.AnyDecimal)
+	if format.Null {
 		return expr.Null(expr.String)
 	}
-	knownPicture(c, format.Text)
-	return callTotal(c, formatPictureByRow, c.SQL(expr.String, "$1", value), c.Args[1])
+	requireNumberFormat(c, format.Text)
+	return c.GoInfallible(toCharByRow, c.SQL(expr.String, "$1", value), c.Args[1])
 }
 
 func formatBytes(c *Call, data Expr, format string) Expr {
@@ -210,50 +215,53 @@ func formatBytes(c *Call, data Expr, format string) Expr {
 	}
 	switch format {
 	case "hex", "base64":
-		c.Shown = shownAs(format, data.Name)
+		c.DisplayName = shownAs(format, data.Name)
 		return invoke(c, format, data)
 	case "utf-8":
-		c.Shown = shownAs("decode", data.Name+", utf-8")
+		c.DisplayName = shownAs("decode", data.Name+", utf-8")
 		return invoke(c, "decode", data, expr.StringOf(format))
 	}
 	c.Refuse("[INVALID_PARAMETER_VALUE.BINARY_FORMAT] the format of binary is 'base64', 'hex' or 'utf-8'")
 	return data
 }
 
-var cachedPicture = cached(javatext.ParsePicture)
+var cachedNumberFormat = cached(javatext.ParseNumberFormat)
 
-func knownPicture(c *Call, format string) *javatext.Picture {
-	picture, err := cachedPicture(format)
+func requireNumberFormat(c *Call, format string) *javatext.NumberFormat {
+	numberFormat, err := cachedNumberFormat(format)
 	if err != nil {
 		c.Refuse("[INVALID_FORMAT] %s", err)
 	}
-	return picture
+	return numberFormat
 }
 
 func readNumber(c *Call) Expr {
-	picture := knownPicture(c, c.Constant(c.Args[1], "the format").Text)
-	if !picture.HasWholePart() {
+	numberFormat := requireNumberFormat(c, c.Constant(c.Args[1], "the format").Text)
+	if !numberFormat.HasWholePart() {
 		c.Refuse("the format of %s needs a digit before its point", c.Function)
 	}
-	result := contracts.DecimalOf(picture.Precision, picture.Scale)
+	result := contracts.DecimalOf(numberFormat.Precision, numberFormat.Scale)
 	if c.Function == "try_to_number" {
-		return c.SQL(result, "$1", callTotal(c, readPictureByRow, c.Args...))
+		return c.SQL(result, "$1", c.GoInfallible(toNumberByRow, c.Args...))
 	}
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
-		return c.SQL(result, "coalesce($1, $2)", c.Go(readPictureByRow, args...), c.Raise(expr.String,
-			"INVALID_FORMAT.MISMATCH_INPUT", "'%s' does not fit the format %s; use try_to_number for NULL instead", args...))
+		return c.SQL(result, "coalesce($1, $2)", c.Go(toNumberByRow, args...), c.Raise(expr.String,
+			"INVALID_FORMAT.MISMATCH_INPUT", "'%s' does not fit the format %s; use try_to_number for NULL instead",
+			args...))
 	})
 }
 
-func pictureFunction(name string, run func(picture *javatext.Picture, text string) (string, bool)) *expr.GoFunction {
+func numberFormatFunction(
+	name string, run func(numberFormat *javatext.NumberFormat, text string) (string, bool),
+) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{
 		Name: name, Params: takes(expr.String, expr.String), Returns: expr.String,
 		Run: func(args []driver.Value) (any, error) {
-			picture, err := cachedPicture(args[1].(string))
+			numberFormat, err := cachedNumberFormat(args[1].(string))
 			if err != nil {
 				return nil, err
 			}
-			return orNull(run(picture, args[0].(string))), nil
+			return orNull(run(numberFormat, args[0].(string))), nil
 		},
 	})
 }
@@ -267,8 +275,9 @@ func orNull[T any](value T, present bool) driver.Value {
 }
 
 var (
-	readPictureByRow   = pictureFunction("spark_to_number", (*javatext.Picture).Parse)
-	formatPictureByRow = pictureFunction("spark_to_char", func(picture *javatext.Picture, digits string) (string, bool) {
-		return picture.Format(javatext.ParseDigits(digits)), true
-	})
+	toNumberByRow = numberFormatFunction("spark_to_number", (*javatext.NumberFormat).Parse)
+	toCharByRow   = numberFormatFunction("spark_to_char",
+		func(numberFormat *javatext.NumberFormat, digits string) (string, bool) {
+			return numberFormat.Format(javatext.ParseDigits(digits)), true
+		})
 )

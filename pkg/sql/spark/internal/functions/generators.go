@@ -9,7 +9,8 @@ import (
 
 func init() {
 	rows := []Function{{
-		Name: "stack", Usage: "stack(rows, value, ...)", Params: takes(expr.Any, expr.Any), Variadic: true, Generate: stack,
+		Name: "stack", Usage: "stack(rows, value, ...)", Params: takes(expr.Any, expr.Any), Variadic: true,
+		Generate: stack,
 	}}
 	withOuter := func(name, argument string, generate func(*Call) Generator) {
 		outer := func(c *Call) Generator {
@@ -19,7 +20,9 @@ func init() {
 		}
 		rows = append(rows,
 			Function{Name: name, Usage: name + argument, Params: takes(expr.Any), Generate: generate},
-			Function{Name: name + "_outer", Usage: name + "_outer" + argument, Params: takes(expr.Any), Generate: outer})
+			Function{
+				Name: name + "_outer", Usage: name + "_outer" + argument, Params: takes(expr.Any), Generate: outer,
+			})
 	}
 	withOuter("explode", "(array or map)", explode)
 	withOuter("posexplode", "(array or map)", explodeWithPosition)
@@ -31,7 +34,7 @@ func explode(c *Call) Generator {
 	if m := c.Args[0]; m.Type.Kind == contracts.Map {
 		return Generator{Names: []string{"key", "value"}, Arrays: []Expr{mapKeys(c, m), mapValues(c, m)}}
 	}
-	return Generator{Names: []string{"col"}, Arrays: []Expr{typedArray(c, c.Args[0])}}
+	return Generator{Names: []string{"col"}, Arrays: []Expr{requireArray(c, c.Args[0])}}
 }
 
 func explodeWithPosition(c *Call) Generator {
@@ -41,9 +44,10 @@ func explodeWithPosition(c *Call) Generator {
 }
 
 func inline(c *Call) Generator {
-	structs := typedArray(c, c.Args[0])
+	structs := requireArray(c, c.Args[0])
 	if structs.Type.Elem.Kind != contracts.Struct {
-		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] %s needs an array of structs, not %s", c.Function, structs.Type)
+		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] %s needs an array of structs, not %s", c.Function,
+			structs.Type)
 	}
 	generator := Generator{Names: structs.Type.Elem.Fields.Names()}
 	for i := range generator.Names {
@@ -54,7 +58,8 @@ func inline(c *Call) Generator {
 
 // stack deals its values out row by row, and fills what is left with NULL.
 func stack(c *Call) Generator {
-	rows, values := int(c.Constant(c.Args[0], "the number of rows").Int()), c.Args[1:]
+	rows := int(c.Constant(c.Args[0], "the number of rows").Int())
+	values := c.Args[1:]
 	if c.Args[0].Type.Kind != contracts.Int || rows < 1 {
 		c.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] the number of rows must be a positive int")
 	}
@@ -67,8 +72,10 @@ func stack(c *Call) Generator {
 			if t.Kind == contracts.Void {
 				t = values[i].Type
 			}
-			if cells = append(cells, values[i]); values[i].Type.Kind != contracts.Void && !values[i].Type.Equal(t) {
-				c.Refuse("[DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES] column %d of stack is %s, but %s is %s; add a CAST",
+			cells = append(cells, values[i])
+			if values[i].Type.Kind != contracts.Void && !values[i].Type.Equal(t) {
+				c.Refuse("[DATATYPE_MISMATCH.STACK_COLUMN_DIFF_TYPES] "+
+					"column %d of stack is %s, but %s is %s; add a CAST",
 					column, t, values[i].Name, values[i].Type)
 			}
 		}

@@ -44,16 +44,17 @@ func (o Ordering) Direction() string {
 	return direction + nulls
 }
 
-// fold is one of DuckDB's aggregates over the group, cast to t unless that is Any.
-func (g *Group) fold(t Type, function string, args ...Expr) Expr {
-	return g.foldInOrder(t, function, "", args...)
+// duckAggregate applies one of DuckDB's aggregates to the group, and casts the result to t unless t is Any.
+func (g *Group) duckAggregate(t Type, function string, args ...Expr) Expr {
+	return g.duckAggregateInOrder(t, function, "", args...)
 }
 
-func (g *Group) foldInOrder(t Type, function, order string, args ...Expr) Expr {
+func (g *Group) duckAggregateInOrder(t Type, function, order string, args ...Expr) Expr {
 	parts := make([]string, len(args))
 	for i, arg := range args {
 		// DuckDB computes the arguments for the rows that the filter drops, too.
-		if parts[i] = arg.SQL; g.Filter.SQL != "" && arg.Fallible {
+		parts[i] = arg.SQL
+		if g.Filter.SQL != "" && arg.Fallible {
 			parts[i] = "CASE WHEN " + g.Filter.SQL + " THEN " + arg.SQL + " END"
 		}
 	}
@@ -68,7 +69,8 @@ func (g *Group) foldInOrder(t Type, function, order string, args ...Expr) Expr {
 	if g.Filter.SQL != "" {
 		sql += " FILTER (WHERE " + g.Filter.SQL + ")"
 	}
-	if sql += g.Over; t.Kind != expr.Any.Kind {
+	sql += g.Over
+	if t.Kind != expr.Any.Kind {
 		sql = "CAST(" + sql + " AS " + duck.TypeName(t) + ")"
 	}
 	return g.Column(t, sql)
@@ -84,12 +86,12 @@ func (g *Group) present(values ...Expr) *Group {
 		tests = append(tests, g.Exact(expr.Boolean, "$1 IS NOT NULL", value))
 	}
 	narrowed := *g
-	narrowed.Filter = connect(g.Call, "AND", tests)
+	narrowed.Filter = shortCircuit(g.Call, "AND", tests)
 	return &narrowed
 }
 
-// everyRow is the group for a function to which DISTINCT makes no difference.
-func (g *Group) everyRow() *Group {
+// withoutDistinct is the group for a function to which DISTINCT makes no difference.
+func (g *Group) withoutDistinct() *Group {
 	all := *g
 	all.Distinct = false
 	return &all
@@ -97,10 +99,10 @@ func (g *Group) everyRow() *Group {
 
 // list collects the values that are not NULL. It is NULL if there are none.
 func (g *Group) list(value Expr, order string) Expr {
-	return g.present(value).foldInOrder(contracts.ArrayOf(value.Type), "list", order, value)
+	return g.present(value).duckAggregateInOrder(contracts.ArrayOf(value.Type), "list", order, value)
 }
 
-// Canonical is a value as Spark groups it, with one zero where floats have two, and a map's entries in order.
+// Canonical normalises a value as Spark does before it groups: -0.0 becomes 0.0, and a map's entries are sorted.
 func Canonical(c *Call, value Expr) Expr {
 	var canonical Expr
 	switch {

@@ -25,17 +25,23 @@ func init() {
 	data := takes(expr.Binary)
 	register(hashFamily, []Function{
 		{Name: "md5", Usage: "md5(data)", Params: data, SQL: "md5($1)", Returns: expr.String},
-		{Name: "sha1", Aliases: []string{"sha"}, Usage: "sha1(data)", Params: data, SQL: "sha1($1)", Returns: expr.String},
+		{
+			Name: "sha1", Aliases: []string{"sha"}, Usage: "sha1(data)", Params: data, SQL: "sha1($1)",
+			Returns: expr.String,
+		},
 		{
 			Name: "sha2", Usage: "sha2(data, bits)", Params: takes(expr.Binary, expr.Int),
 			Build: func(c *Call) Expr {
-				if n, written := writtenInt(c.Args[1]); written && (n == 0 || n == 256) {
+				if n, written := intLiteral(c.Args[1]); written && (n == 0 || n == 256) {
 					return c.Exact(expr.String, "sha256($1)", c.Args[0])
 				}
-				return callTotal(c, sha2ByRow, c.Args...)
+				return c.GoInfallible(sha2ByRow, c.Args...)
 			},
 		},
-		{Name: "crc32", Usage: "crc32(data)", Params: data, Build: func(c *Call) Expr { return callTotal(c, crc32ByRow, c.Args...) }},
+		{
+			Name: "crc32", Usage: "crc32(data)", Params: data,
+			Build: func(c *Call) Expr { return c.GoInfallible(crc32ByRow, c.Args...) },
+		},
 		valueHash("hash", expr.Int, murmur3),
 		valueHash("xxhash64", expr.BigInt, func(data []byte, seed int64) int64 {
 			var digest xxhash.Digest
@@ -47,7 +53,9 @@ func init() {
 }
 
 var (
-	sha2Sizes = map[int32]func() hash.Hash{0: sha256.New, 224: sha256.New224, 256: sha256.New, 384: sha512.New384, 512: sha512.New}
+	sha2Sizes = map[int32]func() hash.Hash{
+		0: sha256.New, 224: sha256.New224, 256: sha256.New, 384: sha512.New384, 512: sha512.New,
+	}
 	sha2ByRow = expr.Define(expr.GoFunction{
 		Name: "spark_sha2", Params: takes(expr.Binary, expr.Int), Returns: expr.String,
 		Run: func(args []driver.Value) (any, error) {
@@ -81,7 +89,7 @@ func valueHash(name string, result Type, mix func(data []byte, seed int64) int64
 	build := func(c *Call) Expr {
 		seed := expr.BigIntOf(firstSeed)
 		for _, arg := range c.Args {
-			if expr.Holds(arg.Type, contracts.Map, contracts.Variant, contracts.CalendarInterval) {
+			if expr.Contains(arg.Type, contracts.Map, contracts.Variant, contracts.CalendarInterval) {
 				c.Refuse("[DATATYPE_MISMATCH.HASH_MAP_TYPE] %s cannot take %s", name, arg.Type)
 			}
 			seed = hashValue(c, step, seed, arg)
@@ -96,7 +104,9 @@ func hashValue(c *Call, step *expr.GoFunction, seed, value Expr) Expr {
 	case contracts.Array:
 		// list_reduce wants one type for the elements and the result, so it walks the positions.
 		return c.Bind([]Expr{value}, func(int) bool { return true }, func(bound []Expr) Expr {
-			array, sofar, position := bound[0], c.Var(expr.BigInt), c.Var(expr.BigInt)
+			array := bound[0]
+			sofar := c.Var(expr.BigInt)
+			position := c.Var(expr.BigInt)
 			next := hashValue(c, step, sofar, c.Exact(*array.Type.Elem, "list_extract($1, $2)", array, position))
 			return c.Exact(expr.BigInt, "list_reduce(range(1, coalesce(len($1), 0) + 1), lambda $2, $3: $4, $5)",
 				array, sofar, position, next, seed)
@@ -115,7 +125,7 @@ func hashValue(c *Call, step *expr.GoFunction, seed, value Expr) Expr {
 	case contracts.Timestamp, contracts.TimestampNTZ:
 		value = epochMicros(c, value)
 	}
-	return callTotal(c, step, seed, value)
+	return c.GoInfallible(step, seed, value)
 }
 
 // hashedBytes is a value as Spark lays it out, with one zero and one NaN.
@@ -160,7 +170,8 @@ func twosComplement(n *big.Int) []byte {
 
 // murmur3 is Spark's variant, which mixes each of the last bytes as a signed word of its own.
 func murmur3(data []byte, seed int64) int64 {
-	h, size := uint32(seed), uint32(len(data))
+	h := uint32(seed)
+	size := uint32(len(data))
 	mix := func(word uint32) {
 		h = bits.RotateLeft32(h^bits.RotateLeft32(word*0xcc9e2d51, 15)*0x1b873593, 13)*5 + 0xe6546b64
 	}

@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strconv"
@@ -21,7 +22,8 @@ var (
 
 func init() {
 	seconds := contracts.DecimalOf(18, 6)
-	zero, noSeconds := expr.IntOf(0), expr.Constant(seconds, "0.000000")
+	zero := expr.IntOf(0)
+	noSeconds := expr.Constant(seconds, "0.000000")
 	calendar := func(name string) Function {
 		return Function{
 			Name: name, Usage: name + "([years[, months[, weeks[, days[, hours[, minutes[, seconds]]]]]]])",
@@ -72,7 +74,11 @@ func calendarParts(c *Call, span Expr) (months, days, micros Expr) {
 func IntervalLiteral(c *Call, literal *syntax.IntervalLiteral) Expr {
 	value, err := readInterval(c, literal.Parts)
 	if err != nil {
-		c.Refuse("[INVALID_INTERVAL_FORMAT] %s", err)
+		class := "INVALID_INTERVAL_FORMAT." + interval.Subclass(err)
+		if literal.Parts[0].Unit == "" && !errors.Is(err, interval.ErrMixedUnits) {
+			class = "INVALID_TYPED_LITERAL"
+		}
+		c.Refuse("[%s] %s", class, err)
 	}
 	constant := expr.Constant(value.Type, strconv.FormatInt(value.Count, 10))
 	constant.Name = value.String()
@@ -87,8 +93,10 @@ func readInterval(c *Call, parts []syntax.IntervalPart) (interval.Value, error) 
 	if first.To != "" {
 		from := contracts.Unit(slices.Index(contracts.UnitNames, first.Unit))
 		to := contracts.Unit(slices.Index(contracts.UnitNames, first.To))
-		if !first.Quoted || len(parts) > 1 || from < 0 || from >= to || from <= contracts.Month && to > contracts.Month {
-			c.Refuse("write an interval of several fields as INTERVAL '1-2' YEAR TO MONTH or INTERVAL '1 02:03' DAY TO MINUTE")
+		if !first.Quoted || len(parts) > 1 || from < 0 || from >= to ||
+			from <= contracts.Month && to > contracts.Month {
+			c.Refuse("write an interval of several fields as INTERVAL '1-2' YEAR TO MONTH or INTERVAL '1 02:03' " +
+				"DAY TO MINUTE")
 		}
 		value, err := interval.Parse(first.Value, contracts.IntervalOf(from, to))
 		if first.Negative && (value.Count == math.MinInt64 || from == contracts.Year && value.Count == math.MinInt32) {
@@ -148,7 +156,8 @@ func scaleInterval(c *Call, operator string, span, number Expr) Expr {
 func divideInterval(c *Call, span, divisor Expr, divide func(args []Expr) Expr) Expr {
 	return c.IfPresent([]Expr{span, divisor}, func(args []Expr) Expr {
 		quotient := divide(args)
-		byZero := c.Raise(quotient.Type, "INTERVAL_DIVIDED_BY_ZERO", "division by zero; use try_divide for NULL instead")
+		byZero := c.Raise(quotient.Type, "INTERVAL_DIVIDED_BY_ZERO",
+			"division by zero; use try_divide for NULL instead")
 		return c.Exact(quotient.Type, "CASE WHEN $1 = 0 THEN $2 ELSE $3 END", args[1], byZero, quotient)
 	})
 }

@@ -21,21 +21,32 @@ func init() {
 	register(jsonFamily, []Function{
 		{
 			Name: "get_json_object", Usage: "get_json_object(json, path)", Params: takes(expr.Any, expr.Any),
-			Build: onlyStrings(func(c *Call) Expr { return callTotal(c, jsonPathByRow, c.Args...) }),
+			Build: onlyStrings(func(c *Call) Expr { return c.GoInfallible(jsonPathByRow, c.Args...) }),
 		},
-		{Name: "json_tuple", Usage: "json_tuple(json, key, ...)", Params: takes(expr.Any, expr.Any), Variadic: true, Generate: jsonTuple},
+		{
+			Name: "json_tuple", Usage: "json_tuple(json, key, ...)", Params: takes(expr.Any, expr.Any), Variadic: true,
+			Generate: jsonTuple,
+		},
 		{
 			Name: "json_array_length", Usage: "json_array_length(json)", Params: takes(expr.Any),
-			Build: func(c *Call) Expr { return callTotal(c, jsonLengthByRow, onlyOfType(c, c.Args[0], expr.String)) },
+			Build: func(c *Call) Expr {
+				return c.GoInfallible(jsonLengthByRow, requireType(c, c.Args[0], expr.String))
+			},
 		},
 		{
 			Name: "json_object_keys", Usage: "json_object_keys(json)", Params: takes(expr.Any),
-			Build: func(c *Call) Expr { return callTotal(c, jsonKeysByRow, onlyOfType(c, c.Args[0], expr.String)) },
+			Build: func(c *Call) Expr { return c.GoInfallible(jsonKeysByRow, requireType(c, c.Args[0], expr.String)) },
 		},
-		{Name: "schema_of_json", Usage: "schema_of_json(json)", Params: takes(expr.Any), Note: "It takes no options.", Build: schemaOfJSON},
+		{
+			Name: "schema_of_json", Usage: "schema_of_json(json)", Params: takes(expr.Any),
+			Note: "It takes no options.", Build: schemaOfJSON,
+		},
 		{Name: "parse_json", Usage: "parse_json(json)", Params: text, Build: onlyStrings(parseVariant)},
 		{Name: "try_parse_json", Usage: "try_parse_json(json)", Params: text, Build: onlyStrings(parseVariant)},
-		{Name: "variant_get", Usage: "variant_get(variant, path[, type])", Note: variantNote, Params: variantPart, Optional: 1, Build: variantGet},
+		{
+			Name: "variant_get", Usage: "variant_get(variant, path[, type])", Note: variantNote, Params: variantPart,
+			Optional: 1, Build: variantGet,
+		},
 		{
 			Name: "try_variant_get", Usage: "try_variant_get(variant, path[, type])", Note: variantNote,
 			Params: variantPart, Optional: 1, Build: variantGet,
@@ -43,35 +54,26 @@ func init() {
 		{
 			Name: "is_variant_null", Usage: "is_variant_null(variant)", Params: takes(expr.Any),
 			Build: func(c *Call) Expr {
-				return c.Exact(expr.Boolean, "$1 IS NOT DISTINCT FROM 'null'", onlyOfType(c, c.Args[0], expr.Variant))
+				return c.Exact(expr.Boolean, "$1 IS NOT DISTINCT FROM 'null'", requireType(c, c.Args[0], expr.Variant))
 			},
 		},
 	})
-}
-
-// onlyOfType is for a parameter to which Spark casts nothing but NULL.
-func onlyOfType(c *Call, arg Expr, want Type) Expr {
-	if arg.Type.Kind == contracts.Void {
-		return c.Cast(arg, want)
-	}
-	if !arg.Type.Equal(want) {
-		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] %s needs %s, but %s is %s", c.Function, want, arg.Name, arg.Type)
-	}
-	return arg
 }
 
 // onlyStrings builds a call of a function that takes nothing else.
 func onlyStrings(build func(*Call) Expr) func(*Call) Expr {
 	return func(c *Call) Expr {
 		for i, arg := range c.Args {
-			c.Args[i] = onlyOfType(c, arg, expr.String)
+			c.Args[i] = requireType(c, arg, expr.String)
 		}
 		return build(c)
 	}
 }
 
 // jsonFunction takes a document and then other strings. It is NULL for a malformed document.
-func jsonFunction(name string, returns Type, others int, run func(document jackson.Value, args []driver.Value) driver.Value) *expr.GoFunction {
+func jsonFunction(
+	name string, returns Type, others int, run func(document jackson.Value, args []driver.Value) driver.Value,
+) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{
 		Name: name, Params: slices.Repeat(takes(expr.String), 1+others), Returns: returns,
 		Run: func(args []driver.Value) (any, error) {
@@ -108,24 +110,27 @@ var (
 			return orNull(found, matched && path.valid), nil
 		},
 	})
-	jsonMemberByRow = jsonFunction("spark_json_member", expr.String, 1, func(document jackson.Value, args []driver.Value) driver.Value {
-		for _, member := range slices.Backward(document.Items) {
-			if document.Kind == jackson.Object && member.Key == args[1].(string) && member.Kind != jackson.Null {
-				return member.Plain()
+	jsonMemberByRow = jsonFunction("spark_json_member", expr.String, 1,
+		func(document jackson.Value, args []driver.Value) driver.Value {
+			for _, member := range slices.Backward(document.Items) {
+				if document.Kind == jackson.Object && member.Key == args[1].(string) && member.Kind != jackson.Null {
+					return member.Plain()
+				}
 			}
-		}
-		return nil
-	})
-	jsonLengthByRow = jsonFunction("spark_json_length", expr.Int, 0, func(document jackson.Value, _ []driver.Value) driver.Value {
-		return orNull(int32(len(document.Items)), document.Kind == jackson.Array)
-	})
-	jsonKeysByRow = jsonFunction("spark_json_keys", textArray, 0, func(document jackson.Value, _ []driver.Value) driver.Value {
-		keys := make([]string, len(document.Items))
-		for i, member := range document.Items {
-			keys[i] = member.Key
-		}
-		return orNull(keys, document.Kind == jackson.Object)
-	})
+			return nil
+		})
+	jsonLengthByRow = jsonFunction("spark_json_length", expr.Int, 0,
+		func(document jackson.Value, _ []driver.Value) driver.Value {
+			return orNull(int32(len(document.Items)), document.Kind == jackson.Array)
+		})
+	jsonKeysByRow = jsonFunction("spark_json_keys", textArray, 0,
+		func(document jackson.Value, _ []driver.Value) driver.Value {
+			keys := make([]string, len(document.Items))
+			for i, member := range document.Items {
+				keys[i] = member.Key
+			}
+			return orNull(keys, document.Kind == jackson.Object)
+		})
 )
 
 func jsonTuple(c *Call) Generator {
@@ -136,14 +141,15 @@ func jsonTuple(c *Call) Generator {
 		}
 		if i > 0 {
 			columns.Names = append(columns.Names, "c"+strconv.Itoa(i-1))
-			columns.Arrays = append(columns.Arrays, c.Exact(textArray, "list_value($1)", callTotal(c, jsonMemberByRow, c.Args[0], arg)))
+			columns.Arrays = append(columns.Arrays,
+				c.Exact(textArray, "list_value($1)", c.GoInfallible(jsonMemberByRow, c.Args[0], arg)))
 		}
 	}
 	return columns
 }
 
 func schemaOfJSON(c *Call) Expr {
-	sample := c.Constant(onlyOfType(c, c.Args[0], expr.String), "the sample")
+	sample := c.Constant(requireType(c, c.Args[0], expr.String), "the sample")
 	document, valid := jackson.Parse(sample.Text, jackson.Leniency{SingleQuotes: true, NonNumbers: true})
 	t, known := jackson.Infer(document)
 	if !valid || !known {
@@ -172,17 +178,18 @@ func inferredTypeText(c *Call, t Type) string {
 
 func parseVariant(c *Call) Expr {
 	if c.Function == "try_parse_json" {
-		return callTotal(c, variantByRow, c.Args...)
+		return c.GoInfallible(variantByRow, c.Args...)
 	}
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
 		return c.Exact(expr.Variant, "coalesce($1, $2)", c.Go(variantByRow, args...), c.Raise(expr.Variant,
-			"MALFORMED_RECORD_IN_PARSING", "'%s' is not JSON; use try_parse_json for NULL instead", args...))
+			"MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "'%s' is not JSON; use try_parse_json for NULL instead",
+			args...))
 	})
 }
 
 func variantGet(c *Call) Expr {
-	c.Shown = c.Function + "(" + expr.Names(c.Args[:2]) + ")"
-	part := c.Go(variantPartByRow, onlyOfType(c, c.Args[0], expr.Variant), onlyOfType(c, c.Args[1], expr.String))
+	c.DisplayName = c.Function + "(" + expr.Names(c.Args[:2]) + ")"
+	part := c.Go(variantPartByRow, requireType(c, c.Args[0], expr.Variant), requireType(c, c.Args[1], expr.String))
 	if len(c.Args) == 2 {
 		return part
 	}
@@ -199,7 +206,8 @@ var (
 		Run: func(args []driver.Value) (any, error) {
 			path, _ := cachedVariantPath(args[1].(string))
 			if !path.valid {
-				return nil, expr.Failure("INVALID_VARIANT_GET_PATH", "%.100q is not a path such as $.items[0].sku", args[1])
+				return nil, expr.Failure("INVALID_VARIANT_GET_PATH", "%.100q is not a path such as $.items[0].sku",
+					args[1])
 			}
 			return orNull(path.Within(args[0].(string))), nil
 		},

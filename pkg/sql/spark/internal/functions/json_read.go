@@ -12,23 +12,28 @@ import (
 
 func init() {
 	register(jsonFamily, []Function{{
-		Name: "from_json", Usage: "from_json(json, schema[, options])", Params: takes(expr.Any, expr.Any, expr.Any), Optional: 1,
-		Note: "The schema is in DDL form. The options are mode, dateFormat, timestampFormat and timestampNTZFormat.", Build: readJSON,
+		Name: "from_json", Usage: "from_json(json, schema[, options])", Params: takes(expr.Any, expr.Any, expr.Any),
+		Optional: 1,
+		Note: "The schema is in DDL form. The options are mode, dateFormat, timestampFormat and " +
+			"timestampNTZFormat.",
+		Build: readJSON,
 	}})
 }
 
 // readJSON has Go fit each document to the type, and DuckDB build the value from that.
 func readJSON(c *Call) Expr {
-	t, options := schemaArgument(c, c.Args[1]), optionsArgument(c, 2, "mode")
+	t := schemaArgument(c, c.Args[1])
+	options := optionsArgument(c, 2, "mode")
 	if !expr.IsNested(t) {
-		c.Refuse("[DATATYPE_MISMATCH.INVALID_JSON_SCHEMA] the schema of from_json is a struct, an array or a map, not %s", t)
+		c.Refuse("[DATATYPE_MISMATCH.INVALID_JSON_SCHEMA] the schema of from_json is a struct, an array or a "+
+			"map, not %s", t)
 	}
 	if t.Kind == contracts.Map {
-		c.Shown = "entries"
+		c.DisplayName = "entries"
 	}
 	checkCorruptField(c, t)
 	strict := options.failsFast(c)
-	fitted := c.Go(fitJSONByRow, onlyOfType(c, c.Args[0], expr.String), expr.StringOf(t.DDL()), expr.BoolOf(strict))
+	fitted := c.Go(fitJSONByRow, requireType(c, c.Args[0], expr.String), expr.StringOf(t.DDL()), expr.BoolOf(strict))
 	reader := recordReader{c, options, strict}
 	return reader.finish(reader.load(fitted, t), t, strict)
 }
@@ -38,9 +43,10 @@ const corruptField = "_corrupt_record"
 
 func checkCorruptField(c *Call, t Type) {
 	at := slices.Index(t.Fields.Names(), corruptField)
-	hasTimes := expr.Holds(t, contracts.Date, contracts.Timestamp, contracts.TimestampNTZ) // which Go does not check
+	hasTimes := expr.Contains(t, contracts.Date, contracts.Timestamp, contracts.TimestampNTZ) // which Go does not check
 	if at >= 0 && (t.Fields[at].Type.Kind != contracts.String || hasTimes) {
-		c.Refuse("%s must be a string, in a schema with no dates or timestamps; read those as strings and cast them", corruptField)
+		c.Refuse("%s must be a string, in a schema with no dates or timestamps; read those as strings and cast them",
+			corruptField)
 	}
 }
 
@@ -56,7 +62,8 @@ func (r recordReader) load(json Expr, t Type) Expr {
 	return expr.Raw(carried, "CAST(CAST("+json.SQL+" AS JSON) AS "+duck.TypeName(carried)+")")
 }
 
-// carrier is the type with strings in place of times and binary, which SQL goes on to read.
+// carrier is the type in which Go hands a value to DuckDB. It has strings in place of times and binary, and
+// finish converts those.
 func (r recordReader) carrier(t Type) Type {
 	switch {
 	case t.Kind == contracts.Array:
@@ -86,7 +93,9 @@ func (r recordReader) finish(value Expr, t Type, mustFit bool) Expr {
 	case t.Kind == contracts.Binary:
 		return r.Exact(t, "unhex($1)", value)
 	case t.Kind == contracts.Struct:
-		return eachField(r.Call, value, func(field Expr, i int) Expr { return r.finish(field, t.Fields[i].Type, r.strict) })
+		return eachField(r.Call, value, func(field Expr, i int) Expr {
+			return r.finish(field, t.Fields[i].Type, r.strict)
+		})
 	case t.Kind == contracts.Array:
 		return r.Each(value, func(item, _ Expr) Expr { return r.finish(item, *t.Elem, true) })
 	case t.Kind == contracts.Map:
@@ -99,7 +108,8 @@ func (r recordReader) finish(value Expr, t Type, mustFit bool) Expr {
 		if !mustFit {
 			return time
 		}
-		return r.Exact(t, "coalesce($1, $2)", time, r.Raise(t, "MALFORMED_RECORD_IN_PARSING", "'%s' is not a "+t.String(), args...))
+		return r.Exact(t, "coalesce($1, $2)", time, r.Raise(t, "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
+			"'%s' is not a "+t.String(), args...))
 	})
 }
 
@@ -110,7 +120,8 @@ func (r recordReader) time(text Expr, t Type) Expr {
 	case r.Function != "from_json":
 	case t.Kind == contracts.Timestamp:
 		seconds := invoke(r.Call, "timestamp_seconds", r.SQL(expr.BigInt, "substring($1, 2)", text))
-		return r.Exact(t, "CASE WHEN starts_with($1, $2) THEN $3 ELSE $4 END", text, expr.StringOf(jackson.SecondsMark), seconds, time)
+		return r.Exact(t, "CASE WHEN starts_with($1, $2) THEN $3 ELSE $4 END", text,
+			expr.StringOf(jackson.SecondsMark), seconds, time)
 	case t.Kind == contracts.Date && !formatted: // Spark still reads the count of days that its version 1.5 wrote
 		days := r.Exact(expr.Int, `CASE WHEN regexp_full_match($1, '[-+]?\d+') THEN TRY_CAST($1 AS INTEGER) END`, text)
 		return r.Exact(t, "coalesce($1, $2)", time, invoke(r.Call, "date_from_unix_date", days))
@@ -129,15 +140,18 @@ var (
 			}
 			var converter jackson.Converter
 			value := converter.Document(args[0].(string), t)
-			if converter.Faulty && args[2].(bool) {
-				return nil, expr.Failure("MALFORMED_RECORD_IN_PARSING", "%.200q does not fit the schema", args[0])
+			if converter.Malformed && args[2].(bool) {
+				return nil, expr.Failure("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
+					"%.200q does not fit the schema", args[0])
 			}
 			for i, member := range value.Items {
 				if t.Kind != contracts.Struct || member.Key != corruptField {
 					continue
 				}
-				if value.Items[i] = (jackson.Value{Key: corruptField}); converter.Faulty {
-					value.Items[i].Kind, value.Items[i].Text = jackson.String, args[0].(string)
+				value.Items[i] = (jackson.Value{Key: corruptField})
+				if converter.Malformed {
+					value.Items[i].Kind = jackson.String
+					value.Items[i].Text = args[0].(string)
 				}
 			}
 			return orNull(value.JSON(), value.Kind != jackson.Null), nil

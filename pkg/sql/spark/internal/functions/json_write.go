@@ -11,11 +11,15 @@ func init() {
 		Name: "to_json", Usage: "to_json(value[, options])", Params: takes(expr.Any, expr.Any), Optional: 1,
 		Note: "The options are ignoreNullFields, dateFormat, timestampFormat and timestampNTZFormat.",
 		Build: func(c *Call) Expr {
-			value, options := c.Args[0], optionsArgument(c, 1, "ignoreNullFields")
+			value := c.Args[0]
+			options := optionsArgument(c, 1, "ignoreNullFields")
 			if !expr.IsNested(value.Type) && value.Type.Kind != contracts.Variant {
-				c.Refuse("[DATATYPE_MISMATCH.INVALID_JSON_SCHEMA] to_json needs a struct, an array, a map or a variant, not %s", value.Type)
+				c.Refuse("[DATATYPE_MISMATCH.INVALID_JSON_SCHEMA] "+
+					"to_json needs a struct, an array, a map or a variant, not %s", value.Type)
 			}
-			return jsonWriter{c, options, options.choice(c, "ignoreNullFields", "true", "false") == "false"}.write(value)
+			return jsonWriter{
+				c, options, options.choice(c, "ignoreNullFields", "true", "false") == "false",
+			}.write(value)
 		},
 	}})
 }
@@ -36,7 +40,8 @@ func (w jsonWriter) write(value Expr) Expr {
 		return w.Exact(expr.String, "'[' || array_to_string($1, ',') || ']'", items)
 	case t.Kind == contracts.Map:
 		members := w.Each(mapEntries(w.Call, value), func(entry, _ Expr) Expr {
-			return w.Exact(expr.String, "$1 || ':' || $2", w.key(expr.FieldOf(entry, 0)), w.orNull(expr.FieldOf(entry, 1)))
+			return w.Exact(expr.String, "$1 || ':' || $2", w.key(expr.FieldOf(entry, 0)),
+				w.orNull(expr.FieldOf(entry, 1)))
 		})
 		return w.Exact(expr.String, "'{' || array_to_string($1, ',') || '}'", members)
 	case t.Kind == contracts.Variant:
@@ -46,7 +51,9 @@ func (w jsonWriter) write(value Expr) Expr {
 	case expr.IsDatetime(t):
 		return w.quote(w.options.writeTime(w.Call, value))
 	case expr.IsFloating(t):
-		return w.Exact(expr.String, `CASE WHEN $1 IN ('NaN', 'Infinity', '-Infinity') THEN '"' || $1 || '"' ELSE $1 END`, javaText(w.Call, value))
+		return w.Exact(expr.String,
+			`CASE WHEN $1 IN ('NaN', 'Infinity', '-Infinity') THEN '"' || $1 || '"' ELSE $1 END`,
+			javaText(w.Call, value))
 	case t.Kind == contracts.String || isAnyInterval(t):
 		return w.quote(javaText(w.Call, value))
 	}

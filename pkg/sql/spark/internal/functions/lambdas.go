@@ -25,25 +25,28 @@ func init() {
 		{
 			Name: "transform", Usage: "transform(array, (x[, i]) -> value)", Params: withLambda,
 			Build: func(c *Call) Expr {
-				return c.Each(typedArray(c, c.Args[0]), func(x, i Expr) Expr { return applyIndexed(c, x, i) })
+				return c.Each(requireArray(c, c.Args[0]), func(x, i Expr) Expr { return applyIndexed(c, x, i) })
 			},
 		},
 		{
 			Name: "filter", Usage: "filter(array, (x[, i]) -> condition)", Params: withLambda,
 			Build: func(c *Call) Expr {
-				return filterArray(c, typedArray(c, c.Args[0]), func(x, i Expr) Expr { return lambdaCondition(c, applyIndexed(c, x, i)) })
+				return filterArray(c, requireArray(c, c.Args[0]), func(x, i Expr) Expr {
+					return lambdaCondition(c, applyIndexed(c, x, i))
+				})
 			},
 		},
 		quantifier("exists", true), quantifier("forall", false),
 		{
-			Name: "aggregate", Aliases: []string{"reduce"}, Usage: "aggregate(array, start, (acc, x) -> acc[, acc -> result])",
+			Name: "aggregate", Aliases: []string{"reduce"},
+			Usage:  "aggregate(array, start, (acc, x) -> acc[, acc -> result])",
 			Params: takes(expr.Any, expr.Any, expr.AnyLambda, expr.AnyLambda), Optional: 1, Build: reduceArray,
 		},
 		{
 			Name: "zip_with", Usage: "zip_with(array, array, (x, y) -> value)",
 			Params: takes(expr.Any, expr.Any, expr.AnyLambda),
 			Build: func(c *Call) Expr {
-				arrays := []Expr{typedArray(c, c.Args[0]), typedArray(c, c.Args[1])}
+				arrays := []Expr{requireArray(c, c.Args[0]), requireArray(c, c.Args[1])}
 				return eachPosition(c, arrays, func(pair []Expr) Expr { return c.Apply(c.Args[2], pair...) })
 			},
 		},
@@ -56,13 +59,17 @@ func init() {
 		{
 			Name: "transform_keys", Usage: "transform_keys(map, (k, v) -> key)", Params: withLambda,
 			Build: func(c *Call) Expr {
-				return c.Let(typedMap(c, c.Args[0]), func(m Expr) Expr { return mapOf(c, eachEntry(c, m), mapValues(c, m)) })
+				return c.Let(requireMap(c, c.Args[0]), func(m Expr) Expr {
+					return mapOf(c, eachEntry(c, m), mapValues(c, m))
+				})
 			},
 		},
 		{
 			Name: "transform_values", Usage: "transform_values(map, (k, v) -> value)", Params: withLambda,
 			Build: func(c *Call) Expr {
-				return c.Let(typedMap(c, c.Args[0]), func(m Expr) Expr { return mapOf(c, mapKeys(c, m), eachEntry(c, m)) })
+				return c.Let(requireMap(c, c.Args[0]), func(m Expr) Expr {
+					return mapOf(c, mapKeys(c, m), eachEntry(c, m))
+				})
 			},
 		},
 		{
@@ -81,26 +88,29 @@ func applyIndexed(c *Call, element, index Expr) Expr {
 
 func lambdaCondition(c *Call, body Expr) Expr {
 	if body.Type.Kind != contracts.Boolean {
-		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the lambda of %s must give a boolean, not %s", c.Function, body.Type)
+		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the lambda of %s must give a boolean, not %s", c.Function,
+			body.Type)
 	}
 	return body
 }
 
-// quantifier is settled by one element whose condition is decisive. Otherwise a NULL condition makes it NULL.
+// quantifier builds exists or forall. One element whose condition equals decisive settles the result.
+// If there is none, a NULL condition makes the result NULL.
 func quantifier(name string, decisive bool) Function {
 	build := func(c *Call) Expr {
-		array := typedArray(c, c.Args[0])
+		array := requireArray(c, c.Args[0])
 		element := c.Var(*array.Type.Elem)
 		test := lambdaCondition(c, c.Apply(c.Args[1], element))
 		if c.Traits.Fallible { // the elements after the decisive one must not be tested
 			const template = "list_reduce($1, lambda $2, $3: CASE WHEN $2 = $5 THEN $5 ELSE $2 %s $4 END, NOT $5)"
 			connective := map[bool]string{true: "OR", false: "AND"}[decisive]
-			return c.SQL(expr.Boolean, fmt.Sprintf(template, connective), array, c.Var(expr.Boolean), element, test, expr.BoolOf(decisive))
+			return c.SQL(expr.Boolean, fmt.Sprintf(template, connective), array, c.Var(expr.Boolean), element, test,
+				expr.BoolOf(decisive))
 		}
 		tests := c.Exact(contracts.ArrayOf(expr.Boolean), "list_transform($1, lambda $2: $3)", array, element, test)
 		return c.IfPresent([]Expr{tests}, func(tests []Expr) Expr {
 			return c.SQL(expr.Boolean, "CASE WHEN list_contains($1, $2) THEN $2 WHEN NOT $3 THEN NOT $2 END",
-				tests[0], expr.BoolOf(decisive), holdsNull(c, tests[0]))
+				tests[0], expr.BoolOf(decisive), containsNull(c, tests[0]))
 		})
 	}
 	return Function{
@@ -110,14 +120,16 @@ func quantifier(name string, decisive bool) Function {
 
 func reduceArray(c *Call) Expr {
 	start := c.Args[1]
-	total, element := c.Var(start.Type), c.Var(*typedArray(c, c.Args[0]).Type.Elem)
+	total := c.Var(start.Type)
+	element := c.Var(*requireArray(c, c.Args[0]).Type.Elem)
 	merged := c.Apply(c.Args[2], total, element)
-	if !sameShape(merged.Type, start.Type) {
-		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the start of %s is %s, but its lambda gives %s; CAST one to the other",
+	if !SameShape(merged.Type, start.Type) {
+		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the start of %s is %s, but its lambda gives %s; "+
+			"CAST one to the other",
 			c.Function, start.Type, merged.Type)
 	}
 	if len(c.Args) == 3 {
-		c.Shown = c.Function + "(" + expr.Names(c.Args) + ", " + identityLambda + ")"
+		c.DisplayName = c.Function + "(" + expr.Names(c.Args) + ", " + identityLambda + ")"
 	}
 	return c.IfPresent(c.Args[:1], func(array []Expr) Expr {
 		result := c.SQL(start.Type, "list_reduce($1, lambda $2, $3: $4, $5)",
@@ -129,35 +141,38 @@ func reduceArray(c *Call) Expr {
 	})
 }
 
-// sameShape reports whether two types differ in nothing but the names of fields.
-func sameShape(a, b Type) bool {
-	sameField := func(x, y contracts.Column) bool { return sameShape(x.Type, y.Type) }
+// SameShape reports whether two types differ only in the names of their fields. Spark pairs such fields by position.
+func SameShape(a, b Type) bool {
+	sameField := func(x, y contracts.Column) bool { return SameShape(x.Type, y.Type) }
 	switch {
 	case a.Kind != b.Kind || !expr.IsNested(a):
 		return a.Equal(b)
 	case a.Kind == contracts.Struct:
 		return slices.EqualFunc(a.Fields, b.Fields, sameField)
 	}
-	return sameShape(*a.Elem, *b.Elem) && (a.Key == nil || sameShape(*a.Key, *b.Key))
+	return SameShape(*a.Elem, *b.Elem) && (a.Key == nil || SameShape(*a.Key, *b.Key))
 }
 
 // sortByComparator ranks each element by how many come before it. Like Java's sort, it only ever asks whether the later
 // of two elements is the smaller, which keeps ties in order. Ranks that collide show an inconsistent comparator.
 func sortByComparator(c *Call) Expr {
 	if len(c.Args) == 1 {
-		c.Shown = "array_sort(" + c.Args[0].Name + ", " + fmt.Sprintf(orderLambda, lambdaVariable) + ")"
+		c.DisplayName = "array_sort(" + c.Args[0].Name + ", " + fmt.Sprintf(orderLambda, lambdaVariable) + ")"
 		return orderArray(c, c.Args[0], "'ASC', 'NULLS LAST'")
 	}
-	return computedOnce(c, []Expr{typedArray(c, c.Args[0])}, func(bound []Expr) Expr {
+	return computedOnce(c, []Expr{requireArray(c, c.Args[0])}, func(bound []Expr) Expr {
 		array := bound[0]
 		ranks := c.Each(array, func(_, i Expr) Expr {
 			before := filterArray(c, array, func(_, j Expr) Expr { return comesBefore(c, array, j, i) })
 			return c.Exact(expr.BigInt, "len($1)", before)
 		})
 		tooLong := c.Raise(ranks.Type, "UNSUPPORTED_FEATURE",
-			fmt.Sprintf("a comparator sorts up to %d elements; sort structs that start with the key instead", maxCompared))
-		ranks = c.Exact(ranks.Type, "CASE WHEN len($1) > $2 THEN $3 ELSE $4 END", array, expr.IntOf(maxCompared), tooLong, ranks)
-		inconsistent := c.Raise(ranks.Type, "UNSUPPORTED_FEATURE", "the comparator contradicts itself; give NULL a place in its order")
+			fmt.Sprintf("a comparator sorts up to %d elements; sort structs that start with the key instead",
+				maxCompared))
+		ranks = c.Exact(ranks.Type, "CASE WHEN len($1) > $2 THEN $3 ELSE $4 END", array, expr.IntOf(maxCompared),
+			tooLong, ranks)
+		inconsistent := c.Raise(ranks.Type, "UNSUPPORTED_FEATURE",
+			"the comparator contradicts itself; give NULL a place in its order")
 		const template = "list_select($1, CASE WHEN list_unique($2) < len($2) THEN $3 ELSE list_grade_up($2) END)"
 		return c.Exact(array.Type, template, array, ranks, inconsistent)
 	})
@@ -184,18 +199,23 @@ func eachEntry(c *Call, m Expr) Expr {
 }
 
 func filterMap(c *Call) Expr {
-	m := typedMap(c, c.Args[0])
-	kept := filterArray(c, mapEntries(c, m), func(entry, _ Expr) Expr { return lambdaCondition(c, applyToEntry(c, entry)) })
+	m := requireMap(c, c.Args[0])
+	kept := filterArray(c, mapEntries(c, m), func(entry, _ Expr) Expr {
+		return lambdaCondition(c, applyToEntry(c, entry))
+	})
 	return c.SQL(m.Type, "map_from_entries($1)", kept)
 }
 
 func zipMaps(c *Call) Expr {
-	a, b := typedMap(c, c.Args[0]), typedMap(c, c.Args[1])
+	a := requireMap(c, c.Args[0])
+	b := requireMap(c, c.Args[1])
 	common, found := c.Wider(contracts.MapOf(*a.Type.Key, expr.Void), contracts.MapOf(*b.Type.Key, expr.Void))
 	if !found {
 		c.RefuseMixed(c.Args[:2])
 	}
-	maps := []Expr{c.Cast(a, contracts.MapOf(*common.Key, *a.Type.Elem)), c.Cast(b, contracts.MapOf(*common.Key, *b.Type.Elem))}
+	maps := []Expr{
+		c.Cast(a, contracts.MapOf(*common.Key, *a.Type.Elem)), c.Cast(b, contracts.MapOf(*common.Key, *b.Type.Elem)),
+	}
 	return computedOnce(c, maps, func(maps []Expr) Expr {
 		return c.Let(invoke(c, "array_union", mapKeys(c, maps[0]), mapKeys(c, maps[1])), func(keys Expr) Expr {
 			return mapOf(c, keys, c.Each(keys, func(key, _ Expr) Expr {

@@ -12,8 +12,14 @@ import (
 func init() {
 	withEscape := takes(expr.String, expr.String, expr.String)
 	register(regexFamily, []Function{
-		{Name: "like", Usage: "str LIKE pattern [ESCAPE character]", Params: withEscape, Optional: 1, Build: likePattern},
-		{Name: "ilike", Usage: "str ILIKE pattern [ESCAPE character]", Params: withEscape, Optional: 1, Build: likePattern},
+		{
+			Name: "like", Usage: "str LIKE pattern [ESCAPE character]", Params: withEscape, Optional: 1,
+			Build: likePattern,
+		},
+		{
+			Name: "ilike", Usage: "str ILIKE pattern [ESCAPE character]", Params: withEscape, Optional: 1,
+			Build: likePattern,
+		},
 		likeSeveral("like any", " OR ", ""), likeSeveral("like all", " AND ", ""),
 		likeSeveral("not like any", " OR ", "NOT "), likeSeveral("not like all", " AND ", "NOT "),
 	})
@@ -26,11 +32,12 @@ func likePattern(c *Call) Expr {
 		c.Refuse("[INVALID_ESCAPE_CHAR] ESCAPE needs one character, not %q", escape)
 	}
 	if c.Function == "ilike" {
-		c.Shown = "ilike(" + expr.Names(c.Args[:2]) + ")"
+		c.DisplayName = "ilike(" + expr.Names(c.Args[:2]) + ")"
 		return matchLike(c, invoke(c, "lower", text), lowerPattern(c, pattern), escape)
 	}
-	if c.Shown = text.Name + " LIKE " + pattern.Name; escape != `\` {
-		c.Shown += " ESCAPE '" + escape + "'"
+	c.DisplayName = text.Name + " LIKE " + pattern.Name
+	if escape != `\` {
+		c.DisplayName += " ESCAPE '" + escape + "'"
 	}
 	return matchLike(c, text, pattern, escape)
 }
@@ -48,7 +55,8 @@ func matchLike(c *Call, text, pattern Expr, escape string) Expr {
 	value, known := c.Known(pattern)
 	if !known || value.Null {
 		return c.LetAll([]Expr{text, pattern}, func(args []Expr) Expr {
-			return c.Exact(expr.Boolean, "CASE WHEN $1 IS NULL THEN NULL WHEN contains($2, $3) THEN $4 ELSE $1 LIKE $2 END",
+			return c.Exact(expr.Boolean,
+				"CASE WHEN $1 IS NULL THEN NULL WHEN contains($2, $3) THEN $4 ELSE $1 LIKE $2 END",
 				args[0], args[1], expr.StringOf(escape),
 				c.Exact(expr.Boolean, escaped, args[0], c.Go(likePatternByRow, args[1], expr.StringOf(escape))))
 		})
@@ -58,7 +66,7 @@ func matchLike(c *Call, text, pattern Expr, escape string) Expr {
 	}
 	rewritten, err := backslashEscapes(value.Text, escape)
 	if err != nil {
-		c.Refuse("[INVALID_FORMAT] %s", err)
+		c.Refuse("[INVALID_FORMAT.ESC_IN_THE_MIDDLE] %s", err)
 	}
 	return c.Exact(expr.Boolean, escaped, text, expr.StringOf(rewritten))
 }
@@ -93,7 +101,7 @@ var likePatternByRow = expr.Define(expr.GoFunction{
 	Run: func(args []driver.Value) (any, error) {
 		rewritten, err := backslashEscapes(args[0].(string), args[1].(string))
 		if err != nil {
-			return nil, expr.Failure("INVALID_FORMAT", "%s", err)
+			return nil, expr.Failure("INVALID_FORMAT.ESC_IN_THE_MIDDLE", "%s", err)
 		}
 		return rewritten, nil
 	},
@@ -103,7 +111,7 @@ var likePatternByRow = expr.Define(expr.GoFunction{
 func likeSeveral(name, joiner, negation string) Function {
 	build := func(c *Call) Expr {
 		function, patterns := c.Args[0].Literal.Text, c.Args[2:]
-		c.Shown = severalLikesName(name, function, joiner, negation, c.Args[1], patterns)
+		c.DisplayName = severalLikesName(name, function, joiner, negation, c.Args[1], patterns)
 		return c.Let(c.Coerce(c.Args[1], expr.String), func(text Expr) Expr {
 			tests := make([]string, len(patterns))
 			for i, pattern := range patterns {
@@ -131,7 +139,8 @@ func severalLikesName(name, function, joiner, negation string, text Expr, patter
 		}
 		shown = test
 	}
-	switch name = strings.ReplaceAll(name, " ", ""); {
+	name = strings.ReplaceAll(name, " ", "")
+	switch {
 	case !allWritten:
 		return shown
 	case function == "ilike":

@@ -12,10 +12,14 @@ const mapFamily = "Maps and structs"
 
 func init() {
 	register(mapFamily, []Function{
-		{Name: "map", Usage: "map(key, value, ...)", Params: takes(expr.Any), Optional: 1, Variadic: true, Build: makeMap},
 		{
-			Name: "map_from_arrays", Usage: "map_from_arrays(keys, values)", Params: takes(expr.AnyArray, expr.AnyArray),
-			Build: func(c *Call) Expr { return mapOf(c, c.Args[0], c.Args[1]) },
+			Name: "map", Usage: "map(key, value, ...)", Params: takes(expr.Any), Optional: 1, Variadic: true,
+			Build: makeMap,
+		},
+		{
+			Name: "map_from_arrays", Usage: "map_from_arrays(keys, values)",
+			Params: takes(expr.AnyArray, expr.AnyArray),
+			Build:  func(c *Call) Expr { return mapOf(c, c.Args[0], c.Args[1]) },
 		},
 		{Name: "map_from_entries", Usage: "map_from_entries(structs)", Params: takes(expr.Any), Build: mapFromEntries},
 		{
@@ -47,10 +51,11 @@ func init() {
 	})
 }
 
-// typedMap refuses what is not a map, a bare NULL included.
-func typedMap(c *Call, arg Expr) Expr {
+// requireMap refuses what is not a map, a bare NULL included.
+func requireMap(c *Call, arg Expr) Expr {
 	if arg.Type.Kind != contracts.Map {
-		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] %s needs a map, but %s is %s", c.Function, arg.Name, arg.Type)
+		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] %s needs a map, but %s is %s", c.Function, arg.Name,
+			arg.Type)
 	}
 	return arg
 }
@@ -66,13 +71,14 @@ func mapValues(c *Call, m Expr) Expr {
 }
 
 func mapEntries(c *Call, m Expr) Expr {
-	key, value := contracts.Column{Name: "key", Type: *m.Type.Key}, contracts.Column{Name: "value", Type: *m.Type.Elem}
+	key := contracts.Column{Name: "key", Type: *m.Type.Key}
+	value := contracts.Column{Name: "value", Type: *m.Type.Elem}
 	return c.Exact(contracts.ArrayOf(contracts.StructOf(key, value)), "map_entries($1)", m)
 }
 
 // mapAndKey casts the first two arguments to their common key type.
 func mapAndKey(c *Call, wide bool) []Expr {
-	m := typedMap(c, c.Args[0])
+	m := requireMap(c, c.Args[0])
 	common := commonElement(c, *m.Type.Key, c.Args[1].Type, wide)
 	return []Expr{c.Cast(m, contracts.MapOf(common, *m.Type.Elem)), c.Cast(c.Args[1], common)}
 }
@@ -80,7 +86,7 @@ func mapAndKey(c *Call, wide bool) []Expr {
 // mapOf pairs two arrays. DuckDB, like Spark, fails on a NULL or repeated key and on arrays of different lengths.
 func mapOf(c *Call, keys, values Expr) Expr {
 	key := *keys.Type.Elem
-	if expr.Holds(key, contracts.Map, contracts.Variant) {
+	if expr.Contains(key, contracts.Map, contracts.Variant) {
 		c.Refuse("[DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE] %s cannot be a map's key", key)
 	}
 	if expr.IsFloating(key) { // turns -0.0 into 0.0
@@ -90,19 +96,21 @@ func mapOf(c *Call, keys, values Expr) Expr {
 	return c.SQL(contracts.MapOf(key, *values.Type.Elem), "map($1, $2)", keys, values)
 }
 
-// alternate splits arguments that come in pairs.
-func alternate(c *Call) (firsts, seconds []Expr) {
+// splitPairs splits arguments that come in pairs.
+func splitPairs(c *Call) (firsts, seconds []Expr) {
 	if len(c.Args)%2 != 0 {
-		c.Refuse("[WRONG_NUM_ARGS] %s takes an even number of arguments, not %d", c.Function, len(c.Args))
+		c.Refuse("[WRONG_NUM_ARGS.WITHOUT_SUGGESTION] %s takes an even number of arguments, not %d", c.Function,
+			len(c.Args))
 	}
 	for i := 0; i < len(c.Args); i += 2 {
-		firsts, seconds = append(firsts, c.Args[i]), append(seconds, c.Args[i+1])
+		firsts = append(firsts, c.Args[i])
+		seconds = append(seconds, c.Args[i+1])
 	}
 	return firsts, seconds
 }
 
 func makeMap(c *Call) Expr {
-	keys, values := alternate(c)
+	keys, values := splitPairs(c)
 	return mapOf(c, arrayOf(c, keys), arrayOf(c, values))
 }
 
@@ -119,11 +127,12 @@ func mapOfEntries(c *Call, entries Expr) Expr {
 }
 
 func mapFromEntries(c *Call) Expr {
-	if len(typedArray(c, c.Args[0]).Type.Elem.Fields) != 2 {
-		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] map_from_entries needs structs of two fields, not %s", c.Args[0].Type)
+	if len(requireArray(c, c.Args[0]).Type.Elem.Fields) != 2 {
+		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] map_from_entries needs structs of two fields, not %s",
+			c.Args[0].Type)
 	}
 	return c.Let(c.Args[0], func(entries Expr) Expr {
-		return mapOfEntries(c, c.Exact(entries.Type, "CASE WHEN NOT $2 THEN $1 END", entries, holdsNull(c, entries)))
+		return mapOfEntries(c, c.Exact(entries.Type, "CASE WHEN NOT $2 THEN $1 END", entries, containsNull(c, entries)))
 	})
 }
 
@@ -132,7 +141,7 @@ func concatMaps(c *Call) Expr {
 		return c.SQL(contracts.MapOf(expr.String, expr.String), "map()")
 	}
 	for _, arg := range c.Args {
-		typedMap(c, arg)
+		requireMap(c, arg)
 	}
 	entries := c.Unify(c.Args...)
 	for i, m := range entries {
@@ -145,16 +154,20 @@ func textToMap(c *Call) Expr {
 	requireStrings(c, c.Args)
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
 		return mapOfEntries(c, c.Each(invoke(c, "split", args[0], c.Args[1]), func(pair, _ Expr) Expr {
-			key, value := "list_extract($1, 1)", "list_extract($1, 2)"
+			key := "list_extract($1, 1)"
+			value := "list_extract($1, 2)"
 			parts := []Expr{pair, pair}
 			if pattern := knownPattern(c, c.Args[2]); pattern != nil && pattern.Literal != "" {
-				key, value = "split_part($1, $2, 1)", "substring($1, nullif(instr($1, $2), 0) + length($2))"
+				key = "split_part($1, $2, 1)"
+				value = "substring($1, nullif(instr($1, $2), 0) + length($2))"
 				parts[1] = expr.StringOf(pattern.Literal)
 			} else {
 				parts[0] = invoke(c, "split", pair, c.Args[2], expr.IntOf(2))
 			}
 			return c.LetAll(parts, func(parts []Expr) Expr {
-				return c.StructOf([]string{"key", "value"}, []Expr{c.Exact(expr.String, key, parts...), c.Exact(expr.String, value, parts...)})
+				return c.StructOf([]string{"key", "value"}, []Expr{
+					c.Exact(expr.String, key, parts...), c.Exact(expr.String, value, parts...),
+				})
 			})
 		}))
 	})
@@ -169,12 +182,13 @@ func makeStruct(c *Call) Expr {
 }
 
 func makeNamedStruct(c *Call) Expr {
-	labels, values := alternate(c)
+	labels, values := splitPairs(c)
 	names := make([]string, len(labels))
 	for i, label := range labels {
 		name := c.Constant(label, "each field name")
 		if label.Type.Kind != contracts.String || name.Null {
-			c.Refuse("[DATATYPE_MISMATCH.CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING] %s is not a field name in quotes", label.Name)
+			c.Refuse("[DATATYPE_MISMATCH.CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING] "+
+				"%s is not a field name in quotes", label.Name)
 		}
 		names[i] = name.Text
 	}

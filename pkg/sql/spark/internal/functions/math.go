@@ -12,15 +12,17 @@ import (
 const mathFamily = "Math"
 
 func init() {
-	double, doubles := takes(expr.Double), takes(expr.Double, expr.Double)
-	signed := expr.OneOf(expr.AnyNumber, contracts.Of(contracts.YearMonthInterval), contracts.Of(contracts.DayTimeInterval))
+	double := takes(expr.Double)
+	doubles := takes(expr.Double, expr.Double)
+	signed := expr.OneOf(expr.AnyNumber, contracts.Of(contracts.YearMonthInterval),
+		contracts.Of(contracts.DayTimeInterval))
 	register(mathFamily, []Function{
 		{Name: "abs", Usage: "abs(x)", Params: takes(signed), Build: absoluteValue},
-		{Name: "signum", Usage: "signum(x)", ShownAs: "SIGNUM", Params: takes(expr.Any), Build: signOf},
+		{Name: "signum", Usage: "signum(x)", DisplayAs: "SIGNUM", Params: takes(expr.Any), Build: signOf},
 		{Name: "sign", Usage: "sign(x)", Params: takes(expr.Any), Build: signOf},
 		{Name: "pmod", Usage: "pmod(a, b)", Params: takes(expr.Any, expr.Any), Build: positiveRemainder},
-		{Name: "e", Usage: "e()", ShownAs: "E", SQL: "2.718281828459045e0", Returns: expr.Double},
-		{Name: "pi", Usage: "pi()", ShownAs: "PI", SQL: "pi()", Returns: expr.Double},
+		{Name: "e", Usage: "e()", DisplayAs: "E", SQL: "2.718281828459045e0", Returns: expr.Double},
+		{Name: "pi", Usage: "pi()", DisplayAs: "PI", SQL: "pi()", Returns: expr.Double},
 		ofDouble("sqrt", "sqrt($1)"), ofDouble("exp", "exp($1)"),
 		ofDouble("sin", "sin($1)"), ofDouble("cos", "cos($1)"), ofDouble("tan", "tan($1)"),
 		ofDouble("cot", "1 / tan($1)"), ofDouble("sec", "1 / cos($1)"), ofDouble("csc", "1 / sin($1)"),
@@ -29,25 +31,28 @@ func init() {
 		ofDouble("asinh", "CASE WHEN isinf($1 * $1) THEN asinh($1) ELSE ln($1 + sqrt($1 * $1 + 1)) END"),
 		ofDouble("acosh", "CASE WHEN $1 < 1 OR isinf($1 * $1) THEN acosh($1) ELSE ln($1 + sqrt($1 * $1 - 1)) END"),
 		ofDouble("degrees", "$1 * 57.29577951308232e0"), ofDouble("radians", "$1 * 0.017453292519943295e0"),
-		ofDouble("log10", "CASE WHEN $1 > 0 THEN log10($1) END"), ofDouble("log2", "CASE WHEN $1 > 0 THEN ln($1) / ln(2) END"),
-		byRow("cbrt", math.Cbrt), byRow("expm1", math.Expm1),
-		byRow("atanh", func(x float64) float64 { return 0.5 * (math.Log1p(x) - math.Log1p(-x)) }),
+		ofDouble("log10", "CASE WHEN $1 > 0 THEN log10($1) END"),
+		ofDouble("log2", "CASE WHEN $1 > 0 THEN ln($1) / ln(2) END"),
+		computedInGo("cbrt", math.Cbrt), computedInGo("expm1", math.Expm1),
+		computedInGo("atanh", func(x float64) float64 { return 0.5 * (math.Log1p(x) - math.Log1p(-x)) }),
 		{
-			Name: "log1p", Usage: "log1p(x)", ShownAs: "LOG1P", Params: double,
+			Name: "log1p", Usage: "log1p(x)", DisplayAs: "LOG1P", Params: double,
 			Build: func(c *Call) Expr {
-				return callTotal(c, log1pByRow, c.Exact(expr.Double, "CASE WHEN $1 > -1 THEN $1 END", c.Args[0]))
+				return c.GoInfallible(log1pByRow, c.Exact(expr.Double, "CASE WHEN $1 > -1 THEN $1 END", c.Args[0]))
 			},
 		},
 		{Name: "ln", Usage: "ln(x)", Params: double, SQL: "CASE WHEN $1 > 0 THEN ln($1) END"},
 		{Name: "log", Usage: "log([base, ]x)", Params: doubles, Optional: 1, Build: logarithm},
-		{Name: "power", Usage: "power(x, y)", ShownAs: "POWER", Params: doubles, SQL: powerSQL},
+		{Name: "power", Usage: "power(x, y)", DisplayAs: "POWER", Params: doubles, SQL: powerSQL},
 		{Name: "pow", Usage: "pow(x, y)", Params: doubles, SQL: powerSQL},
-		{Name: "atan2", Usage: "atan2(y, x)", ShownAs: "ATAN2", Params: doubles, SQL: "atan2($1 + 0e0, $2 + 0e0)"},
+		{Name: "atan2", Usage: "atan2(y, x)", DisplayAs: "ATAN2", Params: doubles, SQL: "atan2($1 + 0e0, $2 + 0e0)"},
 		{
-			Name: "hypot", Usage: "hypot(x, y)", ShownAs: "HYPOT", Params: doubles,
+			Name: "hypot", Usage: "hypot(x, y)", DisplayAs: "HYPOT", Params: doubles,
 			SQL: "CASE WHEN $1 IS NULL OR $2 IS NULL THEN NULL WHEN isinf($1) OR isinf($2) THEN 'inf'::DOUBLE " +
-				"WHEN greatest(abs($1), abs($2)) > 1e150 THEN sqrt(($1 / 2e0 ** 600) ** 2 + ($2 / 2e0 ** 600) ** 2) * 2e0 ** 600 " +
-				"WHEN greatest(abs($1), abs($2)) < 1e-150 THEN sqrt(($1 * 2e0 ** 600) ** 2 + ($2 * 2e0 ** 600) ** 2) / 2e0 ** 600 " +
+				"WHEN greatest(abs($1), abs($2)) > 1e150 THEN sqrt(($1 / 2e0 ** 600) ** 2 + ($2 / 2e0 ** 600) ** " +
+				"2) * 2e0 ** 600 " +
+				"WHEN greatest(abs($1), abs($2)) < 1e-150 THEN sqrt(($1 * 2e0 ** 600) ** 2 + ($2 * 2e0 ** 600) ** " +
+				"2) / 2e0 ** 600 " +
 				"ELSE sqrt($1 * $1 + $2 * $2) END",
 		},
 		{
@@ -65,7 +70,9 @@ func init() {
 const powerSQL = "CASE WHEN abs($1) = 1 AND NOT isfinite($2) THEN 'nan'::DOUBLE ELSE pow($1, $2) END"
 
 func ofDouble(name, template string) Function {
-	return Function{Name: name, Usage: name + "(x)", ShownAs: strings.ToUpper(name), Params: takes(expr.Double), SQL: template}
+	return Function{
+		Name: name, Usage: name + "(x)", DisplayAs: strings.ToUpper(name), Params: takes(expr.Double), SQL: template,
+	}
 }
 
 func doubleFunction(name string, compute func(float64) float64) *expr.GoFunction {
@@ -77,10 +84,12 @@ func doubleFunction(name string, compute func(float64) float64) *expr.GoFunction
 
 var log1pByRow = doubleFunction("log1p", math.Log1p)
 
-// byRow is for a function that DuckDB lacks or computes less exactly: its cube root of 27 is not 3.
-func byRow(name string, compute func(float64) float64) Function {
-	row, function := ofDouble(name, ""), doubleFunction(name, compute)
-	row.Build = func(c *Call) Expr { return callTotal(c, function, c.Args...) }
+// computedInGo is the row of a function that DuckDB lacks or computes less exactly. For example, DuckDB's cube root
+// of 27 is not 3.
+func computedInGo(name string, compute func(float64) float64) Function {
+	row := ofDouble(name, "")
+	function := doubleFunction(name, compute)
+	row.Build = func(c *Call) Expr { return c.GoInfallible(function, c.Args...) }
 	return row
 }
 
@@ -130,14 +139,15 @@ func positiveRemainder(c *Call) Expr {
 			}
 			half := c.Exact(expr.Any, "CAST(1 AS HUGEINT) << $1", expr.IntOf(max(expr.Bits(t), 32)-1))
 			return c.SQL(t, "CASE WHEN $1 >= 0 THEN $1 WHEN $2 > 0 THEN $1 + $2 "+
-				"ELSE ((CAST($1 AS HUGEINT) + $2 + 3 * $3) % (2 * $3) - $3) % $2 END", remainder, c.Cast(divisor, t), half)
+				"ELSE ((CAST($1 AS HUGEINT) + $2 + 3 * $3) % (2 * $3) - $3) % $2 END", remainder, c.Cast(divisor, t),
+				half)
 		})
 	})
 }
 
 func logarithm(c *Call) Expr {
 	if len(c.Args) == 1 {
-		c.Shown = "LOG(E(), " + c.Args[0].Name + ")"
+		c.DisplayName = "LOG(E(), " + c.Args[0].Name + ")"
 		return invoke(c, "ln", c.Args[0])
 	}
 	showUpper(c)
@@ -147,13 +157,15 @@ func logarithm(c *Call) Expr {
 func widthBucket(c *Call) Expr {
 	args := make([]Expr, 3, 4)
 	for i, arg := range c.Args[:3] {
-		if first := c.Args[0].Type; (expr.IsInterval(first) || expr.IsInterval(arg.Type)) && first.Kind != arg.Type.Kind {
+		if first := c.Args[0].Type; (expr.IsInterval(first) || expr.IsInterval(arg.Type)) &&
+			first.Kind != arg.Type.Kind {
 			c.RefuseMixed(c.Args[:3])
 		}
 		args[i] = doubleOrInterval(c, arg)
 	}
-	return c.SQL(expr.BigInt, "CASE WHEN $4 > 0 AND $4 < 9223372036854775807 AND NOT isnan($1) AND isfinite($2) AND isfinite($3) "+
-		"AND $2 <> $3 THEN CASE WHEN $2 < $3 AND $1 < $2 OR $2 > $3 AND $1 > $2 THEN 0 "+
-		"WHEN $2 < $3 AND $1 >= $3 OR $2 > $3 AND $1 <= $3 THEN $4 + 1 "+
-		"ELSE CAST(trunc($4 * ($1 - $2) / ($3 - $2)) AS BIGINT) + 1 END END", append(args, c.Args[3])...)
+	return c.SQL(expr.BigInt,
+		"CASE WHEN $4 > 0 AND $4 < 9223372036854775807 AND NOT isnan($1) AND isfinite($2) AND isfinite($3) "+
+			"AND $2 <> $3 THEN CASE WHEN $2 < $3 AND $1 < $2 OR $2 > $3 AND $1 > $2 THEN 0 "+
+			"WHEN $2 < $3 AND $1 >= $3 OR $2 > $3 AND $1 <= $3 THEN $4 + 1 "+
+			"ELSE CAST(trunc($4 * ($1 - $2) / ($3 - $2)) AS BIGINT) + 1 END END", append(args, c.Args[3])...)
 }

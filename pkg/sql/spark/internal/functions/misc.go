@@ -15,7 +15,7 @@ func init() {
 						"leave the seed out, or use hash or xxhash64 of a key for a choice that repeats", c.Function)
 				}
 				if name == "random" {
-					c.Shown = "rand()"
+					c.DisplayName = "rand()"
 				}
 				return c.SQL(expr.Double, template)
 			},
@@ -30,22 +30,24 @@ func init() {
 			Build: func(c *Call) Expr { return expr.StringOf(c.Args[0].Type.String()) },
 		},
 		{
-			Name: "current_schema", Aliases: []string{"current_database"}, ShownAs: "current_schema", Usage: "current_schema()",
-			SQL: "'default'", Returns: expr.String,
+			Name: "current_schema", Aliases: []string{"current_database"}, DisplayAs: "current_schema",
+			Usage: "current_schema()",
+			SQL:   "'default'", Returns: expr.String,
 		},
 		{Name: "current_catalog", Usage: "current_catalog()", SQL: "'spark_catalog'", Returns: expr.String},
 		{
 			Name: "raise_error", Usage: "raise_error(message)", Params: takes(expr.String),
 			Build: func(c *Call) Expr {
-				c.Shown = "raise_error(USER_RAISED_EXCEPTION, map(errorMessage, " + c.Args[0].Name + "))"
+				c.DisplayName = "raise_error(USER_RAISED_EXCEPTION, map(errorMessage, " + c.Args[0].Name + "))"
 				return userError(c, c.Args[0])
 			},
 		},
 		{
-			Name: "assert_true", Usage: "assert_true(condition[, message])", Params: takes(expr.Boolean, expr.String), Optional: 1,
+			Name: "assert_true", Usage: "assert_true(condition[, message])", Params: takes(expr.Boolean, expr.String),
+			Optional: 1,
 			Build: func(c *Call) Expr {
 				message := argumentOr(c, 1, expr.StringOf("'"+c.Args[0].Name+"' is not true!"))
-				c.Shown = "assert_true(" + c.Args[0].Name + ", " + message.Name + ")"
+				c.DisplayName = "assert_true(" + c.Args[0].Name + ", " + message.Name + ")"
 				return c.SQL(expr.Void, "CASE WHEN $1 THEN NULL ELSE $2 END", c.Args[0], userError(c, message))
 			},
 		},

@@ -8,7 +8,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 )
 
-func mostFrequent(g *Group) Expr {
+func modeOfGroup(g *Group) Expr {
 	var key Ordering
 	switch {
 	case len(g.Within) == 1 && len(g.Args) == 0 && !g.Distinct:
@@ -20,14 +20,15 @@ func mostFrequent(g *Group) Expr {
 	}
 	ordered := len(g.Within) == 1 || len(g.Args) == 2 && flagArgument(g.Call, g.Args[1])
 	if ordered { // Spark's name for the column shows the opposite direction
-		g.Shown = "mode() WITHIN GROUP (ORDER BY " + key.Value.Name + map[bool]string{false: " DESC"}[key.Descending] + ")"
+		g.DisplayName = "mode() WITHIN GROUP (ORDER BY " + key.Value.Name +
+			map[bool]string{false: " DESC"}[key.Descending] + ")"
 	}
 	g.Args = g.Args[:min(len(g.Args), 1)]
 	switch value := key.Value; {
 	case value.Foldable: // DuckDB would take a constant for the fraction of an ordered-set aggregate
-		return g.fold(value.Type, "first", value)
+		return g.duckAggregate(value.Type, "first", value)
 	case ordered || g.Over != "" || javaHashes[value.Type.Kind] == "":
-		return g.foldInOrder(value.Type, "mode", SortKey(g.Call, value).SQL+key.Direction(), value)
+		return g.duckAggregateInOrder(value.Type, "mode", SortKey(g.Call, value).SQL+key.Direction(), value)
 	default:
 		return firstInHashTable(g, value)
 	}
@@ -42,20 +43,24 @@ var javaHashes = map[contracts.Kind]string{
 
 // firstInHashTable breaks a tie as Spark does: by the values' places in the table that counts them.
 func firstInHashTable(g *Group, value Expr) Expr {
-	counts := g.fold(expr.Any, "histogram", value)
-	return g.Bind([]Expr{g.Exact(expr.Any, "list_max(map_values($1))", counts)}, func(int) bool { return true }, func(most []Expr) Expr {
-		tied := g.Exact(contracts.ArrayOf(value.Type), "list_where(map_keys($1), list_transform(map_values($1), lambda $2: $2 = $3))",
-			counts, g.Var(expr.Any), most[0])
-		return g.Let(tied, func(tied Expr) Expr {
-			places := g.Each(tied, func(candidate, _ Expr) Expr {
-				if candidate.Type.Kind == contracts.String {
-					candidate = invoke(g.Call, "hash", candidate)
-				}
-				return g.Go(hashTablePlace, g.SQL(expr.BigInt, javaHashes[value.Type.Kind], candidate), g.SQL(expr.BigInt, "cardinality($1)", counts))
+	counts := g.duckAggregate(expr.Any, "histogram", value)
+	return g.Bind([]Expr{g.Exact(expr.Any, "list_max(map_values($1))", counts)}, func(int) bool { return true },
+		func(most []Expr) Expr {
+			tied := g.Exact(contracts.ArrayOf(value.Type),
+				"list_where(map_keys($1), list_transform(map_values($1), lambda $2: $2 = $3))",
+				counts, g.Var(expr.Any), most[0])
+			return g.Let(tied, func(tied Expr) Expr {
+				places := g.Each(tied, func(candidate, _ Expr) Expr {
+					if candidate.Type.Kind == contracts.String {
+						candidate = invoke(g.Call, "hash", candidate)
+					}
+					return g.Go(hashTablePlace, g.SQL(expr.BigInt, javaHashes[value.Type.Kind], candidate),
+						g.SQL(expr.BigInt, "cardinality($1)", counts))
+				})
+				return g.SQL(value.Type, "list_extract($1, CASE WHEN len($1) > 1 THEN list_extract(list_grade_up($2), "+
+					"1) ELSE 1 END)", tied, places)
 			})
-			return g.SQL(value.Type, "list_extract($1, CASE WHEN len($1) > 1 THEN list_extract(list_grade_up($2), 1) ELSE 1 END)", tied, places)
 		})
-	})
 }
 
 var hashTablePlace = expr.Define(expr.GoFunction{

@@ -19,15 +19,15 @@ func init() {
 		{Name: "mod", Usage: "mod(a, b)", Params: anyPair, Build: func(c *Call) Expr { return arithmetic(c, "%") }},
 		{Name: "negative", Usage: "negative(number)", Params: signed, Build: unaryMinus},
 		{Name: "unary -", Params: signed, Build: func(c *Call) Expr {
-			c.Shown = "(- " + c.Args[0].Name + ")"
+			c.DisplayName = "(- " + c.Args[0].Name + ")"
 			return unaryMinus(c)
 		}},
 		{Name: "positive", Usage: "positive(number)", Params: signed, Build: func(c *Call) Expr {
-			c.Shown = "(+ " + c.Args[0].Name + ")"
+			c.DisplayName = "(+ " + c.Args[0].Name + ")"
 			return c.Args[0]
 		}},
 		{Name: "~", Params: takes(expr.AnyInteger), Build: func(c *Call) Expr {
-			c.Shown = "~" + c.Args[0].Name
+			c.DisplayName = "~" + c.Args[0].Name
 			return c.SQL(c.Args[0].Type, "~$1", c.Args[0])
 		}},
 		{Name: "[]", Params: anyPair, Build: subscript},
@@ -41,7 +41,8 @@ func init() {
 	} {
 		build := func(c *Call) Expr {
 			for i, arg := range c.Args { // Spark casts a constant string beforehand, where nothing catches a failure
-				if other := c.Args[1-i]; c.ANSI && arg.Foldable && !other.Foldable && arg.Type.Kind == contracts.String && expr.IsNumeric(other.Type) {
+				if other := c.Args[1-i]; c.ANSI && arg.Foldable && !other.Foldable &&
+					arg.Type.Kind == contracts.String && expr.IsNumeric(other.Type) {
 					c.Args[i] = c.Unify(arg, other)[0]
 				}
 			}
@@ -61,7 +62,7 @@ func init() {
 
 func infixRow(operator string, build func(c *Call) Expr) Function {
 	return Function{Name: operator, Params: anyPair, Build: func(c *Call) Expr {
-		c.Shown = "(" + c.Args[0].Name + " " + operator + " " + c.Args[1].Name + ")"
+		c.DisplayName = "(" + c.Args[0].Name + " " + operator + " " + c.Args[1].Name + ")"
 		return build(c)
 	}}
 }
@@ -71,10 +72,12 @@ func castFunctions() []Function {
 	for _, t := range takes(expr.Boolean, expr.TinyInt, expr.SmallInt, expr.Int, expr.BigInt, expr.Float, expr.Double,
 		contracts.DecimalOf(10, 0), expr.String, expr.Binary, expr.Date, expr.Timestamp) {
 		name := string(t.Kind)
-		rows = append(rows, Function{Name: name, Usage: name + "(value)", Params: takes(expr.Any), Returns: t, Build: func(c *Call) Expr {
-			c.Shown = c.Args[0].Name
-			return c.Cast(c.Args[0], t)
-		}})
+		rows = append(rows, Function{
+			Name: name, Usage: name + "(value)", Params: takes(expr.Any), Returns: t, Build: func(c *Call) Expr {
+				c.DisplayName = c.Args[0].Name
+				return c.Cast(c.Args[0], t)
+			},
+		})
 	}
 	return rows
 }
@@ -94,20 +97,36 @@ func unaryMinus(c *Call) Expr {
 func numericOperands(c *Call, fallback Type, accepts func(Type) bool) (a, b Expr) {
 	a, b = c.Args[0], c.Args[1]
 	if !c.ANSI {
-		a, b = textAsDouble(c, a), textAsDouble(c, b)
+		a = textAsDouble(c, a)
+		b = textAsDouble(c, b)
 	}
 	common, found := c.Wider(a.Type, b.Type)
 	if common.Kind == contracts.Void {
 		common = fallback
 	}
 	if !found || !accepts(common) {
-		c.Refuse("[DATATYPE_MISMATCH.BINARY_OP_WRONG_TYPE] %s does not apply to %s and %s; add a CAST",
-			c.Function, c.Args[0].Type, c.Args[1].Type)
+		refuseOperands(c, a.Type, b.Type)
 	}
 	if common.Kind == contracts.Decimal && a.Type.Kind != contracts.Void && b.Type.Kind != contracts.Void {
 		return decimalOperand(c, a), decimalOperand(c, b)
 	}
 	return c.Cast(a, common), c.Cast(b, common)
+}
+
+// refuseOperands refuses an operator that does not apply to the types of its two operands.
+func refuseOperands(c *Call, a, b Type) {
+	c.Refuse("[DATATYPE_MISMATCH.%s] %s does not apply to %s and %s; add a CAST",
+		operandMismatch(c, a, b), c.Function, c.Args[0].Type, c.Args[1].Type)
+}
+
+// operandMismatch is Spark's error subclass for two operands, which says whether their types still differ once
+// a string has been coerced to the type of the other.
+func operandMismatch(c *Call, a, b Type) string {
+	_, unified := c.Wider(a, b)
+	if a.Equal(b) || c.ANSI && unified && (a.Kind == contracts.String || b.Kind == contracts.String) {
+		return "BINARY_OP_WRONG_TYPE"
+	}
+	return "BINARY_OP_DIFF_TYPES"
 }
 
 func textAsDouble(c *Call, e Expr) Expr {
@@ -131,7 +150,8 @@ func arithmetic(c *Call, operator string) Expr {
 	}
 	fallback, accepts := expr.Double, expr.IsNumeric
 	if operator == "div" {
-		fallback, accepts = expr.BigInt, func(t Type) bool { return expr.IsNumeric(t) && !expr.IsFloating(t) }
+		fallback = expr.BigInt
+		accepts = func(t Type) bool { return expr.IsNumeric(t) && !expr.IsFloating(t) }
 	}
 	if operator == "/" {
 		prepareDivision(c)
@@ -155,7 +175,8 @@ func arithmetic(c *Call, operator string) Expr {
 	})
 }
 
-// prepareDivision casts to double where the common type would be another: a float without ANSI mode, a decimal under NULL.
+// prepareDivision casts to double where the common type would be another: a float without ANSI mode, a decimal under
+// NULL.
 func prepareDivision(c *Call) {
 	exact := slices.ContainsFunc(c.Args, func(e Expr) bool { return e.Type.Kind == contracts.Decimal })
 	if c.Args[0].Type.Kind != contracts.Void && (c.ANSI || exact) {
@@ -168,9 +189,9 @@ func prepareDivision(c *Call) {
 	}
 }
 
-// spelledOut has DuckDB's other names for the operators. Its optimiser would take a constant out of sum(x + 1)
+// operatorFunctions has DuckDB's other names for the operators. Its optimiser would take a constant out of sum(x + 1)
 // or x * 2 > 0, and the overflow with it.
-var spelledOut = map[string]string{"+": "add", "-": "subtract", "*": "multiply"}
+var operatorFunctions = map[string]string{"+": "add", "-": "subtract", "*": "multiply"}
 
 func combineNumbers(c *Call, operator string, a, b Expr) Expr {
 	switch {
@@ -180,7 +201,7 @@ func combineNumbers(c *Call, operator string, a, b Expr) Expr {
 		return c.SQL(a.Type, "$1 "+operator+" $2", a, b)
 	case c.Raises():
 		c.Traits.Fallible = c.Traits.Fallible || !a.Foldable || !b.Foldable
-		return c.SQL(a.Type, spelledOut[operator]+"($1, $2)", a, b)
+		return c.SQL(a.Type, operatorFunctions[operator]+"($1, $2)", a, b)
 	}
 	wide := "BIGINT"
 	if a.Type.Kind == contracts.BigInt {
@@ -200,7 +221,7 @@ func narrowInteger(c *Call, wide Expr, t Type) Expr {
 	})
 }
 
-// divideNumbers takes a divisor that is not zero.
+// divideNumbers builds /, % or div. The caller has ruled out a divisor of zero.
 func divideNumbers(c *Call, operator string, a, b Expr) Expr {
 	harmless := b.Literal != nil && b.Literal.Int() != -1 // the least integer over -1 overflows
 	switch {

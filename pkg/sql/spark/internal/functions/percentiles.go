@@ -24,7 +24,8 @@ func init() {
 		},
 		{
 			Name: "percentile", Usage: "percentile(number, fraction or fractions[, frequency])",
-			Params: takes(summable, fractionOrArray, expr.AnyInteger), Defaults: []Expr{expr.IntOf(1)}, Aggregate: exactPercentile,
+			Params: takes(summable, fractionOrArray, expr.AnyInteger), Defaults: []Expr{expr.IntOf(1)},
+			Aggregate: exactPercentile,
 		},
 		orderedPercentile("percentile_cont", interpolated), orderedPercentile("percentile_disc", discretePercentile),
 		{
@@ -32,7 +33,8 @@ func init() {
 			Usage: "percentile_approx(value, fraction or fractions[, accuracy])",
 			Note: "From accuracy/2 rows on, Spark's answer depends on how they are split up. " +
 				"This is its answer for one partition of under 50,000 rows, and within its error for more.",
-			Params:   takes(expr.OneOf(summable, expr.Date, expr.Timestamp, expr.TimestampNTZ), fractionOrArray, expr.AnyInteger),
+			Params: takes(expr.OneOf(summable, expr.Date, expr.Timestamp, expr.TimestampNTZ), fractionOrArray,
+				expr.AnyInteger),
 			Defaults: []Expr{expr.IntOf(defaultAccuracy)}, Aggregate: approximatePercentile,
 		},
 		{
@@ -46,7 +48,10 @@ func init() {
 func eachFraction(g *Group, fractions Expr, percentile func(fraction float64) Expr) Expr {
 	read := func(fraction Expr) float64 {
 		value := g.Constant(fraction, "the fraction")
-		if value.Null || !(value.Float() >= 0 && value.Float() <= 1) {
+		if value.Null {
+			g.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_NULL] a fraction of %s cannot be NULL", g.Function)
+		}
+		if !(value.Float() >= 0 && value.Float() <= 1) {
 			g.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] a fraction of %s must be from 0 to 1", g.Function)
 		}
 		return value.Float()
@@ -54,7 +59,8 @@ func eachFraction(g *Group, fractions Expr, percentile func(fraction float64) Ex
 	if fractions.Type.Kind != contracts.Array {
 		return percentile(read(fractions))
 	}
-	joined := g.Constant(g.Exact(expr.String, "array_to_string(list_transform($1, lambda f: coalesce(f, -1)), ' ')", fractions), "the fractions")
+	joined := g.Constant(g.Exact(expr.String, "array_to_string(list_transform($1, lambda f: coalesce(f, -1)), ' ')",
+		fractions), "the fractions")
 	var results []Expr
 	for text := range strings.FieldsSeq(joined.Text) {
 		results = append(results, percentile(read(expr.Constant(expr.Double, text))))
@@ -69,16 +75,20 @@ func eachFraction(g *Group, fractions Expr, percentile func(fraction float64) Ex
 func exactPercentile(g *Group) Expr {
 	value, frequency := g.Args[0], g.Args[2]
 	if frequency.Literal != nil && frequency.Literal.Int() == 1 {
-		return eachFraction(g, g.Args[1], func(fraction float64) Expr { return interpolated(g, Ordering{Value: value}, fraction) })
+		return eachFraction(g, g.Args[1], func(fraction float64) Expr {
+			return interpolated(g, Ordering{Value: value}, fraction)
+		})
 	}
 	copies := g.Let(frequency, func(frequency Expr) Expr {
-		return g.Exact(contracts.ArrayOf(expr.Double), "repeat([CAST($1 AS DOUBLE)], CASE WHEN $2 < 0 THEN $3 ELSE $2 END)",
-			value, frequency, g.Raise(frequency.Type, "NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "a frequency is %s", frequency))
+		return g.Exact(contracts.ArrayOf(expr.Double),
+			"repeat([CAST($1 AS DOUBLE)], CASE WHEN $2 < 0 THEN $3 ELSE $2 END)",
+			value, frequency, g.Raise(frequency.Type, "NEGATIVE_VALUES_IN_FREQUENCY_EXPRESSION", "a frequency is %s",
+				frequency))
 	})
 	sorted := g.Exact(copies.Type, "list_sort(flatten($1))", g.present(value).list(copies, ""))
 	return g.Let(sorted, func(sorted Expr) Expr {
 		return eachFraction(g, g.Args[1], func(fraction float64) Expr {
-			return asPercentile(g, between(g, sorted, fraction), value.Type)
+			return asPercentile(g, interpolate(g, sorted, fraction), value.Type)
 		})
 	})
 }
@@ -86,10 +96,12 @@ func exactPercentile(g *Group) Expr {
 func orderedPercentile(name string, percentile func(g *Group, key Ordering, fraction float64) Expr) Function {
 	aggregate := func(g *Group) Expr {
 		if len(g.Within) != 1 || g.Distinct {
-			g.Refuse("[INVALID_WITHIN_GROUP_EXPRESSION] write %s(fraction) WITHIN GROUP (ORDER BY number)", name)
+			g.Refuse("[INVALID_WITHIN_GROUP_EXPRESSION.WITHIN_GROUP_MISSING] "+
+				"write %s(fraction) WITHIN GROUP (ORDER BY number)", name)
 		}
 		key := g.Within[0]
-		g.Shown = g.Signature() + " WITHIN GROUP (ORDER BY " + key.Value.Name + map[bool]string{true: " DESC"}[key.Descending] + ")"
+		g.DisplayName = g.Signature() + " WITHIN GROUP (ORDER BY " + key.Value.Name +
+			map[bool]string{true: " DESC"}[key.Descending] + ")"
 		key.Value = g.Coerce(key.Value, summable)
 		return eachFraction(g, g.Args[0], func(fraction float64) Expr { return percentile(g, key, fraction) })
 	}
@@ -99,9 +111,11 @@ func orderedPercentile(name string, percentile func(g *Group, key Ordering, frac
 	}
 }
 
-// percentileInput is the key as a double that ascends, and the way back from that.
+// percentileInput turns the sort key into a double in ascending order. The second result turns a percentile of
+// those doubles back into the key's sign and type.
 func percentileInput(g *Group, key Ordering) (number Expr, restore func(Expr) Expr) {
-	if number = key.Value; expr.IsInterval(number.Type) {
+	number = key.Value
+	if expr.IsInterval(number.Type) {
 		number = g.SQL(expr.BigInt, "$1", number)
 	}
 	sign := map[bool]string{true: "0 - "}[key.Descending]
@@ -122,22 +136,25 @@ func asPercentile(g *Group, result Expr, input Type) Expr {
 
 func interpolated(g *Group, key Ordering, fraction float64) Expr {
 	number, restore := percentileInput(g, key)
-	return restore(between(g, sortedValues(g, number), fraction))
+	return restore(interpolate(g, sortedValues(g, number), fraction))
 }
 
 // sortedValues sorts inside the aggregate, so that the rows of a window share one sorted list.
 func sortedValues(g *Group, value Expr) Expr { return g.list(value, value.SQL) }
 
-// between weighs two neighbours in Spark's order of operations, so that the last digit is the same.
-func between(g *Group, sorted Expr, fraction float64) Expr {
+// interpolate interpolates between two neighbouring values in Spark's order of operations, so that the last digit is
+// the same.
+func interpolate(g *Group, sorted Expr, fraction float64) Expr {
 	return g.Let(sorted, func(sorted Expr) Expr {
-		return g.Let(g.Exact(expr.Double, "(len($1) - 1) * $2", sorted, expr.DoubleOf(fraction)), func(position Expr) Expr {
-			at := func(round string) Expr {
-				return g.Exact(expr.Double, "list_extract($1, CAST("+round+"($2) AS BIGINT) + 1)", sorted, position)
-			}
-			return g.Exact(expr.Double, "CASE WHEN $2 = $3 THEN $2 ELSE (ceil($1) - $1) * $2 + ($1 - floor($1)) * $3 END",
-				position, at("floor"), at("ceil"))
-		})
+		return g.Let(g.Exact(expr.Double, "(len($1) - 1) * $2", sorted, expr.DoubleOf(fraction)),
+			func(position Expr) Expr {
+				at := func(round string) Expr {
+					return g.Exact(expr.Double, "list_extract($1, CAST("+round+"($2) AS BIGINT) + 1)", sorted, position)
+				}
+				return g.Exact(expr.Double,
+					"CASE WHEN $2 = $3 THEN $2 ELSE (ceil($1) - $1) * $2 + ($1 - floor($1)) * $3 END",
+					position, at("floor"), at("ceil"))
+			})
 	})
 }
 
@@ -149,17 +166,20 @@ func discretePercentile(g *Group, key Ordering, fraction float64) Expr {
 }
 
 func approximatePercentile(g *Group) Expr {
-	value, accuracy := g.Args[0], g.Constant(g.Args[2], "the accuracy").Int()
+	value := g.Args[0]
+	accuracy := g.Constant(g.Args[2], "the accuracy").Int()
 	if accuracy <= 0 || accuracy > math.MaxInt32 {
 		g.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] the accuracy of %s must be a positive int", g.Function)
 	}
 	sorted := sortedValues(g, value)
 	return eachFraction(g, g.Args[1], func(fraction float64) Expr {
-		rank := g.Go(sketchRank, g.Exact(expr.BigInt, "len($1)", sorted), expr.BigIntOf(accuracy), expr.DoubleOf(fraction))
+		rank := g.Go(sketchRank, g.Exact(expr.BigInt, "len($1)", sorted), expr.BigIntOf(accuracy),
+			expr.DoubleOf(fraction))
 		picked := g.Exact(value.Type, "list_extract($1, $2)", sorted, rank)
 		if expr.Is(value.Type, contracts.BigInt, contracts.Decimal) { // Spark's sketch holds doubles
 			return g.Let(picked, func(picked Expr) Expr {
-				return g.Exact(value.Type, "coalesce($1, $2)", g.Try().Cast(g.Cast(picked, expr.Double), value.Type), picked)
+				return g.Exact(value.Type, "coalesce($1, $2)", g.Try().Cast(g.Cast(picked, expr.Double), value.Type),
+					picked)
 			})
 		}
 		return picked
@@ -173,24 +193,28 @@ var sketchRank = expr.Define(expr.GoFunction{
 	},
 })
 
-// estimateDistinct collects, for each hash, its register and the lowest bit above which it has none set.
+// estimateDistinct has DuckDB reduce each hash to its HyperLogLog register and the bit length of the remainder.
+// There are few distinct pairs of those, and Go computes the estimate from them.
 func estimateDistinct(g *Group) Expr {
 	value, deviation := g.Args[0], 0.05
 	if len(g.Args) > 1 {
 		if g.Args[1].Literal == nil || !expr.Is(g.Args[1].Type, contracts.Double, contracts.Decimal) {
 			g.Refuse("the second argument of approx_count_distinct must be a number such as 0.05")
 		}
-		deviation, g.Args = g.Args[1].Literal.Float(), g.Args[:1]
+		deviation = g.Args[1].Literal.Float()
+		g.Args = g.Args[:1]
 	}
 	precision := sketch.Precision(deviation)
 	if precision < sketch.MinPrecision || precision > sketch.MaxPrecision {
-		g.Refuse("the relative standard deviation of approx_count_distinct must be from 0.0022 to 0.39")
+		g.Refuse("[FAILED_FUNCTION_CALL] the relative standard deviation of approx_count_distinct must be from " +
+			"0.0022 to 0.39")
 	}
 	rest := strconv.FormatInt(1<<(64-precision)-1, 10)
-	mark := g.Exact(expr.BigInt, "($1 & ~"+rest+") | length(ltrim(bin($1 & "+rest+"), '0'))", invoke(g.Call, "xxhash64", Canonical(g.Call, value)))
+	mark := g.Exact(expr.BigInt, "($1 & ~"+rest+") | length(ltrim(bin($1 & "+rest+"), '0'))",
+		invoke(g.Call, "xxhash64", Canonical(g.Call, value)))
 	hashes := g.present(value)
 	hashes.Distinct = true
-	marks := hashes.fold(contracts.ArrayOf(expr.BigInt), "list", mark)
+	marks := hashes.duckAggregate(contracts.ArrayOf(expr.BigInt), "list", mark)
 	return g.Exact(expr.BigInt, "coalesce($1, 0)", g.Go(hyperLogLog, marks, expr.IntOf(precision)))
 }
 

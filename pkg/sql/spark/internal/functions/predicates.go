@@ -11,15 +11,15 @@ import (
 
 func init() {
 	rows := []Function{
-		{Name: "and", Params: takes(expr.Boolean, expr.Boolean), Variadic: true, Build: connective},
-		{Name: "or", Params: takes(expr.Boolean, expr.Boolean), Variadic: true, Build: connective},
+		{Name: "and", Params: anyPair, Variadic: true, Build: connective},
+		{Name: "or", Params: anyPair, Variadic: true, Build: connective},
 		{Name: "not", Params: takes(expr.Boolean), Build: func(c *Call) Expr {
-			c.Shown = "(NOT " + c.Args[0].Name + ")"
+			c.DisplayName = "(NOT " + c.Args[0].Name + ")"
 			return c.Exact(expr.Boolean, "NOT $1", c.Args[0])
 		}},
 		nullTestRow("isnull", "IS NULL"), nullTestRow("isnotnull", "IS NOT NULL"),
 		{Name: "is unknown", Params: takes(expr.Boolean), Build: func(c *Call) Expr {
-			c.Shown = c.Args[0].Name
+			c.DisplayName = c.Args[0].Name
 			return c.Args[0]
 		}},
 		{
@@ -31,20 +31,23 @@ func init() {
 			Build: func(c *Call) Expr { return Compare(c, "<=>", c.Args[0], c.Args[1]) },
 		},
 		{Name: "!=", Params: anyPair, Build: func(c *Call) Expr {
-			c.Shown = "(NOT (" + c.Args[0].Name + " = " + c.Args[1].Name + "))"
+			c.DisplayName = "(NOT (" + c.Args[0].Name + " = " + c.Args[1].Name + "))"
 			return Compare(c, "<>", c.Args[0], c.Args[1])
 		}},
 		{Name: "between", Params: takes(expr.Any, expr.Any, expr.Any), Build: func(c *Call) Expr {
 			return c.Let(c.Args[0], func(value Expr) Expr {
-				low, high := Compare(c, ">=", value, c.Args[1]), Compare(c, "<=", value, c.Args[2])
+				low := Compare(c, ">=", value, c.Args[1])
+				high := Compare(c, "<=", value, c.Args[2])
 				high.Fallible = c.Args[2].Fallible && !c.Args[2].Foldable
-				return connect(c, "AND", []Expr{low, high})
+				return shortCircuit(c, "AND", []Expr{low, high})
 			})
 		}},
 		{Name: "in", Params: anyPair, Variadic: true, Build: inList},
 	}
 	for _, operator := range []string{"=", "<=>"} {
-		rows = append(rows, infixRow(operator, func(c *Call) Expr { return Compare(c, operator, c.Args[0], c.Args[1]) }))
+		rows = append(rows, infixRow(operator, func(c *Call) Expr {
+			return Compare(c, operator, c.Args[0], c.Args[1])
+		}))
 	}
 	for _, operator := range []string{"<", "<=", ">", ">="} {
 		rows = append(rows, infixRow(operator, func(c *Call) Expr { return inequality(c, operator) }))
@@ -54,15 +57,21 @@ func init() {
 
 func nullTestRow(name, test string) Function {
 	return Function{Name: name, Usage: name + "(value)", Params: takes(expr.Any), Build: func(c *Call) Expr {
-		c.Shown = "(" + c.Args[0].Name + " " + test + ")"
+		c.DisplayName = "(" + c.Args[0].Name + " " + test + ")"
 		return c.Exact(expr.Boolean, "$1 "+test, c.Args[0])
 	}}
 }
 
 func connective(c *Call) Expr {
+	for _, operand := range c.Args {
+		if _, possible := c.Implicit(operand.Type, expr.Boolean); !possible || operand.Lambda != nil {
+			refuseOperands(c, c.Args[0].Type, c.Args[1].Type)
+		}
+	}
+	c.Args = c.CastAll(c.Args, expr.Boolean)
 	word := strings.ToUpper(c.Function)
-	c.Shown = balancedName(c.Args, word)
-	return connect(c, word, c.Args)
+	c.DisplayName = balancedName(c.Args, word)
+	return shortCircuit(c, word, c.Args)
 }
 
 // balancedName pairs the operands as Spark's parser does.
@@ -74,8 +83,8 @@ func balancedName(operands []Expr, word string) string {
 	return "(" + balancedName(operands[:half], word) + " " + word + " " + balancedName(operands[half:], word) + ")"
 }
 
-// connect evaluates an operand that can fail only on the rows that the earlier ones leave undecided.
-func connect(c *Call, word string, operands []Expr) Expr {
+// shortCircuit evaluates an operand that can fail only on the rows that the earlier ones leave undecided.
+func shortCircuit(c *Call, word string, operands []Expr) Expr {
 	fallible := func(e Expr) bool { return e.Fallible }
 	if !slices.ContainsFunc(operands[1:], fallible) {
 		joined := expr.Raw(expr.Boolean, "("+expr.Join(operands, " "+word+" ")+")")
@@ -91,7 +100,7 @@ func connect(c *Call, word string, operands []Expr) Expr {
 		if len(part) == 1 {
 			return part[0]
 		}
-		return connect(c, word, part)
+		return shortCircuit(c, word, part)
 	}
 	return c.Exact(expr.Boolean, template, side(operands[:half]), side(operands[half:]))
 }
@@ -99,7 +108,8 @@ func connect(c *Call, word string, operands []Expr) Expr {
 // inequality rounds a decimal literal that meets an integer, as Spark does. The column's name shows it.
 func inequality(c *Call, operator string) Expr {
 	for i, bound := range c.Args {
-		if bound.Type.Kind != contracts.Decimal || bound.Literal == nil || bound.Literal.Null || !expr.IsIntegral(c.Args[1-i].Type) {
+		if bound.Type.Kind != contracts.Decimal || bound.Literal == nil || bound.Literal.Null ||
+			!expr.IsIntegral(c.Args[1-i].Type) {
 			continue
 		}
 		exact, _ := new(big.Rat).SetString(bound.Literal.Text) // a literal is a number
@@ -110,11 +120,11 @@ func inequality(c *Call, operator string) Expr {
 		}
 		if !whole.IsInt64() {
 			constant := expr.BoolOf(upper == (whole.Sign() > 0))
-			c.Shown = constant.Name
+			c.DisplayName = constant.Name
 			return constant
 		}
 		c.Args[i] = expr.BigIntOf(whole.Int64())
-		c.Shown = "(" + c.Args[0].Name + " " + operator + " " + c.Args[1].Name + ")"
+		c.DisplayName = "(" + c.Args[0].Name + " " + operator + " " + c.Args[1].Name + ")"
 	}
 	return Compare(c, operator, c.Args[0], c.Args[1])
 }
@@ -127,13 +137,15 @@ func Compare(c *Call, operator string, a, b Expr) Expr {
 		c.Refuse("[DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES] %s is %s and %s is %s, which cannot be compared; add a CAST",
 			a.Name, a.Type, b.Name, b.Type)
 	}
-	a, b = c.Cast(a, common), c.Cast(b, common)
+	a = c.Cast(a, common)
+	b = c.Cast(b, common)
 	RequireOrder(c, a)
 	if operator == "<=>" {
 		operator = "IS NOT DISTINCT FROM"
 	}
 	if !equality {
-		a, b = SortKey(c, a), SortKey(c, b)
+		a = SortKey(c, a)
+		b = SortKey(c, b)
 	}
 	return c.Exact(expr.Boolean, "$1 "+operator+" $2", a, b)
 }
@@ -143,7 +155,7 @@ func comparisonType(c *Call, a, b Type, equality bool) (Type, bool) {
 		a, b = b, a
 	}
 	switch text := a.Kind == contracts.String; {
-	case sameShape(a, b):
+	case SameShape(a, b):
 		return a, true
 	case expr.IsNested(a) || expr.IsNested(b):
 		return c.Tightest(a, b)
@@ -160,13 +172,11 @@ func comparisonType(c *Call, a, b Type, equality bool) (Type, bool) {
 	return c.Wider(a, b)
 }
 
-// SameShape reports whether Spark pairs the types by position, as it does when they differ only in the names of fields.
-func SameShape(a, b Type) bool { return sameShape(a, b) }
-
 // RequireOrder refuses a value that Spark cannot compare or sort.
 func RequireOrder(c *Call, value Expr) {
 	if !expr.IsOrderable(value.Type) {
-		c.Refuse("[DATATYPE_MISMATCH.INVALID_ORDERING_TYPE] %s is %s, which cannot be compared or sorted", value.Name, value.Type)
+		c.Refuse("[DATATYPE_MISMATCH.INVALID_ORDERING_TYPE] %s is %s, which cannot be compared or sorted", value.Name,
+			value.Type)
 	}
 }
 
@@ -177,16 +187,18 @@ func SortKey(c *Call, value Expr) Expr {
 }
 
 func inList(c *Call) Expr {
-	c.Shown = "(" + c.Args[0].Name + " IN (" + expr.Names(c.Args[1:]) + "))"
+	c.DisplayName = "(" + c.Args[0].Name + " IN (" + expr.Names(c.Args[1:]) + "))"
 	var all []Expr
-	if first := c.Args[0].Type; slices.ContainsFunc(c.Args, func(e Expr) bool { return !sameShape(e.Type, first) }) {
+	if first := c.Args[0].Type; slices.ContainsFunc(c.Args, func(e Expr) bool { return !SameShape(e.Type, first) }) {
 		all = c.Unify(c.Args...)
 	} else {
 		all = c.CastAll(c.Args, first)
 	}
 	RequireOrder(c, all[0])
 	// Spark computes the constants first, so a bad one fails even where no row gets to it.
-	if risky := slices.DeleteFunc(slices.Clone(all[1:]), func(e Expr) bool { return !e.Foldable || !e.Fallible }); len(risky) > 0 {
+	if risky := slices.DeleteFunc(slices.Clone(all[1:]), func(e Expr) bool {
+		return !e.Foldable || !e.Fallible
+	}); len(risky) > 0 {
 		c.Known(Expr{SQL: "[" + expr.Join(risky, ", ") + "]", Foldable: true})
 	}
 	return expr.Raw(expr.Boolean, "("+all[0].SQL+" IN ("+expr.Join(all[1:], ", ")+"))")

@@ -14,7 +14,8 @@ const regexFamily = "Patterns"
 var textArray = contracts.ArrayOf(expr.String)
 
 func init() {
-	search, searchAt := takes(expr.String, expr.String), takes(expr.String, expr.String, expr.Int)
+	search := takes(expr.String, expr.String)
+	searchAt := takes(expr.String, expr.String, expr.Int)
 	first := []Expr{expr.IntOf(1)}
 	register(regexFamily, []Function{
 		{
@@ -25,15 +26,20 @@ func init() {
 				return byPattern(c, matchesByRow, c.Args, anyPattern, "regexp_matches($1, $2)")
 			},
 		},
-		{Name: "regexp_extract", Usage: "regexp_extract(str, regex[, group])", Params: searchAt, Defaults: first, Build: extractMatch},
 		{
-			Name: "regexp_extract_all", Usage: "regexp_extract_all(str, regex[, group])", Params: searchAt, Defaults: first,
-			Build: func(c *Call) Expr { return extractMatches(c, c.Args) },
+			Name: "regexp_extract", Usage: "regexp_extract(str, regex[, group])", Params: searchAt, Defaults: first,
+			Build: extractMatch,
+		},
+		{
+			Name: "regexp_extract_all", Usage: "regexp_extract_all(str, regex[, group])", Params: searchAt,
+			Defaults: first,
+			Build:    func(c *Call) Expr { return extractMatches(c, c.Args) },
 		},
 		{
 			Name: "regexp_substr", Usage: "regexp_substr(str, regex)", Params: search,
 			Build: func(c *Call) Expr {
-				return c.Exact(expr.String, "nullif($1, '')", invoke(c, "regexp_extract", c.Args[0], c.Args[1], expr.IntOf(0)))
+				return c.Exact(expr.String, "nullif($1, '')", invoke(c, "regexp_extract", c.Args[0], c.Args[1],
+					expr.IntOf(0)))
 			},
 		},
 		{
@@ -50,12 +56,15 @@ func init() {
 			Name: "regexp_replace", Usage: "regexp_replace(str, regex, replacement[, pos])", Build: replaceMatches,
 			Params: takes(expr.String, expr.String, expr.String, expr.Int), Defaults: first,
 		},
-		{Name: "split", Usage: "split(str, regex[, limit])", Params: searchAt, Defaults: []Expr{expr.IntOf(-1)}, Build: splitText},
+		{
+			Name: "split", Usage: "split(str, regex[, limit])", Params: searchAt, Defaults: []Expr{expr.IntOf(-1)},
+			Build: splitText,
+		},
 	})
 }
 
 // showUpper names the column as Spark does for the functions that it shows in capitals.
-func showUpper(c *Call) { c.Shown = strings.ToUpper(c.Function) + "(" + expr.Names(c.Args) + ")" }
+func showUpper(c *Call) { c.DisplayName = strings.ToUpper(c.Function) + "(" + expr.Names(c.Args) + ")" }
 
 // knownPattern compiles a constant pattern. It is nil for one that varies or is NULL.
 func knownPattern(c *Call, pattern Expr) *javaregex.Pattern {
@@ -95,7 +104,7 @@ func byPattern(
 
 // hasGroup reports whether the argument is written out and names a group that DuckDB can extract.
 func hasGroup(pattern *javaregex.Pattern, group Expr) bool {
-	n, written := writtenInt(group)
+	n, written := intLiteral(group)
 	return written && n >= 0 && n <= int64(min(pattern.Groups, 9))
 }
 
@@ -114,7 +123,7 @@ func replaceMatches(c *Call) Expr {
 	if pos := c.Constant(c.Args[3], "the position"); !pos.Null && pos.Int() < 1 {
 		c.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] the position of regexp_replace counts from 1")
 	}
-	pos, _ := writtenInt(c.Args[3])
+	pos, _ := intLiteral(c.Args[3])
 	rewrite, possible := nativeReplacement(knownPattern(c, c.Args[1]), c.Args[2])
 	suits := func(pattern *javaregex.Pattern) bool { return possible && pos == 1 && !pattern.MayBeEmpty }
 	return byPattern(c, replaceByRow, c.Args, suits, "regexp_replace($1, $2, $3, 'g')", expr.StringOf(rewrite))
@@ -141,7 +150,7 @@ func nativeReplacement(pattern *javaregex.Pattern, replacement Expr) (string, bo
 }
 
 func splitText(c *Call) Expr {
-	limit, written := writtenInt(c.Args[2])
+	limit, written := intLiteral(c.Args[2])
 	unlimited := written && limit <= 0
 	pattern := knownPattern(c, c.Args[1])
 	if unlimited && pattern != nil && pattern.Literal != "" {

@@ -30,9 +30,22 @@ func cached[T any](compile func(string) (T, error)) func(string) (T, error) {
 
 var cachedPattern = cached(javaregex.Compile)
 
+// matchErrorClass is Spark's error class for a failure of the named Go function on a valid pattern.
+func matchErrorClass(function string) string {
+	switch function {
+	case "spark_regexp_replace":
+		return "INVALID_REGEXP_REPLACE"
+	case "spark_regexp_extract", "spark_regexp_extract_all":
+		return "INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX"
+	default:
+		return "INVALID_PARAMETER_VALUE"
+	}
+}
+
 // patternFunction takes a text, a pattern and then the other parameters.
 func patternFunction[T any](
-	name string, returns Type, others []Type, run func(text string, pattern *javaregex.Pattern, args []driver.Value) (T, error),
+	name string, returns Type, others []Type,
+	run func(text string, pattern *javaregex.Pattern, args []driver.Value) (T, error),
 ) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{
 		Name: name, Params: append(takes(expr.String, expr.String), others...), Returns: returns,
@@ -43,7 +56,7 @@ func patternFunction[T any](
 			}
 			result, err := run(args[0].(string), pattern, args)
 			if err != nil {
-				return nil, expr.Failure("INVALID_PARAMETER_VALUE", "%s", err)
+				return nil, expr.Failure(matchErrorClass(name), "%s", err)
 			}
 			return result, nil
 		},
@@ -91,7 +104,8 @@ func captured(text string, pattern *javaregex.Pattern, group, limit int) ([]stri
 }
 
 func replaceFrom(text string, pattern *javaregex.Pattern, args []driver.Value) (string, error) {
-	runes, start := []rune(text), 0
+	runes := []rune(text)
+	start := 0
 	skip := int(args[3].(int32)) - 1 // in UTF-16 units
 	for ; skip > 0 && start < len(runes); start++ {
 		skip -= utf16.RuneLen(runes[start])

@@ -12,13 +12,17 @@ import (
 )
 
 func init() {
-	toScale, whole := takes(expr.AnyNumber, expr.Int), []Expr{expr.IntOf(0)}
+	toScale := takes(expr.AnyNumber, expr.Int)
+	whole := []Expr{expr.IntOf(0)}
 	anyToScale := takes(expr.Any, expr.Any)
 	register(mathFamily, []Function{
 		{Name: "round", Usage: "round(x[, scale])", Params: toScale, Defaults: whole, Build: roundToNearest},
 		{Name: "bround", Usage: "bround(x[, scale])", Params: toScale, Defaults: whole, Build: roundToNearest},
-		{Name: "ceil", Aliases: []string{"ceiling"}, Usage: "ceil(x[, scale])", Params: anyToScale, Optional: 1, Build: roundOutwards},
-		{Name: "floor", Usage: "floor(x[, scale])", Params: anyToScale, Optional: 1, Build: roundOutwards},
+		{
+			Name: "ceil", Aliases: []string{"ceiling"}, Usage: "ceil(x[, scale])", Params: anyToScale, Optional: 1,
+			Build: ceilOrFloor,
+		},
+		{Name: "floor", Usage: "floor(x[, scale])", Params: anyToScale, Optional: 1, Build: ceilOrFloor},
 		{
 			Name: "rint", Usage: "rint(x)", Params: takes(expr.Double),
 			SQL: "CASE WHEN abs($1 - trunc($1)) = 0.5 THEN 2 * round($1 / 2) ELSE round($1) END",
@@ -37,8 +41,10 @@ func roundedType(t Type, scale int) Type {
 
 // roundToNearest takes a half away from zero, or for bround to the even neighbour.
 func roundToNearest(c *Call) Expr {
-	x, given := c.Args[0], c.Constant(c.Args[1], "the scale")
-	scale, toEven := int(given.Int()), c.Function == "bround"
+	x := c.Args[0]
+	given := c.Constant(c.Args[1], "the scale")
+	scale := int(given.Int())
+	toEven := c.Function == "bround"
 	switch {
 	case given.Null && x.Type.Kind == contracts.Decimal:
 		return expr.Null(roundedType(x.Type, 0))
@@ -51,7 +57,8 @@ func roundToNearest(c *Call) Expr {
 	case scale >= 0:
 		return c.SQL(x.Type, "$1", x)
 	}
-	return c.Cast(roundDecimal(c, c.Cast(x, expr.DecimalFor(x.Type)), scale, toEven), x.Type)
+	rounded := roundDecimal(c, c.Cast(x, expr.DecimalFor(x.Type)), scale, toEven)
+	return narrowInteger(c, c.Exact(expr.Any, "CAST($1 AS HUGEINT)", rounded), x.Type)
 }
 
 func roundDecimal(c *Call, x Expr, scale int, toEven bool) Expr {
@@ -76,7 +83,7 @@ func roundDecimal(c *Call, x Expr, scale int, toEven bool) Expr {
 func roundDouble(c *Call, x Expr, scale int, toEven bool) Expr {
 	const exactPowers = 22
 	return c.Let(x, func(x Expr) Expr {
-		slow := callTotal(c, roundByRow, x, expr.IntOf(scale), expr.BoolOf(toEven))
+		slow := c.GoInfallible(roundByRow, x, expr.IntOf(scale), expr.BoolOf(toEven))
 		if max(scale, -scale) > exactPowers {
 			return slow
 		}
@@ -107,11 +114,11 @@ var roundByRow = expr.Define(expr.GoFunction{
 	},
 })
 
-// roundOutwards is ceil or floor.
-func roundOutwards(c *Call) Expr {
+// ceilOrFloor is ceil or floor.
+func ceilOrFloor(c *Call) Expr {
 	native := strings.TrimSuffix(c.Function, "ing")
 	if len(c.Args) == 2 {
-		return roundOutwardsToScale(c, native)
+		return ceilOrFloorToScale(c, native)
 	}
 	if c.Function == native {
 		showUpper(c)
@@ -119,20 +126,24 @@ func roundOutwards(c *Call) Expr {
 	x := c.Coerce(c.Args[0], expr.OneOf(expr.Double, expr.AnyDecimal, expr.BigInt))
 	switch {
 	case x.Type.Kind == contracts.Double: // Java's cast, which stops at the ends of the range
-		return c.SQL(expr.BigInt, "CASE WHEN isnan($1) THEN 0 WHEN $1 >= 9223372036854775807e0 THEN 9223372036854775807 "+
-			"WHEN $1 <= -9223372036854775807e0 THEN -9223372036854775807 - 1 ELSE CAST("+native+"($1) AS BIGINT) END", x)
+		return c.SQL(expr.BigInt,
+			"CASE WHEN isnan($1) THEN 0 WHEN $1 >= 9223372036854775807e0 THEN 9223372036854775807 "+
+				"WHEN $1 <= -9223372036854775807e0 THEN -9223372036854775807 - 1 ELSE CAST("+native+
+				"($1) AS BIGINT) END",
+			x)
 	case x.Type.Scale > 0:
 		return c.SQL(roundedType(x.Type, 0), native+"($1)", x)
 	}
 	return c.SQL(x.Type, "$1", x)
 }
 
-func roundOutwardsToScale(c *Call, native string) Expr {
+func ceilOrFloorToScale(c *Call, native string) Expr {
 	given := c.Constant(c.Args[1], "the scale")
 	if given.Null || c.Args[1].Type.Kind != contracts.Int {
 		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the scale of %s must be an int", c.Function)
 	}
-	x, scale := c.Coerce(c.Args[0], expr.AnyDecimal), int(given.Int())
+	x := c.Coerce(c.Args[0], expr.AnyDecimal)
+	scale := int(given.Int())
 	result := roundedType(x.Type, scale)
 	if scale >= x.Type.Scale {
 		return c.SQL(result, "$1", x)
@@ -140,13 +151,15 @@ func roundOutwardsToScale(c *Call, native string) Expr {
 	if -scale >= contracts.MaxPrecision {
 		c.Refuse("the scale of %s must be above -%d", c.Function, contracts.MaxPrecision)
 	}
-	step, beyond := expr.Constant(result, "1e"+strconv.Itoa(-scale)), "$1 > $2 THEN $3 + $4"
+	step := expr.Constant(result, "1e"+strconv.Itoa(-scale))
+	beyond := "$1 > $2 THEN $3 + $4"
 	if native == "floor" {
 		beyond = "$1 < $2 THEN $3 - $4"
 	}
 	return c.Let(x, func(x Expr) Expr {
 		return c.Let(c.SQL(x.Type, "trunc($1, $2)", x, expr.IntOf(scale)), func(cut Expr) Expr {
-			return c.SQL(result, "CASE WHEN "+beyond+" WHEN $1 IS NOT NULL THEN $3 END", x, cut, c.SQL(result, "$1", cut), step)
+			return c.SQL(result, "CASE WHEN "+beyond+" WHEN $1 IS NOT NULL THEN $3 END", x, cut,
+				c.SQL(result, "$1", cut), step)
 		})
 	})
 }

@@ -11,8 +11,9 @@ const maxArrayLength = 2147483632
 
 func init() {
 	register(arrayFamily, []Function{{
-		Name: "sequence", Usage: "sequence(start, stop[, step])", Params: takes(expr.Any, expr.Any, expr.Any), Optional: 1,
-		Build: sequence,
+		Name: "sequence", Usage: "sequence(start, stop[, step])", Params: takes(expr.Any, expr.Any, expr.Any),
+		Optional: 1,
+		Build:    sequence,
 	}})
 }
 
@@ -26,7 +27,8 @@ func sequence(c *Call) Expr {
 	element := args[0].Type
 	stepFits := len(args) == 2 || isAnyInterval(args[2].Type) == expr.IsDatetime(element)
 	if !stepFits || !expr.IsDatetime(element) && !expr.IsIntegral(element) {
-		c.Refuse("[DATATYPE_MISMATCH.SEQUENCE_WRONG_INPUT_TYPES] sequence takes integers, or dates or timestamps with an interval")
+		c.Refuse("[DATATYPE_MISMATCH.SEQUENCE_WRONG_INPUT_TYPES] sequence takes integers, or dates or timestamps " +
+			"with an interval")
 	}
 	return computedOnce(c, args, func(args []Expr) Expr {
 		start, stop := args[0], args[1]
@@ -53,7 +55,9 @@ func sequence(c *Call) Expr {
 func countedSequence(c *Call, start, stop, step Expr) Expr {
 	from, to, template := start, stop, "$1 + $2 * $3"
 	if start.Type.Kind == contracts.Date {
-		from, to, template = invoke(c, "unix_date", start), invoke(c, "unix_date", stop), "$1 + CAST($2 * $3 AS INTEGER)"
+		from = invoke(c, "unix_date", start)
+		to = invoke(c, "unix_date", stop)
+		template = "$1 + CAST($2 * $3 AS INTEGER)"
 	}
 	steps := c.Exact(contracts.ArrayOf(expr.BigInt), "range($1)", sequenceLength(c, from, to, step))
 	return c.Each(steps, func(i, _ Expr) Expr { return c.SQL(start.Type, template, start, i, step) })
@@ -80,7 +84,8 @@ func timeSequence(c *Call, start, stop, step Expr) Expr {
 		months = step
 	case contracts.DayTimeInterval:
 		day := expr.BigIntOf(interval.Day)
-		days, micros = c.Exact(expr.BigInt, "$1 // $2", step, day), c.Exact(expr.BigInt, "$1 % $2", step, day)
+		days = c.Exact(expr.BigInt, "$1 // $2", step, day)
+		micros = c.Exact(expr.BigInt, "$1 % $2", step, day)
 	default:
 		months, days, micros = calendarParts(c, step)
 	}

@@ -12,30 +12,37 @@ func init() {
 	rows := []Function{
 		plainAggregate("stddev_samp", "stddev_samp", expr.Double, "stddev", "std"),
 		plainAggregate("stddev_pop", "stddev_pop", expr.Double),
-		plainAggregate("var_samp", "var_samp", expr.Double, "variance"), plainAggregate("var_pop", "var_pop", expr.Double),
+		plainAggregate("var_samp", "var_samp", expr.Double, "variance"),
+		plainAggregate("var_pop", "var_pop", expr.Double),
 		shapeRow("skewness", moments.skewness), shapeRow("kurtosis", moments.kurtosis),
 		pairRow("corr", correlation),
-		pairRow("regr_count", func(g *Group, y, _ Expr) Expr { return g.fold(expr.BigInt, "count", y) }),
-		pairRow("regr_sxx", func(g *Group, _, x Expr) Expr { return g.fold(expr.Double, "regr_sxx", x, x) }),
-		pairRow("regr_syy", func(g *Group, y, _ Expr) Expr { return g.fold(expr.Double, "regr_sxx", y, y) }),
+		pairRow("regr_count", func(g *Group, y, _ Expr) Expr { return g.duckAggregate(expr.BigInt, "count", y) }),
+		pairRow("regr_sxx", func(g *Group, _, x Expr) Expr { return g.duckAggregate(expr.Double, "regr_sxx", x, x) }),
+		pairRow("regr_syy", func(g *Group, y, _ Expr) Expr { return g.duckAggregate(expr.Double, "regr_sxx", y, y) }),
 		pairRow("regr_slope", regressionSlope),
 		pairRow("regr_intercept", func(g *Group, y, x Expr) Expr {
-			return g.Exact(expr.Double, "$1 - $2 * $3", g.fold(expr.Double, "avg", y), regressionSlope(g, y, x), g.fold(expr.Double, "avg", x))
+			return g.Exact(expr.Double, "$1 - $2 * $3", g.duckAggregate(expr.Double, "avg", y),
+				regressionSlope(g, y, x), g.duckAggregate(expr.Double, "avg", x))
 		}),
 		pairRow("regr_r2", func(g *Group, y, x Expr) Expr {
 			return g.Exact(expr.Double, "CASE WHEN $1 = 0 THEN NULL WHEN $2 = 0 THEN 1 ELSE $3 * $3 / ($1 * $2) END",
-				g.fold(expr.Double, "var_pop", x), g.fold(expr.Double, "var_pop", y), g.fold(expr.Double, "covar_pop", y, x))
+				g.duckAggregate(expr.Double, "var_pop", x), g.duckAggregate(expr.Double, "var_pop", y),
+				g.duckAggregate(expr.Double, "covar_pop", y, x))
 		}),
 	}
 	for _, name := range []string{"covar_pop", "covar_samp", "regr_sxy"} {
-		rows = append(rows, pairRow(name, func(g *Group, y, x Expr) Expr { return g.fold(expr.Double, name, y, x) }))
+		rows = append(rows, pairRow(name, func(g *Group, y, x Expr) Expr {
+			return g.duckAggregate(expr.Double, name, y, x)
+		}))
 	}
 	for i, name := range []string{"regr_avgy", "regr_avgx"} {
 		rows = append(rows, Function{
 			Name: name, Usage: name + "(y, x)", Params: takes(expr.AnyNumber, expr.AnyNumber),
 			Aggregate: func(g *Group) Expr {
-				call, pairs := *g.Call, g.present(g.Args...)
-				call.Args, pairs.Call = g.Args[i:i+1], &call
+				call := *g.Call
+				pairs := g.present(g.Args...)
+				call.Args = g.Args[i : i+1]
+				pairs.Call = &call
 				return averageGroup(pairs)
 			},
 		})
@@ -45,22 +52,27 @@ func init() {
 
 // pairRow is a statistic of the rows that have both numbers.
 func pairRow(name string, statistic func(g *Group, y, x Expr) Expr) Function {
-	return Function{Name: name, Usage: name + "(y, x)", Params: takes(expr.Double, expr.Double), Aggregate: func(g *Group) Expr {
-		if g.Distinct {
-			g.Refuse("%s with DISTINCT is not supported; use SELECT DISTINCT in a subquery", name)
-		}
-		return statistic(g.present(g.Args...), g.Args[0], g.Args[1])
-	}}
+	return Function{
+		Name: name, Usage: name + "(y, x)", Params: takes(expr.Double, expr.Double), Aggregate: func(g *Group) Expr {
+			if g.Distinct {
+				g.Refuse("%s with DISTINCT is not supported; use SELECT DISTINCT in a subquery", name)
+			}
+			return statistic(g.present(g.Args...), g.Args[0], g.Args[1])
+		},
+	}
 }
 
 func correlation(g *Group, y, x Expr) Expr {
-	spread := g.Exact(expr.Double, "$1 * $2", g.fold(expr.Double, "var_samp", x), g.fold(expr.Double, "var_samp", y))
-	return g.Exact(expr.Double, "CASE WHEN $1 = 0 THEN $3 ELSE $2 / sqrt($1) END", spread, g.fold(expr.Double, "covar_samp", y, x),
+	spread := g.Exact(expr.Double, "$1 * $2", g.duckAggregate(expr.Double, "var_samp", x),
+		g.duckAggregate(expr.Double, "var_samp", y))
+	return g.Exact(expr.Double, "CASE WHEN $1 = 0 THEN $3 ELSE $2 / sqrt($1) END", spread,
+		g.duckAggregate(expr.Double, "covar_samp", y, x),
 		g.Fail(expr.Double, "DIVIDE_BY_ZERO", "one of the numbers never varies"))
 }
 
 func regressionSlope(g *Group, y, x Expr) Expr {
-	return g.Exact(expr.Double, "$1 / nullif($2, 0)", g.fold(expr.Double, "covar_pop", y, x), g.fold(expr.Double, "var_pop", x))
+	return g.Exact(expr.Double, "$1 / nullif($2, 0)", g.duckAggregate(expr.Double, "covar_pop", y, x),
+		g.duckAggregate(expr.Double, "var_pop", x))
 }
 
 // shapeRow is a statistic of the central moments. DuckDB's own functions sum raw powers, which loses every digit
@@ -77,14 +89,15 @@ func shapeRow(name string, statistic func(m moments) float64) Function {
 		},
 	})
 	return Function{Name: name, Usage: name + "(number)", Params: takes(expr.Double), Aggregate: func(g *Group) Expr {
-		return callTotal(g.Call, byGroup, g.list(g.Args[0], ""))
+		return g.GoInfallible(byGroup, g.list(g.Args[0], ""))
 	}}
 }
 
 // moments holds the sums of the powers of the deviations from the mean.
 type moments struct{ count, mean, second, third, fourth float64 }
 
-// add rounds as Spark does, which is all that there is to see where the true result is zero.
+// add uses Spark's order of operations. Where the true result is zero, only the rounding error is left, and it
+// has to be the same as Spark's.
 func (m *moments) add(value float64) {
 	m.count++
 	delta := value - m.mean
@@ -92,8 +105,8 @@ func (m *moments) add(value float64) {
 	deltaSquared, shareSquared := delta*delta, share*share
 	m.mean += share
 	m.second += delta * (delta - share)
-	m.third = m.third - 3*share*m.second + delta*(deltaSquared-shareSquared)
-	m.fourth = m.fourth - 4*share*m.third - 6*shareSquared*m.second + delta*(delta*deltaSquared-share*shareSquared)
+	m.third -= 3*share*m.second + delta*(deltaSquared-shareSquared)
+	m.fourth -= 4*share*m.third - 6*shareSquared*m.second + delta*(delta*deltaSquared-share*shareSquared)
 }
 
 func (m moments) skewness() float64 {

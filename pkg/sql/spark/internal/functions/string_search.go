@@ -13,7 +13,8 @@ import (
 func init() {
 	twoTexts := takes(expr.String, expr.String)
 	register(stringFamily, []Function{
-		containment("contains", "contains"), containment("startswith", "starts_with"), containment("endswith", "ends_with"),
+		containment("contains", "contains"), containment("startswith", "starts_with"),
+		containment("endswith", "ends_with"),
 		{Name: "instr", Usage: "instr(str, substr)", Params: twoTexts, SQL: "instr($1, $2)", Returns: expr.Int},
 		{
 			Name: "locate", Aliases: []string{"position"}, Usage: "locate(substr, str[, pos])", Build: locateText,
@@ -21,7 +22,8 @@ func init() {
 		},
 		{
 			Name: "find_in_set", Usage: "find_in_set(str, list)", Params: twoTexts, Returns: expr.Int,
-			SQL: "CASE WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN coalesce(list_position(string_split($2, ','), $1), 0) END",
+			SQL: "CASE WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN coalesce(list_position(string_split($2, ','), " +
+				"$1), 0) END",
 		},
 		{
 			Name: "replace", Usage: "replace(str, search[, replacement])", SQL: "replace($1, $2, $3)",
@@ -32,15 +34,17 @@ func init() {
 			SQL: "translate($1, $2, $3)",
 		},
 		{
-			Name: "split_part", Usage: "split_part(str, delimiter, n)", Params: takes(expr.String, expr.String, expr.Int),
-			Build: splitPart,
+			Name: "split_part", Usage: "split_part(str, delimiter, n)",
+			Params: takes(expr.String, expr.String, expr.Int),
+			Build:  splitPart,
 		},
 		{
 			Name: "substring_index", Usage: "substring_index(str, delimiter, count)",
 			Params: takes(expr.String, expr.String, expr.Int), Build: substringIndex,
 		},
 		{
-			Name: "levenshtein", Usage: "levenshtein(a, b[, threshold])", Params: takes(expr.String, expr.String, expr.Int),
+			Name: "levenshtein", Usage: "levenshtein(a, b[, threshold])",
+			Params:   takes(expr.String, expr.String, expr.Int),
 			Optional: 1, Build: editDistance,
 		},
 	})
@@ -62,7 +66,7 @@ func containment(name, native string) Function {
 }
 
 func locateText(c *Call) Expr {
-	if n, written := writtenInt(c.Args[2]); written && n == 1 {
+	if n, written := intLiteral(c.Args[2]); written && n == 1 {
 		return c.SQL(expr.Int, "instr($2, $1)", c.Args[:2]...)
 	}
 	return c.Let(c.Args[2], func(pos Expr) Expr {
@@ -76,7 +80,7 @@ func locateText(c *Call) Expr {
 
 func splitPart(c *Call) Expr {
 	delimiter := c.Args[1].Literal
-	n, written := writtenInt(c.Args[2])
+	n, written := intLiteral(c.Args[2])
 	if written && n == 0 {
 		c.Refuse("[INVALID_INDEX_OF_ZERO] split_part counts from 1, or from -1 at the end")
 	}
@@ -84,15 +88,18 @@ func splitPart(c *Call) Expr {
 		return c.Exact(expr.String, "split_part($1, $2, $3)", c.Args...)
 	}
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
-		zero := c.Raise(expr.String, "INVALID_INDEX_OF_ZERO", "there is no part %s; count from 1, or from -1 at the end", args[2])
-		return c.Exact(expr.String, "CASE WHEN $3 IN (0, -2147483648) THEN $4 WHEN $2 <> '' THEN split_part($1, $2, $3) "+
-			"WHEN $3 IN (1, -1) THEN $1 ELSE '' END", args[0], args[1], args[2], zero)
+		zero := c.Raise(expr.String, "INVALID_INDEX_OF_ZERO",
+			"there is no part %s; count from 1, or from -1 at the end", args[2])
+		return c.Exact(expr.String,
+			"CASE WHEN $3 IN (0, -2147483648) THEN $4 WHEN $2 <> '' THEN split_part($1, $2, $3) "+
+				"WHEN $3 IN (1, -1) THEN $1 ELSE '' END", args[0], args[1], args[2], zero)
 	})
 }
 
-// substringIndex lets occurrences of the delimiter overlap, as Spark does, which one character cannot.
+// substringIndex uses DuckDB's split only for a delimiter of one character. Occurrences of a longer one can
+// overlap, and Spark counts each of them.
 func substringIndex(c *Call) Expr {
-	count, written := writtenInt(c.Args[2])
+	count, written := intLiteral(c.Args[2])
 	switch delimiter := c.Args[1].Literal; {
 	case !written || count == math.MinInt32 || delimiter == nil || len([]rune(delimiter.Text)) != 1:
 		return c.Go(substringIndexByRow, c.Args...)
@@ -107,7 +114,9 @@ func substringIndex(c *Call) Expr {
 var substringIndexByRow = expr.Define(expr.GoFunction{
 	Name: "spark_substring_index", Params: takes(expr.String, expr.String, expr.Int), Returns: expr.String,
 	Run: func(args []driver.Value) (any, error) {
-		text, delimiter, count := args[0].(string), args[1].(string), int(args[2].(int32))
+		text := args[0].(string)
+		delimiter := args[1].(string)
+		count := int(args[2].(int32))
 		if delimiter == "" || count == 0 {
 			return "", nil
 		}
@@ -133,8 +142,9 @@ var substringIndexByRow = expr.Define(expr.GoFunction{
 // editDistance leaves text that is not ASCII to Go, since DuckDB counts bytes.
 func editDistance(c *Call) Expr {
 	distance := c.LetAll(c.Args[:2], func(args []Expr) Expr {
-		return c.SQL(expr.Int, "CASE WHEN strlen($1) + strlen($2) = length($1) + length($2) THEN levenshtein($1, $2) ELSE $3 END",
-			args[0], args[1], callTotal(c, editDistanceByRow, args...))
+		return c.SQL(expr.Int,
+			"CASE WHEN strlen($1) + strlen($2) = length($1) + length($2) THEN levenshtein($1, $2) ELSE $3 END",
+			args[0], args[1], c.GoInfallible(editDistanceByRow, args...))
 	})
 	if len(c.Args) == 2 {
 		return distance

@@ -2,6 +2,7 @@ package functions
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -18,15 +19,22 @@ var textOrBytes = expr.OneOf(expr.String, expr.Binary)
 
 func init() {
 	register(stringFamily, []Function{
-		{Name: "concat", Usage: "concat(value, ...)", Params: takes(expr.Any), Optional: 1, Variadic: true, Build: concatValues},
+		{
+			Name: "concat", Usage: "concat(value, ...)", Params: takes(expr.Any), Optional: 1, Variadic: true,
+			Build: concatValues,
+		},
 		{
 			Name: "concat_ws", Usage: "concat_ws(separator, str_or_array, ...)", Optional: 1, Variadic: true,
 			Params: takes(expr.String, expr.OneOf(contracts.ArrayOf(expr.String), expr.String)), Build: concatSeparated,
 		},
-		{Name: "elt", Usage: "elt(n, value, ...)", Params: takes(expr.Int, expr.Any), Variadic: true, Build: nthArgument},
+		{
+			Name: "elt", Usage: "elt(n, value, ...)", Params: takes(expr.Int, expr.Any), Variadic: true,
+			Build: nthArgument,
+		},
 		{
 			Name: "length", Aliases: []string{"len", "char_length", "character_length"}, Usage: "length(str)",
-			Params: takes(textOrBytes), Build: func(c *Call) Expr { return c.SQL(expr.Int, "$1", lengthOf(c, c.Args[0])) },
+			Params: takes(textOrBytes),
+			Build:  func(c *Call) Expr { return c.SQL(expr.Int, "$1", lengthOf(c, c.Args[0])) },
 		},
 		{Name: "octet_length", Usage: "octet_length(str)", Params: takes(textOrBytes), Build: sizeIn(1)},
 		{Name: "bit_length", Usage: "bit_length(str)", Params: takes(textOrBytes), Build: sizeIn(8)},
@@ -57,16 +65,23 @@ func init() {
 		padder("lpad", "$2 || $1"), padder("rpad", "$1 || $2"),
 		{Name: "repeat", Usage: "repeat(str, n)", Params: takes(expr.String, expr.Int), SQL: "repeat($1, $2)"},
 		{Name: "space", Usage: "space(n)", Params: takes(expr.Int), SQL: "repeat(' ', $1)", Returns: expr.String},
-		{Name: "reverse", Usage: "reverse(str_or_array)", Params: takes(expr.OneOf(expr.String, expr.AnyArray)), Build: reverseValue},
+		{
+			Name: "reverse", Usage: "reverse(str_or_array)", Params: takes(expr.OneOf(expr.String, expr.AnyArray)),
+			Build: reverseValue,
+		},
 		{
 			Name: "ascii", Usage: "ascii(str)", Params: takes(expr.String), Returns: expr.Int,
 			SQL: "CASE WHEN $1 = '' THEN 0 ELSE unicode($1) END",
 		},
 		{
-			Name: "char", Aliases: []string{"chr"}, Usage: "char(code)", Params: takes(expr.BigInt), Returns: expr.String,
-			SQL: "CASE WHEN $1 < 0 THEN '' ELSE chr(CAST($1 & 255 AS INTEGER)) END",
+			Name: "char", Aliases: []string{"chr"}, Usage: "char(code)", Params: takes(expr.BigInt),
+			Returns: expr.String,
+			SQL:     "CASE WHEN $1 < 0 THEN '' ELSE chr(CAST($1 & 255 AS INTEGER)) END",
 		},
-		{Name: "quote", Usage: "quote(str)", Params: takes(expr.String), SQL: `'''' || replace($1, '''', '\''') || ''''`},
+		{
+			Name: "quote", Usage: "quote(str)", Params: takes(expr.String),
+			SQL: `'''' || replace($1, '''', '\''') || ''''`,
+		},
 	})
 }
 
@@ -77,21 +92,13 @@ func argumentOr(c *Call, i int, fallback Expr) Expr {
 	return fallback
 }
 
-// writtenInt is the value of an integer literal that is not NULL.
-func writtenInt(e Expr) (int64, bool) {
+// intLiteral is the value of an integer literal that is not NULL.
+func intLiteral(e Expr) (int64, bool) {
 	if e.Literal == nil || e.Literal.Null {
 		return 0, false
 	}
 	n, err := strconv.ParseInt(e.Literal.Text, 10, 64)
 	return n, err == nil
-}
-
-// callTotal calls a Go function that never fails, which leaves the optimiser free to move it.
-func callTotal(c *Call, function *expr.GoFunction, args ...Expr) Expr {
-	fallible := c.Traits.Fallible
-	result := c.Go(function, args...)
-	c.Traits.Fallible = fallible
-	return result
 }
 
 func isBinary(e Expr) bool { return e.Type.Kind == contracts.Binary }
@@ -131,9 +138,12 @@ func concatValues(c *Call) Expr {
 		return expr.StringOf("")
 	}
 	var parts []Expr
-	if c.Args[0].Type.Kind == contracts.Array {
+	isArray := func(arg Expr) bool { return arg.Type.Kind == contracts.Array }
+	if slices.ContainsFunc(c.Args, isArray) {
 		for _, arg := range c.Args {
-			typedArray(c, arg)
+			if !isArray(arg) {
+				c.RefuseMixed(c.Args)
+			}
 		}
 		parts = c.Unify(c.Args...)
 	} else {
@@ -149,7 +159,8 @@ func concatSeparated(c *Call) Expr {
 		for _, part := range parts {
 			if part.Type.Kind == contracts.Array { // an array with no string adds nothing, as NULL does
 				part = c.Let(part, func(items Expr) Expr {
-					return c.Exact(expr.String, "CASE WHEN list_count($1) > 0 THEN $2 END", items, invoke(c, "array_join", items, separator))
+					return c.Exact(expr.String, "CASE WHEN list_count($1) > 0 THEN $2 END", items,
+						invoke(c, "array_join", items, separator))
 				})
 			}
 			texts = append(texts, part)
@@ -173,7 +184,7 @@ func nthArgument(c *Call) Expr {
 // substringOf counts from 1, or from the end when pos is negative. What lies before the start is empty.
 func substringOf(c *Call, text, pos, length Expr) Expr {
 	cut := func(text, first, count Expr) Expr {
-		if n, written := writtenInt(count); !written || n < 0 {
+		if n, written := intLiteral(count); !written || n < 0 {
 			count = c.Exact(expr.BigInt, "CASE WHEN $1 < 0 THEN 0 ELSE $1 END", count)
 		}
 		if isBinary(text) {
@@ -181,11 +192,12 @@ func substringOf(c *Call, text, pos, length Expr) Expr {
 		}
 		return c.Exact(expr.String, "substring($1, $2, $3)", text, first, count)
 	}
-	if n, written := writtenInt(pos); written && n >= 0 {
+	if n, written := intLiteral(pos); written && n >= 0 {
 		return cut(text, expr.IntOf(int(max(n, 1))), length)
 	}
 	return c.Let(text, func(text Expr) Expr {
-		first := c.SQL(expr.BigInt, "CASE WHEN $1 > 0 THEN $1 WHEN $1 = 0 THEN 1 ELSE $2 + $1 + 1 END", pos, lengthOf(c, text))
+		first := c.SQL(expr.BigInt, "CASE WHEN $1 > 0 THEN $1 WHEN $1 = 0 THEN 1 ELSE $2 + $1 + 1 END", pos,
+			lengthOf(c, text))
 		return c.Let(first, func(first Expr) Expr {
 			return cut(text, c.Exact(expr.BigInt, "CASE WHEN $1 < 1 THEN 1 ELSE $1 END", first),
 				c.Exact(expr.BigInt, "$2 + least($1 - 1, 0)", first, length))
@@ -199,9 +211,11 @@ func overlayText(c *Call) Expr {
 	}
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
 		text, replacement, pos, length := args[0], args[1], args[2], args[3]
-		rest := c.Exact(expr.BigInt, "CAST($1 AS BIGINT) + CASE WHEN $2 >= 0 THEN $2 ELSE $3 END", pos, length, lengthOf(c, replacement))
+		rest := c.Exact(expr.BigInt, "CAST($1 AS BIGINT) + CASE WHEN $2 >= 0 THEN $2 ELSE $3 END", pos, length,
+			lengthOf(c, replacement))
 		return c.Exact(text.Type, "$1 || $2 || $3",
-			substringOf(c, text, expr.IntOf(1), wrapToInt(c, c.Exact(expr.BigInt, "CAST($1 AS BIGINT) - 1", pos))), replacement,
+			substringOf(c, text, expr.IntOf(1), wrapToInt(c, c.Exact(expr.BigInt, "CAST($1 AS BIGINT) - 1", pos))),
+			replacement,
 			substringOf(c, text, wrapToInt(c, rest), expr.IntOf(wholeLength)))
 	})
 }
@@ -218,7 +232,7 @@ func trimmer(name, side string) Function {
 			if len(c.Args) == 1 { // DuckDB alone would take other spaces too
 				return c.Exact(expr.String, name+"($1, ' ')", c.Args[0])
 			}
-			c.Shown = "TRIM(" + side + " " + c.Args[0].Name + " FROM " + c.Args[1].Name + ")"
+			c.DisplayName = "TRIM(" + side + " " + c.Args[0].Name + " FROM " + c.Args[1].Name + ")"
 			return c.Exact(expr.String, name+"($2, $1)", c.Args...)
 		},
 	}
@@ -232,7 +246,7 @@ func padder(name, join string) Function {
 			filler = expr.BinaryOf([]byte{0})
 		}
 		filler = argumentOr(c, 2, filler)
-		c.Shown = name + "(" + expr.Names([]Expr{c.Args[0], c.Args[1], filler}) + ")"
+		c.DisplayName = name + "(" + expr.Names([]Expr{c.Args[0], c.Args[1], filler}) + ")"
 		texts := bytesOrText(c, []Expr{c.Args[0], filler})
 		if filler.Literal != nil && filler.Literal.Text != "" && !isBinary(texts[0]) {
 			return c.Exact(expr.String, name+"($1, $2, $3)", texts[0], c.Args[1], texts[1])
@@ -241,7 +255,8 @@ func padder(name, join string) Function {
 			text, length, filler := args[0], args[1], args[2]
 			cut := substringOf(c, text, expr.IntOf(1), length)
 			if !isBinary(text) {
-				return c.Exact(expr.String, "CASE WHEN $3 = '' THEN $4 ELSE "+name+"($1, $2, $3) END", text, length, filler, cut)
+				return c.Exact(expr.String, "CASE WHEN $3 = '' THEN $4 ELSE "+name+"($1, $2, $3) END", text, length,
+					filler, cut)
 			}
 			padding := substringOf(c, c.Exact(expr.Binary, "repeat($1, $2)", filler, length), expr.IntOf(1),
 				c.Exact(expr.BigInt, "$1 - octet_length($2)", length, text))
@@ -250,7 +265,8 @@ func padder(name, join string) Function {
 		})
 	}
 	return Function{
-		Name: name, Usage: name + "(str, len[, pad])", Params: takes(textOrBytes, expr.Int, textOrBytes), Optional: 1, Build: build,
+		Name: name, Usage: name + "(str, len[, pad])", Params: takes(textOrBytes, expr.Int, textOrBytes), Optional: 1,
+		Build: build,
 	}
 }
 

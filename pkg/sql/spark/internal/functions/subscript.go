@@ -9,14 +9,14 @@ import (
 // subscript is value[key] or value.key.
 func subscript(c *Call) Expr {
 	value, key := c.Args[0], c.Args[1]
-	c.Shown = value.Name + "[" + key.Name + "]"
+	c.DisplayName = value.Name + "[" + key.Name + "]"
 	named := key.Literal != nil && key.Type.Kind == contracts.String && !key.Literal.Null
 	switch t := value.Type; {
 	case t.Kind == contracts.Struct && named:
-		c.Shown = value.Name + "." + key.Name
+		c.DisplayName = value.Name + "." + key.Name
 		return expr.FieldOf(value, FieldIndex(c, t, key.Literal.Text))
 	case t.Kind == contracts.Array && t.Elem.Kind == contracts.Struct && named:
-		c.Shown = value.Name + "." + key.Name
+		c.DisplayName = value.Name + "." + key.Name
 		return fieldOfEach(c, value, FieldIndex(c, *t.Elem, key.Literal.Text))
 	case t.Kind == contracts.Array:
 		return arrayItem(c, value, c.Coerce(key, expr.AnyInteger))
@@ -41,9 +41,11 @@ func arrayItem(c *Call, array, index Expr) Expr {
 		index = c.Wrap(index, expr.Int)
 	}
 	return c.LetAll([]Expr{array, index}, func(args []Expr) Expr {
-		missing := c.Fail(expr.BigInt, "INVALID_ARRAY_INDEX", "index %s is outside an array of %s elements; use get for NULL instead",
+		missing := c.Fail(expr.BigInt, "INVALID_ARRAY_INDEX",
+			"index %s is outside an array of %s elements; use get for NULL instead",
 			args[1], c.Exact(expr.BigInt, "len($1)", args[0]))
-		return c.SQL(*array.Type.Elem, "list_extract($1, CASE WHEN $2 >= 0 AND $2 < len($1) THEN CAST($2 AS BIGINT) + 1 "+
-			"WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN $3 END)", args[0], args[1], missing)
+		return c.SQL(*array.Type.Elem,
+			"list_extract($1, CASE WHEN $2 >= 0 AND $2 < len($1) THEN CAST($2 AS BIGINT) + 1 "+
+				"WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN $3 END)", args[0], args[1], missing)
 	})
 }

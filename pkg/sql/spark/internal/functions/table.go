@@ -37,8 +37,8 @@ type Function struct {
 	Defaults []Expr
 	// Variadic lets the last of Params repeat.
 	Variadic bool
-	// ShownAs is the function's name in a column's name, where that is not the name it was called by.
-	ShownAs string
+	// DisplayAs is the function's name in a column's name, where that is not the name it was called by.
+	DisplayAs string
 	// Volatile marks a function such as rand, whose value differs between evaluations.
 	Volatile bool
 
@@ -53,8 +53,8 @@ type Function struct {
 	Aggregate func(g *Group) Expr
 	// WindowOnly marks an Aggregate that needs OVER with an ORDER BY, and takes no frame unless Framed.
 	WindowOnly, Framed bool
-	// Numbers marks an Aggregate that takes no OVER, and whose window is all the rows as they come.
-	Numbers bool
+	// NumbersRows marks an Aggregate that takes no OVER. Its window is all the rows, in the order of the input.
+	NumbersRows bool
 	// Clauses lists which of WithinGroup and IgnoreNulls an Aggregate takes.
 	Clauses []string
 }
@@ -103,7 +103,8 @@ func (f *Function) Prepare(c *Call) {
 	most := len(f.Params)
 	least := most - max(f.Optional, len(f.Defaults))
 	if len(c.Args) < least || len(c.Args) > most && !f.Variadic {
-		c.Refuse("[WRONG_NUM_ARGS] %s takes %s, not %d%s", c.Function, f.arity(least), len(c.Args), f.usageHint())
+		c.Refuse("[WRONG_NUM_ARGS.WITHOUT_SUGGESTION] %s takes %s, not %d%s", c.Function, f.arity(least), len(c.Args),
+			f.usageHint())
 	}
 	if missing := most - len(c.Args); missing > 0 && missing <= len(f.Defaults) {
 		c.Args = append(c.Args, f.Defaults[len(f.Defaults)-missing:]...)
@@ -149,7 +150,8 @@ func (f *Function) Scalar(c *Call) Expr {
 // invoke builds another function of the table as part of this call.
 func invoke(c *Call, name string, args ...Expr) Expr {
 	inner := *c
-	inner.Function, inner.Args = name, slices.Clone(args)
+	inner.Function = name
+	inner.Args = slices.Clone(args)
 	table[name].Prepare(&inner)
 	return table[name].Scalar(&inner)
 }

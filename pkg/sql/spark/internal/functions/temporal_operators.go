@@ -18,7 +18,7 @@ func TemporalArithmetic(c *Call, operator string, left, right Expr) Expr {
 	if c.Checked() && !c.Raises() {
 		return c.Exact(result.Type, "try($1)", result)
 	}
-	c.Shown = name
+	c.DisplayName = name
 	return result
 }
 
@@ -36,10 +36,12 @@ func temporalOperation(c *Call, operator string, left, right Expr) (Expr, string
 	case (operator == "*" || operator == "/") && isAnyInterval(l):
 		return scaleInterval(c, operator, left, right), enclosed
 	case operator == "div" && expr.IsInterval(l) && l.Kind == r.Kind:
-		return c.SQL(expr.BigInt, "CASE WHEN $2 = 0 AND $1 IS NOT NULL THEN $3 ELSE CAST($1 AS BIGINT) // nullif($2, 0) END",
+		return c.SQL(expr.BigInt,
+			"CASE WHEN $2 = 0 AND $1 IS NOT NULL THEN $3 ELSE CAST($1 AS BIGINT) // nullif($2, 0) END",
 			left, right, c.Fail(expr.BigInt, "DIVIDE_BY_ZERO", "division by zero")), enclosed
 	case !additive:
-	case isAnyInterval(l) && (l.Kind == r.Kind || r.Kind == contracts.Void), l.Kind == contracts.Void && isAnyInterval(r):
+	case isAnyInterval(l) && (l.Kind == r.Kind || r.Kind == contracts.Void),
+		l.Kind == contracts.Void && isAnyInterval(r):
 		both := c.Unify(left, right)
 		return c.SQL(both[0].Type, "$1 "+operator+" $2", both...), enclosed
 	case l.Kind == contracts.Date && r.Equal(wholeDays):
@@ -54,16 +56,31 @@ func temporalOperation(c *Call, operator string, left, right Expr) (Expr, string
 	case expr.IsDatetime(l) && isAnyInterval(r):
 		return addInterval(c, left, signedInterval(c, operator, right)), bare
 	case l.Kind == contracts.String && isAnyInterval(r) && r.Kind != contracts.YearMonthInterval:
-		return c.Cast(addInterval(c, c.Cast(left, expr.Timestamp), signedInterval(c, operator, right)), expr.String), bare
+		return c.Cast(addInterval(c, c.Cast(left, expr.Timestamp), signedInterval(c, operator, right)), expr.String),
+			bare
 	case l.Kind == contracts.Date && expr.IsNumeric(r):
 		function := map[string]string{"+": "date_add", "-": "date_sub"}[operator]
 		return invoke(c, function, left, right), function + "(" + left.Name + ", " + right.Name + ")"
 	case operator == "-" && subtractable(c, l, r):
 		return subtractTimes(c, left, right), enclosed
 	}
-	c.Refuse("[DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES] there is no %s %s %s; add a CAST, or use an INTERVAL",
-		left.Type, operator, right.Type)
+	c.Refuse("[DATATYPE_MISMATCH.%s] there is no %s %s %s; add a CAST, or use an INTERVAL",
+		temporalMismatch(c, operator, left.Type, right.Type), left.Type, operator, right.Type)
 	return left, ""
+}
+
+// temporalMismatch is Spark's error subclass for operands that do not go together. Where Spark has rewritten
+// the operator as a function, such as date_add, it blames an argument of that function.
+func temporalMismatch(c *Call, operator string, left, right Type) string {
+	either := func(kinds ...contracts.Kind) bool { return expr.Is(left, kinds...) || expr.Is(right, kinds...) }
+	switch {
+	case operator == "+" && either(contracts.Date, contracts.DayTimeInterval, contracts.CalendarInterval),
+		operator == "-" && (expr.IsDatetime(left) || expr.IsDatetime(right)),
+		operator == "-" && expr.Is(right, contracts.DayTimeInterval, contracts.CalendarInterval):
+		return "UNEXPECTED_INPUT_TYPE"
+	default:
+		return operandMismatch(c, left, right)
+	}
 }
 
 func signedInterval(c *Call, operator string, span Expr) Expr {
@@ -122,7 +139,8 @@ func subtractTimes(c *Call, end, start Expr) Expr {
 	case expr.Accepts(expr.AnyTimestamp, end.Type) && expr.Accepts(expr.AnyTimestamp, start.Type):
 		common = expr.TimestampNTZ
 	}
-	end, start = c.Cast(end, common), c.Cast(start, common)
+	end = c.Cast(end, common)
+	start = c.Cast(start, common)
 	if common.Kind == contracts.Date {
 		return c.SQL(wholeDays, "($1 - $2) * $3", end, start, expr.BigIntOf(interval.Day))
 	}

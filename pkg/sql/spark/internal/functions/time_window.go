@@ -21,18 +21,22 @@ const maxOverlap = 10_000
 // whatever the job's zone.
 func timeWindow(c *Call) Expr {
 	length := windowMicros(c, c.Args[1])
-	slide, offset := length, int64(0)
+	slide := length
+	offset := int64(0)
 	if len(c.Args) > 2 {
 		slide = windowMicros(c, c.Args[2])
 	}
 	if len(c.Args) > 3 {
 		offset = windowMicros(c, c.Args[3])
 	}
-	if max(offset, -offset) >= slide || slide > length || length/slide > maxOverlap {
-		c.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] a window is from 1 to %d slides long, "+
-			"and a slide is longer than zero and than the offset", maxOverlap)
+	if length <= 0 || slide <= 0 {
+		c.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] a window and its slide must be longer than zero")
 	}
-	c.Shown = "window"
+	if max(offset, -offset) >= slide || slide > length || length/slide > maxOverlap {
+		c.Refuse("[DATATYPE_MISMATCH.PARAMETER_CONSTRAINT_VIOLATION] a window is from 1 to %d slides long, "+
+			"and a slide is longer than the offset", maxOverlap)
+	}
+	c.DisplayName = "window"
 	return c.IfPresent(c.Args[:1], func(t []Expr) Expr {
 		span := func(micros, _ Expr) Expr {
 			start := fromMicros(c, t[0].Type, micros)

@@ -9,10 +9,17 @@ import (
 )
 
 func init() {
-	text, part := takes(expr.String), takes(expr.Any, expr.Any, expr.Any)
+	text := takes(expr.String)
+	part := takes(expr.Any, expr.Any, expr.Any)
 	register("URLs", []Function{
-		{Name: "parse_url", Usage: "parse_url(url, part[, key])", Params: part, Optional: 1, Build: onlyStrings(urlPart)},
-		{Name: "try_parse_url", Usage: "try_parse_url(url, part[, key])", Params: part, Optional: 1, Build: onlyStrings(urlPart)},
+		{
+			Name: "parse_url", Usage: "parse_url(url, part[, key])", Params: part, Optional: 1,
+			Build: onlyStrings(urlPart),
+		},
+		{
+			Name: "try_parse_url", Usage: "try_parse_url(url, part[, key])", Params: part, Optional: 1,
+			Build: onlyStrings(urlPart),
+		},
 		{
 			Name: "url_encode", Usage: "url_encode(str)", Params: text,
 			SQL: "replace(replace(replace(url_encode($1), '%20', '+'), '%2A', '*'), '~', '%7E')",
@@ -28,7 +35,8 @@ func urlPart(c *Call) Expr {
 		return c.Go(urlPartByRow, c.Args[0], c.Args[1], raises)
 	}
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
-		query := c.Go(urlPartByRow, args[0], c.Exact(expr.String, "CASE WHEN $1 = 'QUERY' THEN $1 END", args[1]), raises)
+		query := c.Go(urlPartByRow, args[0], c.Exact(expr.String, "CASE WHEN $1 = 'QUERY' THEN $1 END", args[1]),
+			raises)
 		pattern := c.Exact(expr.String, "'(&|^)' || $1 || '=([^&]*)'", args[2]) // Spark takes the key for a regex
 		return c.Let(query, func(query Expr) Expr {
 			return c.Exact(expr.String, "CASE WHEN $1 THEN $2 END",
@@ -51,7 +59,7 @@ var urlPartByRow = expr.Define(expr.GoFunction{
 
 func decodeURL(c *Call) Expr {
 	if c.Function == "try_url_decode" {
-		return callTotal(c, decodeURLByRow, c.Args...)
+		return c.GoInfallible(decodeURLByRow, c.Args...)
 	}
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
 		return c.Exact(expr.String, "coalesce($1, $2)", c.Go(decodeURLByRow, args...), c.Raise(expr.String,

@@ -34,7 +34,26 @@ type Value struct {
 // Calendar is the older kind of interval, whose three parts do not convert to each other.
 type Calendar struct{ Months, Days, Micros int64 }
 
-var errRange = errors.New("the interval is too long")
+var (
+	// ErrMixedUnits marks an interval that has both months and shorter units.
+	ErrMixedUnits = errors.New("an interval cannot mix years or months with shorter units: add two intervals")
+
+	errRange      = errors.New("the interval is too long")
+	errFieldRange = errors.New("out of range")
+	errFraction   = errors.New("only the seconds of an interval may have a fraction")
+)
+
+// Subclass is Spark's subclass of INVALID_INTERVAL_FORMAT for an error of this package.
+func Subclass(err error) string {
+	switch {
+	case errors.Is(err, errFraction):
+		return "INVALID_FRACTION"
+	case errors.Is(err, errRange), errors.Is(err, errFieldRange):
+		return "INTERVAL_PARSING"
+	default:
+		return "UNMATCHED_FORMAT_STRING_WITH_NOTICE"
+	}
+}
 
 type word struct {
 	unit contracts.Unit
@@ -67,10 +86,11 @@ func parseTerms(text string) ([]term, error) {
 			return nil, fmt.Errorf("%q is not an interval such as '1 day 2 hours'", text)
 		}
 		if strings.Contains(match[2], ".") && match[3] != "second" {
-			return nil, errors.New("only the seconds of an interval may have a fraction")
+			return nil, errFraction
 		}
 		unit := words[match[3]]
-		terms, rest = append(terms, term{unit.unit, scaled(match[1]+match[2], unit.size)}), rest[len(match[0]):]
+		terms = append(terms, term{unit.unit, scaled(match[1]+match[2], unit.size)})
+		rest = rest[len(match[0]):]
 	}
 	return terms, nil
 }
@@ -81,13 +101,16 @@ func ParseUnits(text string) (Value, error) {
 	if err != nil {
 		return Value{}, err
 	}
-	from, to, total := contracts.Second, contracts.Year, new(big.Int)
+	from := contracts.Second
+	to := contracts.Year
+	total := new(big.Int)
 	for _, term := range terms {
-		from, to = min(from, term.unit), max(to, term.unit)
+		from = min(from, term.unit)
+		to = max(to, term.unit)
 		total.Add(total, term.count)
 	}
 	if from <= contracts.Month && to > contracts.Month {
-		return Value{}, errors.New("an interval cannot mix years or months with shorter units: add two intervals")
+		return Value{}, ErrMixedUnits
 	}
 	return checked(contracts.IntervalOf(from, to), total)
 }
@@ -132,7 +155,8 @@ var (
 	// fieldForms read a field that is not the first, with the separator before it.
 	fieldForms = [...]*regexp.Regexp{
 		contracts.Month: regexp.MustCompile(`^-(\d{1,19})`), contracts.Hour: regexp.MustCompile(`^ (\d\d?)`),
-		contracts.Minute: regexp.MustCompile(`^:(\d\d?)`), contracts.Second: regexp.MustCompile(`^:(\d\d?(?:\.\d{1,9})?)`),
+		contracts.Minute: regexp.MustCompile(`^:(\d\d?)`),
+		contracts.Second: regexp.MustCompile(`^:(\d\d?(?:\.\d{1,9})?)`),
 	}
 	firstField   = regexp.MustCompile(`^(\d{1,19})`)
 	firstSeconds = regexp.MustCompile(`^(\d{1,13}(?:\.\d{1,9})?)`)
@@ -165,7 +189,8 @@ func parseFields(text string, t contracts.Type, negative bool) (Value, error) {
 	for unit := t.From; unit <= t.To; unit++ {
 		form := fieldForms[unit]
 		if unit == t.From {
-			if form = firstField; unit == contracts.Second {
+			form = firstField
+			if unit == contracts.Second {
 				form = firstSeconds
 			}
 		}
@@ -175,7 +200,7 @@ func parseFields(text string, t contracts.Type, negative bool) (Value, error) {
 		}
 		field := scaled(match[1], Size(unit))
 		if unit > t.From && field.Cmp(big.NewInt(Size(unit-1))) >= 0 {
-			return Value{}, fmt.Errorf("the %s of %q is out of range", unit, text)
+			return Value{}, fmt.Errorf("the %s of %q is %w", unit, text, errFieldRange)
 		}
 		total.Add(total, field)
 		rest = rest[len(match[0]):]

@@ -20,8 +20,8 @@ const SecondsMark = "\x01"
 // Converter fits JSON to a type, as from_json does. In its result every scalar is a string that
 // casts to its type, except that binary is in hex and times are as they were written.
 type Converter struct {
-	// Faulty is set once a value did not fit.
-	Faulty bool
+	// Malformed is set once a value did not fit.
+	Malformed bool
 }
 
 // Document converts a whole text. What does not fit is NULL, or a struct of NULLs.
@@ -38,7 +38,8 @@ func (c *Converter) Document(text string, t contracts.Type) Value {
 			return converted
 		}
 	}
-	if c.Faulty = true; t.Kind == contracts.Struct {
+	c.Malformed = true
+	if t.Kind == contracts.Struct {
 		return c.record(Value{}, t)
 	}
 	return Value{}
@@ -76,7 +77,7 @@ func (c *Converter) record(v Value, t contracts.Type) Value {
 		if converted, fits := c.convert(member, t.Fields[at].Type); fits {
 			fields[at] = converted
 		} else {
-			c.Faulty = true
+			c.Malformed = true
 		}
 	}
 	for i, field := range t.Fields {
@@ -128,7 +129,8 @@ var decimalSyntax = regexp.MustCompile(`^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{
 
 // DecimalText rounds a number, which may have commas, to a decimal type. It is false if that is too small.
 func DecimalText(number string, t contracts.Type) (string, bool) {
-	if number = strings.ReplaceAll(number, ",", ""); !decimalSyntax.MatchString(number) {
+	number = strings.ReplaceAll(number, ",", "")
+	if !decimalSyntax.MatchString(number) {
 		return "", false
 	}
 	digits := javatext.ParseDigits(number).Round(t.Scale, false)

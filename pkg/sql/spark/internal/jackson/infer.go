@@ -15,11 +15,14 @@ import (
 func Infer(v Value) (contracts.Type, bool) { return inferAll([]Value{v}) }
 
 func inferAll(values []Value) (contracts.Type, bool) {
-	values = slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return v.Kind == Null || v.Kind == String && v.Text == "" })
+	values = slices.DeleteFunc(slices.Clone(values), func(v Value) bool {
+		return v.Kind == Null || v.Kind == String && v.Text == ""
+	})
 	kinds := map[Kind]bool{}
 	var items []Value
 	for _, v := range values {
-		kinds[v.Kind], items = true, append(items, v.Items...)
+		kinds[v.Kind] = true
+		items = append(items, v.Items...)
 	}
 	switch {
 	case len(kinds) == 0:
@@ -58,7 +61,8 @@ func inferObjects(objects []Value) (contracts.Type, bool) {
 			if seen[member.Key] {
 				return expr.Void, false
 			}
-			seen[member.Key], members[member.Key] = true, append(members[member.Key], member)
+			seen[member.Key] = true
+			members[member.Key] = append(members[member.Key], member)
 		}
 	}
 	var fields contracts.Schema

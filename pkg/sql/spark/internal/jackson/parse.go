@@ -106,17 +106,21 @@ func (p *parser) items(kind Kind, closing byte, depth int) (Value, bool) {
 		key := ""
 		if kind == Object {
 			var valid bool
-			if key, valid = p.text(); !valid || !p.accept(':') {
+			key, valid = p.text()
+			if !valid || !p.accept(':') {
 				return container, false
 			}
 		}
-		p.along, p.dropping = nil, dropping
+		p.along = nil
+		p.dropping = dropping
 		if len(along) > 0 && along[0].index == byKey {
-			p.along, p.dropping = along[1:], dropping || key != along[0].key
+			p.along = along[1:]
+			p.dropping = dropping || key != along[0].key
 		}
 		keep := !p.dropping
 		item, valid := p.value(depth)
-		if item.Key = key; keep {
+		item.Key = key
+		if keep {
 			container.Items = append(container.Items, item)
 		}
 		if !valid || !p.accept(',') {
@@ -126,7 +130,8 @@ func (p *parser) items(kind Kind, closing byte, depth int) (Value, bool) {
 }
 
 var nonNumbers = map[string]string{
-	"NaN": "NaN", "Infinity": "Infinity", "+Infinity": "Infinity", "+INF": "Infinity", "-Infinity": "-Infinity", "-INF": "-Infinity",
+	"NaN": "NaN", "Infinity": "Infinity", "+Infinity": "Infinity", "+INF": "Infinity", "-Infinity": "-Infinity",
+	"-INF": "-Infinity",
 }
 
 func (p *parser) word() (Value, bool) {
@@ -163,7 +168,8 @@ func (p *parser) text() (string, bool) {
 		switch b := p.rest[i]; {
 		case b == quote:
 			text := p.rest[1:i]
-			if p.rest = p.rest[i+1:]; escaped {
+			p.rest = p.rest[i+1:]
+			if escaped {
 				return p.unescape(text)
 			}
 			return text, true
@@ -184,7 +190,8 @@ func (p *parser) unescape(text string) (string, bool) {
 	var plain strings.Builder
 	for {
 		before, after, found := strings.Cut(text, `\`)
-		if plain.WriteString(before); !found {
+		plain.WriteString(before)
+		if !found {
 			return plain.String(), true
 		}
 		text = after[1:]
@@ -202,7 +209,8 @@ func (p *parser) unescape(text string) (string, bool) {
 		}
 		text = after[5:]
 		if low, _ := codeUnit(text); utf16.IsSurrogate(r) && r < 0xDC00 && low >= 0xDC00 && low <= 0xDFFF {
-			r, text = utf16.DecodeRune(r, low), text[6:]
+			r = utf16.DecodeRune(r, low)
+			text = text[6:]
 		} else if utf16.IsSurrogate(r) {
 			r = '?' // as Java encodes half a character
 		}

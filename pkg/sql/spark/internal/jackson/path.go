@@ -36,7 +36,8 @@ func ParsePath(text string) (Path, bool) {
 		} else if parts[4] != "" {
 			next.index = everyItem
 		}
-		path, text = append(path, next), text[len(parts[0]):]
+		path = append(path, next)
+		text = text[len(parts[0]):]
 	}
 	return path, valid
 }
@@ -108,12 +109,15 @@ func (s *search) walkItems(v Value, path Path, how style) int {
 
 // walkEvery gathers the matches in an array, which the first [*] of a path drops if it has only one.
 func (s *search) walkEvery(v Value, rest Path, how style) bool {
-	inner, alwaysArray := search{toBytes: s.toBytes}, true
+	inner := search{toBytes: s.toBytes}
+	alwaysArray := true
 	switch {
 	case rest.startsWithEvery():
 		rest, how = rest[1:], flattened
 	case how != quoted:
-		inner.toBytes, alwaysArray, how = false, false, max(how, quoted)
+		inner.toBytes = false
+		alwaysArray = false
+		how = max(how, quoted)
 	}
 	matches := inner.walkItems(v, rest, how)
 	switch items := strings.Join(inner.found, ","); {

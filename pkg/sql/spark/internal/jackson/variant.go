@@ -63,7 +63,8 @@ func ParseVariantPath(text string) (Path, bool) {
 		if parts[4] != "" {
 			next.index, _ = strconv.Atoi(parts[4]) // the syntax admits only digits
 		}
-		path, text = append(path, next), text[len(parts[0]):]
+		path = append(path, next)
+		text = text[len(parts[0]):]
 	}
 	return path, valid
 }

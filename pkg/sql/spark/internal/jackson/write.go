@@ -24,7 +24,8 @@ func (w *writer) value(v Value) {
 		w.quote(v.Text)
 	case v.Kind == Real && !w.verbatim:
 		x, _ := strconv.ParseFloat(v.Text, 64) // infinite if too large
-		if text := expr.JavaFloat(x, 64); math.IsInf(x, 0) || math.IsNaN(x) {
+		text := expr.JavaFloat(x, 64)
+		if math.IsInf(x, 0) || math.IsNaN(x) {
 			w.quote(text)
 		} else {
 			w.WriteString(text)

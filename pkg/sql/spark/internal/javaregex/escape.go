@@ -51,7 +51,8 @@ func (p *parser) escape() piece {
 // groupNumber reads one digit, and more while they still name a group.
 func groupNumber(text string, groups int) (int, string) {
 	group := int(text[0] - '0')
-	for text = text[1:]; text != "" && text[0] >= '0' && text[0] <= '9' && group*10+int(text[0]-'0') <= groups; text = text[1:] {
+	for text = text[1:]; text != "" && text[0] >= '0' && text[0] <= '9' &&
+		group*10+int(text[0]-'0') <= groups; text = text[1:] {
 		group = group*10 + int(text[0]-'0')
 	}
 	return group, text
@@ -132,7 +133,8 @@ func (p *parser) class() class {
 	if !p.accept("]") {
 		p.fail("a character class is not closed")
 	}
-	if p.depth--; negated {
+	p.depth--
+	if negated {
 		return result.negate()
 	}
 	return result
@@ -142,7 +144,8 @@ func (p *parser) classItems() class {
 	var items class
 	for first := true; p.rest != "" && (first || p.rest[0] != ']') && !strings.HasPrefix(p.rest, "&&"); first = false {
 		item := p.classItem()
-		if items = append(items, item...); len(items) > maxSize {
+		items = append(items, item...)
+		if len(items) > maxSize {
 			p.fail("its character classes are too large")
 		}
 	}
@@ -162,7 +165,8 @@ func (p *parser) classItem() class {
 	}
 	high := low
 	if !strings.HasPrefix(p.rest, "-]") && !strings.HasPrefix(p.rest, "-[") && p.accept("-") {
-		if high = p.next(); high == '\\' {
+		high = p.next()
+		if high == '\\' {
 			high = p.characterEscape()
 		}
 	}

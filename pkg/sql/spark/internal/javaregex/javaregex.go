@@ -119,7 +119,8 @@ func (m Match) Group(n int) string { return m.found.GroupByNumber(n).String() }
 var (
 	errSlow = fmt.Errorf("the pattern took over %s on one value; remove its nested repetitions", matchLimit)
 	// errHalf is where Java would search again between the two UTF-16 halves of a character, and break it.
-	errHalf = errors.New("the pattern matches nothing just before a character such as an emoji, which Spark would cut in two; " +
+	errHalf = errors.New("the pattern matches nothing just before a character such as an emoji, which Spark would " +
+		"cut in two; " +
 		"make it match at least one character")
 )
 
@@ -158,7 +159,8 @@ func (p *Pattern) Split(text string, limit int) ([]string, error) {
 	from := 0
 	for _, m := range matches {
 		if m.End > 0 && len(parts)+1 != limit {
-			parts, from = append(parts, string(runes[from:m.Start])), m.End
+			parts = append(parts, string(runes[from:m.Start]))
+			from = m.End
 		}
 	}
 	return append(parts, string(runes[from:])), err
@@ -182,7 +184,8 @@ func (p *Pattern) Replacement(text string) ([]Part, error) {
 			part = Part{Text: string(r)}
 		case reader.accept("{"):
 			if name, rest, closed := strings.Cut(reader.rest, "}"); closed && p.names[name] != 0 {
-				part.Group, reader.rest = p.names[name], rest
+				part.Group = p.names[name]
+				reader.rest = rest
 			}
 		case reader.rest != "" && reader.rest[0] >= '0' && reader.rest[0] <= '9':
 			part.Group, reader.rest = groupNumber(reader.rest, p.Groups)

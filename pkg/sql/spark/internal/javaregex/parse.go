@@ -21,7 +21,8 @@ func (p piece) within(before, after string) piece {
 }
 
 func join(pieces []piece, separator string) piece {
-	re2, backtracking := make([]string, len(pieces)), make([]string, len(pieces))
+	re2 := make([]string, len(pieces))
+	backtracking := make([]string, len(pieces))
 	for i, p := range pieces {
 		re2[i], backtracking[i] = p.re2, p.backtracking
 	}
@@ -76,7 +77,8 @@ func (p *parser) next() rune {
 }
 
 func (p *parser) deeper() {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail("it nests more than %d deep", maxDepth)
 	}
 }
@@ -98,7 +100,8 @@ func (p *parser) sequence() piece {
 	mayBeEmpty := true
 	for p.rest != "" && p.rest[0] != '|' && p.rest[0] != ')' {
 		part := p.quantified(p.atom())
-		parts, mayBeEmpty = append(parts, part), mayBeEmpty && part.mayBeEmpty
+		parts = append(parts, part)
+		mayBeEmpty = mayBeEmpty && part.mayBeEmpty
 	}
 	result := join(parts, "")
 	result.mayBeEmpty = mayBeEmpty
@@ -158,7 +161,8 @@ func (p *parser) atom() piece {
 }
 
 func (p *parser) oneOf(c class) piece {
-	if p.size += len(c); p.size > maxSize {
+	p.size += len(c)
+	if p.size > maxSize {
 		p.fail("its character classes are too large")
 	}
 	return shared(c.String(), false)
@@ -187,9 +191,13 @@ func (p *parser) cased(s span) class {
 }
 
 func (p *parser) group() piece {
-	outer, opening, isLook := p.flags, "(", false
+	outer := p.flags
+	opening := "("
+	isLook := false
 	if look := p.take(lookSyntax); look != nil {
-		p.backtracks, opening, isLook = true, "("+look[0], look[0] != "?>"
+		p.backtracks = true
+		opening = "(" + look[0]
+		isLook = look[0] != "?>"
 	} else if set := p.take(flagSyntax); set != nil {
 		p.setFlags(set[1], true)
 		p.setFlags(set[2], false)
@@ -212,7 +220,8 @@ func (p *parser) group() piece {
 		p.fail("a group is not closed")
 	}
 	p.depth--
-	p.flags, body.mayBeEmpty = outer, body.mayBeEmpty || isLook
+	p.flags = outer
+	body.mayBeEmpty = body.mayBeEmpty || isLook
 	return body
 }
 
@@ -226,7 +235,9 @@ func (p *parser) nameGroup() {
 }
 
 func (p *parser) setFlags(letters string, on bool) {
-	known := map[rune]*bool{'i': &p.flags.ignoreCase, 'u': &p.flags.unicodeCase, 's': &p.flags.dotAll, 'm': &p.flags.multiline}
+	known := map[rune]*bool{
+		'i': &p.flags.ignoreCase, 'u': &p.flags.unicodeCase, 's': &p.flags.dotAll, 'm': &p.flags.multiline,
+	}
 	for _, letter := range letters {
 		if known[letter] == nil {
 			p.fail("the flag %c is not supported; i, m, s and u are", letter)

@@ -3,6 +3,7 @@ package javatext
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -22,10 +23,13 @@ var charsets = map[string]encoding.Encoding{
 	"utf-32":   utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
 }
 
+// ErrCharset marks the name of a charset that Spark does not take.
+var ErrCharset = errors.New("none of US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE, UTF-16LE and UTF-32")
+
 func charsetNamed(name string) (encoding.Encoding, error) {
 	charset, known := charsets[strings.ToLower(name)]
 	if !known {
-		return nil, fmt.Errorf("the charset %.40q is none of US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE, UTF-16LE and UTF-32", name)
+		return nil, fmt.Errorf("the charset %.40q is %w", name, ErrCharset)
 	}
 	return charset, nil
 }
@@ -73,7 +77,9 @@ func ValidUTF8(data []byte) string {
 
 var (
 	notBase64  = regexp.MustCompile(`[^A-Za-z0-9+/=]+`)
-	base64Tail = [4]*regexp.Regexp{regexp.MustCompile(`^$`), nil, regexp.MustCompile(`^(?:==+)?$`), regexp.MustCompile(`^=*$`)}
+	base64Tail = [4]*regexp.Regexp{
+		regexp.MustCompile(`^$`), nil, regexp.MustCompile(`^(?:==+)?$`), regexp.MustCompile(`^=*$`),
+	}
 )
 
 // DecodeBase64 is Java's MIME decoder, which passes over other characters and needs no padding.

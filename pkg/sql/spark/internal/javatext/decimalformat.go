@@ -33,11 +33,13 @@ func ParseDecimalFormat(pattern string) (DecimalFormat, error) {
 	parts := decimalPattern.FindStringSubmatch(pattern)
 	if parts == nil || parts[2] == "" || strings.HasSuffix(parts[2], ",") || len(pattern) > MaxFractionDigits ||
 		strings.Contains(pattern, ".") && parts[3]+parts[4] == "" {
-		return DecimalFormat{}, fmt.Errorf("the number pattern %.100q is not supported; write one such as #,##0.00", pattern)
+		return DecimalFormat{}, fmt.Errorf("the number pattern %.100q is not supported; write one such as #,##0.00",
+			pattern)
 	}
 	whole := parts[2]
 	format := DecimalFormat{prefix: parts[1], suffix: parts[5], mostFraction: len(parts[3] + parts[4])}
-	format.WholeDigits, format.FractionDigits = strings.Count(whole, "0"), len(parts[3])
+	format.WholeDigits = strings.Count(whole, "0")
+	format.FractionDigits = len(parts[3])
 	if !strings.Contains(pattern, "0") && parts[4] != "" {
 		format.WholeDigits = 1
 	}

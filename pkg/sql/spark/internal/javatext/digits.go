@@ -44,12 +44,14 @@ func (d Digits) Round(scale int, toEven bool) Digits {
 	kept, rest := d.Text[:keep], d.Text[keep:]
 	odd := keep > 0 && kept[keep-1]%2 == 1
 	if rest < "5" || rest == "5" && toEven && !odd {
-		if d.Text = strings.TrimRight(kept, "0"); d.Text == "" {
+		d.Text = strings.TrimRight(kept, "0")
+		if d.Text == "" {
 			d.Point = 0
 		}
 		return d
 	}
-	if kept = strings.TrimRight(kept, "9"); kept == "" {
+	kept = strings.TrimRight(kept, "9")
+	if kept == "" {
 		return Digits{d.Negative, "1", d.Point + 1}
 	}
 	d.Text = kept[:len(kept)-1] + string(kept[len(kept)-1]+1)

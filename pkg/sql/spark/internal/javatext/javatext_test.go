@@ -29,7 +29,7 @@ func FuzzFormats(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, cents int32) {
 		x := float64(cents) / 100
-		if picture, err := javatext.ParsePicture(text); err == nil && picture.Format(javatext.DigitsOf(x)) == "" {
+		if picture, err := javatext.ParseNumberFormat(text); err == nil && picture.Format(javatext.DigitsOf(x)) == "" {
 			t.Error("the picture writes nothing")
 		}
 		if format, err := javatext.ParseDecimalFormat(text); err == nil && !strings.ContainsAny(format.FormatDouble(x), "0123456789") {
@@ -47,7 +47,8 @@ func FuzzFormats(f *testing.F) {
 				t.Errorf("%s is %q", name, part)
 			}
 		}
-		if text = strings.ToValidUTF8(text, ""); strings.Count(javatext.Capitalise(text), " ") != strings.Count(text, " ") {
+		text = strings.ToValidUTF8(text, "")
+		if strings.Count(javatext.Capitalise(text), " ") != strings.Count(text, " ") {
 			t.Error("capitalising changes the number of words")
 		}
 	})

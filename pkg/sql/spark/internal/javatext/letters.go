@@ -28,7 +28,8 @@ func Lower(text string) string { return cases.Lower(language.Und).String(text) }
 
 // Capitalise puts the first character after each space in title case, and the rest in lower case.
 func Capitalise(text string) string {
-	title, lower := cases.Title(language.Und), cases.Lower(language.Und)
+	title := cases.Title(language.Und)
+	lower := cases.Lower(language.Und)
 	words := strings.Split(text, " ")
 	for i, word := range words {
 		_, size := utf8.DecodeRuneInString(word)
@@ -65,7 +66,8 @@ func Mask(text, upper, lower, digit, other string) string {
 func Soundex(text string) string {
 	const codes, vowel, silent = "01230127022455012623017202", '0', '7'
 	codeOf := func(b byte) (byte, bool) {
-		if b &^= 'a' - 'A'; b < 'A' || b > 'Z' {
+		b &^= 'a' - 'A'
+		if b < 'A' || b > 'Z' {
 			return vowel, false
 		}
 		return codes[b-'A'], true

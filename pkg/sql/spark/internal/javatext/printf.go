@@ -40,7 +40,8 @@ func ParseFormat(format string) ([]Specifier, error) {
 			return append(items, Specifier{Text: format}), nil
 		}
 		parts := specifierSyntax.FindStringSubmatch(format)
-		items, format = append(items, Specifier{Text: format[:at[0]]}), format[at[1]:]
+		items = append(items, Specifier{Text: format[:at[0]]})
+		format = format[at[1]:]
 		if text, fixed := map[string]string{"%%": "%", "%n": "\n"}[parts[0]]; fixed {
 			items = append(items, Specifier{Text: text})
 			continue
@@ -55,7 +56,8 @@ func ParseFormat(format string) ([]Specifier, error) {
 		}
 		item, valid := specifierOf(parts[2], parts[3], parts[4], parts[5])
 		if !valid || last < 0 {
-			return nil, fmt.Errorf("%q is not supported in a format; use %%s, %%d, %%f, %%e, %%x, %%o, %%c or %%b", parts[0])
+			return nil, fmt.Errorf("%q is not supported in a format; use %%s, %%d, %%f, %%e, %%x, %%o, %%c or %%b",
+				parts[0])
 		}
 		item.Argument = last
 		items = append(items, item)
@@ -91,7 +93,8 @@ func (s Specifier) has(flag string) bool { return strings.Contains(s.Flags, flag
 func (s Specifier) String(text string) string {
 	if units := utf16.Encode([]rune(text)); s.Precision >= 0 && s.Precision < len(units) {
 		text = string(utf16.Decode(units[:s.Precision]))
-		if s.Precision > 0 && utf16.DecodeRune(rune(units[s.Precision-1]), rune(units[s.Precision])) != unicode.ReplacementChar {
+		if s.Precision > 0 &&
+			utf16.DecodeRune(rune(units[s.Precision-1]), rune(units[s.Precision])) != unicode.ReplacementChar {
 			text = strings.TrimSuffix(text, string(unicode.ReplacementChar)) + "?"
 		}
 	}
@@ -128,7 +131,8 @@ func (s Specifier) Double(x float64) string {
 	case math.IsInf(x, 0):
 		return s.signed(x < 0, "Infinity", false)
 	}
-	digits, scale := DigitsOf(x), s.Precision
+	digits := DigitsOf(x)
+	scale := s.Precision
 	if scale < 0 {
 		scale = 6
 	}
@@ -136,7 +140,8 @@ func (s Specifier) Double(x float64) string {
 		return s.signed(digits.Negative, s.layout(scale).write(digits.Round(scale, false)), true)
 	}
 	exponent := 0
-	if digits = digits.Round(scale+1-digits.Point, false); x != 0 {
+	digits = digits.Round(scale+1-digits.Point, false)
+	if x != 0 {
 		exponent, digits.Point = digits.Point-1, 1
 	}
 	return s.signed(digits.Negative, fmt.Sprintf("%se%+03d", s.layout(scale).write(digits), exponent), true)
@@ -154,7 +159,8 @@ func (s Specifier) signed(negative bool, digits string, zeroPads bool) string {
 	var before, after string
 	switch {
 	case negative && s.has("("):
-		before, after = "(", ")"
+		before = "("
+		after = ")"
 	case negative:
 		before = "-"
 	case s.has("+"):

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// uriText matches letters, digits, marks, escapes, the given punctuation and what is neither ASCII, a space nor a control.
+// uriText matches letters, digits, marks, escapes, the given punctuation and what is neither ASCII, a space nor a
+// control.
 func uriText(punctuation string) string {
 	return `(?:[\w!~*'().` + punctuation + `-]|%[[:xdigit:]]{2}|[^\x00-\x{9F}\p{Z}])*`
 }
@@ -41,12 +42,14 @@ func ParseURI(text string) (URI, bool) {
 	if absolute && !uriScheme.MatchString(scheme) || !uriAny.MatchString(query) || !uriAny.MatchString(uri["REF"]) {
 		return nil, false
 	}
-	if path := uri["PATH"]; absolute && !hasAuthority && !strings.HasPrefix(path, "/") { // such as mailto:ada@example.com
+	// such as mailto:ada@example.com
+	if path := uri["PATH"]; absolute && !hasAuthority && !strings.HasPrefix(path, "/") {
 		delete(uri, "PATH")
 		delete(uri, "QUERY")
 		return uri, (path != "" || hasQuery) && uriAny.MatchString(path)
 	}
-	if uri["FILE"] = uri["PATH"]; hasQuery {
+	uri["FILE"] = uri["PATH"]
+	if hasQuery {
 		uri["FILE"] += "?" + query
 	}
 	if authority == "" {
@@ -71,7 +74,8 @@ func (u URI) readServer(authority string) bool {
 	if _, err := strconv.ParseInt("0"+parts[3], 10, 32); err != nil || !valid {
 		return false
 	}
-	if u["HOST"] = host; strings.Contains(authority, "@") {
+	u["HOST"] = host
+	if strings.Contains(authority, "@") {
 		u["USERINFO"] = parts[1]
 	}
 	return true

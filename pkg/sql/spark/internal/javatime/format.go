@@ -54,7 +54,8 @@ func (f formatter) join(elements []element) string {
 	run := ""
 	flush := func() {
 		if run != "" {
-			parts, run = append(parts, "strftime("+f.Local+", "+duck.Literal(run)+")"), ""
+			parts = append(parts, "strftime("+f.Local+", "+duck.Literal(run)+")")
+			run = ""
 		}
 	}
 	for _, e := range elements {
@@ -141,9 +142,11 @@ func (f formatter) year(year string, count int) string {
 func (f formatter) offset(e element) string {
 	size := "abs(" + f.Offset + ")"
 	sign := "CASE WHEN " + f.Offset + " < 0 THEN '-' ELSE '+' END"
-	style, hourWidth := offsetStyle{zero: "GMT", separator: ":", seconds: true, optionalMinutes: e.count == 1}, 2
+	style := offsetStyle{zero: "GMT", separator: ":", seconds: true, optionalMinutes: e.count == 1}
+	hourWidth := 2
 	if e.isLocalizedOffset() {
-		sign, hourWidth = "'GMT' || "+sign, min(e.count, 2)
+		sign = "'GMT' || " + sign
+		hourWidth = min(e.count, 2)
 	} else {
 		style = e.offsetStyle()
 	}

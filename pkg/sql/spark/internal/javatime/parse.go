@@ -68,11 +68,11 @@ func reserveDigits(elements []element) {
 	}
 }
 
-// slots lists the letters under which a reading keeps its numbers.
+// slots lists the pattern letters whose values a parse keeps.
 const slots = "yMdDHkKhamsSX"
 
-// reading is the state of one parse. It is copied to try an optional section.
-type reading struct {
+// parseState is the state of one parse. It is copied to try an optional section.
+type parseState struct {
 	rest   string
 	values [len(slots)]int64
 	found  [len(slots)]bool
@@ -80,12 +80,12 @@ type reading struct {
 	err    error
 }
 
-func (r *reading) get(letter byte) (int64, bool) {
+func (r *parseState) get(letter byte) (int64, bool) {
 	slot := strings.IndexByte(slots, letter)
 	return r.values[slot], r.found[slot]
 }
 
-func (r *reading) or(letter byte, fallback int64) int64 {
+func (r *parseState) or(letter byte, fallback int64) int64 {
 	if value, found := r.get(letter); found {
 		return value
 	}
@@ -93,17 +93,18 @@ func (r *reading) or(letter byte, fallback int64) int64 {
 }
 
 // set fails if the field already has another value.
-func (r *reading) set(letter byte, value int64) bool {
+func (r *parseState) set(letter byte, value int64) bool {
 	if r.or(letter, value) != value {
 		return false
 	}
 	slot := strings.IndexByte(slots, letter)
-	r.values[slot], r.found[slot] = value, true
+	r.values[slot] = value
+	r.found[slot] = true
 	return true
 }
 
 // skip passes over a prefix, in any case.
-func (r *reading) skip(prefix string) bool {
+func (r *parseState) skip(prefix string) bool {
 	if len(r.rest) < len(prefix) || !strings.EqualFold(r.rest[:len(prefix)], prefix) {
 		return false
 	}
@@ -113,7 +114,7 @@ func (r *reading) skip(prefix string) bool {
 
 // Parse returns ErrMismatch for text that does not fit the pattern or names no real time.
 func (p *Parser) Parse(text string) (Time, error) {
-	r := reading{rest: text}
+	r := parseState{rest: text}
 	fits := r.section(p.elements) && r.rest == ""
 	if r.err != nil {
 		return Time{}, r.err
@@ -124,7 +125,7 @@ func (p *Parser) Parse(text string) (Time, error) {
 	return r.resolve()
 }
 
-func (r *reading) section(elements []element) bool {
+func (r *parseState) section(elements []element) bool {
 	for i := range elements {
 		if !r.element(&elements[i]) {
 			return false
@@ -133,7 +134,7 @@ func (r *reading) section(elements []element) bool {
 	return true
 }
 
-func (r *reading) element(e *element) bool {
+func (r *parseState) element(e *element) bool {
 	switch e.letter {
 	case literal:
 		return r.skip(e.text)
@@ -157,7 +158,7 @@ func (r *reading) element(e *element) bool {
 	return r.number(e, e.letter)
 }
 
-func (r *reading) monthName(full bool) bool {
+func (r *parseState) monthName(full bool) bool {
 	for month := time.January; month <= time.December; month++ {
 		name := month.String()
 		if !full {
@@ -170,7 +171,7 @@ func (r *reading) monthName(full bool) bool {
 	return false
 }
 
-func (r *reading) number(e *element, field byte) bool {
+func (r *parseState) number(e *element, field byte) bool {
 	least, most := e.widths()
 	// A year of four letters or more has a plus sign exactly when it is longer than that.
 	padded := field == 'y' && e.count >= 4
@@ -198,7 +199,7 @@ func (r *reading) number(e *element, field byte) bool {
 	return r.set(field, value)
 }
 
-func (r *reading) offset(style offsetStyle) bool {
+func (r *parseState) offset(style offsetStyle) bool {
 	if r.skip(style.zero) {
 		return r.set('X', 0)
 	}
@@ -224,7 +225,7 @@ func (r *reading) offset(style offsetStyle) bool {
 }
 
 // sexagesimal reads a separator and two digits under 60, or nothing.
-func (r *reading) sexagesimal(separator string) (int64, bool) {
+func (r *parseState) sexagesimal(separator string) (int64, bool) {
 	rest, found := strings.CutPrefix(r.rest, separator)
 	if !found || countDigits(rest, 2) < 2 || rest[0] > '5' {
 		return 0, false
@@ -234,7 +235,7 @@ func (r *reading) sexagesimal(separator string) (int64, bool) {
 }
 
 // zoneID reads an offset or a region. Java also takes names such as CEST, by tables that change between its versions.
-func (r *reading) zoneID() bool {
+func (r *parseState) zoneID() bool {
 	if r.rest == "" || !isLetter(r.rest[0]) && r.rest[0] != '+' && r.rest[0] != '-' {
 		return false
 	}
@@ -244,39 +245,46 @@ func (r *reading) zoneID() bool {
 		r.err = fmt.Errorf("the zone at %q is not supported: use UTC, an offset such as +01:00 or a region", r.rest)
 		return false
 	}
-	r.rest, r.zone = r.rest[len(id):], &zone
+	r.rest = r.rest[len(id):]
+	r.zone = &zone
 	return true
 }
 
-func (r *reading) resolve() (Time, error) {
+func (r *parseState) resolve() (Time, error) {
 	hour, ok := r.hour()
 	if !ok {
 		return Time{}, ErrMismatch
 	}
-	year, month, day := r.or('y', 1970), r.or('M', 1), r.or('d', 1)
+	year := r.or('y', 1970)
+	month := r.or('M', 1)
+	day := r.or('d', 1)
 	if dayOfYear, found := r.get('D'); found {
 		if dayOfYear < 1 || dayOfYear > 366 {
 			return Time{}, ErrMismatch
 		}
 		date := time.Date(int(year), time.January, int(dayOfYear), 0, 0, 0, 0, time.UTC)
-		month, day = int64(date.Month()), int64(date.Day())
+		month = int64(date.Month())
+		day = int64(date.Day())
 		if int64(date.Year()) != year || !r.set('M', month) || !r.set('d', day) {
 			return Time{}, ErrMismatch
 		}
 	}
 	zone := r.zone
-	if offset, found := r.get('X'); found && zone != nil {
+	offset, found := r.get('X')
+	if found && zone != nil {
 		return Time{}, errors.New("a pattern with both an offset and a zone is not supported")
-	} else if offset < -maxOffset || offset > maxOffset {
+	}
+	if offset < -maxOffset || offset > maxOffset {
 		return Time{}, ErrMismatch
-	} else if found {
+	}
+	if found {
 		zone = &Zone{offset: offset}
 	}
 	return civil{year, month, day, hour, r.or('m', 0), r.or('s', 0), r.or('S', 0) / 1000}.in(zone)
 }
 
 // hour merges the four kinds of hour with AM or PM, which must all agree.
-func (r *reading) hour() (int64, bool) {
+func (r *parseState) hour() (int64, bool) {
 	if hour, found := r.get('k'); found && (hour < 1 || hour > 24 || !r.set('H', hour%24)) {
 		return 0, false
 	}

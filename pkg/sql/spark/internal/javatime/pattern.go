@@ -35,6 +35,9 @@ const (
 	weekLetters     = "YWwuec"
 )
 
+// ErrWeekBased marks a pattern with a letter such as Y, which Spark has refused since version 3.
+var ErrWeekBased = errors.New("a week-based letter, which Spark refuses too")
+
 // compile splits a pattern into its elements. A section still open at the end closes there, as in Java.
 func compile(pattern string) ([]element, error) {
 	if len(pattern) > maxPatternBytes {
@@ -65,10 +68,12 @@ func compileSection(pattern string) (elements []element, rest string, err error)
 			err = fmt.Errorf("%c is reserved: put it in single quotes", first)
 		case isLetter(first):
 			after := strings.TrimLeft(rest, rest[:1])
-			next, rest = element{letter: first, count: len(rest) - len(after)}, after
+			next = element{letter: first, count: len(rest) - len(after)}
+			rest = after
 			err = next.check()
 		default:
-			next.text, rest = rest[:1], rest[1:]
+			next.text = rest[:1]
+			rest = rest[1:]
 		}
 		if err != nil {
 			return nil, "", err
@@ -101,7 +106,7 @@ func (e element) check() error {
 	longest, known := longestRun[e.letter]
 	switch {
 	case strings.IndexByte(weekLetters, e.letter) >= 0:
-		return fmt.Errorf("the week-based letter %c is refused by Spark too: use y for the year, or extract()", e.letter)
+		return fmt.Errorf("%c is %w: use y for the year, or extract()", e.letter, ErrWeekBased)
 	case !known:
 		return fmt.Errorf("%c is not a supported letter: put plain text in single quotes", e.letter)
 	case e.count > longest, e.letter == 'V' && e.count != 2, e.letter == 'O' && (e.count == 2 || e.count == 3):
@@ -176,5 +181,7 @@ func HasZone(pattern string) bool { return hasLetter(pattern, "VzOXxZ") }
 
 func hasLetter(pattern, letters string) bool {
 	elements, _ := compile(pattern) // using the pattern reports its faults
-	return slices.ContainsFunc(flatten(elements), func(e element) bool { return strings.IndexByte(letters, e.letter) >= 0 })
+	return slices.ContainsFunc(flatten(elements), func(e element) bool {
+		return strings.IndexByte(letters, e.letter) >= 0
+	})
 }

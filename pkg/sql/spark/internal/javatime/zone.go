@@ -66,7 +66,8 @@ func ParseZone(id string) (Zone, error) {
 			return Zone{region: region}, nil
 		}
 	}
-	return Zone{}, fmt.Errorf("%q is not a time zone: use a region such as Europe/Berlin or an offset such as +01:00", id)
+	return Zone{}, fmt.Errorf("%q is not a time zone: use a region such as Europe/Berlin or an offset such as +01:00",
+		id)
 }
 
 func offsetSeconds(sign, digits string) (int64, bool) {
@@ -117,7 +118,8 @@ func (z Zone) Local(instant int64) int64 { return instant + z.OffsetMicros(insta
 // Instant is when the zone's clocks show a time. One that a clock change skips or repeats takes the offset before it.
 func (z Zone) Instant(local int64) int64 {
 	const day = secondsPerDay * microsPerSecond
-	before, after := local-z.OffsetMicros(local-day), local-z.OffsetMicros(local+day)
+	before := local - z.OffsetMicros(local-day)
+	after := local - z.OffsetMicros(local+day)
 	if before != after && z.Local(before) != local && z.Local(after) == local {
 		return after
 	}
@@ -131,7 +133,8 @@ func (z Zone) HasEveryDate() bool {
 	}
 	for t := time.Date(1800, 1, 1, 0, 0, 0, 0, z.region); t.Year() < 2040; {
 		_, before := t.Zone()
-		if _, t = t.ZoneBounds(); t.IsZero() {
+		_, t = t.ZoneBounds()
+		if t.IsZero() {
 			break
 		}
 		if _, after := t.Zone(); after-before >= secondsPerDay-3600 {

@@ -20,25 +20,25 @@ func QuantileRank(count, accuracy int64, fraction float64) int64 {
 	if 2*relativeError*float64(count) < 1 {
 		return wanted
 	}
-	asked := question{count, accuracy, wanted}
-	rank, known := answered.Peek(asked)
+	asked := rankKey{count, accuracy, wanted}
+	rank, known := rankCache.Peek(asked)
 	if !known {
 		rank = nearestKept(count, wanted, relativeError)
-		answered.Add(asked, rank)
+		rankCache.Add(asked, rank)
 	}
 	return rank
 }
 
-type question struct{ count, accuracy, wanted int64 }
+type rankKey struct{ count, accuracy, wanted int64 }
 
-// answered serves the rows of a window, which all ask the same.
-var answered, _ = lru.New[question, int64](256) // fails only for a size under 1
+// rankCache caches ranks, because every row of a window asks for the same one.
+var rankCache, _ = lru.New[rankKey, int64](256) // fails only for a size under 1
 
 func nearestKept(count, wanted int64, relativeError float64) int64 {
 	kept, widest := summarise(count, relativeError)
 	tolerance := widest / 2
 	for i := len(kept) - 1; i > 0; i-- {
-		if s := kept[i]; s.rank+s.doubt-tolerance <= wanted && wanted <= s.rank+tolerance {
+		if s := kept[i]; s.rank+s.uncertainty-tolerance <= wanted && wanted <= s.rank+tolerance {
 			return s.rank
 		}
 	}
@@ -46,18 +46,19 @@ func nearestKept(count, wanted int64, relativeError float64) int64 {
 }
 
 // sample is a value that the summary keeps, and how far above that rank it allows the value to be.
-type sample struct{ rank, doubt int64 }
+type sample struct{ rank, uncertainty int64 }
 
 // summarise lists the kept samples from the highest down, and the widest range of ranks that one stands for.
 func summarise(count int64, relativeError float64) (kept []sample, widest int64) {
 	limit := int64(math.Ceil(2 * relativeError * float64(count)))
 	for rank := count; rank > 1; {
-		doubt := int64(2 * relativeError * float64(rank))
+		uncertainty := int64(2 * relativeError * float64(rank))
 		if rank == count {
-			doubt = 0
+			uncertainty = 0
 		}
-		covered := min(max(limit-doubt-1, 1), rank-1)
-		kept, widest = append(kept, sample{rank, doubt}), max(widest, covered+doubt)
+		covered := min(max(limit-uncertainty-1, 1), rank-1)
+		kept = append(kept, sample{rank, uncertainty})
+		widest = max(widest, covered+uncertainty)
 		rank -= covered
 	}
 	return append(kept, sample{rank: 1}), widest

@@ -5,7 +5,8 @@ import "strings"
 // unitFunctions take a bare unit as the first of three arguments.
 var unitFunctions = map[string]string{
 	"timestampadd": "timestampadd", "dateadd": "timestampadd", "date_add": "timestampadd",
-	"timestampdiff": "timestampdiff", "datediff": "timestampdiff", "date_diff": "timestampdiff", "timediff": "timestampdiff",
+	"timestampdiff": "timestampdiff", "datediff": "timestampdiff", "date_diff": "timestampdiff",
+	"timediff": "timestampdiff",
 }
 
 var trimSides = map[string]string{"BOTH": "trim", "LEADING": "ltrim", "TRAILING": "rtrim"}
@@ -81,11 +82,12 @@ func (p *parser) arguments(call *Call, commas int, from bool) {
 		call.Name = "locate"
 		p.keywordArguments(call, "IN")
 	case unitFunctions[name] != "" && commas == 2 && p.peek(0).kind == wordToken && p.peek(1).key == ",":
-		call.Name, call.Args = unitFunctions[name], []Expr{p.text(start, p.next().text)}
+		call.Name = unitFunctions[name]
+		call.Args = []Expr{p.text(start, p.next().text)}
 		p.next()
 		call.Args = append(call.Args, list(p, p.expression)...)
 	case unitFunctions[name] != "" && commas == 2:
-		p.expected("a unit without quotes, such as DAY")
+		p.peek(0).Refuse("[INVALID_PARAMETER_VALUE.DATETIME_UNIT] expected a unit without quotes, such as DAY")
 	case name == "struct":
 		call.Args = list(p, p.namedExpression)
 	default:
@@ -94,7 +96,8 @@ func (p *parser) arguments(call *Call, commas int, from bool) {
 }
 
 func (p *parser) plainArguments(call *Call) {
-	if call.Distinct = p.accept("DISTINCT"); !call.Distinct {
+	call.Distinct = p.accept("DISTINCT")
+	if !call.Distinct {
 		p.acceptAll()
 	}
 	call.Args = list(p, p.expression)

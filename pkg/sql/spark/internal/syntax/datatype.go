@@ -7,6 +7,8 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
+var decimalNames = words("DECIMAL DEC NUMERIC")
+
 func (p *parser) dataType() contracts.Type {
 	defer p.restore(p.depth)
 	p.deeper()
@@ -30,6 +32,9 @@ func (p *parser) dataType() contracts.Type {
 	case "VARIANT":
 		return contracts.Of(contracts.Variant)
 	case "CHAR", "CHARACTER", "VARCHAR": // a cast neither pads nor cuts
+		if !p.is("(") {
+			first.Refuse("[DATATYPE_MISSING_SIZE] write %s with a length, or STRING", first.key)
+		}
 		p.expect("(")
 		p.size()
 		p.expect(")")
@@ -46,8 +51,13 @@ func (p *parser) dataType() contracts.Type {
 	}
 	parsed, err := contracts.ParseType(text)
 	if err != nil {
-		p.since(first.Start).Refuse("[UNSUPPORTED_DATATYPE] %.60s is not a type; use one such as STRING, INT, BIGINT, DOUBLE, "+
-			"BOOLEAN, DATE, TIMESTAMP or DECIMAL(18,2), whose precision is at most %d", text, contracts.MaxPrecision)
+		class := "UNSUPPORTED_DATATYPE"
+		if decimalNames[first.key] {
+			class = "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION"
+		}
+		p.since(first.Start).Refuse("[%s] %.60s is not a type; use one such as STRING, INT, BIGINT, DOUBLE, "+
+			"BOOLEAN, DATE, TIMESTAMP or DECIMAL(18,2), whose precision is at most %d", class, text,
+			contracts.MaxPrecision)
 	}
 	return parsed
 }

@@ -1,7 +1,10 @@
 // Package syntax reads Spark SQL text into a tree.
 package syntax
 
-import "fmt"
+import (
+	"fmt"
+	"regexp"
+)
 
 // Span is a stretch of the query's text, in bytes.
 type Span struct{ Start, End int }
@@ -17,7 +20,18 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
-// Refuse abandons the query.
+var classPrefix = regexp.MustCompile(`^\[([A-Z0-9_.]+)\] `)
+
+// ErrorClass returns the Spark error class that a message starts with, or "" if it has none.
+func ErrorClass(message string) string {
+	if match := classPrefix.FindStringSubmatch(message); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+// Refuse abandons the query. Where Spark fails too, the message starts with Spark's error class in brackets.
+// A message with no class means that Millrace does not support what the query asks for.
 func (s Span) Refuse(format string, args ...any) {
 	panic(&Refusal{Span: s, Message: fmt.Sprintf(format, args...)})
 }
@@ -27,26 +41,12 @@ func Catch(work func()) (refusal *Refusal) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			var refused bool
-			if refusal, refused = cause.(*Refusal); !refused {
+			refusal, refused = cause.(*Refusal)
+			if !refused {
 				panic(cause)
 			}
 		}
 	}()
 	work()
 	return nil
-}
-
-// IntervalLiteral is INTERVAL 1 DAY '2' HOURS (two parts), INTERVAL '1 02' DAY TO HOUR (one part, with To)
-// or INTERVAL '2 days' (one part, with no Unit).
-type IntervalLiteral struct {
-	Span
-	Parts []IntervalPart
-}
-
-// IntervalPart is a value with its unit.
-type IntervalPart struct {
-	Negative bool   // a minus sign stood before the value
-	Value    string // a number's digits or a string's content
-	Quoted   bool
-	Unit, To string // lower case and singular, from "year" to "nanosecond"
 }

@@ -138,7 +138,8 @@ func (p *parser) like(start int, value Expr, negated bool) Expr {
 		if negated {
 			quantified = "not " + quantified
 		}
-		return p.call(start, quantified, append([]Expr{p.text(start, function), value}, enclosed(p, p.expression)...)...)
+		return p.call(start, quantified, append([]Expr{p.text(start, function), value},
+			enclosed(p, p.expression)...)...)
 	}
 	args := []Expr{value, p.value()}
 	if p.is("ESCAPE") && p.peek(1).kind == stringToken {

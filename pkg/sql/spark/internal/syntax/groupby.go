@@ -9,10 +9,12 @@ const MaxGroupingSets = 4096
 func (p *parser) groupBy() *GroupBy {
 	group := &GroupBy{Span: p.peek(0).Span}
 	p.expect("GROUP", "BY")
-	sets, plain := [][]int{{}}, true
+	sets := [][]int{{}}
+	plain := true
 	for more := true; more; more = p.accept(",") {
 		if p.seesGroupingSets() {
-			sets, plain = group.product(sets, p.groupingSets(group)), false
+			sets = group.product(sets, p.groupingSets(group))
+			plain = false
 			continue
 		}
 		key := group.add(p.expression())

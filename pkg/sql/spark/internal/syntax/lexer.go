@@ -59,7 +59,8 @@ func lex(text string) []token {
 		Span{}.Refuse("the query is not valid UTF-8")
 	}
 	if at := variablePattern.FindStringIndex(text); at != nil {
-		Span{at[0], at[1]}.Refuse("Spark would replace ${…} with a variable, even inside a string; write a parameter as :name, " +
+		Span{at[0], at[1]}.Refuse("Spark would replace ${…} with a variable, even inside a string; " +
+			"write a parameter as :name, " +
 			"or the text itself as '$' '{…}'")
 	}
 	l := lexer{text: text}
@@ -149,7 +150,8 @@ func isDigit(b byte) bool { return b >= '0' && b <= '9' }
 
 func (l *lexer) scan() token {
 	rest := l.rest()
-	first, quoteFollows := rest[0], len(rest) > 1 && (rest[1] == '\'' || rest[1] == '"')
+	first := rest[0]
+	quoteFollows := len(rest) > 1 && (rest[1] == '\'' || rest[1] == '"')
 	switch {
 	case first == '\'' || first == '"':
 		return token{kind: stringToken, text: l.escapedString()}
@@ -258,7 +260,8 @@ var simpleEscapes = map[byte]string{
 // unescape reads what follows a backslash, and says how many bytes that was.
 func unescape(text string) (string, int) {
 	if r, found := codePoint(text, "u", 4, 16); found {
-		if low, paired := codePoint(text[5:], `\u`, 4, 16); paired && utf16.DecodeRune(r, low) != unicode.ReplacementChar {
+		if low, paired := codePoint(text[5:], `\u`, 4, 16); paired &&
+			utf16.DecodeRune(r, low) != unicode.ReplacementChar {
 			return string(utf16.DecodeRune(r, low)), 11
 		}
 		if utf16.IsSurrogate(r) {

@@ -109,7 +109,8 @@ func (p *parser) relationSince(start int) relationNode { return relationNode{p.s
 
 // deeper counts one level of nesting, until a deferred restore.
 func (p *parser) deeper() {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		refuseDepth(p.peek(0).Span)
 	}
 }
@@ -129,6 +130,9 @@ func (p *parser) name() string {
 func list[T any](p *parser, item func() T) []T {
 	items := []T{item()}
 	for p.accept(",") {
+		if p.is("FROM") && !nameFollows[p.peek(1).key] {
+			p.peek(-1).Refuse("[TRAILING_COMMA_IN_SELECT] remove the comma before FROM")
+		}
 		items = append(items, item())
 	}
 	return items
@@ -159,7 +163,8 @@ func words(text string) map[string]bool {
 }
 
 var (
-	joinWords    = words("ANTI CROSS EXCEPT FULL INNER INTERSECT JOIN LATERAL LEFT MINUS NATURAL ON RIGHT SEMI UNION USING")
+	joinWords = words("ANTI CROSS EXCEPT FULL INNER INTERSECT JOIN LATERAL LEFT MINUS NATURAL ON RIGHT SEMI " +
+		"UNION USING")
 	clauseWords  = words("FROM WHERE HAVING LIMIT OFFSET WINDOW PIVOT UNPIVOT QUALIFY TABLESAMPLE COLLATE SELECT FOR")
 	queryStarts  = words("SELECT WITH VALUES FROM TABLE")
 	queryFollows = words("UNION EXCEPT MINUS INTERSECT ORDER SORT LIMIT OFFSET |> )")
@@ -168,7 +173,8 @@ var (
 // seesAlias reports whether the next token is an alias without AS. Spark reserves almost no word, so
 // one that could begin a clause is an alias when nothing of a clause follows it.
 func (p *parser) seesAlias() bool {
-	word, after := p.peek(0), p.peek(1)
+	word := p.peek(0)
+	after := p.peek(1)
 	switch {
 	case !word.isName() || after.key == "BY":
 		return false
@@ -185,9 +191,11 @@ func (p *parser) opensQuery(i int) bool {
 	if p.tokenAt(i).key != "(" {
 		return false
 	}
-	first, second := p.tokenAt(i+1), p.tokenAt(i+2)
+	first := p.tokenAt(i + 1)
+	second := p.tokenAt(i + 2)
 	if first.key == "(" {
 		return queryFollows[p.tokenAt(first.partner+1).key] && p.opensQuery(i+1)
 	}
-	return first.key == "SELECT" || queryStarts[first.key] && (second.kind != symbolToken || second.key == "(" || second.key == "-")
+	return first.key == "SELECT" ||
+		queryStarts[first.key] && (second.kind != symbolToken || second.key == "(" || second.key == "-")
 }

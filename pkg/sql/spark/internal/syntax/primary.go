@@ -18,7 +18,8 @@ var (
 )
 
 func (p *parser) primary() Expr {
-	start, first := p.start(), p.peek(0)
+	start := p.start()
+	first := p.peek(0)
 	switch {
 	case first.kind == numberToken:
 		return &Number{exprNode{first.Span}, p.next().text}
@@ -93,7 +94,8 @@ func (p *parser) parenthesised() Expr {
 
 // keywordExpression reads what a keyword starts, or returns nil if the word is only a name here.
 func (p *parser) keywordExpression() Expr {
-	start, first := p.start(), p.peek(0)
+	start := p.start()
+	first := p.peek(0)
 	kind, isType := typedLiterals[first.key]
 	switch {
 	case p.accept("NULL"):
@@ -124,10 +126,12 @@ func (p *parser) keywordExpression() Expr {
 
 // caseExpression gives the arguments condition, value, …, else; with an operand, that comes first.
 func (p *parser) caseExpression() Expr {
-	start, name := p.next().Start, "case when"
+	start := p.next().Start
+	name := "case when"
 	var args []Expr
 	if !p.is("WHEN") {
-		name, args = "case of", []Expr{p.expression()}
+		name = "case of"
+		args = []Expr{p.expression()}
 	}
 	p.expect("WHEN")
 	for more := true; more; more = p.accept("WHEN") {
@@ -208,8 +212,10 @@ func (p *parser) interval() Expr {
 			p.next()
 		}
 		value := p.next()
-		part.Value, part.Quoted = value.text, value.kind == stringToken
-		if part.Unit = p.unitAt(0); part.Unit != "" {
+		part.Value = value.text
+		part.Quoted = value.kind == stringToken
+		part.Unit = p.unitAt(0)
+		if part.Unit != "" {
 			p.next()
 		}
 		if p.is("TO") && p.unitAt(1) != "" {

@@ -83,7 +83,9 @@ func (p *parser) setOperation(left Relation, operand func() Relation) Relation {
 	if !all {
 		p.accept("DISTINCT")
 	}
-	return &SetOperation{relationNode{operator.Span}, strings.Replace(operator.key, "MINUS", "EXCEPT", 1), all, left, operand()}
+	return &SetOperation{
+		relationNode{operator.Span}, strings.Replace(operator.key, "MINUS", "EXCEPT", 1), all, left, operand(),
+	}
 }
 
 func (p *parser) queryPrimary() Relation {
@@ -129,7 +131,8 @@ func (p *parser) selectList(from Relation) *Select {
 	query := &Select{relationNode: relationNode{p.peek(0).Span}, From: from}
 	p.expect("SELECT")
 	query.Broadcast = p.broadcasts()
-	if query.Distinct = p.accept("DISTINCT"); !query.Distinct {
+	query.Distinct = p.accept("DISTINCT")
+	if !query.Distinct {
 		p.acceptAll()
 	}
 	query.Items = list(p, p.namedExpression)
@@ -142,7 +145,8 @@ func (p *parser) namedWindows(query *Select) {
 	}
 	query.Windows = map[string]*Window{}
 	for more := true; more; more = p.accept(",") {
-		at, name := p.peek(0), strings.ToLower(p.name())
+		at := p.peek(0)
+		name := strings.ToLower(p.name())
 		if query.Windows[name] != nil {
 			at.Refuse("[INVALID_SQL_SYNTAX.REPETITIVE_WINDOW_DEFINITION] the window %s is defined twice", name)
 		}
@@ -196,7 +200,9 @@ func (p *parser) pipe(input Relation) Relation {
 		p.namedWindows(query)
 		return query
 	case p.accept("EXTEND"):
-		return &Select{relationNode: here, From: input, Piped: true, Items: append([]Expr{star}, list(p, p.namedExpression)...)}
+		return &Select{
+			relationNode: here, From: input, Piped: true, Items: append([]Expr{star}, list(p, p.namedExpression)...),
+		}
 	case p.accept("DROP"):
 		star.Except = list(p, p.dottedName)
 		return &Select{relationNode: here, From: input, Items: []Expr{star}}

@@ -18,7 +18,8 @@ func (p *parser) from() Relation {
 	if p.sees("LATERAL", "VIEW") {
 		from = p.lateralViews(from)
 		if p.is("PIVOT", "UNPIVOT") {
-			p.peek(0).Refuse("[NOT_ALLOWED_IN_FROM] LATERAL VIEW cannot stand with PIVOT or UNPIVOT; put it in a subquery")
+			p.peek(0).Refuse("[NOT_ALLOWED_IN_FROM] LATERAL VIEW cannot stand with PIVOT or UNPIVOT; " +
+				"put it in a subquery")
 		}
 	}
 	return from
@@ -190,7 +191,8 @@ func (p *parser) pivot(input Relation) Relation {
 // unpivot: UNPIVOT ((INCLUDE | EXCLUDE) NULLS)? '(' names FOR name IN '(' columns alias?, … ')' ')' alias?
 func (p *parser) unpivot(input Relation) Relation {
 	unpivot := &Unpivot{relationNode: relationNode{p.next().Span}, Input: input}
-	if unpivot.IncludeNulls = p.accept("INCLUDE", "NULLS"); !unpivot.IncludeNulls {
+	unpivot.IncludeNulls = p.accept("INCLUDE", "NULLS")
+	if !unpivot.IncludeNulls {
 		p.accept("EXCLUDE", "NULLS")
 	}
 	p.expect("(")

@@ -15,7 +15,8 @@ func ParseSchema(text string) (contracts.Type, *Refusal) {
 					p.tokens[i].Refuse("[UNSUPPORTED_CHAR_OR_VARCHAR_AS_STRING] write STRING for %s", p.tokens[i].text)
 				}
 			}
-			if t = read(p); p.peek(0).kind != endToken {
+			t = read(p)
+			if p.peek(0).kind != endToken {
 				p.expected("the end of the schema")
 			}
 		})

@@ -35,6 +35,21 @@ type Number struct {
 	Text string
 }
 
+// IntervalLiteral is INTERVAL 1 DAY '2' HOURS (two parts), INTERVAL '1 02' DAY TO HOUR (one part, with To)
+// or INTERVAL '2 days' (one part, with no Unit).
+type IntervalLiteral struct {
+	Span
+	Parts []IntervalPart
+}
+
+// IntervalPart is a value with its unit.
+type IntervalPart struct {
+	Negative bool   // a minus sign stood before the value
+	Value    string // a number's digits or a string's content
+	Quoted   bool
+	Unit, To string // lower case and singular, from "year" to "nanosecond"
+}
+
 // Name is a column, perhaps with its table before it and struct fields after it.
 type Name struct {
 	exprNode

@@ -33,7 +33,7 @@ SELECT sum(10 div n) FILTER (WHERE n <> 0), count(*) FILTER (WHERE bo), avg(de) 
 SELECT count(DISTINCT k) FILTER (WHERE bo), sum(DISTINCT k), count(DISTINCT s) FROM edges
 SELECT sum(ts), avg(ts) FROM edges WHERE id < 4
 SELECT sum(wide) FROM edges WHERE wide > 0
-[refused] SELECT try_sum(wide) FROM edges WHERE wide > 0
+[refused: the sum needs more than 38 digits] SELECT try_sum(wide) FROM edges WHERE wide > 0
 SELECT sum(dt) FROM edges
 SELECT sum(sum(n)) FROM edges
 SELECT sum(rand()) FROM edges
@@ -78,7 +78,7 @@ SELECT k, bo, count(*) FROM edges GROUP BY GROUPING SETS ((k), (k), (bo, k), ())
 SELECT k, bo, count(*) FROM edges GROUP BY bo, ROLLUP (k)
 SELECT k, bo, n, count(*) FROM edges GROUP BY ROLLUP ((k, bo), n) HAVING grouping(n) = 1
 SELECT k, bo, count(*) FROM edges GROUP BY k, bo GROUPING SETS ((k), (bo))
-[refused] SELECT k, bo, grouping_id(), count(*) FROM edges GROUP BY k, bo GROUPING SETS ((k), ())
+[refused: a key is in none of the grouping sets] SELECT k, bo, grouping_id(), count(*) FROM edges GROUP BY k, bo GROUPING SETS ((k), ())
 SELECT coalesce(k, -1) AS k, 1 AS one, count(*) FROM edges GROUP BY ROLLUP (k)
 SELECT k % 2 AS p, 'x' AS c, count(*) FROM edges GROUP BY ROLLUP (1, 2)
 SELECT upper(s) AS u, grouping(upper(s)) AS g FROM edges GROUP BY ROLLUP (upper(s))

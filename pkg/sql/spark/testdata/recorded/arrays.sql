@@ -82,7 +82,7 @@ SELECT array_distinct(NULL), array_max(NULL), array_compact(NULL), sort_array(NU
 SELECT get(NULL, 1)
 SELECT array_sort(NULL)
 SELECT flatten(NULL)
-[refused] SELECT shuffle(array(1, 2, 3), 7)
+[refused: a seed is not supported] SELECT shuffle(array(1, 2, 3), 7)
 
 -- Long arrays.
 SELECT size(array_union(a, a)), size(array_intersect(a, reverse(a))), array_except(a, slice(a, 3, size(a))), array_distinct(transform(a, x -> x % 3)), size(zip_with(reverse(a), a, (x, y) -> x)) FROM (SELECT sequence(1, 20000 + id) AS a FROM edges WHERE id < 3)

@@ -98,5 +98,5 @@ SELECT TIMESTAMP_NTZ '2024-01-01 10:00:00Z'
 SELECT 123456789012345678901234567890123456789
 
 [tz=Asia/Tokyo] SELECT TIMESTAMP '2024-01-01 10:00:00', TIMESTAMP '2024-01-01 10:00:00Z', ts > '2024-01-31 18:00:00', ts = dt, dt < ntz, ts < ntz FROM edges
-[refused] SELECT CAST(bin AS STRING) FROM edges
+[refused: a string cannot hold bytes that are not UTF-8] SELECT CAST(bin AS STRING) FROM edges
 [:n:int=5 :d:date=2024-02-29 :s:string=o'x :p:decimal(5,2)=1.5 :b:boolean=true :f:double=1e10] SELECT id + :n AS a, :d AS b, :s AS c, de * :p AS d, de * :n AS e, :b AS f, :f AS g FROM edges ORDER BY id LIMIT :n

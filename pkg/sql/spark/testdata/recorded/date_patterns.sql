@@ -5,10 +5,10 @@ SELECT id, date_format(ts, 'h hh K KK k kk H HH a'), date_format(ts, 'S SS SSS S
 SELECT id, date_format(ts, 'X XX XXX XXXX XXXXX x xx xxx Z ZZZZ ZZZZZ O OOOO VV z zzzz') FROM edges
 [tz=Asia/Kolkata] SELECT id, date_format(ts, 'HH:mm X XX XXX XXXX XXXXX x xx xxx Z ZZZZ ZZZZZ O OOOO VV') FROM edges
 [tz=America/New_York] SELECT id, date_format(ts, 'yyyy-MM-dd HH:mm X XXX x Z O OOOO VV'), date_format(dt, 'HH XXX'), date_format(ntz, 'HH:mm XXX'), from_unixtime(i) FROM edges
-[tz=America/New_York refused] SELECT id, date_format(ts, 'HH:mm z') FROM edges
+[tz=America/New_York refused: zone names are not supported] SELECT id, date_format(ts, 'HH:mm z') FROM edges
 SELECT date_format(DATE '0001-01-01' - 400, 'yyyy y yy G'), date_format(DATE '0001-01-01' - 400, 'yyyy y yy'), date_format(DATE '9999-12-31' + 1, 'yyyy-MM-dd y yy'), date_format(DATE '0033-04-03', 'yyyy y yyy'), date_format(DATE '9999-12-31', 'yyyy-MM-dd')
 [legacy] SELECT id, date_format(day, 'yyyy-MM-dd HH') FROM edges
-[refused] SELECT id, date_format(ts, if(bo, 'yyyy', 'MM-dd')) FROM edges
+[refused: the pattern must be a constant] SELECT id, date_format(ts, if(bo, 'yyyy', 'MM-dd')) FROM edges
 SELECT date_format(ts, 'YYYY-MM-dd') FROM edges
 SELECT date_format(ts, 'yyyy-ww') FROM edges
 SELECT date_format(ts, 'u') FROM edges
@@ -41,7 +41,7 @@ SELECT v, try_to_timestamp(v, 'M/d/yyyy h:mm a'), try_to_timestamp(v, 'MM/dd/yyy
 SELECT v, try_to_timestamp(v, 'yyyy-MM-dd HH:mm:ss.SSS'), try_to_timestamp(v, 'yyyy-MM-dd HH:mm:ss.SSSSSSSSS'), try_to_timestamp(v, 'yyyy-MM-dd HH:mm:ss[.S]'), try_to_timestamp(v, 'yyyy-MM-dd HH:mm:ss') FROM VALUES ('2024-01-02 03:04:05.6'), ('2024-01-02 03:04:05.678'), ('2024-01-02 03:04:05.6789'), ('2024-01-02 03:04:05.123456789'), ('2024-01-02 03:04:05.'), ('2024-01-02 03:04:05'), ('2024-01-02 03:04:60'), ('2024-01-02  03:04:05') t(v)
 SELECT v, try_to_timestamp(v, "yyyy-MM-dd'T'HH:mm:ssXXX"), try_to_timestamp(v, "yyyy-MM-dd'T'HH:mm:ssX"), try_to_timestamp(v, "yyyy-MM-dd'T'HH:mm:ssZ"), try_to_timestamp(v, "yyyy-MM-dd'T'HH:mm:ss'Z'"), try_to_timestamp(v, "yyyy-MM-dd'T'HH:mm:ssxxx") FROM VALUES ('2024-01-02T03:04:05Z'), ('2024-01-02t03:04:05z'), ('2024-01-02T03:04:05+05:30'), ('2024-01-02T03:04:05-0800'), ('2024-01-02T03:04:05+01'), ('2024-01-02T03:04:05+00:00'), ('2024-01-02T03:04:05+19:00'), ('2024-01-02T03:04:05') t(v)
 SELECT v, to_timestamp(v, 'yyyy-MM-dd HH:mm VV'), to_timestamp(v, 'yyyy-MM-dd HH:mm z') FROM VALUES ('2024-07-02 03:04 Europe/Berlin'), ('2024-07-02 03:04 UTC'), ('2024-07-02 03:04 +02:00'), ('2024-07-02 03:04 GMT') t(v)
-[refused] SELECT to_timestamp('2024-07-02 03:04 PST', 'yyyy-MM-dd HH:mm z')
+[refused: zone names are not supported] SELECT to_timestamp('2024-07-02 03:04 PST', 'yyyy-MM-dd HH:mm z')
 SELECT to_timestamp('10/Oct/2023:13:55:36 -0700', 'dd/MMM/yyyy:HH:mm:ss Z'), to_timestamp('13:55', 'HH:mm'), to_timestamp('2024', 'yyyy'), to_date('12-25', 'MM-dd'), to_timestamp_ntz('2024-01-02 03', 'yyyy-MM-dd HH'), to_timestamp_ltz('2024-01-02 03', 'yyyy-MM-dd HH')
 SELECT to_timestamp_ntz('2024-01-02 03:04 +02:00', 'yyyy-MM-dd HH:mm XXX')
 SELECT CAST(to_date('0000-01-01', 'yyyy-MM-dd') AS STRING), CAST(to_date('1582-10-10', 'yyyy-MM-dd') AS STRING), CAST(to_date('+12024-01-01', 'yyyy-MM-dd') AS STRING), CAST(to_date('24-1-1', 'y-M-d') AS STRING)
@@ -51,7 +51,7 @@ SELECT try_to_date('2024-01-01', 'YYYY-MM-dd')
 SELECT to_date('2024-02-30', 'yyyy-MM-dd')
 SELECT to_date('2024-01-01 10:00', 'yyyy-MM-dd')
 SELECT to_timestamp('20240102030405678', 'yyyyMMddHHmmssSSS')
-[refused] SELECT try_to_timestamp('08/5 2021:9', 'hh/S yyyy:H')
+[refused: the pattern mixes the 12-hour and the 24-hour clock] SELECT try_to_timestamp('08/5 2021:9', 'hh/S yyyy:H')
 SELECT unix_timestamp(ts, ti) FROM edges
 [legacy] SELECT unix_timestamp(bin) FROM edges
-[refused] SELECT from_unixtime(9223372036854775807)
+[refused: Spark clamps the time to the range of a timestamp] SELECT from_unixtime(9223372036854775807)

@@ -39,7 +39,7 @@ SELECT id, timestampdiff(YEAR, dt, ts), timestampdiff(QUARTER, ts, ntz), timesta
 SELECT timestampdiff(MONTH, '2024-01-31 10:00:00', '2024-02-29 10:00:00'), timestampdiff(MONTH, '2024-01-15 10:00:00', '2024-02-15 09:59:59'), timestampdiff(MONTH, '2024-02-15 09:00:00', '2024-01-15 10:00:00'), timestampdiff(YEAR, '2020-02-29', '2021-02-28')
 SELECT timestampadd(FORTNIGHT, 1, ts) FROM edges
 SELECT timestampadd('DAY', 1, ts) FROM edges
-SELECT timestampadd(YEAR, i, ts) FROM edges
+[other-error: DuckDB reports the overflow, and does not say in which function] SELECT timestampadd(YEAR, i, ts) FROM edges
 SELECT timestampadd(DAY, 1.7, ts), timestampadd(DAY, '2', ts), timestampadd(DAY, NULL, ts) FROM edges WHERE id = 1
 
 -- Making dates.
@@ -65,8 +65,8 @@ SELECT id, timestamp_seconds(d), timestamp_seconds(f) FROM edges WHERE id <> 11
 [both] SELECT timestamp_seconds('1700000000')
 [both] SELECT timestamp_millis('1700000000')
 [both] SELECT timestamp_millis(1.5)
-[both] SELECT timestamp_seconds(wide) FROM edges WHERE id = 2
-[both] SELECT timestamp_seconds(bi) FROM edges WHERE id = 9
+[both other-error: Spark lets a Java exception through, which has no class] SELECT timestamp_seconds(wide) FROM edges WHERE id = 2
+[both other-error: Spark lets a Java exception through, which has no class] SELECT timestamp_seconds(bi) FROM edges WHERE id = 9
 SELECT id, timestamp_seconds(wide) FROM edges WHERE id IN (1, 3, 4, 6, 7)
 
 -- The clock.
@@ -93,6 +93,6 @@ SELECT window(ts, '1 day', '1 day', '2 hours'), count(*) FROM edges GROUP BY 1
 SELECT window(ntz, '90 minutes').start, k, count(*) FROM edges GROUP BY window(ntz, '90 minutes'), k
 SELECT window, count(*) FROM edges GROUP BY window(dt, '10 days', '10 days', '-1 day')
 SELECT window, count(*) FROM edges GROUP BY window(ts, '2 days', '1 day')
-SELECT window, count(*) FROM edges GROUP BY window(ts, '1 month')
+[other-error: Spark has only a numbered placeholder for a class] SELECT window, count(*) FROM edges GROUP BY window(ts, '1 month')
 SELECT id, window(ts, '1 hour') FROM edges
-SELECT window(ts, '1 day') AS w, window(ntz, '1 day') AS v FROM edges GROUP BY 1, 2
+[refused: Spark has only a numbered placeholder for a class] SELECT window(ts, '1 day') AS w, window(ntz, '1 day') AS v FROM edges GROUP BY 1, 2

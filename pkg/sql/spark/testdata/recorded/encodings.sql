@@ -1,9 +1,9 @@
 [both] SELECT id, hex(s), hex(bin), hex(i), hex(bi), hex(de), hex(dt), hex(NULL), unhex(num), unhex(s), unhex(hex(s)) FROM edges
 SELECT id, base64(s), base64(bin), base64(repeat(s, 20)), unbase64(base64(repeat(s, 20))), unbase64('YQ'), unbase64('YW I=\n'), unbase64('!!'), unbase64('YR==') FROM edges
-SELECT unbase64('Y')
-SELECT unbase64('YQ=')
-SELECT unbase64('YQ==YQ==')
-SELECT unbase64('YWJj=')
+[other-error: Spark lets a Java exception through, which has no class] SELECT unbase64('Y')
+[other-error: Spark lets a Java exception through, which has no class] SELECT unbase64('YQ=')
+[other-error: Spark lets a Java exception through, which has no class] SELECT unbase64('YQ==YQ==')
+[other-error: Spark lets a Java exception through, which has no class] SELECT unbase64('YWJj=')
 SELECT id, try_to_binary(num), try_to_binary(s, 'base64'), try_to_binary(num, 'BASE64'), to_binary(s, 'utf-8'), to_binary(hex(s)), to_binary(base64(s), 'base64'), to_binary(s, NULL), try_to_binary(s, 'other') FROM edges
 [both] SELECT id, to_binary(s, 'hex') FROM edges
 SELECT id, to_binary(s, 'other') FROM edges

@@ -32,8 +32,8 @@ SELECT id, datediff(placed, lag(placed) OVER (PARTITION BY emp_id ORDER BY place
 SELECT id, size(collect_set(status) OVER (PARTITION BY emp_id)) AS a, max_by(id, price) OVER (PARTITION BY currency) AS b, median(price) OVER (PARTITION BY currency) AS c, count_if(qty > 0) OVER (ORDER BY id) AS d, percentile_approx(qty, 0.5) OVER () AS e FROM orders
 SELECT id, last_value(shipped) IGNORE NULLS OVER (ORDER BY id) AS a, nth_value(discount, 3) IGNORE NULLS OVER (ORDER BY id) AS b, stddev(qty) OVER (ORDER BY id ROWS 2 PRECEDING) AS c, min(placed) OVER (ORDER BY id ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) AS d FROM orders
 SELECT id, count(DISTINCT status) OVER (PARTITION BY emp_id) FROM orders
-SELECT id FROM orders WHERE row_number() OVER (ORDER BY id) = 1
-SELECT id, rank() OVER () FROM orders
+[other-error: Spark has only a numbered placeholder for a class] SELECT id FROM orders WHERE row_number() OVER (ORDER BY id) = 1
+[other-error: Spark has only a numbered placeholder for a class] SELECT id, rank() OVER () FROM orders
 SELECT e.id, o.id AS oid FROM orders o RIGHT JOIN employees e ON o.emp_id = e.id AND o.status = 'paid'
 SELECT * FROM (SELECT emp_id, qty FROM orders) a FULL JOIN (SELECT emp_id, kind FROM events) b USING (emp_id)
 SELECT emp_id, a.emp_id AS l, b.emp_id AS r FROM orders a RIGHT JOIN salaries b USING (emp_id)

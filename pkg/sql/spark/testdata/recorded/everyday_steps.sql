@@ -67,9 +67,9 @@ SELECT * FROM orders GROUP BY id
 SELECT employees.id FROM employees e
 SELECT id, (SELECT id, name FROM employees LIMIT 1) FROM orders
 SELECT id FROM orders WHERE id IN (SELECT id, name FROM employees)
-SELECT id, lag(qty) OVER () FROM orders
+[other-error: Spark has only a numbered placeholder for a class] SELECT id, lag(qty) OVER () FROM orders
 SELECT id, lag(qty, id) OVER (ORDER BY id) FROM orders
-SELECT id, row_number() OVER (ORDER BY id ROWS 1 PRECEDING) FROM orders
+[other-error: Spark has only a numbered placeholder for a class] SELECT id, row_number() OVER (ORDER BY id ROWS 1 PRECEDING) FROM orders
 SELECT id, sum(qty) OVER (ORDER BY id, qty RANGE 1 PRECEDING) FROM orders
 SELECT id, sum(qty) OVER (ORDER BY id ROWS BETWEEN 1 FOLLOWING AND 1 PRECEDING) FROM orders
 SELECT id FROM orders LIMIT -1
@@ -77,7 +77,7 @@ SELECT TOP 3 id FROM orders
 SELECT id, name, FROM employees
 SELECT id, date_format(hired, 'YYYY') FROM employees
 SELECT id, regexp_replace(name, '(', '') FROM employees
-SELECT id, split(name, '*') FROM employees
+[other-error: Spark lets a Java exception through, which has no class] SELECT id, split(name, '*') FROM employees
 SELECT id FROM texts WHERE s LIKE 'a\\.b'
 SELECT id, sha2(name) FROM employees
 SELECT id, hash(attrs) FROM events

@@ -5,7 +5,7 @@ SELECT id, format_string('%d', d) FROM edges
 SELECT id, format_string('%f', de) FROM edges
 SELECT id, format_string('%s %s', s) FROM edges
 SELECT id, format_string('%') FROM edges
-[refused] SELECT id, format_string('%g', d) FROM edges
+[refused: %g is not supported] SELECT id, format_string('%g', d) FROM edges
 SELECT id, format_number(d, 2), format_number(d, 0), format_number(f, 3), format_number(de, 1), format_number(wide, 4), format_number(bi, 1), format_number(i, n), format_number(d, '#,##0.0#'), format_number(de, '$000.000'), format_number(de, '#.##'), format_number(i, '') FROM edges
 SELECT format_number(0.125D, 2), format_number(1.015D, 2), format_number(-0.001D, 2), format_number(-0.001, 2), format_number(0.1D, 25), format_number(0.5, '#.00'), format_number(0, '#'), format_number(0.5, '#,###.##'), format_number(-0.0D, 1), format_number(0.5D, 0), format_number(0.005D, 2)
 SELECT format_number('1', 1)

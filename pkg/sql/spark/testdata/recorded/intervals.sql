@@ -1,10 +1,10 @@
 -- Literals. An interval has no form in JSON, so its value shows as text.
 SELECT INTERVAL 1 DAY, INTERVAL 2 YEARS, INTERVAL '1-2' YEAR TO MONTH, INTERVAL 1 DAY 2 HOURS, INTERVAL '3 weeks', INTERVAL 1.5 SECONDS, INTERVAL -5 MINUTES, INTERVAL 100 MILLISECONDS, INTERVAL 1 YEAR 14 MONTHS
 SELECT string(INTERVAL '1 02:03:04.5' DAY TO SECOND), string(INTERVAL -'1 02' DAY TO HOUR), string(INTERVAL '-100:30' HOUR TO MINUTE), string(INTERVAL '90:05.123456' MINUTE TO SECOND), string(INTERVAL '-1-11' YEAR TO MONTH), string(INTERVAL 36 HOURS), string(INTERVAL '5' SECOND), string(INTERVAL 1 DAY -1 MICROSECOND), string(INTERVAL '1 hour 30 minutes')
-SELECT INTERVAL 1 MONTH 1 DAY
-SELECT DATE '2024-01-31' + INTERVAL '1 month 1 day'
+[other-error: Spark has only a numbered placeholder for a class] SELECT INTERVAL 1 MONTH 1 DAY
+[other-error: Spark has only a numbered placeholder for a class] SELECT DATE '2024-01-31' + INTERVAL '1 month 1 day'
 SELECT INTERVAL '1-12' YEAR TO MONTH
-SELECT INTERVAL '1 24' DAY TO HOUR
+[other-error: Spark has only a numbered placeholder for a class] SELECT INTERVAL '1 24' DAY TO HOUR
 SELECT INTERVAL 1.5 DAYS
 SELECT INTERVAL 'soon'
 
@@ -22,8 +22,8 @@ SELECT id, string(INTERVAL 1 DAY * n), string(de * INTERVAL 1 HOUR), string(INTE
 SELECT INTERVAL 1 DAY * 2, 2 * INTERVAL 1 DAY, INTERVAL 1 YEAR / 2, INTERVAL 1 DAY + INTERVAL 1 HOUR, INTERVAL 1 YEAR - INTERVAL 1 MONTH, -INTERVAL 1 DAY, abs(INTERVAL -1 DAY), INTERVAL 1 DAY + NULL
 SELECT string(INTERVAL 1 DAY + INTERVAL 1 HOUR), string(INTERVAL 1 YEAR - INTERVAL 13 MONTHS), string(-INTERVAL 1 DAY), string(abs(INTERVAL -3 MONTHS)), INTERVAL 3 DAYS div INTERVAL 5 HOURS, sign(INTERVAL -1 DAY), INTERVAL 1 DAY = INTERVAL 24 HOURS, INTERVAL 1 YEAR > INTERVAL 11 MONTHS
 [both] SELECT string(INTERVAL 1 DAY / n) FROM edges
-[both] SELECT string(INTERVAL 1 YEAR * i) FROM edges
-[both] SELECT string(INTERVAL 1 DAY * d) FROM edges WHERE id = 9
+[both other-error: Spark lets a Java exception through, which has no class] SELECT string(INTERVAL 1 YEAR * i) FROM edges
+[both other-error: Spark lets a Java exception through, which has no class] SELECT string(INTERVAL 1 DAY * d) FROM edges WHERE id = 9
 SELECT INTERVAL 1 DAY + INTERVAL 1 MONTH
 SELECT INTERVAL 1 DAY / INTERVAL 1 HOUR
 SELECT INTERVAL 1 DAY > INTERVAL 1 MONTH
@@ -35,7 +35,7 @@ SELECT string(sum(ts - dt)), string(avg(ts - dt)), string(max(dt - DATE '2000-01
 SELECT id, string(make_ym_interval(n, ti)), string(make_ym_interval()), string(make_dt_interval(n, ti, si, de)), string(make_dt_interval(1)), string(make_interval(n, n, n, n, n, n, 1.25)), string(make_interval()), string(try_make_interval(i)) FROM edges
 SELECT make_ym_interval(1), make_dt_interval(1, 2), make_interval(1), try_make_interval(1, 2) FROM edges WHERE id = 0
 [both] SELECT id, string(make_interval(i)) FROM edges
-[both] SELECT string(make_ym_interval(i)) FROM edges
+[both other-error: DuckDB reports the overflow, and does not say in which function] SELECT string(make_ym_interval(i)) FROM edges
 SELECT string(make_interval(1, 2, 0, 3) + make_interval(0, 1, 0, 0, 5)), string(-make_interval(1, 0, 0, 1, 1)), string(make_interval(1) - make_interval(0, 1))
 SELECT string(make_interval(0, 1, 0, 3, 1) * 1.5), string(make_interval(0, 3, 0, 3, 1) / 2)
 SELECT id, extract(DAY FROM ts - ntz), extract(HOUR FROM ts - ntz), extract(MINUTE FROM ts - ntz), extract(SECOND FROM ts - ntz), date_part('YEAR', make_ym_interval(0, si)), date_part('MONTH', make_ym_interval(0, si)), extract(DAY FROM dt - DATE '2024-01-01') FROM edges

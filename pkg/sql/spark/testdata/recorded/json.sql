@@ -16,7 +16,7 @@ SELECT id, from_json(js, 'a int', map('mode', 'FAILFAST')) FROM edges
 SELECT id, from_json(js, 'a int', map('mode', 'FAILFAST')) FROM edges WHERE id = 1
 SELECT id, from_json(js, 'int') FROM edges
 SELECT id, from_json(js, 'a integr') FROM edges
-[refused] SELECT id, from_json(js, 'a int', map('allowComments', 'true')) FROM edges
+[refused: the option is not supported] SELECT id, from_json(js, 'a int', map('allowComments', 'true')) FROM edges
 SELECT id, from_json(js, schema_of_json('{"b":"x","a":1}')) FROM edges
 SELECT schema_of_json('{"b":[1,2.5],"a":{"x":null,"y y":[]},"c":[{"p":1},{"q":true}],"d":[1,"x"],"e":12345678901234567890,"f":""}'), schema_of_json('1')
 [both] SELECT id, to_json(struct(bo, ti, bi, f, d, de, wide, s, bin, dt, ts, ntz)), to_json(ai), to_json(ws), to_json(m), to_json(st), to_json(array(st, NULL)), to_json(map(id, m, 0, NULL)), to_json(named_struct('a"b', NULL, 'c', array(d, 0.5))) FROM edges
@@ -34,7 +34,7 @@ SELECT to_csv(struct(CAST(NULL AS INT))), to_csv(struct(''))
 [both] SELECT id, from_csv(s, 'a string, b string, c string'), from_csv(num, 'a int'), from_csv(num, 'a double'), from_csv(num, 'a decimal(5,1), b int'), from_csv(day, 'a date'), from_csv(day, 'a timestamp'), from_csv(s, 'a string, b string', map('sep', 'X')) FROM edges WHERE id <> 10
 SELECT from_csv('1,"a,b", c ,,"",x"y,"p\\"q\\\\ \\n",TRUE,1.5d,#', 'a int, b string, c string, d string, e string, f string, g string, h boolean, i float, j string'), from_csv('#a,b', 'a string, b string'), from_csv(' "a",b', 'a string, b string'), from_csv(' ', 'a string')
 SELECT from_csv('1,2', 'a int', map('mode', 'FAILFAST'))
-[refused] SELECT from_csv('"a""b"', 'a string')
+[refused: a doubled quote in a CSV field is not supported] SELECT from_csv('"a""b"', 'a string')
 SELECT id, from_json(js, 'a int, _corrupt_record string'), from_json('{"_corrupt_record":"z"}', 'a int, _corrupt_record string') FROM edges
 [both] SELECT id, CAST(try_parse_json(js) AS STRING), try_cast(try_parse_json(num) AS INT), try_cast(try_parse_json(num) AS DECIMAL(5,0)) FROM edges
 SELECT id, get_json_object(i, '$') FROM edges
@@ -43,5 +43,5 @@ SELECT id, variant_get(NULL, 1, 'int') FROM edges
 SELECT get_json_object(NULL, NULL), try_parse_json(NULL) IS NULL
 SELECT from_json('{"a":1}', 'a INT NOT NULL'), from_json('{"a":1}', "a INT COMMENT 'c'"), from_json('{"a b":1}', '`a b` LONG')
 SELECT from_json('{"a":"x"}', 'a VARCHAR(5)')
-[refused] SELECT from_json('{"a":1}', '{"type":"struct","fields":[{"name":"a","type":"long","nullable":true,"metadata":{}}]}')
+[refused: a schema in JSON form is not supported] SELECT from_json('{"a":1}', '{"type":"struct","fields":[{"name":"a","type":"long","nullable":true,"metadata":{}}]}')
 SELECT from_json('{"a":"it\\u0027s","b":{"k\\"":"v"}}', 'a string, b map<string,string>'), from_json('{"a":1e400,"b":1e-50,"c":-0.0,"d":0.005}', 'a double, b float, c double, d decimal(2,2)')

@@ -18,8 +18,8 @@ SELECT id, s RLIKE 'a{2,1}' FROM edges
 SELECT id, s RLIKE '\\y' FROM edges
 SELECT id, s RLIKE '[b-a]' FROM edges
 SELECT id, s RLIKE num FROM edges
-[refused] SELECT id, s RLIKE '(?x) a b' FROM edges
-[refused] SELECT id, s RLIKE '\\p{InGreek}' FROM edges
+[refused: the regex has a flag or a class that is not supported] SELECT id, s RLIKE '(?x) a b' FROM edges
+[refused: the regex has a flag or a class that is not supported] SELECT id, s RLIKE '\\p{InGreek}' FROM edges
 SELECT id, regexp_extract(s, '(\\w)(\\w)', 2), regexp_extract(s, '(x)|(b)', 1), regexp_extract(s, '\\w+$', 0), regexp_extract(s, '(.)(.)(.)', k), regexp_extract(s, '(?<=a).', 0), regexp_extract(s, '(a*)*', 1), regexp_extract(s, '(zzz)', 5) FROM edges
 SELECT id, regexp_extract(s, 'a') FROM edges
 SELECT id, regexp_extract(s, '(a)', -1) FROM edges
@@ -30,7 +30,7 @@ SELECT id, regexp_replace(s, 'b', num), regexp_replace(s, '^.', '_', 3), regexp_
 SELECT id, regexp_replace(s, 'a', '$') FROM edges
 SELECT id, regexp_replace(s, 'a', '$1') FROM edges
 SELECT id, regexp_replace(s, 'a', 'b', 0) FROM edges
-[refused] SELECT regexp_replace('😀', '', '-')
+[refused: Spark cuts the character in two] SELECT regexp_replace('😀', '', '-')
 SELECT id, split(s, ','), split(s, ''), split(s, '', 3), split(s, '\\s+'), split(s, '[,X]', n), split(num, '.'), split(s, '(?=[A-Z])'), split(s, '^.'), split(num, '0*'), split(s, '\\b'), split(s, NULL), split(s, '(X)'), split(num, '|') FROM edges
 SELECT split('a1b22', '\\d'), split('1a', '\\d'), split('', '\\d'), split('aaa', 'aa'), split('a\n', '$'), split('éé', '[é]')
 SELECT id, regexp_replace(email, '(?<=.).(?=[^@]*@)', '*'), regexp_replace(s, '[^\\x00-\\x7F]', ''), regexp_replace(num, '[$,]', ''), regexp_replace(s, '^\\s+|\\s+$', ''), regexp_replace(s, '(\\d)(?=(\\d{3})+$)', '$1,'), regexp_extract(email, '^([^@]+)@(.*)$', 2), regexp_replace(s, '([a-z])([A-Z])', '$1_$2'), split(csv, ',(?=(?:[^"]*"[^"]*")*[^"]*$)'), s RLIKE '[[:alpha:]]', regexp_replace(s, '.*', 'x'), regexp_replace(s, '\\p{C}', '') FROM texts

@@ -31,7 +31,7 @@ SELECT dept, count(*) AS n, sum(count(*)) OVER (ORDER BY dept) AS r, n + 1 AS m 
 SELECT count(*) AS n, max(id) OVER () FROM employees
 SELECT dept, count(*) n, rank() OVER (ORDER BY count(*)) r FROM employees GROUP BY dept HAVING r = 1
 SELECT id, row_number() OVER (ORDER BY id) r FROM employees HAVING r = 1
-[refused] SELECT dept, sum(bonus) FROM employees GROUP BY dept HAVING `sum(bonus)` > 100
+[refused: HAVING cannot name a column that has no alias] SELECT dept, sum(bonus) FROM employees GROUP BY dept HAVING `sum(bonus)` > 100
 SELECT `count(1)` FROM (SELECT count(*) FROM employees)
 SELECT dept, bool_and(age > 30) AS a, max(active) AS b, sum(CAST(active AS INT)) AS c, count(if(active, 1, NULL)) AS d, min(struct(age, name)) AS e FROM employees GROUP BY dept
 SELECT emp_id, map_from_entries(sort_array(collect_list(struct(id, price)))) AS m, size(collect_set(status)) AS n, aggregate(collect_list(qty), 0L, (a, x) -> a + x) AS t FROM orders GROUP BY emp_id

@@ -8,11 +8,11 @@ SELECT id, from_json(to_json(struct(weight, ratio)), 'weight DOUBLE, ratio FLOAT
 SELECT id, from_json(payload, 'amount INT, ok BOOLEAN, user STRUCT<id:INT,name:STRING>').user.name AS a, from_json(payload, 'amount INT, ok BOOLEAN').ok AS b, from_json(payload, 'ARRAY<STRUCT<sku:INT,amount:STRING>>').amount AS c FROM events
 SELECT id, from_json(payload, 'amount INT, ok BOOLEAN').OK AS a, from_json(payload, 'amount STRING').Amount AS b FROM events
 SELECT id, from_csv(csv, 'a INT, b STRING, c INT').b AS x FROM texts
-[refused] SELECT id, array(qty, id)[2] AS x FROM orders
-[refused] SELECT id, map(status, 1, 'paid', 2)['paid'] AS x FROM orders
+[refused: Spark skips the operand that fails] SELECT id, array(qty, id)[2] AS x FROM orders
+[refused: Spark skips the operand that fails] SELECT id, map(status, 1, 'paid', 2)['paid'] AS x FROM orders
 SELECT id, map('paid', 1, 'open', qty)[status] AS x FROM orders
-[refused] SELECT id, qty + 2147483647 + -2147483647 AS x FROM orders
-[refused] SELECT id, cents * 1000000000000 * 0 AS x FROM orders
+[refused: Spark skips the operand that fails] SELECT id, qty + 2147483647 + -2147483647 AS x FROM orders
+[refused: Spark skips the operand that fails] SELECT id, cents * 1000000000000 * 0 AS x FROM orders
 SELECT id, weight + 0.1D + 0.2D AS a, weight * 0.1D * 3D AS b, weight - weight AS c, weight * 0 AS d, weight / 3 * 3 AS e, CAST(-weight AS STRING) AS f, CAST(weight * 0 AS STRING) AS g, CAST(round(-weight / 100) AS STRING) AS h FROM orders
 SELECT id FROM orders WHERE qty * 1000000000 > 0
 SELECT id FROM orders WHERE qty + 2147483647 > 0
@@ -33,9 +33,9 @@ SELECT id, date_format(to_timestamp(date_format(ts, 'yy-MM-dd hh'), 'yy-MM-dd hh
 SELECT id, CAST(num AS INT) + CAST(NULL AS INT) AS x FROM texts
 SELECT id, CAST(NULL AS INT) + CAST(num AS INT) AS x FROM texts
 SELECT id, CAST(num AS INT) > 5 AND false AS x FROM texts
-[refused] SELECT id, if(CAST(num AS INT) > 5, 1, 1) AS x FROM texts
-[refused] SELECT id, discount * (cents / qty) AS x FROM orders
-[refused] SELECT id, discount > cents / qty AS x FROM orders
+[refused: Spark skips the operand that fails] SELECT id, if(CAST(num AS INT) > 5, 1, 1) AS x FROM texts
+[refused: Spark skips the operand that fails] SELECT id, discount * (cents / qty) AS x FROM orders
+[refused: Spark skips the operand that fails] SELECT id, discount > cents / qty AS x FROM orders
 SELECT id, (cents / qty) * discount AS x FROM orders
 SELECT id, nvl(cents, cents DIV 0) AS x FROM orders
 SELECT id, nvl2(nullif(qty, 0), cents / qty, 0) AS a, nullif(cents / nullif(qty, 0), 5) AS b, elt(if(qty = 0, 1, 2), 'none', cents / qty) AS d, decode(qty, 0, 0, cents / qty) AS e FROM orders
@@ -46,7 +46,7 @@ SELECT id, try_divide(CAST(num AS INT), 2) AS x FROM texts
 SELECT id, try_divide(num, 2) AS x FROM texts
 SELECT id, try_element_at(array(CAST(num AS INT)), 1) AS x FROM texts
 SELECT id, try_to_timestamp(CAST(num AS INT)) AS x FROM texts
-[refused] SELECT id, try_multiply(qty * 1000000000, 2) AS x FROM orders
+[refused: Spark skips the operand that fails] SELECT id, try_multiply(qty * 1000000000, 2) AS x FROM orders
 SELECT try_sum(cents DIV qty) AS x FROM orders
 SELECT id, exists(scores, v -> v = 0 OR 8 / v > 1) AS a, forall(scores, v -> v > 0 AND 8 / v > 1) AS b, exists(array(1, 0), v -> id / v > 0) AS c FROM events
 SELECT id, transform(scores, v -> 8 DIV v) AS x FROM events
@@ -60,8 +60,8 @@ SELECT o.id FROM orders o JOIN fx f ON o.currency = f.currency WHERE 1 / f.rate 
 SELECT sum(CASE WHEN qty <> 0 THEN cents / qty END) AS a, max(CASE WHEN qty > 0 THEN cents / qty END) AS b FROM orders
 SELECT emp_id, CASE WHEN min(abs(qty)) > 0 THEN sum(cents / qty) END AS x FROM orders GROUP BY emp_id
 SELECT id, CASE WHEN qty <> 0 THEN sum(cents / qty) OVER (PARTITION BY id) END AS x FROM orders
-[refused] SELECT first(cents / qty) AS x FROM orders
-[refused] SELECT max_by(cents / qty, id = 1) AS x FROM orders
+[refused: Spark skips the operand that fails] SELECT first(cents / qty) AS x FROM orders
+[refused: Spark skips the operand that fails] SELECT max_by(cents / qty, id = 1) AS x FROM orders
 SELECT id FROM (SELECT id FROM orders ORDER BY cents / qty)
 SELECT count(*) AS n FROM (SELECT DISTINCT cents / qty FROM orders)
 SELECT id FROM employees WHERE EXISTS (SELECT 1 / 0 FROM orders)

@@ -95,9 +95,9 @@ SELECT id, assert_true(id > 0) AS a, typeof(price * qty) AS b, nanvl(weight, 0) 
 SELECT dept, listagg(DISTINCT currency, ',') WITHIN GROUP (ORDER BY currency) AS a, string_agg(name, '; ') WITHIN GROUP (ORDER BY age DESC, id) AS b, map_from_entries(sort_array(collect_list(struct(id, salary)))) AS c, sort_array(array_agg(name)) AS d, any_value(dept) AS e FROM employees GROUP BY dept
 SELECT emp_id, window(ts, '1 hour').start AS s, count(*) AS n FROM events GROUP BY emp_id, window(ts, '1 hour')
 SELECT window.start, window.end, count(*) AS n FROM events GROUP BY window(ts, '1 hour', '30 minutes')
-[refused] SELECT emp_id, session_window.start AS s, count(*) AS n FROM events GROUP BY emp_id, session_window(ts, '30 minutes')
-[refused] SELECT IDENTIFIER('name') FROM IDENTIFIER('employees')
-[refused] SELECT id, mask(name, lowerChar => 'q', digitChar => NULL) AS x FROM employees
-[refused] SELECT id FROM employees WHERE name COLLATE UTF8_LCASE = 'gus berg'
-[refused] SELECT * EXCEPT (device.os, payload) FROM events
-[refused] SELECT id, struct(e.id, o.id) AS x FROM employees e JOIN orders o USING (id)
+[refused: the function is not supported] SELECT emp_id, session_window.start AS s, count(*) AS n FROM events GROUP BY emp_id, session_window(ts, '30 minutes')
+[refused: IDENTIFIER is not supported] SELECT IDENTIFIER('name') FROM IDENTIFIER('employees')
+[refused: named arguments are not supported] SELECT id, mask(name, lowerChar => 'q', digitChar => NULL) AS x FROM employees
+[refused: collations are not supported] SELECT id FROM employees WHERE name COLLATE UTF8_LCASE = 'gus berg'
+[refused: EXCEPT of a field is not supported] SELECT * EXCEPT (device.os, payload) FROM events
+[refused: DuckDB has no struct with two fields of one name] SELECT id, struct(e.id, o.id) AS x FROM employees e JOIN orders o USING (id)

@@ -1,6 +1,6 @@
-SELECT id, format_string('%.1f', price) AS x FROM orders
-SELECT id, format_string('%.1f', price) AS x FROM orders WHERE price IS NOT NULL
-SELECT id, format_string('%d', price) AS x FROM orders
+[refused: Spark lets a Java exception through, which has no class] SELECT id, format_string('%.1f', price) AS x FROM orders
+[refused: Spark lets a Java exception through, which has no class] SELECT id, format_string('%.1f', price) AS x FROM orders WHERE price IS NOT NULL
+[refused: Spark lets a Java exception through, which has no class] SELECT id, format_string('%d', price) AS x FROM orders
 SELECT id, format_string('%s|%s|%b|%x|%5s|%.3s|%%|%2$s', placed, ratio, status, qty, qty, status) AS x FROM orders
 SELECT id, format_string('%+d %(d %,d %08.2f', qty, qty, cents, weight) AS x FROM orders
 SELECT id, printf('%s %s', ts, kind) AS x FROM events
@@ -34,8 +34,8 @@ SELECT id, CAST(ts - TIMESTAMP '2024-01-01' AS STRING) AS a, CAST(ts - DATE '202
 SELECT id, stamp + INTERVAL 1 DAY AS x FROM texts
 SELECT id, stamp - INTERVAL 1 HOUR AS a, stamp + INTERVAL '1 day 2 hours' AS b FROM texts
 SELECT id, stamp + INTERVAL 1 MONTH AS x FROM texts
-SELECT id, hired + INTERVAL '1 month 2 days' AS x FROM employees
-SELECT id, hired + INTERVAL 1 MONTH 2 DAYS AS x FROM employees
+[other-error: Spark has only a numbered placeholder for a class] SELECT id, hired + INTERVAL '1 month 2 days' AS x FROM employees
+[other-error: Spark has only a numbered placeholder for a class] SELECT id, hired + INTERVAL 1 MONTH 2 DAYS AS x FROM employees
 SELECT id, hired + INTERVAL 2 WEEKS AS a, hired - INTERVAL '1' YEAR AS b, hired + INTERVAL 24 HOURS AS c, hired + INTERVAL -1 DAY AS d, hired + make_dt_interval(1) AS e, hired + make_ym_interval(0, age) AS f, hired + INTERVAL 1 DAY * 1.5 AS g, hired + CAST(age AS INTERVAL DAY) AS h FROM employees
 SELECT id, hired + INTERVAL age DAY AS x FROM employees
 SELECT id, hired + INTERVAL 1 QUARTER AS x FROM employees
@@ -54,7 +54,7 @@ SELECT id, try_to_timestamp(stamp, 'yyyy-MM-dd hh:mm:ss') AS a, try_to_timestamp
 SELECT id, to_date(dmy, 'dd/mm/yyyy') AS a, to_date(substr(dmy, 4), 'MM/yyyy') AS b, to_date(substr(dmy, 1, 2), 'dd') AS c FROM texts
 SELECT id, to_date(dmy, 'DD/MM/yyyy') AS x FROM texts
 SELECT id, to_date(upper(date_format(hired, 'dd-MMM-yyyy')), 'dd-MMM-yyyy') AS a, to_date(date_format(hired, 'MMMM d, yyyy'), 'MMMM d, yyyy') AS b, to_date(date_format(hired, 'yyyyDDD'), 'yyyyDDD') AS c, to_date(date_format(hired, 'yyMMdd'), 'yyMMdd') AS d FROM employees
-SELECT id, to_date(date_format(hired, 'EEE dd MMM yyyy'), 'EEE dd MMM yyyy') AS x FROM employees
+[other-error: Spark picks the class by whether its version 2 took the pattern] SELECT id, to_date(date_format(hired, 'EEE dd MMM yyyy'), 'EEE dd MMM yyyy') AS x FROM employees
 SELECT id, date_format(hired, 'u') AS x FROM employees
 SELECT id, date_format(hired, '%Y-%m-%d') AS x FROM employees
 SELECT id, date_format(hired, '%y-%m-%d') AS a, date_format(hired, 'yyyy年M月') AS b, date_format(hired, "yyyy-'Q'Q") AS c, date_format(hired, 'LLL') AS d FROM employees
@@ -63,7 +63,7 @@ SELECT id, from_utc_timestamp(ts, 'Mars/Olympus') AS x FROM events
 SELECT id, from_utc_timestamp(ts, 'EST') AS a, from_utc_timestamp(ts, 'GMT+8') AS b, from_utc_timestamp(ts, 'CET') AS c, to_utc_timestamp(ts, 'IST') AS d, from_utc_timestamp(ts, 'Etc/GMT+5') AS e, from_utc_timestamp(ts, if(id < 5, 'Asia/Kathmandu', 'America/Sao_Paulo')) AS f FROM events
 SELECT id, to_utc_timestamp(stamp, 'America/New_York') AS a, from_utc_timestamp(stamp, 'Australia/Lord_Howe') AS b, to_timestamp_ntz(stamp) AS c, convert_timezone('America/New_York', 'Europe/London', stamp) AS d FROM texts
 SELECT id, sequence(qty, 1) AS x FROM orders WHERE qty < 20
-SELECT id, sequence(1, qty, 2) AS x FROM orders WHERE qty < 20
+[other-error: Spark lets a Java exception through, which has no class] SELECT id, sequence(1, qty, 2) AS x FROM orders WHERE qty < 20
 SELECT id, sequence(placed, shipped) AS a, size(filter(sequence(placed, shipped), d -> dayofweek(d) NOT IN (1, 7))) AS b FROM orders
 SELECT id, slice(tags, 0, 1) AS x FROM events
 SELECT id, slice(tags, -2, 5) AS a, slice(scores, 3, 0) AS b, array_repeat(kind, int(id) - 9) AS c, concat(tags, array(NULL)) AS g, tags || array(kind) AS h FROM events
@@ -82,11 +82,11 @@ SELECT id, device = named_struct('a', 'ios', 'b', 17) AS a, device = ('ios', 17)
 SELECT id, coalesce(tags, array()) AS a, coalesce(attrs, map()) AS b, if(id > 5, scores, array(0.5)) AS c, nullif(tags, array()) AS d, CAST(attrs AS MAP<STRING,STRING>) AS e, try_cast(tags AS ARRAY<INT>) AS f FROM events
 SELECT id, json_tuple(payload, 'user', 'amount', 'a.b', 'note') FROM events
 SELECT id, from_json(payload, 'amount INT, ok STRING, tags STRING, user MAP<STRING,STRING>') AS a, from_json(payload, 'AMOUNT FLOAT, _corrupt_record STRING') AS b, from_json(payload, 'MAP<STRING,INT>') AS c, from_json(payload, 'sku STRING') AS d, from_json(payload, 'user STRUCT<id:BIGINT>, amount TIMESTAMP') AS e FROM events
-SELECT id, from_json(payload, 'amount DOUBLE', map('mode', 'FAILFAST')) AS x FROM events
+[other-error: the JSON reader does not say why a document does not fit] SELECT id, from_json(payload, 'amount DOUBLE', map('mode', 'FAILFAST')) AS x FROM events
 SELECT id, to_json(struct(placed, price, ratio, big, status), map('dateFormat', 'dd/MM/yyyy', 'ignoreNullFields', 'false')) AS a, to_json(array(price, NULL)) AS b, to_json(map(id, weight)) AS c FROM orders
 SELECT id, to_json(struct(s, csv)) AS a, get_json_object(to_json(struct(s)), '$.s') AS b, get_json_object(num, '$') AS c, json_array_length(concat('[', csv, ']')) AS d, from_json(concat('[', csv, ']'), 'ARRAY<INT>') AS e FROM texts
 SELECT id, to_json(status) AS x FROM orders
-SELECT id, payload:user.name AS x FROM events
+[other-error: Spark fails with an internal error] SELECT id, payload:user.name AS x FROM events
 SELECT id, CAST(try_variant_get(try_parse_json(payload), '$.amount') AS STRING) AS a, try_variant_get(try_parse_json(payload), '$.amount', 'int') AS b, try_variant_get(try_parse_json(payload), '$.user', 'string') AS c, try_variant_get(try_parse_json(payload), '$.ok', 'int') AS d FROM events
 SELECT id, parse_json(payload) IS NULL AS x FROM events
 SELECT id, shiftleft(grade, 30) AS a, shiftrightunsigned(bonus, 1) AS b, bit_count(bonus) AS c, grade & 1L AS d, getbit(bonus, 2) AS e, bonus >>> 33 AS f, -grade AS g, grade DIV grade AS h, grade % 2Y AS i, grade / 2Y AS j, grade + 1.5F AS k FROM employees

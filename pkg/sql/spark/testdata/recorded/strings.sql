@@ -16,7 +16,7 @@ SELECT id, overlay(s, bin, 1) FROM edges
 SELECT id, trim(s), ltrim(s), rtrim(s), btrim(s), btrim(s, 'ac'), trim('a ', s), ltrim('aH', s), rtrim(num, s), trim(BOTH '' FROM s), trim(LEADING FROM s), trim(TRAILING NULL FROM s) FROM edges
 SELECT trim('\u00a0a\u3000\t'), trim(' \n'), trim(123)
 [both] SELECT id, lpad(s, n), rpad(s, n), lpad(s, 14, 'é*'), rpad(s, 14, num), lpad(s, 5, ''), rpad(i, 8, 0), lpad(s, NULL), lpad(s, 20, NULL) FROM edges
-SELECT id, lpad(bin, n) FROM edges
+[other-error: Spark lets a Java exception through, which has no class] SELECT id, lpad(bin, n) FROM edges
 SELECT id, lpad(bin, abs(n)), rpad(bin, abs(n)), lpad(bin, 6, X'0102'), rpad(bin, 4, X''), rpad(bin, 6, bin) FROM edges
 SELECT id, repeat(s, n), space(n), repeat(NULL, 2), reverse(s), reverse(i), reverse(ai), reverse(ws), reverse('a\r\nb'), reverse(NULL) FROM edges
 SELECT id, ascii(s), ascii(num), ascii(i), char(i), chr(bi), chr(n + 200), quote(s), quote('it''s') FROM edges
@@ -25,10 +25,10 @@ SELECT id, instr(s, 'b'), instr(s, ''), instr(s, 'é'), instr(s, NULL), locate('
 SELECT id, find_in_set('b', s), find_in_set('', s), find_in_set('a,b', s), find_in_set(s, s), find_in_set(NULL, s) FROM edges
 SELECT id, replace(s, 'b', 'é'), replace(s, ''), replace(s, '', 'x'), replace(s, 'X'), replace(s, 'X', NULL), translate(s, 'abaé😀', 'é1'), translate(s, '', 'x'), translate(s, s, num) FROM edges
 SELECT id, split_part(s, ',', k), split_part(s, 'X', -1), split_part(s, '', k), split_part(s, '', -1), split_part(s, ' ', 9), split_part(s, NULL, 1), split_part(s, '.', 1) FROM edges
-SELECT id, split_part(s, ',', -2147483648) FROM edges
+[other-error: Spark lets a Java exception through, which has no class] SELECT id, split_part(s, ',', -2147483648) FROM edges
 [both] SELECT id, split_part(s, ',', n) FROM edges
 SELECT id, substring_index(s, ',', n), substring_index(s, 'X', -k), substring_index(s, '', 1), substring_index('aaaaa', 'aa', n), substring_index(s, NULL, 1), substring_index(s, ',', 2), substring_index(s, ',', -2), substring_index(s, 'X', -9), substring_index(s, ' ', 0), substring_index(s, ' ', -1) FROM edges
-SELECT id, substring_index(s, ' ', i) FROM edges
+[other-error: Spark lets a Java exception through, which has no class] SELECT id, substring_index(s, ' ', i) FROM edges
 SELECT id, levenshtein(s, 'abc'), levenshtein(s, num), levenshtein(s, 'abc', 3), levenshtein(s, '', n), levenshtein(s, 'ECOLE strase') FROM edges
 SELECT id, upper(s), ucase(num), lower(s), lcase(d), initcap(s), initcap(js), initcap(day) FROM edges
 SELECT upper('ßǆﬁŉİıᾳǰΐև'), lower('İ ΟΔΟΣ Σ ΑΣ.Α ẞ'), initcap('ßa ǆa ﬁa o''neil a-b a_b 1A a.b A\tB ΟΔΟΣ İİ ΑΣ (éA'), initcap('o''NEIL a-b 1A A\tB  c')

@@ -7,7 +7,7 @@ SELECT window(ts, '2 hours', '1 hour') AS w, count(*) AS n FROM events GROUP BY 
 SELECT window(ts, '2 hours', '1 hour').end, sum(id) FROM events GROUP BY ALL
 SELECT window.start AS a, count(*) AS n FROM orders GROUP BY window(placed, '2 weeks', '1 week') HAVING n > 1
 SELECT id, window(ts, '2 hours', '1 hour').start AS a, count(*) OVER () AS n FROM events
-SELECT id, window(ts, '2 hours') AS a, window(ts, '1 hour') AS b FROM events
+[refused: Spark has only a numbered placeholder for a class] SELECT id, window(ts, '2 hours') AS a, window(ts, '1 hour') AS b FROM events
 SELECT id, window(ts, '1 hour', '2 hours') AS a FROM events
 SELECT id, window(ts, '2 hours', '1 hour', '1 hour') AS a FROM events
 SELECT id, window(ts, '2 hours', '0 hours') AS a FROM events

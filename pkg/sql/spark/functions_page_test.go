@@ -31,7 +31,7 @@ func TestEveryFunctionHasRecordedCases(t *testing.T) {
 		must(t, err)
 		for _, c := range withAnswers(t, cases, answersFile(path)) {
 			for _, match := range call.FindAllStringSubmatch(strings.ToLower(c.SQL), -1) {
-				called[match[1]] = called[match[1]] || !c.Refused && c.Error == ""
+				called[match[1]] = called[match[1]] || c.Known.Verdict == "" && c.Error == ""
 			}
 		}
 	}

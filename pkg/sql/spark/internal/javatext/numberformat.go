@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Picture is a format of to_number and to_char, such as $9,999.00S.
-type Picture struct {
+// NumberFormat is a format of to_number and to_char, such as $9,999.00S.
+type NumberFormat struct {
 	Precision, Scale int
 
 	lead, whole, fraction, trail string
@@ -16,41 +16,52 @@ type Picture struct {
 }
 
 var (
-	pictureSyntax = regexp.MustCompile(`^((?:S|MI)?\$?)((?:[09]+(?:,[09]+)*)?)(\.[09]*)?(S|MI|PR)?$`)
-	pictureSigns  = map[string]string{"S": `[+-]?`, "MI": `-?`, "$": `\$`, "S$": `[+-]?\$`, "MI$": `-?\$`, "PR": `>?`}
+	numberFormatSyntax = regexp.MustCompile(`^((?:S|MI)?\$?)((?:[09]+(?:,[09]+)*)?)(\.[09]*)?(S|MI|PR)?$`)
+	numberFormatSigns  = map[string]string{
+		"S": `[+-]?`, "MI": `-?`, "$": `\$`, "S$": `[+-]?\$`, "MI$": `-?\$`, "PR": `>?`,
+	}
 )
 
-// ParsePicture reads a format.
-func ParsePicture(format string) (*Picture, error) {
-	parts := pictureSyntax.FindStringSubmatch(strings.NewReplacer("G", ",", "D", ".").Replace(strings.ToUpper(format)))
-	p := &Picture{}
+// ParseNumberFormat reads a format.
+func ParseNumberFormat(format string) (*NumberFormat, error) {
+	parts := numberFormatSyntax.FindStringSubmatch(strings.NewReplacer("G", ",", "D",
+		".").Replace(strings.ToUpper(format)))
+	p := &NumberFormat{}
 	if parts != nil {
-		p = &Picture{lead: parts[1], whole: parts[2], fraction: strings.TrimPrefix(parts[3], "."), trail: parts[4], hasPoint: parts[3] != ""}
+		p = &NumberFormat{
+			lead: parts[1], whole: parts[2], fraction: strings.TrimPrefix(parts[3], "."), trail: parts[4],
+			hasPoint: parts[3] != "",
+		}
 		p.Scale = len(p.fraction)
 		p.Precision = len(strings.ReplaceAll(p.whole, ",", "")) + p.Scale
 	}
 	if p.Precision == 0 || p.Precision > 38 || p.trail != "" && strings.Trim(p.lead, "$") != "" {
-		return nil, fmt.Errorf("the number format %.100q is not supported; write one such as $9,999.00S, with at most 38 digits", format)
+		return nil, fmt.Errorf("the number format %.100q is not supported; "+
+			"write one such as $9,999.00S, with at most 38 digits", format)
 	}
-	opening, point := "", "()"
+	opening := ""
+	point := "()"
 	if p.trail == "PR" {
 		opening = "<?"
 	}
 	if p.hasPoint {
 		point = `(?:\.([0-9\s]*))?`
 	}
-	p.reader = regexp.MustCompile(`^` + opening + pictureSigns[p.lead] + `([0-9,\s]*)` + point + pictureSigns[p.trail] + `$`)
+	p.reader = regexp.MustCompile(`^` + opening + numberFormatSigns[p.lead] + `([0-9,\s]*)` + point +
+		numberFormatSigns[p.trail] + `$`)
 	return p, nil
 }
 
 // Parse gives the number in plain digits, or false if the text does not fit.
-func (p *Picture) Parse(text string) (string, bool) {
+func (p *NumberFormat) Parse(text string) (string, bool) {
 	parts := p.reader.FindStringSubmatch(text)
 	if parts == nil || strings.HasPrefix(text, "<") != strings.HasSuffix(text, ">") {
 		return "", false
 	}
-	whole, fraction := strings.Join(strings.Fields(parts[1]), ""), strings.Join(strings.Fields(parts[2]), "")
-	groups, wanted := strings.Split(whole, ","), strings.Split(p.whole, ",")
+	whole := strings.Join(strings.Fields(parts[1]), "")
+	fraction := strings.Join(strings.Fields(parts[2]), "")
+	groups := strings.Split(whole, ",")
+	wanted := strings.Split(p.whole, ",")
 	if len(groups) > len(wanted) || len(fraction) > p.Scale || whole+fraction == "" {
 		return "", false
 	}
@@ -69,23 +80,26 @@ func (p *Picture) Parse(text string) (string, bool) {
 }
 
 // HasWholePart reports whether there is a digit before the point.
-func (p *Picture) HasWholePart() bool { return p.whole != "" }
+func (p *NumberFormat) HasWholePart() bool { return p.whole != "" }
 
 // Format writes a number, or # for each digit if it does not fit.
-func (p *Picture) Format(d Digits) string {
+func (p *NumberFormat) Format(d Digits) string {
 	whole, fraction := d.Parts()
 	if len(whole) > p.Precision-p.Scale || len(fraction) > p.Scale {
-		whole, fraction = strings.Repeat("#", p.Precision-p.Scale), strings.Repeat("#", p.Scale)
+		whole = strings.Repeat("#", p.Precision-p.Scale)
+		fraction = strings.Repeat("#", p.Scale)
 	}
 	signs := map[string]string{"S": "+", "MI": " ", "PR": "  "}
 	text := ""
 	if d.Negative && d.Text != "" {
-		if signs = map[string]string{"S": "-", "MI": "-", "PR": ">"}; p.trail == "PR" {
+		signs = map[string]string{"S": "-", "MI": "-", "PR": ">"}
+		if p.trail == "PR" {
 			text = "<"
 		}
 	}
 	sign, dollar := strings.CutSuffix(p.lead, "$")
-	if text += signs[sign]; dollar {
+	text += signs[sign]
+	if dollar {
 		text += "$"
 	}
 	text = p.appendWhole(text, whole)
@@ -103,7 +117,7 @@ func (p *Picture) Format(d Digits) string {
 }
 
 // appendWhole fills the groups from the right. One that starts with 0 is padded with zeros.
-func (p *Picture) appendWhole(text, whole string) string {
+func (p *NumberFormat) appendWhole(text, whole string) string {
 	whole = strings.Repeat(" ", p.Precision-p.Scale-len(whole)) + whole
 	pad := func() { // a sign moves along, to stay beside the digits
 		before := strings.TrimRight(text, "<+-")

@@ -14,7 +14,7 @@ import (
 // What the readers and writers of JSON and CSV share.
 
 func schemaArgument(c *Call, arg Expr) Type {
-	t, refusal := syntax.ParseSchema(c.Constant(onlyOfType(c, arg, expr.String), "the schema").Text)
+	t, refusal := syntax.ParseSchema(c.Constant(requireType(c, arg, expr.String), "the schema").Text)
 	if refusal != nil {
 		c.Refuse("in the schema of %s: %s", c.Function, refusal.Message)
 	}
@@ -30,12 +30,14 @@ var timeOptions = []string{"dateFormat", "timestampFormat", "timestampNTZFormat"
 // optionsArgument reads the map at that position, if there is one, and refuses all but the time formats and the others.
 func optionsArgument(c *Call, position int, others ...string) recordOptions {
 	options := recordOptions{}
-	if c.Shown = c.Function + "(" + c.Args[0].Name + ")"; position >= len(c.Args) {
+	c.DisplayName = c.Function + "(" + c.Args[0].Name + ")"
+	if position >= len(c.Args) {
 		return options
 	}
 	given := c.Args[position]
 	if !given.Type.Equal(contracts.MapOf(expr.String, expr.String)) || !given.Foldable {
-		c.Refuse("[INVALID_OPTIONS] the options of %s are constant strings, as in map('dateFormat', 'dd/MM/yyyy')", c.Function)
+		c.Refuse("[INVALID_OPTIONS] the options of %s are constant strings, as in map('dateFormat', 'dd/MM/yyyy')",
+			c.Function)
 	}
 	text, err := c.Evaluate("CAST(to_json(" + given.SQL + ") AS VARCHAR)")
 	if err != nil {
@@ -60,7 +62,8 @@ func (o recordOptions) choice(c *Call, name string, values ...string) string {
 	if !given {
 		return values[0]
 	}
-	if value = strings.ToLower(value); !slices.Contains(values, value) {
+	value = strings.ToLower(value)
+	if !slices.Contains(values, value) {
 		c.Refuse("the option %s of %s is %s", name, c.Function, strings.Join(values, " or "))
 	}
 	return value
@@ -76,7 +79,8 @@ func (o recordOptions) timeFormat(t Type) (string, bool) {
 }
 
 var writtenTimeFormats = map[contracts.Kind]string{
-	contracts.Date: "yyyy-MM-dd", contracts.Timestamp: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX", contracts.TimestampNTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS",
+	contracts.Date: "yyyy-MM-dd", contracts.Timestamp: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+	contracts.TimestampNTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS",
 }
 
 func (o recordOptions) writeTime(c *Call, value Expr) Expr {

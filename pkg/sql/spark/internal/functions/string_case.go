@@ -28,7 +28,7 @@ func init() {
 		},
 		{
 			Name: "soundex", Usage: "soundex(str)", Params: takes(expr.Any),
-			Build: onlyStrings(func(c *Call) Expr { return callTotal(c, soundexByRow, c.Args...) }),
+			Build: onlyStrings(func(c *Call) Expr { return c.GoInfallible(soundexByRow, c.Args...) }),
 		},
 		{Name: "luhn_check", Usage: "luhn_check(str)", Params: text, Build: luhnCheck},
 	})
@@ -56,8 +56,9 @@ func changeCase(template, special string, byRow *expr.GoFunction) func(*Call) Ex
 			source = expr.Raw(expr.String, source.Uncased)
 		}
 		changed := c.Let(source, func(text Expr) Expr {
-			return c.Exact(expr.String, "CASE WHEN strlen($1) > length($1) AND regexp_matches($1, $2) THEN $3 ELSE "+template+" END",
-				text, expr.StringOf(special), callTotal(c, byRow, text))
+			return c.Exact(expr.String, "CASE WHEN strlen($1) > length($1) AND regexp_matches($1, $2) THEN $3 ELSE "+
+				template+" END",
+				text, expr.StringOf(special), c.GoInfallible(byRow, text))
 		})
 		changed.Uncased = source.SQL
 		return changed
@@ -66,11 +67,12 @@ func changeCase(template, special string, byRow *expr.GoFunction) func(*Call) Ex
 
 func capitalise(c *Call) Expr {
 	return c.Let(c.Args[0], func(text Expr) Expr {
-		words := c.Each(c.Exact(contracts.ArrayOf(expr.String), "string_split(lower($1), ' ')", text), func(word, _ Expr) Expr {
-			return c.Exact(expr.String, "upper(left($1, 1)) || substring($1, 2)", word)
-		})
+		words := c.Each(c.Exact(contracts.ArrayOf(expr.String), "string_split(lower($1), ' ')", text),
+			func(word, _ Expr) Expr {
+				return c.Exact(expr.String, "upper(left($1, 1)) || substring($1, 2)", word)
+			})
 		return c.Exact(expr.String, "CASE WHEN strlen($1) > length($1) THEN $2 ELSE array_to_string($3, ' ') END",
-			text, callTotal(c, initcapByRow, text), words)
+			text, c.GoInfallible(initcapByRow, text), words)
 	})
 }
 
@@ -79,17 +81,20 @@ func maskText(c *Call) Expr {
 	for i, arg := range c.Args[1:] {
 		mask := c.Constant(arg, "each masking character")
 		if !mask.Null && javatext.Length(mask.Text) != 1 {
-			c.Refuse("[DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE] mask needs one character, not %s", strconv.Quote(mask.Text))
+			c.Refuse("[DATATYPE_MISMATCH.INPUT_SIZE_NOT_ONE] mask needs one character, not %s",
+				strconv.Quote(mask.Text))
 		}
 		masks[i] = expr.StringOf(mask.Text)
 	}
-	return callTotal(c, maskByRow, append([]Expr{c.Args[0]}, masks...)...)
+	return c.GoInfallible(maskByRow, append([]Expr{c.Args[0]}, masks...)...)
 }
 
 var maskByRow = expr.Define(expr.GoFunction{
-	Name: "spark_mask", Params: takes(expr.String, expr.String, expr.String, expr.String, expr.String), Returns: expr.String,
+	Name: "spark_mask", Params: takes(expr.String, expr.String, expr.String, expr.String, expr.String),
+	Returns: expr.String,
 	Run: func(args []driver.Value) (any, error) {
-		return javatext.Mask(args[0].(string), args[1].(string), args[2].(string), args[3].(string), args[4].(string)), nil
+		return javatext.Mask(args[0].(string), args[1].(string), args[2].(string), args[3].(string),
+			args[4].(string)), nil
 	},
 })
 
@@ -97,7 +102,8 @@ func luhnCheck(c *Call) Expr {
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
 		digits := c.Exact(contracts.ArrayOf(expr.String), "string_split(reverse($1), '')", args[0])
 		weighted := c.Each(digits, func(digit, index Expr) Expr {
-			return c.Exact(expr.Int, "CASE WHEN $2 % 2 = 0 THEN ascii($1) - 48 ELSE instr('0516273849', $1) - 1 END", digit, index)
+			return c.Exact(expr.Int, "CASE WHEN $2 % 2 = 0 THEN ascii($1) - 48 ELSE instr('0516273849', $1) - 1 END",
+				digit, index)
 		})
 		return c.Exact(expr.Boolean, "regexp_full_match($1, '[0-9]+') AND list_sum($2) % 10 = 0", args[0], weighted)
 	})
