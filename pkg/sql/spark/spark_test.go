@@ -66,7 +66,7 @@ func TestRefusalsSayWhereAndWhat(t *testing.T) {
 		"SELECT 1; SELECT 2":                                  "1:11 [PARSE_SYNTAX_ERROR] a step holds one query",
 		"DROP TABLE sales":                                    "1:1 [PARSE_SYNTAX_ERROR] expected a query",
 		"SELECT * FROM read_csv('/etc/hosts')":                `1:15 [UNRESOLVED_ROUTINE] unknown function "read_csv"`,
-		"SELECT id FROM sales WHERE rank() OVER (ORDER BY 1)": "1:28 [WINDOW_FUNCTION_NOT_ALLOWED] rank cannot stand in WHERE",
+		"SELECT id FROM sales WHERE rank() OVER (ORDER BY 1)": "1:28 [UNSUPPORTED_EXPR_FOR_OPERATOR] rank cannot stand in WHERE",
 	} {
 		_, err := translate(query)
 		refused := refusal(t, err)

@@ -25,7 +25,8 @@ func (s *scope) aggregate(node *syntax.Call, row *functions.Function) expr.Expr 
 		*s.outer.outerReferences = append(*s.outer.outerReferences, node.Name)
 		return s.outer.aggregate(node, row)
 	case s.precedence == aliasesFirst && containsNode(node, s.isRenamed):
-		node.Refuse("[MISSING_ATTRIBUTES] in ORDER BY this name means the column of the result; " +
+		node.Refuse("[MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_APPEAR_IN_OPERATION] " +
+			"in ORDER BY this name means the column of the result; " +
 			"order by that, without the aggregate")
 	case s.group == nil:
 		node.Refuse("[%s] the aggregate %s cannot stand in %s; compute it in a subquery, or filter with HAVING",

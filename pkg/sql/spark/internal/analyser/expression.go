@@ -133,9 +133,12 @@ func (s *scope) scalar(node *syntax.Call, row *functions.Function) expr.Expr {
 }
 
 func refuseClauses(node *syntax.Call) {
-	if node.Distinct || node.Filter != nil || node.Nulls != "" || node.WithinGroup != nil || node.Over != nil {
+	if node.Over != nil {
+		node.Refuse("[UNSUPPORTED_EXPR_FOR_WINDOW] %s is not an aggregate, so it takes no OVER", node.Name)
+	}
+	if node.Distinct || node.Filter != nil || node.Nulls != "" || node.WithinGroup != nil {
 		node.Refuse("[INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX] %s is not an aggregate, "+
-			"so it takes no DISTINCT, FILTER, IGNORE NULLS, WITHIN GROUP or OVER", node.Name)
+			"so it takes no DISTINCT, FILTER, IGNORE NULLS or WITHIN GROUP", node.Name)
 	}
 }
 

@@ -125,6 +125,10 @@ func rangeOffset(c *expr.Call, key, offset expr.Expr) (measured, distance expr.E
 		rest := strconv.FormatInt(amount.Int()%microsPerDay, 10)
 		return key, expr.Raw(expr.Any, "(to_days("+days+") + to_microseconds("+rest+"))"), amount
 	}
-	c.Refuse("[DATATYPE_MISMATCH.RANGE_FRAME_INVALID_TYPE] RANGE cannot measure %s by %s", key.Type, offset.Type)
+	class := "RANGE_FRAME_INVALID_TYPE"
+	if key.Type.Kind == contracts.String {
+		class = "SPECIFIED_WINDOW_FRAME_UNACCEPTED_TYPE"
+	}
+	c.Refuse("[DATATYPE_MISMATCH.%s] RANGE cannot measure %s by %s", class, key.Type, offset.Type)
 	return key, offset, amount
 }

@@ -21,6 +21,7 @@ type grouping struct {
 	// reads holds the ids of the input's columns that are keys.
 	reads map[string]bool
 	sets  [][]*groupKey // nil for a plain GROUP BY
+	all   bool          // GROUP BY ALL
 
 	aggregates []string
 	columns    map[string]string // the id of each aggregate's SQL
@@ -53,6 +54,7 @@ func (s *scope) groupBy(node *syntax.GroupBy, items []*item) {
 	keys.known = len(items)
 	keys.precedence = beforeGroups
 	if len(node.Keys) == 1 && node.Sets == nil && keys.isAll(node.Keys[0]) {
+		g.all = true
 		for _, item := range items {
 			if !containsAggregate(item.node) {
 				g.addKey(g.below, item.node)
@@ -168,8 +170,12 @@ func (s *scope) groupedColumn(at syntax.Span, c column, fields []string) (expr.E
 	switch {
 	case s.outerReferences != nil && s.clause == "SELECT":
 		class = "SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION"
-	case s.precedence >= keysFirst:
+	case s.group.all && len(s.group.keys) == 0:
+		class = "UNRESOLVED_ALL_IN_GROUP_BY"
+	case s.precedence >= keysFirst && len(s.group.keys) > 0:
 		class = "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+	case len(s.group.keys) == 0:
+		class = "MISSING_GROUP_BY"
 	}
 	at.Refuse("[%s] %s is neither grouped nor aggregated; add it to GROUP BY, or write any_value(%[2]s)", class, c.name)
 	return expr.Expr{}, nil

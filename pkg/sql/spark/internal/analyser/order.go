@@ -72,6 +72,7 @@ func (a *analyser) sorted(rows relation, clauses *syntax.Ordered, outer *scope) 
 
 func (s *scope) sortKeys(clauses *syntax.Ordered, items []*item) []functions.Ordering {
 	s = s.in("ORDER BY")
+	s.stage.sorting = true
 	s.known = len(items)
 	s.precedence = aliasesFirst
 	s.stage.windows = false

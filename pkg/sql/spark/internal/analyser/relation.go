@@ -224,7 +224,7 @@ func (a *analyser) tableFunction(call *syntax.Call, outer *scope) relation {
 	for i, arg := range call.Args {
 		bound := a.constant(arg, "range", expr.BigInt)
 		if bound.Null || i == 2 && bound.Int() == 0 {
-			arg.At().Refuse("an argument of range cannot be NULL, nor its step zero")
+			arg.At().Refuse("[FAILED_FUNCTION_CALL] an argument of range cannot be NULL, nor its step zero")
 		}
 		bounds = append(bounds, expr.BigIntOf(bound.Int()))
 	}

@@ -101,8 +101,8 @@ func (n *names) findWhere(at syntax.Span, parts []string, usable func(column) bo
 				picked = &c
 				picked.name = name // Spark keeps the spelling of the reference
 			case picked.id != c.id || c.id == "":
-				at.Refuse("[AMBIGUOUS_REFERENCE] more than one column is named %q; "+
-					"put its table before it, or rename one with AS", name)
+				at.Refuse("[%s] more than one column is named %q; put its table before it, or rename one with AS",
+					ambiguityClass(c), name)
 			}
 		}
 		return picked
@@ -114,6 +114,18 @@ func (n *names) findWhere(at syntax.Span, parts []string, usable func(column) bo
 		}
 	}
 	return pick(parts[0], func(c column) bool { return !c.hidden }), parts[1:]
+}
+
+// ambiguityClass is Spark's error class for a name that means this column and another.
+func ambiguityClass(c column) string {
+	switch {
+	case c.item == nil:
+		return "AMBIGUOUS_REFERENCE"
+	case c.item.scope.stage.sorting:
+		return "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+	default:
+		return "AMBIGUOUS_LATERAL_COLUMN_ALIAS"
+	}
 }
 
 // find looks among the input's columns and the aliases.
@@ -190,8 +202,12 @@ func (s *scope) requireSelected(node syntax.Expr) {
 		return
 	}
 	if found, _ := s.aliases.find(name.Span, name.Parts); found == nil || found.item.alias != "" {
-		name.Refuse("[UNRESOLVED_COLUMN.WITH_SUGGESTION] with grouping sets, %s can use %s only if the SELECT "+
-			"list has it", s.clause, strings.Join(name.Parts, "."))
+		class := "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+		if s.clause == "HAVING" {
+			class = "GROUPING_COLUMN_MISMATCH"
+		}
+		name.Refuse("[%s] with grouping sets, %s can use %s only if the SELECT list has it",
+			class, s.clause, strings.Join(name.Parts, "."))
 	}
 }
 
@@ -213,6 +229,12 @@ func (s *scope) readOuter(at syntax.Span, c column) expr.Expr {
 	return value
 }
 
+// lateralAliasClasses has Spark's error subclass for each clause that cannot use an earlier item's alias.
+var lateralAliasClasses = map[string]string{
+	"GROUP BY":          "LATERAL_COLUMN_ALIAS_IN_GROUP_BY",
+	"another aggregate": "LATERAL_COLUMN_ALIAS_IN_AGGREGATE_FUNC",
+}
+
 func (s *scope) refuseUnknown(name *syntax.Name) {
 	var candidates []string
 	for _, c := range slices.Concat(s.input.columns, s.aliases.columns) {
@@ -225,6 +247,10 @@ func (s *scope) refuseUnknown(name *syntax.Name) {
 		}
 	}
 	written := strings.Join(name.Parts, ".")
+	if class := lateralAliasClasses[s.clause]; class != "" && s.aliases.byName[strings.ToLower(written)] != nil {
+		name.Refuse("[UNSUPPORTED_FEATURE.%s] %s cannot use the alias %s; repeat its expression", class, s.clause,
+			written)
+	}
 	class := "UNRESOLVED_COLUMN.WITH_SUGGESTION"
 	if len(s.input.columns) == 0 {
 		class = "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION"
@@ -242,7 +268,7 @@ func (s *scope) read(at syntax.Span, c column, fields []string) expr.Expr {
 		plain.known = 0
 		value = plain.expr(c.item.node)
 	case c.item != nil && (s.clause == "a window" || s.clause == "a generator"):
-		at.Refuse("[UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS] %s cannot use the alias %s; "+
+		at.Refuse("[UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_WINDOW] %s cannot use the alias %s; "+
 			"repeat its expression, or use a subquery", s.clause, c.name)
 	case c.item != nil:
 		value = c.item.column()

@@ -92,9 +92,14 @@ type cte struct {
 	uses int
 	// pending is true while a recursive CTE's first query is analysed.
 	pending bool
+	// distinct means that a recursive CTE is a UNION without ALL.
+	distinct bool
 }
 
 func (a *analyser) readCTE(table *cte, at syntax.Span) relation {
+	if table.distinct {
+		at.Refuse("[UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE] a recursive CTE needs UNION ALL")
+	}
 	if table.pending {
 		at.Refuse("[INVALID_RECURSIVE_CTE] a recursive CTE is a first query that does not read it, UNION ALL, and " +
 			"one that does")
@@ -162,6 +167,7 @@ func (a *analyser) cteName() string {
 // recursive gives a CTE of WITH RECURSIVE. If it does read itself, the result's union is its whole query.
 func (a *analyser) recursive(table *syntax.Aliased, self *cte, name string, outer *scope) relation {
 	union, isUnion := table.Input.(*syntax.SetOperation)
+	self.distinct = isUnion && union.Operator == "UNION" && !union.All
 	if !isUnion || union.Operator != "UNION" || !union.All {
 		return a.relation(table, outer)
 	}

@@ -17,6 +17,8 @@ type stage struct {
 	reached int
 	// windows allows window functions, and windowed says that there is one.
 	windows, windowed bool
+	// sorting is set once the analysis has reached ORDER BY.
+	sorting bool
 	// span is the column of window(time, …), and spanKey is the key of that call.
 	span    expr.Expr
 	spanKey key

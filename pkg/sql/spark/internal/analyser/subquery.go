@@ -70,8 +70,9 @@ func (s *scope) inlineSubquery(node *syntax.Subquery) expr.Expr {
 	columns := rows.visible()
 	switch {
 	case s.clause == "VALUES", s.clause == "ORDER BY" && (outerReferences != nil || node.Exists || node.Probes != nil):
-		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY] %s cannot hold this subquery; "+
-			"put it in a SELECT list", s.clause)
+		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.%s] %s cannot hold this subquery; "+
+			"put it in a SELECT list",
+			s.misplacedSubquery(node), s.clause)
 	case node.Exists:
 		return expr.Expr{SQL: "(EXISTS (SELECT 1 FROM " + rows.from + "))", Type: expr.Boolean, Name: "exists" + shown}
 	case node.Probes != nil:
@@ -80,7 +81,8 @@ func (s *scope) inlineSubquery(node *syntax.Subquery) expr.Expr {
 		node.Refuse("[SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION] " +
 			"put this subquery inside an aggregate, or in an outer query")
 	case s.clause == "ON" && outerReferences != nil:
-		node.Refuse("[UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY] a join's condition cannot hold this subquery; " +
+		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY] " +
+			"a join's condition cannot hold this subquery; " +
 			"move it to WHERE")
 	case len(columns) != 1:
 		node.Refuse("[INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN] "+
@@ -89,6 +91,18 @@ func (s *scope) inlineSubquery(node *syntax.Subquery) expr.Expr {
 	return expr.Expr{
 		SQL: "(SELECT " + columns[0].id + " FROM " + rows.from + ")", Type: columns[0].t,
 		Name: "scalarsubquery" + shown,
+	}
+}
+
+// misplacedSubquery is Spark's error subclass for a subquery in a clause that cannot hold it.
+func (s *scope) misplacedSubquery(node *syntax.Subquery) string {
+	switch {
+	case node.Exists || node.Probes != nil:
+		return "UNSUPPORTED_IN_EXISTS_SUBQUERY"
+	case s.clause == "VALUES":
+		return "SCALAR_SUBQUERY_IN_VALUES"
+	default:
+		return "UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY"
 	}
 }
 

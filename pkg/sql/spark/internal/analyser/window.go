@@ -49,7 +49,7 @@ func (s *scope) window(node *syntax.Call, row *functions.Function) expr.Expr {
 
 func (s *scope) allowWindow(node *syntax.Call) {
 	if s.stage == nil || !s.stage.windows {
-		node.Refuse("[WINDOW_FUNCTION_NOT_ALLOWED] %s cannot stand in %s; compute it in a subquery", node.Name,
+		node.Refuse("[UNSUPPORTED_EXPR_FOR_OPERATOR] %s cannot stand in %s; compute it in a subquery", node.Name,
 			s.clause)
 	}
 	if containsNode(node, func(part syntax.Expr) bool {
@@ -119,7 +119,7 @@ func (s *scope) windowOf(node *syntax.Window) window {
 	for _, key := range node.PartitionBy {
 		value := s.expr(key)
 		if expr.Contains(value.Type, contracts.Map, contracts.Variant) {
-			key.At().Refuse("partitioning by %s is not supported", value.Type)
+			key.At().Refuse("[EXPRESSION_TYPE_IS_NOT_ORDERABLE] partitioning by %s is not supported", value.Type)
 		}
 		w.partition = append(w.partition, value)
 	}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -118,6 +119,12 @@ func (c *Call) Unify(exprs ...Expr) []Expr {
 	return c.CastAll(exprs, common)
 }
 
+// mixedTypeClasses has the clauses whose error class for mixed types is not the usual one.
+var mixedTypeClasses = map[string]string{
+	"VALUES":  "INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE",
+	"UNPIVOT": "UNPIVOT_VALUE_DATA_TYPE_MISMATCH",
+}
+
 // RefuseMixed refuses expressions that have no common type.
 func (c *Call) RefuseMixed(exprs []Expr) {
 	var names []string
@@ -126,7 +133,8 @@ func (c *Call) RefuseMixed(exprs []Expr) {
 			names = append(names, name)
 		}
 	}
-	c.Refuse("[DATATYPE_MISMATCH.DATA_DIFF_TYPES] %s needs values of one type, but has %s; add a CAST",
+	class := cmp.Or(mixedTypeClasses[c.Function], "DATATYPE_MISMATCH.DATA_DIFF_TYPES")
+	c.Refuse("[%s] %s needs values of one type, but has %s; add a CAST", class,
 		c.Function, strings.Join(names, " and "))
 }
 

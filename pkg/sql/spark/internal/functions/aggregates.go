@@ -171,7 +171,10 @@ func firstOrLast(name, native string, aliases ...string) Function {
 }
 
 func flagArgument(c *Call, flag Expr) bool {
-	if flag.Type.Kind != contracts.Boolean || flag.IsNull() {
+	if flag.IsNull() {
+		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_NULL] the second argument of %s cannot be NULL", c.Function)
+	}
+	if flag.Type.Kind != contracts.Boolean {
 		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the second argument of %s must be true or false",
 			c.Function)
 	}

@@ -11,9 +11,12 @@ func init() {
 	two := takes(expr.Any, expr.Any)
 	ofTwoArrays := func(name string, build func(c *Call, a, b Expr) Expr) Function {
 		return Function{Name: name, Usage: name + "(array, array)", Params: two, Build: func(c *Call) Expr {
-			a := requireArray(c, c.Args[0])
-			b := requireArray(c, c.Args[1])
-			common := contracts.ArrayOf(commonElement(c, *a.Type.Elem, *b.Type.Elem, false))
+			a, b := c.Args[0], c.Args[1]
+			if a.Type.Kind != contracts.Array || b.Type.Kind != contracts.Array {
+				c.Refuse("[DATATYPE_MISMATCH.BINARY_ARRAY_DIFF_TYPES] %s needs two arrays, not %s and %s", c.Function,
+					a.Type, b.Type)
+			}
+			common := contracts.ArrayOf(commonElement(c, "BINARY_ARRAY", *a.Type.Elem, *b.Type.Elem, false))
 			arrays := []Expr{comparableArray(c, c.Cast(a, common)), c.Cast(b, common)}
 			return computedOnce(c, arrays, func(arrays []Expr) Expr { return build(c, arrays[0], arrays[1]) })
 		}}

@@ -113,23 +113,23 @@ func requireArray(c *Call, arg Expr) Expr {
 
 // commonElement is the type in which a collection's elements or keys meet another value: the tightest, or with wide the
 // wider. Spark uses its older rules here in both modes.
-func commonElement(c *Call, a, b Type, wide bool) Type {
+func commonElement(c *Call, subclass string, a, b Type, wide bool) Type {
 	older := (&expr.Env{}).At(c.Span, c.Function)
 	common, found := older.Tightest(a, b)
 	if wide {
 		common, found = older.WiderWithoutStrings(a, b)
 	}
 	if !found {
-		c.Refuse("[DATATYPE_MISMATCH.ARRAY_FUNCTION_DIFF_TYPES] "+
+		c.Refuse("[DATATYPE_MISMATCH.%s_DIFF_TYPES] "+
 			"%s needs values of one type, but has %s and %s; add a CAST",
-			c.Function, a, b)
+			subclass, c.Function, a, b)
 	}
 	return common
 }
 
 // arrayAndElement casts both to their common element type.
 func arrayAndElement(c *Call, array, element Expr, wide bool) []Expr {
-	common := commonElement(c, *requireArray(c, array).Type.Elem, element.Type, wide)
+	common := commonElement(c, "ARRAY_FUNCTION", *requireArray(c, array).Type.Elem, element.Type, wide)
 	return []Expr{c.Cast(array, contracts.ArrayOf(common)), c.Cast(element, common)}
 }
 

@@ -67,10 +67,14 @@ func formatArgument(c *Call, t Expr) Expr {
 }
 
 func patternErrorClass(err error) string {
-	if errors.Is(err, javatime.ErrWeekBased) {
+	switch {
+	case errors.Is(err, javatime.ErrLegacyPattern):
 		return "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION"
+	case errors.Is(err, javatime.ErrIllegalLetter):
+		return "INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER"
+	default:
+		return "INVALID_DATETIME_PATTERN.WITH_SUGGESTION"
 	}
-	return "INVALID_DATETIME_PATTERN"
 }
 
 // formatTime writes a date or a timestamp of either kind by a Java pattern.

@@ -16,7 +16,8 @@ import (
 func schemaArgument(c *Call, arg Expr) Type {
 	t, refusal := syntax.ParseSchema(c.Constant(requireType(c, arg, expr.String), "the schema").Text)
 	if refusal != nil {
-		c.Refuse("in the schema of %s: %s", c.Function, refusal.Message)
+		c.Refuse("%s (in the schema of %s)", strings.Replace(refusal.Message, "UNSUPPORTED_DATATYPE",
+			"PARSE_SYNTAX_ERROR", 1), c.Function)
 	}
 	c.CheckType(t)
 	return t

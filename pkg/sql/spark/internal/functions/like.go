@@ -66,9 +66,18 @@ func matchLike(c *Call, text, pattern Expr, escape string) Expr {
 	}
 	rewritten, err := backslashEscapes(value.Text, escape)
 	if err != nil {
-		c.Refuse("[INVALID_FORMAT.ESC_IN_THE_MIDDLE] %s", err)
+		c.Refuse("[%s] %s", escapeErrorClass(value.Text, escape), err)
 	}
 	return c.Exact(expr.Boolean, escaped, text, expr.StringOf(rewritten))
+}
+
+// escapeErrorClass says where a malformed pattern has its stray escape character. It is at the end if one more
+// would mend the pattern.
+func escapeErrorClass(pattern, escape string) string {
+	if _, err := backslashEscapes(pattern+escape, escape); err == nil {
+		return "INVALID_FORMAT.ESC_AT_THE_END"
+	}
+	return "INVALID_FORMAT.ESC_IN_THE_MIDDLE"
 }
 
 // backslashEscapes checks a LIKE pattern, and rewrites it for the escape character \.
@@ -101,7 +110,7 @@ var likePatternByRow = expr.Define(expr.GoFunction{
 	Run: func(args []driver.Value) (any, error) {
 		rewritten, err := backslashEscapes(args[0].(string), args[1].(string))
 		if err != nil {
-			return nil, expr.Failure("INVALID_FORMAT.ESC_IN_THE_MIDDLE", "%s", err)
+			return nil, expr.Failure(escapeErrorClass(args[0].(string), args[1].(string)), "%s", err)
 		}
 		return rewritten, nil
 	},

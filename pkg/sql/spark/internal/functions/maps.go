@@ -79,7 +79,7 @@ func mapEntries(c *Call, m Expr) Expr {
 // mapAndKey casts the first two arguments to their common key type.
 func mapAndKey(c *Call, wide bool) []Expr {
 	m := requireMap(c, c.Args[0])
-	common := commonElement(c, *m.Type.Key, c.Args[1].Type, wide)
+	common := commonElement(c, "MAP_FUNCTION", *m.Type.Key, c.Args[1].Type, wide)
 	return []Expr{c.Cast(m, contracts.MapOf(common, *m.Type.Elem)), c.Cast(c.Args[1], common)}
 }
 
@@ -185,8 +185,8 @@ func makeNamedStruct(c *Call) Expr {
 	labels, values := splitPairs(c)
 	names := make([]string, len(labels))
 	for i, label := range labels {
-		name := c.Constant(label, "each field name")
-		if label.Type.Kind != contracts.String || name.Null {
+		name, known := c.Known(label)
+		if !known || label.Type.Kind != contracts.String || name.Null {
 			c.Refuse("[DATATYPE_MISMATCH.CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING] "+
 				"%s is not a field name in quotes", label.Name)
 		}

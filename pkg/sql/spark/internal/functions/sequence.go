@@ -21,8 +21,8 @@ func sequence(c *Call) Expr {
 	args := c.Args
 	if len(args) == 3 && isAnyInterval(args[2].Type) {
 		args = append(c.Unify(args[:2]...), args[2])
-	} else {
-		args = c.Unify(args...)
+	} else if common, found := c.Wider(expr.Types(args)...); found {
+		args = c.CastAll(args, common)
 	}
 	element := args[0].Type
 	stepFits := len(args) == 2 || isAnyInterval(args[2].Type) == expr.IsDatetime(element)

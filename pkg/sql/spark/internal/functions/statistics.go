@@ -105,8 +105,8 @@ func (m *moments) add(value float64) {
 	deltaSquared, shareSquared := delta*delta, share*share
 	m.mean += share
 	m.second += delta * (delta - share)
-	m.third -= 3*share*m.second + delta*(deltaSquared-shareSquared)
-	m.fourth -= 4*share*m.third - 6*shareSquared*m.second + delta*(delta*deltaSquared-share*shareSquared)
+	m.third = m.third - 3*share*m.second + delta*(deltaSquared-shareSquared)
+	m.fourth = m.fourth - 4*share*m.third - 6*shareSquared*m.second + delta*(delta*deltaSquared-share*shareSquared)
 }
 
 func (m moments) skewness() float64 {

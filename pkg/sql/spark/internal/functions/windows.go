@@ -68,7 +68,7 @@ func lagOrLead(name string, direction int64) Function {
 		value := g.Args[0]
 		offset := g.Constant(g.Args[1], "the offset")
 		if offset.Null || g.Args[1].Type.Kind != contracts.Int {
-			g.Refuse("the offset of %s must be an int", name)
+			g.Refuse("[FAILED_FUNCTION_CALL] the offset of %s must be an int", name)
 		}
 		rows := direction * offset.Int()
 		g.FrameName = strings.ReplaceAll("ROWS BETWEEN # FOLLOWING AND # FOLLOWING", "#", strconv.FormatInt(rows, 10))

@@ -18,7 +18,7 @@ func NewParser(pattern string) (*Parser, error) {
 	}
 	for _, e := range flatten(elements) {
 		if strings.IndexByte("EFQqG", e.letter) >= 0 || e.isLocalizedOffset() {
-			return nil, fmt.Errorf("datetime pattern %q: %s can format but not parse", pattern, e)
+			return nil, fmt.Errorf("datetime pattern %q: parsing %s is %w", pattern, e, ErrLegacyPattern)
 		}
 	}
 	// Java compares the two kinds of hour only in a time with no field missing from its middle.

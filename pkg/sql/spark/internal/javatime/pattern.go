@@ -35,8 +35,13 @@ const (
 	weekLetters     = "YWwuec"
 )
 
-// ErrWeekBased marks a pattern with a letter such as Y, which Spark has refused since version 3.
-var ErrWeekBased = errors.New("a week-based letter, which Spark refuses too")
+// The kinds of fault in a pattern that Spark tells apart.
+var (
+	// ErrLegacyPattern marks a field that Spark took before version 3, such as the week-based year Y.
+	ErrLegacyPattern = errors.New("refused by Spark too")
+	// ErrIllegalLetter marks a letter that Java knows and Spark forbids.
+	ErrIllegalLetter = errors.New("not a supported letter")
+)
 
 // compile splits a pattern into its elements. A section still open at the end closes there, as in Java.
 func compile(pattern string) ([]element, error) {
@@ -106,7 +111,12 @@ func (e element) check() error {
 	longest, known := longestRun[e.letter]
 	switch {
 	case strings.IndexByte(weekLetters, e.letter) >= 0:
-		return fmt.Errorf("%c is %w: use y for the year, or extract()", e.letter, ErrWeekBased)
+		return fmt.Errorf("the week-based letter %c is %w: use y for the year, or extract()", e.letter,
+			ErrLegacyPattern)
+	case strings.IndexByte("ABnNp", e.letter) >= 0:
+		return fmt.Errorf("%c is %w: put plain text in single quotes", e.letter, ErrIllegalLetter)
+	case e.count > longest && known && strings.IndexByte("VOXxQq", e.letter) < 0:
+		return fmt.Errorf("%s is not a valid field, and is %w", e, ErrLegacyPattern)
 	case !known:
 		return fmt.Errorf("%c is not a supported letter: put plain text in single quotes", e.letter)
 	case e.count > longest, e.letter == 'V' && e.count != 2, e.letter == 'O' && (e.count == 2 || e.count == 3):

@@ -67,7 +67,7 @@ SELECT k + 1 AS k, count(*) FROM edges GROUP BY k HAVING k > 2
 SELECT year(dt) AS dt, count(*) FROM edges GROUP BY year(dt) HAVING year(dt) > 2000
 SELECT count(*) AS c FROM edges e GROUP BY k HAVING e.k > 1 AND max(n) > 1
 SELECT k, sum(n) AS t, t * 2 AS u FROM edges GROUP BY k HAVING u > 10
-SELECT k, sum(n) AS t FROM edges GROUP BY k HAVING max(t) > 1
+[other-error: Spark resolves the name in another order, and meets another fault first] SELECT k, sum(n) AS t FROM edges GROUP BY k HAVING max(t) > 1
 SELECT k, sum(n) AS t FROM edges GROUP BY k HAVING t <> 0 AND 10 / t > 1
 [ordered] SELECT k, sum(n) AS n FROM edges GROUP BY k ORDER BY sum(n), k
 [ordered] SELECT sum(n) AS t FROM edges GROUP BY k ORDER BY max(id), k
@@ -93,4 +93,4 @@ SELECT DISTINCT count(*) FROM edges GROUP BY k
 -- Ties and mixes.
 SELECT k, mode(n), mode(bo), mode(bi), mode(s), mode(dt), mode(ts), mode(ti) FROM edges GROUP BY k
 SELECT listagg(s) WITHIN GROUP (ORDER BY id), count(DISTINCT k) FROM edges
-SELECT listagg(s) WITHIN GROUP (ORDER BY id), count(DISTINCT k), count(DISTINCT n) FROM edges
+[refused: Spark lets a Java exception through, which has no class] SELECT listagg(s) WITHIN GROUP (ORDER BY id), count(DISTINCT k), count(DISTINCT n) FROM edges

@@ -7,8 +7,8 @@ SELECT id, array_repeat(s, n), array_repeat(ai, 2), array_repeat(NULL, 2), array
 [both] SELECT array_repeat('a', '2')
 SELECT array_repeat('a', 2Y)
 SELECT id, sequence(1, n), sequence(n, 10, 3), sequence(1Y, 3Y), sequence(1L, k), sequence(5, 1, -2), sequence(1, 1, 0), sequence(1, NULL) FROM edges
-SELECT sequence(1, 5, -1)
-SELECT sequence(1, 5, 0)
+[other-error: Spark lets a Java exception through, which has no class] SELECT sequence(1, 5, -1)
+[other-error: Spark lets a Java exception through, which has no class] SELECT sequence(1, 5, 0)
 SELECT sequence(1.0, 5.0)
 [both] SELECT sequence('1', 3)
 [both] SELECT sequence('2024-01-01', '2024-01-03')
@@ -17,8 +17,8 @@ SELECT sequence(126Y, 127Y), sequence(9223372036854775806, 9223372036854775807),
 SELECT id, sequence(dt, dt + 3), sequence(dt + 2, dt), sequence(dt, dt + 100, INTERVAL 1 MONTH), sequence(dt, dt - 800, INTERVAL -1 YEAR), sequence(dt, dt + 15, INTERVAL 1 WEEK), sequence(dt, dt + 70, make_interval(0, 1, 0, 1)), sequence(dt, dt, INTERVAL 1 DAY) FROM edges
 SELECT id, sequence(ts, ts + INTERVAL 2 HOURS, INTERVAL 45 MINUTES), sequence(ntz, ntz + INTERVAL 2 DAYS), sequence(ts, ts + INTERVAL 70 DAYS, INTERVAL 1 MONTH), sequence(ts, ts - INTERVAL 1 HOUR, INTERVAL -30 MINUTES) FROM edges
 SELECT sequence(DATE '2024-01-01', DATE '2024-01-05', INTERVAL 36 HOURS), sequence(DATE '2024-01-01', TIMESTAMP '2024-01-02 01:00:00')
-SELECT sequence(DATE '2024-01-01', DATE '2024-01-02', INTERVAL 1 HOUR)
-SELECT sequence(DATE '2024-01-05', DATE '2024-01-01', INTERVAL 1 DAY)
+[other-error: Spark has only a numbered placeholder for a class] SELECT sequence(DATE '2024-01-01', DATE '2024-01-02', INTERVAL 1 HOUR)
+[other-error: Spark lets a Java exception through, which has no class] SELECT sequence(DATE '2024-01-05', DATE '2024-01-01', INTERVAL 1 DAY)
 SELECT sequence(DATE '2024-01-01', DATE '2024-01-05', 1)
 
 -- Reading them.

@@ -31,7 +31,7 @@ SELECT id, to_date(ts, 'yyyy'), to_timestamp(dt, 'yyyy'), to_timestamp(ts, 'yyyy
 SELECT id, try_to_date(day, 'yyyy-MM-dd'), try_to_timestamp(day, 'yyyy-M-d'), try_to_timestamp(day, 'yyyy-MM-dd[ HH:mm:ss]') FROM edges
 [legacy] SELECT id, to_date(day, 'yyyy-MM-dd'), unix_timestamp(day) FROM edges
 [both] SELECT to_date(20240131, 'yyyyMMdd'), to_date(20240131L, 'yyyyMMdd')
-[both] SELECT to_timestamp(20240131, 'yyyyMMdd')
+[both other-error: Spark fails with an internal error] SELECT to_timestamp(20240131, 'yyyyMMdd')
 [both] SELECT unix_timestamp(20240131, 'yyyyMMdd')
 [both] SELECT to_date(2024)
 SELECT id, unix_timestamp(ts), unix_timestamp(dt), unix_timestamp(ntz), to_unix_timestamp(ts), to_unix_timestamp('2024-01-31 10:00:00'), to_unix_timestamp('31.01.24', 'dd.MM.yy'), unix_timestamp(NULL) FROM edges

@@ -75,7 +75,7 @@ SELECT id, sum(qty) OVER (w ROWS 1 PRECEDING) AS a FROM orders WINDOW w AS (ORDE
 SELECT id, sum(price) OVER (ORDER BY price DESC RANGE BETWEEN 10 PRECEDING AND CURRENT ROW) AS a, avg(weight) OVER (ORDER BY qty NULLS LAST RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS b, count(*) OVER (ORDER BY placed RANGE BETWEEN INTERVAL 1 MONTH PRECEDING AND CURRENT ROW) AS c FROM orders
 SELECT id, lag(tags) OVER (ORDER BY id) AS a, lead(device) OVER (ORDER BY id).os AS b, first(attrs) OVER (PARTITION BY emp_id ORDER BY id) AS c, ts - lag(ts) OVER (ORDER BY id) > INTERVAL 30 MINUTES AS d, lag(kind, 1, kind) OVER (ORDER BY id) AS e, lag(id, 0) OVER (ORDER BY id) AS f FROM events
 SELECT id, row_number() OVER (ORDER BY id) - row_number() OVER (PARTITION BY status ORDER BY id) AS a, max(struct(placed, id)) OVER (PARTITION BY emp_id).id AS b, rank() OVER (PARTITION BY 1 ORDER BY (SELECT 1), id) AS c, ntile(100) OVER (ORDER BY id) AS d FROM orders
-SELECT id, sum(qty) FILTER (WHERE qty > 0) OVER (ORDER BY id) AS a FROM orders
+[other-error: Spark has only a numbered placeholder for a class] SELECT id, sum(qty) FILTER (WHERE qty > 0) OVER (ORDER BY id) AS a FROM orders
 SELECT id, sum(qty - lag(qty) OVER (ORDER BY id)) OVER (ORDER BY id) AS a FROM orders
 [ordered] SELECT id FROM orders ORDER BY rank() OVER (ORDER BY price), id
 SELECT status, rank() OVER (ORDER BY count(*) DESC) AS r FROM orders GROUP BY status HAVING count(*) > 1
@@ -117,7 +117,7 @@ SELECT * FROM (SELECT status, qty FROM orders) PIVOT (coalesce(sum(qty), 0) FOR 
 SELECT id, k, v FROM employees UNPIVOT (v FOR k IN (name, age))
 SELECT id, get_json_object(payload, '$.items[0]') AS a, get_json_object(payload, '$.items[*]') AS b, get_json_object(payload, '$[*].sku') AS c, get_json_object(payload, '$.user.*') AS d, get_json_object(payload, 'amount') AS e, get_json_object(payload, concat('$.', 'ok')) AS f, get_json_object(payload, '$..id') AS g FROM events
 SELECT id, from_json(payload, 'amount INT, ok STRING, tags STRING, user MAP<STRING,STRING>') AS a, from_json(payload, 'Amount LONG') AS b, from_json(payload, 'a INT') IS NULL AS c, from_json(get_json_object(payload, '$.tags'), 'array<string>') AS d, from_json(payload, 'amount FLOAT, _corrupt_record STRING') AS e FROM events
-SELECT id, from_json(payload, 'amount DOUBLE', map('mode', 'FAILFAST')) FROM events
+[other-error: the JSON reader does not say why a document does not fit] SELECT id, from_json(payload, 'amount DOUBLE', map('mode', 'FAILFAST')) FROM events
 SELECT id, to_json(struct(*)) AS a FROM orders
 SELECT id, to_json(struct(s, CAST(s AS BINARY) AS b, array(NULL, 1) AS n, map('k', NULL) AS m)) AS a, to_json(struct(timestamp(stamp) AS t), map('timestampFormat', 'dd.MM.yyyy')) AS b FROM texts
 [refused: the function is not supported] SELECT id, to_json(try_parse_json(payload)) AS a, schema_of_variant(try_parse_json(payload)) AS b, is_variant_null(try_variant_get(try_parse_json(payload), '$.user')) AS c FROM events

@@ -63,7 +63,7 @@ SELECT emp_id, coalesce(`2024`, 0) AS now FROM (SELECT emp_id, year(placed) AS y
 SELECT * FROM fx PIVOT (first(rate) FOR currency IN ('EUR', 'GBP'))
 SELECT * FROM (SELECT emp_id, kind, id FROM events) PIVOT (count(id) AS n, max(id) FOR kind IN ('buy', NULL))
 SELECT id, k, v FROM employees UNPIVOT (v FOR k IN (age AS years, bonus AS `extra pay`))
-SELECT id, k, d, n FROM orders UNPIVOT ((d, n) FOR k IN ((placed, qty) AS a, (shipped, emp_id) AS b))
+[other-error: Spark resolves the query in another order, and meets another fault first] SELECT id, k, d, n FROM orders UNPIVOT ((d, n) FOR k IN ((placed, qty) AS a, (shipped, emp_id) AS b))
 SELECT id, item.sku, item.qty FROM events LATERAL VIEW explode(items) AS item
 SELECT sku, sum(qty) AS n FROM events LATERAL VIEW inline(items) t GROUP BY sku
 SELECT trim(part) AS part, count(*) AS n FROM texts LATERAL VIEW explode(split(csv, ',')) p AS part WHERE part <> '' GROUP BY 1

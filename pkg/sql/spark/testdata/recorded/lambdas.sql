@@ -19,7 +19,7 @@ SELECT aggregate(ai, array(), (a, x) -> array_append(a, x)) FROM edges
 SELECT id, zip_with(ai, ws, (a, w) -> concat(a, w)), zip_with(ai, array(1), (a, b) -> coalesce(b, a, n)), zip_with(ai, ws, (a, w) -> (w, a)) FROM edges
 SELECT id, array_sort(ai, (a, b) -> CASE WHEN a < b THEN 1 WHEN a > b THEN -1 ELSE 0 END), array_sort(array_compact(ws), (a, b) -> length(a) - length(b)) FROM edges WHERE id NOT IN (6, 11)
 SELECT array_sort(array(3, 1, 2, 1), (a, b) -> if(a < b, -1, 1)), array_sort(array(3, 1, 2, 1), (a, b) -> if(a > b, -1, 1)), array_sort(array(3, 1, 2), (a, b) -> b - a)
-SELECT array_sort(array(1, NULL), (a, b) -> a - b)
+[other-error: Spark lets a Java exception through, which has no class] SELECT array_sort(array(1, NULL), (a, b) -> a - b)
 SELECT id, map_filter(m, (k, v) -> v > 1), transform_keys(m, (k, v) -> concat(k, id)), transform_values(m, (k, v) -> v * 1.5), transform_values(m, (k, v) -> k), map_zip_with(m, map('a', 'x', 'q', 'y'), (k, a, b) -> concat_ws('-', k, a, b)), map_zip_with(map(1, 1), map(2L, 2), (k, a, b) -> k) FROM edges
 SELECT transform_keys(m, (k, v) -> 1) FROM edges
 SELECT transform_keys(m, (k, v) -> v) FROM edges

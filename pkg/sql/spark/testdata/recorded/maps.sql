@@ -12,7 +12,7 @@ SELECT id, map_keys(m), map_values(m), map_entries(m), map_from_entries(map_entr
 [both] SELECT map_contains_key(m, 1) FROM edges
 SELECT map_contains_key(m, NULL) FROM edges
 SELECT map_keys(NULL)
-SELECT map_from_arrays(array(1, 2), array('a'))
+[other-error: Spark has only a numbered placeholder for a class] SELECT map_from_arrays(array(1, 2), array('a'))
 SELECT map_from_arrays(array(1, NULL), array('a', 'b'))
 SELECT map_from_arrays(ai, ai) FROM edges WHERE id = 2
 SELECT id, map_from_arrays(ai, ai), map_from_arrays(array('a'), array(ai)) FROM edges WHERE id IN (1, 4, 7)

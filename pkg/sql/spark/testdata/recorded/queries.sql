@@ -13,7 +13,7 @@ SELECT st.*, id FROM (SELECT id, st FROM edges) st
 SELECT e.st.* FROM edges e
 SELECT struct(*), concat(*), count(*) OVER () FROM (SELECT k, n FROM edges)
 SELECT count(DISTINCT *) FROM (SELECT k, bo FROM edges)
-SELECT count(e.*) FROM edges e
+[other-error: Spark has only a numbered placeholder for a class] SELECT count(e.*) FROM edges e
 SELECT struct(st.x, k AS z, ai[0], m.a, CAST(n AS STRING)) AS r FROM edges WHERE id = 1
 SELECT * EXCEPT (e.k, N) FROM (SELECT id, k, n FROM edges) e
 SELECT * EXCEPT (z) FROM fx
@@ -64,7 +64,7 @@ SELECT id FROM edges ORDER BY 3
 SELECT id FROM edges ORDER BY count(*)
 SELECT id FROM edges LIMIT -1
 SELECT id FROM edges LIMIT 1L
-SELECT id FROM edges LIMIT n
+[other-error: Spark resolves the name in another order, and meets another fault first] SELECT id FROM edges LIMIT n
 SELECT id FROM edges LIMIT 0
 
 -- Set operations and inline tables.
@@ -114,7 +114,7 @@ SELECT explode(ai) + 1 FROM edges
 SELECT explode(ai) AS v, v + 1 FROM edges
 SELECT explode(m) AS v FROM edges
 SELECT explode(ai) AS (a, b) FROM edges
-SELECT array(id, n) AS a, explode(a) FROM edges
+[other-error: Spark fails with an internal error] SELECT array(id, n) AS a, explode(a) FROM edges
 SELECT id, v FROM edges LEFT JOIN LATERAL explode(ai) t(v) ON v > 1
 SELECT id, v FROM edges JOIN LATERAL explode(ai) t(v) ON v > 1
 SELECT id, t.* FROM edges LATERAL VIEW OUTER explode(m) t
@@ -125,7 +125,7 @@ SELECT * FROM (SELECT dt, s, bo FROM edges) PIVOT (first(s) FOR dt IN ('2024-01-
 SELECT * FROM (SELECT k, n FROM edges WHERE false) PIVOT (count(n) FOR k IN (1))
 SELECT * FROM (SELECT k, id, bo FROM edges) PIVOT (collect_list(id) FOR k IN (3))
 SELECT e.bo, `1` FROM (SELECT k, bo, n FROM edges) e PIVOT (avg(n) FOR k IN (1))
-SELECT * FROM (SELECT k, n FROM edges) PIVOT (n FOR k IN (1))
+[other-error: Spark has only a numbered placeholder for a class] SELECT * FROM (SELECT k, n FROM edges) PIVOT (n FOR k IN (1))
 SELECT * FROM (SELECT id, ti, si, k, n FROM edges) UNPIVOT ((a, b) FOR which IN ((ti, si), (k, n) AS kn)) u
 SELECT * FROM (SELECT id, n, s FROM edges) UNPIVOT (v FOR c IN (n, s))
 SELECT * FROM (SELECT id, n, k FROM edges) UNPIVOT (v FOR c IN (N, k AS kay))

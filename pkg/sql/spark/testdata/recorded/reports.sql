@@ -29,8 +29,8 @@ SELECT age + 1 AS older, sum(older) FROM employees GROUP BY age
 SELECT dept, count(*) AS n, row_number() OVER (ORDER BY dept) AS r FROM employees GROUP BY ALL
 SELECT dept, count(*) AS n, sum(count(*)) OVER (ORDER BY dept) AS r, n + 1 AS m FROM employees GROUP BY dept
 SELECT count(*) AS n, max(id) OVER () FROM employees
-SELECT dept, count(*) n, rank() OVER (ORDER BY count(*)) r FROM employees GROUP BY dept HAVING r = 1
-SELECT id, row_number() OVER (ORDER BY id) r FROM employees HAVING r = 1
+[other-error: Spark resolves the name in another order, and meets another fault first] SELECT dept, count(*) n, rank() OVER (ORDER BY count(*)) r FROM employees GROUP BY dept HAVING r = 1
+[other-error: Spark resolves the name in another order, and meets another fault first] SELECT id, row_number() OVER (ORDER BY id) r FROM employees HAVING r = 1
 [refused: HAVING cannot name a column that has no alias] SELECT dept, sum(bonus) FROM employees GROUP BY dept HAVING `sum(bonus)` > 100
 SELECT `count(1)` FROM (SELECT count(*) FROM employees)
 SELECT dept, bool_and(age > 30) AS a, max(active) AS b, sum(CAST(active AS INT)) AS c, count(if(active, 1, NULL)) AS d, min(struct(age, name)) AS e FROM employees GROUP BY dept
@@ -125,7 +125,7 @@ SELECT try_multiply(k, 'x') FROM edges
 SELECT try_multiply(k, '2'), try_add(s, 2), try_divide(de, '2') FROM edges
 SELECT lag(n, '2') OVER (ORDER BY id) FROM edges
 SELECT mode(bo, NULL) FROM edges
-SELECT max(n) FROM edges GROUP BY ROLLUP (k) HAVING grouping(k) = 1
+[other-error: Spark resolves the query in another order, and meets another fault first] SELECT max(n) FROM edges GROUP BY ROLLUP (k) HAVING grouping(k) = 1
 SELECT max(n) FROM edges GROUP BY ROLLUP (k) HAVING k = 1
 SELECT max(n) FROM edges GROUP BY ROLLUP (k) ORDER BY k
 SELECT k, max(n) AS n FROM edges e GROUP BY ROLLUP (k) HAVING e.k > 1 OR min(id) = 1

@@ -1,7 +1,7 @@
 SELECT id, upper(lower(s)), lcase(ucase(lower(s))), lower(trim(upper(s))), lower(CAST(upper(s) AS STRING)), initcap(upper(s)) FROM edges
 SELECT lower(upper(s)) AS x FROM texts GROUP BY upper(s)
 SELECT id, upper(s) AS u, lower(u) AS x FROM texts
-SELECT * FROM (SELECT status, currency, qty FROM orders) PIVOT (sum(qty) FOR status IN ('paid' AS a, 'paid' AS b))
+[refused: Spark fails at run time on a repeated value of PIVOT, and Millrace before] SELECT * FROM (SELECT status, currency, qty FROM orders) PIVOT (sum(qty) FOR status IN ('paid' AS a, 'paid' AS b))
 SELECT id, from_json(to_json(struct(ts)), 'ts TIMESTAMP') AS x FROM events
 SELECT id, from_json(to_json(device), 'os STRING, version INT') AS a, from_json(to_json(items), 'ARRAY<STRUCT<sku:STRING,qty:INT>>') AS b FROM events
 SELECT id, from_json(to_json(struct(weight, ratio)), 'weight DOUBLE, ratio FLOAT') AS x FROM orders

@@ -54,7 +54,7 @@ SELECT dept, max(age) AS age FROM employees GROUP BY dept HAVING age > 50 AND mi
 [ordered] SELECT id FROM texts ORDER BY try_cast(num AS DOUBLE) DESC, id
 SELECT id, first_value(qty) OVER (PARTITION BY currency ORDER BY id DESC) AS a, cume_dist() OVER (ORDER BY price DESC) AS b, count(*) OVER (ORDER BY placed RANGE BETWEEN INTERVAL 1 MONTH PRECEDING AND CURRENT ROW) AS c, sum(qty) OVER (ORDER BY placed RANGE BETWEEN 30 PRECEDING AND 1 PRECEDING) AS d, sum(qty) OVER (ORDER BY price DESC RANGE BETWEEN 1 FOLLOWING AND 20 FOLLOWING) AS e, lag(qty, -1) OVER (ORDER BY id) AS f, lag(qty, 1, qty) OVER (ORDER BY id) AS g, lag(qty, 1, 0.5) OVER (ORDER BY id) AS h, median(qty) OVER (PARTITION BY currency) AS i, size(collect_set(status) OVER (PARTITION BY currency)) AS j FROM orders
 SELECT id, count(DISTINCT status) OVER (PARTITION BY currency) AS x FROM orders
-SELECT id, sum(qty) FILTER (WHERE qty > 0) OVER (ORDER BY id) AS x FROM orders
+[other-error: Spark has only a numbered placeholder for a class] SELECT id, sum(qty) FILTER (WHERE qty > 0) OVER (ORDER BY id) AS x FROM orders
 SELECT id FROM orders QUALIFY row_number() OVER (PARTITION BY emp_id ORDER BY id) = 1
 SELECT * FROM orders FULL JOIN fx USING (currency) WHERE id IS NULL OR id = 9
 SELECT currency, o.currency AS a, f.currency AS b FROM orders o RIGHT JOIN fx f USING (currency) WHERE rate_date = '2024-01-31'

@@ -120,7 +120,7 @@ SELECT id, sum(qty) OVER (ORDER BY qty RANGE BETWEEN 1.5 PRECEDING AND CURRENT R
 SELECT id, count(*) OVER (ORDER BY ts RANGE BETWEEN 3600 PRECEDING AND CURRENT ROW) AS x FROM events
 SELECT id, count(*) OVER (ORDER BY CAST(ts AS LONG) RANGE BETWEEN 3600 PRECEDING AND CURRENT ROW) AS a, count(*) OVER (ORDER BY ts DESC RANGE INTERVAL '2' HOUR PRECEDING) AS b FROM events
 SELECT id, count(*) OVER (ORDER BY placed RANGE BETWEEN INTERVAL 7 DAYS PRECEDING AND CURRENT ROW) AS x FROM orders
-SELECT id, row_number() OVER (PARTITION BY status) AS x FROM orders
+[other-error: Spark has only a numbered placeholder for a class] SELECT id, row_number() OVER (PARTITION BY status) AS x FROM orders
 SELECT id, median(qty) OVER (ORDER BY id) AS x FROM orders
 SELECT id, percentile(qty, 0.5) OVER (ORDER BY id) AS a, percentile_approx(qty, 0.5) OVER (ORDER BY id) AS b, stddev(qty) OVER (ORDER BY id) AS c, max_by(id, cents) OVER (ORDER BY id) AS d, approx_count_distinct(status) OVER (ORDER BY id) AS e FROM orders
 SELECT id, sum(qty) OVER (w ORDER BY id) AS x FROM orders WINDOW w AS (PARTITION BY emp_id)

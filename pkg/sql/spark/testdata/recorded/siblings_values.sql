@@ -54,7 +54,7 @@ SELECT id, try_to_timestamp(stamp, 'yyyy-MM-dd hh:mm:ss') AS a, try_to_timestamp
 SELECT id, to_date(dmy, 'dd/mm/yyyy') AS a, to_date(substr(dmy, 4), 'MM/yyyy') AS b, to_date(substr(dmy, 1, 2), 'dd') AS c FROM texts
 SELECT id, to_date(dmy, 'DD/MM/yyyy') AS x FROM texts
 SELECT id, to_date(upper(date_format(hired, 'dd-MMM-yyyy')), 'dd-MMM-yyyy') AS a, to_date(date_format(hired, 'MMMM d, yyyy'), 'MMMM d, yyyy') AS b, to_date(date_format(hired, 'yyyyDDD'), 'yyyyDDD') AS c, to_date(date_format(hired, 'yyMMdd'), 'yyMMdd') AS d FROM employees
-[other-error: Spark picks the class by whether its version 2 took the pattern] SELECT id, to_date(date_format(hired, 'EEE dd MMM yyyy'), 'EEE dd MMM yyyy') AS x FROM employees
+SELECT id, to_date(date_format(hired, 'EEE dd MMM yyyy'), 'EEE dd MMM yyyy') AS x FROM employees
 SELECT id, date_format(hired, 'u') AS x FROM employees
 SELECT id, date_format(hired, '%Y-%m-%d') AS x FROM employees
 SELECT id, date_format(hired, '%y-%m-%d') AS a, date_format(hired, 'yyyy年M月') AS b, date_format(hired, "yyyy-'Q'Q") AS c, date_format(hired, 'LLL') AS d FROM employees

@@ -19,18 +19,18 @@ SELECT id, sum(n) OVER (ORDER BY s RANGE 1 PRECEDING) FROM edges
 SELECT id, sum(n) OVER (ORDER BY k, n RANGE 1 PRECEDING) FROM edges
 SELECT id, sum(n) OVER (ORDER BY ts RANGE 1 PRECEDING) FROM edges
 SELECT id, row_number() OVER (ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) FROM edges
-SELECT id, row_number() OVER (ORDER BY id ROWS 1 PRECEDING) FROM edges
-SELECT id, lag(n) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) FROM edges
-SELECT row_number() OVER () FROM edges
+[other-error: Spark has only a numbered placeholder for a class] SELECT id, row_number() OVER (ORDER BY id ROWS 1 PRECEDING) FROM edges
+[other-error: Spark has only a numbered placeholder for a class] SELECT id, lag(n) OVER (ORDER BY id ROWS UNBOUNDED PRECEDING) FROM edges
+[other-error: Spark has only a numbered placeholder for a class] SELECT row_number() OVER () FROM edges
 SELECT row_number() FROM edges
 SELECT row_number() OVER (ORDER BY 1), row_number() OVER (ORDER BY NULL) > 0, count(*) OVER (PARTITION BY 'a') FROM edges
 SELECT count(DISTINCT k) OVER () FROM edges
-SELECT id, sum(n) FILTER (WHERE bo) OVER (ORDER BY id) FROM edges
+[other-error: Spark has only a numbered placeholder for a class] SELECT id, sum(n) FILTER (WHERE bo) OVER (ORDER BY id) FROM edges
 SELECT upper(s) OVER () FROM edges
 SELECT ntile(0) OVER (ORDER BY id) FROM edges
-SELECT id FROM edges WHERE row_number() OVER (ORDER BY id) = 1
-SELECT k FROM edges GROUP BY k HAVING rank() OVER (ORDER BY k) = 1
-SELECT sum(rank() OVER (ORDER BY k)) FROM edges
+[other-error: Spark has only a numbered placeholder for a class] SELECT id FROM edges WHERE row_number() OVER (ORDER BY id) = 1
+[other-error: Spark has only a numbered placeholder for a class] SELECT k FROM edges GROUP BY k HAVING rank() OVER (ORDER BY k) = 1
+[other-error: Spark has only a numbered placeholder for a class] SELECT sum(rank() OVER (ORDER BY k)) FROM edges
 SELECT id, sum(rank() OVER (ORDER BY k)) OVER (ORDER BY id) AS x FROM edges
 SELECT k, sum(n) AS t, rank() OVER (ORDER BY sum(n)) AS r, sum(n) / sum(sum(n)) OVER () AS share FROM edges GROUP BY k HAVING count(*) > 2
 SELECT k, sum(n) AS t, rank() OVER (ORDER BY t) AS r FROM edges GROUP BY k
