@@ -115,8 +115,11 @@ func TestAnOutageHoldsLinesUpToABoundAndSaysWhatWasDropped(t *testing.T) {
 	r.recorder.flushing.Unlock()
 	r.flush()
 	got := messages(r.logs(contracts.LogQuery{}).Lines)
-	if len(got) != 33 || got[31] != "31" || !strings.Contains(got[32], "dropped 8 ") || r.recorder.held != 0 {
-		t.Errorf("got %q, with %d bytes held", got, r.recorder.held)
+	r.recorder.mutex.Lock()
+	held := r.recorder.held
+	r.recorder.mutex.Unlock()
+	if len(got) != 33 || got[31] != "31" || !strings.Contains(got[32], "dropped 8 ") || held != 0 {
+		t.Errorf("got %q, with %d bytes held", got, held)
 	}
 }
 
