@@ -2,15 +2,19 @@ version: "2"
 
 linters:
   default: standard
-  enable: [depguard, errorlint, exhaustive, gocritic, misspell, revive, unparam]
+  enable: [depguard, errorlint, exhaustive, gocritic, lll, misspell, revive, unparam]
   exclusions:
     presets: [std-error-handling] # Close, Flush, Remove and printing
+    rules:
+      - {linters: [lll], path: _test\.go} # a table of cases reads best with one case a line
   settings:
     exhaustive:
       # A switch on StepKind or StageKind must name every kind, even if it has a default.
       default-signifies-exhaustive: false
       # This matches the types whose names start with neither Ste nor Stag.
       ignore-enum-types: '\.([^S]|S[^t]|St[^ae]|Sta[^g])\w*$'
+    lll:
+      line-length: 120
     misspell:
       ignore-rules: [cancelled]
     depguard:
