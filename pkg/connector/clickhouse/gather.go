@@ -207,7 +207,7 @@ func (s *destination) attach(ctx context.Context, name string, batches []batch, 
 		rows += connector.Rows(p.parts)
 		total.Emptied += p.found.Emptied
 	}
-	if err := s.alterStaging(ctx, name, commands); err != nil {
+	if err := s.alterTable(ctx, name, commands); err != nil {
 		return err
 	}
 	return s.expectRows(ctx, name, rows)

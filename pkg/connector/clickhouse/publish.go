@@ -106,6 +106,9 @@ func (p *publisher) publish(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := p.relabel(ctx); err != nil {
+		return err
+	}
 	if err := p.unmark(ctx); err != nil {
 		return err
 	}
@@ -232,7 +235,7 @@ func (p *publisher) swapIn(ctx context.Context) (err error) {
 	} else if err := p.copyRows(ctx, next, p.qualified(p.source)); err != nil {
 		return err
 	}
-	if err := p.exec(ctx, fill+p.mark()); err != nil {
+	if err := p.exec(ctx, fill+strings.Join(append([]string{p.mark()}, p.Labels...), ", ")); err != nil {
 		return err
 	}
 	if p.Method == byRename {

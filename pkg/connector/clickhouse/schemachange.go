@@ -61,7 +61,9 @@ func (s *destination) inspectColumns(ctx context.Context) (err error) {
 	if s.existing, err = s.columns(ctx, s.target.name); err != nil {
 		return err
 	}
-	marked := slices.ContainsFunc(s.existing, func(c column) bool { return c.comment == connector.CreatedComment })
+	marked := slices.ContainsFunc(s.existing, func(c column) bool {
+		return strings.HasPrefix(c.comment, connector.CreatedComment)
+	})
 	s.model = drift.Table{
 		Own:   marked || strings.Contains(s.target.comment, connector.CreatedComment),
 		Rigid: s.whyNotWiden() != "",
@@ -133,7 +135,12 @@ func (c change) command() string {
 	if c.widens() {
 		return "MODIFY COLUMN " + ident(c.Column) + " " + c.Type
 	}
-	return "ADD COLUMN IF NOT EXISTS " + ident(c.Column) + " " + c.Type
+	return "ADD COLUMN IF NOT EXISTS " + c.newColumn()
+}
+
+// newColumn is the definition of a column that is added.
+func (c change) newColumn() string {
+	return ident(c.Column) + " " + c.Type + commentClause(withLabel("", c.To, c.Type))
 }
 
 // changes lists how the inspected target must change for the load. It fails if the table cannot.
@@ -205,7 +212,7 @@ func (t table) changedColumns(changes []change) (string, error) {
 	_, elements := syntax.Split(list)
 	for _, c := range changes {
 		if !c.widens() {
-			elements = append(elements, ident(c.Column)+" "+c.Type)
+			elements = append(elements, c.newColumn())
 			continue
 		}
 		at := slices.IndexFunc(elements, func(element string) bool {

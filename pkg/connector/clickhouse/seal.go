@@ -53,6 +53,7 @@ type sealed struct {
 	Definition string                 `json:"definition"` // the target's
 	Wide       widePaths              `json:"wide,omitempty"`
 	Changes    []change               `json:"changes,omitempty"`
+	Labels     []string               `json:"labels,omitempty"` // commands that label the target's columns
 	Before     counters               `json:"before"`
 	Outcome    contracts.WriteOutcome `json:"outcome"`
 	Keyed      *loadKeys              `json:"keyed,omitempty"` // of an upsert that replaces partitions
@@ -71,6 +72,7 @@ type sealer struct {
 	steps    int
 	physical []string // the columns that a gathered table stores
 	loaded   []string // those that a keyed load fills
+	latest   []string // those of its latest_by
 }
 
 func (d *sealer) table() string { return d.gathered(d.Attempt, ready) }
@@ -148,6 +150,7 @@ func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 	d.Method = d.method(d.Changes)
 	d.Definition = d.target.definition()
 	d.Wide = d.found.Wide
+	d.Labels = d.relabelling(d.Changes, d.wide.with(d.Wide...))
 	d.Outcome = contracts.WriteOutcome{
 		Created: d.target.missing(), Added: connector.Rows(parts), Notes: d.summaryNotes(),
 	}
@@ -165,6 +168,8 @@ func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 	if err := d.combine(ctx, before); err != nil || d.steps == 0 {
 		return err
 	}
+	superseded := connector.Rows(parts) - d.Outcome.Added
+	d.Outcome.Notes = append(d.Outcome.Notes, connector.Superseded(d.load.Write, superseded)...)
 	return d.checkRows(ctx)
 }
 
@@ -240,7 +245,7 @@ func (d *sealer) rebuild(ctx context.Context) error {
 	d.Attempt = copiedAttempt
 	d.Keyed = nil
 	d.Kept = d.Before.Rows - d.Outcome.Removed
-	return d.alterStaging(ctx, copied, commands)
+	return d.alterTable(ctx, copied, commands)
 }
 
 // checkRows tells apart the causes of a wrong count after copying.

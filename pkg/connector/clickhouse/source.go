@@ -56,6 +56,9 @@ func (s *Server) describe(
 		}
 		return err
 	}, arguments(query.Values)...)
+	if err == nil {
+		err = s.restoreTypes(ctx, request, query, columns)
+	}
 	return query, columns, err
 }
 

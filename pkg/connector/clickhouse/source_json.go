@@ -75,8 +75,14 @@ func scalarAsText(sql string, path fit.Path, t fit.Type) string {
 		return refuse("NOT endsWith("+text+", "+literal(strings.Repeat("0", t.Scale-6))+")",
 			"has a time finer than a microsecond; read a query that applies toStartOfMicrosecond() or toString()",
 			"toString("+sql+", 'UTC')")
-	case t.Class == fit.Instant:
+	case t.Class == fit.Instant || t.Class == fit.WallTime:
 		return "toString(" + sql + ", 'UTC')"
+	case t.Class == fit.Date && strings.Contains(t.Name, farDate):
+		return refuse("NOT endsWith(toString("+sql+", 'UTC'), ' 00:00:00')",
+			"was created for dates, but has a time of day; read a query that applies toDateTime64(…, 6)",
+			"left(toString("+sql+", 'UTC'), 10)")
+	case t.Raw:
+		return "hex(" + sql + ")"
 	case t.Class == fit.Bytes || t.Class == fit.Unsupported:
 		if t.Length > 0 {
 			text = "concat(" + sql + ", '')" // toString would cut off zero bytes
@@ -128,6 +134,8 @@ func fromJSON(sql string, t contracts.Type, depth int) string {
 			fields[i] = duck.Ident(field.Name) + " := " + value
 		}
 		return "CASE WHEN " + sql + " IS NOT NULL THEN struct_pack(" + strings.Join(fields, ", ") + ") END"
+	case contracts.Binary:
+		return "unhex(" + sql + ")"
 	default:
 		return "CAST(" + sql + " AS " + duck.TypeName(t) + ")"
 	}

@@ -101,7 +101,7 @@ func (s *destination) drop(ctx context.Context, name string) error {
 	return s.run(ctx, statement{sql: "DROP TABLE IF EXISTS " + s.qualified(name), settings: anySize})
 }
 
-func (s *destination) alterStaging(ctx context.Context, name string, commands []string) error {
+func (s *destination) alterTable(ctx context.Context, name string, commands []string) error {
 	return inAlters(s.qualified(name), commands, func(sql string, settings ch.Settings) error {
 		return s.run(ctx, statement{sql: sql, settings: settings})
 	})

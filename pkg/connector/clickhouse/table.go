@@ -174,7 +174,7 @@ func (s *destination) columns(ctx context.Context, table string) (columns []colu
 		var c column
 		var typeName string
 		err := rows.Scan(&c.Name, &typeName, &c.kind, &c.comment)
-		c.Type = s.parseType(typeName)
+		c.Type = asLabelled(s.parseType(typeName), c.comment)
 		c.HasDefault = c.kind != ""
 		c.Computed = c.kind == "MATERIALIZED" || c.kind == "ALIAS"
 		if c.kind == "EPHEMERAL" { // staging would not keep its values
@@ -225,11 +225,18 @@ func (s *destination) checkEngine() error {
 
 // newTable is the definition of a missing target.
 func (s *destination) newTable(wide widePaths) (string, error) {
-	columns, err := wide.definitions(nil, s.load.Schema)
-	if err != nil {
-		return "", err
+	columns := make([]string, len(s.load.Schema))
+	for i, column := range s.load.Schema {
+		typeName, err := wide.typeName(fit.Path{column.Name}, column.Type)
+		if err != nil {
+			return "", err
+		}
+		comment := ""
+		if i == 0 {
+			comment = connector.CreatedComment
+		}
+		columns[i] = ident(column.Name) + " " + typeName + commentClause(withLabel(comment, column.Type, typeName))
 	}
-	columns[0] += " COMMENT " + literal(connector.CreatedComment)
 	definition := "(" + strings.Join(columns, ", ") + ") ENGINE = MergeTree"
 	order := s.load.Write.OrderBy
 	if len(order) == 0 {

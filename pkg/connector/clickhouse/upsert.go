@@ -75,7 +75,7 @@ func (d *sealer) keepLatest(ctx context.Context) error {
 	d.loaded = plan.Targets()
 	d.Keyed = &loadKeys{Table: d.table(), Columns: plan.TargetsOf(d.load.Write.Key)}
 	key := identList(d.Keyed.Columns)
-	latest := plan.TargetsOf(d.load.Write.LatestBy)
+	d.latest = plan.TargetsOf(d.load.Write.LatestBy)
 	from := d.qualified(d.table())
 	var keys int64
 	countKeys := fmt.Sprintf("SELECT toInt64(count()), toBool(countIf(%s)) FROM (SELECT %s FROM %s GROUP BY %[2]s)",
@@ -84,10 +84,10 @@ func (d *sealer) keepLatest(ctx context.Context) error {
 	if err != nil || keys == d.Outcome.Added {
 		return err
 	}
-	order := " ORDER BY " + formatEach(latest, "%s DESC NULLS LAST", ", ") + " LIMIT 1 BY " + key
+	order := " ORDER BY " + d.newestFirst() + " LIMIT 1 BY " + key
 	rivals := fmt.Sprintf("SELECT %s, count() AS _millrace_rivals FROM %s GROUP BY %[1]s", key, from)
-	if len(latest) > 0 {
-		both := identList(slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Keyed.Columns, latest)))))
+	if len(d.latest) > 0 {
+		both := identList(slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Keyed.Columns, d.latest)))))
 		rivals = fmt.Sprintf("SELECT %s, uniqExact(%s) AS _millrace_rivals FROM %s GROUP BY %[1]s%[4]s",
 			both, rowHash(identList(d.loaded)), from, order)
 	}
@@ -105,10 +105,48 @@ func (d *sealer) keepLatest(ctx context.Context) error {
 	if err := d.next(ctx); err != nil {
 		return err
 	}
-	d.Outcome.Notes = append(d.Outcome.Notes, connector.Superseded(d.load.Write, d.Outcome.Added-keys)...)
 	d.Outcome.Added = keys
 	d.Keyed.Table = d.table()
 	return d.fill(ctx, d.physical, from+order)
+}
+
+// newestFirst is the order of latest_by. NULL is lowest, and NaN is highest, as in Spark.
+func (d *sealer) newestFirst() string {
+	return formatEach(d.latest, "ifNull(%[1]s != %[1]s, 0) DESC, %[1]s DESC NULLS LAST", ", ")
+}
+
+// dropOlderThanStored removes the load's rows for which the base has a newer row by latest_by. A tie goes to the load.
+func (d *sealer) dropOlderThanStored(ctx context.Context, base string, baseColumns []string) error {
+	if len(d.latest) == 0 {
+		return nil
+	}
+	k := *d.Keyed
+	var fresh, stored []string
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(k.Columns, d.latest)))) {
+		fresh = append(fresh, ident(name))
+		if slices.Contains(baseColumns, name) {
+			stored = append(stored, ident(name))
+		} else { // the load adds this column
+			stored = append(stored, "NULL")
+		}
+	}
+	key := identList(k.Columns)
+	storedWinners := fmt.Sprintf(`(SELECT %[1]s FROM (
+		SELECT %[1]s, _millrace_fresh FROM (
+			SELECT %[2]s, 1 AS _millrace_fresh FROM %[3]s UNION ALL SELECT %[4]s, 0 FROM %[5]s WHERE %[6]s)
+		ORDER BY %[7]s, _millrace_fresh DESC LIMIT 1 BY %[1]s) WHERE _millrace_fresh = 0)`,
+		key, strings.Join(fresh, ", "), d.qualified(k.Table),
+		strings.Join(stored, ", "), d.finalRows(base), k.has(d.destination), d.newestFirst())
+	var older int64
+	if err := d.queryRow(k.context(ctx), "SELECT toInt64(count()) FROM "+storedWinners, &older); err != nil || older == 0 {
+		return err
+	}
+	if err := d.next(ctx); err != nil {
+		return err
+	}
+	d.Outcome.Added -= older
+	d.Keyed.Table = d.table()
+	return d.fill(ctx, d.physical, d.qualified(k.Table)+" WHERE NOT "+k.in(storedWinners))
 }
 
 // formatEach formats every name, as %[1]s, and joins the results.
@@ -162,6 +200,9 @@ func (d *sealer) keepMissingColumns(ctx context.Context, base string) error {
 
 // upsert gathers the partitions of the base that the load touches, as they are to be.
 func (d *sealer) upsert(ctx context.Context, base string, columns []string) error {
+	if err := d.dropOlderThanStored(ctx, base, columns); err != nil {
+		return err
+	}
 	if err := d.keepMissingColumns(ctx, base); err != nil {
 		return err
 	}

@@ -37,6 +37,7 @@ type Type struct {
 	Class    Class
 	Nullable bool
 
+	IsDecimal   bool      // an Exact type that is declared as a decimal, even if its scale is 0
 	Min, Max    *big.Int  // of Exact, in units of the last digit
 	Scale       int       // digits after the point, of a number or of seconds
 	First, Last time.Time // of dates and times; a zero Last means no bounds
@@ -77,7 +78,7 @@ func Integer(bits uint, signed bool) Type {
 // Decimal is the type of numbers of that many digits, scale of them after the point.
 func Decimal(precision, scale int) Type {
 	highest := new(big.Int).Sub(powerOfTen(precision), big.NewInt(1))
-	return Type{Class: Exact, Min: new(big.Int).Neg(highest), Max: highest, Scale: scale}
+	return Type{Class: Exact, Min: new(big.Int).Neg(highest), Max: highest, Scale: scale, IsDecimal: true}
 }
 
 func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
@@ -107,7 +108,7 @@ func (t Type) Spark() contracts.Type {
 		return contracts.Of(contracts.String)
 	}
 	for _, kind := range []contracts.Kind{contracts.TinyInt, contracts.SmallInt, contracts.Int, contracts.BigInt} {
-		if t.Scale == 0 && t.Max.BitLen() < int(integerBits[kind]) {
+		if !t.IsDecimal && t.Max.BitLen() < int(integerBits[kind]) {
 			return contracts.Of(kind)
 		}
 	}
