@@ -22,7 +22,8 @@ var page []byte
 
 // policy lets the page load nothing but this server's files. The nonce is for the SQL editor's style sheet.
 func policy(nonce string) string {
-	return "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-" + nonce + "'; img-src 'self'; font-src 'self'; " +
+	return "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-" + nonce +
+		"'; img-src 'self'; font-src 'self'; " +
 		"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 }
 
@@ -32,14 +33,17 @@ func Handler() http.Handler {
 }
 
 func serve(w http.ResponseWriter, r *http.Request) {
-	nonce, header := rand.Text(), w.Header()
+	nonce := rand.Text()
+	header := w.Header()
 	header.Set("Content-Security-Policy", policy(nonce))
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cache-Control", "no-cache")
-	file, isAsset := "dist"+r.URL.Path, strings.HasPrefix(r.URL.Path, "/assets/")
+	file := "dist" + r.URL.Path
+	isAsset := strings.HasPrefix(r.URL.Path, "/assets/")
 	info, err := fs.Stat(built, file)
-	switch isFile := err == nil && !info.IsDir(); {
+	isFile := err == nil && !info.IsDir()
+	switch {
 	case !isFile && (isAsset || strings.HasPrefix(r.URL.Path, "/api/")):
 		http.NotFound(w, r)
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:

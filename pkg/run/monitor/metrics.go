@@ -24,15 +24,20 @@ func newCounts() *counts {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	seconds := func(name, help, label string) *prometheus.HistogramVec {
-		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.025, 4, 11)}, []string{label})
+		return prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.025, 4, 11),
+		}, []string{label})
 	}
 	c := &counts{
-		runs:        counter("millrace_runs_total", "Runs that this coordinator ended.", "status"),
-		rows:        counter("millrace_rows_total", "Rows read, rejected and written, as this coordinator recorded them.", "kind"),
+		runs: counter("millrace_runs_total", "Runs that this coordinator ended.", "status"),
+		rows: counter("millrace_rows_total", "Rows read, rejected and written, as this coordinator recorded them.",
+			"kind"),
 		tasks:       counter("millrace_tasks_total", "Attempts at tasks that ended on this worker.", "stage", "outcome"),
 		runSeconds:  seconds("millrace_run_duration_seconds", "Time from a run's start to its end.", "status"),
 		taskSeconds: seconds("millrace_task_duration_seconds", "Time of an attempt at a task.", "stage"),
-		dropped:     prometheus.NewCounter(prometheus.CounterOpts{Name: "millrace_log_dropped_total", Help: "Log lines and measurements that could not be stored in time."}),
+		dropped: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "millrace_log_dropped_total", Help: "Log lines and measurements that could not be stored in time.",
+		}),
 	}
 	// From zero, so that an alert on an increase sees the first failure.
 	for _, status := range outcomes {
@@ -52,7 +57,8 @@ func (c *counts) attemptEnded(kind contracts.StageKind, span contracts.AttemptSp
 func (c *counts) runChanged(before, after *contracts.Run) {
 	add := func(kind string, rows int64) { c.rows.WithLabelValues(kind).Add(float64(max(rows, 0))) }
 	for i, step := range after.Steps {
-		if was := before.Steps[i]; step.Kind == contracts.ReadStep {
+		was := before.Steps[i]
+		if step.Kind == contracts.ReadStep {
 			add("read", step.Rows-was.Rows+step.Rejected-was.Rejected)
 			add("rejected", step.Rejected-was.Rejected)
 		} else if step.Kind == contracts.WriteStep {
@@ -67,7 +73,8 @@ func (c *counts) runChanged(before, after *contracts.Run) {
 
 // Metrics serves the process's metrics to Prometheus, and those of the queues too if it is given a reader.
 func (r *Recorder) Metrics(queues *Reader) http.Handler {
-	registry, c := prometheus.NewRegistry(), r.counts
+	registry := prometheus.NewRegistry()
+	c := r.counts
 	registry.MustRegister(c.runs, c.rows, c.tasks, c.runSeconds, c.taskSeconds, c.dropped,
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "millrace_tasks_running", Help: "Tasks that this worker is on."},
@@ -75,18 +82,24 @@ func (r *Recorder) Metrics(queues *Reader) http.Handler {
 	if queues != nil {
 		registry.MustRegister(queueMetrics{queues})
 	}
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError, MaxRequestsInFlight: 8})
+	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{
+		ErrorHandling: promhttp.ContinueOnError, MaxRequestsInFlight: 8,
+	})
 }
 
 // queueMetrics are read from NATS at each scrape. When it does not answer they are absent, not zero.
 type queueMetrics struct{ reader *Reader }
 
 var (
-	queueDepth   = prometheus.NewDesc("millrace_queue_depth", "Messages in a role's queue, waiting or being worked on.", []string{"role"}, nil)
-	queueWaiting = prometheus.NewDesc("millrace_queue_waiting", "Messages in a role's queue that no worker has taken.", []string{"role"}, nil)
-	stageDepth   = prometheus.NewDesc("millrace_stage_queue_depth", "Tasks of a kind of stage that are queued or being worked on.", []string{"stage"}, nil)
-	stageBacklog = prometheus.NewDesc("millrace_stage_backlog", "Known tasks of a kind of stage that are not queued yet.", []string{"stage"}, nil)
-	runsRunning  = prometheus.NewDesc("millrace_runs_running", "Runs that have not ended.", nil, nil)
+	queueDepth = prometheus.NewDesc("millrace_queue_depth", "Messages in a role's queue, waiting or being worked on.",
+		[]string{"role"}, nil)
+	queueWaiting = prometheus.NewDesc("millrace_queue_waiting", "Messages in a role's queue that no worker has taken.",
+		[]string{"role"}, nil)
+	stageDepth = prometheus.NewDesc("millrace_stage_queue_depth",
+		"Tasks of a kind of stage that are queued or being worked on.", []string{"stage"}, nil)
+	stageBacklog = prometheus.NewDesc("millrace_stage_backlog", "Known tasks of a kind of stage that are not queued yet.",
+		[]string{"stage"}, nil)
+	runsRunning = prometheus.NewDesc("millrace_runs_running", "Runs that have not ended.", nil, nil)
 
 	stageKinds = contracts.StageKinds()
 )

@@ -86,7 +86,7 @@ func TestALongSeriesKeepsItsPeaksAndItsMean(t *testing.T) {
 
 func TestWorkersAndQueuesShowTheLoad(t *testing.T) {
 	r := newFixture(t, bus.Retention{}, maskTestSecret)
-	r.check(r.recorder.Enrol(t.Context(), contracts.Roles, 2))
+	r.check(r.recorder.Register(t.Context(), contracts.Roles, 2))
 	defer r.begin("a", 5)(contracts.TaskResult{}, nil)
 	workers, err := r.Workers(t.Context())
 	if err != nil || len(workers) != 1 || workers[0].Slots != 6 || len(workers[0].Tasks) != 1 || workers[0].Tasks[0].Chunk != 5 || workers[0].Usage.Memory == 0 {

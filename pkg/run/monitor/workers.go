@@ -18,9 +18,9 @@ import (
 // loadWindow is the time over which a worker's load is averaged, at least.
 const loadWindow = 2 * time.Second
 
-// Enrol lists this process among the live workers until ctx ends and its connection closes. slots is the number of
+// Register lists this process among the live workers until ctx ends and its connection closes. slots is the number of
 // tasks that each of its roles can run at once.
-func (r *Recorder) Enrol(ctx context.Context, roles []contracts.Role, slots int) error {
+func (r *Recorder) Register(ctx context.Context, roles []contracts.Role, slots int) error {
 	self := contracts.Worker{
 		ID: r.Worker, PID: os.Getpid(), Roles: roles, Started: time.Now().UTC(), Cores: runtime.GOMAXPROCS(0),
 	}

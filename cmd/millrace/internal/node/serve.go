@@ -42,7 +42,7 @@ func (n *Node) Serve(ctx context.Context, roles []contracts.Role) error {
 			return err
 		}
 	}
-	if err := n.recorder.Enrol(ctx, roles, n.settings.Slots); err != nil {
+	if err := n.recorder.Register(ctx, roles, n.settings.Slots); err != nil {
 		return err
 	}
 	broken, err := n.listen(ctx, slices.Contains(roles, contracts.APIRole))
