@@ -12,7 +12,7 @@ linters:
       # A switch on StepKind or StageKind must name every kind, even if it has a default.
       default-signifies-exhaustive: false
       # This matches the types whose names start with neither Ste nor Stag.
-      ignore-enum-types: '\.([^S]|S[^t]|St[^ae]|Sta[^g])\w*$'
+      ignore-types: '\.([^S]|S[^t]|St[^ae]|Sta[^g])\w*$'
     lll:
       line-length: 120
     misspell:

@@ -26,8 +26,8 @@ type Task struct {
 	Run   string `json:"run"`
 	Stage int    `json:"stage"`
 	Index int    `json:"index"`
-	// Litter, if set, asks for the discard of a run that has ended. It is the revision of the note that says so.
-	Litter uint64 `json:"litter,omitempty"`
+	// DiscardRequest, if set, asks for a discard after its run has ended. It is the stored request's revision.
+	DiscardRequest uint64 `json:"litter,omitempty"`
 }
 
 // Key is unique to the task, and valid as a NATS subject.

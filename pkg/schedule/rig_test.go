@@ -149,7 +149,7 @@ func (r *rig) end(id string, status contracts.Status, done ...string) contracts.
 			run.Failure = &contracts.Failure{Message: "broken"}
 		}
 		for i, step := range run.Steps {
-			if (step.Kind == contracts.WriteStep || step.Kind == contracts.ExecStep) && step.DoneBy == "" {
+			if step.Kind.HasEffect() && step.DoneBy == "" {
 				run.Steps[i].InDoubt = slices.Contains(done, step.Name+"?")
 				if status == contracts.Succeeded || slices.Contains(done, step.Name) {
 					run.Steps[i].Outcome = &contracts.WriteOutcome{}

@@ -29,7 +29,7 @@ const (
 
 // Assign queues a task for a role. A repeat within NATS's duplicate window is dropped, which only saves work.
 func (b *Bus) Assign(ctx context.Context, role contracts.Role, task contracts.Task) error {
-	return publish(ctx, b, role, task, jetstream.WithMsgID(fmt.Sprint(task.Key(), ".", task.Litter)))
+	return publish(ctx, b, role, task, jetstream.WithMsgID(fmt.Sprint(task.Key(), ".", task.DiscardRequest)))
 }
 
 // Notify tells the coordinators that a run has something new to process.

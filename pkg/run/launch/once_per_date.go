@@ -79,7 +79,7 @@ func nothingLeft(
 	endsInCheck := false
 	for _, step := range job.Steps {
 		_, done := settled[step.Name]
-		if !done && (step.Write != nil || step.Exec != nil) {
+		if !done && step.Kind().HasEffect() {
 			return false, nil
 		}
 		endsInCheck = !done && (endsInCheck || step.Check != nil)

@@ -72,7 +72,7 @@ func merge(effects []effect, done effect) []effect {
 func alreadyDone(file *jobfile.File, run *contracts.Run, effects []effect) (done []contracts.StepState, err error) {
 	appendedBy := ""
 	for i, step := range slices.Backward(file.Job.Steps) {
-		if step.Write == nil && step.Exec == nil || run.Steps[i].DoneBy != "" {
+		if !step.Kind().HasEffect() || run.Steps[i].DoneBy != "" {
 			continue
 		}
 		wanted, err := effectOf(file, run, i)
@@ -113,7 +113,7 @@ func match(file *jobfile.File, effects []effect, wanted effect) int {
 	}
 	return slices.IndexFunc(effects, func(e effect) bool {
 		namesake := file.StepNamed(e.Step)
-		renamed := namesake < 0 || file.Job.Steps[namesake].Write == nil && file.Job.Steps[namesake].Exec == nil
+		renamed := namesake < 0 || !file.Job.Steps[namesake].Kind().HasEffect()
 		return renamed && e.sameRows(wanted)
 	})
 }

@@ -109,7 +109,7 @@ func (s *State) RequestedDiscards(ctx context.Context) (tasks []contracts.Task, 
 			return nil, err
 		}
 		if revision != 0 {
-			tasks = append(tasks, contracts.Task{Run: run, Stage: stage, Litter: revision})
+			tasks = append(tasks, contracts.Task{Run: run, Stage: stage, DiscardRequest: revision})
 		}
 	}
 	return tasks, err
@@ -117,5 +117,5 @@ func (s *State) RequestedDiscards(ctx context.Context) (tasks []contracts.Task, 
 
 // ClearDiscardRequest removes the request that a task from RequestedDiscards stands for, but not a later one.
 func (s *State) ClearDiscardRequest(ctx context.Context, task contracts.Task) error {
-	return s.live.EraseUpTo(ctx, discardKey(task.Run, task.Stage), task.Litter)
+	return s.live.EraseUpTo(ctx, discardKey(task.Run, task.Stage), task.DiscardRequest)
 }

@@ -20,7 +20,7 @@ func (w worker) take(task contracts.Task) error {
 		return nil
 	case err != nil:
 		return err
-	case task.Litter != 0:
+	case task.DiscardRequest != 0:
 		return w.discardAgain(&run, task)
 	case !run.Awaits(task):
 		return nil

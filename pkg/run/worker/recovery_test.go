@@ -168,7 +168,7 @@ func TestStagingOfALostAttemptIsDiscardedAgainUntilThatWorks(t *testing.T) {
 			t.Fatalf("got %v", requested)
 		}
 		if outcome != nil {
-			requested[0].Litter += 100 // a repeat of the very same message would be dropped
+			requested[0].DiscardRequest += 100 // a repeat of the very same message would be dropped
 		}
 		must(t, r.Bus.Assign(t.Context(), contracts.ReaderRole, requested[0]))
 		discards <- outcome
