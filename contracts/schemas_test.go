@@ -48,6 +48,7 @@ func jobSchema(t *testing.T) *jsonschema.Schema {
 		reflect.TypeFor[contracts.Dialect]():      {Enum: []any{contracts.Spark, contracts.DuckDB}},
 		reflect.TypeFor[contracts.WriteMode]():    {Enum: []any{contracts.Append, contracts.Overwrite, contracts.OverwritePartitions, contracts.Upsert}},
 		reflect.TypeFor[contracts.SchemaChange](): {Enum: []any{contracts.Evolve, contracts.FailOnChange}},
+		reflect.TypeFor[contracts.StaleViews]():   {Enum: []any{contracts.AllowStaleViews}},
 		reflect.TypeFor[[]string]():               {Types: []string{"array", "string"}, Items: &jsonschema.Schema{Types: scalar}},
 	}
 	special[reflect.TypeFor[contracts.Incremental]()] = &jsonschema.Schema{

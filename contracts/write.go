@@ -28,6 +28,12 @@ const (
 	FailOnChange SchemaChange = "fail"
 )
 
+// StaleViews says whether a write may replace rows from which materialized views were computed.
+type StaleViews string
+
+// AllowStaleViews lets such a write go ahead. Unset, it is refused.
+const AllowStaleViews StaleViews = "allow"
+
 // Write is a step that loads rows into a target.
 type Write struct {
 	From        string    `json:"from" jsonschema:"The step whose rows are written"`
@@ -43,6 +49,7 @@ type Write struct {
 	Key            []string     `json:"key,omitempty" jsonschema:"The columns that identify a row, for an upsert or an overwrite"`
 	LatestBy       []string     `json:"latest_by,omitempty" jsonschema:"Of several rows with one key, the one highest in these columns wins. Without it they fail the run"`
 	OnSchemaChange SchemaChange `json:"on_schema_change,omitempty" jsonschema:"Whether the target gains columns and wider types. The default is evolve for a table that Millrace created, else fail"`
+	StaleViews     StaleViews   `json:"stale_views,omitempty" jsonschema:"With allow, the write may replace rows of a ClickHouse table that feeds materialized views"`
 }
 
 // Target names the connection and the table, the same for all their spellings.

@@ -245,6 +245,7 @@ var choices = map[reflect.Type][]string{
 		string(contracts.OverwritePartitions), string(contracts.Upsert),
 	},
 	reflect.TypeFor[contracts.SchemaChange](): {string(contracts.Evolve), string(contracts.FailOnChange)},
+	reflect.TypeFor[contracts.StaleViews]():   {string(contracts.AllowStaleViews)},
 	reflect.TypeFor[contracts.AuthType](): {
 		string(contracts.BearerAuth), string(contracts.BasicAuth),
 		string(contracts.APIKeyAuth), string(contracts.OAuth2Auth),

@@ -90,6 +90,8 @@ func (f *File) checkWrite(i int, write contracts.Write) error {
 		return f.StepError(i, "write.format", "`format` is for the files of a `path`; remove it")
 	case write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0:
 		return f.StepError(i, "write.mode", "`overwrite_partitions` needs `partition_by`, equal to the target's own")
+	case write.StaleViews != "" && write.StaleViews != contracts.AllowStaleViews:
+		return f.StepError(i, "write.stale_views", "unknown stale_views %q; write `allow`, or remove it", write.StaleViews)
 	default:
 		return cmp.Or(f.checkKey(i, write), f.checkSchemaChange(i, write.OnSchemaChange), f.checkTable(i, write.Table),
 			f.checkFrom(i))

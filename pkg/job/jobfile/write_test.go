@@ -15,6 +15,8 @@ func TestKeysOfAWriteMustGoTogether(t *testing.T) {
 		"table: t, mode: append, key: id":                                             "use `mode: upsert`",
 		"table: t, mode: overwrite, latest_by: at":                                    "add `key`",
 		"table: t, mode: append, on_schema_change: evolv":                             `did you mean "evolve"`,
+		"table: t, mode: overwrite, stale_views: allow":                               "",
+		"table: t, mode: overwrite, stale_views: always":                              "write `allow`",
 		"path: t, mode: upsert, key: id":                                              "a lake table cannot be upserted",
 		"path: t, mode: overwrite, key: id":                                           "a lake table has no `key`",
 	} {
