@@ -7,6 +7,7 @@ linters:
     presets: [std-error-handling] # Close, Flush, Remove and printing
     rules:
       - {linters: [lll], path: _test\.go} # a table of cases reads best with one case a line
+      - {linters: [lll], source: '`(json|query):"'} # Go cannot break a struct tag across lines
   settings:
     exhaustive:
       # A switch on StepKind or StageKind must name every kind, even if it has a default.
