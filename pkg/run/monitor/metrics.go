@@ -61,7 +61,8 @@ func (c *counts) runChanged(before, after *contracts.Run) {
 		if step.Kind == contracts.ReadStep {
 			add("read", step.Rows-was.Rows+step.Rejected-was.Rejected)
 			add("rejected", step.Rejected-was.Rejected)
-		} else if step.Kind == contracts.WriteStep {
+		}
+		if step.Kind == contracts.WriteStep {
 			add("written", step.Rows-was.Rows)
 		}
 	}

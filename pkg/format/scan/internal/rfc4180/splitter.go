@@ -167,21 +167,21 @@ func (s *Splitter) collect(found []marks, present uint64) {
 		for ; next < count; next += 8 {
 			out := (*[8]int32)(ends[next:])
 			out[0] = base + int32(bits.TrailingZeros64(separators))
-			separators = separators & (separators - 1)
+			separators &= separators - 1
 			out[1] = base + int32(bits.TrailingZeros64(separators))
-			separators = separators & (separators - 1)
+			separators &= separators - 1
 			out[2] = base + int32(bits.TrailingZeros64(separators))
-			separators = separators & (separators - 1)
+			separators &= separators - 1
 			out[3] = base + int32(bits.TrailingZeros64(separators))
-			separators = separators & (separators - 1)
+			separators &= separators - 1
 			out[4] = base + int32(bits.TrailingZeros64(separators))
-			separators = separators & (separators - 1)
+			separators &= separators - 1
 			out[5] = base + int32(bits.TrailingZeros64(separators))
-			separators = separators & (separators - 1)
+			separators &= separators - 1
 			out[6] = base + int32(bits.TrailingZeros64(separators))
-			separators = separators & (separators - 1)
+			separators &= separators - 1
 			out[7] = base + int32(bits.TrailingZeros64(separators))
-			separators = separators & (separators - 1)
+			separators &= separators - 1
 		}
 		s.at += stride
 	}
