@@ -132,12 +132,12 @@ func (c coordinator) clearUnclaimed(ctx context.Context) error {
 			return err
 		}
 	}
-	if tidier, can := own.(objectstore.Tidier); can {
+	if cleaner, can := own.(objectstore.UploadCleaner); can {
 		folders := []string{
 			string(artifacts.Uploads), path.Clean(string(artifacts.Work(""))), path.Clean(sandbox.Folder("")),
 		}
 		for _, folder := range folders {
-			err = errors.Join(err, tidier.DropUnfinished(ctx, folder, before))
+			err = errors.Join(err, cleaner.DropUnfinished(ctx, folder, before))
 		}
 	}
 	return err

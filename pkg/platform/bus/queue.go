@@ -52,10 +52,10 @@ func publish[T Payload](
 	return err
 }
 
-// Later is returned by a handler that wants its message again after a while, with nothing wrong.
-type Later time.Duration
+// RedeliverAfter is returned by a handler that wants its message again after a while, with nothing wrong.
+type RedeliverAfter time.Duration
 
-func (l Later) Error() string { return "again in " + time.Duration(l).String() }
+func (d RedeliverAfter) Error() string { return "again in " + time.Duration(d).String() }
 
 // Handler takes one message, which may have come before. Nil acknowledges it; an error brings it back.
 type Handler[T Payload] func(payload T, redelivered bool) error
@@ -158,12 +158,12 @@ func settle[T Payload](message jetstream.Msg, log *slog.Logger, handle Handler[T
 		err = panicked.AsError()
 	}
 	stop()
-	var later Later
+	var delay RedeliverAfter
 	switch {
 	case err == nil:
 		_ = message.Ack()
-	case errors.As(err, &later):
-		_ = message.NakWithDelay(time.Duration(later))
+	case errors.As(err, &delay):
+		_ = message.NakWithDelay(time.Duration(delay))
 	default:
 		log.Warn("a message will be tried again", "message", fmt.Sprint(payload), "error", err)
 		_ = message.NakWithDelay(errorBackoff)

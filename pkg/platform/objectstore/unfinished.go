@@ -11,13 +11,13 @@ import (
 	"github.com/minio/minio-go/v7"
 )
 
-// Tidier is a store in which a killed process can leave an unfinished upload, which no listing shows.
-type Tidier interface {
+// UploadCleaner is a store in which a killed process can leave an unfinished upload, which no listing shows.
+type UploadCleaner interface {
 	// DropUnfinished removes the unfinished uploads under folder + "/" that began before the given time.
 	DropUnfinished(ctx context.Context, folder string, before time.Time) error
 }
 
-// DropUnfinished implements Tidier.
+// DropUnfinished implements UploadCleaner.
 func (s s3Store) DropUnfinished(ctx context.Context, folder string, before time.Time) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -33,7 +33,7 @@ func (s s3Store) DropUnfinished(ctx context.Context, folder string, before time.
 	return nil
 }
 
-// DropUnfinished implements Tidier.
+// DropUnfinished implements UploadCleaner.
 func (f Folder) DropUnfinished(_ context.Context, folder string, before time.Time) error {
 	root, err := f.locate(folder)
 	if err != nil {

@@ -30,7 +30,7 @@ func (w worker) take(task contracts.Task) error {
 			return nil
 		}
 		if run.Owner != w.Owner {
-			return bus.Later(watchEvery)
+			return bus.RedeliverAfter(watchEvery)
 		}
 	}
 	record, revision, err := w.State.Task(w.recordCtx, task)
@@ -38,7 +38,7 @@ func (w worker) take(task contracts.Task) error {
 		err = w.claimAndTry(&run, task, record, revision)
 	}
 	if errors.Is(err, ErrSuperseded) {
-		return bus.Later(watchEvery)
+		return bus.RedeliverAfter(watchEvery)
 	}
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (w worker) claimAndTry(
 	held := w.nextClaim(task, record, revision)
 	leave, admitted := admit(kind, held.record.Deaths)
 	if !admitted {
-		return bus.Later(watchEvery)
+		return bus.RedeliverAfter(watchEvery)
 	}
 	defer leave()
 	if died(record) {
@@ -138,7 +138,7 @@ func (w worker) settleError(run *contracts.Run, held *claim, err error) error {
 	if err := w.retryWrite(held.release); err != nil {
 		return err
 	}
-	return bus.Later(pause)
+	return bus.RedeliverAfter(pause)
 }
 
 func (w worker) commit(run *contracts.Run, held *claim, result contracts.TaskResult) error {

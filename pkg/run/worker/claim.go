@@ -43,10 +43,10 @@ func newAttemptID() string { return strings.ToLower(rand.Text()[:12]) }
 // dead worker only once the attempt is known to be over.
 func died(record contracts.TaskRecord) bool { return !record.LeaseUntil.IsZero() }
 
-// awaitTurn returns nil if another attempt may begin, and bus.Later if it is too early.
+// awaitTurn returns nil if another attempt may begin, and bus.RedeliverAfter if it is too early.
 func (w worker) awaitTurn(record contracts.TaskRecord, kind contracts.StageKind) error {
 	if pause := time.Until(record.NotBefore); pause > 0 {
-		return bus.Later(min(pause, leaseTime))
+		return bus.RedeliverAfter(min(pause, leaseTime))
 	}
 	if !died(record) {
 		return nil
@@ -55,13 +55,13 @@ func (w worker) awaitTurn(record contracts.TaskRecord, kind contracts.StageKind)
 		return !record.Attended(time.Now()) || kind.MayOverlap() && w.Bus.Gone(w.recordCtx, record.Worker)
 	}
 	if !over() {
-		return bus.Later(renewEvery)
+		return bus.RedeliverAfter(renewEvery)
 	}
 	if !w.Bus.Embedded() {
 		// If the other worker renews its lease during this wait, the claim that follows fails.
 		time.Sleep(leaseGrace)
 		if !over() {
-			return bus.Later(renewEvery)
+			return bus.RedeliverAfter(renewEvery)
 		}
 	}
 	return nil

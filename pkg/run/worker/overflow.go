@@ -80,7 +80,7 @@ func (w worker) takeInSlot(task contracts.Task, _ bool) error {
 
 func (w worker) takeInOverflowSlot(task contracts.Task, _ bool) error {
 	if !w.slots.hasNoTaskOf(task.Run) {
-		return bus.Later(requeueDelay)
+		return bus.RedeliverAfter(requeueDelay)
 	}
 	return w.take(task)
 }
