@@ -131,7 +131,7 @@ func (f *File) syntax() (ast.Node, error) {
 	}
 	parsed, err := parser.Parse(tokens, 0)
 	if syntaxError, ok := errors.AsType[yaml.Error](err); ok && syntaxError.GetToken() != nil {
-		return nil, f.errorAt(positionOf(syntaxError.GetToken()), "not valid YAML: %s", syntaxError.GetMessage())
+		return nil, f.syntaxError(positionOf(syntaxError.GetToken()), syntaxError.GetMessage())
 	}
 	if err != nil {
 		return nil, f.errorIn("", "not valid YAML: %s", err)
