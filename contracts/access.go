@@ -93,6 +93,8 @@ type NewToken struct {
 	User    string    `json:"user,omitempty" doc:"The caller by default; only an admin may name another"`
 	Role    UserRole  `json:"role,omitempty" enum:"viewer,editor,admin" doc:"By default the most that the caller and the user both have"`
 	Expires time.Time `json:"expires,omitzero" doc:"Never by default"`
+	// RequestID makes the call safe to repeat.
+	RequestID string `json:"request_id,omitempty" maxLength:"128" doc:"Any text. For a day, another call with it makes no token, and gets 409"`
 }
 
 // IssuedToken is a new token with its value, which is shown this once.
@@ -113,15 +115,22 @@ const (
 
 // ConnectionURL is the whole of a connection. It is never returned.
 type ConnectionURL struct {
-	URL string `json:"url" doc:"With its credentials: none is kept from the URL it replaces"`
+	URL             string `json:"url" doc:"With its credentials, unless keep_credentials is set"`
+	KeepCredentials bool   `json:"keep_credentials,omitempty" doc:"A password or option that is written as *** keeps its stored value. The host, port and user must stay the same"`
+}
+
+// MaskedConnection is a stored connection as it is shown for editing.
+type MaskedConnection struct {
+	URL string `json:"url" doc:"With *** for its password, and for each option that may hold a credential"`
 }
 
 // ConnectionQuery is a query in a connection's own dialect.
 type ConnectionQuery struct {
 	Query string `json:"query" maxLength:"100000"`
+	Limit int64  `json:"limit,omitempty" minimum:"0" doc:"The most rows to return; all by default"`
 }
 
-// AnswerLine is a line of the answer to a ConnectionQuery: first the columns, then each row in the system's own text.
+// AnswerLine is a line of the answer to a query: first the columns, then each row in the system's own text.
 type AnswerLine struct {
 	Columns Schema    `json:"columns,omitempty"`
 	Row     []*string `json:"row,omitzero"`

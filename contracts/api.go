@@ -40,11 +40,17 @@ type NewSandbox struct {
 	Description string `json:"description,omitempty"`
 }
 
+// SandboxChange is a sandbox's new description.
+type SandboxChange struct {
+	Description string `json:"description"`
+}
+
 // SandboxFile is a file in a sandbox.
 type SandboxFile struct {
 	Name     string    `json:"name"`
 	Size     int64     `json:"size"`
 	Modified time.Time `json:"modified,omitzero"`
+	Version  string    `json:"version,omitempty" doc:"Changes with each upload. An upload that gives it in If-Match replaces no other"`
 }
 
 // Connection is a connection without its credentials.

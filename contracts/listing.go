@@ -14,7 +14,7 @@ type Paging struct {
 // RunQuery chooses runs.
 type RunQuery struct {
 	Paging
-	Search  string    `query:"q" maxLength:"200" doc:"Text in the id, the job's name, the run date or the failure; case is ignored"`
+	Search  string    `query:"q" maxLength:"200" doc:"Words, each in the id, the job's name, the run date, the status or the failure; case is ignored"`
 	Sort    string    `query:"sort" doc:"started, finished, duration, job, status, run_date or rows, after a - for descending; -started by default"`
 	Job     string    `query:"job"`
 	Status  string    `query:"status" doc:"running, succeeded, failed or cancelled"`
@@ -36,6 +36,8 @@ type RunLine struct {
 	Finished time.Time `json:"finished,omitzero"`
 	Rows     int64     `json:"rows" doc:"Published by its writes"`
 	Failure  string    `json:"failure,omitempty" doc:"The start of the failure's message"`
+	RetryOf  string    `json:"retry_of,omitempty"`
+	MendedBy string    `json:"mended_by,omitempty" doc:"Of a run that failed or was cancelled: a retry of it that succeeded, or a later manual run or backfill of its date that did"`
 }
 
 // RunPage is a page of runs.
@@ -47,7 +49,7 @@ type RunPage struct {
 // JobQuery chooses stored jobs.
 type JobQuery struct {
 	Paging
-	Search string `query:"q" maxLength:"200" doc:"Text in the name or the description; case is ignored"`
+	Search string `query:"q" maxLength:"200" doc:"Words, each in the name or the description; case is ignored"`
 	Sort   string `query:"sort" doc:"name (the default), updated, last_run, next_tick, status or active, after a - for descending"`
 	Active string `query:"active" enum:"true,false"`
 	Status string `query:"status" doc:"That of the latest run, or none, or waiting"`

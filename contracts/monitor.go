@@ -50,7 +50,7 @@ type LogQuery struct {
 	Step   string   `query:"step" maxLength:"256"`
 	Role   Role     `query:"role" enum:"api,coordinator,reader,transform,writer"`
 	Worker string   `query:"worker" maxLength:"128"`
-	Text   string   `query:"q" maxLength:"256" doc:"Text in the message, a step's name or a field, in any case"`
+	Text   string   `query:"q" maxLength:"256" doc:"Words, each in the message, a step's name or a field, in any case"`
 	Wait   int      `query:"wait" minimum:"0" maximum:"30" doc:"Seconds to wait for a line, if there is none yet"`
 }
 

@@ -10,6 +10,7 @@ type Draft struct {
 	Job      string            `json:"job,omitempty" doc:"A stored job. Its text and its files stand in for those left out here"`
 	FileName string            `json:"file_name,omitempty" doc:"The job file's name, for messages"`
 	Source   string            `json:"source,omitempty" doc:"The job file's text"`
+	Version  int               `json:"version,omitempty" minimum:"0" doc:"The version of the stored job; the latest by default"`
 	Params   map[string]string `json:"params,omitempty"`
 	RunDate  string            `json:"run_date,omitempty" doc:"YYYY-MM-DD; today in the job's time zone by default"`
 	// Files are not deleted afterwards, so an editor can name the same uploads again.
@@ -20,6 +21,12 @@ type Draft struct {
 	DropUploads bool `json:"drop_uploads,omitempty" doc:"Whether a preview deletes the uploaded files when it ends"`
 	// Dir is the job file's folder. It is not sent to a server.
 	Dir string `json:"-"`
+}
+
+// DraftQuery asks for the rows of a job's last step, without starting a run.
+type DraftQuery struct {
+	Source string `json:"source" doc:"A job file whose steps read sandboxes or are SQL"`
+	Limit  int64  `json:"limit,omitempty" minimum:"0" doc:"The most rows to return; all by default"`
 }
 
 // Preview is a job's first rows, as `millrace run --preview --json` prints them.

@@ -8,6 +8,8 @@ type JobSave struct {
 	// Files is nil in a save from the console, which has none to give.
 	Files       []NamedObject `json:"files,omitzero" doc:"The uploaded files of the file: steps, named by their paths from the job file. Left out, the latest version's are kept"`
 	BaseVersion *int          `json:"base_version,omitempty" minimum:"0" doc:"The version that was edited, or 0 for a new job. If there is a newer one, the answer is 409"`
+	// FilesOf restores the files of an earlier version along with its text.
+	FilesOf int `json:"files_of,omitempty" minimum:"0" doc:"The version whose files are kept when files is left out; the latest by default"`
 }
 
 // JobSaved is what a save did.
@@ -50,6 +52,7 @@ type QueuedRun struct {
 	Due     time.Time `json:"due"`
 	Count   int       `json:"count"`
 	Waits   string    `json:"waits" doc:"Why it has not started"`
+	Run     string    `json:"run,omitempty" doc:"Its id. A tick of the schedule has none until its turn has come"`
 }
 
 // JobVersion tells of one save.
@@ -72,6 +75,8 @@ type JobTrigger struct {
 	Params      map[string]string `json:"params,omitempty"`
 	RunDate     string            `json:"run_date,omitempty" doc:"YYYY-MM-DD; today in the job's time zone by default"`
 	IgnoreAfter bool              `json:"ignore_after,omitempty" doc:"Do not wait for the jobs under after"`
+	// RunID makes the call safe to repeat.
+	RunID string `json:"run_id,omitempty" pattern:"^[0-9]{8}-[0-9]{6}-[a-z0-9]{8}$" doc:"The run's id: the time in UTC and 8 random characters, as in 20260131-020000-k3x7q2ab. If a run has it already, no other is asked for"`
 }
 
 // JobStarted is a job after it was triggered or activated.

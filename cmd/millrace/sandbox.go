@@ -31,6 +31,8 @@ func newSandbox() *cobra.Command {
 	create.Flags().StringVar(&description, "description", "", "what the sandbox holds")
 	return group("sandbox", "Keep files where every worker can read them", create,
 		sandboxLeaf("upload NAME FILE...", "Put files in a sandbox, replacing those of the same name", uploadToSandbox),
+		sandboxLeaf("download NAME FILE", "Write a file of a sandbox to standard output", downloadFromSandbox),
+		sandboxLeaf("describe NAME DESCRIPTION", "Change a sandbox's description", describeSandbox),
 		sandboxLeaf("ls [NAME]", "List the sandboxes, or the files of one", listSandboxes),
 		sandboxLeaf("rm NAME [FILE]", "Remove a file, or a sandbox with all its files", removeFromSandbox),
 	)
@@ -77,6 +79,23 @@ func uploadToSandbox(ctx context.Context, c call, sandboxes api.Sandboxes) error
 		}
 	}
 	return nil
+}
+
+func downloadFromSandbox(ctx context.Context, c call, sandboxes api.Sandboxes) error {
+	content, err := sandboxes.OpenSandboxFile(ctx, c.args[0], c.args[1])
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	_, err = io.Copy(c.OutOrStdout(), content)
+	return err
+}
+
+func describeSandbox(ctx context.Context, c call, sandboxes api.Sandboxes) error {
+	if _, err := sandboxes.ChangeSandbox(ctx, c.args[0], contracts.SandboxChange{Description: c.args[1]}); err != nil {
+		return err
+	}
+	return c.print("Changed the description of " + c.args[0] + "\n")
 }
 
 func listSandboxes(ctx context.Context, c call, sandboxes api.Sandboxes) error {

@@ -54,6 +54,11 @@ type Sessions interface {
 	Setup(ctx context.Context, setup contracts.Setup) (Session, error)
 }
 
+// ConnectionEditor shows stored connections to those who may change them.
+type ConnectionEditor interface {
+	MaskedConnection(ctx context.Context, name string) (contracts.MaskedConnection, error)
+}
+
 // Vault stores connections and secrets, and returns no value of either.
 type Vault interface {
 	PutConnection(ctx context.Context, name string, location contracts.ConnectionURL) (contracts.Connection, error)

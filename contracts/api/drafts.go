@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"io"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
@@ -17,5 +18,8 @@ type Drafts interface {
 	Previewer
 	// Validate is quick enough to call while a job is typed. An invalid job is part of the answer.
 	Validate(ctx context.Context, draft contracts.Draft) (contracts.Validation, error)
-	SampleSandboxFile(ctx context.Context, sandbox, file string) (contracts.StepPreview, error)
+	// SampleSandboxFile takes options of a read step, each as KEY=VALUE.
+	SampleSandboxFile(ctx context.Context, sandbox, file string, options []string) (contracts.StepPreview, error)
+	// Query returns its answer as one contracts.AnswerLine a line.
+	Query(ctx context.Context, query contracts.DraftQuery) (io.ReadCloser, error)
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
@@ -22,6 +23,14 @@ type Jobs interface {
 	DeactivateJob(ctx context.Context, name string) (contracts.StoredJob, error)
 	// TriggerJob asks for a run, whether or not the job is active.
 	TriggerJob(ctx context.Context, name string, trigger contracts.JobTrigger) (contracts.JobStarted, error)
+}
+
+// JobUpkeep is what only the console asks about stored jobs.
+type JobUpkeep interface {
+	// Uses lists the steps that use a file, a connection or a secret, by job.
+	Uses(ctx context.Context, query contracts.UseQuery) ([]contracts.Use, error)
+	// SkipTicks takes the ticks of a QueuedRun, which is known by when it was due, out of a job's queue.
+	SkipTicks(ctx context.Context, name string, due time.Time) error
 }
 
 // Backfills runs jobs for ranges of dates. No call waits for the runs.

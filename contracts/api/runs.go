@@ -35,12 +35,22 @@ type Runs interface {
 type Sandboxes interface {
 	CreateSandbox(ctx context.Context, wanted contracts.NewSandbox) (contracts.Sandbox, error)
 	ListSandboxes(ctx context.Context) ([]contracts.Sandbox, error)
+	ChangeSandbox(ctx context.Context, name string, change contracts.SandboxChange) (contracts.Sandbox, error)
 	RemoveSandbox(ctx context.Context, name string) error
 	PutSandboxFile(
 		ctx context.Context, sandbox, file string, content io.Reader, size int64,
 	) (contracts.SandboxFile, error)
 	ListSandboxFiles(ctx context.Context, sandbox string) ([]contracts.SandboxFile, error)
+	OpenSandboxFile(ctx context.Context, sandbox, file string) (io.ReadCloser, error)
 	RemoveSandboxFile(ctx context.Context, sandbox, file string) error
+}
+
+// ConditionalUploads keeps one user's upload from replacing another's unseen.
+type ConditionalUploads interface {
+	// ReplaceSandboxFile is PutSandboxFile if the stored file has the given version. "" stands for no file.
+	ReplaceSandboxFile(
+		ctx context.Context, sandbox, file, version string, content io.Reader, size int64,
+	) (contracts.SandboxFile, error)
 }
 
 // Connections tells of the systems that jobs can name.

@@ -18,6 +18,13 @@ func (c *Client) ListSandboxes(ctx context.Context) ([]contracts.Sandbox, error)
 	return fetch[[]contracts.Sandbox](ctx, c, route(http.MethodGet, "sandboxes"))
 }
 
+// ChangeSandbox implements api.Sandboxes.
+func (c *Client) ChangeSandbox(
+	ctx context.Context, name string, change contracts.SandboxChange,
+) (contracts.Sandbox, error) {
+	return fetch[contracts.Sandbox](ctx, c, withJSON(route(http.MethodPatch, "sandboxes", name), change))
+}
+
 // RemoveSandbox implements api.Sandboxes.
 func (c *Client) RemoveSandbox(ctx context.Context, name string) error {
 	return c.send(ctx, route(http.MethodDelete, "sandboxes", name))
@@ -34,6 +41,11 @@ func (c *Client) PutSandboxFile(
 // ListSandboxFiles implements api.Sandboxes.
 func (c *Client) ListSandboxFiles(ctx context.Context, sandbox string) ([]contracts.SandboxFile, error) {
 	return fetch[[]contracts.SandboxFile](ctx, c, route(http.MethodGet, "sandboxes", sandbox, "files"))
+}
+
+// OpenSandboxFile implements api.Sandboxes.
+func (c *Client) OpenSandboxFile(ctx context.Context, sandbox, file string) (io.ReadCloser, error) {
+	return c.open(ctx, route(http.MethodGet, "sandboxes", sandbox, "files", file))
 }
 
 // RemoveSandboxFile implements api.Sandboxes.

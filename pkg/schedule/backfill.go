@@ -3,7 +3,6 @@ package schedule
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -23,7 +22,7 @@ const (
 	maxParamBytes      = 16 << 10
 )
 
-// backfill is a backfill's record. Its id is JOB.REQUEST.RANDOM, where REQUEST is a digest of what was asked.
+// backfill is a backfill's record. Its id is JOB.REQUEST.SUFFIX, where REQUEST is a digest of what was asked.
 type backfill struct {
 	Format int `json:"format"`
 	contracts.Backfill
@@ -144,9 +143,13 @@ func (s *Service) begin(
 	if err != nil {
 		return contracts.Backfill{}, err
 	}
-	id := request + "." + strings.ToLower(rand.Text()[:6])
-	if len(like) > 0 && like[0].Status != contracts.Succeeded {
+	// Two requests that come at once see the same earlier backfills, so they choose one id and make one backfill.
+	id := request + "." + digest()[:6]
+	if len(like) > 0 {
 		id = like[0].ID
+		if like[0].Status == contracts.Succeeded {
+			id = request + "." + digest(like[0].ID, like[0].Started.UnixNano())[:6]
+		}
 	}
 	b, err := s.backfills.Update(ctx, id, func(b *backfill) error {
 		if b.ID == "" {
@@ -219,7 +222,10 @@ func (s *Service) ListBackfills(ctx context.Context, job string) ([]contracts.Ba
 	for i, b := range found {
 		listed[i] = b.Backfill
 	}
-	return listed, err
+	if err != nil {
+		return nil, err
+	}
+	return listed, s.showRetries(ctx, listed)
 }
 
 func noBackfill(id string) error { return refusal.NotFoundf("no backfill has the id %q", id) }
@@ -227,10 +233,15 @@ func noBackfill(id string) error { return refusal.NotFoundf("no backfill has the
 // Backfill implements api.Backfills.
 func (s *Service) Backfill(ctx context.Context, id string) (contracts.Backfill, error) {
 	b, revision, err := s.backfills.Get(ctx, id)
-	if err == nil && revision == 0 {
-		err = noBackfill(id)
+	if err != nil {
+		return contracts.Backfill{}, err
 	}
-	return b.Backfill, err
+	if revision == 0 {
+		return contracts.Backfill{}, noBackfill(id)
+	}
+	shown := []contracts.Backfill{b.Backfill}
+	err = s.showRetries(ctx, shown)
+	return shown[0], err
 }
 
 // CancelBackfill implements api.Backfills.

@@ -241,9 +241,22 @@ func (s *Service) filesOf(
 	return found, nil, nil
 }
 
-// Latest implements launch.JobStore.
-func (s *Service) Latest(ctx context.Context, name string) (string, launch.FileFinder, error) {
-	_, c, err := s.latest(ctx, name)
+// contentOfVersion takes 0 for the latest version.
+func (s *Service) contentOfVersion(ctx context.Context, name string, number int) (content, error) {
+	if number == 0 {
+		_, c, err := s.latest(ctx, name)
+		return c, err
+	}
+	v, err := s.version(ctx, name, number)
+	if err != nil {
+		return content{}, err
+	}
+	return s.content(ctx, v)
+}
+
+// Source implements launch.JobStore.
+func (s *Service) Source(ctx context.Context, name string, version int) (string, launch.FileFinder, error) {
+	c, err := s.contentOfVersion(ctx, name, version)
 	return c.text(), func(pattern string) ([]contracts.NamedObject, error) {
 		found, missing, err := s.filesOf(ctx, c, pattern)
 		return found, errors.Join(missing, err)

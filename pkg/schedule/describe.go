@@ -24,13 +24,13 @@ func (j *job) queue() []contracts.QueuedRun {
 	queue := []contracts.QueuedRun{}
 	if t := j.Current; t != nil && t.Waits != "" {
 		queue = append(queue, contracts.QueuedRun{
-			RunDate: t.RunDate, Trigger: string(t.Trigger.Kind), Due: t.Due, Count: 1, Waits: t.Waits,
+			RunDate: t.RunDate, Trigger: string(t.Trigger.Kind), Due: t.Due, Count: 1, Waits: t.Waits, Run: t.Run,
 		})
 	}
 	for at, entry := range j.Queue {
 		queue = append(queue, contracts.QueuedRun{
 			RunDate: entry.RunDate, Trigger: string(entry.Trigger.Kind), Due: entry.since(), Count: entry.Count,
-			Waits: j.waits(at),
+			Waits: j.waits(at), Run: entry.Run,
 		})
 	}
 	return queue

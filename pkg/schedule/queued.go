@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/contracts/api/refusal"
 	"github.com/millrace-etl/millrace/pkg/run/launch"
 )
 
@@ -49,6 +50,19 @@ func (s *Service) Withdraw(ctx context.Context, name, id string) error {
 		if at := j.queuePosition(id); at >= 0 {
 			j.take(at)
 		}
+		return nil
+	})
+	return err
+}
+
+// SkipTicks implements api.JobUpkeep.
+func (s *Service) SkipTicks(ctx context.Context, name string, due time.Time) error {
+	_, err := s.change(ctx, name, func(j *job) error {
+		at := slices.IndexFunc(j.Queue, func(entry queueEntry) bool { return entry.Run == "" && entry.since().Equal(due) })
+		if at < 0 {
+			return refusal.NotFoundf("no tick of %s that was due then is waiting; it may have started", name)
+		}
+		j.Queue = slices.Delete(j.Queue, at, at+1)
 		return nil
 	})
 	return err

@@ -42,7 +42,15 @@ func (s *Service) SaveJob(
 	} else if err != nil {
 		return saved, err
 	}
-	next.Files = earlier.Files
+	if save.Files == nil && save.FilesOf != 0 {
+		restored, err := s.contentOfVersion(ctx, name, save.FilesOf)
+		if err != nil {
+			return saved, err
+		}
+		next.Files = restored.Files
+	} else {
+		next.Files = earlier.Files
+	}
 	if save.Files != nil {
 		next.Files, err = s.takeUploads(ctx, save.Files, earlier.Files)
 	}
@@ -53,7 +61,8 @@ func (s *Service) SaveJob(
 			base, err = s.addVersion(ctx, base, next, parsed.Job)
 		}
 	}
-	if refusal.Status(err) != 0 || jobfile.IsInvalid(err) { // after any other error it may have been saved
+	refused := refusal.Status(err) != 0 || jobfile.IsInvalid(err) // after any other error it may have been saved
+	if refused && save.Files != nil {
 		err = errors.Join(err, s.dropFiles(ctx, next.Files, earlier.Files))
 	}
 	if err == nil {
@@ -208,19 +217,24 @@ func (s *Service) JobVersions(ctx context.Context, name string) (listed []contra
 func (s *Service) JobVersion(
 	ctx context.Context, name string, number int,
 ) (detail contracts.JobVersionDetail, err error) {
-	j, err := s.job(ctx, name)
-	wanted := j.Latest
-	if err == nil && number != wanted.Version {
-		wanted, _, err = s.versions.Get(ctx, versionKey(name, number))
-	}
+	wanted, err := s.version(ctx, name, number)
 	if err != nil {
 		return detail, err
 	}
-	if wanted.Version == 0 {
-		return detail, refusal.NotFoundf("%s has no version %d; its latest is %d", name, number, j.Latest.Version)
-	}
 	c, err := s.content(ctx, wanted)
 	return contracts.JobVersionDetail{JobVersion: wanted.JobVersion, Source: c.Source, Files: c.listed()}, err
+}
+
+func (s *Service) version(ctx context.Context, name string, number int) (version, error) {
+	j, err := s.job(ctx, name)
+	if err != nil || number == j.Latest.Version {
+		return j.Latest, err
+	}
+	wanted, _, err := s.versions.Get(ctx, versionKey(name, number))
+	if err == nil && wanted.Version == 0 {
+		err = refusal.NotFoundf("%s has no version %d; its latest is %d", name, number, j.Latest.Version)
+	}
+	return wanted, err
 }
 
 // RemoveJob implements api.Jobs.

@@ -102,6 +102,9 @@ func (s *Service) TriggerJob(
 		return contracts.JobStarted{}, err
 	}
 	j, err := s.change(ctx, name, func(j *job) error {
+		if known, err := s.hasRun(ctx, j, asked.Run); err != nil || known {
+			return err
+		}
 		if s.Alone && !asked.IgnoreAfter {
 			waits, err := s.awaited(ctx, j.Latest.After, asked.RunDate)
 			if err != nil {
@@ -114,6 +117,22 @@ func (s *Service) TriggerJob(
 		return s.enqueue(ctx, j, asked)
 	})
 	return s.started(ctx, j, asked.Run, err)
+}
+
+// hasRun reports whether a run of this id has been asked for. It is then in the job's record, or has one of its own.
+func (s *Service) hasRun(ctx context.Context, j *job, id string) (bool, error) {
+	if j.queuePosition(id) >= 0 || j.Current != nil && j.Current.Run == id {
+		return true, nil
+	}
+	run, _, err := s.runs.State.Run(ctx, id)
+	switch {
+	case errors.Is(err, records.ErrNoRun):
+		return false, nil
+	case err == nil && run.Job != j.Name:
+		return true, refusal.Conflictf("the id %s belongs to a run of %s; give another", id, run.Job)
+	default:
+		return true, err
+	}
 }
 
 func (s *Service) newQueueEntry(ctx context.Context, c content, trigger contracts.JobTrigger) (queueEntry, error) {
@@ -129,7 +148,7 @@ func (s *Service) newQueueEntry(ctx context.Context, c content, trigger contract
 	by := contracts.Trigger{Kind: contracts.ManualTrigger, By: api.Caller(ctx).Name, FullRefresh: trigger.FullRefresh}
 	return queueEntry{
 		order: order{RunDate: date, Params: trigger.Params, Trigger: by},
-		Run:   s.newRunID(), Asked: s.Now(), IgnoreAfter: trigger.IgnoreAfter, Count: 1,
+		Run:   cmp.Or(trigger.RunID, s.newRunID()), Asked: s.Now(), IgnoreAfter: trigger.IgnoreAfter, Count: 1,
 	}, nil
 }
 

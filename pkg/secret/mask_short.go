@@ -13,14 +13,22 @@ import (
 
 var references = regexp.MustCompile(mark + `([A-Za-z0-9_-]+)` + mark)
 
+// NamedBy lists the secrets that a step of a filled job refers to.
+func NamedBy(step contracts.Step) (names []string) {
+	read, _ := json.Marshal(step.Read) // it holds nothing that cannot be encoded
+	for _, reference := range references.FindAllSubmatch(read, -1) {
+		names = append(names, string(reference[1]))
+	}
+	return names
+}
+
 // HideFor is HideAll, and also hides the short secrets that a job names, wherever one stands as a word of its own.
 // A match of another job's "42" would be a coincidence, and so would the "42" in "1428".
 func (k *Keeper) HideFor(job contracts.Job) *Keeper {
 	for _, step := range job.Steps {
-		read, _ := json.Marshal(step.Read) // it holds nothing that cannot be encoded
-		for _, named := range references.FindAllSubmatch(read, -1) {
+		for _, name := range NamedBy(step) {
 			// A secret that cannot be looked up was never sent, so no row can repeat it.
-			value, err := k.lookUp(string(named[1]))
+			value, err := k.lookUp(name)
 			if err == nil && len(value) < shortestInRows && strings.TrimSpace(value) != "" {
 				k.words = append(k.words, escaped(value)...)
 			}

@@ -76,14 +76,20 @@ func streamRoute[In any](
 	huma.Register(routes, operation(method, path, summary),
 		func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
 			lines, err := do(ctx, in)
-			return &huma.StreamResponse{Body: func(out huma.Context) {
-				defer lines.Close()
-				out.SetHeader("Content-Type", "application/jsonl")
-				if _, err := io.Copy(out.BodyWriter(), lines); err != nil {
-					panic(http.ErrAbortHandler) // The client then sees that the reply is incomplete.
-				}
-			}}, httpError(err)
+			return stream(lines, http.Header{"Content-Type": {"application/jsonl"}}), httpError(err)
 		})
+}
+
+func stream(content io.ReadCloser, header http.Header) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(out huma.Context) {
+		defer content.Close()
+		for name := range header {
+			out.SetHeader(name, header.Get(name))
+		}
+		if _, err := io.Copy(out.BodyWriter(), content); err != nil {
+			panic(http.ErrAbortHandler) // The client then sees that the reply is incomplete.
+		}
+	}}
 }
 
 // maxJSON has room for a submission with as many files as a step may read.
@@ -111,6 +117,8 @@ func httpError(err error) error {
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, sandbox.ErrExists):
 		return huma.Error409Conflict(err.Error())
+	case errors.Is(err, sandbox.ErrChanged):
+		return huma.Error412PreconditionFailed(err.Error())
 	case retryable.Is(err):
 		return huma.Error503ServiceUnavailable(err.Error())
 	default:

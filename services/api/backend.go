@@ -8,17 +8,20 @@ import (
 
 // Backend holds the implementations that the routes call.
 type Backend struct {
-	Runs        api.Runs
-	Listings    api.Listings
-	Jobs        api.Jobs
-	Backfills   api.Backfills
-	Sandboxes   api.Sandboxes
-	Drafts      api.Drafts
-	Connections api.Connections
-	Vault       api.Vault
-	Accounts    api.Accounts
-	Sessions    api.Sessions
-	Monitor     api.Monitor
+	Runs             api.Runs
+	Listings         api.Listings
+	Jobs             api.Jobs
+	JobUpkeep        api.JobUpkeep
+	Backfills        api.Backfills
+	Sandboxes        api.Sandboxes
+	Uploads          api.ConditionalUploads
+	Drafts           api.Drafts
+	Connections      api.Connections
+	ConnectionEditor api.ConnectionEditor
+	Vault            api.Vault
+	Accounts         api.Accounts
+	Sessions         api.Sessions
+	Monitor          api.Monitor
 }
 
 // addRoutes calls nothing of the backend's, so an empty one is enough for the OpenAPI document.
@@ -26,10 +29,12 @@ func (b Backend) addRoutes(routes huma.API) {
 	addRuns(routes, b.Runs)
 	addListings(routes, b.Listings)
 	addJobs(routes, b.Jobs)
+	addJobUpkeep(routes, b.JobUpkeep)
 	addBackfills(routes, b.Backfills)
 	addSandboxes(routes, b.Sandboxes)
+	addSandboxFiles(routes, b.Sandboxes, b.Uploads)
 	addDrafts(routes, b.Drafts)
-	addConnections(routes, b.Connections, b.Vault)
+	addConnections(routes, b.Connections, b.ConnectionEditor, b.Vault)
 	addSecrets(routes, b.Vault)
 	addAccounts(routes, b.Accounts)
 	addSessions(routes, b.Sessions)

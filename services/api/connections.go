@@ -11,7 +11,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts/api"
 )
 
-func addConnections(routes huma.API, connections api.Connections, vault api.Vault) {
+func addConnections(routes huma.API, connections api.Connections, editor api.ConnectionEditor, vault api.Vault) {
 	type saved struct {
 		Name string `path:"name"`
 		Body contracts.ConnectionURL
@@ -27,6 +27,10 @@ func addConnections(routes huma.API, connections api.Connections, vault api.Vaul
 	route(routes, http.MethodGet, "/connections", "List connections",
 		func(ctx context.Context, _ *struct{}) ([]contracts.Connection, error) {
 			return connections.ListConnections(ctx)
+		})
+	route(requireRole(contracts.Editor, routes), http.MethodGet, "/connections/{name}", "Get a connection for editing",
+		func(ctx context.Context, in *byName) (contracts.MaskedConnection, error) {
+			return editor.MaskedConnection(ctx, in.Name)
 		})
 	route(routes, http.MethodPut, "/connections/{name}", "Save a connection",
 		func(ctx context.Context, in *saved) (contracts.Connection, error) {

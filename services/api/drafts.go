@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"io"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -13,8 +14,9 @@ import (
 func addDrafts(routes huma.API, drafts api.Drafts) {
 	type draft struct{ Body contracts.Draft }
 	type file struct {
-		Name string `path:"name"`
-		File string `path:"file"`
+		Name    string   `path:"name"`
+		File    string   `path:"file"`
+		Options []string `query:"option,explode" doc:"An option of a read step, as KEY=VALUE"`
 	}
 	route(routes, http.MethodPost, "/preview", "Preview a job",
 		func(ctx context.Context, in *draft) (contracts.Preview, error) {
@@ -26,6 +28,10 @@ func addDrafts(routes huma.API, drafts api.Drafts) {
 		})
 	route(routes, http.MethodGet, "/sandboxes/{name}/files/{file}/sample", "Sample a sandbox file",
 		func(ctx context.Context, in *file) (contracts.StepPreview, error) {
-			return drafts.SampleSandboxFile(ctx, in.Name, in.File)
+			return drafts.SampleSandboxFile(ctx, in.Name, in.File, in.Options)
+		})
+	streamRoute(routes, http.MethodPost, "/query", "Query sandbox files",
+		func(ctx context.Context, in *struct{ Body contracts.DraftQuery }) (io.ReadCloser, error) {
+			return drafts.Query(ctx, in.Body)
 		})
 }

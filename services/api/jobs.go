@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -55,6 +56,20 @@ func addJobs(routes huma.API, jobs api.Jobs) {
 			}
 			return jobs.TriggerJob(ctx, in.Name, *in.Body)
 		})
+}
+
+func addJobUpkeep(routes huma.API, jobs api.JobUpkeep) {
+	type ticks struct {
+		Name string    `path:"name"`
+		Due  time.Time `path:"due"`
+	}
+	route(routes, http.MethodGet, "/uses", "List the uses of a file or connection or secret",
+		func(ctx context.Context, in *contracts.UseQuery) ([]contracts.Use, error) {
+			return jobs.Uses(ctx, *in)
+		})
+	deleteRoute(routes, "/jobs/{name}/ticks/{due}", "Skip queued ticks", func(ctx context.Context, in *ticks) error {
+		return jobs.SkipTicks(ctx, in.Name, in.Due)
+	})
 }
 
 func addBackfills(routes huma.API, backfills api.Backfills) {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sourcegraph/conc"
+
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/registry"
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
@@ -61,38 +63,61 @@ type node struct {
 	source  sourceNode
 }
 
-// ServePreviews walks previews until ctx ends.
+// ServePreviews walks previews and answers queries until ctx ends.
 func ServePreviews(ctx context.Context, env worker.Env, connections *registry.Registry) {
 	walkJob := func(ctx context.Context, call preview.Task, missing map[string]string) (contracts.Object, error) {
-		file, err := jobfile.Reopen(call.Definition)
+		w, err := newWalk(call, env, connections)
 		if err != nil {
 			return contracts.Object{}, err
 		}
-		w := &walk{
-			Task:        call,
-			env:         env,
-			connections: connections,
-			file:        file,
-			now:         time.Now(),
-			missing:     missing,
-			sources:     map[string]contracts.Manifest{},
-		}
-		for _, step := range file.Job.Steps {
-			n := node{limit: firstResultRows, due: true}
-			if step.Read != nil {
-				n.limit = preview.FirstRows
-			}
-			w.nodes = append(w.nodes, n)
-		}
-		for ctx.Err() == nil && slices.ContainsFunc(w.nodes, func(n node) bool { return n.due }) {
-			w.pass(ctx)
-		}
-		if ctx.Err() != nil {
-			return contracts.Object{}, ctx.Err()
+		w.missing = missing
+		if err := w.finish(ctx); err != nil {
+			return contracts.Object{}, err
 		}
 		return preview.Save(ctx, env, w.Run, w.show(ctx))
 	}
-	preview.Walk.Serve(ctx, env, walkJob)
+	query := func(ctx context.Context, call preview.Task, limit int64) (preview.Answer, error) {
+		w, err := newWalk(call, env, connections)
+		if err != nil {
+			return preview.Answer{}, err
+		}
+		return w.answer(ctx, limit)
+	}
+	var calls conc.WaitGroup
+	calls.Go(func() { preview.Walk.Serve(ctx, env, walkJob) })
+	calls.Go(func() { preview.Query.Serve(ctx, env, query) })
+	calls.Wait()
+}
+
+func newWalk(call preview.Task, env worker.Env, connections *registry.Registry) (*walk, error) {
+	file, err := jobfile.Reopen(call.Definition)
+	if err != nil {
+		return nil, err
+	}
+	w := &walk{
+		Task:        call,
+		env:         env,
+		connections: connections,
+		file:        file,
+		now:         time.Now(),
+		sources:     map[string]contracts.Manifest{},
+	}
+	for _, step := range file.Job.Steps {
+		n := node{limit: firstResultRows, due: true}
+		if step.Read != nil {
+			n.limit = preview.FirstRows
+		}
+		w.nodes = append(w.nodes, n)
+	}
+	return w, nil
+}
+
+// finish goes over the steps until none is due.
+func (w *walk) finish(ctx context.Context) error {
+	for ctx.Err() == nil && slices.ContainsFunc(w.nodes, func(n node) bool { return n.due }) {
+		w.pass(ctx)
+	}
+	return ctx.Err()
 }
 
 // pass goes over the steps once, and does those that are due.

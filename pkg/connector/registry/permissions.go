@@ -50,6 +50,7 @@ func isPostgres(location *url.URL) bool {
 var (
 	// postgresOptions are the options that name no file, proxy or other host.
 	postgresOptions = []string{
+		"sslcertmode", // Vet sets it, so it is there when a stored URL is edited
 		"sslmode", "sslsni", "sslnegotiation", "channel_binding", "connect_timeout", "application_name", "options",
 		"search_path", "target_session_attrs", "statement_timeout",
 	}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -119,9 +120,21 @@ func (r *Registry) unknown(ctx context.Context, name string) error {
 		ErrUnknown, name, Variable(name), hint)
 }
 
+// These match only where no @ follows the host, so that it cannot be the start of a password.
+var (
+	badPort    = regexp.MustCompile(`://([^/?#]*@)?[^/?#@:\[]*:\d*[^\d/?#@:][^@]*$`)
+	spacedHost = regexp.MustCompile(`://([^/?#]*@)?[^/?#@ ]* [^@]*[^@\s][^@]*$`)
+)
+
 // ParseURL is url.Parse with an error that does not repeat the URL, and so its password.
 func ParseURL(variable, text string) (*url.URL, error) {
 	location, err := url.Parse(strings.TrimSpace(text))
+	if err != nil && badPort.MatchString(text) {
+		return nil, fmt.Errorf("%s has a port that is not a number; write it in digits alone, as in host:9000", variable)
+	}
+	if err != nil && spacedHost.MatchString(text) {
+		return nil, fmt.Errorf("%s has a space in its host; remove it", variable)
+	}
 	if err != nil || location.Scheme == "" || location.Opaque != "" || hasStrayPassword(location) {
 		return nil, fmt.Errorf("%s is not a URL such as scheme://user:password@host/path; "+
 			"in a password write / as %%2F, @ as %%40, # as %%23, ? as %%3F and %% as %%25", variable)

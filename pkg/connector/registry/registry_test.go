@@ -23,3 +23,14 @@ func TestNoPasswordShowsHoweverTheURLIsMistyped(t *testing.T) {
 		}
 	}
 }
+
+func TestAMistypedURLIsBlamedOnTheRightPart(t *testing.T) {
+	for text, want := range map[string]string{
+		"clickhouse://u:p@host:9000 /db": "port", "clickhouse://host: 9000": "port", "clickhouse://u:p@my host:9000/db": "space in its host",
+		"clickhouse://u:a/b@host:9000": "in a password", "clickhouse://u:a b@host": "in a password",
+	} {
+		if _, err := registry.ParseURL("it", text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}

@@ -49,14 +49,15 @@ func digest(params map[string]string) string {
 
 var paramMention = regexp.MustCompile(`(?::|\$\{params\.)(\w+)`)
 
-// FileOfAnyDate is a step's `file:` as a glob that matches it for every run date, and whether it depends
-// on the date at all.
+// FileOfAnyDate is a step's `file:` or `sandbox:` as a glob that matches it for every run date, and whether it
+// depends on the date at all.
 func (f *File) FileOfAnyDate(step int) (glob string, dated bool, err error) {
 	written, err := decode(f.Name, f.Source)
 	if err != nil {
 		return "", false, err
 	}
-	glob = reference.ReplaceAllStringFunc(written.Job.Steps[step].Read.File, func(text string) string {
+	read := written.Job.Steps[step].Read
+	glob = reference.ReplaceAllStringFunc(read.File+read.Sandbox, func(text string) string {
 		date := runDateReference.FindStringSubmatch(text)
 		if date == nil {
 			verbatim := func(value string) (string, error) { return value, nil }

@@ -8,11 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"regexp"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
@@ -21,7 +19,7 @@ import (
 
 const (
 	recordFolder   = "sandboxes/"
-	maxFileName    = 255
+	maxName        = 64
 	maxDescription = 4096
 )
 
@@ -30,9 +28,10 @@ var (
 	ErrInvalid  = errors.New("not allowed")
 	ErrExists   = errors.New("already exists")
 	ErrNotFound = errors.New("not found")
+	ErrChanged  = errors.New("has been uploaded or removed by someone else meanwhile")
 )
 
-var sandboxName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+var sandboxName = regexp.MustCompile(`^[A-Za-z0-9_-]+( [A-Za-z0-9_-]+)*$`)
 
 // Folder is where a sandbox's files lie in the store.
 func Folder(name string) string { return "sandbox-files/" + name }
@@ -45,25 +44,63 @@ func (s Sandboxes) CreateSandbox(ctx context.Context, wanted contracts.NewSandbo
 	created := contracts.Sandbox{
 		Format: contracts.Format, Name: wanted.Name, Description: wanted.Description, Created: time.Now().UTC(),
 	}
-	if len(wanted.Description) > maxDescription {
-		return created, fmt.Errorf("a description of over %d bytes is %w; shorten it", maxDescription, ErrInvalid)
-	}
+
 	if err := s.Check(ctx, wanted.Name); err == nil {
 		return created, fmt.Errorf("the sandbox %q %w; upload to it or choose another name", wanted.Name, ErrExists)
 	} else if !errors.Is(err, ErrNotFound) {
 		return created, err
 	}
-	record, err := json.Marshal(created)
-	if err == nil {
-		_, err = s.Store.Put(ctx, recordFolder+wanted.Name, bytes.NewReader(record), int64(len(record)))
+	return created, s.save(ctx, created)
+}
+
+// ChangeSandbox gives a sandbox another description.
+func (s Sandboxes) ChangeSandbox(
+	ctx context.Context, name string, change contracts.SandboxChange,
+) (contracts.Sandbox, error) {
+	if err := s.Check(ctx, name); err != nil {
+		return contracts.Sandbox{}, err
 	}
-	return created, err
+	record, err := s.Store.Stat(ctx, recordFolder+name)
+	if err != nil {
+		return contracts.Sandbox{}, err
+	}
+	changed, err := s.load(ctx, record)
+	if err != nil {
+		return changed, err
+	}
+	changed.Description = change.Description
+	return changed, s.save(ctx, changed)
+}
+
+func (s Sandboxes) save(ctx context.Context, sandbox contracts.Sandbox) error {
+	if len(sandbox.Description) > maxDescription {
+		return fmt.Errorf("a description of over %d bytes is %w; shorten it", maxDescription, ErrInvalid)
+	}
+	record, err := json.Marshal(sandbox)
+	if err == nil {
+		_, err = s.Store.Put(ctx, recordFolder+sandbox.Name, bytes.NewReader(record), int64(len(record)))
+	}
+	return err
+}
+
+func (s Sandboxes) load(ctx context.Context, record objectstore.Entry) (sandbox contracts.Sandbox, err error) {
+	stored, err := s.Store.Open(ctx, record, 0, record.Size)
+	if err != nil {
+		return sandbox, err
+	}
+	data, err := io.ReadAll(stored)
+	if err := errors.Join(err, stored.Close()); err != nil {
+		return sandbox, err
+	}
+	err = contracts.Decode(data, &sandbox)
+	return sandbox, err
 }
 
 // Check fails unless the sandbox exists.
 func (s Sandboxes) Check(ctx context.Context, name string) error {
-	if !sandboxName.MatchString(name) {
-		return fmt.Errorf("the sandbox name %q is %w; use up to 64 letters, digits, - and _", name, ErrInvalid)
+	if len(name) > maxName || !sandboxName.MatchString(name) {
+		return fmt.Errorf("the sandbox name %q is %w; use up to %d letters, digits, - and _, with one space between words",
+			name, ErrInvalid, maxName)
 	}
 	if _, err := s.Store.Stat(ctx, recordFolder+name); !errors.Is(err, objectstore.ErrNotFound) {
 		return err
@@ -88,15 +125,7 @@ func (s Sandboxes) ListSandboxes(ctx context.Context) ([]contracts.Sandbox, erro
 	}
 	sandboxes := make([]contracts.Sandbox, len(records))
 	for i, record := range records {
-		stored, err := s.Store.Open(ctx, record, 0, record.Size)
-		if err != nil {
-			return nil, err
-		}
-		data, err := io.ReadAll(stored)
-		if err := errors.Join(err, stored.Close()); err != nil {
-			return nil, err
-		}
-		if err := contracts.Decode(data, &sandboxes[i]); err != nil {
+		if sandboxes[i], err = s.load(ctx, record); err != nil {
 			return nil, err
 		}
 	}
@@ -112,57 +141,4 @@ func (s Sandboxes) RemoveSandbox(ctx context.Context, name string) error {
 		return err
 	}
 	return s.Store.Delete(ctx, recordFolder+name)
-}
-
-func (s Sandboxes) fileKey(ctx context.Context, sandbox, file string) (string, error) {
-	if !isFileName(file) {
-		return "", fmt.Errorf("the file name %q is %w; use up to %d bytes of UTF-8 with no slash or control character",
-			file, ErrInvalid, maxFileName)
-	}
-	return Folder(sandbox) + "/" + file, s.Check(ctx, sandbox)
-}
-
-func isFileName(name string) bool {
-	return fs.ValidPath(name) && name != "." && len(name) <= maxFileName &&
-		!strings.ContainsAny(name, `/\`) && !strings.ContainsFunc(name, unicode.IsControl)
-}
-
-// PutSandboxFile streams a file into a sandbox, replacing one of the same name only once all has arrived.
-// size is -1 when unknown.
-func (s Sandboxes) PutSandboxFile(
-	ctx context.Context, sandbox, file string, content io.Reader, size int64,
-) (contracts.SandboxFile, error) {
-	key, err := s.fileKey(ctx, sandbox, file)
-	if err != nil {
-		return contracts.SandboxFile{}, err
-	}
-	entry, err := s.Store.Put(ctx, key, content, size)
-	return contracts.SandboxFile{Name: file, Size: entry.Size, Modified: entry.Modified}, err
-}
-
-// ListSandboxFiles returns a sandbox's files by name.
-func (s Sandboxes) ListSandboxFiles(ctx context.Context, sandbox string) ([]contracts.SandboxFile, error) {
-	if err := s.Check(ctx, sandbox); err != nil {
-		return nil, err
-	}
-	entries, err := s.Store.List(ctx, Folder(sandbox)+"/", 1)
-	files := make([]contracts.SandboxFile, len(entries))
-	for i, entry := range entries {
-		files[i] = contracts.SandboxFile{
-			Name: strings.TrimPrefix(entry.Key, Folder(sandbox)+"/"), Size: entry.Size, Modified: entry.Modified,
-		}
-	}
-	return files, err
-}
-
-// RemoveSandboxFile deletes one file.
-func (s Sandboxes) RemoveSandboxFile(ctx context.Context, sandbox, file string) error {
-	key, err := s.fileKey(ctx, sandbox, file)
-	if err != nil {
-		return err
-	}
-	if _, err := s.Store.Stat(ctx, key); errors.Is(err, objectstore.ErrNotFound) {
-		return fmt.Errorf("the file %q was %w; `millrace sandbox ls %s` lists them", file, ErrNotFound, sandbox)
-	}
-	return s.Store.Delete(ctx, key)
 }

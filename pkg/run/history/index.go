@@ -87,8 +87,7 @@ func (x *Index) catchUp(ctx context.Context) error {
 	return x.runs.Changes(ctx, "*", &x.mark, func(_ string, run contracts.Run) {
 		x.unsaved++
 		// An id starts with its time, so a new one goes near the end.
-		at, found := slices.BinarySearchFunc(x.lines, run.ID,
-			func(line contracts.RunLine, id string) int { return strings.Compare(line.ID, id) })
+		at, found := position(x.lines, run.ID)
 		if found {
 			x.lines[at] = lineOf(run)
 		} else {
@@ -97,11 +96,17 @@ func (x *Index) catchUp(ctx context.Context) error {
 	})
 }
 
+// position finds a run among lines that are ordered by id.
+func position(lines []contracts.RunLine, id string) (at int, found bool) {
+	return slices.BinarySearchFunc(lines, id,
+		func(line contracts.RunLine, id string) int { return strings.Compare(line.ID, id) })
+}
+
 func lineOf(run contracts.Run) contracts.RunLine {
 	line := contracts.RunLine{
 		ID: run.ID, Job: run.Job, Version: run.Version, Status: run.Status,
 		Trigger: string(cmp.Or(run.Trigger.Kind, contracts.ManualTrigger)),
-		RunDate: run.RunDate, Started: run.Started, Finished: run.Finished,
+		RunDate: run.RunDate, Started: run.Started, Finished: run.Finished, RetryOf: run.RetryOf,
 	}
 	for _, step := range run.Steps {
 		if step.Kind == contracts.WriteStep && step.DoneBy == "" {

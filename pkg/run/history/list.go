@@ -62,12 +62,13 @@ func (x *Index) ListRuns(ctx context.Context, query contracts.RunQuery) (page co
 			if !matchesFilters(line, &query) {
 				continue
 			}
-			if query.Search == "" || found(line.ID, line.Job, line.RunDate, line.Failure) {
+			if query.Search == "" || found(line.ID, line.Job, line.RunDate, string(line.Status), line.Failure) {
 				matches = append(matches, line)
 			}
 		}
 		page.Total = len(matches)
 		page.Items, err = Page(matches, order, query.Paging)
+		markMended(page.Items, lines)
 	})
 	return page, cmp.Or(readErr, err)
 }

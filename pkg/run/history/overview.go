@@ -50,6 +50,7 @@ func (x *Index) Overview(
 		overview.Failed24h = len(failures)
 		latestFirst := func(a, b *contracts.RunLine) int { return byFinish(b, a) }
 		overview.RecentFailures, err = Page(failures, latestFirst, contracts.Paging{Limit: shownFailures})
+		markMended(overview.RecentFailures, lines)
 	})
 	for i := range overview.Days {
 		overview.Days[i].Date = time.Unix(int64(first+i)*secondsOfDay, 0).UTC().Format(time.DateOnly)

@@ -54,11 +54,16 @@ func OneOf(filter, value string, known ...string) error {
 	return refusal.Invalidf("unknown %s %q%s", filter, value, suggest.Hint(value, known))
 }
 
-// Finder returns a test of whether any of some texts holds the words, whatever their case.
-func Finder(words string) func(texts ...string) bool {
-	words = strings.ToLower(strings.TrimSpace(words))
+// Finder returns a test of whether each word of a search is in one of some texts, whatever its case.
+func Finder(search string) func(texts ...string) bool {
+	words := strings.Fields(strings.ToLower(search))
 	return func(texts ...string) bool {
-		holds := func(text string) bool { return strings.Contains(strings.ToLower(text), words) }
-		return words == "" || slices.ContainsFunc(texts, holds)
+		for _, word := range words {
+			holds := func(text string) bool { return strings.Contains(strings.ToLower(text), word) }
+			if !slices.ContainsFunc(texts, holds) {
+				return false
+			}
+		}
+		return true
 	}
 }

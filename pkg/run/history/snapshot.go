@@ -81,7 +81,7 @@ func encode(header snapshotHeader, lines []contracts.RunLine) []byte {
 	first, _ := json.Marshal(header) // it holds nothing that cannot be encoded
 	data := append(append(make([]byte, 0, 128*(len(lines)+1)), first...), '\n')
 	for _, line := range lines {
-		texts := [...]string{line.ID, line.Job, string(line.Status), line.Trigger, line.RunDate, line.Failure}
+		texts := [...]string{line.ID, line.Job, string(line.Status), line.Trigger, line.RunDate, line.Failure, line.RetryOf}
 		for _, text := range texts {
 			data = append(append(data, text...), '\t')
 		}
@@ -107,7 +107,7 @@ func decode(text string) (header snapshotHeader, lines []contracts.RunLine, err 
 	if err := contracts.Decode([]byte(first), &header); err != nil {
 		return header, nil, err
 	}
-	const fieldsOfRun = 10
+	const fieldsOfRun = 11
 	if header.Runs < 0 || header.Runs > len(rest) || strings.Count(rest, "\t") != header.Runs*fieldsOfRun {
 		return header, nil, errDamaged
 	}
@@ -116,7 +116,7 @@ func decode(text string) (header snapshotHeader, lines []contracts.RunLine, err 
 	for i := range lines {
 		lines[i] = contracts.RunLine{
 			ID: f.text(), Job: f.text(), Status: contracts.Status(f.text()), Trigger: f.text(), RunDate: f.text(),
-			Failure: f.text(),
+			Failure: f.text(), RetryOf: f.text(),
 			Version: int(f.number()), Rows: f.number(), Started: f.moment(), Finished: f.moment(),
 		}
 	}

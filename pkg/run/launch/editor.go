@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/contracts/api"
@@ -15,8 +16,8 @@ import (
 
 // JobStore holds the stored jobs.
 type JobStore interface {
-	// Latest returns the text of a job's newest version, and what finds its files for a step's `file`.
-	Latest(ctx context.Context, job string) (source string, files FileFinder, err error)
+	// Source returns the text of a job's version, where 0 is the newest, and what finds its files for a step's `file`.
+	Source(ctx context.Context, job string, version int) (source string, files FileFinder, err error)
 }
 
 // Editor implements api.Drafts. It is safe for concurrent use.
@@ -38,7 +39,7 @@ func (e Editor) complete(ctx context.Context, draft *contracts.Draft) (FileFinde
 	if draft.Job == "" {
 		return nil, nil
 	}
-	source, files, err := e.jobs.Latest(ctx, draft.Job)
+	source, files, err := e.jobs.Source(ctx, draft.Job, draft.Version)
 	draft.Source = cmp.Or(draft.Source, source)
 	draft.FileName = cmp.Or(draft.FileName, draft.Job+".yaml")
 	return files, err
@@ -54,7 +55,9 @@ func (e Editor) Preview(ctx context.Context, draft contracts.Draft) (contracts.P
 }
 
 // SampleSandboxFile implements api.Drafts, as the preview of a job that reads the file.
-func (e Editor) SampleSandboxFile(ctx context.Context, name, file string) (contracts.StepPreview, error) {
+func (e Editor) SampleSandboxFile(
+	ctx context.Context, name, file string, options []string,
+) (contracts.StepPreview, error) {
 	files, err := sandbox.Sandboxes{Store: e.runs.Data.Objects.Own}.ListSandboxFiles(ctx, name)
 	if err != nil {
 		return contracts.StepPreview{}, err
@@ -68,7 +71,14 @@ func (e Editor) SampleSandboxFile(ctx context.Context, name, file string) (contr
 	if err != nil {
 		return contracts.StepPreview{}, fmt.Errorf("sample %s: %w", file, err)
 	}
-	job.Job.Steps[0].Read.Sandbox = name + "/" + file
+	read := job.Job.Steps[0].Read
+	read.Sandbox = name + "/" + file
+	for _, option := range options {
+		key, value, _ := strings.Cut(option, "=")
+		if err := jobfile.SetOption(&read.FileOptions, key, value); err != nil {
+			return contracts.StepPreview{}, err
+		}
+	}
 	definition := contracts.Definition{Format: contracts.Format, FileName: job.Name, Source: job.Source, Job: job.Job}
 	shown, err := e.runs.previewSteps(ctx, definition, nil)
 	if err != nil {

@@ -182,7 +182,7 @@ func (r *Reader) walk(
 
 // matches takes the query's text in lower case.
 func matches(line *contracts.LogLine, query contracts.LogQuery) bool {
-	holds := func(text string) bool { return strings.Contains(strings.ToLower(text), query.Text) }
+
 	switch {
 	case slices.Index(contracts.LogLevels, line.Level) < slices.Index(contracts.LogLevels, query.Level),
 		query.Role != "" && line.Role != query.Role,
@@ -191,9 +191,18 @@ func matches(line *contracts.LogLine, query contracts.LogQuery) bool {
 			!slices.ContainsFunc(line.Steps, func(step string) bool { return strings.EqualFold(step, query.Step) }):
 		return false
 	default:
-		return query.Text == "" || holds(line.Message) || slices.ContainsFunc(line.Steps, holds) ||
-			slices.ContainsFunc(line.Fields, func(field contracts.LogField) bool {
-				return holds(field.Name + "=" + field.Value)
-			})
+		return holdsWords(line, query.Text)
 	}
+}
+
+// holdsWords reports whether each word of a search, which is in lower case, is somewhere in a line.
+func holdsWords(line *contracts.LogLine, search string) bool {
+	for word := range strings.FieldsSeq(search) {
+		holds := func(text string) bool { return strings.Contains(strings.ToLower(text), word) }
+		inField := func(field contracts.LogField) bool { return holds(field.Name + "=" + field.Value) }
+		if !holds(line.Message) && !slices.ContainsFunc(line.Steps, holds) && !slices.ContainsFunc(line.Fields, inField) {
+			return false
+		}
+	}
+	return true
 }

@@ -45,6 +45,12 @@ type Part struct {
 	Partial  bool             `json:"partial,omitempty"`
 }
 
+// Answer is a query's rows, or why the job gives none.
+type Answer struct {
+	Rows    contracts.Object `json:"rows,omitzero"`
+	Refusal string           `json:"refusal,omitempty"`
+}
+
 // Trial is how a write would go.
 type Trial struct {
 	Destination *contracts.Destination `json:"destination,omitempty"`
@@ -61,6 +67,8 @@ type RemoteCall[In, Out any] struct {
 var (
 	// Walk previews a job, given why the files of some steps are missing, and stores a contracts.Preview.
 	Walk = RemoteCall[map[string]string, contracts.Object]{contracts.TransformRole, "preview"}
+	// Query reads all of a job's sources, and stores up to so many rows of its last step with package answer.
+	Query = RemoteCall[int64, Answer]{contracts.TransformRole, "query"}
 	// Fetch reads a step's source.
 	Fetch = RemoteCall[Read, Part]{contracts.ReaderRole, "fetch"}
 	// Hide stores a contracts.Preview again, without the secrets that its sources repeated.

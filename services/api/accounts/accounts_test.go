@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -213,5 +214,22 @@ func TestGuessesAreLimitedAcrossReplicas(t *testing.T) {
 	r.login("ada")
 	if left := must(all[attemptCount](r.root, r.one, "guess.*")); len(left) != 3 {
 		t.Errorf("%d counts are left, not only those of the last login", len(left))
+	}
+}
+
+func TestARepeatedRequestMakesOneToken(t *testing.T) {
+	r := newReplicas(t)
+	var calls sync.WaitGroup
+	for _, replica := range []*Accounts{r.one, r.two, r.one, r.two} {
+		calls.Go(func() {
+			if _, err := replica.CreateToken(r.root, contracts.NewToken{Name: "deploys", RequestID: "first"}); err != nil {
+				r.expect(http.StatusConflict, err)
+			}
+		})
+	}
+	calls.Wait()
+	must(r.one.CreateToken(r.root, contracts.NewToken{Name: "deploys", RequestID: "second"}))
+	if tokens := must(r.two.ListTokens(r.root)); len(tokens) != 2 {
+		t.Errorf("two requests made %d tokens", len(tokens))
 	}
 }

@@ -122,6 +122,9 @@ func (a *Accounts) CreateToken(
 	if err != nil || len(held) >= maxTokens {
 		return issued, cmp.Or(err, refusal.Conflictf("a user has at most %d tokens; revoke one", maxTokens))
 	}
+	if err := a.claimRequest(ctx, wanted.RequestID); err != nil {
+		return issued, err
+	}
 	value := tokenPrefix + strings.ToLower(rand.Text())
 	made.Digest = digest(value)
 	made.Format = contracts.Format
@@ -129,6 +132,26 @@ func (a *Accounts) CreateToken(
 	made.Name = wanted.Name
 	made.Created = a.now()
 	return contracts.IssuedToken{Token: made.Token, Value: value}, put(ctx, a, tokenKey(made.ID), made)
+}
+
+// claimRequest lets one call with a request id through. A later one cannot be given the same token, as no token's
+// value is stored.
+func (a *Accounts) claimRequest(ctx context.Context, id string) error {
+	if id == "" {
+		return nil
+	}
+	ofCaller := "token-request." + digest(api.Caller(ctx).Name) + "."
+	if err := a.sweep(ctx, ofCaller+"*"); err != nil {
+		return err
+	}
+	return update(ctx, a, ofCaller+digest(id), func(claim *expiring) error {
+		if !claim.Expires.IsZero() {
+			return refusal.Conflictf("this request has made its token already, and a token is shown only once; " +
+				"if you did not get it, revoke it and make another")
+		}
+		*claim = expiring{Format: contracts.Format, Expires: a.now().Add(24 * time.Hour)}
+		return nil
+	})
 }
 
 // grant chooses a new token's user and role. Neither may give more access than the caller has.

@@ -51,7 +51,7 @@ func (v Vault) PutConnection(
 		return saved, err
 	}
 	item := encrypted.Item{Label: label(ctx, name)}
-	if item.Value, item.AdminOnly, err = registry.Vet(name, location.URL, isAdmin(ctx)); err != nil {
+	if item.Value, item.AdminOnly, err = v.vet(ctx, name, location); err != nil {
 		return saved, err
 	}
 	if err := v.mayChange(ctx, encrypted.Connection, name); err != nil && !errors.Is(err, objectstore.ErrNotFound) {

@@ -1,24 +1,18 @@
 package credentials
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"io"
 	"strings"
 
-	"github.com/sourcegraph/conc"
-
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/contracts/api/refusal"
-	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
-	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/run/answer"
 	"github.com/millrace-etl/millrace/pkg/secret/encrypted"
 )
 
-// Query implements api.Vault. The answer passes through the object store, as no message could hold it.
+// Query implements api.Vault.
 func (v Vault) Query(ctx context.Context, name string, query contracts.ConnectionQuery) (io.ReadCloser, error) {
 	if err := encrypted.CheckName(encrypted.Connection, name); err != nil {
 		return nil, err
@@ -28,7 +22,7 @@ func (v Vault) Query(ctx context.Context, name string, query contracts.Connectio
 	}
 	unanswered := errNoWorkers
 	for _, ask := range v.workers(ctx) { // one after another, so that a statement runs once
-		r, err := ask(ctx, question{Name: name, Query: query.Query})
+		r, err := ask(ctx, question{Name: name, Query: query.Query, Limit: query.Limit})
 		if err != nil {
 			return nil, dependencyError(err)
 		}
@@ -36,44 +30,17 @@ func (v Vault) Query(ctx context.Context, name string, query contracts.Connectio
 			unanswered = refusal.Invalidf("%s", r.Unknown)
 			continue
 		}
-		rows, err := objectstore.Objects{Own: v.Store}.Open(ctx, r.Rows, 0, r.Rows.Size)
-		return spooled{rows, func() error { return v.Store.Delete(context.WithoutCancel(ctx), r.Rows.Key) }}, err
+		return answer.Open(ctx, v.Store, r.Rows)
 	}
 	return nil, unanswered
 }
 
-type spooled struct {
-	io.ReadCloser
-	remove func() error
-}
-
-func (s spooled) Close() error { return errors.Join(s.ReadCloser.Close(), s.remove()) }
-
-// spool stores a query's answer among the uploads, which are deleted in time if nobody reads them.
-func (v Vault) spool(ctx context.Context, name, query string) (contracts.Object, error) {
-	database, err := v.Connections.Database(name)
+func (v Vault) spool(ctx context.Context, asked question) (contracts.Object, error) {
+	database, err := v.Connections.Database(asked.Name)
 	if err != nil {
 		return contracts.Object{}, err
 	}
-	answer, out := io.Pipe()
-	var asking conc.WaitGroup
-	var queryErr error
-	asking.Go(func() {
-		defer out.CloseWithError(io.ErrClosedPipe) // after a panic
-		buffer := bufio.NewWriter(out)
-		queryErr = database.Query(ctx, query, lines{json.NewEncoder(buffer)})
-		out.CloseWithError(cmp.Or(queryErr, buffer.Flush()))
+	return answer.Store(ctx, v.Store, asked.Limit, func(ctx context.Context, rows connector.Answer) error {
+		return database.Query(ctx, asked.Query, rows)
 	})
-	entry, err := v.Store.Put(ctx, artifacts.Uploads.NewKey(), answer, -1)
-	answer.CloseWithError(err)
-	asking.Wait()
-	return objectstore.ObjectOf(entry), cmp.Or(queryErr, err)
 }
-
-type lines struct{ *json.Encoder }
-
-func (l lines) Columns(schema contracts.Schema) error {
-	return l.Encode(contracts.AnswerLine{Columns: schema})
-}
-
-func (l lines) Row(cells []*string) error { return l.Encode(contracts.AnswerLine{Row: cells}) }

@@ -40,6 +40,7 @@ type question struct {
 	// Unsaved is a sealed URL to test in place of the connection's.
 	Unsaved []byte `json:"unsaved,omitempty"`
 	Query   string `json:"query,omitempty"`
+	Limit   int64  `json:"limit,omitempty"`
 }
 
 type reply struct {
@@ -63,7 +64,7 @@ func (v Vault) answer(ctx context.Context, asked question) (r reply, err error) 
 	case asked.Name == "":
 		return v.ownEnvironment(), nil
 	case asked.Query != "":
-		r.Rows, err = v.spool(ctx, asked.Name, asked.Query)
+		r.Rows, err = v.spool(ctx, asked)
 	case asked.Unsaved != nil:
 		location, err := v.Keyring.Unseal(asked.Unsaved)
 		if err == nil {
@@ -171,7 +172,7 @@ func (v Vault) TestURL(
 	if err := encrypted.CheckName(encrypted.Connection, name); err != nil {
 		return result, err
 	}
-	vetted, _, err := registry.Vet(name, location.URL, isAdmin(ctx))
+	vetted, _, err := v.vet(ctx, name, location)
 	if err != nil {
 		return result, err
 	}

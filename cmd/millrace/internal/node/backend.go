@@ -9,17 +9,21 @@ import (
 // backend is what the API serves. runs reaches none of this machine's files.
 func (n *Node) backend(runs launch.RunService) api.Backend {
 	stored := n.Jobs(runs)
+	sandboxes := sandbox.Sandboxes{Store: runs.Data.Objects.Own}
 	return api.Backend{
-		Runs:        runs,
-		Listings:    stored,
-		Jobs:        stored,
-		Backfills:   stored,
-		Sandboxes:   sandbox.Sandboxes{Store: runs.Data.Objects.Own},
-		Drafts:      launch.NewEditor(runs, stored),
-		Connections: n.Vault(),
-		Vault:       n.Vault(),
-		Accounts:    n.accounts,
-		Monitor:     n.Monitor,
-		Sessions:    n.accounts,
+		Runs:             runs,
+		Listings:         stored,
+		Jobs:             stored,
+		JobUpkeep:        stored,
+		Backfills:        stored,
+		Sandboxes:        sandboxes,
+		Uploads:          sandboxes,
+		Drafts:           launch.NewEditor(runs, stored),
+		Connections:      n.Vault(),
+		ConnectionEditor: n.Vault(),
+		Vault:            n.Vault(),
+		Accounts:         n.accounts,
+		Monitor:          n.Monitor,
+		Sessions:         n.accounts,
 	}
 }
