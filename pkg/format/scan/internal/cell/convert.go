@@ -68,6 +68,12 @@ func (r *Reading) MismatchError() error {
 	return fmt.Errorf("it does not fit %s without changing; give the column another type in `schema`", r.Type)
 }
 
+// SkippedTimeError is the error of a time of day that a change of the zone's clocks leaves out.
+func SkippedTimeError(zone string) error {
+	return fmt.Errorf("the clocks of %s skip that time; set the job's `timezone` to the zone that it was written in, "+
+		"or read it as timestamp_ntz with `schema`", zone)
+}
+
 func (r *Reading) parseNumber(n *number, text []byte, origin Origin) error {
 	mark := r.Mark
 	if origin == Literal {
@@ -155,7 +161,11 @@ func (r *Reading) appendDateTime(out, text []byte, origin Origin) ([]byte, error
 	kind := r.Type.Kind
 	switch {
 	case kind == contracts.Timestamp:
-		return m.instant(r.rules.Zone).AppendFormat(out, layout), nil
+		instant, exists := m.instant(r.rules.Zone)
+		if !exists {
+			return out, SkippedTimeError(r.rules.Zone.String())
+		}
+		return instant.AppendFormat(out, layout), nil
 	case m.offset != 0, kind == contracts.Date && m.seconds+m.micros != 0:
 		return out, r.MismatchError()
 	case kind == contracts.Date:

@@ -238,13 +238,13 @@ func (m *dateTime) wallClock() time.Time {
 	return time.Date(m.year, time.Month(m.month), m.day, 0, 0, m.seconds, m.micros*1000, time.UTC)
 }
 
-// instant converts the dateTime to UTC. Where clocks change it follows Spark: the offset from before the change holds,
-// unless only the later one fits.
-func (m *dateTime) instant(zone *time.Location) time.Time {
+// instant converts the dateTime to UTC. Of a time that the zone's clocks show twice it takes the first, as Spark does.
+// A time that they skip does not exist, but a date without a time does: it starts when its day does.
+func (m *dateTime) instant(zone *time.Location) (utc time.Time, exists bool) {
 	wall := m.wallClock()
 	minus := func(seconds int) time.Time { return wall.Add(-time.Duration(seconds) * time.Second) }
 	if m.traits&zoned != 0 || zone == time.UTC {
-		return minus(m.offset)
+		return minus(m.offset), true
 	}
 	offsetAt := func(t time.Time) int {
 		_, offset := t.In(zone).Zone()
@@ -253,8 +253,13 @@ func (m *dateTime) instant(zone *time.Location) time.Time {
 	const day = 24 * 3600
 	before := offsetAt(minus(day))
 	after := offsetAt(minus(-day))
-	if before != after && offsetAt(minus(before)) != before && offsetAt(minus(after)) == after {
-		return minus(after)
+	switch {
+	case before == after, offsetAt(minus(before)) == before:
+		return minus(before), true
+	case offsetAt(minus(after)) == after:
+		return minus(after), true
+	default:
+		start := minus(before)
+		return start, !m.traits.has(timeOfDay) && start.In(zone).Day() == m.day
 	}
-	return minus(before)
 }

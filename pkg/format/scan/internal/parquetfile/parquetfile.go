@@ -12,6 +12,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
 )
 
 // File is what a Parquet file's footer says.
@@ -133,7 +134,7 @@ func (f File) convert(column contracts.Column, timezone string) string {
 	from := f.Schema[at].Type.Kind
 	if column.Type.Kind == contracts.Timestamp && (from == contracts.TimestampNTZ || from == contracts.Date) {
 		wallClock := f.convert(contracts.Column{Name: column.Name, Type: contracts.Of(contracts.TimestampNTZ)}, timezone)
-		return "timezone(" + duck.Literal(timezone) + ", " + wallClock + ")"
+		return inZone(wallClock, column.Name, timezone, from == contracts.Date)
 	}
 	stored := strings.ReplaceAll(f.columns[at].duckType, ` "NULL"`, " INTEGER")
 	stored = strings.Replace(stored, `"NULL"[`, "INTEGER[", 1)
@@ -143,6 +144,18 @@ func (f File) convert(column contracts.Column, timezone string) string {
 	return fmt.Sprintf("CASE WHEN TRY_CAST(TRY_CAST(%[1]s AS %[2]s) AS %[3]s) IS NOT DISTINCT FROM %[1]s THEN "+
 		"TRY_CAST(%[1]s AS %[2]s) "+
 		"ELSE error('the value ' || CAST(%[1]s AS VARCHAR) || %[4]s) END", value, name, stored, duck.Literal(message))
+}
+
+// inZone makes an instant of a wall clock, and fails on one that the zone skips. A date starts when its day does.
+func inZone(wallClock, column, timezone string, isDate bool) string {
+	instant := "timezone(" + duck.Literal(timezone) + ", " + wallClock + ")"
+	shown := "timezone(" + duck.Literal(timezone) + ", " + instant + ")"
+	if isDate {
+		shown = "date_trunc('day', " + shown + ")"
+	}
+	message := fmt.Sprintf(" in column %q: %s", column, cell.SkippedTimeError(timezone))
+	return fmt.Sprintf("CASE WHEN %s IS NOT DISTINCT FROM %s THEN %s "+
+		"ELSE error('the value ' || CAST(%[2]s AS VARCHAR) || %[4]s) END", shown, wallClock, instant, duck.Literal(message))
 }
 
 // refuseNanoseconds looks at the digits of INT96 timestamps that DuckDB's usual reading drops.
