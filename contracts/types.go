@@ -37,6 +37,8 @@ const (
 	DayTimeInterval   Kind = "interval day to second"
 	CalendarInterval  Kind = "interval"
 	Variant           Kind = "variant"
+	// CollatedString is a string that is compared by a collation other than that of its bytes.
+	CollatedString Kind = "string collate"
 )
 
 // Unit is a field of an interval type.
@@ -68,6 +70,7 @@ type Type struct {
 	Elem             *Type  // an array's element or a map's value
 	Fields           Schema // of a struct
 	From, To         Unit   // of a year-month or day-time interval
+	Collation        string // of a collated string
 }
 
 // Column is a named column or struct field.
@@ -107,7 +110,7 @@ func IntervalOf(from, to Unit) Type {
 // Storable reports whether a table can hold the type.
 func (t Type) Storable() bool {
 	switch t.Kind {
-	case YearMonthInterval, DayTimeInterval, CalendarInterval, Variant:
+	case YearMonthInterval, DayTimeInterval, CalendarInterval, Variant, CollatedString:
 		return false
 	}
 	if t.Key != nil && !t.Key.Storable() || t.Elem != nil && !t.Elem.Storable() {
@@ -155,6 +158,8 @@ func (t Type) format(name func(string) string) string {
 			return "interval " + t.From.String()
 		}
 		return "interval " + t.From.String() + " to " + t.To.String()
+	case CollatedString:
+		return "string collate " + t.Collation
 	case Array:
 		return "array<" + t.Elem.format(name) + ">"
 	case Map:

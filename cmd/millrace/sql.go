@@ -178,6 +178,7 @@ func queryFiles(
 		inputs[name] = table.Manifest
 		schemas[name] = table.Schema
 	}
+	settings.ForDisplay = true
 	compiled, err := compile.Compile(ctx, c.args[0], schemas, settings)
 	if err != nil {
 		return err

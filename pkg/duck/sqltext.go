@@ -38,6 +38,7 @@ var scalarTypeNames = map[contracts.Kind]string{
 	// Months, microseconds, all three fields, and JSON text.
 	contracts.YearMonthInterval: "INTEGER", contracts.DayTimeInterval: "BIGINT",
 	contracts.CalendarInterval: "INTERVAL", contracts.Variant: "VARCHAR",
+	contracts.CollatedString: "VARCHAR",
 }
 
 // TypeName is the DuckDB type that holds t wherever rows pass from one step, chunk or connector to the next.

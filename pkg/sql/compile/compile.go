@@ -26,6 +26,9 @@ type Settings struct {
 	Timezone string
 	ANSI     bool
 	Now      time.Time
+	// ForDisplay says that the result is only printed. It may then have columns that no table can hold, such as
+	// intervals, and the query gives those as text.
+	ForDisplay bool
 }
 
 // SettingsOf returns the settings of a job whose defaults are filled in.
@@ -90,18 +93,38 @@ func Compile(
 	}
 	translated, err := spark.Translate(text, spark.Options{
 		Tables: tables, Params: params, Timezone: settings.Timezone, ANSI: settings.ANSI,
-		NowMicros: settings.Now.UnixMicro(),
+		NowMicros: settings.Now.UnixMicro(), ForDisplay: settings.ForDisplay,
 	})
-	for _, column := range translated.Schema {
-		if err == nil && !column.Type.Storable() {
-			err = &Error{
-				Line: 1, Column: 1,
-				Message: fmt.Sprintf("the column %q has the type %s, which exists only inside a query; "+
-					"cast it to STRING or a number", column.Name, column.Type),
-			}
-		}
+	if err == nil && !settings.ForDisplay {
+		err = checkStorable(translated.Schema)
 	}
 	return Compiled{Dialect: contracts.Spark, Query: translated}, err
+}
+
+// checkStorable refuses the result of a step if it has a type that exists only inside a query.
+func checkStorable(schema contracts.Schema) error {
+	for _, column := range schema {
+		if column.Type.Storable() {
+			continue
+		}
+		name := contracts.QuoteName(column.Name)
+		remedy := "cast it to STRING, or to a nested type with STRING in that place"
+		switch column.Type.Kind {
+		case contracts.YearMonthInterval:
+			remedy = fmt.Sprintf("write CAST(%s AS STRING), or %[1]s div INTERVAL 1 MONTH for its months", name)
+		case contracts.DayTimeInterval:
+			remedy = fmt.Sprintf("write CAST(%s AS STRING), or %[1]s div INTERVAL 1 MICROSECOND for its microseconds",
+				name)
+		case contracts.Variant:
+			remedy = fmt.Sprintf("write to_json(%s) for its JSON", name)
+		case contracts.CalendarInterval, contracts.CollatedString:
+			remedy = fmt.Sprintf("write CAST(%s AS STRING)", name)
+		}
+		message := fmt.Sprintf("the column %q has the type %s, which no table can hold; %s", column.Name, column.Type,
+			remedy)
+		return &Error{Line: 1, Column: 1, Message: message}
+	}
+	return nil
 }
 
 // CheckNames refuses columns that later steps could not tell apart.

@@ -88,7 +88,7 @@ func TestDuckDBParametersAreValues(t *testing.T) {
 	}
 }
 
-func TestAResultHoldsNoInterval(t *testing.T) {
+func TestAStepsResultHoldsNoInterval(t *testing.T) {
 	for _, text := range []string{"SELECT date'2024-01-02' - date'2024-01-01' AS d", "SELECT array(struct(INTERVAL 1 MONTH AS m)) AS d"} {
 		if _, err := compileText(t, contracts.Spark, text); err == nil || !strings.Contains(err.Error(), `"d" has the type`) {
 			t.Errorf("%s: got %v", text, err)

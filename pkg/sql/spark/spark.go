@@ -99,6 +99,9 @@ type Options struct {
 	ANSI     bool
 	// NowMicros is current_timestamp(), the same for every chunk of a run.
 	NowMicros int64
+	// ForDisplay makes the SQL give intervals, variants and the nested keys of maps as the text that Spark's shell
+	// prints for them. Query.Schema still has their own types.
+	ForDisplay bool
 }
 
 // Query is a translated query.
@@ -134,6 +137,7 @@ type Filter = analyser.Filter
 func Translate(query string, options Options) (Query, error) {
 	env := &expr.Env{
 		Source: query, ANSI: options.ANSI, Timezone: cmp.Or(options.Timezone, "UTC"), NowMicros: options.NowMicros,
+		ForDisplay: options.ForDisplay,
 	}
 	constants := &evaluator{env: env}
 	defer constants.close()

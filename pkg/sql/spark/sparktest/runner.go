@@ -92,11 +92,12 @@ func (r *Runner) Translate(question Question) (spark.Query, error) {
 		params[name] = spark.Param{Type: parsed, Text: param.Text}
 	}
 	return spark.Translate(question.SQL, spark.Options{
-		Tables:    r.schemas,
-		Params:    params,
-		Timezone:  cmp.Or(question.Timezone, "UTC"),
-		ANSI:      question.IsANSI(),
-		NowMicros: time.Now().UnixMicro(),
+		Tables:     r.schemas,
+		Params:     params,
+		Timezone:   cmp.Or(question.Timezone, "UTC"),
+		ANSI:       question.IsANSI(),
+		NowMicros:  time.Now().UnixMicro(),
+		ForDisplay: true,
 	})
 }
 

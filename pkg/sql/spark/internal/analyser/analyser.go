@@ -75,7 +75,11 @@ func Analyse(env *expr.Env, query syntax.Relation, tables map[string]contracts.S
 	var list []string
 	for _, column := range rows.visible() {
 		result.Schema = append(result.Schema, contracts.Column{Name: column.name, Type: column.t})
-		list = append(list, column.id+" AS "+a.Fresh("c"))
+		value := column.value()
+		if a.ForDisplay {
+			value = a.At(query.At(), "the result").Display(value)
+		}
+		list = append(list, value.SQL+" AS "+a.Fresh("c"))
 	}
 	result.SQL = "SELECT " + strings.Join(list, ", ") + " FROM " + rows.from + rows.orderBy()
 	result.Inputs = rows.reads

@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
 )
 
@@ -72,7 +73,7 @@ func binaryNumber(t expr.Type, text string) (expr.Expr, bool) {
 	if expr.IsFloating(t) {
 		bits := map[contracts.Kind]int{contracts.Float: 32, contracts.Double: 64}[t.Kind]
 		f, err := strconv.ParseFloat(text, bits)
-		return expr.Constant(t, expr.JavaFloat(f, bits)), err == nil
+		return expr.Constant(t, javatext.FormatFloat(f, bits)), err == nil
 	}
 	n, err := strconv.ParseInt(text, 10, expr.Bits(t))
 	if t.Kind == contracts.Int {

@@ -14,6 +14,8 @@ type Env struct {
 	ANSI      bool
 	Timezone  string // an IANA name, never empty; DuckDB's session has it too
 	NowMicros int64
+	// ForDisplay says that the result's columns go through Call.Display.
+	ForDisplay bool
 	// Evaluate computes a foldable expression's SQL.
 	Evaluate func(sql string) (Value, error)
 	// Helpers names the Go functions that the query calls.

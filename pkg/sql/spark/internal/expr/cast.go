@@ -34,7 +34,10 @@ func (c *Call) convert(e Expr, to Type) Expr {
 	case from.Kind == contracts.Variant:
 		return c.CastVariant(e, to)
 	case to.Kind == contracts.Variant:
-		c.Refuse("a cast from %s to %s is not supported", from, to)
+		if Contains(from, contracts.Struct, contracts.Map) {
+			c.refuseCast(e, to)
+		}
+		return c.ToVariant(e)
 	case IsInterval(from) || IsInterval(to) || from.Kind == contracts.CalendarInterval ||
 		to.Kind == contracts.CalendarInterval:
 		return c.castInterval(e, to)
@@ -140,8 +143,8 @@ func (c *Call) castNested(e Expr, to Type) Expr {
 			c.refuseCast(e, to)
 		}
 		return c.Let(e, func(m Expr) Expr {
-			keys := c.Exact(contracts.ArrayOf(*m.Type.Key), "map_keys($1)", m)
-			values := c.Exact(contracts.ArrayOf(*m.Type.Elem), "map_values($1)", m)
+			keys := c.MapKeys(m)
+			values := c.MapValues(m)
 			return c.SQL(to, "map($1, $2)", c.Cast(keys, contracts.ArrayOf(*to.Key)),
 				c.Cast(values, contracts.ArrayOf(*to.Elem)))
 		})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
 )
 
 // toText is Spark's text form of any value but an interval.
@@ -36,9 +37,7 @@ func (c *Call) toText(e Expr) Expr {
 	case contracts.Array:
 		return c.listed("[", "]", c.Each(e, func(element, _ Expr) Expr { return c.textOrNull(element) }))
 	case contracts.Map:
-		entry := contracts.StructOf(contracts.Column{Name: "key", Type: *e.Type.Key},
-			contracts.Column{Name: "value", Type: *e.Type.Elem})
-		return c.listed("{", "}", c.Each(c.Exact(contracts.ArrayOf(entry), "map_entries($1)", e),
+		return c.listed("{", "}", c.Each(c.MapEntries(e),
 			func(entry, _ Expr) Expr {
 				return c.Exact(String, "$1 || ' -> ' || $2", c.textOrNull(FieldOf(entry, 0)),
 					c.textOrNull(FieldOf(entry, 1)))
@@ -59,6 +58,9 @@ func (c *Call) toText(e Expr) Expr {
 }
 
 func (c *Call) textOrNull(e Expr) Expr {
+	if e.Type.Kind == contracts.Variant { // inside another value, a string keeps its quotes
+		e = c.VariantJSON(e)
+	}
 	return c.Exact(String, "coalesce($1, 'null')", c.Cast(e, String))
 }
 
@@ -107,11 +109,13 @@ func JavaDecimal(plain string) string {
 var (
 	doubleText = Define(GoFunction{
 		Name: "spark_double_text", Params: []Type{Double}, Returns: String,
-		Run: func(args []driver.Value) (any, error) { return JavaFloat(args[0].(float64), 64), nil },
+		Run: func(args []driver.Value) (any, error) { return javatext.FormatFloat(args[0].(float64), 64), nil },
 	})
 	floatText = Define(GoFunction{
 		Name: "spark_float_text", Params: []Type{Float}, Returns: String,
-		Run: func(args []driver.Value) (any, error) { return JavaFloat(float64(args[0].(float32)), 32), nil },
+		Run: func(args []driver.Value) (any, error) {
+			return javatext.FormatFloat(float64(args[0].(float32)), 32), nil
+		},
 	})
 	smallDecimalText = Define(GoFunction{
 		Name: "spark_small_decimal_text", Params: []Type{String}, Returns: String,

@@ -1,28 +1,55 @@
 package expr
 
-import "github.com/millrace-etl/millrace/contracts"
+import (
+	"database/sql/driver"
 
-// CastVariant casts a variant, which is held as its JSON, by the type of the value inside. Whatever the job's
-// mode, a value that does not fit is an error, or NULL under Try.
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
+)
+
+// CastVariant casts a variant by the type of the value inside. Whatever the job's mode, a value that does not fit
+// is an error, or NULL under Try. jackson.Variant says how a variant is held.
 func (c *Call) CastVariant(variant Expr, to Type) Expr {
 	if to.Kind == contracts.Variant {
 		return variant
 	}
-	if !IsNumeric(to) && !IsDatetime(to) && !Is(to, contracts.String, contracts.Boolean) {
-		c.Refuse("a variant cannot be read as %s here; read it as a string and use from_json", to)
-	}
-	return c.IfPresent([]Expr{c.Exact(String, "nullif($1, 'null')", variant)}, func(args []Expr) Expr {
-		json := args[0]
-		try := c.Try()
-		text := try.Cast(c.Exact(String, "json_extract_string($1, '$$')", json), to)
-		value := c.Exact(to, `CASE WHEN starts_with($1, '"') THEN $2 ELSE $3 END`, json, text,
-			try.castVariantLiteral(json, to))
+	return c.IfPresent([]Expr{c.Exact(Variant, "nullif($1, 'null')", variant)}, func(args []Expr) Expr {
+		value := c.readVariant(args[0], to)
 		if c.try {
 			return value
 		}
 		return c.Exact(to, "coalesce($1, $2)", value, c.Raise(to, "INVALID_VARIANT_CAST",
-			"%s cannot be read as "+to.String()+"; use try_variant_get for NULL instead", json))
+			"%s cannot be read as "+to.String()+"; use try_variant_get for NULL instead", args[0]))
 	})
+}
+
+// readVariant is NULL if the variant, which is not JSON's null, does not fit the type.
+func (c *Call) readVariant(variant Expr, to Type) Expr {
+	switch {
+	case to.Kind == contracts.Array:
+		items := c.Exact(contracts.ArrayOf(Variant), "CASE WHEN starts_with($1, '[') THEN $2 END", variant,
+			c.VariantItems(variant))
+		return c.Each(items, func(item, _ Expr) Expr { return c.CastVariant(item, *to.Elem) })
+	case to.Kind == contracts.Map && to.Key.Kind == contracts.String:
+		values := c.Each(c.VariantItems(variant), func(item, _ Expr) Expr { return c.CastVariant(item, *to.Elem) })
+		return c.SQL(to, "CASE WHEN starts_with($1, '{') THEN map($2, $3) END", variant, c.VariantKeys(variant), values)
+	case to.Kind == contracts.Struct:
+		return c.IfPresent([]Expr{c.VariantKeys(variant), c.VariantItems(variant)}, func(parts []Expr) Expr {
+			fields := make([]Expr, len(to.Fields))
+			for i, field := range to.Fields {
+				member := c.Exact(Variant, "list_extract($2, list_position($1, $3))", parts[0], parts[1],
+					StringOf(field.Name))
+				fields[i] = c.CastVariant(member, field.Type)
+			}
+			return c.StructOf(to.Fields.Names(), fields)
+		})
+	case !IsNumeric(to) && !IsDatetime(to) && !Is(to, contracts.String, contracts.Boolean, contracts.Binary):
+		c.Refuse("[DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION] a variant cannot be read as %s", to)
+	}
+	try := c.Try()
+	text := try.Cast(c.Exact(String, "json_extract_string($1, '$$')", variant), to)
+	other := try.castVariantLiteral(variant.As(String), to)
+	return c.Exact(to, `CASE WHEN starts_with($1, '"') THEN $2 ELSE $3 END`, variant, text, other)
 }
 
 // castVariantLiteral casts any JSON but a string.
@@ -30,11 +57,11 @@ func (c *Call) castVariantLiteral(json Expr, to Type) Expr {
 	number := c.Exact(Double, "TRY_CAST($1 AS DOUBLE)", json)
 	switch {
 	case to.Kind == contracts.String:
-		return json
+		return c.VariantJSON(json)
 	case to.Kind == contracts.Timestamp:
 		seconds := c.Exact(contracts.DecimalOf(38, 18), "TRY_CAST($1 AS DECIMAL(38,18))", json)
 		return c.Cast(seconds, to)
-	case IsDatetime(to):
+	case IsDatetime(to) || to.Kind == contracts.Binary:
 		return Null(to)
 	case to.Kind == contracts.Boolean:
 		number = c.Cast(number, to)
@@ -48,3 +75,84 @@ func (c *Call) castVariantLiteral(json Expr, to Type) Expr {
 	return c.Exact(to, "CASE WHEN $1 IN ('true', 'false') THEN $2 ELSE $3 END",
 		json, c.Cast(c.Exact(Boolean, "$1 = 'true'", json), to), number)
 }
+
+// ToVariant makes a variant of a value. Structs and maps become objects.
+func (c *Call) ToVariant(e Expr) Expr { return c.GoInfallible(normalVariant, c.variantText(e)) }
+
+// variantText writes a value as JSON in which a number's spelling shows its type.
+func (c *Call) variantText(e Expr) Expr {
+	member := func(key, value Expr) Expr {
+		return c.SQL(String, "to_json($1) || ':' || coalesce($2, 'null')", key, c.variantText(value))
+	}
+	switch t := e.Type; {
+	case t.Kind == contracts.Variant:
+		return e.As(String)
+	case t.Kind == contracts.String:
+		return c.SQL(String, "to_json($1)", e)
+	case IsIntegral(t) || Is(t, contracts.Boolean, contracts.Void):
+		return c.Cast(e, String)
+	case t.Kind == contracts.Decimal:
+		return c.Exact(String, `regexp_replace($1, '^-?[0-9]{1,19}$$', '\0.0')`, c.Try().Cast(e, String))
+	case t.Kind == contracts.Double:
+		return c.Exact(String, `regexp_replace($1, '^[-.0-9]+$$', '\0E0')`, c.Cast(e, String))
+	case t.Kind == contracts.Array:
+		return c.listed("[", "]", c.Each(e, func(item, _ Expr) Expr {
+			return c.Exact(String, "coalesce($1, 'null')", c.variantText(item))
+		}))
+	case t.Kind == contracts.Map && t.Key.Kind == contracts.String:
+		return c.listed("{", "}", c.Each(c.MapEntries(e), func(entry, _ Expr) Expr {
+			return member(FieldOf(entry, 0), FieldOf(entry, 1))
+		}))
+	case t.Kind == contracts.Struct:
+		return c.IfPresent([]Expr{e}, func(record []Expr) Expr {
+			members := make([]Expr, len(t.Fields))
+			for i, field := range t.Fields {
+				members[i] = member(StringOf(field.Name), FieldOf(record[0], i))
+			}
+			return Raw(String, "concat('{', "+Join(members, ", ',', ")+", '}')")
+		})
+	}
+	c.Refuse("a variant cannot hold %s here; cast it to a string first", e.Type)
+	return e
+}
+
+// VariantJSON is the JSON that Spark shows for a variant.
+func (c *Call) VariantJSON(variant Expr) Expr { return c.GoInfallible(variantJSON, variant) }
+
+// VariantKeys lists the keys of an object in order. It is NULL for any other variant.
+func (c *Call) VariantKeys(variant Expr) Expr { return c.GoInfallible(variantKeys, variant) }
+
+// VariantItems lists the elements of an array or the values of an object. It is empty for any other variant.
+func (c *Call) VariantItems(variant Expr) Expr { return c.GoInfallible(variantItems, variant) }
+
+// VariantFunction defines a Go function of one variant.
+func VariantFunction(name string, returns Type, run func(jackson.Value) driver.Value) *GoFunction {
+	return Define(GoFunction{
+		Name: name, Params: []Type{Variant}, Returns: returns,
+		Run: func(args []driver.Value) (any, error) { return run(jackson.ReadVariant(args[0].(string))), nil },
+	})
+}
+
+var (
+	normalVariant = VariantFunction("spark_normal_variant", Variant, func(v jackson.Value) driver.Value {
+		text, _ := v.Variant() // neither a map nor a struct repeats a key
+		return text
+	})
+	variantJSON = VariantFunction("spark_variant_json", String, func(v jackson.Value) driver.Value {
+		return v.VariantJSON()
+	})
+	variantKeys = VariantFunction("spark_variant_keys", contracts.ArrayOf(String), func(v jackson.Value) driver.Value {
+		if v.Kind != jackson.Object {
+			return nil
+		}
+		return v.Keys()
+	})
+	variantItems = VariantFunction("spark_variant_items", contracts.ArrayOf(Variant),
+		func(v jackson.Value) driver.Value {
+			items := make([]string, len(v.Items))
+			for i, item := range v.Items {
+				items[i] = item.JSON()
+			}
+			return items
+		})
+)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
 )
 
 // Expr is DuckDB SQL with the Spark type of its value. A function's result needs only SQL and Type:
@@ -117,7 +118,7 @@ func BoolOf(b bool) Expr {
 }
 
 // DoubleOf is a double literal.
-func DoubleOf(f float64) Expr { return Constant(Double, JavaFloat(f, 64)) }
+func DoubleOf(f float64) Expr { return Constant(Double, javatext.FormatFloat(f, 64)) }
 
 // BinaryOf is a binary literal.
 func BinaryOf(data []byte) Expr {

@@ -167,6 +167,34 @@ func FieldOf(record Expr, i int) Expr {
 	return Raw(field.Type, "struct_extract("+record.SQL+", "+duck.Literal(field.Name)+")")
 }
 
+// EachField builds a struct from a function of each field of another, and keeps NULL.
+func (c *Call) EachField(record Expr, change func(field Expr, i int) Expr) Expr {
+	return c.IfPresent([]Expr{record}, func(args []Expr) Expr {
+		values := make([]Expr, len(record.Type.Fields))
+		for i := range values {
+			values[i] = change(FieldOf(args[0], i), i)
+		}
+		return c.StructOf(record.Type.Fields.Names(), values)
+	})
+}
+
+// MapKeys lists a map's keys.
+func (c *Call) MapKeys(m Expr) Expr {
+	return c.Exact(contracts.ArrayOf(*m.Type.Key), "map_keys($1)", m)
+}
+
+// MapValues lists a map's values.
+func (c *Call) MapValues(m Expr) Expr {
+	return c.Exact(contracts.ArrayOf(*m.Type.Elem), "map_values($1)", m)
+}
+
+// MapEntries lists a map's entries, as structs of key and value.
+func (c *Call) MapEntries(m Expr) Expr {
+	key := contracts.Column{Name: "key", Type: *m.Type.Key}
+	value := contracts.Column{Name: "value", Type: *m.Type.Elem}
+	return c.Exact(contracts.ArrayOf(contracts.StructOf(key, value)), "map_entries($1)", m)
+}
+
 // StructOf builds a struct that is not NULL.
 func (c *Call) StructOf(names []string, values []Expr) Expr {
 	fields := make(contracts.Schema, len(values))

@@ -13,6 +13,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
 )
 
 func init() {
@@ -61,6 +62,9 @@ func writeCSV(c *Call) Expr {
 			value := expr.FieldOf(args[0], i)
 			if expr.IsDatetime(value.Type) {
 				value = options.writeTime(c, value)
+			}
+			if expr.IsInterval(value.Type) {
+				value = c.Cast(value, expr.String)
 			}
 			needsQuotes := `^$|["\r\n` + regexp.QuoteMeta(separator.Literal.Text) + `]`
 			if i == 0 { // it would start a comment
@@ -163,9 +167,9 @@ func csvValue(cell string, t Type) (string, bool) {
 		if parts == nil {
 			return "", false
 		}
-		return jackson.FloatText(strings.Join(parts[1:], ""), t), true
+		return jsontypes.FloatText(strings.Join(parts[1:], ""), t), true
 	case t.Kind == contracts.Decimal:
-		return jackson.DecimalText(cell, t)
+		return jsontypes.DecimalText(cell, t)
 	case t.Kind == contracts.Boolean:
 		return cell, strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")
 	case t.Kind == contracts.Binary:

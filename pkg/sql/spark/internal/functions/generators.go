@@ -32,7 +32,7 @@ func init() {
 
 func explode(c *Call) Generator {
 	if m := c.Args[0]; m.Type.Kind == contracts.Map {
-		return Generator{Names: []string{"key", "value"}, Arrays: []Expr{mapKeys(c, m), mapValues(c, m)}}
+		return Generator{Names: []string{"key", "value"}, Arrays: []Expr{c.MapKeys(m), c.MapValues(m)}}
 	}
 	return Generator{Names: []string{"col"}, Arrays: []Expr{requireArray(c, c.Args[0])}}
 }

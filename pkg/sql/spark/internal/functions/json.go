@@ -9,15 +9,13 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
 )
 
 const jsonFamily = "JSON, variants and CSV"
 
 // JSON is read in Go: DuckDB's reader accepts other documents than Spark's, and writes numbers differently.
 func init() {
-	text := takes(expr.Any)
-	variantPart := takes(expr.Any, expr.Any, expr.Any)
-	const variantNote = "The type is not an array, a map, a struct or binary."
 	register(jsonFamily, []Function{
 		{
 			Name: "get_json_object", Usage: "get_json_object(json, path)", Params: takes(expr.Any, expr.Any),
@@ -40,22 +38,6 @@ func init() {
 		{
 			Name: "schema_of_json", Usage: "schema_of_json(json)", Params: takes(expr.Any),
 			Note: "It takes no options.", Build: schemaOfJSON,
-		},
-		{Name: "parse_json", Usage: "parse_json(json)", Params: text, Build: onlyStrings(parseVariant)},
-		{Name: "try_parse_json", Usage: "try_parse_json(json)", Params: text, Build: onlyStrings(parseVariant)},
-		{
-			Name: "variant_get", Usage: "variant_get(variant, path[, type])", Note: variantNote, Params: variantPart,
-			Optional: 1, Build: variantGet,
-		},
-		{
-			Name: "try_variant_get", Usage: "try_variant_get(variant, path[, type])", Note: variantNote,
-			Params: variantPart, Optional: 1, Build: variantGet,
-		},
-		{
-			Name: "is_variant_null", Usage: "is_variant_null(variant)", Params: takes(expr.Any),
-			Build: func(c *Call) Expr {
-				return c.Exact(expr.Boolean, "$1 IS NOT DISTINCT FROM 'null'", requireType(c, c.Args[0], expr.Variant))
-			},
 		},
 	})
 }
@@ -125,11 +107,7 @@ var (
 		})
 	jsonKeysByRow = jsonFunction("spark_json_keys", textArray, 0,
 		func(document jackson.Value, _ []driver.Value) driver.Value {
-			keys := make([]string, len(document.Items))
-			for i, member := range document.Items {
-				keys[i] = member.Key
-			}
-			return orNull(keys, document.Kind == jackson.Object)
+			return orNull(document.Keys(), document.Kind == jackson.Object)
 		})
 )
 
@@ -151,7 +129,7 @@ func jsonTuple(c *Call) Generator {
 func schemaOfJSON(c *Call) Expr {
 	sample := c.Constant(requireType(c, c.Args[0], expr.String), "the sample")
 	document, valid := jackson.Parse(sample.Text, jackson.Leniency{SingleQuotes: true, NonNumbers: true})
-	t, known := jackson.Infer(document)
+	t, known := jsontypes.Infer(document)
 	if !valid || !known {
 		c.Refuse("schema_of_json cannot tell the type of this sample; write the schema out")
 	}
@@ -175,41 +153,3 @@ func inferredTypeText(c *Call, t Type) string {
 	}
 	return strings.ToUpper(t.String())
 }
-
-func parseVariant(c *Call) Expr {
-	if c.Function == "try_parse_json" {
-		return c.GoInfallible(variantByRow, c.Args...)
-	}
-	return c.IfPresent(c.Args, func(args []Expr) Expr {
-		return c.Exact(expr.Variant, "coalesce($1, $2)", c.Go(variantByRow, args...), c.Raise(expr.Variant,
-			"MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "'%s' is not JSON; use try_parse_json for NULL instead",
-			args...))
-	})
-}
-
-func variantGet(c *Call) Expr {
-	c.DisplayName = c.Function + "(" + expr.Names(c.Args[:2]) + ")"
-	part := c.Go(variantPartByRow, requireType(c, c.Args[0], expr.Variant), requireType(c, c.Args[1], expr.String))
-	if len(c.Args) == 2 {
-		return part
-	}
-	return tryIfNamed(c).CastVariant(part, schemaArgument(c, c.Args[2]))
-}
-
-var (
-	variantByRow = expr.Define(expr.GoFunction{
-		Name: "spark_parse_json", Params: takes(expr.String), Returns: expr.Variant,
-		Run: func(args []driver.Value) (any, error) { return orNull(jackson.Variant(args[0].(string))), nil },
-	})
-	variantPartByRow = expr.Define(expr.GoFunction{
-		Name: "spark_variant_get", Params: takes(expr.Variant, expr.String), Returns: expr.Variant,
-		Run: func(args []driver.Value) (any, error) {
-			path, _ := cachedVariantPath(args[1].(string))
-			if !path.valid {
-				return nil, expr.Failure("INVALID_VARIANT_GET_PATH", "%.100q is not a path such as $.items[0].sku",
-					args[1])
-			}
-			return orNull(path.Within(args[0].(string))), nil
-		},
-	})
-)

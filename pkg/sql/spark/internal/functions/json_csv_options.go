@@ -105,14 +105,3 @@ func (o recordOptions) readTime(c *Call, text Expr, t Type) Expr {
 	}
 	return c.Try().Cast(text, t)
 }
-
-// eachField builds a struct from a function of each field of another, and keeps NULL.
-func eachField(c *Call, record Expr, change func(field Expr, i int) Expr) Expr {
-	return c.IfPresent([]Expr{record}, func(args []Expr) Expr {
-		values := make([]Expr, len(record.Type.Fields))
-		for i := range values {
-			values[i] = change(expr.FieldOf(args[0], i), i)
-		}
-		return c.StructOf(record.Type.Fields.Names(), values)
-	})
-}

@@ -8,6 +8,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
 )
 
 func init() {
@@ -24,7 +25,7 @@ func init() {
 func readJSON(c *Call) Expr {
 	t := schemaArgument(c, c.Args[1])
 	options := optionsArgument(c, 2, "mode")
-	if !expr.IsNested(t) {
+	if !expr.IsNested(t) && t.Kind != contracts.Variant {
 		c.Refuse("[DATATYPE_MISMATCH.INVALID_JSON_SCHEMA] the schema of from_json is a struct, an array or a "+
 			"map, not %s", t)
 	}
@@ -76,7 +77,7 @@ func (r recordReader) carrier(t Type) Type {
 			fields[i].Type = r.carrier(fields[i].Type)
 		}
 		return contracts.StructOf(fields...)
-	case expr.IsDatetime(t) || expr.Is(t, contracts.String, contracts.Binary):
+	case expr.IsDatetime(t) || isAnyInterval(t) || expr.Is(t, contracts.String, contracts.Binary, contracts.Variant):
 		return expr.String
 	case !expr.IsNumeric(t) && t.Kind != contracts.Boolean:
 		r.Refuse("%s cannot read %s", r.Function, t)
@@ -90,17 +91,19 @@ func (r recordReader) finish(value Expr, t Type, mustFit bool) Expr {
 	switch {
 	case value.Type.Equal(t):
 		return value
+	case t.Kind == contracts.Variant:
+		return value.As(t)
 	case t.Kind == contracts.Binary:
 		return r.Exact(t, "unhex($1)", value)
 	case t.Kind == contracts.Struct:
-		return eachField(r.Call, value, func(field Expr, i int) Expr {
+		return r.EachField(value, func(field Expr, i int) Expr {
 			return r.finish(field, t.Fields[i].Type, r.strict)
 		})
 	case t.Kind == contracts.Array:
 		return r.Each(value, func(item, _ Expr) Expr { return r.finish(item, *t.Elem, true) })
 	case t.Kind == contracts.Map:
 		return r.Let(value, func(m Expr) Expr {
-			return mapOf(r.Call, mapKeys(r.Call, m), r.finish(mapValues(r.Call, m), contracts.ArrayOf(*t.Elem), true))
+			return mapOf(r.Call, r.MapKeys(m), r.finish(r.MapValues(m), contracts.ArrayOf(*t.Elem), true))
 		})
 	}
 	return r.IfPresent([]Expr{value}, func(args []Expr) Expr {
@@ -114,6 +117,9 @@ func (r recordReader) finish(value Expr, t Type, mustFit bool) Expr {
 }
 
 func (r recordReader) time(text Expr, t Type) Expr {
+	if isAnyInterval(t) {
+		return r.Try().Cast(text, t)
+	}
 	time := r.options.readTime(r.Call, text, t)
 	_, formatted := r.options.timeFormat(t)
 	switch {
@@ -121,7 +127,7 @@ func (r recordReader) time(text Expr, t Type) Expr {
 	case t.Kind == contracts.Timestamp:
 		seconds := invoke(r.Call, "timestamp_seconds", r.SQL(expr.BigInt, "substring($1, 2)", text))
 		return r.Exact(t, "CASE WHEN starts_with($1, $2) THEN $3 ELSE $4 END", text,
-			expr.StringOf(jackson.SecondsMark), seconds, time)
+			expr.StringOf(jsontypes.SecondsMark), seconds, time)
 	case t.Kind == contracts.Date && !formatted: // Spark still reads the count of days that its version 1.5 wrote
 		days := r.Exact(expr.Int, `CASE WHEN regexp_full_match($1, '[-+]?\d+') THEN TRY_CAST($1 AS INTEGER) END`, text)
 		return r.Exact(t, "coalesce($1, $2)", time, invoke(r.Call, "date_from_unix_date", days))
@@ -138,7 +144,7 @@ var (
 			if err != nil {
 				return nil, err
 			}
-			var converter jackson.Converter
+			var converter jsontypes.Converter
 			value := converter.Document(args[0].(string), t)
 			if converter.Malformed && args[2].(bool) {
 				return nil, expr.Failure("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",

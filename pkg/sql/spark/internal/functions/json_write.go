@@ -39,13 +39,13 @@ func (w jsonWriter) write(value Expr) Expr {
 		items := w.Each(value, func(item, _ Expr) Expr { return w.orNull(item) })
 		return w.Exact(expr.String, "'[' || array_to_string($1, ',') || ']'", items)
 	case t.Kind == contracts.Map:
-		members := w.Each(mapEntries(w.Call, value), func(entry, _ Expr) Expr {
+		members := w.Each(w.MapEntries(value), func(entry, _ Expr) Expr {
 			return w.Exact(expr.String, "$1 || ':' || $2", w.key(expr.FieldOf(entry, 0)),
 				w.orNull(expr.FieldOf(entry, 1)))
 		})
 		return w.Exact(expr.String, "'{' || array_to_string($1, ',') || '}'", members)
 	case t.Kind == contracts.Variant:
-		return value.As(expr.String)
+		return w.VariantJSON(value)
 	case t.Kind == contracts.Binary:
 		return w.quote(w.Exact(expr.String, "to_base64($1)", value))
 	case expr.IsDatetime(t):

@@ -60,7 +60,7 @@ func init() {
 			Name: "transform_keys", Usage: "transform_keys(map, (k, v) -> key)", Params: withLambda,
 			Build: func(c *Call) Expr {
 				return c.Let(requireMap(c, c.Args[0]), func(m Expr) Expr {
-					return mapOf(c, eachEntry(c, m), mapValues(c, m))
+					return mapOf(c, eachEntry(c, m), c.MapValues(m))
 				})
 			},
 		},
@@ -68,7 +68,7 @@ func init() {
 			Name: "transform_values", Usage: "transform_values(map, (k, v) -> value)", Params: withLambda,
 			Build: func(c *Call) Expr {
 				return c.Let(requireMap(c, c.Args[0]), func(m Expr) Expr {
-					return mapOf(c, mapKeys(c, m), eachEntry(c, m))
+					return mapOf(c, c.MapKeys(m), eachEntry(c, m))
 				})
 			},
 		},
@@ -195,12 +195,12 @@ func applyToEntry(c *Call, entry Expr) Expr {
 }
 
 func eachEntry(c *Call, m Expr) Expr {
-	return c.Each(mapEntries(c, m), func(entry, _ Expr) Expr { return applyToEntry(c, entry) })
+	return c.Each(c.MapEntries(m), func(entry, _ Expr) Expr { return applyToEntry(c, entry) })
 }
 
 func filterMap(c *Call) Expr {
 	m := requireMap(c, c.Args[0])
-	kept := filterArray(c, mapEntries(c, m), func(entry, _ Expr) Expr {
+	kept := filterArray(c, c.MapEntries(m), func(entry, _ Expr) Expr {
 		return lambdaCondition(c, applyToEntry(c, entry))
 	})
 	return c.SQL(m.Type, "map_from_entries($1)", kept)
@@ -217,7 +217,7 @@ func zipMaps(c *Call) Expr {
 		c.Cast(a, contracts.MapOf(*common.Key, *a.Type.Elem)), c.Cast(b, contracts.MapOf(*common.Key, *b.Type.Elem)),
 	}
 	return computedOnce(c, maps, func(maps []Expr) Expr {
-		return c.Let(invoke(c, "array_union", mapKeys(c, maps[0]), mapKeys(c, maps[1])), func(keys Expr) Expr {
+		return c.Let(invoke(c, "array_union", c.MapKeys(maps[0]), c.MapKeys(maps[1])), func(keys Expr) Expr {
 			return mapOf(c, keys, c.Each(keys, func(key, _ Expr) Expr {
 				value := func(m Expr) Expr { return c.Exact(*m.Type.Elem, "map_extract_value($1, $2)", m, key) }
 				return c.Apply(c.Args[2], key, value(maps[0]), value(maps[1]))

@@ -31,9 +31,9 @@ func init() {
 			Params:   takes(expr.Any, expr.Any, expr.Any),
 			Defaults: []Expr{expr.StringOf(","), expr.StringOf(":")}, Build: textToMap,
 		},
-		{Name: "map_keys", Usage: "map_keys(map)", Params: takes(expr.AnyMap), Build: ofMap(mapKeys)},
-		{Name: "map_values", Usage: "map_values(map)", Params: takes(expr.AnyMap), Build: ofMap(mapValues)},
-		{Name: "map_entries", Usage: "map_entries(map)", Params: takes(expr.AnyMap), Build: ofMap(mapEntries)},
+		{Name: "map_keys", Usage: "map_keys(map)", Params: takes(expr.AnyMap), Build: ofMap((*Call).MapKeys)},
+		{Name: "map_values", Usage: "map_values(map)", Params: takes(expr.AnyMap), Build: ofMap((*Call).MapValues)},
+		{Name: "map_entries", Usage: "map_entries(map)", Params: takes(expr.AnyMap), Build: ofMap((*Call).MapEntries)},
 		{
 			Name: "map_contains_key", Usage: "map_contains_key(map, key)", Params: takes(expr.Any, expr.Any),
 			Build: func(c *Call) Expr {
@@ -62,18 +62,6 @@ func requireMap(c *Call, arg Expr) Expr {
 
 func ofMap(part func(c *Call, m Expr) Expr) func(*Call) Expr {
 	return func(c *Call) Expr { return part(c, c.Args[0]) }
-}
-
-func mapKeys(c *Call, m Expr) Expr { return c.Exact(contracts.ArrayOf(*m.Type.Key), "map_keys($1)", m) }
-
-func mapValues(c *Call, m Expr) Expr {
-	return c.Exact(contracts.ArrayOf(*m.Type.Elem), "map_values($1)", m)
-}
-
-func mapEntries(c *Call, m Expr) Expr {
-	key := contracts.Column{Name: "key", Type: *m.Type.Key}
-	value := contracts.Column{Name: "value", Type: *m.Type.Elem}
-	return c.Exact(contracts.ArrayOf(contracts.StructOf(key, value)), "map_entries($1)", m)
 }
 
 // mapAndKey casts the first two arguments to their common key type.
@@ -145,7 +133,7 @@ func concatMaps(c *Call) Expr {
 	}
 	entries := c.Unify(c.Args...)
 	for i, m := range entries {
-		entries[i] = mapEntries(c, m)
+		entries[i] = c.MapEntries(m)
 	}
 	return mapOfEntries(c, expr.Raw(entries[0].Type, "("+expr.Join(entries, " || ")+")"))
 }

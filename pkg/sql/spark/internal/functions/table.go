@@ -31,6 +31,8 @@ type Function struct {
 
 	// Params are the types or families that the arguments are coerced to.
 	Params []Type
+	// ParamNames are set for a function that takes named arguments, as in mask(s, lowerChar => '*').
+	ParamNames []string
 	// Optional is how many of the last Params may be left out.
 	Optional int
 	// Defaults stand in for the last Params, which they make optional, and show in the column's name.

@@ -35,6 +35,22 @@ func (v Value) String() string {
 	return "INTERVAL '" + text.String() + "' " + units
 }
 
+// Display is the interval as Spark's shell prints it, with all the fields of its kind: 1-2 or 1 02:03:04.000000000.
+func (v Value) Display() string {
+	sign := ""
+	size := uint64(v.Count)
+	if v.Count < 0 {
+		sign = "-"
+		size = -size
+	}
+	if v.Type.Kind == contracts.YearMonthInterval {
+		return fmt.Sprintf("%s%d-%d", sign, size/12, size%12)
+	}
+	seconds := size / uint64(Second)
+	return fmt.Sprintf("%s%d %02d:%02d:%02d.%06d000", sign, seconds/86400, seconds/3600%24, seconds/60%60, seconds%60,
+		size%uint64(Second))
+}
+
 // fraction writes microseconds as the end of a decimal number.
 func fraction(micros int64) string { return strings.TrimRight(fmt.Sprintf(".%06d", micros), ".0") }
 

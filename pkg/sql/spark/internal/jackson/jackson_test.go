@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
 )
 
 // FuzzDocuments wants standard JSON to be read, and whatever is read to be written as standard JSON.
@@ -31,7 +32,7 @@ func FuzzDocuments(f *testing.F) {
 				t.Errorf("the path finds %q", found)
 			}
 		}
-		if fitted := new(jackson.Converter).Document(text, schema).JSON(); !json.Valid([]byte(fitted)) {
+		if fitted := new(jsontypes.Converter).Document(text, schema).JSON(); !json.Valid([]byte(fitted)) {
 			t.Errorf("fitted as %s", fitted)
 		}
 	})

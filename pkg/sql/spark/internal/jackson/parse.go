@@ -129,7 +129,8 @@ func (p *parser) items(kind Kind, closing byte, depth int) (Value, bool) {
 	}
 }
 
-var nonNumbers = map[string]string{
+// NonNumbers maps the words that Jackson may take for numbers to their usual spelling.
+var NonNumbers = map[string]string{
 	"NaN": "NaN", "Infinity": "Infinity", "+Infinity": "Infinity", "+INF": "Infinity", "-Infinity": "-Infinity",
 	"-INF": "-Infinity",
 }
@@ -152,8 +153,8 @@ func (p *parser) word() (Value, bool) {
 		return Value{Kind: Integer, Text: digits}, true
 	case digits != "" && digits[0] != '0' && strings.Trim(digits, "0123456789") == "":
 		return Value{Kind: Integer, Text: word}, true
-	case p.NonNumbers && nonNumbers[word] != "":
-		return Value{Kind: Real, Text: nonNumbers[word]}, true
+	case p.NonNumbers && NonNumbers[word] != "":
+		return Value{Kind: Real, Text: NonNumbers[word]}, true
 	}
 	return Value{Kind: Real, Text: word}, json.Valid([]byte(word)) // no word but a number is left that could be
 }

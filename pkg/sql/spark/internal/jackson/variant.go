@@ -11,29 +11,82 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
 )
 
-// Variant gives the JSON that Spark shows for parse_json of a text, which is how a variant is held:
-// keys are in order and decimals have no needless zeros.
+// Variant gives the text in which the result of parse_json is held. It is JSON with the keys in order, in which a
+// number's spelling shows its type: a double has an exponent, and a decimal has a point or does not fit a bigint.
 func Variant(text string) (string, bool) {
 	v, valid := Parse(text, Leniency{})
-	if !valid || !normalise(&v) {
+	if !valid {
 		return "", false
 	}
-	return v.JSON(), true
+	return v.Variant()
+}
+
+// Variant is the function Variant for JSON that has been parsed. It is false if an object repeats a key.
+func (v Value) Variant() (string, bool) {
+	valid := normalise(&v)
+	return v.JSON(), valid
+}
+
+// ReadVariant parses the text in which a variant is held.
+func ReadVariant(text string) Value {
+	v, _ := Parse(text, Leniency{NonNumbers: true}) // Variant wrote it
+	return v
+}
+
+// VariantJSON is the JSON that Spark shows for a variant. It has no exponent or point that only marks a type.
+func (v Value) VariantJSON() string {
+	dropTypeMarks(&v)
+	return v.JSON()
+}
+
+func dropTypeMarks(v *Value) {
+	for i := range v.Items {
+		dropTypeMarks(&v.Items[i])
+	}
+	switch {
+	case v.Kind != Real:
+	case NonNumbers[v.Text] != "":
+		v.Kind = String
+	case strings.HasSuffix(v.Text, "E0"):
+		v.Text = strings.TrimSuffix(v.Text, "E0")
+	default:
+		v.Text = strings.TrimSuffix(v.Text, ".0")
+	}
+}
+
+// Keys lists the keys of an object's members.
+func (v Value) Keys() []string {
+	keys := make([]string, len(v.Items))
+	for i, member := range v.Items {
+		keys[i] = member.Key
+	}
+	return keys
+}
+
+func variantNumber(text string) string {
+	_, fraction, hasPoint := strings.Cut(text, ".")
+	digits := javatext.ParseDigits(text)
+	if strings.ContainsAny(text, "eE") || max(digits.Point, 0)+len(fraction) > contracts.MaxPrecision {
+		x, _ := strconv.ParseFloat(text, 64) // infinite if too large
+		double := javatext.FormatFloat(x, 64)
+		if strings.ContainsAny(double, "EI") {
+			return double
+		}
+		return double + "E0"
+	}
+	if hasPoint && digits.Scale() == 0 {
+		return digits.String() + ".0"
+	}
+	return digits.String()
 }
 
 // normalise is false if an object repeats a key.
 func normalise(v *Value) bool {
-	if v.Kind == Integer || v.Kind == Real {
-		_, fraction, _ := strings.Cut(v.Text, ".")
-		digits := javatext.ParseDigits(v.Text)
-		if strings.ContainsAny(v.Text, "eE") || max(digits.Point, 0)+len(fraction) > contracts.MaxPrecision {
-			v.Text = FloatText(v.Text, contracts.Of(contracts.Double))
-		} else {
-			v.Text = digits.String()
-		}
+	if (v.Kind == Integer || v.Kind == Real) && NonNumbers[v.Text] == "" {
+		v.Text = variantNumber(v.Text)
 	}
 	if v.Kind == Object {
-		slices.SortFunc(v.Items, func(a, b Value) int { return compareKeys(a.Key, b.Key) })
+		slices.SortFunc(v.Items, func(a, b Value) int { return CompareKeys(a.Key, b.Key) })
 	}
 	for i := range v.Items {
 		if !normalise(&v.Items[i]) || v.Kind == Object && i > 0 && v.Items[i].Key == v.Items[i-1].Key {
@@ -43,8 +96,8 @@ func normalise(v *Value) bool {
 	return true
 }
 
-// compareKeys is Java's order of strings.
-func compareKeys(a, b string) int {
+// CompareKeys is Java's order of strings.
+func CompareKeys(a, b string) int {
 	return slices.Compare(utf16.Encode([]rune(a)), utf16.Encode([]rune(b)))
 }
 
@@ -71,7 +124,7 @@ func ParseVariantPath(text string) (Path, bool) {
 
 // Within gives the part of a variant that the path leads to.
 func (p Path) Within(variant string) (string, bool) {
-	v, _ := Parse(variant, Leniency{NonNumbers: true}) // Variant wrote it
+	v := ReadVariant(variant)
 	for _, next := range p {
 		at := next.index
 		if at == byKey {

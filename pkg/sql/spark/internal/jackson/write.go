@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
 )
 
 // writer writes compact JSON. Jackson escapes the characters past U+FFFF when it writes bytes, but not text.
@@ -24,7 +24,7 @@ func (w *writer) value(v Value) {
 		w.quote(v.Text)
 	case v.Kind == Real && !w.verbatim:
 		x, _ := strconv.ParseFloat(v.Text, 64) // infinite if too large
-		text := expr.JavaFloat(x, 64)
+		text := javatext.FormatFloat(x, 64)
 		if math.IsInf(x, 0) || math.IsNaN(x) {
 			w.quote(text)
 		} else {

@@ -1,4 +1,5 @@
-package jackson
+// Package jsontypes fits JSON values to Spark's types, and infers those types from JSON.
+package jsontypes
 
 import (
 	"encoding/base64"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
 )
 
@@ -25,38 +27,41 @@ type Converter struct {
 }
 
 // Document converts a whole text. What does not fit is NULL, or a struct of NULLs.
-func (c *Converter) Document(text string, t contracts.Type) Value {
+func (c *Converter) Document(text string, t contracts.Type) jackson.Value {
 	if strings.Trim(text, " \t\r\n") == "" {
-		return Value{}
+		return jackson.Value{}
 	}
-	v, valid := Parse(text, Leniency{SingleQuotes: true, NonNumbers: true})
-	if v.Kind == Object && t.Kind == contracts.Array && t.Elem.Kind == contracts.Struct {
-		v = Value{Kind: Array, Items: []Value{v}}
+	v, valid := jackson.Parse(text, jackson.Leniency{SingleQuotes: true, NonNumbers: true})
+	if v.Kind == jackson.Object && t.Kind == contracts.Array && t.Elem.Kind == contracts.Struct {
+		v = jackson.Value{Kind: jackson.Array, Items: []jackson.Value{v}}
 	}
-	if valid && v.Kind != Null {
+	if valid && (v.Kind != jackson.Null || t.Kind == contracts.Variant) {
 		if converted, fits := c.convert(v, t); fits {
 			return converted
 		}
 	}
 	c.Malformed = true
 	if t.Kind == contracts.Struct {
-		return c.record(Value{}, t)
+		return c.record(jackson.Value{}, t)
 	}
-	return Value{}
+	return jackson.Value{}
 }
 
 // convert is false for a value that does not fit. That makes a struct's field NULL, but spoils a whole array or map.
-func (c *Converter) convert(v Value, t contracts.Type) (Value, bool) {
+func (c *Converter) convert(v jackson.Value, t contracts.Type) (jackson.Value, bool) {
 	switch {
-	case v.Kind == Null:
+	case t.Kind == contracts.Variant:
+		text, valid := v.Variant()
+		return jackson.Value{Kind: jackson.String, Text: text}, valid
+	case v.Kind == jackson.Null:
 		return v, true
-	case t.Kind == contracts.Struct && v.Kind == Object:
+	case t.Kind == contracts.Struct && v.Kind == jackson.Object:
 		return c.record(v, t), true
-	case t.Kind == contracts.Array && v.Kind == Array, t.Kind == contracts.Map && v.Kind == Object:
+	case t.Kind == contracts.Array && v.Kind == jackson.Array, t.Kind == contracts.Map && v.Kind == jackson.Object:
 		for i, item := range v.Items {
 			converted, fits := c.convert(item, *t.Elem)
 			if !fits {
-				return Value{}, false
+				return jackson.Value{}, false
 			}
 			converted.Key = item.Key
 			v.Items[i] = converted
@@ -64,11 +69,11 @@ func (c *Converter) convert(v Value, t contracts.Type) (Value, bool) {
 		return v, true
 	}
 	text, fits := scalar(v, t)
-	return Value{Kind: String, Text: text}, fits
+	return jackson.Value{Kind: jackson.String, Text: text}, fits
 }
 
-func (c *Converter) record(v Value, t contracts.Type) Value {
-	fields := make([]Value, len(t.Fields))
+func (c *Converter) record(v jackson.Value, t contracts.Type) jackson.Value {
+	fields := make([]jackson.Value, len(t.Fields))
 	for _, member := range v.Items {
 		at := slices.IndexFunc(t.Fields, func(field contracts.Column) bool { return field.Name == member.Key })
 		if at < 0 {
@@ -83,36 +88,40 @@ func (c *Converter) record(v Value, t contracts.Type) Value {
 	for i, field := range t.Fields {
 		fields[i].Key = field.Name
 	}
-	return Value{Kind: Object, Items: fields}
+	return jackson.Value{Kind: jackson.Object, Items: fields}
 }
 
-func scalar(v Value, t contracts.Type) (string, bool) {
-	number := v.Kind == Integer || v.Kind == Real
+func scalar(v jackson.Value, t contracts.Type) (string, bool) {
+	number := v.Kind == jackson.Integer || v.Kind == jackson.Real
 	switch {
 	case t.Kind == contracts.String:
 		return v.Plain(), true
+	case expr.IsInterval(t) || t.Kind == contracts.CalendarInterval:
+		return v.Text, v.Kind == jackson.String
 	case t.Kind == contracts.Boolean:
-		return v.Text, v.Kind == Bool
+		return v.Text, v.Kind == jackson.Bool
 	case t.Kind == contracts.TinyInt: // Jackson takes 128 to 255 for bytes without a sign
 		n, err := strconv.ParseInt(v.Text, 10, 16)
-		return strconv.Itoa(int(int8(n))), v.Kind == Integer && err == nil && n >= math.MinInt8 && n <= math.MaxUint8
+		return strconv.Itoa(int(int8(n))), v.Kind == jackson.Integer && err == nil && n >= math.MinInt8 &&
+			n <= math.MaxUint8
 	case expr.IsIntegral(t):
 		_, err := strconv.ParseInt(v.Text, 10, expr.Bits(t))
-		return v.Text, v.Kind == Integer && err == nil
+		return v.Text, v.Kind == jackson.Integer && err == nil
 	case expr.IsFloating(t) && number:
 		return FloatText(v.Text, t), true
 	case expr.IsFloating(t):
-		return nonNumbers[v.Text], v.Kind == String && nonNumbers[v.Text] != ""
-	case t.Kind == contracts.Decimal && (number || v.Kind == String):
+		return jackson.NonNumbers[v.Text], v.Kind == jackson.String && jackson.NonNumbers[v.Text] != ""
+	case t.Kind == contracts.Decimal && (number || v.Kind == jackson.String):
 		return DecimalText(v.Text, t)
-	case t.Kind == contracts.Binary && v.Kind == String:
+	case t.Kind == contracts.Binary && v.Kind == jackson.String:
 		data, err := base64.StdEncoding.DecodeString(v.Text)
 		return hex.EncodeToString(data), err == nil
-	case t.Kind == contracts.Timestamp && v.Kind == Integer:
+	case t.Kind == contracts.Timestamp && v.Kind == jackson.Integer:
 		_, err := strconv.ParseInt(v.Text, 10, 64)
 		return SecondsMark + v.Text, err == nil
 	}
-	return v.Text, expr.IsDatetime(t) && v.Kind == String && v.Text != "" && !strings.HasPrefix(v.Text, SecondsMark)
+	return v.Text, expr.IsDatetime(t) && v.Kind == jackson.String && v.Text != "" &&
+		!strings.HasPrefix(v.Text, SecondsMark)
 }
 
 // FloatText rounds a well-formed number to a float or a double.
@@ -122,7 +131,7 @@ func FloatText(number string, t contracts.Type) string {
 		bits = 32
 	}
 	x, _ := strconv.ParseFloat(number, bits) // infinite if too large
-	return expr.JavaFloat(x, bits)
+	return javatext.FormatFloat(x, bits)
 }
 
 var decimalSyntax = regexp.MustCompile(`^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,9})?$`)

@@ -1,4 +1,4 @@
-package jackson
+package jsontypes
 
 import (
 	"maps"
@@ -8,18 +8,19 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
 )
 
 // Infer gives the type that schema_of_json finds, with void where a value says nothing. It is false for an
 // object that repeats a key, and for values that mix a very large integer with another kind of number.
-func Infer(v Value) (contracts.Type, bool) { return inferAll([]Value{v}) }
+func Infer(v jackson.Value) (contracts.Type, bool) { return inferAll([]jackson.Value{v}) }
 
-func inferAll(values []Value) (contracts.Type, bool) {
-	values = slices.DeleteFunc(slices.Clone(values), func(v Value) bool {
-		return v.Kind == Null || v.Kind == String && v.Text == ""
+func inferAll(values []jackson.Value) (contracts.Type, bool) {
+	values = slices.DeleteFunc(slices.Clone(values), func(v jackson.Value) bool {
+		return v.Kind == jackson.Null || v.Kind == jackson.String && v.Text == ""
 	})
-	kinds := map[Kind]bool{}
-	var items []Value
+	kinds := map[jackson.Kind]bool{}
+	var items []jackson.Value
 	for _, v := range values {
 		kinds[v.Kind] = true
 		items = append(items, v.Items...)
@@ -27,22 +28,23 @@ func inferAll(values []Value) (contracts.Type, bool) {
 	switch {
 	case len(kinds) == 0:
 		return expr.Void, true
-	case len(kinds) == 1 && (kinds[Integer] || kinds[Real]), len(kinds) == 2 && kinds[Integer] && kinds[Real]:
-		return inferNumbers(values, kinds[Real])
-	case len(kinds) > 1 || kinds[String]:
+	case len(kinds) == 1 && (kinds[jackson.Integer] || kinds[jackson.Real]),
+		len(kinds) == 2 && kinds[jackson.Integer] && kinds[jackson.Real]:
+		return inferNumbers(values, kinds[jackson.Real])
+	case len(kinds) > 1 || kinds[jackson.String]:
 		return expr.String, true
-	case kinds[Bool]:
+	case kinds[jackson.Bool]:
 		return expr.Boolean, true
-	case kinds[Array]:
+	case kinds[jackson.Array]:
 		elem, known := inferAll(items)
 		return contracts.ArrayOf(elem), known
 	}
 	return inferObjects(values)
 }
 
-func inferNumbers(values []Value, anyReal bool) (contracts.Type, bool) {
+func inferNumbers(values []jackson.Value, anyReal bool) (contracts.Type, bool) {
 	for _, v := range values {
-		if _, err := strconv.ParseInt(v.Text, 10, 64); err != nil && v.Kind == Integer {
+		if _, err := strconv.ParseInt(v.Text, 10, 64); err != nil && v.Kind == jackson.Integer {
 			digits := len(strings.TrimPrefix(v.Text, "-"))
 			return contracts.DecimalOf(digits, 0), len(values) == 1 && digits <= contracts.MaxPrecision
 		}
@@ -53,8 +55,8 @@ func inferNumbers(values []Value, anyReal bool) (contracts.Type, bool) {
 	return expr.BigInt, true
 }
 
-func inferObjects(objects []Value) (contracts.Type, bool) {
-	members := map[string][]Value{}
+func inferObjects(objects []jackson.Value) (contracts.Type, bool) {
+	members := map[string][]jackson.Value{}
 	for _, object := range objects {
 		seen := map[string]bool{}
 		for _, member := range object.Items {
@@ -66,7 +68,7 @@ func inferObjects(objects []Value) (contracts.Type, bool) {
 		}
 	}
 	var fields contracts.Schema
-	for _, name := range slices.SortedFunc(maps.Keys(members), compareKeys) {
+	for _, name := range slices.SortedFunc(maps.Keys(members), jackson.CompareKeys) {
 		t, known := inferAll(members[name])
 		if !known {
 			return t, false

@@ -1,4 +1,4 @@
-package expr
+package javatext
 
 import (
 	"math"
@@ -7,14 +7,14 @@ import (
 	"strings"
 )
 
-// JavaFloat writes a float of 32 or 64 bits as Java 17's toString does.
-func JavaFloat(f float64, bits int) string {
+// FormatFloat writes a float of 32 or 64 bits as Java 17's toString does.
+func FormatFloat(f float64, bits int) string {
 	size := math.Abs(f)
 	switch {
 	case math.IsNaN(f):
 		return "NaN"
 	case f < 0:
-		return "-" + JavaFloat(size, bits)
+		return "-" + FormatFloat(size, bits)
 	case math.IsInf(f, 1):
 		return "Infinity"
 	case size == 0 || size >= 1e-3 && size < 1e7:
@@ -68,7 +68,8 @@ func digitsWithin(size float64, margin int) (digits string, exponent int) {
 	}
 	for last := first - 1; ; last-- {
 		unit, _ := new(big.Rat).SetString("1e" + strconv.Itoa(last))
-		count := wholeQuotient(exact, unit)
+		count := new(big.Rat).Quo(exact, unit)
+		count.SetInt(new(big.Int).Quo(count.Num(), count.Denom()))
 		below := new(big.Rat).Sub(exact, new(big.Rat).Mul(count, unit))
 		above := new(big.Rat).Sub(unit, below)
 		down := below.Cmp(slack) < 0

@@ -1,0 +1,129 @@
+package functions
+
+import (
+	"database/sql/driver"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
+)
+
+func init() {
+	text := takes(expr.Any)
+	variantPart := takes(expr.Any, expr.Any, expr.Any)
+	register(jsonFamily, []Function{
+		{Name: "parse_json", Usage: "parse_json(json)", Params: text, Build: onlyStrings(parseVariant)},
+		{Name: "try_parse_json", Usage: "try_parse_json(json)", Params: text, Build: onlyStrings(parseVariant)},
+		{
+			Name: "variant_get", Usage: "variant_get(variant, path[, type])", Params: variantPart,
+			Optional: 1, Build: variantGet,
+		},
+		{
+			Name: "try_variant_get", Usage: "try_variant_get(variant, path[, type])",
+			Params: variantPart, Optional: 1, Build: variantGet,
+		},
+		{
+			Name: "is_variant_null", Usage: "is_variant_null(variant)", Params: takes(expr.Any),
+			Build: func(c *Call) Expr {
+				return c.Exact(expr.Boolean, "$1 IS NOT DISTINCT FROM 'null'", requireType(c, c.Args[0], expr.Variant))
+			},
+		},
+		{
+			Name: "to_variant_object", Usage: "to_variant_object(value)", Params: takes(expr.Any),
+			Build: toVariantObject,
+			Note:  "A variant holds no date, timestamp, float or binary.",
+		},
+		{
+			Name: "schema_of_variant", Usage: "schema_of_variant(variant)", Params: takes(expr.Any),
+			Build: func(c *Call) Expr {
+				return c.GoInfallible(variantSchemaByRow, requireType(c, c.Args[0], expr.Variant))
+			},
+		},
+		{
+			Name: "schema_of_variant_agg", Usage: "schema_of_variant_agg(variant)", Params: takes(expr.Any),
+			Aggregate: func(g *Group) Expr {
+				variants := g.list(requireType(g.Call, g.Args[0], expr.Variant), "")
+				return g.Exact(expr.String, "coalesce($1, 'VOID')", g.GoInfallible(variantSchemaByGroup, variants))
+			},
+		},
+		variantExploder("variant_explode", false), variantExploder("variant_explode_outer", true),
+	})
+}
+
+func toVariantObject(c *Call) Expr {
+	value := c.Args[0]
+	if !expr.IsNested(value.Type) || expr.Contains(value.Type, contracts.Void) {
+		c.Refuse("[DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION] to_variant_object needs a struct, a map or an array "+
+			"of typed values, not %s", value.Type)
+	}
+	return c.ToVariant(value)
+}
+
+func variantExploder(name string, outer bool) Function {
+	generate := func(c *Call) Generator {
+		variant := requireType(c, c.Args[0], expr.Variant)
+		values := c.VariantItems(variant)
+		positions := c.SQL(contracts.ArrayOf(expr.Int), "range(len($1))", values)
+		keys := c.Exact(textArray, "list_resize(coalesce($1, []), len($2))", c.VariantKeys(variant), values)
+		return Generator{Names: []string{"pos", "key", "value"}, Arrays: []Expr{positions, keys, values}, Outer: outer}
+	}
+	return Function{
+		Name: name, Usage: name + "(variant)", Params: takes(expr.Any), ParamNames: []string{"input"},
+		Generate: generate,
+	}
+}
+
+var (
+	variantSchemaByRow = expr.VariantFunction("spark_variant_schema", expr.String, func(v jackson.Value) driver.Value {
+		return jsontypes.VariantSchema(v)
+	})
+	variantSchemaByGroup = expr.Define(expr.GoFunction{
+		Name: "spark_variant_schema_agg", Params: takes(contracts.ArrayOf(expr.Variant)), Returns: expr.String,
+		Run: func(args []driver.Value) (any, error) {
+			var variants []jackson.Value
+			for _, text := range args[0].([]any) {
+				variants = append(variants, jackson.ReadVariant(text.(string)))
+			}
+			return jsontypes.VariantSchema(variants...), nil
+		},
+	})
+)
+
+func parseVariant(c *Call) Expr {
+	if c.Function == "try_parse_json" {
+		return c.GoInfallible(variantByRow, c.Args...)
+	}
+	return c.IfPresent(c.Args, func(args []Expr) Expr {
+		return c.Exact(expr.Variant, "coalesce($1, $2)", c.Go(variantByRow, args...), c.Raise(expr.Variant,
+			"MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "'%s' is not JSON; use try_parse_json for NULL instead",
+			args...))
+	})
+}
+
+func variantGet(c *Call) Expr {
+	c.DisplayName = c.Function + "(" + expr.Names(c.Args[:2]) + ")"
+	part := c.Go(variantPartByRow, requireType(c, c.Args[0], expr.Variant), requireType(c, c.Args[1], expr.String))
+	if len(c.Args) == 2 {
+		return part
+	}
+	return tryIfNamed(c).CastVariant(part, schemaArgument(c, c.Args[2]))
+}
+
+var (
+	variantByRow = expr.Define(expr.GoFunction{
+		Name: "spark_parse_json", Params: takes(expr.String), Returns: expr.Variant,
+		Run: func(args []driver.Value) (any, error) { return orNull(jackson.Variant(args[0].(string))), nil },
+	})
+	variantPartByRow = expr.Define(expr.GoFunction{
+		Name: "spark_variant_get", Params: takes(expr.Variant, expr.String), Returns: expr.Variant,
+		Run: func(args []driver.Value) (any, error) {
+			path, _ := cachedVariantPath(args[1].(string))
+			if !path.valid {
+				return nil, expr.Failure("INVALID_VARIANT_GET_PATH", "%.100q is not a path such as $.items[0].sku",
+					args[1])
+			}
+			return orNull(path.Within(args[0].(string))), nil
+		},
+	})
+)

@@ -1,0 +1,107 @@
+package jsontypes
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+)
+
+// VariantSchema is the type that schema_of_variant shows for all of the values together.
+func VariantSchema(values ...jackson.Value) string { return variantTypeText(commonVariantType(values)) }
+
+func commonVariantType(values []jackson.Value) contracts.Type {
+	common := expr.Void
+	for _, v := range values {
+		common = mergeVariantTypes(common, variantType(v))
+	}
+	return common
+}
+
+func variantType(v jackson.Value) contracts.Type {
+	switch v.Kind {
+	case jackson.Null:
+		return expr.Void
+	case jackson.Bool:
+		return expr.Boolean
+	case jackson.String:
+		return expr.String
+	case jackson.Array:
+		return contracts.ArrayOf(commonVariantType(v.Items))
+	case jackson.Object:
+		fields := make(contracts.Schema, len(v.Items))
+		for i, member := range v.Items {
+			fields[i] = contracts.Column{Name: member.Key, Type: variantType(member)}
+		}
+		return contracts.StructOf(fields...)
+	}
+	if _, err := strconv.ParseInt(v.Text, 10, 64); err == nil {
+		return expr.BigInt
+	}
+	if strings.ContainsAny(v.Text, "EIN") { // an exponent, Infinity or NaN
+		return expr.Double
+	}
+	digits := javatext.ParseDigits(v.Text)
+	return contracts.DecimalOf(max(max(digits.Point, 0)+digits.Scale(), 1), digits.Scale())
+}
+
+// mergeVariantTypes is the type that holds both, which is variant if there is no other.
+func mergeVariantTypes(a, b contracts.Type) contracts.Type {
+	switch {
+	case a.Kind == contracts.Void:
+		return b
+	case b.Kind == contracts.Void:
+		return a
+	case a.Kind == contracts.Array && b.Kind == contracts.Array:
+		return contracts.ArrayOf(mergeVariantTypes(*a.Elem, *b.Elem))
+	case a.Kind == contracts.Struct && b.Kind == contracts.Struct:
+		return mergeObjects(a, b)
+	case a.Equal(b):
+		return a
+	case !expr.IsNumeric(a) || !expr.IsNumeric(b):
+		return expr.Variant
+	case expr.IsFloating(a) || expr.IsFloating(b):
+		return expr.Double
+	}
+	a = expr.DecimalFor(a)
+	b = expr.DecimalFor(b)
+	scale := max(a.Scale, b.Scale)
+	precision := max(a.Precision-a.Scale, b.Precision-b.Scale) + scale
+	if precision > contracts.MaxPrecision {
+		return expr.Double
+	}
+	return contracts.DecimalOf(precision, scale)
+}
+
+func mergeObjects(a, b contracts.Type) contracts.Type {
+	all := slices.Concat(a.Fields, b.Fields)
+	slices.SortStableFunc(all, func(x, y contracts.Column) int { return jackson.CompareKeys(x.Name, y.Name) })
+	var fields contracts.Schema
+	for _, field := range all {
+		if last := len(fields) - 1; last >= 0 && fields[last].Name == field.Name {
+			fields[last].Type = mergeVariantTypes(fields[last].Type, field.Type)
+		} else {
+			fields = append(fields, field)
+		}
+	}
+	return contracts.StructOf(fields...)
+}
+
+func variantTypeText(t contracts.Type) string {
+	switch t.Kind {
+	case contracts.Array:
+		return "ARRAY<" + variantTypeText(*t.Elem) + ">"
+	case contracts.Struct:
+		fields := make([]string, len(t.Fields))
+		for i, field := range t.Fields {
+			fields[i] = contracts.QuoteName(field.Name) + ": " + variantTypeText(field.Type)
+		}
+		return "OBJECT<" + strings.Join(fields, ", ") + ">"
+	default:
+		return strings.ToUpper(t.String())
+	}
+}
