@@ -36,6 +36,7 @@ type RunLine struct {
 	Finished time.Time `json:"finished,omitzero"`
 	Rows     int64     `json:"rows" doc:"Published by its writes"`
 	Failure  string    `json:"failure,omitempty" doc:"The start of the failure's message"`
+	Waits    string    `json:"waits,omitempty" doc:"For a run that has not begun, the job under after that it waits for"`
 	RetryOf  string    `json:"retry_of,omitempty"`
 	MendedBy string    `json:"mended_by,omitempty" doc:"Of a run that failed or was cancelled: a retry of it that succeeded, or a later manual run or backfill of its date that did"`
 }

@@ -27,6 +27,14 @@ type Trigger struct {
 // Began is false for a run that is queued, or that was refused or cancelled before it had a definition.
 func (r *Run) Began() bool { return r.Definition.Key != "" }
 
+// FirstStarted is when the first run of its line of retries started.
+func (r *Run) FirstStarted() time.Time {
+	if r.LineStarted.IsZero() {
+		return r.Started
+	}
+	return r.LineStarted
+}
+
 // Verdict is what a user has found out about a write or an exec that is in doubt.
 type Verdict string
 
@@ -40,6 +48,9 @@ const (
 type Retry struct {
 	Files   map[string][]NamedObject `json:"files,omitempty" doc:"Uploaded files that replace those of a step, by step name"`
 	InDoubt Verdict                  `json:"in_doubt,omitempty" enum:"repeat,skip" doc:"What to do with a step that may have taken effect"`
+	Latest  bool                     `json:"latest,omitempty" doc:"Run the job's latest version. Refused if that changes a finished write or exec, or what it was made from"`
+	Source  string                   `json:"source,omitempty" doc:"With latest, the present text of a job file that is not stored"`
+	Force   bool                     `json:"force,omitempty" doc:"Publish even over a later load, or after a later run has appended the same rows"`
 	// ID, if set, is the new run's. It is not sent to a server.
 	ID string `json:"-"`
 }
@@ -67,12 +78,13 @@ type Settled struct {
 
 // RunDefinition is a run's job as people see it.
 type RunDefinition struct {
-	FileName string            `json:"file_name"`
-	Source   string            `json:"source" doc:"The job file's text"`
-	Origin   string            `json:"origin,omitempty" doc:"The job file's path on the machine that submitted it"`
-	Params   map[string]string `json:"params,omitempty"`
-	RunDate  string            `json:"run_date"`
-	Steps    []StepDefinition  `json:"steps"`
+	FileName  string            `json:"file_name"`
+	Source    string            `json:"source" doc:"The job file's text"`
+	Origin    string            `json:"origin,omitempty" doc:"The job file's path on the machine that submitted it"`
+	Params    map[string]string `json:"params,omitempty"`
+	Overrides map[string]string `json:"overrides,omitempty" doc:"The parameters that were given, which a retry with the latest version keeps"`
+	RunDate   string            `json:"run_date"`
+	Steps     []StepDefinition  `json:"steps"`
 }
 
 // StepDefinition is a step's place in its job's graph.

@@ -43,6 +43,10 @@ type Run struct {
 	RetryOf    string    `json:"retry_of,omitempty"`
 	RetriedBy  string    `json:"retried_by,omitempty"`
 	Checkpoint *Object   `json:"checkpoint,omitempty"`
+	// LineStarted is set in a retry, to when the first run of its line started.
+	LineStarted time.Time `json:"line_started,omitzero"`
+	// Forced says that the user lets the run publish whatever later runs have loaded.
+	Forced bool `json:"forced,omitempty"`
 	// Interrupted says that the embedded process that had the run was killed. While it is Paused it
 	// starts nothing more, but finishes a publish that has begun.
 	Interrupted bool `json:"interrupted,omitempty"`
@@ -117,6 +121,8 @@ type Failure struct {
 	// InvalidJob marks a fault in the job file that showed only once its sources had been scanned.
 	InvalidJob bool `json:"invalid_job,omitempty"`
 	TimedOut   bool `json:"timed_out,omitempty"`
+	// Overtaken marks a run that stopped because it would have undone or repeated a later run's load.
+	Overtaken bool `json:"overtaken,omitempty"`
 }
 
 // NewFailure cuts the error's text to a length that a record can hold.
@@ -142,6 +148,8 @@ type StepState struct {
 	InDoubt     bool          `json:"in_doubt,omitempty"` // it may have taken effect, in whole or in part
 	DoneBy      string        `json:"done_by,omitempty"`  // an earlier run, so that this one leaves the step out
 	Increment   *Increment    `json:"increment,omitempty"`
+	// ReadFrom is the address of a read step's connection, or the URL of its local file or glob.
+	ReadFrom string `json:"read_from,omitempty"`
 	// Continues and Replaces are for a write that an incremental read feeds. Continues says that it adds to earlier
 	// runs' rows. Replaces names the target that it replaces instead.
 	Continues bool   `json:"continues,omitempty"`
@@ -155,6 +163,9 @@ type Destination struct {
 	Address    string `json:"address"`         // the connection's URL without credentials
 	Table      string `json:"table,omitempty"` // or a lake table's path
 }
+
+// SystemOf is the kind of system at a connection's address, such as clickhouse for both of its protocols.
+func SystemOf(address string) string { return address[:max(0, strings.IndexAny(address, "+:"))] }
 
 // Unknown is a count of tasks or chunks that is not known yet.
 const Unknown = -1
@@ -205,6 +216,10 @@ type Definition struct {
 	Job Job `json:"job"`
 	// Files are the files of each step that has `file:`, by step name.
 	Files map[string][]NamedObject `json:"files,omitempty"`
+	// LateFiles names the `file:` steps whose files an earlier step may write. They are looked for in their turn.
+	LateFiles []string `json:"late_files,omitempty"`
+	// Overrides are the parameters that were given with the run.
+	Overrides map[string]string `json:"overrides,omitempty"`
 	// Dir is the job file's folder, if the job runs on the machine that has it.
 	Dir string `json:"dir,omitempty"`
 	// Origin is the job file's path on the machine that submitted it.

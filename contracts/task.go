@@ -78,4 +78,8 @@ type TaskResult struct {
 	Destination *Destination    `json:"destination,omitempty"`
 	SinkState   json.RawMessage `json:"sink_state,omitempty"`
 	Outcome     *WriteOutcome   `json:"outcome,omitempty"`
+	ReadFrom    string          `json:"read_from,omitempty"` // for StepState.ReadFrom
+	// Partitions has a digest of each partition that an insert or a seal of `overwrite_partitions` has rows for.
+	// It is empty if they are too many.
+	Partitions []string `json:"partitions,omitempty"`
 }

@@ -16,9 +16,10 @@ import (
 func newRunsRetry() *cobra.Command {
 	var asJSON bool
 	var inDoubt string
+	var wanted contracts.Retry
 	command := leaf("retry ID", "Do a failed, cancelled or interrupted run again, without its finished writes",
 		func(ctx context.Context, c call) error {
-			wanted := contracts.Retry{InDoubt: contracts.Verdict(inDoubt)}
+			wanted.InDoubt = contracts.Verdict(inDoubt)
 			if !slices.Contains([]contracts.Verdict{"", contracts.RepeatStep, contracts.SkipStep}, wanted.InDoubt) {
 				return usageErrorf("--in-doubt takes repeat or skip, not %q", inDoubt)
 			}
@@ -29,10 +30,8 @@ func newRunsRetry() *cobra.Command {
 				return err
 			}
 			defer b.close()
-			if b.onServer || !c.settings.Embedded() {
-				if wanted.Files, err = uploadAgain(ctx, c, b, c.args[0]); err != nil {
-					return err
-				}
+			if err := addJobFile(ctx, c, b, c.args[0], &wanted); err != nil {
+				return err
 			}
 			// Not to be interrupted, or a run could start that nobody knows the id of.
 			run, err := b.Retry(context.WithoutCancel(ctx), c.args[0], wanted)
@@ -47,34 +46,103 @@ func newRunsRetry() *cobra.Command {
 	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
 	command.Flags().StringVar(&inDoubt, "in-doubt", "",
 		"`repeat` a write or an exec that may have taken effect, or skip it as done")
+	command.Flags().BoolVar(&wanted.Latest, "latest", false,
+		"take the latest version of the stored job, or the job file as it is now")
 	return command
 }
 
-// uploadAgain sends the files that now lie beside the run's job file. Paths come from the server, so it
-// sends only what a job file on this machine names too.
-func uploadAgain(ctx context.Context, c call, b backend, id string) (map[string][]contracts.NamedObject, error) {
-	run, err := b.Run(ctx, id)
-	if err != nil || run.Status == contracts.Succeeded || run.Status == contracts.Running || !run.Began() {
-		return nil, err
+// addJobFile completes a request with what lies at the path of the run's job file. That path comes from the server,
+// so nothing is sent unless a job of the run's name is found there.
+func addJobFile(ctx context.Context, c call, b backend, id string, wanted *contracts.Retry) error {
+	run, err := lastRetry(ctx, b, id)
+	underWay := run.Status == contracts.Running && !run.Paused
+	if err != nil || run.Status == contracts.Succeeded || underWay || !run.Began() {
+		return err
 	}
-	definition, err := b.Definition(ctx, id)
+	definition, err := b.Definition(ctx, run.ID)
 	if err != nil || definition.Origin == "" {
+		return err
+	}
+	here, unreadable := loadAgain(run.Job, definition)
+	steps := definition.Steps
+	switch {
+	case wanted.Latest && unreadable != nil:
+		return unreadable
+	case wanted.Latest:
+		if _, err := b.folderOf(here); err != nil {
+			return err
+		}
+		wanted.Source = here.Source
+		steps = fileSteps(here)
+	case unreadable == nil && here.Source != definition.Source:
+		c.notef("%s has changed since run %s, and this retry runs its earlier text; --latest takes the edits",
+			definition.Origin, run.ID)
+	}
+	if b.onServer || !c.settings.Embedded() {
+		wanted.Files, err = uploadAgain(ctx, c, b, definition.Origin, steps, fileSteps(here))
+	}
+	return err
+}
+
+// lastRetry follows a run's retries to the last, on which a further retry builds.
+func lastRetry(ctx context.Context, b backend, id string) (contracts.Run, error) {
+	run, err := b.Run(ctx, id)
+	for err == nil && run.RetriedBy != "" {
+		next, missing := b.Run(ctx, run.RetriedBy)
+		if missing != nil { // It is yet to be created.
+			break
+		}
+		run = next
+	}
+	return run, err
+}
+
+// loadAgain reads a run's job file as it is now, with the run's arguments.
+func loadAgain(job string, definition contracts.RunDefinition) (*jobfile.File, error) {
+	source, err := jobfile.ReadText(definition.Origin)
+	if err != nil {
 		return nil, err
 	}
-	arguments := jobfile.Arguments{Params: definition.Params, RunDate: definition.RunDate}
-	here, unreadable := jobfile.Load(definition.Origin, arguments)
+	arguments := jobfile.Arguments{Params: definition.Overrides, RunDate: definition.RunDate}
+	here, err := jobfile.ParseEdited(definition.Origin, source, arguments)
+	if err != nil {
+		return nil, err
+	}
+	if here.Job.Name != job {
+		return nil, usageErrorf("%s names the job %s, and the run is of %s; restore its name",
+			definition.Origin, here.Job.Name, job)
+	}
+	return here, nil
+}
+
+// fileSteps lists the steps that have `file:`, in a job file that may be nil.
+func fileSteps(file *jobfile.File) (steps []contracts.StepDefinition) {
+	if file == nil {
+		return nil
+	}
+	for _, step := range file.Job.Steps {
+		if step.Read != nil && step.Read.File != "" {
+			steps = append(steps, contracts.StepDefinition{Name: step.Name, File: step.Read.File})
+		}
+	}
+	return steps
+}
+
+// uploadAgain sends the files that now lie beside the job file, for the steps whose files a local step names too.
+func uploadAgain(
+	ctx context.Context, c call, b backend, origin string, steps, local []contracts.StepDefinition,
+) (map[string][]contracts.NamedObject, error) {
 	files := map[string][]contracts.NamedObject{}
-	for _, step := range definition.Steps {
-		same := func(local contracts.Step) bool { return local.Read != nil && local.Read.File == step.File }
+	for _, step := range steps {
 		if step.File == "" {
 			continue
 		}
-		if unreadable != nil || !slices.ContainsFunc(here.Job.Steps, same) {
-			c.notef("Step %s keeps its earlier upload, as no job file at %s names %s", step.Name, definition.Origin,
-				step.File)
+		same := func(other contracts.StepDefinition) bool { return other.File == step.File }
+		if !slices.ContainsFunc(local, same) {
+			c.notef("Step %s keeps its earlier upload, as no job file at %s names %s", step.Name, origin, step.File)
 			continue
 		}
-		found, err := locate.Local(ctx, filepath.Dir(definition.Origin), step.File)
+		found, err := locate.Local(ctx, filepath.Dir(origin), step.File)
 		if err != nil {
 			c.notef("Step %s keeps its earlier upload: %s", step.Name, err)
 			continue

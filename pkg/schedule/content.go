@@ -201,6 +201,9 @@ func (s *Service) submission(
 		RunDate: parsed.Job.Params[contracts.RunDateParam].Text, Dir: c.Dir,
 		Files: map[string][]contracts.NamedObject{},
 	}
+	if c.Dir != "" {
+		submission.Origin = filepath.Join(c.Dir, filepath.Base(c.FileName))
+	}
 	for _, step := range parsed.Job.Steps {
 		if step.Read == nil || step.Read.File == "" {
 			continue
@@ -261,6 +264,17 @@ func (s *Service) Source(ctx context.Context, name string, version int) (string,
 		found, missing, err := s.filesOf(ctx, c, pattern)
 		return found, errors.Join(missing, err)
 	}, err
+}
+
+// Latest implements launch.Queue.
+func (s *Service) Latest(ctx context.Context, name string) (latest launch.JobVersion, err error) {
+	j, err := s.job(ctx, name)
+	if err != nil {
+		return latest, err
+	}
+	latest.Number = j.Latest.Version
+	latest.Source, latest.Files, err = s.Source(ctx, name, latest.Number)
+	return latest, err
 }
 
 func (s *Service) latest(ctx context.Context, name string) (job, content, error) {

@@ -56,6 +56,7 @@ func New(runs launch.RunService, index *history.Index) *Service {
 		versions:  records.NewTable[version](runs.Bus, bucket, "version."),
 		backfills: records.NewTable[backfill](runs.Bus, bucket, "backfill."),
 	}
+	s.runs.Queue = s
 	s.allJobs = records.NewMirror(s.jobs, job.exists)
 	s.runningBackfills = records.NewMirror(s.backfills, func(b backfill) bool { return b.Status == contracts.Running })
 	return s

@@ -53,17 +53,26 @@ type ArgumentError struct{ error }
 
 // Load reads and checks the job file at a path.
 func Load(name string, arguments Arguments) (*File, error) {
+	source, err := ReadText(name)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(name, source, arguments)
+}
+
+// ReadText returns the text of the job file at a path.
+func ReadText(name string) (string, error) {
 	file, err := os.Open(name)
 	if err != nil {
-		return nil, ArgumentError{fmt.Errorf("cannot read the job file: %w", err)}
+		return "", ArgumentError{fmt.Errorf("cannot read the job file: %w", err)}
 	}
 	defer file.Close()
 	text := transform.NewReader(file, unicode.BOMOverride(encoding.Nop.NewDecoder()))
 	source, err := io.ReadAll(io.LimitReader(text, MaxBytes+1))
 	if err != nil {
-		return nil, ArgumentError{fmt.Errorf("cannot read the job file: %w", err)}
+		return "", ArgumentError{fmt.Errorf("cannot read the job file: %w", err)}
 	}
-	return Parse(name, string(source), arguments)
+	return string(source), nil
 }
 
 // Parse checks a job file's text, all but its SQL. Its error is an *Error or an ArgumentError.

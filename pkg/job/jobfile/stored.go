@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"strings"
 
@@ -88,3 +89,46 @@ func anyDatePart(part string) string {
 
 // IsName reports whether text can name a job.
 func IsName(text string) bool { return plainName.MatchString(text) }
+
+// ParamsOf returns the values of the parameters that a step's SQL names, the run date among them.
+func (f *File) ParamsOf(step int) map[string]contracts.Param {
+	text, _ := json.Marshal(f.Job.Steps[step]) // It holds nothing that cannot be encoded.
+	used := map[string]contracts.Param{}
+	for _, mention := range paramMention.FindAllSubmatch(text, -1) {
+		for name, param := range f.Job.Params {
+			if strings.EqualFold(name, string(mention[1])) {
+				used[name] = param
+			}
+		}
+	}
+	return used
+}
+
+// Overrides returns the parameters whose values differ from their defaults.
+func (f *File) Overrides() (map[string]string, error) {
+	written, err := decode(f.Name, f.Source)
+	if err != nil {
+		return nil, err
+	}
+	overrides := map[string]string{}
+	for name, fallback := range written.Job.Params {
+		if value := f.Job.Params[name].Text; value != fallback.Text {
+			overrides[name] = value
+		}
+	}
+	return overrides, nil
+}
+
+// ParseEdited is Parse with the arguments of an earlier version's run. It leaves out parameters that the job has lost.
+func ParseEdited(name, source string, arguments Arguments) (*File, error) {
+	written, err := decode(name, source)
+	if err != nil {
+		return nil, err
+	}
+	arguments.Params = maps.Clone(arguments.Params)
+	maps.DeleteFunc(arguments.Params, func(param, _ string) bool {
+		_, declared := written.Job.Params[param]
+		return !declared
+	})
+	return Parse(name, source, arguments)
+}

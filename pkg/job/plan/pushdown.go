@@ -11,15 +11,19 @@ import (
 // NeedOf finds the columns and partitions of a source that the steps over it use, and those columns' schema.
 func (s *Steps) NeedOf(source string) (connector.Need, contracts.Schema) {
 	schema := slices.DeleteFunc(slices.Clone(s.Schemas[source]), func(column contracts.Column) bool {
-		return !s.tracked(source, column) && !slices.ContainsFunc(s.users[source], func(user int) bool {
-			used, narrows := s.queries[user].Uses[source]
-			return !narrows || s.file.Job.Steps[user].Engine != "" || slices.Contains(used, column.Name)
-		})
+		usesColumn := func(user int) bool { return s.MayUse(user, source, column.Name) }
+		return !s.tracked(source, column) && !slices.ContainsFunc(s.users[source], usesColumn)
 	})
 	if len(schema) == 0 { // No column is used, but one is needed to count the rows.
 		schema = s.Schemas[source][:1]
 	}
 	return connector.Need{Columns: schema.Names(), Partitions: s.partitionsOf(source)}, schema
+}
+
+// MayUse reports whether a step may need a column of one of its inputs.
+func (s *Steps) MayUse(step int, input, column string) bool {
+	used, narrows := s.queries[step].Uses[input]
+	return !narrows || s.file.Job.Steps[step].Engine != "" || slices.Contains(used, column)
 }
 
 // partitionsOf returns a SQL condition for the partitions that any step over the source may use, or "" for all.

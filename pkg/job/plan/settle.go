@@ -11,22 +11,20 @@ import (
 // took effect, and DoneBy wherever a step was completed. outputs are the rows that the earlier run left.
 //
 // All that a finished write was made from is settled, so that a later write gets the very same rows. So
-// is a read whose connection has been changed since. Any other source is read anew.
+// is a read whose source a later step may have changed. Any other source is read anew.
 func (s *Steps) Settle(
 	states []contracts.StepState, outputs map[string]contracts.Output,
 ) (map[string]contracts.Settled, error) {
 	steps := s.file.Job.Steps
 	done := make([]bool, len(steps))
 	last := 0
-	var effects []contracts.Step
 	for i, step := range slices.Backward(steps) {
 		if states[i].Outcome != nil {
 			done[i] = true
 			last = max(last, i)
-			effects = append(effects, step)
 		} else if states[i].DoneBy != "" {
 			feedsDone := slices.ContainsFunc(s.users[step.Name], func(user int) bool { return done[user] })
-			done[i] = feedsDone || Waits(effects, step)
+			done[i] = feedsDone || s.changedAfter(i, states[i].ReadFrom, states) != ""
 		}
 	}
 	pinned := slices.Clone(done)
@@ -54,6 +52,24 @@ func (s *Steps) Settle(
 		}
 	}
 	return settled, nil
+}
+
+// changedAfter names a later step that has taken effect on a read step's source, or may have. source is the
+// read's StepState.ReadFrom.
+func (s *Steps) changedAfter(read int, source string, states []contracts.StepState) string {
+	steps := s.file.Job.Steps
+	if steps[read].Read == nil {
+		return ""
+	}
+	for i := read + 1; i < len(steps); i++ {
+		if states[i].Outcome == nil {
+			continue
+		}
+		if sameConnection(steps[i], steps[read]) || mayChange(steps[i], states[i].Destination, *steps[read].Read, source) {
+			return steps[i].Name
+		}
+	}
+	return ""
 }
 
 // sourceStage is the stage that gives a round the rows of a step, if it has one: a scan, or a stage that

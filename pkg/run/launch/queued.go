@@ -10,12 +10,22 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
-// Queue holds the runs that users have been given the ids of, and that wait for their job's turn.
+// Queue holds the stored jobs, and the runs that have ids and wait for their job's turn.
 type Queue interface {
+	// Latest returns a job's newest version.
+	Latest(ctx context.Context, job string) (JobVersion, error)
 	// Queued describes such a run, with a warning that says what it waits for.
 	Queued(ctx context.Context, id string) (run contracts.Run, found bool, err error)
 	// Withdraw takes it out of its job's queue, if it is still there.
 	Withdraw(ctx context.Context, job, id string) error
+}
+
+// JobVersion is one version of a job.
+type JobVersion struct {
+	Number int
+	Source string
+	// Files finds a stored version's files for a step's `file`.
+	Files FileFinder
 }
 
 // Find returns a run's record or, while the run is queued, a stand-in for it.

@@ -42,7 +42,10 @@ func (c RunService) Retry(ctx context.Context, id string, wanted contracts.Retry
 		case last.Status == contracts.Succeeded:
 			return last, refusal.Conflictf("run %s has succeeded, so there is nothing to retry; "+
 				"start a new run to load again", last.ID)
-		case last.Paused && !c.canResume(ctx, &last):
+		case last.Paused && (wanted.Latest || !c.canResume(ctx, &last)):
+			if err := c.checkLatest(ctx, &last, wanted); err != nil {
+				return last, err
+			}
 			if err := c.endPaused(ctx, last.ID); err != nil {
 				return last, err
 			}
@@ -79,29 +82,28 @@ func (c RunService) newRetry(
 			refusal.Conflictf("run %s never began, so there is nothing to retry; "+
 				"mend what it reports, then trigger or backfill the job", last.ID)
 	}
-	if definition, err = c.Data.Definition(ctx, last); err != nil {
-		return run, definition, err
-	}
-	file, err := jobfile.Reopen(definition)
+	next, err := c.versionFor(ctx, last, wanted)
 	if err != nil {
 		return run, definition, err
 	}
-	if definition.Settled, err = c.settledSteps(ctx, last, file, wanted.InDoubt); err != nil {
+	definition = next.definition
+	file := next.file
+	if definition.Settled, err = c.settledSteps(ctx, last, next, wanted.InDoubt); err != nil {
 		return run, definition, err
 	}
-	if err := c.renewFiles(ctx, file, &definition, wanted.Files); err != nil {
+	if err := c.renewFiles(ctx, next, &definition, wanted.Files); err != nil {
 		return run, definition, err
 	}
 	run = newRun(cmp.Or(last.RetriedBy, wanted.ID), definition)
-	run.Version = last.Version
+	run.Version = next.number
 	run.RetryOf = last.ID
+	run.LineStarted = last.FirstStarted()
+	run.Forced = wanted.Force
 	run.Trigger = last.Trigger
 	run.Trigger.Kind = contracts.RetryTrigger
 	run.Trigger.By = api.Caller(ctx).Name
 	run.Trigger.Retries++
-	if !last.Deadline.IsZero() {
-		run.Deadline = run.Started.Add(last.Deadline.Sub(last.Started))
-	}
+	run.Warnings = c.newerVersionWarnings(ctx, &run)
 	for _, step := range run.Steps {
 		if definition.Settled[step.Name].Output != nil {
 			warning := fmt.Sprintf("step %s keeps the rows that it had in run %s, as a later step took effect there",
@@ -114,7 +116,7 @@ func (c RunService) newRetry(
 
 // settledSteps finds the steps that the retry of a run leaves out.
 func (c RunService) settledSteps(
-	ctx context.Context, last *contracts.Run, file *jobfile.File, verdict contracts.Verdict,
+	ctx context.Context, last *contracts.Run, next retryVersion, verdict contracts.Verdict,
 ) (map[string]contracts.Settled, error) {
 	states := slices.Clone(last.Steps)
 	for i := range states {
@@ -135,7 +137,7 @@ func (c RunService) settledSteps(
 			Notes: []string{"it was in doubt, and counts as done because a retry said so"},
 		}
 	}
-	steps, err := plan.Resolve(ctx, file, nil, last.Started)
+	states, err := next.carryOver(last, states)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +147,7 @@ func (c RunService) settledSteps(
 			return nil, err
 		}
 	}
-	settled, err := steps.Settle(states, left.Outputs)
+	settled, err := next.steps.Settle(states, left.Outputs)
 	if err != nil {
 		return nil, refusal.Conflictf("run %s cannot be retried: %w", last.ID, err)
 	}
@@ -157,7 +159,7 @@ func (c RunService) settledSteps(
 			return nil, err
 		}
 	}
-	return settled, nil
+	return settled, c.checkKeptRows(ctx, last, next, settled)
 }
 
 // completed reports whether a step has stages, and all of them are complete.
@@ -205,8 +207,9 @@ func (c RunService) objects() objectstore.Objects {
 // renewFiles gives each `file:` step that is done again the files that were sent, or else those that now
 // lie where it first found them, or else its earlier uploads.
 func (c RunService) renewFiles(
-	ctx context.Context, file *jobfile.File, definition *contracts.Definition, sent map[string][]contracts.NamedObject,
+	ctx context.Context, next retryVersion, definition *contracts.Definition, sent map[string][]contracts.NamedObject,
 ) error {
+	file := next.file
 	files := map[string][]contracts.NamedObject{}
 	maps.Copy(files, definition.Files)
 	definition.Files = files
@@ -216,6 +219,10 @@ func (c RunService) renewFiles(
 		}
 		var err error
 		switch earlier := files[step.Name]; {
+		case next.storedFiles != nil:
+			if files[step.Name], err = next.storedFiles(step.Read.File); err != nil {
+				err = refusal.Conflictf("step %q: %w", step.Name, err)
+			}
 		case len(sent[step.Name]) > 0:
 			files[step.Name] = sent[step.Name]
 			err = c.checkFiles(file, i, sent[step.Name], false)
@@ -271,6 +278,9 @@ func (c RunService) Definition(ctx context.Context, id string) (shown contracts.
 	shown = contracts.RunDefinition{
 		FileName: file.Name, Source: file.Source, Origin: definition.Origin, Params: paramsOf(file.Job),
 		RunDate: run.RunDate,
+	}
+	if shown.Overrides, err = overridesOf(file, definition); err != nil {
+		return shown, err
 	}
 	for i, step := range file.Job.Steps {
 		node := contracts.StepDefinition{

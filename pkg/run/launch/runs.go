@@ -89,6 +89,7 @@ func (c RunService) Summary(ctx context.Context, id string) (contracts.Summary, 
 	if !c.Bus.Embedded() { // one process has all the services, so none can be missing
 		run.Warnings = append(run.Warnings, c.absentServices(ctx, &run)...)
 	}
+	run.Warnings = append(run.Warnings, c.appendedWarnings(ctx, &run)...)
 	summary := contracts.Summary{
 		ID: run.ID, Job: run.Job, Status: run.Status, TraceID: run.TraceID, RunDate: run.RunDate,
 		Started: run.Started, Finished: run.Finished, Failure: run.Failure, Warnings: run.Warnings,

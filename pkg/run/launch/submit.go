@@ -35,7 +35,7 @@ type RunService struct {
 	Connections *registry.Registry
 	// JaegerURL, unless empty, gives each run a link to its trace.
 	JaegerURL string
-	// Queue finds the runs that wait for their job's turn. It is nil in the scheduler, which never asks for those.
+	// Queue finds stored jobs, and the runs that wait for their job's turn. It is nil where no jobs are stored.
 	Queue Queue
 }
 
@@ -78,7 +78,7 @@ func (c RunService) Start(ctx context.Context, launch Launch) (run contracts.Run
 	}
 	definition := contracts.Definition{
 		Format: contracts.Format, FileName: file.Name, Source: file.Source, Job: file.Job, Dir: launch.Dir,
-		Origin:  launch.Origin,
+		Origin: launch.Origin, Overrides: launch.Params,
 		Settled: map[string]contracts.Settled{},
 	}
 	id := cmp.Or(launch.ID, api.RunID(time.Now(), rand.Text()))
@@ -93,9 +93,6 @@ func (c RunService) Start(ctx context.Context, launch Launch) (run contracts.Run
 	run.Version = launch.Version
 	run.Trigger = launch.Trigger
 	run.Trigger.FullRefresh = definition.FullRefresh
-	if limit := file.Job.Timeout.Or(0); limit > 0 {
-		run.Deadline = run.Started.Add(limit)
-	}
 	run.Trigger.Kind = cmp.Or(run.Trigger.Kind, contracts.ManualTrigger)
 	run.Trigger.By = cmp.Or(run.Trigger.By, api.Caller(ctx).Name)
 	if err := c.checkConnections(file, &run); jobfile.IsInvalid(err) && launch.stored() {
@@ -177,6 +174,9 @@ func newRun(id string, definition contracts.Definition) contracts.Run {
 		Format: contracts.Format, ID: cmp.Or(id, api.RunID(now, rand.Text())), Params: paramsOf(job),
 		Job: job.Name, RunDate: job.Params[contracts.RunDateParam].Text, Started: now,
 		Parallelism: job.Resources.Parallelism, Stages: plan.Scans(job, definition.Settled),
+	}
+	if limit := job.Timeout.Or(0); limit > 0 {
+		run.Deadline = now.Add(limit)
 	}
 	for name, value := range run.Params {
 		if len(value) > longestParam {

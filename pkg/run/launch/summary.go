@@ -1,6 +1,9 @@
 package launch
 
 import (
+	"context"
+	"fmt"
+
 	"github.com/millrace-etl/millrace/contracts"
 )
 
@@ -23,4 +26,23 @@ func stageSummaries(run *contracts.Run) (stages []contracts.StageSummary) {
 		stages = append(stages, summary)
 	}
 	return stages
+}
+
+// appendedWarnings tell how to finish a run that has stopped after an append, without appending again.
+func (c RunService) appendedWarnings(ctx context.Context, run *contracts.Run) []string {
+	stopped := run.Status == contracts.Failed || run.Status == contracts.Cancelled
+	if !stopped || run.RetriedBy != "" || !run.Began() {
+		return nil
+	}
+	definition, err := c.Data.Definition(ctx, run)
+	if err != nil { // The rest of the summary is still worth showing.
+		return nil
+	}
+	for i, step := range definition.Job.Steps {
+		if step.Write != nil && step.Write.Mode == contracts.Append && run.Steps[i].Outcome != nil {
+			return []string{fmt.Sprintf("step %s has appended its rows, so do not start a new run to finish the job; "+
+				"`millrace runs retry %s` does the rest, and with --latest it takes your edits to the job", step.Name, run.ID)}
+		}
+	}
+	return nil
 }
