@@ -68,4 +68,6 @@ type Connection struct {
 type ConnectionTest struct {
 	Address string `json:"address"`
 	System  string `json:"system"`
+	// Warnings says what will not work through the connection, such as writes for which a grant is missing.
+	Warnings []string `json:"warnings,omitempty"`
 }

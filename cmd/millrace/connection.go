@@ -132,7 +132,11 @@ func testConnection(ctx context.Context, c call) error {
 		}
 	}
 	result, err := withConnectionStore(ctx, c, test)
-	return c.report(fmt.Sprintf("%s works: %s at %s", c.args[0], result.System, result.Address), err)
+	err = c.report(fmt.Sprintf("%s works: %s at %s", c.args[0], result.System, result.Address), err)
+	for _, warning := range result.Warnings {
+		err = c.report("  warning: "+warning, err)
+	}
+	return err
 }
 
 func setSecret(ctx context.Context, c call) error {

@@ -17,6 +17,12 @@ type Querier interface {
 	Close() error
 }
 
+// Warner is a Querier that can tell beforehand what its user will not be allowed to do.
+type Warner interface {
+	// Warnings returns one sentence for each lack, with its remedy.
+	Warnings(ctx context.Context) ([]string, error)
+}
+
 // Answer receives a query's result: the columns once, then each row as the system's own text, nil for NULL.
 type Answer interface {
 	Columns(schema contracts.Schema) error

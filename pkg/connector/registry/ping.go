@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
 )
 
 type pinger interface {
@@ -30,6 +31,9 @@ func (r *Registry) TestConnection(ctx context.Context, name string) (result cont
 	system, err := r.open(name)
 	if err == nil {
 		result.System, err = system.Ping(ctx)
+	}
+	if warner, canWarn := system.(connector.Warner); canWarn && err == nil {
+		result.Warnings, err = warner.Warnings(ctx)
 	}
 	return result, err
 }
