@@ -3,7 +3,6 @@ package sinks_test
 import (
 	"bytes"
 	"errors"
-	"strings"
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -165,30 +164,4 @@ func TestReaderSeesEachKeyOnceDuringAnUpsert(t *testing.T) {
 	})
 	l.Run()
 	p.decide.Store(nil)
-}
-
-func TestStoredRowTakesPartInLatestBy(t *testing.T) {
-	tg := native(t)
-	load := func(ddl, latestBy, rows string) contracts.WriteOutcome {
-		l := connectortest.Upsert(t, tg, "id", ddl, rows)
-		l.Write.PartitionBy = []string{"p"}
-		l.Write.LatestBy = strings.Fields(latestBy)
-		return l.Run()
-	}
-	const ddl, all = "id int, p int, v int, w double", "SELECT * FROM t ORDER BY id"
-	load(ddl, "v", "VALUES (1, 1, 5, 0), (2, 1, 5, 0), (3, 1, NULL, 0), (4, 1, 5, 0), (NULL, 1, 5, 0)")
-	outcome := load(ddl, "v", "VALUES (1, 2, 4, 1), (2, 2, 5, 1), (3, 1, 0, 1), (4, 1, NULL, 1), (NULL, 1, 4, 1), (5, 1, 1, 1)")
-	connectortest.ExpectNotes(t, outcome, "3 of the rows gave way")
-	if outcome.Added != 3 || outcome.Removed != 2 {
-		t.Errorf("the outcome is %+v", outcome)
-	}
-	const stored = "1\t1\t5\t0\n2\t2\t5\t1\n3\t1\t0\t1\n4\t1\t5\t0\n5\t1\t1\t1\n\\N\t1\t5\t0"
-	tg.Expect(t, all, stored)
-	load(ddl, "v w", "VALUES (1, 1, 5, -1), (2, 2, 4, 9)")
-	tg.Expect(t, all, stored)
-	load(ddl, "w", "VALUES (1, 1, 6, 'NaN'::DOUBLE)")
-	load("id bigint, p int, v int, w double", "w", "VALUES (1, 1, 7, 9), (5000000000, 1, 7, 9)")
-	tg.Expect(t, "SELECT v FROM t WHERE id = 1", "6")
-	load("id bigint, p int, v int, w double, added int", "added", "VALUES (1, 1, 8, 0, 0)")
-	tg.Expect(t, "SELECT v FROM t WHERE id = 1", "8")
 }

@@ -19,6 +19,8 @@ func RunUpsert(t *testing.T, newTarget func(*testing.T) Target) {
 		"repeated keys":               repeatedKeys,
 		"columns that the load lacks": upsertKeepsColumnsItLacks,
 		"NULL keys match a model":     upsertsMatchAModel,
+		"the stored row takes part":   storedRowTakesPart,
+		"latest_by matches a model":   latestByMatchesAModel,
 	})
 }
 

@@ -51,6 +51,10 @@ func (k keyedWrite) merge(
 	if err != nil {
 		return outcome, err
 	}
+	older, err := k.dropOlderThanStored(ctx, fresh)
+	if err != nil {
+		return outcome, err
+	}
 	sources, err := k.carryOver(ctx, fresh)
 	if err != nil {
 		return outcome, err
@@ -71,12 +75,28 @@ func (k keyedWrite) merge(
 	if err := k.conn.QueryRowContext(ctx, "SELECT count(*) FROM "+fresh).Scan(&keys); err != nil {
 		return outcome, err
 	}
-	if outcome.Added != keys || keys == 0 {
+	if outcome.Added != keys || keys+older == 0 {
 		return outcome, fmt.Errorf("of %d rows with %d keys, DuckDB added %d", connector.Rows(parts), keys, outcome.Added)
 	}
 	outcome.Removed += replaced
 	outcome.Notes = append(outcome.Notes, connector.Superseded(k.write, connector.Rows(parts)-keys)...)
 	return outcome, nil
+}
+
+// dropOlderThanStored removes the fresh rows for which the table has a newer row by latest_by, and counts them. A tie
+// goes to the fresh row, and NULL is oldest.
+func (k keyedWrite) dropOlderThanStored(ctx context.Context, fresh string) (int64, error) {
+	if len(k.write.LatestBy) == 0 {
+		return 0, nil
+	}
+	const newerOrNext = "CASE WHEN _millrace_stored.%[1]s IS NOT DISTINCT FROM _millrace_fresh.%[1]s THEN %[2]s " +
+		"ELSE coalesce(_millrace_stored.%[1]s > _millrace_fresh.%[1]s, _millrace_fresh.%[1]s IS NULL) END"
+	storedIsNewer := "false"
+	for _, name := range slices.Backward(k.plan.TargetsOf(k.write.LatestBy)) {
+		storedIsNewer = fmt.Sprintf(newerOrNext, duck.Ident(name), storedIsNewer)
+	}
+	return execCounting(ctx, k.conn, "DELETE FROM "+fresh+" AS _millrace_fresh USING "+k.target.sql()+
+		" AS _millrace_stored WHERE "+k.sameKey()+" AND "+storedIsNewer)
 }
 
 func (k keyedWrite) sameKey() string {
