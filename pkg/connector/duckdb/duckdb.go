@@ -28,7 +28,11 @@ const (
 )
 
 // Warehouse is one DuckDB file. DuckDB locks it against other processes, so it is open only during a call.
-type Warehouse struct{ path string }
+type Warehouse struct {
+	path string
+	// notMigrated is why the call that holds fileLock could not migrate the file.
+	notMigrated error
+}
 
 var _ connector.Database = (*Warehouse)(nil)
 
@@ -55,13 +59,34 @@ const (
 )
 
 // use runs work on a connection whose current database is the file. It takes the config's bounds and time zone.
-func (w *Warehouse) use(ctx context.Context, mode access, config duck.Config, work func(*sql.Conn) error) (err error) {
+func (w *Warehouse) use(ctx context.Context, mode access, config duck.Config, work func(*sql.Conn) error) error {
 	select {
 	case fileLock <- struct{}{}:
 		defer func() { <-fileLock }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+	if mode == writing {
+		// A file that cannot be migrated must still take loads. Publish notes that in its outcome.
+		err := w.migrate(ctx)
+		if err != nil && !errors.Is(err, errNotMigrated) {
+			return err
+		}
+		w.notMigrated = err
+	}
+	return withInstance(ctx, config, func(conn *sql.Conn) error {
+		if err := w.attach(ctx, conn, mode); err != nil {
+			return err
+		}
+		if _, err := conn.ExecContext(ctx, w.confine(config)+"; USE "+catalog); err != nil {
+			return fmt.Errorf("configure DuckDB: %w", err)
+		}
+		return work(conn)
+	})
+}
+
+// withInstance runs work on a DuckDB of its own, which has no file attached.
+func withInstance(ctx context.Context, config duck.Config, work func(*sql.Conn) error) (err error) {
 	instance, err := duckdb.NewConnector(config.Options(), nil)
 	if err != nil {
 		return fmt.Errorf("start DuckDB: %w", err)
@@ -73,12 +98,6 @@ func (w *Warehouse) use(ctx context.Context, mode access, config duck.Config, wo
 		return fmt.Errorf("start DuckDB: %w", err)
 	}
 	defer conn.Close()
-	if err := w.attach(ctx, conn, mode); err != nil {
-		return err
-	}
-	if _, err := conn.ExecContext(ctx, w.confine(config)+"; USE "+catalog); err != nil {
-		return fmt.Errorf("configure DuckDB: %w", err)
-	}
 	return work(conn)
 }
 
@@ -98,26 +117,47 @@ func (w *Warehouse) confine(config duck.Config) string {
 }
 
 func (w *Warehouse) attach(ctx context.Context, conn *sql.Conn, mode access) error {
-	// Naming the type keeps DuckDB from opening, say, a CSV file as a database that lives in memory.
-	statement := "ATTACH " + duck.Literal(w.path) + " AS " + catalog + " (TYPE duckdb)"
-	if mode == writing {
+	_, err := os.Stat(w.path)
+	missing := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case mode == reading && missing:
+		_, err := conn.ExecContext(ctx, "ATTACH ':memory:' AS "+catalog)
+		return err
+	case mode == reading:
+		return w.attachAs(ctx, conn, catalog, ", READ_ONLY")
+	case missing:
 		if err := os.MkdirAll(filepath.Dir(w.path), 0o750); err != nil {
 			return fmt.Errorf("create the warehouse's folder: %w", err)
 		}
-	} else if _, err := os.Stat(w.path); errors.Is(err, fs.ErrNotExist) {
-		statement = "ATTACH ':memory:' AS " + catalog
-	} else {
-		statement = strings.TrimSuffix(statement, ")") + ", READ_ONLY)"
+		return w.attachAs(ctx, conn, catalog, ", "+storageOption)
+	default: // An existing file keeps its storage version.
+		return w.attachAs(ctx, conn, catalog, "")
 	}
+}
+
+// attachAs waits a little for the file's lock. Each of the further options follows a comma.
+func (w *Warehouse) attachAs(ctx context.Context, conn *sql.Conn, name, options string) error {
+	// Naming the type keeps DuckDB from opening, say, a CSV file as a database that lives in memory.
+	statement := "ATTACH " + duck.Literal(w.path) + " AS " + name + " (TYPE duckdb" + options + ")"
 	for deadline := time.Now().Add(lockWait); ; time.Sleep(lockPoll) {
+		before, _ := os.Stat(w.path) // nil if the file is missing
 		_, err := conn.ExecContext(ctx, statement)
 		switch {
-		case err == nil:
+		case err == nil && !w.replacedSince(before):
 			return nil
+		case err == nil: // A migration replaced the file between DuckDB's opening it and locking it.
+			if _, err := conn.ExecContext(ctx, "DETACH "+name); err != nil {
+				return err
+			}
 		case !strings.Contains(err.Error(), "Could not set lock"): // DuckDB has one code for all I/O errors
 			return fmt.Errorf("open the warehouse %s: %w", w.path, err)
 		case time.Now().After(deadline):
 			return retryable.Mark(fmt.Errorf("another program has the warehouse %s open; close it there: %w", w.path, err))
 		}
 	}
+}
+
+func (w *Warehouse) replacedSince(before fs.FileInfo) bool {
+	now, err := os.Stat(w.path)
+	return before != nil && err == nil && !os.SameFile(before, now)
 }

@@ -13,7 +13,10 @@ import (
 )
 
 func newTarget(t *testing.T) connectortest.Target {
-	path := filepath.Join(t.TempDir(), "warehouse.duckdb")
+	return targetAt(t, filepath.Join(t.TempDir(), "warehouse.duckdb"))
+}
+
+func targetAt(t *testing.T, path string) connectortest.Target {
 	database, err := duckdb.Open(&url.URL{Scheme: "duckdb", Path: path})
 	connectortest.Must(t, err)
 	query := func(ctx context.Context, sql string) (string, error) { return connectortest.AskDuckDB(ctx, path, sql) }
@@ -40,6 +43,11 @@ func TestDrift(t *testing.T) {
 }
 
 func TestUpsert(t *testing.T) { connectortest.RunUpsert(t, newTarget) }
+
+func TestRoundTrip(t *testing.T) {
+	tg := newTarget(t)
+	connectortest.RunRoundTrip(t, tg, connectortest.Reader{Source: tg.Database(), Read: contracts.Read{Table: "t"}})
+}
 
 func TestSQLReachesNoOtherFile(t *testing.T) {
 	tg, other := newTarget(t), filepath.Join(t.TempDir(), "other.csv")

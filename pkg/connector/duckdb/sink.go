@@ -161,6 +161,9 @@ func (w *Warehouse) Publish(
 		if err != nil {
 			return fmt.Errorf("%w: %w", connector.ErrUnchanged, err)
 		}
+		if w.notMigrated != nil {
+			outcome.Notes = append(outcome.Notes, w.notMigrated.Error())
+		}
 		notes, _ = json.Marshal(outcome.Notes) // strings always have a JSON form
 		_, err = conn.ExecContext(ctx, "INSERT INTO "+loads+" VALUES (?, ?, ?, ?, ?, now(), ?)",
 			load.ID, load.Write.Table, outcome.Created, outcome.Added, outcome.Removed, string(notes))

@@ -100,7 +100,7 @@ func (f Folder) Rename(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	err = syncToDisk(source)
+	err = SyncToDisk(source)
 	if err == nil {
 		_, err = f.Move(ctx, to, source)
 	}
@@ -110,11 +110,11 @@ func (f Folder) Rename(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	return syncToDisk(filepath.Dir(filepath.Join(f.root, to)))
+	return SyncToDisk(filepath.Dir(filepath.Join(f.root, to)))
 }
 
-// syncToDisk syncs a file or a folder to disk, so that it survives a power cut.
-func syncToDisk(path string) error {
+// SyncToDisk syncs a file or a folder to disk, so that it survives a power cut.
+func SyncToDisk(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
