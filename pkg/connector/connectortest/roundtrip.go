@@ -55,9 +55,11 @@ func edgeLoads() []string {
 // roundTrip makes the table anew, appends each query's rows in a load of its own, and reads all of them back.
 func roundTrip(t Tester, tg Target, reader Reader, ddl string, queries []string, writingZone, readingZone string) {
 	Must(t, tg.Drop(t.Context()))
+	ddl, selectList := tg.storedColumns(t, ddl)
+	tg.Write.PartitionBy = tg.partitionsAmong(t, ddl)
 	var written contracts.Manifest
 	for _, query := range queries {
-		l := NewLoad(t, tg, contracts.Append, ddl, query)
+		l := NewLoad(t, tg, contracts.Append, ddl, "SELECT "+selectList+" FROM ("+query+")")
 		l.Timezone = writingZone
 		l.Run()
 		path, err := l.Parts[0].Fetch(t.Context())
@@ -87,6 +89,31 @@ func roundTrip(t Tester, tg Target, reader Reader, ddl string, queries []string,
 	if diff := cmp.Diff(sorted(written), sorted(read.Manifest)); diff != "" {
 		t.Fatalf("written in %s and read in %s (-written +read):\n%s", writingZone, readingZone, diff)
 	}
+}
+
+// storedColumns leaves out the columns that the target cannot hold, and puts its partition columns last, as a lake
+// does. The select list picks them from a query's columns.
+func (tg Target) storedColumns(t Tester, ddl string) (stored, selectList string) {
+	all, err := contracts.ParseSchema(ddl)
+	Must(t, err)
+	kept := slices.DeleteFunc(slices.Clone(all), func(c contracts.Column) bool {
+		return tg.Holds != nil && !tg.Holds(c.Type)
+	})
+	slices.SortStableFunc(kept, func(a, b contracts.Column) int {
+		return slices.Index(tg.Write.PartitionBy, a.Name) - slices.Index(tg.Write.PartitionBy, b.Name)
+	})
+	positions := make([]string, len(kept))
+	for i, c := range kept {
+		positions[i] = fmt.Sprint("#", all.Index(c.Name)+1)
+	}
+	return kept.DDL(), strings.Join(positions, ", ")
+}
+
+// partitionsAmong returns those of the target's partition columns that a table has.
+func (tg Target) partitionsAmong(t Tester, ddl string) []string {
+	schema, err := contracts.ParseSchema(ddl)
+	Must(t, err)
+	return slices.DeleteFunc(slices.Clone(tg.Write.PartitionBy), func(name string) bool { return schema.Index(name) < 0 })
 }
 
 // randomLoads draws the columns of a table, and the rows of one or two loads.

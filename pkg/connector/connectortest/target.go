@@ -23,6 +23,8 @@ type Target struct {
 	ClickHouse bool
 	// List has a line for t, if it exists, and for anything else that lies in the system.
 	List func(ctx context.Context) (string, error)
+	// Holds reports whether a new table can have a column of the type. Nil stands for all types.
+	Holds func(contracts.Type) bool
 	// Drop removes t, if it exists.
 	Drop func(ctx context.Context) error
 }

@@ -21,6 +21,27 @@ func TestFolder(t *testing.T) {
 	laketest.Run(t, func(t *testing.T) objectstore.Store { return objectstore.NewFolder(t.TempDir()) })
 }
 
+func TestRoundTrip(t *testing.T) {
+	for _, format := range []string{"parquet", "csv", "jsonl"} {
+		t.Run(format, func(t *testing.T) { laketest.RunRoundTrip(t, objectstore.NewFolder(t.TempDir()), format) })
+	}
+}
+
+func TestInstantsInFoldersReadBackInAnyZone(t *testing.T) {
+	for _, zone := range []string{"America/Chicago", "Pacific/Kiritimati", "Europe/Berlin"} {
+		l := newLake(t)
+		instants := []string{"0001-01-02 00:00:00+00", "1880-01-01 00:00:00.000001+00", "2024-03-31 02:30:00+00", "9999-07-01 00:00:00+00"}
+		load := l.Load(contracts.Append, "n int, k timestamp", "k", "SELECT 1, unnest(['"+strings.Join(instants, "', '")+"'])")
+		load.Timezone = zone
+		load.Run()
+		request := l.Request(contracts.Read{Path: "t"})
+		request.Timezone = "Asia/Kolkata"
+		if table, err := l.Read(request, "", "k"); err != nil || !slices.Equal(table.Lines, instants) {
+			t.Errorf("%s: got %q, %v", zone, table.Lines, err)
+		}
+	}
+}
+
 func newLake(t testing.TB) laketest.Lake {
 	return laketest.Lake{Tester: t, Store: objectstore.NewFolder(t.TempDir())}
 }
@@ -104,7 +125,7 @@ func TestTextFiles(t *testing.T) {
 		load := l.Load(contracts.Append, "n int, s string, x double", "", `VALUES (2, 'a,"b', '0.5'), (1, '', '-inf')`, "SELECT NULL, NULL, 'nan'")
 		load.Write.Format, load.Write.OrderBy = format, []string{"n"}
 		load.Run()
-		if got := l.Get(l.Keys("t/")[1]); got != want {
+		if got := l.Get(l.DataKeys()[0]); got != want {
 			t.Errorf("got %s\nwant %s", got, want)
 		}
 		l.Expect("t", "n int, s string, x double", `\N|\N|nan`, "1||-inf", `2|a,"b|0.5`)

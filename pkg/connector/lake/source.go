@@ -30,6 +30,10 @@ func NewSource(
 	return nil, nil
 }
 
+// IsOwnCSV reports whether a file is named like the CSV files of Millrace's tables, wherever it lies. It suits
+// scan.Request.Exact.
+func IsOwnCSV(name string) bool { return datafile.IsOwnCSV(name) }
+
 // Describe implements connector.Source.
 func (s Source) Describe(ctx context.Context, request connector.Request) (contracts.Manifest, error) {
 	listing, err := s.table.List(ctx, request)

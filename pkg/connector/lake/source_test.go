@@ -1,6 +1,7 @@
 package lake_test
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -86,7 +87,7 @@ func TestEditedFileIsNoticed(t *testing.T) {
 	load := l.Load(contracts.Append, "n int", "", "FROM range(2)")
 	load.Write.Format = "csv"
 	load.Run()
-	l.Put(l.Keys("t/")[1], "n\n0\n")
+	l.Put(l.DataKeys()[0], "n\n0\n")
 	_, err := l.Read(l.Request(contracts.Read{Path: "t"}), "")
 	connectortest.MustMention(t, err, "2 rows hold 1")
 }
@@ -98,4 +99,67 @@ func TestUnknownFileFormatIsRefused(t *testing.T) {
 	_, err := l.Read(l.Request(contracts.Read{Path: "t"}), "")
 	connectortest.MustMention(t, err, "_millrace.table", `"orc"`)
 	connectortest.MustMention(t, l.Load(contracts.Append, "n int", "").Prepare(), "_millrace.table", `"orc"`)
+}
+
+func TestOwnTextIsExactHoweverItIsRead(t *testing.T) {
+	for _, table := range []struct {
+		ddl, rows string
+		want      []string
+	}{
+		{
+			"a string, b string", `(NULL, NULL), ('', ''), ('a', 'b'), (' ', ' '), ('NA', '\N'), ('x;y', e'"\n'), ('Total', NULL)`,
+			[]string{`\N|\N`, "|", "a|b", " | ", `NA|\N`, "x;y|\"\n", `Total|\N`},
+		},
+		{"a int, b int", "(NULL, NULL), (1, 2), (NULL, NULL)", []string{`\N|\N`, "1|2", `\N|\N`}},
+		{"a string", "(''), (' '), ('a'), ('x;y'), ('1;2'), ('')", []string{"", " ", "a", "x;y", "1;2", ""}},
+	} {
+		for _, format := range []string{"csv", "jsonl"} {
+			l := newLake(t)
+			load := l.Load(contracts.Append, table.ddl, "", "VALUES "+table.rows)
+			load.Write.Format = format
+			load.Run()
+			file := l.DataKeys()[0]
+			l.Put("copied/"+path.Base(file), l.Get(file)) // as when it is uploaded without the table's definition
+			for _, pattern := range []string{"t", "t/*." + format, file, "copied"} {
+				for _, options := range []contracts.FileOptions{{}, {Schema: table.ddl}, {NullValue: "none", MaxRejects: "1", SkipFooter: new(1)}} {
+					read, err := l.Read(l.Request(contracts.Read{Path: pattern, FileOptions: options}), "")
+					if want := slices.Sorted(slices.Values(table.want)); err != nil || !slices.Equal(read.Lines, want) {
+						t.Errorf("%s in %s with %+v: got %q, %v; want %q", format, pattern, options, read.Lines, err, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestOwnTextTakesOtherTypesAndAWordForNull(t *testing.T) {
+	for _, format := range []string{"csv", "jsonl"} {
+		l := newLake(t)
+		load := l.Load(contracts.Append, "n int, s string, k int", "k", "VALUES (NULL, NULL, 1), (300, '', 1), (1, 'NA', 2)")
+		load.Write.Format = format
+		load.Run()
+		for _, c := range []struct {
+			options contracts.FileOptions
+			want    string
+		}{
+			{contracts.FileOptions{Schema: "n decimal(4,1), s string"}, `1.0|NA|2 300.0||1 \N|\N|1`},
+			{contracts.FileOptions{Schema: "n tinyint, s string", MaxRejects: "1"}, `1|NA|2 \N|\N|1`},
+			{contracts.FileOptions{NullValue: "NA"}, `1|\N|2 300||1 \N|\N|1`},
+		} {
+			read, err := l.Read(l.Request(contracts.Read{Path: "t", FileOptions: c.options}), "")
+			if got := strings.Join(read.Lines, " "); err != nil || got != c.want {
+				t.Errorf("%s with %+v: got %s, %v; want %s", format, c.options, got, err, c.want)
+			}
+		}
+	}
+}
+
+func TestGlobOverTablesKeepsTheirTypes(t *testing.T) {
+	l := newLake(t)
+	for _, name := range []string{"sales/east", "sales/west"} {
+		load := l.Load(contracts.Append, "code string, wall timestamp_ntz, k string", "k", "SELECT '1', '2024-03-31 02:30:00', '7'")
+		load.Write.Path, load.Write.Format = name, "csv"
+		load.Run()
+	}
+	l.Expect("sales/*/*/*.csv", "code string, wall timestamp_ntz, k string", "1|2024-03-31 02:30:00|7", "1|2024-03-31 02:30:00|7")
 }

@@ -60,7 +60,7 @@ func scanFiles(ctx context.Context, request connector.Request, found []contracts
 		Files: inputs, Options: request.Read.FileOptions, Timezone: request.Timezone, Evidence: request.Evidence,
 		ChunkBytes: cmp.Or(request.ChunkBytes, chunkBytesFor(size, request.Memory)),
 		Limit:      request.Limit, Parallelism: request.Parallelism, Memory: request.Memory,
-		Objects: request.Objects, Scratch: request.Scratch, Keep: request.Keep,
+		Objects: request.Objects, Scratch: request.Scratch, Keep: request.Keep, Exact: lake.IsOwnCSV,
 		Progress: func(scanned int64) { request.Progress(float64(scanned) / float64(max(size, 1))) },
 	})
 }

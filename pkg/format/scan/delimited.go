@@ -21,12 +21,16 @@ func (s *scan) startDelimited(src *source, blocks *input.Blocks) error {
 
 // readDelimited finds the layout, and leaves blocks at the first row of values. sheetWidth is set for a workbook.
 func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) error {
-	if s.Options.SkipLines != nil {
-		if err := blocks.SkipLines(*s.Options.SkipLines); err != nil {
+	options := s.Options
+	if src.exact {
+		SetExactForm(&options)
+	}
+	if options.SkipLines != nil {
+		if err := blocks.SkipLines(*options.SkipLines); err != nil {
 			return err
 		}
 	}
-	head, layout, err := s.findLayout(blocks, sheetWidth)
+	head, layout, err := s.findLayout(blocks, options, sheetWidth)
 	if err != nil || layout.Width == 0 {
 		return err
 	}
@@ -39,12 +43,12 @@ func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) 
 	if err := header.CheckText(src.decoded); err != nil {
 		return &input.LineError{Line: top, Err: errors.Unwrap(err)}
 	}
-	if layout.Names != nil && !layout.Proven && layout.Sampled > 1 && s.Options.Header == nil && len(s.knownNames()) == 0 {
+	if layout.Names != nil && !layout.Proven && layout.Sampled > 1 && options.Header == nil && len(s.knownNames()) == 0 {
 		s.notes.add("header", "%s: line %d was taken for the header; if it is a row, set `header: false`", src.Name, top)
 	}
-	reader := &delimited.Reader{Layout: layout, Rules: &s.rules, Pad: s.Options.PadRows || sheetWidth > 0}
-	if s.Options.SkipFooter != nil {
-		reader.Footer = *s.Options.SkipFooter
+	reader := &delimited.Reader{Layout: layout, Rules: &s.rules, Pad: options.PadRows || sheetWidth > 0, Exact: src.exact}
+	if options.SkipFooter != nil {
+		reader.Footer = *options.SkipFooter
 	}
 	if err := s.nameColumns(src, reader); err != nil {
 		return &input.LineError{Line: top, Err: err}
@@ -63,8 +67,23 @@ func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) 
 	return nil
 }
 
+// SetExactForm sets the options that describe CSV as Millrace writes it.
+func SetExactForm(options *contracts.FileOptions) {
+	options.Encoding = "utf-8"
+	options.Delimiter = ","
+	options.Quote = `"`
+	options.Escape = `"`
+	options.DecimalMark = "."
+	options.SkipLines = new(0)
+	options.SkipFooter = new(0)
+	options.Header = new(true)
+	options.Trim = new(false)
+}
+
 // findLayout looks further into the file for as long as it has seen too few rows.
-func (s *scan) findLayout(blocks *input.Blocks, sheetWidth int) (head []byte, layout delimited.Layout, err error) {
+func (s *scan) findLayout(
+	blocks *input.Blocks, options contracts.FileOptions, sheetWidth int,
+) (head []byte, layout delimited.Layout, err error) {
 	const enoughRows = 8
 	for size := sniffBytes; ; size = min(8*size, input.MaxRowBytes+2) {
 		var atEnd bool
@@ -76,9 +95,9 @@ func (s *scan) findLayout(blocks *input.Blocks, sheetWidth int) (head []byte, la
 			continue
 		}
 		if sheetWidth > 0 {
-			layout, err = delimited.FindInSheet(head, sheetWidth, s.Options, s.knownNames())
+			layout, err = delimited.FindInSheet(head, sheetWidth, options, s.knownNames())
 		} else {
-			layout, err = delimited.Find(head, atEnd, s.Options, s.knownNames())
+			layout, err = delimited.Find(head, atEnd, options, s.knownNames())
 		}
 		if layout.Width == 0 && last && !atEnd {
 			err = input.ErrLongRow

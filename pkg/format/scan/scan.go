@@ -28,6 +28,9 @@ type Request struct {
 	ChunkBytes  int64  // a chunk ends at the first record boundary past this size
 	Parallelism int
 	Memory      int64 // for DuckDB, where it rewrites a file; 0 for the default
+	// Exact, if set, reports whether a file is CSV as Millrace writes it. Nothing about its form is then detected or
+	// taken from the options, every line below the header is a row, and "" is the empty string.
+	Exact func(name string) bool
 	// Limit, unless 0, ends the scan soon after that many rows.
 	Limit int64
 	// Evidence, if set, holds what earlier scans saw. It affects the inferred types, and is updated with this scan.
@@ -63,6 +66,7 @@ func Scan(ctx context.Context, request Request) (Table, error) {
 			break
 		}
 		src := &source{File: file, decided: s.Options}
+		src.exact = s.Exact != nil && s.Exact(file.Name)
 		s.sources = append(s.sources, src)
 		if err := s.survey(ctx, src); err != nil {
 			return Table{}, inFile(file.Name, err)

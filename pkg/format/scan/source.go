@@ -20,6 +20,7 @@ type source struct {
 	// inPlace says that positions in the text are positions in the stored file.
 	inPlace bool
 	decoded bool
+	exact   bool                // as Request.Exact says
 	text    contracts.TextRange // the dialect of its plain spans
 	spans   []span
 	names   []string // of its columns

@@ -76,7 +76,7 @@ func (s *scan) surveyBlocks(ctx context.Context, src *source, blocks *input.Bloc
 	} else if err != nil {
 		return err
 	}
-	if whole.Footer > 0 && whole.Rows > 1 && s.Options.SkipFooter == nil {
+	if whole.Footer > 0 && whole.Rows > 1 && s.Options.SkipFooter == nil && !src.exact {
 		return &input.LineError{
 			Line: whole.Footer,
 			Err: errors.New(

@@ -3,6 +3,7 @@ package hive
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,6 +31,12 @@ type definition struct {
 func (d definition) schema() contracts.Schema { return slices.Concat(d.Columns, d.Partitions) }
 
 func (d definition) zone() (*time.Location, error) { return time.LoadLocation(d.Timezone) }
+
+// fingerprint is the same for two definitions only if they are equal.
+func (d definition) fingerprint() string {
+	whole := fmt.Sprintf("%q %q %q %q %t", d.Format, d.Columns.DDL(), d.Partitions.DDL(), d.Timezone, d.Mixed)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(whole)))
+}
 
 // fileFormat is the format of the table's data files. Every definition has a known one.
 func (d definition) fileFormat() datafile.Format {

@@ -92,38 +92,51 @@ func inTableOf(
 	return object, err == nil, err
 }
 
-// findDefinition reads the definition, if all the files are in one table that Millrace created. It refuses a table that
-// shows part of a write.
+// findDefinition reads the definition, if all the files are in tables that Millrace created alike. It refuses a table
+// that shows part of a write.
 func (t *table) findDefinition(ctx context.Context, objects objectstore.Objects) error {
-	var own contracts.Object
+	var samples []foundFile // one of each table
 	written := map[string]bool{}
 	for _, file := range t.files {
 		if _, isOwn := datafile.RowsInName(file.Object.Key); !isOwn || written[tableOf(file.Object.Key)] {
 			continue
 		}
-		own = file.Object
-		written[tableOf(own.Key)] = true
-		flag, found, err := inTableOf(ctx, objects, own, publishingFile)
-		if err != nil {
+		samples = append(samples, file)
+		written[tableOf(file.Object.Key)] = true
+		if err := refuseUnfinished(ctx, objects, file); err != nil {
 			return err
-		}
-		if found {
-			return retryable.Mark(fmt.Errorf("the table %s shows part of a write; read it once that is published, "+
-				"or if that run has failed, run it again or delete %s", tableOf(file.Name), flag.Key))
 		}
 	}
 	outside := func(file foundFile) bool {
 		return datafile.LooksLikeData(file.Name) && !written[tableOf(file.Object.Key)]
 	}
-	if len(written) != 1 || slices.ContainsFunc(t.files, outside) {
+	if slices.ContainsFunc(t.files, outside) {
 		return nil
 	}
-	stored, found, err := inTableOf(ctx, objects, own, definitionFile)
-	if found {
-		t.definition = new(definition)
-		*t.definition, err = readDefinition(ctx, objects, stored)
+	var shared *definition
+	for _, file := range samples {
+		stored, found, err := inTableOf(ctx, objects, file.Object, definitionFile)
+		if !found {
+			return err
+		}
+		d, err := readDefinition(ctx, objects, stored)
+		if err != nil || shared != nil && shared.fingerprint() != d.fingerprint() {
+			return err
+		}
+		shared = &d
 	}
-	return err
+	t.definition = shared
+	return nil
+}
+
+// refuseUnfinished refuses a file's table while a write is published in it.
+func refuseUnfinished(ctx context.Context, objects objectstore.Objects, file foundFile) error {
+	flag, found, err := inTableOf(ctx, objects, file.Object, publishingFile)
+	if !found {
+		return err
+	}
+	return retryable.Mark(fmt.Errorf("the table %s shows part of a write; read it once that is published, "+
+		"or if that run has failed, run it again or delete %s", tableOf(file.Name), flag.Key))
 }
 
 // refuseLogged keeps a Delta table's old versions from being read as rows.

@@ -174,12 +174,15 @@ func (l Lake) Expect(tablePath, ddl string, lines ...string) {
 	}
 }
 
+// DataKeys lists the data files of the table t.
+func (l Lake) DataKeys() []string {
+	return slices.DeleteFunc(l.Keys("t/"), func(key string) bool { return !strings.HasPrefix(path.Base(key), "part-") })
+}
+
 // Folders lists the folder of each data file of the table t.
 func (l Lake) Folders() (folders []string) {
-	for _, key := range l.Keys("t/") {
-		if strings.HasPrefix(path.Base(key), "part-") {
-			folders = append(folders, strings.TrimPrefix(path.Dir(key), "t/"))
-		}
+	for _, key := range l.DataKeys() {
+		folders = append(folders, strings.TrimPrefix(path.Dir(key), "t/"))
 	}
 	return folders
 }

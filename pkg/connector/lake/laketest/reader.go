@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 	"github.com/millrace-etl/millrace/pkg/connector/lake"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/connector/locate"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
@@ -58,4 +59,15 @@ func readerSetup(newStore func(*testing.T) objectstore.Store, format string) con
 			return readerOf(l.Store)
 		},
 	}
+}
+
+// RunRoundTrip reads back every type that a file format holds. The table of edge values has a partition column of each
+// type that can be one, except for instants, whose edges are outside the years that a folder's name can have.
+func RunRoundTrip(t *testing.T, store objectstore.Store, formatName string) {
+	format, _ := datafile.FormatNamed(formatName)
+	tg := Lake{t, store}.Target()
+	tg.Write.Format = formatName
+	tg.Holds = format.Holds
+	tg.Write.PartitionBy = []string{"day", "wall", "text", "flag", "tiny", "small", "big", "money"}
+	connectortest.RunRoundTrip(t, tg, readerOf(store))
 }

@@ -17,7 +17,7 @@ var csvFormat = Format{
 	ByPosition:  true,
 	Holds:       csvHolds,
 	MatchesName: hasExtension(".csv"),
-	FixDialect:  fixCSVDialect,
+	FixDialect:  scan.SetExactForm,
 	copyOptions: "FORMAT csv, HEADER true",
 	selectList:  csvSelectList,
 	checkRows:   refuseBlankLines,
@@ -27,17 +27,6 @@ var csvFormat = Format{
 
 func csvHolds(t contracts.Type) bool {
 	return !slices.Contains([]contracts.Kind{contracts.Array, contracts.Map, contracts.Struct, contracts.Binary}, t.Kind)
-}
-
-func fixCSVDialect(options *contracts.FileOptions) {
-	options.Encoding = "utf-8"
-	options.Delimiter = ","
-	options.Quote = `"`
-	options.Escape = `"`
-	options.DecimalMark = "."
-	options.SkipLines = new(0)
-	options.Header = new(true)
-	options.Trim = new(false)
 }
 
 func csvSelectList(columns contracts.Schema) string {
@@ -75,8 +64,7 @@ func csvSubquery(
 	return "(FROM " + ownCSV(path, size, columns) + ")", nil
 }
 
-// csvChunks reads the CSV files that Millrace wrote. Package scan would take "" for NULL, and
-// pass over a row of NULLs or one that looks like the header.
+// csvChunks reads the CSV files that Millrace wrote, in the types that they were written in. That needs no survey.
 func (x *extraction) csvChunks(ctx context.Context, batch []ListedFile) ([]contracts.Chunk, error) {
 	sources := make([]contracts.Chunk, len(batch))
 	for i, file := range batch {

@@ -75,7 +75,7 @@ func (x *extraction) read(ctx context.Context) (result connector.Result, err err
 	var known, text []ListedFile
 	for _, file := range x.Files {
 		_, own := RowsInName(file.Name)
-		if format.readBatch != nil && (x.Parquet || own && x.Defined) {
+		if format.readBatch != nil && (x.Parquet || own && x.Defined && x.Options.NullValue == "") {
 			known = append(known, file)
 		} else {
 			text = append(text, file)

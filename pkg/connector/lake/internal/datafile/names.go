@@ -33,6 +33,12 @@ func RowsInName(file string) (rows int64, own bool) {
 	return rows, true
 }
 
+// IsOwnCSV reports whether a file is named like the CSV files that Millrace writes.
+func IsOwnCSV(file string) bool {
+	_, own := RowsInName(file)
+	return own && csvFormat.MatchesName(file)
+}
+
 // LooksLikeData reports whether a file is named like the data of a table of any format.
 func LooksLikeData(file string) bool {
 	name := path.Base(file)

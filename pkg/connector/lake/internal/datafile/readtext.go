@@ -18,6 +18,7 @@ func scanRequest(request connector.Request, listed []ListedFile, options contrac
 	scanning := scan.Request{
 		Options: options, Timezone: request.Timezone, ChunkBytes: cmp.Or(request.ChunkBytes, scan.DefaultChunkBytes),
 		Parallelism: request.Parallelism, Objects: request.Objects, Scratch: request.Scratch, Keep: request.Keep,
+		Exact: IsOwnCSV,
 	}
 	for _, file := range listed {
 		scanning.Files = append(scanning.Files, scan.File(file.NamedObject))
@@ -104,7 +105,7 @@ func (x *extraction) checkTextRows(table scan.Table, listed []ListedFile) error 
 	for _, file := range listed {
 		rows, own := RowsInName(file.Name)
 		promised += rows
-		if !own || !x.Defined {
+		if !own {
 			return nil
 		}
 	}

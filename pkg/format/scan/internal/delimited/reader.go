@@ -20,6 +20,8 @@ type Reader struct {
 	CRLF    bool
 	Pad     bool
 	Footer  int
+	// Exact says that no row is filler or a repeat of the header, and that "" is the empty string.
+	Exact bool
 }
 
 // Cut holds back the rows that may turn out to be the footer.
@@ -60,6 +62,8 @@ func (r *Reader) classify(rows *Rows) rowKind {
 	switch {
 	case rows.Fault != nil:
 		return malformed
+	case r.Exact && rows.Count == r.Width:
+		return regular
 	case (len(first) == 0 || first[0]-'!' >= 0x5f) && rows.Blank() && !slices.ContainsFunc(rows.Cells, r.isEmptyText):
 		if rows.Count > 1 || r.Width == 1 {
 			return emptyRow
@@ -79,8 +83,10 @@ func (r *Reader) classify(rows *Rows) rowKind {
 	return malformed
 }
 
-// isEmptyText reports "" in a file that has a word of its own for NULL.
-func (r *Reader) isEmptyText(c Cell) bool { return c.Quoted && len(c.Text) == 0 && r.Rules.Null != "" }
+// isEmptyText reports "" in a file that writes NULL in another way.
+func (r *Reader) isEmptyText(c Cell) bool {
+	return c.Quoted && len(c.Text) == 0 && (r.Exact || r.Rules.Null != "")
+}
 
 func (r *Reader) isHeader(rows *Rows) bool {
 	if len(rows.Cells) < len(r.Names) || len(rows.Cells[0].Text) < len(r.Names[0]) {
@@ -130,6 +136,9 @@ func btoi(b bool) int {
 
 // Survey checks each row's cells and adds them to their columns' profiles.
 func (r *Reader) Survey(block *input.Block) (*column.Survey, error) {
+	if r.Exact {
+		return r.surveyRowByRow(block)
+	}
 	if survey := r.surveyRegular(block); survey != nil {
 		return survey, nil
 	}
@@ -176,7 +185,7 @@ func (r *Reader) surveyRowByRow(block *input.Block) (*column.Survey, error) {
 	survey.EmptyRows = counts[emptyRow]
 	survey.RepeatedHeaders = counts[repeatedHeader]
 	survey.Plain = counts == [len(counts)]int64{regular: counts[regular]} && r.Width > 1 && r.Rules.Null == "" &&
-		rows.Strict(r.CRLF)
+		!r.Exact && rows.Strict(r.CRLF)
 	survey.Multiline = survey.Plain && rows.Multiline()
 	if last >= 0 && r.Width > 1 && r.isFooter(block.Data[last:]) {
 		survey.Footer = block.LineAt(last)
