@@ -166,7 +166,7 @@ func (f Folder) Open(_ context.Context, entry Entry, offset, length int64) (io.R
 	if err != nil {
 		return nil, err
 	}
-	section := &fileSection{file: file, version: entry.Version, offset: offset, end: offset + length}
+	section := &fileSection{file: file, entry: entry, offset: offset, end: offset + length}
 	if err := section.checkVersion(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
@@ -176,7 +176,7 @@ func (f Folder) Open(_ context.Context, entry Entry, offset, length int64) (io.R
 // fileSection checks the version after each read, since a file can be rewritten in place.
 type fileSection struct {
 	file        *os.File
-	version     string
+	entry       Entry
 	offset, end int64
 }
 
@@ -194,7 +194,7 @@ func (s *fileSection) Read(buffer []byte) (int, error) {
 
 func (s *fileSection) checkVersion() error {
 	info, err := s.file.Stat()
-	if err == nil && entryOf("", info).Version != s.version {
+	if err == nil && !s.entry.matches(entryOf("", info)) {
 		return fmt.Errorf("%s: %w", s.file.Name(), ErrChanged)
 	}
 	return err

@@ -18,6 +18,9 @@ type Objects struct {
 	Connect func(connection string) (Store, error)
 	// AllowLocal lets objects name this machine's files. Only a command on the user's own machine sets it.
 	AllowLocal bool
+	// Immutable, if set, tells the keys of Own that are written once. Such an object is known by its key and size.
+	// Its version is not checked, because that changes when the store is copied or restored from a backup.
+	Immutable func(key string) bool
 }
 
 // ObjectOf refers to an entry of Millrace's own store.
@@ -42,6 +45,9 @@ func (o Objects) resolve(object contracts.Object) (Store, Entry, error) {
 	case object.Connection != "":
 		store, err := o.Connect(object.Connection)
 		return store, entry, err
+	case o.Immutable != nil && o.Immutable(object.Key):
+		entry.Version = AnyVersion
+		return o.Own, entry, nil
 	default:
 		return o.Own, entry, nil
 	}
@@ -75,7 +81,7 @@ func (o Objects) Check(ctx context.Context, object contracts.Object) error {
 		return err
 	}
 	now, err := store.Stat(ctx, entry.Key)
-	if err == nil && now.Version != entry.Version {
+	if err == nil && !entry.matches(now) {
 		return fmt.Errorf("%s: %w", object.Key, ErrChanged)
 	}
 	return err

@@ -27,6 +27,17 @@ type Entry struct {
 	Modified time.Time
 }
 
+// AnyVersion stands for the version of an entry that is known by its key and size alone.
+const AnyVersion = "*"
+
+// matches reports whether the file that is stored now is the one that the entry describes.
+func (e Entry) matches(now Entry) bool {
+	if e.Version == AnyVersion {
+		return e.Size == now.Size
+	}
+	return e.Version == now.Version
+}
+
 // Store is safe for concurrent use. Keys are relative paths with forward slashes.
 type Store interface {
 	// Put stores all of r, or nothing if reading it fails. size is -1 when unknown.

@@ -167,8 +167,13 @@ func (s s3Store) Open(ctx context.Context, entry Entry, offset, length int64) (i
 		return http.NoBody, nil
 	}
 	var options minio.GetObjectOptions
-	if err := errors.Join(options.SetMatchETag(entry.Version), options.SetRange(offset, offset+length-1)); err != nil {
+	if err := options.SetRange(offset, offset+length-1); err != nil {
 		return nil, err
+	}
+	if entry.Version != AnyVersion {
+		if err := options.SetMatchETag(entry.Version); err != nil {
+			return nil, err
+		}
 	}
 	body, _, _, err := minio.Core{Client: s.client}.GetObject(ctx, s.bucket, s.prefix+entry.Key, options)
 	if err != nil {

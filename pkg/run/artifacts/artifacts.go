@@ -42,6 +42,12 @@ func Cursor(job, run string, step int) Folder {
 	return Folder(fmt.Sprintf("cursors/%s/%s-%d", job, run, step))
 }
 
+// immutable reports whether the key lies in one of the folders above, where no object is ever overwritten.
+func immutable(key string) bool {
+	top, _, _ := strings.Cut(key, "/")
+	return top == string(Uploads) || top == "runs" || top == "work" || top == "cursors"
+}
+
 // NewKey is a key in the folder that no other attempt will use, so no object is ever overwritten.
 func (f Folder) NewKey() string { return string(f) + "/" + strings.ToLower(rand.Text()) }
 
@@ -70,6 +76,7 @@ type Data struct {
 // New reads through small caches, so that a task's cost does not grow with its run's size.
 func New(objects objectstore.Objects, records *records.State) *Data {
 	objects.Own = objectstore.AsOwn(objects.Own)
+	objects.Immutable = immutable
 	return &Data{
 		Objects:     objects,
 		state:       records,
