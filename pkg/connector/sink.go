@@ -29,6 +29,8 @@ type Sink interface {
 	Publish(ctx context.Context, load Load, sealed State, parts []Part) (contracts.WriteOutcome, error)
 	// Discard removes all that any attempt of the load left beside the target, and never the target.
 	Discard(ctx context.Context, load Load) error
+	// Sidecar returns the store beside the load's target. The load needs no Schema.
+	Sidecar(load Load) Sidecar
 	Close() error
 }
 

@@ -26,6 +26,9 @@ type Request struct {
 	ChunkBytes int64 // about how much text a chunk's rows would make; 0 leaves it to the source
 	// Since is set for an Extract that needs only the later rows.
 	Since *Since
+	// Fingerprint names the columns of which a database makes a FingerprintColumn. Ranges, if set, need it too.
+	Fingerprint []string
+	Ranges      *Ranges
 	// Evidence is set for an incremental read, whose inferred types must not depend on one night's few rows.
 	Evidence *contracts.Evidence
 	// Limit, unless 0, lets a read stop once it has that many rows. One that returns fewer has read them all.

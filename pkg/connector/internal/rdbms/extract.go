@@ -15,6 +15,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/tally"
 	"github.com/millrace-etl/millrace/pkg/format/parquet"
 	"github.com/millrace-etl/millrace/pkg/format/scan"
 	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
@@ -36,6 +37,7 @@ type reading struct {
 	source   Source
 	survey   Survey
 	sessions []Session
+	tally    tally.SQL
 	rows     atomic.Int64
 }
 
@@ -80,7 +82,11 @@ func (d *DB) Extract(
 	if err != nil {
 		return result, err
 	}
-	columns, err := r.needed(all, described.Schema, need.Columns)
+	available, err := r.computed(all)
+	if err != nil {
+		return result, err
+	}
+	columns, err := r.needed(available, described.Schema, need.Columns)
 	if err != nil {
 		return result, err
 	}
@@ -95,7 +101,7 @@ func (d *DB) Extract(
 
 // wantedRanges is how many ranges the source is worth, given that many sessions.
 func (r *reading) wantedRanges(sessions int) int {
-	if r.request.Limit > 0 || r.request.Since != nil {
+	if r.request.Limit > 0 || r.request.Since != nil || r.request.Ranges != nil {
 		return 1
 	}
 	if r.source.SplitBy != "" {
@@ -205,10 +211,7 @@ func (r *reading) read(
 		},
 	})
 	defer writer.Close()
-	statement := r.syntax.selectRange(r.source, columns, rows)
-	if r.request.Since != nil { // which leaves one range, of all rows
-		statement = r.syntax.since(statement, columns, *r.request.Since)
-	}
+	statement := r.narrow(r.syntax.selectRange(r.source, columns, rows), columns)
 	if r.request.Limit > 0 {
 		statement.Text += fmt.Sprint(" LIMIT ", r.request.Limit)
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connector"
 )
 
 // Range is the rows whose key is from one bound up to, but not including, another. The zero Range is all rows.
@@ -66,14 +65,4 @@ func (s Syntax) selectRange(source Source, columns []Column, r Range) SQL {
 		statement.Text += joiner + r.Key + " " + s.IsNull
 	}
 	return statement
-}
-
-// since narrows a statement that has no WHERE, unless the column compares with a value in a way of its own.
-func (s Syntax) since(statement SQL, columns []Column, bound connector.Since) SQL {
-	if !columns[SchemaOf(columns).Index(bound.Column)].Ordered {
-		return statement
-	}
-	name := s.Name(bound.Column)
-	statement.Values = append(statement.Values, bound.Param(s.Dialect))
-	return statement.Within("", " WHERE "+name+" >= "+s.Mark(len(statement.Values), bound.Value)+" OR "+name+" "+s.IsNull)
 }

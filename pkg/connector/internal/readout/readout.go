@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/script"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/tally"
 	"github.com/millrace-etl/millrace/pkg/format/scan"
 	"github.com/millrace-etl/millrace/pkg/sql/params"
 )
@@ -32,6 +34,16 @@ func Query(
 		query.Values = append(query.Values, since.Param(dialect))
 		bound := mark(len(query.Values), since.Value)
 		query.SQL = fmt.Sprintf("SELECT * FROM (%s) WHERE %s >= %s OR %[2]s IS NULL", query.SQL, ident(since.Column), bound)
+	}
+	switch sums := (tally.SQL{Request: request, Dialect: dialect, Value: ident}); {
+	case sums.Wanted():
+		query.SQL = fmt.Sprintf("SELECT %s FROM (%s)%s", strings.Join(sums.Columns(), ", "), query.SQL, sums.Clauses())
+	case len(request.Fingerprint) > 0:
+		query.SQL = fmt.Sprintf("SELECT *, %s AS %s FROM (%s)",
+			sums.Fingerprint(), connector.FingerprintColumn.Name, query.SQL)
+		if request.Ranges != nil {
+			query.SQL += " WHERE " + sums.Condition()
+		}
 	}
 	if request.Limit > 0 {
 		query.SQL = fmt.Sprintf("SELECT * FROM (%s) LIMIT %d", query.SQL, request.Limit)

@@ -1,0 +1,187 @@
+package hive
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/place"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+)
+
+// cursorsFolder is at the top of the connection, where no reader of a table looks and no rewrite of one reaches.
+// Below it, each table's sidecar is a folder with that table's path.
+const cursorsFolder = "_millrace-cursors/"
+
+type sidecar struct {
+	store objectstore.Store
+	load  connector.Load
+}
+
+func (s sink) Sidecar(load connector.Load) connector.Sidecar { return sidecar{s.store, load} }
+
+func (s sidecar) folder() (string, error) {
+	table, err := place.TableFolder(s.load.Write.Path)
+	return cursorsFolder + table, err
+}
+
+func (s sidecar) Read(ctx context.Context, prefixes []string, found func(connector.Entry) error) error {
+	folder, err := s.folder()
+	if err != nil {
+		return err
+	}
+	files, err := s.store.List(ctx, folder, 1)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		name := path.Base(file.Key)
+		if !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			continue
+		}
+		content, err := s.content(ctx, file)
+		if errors.Is(err, objectstore.ErrNotFound) { // Another load has deleted it since the listing.
+			continue
+		}
+		if err == nil {
+			err = found(connector.Entry{Name: name, Content: content})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s sidecar) content(ctx context.Context, file objectstore.Entry) ([]byte, error) {
+	file.Version = objectstore.AnyVersion
+	stored, err := s.store.Open(ctx, file, 0, file.Size)
+	if err != nil {
+		return nil, err
+	}
+	defer stored.Close()
+	return io.ReadAll(stored)
+}
+
+func (s sidecar) Write(ctx context.Context, entries ...connector.Entry) error {
+	folder, err := s.folder()
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := s.write(ctx, folder+entry.Name, entry.Content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// write gives the file the permissions of the table's own, so that a run under another account can read it.
+func (s sidecar) write(ctx context.Context, key string, content []byte) error {
+	file, err := os.OpenFile(filepath.Join(s.load.Scratch, "cursor-entry"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	_, err = s.store.Move(ctx, key, file.Name())
+	return err
+}
+
+func (s sidecar) Delete(ctx context.Context, names ...string) error {
+	folder, err := s.folder()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := s.store.Delete(ctx, folder+name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// listing is a table's files, as the sidecar needs them.
+type listing struct {
+	data       []objectstore.Entry
+	defined    bool
+	unfinished bool
+}
+
+func (s sidecar) list(ctx context.Context) (found listing, err error) {
+	var t target
+	if t.folder, err = place.TableFolder(s.load.Write.Path); err != nil {
+		return found, err
+	}
+	entries, err := s.store.List(ctx, t.folder, objectstore.AnyDepth)
+	if err != nil {
+		return found, err
+	}
+	stored, data, err := t.classify(entries)
+	return listing{data: data, defined: stored != nil, unfinished: t.unfinished}, inTable(s.load, err)
+}
+
+// Contents takes the rows of a file from its name. Another program's file counts as one row.
+func (s sidecar) Contents(ctx context.Context) (connector.Contents, error) {
+	found, err := s.list(ctx)
+	contents := connector.Contents{Missing: !found.defined && len(found.data) == 0, Exact: true}
+	for _, file := range found.data {
+		rows, own := datafile.RowsInName(file.Key)
+		if !own {
+			rows = 1
+			contents.Exact = false
+		}
+		contents.Rows += rows
+	}
+	return contents, err
+}
+
+// isOfLoad reports whether a load wrote the file, whose name then has that load's tag.
+func isOfLoad(file objectstore.Entry, load string) bool {
+	tag := strings.Split(datafile.FileName(load, 0, 0, datafile.Format{}), "-")[2]
+	return strings.Contains(path.Base(file.Key), "-"+tag+"-")
+}
+
+func (s sidecar) Published(ctx context.Context, load string) (connector.Publication, error) {
+	found, err := s.list(ctx)
+	if err != nil || found.unfinished {
+		return connector.InDoubt, err
+	}
+	if !slices.ContainsFunc(found.data, func(file objectstore.Entry) bool { return isOfLoad(file, load) }) {
+		return connector.Unpublished, nil
+	}
+	// Its files alone prove nothing, as a later write clears the flag of one that stopped halfway.
+	_, err = s.store.Stat(ctx, staging{load: stagingPrefix + load}.receipt())
+	if errors.Is(err, objectstore.ErrNotFound) {
+		return connector.InDoubt, nil
+	}
+	return connector.Published, err
+}
+
+// Mark notes the load, whose files are the newest.
+func (s sidecar) Mark(context.Context, string) (connector.Marks, error) {
+	return connector.Marks{"load": s.load.ID, "time": time.Now().UTC().Format(time.RFC3339)}, nil
+}
+
+// Holds is also true once another program has written files, since that may have compacted the load's.
+func (s sidecar) Holds(ctx context.Context, noted connector.Marks) (bool, error) {
+	loaded, err := time.Parse(time.RFC3339, noted["time"])
+	if err != nil {
+		return false, err
+	}
+	found, err := s.list(ctx)
+	return slices.ContainsFunc(found.data, func(file objectstore.Entry) bool {
+		_, own := datafile.RowsInName(file.Key)
+		return isOfLoad(file, noted["load"]) || !own && !file.Modified.Before(loaded)
+	}), err
+}
