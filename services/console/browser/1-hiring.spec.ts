@@ -12,6 +12,8 @@ import {
   step,
   storedJob,
   test,
+  type,
+  typeInto,
 } from "./fixtures";
 
 test("from a CSV file to a scheduled ClickHouse load, by clicking and typing", async ({ page }) => {
@@ -30,7 +32,7 @@ test("from a CSV file to a scheduled ClickHouse load, by clicking and typing", a
 
   await test.step("upload", async () => {
     await button(page, "New sandbox").click();
-    await field(dialog, "Name").fill("hr");
+    await type(page, "Hiring Data");
     await button(dialog, "Create").click();
     await page.getByLabel("Drop files here").setInputFiles(fileURLToPath(new URL("hiring/hiring.csv", examples)));
     await expect(page.getByRole("columnheader", { name: "expected_joining_date" })).toHaveText(/date$/);
@@ -65,13 +67,13 @@ test("from a CSV file to a scheduled ClickHouse load, by clicking and typing", a
   await test.step("build three steps", async () => {
     await link(page, "Jobs").click();
     await button(page, "New job").click();
-    await field(dialog, "Name").fill("hiring_sheet");
-    await page.keyboard.press("Enter");
+    await type(page, "hiring_sheet\n");
     await field(page, "Description").fill("Clean the hiring sheet and load it into ClickHouse");
     await inspect(page, "canvas-empty");
 
     await button(page, "Uploaded file").dragTo(page.locator(".react-flow__pane"));
-    await field(page, "File").selectOption("hr/hiring.csv");
+    await field(page, "File").selectOption("Hiring Data/hiring.csv");
+    await typeInto(page, "Label", "Hiring Input");
     await expect(step(page, "source")).toContainText("14 columns");
 
     await field(page, "Find a step").fill("join");
@@ -81,11 +83,11 @@ test("from a CSV file to a scheduled ClickHouse load, by clicking and typing", a
     await page.keyboard.press("Tab");
     await step(page, "cleaned").waitFor();
     await expect(field(page, "Label")).toBeFocused();
+    await type(page, "Hiring Query");
     await field(page, "Spark SQL").press("ControlOrMeta+a");
-    await page.keyboard.insertText(
-      "SELECT name, team, expected_joining_date,\n  COALESCE(ofered, 0) AS offered_ctc\nFROM source",
-    );
+    await type(page, "SELECT name, team, expected_joining_date,\nCOALESCE(ofered, 0) AS offered_ctc\nFROM source");
     await expect(page.locator(".cm-lintRange-error")).toHaveText("ofered");
+    await page.keyboard.press("Escape");
     await inspect(page, "canvas-error");
     await page.locator(".cm-lintRange-error").dblclick();
     await page.keyboard.type("offe");
@@ -98,7 +100,8 @@ test("from a CSV file to a scheduled ClickHouse load, by clicking and typing", a
     await step(page, "cleaned").locator(".source").dragTo(step(page, "load").locator(".target"));
     await expect(field(page, "Rows from")).toHaveValue("cleaned");
     await field(page, "Connection").selectOption("analytics");
-    await field(page, "Table").fill("hiring");
+    await typeInto(page, "Label", "Hiring Writer");
+    await typeInto(page, "Table", "hiring");
     await field(page, "Mode").selectOption("overwrite");
     await button(page, "Tidy the layout").click();
     await inspect(page, "canvas-write");
@@ -129,6 +132,7 @@ test("from a CSV file to a scheduled ClickHouse load, by clicking and typing", a
     await button(page, "Activate").click();
     await expect(page.getByText("Succeeded", { exact: true })).toBeVisible();
     await expect(step(page, "load")).toContainText("200 rows · 1 chunk");
+    await expect(page.locator(".step strong")).toHaveText(["Hiring Input", "Hiring Query", "Hiring Writer"]);
     await expect(page.locator(".log-line").first()).toBeVisible();
     await expect(link(page, "Trace")).toHaveAttribute("href", /\/trace\/[\da-f]{32}$/);
     await inspect(page, "run");

@@ -19,11 +19,11 @@ export const examples = new URL("../../../examples/", import.meta.url);
 export const example = (path: string) => readFileSync(new URL(path, examples), "utf8");
 
 /** Calls the API beside the browser, to set a scene or to see what was stored. */
-export async function api<T>(method: string, path: string, body?: object | string): Promise<T> {
+export async function api<T>(method: string, path: string, body?: object | string | Blob): Promise<T> {
   const response = await fetch(`${setting("MILLRACE_SERVER")}/api/v1${path}`, {
     method,
     headers: { Authorization: `Bearer ${setting("MILLRACE_TOKEN")}`, "Content-Type": "application/json" },
-    body: typeof body === "object" ? JSON.stringify(body) : body,
+    body: typeof body === "string" || body instanceof Blob ? body : JSON.stringify(body),
   });
   const text = await response.text();
   expect(response.ok, text).toBe(true);
@@ -35,12 +35,12 @@ export const storedJob = (name: string) => api<Schemas["JobDetail"]>("GET", `/jo
 export const trigger = async (name: string) =>
   (await api<Schemas["JobStarted"]>("POST", `/jobs/${name}/trigger`, {})).run;
 
-export async function sandboxWith(name: string, file: string, content: string) {
+export async function sandboxWith(name: string, file: string, content: string | Blob) {
   await api("POST", "/sandboxes", { name });
   await putFile(name, file, content);
 }
 
-export const putFile = (sandbox: string, file: string, content: string) =>
+export const putFile = (sandbox: string, file: string, content: string | Blob) =>
   api("PUT", `/sandboxes/${sandbox}/files/${encodeURIComponent(file)}`, content);
 
 export async function askClickHouse(query: string): Promise<string> {
@@ -166,4 +166,9 @@ export async function inspect(page: Page, name: string) {
       )
       .toEqual([]);
   }
+}
+
+export async function storedFile(sandbox: string, file: string): Promise<string> {
+  const headers = { Authorization: `Bearer ${setting("MILLRACE_TOKEN")}` };
+  return (await fetch(`${setting("MILLRACE_SERVER")}/api/v1/sandboxes/${sandbox}/files/${file}`, { headers })).text();
 }

@@ -119,6 +119,25 @@ test("a form marks the field that is wrong, in its own words", async ({ page }) 
   await expect(page.locator("main")).not.toContainText(/`|millrace /);
 });
 
+test("a mistake in the YAML is told once, in plain words, and a click goes to its line", async ({ page }) => {
+  await openJob(page, "mistyped", [rows, load]);
+  await button(page, "YAML").click();
+  await field(page, "Job file").press("ControlOrMeta+Home");
+  await page.keyboard.press("End");
+  await type(page, "\nretries 2");
+  await page.keyboard.press("ControlOrMeta+End");
+  await button(page, "Canvas").click();
+  const told = page.getByText("this line is not `key: value`");
+  await expect(told).toHaveCount(1);
+  await button(page, "Open the YAML").click();
+  await page.keyboard.press("ControlOrMeta+End");
+  await page.getByRole("link", { name: "Problems" }).click();
+  await expect(told).toHaveCount(1);
+  await told.click();
+  await expect(page.locator(".cm-focused .cm-activeLine")).toHaveText("retries 2");
+  await photograph(page, "yaml-error");
+});
+
 test("switching a source, a mode or a kind of authentication takes its keys along", async ({ page }) => {
   const http =
     "{url: 'http://127.0.0.1:1/', auth: {type: api_key, key: '${secrets.k}', header: X}, paginate: {type: cursor, cursor: c}}";

@@ -14,6 +14,7 @@ import {
   saveJob,
   test,
   trigger,
+  typeInto,
 } from "./fixtures";
 
 test("the Columns menu closes on Escape and on a click elsewhere", async ({ page }) => {
@@ -29,6 +30,17 @@ test("the Columns menu closes on Escape and on a click elsewhere", async ({ page
   await expect(choice).toBeVisible();
   await page.getByRole("heading", { name: "Jobs" }).click();
   await expect(choice).toBeHidden();
+});
+
+test("a search finds two words from different fields", async ({ page }) => {
+  await saveJob("ledger", `description: Nightly totals\n${jobOf("ledger", ["{name: one, sql: SELECT 1 AS n}"])}`);
+  await finished(await trigger("ledger"));
+  await open(page, "/jobs");
+  await typeInto(page, "Search jobs", "total ledg");
+  await expect(page.locator("tbody td:first-child")).toHaveText(["ledger"]);
+  await link(page, "Runs").click();
+  await typeInto(page, "Search runs", "ledg succ");
+  await expect(field(page, "Runs").locator("tbody td:first-child")).toHaveText(["ledger"]);
 });
 
 test("the sample of the last of 30 files is in view", async ({ page }) => {

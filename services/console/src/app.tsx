@@ -5,7 +5,7 @@ import { Redirect, Route, Router, Switch, useLocation } from "wouter";
 import { api, call, nullOn } from "./api/client";
 import { Session, useCaller } from "./api/session";
 import { Connections } from "./data/connections";
-import { Sandbox, Sandboxes } from "./data/sandboxes";
+import { Sandboxes } from "./data/sandboxes";
 import { Secrets } from "./data/secrets";
 import { Account } from "./pages/account";
 import { Jobs } from "./pages/jobs";
@@ -22,6 +22,8 @@ import { mayLeave } from "./ui/leaving";
 
 const Editor = lazy(() => import("./editor/editor"));
 const Job = lazy(() => import("./pages/job"));
+const Sandbox = lazy(() => import("./data/sandbox"));
+const Query = lazy(() => import("./query/query"));
 const Run = lazy(() => import("./run/run"));
 
 export function App() {
@@ -42,7 +44,7 @@ export function App() {
 
 function Shell() {
   const [path] = useLocation();
-  const { isAdmin } = useCaller();
+  const { canEdit, isAdmin } = useCaller();
   return (
     <div className="shell">
       <a className="skip button" href="#main">
@@ -61,6 +63,7 @@ function Shell() {
               <Route path="/runs/:id">{({ id }) => <Run id={id} />}</Route>
               <Route path="/sandboxes" component={Sandboxes} />
               <Route path="/sandboxes/:name">{({ name }) => <Sandbox name={name} />}</Route>
+              {canEdit && <Route path="/query" component={Query} />}
               <Route path="/connections" component={Connections} />
               <Route path="/secrets" component={Secrets} />
               <Route path="/workers" component={Workers} />
@@ -83,7 +86,7 @@ function NotFound() {
   return (
     <Page title="Not found">
       <Empty icon={Compass} title="There is no page here" action={<LinkButton to="/">Go to the overview</LinkButton>}>
-        The address may be mistyped, or the page may be for admins only.
+        The address may be mistyped, or the page may need another role.
       </Empty>
     </Page>
   );

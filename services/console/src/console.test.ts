@@ -33,7 +33,7 @@ test("a connection's URL carries any password and database", () => {
     path: "x y#?%",
   };
   expect(decodeURIComponent(new URL(toURL(parts)).password)).toBe(parts.password);
-  expect(toParts(toURL(parts))).toEqual({ ...parts, host: "[::1]", password: "" });
+  expect(toParts(toURL(parts))).toEqual({ ...parts, host: "[::1]" });
   expect(toURL({ ...blankParts(clickHouse), scheme: "duckdb", path: "/data/a.duckdb" })).toBe(
     "duckdb:///data/a.duckdb",
   );

@@ -9,6 +9,7 @@ import "./styles/display.css";
 import "./styles/pages.css";
 import "./styles/run.css";
 import "./styles/editor.css";
+import "./styles/query.css";
 import "./styles/phone.css";
 
 createRoot(document.getElementById("root") ?? document.body).render(

@@ -1,4 +1,4 @@
-import { keepPreviousData, QueryClient, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, QueryClient, useQueries, useQuery } from "@tanstack/react-query";
 import createClient from "openapi-fetch";
 import type { components, paths } from "./schema";
 import { forConsole } from "./wording";
@@ -69,6 +69,17 @@ export const sandboxFiles = (name: string) => ({
   queryFn: () => call(api.GET("/sandboxes/{name}/files", named(name))),
 });
 
+/** Every file of every sandbox. */
+export function useAllFiles() {
+  const sandboxes = useSandboxes();
+  const names = (sandboxes.data ?? []).map(({ name }) => name);
+  const listings = useQueries({ queries: names.map(sandboxFiles) });
+  return {
+    files: names.flatMap((sandbox, at) => (listings[at]?.data ?? []).map(({ name }) => ({ sandbox, file: name }))),
+    isLoaded: [sandboxes, ...listings].every(({ isPending }) => !isPending),
+  };
+}
+
 declare global {
   interface JSON {
     rawJSON(text: string): object;
@@ -83,17 +94,26 @@ export const parseExactly = <T>(text: string): T =>
       : value,
   );
 
+export const fileAddress = (sandbox: string, file: string) =>
+  `${prefix}/sandboxes/${encodeURIComponent(sandbox)}/files/${encodeURIComponent(file)}`;
+
+type Upload = {
+  sandbox: string;
+  file: File;
+  /** The version that the user agreed to replace. The server refuses with 412 if it holds any other. */
+  replaces?: string;
+  onProgress: (share: number) => void;
+  signal: AbortSignal;
+};
+
 /** Sends a file to a sandbox. Unlike fetch, XMLHttpRequest tells how much has gone. */
-export function upload(
-  sandbox: string,
-  file: File,
-  onProgress: (share: number) => void,
-  signal: AbortSignal,
-): Promise<void> {
+export function upload({ sandbox, file, replaces, onProgress, signal }: Upload): Promise<void> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const request = new XMLHttpRequest();
-    request.open("PUT", `${prefix}/sandboxes/${encodeURIComponent(sandbox)}/files/${encodeURIComponent(file.name)}`);
+    request.open("PUT", fileAddress(sandbox, file.name));
+    if (replaces) request.setRequestHeader("If-Match", `"${replaces}"`);
+    else request.setRequestHeader("If-None-Match", "*");
     request.setRequestHeader("Content-Type", "application/octet-stream");
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);

@@ -79,7 +79,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** Get a connection for editing */
+        get: operations["get-a-connection-for-editing"];
         /** Save a connection */
         put: operations["save-a-connection"];
         post?: never;
@@ -245,6 +246,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/jobs/{name}/ticks/{due}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Skip queued ticks */
+        delete: operations["skip-queued-ticks"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/jobs/{name}/trigger": {
         parameters: {
             query?: never;
@@ -392,6 +410,23 @@ export interface paths {
         put?: never;
         /** Preview a job */
         post: operations["preview-a-job"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/query": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Query sandbox files */
+        post: operations["query-sandbox-files"];
         delete?: never;
         options?: never;
         head?: never;
@@ -618,7 +653,8 @@ export interface paths {
         delete: operations["remove-a-sandbox"];
         options?: never;
         head?: never;
-        patch?: never;
+        /** Change a sandbox */
+        patch: operations["change-a-sandbox"];
         trace?: never;
     };
     "/api/v1/sandboxes/{name}/files": {
@@ -645,7 +681,8 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        get?: never;
+        /** Download a sandbox file */
+        get: operations["download-a-sandbox-file"];
         /** Upload a sandbox file */
         put: operations["upload-a-sandbox-file"];
         post?: never;
@@ -814,6 +851,23 @@ export interface paths {
         patch: operations["change-a-user"];
         trace?: never;
     };
+    "/api/v1/uses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the uses of a file or connection or secret */
+        get: operations["list-the-uses-of-a-file-or-connection-or-secret"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/validate": {
         parameters: {
             query?: never;
@@ -976,6 +1030,11 @@ export interface components {
             updated_by?: string;
         };
         ConnectionQuery: {
+            /**
+             * Format: int64
+             * @description The most rows to return; all by default
+             */
+            limit?: number;
             query: string;
         };
         ConnectionTest: {
@@ -983,7 +1042,9 @@ export interface components {
             system: string;
         };
         ConnectionURL: {
-            /** @description With its credentials: none is kept from the URL it replaces */
+            /** @description A password or option that is written as *** keeps its stored value. The host, port and user must stay the same */
+            keep_credentials?: boolean;
+            /** @description With its credentials, unless keep_credentials is set */
             url: string;
         };
         Cursor: {
@@ -1046,6 +1107,20 @@ export interface components {
             run_date?: string;
             /** @description The job file's text */
             source?: string;
+            /**
+             * Format: int64
+             * @description The version of the stored job; the latest by default
+             */
+            version?: number;
+        };
+        DraftQuery: {
+            /**
+             * Format: int64
+             * @description The most rows to return; all by default
+             */
+            limit?: number;
+            /** @description A job file whose steps read sandboxes or are SQL */
+            source: string;
         };
         ErrorDetail: {
             /** @description Where the error occurred, e.g. 'body.items[3].tags' or 'path.thing-id' */
@@ -1223,6 +1298,11 @@ export interface components {
             base_version?: number;
             /** @description The uploaded files of the file: steps, named by their paths from the job file. Left out, the latest version's are kept */
             files?: components["schemas"]["NamedObject"][] | null;
+            /**
+             * Format: int64
+             * @description The version whose files are kept when files is left out; the latest by default
+             */
+            files_of?: number;
             /** @description The job file's text, which is kept byte for byte */
             source: string;
         };
@@ -1318,6 +1398,8 @@ export interface components {
             };
             /** @description YYYY-MM-DD; today in the job's time zone by default */
             run_date?: string;
+            /** @description The run's id: the time in UTC and 8 random characters, as in 20260131-020000-k3x7q2ab. If a run has it already, no other is asked for */
+            run_id?: string;
         };
         JobVersion: {
             /** Format: date-time */
@@ -1369,6 +1451,10 @@ export interface components {
             name: string;
             password: string;
         };
+        MaskedConnection: {
+            /** @description With *** for its password, and for each option that may hold a credential */
+            url: string;
+        };
         NamedObject: {
             name: string;
             object: components["schemas"]["Object"];
@@ -1385,6 +1471,8 @@ export interface components {
             expires?: string;
             /** @description What it is for */
             name: string;
+            /** @description Any text. For a day, another call with it makes no token, and gets 409 */
+            request_id?: string;
             /**
              * @description By default the most that the caller and the user both have
              * @enum {string}
@@ -1496,6 +1584,8 @@ export interface components {
             count: number;
             /** Format: date-time */
             due: string;
+            /** @description Its id. A tick of the schedule has none until its turn has come */
+            run?: string;
             run_date: string;
             trigger: string;
             /** @description Why it has not started */
@@ -1572,6 +1662,9 @@ export interface components {
             finished?: string;
             id: string;
             job: string;
+            /** @description Of a run that failed or was cancelled: a retry of it that succeeded, or a later manual run or backfill of its date that did */
+            mended_by?: string;
+            retry_of?: string;
             /**
              * Format: int64
              * @description Published by its writes
@@ -1604,12 +1697,17 @@ export interface components {
             format: number;
             name: string;
         };
+        SandboxChange: {
+            description: string;
+        };
         SandboxFile: {
             /** Format: date-time */
             modified?: string;
             name: string;
             /** Format: int64 */
             size: number;
+            /** @description Changes with each upload. An upload that gives it in If-Match replaces no other */
+            version?: string;
         };
         Schedule: {
             catch_up?: string;
@@ -1891,6 +1989,26 @@ export interface components {
             /** Format: date-time */
             time: string;
         };
+        Use: {
+            active: boolean;
+            /** @description Which files the step reads depends on the run date */
+            dated?: boolean;
+            /**
+             * @description What the step reads only if it is new
+             * @enum {string}
+             */
+            incremental?: "files" | "rows";
+            job: string;
+            kind: string;
+            /** @description Those of the writes that its rows reach */
+            modes?: string[] | null;
+            /**
+             * Format: int64
+             * @description How many other files the step matches
+             */
+            other_files?: number;
+            step: string;
+        };
         User: {
             /** Format: date-time */
             created: string;
@@ -2087,6 +2205,37 @@ export interface operations {
             };
         };
     };
+    "get-a-connection-for-editing": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MaskedConnection"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
     "save-a-connection": {
         parameters: {
             query?: never;
@@ -2224,7 +2373,7 @@ export interface operations {
             query?: {
                 limit?: number;
                 offset?: number;
-                /** @description Text in the name or the description; case is ignored */
+                /** @description Words, each in the name or the description; case is ignored */
                 q?: string;
                 /** @description name (the default), updated, last_run, next_tick, status or active, after a - for descending */
                 sort?: string;
@@ -2500,6 +2649,36 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["StoredJob"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "skip-queued-ticks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+                due: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {
@@ -2802,6 +2981,37 @@ export interface operations {
             };
         };
     };
+    "query-sandbox-files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["DraftQuery"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
     "list-queues": {
         parameters: {
             query?: never;
@@ -2836,7 +3046,7 @@ export interface operations {
             query?: {
                 limit?: number;
                 offset?: number;
-                /** @description Text in the id, the job's name, the run date or the failure; case is ignored */
+                /** @description Words, each in the id, the job's name, the run date, the status or the failure; case is ignored */
                 q?: string;
                 /** @description started, finished, duration, job, status, run_date or rows, after a - for descending; -started by default */
                 sort?: string;
@@ -3018,7 +3228,7 @@ export interface operations {
                 step?: string;
                 role?: "api" | "coordinator" | "reader" | "transform" | "writer";
                 worker?: string;
-                /** @description Text in the message, a step's name or a field, in any case */
+                /** @description Words, each in the message, a step's name or a field, in any case */
                 q?: string;
                 /** @description Seconds to wait for a line, if there is none yet */
                 wait?: number;
@@ -3303,6 +3513,41 @@ export interface operations {
             };
         };
     };
+    "change-a-sandbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SandboxChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
     "list-sandbox-files": {
         parameters: {
             query?: never;
@@ -3334,10 +3579,45 @@ export interface operations {
             };
         };
     };
-    "upload-a-sandbox-file": {
+    "download-a-sandbox-file": {
         parameters: {
             query?: never;
             header?: never;
+            path: {
+                name: string;
+                file: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "upload-a-sandbox-file": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description The version of the file to replace. Any other gets 412 */
+                "If-Match"?: string;
+                /** @description With *, a file that exists gets 412 */
+                "If-None-Match"?: "*";
+            };
             path: {
                 name: string;
                 file: string;
@@ -3398,7 +3678,10 @@ export interface operations {
     };
     "sample-a-sandbox-file": {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description An option of a read step, as KEY=VALUE */
+                option?: string[] | null;
+            };
             header?: never;
             path: {
                 name: string;
@@ -3830,6 +4113,41 @@ export interface operations {
             };
         };
     };
+    "list-the-uses-of-a-file-or-connection-or-secret": {
+        parameters: {
+            query?: {
+                sandbox?: string;
+                /** @description A file of that sandbox; all its files by default */
+                file?: string;
+                connection?: string;
+                secret?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Use"][] | null;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
     "validate-a-job": {
         parameters: {
             query?: never;
@@ -3907,7 +4225,7 @@ export interface operations {
                 step?: string;
                 role?: "api" | "coordinator" | "reader" | "transform" | "writer";
                 worker?: string;
-                /** @description Text in the message, a step's name or a field, in any case */
+                /** @description Words, each in the message, a step's name or a field, in any case */
                 q?: string;
                 /** @description Seconds to wait for a line, if there is none yet */
                 wait?: number;

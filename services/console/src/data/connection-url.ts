@@ -77,6 +77,12 @@ export const kinds: Kind[] = [
   },
 ];
 
+export const databases = ["ClickHouse", "PostgreSQL", "MySQL", "DuckDB"];
+export const folders = ["S3", "Folder"];
+
+/** What the server shows in place of a credential, and takes to mean the stored one. */
+export const mask = "***";
+
 export const kindOf = (address = "") => kinds.find((kind) => (address.split(":")[0] ?? "") in kind.schemes);
 
 export const blankParts = (kind: Kind): Parts => ({
@@ -107,17 +113,23 @@ export function toURL({ scheme, host, port, user, password, path, options }: Par
   return `${scheme}://${credentials}${machine}${port && `:${port}`}${place && `/${place}`}${options && `?${options}`}`;
 }
 
+/** The parts of a URL, unless the form would not put them together in the same way. */
 export function toParts(address: string): Parts | undefined {
   const url = URL.parse(address);
-  if (!url || /%(?![\da-f]{2})/i.test(address)) return undefined;
-  const path = decodeURIComponent(url.hostname ? url.pathname.slice(1) : url.pathname);
-  return {
-    scheme: url.protocol.slice(0, -1),
-    host: url.hostname,
-    port: url.port,
-    user: decodeURIComponent(url.username),
-    password: "",
-    path,
-    options: url.search.slice(1),
-  };
+  if (!url) return undefined;
+  try {
+    const parts = {
+      scheme: url.protocol.slice(0, -1),
+      host: url.hostname,
+      port: url.port,
+      user: decodeURIComponent(url.username),
+      password: decodeURIComponent(url.password),
+      path: decodeURIComponent(url.hostname ? url.pathname.slice(1) : url.pathname),
+      options: url.search.slice(1),
+    };
+    const pathOf = ({ pathname }: URL) => decodeURI(pathname).replace(/^\/$/, "");
+    return pathOf(new URL(toURL(parts))) === pathOf(url) ? parts : undefined;
+  } catch {
+    return undefined; // it has an escape that is not UTF-8
+  }
 }

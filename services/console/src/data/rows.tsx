@@ -1,7 +1,7 @@
 import type { Schemas } from "../api/client";
 import { download, toCSV } from "../ui/csv";
 
-type Sample = Pick<Schemas["StepPreview"], "columns" | "sample">;
+type Sample = Pick<Schemas["StepPreview"], "sample"> & { columns?: Pick<Schemas["Column"], "name" | "type">[] | null };
 
 const textOf = (cell: unknown) => (typeof cell === "string" ? cell : JSON.stringify(cell));
 const isNumeric = (type = "") => /^(tinyint|smallint|int|bigint|float|double|decimal)\b/.test(type);

@@ -8,6 +8,8 @@ import { Dialog, Remove } from "../ui/dialog";
 import { Badge, Card, Empty, Loaded, Page, Time } from "../ui/display";
 import { sentence } from "../ui/format";
 import { type Column, Table } from "../ui/table";
+import { isTaken, refuseTaken } from "./names";
+import { Uses } from "./uses";
 
 export function Secrets() {
   const { canEdit } = useCaller();
@@ -46,7 +48,7 @@ export function Secrets() {
           <div className="row">
             <IconButton label={`Replace ${name}`} icon={Pencil} onClick={() => setEditing(name)} />
             <Remove what={name} run={() => call(api.DELETE("/secrets/{name}", named(name)))}>
-              Jobs that use it will fail.
+              <Uses thing={{ secret: name }} change="delete" />
             </Remove>
           </div>
         ),
@@ -88,17 +90,14 @@ export function Secrets() {
   );
 }
 
-/** Connections and secrets are the same whatever the case of their names, and with - or _. */
-export const isTaken = (name: string, taken: string[]) => {
-  const key = (each: string) => each.toLowerCase().replaceAll("-", "_");
-  return taken.map(key).includes(key(name));
-};
-
 function SecretDialog({ existing, taken, onClose }: { existing: string; taken: string[]; onClose: () => void }) {
   const [name, setName] = useState(existing);
   const [value, setValue] = useState("");
   const replaces = isTaken(name, taken);
-  const run = () => call(api.PUT("/secrets/{name}", { ...named(name), body: { value } }));
+  const run = async () => {
+    if (!replaces) refuseTaken(name, await call(api.GET("/secrets")));
+    await call(api.PUT("/secrets/{name}", { ...named(name), body: { value } }));
+  };
   return (
     <Dialog
       title={existing ? `Replace ${existing}` : "New secret"}
@@ -125,6 +124,7 @@ function SecretDialog({ existing, taken, onClose }: { existing: string; taken: s
         value={value}
         onChange={setValue}
       />
+      {replaces && <Uses thing={{ secret: name }} change="replace" />}
     </Dialog>
   );
 }

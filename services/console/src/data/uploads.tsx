@@ -1,16 +1,20 @@
 import { Upload, X } from "lucide-react";
 import { useState } from "react";
-import { queries, upload } from "../api/client";
+import { nullOn, queries, type Schemas, sandboxFiles, upload } from "../api/client";
 import { IconButton } from "../ui/controls";
-import { Meter, Tile } from "../ui/display";
+import { Dialog } from "../ui/dialog";
+import { Meter, Tile, Time } from "../ui/display";
 import { bytes, percent } from "../ui/format";
 import { useLeaveGuard } from "../ui/leaving";
+import { Uses } from "./uses";
 
 type Transfer = { file: File; stop: AbortController; share: number; error?: string };
-type Props = { sandbox: string; existing: string[]; onUploaded: (name: string) => void };
+type Props = { sandbox: string; onUploaded: (name: string) => void };
+type Question = { file: File; stored: Schemas["SandboxFile"]; answer: (replace: boolean) => void };
 
-export function Uploads({ sandbox, existing, onUploaded }: Props) {
+export function Uploads({ sandbox, onUploaded }: Props) {
   const [transfers, setTransfers] = useState<Transfer[]>([]);
+  const [questions, setQuestions] = useState<Question[]>([]);
   const [over, setOver] = useState(false);
   const change = (file: File, changes: Partial<Transfer>) =>
     setTransfers((all) => all.map((each) => (each.file === file ? { ...each, ...changes } : each)));
@@ -19,18 +23,30 @@ export function Uploads({ sandbox, existing, onUploaded }: Props) {
     for (const { stop } of transfers) stop.abort();
   });
 
+  async function mayReplace(file: File, stored: Schemas["SandboxFile"]): Promise<boolean> {
+    const replace = await new Promise<boolean>((answer) => setQuestions((all) => [...all, { file, stored, answer }]));
+    setQuestions((all) => all.filter((each) => each.file !== file));
+    return replace;
+  }
+
+  /** Asks about the file that is there now, and again if a colleague's arrives before this one does. */
+  async function store(file: File, signal: AbortSignal): Promise<boolean> {
+    const stored = (await queries.fetchQuery(sandboxFiles(sandbox)))?.find(({ name }) => name === file.name);
+    if (stored && !(await mayReplace(file, stored))) return false;
+    const onProgress = (share: number) => change(file, { share });
+    const sent = await upload({ sandbox, file, replaces: stored?.version, onProgress, signal }).catch(nullOn(412));
+    return sent !== null || store(file, signal);
+  }
+
   async function send(files: File[]) {
-    const wanted = files.filter(
-      ({ name }) => !existing.includes(name) || confirm(`Replace ${name}? Jobs that read it will get the new file.`),
-    );
-    const added = wanted.map((file) => ({ file, stop: new AbortController(), share: 0 }));
+    const added = files.map((file) => ({ file, stop: new AbortController(), share: 0 }));
     setTransfers((all) => [...all, ...added]);
     for (const { file, stop } of added) {
       try {
-        await upload(sandbox, file, (share) => change(file, { share }), stop.signal);
+        const isStored = await store(file, stop.signal);
         await queries.invalidateQueries({ queryKey: ["sandboxes", sandbox] });
         forget(file);
-        onUploaded(file.name);
+        if (isStored) onUploaded(file.name);
       } catch (error) {
         change(file, { error: error instanceof Error ? error.message : String(error) });
       }
@@ -67,6 +83,9 @@ export function Uploads({ sandbox, existing, onUploaded }: Props) {
           }}
         />
       </label>
+      {questions.slice(0, 1).map((question) => (
+        <Replace key={question.file.name + question.stored.version} sandbox={sandbox} {...question} />
+      ))}
       {transfers.map(({ file, stop, share, error }, at) => (
         <div key={at} className="card padded row">
           <div className="grow field">
@@ -95,5 +114,21 @@ export function Uploads({ sandbox, existing, onUploaded }: Props) {
         </div>
       ))}
     </>
+  );
+}
+
+function Replace({ sandbox, file, stored, answer }: Question & { sandbox: string }) {
+  return (
+    <Dialog
+      title={`Replace ${file.name}?`}
+      onClose={() => answer(false)}
+      submit={{ label: "Replace", danger: true, run: () => answer(true) }}
+    >
+      <p>
+        The sandbox has a file of this name, of {bytes(stored.size)}, uploaded <Time at={stored.modified} />. Yours has{" "}
+        {bytes(file.size)}.
+      </p>
+      <Uses thing={{ sandbox, file: file.name }} change="replace" />
+    </Dialog>
   );
 }

@@ -5,6 +5,7 @@ import { useCallback, useEffect, useEffectEvent, useMemo, useState } from "react
 import { Link } from "wouter";
 import { api, call, named, nullOn, type Schemas } from "../api/client";
 import { useCaller } from "../api/session";
+import { readOf, tableNameOf } from "../data/reading";
 import { addStep, blankJob, freeName, readJob, type Step, stepNamed } from "../job/job";
 import { offsetOf } from "../job/positions";
 import { versionSource } from "../pages/job-tabs";
@@ -14,7 +15,7 @@ import { Badge, Empty, Loaded } from "../ui/display";
 import { count } from "../ui/format";
 import { useAddress, useRemembered, useTitle } from "../ui/hooks";
 import { entryOf } from "./catalogue";
-import { type Draft, useDraft } from "./draft";
+import { type Draft, type Seed, useDraft } from "./draft";
 import { Drawer } from "./drawer";
 import { Form, fetchJobSchema, type Schema } from "./form";
 import { useGestures } from "./gestures";
@@ -27,14 +28,13 @@ import { NewerSave, useSaving } from "./saving";
 import { useShortcuts } from "./shortcuts";
 import { Splitter, Width, widths } from "./width";
 
-/** The text that the address asks to begin with: an earlier version, or a first step that reads a file. */
-async function seedOf(name: string, query: URLSearchParams): Promise<string | undefined> {
+/** What the link to the editor asks to begin with: an earlier version, a query's job, or a step that reads a file. */
+async function seedOf(name: string, query: URLSearchParams): Promise<Seed | undefined> {
   const [version, file] = [Number(query.get("restore")), query.get("file")];
-  if (version > 0) return (await versionSource(name, version).queryFn()) ?? undefined;
+  if (version > 0) return { text: (await versionSource(name, version).queryFn()) ?? "", filesOf: version };
+  if (typeof history.state === "string") return { text: history.state };
   const blank = readJob(blankJob(name));
-  return file
-    ? addStep(blank, freeName(blank, file.replace(/^.*\/|\..*$/g, "")), { read: { sandbox: file } })
-    : undefined;
+  return file ? { text: addStep(blank, freeName(blank, tableNameOf(file)), { read: readOf(file) }) } : undefined;
 }
 
 export default function Editor({ name }: { name: string }) {
@@ -74,13 +74,13 @@ function standingOf(
   return { text: entryOf(step).title + (columns ? ` · ${count(columns.length, "column")}` : "") };
 }
 
-type Props = { name: string; latest: Schemas["JobDetail"] | null; schema: Schema; seed?: string };
+type Props = { name: string; latest: Schemas["JobDetail"] | null; schema: Schema; seed?: Seed };
 
 function Workbench({ name, latest, schema, seed }: Props) {
   const [address, { canEdit }] = [useAddress(), useCaller()];
   const draft = useDraft(name, latest ?? { version: 0, source: blankJob(name) }, seed);
   const { job, edit } = draft;
-  const stored = { job: latest?.name };
+  const stored = { job: latest?.name, version: latest ? draft.filesOf : undefined };
   const validation = useValidation(job.text, stored);
   const preview = usePreview(stored);
   const problems = useMemo(() => problemsOf(job, validation.data, preview.data), [job, validation.data, preview.data]);
@@ -105,9 +105,9 @@ function Workbench({ name, latest, schema, seed }: Props) {
     preview.mutate(job.text);
   };
 
-  // The seed is taken once: a reload finds the draft instead. A file's step is selected, for the next one to follow it.
+  // The seed is taken once: a reload finds the draft instead. Its last step is selected, for the next to follow it.
   const dropSeed = useEffectEvent(() =>
-    address.set({ restore: "", file: "", step: address.get("file") ? job.steps[0]?.name : address.get("step") }),
+    address.set({ restore: "", file: "", step: seed && !seed.filesOf ? job.steps.at(-1)?.name : address.get("step") }),
   );
   useEffect(() => dropSeed(), []);
   useShortcuts(

@@ -13,7 +13,7 @@ import { secretsStored } from "./secret-store";
 export type Validation = Schemas["Validation"] & { source: string };
 export type Preview = Schemas["Preview"] & { source: string };
 /** The stored job whose files the text may read. */
-export type Stored = Pick<Schemas["Draft"], "job">;
+export type Stored = Pick<Schemas["Draft"], "job" | "version">;
 export type Columns = Map<string, Schemas["Column"][]>;
 
 export const validationOf = (source: string, stored: Stored) =>

@@ -10,6 +10,7 @@ import { Diff } from "../ui/diff";
 import { Notice, Time } from "../ui/display";
 import { useAddress } from "../ui/hooks";
 import { dropGuard } from "../ui/leaving";
+import { newRunID } from "../ui/random";
 import type { Draft } from "./draft";
 import { type Preview, type Stored, validationOf } from "./inspection";
 import { formMessage, type Problem, problemsOf } from "./problems";
@@ -65,11 +66,13 @@ export function useSaving(name: string, draft: Draft, stored: Stored, preview: P
 /** A job that was renamed in the YAML, or deleted meanwhile, is saved as a new one. */
 function useSave(name: string, draft: Draft) {
   const [[, navigate], queries, follow] = [useLocation(), useQueryClient(), useFollow()];
+  const [run_id] = useState(newRunID);
   return async (next: Next) => {
     const { text: source } = draft.job;
     const target = draft.job.name || name;
     const body = {
       source,
+      files_of: target === name ? draft.filesOf : undefined,
       base_version: target === name && queries.getQueryData(["editing", name]) !== null ? draft.base.version : 0,
     };
     const saved = await call(api.PUT("/jobs/{name}", { ...named(target), body })).catch((error) => {
@@ -78,7 +81,7 @@ function useSave(name: string, draft: Draft) {
         throw new Error("Not saved: someone has saved a newer version. Compare the two first.");
       throw new Error(`Not saved. ${byStep(error.message, source)}`);
     });
-    draft.setBase({ version: saved.version, source });
+    draft.rebase({ version: saved.version, source });
     await queries.invalidateQueries({ queryKey: ["editing", name] });
     const leave = () => {
       draft.forget();
@@ -88,7 +91,7 @@ function useSave(name: string, draft: Draft) {
       const started = await call(
         next === "activate"
           ? api.POST("/jobs/{name}/activate", named(target))
-          : api.POST("/jobs/{name}/trigger", { ...named(target), body: {} }),
+          : api.POST("/jobs/{name}/trigger", { ...named(target), body: { run_id } }),
       );
       leave();
       return follow(started);
@@ -107,7 +110,7 @@ export function NewerSave({ latest, draft }: { latest: Schemas["JobDetail"]; dra
   const [comparing, setComparing] = useState(false);
   const keepMine = () => draft.setBase({ version: latest.version, source: latest.source });
   const takeTheirs = () => {
-    keepMine();
+    draft.rebase({ version: latest.version, source: latest.source });
     draft.edit(() => latest.source);
   };
   return (

@@ -1,11 +1,11 @@
-import { useQueries } from "@tanstack/react-query";
 import { Plus } from "lucide-react";
 import { useState } from "react";
-import { sandboxFiles, useConnections, useSandboxes } from "../api/client";
+import { useAllFiles, useConnections } from "../api/client";
 import { useCaller } from "../api/session";
-import { kindOf } from "../data/connection-url";
-import { ConnectionDialog, TestButton } from "../data/connections";
-import { literalPath } from "../data/sandboxes";
+import { ConnectionDialog } from "../data/connection-dialog";
+import { databases, folders, kindOf } from "../data/connection-url";
+import { TestButton } from "../data/connections";
+import { literalPath } from "../data/reading";
 import { canConnect, type Step, setKey, stepNamed } from "../job/job";
 import { modeNeeds, sourceKeys, suits, withoutUnsuited } from "../job/keys";
 import { connect } from "../job/order";
@@ -27,9 +27,6 @@ export function StepForm({ step }: { step: Step }) {
   const KindForm = forms[step.kind];
   return <KindForm step={step} path={["steps", step.index, step.kind]} columns={useInputColumns(job, step, stored)} />;
 }
-
-const databases = ["ClickHouse", "PostgreSQL", "MySQL", "DuckDB"];
-const folders = ["S3", "Folder"];
 
 function useConnectionOptions(kinds: string[]): Option[] {
   return (useConnections().data ?? []).flatMap(({ name, address }): Option[] => {
@@ -81,11 +78,9 @@ function InputChoice({ step }: { step: Step }) {
 
 function SandboxKey({ path }: { path: Path }) {
   const { set, text, labelled } = useKey({ path, required: true });
-  const sandboxes = (useSandboxes().data ?? []).map(({ name }) => name);
-  const listings = useQueries({ queries: sandboxes.map(sandboxFiles) });
-  const files = sandboxes.flatMap((name, at) => (listings[at]?.data ?? []).map((file) => literalPath(name, file.name)));
-  const hint =
-    files.length === 0 && listings.every(({ isSuccess }) => isSuccess) ? "Upload a file under Sandboxes first." : "";
+  const all = useAllFiles();
+  const files = all.files.map(literalPath);
+  const hint = files.length === 0 && all.isLoaded ? "Upload a file under Sandboxes first." : "";
   return (
     <>
       <Select

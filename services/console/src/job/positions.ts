@@ -33,11 +33,18 @@ export function lineOf(text: string, path: Path): number {
   return text.slice(0, startOf(node)).split("\n").length;
 }
 
+/** Takes apart a refusal that begins with a place in the job file. */
+export function placed(refusal: string): (Place & { message: string }) | undefined {
+  const [, line, column, message] = /^\S+\.yaml:(\d+):(\d+): (?:step "[^"]*": )?(.*)/.exec(refusal) ?? [];
+  return message ? { line: Number(line), column: Number(column), message } : undefined;
+}
+
 /** The server refuses a job by file, line and column. Someone who works on the canvas knows it by its steps. */
 export function byStep(refusal: string, text: string): string {
-  const [, line, column, message] = /^\S+\.yaml:(\d+):(\d+): (.*)/.exec(refusal) ?? [];
-  if (!message) return refusal;
-  const [at, steps] = [offsetOf(text, { line: Number(line), column: Number(column) }), parse(text).get("steps")];
+  const place = placed(refusal);
+  if (!place) return refusal;
+  const { line, message } = place;
+  const [at, steps] = [offsetOf(text, place), parse(text).get("steps")];
   const step = isSeq(steps) && steps.items.find((item) => startOf(item) <= at && at <= endOf(text, item));
   const name = isMap(step) && step.get("name");
   return `${name ? `Step ${name}` : `Line ${line}`}: ${message}`;

@@ -5,6 +5,7 @@ import { describeCron } from "../job/cron";
 import { isIncremental, readJob } from "../job/job";
 import { Checkbox, Input } from "../ui/controls";
 import { Dialog, toast } from "../ui/dialog";
+import { newRunID } from "../ui/random";
 
 type Props = { job: Schemas["JobDetail"]; onClose: () => void };
 type Values = Record<string, string>;
@@ -39,7 +40,7 @@ function IgnoreAfter({ job, ...rest }: { job: Props["job"]; checked: boolean; on
 
 export function TriggerDialog({ job, onClose }: Props) {
   const follow = useFollow();
-  const [body, setBody] = useState<Schemas["JobTrigger"]>({});
+  const [body, setBody] = useState((): Schemas["JobTrigger"] => ({ run_id: newRunID() }));
   const run = async () => follow(await call(api.POST("/jobs/{name}/trigger", { ...named(job.name), body })));
   return (
     <Dialog

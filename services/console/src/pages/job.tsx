@@ -6,12 +6,13 @@ import { useCaller } from "../api/session";
 import { isIncremental, readJob } from "../job/job";
 import { Button, LinkButton } from "../ui/controls";
 import { Remove, useAction } from "../ui/dialog";
-import { Facts, Loaded, Notice, Page, Status, Tabs, Time } from "../ui/display";
-import { count, sentence } from "../ui/format";
+import { Facts, Loaded, Page, Status, Tabs, Time } from "../ui/display";
+import { sentence } from "../ui/format";
 import { useAddress } from "../ui/hooks";
 import { BackfillDialog, TriggerDialog, useFollow } from "./job-actions";
 import { Backfills, Cursors, Source, Versions } from "./job-tabs";
 import { Activity, scheduleOf } from "./jobs";
+import { Queue } from "./queue";
 import { RunList } from "./runs";
 
 export default function Job({ name }: { name: string }) {
@@ -82,16 +83,7 @@ function Summary({ job }: { job: Schemas["JobDetail"] }) {
           ]}
         />
       </div>
-      {job.queued > 0 && (
-        <Notice tone="busy">
-          <strong>{count(job.queued, "run")} waiting to start</strong>
-          {job.queue?.slice(0, 5).map((due, at) => (
-            <div key={at}>
-              {due.run_date} ({due.trigger}): {due.waits}
-            </div>
-          ))}
-        </Notice>
-      )}
+      <Queue job={job} />
     </>
   );
 }

@@ -147,20 +147,28 @@ export const nameRule = {
   hint: "Letters, digits, - and _.",
 };
 
-/** Opens the canvas on a job that does not exist yet. `file` is a sandbox file for its first step to read. */
-export function NewJob({ file }: { file?: string }) {
+type NewJobProps = {
+  label?: string;
+  /** A sandbox file for its first step to read. */
+  file?: string;
+  /** Makes the text to begin with, given the job's name. */
+  seed?: (name: string) => string;
+};
+
+/** Opens the canvas on a job that does not exist yet. */
+export function NewJob({ label = "New job", file, seed }: NewJobProps) {
   const [[, navigate], { canEdit }] = [useLocation(), useCaller()];
   const [name, setName] = useState<string>();
   const run = async () => {
     if (await call(api.GET("/jobs/{name}", named(name ?? ""))).catch(nullOn(404)))
       throw new Error(`A job is named ${name} already. Choose another name.`);
-    navigate(`/jobs/${name}/edit${file ? `?${new URLSearchParams({ file })}` : ""}`);
+    navigate(`/jobs/${name}/edit${file ? `?${new URLSearchParams({ file })}` : ""}`, { state: seed?.(name ?? "") });
   };
   if (!canEdit) return null;
   return (
     <>
-      <Button look="primary" icon={Plus} onClick={() => setName("")}>
-        {file ? "New job from this file" : "New job"}
+      <Button look={seed ? undefined : "primary"} icon={Plus} onClick={() => setName("")}>
+        {label}
       </Button>
       {name !== undefined && (
         <Dialog title="New job" onClose={() => setName(undefined)} submit={{ label: "Open the canvas", run }}>

@@ -7,10 +7,19 @@ import { Card, Empty, Loaded, Meter, Page, Tile, Time, type Tone } from "../ui/d
 import { count, number, percent } from "../ui/format";
 import { useAddress } from "../ui/hooks";
 import { type Column, Table } from "../ui/table";
+import { Mended } from "./runs";
 import { Queues } from "./workers";
 
 const failureColumns: Column<Schemas["RunLine"]>[] = [
-  { title: "Job", cell: (run) => <Link to={`/runs/${run.id}`}>{run.job}</Link> },
+  {
+    title: "Job",
+    cell: (run) => (
+      <div className="row">
+        <Link to={`/runs/${run.id}`}>{run.job}</Link>
+        <Mended run={run} />
+      </div>
+    ),
+  },
   { title: "Error", style: "wide", cell: (run) => <span title={run.failure}>{run.failure?.split("\n")[0]}</span> },
   { title: "Failed", cell: (run) => <Time at={run.finished} /> },
 ];
@@ -24,6 +33,9 @@ const tallyColumns: Column<Schemas["JobTally"]>[] = [
   },
   { title: "Failed", style: "number", cell: (job) => `${number(job.failed)} of ${number(job.failed + job.succeeded)}` },
 ];
+
+const mendedIn = ({ recent_failures }: Schemas["Overview"]) =>
+  recent_failures?.filter((run) => run.mended_by).length ?? 0;
 
 export function Overview() {
   const [address, { canEdit }] = [useAddress(), useCaller()];
@@ -60,8 +72,8 @@ export function Overview() {
                 to="/runs?status=failed&hours=24"
                 label="Failed"
                 value={number(data.failed_24h)}
-                note="in the last 24 hours"
-                tone={data.failed_24h > 0 ? "bad" : undefined}
+                note={`in the last 24 hours${mendedIn(data) > 0 ? `, ${mendedIn(data)} mended` : ""}`}
+                tone={data.failed_24h > mendedIn(data) ? "bad" : undefined}
               />
               <Figure
                 to="/runs?status=running"

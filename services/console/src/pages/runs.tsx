@@ -2,10 +2,11 @@ import { Activity, SearchX, X } from "lucide-react";
 import { Link } from "wouter";
 import { api, type Schemas, useLive } from "../api/client";
 import { Button, Filter, LinkButton, type Option, SearchBox } from "../ui/controls";
-import { Card, Empty, Loaded, Page, Status, Time } from "../ui/display";
+import { Badge, Card, Empty, Loaded, Page, Status, Time } from "../ui/display";
 import { elapsed, number, sentence } from "../ui/format";
 import { useAddress, useDebounced } from "../ui/hooks";
 import { type Column, Pager, pageSize, Table } from "../ui/table";
+import { AllQueues } from "./queue";
 
 export const statusOptions: Option[] = ["running", "succeeded", "failed", "cancelled"].map((status) => [
   status,
@@ -13,9 +14,27 @@ export const statusOptions: Option[] = ["running", "succeeded", "failed", "cance
 ]);
 const triggerOptions: Option[] = ["manual", "schedule", "backfill", "retry"].map((kind) => [kind, sentence(kind)]);
 
+export function Mended({ run }: { run: Schemas["RunLine"] }) {
+  if (!run.mended_by) return null;
+  return (
+    <Link to={`/runs/${run.mended_by}`} title="A later run of this date succeeded">
+      <Badge tone="good">Mended</Badge>
+    </Link>
+  );
+}
+
 const columns: Column<Schemas["RunLine"]>[] = [
   { title: "Job", sort: "job", cell: (run) => <Link to={`/runs/${run.id}`}>{run.job}</Link> },
-  { title: "Status", sort: "status", cell: (run) => <Status status={run.status} /> },
+  {
+    title: "Status",
+    sort: "status",
+    cell: (run) => (
+      <div className="row">
+        <Status status={run.status} />
+        <Mended run={run} />
+      </div>
+    ),
+  },
   {
     title: "Run",
     style: "wide",
@@ -36,6 +55,7 @@ const columns: Column<Schemas["RunLine"]>[] = [
 export function Runs() {
   return (
     <Page title="Runs">
+      <AllQueues />
       <RunList />
     </Page>
   );

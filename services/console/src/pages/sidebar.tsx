@@ -10,6 +10,7 @@ import {
   Plug,
   Server,
   Sun,
+  TextSearch,
   Users,
   Workflow,
 } from "lucide-react";
@@ -59,6 +60,7 @@ export function Sidebar() {
         <span>Data</span>
       </div>
       <Item to="/sandboxes" icon={FolderOpen} label="Sandboxes" />
+      {caller.canEdit && <Item to="/query" icon={TextSearch} label="Query" />}
       <Item to="/connections" icon={Plug} label="Connections" />
       <Item to="/secrets" icon={KeyRound} label="Secrets" />
       <div className="nav-group">

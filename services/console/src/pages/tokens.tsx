@@ -6,6 +6,7 @@ import { Button, Input, Select } from "../ui/controls";
 import { Dialog, Remove } from "../ui/dialog";
 import { Card, Empty, Loaded, Time } from "../ui/display";
 import { sentence } from "../ui/format";
+import { randomText } from "../ui/random";
 import { type Column, Table } from "../ui/table";
 
 type Role = Schemas["User"]["role"];
@@ -82,9 +83,10 @@ function TokenDialog({ onClose }: { onClose: () => void }) {
   const [role, setRole] = useState<Role>(useCaller().canEdit ? "editor" : "viewer");
   const [days, setDays] = useState("90");
   const [value, setValue] = useState("");
+  const [request_id] = useState(() => randomText(16));
   const run = async () => {
     const expires = days ? new Date(Date.now() + Number(days) * 86_400_000).toISOString() : undefined;
-    setValue((await call(api.POST("/tokens", { body: { name, role, expires } }))).value);
+    setValue((await call(api.POST("/tokens", { body: { name, role, expires, request_id } }))).value);
   };
   return (
     <Dialog title="New token" onClose={onClose} submit={value ? undefined : { label: "Create", stayOpen: true, run }}>

@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck, CircleDashed, CircleX, Download } from "lucide-react";
 import { api, call, prefix, type Schemas, withID } from "../api/client";
+import { readLines } from "../api/lines";
 import { Button } from "../ui/controls";
 import { download, toCSV } from "../ui/csv";
 import { useAction } from "../ui/dialog";
@@ -13,21 +14,8 @@ type Reject = { file: string; line: number; column?: string; value?: string; rea
 
 const [mostShown, mostForSheets] = [200, 1_000_000];
 
-/** Reads no further than it has to, as there may be millions. */
-async function readRejects(id: string, most: number): Promise<Reject[]> {
-  const stream = await call(api.GET("/runs/{id}/rejects", { ...withID(id), parseAs: "stream" }));
-  const reader = stream?.pipeThrough(new TextDecoderStream()).getReader();
-  const rejects: Reject[] = [];
-  for (let rest = ""; reader && rejects.length < most; ) {
-    const { value, done } = await reader.read();
-    if (done) break;
-    const lines = (rest + value).split("\n");
-    rest = lines.pop() ?? "";
-    for (const line of lines) rejects.push(JSON.parse(line));
-  }
-  await reader?.cancel();
-  return rejects.slice(0, most);
-}
+const readRejects = async (id: string, most: number) =>
+  readLines<Reject>(await call(api.GET("/runs/{id}/rejects", { ...withID(id), parseAs: "stream" })), most);
 
 const columns: Column<Reject>[] = [
   { title: "File", cell: (reject) => reject.file },

@@ -3,7 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Ban, ExternalLink, Pencil, RotateCw } from "lucide-react";
 import { useCallback, useMemo, useState } from "react";
 import { Link, useLocation } from "wouter";
-import { api, call, type Schemas, withID } from "../api/client";
+import { api, call, type Schemas, useLive, withID } from "../api/client";
 import { useCaller } from "../api/session";
 import { forConsole } from "../api/wording";
 import { Graph } from "../editor/graph";
@@ -118,9 +118,10 @@ function Details({ run }: { run: Run }) {
           ["Waits for", run.status === "running" && runLink(run.waits_for_run)],
           ["Retry of", runLink(run.retry_of)],
           ["Retried by", runLink(run.retried_by)],
-          ["Trace", !run.trace_url && <code key="trace">{run.trace_id}</code>],
+          ["Trace", began && !run.trace_url && <code key="trace">{run.trace_id}</code>],
         ]}
       />
+      {["failed", "cancelled"].includes(run.status) && <MendedNotice id={run.id} />}
       {run.failure && (
         <Notice tone="bad">
           <strong>{run.failure.step ? `Step ${run.failure.step} failed` : "The run failed"}</strong>
@@ -170,6 +171,18 @@ function Details({ run }: { run: Run }) {
         </section>
       )}
     </>
+  );
+}
+
+function MendedNotice({ id }: { id: string }) {
+  const found = useLive(["runs", id], () => api.GET("/runs", { params: { query: { q: id } } }), 15).data;
+  const later = found?.items?.find((line) => line.id === id)?.mended_by;
+  return (
+    later && (
+      <Notice tone="good">
+        <p>Mended: run {runLink(later)} of the same date succeeded later.</p>
+      </Notice>
+    )
   );
 }
 

@@ -121,6 +121,8 @@ type Props = {
   sharedUndo?: boolean;
   /** Each new object moves the cursor to its line. */
   reveal?: { line: number };
+  /** Each new object puts its text at the cursor. */
+  insert?: { text: string };
   /** Whether the owner drops the space around the text, which the editor then keeps to itself. */
   trimmed?: boolean;
   marks?: Mark[];
@@ -129,7 +131,7 @@ type Props = {
 };
 
 export function Code(props: Props) {
-  const { label, value, language, onChange, onBlur, sharedUndo, reveal, trimmed, marks } = props;
+  const { label, value, language, onChange, onBlur, sharedUndo, reveal, insert, trimmed, marks } = props;
   const { placeholder = "", className = "" } = props;
   const parent = useRef<HTMLDivElement>(null);
   const [view, setView] = useState<EditorView>();
@@ -167,6 +169,14 @@ export function Code(props: Props) {
     view.dispatch({ selection: { anchor: from }, effects: EditorView.scrollIntoView(from, { y: "center" }) });
     view.focus();
   }, [view, reveal]);
+
+  useEffect(() => {
+    if (!view || !insert) return;
+    const { from } = view.state.selection.main;
+    const gap = /[\w`"]/.test(view.state.sliceDoc(Math.max(0, from - 1), from)) ? " " : "";
+    view.dispatch(view.state.replaceSelection(gap + insert.text));
+    view.focus();
+  }, [view, insert]);
 
   useEffect(() => {
     const [shown, wanted] = [view?.state.doc.toString() ?? "", value.replaceAll("\r\n", "\n")];

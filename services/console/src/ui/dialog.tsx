@@ -1,5 +1,5 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
-import { Trash2, X } from "lucide-react";
+import { type LucideIcon, Trash2, X } from "lucide-react";
 import { type ReactNode, useEffect, useId, useRef, useState, useSyncExternalStore } from "react";
 import { Button, IconButton, ignoreSecondClick } from "./controls";
 import { Failure, Notice } from "./display";
@@ -71,18 +71,20 @@ export function Dialog({ title, onClose, submit, extra, children }: Props) {
 export function Remove({
   what,
   verb = "Delete",
+  icon = Trash2,
   run,
   children,
 }: {
   what: string;
   verb?: string;
+  icon?: LucideIcon;
   run: () => unknown;
   children: ReactNode;
 }) {
   const [asking, setAsking] = useState(false);
   return (
     <>
-      <IconButton label={`${verb} ${what}`} icon={Trash2} onClick={() => setAsking(true)} />
+      <IconButton label={`${verb} ${what}`} icon={icon} onClick={() => setAsking(true)} />
       {asking && (
         <Dialog title={`${verb} ${what}?`} onClose={() => setAsking(false)} submit={{ label: verb, danger: true, run }}>
           {typeof children === "string" ? <p>{children}</p> : children}

@@ -32,11 +32,14 @@ export function useDebounced<T>(value: T, milliseconds: number): T {
   return settled;
 }
 
-/** A preference that this browser remembers. */
-export function useRemembered<T>(key: string, initial: T): [T, (value: T) => void] {
-  const [value, setValue] = useState<T>(() => JSON.parse(localStorage.getItem(`millrace.${key}`) ?? "null") ?? initial);
+export const remembered = <T>(key: string, storage = localStorage): T | null =>
+  JSON.parse(storage.getItem(`millrace.${key}`) ?? "null");
+
+/** A preference that this browser remembers, or with sessionStorage this tab. */
+export function useRemembered<T>(key: string, initial: T, storage = localStorage): [T, (value: T) => void] {
+  const [value, setValue] = useState<T>(() => remembered<T>(key, storage) ?? initial);
   const remember = (next: T) => {
-    localStorage.setItem(`millrace.${key}`, JSON.stringify(next));
+    storage.setItem(`millrace.${key}`, JSON.stringify(next));
     setValue(next);
   };
   return [value, remember];

@@ -1,0 +1,114 @@
+// Starting, queueing, retrying and restoring.
+import type { Page } from "@playwright/test";
+import type { Schemas } from "../src/api/client";
+import {
+  api,
+  button,
+  expect,
+  field,
+  finished,
+  inspect,
+  jobOf,
+  link,
+  open,
+  photograph,
+  putFile,
+  sandboxWith,
+  save,
+  saveJob,
+  storedJob,
+  test,
+  trigger,
+  type,
+} from "./fixtures";
+
+const rows = "{name: one, sql: SELECT 1 AS n}";
+const runsOf = (job: string) => api<Schemas["RunPage"]>("GET", `/runs?job=${job}`);
+
+/** Has every call to a route reach the server twice, as after a reply that was lost. */
+const sendTwice = (page: Page, route: string) =>
+  page.route(route, async (call) => {
+    if (call.request().method() !== "POST") return call.continue();
+    const response = await call.fetch();
+    await call.fetch();
+    await call.fulfill({ response });
+  });
+
+test("a double click starts one run and makes one token, as does a request that arrives twice", async ({ page }) => {
+  await saveJob("twice", jobOf("twice", [rows]));
+  await sendTwice(page, "**/trigger");
+  await sendTwice(page, "**/tokens");
+  await open(page, "/jobs/twice");
+  await button(page, "Run now").click();
+  await button(page, "Run").dblclick({ delay: 60 });
+  await expect(page.getByText("Succeeded", { exact: true })).toBeVisible();
+  expect([(await runsOf("twice")).total, (await storedJob("twice")).queued]).toEqual([1, 0]);
+
+  await link(page, "admin").click();
+  await button(page, "New token").click();
+  await type(page, "twice");
+  await button(page, "Create").dblclick({ delay: 150 });
+  await expect(field(page, "Token")).toHaveValue(/^millrace_/);
+  expect((await api<Schemas["Token"][]>("GET", "/tokens")).filter(({ name }) => name === "twice")).toHaveLength(1);
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+});
+
+test("a queued run is opened and cancelled", async ({ page }) => {
+  await saveJob("parent", jobOf("parent", [rows]));
+  await saveJob("child", `after: [parent]\n${jobOf("child", [rows])}`);
+  await api("POST", "/jobs/child/trigger", { run_date: "2024-01-01" });
+  await open(page, "/jobs/child");
+  await button(page, "Run now").click();
+  await button(page, "Run").click();
+  await expect(page.getByText("Queued", { exact: true })).toBeVisible();
+  await expect(page.getByRole("alert")).toHaveCount(0);
+  await photograph(page, "run-queued");
+
+  await link(field(page, "Main"), "Runs").click();
+  const queue = field(page, "Queue of child");
+  await expect(queue.getByRole("link")).toHaveCount(2);
+  await inspect(page, "runs-queue");
+  await button(queue, "Drop the queued run of 2024-01-01").click();
+  await button(page, "Drop").click();
+  await expect(queue.getByRole("link")).toHaveCount(1);
+  await queue.getByRole("link").click();
+  await button(page, "Cancel the run").click();
+  await button(page, "Stop the run").click();
+  await expect(page.getByText("Cancelled", { exact: true })).toBeVisible();
+  expect((await storedJob("child")).queued).toBe(0);
+});
+
+test("a backfill's date turns green once its retry succeeds, and the failure is marked as mended", async ({ page }) => {
+  await sandboxWith("dates", "other.csv", "id\n1\n");
+  await saveJob("dated", jobOf("dated", ["{name: raw, read: {sandbox: 'dates/${run_date}.csv'}}"]));
+  await api("POST", "/jobs/dated/backfill", { from: "2024-05-01", to: "2024-05-01" });
+  await open(page, "/jobs/dated?tab=backfills");
+  await page.getByRole("link", { name: "2024-05-01 failed" }).click();
+  await putFile("dates", "2024-05-01.csv", "id\n1\n");
+  await button(page, "Retry").click();
+  await expect(page.getByText("Succeeded", { exact: true })).toBeVisible();
+  await page.goBack();
+  await expect(page.getByText("Mended: run")).toBeVisible();
+  await page.goBack();
+  await expect(page.getByRole("link", { name: "2024-05-01 succeeded" })).toBeVisible();
+  await expect(page.getByText("Failed", { exact: true })).toHaveCount(0);
+  await link(page, "Overview").click();
+  await expect(link(page.getByRole("row", { name: "dated" }), "Mended")).toBeVisible();
+  await photograph(page, "overview-mended");
+});
+
+test("restoring a version restores its files", async ({ page }) => {
+  const source = jobOf("restored", ["{name: raw, read: {file: a.csv}}"]);
+  for (const content of ["n\n11\n", "n\n22\n22\n"]) {
+    await api("PUT", "/jobs/restored", {
+      source,
+      files: [{ name: "a.csv", object: await api("POST", "/uploads", content) }],
+    });
+  }
+  await open(page, "/jobs/restored?tab=versions&version=1");
+  await link(page, "Restore on the canvas").click();
+  await button(page, "Preview").click();
+  await expect(field(page, "Preview rows").getByRole("cell")).toHaveText(["11"]);
+  await save(page, "restored", 3);
+  expect((await finished(await trigger("restored"))).steps?.[0]?.rows).toBe(1);
+});
