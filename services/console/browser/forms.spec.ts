@@ -1,5 +1,6 @@
 // The forms keep a job sound, and tell the truth about it.
 import {
+  api,
   button,
   expect,
   field,
@@ -10,6 +11,7 @@ import {
   sandboxWith,
   save,
   serve,
+  setting,
   step,
   storedJob,
   test,
@@ -163,6 +165,17 @@ test("switching a source, a mode or a kind of authentication takes its keys alon
       "{name: load, write: {from: source, connection: warehouse, table: t, mode: append}}",
     ]),
   );
+});
+
+test("a write that replaces rows in ClickHouse is asked about its views", async ({ page }) => {
+  await api("PUT", "/connections/viewed", { url: setting("MILLRACE_TEST_CLICKHOUSE") });
+  await openJob(page, "viewed", [rows, load.replace("warehouse", "viewed")], "load");
+  const choice = field(page, "If the table feeds materialized views");
+  await page.getByText("Layout and safeguards").click();
+  await expect(choice).toHaveCount(0);
+  await field(page, "Mode").selectOption("overwrite");
+  await choice.selectOption("allow");
+  expect(await save(page, "viewed")).toContain("mode: overwrite, stale_views: allow}");
 });
 
 test("the SQL field is widened by its button, by dragging and by the keyboard", async ({ page }) => {

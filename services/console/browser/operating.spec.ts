@@ -16,6 +16,7 @@ import {
   sandboxWith,
   save,
   saveJob,
+  step,
   storedJob,
   test,
   trigger,
@@ -95,6 +96,29 @@ test("a backfill's date turns green once its retry succeeds, and the failure is 
   await link(page, "Overview").click();
   await expect(link(page.getByRole("row", { name: "dated" }), "Mended")).toBeVisible();
   await photograph(page, "overview-mended");
+});
+
+test("a retry after an edit offers the new version, and keeps the finished load", async ({ page }) => {
+  const load = "{name: load, write: {from: one, connection: warehouse, table: retried, mode: append}}";
+  await saveJob(
+    "retried",
+    jobOf("retried", [rows, load, "name: after\n    exec:\n      connection: warehouse\n      sql: CHECKPOIN"]),
+  );
+  const { id } = await finished(await trigger("retried"));
+  await open(page, `/runs/${id}`);
+  await link(page, "Edit the job").click();
+  await field(page, "Statements").press("End");
+  await type(page, "T");
+  await save(page, "retried");
+  await page.goBack();
+  await button(page, "Retry").click();
+  const dialog = page.getByRole("dialog");
+  await expect(field(dialog, "Version").locator("option:checked")).toHaveText("Version 2, the latest");
+  await photograph(page, "retry-form");
+  await button(dialog, "Retry").click();
+  await expect(page.getByText("Succeeded", { exact: true })).toBeVisible();
+  await expect(link(page, "Version 2")).toBeVisible();
+  await expect(step(page, "load")).toContainText("Done by an earlier run");
 });
 
 test("restoring a version restores its files", async ({ page }) => {

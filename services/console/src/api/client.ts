@@ -11,6 +11,9 @@ type Routes = { [Path in keyof paths as Path extends `${typeof prefix}${infer Re
 export const api = createClient<Routes>({ baseUrl: prefix });
 
 export class ApiError extends Error {
+  /** The refusal as the server worded it. */
+  readonly detail: string;
+
   constructor(
     readonly status: number,
     reply?: Schemas["ErrorModel"],
@@ -21,6 +24,7 @@ export class ApiError extends Error {
         ? "The server cannot be reached. Check that millrace serve is running."
         : `The server answered ${status}.`;
     super(forConsole(reply?.detail ?? fallback) + details);
+    this.detail = reply?.detail ?? "";
   }
 }
 

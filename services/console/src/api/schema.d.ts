@@ -1040,6 +1040,7 @@ export interface components {
         ConnectionTest: {
             address: string;
             system: string;
+            warnings?: string[] | null;
         };
         ConnectionURL: {
             /** @description A password or option that is written as *** keeps its stored value. The host, port and user must stay the same */
@@ -1166,6 +1167,7 @@ export interface components {
         Failure: {
             invalid_job?: boolean;
             message: string;
+            overtaken?: boolean;
             step?: string;
             timed_out?: boolean;
         };
@@ -1596,11 +1598,17 @@ export interface components {
             files?: {
                 [key: string]: components["schemas"]["NamedObject"][] | null;
             };
+            /** @description Publish even over a later load, or after a later run has appended the same rows */
+            force?: boolean;
             /**
              * @description What to do with a step that may have taken effect
              * @enum {string}
              */
             in_doubt?: "repeat" | "skip";
+            /** @description Run the job's latest version. Refused if that changes a finished write or exec, or what it was made from */
+            latest?: boolean;
+            /** @description With latest, the present text of a job file that is not stored */
+            source?: string;
         };
         Run: {
             cancel_asked?: boolean;
@@ -1611,12 +1619,15 @@ export interface components {
             failure?: components["schemas"]["Failure"];
             /** Format: date-time */
             finished?: string;
+            forced?: boolean;
             /** Format: int64 */
             format: number;
             has_cursors?: boolean;
             id: string;
             interrupted?: boolean;
             job: string;
+            /** Format: date-time */
+            line_started?: string;
             owner?: string;
             /** Format: int64 */
             parallelism: number;
@@ -1647,6 +1658,10 @@ export interface components {
             file_name: string;
             /** @description The job file's path on the machine that submitted it */
             origin?: string;
+            /** @description The parameters that were given, which a retry with the latest version keeps */
+            overrides?: {
+                [key: string]: string;
+            };
             params?: {
                 [key: string]: string;
             };
@@ -1680,6 +1695,8 @@ export interface components {
              * @description Of a stored job
              */
             version?: number;
+            /** @description For a run that has not begun, the job under after that it waits for */
+            waits?: string;
         };
         RunPage: {
             items: components["schemas"]["RunLine"][] | null;
@@ -1826,6 +1843,7 @@ export interface components {
             kind: string;
             name: string;
             outcome?: components["schemas"]["WriteOutcome"];
+            read_from?: string;
             /** Format: int64 */
             rejected?: number;
             replaces?: string;

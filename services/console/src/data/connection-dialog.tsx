@@ -132,6 +132,12 @@ export function ConnectionDialog({ existing, onClose, onSaved }: Props) {
       )}
       {test.variables === url && <Failure error={test.error} />}
       {test.variables === url && test.data && <Notice tone="good">Connected to {test.data.system}</Notice>}
+      {test.variables === url &&
+        test.data?.warnings?.map((warning) => (
+          <Notice key={warning} tone="warn">
+            {warning}
+          </Notice>
+        ))}
       {(existing || replaces) && <Uses thing={{ connection: name }} change="replace" />}
     </Dialog>
   );

@@ -98,7 +98,8 @@ export function Connections() {
 export function TestButton({ name }: { name: string }) {
   const test = useAction(
     () => call(api.POST("/connections/{name}/test", named(name))),
-    ({ system }) => toast(`${name} answers: ${system}`),
+    ({ system, warnings }) =>
+      toast([`${name} answers: ${system}`, ...(warnings ?? [])].join("\n"), warnings?.length ? "warn" : "good"),
   );
   return (
     <Button icon={PlugZap} aria-label={`Test ${name}`} busy={test.isPending} onClick={() => test.mutate()}>

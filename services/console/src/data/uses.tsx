@@ -45,20 +45,23 @@ export function Uses({ thing, change }: { thing: Thing; change: Change }) {
     <Loaded query={uses}>
       {(list) =>
         list?.length ? (
-          <section className="field" aria-label="Jobs that use it"><h3 className="field-label">Jobs that use it</h3><ul className="uses">
-            {list.map((use) => (
-              <li key={`${use.job} ${use.step}`}>
-                <div className="row wrap">
-                  <a href={`/jobs/${use.job}`} target="_blank" rel="noreferrer">
-                    {use.job}
-                  </a>
-                  <span className="muted grow">step {use.step}</span>
-                  {use.active && <Badge tone="accent">Active</Badge>}
-                </div>
-                {fateOf(use, thing, change)}
-              </li>
-            ))}
-          </ul></section>
+          <section className="field" aria-label="Jobs that use it">
+            <h3 className="field-label">Jobs that use it</h3>
+            <ul className="uses">
+              {list.map((use) => (
+                <li key={`${use.job} ${use.step}`}>
+                  <div className="row wrap">
+                    <a href={`/jobs/${use.job}`} target="_blank" rel="noreferrer">
+                      {use.job}
+                    </a>
+                    <span className="muted grow">step {use.step}</span>
+                    {use.active && <Badge tone="accent">Active</Badge>}
+                  </div>
+                  {fateOf(use, thing, change)}
+                </li>
+              ))}
+            </ul>
+          </section>
         ) : (
           <p className="muted">No stored job uses it with its default parameters.</p>
         )

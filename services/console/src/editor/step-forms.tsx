@@ -3,8 +3,9 @@ import { useState } from "react";
 import { useAllFiles, useConnections } from "../api/client";
 import { useCaller } from "../api/session";
 import { ConnectionDialog } from "../data/connection-dialog";
-import { databases, folders, kindOf } from "../data/connection-url";
+import { clickHouse, databases, folders, kindOf } from "../data/connection-url";
 import { TestButton } from "../data/connections";
+import { isTaken } from "../data/names";
 import { literalPath } from "../data/reading";
 import { canConnect, type Step, setKey, stepNamed } from "../job/job";
 import { modeNeeds, sourceKeys, suits, withoutUnsuited } from "../job/keys";
@@ -258,9 +259,30 @@ function WriteForm(props: Props) {
         title="Layout and safeguards"
         open={Object.keys(step.values.write ?? {}).some((name) => !shown.includes(name))}
       >
-        <OtherKeys path={path} except={shown} suggestions={inputNames(props)} />
+        <OtherKeys path={path} except={[...shown, "stale_views"]} suggestions={inputNames(props)} />
+        <StaleViews step={step} path={[...path, "stale_views"]} />
       </Fold>
     </>
+  );
+}
+
+/** Only ClickHouse has views that follow inserts, and only a mode that replaces rows can leave them behind. */
+function StaleViews({ step, path }: Omit<Props, "columns">) {
+  const own = (key: string) => textAt(step.values, ["write", key]);
+  const connection = useConnections().data?.find(({ name }) => isTaken(name, [own("connection")]));
+  const applies = kindOf(connection?.address) === clickHouse && suits(step, ["write", "stale_views"]);
+  if (!applies && own("stale_views") === "") return null;
+  const options: Option[] = [
+    ["", "Refuse to replace rows"],
+    ["allow", "Replace rows, and leave the views as they are"],
+  ];
+  return (
+    <Key
+      path={path}
+      label="If the table feeds materialized views"
+      hint="Such views see only inserts."
+      options={options}
+    />
   );
 }
 

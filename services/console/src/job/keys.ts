@@ -55,8 +55,9 @@ function suitsWrite(step: Step, key: string): boolean {
   const toLake = valueAt(step.values, ["write", "path"]) !== undefined;
   if (key === "key" || key === "latest_by")
     return ["upsert", "overwrite"].includes(textAt(step.values, ["write", "mode"]));
+  if (key === "stale_views") return !toLake && textAt(step.values, ["write", "mode"]) !== "append";
   if (key === "path" || key === "format") return toLake;
-  return !toLake || !["table", "order_by", "stale_views"].includes(key);
+  return !toLake || !["table", "order_by"].includes(key);
 }
 
 /** Whether a key, given by its path from the step, goes with the step's source, mode and types. */

@@ -1,19 +1,17 @@
 import { yaml } from "@codemirror/lang-yaml";
 import { useQuery } from "@tanstack/react-query";
-import { Ban, ExternalLink, Pencil, RotateCw } from "lucide-react";
-import { useCallback, useMemo, useState } from "react";
-import { Link, useLocation } from "wouter";
+
+import { useCallback, useMemo } from "react";
+import { Link } from "wouter";
 import { api, call, type Schemas, useLive, withID } from "../api/client";
-import { useCaller } from "../api/session";
 import { forConsole } from "../api/wording";
 import { Graph } from "../editor/graph";
 import { placesOf, readJob, type Step } from "../job/job";
 import { Code } from "../ui/code";
-import { Button, LinkButton, Select } from "../ui/controls";
-import { Dialog, useAction } from "../ui/dialog";
 import { Badge, Facts, Loaded, Notice, Page, Status, Tabs, Time } from "../ui/display";
 import { elapsed, number, sentence } from "../ui/format";
 import { useAddress, useMedia } from "../ui/hooks";
+import { Actions } from "./actions";
 import { Log } from "./log";
 import { Rejects } from "./rejects";
 import { hasBegun, standingIn, statusOf } from "./standing";
@@ -183,85 +181,5 @@ function MendedNotice({ id }: { id: string }) {
         <p>Mended: run {runLink(later)} of the same date succeeded later.</p>
       </Notice>
     )
-  );
-}
-
-function Actions({ run }: { run: Run }) {
-  const [[, navigate], { canEdit }] = [useLocation(), useCaller()];
-  const [dialog, setDialog] = useState<"cancel" | "doubt">();
-  const [verdict, setVerdict] = useState<"repeat" | "skip">("skip");
-  const doubtful = run.steps
-    ?.filter((step) => step.in_doubt)
-    .map(({ name }) => name)
-    .join(", ");
-  const again = async (body: Schemas["Retry"]) =>
-    navigate(`/runs/${(await call(api.POST("/runs/{id}/retry", { ...withID(run.id), body }))).id}`);
-  const retry = useAction(again);
-  const close = () => setDialog(undefined);
-  return (
-    <>
-      {run.trace_url?.match(/^https?:/) && (
-        <a className="button" href={run.trace_url} target="_blank" rel="noreferrer">
-          <ExternalLink />
-          Trace
-        </a>
-      )}
-      {canEdit && run.version && (
-        <LinkButton icon={Pencil} to={`/jobs/${run.job}/edit?step=${run.failure?.step ?? ""}`}>
-          Edit the job
-        </LinkButton>
-      )}
-      {canEdit && run.status === "running" && !run.cancel_asked && (
-        <Button icon={Ban} onClick={() => setDialog("cancel")}>
-          Cancel the run
-        </Button>
-      )}
-      {canEdit && ["failed", "cancelled"].includes(run.status) && hasBegun(run) && !run.retried_by && (
-        <Button
-          look="primary"
-          icon={RotateCw}
-          title="Runs the same version again, leaving out the steps that took effect"
-          busy={retry.isPending}
-          onClick={() => (doubtful ? setDialog("doubt") : retry.mutate({}))}
-        >
-          Retry
-        </Button>
-      )}
-      {dialog === "cancel" && (
-        <Dialog
-          title="Cancel this run?"
-          onClose={close}
-          submit={{
-            label: "Stop the run",
-            danger: true,
-            run: () => call(api.POST("/runs/{id}/cancel", withID(run.id))),
-          }}
-        >
-          <p>
-            {hasBegun(run)
-              ? "A write that has begun to publish is finished. Any other leaves its target as it was."
-              : "It has not begun, so it leaves the queue and changes nothing."}
-          </p>
-        </Dialog>
-      )}
-      {dialog === "doubt" && (
-        <Dialog
-          title="Retry this run"
-          onClose={close}
-          submit={{ label: "Retry", run: () => again({ in_doubt: verdict }) }}
-        >
-          <Notice tone="warn">Step {doubtful} may have taken effect. Look at its target before you choose.</Notice>
-          <Select
-            label="What you found"
-            value={verdict}
-            onChange={(value) => setVerdict(value === "repeat" ? value : "skip")}
-            options={[
-              ["skip", "It took effect: leave it out"],
-              ["repeat", "It did not: run it again"],
-            ]}
-          />
-        </Dialog>
-      )}
-    </>
   );
 }

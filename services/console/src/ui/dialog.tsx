@@ -94,7 +94,7 @@ export function Remove({
   );
 }
 
-type Toast = { text: string; tone: "good" | "bad" };
+type Toast = { text: string; tone: "good" | "warn" | "bad" };
 let shown: Toast | undefined;
 const watchers = new Set<() => void>();
 
@@ -123,7 +123,7 @@ export function Toasts() {
           <Notice tone={current.tone}>
             <div className="row">
               {current.text.includes("\n") ? <pre className="grow">{current.text}</pre> : current.text}
-              {current.tone === "bad" && <IconButton label="Dismiss" icon={X} onClick={() => show(undefined)} />}
+              {current.tone !== "good" && <IconButton label="Dismiss" icon={X} onClick={() => show(undefined)} />}
             </div>
           </Notice>
         </div>

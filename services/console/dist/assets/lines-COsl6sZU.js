@@ -1,0 +1,2 @@
+async function e(e,t=1/0){let n=e?.pipeThrough(new TextDecoderStream).getReader(),r=[];for(let e=``;n&&r.length<t;){let{value:t,done:i}=await n.read();if(i)break;let a=t.split(`
+`);a[0]=e+a[0],e=a.pop()??``;for(let e of a)r.push(JSON.parse(e))}return await n?.cancel(),r.slice(0,t)}export{e as t};
