@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -71,6 +72,32 @@ func (n *node) split() (parts []*node) {
 		}
 	}
 	return parts
+}
+
+// markWay marks the values that hold one which was found in this one, and reports whether this one does.
+func (n *node) markWay(inner *node, way map[*node]bool) bool {
+	if n == nil || n == inner {
+		return n != nil
+	}
+	holds := func(part *node) bool { return part.markWay(inner, way) }
+	if slices.ContainsFunc(n.items, holds) || slices.ContainsFunc(slices.Collect(maps.Values(n.members)), holds) {
+		way[n] = true
+	}
+	return way[n]
+}
+
+// longestList finds the list with the most items among an object's members, or theirs.
+func (n *node) longestList(depth int) (longest *node) {
+	for _, key := range slices.Sorted(maps.Keys(n.object())) {
+		list := n.members[key]
+		if depth > 1 && isObject(list.bytes()) {
+			list = list.longestList(depth - 1)
+		}
+		if len(list.list()) > len(longest.list()) {
+			longest = list
+		}
+	}
+	return longest
 }
 
 // blank reports whether the value says "none" or "no".

@@ -12,18 +12,18 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
-	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
 // pager decides from each reply what to ask for next, and whether all records have come.
 type pager struct {
 	contracts.Paginate
-	path      string // of the records
-	base      call
-	secrets   *secret.Keeper
-	seen      seenPages
-	lastGiven string // the cursor or link of the page before
+	path       string // of the records
+	base       call
+	secrets    *secret.Keeper
+	seen       seenPages
+	lastGiven  string // the cursor or link of the page before
+	firstSigns *signs
 
 	pages, records, emptyPages int
 	totalStated                bool
@@ -115,14 +115,18 @@ func (p *pager) readPage(got *reply) (lines [][]byte, next *call, err error) {
 	if err := p.seen.add(p.pages, records); err != nil {
 		return nil, nil, err
 	}
+	if isRow {
+		return lines, nil, p.checkRow(got)
+	}
+	if p.pages == 1 && p.Type != contracts.NoPaging {
+		p.firstSigns = p.signsIn(got)
+	}
 	next, err = p.next(got)
 	switch {
 	case err != nil:
 		return nil, nil, err
 	case next != nil:
 		return lines, next, p.checkLimits()
-	case isRow:
-		return lines, nil, nil
 	default:
 		return lines, nil, p.checkEnd(got)
 	}
@@ -156,8 +160,11 @@ func (p *pager) readTotal(got *reply) error {
 }
 
 func (p *pager) next(got *reply) (*call, error) {
-	if !p.paged() || got.status == http.StatusNoContent {
+	if p.Type == contracts.NoPaging || got.status == http.StatusNoContent {
 		return nil, nil
+	}
+	if !p.paged() {
+		return p.certainLink(got), nil
 	}
 	promised, err := p.hasMore(got)
 	if err != nil || p.HasMore != "" && !promised {
@@ -200,7 +207,7 @@ func (p *pager) hasMore(got *reply) (bool, error) {
 func (p *pager) given(got *reply) (next *call, err error) {
 	value, _ := got.at(cmp.Or(p.Cursor, p.Next))
 	if p.Type == contracts.LinkHeaderPaging {
-		value = &node{raw: []byte(Quote(nextInHeader(got.header)))}
+		value = &node{raw: []byte(Quote(linksInHeader(got.header)["next"]))}
 	}
 	switch {
 	case value.blank():
@@ -236,35 +243,11 @@ func (p *pager) checkLimits() error {
 	}
 }
 
-func (p *pager) checkEnd(got *reply) error {
-	if p.totalStated && p.records != p.firstTotal && p.records != p.lastTotal {
-		return fmt.Errorf("the API states a total of %d but gave %s; "+
-			"check `first` and `total`, and whether the API caps its results",
-			p.lastTotal, count(p.records, "record"))
-	}
-	if p.pages > 1 || p.totalStated || p.HasMore != "" || p.counts() || p.Type == contracts.NoPaging {
-		return nil
-	}
-	// One page may be all there is, or `paginate` may be missing or mistaken.
-	setting, locator := "next", p.Next
-	if p.Cursor != "" {
-		setting, locator = "cursor", p.Cursor
-	}
-	if key, others := got.beside(locator); key != "" {
-		if nearest := suggest.Nearest(key, others); nearest != "" && nearest != p.path {
-			return p.lacks(got, setting, locator)
-		}
-	}
-	_, hasCursor := got.at(p.Cursor)
-	if sign := got.signOfMore(p.records, !hasCursor); sign != "" {
-		return fmt.Errorf("the reply has %s, so more pages follow; "+
-			"say how to get them in `paginate`, or take this page alone with `paginate: {type: none}`", sign)
-	}
-	return nil
-}
-
 // hint explains a refusal that may only mean that the last page has been passed.
 func (p *pager) hint(err error) string {
+	if p.Type == "" && p.pages > 0 && !errors.Is(err, errSayHow) {
+		return "; Millrace followed the API's link to its next page, and `paginate` can say otherwise"
+	}
 	status := statusOf(err)
 	if p.counts() && p.pages > 0 && !p.totalStated && p.HasMore == "" && status/100 == 4 && !isTransient(err) {
 		return "; if this is how the API ends, set `total` or `has_more`"
@@ -274,6 +257,9 @@ func (p *pager) hint(err error) string {
 
 func (p *pager) note(repeats int) string {
 	note := count(p.records, "record") + " in " + count(p.pages, "page")
+	if p.Type == "" && p.pages > 1 {
+		note += ", by the API's links"
+	}
 	if p.totalStated {
 		note += ", the total that the API states"
 	}

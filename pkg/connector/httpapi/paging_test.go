@@ -114,10 +114,10 @@ func TestPagesThatDoNotAddUpFailTheRead(t *testing.T) {
 		{"middle of its JSON", offset, []string{`{"r":[1,`}},
 		{`did you mean "After_"`, cursor, []string{`{"r":[1],"After_":"a"}`}},
 		{`"meta.next_cursor", so more pages follow`, cursor, []string{`{"r":[1],"meta":{"next_cursor":"a"}}`}},
-		{`"totalResults", so more pages follow`, contracts.Paginate{}, []string{`{"r":[1],"totalResults":2}`}},
-		{`"total", so more pages follow`, contracts.Paginate{}, []string{`{"r":[1],"total":2,"limit":1}`}},
-		{`"meta.total_pages", so more pages follow`, contracts.Paginate{}, []string{`{"r":[1],"meta":{"total_pages":2}}`}},
-		{`"paging.after", so more pages follow`, cursor, []string{`{"r":[1],"paging":{"after":"a"}}`}},
+		{`"totalResults" with 2, so more pages follow`, contracts.Paginate{}, []string{`{"r":[1],"totalResults":2}`}},
+		{`"total" with 2, so more pages follow`, contracts.Paginate{}, []string{`{"r":[1],"total":2,"limit":1}`}},
+		{`"meta.total_pages" with 2, so more pages follow`, contracts.Paginate{}, []string{`{"r":[1],"meta":{"total_pages":2}}`}},
+		{`"paging.after", so more pages may follow`, cursor, []string{`{"r":[1],"paging":{"after":"a"}}`}},
 		{"set `first: 0`", contracts.Paginate{Type: contracts.PagePaging}, []string{`{"r":[2]}`, `{"r":[]}`, `{"r":[1]}`}},
 		{"no new cursor", contracts.Paginate{Type: contracts.CursorPaging, Cursor: "after", HasMore: "more"}, []string{`{"r":[1],"more":true}`}},
 		{"limit of 2 pages", contracts.Paginate{Type: contracts.PagePaging, MaxPages: 2}, []string{`{"r":[1]}`, `{"r":[2]}`}},
@@ -130,7 +130,7 @@ func TestPagesThatDoNotAddUpFailTheRead(t *testing.T) {
 
 func TestATotalInAHeaderTellsOfMorePages(t *testing.T) {
 	address := serveInTurn(t, canned{body: `[1]`, headers: []string{"X-Total-Count", "2"}})
-	fetch(contracts.HTTPRead{URL: address}, "").fails(t, "X-Total-Count: 2")
+	fetch(contracts.HTTPRead{URL: address}, "").fails(t, "X-Total-Count with 2")
 }
 
 func TestARecordSentAgainOutsideTheReadIsKnownByItsID(t *testing.T) {
@@ -163,7 +163,7 @@ func TestUnusualEndsAreEnds(t *testing.T) {
 		{counted, []string{`{"r":[1,2],"n":2}`, `{"r":[3],"n":3}`}},
 		{counted, []string{`{"r":[1,2],"n":2}`, `{"error":"out of range"}`}},
 		{contracts.Paginate{Type: contracts.PagePaging, First: new(1)}, []string{`{"r":[1,2]}`, `{"r":[]}`, `{"r":[0]}`}},
-		{contracts.Paginate{}, []string{`{"r":[1,2],"total":250,"cursor":"a"}`}},
+		{contracts.Paginate{Type: contracts.NoPaging}, []string{`{"r":[1,2],"total":250,"cursor":"a"}`}},
 		{contracts.Paginate{Type: contracts.NoPaging}, []string{`{"r":[1,2],"has_more":true}`}},
 	} {
 		fetch(contracts.HTTPRead{URL: serveBodies(t, c.bodies...), Records: "r", Paginate: &c.paging}, "").gives(t, "1\n2\n")
@@ -189,7 +189,7 @@ func TestShapesOfOneReply(t *testing.T) {
 		{"{\"a\":1}\n{\"a\":2}\n", "", "", "{\"a\":1}\n{\"a\":2}\n"},
 		{`{"a":[{"b":1}]}`, "", "jsonl", "{\"a\":[{\"b\":1}]}\n"},
 		{`{"a":[{"b":1}]}`, "$", "", "{\"a\":[{\"b\":1}]}\n"},
-		{`{"a":[1],"next":"x"}`, "", "", "{\"a\":[1],\"next\":\"x\"}\n"},
+		{`{"a":1,"next":"x"}`, "", "", "{\"a\":1,\"next\":\"x\"}\n"},
 		{`[{"a":"\"],:\\"},null,[[]],""]`, "", "jsonl", "{\"a\":\"\\\"],:\\\\\"}\nnull\n[[]]\n\"\"\n"}, // the format that a summary offers to paste
 		{`{"n":null,"\u0072":[1]}`, "r", "jsonl", "1\n"},
 		{"a,b\n1,2", "", "csv", "a,b\n1,2"},

@@ -2,15 +2,14 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -105,63 +104,20 @@ var (
 	linkPart = regexp.MustCompile(`;\s*([\w*-]+)\s*=\s*("[^"]*"|[^\s;]*)`)
 )
 
-// nextInHeader finds rel="next" among the Link headers.
-func nextInHeader(header http.Header) string {
+// linksInHeader gives the first link of each relation in the Link headers.
+func linksInHeader(header http.Header) map[string]string {
+	links := map[string]string{}
 	for _, link := range linkForm.FindAllStringSubmatch(strings.Join(header.Values("Link"), ","), -1) {
 		for _, part := range linkPart.FindAllStringSubmatch(link[2], -1) {
-			relations := strings.Fields(strings.ToLower(strings.Trim(part[2], `"`)))
-			if strings.EqualFold(part[1], "rel") && slices.Contains(relations, "next") {
-				return link[1]
+			if !strings.EqualFold(part[1], "rel") {
+				continue
+			}
+			for relation := range strings.FieldsSeq(strings.ToLower(strings.Trim(part[2], `"`))) {
+				links[relation] = cmp.Or(links[relation], link[1])
 			}
 		}
 	}
-	return ""
+	return links
 }
 
-var (
-	saysMore = regexp.MustCompile(
-		`(?i)^(@odata\.)?(next_?(page_?)?(url|link|cursor|token|offset)?|has_?(more|next(_?page)?))$`)
-	saysTotal    = regexp.MustCompile(`(?i)^total_?(results|count|items|records|elements|entries)$`)
-	saysPages    = regexp.MustCompile(`(?i)^((total|num|nb)_?pages|last_?page)$`)
-	saysPlace    = regexp.MustCompile(`(?i)^(page|per_?page|page_?size|offset|limit|skip|start_?at)$`)
-	isTotal      = regexp.MustCompile(`(?i)^(total|count)$`) // of records only beside a key that saysPlace
-	isCursor     = regexp.MustCompile(`(?i)^(after|(end_?)?cursor|continuation(_?token)?)$`)
-	totalHeaders = []string{"X-Total-Count", "X-Total", "X-WP-Total"}
-)
-
-// signOfMore says what in a reply tells that its records are not all, or returns "". Where the job's own
-// cursor is not in the reply, any other cursor does.
-func (r *reply) signOfMore(records int, lacksCursor bool) string {
-	if nextInHeader(r.header) != "" {
-		return "a Link header to a next page"
-	}
-	for _, name := range totalHeaders {
-		if total, _ := strconv.Atoi(r.header.Get(name)); total > records {
-			return fmt.Sprintf("the header %s: %d", name, total)
-		}
-	}
-	if key := r.root.keyOfMore(records, lacksCursor, 3); key != "" {
-		return fmt.Sprintf("the key %q", key)
-	}
-	return ""
-}
-
-func (n *node) keyOfMore(records int, lacksCursor bool, depth int) string {
-	keys := slices.Sorted(maps.Keys(n.object()))
-	hasPlace := slices.ContainsFunc(keys, saysPlace.MatchString)
-	for _, key := range keys {
-		member := n.members[key]
-		number, _ := strconv.Atoi(textOf(member.bytes()))
-		switch {
-		case !member.blank() && (saysMore.MatchString(key) || lacksCursor && isCursor.MatchString(key)),
-			number > records && (saysTotal.MatchString(key) || hasPlace && isTotal.MatchString(key)),
-			number > 1 && saysPages.MatchString(key):
-			return key
-		case depth > 1:
-			if inner := member.keyOfMore(records, lacksCursor, depth-1); inner != "" {
-				return key + "." + inner
-			}
-		}
-	}
-	return ""
-}
+func nextInHeader(header http.Header) string { return linksInHeader(header)["next"] }
