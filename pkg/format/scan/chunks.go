@@ -3,7 +3,6 @@ package scan
 import (
 	"bytes"
 	"context"
-	"io"
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -98,26 +97,12 @@ func (c *chunker) addFile(ctx context.Context, src *source) error {
 	return nil
 }
 
-// reopen returns the source's text from the offset at, which is no later than from.
-func (c *chunker) reopen(ctx context.Context, src *source, from, to int64) (text io.ReadCloser, at int64, err error) {
-	if src.inPlace {
-		text, err = c.Objects.Open(ctx, src.Object, from, to-from)
-		return text, from, err
-	}
-	text, err = src.format.rows.openText(ctx, c.scan, src)
-	return text, 0, err
-}
-
 func (c *chunker) rewrite(ctx context.Context, src *source, spans []span) error {
-	var places []input.Place
-	for _, s := range spans {
-		places = append(places, s.blocks...)
-	}
-	text, at, err := c.reopen(ctx, src, places[0].Offset, places[len(places)-1].End())
+	blocks, err := c.reread(ctx, src, spans)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = text.Close() }()
+	defer blocks.close()
 	target := c.target
 	target.Names = src.names
 	target.Places = src.places
@@ -125,22 +110,10 @@ func (c *chunker) rewrite(ctx context.Context, src *source, spans []span) error 
 	if c.Options.FileColumn != "" {
 		target.Suffix = append(column.AppendQuoted([]byte{','}, []byte(src.Name)), '\n')
 	}
-	nextBlock := func() (*input.Block, error) {
-		if len(places) == 0 {
-			return nil, nil
-		}
-		place := places[0]
-		if _, err := io.CopyN(io.Discard, text, place.Offset-at); err != nil {
-			return nil, err
-		}
-		places = places[1:]
-		at = place.End()
-		return input.Reread(text, place)
-	}
 	rewriteBlock := func(block *input.Block) (*rewritten, error) {
 		return c.rewriteBlock(ctx, src, target, block)
 	}
-	return eachBlock(ctx, c.Parallelism, nextBlock, rewriteBlock, func(_ input.Place, block *rewritten) error {
+	return eachBlock(ctx, c.Parallelism, blocks.next, rewriteBlock, func(_ input.Place, block *rewritten) error {
 		defer block.release()
 		if err := c.reject(&c.rejected, src, block.Rejects); err != nil {
 			return err

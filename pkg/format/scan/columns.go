@@ -3,6 +3,7 @@ package scan
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -183,11 +184,12 @@ func (s *scan) plan() (target column.Target, err error) {
 			return target, err
 		}
 	}
-	setting := cell.Setting{Rules: &s.rules, DecimalCommas: s.usesDecimalCommas()}
+	setting := s.setting()
 	if s.declared == nil {
 		for i, shape := range s.columns.shapes {
 			dataType := contracts.Of(contracts.String)
 			why := ""
+			setting.NamedAsList = listName.MatchString(s.columns.names[i])
 			if s.infers() {
 				dataType, why = shape.Infer(setting)
 			}
@@ -218,11 +220,17 @@ func (s *scan) firstName() string {
 	return s.Files[0].Name
 }
 
-// usesDecimalCommas reports signs of decimal commas: a column of them, or semicolons and no column with a point.
-func (s *scan) usesDecimalCommas() bool {
-	has := func(mark cell.Mark) bool {
-		return slices.ContainsFunc(s.columns.shapes, func(shape *column.Shape) bool { return shape.Scalars.Mark() == mark })
+var listName = regexp.MustCompile(`(?:^|[ _.-])(?i:ids|list|liste|codes|tags|keys|refs)$|\p{Ll}(?:Ids|IDs|List)$`)
+
+// setting gathers what the whole table says of its decimal mark. Signs of commas are a column of them, or semicolons
+// and no column with a point.
+func (s *scan) setting() cell.Setting {
+	setting := cell.Setting{Rules: &s.rules, DecimalCommas: s.rules.Mark == cell.Comma}
+	for _, shape := range s.columns.shapes {
+		setting.DecimalPoints = setting.DecimalPoints || shape.Scalars.Mark() == cell.Point
+		setting.DecimalCommas = setting.DecimalCommas || shape.Scalars.ShowsDecimalCommas()
 	}
-	semicolons := slices.ContainsFunc(s.sources, func(src *source) bool { return src.text.Delimiter == ";" })
-	return s.rules.Mark == cell.Comma || has(cell.Comma) || semicolons && !has(cell.Point)
+	setting.Semicolons = slices.ContainsFunc(s.sources, func(src *source) bool { return src.text.Delimiter == ";" })
+	setting.DecimalCommas = setting.DecimalCommas || setting.Semicolons && !setting.DecimalPoints
+	return setting
 }

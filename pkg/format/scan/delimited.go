@@ -14,6 +14,9 @@ import (
 // sniffBytes is how much of a file shows its format and layout, unless its rows are long.
 const sniffBytes = 64 << 10
 
+// hiveNull is how Hive writes NULL in a text table.
+const hiveNull = `\N`
+
 // startDelimited is the plainText.start of delimited text.
 func (s *scan) startDelimited(src *source, blocks *input.Blocks) error {
 	return s.readDelimited(src, blocks, 0)
@@ -47,6 +50,11 @@ func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) 
 		s.notes.add("header", "%s: line %d was taken for the header; if it is a row, set `header: false`", src.Name, top)
 	}
 	reader := &delimited.Reader{Layout: layout, Rules: &s.rules, Pad: options.PadRows || sheetWidth > 0, Exact: src.exact}
+	reader.SampleOffset = blocks.At().Offset
+	if layout.Delimiter == delimited.HiveDelimiter && len(s.sources) == 1 && s.rules.Null == "" {
+		s.rules.Null = hiveNull
+	}
+	src.decided.NullValue = s.rules.Null
 	if options.SkipFooter != nil {
 		reader.Footer = *options.SkipFooter
 	}
@@ -139,6 +147,9 @@ func (s *scan) nameColumns(src *source, reader *delimited.Reader) (err error) {
 	}
 	for i := range reader.Blank {
 		profile := &reader.Blank[i]
+		if reader.HasCommaAmounts(i) {
+			profile.NoteDecimalCommas()
+		}
 		switch {
 		case s.declared == nil && s.infers():
 		case s.declared == nil, src.places[i] < 0, s.declared[src.places[i]].Type.Kind == contracts.String:

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"context"
+	"io"
 	"os"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -16,7 +17,8 @@ type source struct {
 	reader  column.Reader
 	decided contracts.FileOptions
 	// sheet is the scratch file that holds a workbook's sheet as text.
-	sheet string
+	sheet    string
+	sumLines []int64 // of the sheet's last rows that add up those above them
 	// inPlace says that positions in the text are positions in the stored file.
 	inPlace bool
 	decoded bool
@@ -45,6 +47,44 @@ func (s *scan) openStored(ctx context.Context, file File) (*input.Stream, error)
 	}
 	return input.Open(stored)
 }
+
+// surveyed reads blocks that the survey has cut.
+type surveyed struct {
+	text   io.ReadCloser
+	at     int64
+	places []input.Place
+}
+
+// reread opens the source's text at the blocks of some spans.
+func (s *scan) reread(ctx context.Context, src *source, spans []span) (blocks *surveyed, err error) {
+	blocks = &surveyed{}
+	for _, span := range spans {
+		blocks.places = append(blocks.places, span.blocks...)
+	}
+	if !src.inPlace {
+		blocks.text, err = src.format.rows.openText(ctx, s, src)
+		return blocks, err
+	}
+	blocks.at = blocks.places[0].Offset
+	blocks.text, err = s.Objects.Open(ctx, src.Object, blocks.at, blocks.places[len(blocks.places)-1].End()-blocks.at)
+	return blocks, err
+}
+
+// next returns nil after the last block.
+func (b *surveyed) next() (*input.Block, error) {
+	if len(b.places) == 0 {
+		return nil, nil
+	}
+	place := b.places[0]
+	if _, err := io.CopyN(io.Discard, b.text, place.Offset-b.at); err != nil {
+		return nil, err
+	}
+	b.places = b.places[1:]
+	b.at = place.End()
+	return input.Reread(b.text, place)
+}
+
+func (b *surveyed) close() { _ = b.text.Close() } // it was only read
 
 func (s *scan) removeScratch() {
 	for _, src := range s.sources {

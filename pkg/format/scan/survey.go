@@ -72,16 +72,12 @@ func (s *scan) surveyBlocks(ctx context.Context, src *source, blocks *input.Bloc
 		return s.tally(&whole, survey, place)
 	})
 	if errors.Is(err, errEnough) {
-		whole.Footer = 0 // the last row read is not the file's last
+		whole.Tail = nil // the last row read is not the file's last
 	} else if err != nil {
 		return err
 	}
-	if whole.Footer > 0 && whole.Rows > 1 && s.Options.SkipFooter == nil && !src.exact {
-		return &input.LineError{
-			Line: whole.Footer,
-			Err: errors.New(
-				"the last row looks like totals or a note; set `skip_footer: 1` to drop it, or `skip_footer: 0` to keep it"),
-		}
+	if err := s.checkFooter(ctx, src, whole.Tail); err != nil {
+		return err
 	}
 	if whole.EmptyRows > 0 {
 		s.notes.add("empty rows", "%s: skipped %s of empty cells", src.Name, counted(whole.EmptyRows, "row"))
@@ -122,9 +118,8 @@ func (s *scan) tally(whole, survey *column.Survey, place input.Place) error {
 	whole.Rows += survey.Rows
 	whole.EmptyRows += survey.EmptyRows
 	whole.RepeatedHeaders += survey.RepeatedHeaders
-	if survey.Rows > 0 {
-		whole.Footer = survey.Footer
-	}
+	whole.Tail = append(whole.Tail, survey.Tail...)
+	whole.Tail = whole.Tail[max(len(whole.Tail)-column.TailRows, 0):]
 	if whole.Columns.Size() > input.MaxColumns {
 		return &input.LineError{Line: place.Line, Err: input.ErrColumns}
 	}

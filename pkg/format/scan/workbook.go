@@ -33,6 +33,7 @@ func (w workbookSheet) surveySheet(ctx context.Context, s *scan, src *source) er
 		return err
 	}
 	src.decided.Sheet = sheet.Name
+	src.sumLines = sheet.SumLines
 	if len(sheet.Others) > 0 && s.Options.Sheet == "" {
 		s.notes.add("sheet", "%s: read the sheet %q; `sheet` chooses another, such as %q",
 			src.Name, sheet.Name, sheet.Others[0])
@@ -64,6 +65,6 @@ func (s *scan) extractSheet(ctx context.Context, src *source) (sheet workbook.Sh
 		return sheet, err
 	}
 	src.sheet = text.Name()
-	sheet, err = workbook.Write(ctx, text, path, s.Options.Sheet)
+	sheet, err = workbook.Write(ctx, text, path, s.Options)
 	return sheet, errors.Join(err, text.Close())
 }

@@ -3,7 +3,6 @@ package cell
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -14,6 +13,12 @@ type Setting struct {
 	Rules *Rules
 	// DecimalCommas says that the table has signs of decimal commas, so that 1.234 may mean 1234.
 	DecimalCommas bool
+	// DecimalPoints says that a column has decimal points, so that 5,10 may be a list.
+	DecimalPoints bool
+	// Semicolons says that the cells are separated as in countries that write decimal commas.
+	Semicolons bool
+	// NamedAsList says that the column's name is one such as item_ids.
+	NamedAsList bool
 }
 
 const (
@@ -78,6 +83,8 @@ func (p *Profile) Infer(setting Setting) (dataType contracts.Type, why string) {
 		why = p.whyText()
 	case seen == isBoolean:
 		dataType = contracts.Of(contracts.Boolean)
+	case seen == isNumber && p.mayBeLists(setting):
+		why = "its commas could separate the items of lists as well as the digits of numbers; `schema` makes numbers of them"
 	case seen.has(isNumber) && !seen.has(isBoolean|isDateTime):
 		dataType, why = p.numberType(reading)
 	case seen != isNonFinite:
@@ -86,36 +93,14 @@ func (p *Profile) Infer(setting Setting) (dataType contracts.Type, why string) {
 	return dataType, why
 }
 
-// lookalikes are values that a person would take for numbers or dates.
-var lookalikes = []struct {
-	pattern *regexp.Regexp
-	why     string
-}{
-	{regexp.MustCompile(`^-?(?:0|[1-9][\d.,\x{a0}]*)$`), "a number that is stored as text; `schema` converts it"},
-	{
-		regexp.MustCompile(`^[-(]?\p{Sc} ?-?[\d.,]+\)?$|^-?\d[\d.,]*(?: ?[%\p{Sc}]| \pL{1,3})$|^\([\d.,]+\)$`),
-		"a number with a unit or a sign that it would lose; convert it in SQL",
-	},
-	{
-		regexp.MustCompile(`^\d\d?(?:/\d\d?/|-\w{2,3}-)\d\d(?: |$)|^\d\d\.\d\d\.\d\d$`),
-		"a date with no century; set `date_format`, such as dd/MM/yy",
-	},
-	{regexp.MustCompile(`^\d{4}-.*:\d\d\.\d{7}`), "which is finer than the microseconds of a timestamp"},
-}
-
-func (p *Profile) whyText() string {
-	if !p.traits.has(isText) {
-		return ""
+// mayBeLists reports a column whose commas could all separate ids, where something speaks against decimal commas. A
+// program that writes 5,10 for a number does not also write 5,1.
+func (p *Profile) mayBeLists(setting Setting) bool {
+	if !p.traits.has(commaList) || p.traits.has(notList) || setting.Rules.Mark != 0 {
+		return false
 	}
-	for _, lookalike := range lookalikes {
-		if lookalike.pattern.MatchString(p.Stray.Text) {
-			return fmt.Sprintf("%s, %s", p.Stray, lookalike.why)
-		}
-	}
-	if p.Stray.Text != "" && (p.values > p.texts || p.values > 0 && IsMissingWord(p.Stray.Text)) {
-		return fmt.Sprintf("%s; if that stands for no value, set `null_value`", p.Stray)
-	}
-	return ""
+	ragged := p.traits.has(paddedPlaces) && p.traits.has(onePlace) && !setting.Semicolons
+	return p.Mark() == Comma && (setting.DecimalPoints || ragged) || p.Mark() != 0 && setting.NamedAsList
 }
 
 func (e Example) String() string {
@@ -161,7 +146,7 @@ func (p *Profile) numberType(reading Reading) (contracts.Type, string) {
 		return text, fmt.Sprintf("%s, and no value shows whether that mark is decimal or for thousands; set `decimal_mark`",
 			p.Unsettled)
 	case p.traits.has(doubtful) && !p.traits.has(fraction):
-		return text, "its values could be codes (12E3, 555 123 456) as well as numbers; `schema` converts them"
+		return text, "its values could be codes (12E3, +49, 555 123 456) as well as numbers; `schema` converts them"
 	case !floating && size.scale == 0 && !p.traits.has(pastBigInt):
 		return contracts.Of(contracts.BigInt), ""
 	case !floating && digits <= narrowPrecision:

@@ -56,7 +56,19 @@ func (n *number) parse(text []byte, mark Mark) bool {
 	} else if whole == 0 {
 		return false
 	}
+	if text[0] == '+' && n.isPhoneNumber() {
+		n.traits |= code
+	}
 	return len(rest) == 0 || !grouped && n.exponent(rest)
+}
+
+// isPhoneNumber reports whether digits after a plus sign could be 15550100 or 1.5550100.
+func (n *number) isPhoneNumber() bool {
+	const shortest = 7
+	if n.traits.has(fraction) {
+		return n.point >= 1 && n.point <= 3 && n.count-n.point >= shortest
+	}
+	return n.count >= shortest
 }
 
 func (n *number) sign(text []byte) []byte {
@@ -66,7 +78,7 @@ func (n *number) sign(text []byte) []byte {
 		n.negative = true
 		return text[1:]
 	case text[0] == '+':
-		n.traits |= code
+		n.traits |= doubtful | needsRewrite // +12.50 is an amount, but +49 may be a code
 		return text[1:]
 	case bytes.HasPrefix(text, []byte("−")):
 		n.negative = true

@@ -1,5 +1,7 @@
 package cell
 
+import "bytes"
+
 // traits are facts about a value. A column has those of all its values. They are stored, so new ones go last.
 type traits uint32
 
@@ -12,7 +14,7 @@ const (
 	isNonFinite
 
 	needsRewrite // it must be rewritten before DuckDB reads it
-	code         // a leading zero or plus sign, which a number would lose
+	code         // a leading zero, or the plus sign of a phone number, which a number would lose
 	doubtful     // it counts as a number only if the column also has fractions
 	fraction
 	scientific
@@ -28,6 +30,12 @@ const (
 	onlyDayFirst
 	onlyMonthFirst
 	eitherOrder
+
+	besideCommas // the top of its file has amounts with a decimal comma in this column, perhaps with units
+	commaList    // it could be a list of ids, such as 5,10
+	notList      // a number with a comma or a point that could not
+	paddedPlaces // such a list ends in 0, as 5,10 does
+	onePlace     // such a list ends in one digit, as 5,1 does
 
 	kinds = isText | isBoolean | isNumber | isDateTime | isNumericDate | isNonFinite
 )
@@ -190,7 +198,7 @@ func (p *Profile) classifyNumber(text []byte, origin Origin, rules *Rules) trait
 	case byPoint && byComma && point.point == comma.point:
 		found = point.traits
 	case byPoint && byComma && point.point < comma.point:
-		found = point.traits | pointOrGroup
+		found = point.traits | pointOrGroup | notList
 	case byPoint && byComma:
 		found = point.traits | commaOrGroup
 	case byPoint:
@@ -209,7 +217,28 @@ func (p *Profile) classifyNumber(text []byte, origin Origin, rules *Rules) trait
 	if origin == Literal {
 		found &^= doubtful
 	}
+	if bytes.IndexByte(text, ',') >= 0 {
+		found |= listTraits(text)
+	}
 	return found | isNumber
+}
+
+// listTraits says whether a number with a comma could be a list of ids, none of which starts with a zero or a sign.
+func listTraits(text []byte) traits {
+	var last []byte
+	for last = range bytes.SplitSeq(text, []byte{','}) {
+		if len(last) == 0 || last[0] == '0' || leadingDigits(last) < len(last) {
+			return notList
+		}
+	}
+	switch {
+	case len(last) == 1:
+		return commaList | onePlace
+	case last[len(last)-1] == '0':
+		return commaList | paddedPlaces
+	default:
+		return commaList
+	}
 }
 
 func (p *Profile) measure(size *extent, n *number) (found traits) {
@@ -267,6 +296,12 @@ func (p *Profile) Mark() Mark {
 		return 0
 	}
 }
+
+// NoteDecimalCommas records that the column has amounts such as 12,50 €, which are text but show the file's custom.
+func (p *Profile) NoteDecimalCommas() { p.traits |= besideCommas }
+
+// ShowsDecimalCommas reports whether the column's numbers or amounts have decimal commas.
+func (p *Profile) ShowsDecimalCommas() bool { return p.Mark() == Comma || p.traits.has(besideCommas) }
 
 // UsesMark reports whether some number is written with a point or a comma.
 func (p *Profile) UsesMark() bool {

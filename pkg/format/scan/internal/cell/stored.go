@@ -34,5 +34,8 @@ func (p *Profile) UnmarshalJSON(data []byte) error {
 		traits: s.Traits, values: s.Values, texts: s.Texts, significant: s.Significant, Unsettled: Example{Text: s.Unsettled},
 		point: extent{s.Point[0], s.Point[1]}, comma: extent{s.Comma[0], s.Comma[1]},
 	}
+	if p.traits.has(onlyComma) && !p.traits.has(commaList) { // whatever it was stored by, it was read as numbers
+		p.traits |= notList
+	}
 	return err
 }

@@ -29,8 +29,17 @@ type Survey struct {
 	LongestRow int
 	// Rows that were passed over.
 	EmptyRows, RepeatedHeaders int64
-	// Footer is the line of the block's last row if that looks like totals or a note.
-	Footer int64
+	// Tail is the last rows of delimited text that are not blank, at most TailRows.
+	Tail []Row
+}
+
+// TailRows is how many rows at the end of a file may be found to be totals or notes.
+const TailRows = 16
+
+// Row is a row as it is written, and where.
+type Row struct {
+	Line, Offset int64
+	Text         []byte
 }
 
 // Null stands for NULL in rewritten text. There cells are separated by commas, and text and nested values

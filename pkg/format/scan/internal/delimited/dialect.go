@@ -16,11 +16,15 @@ const (
 	whitespace = "whitespace"
 )
 
+// HiveDelimiter separates the cells of Hive's text tables.
+const HiveDelimiter = "\x01"
+
 // delimiters are in the order of preference: the rarer a character is in text, the likelier it is the delimiter.
-var delimiters = []string{"\t", ";", "|", ","}
+var delimiters = []string{HiveDelimiter, "\x1f", "\t", ";", "|", ","}
 
 var delimiterNames = map[string]string{
 	"tab": "\t", `\t`: "\t", "space": " ", "comma": ",", "semicolon": ";", whitespace: " ", None: "",
+	`\x01`: HiveDelimiter, `\001`: HiveDelimiter, `\u0001`: HiveDelimiter,
 }
 
 // Delimiter is the character that an option names.
@@ -142,6 +146,9 @@ func (s *sample) disorder() float64 {
 	return (float64(misfits) + titles) / float64(len(s.rows))
 }
 
+// hasUsualDelimiter reports a character that a program would have put in quotes, were it no delimiter.
+func (d *Dialect) hasUsualDelimiter() bool { return d.Delimiter == "," || d.Delimiter < " " }
+
 // isTable tells a delimiter from a character that some values of a single column hold.
 func (s *sample) isTable(single *sample) bool {
 	if len(s.rows) == 0 {
@@ -151,10 +158,10 @@ func (s *sample) isTable(single *sample) bool {
 	first := s.rows[top]
 	wholeValues := len(single.rows) > 1 && single.count(1, row.allText) == 0
 	switch {
+	case s.isOneColumn(top):
+		return false
 	case len(first.cells) == 1:
-		// Where these are not delimiters, a program would have put the values in quotes.
-		usual := s.Delimiter == "," || s.Delimiter == "\t"
-		return usual && s.width > 1 && !wholeValues &&
+		return s.hasUsualDelimiter() && s.width > 1 && !wholeValues &&
 			s.count(1, func(r row) bool { return len(r.cells) != s.width || r.spaced }) == 0
 	case top > 0 && !s.provenHeader(top):
 		unsplit := s.count(top, func(r row) bool { return len(r.cells) == 1 && !r.afterGap })
@@ -177,7 +184,7 @@ func (s *sample) isSpacedTable(single *sample) bool {
 		return false
 	}
 	top := s.tableStart()
-	if len(s.rows[top].cells) == 1 || top > 0 && !s.provenHeader(top) {
+	if len(s.rows[top].cells) == 1 || top > 0 && !s.provenHeader(top) || top > 1 && 2*top >= len(s.rows) {
 		return false
 	}
 	otherwiseDelimited := s.count(top, func(r row) bool {

@@ -2,43 +2,197 @@ package delimited
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 
-	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
 )
 
-const totalsWords = `(?:grand |sub)?totals?|sum|summe|gesamt|totale|totaal`
+const tailRows = column.TailRows
 
 var (
-	totalsLabel = regexp.MustCompile(`^(?i:` + totalsWords + `):?$`)
-	totalsStart = regexp.MustCompile(`^(?i:` + totalsWords + `)\b`)
-	noteStart   = regexp.MustCompile(`^(?i:(?:sources?|notes?):|(?:generated|printed|exported) ` +
-		`(?:on|by|at|from|\d)|end of (?:report|file|data)\b|\(?\d+ (?:rows?|records?)\b)`)
+	noteStart = regexp.MustCompile(`^\PL*(?i:(?:sources?|notes?|quelle|hinweis|fuente|fonte|bron) ?:|` +
+		`(?:generated|printed|exported|downloaded|erstellt|exportiert) (?:on|by|at|from|am|\d)|report (?:run|generated)|` +
+		`end of (?:report|file|data)\b|(?:record|row) count|copyright\b)|^©|^\(?\d+ (?i:rows?|records?)\b`)
+	noRecords = regexp.MustCompile(`^\PL*(?i:(?:(?:there (?:are|were|is) )?no|keine?|aucune?|sin|nenhum|nessun|geen)` +
+		`(?: \pL+){0,2} (?:records?|rows?|data|results?|entries|items|transactions?|activity|matches|daten\pL*|einträge|` +
+		`ergebnisse|treffer|umsätze|buchungen|données?|résultats?|enregistrements?|datos|dados|registros?|resultados?|` +
+		`dat[io]|risultat[io]|gegevens|resultaten)(?:$|\PL)|nothing (?:found|to )|нет данных|没有数据|暂无数据|データなし)`)
 )
 
-// isFooter reports whether a row is a label of totals and then only numbers, or a note and nothing else.
-// A label that could also be a value counts only in a column of numbers or dates.
-func (r *Reader) isFooter(data []byte) bool {
-	rows := NewRows(r.Dialect, data)
-	rows.Next()
-	var label []byte
-	misplaced := false
-	numbers := 0
-	for i, c := range rows.Cells {
-		family := cell.FamilyOf(c.Text)
-		switch {
-		case family == cell.Blank:
-		case label == nil && family == cell.Text:
-			label = cell.Trim(c.Text)
-			misplaced = i < len(r.Typed) && r.Typed[i]
-		case label != nil && (family == cell.Number || family == cell.Figure):
-			numbers++
-		default:
-			return false
+// isEmptyExportNote reports a row that only says that there are no records.
+func (r row) isEmptyExportNote() bool {
+	return r.filled == 1 && noRecords.MatchString(r.cells[r.reach-1])
+}
+
+// tail keeps the starts of a block's last rows.
+type tail struct {
+	starts [tailRows]int
+	count  uint
+}
+
+func (t *tail) add(start int) {
+	t.starts[t.count%tailRows] = start
+	t.count++
+}
+
+// rows copies the rows, which must outlive their block.
+func (t *tail) rows(dialect Dialect, block *input.Block) (kept []column.Row) {
+	rows := NewRows(dialect, block.Data)
+	for i := t.count - min(t.count, tailRows); i < t.count; i++ {
+		rows.at = t.starts[i%tailRows]
+		rows.Next()
+		kept = append(kept, column.Row{
+			Line: block.LineAt(rows.Start), Offset: block.Offset + int64(rows.Start), Text: bytes.Clone(rows.Raw()),
+		})
+	}
+	return kept
+}
+
+// AddUp adds the rows of a block that start before an offset of the file.
+func (r *Reader) AddUp(block *input.Block, before int64, sums *Sums) {
+	var cells []string
+	for rows := NewRows(r.Dialect, block.Data); rows.Next() && block.Offset+int64(rows.Start) < before; {
+		if r.classify(rows) > adjusted {
+			continue
+		}
+		cells = cells[:0]
+		for _, c := range rows.Cells {
+			cells = append(cells, strings.TrimSpace(string(c.Text)))
+		}
+		sums.add(cells)
+	}
+}
+
+// lastRow is one of a file's last rows.
+type lastRow struct {
+	row
+	column.Row
+	shape
+	isRead   bool  // it would become a row of the table
+	isRecord bool  // it has the shape of one
+	records  []row // those of the sample that are above it
+}
+
+// CheckFooter fails if the last rows look like totals or notes. It drops none, since any could be a record. addUp
+// reads the file again, which only a suspect row at the end of a long file calls for.
+func (r *Reader) CheckFooter(tail []column.Row, addUp func(before int64) (*Sums, error)) error {
+	last := r.describeTail(tail)
+	from := len(last) - 1
+	for from > 0 && !last[from].isRecord {
+		from--
+	}
+	for i := max(from, 0); i < len(last); i++ {
+		found, err := r.isFooter(last[:i+1], addUp)
+		if err != nil {
+			return err
+		}
+		if found {
+			return &input.LineError{Line: last[i].Line, Err: r.footerError(len(last) - i)}
 		}
 	}
-	if numbers > 0 {
-		return totalsLabel.Match(label) || misplaced && totalsStart.Match(label)
+	return nil
+}
+
+// DropSample frees the rows that the layout was found from.
+func (r *Reader) DropSample() { r.values = nil }
+
+func (r *Reader) footerError(rows int) error {
+	what := "the last row looks like totals or a note"
+	if rows > 1 {
+		what = fmt.Sprintf("the last %d rows look like totals or notes", rows)
 	}
-	return noteStart.Match(label) || misplaced && bytes.Count(label, []byte(" ")) > 1
+	if r.Footer > 0 {
+		return fmt.Errorf("above those that `skip_footer` drops, %s; set `skip_footer: %d`", what, r.Footer+rows)
+	}
+	return fmt.Errorf("%s; set `skip_footer: %d` to drop, or `skip_footer: 0` to keep, what starts here", what, rows)
+}
+
+func (r *Reader) describeTail(tail []column.Row) []lastRow {
+	last := make([]lastRow, len(tail))
+	var usual []row // the sample down to the latest record, so that one footer does not excuse the holes of the next
+	numbered := false
+	for i, stored := range tail {
+		rows := NewRows(r.Dialect, stored.Text)
+		rows.Next()
+		above := slices.IndexFunc(r.values, func(v row) bool { return r.SampleOffset+int64(v.start) >= stored.Offset })
+		if above < 0 {
+			above = len(r.values)
+		}
+		own := lastRow{row: describe(rows), Row: stored, isRead: r.classify(rows) <= adjusted, records: r.values[:above]}
+		if i == 0 || last[i-1].isRecord {
+			usual = own.records
+		}
+		own.shape = shapeOf(own.row, usual, r.Typed[:min(len(r.Typed), r.Width)])
+		numbered = numbered || own.numbers > 0
+		own.isRecord = own.isRead && !own.isOdd() && (own.numbers > 0 || !numbered) &&
+			!slices.Contains(r.SumLines, own.Line)
+		last[i] = own
+	}
+	return last
+}
+
+// isFooter judges the last of the rows. Once `skip_footer` is set, a label alone is not enough.
+func (r *Reader) isFooter(rows []lastRow, addUp func(before int64) (*Sums, error)) (bool, error) {
+	own := rows[len(rows)-1]
+	switch {
+	case !own.isRead:
+		return false, nil
+	case slices.Contains(r.SumLines, own.Line):
+		return true, nil
+	case len(own.records) > 0 && own.saysTotals() && (r.Footer == 0 || own.holes > 0 || own.misplaced):
+		return true, nil
+	case r.Footer == 0 && own.isNote(r.Width):
+		return true, nil
+	case own.numbers == 0, len(own.records) < 2:
+		return false, nil
+	}
+	sums := sumsOf(own.records)
+	if len(own.records) < len(r.values) {
+		return own.addsUp(own.row, sums), nil
+	}
+	// The sample ends above the row. A sum of many rows is larger than that of the sample, and than the row before it.
+	large := sums.exceededBy(own.row, 1)
+	if len(rows) > 1 {
+		large = min(large, sumsOf([]row{rows[len(rows)-2].row}).exceededBy(own.row, 2))
+	}
+	if 2*large < own.numbers && !own.labelled(mentionsTotals) && (!own.isOdd() || len(own.labels)+own.others > 1) {
+		return false, nil
+	}
+	sums, err := addUp(own.Offset)
+	return err == nil && own.addsUp(own.row, sums), err
+}
+
+// isNote reports a row that is a remark, in a table of that width.
+func (r lastRow) isNote(width int) bool {
+	const fewRows = 3
+	if len(r.labels) == 0 {
+		return false
+	}
+	words := len(strings.Fields(r.labels[0]))
+	switch {
+	case r.isEmptyExportNote():
+		return r.holes > 0 || len(r.records) <= fewRows
+	case r.filled > 1:
+		return r.labelled(noteStart) && (r.holes > 0 || r.misplaced)
+	case width == 1:
+		return r.misplaced && (r.labelled(noteStart) || r.labelled(mentionsTotals))
+	case len(r.records) == 0:
+		return r.labelled(noteStart) || width > 2 && words > 2
+	default:
+		return r.labelled(noteStart) || r.labelled(totalsLabel) && r.holes > 0 || r.misplaced && words > 2 ||
+			r.holes > 1 && words > mostWords(r.records, r.labelAt)+1
+	}
+}
+
+func mostWords(rows []row, column int) (most int) {
+	for _, r := range rows {
+		if column < len(r.cells) {
+			most = max(most, len(strings.Fields(r.cells[column])))
+		}
+	}
+	return most
 }

@@ -41,13 +41,17 @@ func (s *sample) hasHeader(top int, known []string) (bool, error) {
 		return true, nil
 	case unlike > 0 && (unlike > alike || overYears || s.isSeries(top)), overYears && years > 1:
 		return true, nil
-	case unlike > 0, overYears && alike > 0 && first.families[0] <= cell.Text:
+	case unlike == 0 && overYears && first.families[0] <= cell.Text && s.isYearHeader(top):
+		return true, nil
+	case unlike > 0, overYears && alike > 0 && first.families[0] <= cell.Text, s.mayNameByNumbers(top):
 		return false, errHeader
 	case alike > 0 || s.hasGapOverValues(top) || s.looksLikeValues(top):
 		return false, nil
 	case len(s.rows) == top+1 && !first.allText():
 		return false, nil
-	case len(known) > 0:
+	case len(known) > 0, s.Delimiter == HiveDelimiter && !first.hasUsualNames(): // Hive writes no header
+		return false, errHeader
+	case first.filled == 1 && len(first.cells)-s.margin() > 2 && !first.hasUsualNames():
 		return false, errHeader
 	default:
 		return true, nil

@@ -24,6 +24,8 @@ type Layout struct {
 	Typed []bool
 	// Sampled counts the rows that all this was found from.
 	Sampled int
+
+	values []row // those of them below the header
 }
 
 var sepLine = regexp.MustCompile(`^"?(?i:sep)=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n|$)`)
@@ -38,6 +40,7 @@ func Find(data []byte, atEnd bool, options contracts.FileOptions, names []string
 			options.Delimiter = string(found[1])
 		}
 	}
+	all := data
 	data = data[skipped:]
 	whole := data
 	if !atEnd {
@@ -48,7 +51,8 @@ func Find(data []byte, atEnd bool, options contracts.FileOptions, names []string
 		s.rows = slices.DeleteFunc(s.rows, func(r row) bool { return r.end > length })
 		clear(s.below)
 	}
-	return s.layout(skipped, options, names)
+	s.place(all, skipped)
+	return s.layout(options, names)
 }
 
 // FindInSheet does the same for the text made of a workbook, whose rows all have one width.
@@ -60,7 +64,29 @@ func FindInSheet(data []byte, width int, options contracts.FileOptions, names []
 		r.cells = append(r.cells, make([]string, max(width-len(r.cells), 0))...)
 	}
 	s.width = width
-	return s.layout(0, options, names)
+	s.place(data, 0)
+	return s.layout(options, names)
+}
+
+// place makes the rows' positions those in data, of which the sample left out so many bytes, and counts their lines.
+func (s *sample) place(data []byte, skipped int) {
+	var lines int64
+	counted := 0
+	for i := range s.rows {
+		r := &s.rows[i]
+		r.start += skipped
+		r.end += skipped
+		lines += input.CountLines(data[counted:r.start])
+		counted = r.start
+		r.line = lines
+	}
+}
+
+// HasCommaAmounts reports whether the top of a column has numbers with a decimal comma, with or without units.
+func (l *Layout) HasCommaAmounts(column int) bool {
+	return !l.Sheet && slices.ContainsFunc(l.values, func(r row) bool {
+		return column < len(r.cells) && cell.IsCommaAmount(r.cells[column])
+	})
 }
 
 // IsPlainHeader reports whether DuckDB can pass over text as the one line of names.
@@ -70,7 +96,25 @@ func (l *Layout) IsPlainHeader(text []byte, withCRLF bool) bool {
 		rows.Strict(withCRLF)
 }
 
-func (s *sample) layout(skipped int, options contracts.FileOptions, names []string) (layout Layout, err error) {
+// layout finds the table, and fails at a row that leaves it in doubt. Top is then that row's position.
+func (s *sample) layout(options contracts.FileOptions, names []string) (Layout, error) {
+	layout, err := s.likeliestLayout(options, names)
+	if len(s.rows) == 0 {
+		return layout, err
+	}
+	layout.values = s.rows[layout.Titles+btoi(layout.Names != nil):]
+	found := s.doubtAbove(layout.Titles)
+	if found == nil {
+		found = s.doubtBelow(layout.Titles, &layout, options)
+	}
+	if found != nil {
+		layout.Top = s.rows[found.row].start
+		return layout, found.err
+	}
+	return layout, err
+}
+
+func (s *sample) likeliestLayout(options contracts.FileOptions, names []string) (layout Layout, err error) {
 	layout.Dialect = s.Dialect
 	layout.Sampled = len(s.rows)
 	if len(s.rows) == 0 {
@@ -81,8 +125,8 @@ func (s *sample) layout(skipped int, options contracts.FileOptions, names []stri
 	}
 	top := layout.Titles
 	first := s.rows[top]
-	layout.Top = skipped + first.start
-	layout.Start = skipped + first.start
+	layout.Top = first.start
+	layout.Start = first.start
 	layout.Width = len(first.cells)
 	for column := range first.cells {
 		layout.Typed = append(layout.Typed, s.familyBelow(top, column) > cell.Text)
@@ -99,7 +143,7 @@ func (s *sample) layout(skipped int, options contracts.FileOptions, names []stri
 		}
 		return layout, err
 	}
-	layout.Start = skipped + first.end
+	layout.Start = first.end
 	layout.Proven = s.provenHeader(top) || first.filled > 1 && first.hasUsualNames()
 	below := len(s.rows) - top - 1
 	if first.reach < layout.Width && 2*s.count(top+1, func(r row) bool { return len(r.cells) == first.reach }) > below {

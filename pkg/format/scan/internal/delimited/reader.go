@@ -22,6 +22,10 @@ type Reader struct {
 	Footer  int
 	// Exact says that no row is filler or a repeat of the header, and that "" is the empty string.
 	Exact bool
+	// SampleOffset is where in the file the text starts that the layout was found from.
+	SampleOffset int64
+	// SumLines are a sheet's last rows with a formula that adds up the cells above it.
+	SumLines []int64
 }
 
 // Cut holds back the rows that may turn out to be the footer.
@@ -68,6 +72,8 @@ func (r *Reader) classify(rows *Rows) rowKind {
 		if rows.Count > 1 || r.Width == 1 {
 			return emptyRow
 		}
+		return blankLine
+	case rows.Count == 1 && len(first) == 0 && r.Width > 1 && !r.Pad: // a lone "", which ends some exports
 		return blankLine
 	case r.Proven && r.isHeader(rows):
 		return repeatedHeader
@@ -164,7 +170,7 @@ func (r *Reader) surveyRowByRow(block *input.Block) (*column.Survey, error) {
 	}
 	var counts [malformed + 1]int64
 	rows := NewRows(r.Dialect, block.Data)
-	last := -1
+	var last tail
 	for rows.Next() {
 		v := r.classify(rows)
 		counts[v]++
@@ -174,9 +180,11 @@ func (r *Reader) surveyRowByRow(block *input.Block) (*column.Survey, error) {
 		if v == malformed && rows.Count > input.MaxColumns+1 {
 			return nil, &input.LineError{Line: block.LineAt(rows.Start), Err: input.ErrColumns}
 		}
+		if v != blankLine && v != emptyRow && rows.End > rows.Start || !rows.Blank() {
+			last.add(rows.Start)
+		}
 		if v <= adjusted {
 			open = r.profile(rows, shapes, open)
-			last = rows.Start
 			survey.LongestRow = max(survey.LongestRow, rows.End-rows.Start+2)
 		}
 	}
@@ -187,9 +195,7 @@ func (r *Reader) surveyRowByRow(block *input.Block) (*column.Survey, error) {
 	survey.Plain = counts == [len(counts)]int64{regular: counts[regular]} && r.Width > 1 && r.Rules.Null == "" &&
 		!r.Exact && rows.Strict(r.CRLF)
 	survey.Multiline = survey.Plain && rows.Multiline()
-	if last >= 0 && r.Width > 1 && r.isFooter(block.Data[last:]) {
-		survey.Footer = block.LineAt(last)
-	}
+	survey.Tail = last.rows(r.Dialect, block)
 	return survey, nil
 }
 

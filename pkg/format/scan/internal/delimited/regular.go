@@ -33,14 +33,14 @@ func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
 	survey, shapes := r.newSurvey()
 	var cells []rfc4180.Span
 	suspects := NewRows(r.Dialect, data)
-	last := 0
+	var last tail
 	for rows := splitter.Next(batchCells/r.Width + 1); rows.Count > 0; rows = splitter.Next(batchCells/r.Width + 1) {
 		cells = rows.Column(cells[:0], 0)
 		for row, first := range cells {
-			last = rows.Start(row)
-			survey.LongestRow = max(survey.LongestRow, rows.Start(row+1)-last+2)
+			start := rows.Start(row)
+			survey.LongestRow = max(survey.LongestRow, rows.Start(row+1)-start+2)
 			if r.mayBeEmptyOrHeader(data[first.Start:first.End]) {
-				suspects.at = last
+				suspects.at = start
 				if !suspects.Next() || r.classify(suspects) != regular {
 					return nil
 				}
@@ -52,6 +52,9 @@ func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
 				r.profileColumn(&rows, data, cells, profile)
 			}
 		}
+		for row := max(rows.Count-tailRows, 0); row < rows.Count; row++ {
+			last.add(rows.Start(row))
+		}
 		survey.Rows += int64(rows.Count)
 	}
 	if !splitter.Regular() {
@@ -59,9 +62,7 @@ func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
 	}
 	survey.Plain = r.Rules.Null == ""
 	survey.Multiline = survey.Plain && splitter.Multiline()
-	if r.isFooter(data[last:]) {
-		survey.Footer = block.LineAt(last)
-	}
+	survey.Tail = last.rows(r.Dialect, block)
 	return survey
 }
 

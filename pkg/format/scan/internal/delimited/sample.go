@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -16,9 +17,10 @@ const (
 type row struct {
 	cells      []string
 	families   []cell.Family
-	start, end int // with its line end
-	filled     int // cells that are not blank
-	reach      int // cells up to the last such
+	start, end int   // with its line end
+	line       int64 // the lines above it, which only the final sample counts
+	filled     int   // cells that are not blank
+	reach      int   // cells up to the last such
 	quoted     int
 	irregular  bool // in its quotes
 	spaced     bool // a space follows each delimiter
@@ -31,6 +33,8 @@ type sample struct {
 	rows  []row
 	width int                   // the commonest number of cells
 	below map[int][]cell.Family // by row, once asked for
+	// endsEmpty says that a last line such as "No records found" has been left out.
+	endsEmpty bool
 }
 
 func takeSample(dialect Dialect, data []byte) *sample {
@@ -48,6 +52,11 @@ func takeSample(dialect Dialect, data []byte) *sample {
 			continue
 		}
 		next := describe(rows)
+		if dialect.Delimiter != "" && len(s.rows) > 0 && len(next.cells) == 1 &&
+			(next.filled == 0 || next.isEmptyExportNote()) && len(bytes.TrimSpace(data[next.end:])) == 0 {
+			s.endsEmpty = true
+			break
+		}
 		next.afterGap = gap
 		next.irregular = rows.stray > stray
 		gap = false

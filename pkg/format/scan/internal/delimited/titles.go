@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +20,35 @@ func (s *sample) tableStart() int {
 			widest = max(widest, above.filled)
 		}
 		if widest <= 1 && s.followsTitles(top) || widest > 1 && s.followsDetails(top, widest) {
+			return top
+		}
+	}
+	return s.belowSummary()
+}
+
+// summaryKey matches words in the keys of a report's summary, which records seldom start with.
+var summaryKey = regexp.MustCompile(`(?i)balance|saldo|solde|total|summ|gesamt|account|konto|compte|cuenta|conto|` +
+	`rekening|iban|period|période|zeitraum|opening|closing|money|credits|debits|deposits|withdrawals|eingänge|ausgänge|` +
+	`einnahmen|ausgaben|currency|währung|report|bericht|generated|average|number of|anzahl|\bcount\b|:$`)
+
+var summaryHeader = regexp.MustCompile(`^(?i:metrics?|summary|overview|key|field|measure|kpi|statistics?|parameter|` +
+	`kennzahl|übersicht|zusammenfassung|résumé|resumen|resumo|riepilogo)$`)
+
+// belowSummary finds a wider and longer table below a gap and a few keys and values, and else returns 0.
+func (s *sample) belowSummary() int {
+	keys := 0
+	headed := false
+	for top := 1; top < min(len(s.rows)/2+1, len(s.rows), maxTitles); top++ {
+		above := s.rows[top-1]
+		key := above.indent()
+		if above.filled > 2 || above.families[key] > cell.Text {
+			return 0
+		}
+		keys += btoi(summaryKey.MatchString(above.cells[key]))
+		headed = headed || top <= 2 && summaryHeader.MatchString(above.cells[key])
+		r := s.rows[top]
+		if r.afterGap && r.filled > 2 && r.allText() && s.isFull(top) && s.provenHeader(top) &&
+			(headed || keys > 1 && 3*keys >= top) {
 			return top
 		}
 	}
@@ -58,7 +88,7 @@ func (s *sample) followsTitles(top int) bool {
 	case unlike > alike, r.hasUsualNames(), s.years(top) >= max(alike, 2):
 		return true
 	case top == len(s.rows)-1:
-		return r.afterGap && r.allText()
+		return (r.afterGap || s.endsEmpty) && r.allText()
 	case r.afterGap:
 		return !padded || s.rows[0].indent() == margin || r.filled > 2
 	case r.allText():

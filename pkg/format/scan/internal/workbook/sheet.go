@@ -4,8 +4,8 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 
@@ -19,16 +19,18 @@ var errOrder = errors.New("the workbook is damaged: its rows or cells are out of
 
 type sheetWriter struct {
 	*book
-	out     *bufio.Writer
-	stored  int64 // bytes of the whole workbook
-	written int64
-	margin  int // the empty columns on the left
-	width   int
-	lines   int // ended so far
-	row     int // from 1
-	line    []byte
-	filled  int // cells of the line, up to its last value
-	cell    sheetCell
+	out      *bufio.Writer
+	stored   int64 // bytes of the whole workbook
+	written  int64
+	margin   int // the empty columns on the left
+	width    int
+	lines    int // ended so far
+	row      int // from 1
+	line     []byte
+	filled   int // cells of the line, up to its last value
+	cell     sheetCell
+	rows     int // written so far
+	formulas formulas
 }
 
 type sheetCell struct {
@@ -36,17 +38,19 @@ type sheetCell struct {
 	kind, style string
 	value       string
 	hasValue    bool
-	formula     bool
+	hasFormula  bool
+	formula     string // which a cell that shares another's lacks
 	inline      richText
 }
 
-func (b *book) writeSheet(ctx context.Context, out io.Writer, part string) (margin, width int, err error) {
-	w := sheetWriter{book: b, out: bufio.NewWriter(out), margin: input.MaxColumns}
+func (b *book) writeSheet(ctx context.Context, out io.Writer, part string) (*sheetWriter, error) {
+	w := &sheetWriter{book: b, out: bufio.NewWriter(out), margin: input.MaxColumns}
+	w.formulas = formulas{calculated: map[int]bool{}, standIns: map[int]formulaCell{}}
 	for _, file := range b.parts {
 		w.stored += int64(file.CompressedSize64)
 	}
 	inData := false
-	err = b.walk(ctx, part, func(e *element) error {
+	err := b.walk(ctx, part, func(e *element) error {
 		if e.name == "sheetData" {
 			inData = !e.closing
 		} else if inData {
@@ -56,7 +60,7 @@ func (b *book) writeSheet(ctx context.Context, out io.Writer, part string) (marg
 		}
 		return nil
 	})
-	return w.margin, w.width, errors.Join(err, w.out.Flush())
+	return w, errors.Join(err, w.out.Flush())
 }
 
 func (w *sheetWriter) visit(e *element) error {
@@ -72,8 +76,9 @@ func (w *sheetWriter) visit(e *element) error {
 	case e.name == "v" && e.closing:
 		w.cell.value = string(e.text)
 		w.cell.hasValue = len(e.text) > 0 || w.cell.kind == "str"
-	case e.name == "f":
-		w.cell.formula = true
+	case e.name == "f" && e.closing:
+		w.cell.hasFormula = true
+		w.cell.formula = string(e.text)
 	}
 	return w.cell.inline.visit(e)
 }
@@ -113,6 +118,7 @@ func (w *sheetWriter) endRow() error {
 	}
 	n, err := w.out.Write(append(w.line, '\n'))
 	w.lines = w.row
+	w.rows++
 	w.width = max(w.width, w.filled)
 	w.written += int64(n)
 	w.filled = 0
@@ -122,10 +128,10 @@ func (w *sheetWriter) endRow() error {
 
 func (w *sheetWriter) endCell() error {
 	c := &w.cell
+	if c.hasFormula && w.row > w.skipLines && c.column <= input.MaxColumns {
+		w.formulas.add(c, formulaCell{line: w.row, column: c.column, rowsAbove: w.rows})
+	}
 	switch {
-	case c.formula && !c.hasValue && len(c.inline.text) == 0:
-		return fmt.Errorf(
-			"the formula in column %d has no saved result; open the workbook in a spreadsheet program and save it", c.column)
 	case c.value == "" && len(c.inline.text) == 0:
 		return nil
 	case c.column <= w.filled:
@@ -151,7 +157,7 @@ func (w *sheetWriter) appendValue(c *sheetCell) error {
 		}
 		w.line = appendText(w.line, w.shared.at(at))
 	case "b":
-		w.line = strconv.AppendBool(w.line, c.value == "1" || c.value == "true")
+		w.line = strconv.AppendBool(w.line, isTrue(c.value))
 	case "", "n":
 		var s style
 		if at, err := strconv.Atoi(c.style); err == nil && at >= 0 && at < len(w.styles) {
@@ -165,4 +171,13 @@ func (w *sheetWriter) appendValue(c *sheetCell) error {
 		w.line = appendText(w.line, string(unescape(c.inline.text)))
 	}
 	return nil
+}
+
+// checkFormulas passes over the rows that `skip_footer` drops.
+func (w *sheetWriter) checkFormulas(skipFooter *int) error {
+	rows := math.MaxInt
+	if skipFooter != nil && *skipFooter > 0 {
+		rows = w.rows - *skipFooter
+	}
+	return w.formulas.check(rows, w.stale)
 }

@@ -13,6 +13,7 @@ import (
 // style is what a number format says that a number means.
 type style struct {
 	date, clock bool
+	elapsed     bool   // its hours go past 24
 	mask        string // of a code, such as 00000 or 000-00-0000
 }
 
@@ -28,7 +29,7 @@ func styleOf(format string) style {
 		return style{mask: mask}
 	}
 	if elapsed.MatchString(format) {
-		return style{clock: true}
+		return style{clock: true, elapsed: true}
 	}
 	letters := strings.ToLower(decoration.ReplaceAllString(format, ""))
 	clock := strings.ContainsAny(letters, "hs")
@@ -42,7 +43,7 @@ func builtInStyle(id int) style {
 	case id == 22:
 		return style{date: true, clock: true}
 	case within(18, 21), within(32, 35), within(45, 47):
-		return style{clock: true}
+		return style{clock: true, elapsed: id == 46}
 	default:
 		return style{date: within(14, 17) || within(27, 36) || within(50, 58)}
 	}
@@ -78,6 +79,8 @@ const (
 	lastSerial   = 2958465 // 9999-12-31
 	// falseLeapDay is the serial of 1900-02-29, a day that Excel counts although it did not exist.
 	falseLeapDay = 60
+	// longestDuration is in days. A larger number that is shown as a time of day has a date, which its format hides.
+	longestDuration = 1000
 )
 
 // appendNumber writes a cell's number as what its style makes of it.
@@ -117,8 +120,9 @@ func (b *book) appendSerial(out []byte, serial float64, s style) []byte {
 	days := int(millis / millisPerDay)
 	clock := time.Duration(millis%millisPerDay) * time.Millisecond
 	epoch := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
+	hidesDate := !s.elapsed && days > longestDuration
 	switch {
-	case !s.date || days == 0 && !b.date1904:
+	case !s.date && !hidesDate || days == 0 && !b.date1904:
 		return appendText(out, fmt.Sprintf("%02d", millis/3600_000)+epoch.Add(clock).Format(":04:05.999"))
 	case b.date1904:
 		epoch = time.Date(1904, time.January, 1, 0, 0, 0, 0, time.UTC)

@@ -4,6 +4,7 @@ package workbook
 import (
 	"archive/zip"
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
@@ -22,14 +24,18 @@ type Sheet struct {
 	Name   string
 	Width  int      // 0 if it has no values
 	Others []string // the workbook's other visible sheets
+	// SumLines are the last rows with a formula that adds up the cells above it.
+	SumLines []int64
 }
 
 type book struct {
-	parts    map[string]*zip.File // by lower-case name
-	sheets   []sheetEntry
-	date1904 bool
-	styles   []style
-	shared   sharedStrings
+	parts     map[string]*zip.File // by lower-case name
+	sheets    []sheetEntry
+	date1904  bool
+	stale     bool // it is marked to be calculated when it is opened
+	skipLines int
+	styles    []style
+	shared    sharedStrings
 }
 
 type sheetEntry struct {
@@ -39,7 +45,8 @@ type sheetEntry struct {
 
 // Write takes the named sheet, or else the first visible one that has values. Text is in double quotes,
 // with a backslash before quotes, backslashes and the n and r of line breaks.
-func Write(ctx context.Context, out io.Writer, file, name string) (Sheet, error) {
+func Write(ctx context.Context, out io.Writer, file string, options contracts.FileOptions) (Sheet, error) {
+	name := options.Sheet
 	archive, err := zip.OpenReader(file)
 	if err != nil {
 		return Sheet{}, fmt.Errorf("the workbook is damaged or incomplete (%w); copy it again", err)
@@ -49,6 +56,7 @@ func Write(ctx context.Context, out io.Writer, file, name string) (Sheet, error)
 	if err != nil {
 		return Sheet{}, err
 	}
+	b.skipLines = *cmp.Or(options.SkipLines, new(0))
 	var sheet Sheet
 	var names []string
 	var margin int
@@ -56,9 +64,13 @@ func Write(ctx context.Context, out io.Writer, file, name string) (Sheet, error)
 		names = append(names, entry.name)
 		if wanted := strings.EqualFold(entry.name, name) || name == "" && !entry.hidden; wanted && sheet.Width == 0 {
 			sheet.Name = entry.name
-			if margin, sheet.Width, err = b.writeSheet(ctx, out, entry.part); err != nil {
+			written, err := b.writeSheet(ctx, out, entry.part)
+			if err = cmp.Or(err, written.checkFormulas(options.SkipFooter)); err != nil {
 				return sheet, err
 			}
+			margin = written.margin
+			sheet.Width = written.width
+			sheet.SumLines = written.formulas.sumLines
 		} else if !entry.hidden {
 			sheet.Others = append(sheet.Others, entry.name)
 		}
@@ -78,7 +90,7 @@ func (b *book) refuseCoverSheet(ctx context.Context, first Sheet) error {
 		if entry.hidden || entry.name == first.Name {
 			continue
 		}
-		if margin, width, err := b.writeSheet(ctx, io.Discard, entry.part); err == nil && width-margin > 1 {
+		if written, err := b.writeSheet(ctx, io.Discard, entry.part); err == nil && written.width-written.margin > 1 {
 			return fmt.Errorf("the first sheet, %q, has one column and %q has a table; choose with `sheet`",
 				first.Name, entry.name)
 		}
@@ -140,7 +152,9 @@ func (b *book) readSheets(ctx context.Context, part string, related map[string]s
 		switch {
 		case e.closing:
 		case e.name == "workbookPr":
-			b.date1904 = b.date1904 || e.attr("date1904") == "1" || e.attr("date1904") == "true"
+			b.date1904 = b.date1904 || isTrue(e.attr("date1904"))
+		case e.name == "calcPr":
+			b.stale = isTrue(e.attr("fullCalcOnLoad")) || isTrue(e.attr("forceFullCalc"))
 		case e.name == "sheet" && len(b.sheets) < maxEntries:
 			hidden := strings.HasSuffix(strings.ToLower(e.attr("state")), "hidden")
 			b.sheets = append(b.sheets, sheetEntry{name: e.attr("name"), part: related["#"+e.attr("id")], hidden: hidden})
@@ -148,6 +162,8 @@ func (b *book) readSheets(ctx context.Context, part string, related map[string]s
 		return nil
 	})
 }
+
+func isTrue(value string) bool { return value == "1" || value == "true" }
 
 // maxEntries bounds the lists of sheets, parts and styles. Excel allows fewer.
 const maxEntries = 1 << 17

@@ -1,0 +1,212 @@
+package delimited
+
+import (
+	"math"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
+)
+
+const totalsWords = `(?:grand |sub-? ?|sous-)?totals?(?: général| general| geral)?|sum|(?:gesamt|zwischen|end)?summe|` +
+	`(?:ins)?gesamt(?:ergebnis|betrag)?|total[eit]|totaux|totales|totais|(?:eind|sub)?totaal|somme|summa|i alt|` +
+	`yhteensä|razem|celkem|összesen|(?:genel )?toplam|ukupno|σύνολο|итого|всего|разом|合計|合计|总计|總計|総計|` +
+	`小計|小计|합계|총계|المجموع`
+
+const averageWords = `all|alle|tous|todos|overall|average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|suma|soma`
+
+var (
+	totalsLabel  = regexp.MustCompile(`^\PL*(?i:` + totalsWords + `)[^\pL\d]*$`)
+	averageLabel = regexp.MustCompile(`^\PL*(?i:` + averageWords + `)[^\pL\d]*$`)
+	// mentionsTotals also matches names, such as Total Recall.
+	mentionsTotals = regexp.MustCompile(`(?:^|\PL)(?i:` + totalsWords + `|` + averageWords + `)(?:$|\PL)`)
+)
+
+var marks = [...]cell.Mark{cell.Point, cell.Comma}
+
+// Sums adds up each column under either decimal mark.
+type Sums struct {
+	columns [][len(marks)]sum
+}
+
+type sum struct {
+	value float64
+	terms int // that are not 0
+}
+
+func (s *Sums) add(cells []string) {
+	for len(s.columns) < len(cells) {
+		s.columns = append(s.columns, [len(marks)]sum{})
+	}
+	for i, text := range cells {
+		for m, mark := range marks {
+			if amount, ok := cell.AmountOf(text, mark); ok && amount.Value != 0 {
+				s.columns[i][m].value += amount.Value
+				s.columns[i][m].terms++
+			}
+		}
+	}
+}
+
+func sumsOf(rows []row) *Sums {
+	var sums Sums
+	for _, r := range rows {
+		sums.add(r.cells)
+	}
+	return &sums
+}
+
+// match counts the cells of a row that are their columns' sums. strength says how unlikely that is by chance: 3 below
+// 1 and 2 has the least.
+func (s *Sums) match(r row) (cells, strength int) {
+	for i, text := range r.cells[:min(len(r.cells), len(s.columns))] {
+		for m, mark := range marks {
+			total := s.columns[i][m]
+			amount, ok := cell.AmountOf(text, mark)
+			slack := math.Abs(amount.Value) * 1e-10
+			if amount.Places > 0 && amount.Digits > 3 { // the terms may have been rounded
+				slack += 1.5 * math.Pow10(-amount.Places)
+			}
+			if ok && total.terms > 1 && amount.Value != 0 && math.Abs(total.value-amount.Value) <= slack {
+				cells++
+				strength += amount.Digits + total.terms - 2
+				break
+			}
+		}
+	}
+	return cells, strength
+}
+
+// exceededBy counts the cells of a row that are larger than so many times their columns' sums.
+func (s *Sums) exceededBy(r row, times float64) (cells int) {
+	for i, text := range r.cells[:min(len(r.cells), len(s.columns))] {
+		for m, mark := range marks {
+			amount, ok := cell.AmountOf(text, mark)
+			if total := s.columns[i][m]; ok && total.terms > 0 && math.Abs(amount.Value) > times*math.Abs(total.value) {
+				cells++
+				break
+			}
+		}
+	}
+	return cells
+}
+
+// shape is how a row differs from the records above it.
+type shape struct {
+	labels    []string
+	labelAt   int // the column of the first
+	numbers   int
+	others    int  // dates and booleans
+	holes     int  // cells without a value, in columns that always have one
+	keyed     bool // a number comes first, as a record's id does
+	misplaced bool // a label stands in a column of numbers or dates
+}
+
+// isFiller reports a cell that is blank, or only a dash or the like.
+func isFiller(text string) bool {
+	isSignificant := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	return cell.IsMissingWord(text) || !strings.ContainsFunc(text, isSignificant)
+}
+
+func (r row) lacks(column int) bool { return column >= len(r.cells) || isFiller(r.cells[column]) }
+
+// shapeOf compares a row with the records. typed has an entry for each column.
+func shapeOf(r row, records []row, typed []bool) (s shape) {
+	for i := range typed {
+		switch {
+		case r.lacks(i):
+			s.holes += btoi(isAlwaysFilled(records, i))
+		case r.families[i] == cell.Number, r.families[i] == cell.Figure:
+			s.keyed = s.keyed || s.holes+s.others+len(s.labels) == 0
+			s.numbers++
+		case r.families[i] == cell.Text:
+			if s.labels == nil {
+				s.labelAt = i
+			}
+			s.labels = append(s.labels, r.cells[i])
+			s.misplaced = s.misplaced || typed[i]
+		default:
+			s.others++
+		}
+	}
+	return s
+}
+
+func isAlwaysFilled(records []row, column int) bool {
+	lacking := 0
+	for _, r := range records {
+		lacking += btoi(r.lacks(column))
+	}
+	return 10*lacking < len(records)
+}
+
+// labelled reports whether the row's first text matches.
+func (s shape) labelled(pattern *regexp.Regexp) bool {
+	return len(s.labels) > 0 && len(s.labels[0]) < 200 && pattern.MatchString(s.labels[0])
+}
+
+// saysTotals reports a row whose label calls its numbers totals, whether or not they add up.
+func (s shape) saysTotals() bool {
+	for _, label := range s.labels[min(len(s.labels), 1):] {
+		if !mentionsTotals.MatchString(label) {
+			return false
+		}
+	}
+	return s.numbers > 0 && s.others == 0 && !s.keyed &&
+		(s.labelled(totalsLabel) || s.misplaced && s.labelled(mentionsTotals) || s.holes > 0 && s.labelled(averageLabel))
+}
+
+// isOdd reports a row that has not the shape of a record.
+func (s shape) isOdd() bool { return s.holes > 0 || s.misplaced || s.saysTotals() }
+
+// addsUp reports a row that holds its columns' sums. The more it looks like a record, the surer that must be.
+func (s shape) addsUp(r row, sums *Sums) bool {
+	const beyondChance = 4
+	cells, strength := sums.match(r)
+	switch {
+	case cells == 0:
+		return false
+	case s.labelled(totalsLabel) && !s.keyed, s.labelled(mentionsTotals) && strength > 1:
+		return true
+	case !s.keyed && (s.misplaced || s.holes > 0 && (len(s.labels)+s.others == 0 || s.labelled(mentionsTotals))):
+		return true
+	default:
+		return 2*cells >= s.numbers && strength+2*min(s.holes, 1) >= beyondChance
+	}
+}
+
+// innerTotals finds a row of totals that has records below it, and else returns -1: a subtotal, or a grand total right
+// below the header.
+func innerTotals(rows []row, typed []bool) int {
+	const manyRows = 50
+	from := 0
+	for i, r := range rows {
+		own := shapeOf(r, nil, typed)
+		if own.numbers == 0 || !own.labelled(mentionsTotals) {
+			continue
+		}
+		below := rows[i+1:]
+		sums := sumsOf(rows[from:i])
+		if i == 0 {
+			sums = sumsOf(below)
+		}
+		cells, strength := sums.match(r)
+		isTotal := cells > 0 && (own.saysTotals() || strength > 1) ||
+			i == 0 && own.saysTotals() && len(below) > manyRows && sums.exceededBy(r, 1) == own.numbers
+		if isTotal && hasRecord(below, rows[:i], typed) {
+			return i
+		}
+		from = i + 1
+	}
+	return -1
+}
+
+func hasRecord(rows, above []row, typed []bool) bool {
+	for _, r := range rows[:min(len(rows), tailRows)] {
+		if s := shapeOf(r, above, typed); s.numbers > 0 && !s.isOdd() {
+			return true
+		}
+	}
+	return false
+}
