@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	_ "github.com/duckdb/duckdb-go/v2"
@@ -187,9 +188,12 @@ func (t lakeTarget) checksum(ctx context.Context, table string) (c checksum, err
 	return c, err
 }
 
+// lastingFile matches a table's data, its definition, and a turn that has ended.
+var lastingFile = regexp.MustCompile(`(\.parquet|/_millrace\.table|/_millrace\.turn\.\d*[02468])$`)
+
 func (t lakeTarget) leftovers(ctx context.Context) (keys []string, err error) {
 	note := func(key string) {
-		if !strings.HasPrefix(key, tablePrefix) || !strings.HasSuffix(key, ".parquet") && !strings.HasSuffix(key, "/_millrace.table") {
+		if !strings.HasPrefix(key, tablePrefix) || !lastingFile.MatchString(key) {
 			keys = append(keys, key)
 		}
 	}

@@ -12,6 +12,7 @@ func RunDrift(t *testing.T, newTarget func(*testing.T) Target) {
 	run(t, newTarget, map[string]func(*testing.T, Target){
 		"columns are added and widened": columnsAreAddedAndWidened,
 		"inferred types drift":          inferredTypesDrift,
+		"a full decimal gains places":   fullDecimalGainsPlaces,
 		"other changes fail":            otherChangesFail,
 	})
 }
@@ -152,4 +153,19 @@ func markOutlastsTheComment(t *testing.T, tg Target) {
 	ExpectNotes(t, NewLoad(t, tg, contracts.Append, "a bigint, b int", "SELECT 1, 2").Run(), `added the column "b"`)
 	tg.Expect(t, tg.Pick("SELECT comment FROM system.tables WHERE database = currentDatabase()",
 		"SELECT comment FROM duckdb_tables() WHERE table_name = 't'"), "mine")
+}
+
+// fullDecimalGainsPlaces has the types of PostgreSQL's averages, whose decimals vary from night to night.
+func fullDecimalGainsPlaces(t *testing.T, tg Target) {
+	const third = "0.33333333333333333333"
+	load := func(scale, value string) *Load {
+		return NewLoad(t, tg, contracts.Append, "n decimal(38,"+scale+")", "SELECT '"+value+"'")
+	}
+	load("18", "2.5").Run()
+	ExpectNotes(t, load("20", "1").Run())
+	ExpectNotes(t, load("20", third).Run(), `widened the column "n"`)
+	ExpectNotes(t, load("18", "99999999999999999").Run())
+	_, err := load("24", "0.000033333333333333333333").Try()
+	MustMention(t, err)
+	tg.Expect(t, "SELECT count(*), sum(n) - 99999999999999999 FROM t", "4\t3.83333333333333333333")
 }

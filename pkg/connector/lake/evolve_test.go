@@ -48,3 +48,19 @@ func TestAnotherProgramsTableOnlyGainsColumns(t *testing.T) {
 	connectortest.ExpectNotes(t, longer.Run(), `added the column "note"`)
 	longer.Target.Expect(t, "SELECT n, note FROM t ORDER BY n", "1\t\\N\n2\tx")
 }
+
+func TestDecimalInTextGainsPlacesOnlyIfStoredValuesFit(t *testing.T) {
+	for _, format := range []string{"csv", "jsonl"} {
+		l := newLake(t)
+		load := func(ddl, value string) error {
+			load := l.Load(contracts.Append, ddl, "", "SELECT '"+value+"'")
+			load.Write.Format = format
+			_, err := load.Try()
+			return err
+		}
+		connectortest.Must(t, load("n decimal(38,18)", "1e17"))
+		connectortest.Must(t, load("n decimal(38,20)", "1e-20"))
+		connectortest.MustMention(t, load("n decimal(38,24)", "1e-24"), `"n"`, "decimal(38,24)", "round them")
+		l.Expect("t", "n decimal(38,20)", "100000000000000000.00000000000000000000", "0.00000000000000000001")
+	}
+}

@@ -264,9 +264,11 @@ func TestLostStagedFileKeepsTheOldRows(t *testing.T) {
 	load.Target.Expect(t, "SELECT n FROM t", "1")
 	_, err = l.Read(l.Request(contracts.Read{Path: "t"}), "")
 	connectortest.MustMention(t, err, "part of a write")
-	if notes := l.Load(contracts.Append, "n int", "", "SELECT 3").Run().Notes; len(notes) != 1 {
-		t.Errorf("notes %q", notes)
-	}
+	connectortest.Must(t, load.Discard())
+	_, err = l.Load(contracts.Append, "n int", "", "SELECT 3").Try()
+	connectortest.MustMention(t, err, "unchanged", load.ID, "delete t/_millrace.publishing")
+	connectortest.Must(t, l.Store.Delete(t.Context(), "t/_millrace.publishing"))
+	l.Load(contracts.Append, "n int", "", "SELECT 3").Run()
 	l.Expect("t", "n int", "1", "3")
 }
 

@@ -13,6 +13,7 @@ import (
 // The errors that callers tell apart.
 var (
 	ErrNotFound = errors.New("no such file")
+	ErrExists   = errors.New("the file exists")
 	ErrChanged  = errors.New("the file changed while it was being read; run again once nothing writes to it")
 )
 
@@ -44,6 +45,9 @@ type Store interface {
 	Put(ctx context.Context, key string, r io.Reader, size int64) (Entry, error)
 	// Move stores the local file at path, which the caller must not use again.
 	Move(ctx context.Context, key, path string) (Entry, error)
+	// Create stores a small file, whole and lastingly, or fails with ErrExists. Of several calls for one key at most one
+	// succeeds. One that is cut short may leave a file whose key is this one, a dot and some letters.
+	Create(ctx context.Context, key string, content []byte) error
 	// Rename gives a stored file another key, under which it shows whole and lasts. It fails with
 	// ErrNotFound if there is no such file. One that is cut short may leave the file under both keys.
 	Rename(ctx context.Context, from, to string) error
@@ -56,6 +60,8 @@ type Store interface {
 	// List returns the files under a folder, ordered by key. The folder is "" or ends in a slash. A depth
 	// of 1 leaves out its subfolders.
 	List(ctx context.Context, folder string, depth int) ([]Entry, error)
+	// Names names the files directly in a folder whose names start with the prefix.
+	Names(ctx context.Context, folder, prefix string) ([]string, error)
 	// Subfolders names the folders directly in a folder, which is "" or ends in a slash.
 	Subfolders(ctx context.Context, folder string) ([]string, error)
 	// Delete removes a file, if it is there.

@@ -110,6 +110,9 @@ func (t Table) Changes(load connector.Load, outgrown []string) (changes []Change
 			})
 		case !column.Fixed:
 			to := wider(column.Type, source.Type, load.Timezone)
+			if t.Own && slices.Contains(outgrown, source.Name) && to.Equal(column.Type) {
+				to = finer(column.Type, source.Type)
+			}
 			taken := t.Own && !t.Rigid && to.Equal(source.Type) && !to.Equal(column.Type)
 			if taken || fields(to) > fields(column.Type) || slices.Contains(outgrown, source.Name) {
 				changes = append(changes, Change{Column: column.Name, From: column.Shown, To: to})

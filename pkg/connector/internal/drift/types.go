@@ -63,6 +63,20 @@ func wider(table, rows contracts.Type, timezone string) contracts.Type {
 	return table
 }
 
+// finer gives a decimal that has no digit to spare the rows' decimals, at the cost of whole digits. Nothing is rounded,
+// but the sink must refuse the change if a stored value is too large for it.
+func finer(table, rows contracts.Type) contracts.Type {
+	if table.Kind == contracts.Decimal && rows.Kind == contracts.Decimal && rows.Scale > table.Scale {
+		return contracts.DecimalOf(contracts.MaxPrecision, rows.Scale)
+	}
+	return table
+}
+
+// LosesWholeDigits reports whether a column's change from one type to the other needs its stored values checked.
+func LosesWholeDigits(from, to contracts.Type) bool {
+	return exact(from) && exact(to) && wholeDigits(to) < wholeDigits(from)
+}
+
 // fields counts the fields of all structs in t.
 func fields(t contracts.Type) int {
 	count := len(t.Fields)

@@ -79,13 +79,35 @@ func (s sink) findBlank(ctx context.Context, load connector.Load, t target) (bla
 	return blank, nil
 }
 
-// rewrite stages, in the new columns, each file that stays. It keeps its key, so publishing replaces it in one step.
-func (s sink) rewrite(ctx context.Context, load connector.Load, t target, staged staging, p *publication) error {
+// checkStoredValues refuses to give a decimal more places if a value that stays would then be too large for it.
+func (s sink) checkStoredValues(ctx context.Context, load connector.Load, t target, p publication) error {
+	for _, change := range t.changes {
+		at := t.before.Columns.Index(change.Column)
+		if at < 0 || !drift.LosesWholeDigits(t.before.Columns[at].Type, change.To) {
+			continue
+		}
+		for _, file := range t.kept(p) {
+			if err := s.storedFiles(load, t).CheckCast(ctx, file.Entry, change.Column, change.To); err != nil {
+				return fmt.Errorf("the rows need the column %q as %s; round them, or %s: %w",
+					change.Column, change.To, startAnew, err)
+			}
+		}
+	}
+	return nil
+}
+
+// kept returns the files that a publication neither removes nor adds again.
+func (t target) kept(p publication) []dataFile {
 	gone := map[string]bool{}
 	for _, key := range slices.Concat(p.Remove, p.Add) {
 		gone[key] = true
 	}
-	kept := slices.DeleteFunc(slices.Clone(t.files), func(file dataFile) bool { return gone[file.Key] })
+	return slices.DeleteFunc(slices.Clone(t.files), func(file dataFile) bool { return gone[file.Key] })
+}
+
+// rewrite stages, in the new columns, each file that stays. It keeps its key, so publishing replaces it in one step.
+func (s sink) rewrite(ctx context.Context, load connector.Load, t target, staged staging, p *publication) error {
+	kept := t.kept(*p)
 	for _, file := range kept {
 		if _, own := datafile.RowsInName(file.Key); !own {
 			return fmt.Errorf("widening a column rewrites the table's files, and %s is another program's; move it away, or %s",

@@ -16,9 +16,11 @@ import (
 
 // These are Millrace's own names in a lake. Spark and Hive skip names that start with an underscore.
 const (
-	definitionFile = "_millrace.table"      // in a table that Millrace created
-	publishingFile = "_millrace.publishing" // in a table while part of a write shows
-	stagingPrefix  = "_millrace-staging-"   // at the top of the connection, outside every table
+	ownPrefix      = "_millrace."             // of the files at the top of a table
+	definitionFile = ownPrefix + "table"      // in a table that Millrace created
+	publishingFile = ownPrefix + "publishing" // in a table while part of a write shows
+	turnPrefix     = ownPrefix + "turn."      // in a table that Millrace has written to
+	stagingPrefix  = "_millrace-staging-"     // at the top of the connection, outside every table
 )
 
 // Format is the table format of Hive folders.

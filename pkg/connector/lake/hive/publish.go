@@ -1,23 +1,23 @@
 package hive
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"strconv"
-	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
-	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/parallel"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/place"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
-// publication is decided once, by Seal, so that every attempt at publishing does the same. Each staged
-// file can be renamed only once and each key to remove is never used again, so any step may be repeated.
+// publication is the plan of a publish, so that every attempt at it does the same. Each staged file can be renamed
+// only once and each key to remove is never used again, so any step may be repeated.
 type publication struct {
 	Version   int                    `json:"format"`
 	Folder    string                 `json:"folder"`
@@ -25,9 +25,21 @@ type publication struct {
 	Add       []string               `json:"add"`                 // the key for each staged file
 	Remove    []string               `json:"remove"`
 	Outcome   contracts.WriteOutcome `json:"outcome"`
+	// Base is the table's latest turn when the plan was made. The plan is good for the next turn only.
+	Base int64 `json:"base,omitempty"`
+	// Definition is the fingerprint of the table's definition at that time.
+	Definition string `json:"definition,omitempty"`
+	// Files is the attempt that staged the files, if that is not the one that made the plan.
+	Files string `json:"files,omitempty"`
 }
 
-// receipt marks a load's publishing as begun, in the table, or as ended, in the staging folder.
+// filesIn returns where the files are of the publication that lies in a staging.
+func (p publication) filesIn(staged staging) staging {
+	return staging{load: staged.load, attempt: cmp.Or(p.Files, staged.attempt)}
+}
+
+// receipt marks a load's publishing as begun, in the table, or as ended, in the staging folder. The latter is the
+// publication under another name.
 type receipt struct {
 	Version int                    `json:"format"`
 	Load    string                 `json:"load"`
@@ -43,77 +55,105 @@ func (s staging) publication() string    { return s.key("publication") }
 func (s staging) receipt() string        { return s.load + "/receipt" }
 
 func (s sink) Publish(
-	ctx context.Context, load connector.Load, state connector.State, _ []connector.Part,
+	ctx context.Context, load connector.Load, state connector.State, parts []connector.Part,
 ) (outcome contracts.WriteOutcome, err error) {
 	var winner sealed
 	if err := json.Unmarshal(state, &winner); err != nil {
 		return outcome, err
 	}
-	staged := staging{load: stagingFolder(load), attempt: winner.Attempt}
-	if ended, err := getRecord[receipt](ctx, s, staged.receipt()); !errors.Is(err, objectstore.ErrNotFound) {
-		return ended.Outcome, inTable(load, err)
+	folder, err := place.TableFolder(load.Write.Path)
+	if err != nil {
+		return outcome, err
 	}
-	p, err := getRecord[publication](ctx, s, staged.publication())
-	if err == nil {
-		err = s.publish(ctx, staged, p)
+	p := publisher{
+		finisher: finisher{sink: s, folder: folder, load: load.ID},
+		sealed:   staging{load: stagingFolder(load), attempt: winner.Attempt},
 	}
-	if errors.Is(err, objectstore.ErrNotFound) {
-		err = fmt.Errorf("a staged file is gone; leave the folders named %s* alone while a job runs: %w", stagingPrefix, err)
-	}
-	if err == nil {
-		ended := receipt{Version: contracts.Format, Load: load.ID, Outcome: p.Outcome}
-		err = putRecord(ctx, s.store, staged.receipt(), ended, load.Scratch)
-	}
-	return p.Outcome, inTable(load, err)
+	outcome, err = p.publish(ctx, load, parts)
+	return outcome, inTable(load, err)
 }
 
-func (s sink) publish(ctx context.Context, staged staging, p publication) error {
-	if p.Outcome.Created {
-		if err := s.show(ctx, staged.key(definitionFile), p.Folder+definitionFile); err != nil {
-			return err
-		}
-	}
-	err := s.store.Rename(ctx, staged.key(publishingFile), p.Folder+publishingFile)
-	if err != nil && !errors.Is(err, objectstore.ErrNotFound) {
-		return err
-	}
-	if p.Redefines && !p.Outcome.Created {
-		if err := s.show(ctx, staged.key(definitionFile), p.Folder+definitionFile); err != nil {
-			return err
-		}
-	}
-	err = parallel.Each(ctx, len(p.Add), parallel.StoreCalls, func(ctx context.Context, i int) error {
-		return s.show(ctx, staged.file(i), p.Add[i])
-	})
-	if err != nil {
-		return err
-	}
-	err = parallel.Each(ctx, len(p.Remove), parallel.StoreCalls, func(ctx context.Context, i int) error {
-		return s.store.Delete(ctx, p.Remove[i])
-	})
-	if err != nil {
-		return err
-	}
-	s.removeEmptyFolders(p)
-	return s.store.Delete(ctx, p.Folder+publishingFile)
+// publisher is one call of Publish.
+type publisher struct {
+	finisher
+	sealed staging
 }
 
-// show renames a staged file into the table, unless an earlier attempt has.
-func (s sink) show(ctx context.Context, from, to string) error {
-	err := s.store.Rename(ctx, from, to)
-	if errors.Is(err, objectstore.ErrNotFound) {
-		_, err = s.store.Stat(ctx, to)
+// publish goes round until the load has a receipt. Each round finishes what has begun, and then either takes the next
+// turn or, if another load has published since the plan was made, plans again.
+func (p publisher) publish(
+	ctx context.Context, load connector.Load, parts []connector.Part,
+) (outcome contracts.WriteOutcome, err error) {
+	var plan publication
+	planned := p.sealed
+	for round := 0; ctx.Err() == nil; round++ {
+		seen, blocked := p.finishAll(ctx)
+		if blocked != nil && !errors.Is(blocked, errOthersPublish) {
+			return outcome, retryIfOvertaken(blocked)
+		}
+		// The order matters. A turn that publishes the load removes this before it ends, so if this is there after the
+		// turns were seen, none of them published the load. The receipt cannot show that, since Discard removes it.
+		first, missing := getRecord[publication](ctx, p.sink, p.sealed.publication())
+		ended, err := getRecord[receipt](ctx, p.sink, p.sealed.receipt())
+		switch {
+		case !errors.Is(err, objectstore.ErrNotFound):
+			return ended.Outcome, retryIfOvertaken(err)
+		case errors.Is(missing, objectstore.ErrNotFound):
+			return outcome, fmt.Errorf("%w; leave the folders named %s* alone while a job runs: %w",
+				errStagingLost, stagingPrefix, missing)
+		case missing != nil:
+			return outcome, missing
+		case blocked != nil:
+			return outcome, fmt.Errorf("%w, as %w", connector.ErrUnchanged, blocked)
+		case round == 0:
+			plan = first
+		}
+		if plan.Base == seen.latest {
+			next := turn{
+				Version: contracts.Format, Load: load.ID, Folder: p.folder, Plan: planned.attempt, Sealed: p.sealed.attempt,
+			}
+			if err := p.offerTurn(ctx, p.folder, seen, next); err != nil {
+				return outcome, err
+			}
+			continue
+		}
+		plan.Files = plan.filesIn(planned).attempt
+		planned.attempt = fmt.Sprint(load.Attempt, "r", round)
+		if plan, err = p.planAgain(ctx, load, planned, plan, parts); err != nil {
+			return outcome, fmt.Errorf("%w, as it was written to meanwhile: %w", connector.ErrUnchanged, retryIfOvertaken(err))
+		}
+	}
+	return outcome, context.Cause(ctx)
+}
+
+// planAgain stages a plan for the table as another load has left it. It keeps the files if the columns are the same.
+func (s sink) planAgain(
+	ctx context.Context, load connector.Load, staged staging, p publication, parts []connector.Part,
+) (_ publication, err error) {
+	load.Attempt = staged.attempt
+	if load.Scratch, err = os.MkdirTemp(load.Scratch, "plan-"); err != nil {
+		return p, err
+	}
+	defer func() { _ = os.RemoveAll(load.Scratch) }()
+	t, err := s.survey(ctx, load)
+	if err != nil {
+		return p, err
+	}
+	if p.Redefines || t.missing || len(t.changes) > 0 || len(parts) == 0 || p.Definition != t.before.fingerprint() {
+		return s.seal(ctx, load, t, parts)
+	}
+	if err := s.planRemovals(ctx, load, t, &p); err != nil {
+		return p, err
+	}
+	return p, s.storePlan(ctx, load, staged, t, p)
+}
+
+// retryIfOvertaken asks for another attempt if a file went or changed after it was listed, as another load's publish
+// makes files do.
+func retryIfOvertaken(err error) error {
+	overtaken := errors.Is(err, objectstore.ErrNotFound) || errors.Is(err, objectstore.ErrChanged)
+	if overtaken && !errors.Is(err, errStagingLost) {
+		return retryable.Mark(err)
 	}
 	return err
-}
-
-// removeEmptyFolders drops the partitions that have no file left, which S3 does by itself.
-func (s sink) removeEmptyFolders(p publication) {
-	for _, key := range p.Remove {
-		for folder := path.Dir(key); strings.HasPrefix(folder, p.Folder); folder = path.Dir(folder) {
-			if local := s.store.Path(objectstore.Entry{Key: folder}); local == "" || os.Remove(local) != nil {
-				break
-			}
-		}
-	}
 }

@@ -131,12 +131,14 @@ func (t *table) findDefinition(ctx context.Context, objects objectstore.Objects)
 
 // refuseUnfinished refuses a file's table while a write is published in it.
 func refuseUnfinished(ctx context.Context, objects objectstore.Objects, file foundFile) error {
-	flag, found, err := inTableOf(ctx, objects, file.Object, publishingFile)
-	if !found {
+	folder := strings.TrimPrefix(tableOf(file.Object.Key)+"/", "./")
+	names, err := objects.NamesBeside(ctx, file.Object, folder, ownPrefix)
+	seen := turnsAmong(names)
+	if err != nil || !seen.busy() {
 		return err
 	}
 	return retryable.Mark(fmt.Errorf("the table %s shows part of a write; read it once that is published, "+
-		"or if that run has failed, run it again or delete %s", tableOf(file.Name), flag.Key))
+		"or if that run has ended, write to the table, which finishes it first", tableOf(file.Name)))
 }
 
 // refuseLogged keeps a Delta table's old versions from being read as rows.

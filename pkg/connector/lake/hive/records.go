@@ -13,7 +13,7 @@ import (
 )
 
 // readRecord reads one of Millrace's own small files.
-func readRecord[T definition | publication | receipt](
+func readRecord[T definition | publication | receipt | turn](
 	ctx context.Context, objects objectstore.Objects, object contracts.Object,
 ) (record T, err error) {
 	stored, err := objects.Open(ctx, object, 0, object.Size)
@@ -38,16 +38,21 @@ func getRecord[T publication | receipt](ctx context.Context, s sink, key string)
 	return readRecord[T](ctx, s.objects(), objectstore.ObjectOf(entry))
 }
 
+func encodeRecord[T definition | publication | receipt | turn](record T) ([]byte, error) {
+	data, err := json.MarshalIndent(record, "", " ")
+	return append(data, '\n'), err
+}
+
 // putRecord stores one of Millrace's own small files, with permissions that let the table's readers read it too.
 func putRecord[T definition | publication | receipt](
 	ctx context.Context, holder objectstore.Store, key string, record T, scratch string,
 ) error {
-	data, err := json.MarshalIndent(record, "", " ")
+	data, err := encodeRecord(record)
 	if err != nil {
 		return err
 	}
 	local := scratch + "/record"
-	if err := os.WriteFile(local, append(data, '\n'), 0o644); err != nil {
+	if err := os.WriteFile(local, data, 0o644); err != nil {
 		return err
 	}
 	_, err = holder.Move(ctx, key, local)

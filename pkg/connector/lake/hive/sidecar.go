@@ -113,9 +113,8 @@ func (s sidecar) Delete(ctx context.Context, names ...string) error {
 
 // listing is a table's files, as the sidecar needs them.
 type listing struct {
-	data       []objectstore.Entry
-	defined    bool
-	unfinished bool
+	data    []objectstore.Entry
+	defined bool
 }
 
 func (s sidecar) list(ctx context.Context) (found listing, err error) {
@@ -128,7 +127,7 @@ func (s sidecar) list(ctx context.Context) (found listing, err error) {
 		return found, err
 	}
 	stored, data, err := t.classify(entries)
-	return listing{data: data, defined: stored != nil, unfinished: t.unfinished}, inTable(s.load, err)
+	return listing{data: data, defined: stored != nil}, inTable(s.load, err)
 }
 
 // Contents takes the rows of a file from its name. Another program's file counts as one row.
@@ -152,15 +151,23 @@ func isOfLoad(file objectstore.Entry, load string) bool {
 	return strings.Contains(path.Base(file.Key), "-"+tag+"-")
 }
 
+// Published first finishes a publish that has begun, since the next write would.
 func (s sidecar) Published(ctx context.Context, load string) (connector.Publication, error) {
+	folder, err := place.TableFolder(s.load.Write.Path)
+	if err != nil {
+		return connector.InDoubt, err
+	}
+	if _, err := (finisher{sink: sink{store: s.store}, folder: folder, load: s.load.ID}).finishAll(ctx); err != nil {
+		return connector.InDoubt, inTable(s.load, retryIfOvertaken(err))
+	}
 	found, err := s.list(ctx)
-	if err != nil || found.unfinished {
+	if err != nil {
 		return connector.InDoubt, err
 	}
 	if !slices.ContainsFunc(found.data, func(file objectstore.Entry) bool { return isOfLoad(file, load) }) {
 		return connector.Unpublished, nil
 	}
-	// Its files alone prove nothing, as a later write clears the flag of one that stopped halfway.
+	// Its files alone prove nothing, as a user may have deleted the flag of a publish that stopped halfway.
 	_, err = s.store.Stat(ctx, staging{load: stagingPrefix + load}.receipt())
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return connector.InDoubt, nil

@@ -3,9 +3,11 @@ package hive
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
@@ -40,12 +42,11 @@ func inTable(load connector.Load, err error) error {
 }
 
 func (s sink) Prepare(ctx context.Context, load connector.Load) (connector.State, error) {
-
 	t, err := s.survey(ctx, load)
 	if err == nil {
 		err = load.CheckTarget(t.missing)
 	}
-	return connector.State("{}"), inTable(load, err)
+	return connector.State("{}"), inTable(load, retryIfOvertaken(err))
 }
 
 // Stage leaves the chunk where it is. Files cut by chunk would be small, and would have to be written twice.
@@ -56,25 +57,43 @@ func (sink) Stage(ctx context.Context, _ connector.Load, _ connector.State, _ co
 func (s sink) Seal(
 	ctx context.Context, load connector.Load, _ connector.State, parts []connector.Part,
 ) (connector.State, error) {
-	if err := s.seal(ctx, load, parts); err != nil {
-		return nil, inTable(load, err)
+	t, err := s.survey(ctx, load)
+	if err == nil {
+		_, err = s.seal(ctx, load, t, parts)
+	}
+	if err != nil {
+		return nil, inTable(load, retryIfOvertaken(err))
 	}
 	return json.Marshal(sealed{Attempt: load.Attempt})
 }
 
-func (s sink) seal(ctx context.Context, load connector.Load, parts []connector.Part) error {
-	t, err := s.survey(ctx, load)
-	if err != nil {
-		return err
-	}
+func (s sink) seal(
+	ctx context.Context, load connector.Load, t target, parts []connector.Part,
+) (p publication, err error) {
 	written, err := s.encode(ctx, load, &t, parts)
 	if err != nil {
-		return err
+		return p, err
 	}
-	p, err := s.plan(ctx, load, t, written)
-	if err != nil {
-		return err
+	if p, err = s.plan(ctx, load, t, written); err != nil {
+		return p, err
 	}
+	if err := s.checkStoredValues(ctx, load, t, p); err != nil {
+		return p, err
+	}
+	staged := staging{load: stagingFolder(load), attempt: load.Attempt}
+	if err := s.stage(ctx, load, staged, t, written); err != nil {
+		return p, err
+	}
+	if t.outdatesFiles() {
+		if err := s.rewrite(ctx, load, t, staged, &p); err != nil {
+			return p, err
+		}
+	}
+	return p, s.storePlan(ctx, load, staged, t, p)
+}
+
+// storePlan stages a publication, and fails unless the folders that it touches are safe to write to.
+func (s sink) storePlan(ctx context.Context, load connector.Load, staged staging, t target, p publication) error {
 	var folders []string
 	for _, key := range p.Add {
 		folders = append(folders, path.Dir(key))
@@ -84,15 +103,6 @@ func (s sink) seal(ctx context.Context, load connector.Load, parts []connector.P
 	}
 	if err := place.CheckLinks(s.store, folders); err != nil {
 		return err
-	}
-	staged := staging{load: stagingFolder(load), attempt: load.Attempt}
-	if err := s.stage(ctx, load, staged, t, written); err != nil {
-		return err
-	}
-	if t.outdatesFiles() {
-		if err := s.rewrite(ctx, load, t, staged, &p); err != nil {
-			return err
-		}
 	}
 	if err := putRecord(ctx, s.store, staged.publication(), p, load.Scratch); err != nil {
 		return err
@@ -131,26 +141,19 @@ func (s sink) plan(
 	ctx context.Context, load connector.Load, t target, written []datafile.File,
 ) (p publication, err error) {
 	p = publication{
-		Version: contracts.Format, Folder: t.folder, Redefines: t.redefines(),
+		Version: contracts.Format, Folder: t.folder, Redefines: t.redefines(), Definition: t.before.fingerprint(),
 		Outcome: contracts.WriteOutcome{Created: t.missing},
 	}
-	counts, partitions := map[string]int{}, map[string]bool{}
+	counts := map[string]int{}
 	for _, file := range written {
 		name := datafile.FileName(load.ID, counts[file.Partition], file.Rows, t.fileFormat())
 		p.Add = append(p.Add, t.folder+file.Partition+name)
 		p.Outcome.Added += file.Rows
 		counts[file.Partition]++
-		partitions[file.Partition] = true
 	}
-	if p.Remove, p.Outcome.Removed, err = s.replaced(ctx, load, t, partitions); err != nil {
+	if err := s.planRemovals(ctx, load, t, &p); err != nil {
 		return p, err
 	}
-	// A repeat after publishing finds the load's own files, which have the same names.
-	added := slices.Sorted(slices.Values(p.Add))
-	p.Remove = slices.DeleteFunc(p.Remove, func(key string) bool {
-		_, found := slices.BinarySearch(added, key)
-		return found
-	})
 	for _, change := range t.changes {
 		p.Outcome.Notes = append(p.Outcome.Notes, change.Note(change.To.String()))
 	}
@@ -159,11 +162,25 @@ func (s sink) plan(
 			"the older files stay as they are, so read the table with mergeSchema in Spark, or union_by_name in DuckDB")
 	}
 	p.Outcome.Notes = append(p.Outcome.Notes, t.guessedAsNumbers(written)...)
-	if t.unfinished && load.Write.Mode != contracts.Overwrite {
-		p.Outcome.Notes = append(p.Outcome.Notes,
-			"an earlier write to this table failed while it was published, so part of it may show")
-	}
 	return p, nil
+}
+
+// planRemovals makes a publication that knows its new files fit the table as it was surveyed.
+func (s sink) planRemovals(ctx context.Context, load connector.Load, t target, p *publication) (err error) {
+	p.Base = t.turn
+	partitions := map[string]bool{}
+	for _, key := range p.Add {
+		folder, _ := path.Split(strings.TrimPrefix(key, t.folder))
+		partitions[folder] = true
+	}
+	p.Remove, p.Outcome.Removed, err = s.replaced(ctx, load, t, partitions)
+	// A repeat after publishing finds the load's own files, which have the same names.
+	added := slices.Sorted(slices.Values(p.Add))
+	p.Remove = slices.DeleteFunc(p.Remove, func(key string) bool {
+		_, found := slices.BinarySearch(added, key)
+		return found
+	})
+	return err
 }
 
 // stage stores all that publishing will rename into the table.
@@ -183,7 +200,21 @@ func (s sink) stage(ctx context.Context, load connector.Load, staged staging, t 
 	})
 }
 
+// Discard first finishes a publish of the load that has begun, which nobody could do without the staging.
 func (s sink) Discard(ctx context.Context, load connector.Load) error {
+	attempts, err := s.store.Subfolders(ctx, stagingFolder(load)+"/")
+	if err != nil {
+		return err
+	}
+	if len(attempts) > 0 {
+		folder, err := place.TableFolder(load.Write.Path)
+		if err == nil {
+			_, err = finisher{sink: s, folder: folder, load: load.ID, onlyOwn: true}.finishAll(ctx)
+		}
+		if err != nil && !errors.Is(err, errStagingLost) {
+			return inTable(load, err)
+		}
+	}
 	return s.store.DeleteFolder(ctx, stagingFolder(load))
 }
 

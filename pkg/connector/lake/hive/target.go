@@ -28,7 +28,7 @@ type target struct {
 	folder     string
 	zone       *time.Location
 	missing    bool
-	unfinished bool // an earlier write failed while it was published
+	turn       int64 // after which the table was as it is described here
 	files      []dataFile
 	fit        *fit.Plan
 }
@@ -46,6 +46,11 @@ func (s sink) survey(ctx context.Context, load connector.Load) (t target, err er
 	if err := s.checkPlace(ctx, t.folder); err != nil {
 		return t, err
 	}
+	seen, err := s.lookAtTurns(ctx, t.folder) // before the files, so that any later publish outdates the survey
+	if err != nil {
+		return t, err
+	}
+	t.turn = seen.base()
 	entries, err := s.store.List(ctx, t.folder, objectstore.AnyDepth)
 	if err != nil {
 		return t, err
@@ -96,8 +101,6 @@ func (t *target) classify(
 		switch {
 		case name == definitionFile:
 			stored = &entry
-		case name == publishingFile:
-			t.unfinished = true
 		case path.Base(name) == definitionFile:
 			return nil, nil, holdsAnother(entry.Key)
 		case slices.Contains(logFolders, top):

@@ -3,6 +3,7 @@ package laketest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync/atomic"
@@ -26,9 +27,18 @@ type faultyStore struct {
 	diesAt  int64 // the number of the point, from 1
 	points  atomic.Int64
 	refuses func(key string) bool
+	// At the point freezesAt the process calls freeze, and then goes on.
+	freezesAt int64
+	freeze    func()
 }
 
-func (f *faultyStore) dies() bool { return f.points.Add(1) >= f.diesAt && f.diesAt > 0 }
+func (f *faultyStore) dies() bool {
+	point := f.points.Add(1)
+	if point == f.freezesAt {
+		f.freeze()
+	}
+	return point >= f.diesAt && f.diesAt > 0
+}
 
 func through[T any](f *faultyStore, key string, call func() (T, error)) (result T, err error) {
 	if f.dies() || f.refuses != nil && f.refuses(key) {
@@ -51,6 +61,15 @@ func (f *faultyStore) Open(ctx context.Context, entry objectstore.Entry, offset,
 
 func (f *faultyStore) List(ctx context.Context, folder string, depth int) ([]objectstore.Entry, error) {
 	return through(f, folder, func() ([]objectstore.Entry, error) { return f.Store.List(ctx, folder, depth) })
+}
+
+func (f *faultyStore) Names(ctx context.Context, folder, prefix string) ([]string, error) {
+	return through(f, folder, func() ([]string, error) { return f.Store.Names(ctx, folder, prefix) })
+}
+
+func (f *faultyStore) Create(ctx context.Context, key string, content []byte) error {
+	_, err := through(f, key, func() (bool, error) { return true, f.Store.Create(ctx, key, content) })
+	return err
 }
 
 func (f *faultyStore) Move(ctx context.Context, key, path string) (objectstore.Entry, error) {
@@ -93,27 +112,32 @@ func eachCallFailsInTurn(t *testing.T, l Lake) {
 		{contracts.OverwritePartitions, contracts.WriteOutcome{Added: 2, Removed: 1}, []string{"1|a", "3|b", "4|c"}},
 	} {
 		l.must(l.Store.DeleteFolder(t.Context(), "t"))
-		old := map[string]string{}
 		if !c.outcome.Created {
 			l.Load(contracts.Append, faultColumns, "k", "VALUES (1, 'a'), (2, 'b')").Run()
 		}
-		for _, key := range l.Keys("") {
-			old[key] = l.Get(key)
-		}
+		old := l.DataKeys()
 		load := l.Load(c.mode, faultColumns, "k", "VALUES (3, 'b'), (4, 'c')")
 		sealWhileDying(l, load)
-		sealed := map[string]string{}
-		for _, key := range l.Keys("") {
-			sealed[key] = l.Get(key)
+		sealed := contents(l)
+		// Many points leave the same files, which need reading only once.
+		checked := map[string]bool{}
+		isNew := func(stage string) bool {
+			state := fmt.Sprint(stage, l.Keys("t/"))
+			defer func() { checked[state] = true }()
+			return !checked[state]
 		}
 		for point := int64(1); ; point++ {
 			restore(l, sealed)
 			err := whileDying(l, load, point, func() error { _, err := load.Publish(); return err })
-			checkHalfPublished(l, old, c.want)
+			if isNew("interrupted") {
+				checkHalfPublished(l, old, c.want)
+			}
 			outcome, repeatErr := load.Publish()
 			l.must(repeatErr)
 			connectortest.ExpectOutcome(t, outcome, c.outcome)
-			l.Expect("t", faultColumns, c.want...)
+			if isNew("repeated") {
+				l.Expect("t", faultColumns, c.want...)
+			}
 			if err == nil {
 				if point < 10 {
 					t.Fatalf("publishing passed only %d points", point)
@@ -148,6 +172,14 @@ func sealWhileDying(l Lake, load *connectortest.Load) {
 	}
 }
 
+func contents(l Lake) map[string]string {
+	all := map[string]string{}
+	for _, key := range l.Keys("") {
+		all[key] = l.Get(key)
+	}
+	return all
+}
+
 func restore(l Lake, contents map[string]string) {
 	present := l.Keys("")
 	for _, key := range present {
@@ -163,12 +195,12 @@ func restore(l Lake, contents map[string]string) {
 }
 
 // checkHalfPublished wants no old file gone before both new ones are there, and no mixture read.
-func checkHalfPublished(l Lake, old map[string]string, whole []string) {
+func checkHalfPublished(l Lake, old, whole []string) {
 	var kept, added int
-	for _, key := range l.Keys("t/") {
-		if _, found := old[key]; found {
+	for _, key := range l.DataKeys() {
+		if slices.Contains(old, key) {
 			kept++
-		} else if key[len("t/")] != '_' {
+		} else {
 			added++
 		}
 	}

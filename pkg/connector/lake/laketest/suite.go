@@ -28,6 +28,11 @@ func Run(t *testing.T, newStore func(*testing.T) objectstore.Store) {
 		"any writes read back":               anyWritesReadBack,
 		"each call fails in turn":            eachCallFailsInTurn,
 		"publishers overlap":                 publishersOverlap,
+		"loads sealed together take turns":   loadsSealedTogetherTakeTurns,
+		"many loads publish at once":         manyLoadsPublishAtOnce,
+		"the next finishes a killed publish": killedPublishIsFinishedByTheNext,
+		"a frozen publisher does no harm":    frozenPublisherDoesNoHarm,
+		"discard finishes what has begun":    discardFinishesWhatHasBegun,
 	}
 	for _, name := range slices.Sorted(maps.Keys(cases)) {
 		t.Run(name, func(t *testing.T) { cases[name](t, Lake{t, newStore(t)}) })

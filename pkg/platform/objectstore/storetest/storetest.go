@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/iotest"
 
@@ -28,6 +29,7 @@ func Run(t *testing.T, subject objectstore.Store) {
 		"folders":      suite.folders,
 		"moves":        suite.moves,
 		"renames":      suite.renames,
+		"creates":      suite.creates,
 		"long streams": suite.longStreams,
 	} {
 		t.Run(name, func(t *testing.T) { check(suite{T: t, Store: subject}) })
@@ -152,4 +154,29 @@ func (s suite) renames() {
 		s.Fatal(err)
 	}
 	s.expect(entry, 0, "renamed")
+}
+
+func (s suite) creates() {
+	s.put("creates/other", "")
+	s.put("creates/turn.2/below", "")
+	results := make([]error, 8)
+	var rivals sync.WaitGroup
+	for i := range results {
+		rivals.Go(func() { results[i] = s.Create(s.Context(), "creates/turn.1", []byte{'a' + byte(i)}) })
+	}
+	rivals.Wait()
+	winner := slices.Index(results, nil)
+	for i, err := range results {
+		if winner < 0 || i != winner && !errors.Is(err, objectstore.ErrExists) {
+			s.Fatalf("the rivals got %v, want one success", results)
+		}
+	}
+	entry, err := s.Stat(s.Context(), "creates/turn.1")
+	if err != nil {
+		s.Fatal(err)
+	}
+	s.expect(entry, 0, string([]byte{'a' + byte(winner)}))
+	if names, err := s.Names(s.Context(), "creates/", "turn."); err != nil || !slices.Equal(names, []string{"turn.1"}) {
+		s.Errorf("got the names %q, %v", names, err)
+	}
 }

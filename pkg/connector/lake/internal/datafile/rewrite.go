@@ -39,6 +39,15 @@ func (s Stored) BlankColumns(ctx context.Context, file objectstore.Entry, names 
 	return blank, err
 }
 
+// CheckCast fails unless every value that a file has in the column can be cast to the type.
+func (s Stored) CheckCast(ctx context.Context, file objectstore.Entry, name string, to contracts.Type) error {
+	return s.read(ctx, file, func(session *duck.Session, rows string) error {
+		value := positional(s.Columns.Index(name))
+		_, err := session.ExecContext(ctx, fmt.Sprintf("SELECT max(CAST(%s AS %s)) FROM %s", value, duck.TypeName(to), rows))
+		return duck.WithoutExcerpt(err)
+	})
+}
+
 // Rewrite copies a file that Millrace wrote into the new columns, which start with the old ones. Those that are new or
 // blank become NULL. It returns the path of the copy, which the next call overwrites.
 func (s Stored) Rewrite(

@@ -1,0 +1,238 @@
+package hive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/parallel"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+)
+
+// unreachableWait is how long a publish that a load cannot finish is taken to be under way.
+const unreachableWait = 5 * time.Minute
+
+var (
+	// errOthersPublish marks a failure to finish the publish of another load.
+	errOthersPublish = errors.New("an earlier write to it is not fully published")
+	errStagingLost   = errors.New("a staged file is gone")
+)
+
+// finisher completes the publishes that have begun in a table, on behalf of one load.
+type finisher struct {
+	sink
+	folder  string
+	load    string
+	onlyOwn bool // leave the publishes of other loads alone
+}
+
+// finishAll returns the table's turns at a moment when no publish was left to finish.
+func (f finisher) finishAll(ctx context.Context) (turns, error) {
+	seen, err := f.lookAtTurns(ctx, f.folder)
+	for err == nil && seen.busy() {
+		load, failure := f.advance(ctx, seen)
+		if failure == nil && f.onlyOwn && load != f.load {
+			return seen, nil
+		}
+		before := seen
+		seen, err = f.lookAtTurns(ctx, f.folder)
+		// A failure means nothing if another process has got further meanwhile.
+		if failure != nil && (err != nil || seen.latest == before.latest && seen.busy()) {
+			return seen, failure
+		}
+	}
+	if err != nil {
+		return seen, err
+	}
+	return seen, f.removeStaleTurns(ctx, f.folder, seen)
+}
+
+// advance ends the open turn, or opens one for a publish that has only the flag. It returns whose publish that is.
+func (f finisher) advance(ctx context.Context, seen turns) (load string, err error) {
+	key := f.folder + publishingFile
+	if seen.open() {
+		key = f.folder + turnName(seen.latest)
+	}
+	entry, err := f.store.Stat(ctx, key)
+	if err != nil {
+		return "", err
+	}
+	begun, err := readRecord[turn](ctx, f.objects(), objectstore.ObjectOf(entry))
+	if err != nil || f.onlyOwn && begun.Load != f.load {
+		return begun.Load, err
+	}
+	if seen.open() {
+		err = f.finish(ctx, seen, begun, entry.Modified)
+	} else {
+		err = f.adoptFlag(ctx, seen, begun.Load)
+	}
+	switch {
+	case err == nil:
+	case begun.Load != f.load:
+		err = fmt.Errorf("%w (the load %s): %w", errOthersPublish, begun.Load, err)
+	case !errors.Is(err, errStagingLost):
+		err = fmt.Errorf("%w; once that is put right, the next write to the table finishes this one first", err)
+	}
+	return begun.Load, err
+}
+
+// finish carries out the open turn's plan, and ends the turn. Any number of processes may do so at once.
+func (f finisher) finish(ctx context.Context, seen turns, begun turn, since time.Time) error {
+	root, reachable := strings.CutSuffix("/"+f.folder, "/"+begun.Folder)
+	if !reachable {
+		err := fmt.Errorf("its files lie outside this connection; let its run end, "+
+			"or write to the table once through a connection in which it is %s", begun.Folder)
+		if time.Since(since) < unreachableWait {
+			return retryable.Mark(err)
+		}
+		return err
+	}
+	root = strings.TrimPrefix(root+"/", "/")
+	staged := staging{load: root + stagingPrefix + begun.Load, attempt: begun.Plan}
+	failure := f.carryOut(ctx, root, staged)
+	if failure != nil && !errors.Is(failure, objectstore.ErrNotFound) {
+		return failure
+	}
+	now, err := f.lookAtTurns(ctx, f.folder)
+	if err != nil || now.latest != seen.latest {
+		return err
+	}
+	// Without the flag, either nothing of the load shows, or a user has accepted the table as it is.
+	if failure != nil && now.flagged {
+		return f.lost(failure)
+	}
+	staged.attempt = begun.Sealed
+	if err := f.store.Delete(ctx, staged.publication()); err != nil {
+		return err
+	}
+	if err := f.store.Delete(ctx, f.folder+publishingFile); err != nil {
+		return err
+	}
+	return f.offerTurn(ctx, f.folder, seen, begun)
+}
+
+func (f finisher) lost(cause error) error {
+	return fmt.Errorf("%w, so the table may show part of that write (%w); let its run end if it is still going, "+
+		"or else delete %s and load the table anew", errStagingLost, cause, f.folder+publishingFile)
+}
+
+// carryOut does all that a publication says, and then turns it into the load's receipt. The root is the top of the
+// load's connection.
+func (s sink) carryOut(ctx context.Context, root string, staged staging) error {
+	p, err := getRecord[publication](ctx, s, staged.publication())
+	if errors.Is(err, objectstore.ErrNotFound) {
+		_, err = s.store.Stat(ctx, staged.receipt())
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.apply(ctx, root, p.filesIn(staged), p); err != nil {
+		return err
+	}
+	return s.show(ctx, staged.publication(), staged.receipt())
+}
+
+func (s sink) apply(ctx context.Context, root string, staged staging, p publication) error {
+	folder := root + p.Folder
+	if p.Outcome.Created {
+		if err := s.show(ctx, staged.key(definitionFile), folder+definitionFile); err != nil {
+			return err
+		}
+	}
+	err := s.store.Rename(ctx, staged.key(publishingFile), folder+publishingFile)
+	if err != nil && !errors.Is(err, objectstore.ErrNotFound) {
+		return err
+	}
+	if p.Redefines && !p.Outcome.Created {
+		if err := s.show(ctx, staged.key(definitionFile), folder+definitionFile); err != nil {
+			return err
+		}
+	}
+	err = parallel.Each(ctx, len(p.Add), parallel.StoreCalls, func(ctx context.Context, i int) error {
+		return s.show(ctx, staged.file(i), root+p.Add[i])
+	})
+	if err != nil {
+		return err
+	}
+	err = parallel.Each(ctx, len(p.Remove), parallel.StoreCalls, func(ctx context.Context, i int) error {
+		return s.store.Delete(ctx, root+p.Remove[i])
+	})
+	if err != nil {
+		return err
+	}
+	for _, key := range p.Remove {
+		s.removeEmptyFolders(folder, root+key)
+	}
+	return nil
+}
+
+// show renames a staged file, unless an earlier attempt has.
+func (s sink) show(ctx context.Context, from, to string) error {
+	err := s.store.Rename(ctx, from, to)
+	if !errors.Is(err, objectstore.ErrNotFound) {
+		return err
+	}
+	// What was missing may be the new folder, which a late publisher removed because it was empty.
+	if _, statErr := s.store.Stat(ctx, from); !errors.Is(statErr, objectstore.ErrNotFound) {
+		return retryable.Mark(fmt.Errorf("%s could not be renamed: %s", from, err.Error()))
+	}
+	_, err = s.store.Stat(ctx, to)
+	return err
+}
+
+// removeEmptyFolders drops the partitions above a deleted file that have no file left, which S3 does by itself.
+func (s sink) removeEmptyFolders(table, deleted string) {
+	for folder := path.Dir(deleted); strings.HasPrefix(folder, table); folder = path.Dir(folder) {
+		local := s.store.Path(objectstore.Entry{Key: folder})
+		if local == "" || os.Remove(local) != nil {
+			return
+		}
+	}
+}
+
+// adoptFlag opens a turn for a publish that release 5210145 began. Its flag names only the load, so the staging is
+// looked for at every level above the table.
+func (f finisher) adoptFlag(ctx context.Context, seen turns, load string) error {
+	root := ""
+	for name := range strings.SplitSeq(strings.TrimSuffix(f.folder, "/"), "/") {
+		attempts, err := f.begunAttempts(ctx, root+stagingPrefix+load)
+		if err != nil {
+			return err
+		}
+		if len(attempts) == 1 {
+			return f.offerTurn(ctx, f.folder, seen, turn{
+				Version: contracts.Format, Load: load, Folder: strings.TrimPrefix(f.folder, root),
+				Plan: attempts[0], Sealed: attempts[0],
+			})
+		}
+		root += name + "/"
+	}
+	return f.lost(fmt.Errorf("%s%s is not in this connection", stagingPrefix, load))
+}
+
+// begunAttempts returns the sealed attempt whose flag has been moved to the table, or else all that were sealed.
+func (s sink) begunAttempts(ctx context.Context, folder string) (sealed []string, err error) {
+	entries, err := s.store.List(ctx, folder+"/", objectstore.AnyDepth)
+	present := map[string]bool{}
+	for _, entry := range entries {
+		present[entry.Key] = true
+	}
+	for key := range present {
+		staged := staging{load: folder, attempt: path.Base(path.Dir(key))}
+		if key != staged.publication() {
+			continue
+		}
+		if !present[staged.key(publishingFile)] {
+			return []string{staged.attempt}, err
+		}
+		sealed = append(sealed, staged.attempt)
+	}
+	return sealed, err
+}
