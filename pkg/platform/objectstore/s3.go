@@ -29,6 +29,8 @@ const (
 type s3Store struct {
 	client         *minio.Client
 	bucket, prefix string
+	keys           *credentials.Credentials
+	machine        *machineKeys // nil if the URL has a key
 }
 
 func openS3(location *url.URL) (Store, error) {
@@ -39,9 +41,8 @@ func openS3(location *url.URL) (Store, error) {
 	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
 		return nil, errors.New("the S3 endpoint must be a URL such as http://host:9000")
 	}
-	keys := credentials.NewChainCredentials([]credentials.Provider{
-		&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}, &credentials.IAM{},
-	})
+	machine := newMachineKeys()
+	keys := credentials.New(machine)
 	transport, err := minio.DefaultTransport(endpoint.Scheme == "https")
 	if err != nil {
 		return nil, err
@@ -51,6 +52,7 @@ func openS3(location *url.URL) (Store, error) {
 		transport.DialContext = netguard.Transport().DialContext
 		secret, _ := location.User.Password()
 		keys = credentials.NewStaticV4(location.User.Username(), secret, "")
+		machine = nil
 	}
 	client, err := minio.New(endpoint.Host, &minio.Options{
 		Creds:      keys,
@@ -66,7 +68,7 @@ func openS3(location *url.URL) (Store, error) {
 	if prefix != "" {
 		prefix += "/"
 	}
-	return s3Store{client: client, bucket: location.Host, prefix: prefix}, nil
+	return s3Store{client: client, bucket: location.Host, prefix: prefix, keys: keys, machine: machine}, nil
 }
 
 // explain names the likely cause of an S3 error, and marks the retryable ones.
@@ -84,7 +86,12 @@ func (s s3Store) explain(key string, err error) error {
 	case reply.Code == minio.NoSuchBucket:
 		return fmt.Errorf("%s: the bucket %q does not exist; create it or correct the URL", where, s.bucket)
 	case reply.StatusCode == http.StatusForbidden:
-		return fmt.Errorf("%s: %w; check the access key, its secret and its rights", where, err)
+		return s.explainRefusal(fmt.Errorf("%s: %w", where, err))
+	case errors.Is(err, errCredentials):
+		return retryable.Mark(fmt.Errorf("%s: %w; check the service that hands them out", where, err))
+	case reply.Code == "ExpiredToken" && s.machine != nil:
+		s.keys.Expire()
+		return retryable.Mark(fmt.Errorf("%s: the AWS credentials have expired: %w", where, err))
 	case errors.Is(err, netguard.ErrRefused):
 		return fmt.Errorf("%s: %w", where, err)
 	case reply.StatusCode == 0:
@@ -93,6 +100,21 @@ func (s s3Store) explain(key string, err error) error {
 		return retryable.Mark(fmt.Errorf("%s: %w", where, err))
 	default:
 		return fmt.Errorf("%s: %w", where, err)
+	}
+}
+
+// explainRefusal blames the key only if the request had one.
+func (s s3Store) explainRefusal(err error) error {
+	unsigned, cause := s.machine.wentUnsigned()
+	const remedy = "give the URL a key, set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give the machine a role"
+	switch {
+	case !unsigned:
+		return fmt.Errorf("%w; check the access key, its secret and its rights", err)
+	case cause == nil:
+		return fmt.Errorf("%w; there are no AWS credentials, so %s", err, remedy)
+	default:
+		return retryable.Mark(fmt.Errorf("%w; there are no AWS credentials, and the metadata service gave none (%w), so %s",
+			err, cause, remedy))
 	}
 }
 
