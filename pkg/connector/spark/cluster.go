@@ -64,12 +64,29 @@ func Open(location *url.URL) (*Cluster, error) {
 // Close does nothing, as no connection outlasts its call.
 func (*Cluster) Close() error { return nil }
 
-// Ping connects and returns Spark's version.
+// Ping connects and returns Spark's version. It refuses one that is too old.
 func (c *Cluster) Ping(ctx context.Context) (version string, err error) {
 	err = c.inSession(ctx, nil, func(s *session) error {
 		reply, err := s.analyse(ctx, one(10, nil)) // spark_version
-		version = "Spark " + string(reply.at(8, 1))
-		return err
+		if err != nil {
+			return err
+		}
+		release := string(reply.at(8, 1))
+		version = "Spark " + release
+		return checkRelease(release)
 	})
 	return version, err
+}
+
+// oldestMajor is the first Spark whose Connect server takes commands with parameters, and counts a write's rows.
+const oldestMajor = 4
+
+func checkRelease(release string) error {
+	digits, _, _ := strings.Cut(release, ".")
+	major, err := strconv.Atoi(digits)
+	if err != nil || major < oldestMajor {
+		return fmt.Errorf("the cluster runs Spark %.40q, and Millrace needs %d.0 or later; upgrade the cluster",
+			release, oldestMajor)
+	}
+	return nil
 }

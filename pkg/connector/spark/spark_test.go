@@ -1,11 +1,14 @@
 package spark
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"net/url"
 	"strings"
 	"testing"
+
+	"google.golang.org/grpc"
 
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
@@ -58,6 +61,29 @@ func TestAClusterThatHangsUpIsTriedAgain(t *testing.T) {
 	}
 	if err := cluster.Exec(t.Context(), "DROP TABLE t; SELECT :typo", nil, "UTC"); err == nil || !strings.Contains(err.Error(), "unknown parameter :typo") {
 		t.Errorf("got %v before connecting, want the unknown parameter", err)
+	}
+}
+
+func TestPingRefusesSparkBefore4(t *testing.T) {
+	for release, accepted := range map[string]bool{"3.5.6": false, "3.4.1-amzn-0": false, "": false, "4.0.0-preview2": true, "10.1.0": true} {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			t.Fatal(err)
+		}
+		server := grpc.NewServer(grpc.ForceServerCodec(codec{}), grpc.UnknownServiceHandler(func(_ any, call grpc.ServerStream) error {
+			return errors.Join(call.RecvMsg(new(message)), call.SendMsg(one(8, text(1, release))))
+		}))
+		go func() { _ = server.Serve(listener) }()
+		t.Cleanup(server.Stop)
+		cluster, err := open("sc://" + listener.Addr().String())
+		if err != nil {
+			t.Fatal(err)
+		}
+		version, err := cluster.Ping(t.Context())
+		refused := err != nil && !retryable.Is(err) && strings.Contains(err.Error(), "needs 4.0 or later")
+		if accepted && (err != nil || version != "Spark "+release) || !accepted && !refused {
+			t.Errorf("%q: got %q, %v", release, version, err)
+		}
 	}
 }
 
