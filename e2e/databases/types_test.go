@@ -2,6 +2,7 @@ package databases_test
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -73,6 +74,12 @@ var ownTypes = map[string][]typeCase{
 		{"numeric(2,4)", "0.0012", "decimal(4,4)", ".0012"},
 		{"numeric", "12.5", "decimal(38,18)", "12.500000000000000000"},
 		{"price", "1.5", "decimal(7,2)", "1.50"},
+		{"numeric", "1 / 3.0", "decimal(38,20)", "0.33333333333333333333"},
+		{"numeric", "1 / 2.0", "decimal(38,18)", "0.500000000000000000"},
+		{"numeric", "1e20", "decimal(38,14)", "100000000000000000000.00000000000000"},
+		{"numeric", "-1e37", "decimal(38,0)", "-10000000000000000000000000000000000000"},
+		{"numeric", "1e-38", "decimal(38,38)", ".00000000000000000000000000000000000001"},
+		{"numeric[]", "ARRAY[1e-21, NULL]", "array<decimal(38,24)>", "[0.000000000000000000001000, NULL]"},
 		{"money", "-1234.56", "decimal(38,18)", "-1234.560000000000000000"},
 		{"date", "'9999-12-31'", "date", "9999-12-31"},
 		{"date", "'0044-03-15 BC'", "date", "0044-03-15 (BC)"},
@@ -147,8 +154,9 @@ var refusedValues = map[bool][]struct{ native, literal, want string }{
 		{"timestamptz", "'-infinity'", "infinity"},
 		{"timestamp", "'294276-01-01'", "later than the last timestamp"},
 		{"numeric(5,2)", "'NaN'", "NaN does not fit"},
-		{"numeric", "1 / 3.0", "0.33333333333333333333 does not fit"},
-		{"numeric", "1e20", "does not fit"},
+		{"numeric", "1e20 + 1 / 3.0", "100000000000000000000.33333333333333333333 does not fit"},
+		{"numeric", "1e38", "does not fit"},
+		{"numeric", "'NaN'", "NaN does not fit"},
 		{"integer[]", "'{{1},{2}}'", "2 dimensions"},
 		{"integer[]", "'[0:0]={1}'", "starts at index 0"},
 	},
@@ -166,6 +174,35 @@ func TestAValueThatWouldChangeFailsOnlyIfNeeded(t *testing.T) {
 			}
 			f.read(t, request(t, contracts.Read{Table: "t"}), "id").want(t, "1")
 		}
+	})
+}
+
+func TestNumericTakesItsScaleFromAllValues(t *testing.T) {
+	on(t, []string{postgreSQL}, func(t *testing.T, f fixture) {
+		f.run(t, "CREATE TABLE t (k int, n int); INSERT INTO t VALUES (1, 2), (1, 3), (2, 0), (2, 0), (2, 1), (3, NULL)")
+		averages := contracts.Read{Query: "SELECT k, avg(n) AS mean FROM t GROUP BY k", SplitBy: "k"}
+		f.read(t, request(t, averages)).want(t, "1|2.50000000000000000000", "2|0.33333333333333333333", "3|∅")
+
+		failing := contracts.Read{Query: "SELECT k, 1.0 / n AS inverse FROM t WHERE k > 1"}
+		wantError(t, f.failure(t, failing), "division by zero")
+		f.read(t, request(t, failing), "k").want(t, "2", "2", "2", "3")
+	})
+}
+
+func TestStatementTimeoutNamesARemedyThatWorks(t *testing.T) {
+	on(t, []string{postgreSQL}, func(t *testing.T, f fixture) {
+		name := f.server.Name() + "u"
+		limited := f.as(t, "ALTER ROLE READER SET statement_timeout = '500ms'")
+		slow := contracts.Read{Query: "SELECT 1 AS n FROM pg_sleep(1)"}
+		err := limited.failure(t, slow)
+		wantError(t, err, "statement timeout", "statement_timeout=0")
+		if retryable.Is(err) {
+			t.Errorf("%v would be tried again", err)
+		}
+		f.at(func(location *url.URL) {
+			location.User = url.UserPassword(name, "p@ss/wörd")
+			location.RawQuery = strings.TrimPrefix(location.RawQuery+"&statement_timeout=0", "&")
+		}).read(t, request(t, slow)).want(t, "1")
 	})
 }
 

@@ -22,6 +22,8 @@ const (
 	readOnlyTransaction = "25006"
 	protocolViolation   = "08P01"
 	lockTimeout         = "55P03"
+	statementCancelled  = "57014"
+	dataException       = "22" // a class of codes
 	tooManyConnections  = "53300"
 )
 
@@ -35,7 +37,9 @@ var remedies = map[string]string{
 	notPermitted:        "; grant the user the privilege, or read only the columns it may see with `query`",
 	untypedParameter:    "; give the parameter a type, as in :name::text",
 	readOnlyTransaction: "; a query only reads, so put what writes in an exec step",
-	protocolViolation:   "; a parameter is written :name, and only where a query or a change of rows takes a value",
+	statementCancelled: "; if the role's or the server's statement_timeout is the cause, " +
+		"add statement_timeout=0 (or a longer time, such as 2h) to the options of the connection's URL",
+	protocolViolation: "; a parameter is written :name, and only where a query or a change of rows takes a value",
 }
 
 // serverError is an error that the server itself gave.

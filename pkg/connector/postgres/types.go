@@ -113,6 +113,7 @@ func columnOf(field pgconn.FieldDescription, entry catalogEntry) rdbms.Column {
 	if entry.element != 0 {
 		oid, modifier, brackets = entry.element, max(modifier, entry.elementModifier), "[]"
 	}
+	column.Unsized = oid == pgtype.NumericOID && modifier < 0
 	switch oid {
 	case moneyOID: // its text follows the server's locale, and so does its scale
 		oid, modifier = pgtype.NumericOID, -1

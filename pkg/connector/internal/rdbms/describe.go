@@ -25,10 +25,14 @@ func (d *DB) Describe(ctx context.Context, request connector.Request) (manifest 
 	if err != nil {
 		return manifest, err
 	}
-	manifest = contracts.Manifest{Schema: SchemaOf(columns), Deferred: &contracts.Deferred{Bytes: r.survey.Bytes}}
+	manifest = contracts.Manifest{Deferred: &contracts.Deferred{Bytes: r.survey.Bytes}}
 	if _, err = r.key(columns); err == nil && request.Read.Incremental != nil && r.source.Table != nil {
 		manifest.Deferred.Key, err = r.sessions[0].PrimaryKey(ctx, r.source)
 	}
+	if sizer, sizes := r.sessions[0].(Sizer); sizes && err == nil {
+		err = sizer.Size(ctx, r.source, columns, request.Limit)
+	}
+	manifest.Schema = SchemaOf(columns)
 	return manifest, err
 }
 
@@ -93,6 +97,8 @@ func (r *reading) needed(columns []Column, described contracts.Schema, names []s
 		switch {
 		case at < 0 || was < 0:
 			return nil, fmt.Errorf("%s has lost its column %q since the run was planned; start a new run", r.source, name)
+		case columns[at].Unsized && sameButForDigits(columns[at].Type, described[was].Type):
+			columns[at].Type = described[was].Type
 		case !columns[at].Type.Equal(described[was].Type):
 			return nil, fmt.Errorf("column %q has changed from %s to %s since the run was planned; start a new run",
 				name, described[was].Type, columns[at].Type)
@@ -103,6 +109,10 @@ func (r *reading) needed(columns []Column, described contracts.Schema, names []s
 		picked[i] = columns[at]
 	}
 	return picked, nil
+}
+
+func sameButForDigits(a, b contracts.Type) bool {
+	return a.Kind == b.Kind && (a.Elem == nil || a.Elem.Kind == b.Elem.Kind)
 }
 
 // String names the source in an error.

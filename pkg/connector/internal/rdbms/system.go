@@ -47,6 +47,13 @@ type Session interface {
 	Close()
 }
 
+// Sizer is a Session of a system in which a decimal need not declare its digits.
+type Sizer interface {
+	// Size gives each Unsized column a type that holds its values: all of them, or with a limit above 0 those of that
+	// many rows. The transaction may be unusable afterwards.
+	Size(ctx context.Context, source Source, columns []Column, limit int64) error
+}
+
 // Source is a table or a query.
 type Source struct {
 	// From follows FROM.
@@ -82,6 +89,8 @@ type Column struct {
 	Expression string
 	// Ordered says that ranges of its values hold each row once.
 	Ordered bool
+	// Unsized says that the type is a guess, until a Sizer has looked at the values.
+	Unsized bool
 }
 
 // Split is a source's rows in ranges.
