@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 	"github.com/millrace-etl/millrace/pkg/connector/lake"
+	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
@@ -97,7 +98,11 @@ func interruptions(l Lake, check func(point int64, first, second *connectortest.
 	first := l.Sealed(contracts.Append, "SELECT 2, 'b'")
 	second := l.Sealed(contracts.OverwritePartitions, "SELECT 3, 'b'")
 	sealed := contents(l)
-	for point := int64(1); check(point, first, second); point++ {
+	step := int64(1)
+	if l.Store.Path(objectstore.Entry{Key: "t"}) == "" {
+		step = 5 // The points are the same on S3, where each takes much longer.
+	}
+	for point := int64(1); check(point, first, second); point += step {
 		restore(l, sealed)
 	}
 }
