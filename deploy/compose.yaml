@@ -1,7 +1,7 @@
 # The whole platform on one machine. From this folder:
 #
 #   docker compose run --rm hiring             starts the stack and runs the example
-#   docker compose up -d --scale transform=4
+#   docker compose up -d --scale transform=4   or, to keep the number, TRANSFORMS=4 in .env
 #   docker compose run --rm cli runs ls        any millrace command
 #
 # Passwords, the token and the key are generated into volumes on the first start, and with-secrets hands them over.
@@ -61,12 +61,6 @@ x-client: &client
   volumes:
     - ../examples:/repo/examples:ro
     - token:/secrets/token:ro
-  depends_on:
-    api: {condition: service_healthy}
-    coordinator: {condition: service_healthy}
-    reader: {condition: service_healthy}
-    transform: {condition: service_healthy}
-    writer: {condition: service_healthy}
 
 x-s3-image: &s3-image pgsty/silo:RELEASE.2026-11-12T00-00-00Z
 
@@ -92,19 +86,31 @@ services:
   reader:
     <<: *service
     command: [serve, --roles, reader]
+    scale: ${READERS:-1}
   transform:
     <<: *service
     command: [serve, --roles, transform]
+    scale: ${TRANSFORMS:-1}
   writer:
     <<: *service
     command: [serve, --roles, writer]
+    scale: ${WRITERS:-1}
 
+  # `run` sets each service that it depends on back to the scale in this file, so this one depends on no worker.
   cli:
     <<: *client
     command: [--help]
+    depends_on:
+      api: {condition: service_healthy}
   hiring:
     <<: *client
     command: [run, examples/hiring/job.yaml]
+    depends_on:
+      api: {condition: service_healthy}
+      coordinator: {condition: service_healthy}
+      reader: {condition: service_healthy}
+      transform: {condition: service_healthy}
+      writer: {condition: service_healthy}
 
   # It starts first, and builds the image that the services above share.
   secrets:

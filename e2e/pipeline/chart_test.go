@@ -18,8 +18,18 @@ type manifest struct {
 		Template struct {
 			Spec struct {
 				Containers []struct {
-					Args []string
-					Env  []struct{ Name, Value string }
+					Args   []string
+					Env    []struct{ Name, Value string }
+					Mounts []struct {
+						Name string
+						Path string `yaml:"mountPath"`
+					} `yaml:"volumeMounts"`
+				}
+				Volumes []struct {
+					Name   string
+					Secret struct {
+						Name string `yaml:"secretName"`
+					}
 				}
 			}
 		}
@@ -59,6 +69,24 @@ func TestChartHasADeploymentForEachService(t *testing.T) {
 		if _, hasToken := variables["MILLRACE_TOKEN"]; hasToken != (role == contracts.APIRole) || variables["MILLRACE_LOG_SIZE"] != "4GiB" ||
 			!slices.Equal(container.Args, []string{"serve", "--roles", string(role)}) {
 			t.Errorf("%s runs %+v", role, container)
+		}
+	}
+}
+
+func TestChartHandsOverTheSettingsForNATS(t *testing.T) {
+	manifests := rendered(t, "nats.replicas=5,nats.secret=queue,nats.files.creds=user.creds,nats.files.ca=ca.crt")
+	for _, role := range contracts.Roles {
+		pod := manifests["Deployment/"+string(role)].Spec.Template.Spec
+		var settings []string
+		for _, variable := range pod.Containers[0].Env {
+			if name, isForNATS := strings.CutPrefix(variable.Name, "MILLRACE_NATS_"); isForNATS && name != "URL" {
+				settings = append(settings, name+"="+variable.Value)
+			}
+		}
+		mount := pod.Containers[0].Mounts[2]
+		want := []string{"CA=" + mount.Path + "/ca.crt", "CREDS=" + mount.Path + "/user.creds", "REPLICAS=5"}
+		if volume := pod.Volumes[1]; !slices.Equal(settings, want) || volume.Name != mount.Name || volume.Secret.Name != "queue" {
+			t.Errorf("%s runs %+v", role, pod)
 		}
 	}
 }

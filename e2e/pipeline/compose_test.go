@@ -49,7 +49,9 @@ func deployTool(t *testing.T, name string, args ...string) []byte {
 
 type composeService struct {
 	Image, Restart      string
-	ContainerName       string `json:"container_name"`
+	Scale               int
+	DependsOn           map[string]struct{} `json:"depends_on"`
+	ContainerName       string              `json:"container_name"`
 	Entrypoint, Command []string
 	Environment         map[string]string
 	Healthcheck         struct{ Test []string }
@@ -59,9 +61,10 @@ type composeService struct {
 	}
 }
 
-func composeServices(t *testing.T) map[string]composeService {
+func composeServices(t *testing.T, flags ...string) map[string]composeService {
 	var project struct{ Services map[string]composeService }
-	if err := json.Unmarshal(deployTool(t, "compose", "--profile", "client", "config", "--format", "json"), &project); err != nil {
+	args := slices.Concat(flags, []string{"--profile", "client", "config", "--format", "json"})
+	if err := json.Unmarshal(deployTool(t, "compose", args...), &project); err != nil {
 		t.Fatal(err)
 	}
 	return project.Services
@@ -92,6 +95,30 @@ func TestComposeFileIsValidAndSafe(t *testing.T) {
 	for _, role := range contracts.Roles[1:] {
 		if service, found := services[string(role)]; !found || len(service.Ports) > 0 || service.ContainerName != "" {
 			t.Errorf("%s cannot be scaled", role)
+		}
+	}
+}
+
+// Compose's `run` sets all that a service depends on, directly or not, to the scale in the file.
+func TestComposeCommandsKeepTheWorkersScale(t *testing.T) {
+	variables := filepath.Join(t.TempDir(), ".env")
+	if err := os.WriteFile(variables, []byte("READERS=2\nTRANSFORMS=4\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	services := composeServices(t, "--env-file", variables)
+	if services["reader"].Scale != 2 || services["transform"].Scale != 4 || services["writer"].Scale != 1 {
+		t.Errorf("the variables do not set the scale: %+v", services)
+	}
+	started := []string{"cli"}
+	for i := 0; i < len(started); i++ {
+		started = slices.AppendSeq(started, maps.Keys(services[started[i]].DependsOn))
+	}
+	for _, role := range contracts.Roles {
+		if slices.Contains(started, string(role)) != (role == contracts.APIRole) {
+			t.Errorf("%s: `run cli` starts %v", role, started)
+		}
+		if _, starts := services["hiring"].DependsOn[string(role)]; !starts {
+			t.Errorf("`run hiring` does not start the %s", role)
 		}
 	}
 }

@@ -10,6 +10,17 @@ image:
 #   MILLRACE_TOKEN                                                   for the api alone
 existingSecret: millrace
 
+nats:
+  # How many servers keep each stream. With "", new streams have 3 on a cluster, and existing ones stay as they are.
+  replicas: ""
+  # A Secret that you create, with the files that NATS demands. Below, give the key of each file that it has.
+  secret: ""
+  files:
+    creds: "" # a user's credentials, such as user.creds
+    ca: "" # the authority of the servers' certificates, such as ca.crt
+    cert: "" # a client certificate, such as tls.crt
+    key: "" # and its key, such as tls.key
+
 # Further variables for every service, such as OTEL_EXPORTER_OTLP_ENDPOINT and MILLRACE_JAEGER_URL.
 # Behind an ingress, MILLRACE_HOSTS must name its host.
 env: {}

@@ -55,6 +55,13 @@ spec:
             {{- end }}
             {{- $fixed := dict "MILLRACE_LISTEN" ":8080" "MILLRACE_DATA_DIR" "/data" }}
             {{- with $service.slots }}{{ $_ := set $fixed "MILLRACE_SLOTS" . }}{{ end }}
+            {{- with $.Values.nats.replicas }}{{ $_ := set $fixed "MILLRACE_NATS_REPLICAS" . }}{{ end }}
+            {{- range $kind, $file := $.Values.nats.files }}
+            {{- if $file }}
+            {{- $_ := required "nats.files needs nats.secret; see values.yaml" $.Values.nats.secret }}
+            {{- $_ := set $fixed (print "MILLRACE_NATS_" (upper $kind)) (print "/etc/millrace/nats/" $file) }}
+            {{- end }}
+            {{- end }}
             {{- range $name, $value := mergeOverwrite (dict) $.Values.env ($service.env | default dict) $fixed }}
             - {name: {{ quote $name }}, value: {{ quote $value }}}
             {{- end }}
@@ -78,7 +85,14 @@ spec:
           volumeMounts:
             - {name: scratch, mountPath: /data, subPath: data}
             - {name: scratch, mountPath: /tmp, subPath: tmp}
+            {{- if $.Values.nats.secret }}
+            - {name: nats, mountPath: /etc/millrace/nats, readOnly: true}
+            {{- end }}
       volumes:
         - name: scratch
           emptyDir: {sizeLimit: {{ $service.scratch }}}
+        {{- with $.Values.nats.secret }}
+        - name: nats
+          secret: {secretName: {{ quote . }}, defaultMode: 0440}
+        {{- end }}
 {{- end }}
