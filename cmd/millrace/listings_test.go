@@ -52,7 +52,7 @@ func fillHistory(b *testing.B, d workdir) {
 	defer quick.WaitForShutdown()
 	defer quick.Shutdown()
 	quick.ReadyForConnections(time.Minute)
-	queue, err := bus.Dial(ctx, quick.ClientURL())
+	queue, err := bus.Dial(ctx, bus.Config{URLs: quick.ClientURL()})
 	orFatal(b, err)
 	defer queue.Close()
 	records, err := records.Open(ctx, queue)

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
@@ -36,33 +35,6 @@ func named(first, second string) (a, b string, err error) {
 }
 
 func uniqueName() string { return "millrace" + strings.ToLower(rand.Text()[:12]) }
-
-// NATS is a server with JetStream that syncs every write.
-type NATS struct {
-	*Process
-	URL string
-}
-
-// StartNATS starts nats-server in a process of its own.
-func StartNATS() (*NATS, error) {
-	server := &NATS{URL: os.Getenv(NATSVariable)}
-	if server.URL != "" {
-		return server, nil
-	}
-	program, err := launcher()
-	if err != nil {
-		return nil, err
-	}
-	server.Process, err = start("nats", 2, func(p *Process, ports []int) {
-		server.URL = "nats://" + loopback(ports[0])
-		p.command = []string{
-			program, "nats", "-js", "-sd", p.Dir, "-a", "127.0.0.1", "-p", strconv.Itoa(ports[0]), "-m",
-			strconv.Itoa(ports[1]),
-		}
-		p.ready = answers(ports[1], "/healthz")
-	})
-	return server, err
-}
 
 // MinIO is an S3 server.
 type MinIO struct {

@@ -6,17 +6,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/url"
+	"sync"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // Bus is a connection to JetStream. It is safe for concurrent use.
@@ -24,56 +20,21 @@ type Bus struct {
 	id       string
 	conn     *nats.Conn
 	js       jetstream.JetStream
-	embedded *server.Server
-}
-
-// Dial connects to the NATS servers at urls, separated by commas.
-func Dial(ctx context.Context, urls string) (*Bus, error) {
-	conn, err := nats.Connect(urls, nats.Name("millrace"), nats.MaxReconnects(-1),
-		nats.ReconnectWait(250*time.Millisecond))
-	if err != nil {
-		if errors.As(err, new(*url.Error)) { // This error's text would show the password.
-			err = errors.New("the URL is malformed")
-		} else if errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF) || errors.As(err, new(net.Error)) {
-			err = retryable.Outage(err)
-		}
-		return nil, fmt.Errorf("connect to NATS: %w; check MILLRACE_NATS_URL and that the server is up", err)
-	}
-	return open(ctx, &Bus{conn: conn})
-}
-
-// Embed starts a server in this process that listens on no port and keeps its data in dir.
-func Embed(ctx context.Context, dir string) (*Bus, error) {
-	embedded, err := server.NewServer(&server.Options{
-		ServerName: "millrace", DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: dir, SyncAlways: true,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("start NATS: %w", err)
-	}
-	embedded.Start()
-	conn, err := nats.Connect("", nats.InProcessServer(embedded), nats.Timeout(time.Minute))
-	if err != nil {
-		embedded.Shutdown()
-		return nil, fmt.Errorf("start NATS in %s: %w", dir, err)
-	}
-	return open(ctx, &Bus{conn: conn, embedded: embedded})
+	embedded *embeddedServer
+	// replicas is the number that was asked for, or 0 for the default.
+	replicas int
+	// opened has the name of each stream that this process uses as a key.
+	opened sync.Map
 }
 
 func open(ctx context.Context, b *Bus) (_ *Bus, err error) {
-	queues := jetstream.StreamConfig{
-		Name: queueStream, Subjects: []string{queuePrefix + "*"}, Retention: jetstream.WorkQueuePolicy,
-	}
-	if b.embedded != nil {
-		// The next process rebuilds the messages from the runs' records, so they need not be written to disk.
-		queues.Storage = jetstream.MemoryStorage
-	}
 	b.id = rand.Text()
 	_, err = b.answerPings(processPrefix + b.id)
 	if err == nil {
 		b.js, err = jetstream.New(b.conn)
 	}
 	if err == nil {
-		_, err = b.stream(ctx, queues)
+		err = b.openQueues(ctx)
 	}
 	if err != nil {
 		b.Close()
@@ -82,30 +43,12 @@ func open(ctx context.Context, b *Bus) (_ *Bus, err error) {
 	return b, nil
 }
 
-// stream creates a missing stream. One that exists keeps what its operator set, such as replicas.
-func (b *Bus) stream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
-	stream, err := b.js.Stream(ctx, config.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		stream, err = b.js.CreateStream(ctx, config)
-	}
-	return stream, b.markOutage(err)
-}
-
-// markOutage marks err as an outage if the server is unreachable, and leaves the server's own refusals as they are.
-func (b *Bus) markOutage(err error) error {
-	if err != nil && (!b.Connected() || errors.Is(err, context.DeadlineExceeded)) {
-		return retryable.Outage(err)
-	}
-	return err
-}
-
 // Close ends the connection, and the server if it is in this process.
 func (b *Bus) Close() {
 	_ = b.conn.FlushTimeout(time.Second) // a lost acknowledgement only causes a redelivery
 	b.conn.Close()
 	if b.embedded != nil {
-		b.embedded.Shutdown()
-		b.embedded.WaitForShutdown()
+		b.embedded.stop()
 	}
 }
 

@@ -46,7 +46,7 @@ func (b Bucket) Changes(
 		mark.Revision = revision
 		return nil
 	}
-	if last-mark.Revision > fewChanges {
+	if last-mark.Revision > fewChanges && replicasCurrent(info) {
 		if err := b.inBatches(ctx, pattern, mark.Revision, take); err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -22,8 +21,6 @@ const (
 	duplicateWindow = 2 * time.Minute
 )
 
-var errNoStorage = &jetstream.APIError{ErrorCode: jetstream.ErrorCode(server.JSStorageResourcesExceededErr)}
-
 // Retention bounds the journal, whose oldest entries go first. A zero keeps what is set, or the default.
 type Retention struct {
 	Age   time.Duration
@@ -37,9 +34,18 @@ func (b *Bus) OpenJournal(ctx context.Context, keep Retention) error {
 		Name: journalStream, Subjects: []string{journalPrefix + ">"},
 		MaxAge: age, MaxBytes: cmp.Or(keep.Bytes, defaultJournalSize), Duplicates: min(duplicateWindow, age),
 	}
+	if b.Embedded() && keep.Bytes == 0 {
+		free, err := b.embedded.freeBytes()
+		if err != nil {
+			return err
+		}
+		for uint64(config.MaxBytes) > free/4*3 && config.MaxBytes > minJournalSize {
+			config.MaxBytes /= 8
+		}
+	}
 	stream, err := b.stream(ctx, config)
 	// NATS reserves the whole size, which a small disk may not have.
-	for keep.Bytes == 0 && errors.Is(err, errNoStorage) && config.MaxBytes > minJournalSize {
+	for keep.Bytes == 0 && lacksStorage(err) && config.MaxBytes > minJournalSize {
 		config.MaxBytes /= 8
 		stream, err = b.stream(ctx, config)
 	}
@@ -69,6 +75,8 @@ type Journal struct {
 	stream      jetstream.Stream
 	Created     time.Time
 	First, Last uint64
+	// lagging says that a consumer might be placed on a replica that is down or behind.
+	lagging bool
 }
 
 // Journal returns the journal as it stands now.
@@ -81,7 +89,10 @@ func (b *Bus) Journal(ctx context.Context) (Journal, error) {
 		return Journal{}, err
 	}
 	info := stream.CachedInfo()
-	return Journal{stream: stream, Created: info.Created, First: info.State.FirstSeq, Last: info.State.LastSeq}, nil
+	return Journal{
+		stream: stream, Created: info.Created, First: info.State.FirstSeq, Last: info.State.LastSeq,
+		lagging: !replicasCurrent(info),
+	}, nil
 }
 
 // Entry returns nil for an entry that has expired.
@@ -103,7 +114,7 @@ const singleReads = 32
 func (j Journal) Scan(
 	ctx context.Context, pattern string, after uint64, visit func(number uint64, data []byte) error,
 ) error {
-	for range singleReads {
+	for reads := 0; reads < singleReads || j.lagging; reads++ {
 		if after >= j.Last {
 			return nil
 		}

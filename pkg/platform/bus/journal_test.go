@@ -19,7 +19,7 @@ func TestTheJournalFitsASmallServer(t *testing.T) {
 	small.Start()
 	defer small.Shutdown()
 	small.ReadyForConnections(time.Minute)
-	b, err := bus.Dial(t.Context(), small.ClientURL())
+	b, err := bus.Dial(t.Context(), bus.Config{URLs: small.ClientURL()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,6 +27,19 @@ const (
 	errorBackoff = time.Second
 )
 
+// openQueues creates the stream of the queues if it is missing.
+func (b *Bus) openQueues(ctx context.Context) error {
+	config := jetstream.StreamConfig{
+		Name: queueStream, Subjects: []string{queuePrefix + "*"}, Retention: jetstream.WorkQueuePolicy,
+	}
+	if b.Embedded() {
+		// The messages are rebuilt from the runs' records after a restart, so they need not be written to disk.
+		config.Storage = jetstream.MemoryStorage
+	}
+	_, err := b.stream(ctx, config)
+	return err
+}
+
 // Assign queues a task for a role. A repeat within NATS's duplicate window is dropped, which only saves work.
 func (b *Bus) Assign(ctx context.Context, role contracts.Role, task contracts.Task) error {
 	return publish(ctx, b, role, task, jetstream.WithMsgID(fmt.Sprint(task.Key(), ".", task.DiscardRequest)))
@@ -113,8 +126,11 @@ func ConsumeWhen[T Payload](
 		}
 		<-free
 		if err != nil && ctx.Err() == nil {
-			log.Warn("cannot fetch work", "error", err)
 			consumer = nil
+			if errors.Is(err, jetstream.ErrStreamNotFound) && b.openQueues(ctx) == nil {
+				continue
+			}
+			log.Warn("cannot fetch work", "error", err)
 			select {
 			case <-time.After(errorBackoff):
 			case <-ctx.Done():

@@ -86,8 +86,12 @@ func (b *Bus) Ping(ctx context.Context) error {
 	if !b.Connected() {
 		return nats.ErrDisconnected
 	}
-	_, err := b.js.Stream(ctx, queueStream)
-	return err
+	if b.Embedded() {
+		if err := b.storageFault(b.embedded.current.Load()); err != nil {
+			return err
+		}
+	}
+	return b.openQueues(ctx)
 }
 
 // Closed reports whether the connection has ended for good, as it does when NATS refuses its credentials.

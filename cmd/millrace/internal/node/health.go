@@ -2,12 +2,12 @@ package node
 
 import (
 	"context"
-	"errors"
 	"net/http"
-	"os"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/millrace-etl/millrace/pkg/platform/bus"
 	"github.com/millrace-etl/millrace/pkg/run/monitor"
 )
 
@@ -15,20 +15,24 @@ const (
 	checkWait = 4 * time.Second // within the 5 s that the deployments give a probe
 	// checkEvery bounds the calls to NATS and the store that callers without a token can cause.
 	checkEvery = time.Second
+	// bucketWriteEvery spaces the writes to a store on S3, which are billed and may be kept as versions.
+	bucketWriteEvery = 30 * time.Second
+	// probeKey is the object that every process overwrites to check the store.
+	probeKey = "health/ping"
+	// probeSize is a block, so that no file system can fit the write into room that it has set aside.
+	probeSize = 4096
+)
+
+const (
+	natsUnreachable = "NATS JetStream cannot be reached"
+	natsUnwritable  = "NATS JetStream cannot be written; its disk may be full"
 )
 
 // addHealth serves the routes that ask for no token, so their replies name no address and no job.
 func (n *Node) addHealth(mux *http.ServeMux, withAPI bool) {
-	// An outage of NATS or the store is no reason to restart a process: it reconnects by itself.
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		if n.env.Bus.Closed() {
-			answerCheck(w, "the connection to NATS has ended for good; "+
-				"check the credentials in MILLRACE_NATS_URL and restart")
-		} else {
-			answerCheck(w, "")
-		}
-	})
-	mux.Handle("GET /readyz", &readiness{node: n})
+	ready := &readiness{node: n}
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { answerCheck(w, ready.ownFault()) })
+	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) { answerCheck(w, ready.current()) })
 	var queues *monitor.Reader
 	if withAPI {
 		queues = n.Monitor
@@ -45,13 +49,24 @@ func answerCheck(w http.ResponseWriter, problem string) {
 }
 
 type readiness struct {
-	node    *Node
-	mutex   sync.Mutex
-	checked time.Time
-	problem string
+	node         *Node
+	mutex        sync.Mutex
+	checked      time.Time
+	storeWritten time.Time
+	problem      string
 }
 
-func (r *readiness) ServeHTTP(w http.ResponseWriter, _ *http.Request) { answerCheck(w, r.current()) }
+// ownFault is a problem inside this process. An outage of another process is no reason to restart this one, which
+// reconnects by itself.
+func (r *readiness) ownFault() string {
+	if r.node.env.Bus.Closed() {
+		return "the connection to NATS has ended for good; check the credentials for NATS and restart"
+	}
+	if r.node.env.Bus.Embedded() && r.current() == natsUnwritable {
+		return natsUnwritable
+	}
+	return ""
+}
 
 func (r *readiness) current() string {
 	r.mutex.Lock()
@@ -59,7 +74,7 @@ func (r *readiness) current() string {
 	if time.Since(r.checked) < checkEvery {
 		return r.problem
 	}
-	problem, cause := r.node.checkReady()
+	problem, cause := r.check()
 	if problem != r.problem && cause != nil {
 		r.node.env.Log.Warn("not ready: "+problem, "error", cause)
 	} else if problem != r.problem {
@@ -70,27 +85,38 @@ func (r *readiness) current() string {
 	return problem
 }
 
-func (n *Node) checkReady() (problem string, cause error) {
+func (r *readiness) check() (problem string, cause error) {
 	ctx, cancel := context.WithTimeout(context.Background(), checkWait)
 	defer cancel()
-	if err := n.env.Bus.Ping(ctx); err != nil {
-		return "NATS JetStream cannot be reached", err
+	env := r.node.env
+	if err := env.Bus.Ping(ctx); err != nil {
+		if env.Bus.Embedded() {
+			return natsUnwritable, err
+		}
+		return natsUnreachable, err
 	}
-	// A missing folder is made by the first write.
-	if _, err := n.env.Data.Objects.Own.Ping(ctx); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return "the object store cannot be read", err
+	if err := env.State.Ping(ctx); err != nil {
+		return natsUnwritable, err
 	}
-	if err := tryWriting(n.env.Scratch); err != nil {
+	if err := r.checkStore(ctx); err != nil {
+		return "the object store cannot be written or read", err
+	}
+	if err := bus.TryWriting(env.Scratch, probeSize); err != nil {
 		return "the data directory cannot be written", err
 	}
 	return "", nil
 }
 
-func tryWriting(dir string) error {
-	file, err := os.CreateTemp(dir, "ready-")
-	if err != nil {
-		return err
+func (r *readiness) checkStore(ctx context.Context) error {
+	store := r.node.env.Data.Objects.Own
+	inBucket := strings.HasPrefix(r.node.settings.StoreURL, "s3:")
+	if !inBucket || time.Since(r.storeWritten) > bucketWriteEvery {
+		_, err := store.Put(ctx, probeKey, strings.NewReader(strings.Repeat(" ", probeSize)), probeSize)
+		if err != nil {
+			return err
+		}
+		r.storeWritten = time.Now()
 	}
-	_, err = file.Write(make([]byte, 4096))
-	return errors.Join(err, file.Close(), os.Remove(file.Name()))
+	_, err := store.Ping(ctx)
+	return err
 }

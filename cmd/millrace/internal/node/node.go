@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -13,7 +12,6 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/registry"
-	"github.com/millrace-etl/millrace/pkg/platform/bus"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
@@ -66,15 +64,7 @@ func (n *Node) open(ctx context.Context, waiting func()) error {
 	n.env.Secrets = n.keyring
 	n.connections = n.settings.connections(n.keyring)
 	n.onClose(func() { _ = n.connections.Close() })
-	if n.settings.Embedded() {
-		if err := n.lockDataDir(ctx, waiting); err != nil {
-			return err
-		}
-		n.env.Bus, err = bus.Embed(ctx, filepath.Join(n.settings.DataDir, "nats"))
-	} else {
-		n.env.Bus, err = bus.Dial(ctx, n.settings.NATSURL)
-	}
-	if err != nil {
+	if n.env.Bus, err = n.openBus(ctx, waiting); err != nil {
 		return err
 	}
 	n.onClose(n.env.Bus.Close)
@@ -82,6 +72,7 @@ func (n *Node) open(ctx context.Context, waiting func()) error {
 		return err
 	}
 	n.record()
+	n.superviseNATS()
 	objects := objectstore.Objects{Own: own, Connect: n.connections.Store, AllowLocal: n.settings.Embedded()}
 	n.env.Data = artifacts.New(objects, n.env.State)
 	if n.telemetry, err = telemetry.Start(ctx, n.env.Log); err != nil {

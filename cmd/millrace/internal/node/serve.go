@@ -32,6 +32,7 @@ func (n *Node) Serve(ctx context.Context, roles []contracts.Role) error {
 			n.env.Log.Warn("MILLRACE_STORE_URL cannot be read yet", "error", err)
 		}
 	}
+	n.warnOfUnreplicatedStreams(ctx)
 	if err := n.start(roles, drainTime); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/platform/bus"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/secret/encrypted"
 )
@@ -22,7 +23,7 @@ import (
 // Settings are the MILLRACE_ variables, checked.
 type Settings struct {
 	DataDir  string // absolute
-	NATSURL  string
+	NATS     bus.Config
 	StoreURL string
 	Listen   string
 	Server   string
@@ -42,8 +43,7 @@ type Settings struct {
 // ReadSettings takes the settings from the environment.
 func ReadSettings() (s Settings, err error) {
 	s = Settings{
-		NATSURL: os.Getenv("MILLRACE_NATS_URL"), StoreURL: os.Getenv("MILLRACE_STORE_URL"),
-		Listen: os.Getenv("MILLRACE_LISTEN"),
+		StoreURL: os.Getenv("MILLRACE_STORE_URL"), Listen: os.Getenv("MILLRACE_LISTEN"),
 		Server: os.Getenv("MILLRACE_SERVER"), Token: os.Getenv("MILLRACE_TOKEN"), Slots: runtime.GOMAXPROCS(0),
 	}
 	s.Hosts = strings.FieldsFunc(strings.ToLower(os.Getenv("MILLRACE_HOSTS")),
@@ -74,6 +74,9 @@ func ReadSettings() (s Settings, err error) {
 	if s.AllowCommands, err = strconv.ParseBool(cmp.Or(os.Getenv("MILLRACE_ALLOW_COMMANDS"), "false")); err != nil {
 		return s, errors.New("MILLRACE_ALLOW_COMMANDS takes true or false")
 	}
+	if s.NATS, err = readNATS(); err != nil {
+		return s, err
+	}
 	if s.Monitoring, err = readMonitoring(); err != nil {
 		return s, err
 	}
@@ -85,7 +88,7 @@ func ReadSettings() (s Settings, err error) {
 }
 
 // Embedded reports whether the queue lives in this process and the data directory.
-func (s Settings) Embedded() bool { return s.NATSURL == "" }
+func (s Settings) Embedded() bool { return s.NATS.URLs == "" }
 
 func (s Settings) keyring(own objectstore.Store) *encrypted.Keyring {
 	key := encrypted.Key{Text: s.EncryptionKey}
