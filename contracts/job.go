@@ -17,19 +17,20 @@ const (
 
 // Job is a job file. Its JSON names are the file's keys, and those without omitempty are required.
 type Job struct {
-	Name        string           `json:"name" jsonschema:"Letters, digits, - and _"`
-	Description string           `json:"description,omitempty"`
-	Params      map[string]Param `json:"params,omitempty" jsonschema:"Parameters with their defaults"`
-	Resources   Resources        `json:"resources,omitzero"`
-	Timezone    string           `json:"timezone,omitempty" jsonschema:"An IANA zone such as Europe/Berlin; UTC by default"`
-	Schedule    *Schedule        `json:"schedule,omitempty"`
-	After       []string         `json:"after,omitempty" jsonschema:"Stored jobs that must have succeeded for the run date first"`
-	Timeout     Duration         `json:"timeout,omitempty" jsonschema:"How long a run may take, such as 45m"`
-	Retries     int              `json:"retries,omitempty" jsonschema:"How often a failed run is retried"`
-	RetryDelay  Duration         `json:"retry_delay,omitempty" jsonschema:"The wait before the first retry, which doubles for each further one; 5s by default"`
-	Dialect     Dialect          `json:"dialect,omitempty" jsonschema:"The language of the sql steps; spark by default"`
-	ANSI        *bool            `json:"ansi,omitempty" jsonschema:"false gives the answers of Spark's non-ANSI mode"`
-	Steps       []Step           `json:"steps"`
+	Name         string           `json:"name" jsonschema:"Letters, digits, - and _"`
+	Description  string           `json:"description,omitempty"`
+	Params       map[string]Param `json:"params,omitempty" jsonschema:"Parameters with their defaults"`
+	Resources    Resources        `json:"resources,omitzero"`
+	Timezone     string           `json:"timezone,omitempty" jsonschema:"An IANA zone such as Europe/Berlin; UTC by default"`
+	Schedule     *Schedule        `json:"schedule,omitempty"`
+	After        []string         `json:"after,omitempty" jsonschema:"Stored jobs that must have succeeded for the run date first"`
+	Timeout      Duration         `json:"timeout,omitempty" jsonschema:"How long a run may take, such as 45m"`
+	StallTimeout Duration         `json:"stall_timeout,omitempty" jsonschema:"How long a read may wait for a source that shows no sign of life; 1h by default"`
+	Retries      int              `json:"retries,omitempty" jsonschema:"How often a failed run is retried"`
+	RetryDelay   Duration         `json:"retry_delay,omitempty" jsonschema:"The wait before the first retry, which doubles for each further one; 5s by default"`
+	Dialect      Dialect          `json:"dialect,omitempty" jsonschema:"The language of the sql steps; spark by default"`
+	ANSI         *bool            `json:"ansi,omitempty" jsonschema:"false gives the answers of Spark's non-ANSI mode"`
+	Steps        []Step           `json:"steps"`
 }
 
 // Incremental reports whether the job has an incremental read.

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/registry"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
 	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
@@ -82,7 +84,30 @@ func (s service) phase(do func(*task, context.Context) (contracts.TaskResult, er
 			return result, err
 		}
 		t.load.Schema = planned.Stages[t.Stage].Schema
-		return do(t, ctx)
+		if t.worksInProcess() {
+			return do(t, ctx)
+		}
+		err = stall.Watch(ctx, t.peer(), func(ctx context.Context) (err error) {
+			result, err = do(t, ctx)
+			return err
+		})
+		return result, err
+	}
+}
+
+// worksInProcess reports whether the phase takes this worker's memory for as long as it lasts, so that it must keep
+// its slot. Any other phase mostly waits for its target.
+func (t *task) worksInProcess() bool {
+	return t.destination.System == "duckdb" || t.destination.System == "lake" && t.Kind() == contracts.Insert
+}
+
+// peer is the target as stall.Watch knows it. A large write is silent for long, so the limits are generous.
+func (t *task) peer() stall.Peer {
+	return stall.Peer{
+		Name:        "the connection " + t.destination.Connection,
+		LikelyCause: "the write may be large, or another writer may hold " + t.destination.Table,
+		IdleAfter:   3 * time.Second,
+		WarnAfter:   5 * time.Minute,
 	}
 }
 

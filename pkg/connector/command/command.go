@@ -18,6 +18,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
@@ -48,6 +49,19 @@ type Request struct {
 // process is left in the program's group.
 func Run(ctx context.Context, request Request, out io.Writer) (notes []string, err error) {
 	defer func() { err = request.Secrets.Error(err) }()
+	peer := stall.Peer{
+		Name:        "the program",
+		LikelyCause: "it writes nothing and uses no processor time, so it may be waiting for a lock or a server",
+	}
+	err = stall.Watch(ctx, peer, func(ctx context.Context) (err error) {
+		notes, err = run(ctx, request, out)
+		stall.Proceed(ctx) // The output went to disk, but its scan takes memory.
+		return err
+	})
+	return notes, err
+}
+
+func run(ctx context.Context, request Request, out io.Writer) (notes []string, err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	program, err := prepare(ctx, request)
@@ -57,20 +71,21 @@ func Run(ctx context.Context, request Request, out io.Writer) (notes []string, e
 	// Linux ends the program with the thread that started it, so no other goroutine may have that thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	var stderr tail
+	stderr := tail{written: func() { stall.Alive(ctx) }}
 	output, input := io.Pipe()
 	program.Stdout, program.Stderr = input, &stderr
 	if err := program.Start(); err != nil {
 		return nil, fmt.Errorf("cannot start %q: %w; it must be installed where the reader runs",
 			request.Command[0], cmp.Or(errors.Unwrap(err), err))
 	}
+	stall.AddProbe(ctx, func(ctx context.Context) stall.Activity { return groupActivity(ctx, program.Process.Pid) })
 	ended := make(chan error, 1)
 	go func() {
 		err := program.Wait()
 		_ = program.Cancel() // the group is usually gone already
 		ended <- errors.Join(err, input.Close())
 	}()
-	echoes, err := request.Secrets.CopyRows(out, output)
+	echoes, err := request.Secrets.CopyRows(out, stall.Reader(ctx, output))
 	if err != nil {
 		stop(errors.Join(err, output.Close()))
 	}
@@ -119,9 +134,13 @@ func prepare(ctx context.Context, request Request) (_ *exec.Cmd, err error) {
 }
 
 // tail keeps the end of what is written to it.
-type tail struct{ kept []byte }
+type tail struct {
+	kept    []byte
+	written func()
+}
 
 func (t *tail) Write(data []byte) (int, error) {
+	t.written()
 	t.kept = append(t.kept, data...)
 	if len(t.kept) > 2*keptErrorBytes {
 		t.kept = slices.Clone(t.kept[len(t.kept)-keptErrorBytes:])

@@ -14,6 +14,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/platform/netguard"
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 )
 
 var redirects = []int{
@@ -62,6 +63,7 @@ func (c *client) get(ctx context.Context, next call, accept func(*reply) error) 
 	for {
 		got, err := c.follow(ctx, next)
 		if err == nil {
+			stall.Proceed(ctx)
 			err = accept(got)
 		}
 		if errors.Is(err, errNotJSON) {
@@ -150,9 +152,10 @@ func (c *client) exchange(ctx context.Context, next call) (*reply, error) {
 	}
 	defer response.Body.Close()
 	c.answered = true
+	stall.Alive(ctx)
 	got := &reply{call: next, status: response.StatusCode, header: response.Header}
 	if response.ContentLength <= maxReplyBytes {
-		if got.body, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1)); err != nil {
+		if got.body, err = io.ReadAll(io.LimitReader(stall.Reader(ctx, response.Body), maxReplyBytes+1)); err != nil {
 			return nil, transientError{fmt.Errorf("the reply broke off: %w", err)}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
@@ -50,6 +51,18 @@ func Fetch(ctx context.Context, request Request, out io.Writer) (notes []string,
 	defer func() { err = request.Secrets.Error(err) }()
 	ctx, cancel := context.WithTimeoutCause(ctx, maxReadTime, errTooLong)
 	defer cancel()
+	peer := stall.Peer{
+		Name:        "the API",
+		LikelyCause: "it may be overloaded or out of reach, or have asked for a pause",
+	}
+	err = stall.Watch(ctx, peer, func(ctx context.Context) (err error) {
+		notes, err = readAll(ctx, request, out)
+		return err
+	})
+	return notes, err
+}
+
+func readAll(ctx context.Context, request Request, out io.Writer) (notes []string, err error) {
 	api, err := newClient(request)
 	if err != nil {
 		return nil, err

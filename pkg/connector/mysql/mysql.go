@@ -17,6 +17,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/rdbms"
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/sql/params"
 )
 
@@ -82,7 +83,7 @@ func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bufferedConn{conn, bufio.NewReaderSize(conn, 256<<10)}, nil
+	return bufferedConn{conn, bufio.NewReaderSize(stall.Conn(ctx, conn), 256<<10)}, nil
 }
 
 func (*server) Syntax() rdbms.Syntax { return syntax }
@@ -103,6 +104,7 @@ func (s *server) connect(ctx context.Context) (*session, error) {
 		c.Close()
 		return nil, err
 	}
+	stall.AddProbe(ctx, c.activity)
 	return c, nil
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/rdbms"
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/sql/params"
 )
 
@@ -61,10 +62,19 @@ func (s *server) Connect(ctx context.Context, timezone string) (rdbms.Session, e
 func (s *server) connect(ctx context.Context, timezone string) (*session, error) {
 	config := s.config.Copy()
 	config.RuntimeParams["TimeZone"] = cmp.Or(timezone, "UTC")
+	config.DialFunc = func(dialling context.Context, network, address string) (net.Conn, error) {
+		conn, err := s.config.DialFunc(dialling, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return stall.Conn(dialling, conn), nil
+	}
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, s.explain(ctx, err)
 	}
+	process := conn.PID()
+	stall.AddProbe(ctx, func(ctx context.Context) stall.Activity { return s.activity(ctx, process) })
 	return &session{server: s, conn: conn, timezone: timezone}, nil
 }
 

@@ -37,7 +37,8 @@ var databases = map[string]func(*url.URL) (database, error){
 
 func openClickHouse(location *url.URL) (database, error) {
 	db, err := clickhouse.Open(location)
-	return database{querier: db, source: db, sink: db, executor: db}, err
+	watched := connector.Watched{System: "ClickHouse", Source: db, Executor: db}
+	return database{querier: db, source: watched, sink: db, executor: watched}, err
 }
 
 func openDuckDB(location *url.URL) (database, error) {
@@ -47,17 +48,20 @@ func openDuckDB(location *url.URL) (database, error) {
 
 func openMySQL(location *url.URL) (database, error) {
 	db, err := mysql.Open(location)
-	return database{querier: db, source: db, executor: db}, err
+	watched := connector.Watched{System: "MySQL", Source: db, Executor: db}
+	return database{querier: db, source: watched, executor: watched}, err
 }
 
 func openPostgres(location *url.URL) (database, error) {
 	db, err := postgres.Open(location)
-	return database{querier: db, source: db, executor: db}, err
+	watched := connector.Watched{System: "PostgreSQL", Source: db, Executor: db}
+	return database{querier: db, source: watched, executor: watched}, err
 }
 
 func openSpark(location *url.URL) (database, error) {
 	cluster, err := spark.Open(location)
-	return database{querier: cluster, executor: cluster, engine: cluster}, err
+	watched := connector.Watched{System: "Spark", Executor: cluster}
+	return database{querier: cluster, executor: watched, engine: cluster}, err
 }
 
 // Database opens a connection that holds tables, for queries. The registry closes it.

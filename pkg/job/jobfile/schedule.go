@@ -22,7 +22,7 @@ func (f *File) checkTiming() error {
 		return f.errorIn("retries", "`retries` is at most %d", maxRunRetries)
 	}
 	return cmp.Or(f.checkDuration("timeout", job.Timeout), f.checkDuration("retry_delay", job.RetryDelay),
-		f.checkAfter(), f.checkSchedule())
+		f.checkDuration("stall_timeout", job.StallTimeout), f.checkAfter(), f.checkSchedule())
 }
 
 func (f *File) checkDuration(key path, text contracts.Duration) error {

@@ -60,6 +60,7 @@ func (w worker) claimAndTry(
 		return bus.RedeliverAfter(watchEvery)
 	}
 	defer leave()
+	w.slot.setAttempt(held.record.Attempt)
 	if died(record) {
 		w.Log.Warn("taking over a task whose worker died or fell silent", "run", run.ID, "step", stepOf(run, task),
 			"stage", run.Title(task.Stage), "chunk", task.Index)

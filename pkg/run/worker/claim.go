@@ -51,6 +51,9 @@ func (w worker) awaitTurn(record contracts.TaskRecord, kind contracts.StageKind)
 	if !died(record) {
 		return nil
 	}
+	if w.slots.hasAttempt(record.Attempt) { // Its lease may have run out while NATS took no writes.
+		return bus.RedeliverAfter(renewEvery)
+	}
 	over := func() bool {
 		return !record.Attended(time.Now()) || kind.MayOverlap() && w.Bus.Gone(w.recordCtx, record.Worker)
 	}

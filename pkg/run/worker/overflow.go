@@ -2,66 +2,27 @@ package worker
 
 import (
 	"context"
-	"maps"
+	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/platform/bus"
 )
 
-const (
-	// longTask is how long a task must have held its slot before the overflow slot opens.
-	longTask = 500 * time.Millisecond
-	// requeueDelay is how long a task that the overflow slot declines stays out of the queue.
-	requeueDelay = 50 * time.Millisecond
-)
+// requeueDelay is how long a task that the overflow declines stays out of the queue.
+const requeueDelay = 50 * time.Millisecond
 
-// slotUsage tracks the tasks in a worker's slots, so that long tasks cannot starve another run. While all
-// slots are taken and one task has run for long, one overflow slot takes tasks of the runs that hold no slot.
-type slotUsage struct {
-	mutex sync.Mutex
-	since map[*contracts.Task]time.Time
+// serveOverflow takes tasks while all the regular slots are held, as far as slotUsage admits them.
+func (w worker) serveOverflow(ctx context.Context, role contracts.Role) {
+	bus.ConsumeWhen(ctx, w.Bus, role, math.MaxInt32, w.Log, w.awaitStarvation, w.takeInOverflow)
 }
 
-func (o *slotUsage) enter(task contracts.Task) (leave func()) {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	o.since[&task] = time.Now()
-	return func() {
-		o.mutex.Lock()
-		defer o.mutex.Unlock()
-		delete(o.since, &task)
-	}
-}
-
-func (o *slotUsage) hasNoTaskOf(run string) bool {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	for task := range o.since {
-		if task.Run == run {
-			return false
-		}
-	}
-	return true
-}
-
-func (o *slotUsage) blocked(slots int) bool {
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	if len(o.since) < slots {
-		return false
-	}
-	oldest := slices.MinFunc(slices.Collect(maps.Values(o.since)), time.Time.Compare)
-	return time.Since(oldest) > longTask
-}
-
-// awaitStarvation returns once another run may be waiting behind long tasks, or ctx ends.
+// awaitStarvation returns once a run that the overflow would admit may be waiting, or ctx ends.
 func (w worker) awaitStarvation(ctx context.Context) {
 	for ctx.Err() == nil {
-		if w.slots.blocked(w.Slots) {
-			if active, err := w.State.ActiveRuns(ctx); err == nil && slices.ContainsFunc(active, w.slots.hasNoTaskOf) {
+		if w.slots.admits("") { // If a run without tasks is not admitted, none is.
+			if active, err := w.State.ActiveRuns(ctx); err == nil && slices.ContainsFunc(active, w.slots.admits) {
 				return
 			}
 		}
@@ -73,14 +34,19 @@ func (w worker) awaitStarvation(ctx context.Context) {
 }
 
 func (w worker) takeInSlot(task contracts.Task, _ bool) error {
-	leave := w.slots.enter(task)
-	defer leave()
+	w.slot = w.slots.enter(w.workCtx, task.Run)
+	defer w.slot.leave()
 	return w.take(task)
 }
 
-func (w worker) takeInOverflowSlot(task contracts.Task, _ bool) error {
-	if !w.slots.hasNoTaskOf(task.Run) {
+func (w worker) takeInOverflow(task contracts.Task, _ bool) error {
+	w.slot = w.slots.enterOverflow(task.Run)
+	if w.slot == nil {
+		if w.slots.hasIdleTaskOf(task.Run) { // That may last, and its many tasks must not crowd the queue meanwhile.
+			return bus.RedeliverAfter(longTask)
+		}
 		return bus.RedeliverAfter(requeueDelay)
 	}
+	defer w.slot.leave()
 	return w.take(task)
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/platform/bus"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
 	"github.com/millrace-etl/millrace/pkg/run/records"
@@ -47,7 +48,7 @@ type Env struct {
 	Scratch string
 	// Owner is set in a command that runs its own job on a shared queue. See contracts.Run.
 	Owner string
-	// Slots is how many tasks the service takes at once, not counting the overflow slot (see slotUsage).
+	// Slots is how many tasks the service takes at once, not counting the overflow (see slotUsage).
 	Slots int
 	// Grace is how long tasks may go on once the service is told to stop.
 	Grace time.Duration
@@ -112,6 +113,8 @@ type worker struct {
 	Env
 	handle Handler
 	slots  *slotUsage
+	// slot is set in the copy of the worker that takes one message.
+	slot *slot
 	// recordCtx outlives a shutdown, so that an attempt can still record how it ended.
 	recordCtx context.Context
 	// workCtx ends when the grace period of a shutdown is over.
@@ -127,11 +130,10 @@ func Serve(ctx context.Context, env Env, role contracts.Role, handle Handler) {
 		time.AfterFunc(env.Grace, func() { interrupt(ErrShutdown) })
 	})
 	defer stopWatching()
-	slots := &slotUsage{since: map[*contracts.Task]time.Time{}}
-	w := worker{Env: env, handle: handle, recordCtx: recordCtx, workCtx: workCtx, slots: slots}
+	w := worker{Env: env, handle: handle, recordCtx: recordCtx, workCtx: workCtx, slots: newSlotUsage(env.Slots)}
 	var overflow conc.WaitGroup
 	defer overflow.Wait()
-	overflow.Go(func() { bus.ConsumeWhen(ctx, env.Bus, role, 1, env.Log, w.awaitStarvation, w.takeInOverflowSlot) })
+	overflow.Go(func() { w.serveOverflow(ctx, role) })
 	bus.Consume(ctx, env.Bus, role, env.Slots, env.Log, w.takeInSlot)
 }
 
@@ -181,6 +183,7 @@ func (w worker) call(ctx context.Context, attempt *Attempt) (result contracts.Ta
 	attempt.Files = definition.Files
 	attempt.Dir = definition.Dir
 	attempt.Scratch = scratch
+	ctx = stall.WithTask(ctx, w.stallsOf(attempt))
 	if panicked := panics.Try(func() { result, err = w.handle(ctx, *attempt) }); panicked != nil {
 		w.Log.Error("a task panicked", "run", attempt.Run, "step", attempt.Record.Steps[attempt.Step()].Name,
 			"panic", panicked.String())

@@ -1,0 +1,41 @@
+package stall
+
+import (
+	"context"
+	"io"
+	"net"
+)
+
+// Conn does as Proceed whenever something arrives on a connection, which must serve only the work of ctx.
+func Conn(ctx context.Context, conn net.Conn) net.Conn { return watchedConn{conn, watchOf(ctx)} }
+
+type watchedConn struct {
+	net.Conn
+	watch *watch
+}
+
+func (c watchedConn) Read(into []byte) (int, error) {
+	n, err := c.Conn.Read(into)
+	if n > 0 {
+		c.watch.proceed()
+	}
+	return n, err
+}
+
+// Reader does as Alive whenever something is read.
+func Reader(ctx context.Context, reader io.Reader) io.Reader {
+	return watchedReader{reader, watchOf(ctx)}
+}
+
+type watchedReader struct {
+	reader io.Reader
+	watch  *watch
+}
+
+func (r watchedReader) Read(into []byte) (int, error) {
+	n, err := r.reader.Read(into)
+	if n > 0 {
+		r.watch.alive()
+	}
+	return n, err
+}
