@@ -15,7 +15,7 @@ import (
 )
 
 func (t table) model() drift.Table {
-	model := drift.Table{Own: strings.Contains(t.Comment, connector.CreatedComment), Blank: t.Blank}
+	model := drift.Table{Own: strings.Contains(t.Comment, connector.CreatedComment), Blank: t.Blank, ChecksDigits: true}
 	for _, c := range t.Columns {
 		parsed := parseType(c.Type)
 		holder := parsed.Holder()

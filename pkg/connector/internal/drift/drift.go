@@ -19,7 +19,9 @@ type Table struct {
 	Own     bool // Millrace created it
 	// Rigid keeps each column's type until a value needs a wider one. Tables that are not Own always do that.
 	Rigid bool
-	Blank []string // those of MaybeBlank that hold only NULL
+	// ChecksDigits says that the sink refuses a change which loses whole digits if a stored value needs them.
+	ChecksDigits bool
+	Blank        []string // those of MaybeBlank that hold only NULL
 }
 
 // Column is a column of a Table.
@@ -110,7 +112,7 @@ func (t Table) Changes(load connector.Load, outgrown []string) (changes []Change
 			})
 		case !column.Fixed:
 			to := wider(column.Type, source.Type, load.Timezone)
-			if t.Own && slices.Contains(outgrown, source.Name) && to.Equal(column.Type) {
+			if t.Own && t.ChecksDigits && slices.Contains(outgrown, source.Name) && to.Equal(column.Type) {
 				to = finer(column.Type, source.Type)
 			}
 			taken := t.Own && !t.Rigid && to.Equal(source.Type) && !to.Equal(column.Type)

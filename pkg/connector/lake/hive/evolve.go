@@ -13,7 +13,7 @@ import (
 
 // modelOf describes a table that exists. Only Millrace's own files are rewritten, so only its own tables widen.
 func modelOf(d definition, own bool, load connector.Load) drift.Table {
-	model := drift.Table{Own: own}
+	model := drift.Table{Own: own, ChecksDigits: true}
 	for _, c := range d.schema() {
 		fixed := !own || d.fileFormat().DatesCannotWiden && holdsDate(c.Type)
 		if at := load.Schema.Index(c.Name); at >= 0 && d.Partitions.Index(c.Name) >= 0 {
