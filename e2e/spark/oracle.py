@@ -10,10 +10,12 @@ import json
 import logging
 import math
 import os
+import re
 import socketserver
 import sys
 import threading
 import time
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,8 @@ import numpy
 from py4j.java_gateway import JavaObject
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 QUERY_SECONDS = 180
@@ -69,6 +72,13 @@ def encode(value: Any, kind: T.DataType) -> Any:
             return value.hex().upper()
         case T.DateType() | T.TimestampType() | T.TimestampNTZType():
             return str(value)
+        case T.YearMonthIntervalType():
+            years, months = divmod(abs(value), 12)
+            return f"{'-' if value < 0 else ''}{years}-{months}"
+        case T.DayTimeIntervalType():
+            return day_time_text(value // timedelta(microseconds=1))
+        case T.CalendarIntervalType() | T.VariantType():
+            return value
         case T.ArrayType():
             return [encode(item, kind.elementType) for item in value]
         case T.MapType():
@@ -78,14 +88,45 @@ def encode(value: Any, kind: T.DataType) -> Any:
     raise ValueError(f"no JSON form for {kind.simpleString()}")
 
 
+def day_time_text(micros: int) -> str:
+    seconds, fraction = divmod(abs(micros), 1_000_000)
+    clock = f"{seconds // 3600 % 24:02}:{seconds // 60 % 60:02}:{seconds % 60:02}.{fraction:06}000"
+    return f"{'-' if micros < 0 else ''}{seconds // 86400} {clock}"
+
+
+def collectable(column: Column, kind: T.DataType) -> Column:
+    """Replace the values that PySpark cannot collect, at any depth, with their months or their text."""
+    if not re.search("interval|variant", kind.simpleString()):
+        return column
+    match kind:
+        case T.YearMonthIntervalType():
+            return column.cast("interval month").cast("int")
+        case T.CalendarIntervalType():
+            return column.cast("string")
+        case T.VariantType():
+            return F.to_json(column)
+        case T.ArrayType():
+            return F.transform(column, lambda item: collectable(item, kind.elementType))
+        case T.MapType():
+            keyed = F.transform_keys(column, lambda key, _: collectable(key, kind.keyType))
+            return F.transform_values(keyed, lambda _, value: collectable(value, kind.valueType))
+        case T.StructType():
+            fields = [collectable(column[field.name], field.dataType) for field in kind.fields]
+            return F.when(column.isNotNull(), F.struct(*fields))
+    return column
+
+
 def key_text(key: Any) -> str:
     return key if isinstance(key, str) else json.dumps(key, ensure_ascii=False, separators=(",", ":"))
 
 
 def result(frame: DataFrame) -> dict[str, Any]:
-    """Run a query. Values with no JSON form, such as intervals or the year 10000, leave only the columns."""
+    """Run a query. Values with no JSON form, such as the year 10000, leave only the columns."""
     fields = frame.schema.fields
     columns = [{"name": field.name, "type": field.dataType.simpleString()} for field in fields]
+    if re.search("interval|variant", frame.schema.simpleString()):
+        names = [f"c{i}" for i in range(len(fields))]
+        frame = frame.toDF(*names).select(*(collectable(F.col(n), field.dataType) for n, field in zip(names, fields)))
     try:
         rows = [[encode(value, field.dataType) for value, field in zip(row, fields)] for row in frame.collect()]
     except (ValueError, OverflowError, NotImplementedError, TypeError) as error:

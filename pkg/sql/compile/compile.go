@@ -36,6 +36,14 @@ func SettingsOf(job contracts.Job, now time.Time) Settings {
 	return Settings{Dialect: job.Dialect, Params: job.Params, Timezone: job.Timezone, ANSI: *job.ANSI, Now: now}
 }
 
+func (s Settings) sparkParams() map[string]spark.Param {
+	params := make(map[string]spark.Param, len(s.Params))
+	for name, param := range s.Params {
+		params[name] = spark.Param(param)
+	}
+	return params
+}
+
 // Compiled is a query that is ready to run over views named as its inputs.
 type Compiled struct {
 	Dialect contracts.Dialect `json:"dialect"`
@@ -47,7 +55,7 @@ func Inputs(ctx context.Context, text string, tables []string, settings Settings
 	if settings.Dialect == contracts.DuckDB {
 		return duckInputs(ctx, text, tables, settings)
 	}
-	outline, err := spark.Check(text)
+	outline, err := spark.Check(text, settings.sparkParams())
 	if err != nil {
 		return nil, err
 	}
@@ -87,12 +95,8 @@ func Compile(
 		translated, err := duckCompile(ctx, text, tables, settings)
 		return Compiled{Dialect: contracts.DuckDB, Query: translated}, err
 	}
-	params := make(map[string]spark.Param, len(settings.Params))
-	for name, param := range settings.Params {
-		params[name] = spark.Param(param)
-	}
 	translated, err := spark.Translate(text, spark.Options{
-		Tables: tables, Params: params, Timezone: settings.Timezone, ANSI: settings.ANSI,
+		Tables: tables, Params: settings.sparkParams(), Timezone: settings.Timezone, ANSI: settings.ANSI,
 		NowMicros: settings.Now.UnixMicro(), ForDisplay: settings.ForDisplay,
 	})
 	if err == nil && !settings.ForDisplay {

@@ -38,10 +38,10 @@ type Outline struct {
 }
 
 // Check finds the faults that need no schemas: syntax, limits and unknown functions.
-func Check(query string) (Outline, error) {
+func Check(query string, params map[string]Param) (Outline, error) {
 	var outline Outline
 	err := refusable(query, func() {
-		statement := parse(query)
+		statement := parse(query, params)
 		lines := syntax.NewLines(query)
 		seen := map[string]bool{}
 		add := func(names []Name, key, name string, at syntax.Span) []Name {
@@ -62,8 +62,14 @@ func Check(query string) (Outline, error) {
 	return outline, err
 }
 
-func parse(query string) syntax.Statement {
-	statement := syntax.Parse(query)
+func parse(query string, params map[string]Param) syntax.Statement {
+	texts := map[string]string{}
+	for name, param := range params {
+		if param.Type.Kind == contracts.String {
+			texts[name] = param.Text
+		}
+	}
+	statement := syntax.Parse(query, texts)
 	for _, call := range statement.Calls {
 		analyser.CheckFunction(call)
 	}
@@ -147,7 +153,9 @@ func Translate(query string, options Options) (Query, error) {
 		params[name] = analyser.Param(param)
 	}
 	var result analyser.Result
-	err := refusable(query, func() { result = analyser.Analyse(env, parse(query).Query, options.Tables, params) })
+	err := refusable(query, func() {
+		result = analyser.Analyse(env, parse(query, options.Params).Query, options.Tables, params)
+	})
 	return Query{
 		SQL: result.SQL, Schema: result.Schema, Inputs: result.Inputs, Helpers: env.Helpers,
 		RowWise: len(result.Inputs) == 1 && len(result.Splittable) == 1, Splittable: result.Splittable,

@@ -38,7 +38,7 @@ func refusal(t *testing.T, err error) *spark.Error {
 }
 
 func TestCheckListsWhatAQueryNeeds(t *testing.T) {
-	got, err := spark.Check("WITH a AS (SELECT * FROM Sales)\nSELECT 'é', :day FROM a, sales, shops WHERE :day > :n")
+	got, err := spark.Check("WITH a AS (SELECT * FROM Sales)\nSELECT 'é', :day FROM a, sales, shops WHERE :day > :n", nil)
 	must(t, err)
 	want := spark.Outline{
 		Tables: []spark.Name{{Name: "Sales", Line: 1, Column: 26}, {Name: "shops", Line: 2, Column: 33}},
@@ -166,19 +166,46 @@ func TestLimits(t *testing.T) {
 			"SELECT 1 a0" + doublings("a%d a%d", 9000),
 			"SELECT 1" + strings.Repeat(" + 1", 100_000),
 			"SELECT " + strings.Repeat("CASE WHEN ", 100_000),
-			"SELECT 1" + strings.Repeat(" UNION SELECT 1", 50_000),
+			"SELECT 1" + strings.Repeat(" UNION SELECT 1 EXCEPT SELECT 1", 1000),
 			"SELECT 1 FROM shops" + strings.Repeat(", shops", 100_000),
 			"SELECT CAST(1 AS " + strings.Repeat("ARRAY<", 100_000) + ")",
 		},
-		"4096 grouping sets": {"SELECT 1 FROM sales GROUP BY CUBE (id" + strings.Repeat(", id", 40) + ")"},
-		"10000 columns":      {wide + " SELECT 1 FROM t30"},
-		"type is too large":  {"SELECT id a0" + doublings("struct(a%[1]d AS x, a%[1]d AS y) a%d", 60) + " FROM sales"},
+		"10000 set operators": {"SELECT 1" + strings.Repeat(" UNION SELECT 1", 50_000)},
+		"4096 grouping sets":  {"SELECT 1 FROM sales GROUP BY CUBE (id" + strings.Repeat(", id", 40) + ")"},
+		"10000 columns":       {wide + " SELECT 1 FROM t30"},
+		"type is too large":   {"SELECT id a0" + doublings("struct(a%[1]d AS x, a%[1]d AS y) a%d", 60) + " FROM sales"},
 	} {
 		for _, query := range queries {
 			if _, err := translate(query); !strings.Contains(refusal(t, err).Message, want) {
 				t.Errorf("%.60s: got %v, want %q", query, err, want)
 			}
 		}
+	}
+}
+
+// Spark itself runs out of stack on a union of this length, so there is no recorded answer.
+func TestAUnionOfThousandsOfParts(t *testing.T) {
+	for operator, want := range map[string]string{" UNION ALL ": "[3000,1498500]", " UNION ": "[1000,499500]"} {
+		parts := make([]string, 3000)
+		for i := range parts {
+			parts[i] = fmt.Sprintf("SELECT %d AS k", i%1000)
+		}
+		parts[1500] = "SELECT 500L"
+		query := "SELECT count(*), sum(k) FROM (" + strings.Join(parts, operator) + ")"
+		answer, err := newRunner(t).Answer(t.Context(), sparktest.Question{SQL: query})
+		must(t, err)
+		if len(answer.Rows) != 1 || string(answer.Rows[0]) != want {
+			t.Errorf("%s gives %s %s, want %s", operator, answer.Rows, answer.Message, want)
+		}
+	}
+}
+
+func TestCheckListsTheTableBehindAnIdentifier(t *testing.T) {
+	params := map[string]spark.Param{"t": {Type: contracts.Of(contracts.String), Text: "sal"}}
+	got, err := spark.Check("SELECT 1 FROM IDENTIFIER(:t || 'es')", params)
+	must(t, err)
+	if len(got.Tables) != 1 || got.Tables[0].Name != "sales" || len(got.Params) != 1 {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -232,7 +259,7 @@ func FuzzTranslate(f *testing.F) {
 		f.Add(toOurTables.Replace(c.SQL))
 	}
 	f.Fuzz(func(t *testing.T, query string) {
-		_, checkErr := spark.Check(query)
+		_, checkErr := spark.Check(query, nil)
 		translated, err := translate(query)
 		if err == nil {
 			if checkErr != nil || translated.SQL == "" || len(translated.Schema) == 0 {

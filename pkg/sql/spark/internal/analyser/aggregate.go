@@ -22,7 +22,7 @@ func (s *scope) aggregate(node *syntax.Call, row *functions.Function) expr.Expr 
 		node.Refuse("[WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE] %s needs OVER (ORDER BY …)", node.Name)
 	case s.outer != nil && s.outer.group != nil && s.outer.clause == "HAVING" && s.namesOnlyOuter(node):
 		*s.sources |= outerSource
-		*s.outer.outerReferences = append(*s.outer.outerReferences, node.Name)
+		*s.outer.outerReferences = append(*s.outer.outerReferences, outerReference{node.Start, node.Name})
 		return s.outer.aggregate(node, row)
 	case s.precedence == aliasesFirst && containsNode(node, s.isRenamed):
 		node.Refuse("[MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_APPEAR_IN_OPERATION] " +
@@ -68,17 +68,19 @@ func (s *scope) noteDistinct(node *syntax.Call, g *functions.Group) {
 }
 
 func (s *scope) namesOnlyOuter(node syntax.Expr) bool {
-	named := func(n *names) bool {
-		return containsNode(node, func(part syntax.Expr) bool {
-			name, isName := part.(*syntax.Name)
-			if !isName {
-				return false
-			}
-			found, _ := n.find(name.Span, name.Parts)
-			return found != nil
-		})
-	}
-	return !named(s.input) && named(s.outer.input)
+	return !s.input.isNamedIn(node) && s.outer.input.isNamedIn(node)
+}
+
+// isNamedIn reports whether an expression names any of the columns.
+func (n *names) isNamedIn(node syntax.Expr) bool {
+	return containsNode(node, func(part syntax.Expr) bool {
+		name, isName := part.(*syntax.Name)
+		if !isName {
+			return false
+		}
+		found, _ := n.find(name.Span, name.Parts)
+		return found != nil
+	})
 }
 
 // isRenamed reports whether the node is an alias from the SELECT list.

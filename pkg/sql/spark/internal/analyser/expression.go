@@ -23,7 +23,7 @@ func (s *scope) expr(node syntax.Expr) expr.Expr {
 	}
 	switch node := node.(type) {
 	case *boundName:
-		return s.read(node.Span, node.column, node.fields)
+		return s.withoutFields(node.Span, s.readBound(node), node.dropped)
 	case *syntax.Name:
 		return s.name(node)
 	case *syntax.Literal:
@@ -45,6 +45,8 @@ func (s *scope) expr(node syntax.Expr) expr.Expr {
 		value.Name += " AS " + singleName(node)
 		value.Field = singleName(node)
 		return value
+	case *syntax.InputColumn:
+		return s.expr(s.inputColumn(node))
 	case *syntax.Lambda:
 		node.Refuse("[INVALID_LAMBDA_FUNCTION_CALL] a lambda can only be the argument of a function such as transform")
 	}
@@ -72,6 +74,7 @@ func (s *scope) cast(node *syntax.Cast) expr.Expr {
 	}
 	cast := c.Cast(value, node.To)
 	cast.Field = ""
+	cast.ExplicitCollation = false
 	if !cast.IsNull() {
 		cast.Literal = nil // only a bare literal counts its digits in decimal arithmetic
 	}
@@ -147,15 +150,10 @@ func (s *scope) prepare(node *syntax.Call, row *functions.Function) *expr.Call {
 	c := s.At(node.Span, node.Name)
 	volatiles := s.volatiles
 	bytes := 0
-	for i, arg := range s.arguments(node) {
-		if lambda, isLambda := arg.(*syntax.Lambda); isLambda {
-			c.Args = append(c.Args, s.lambda(lambda, c, i))
-			continue
-		}
-		c.Args = append(c.Args, s.expr(arg))
-		if bound, isBound := arg.(*boundName); isBound && bound.fields != nil {
-			c.Args[i].Name += " AS " + c.Args[i].Field
-		}
+	c.RowIndex = func() expr.Expr { return s.rowIndex(node) }
+	for i, arg := range inParameterOrder(node, row, s.arguments(node)) {
+		value := s.forArgument(node.Span, row.Name, c.Args).argument(arg, c, row, i)
+		c.Args = append(c.Args, value)
 		bytes += len(c.Args[i].SQL)
 		checkSize(node.Span, bytes)
 	}
@@ -202,10 +200,19 @@ func finish(c *expr.Call, row *functions.Function, built expr.Expr) expr.Expr {
 		c.Refuse("this value's type is too large: it has more than %d fields at all depths", MaxTypeParts)
 	}
 	checkSize(c.Span, len(built.SQL))
+	if built.Type.Kind == contracts.String && c.Collation.Kind != "" {
+		built.Type = c.Collation
+	}
+	explicit := func(value expr.Expr) bool { return value.ExplicitCollation }
 	return expr.Expr{
 		SQL: built.SQL, Type: built.Type, Name: name, Uncased: built.Uncased,
-		Foldable: !c.Traits.Volatile && !slices.ContainsFunc(c.Args, func(arg expr.Expr) bool { return !arg.Foldable }),
-		Fallible: c.Traits.Fallible || slices.ContainsFunc(c.Args, func(arg expr.Expr) bool { return arg.Fallible }),
+		ExplicitCollation: expr.IsText(built.Type) && (explicit(built) || slices.ContainsFunc(c.Args, explicit)),
+		Foldable: !c.Traits.Volatile && !slices.ContainsFunc(c.Args, func(arg expr.Expr) bool {
+			return !arg.Foldable
+		}),
+		Fallible: c.Traits.Fallible || slices.ContainsFunc(c.Args, func(arg expr.Expr) bool {
+			return arg.Fallible
+		}),
 	}
 }
 

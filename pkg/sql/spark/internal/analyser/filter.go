@@ -120,5 +120,6 @@ func (s *scope) subqueryTest(node syntax.Expr) (string, bool) {
 	if !isSubquery || !subquery.Exists && subquery.Probes == nil {
 		return "", false
 	}
-	return prefix + s.inlineSubquery(subquery).SQL, true
+	value, _ := s.inlineSubquery(subquery)
+	return prefix + value.SQL, true
 }

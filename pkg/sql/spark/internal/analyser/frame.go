@@ -37,7 +37,13 @@ func (s *scope) frame(c *expr.Call, frame *syntax.Frame, w *window) {
 	}
 	from := s.bound(c, frame.From, frame.Range, w)
 	to := s.bound(c, frame.To, frame.Range, w)
+	isEmpty := from.place > to.place && (frame.From.Side == 0 || frame.To.Side == 0) &&
+		!math.IsInf(from.place-to.place, 0)
 	switch {
+	case isEmpty: // Spark takes this form of a frame with no rows, and DuckDB only another
+		w.frame = "ROWS BETWEEN 1 PRECEDING AND 2 PRECEDING"
+		w.frameName = unit + " BETWEEN " + from.shown + " AND " + to.shown
+		return
 	case from.kind != "" && to.kind != "" && from.kind != to.kind:
 		c.Refuse("[DATATYPE_MISMATCH.SPECIFIED_WINDOW_FRAME_DIFF_TYPES] both ends of a frame need one type")
 	case from.place > to.place || math.IsInf(from.place, 1) || math.IsInf(to.place, -1):
@@ -69,7 +75,8 @@ func (s *scope) bound(c *expr.Call, node syntax.Bound, ranged bool, w *window) b
 		result.key, distance, amount = rangeOffset(c, key, offset)
 		if !expr.IsNumeric(key.Type) {
 			result.kind = offset.Type.String()
-		} else if node.Side < 0 && !key.Type.Equal(offset.Type) {
+		}
+		if !expr.IsDatetime(key.Type) && node.Side < 0 && !key.Type.Equal(offset.Type) {
 			result.shown = "(- " + offset.Name + ") FOLLOWING"
 		}
 	case offset.Type.Kind == contracts.Int:

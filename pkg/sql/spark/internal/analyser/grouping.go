@@ -35,7 +35,10 @@ type grouping struct {
 
 type groupKey struct {
 	// value is the key's column, and has the name of its expression.
-	value    expr.Expr
+	value expr.Expr
+	// grouped is the column that the rows are grouped by. It is that of value, unless values that differ can be equal.
+	// It is empty for a key that is in no grouping set, and so is always NULL.
+	grouped  string
 	constant bool
 	written  string
 }
@@ -84,10 +87,15 @@ func (s *scope) groupBy(node *syntax.GroupBy, items []*item) {
 		g.sets = append(g.sets, set)
 	}
 	for i, key := range written {
+		if g.sets != nil && functions.NeedsEqualityKey(key.value.Type) {
+			node.Keys[i].At().Refuse("grouping sets cannot have a key of the type %s; cast it to STRING",
+				key.value.Type)
+		}
 		if g.sets != nil && !slices.ContainsFunc(g.sets, func(set []*groupKey) bool {
 			return slices.Contains(set, key)
 		}) {
-			node.Keys[i].At().Refuse("this key is in none of the grouping sets; remove it")
+			key.grouped = ""
+			key.value.SQL = expr.Null(key.value.Type).SQL
 		}
 	}
 }
@@ -109,10 +117,16 @@ func (g *grouping) addKey(s *scope, node syntax.Expr) *groupKey {
 		node.At().Refuse("grouping by %s is not supported; group by to_json of it", value.Type)
 	}
 	g.reads[value.SQL] = true
+	c := s.At(node.At(), s.clause)
 	key := &groupKey{
-		s.stage.add(level, functions.Canonical(s.At(node.At(), s.clause), value)), value.Foldable, s.text(node),
+		value: s.stage.add(level, functions.Canonical(c, value)), constant: value.Foldable, written: s.text(node),
 	}
 	key.value.Field = value.Field
+	key.grouped = key.value.SQL
+	if functions.NeedsEqualityKey(value.Type) { // as in Spark, the first value stands for its group
+		key.grouped = s.stage.add(level, functions.EqualityKey(c, value)).SQL
+		key.value.SQL = g.column(value.Type, "first("+key.value.SQL+")").SQL
+	}
 	g.keys = append(g.keys, key)
 	g.byKey[identity] = key
 	if call, isCall := node.(*syntax.Call); isCall && call.Name == "window" {
@@ -194,8 +208,8 @@ func (g *grouping) over(rows relation) relation {
 	list := func(keys []*groupKey) []string {
 		var columns []string
 		for _, key := range keys {
-			if !slices.Contains(columns, key.value.SQL) {
-				columns = append(columns, key.value.SQL)
+			if key.grouped != "" && !slices.Contains(columns, key.grouped) {
+				columns = append(columns, key.grouped)
 			}
 		}
 		return columns
@@ -250,7 +264,11 @@ func (s *scope) groupingBits(node *syntax.Call) expr.Expr {
 	}
 	terms := []string{"0"}
 	for i, key := range keys {
-		terms = append(terms, "grouping("+key.value.SQL+") * "+strconv.Itoa(1<<(len(keys)-1-i)))
+		bit := "grouping(" + key.grouped + ")"
+		if key.grouped == "" {
+			bit = "1"
+		}
+		terms = append(terms, bit+" * "+strconv.Itoa(1<<(len(keys)-1-i)))
 	}
 	value := s.group.column(t, "CAST("+strings.Join(terms, " + ")+" AS "+integer+")")
 	value.Name = node.Name + "(" + strings.Join(shown, ", ") + ")"

@@ -46,6 +46,7 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 	if node.On != nil {
 		s := a.scopeOver(rows, outer, "ON")
 		s.stage = nil
+		s.inJoinCondition = subqueriesLeftInJoin(node, index(left.columns), index(right.columns))
 		volatiles := a.volatiles
 		condition = s.condition(node.On)
 		if a.volatiles > volatiles {
@@ -64,6 +65,27 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 		rows.columns = left.columns
 	}
 	return a.mergeKeys(node, rows, keys)
+}
+
+// subqueriesLeftInJoin finds the subqueries in those parts of ON that Spark cannot push down to a side of the join.
+func subqueriesLeftInJoin(node *syntax.Join, left, right *names) map[*syntax.Subquery]bool {
+	found := map[*syntax.Subquery]bool{}
+	for _, part := range conjuncts(node.On) {
+		var pushedDown bool
+		switch {
+		case !right.isNamedIn(part):
+			pushedDown = node.Kind == syntax.InnerJoin || node.Kind == syntax.SemiJoin || node.Kind == syntax.RightJoin
+		case !left.isNamedIn(part):
+			pushedDown = node.Kind != syntax.RightJoin && node.Kind != syntax.FullJoin
+		}
+		containsNode(part, func(inner syntax.Expr) bool {
+			if subquery, isSubquery := inner.(*syntax.Subquery); isSubquery {
+				found[subquery] = !pushedDown
+			}
+			return false
+		})
+	}
+	return found
 }
 
 // joinSide analyses one side of a join. Spark forbids outer references in a side whose rows the join may drop or
@@ -89,7 +111,9 @@ func generatorJoin(node *syntax.Join) *syntax.LateralView {
 		right = alias.Input
 	}
 	function, isFunction := right.(*syntax.TableFunction)
-	if !isFunction || function.Call.Name == "range" || !node.Lateral || node.Kind != syntax.InnerJoin ||
+	// Spark does the same with a left join that has no condition, and so drops the rows that generate nothing.
+	isInner := node.Kind == syntax.InnerJoin || node.Kind == syntax.LeftJoin && node.On == nil
+	if !isFunction || function.Call.Name == "range" || !node.Lateral || !isInner ||
 		node.Natural || node.Using != nil {
 		return nil
 	}

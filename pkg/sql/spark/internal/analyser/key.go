@@ -31,6 +31,9 @@ func (s *scope) keyOf(node syntax.Expr) key {
 func (s *scope) newKey(node syntax.Expr) key {
 	switch node := node.(type) {
 	case *boundName:
+		if node.dropped != nil {
+			return s.intern("without %d %q", s.columnKey(node.column, node.fields), node.dropped)
+		}
 		return s.columnKey(node.column, node.fields)
 	case *syntax.Name:
 		if s.variable(node.Parts[0]) == nil {
@@ -45,6 +48,12 @@ func (s *scope) newKey(node syntax.Expr) key {
 		return s.intern("name %q %q", strings.ToLower(node.Parts[0]), node.Parts[1:])
 	case *syntax.Literal:
 		return s.intern("%s %q", node.Kind, node.Text)
+	case *syntax.Number:
+		return s.intern("number %s", node.Text)
+	case *syntax.NamedArgument:
+		return s.intern("named %q %d", strings.ToLower(node.Name), s.keyOf(node.Value))
+	case *syntax.InputColumn:
+		return s.keyOf(s.inputColumn(node))
 	case *syntax.IntervalLiteral:
 		return s.intern("interval %v", node.Parts)
 	case *syntax.Alias:
@@ -140,6 +149,8 @@ func containsNode(node syntax.Expr, test func(syntax.Expr) bool) bool {
 	case nil:
 		return false
 	case *syntax.Alias:
+		parts = []syntax.Expr{node.Value}
+	case *syntax.NamedArgument:
 		parts = []syntax.Expr{node.Value}
 	case *syntax.Cast:
 		parts = []syntax.Expr{node.Value}

@@ -35,6 +35,7 @@ func literal(c *expr.Call, node *syntax.Literal) expr.Expr {
 
 func timeLiteral(c *expr.Call, t expr.Type, text string) expr.Expr {
 	word := strings.ToUpper(t.String())
+	text = c.SpecialTime(text, t)
 	value, valid := c.TimeLiteral(text, t)
 	if !valid {
 		c.Refuse("[INVALID_TYPED_LITERAL] %.60q is not a %s; write it as in 2024-01-31 10:00:00", text, word)

@@ -39,9 +39,11 @@ func (a *analyser) rowCount(clause string, node syntax.Expr) (sql string, rows i
 		return "", 0
 	}
 	value := a.scopeOver(relation{}, nil, clause).expr(node)
-	count := a.At(node.At(), clause).Constant(value, "the number")
+	count, known := a.At(node.At(), clause).Known(value)
 	fault := ""
 	switch {
+	case !known:
+		fault = "IS_UNFOLDABLE"
 	case value.Type.Kind != contracts.Int:
 		fault = "DATA_TYPE"
 	case count.Null:
@@ -50,7 +52,8 @@ func (a *analyser) rowCount(clause string, node syntax.Expr) (sql string, rows i
 		fault = "IS_NEGATIVE"
 	}
 	if fault != "" {
-		node.At().Refuse("[INVALID_LIMIT_LIKE_EXPRESSION.%s] %s needs an int that is not negative", fault, clause)
+		node.At().Refuse("[INVALID_LIMIT_LIKE_EXPRESSION.%s] %s needs a constant int that is not negative", fault,
+			clause)
 	}
 	return " " + clause + " " + count.Text, int64(count.Int())
 }

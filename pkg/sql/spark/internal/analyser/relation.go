@@ -19,7 +19,7 @@ type relation struct {
 	// order is the order that the rows should have. It is applied only where it matters: by LIMIT, by an
 	// aggregate such as collect_list, and at the end.
 	order []sortColumn
-	// union is the bare query of a chain of UNION ALL, so that the chain need not nest.
+	// union is the whole query of a recursive CTE.
 	union  string
 	joined bool
 	flow
@@ -129,7 +129,7 @@ func (a *analyser) dispatch(node syntax.Relation, outer *scope) relation {
 	case *syntax.Assign:
 		return a.assign(node, outer)
 	case *syntax.SetOperation:
-		return a.setOperation(node, a.relation(node.Left, outer), a.relation(node.Right, outer))
+		return a.setOperations(node, outer)
 	case *syntax.Ordered:
 		return a.ordered(node, outer)
 	default:
@@ -187,7 +187,12 @@ func (a *analyser) values(node *syntax.Values) relation {
 				"this row has %d values and the first has %d", len(row), len(cells))
 		}
 		for i, cell := range row {
+			volatiles := a.volatiles
 			cells[i] = append(cells[i], s.expr(cell))
+			if a.volatiles > volatiles {
+				cell.At().Refuse("[INVALID_INLINE_TABLE.CANNOT_EVALUATE_EXPRESSION_IN_INLINE_TABLE] " +
+					"VALUES cannot be random; use SELECT")
+			}
 		}
 	}
 	var rows relation

@@ -23,12 +23,16 @@ type scope struct {
 	variables  *variable
 	outer      *scope
 	// outerReferences lists the columns of this scope that a correlated subquery reads.
-	outerReferences *[]string
+	outerReferences *[]outerReference
 	// sources has a bit for each item of FROM whose columns the current expression has read.
 	sources *uint64
 
 	// negated means that a NOT applies to the expression, with at most AND and OR between them.
 	negated bool
+	// reachedWhen holds the conditions under which Spark evaluates the expression, from the outermost in.
+	reachedWhen []func() string
+	// inJoinCondition holds the subqueries of ON that Spark leaves in the join, and does not move to one of its sides.
+	inJoinCondition map[*syntax.Subquery]bool
 	// order is the SQL of the order that the input has.
 	order string
 
@@ -46,6 +50,12 @@ const (
 	keysFirst               // HAVING
 	aliasesFirst            // ORDER BY
 )
+
+// outerReference is a use of an outer query's column, at a byte offset of the query.
+type outerReference struct {
+	offset int
+	name   string
+}
 
 // variable is a lambda's parameter.
 type variable struct {
@@ -128,27 +138,48 @@ func ambiguityClass(c column) string {
 	}
 }
 
-// find looks among the input's columns and the aliases.
+// find looks among the input's columns and the names of the SELECT list.
 func (s *scope) find(name *syntax.Name) (*column, []string) {
-	alias := func() (*column, []string) {
-		return s.aliases.findWhere(name.Span, name.Parts, func(c column) bool {
-			return c.item.position < s.known && (c.item.alias != "" || s.precedence >= keysFirst)
-		})
-	}
 	if s.precedence == keysFirst && len(s.input.byName[strings.ToLower(name.Parts[0])]) == 1 {
 		if found, fields := s.input.find(name.Span, name.Parts); found != nil && s.group.reads[found.id] {
 			return found, fields
 		}
 	}
 	if s.precedence >= keysFirst {
-		if found, fields := alias(); found != nil {
+		// Where a name of the result is ambiguous or lacks the field, Spark goes on to the input.
+		var found *column
+		var fields []string
+		refusal := syntax.Catch(func() {
+			found, fields = s.findAlias(name)
+			if found != nil && len(fields) > 0 {
+				s.fields(name.Span, found.item.value(), fields)
+			}
+		})
+		if refusal == nil && found != nil {
 			return found, fields
+		}
+		if refusal != nil && len(s.input.byName[strings.ToLower(name.Parts[0])]) != 1 && len(name.Parts) == 1 {
+			panic(refusal)
 		}
 	}
 	if found, fields := s.input.find(name.Span, name.Parts); found != nil {
 		return found, fields
 	}
-	return alias()
+	return s.findAlias(name)
+}
+
+// findAlias looks among the names of the SELECT list. GROUP BY takes the first item of that name.
+func (s *scope) findAlias(name *syntax.Name) (*column, []string) {
+	var first *item
+	return s.aliases.findWhere(name.Span, name.Parts, func(c column) bool {
+		if c.item.position >= s.known || c.item.alias == "" && s.precedence == inputFirst {
+			return false
+		}
+		if first == nil {
+			first = c.item
+		}
+		return c.item == first || s.precedence != beforeGroups
+	})
 }
 
 func (s *scope) variable(name string) *variable {
@@ -223,7 +254,7 @@ func (s *scope) readOuter(at syntax.Span, c column) expr.Expr {
 			"select the value, and order by its alias")
 	}
 	*s.sources |= outerSource
-	*s.outer.outerReferences = append(*s.outer.outerReferences, c.name)
+	*s.outer.outerReferences = append(*s.outer.outerReferences, outerReference{at.Start, c.name})
 	value := s.outer.read(at, c, nil)
 	value.Name = "outer(" + strings.TrimPrefix(c.table+"."+c.name, ".") + ")"
 	return value

@@ -53,7 +53,7 @@ func (i *item) usesAlias() bool { return containsNode(i.node, i.scope.isRenamed)
 func (i *item) source() *column {
 	switch node := i.node.(type) {
 	case *boundName:
-		if node.fields == nil {
+		if node.fields == nil && node.dropped == nil && !node.outer {
 			return &node.column
 		}
 	case *syntax.Name:
@@ -68,6 +68,9 @@ func (i *item) source() *column {
 func (i *item) label() string {
 	node := i.node
 	if cast, isCast := node.(*syntax.Cast); isCast {
+		if path, isVariantPath := cast.Value.(*syntax.Alias); isVariantPath {
+			return cmp.Or(i.alias, path.Names[0])
+		}
 		if name, isName := cast.Value.(*syntax.Name); isName {
 			if _, fields := i.scope.input.find(name.Span, name.Parts); len(fields) == 0 {
 				node = name
@@ -79,10 +82,16 @@ func (i *item) label() string {
 		if _, ofName := firstArgument(node).(*syntax.Name); ofName && node.Name == "." {
 			return cmp.Or(i.alias, i.result.Field)
 		}
+	case *syntax.InputColumn:
+		return i.scope.inputColumn(node).column.name
 	case *boundName:
 		return cmp.Or(i.alias, node.Parts[len(node.Parts)-1])
 	case *syntax.Name:
-		if found, _ := i.scope.input.find(node.Span, node.Parts); found != nil ||
+		found, fields := i.scope.input.find(node.Span, node.Parts)
+		if node.Computed && found != nil && len(fields) > 0 { // Spark names it by its whole path
+			return i.alias
+		}
+		if found != nil ||
 			!slices.Contains(bareFunctions, strings.ToLower(node.Parts[0])) {
 			return cmp.Or(i.alias, node.Parts[len(node.Parts)-1])
 		}
@@ -248,17 +257,23 @@ func (a *analyser) distinct(at syntax.Span, rows relation) relation {
 	result := relation{flow: rows.gathered()}
 	result.grows = rows.grows
 	c := a.At(at, "DISTINCT")
-	var list []string
+	var list, keys []string
 	renamed := map[string]string{}
 	for _, column := range rows.visible() {
 		requireEquality(at, column)
 		if renamed[column.id] == "" {
 			renamed[column.id] = a.Fresh("c")
-			list = append(list, functions.Canonical(c, column.value()).SQL+" AS "+renamed[column.id])
+			value := functions.Canonical(c, column.value())
+			list = append(list, value.SQL+" AS "+renamed[column.id])
+			keys = append(keys, functions.EqualityKey(c, value).SQL)
 		}
 		column.id = renamed[column.id]
 		result.columns = append(result.columns, column)
 	}
-	result.from = a.nest("SELECT DISTINCT " + strings.Join(list, ", ") + " FROM " + rows.from)
+	on := ""
+	if slices.ContainsFunc(rows.columns, func(c column) bool { return functions.NeedsEqualityKey(c.t) }) {
+		on = "ON (" + strings.Join(keys, ", ") + ") "
+	}
+	result.from = a.nest("SELECT DISTINCT " + on + strings.Join(list, ", ") + " FROM " + rows.from)
 	return result
 }

@@ -1,53 +1,121 @@
 package analyser
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/functions"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
 )
 
-// Spark's default limits on a recursive CTE.
-const (
-	maxRecursionLevels = 100
-	maxRecursionRows   = 1_000_000
-)
+// operandsPerGroup is how many queries are joined by one run of set operators before parentheses group them.
+// DuckDB's parser goes one level deeper for each operator of a run.
+const operandsPerGroup = 100
+
+// setRun is queries that one set operator joins, and whose columns have the same types.
+type setRun struct {
+	operator string
+	operands []string
+	columns  []column
+	flow     flow
+}
+
+// setOperations analyses a chain of set operators from the left, as Spark does. It needs no recursion, and the SQL
+// nests only where the operator or a column's type changes, so a chain may have thousands of parts.
+func (a *analyser) setOperations(node *syntax.SetOperation, outer *scope) relation {
+	chain := []*syntax.SetOperation{node}
+	for {
+		left, isSet := chain[len(chain)-1].Left.(*syntax.SetOperation)
+		if !isSet {
+			break
+		}
+		chain = append(chain, left)
+	}
+	slices.Reverse(chain)
+	run := a.startRun(chain[0], a.relation(chain[0].Left, outer), a.relation(chain[0].Right, outer))
+	depth, bytes := 0, 0
+	for _, next := range chain[1:] {
+		right := a.relation(next.Right, outer)
+		bytes += len(right.from)
+		checkSize(next.Span, bytes)
+		if a.extendRun(&run, next, right) {
+			continue
+		}
+		depth++
+		if depth > syntax.MaxDepth {
+			next.Refuse("the query nests more than %d levels deep here; split it over several steps", syntax.MaxDepth)
+		}
+		run = a.startRun(next, a.finishRun(run), right)
+	}
+	return a.finishRun(run)
+}
+
+func operatorOf(node *syntax.SetOperation) string {
+	if node.All {
+		return node.Operator + " ALL"
+	}
+	return node.Operator
+}
+
+func (a *analyser) startRun(node *syntax.SetOperation, left, right relation) setRun {
+	c := a.At(node.Span, node.Operator)
+	run := setRun{operator: operatorOf(node), columns: a.commonColumns(c, left, right), flow: left.flow}
+	if run.compares() {
+		for _, column := range run.columns {
+			requireEquality(node.Span, column)
+			if expr.Contains(column.t, contracts.CollatedString, contracts.CalendarInterval) {
+				node.Refuse("%s cannot compare %s here; use UNION ALL and GROUP BY", run.operator, column.t)
+			}
+		}
+	}
+	run.add(c, left)
+	run.add(c, right)
+	run.flow = left.unionAll(right.flow)
+	return run
+}
+
+// extendRun adds a query to a run of UNION, unless that would change the operator or a column's type.
+func (a *analyser) extendRun(run *setRun, node *syntax.SetOperation, right relation) bool {
+	c := a.At(node.Span, node.Operator)
+	if node.Operator != "UNION" || operatorOf(node) != run.operator ||
+		!sameTypes(a.commonColumns(c, relation{columns: run.columns}, right), run.columns) {
+		return false
+	}
+	run.add(c, right)
+	run.flow = run.flow.unionAll(right.flow)
+	return true
+}
+
+func (r *setRun) compares() bool { return r.operator != "UNION ALL" }
+
+func (r *setRun) add(c *expr.Call, rows relation) {
+	r.operands = append(r.operands, "SELECT "+castList(c, rows, r.columns, r.compares())+" FROM "+rows.from)
+}
+
+func (a *analyser) finishRun(run setRun) relation {
+	operator := " " + run.operator + " "
+	operands := run.operands
+	for len(operands) > operandsPerGroup {
+		var groups []string
+		for group := range slices.Chunk(operands, operandsPerGroup) {
+			groups = append(groups, "SELECT * FROM "+a.nest(strings.Join(group, operator)))
+		}
+		operands = groups
+	}
+	from := a.nest(strings.Join(operands, operator)) + "(" + ids(run.columns) + ")"
+	rows := relation{from: from, columns: run.columns, flow: run.flow}
+	if run.compares() {
+		rows.flow = rows.gathered()
+	}
+	return rows
+}
 
 func requireEquality(at syntax.Span, c column) {
 	if expr.Contains(c.t, contracts.Map, contracts.Variant) {
 		at.Refuse("[UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE] %s is %s, which cannot be compared", c.name, c.t)
 	}
-}
-
-func (a *analyser) setOperation(node *syntax.SetOperation, left, right relation) relation {
-	c := a.At(node.Span, node.Operator)
-	appends := node.Operator == "UNION" && node.All
-	rows := relation{columns: a.commonColumns(c, left, right), flow: left.unionAll(right.flow)}
-	operator := " " + node.Operator + " "
-	if node.All {
-		operator += "ALL "
-	}
-	first := left.union
-	if first == "" || !appends || !sameTypes(left.visible(), rows.columns) {
-		first = "SELECT " + castList(c, left, rows.columns, !appends) + " FROM " + left.from
-	}
-	query := first + operator + "SELECT " + castList(c, right, rows.columns, !appends) + " FROM " + right.from
-	rows.from = a.nest(query) + "(" + ids(rows.columns) + ")"
-	if appends {
-		rows.union = query
-		return rows
-	}
-	for _, column := range rows.columns {
-		requireEquality(node.Span, column)
-	}
-	rows.flow = rows.gathered()
-	return rows
 }
 
 func sameTypes(a, b []column) bool {
@@ -84,123 +152,4 @@ func castList(c *expr.Call, rows relation, targets []column, compared bool) stri
 		}
 	}
 	return expr.Join(values, ", ")
-}
-
-// cte is a table that WITH defines. The from of its relation is the CTE's name in the emitted SQL.
-type cte struct {
-	relation
-	uses int
-	// pending is true while a recursive CTE's first query is analysed.
-	pending bool
-	// distinct means that a recursive CTE is a UNION without ALL.
-	distinct bool
-}
-
-func (a *analyser) readCTE(table *cte, at syntax.Span) relation {
-	if table.distinct {
-		at.Refuse("[UNION_NOT_SUPPORTED_IN_RECURSIVE_CTE] a recursive CTE needs UNION ALL")
-	}
-	if table.pending {
-		at.Refuse("[INVALID_RECURSIVE_CTE] a recursive CTE is a first query that does not read it, UNION ALL, and " +
-			"one that does")
-	}
-	table.uses++
-	rows := relation{flow: table.flow}
-	var list []string
-	for _, stored := range table.columns {
-		column := a.newColumn(stored.name, stored.t)
-		rows.columns = append(rows.columns, column)
-		list = append(list, a.copied(stored.id, column.id))
-	}
-	for _, stored := range table.order {
-		key := sortColumn{a.Fresh("c"), stored.direction}
-		rows.order = append(rows.order, key)
-		list = append(list, stored.id+" AS "+key.id)
-	}
-	rows.from = a.nest("SELECT " + strings.Join(list, ", ") + " FROM " + table.from)
-	return rows
-}
-
-func (a *analyser) with(node *syntax.With, outer *scope) relation {
-	enclosing := a.ctes
-	a.ctes = maps.Clone(enclosing)
-	defer func() { a.ctes = enclosing }()
-	var definitions []string
-	keyword, bytes := "WITH ", 0
-	for _, table := range node.Tables {
-		defined := &cte{pending: true}
-		name := a.cteName()
-		var rows relation
-		if node.Recursive {
-			keyword, a.ctes[strings.ToLower(table.Name)] = "WITH RECURSIVE ", defined
-			rows = a.recursive(table, defined, name, outer)
-		} else {
-			rows = a.relation(table, outer)
-		}
-		query := "SELECT * FROM " + rows.from
-		rows.from = name
-		if defined.uses > 0 {
-			query, rows.from = rows.union, defined.from
-		}
-		rows.union = ""
-		a.ctes[strings.ToLower(table.Name)] = &cte{relation: rows}
-		definitions = append(definitions, name+" AS ("+query+")")
-		bytes += len(query)
-		checkSize(table.Span, bytes)
-	}
-	rows := a.relation(node.Body, outer)
-	rows.from = a.nest(keyword + strings.Join(definitions, ", ") + " SELECT * FROM " + rows.from)
-	rows.union = ""
-	rows.joined = false
-	return rows
-}
-
-// cteName is a name that hides no table.
-func (a *analyser) cteName() string {
-	for {
-		if name := a.Fresh("#"); a.tables[name] == nil {
-			return duck.Ident(name)
-		}
-	}
-}
-
-// recursive gives a CTE of WITH RECURSIVE. If it does read itself, the result's union is its whole query.
-func (a *analyser) recursive(table *syntax.Aliased, self *cte, name string, outer *scope) relation {
-	union, isUnion := table.Input.(*syntax.SetOperation)
-	self.distinct = isUnion && union.Operator == "UNION" && !union.All
-	if !isUnion || union.Operator != "UNION" || !union.All {
-		return a.relation(table, outer)
-	}
-	first := a.renamed(a.relation(union.Left, outer), table.Span, table.Name, table.Columns)
-	c := a.At(union.Span, "UNION ALL")
-	// Whatever reads the rows checks their level, since DuckDB drops a column that only the recursion uses.
-	level := a.Fresh("c")
-	endless := c.Raise(expr.Boolean, "RECURSION_LEVEL_LIMIT_EXCEEDED",
-		fmt.Sprintf("the recursion passed %d levels, or %d rows in one", maxRecursionLevels, maxRecursionRows))
-	checked := a.nest(fmt.Sprintf("SELECT * FROM %s WHERE CASE WHEN %s <= %d THEN true ELSE %s END", name, level,
-		maxRecursionLevels, endless.SQL))
-	self.relation = relation{from: checked, columns: a.commonColumns(c, first, first), flow: flow{recursive: true}}
-	self.pending = false
-	next := a.relation(union.Right, outer)
-	switch {
-	case self.uses == 0:
-		return a.setOperation(union, first, next)
-	case self.uses > 1:
-		union.Refuse("[INVALID_RECURSIVE_REFERENCE.NUMBER] a recursive CTE reads itself once")
-	case next.gathersRecursion:
-		union.Refuse("[INVALID_RECURSIVE_REFERENCE.PLACE] aggregate, rank or limit a recursive CTE's rows outside " +
-			"its definition")
-	case !sameTypes(a.commonColumns(c, first, next), self.columns):
-		union.Refuse("[CANNOT_MERGE_INCOMPATIBLE_DATA_TYPE] the recursion needs wider types than the first query " +
-			"has; add a CAST there")
-	}
-	step := fmt.Sprintf("(SELECT max(%s) + CASE WHEN count(*) <= %d THEN 1 ELSE %d END FROM %s)", level,
-		maxRecursionRows, maxRecursionLevels, name)
-	start := a.nest("SELECT "+castList(c, first, self.columns, false)+", 1 FROM "+first.from) + "(" +
-		ids(self.columns) + ", " + level + ")"
-	return relation{
-		columns: self.columns, flow: flow{reads: merged(first.reads, next.reads), nondeterministic: true},
-		union: "SELECT * FROM " + start + " UNION ALL SELECT " + castList(c, next, self.columns, false) + ", " +
-			step + " FROM " + next.from,
-	}
 }

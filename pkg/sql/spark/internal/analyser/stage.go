@@ -67,7 +67,7 @@ func (s *stage) over(rows relation) relation {
 		rows.from = s.nest(query)
 		rows.joined = false
 	}
-	rows.union = ""
+
 	if s.windowed {
 		rows.flow, rows.order, rows.columns = rows.gathered(), nil, withoutOrigins(rows.columns)
 	}

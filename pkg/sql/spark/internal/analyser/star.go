@@ -2,9 +2,11 @@ package analyser
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
 )
 
@@ -13,12 +15,33 @@ type boundName struct {
 	*syntax.Name
 	column column
 	fields []string
+	// dropped holds the paths of the struct fields that EXCEPT takes out of the value.
+	dropped [][]string
+	// outer marks a column of the query around a subquery.
+	outer bool
 }
 
 func bind(at syntax.Span, c column, fields ...string) *boundName {
 	name := &syntax.Name{Parts: append([]string{c.name}, fields...)}
 	name.Span = at
-	return &boundName{name, c, fields}
+	return &boundName{Name: name, column: c, fields: fields}
+}
+
+func (s *scope) readBound(name *boundName) expr.Expr {
+	if name.outer {
+		return s.fields(name.Span, s.readOuter(name.Span, name.column), name.fields)
+	}
+	return s.read(name.Span, name.column, name.fields)
+}
+
+// inputColumn binds the column of the input at a position.
+func (s *scope) inputColumn(node *syntax.InputColumn) *boundName {
+	columns := relation{columns: s.input.columns}.visible()
+	position, _ := strconv.Atoi(node.Position) // zero for any other number
+	if position < 1 || position > len(columns) {
+		node.Refuse("[GROUP_BY_POS_OUT_OF_RANGE] the input's columns count from 1 to %d", len(columns))
+	}
+	return bind(node.Span, columns[position-1])
 }
 
 // expand replaces each * with its columns.
@@ -54,9 +77,19 @@ func (s *scope) starColumns(star *syntax.Star) []*boundName {
 		return bound
 	}
 	if star.Qualifier == nil {
-		star.Refuse("[INVALID_USAGE_OF_STAR_OR_REGEX] * has no columns here")
+		return nil
 	}
 	record, fields := s.input.find(star.Span, star.Qualifier)
+	if record == nil && s.outer != nil {
+		bound = s.outer.starColumns(star)
+		for _, name := range bound {
+			if name.outer {
+				star.Refuse("* reaches only the query just around a subquery")
+			}
+			name.outer = true
+		}
+		return bound
+	}
 	if record == nil {
 		star.Refuse("[CANNOT_RESOLVE_STAR_EXPAND] there is no table or struct %q", strings.Join(star.Qualifier, "."))
 	}
@@ -85,15 +118,58 @@ func (s *scope) except(star *syntax.Star, bound []*boundName) []*boundName {
 	}
 	for _, name := range star.Except {
 		found, fields := offered.input.find(name.Span, name.Parts)
-		switch {
-		case found == nil:
+		if found == nil {
 			offered.refuseUnknown(name)
-		case len(fields) > 0:
-			name.Refuse("EXCEPT of a struct's field is not supported; build the struct with named_struct")
-		case bound[positions[found.id]] == nil:
-			name.Refuse("[EXCEPT_OVERLAPPING_COLUMNS] EXCEPT names this column twice")
 		}
-		bound[positions[found.id]] = nil
+		target := bound[positions[found.id]]
+		if target == nil || slices.ContainsFunc(target.dropped, func(path []string) bool {
+			return overlaps(path, fields)
+		}) {
+			name.Refuse("[EXCEPT_OVERLAPPING_COLUMNS] EXCEPT names this column or field twice")
+		}
+		if len(fields) == 0 {
+			bound[positions[found.id]] = nil
+			continue
+		}
+		s.fields(name.Span, target.column.value(), slices.Concat(target.fields, fields)) // refuses an unknown field
+		target.dropped = append(target.dropped, fields)
 	}
 	return slices.DeleteFunc(bound, func(name *boundName) bool { return name == nil })
+}
+
+// overlaps reports whether one path of fields starts with the other.
+func overlaps(a, b []string) bool {
+	shared := min(len(a), len(b))
+	return slices.EqualFunc(a[:shared], b[:shared], strings.EqualFold)
+}
+
+// withoutFields builds a struct again without the fields at some paths. As in Spark, a NULL struct becomes a struct
+// of NULLs.
+func (s *scope) withoutFields(at syntax.Span, record expr.Expr, paths [][]string) expr.Expr {
+	if paths == nil {
+		return record
+	}
+	if record.Type.Kind != contracts.Struct {
+		at.Refuse("[EXCEPT_NESTED_COLUMN_INVALID_TYPE] EXCEPT takes fields only out of a struct, and this is %s",
+			record.Type)
+	}
+	var names []string
+	var values []expr.Expr
+	for i, field := range record.Type.Fields {
+		var below [][]string
+		for _, path := range paths {
+			if strings.EqualFold(path[0], field.Name) {
+				below = append(below, path[1:])
+			}
+		}
+		if len(below) == 1 && len(below[0]) == 0 {
+			continue
+		}
+		names = append(names, field.Name)
+		values = append(values, s.withoutFields(at, expr.FieldOf(record, i), below))
+	}
+	rebuilt := s.At(at, "EXCEPT").StructOf(names, values)
+	rebuilt.Name = record.Name
+	rebuilt.Field = record.Field
+	return rebuilt
 }

@@ -1,6 +1,7 @@
 package analyser
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,16 +19,36 @@ func (s *scope) subquery(node *syntax.Subquery) expr.Expr {
 			"a lambda cannot hold a subquery; join its result")
 	}
 	var value expr.Expr
+	var correlated bool
 	if s.stage == nil {
-		value = s.inlineSubquery(node)
+		value, correlated = s.inlineSubquery(node)
 	} else {
-		level := s.stage.measure(func() { value = s.inlineSubquery(node) })
+		level := s.stage.measure(func() { value, correlated = s.inlineSubquery(node) })
 		value = s.stage.add(level, value)
 	}
-	if node.Probes != nil { // in Spark, IN and NOT IN of a subquery are false where standard SQL has NULL
+	if node.Probes != nil && !s.keepsUnknown(node, correlated) {
 		value.SQL = "coalesce(" + value.SQL + ", " + strconv.FormatBool(s.negated) + ")"
 	}
 	return value
+}
+
+// keepsUnknown reports whether IN (subquery) is NULL where standard SQL has that. Spark usually rewrites it as a join,
+// which gives false there. It does not for a value that is always NULL, nor for a constant in a join's own condition.
+func (s *scope) keepsUnknown(node *syntax.Subquery, correlated bool) bool {
+	probe, isConstant := s.constantProbe(node)
+	return isConstant && (probe.Null || s.inJoinCondition[node] && !correlated)
+}
+
+// constantProbe returns the value to the left of IN, if there is just one and it is a constant.
+func (s *scope) constantProbe(node *syntax.Subquery) (expr.Value, bool) {
+	varies := func(part syntax.Expr) bool {
+		_, isName := part.(*syntax.Name)
+		return isName || isAggregate(part) || needsColumn(part)
+	}
+	if len(node.Probes) != 1 || containsNode(node.Probes[0], varies) {
+		return expr.Value{}, false
+	}
+	return s.At(node.Span, "IN").Known(s.expr(node.Probes[0]))
 }
 
 // withNegation returns the scope for a call's arguments. It records whether Spark would push a NOT down to them, which
@@ -52,20 +73,25 @@ func (s *scope) withNegation(call *syntax.Call) *scope {
 // forSubquery returns a copy of the scope that collects the outer references of one subquery.
 func (s *scope) forSubquery() *scope {
 	enclosing := *s
-	enclosing.outerReferences = new([]string)
+	enclosing.outerReferences = new([]outerReference)
 	return &enclosing
 }
 
-func (s *scope) inlineSubquery(node *syntax.Subquery) expr.Expr {
+// inlineSubquery writes a subquery where it stands, and reports whether it reads the outer query's columns.
+func (s *scope) inlineSubquery(node *syntax.Subquery) (expr.Expr, bool) {
 	enclosing := s.forSubquery()
 	rows := s.relation(node.Query, enclosing)
 	s.subqueries = append(s.subqueries, rows.flow)
 	var outerReferences []string
-	for _, name := range *enclosing.outerReferences {
-		if !slices.Contains(outerReferences, name) {
-			outerReferences = append(outerReferences, name)
-		}
+	references := *enclosing.outerReferences
+	slices.SortStableFunc(references, func(a, b outerReference) int { return cmp.Compare(a.offset, b.offset) })
+	for _, reference := range slices.Compact(references) {
+		outerReferences = append(outerReferences, reference.name)
 	}
+	return s.subqueryValue(node, rows, outerReferences), outerReferences != nil
+}
+
+func (s *scope) subqueryValue(node *syntax.Subquery, rows relation, outerReferences []string) expr.Expr {
 	shown := "(" + strings.Join(outerReferences, ", ") + ")"
 	columns := rows.visible()
 	switch {
@@ -118,6 +144,9 @@ func (s *scope) inSubquery(node *syntax.Subquery, rows relation, shown string) e
 	for i, probe := range node.Probes {
 		pair := c.Unify(s.expr(probe), columns[i].value())
 		functions.RequireOrder(c, pair[0])
+		for j, value := range pair {
+			pair[j].SQL = functions.EqualityKey(c, value).SQL
+		}
 		probes = append(probes, pair[0])
 		candidates = append(candidates, pair[1])
 		equalities = append(equalities, pair[0].SQL+" = "+pair[1].SQL)
@@ -132,6 +161,10 @@ func (s *scope) inSubquery(node *syntax.Subquery, rows relation, shown string) e
 	if len(probes) > 1 && shown != "()" { // DuckDB has no correlated IN of several columns
 		value.SQL = "(SELECT CASE WHEN bool_or(m) THEN true WHEN count(m) = count(*) THEN false END FROM " +
 			s.nest("SELECT "+strings.Join(equalities, " AND ")+" AS m FROM "+rows.from) + ")"
+	}
+	if probe, isConstant := s.constantProbe(node); isConstant && probe.Null && !s.ANSI {
+		value.SQL = expr.Null(expr.Boolean).SQL // even when the subquery has no rows
+		return value
 	}
 	if probes[0].Type.Kind == contracts.Struct && len(probes) == 1 {
 		const whole = "CASE WHEN $1 IS NOT NULL THEN [$1] END" // DuckDB would compare a struct as a row, field by field

@@ -66,10 +66,7 @@ func (s *scope) numbering(node *syntax.Call, row *functions.Function) expr.Expr 
 	refuseClauses(node)
 	s.allowWindow(node)
 	g := s.groupCall(node, row)
-	g.Over = " OVER ()"
-	if s.order != "" && s.group == nil {
-		g.Over = " OVER (ORDER BY " + s.order + ")"
-	}
+	g.Over = s.overInput("")
 	g.Column = func(t expr.Type, sql string) expr.Expr { return s.stage.add(0, expr.Raw(t, sql)) }
 	return finishGroup(g, row, "")
 }
@@ -143,7 +140,11 @@ func (s *scope) windowOf(node *syntax.Window) window {
 func (w window) sql(c *expr.Call) string {
 	var parts []string
 	if w.partition != nil {
-		parts = append(parts, "PARTITION BY "+expr.Join(w.partition, ", "))
+		keys := make([]expr.Expr, len(w.partition))
+		for i, value := range w.partition {
+			keys[i] = functions.EqualityKey(c, value)
+		}
+		parts = append(parts, "PARTITION BY "+expr.Join(keys, ", "))
 	}
 	if w.order != nil {
 		keys := make([]string, len(w.order))

@@ -44,6 +44,11 @@ type Call struct {
 	// Traits collects what is learnt while the call is built.
 	Traits *Traits
 
+	// RowIndex numbers the rows from 0, in the order of the input. Calling it makes the query need all rows at once.
+	RowIndex func() Expr
+	// Collation is the type that a string result takes, when the arguments had a collation.
+	Collation Type
+
 	try bool
 }
 
@@ -108,7 +113,7 @@ func (c *Call) ConstantHere(e Expr, what string) Value {
 
 // Apply gives the body of a lambda argument, for those values of its parameters.
 func (c *Call) Apply(lambda Expr, params ...Expr) Expr {
-	if lambda.Lambda.Arity != len(params) {
+	if lambda.Lambda.Arity != 0 && lambda.Lambda.Arity != len(params) {
 		c.Refuse("[INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH] this lambda of %s takes %d parameters, not %d",
 			c.Function, len(params), lambda.Lambda.Arity)
 	}

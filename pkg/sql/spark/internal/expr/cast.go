@@ -31,6 +31,10 @@ func (c *Call) convert(e Expr, to Type) Expr {
 		return Null(to)
 	case from.Kind == contracts.Void: // raise_error has this type
 		return c.SQL(to, "$1", e)
+	case from.Kind == contracts.CollatedString:
+		return c.Cast(e.As(String), to)
+	case to.Kind == contracts.CollatedString:
+		return c.Cast(e, String)
 	case from.Kind == contracts.Variant:
 		return c.CastVariant(e, to)
 	case to.Kind == contracts.Variant:

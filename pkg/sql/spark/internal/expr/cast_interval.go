@@ -2,6 +2,7 @@ package expr
 
 import (
 	"database/sql/driver"
+	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -91,7 +92,11 @@ var textInterval = Define(GoFunction{
 		case lenient:
 			return nil, nil
 		}
-		return nil, Failure("INVALID_INTERVAL_FORMAT."+interval.Subclass(err), "%s; use try_cast for NULL instead", err)
+		subclass := interval.Subclass(err)
+		if contracts.Unit(args[1].(int32)) <= contracts.Month { // the notice is about an older form of day-time text
+			subclass = strings.TrimSuffix(subclass, "_WITH_NOTICE")
+		}
+		return nil, Failure("INVALID_INTERVAL_FORMAT."+subclass, "%s; use try_cast for NULL instead", err)
 	},
 })
 

@@ -38,7 +38,7 @@ func (c *Call) castNumber(e Expr, to Type) Expr {
 	case c.Checked():
 		return c.orFail(e, "CAST_OVERFLOW", outOfRange, func(e Expr) Expr { return c.truncated(e, to) })
 	case IsFloating(from):
-		return c.saturated(e, to)
+		return c.JavaIntegerCast(e, to)
 	case from.Kind == contracts.Decimal:
 		return c.Wrap(c.Exact(Any, "CAST(trunc($1) AS HUGEINT)", e), to)
 	}
@@ -95,8 +95,8 @@ func (c *Call) truncated(e Expr, to Type) Expr {
 	return c.duckTryCast(to, "trunc($1)", e)
 }
 
-// saturated is Java's cast of a double: to the nearest int or long, and from an int to what is narrower.
-func (c *Call) saturated(e Expr, to Type) Expr {
+// JavaIntegerCast is Java's cast of a double: to the nearest int or long, and from an int to what is narrower.
+func (c *Call) JavaIntegerCast(e Expr, to Type) Expr {
 	wide, least, most := Int, "-2147483648", "2147483647"
 	if to.Kind == contracts.BigInt {
 		wide, least, most = BigInt, "-9223372036854775808", "9223372036854775807"
@@ -105,7 +105,10 @@ func (c *Call) saturated(e Expr, to Type) Expr {
 		return c.Exact(wide, "coalesce($2, CASE WHEN isnan($1) THEN 0 WHEN $1 < 0 THEN $3 WHEN $1 > 0 THEN $4 END)",
 			e, c.duckTryCast(wide, "trunc($1)", e), Constant(wide, least), Constant(wide, most))
 	})
-	return c.Cast(nearest, to)
+	if to.Equal(wide) {
+		return nearest
+	}
+	return c.Wrap(c.SQL(BigInt, "$1", nearest), to)
 }
 
 // Wrap keeps the low bits of a wider integer, as Java's arithmetic does on overflow.

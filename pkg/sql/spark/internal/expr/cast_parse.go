@@ -26,7 +26,7 @@ func (c *Call) fromText(e Expr, to Type) Expr {
 		return c.Exact(to, "encode($1)", e)
 	}
 	if e.Literal != nil && IsDatetime(to) {
-		if constant, valid := c.TimeLiteral(e.Literal.Text, to); valid {
+		if constant, valid := c.TimeLiteral(c.SpecialTime(e.Literal.Text, to), to); valid {
 			return constant
 		}
 	}

@@ -235,7 +235,7 @@ func (c *Call) wider(a, b Type) (Type, bool) {
 		a, b = b, a
 	}
 	switch {
-	case a.Kind != contracts.String || !isAtomic(b):
+	case a.Kind != contracts.String || !isAtomic(b) || b.Kind == contracts.CollatedString:
 		return a, false
 	case !c.ANSI:
 		return String, !Is(b, contracts.Boolean, contracts.Binary)

@@ -32,6 +32,8 @@ type Expr struct {
 	// Uncased is set on the result of upper or lower, to the SQL of its argument. Spark's optimiser drops the inner
 	// call of lower(upper(s)), which changes the result for letters such as ß.
 	Uncased string
+	// ExplicitCollation means that COLLATE gave this string its collation, which then wins over that of a column.
+	ExplicitCollation bool
 	// integer is what a float was cast from. Spark casts that straight to double, with no rounding on the way.
 	integer *Expr
 	// Lambda is set, in place of SQL and Type, for an argument such as x -> x + 1.
@@ -40,7 +42,7 @@ type Expr struct {
 
 // Lambda is a function argument whose body is analysed once its parameters are known. See Call.Apply.
 type Lambda struct {
-	Arity int
+	Arity int // 0 for a plain value, which stands for a lambda with any parameters
 	Body  func(params []Expr) Expr
 }
 

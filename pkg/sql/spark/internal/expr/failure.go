@@ -53,6 +53,11 @@ func Failure(class, format string, args ...any) error {
 	return errors.New(openMark + "0:0 [" + class + "] " + fmt.Sprintf(format, args...) + closeMark)
 }
 
+// Unsupported is the error that a Go function returns for a value that Spark takes and Millrace does not.
+func Unsupported(format string, args ...any) error {
+	return errors.New(openMark + "0:0 " + fmt.Sprintf(format, args...) + closeMark)
+}
+
 // Explained is a run-time error in the user's terms. Line is 0 when the place is unknown.
 type Explained struct {
 	Line, Column int

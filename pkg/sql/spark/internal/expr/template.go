@@ -212,6 +212,9 @@ func (c *Call) CheckType(t Type) {
 	if t.Kind == contracts.Struct && len(t.Fields) == 0 {
 		c.Refuse("a struct with no fields is not supported")
 	}
+	if t.Key != nil && Contains(*t.Key, contracts.CollatedString) {
+		c.Refuse("the key of a map cannot have a collation here; use lower of it")
+	}
 	seen := map[string]bool{"": true}
 	for _, field := range t.Fields {
 		name := strings.ToLower(field.Name)

@@ -78,6 +78,9 @@ func IsDatetime(t Type) bool {
 // IsInterval is true of year-month and day-time intervals.
 func IsInterval(t Type) bool { return Is(t, contracts.YearMonthInterval, contracts.DayTimeInterval) }
 
+// IsText is true of strings, with any collation.
+func IsText(t Type) bool { return Is(t, contracts.String, contracts.CollatedString) }
+
 // IsNested is true of arrays, maps and structs.
 func IsNested(t Type) bool { return Is(t, contracts.Array, contracts.Map, contracts.Struct) }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 )
 
@@ -83,10 +84,14 @@ func acceptingTimestamps(aggregate func(g *Group) Expr) func(g *Group) Expr {
 }
 
 func countRows(g *Group) Expr {
-	switch first := g.Args[0]; {
+	keys := make([]Expr, len(g.Args))
+	for i, arg := range g.Args {
+		keys[i] = EqualityKey(g.Call, arg)
+	}
+	switch first := keys[0]; {
 	case len(g.Args) > 1:
 		return g.present(g.Args...).duckAggregate(expr.BigInt, "count",
-			expr.Raw(expr.Any, "row("+expr.Join(g.Args, ", ")+")"))
+			expr.Raw(expr.Any, "row("+expr.Join(keys, ", ")+")"))
 	case first.Literal != nil && !first.IsNull() && !g.Distinct:
 		return g.duckAggregate(expr.BigInt, "count", expr.Raw(expr.Any, "*"))
 	default:
@@ -100,6 +105,9 @@ func sumGroup(g *Group) Expr {
 		return g.duckAggregate(expr.Double, "sum", g.Cast(value, expr.Double))
 	case expr.IsIntegral(value.Type):
 		return narrowInteger(g.Call, g.duckAggregate(expr.Any, "sum", value), expr.BigInt)
+	case expr.IsInterval(value.Type) && g.Checked() && !g.Raises():
+		return g.Exact(value.Type, "TRY_CAST($1 AS "+duck.TypeName(value.Type)+")",
+			g.duckAggregate(expr.Any, "sum", value))
 	case expr.IsInterval(value.Type):
 		return g.SQL(value.Type, "$1", g.duckAggregate(expr.Any, "sum", value))
 	default:
@@ -181,14 +189,7 @@ func flagArgument(c *Call, flag Expr) bool {
 	return c.Constant(flag, "the second argument").Bool()
 }
 
-func collectGroup(g *Group) Expr {
-	order := g.InputOrder
-	if g.Distinct {
-		order = ""
-	}
-	values := g.list(g.Args[0], order)
-	return g.SQL(values.Type, "coalesce($1, [])", values)
-}
+func collectGroup(g *Group) Expr { return g.listOrEmpty(g.Args[0]) }
 
 func collectSet(g *Group) Expr {
 	value := g.Args[0]

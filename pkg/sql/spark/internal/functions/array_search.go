@@ -184,6 +184,10 @@ func innerNullsFirst(c *Call, value Expr) Expr {
 		})
 	}
 	switch value.Type.Kind {
+	case contracts.CollatedString:
+		return collationKey(c, value)
+	case contracts.CalendarInterval: // DuckDB would take 30 days for a month
+		return c.Cast(value, expr.String)
 	case contracts.Array:
 		return c.Each(value, func(element, _ Expr) Expr { return flagged(element) })
 	case contracts.Struct:

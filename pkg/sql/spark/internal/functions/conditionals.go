@@ -90,6 +90,9 @@ func caseOf(c *Call) Expr {
 	return c.Let(c.Args[0], func(operand Expr) Expr {
 		args := slices.Clone(c.Args[1:])
 		for i := 0; i+1 < len(args); i += 2 {
+			if operand.Type.Kind == contracts.CollatedString && args[i].Literal != nil && expr.IsText(args[i].Type) {
+				args[i] = withCollation(args[i], operand.Type)
+			}
 			name := "(" + operand.Name + " = " + args[i].Name + ")"
 			args[i] = Compare(c, "=", operand, args[i])
 			args[i].Name = name

@@ -15,7 +15,7 @@ import (
 const (
 	defaultTimePattern = "yyyy-MM-dd HH:mm:ss"
 	formatNote         = "The pattern is a constant. Zone names (z) are written in UTC only."
-	parseNote          = "Eras (G), localized offsets (O) and zone names such as CEST are not read."
+	parseNote          = "Eras (G), localized offsets (O) and ambiguous zone names such as IST and BST are not read."
 )
 
 func init() {
@@ -66,6 +66,13 @@ func formatArgument(c *Call, t Expr) Expr {
 	return formatTime(c, t, pattern.Text)
 }
 
+func refusePattern(c *Call, err error) {
+	if errors.Is(err, javatime.ErrUnsupported) {
+		c.Refuse("%s", err)
+	}
+	c.Refuse("[%s] %s", patternErrorClass(err), err)
+}
+
 func patternErrorClass(err error) string {
 	switch {
 	case errors.Is(err, javatime.ErrLegacyPattern):
@@ -87,7 +94,7 @@ func formatTime(c *Call, t Expr, pattern string) Expr {
 			sql, err := javatime.FormatSQL(pattern, javatime.Moment{Local: local.SQL, Offset: offset,
 				ZoneID: c.Timezone})
 			if err != nil {
-				c.Refuse("[%s] %s", patternErrorClass(err), err)
+				refusePattern(c, err)
 			}
 			return expr.Raw(expr.String, "("+sql+")")
 		})
@@ -183,7 +190,7 @@ func parseUsualTime(c *Call, text, pattern Expr, result Type) Expr {
 	}
 	parser, err := javatime.NewParser(value.Text)
 	if err != nil {
-		c.Refuse("[%s] %s", patternErrorClass(err), err)
+		refusePattern(c, err)
 	}
 	shortcut, exists := parser.Shortcut()
 	if !exists {
@@ -222,7 +229,7 @@ var parseByRow = expr.Define(expr.GoFunction{
 		case errors.Is(err, javatime.ErrMismatch):
 			return nil, nil
 		case err != nil:
-			return nil, expr.Failure("CANNOT_PARSE_TIMESTAMP", "%.100q: %s", text, err)
+			return nil, expr.Unsupported("%.100q: %s", text, err)
 		case zoneID == "":
 			return parsed.Local, nil
 		}

@@ -59,6 +59,8 @@ func init() {
 
 const (
 	unhexSQL = "unhex(CASE WHEN regexp_full_match($1, '[0-9A-Fa-f]*') THEN $1 END)"
+	// javaWhiteSpace is Character.isWhitespace, which leaves out the spaces that forbid a line break.
+	javaWhiteSpace = `[\t-\r\x1c- \x{1680}\x{2000}-\x{2006}\x{2008}-\x{200A}\x{2028}\x{2029}\x{205F}\x{3000}]`
 	// wellFormedBase64 is what to_binary takes, once white space is gone.
 	wellFormedBase64 = `(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?`
 )
@@ -87,9 +89,11 @@ func toBinary(c *Call) Expr {
 		case name == "hex":
 			data = c.Exact(expr.Binary, unhexSQL, args[0])
 		case name == "base64":
-			data = c.Exact(expr.Binary,
-				`CASE WHEN regexp_full_match(regexp_replace($1, '\s', '', 'g'), $2) THEN $3 END`,
-				args[0], expr.StringOf(wellFormedBase64), decodeBase64(c, args[0]))
+			// White space may stand anywhere before the padding, and nowhere after it.
+			const template = "CASE WHEN NOT regexp_matches($1, '=[^=]') AND regexp_full_match(regexp_replace($1, " +
+				"$4, '', 'g'), $2) THEN $3 END"
+			data = c.Exact(expr.Binary, template, args[0], expr.StringOf(wellFormedBase64), decodeBase64(c, args[0]),
+				expr.StringOf(javaWhiteSpace))
 		case c.Function == "to_binary":
 			c.Refuse("[DATATYPE_MISMATCH.INVALID_ARG_VALUE] the format of to_binary is 'hex', 'utf-8' or 'base64'")
 		}

@@ -237,9 +237,7 @@ func requireNumberFormat(c *Call, format string) *javatext.NumberFormat {
 
 func readNumber(c *Call) Expr {
 	numberFormat := requireNumberFormat(c, c.Constant(c.Args[1], "the format").Text)
-	if !numberFormat.HasWholePart() {
-		c.Refuse("the format of %s needs a digit before its point", c.Function)
-	}
+
 	result := contracts.DecimalOf(numberFormat.Precision, numberFormat.Scale)
 	if c.Function == "try_to_number" {
 		return c.SQL(result, "$1", c.GoInfallible(toNumberByRow, c.Args...))

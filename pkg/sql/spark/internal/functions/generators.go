@@ -12,21 +12,25 @@ func init() {
 		Name: "stack", Usage: "stack(rows, value, ...)", Params: takes(expr.Any, expr.Any), Variadic: true,
 		Generate: stack,
 	}}
-	withOuter := func(name, argument string, generate func(*Call) Generator) {
+	withOuter := func(name, argument, param string, generate func(*Call) Generator) {
 		outer := func(c *Call) Generator {
 			generator := generate(c)
 			generator.Outer = true
 			return generator
 		}
 		rows = append(rows,
-			Function{Name: name, Usage: name + argument, Params: takes(expr.Any), Generate: generate},
 			Function{
-				Name: name + "_outer", Usage: name + "_outer" + argument, Params: takes(expr.Any), Generate: outer,
+				Name: name, Usage: name + argument, Params: takes(expr.Any), ParamNames: []string{param},
+				Generate: generate,
+			},
+			Function{
+				Name: name + "_outer", Usage: name + "_outer" + argument, Params: takes(expr.Any),
+				ParamNames: []string{param}, Generate: outer,
 			})
 	}
-	withOuter("explode", "(array or map)", explode)
-	withOuter("posexplode", "(array or map)", explodeWithPosition)
-	withOuter("inline", "(structs)", inline)
+	withOuter("explode", "(array or map)", "collection", explode)
+	withOuter("posexplode", "(array or map)", "collection", explodeWithPosition)
+	withOuter("inline", "(structs)", "input", inline)
 	register("Generators", rows)
 }
 

@@ -102,6 +102,16 @@ func (g *Group) list(value Expr, order string) Expr {
 	return g.present(value).duckAggregateInOrder(contracts.ArrayOf(value.Type), "list", order, value)
 }
 
+// listOrEmpty collects the values that are not NULL, in the order of the input. It is empty if there are none.
+func (g *Group) listOrEmpty(value Expr) Expr {
+	order := g.InputOrder
+	if g.Distinct {
+		order = ""
+	}
+	values := g.list(value, order)
+	return g.SQL(values.Type, "coalesce($1, [])", values)
+}
+
 // Canonical normalises a value as Spark does before it groups: -0.0 becomes 0.0, and a map's entries are sorted.
 func Canonical(c *Call, value Expr) Expr {
 	var canonical Expr

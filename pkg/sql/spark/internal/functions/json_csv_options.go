@@ -36,8 +36,10 @@ func optionsArgument(c *Call, position int, others ...string) recordOptions {
 		return options
 	}
 	given := c.Args[position]
+
 	if !given.Type.Equal(contracts.MapOf(expr.String, expr.String)) || !given.Foldable {
-		c.Refuse("[INVALID_OPTIONS] the options of %s are constant strings, as in map('dateFormat', 'dd/MM/yyyy')",
+		c.Refuse("[INVALID_OPTIONS.NON_STRING_TYPE] the options of %s are constant strings, as in "+
+			"map('dateFormat', 'dd/MM/yyyy')",
 			c.Function)
 	}
 	text, err := c.Evaluate("CAST(to_json(" + given.SQL + ") AS VARCHAR)")

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
 )
 
 func init() {
@@ -60,6 +61,9 @@ type recordReader struct {
 
 func (r recordReader) load(json Expr, t Type) Expr {
 	carried := r.carrier(t)
+	if t.Kind == contracts.Variant {
+		return r.Exact(carried, "json_extract_string($1, '$$')", json)
+	}
 	return expr.Raw(carried, "CAST(CAST("+json.SQL+" AS JSON) AS "+duck.TypeName(carried)+")")
 }
 
@@ -136,7 +140,13 @@ func (r recordReader) time(text Expr, t Type) Expr {
 }
 
 var (
-	cachedType   = cached(contracts.ParseType)
+	cachedType = cached(func(ddl string) (Type, error) {
+		t, refusal := syntax.ParseSchema(ddl)
+		if refusal != nil {
+			return t, refusal
+		}
+		return t, nil
+	})
 	fitJSONByRow = expr.Define(expr.GoFunction{
 		Name: "spark_from_json", Params: takes(expr.String, expr.String, expr.Boolean), Returns: expr.String,
 		Run: func(args []driver.Value) (any, error) {

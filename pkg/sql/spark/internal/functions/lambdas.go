@@ -87,6 +87,9 @@ func applyIndexed(c *Call, element, index Expr) Expr {
 }
 
 func lambdaCondition(c *Call, body Expr) Expr {
+	if body.Type.Kind == contracts.Void {
+		return c.Cast(body, expr.Boolean)
+	}
 	if body.Type.Kind != contracts.Boolean {
 		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] the lambda of %s must give a boolean, not %s", c.Function,
 			body.Type)

@@ -77,6 +77,7 @@ func mapOf(c *Call, keys, values Expr) Expr {
 	if expr.Contains(key, contracts.Map, contracts.Variant) {
 		c.Refuse("[DATATYPE_MISMATCH.INVALID_MAP_KEY_TYPE] %s cannot be a map's key", key)
 	}
+	c.CheckType(contracts.MapOf(key, expr.Void))
 	if expr.IsFloating(key) { // turns -0.0 into 0.0
 		keys = c.Each(keys, func(x, _ Expr) Expr { return c.SQL(key, "CASE WHEN $1 = 0 THEN 0 ELSE $1 END", x) })
 	}

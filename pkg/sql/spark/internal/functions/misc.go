@@ -5,26 +5,7 @@ import (
 )
 
 func init() {
-	const unseeded = "A seed is refused: Spark's numbers depend on how it partitions the rows."
-	random := func(name, template string) Function {
-		return Function{
-			Name: name, Usage: name + "()", Note: unseeded, Params: takes(expr.Any), Optional: 1, Volatile: true,
-			Build: func(c *Call) Expr {
-				if len(c.Args) > 0 {
-					c.Refuse("%s with a seed is not supported, since Spark's numbers depend on its partitions; "+
-						"leave the seed out, or use hash or xxhash64 of a key for a choice that repeats", c.Function)
-				}
-				if name == "random" {
-					c.DisplayName = "rand()"
-				}
-				return c.SQL(expr.Double, template)
-			},
-		}
-	}
 	register("Other", []Function{
-		random("rand", "random()"), random("random", "random()"),
-		random("randn", "sqrt(-2 * ln(1 - random())) * cos(2 * pi() * random())"),
-		{Name: "uuid", Usage: "uuid()", SQL: "uuid()", Returns: expr.String, Volatile: true},
 		{
 			Name: "typeof", Usage: "typeof(value)", Params: takes(expr.Any),
 			Build: func(c *Call) Expr { return expr.StringOf(c.Args[0].Type.String()) },

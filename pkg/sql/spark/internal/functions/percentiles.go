@@ -38,6 +38,11 @@ func init() {
 			Defaults: []Expr{expr.IntOf(defaultAccuracy)}, Aggregate: approximatePercentile,
 		},
 		{
+			Name: "histogram_numeric", Usage: "histogram_numeric(number, bins)",
+			Params: takes(expr.Any, expr.Int),
+			Note:   "As in Spark, the bins depend on the order of the rows.", Aggregate: histogramOfGroup,
+		},
+		{
 			Name: "approx_count_distinct", Usage: "approx_count_distinct(value[, relative_sd])",
 			Params: anyPair, Optional: 1, Aggregate: estimateDistinct,
 		},
@@ -229,5 +234,39 @@ var hyperLogLog = expr.Define(expr.GoFunction{
 			registers[register] = max(registers[register], int32(64-precision)-int32(mark>>precision)+1)
 		}
 		return sketch.Distinct(precision, registers), nil
+	},
+})
+
+func histogramOfGroup(g *Group) Expr {
+	value := g.Args[0]
+	if expr.IsDatetime(value.Type) || expr.IsInterval(value.Type) {
+		g.Refuse("histogram_numeric does not support %s; turn it into a number", value.Type)
+	}
+	value = g.Coerce(value, expr.AnyNumber)
+	size := g.Constant(g.Args[1], "the number of bins")
+	if size.Int() < 2 {
+		g.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] a histogram needs at least 2 bins")
+	}
+	bins := g.GoInfallible(histogramByGroup, g.listOrEmpty(g.Cast(value, expr.Double)), g.Args[1])
+	return g.Each(bins, func(bin, _ Expr) Expr {
+		centre := g.Exact(expr.Double, "list_extract($1, 1)", bin)
+		height := g.Exact(expr.Double, "list_extract($1, 2)", bin)
+		return g.StructOf([]string{"x", "y"}, []Expr{g.Cast(centre, value.Type), height})
+	})
+}
+
+var histogramByGroup = expr.Define(expr.GoFunction{
+	Name: "spark_histogram", Params: takes(contracts.ArrayOf(expr.Double), expr.Int),
+	Returns: contracts.ArrayOf(contracts.ArrayOf(expr.Double)),
+	Run: func(args []driver.Value) (any, error) {
+		var values []float64
+		for _, value := range args[0].([]any) {
+			values = append(values, value.(float64))
+		}
+		var bins [][]float64
+		for _, bin := range sketch.Histogram(values, int(args[1].(int32))) {
+			bins = append(bins, []float64{bin.X, bin.Y})
+		}
+		return orNull(bins, bins != nil), nil
 	},
 })

@@ -143,7 +143,7 @@ func Compare(c *Call, operator string, a, b Expr) Expr {
 	if operator == "<=>" {
 		operator = "IS NOT DISTINCT FROM"
 	}
-	if !equality {
+	if !equality || NeedsEqualityKey(common) {
 		a = SortKey(c, a)
 		b = SortKey(c, b)
 	}
@@ -159,7 +159,7 @@ func comparisonType(c *Call, a, b Type, equality bool) (Type, bool) {
 		return a, true
 	case expr.IsNested(a) || expr.IsNested(b):
 		return c.Tightest(a, b)
-	case c.ANSI && text && expr.IsInterval(b):
+	case text && expr.IsInterval(b):
 		return b, false
 	case c.ANSI:
 	case text && b.Kind == contracts.Decimal:
@@ -186,6 +186,19 @@ func SortKey(c *Call, value Expr) Expr {
 	return innerNullsFirst(c, value)
 }
 
+// NeedsEqualityKey reports whether DuckDB and Spark disagree on which values of the type are equal.
+func NeedsEqualityKey(t Type) bool {
+	return expr.Contains(t, contracts.CollatedString, contracts.CalendarInterval)
+}
+
+// EqualityKey maps a value to one that DuckDB finds equal to another exactly when Spark finds the values equal.
+func EqualityKey(c *Call, value Expr) Expr {
+	if !NeedsEqualityKey(value.Type) {
+		return value
+	}
+	return innerNullsFirst(c, value)
+}
+
 func inList(c *Call) Expr {
 	c.DisplayName = "(" + c.Args[0].Name + " IN (" + expr.Names(c.Args[1:]) + "))"
 	var all []Expr
@@ -195,6 +208,9 @@ func inList(c *Call) Expr {
 		all = c.CastAll(c.Args, first)
 	}
 	RequireOrder(c, all[0])
+	for i, value := range all {
+		all[i] = EqualityKey(c, value)
+	}
 	// Spark computes the constants first, so a bad one fails even where no row gets to it.
 	if risky := slices.DeleteFunc(slices.Clone(all[1:]), func(e Expr) bool {
 		return !e.Foldable || !e.Fallible

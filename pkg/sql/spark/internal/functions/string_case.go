@@ -3,6 +3,7 @@ package functions
 import (
 	"database/sql/driver"
 	"strconv"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
@@ -23,12 +24,19 @@ func init() {
 		{Name: "initcap", Usage: "initcap(str)", Params: text, Build: capitalise},
 		{
 			Name: "mask", Usage: "mask(str[, upper[, lower[, digit[, other]]]])", Build: onlyStrings(maskText),
-			Params:   takes(expr.Any, expr.Any, expr.Any, expr.Any, expr.Any),
-			Defaults: []Expr{expr.StringOf("X"), expr.StringOf("x"), expr.StringOf("n"), expr.Null(expr.String)},
+			ParamNames: []string{"str", "upperChar", "lowerChar", "digitChar", "otherChar"},
+			Params:     takes(expr.Any, expr.Any, expr.Any, expr.Any, expr.Any),
+			Defaults:   []Expr{expr.StringOf("X"), expr.StringOf("x"), expr.StringOf("n"), expr.Null(expr.String)},
 		},
 		{
 			Name: "soundex", Usage: "soundex(str)", Params: takes(expr.Any),
 			Build: onlyStrings(func(c *Call) Expr { return c.GoInfallible(soundexByRow, c.Args...) }),
+		},
+		{
+			Name: "sentences", Usage: "sentences(str[, language[, country]])",
+			Params:   takes(expr.String, expr.String, expr.String),
+			Defaults: []Expr{expr.StringOf(""), expr.StringOf("")}, Build: splitSentences,
+			Note: "Thai and Indic scripts, invisible characters, and odd punctuation after a full stop are an error.",
 		},
 		{Name: "luhn_check", Usage: "luhn_check(str)", Params: text, Build: luhnCheck},
 	})
@@ -108,3 +116,22 @@ func luhnCheck(c *Call) Expr {
 		return c.Exact(expr.Boolean, "regexp_full_match($1, '[0-9]+') AND list_sum($2) % 10 = 0", args[0], weighted)
 	})
 }
+
+func splitSentences(c *Call) Expr {
+	if strings.EqualFold(c.ConstantHere(c.Args[1], "the language").Text, "th") { // Java has other rules for Thai alone
+		c.Refuse("sentences does not support Thai")
+	}
+	return c.Go(sentencesByRow, c.Args[0])
+}
+
+var sentencesByRow = expr.Define(expr.GoFunction{
+	Name: "spark_sentences", Params: takes(expr.String), Returns: contracts.ArrayOf(contracts.ArrayOf(expr.String)),
+	Run: func(args []driver.Value) (any, error) {
+		sentences, known := javatext.Sentences(args[0].(string))
+		if !known {
+			return nil, expr.Unsupported("sentences cannot split %.100q as Spark would; "+
+				"use split or regexp_extract_all", args[0])
+		}
+		return sentences, nil
+	},
+})

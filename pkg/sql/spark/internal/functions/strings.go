@@ -242,6 +242,9 @@ func trimmer(name, side string) Function {
 func padder(name, join string) Function {
 	build := func(c *Call) Expr {
 		filler := expr.StringOf(" ")
+		if c.Collation.Kind == contracts.CollatedString {
+			filler.Name = withCollation(filler, c.Collation).Name
+		}
 		if isBinary(c.Args[0]) {
 			filler = expr.BinaryOf([]byte{0})
 		}

@@ -111,6 +111,7 @@ func (f *Function) Prepare(c *Call) {
 	if missing := most - len(c.Args); missing > 0 && missing <= len(f.Defaults) {
 		c.Args = append(c.Args, f.Defaults[len(f.Defaults)-missing:]...)
 	}
+	f.applyCollation(c)
 	for i, arg := range c.Args {
 		c.Args[i] = c.Coerce(arg, f.Params[min(i, most-1)])
 	}

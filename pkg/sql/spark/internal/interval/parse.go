@@ -68,6 +68,8 @@ var words = map[string]word{
 
 var amountAndUnit = regexp.MustCompile(`^([+-]?)\s*(\d{1,19}|\d{0,19}\.\d{1,9}|\d{1,19}\.)\s+([a-z]+?)s?(?:\s+|$)`)
 
+var intervalWord = regexp.MustCompile(`^interval\s+`)
+
 // term is an amount of a unit, in months or microseconds.
 type term struct {
 	unit  contracts.Unit
@@ -76,9 +78,7 @@ type term struct {
 
 func parseTerms(text string) ([]term, error) {
 	rest := strings.ToLower(strings.TrimSpace(text))
-	if after, found := strings.CutPrefix(rest, "interval "); found {
-		rest = strings.TrimSpace(after)
-	}
+	rest = intervalWord.ReplaceAllString(rest, "")
 	var terms []term
 	for rest != "" || len(terms) == 0 {
 		match := amountAndUnit.FindStringSubmatch(rest)

@@ -122,6 +122,16 @@ func ParseVariantPath(text string) (Path, bool) {
 	return path, valid
 }
 
+// LastKey is the last key of an object that the path names, or "".
+func (p Path) LastKey() string {
+	for _, next := range slices.Backward(p) {
+		if next.index == byKey {
+			return next.key
+		}
+	}
+	return ""
+}
+
 // Within gives the part of a variant that the path leads to.
 func (p Path) Within(variant string) (string, bool) {
 	v := ReadVariant(variant)

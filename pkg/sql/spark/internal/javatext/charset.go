@@ -84,8 +84,12 @@ var (
 
 // DecodeBase64 is Java's MIME decoder, which passes over other characters and needs no padding.
 func DecodeBase64(text string) ([]byte, bool) {
+	_, afterPadding, padded := strings.Cut(text, "=")
 	text = notBase64.ReplaceAllString(text, "")
 	digits, _, _ := strings.Cut(text, "=")
+	if padded && len(digits)%4 == 2 && !strings.HasPrefix(afterPadding, "=") { // nothing may part the two signs
+		return nil, false
+	}
 	if tail := base64Tail[len(digits)%4]; tail == nil || !tail.MatchString(text[len(digits):]) {
 		return nil, false
 	}

@@ -79,9 +79,6 @@ func (p *NumberFormat) Parse(text string) (string, bool) {
 	return digits.String(), true
 }
 
-// HasWholePart reports whether there is a digit before the point.
-func (p *NumberFormat) HasWholePart() bool { return p.whole != "" }
-
 // Format writes a number, or # for each digit if it does not fit.
 func (p *NumberFormat) Format(d Digits) string {
 	whole, fraction := d.Parts()

@@ -29,7 +29,8 @@ func FormatSQL(pattern string, at Moment) (string, error) {
 	}
 	elements = flatten(elements)
 	if hasLetter(pattern, "z") && at.ZoneID != "UTC" {
-		return "", fmt.Errorf("datetime pattern %q: zone names are supported in UTC only: use VV or XXX", pattern)
+		return "", fmt.Errorf("datetime pattern %q: a zone name is %w outside UTC: use VV or XXX", pattern,
+			ErrUnsupported)
 	}
 	f := formatter{Moment: at, eras: hasLetter(pattern, "G")}
 	general := f.join(elements)

@@ -17,7 +17,10 @@ func NewParser(pattern string) (*Parser, error) {
 		return nil, err
 	}
 	for _, e := range flatten(elements) {
-		if strings.IndexByte("EFQqG", e.letter) >= 0 || e.isLocalizedOffset() {
+		if e.letter == 'G' || e.isLocalizedOffset() {
+			return nil, fmt.Errorf("datetime pattern %q: parsing %s is %w", pattern, e, ErrUnsupported)
+		}
+		if strings.IndexByte("EFQq", e.letter) >= 0 {
 			return nil, fmt.Errorf("datetime pattern %q: parsing %s is %w", pattern, e, ErrLegacyPattern)
 		}
 	}
@@ -147,7 +150,9 @@ func (r *parseState) element(e *element) bool {
 		return r.skip("AM") && r.set('a', 0) || r.skip("PM") && r.set('a', 1)
 	case 'X', 'x', 'Z':
 		return r.offset(e.offsetStyle())
-	case 'V', 'z':
+	case 'z':
+		return r.zoneName(e.count == 4) || r.zoneID()
+	case 'V':
 		return r.zoneID()
 	case 'M', 'L':
 		if e.count > 2 {
@@ -234,7 +239,25 @@ func (r *parseState) sexagesimal(separator string) (int64, bool) {
 	return digitsValue(rest[:2]), true
 }
 
-// zoneID reads an offset or a region. Java also takes names such as CEST, by tables that change between its versions.
+// zoneName reads a name such as CEST or, in the full style, Pacific Standard Time.
+func (r *parseState) zoneName(full bool) bool {
+	name := shortZoneName.FindString(r.rest)
+	if full {
+		name = fullZoneName.FindString(r.rest)
+	}
+	after := r.rest[len(name):]
+	startsOffset := (name == "UTC" || name == "GMT") && strings.IndexAny(after, "+-") == 0
+	region, known := zoneOfName[strings.ToUpper(name)]
+	if !known || startsOffset || strings.HasPrefix(after, "/") {
+		return false
+	}
+	zone, err := ParseZone(region)
+	r.rest = after
+	r.zone = &zone
+	return err == nil
+}
+
+// zoneID reads an offset or a region.
 func (r *parseState) zoneID() bool {
 	if r.rest == "" || !isLetter(r.rest[0]) && r.rest[0] != '+' && r.rest[0] != '-' {
 		return false
@@ -242,7 +265,8 @@ func (r *parseState) zoneID() bool {
 	id := zoneInText.FindString(r.rest)
 	zone, err := ParseZone(id)
 	if err != nil {
-		r.err = fmt.Errorf("the zone at %q is not supported: use UTC, an offset such as +01:00 or a region", r.rest)
+		r.err = fmt.Errorf("the zone at %q is not supported: use an offset such as +01:00 or a region such as "+
+			"Europe/London", r.rest)
 		return false
 	}
 	r.rest = r.rest[len(id):]

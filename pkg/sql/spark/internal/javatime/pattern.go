@@ -35,10 +35,12 @@ const (
 	weekLetters     = "YWwuec"
 )
 
-// The kinds of fault in a pattern that Spark tells apart.
+// The kinds of fault in a pattern.
 var (
 	// ErrLegacyPattern marks a field that Spark took before version 3, such as the week-based year Y.
 	ErrLegacyPattern = errors.New("refused by Spark too")
+	// ErrUnsupported marks a pattern that Spark takes and this package does not.
+	ErrUnsupported = errors.New("not supported")
 	// ErrIllegalLetter marks a letter that Java knows and Spark forbids.
 	ErrIllegalLetter = errors.New("not a supported letter")
 )

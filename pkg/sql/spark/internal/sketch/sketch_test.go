@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -35,6 +36,28 @@ func TestQuantileRankIsWithinItsError(t *testing.T) {
 		rank := sketch.QuantileRank(count, accuracy, fraction)
 		if rank < 1 || rank > count || math.Abs(float64(rank)-fraction*float64(count)) > float64(count)/float64(accuracy)+2 {
 			t.Fatalf("rank %d", rank)
+		}
+	})
+}
+
+// FuzzReadTheta wants any bytes to be refused, or read as a sketch that is written and read back the same.
+func FuzzReadTheta(f *testing.F) {
+	for _, count := range []int{0, 1, 2, 300} {
+		var values [][]byte
+		for i := range count {
+			values = append(values, []byte(strconv.Itoa(i)))
+		}
+		data, _ := sketch.ThetaOf(values, 4).Bytes()
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		first, err := sketch.ReadTheta(data)
+		written, writable := first.Bytes()
+		if err != nil || !writable {
+			return
+		}
+		if second, err := sketch.ReadTheta(written); err != nil || second.Estimate() != first.Estimate() {
+			t.Errorf("%d became %d, %v", first.Estimate(), second.Estimate(), err)
 		}
 	})
 }

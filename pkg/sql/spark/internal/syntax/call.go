@@ -100,10 +100,22 @@ func (p *parser) plainArguments(call *Call) {
 	if !call.Distinct {
 		p.acceptAll()
 	}
-	call.Args = list(p, p.expression)
+	call.Args = list(p, p.argument)
 	if name := call.Name; (name == "first" || name == "last" || name == "any_value") && p.is("IGNORE") {
 		p.nullsOption(call)
 	}
+}
+
+// argument: (name '=>')? expression
+func (p *parser) argument() Expr {
+	if !p.peek(0).isName() || p.peek(1).key != "=>" {
+		return p.expression()
+	}
+	start := p.start()
+	name := p.name()
+	p.next()
+	value := p.expression()
+	return &NamedArgument{p.exprSince(start), name, value}
 }
 
 // acceptAll passes the quantifier ALL, unless it is a column of that name.

@@ -1,8 +1,10 @@
 package syntax
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
@@ -39,6 +41,12 @@ func (p *parser) dataType() contracts.Type {
 		p.size()
 		p.expect(")")
 		return contracts.Of(contracts.String)
+	}
+	if first.key == "STRING" && p.accept("COLLATE") {
+		return CollatedType(p.peek(0).Span, p.name())
+	}
+	if first.key == "TIMESTAMP" && p.accept("WITHOUT", "TIME", "ZONE") {
+		return contracts.Of(contracts.TimestampNTZ)
 	}
 	text := first.text
 	if p.accept("(") {
@@ -83,7 +91,11 @@ func (p *parser) typeArguments(count int) []contracts.Type {
 func (p *parser) structField() contracts.Column {
 	name := p.name()
 	p.accept(":")
-	return contracts.Column{Name: name, Type: p.dataType()}
+	field := contracts.Column{Name: name, Type: p.dataType()}
+	if p.is("COMMENT") && p.peek(1).kind == stringToken {
+		p.at += 2
+	}
+	return field
 }
 
 func (p *parser) intervalType() contracts.Type {
@@ -108,4 +120,27 @@ func (p *parser) intervalField(first, last contracts.Unit) contracts.Unit {
 	}
 	p.next()
 	return unit
+}
+
+var (
+	supportedCollation = regexp.MustCompile(`^(UTF8_BINARY|UTF8_LCASE|` +
+		`UNICODE(_C[IS]|_A[IS]|_C[IS]_A[IS]|_A[IS]_C[IS])?)(_RTRIM)?$`)
+	localeCollation = regexp.MustCompile(`^[A-Z]{2,3}(_|$)`)
+)
+
+// CollatedType is the type of the strings of a collation, under the collation's normal name.
+func CollatedType(at Span, name string) contracts.Type {
+	upper := strings.ToUpper(name)
+	switch {
+	case upper == "UTF8_BINARY":
+		return contracts.Of(contracts.String)
+	case strings.HasPrefix(upper, "UNICODE_") && strings.Contains(upper, "_AI") && !strings.Contains(upper, "_CI"):
+		at.Refuse("a collation that ignores accents and not case is not supported; use UNICODE_CI_AI")
+	case localeCollation.MatchString(upper):
+		at.Refuse("the collation of a language is not supported; use UTF8_LCASE or UNICODE, with _CI or _CI_AI")
+	case !supportedCollation.MatchString(upper):
+		at.Refuse("[COLLATION_INVALID_NAME] %.60q is not a collation; use one such as UTF8_LCASE or UNICODE_CI", name)
+	}
+	normal := strings.NewReplacer("_CS", "", "_AS", "", "_AI_CI", "_CI_AI").Replace(upper)
+	return contracts.Type{Kind: contracts.CollatedString, Collation: normal}
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
 )
 
 func (p *parser) call(start int, name string, args ...Expr) *Call {
@@ -64,10 +65,7 @@ func (p *parser) predicate() Expr {
 	if p.accept("IS") {
 		return p.isPredicate(start, value)
 	}
-	negated := p.is("NOT", "!") && predicateWords[p.peek(1).key]
-	if negated {
-		p.next()
-	}
+	negated := predicateWords[p.peek(1).key] && p.acceptNot()
 	var test Expr
 	switch {
 	case p.accept("BETWEEN"):
@@ -86,6 +84,14 @@ func (p *parser) predicate() Expr {
 	return p.negate(negated, test)
 }
 
+// acceptNot passes the NOT inside a predicate, for which Spark 4 does not take !.
+func (p *parser) acceptNot() bool {
+	if p.is("!") {
+		p.peek(0).Refuse("[SYNTAX_DISCONTINUED.BANG_EQUALS_NOT] write NOT in place of !")
+	}
+	return p.accept("NOT")
+}
+
 func (p *parser) negate(negated bool, test Expr) Expr {
 	if negated {
 		return p.call(test.At().Start, "not", test)
@@ -94,7 +100,7 @@ func (p *parser) negate(negated bool, test Expr) Expr {
 }
 
 func (p *parser) isPredicate(start int, value Expr) Expr {
-	negated := p.accept("NOT") || p.accept("!")
+	negated := p.acceptNot()
 	switch {
 	case p.accept("NULL"):
 		return p.call(start, nullTest(negated), value)
@@ -217,6 +223,9 @@ func (p *parser) postfix() Expr {
 			value = p.call(start, ".", value, p.text(start, p.name()))
 		case p.is(":") && (p.peek(1).isName() || p.peek(1).key == "["):
 			value = p.variantPath(start, value)
+		case p.is("COLLATE") && p.peek(1).isName():
+			p.next()
+			value = p.call(start, "collate", value, p.text(start, p.name()))
 		case p.accept("::"):
 			to := p.dataType()
 			value = &Cast{exprNode: p.exprSince(start), Value: value, To: to}
@@ -227,25 +236,27 @@ func (p *parser) postfix() Expr {
 }
 
 // variantPath: ':' name? ('.' name | '[' (number | string) ']')*
+//
+// Spark joins the steps into a path for variant_get without quoting the names, so a dot inside backticks still
+// separates two keys. The column is named after the last key of that path.
 func (p *parser) variantPath(start int, variant Expr) Expr {
 	p.expect(":")
-	path, last := "$", ""
-	for first := true; ; first = false {
+	path := "$"
+	for {
 		switch {
 		case p.accept("["):
 			if p.peek(0).kind == stringToken {
-				last = p.next().text
-				path += "['" + last + "']"
+				path += "['" + p.next().text + "']"
 			} else {
 				path += "[" + p.size() + "]"
 			}
 			p.expect("]")
-		case first || p.accept("."):
-			last = p.name()
-			path += "['" + last + "']"
+		case path == "$" || p.accept("."):
+			path += "." + p.name()
 		default:
+			steps, _ := jackson.ParseVariantPath(path) // variant_get reports a path that is not valid
 			value := p.call(start, "variant_get", variant, p.text(start, path), p.text(start, "variant"))
-			return &Alias{p.exprSince(start), value, []string{last}}
+			return &Alias{p.exprSince(start), value, []string{steps.LastKey()}}
 		}
 	}
 }

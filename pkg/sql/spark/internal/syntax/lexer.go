@@ -9,10 +9,11 @@ import (
 	"unicode/utf8"
 )
 
-// The limits on a query. A chain such as a + b + c nests one level for each operator, except AND and OR.
+// The limits on a query. A chain such as a + b + c nests one level for each operator, except AND, OR and UNION.
 const (
-	MaxBytes = 1 << 20
-	MaxDepth = 256
+	MaxBytes        = 1 << 20
+	MaxDepth        = 256
+	MaxSetOperators = 10_000
 )
 
 type tokenKind int
@@ -35,6 +36,8 @@ type token struct {
 	key string
 	// partner is the index of the token that closes an opening parenthesis.
 	partner int
+	// computed marks a part of a name that IDENTIFIER gave.
+	computed bool
 }
 
 var (

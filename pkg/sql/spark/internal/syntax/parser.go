@@ -7,17 +7,20 @@ import (
 )
 
 type parser struct {
-	source    string
-	tokens    []token
-	at        int
-	depth     int
-	ctes      map[string]int // how many CTEs of each lower-case name are in scope
-	statement Statement
+	source       string
+	tokens       []token
+	at           int
+	depth        int
+	setOperators int
+	ctes         map[string]int // how many CTEs of each lower-case name are in scope
+	statement    Statement
 }
 
-// Parse reads one query. It refuses by a panic, for Catch.
-func Parse(text string) Statement {
+// Parse reads one query. The parameters are those of the type STRING, which IDENTIFIER may use. It refuses by a
+// panic, for Catch.
+func Parse(text string, params map[string]string) Statement {
 	p := parser{source: text, tokens: lex(text), ctes: map[string]int{}}
+	p.expandIdentifiers(params)
 	if !p.is("SELECT", "WITH", "VALUES", "FROM", "TABLE", "(") {
 		p.expected("a query, starting with SELECT or WITH")
 	}
@@ -77,13 +80,10 @@ func (p *parser) expect(keys ...string) {
 
 // foreignSyntax says what to write for the habits of other dialects.
 var foreignSyntax = map[string]string{
-	"QUALIFY":     "Spark 4.1 has no QUALIFY: filter on the window function in an outer query",
-	"TABLESAMPLE": "a random TABLESAMPLE is not supported: filter on a hash of the key, or use LIMIT",
-	"COLLATE":     "collations are not supported: compare lower(…) of both sides",
-	"FETCH":       "write LIMIT",
-	"$":           "a parameter is written :name",
-	"?":           "a parameter is written :name",
-	"=>":          "named arguments are not supported: give them by position",
+	"QUALIFY": "Spark 4.1 has no QUALIFY: filter on the window function in an outer query",
+	"FETCH":   "write LIMIT",
+	"$":       "a parameter is written :name",
+	"?":       "a parameter is written :name",
 }
 
 func (p *parser) expected(what string) {
@@ -179,7 +179,8 @@ func (p *parser) seesAlias() bool {
 	case !word.isName() || after.key == "BY":
 		return false
 	case joinWords[word.key] || clauseWords[word.key]:
-		return after.key == "," || after.key == "FROM" && !queryFollows[word.key] && word.key != "FROM"
+		return after.key == "," || after.kind == endToken && joinWords[word.key] ||
+			after.key == "FROM" && !queryFollows[word.key] && word.key != "FROM"
 	default:
 		return true
 	}

@@ -11,6 +11,7 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		"WITH RECURSIVE t(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t) SELECT /*+ x */ * EXCEPT (a.b) FROM t -- end",
 		`SELECT 'a\u00e9\n' "b", r'\d', X'ab', 1.5e-3BD, -.5F, :p, v:a.b[0], ` + "`a``b`::array<struct<x:int>>",
+		"SELECT IDENTIFIER(:p || 'c') COLLATE UNICODE, f(a => 1) FROM IDENTIFIER('t') TABLESAMPLE (5 PERCENT) REPEATABLE (1)",
 		"SELECT sum(DISTINCT a) FILTER (WHERE b) IGNORE NULLS OVER (PARTITION BY c ORDER BY d ROWS 1 PRECEDING) FROM t WINDOW w AS ()",
 		"SELECT CASE a WHEN 1 THEN (x, y) -> x[0].z END, INTERVAL -'1 2' DAY TO HOUR, trim(BOTH 'a' FROM b) GROUP BY CUBE (a, (b, c))",
 		"SELECT a NOT LIKE ANY ('x'), b >>> 2 IN (SELECT 1) FROM a NATURAL LEFT JOIN b, LATERAL explode(c) LATERAL VIEW OUTER f(d) t AS e",
@@ -20,7 +21,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		var statement syntax.Statement
-		refusal := syntax.Catch(func() { statement = syntax.Parse(text) })
+		refusal := syntax.Catch(func() { statement = syntax.Parse(text, map[string]string{"p": "a.b"}) })
 		switch {
 		case refusal == nil && statement.Query == nil:
 			t.Fatal("neither a query nor a refusal")

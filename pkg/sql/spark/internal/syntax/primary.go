@@ -163,13 +163,14 @@ func (p *parser) column() Expr {
 func (p *parser) dottedName() *Name {
 	defer p.restore(p.depth)
 	start := p.start()
+	computed := p.peek(0).computed
 	parts := []string{p.name()}
 	for p.is(".") && p.peek(1).isName() {
 		p.deeper()
 		p.next()
 		parts = append(parts, p.name())
 	}
-	return &Name{p.exprSince(start), parts}
+	return &Name{exprNode: p.exprSince(start), Parts: parts, Computed: computed}
 }
 
 func (p *parser) star(start int, qualifier []string) Expr {

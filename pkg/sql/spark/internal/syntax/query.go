@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"strconv"
 	"strings"
 )
 
@@ -40,6 +41,9 @@ func (p *parser) with() Relation {
 		if p.is("(") && !p.opensQuery(p.at) {
 			table.Columns = enclosed(p, p.name)
 		}
+		if p.accept("MAX", "RECURSION", "LEVEL") {
+			table.MaxLevels, _ = strconv.Atoi(p.size()) // size has checked it
+		}
 		p.accept("AS")
 		if with.Recursive {
 			p.ctes[name]++
@@ -68,10 +72,12 @@ func (p *parser) setOperations() Relation {
 }
 
 func (p *parser) setChain(operand func() Relation, operators ...string) Relation {
-	defer p.restore(p.depth)
 	left := operand()
 	for p.is(operators...) {
-		p.deeper()
+		p.setOperators++
+		if p.setOperators > MaxSetOperators {
+			p.peek(0).Refuse("the query has more than %d set operators; use VALUES, or several steps", MaxSetOperators)
+		}
 		left = p.setOperation(left, operand)
 	}
 	return left
@@ -200,9 +206,10 @@ func (p *parser) pipe(input Relation) Relation {
 		p.namedWindows(query)
 		return query
 	case p.accept("EXTEND"):
-		return &Select{
-			relationNode: here, From: input, Piped: true, Items: append([]Expr{star}, list(p, p.namedExpression)...),
-		}
+		items := append([]Expr{star}, list(p, p.namedExpression)...)
+		query := &Select{relationNode: here, From: input, Piped: true, Items: items}
+		p.namedWindows(query)
+		return query
 	case p.accept("DROP"):
 		star.Except = list(p, p.dottedName)
 		return &Select{relationNode: here, From: input, Items: []Expr{star}}
@@ -214,6 +221,8 @@ func (p *parser) pipe(input Relation) Relation {
 			input = &Assign{here, input, column, p.expression()}
 		}
 		return input
+	case p.is("TABLESAMPLE"):
+		return p.sample(input)
 	case p.accept("WHERE"):
 		return &Filter{here, input, p.expression()}
 	case p.accept("AS"):
@@ -240,12 +249,17 @@ func (p *parser) pipeAggregate(query *Select) Relation {
 	if p.accept("GROUP", "BY") {
 		query.Items = list(p, p.namedExpression)
 	}
-	for _, item := range query.Items {
+	for i, item := range query.Items {
 		if alias, isAlias := item.(*Alias); isAlias {
-			item = alias.Value
+			query.GroupBy.Keys = append(query.GroupBy.Keys, alias.Value)
+			if _, isNumber := alias.Value.(*Number); isNumber {
+				alias.Refuse("after |> AGGREGATE, a position takes no alias; group by the column's name")
+			}
+			continue
 		}
-		if _, isOrdinal := item.(*Number); isOrdinal {
-			item.At().Refuse("after |> AGGREGATE, group by a column's name rather than its position")
+		if number, isNumber := item.(*Number); isNumber {
+			item = &InputColumn{number.exprNode, number.Text}
+			query.Items[i] = item
 		}
 		query.GroupBy.Keys = append(query.GroupBy.Keys, item)
 	}

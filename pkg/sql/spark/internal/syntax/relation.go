@@ -108,18 +108,6 @@ func (p *parser) relationPrimary() Relation {
 	return p.tableAlias(p.sample(relation))
 }
 
-// sample: (TABLESAMPLE '(' expression ROWS ')')?, which Spark takes for LIMIT
-func (p *parser) sample(input Relation) Relation {
-	if !p.sees("TABLESAMPLE", "(") || p.tokenAt(p.peek(1).partner-1).key != "ROWS" {
-		return input
-	}
-	limited := &Ordered{relationNode: relationNode{p.next().Span}, Input: input}
-	p.expect("(")
-	limited.Limit = p.expression()
-	p.expect("ROWS", ")")
-	return limited
-}
-
 func (p *parser) table() Relation {
 	if !p.peek(0).isName() {
 		p.expected("a table")

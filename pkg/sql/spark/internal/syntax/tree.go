@@ -53,7 +53,8 @@ type IntervalPart struct {
 // Name is a column, perhaps with its table before it and struct fields after it.
 type Name struct {
 	exprNode
-	Parts []string
+	Parts    []string
+	Computed bool // by IDENTIFIER
 }
 
 // Star is * or t.*, less the columns of EXCEPT.
@@ -88,6 +89,19 @@ type Cast struct {
 	Value Expr
 	To    contracts.Type
 	Try   bool
+}
+
+// NamedArgument is name => value.
+type NamedArgument struct {
+	exprNode
+	Name  string
+	Value Expr
+}
+
+// InputColumn is a column of the input by its position, which |> AGGREGATE can group by.
+type InputColumn struct {
+	exprNode
+	Position string
 }
 
 // Lambda is (x, y) -> body.
@@ -173,6 +187,8 @@ type Aliased struct {
 	Input   Relation
 	Name    string
 	Columns []string
+	// MaxLevels is the MAX RECURSION LEVEL of a recursive CTE, or 0 for the default.
+	MaxLevels int
 }
 
 // JoinKind is a kind of join, in words that Spark and DuckDB share.

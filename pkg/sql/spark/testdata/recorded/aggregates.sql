@@ -78,7 +78,7 @@ SELECT k, bo, count(*) FROM edges GROUP BY GROUPING SETS ((k), (k), (bo, k), ())
 SELECT k, bo, count(*) FROM edges GROUP BY bo, ROLLUP (k)
 SELECT k, bo, n, count(*) FROM edges GROUP BY ROLLUP ((k, bo), n) HAVING grouping(n) = 1
 SELECT k, bo, count(*) FROM edges GROUP BY k, bo GROUPING SETS ((k), (bo))
-[refused: a key is in none of the grouping sets] SELECT k, bo, grouping_id(), count(*) FROM edges GROUP BY k, bo GROUPING SETS ((k), ())
+SELECT k, bo, grouping_id(), count(*) FROM edges GROUP BY k, bo GROUPING SETS ((k), ())
 SELECT coalesce(k, -1) AS k, 1 AS one, count(*) FROM edges GROUP BY ROLLUP (k)
 SELECT k % 2 AS p, 'x' AS c, count(*) FROM edges GROUP BY ROLLUP (1, 2)
 SELECT upper(s) AS u, grouping(upper(s)) AS g FROM edges GROUP BY ROLLUP (upper(s))

@@ -26,3 +26,5 @@ SELECT CASE WHEN id > 100 THEN 1 / 0 END AS x FROM orders WHERE id < 0
 [wrong: the last bit of pow and ln differs between C and Java] SELECT string(pow(10, -5)) AS a, string(ln(3)) AS b, string(exp(1)) AS c
 SELECT id FROM orders o WHERE EXISTS (SELECT 1 FROM employees e WHERE e.id = o.id UNION SELECT 1 FROM fx WHERE rate > o.qty LIMIT 1 OFFSET 1)
 SELECT (SELECT max(x) FROM (SELECT rank() OVER (ORDER BY e.id + o.id) AS x FROM employees e)) AS x FROM orders o
+[refused: a seeded random value cannot stand in nvl2] SELECT id, concat(status, rand(5)) AS a, nvl2(qty, rand(5), 0) AS b FROM orders
+[wrong: Spark draws no random value for a row whose other argument is NULL] SELECT id, pow(qty, rand(5)) AS x FROM orders

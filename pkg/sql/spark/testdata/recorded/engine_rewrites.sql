@@ -80,5 +80,5 @@ SELECT id FROM events WHERE device.os = 'ios' OR device.version > 13
 SELECT count(device.os) AS a, count(device) AS b, max(device.version) AS c, count(tags) AS d FROM events
 SELECT count(*) AS n FROM (SELECT id, uuid() AS u FROM orders) t WHERE u = u AND rand() < 2
 SELECT count(DISTINCT u) AS n FROM (SELECT uuid() AS u, explode(tags) FROM events)
-[refused: a seed is not supported] SELECT id, rand(42) AS x FROM orders
+SELECT id, rand(42) AS x FROM orders
 SELECT id, current_date() > placed AS a, datediff(current_date, current_timestamp()) AS b, current_timezone() AS c FROM orders

@@ -7,7 +7,7 @@ SELECT id, 2147483648 AS a, -2147483648 AS b, 9223372036854775808 AS c, 1.0E-2 A
 SELECT id, name RLIKE '^A' OR NOT age > 30 AND active AS x, NOT dept IN ('eng') AS y FROM employees
 SELECT id year, name month, age day, dept user, bonus count, hired timestamp, rating order FROM employees
 SELECT id, to_date, from_date FROM salaries JOIN employees ON id = emp_id
-[refused: a random TABLESAMPLE is not supported] SELECT * FROM employees TABLESAMPLE (100 PERCENT)
+SELECT * FROM employees TABLESAMPLE (100 PERCENT)
 SELECT count(*) AS n FROM employees TABLESAMPLE (3 ROWS)
 SELECT * FROM fx AS f(c, d, r) WHERE r > 1
 SELECT * FROM (fx) WHERE (rate) > (1)
@@ -18,7 +18,7 @@ SELECT * FROM VALUES 1, 2, 3
 SELECT * FROM VALUES (1, array(1), map('a', 1), DATE '2024-01-01'), (2, NULL, NULL, NULL)
 SELECT * FROM VALUES (1), ('a')
 SELECT id, CAST(price AS NUMERIC(6,1)) AS a, CAST(qty AS INTEGER) AS b, CAST(qty AS SHORT) AS c, CAST(price AS REAL) AS d, CAST(price AS DEC(9)) AS e, CAST(id AS BYTE) AS f FROM orders
-[refused: collations are not supported] SELECT id, name COLLATE UTF8_LCASE = 'JO' AS x FROM employees
+SELECT id, name COLLATE UTF8_LCASE = 'JO' AS x FROM employees
 SELECT id FROM employees WHERE name NOT ILIKE '%a%' AND name NOT LIKE ANY ('J%', 'G%')
 SELECT id FROM employees WHERE dept IS NOT DISTINCT FROM NULL
 SELECT trim(BOTH FROM s), trim(LEADING FROM s), position('a' IN s), substring(s FROM 2), extract(YEAR FROM stamp), try_cast(num AS INT), code::int FROM texts
@@ -69,7 +69,7 @@ SELECT min(tags) AS a, max(scores) AS b, min(device) AS c, count(DISTINCT device
 SELECT avg(placed) FROM orders
 SELECT avg(ts) AS a FROM events
 SELECT sum(price * discount) AS a, avg(price / 3) AS b, sum(big) / sum(price) AS c, avg(price) * 100 AS d, sum(qty) / count(qty) AS e, avg(ratio) AS f, stddev(price) AS g, round(variance(discount), 6) AS h FROM orders
-[refused: the function is not supported] SELECT histogram_numeric(age, 3) AS h FROM employees
+SELECT histogram_numeric(age, 3) AS h FROM employees
 SELECT DISTINCT dept, count(*) OVER (PARTITION BY dept) AS n FROM employees
 SELECT id, sum(qty) OVER (w ROWS 1 PRECEDING) AS a FROM orders WINDOW w AS (ORDER BY id)
 SELECT id, sum(price) OVER (ORDER BY price DESC RANGE BETWEEN 10 PRECEDING AND CURRENT ROW) AS a, avg(weight) OVER (ORDER BY qty NULLS LAST RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS b, count(*) OVER (ORDER BY placed RANGE BETWEEN INTERVAL 1 MONTH PRECEDING AND CURRENT ROW) AS c FROM orders
@@ -120,7 +120,7 @@ SELECT id, from_json(payload, 'amount INT, ok STRING, tags STRING, user MAP<STRI
 [other-error: the JSON reader does not say why a document does not fit] SELECT id, from_json(payload, 'amount DOUBLE', map('mode', 'FAILFAST')) FROM events
 SELECT id, to_json(struct(*)) AS a FROM orders
 SELECT id, to_json(struct(s, CAST(s AS BINARY) AS b, array(NULL, 1) AS n, map('k', NULL) AS m)) AS a, to_json(struct(timestamp(stamp) AS t), map('timestampFormat', 'dd.MM.yyyy')) AS b FROM texts
-[refused: the function is not supported] SELECT id, to_json(try_parse_json(payload)) AS a, schema_of_variant(try_parse_json(payload)) AS b, is_variant_null(try_variant_get(try_parse_json(payload), '$.user')) AS c FROM events
+SELECT id, to_json(try_parse_json(payload)) AS a, schema_of_variant(try_parse_json(payload)) AS b, is_variant_null(try_variant_get(try_parse_json(payload), '$.user')) AS c FROM events
 SELECT id, CAST(try_parse_json(payload) AS STRING) AS a FROM events
 SELECT id, md5(concat_ws('||', *)) AS a FROM orders
 SELECT id, hash(*) AS a, xxhash64(*) AS b, sha2(CAST(struct(*) AS STRING), 384) AS c, hex(crc32(status)) AS d FROM orders

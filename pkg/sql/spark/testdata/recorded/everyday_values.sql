@@ -20,7 +20,7 @@ SELECT * FROM range(3)
 SELECT * FROM range(10, 0, -3) r(n)
 FROM orders |> EXTEND qty * price AS total |> SET qty = qty + 1 |> DROP big, ratio |> WHERE total > 10 |> SELECT id, qty, total
 FROM orders |> JOIN employees e ON e.id = emp_id |> AGGREGATE sum(price) AS spent GROUP BY e.dept |> ORDER BY spent DESC |> LIMIT 2
-[refused: IDENTIFIER is not supported] SELECT IDENTIFIER('id') FROM IDENTIFIER('employees')
+SELECT IDENTIFIER('id') FROM IDENTIFIER('employees')
 SELECT id FROM employees QUALIFY row_number() OVER (ORDER BY id) = 1
 SELECT upper(name), length(name), substr(name, 1, 2), concat(name, dept), trim(name), coalesce(dept, 'x'), nvl(age, 0) FROM employees
 SELECT round(salary, 1), salary / 12, age % 2, age > 30, NOT active, age BETWEEN 1 AND 40, dept IN ('eng', 'hr'), name LIKE 'A%' FROM employees

@@ -4,7 +4,7 @@ SELECT id, transform(ai, x -> CASE WHEN x <> 0 THEN 10 / x END), transform(ai, x
 SELECT transform(NULL, x -> x)
 SELECT transform(array(), x -> 1)
 SELECT transform(ai, (a, b, c) -> a) FROM edges
-[refused: a plain value cannot stand for a lambda] SELECT transform(ai, 1) FROM edges WHERE id = 1
+SELECT transform(ai, 1) FROM edges WHERE id = 1
 SELECT id, filter(ai, x -> x > 1), filter(ai, (x, i) -> i % 2 = 0), filter(ws, w -> w IS NOT NULL), filter(ai, x -> bo), filter(ai, x -> x IN (1, 2)) FROM edges
 SELECT filter(ai, x -> x) FROM edges
 SELECT id, exists(ai, x -> x > 2), exists(ai, x -> x IS NULL), forall(ai, x -> x > 1), forall(ws, w -> w LIKE '_'), exists(ai, x -> x = n) FROM edges

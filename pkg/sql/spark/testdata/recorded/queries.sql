@@ -17,7 +17,7 @@ SELECT count(DISTINCT *) FROM (SELECT k, bo FROM edges)
 SELECT struct(st.x, k AS z, ai[0], m.a, CAST(n AS STRING)) AS r FROM edges WHERE id = 1
 SELECT * EXCEPT (e.k, N) FROM (SELECT id, k, n FROM edges) e
 SELECT * EXCEPT (z) FROM fx
-[refused: EXCEPT of a field is not supported] SELECT * EXCEPT (st.x) FROM (SELECT id, st FROM edges)
+SELECT * EXCEPT (st.x) FROM (SELECT id, st FROM edges)
 [refused: a result needs a column] SELECT *
 [refused: variables are not supported] SELECT '${x}'
 SELECT '$' '{x}'

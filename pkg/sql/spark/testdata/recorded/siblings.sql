@@ -96,8 +96,8 @@ SELECT dept, listagg(DISTINCT currency, ',') WITHIN GROUP (ORDER BY currency) AS
 SELECT emp_id, window(ts, '1 hour').start AS s, count(*) AS n FROM events GROUP BY emp_id, window(ts, '1 hour')
 SELECT window.start, window.end, count(*) AS n FROM events GROUP BY window(ts, '1 hour', '30 minutes')
 [refused: the function is not supported] SELECT emp_id, session_window.start AS s, count(*) AS n FROM events GROUP BY emp_id, session_window(ts, '30 minutes')
-[refused: IDENTIFIER is not supported] SELECT IDENTIFIER('name') FROM IDENTIFIER('employees')
-[refused: named arguments are not supported] SELECT id, mask(name, lowerChar => 'q', digitChar => NULL) AS x FROM employees
-[refused: collations are not supported] SELECT id FROM employees WHERE name COLLATE UTF8_LCASE = 'gus berg'
-[refused: EXCEPT of a field is not supported] SELECT * EXCEPT (device.os, payload) FROM events
+SELECT IDENTIFIER('name') FROM IDENTIFIER('employees')
+SELECT id, mask(name, lowerChar => 'q', digitChar => NULL) AS x FROM employees
+SELECT id FROM employees WHERE name COLLATE UTF8_LCASE = 'gus berg'
+SELECT * EXCEPT (device.os, payload) FROM events
 [refused: DuckDB has no struct with two fields of one name] SELECT id, struct(e.id, o.id) AS x FROM employees e JOIN orders o USING (id)

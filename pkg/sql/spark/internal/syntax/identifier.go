@@ -1,0 +1,98 @@
+package syntax
+
+import (
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// expandIdentifiers replaces each IDENTIFIER(…) with the tokens of the name that it stands for. It runs before the
+// query is parsed, because a job's order of steps depends on the names of its tables.
+func (p *parser) expandIdentifiers(params map[string]string) {
+	var expanded lexer
+	for p.at < len(p.tokens)-1 {
+		if !p.sees("IDENTIFIER", "(") || p.isColumnListOfAlias() {
+			expanded.add(p.next())
+			continue
+		}
+		start := p.next().Start
+		p.expect("(")
+		text := constantText(p.expression(), params)
+		p.expect(")")
+		for _, part := range nameTokens(p.since(start), text) {
+			expanded.add(part)
+		}
+	}
+	p.tokens = append(expanded.tokens, p.peek(0))
+	p.at = 0
+	p.statement.Calls = nil
+}
+
+// isColumnListOfAlias reports whether the next tokens are an alias that is itself named identifier, with its columns.
+func (p *parser) isColumnListOfAlias() bool {
+	before := p.tokenAt(max(p.at-1, 0)).key
+	return (before == "AS" || before == ")") && p.peek(2).isName() && p.peek(3).key != "("
+}
+
+// constantText computes the argument of IDENTIFIER.
+func constantText(node Expr, params map[string]string) string {
+	switch node := node.(type) {
+	case *Literal:
+		if node.Kind == contracts.String {
+			return node.Text
+		}
+		node.Refuse("[NOT_A_CONSTANT_STRING.WRONG_TYPE] IDENTIFIER needs a string")
+	case *Number:
+		node.Refuse("[NOT_A_CONSTANT_STRING.WRONG_TYPE] IDENTIFIER needs a string")
+	case *Name:
+		node.Refuse("[NOT_A_CONSTANT_STRING.NOT_CONSTANT] IDENTIFIER needs a constant; put the name in quotes")
+	case *Param:
+		text, known := params[node.Name]
+		if !known {
+			node.Refuse("[UNBOUND_SQL_PARAMETER] IDENTIFIER needs a parameter %q of the type STRING", node.Name)
+		}
+		return text
+	case *Call:
+		var text strings.Builder
+		for _, arg := range node.Args {
+			text.WriteString(constantText(arg, params))
+			if text.Len() > MaxBytes {
+				node.Refuse("this name is longer than %d bytes", MaxBytes)
+			}
+		}
+		switch {
+		case node.Name == "concat":
+			return text.String()
+		case node.Name == "lower" && len(node.Args) == 1:
+			return strings.ToLower(text.String())
+		case node.Name == "upper" && len(node.Args) == 1:
+			return strings.ToUpper(text.String())
+		}
+	}
+	node.At().Refuse("IDENTIFIER takes strings and parameters, with ||, concat, lower and upper")
+	return ""
+}
+
+// nameTokens reads text that must be a name, perhaps with dots. Every part becomes a quoted name, so the text can
+// never act as a keyword or as any other piece of the query.
+func nameTokens(at Span, text string) []token {
+	var parts []string
+	refusal := Catch(func() {
+		inner := parser{source: text, tokens: lex(text)}
+		parts = inner.dottedName().Parts
+		if inner.peek(0).kind != endToken {
+			inner.expected("the end of the name")
+		}
+	})
+	if refusal != nil {
+		at.Refuse("[PARSE_SYNTAX_ERROR] %.100q is not a name; put one with spaces or symbols in backticks", text)
+	}
+	var tokens []token
+	for i, part := range parts {
+		if i > 0 {
+			tokens = append(tokens, token{Span: at, kind: symbolToken, text: ".", key: "."})
+		}
+		tokens = append(tokens, token{Span: at, kind: quotedToken, text: part, computed: true})
+	}
+	return tokens
+}

@@ -1,0 +1,43 @@
+package xmltree_test
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/xmltree"
+)
+
+// FuzzDocuments wants an error or valid JSON for any document, and no panic for any path.
+func FuzzDocuments(f *testing.F) {
+	f.Add(`<?xml version="1.0"?><p id="1"><a>1</a><a>2</a><s k="v">t<![CDATA[<]]></s></p>`, `sum(//a)`)
+	f.Add(`<p><a><b/></a></p><q/>`, `p/a[@k='v']/text() = 1`)
+	schema, err := contracts.ParseType("struct<_id:int,a:array<int>,s:struct<_k:string,_VALUE:string>>")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text, expression string) {
+		record, recordErr := xmltree.Record(text, schema, func(text string, _ contracts.Type) (string, bool) { return text, true })
+		if recordErr == nil && !json.Valid([]byte(record.JSON())) {
+			t.Errorf("the record is %s", record.JSON())
+		}
+		path, err := xmltree.ParsePath(expression)
+		if err != nil {
+			return
+		}
+		if result, err := path.Evaluate(text); err == nil && result.IsNodes && result.Boolean != (len(result.Values) > 0) {
+			t.Errorf("the path is %t with %d nodes", result.Boolean, len(result.Values))
+		}
+	})
+}
+
+func TestEntitiesAndDeepNestingAreRefused(t *testing.T) {
+	path, _ := xmltree.ParsePath("a")
+	for _, text := range []string{`<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>`, strings.Repeat("<a>", 2000) + strings.Repeat("</a>", 2000)} {
+		if _, err := path.Evaluate(text); !errors.Is(err, xmltree.ErrUnsupported) {
+			t.Errorf("%.40s gives %v", text, err)
+		}
+	}
+}
