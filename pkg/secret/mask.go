@@ -49,9 +49,9 @@ func (k *Keeper) HideInMessages(value string) {
 	}
 }
 
-// Message masks what is hidden. Cut or quote a text only afterwards, as part of a secret is not recognised.
+// Message masks what is hidden, and what is left of it where a quoted value was cut short.
 func (k *Keeper) Message(text string) string {
-	text = k.messages.mask(text)
+	text = k.messages.maskCut(k.messages.mask(text))
 	for _, word := range k.words {
 		text = maskWord(text, word)
 	}
@@ -119,6 +119,7 @@ func (k *Keeper) HideAll() *Keeper {
 type masker struct {
 	added, forms map[string]bool
 	replacer     *strings.Replacer
+	ends         *formEnds
 }
 
 func (h *masker) add(value string) {
@@ -131,6 +132,7 @@ func (h *masker) add(value string) {
 	}
 	h.added[value] = true
 	h.replacer = nil
+	h.ends = nil
 	for _, once := range append(escaped(value), encoded(value)...) {
 		for _, twice := range escaped(once) { // such as a link inside JSON
 			h.forms[twice] = true

@@ -14,7 +14,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
-// maskReport hides the secrets that an API or a program gave back, where a report quotes its rows. Reports
+// maskReport hides the secrets that a source holds, where a report quotes its rows. Reports
 // outlive the run, and viewers read them.
 func (t task) maskReport(ctx context.Context, report *contracts.ReadReport) (err error) {
 	secrets := secret.NewKeeper(ctx, t.options.Secrets).HideFor(t.Job)
