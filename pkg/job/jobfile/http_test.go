@@ -68,9 +68,9 @@ func TestTextBodiesEscapeByContentType(t *testing.T) {
 
 func TestReferencesAreFilledEverywhereButInSQL(t *testing.T) {
 	file, err := parseSteps(`
-  - {name: a, read: {connection: db, query: "SELECT '${params.p}'"}}
+  - {name: a, read: {connection: db, query: "SELECT :p"}}
   - {name: b, check: {from: a, not_null: ["${params.p}"], condition: "x = '${params.p}'"}}
-  - {name: c, exec: {connection: "${params.p}", sql: "SELECT '${secrets.k}'"}}
+  - {name: c, exec: {connection: "${params.p}", sql: "SELECT :n"}}
   - {name: d, read: {command: [run, "${secrets.k}"], env: {A: "${params.n}"}}}
 `, nil)
 	if err != nil {
@@ -78,7 +78,7 @@ func TestReferencesAreFilledEverywhereButInSQL(t *testing.T) {
 	}
 	s := file.Job.Steps
 	got := []string{s[0].Read.Query, s[1].Check.NotNull[0], s[1].Check.Condition, s[2].Exec.Connection, s[2].Exec.SQL, s[3].Read.Command[1], s[3].Read.Env["A"]}
-	want := []string{"SELECT '${params.p}'", "text", "x = '${params.p}'", "text", "SELECT '${secrets.k}'", secret.Reference("k"), "5"}
+	want := []string{"SELECT :p", "text", "x = '${params.p}'", "text", "SELECT :n", secret.Reference("k"), "5"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

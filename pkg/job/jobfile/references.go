@@ -43,6 +43,9 @@ func (f *File) fillSteps() error {
 				}
 			}
 		}
+		if err := f.refuseReferenceInSQL(i); err != nil {
+			return err
+		}
 		if read := f.Job.Steps[i].Read; read != nil && read.HTTP != nil {
 			if err := f.fillBody(read.HTTP, stepPath(i).key("read.http.body")); err != nil {
 				return err
