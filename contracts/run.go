@@ -74,6 +74,13 @@ func (r *Run) InDoubt() bool {
 	return slices.ContainsFunc(r.Steps, func(step StepState) bool { return step.InDoubt })
 }
 
+// FedIncrementally reports whether a write step gets rows of an incremental read.
+func (r *Run) FedIncrementally(write int) bool {
+	return slices.ContainsFunc(r.Steps, func(step StepState) bool {
+		return step.Increment != nil && slices.Contains(step.Increment.Writes, write)
+	})
+}
+
 // Wants reports whether the task is in flight and should go on.
 func (r *Run) Wants(task Task) bool {
 	return r.Awaits(task) && (!r.Stopping() || r.Stages[task.Stage].Kind.Unstoppable())

@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts/api"
 	"github.com/millrace-etl/millrace/pkg/client"
 	"github.com/millrace-etl/millrace/pkg/platform/sandbox"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
 )
 
 // backend is where a command's runs are.
@@ -69,7 +70,10 @@ func (c call) openWorkers(ctx context.Context) (backend, error) {
 	}
 	b.onServer, err = b.local.HasServer(ctx)
 	if err == nil && !b.onServer {
-		b.Runs, err = b.local.Work(ctx)
+		var own launch.RunService
+		own, err = b.local.Work(ctx)
+		own.InCommand = true
+		b.Runs = own
 	}
 	if err != nil {
 		b.close()

@@ -88,7 +88,10 @@ func (f backfiller) begin(
 	if request.Dir, err = f.backend.folderOf(file); err != nil {
 		return begun, err
 	}
-	if f.backend.onServer || !f.settings.Embedded() {
+	if f.backend.uploadsFiles(f.call) {
+		if err := refuseLateFiles(ctx, f.call, file); err != nil {
+			return begun, err
+		}
 		request.Files = filesOfDates(ctx, file, wanted.Params, dates)
 		if err := upload(ctx, f.backend, map[string][]contracts.NamedObject{"": request.Files}); err != nil {
 			return begun, err

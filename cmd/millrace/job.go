@@ -54,6 +54,9 @@ func newJobApply() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := refuseLateFiles(ctx, c, file); err != nil {
+				return err
+			}
 			save := contracts.JobSave{Source: exactText(file)}
 			if save.Files, err = filesOfAnyDate(ctx, file); err != nil {
 				return err

@@ -97,6 +97,9 @@ func newRunsList() *cobra.Command {
 }
 
 func statusOf(c call, b backend, run contracts.RunLine) string {
+	if run.Waits != "" {
+		return "waiting"
+	}
 	if run.Status == contracts.Running && b.holdsDataDir(c) {
 		return "interrupted"
 	}

@@ -48,6 +48,8 @@ func newRunsRetry() *cobra.Command {
 		"`repeat` a write or an exec that may have taken effect, or skip it as done")
 	command.Flags().BoolVar(&wanted.Latest, "latest", false,
 		"take the latest version of the stored job, or the job file as it is now")
+	command.Flags().BoolVar(&wanted.Force, "force", false,
+		"publish even over a later load, or after a later run has appended the same rows")
 	return command
 }
 
@@ -72,13 +74,18 @@ func addJobFile(ctx context.Context, c call, b backend, id string, wanted *contr
 		if _, err := b.folderOf(here); err != nil {
 			return err
 		}
+		if b.uploadsFiles(c) {
+			if err := refuseLateFiles(ctx, c, here); err != nil {
+				return err
+			}
+		}
 		wanted.Source = here.Source
 		steps = fileSteps(here)
 	case unreadable == nil && here.Source != definition.Source:
 		c.notef("%s has changed since run %s, and this retry runs its earlier text; --latest takes the edits",
 			definition.Origin, run.ID)
 	}
-	if b.onServer || !c.settings.Embedded() {
+	if b.uploadsFiles(c) {
 		wanted.Files, err = uploadAgain(ctx, c, b, definition.Origin, steps, fileSteps(here))
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,12 +15,12 @@ import (
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/contracts/api"
-	"github.com/millrace-etl/millrace/pkg/connector/locate"
 	"github.com/millrace-etl/millrace/pkg/connector/registry"
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
 )
 
 // outageLimit is how long a command waits for a run that it cannot see.
@@ -100,6 +101,11 @@ func conclude(ctx context.Context, c call, runs api.Runs, id string, asJSON bool
 	if err != nil {
 		return fmt.Errorf("run %s has ended, but its summary cannot be shown: %w", id, err)
 	}
+	if b, isBackend := runs.(backend); isBackend && !b.onServer {
+		if err := b.Runs.(launch.RunService).Reported(context.WithoutCancel(ctx), id); err != nil {
+			c.notef("The same command may show run %s once more instead of starting another: %s", id, err)
+		}
+	}
 	return outcome(summary)
 }
 
@@ -128,8 +134,11 @@ func submit(
 	if submission.Origin, err = filepath.Abs(file.Name); err != nil {
 		return run, err
 	}
-	submission.Files, submission.Missing = findFiles(ctx, file)
-	if b.onServer || !c.settings.Embedded() {
+	submission.Files, submission.Missing = launch.FindFiles(ctx, file.Job, filepath.Dir(file.Name), nil)
+	if b.uploadsFiles(c) {
+		if err := refuseLateFiles(ctx, c, file); err != nil {
+			return run, err
+		}
 		if err := upload(ctx, b, submission.Files); err != nil {
 			return contracts.Run{}, err
 		}
@@ -141,18 +150,38 @@ func submit(
 	return b.Submit(context.WithoutCancel(ctx), submission)
 }
 
-func findFiles(ctx context.Context, file *jobfile.File) (map[string][]contracts.NamedObject, *contracts.Failure) {
-	found := map[string][]contracts.NamedObject{}
-	for _, step := range file.Job.Steps {
-		if step.Read == nil || step.Read.File == "" {
-			continue
-		}
-		var err error
-		if found[step.Name], err = locate.Local(ctx, filepath.Dir(file.Name), step.Read.File); err != nil {
-			return nil, contracts.NewFailure(step.Name, err)
-		}
+// uploadsFiles reports whether runs read copies of their `file:` inputs, which are made beforehand.
+func (b backend) uploadsFiles(c call) bool { return b.onServer || !c.settings.Embedded() }
+
+// refuseLateFiles fails if a `file:` step reads a lake table that an earlier step writes. A copy made beforehand
+// would lack that step's rows.
+func refuseLateFiles(ctx context.Context, c call, file *jobfile.File) error {
+	dir, err := filepath.Abs(filepath.Dir(file.Name))
+	if err != nil {
+		return err
 	}
-	return found, nil
+	listed := sync.OnceValues(func() ([]contracts.Connection, error) {
+		return withConnectionStore(ctx, c,
+			func(k connectionStore) ([]contracts.Connection, error) { return k.ListConnections(ctx) })
+	})
+	late := plan.LateFiles(file.Job, dir, func(step contracts.Step) *contracts.Destination {
+		if step.Write == nil || step.Write.Path == "" {
+			return nil
+		}
+		var connections []contracts.Connection
+		connections, err = listed()
+		for _, connection := range connections {
+			if contracts.ConnectionKey(connection.Name) == contracts.ConnectionKey(step.Connection()) {
+				return &contracts.Destination{Address: connection.Address, Table: step.Write.Path}
+			}
+		}
+		return nil
+	})
+	if len(late) > 0 {
+		return file.StepError(file.StepNamed(late[0]), "read.file", "an earlier step writes these files, and the run "+
+			"would read a copy from before it; read them with `connection` and `path`")
+	}
+	return err
 }
 
 // upload replaces each local file with its copy in the object store.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -9,6 +10,7 @@ import (
 	"github.com/millrace-etl/millrace/cmd/millrace/internal/show"
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/job/validate"
+	"github.com/millrace-etl/millrace/pkg/run/launch"
 )
 
 func newValidate() *cobra.Command {
@@ -32,6 +34,11 @@ func validatingCommand(use, short string, explain bool) *cobra.Command {
 			return err
 		}
 		defer vault.Connections.Close()
+		dir, err := filepath.Abs(filepath.Dir(file.Name))
+		if err != nil {
+			return err
+		}
+		file.LateFiles = launch.LateFiles(file.Job, dir, vault.Connections)
 		var text string
 		inspector := validate.Local{
 			File: file, Connections: vault.Connections, Store: vault.Store, ChunkSize: c.settings.ChunkSize,

@@ -36,6 +36,8 @@ type backfill struct {
 	// Ordered means that no date may start before the earlier ones have succeeded.
 	Ordered  bool `json:"ordered,omitempty"`
 	Stopping bool `json:"stopping,omitempty"`
+	// GivesUp is set while all that is left waits for another job, to when those dates fail.
+	GivesUp time.Time `json:"gives_up,omitzero"`
 }
 
 // Dates lists a range's dates, or says what is wrong with it.
@@ -180,6 +182,7 @@ func (b *backfill) reopen(all bool) {
 	b.Status = contracts.Running
 	b.Finished = time.Time{}
 	b.Stopping = false
+	b.GivesUp = time.Time{}
 	for i, date := range b.Dates {
 		if t, going := b.Turns[date.Date]; going {
 			t.Resumed = true

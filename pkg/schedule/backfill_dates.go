@@ -24,6 +24,9 @@ func (s *Service) AdvanceBackfill(ctx context.Context, id string) (_ contracts.B
 			if err = s.followDates(ctx, b); err == nil {
 				taken, err = s.takeDates(ctx, b)
 			}
+			if err == nil {
+				err = s.failWaitingDates(ctx, b)
+			}
 			b.Status = b.verdict()
 			if b.Status != contracts.Running {
 				b.Finished = s.Now()
@@ -106,11 +109,14 @@ func (b *backfill) take(date *contracts.BackfillDate, run string) {
 	if b.Turns == nil {
 		b.Turns = map[string]turn{}
 	}
-	by := contracts.Trigger{Kind: contracts.BackfillTrigger, By: b.By, Backfill: b.ID, Again: b.Again}
 	version := b.Version
 	version.After = nil // it is of no more use, and may be long
 	date.Status = contracts.Running
-	b.Turns[date.Date] = turn{order: order{RunDate: date.Date, Trigger: by}, Run: run, Version: version}
+	b.Turns[date.Date] = turn{order: order{RunDate: date.Date, Trigger: b.trigger()}, Run: run, Version: version}
+}
+
+func (b *backfill) trigger() contracts.Trigger {
+	return contracts.Trigger{Kind: contracts.BackfillTrigger, By: b.By, Backfill: b.ID, Again: b.Again}
 }
 
 func (b *backfill) has(statuses ...contracts.Status) bool {

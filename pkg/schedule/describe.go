@@ -141,7 +141,11 @@ func (s *Service) ListJobs(ctx context.Context, query contracts.JobQuery) (page 
 
 // ListRuns implements api.Listings.
 func (s *Service) ListRuns(ctx context.Context, query contracts.RunQuery) (contracts.RunPage, error) {
-	return s.history.ListRuns(ctx, query)
+	waiting, err := s.waitingRuns(ctx)
+	if err != nil {
+		return contracts.RunPage{}, err
+	}
+	return s.history.ListRuns(ctx, query, waiting...)
 }
 
 // Overview implements api.Listings.

@@ -12,13 +12,10 @@ import (
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
-	"github.com/millrace-etl/millrace/pkg/run/history"
 	"github.com/millrace-etl/millrace/pkg/run/launch"
 	"github.com/millrace-etl/millrace/pkg/run/published"
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
-
-const longestNote = 150
 
 func (s *Service) autoRetry(v version) launch.AutoRetry {
 	return launch.AutoRetry{Runs: s.runs, Retries: v.Retries, Delay: v.RetryDelay}
@@ -83,9 +80,15 @@ func isPermanent(err error) bool {
 func (s *Service) start(ctx context.Context, name string, t turn) (run contracts.Run, err error) {
 	launch := launch.Launch{ID: t.Run, Version: t.Version.Version, Trigger: t.Trigger}
 	if t.Trigger.Backfill != "" {
-		if err := s.awaitOthers(ctx, name, t); err != nil {
-			return run, err
-		}
+		err = s.awaitOthers(ctx, name, t)
+	} else { // A retry that a user has asked for has no turn, yet is the job's one run.
+		next := contracts.Run{ID: t.Run, Job: name, Version: t.Version.Version, RunDate: t.RunDate}
+		err = s.runs.CheckAlone(ctx, &next, func(other *contracts.Run) bool {
+			return other.RetryOf != "" && other.Trigger.Backfill == ""
+		})
+	}
+	if err != nil {
+		return run, err
 	}
 	c, err := s.content(ctx, t.Version)
 	if err == nil {
@@ -146,14 +149,4 @@ func (s *Service) startRetry(ctx context.Context, retry launch.AutoRetry, failed
 		return failed, nil
 	}
 	return next, err
-}
-
-// awaited says which job has yet to succeed for a date, or is empty.
-func (s *Service) awaited(ctx context.Context, after []string, date string) (string, error) {
-	for _, name := range after {
-		if succeeded, err := s.dates.Succeeded(ctx, name, date); err != nil || !succeeded {
-			return history.Shorten(fmt.Sprintf("%s has not succeeded for %s", name, date), longestNote), err
-		}
-	}
-	return "", nil
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/contracts/api"
 	"github.com/millrace-etl/millrace/pkg/job/cron"
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 )
@@ -30,11 +31,13 @@ type order struct {
 // queueEntry is an order that has not started, or a series of ticks of one date from Trigger.Tick to Last.
 type queueEntry struct {
 	order
-	// Run is the id of a run that a user asked for. A tick gets one when it starts.
+	// Run is the id of a run that a user asked for. It is empty for a tick.
 	Run         string    `json:"run,omitempty"`
 	Asked       time.Time `json:"asked,omitzero"`
 	IgnoreAfter bool      `json:"ignore_after,omitempty"`
 	Waits       string    `json:"waits,omitempty"`
+	// GivesUp is set once it has had to wait for another job, to when it fails if it still does.
+	GivesUp time.Time `json:"gives_up,omitzero"`
 
 	Count    int       `json:"count"`
 	Last     time.Time `json:"last,omitzero"`
@@ -47,6 +50,14 @@ func (d queueEntry) since() time.Time {
 		return d.Trigger.Tick
 	}
 	return d.Asked
+}
+
+// id is that of the entry's next run. A tick has one once it has waited for another job, so that it can be listed.
+func (d queueEntry) id(job string) string {
+	if d.Run != "" || d.GivesUp.IsZero() {
+		return d.Run
+	}
+	return api.RunID(d.Trigger.Tick, job)
 }
 
 // turn is an order whose time has come. It has its run's id, and lasts until that run and its retries have ended.
@@ -124,6 +135,9 @@ func (j *job) take(at int) queueEntry {
 	if rest := &j.Queue[at]; rest.Count > 1 {
 		rest.Count--
 		rest.Trigger.Tick = scheduleOf(rest.Cron, rest.Timezone).Next(rest.Trigger.Tick).At
+		if !rest.GivesUp.IsZero() { // Each tick may wait as long as the first.
+			rest.GivesUp = rest.GivesUp.Add(rest.Trigger.Tick.Sub(taken.Trigger.Tick))
+		}
 	} else {
 		j.Queue = slices.Delete(j.Queue, at, at+1)
 	}

@@ -16,7 +16,7 @@ var _ launch.Queue = (*Service)(nil)
 // Queued implements launch.Queue.
 func (s *Service) Queued(ctx context.Context, id string) (run contracts.Run, found bool, err error) {
 	all, err := s.allJobs.All(ctx)
-	if id == "" { // a queued tick has no id, and must not be matched
+	if id == "" { // a queued tick may have no id, and must not be matched
 		return run, false, err
 	}
 	for _, j := range all {
@@ -24,15 +24,15 @@ func (s *Service) Queued(ctx context.Context, id string) (run contracts.Run, fou
 			return j.placeholderRun(id, t.order, t.Due, cmp.Or(t.Waits, "it is about to")), true, nil
 		}
 		if at := j.queuePosition(id); at >= 0 {
-			return j.placeholderRun(id, j.Queue[at].order, j.Queue[at].Asked, j.waits(at)), true, nil
+			return j.placeholderRun(id, j.Queue[at].order, j.Queue[at].since(), j.waits(at)), true, nil
 		}
 	}
 	return run, false, err
 }
 
-// queuePosition is where in the queue a user's run waits, or -1.
+// queuePosition is where in the queue a run waits, or -1.
 func (j *job) queuePosition(id string) int {
-	return slices.IndexFunc(j.Queue, func(d queueEntry) bool { return d.Run == id })
+	return slices.IndexFunc(j.Queue, func(d queueEntry) bool { return d.id(j.Name) == id })
 }
 
 func (j *job) placeholderRun(id string, asked order, since time.Time, waits string) contracts.Run {

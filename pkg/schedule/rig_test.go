@@ -123,6 +123,9 @@ func (r *rig) all(status contracts.Status) (runs []contracts.Run) {
 	page, err := r.ListRuns(r.Context(), contracts.RunQuery{Status: string(status), Sort: "started", Paging: contracts.Paging{Limit: contracts.MaxPage}})
 	r.must(err)
 	for _, line := range page.Items {
+		if line.Waits != "" { // It has no record yet.
+			continue
+		}
 		run, _, err := r.runs.State.Run(r.Context(), line.ID)
 		r.must(err)
 		runs = append(runs, run)

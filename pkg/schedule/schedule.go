@@ -76,6 +76,8 @@ type job struct {
 	Active bool `json:"active,omitempty"`
 	// Activated is the version for which activating last asked for a run.
 	Activated int `json:"activated,omitempty"`
+	// Succeeded is the last version whose turn ended in success. It outlasts the record of that run.
+	Succeeded int `json:"succeeded,omitempty"`
 	// Cursor is a moment up to which all ticks have been queued or passed over. It never goes back.
 	Cursor   time.Time    `json:"cursor,omitzero"`
 	NextTick time.Time    `json:"next_tick,omitzero"`

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -40,10 +41,8 @@ func (s *Service) ActivateJob(ctx context.Context, name string) (contracts.JobSt
 			}
 			return nil
 		}
-		if wasActive && j.Activated == j.Latest.Version {
-			if again, err := s.endedWithoutSuccess(ctx, *j); err != nil || !again {
-				return err
-			}
+		if started, err := s.latestHasStarted(ctx, j); err != nil || started {
+			return err
 		}
 		j.Activated = j.Latest.Version
 		ticket = asked.Run
@@ -52,23 +51,32 @@ func (s *Service) ActivateJob(ctx context.Context, name string) (contracts.JobSt
 	return s.started(ctx, j, ticket, err)
 }
 
-// endedWithoutSuccess reports whether nothing of a job is to come, and its last run did not succeed.
-func (s *Service) endedWithoutSuccess(ctx context.Context, j job) (bool, error) {
-	described, err := s.describeOne(ctx, j)
-	last := described.LastRun
-	if err != nil || described.Queued > 0 || last == nil {
-		return false, err
+// latestHasStarted reports whether a run of a job's latest version has succeeded, is going, or is to come.
+func (s *Service) latestHasStarted(ctx context.Context, j *job) (bool, error) {
+	number := j.Latest.Version
+	queued := len(j.Queue) > 0 && (j.Activated == number || !s.Alone)
+	if queued || j.Succeeded == number {
+		return true, nil
 	}
-	if j.Current != nil {
+	if j.Current != nil && j.Current.Version.Version == number {
 		run, _, err := s.runs.State.LastRetry(ctx, j.Current.Run, "")
 		if errors.Is(err, records.ErrNoRun) {
-			return false, nil
+			return true, nil
 		}
 		if err != nil || !s.autoRetry(j.Current.Version).DueAt(&run).IsZero() {
-			return false, err
+			return true, err
 		}
 	}
-	return last.Status == contracts.Failed || last.Status == contracts.Cancelled, nil
+	for _, status := range []contracts.Status{contracts.Running, contracts.Succeeded} {
+		runs, err := s.history.ListRuns(ctx, contracts.RunQuery{
+			Job: j.Name, Status: string(status), Paging: contracts.Paging{Limit: contracts.MaxPage},
+		})
+		isOfLatest := func(run contracts.RunLine) bool { return run.Version == number }
+		if err != nil || slices.ContainsFunc(runs.Items, isOfLatest) {
+			return true, err
+		}
+	}
+	return false, nil
 }
 
 // DeactivateJob implements api.Jobs.
@@ -101,6 +109,9 @@ func (s *Service) TriggerJob(
 	if err != nil {
 		return contracts.JobStarted{}, err
 	}
+	if killed, err := s.finishKilled(ctx, name, c, asked); err != nil || killed.Run != "" {
+		return killed, err
+	}
 	j, err := s.change(ctx, name, func(j *job) error {
 		if known, err := s.hasRun(ctx, j, asked.Run); err != nil || known {
 			return err
@@ -117,6 +128,32 @@ func (s *Service) TriggerJob(
 		return s.enqueue(ctx, j, asked)
 	})
 	return s.started(ctx, j, asked.Run, err)
+}
+
+// finishKilled carries on the run that the same command left when it was killed. Without one, the reply names no run.
+func (s *Service) finishKilled(
+	ctx context.Context, name string, c content, asked queueEntry,
+) (reply contracts.JobStarted, err error) {
+	if !s.Alone {
+		return reply, nil
+	}
+	submission, err := s.submission(ctx, c, asked.Params, asked.RunDate)
+	if err != nil {
+		return reply, err
+	}
+	submission.FullRefresh = asked.Trigger.FullRefresh
+	run, found, err := s.runs.FinishKilled(ctx, submission)
+	if err != nil || !found {
+		return reply, err
+	}
+	j, err := s.job(ctx, name)
+	if err != nil {
+		return reply, err
+	}
+	reply.Ticket = run.ID
+	reply.Run = run.ID
+	reply.StoredJob, err = s.describeOne(ctx, j)
+	return reply, err
 }
 
 // hasRun reports whether a run of this id has been asked for. It is then in the job's record, or has one of its own.
@@ -203,7 +240,7 @@ func (s *Service) started(ctx context.Context, j job, ticket string, err error) 
 func (s *Service) advance(ctx context.Context, name, ticket string, missedBefore time.Time) (j job, err error) {
 	for taken := true; taken && err == nil; {
 		var stuck error
-		j, err = s.change(ctx, name, func(j *job) (err error) {
+		j, err = s.change(ctx, name, func(j *job) error {
 			taken = false
 			stuck = nil
 			if ticket == "" {
@@ -213,16 +250,22 @@ func (s *Service) advance(ctx context.Context, name, ticket string, missedBefore
 				// Trouble with a run must not keep ticks from being queued, or they would count as missed.
 				var now turnState
 				now, stuck = s.follow(ctx, name, *j.Current)
+				if stuck == nil && now.status == contracts.Succeeded {
+					j.Succeeded = j.Current.Version.Version
+				}
 				if stuck == nil && now.status != contracts.Running {
 					j.Current = nil
 				} else {
 					j.Current.Waits = now.note
 				}
 			}
-			if j.Current == nil {
-				taken, err = s.takeReady(ctx, j, ticket)
+			if err := s.noteWaits(ctx, j, ticket); err != nil {
+				return err
 			}
-			return err
+			if j.Current == nil {
+				taken = s.takeReady(j, ticket)
+			}
+			return nil
 		})
 		err = cmp.Or(err, stuck)
 	}
@@ -230,28 +273,19 @@ func (s *Service) advance(ctx context.Context, name, ticket string, missedBefore
 }
 
 // takeReady gives the oldest order that waits for no other job its turn.
-func (s *Service) takeReady(ctx context.Context, j *job, ticket string) (taken bool, err error) {
-	for at := range j.Queue {
-		next := &j.Queue[at]
-		if ticket != "" && next.Run != ticket {
-			continue
-		}
-		next.Waits = ""
-		if !next.IgnoreAfter {
-			if next.Waits, err = s.awaited(ctx, j.Latest.After, next.RunDate); err != nil {
-				return false, err
-			}
-		}
-		if next.Waits == "" {
-			ready := j.take(at)
-			j.Current = &turn{
-				order: ready.order, Run: cmp.Or(ready.Run, s.newRunID()), Version: j.Latest, Due: ready.since(),
-			}
-			if s.Alone {
-				j.Current.Version.Retries = 0
-			}
-			return true, nil
-		}
+func (s *Service) takeReady(j *job, ticket string) (taken bool) {
+	at := slices.IndexFunc(j.Queue, func(entry queueEntry) bool {
+		return entry.Waits == "" && (ticket == "" || entry.Run == ticket)
+	})
+	if at < 0 {
+		return false
 	}
-	return false, nil
+	ready := j.take(at)
+	j.Current = &turn{
+		order: ready.order, Run: cmp.Or(ready.id(j.Name), s.newRunID()), Version: j.Latest, Due: ready.since(),
+	}
+	if s.Alone {
+		j.Current.Version.Retries = 0
+	}
+	return true
 }

@@ -129,12 +129,18 @@ func (c coordinator) advance(ctx context.Context, run *contracts.Run, resend boo
 	return tasks, err
 }
 
-// wakeLockWaiter wakes a run that waits for the table of a publish that has just ended.
+// wakeLockWaiter wakes a run that waits for the table of a publish that has just ended. After a backfill's date it
+// wakes them all, since the oldest run need not have the next date.
 func (c coordinator) wakeLockWaiter(ctx context.Context, run *contracts.Run, wereInFlight []contracts.Task) error {
 	for _, task := range wereInFlight {
-		if stage := run.Stages[task.Stage]; stage.Kind == contracts.Publish && !run.Awaits(task) {
-			if next := c.tracker.nextFor(*run.Steps[stage.Steps[0]].Destination); next != "" {
-				return c.Bus.Notify(ctx, contracts.Notice{Run: next})
+		stage := run.Stages[task.Stage]
+		if stage.Kind != contracts.Publish || run.Awaits(task) {
+			continue
+		}
+		waiters := c.tracker.takeWaiters(*run.Steps[stage.Steps[0]].Destination, run.Trigger.Backfill != "")
+		for _, id := range waiters {
+			if err := c.Bus.Notify(ctx, contracts.Notice{Run: id}); err != nil {
+				return err
 			}
 		}
 	}
@@ -199,9 +205,13 @@ func (c coordinator) dispatch(ctx context.Context, run *contracts.Run) (tasks []
 		stage := &run.Stages[at]
 		stage.WaitsForRun = ""
 		if stage.Kind == contracts.Seal && ready(run, at) {
-			step := stage.Steps[0]
-			stage.WaitsForRun, err = c.State.LockTarget(ctx, *run.Steps[step].Destination, run.ID, step)
-			if err != nil {
+			if stage.WaitsForRun, err = c.takeTable(ctx, run, stage.Steps[0]); err != nil {
+				return nil, err
+			}
+		}
+		takesEffect := stage.Kind == contracts.Publish || stage.Kind == contracts.Execute
+		if takesEffect && ready(run, at) {
+			if err := c.admit(ctx, run, at); err != nil {
 				return nil, err
 			}
 		}

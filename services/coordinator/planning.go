@@ -2,7 +2,9 @@ package coordinator
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sourcegraph/conc/panics"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
 // plan adds the next round to a run whose stages are all complete, or fails it. It returns only a
@@ -22,11 +25,15 @@ func (c coordinator) plan(ctx context.Context, run *contracts.Run) (err error) {
 		c.Log.Error("planning panicked", "run", run.ID, "panic", panicked.String())
 		err = fmt.Errorf("a fault in Millrace, which the coordinator's log shows: %v", panicked.Value)
 	}
-	telemetry.End(span, err)
+	shown := err
+	if err != nil { // It may quote the names of columns, which come from the data.
+		shown = secret.NewKeeper(ctx, c.Secrets).HideAll().Error(err)
+	}
+	telemetry.End(span, shown)
 	if err == nil || retryable.Is(err) {
 		return err
 	}
-	run.Failure = contracts.NewFailure("", err)
+	run.Failure = contracts.NewFailure("", shown)
 	run.Failure.InvalidJob = jobfile.IsInvalid(err)
 	return nil
 }
@@ -57,6 +64,9 @@ func (c coordinator) addStages(ctx context.Context, run *contracts.Run) error {
 		return err
 	}
 	planned := steps.Plan()
+	if !continues(planned, run) {
+		return errors.New("another release of Millrace began this run, and ordered its steps differently; retry it")
+	}
 	stored, err := artifacts.Save(ctx, c.Data, artifacts.Kept(run.ID), planned)
 	if err != nil {
 		return err
@@ -67,4 +77,10 @@ func (c coordinator) addStages(ctx context.Context, run *contracts.Run) error {
 		run.Stages = append(run.Stages, stage.Stage)
 	}
 	return nil
+}
+
+// continues reports whether a plan begins with the stages that the run has.
+func continues(planned plan.Plan, run *contracts.Run) bool {
+	same := func(a plan.Stage, b contracts.Stage) bool { return a.Kind == b.Kind && a.Steps[0] == b.Steps[0] }
+	return len(planned.Stages) >= len(run.Stages) && slices.EqualFunc(planned.Stages[:len(run.Stages)], run.Stages, same)
 }

@@ -51,6 +51,7 @@ func applyResult(run *contracts.Run, task contracts.Task, result contracts.TaskR
 	case contracts.Scan, contracts.Extract:
 		step.Rejected = result.Rejected
 		step.Report = result.Report
+		step.ReadFrom = result.ReadFrom
 		if result.Reached != nil {
 			step.Increment.Reached = result.Reached
 		}

@@ -58,16 +58,16 @@ func (t *tracker) noteWaiting(run *contracts.Run) {
 	}
 }
 
-// nextFor takes the oldest of the runs that wait for a table, or returns "".
-func (t *tracker) nextFor(table contracts.Destination) string {
+// takeWaiters takes the oldest of the runs that wait for a table, or all of them.
+func (t *tracker) takeWaiters(table contracts.Destination, all bool) (runs []string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	lock := records.LockKey(table)
 	for _, run := range slices.Sorted(maps.Keys(t.waiting)) {
-		if t.waiting[run] == lock {
+		if t.waiting[run] == lock && (all || len(runs) == 0) {
 			delete(t.waiting, run)
-			return run
+			runs = append(runs, run)
 		}
 	}
-	return ""
+	return runs
 }

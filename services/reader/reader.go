@@ -102,7 +102,7 @@ func (t task) scan(ctx context.Context) (table scan.Table, err error) {
 		found, request.Read.FileOptions, notes, err = t.runCommand(ctx)
 		request.Limit = 0 // so that a preview need not run it again
 	case t.read.File != "":
-		found = t.Files[t.Job.Steps[t.Step()].Name]
+		found, err = t.localFiles(ctx)
 	case !t.read.FromDatabase():
 		found, err = locate.Stored(ctx, t.data.Objects, t.read)
 	}
@@ -116,7 +116,7 @@ func (t task) scan(ctx context.Context) (table scan.Table, err error) {
 	}
 	table.Report.Notes = append(notes, table.Report.Notes...)
 	table.Partial = table.Partial || morePages
-	if err == nil && (t.read.HTTP != nil || t.read.Command != nil) {
+	if err == nil && (t.read.HTTP != nil || t.read.Command != nil || table.Report.Rejects != nil) {
 		err = t.maskReport(ctx, &table.Report)
 	}
 	return table, err
@@ -143,6 +143,7 @@ func (t task) save(ctx context.Context, table scan.Table) (result contracts.Task
 		Rows:     []int64{table.Rows()},
 		Chunks:   len(table.Chunks),
 		Rejected: table.Report.Rejected,
+		ReadFrom: t.address(),
 	}
 	if t.increment != nil {
 		result.Reached = t.increment.Reached

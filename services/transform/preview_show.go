@@ -95,13 +95,13 @@ func (w *walk) showStep(ctx context.Context, i int, line *contracts.StepPreview)
 func (w *walk) showRead(ctx context.Context, i int, line *contracts.StepPreview) error {
 	n := w.nodes[i]
 	step := w.Job.Steps[i]
-	if plan.Waits(w.Job.Steps[:i], step) {
+	if plan.Waits(w.Job.Steps[:i], step, nil) {
 		if n.err != nil {
 			line.Status = contracts.Skipped
-			note(line, "it cannot be read before the earlier steps on %s take effect: %s", step.Connection(), n.err)
+			note(line, "it cannot be read before the earlier steps take effect: %s", n.err)
 			return nil
 		}
-		note(line, "these are the rows before the earlier steps on %s take effect", step.Connection())
+		note(line, "these are the rows before the earlier steps take effect")
 	}
 	if n.source.shown == nil {
 		return n.err

@@ -37,7 +37,9 @@ const (
 type File struct {
 	Name, Source string
 	// Job has its defaults, parameters and run date filled in.
-	Job       contracts.Job
+	Job contracts.Job
+	// LateFiles is as in contracts.Definition. Parsing leaves it empty, since it depends on the connections.
+	LateFiles []string
 	positions map[path]Position
 	filled    int // bytes that references have added
 }
@@ -99,6 +101,7 @@ func Reopen(definition contracts.Definition) (*File, error) {
 		return nil, err
 	}
 	f.Job = definition.Job
+	f.LateFiles = definition.LateFiles
 	return f, nil
 }
 

@@ -132,3 +132,8 @@ func ParseEdited(name, source string, arguments Arguments) (*File, error) {
 	})
 	return Parse(name, source, arguments)
 }
+
+// UsesRunDate reports whether the job's rows may depend on the run date.
+func (f *File) UsesRunDate() bool {
+	return strings.Contains(strings.ToLower(f.Source), contracts.RunDateParam)
+}

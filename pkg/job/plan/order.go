@@ -1,16 +1,58 @@
 package plan
 
 import (
-	"net/url"
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
 
 // This file has the rules for which reads can see what a write or an exec does.
+
+// Waits reports whether a step is a read that may show what one of the earlier steps does, so that it cannot be
+// scanned before them. No step changes a sandbox, nor the files of a `file:` step that is not among lateFiles.
+func Waits(earlier []contracts.Step, step contracts.Step, lateFiles []string) bool {
+	read := step.Read
+	if read == nil || read.Sandbox != "" || read.File != "" && !slices.Contains(lateFiles, step.Name) {
+		return false
+	}
+	return slices.ContainsFunc(earlier, func(other contracts.Step) bool { return other.Kind().HasEffect() })
+}
+
+// LateFiles names the `file:` steps whose files an earlier step may write, in a job file that lies in dir.
+// destinationOf returns nil where it does not know a step's destination.
+func LateFiles(job contracts.Job, dir string, destinationOf func(contracts.Step) *contracts.Destination) []string {
+	var late []string
+	for i, step := range job.Steps {
+		if step.Read == nil || step.Read.File == "" {
+			continue
+		}
+		writesThem := func(other contracts.Step) bool {
+			return other.Kind().HasEffect() && mayChange(other, destinationOf(other), *step.Read, FileURL(dir, *step.Read))
+		}
+		if slices.ContainsFunc(job.Steps[:i], writesThem) {
+			late = append(late, step.Name)
+		}
+	}
+	return late
+}
+
+// FileURL is the address of a `file:` step's file, folder or glob, in a job file that lies in dir.
+func FileURL(dir string, read contracts.Read) string {
+	if filepath.IsAbs(read.File) {
+		return "file://" + read.File
+	}
+	return "file://" + filepath.Join(dir, read.File)
+}
+
+// mayReplaceFiles reports whether one of the steps writes to a lake, which may hold the files of a read.
+func mayReplaceFiles(steps []contracts.Step, read contracts.Read) bool {
+	writesLake := func(step contracts.Step) bool { return step.Write != nil && step.Write.Path != "" }
+	return (read.Path != "" || read.File != "") && slices.ContainsFunc(steps, writesLake)
+}
 
 func sameConnection(a, b contracts.Step) bool {
 	return contracts.ConnectionKey(a.Connection()) == contracts.ConnectionKey(b.Connection())
@@ -42,15 +84,12 @@ func mayChange(effect contracts.Step, to *contracts.Destination, read contracts.
 // Location spells a path within the folder or bucket at an address in one way, however the connection divides the
 // two and whichever symbolic links lead there.
 func Location(address, within string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return path.Join(address, within)
-	}
-	whole := path.Join("/", parsed.Path, within)
-	if parsed.Scheme == "file" {
+	scheme, root, _ := strings.Cut(address, "://")
+	whole := path.Join(root, within)
+	if scheme == "file" {
 		whole = followLinks(whole)
 	}
-	return parsed.Scheme + "://" + parsed.Host + whole
+	return scheme + "://" + whole
 }
 
 // followLinks resolves as much of a path as exists.

@@ -1,14 +1,13 @@
 // Package plan turns a job into stages. It checks a job twice: when it is submitted, for what needs no
 // data, and once its sources are scanned, for names and types.
 //
-// A read that follows a write or an exec on its connection has no columns until that has taken effect.
-// Such a read starts a new round, which is planned when the round before it has ended. So does the step
+// A read that follows a write or an exec has no columns until that has taken effect, since any source may show
+// what it did. Such a read starts a new round, which is planned when the round before it has ended. So does the step
 // after one that runs on an engine, whose columns are those that the engine gave.
 package plan
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -55,10 +54,11 @@ func Check(ctx context.Context, file *jobfile.File) error {
 }
 
 // Scans are the stages that a run starts with: one for each read step of the first round.
-func Scans(job contracts.Job, settled map[string]contracts.Settled) []contracts.Stage {
+func Scans(definition contracts.Definition) []contracts.Stage {
 	var stages []contracts.Stage
-	for i, step := range job.Steps[:roundEnd(job, 0)] {
-		if stage, has := sourceStage(i, step, settled); has {
+	steps := definition.Job.Steps
+	for i, step := range steps[:roundEnd(steps, 0, definition.LateFiles)] {
+		if stage, has := sourceStage(i, step, definition.Settled); has {
 			stages = append(stages, stage)
 		}
 	}
@@ -66,24 +66,13 @@ func Scans(job contracts.Job, settled map[string]contracts.Settled) []contracts.
 }
 
 // roundEnd is the position after the last step of the round that begins at start.
-func roundEnd(job contracts.Job, start int) int {
-	for i := start; i < len(job.Steps); i++ {
-		if Waits(job.Steps[start:i], job.Steps[i]) {
+func roundEnd(steps []contracts.Step, start int, lateFiles []string) int {
+	for i := start; i < len(steps); i++ {
+		if Waits(steps[start:i], steps[i], lateFiles) {
 			return i
 		}
 	}
-	return len(job.Steps)
-}
-
-// Waits reports whether a step reads from a connection that one of the earlier steps changes.
-func Waits(earlier []contracts.Step, step contracts.Step) bool {
-	if step.Read == nil {
-		return false
-	}
-	source := contracts.ConnectionKey(step.Connection())
-	return slices.ContainsFunc(earlier, func(other contracts.Step) bool {
-		return other.Kind().HasEffect() && contracts.ConnectionKey(other.Connection()) == source
-	})
+	return len(steps)
 }
 
 func newStage(kind contracts.StageKind, step int, follows *int, after ...int) contracts.Stage {

@@ -30,7 +30,7 @@ func (s *Steps) layOut(skipUnchecked bool) Plan {
 	b := builder{Steps: s, output: map[string]int{}, sizes: map[string]int64{}}
 	job := s.file.Job
 	for start, end := 0, 0; start < len(job.Steps); start = end {
-		end = roundEnd(job, start)
+		end = roundEnd(job.Steps, start, s.file.LateFiles)
 		if scanned := b.addScans(start, end); !scanned && !skipUnchecked {
 			return Plan{Format: contracts.Format, Stages: b.stages}
 		}
@@ -111,7 +111,7 @@ func (b *builder) addRead(i int, step contracts.Step) {
 	// Files are read where they lie, so those that the job may replace before their last use are copied.
 	users := b.users[step.Name]
 	steps := b.file.Job.Steps
-	if step.Read.Path != "" && len(users) > 0 && Waits(steps[i:users[len(users)-1]], step) {
+	if len(users) > 0 && mayReplaceFiles(steps[i:users[len(users)-1]], *step.Read) {
 		b.output[step.Name] = b.addCopy(i, step.Name)
 	}
 }

@@ -73,7 +73,7 @@ func (v Validator) Validate(ctx context.Context, file *jobfile.File, faults map[
 	answers := make([]Answer, len(file.Job.Steps))
 	for i := range answers {
 		if faults[i] == nil {
-			answers[i] = v.inspect(ctx, file.Job.Steps, i)
+			answers[i] = v.inspect(ctx, file, i)
 		}
 	}
 	for i, answer := range answers {
@@ -101,7 +101,8 @@ func (v Validator) Validate(ctx context.Context, file *jobfile.File, faults map[
 }
 
 // inspect returns nil if there is nothing to learn about a step.
-func (v Validator) inspect(ctx context.Context, steps []contracts.Step, i int) Answer {
+func (v Validator) inspect(ctx context.Context, file *jobfile.File, i int) Answer {
+	steps := file.Job.Steps
 	if err := v.Inspector.CheckConnection(i); err != nil {
 		return func() (*Source, error) { return nil, err }
 	}
@@ -110,7 +111,7 @@ func (v Validator) inspect(ctx context.Context, steps []contracts.Step, i int) A
 		return nil
 	}
 	// An API or a program may have side effects, and a source that an earlier step changes is not ready yet.
-	if read.HTTP == nil && read.Command == nil && !plan.Waits(steps[:i], steps[i]) {
+	if read.HTTP == nil && read.Command == nil && !plan.Waits(steps[:i], steps[i], file.LateFiles) {
 		if answer := v.Inspector.Describe(ctx, i); answer != nil {
 			return answer
 		}

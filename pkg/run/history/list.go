@@ -45,8 +45,10 @@ func took(line *contracts.RunLine) int64 {
 	return max(0, nanoseconds(line.Finished)-nanoseconds(line.Started))
 }
 
-// ListRuns returns a page of the runs that match.
-func (x *Index) ListRuns(ctx context.Context, query contracts.RunQuery) (page contracts.RunPage, err error) {
+// ListRuns returns a page of the runs that match, among those on record and the waiting ones, which have no record yet.
+func (x *Index) ListRuns(
+	ctx context.Context, query contracts.RunQuery, waiting ...contracts.RunLine,
+) (page contracts.RunPage, err error) {
 	order, err := runOrders.Named(cmp.Or(query.Sort, "-started"), byStart)
 	_, badDate := jobfile.RunDate(query.RunDate, time.Time{})
 	badStatus := OneOf("status", query.Status, Statuses...)
@@ -57,13 +59,20 @@ func (x *Index) ListRuns(ctx context.Context, query contracts.RunQuery) (page co
 	found := Finder(query.Search)
 	readErr := x.read(ctx, func(lines []contracts.RunLine) {
 		var matches []*contracts.RunLine
-		for i := range lines {
-			line := &lines[i]
+		consider := func(line *contracts.RunLine) {
 			if !matchesFilters(line, &query) {
-				continue
+				return
 			}
 			if query.Search == "" || found(line.ID, line.Job, line.RunDate, string(line.Status), line.Failure) {
 				matches = append(matches, line)
+			}
+		}
+		for i := range lines {
+			consider(&lines[i])
+		}
+		for i := range waiting {
+			if _, onRecord := position(lines, waiting[i].ID); !onRecord {
+				consider(&waiting[i])
 			}
 		}
 		page.Total = len(matches)

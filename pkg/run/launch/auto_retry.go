@@ -26,7 +26,8 @@ func (a AutoRetry) DueAt(run *contracts.Run) time.Time {
 	if run.Status != contracts.Failed || run.Trigger.Retries >= a.Retries {
 		return time.Time{}
 	}
-	if run.CancelAsked || run.Failure.InvalidJob || run.InDoubt() { // these need a person's decision
+	needsDecision := run.CancelAsked || run.Failure.InvalidJob || run.Failure.Overtaken || run.InDoubt()
+	if needsDecision {
 		return time.Time{}
 	}
 	wait := a.Delay.Or(firstRetryDelay)

@@ -11,7 +11,7 @@ import (
 )
 
 // resume lets a run go on whose process was killed. Any other stays as it is.
-func (c RunService) resume(ctx context.Context, run contracts.Run) (contracts.Run, error) {
+func (c RunService) resume(ctx context.Context, run contracts.Run, force bool) (contracts.Run, error) {
 	if !run.Paused && !c.Bus.Gone(ctx, run.Owner) {
 		return run, nil
 	}
@@ -19,6 +19,7 @@ func (c RunService) resume(ctx context.Context, run contracts.Run) (contracts.Ru
 		run.Interrupted = true
 		run.Paused = false
 		run.Owner = c.Owner
+		run.Forced = run.Forced || force
 	})
 	c.notify(ctx, contracts.Notice{Run: run.ID, Resend: true})
 	return run, err
@@ -59,7 +60,7 @@ func (c RunService) cancelPaused(ctx context.Context, id, why string) error {
 
 // endPaused stops a paused run that cannot go on, and waits until it has ended.
 func (c RunService) endPaused(ctx context.Context, id string) error {
-	if err := c.cancelPaused(ctx, id, "its files changed or its time ran out before it could go on"); err != nil {
+	if err := c.cancelPaused(ctx, id, "it could not go on as it had begun"); err != nil {
 		return err
 	}
 	for {

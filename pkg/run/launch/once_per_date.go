@@ -90,27 +90,27 @@ func nothingLeft(
 	return true, nil
 }
 
-// claimForRetry refuses a retry whose append another run has published meanwhile.
+// claimForRetry takes a retry's date, and refuses the retry if another run has appended for that date.
 func (c RunService) claimForRetry(
-	ctx context.Context, run *contracts.Run, definition contracts.Definition, verdict contracts.Verdict,
+	ctx context.Context, file *jobfile.File, run *contracts.Run, definition contracts.Definition,
+	verdict contracts.Verdict,
 ) error {
 	if !loadsDateOnce(definition.Job, run) {
 		return nil
 	}
-	file, err := jobfile.Reopen(definition)
-	if err != nil {
-		return err
-	}
 	dates := published.New(c.State, c.Data)
 	done, err := dates.Claim(ctx, file, run, verdict == contracts.RepeatStep)
 	done = withoutIncrementalWrites(definition, done)
-	if err != nil || len(done) == 0 {
+	if err != nil || len(done) == 0 || run.Forced {
 		return err
 	}
 	conflict := refusal.Conflictf("run %s has since appended for %s, which a retry would do again; "+
 		"`millrace backfill %s --from %[2]s --to %[2]s` does whatever is left", done[0].DoneBy, run.RunDate, run.Job)
 	return errors.Join(dates.Release(ctx, run), conflict)
 }
+
+// ErrWaitTimedOut is why a run that has waited too long for another job does not start.
+var ErrWaitTimedOut = errors.New("the run gave up waiting")
 
 // RecordRefused makes a launch that cannot start a failed run, so that it shows where failures are looked for.
 func (c RunService) RecordRefused(ctx context.Context, job string, launch Launch, why error) (contracts.Run, error) {
@@ -119,6 +119,7 @@ func (c RunService) RecordRefused(ctx context.Context, job string, launch Launch
 		Failure: contracts.NewFailure("", why),
 	}
 	run.Failure.InvalidJob = jobfile.IsInvalid(why)
+	run.Failure.TimedOut = errors.Is(why, ErrWaitTimedOut)
 	return c.recordNeverStarted(ctx, run, records.LaunchRefused)
 }
 

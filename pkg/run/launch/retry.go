@@ -51,11 +51,11 @@ func (c RunService) Retry(ctx context.Context, id string, wanted contracts.Retry
 			}
 			continue
 		case last.Status == contracts.Running:
-			return c.resume(ctx, last)
+			return c.resume(ctx, last, wanted.Force)
 		}
 		run, definition, err := c.newRetry(ctx, &last, wanted)
 		if err == nil {
-			err = c.claimForRetry(ctx, &run, definition, wanted.InDoubt)
+			err = c.admitRetry(ctx, &run, definition, wanted.InDoubt)
 		}
 		if err != nil {
 			return run, err
@@ -90,6 +90,9 @@ func (c RunService) newRetry(
 	file := next.file
 	if definition.Settled, err = c.settledSteps(ctx, last, next, wanted.InDoubt); err != nil {
 		return run, definition, err
+	}
+	if definition.Dir != "" && c.Connections != nil {
+		definition.LateFiles = LateFiles(file.Job, definition.Dir, c.Connections)
 	}
 	if err := c.renewFiles(ctx, next, &definition, wanted.Files); err != nil {
 		return run, definition, err
@@ -219,6 +222,8 @@ func (c RunService) renewFiles(
 		}
 		var err error
 		switch earlier := files[step.Name]; {
+		case slices.Contains(definition.LateFiles, step.Name):
+			delete(files, step.Name)
 		case next.storedFiles != nil:
 			if files[step.Name], err = next.storedFiles(step.Read.File); err != nil {
 				err = refusal.Conflictf("step %q: %w", step.Name, err)

@@ -57,6 +57,8 @@ func TestAStepInDoubtIsRepeatedOnlyWhenAsked(t *testing.T) {
 		if run.InDoubt() || (run.Steps[0].DoneBy == id) != skipped {
 			t.Errorf("%s: got %+v", verdict, run.Steps)
 		}
+		_, err = c.State.UpdateRun(t.Context(), run.ID, func(run *contracts.Run) { must(t, records.Transition(run, records.StagesCompleted)) })
+		must(t, err)
 	}
 }
 
@@ -64,6 +66,8 @@ func TestCallsAtOnceMakeOneRun(t *testing.T) {
 	c := withoutWorkers(t)
 	failed := failedRun(t, c, false)
 	tick := api.RunID(time.Now(), "tick")
+	ofAnotherDate := oneExec
+	ofAnotherDate.RunDate = "2020-01-01"
 	var calls sync.WaitGroup
 	for range 8 {
 		calls.Go(func() {
@@ -72,7 +76,7 @@ func TestCallsAtOnceMakeOneRun(t *testing.T) {
 			}
 		})
 		calls.Go(func() {
-			if run, err := c.Start(t.Context(), launch.Launch{Submission: oneExec, ID: tick}); err != nil || run.ID != tick {
+			if run, err := c.Start(t.Context(), launch.Launch{Submission: ofAnotherDate, ID: tick}); err != nil || run.ID != tick {
 				t.Errorf("got %+v, %v", run, err)
 			}
 		})

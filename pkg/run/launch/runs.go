@@ -64,6 +64,9 @@ func (c RunService) Cancel(ctx context.Context, id string) (contracts.Run, error
 			run, err = c.State.UpdateRun(ctx, id, ask)
 		}
 	}
+	if err == nil && (run.Interrupted || run.Status != contracts.Running) {
+		err = c.Reported(ctx, id)
+	}
 	if err == nil && run.Status == contracts.Running {
 		c.Log.Info("a cancel was asked for", "run", id, "by", api.Caller(ctx).Name)
 		c.notify(ctx, contracts.Notice{Run: id})

@@ -37,6 +37,8 @@ type RunService struct {
 	JaegerURL string
 	// Queue finds stored jobs, and the runs that wait for their job's turn. It is nil where no jobs are stored.
 	Queue Queue
+	// InCommand is set where a command does its runs itself, so that killing it interrupts them.
+	InCommand bool
 }
 
 var _ api.Runs = RunService{}
@@ -49,6 +51,9 @@ func (c RunService) Upload(ctx context.Context, content io.Reader, size int64) (
 
 // Submit implements api.Runs.
 func (c RunService) Submit(ctx context.Context, submission contracts.Submission) (contracts.Run, error) {
+	if killed, found, err := c.FinishKilled(ctx, submission); found || err != nil {
+		return killed, err
+	}
 	return c.Start(ctx, Launch{Submission: submission, ID: submission.RunID})
 }
 
@@ -76,9 +81,15 @@ func (c RunService) Start(ctx context.Context, launch Launch) (run contracts.Run
 	if err := plan.Check(ctx, file); err != nil {
 		return run, err
 	}
+	if launch.Dir != "" && c.Connections != nil && c.Bus.Embedded() {
+		file.LateFiles = LateFiles(file.Job, launch.Dir, c.Connections)
+	}
+	if len(file.LateFiles) > 0 { // The caller has looked for those too, and may have stopped at one that is missing.
+		launch.Files, launch.Missing = FindFiles(ctx, file.Job, launch.Dir, file.LateFiles)
+	}
 	definition := contracts.Definition{
 		Format: contracts.Format, FileName: file.Name, Source: file.Source, Job: file.Job, Dir: launch.Dir,
-		Origin: launch.Origin, Overrides: launch.Params,
+		Origin: launch.Origin, Overrides: launch.Params, LateFiles: file.LateFiles,
 		Settled: map[string]contracts.Settled{},
 	}
 	id := cmp.Or(launch.ID, api.RunID(time.Now(), rand.Text()))
@@ -131,11 +142,14 @@ func (c RunService) create(
 	if err := c.supersede(ctx, &run); err != nil {
 		return run, err
 	}
+	if err := c.markUnreported(ctx, &run, definition); err != nil {
+		return run, err
+	}
 	if run, err = c.record(ctx, run, records.Launched); err != nil {
 		return run, err
 	}
 	if run.Paused {
-		return c.resume(ctx, run)
+		return c.resume(ctx, run, false)
 	}
 	c.notify(ctx, contracts.Notice{Run: run.ID})
 	return run, nil
@@ -173,7 +187,7 @@ func newRun(id string, definition contracts.Definition) contracts.Run {
 	run := contracts.Run{
 		Format: contracts.Format, ID: cmp.Or(id, api.RunID(now, rand.Text())), Params: paramsOf(job),
 		Job: job.Name, RunDate: job.Params[contracts.RunDateParam].Text, Started: now,
-		Parallelism: job.Resources.Parallelism, Stages: plan.Scans(job, definition.Settled),
+		Parallelism: job.Resources.Parallelism, Stages: plan.Scans(definition),
 	}
 	if limit := job.Timeout.Or(0); limit > 0 {
 		run.Deadline = now.Add(limit)
@@ -225,7 +239,7 @@ func (c RunService) checkConnections(file *jobfile.File, run *contracts.Run) err
 func (c RunService) filesOf(file *jobfile.File, launch Launch) (map[string][]contracts.NamedObject, error) {
 	files := map[string][]contracts.NamedObject{}
 	for i, step := range file.Job.Steps {
-		if step.Read == nil || step.Read.File == "" {
+		if step.Read == nil || step.Read.File == "" || slices.Contains(file.LateFiles, step.Name) {
 			continue
 		}
 		files[step.Name] = launch.Files[step.Name]

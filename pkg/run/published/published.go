@@ -1,4 +1,5 @@
-// Package published remembers what has been done for each job and run date, for longer than runs are kept.
+// Package published remembers what has been done for each job and run date, and which loads each table has had
+// last, for longer than runs are kept.
 //
 // A run that must not append twice claims its date before it is created, and holds it until its effects
 // have been recorded. So whoever has the claim knows all that earlier holders published.
@@ -31,6 +32,8 @@ type dateRecord struct {
 	Claimed   time.Time `json:"claimed,omitzero"`
 	Succeeded bool      `json:"succeeded,omitempty"`
 	Effects   []effect  `json:"effects,omitempty"`
+	// Overflowed says that some effects were not recorded.
+	Overflowed bool `json:"overflowed,omitempty"`
 }
 
 // end notes how a run ended, and frees the date if that run holds it.
@@ -46,13 +49,17 @@ func (d *dateRecord) end(run string, succeeded bool) {
 // Ledger is safe for concurrent use.
 type Ledger struct {
 	dates *records.Table[dateRecord]
+	loads *records.Table[loadRecord]
 	runs  *records.State
 	data  *artifacts.Data
 }
 
 // New reads nothing yet.
 func New(store *records.State, data *artifacts.Data) Ledger {
-	return Ledger{dates: records.KeptTable[dateRecord](store, "date."), runs: store, data: data}
+	return Ledger{
+		dates: records.KeptTable[dateRecord](store, "date."), loads: records.KeptTable[loadRecord](store, "loads."),
+		runs: store, data: data,
+	}
 }
 
 func key(job, date string) string { return job + "." + date }
@@ -72,9 +79,12 @@ func (l Ledger) Record(ctx context.Context, run contracts.Run) error {
 	}
 	_, err = l.dates.Update(ctx, key(run.Job, run.RunDate), func(record *dateRecord) error {
 		for _, done := range effects {
-			if record.Holder == run.ID || len(record.Effects) < maxEffects {
-				record.Effects = merge(record.Effects, done)
+			merged := merge(record.Effects, done)
+			if record.Holder != run.ID && len(merged) > max(maxEffects, len(record.Effects)) {
+				record.Overflowed = true
+				continue
 			}
+			record.Effects = merged
 		}
 		record.end(run.ID, managed && run.Status == contracts.Succeeded)
 		return nil
@@ -109,10 +119,18 @@ func (l Ledger) effectsOf(ctx context.Context, run *contracts.Run) (effects []ef
 	return effects, nil
 }
 
-// Busy says that another run holds a date.
-type Busy struct{ Run string }
+// Busy says that a run must wait for another, which holds its date or else its job.
+type Busy struct {
+	Run       string
+	OtherDate bool
+}
 
-func (b Busy) Error() string { return "run " + b.Run + " is loading the same date" }
+func (b Busy) Error() string {
+	if b.OtherDate {
+		return "the job's run " + b.Run + " has not ended"
+	}
+	return "run " + b.Run + " is loading the same date"
+}
 
 // claim makes a run that is yet to be created the holder of its date, or fails with Busy.
 func (l Ledger) claim(ctx context.Context, run *contracts.Run) (dateRecord, error) {
@@ -152,7 +170,7 @@ func (l Ledger) freeIfEnded(ctx context.Context, wanting *contracts.Run, record 
 		}
 		err = l.runs.SaveRun(ctx, holder, 0)
 	case missing || err == nil && holder.Status == contracts.Running:
-		return refusal.Conflictf("%w; try again when it has ended", Busy{record.Holder})
+		return refusal.Conflictf("%w; try again when it has ended", Busy{Run: record.Holder})
 	case err == nil:
 		err = l.Record(ctx, holder)
 	}
@@ -200,6 +218,10 @@ func (l Ledger) Claim(
 		return run.Trigger.Again && done.Backfill != run.Trigger.Backfill || despiteDoubt && done.InDoubt
 	})
 	done, err := alreadyDone(file, run, record.Effects)
+	if err == nil && len(done) == 0 && record.Overflowed && !run.Trigger.Again && !run.Forced {
+		err = refusal.Conflictf("%s has had more than %d appends with different parameters, so it is not known "+
+			"whether these rows are among them; if the target lacks them, backfill with --again", run.RunDate, maxEffects)
+	}
 	if err != nil {
 		return nil, errors.Join(err, l.Release(ctx, run))
 	}

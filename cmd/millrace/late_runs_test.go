@@ -1,0 +1,95 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// writing is a job that loads the file a.csv, or the one that the parameter names.
+func writing(name, write string) string {
+	return "name: " + name + `
+params: {file: a.csv}
+steps:
+  - {name: a, read: {file: '${params.file}'}}
+  - {name: w, write: {from: a, ` + write + "}}\n"
+}
+
+// blocks is a step that holds its run up until the file `go` exists.
+const blocks = `  - {name: gate, read: {command: [sh, -c, 'test -e go || exec sleep 60; echo "{\"n\": 1}"'], format: jsonl}}` + "\n"
+
+// killAt kills a command once it has printed a text, opens the gate, and returns the run's id.
+func (d workdir) killAt(t *testing.T, text string, args ...string) string {
+	command, _, _ := d.start(t, text, args...)
+	_ = command.Process.Kill()
+	_ = command.Wait()
+	d.write("go", "")
+	return strings.Fields(d.run("runs", "ls", "--limit", "1"))[10]
+}
+
+func TestAKilledOverwriteDoesNotGoOnOverALaterLoad(t *testing.T) {
+	t.Parallel()
+	d := newWorkdir(t)
+	const overwrite = "connection: warehouse, table: t, mode: overwrite"
+	d.write("old.yaml", strings.Replace(writing("old", overwrite), "  - {name: w,", blocks+"  - {name: w,", 1))
+	d.write("new.yaml", writing("new", overwrite))
+	d.write("a.csv", numbers(3))
+	d.write("b.csv", numbers(5))
+	id := d.killAt(t, "a (scan): done", "run", "old.yaml")
+	d.run("run", "new.yaml", "--param", "file=b.csv")
+	d.with("MILLRACE_LISTEN=127.0.0.1:0", "MILLRACE_ALLOW_COMMANDS=true").start(t, "run failed", "serve")
+	if failure := d.summary(d.run("runs", "show", id, "--json")).Failure; !failure.Overtaken {
+		t.Errorf("got %+v", failure)
+	}
+	d.expectOnly(5)
+}
+
+func TestARetryDoesNotReplaceALaterLoadUnasked(t *testing.T) {
+	t.Parallel()
+	d := newWorkdir(t)
+	const upsert = "connection: warehouse, table: t, mode: upsert, key: n"
+	d.write("old.yaml", writing("old", upsert))
+	d.write("new.yaml", writing("new", strings.Replace(upsert, "table: t", "table: main.T", 1)))
+	id := d.fail("run", "old.yaml")
+	d.write("a.csv", "n,s\n1,old\n")
+	d.write("b.csv", "n,s\n1,new\n")
+	later := d.summary(d.run("run", "new.yaml", "--param", "file=b.csv", "--json")).ID
+	d.expectRefusal("the later run "+later+" has loaded t", "runs", "retry", id)
+	d.expectAnswer("SELECT s FROM t", "new")
+	d.run("runs", "retry", id, "--force")
+	d.expectAnswer("SELECT s FROM t", "old")
+}
+
+func TestOfTwoFailuresOnlyOneIsRetried(t *testing.T) {
+	withAndWithoutServer(t, func(user, host workdir) {
+		user.write("job.yaml", appending)
+		first := user.fail("run", "job.yaml")
+		second := user.fail("run", "job.yaml")
+		user.write("few.csv", numbers(3))
+		user.run("runs", "retry", first)
+		user.expectRefusal("has since appended the same rows", "runs", "retry", second)
+		host.expectAnswer("SELECT count(*) FROM t", "3")
+	})
+}
+
+func TestTheSameCommandFinishesAKilledRunAndStops(t *testing.T) {
+	for name, args := range map[string][]string{"file": {"run", "job.yaml", "--json"}, "stored": {"job", "trigger", "j", "--json"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := newWorkdir(t)
+			gate := strings.Replace(blocks, "-e go", "-e "+d.dir+"/go", 1)
+			d.write("job.yaml", appending+gate+"  - {name: rest, write: {from: gate, connection: warehouse, table: u, mode: append}}\n")
+			d.write("few.csv", numbers(3))
+			d.run("job", "apply", "job.yaml")
+			id := d.killAt(t, "w (publish): done", args...)
+			if finished := d.summary(d.run(args...)); finished.ID != id || finished.Status != contracts.Succeeded {
+				t.Errorf("got %+v", finished)
+			}
+			const counts = "SELECT count(*), (SELECT count(*) FROM u) FROM t"
+			d.expectAnswer(counts, "3,1")
+			d.run(args...)
+			d.expectAnswer(counts, "6,2")
+		})
+	}
+}
