@@ -34,6 +34,16 @@ func NewSource(
 // scan.Request.Exact.
 func IsOwnCSV(name string) bool { return datafile.IsOwnCSV(name) }
 
+// OwnFiles returns the names of the data files that Millrace wrote.
+func OwnFiles(found []contracts.NamedObject) (names []string) {
+	for _, file := range found {
+		if _, own := datafile.RowsInName(file.Name); own {
+			names = append(names, file.Name)
+		}
+	}
+	return names
+}
+
 // Describe implements connector.Source.
 func (s Source) Describe(ctx context.Context, request connector.Request) (contracts.Manifest, error) {
 	listing, err := s.table.List(ctx, request)

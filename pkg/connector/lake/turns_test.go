@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/laketest"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
@@ -92,4 +93,15 @@ func TestSidecarFinishesAPublishBeforeItAnswers(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	l.Expect("t", nAndK, "2|b")
+}
+
+func TestAppendThatEndsDuringAListingIsNotReadInPart(t *testing.T) {
+	l := newLake(t)
+	l.Load(contracts.Append, nAndK, "k", "VALUES (1, 'a'), (2, 'b')").Run()
+	request := l.Request(contracts.Read{Path: "t"})
+	found, err := locate.Stored(t.Context(), request.Objects, request.Read)
+	connectortest.Must(t, err)
+	if _, err := locate.Scan(t.Context(), nil, request, found[:1]); !retryable.Is(err) {
+		t.Errorf("a listing with one of the two files gave %v", err)
+	}
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
@@ -13,6 +15,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/registry"
 	"github.com/millrace-etl/millrace/pkg/format/scan"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // Scan reads the found files to their end. A database or a lake table it only describes: the table is then Deferred.
@@ -29,8 +32,27 @@ func Scan(
 	if deferred == nil {
 		return scanFiles(ctx, request, found)
 	}
+	if err := checkListedWhole(ctx, request, found); err != nil {
+		return scan.Table{}, err
+	}
 	described, err := deferred.Describe(ctx, request)
 	return scan.Table{Manifest: described}, err
+}
+
+// checkListedWhole lists a connection's lake table again, once the lake has seen that no write is being published. A
+// write that ended in between may be in the first listing in part. An incremental read by file needs no check, since
+// the next one loads the rest.
+func checkListedWhole(ctx context.Context, request connector.Request, found []contracts.NamedObject) error {
+	read := request.Read
+	first := lake.OwnFiles(found)
+	if read.Path == "" || len(first) == 0 || read.Incremental != nil && read.Incremental.Cursor == "" {
+		return nil
+	}
+	again, err := Stored(ctx, request.Objects, read)
+	if err != nil || slices.Equal(first, lake.OwnFiles(again)) {
+		return err
+	}
+	return retryable.Mark(fmt.Errorf("%s was written to while it was being listed; run again", read.Path))
 }
 
 // Extract reads what is needed of a source that Scan has described.
