@@ -94,6 +94,9 @@ func (l Local) scan(ctx context.Context, i int) (*Source, error) {
 	if err != nil {
 		return nil, l.File.StepError(i, "read", "%s", err)
 	}
+	if step.Read.FromDatabase() {
+		request.Limit = sampleRows
+	}
 	table, err := locate.Scan(ctx, l.Connections, request, found)
 	if err != nil {
 		return nil, fmt.Errorf("step %q: %w", step.Name, err)
@@ -103,3 +106,6 @@ func (l Local) scan(ctx context.Context, i int) (*Source, error) {
 	}
 	return &Source{Manifest: table.Manifest}, nil
 }
+
+// sampleRows is how many rows of a database may be looked at to type a column that does not declare its digits.
+const sampleRows = 1000
