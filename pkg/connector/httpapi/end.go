@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 
@@ -134,6 +135,16 @@ func (p *pager) checkRow(got *reply) error {
 	}
 	if sign := cmp.Or(found.stillMore(1, false), found.openCursor()); sign != "" {
 		return moreFollow(sign)
+	}
+	return nil
+}
+
+// checkDownload judges the headers of a file, whose rows have not been counted.
+func checkDownload(got *reply) error {
+	found := readSigns(got, nil, math.MaxInt)
+	if sign := cmp.Or(found.stillMore(1, false), found.openCursor()); sign != "" {
+		return fmt.Errorf("the reply has %s, and only JSON can be paged; "+
+			"to take this page alone, add `paginate: {type: none}`", sign)
 	}
 	return nil
 }

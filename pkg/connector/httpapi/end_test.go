@@ -157,4 +157,17 @@ func TestARowOrAFileMayBeAFirstPage(t *testing.T) {
 	for _, body := range []string{`{"id":1,"total":250,"tags":["a"]}`, `{"id":1,"done":false,"token":"a","tags":["a"]}`} {
 		fetch(contracts.HTTPRead{URL: serveBodies(t, body)}, "").gives(t, body+"\n")
 	}
+	file := canned{body: "a\n1\n", headers: []string{"X-Next-Cursor", "a"}}
+	fetch(contracts.HTTPRead{URL: serveInTurn(t, file)}, "csv").fails(t, "`paginate: {type: none}`")
+}
+
+func TestABusyAPIDoesNotPassTheCheckOfPageZero(t *testing.T) {
+	read := func(after ...canned) outcome {
+		address := serveInTurn(t, append([]canned{{body: `[2]`}, {body: `[]`}}, after...)...)
+		return fetch(contracts.HTTPRead{URL: address, Paginate: &contracts.Paginate{Type: contracts.PagePaging}}, "")
+	}
+	busy := canned{status: http.StatusServiceUnavailable}
+	read(busy).fails(t, "503")
+	read(busy, busy, busy, busy, canned{body: `[1]`}).fails(t, "set `first: 0`")
+	read(canned{status: http.StatusInternalServerError}).gives(t, "2\n")
 }

@@ -83,9 +83,8 @@ func IsDownload(format string) bool { return format != "" && format != "json" &&
 
 func download(ctx context.Context, api *client, request Request, out io.Writer) ([]string, error) {
 	got, err := api.get(ctx, api.first, func(*reply) error { return nil })
-	if err == nil && request.Read.Paginate == nil && nextInHeader(got.header) != "" {
-		err = errors.New("the reply has a Link header to a next page, and only JSON can be paged; " +
-			"to take this page alone, add `paginate: {type: none}`")
+	if err == nil && request.Read.Paginate == nil {
+		err = checkDownload(got)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", api.name(), err)

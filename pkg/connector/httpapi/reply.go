@@ -119,5 +119,3 @@ func linksInHeader(header http.Header) map[string]string {
 	}
 	return links
 }
-
-func nextInHeader(header http.Header) string { return linksInHeader(header)["next"] }
