@@ -109,9 +109,9 @@ func decode(name, source string) (*File, error) {
 	f := &File{Name: name, Source: strings.ReplaceAll(source, "\r\n", "\n"), positions: map[path]Position{"": {1, 1}}}
 	root, err := f.syntax()
 	if err != nil {
-		return nil, err
+		return nil, f.blameOddSpace(err)
 	}
-	return f, newDecoder(f, root).decode(root, reflect.ValueOf(&f.Job).Elem(), "")
+	return f, f.blameOddSpace(newDecoder(f, root).decode(root, reflect.ValueOf(&f.Job).Elem(), ""))
 }
 
 // IsInvalid reports whether err is the fault of a job file or of the arguments given with it.
