@@ -128,11 +128,21 @@ func under(ctx context.Context, holder objectstore.Store, folder, glob string) (
 	if err != nil {
 		return nil, err
 	}
+	logs := streamLogs(entries)
+	if depth == 1 {
+		logs, err = listStreamLog(ctx, holder, folder)
+	}
+	if err != nil {
+		return nil, err
+	}
 	entries = slices.DeleteFunc(entries, func(entry objectstore.Entry) bool {
 		name := strings.TrimPrefix(entry.Key, folder)
 		return isHidden(name, glob) || !doublestar.MatchUnvalidated(glob, name)
 	})
+	entries, err = keepCommitted(ctx, holder, entries, logs)
 	switch {
+	case err != nil:
+		return nil, err
 	case len(entries) == 0:
 		return nil, errNoMatch
 	case len(entries) > MaxFiles:
