@@ -24,7 +24,7 @@ func TestOnlyFoldersBelowThePathAreColumns(t *testing.T) {
 
 func TestOtherProgramsParquet(t *testing.T) {
 	l := newLake(t)
-	l.PutParquet("t/day=2024-01-01/a.parquet", "SELECT 1::TINYINT AS n, 'other' AS day")
+	l.PutParquet("t/day=2024-01-01/a.parquet", "SELECT 1::TINYINT AS n, '2024-01-01' AS day")
 	l.PutParquet("t/day=2024-01-02/a.parquet", "SELECT 2::BIGINT AS n, 'x' AS late")
 	l.Put("t/README.md", "about")
 	l.Expect("t", "n bigint, late string, day date", `1|\N|2024-01-01`, "2|x|2024-01-02")
@@ -40,6 +40,35 @@ func TestOtherProgramsParquet(t *testing.T) {
 	}
 	_, err = l.Read(request, "")
 	connectortest.MustMention(t, err, "day=2024-01-03/a.parquet")
+}
+
+func TestAFolderDoesNotReplaceAFilesOwnValues(t *testing.T) {
+	l := newLake(t)
+	l.PutParquet("times/day=2024-01-31/a.parquet", "SELECT 1 AS n, TIMESTAMP '2024-01-31 07:04:00' AS day")
+	l.PutParquet("codes/zip=7/a.parquet", "SELECT 1 AS n, '007' AS ZIP")
+	l.PutParquet("nulls/k=__HIVE_DEFAULT_PARTITION__/a.parquet", "SELECT 1 AS n, 'x' AS k")
+	l.Put("text/land=DE/a.csv", "n,land\n1,DE\n2,AT\n")
+	for path, value := range map[string]string{"times": "07:04:00", "codes": "007", "nulls": "x", "text": "AT"} {
+		request := l.Request(contracts.Read{Path: path})
+		_, err := l.Read(request, "")
+		connectortest.MustMention(t, err, path+"/", value, "partition folder")
+		_, err = l.Read(request, "", "n")
+		connectortest.Must(t, err)
+	}
+	l.Expect("text/land=DE", "n bigint, land string", "1|DE", "2|AT")
+	l.PutParquet("same/month=01/a.parquet", "SELECT 1 AS n, 1 AS month")
+	l.Expect("same", "n int, month string", "1|01")
+	l.Put("sametext/day=2024-01-31/a.csv", "n,day\n1,2024-01-31\n2,\n")
+	l.Expect("sametext", "n bigint, day date", "1|2024-01-31", "2|2024-01-31")
+}
+
+func TestASchemaLeavesOutAColumnThatCannotBeRead(t *testing.T) {
+	l := newLake(t)
+	l.PutParquet("t/k=1/a.parquet", "SELECT 1 AS n, INTERVAL 1 DAY AS wait")
+	table, err := l.Read(l.Request(contracts.Read{Path: "t", FileOptions: contracts.FileOptions{Schema: "n int"}}), "")
+	if err != nil || !slices.Equal(table.Lines, []string{"1|1"}) {
+		t.Errorf("got %q, %v", table.Lines, err)
+	}
 }
 
 func TestFilesThatDisagree(t *testing.T) {

@@ -92,7 +92,7 @@ var formats = []format{
 	{
 		name:    formatXLSX,
 		title:   "Excel",
-		magic:   "PK\x03\x04",
+		magic:   zipMagic,
 		options: slices.Concat(valueOptions, []string{"sheet", "skip_lines", "skip_footer", "header", "pad_rows"}),
 		rows:    workbookSheet{},
 	},

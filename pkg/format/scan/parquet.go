@@ -3,9 +3,11 @@ package scan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
@@ -19,6 +21,13 @@ const rewriteMemory = 512 << 20
 func scanParquet(ctx context.Context, request Request) (table Table, err error) {
 	footers := make([]parquetfile.File, len(request.Files))
 	var schema contracts.Schema
+	if request.Options.Schema != "" {
+		if schema, err = contracts.ParseSchema(request.Options.Schema); err != nil {
+			return table, err
+		}
+	}
+	declared := schema
+	durations := cmp.Or(request.Durations, &Durations{})
 	var rows int64
 	for i, file := range request.Files {
 		table.Partial = request.Limit > 0 && rows >= request.Limit
@@ -27,21 +36,16 @@ func scanParquet(ctx context.Context, request Request) (table Table, err error) 
 			break
 		}
 		err := withParquet(ctx, request, file, func(session *duck.Session, path, _ string) (err error) {
-			footers[i], err = parquetfile.Describe(ctx, session, path)
-			if err == nil && request.Options.Schema == "" {
+			footers[i], err = parquetfile.Describe(ctx, session, path, declared)
+			if err == nil && declared == nil {
 				schema, err = parquetfile.Merge(schema, footers[i].Schema)
 			}
-			return err
+			return cmp.Or(err, durations.add(footers[i]))
 		})
 		if err != nil {
 			return table, err
 		}
 		rows += footers[i].Rows
-	}
-	if request.Options.Schema != "" {
-		if schema, err = contracts.ParseSchema(request.Options.Schema); err != nil {
-			return table, err
-		}
 	}
 	if table.Schema, err = withFileColumn(schema, request.Options); err != nil {
 		return table, err
@@ -57,6 +61,7 @@ func scanParquet(ctx context.Context, request Request) (table Table, err error) 
 			table.Chunks = append(table.Chunks, chunk)
 		}
 	}
+	table.Report.Notes = durations.notes()
 	table.Report.Decided = request.Options
 	table.Report.Decided.Format = formatParquet
 	return table, nil
@@ -107,7 +112,15 @@ func withParquet(
 	}
 	defer session.Close()
 	if err := use(session, path, scratch); err != nil {
-		return fmt.Errorf("%s: %w", file.Name, err)
+		return fmt.Errorf("%s: %w", file.Name, withoutStackTrace(err))
 	}
 	return request.Objects.Check(ctx, file.Object)
+}
+
+// withoutStackTrace drops what DuckDB adds to an error that it did not foresee, as a damaged file can cause.
+func withoutStackTrace(err error) error {
+	if message, _, found := strings.Cut(err.Error(), "\n\nStack Trace:"); found {
+		return errors.New(message)
+	}
+	return err
 }

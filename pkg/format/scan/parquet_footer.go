@@ -31,7 +31,7 @@ func ReadFooter(
 	var described parquetfile.File
 	err = errors.Join(copyFooter(ctx, objects, file.Object, sparse), sparse.Close())
 	if err == nil {
-		described, err = parquetfile.Describe(ctx, session, sparse.Name())
+		described, err = parquetfile.Describe(ctx, session, sparse.Name(), nil)
 	}
 	if err != nil {
 		return Footer{}, inFile(file.Name, err)

@@ -1,6 +1,7 @@
 package scan_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -69,5 +70,36 @@ func TestParquet(t *testing.T) {
 				t.Fatalf("got %s\n%s\nwant %s\n%s", table.Schema.DDL(), rows, c.schema, c.rows)
 			}
 		})
+	}
+}
+
+func TestDecimalsOfMoreThan38DigitsAreExactText(t *testing.T) {
+	const value = "-123456789012345678901234567890123456.70"
+	path := saveParquet(t, "SELECT v, 1.5 AS narrow, [{'n': 1.5::DOUBLE, 'd': MAP {'k': v}}, NULL] AS nested "+
+		"FROM (VALUES ("+value+"::DECIMAL(38,2)), (0.05), (NULL)) t(v)", "")
+	// DuckDB writes no wider type, so the precisions in the footer go from 38 to 40.
+	wide := strings.ReplaceAll(string(must(os.ReadFile(path))), "\x15\x04\x15\x4c", "\x15\x04\x15\x50")
+	row := func(v, inner string) string { return "\n" + v + "|1.5|[{'n': 1.5, 'd': {k=" + inner + "}}, NULL]" }
+	runExamples(t, "parquet", map[string]example{"nested too": {
+		text: wide,
+		want: "v string, narrow decimal(2,1), nested array<struct<n:double,d:map<string,string>>>" + row(value, value) + row("0.05", "0.05") + row("∅", "NULL"),
+	}})
+}
+
+func TestParquetColumnsThatWouldChange(t *testing.T) {
+	read := func(path string) string { return string(must(os.ReadFile(path))) }
+	first := read("testdata/durations/a.parquet")
+	second := read("testdata/durations/b.parquet")
+	far := read("testdata/saved/parquet_int96_far_sentinel/input.parquet")
+	odd := read(saveParquet(t, "SELECT 1 AS id, INTERVAL 1 DAY AS i, [TIMESTAMP '2024-01-31 10:00:00'] AS times", ""))
+	runExamples(t, "parquet", map[string]example{
+		"two units":          {text: first, more: []string{second}, error: `b.parquet: column "wait" holds durations in the unit of`},
+		"far, left out":      {text: far, options: options{Schema: "id INT"}, want: "id int\n1\n2"},
+		"interval, left out": {text: odd, options: options{Schema: "id INT"}, want: "id int\n1"},
+		"inner wall clocks":  {text: odd, options: options{Schema: "times ARRAY<TIMESTAMP>"}, zone: "Asia/Tokyo", error: "cast them in SQL"},
+	})
+	table := must(scan.Scan(t.Context(), requestFor(t, options{}, "testdata/durations/a.parquet", "testdata/durations/a.parquet")))
+	if len(table.Report.Notes) != 1 || !strings.Contains(table.Report.Notes[0], "seconds") {
+		t.Errorf("got the notes %q", table.Report.Notes)
 	}
 }

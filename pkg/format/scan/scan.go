@@ -35,8 +35,10 @@ type Request struct {
 	Limit int64
 	// Evidence, if set, holds what earlier scans saw. It affects the inferred types, and is updated with this scan.
 	Evidence *contracts.Evidence
-	Objects  objectstore.Objects
-	Scratch  string // a private folder
+	// Durations, if set, is shared by the scans of one table's files.
+	Durations *Durations
+	Objects   objectstore.Objects
+	Scratch   string // a private folder
 	// Keep takes over a file that the scan wrote in Scratch. It is safe for concurrent use.
 	Keep func(ctx context.Context, path string) (contracts.Object, error)
 	// Progress, if set, is told how many of the files' stored bytes have been scanned.
@@ -65,7 +67,7 @@ func Scan(ctx context.Context, request Request) (Table, error) {
 		if s.enough() {
 			break
 		}
-		src := &source{File: file, decided: s.Options}
+		src := &source{File: file, storedSize: file.Object.Size, decided: s.Options}
 		src.exact = s.Exact != nil && s.Exact(file.Name)
 		s.sources = append(s.sources, src)
 		if err := s.survey(ctx, src); err != nil {
@@ -77,6 +79,11 @@ func Scan(ctx context.Context, request Request) (Table, error) {
 		if i > 0 {
 			const mixed = "this is a %s file and those before it are not; read each format in a step of its own"
 			return Table{}, inFile(file.Name, fmt.Errorf(mixed, src.format.title))
+		}
+		if src.member != "" {
+			if request.Files, err = s.unzipAll(ctx, src.File); err != nil {
+				return Table{}, err
+			}
 		}
 		return src.format.scanTyped(ctx, request)
 	}

@@ -13,9 +13,12 @@ import (
 // source is one file, and what the survey found in it.
 type source struct {
 	File
-	format  format
-	reader  column.Reader
-	decided contracts.FileOptions
+	// member is the name that the file has in a zip archive, which File.Object then stands in for.
+	member     string
+	storedSize int64 // of the file that the user named
+	format     format
+	reader     column.Reader
+	decided    contracts.FileOptions
 	// sheet is the scratch file that holds a workbook's sheet as text.
 	sheet    string
 	sumLines []int64 // of the sheet's last rows that add up those above them

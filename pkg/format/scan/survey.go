@@ -31,12 +31,20 @@ func (s *scan) survey(ctx context.Context, src *source) error {
 		return err
 	}
 	defer func() { _ = stream.Close() }()
+	if src.member == "" && !stream.Compressed && string(stream.Head(len(zipMagic))) == zipMagic {
+		if src.member, err = s.unzip(ctx, &src.File); err != nil {
+			return err
+		}
+		if src.member != "" {
+			return s.survey(ctx, src)
+		}
+	}
 	opened, err := s.detectFormat(src, stream)
 	if err != nil || src.format.scanTyped != nil {
 		return err
 	}
 	err = src.format.rows.survey(ctx, s, src, opened)
-	s.scanned += src.Object.Size
+	s.scanned += src.storedSize
 	return err
 }
 
@@ -48,9 +56,9 @@ func (s *scan) unlessChanged(ctx context.Context, src *source, err error) error 
 	return cmp.Or(s.Objects.Check(ctx, src.Object), err)
 }
 
-func (s *scan) progress(ofFile int64) {
+func (s *scan) progress(src *source, ofFile int64) {
 	if s.Progress != nil {
-		s.Progress(s.scanned + ofFile)
+		s.Progress(s.scanned + min(ofFile, src.storedSize))
 	}
 }
 

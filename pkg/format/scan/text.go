@@ -18,7 +18,7 @@ func (t plainText) survey(ctx context.Context, s *scan, src *source, file conten
 	if err := t.start(s, src, file.blocks); err != nil {
 		return err
 	}
-	err := s.surveyBlocks(ctx, src, file.blocks, func() { s.progress(file.stream.Stored()) })
+	err := s.surveyBlocks(ctx, src, file.blocks, func() { s.progress(src, file.stream.Stored()) })
 	return s.unlessChanged(ctx, src, err)
 }
 

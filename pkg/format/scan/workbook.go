@@ -15,7 +15,7 @@ type workbookSheet struct{}
 
 func (w workbookSheet) survey(ctx context.Context, s *scan, src *source, _ content) error {
 	err := w.surveySheet(ctx, s, src)
-	s.progress(src.Object.Size)
+	s.progress(src, src.Object.Size)
 	return s.unlessChanged(ctx, src, err)
 }
 

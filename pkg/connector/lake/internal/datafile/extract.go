@@ -13,15 +13,17 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/parallel"
 	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/format/scan"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
 // extraction is one call of Extract.
 type extraction struct {
 	Listing
-	request connector.Request
-	schema  contracts.Schema // the needed columns
-	stored  contracts.Schema // the files' columns
+	request   connector.Request
+	schema    contracts.Schema // the needed columns
+	stored    contracts.Schema // the files' columns
+	durations scan.Durations
 }
 
 // Extract reads the needed columns and partitions of a table that Listing.Describe has described.

@@ -72,8 +72,17 @@ func (x *extraction) fileChunks(ctx context.Context, file ListedFile) ([]contrac
 		return []contracts.Chunk{chunk}, x.request.Objects.Check(ctx, file.Object)
 	}
 	scanning := scanRequest(x.request, []ListedFile{file}, contracts.FileOptions{Format: Parquet})
+	scanning.Durations = &x.durations
 	table, err := scan.Scan(ctx, scanning)
+	if err != nil && x.request.Read.Schema != "" { // the fault may lie in a column that the schema leaves out
+		scanning.Options.Schema = x.Options.Schema
+		table, err = scan.Scan(ctx, scanning)
+		scanning.Options.Schema = ""
+	}
 	if err != nil {
+		return nil, err
+	}
+	if err := x.checkOwnValues(ctx, file, table); err != nil {
 		return nil, err
 	}
 	if added := Without(Without(table.Schema, x.stored), x.Partitions); len(added) > 0 && x.request.Read.Schema == "" {

@@ -141,7 +141,11 @@ func (x *extraction) tabulatePaths(ctx context.Context, session *duck.Session, l
 			from = "paths."
 			columns = append(columns, column)
 		}
-		selected = append(selected, from+duck.Ident(column.Name))
+		value := from + duck.Ident(column.Name)
+		if at := x.stored.Index(column.Name); at >= 0 && x.Partitions.Index(column.Name) >= 0 {
+			value = folderValue(value, column, x.stored[at], "stored."+duck.Ident(fileKey))
+		}
+		selected = append(selected, value+" AS "+duck.Ident(column.Name))
 	}
 	rows := make([][]*string, len(listed))
 	for i, file := range listed {

@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -9,62 +10,84 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
 )
 
-// Compression is a codec that Open undoes. A file's first bytes decide whether it is compressed, and never its name.
-type Compression struct {
-	Name  string
-	Magic string // the usual first bytes, no more than magicBytes
-
-	otherStart func(head []byte) bool // recognises other first bytes; it may be nil
+// compression is a codec that Open undoes. A file's first bytes decide whether it is compressed, and never its name.
+type compression struct {
+	name       string
+	starts     func(head []byte) bool // is given at most MagicBytes
 	extensions []string
 	open       func(compressed io.Reader) (io.ReadCloser, error)
 }
 
-// magicBytes is how many bytes are looked at to recognise a compression.
-const magicBytes = 4
+// MagicBytes is how many bytes are looked at to recognise a compression.
+const MagicBytes = 10
 
-// Compressions lists the codecs. To add one, add a row.
-var Compressions = []Compression{
+// compressions lists the codecs. To add one, add a row.
+var compressions = []compression{
 	{
-		Name:       "gzip",
-		Magic:      "\x1f\x8b",
+		name:       "gzip",
+		starts:     startsWith("\x1f\x8b"),
 		extensions: []string{".gz", ".gzip"},
 		open:       func(compressed io.Reader) (io.ReadCloser, error) { return gzip.NewReader(compressed) },
 	},
-	{
-		Name:       "zstd",
-		Magic:      "\x28\xb5\x2f\xfd",
-		otherStart: isZstdSkippableFrame,
-		extensions: []string{".zst", ".zstd"},
-		open:       openZstd,
-	},
+	{name: "zstd", starts: isZstd, extensions: []string{".zst", ".zstd"}, open: openZstd},
+	{name: "bzip2", starts: isBzip2, extensions: []string{".bz2", ".bzip2"}, open: openBzip2},
+	{name: "xz", starts: startsWith("\xfd7zXZ\x00"), extensions: []string{".xz"}, open: openXZ},
 }
 
-func isZstdSkippableFrame(head []byte) bool {
-	return len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18"
+func startsWith(magic string) func(head []byte) bool {
+	return func(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) }
+}
+
+// isZstd takes a skippable frame too.
+func isZstd(head []byte) bool {
+	return startsWith("\x28\xb5\x2f\xfd")(head) ||
+		len(head) >= 4 && head[0]&0xf0 == 0x50 && string(head[1:4]) == "\x2a\x4d\x18"
+}
+
+// isBzip2 looks past the letters, which text could have, for the mark of a block or of the end.
+func isBzip2(head []byte) bool {
+	return startsWith("BZh")(head) && len(head) > 4 &&
+		(startsWith("1AY&SY")(head[4:]) || startsWith("\x17rE8P\x90")(head[4:]))
+}
+
+func openBzip2(compressed io.Reader) (io.ReadCloser, error) {
+	return io.NopCloser(bzip2.NewReader(compressed)), nil
+}
+
+func openXZ(compressed io.Reader) (io.ReadCloser, error) {
+	decoder, err := xz.NewReader(compressed, maxWindow)
+	return io.NopCloser(decoder), err
 }
 
 func openZstd(compressed io.Reader) (io.ReadCloser, error) {
-	decoder, err := zstd.NewReader(compressed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	decoder, err := zstd.NewReader(compressed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 	if err != nil {
 		return nil, err
 	}
 	return decoder.IOReadCloser(), nil
 }
 
-func compressionOf(head []byte) (Compression, bool) {
-	for _, c := range Compressions {
-		if bytes.HasPrefix(head, []byte(c.Magic)) || c.otherStart != nil && c.otherStart(head) {
+func compressionOf(head []byte) (compression, bool) {
+	for _, c := range compressions {
+		if c.starts(head) {
 			return c, true
 		}
 	}
-	return Compression{}, false
+	return compression{}, false
+}
+
+// IsCompressed reports whether Open would decompress a file that starts so.
+func IsCompressed(head []byte) bool {
+	_, found := compressionOf(head)
+	return found
 }
 
 // TrimCompressionExtensions turns a lower-case name such as a.csv.gz into a.csv.
 func TrimCompressionExtensions(name string) string {
-	for _, c := range Compressions {
+	for _, c := range compressions {
 		for _, extension := range c.extensions {
 			name = strings.TrimSuffix(name, extension)
 		}
@@ -100,11 +123,14 @@ func (d *decompressor) explain(err error) error {
 		return d.stored.failed
 	case err == nil, errors.Is(err, io.EOF):
 		return err
-	case errors.Is(err, io.ErrUnexpectedEOF):
+	case errors.Is(err, xz.ErrMemlimit):
+		return fmt.Errorf("the xz dictionary is larger than the limit of %d MiB; compress the file at a level from 0 to 9",
+			maxWindow>>20)
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, xz.ErrBuf):
 		return fmt.Errorf("the %s data is truncated: the file is incomplete; copy it again", d.codec)
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
 		return fmt.Errorf("the zstd window is larger than the limit of %d MiB; compress the file without --long",
-			maxZstdWindow>>20)
+			maxWindow>>20)
 	default:
 		return fmt.Errorf("the %s data is corrupt or damaged (%s); copy the file again", d.codec, err.Error())
 	}

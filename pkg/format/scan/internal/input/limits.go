@@ -11,7 +11,7 @@ const (
 	// A compressed file may grow to freeExpansion, and beyond that to maxExpansion times its size.
 	freeExpansion = 128 << 20
 	maxExpansion  = 200
-	maxZstdWindow = 128 << 20
+	maxWindow     = 128 << 20 // of zstd and xz
 )
 
 // Input past a limit is never set aside as a bad row: it fails the scan.

@@ -41,20 +41,20 @@ func (c *counter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// Open reads stored, decompressing it if it starts as one of Compressions does. It takes over stored, even if it fails.
+// Open reads stored, decompressing it if it starts as one of compressions does. It takes over stored, even if it fails.
 func Open(stored io.ReadCloser) (*Stream, error) {
 	s := &Stream{stored: counter{ReadCloser: stored}, release: func() {}}
 	s.Reader = bufio.NewReaderSize(&s.stored, 64<<10)
-	head := s.Head(magicBytes)
+	head := s.Head(MagicBytes)
 	if s.stored.failed != nil {
 		return nil, errors.Join(s.stored.failed, s.Close())
 	}
-	compression, found := compressionOf(head)
+	codec, found := compressionOf(head)
 	if !found {
 		return s, nil
 	}
-	expanded := &decompressor{codec: compression.Name, stored: &s.stored}
-	decoder, err := compression.open(s.Reader)
+	expanded := &decompressor{codec: codec.name, stored: &s.stored}
+	decoder, err := codec.open(s.Reader)
 	if err != nil {
 		return nil, errors.Join(expanded.explain(err), s.Close())
 	}

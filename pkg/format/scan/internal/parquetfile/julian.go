@@ -25,7 +25,8 @@ func (f File) refuseJulian(ctx context.Context, session *duck.Session, path stri
 		return err
 	}
 	for i, column := range f.columns {
-		if !strings.Contains(column.duckType, "DATE") && !strings.Contains(column.duckType, "TIMESTAMP") {
+		hasTimes := strings.Contains(column.duckType, "DATE") || strings.Contains(column.duckType, "TIMESTAMP")
+		if !hasTimes || !f.wants(f.Schema[i].Name) {
 			continue
 		}
 		var value string

@@ -34,8 +34,8 @@ var storedAsIs = []string{
 
 // leaf is what the file's footer says of a column without children, where DuckDB's type hides it.
 type leaf struct {
-	int96     bool
-	precision int
+	int96            bool
+	precision, scale int
 }
 
 // typeReader turns DuckDB's type names into Spark's types, taking the footer's leaves in step.
@@ -44,6 +44,10 @@ type typeReader struct {
 	leaves   []leaf
 	converts bool // some leaf is not stored as chunks hold it
 	int96    bool
+	// wideEnds says for each wide decimal how much of the type's name comes after it.
+	wideEnds []int
+	// unreadable tells of a leaf that has no Spark type. It counts as void.
+	unreadable error
 }
 
 func (r *typeReader) accept(token string) (found bool) {
@@ -114,9 +118,11 @@ func (r *typeReader) scalar() (contracts.Type, error) {
 	}
 	stored := r.leaves[0]
 	r.leaves = r.leaves[1:]
-	if stored.precision > contracts.MaxPrecision {
-		return contracts.Type{}, fmt.Errorf("its decimals have %d digits, and at most %d fit",
-			stored.precision, contracts.MaxPrecision)
+	if stored.isWide() && stored.precision <= maxWidePrecision && stored.scale >= 0 && stored.scale <= stored.precision &&
+		r.accept(wideAsRead) {
+		r.converts = true
+		r.wideEnds = append(r.wideEnds, len(r.rest))
+		return contracts.Of(contracts.String), nil
 	}
 	if strings.HasPrefix(r.rest, "DECIMAL(") {
 		var name string
@@ -127,8 +133,13 @@ func (r *typeReader) scalar() (contracts.Type, error) {
 	name := r.rest[:end]
 	r.rest = r.rest[end:]
 	mapped, known := sparkTypes[name]
-	if !known {
-		return mapped, fmt.Errorf("its type, %s, has no equal in Millrace", name)
+	if stored.isWide() {
+		name = fmt.Sprintf("decimal(%d,%d)", stored.precision, stored.scale)
+	}
+	if !known || stored.isWide() {
+		r.converts = true
+		r.unreadable = fmt.Errorf("its type, %s, has no equal in Millrace", name)
+		return contracts.Of(contracts.Void), nil
 	}
 	r.converts = r.converts || stored.int96 || !slices.Contains(storedAsIs, name)
 	if stored.int96 {
