@@ -47,6 +47,7 @@ type setup struct {
 	binary     string
 	rows       int
 	smallDisks bool
+	dryRun     bool
 }
 
 // cluster is a deployment in which every call to NATS, the object store or the target passes a proxy.

@@ -28,7 +28,7 @@ func dryRun(t *testing.T, s scenario) []point {
 
 // dryRunOnce returns nil if the machine was so busy that a claim or a commit was repeated.
 func dryRunOnce(t *testing.T, s scenario) []point {
-	c := startCluster(t, setup{scenario: s, shape: smallest, binary: millrace, rows: smallFile})
+	c := startCluster(t, setup{scenario: s, shape: smallest, binary: millrace, rows: smallFile, dryRun: true})
 	got, err := c.try(c.nextLoad(), nil)
 	if err != nil || got.outcome != exact {
 		t.Fatalf("without faults: %s %s %v", got.outcome, got.failure, err)

@@ -50,9 +50,10 @@ type stall struct {
 // injector injects faults into one run as the run reaches their triggers.
 type injector struct {
 	*cluster
-	ctx        context.Context
-	background conc.WaitGroup
-	injecting  sync.WaitGroup
+	otherClient *otherClient // nil if the scenario has none
+	ctx         context.Context
+	background  conc.WaitGroup
+	injecting   sync.WaitGroup
 	// closing is closed when a coordinator sets out to end the run.
 	closing chan struct{}
 
@@ -105,6 +106,7 @@ func (d *injector) handle(e *exchange) {
 	if d.onTargetCall != nil && e.server.isTarget() {
 		d.onTargetCall()
 	}
+	d.otherClient.before(at)
 	for _, m := range []moment{before, during, after} {
 		lifted, due := d.due(trigger{m, at}, e)
 		if len(lifted) == 0 && due == nil {

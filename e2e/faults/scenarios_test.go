@@ -178,12 +178,13 @@ func (old contents) after(mode contracts.WriteMode, added []row) contents {
 func (old contents) checksum() checksum { return checksumOf(slices.Values(old)) }
 
 // checksum is the same in Go, ClickHouse and DuckDB, whatever the order of the rows. A missing table's is zero.
+// It leaves out the rows of an otherClient.
 type checksum struct{ rows, sum uint64 }
 
 const (
 	rowText = "concat(id, '|', part, '|', batch, '|', note)"
 
-	clickHouseChecksum = "SELECT count(), sum(halfMD5(ifNull(" + rowText + ", ''))) FROM "
+	clickHouseChecksum = "SELECT countIf(id >= 0), sumIf(halfMD5(ifNull(" + rowText + ", '')), ifNull(id, 0) >= 0) FROM "
 	duckDBChecksum     = "SELECT count(*), (coalesce(sum(('0x' || md5(" + rowText + ")[:16])::UBIGINT), 0) % 18446744073709551616)::UBIGINT FROM "
 )
 

@@ -37,15 +37,16 @@ const viewSuffix = "_copy"
 
 func openNative(c *cluster) (target, *url.URL) {
 	database := openClickHouse(c)
-	database.Native.Host = c.proxy(clickHouseServer, database.Native.Host, wire.Native, nil).Address()
-	return database, database.Native
+	address := database.As(servers.Loader).Native
+	address.Host = c.proxy(clickHouseServer, address.Host, wire.Native, nil).Address()
+	return database, address
 }
 
 func openHTTP(c *cluster) (target, *url.URL) {
 	database := openClickHouse(c)
-	address := *database.HTTP
+	address := database.As(servers.Loader).HTTP
 	address.Host = c.proxy(clickHouseServer, address.Host, wire.HTTP, nil).Address()
-	return database, &address
+	return database, address
 }
 
 func openClickHouse(c *cluster) clickHouseTarget {

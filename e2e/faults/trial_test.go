@@ -120,6 +120,8 @@ func (c *cluster) try(l load, faults []fault) (result, error) {
 	ctx, cancel := context.WithTimeout(c.t.Context(), 2*waitLimit)
 	defer cancel()
 	d := c.newInjector(ctx, faults)
+	d.otherClient = c.startOtherClient(ctx)
+	defer d.otherClient.halt()
 	c.injector.Store(d)
 	defer c.injector.Store(nil)
 	run, err := d.runJob(c.job(l))
@@ -139,7 +141,7 @@ func (c *cluster) try(l load, faults []fault) (result, error) {
 	got.passed = slices.Clone(d.passed)
 	d.mutex.Unlock()
 	got.outcome, err = c.judge(ctx, l, run, got.fired)
-	return got, errors.Join(err, leftovers)
+	return got, errors.Join(err, leftovers, d.otherClient.finish(ctx, got.outcome))
 }
 
 // runJob returns the record of the ended run, or an empty one if none started.

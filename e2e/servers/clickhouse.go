@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// ClickHouse is one database of a ClickHouse server. The server has only the user `default`, no TLS and no Keeper.
+// ClickHouse is one database of a ClickHouse server. The server has no TLS and no Keeper. Its users are in
+// clickhouse/users.xml, and `default` has all rights.
 type ClickHouse struct {
 	*Process
 	Native, HTTP *url.URL // as a connection takes them
@@ -40,17 +41,35 @@ func StartClickHouse() (*ClickHouse, error) {
 	if err != nil {
 		return nil, err
 	}
+	root, err := Root()
+	if err != nil {
+		return nil, err
+	}
 	server.Process, err = start("clickhouse", 2, func(p *Process, ports []int) {
 		server.Native = &url.URL{Scheme: "clickhouse", User: url.User("default"), Host: loopback(ports[0]), Path: "/default"}
-		server.HTTP = &url.URL{Scheme: "clickhouse+http", User: url.User("default"), Host: loopback(ports[1]), Path: "/default"}
+		server.HTTP = &url.URL{
+			Scheme: "clickhouse+http", User: url.User("default"), Host: loopback(ports[1]), Path: "/default",
+		}
 		p.command = []string{
 			program, "clickhouse", library, "--path=" + p.Dir + "/data", "--listen_host=127.0.0.1",
+			"--config-file=" + root + "/e2e/servers/clickhouse/config.xml",
 			fmt.Sprintf("--tcp_port=%d", ports[0]), fmt.Sprintf("--http_port=%d", ports[1]), "--query=" + serveForever,
 		}
-		p.environment = []string{"TZ=UTC"}
+		p.environment = []string{"TZ=UTC", "CLICKHOUSE_DISKS=" + p.Dir + "/disks/"}
 		p.ready = answers(ports[1], "/ping")
 	})
 	return server, err
+}
+
+// Loader is the user who has just the documented grants, on each database from NewDatabase.
+const Loader = "loader"
+
+// As returns the same database for another user.
+func (c *ClickHouse) As(user string) *ClickHouse {
+	native, web := *c.Native, *c.HTTP
+	native.User = url.User(user)
+	web.User = url.User(user)
+	return &ClickHouse{Process: c.Process, Native: &native, HTTP: &web}
 }
 
 // NewDatabase creates an empty database on the same server.
@@ -77,7 +96,10 @@ func (c *ClickHouse) Send(ctx context.Context, query string, data io.Reader) (st
 	} else {
 		parameters.Set("query", query)
 	}
-	address := url.URL{Scheme: strings.TrimPrefix(c.HTTP.Scheme, "clickhouse+"), User: c.HTTP.User, Host: c.HTTP.Host, RawQuery: parameters.Encode()}
+	address := url.URL{
+		Scheme: strings.TrimPrefix(c.HTTP.Scheme, "clickhouse+"), User: c.HTTP.User, Host: c.HTTP.Host,
+		RawQuery: parameters.Encode(),
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), data)
 	if err != nil {
 		return "", err

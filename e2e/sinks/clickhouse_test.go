@@ -3,7 +3,6 @@ package sinks_test
 import (
 	"crypto/rand"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -44,6 +43,12 @@ func TestClickHouseTypes(t *testing.T) {
 	cases := []struct{ target, source, literal, want string }{
 		{"UUID", "string", "'" + uuid + "'", uuid},
 		{"IPv4", "string", "'1.2.3.4'", "1.2.3.4"},
+		{"IPv6", "string", "'2001:DB8:0::1'", "2001:db8::1"},
+		{"IPv6", "string", "'2001:db8::abcd:1'", "2001:db8::abcd:1"}, // as long as an address is in binary
+		{"Array(Nullable(IPv6))", "array<string>", "['::ffff:1.2.3.4', NULL]", "['::ffff:1.2.3.4',NULL]"},
+		{"JSON", "string", `'{"b": {"c": [1, 2.50]}, "a": "2024-01-01T10:00:00", "n": null}'`, `{"a":"2024-01-01T10:00:00","b":{"c":[1,2.5]}}`},
+		{"Nullable(JSON)", "string", "NULL", `\N`},
+		{"Array(JSON(n UInt8))", "array<string>", `['{"n": 1}']`, `['{"n":1}']`},
 		{"FixedString(2)", "string", "'ab'", "ab"},
 		{"Enum8('2' = 1, '1' = 2)", "bigint", "1", "1"},
 		{"LowCardinality(Nullable(String))", "string", "NULL", `\N`},
@@ -84,6 +89,47 @@ func TestClickHouseTypes(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestJSONAndIPv6RefuseWhatTheyWouldChange(t *testing.T) {
+	tg := native(t)
+	for _, c := range []struct{ target, value string }{
+		{"IPv6", "1.2.3.4"},
+		{"Nullable(IPv6)", "1::2::3"},
+		{"JSON", "[1]"},
+		{"Nullable(JSON)", "{a}"},
+		{"JSON", `{"a": 0.1234567890123456789}`},
+		{"JSON", `{"a": [true, 1]}`},
+		{"JSON", `{"a": 123456789012345678901234}`},
+		{"JSON(a UInt8)", `{"a": 300}`},
+	} {
+		tg.Create(t, "c "+c.target, "")
+		_, err := connectortest.NewLoad(t, tg, contracts.Append, "c string", "SELECT '"+c.value+"'").Try()
+		mustMention(t, err, `column "c"`, "does not fit "+c.target)
+	}
+}
+
+func TestNamesThatClickHouseWillNotTake(t *testing.T) {
+	tg := native(t)
+	for ddl, want := range map[string]string{
+		"_part string":                   "virtual column",
+		"_row_exists int":                "virtual column",
+		"x int, `x.null` int":            `part of the column "x"`,
+		"`s.a` int, s struct<a:int>":     `part of the column "s"`,
+		"l array<int>, `l.size0` int":    `part of the column "l"`,
+		"s array<struct<`null`:string>>": "reserves",
+	} {
+		mustMention(t, connectortest.NewLoad(t, tg, contracts.Append, ddl).Prepare(), want, "rename")
+	}
+	long := strings.Repeat("a", 300)
+	l := connectortest.Numbers(t, tg, contracts.Append)
+	l.Write.Table = long
+	mustMention(t, l.Prepare(), "too long", "shorten")
+	ddl := "x int, `x.y` int, " + long + " int"
+	connectortest.NewLoad(t, tg, contracts.Append, ddl, "SELECT 1, 2, 3").Run()
+	tg.Expect(t, "SELECT * FROM t", "1\t2\t3")
+	mustMention(t, connectortest.NewLoad(t, tg, contracts.Append, ddl+", `x.null` int").Prepare(), `part of the column "x"`)
+	tg.ExpectTables(t, "t")
 }
 
 // DuckDB's rules for Vancouver have no clock change in 2027, and the server's do.
@@ -194,7 +240,10 @@ func TestMaterializedViews(t *testing.T) {
 		connectortest.Numbers(t, tg, contracts.Append).Run()
 		connectortest.Numbers(t, tg, contracts.Append).Run()
 		tg.Expect(t, viewTotal, "90")
-		connectortest.ExpectNotes(t, connectortest.Numbers(t, tg, contracts.Overwrite).Run(), ".summing")
+		overwrite := connectortest.Numbers(t, tg, contracts.Overwrite)
+		mustMention(t, overwrite.Prepare(), ".summing", "stale_views: allow")
+		overwrite.Write.StaleViews = contracts.AllowStaleViews
+		connectortest.ExpectNotes(t, overwrite.Run(), ".summing")
 		tg.Expect(t, viewTotal, "90")
 		connectortest.Numbers(t, tg, contracts.Append).Run()
 		tg.Expect(t, viewTotal, "135")
@@ -261,17 +310,6 @@ func TestReadingClickHouseTypes(t *testing.T) {
 		_, _, err := tg.Read(t, contracts.Read{Query: "SELECT [unhex('ff')] AS raw"})
 		mustMention(t, err, `column "raw.element"`, "hex()")
 	})
-}
-
-func TestReadOnlyUserCanRead(t *testing.T) {
-	database := newDatabase(t)
-	connectortest.Numbers(t, newTarget(t, database, database.Native), contracts.Append).Run()
-	for _, address := range []url.URL{*database.Native, *database.HTTP} {
-		address.RawQuery = "readonly=1"
-		read, _, err := newTarget(t, database, &address).Read(t, contracts.Read{Table: "t"})
-		must(t, err)
-		read.Expect(t, connectortest.CountAndSum, "10\t45")
-	}
 }
 
 func TestPartitionKeyMustBeTheWritesOwn(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"flag"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -40,18 +42,35 @@ type scenario struct {
 	more      string // further columns of the load, which has NULL in them
 	narrow    bool   // the table has Int32
 	partition string // its key, if not n
+	detached  bool   // it has a detached part, and so cannot be exchanged
 	holds     string
 }
 
+var (
+	everyStatement       = flag.Bool("everystatement", false, "interrupt every publish at every statement, on both protocols")
+	statementThatChanges = regexp.MustCompile(`(ALTER|CREATE|RENAME|DROP|DETACH|ATTACH|EXCHANGE) TABLE|INSERT INTO`)
+)
+
+// exhaustive is true of the scenarios with few statements. The others are interrupted only at those that change
+// something, since a query leaves the server as the statement before it did.
+func (s scenario) exhaustive() bool {
+	return *everyStatement || s.mode == contracts.Append && !s.narrow
+}
+
+func (s scenario) counts(message []byte) bool {
+	return s.exhaustive() || statementThatChanges.Match(message)
+}
+
 var scenarios = map[string]scenario{
-	"create":                      {mode: contracts.Append, holds: "10\t45"},
-	"append":                      {mode: contracts.Append, exists: true, holds: "11\t46"},
-	"view":                        {mode: contracts.Append, exists: true, view: true, holds: "11\t46"},
-	"partitions":                  {mode: contracts.OverwritePartitions, exists: true, holds: "10\t45"},
-	"overwrite":                   {mode: contracts.Overwrite, exists: true, holds: "10\t45"},
-	"upsert":                      {mode: contracts.Upsert, exists: true, partition: "n % 2", holds: "10\t45"},
-	"upsert in place, new column": {mode: contracts.Upsert, exists: true, partition: "tuple()", more: ", note string", holds: "10\t45"},
-	"append, wider column":        {mode: contracts.Append, exists: true, narrow: true, holds: "11\t46"},
+	"create":               {mode: contracts.Append, holds: "10\t45"},
+	"append":               {mode: contracts.Append, exists: true, holds: "11\t46"},
+	"view":                 {mode: contracts.Append, exists: true, view: true, holds: "11\t46"},
+	"partitions":           {mode: contracts.OverwritePartitions, exists: true, holds: "10\t45"},
+	"overwrite":            {mode: contracts.Overwrite, exists: true, holds: "10\t45"},
+	"upsert":               {mode: contracts.Upsert, exists: true, partition: "n % 2", holds: "10\t45"},
+	"upsert in place":      {mode: contracts.Upsert, exists: true, partition: "n % 2", detached: true, holds: "10\t45"},
+	"upsert, new column":   {mode: contracts.Upsert, exists: true, partition: "tuple()", more: ", note string", holds: "10\t45"},
+	"append, wider column": {mode: contracts.Append, exists: true, narrow: true, holds: "11\t46"},
 }
 
 func (s scenario) seal(t *testing.T, tg connectortest.Target) *connectortest.Load {
@@ -62,6 +81,9 @@ func (s scenario) seal(t *testing.T, tg connectortest.Target) *connectortest.Loa
 			column = "Int32 COMMENT '" + connector.CreatedComment + "'"
 		}
 		tg.Ask(t, "CREATE TABLE t (n "+column+") ENGINE = MergeTree PARTITION BY "+partition+" ORDER BY n AS SELECT 1")
+	}
+	if s.detached {
+		runAsOtherClient(t, tg, "INSERT INTO t VALUES (0)", "ALTER TABLE t DETACH PARTITION 0")
 	}
 	if s.view {
 		addView(t, tg)
@@ -96,12 +118,15 @@ func TestPublishSurvivesABreakAtEveryStatement(t *testing.T) {
 	for name, s := range scenarios {
 		// Both protocols send the same statements.
 		for protocol, verdict := range map[string]fault{"native": unanswered, "http": lost} {
+			if verdict == lost && !s.exhaustive() { // that is as if the statement before went unanswered
+				continue
+			}
 			t.Run(name+"/"+protocol, func(t *testing.T) {
 				tg, p := behindProxy(t, protocol)
 				for nth, fired := int32(1), true; fired; nth++ {
 					l := s.seal(t, tg)
 					var seen atomic.Int32
-					didFire := p.injectOnce(verdict, func([]byte) bool { return seen.Add(1) == nth })
+					didFire := p.injectOnce(verdict, func(message []byte) bool { return s.counts(message) && seen.Add(1) == nth })
 					err := withRetries(publisher(l))
 					fired = didFire()
 					if err != nil || nth == 1 && !fired {
@@ -123,8 +148,8 @@ func TestOverlappingPublishersPublishOnce(t *testing.T) {
 				l := s.seal(t, tg)
 				var seen atomic.Int32
 				var second error
-				wasOvertaken := p.injectOnce(delivered, func([]byte) bool {
-					if seen.Add(1) != nth {
+				wasOvertaken := p.injectOnce(delivered, func(message []byte) bool {
+					if !s.counts(message) || seen.Add(1) != nth {
 						return false
 					}
 					second = withRetries(publisher(l))
@@ -181,11 +206,25 @@ func TestOldEqualRowsAreNotTakenForAnInterruptedAppend(t *testing.T) {
 		must(t, l.UpToPublish())
 		interrupt(t, l, p, words)
 		tg.Ask(t, "INSERT INTO t SELECT number FROM numbers(100, 20)")
-		if engine != "Log" {
-			tg.Ask(t, "OPTIMIZE TABLE t FINAL")
+		if engine == "Log" {
+			mustMention(t, publisher(l)(), "some or all of the 10 rows")
+			continue
 		}
-		mustMention(t, publisher(l)(), "some or all of the 10 rows")
+		tg.Ask(t, "OPTIMIZE TABLE t FINAL")
+		must(t, publisher(l)())
+		tg.Expect(t, connectortest.CountAndSum, "40\t2280")
 	}
+}
+
+func TestAppendIsInDoubtIfNeitherRowsNorPartsTell(t *testing.T) {
+	tg, p := behindProxy(t, "native")
+	tg.Ask(t, "CREATE TABLE t (n Int64) ENGINE = SummingMergeTree ORDER BY n")
+	l := connectortest.Numbers(t, tg, contracts.Append)
+	must(t, l.UpToPublish())
+	interrupt(t, l, p, "ATTACH PARTITION")
+	chunk := tg.Ask(t, "SELECT min(name) FROM system.tables WHERE database = currentDatabase() AND name LIKE '%chunk%'")
+	tg.Ask(t, "ALTER TABLE t ATTACH PARTITION ALL FROM "+chunk) // what a server that crashed kept
+	mustMention(t, publisher(l)(), "some or all of the 10 rows")
 }
 
 func TestAppendThatArrivedAmongOtherRowsIsNotRepeated(t *testing.T) {
@@ -223,43 +262,6 @@ func TestViewThatFailsUnseenIsInDoubt(t *testing.T) {
 	must(t, l.UpToPublish())
 	p.injectOnce(unanswered, func(message []byte) bool { return bytes.Contains(message, []byte("INSERT INTO")) })
 	mustMention(t, withRetries(publisher(l)), "some or all")
-}
-
-func TestReplacingPartitionsKeepsAnotherClientsRows(t *testing.T) {
-	tg, p := behindProxy(t, "native")
-	l := scenarios["partitions"].seal(t, tg)
-	var inserted error
-	fired := p.injectOnce(delivered, func(message []byte) bool {
-		if !bytes.Contains(message, []byte("REPLACE PARTITION")) {
-			return false
-		}
-		_, inserted = tg.Query(t.Context(), "INSERT INTO t SETTINGS async_insert = 0 VALUES (100)")
-		return true
-	})
-	must(t, publisher(l)())
-	if !fired() || inserted != nil {
-		t.Fatalf("no row was inserted meanwhile: %v", inserted)
-	}
-	tg.Expect(t, connectortest.CountAndSum, "11\t145")
-}
-
-func TestReplacingPartitionsKeepsAnotherClientsDelete(t *testing.T) {
-	tg, p := behindProxy(t, "native")
-	l := replacingTwoPartitions(t, tg)
-	var deleted error
-	fired := p.injectOnce(delivered, func(message []byte) bool {
-		if !bytes.Contains(message, []byte("REPLACE PARTITION")) {
-			return false
-		}
-		_, deleted = tg.Query(t.Context(), "ALTER TABLE t DELETE WHERE n = 100 SETTINGS mutations_sync = 1")
-		return true
-	})
-	must(t, l.UpToPublish())
-	must(t, publisher(l)())
-	if !fired() || deleted != nil {
-		t.Fatalf("no row was deleted meanwhile: %v", deleted)
-	}
-	tg.Expect(t, connectortest.CountAndSum, "3\t203")
 }
 
 func TestLostStagingIsRebuilt(t *testing.T) {

@@ -78,7 +78,12 @@ func newTarget(t *testing.T, database *servers.ClickHouse, address *url.URL) con
 	}
 }
 
+// addressOf is for the user who has just the documented grants.
 func addressOf(database *servers.ClickHouse, protocol string) *url.URL {
+	return addressFor(database.As(servers.Loader), protocol)
+}
+
+func addressFor(database *servers.ClickHouse, protocol string) *url.URL {
 	if protocol == "http" {
 		return database.HTTP
 	}

@@ -13,7 +13,9 @@ func TestUpsertOutlastsAKillOfTheServer(t *testing.T) {
 	own, err := servers.StartClickHouse()
 	must(t, err)
 	defer own.Stop()
-	tg := newTarget(t, own, own.Native)
+	database, err := own.NewDatabase(t.Context())
+	must(t, err)
+	tg := newTarget(t, database, addressOf(database, "native"))
 	createOrders(t, tg, "MergeTree")
 	for _, night := range [][2]string{
 		{"VALUES (1, '2024-01-05', 10)", "1\t1\t10\n2\t1\t2\n3\t2\t3\n4\t3\t4"},

@@ -53,7 +53,7 @@ func TestDrift(t *testing.T) {
 
 func TestLaterValuesWidenTheirColumns(t *testing.T) {
 	database := newDatabase(t)
-	address := *database.Native
+	address := *addressOf(database, "native")
 	address.RawQuery = "session_timezone=Asia/Tokyo" // which must move no date
 	tg := newTarget(t, database, &address)
 	load := func(chunks ...string) contracts.WriteOutcome {

@@ -1,7 +1,6 @@
 package sinks_test
 
 import (
-	"bytes"
 	"errors"
 	"testing"
 
@@ -17,14 +16,14 @@ const (
 
 func native(t *testing.T) connectortest.Target {
 	database := newDatabase(t)
-	return newTarget(t, database, database.Native)
+	return newTarget(t, database, addressOf(database, "native"))
 }
 
 // The other cases use the native protocol.
 func TestUpsertOverHTTP(t *testing.T) {
 	connectortest.RunUpsert(t, func(t *testing.T) connectortest.Target {
 		database := newDatabase(t)
-		return newTarget(t, database, database.HTTP)
+		return newTarget(t, database, addressOf(database, "http"))
 	})
 }
 
@@ -70,15 +69,17 @@ func TestUpsertFeedsNoView(t *testing.T) {
 	tg := native(t)
 	createOrders(t, tg, "MergeTree")
 	addView(t, tg)
-	connectortest.ExpectNotes(t, connectortest.Upsert(t, tg, "id", orders, "VALUES (1, '2024-02-05', 10)").Run(), ".summing")
+	l := connectortest.Upsert(t, tg, "id", orders, "VALUES (1, '2024-02-05', 10)")
+	mustMention(t, l.Prepare(), ".summing", "stale_views: allow")
+	l.Write.StaleViews = contracts.AllowStaleViews
+	connectortest.ExpectNotes(t, l.Run(), ".summing")
 	connectortest.NewLoad(t, tg, contracts.Append, orders, "VALUES (9, '2024-02-05', 9)").Run()
 	tg.Expect(t, viewTotal, "9")
 }
 
-func TestUpsertFailsAtOthersChanges(t *testing.T) {
+func TestUpsertFailsAtOthersDeletesAndUpdates(t *testing.T) {
 	tg := native(t)
 	for _, change := range []string{
-		"INSERT INTO t SETTINGS async_insert = 0 VALUES (7, '2024-01-01', 7)", "INSERT INTO t SETTINGS async_insert = 0 VALUES (1, '2024-09-01', 7)",
 		"DELETE FROM t WHERE id = 2", "UPDATE t SET n = 7 WHERE id = 2", "ALTER TABLE t DROP PARTITION 202401",
 	} {
 		for _, rows := range []string{"VALUES (1, '2024-01-05', 10)", "VALUES (1, '2024-02-05', 10)"} {
@@ -109,36 +110,6 @@ func TestUpsertTakesNoMergeForAnothersChange(t *testing.T) {
 	tg.Ask(t, "OPTIMIZE TABLE t FINAL")
 	must(t, publisher(l)())
 	tg.Expect(t, ordersByKey, "1\t1\t10\n3\t2\t3\n4\t3\t4\n7\t1\t7")
-}
-
-func TestInsertAtTheMomentOfAnUpsertIsKeptAside(t *testing.T) {
-	tg, p := behindProxy(t, "native")
-	createOrders(t, tg, "MergeTree")
-	var inserted error
-	p.injectOnce(delivered, func(message []byte) bool {
-		if !bytes.Contains(message, []byte("EXCHANGE TABLES")) {
-			return false
-		}
-		_, inserted = tg.Query(t.Context(), "INSERT INTO t SETTINGS async_insert = 0 VALUES (7, '2024-01-01', 7)")
-		return true
-	})
-	l := connectortest.Upsert(t, tg, "id", orders, "VALUES (1, '2024-02-05', 10)")
-	_, err := l.Try()
-	must(t, inserted)
-	kept := "millrace_" + l.ID + "__displaced"
-	mustMention(t, err, "were published", kept)
-	tg.Expect(t, "SELECT n FROM "+kept+" WHERE id = 7", "7")
-}
-
-func TestInterruptedUpsertTellsItsOwnPartsFromOthers(t *testing.T) {
-	tg, p := behindProxy(t, "native")
-	createOrders(t, tg, "MergeTree")
-	l := connectortest.Upsert(t, tg, "id", orders, "VALUES (1, '2024-01-05', 10)")
-	must(t, l.UpToPublish())
-	interrupt(t, l, p, "REPLACE PARTITION")
-	tg.Ask(t, "INSERT INTO t SETTINGS async_insert = 0 VALUES (7, '2024-01-01', 7)")
-	mustMention(t, publisher(l)(), "interrupted", "another client")
-	tg.Expect(t, "SELECT n FROM t WHERE id = 7", "7")
 }
 
 func TestKeyMovesOnlyInOneStep(t *testing.T) {

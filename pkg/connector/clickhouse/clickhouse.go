@@ -12,16 +12,13 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
-	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/millrace-etl/millrace/pkg/connector"
-	"github.com/millrace-etl/millrace/pkg/platform/netguard"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
@@ -32,8 +29,7 @@ const (
 
 var (
 	_ connector.Database = (*Server)(nil)
-	_ connector.Source   = (*Server)(nil)
-	_ connector.Executor = (*Server)(nil)
+	_ connector.Warner   = (*Server)(nil)
 )
 
 // Server is a pool of connections to one ClickHouse server.
@@ -47,6 +43,8 @@ type Server struct {
 	user           string
 	protocol       protocol
 	connectTimeout time.Duration
+	// profile is empty in the Server that Open returns, and filled in those that withProfile makes of it.
+	profile
 }
 
 type protocol struct{ http, tls bool }
@@ -90,37 +88,32 @@ func Open(address *url.URL) (connector.Database, error) {
 	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, maxConnections)
 	// With TLS and no password, the driver would ask to log in by a certificate.
 	options.HttpHeaders = map[string]string{"X-ClickHouse-SSL-Certificate-Auth": "off"}
-	options.TransportFunc = func(base *http.Transport) (http.RoundTripper, error) {
-		base.DialContext = (&net.Dialer{Timeout: s.connectTimeout, Control: netguard.Control}).DialContext
-		return tracedTransport{base}, nil
-	}
+	options.ReadTimeout = cmp.Or(options.ReadTimeout, defaultSilence)
 	s.options = *options
-	s.conn, err = ch.Open(options)
+	s.conn, err = openPool(s.options)
 	s.killConn = s.conn
 	return s, err
-}
-
-// tracedTransport passes the trace on to the server, which the driver does only on the native protocol.
-type tracedTransport struct{ *http.Transport }
-
-func (t tracedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	propagation.TraceContext{}.Inject(request.Context(), propagation.HeaderCarrier(request.Header))
-	return t.Transport.RoundTrip(request)
 }
 
 // Close ends the connections.
 func (s *Server) Close() error { return s.conn.Close() }
 
-// Ping connects and returns the server's version.
-func (s *Server) Ping(ctx context.Context) (version string, err error) {
-	// The driver would send a deadline as a setting, which a read-only user may not change.
+// Ping connects and returns the server's version. It fails if Millrace cannot work with that version or that user.
+func (s *Server) Ping(ctx context.Context) (string, error) {
+	known, err := s.connectPromptly(ctx)
+	if err != nil {
+		return "", err
+	}
+	return "ClickHouse " + known.fullVersion, nil
+}
+
+// connectPromptly is connect with a time limit, for the first call of a step, which may go to a wrong address.
+func (s *Server) connectPromptly(ctx context.Context) (*Server, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	timedOut := retryable.Mark(fmt.Errorf("%s gave no answer in %s; check the host and any firewall, and %s",
 		s.address, s.connectTimeout, portAdvice))
 	timer := time.AfterFunc(s.connectTimeout, func() { cancel(timedOut) })
 	defer timer.Stop()
-	err = s.queryRow(ctx, "SELECT 'ClickHouse ' || version()", &version)
-	return version, err
+	return s.connect(ctx)
 }

@@ -23,6 +23,12 @@ const portAdvice = "match the URL to the port's protocol: " +
 	"usually 9000 for clickhouse://, 8123 for clickhouse+http://, " +
 	"and with TLS 9440 for clickhouse://…?secure=true, 8443 for clickhouse+https://"
 
+// Error codes for which the driver has no names.
+const (
+	constraintViolation proto.Error = 452
+	accessDenied        proto.Error = 497
+)
+
 var (
 	retryableCodes = []proto.Error{
 		proto.ErrTooManySimultaneousQueries, proto.ErrSocketTimeout, proto.ErrNetworkError, proto.ErrAborted,
@@ -66,6 +72,8 @@ func (s *Server) explain(ctx context.Context, err error) error {
 			"the password is wrong or missing, or there is no such user", s.address, s.user)
 	case refused.code == proto.ErrUnknownDatabase:
 		return fmt.Errorf("%w; correct the name, or make it with CREATE DATABASE", refused)
+	case refused.code == accessDenied:
+		return fmt.Errorf("%w; `millrace connection test` lists the grants that writes need", refused)
 	case slices.Contains(retryableCodes, refused.code):
 		return retryable.Mark(refused)
 	default:

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
+	"strings"
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
@@ -23,7 +25,7 @@ func (s *Server) Exec(ctx context.Context, text string, values map[string]contra
 	if err != nil {
 		return err
 	}
-	if _, err := s.Ping(ctx); err != nil {
+	if s, err = s.connectPromptly(ctx); err != nil {
 		return err
 	}
 	session, err := s.session()
@@ -31,17 +33,31 @@ func (s *Server) Exec(ctx context.Context, text string, values map[string]contra
 		return err
 	}
 	defer session.Close()
-	// Later steps are to see what a mutation did.
-	setup := "SET mutations_sync = 2, create_table_empty_primary_key_by_default = 1"
-	if isNonUTC(timezone) {
-		setup += ", session_timezone = " + literal(timezone)
-	}
-	if err := session.exec(ctx, setup); err != nil {
+	if err := session.exec(ctx, s.sessionSetup(text, timezone)); err != nil {
 		return err
 	}
+	session.baseline = nil // it is in the session, where the user's own SET can change it
 	return script.Run(statements, func(st script.Statement) error {
 		return session.run(ctx, statement{sql: st.SQL, arguments: arguments(st.Values)})
 	})
+}
+
+var mayMutate = regexp.MustCompile(`(?i)\b(ALTER|UPDATE|DELETE|MATERIALIZE)\b`)
+
+// sessionSetup is the SET statement that comes before a user's statements.
+func (s *Server) sessionSetup(statements, timezone string) string {
+	wanted := ch.Settings{"create_table_empty_primary_key_by_default": 1}
+	if mayMutate.MatchString(statements) {
+		wanted["mutations_sync"] = 2 // later steps are to see what a mutation did
+	}
+	if isNonUTC(timezone) {
+		wanted["session_timezone"] = timezone
+	}
+	assignments := []string{"limit = 0"}
+	for name, value := range s.permitted(wanted) {
+		assignments = append(assignments, name+" = "+literal(fmt.Sprint(value)))
+	}
+	return "SET " + strings.Join(assignments, ", ")
 }
 
 // isNonUTC reports whether a job has a time zone other than the default, which leaves the server its own.
@@ -59,7 +75,7 @@ func (s *Server) session() (_ *Server, err error) {
 		options.Settings = ch.Settings{"session_id": uuid.NewString()}
 		maps.Copy(options.Settings, s.options.Settings)
 	}
-	session.conn, err = ch.Open(&options)
+	session.conn, err = openPool(options)
 	return &session, err
 }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -104,14 +103,8 @@ func (s *destination) createGathering(ctx context.Context, name string, n stagin
 	if err := s.createStaging(ctx, name, n); err != nil {
 		return "", err
 	}
-	created, err := s.tables(ctx, "name = "+literal(name))
-	if err == nil && len(created) == 0 {
-		err = errTableGone(name)
-	}
-	if err != nil {
-		return "", err
-	}
-	return created[0].definition(), nil
+	created, err := s.table(ctx, name)
+	return created.definition(), err
 }
 
 // batches pairs the parts with the tables that hold them, also the bundles of an earlier attempt.
@@ -172,7 +165,7 @@ func (s *destination) stageBatch(ctx context.Context, p *batch, n typeNeeds) (er
 	if p.found, err = private.stage(ctx, joined, unchecked, n); err != nil {
 		return err
 	}
-	return s.exec(ctx, "RENAME TABLE "+s.qualified(unchecked)+" TO "+s.qualified(p.name))
+	return s.rename(ctx, unchecked, p.name)
 }
 
 // join saves the parts as one file, and frees the scratch space of those that had to be downloaded.
@@ -203,7 +196,7 @@ func (s *destination) attach(ctx context.Context, name string, batches []batch, 
 	var commands []string
 	var rows int64
 	for _, p := range batches {
-		commands = append(commands, "ATTACH PARTITION ALL FROM "+s.qualified(p.name))
+		commands = append(commands, s.attachAll(p.name))
 		rows += connector.Rows(p.parts)
 		total.Emptied += p.found.Emptied
 	}
@@ -213,12 +206,10 @@ func (s *destination) attach(ctx context.Context, name string, batches []batch, 
 	return s.expectRows(ctx, name, rows)
 }
 
-var partsLimitSetting = regexp.MustCompile(`\bmax_parts_in_total = (\d+)`)
-
 // partsLimit is how many parts the table may have before it refuses inserts.
 func (t table) partsLimit() int64 {
-	if found := partsLimitSetting.FindStringSubmatch(t.clauses); found != nil {
-		limit, _ := strconv.ParseInt(found[1], 10, 64)
+	if value, isSet := t.setting("max_parts_in_total"); isSet {
+		limit, _ := strconv.ParseInt(value, 10, 64)
 		return limit
 	}
 	return 100_000
@@ -242,7 +233,7 @@ func (d *sealer) compact(ctx context.Context, chunks int) error {
 	scattered := d.qualified(d.table())
 	order := ""
 	if !d.target.missing() && !d.target.plain() {
-		order = " ORDER BY toUInt64(splitByChar('_', _part)[2]), _part_offset"
+		order = " ORDER BY " + insertOrder
 	}
 	err = d.next(ctx)
 	for _, id := range partitions {

@@ -3,6 +3,7 @@ package clickhouse
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -122,24 +123,44 @@ func (s *destination) breakLock(ctx context.Context, load string) error {
 	if err != nil {
 		return err
 	}
-	for _, t := range gathered {
-		seal, phase, _ := strings.Cut(strings.TrimPrefix(t.name, other.stagingName("all")), "_")
-		if !strings.HasPrefix(phase, begun) {
+	if err := other.finishAbandoned(ctx, gathered); err != nil {
+		return err
+	}
+	return s.drop(ctx, s.lockTable(load))
+}
+
+// isBeingPublished reports whether a staging table is a gathered table whose publishing has begun and not ended.
+func (s *destination) isBeingPublished(t table) bool {
+	rest, isGathered := strings.CutPrefix(t.name, s.stagingName("all"))
+	_, phase, _ := strings.Cut(rest, "_")
+	return isGathered && strings.HasPrefix(phase, begun)
+}
+
+// finishAbandoned takes over the load's publishing, as a later attempt would. It publishes nothing itself, but if the
+// rows show, it finishes what follows from that and records it.
+func (s *destination) finishAbandoned(ctx context.Context, staging []table) error {
+	for _, t := range staging {
+		if !s.isBeingPublished(t) {
 			continue
 		}
-		p := publisher{destination: &other, sealed: sealed{Attempt: seal}, source: t.name}
-		if err := p.recordOutcome(ctx); err != nil {
+		seal, _, _ := strings.Cut(strings.TrimPrefix(t.name, s.stagingName("all")), "_")
+		p := publisher{destination: s, sealed: sealed{Attempt: seal}, source: t.name}
+		// The load's own next attempt reports rows that were kept aside.
+		if err := p.recordOutcome(ctx); err != nil && !errors.Is(err, errRowsKeptAside) {
 			return retryIfTakenOver(err)
 		}
 	}
-	return s.drop(ctx, s.lockTable(load))
+	return nil
 }
 
 func (p *publisher) recordOutcome(ctx context.Context) error {
 	if err := p.enterPhase(ctx, begun+p.load.Attempt); err != nil {
 		return err
 	}
-	if err := p.waitForEarlierAttempts(ctx); err != nil || !p.marked() {
+	if err := p.waitForEarlierAttempts(ctx); err != nil || !p.published() {
+		return err
+	}
+	if err := p.carryOver(ctx, true); err != nil {
 		return err
 	}
 	if err := p.enterPhase(ctx, done); err != nil {

@@ -2,14 +2,12 @@ package clickhouse
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connector"
 )
 
 const partitionsPerAlter = 500
@@ -33,39 +31,47 @@ func keyTerms(key string) []string {
 
 // countReplaced counts the base's rows in the partitions that the source has.
 func (s *destination) countReplaced(ctx context.Context, base, source string) (rows int64, err error) {
-	query := fmt.Sprintf(
-		"SELECT toInt64(count()) FROM %s WHERE _partition_id IN (SELECT DISTINCT _partition_id FROM %s)",
-		s.qualified(base), s.qualified(source))
-	err = s.queryRow(ctx, query, &rows)
+	err = s.queryRow(ctx, "SELECT toInt64(count()) FROM "+s.qualified(base)+" WHERE "+s.inPartitionsOf(source), &rows)
 	return rows, err
 }
 
-// replacements are the commands that give the base the source's partitions. They drop all others for an overwrite,
-// and those left empty for an upsert.
-func (s *destination) replacements(ctx context.Context, base, source string, k *loadKeys) ([]string, error) {
-	var commands, fresh, stale []string
-	query := fmt.Sprintf("SELECT groupUniqArrayIf(partition_id, table = %[1]s), "+
-		"groupUniqArrayIf(partition_id, table = %[2]s) "+
-		"FROM system.parts WHERE active AND rows > 0 AND database = %[3]s AND table IN (%[1]s, %[2]s)",
-		literal(source), literal(base), literal(s.database))
-	err := s.queryRow(ctx, query, &fresh, &stale)
-	if s.load.Write.Mode != contracts.Overwrite {
-		stale = nil
+// inPartitionsOf is the condition that a row lies in a partition which the table has.
+func (s *destination) inPartitionsOf(table string) string {
+	return "_partition_id IN (SELECT DISTINCT _partition_id FROM " + s.qualified(table) + ")"
+}
+
+// partitionsExcept lists the ids of a table's partitions in order, without the excepted ones.
+func (s *destination) partitionsExcept(ctx context.Context, table string, excepted []string) ([]string, error) {
+	var ids []string
+	query := "SELECT arraySort(groupUniqArray(partition_id)) FROM " + s.activeParts(table) + " AND rows > 0"
+	err := s.queryRow(ctx, query, &ids)
+	return slices.DeleteFunc(ids, func(id string) bool { return slices.Contains(excepted, id) }), err
+}
+
+func (s *destination) attachPartitions(from string, ids []string) (commands []string) {
+	for _, id := range ids {
+		commands = append(commands, "ATTACH PARTITION ID "+literal(id)+" FROM "+s.qualified(from))
 	}
-	if err == nil && k != nil && k.Moves {
-		vacated := "SELECT groupArray(_millrace_id) FROM (" + k.vacatedQuery(s, base, source) + ")"
-		err = s.queryRow(k.context(ctx), vacated, &stale)
+	return commands
+}
+
+// replacedPartitions lists the source's partitions, and those of the base that the load leaves empty: all others for
+// an overwrite, and for an upsert those whose keys all move away.
+func (s *destination) replacedPartitions(
+	ctx context.Context, base, source string, k *loadKeys,
+) (fresh, emptied []string, err error) {
+	if fresh, err = s.partitionsExcept(ctx, source, nil); err != nil {
+		return nil, nil, err
 	}
-	slices.Sort(fresh)
-	for _, id := range fresh {
-		commands = append(commands, "REPLACE PARTITION ID "+literal(id)+" FROM "+s.qualified(source))
+	if s.load.Write.Mode == contracts.Overwrite {
+		emptied, err = s.partitionsExcept(ctx, base, fresh)
 	}
-	for _, id := range stale {
-		if _, kept := slices.BinarySearch(fresh, id); !kept {
-			commands = append(commands, "DROP PARTITION ID "+literal(id))
-		}
+	if k != nil && k.Moves {
+		query := "SELECT groupUniqArray(toString(_partition_id)) FROM " + s.storedRows(base, k.has(s)) +
+			" WHERE NOT " + s.inPartitionsOf(source)
+		err = s.queryRow(k.context(ctx), query, &emptied)
 	}
-	return commands, err
+	return fresh, emptied, err
 }
 
 // inAlters keeps each statement well under the server's limit on its length.
@@ -80,93 +86,56 @@ func inAlters(table string, commands []string, run func(sql string, settings ch.
 }
 
 func (p *publisher) alter(ctx context.Context, table string, commands []string) error {
-	return inAlters(table, commands, func(sql string, settings ch.Settings) error {
+	return inAlters(p.qualified(table), commands, func(sql string, settings ch.Settings) error {
 		return p.runExclusive(ctx, sql, settings)
 	})
 }
 
-// replacePartitions gives the target the gathered table's partitions. Readers would see several replacements one by
-// one, so they are made in a clone, unless swapping that in would lose another client's work. Replacing in place
-// needs no marker, because a repeat gives the same table.
+// replacePartitions gives the target the gathered table's partitions, by an exchange of tables or in place.
 func (p *publisher) replacePartitions(ctx context.Context) error {
-	commands, err := p.replacements(ctx, p.target.name, p.source, p.Keyed)
+	base := p.target.name
+	if p.Snapshot != nil {
+		base = p.Snapshot.Table
+	}
+	fresh, emptied, err := p.replacedPartitions(ctx, base, p.source, p.Keyed)
 	if err != nil {
 		return err
 	}
-	// Had another attempt just taken the table, every partition would seem stale.
+	// Had another attempt just taken the table, every partition would seem emptied.
 	if err := p.expectRows(ctx, p.source, p.rows()); err != nil {
 		return err
 	}
-	if len(commands) > 1 && p.canExchange() && !p.partlyReplaced {
-		clone, whole, err := p.replaceInClone(ctx, commands)
-		if err != nil {
-			return err
-		}
-		if whole {
-			return p.exchange(ctx, clone)
-		}
+	replaced := slices.Concat(fresh, emptied)
+	if len(replaced) == 0 {
+		return nil
 	}
-	if p.Fingerprint != nil {
-		if err := p.beginInPlace(ctx); err != nil {
-			return err
-		}
-	}
-	return p.alter(ctx, p.qualified(p.target.name), commands)
-}
-
-// replacing is the comment of a gathered table whose partitions may have begun to replace the target's.
-const replacing = "replacing"
-
-// beginInPlace tells later attempts that new parts in the target may be this load's own.
-func (p *publisher) beginInPlace(ctx context.Context) error {
-	if err := p.checkNoOtherWriter(ctx); err != nil {
-		return err
-	}
-	if err := p.checkMoves(p.Keyed, false); err != nil {
-		return fmt.Errorf("%w: %w", connector.ErrUnchanged, err)
-	}
-	if err := p.exec(ctx, "ALTER TABLE "+p.qualified(p.source)+" MODIFY COMMENT "+literal(replacing)); err != nil {
-		return err
-	}
-	return p.checkNoOtherWriter(ctx) // as late as can be
-}
-
-// replaceInClone also reports whether the clone has all else that the target has.
-func (p *publisher) replaceInClone(ctx context.Context, commands []string) (clone string, whole bool, err error) {
-	before, err := p.unclonable(ctx)
-	if err != nil || before.held > 0 {
-		return "", false, err
-	}
-	target := p.qualified(p.target.name)
-	if clone, err = p.createNext(ctx, "AS "+target); err != nil {
-		return "", false, err
-	}
-	if err := p.exec(ctx, "ALTER TABLE "+clone+" ATTACH PARTITION ALL FROM "+target+", "+p.mark()); err != nil {
-		return "", false, err
-	}
-	if err := p.alter(ctx, clone, commands); err != nil {
-		return "", false, err
-	}
-	after, err := p.unclonable(ctx)
+	exchanging, err := p.shouldExchange(ctx, len(replaced))
 	if err != nil {
-		return "", false, err
+		return err
 	}
+	if exchanging {
+		return p.exchangePartitions(ctx, replaced)
+	}
+	return p.replaceInPlace(ctx, fresh, emptied)
+}
+
+// shouldExchange chooses an exchange where it is possible and has a use: readers see several partitions change at
+// once, an upsert loses no row that is inserted meanwhile, and old servers keep the result over a restart.
+func (p *publisher) shouldExchange(ctx context.Context, partitions int) (bool, error) {
+	if p.Snapshot != nil {
+		return true, nil
+	}
+	if p.Fingerprint != nil || !p.clonable() || p.progress.Replacing || partitions == 1 && p.replaceLasts() {
+		return false, nil
+	}
+	found, err := p.unclonable(ctx, p.target.name)
+	if err != nil || found.any() {
+		return false, err
+	}
+	if p.target.comparable() || !p.replaceLasts() {
+		return true, nil
+	}
+	// This engine's merges would keep other clients' rows from being carried over, so there should be none.
 	now, err := p.counters(ctx, p.Method)
-	return clone, after == before && now.Blocks == p.Before.Blocks, err
-}
-
-// unclonable tells of what a table has beside its attached parts, which are all that a clone takes.
-type unclonable struct {
-	held int64 // unfinished mutations, the patches of lightweight updates, and detached parts
-	// lastMutation changes when one is started.
-	lastMutation int64
-}
-
-func (s *destination) unclonable(ctx context.Context) (found unclonable, err error) {
-	query := fmt.Sprintf(`SELECT
-		toInt64(ifNull(countIf(NOT is_done) + (SELECT count() FROM system.detached_parts WHERE %[1]s) +
-			(SELECT count() FROM system.parts WHERE active AND startsWith(partition_id, 'patch-') AND %[1]s), 0)),
-		toInt64(max(arrayMax(block_numbers.number))) FROM system.mutations WHERE %[1]s`, s.isTable(s.target.name))
-	err = s.queryRow(ctx, query, &found.held, &found.lastMutation)
-	return found, err
+	return now.Blocks == p.Before.Blocks, err
 }

@@ -2,18 +2,22 @@ package clickhouse
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
 )
 
 // Prepare matches the load's columns with the target's. Later calls look at the target again, so it needs no state.
 func (s *Server) Prepare(ctx context.Context, load connector.Load) (connector.State, error) {
-	if _, err := s.Ping(ctx); err != nil {
+	known, err := s.connectPromptly(ctx)
+	if err != nil {
 		return nil, err
 	}
-	at, err := s.inspect(ctx, load)
+	at, err := known.inspect(ctx, load)
 	if err != nil {
 		return nil, err
 	}
@@ -21,21 +25,26 @@ func (s *Server) Prepare(ctx context.Context, load connector.Load) (connector.St
 }
 
 func (s *destination) prepare(ctx context.Context) error {
-	if err := s.checkEngine(); err != nil {
+	if err := s.checkTarget(ctx); err != nil {
 		return err
 	}
 	if err := s.load.CheckTarget(s.target.missing()); err != nil {
 		return err
 	}
 	if s.target.missing() {
-		_, err := s.newTable(nil)
-		return err
+		if _, err := s.newTable(nil); err != nil {
+			return err
+		}
+		return s.checkNames(nil)
 	}
 	if err := s.inspectColumns(ctx); err != nil {
 		return err
 	}
 	changes, err := s.changes(typeNeeds{})
 	if err != nil {
+		return err
+	}
+	if err := s.checkNames(changes); err != nil {
 		return err
 	}
 	columns := slices.Clone(s.existing)
@@ -48,6 +57,43 @@ func (s *destination) prepare(ctx context.Context) error {
 	}
 	_, err = s.match(s.target.name, columns)
 	return err
+}
+
+// checkTarget refuses a target that cannot take the load.
+func (s *destination) checkTarget(ctx context.Context) error {
+	if err := s.checkEngine(); err != nil || s.target.missing() || s.load.Write.Mode == contracts.Append {
+		return err
+	}
+	write := s.load.Write
+	if len(s.target.views) > 0 && write.StaleViews != contracts.AllowStaleViews {
+		return fmt.Errorf("%s feeds the materialized views %s, which only an append keeps right: after this %s they "+
+			"would have the old rows and not the new; make them refreshable views, or add `stale_views: allow`",
+			write.Table, strings.Join(s.target.views, ", "), write.Mode)
+	}
+	if s.target.replicated() && s.target.hidesSecrets() {
+		return fmt.Errorf("%s has replicas and a disk = disk(…) that the server hides, so no staging table can share "+
+			"its disk; name a storage_policy instead", write.Table)
+	}
+	if !s.exchanges {
+		return s.checkReplaceLasts()
+	}
+	return s.checkOneShard(ctx)
+}
+
+// checkOneShard refuses to replace partitions in a Replicated database with shards. It would send that statement to
+// each shard, where the staging table is empty.
+func (s *destination) checkOneShard(ctx context.Context) error {
+	if !s.clustered {
+		return nil
+	}
+	var shards int64
+	query := "SELECT toInt64(uniqExact(shard_num)) FROM system.clusters WHERE cluster = " + literal(s.database)
+	if err := s.queryRow(ctx, query, &shards); err != nil || shards <= 1 {
+		return err
+	}
+	return fmt.Errorf("the database %q is Replicated with %d shards, so replacing a partition of %s on one would "+
+		"empty it on the others; append to it, or keep the table in an Atomic database",
+		s.database, shards, s.load.Write.Table)
 }
 
 func (s *destination) plan(ctx context.Context, table string) (*fit.Plan, error) {

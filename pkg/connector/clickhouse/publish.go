@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -34,8 +35,45 @@ const statementPoll = 100 * time.Millisecond
 type publisher struct {
 	*destination
 	sealed
-	source         string // the gathered table
-	partlyReplaced bool   // an earlier attempt may have replaced partitions in place
+	source   string // the gathered table
+	progress progress
+	round    int // of the carrying over that this publisher is for; 0 for the load's own rows
+}
+
+// progress is what an attempt tells later ones, in the comment of the gathered table.
+type progress struct {
+	// Replacing says that partitions may have been replaced in place, and Newest is their highest block number before.
+	Replacing bool  `json:"replacing,omitempty"`
+	Newest    int64 `json:"newest,omitempty"`
+
+	// Old is the name that the target gets if it is exchanged. Base has its rows that need no carrying over.
+	Old  string    `json:"old,omitempty"`
+	Base *snapshot `json:"base,omitempty"`
+	// Exchanged is set before carrying over changes the gathered table or the marker.
+	Exchanged bool      `json:"exchanged,omitempty"`
+	Rounds    int       `json:"rounds,omitempty"`
+	Late      *lateRows `json:"late,omitempty"`
+	Failure   string    `json:"failure,omitempty"` // why the rows could not be carried over
+}
+
+func (p *publisher) saveProgress(ctx context.Context) error {
+	text, err := json.Marshal(p.progress)
+	if err != nil {
+		return err
+	}
+	return p.exec(ctx, "ALTER TABLE "+p.qualified(p.source)+" MODIFY COMMENT "+literal(string(text)))
+}
+
+func (p *publisher) loadProgress(ctx context.Context) error {
+	gathered, err := p.table(ctx, p.source)
+	if err != nil {
+		return err
+	}
+	if gathered.comment == "replacing" { // as runs of format version 1 may have it
+		p.progress = progress{Replacing: true}
+		return nil
+	}
+	return json.Unmarshal([]byte(gathered.comment), &p.progress)
 }
 
 // gathered names the gathered table of one attempt to seal, in one phase.
@@ -45,8 +83,25 @@ func (s *destination) gathered(seal, phase string) string {
 
 var anyMarker = regexp.MustCompile(` ?\[millrace is publishing \w+\]$`)
 
-func (p *publisher) marker() string { return " [millrace is publishing " + p.load.ID + "]" }
-func (p *publisher) marked() bool   { return strings.HasSuffix(p.target.comment, p.marker()) }
+func (p *publisher) marker() string {
+	if p.round > 0 {
+		return fmt.Sprintf(" [millrace is publishing %s__%d]", p.load.ID, p.round)
+	}
+	return " [millrace is publishing " + p.load.ID + "]"
+}
+
+func (p *publisher) marked() bool { return strings.HasSuffix(p.target.comment, p.marker()) }
+
+// published reports whether an earlier attempt made the load's rows show.
+func (p *publisher) published() bool { return p.marked() || p.progress.Exchanged }
+
+// unchanged says of an error that will not be retried that the target is as it was.
+func unchanged(err error) error {
+	if err == nil || retryable.Is(retryIfTakenOver(err)) || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", connector.ErrUnchanged, err)
+}
 
 func (p *publisher) mark() string {
 	comment := anyMarker.ReplaceAllString(p.target.comment, "")
@@ -71,9 +126,10 @@ func (s *Server) Publish(
 	return p.Outcome, retryIfTakenOver(err)
 }
 
-// retryIfTakenOver asks for another attempt if some other has taken the gathered table.
+// retryIfTakenOver asks for another attempt if some other has renamed or dropped a table of the load.
 func retryIfTakenOver(err error) error {
-	if hasCode(err, proto.ErrUnknownTable) {
+	if hasCode(err, proto.ErrUnknownTable) || hasCode(err, proto.ErrCannotGetCreateTableQuery) ||
+		hasCode(err, proto.ErrTableAlreadyExists) {
 		return retryable.Mark(err)
 	}
 	return err
@@ -96,12 +152,6 @@ func (p *publisher) publish(ctx context.Context) error {
 		if err := p.withLock(ctx, func() error { return retryIfTakenOver(p.moveRows(ctx, first)) }); err != nil {
 			return err
 		}
-		if err := p.checkDisplaced(ctx); err != nil {
-			if !retryable.Is(err) && ctx.Err() == nil {
-				err = errors.Join(err, p.unmark(ctx))
-			}
-			return err
-		}
 		if err := p.enterPhase(ctx, done); err != nil {
 			return err
 		}
@@ -116,38 +166,43 @@ func (p *publisher) publish(ctx context.Context) error {
 }
 
 func (p *publisher) unmark(ctx context.Context) error {
-	if err := p.refreshTarget(ctx); err != nil || !p.marked() {
+	ownMarker := regexp.MustCompile(` \[millrace is publishing ` + regexp.QuoteMeta(p.load.ID) + `(__\d+)?\]$`)
+	if err := p.refreshTarget(ctx); err != nil || !ownMarker.MatchString(p.target.comment) {
 		return err
 	}
-	comment := strings.TrimSuffix(p.target.comment, p.marker())
+	comment := ownMarker.ReplaceAllString(p.target.comment, "")
 	return p.exec(ctx, "ALTER TABLE "+p.qualified(p.target.name)+" MODIFY COMMENT "+literal(comment))
 }
 
 func (p *publisher) enterPhase(ctx context.Context, phase string) error {
 	from := p.source
 	p.source = p.gathered(p.Attempt, phase)
-	return p.exec(ctx, "RENAME TABLE "+p.qualified(from)+" TO "+p.qualified(p.source))
+	return p.rename(ctx, from, p.source)
 }
 
 func (p *publisher) moveRows(ctx context.Context, first bool) error {
 	if !first {
-		if err := p.waitForEarlierAttempts(ctx); err != nil || p.marked() {
+		if err := p.waitForEarlierAttempts(ctx); err != nil {
 			return err
 		}
-		// Only now, as an earlier attempt could change the comment until the table was taken from it.
-		taken, err := p.tables(ctx, "name = "+literal(p.source))
-		if err != nil {
-			return err
+		if p.published() && p.progress.Replacing {
+			return p.checkNoRowWasReplaced(ctx)
 		}
-		p.partlyReplaced = len(taken) > 0 && taken[0].comment == replacing
+		if p.published() {
+			return p.carryOver(ctx, true)
+		}
 	}
-	if err := p.checkSealed(ctx, first); err != nil && first && !retryable.Is(retryIfTakenOver(err)) {
-		return fmt.Errorf("%w: %w", connector.ErrUnchanged, err)
-	} else if err != nil {
+	if err := p.checkSealed(ctx, first); err != nil {
+		if first {
+			return unchanged(err)
+		}
 		return err
 	}
-	if p.Method == byRename || p.Method == byExchange {
-		return p.swapIn(ctx)
+	if p.Method == byRename {
+		return p.createTarget(ctx)
+	}
+	if p.Method == byExchange {
+		return p.exchangeTable(ctx)
 	}
 	if len(p.Changes) > 0 {
 		if err := p.addColumns(ctx); err != nil {
@@ -180,19 +235,31 @@ func (p *publisher) checkSealed(ctx context.Context, first bool) (err error) {
 	return p.expectRows(ctx, p.source, p.rows())
 }
 
+// waitForEarlierAttempts returns once none of them can change anything, and learns what they did.
 func (p *publisher) waitForEarlierAttempts(ctx context.Context) error {
-	var displaced string
-	if p.Fingerprint != nil && p.exchanges {
-		displaced = p.Fingerprint.UUID
-	}
-	if err := p.dropAll(ctx, "next", displaced); err != nil {
+	nextTables, err := p.stagingTables(ctx, "next_")
+	if err != nil {
 		return err
 	}
-	for {
-		err := p.runExclusive(ctx, "SELECT 1 FORMAT Null", nil)
-		if err == nil {
-			return p.refreshTarget(ctx)
+	for _, next := range nextTables {
+		if err := p.retire(ctx, next.name); err != nil {
+			return err
 		}
+	}
+	if err := p.runExclusive(ctx, "SELECT 1 FORMAT Null", nil); err != nil {
+		return err
+	}
+	if err := p.loadProgress(ctx); err != nil {
+		return err
+	}
+	return p.refreshTarget(ctx)
+}
+
+// runExclusive runs a statement under the publication's id, once no other has that id. The server may hold the id for
+// a moment after it has answered.
+func (p *publisher) runExclusive(ctx context.Context, sql string, settings ch.Settings) error {
+	for {
+		err := p.run(ctx, statement{sql: sql, settings: settings, id: p.stagingName("publish")})
 		if !hasCode(err, proto.ErrQueryWithSameIDIsAlreadyRunning) {
 			return err
 		}
@@ -200,66 +267,17 @@ func (p *publisher) waitForEarlierAttempts(ctx context.Context) error {
 	}
 }
 
-// runExclusive runs a statement under the publication's id.
-func (p *publisher) runExclusive(ctx context.Context, sql string, settings ch.Settings) error {
-	return p.run(ctx, statement{sql: sql, settings: settings, id: p.stagingName("publish")})
-}
-
-// createNext makes the table that is to take the target's name, and returns its own as SQL.
-func (p *publisher) createNext(ctx context.Context, definition string) (string, error) {
-	next := p.qualified(p.stagingName("next_%s", p.load.Attempt))
-	return next, p.run(ctx, statement{sql: "CREATE TABLE " + next + " " + definition, settings: p.typeSettings(nil)})
-}
-
-// swapIn builds the table as it is to be, and gives it the target's name.
-func (p *publisher) swapIn(ctx context.Context) (err error) {
-	var definition string
-	if p.Method == byRename {
-		definition, err = p.newTable(p.Wide)
-	} else {
-		definition, err = p.columnsLikeTarget(p.Changes)
-		if len(p.Changes) > 0 {
-			definition += " ENGINE = " + p.target.clauses
-		}
-	}
-	if err != nil {
-		return err
-	}
-	next, err := p.createNext(ctx, definition)
-	if err != nil {
-		return err
-	}
-	fill := "ALTER TABLE " + next + " "
-	if p.Method == byRename || p.target.mergeTree() {
-		fill += "ATTACH PARTITION ALL FROM " + p.qualified(p.source) + ", "
-	} else if err := p.copyRows(ctx, next, p.qualified(p.source)); err != nil {
-		return err
-	}
-	if err := p.exec(ctx, fill+strings.Join(append([]string{p.mark()}, p.Labels...), ", ")); err != nil {
-		return err
-	}
-	if p.Method == byRename {
-		return p.runExclusive(ctx, "RENAME TABLE "+next+" TO "+p.qualified(p.target.name), nil)
-	}
-	return p.exchange(ctx, next)
-}
-
-func (p *publisher) exchange(ctx context.Context, next string) error {
-	if err := p.checkNoOtherWriter(ctx); err != nil {
-		return err
-	}
-	return p.runExclusive(ctx, "EXCHANGE TABLES "+next+" AND "+p.qualified(p.target.name), nil)
-}
-
 // add appends all gathered rows.
 func (p *publisher) add(ctx context.Context) error {
 	if p.Method == byAttach {
-		attach := "ATTACH PARTITION ALL FROM " + p.qualified(p.source)
-		return p.alter(ctx, p.qualified(p.target.name), []string{attach, p.mark()})
+		commands := []string{p.attachAll(p.source)}
+		if p.version.atLeast(orderedAlters) { // before, a marker would not prove that the rows were attached
+			commands = append(commands, p.mark())
+		}
+		return p.alter(ctx, p.target.name, commands)
 	}
-	err := p.copyRows(ctx, p.qualified(p.target.name), p.qualified(p.source))
-	if refused, found := errors.AsType[serverError](err); found &&
-		refused.code != proto.ErrQueryWithSameIDIsAlreadyRunning && refused.code != proto.ErrUnknownTable {
+	err := p.copyRows(ctx, p.target.name, p.qualified(p.source))
+	if refused, found := errors.AsType[serverError](err); found && refused.code != proto.ErrUnknownTable {
 		return p.errInDoubt(refused.Error())
 	}
 	return err
@@ -271,12 +289,33 @@ func (p *publisher) copyRows(ctx context.Context, into, from string) error {
 	if err != nil {
 		return err
 	}
-	return p.runExclusive(ctx, "INSERT INTO "+into+" ("+columns+") SELECT "+columns+" FROM "+from, ch.Settings{
+	return p.insert(ctx, into, columns, from, p.copySettings())
+}
+
+// copyColumns copies stored rows, with the values that their computed columns have.
+func (p *publisher) copyColumns(ctx context.Context, into string, columns []string, from string) error {
+	settings := p.typeSettings(p.copySettings())
+	settings["insert_allow_materialized_columns"] = 1
+	settings["optimize_on_insert"] = 0
+	return p.insert(ctx, into, identList(columns), from, settings)
+}
+
+func (p *publisher) insert(ctx context.Context, into, columns, from string, settings ch.Settings) error {
+	sql := fmt.Sprintf("INSERT INTO %s (%s) SELECT %[2]s FROM %s", p.qualified(into), columns, from)
+	return p.runExclusive(ctx, sql, settings)
+}
+
+func (p *publisher) copySettings() ch.Settings {
+	settings := ch.Settings{
 		"max_threads": 1, "max_insert_threads": 1, // keeps the rows in order
-		"async_insert": 0, "distributed_foreground_insert": 1, "max_partitions_per_insert_block": 0,
-		// Without a token of their own, rows equal to an earlier load's could be dropped as a retry.
-		"insert_deduplication_token": p.load.ID + "_" + p.load.Attempt,
+		"async_insert": 0, "max_partitions_per_insert_block": 0, "max_execution_time": 0,
+		// Without a token of their own, rows equal to earlier ones could be dropped as a retry.
+		"insert_deduplication_token": p.load.ID + "_" + rand.Text(),
 		// The server looks this seldom for a lost client, which would end the insert halfway.
 		"interactive_delay": (24 * time.Hour).Microseconds(),
-	})
+	}
+	if !p.target.stores() || len(p.target.views) > 0 {
+		settings["distributed_foreground_insert"] = 1
+	}
+	return settings
 }

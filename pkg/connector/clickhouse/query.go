@@ -24,12 +24,16 @@ var formatClause = regexp.MustCompile(`(?i)\sFORMAT\s+(TSV|TabSeparated|CSV|JSON
 // Query runs one statement. The server turns a SELECT's values into text, as the driver would
 // misread some, such as times after the year 2262.
 func (s *Server) Query(ctx context.Context, query string, answer connector.Answer) error {
+	s, err := s.withProfile(ctx)
+	if err != nil {
+		return err
+	}
 	query = formatClause.ReplaceAllString(strings.TrimRight(query, "; \t\r\n"), "")
 	id := uuid.NewString()
 	defer s.killIfCancelled(ctx, id)
 	var schema contracts.Schema
 	var texts []string
-	err := s.stream(ctx, "DESCRIBE (\n"+query+"\n)", nil, func(cells []*string) error {
+	err = s.stream(ctx, "DESCRIBE (\n"+query+"\n)", nil, func(cells []*string) error {
 		parsed := capabilities{}.parseType(*cells[1])
 		column := contracts.Column{Name: *cells[0], Type: parsed.Spark()}
 		if parsed.Nested() {
@@ -70,7 +74,7 @@ func (s *Server) stream(
 	if columns == nil {
 		columns = func(contracts.Schema) error { return nil }
 	}
-	rows, err := s.conn.Query(ctx, query)
+	rows, err := s.conn.Query(s.forDriver(ctx, query, nil), query)
 	if err == io.EOF { //nolint:errorlint // bare, it is the driver's word for no result; wrapped, a lost connection
 		return columns(nil)
 	}

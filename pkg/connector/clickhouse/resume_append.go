@@ -13,6 +13,8 @@ type counters struct {
 	// Newest is the highest block number, and Blocks the sum of each partition's highest. An insert raises the sum.
 	Newest int64 `json:"newest,omitempty"`
 	Blocks int64 `json:"blocks,omitempty"`
+	// NewestListed is the highest block number of any part that the server lists, also of those no longer in use.
+	NewestListed int64 `json:"newest_listed,omitempty"`
 
 	Started       int64 `json:"started,omitempty"` // the server's start, give or take a second
 	Queries       int64 `json:"queries,omitempty"`
@@ -33,9 +35,9 @@ func (s *destination) counters(ctx context.Context, m method) (c counters, err e
 		c.Rows, err = s.count(ctx, s.target.name)
 	}
 	if err == nil && s.target.mergeTree() && m != byExchange {
-		query := "SELECT max(block), sum(block) FROM (SELECT max(max_block_number) AS block FROM " +
-			s.activeParts(s.target.name) + " GROUP BY partition_id)"
-		err = s.queryRow(ctx, query, &c.Newest, &c.Blocks)
+		query := "SELECT max(block), sum(block), max(listed) FROM (SELECT maxIf(max_block_number, active) AS block, " +
+			"max(max_block_number) AS listed FROM system.parts WHERE " + s.isTable(s.target.name) + " GROUP BY partition_id)"
+		err = s.queryRow(ctx, query, &c.Newest, &c.Blocks, &c.NewestListed)
 	}
 	if err == nil && m == byInsert {
 		err = s.queryRow(ctx, countersQuery, &c.Started, &c.Queries, &c.FailedInserts, &c.Errors)
@@ -70,7 +72,7 @@ func (p *publisher) resume(ctx context.Context) error {
 	case gained == 0 && now.Blocks == p.Before.Blocks:
 		return p.add(ctx)
 	case !p.target.plain():
-		return p.errInDoubt(fmt.Sprintf("an append was interrupted, "+
+		return p.resumeByParts(ctx, fmt.Sprintf("an append was interrupted, "+
 			"and a %s changes its rows, so they cannot be compared; it has gained %d", p.target.engine, gained))
 	}
 	absent, err := p.absentRows(ctx)
@@ -91,11 +93,40 @@ func (p *publisher) resume(ctx context.Context) error {
 	case missing == 0 && (gained == found || gained > found && !mixed):
 		return nil
 	case found == gained && p.Method == byAttach:
-		return p.copyRows(ctx, p.qualified(p.target.name), absent)
+		return p.copyRows(ctx, p.target.name, absent)
 	default:
-		return p.errInDoubt(fmt.Sprintf("an append was interrupted; "+
+		return p.resumeByParts(ctx, fmt.Sprintf("an append was interrupted; "+
 			"the table has gained %d rows, and %d of its rows equal this write's", gained, found))
 	}
+}
+
+// resumeByParts is for an ATTACH of which the rows do not tell whether it happened. An attached part keeps its
+// checksum, and the server goes on listing a part for some minutes after it has merged it. So the ATTACH happened if
+// all the gathered parts are listed among the target's new ones. It did not if other parts have taken every block
+// number since Seal.
+func (p *publisher) resumeByParts(ctx context.Context, doubt string) error {
+	if p.Method != byAttach {
+		return p.errInDoubt(doubt)
+	}
+	query := fmt.Sprintf(`SELECT toBool(countIf(gathered > arrived) = 0),
+			toBool(uniqExactArrayIf(blocks, gathered = 0) = max(newest) - %[5]d)
+		FROM (SELECT countIf(table = %[2]s AND active) AS gathered,
+			countIf(table = %[3]s AND min_block_number > %[4]d) AS arrived,
+			groupArrayIf(min_block_number, table = %[3]s AND level = 0 AND data_version = min_block_number
+				AND min_block_number > %[5]d) AS blocks,
+			maxIf(max_block_number, table = %[3]s) AS newest
+			FROM system.parts WHERE rows > 0 AND database = %[1]s AND table IN (%[2]s, %[3]s)
+			GROUP BY partition_id, hash_of_all_files)`,
+		literal(p.database), literal(p.source), literal(p.target.name),
+		max(p.Before.Newest, p.Before.NewestListed), p.Before.Newest)
+	var all, none bool
+	if err := p.queryRow(ctx, query, &all, &none); err != nil || all {
+		return err
+	}
+	if none {
+		return p.add(ctx)
+	}
+	return p.errInDoubt(doubt)
 }
 
 // oldRowsLookNew reports whether absentRows may have taken rows from before the publication for new ones.
@@ -119,13 +150,8 @@ func (p *publisher) absentRows(ctx context.Context) (string, error) {
 	if p.target.numbersBlocks() {
 		recent = fmt.Sprintf("toInt64(splitByChar('_', _part)[3]) > %d", p.Before.Newest)
 	}
-	return fmt.Sprintf(`(SELECT %[1]s
-		FROM (SELECT %[1]s, %[2]s AS _millrace_hash, row_number() OVER (PARTITION BY _millrace_hash) AS _millrace_copy
-			FROM %[3]s) AS gathered
-		LEFT JOIN (SELECT %[2]s AS _millrace_hash, count() AS _millrace_copies
-			FROM %[4]s WHERE %[5]s GROUP BY _millrace_hash) AS arrived
-		USING (_millrace_hash) WHERE _millrace_copy > ifNull(_millrace_copies, 0))`,
-		columns, rowHash(columns), p.qualified(p.source), p.qualified(p.target.name), recent), err
+	arrived := p.qualified(p.target.name) + " WHERE " + recent
+	return rowsBeyond(columns, rowHash(columns), p.qualified(p.source), arrived, "0"), err
 }
 
 // errInDoubt is not retryable, as another attempt could double rows.

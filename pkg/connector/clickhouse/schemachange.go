@@ -228,12 +228,11 @@ func (t table) changedColumns(changes []change) (string, error) {
 	return "(" + strings.Join(elements, ", ") + ")", nil
 }
 
-// columnsLikeTarget defines a table as the target with the changes. The engine's clauses are left to the caller.
-func (s *destination) columnsLikeTarget(changes []change) (string, error) {
-	if len(changes) == 0 {
-		return "AS " + s.qualified(s.target.name), nil
+func changeCommands(changes []change) (commands []string) {
+	for _, c := range changes {
+		commands = append(commands, c.command())
 	}
-	return s.target.changedColumns(changes)
+	return commands
 }
 
 // addColumns costs nothing, as the server gives the old rows NULL without rewriting them.
@@ -244,11 +243,16 @@ func (p *publisher) addColumns(ctx context.Context) error {
 	if err := p.checkNoOtherWriter(ctx); err != nil {
 		return err
 	}
-	var commands []string
-	for _, c := range p.Changes {
-		commands = append(commands, c.command())
+	if p.Snapshot != nil {
+		// So that a write which is bound to fail leaves the definition as it is.
+		if err := p.checkCopiedPartitions(ctx); err != nil {
+			return err
+		}
 	}
-	return p.alter(ctx, p.qualified(p.target.name), commands)
+	if err := p.alter(ctx, p.target.name, changeCommands(p.Changes)); err != nil {
+		return err
+	}
+	return p.refreshTarget(ctx)
 }
 
 // gainedColumns reports whether an earlier attempt's addColumns explains that the target's definition has changed.

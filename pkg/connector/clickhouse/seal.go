@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 
@@ -26,9 +25,6 @@ const (
 	byAttach   method = "attach"   // the parts are added
 	byInsert   method = "insert"   // only an insert feeds views, and replicas would take repeated parts for a retry
 )
-
-// longestCopy lifts the driver's five minutes for a statement of the native protocol.
-const longestCopy = 24 * time.Hour
 
 func (s *destination) method(changes []change) method {
 	mode, t := s.load.Write.Mode, s.target
@@ -57,8 +53,10 @@ type sealed struct {
 	Before     counters               `json:"before"`
 	Outcome    contracts.WriteOutcome `json:"outcome"`
 	Keyed      *loadKeys              `json:"keyed,omitempty"` // of an upsert that replaces partitions
-	// Kept counts the target's rows among the gathered ones. Guard is set if any could have been.
+	// Kept counts the target's rows among the gathered ones. They were copied from the Snapshot, or else from the
+	// target itself when it had the Fingerprint.
 	Kept        int64        `json:"kept,omitempty"`
+	Snapshot    *snapshot    `json:"snapshot,omitempty"`
 	Fingerprint *fingerprint `json:"guard,omitempty"`
 }
 
@@ -98,7 +96,7 @@ func (d *sealer) fill(ctx context.Context, columns []string, from string) error 
 
 func (d *sealer) insertSelect(ctx context.Context, columns []string, query string) error {
 	settings := d.typeSettings(ch.Settings{
-		"async_insert": 0, "optimize_on_insert": 0, "max_partitions_per_insert_block": 0,
+		"async_insert": 0, "optimize_on_insert": 0, "max_partitions_per_insert_block": 0, "max_execution_time": 0,
 		"insert_allow_materialized_columns": 1, // a value such as now() is not to be computed again
 	})
 	if d.Keyed != nil {
@@ -107,8 +105,6 @@ func (d *sealer) insertSelect(ctx context.Context, columns []string, query strin
 	if !d.target.missing() && !d.target.plain() {
 		settings["max_insert_threads"] = 1 // later rows win
 	}
-	ctx, cancel := context.WithTimeout(ctx, longestCopy)
-	defer cancel()
 	insert := "INSERT INTO " + d.qualified(d.table()) + " (" + identList(columns) + ") " + query
 	return d.run(ctx, statement{sql: insert, settings: settings})
 }
@@ -129,14 +125,8 @@ func (s *Server) Seal(
 }
 
 func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
-	if err := d.checkEngine(); err != nil {
+	if err := d.checkTarget(ctx); err != nil {
 		return err
-	}
-	var before fingerprint // taken before any of the target's rows is looked at
-	if d.target.mergeTree() {
-		if before, err = d.fingerprintOf(ctx, d.target.name); err != nil {
-			return err
-		}
 	}
 	if err := d.inspectColumns(ctx); err != nil {
 		return err
@@ -165,7 +155,7 @@ func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 			return err
 		}
 	}
-	if err := d.combine(ctx, before); err != nil || d.steps == 0 {
+	if err := d.combine(ctx); err != nil || d.steps == 0 {
 		return err
 	}
 	superseded := connector.Rows(parts) - d.Outcome.Added
@@ -174,7 +164,7 @@ func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 }
 
 // combine works out what becomes of the target's rows.
-func (d *sealer) combine(ctx context.Context, before fingerprint) (err error) {
+func (d *sealer) combine(ctx context.Context) (err error) {
 	mode := d.load.Write.Mode
 	switch {
 	case d.Method == byRename || mode == contracts.Overwrite:
@@ -187,65 +177,109 @@ func (d *sealer) combine(ctx context.Context, before fingerprint) (err error) {
 		}
 		return err
 	}
-	d.Fingerprint = &before
-	if err := d.checkCopyable(ctx, before); err != nil {
+	found, err := d.unclonable(ctx, d.target.name)
+	if err != nil {
+		return err
+	}
+	if found.mutations > 0 {
+		return retryable.Mark(fmt.Errorf("%s has an unfinished mutation, which a copy of its rows would miss; "+
+			"wait for it, or end it with KILL MUTATION", d.load.Write.Table))
+	}
+	if d.Method == byExchange && found.any() {
+		return fmt.Errorf("widening a column copies %s, which would lose its detached parts "+
+			"or unapplied lightweight updates; attach, drop or apply them", d.load.Write.Table)
+	}
+	if !d.clonable() || found.any() {
+		return d.upsertInPlace(ctx)
+	}
+	if d.Snapshot, err = d.takeSnapshot(ctx, d.target); err != nil {
+		return err
+	}
+	if err := d.checkCopyable(ctx, d.Snapshot.Table, d.Snapshot.Table); err != nil {
 		return err
 	}
 	if d.Method == byExchange {
 		return d.rebuild(ctx)
 	}
-	if err := d.upsert(ctx, d.target.name, storedNames(d.existing)); err != nil || !d.Keyed.Moves {
+	return d.upsert(ctx, d.Snapshot.Table, storedNames(d.existing))
+}
+
+// upsertInPlace gathers the touched partitions from the target itself, and notes the state that they had.
+func (d *sealer) upsertInPlace(ctx context.Context) error {
+	if err := d.checkReplaceLasts(); err != nil {
 		return err
 	}
-	found, err := d.unclonable(ctx)
+	before, err := d.partitionStates(ctx)
 	if err != nil {
 		return err
 	}
-	return d.checkMoves(d.Keyed, d.canExchange() && found.held == 0)
+	if err := d.upsert(ctx, d.target.name, storedNames(d.existing)); err != nil {
+		return err
+	}
+	if err := d.checkMoves(d.Keyed); err != nil {
+		return err
+	}
+	touched, err := d.partitionsExcept(ctx, d.table(), nil)
+	if err != nil {
+		return err
+	}
+	d.Fingerprint = new(before.of(touched))
+	return d.checkCopyable(ctx, d.target.name, d.table())
 }
 
 // rebuild gathers the whole table: its old rows in the wider types, with the load applied to them. An ALTER could
 // not widen a key's column, and would show before the rows.
 func (d *sealer) rebuild(ctx context.Context) error {
-	found, err := d.unclonable(ctx)
-	if err != nil {
-		return err
-	}
-	if found.held > 0 {
-		return fmt.Errorf("widening a column copies %s, which would lose its detached parts "+
-			"or unapplied lightweight updates; attach, drop or apply them", d.load.Write.Table)
-	}
 	fresh := d.table()
 	if err := d.next(ctx); err != nil {
 		return err
 	}
 	copied := d.table()
-	copiedAttempt := d.Attempt
 	isBlank := func(name string) bool { return slices.Contains(d.model.Blank, name) }
 	columns := slices.DeleteFunc(storedNames(d.existing), isBlank)
 	if len(columns) == 0 {
 		columns = storedNames(d.existing)
 	}
-	err = d.fill(ctx, columns, d.qualified(d.target.name))
-	commands := []string{"ATTACH PARTITION ALL FROM " + d.qualified(fresh)}
-	switch {
-	case err != nil:
-	case d.Keyed != nil:
-		if err = d.upsert(ctx, copied, d.physical); err == nil {
-			commands, err = d.replacements(ctx, copied, d.table(), d.Keyed)
-		}
-	case d.load.Write.Mode == contracts.OverwritePartitions:
-		if d.Outcome.Removed, err = d.countReplaced(ctx, copied, fresh); err == nil {
-			commands, err = d.replacements(ctx, copied, fresh, nil)
-		}
+	if err := d.fill(ctx, columns, d.qualified(d.Snapshot.Table)); err != nil {
+		return err
 	}
+	fresh, replaced, err := d.applyToCopy(ctx, copied, fresh)
 	if err != nil {
 		return err
 	}
-	d.Attempt = copiedAttempt
+	kept, err := d.partitionsExcept(ctx, copied, replaced)
+	if err != nil {
+		return err
+	}
+	oldRows, err := d.count(ctx, d.Snapshot.Table)
+	if err != nil {
+		return err
+	}
 	d.Keyed = nil
-	d.Kept = d.Before.Rows - d.Outcome.Removed
-	return d.alterTable(ctx, copied, commands)
+	d.Kept = oldRows - d.Outcome.Removed
+	if err := d.next(ctx); err != nil {
+		return err
+	}
+	return d.alterTable(ctx, d.table(), append(d.attachPartitions(copied, kept), d.attachAll(fresh)))
+}
+
+// applyToCopy returns the table whose rows are to be added to the copy of the target, and the partitions that they
+// replace there.
+func (d *sealer) applyToCopy(ctx context.Context, copied, loaded string) (_ string, replaced []string, err error) {
+	switch {
+	case d.Keyed != nil:
+		err = d.upsert(ctx, copied, d.physical)
+		loaded = d.table()
+	case d.load.Write.Mode == contracts.OverwritePartitions:
+		d.Outcome.Removed, err = d.countReplaced(ctx, copied, loaded)
+	default:
+		return loaded, nil, nil
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	fresh, emptied, err := d.replacedPartitions(ctx, copied, loaded, d.Keyed)
+	return loaded, slices.Concat(fresh, emptied), err
 }
 
 // checkRows tells apart the causes of a wrong count after copying.
@@ -254,7 +288,7 @@ func (d *sealer) checkRows(ctx context.Context) error {
 	if err == nil || retryable.Is(err) || d.Fingerprint == nil {
 		return err
 	}
-	if now, failure := d.fingerprintOf(ctx, d.target.name); failure == nil && now != *d.Fingerprint {
+	if now, failure := d.fingerprintNow(ctx, d.table()); failure == nil && now != *d.Fingerprint {
 		return d.errOtherWriter()
 	}
 	return err
@@ -263,10 +297,14 @@ func (d *sealer) checkRows(ctx context.Context) error {
 func (s *destination) expectRows(ctx context.Context, name string, expected int64) error {
 	rows, err := s.count(ctx, name)
 	if err == nil && rows != expected {
-		return fmt.Errorf("ClickHouse staged %d rows where the chunks have %d, "+
-			"so they were not published; run the job again", rows, expected)
+		return errWrongCount(rows, expected)
 	}
 	return err
+}
+
+func errWrongCount(rows, expected int64) error {
+	return fmt.Errorf("ClickHouse has %d staged rows where there should be %d, so they were not published; "+
+		"run the job again", rows, expected)
 }
 
 func (d *sealer) summaryNotes() (notes []string) {

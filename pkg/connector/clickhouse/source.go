@@ -23,7 +23,7 @@ import (
 
 // Describe returns the columns of a table or query, without running it.
 func (s *Server) Describe(ctx context.Context, request connector.Request) (described contracts.Manifest, err error) {
-	if _, err := s.Ping(ctx); err != nil {
+	if s, err = s.connectPromptly(ctx); err != nil {
 		return described, err
 	}
 	_, columns, err := s.describe(ctx, request)
@@ -67,7 +67,7 @@ func withJobTimezone(ctx context.Context, request connector.Request) context.Con
 	if request.Read.Query == "" || !isNonUTC(request.Timezone) {
 		return ctx
 	}
-	return ch.Context(ctx, ch.WithSettings(ch.Settings{"session_timezone": request.Timezone}))
+	return withSettings(ctx, ch.Settings{"session_timezone": request.Timezone})
 }
 
 // Extract reads the rows in one query. The server writes each as a line of JSON, which DuckDB turns into Parquet:
@@ -75,6 +75,9 @@ func withJobTimezone(ctx context.Context, request connector.Request) context.Con
 func (s *Server) Extract(
 	ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need,
 ) (result connector.Result, err error) {
+	if s, err = s.connect(ctx); err != nil {
+		return result, err
+	}
 	query, columns, err := s.describe(ctx, request)
 	if err != nil {
 		return result, err

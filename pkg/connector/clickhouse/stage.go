@@ -89,8 +89,8 @@ func (s *destination) stage(
 			return found, err
 		}
 	}
-	if slices.ContainsFunc(plan.Columns, func(m fit.Mapping) bool { return hasNullTuple(m.Into) }) {
-		return found, c.insertFlagged(ctx, plan)
+	if slices.ContainsFunc(plan.Columns, func(m fit.Mapping) bool { return needsCarrier(m.Into) }) {
+		return found, c.insertThroughCarrier(ctx, plan)
 	}
 	return found, c.insert(ctx, plan)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
@@ -16,11 +17,12 @@ const (
 	stagingPrefix = "_millrace_"
 
 	// noMergeSettings keeps a staging table's count exact: nothing is merged, expired or taken for a repeat.
-	// Parts that cannot merge are no reason to hold back an insert.
 	noMergeSettings = "max_bytes_to_merge_at_max_space_in_pool = 0, max_number_of_merges_with_ttl_in_pool = 0, " +
-		"non_replicated_deduplication_window = 0, " +
-		"parts_to_delay_insert = 10000000, parts_to_throw_insert = 10000000, max_parts_in_total = 10000000"
+		"non_replicated_deduplication_window = 0"
 )
+
+// partLimits are lifted in a staging table, since parts that cannot merge are no reason to hold back an insert.
+var partLimits = []string{"parts_to_delay_insert", "parts_to_throw_insert", "max_parts_in_total"}
 
 // typeSettings adds to the settings those that admit the types a target can have, and keep each column one column.
 func (t capabilities) typeSettings(settings ch.Settings) ch.Settings {
@@ -57,42 +59,95 @@ func (s *destination) stagingTables(ctx context.Context, start string) ([]table,
 
 // createStaging makes a local table whose parts the target can take as they are.
 func (s *destination) createStaging(ctx context.Context, name string, n stagingNotes) error {
-	definition, err := s.stagingDefinition(n.typeNeeds)
-	if err != nil {
-		return err
-	}
 	comment, err := n.literal()
 	if err != nil {
 		return err
 	}
-	create := "CREATE TABLE " + s.qualified(name) + " " + definition + " COMMENT " + comment
-	return s.run(ctx, statement{sql: create, settings: s.typeSettings(nil)})
-}
-
-func (s *destination) stagingDefinition(n typeNeeds) (string, error) {
 	if s.target.missing() {
 		definition, err := s.newTable(n.Wide)
-		return definition + ", " + noMergeSettings, err
+		if err != nil {
+			return err
+		}
+		return withStagingSettings(func(settings string) error {
+			return s.create(ctx, name, definition+", "+settings+" COMMENT "+comment)
+		})
 	}
-	changes, err := s.changes(n)
+	changes, err := s.changes(n.typeNeeds)
 	if err != nil {
-		return "", err
+		return err
 	}
-	columns, err := s.columnsLikeTarget(changes)
-	return columns + " ENGINE = " + s.target.stagingClauses(), err
+	return s.createLike(ctx, name, s.target, changes, comment)
 }
 
-func (t table) stagingClauses() string {
+// createLike makes a staging table with another table's definition and the changes. The comment is a literal.
+func (s *destination) createLike(ctx context.Context, name string, like table, changes []change, comment string) error {
+	if like.hidesSecrets() && !like.replicated() {
+		if err := s.createAltered(ctx, name, like, changeCommands(changes), " COMMENT "+comment); err != nil {
+			return err
+		}
+		return withStagingSettings(func(settings string) error {
+			return s.alterTable(ctx, name, []string{"MODIFY SETTING " + settings})
+		})
+	}
+	columns := "AS " + s.qualified(like.name)
+	if len(changes) > 0 {
+		var err error
+		if columns, err = like.changedColumns(changes); err != nil {
+			return err
+		}
+	}
+	return withStagingSettings(func(settings string) error {
+		return s.create(ctx, name, columns+" ENGINE = "+like.stagingClauses(settings)+" COMMENT "+comment)
+	})
+}
+
+// createAltered lets the server copy a table's whole definition, also what it hides from us, and alters the copy.
+func (s *destination) createAltered(ctx context.Context, name string, like table, commands []string, end string) error {
+	if err := s.create(ctx, name, "AS "+s.qualified(like.name)+end); err != nil {
+		return err
+	}
+	return s.alterTable(ctx, name, commands)
+}
+
+func (s *destination) create(ctx context.Context, name, definition string) error {
+	sql := "CREATE TABLE " + s.qualified(name) + " " + definition
+	return s.run(ctx, statement{sql: sql, settings: s.typeSettings(nil)})
+}
+
+// withStagingSettings calls apply with a staging table's settings, and again without any limit that the user's profile
+// does not let it lift. Only the server's refusal tells of such a constraint without a further grant.
+func withStagingSettings(apply func(settings string) error) error {
+	lifted := slices.Clone(partLimits)
+	for {
+		settings := noMergeSettings
+		for _, limit := range lifted {
+			settings += ", " + limit + " = 10000000"
+		}
+		err := apply(settings)
+		refused := slices.Index(lifted, refusedSetting(err))
+		if refused < 0 {
+			return err
+		}
+		lifted = slices.Delete(lifted, refused, refused+1)
+	}
+}
+
+// stagingClauses are the table's engine, keys and settings for a local copy that has the further settings.
+func (t table) stagingClauses(settings string) string {
 	if !t.mergeTree() {
-		return "MergeTree ORDER BY () SETTINGS " + noMergeSettings
+		return "MergeTree ORDER BY () SETTINGS " + settings
 	}
-	call, keys := syntax.Cut(t.clauses)
-	_, arguments := syntax.Split(call)
-	if t.replicated() && len(arguments) >= 2 {
-		arguments = arguments[2:] // its place in Keeper, which a copy must not share
-	}
-	// The server ends every MergeTree's clauses with SETTINGS, and the last value of a setting counts.
-	return t.localEngine() + "(" + strings.Join(arguments, ", ") + ") " + keys + ", " + noMergeSettings
+	clauses, own := t.splitSettings()
+	_, keys := syntax.Cut(clauses)
+	// A hidden disk cannot be copied. It is left only in a replicated table, whose appends need no common disk.
+	own = slices.DeleteFunc(own, func(assignment string) bool { return strings.Contains(assignment, "'[HIDDEN]'") })
+	// The last value of a setting counts.
+	return fmt.Sprintf("%s(%s) %s SETTINGS %s",
+		t.localEngine(), strings.Join(t.engineArguments(), ", "), keys, strings.Join(append(own, settings), ", "))
+}
+
+func (s *destination) rename(ctx context.Context, from, to string) error {
+	return s.exec(ctx, "RENAME TABLE "+s.qualified(from)+" TO "+s.qualified(to))
 }
 
 func (s *destination) drop(ctx context.Context, name string) error {
@@ -107,22 +162,33 @@ func (s *destination) alterTable(ctx context.Context, name string, commands []st
 	})
 }
 
-// dropAll drops the staging tables whose names go on with start, except the one whose UUID is spared.
-func (s *destination) dropAll(ctx context.Context, start, spared string) error {
-	tables, err := s.stagingTables(ctx, start)
-	for _, t := range tables {
-		if err == nil && t.uuid != spared {
-			err = s.drop(ctx, t.name)
+func (s *destination) dropAll(ctx context.Context) error {
+	tables, err := s.stagingTables(ctx, "")
+	if err != nil {
+		return err
+	}
+	// One of them may be the old target, with rows of other clients that are still to be carried over.
+	if slices.ContainsFunc(tables, s.isBeingPublished) {
+		if err := s.finishAbandoned(ctx, tables); err != nil {
+			return err
+		}
+		if tables, err = s.stagingTables(ctx, ""); err != nil {
+			return err
 		}
 	}
-	return err
+	for _, t := range tables {
+		if err := s.drop(ctx, t.name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Discard drops every staging table of the load.
 func (s *Server) Discard(ctx context.Context, load connector.Load) error {
 	at, err := s.inspect(ctx, load)
 	if err == nil {
-		err = at.dropAll(ctx, "", "")
+		err = at.dropAll(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("drop the tables whose names start with %s%s__: %w", stagingPrefix, load.ID, err)

@@ -23,6 +23,8 @@ const (
 	killLimit = 10 * time.Second
 	// maxStatement is the most that the server reads as one statement of the native protocol.
 	maxStatement = 1 << 30
+	// longQuery is somewhat under the server's default limit on a statement's text.
+	longQuery = 200_000
 )
 
 var escaper = strings.NewReplacer(`\`, `\\`, "'", `\'`, "`", "\\`", "\x00", `\0`)
@@ -49,6 +51,23 @@ type statement struct {
 	id string
 }
 
+type settingsKey struct{}
+
+// withSettings returns a context whose queries ask for the settings.
+func withSettings(ctx context.Context, settings ch.Settings) context.Context {
+	return context.WithValue(ctx, settingsKey{}, settings)
+}
+
+// forDriver returns the context with which the driver runs the SQL: it has the permitted settings, and no deadline.
+func (s *Server) forDriver(ctx context.Context, sql string, wanted ch.Settings) context.Context {
+	ofContext, _ := ctx.Value(settingsKey{}).(ch.Settings)
+	var room ch.Settings
+	if len(sql) > longQuery {
+		room = ch.Settings{"max_query_size": 2 * len(sql)}
+	}
+	return ch.Context(withoutDeadline{ctx}, ch.WithSettings(s.permitted(ofContext, wanted, room)))
+}
+
 func (s *Server) exec(ctx context.Context, sql string) error { return s.run(ctx, statement{sql: sql}) }
 
 func (s *Server) run(ctx context.Context, st statement) (err error) {
@@ -67,7 +86,7 @@ func (s *Server) run(ctx context.Context, st statement) (err error) {
 	if id == "" {
 		id = uuid.NewString()
 	}
-	err = s.conn.Exec(ch.Context(ctx, ch.WithSettings(settings), ch.WithQueryID(id)), body, st.arguments...)
+	err = s.conn.Exec(ch.Context(s.forDriver(ctx, st.sql, settings), ch.WithQueryID(id)), body, st.arguments...)
 	if err != nil && st.id == "" {
 		s.killIfCancelled(ctx, id)
 	}
@@ -109,7 +128,8 @@ func (s *Server) killIfCancelled(ctx context.Context, id string) {
 	ctx, cancel := context.WithTimeout(context.Background(), killLimit)
 	defer cancel()
 	// A failure leaves the statement to end by itself.
-	_ = s.killConn.Exec(ctx, "KILL QUERY WHERE query_id = "+literal(id)+" SYNC FORMAT Null")
+	kill := "KILL QUERY WHERE query_id = " + literal(id) + " SYNC FORMAT Null"
+	_ = s.killConn.Exec(s.forDriver(ctx, kill, nil), kill)
 }
 
 // eachRow calls read for every row of a query.
@@ -118,7 +138,7 @@ func (s *Server) eachRow(ctx context.Context, sql string, read func(driver.Rows)
 	defer func() { telemetry.End(span, err) }()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	rows, err := s.conn.Query(ctx, sql, arguments...)
+	rows, err := s.conn.Query(s.forDriver(ctx, sql, nil), sql, arguments...)
 	if err != nil {
 		return s.explain(ctx, err)
 	}

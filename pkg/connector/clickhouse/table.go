@@ -42,6 +42,45 @@ func (t table) replicated() bool { return t.localEngine() != t.engine }
 func (t table) plain() bool      { return slices.Contains(plainEngines, t.localEngine()) }
 func (t table) stores() bool     { return t.mergeTree() || t.plain() }
 
+// comparable reports whether the rows that were inserted can still be told from older ones after a merge.
+func (t table) comparable() bool { return t.plain() || t.localEngine() == "ReplacingMergeTree" }
+
+// hidesSecrets reports whether the server has blanked part of the clauses, as it does the arguments of disk(…).
+func (t table) hidesSecrets() bool { return t.mergeTree() && strings.Contains(t.clauses, "'[HIDDEN]'") }
+
+// splitSettings returns a MergeTree's clauses up to its settings, and each setting as "name = value".
+func (t table) splitSettings() (keys string, settings []string) {
+	for word, rest := "", t.clauses; rest != ""; {
+		word, rest = syntax.Cut(rest)
+		if word == "SETTINGS" {
+			_, settings = syntax.Split("(" + rest + ")")
+			return strings.TrimSuffix(t.clauses, " SETTINGS "+rest), settings
+		}
+	}
+	return t.clauses, nil
+}
+
+// setting returns the value that the table's definition gives to one of its settings.
+func (t table) setting(name string) (value string, isSet bool) {
+	_, settings := t.splitSettings()
+	for _, assignment := range slices.Backward(settings) {
+		if value, isSet := strings.CutPrefix(assignment, name+" = "); isSet {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// engineArguments leaves out a replicated table's place in Keeper.
+func (t table) engineArguments() []string {
+	call, _ := syntax.Cut(t.clauses)
+	_, arguments := syntax.Split(call)
+	if t.replicated() && len(arguments) >= 2 {
+		return arguments[2:]
+	}
+	return arguments
+}
+
 func (t table) localEngine() string {
 	return strings.TrimPrefix(strings.TrimPrefix(t.engine, "Replicated"), "Shared")
 }
@@ -61,12 +100,13 @@ func (t table) definition() string {
 // destination is the database of one load, in which its target and its staging tables lie.
 type destination struct {
 	*Server
-	capabilities
 	load      connector.Load
 	database  string
 	exchanges bool // whether the database has EXCHANGE TABLES
 	clustered bool // whether it makes each table on several servers, leaving the rows to the table's engine
 	target    table
+
+	snapshots int // how many this call has taken
 
 	// What inspectColumns found of the target.
 	existing []column
@@ -80,12 +120,18 @@ func (s *Server) inspect(ctx context.Context, load connector.Load) (*destination
 	if err != nil {
 		return nil, err
 	}
+	if s.settings == nil {
+		if s, err = s.connect(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.restoreDefaults(loadSettings); err != nil {
+		return nil, err
+	}
 	at := &destination{Server: s, load: load, target: table{name: name}}
 	var engine string
-	query := fmt.Sprintf("SELECT any(engine), %[1]s, %[2]s FROM system.databases WHERE name = %[1]s",
-		databaseName(database), capabilitiesQuery)
-	err = s.queryRow(ctx, query, &engine, &at.database, &at.zone, &at.farDates, &at.farTimes, &at.nullTuples)
-	if err != nil {
+	query := fmt.Sprintf("SELECT any(engine), %[1]s FROM system.databases WHERE name = %[1]s", databaseName(database))
+	if err := s.queryRow(ctx, query, &engine, &at.database); err != nil {
 		return nil, err
 	}
 	if engine == "" {
@@ -98,7 +144,13 @@ func (s *Server) inspect(ctx context.Context, load connector.Load) (*destination
 			"use an Atomic one", at.database, engine)
 	}
 	at.clustered = engine == "Replicated"
-	return at, at.refreshTarget(ctx)
+	if err := at.refreshTarget(ctx); err != nil {
+		return nil, err
+	}
+	if !at.target.missing() && !at.target.plain() {
+		s.essential = slices.Concat(s.essential, rowOrderSettings)
+	}
+	return at, nil
 }
 
 func databaseName(named string) string {
@@ -112,6 +164,21 @@ func databaseName(named string) string {
 // For a replicated table it would do so on one replica only.
 func (s *destination) canExchange() bool {
 	return s.exchanges && !strings.HasPrefix(s.target.engine, "Replicated")
+}
+
+// clonable reports whether a table made from the target's parts can take its place, and other clients' rows with it.
+func (s *destination) clonable() bool { return s.exchanges && s.target.numbersBlocks() }
+
+// table returns a table that should exist.
+func (s *destination) table(ctx context.Context, name string) (table, error) {
+	found, err := s.tables(ctx, "name = "+literal(name))
+	if err != nil {
+		return table{}, err
+	}
+	if len(found) == 0 {
+		return table{}, errTableGone(name)
+	}
+	return found[0], nil
 }
 
 func (s *destination) refreshTarget(ctx context.Context) error {
@@ -199,7 +266,7 @@ func (s *destination) count(ctx context.Context, table string) (rows int64, err 
 	return rows, err
 }
 
-// checkEngine refuses a target that cannot take the load.
+// checkEngine refuses a target whose engine or keys do not suit the load.
 func (s *destination) checkEngine() error {
 	switch t := s.target; {
 	case s.clustered && !t.replicated() && t.engine != "Distributed":

@@ -26,8 +26,7 @@ type capabilities struct {
 }
 
 const capabilitiesQuery = "timezone(), toString(toDate32('9999-12-31')) = '9999-12-31', " +
-	"toString(toDateTime64('9999-12-31 00:00:00', 0, 'UTC')) = '9999-12-31 00:00:00', " +
-	"toBool(ifNull((SELECT count() FROM system.settings WHERE name = '" + nullTupleSetting + "'), 0))"
+	"toString(toDateTime64('9999-12-31 00:00:00', 0, 'UTC')) = '9999-12-31 00:00:00'"
 
 const nullTupleSetting = "enable_nullable_tuple_type"
 
@@ -40,7 +39,17 @@ func years(far bool) (first, last time.Time) {
 	return startOf(1900), startOf(2300).Add(-time.Microsecond)
 }
 
-const octet = `(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])`
+const (
+	octet       = `(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])`
+	ipv4Pattern = octet + `(\.` + octet + `){3}`
+)
+
+// ipv6Pattern is the grammar of RFC 3986, with H for a group of digits and L for the last 32 bits.
+var ipv6Pattern = strings.NewReplacer(
+	"H", `[0-9a-fA-F]{1,4}`,
+	"L", `([0-9a-fA-F]{1,4}:[0-9a-fA-F]{1,4}|`+ipv4Pattern+`)`,
+).Replace(`(H:){6}L|::(H:){5}L|(H)?::(H:){4}L|((H:)?H)?::(H:){3}L|((H:){0,2}H)?::(H:){2}L|` +
+	`((H:){0,3}H)?::H:L|((H:){0,4}H)?::L|((H:){0,5}H)?::H|((H:){0,6}H)?::`)
 
 var plainTypes = map[string]fit.Type{
 	"Bool": {Class: fit.Boolean}, "Float32": {Class: fit.Float}, "Float64": {Class: fit.Double},
@@ -51,7 +60,8 @@ var plainTypes = map[string]fit.Type{
 	"Int128": fit.Integer(128, true), "UInt128": fit.Integer(128, false),
 	"Int256": fit.Integer(256, true), "UInt256": fit.Integer(256, false),
 	"String": {Class: fit.Bytes}, "UUID": {Class: fit.Text, Pattern: fit.UUIDPattern},
-	"IPv4": {Class: fit.Text, Pattern: octet + `(\.` + octet + `){3}`},
+	"IPv4": {Class: fit.Text, Pattern: ipv4Pattern}, "IPv6": {Class: fit.Text, Pattern: ipv6Pattern},
+	"JSON": {Class: fit.Text, Pattern: `(?s)\s*\{.*\}\s*`},
 	"Date": {Class: fit.Date, First: startOf(1970), Last: startOf(1970).AddDate(0, 0, math.MaxUint16)},
 }
 

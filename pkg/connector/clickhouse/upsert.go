@@ -39,7 +39,7 @@ func (k loadKeys) settings() ch.Settings {
 }
 
 func (k loadKeys) context(ctx context.Context) context.Context {
-	return ch.Context(ctx, ch.WithSettings(k.settings()))
+	return withSettings(ctx, k.settings())
 }
 
 // checkKeyed refuses a target in which a plain SELECT could not be kept to one row for each key.
@@ -133,10 +133,10 @@ func (d *sealer) dropOlderThanStored(ctx context.Context, base string, baseColum
 	key := identList(k.Columns)
 	storedWinners := fmt.Sprintf(`(SELECT %[1]s FROM (
 		SELECT %[1]s, _millrace_fresh FROM (
-			SELECT %[2]s, 1 AS _millrace_fresh FROM %[3]s UNION ALL SELECT %[4]s, 0 FROM %[5]s WHERE %[6]s)
-		ORDER BY %[7]s, _millrace_fresh DESC LIMIT 1 BY %[1]s) WHERE _millrace_fresh = 0)`,
+			SELECT %[2]s, 1 AS _millrace_fresh FROM %[3]s UNION ALL SELECT %[4]s, 0 FROM %[5]s)
+		ORDER BY %[6]s, _millrace_fresh DESC LIMIT 1 BY %[1]s) WHERE _millrace_fresh = 0)`,
 		key, strings.Join(fresh, ", "), d.qualified(k.Table),
-		strings.Join(stored, ", "), d.finalRows(base), k.has(d.destination), d.newestFirst())
+		strings.Join(stored, ", "), d.storedRows(base, k.has(d.destination)), d.newestFirst())
 	var older int64
 	if err := d.queryRow(k.context(ctx), "SELECT toInt64(count()) FROM "+storedWinners, &older); err != nil || older == 0 {
 		return err
@@ -158,13 +158,33 @@ func formatEach(names []string, format, separator string) string {
 	return strings.Join(terms, separator)
 }
 
-// finalRows is a table as a FROM clause that gives no row which the engine has replaced.
-func (s *destination) finalRows(table string) string {
+// visibleRows is a subquery for a table's rows that meet the condition, without those that the engine has replaced or
+// deleted. The condition must not tell apart rows that replace each other.
+func (s *destination) visibleRows(table, condition string) string {
 	if s.target.plain() {
-		return s.qualified(table)
+		return s.selectRows(s.qualified(table), condition)
 	}
-	return "(SELECT *, _partition_id FROM " + s.qualified(table) +
-		" FINAL SETTINGS do_not_merge_across_partitions_select_final = 1, asterisk_include_materialized_columns = 1)"
+	return s.selectRows(s.qualified(table)+" FINAL", condition)
+}
+
+func (s *destination) selectRows(from, condition string) string {
+	return "(SELECT *, _partition_id FROM " + from + " WHERE " + condition +
+		" SETTINGS do_not_merge_across_partitions_select_final = 1, asterisk_include_materialized_columns = 1)"
+}
+
+// storedRows is visibleRows with the tombstones of a ReplacingMergeTree(version, deleted), which FINAL leaves out. The
+// table needs them to ignore older rows of a deleted key that arrive late.
+func (s *destination) storedRows(table, condition string) string {
+	arguments := s.target.engineArguments()
+	if s.target.localEngine() != "ReplacingMergeTree" || len(arguments) < 2 {
+		return s.visibleRows(table, condition)
+	}
+	version, deleted := arguments[0], arguments[1]
+	key := s.target.keyHash()
+	tombstones := s.selectRows(s.qualified(table), condition+" AND "+deleted+" = 1")
+	return fmt.Sprintf(`(SELECT * FROM %[1]s UNION ALL SELECT * FROM %[2]s
+		WHERE %[3]s NOT IN (SELECT %[3]s FROM %[1]s WHERE %[3]s IN (SELECT %[3]s FROM %[2]s))
+		ORDER BY %[4]s DESC LIMIT 1 BY %[3]s)`, s.visibleRows(table, condition), tombstones, key, version)
 }
 
 // keepMissingColumns fills the columns that the load lacks from the base's row with the same key.
@@ -179,8 +199,8 @@ func (d *sealer) keepMissingColumns(ctx context.Context, base string) error {
 		return nil
 	}
 	k := *d.Keyed
-	old := fmt.Sprintf("(SELECT %[1]s, %[2]s FROM %[3]s WHERE %[4]s LIMIT 1 BY %[1]s)",
-		identList(k.Columns), identList(lacking), d.finalRows(base), k.has(d.destination))
+	old := fmt.Sprintf("(SELECT %[1]s, %[2]s FROM %[3]s LIMIT 1 BY %[1]s)",
+		identList(k.Columns), identList(lacking), d.visibleRows(base, k.has(d.destination)))
 	if err := d.next(ctx); err != nil {
 		return err
 	}
@@ -212,7 +232,7 @@ func (d *sealer) upsert(ctx context.Context, base string, columns []string) erro
 		toBool(countIf((_partition_id, %[1]s) NOT IN (SELECT _partition_id, %[1]s FROM %[2]s))),
 		arrayDistinct(arrayConcat(groupUniqArray(toString(_partition_id)),
 			(SELECT groupUniqArray(toString(_partition_id)) FROM %[2]s)))
-		FROM %[3]s WHERE %[4]s`, identList(k.Columns), d.qualified(k.Table), d.finalRows(base), k.has(d.destination))
+		FROM %[3]s`, identList(k.Columns), d.qualified(k.Table), d.storedRows(base, k.has(d.destination)))
 	if err := d.queryRow(k.context(ctx), query, &d.Outcome.Removed, &k.Moves, &touched); err != nil {
 		return err
 	}
@@ -221,17 +241,17 @@ func (d *sealer) upsert(ctx context.Context, base string, columns []string) erro
 	}
 	d.Kept = -d.Outcome.Removed
 	for ids := range slices.Chunk(touched, partitionsPerAlter) {
-		from := d.finalRows(base) + " WHERE _partition_id IN (" + literalList(ids) + ")"
+		from := d.storedRows(base, "_partition_id IN ("+literalList(ids)+")")
 		var rows int64
 		if err := d.queryRow(ctx, "SELECT toInt64(count()) FROM "+from, &rows); err != nil {
 			return err
 		}
 		d.Kept += rows
-		if err := d.fill(ctx, columns, from+" AND NOT "+k.has(d.destination)); err != nil {
+		if err := d.fill(ctx, columns, from+" WHERE NOT "+k.has(d.destination)); err != nil {
 			return err
 		}
 	}
-	return d.exec(ctx, "ALTER TABLE "+d.qualified(d.table())+" ATTACH PARTITION ALL FROM "+d.qualified(k.Table))
+	return d.alterTable(ctx, d.table(), []string{d.attachAll(k.Table)})
 }
 
 func literalList(texts []string) string {
@@ -242,16 +262,9 @@ func literalList(texts []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// vacatedQuery finds the base's partitions whose rows all move to others.
-func (k loadKeys) vacatedQuery(s *destination, base, gathered string) string {
-	return fmt.Sprintf("SELECT DISTINCT toString(_partition_id) AS _millrace_id FROM %s "+
-		"WHERE %s AND _partition_id NOT IN (SELECT DISTINCT _partition_id FROM %s)",
-		s.finalRows(base), k.has(s), s.qualified(gathered))
-}
-
-// checkMoves refuses to move keys between partitions unless all of those can be replaced at once.
-func (s *destination) checkMoves(k *loadKeys, atOnce bool) error {
-	if k == nil || !k.Moves || atOnce {
+// checkMoves refuses to move keys between partitions that are replaced one by one.
+func (s *destination) checkMoves(k *loadKeys) error {
+	if k == nil || !k.Moves {
 		return nil
 	}
 	return fmt.Errorf("a key moves to another partition, which %s cannot show in one step, "+

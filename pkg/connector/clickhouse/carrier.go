@@ -15,8 +15,15 @@ import (
 	"github.com/millrace-etl/millrace/pkg/duck"
 )
 
-// The server cannot read a Nullable tuple from Parquet. So such a struct is sent with an extra first field, which
-// says whether it is present. It goes into a temporary table, from which the server restores the NULLs.
+// The server cannot read some types from Parquet. Chunks with those go into a carrier table first, from which an
+// INSERT SELECT converts them. JSON and IPv6 travel as text. A Nullable tuple is sent with an extra first field, which
+// says whether it is present.
+
+func needsCarrier(t fit.Type) bool {
+	return hasNullTuple(t) || isJSON(t) || t.Pattern == ipv6Pattern ||
+		t.Key != nil && needsCarrier(*t.Key) || t.Elem != nil && needsCarrier(*t.Elem) ||
+		slices.ContainsFunc(t.Fields, func(field fit.Column) bool { return needsCarrier(field.Type) })
+}
 
 func hasNullTuple(t fit.Type) bool {
 	if t.Class == fit.Struct {
@@ -75,7 +82,7 @@ func restoreNullTuples(sql string, to fit.Type, depth int) string {
 	return fmt.Sprintf("arrayMap(%s -> %s, %s)", item, value, sql)
 }
 
-func (c chunk) insertFlagged(ctx context.Context, plan *fit.Plan) error {
+func (c chunk) insertThroughCarrier(ctx context.Context, plan *fit.Plan) error {
 	var flagged fit.Plan
 	var schema contracts.Schema
 	var restored []string
@@ -100,7 +107,13 @@ func (c chunk) insertFlagged(ctx context.Context, plan *fit.Plan) error {
 	if err := carrier.insert(ctx, &flagged); err != nil {
 		return err
 	}
+	for i, column := range plan.Columns {
+		if err := c.checkJSON(ctx, carrier.table, restored[i], fit.Path{column.Source}, column.Into); err != nil {
+			return err
+		}
+	}
 	settings := c.typeSettings(stageSettings)
+	maps.Copy(settings, jsonSettings)
 	maps.Copy(settings, ch.Settings{"max_threads": 1, "insert_null_as_default": 0})
 	err = c.run(ctx, statement{settings: settings, sql: fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s",
 		c.qualified(c.table), identList(plan.Targets()), strings.Join(restored, ", "), c.qualified(carrier.table))})
