@@ -20,6 +20,8 @@ type backend struct {
 	local *node.Node
 	// onServer means that a server's workers do the runs, with their own connections.
 	onServer bool
+	// unreported is set by a command that submits a run to a server.
+	unreported unreportedRun
 }
 
 func (b backend) close() {

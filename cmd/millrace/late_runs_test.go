@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -91,5 +92,26 @@ func TestTheSameCommandFinishesAKilledRunAndStops(t *testing.T) {
 			d.run(args...)
 			d.expectAnswer(counts, "6,2")
 		})
+	}
+}
+
+func TestTheSameCommandTakesUpTheRunThatAServerWentOnWith(t *testing.T) {
+	d := startServer(t).workdir.with("HOME=" + t.TempDir())
+	d.write("job.yaml", appending)
+	d.write("few.csv", numbers(3))
+	// Its output cannot be written, so it ends without a summary, like a command that is killed.
+	readOnly, err := os.Open(os.DevNull)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer readOnly.Close()
+	lost := d.command("run", "job.yaml")
+	lost.Stdout = readOnly
+	if lost.Run() == nil {
+		t.Fatal("the summary was printed")
+	}
+	for _, rows := range []string{"3", "6"} {
+		d.run("run", "job.yaml")
+		d.expectAnswer("SELECT count(*) FROM t", rows)
 	}
 }

@@ -74,6 +74,12 @@ func newRun() *cobra.Command {
 			return err
 		}
 		defer b.close()
+		if err := addFiles(ctx, b, file, &submission); err != nil {
+			return err
+		}
+		if b.onServer {
+			b.unreported = resumeUnreported(c, file.Job, &submission)
+		}
 		run, err := submit(ctx, c, b, file, submission)
 		if err != nil {
 			return err
@@ -101,10 +107,8 @@ func conclude(ctx context.Context, c call, runs api.Runs, id string, asJSON bool
 	if err != nil {
 		return fmt.Errorf("run %s has ended, but its summary cannot be shown: %w", id, err)
 	}
-	if b, isBackend := runs.(backend); isBackend && !b.onServer {
-		if err := b.Runs.(launch.RunService).Reported(context.WithoutCancel(ctx), id); err != nil {
-			c.notef("The same command may show run %s once more instead of starting another: %s", id, err)
-		}
+	if b, isBackend := runs.(backend); isBackend {
+		b.reported(context.WithoutCancel(ctx), c, id)
 	}
 	return outcome(summary)
 }
@@ -125,16 +129,21 @@ func (b backend) folderOf(file *jobfile.File) (string, error) {
 	return "", nil
 }
 
+// addFiles tells a submission where its job file and its `file:` inputs lie on this machine.
+func addFiles(ctx context.Context, b backend, file *jobfile.File, submission *contracts.Submission) (err error) {
+	if submission.Dir, err = b.folderOf(file); err != nil {
+		return err
+	}
+	if submission.Origin, err = filepath.Abs(file.Name); err != nil {
+		return err
+	}
+	submission.Files, submission.Missing = launch.FindFiles(ctx, file.Job, filepath.Dir(file.Name), nil)
+	return nil
+}
+
 func submit(
 	ctx context.Context, c call, b backend, file *jobfile.File, submission contracts.Submission,
 ) (run contracts.Run, err error) {
-	if submission.Dir, err = b.folderOf(file); err != nil {
-		return run, err
-	}
-	if submission.Origin, err = filepath.Abs(file.Name); err != nil {
-		return run, err
-	}
-	submission.Files, submission.Missing = launch.FindFiles(ctx, file.Job, filepath.Dir(file.Name), nil)
 	if b.uploadsFiles(c) {
 		if err := refuseLateFiles(ctx, c, file); err != nil {
 			return run, err

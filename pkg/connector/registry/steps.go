@@ -3,7 +3,6 @@ package registry
 import (
 	"fmt"
 	"path"
-	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
@@ -67,7 +66,7 @@ func (r *Registry) Destination(step contracts.Step) (*contracts.Destination, err
 	}
 	address, err := r.Address(name)
 	to := &contracts.Destination{Connection: name, Address: address}
-	to.System = address[:max(0, strings.IndexAny(address, "+:"))]
+	to.System = contracts.SystemOf(address)
 	if write := step.Write; write != nil {
 		to.Table = write.Table
 		if write.Path != "" {

@@ -61,6 +61,9 @@ func sameConnection(a, b contracts.Step) bool {
 // sparkSystem is the Destination.System of a Spark cluster, any of whose statements may write files.
 const sparkSystem = "sc"
 
+// synonyms gives one name to the schemes that can reach the same server.
+var synonyms = strings.NewReplacer("postgresql", "postgres", "mariadb", "mysql")
+
 // writesFiles matches the words by which a database's statement can write a file.
 var writesFiles = regexp.MustCompile(`(?i)\b(copy|export|outfile|dumpfile|function|call)\b`)
 
@@ -71,7 +74,7 @@ func mayChange(effect contracts.Step, to *contracts.Destination, read contracts.
 	case to == nil || source == "":
 		return false
 	case read.FromDatabase(): // One server can have many addresses, so only another kind of system is ruled out.
-		return to.System == contracts.SystemOf(source)
+		return synonyms.Replace(to.System) == synonyms.Replace(contracts.SystemOf(source))
 	case effect.Exec != nil:
 		return to.System == sparkSystem || writesFiles.MatchString(effect.Exec.SQL)
 	case effect.Write.Path != "":

@@ -150,7 +150,10 @@ func mayHaveAdded(run *contracts.Run, step contracts.Step, at int) bool {
 	if run.Status == contracts.Succeeded && run.FedIncrementally(at) { // Its cursor has moved.
 		appends = false
 	}
-	publish := run.StageOf(at, contracts.Publish)
-	publishing := publish >= 0 && len(run.Stages[publish].InFlight) > 0
-	return (appends || step.Exec != nil) && (run.Steps[at].Outcome != nil || run.Steps[at].InDoubt || publishing)
+	isUnderWay := func(stage contracts.Stage) bool {
+		takesEffect := stage.Kind == contracts.Publish || stage.Kind == contracts.Execute
+		return takesEffect && stage.Steps[0] == at && len(stage.InFlight) > 0
+	}
+	begun := run.Steps[at].Outcome != nil || run.Steps[at].InDoubt || slices.ContainsFunc(run.Stages, isUnderWay)
+	return (appends || step.Exec != nil) && begun
 }
