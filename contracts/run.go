@@ -1,6 +1,7 @@
 package contracts
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -35,6 +36,8 @@ type Run struct {
 	Plan        *Object   `json:"plan,omitempty"`    // once the first round's sources have been scanned
 	Planned     bool      `json:"planned,omitempty"` // no more stages will be added
 	Version     int       `json:"version,omitempty"` // of the stored job
+	// FirstName is set if the job has been renamed. See JobKey.
+	FirstName string `json:"first_name,omitempty"`
 	// Params are the values used, long ones cut short.
 	Params  map[string]string `json:"params,omitempty"`
 	Trigger Trigger           `json:"trigger,omitzero"`
@@ -65,6 +68,9 @@ type Run struct {
 	Steps       []StepState `json:"steps"`
 	Stages      []Stage     `json:"stages"`
 }
+
+// JobKey is what a job's cursors and published dates are kept under: its first name, which a rename leaves alone.
+func (r *Run) JobKey() string { return cmp.Or(r.FirstName, r.Job) }
 
 // Stopping reports whether the run has failed or been cancelled.
 func (r *Run) Stopping() bool { return r.Failure != nil || r.CancelAsked }

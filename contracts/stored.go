@@ -10,6 +10,8 @@ type JobSave struct {
 	BaseVersion *int          `json:"base_version,omitempty" minimum:"0" doc:"The version that was edited, or 0 for a new job. If there is a newer one, the answer is 409"`
 	// FilesOf restores the files of an earlier version along with its text.
 	FilesOf int `json:"files_of,omitempty" minimum:"0" doc:"The version whose files are kept when files is left out; the latest by default"`
+	// RenameFrom makes the save a new version of another job, which takes this name.
+	RenameFrom string `json:"rename_from,omitempty" doc:"The job's name so far. It keeps its versions, runs, schedule and cursors"`
 }
 
 // JobSaved is what a save did.

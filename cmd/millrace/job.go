@@ -48,6 +48,7 @@ func newJob() *cobra.Command {
 
 func newJobApply() *cobra.Command {
 	var asJSON bool
+	var renameFrom string
 	command := leaf("apply JOB", "Store a job file with its files, as a new version if either has changed",
 		func(ctx context.Context, c call) error {
 			file, _, err := new(jobFlags).load(ctx, c.args[0])
@@ -57,7 +58,7 @@ func newJobApply() *cobra.Command {
 			if err := refuseLateFiles(ctx, c, file); err != nil {
 				return err
 			}
-			save := contracts.JobSave{Source: exactText(file)}
+			save := contracts.JobSave{Source: exactText(file), RenameFrom: renameFrom}
 			if save.Files, err = filesOfAnyDate(ctx, file); err != nil {
 				return err
 			}
@@ -81,6 +82,7 @@ func newJobApply() *cobra.Command {
 			})(ctx, c)
 		})
 	command.Flags().BoolVar(&asJSON, "json", false, "print the job as JSON")
+	command.Flags().StringVar(&renameFrom, "rename-from", "", "the job's `NAME` so far; it keeps its runs and cursors")
 	return command
 }
 

@@ -119,7 +119,7 @@ func (s *Service) failWaitingDates(ctx context.Context, b *backfill) (err error)
 
 // waitingRuns lists the runs that wait for another job. Of several ticks of one date it has the first.
 func (s *Service) waitingRuns(ctx context.Context) (lines []contracts.RunLine, err error) {
-	all, err := s.allJobs.All(ctx)
+	all, err := s.storedJobs(ctx)
 	for _, j := range all {
 		for _, entry := range j.Queue {
 			if id := entry.id(j.Name); id != "" && entry.Waits != "" {

@@ -113,7 +113,7 @@ func (s *Service) checkBackfill(
 		err = s.runs.CheckConnections(parsed)
 	}
 	if err == nil && !wanted.IgnoreAfter && len(parsed.Job.After) > 0 {
-		err = s.checkAfter(ctx, parsed)
+		err = s.checkAfter(ctx, parsed, parsed.Job.Name)
 	}
 	return parsed, dates, err
 }
@@ -140,7 +140,11 @@ func (s *Service) begin(
 			wanted.Parallelism = defaultParallelism
 		}
 	}
-	request := parsed.Job.Name + "." + digest(wanted.From, wanted.To, fmt.Sprintf("%q", wanted.Params), wanted.Again)
+	key, err := s.runs.State.JobKey(ctx, parsed.Job.Name)
+	if err != nil {
+		return contracts.Backfill{}, err
+	}
+	request := key + "." + digest(wanted.From, wanted.To, fmt.Sprintf("%q", wanted.Params), wanted.Again)
 	like, err := s.backfillsOf(ctx, request+".*")
 	if err != nil {
 		return contracts.Backfill{}, err
@@ -155,7 +159,7 @@ func (s *Service) begin(
 	}
 	b, err := s.backfills.Update(ctx, id, func(b *backfill) error {
 		if b.ID == "" {
-			b.Backfill = contracts.Backfill{ID: id, Job: parsed.Job.Name, Started: s.Now()}
+			b.Backfill = contracts.Backfill{ID: id, Started: s.Now()}
 			for _, date := range dates {
 				b.Dates = append(b.Dates, contracts.BackfillDate{Date: date})
 			}
@@ -168,6 +172,7 @@ func (s *Service) begin(
 		b.reopen(text != b.Text && !wanted.Again)
 		b.Ordered = !inAnyOrder(parsed.Job) && wanted.Parallelism == 1
 		b.Format = contracts.Format
+		b.Job = parsed.Job.Name
 		b.BackfillRange = wanted
 		b.Version = v
 		b.Text = text
@@ -220,7 +225,11 @@ func (s *Service) ListBackfills(ctx context.Context, job string) ([]contracts.Ba
 	if !jobfile.IsName(job) {
 		return nil, s.noJob(ctx, job)
 	}
-	found, err := s.backfillsOf(ctx, job+".>")
+	key, err := s.runs.State.JobKey(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.backfillsOf(ctx, key+".>")
 	listed := make([]contracts.Backfill, len(found))
 	for i, b := range found {
 		listed[i] = b.Backfill

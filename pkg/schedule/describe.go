@@ -115,7 +115,7 @@ func (s *Service) ListJobs(ctx context.Context, query contracts.JobQuery) (page 
 	if err := cmp.Or(err, badStatus, badActive); err != nil {
 		return page, err
 	}
-	all, err := s.allJobs.All(ctx)
+	all, err := s.storedJobs(ctx)
 	if err != nil {
 		return page, err
 	}
@@ -154,7 +154,7 @@ func (s *Service) Overview(ctx context.Context, query contracts.OverviewQuery) (
 	if err != nil {
 		return overview, err
 	}
-	all, err := s.allJobs.All(ctx)
+	all, err := s.storedJobs(ctx)
 	for _, j := range all {
 		overview.Jobs++
 		overview.Queued += j.describe(nil).Queued

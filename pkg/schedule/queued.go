@@ -15,7 +15,7 @@ var _ launch.Queue = (*Service)(nil)
 
 // Queued implements launch.Queue.
 func (s *Service) Queued(ctx context.Context, id string) (run contracts.Run, found bool, err error) {
-	all, err := s.allJobs.All(ctx)
+	all, err := s.storedJobs(ctx)
 	if id == "" { // a queued tick may have no id, and must not be matched
 		return run, false, err
 	}

@@ -33,17 +33,21 @@ func (s *Service) SaveJob(
 		return saved, refusal.Invalidf("the text names the job %q, so it cannot be saved as %q; "+
 			"save it under its own name", parsed.Job.Name, name)
 	}
-	if err := s.checkAfter(ctx, parsed); err != nil {
+	storedAs, err := s.nameBeforeSave(ctx, name, save.RenameFrom)
+	if err != nil {
 		return saved, err
 	}
-	base, earlier, err := s.latest(ctx, name)
+	if err := s.checkAfter(ctx, parsed, storedAs); err != nil {
+		return saved, err
+	}
+	base, earlier, err := s.latest(ctx, storedAs)
 	if refusal.Status(err) == http.StatusNotFound {
 		err = nil
 	} else if err != nil {
 		return saved, err
 	}
 	if save.Files == nil && save.FilesOf != 0 {
-		restored, err := s.contentOfVersion(ctx, name, save.FilesOf)
+		restored, err := s.contentOfVersion(ctx, storedAs, save.FilesOf)
 		if err != nil {
 			return saved, err
 		}
@@ -65,9 +69,14 @@ func (s *Service) SaveJob(
 	if refused && save.Files != nil {
 		err = errors.Join(err, s.dropFiles(ctx, next.Files, earlier.Files))
 	}
-	if err == nil {
-		saved.StoredJob, err = s.describeOne(ctx, base)
+	if err != nil {
+		return saved, err
 	}
+	// The version is saved, so failing now would only mislead.
+	if err := s.renameRuns(context.WithoutCancel(ctx), base); err != nil {
+		s.runs.Log.Warn("some runs keep the job's former name until its next save", "job", name, "error", err)
+	}
+	saved.StoredJob, err = s.describeOne(ctx, base)
 	return saved, err
 }
 
@@ -111,10 +120,19 @@ func checkFiles(parsed *jobfile.File, c content) error {
 // addVersion fails if the job has a newer version than base.
 func (s *Service) addVersion(ctx context.Context, base job, c content, parsed contracts.Job) (job, error) {
 	if base.exists() {
-		err := s.versions.Put(ctx, versionKey(base.Name, base.Latest.Version), base.Latest, 0)
+		err := s.versions.Put(ctx, versionKey(base.key(), base.Latest.Version), base.Latest, 0)
 		if err != nil && !errors.Is(err, records.ErrConflict) {
 			return base, err
 		}
+	}
+	if base.exists() && base.Name != parsed.Name {
+		if err := s.giveName(ctx, parsed.Name, base); err != nil {
+			return base, err
+		}
+	}
+	key, err := s.runs.State.JobKey(ctx, parsed.Name)
+	if err != nil {
+		return base, err
 	}
 	next, err := s.newVersion(ctx, c, parsed)
 	if err != nil {
@@ -122,16 +140,16 @@ func (s *Service) addVersion(ctx context.Context, base job, c content, parsed co
 	}
 	next.Version = base.Latest.Version + 1
 	next.SavedBy = api.Caller(ctx).Name
-	saved, err := s.jobs.Update(ctx, parsed.Name, func(j *job) error {
+	saved, err := s.jobs.Update(ctx, key, func(j *job) error {
 		if j.Latest.Version != base.Latest.Version || j.exists() != base.exists() {
 			return newerSave(*j)
 		}
+		j.setName(parsed.Name, key)
 		if !j.exists() {
 			j.Created = next.Saved
 		}
 		j.queueTicks(next.Saved, next.Saved.Add(-missedAfter)) // those of the schedule that it had
 		j.Format = contracts.Format
-		j.Name = parsed.Name
 		j.Latest = next
 		j.Description = history.Shorten(parsed.Description, longestDescription)
 		j.Timezone = parsed.Timezone
@@ -146,20 +164,21 @@ func (s *Service) addVersion(ctx context.Context, base job, c content, parsed co
 }
 
 // versionKey holds a version once a later one has been saved.
-func versionKey(name string, number int) string { return fmt.Sprintf("%s.%09d", name, number) }
+func versionKey(jobKey string, number int) string { return fmt.Sprintf("%s.%09d", jobKey, number) }
 
-// checkAfter refuses a wait that could never end.
-func (s *Service) checkAfter(ctx context.Context, parsed *jobfile.File) error {
-	all, err := s.allJobs.All(ctx)
+// checkAfter refuses a wait that could never end. storedAs is the job's name before any rename.
+func (s *Service) checkAfter(ctx context.Context, parsed *jobfile.File, storedAs string) error {
+	all, err := s.storedJobs(ctx)
 	if err != nil {
 		return err
 	}
+	all = withFormerNames(all)
 	seen := map[string]bool{}
 	for i, name := range parsed.Job.After {
 		if !all[name].exists() {
 			return parsed.AfterError(i, "no stored job is named %q (apply that one first)%s", name, nearest(name, all))
 		}
-		if way := dependencyPath(parsed.Job.Name, name, all, seen); way != nil {
+		if way := dependencyPath(storedAs, name, all, seen); way != nil {
 			return parsed.AfterError(i, "these jobs would wait for each other: %s after %s; remove one of the waits",
 				parsed.Job.Name, strings.Join(way, " after "))
 		}
@@ -169,7 +188,7 @@ func (s *Service) checkAfter(ctx context.Context, parsed *jobfile.File) error {
 
 // dependencyPath lists the jobs through which one waits for the goal, or is nil.
 func dependencyPath(goal, from string, all map[string]job, seen map[string]bool) []string {
-	if from == goal {
+	if all[from].Name == goal {
 		return []string{goal}
 	}
 	if seen[from] {
@@ -186,7 +205,7 @@ func dependencyPath(goal, from string, all map[string]job, seen map[string]bool)
 
 // allVersions returns the newest first.
 func (s *Service) allVersions(ctx context.Context, j job) ([]version, error) {
-	keys, err := s.versions.Keys(ctx, j.Name+".*")
+	keys, err := s.versions.Keys(ctx, j.key()+".*")
 	all := []version{j.Latest}
 	for _, key := range slices.Backward(keys) {
 		earlier, _, err := s.versions.Get(ctx, key)
@@ -230,7 +249,7 @@ func (s *Service) version(ctx context.Context, name string, number int) (version
 	if err != nil || number == j.Latest.Version {
 		return j.Latest, err
 	}
-	wanted, _, err := s.versions.Get(ctx, versionKey(name, number))
+	wanted, _, err := s.versions.Get(ctx, versionKey(j.key(), number))
 	if err == nil && wanted.Version == 0 {
 		err = refusal.NotFoundf("%s has no version %d; its latest is %d", name, number, j.Latest.Version)
 	}
@@ -243,41 +262,55 @@ func (s *Service) RemoveJob(ctx context.Context, name string) error {
 		return err
 	}
 	var versions []version
-	_, err := s.change(ctx, name, func(j *job) error {
-		if j.Current != nil {
-			last, _, err := s.runs.State.LastRetry(ctx, j.Current.Run, "")
-			if err != nil || last.Status == contracts.Running {
-				return refusal.Conflictf("%s has a run going; "+
-					"deactivate the job, and wait for the run or use `millrace runs cancel %s`", name,
-					cmp.Or(last.ID, j.Current.Run))
-			}
+	removed, err := s.change(ctx, name, func(j *job) error {
+		if err := s.checkNoRunGoing(ctx, *j); err != nil {
+			return err
 		}
 		var err error
 		versions, err = s.allVersions(ctx, *j)
 		*j = job{
-			Format: contracts.Format, Name: name, Latest: version{
+			Format: contracts.Format, Name: name, FirstName: j.FirstName, Latest: version{
 				JobVersion: contracts.JobVersion{Version: j.Latest.Version},
 			},
 		}
 		return err
 	})
 	for i := 0; i < len(versions) && err == nil; i++ {
-		err = errors.Join(s.versions.Erase(ctx, versionKey(name, versions[i].Version)), s.dropVersion(ctx, versions[i]))
+		key := versionKey(removed.key(), versions[i].Version)
+		err = errors.Join(s.versions.Erase(ctx, key), s.dropVersion(ctx, versions[i]))
 	}
 	return err
 }
 
+func (s *Service) checkNoRunGoing(ctx context.Context, j job) error {
+	if j.Current == nil {
+		return nil
+	}
+	last, _, err := s.runs.State.LastRetry(ctx, j.Current.Run, "")
+	if err != nil || last.Status == contracts.Running {
+		return refusal.Conflictf("%s has a run going; "+
+			"deactivate the job, and wait for the run or use `millrace runs cancel %s`", j.Name,
+			cmp.Or(last.ID, j.Current.Run))
+	}
+	return nil
+}
+
 func (s *Service) checkUnused(ctx context.Context, name string) error {
-	all, err := s.allJobs.All(ctx)
+	all, err := s.storedJobs(ctx)
 	if err != nil {
 		return err
 	}
+	isThisJob := func(awaited string) bool { return awaited == name || slices.Contains(all[name].FormerNames, awaited) }
 	for _, other := range all {
-		if slices.Contains(other.Latest.After, name) {
+		if slices.ContainsFunc(other.Latest.After, isThisJob) {
 			return refusal.Conflictf("the job %s waits for %s; remove it from that job's `after` first", other.Name,
 				name)
 		}
 	}
+	return s.checkNoBackfill(ctx, name)
+}
+
+func (s *Service) checkNoBackfill(ctx context.Context, name string) error {
 	runningBackfills, err := s.runningBackfills.All(ctx)
 	for _, b := range runningBackfills {
 		if b.Job == name && b.Version.Version != 0 {

@@ -68,6 +68,9 @@ type job struct {
 	Name    string    `json:"name"`
 	Created time.Time `json:"created,omitzero"` // zero once removed
 	Latest  version   `json:"latest"`
+	// FirstName and FormerNames are set once the job has been renamed.
+	FirstName   string   `json:"first_name,omitempty"`
+	FormerNames []string `json:"former_names,omitempty"`
 
 	Description string              `json:"description,omitempty"`
 	Timezone    string              `json:"timezone,omitempty"`
@@ -99,15 +102,27 @@ type version struct {
 }
 
 func (s *Service) job(ctx context.Context, name string) (job, error) {
-	found, _, err := s.jobs.Get(ctx, name)
-	if err == nil && !found.exists() {
-		err = s.noJob(ctx, name)
+	found, _, err := s.record(ctx, name)
+	if err == nil {
+		err = s.checkIs(ctx, found, name)
 	}
 	return found, err
 }
 
+// checkIs fails unless a record is that of a job which exists under a name.
+func (s *Service) checkIs(ctx context.Context, j job, name string) error {
+	switch {
+	case !j.exists():
+		return s.noJob(ctx, name)
+	case j.Name != name:
+		return refusal.NotFoundf("the job %s has been renamed to %s", name, j.Name)
+	default:
+		return nil
+	}
+}
+
 func (s *Service) noJob(ctx context.Context, name string) error {
-	all, _ := s.allJobs.All(ctx) // only for the hint
+	all, _ := s.storedJobs(ctx) // only for the hint
 	return refusal.NotFoundf("no stored job is named %q (`millrace job apply` stores one)%s", name, nearest(name, all))
 }
 
@@ -120,9 +135,13 @@ func nearest(name string, all map[string]job) string {
 
 // change updates a job that exists.
 func (s *Service) change(ctx context.Context, name string, change func(*job) error) (job, error) {
-	return s.jobs.Update(ctx, name, func(j *job) error {
-		if !j.exists() {
-			return s.noJob(ctx, name)
+	key, err := s.runs.State.JobKey(ctx, name)
+	if err != nil {
+		return job{}, err
+	}
+	return s.jobs.Update(ctx, key, func(j *job) error {
+		if err := s.checkIs(ctx, *j, name); err != nil {
+			return err
 		}
 		return change(j)
 	})

@@ -29,7 +29,7 @@ func (s *Service) Look(ctx context.Context, since time.Time) error {
 	if began := since.Add(-startupGrace); began.After(missedBefore) && began.Before(now) {
 		missedBefore = began
 	}
-	all, err := s.allJobs.All(ctx)
+	all, err := s.storedJobs(ctx)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (s *Service) Expire(ctx context.Context, keep time.Duration) (int, error) {
 
 func (s *Service) sparedRuns(ctx context.Context) (map[string]bool, error) {
 	active, unreadActive := s.runs.State.ActiveRuns(ctx)
-	all, unreadJobs := s.allJobs.All(ctx)
+	all, unreadJobs := s.storedJobs(ctx)
 	runningBackfills, unreadBackfills := s.runningBackfills.All(ctx)
 	latest, unreadRuns := s.history.LatestByJob(ctx)
 	spared := map[string]bool{}

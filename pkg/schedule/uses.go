@@ -28,7 +28,7 @@ func (s *Service) Uses(ctx context.Context, query contracts.UseQuery) ([]contrac
 	if err != nil {
 		return nil, err
 	}
-	all, err := s.allJobs.All(ctx)
+	all, err := s.storedJobs(ctx)
 	if err != nil {
 		return nil, err
 	}

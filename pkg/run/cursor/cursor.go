@@ -45,7 +45,7 @@ func Needed(run *contracts.Run) bool {
 // Take notes in a run where its reads begin, or else returns the run that it must wait for. It may be repeated.
 func (c Cursors) Take(ctx context.Context, run *contracts.Run) (holder string, err error) {
 	for {
-		current, err := c.jobs.Update(ctx, run.Job, func(r *record) error {
+		current, err := c.jobs.Update(ctx, run.JobKey(), func(r *record) error {
 			r.Format = contracts.Format
 			r.Holder = cmp.Or(r.Holder, run.ID)
 			if r.Holder != run.ID && len(r.Waiting) < maxWaiting && !slices.Contains(r.Waiting, run.ID) {
@@ -61,7 +61,7 @@ func (c Cursors) Take(ctx context.Context, run *contracts.Run) (holder string, e
 		}
 		other, _, err := c.runs.Run(ctx, current.Holder)
 		if errors.Is(err, records.ErrNoRun) { // The holder's record has expired, and it never freed the cursors.
-			other = contracts.Run{ID: current.Holder, Job: run.Job}
+			other = contracts.Run{ID: current.Holder, Job: run.Job, FirstName: run.FirstName}
 			err = nil
 		}
 		if err != nil || other.Status == contracts.Running {
@@ -76,7 +76,7 @@ func (c Cursors) Take(ctx context.Context, run *contracts.Run) (holder string, e
 // Settle moves the cursors by a run that has ended, frees them, and returns the runs that wait. It may be repeated.
 func (c Cursors) Settle(ctx context.Context, run *contracts.Run) (waiting []string, err error) {
 	var unused []string
-	_, err = c.jobs.Update(ctx, run.Job, func(r *record) error {
+	_, err = c.jobs.Update(ctx, run.JobKey(), func(r *record) error {
 		unused, waiting = nil, nil // Update calls this again after a conflict.
 		if r.Holder == run.ID {
 			unused = r.end(run)
@@ -96,7 +96,11 @@ func (c Cursors) Settle(ctx context.Context, run *contracts.Run) (waiting []stri
 
 // List returns a job's cursors as they stand after every run that has ended.
 func (c Cursors) List(ctx context.Context, job string) ([]contracts.Cursor, error) {
-	current, _, err := c.jobs.Get(ctx, job)
+	key, err := c.runs.JobKey(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	current, _, err := c.jobs.Get(ctx, key)
 	if err == nil && current.Holder != "" {
 		if holder, _, err := c.runs.Run(ctx, current.Holder); err == nil && holder.Status != contracts.Running {
 			current.end(&holder)

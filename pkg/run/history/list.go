@@ -89,6 +89,18 @@ func matchesFilters(line *contracts.RunLine, query *contracts.RunQuery) bool {
 		!line.Started.Before(query.Since) && (query.Until.IsZero() || line.Started.Before(query.Until))
 }
 
+// RunsOf returns the ids of all runs of a job.
+func (x *Index) RunsOf(ctx context.Context, job string) (ids []string, err error) {
+	err = x.read(ctx, func(lines []contracts.RunLine) {
+		for i := range lines {
+			if lines[i].Job == job {
+				ids = append(ids, lines[i].ID)
+			}
+		}
+	})
+	return ids, err
+}
+
 // LatestByJob returns the run of each job that started last.
 func (x *Index) LatestByJob(ctx context.Context) (map[string]*contracts.RunLine, error) {
 	latest := map[string]*contracts.RunLine{}

@@ -99,6 +99,8 @@ func (c RunService) newRetry(
 	}
 	run = newRun(cmp.Or(last.RetriedBy, wanted.ID), definition)
 	run.Version = next.number
+	run.Job = last.Job // the definition has the name that the job had when it was saved
+	run.FirstName = last.FirstName
 	run.RetryOf = last.ID
 	run.LineStarted = last.FirstStarted()
 	run.Forced = wanted.Force

@@ -101,6 +101,9 @@ func (c RunService) Start(ctx context.Context, launch Launch) (run contracts.Run
 		return run, err
 	}
 	run = newRun(id, definition)
+	if err := c.State.FindFirstName(ctx, &run); err != nil {
+		return run, err
+	}
 	run.Version = launch.Version
 	run.Trigger = launch.Trigger
 	run.Trigger.FullRefresh = definition.FullRefresh

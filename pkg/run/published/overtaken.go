@@ -106,11 +106,13 @@ func intentOf(file *jobfile.File, run *contracts.Run, at int, partitions []strin
 	step := file.Job.Steps[at]
 	state := run.Steps[at]
 	next := intent{run: run, step: step, load: load{
-		Run: run.ID, Step: at, Series: run.Job, Line: run.FirstStarted(), Started: run.Started, Tick: run.Trigger.Tick,
+		Run: run.ID, Step: at, Series: run.JobKey(), Line: run.FirstStarted(), Started: run.Started, Tick: run.Trigger.Tick,
 		At: time.Now().UTC(), Pending: true,
 	}}
 	if step.Write == nil {
-		next.rowKeys = []string{loadKey(run.Job, "exec", strings.ToLower(step.Name), run.RunDate, fmt.Sprint(run.Params))}
+		next.rowKeys = []string{
+			loadKey(run.JobKey(), "exec", strings.ToLower(step.Name), run.RunDate, fmt.Sprint(run.Params)),
+		}
 		return next, nil
 	}
 	next.Mode = step.Write.Mode
@@ -140,7 +142,7 @@ func intentOf(file *jobfile.File, run *contracts.Run, at int, partitions []strin
 		date = run.RunDate
 	}
 	next.rowKeys = slices.Compact([]string{
-		loadKey(run.Job, rows.Target, date, rows.Values), loadKey(run.Job, rows.Target, date, rows.Overrides),
+		loadKey(run.JobKey(), rows.Target, date, rows.Values), loadKey(run.JobKey(), rows.Target, date, rows.Overrides),
 	})
 	return next, err
 }

@@ -66,7 +66,11 @@ func key(job, date string) string { return job + "." + date }
 
 // Succeeded reports whether a run of a stored job, or of a backfill, has succeeded for a date.
 func (l Ledger) Succeeded(ctx context.Context, job, date string) (bool, error) {
-	record, _, err := l.dates.Get(ctx, key(job, date))
+	jobKey, err := l.runs.JobKey(ctx, job)
+	if err != nil {
+		return false, err
+	}
+	record, _, err := l.dates.Get(ctx, key(jobKey, date))
 	return record.Succeeded, err
 }
 
@@ -77,7 +81,7 @@ func (l Ledger) Record(ctx context.Context, run contracts.Run) error {
 	if err != nil || len(effects) == 0 && !managed {
 		return err
 	}
-	_, err = l.dates.Update(ctx, key(run.Job, run.RunDate), func(record *dateRecord) error {
+	_, err = l.dates.Update(ctx, key(run.JobKey(), run.RunDate), func(record *dateRecord) error {
 		for _, done := range effects {
 			merged := merge(record.Effects, done)
 			if record.Holder != run.ID && len(merged) > max(maxEffects, len(record.Effects)) {
@@ -135,7 +139,7 @@ func (b Busy) Error() string {
 // claim makes a run that is yet to be created the holder of its date, or fails with Busy.
 func (l Ledger) claim(ctx context.Context, run *contracts.Run) (dateRecord, error) {
 	for {
-		record, revision, err := l.dates.Get(ctx, key(run.Job, run.RunDate))
+		record, revision, err := l.dates.Get(ctx, key(run.JobKey(), run.RunDate))
 		switch {
 		case err != nil || record.Holder == run.ID:
 			return record, err
@@ -145,7 +149,7 @@ func (l Ledger) claim(ctx context.Context, run *contracts.Run) (dateRecord, erro
 			record.Format = contracts.Format
 			record.Holder = run.ID
 			record.Claimed = time.Now().UTC()
-			err = l.dates.Put(ctx, key(run.Job, run.RunDate), record, revision)
+			err = l.dates.Put(ctx, key(run.JobKey(), run.RunDate), record, revision)
 		}
 		if err != nil && !errors.Is(err, records.ErrConflict) {
 			return record, err
@@ -161,7 +165,7 @@ func (l Ledger) freeIfEnded(ctx context.Context, wanting *contracts.Run, record 
 	case missing && l.abandoned(record):
 		// Taking its id makes sure that it cannot begin after all.
 		holder = contracts.Run{
-			ID: record.Holder, Job: wanting.Job, RunDate: wanting.RunDate,
+			ID: record.Holder, Job: wanting.Job, FirstName: wanting.FirstName, RunDate: wanting.RunDate,
 			Started: record.Claimed, Finished: time.Now().UTC(),
 			Warnings: []string{"it never began, and run " + wanting.ID + " took over its date"},
 		}
@@ -198,7 +202,7 @@ func (l Ledger) Release(ctx context.Context, run *contracts.Run) error {
 func (l Ledger) Skip(ctx context.Context, run *contracts.Run) error { return l.release(ctx, run, true) }
 
 func (l Ledger) release(ctx context.Context, run *contracts.Run, succeeded bool) error {
-	_, err := l.dates.Update(ctx, key(run.Job, run.RunDate), func(record *dateRecord) error {
+	_, err := l.dates.Update(ctx, key(run.JobKey(), run.RunDate), func(record *dateRecord) error {
 		record.end(run.ID, succeeded)
 		return nil
 	})
