@@ -65,8 +65,9 @@ func (s *destination) inspectColumns(ctx context.Context) (err error) {
 		return strings.HasPrefix(c.comment, connector.CreatedComment)
 	})
 	s.model = drift.Table{
-		Own:   marked || strings.Contains(s.target.comment, connector.CreatedComment),
-		Rigid: s.whyNotWiden() != "",
+		Own:          marked || strings.Contains(s.target.comment, connector.CreatedComment),
+		Rigid:        s.whyNotWiden() != "",
+		ChecksDigits: true,
 	}
 	for _, c := range s.existing {
 		holder, plain := s.sparkType(fit.Path{c.Name}, c.Type)

@@ -137,6 +137,9 @@ func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 	if d.Changes, err = d.changes(d.found.typeNeeds); err != nil {
 		return err
 	}
+	if err := d.checkStoredDigits(ctx, d.Changes); err != nil {
+		return err
+	}
 	d.Method = d.method(d.Changes)
 	d.Definition = d.target.definition()
 	d.Wide = d.found.Wide

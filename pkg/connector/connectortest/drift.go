@@ -163,14 +163,9 @@ func fullDecimalGainsPlaces(t *testing.T, tg Target) {
 	}
 	load("18", "2.5").Run()
 	ExpectNotes(t, load("20", "1").Run())
-	if tg.ClickHouse {
-		_, err := load("20", third).Try()
-		MustMention(t, err, third)
-		return
-	}
 	ExpectNotes(t, load("20", third).Run(), `widened the column "n"`)
 	ExpectNotes(t, load("18", "99999999999999999").Run())
 	_, err := load("24", "0.000033333333333333333333").Try()
-	MustMention(t, err)
+	MustMention(t, err, `"n"`, "99999999999999999")
 	tg.Expect(t, "SELECT count(*), sum(n) - 99999999999999999 FROM t", "4\t3.83333333333333333333")
 }
