@@ -99,6 +99,8 @@ func TestTotalsAndNotesAreNoRecords(t *testing.T) {
 		"above an average":     below("Total,,70\nAverage,,23\n", 2),
 		"a note alone":         below("Figures are not yet audited,,\n", 1),
 		"above a full note":    below("Total,,70\nPrinted,by Di,2024-01-31\n", 2),
+		"a word after a gap":   below("\nConfidential,,\n", 1),
+		"of one record":        {"region,rep,sales\nNorth,Ann,10\n,,10\n", "`skip_footer: 1`", columns, 1},
 		"a count":              below("Record count,,3\n", 1),
 		"above a short note":   {sales + "Total,,70\nReport run today\n", "`skip_footer` then `skip_footer: 2`", columns, 3},
 		"in a long file":       {long.String() + ",,7995\n", "`skip_footer: 1`", columns, 2000},
@@ -143,6 +145,7 @@ func TestHeadersAreNoRecords(t *testing.T) {
 		"absent twice":     {text: "who,a,b\nAnn,absent,absent\nBo,1,2\nCy,3,4\n", columns: "who string, a string, b string", rows: 3},
 
 		"a summary":          {text: "Anfangssaldo,,10\nEndsaldo,,25\n\n" + statement, columns: columns, rows: 5},
+		"a long summary":     {text: strings.Repeat("Opening balance,,1\nTotal credits,,2\n", 4) + "\n" + statement, columns: columns, rows: 5},
 		"metrics":            {text: "Metric,Value\nClicks,10\nViews,25\n\n" + statement, columns: columns, rows: 5},
 		"perhaps records":    {"name,n\nAnn,1\nBo,2\n\n" + statement, "`skip_lines: 4`", columns, 5},
 		"as wide as a table": {"kind,n,sum\nin,1,5\nout,2,6\n\n" + statement, "`skip_lines: 4`", columns, 5},
@@ -153,6 +156,8 @@ func TestHeadersAreNoRecords(t *testing.T) {
 
 		"sizes":            {"Schuh;36;38;40\nAster;25;10;42\nBirke;13;17;11\n", "`header`", "Schuh string, `36` bigint, `38` bigint, `40` bigint", 2},
 		"shops":            {"Ware,205,101,317\nTee,5,0,12\nBrot,3,7,1\n", "`header`", "Ware string, `205` bigint, `101` bigint, `317` bigint", 2},
+		"two channels":     {"sensor,1,2\nx,7,3\ny,9,4\nz,8,8\n", "`header`", "sensor string, `1` bigint, `2` bigint", 3},
+		"a year first":     {"2021,state\n1.5,A\n2.5,B\n", "`header`", "`2021` decimal(18,1), state string", 2},
 		"one shop":         {"product,101\ntea,5\njam,300\n", "`header`", "product string, `101` bigint", 2},
 		"a blank corner":   {",10,25\nAster,5,1\nBirch,3,2\n", "`header`", "_c0 string, `10` bigint, `25` bigint", 2},
 		"positions":        {"0,1,2\n0.5,0.1,0.7\n0.3,0.9,0.2\n", "`header`", "`0` decimal(18,1), `1` decimal(18,1), `2` decimal(18,1)", 2},

@@ -23,6 +23,8 @@ var (
 		`dat[io]|risultat[io]|gegevens|resultaten)(?:$|\PL)|nothing (?:found|to )|нет данных|没有数据|暂无数据|データなし)`)
 )
 
+func isNoteStart(label string) bool { return noteStart.MatchString(label) }
+
 // isEmptyExportNote reports a row that only says that there are no records.
 func (r row) isEmptyExportNote() bool {
 	return r.filled == 1 && noRecords.MatchString(r.cells[r.reach-1])
@@ -46,7 +48,7 @@ func (t *tail) rows(dialect Dialect, block *input.Block) (kept []column.Row) {
 		rows.at = t.starts[i%tailRows]
 		rows.Next()
 		kept = append(kept, column.Row{
-			Line: block.LineAt(rows.Start), Offset: block.Offset + int64(rows.Start), Text: bytes.Clone(rows.Raw()),
+			Line: block.LineNearEnd(rows.Start), Offset: block.Offset + int64(rows.Start), Text: bytes.Clone(rows.Raw()),
 		})
 	}
 	return kept
@@ -127,6 +129,7 @@ func (r *Reader) describeTail(tail []column.Row) []lastRow {
 			usual = own.records
 		}
 		own.shape = shapeOf(own.row, usual, r.Typed[:min(len(r.Typed), r.Width)])
+		own.afterGap = i > 0 && stored.Line > tail[i-1].Line+1+input.CountLines(tail[i-1].Text)
 		numbered = numbered || own.numbers > 0
 		own.isRecord = own.isRead && !own.isOdd() && (own.numbers > 0 || !numbered) &&
 			!slices.Contains(r.SumLines, own.Line)
@@ -147,8 +150,10 @@ func (r *Reader) isFooter(rows []lastRow, addUp func(before int64) (*Sums, error
 		return true, nil
 	case r.Footer == 0 && own.isNote(r.Width):
 		return true, nil
-	case own.numbers == 0, len(own.records) < 2:
+	case own.numbers == 0, len(own.records) == 0:
 		return false, nil
+	case len(own.records) == 1:
+		return own.holes > 0 && !own.keyed && len(own.labels)+own.others == 0 && own.repeats(own.records[0]), nil
 	}
 	sums := sumsOf(own.records)
 	if len(own.records) < len(r.values) {
@@ -166,6 +171,16 @@ func (r *Reader) isFooter(rows []lastRow, addUp func(before int64) (*Sums, error
 	return err == nil && own.addsUp(own.row, sums), err
 }
 
+// repeats reports whether a row has no values but those of another, as the totals of one record do.
+func (r row) repeats(other row) bool {
+	for i, text := range r.cells {
+		if !r.lacks(i) && (other.lacks(i) || other.cells[i] != text) {
+			return false
+		}
+	}
+	return true
+}
+
 // isNote reports a row that is a remark, in a table of that width.
 func (r lastRow) isNote(width int) bool {
 	const fewRows = 3
@@ -177,13 +192,15 @@ func (r lastRow) isNote(width int) bool {
 	case r.isEmptyExportNote():
 		return r.holes > 0 || len(r.records) <= fewRows
 	case r.filled > 1:
-		return r.labelled(noteStart) && (r.holes > 0 || r.misplaced)
+		return r.labelled(isNoteStart) && (r.holes > 0 || r.misplaced)
 	case width == 1:
-		return r.misplaced && (r.labelled(noteStart) || r.labelled(mentionsTotals))
+		return r.misplaced && (r.labelled(isNoteStart) || r.labelled(mentionsTotals))
 	case len(r.records) == 0:
-		return r.labelled(noteStart) || width > 2 && words > 2
+		return r.labelled(isNoteStart) || width > 2 && words > 2
+	case r.afterGap && r.holes > 0 && !slices.ContainsFunc(r.records[1:], func(above row) bool { return above.afterGap }):
+		return true
 	default:
-		return r.labelled(noteStart) || r.labelled(totalsLabel) && r.holes > 0 || r.misplaced && words > 2 ||
+		return r.labelled(isNoteStart) || r.labelled(isTotalsLabel) && r.holes > 0 || r.misplaced && words > 2 ||
 			r.holes > 1 && words > mostWords(r.records, r.labelAt)+1
 	}
 }

@@ -63,14 +63,17 @@ func hasMark(number string) bool { return strings.ContainsAny(number, ".,") }
 
 // isYearHeader reports a word and a year that cannot well be a record, as state,2021 over names and fractions.
 func (s *sample) isYearHeader(top int) bool {
-	overFractions := s.standsOver(top, 0.6, func(_, below string) bool { return hasMark(below) })
-	return s.namesSubject(top) || len(s.rows) > top+2 && (overFractions || s.hasOddCorner(top))
+	return s.namesSubject(top) || len(s.rows) > top+2 && (s.standsOverFractions(top) || s.hasOddCorner(top))
+}
+
+func (s *sample) standsOverFractions(top int) bool {
+	return s.standsOver(top, 0.6, func(_, below string) bool { return hasMark(below) })
 }
 
 // mayNameByNumbers reports a row of numbers that could be sizes or shops over their columns, as in model,36,38,40.
 func (s *sample) mayNameByNumbers(top int) bool {
 	columns := s.numberColumns(top)
-	if len(columns) > 0 && s.namesSubject(top) {
+	if len(columns) > 0 && (s.namesSubject(top) || s.years(top) == len(columns) && s.standsOverFractions(top)) {
 		return true
 	}
 	if len(columns) < 2 || len(s.rows) < top+3 {
@@ -88,7 +91,8 @@ func (s *sample) mayNameByNumbers(top int) bool {
 	apart := s.standsOver(top, 1, func(own, below string) bool { return hasMark(below) || len(own) != len(below) })
 	cells := s.rows[top].cells
 	oneLength := !slices.ContainsFunc(columns, func(i int) bool { return len(cells[i]) != len(cells[columns[0]]) })
-	return even || btoi(rising)+btoi(apart)+btoi(s.hasOddCorner(top)) > 1 || apart && oneLength && len(columns) > 2
+	signs := btoi(rising) + btoi(apart) + btoi(s.hasOddCorner(top))
+	return even || signs > 1 || rising && s.isSeries(top) || apart && oneLength && len(columns) > 2
 }
 
 // steps are the differences between a row's numbers in the columns, or nil if it lacks one.

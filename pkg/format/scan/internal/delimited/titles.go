@@ -34,11 +34,11 @@ var summaryKey = regexp.MustCompile(`(?i)balance|saldo|solde|total|summ|gesamt|a
 var summaryHeader = regexp.MustCompile(`^(?i:metrics?|summary|overview|key|field|measure|kpi|statistics?|parameter|` +
 	`kennzahl|übersicht|zusammenfassung|résumé|resumen|resumo|riepilogo)$`)
 
-// belowSummary finds a wider and longer table below a gap and a few keys and values, and else returns 0.
+// belowSummary finds a wider table below a gap and a few keys and values, and else returns 0.
 func (s *sample) belowSummary() int {
 	keys := 0
 	headed := false
-	for top := 1; top < min(len(s.rows)/2+1, len(s.rows), maxTitles); top++ {
+	for top := 1; top < min(len(s.rows), maxTitles); top++ {
 		above := s.rows[top-1]
 		key := above.indent()
 		if above.filled > 2 || above.families[key] > cell.Text {
@@ -47,8 +47,9 @@ func (s *sample) belowSummary() int {
 		keys += btoi(summaryKey.MatchString(above.cells[key]))
 		headed = headed || top <= 2 && summaryHeader.MatchString(above.cells[key])
 		r := s.rows[top]
-		if r.afterGap && r.filled > 2 && r.allText() && s.isFull(top) && s.provenHeader(top) &&
-			(headed || keys > 1 && 3*keys >= top) {
+		isShorter := 2*top <= len(s.rows)
+		isSummary := keys > 1 && 2*keys > top || isShorter && (headed || keys > 1 && 3*keys >= top)
+		if isSummary && r.afterGap && r.filled > 2 && r.allText() && s.isFull(top) && s.provenHeader(top) {
 			return top
 		}
 	}

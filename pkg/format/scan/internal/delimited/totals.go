@@ -2,25 +2,9 @@ package delimited
 
 import (
 	"math"
-	"regexp"
 	"strings"
-	"unicode"
 
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
-)
-
-const totalsWords = `(?:grand |sub-? ?|sous-)?totals?(?: général| general| geral)?|sum|(?:gesamt|zwischen|end)?summe|` +
-	`(?:ins)?gesamt(?:ergebnis|betrag)?|total[eit]|totaux|totales|totais|(?:eind|sub)?totaal|somme|summa|i alt|` +
-	`yhteensä|razem|celkem|összesen|(?:genel )?toplam|ukupno|σύνολο|итого|всего|разом|合計|合计|总计|總計|総計|` +
-	`小計|小计|합계|총계|المجموع`
-
-const averageWords = `all|alle|tous|todos|overall|average|avg|mean|durchschnitt|mittelwert|moyenne|promedio|suma|soma`
-
-var (
-	totalsLabel  = regexp.MustCompile(`^\PL*(?i:` + totalsWords + `)[^\pL\d]*$`)
-	averageLabel = regexp.MustCompile(`^\PL*(?i:` + averageWords + `)[^\pL\d]*$`)
-	// mentionsTotals also matches names, such as Total Recall.
-	mentionsTotals = regexp.MustCompile(`(?:^|\PL)(?i:` + totalsWords + `|` + averageWords + `)(?:$|\PL)`)
 )
 
 var marks = [...]cell.Mark{cell.Point, cell.Comma}
@@ -105,8 +89,7 @@ type shape struct {
 
 // isFiller reports a cell that is blank, or only a dash or the like.
 func isFiller(text string) bool {
-	isSignificant := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-	return cell.IsMissingWord(text) || !strings.ContainsFunc(text, isSignificant)
+	return cell.IsMissingWord(text) || !strings.ContainsFunc(text, isWordPart)
 }
 
 func (r row) lacks(column int) bool { return column >= len(r.cells) || isFiller(r.cells[column]) }
@@ -142,19 +125,19 @@ func isAlwaysFilled(records []row, column int) bool {
 }
 
 // labelled reports whether the row's first text matches.
-func (s shape) labelled(pattern *regexp.Regexp) bool {
-	return len(s.labels) > 0 && len(s.labels[0]) < 200 && pattern.MatchString(s.labels[0])
+func (s shape) labelled(matches func(label string) bool) bool {
+	return len(s.labels) > 0 && len(s.labels[0]) < 200 && matches(s.labels[0])
 }
 
 // saysTotals reports a row whose label calls its numbers totals, whether or not they add up.
 func (s shape) saysTotals() bool {
 	for _, label := range s.labels[min(len(s.labels), 1):] {
-		if !mentionsTotals.MatchString(label) {
+		if !mentionsTotals(label) {
 			return false
 		}
 	}
 	return s.numbers > 0 && s.others == 0 && !s.keyed &&
-		(s.labelled(totalsLabel) || s.misplaced && s.labelled(mentionsTotals) || s.holes > 0 && s.labelled(averageLabel))
+		(s.labelled(isTotalsLabel) || s.misplaced && s.labelled(mentionsTotals) || s.holes > 0 && s.labelled(isAverageLabel))
 }
 
 // isOdd reports a row that has not the shape of a record.
@@ -167,7 +150,7 @@ func (s shape) addsUp(r row, sums *Sums) bool {
 	switch {
 	case cells == 0:
 		return false
-	case s.labelled(totalsLabel) && !s.keyed, s.labelled(mentionsTotals) && strength > 1:
+	case s.labelled(isTotalsLabel) && !s.keyed, s.labelled(mentionsTotals) && strength > 1:
 		return true
 	case !s.keyed && (s.misplaced || s.holes > 0 && (len(s.labels)+s.others == 0 || s.labelled(mentionsTotals))):
 		return true

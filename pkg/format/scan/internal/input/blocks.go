@@ -27,6 +27,7 @@ type Block struct {
 
 	counted int // LineAt has counted lines up to here
 	lines   int64
+	endLine int64 // the line after the block, or 0 if that is not known
 }
 
 // LineAt finds the line of a position in the block. It is quick for positions in rising order.
@@ -38,6 +39,14 @@ func (b *Block) LineAt(at int) int64 {
 	b.lines += CountLines(b.Data[b.counted:at])
 	b.counted = at
 	return b.Line + b.lines
+}
+
+// LineNearEnd is LineAt for the start of one of the block's last rows, and spares counting the lines above it.
+func (b *Block) LineNearEnd(at int) int64 {
+	if b.endLine == 0 {
+		return b.LineAt(at)
+	}
+	return b.endLine - CountLines(b.Data[at:])
 }
 
 // CountLines counts line ends of all three kinds.
@@ -202,6 +211,7 @@ func (b *Blocks) take(length, size int) *Block {
 	block := &Block{Place: b.next, Data: b.rest[:length]}
 	block.Length = length
 	b.Skip(length)
+	block.endLine = b.next.Line
 	if len(b.rest) > length { // copy the smaller side
 		block.Data = append(newBuffer(length), block.Data...)
 	} else {
