@@ -121,6 +121,38 @@ test("a retry after an edit offers the new version, and keeps the finished load"
   await expect(step(page, "load")).toContainText("Done by an earlier run");
 });
 
+test("a new name in the YAML renames the job with its runs and cursors, or makes a copy", async ({ page }) => {
+  await sandboxWith("moved", "a.csv", "id\n1\n2\n");
+  const steps = [
+    "{name: raw, read: {sandbox: moved/*.csv, incremental: true}}",
+    "{name: load, write: {from: raw, connection: warehouse, table: moved, mode: append}}",
+  ];
+  await saveJob("move", `${jobOf("move", steps)}schedule: {cron: 0 2 1 1 *}\n`);
+  await api("POST", "/jobs/move/activate");
+  await finished(await trigger("move"));
+  await putFile("moved", "b.csv", "id\n3\n");
+  await open(page, "/jobs/move/edit?view=yaml");
+  await field(page, "Job file").press("ControlOrMeta+Home");
+  await page.keyboard.press("End");
+  await type(page, "d");
+  await button(page, "Save and run").click();
+  await button(page, "Rename").click();
+  await expect(step(page, "load")).toContainText("1 row · ");
+  expect((await runsOf("moved")).total).toBe(2);
+
+  await link(page, "Edit the job").click();
+  await field(page, "Job name").press("End");
+  await type(page, "2");
+  await page.keyboard.press("ControlOrMeta+s");
+  await button(page, "Make a copy").click();
+  await expect(page.getByRole("dialog")).toContainText("Give the copy another target");
+  await photograph(page, "rename-form");
+  await button(page, "Save a copy").click();
+  await expect(page).toHaveURL(/moved2/);
+  const { items } = await api<Schemas["JobPage"]>("GET", "/jobs?q=move");
+  expect(items?.map(({ name, active }) => `${name} ${active}`)).toEqual(["moved true", "moved2 false"]);
+});
+
 test("restoring a version restores its files", async ({ page }) => {
   const source = jobOf("restored", ["{name: raw, read: {file: a.csv}}"]);
   for (const content of ["n\n11\n", "n\n22\n22\n"]) {

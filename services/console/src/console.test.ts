@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { forConsole } from "./api/wording";
 import { blankParts, clickHouse, toParts, toURL } from "./data/connection-url";
 import { sparkFunctions } from "./editor/functions";
-import { withoutCredentials } from "./job/credentials";
+import { protectBody, withoutCredentials } from "./job/credentials";
 import { describeCron } from "./job/cron";
 import { removeKey, setKey } from "./job/job";
 import { layOut } from "./job/layout";
@@ -126,4 +126,11 @@ test.each<[Path, string, string]>([
   [["http", "url"], "https://u:p%40@h/a?x=1&api_key=a%2Fb#c", "https://u:<p@>@h/a?x=1&api_key=<a/b>#c"],
 ])("the credentials at %j in %j are found", (path, value, found) => {
   expect(withoutCredentials(path, value, (_, credential) => `<${credential}>`)).toBe(found);
+});
+
+test("the credentials in a body are replaced where they stand", () => {
+  const body = '{"key": "country", "login": {"password": "hunter2"}, "api_key": 123}';
+  expect(protectBody(body, (path) => `<${path.at(-1)}>`)).toBe(
+    '{"key": "country", "login": {"password": "<password>"}, "api_key": "<api_key>"}',
+  );
 });

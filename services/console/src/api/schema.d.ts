@@ -1305,6 +1305,8 @@ export interface components {
              * @description The version whose files are kept when files is left out; the latest by default
              */
             files_of?: number;
+            /** @description The job's name so far. It keeps its versions, runs, schedule and cursors */
+            rename_from?: string;
             /** @description The job file's text, which is kept byte for byte */
             source: string;
         };
@@ -1619,6 +1621,7 @@ export interface components {
             failure?: components["schemas"]["Failure"];
             /** Format: date-time */
             finished?: string;
+            first_name?: string;
             forced?: boolean;
             /** Format: int64 */
             format: number;

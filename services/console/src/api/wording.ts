@@ -16,6 +16,8 @@ const rewrites: [RegExp, string][] = [
   [/`millrace runs retry [^\s`]+` does the rest, and with --latest it takes/g, "Retry does the rest, and can take"],
   [/(?:finish it with|use) `millrace runs retry ([^\s`]+)[^`]*`/g, "press Retry on the page of run $1"],
   [/`millrace runs retry` does it again/g, "Retry does it again"],
+  [/use `millrace job trigger \S+ --run-date (\S+)`/g, "use Run now with the run date $1"],
+  [/use the same backfill command again/g, "start the same backfill again"],
   [/`millrace backfill [^`]*` does/g, "a backfill of that date does"],
   [/`millrace runs show [^`]*`/g, "the run's page"],
   [/ \(`millrace [^`]*` \w+ one\)/g, ""],

@@ -7,6 +7,7 @@ import { count, number } from "../ui/format";
 import { useAddress } from "../ui/hooks";
 import { useForm } from "./form";
 import type { Preview, usePreview } from "./inspection";
+import { inFormWords } from "./labels";
 import { formMessage, type Problem, statusOf } from "./problems";
 
 type Previewing = ReturnType<typeof usePreview>;
@@ -128,6 +129,8 @@ function PreviewRows({ preview }: { preview: Previewing }) {
         Preview shows 10 rows of each step with their types, and changes no target.
       </Empty>
     );
+  const worded = (message: string) =>
+    step.kind === "sql" || step.kind === "check" ? forConsole(message) : inFormWords(forConsole(message));
   const notes = [
     ...(step.notes ?? []),
     ...(step.status === "skipped" && !step.notes?.length ? ["The preview did not run this step."] : []),
@@ -137,11 +140,11 @@ function PreviewRows({ preview }: { preview: Previewing }) {
       {step.error && (
         <div className="padded">
           <Notice tone="bad">
-            <pre>{forConsole(step.error.message)}</pre>
+            <pre>{worded(step.error.message)}</pre>
           </Notice>
         </div>
       )}
-      {notes.length > 0 && <p className="hint remark">{notes.join(" · ")}</p>}
+      {notes.length > 0 && <p className="hint remark">{worded(notes.join(" · "))}</p>}
       {step.columns && <Rows {...step} />}
     </>
   );

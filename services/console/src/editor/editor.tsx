@@ -6,7 +6,7 @@ import { Link } from "wouter";
 import { api, call, named, nullOn, type Schemas } from "../api/client";
 import { useCaller } from "../api/session";
 import { readOf, tableNameOf } from "../data/reading";
-import { addStep, blankJob, freeName, readJob, type Step, stepNamed } from "../job/job";
+import { addStep, blankJob, freeName, readJob, type Step, setKey, stepNamed } from "../job/job";
 import { offsetOf } from "../job/positions";
 import { versionSource } from "../pages/job-tabs";
 import { Code } from "../ui/code";
@@ -22,16 +22,21 @@ import { useGestures } from "./gestures";
 import { Graph, type Standing } from "./graph";
 import { usePreview, useValidation, type Validation } from "./inspection";
 import { JobInspector, StepInspector } from "./inspector";
+import { NewerSave } from "./newer-save";
 import { Palette } from "./palette";
 import { formMessage, type Problem, problemsOf, statusOf, stillPreviewed } from "./problems";
-import { NewerSave, useSaving } from "./saving";
+import { useSaving } from "./saving";
 import { useShortcuts } from "./shortcuts";
 import { Splitter, Width, widths } from "./width";
 
 /** What the link to the editor asks to begin with: an earlier version, a query's job, or a step that reads a file. */
 async function seedOf(name: string, query: URLSearchParams): Promise<Seed | undefined> {
   const [version, file] = [Number(query.get("restore")), query.get("file")];
-  if (version > 0) return { text: (await versionSource(name, version).queryFn()) ?? "", filesOf: version };
+  if (version > 0) {
+    const text = (await versionSource(name, version).queryFn()) ?? "";
+    // The job may have been renamed since.
+    return { text: readJob(text).fault ? text : setKey(text, ["name"], name), filesOf: version };
+  }
   if (typeof history.state === "string") return { text: history.state };
   const blank = readJob(blankJob(name));
   return file ? { text: addStep(blank, freeName(blank, tableNameOf(file)), { read: readOf(file) }) } : undefined;

@@ -1,6 +1,7 @@
 // Fields that each edit one key of the job file.
+
 import { isCollection } from "yaml";
-import { isAddress, isCredential } from "../job/credentials";
+import { isAddress, isCredential, protectBody } from "../job/credentials";
 import { removeKey, setKey } from "../job/job";
 import { suits, typesOf, withoutUnsuited } from "../job/keys";
 import { fragmentAt, parse, setFragment } from "../job/yaml-edit";
@@ -10,6 +11,7 @@ import { useCommitted } from "../ui/typing";
 import { Entries, List } from "./collection-fields";
 import { CredentialField } from "./credential-field";
 import { propertiesOf, schemaAt, useForm } from "./form";
+import { useProtect } from "./secret-store";
 import { type KeyProps, keepsSpace, useKey } from "./use-key";
 
 /** The choices that the schema gives only in words. */
@@ -91,10 +93,14 @@ export function OtherKeys({
 function Fragment(props: KeyProps) {
   const { job, edit } = useForm();
   const { set, value, text, labelled } = useKey(props);
+  const protect = useProtect();
   const field = useCommitted(typeof value === "object" ? fragmentAt(job.text, props.path) : text, (typed) => {
     const document = parse(typed);
     if (text !== "" || document.errors.length > 0 || !isCollection(document.contents)) set(typed);
-    else edit((old) => setFragment(old, props.path, typed));
+    else {
+      const body = protectBody(typed, protect);
+      edit((old) => setFragment(old, props.path, body));
+    }
   });
   return <Input {...labelled} {...field} lines className="input mono" />;
 }

@@ -1,13 +1,15 @@
 // What the server says of a draft: its problems, its columns and its first rows.
+
 import { keepPreviousData, queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useMemo, useRef } from "react";
 import { ApiError, api, call, parseExactly, type Schemas } from "../api/client";
 import { useCaller } from "../api/session";
-import { type Job, type Step, upstreamOf } from "../job/job";
-import { withoutUnfinished } from "../job/keys";
+import { type Job, readJob, type Step, upstreamOf } from "../job/job";
+import { blanksOf, withoutUnfinished } from "../job/keys";
 import { byStep } from "../job/positions";
 import { blockItem } from "../job/yaml-render";
 import { useDebounced } from "../ui/hooks";
+import { askFor } from "./labels";
 import { secretsStored } from "./secret-store";
 
 export type Validation = Schemas["Validation"] & { source: string };
@@ -57,6 +59,10 @@ export function usePreview(stored: Stored) {
       running.current = new AbortController();
       await secretsStored();
       const body = { source: withoutUnfinished(source), ...stored };
+      for (const step of readJob(body.source).steps) {
+        const [blank] = blanksOf(step);
+        if (blank) throw new Error(`Step ${step.name}: ${askFor(blank)}`);
+      }
       const reply = await call(api.POST("/preview", { body, signal: running.current.signal, parseAs: "text" })).catch(
         (error) => {
           throw error instanceof ApiError ? new Error(byStep(error.message, body.source)) : error;

@@ -109,6 +109,7 @@ export function JobInspector() {
         <h2>Job settings</h2>
       </header>
       <fieldset className="stack padded" disabled={!canEdit}>
+        <Key path={["name"]} label="Job name" required />
         <Key path={["description"]} placeholder="What it loads, and for whom" />
         <Select
           label="Schedule"

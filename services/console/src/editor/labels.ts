@@ -25,3 +25,9 @@ export const labelOf = (key: Path[number] = "") => titles.get(String(key)) ?? se
 /** A message about keys, for someone who sees fields. */
 export const inFormWords = (message: string) =>
   message.replace(/`([a-z_]+)(: [^`]*)?`/g, (_, key: string, value = "") => `“${labelOf(key)}${value}”`);
+
+const chosenKeys = ["from", "connection", "mode", "sandbox"];
+
+/** What to say of a field that is blank. */
+export const askFor = (path: Path) =>
+  `${chosenKeys.includes(String(path.at(-1))) ? "Choose" : "Fill in"} “${labelOf(path.at(-1))}”.`;

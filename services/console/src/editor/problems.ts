@@ -7,7 +7,7 @@ import { writeBefore } from "../job/order";
 import { lineOf, pathAt } from "../job/positions";
 import { type Path, textAt } from "../job/yaml-render";
 import type { Preview, Validation } from "./inspection";
-import { inFormWords, labelOf } from "./labels";
+import { askFor, inFormWords } from "./labels";
 
 export type Problem = {
   level: "error" | "warning" | "unchecked";
@@ -23,22 +23,21 @@ export type Problem = {
 export const isSQL = (path: Path) => path.at(-1) === "sql" || path.at(-1) === "condition";
 
 /** A problem's message beside the forms. Backticks in a message about SQL are around its names, not around keys. */
-export const formMessage = ({ path, message }: Problem) => (isSQL(path) ? message : inFormWords(message));
+export const formMessage = ({ path, message }: Problem) =>
+  isSQL(path) || path.length === 0 ? message : inFormWords(message);
 
 function problemAt(job: Job, step: Step, level: Problem["level"], keys: Path, message: string): Problem {
   const path = ["steps", step.index, ...keys];
   return { level, step: step.name, path, line: lineOf(job.text, path), message };
 }
 
-const chosenKeys = ["from", "connection", "mode", "sandbox"];
-
 function ownProblems(job: Job, step: Step): Problem[] {
   const write = writeBefore(job, step);
   const late = `It runs after ${write?.name}, so rows that fail it are published already. Run it earlier to hold them back.`;
   const exposed = pathsWhere(step.values, (path, value) => typeof value === "string" && holdsCredential(path, value));
-  const ask = (key?: Path[number]) => `${chosenKeys.includes(String(key)) ? "Choose" : "Fill in"} “${labelOf(key)}”.`;
+
   return [
-    ...blanksOf(step).map((keys) => problemAt(job, step, "error", keys, ask(keys.at(-1)))),
+    ...blanksOf(step).map((keys) => problemAt(job, step, "error", keys, askFor(keys))),
     ...(write ? [problemAt(job, step, "warning", [], late)] : []),
     ...exposed.map((keys) =>
       problemAt(job, step, "warning", keys, "Every viewer can read this key. Store it as a secret."),

@@ -1,5 +1,7 @@
 // Finds keys and passwords in a step. Every viewer can read a job's text, so they belong in secrets.
-import type { Path } from "./yaml-render";
+import { pathsWhere } from "./keys";
+import { endOf, parse, startOf, valuesOf } from "./yaml-edit";
+import { type Path, quoted, textAt } from "./yaml-render";
 
 const credentialName = new RegExp(
   [
@@ -14,6 +16,8 @@ const credentialName = new RegExp(
 /** Whether the value at a path of the job is a credential, to judge by its key. */
 export function isCredential(path: Path): boolean {
   const [group, name] = [path.at(-2), String(path.at(-1))];
+  // In a body, a bare key or token is more often a filter or a place among the pages.
+  if (path.includes("body")) return credentialName.test(name) && !/^(key|token)$/i.test(name);
   if (group === "env") return credentialName.test(name) || /_(key|token)$/i.test(name);
   return ["auth", "headers", "query"].includes(String(group)) && credentialName.test(name);
 }
@@ -50,3 +54,19 @@ export function withoutCredentials(path: Path, value: string, store: Store): str
 }
 
 export const holdsCredential = (path: Path, value: string) => withoutCredentials(path, value, () => "") !== value;
+
+/** Passes each credential in a body of YAML or JSON through `protect`, and leaves the rest of its text alone. */
+export function protectBody(body: string, protect: (path: Path, value: string) => string): string {
+  const document = parse(body);
+  const values = valuesOf(document);
+  const exposed = pathsWhere(
+    values,
+    (path, value) => typeof value === "string" && holdsCredential(["body", ...path], value),
+  );
+  return exposed.reduceRight((text, path) => {
+    const node = document.getIn(path, true);
+    if (!node) return text; // it lies behind an alias, and is replaced at its anchor
+    const reference = quoted(protect(["body", ...path], textAt(values, path)), '"');
+    return text.slice(0, startOf(node)) + reference + text.slice(endOf(body, node));
+  }, body);
+}

@@ -30,7 +30,7 @@ const columns: Column<Schemas["RunLine"]>[] = [
     sort: "status",
     cell: (run) => (
       <div className="row">
-        <Status status={run.status} />
+        <Status status={run.waits ? "queued" : run.status} />
         <Mended run={run} />
       </div>
     ),
@@ -41,6 +41,7 @@ const columns: Column<Schemas["RunLine"]>[] = [
     cell: (run) => (
       <span className="muted" title={run.failure}>
         <code>{run.id}</code>
+        {run.waits && ` · ${run.waits}`}
         {run.failure && ` · ${run.failure.split("\n")[0]}`}
       </span>
     ),
@@ -48,7 +49,7 @@ const columns: Column<Schemas["RunLine"]>[] = [
   { title: "Trigger", cell: (run) => sentence(run.trigger ?? "–") },
   { title: "Run date", sort: "-run_date", cell: (run) => run.run_date },
   { title: "Started", sort: "-started", cell: (run) => <Time at={run.started} /> },
-  { title: "Duration", sort: "-duration", style: "number", cell: elapsed },
+  { title: "Duration", sort: "-duration", style: "number", cell: (run) => !run.waits && elapsed(run) },
   { title: "Rows", sort: "-rows", style: "number", cell: (run) => number(run.rows) },
 ];
 

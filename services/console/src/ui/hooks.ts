@@ -32,17 +32,20 @@ export function useDebounced<T>(value: T, milliseconds: number): T {
   return settled;
 }
 
+export const remember = <T>(key: string, value: T, storage = localStorage) =>
+  storage.setItem(`millrace.${key}`, JSON.stringify(value));
+
 export const remembered = <T>(key: string, storage = localStorage): T | null =>
   JSON.parse(storage.getItem(`millrace.${key}`) ?? "null");
 
 /** A preference that this browser remembers, or with sessionStorage this tab. */
 export function useRemembered<T>(key: string, initial: T, storage = localStorage): [T, (value: T) => void] {
   const [value, setValue] = useState<T>(() => remembered<T>(key, storage) ?? initial);
-  const remember = (next: T) => {
-    storage.setItem(`millrace.${key}`, JSON.stringify(next));
+  const change = (next: T) => {
+    remember(key, next, storage);
     setValue(next);
   };
-  return [value, remember];
+  return [value, change];
 }
 
 export function useTitle(title: string) {
