@@ -54,9 +54,11 @@ const columns: Column<Schemas["RunLine"]>[] = [
 ];
 
 export function Runs() {
+  const address = useAddress();
+  const showsQueues = !address.get("job") && ["", "running"].includes(address.get("status"));
   return (
     <Page title="Runs">
-      <AllQueues />
+      {showsQueues && <AllQueues />}
       <RunList />
     </Page>
   );
