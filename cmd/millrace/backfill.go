@@ -214,8 +214,8 @@ func (f backfiller) finish(ctx context.Context, backfill contracts.Backfill) (er
 
 // backfillOutcome is nil for a backfill that has loaded every date.
 func backfillOutcome(backfill contracts.Backfill) error {
-	failed := slices.IndexFunc(backfill.Dates,
-		func(date contracts.BackfillDate) bool { return date.Status == contracts.Failed })
+	hasFailed := func(date contracts.BackfillDate) bool { return date.Status == contracts.Failed }
+	failed := slices.IndexFunc(backfill.Dates, hasFailed)
 	switch {
 	case backfill.Status == contracts.Succeeded:
 		return nil

@@ -33,15 +33,16 @@ func newConnection() *cobra.Command {
 			testConnection),
 		listing("ls", "List the connections, without their credentials", []string{"NAME", "ADDRESS", "DEFINED"},
 			func(ctx context.Context, c call) ([]contracts.Connection, error) {
-				return withConnectionStore(ctx, c,
-					func(k connectionStore) ([]contracts.Connection, error) { return k.ListConnections(ctx) })
+				return withConnectionStore(ctx, c, func(store connectionStore) ([]contracts.Connection, error) {
+					return store.ListConnections(ctx)
+				})
 			},
 			func(each contracts.Connection) []string {
 				return []string{each.Name, cmp.Or(each.Problem, each.Address), string(each.Origin)}
 			}),
 		leaf("rm NAME", "Remove a stored connection", func(ctx context.Context, c call) error {
-			return c.report(withConnectionStore(ctx, c, func(k connectionStore) (string, error) {
-				return "Removed the connection " + c.args[0], k.RemoveConnection(ctx, c.args[0])
+			return c.report(withConnectionStore(ctx, c, func(store connectionStore) (string, error) {
+				return "Removed the connection " + c.args[0], store.RemoveConnection(ctx, c.args[0])
 			}))
 		}),
 	)
@@ -53,15 +54,16 @@ func newSecret() *cobra.Command {
 			"Store a secret, replacing one of that name; without VALUE, read it from standard input", setSecret),
 		listing("ls", "List the secrets, without their values", []string{"NAME", "DEFINED", "UPDATED (UTC)"},
 			func(ctx context.Context, c call) ([]contracts.Secret, error) {
-				return withConnectionStore(ctx, c,
-					func(k connectionStore) ([]contracts.Secret, error) { return k.ListSecrets(ctx) })
+				return withConnectionStore(ctx, c, func(store connectionStore) ([]contracts.Secret, error) {
+					return store.ListSecrets(ctx)
+				})
 			},
 			func(each contracts.Secret) []string {
 				return []string{each.Name, string(each.Origin), cmp.Or(each.Problem, timeOr(each.Updated, ""))}
 			}),
 		leaf("rm NAME", "Remove a stored secret", func(ctx context.Context, c call) error {
-			return c.report(withConnectionStore(ctx, c, func(k connectionStore) (string, error) {
-				return "Removed the secret " + c.args[0], k.RemoveSecret(ctx, c.args[0])
+			return c.report(withConnectionStore(ctx, c, func(store connectionStore) (string, error) {
+				return "Removed the secret " + c.args[0], store.RemoveSecret(ctx, c.args[0])
 			}))
 		}),
 	)
@@ -114,21 +116,23 @@ func addConnection(ctx context.Context, c call) error {
 	if err != nil {
 		return err
 	}
-	return c.report(withConnectionStore(ctx, c, func(k connectionStore) (string, error) {
-		saved, err := k.PutConnection(ctx, c.args[0], contracts.ConnectionURL{URL: location})
+	return c.report(withConnectionStore(ctx, c, func(store connectionStore) (string, error) {
+		saved, err := store.PutConnection(ctx, c.args[0], contracts.ConnectionURL{URL: location})
 		return fmt.Sprintf("Saved the connection %s: %s", saved.Name, saved.Address), err
 	}))
 }
 
 func testConnection(ctx context.Context, c call) error {
-	test := func(k connectionStore) (contracts.ConnectionTest, error) { return k.TestConnection(ctx, c.args[0]) }
+	test := func(store connectionStore) (contracts.ConnectionTest, error) {
+		return store.TestConnection(ctx, c.args[0])
+	}
 	if len(c.args) > 1 {
 		location, err := c.secretInput(ctx, "URL")
 		if err != nil {
 			return err
 		}
-		test = func(k connectionStore) (contracts.ConnectionTest, error) {
-			return k.TestURL(ctx, c.args[0], contracts.ConnectionURL{URL: location})
+		test = func(store connectionStore) (contracts.ConnectionTest, error) {
+			return store.TestURL(ctx, c.args[0], contracts.ConnectionURL{URL: location})
 		}
 	}
 	result, err := withConnectionStore(ctx, c, test)
@@ -144,8 +148,8 @@ func setSecret(ctx context.Context, c call) error {
 	if err != nil {
 		return err
 	}
-	return c.report(withConnectionStore(ctx, c, func(k connectionStore) (string, error) {
-		saved, err := k.PutSecret(ctx, c.args[0], contracts.SecretValue{Value: value})
+	return c.report(withConnectionStore(ctx, c, func(store connectionStore) (string, error) {
+		saved, err := store.PutSecret(ctx, c.args[0], contracts.SecretValue{Value: value})
 		return "Saved the secret " + saved.Name, err
 	}))
 }

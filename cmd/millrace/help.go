@@ -44,8 +44,8 @@ func addHelp(root *cobra.Command) {
 func addCompletions(command *cobra.Command) {
 	switch {
 	case strings.HasSuffix(command.Use, " JOB"):
-		command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml"},
-			cobra.ShellCompDirectiveFilterFileExt)
+		extensions := []string{"yaml", "yml"}
+		command.ValidArgsFunction = cobra.FixedCompletions(extensions, cobra.ShellCompDirectiveFilterFileExt)
 	case !strings.Contains(command.Use, "FILE...") && !strings.Contains(command.Use, "FOLDER"):
 		command.ValidArgsFunction = cobra.NoFileCompletions
 	}

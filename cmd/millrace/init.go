@@ -36,7 +36,7 @@ func newInit() *cobra.Command {
 				return err
 			}
 			job := filepath.Join(folder, "job.yaml")
-			return c.print(fmt.Sprintf("Wrote %s and the rows that it reads. Run it with:\n  millrace run %[1]s\n",
-				job))
+			message := fmt.Sprintf("Wrote %s and the rows that it reads. Run it with:\n  millrace run %[1]s\n", job)
+			return c.print(message)
 		})
 }

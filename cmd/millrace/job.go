@@ -76,8 +76,8 @@ func newJobApply() *cobra.Command {
 				case !saved.Changed:
 					return c.report(fmt.Sprintf("Job %s is unchanged at version %d", saved.Name, saved.Version), err)
 				default:
-					return c.report(fmt.Sprintf("Stored job %s as version %d (%s)", saved.Name, saved.Version,
-						show.State(saved.StoredJob)), err)
+					state := show.State(saved.StoredJob)
+					return c.report(fmt.Sprintf("Stored job %s as version %d (%s)", saved.Name, saved.Version, state), err)
 				}
 			})(ctx, c)
 		})

@@ -35,8 +35,9 @@ func newUser() *cobra.Command {
 	return group("user", "Manage who can log in", add,
 		listing("ls", "List the users", []string{"NAME", "ROLE", "CREATED (UTC)"},
 			func(ctx context.Context, c call) ([]contracts.User, error) {
-				return withAccounts(ctx, c,
-					func(accounts api.Accounts) ([]contracts.User, error) { return accounts.ListUsers(ctx) })
+				return withAccounts(ctx, c, func(accounts api.Accounts) ([]contracts.User, error) {
+					return accounts.ListUsers(ctx)
+				})
 			},
 			func(each contracts.User) []string {
 				return []string{each.Name, string(each.Role), timeOr(each.Created, "")}
@@ -72,8 +73,9 @@ func newToken() *cobra.Command {
 		listing("ls", "List your tokens; an admin sees everyone's",
 			[]string{"ID", "NAME", "USER", "ROLE", "EXPIRES (UTC)"},
 			func(ctx context.Context, c call) ([]contracts.Token, error) {
-				return withAccounts(ctx, c,
-					func(accounts api.Accounts) ([]contracts.Token, error) { return accounts.ListTokens(ctx) })
+				return withAccounts(ctx, c, func(accounts api.Accounts) ([]contracts.Token, error) {
+					return accounts.ListTokens(ctx)
+				})
 			},
 			func(each contracts.Token) []string {
 				return []string{

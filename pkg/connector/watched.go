@@ -7,7 +7,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/stall"
 )
 
-// Watched runs the calls to a database server under stall.Watch. Its connector must pass on signs of life.
+// Watched runs the calls to a database server under stall.Watch. The connector must report its traffic, as by dialling
+// through stall.Conn, or a long read would look like a stall.
 type Watched struct {
 	// System is the server's name for people.
 	System   string

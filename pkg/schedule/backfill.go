@@ -36,7 +36,7 @@ type backfill struct {
 	// Ordered means that no date may start before the earlier ones have succeeded.
 	Ordered  bool `json:"ordered,omitempty"`
 	Stopping bool `json:"stopping,omitempty"`
-	// GivesUp is set while all that is left waits for another job, to when those dates fail.
+	// GivesUp is the deadline for waiting on another job. It is set only while all the remaining dates wait.
 	GivesUp time.Time `json:"gives_up,omitzero"`
 }
 
@@ -202,7 +202,7 @@ func loaded(date contracts.BackfillDate) bool {
 	return date.Status == contracts.Succeeded || date.Status == contracts.DateSkipped
 }
 
-// backfillsOf returns the newest first.
+// backfillsOf returns the backfills whose ids match a pattern, the newest first.
 func (s *Service) backfillsOf(ctx context.Context, pattern string) (found []backfill, err error) {
 	ids, err := s.backfills.Keys(ctx, pattern)
 	for _, id := range ids {

@@ -67,7 +67,8 @@ func (s *Service) followDates(ctx context.Context, b *backfill) error {
 	return nil
 }
 
-// stop is follow for a turn that is no longer wanted.
+// stop cancels a turn's run if it is still going, and returns the turn's state. A cancelled backfill calls it in place
+// of follow.
 func (s *Service) stop(ctx context.Context, _ string, t turn) (turnState, error) {
 	last, _, err := s.runs.State.LastRetry(ctx, t.Run, "")
 	if errors.Is(err, records.ErrNoRun) {

@@ -244,7 +244,7 @@ func (s *Service) filesOf(
 	return found, nil, nil
 }
 
-// contentOfVersion takes 0 for the latest version.
+// contentOfVersion returns the job file and inputs of one version of a job. The number 0 means the latest.
 func (s *Service) contentOfVersion(ctx context.Context, name string, number int) (content, error) {
 	if number == 0 {
 		_, c, err := s.latest(ctx, name)

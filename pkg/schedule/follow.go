@@ -61,7 +61,7 @@ func (s *Service) follow(ctx context.Context, name string, t turn) (turnState, e
 	return turnState{status: last.Status, run: last.ID}, err
 }
 
-// resume lets a run go on whose process was killed.
+// resume continues a run that was paused after its process was killed.
 func (s *Service) resume(ctx context.Context, run contracts.Run) (err error) {
 	if run.Status == contracts.Running && run.Paused && !run.Stopping() {
 		_, err = s.runs.Retry(ctx, run.ID, contracts.Retry{})
@@ -104,8 +104,8 @@ func (s *Service) start(ctx context.Context, name string, t turn) (run contracts
 	return run, err
 }
 
-// awaitOthers fails with published.Busy until the ledger knows what the date's other runs have published. Not
-// all of those hold a claim: a user's do not.
+// awaitOthers fails with published.Busy until the ledger knows what the date's other runs have published. Claiming the
+// date is not enough, because a run that a user started holds no claim.
 func (s *Service) awaitOthers(ctx context.Context, name string, t turn) error {
 	others, err := s.history.ListRuns(ctx, contracts.RunQuery{
 		Job: name, RunDate: t.RunDate, Paging: contracts.Paging{Limit: contracts.MaxPage},

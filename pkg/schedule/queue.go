@@ -36,7 +36,7 @@ type queueEntry struct {
 	Asked       time.Time `json:"asked,omitzero"`
 	IgnoreAfter bool      `json:"ignore_after,omitempty"`
 	Waits       string    `json:"waits,omitempty"`
-	// GivesUp is set once it has had to wait for another job, to when it fails if it still does.
+	// GivesUp is the deadline for waiting on another job. It is zero until the entry has had to wait.
 	GivesUp time.Time `json:"gives_up,omitzero"`
 
 	Count    int       `json:"count"`
@@ -77,8 +77,8 @@ func scheduleOf(line, timezone string) cron.Schedule {
 	return schedule
 }
 
-// arm makes the schedule count from now, or from the cursor if the clock has gone back behind that or
-// ticks are waiting for room in the queue.
+// arm sets the job's next tick, which is the first after now. It counts from the cursor instead if the clock has gone
+// back, or if ticks are waiting for room in the queue, so that no tick is repeated or lost.
 func (j *job) arm(now time.Time) {
 	behind := j.tickIsDue(now)
 	j.NextTick = time.Time{}

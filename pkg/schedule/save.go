@@ -203,7 +203,7 @@ func dependencyPath(goal, from string, all map[string]job, seen map[string]bool)
 	return nil
 }
 
-// allVersions returns the newest first.
+// allVersions returns a job's versions, the newest first.
 func (s *Service) allVersions(ctx context.Context, j job) ([]version, error) {
 	keys, err := s.versions.Keys(ctx, j.key()+".*")
 	all := []version{j.Latest}
@@ -303,8 +303,8 @@ func (s *Service) checkUnused(ctx context.Context, name string) error {
 	isThisJob := func(awaited string) bool { return awaited == name || slices.Contains(all[name].FormerNames, awaited) }
 	for _, other := range all {
 		if slices.ContainsFunc(other.Latest.After, isThisJob) {
-			return refusal.Conflictf("the job %s waits for %s; remove it from that job's `after` first", other.Name,
-				name)
+			return refusal.Conflictf("the job %s waits for %s; remove it from that job's `after` first",
+				other.Name, name)
 		}
 	}
 	return s.checkNoBackfill(ctx, name)

@@ -22,7 +22,7 @@ import (
 
 const bucket = "millrace_jobs"
 
-// Service is safe for concurrent use.
+// Service stores jobs and backfills, and starts their runs. It is safe for concurrent use.
 type Service struct {
 	// Now is the clock.
 	Now func() time.Time
@@ -47,7 +47,7 @@ var _ interface {
 	launch.JobStore
 } = (*Service)(nil)
 
-// New reads nothing yet.
+// New returns a service that starts its runs through runs. It reads no records until it is used.
 func New(runs launch.RunService, index *history.Index) *Service {
 	s := &Service{
 		Now: func() time.Time { return time.Now().UTC() }, runs: runs, history: index,

@@ -115,8 +115,9 @@ func (c chunk) insertThroughCarrier(ctx context.Context, plan *fit.Plan) error {
 	settings := c.typeSettings(stageSettings)
 	maps.Copy(settings, jsonSettings)
 	maps.Copy(settings, ch.Settings{"max_threads": 1, "insert_null_as_default": 0})
-	err = c.run(ctx, statement{settings: settings, sql: fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s",
-		c.qualified(c.table), identList(plan.Targets()), strings.Join(restored, ", "), c.qualified(carrier.table))})
+	restore := fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM %s",
+		c.qualified(c.table), identList(plan.Targets()), strings.Join(restored, ", "), c.qualified(carrier.table))
+	err = c.run(ctx, statement{settings: settings, sql: restore})
 	if err != nil {
 		return err
 	}

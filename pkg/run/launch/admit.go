@@ -35,7 +35,8 @@ func (c RunService) admitRetry(
 	return c.claimForRetry(ctx, file, run, definition, verdict)
 }
 
-// CheckAlone fails with published.Busy if a run that is yet to be created must wait for one that counts.
+// CheckAlone fails with published.Busy if a run that is yet to be created would overlap an active run of its job.
+// It considers only the active runs for which counts returns true.
 func (c RunService) CheckAlone(ctx context.Context, run *contracts.Run, counts func(other *contracts.Run) bool) error {
 	active, err := c.State.ActiveRuns(ctx)
 	if err != nil {

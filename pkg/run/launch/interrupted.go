@@ -10,7 +10,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
-// resume lets a run go on whose process was killed. Any other stays as it is.
+// resume takes over a run that is paused, or whose process was killed. It returns any other run unchanged.
 func (c RunService) resume(ctx context.Context, run contracts.Run, force bool) (contracts.Run, error) {
 	if !run.Paused && !c.Bus.Gone(ctx, run.Owner) {
 		return run, nil

@@ -40,7 +40,8 @@ func commandKeyOf(definition contracts.Definition) string {
 	return commandKey(&jobfile.File{Source: definition.Source, Job: definition.Job}, definition.FullRefresh)
 }
 
-// markUnreported leaves out backfills and ticks, which have their own ways of going on.
+// markUnreported records that the user has yet to see how a command's run ended. It does nothing for backfills and
+// scheduled runs, which are resumed from their own records.
 func (c RunService) markUnreported(ctx context.Context, run *contracts.Run, definition contracts.Definition) error {
 	if !c.InCommand || run.Trigger.Backfill != "" || !run.Trigger.Tick.IsZero() {
 		return nil

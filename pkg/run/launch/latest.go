@@ -229,8 +229,8 @@ func checkNewTargets(last *contracts.Run, next retryVersion, settled map[string]
 		}
 		for _, target := range next.definition.Increments[state.Name].Targets {
 			if !slices.Contains(state.Increment.Targets, target) {
-				return cannotTakeLatest(last, fmt.Errorf("%s would get only the new rows of the incremental read %q",
-					target, state.Name))
+				why := fmt.Errorf("%s would get only the new rows of the incremental read %q", target, state.Name)
+				return cannotTakeLatest(last, why)
 			}
 		}
 	}

@@ -17,8 +17,8 @@ type AlreadyPublished struct{ By string }
 
 func (p AlreadyPublished) Error() string { return "already published by run " + p.By }
 
-// loadsDateOnce reports whether a run is meant to be the one load of its run date. A tick among
-// several of a date is not, and neither is a run that a user asked for.
+// loadsDateOnce reports whether a run is meant to be the only load of its run date. That is false for a schedule that
+// fires several times a day, and for a run that a user asked for.
 func loadsDateOnce(job contracts.Job, run *contracts.Run) bool {
 	if run.Trigger.Tick.IsZero() || job.Schedule == nil {
 		return run.Trigger.Backfill != ""
@@ -112,7 +112,7 @@ func (c RunService) claimForRetry(
 // ErrWaitTimedOut is why a run that has waited too long for another job does not start.
 var ErrWaitTimedOut = errors.New("the run gave up waiting")
 
-// RecordRefused makes a launch that cannot start a failed run, so that it shows where failures are looked for.
+// RecordRefused stores a failed run for a launch that could not start, so that it is listed with other failures.
 func (c RunService) RecordRefused(ctx context.Context, job string, launch Launch, why error) (contracts.Run, error) {
 	run := contracts.Run{
 		ID: launch.ID, Job: job, Version: launch.Version, Trigger: launch.Trigger, RunDate: launch.RunDate,

@@ -78,9 +78,8 @@ func (c RunService) newRetry(
 	ctx context.Context, last *contracts.Run, wanted contracts.Retry,
 ) (run contracts.Run, definition contracts.Definition, err error) {
 	if !last.Began() {
-		return run, definition,
-			refusal.Conflictf("run %s never began, so there is nothing to retry; "+
-				"mend what it reports, then trigger or backfill the job", last.ID)
+		return run, definition, refusal.Conflictf("run %s never began, so there is nothing to retry; "+
+			"mend what it reports, then trigger or backfill the job", last.ID)
 	}
 	next, err := c.versionFor(ctx, last, wanted)
 	if err != nil {
@@ -201,8 +200,8 @@ func (c RunService) checkOutput(ctx context.Context, last *contracts.Run, step s
 	return err
 }
 
-// objects can reach local files. That is safe for the files of a stored definition, as only the user of this machine
-// can have put a local one there.
+// objects returns the object store with access to local files too. That is safe for the files of a stored definition,
+// as only the user of this machine can have put a local one there.
 func (c RunService) objects() objectstore.Objects {
 	objects := c.Data.Objects
 	objects.AllowLocal = true

@@ -47,9 +47,9 @@ func (c RunService) absentServices(ctx context.Context, run *contracts.Run) (war
 	}
 	for _, role := range contracts.Roles {
 		if needed[role] && c.Bus.Unserved(ctx, role) {
-			warnings = append(warnings,
-				fmt.Sprintf("the run waits for a %s, and none is connected to NATS; "+
-					"start one with `millrace serve --roles %[1]s`", role))
+			warning := fmt.Sprintf("the run waits for a %s, and none is connected to NATS; "+
+				"start one with `millrace serve --roles %[1]s`", role)
+			warnings = append(warnings, warning)
 		}
 	}
 	return warnings

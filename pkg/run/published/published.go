@@ -46,7 +46,8 @@ func (d *dateRecord) end(run string, succeeded bool) {
 	}
 }
 
-// Ledger is safe for concurrent use.
+// Ledger records what each job has published for each run date, and each table's latest loads. It is safe for
+// concurrent use.
 type Ledger struct {
 	dates *records.Table[dateRecord]
 	loads *records.Table[loadRecord]
@@ -54,7 +55,7 @@ type Ledger struct {
 	data  *artifacts.Data
 }
 
-// New reads nothing yet.
+// New returns the ledger that is kept in store. It reads no records until it is used.
 func New(store *records.State, data *artifacts.Data) Ledger {
 	return Ledger{
 		dates: records.KeptTable[dateRecord](store, "date."), loads: records.KeptTable[loadRecord](store, "loads."),

@@ -124,8 +124,8 @@ func checkStorable(schema contracts.Schema) error {
 		case contracts.CalendarInterval, contracts.CollatedString:
 			remedy = fmt.Sprintf("write CAST(%s AS STRING)", name)
 		}
-		message := fmt.Sprintf("the column %q has the type %s, which no table can hold; %s", column.Name, column.Type,
-			remedy)
+		message := fmt.Sprintf("the column %q has the type %s, which no table can hold; %s",
+			column.Name, column.Type, remedy)
 		return &Error{Line: 1, Column: 1, Message: message}
 	}
 	return nil

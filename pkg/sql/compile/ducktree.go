@@ -80,8 +80,8 @@ func (s source) errorAt(offset int, format string, args ...any) error {
 // parse returns the tree of a text that holds one query. It neither binds nor runs anything.
 func (s source) parse(ctx context.Context, session *duck.Session) (node, error) {
 	var serialized string
-	if err := session.QueryRowContext(ctx, "SELECT json_serialize_sql(?::VARCHAR)::VARCHAR",
-		string(s)).Scan(&serialized); err != nil {
+	row := session.QueryRowContext(ctx, "SELECT json_serialize_sql(?::VARCHAR)::VARCHAR", string(s))
+	if err := row.Scan(&serialized); err != nil {
 		return nil, s.errorAt(0, "%s", duck.WithoutExcerpt(err))
 	}
 	var reply node

@@ -7,10 +7,9 @@ import (
 )
 
 var (
-	// beforeValue are the keywords that a value follows. Any other word is taken to be one.
-	beforeValue = strings.Fields("ALL AND ANY ARRAY BETWEEN BY CASE DISTINCT " +
-		"ELSE ESCAPE FROM HAVING IF ILIKE IN INTERVAL " +
-		"LIKE LIMIT NOT OFFSET ON OR RETURN RETURNING SELECT THEN TO VALUES VARIADIC WHEN WHERE ZONE")
+	// beforeValue are the keywords that a value follows. Any other word is taken to be a value itself.
+	beforeValue = strings.Fields("ALL AND ANY ARRAY BETWEEN BY CASE DISTINCT ELSE ESCAPE FROM HAVING IF ILIKE IN " +
+		"INTERVAL LIKE LIMIT NOT OFFSET ON OR RETURN RETURNING SELECT THEN TO VALUES VARIADIC WHEN WHERE ZONE")
 	routines = []string{"PROCEDURE", "FUNCTION", "TRIGGER", "EVENT"}
 	// otherObjects end the search for a routine's keyword, so that a column may be named event.
 	otherObjects = []string{"TABLE", "VIEW", "INDEX"}

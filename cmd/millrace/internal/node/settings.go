@@ -46,8 +46,8 @@ func ReadSettings() (s Settings, err error) {
 		StoreURL: os.Getenv("MILLRACE_STORE_URL"), Listen: os.Getenv("MILLRACE_LISTEN"),
 		Server: os.Getenv("MILLRACE_SERVER"), Token: os.Getenv("MILLRACE_TOKEN"), Slots: runtime.GOMAXPROCS(0),
 	}
-	s.Hosts = strings.FieldsFunc(strings.ToLower(os.Getenv("MILLRACE_HOSTS")),
-		func(r rune) bool { return r == ',' || r == ' ' })
+	isSeparator := func(r rune) bool { return r == ',' || r == ' ' }
+	s.Hosts = strings.FieldsFunc(strings.ToLower(os.Getenv("MILLRACE_HOSTS")), isSeparator)
 	if slices.ContainsFunc(s.Hosts, func(host string) bool { return strings.ContainsAny(host, ":/*") }) {
 		return s, errors.New("MILLRACE_HOSTS takes names such as millrace.example.org, separated by commas, " +
 			"with no scheme, port or *")

@@ -48,8 +48,8 @@ func Job(job contracts.JobDetail, shown contracts.JobVersionDetail) string {
 	}
 	for _, queued := range job.Queue {
 		rows = append(rows, []string{
-			"Waiting", fmt.Sprintf("%s for %s (%s): %s", Count(int64(queued.Count), "run"), queued.RunDate,
-				queued.Trigger, queued.Waits),
+			"Waiting", fmt.Sprintf("%s for %s (%s): %s",
+				Count(int64(queued.Count), "run"), queued.RunDate, queued.Trigger, queued.Waits),
 		})
 	}
 	for _, file := range shown.Files {

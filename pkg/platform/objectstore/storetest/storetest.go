@@ -77,8 +77,8 @@ func (s suite) versions() {
 func (s suite) cutUploads() {
 	kept := s.put("cut/a", "whole")
 	for _, size := range []int64{-1, 100} {
-		if _, err := s.Put(s.Context(), "cut/a",
-			io.MultiReader(strings.NewReader("part"), iotest.ErrReader(io.ErrUnexpectedEOF)), size); err == nil {
+		cut := io.MultiReader(strings.NewReader("part"), iotest.ErrReader(io.ErrUnexpectedEOF))
+		if _, err := s.Put(s.Context(), "cut/a", cut, size); err == nil {
 			s.Errorf("a cut upload of size %d succeeded", size)
 		}
 	}
@@ -117,8 +117,8 @@ func (s suite) folders() {
 		s.Errorf("the subfolders of f: got %v, %v", names, err)
 	}
 	s.expectKeys("f/", 2, "f/a/z", "f/ab/c", "f/b")
-	if err := errors.Join(s.DeleteFolder(s.Context(), "f/a"), s.Delete(s.Context(), "f/b"),
-		s.Delete(s.Context(), "f/b")); err != nil {
+	ctx := s.Context()
+	if err := errors.Join(s.DeleteFolder(ctx, "f/a"), s.Delete(ctx, "f/b"), s.Delete(ctx, "f/b")); err != nil {
 		s.Fatal(err)
 	}
 	s.expectKeys("f/", objectstore.AnyDepth, "f/ab/c")

@@ -20,8 +20,8 @@ const ancient = `(^|\D)((0\d\d\d|1[0-4]\d\d|15[0-7]\d|158[01])-\d\d-\d\d|1582-(0
 
 func (f File) refuseJulian(ctx context.Context, session *duck.Session, path string) error {
 	var legacy bool
-	if err := session.QueryRowContext(ctx,
-		fmt.Sprintf(legacyKeys, duck.Files(path))).Scan(&legacy); err != nil || !legacy {
+	query := fmt.Sprintf(legacyKeys, duck.Files(path))
+	if err := session.QueryRowContext(ctx, query).Scan(&legacy); err != nil || !legacy {
 		return err
 	}
 	for i, column := range f.columns {
