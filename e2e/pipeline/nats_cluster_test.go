@@ -46,7 +46,7 @@ func (g turnstile) pass(t *testing.T, requests int) {
 	for range requests {
 		select {
 		case <-g.requests:
-		case <-time.After(2 * time.Minute):
+		case <-time.After(time.Minute):
 			t.Fatal("the load has stalled")
 		}
 	}
@@ -91,6 +91,27 @@ func TestALoadOutlivesTheKillOfEachNATSServer(t *testing.T) {
 		t.Parallel()
 		u, cluster := onCluster(t)
 		u.loadWhileKilling(cluster)
+	})
+	t.Run("on streams that had one replica", func(t *testing.T) {
+		t.Parallel()
+		u, cluster := onCluster(t)
+		u.with("MILLRACE_NATS_REPLICAS=1").withWarehouse(must(clickHouse.NewDatabase(t.Context())).Native).run(example("hiring", "job.yaml"))
+		err := withStreams(cluster, func(js jetstream.JetStream) error {
+			config := must(js.Stream(t.Context(), "KV_millrace_runs")).CachedInfo().Config
+			config.AllowDirect = true
+			_, err := js.UpdateStream(t.Context(), config)
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Run("serve warns", func(t *testing.T) {
+			brief := u
+			brief.T = t
+			expectInOrder(t, brief.serve("reader")(), "MILLRACE_NATS_REPLICAS=3", "KV_millrace_runs", "MILLRACE_QUEUES")
+		})
+		u.with("MILLRACE_NATS_REPLICAS=3").loadWhileKilling(cluster)
+		expectInOrder(t, u.do("runs", "ls"), "numbers", "hiring")
 	})
 }
 

@@ -91,7 +91,11 @@ func (b *Bus) Ping(ctx context.Context) error {
 			return err
 		}
 	}
-	return b.openQueues(ctx)
+	_, err := b.js.Stream(ctx, queueStream)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		return b.openQueues(ctx)
+	}
+	return err
 }
 
 // Closed reports whether the connection has ended for good, as it does when NATS refuses its credentials.

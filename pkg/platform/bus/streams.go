@@ -82,9 +82,20 @@ func (b *Bus) alignStream(ctx context.Context, stream jetstream.Stream) (jetstre
 	if replicas == config.Replicas && !config.AllowDirect {
 		return stream, nil
 	}
+	rescaled := replicas != config.Replicas
 	config.Replicas = replicas
 	config.AllowDirect = false
-	return b.js.UpdateStream(ctx, config)
+	stream, err := b.js.UpdateStream(ctx, config)
+	if err != nil || !rescaled || config.Name != queueStream {
+		return stream, err
+	}
+	// The update has shown that the cluster can place the replicas. But the consumers of a stream that gained
+	// replicas can be left without a leader when a server is lost, even once the stream itself has caught up.
+	// So the queues begin anew, and the coordinators rebuild their messages from the runs' records.
+	if err := b.js.DeleteStream(ctx, queueStream); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+		return nil, err
+	}
+	return b.js.CreateStream(ctx, config)
 }
 
 // Unreplicated names the streams of Millrace that a cluster would lose with one of its servers, unless the number
