@@ -18,8 +18,12 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/internal/readout"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/script"
 	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/sql/params"
 )
+
+// rowsPerSignOfLife keeps the reports to package stall out of the cost of a row.
+const rowsPerSignOfLife = 64
 
 // Describe returns the columns of a table or query, without running it.
 func (s *Server) Describe(ctx context.Context, request connector.Request) (described contracts.Manifest, err error) {
@@ -94,10 +98,19 @@ func (s *Server) Extract(
 	id := uuid.NewString()
 	defer s.killIfCancelled(ctx, id)
 	var line string
-	running := ch.Context(withJobTimezone(ctx, request), ch.WithQueryID(id))
+	// Only the native protocol reports the rows that the server has read before it sends any.
+	onProgress := func(progress *ch.Progress) {
+		if progress.Rows > 0 {
+			stall.Alive(ctx)
+		}
+	}
+	running := ch.Context(withJobTimezone(ctx, request), ch.WithQueryID(id), ch.WithProgress(onProgress))
 	err = s.eachRow(running, "SELECT "+rowAsJSON(columns)+" FROM ("+query.SQL+")", func(rows driver.Rows) error {
 		if err := rows.Scan(&line); err != nil {
 			return err
+		}
+		if pending.rows%rowsPerSignOfLife == 0 {
+			stall.Proceed(ctx)
 		}
 		return pending.add(ctx, line)
 	}, arguments(query.Values)...)

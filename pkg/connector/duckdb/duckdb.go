@@ -19,6 +19,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 )
 
 const (
@@ -51,6 +52,15 @@ func (*Warehouse) Close() error { return nil }
 // fileLock admits one call at a time, because the operating system's locks do not separate the calls of one process.
 var fileLock = make(chan struct{}, 1)
 
+func takeFileLock(ctx context.Context) error {
+	select {
+	case fileLock <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 type access int
 
 const (
@@ -60,12 +70,11 @@ const (
 
 // use runs work on a connection whose current database is the file. It takes the config's bounds and time zone.
 func (w *Warehouse) use(ctx context.Context, mode access, config duck.Config, work func(*sql.Conn) error) error {
-	select {
-	case fileLock <- struct{}{}:
-		defer func() { <-fileLock }()
-	case <-ctx.Done():
-		return context.Cause(ctx)
+	peer := stall.Peer{Name: "the warehouse", LikelyCause: "another step is using it", WarnAfter: 5 * time.Minute}
+	if err := stall.Watch(ctx, peer, takeFileLock); err != nil {
+		return err
 	}
+	defer func() { <-fileLock }()
 	if mode == writing {
 		// A file that cannot be migrated must still take loads. Publish notes that in its outcome.
 		err := w.migrate(ctx)
