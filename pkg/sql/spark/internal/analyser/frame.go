@@ -76,7 +76,8 @@ func (s *scope) bound(c *expr.Call, node syntax.Bound, ranged bool, w *window) b
 		if !expr.IsNumeric(key.Type) {
 			result.kind = offset.Type.String()
 		}
-		if !expr.IsDatetime(key.Type) && node.Side < 0 && !key.Type.Equal(offset.Type) {
+		negated := node.Side < 0 && offset.Type.Kind != contracts.String
+		if negated && !expr.IsDatetime(key.Type) && !key.Type.Equal(offset.Type) {
 			result.shown = "(- " + offset.Name + ") FOLLOWING"
 		}
 	case offset.Type.Kind == contracts.Int:

@@ -19,9 +19,13 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 		return a.filter(a.lateralView(left, view, outer), node.On, outer)
 	}
 	if node.Lateral {
-		if node.Kind != syntax.InnerJoin && node.Kind != syntax.LeftJoin || node.Natural || node.Using != nil {
-			node.Refuse("[INVALID_LATERAL_JOIN_TYPE] LATERAL goes with an inner, cross or left join, and not with " +
-				"USING or NATURAL")
+		switch {
+		case node.Natural:
+			node.Refuse("[INCOMPATIBLE_JOIN_TYPES] a LATERAL join cannot be NATURAL; write its condition with ON")
+		case node.Using != nil:
+			node.Refuse("[UNSUPPORTED_FEATURE.LATERAL_JOIN_USING] a LATERAL join takes ON, not USING")
+		case node.Kind != syntax.InnerJoin && node.Kind != syntax.LeftJoin:
+			node.Refuse("[INVALID_LATERAL_JOIN_TYPE] LATERAL goes with an inner, cross or left join")
 		}
 		visible = a.scopeOver(left, nil, "LATERAL").forSubquery()
 	}

@@ -88,7 +88,7 @@ func (i *item) label() string {
 		return cmp.Or(i.alias, node.Parts[len(node.Parts)-1])
 	case *syntax.Name:
 		found, fields := i.scope.input.find(node.Span, node.Parts)
-		if node.Computed && found != nil && len(fields) > 0 { // Spark names it by its whole path
+		if node.WholePath && found != nil && len(fields) > 0 {
 			return i.alias
 		}
 		if found != nil ||

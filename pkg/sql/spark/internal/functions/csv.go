@@ -45,7 +45,7 @@ func flatFields(c *Call, t Type) {
 		c.Refuse("[INVALID_SCHEMA.NON_STRUCT_TYPE] the schema of %s is a list of fields, not %s", c.Function, t)
 	}
 	for _, field := range t.Fields {
-		if expr.IsNested(field.Type) || expr.Is(field.Type, contracts.Variant, contracts.CalendarInterval) {
+		if expr.IsNested(field.Type) || field.Type.Kind == contracts.Variant {
 			c.Refuse("[UNSUPPORTED_DATATYPE] %s cannot take the field %s, which is %s", c.Function, field.Name,
 				field.Type)
 		}
@@ -63,7 +63,7 @@ func writeCSV(c *Call) Expr {
 			if expr.IsDatetime(value.Type) {
 				value = options.writeTime(c, value)
 			}
-			if expr.IsInterval(value.Type) {
+			if isAnyInterval(value.Type) {
 				value = c.Cast(value, expr.String)
 			}
 			needsQuotes := `^$|["\r\n` + regexp.QuoteMeta(separator.Literal.Text) + `]`

@@ -2,7 +2,6 @@ package functions
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,14 +97,10 @@ func readInterval(c *Call, parts []syntax.IntervalPart) (interval.Value, error) 
 			c.Refuse("write an interval of several fields as INTERVAL '1-2' YEAR TO MONTH or INTERVAL '1 02:03' " +
 				"DAY TO MINUTE")
 		}
-		value, err := interval.Parse(first.Value, contracts.IntervalOf(from, to))
-		if first.Negative && (value.Count == math.MinInt64 || from == contracts.Year && value.Count == math.MinInt32) {
-			c.Refuse("[INTERVAL_ARITHMETIC_OVERFLOW] the interval is too long")
-		}
 		if first.Negative {
-			value.Count = -value.Count
+			first.Value = negatedText(first.Value)
 		}
-		return value, err
+		return interval.Parse(first.Value, contracts.IntervalOf(from, to))
 	}
 	var text strings.Builder
 	for _, part := range parts {
@@ -113,14 +108,19 @@ func readInterval(c *Call, parts []syntax.IntervalPart) (interval.Value, error) 
 		if part.To != "" || strings.ContainsFunc(amount, func(r rune) bool { return r >= 'A' }) {
 			c.Refuse("[INVALID_INTERVAL_FORMAT] each unit of an interval follows one number, not %q", amount)
 		}
-		if positive, negative := strings.CutPrefix(amount, "-"); part.Negative && negative {
-			amount = positive
-		} else if part.Negative {
-			amount = "-" + amount
+		if part.Negative {
+			amount = negatedText(amount)
 		}
 		text.WriteString(amount + " " + part.Unit + " ")
 	}
 	return interval.ParseUnits(text.String())
+}
+
+func negatedText(amount string) string {
+	if positive, isNegative := strings.CutPrefix(amount, "-"); isNegative {
+		return positive
+	}
+	return "-" + amount
 }
 
 // scaleInterval multiplies or divides an interval by a number, and rounds halves away from zero.

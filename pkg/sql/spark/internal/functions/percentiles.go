@@ -239,20 +239,39 @@ var hyperLogLog = expr.Define(expr.GoFunction{
 
 func histogramOfGroup(g *Group) Expr {
 	value := g.Args[0]
-	if expr.IsDatetime(value.Type) || expr.IsInterval(value.Type) {
-		g.Refuse("histogram_numeric does not support %s; turn it into a number", value.Type)
+	if value.Type.Kind == contracts.Date {
+		g.Refuse("histogram_numeric does not support a date; use unix_date or a timestamp")
 	}
-	value = g.Coerce(value, expr.AnyNumber)
+	number, restore := histogramInput(g, value)
 	size := g.Constant(g.Args[1], "the number of bins")
 	if size.Int() < 2 {
 		g.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] a histogram needs at least 2 bins")
 	}
-	bins := g.GoInfallible(histogramByGroup, g.listOrEmpty(g.Cast(value, expr.Double)), g.Args[1])
+	bins := g.GoInfallible(histogramByGroup, g.listOrEmpty(number), g.Args[1])
 	return g.Each(bins, func(bin, _ Expr) Expr {
 		centre := g.Exact(expr.Double, "list_extract($1, 1)", bin)
 		height := g.Exact(expr.Double, "list_extract($1, 2)", bin)
-		return g.StructOf([]string{"x", "y"}, []Expr{g.Cast(centre, value.Type), height})
+		return g.StructOf([]string{"x", "y"}, []Expr{restore(centre), height})
 	})
+}
+
+// histogramInput gives a value as a double, and the way back. Times and intervals count microseconds or months.
+func histogramInput(g *Group, value Expr) (number Expr, restore func(Expr) Expr) {
+	toNumber := "$1"
+	fromNumber := "trunc($1)"
+	switch {
+	case value.Type.Kind == contracts.Timestamp:
+		toNumber = "epoch_us($1)"
+		fromNumber = "make_timestamptz(CAST(trunc($1) AS BIGINT))"
+	case value.Type.Kind == contracts.TimestampNTZ:
+		toNumber = "epoch_us($1)"
+		fromNumber = "make_timestamp(CAST(trunc($1) AS BIGINT))"
+	case !expr.IsInterval(value.Type):
+		value = g.Coerce(value, expr.AnyNumber)
+		return g.Cast(value, expr.Double), func(centre Expr) Expr { return g.Cast(centre, value.Type) }
+	}
+	number = g.Exact(expr.Double, "CAST("+toNumber+" AS DOUBLE)", value)
+	return number, func(centre Expr) Expr { return g.SQL(value.Type, fromNumber, centre) }
 }
 
 var histogramByGroup = expr.Define(expr.GoFunction{

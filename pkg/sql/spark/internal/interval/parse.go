@@ -76,8 +76,11 @@ type term struct {
 	count *big.Int
 }
 
+// trim removes ASCII spaces and control characters only, as Spark does.
+func trim(text string) string { return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' }) }
+
 func parseTerms(text string) ([]term, error) {
-	rest := strings.ToLower(strings.TrimSpace(text))
+	rest := strings.ToLower(trim(text))
 	rest = intervalWord.ReplaceAllString(rest, "")
 	var terms []term
 	for rest != "" || len(terms) == 0 {
@@ -164,7 +167,7 @@ var (
 
 // Parse reads the fields of a type, as in '1 02:03', or a whole literal of that type.
 func Parse(text string, t contracts.Type) (Value, error) {
-	text = strings.TrimSpace(text)
+	text = trim(text)
 	match := literalForm.FindStringSubmatch(text)
 	if match == nil {
 		return parseFields(text, t, false)

@@ -256,6 +256,9 @@ func (p *parser) variantPath(start int, variant Expr) Expr {
 		default:
 			steps, _ := jackson.ParseVariantPath(path) // variant_get reports a path that is not valid
 			value := p.call(start, "variant_get", variant, p.text(start, path), p.text(start, "variant"))
+			if steps.LastKey() == "" {
+				return value
+			}
 			return &Alias{p.exprSince(start), value, []string{steps.LastKey()}}
 		}
 	}

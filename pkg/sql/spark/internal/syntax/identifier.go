@@ -23,7 +23,8 @@ func (p *parser) expandIdentifiers(params map[string]string) {
 			expanded.add(part)
 		}
 	}
-	p.tokens = append(expanded.tokens, p.peek(0))
+	expanded.tokens = append(expanded.tokens, p.peek(0))
+	p.tokens = expanded.tokens
 	p.at = 0
 	p.statement.Calls = nil
 }

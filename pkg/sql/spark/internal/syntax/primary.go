@@ -170,7 +170,7 @@ func (p *parser) dottedName() *Name {
 		p.next()
 		parts = append(parts, p.name())
 	}
-	return &Name{exprNode: p.exprSince(start), Parts: parts, Computed: computed}
+	return &Name{exprNode: p.exprSince(start), Parts: parts, WholePath: computed}
 }
 
 func (p *parser) star(start int, qualifier []string) Expr {
@@ -220,6 +220,9 @@ func (p *parser) interval() Expr {
 			p.next()
 		}
 		if p.is("TO") && p.unitAt(1) != "" {
+			if !intervalUnits[p.peek(1).key] || !intervalUnits[p.tokens[p.at-1].key] {
+				p.expected("singular units around TO, as in DAY TO HOUR")
+			}
 			part.To = p.unitAt(1)
 			p.at += 2
 		}

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -207,11 +208,19 @@ func (p *parser) pipe(input Relation) Relation {
 		return query
 	case p.accept("EXTEND"):
 		items := append([]Expr{star}, list(p, p.namedExpression)...)
+		for _, item := range items {
+			if name, isName := item.(*Name); isName {
+				name.WholePath = true
+			}
+		}
 		query := &Select{relationNode: here, From: input, Piped: true, Items: items}
 		p.namedWindows(query)
 		return query
 	case p.accept("DROP"):
 		star.Except = list(p, p.dottedName)
+		if slices.ContainsFunc(star.Except, func(name *Name) bool { return len(name.Parts) > 1 }) {
+			p.expected("whole columns after DROP; SELECT * EXCEPT leaves out a field")
+		}
 		return &Select{relationNode: here, From: input, Items: []Expr{star}}
 	case p.accept("SET"):
 		for more := true; more; more = p.accept(",") {

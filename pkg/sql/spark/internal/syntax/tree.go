@@ -53,8 +53,9 @@ type IntervalPart struct {
 // Name is a column, perhaps with its table before it and struct fields after it.
 type Name struct {
 	exprNode
-	Parts    []string
-	Computed bool // by IDENTIFIER
+	Parts []string
+	// WholePath names the column of a struct's field a.b, not b. Spark does that under IDENTIFIER and in EXTEND.
+	WholePath bool
 }
 
 // Star is * or t.*, less the columns of EXCEPT.

@@ -62,3 +62,50 @@ SELECT width_bucket(INTERVAL 1 YEAR, INTERVAL 0 YEAR, INTERVAL 10 YEAR, 10), has
 SELECT id, ts - lag(ts) OVER (ORDER BY id) AS gap FROM events
 SELECT kind, max(ts) - min(ts) AS span, avg(ts - TIMESTAMP '2024-01-01') AS mean FROM events GROUP BY kind
 SELECT id, shipped - placed, (shipped - placed) * qty, (shipped - placed) / 2 FROM orders
+SELECT interval "3 days", interval '3' WEEK, interval 30 day day, interval '-.5' second, interval '- \t 1.2 seconds', interval '+ 1 year', interval '1.' second, interval 1. second, interval .25 seconds
+SELECT interval '20 15:40:32.99899999' day to second, interval '15:40:32.99899999' hour to second, interval '40:32' minute to second, interval '0 0:0:0.1' day to second, interval '-0 0:0' day to minute, interval +'+1-1' year to month, interval -'-1 1' day to hour
+SELECT interval '2-2' years to months
+SELECT interval '1 2' days to hours
+SELECT interval 1 year 2 month, interval 1 week 2 day 3 hour 4 minute 5 second 6 millisecond 7 microsecond, interval '1' year '2' month, interval 13.123456789 seconds, interval -13.123456789 second
+SELECT interval '1 DAY 2 HOURS', INTERVAL '1 Weeks', interval '999' second, interval '100 days 130 minutes', interval '-1 year +2 month', interval '1 day -1 hour', interval '0 days'
+SELECT interval '\u30001 day'
+SELECT interval '1 day\u3000'
+[wrong: Spark's parser crashes on the control characters, and we trim them] SELECT interval '\u00011 day\u0002', CAST('\u0001 1 day' AS INTERVAL)
+[other-error: Spark rejects the amount while it parses] SELECT interval '1e1' day
+[other-error: Spark rejects the amount while it parses] SELECT interval 1e1 second
+[other-error: Spark rejects the amount while it parses] SELECT interval 1L day
+SELECT INTERVAL '2147483647' MONTH, INTERVAL '-2147483648' MONTH, INTERVAL '-178956970' YEAR, INTERVAL '-153722867280' MINUTE, INTERVAL '9223372036854' SECOND, INTERVAL '-106751991 04' DAY TO HOUR, INTERVAL '2562047788:00' HOUR TO MINUTE
+SELECT INTERVAL -'178956970-8' YEAR TO MONTH
+SELECT INTERVAL -'106751991 04:00:54.775808' DAY TO SECOND
+SELECT INTERVAL '-178956970-8' YEAR TO MONTH / 1.0, INTERVAL '-178956970-8' YEAR TO MONTH / 1.0D, INTERVAL '-106751991 04:00:54.775808' DAY TO SECOND / 1L, INTERVAL '-106751991 04:00:54.775808' DAY TO SECOND / 1.0D, INTERVAL '106751991 04:00:54.775807' DAY TO SECOND / 1Y
+SELECT INTERVAL '106751991 04:00:54.775807' DAY TO SECOND * 1, INTERVAL '106751991 04:00:54.775807' DAY TO SECOND * 1.0, INTERVAL '106751991 04:00:54.775807' DAY TO SECOND * 0.5D, INTERVAL 2147483647 MONTH * -1.0D
+SELECT 3 * (TIMESTAMP '2019-10-15 10:11:12.001002' - DATE '2019-10-15'), (TIMESTAMP '2019-10-15' - TIMESTAMP '2019-10-14') / 1.5, interval 4 month * 1.5F, interval '1 2:3:4' day to second / 0.3F, interval 1 day * CAST(NULL AS DECIMAL(5,1)), interval 1 day / 1e10BD
+[refused: an interval times a decimal's digits must fit in 128 bits] SELECT INTERVAL 1 DAY * 0.12345678901234567890123456789012345678, INTERVAL 1000 DAY / 3.0000000000000000000000000000000000001
+[both] SELECT make_interval(1, 2, 3, 4, 0, 0, 123456789012.123456), make_interval(0, 0, 0, 0, 0, 0, -0.000001), make_interval(1, 1, 0, 1, 0, 1, 1.000001), make_interval(100, 11, 1, 1, 12, 30, 1.001001), make_interval(-1, -1, -1, -1, -1, -1, -1), make_interval('1', 2.0)
+[legacy] SELECT make_interval(0, 0, 0, 0, 0, 0, 1234567890123456789), make_interval(2147483647, 12), make_interval(1) / 0, make_interval(0, 1) * 'x'
+SELECT make_interval(0, 0, 0, 0, 2147483647), make_interval(0, 2147483647), make_interval(0, 0, 0, 2147483647), make_interval(0, 0, 0, 0, 0, 2147483647)
+SELECT make_dt_interval(1, 2, 3, NULL), make_dt_interval(-1, 25), make_ym_interval(0, 1), make_ym_interval(-178956970, -8), make_dt_interval(0, 0, 0, 0.1234565)
+SELECT CAST('interval 1 week' AS INTERVAL), CAST('- 1 second' AS INTERVAL), CAST('1' AS INTERVAL), CAST('interval' AS INTERVAL), CAST('' AS INTERVAL), CAST('1.5 days' AS INTERVAL), CAST('+1 seconds 2 milliseconds' AS INTERVAL), try_cast('1 day' AS INTERVAL)
+SELECT CAST(' 1-2 ' AS INTERVAL YEAR TO MONTH), CAST("interval -'-1-0' year to month" AS INTERVAL YEAR TO MONTH), CAST('-10' AS INTERVAL DAY), CAST('+1:02' AS INTERVAL HOUR TO MINUTE), CAST('1.5' AS INTERVAL SECOND), CAST(NULL AS INTERVAL YEAR), CAST('13' AS INTERVAL MONTH)
+SELECT CAST(2147483647 AS INTERVAL MONTH), CAST(-9223372036854L AS INTERVAL SECOND), CAST(1.0000005 AS INTERVAL SECOND), try_cast(2147483647 AS INTERVAL YEAR), try_cast(9223372036854775807 AS INTERVAL DAY)
+SELECT CAST(array('1', NULL) AS ARRAY<INTERVAL DAY>), CAST(named_struct('a', INTERVAL 13 MONTH) AS STRUCT<b: INTERVAL YEAR>), CAST(map(1, INTERVAL 25 HOUR) AS MAP<INTERVAL MONTH, INTERVAL DAY>)
+SELECT to_csv(from_csv('1, 1 day', 'a INT, b STRING')), from_csv(to_csv(named_struct('a', INTERVAL 32 HOUR, 'b', INTERVAL 70 MINUTE)), 'a INTERVAL HOUR, b INTERVAL MINUTE'), from_json(to_json(map('a', INTERVAL 100 DAY 130 MINUTE)), 'a INTERVAL DAY TO MINUTE')
+SELECT from_csv('1, 1 day', 'a INT, b INTERVAL')
+SELECT from_csv('1, 1', 'a INT, b INTERVAL YEAR'), from_json('{"a":"x"}', 'a INTERVAL DAY'), from_json('{"a":1}', 'a INTERVAL DAY')
+SELECT to_csv(named_struct('a', make_interval(1, 2)))
+SELECT TIMESTAMP_NTZ '2021-01-01 10:00:00' - DATE '2020-01-01', TIMESTAMP_LTZ '2021-01-01' - TIMESTAMP_NTZ '2020-01-01', current_date - current_date, now() - now(), DATE '0001-01-01' - DATE '9999-12-31', TIMESTAMP '1500-01-01' - TIMESTAMP '1600-01-01 00:00:00.000001'
+[both] SELECT DATE '2020-01-01' - NULL
+[both] SELECT NULL - DATE '2020-01-01'
+[both] SELECT TIMESTAMP '2020-01-01' - NULL
+[both] SELECT NULL - TIMESTAMP '2020-01-01'
+[both] SELECT CAST('2020-01-02' AS TIMESTAMP) - CAST(1 AS STRING)
+[both] SELECT try_subtract(DATE '2020-01-02', DATE '2020-01-01'), try_subtract(TIMESTAMP '2020-01-02', TIMESTAMP '2020-01-01'), try_add(INTERVAL 2 SECOND, INTERVAL 2 SECOND), try_add(INTERVAL 106751991 DAY, INTERVAL 3 DAY), try_subtract(INTERVAL 2 YEAR, INTERVAL 3 YEAR), try_multiply(2, INTERVAL 1 DAY), try_divide(INTERVAL 2147483647 MONTH, 0.5), try_multiply(INTERVAL 1 DAY, 0)
+SELECT k, sum(v), avg(v), max(v) - min(v), any_value(v) IS NULL AS a, collect_set(INTERVAL 1 DAY) FROM (SELECT k, make_dt_interval(0, id) AS v FROM edges) GROUP BY k
+SELECT sum(DISTINCT v), avg(DISTINCT v), sum(v) FILTER (WHERE v > INTERVAL 1 YEAR), avg(CAST(NULL AS INTERVAL DAY)), max_by(v, v), percentile(v, 0.5, 2), mode() WITHIN GROUP (ORDER BY v DESC), percentile_approx(v, array(0.5)) FROM VALUES (INTERVAL 1 YEAR), (INTERVAL 1 YEAR), (INTERVAL 2 YEAR) t(v)
+SELECT k, v, avg(v) OVER (PARTITION BY k ORDER BY v), median(v) OVER (PARTITION BY k), percentile_cont(0.3) WITHIN GROUP (ORDER BY v) OVER (PARTITION BY k), lag(v) OVER (PARTITION BY k ORDER BY v) FROM VALUES (0, INTERVAL 0 MINUTE), (0, INTERVAL 10 MINUTE), (1, INTERVAL 25 MINUTE), (1, NULL) t(k, v)
+SELECT histogram_numeric(v, 3) FROM VALUES (INTERVAL '100-00' YEAR TO MONTH), (INTERVAL '110-00' YEAR TO MONTH) t(v)
+SELECT histogram_numeric(v, 2), histogram_numeric(t, 2) FROM VALUES (INTERVAL 1 DAY, TIMESTAMP '2017-03-01'), (INTERVAL 3 DAY, TIMESTAMP '2017-04-01'), (INTERVAL 9 DAY, TIMESTAMP '2017-09-01') t(v, t)
+SELECT CASE WHEN true THEN INTERVAL 1 DAY ELSE INTERVAL 1 HOUR END, nvl(NULL, INTERVAL 1 YEAR), array_max(array(INTERVAL 1 DAY, INTERVAL 2 HOUR)), element_at(map(1, INTERVAL 1 DAY), 1), array_distinct(array(INTERVAL 1 DAY, INTERVAL 24 HOUR)), aggregate(array(1, 2), INTERVAL '0' DAY, (a, x) -> a + INTERVAL 1 DAY)
+SELECT * FROM stack(2, INTERVAL 1 DAY, INTERVAL 2 DAY), explode(array(INTERVAL 1 YEAR))
+SELECT INTERVAL 1 DAY / INTERVAL 1 HOUR
+SELECT interval, interval + 1 FROM VALUES (1) t(interval)

@@ -36,3 +36,10 @@ SELECT from_json('{"a": {"y": 1.0, "x": 2}}', 'a VARIANT'), from_json('[1]', 'va
 SELECT to_json(named_struct('v', parse_json('[1.0, 1e0]'))), string(array(parse_json('"a"'), parse_json('1.0'))), is_variant_null(parse_json('null'))
 SELECT coalesce(NULL, parse_json('1')), if(true, parse_json('2'), NULL), first(parse_json('3')), count(parse_json('null'))
 SELECT to_variant_object(named_struct('b', 1, 'a', array('x', NULL), 'c', CAST(NULL AS INT))), to_variant_object(map('z', 1.0, 'y', NULL)), to_variant_object(array(named_struct('a', 1D)))
+SELECT parse_json('{"a b": 1}'):`a b`
+SELECT parse_json('{"a.b": 2, "a": {"b": 3}}'):`a.b`, parse_json('{"a.b": 2}'):['a.b'], parse_json('{"a b": 2}'):['a b']::int, parse_json('{"a": {"b c": 2}}'):a['b c']
+[wrong: Spark crashes on a key in double quotes, and we read it] SELECT parse_json('{"a.b": 2}'):["a.b"]
+SELECT parse_json('{"a": [{"select": 1.50, "from": "x"}]}'):a[0].select::decimal(5,2), parse_json('{"a": [{"from": "x"}]}'):a[0]['from'], parse_json('{"a": 1}') : a, parse_json('{"_a1": 1}'):_a1, parse_json('{"1": 1}'):`1`, parse_json('[1]'):[0]::int
+SELECT parse_json('{"a": "2024-01-31"}'):a::date, parse_json('{"a": [1, 2]}'):a::array<int>, parse_json('{"a": {"b": 1}}'):a::struct<b:int>, parse_json('{"a": 1}'):a::variant, parse_json('{"a": null}'):a::string, parse_json('{"a": null}'):a, parse_json('{"a": 1}'):b::int, isnull(parse_json('{"a": null}'):a)
+SELECT CAST('NaN'::double AS VARIANT), CAST(1e10 AS VARIANT), schema_of_variant(CAST(10BD AS VARIANT)), schema_of_variant(CAST(2D AS VARIANT)), CAST(CAST('a\nb😀' AS VARIANT) AS STRING), parse_json('"\\u00e9\\n😀"'), parse_json('1e999'), CAST(1Y AS VARIANT)::int
+[refused: a variant holds only the types of JSON] SELECT CAST(1.5F AS VARIANT)
