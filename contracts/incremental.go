@@ -8,7 +8,7 @@ import (
 // Incremental makes a read step give only what earlier runs have not loaded: by a column, or else by file.
 type Incremental struct {
 	Cursor   string   `json:"cursor,omitempty" jsonschema:"The column that grows with each new or changed row. Without it, new files are read"`
-	LookBack string   `json:"look_back,omitempty" jsonschema:"How far below the cursor late rows are looked for: such as 90m or 3d, or a whole number for a numeric cursor"`
+	LookBack string   `json:"look_back,omitempty" jsonschema:"Limits how far below the cursor a database or an API is asked for late rows: such as 90m or 3d, or a whole number for a numeric cursor"`
 	Key      []string `json:"key,omitempty" jsonschema:"For an append: the columns that identify a row. A table's primary key by default, or else all columns"`
 	Param    string   `json:"param,omitempty" jsonschema:"For an API: the query parameter that asks for the records from a value of the cursor on"`
 }
@@ -24,10 +24,39 @@ type Increment struct {
 
 	// Base is the run that had last moved the cursor when this one took it.
 	Base string `json:"base,omitempty"`
-	// From is the position it had then, unless the read starts over.
+	// From is the position that the job's own record had then, unless the read starts over.
 	From *Position `json:"from,omitempty"`
+	// Start is what the targets said of the position. It is set by the read's first stage, and counts over From.
+	Start *Start `json:"start,omitempty"`
 	// Reached becomes the cursor's position once all the writes are published. It is nil if nothing was read.
 	Reached *Position `json:"reached,omitempty"`
+}
+
+// Begins returns the position from which the read takes its rows, or nil if it takes all.
+func (i *Increment) Begins() *Position {
+	if i.Start != nil {
+		return i.Start.From
+	}
+	return i.From
+}
+
+// Start is where a read begins, and how it found the target of each of its writes.
+type Start struct {
+	From      *Position  `json:"from,omitempty"`
+	Standings []Standing `json:"standings,omitempty"`
+	Notes     []string   `json:"notes,omitempty"`
+}
+
+// Standing is how a read found one target. The write publishes only if the target still stands there.
+type Standing struct {
+	Write string `json:"write"` // the step's name
+	// Place is the target's address without credentials. Nth counts the read's earlier writes to the same place.
+	Place string `json:"place"`
+	Nth   int    `json:"nth,omitempty"`
+	// Stamp is that of the position that the target had. Void says that it needed all rows in spite of any position.
+	Stamp string `json:"stamp,omitempty"`
+	Void  bool   `json:"void,omitempty"`
+	Rows  int64  `json:"rows,omitempty"`
 }
 
 // CursorScope tells one cursor of a job from another.
@@ -42,7 +71,14 @@ type CursorScope struct {
 // Position is how far a source has been loaded.
 type Position struct {
 	ID string `json:"id"` // the folder that holds its objects
-	// High is the cursor's value, and Low the least that the next read takes. Both are "" until a row has had one.
+	// Stamp is the same for positions between which nothing was loaded, and Time is when the first of them was read.
+	// A position without a stamp is one of release 5210145, which kept none with its targets.
+	Stamp string    `json:"stamp,omitempty"`
+	Time  time.Time `json:"time,omitzero"`
+	// Job and Places say under which name, and with which targets, it was kept.
+	Job    string   `json:"job,omitempty"`
+	Places []string `json:"places,omitempty"`
+	// High is the cursor's value, and Low is that less the look-back. Both are "" until a row has had one.
 	High  string `json:"high,omitempty"`
 	Low   string `json:"low,omitempty"`
 	Kind  Kind   `json:"kind,omitempty"`
@@ -64,9 +100,25 @@ func (p *Position) Type() Type {
 type CursorMemory struct {
 	Format int `json:"format"`
 	Evidence
-	// Seen has the identifying columns of the rows from Low on, and of those with no value for the cursor.
-	Seen  Manifest              `json:"seen"`
+	// Ledger has a hash of each row that was loaded. Unless it is Complete, it has only the rows from Low on and those
+	// with no value for the cursor.
+	Ledger   []LedgerSegment `json:"ledger,omitempty"`
+	Complete bool            `json:"complete,omitempty"`
+	// Seen takes the ledger's place in a memory of release 5210145. It has the identifying columns themselves.
+	Seen  Manifest              `json:"seen,omitzero"`
 	Files map[string]LoadedFile `json:"files,omitempty"` // by name
+
+	// ReadWhole is when an API was last asked for all its records. Gap is a number after which some may be missing.
+	ReadWhole time.Time `json:"read_whole,omitzero"`
+	Gap       string    `json:"gap,omitempty"`
+}
+
+// LedgerSegment is a part of a ledger. It never changes, so one position shares most of its segments with the next.
+type LedgerSegment struct {
+	// Identity is the columns that its hashes were made of. Keyed says that they are a key.
+	Identity Schema   `json:"identity"`
+	Keyed    bool     `json:"keyed,omitempty"`
+	Rows     Manifest `json:"rows"`
 }
 
 // Evidence is what earlier reads have shown of a source whose types are inferred.

@@ -163,10 +163,8 @@ type StepState struct {
 	Increment   *Increment    `json:"increment,omitempty"`
 	// ReadFrom is the address of a read step's connection, or the URL of its local file or glob.
 	ReadFrom string `json:"read_from,omitempty"`
-	// Continues and Replaces are for a write that an incremental read feeds. Continues says that it adds to earlier
-	// runs' rows. Replaces names the target that it replaces instead.
-	Continues bool   `json:"continues,omitempty"`
-	Replaces  string `json:"replaces,omitempty"`
+	// Replaces names the target that a write replaces, where a full refresh makes it do so.
+	Replaces string `json:"replaces,omitempty"`
 }
 
 // Destination is where a write step's rows go, or where an exec step runs.

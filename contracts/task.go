@@ -74,6 +74,7 @@ type TaskResult struct {
 
 	Rejected    int64           `json:"rejected,omitempty"`
 	Report      *Object         `json:"report,omitempty"`
+	Start       *Start          `json:"start,omitempty"`
 	Reached     *Position       `json:"reached,omitempty"`
 	Destination *Destination    `json:"destination,omitempty"`
 	SinkState   json.RawMessage `json:"sink_state,omitempty"`

@@ -65,3 +65,42 @@ steps:
 		t.Errorf("the table holds %s", got)
 	}
 }
+
+func TestAnAPIWithoutLookBackGivesItsLateRecords(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		first, late []string
+		since       string
+	}{
+		{[]string{`"2024-01-05T10:00:00Z"`}, []string{`"2024-01-04T11:00:00Z"`}, "2024-01-04T09:59:59Z"},
+		{[]string{"1", "2", "3", "5", "999999999"}, []string{"4", "6"}, "2"},
+	} {
+		var values, asked atomic.Value
+		api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			since := r.URL.Query().Get("since")
+			asked.Store(since)
+			var records []string
+			for _, value := range values.Load().([]string) {
+				if strings.Trim(value, `"`) > since {
+					records = append(records, `{"at": `+value+`}`)
+				}
+			}
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = fmt.Fprintf(w, "[%s]", strings.Join(records, ","))
+		}))
+		t.Cleanup(api.Close)
+		d := newWorkdir(t)
+		d.write("job.yaml", `name: api
+steps:
+  - {name: items, read: {http: {url: "`+api.URL+`"}, incremental: {cursor: at, param: since}}}
+  - {name: load, write: {from: items, connection: warehouse, table: t, mode: append}}`)
+		for _, shown := range [][]string{c.first, append(c.first, c.late...)} {
+			values.Store(shown)
+			d.run("run", "job.yaml")
+		}
+		want := fmt.Sprintf("%d,%[1]d", len(c.first)+len(c.late))
+		if got := d.ask(`SELECT count(*), count(DISTINCT "at") FROM t`); got != want || asked.Load() != c.since {
+			t.Errorf("asked since %s, the table has %s rows, not %s", asked.Load(), got, want)
+		}
+	}
+}

@@ -94,14 +94,14 @@ func (t clickHouseTarget) read(ctx context.Context, table string) (c checksum, e
 
 func (t clickHouseTarget) leftovers(ctx context.Context) ([]string, error) {
 	names, err := t.Query(ctx, "SELECT name FROM system.tables WHERE database = currentDatabase() "+
-		"AND (NOT startsWith(name, '"+tablePrefix+"') OR comment LIKE '%publishing%')")
+		"AND name != '_millrace_cursors' AND (NOT startsWith(name, '"+tablePrefix+"') OR comment LIKE '%publishing%')")
 	return strings.Fields(names), err
 }
 
 // losePart takes a part from each staging table, as a power cut can take what was not yet on the disk.
 func (t clickHouseTarget) losePart(ctx context.Context) error {
 	statements, err := t.Query(ctx, "SELECT concat('ALTER TABLE ', table, ' DROP PART \\'', min(name), '\\'') FROM system.parts "+
-		"WHERE active AND database = currentDatabase() AND startsWith(table, '_millrace_') GROUP BY table FORMAT TSVRaw")
+		"WHERE active AND database = currentDatabase() AND startsWith(table, '_millrace_2') GROUP BY table FORMAT TSVRaw")
 	if err == nil && statements == "" {
 		return errors.New("no rows are staged")
 	}
@@ -194,7 +194,8 @@ var lastingFile = regexp.MustCompile(`(\.parquet|/_millrace\.table|/_millrace\.t
 
 func (t lakeTarget) leftovers(ctx context.Context) (keys []string, err error) {
 	note := func(key string) {
-		if !strings.HasPrefix(key, tablePrefix) || !lastingFile.MatchString(key) {
+		lasts := strings.HasPrefix(key, tablePrefix) && lastingFile.MatchString(key)
+		if !lasts && !strings.HasPrefix(key, "_millrace-cursors") {
 			keys = append(keys, key)
 		}
 	}

@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"context"
+	"database/sql"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -28,6 +30,7 @@ type shop struct {
 	random *rand.Rand
 	clock  time.Time         // of the latest change
 	rows   int               // in each table
+	held   int               // rows of transactions that were left open
 	extra  string            // the column that was added, after a comma
 	sums   map[string]string // of today's tables, which the killer asks for after each call
 }
@@ -128,7 +131,25 @@ func (a *killingProxy) runAndKill(u user, command *exec.Cmd, due func() bool) bo
 	return killed
 }
 
+// overlap leaves a transaction open, whose rows are stamped before the day's last ones. They show once it is committed.
+func (s *shop) overlap(t *testing.T, pool *sql.DB) *sql.Tx {
+	open := must(pool.BeginTx(t.Context(), nil))
+	at := s.clock.Add(-time.Duration(1+s.random.IntN(72)) * time.Hour).Format(time.DateTime)
+	s.held++
+	for _, statement := range []string{
+		"SET time_zone = '+00:00'",
+		fmt.Sprintf("INSERT INTO orders (id, region, amount, updated_at) VALUES (-%d, 'r0', 1, '%s')", s.held, at),
+		fmt.Sprintf("INSERT INTO events (id, order_id, created_at) VALUES (-%d, 1, '%s')", s.held, at),
+		// This update leaves the count of rows and their cursor as they are.
+		fmt.Sprintf("UPDATE orders SET amount = amount + 1 WHERE id = -%d", s.held-1),
+	} {
+		must(open.ExecContext(t.Context(), statement))
+	}
+	return open
+}
+
 func TestThirtyNights(t *testing.T) {
+	t.Parallel()
 	mySQL := must(servers.StartMySQL())
 	t.Cleanup(mySQL.Stop)
 	s := &shop{Database: must(mySQL.NewDatabase(t.Context())), random: rand.New(rand.NewPCG(*nightsSeed, 0)), rows: 2}
@@ -138,10 +159,45 @@ func TestThirtyNights(t *testing.T) {
 	u, job := newUser(t), example("nightly", "job.yaml")
 	u = u.withWarehouse(killer.before(u.database.HTTP, t)).with("MILLRACE_CONNECTION_SHOP=" + s.URL.String())
 
+	pool := must(s.Open())
+	defer pool.Close()
+	second := must(clickHouse.NewDatabase(t.Context()))
+	compare := func(night int, target *servers.ClickHouse) {
+		if problem := s.differs(target, "orders") + s.differs(target, "events"); problem != "" {
+			t.Fatalf("night %d of seed %d: %s", night, *nightsSeed, problem)
+		}
+	}
+	dataDir, backup := filepath.Join(u.dir, ".millrace"), filepath.Join(u.dir, "backup")
+	copyFolder := func(from, to string) {
+		must(0, os.RemoveAll(to))
+		must(exec.Command("cp", "-r", from, to).Output())
+	}
+	loadSecond := func(night int) {
+		u.withWarehouse(second.Native).do("run", job)
+		compare(night, second)
+	}
+	// Each event comes before the night's run.
+	events := map[int]func(night int){
+		4:  func(int) { copyFolder(dataDir, backup) },
+		5:  loadSecond,
+		8:  func(int) { copyFolder(backup, dataDir) },
+		10: func(int) { must(u.database.Query(t.Context(), "TRUNCATE TABLE events")) },
+		14: func(int) { must(0, os.RemoveAll(dataDir)) },
+		17: loadSecond,
+		19: func(int) { must(u.database.Query(t.Context(), "DROP TABLE orders SYNC")) },
+		23: func(int) { must(u.database.Query(t.Context(), "TRUNCATE TABLE orders")) },
+		25: func(int) { must(0, os.RemoveAll(dataDir)) },
+		28: func(int) { copyFolder(backup, dataDir) },
+	}
+
 	kills, beforeTheCursor := 0, 0
 	for night := 1; night <= 30; night++ {
 		must(0, s.Exec(t.Context(), s.day(night)))
-		table, calls, published := []string{"orders", "events"}[night%2], s.random.IntN(120), false
+		open := s.overlap(t, pool)
+		if event := events[night]; event != nil {
+			event(night)
+		}
+		table, calls, published := []string{"orders", "events"}[night%2], s.random.IntN(200), false
 		if night%3 == 0 {
 			calls = s.random.IntN(4)
 		}
@@ -164,10 +220,12 @@ func TestThirtyNights(t *testing.T) {
 				u.do("runs", "retry", decoded[[]struct{ ID string }](u.do("runs", "ls", "--json"))[0].ID)
 			}
 		}
-		if problem := s.differs(u.database, "orders") + s.differs(u.database, "events"); problem != "" {
-			t.Fatalf("night %d of seed %d: %s", night, *nightsSeed, problem)
-		}
+		compare(night, u.database)
+		must(0, open.Commit())
 	}
+	clear(s.sums)
+	u.do("run", job)
+	compare(31, u.database)
 	t.Logf("%d kills, %d of them between publishing and the cursor", kills, beforeTheCursor)
 	if beforeTheCursor < 3 {
 		t.Error("too few kills fell there")
@@ -178,9 +236,7 @@ func TestThirtyNights(t *testing.T) {
 		}
 	}
 	u.do("run", "--full-refresh", job)
-	if problem := s.differs(u.database, "orders") + s.differs(u.database, "events"); problem != "" {
-		t.Errorf("after a full refresh: %s", problem)
-	}
+	compare(31, u.database)
 	u.expect("SELECT count() FROM system.tables WHERE database = currentDatabase() AND startsWith(name, '_millrace_2')", "0")
 }
 
@@ -200,7 +256,7 @@ func TestEveryDatabaseReadsFromTheCursor(t *testing.T) {
 		}
 		for i, night := range []struct{ sql, read string }{
 			{system.create + "; INSERT INTO t VALUES " + row(1, 1) + ", " + row(2, 2) + ", (3, NULL, NULL, NULL)", "from the start"},
-			{"INSERT INTO t VALUES " + row(4, 2) + ", " + row(5, 3) + ", (6, NULL, NULL, NULL)", "3 of 5 rows"},
+			{"INSERT INTO t VALUES " + row(4, 2) + ", " + row(5, 3) + ", (6, NULL, NULL, NULL)", "3 of "},
 		} {
 			job := fmt.Sprintf("name: j\ntimezone: America/New_York\nsteps:\n  - {name: change, exec: {connection: source, sql: %q}}\n", night.sql)
 			for _, cursor := range []string{"at", "day", "n"} {

@@ -7,12 +7,12 @@ steps:
     read:
       connection: shop
       table: orders
-      incremental: {cursor: updated_at, look_back: 2h}
+      incremental: {cursor: updated_at}
   - name: events
     read:
       connection: shop
       table: events
-      incremental: {cursor: created_at, look_back: 2h}
+      incremental: {cursor: created_at}
   - name: load_orders
     write:
       from: orders

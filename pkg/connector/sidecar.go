@@ -18,6 +18,7 @@ type Sidecar interface {
 	// Contents looks at the target as it is now.
 	Contents(ctx context.Context) (Contents, error)
 	// Published tells whether the load with that ID made its rows show, as far as the target has traces of it.
+	// A load that is sealed, and has not begun to publish, is Unpublished.
 	Published(ctx context.Context, load string) (Publication, error)
 	// Mark notes something of the target's newest rows, just after a load. The cursor names a column that the target
 	// may have.

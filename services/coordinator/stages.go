@@ -52,6 +52,9 @@ func applyResult(run *contracts.Run, task contracts.Task, result contracts.TaskR
 		step.Rejected = result.Rejected
 		step.Report = result.Report
 		step.ReadFrom = result.ReadFrom
+		if result.Start != nil {
+			step.Increment.Start = result.Start
+		}
 		if result.Reached != nil {
 			step.Increment.Reached = result.Reached
 		}

@@ -2,11 +2,14 @@ package reader
 
 import (
 	"context"
+	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/locate"
 	"github.com/millrace-etl/millrace/pkg/format/scan"
+	"github.com/millrace-etl/millrace/pkg/run/bookmark"
+	"github.com/millrace-etl/millrace/services/reader/increment"
 )
 
 // scanNew is locate.Scan for an incremental read.
@@ -31,7 +34,7 @@ func (t task) scanNew(
 	}
 	switch {
 	case t.increment.ByFile():
-		table.Report.Notes = append(table.Report.Notes, note)
+		table.Report.Notes = slices.Concat(table.Report.Notes, t.increment.Start.Notes, []string{note})
 		return table, t.increment.RememberFiles(ctx, table.Schema)
 	case table.Deferred != nil:
 		return table, t.increment.CheckColumns(table.Schema)
@@ -42,18 +45,28 @@ func (t task) scanNew(
 
 // extractNew is locate.Extract for a read by cursor.
 func (t task) extractNew(ctx context.Context, described contracts.Manifest, need connector.Need) (scan.Table, error) {
-	request := t.request()
-	request.Since = t.increment.Since(described.Schema)
-	table, err := locate.Extract(ctx, t.options.Connections, request, described, need)
-	if err != nil {
+	var table scan.Table
+	extract := func(
+		ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need,
+	) (_ contracts.Manifest, err error) {
+		table, err = locate.Extract(ctx, t.options.Connections, request, described, need)
+		return table.Manifest, err
+	}
+	if _, err := t.increment.Fetch(ctx, described, need, extract); err != nil {
 		return table, err
 	}
 	return t.keepNewRows(ctx, table, described.Deferred.Key)
 }
 
 func (t task) keepNewRows(ctx context.Context, table scan.Table, key []string) (scan.Table, error) {
-	fresh, note, err := t.increment.NewRows(ctx, table.Manifest, key)
+	fresh, notes, err := t.increment.NewRows(ctx, table.Manifest, key)
 	table.Manifest = fresh
-	table.Report.Notes = append(table.Report.Notes, note)
+	table.Report.Notes = slices.Concat(table.Report.Notes, t.increment.Start.Notes, notes)
 	return table, err
+}
+
+// openIncrement returns nil unless the step reads incrementally.
+func (t task) openIncrement(ctx context.Context) (*increment.Read, error) {
+	run := bookmark.Run{Record: t.Record, Job: t.Job, Data: t.data}
+	return increment.Open(ctx, run, t.options.Connections, t.Step(), t.request())
 }

@@ -50,7 +50,7 @@ func Serve(ctx context.Context, env worker.Env, options Options) {
 func handler(env worker.Env, options Options, read func(task, context.Context) (scan.Table, error)) worker.Handler {
 	return func(ctx context.Context, attempt worker.Attempt) (result contracts.TaskResult, err error) {
 		t := task{Attempt: attempt, data: env.Data, options: options, read: *attempt.Job.Steps[attempt.Step()].Read}
-		if t.increment, err = increment.Open(ctx, env.Data, attempt.Record, attempt.Step(), t.request()); err != nil {
+		if t.increment, err = t.openIncrement(ctx); err != nil {
 			return result, err
 		}
 		if t.increment != nil && t.read.HTTP != nil {
@@ -146,6 +146,7 @@ func (t task) save(ctx context.Context, table scan.Table) (result contracts.Task
 		ReadFrom: t.address(),
 	}
 	if t.increment != nil {
+		result.Start = t.increment.Start
 		result.Reached = t.increment.Reached
 	}
 	if table.Deferred == nil {

@@ -121,7 +121,7 @@ func (s service) openSink(attempt worker.Attempt) (t *task, err error) {
 		return nil, err
 	}
 	state := t.Record.Steps[t.Step()]
-	t.load.Continues = state.Continues
+	t.load.Continues = t.bookmarks().Continues(t.Step())
 	if state.Replaces != "" {
 		t.load.Write.Mode = contracts.Overwrite
 	}
@@ -235,7 +235,7 @@ func (t *task) publish(ctx context.Context) (result contracts.TaskResult, err er
 	if err != nil {
 		return result, err
 	}
-	outcome, err := t.target.Publish(ctx, t.load, sealed, parts)
+	outcome, err := t.publishWithBookmarks(ctx, sealed, parts)
 	return contracts.TaskResult{Outcome: &outcome}, err
 }
 

@@ -1,6 +1,7 @@
 package cursor
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -119,14 +120,22 @@ func (r *record) begin(run *contracts.Run) error {
 		if step.DoneBy == "" {
 			step.Increment.Base = current.Run
 			if !run.Trigger.FullRefresh {
-				step.Increment.From = current.Position
+				step.Increment.From = cmp.Or(current.Position, r.elsewhere(run, step))
 			}
-		}
-		for _, write := range step.Increment.Writes {
-			run.Steps[write].Continues = run.Steps[write].Continues || step.Increment.From != nil
 		}
 	}
 	run.HasCursors = true
+	return nil
+}
+
+// elsewhere returns the position of a step that has loaded other targets only. It shows the step's new targets that
+// any rows in them may be its own, as after a table was renamed.
+func (r *record) elsewhere(run *contracts.Run, step contracts.StepState) *contracts.Position {
+	for _, e := range r.Cursors {
+		if e.isOf(step) && e.matches(run, step) && !e.sharesTarget(step.Increment) && e.Position != nil {
+			return e.Position
+		}
+	}
 	return nil
 }
 
@@ -138,6 +147,8 @@ func (r *record) admit(run *contracts.Run, step contracts.StepState, current ent
 	othersUnfinished := current.Unfinished != "" && current.Unfinished != wanted.Line
 	isNew := func(target string) bool { return !slices.Contains(current.Targets, target) }
 	newTarget := slices.IndexFunc(wanted.Targets, isNew)
+	// The targets themselves tell how far they are loaded, unless release 5210145 loaded them.
+	unknownToTargets := func(e entry) bool { return e.matches(run, step) && e.Position != nil && e.Position.Stamp == "" }
 	switch {
 	case step.DoneBy != "" && (current.Run != wanted.Base || othersUnfinished),
 		current.Unfinished != wanted.Line && slices.ContainsFunc(run.Steps, replaces(wanted.Targets)):
@@ -160,7 +171,7 @@ func (r *record) admit(run *contracts.Run, step contracts.StepState, current ent
 	case current.Step != "" && current.Source != wanted.Source:
 		return fmt.Errorf("the cursor was kept for %s, and the step now reads %s; %s",
 			current.Source, wanted.Source, startOver)
-	case newTarget >= 0 && slices.ContainsFunc(r.Cursors, func(e entry) bool { return e.matches(run, step) }):
+	case newTarget >= 0 && slices.ContainsFunc(r.Cursors, unknownToTargets):
 		return fmt.Errorf("earlier runs did not load %s, which would lack their rows or get them twice; %s",
 			wanted.Targets[newTarget], startOver)
 	default:

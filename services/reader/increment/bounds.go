@@ -2,10 +2,6 @@ package increment
 
 import (
 	"fmt"
-	"maps"
-	"math/big"
-	"strings"
-	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
@@ -37,7 +33,7 @@ var families = map[contracts.Kind]family{
 // wallClock is how a position writes a timestamp, in UTC if it is an instant.
 const wallClock = "2006-01-02 15:04:05.999999"
 
-func (r *Read) hasBounds() bool { return r.From != nil && r.From.Low != "" }
+func (r *Read) hasBounds() bool { return r.from != nil && r.from.Low != "" }
 
 // CheckColumns fails unless the source has the key's columns, and a cursor that can go on from the last read's.
 func (r *Read) CheckColumns(schema contracts.Schema) error {
@@ -52,9 +48,9 @@ func (r *Read) CheckColumns(schema contracts.Schema) error {
 	case current == "" || current == texts && r.request.Read.FromDatabase(): // A database may sort text differently.
 		return fmt.Errorf("the cursor %q is %s, whose order cannot be relied on; "+
 			"choose an integer, a decimal, a date or a timestamp, or cast it to one", column.Name, column.Type)
-	case r.hasBounds() && families[r.From.Kind] != current:
+	case r.hasBounds() && families[r.from.Kind] != current:
 		return fmt.Errorf("the cursor %q was %s and is now %s; "+
-			"give it its former type, or run once with --full-refresh", column.Name, r.From.Type(), column.Type)
+			"give it its former type, or run once with --full-refresh", column.Name, r.from.Type(), column.Type)
 	case span > 0 && current != moments || amount > 0 && current != numbers:
 		return fmt.Errorf("`look_back: %s` does not suit the cursor %q, which is %s; "+
 			"use a length of time such as 90m for dates and timestamps, and a whole number for numbers",
@@ -64,50 +60,16 @@ func (r *Read) CheckColumns(schema contracts.Schema) error {
 	}
 }
 
-// Since is the bound for a source with these columns, or nil if it must give all its rows.
-func (r *Read) Since(schema contracts.Schema) *connector.Since {
-	if r.ByFile() || !r.hasBounds() {
+// since is the bound of `look_back` for a source with these columns, or nil if it must give all its rows.
+func (r *Read) since(schema contracts.Schema) *connector.Since {
+	if !r.bounded() || !r.hasBounds() {
 		return nil
 	}
 	column := schema[schema.Index(r.wanted.Cursor)]
-	if families[column.Type.Kind] == moments && column.Type.Kind != r.From.Kind {
+	if families[column.Type.Kind] == moments && column.Type.Kind != r.from.Kind {
 		return nil
 	}
-	return &connector.Since{Column: column.Name, Value: contracts.Param{Type: r.From.Type(), Text: r.From.Low}}
-}
-
-// WithCursorParam returns the API's call for the records from the bound on. It asks from one step lower, as
-// some APIs leave out the records at the value itself.
-func (r *Read) WithCursorParam(call contracts.HTTPRead) *contracts.HTTPRead {
-	if r.wanted.Param == "" || !r.hasBounds() {
-		return &call
-	}
-	value := r.From.Low
-	switch kind := r.From.Kind; {
-	case kind == contracts.Date:
-		day, _ := time.Parse(time.DateOnly, value)
-		value = day.AddDate(0, 0, -1).Format(time.DateOnly)
-	case families[kind] == moments:
-		moment, _ := time.Parse(wallClock, value)
-		value = moment.Add(-time.Second).Format(time.RFC3339)
-		if kind == contracts.TimestampNTZ {
-			value = strings.TrimSuffix(value, "Z")
-		}
-	case families[kind] == numbers:
-		number, _ := new(big.Rat).SetString(value)
-		value = number.Sub(number, big.NewRat(1, 1)).FloatString(r.From.Scale)
-	default: // The cursor is text, which may be a time with more digits than microseconds.
-		if moment, err := time.Parse(time.RFC3339, r.From.High); err == nil {
-			value = moment.Add(-time.Second).Format(time.RFC3339)
-		} else {
-			value = r.From.High
-		}
-	}
-	query := map[string][]string{}
-	maps.Copy(query, call.Query)
-	query[r.wanted.Param] = []string{value}
-	call.Query = query
-	return &call
+	return &connector.Since{Column: column.Name, Value: contracts.Param{Type: r.from.Type(), Text: r.from.Low}}
 }
 
 // boundType holds any value of the cursor, less the look-back.
@@ -129,7 +91,7 @@ func literal(text string, t contracts.Type) string {
 	return "CAST(" + duck.Literal(text) + " AS " + duck.TypeName(t) + ")"
 }
 
-// within returns a SQL condition for the rows that a read from the position takes.
+// within returns a SQL condition for the rows from the position's Low on, and those without a cursor.
 func within(column string, position *contracts.Position) string {
 	if position == nil || position.Low == "" {
 		return "true"
@@ -138,7 +100,7 @@ func within(column string, position *contracts.Position) string {
 }
 
 // boundsQuery selects the next High and Low as text, from rows whose cursor is column. Neither goes back,
-// as nothing is remembered below the old Low. A time that has not come yet is no value for High: a row
+// as nothing may be remembered below the old Low. A time that has not come yet is no value for High: a row
 // dated 9999 would hide all that follow it.
 func (r *Read) boundsQuery(rows, column string, t contracts.Type) string {
 	span, amount, _ := connector.ParseLookBack(r.wanted.LookBack)
@@ -154,8 +116,8 @@ func (r *Read) boundsQuery(rows, column string, t contracts.Type) string {
 		low = `coalesce(nullif(regexp_extract(high, '^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d'), ''), high)`
 	}
 	if r.hasBounds() {
-		high = "greatest(" + high + ", " + literal(r.From.High, r.From.Type()) + ")"
-		low = "greatest(" + low + ", " + literal(r.From.Low, r.From.Type()) + ")"
+		high = "greatest(" + high + ", " + literal(r.from.High, r.from.Type()) + ")"
+		low = "greatest(" + low + ", " + literal(r.from.Low, r.from.Type()) + ")"
 	}
 	spell := func(value string) string {
 		value = "CAST(" + value + " AS " + duck.TypeName(t) + ")"
@@ -170,8 +132,8 @@ func (r *Read) boundsQuery(rows, column string, t contracts.Type) string {
 // nextType is the type of the next bounds. It is never narrower than the last, so that those stay exact.
 func (r *Read) nextType(column contracts.Type) contracts.Type {
 	next := boundType(column)
-	if r.hasBounds() && (r.From.Scale > next.Scale || next.Kind == contracts.Date || next.Kind == contracts.BigInt) {
-		return r.From.Type()
+	if r.hasBounds() && (r.from.Scale > next.Scale || next.Kind == contracts.Date || next.Kind == contracts.BigInt) {
+		return r.from.Type()
 	}
 	return next
 }

@@ -3,213 +3,171 @@ package increment
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
-	"github.com/millrace-etl/millrace/pkg/sql/compile"
-	"github.com/millrace-etl/millrace/pkg/sql/execute"
 )
 
-// rowFilter compares the rows that were read with those that are remembered. Its SQL calls the columns by
-// their positions in schema: c0, c1 and so on.
+// rowFilter compares the rows that were read with the ledger. Its SQL calls the source's columns by their positions:
+// c0, c1 and so on.
 type rowFilter struct {
 	*Read
-	workspace *execute.Workspace
-	schema    contracts.Schema
-	cursor    string
-	// identity are the columns that are remembered, and compared those of them by which rows are matched.
-	identity, compared []int
-	byKey              bool
+	*session
+	// rows has the source's columns, and not their fingerprint.
+	rows        table
+	cursor      string
+	generations []generation
+	notes       []string
 }
 
 func columnAt(position int) string { return fmt.Sprint("c", position) }
 
-func list(positions []int, format string, separator string) string {
-	items := make([]string, len(positions))
-	for i, position := range positions {
-		items[i] = fmt.Sprintf(format, columnAt(position))
-	}
-	return strings.Join(items, separator)
-}
-
-func duckQuery(sql string, schema contracts.Schema) compile.Compiled {
-	q := compile.Compiled{Dialect: contracts.DuckDB}
-	q.SQL = sql
-	q.Schema = schema
-	return q
-}
-
 // NewRows picks the rows that have not been loaded, and sets Reached. tableKey is the source's own key, if it has one.
 func (r *Read) NewRows(
 	ctx context.Context, read contracts.Manifest, tableKey []string,
-) (fresh contracts.Manifest, note string, err error) {
-	if read.Rows() == 0 {
-		return read, "no new rows", nil
-	}
-	config := duck.Config{
-		Scratch:  r.request.Scratch,
-		Threads:  r.request.Parallelism,
-		Memory:   r.request.Memory,
-		Timezone: r.request.Timezone,
-	}
-	inputs := map[string]contracts.Manifest{"source": read}
-	if r.From != nil {
-		inputs["seen"] = r.earlier.Seen
-	}
-	s := rowFilter{Read: r, schema: read.Schema}
-	if s.workspace, err = execute.Open(ctx, r.request.Objects, inputs, config); err != nil {
-		return fresh, "", err
-	}
-	defer s.workspace.Close()
-	if err := r.CheckColumns(s.schema); err != nil {
-		return fresh, "", err
-	}
-	s.cursor = columnAt(s.schema.Index(r.wanted.Cursor))
-	s.chooseIdentity(tableKey)
-	if err := s.checkRecognisable(); err != nil {
-		return fresh, "", err
-	}
+) (fresh contracts.Manifest, notes []string, err error) {
 	fresh = read
-	if r.From != nil {
-		unseen := duckQuery(s.with()+s.unseen(), s.schema)
-		if fresh, err = s.workspace.Cut(ctx, unseen, r.request.Keep); err != nil {
-			return fresh, "", err
-		}
+	if r.fingerprinted {
+		fresh.Schema = read.Schema[:len(read.Schema)-1]
 	}
-	if err := s.remember(ctx); err != nil {
-		return fresh, "", err
+	if read.Rows() == 0 && (r.from == nil || !r.fingerprinted || r.undisturbed) {
+		return fresh, []string{"no new rows"}, r.stay(ctx)
 	}
-	return fresh, s.note(fresh.Rows(), read.Rows()), nil
+	if err := r.CheckColumns(fresh.Schema); err != nil {
+		return fresh, nil, err
+	}
+	f := rowFilter{Read: r, rows: table{schema: fresh.Schema, column: columnAt}}
+	f.cursor = columnAt(fresh.Schema.Index(r.wanted.Cursor))
+	f.generations = r.generations(r.identityOf(fresh.Schema, tableKey))
+	if f.session, err = r.openSession(ctx, "source", read); err != nil {
+		return fresh, nil, err
+	}
+	defer f.workspace.Close()
+	var next contracts.Position
+	memory := contracts.CursorMemory{Complete: !r.bounded()}
+	if r.from == nil {
+		next = f.bounds(ctx, f.source(), f.cursor)
+		memory.Ledger = f.firstLedger(ctx, &next)
+		f.notes = []string{fmt.Sprintf("read from the start; the cursor %s reaches %s", r.wanted.Cursor, shown(next))}
+	} else {
+		f.match(ctx)
+		next = f.bounds(ctx, "taken", "value")
+		fresh = f.pick(ctx, fresh, next)
+		memory.Ledger = f.nextLedger(ctx, &next)
+	}
+	f.rememberWindow(ctx, &memory)
+	if f.err != nil {
+		return fresh, nil, f.err
+	}
+	return fresh, f.notes, r.reach(ctx, next, fresh.Schema, memory)
 }
 
-func (s *rowFilter) note(fresh, read int64) string {
-	reached := cmp.Or(s.Reached.High, "no value yet")
-	if !s.hasBounds() {
-		return fmt.Sprintf("read from the start; the cursor %s reaches %s", s.wanted.Cursor, reached)
+func shown(position contracts.Position) string { return cmp.Or(position.High, "no value yet") }
+
+// source is a relation of the rows that were read, with their place and fingerprint.
+func (f *rowFilter) source() string {
+	columns := make([]string, len(f.rows.schema), len(f.rows.schema)+1)
+	for at, column := range f.rows.schema {
+		columns[at] = duck.Ident(column.Name) + " AS " + columnAt(at)
 	}
-	return fmt.Sprintf("read from %s = %s on, where %d of %d rows were new; the cursor reaches %s",
-		s.wanted.Cursor, s.From.Low, fresh, read, reached)
+	fingerprint := "0::BIGINT"
+	if f.fingerprinted {
+		fingerprint = fmt.Sprint("#", len(columns)+1)
+	}
+	wanted := "true"
+	if f.bounded() {
+		wanted = within(f.cursor, f.from)
+	}
+	return fmt.Sprintf("(SELECT *, %s AS place FROM (SELECT %s, %s AS fingerprint FROM source) WHERE %s)",
+		f.generations[0].place(f.rows, f.wanted.Cursor), strings.Join(columns, ", "), fingerprint, wanted)
 }
 
-// checkRecognisable refuses an append if the remembered rows can no longer be matched with the source's. That
-// happens when they lack a column of the key, or when a column has become text: the source may spell a value
-// differently from a cast. Integers are safe, since they have only one spelling.
-func (s *rowFilter) checkRecognisable() error {
-	if len(s.Appends) == 0 || s.earlier.Seen.Rows() == 0 {
-		return nil
-	}
-	if s.byKey && len(s.compared) < len(s.identity) {
-		return errors.New("the key has changed, so the rows that were appended cannot be told from new ones; " +
-			"name the former key in `key`, or run once with --full-refresh")
-	}
-	for _, at := range s.compared {
-		column := s.schema[at]
-		was := s.earlier.Seen.Schema[s.earlier.Seen.Schema.Index(column.Name)].Type
-		becameText := column.Type.Kind == contracts.String && was.Kind != contracts.String
-		wasInteger := families[was.Kind] == numbers && was.Scale == 0
-		if becameText && !wasInteger {
-			return fmt.Errorf("the column %q was %s and is now text, "+
-				"so the rows that were appended cannot be told from new ones; "+
-				"mend the value that makes it text, name the columns that identify a row in `key`, "+
-				"or run once with --full-refresh", column.Name, was)
-		}
-	}
-	return nil
-}
-
-// chooseIdentity picks the columns by which rows are matched. An upsert compares all of them, since getting a
-// changed row again does it no harm. An append must not get a row again because some column outside its key
-// changed or appeared.
-func (s *rowFilter) chooseIdentity(key []string) {
-	if len(s.wanted.Key) > 0 {
-		key = s.wanted.Key
-	}
-	s.byKey = len(key) > 0 && len(s.Appends) == len(s.Writes)
-	for at, column := range s.schema {
-		named := func(name string) bool { return strings.EqualFold(name, column.Name) }
-		if s.byKey && !named(s.wanted.Cursor) && !slices.ContainsFunc(key, named) {
-			continue
-		}
-		s.identity = append(s.identity, at)
-		if len(s.Appends) == 0 || s.earlier.Seen.Schema.Index(column.Name) >= 0 {
-			s.compared = append(s.compared, at)
-		}
-	}
-}
-
-// with returns a WITH clause of two tables: taken has the source's rows from the old bound on, and known has
-// the remembered rows in the source's present types.
-func (s *rowFilter) with() string {
-	taken := make([]string, len(s.schema))
-	for at, column := range s.schema {
-		taken[at] = duck.Ident(column.Name) + " AS " + columnAt(at)
-	}
-	with := fmt.Sprintf("WITH taken AS NOT MATERIALIZED (FROM (SELECT %s FROM source) WHERE %s)",
-		strings.Join(taken, ", "), within(s.cursor, s.From))
-	if s.From == nil {
-		return with + " "
-	}
-	known := make([]string, len(s.identity))
-	exact := []string{"true"}
-	for i, at := range s.identity {
-		column := s.schema[at]
-		value := "NULL"
-		was := s.earlier.Seen.Schema.Index(column.Name)
-		if was >= 0 {
-			value = duck.Ident(column.Name)
-		}
-		converted := "TRY_CAST(" + value + " AS " + duck.TypeName(column.Type) + ")"
-		known[i] = converted + " AS " + columnAt(at)
-		if was >= 0 && !s.earlier.Seen.Schema[was].Type.Equal(column.Type) {
-			oldType := duck.TypeName(s.earlier.Seen.Schema[was].Type)
-			survivesCast := fmt.Sprintf("TRY_CAST(%s AS %s) IS NOT DISTINCT FROM %s", converted, oldType, value)
-			exact = append(exact, survivesCast)
-		}
-	}
-	return with + fmt.Sprintf(", known AS NOT MATERIALIZED (SELECT %s FROM seen WHERE %s) ",
-		strings.Join(known, ", "), strings.Join(exact, " AND "))
-}
-
-// surplus selects the rows of one side that the other lacks. Equal rows count, so that of three where
-// there were two, one is new. Only rows that have a match are numbered, which takes a sort.
-func (s *rowFilter) surplus(of, over string) string {
-	same := list(s.compared, "ours.%s IS NOT DISTINCT FROM theirs.%[1]s", " AND ")
-	columns := list(s.compared, "%s", ", ")
-	return fmt.Sprintf(`SELECT ours.* FROM %[1]s ours ANTI JOIN %[2]s theirs ON %[3]s UNION ALL
-		SELECT ours.* FROM %[1]s ours JOIN (SELECT %[4]s, count(*) AS times FROM %[2]s GROUP BY ALL) theirs ON %[3]s
-		QUALIFY row_number() OVER (PARTITION BY %[5]s) > theirs.times`,
-		of, over, same, columns, list(s.compared, "ours.%s", ", "))
-}
-
-func (s *rowFilter) unseen() string { return s.surplus("taken", "known") }
-
-// remember keeps the rows that the next read will take again. For an append it also keeps those that the
-// source did not give this time, as the target still has them.
-func (s *rowFilter) remember(ctx context.Context) error {
-	bounds := s.nextType(s.schema[s.schema.Index(s.wanted.Cursor)].Type)
+func (f *rowFilter) bounds(ctx context.Context, rows, column string) contracts.Position {
+	bounds := f.nextType(f.rows.schema[f.rows.schema.Index(f.wanted.Cursor)].Type)
 	next := contracts.Position{Kind: bounds.Kind, Scale: bounds.Scale}
-	boundsQuery := duckQuery(s.with()+s.boundsQuery("taken", s.cursor, bounds), nil)
-	if err := s.workspace.Texts(ctx, boundsQuery, &next.High, &next.Low); err != nil {
-		return err
+	f.texts(ctx, f.boundsQuery(rows, column, bounds), &next.High, &next.Low)
+	return next
+}
+
+// remembered is a condition for the lines that later reads may meet again.
+func (f *rowFilter) remembered(next *contracts.Position) string {
+	if !f.bounded() || next.Low == "" || families[next.Kind] == texts {
+		return "true"
 	}
-	var schema contracts.Schema
-	for _, at := range s.identity {
-		schema = append(schema, s.schema[at])
+	return fmt.Sprintf("(place >= %s OR place = %s)", f.placeOf(next.Low, next.Type()), nowhere)
+}
+
+// placeOf is SQL for the place of a value of the cursor.
+func (r *Read) placeOf(text string, of contracts.Type) string {
+	schema := contracts.Schema{{Name: r.wanted.Cursor, Type: of}}
+	value := table{schema: schema, column: func(int) string { return literal(text, of) }}
+	return identity{columns: schema}.place(value, r.wanted.Cursor)
+}
+
+func (f *rowFilter) firstLedger(ctx context.Context, next *contracts.Position) []contracts.LedgerSegment {
+	current := f.generations[0].identity
+	return f.newSegment(ctx, f.session, current, fmt.Sprintf("SELECT place, %s, fingerprint, 1 FROM %s WHERE %s",
+		current.digest(f.rows, nil), f.source(), f.remembered(next)))
+}
+
+// pick returns the rows that the table `fresh` counts.
+func (f *rowFilter) pick(ctx context.Context, read contracts.Manifest, next contracts.Position) contracts.Manifest {
+	var total, late string
+	f.texts(ctx, "SELECT coalesce(sum(times), 0)::VARCHAR, (sum(times) FILTER (NOT recent))::VARCHAR FROM fresh",
+		&total, &late)
+	rows, _ := strconv.ParseInt(total, 10, 64)
+	note := fmt.Sprintf("%d of %d rows were new", rows, read.Rows())
+	if late != "" {
+		note += ", " + late + " of them below the cursor"
 	}
-	rows := "SELECT " + list(s.identity, "%s", ", ") + " FROM taken"
-	if s.From != nil && len(s.Appends) > 0 {
-		rows += " UNION ALL " + s.surplus("known", "taken")
+	if f.bounded() && f.hasBounds() {
+		note = fmt.Sprintf("read from %s = %s on, where %s", f.wanted.Cursor, f.from.Low, note)
 	}
-	seen, err := s.workspace.Cut(ctx, duckQuery(s.with()+"FROM ("+rows+") WHERE "+within(s.cursor, &next), schema),
-		func(ctx context.Context, path string) (contracts.Object, error) {
-			return s.data.Keep(ctx, s.folder, path)
-		})
-	if err != nil {
-		return err
+	f.notes = append([]string{note + "; the cursor reaches " + shown(next)}, f.notes...)
+	switch rows {
+	case read.Rows():
+		return read
+	case 0:
+		return contracts.Manifest{Schema: read.Schema}
 	}
-	return s.reach(ctx, next, s.schema, contracts.CursorMemory{Seen: seen})
+	columns := make([]string, len(read.Schema))
+	for at := range columns {
+		columns[at] = columnAt(at)
+	}
+	query := fmt.Sprintf(`SELECT %s FROM (SELECT *, %s AS digest FROM %s WHERE place IN (SELECT place FROM fresh))
+		JOIN fresh USING (place, digest)`, strings.Join(columns, ", "), f.generations[0].digest(f.rows, nil), f.source())
+	// Equal rows count, so that of three where there were two, one is new. Numbering them takes a sort.
+	if f.count(ctx, "FROM fresh WHERE times < total") > 0 {
+		query += " QUALIFY row_number() OVER (PARTITION BY place, digest) <= fresh.times"
+	}
+	fresh := f.cut(ctx, query, read.Schema, f.request.Keep)
+	if f.err == nil && fresh.Rows() != rows {
+		f.err = fmt.Errorf("%d rows are new but %d were picked; this is a fault in Millrace, please report it",
+			rows, fresh.Rows())
+	}
+	return fresh
+}
+
+// nextLedger takes back the lines that were compared, and enters the rows that were read. For an append it keeps the
+// lines of the rows that the source has lost, as the target still has those.
+func (f *rowFilter) nextLedger(ctx context.Context, next *contracts.Position) (ledger []contracts.LedgerSegment) {
+	for i, g := range f.generations {
+		entered := noLines
+		if i == 0 {
+			entered += " UNION ALL SELECT place, digest, fingerprint, times FROM taken"
+		}
+		if len(f.Appends) > 0 {
+			entered += fmt.Sprintf(` UNION ALL SELECT place, digest, NULL,
+				times - CASE WHEN place IN (SELECT place FROM edited) THEN vanished ELSE 0 END FROM absent%d`, i)
+		}
+		changes := fmt.Sprint("changes", i)
+		size := f.keep(ctx, changes, ledgerSchema.Names(), net(fmt.Sprintf(
+			"(FROM (%s) WHERE %s UNION ALL SELECT place, digest, fingerprint, -times FROM known%d)",
+			entered, f.remembered(next), i)))
+		ledger = append(ledger, f.amend(ctx, f.session, g, changes, size)...)
+	}
+	return ledger
 }

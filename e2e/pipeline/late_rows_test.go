@@ -1,0 +1,104 @@
+package pipeline_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/e2e/servers"
+)
+
+const lateRowsJob = `name: late
+timezone: America/New_York
+steps:
+  - {name: by_id, read: {connection: source, table: t, incremental: {cursor: id}}}
+  - {name: by_time, read: {connection: source, table: t, incremental: {cursor: changed}}}
+  - {name: by_day, read: {connection: source, query: SELECT * FROM t, incremental: {cursor: day, key: id}}}
+  - {name: ids, write: {from: by_id, connection: warehouse, table: ids, mode: append}}
+  - {name: latest, write: {from: by_time, connection: warehouse, table: latest, mode: upsert, key: [id]}}
+  - {name: days, write: {from: by_day, connection: warehouse, table: days, mode: append}}`
+
+func lateRow(id int) string {
+	return fmt.Sprintf("(%d, '2024-01-%02d 10:%02d:00', '2024-01-%02[2]d', 'row %[1]d')", id, 1+id/40, id%40)
+}
+
+func TestLateRowsAreFoundInEveryDatabase(t *testing.T) {
+	t.Parallel()
+	const columns = "CREATE TABLE t (id int PRIMARY KEY, changed timestamp NULL, day date, note text)"
+	for name, start := range map[string]func() (*servers.Database, error){
+		"MySQL": servers.StartMySQL, "MariaDB": servers.StartMariaDB, "PostgreSQL": servers.StartPostgreSQL,
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := must(start())
+			t.Cleanup(server.Stop)
+			source := must(server.NewDatabase(t.Context()))
+			pool := must(source.Open())
+			defer pool.Close()
+			must(pool.Exec(columns))
+			// The transaction takes its ids and times first, and commits after later ones have been loaded.
+			hold := func(statements string) func() {
+				open := must(pool.Begin())
+				must(open.Exec(statements))
+				return func() { must(0, open.Commit()) }
+			}
+			playLateRows(newUser(t).with("MILLRACE_CONNECTION_SOURCE="+source.URL.String()), hold)
+		})
+	}
+	for name, create := range map[string]string{
+		"DuckDB": columns,
+		"ClickHouse": "CREATE TABLE t (id UInt32, changed Nullable(DateTime), day Nullable(Date), note Nullable(String)) " +
+			"ENGINE = MergeTree ORDER BY id",
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			address := map[string]string{"DuckDB": "duckdb://" + u.dir + "/source.duckdb", "ClickHouse": u.database.Native.String()}[name]
+			u = u.with("MILLRACE_CONNECTION_SOURCE=" + address)
+			execute := func(statements string) {
+				u.write("change.yaml", fmt.Sprintf("name: change\nsteps: [{name: change, exec: {connection: source, sql: %q}}]", statements))
+				u.do("run", "change.yaml")
+			}
+			execute(create)
+			playLateRows(u, func(statements string) func() { return func() { execute(statements) } })
+		})
+	}
+}
+
+// playLateRows takes a function that begins statements, and returns the one that makes them show.
+func playLateRows(u user, hold func(statements string) (commit func())) {
+	u.write("job.yaml", lateRowsJob)
+	night := func(what, want string) {
+		var notes []string
+		for _, step := range u.run("job.yaml").Steps {
+			if step.Kind == contracts.ReadStep {
+				note, _, _ := strings.Cut(step.Notes[len(step.Notes)-1], " rows were")
+				notes = append(notes, note)
+			}
+		}
+		if got := strings.Join(notes, ", "); !strings.Contains(got, want) {
+			u.Errorf("%s, the reads say %q, not %q", what, got, want)
+		}
+	}
+	var rows []string
+	for id := 1; id <= 400; id++ {
+		if id != 50 {
+			rows = append(rows, lateRow(id))
+		}
+	}
+	hold("INSERT INTO t VALUES " + strings.Join(rows, ", "))()
+	// One row comes late and one goes, on the same day. Another is replaced by one with the same id and time.
+	commit := hold("INSERT INTO t VALUES " + lateRow(50) + ", (0, NULL, NULL, NULL); DELETE FROM t WHERE id IN (51, 200); " +
+		"INSERT INTO t VALUES " + strings.Replace(lateRow(200), "row", "changed", 1))
+	night("on the first night", "from the start")
+	commit()
+	night("after the late commit", ", 3 of 3, 2 of 40")
+	night("on a quiet night", "no new rows, no new rows, no new rows")
+	hold("DELETE FROM t WHERE id < 100; INSERT INTO t VALUES " + lateRow(401))()
+	night("after a purge", "1 of 1, 1 of 1, 1 of 2")
+
+	got := u.do("sql", "--connection", "warehouse", "--format", "csv", `SELECT count(*), count(DISTINCT id), count(*) FILTER (note LIKE 'changed%')
+		FROM (FROM ids UNION ALL FROM latest UNION ALL FROM days)`)
+	if !strings.HasSuffix(got, "\n1206,402,1\n") {
+		u.Errorf("the tables have these rows, ids and changed rows: %s", got)
+	}
+}
