@@ -115,3 +115,40 @@ func TestTheSameCommandTakesUpTheRunThatAServerWentOnWith(t *testing.T) {
 		d.expectAnswer("SELECT count(*) FROM t", rows)
 	}
 }
+
+func TestARetryReplacesOnlyPartitionsThatNoLaterLoadHas(t *testing.T) {
+	t.Parallel()
+	d := newWorkdir(t)
+	d = d.with("MILLRACE_CONNECTION_LAKE=file://" + d.dir)
+	d.write("job.yaml", writing("j", "connection: lake, path: t, mode: overwrite_partitions, partition_by: day"))
+	apart := d.fail("run", "job.yaml", "--param", "file=apart.csv")
+	shared := d.fail("run", "job.yaml", "--param", "file=shared.csv")
+	d.write("a.csv", "day,s\n2,new\n3,new\n")
+	d.write("apart.csv", "day,s\n1,old\n")
+	d.write("shared.csv", "day,s\n3,old\n4,old\n")
+	d.run("run", "job.yaml")
+	d.run("runs", "retry", apart)
+	d.expectRefusal("older rows in place of its rows", "runs", "retry", shared)
+	if got := d.run("sql", "--table", "t=t", "--format", "csv", "SELECT day, s FROM t ORDER BY day"); got != "day,s\n1,old\n2,new\n3,new\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestABackfillsLaterDateKeepsAPartitionThatTwoShare(t *testing.T) {
+	t.Parallel()
+	d := newWorkdir(t).with("MILLRACE_CHUNK_SIZE=512")
+	d.write("job.yaml", `name: j
+steps:
+  - {name: a, read: {file: '${run_date:dd}.csv'}}
+  - {name: b, sql: 'SELECT s, :run_date AS day FROM a'}
+  - {name: w, write: {from: b, connection: warehouse, table: t, mode: overwrite_partitions, partition_by: s}}
+`)
+	d.write("03.csv", numbers(500)) // It takes longer than the next date.
+	d.write("04.csv", numbers(1))
+	backfill := []string{"backfill", "job.yaml", "--from", "2026-01-01", "--to", "2026-01-04"}
+	d.expectRefusal("2 succeeded", backfill...)
+	d.write("01.csv", "n,s\n1,apart\n")
+	d.write("02.csv", numbers(2))
+	d.expectRefusal("3 succeeded", backfill...)
+	d.expectAnswer("SELECT * FROM t ORDER BY s", "apart,2026-01-01\nrow,2026-01-04")
+}

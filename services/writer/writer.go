@@ -181,7 +181,11 @@ func (t *task) insert(ctx context.Context) (result contracts.TaskResult, err err
 		return result, err
 	}
 	result = contracts.TaskResult{Chunk: &chunks[0], Rows: []int64{chunks[0].Rows}}
-	return result, t.target.Stage(ctx, t.load, prepared, t.part(t.Index, t.ID, chunks[0]))
+	part := t.part(t.Index, t.ID, chunks[0])
+	if part, result.Partitions, err = t.partitionsIn(ctx, part); err != nil {
+		return result, err
+	}
+	return result, t.target.Stage(ctx, t.load, prepared, part)
 }
 
 // parts are the winning attempts of the insert stage. Together they must hold every row of the source.
@@ -220,6 +224,9 @@ func (t *task) seal(ctx context.Context) (result contracts.TaskResult, err error
 	}
 	prepared, err := t.stateFrom(ctx, contracts.Prepare)
 	if err != nil {
+		return result, err
+	}
+	if result.Partitions, err = t.partitionsOf(ctx, parts); err != nil {
 		return result, err
 	}
 	result.SinkState, err = t.target.Seal(ctx, t.load, prepared, parts)
