@@ -107,6 +107,7 @@ test("deleting or replacing a file or a secret names each job and what becomes o
     .setInputFiles({ name: "b.csv", mimeType: "text/csv", buffer: Buffer.from("id\n") });
   await expect(uses).toHaveText([/used_2.*next run reads the new file/, /used_3.*fails its runs/]);
   await button(page, "Cancel").click();
+  await expect(button(page, "Stop b.csv")).toHaveCount(0);
   await link(page, "Secrets").click();
   await button(page, "Delete used_key").click();
   await expect(uses).toHaveText([/used_4.*runs fail/]);

@@ -1226,6 +1226,7 @@ export interface components {
             overrides: string;
             reached?: components["schemas"]["Position"];
             source: string;
+            start?: components["schemas"]["Start"];
             targets?: string[] | null;
             values: string;
             writes?: number[] | null;
@@ -1538,11 +1539,16 @@ export interface components {
             files?: number;
             high?: string;
             id: string;
+            job?: string;
             kind?: string;
             low?: string;
             memory: components["schemas"]["Object"];
+            places?: string[] | null;
             /** Format: int64 */
             scale?: number;
+            stamp?: string;
+            /** Format: date-time */
+            time?: string;
         };
         Preview: {
             /** @description That of the first step that failed */
@@ -1793,6 +1799,21 @@ export interface components {
             started?: string;
             steps: string[] | null;
         };
+        Standing: {
+            /** Format: int64 */
+            nth?: number;
+            place: string;
+            /** Format: int64 */
+            rows?: number;
+            stamp?: string;
+            void?: boolean;
+            write: string;
+        };
+        Start: {
+            from?: components["schemas"]["Position"];
+            notes?: string[] | null;
+            standings?: components["schemas"]["Standing"][] | null;
+        };
         StepDefinition: {
             connection?: string;
             /** @description The file or glob that it reads from beside the job file */
@@ -1838,7 +1859,6 @@ export interface components {
             total?: number;
         };
         StepState: {
-            continues?: boolean;
             destination?: components["schemas"]["Destination"];
             done_by?: string;
             in_doubt?: boolean;

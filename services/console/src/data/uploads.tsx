@@ -44,8 +44,8 @@ export function Uploads({ sandbox, onUploaded }: Props) {
     for (const { file, stop } of added) {
       try {
         const isStored = await store(file, stop.signal);
-        await queries.invalidateQueries({ queryKey: ["sandboxes", sandbox] });
         forget(file);
+        await queries.invalidateQueries({ queryKey: ["sandboxes", sandbox] });
         if (isStored) onUploaded(file.name);
       } catch (error) {
         change(file, { error: error instanceof Error ? error.message : String(error) });
