@@ -63,7 +63,7 @@ type cluster struct {
 	bucket   *url.URL
 	objects  objectstore.Store
 	target   target
-	// connection is the target's URL, as the writers have it.
+	// connection is the target's URL, as the readers and writers have it.
 	connection *url.URL
 	// processes are the servers that can be killed.
 	processes map[server]*killable
