@@ -159,7 +159,7 @@ func (c *cluster) addService(role contracts.Role) {
 	switch role {
 	case contracts.APIRole:
 		s.env = append(s.env, "MILLRACE_LISTEN="+c.listen, "MILLRACE_TOKEN="+token)
-	case contracts.WriterRole:
+	case contracts.WriterRole, contracts.ReaderRole: // An incremental read finds its cursor in the target.
 		s.env = append(s.env, "MILLRACE_CONNECTION_TARGET="+c.connection.String())
 	}
 	if c.smallDisks {
