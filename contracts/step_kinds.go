@@ -122,6 +122,16 @@ func (s Step) Kind() StepKind {
 	return SQLStep
 }
 
+// Appends reports whether the step is a write that adds its rows to those of the target.
+func (s Step) Appends() bool { return s.Write != nil && s.Write.Mode == Append }
+
+// HasUnknownEffect reports whether the step changes something in a way that Millrace cannot see into, as the
+// statements of an exec do. That holds for every kind with an effect, apart from a write.
+func (s Step) HasUnknownEffect() bool { return s.Kind().HasEffect() && s.Kind() != WriteStep }
+
+// MayAddRows reports whether doing the step twice could leave its rows twice.
+func (s Step) MayAddRows() bool { return s.Appends() || s.HasUnknownEffect() }
+
 // Connection is the name of the connection that the step uses, or "".
 func (s Step) Connection() string {
 	if connection := s.Kind().traits().connection; connection != nil {

@@ -144,7 +144,7 @@ func (f backfiller) cancel(ctx context.Context, file *jobfile.File) error {
 func (f backfiller) watch(interrupt context.Context, backfill contracts.Backfill) (contracts.Backfill, error) {
 	poll := f.stored.Backfill
 	pause := 200 * time.Millisecond
-	if own, ok := f.stored.(*schedule.Service); ok && own.Alone {
+	if own, ok := f.stored.(*schedule.Service); ok && own.Serverless {
 		poll = own.AdvanceBackfill
 		pause = 20 * time.Millisecond
 	}

@@ -36,7 +36,7 @@ func (b backend) jobs() jobStore {
 
 func (b backend) ownJobs() *schedule.Service {
 	service := b.local.Jobs(b.Runs.(launch.RunService))
-	service.Alone = !b.onServer
+	service.Serverless = !b.onServer
 	return service
 }
 

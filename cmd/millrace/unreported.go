@@ -31,10 +31,6 @@ type unreportedRun struct {
 	inherited bool
 }
 
-func addsRows(step contracts.Step) bool {
-	return step.Exec != nil || step.Write != nil && step.Write.Mode == contracts.Append
-}
-
 // claimUnreported takes or makes the file of a submission whose files are still the local ones.
 func claimUnreported(c call, submission contracts.Submission) (run unreportedRun, err error) {
 	cache, err := os.UserCacheDir()
@@ -68,7 +64,7 @@ func claimUnreported(c call, submission contracts.Submission) (run unreportedRun
 
 // resumeUnreported gives a submission to a server its run's id. Trouble with the file does not stop the run.
 func resumeUnreported(c call, job contracts.Job, submission *contracts.Submission) unreportedRun {
-	if !slices.ContainsFunc(job.Steps, addsRows) {
+	if !slices.ContainsFunc(job.Steps, contracts.Step.MayAddRows) {
 		return unreportedRun{}
 	}
 	run, err := claimUnreported(c, *submission)

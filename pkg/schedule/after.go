@@ -56,9 +56,9 @@ func (s *Service) noteWaits(ctx context.Context, j *job, ticket string) (err err
 		}
 		switch {
 		case entry.Waits == "":
-		case entry.GivesUp.IsZero():
-			entry.GivesUp, err = s.giveUpTime(ctx, j.Latest)
-		case !s.Now().Before(entry.GivesUp):
+		case entry.WaitDeadline.IsZero():
+			entry.WaitDeadline, err = s.giveUpTime(ctx, j.Latest)
+		case !s.Now().Before(entry.WaitDeadline):
 			expired := j.take(at)
 			at--
 			remedy := fmt.Sprintf("`millrace job trigger %s --run-date %s`", j.Name, expired.RunDate)
@@ -87,12 +87,12 @@ func (s *Service) failWait(ctx context.Context, job string, t turn, remedy strin
 func (s *Service) failWaitingDates(ctx context.Context, b *backfill) (err error) {
 	switch {
 	case len(b.Turns) > 0 || b.halted() || !b.has(contracts.DatePending):
-		b.GivesUp = time.Time{}
+		b.WaitDeadline = time.Time{}
 		return nil
-	case b.GivesUp.IsZero():
-		b.GivesUp, err = s.giveUpTime(ctx, b.Version)
+	case b.WaitDeadline.IsZero():
+		b.WaitDeadline, err = s.giveUpTime(ctx, b.Version)
 		return err
-	case s.Now().Before(b.GivesUp):
+	case s.Now().Before(b.WaitDeadline):
 		return nil
 	}
 	alerted := false
@@ -105,7 +105,7 @@ func (s *Service) failWaitingDates(ctx context.Context, b *backfill) (err error)
 		if alerted {
 			continue
 		}
-		date.Run = api.RunID(b.GivesUp, b.ID)
+		date.Run = api.RunID(b.WaitDeadline, b.ID)
 		first := turn{
 			order: order{RunDate: date.Date, Trigger: b.trigger()}, Run: date.Run, Version: b.Version, Waits: date.Note,
 		}

@@ -36,8 +36,8 @@ type backfill struct {
 	// Ordered means that no date may start before the earlier ones have succeeded.
 	Ordered  bool `json:"ordered,omitempty"`
 	Stopping bool `json:"stopping,omitempty"`
-	// GivesUp is the deadline for waiting on another job. It is set only while all the remaining dates wait.
-	GivesUp time.Time `json:"gives_up,omitzero"`
+	// WaitDeadline is the deadline for waiting on another job. It is set only while all the remaining dates wait.
+	WaitDeadline time.Time `json:"gives_up,omitzero"`
 }
 
 // Dates lists a range's dates, or says what is wrong with it.
@@ -121,7 +121,7 @@ func (s *Service) checkBackfill(
 // inAnyOrder reports whether a job's dates leave the same result whichever of them ends last.
 func inAnyOrder(job contracts.Job) bool {
 	return !slices.ContainsFunc(job.Steps, func(step contracts.Step) bool {
-		return step.Exec != nil ||
+		return step.HasUnknownEffect() ||
 			step.Write != nil && step.Write.Mode != contracts.Append && step.Write.Mode != contracts.OverwritePartitions
 	})
 }
@@ -187,7 +187,7 @@ func (b *backfill) reopen(all bool) {
 	b.Status = contracts.Running
 	b.Finished = time.Time{}
 	b.Stopping = false
-	b.GivesUp = time.Time{}
+	b.WaitDeadline = time.Time{}
 	for i, date := range b.Dates {
 		if t, going := b.Turns[date.Date]; going {
 			t.Resumed = true

@@ -94,7 +94,7 @@ func (s *Service) takeDates(ctx context.Context, b *backfill) (taken bool, err e
 			}
 		}
 		switch {
-		case date.Note != "" && s.Alone:
+		case date.Note != "" && s.Serverless:
 			date.Status = contracts.Failed
 		case date.Note != "" && b.Ordered:
 			return taken, nil

@@ -36,8 +36,8 @@ type queueEntry struct {
 	Asked       time.Time `json:"asked,omitzero"`
 	IgnoreAfter bool      `json:"ignore_after,omitempty"`
 	Waits       string    `json:"waits,omitempty"`
-	// GivesUp is the deadline for waiting on another job. It is zero until the entry has had to wait.
-	GivesUp time.Time `json:"gives_up,omitzero"`
+	// WaitDeadline is the deadline for waiting on another job. It is zero until the entry has had to wait.
+	WaitDeadline time.Time `json:"gives_up,omitzero"`
 
 	Count    int       `json:"count"`
 	Last     time.Time `json:"last,omitzero"`
@@ -54,7 +54,7 @@ func (d queueEntry) since() time.Time {
 
 // id is that of the entry's next run. A tick has one once it has waited for another job, so that it can be listed.
 func (d queueEntry) id(job string) string {
-	if d.Run != "" || d.GivesUp.IsZero() {
+	if d.Run != "" || d.WaitDeadline.IsZero() {
 		return d.Run
 	}
 	return api.RunID(d.Trigger.Tick, job)
@@ -135,8 +135,8 @@ func (j *job) take(at int) queueEntry {
 	if rest := &j.Queue[at]; rest.Count > 1 {
 		rest.Count--
 		rest.Trigger.Tick = scheduleOf(rest.Cron, rest.Timezone).Next(rest.Trigger.Tick).At
-		if !rest.GivesUp.IsZero() { // Each tick may wait as long as the first.
-			rest.GivesUp = rest.GivesUp.Add(rest.Trigger.Tick.Sub(taken.Trigger.Tick))
+		if !rest.WaitDeadline.IsZero() { // Each tick may wait as long as the first.
+			rest.WaitDeadline = rest.WaitDeadline.Add(rest.Trigger.Tick.Sub(taken.Trigger.Tick))
 		}
 	} else {
 		j.Queue = slices.Delete(j.Queue, at, at+1)

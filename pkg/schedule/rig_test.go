@@ -81,7 +81,7 @@ func (r *rig) look() {
 	var looks sync.WaitGroup
 	for _, scheduler := range r.schedulers {
 		looks.Go(func() {
-			if err := scheduler.Look(r.Context(), r.since); err != nil {
+			if err := scheduler.StartDue(r.Context(), r.since); err != nil {
 				r.Error(err)
 			}
 		})

@@ -26,9 +26,9 @@ const bucket = "millrace_jobs"
 type Service struct {
 	// Now is the clock.
 	Now func() time.Time
-	// Alone is set in a command that has no server. Nothing can then wait for another job, and the command
+	// Serverless is set in a command that has no server. Nothing can then wait for another job, and the command
 	// does the retries of a run that it triggers.
-	Alone bool
+	Serverless bool
 
 	runs             launch.RunService
 	history          *history.Index

@@ -21,9 +21,9 @@ const (
 	shortestBackfillLife = 7 * 24 * time.Hour
 )
 
-// Look starts all that is due: ticks, queued runs, retries and the dates of backfills. since is when this
+// StartDue starts all that is due: ticks, queued runs, retries and the dates of backfills. since is when this
 // process began to look; a tick from before then that is still not queued was missed.
-func (s *Service) Look(ctx context.Context, since time.Time) error {
+func (s *Service) StartDue(ctx context.Context, since time.Time) error {
 	now := s.Now()
 	missedBefore := now.Add(-missedAfter)
 	if began := since.Add(-startupGrace); began.After(missedBefore) && began.Before(now) {

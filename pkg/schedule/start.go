@@ -54,7 +54,7 @@ func (s *Service) ActivateJob(ctx context.Context, name string) (contracts.JobSt
 // latestHasStarted reports whether a run of a job's latest version has succeeded, is going, or is to come.
 func (s *Service) latestHasStarted(ctx context.Context, j *job) (bool, error) {
 	number := j.Latest.Version
-	queued := len(j.Queue) > 0 && (j.Activated == number || !s.Alone)
+	queued := len(j.Queue) > 0 && (j.Activated == number || !s.Serverless)
 	if queued || j.Succeeded == number {
 		return true, nil
 	}
@@ -116,7 +116,7 @@ func (s *Service) TriggerJob(
 		if known, err := s.hasRun(ctx, j, asked.Run); err != nil || known {
 			return err
 		}
-		if s.Alone && !asked.IgnoreAfter {
+		if s.Serverless && !asked.IgnoreAfter {
 			waits, err := s.awaited(ctx, j.Latest.After, asked.RunDate)
 			if err != nil {
 				return err
@@ -134,7 +134,7 @@ func (s *Service) TriggerJob(
 func (s *Service) finishKilled(
 	ctx context.Context, name string, c content, asked queueEntry,
 ) (reply contracts.JobStarted, err error) {
-	if !s.Alone {
+	if !s.Serverless {
 		return reply, nil
 	}
 	submission, err := s.submission(ctx, c, asked.Params, asked.RunDate)
@@ -193,7 +193,7 @@ func (s *Service) newRunID() string { return api.RunID(s.Now(), rand.Text()) }
 
 func (s *Service) enqueue(ctx context.Context, j *job, asked queueEntry) error {
 	// An earlier process left this turn. Carrying it on unasked would load the rows twice, so it is dropped.
-	if s.Alone && j.Current != nil {
+	if s.Serverless && j.Current != nil {
 		last, _, err := s.runs.State.LastRetry(ctx, j.Current.Run, "")
 		if err != nil && !errors.Is(err, records.ErrNoRun) {
 			return err
@@ -284,7 +284,7 @@ func (s *Service) takeReady(j *job, ticket string) (taken bool) {
 	j.Current = &turn{
 		order: ready.order, Run: cmp.Or(ready.id(j.Name), s.newRunID()), Version: j.Latest, Due: ready.since(),
 	}
-	if s.Alone {
+	if s.Serverless {
 		j.Current.Version.Retries = 0
 	}
 	return true

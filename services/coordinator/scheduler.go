@@ -39,7 +39,7 @@ func (s Scheduler) Serve(ctx context.Context) {
 		})
 	}
 	since := s.Jobs.Now()
-	repeat(ctx, s.Log, "start what is due", time.Second/2, s.Ended, func() error { return s.Jobs.Look(ctx, since) })
+	repeat(ctx, s.Log, "start what is due", time.Second/2, s.Ended, func() error { return s.Jobs.StartDue(ctx, since) })
 }
 
 func (s Scheduler) expire(ctx context.Context) error {

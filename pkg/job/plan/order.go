@@ -77,6 +77,8 @@ func mayChange(effect contracts.Step, to *contracts.Destination, read contracts.
 		return synonyms.Replace(to.System) == synonyms.Replace(contracts.SystemOf(source))
 	case effect.Exec != nil:
 		return to.System == sparkSystem || writesFiles.MatchString(effect.Exec.SQL)
+	case effect.HasUnknownEffect():
+		return true
 	case effect.Write.Path != "":
 		return overlap(Location(to.Address, to.Table), Location(source, read.Path))
 	default:

@@ -53,7 +53,7 @@ func withoutIncrementalWrites(definition contracts.Definition, done []contracts.
 	})
 	for _, step := range definition.Job.Steps {
 		isDone := slices.ContainsFunc(done, func(state contracts.StepState) bool { return state.Name == step.Name })
-		if isDone && step.Write != nil && step.Write.Mode == contracts.Append {
+		if isDone && step.Appends() {
 			return done
 		}
 	}

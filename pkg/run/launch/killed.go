@@ -147,7 +147,7 @@ func sameContent(a, b contracts.NamedObject) bool {
 
 // mayHaveAdded reports whether a step has had an effect that would count twice if it were done again.
 func mayHaveAdded(run *contracts.Run, step contracts.Step, at int) bool {
-	appends := step.Write != nil && step.Write.Mode == contracts.Append
+	appends := step.Appends()
 	if run.Status == contracts.Succeeded && run.FedIncrementally(at) { // Its cursor has moved.
 		appends = false
 	}
@@ -156,5 +156,5 @@ func mayHaveAdded(run *contracts.Run, step contracts.Step, at int) bool {
 		return takesEffect && stage.Steps[0] == at && len(stage.InFlight) > 0
 	}
 	begun := run.Steps[at].Outcome != nil || run.Steps[at].InDoubt || slices.ContainsFunc(run.Stages, isUnderWay)
-	return (appends || step.Exec != nil) && begun
+	return (appends || step.HasUnknownEffect()) && begun
 }

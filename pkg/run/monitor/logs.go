@@ -119,7 +119,7 @@ func (r *Reader) page(
 		default:
 			line.ID = at.String()
 			page.Lines = append(page.Lines, line)
-			size = size + item{line: &line}.size()
+			size += item{line: &line}.size()
 		}
 		return rest == nil
 	})

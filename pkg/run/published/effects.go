@@ -25,10 +25,6 @@ type effect struct {
 	InDoubt   bool   `json:"in_doubt,omitempty"`
 }
 
-func appends(step contracts.Step) bool {
-	return step.Write != nil && step.Write.Mode == contracts.Append
-}
-
 // effectOf is what a run's step has done, or would do.
 func effectOf(file *jobfile.File, run *contracts.Run, at int) (effect, error) {
 	step := file.Job.Steps[at]
@@ -82,14 +78,14 @@ func alreadyDone(file *jobfile.File, run *contracts.Run, effects []effect) (done
 		by := ""
 		if at := match(file, effects, wanted); at >= 0 {
 			by = effects[at].Run
-			if appends(step) {
+			if step.Appends() {
 				if err := checkReliable(effects[at], wanted, run.RunDate); err != nil {
 					return nil, err
 				}
 				appendedBy = by
 			}
 			effects = slices.Delete(effects, at, at+1)
-		} else if step.Exec != nil {
+		} else if step.HasUnknownEffect() {
 			by = appendedBy
 		}
 		if by != "" {

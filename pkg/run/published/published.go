@@ -104,7 +104,7 @@ func (l Ledger) effectsOf(ctx context.Context, run *contracts.Run) (effects []ef
 		return nil, nil
 	}
 	definition, err := l.data.Definition(ctx, run)
-	if err != nil || !slices.ContainsFunc(definition.Job.Steps, appends) {
+	if err != nil || !slices.ContainsFunc(definition.Job.Steps, contracts.Step.Appends) {
 		return nil, err
 	}
 	file, err := jobfile.Reopen(definition)
@@ -112,7 +112,7 @@ func (l Ledger) effectsOf(ctx context.Context, run *contracts.Run) (effects []ef
 		return nil, err
 	}
 	for i, step := range run.Steps {
-		if step.Outcome == nil && (!step.InDoubt || !appends(file.Job.Steps[i])) {
+		if step.Outcome == nil && (!step.InDoubt || !file.Job.Steps[i].Appends()) {
 			continue
 		}
 		done, err := effectOf(file, run, i)
