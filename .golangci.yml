@@ -17,7 +17,7 @@ linters:
     lll:
       line-length: 120
     misspell:
-      ignore-rules: [cancelled]
+      ignore-rules: [cancelled, producto, successivo] # the last two are Spanish and Italian
     depguard:
       # Imports point one way: cmd → services → the groups of pkg → contracts.
       # The rules go from the bottom up. Each denies all of Millrace, and then allows a group and those under it.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/sourcegraph/conc"
 
@@ -17,8 +18,8 @@ import (
 )
 
 // justBefore has another client run statements before the sink's first one that holds the words.
-func justBefore(t *testing.T, tg connectortest.Target, p *proxy, words string, statements ...string) (didFire func() bool) {
-	return p.injectOnce(delivered, func(message []byte) bool {
+func justBefore(t *testing.T, tg connectortest.Target, p *proxy, words string, statements ...string) {
+	p.injectOnce(delivered, func(message []byte) bool {
 		if !bytes.Contains(message, []byte(words)) {
 			return false
 		}
@@ -111,6 +112,7 @@ func TestInsertThatStreamsThroughAnExchangeIsKept(t *testing.T) {
 	_, err := io.WriteString(sender, rows)
 	must(t, err)
 	for tg.Ask(t, "SELECT count() FROM system.processes WHERE query_kind = 'Insert' AND current_database = currentDatabase()") == "0" {
+		time.Sleep(10 * time.Millisecond)
 	}
 	var polls atomic.Int32
 	p.injectOnce(delivered, func(message []byte) bool {
@@ -204,6 +206,7 @@ func TestRepeatedReplaceKeepsRowsInsertedSince(t *testing.T) {
 	p.injectOnce(unanswered, func(message []byte) bool { return bytes.Contains(message, []byte("REPLACE PARTITION")) })
 	mustMention(t, publisher(l)(), "connection")
 	for tg.Ask(t, allNumbers) != "[2,3,10]" {
+		time.Sleep(10 * time.Millisecond)
 	}
 	tg.Ask(t, "INSERT INTO t VALUES (7, 1, 100)")
 	must(t, publisher(l)())

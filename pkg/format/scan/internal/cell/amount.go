@@ -22,7 +22,8 @@ func AmountOf(text string, mark Mark) (Amount, bool) {
 		return Amount{}, false
 	}
 	value, err := strconv.ParseFloat(string(n.appendScientific(nil)), 64)
-	if strings.ContainsAny(text[:strings.Index(text, bare)], "-−(") {
+	prefix, _, _ := strings.Cut(text, bare)
+	if strings.ContainsAny(prefix, "-−(") {
 		value = -value
 	}
 	return Amount{Value: value, Digits: n.significant(), Places: n.scale()}, err == nil

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/base64"
 	"errors"
+	"slices"
 	"strings"
 
 	flatbuffers "github.com/google/flatbuffers/go"
@@ -69,7 +70,7 @@ func durationsIn(message []byte, wanted func(column string) bool) (found []Durat
 			if name == "item" { // writers differ in what they call a list's items
 				name = "element"
 			}
-			own := append(path[:len(path):len(path)], name)
+			own := append(slices.Clip(path), name)
 			if field.GetByteSlot(slot(fieldTypeKind), 0) == durationKind {
 				unit := field.child(fieldType).GetInt16Slot(slot(durationUnit), 1)
 				found = append(found, Duration{Path: strings.ToLower(strings.Join(own, ".")), Unit: timeUnits[unit]})
