@@ -165,7 +165,7 @@ steps:
   - {name: fits, write: {from: small, connection: warehouse, table: t, mode: append}}
   - {name: fresh, write: {from: ids, connection: warehouse, table: fresh, mode: overwrite}}
   - {name: files, write: {from: ids, connection: lake, path: ids, mode: append}}
-  - {name: misfit, write: {from: ids, connection: warehouse, table: t, mode: overwrite}}
+  - {name: misfit, write: {from: ids, connection: warehouse, table: t, mode: overwrite, stale_views: allow}}
   - {name: broken, sql: SELECT 1 / (id - 1) AS v FROM ids}
   - {name: after, sql: SELECT * FROM broken}
   - {name: absent, read: {file: absent.csv}}
