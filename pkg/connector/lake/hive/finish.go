@@ -136,7 +136,15 @@ func (s sink) carryOut(ctx context.Context, root string, staged staging) error {
 	if err := s.apply(ctx, root, p.filesIn(staged), p); err != nil {
 		return err
 	}
-	return s.show(ctx, staged.publication(), staged.receipt())
+	if err := s.show(ctx, staged.publication(), staged.receipt()); err != nil || !p.Anchored {
+		return err
+	}
+	// On S3 a rename is a copy, which may land after the load's owner has discarded the staging.
+	_, err = s.store.Stat(ctx, staged.anchor())
+	if errors.Is(err, objectstore.ErrNotFound) {
+		return s.store.Delete(ctx, staged.receipt())
+	}
+	return err
 }
 
 func (s sink) apply(ctx context.Context, root string, staged staging, p publication) error {

@@ -31,6 +31,8 @@ type publication struct {
 	Definition string `json:"definition,omitempty"`
 	// Files is the attempt that staged the files, if that is not the one that made the plan.
 	Files string `json:"files,omitempty"`
+	// Anchored says that the plan has an anchor beside it. The plans of release 5210145 have none.
+	Anchored bool `json:"anchored,omitempty"`
 }
 
 // filesIn returns where the files are of the publication that lies in a staging.
@@ -53,6 +55,9 @@ func (s staging) key(name string) string { return s.load + "/" + s.attempt + "/"
 func (s staging) file(index int) string  { return s.key(strconv.Itoa(index)) }
 func (s staging) publication() string    { return s.key("publication") }
 func (s staging) receipt() string        { return s.load + "/receipt" }
+
+// anchor is a file that only Discard removes, so that its absence shows that the load has ended.
+func (s staging) anchor() string { return s.key("anchor") }
 
 func (s sink) Publish(
 	ctx context.Context, load connector.Load, state connector.State, parts []connector.Part,

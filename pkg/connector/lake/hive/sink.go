@@ -104,6 +104,11 @@ func (s sink) storePlan(ctx context.Context, load connector.Load, staged staging
 	if err := place.CheckLinks(s.store, folders); err != nil {
 		return err
 	}
+	anchor := receipt{Version: contracts.Format, Load: load.ID}
+	if err := putRecord(ctx, s.store, staged.anchor(), anchor, load.Scratch); err != nil {
+		return err
+	}
+	p.Anchored = true
 	if err := putRecord(ctx, s.store, staged.publication(), p, load.Scratch); err != nil {
 		return err
 	}
