@@ -43,7 +43,9 @@ func TestPagesGiveEachMatchingLineOnceInEitherDirection(t *testing.T) {
 		}
 		var want, got []string
 		for _, line := range all {
-			if line.level >= level && (query.Step == "" || query.Step == line.step) && strings.Contains(strings.ToUpper(line.message), query.Text) {
+			// Each word of a search may be in any field of the line.
+			lacks := func(word string) bool { return !strings.Contains(strings.ToUpper(line.message+" "+line.step), word) }
+			if line.level >= level && (query.Step == "" || query.Step == line.step) && !slices.ContainsFunc(strings.Fields(query.Text), lacks) {
 				want = append(want, line.message)
 			}
 		}
