@@ -126,6 +126,8 @@ func TestTotalsAndNotesAreNoRecords(t *testing.T) {
 		"a name alone":          record("Far West,,\n"),
 		"a firm":                record("Total Energies,Di,5\n"),
 		"ids that add up":       {text: "id,name,n\n1,Ann,5\n2,Bo,6\n3,,\n", columns: "id bigint, name string, n bigint", rows: 3},
+		"a column that counts":  {text: "name,n\nAnn,1\nBo,2\n,3\n", columns: "name string, n bigint", rows: 3},
+		"one small sum of two":  {text: "name,a,b\nAnn,2,7\nBo,3,1\n,5,4\n", columns: "name string, a bigint, b bigint", rows: 3},
 		"a rating":              {text: "rating,n\nGood,5\nPoor,6\nAverage,9\n", columns: "rating string, n bigint", rows: 3},
 		"a firm on top":         {text: "firm,n\nTotal,500\nShell,200\nBP,100\n", columns: "firm string, n bigint", rows: 3},
 	})

@@ -16,8 +16,18 @@ type Sums struct {
 
 type sum struct {
 	value float64
-	terms int // that are not 0
+	terms int  // that are not 0
+	skips bool // the terms are not 1, 2, 3 and so on
 }
+
+func (s *sum) add(term float64) {
+	s.value += term
+	s.terms++
+	s.skips = s.skips || term != float64(s.terms)
+}
+
+// countsUpTo reports that a value is the next in a column that counts, which explains it better than a sum does.
+func (s sum) countsUpTo(value float64) bool { return !s.skips && value == float64(s.terms+1) }
 
 func (s *Sums) add(cells []string) {
 	for len(s.columns) < len(cells) {
@@ -26,8 +36,7 @@ func (s *Sums) add(cells []string) {
 	for i, text := range cells {
 		for m, mark := range marks {
 			if amount, ok := cell.AmountOf(text, mark); ok && amount.Value != 0 {
-				s.columns[i][m].value += amount.Value
-				s.columns[i][m].terms++
+				s.columns[i][m].add(amount.Value)
 			}
 		}
 	}
@@ -41,18 +50,21 @@ func sumsOf(rows []row) *Sums {
 	return &sums
 }
 
-// match counts the cells of a row that are their columns' sums. strength says how unlikely that is by chance: 3 below
-// 1 and 2 has the least.
+// match counts the cells of a row that are their columns' sums. strength says how unlikely that is by chance: 7 below
+// 2 and 5 has the least.
 func (s *Sums) match(r row) (cells, strength int) {
 	for i, text := range r.cells[:min(len(r.cells), len(s.columns))] {
 		for m, mark := range marks {
 			total := s.columns[i][m]
 			amount, ok := cell.AmountOf(text, mark)
+			if !ok || total.terms < 2 || amount.Value == 0 || total.countsUpTo(amount.Value) {
+				continue
+			}
 			slack := math.Abs(amount.Value) * 1e-10
 			if amount.Places > 0 && amount.Digits > 3 { // the terms may have been rounded
 				slack += 1.5 * math.Pow10(-amount.Places)
 			}
-			if ok && total.terms > 1 && amount.Value != 0 && math.Abs(total.value-amount.Value) <= slack {
+			if math.Abs(total.value-amount.Value) <= slack {
 				cells++
 				strength += amount.Digits + total.terms - 2
 				break
@@ -152,8 +164,10 @@ func (s shape) addsUp(r row, sums *Sums) bool {
 		return false
 	case s.labelled(isTotalsLabel) && !s.keyed, s.labelled(mentionsTotals) && strength > 1:
 		return true
-	case !s.keyed && (s.misplaced || s.holes > 0 && (len(s.labels)+s.others == 0 || s.labelled(mentionsTotals))):
+	case !s.keyed && (s.misplaced || s.holes > 0 && s.labelled(mentionsTotals)):
 		return true
+	case !s.keyed && s.holes > 0 && len(s.labels)+s.others == 0:
+		return cells == s.numbers || strength >= beyondChance || 2*cells >= s.numbers && strength > cells
 	default:
 		return 2*cells >= s.numbers && strength+2*min(s.holes, 1) >= beyondChance
 	}
