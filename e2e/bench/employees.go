@@ -3,12 +3,7 @@ package main
 import (
 	"context"
 	_ "embed"
-	"errors"
-	"fmt"
 	"log"
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -20,57 +15,53 @@ import (
 //go:embed employees.py
 var sparkEmployeesJob string
 
-const employeesRunDate = "2024-01-31"
+const employeesSparkGoal = 11
 
-func (b bench) employeesJob() string {
-	return filepath.Join(b.root, "examples", "employees", "job.yaml")
-}
-
-func (b bench) employees(ctx context.Context, count int) error {
-	server, err := servers.StartMariaDB()
+func employeeHistory(ctx context.Context, t *trial) error {
+	text, err := t.exampleJob("employees")
 	if err != nil {
 		return err
 	}
-	defer server.Stop()
-	log.Printf("loading %d employees into MariaDB", count)
-	source, err := employees.Load(ctx, server, count)
+	server, err := t.startDatabase(servers.StartMariaDB)
 	if err != nil {
 		return err
 	}
+	source, err := employees.Load(ctx, server, t.scaled(employees.Full))
+	if err != nil {
+		return err
+	}
+	t.connect("hr", source.URL)
 	rows, err := source.Value(ctx, "SELECT count(*) FROM salaries")
 	if err != nil {
 		return err
 	}
-	ours, theirs := filepath.Join(b.dir, "employees-data"), filepath.Join(b.dir, "employees-spark")
-	contenders := []contender{{"Millrace", func(ctx context.Context) (cost, error) {
-		if err := errors.Join(os.RemoveAll(ours), os.RemoveAll(theirs)); err != nil {
-			return cost{}, err
-		}
-		return measure(ctx, b.dir, []string{"MILLRACE_DATA_DIR=" + ours, "MILLRACE_CONNECTION_HR=" + source.URL.String()},
-			b.millrace, "run", "--run-date", employeesRunDate, b.employeesJob())
-	}}}
-	if b.withSpark {
-		contenders = append(contenders, contender{"Spark, 4 JDBC ranges", func(ctx context.Context) (cost, error) {
-			return b.sparkEmployees(ctx, source, "write", theirs)
-		}})
+	contenders := []contender{{name: "Millrace, " + rows + " salaries", run: t.runJob("job", text)}}
+	if t.withSpark {
+		// Spark leaves Millrace's files in place, to compare them afterwards.
+		contenders = append(contenders, contender{
+			name: "Spark, 4 JDBC ranges",
+			run: func(ctx context.Context) (cost, error) {
+				return t.sparkEmployees(ctx, source, text, "write", "out/spark")
+			},
+			continues: true,
+		})
 	}
-	costs, err := race(ctx, b.runs, contenders...)
-	if err == nil && b.withSpark {
-		log.Print("having Spark compare Millrace's files with its own join")
-		_, err = b.sparkEmployees(ctx, source, "compare", filepath.Join(ours, "lake", "employee_history"))
-	}
-	if err != nil {
+	costs, err := t.race(ctx, 3, contenders...)
+	if err != nil || !t.withSpark {
 		return err
 	}
-	return report(
-		fmt.Sprintf("%s salaries from MariaDB to partitioned Parquet on %d cores, median of %d", rows, runtime.NumCPU(),
-			b.runs),
-		costs,
-	)
+	log.Print("having Spark compare Millrace's files with its own join")
+	if _, err := t.sparkEmployees(ctx, source, text, "compare", "out/lake/employee_history"); err != nil {
+		return err
+	}
+	t.record("Spark's wall time / Millrace's", ratio(costs[1].elapsed, costs[0].elapsed), atLeast(employeesSparkGoal))
+	return nil
 }
 
 // sparkEmployees gives Spark the key's bounds, which Millrace finds in its own time.
-func (b bench) sparkEmployees(ctx context.Context, source *servers.Database, action, folder string) (cost, error) {
+func (t *trial) sparkEmployees(
+	ctx context.Context, source *servers.Database, text, action, folder string,
+) (cost, error) {
 	python, environment, err := servers.Spark()
 	if err != nil {
 		return cost{}, err
@@ -79,7 +70,7 @@ func (b bench) sparkEmployees(ctx context.Context, source *servers.Database, act
 	if err != nil {
 		return cost{}, err
 	}
-	query, err := queryOf(b.employeesJob())
+	query, err := queryOf(text)
 	if err != nil {
 		return cost{}, err
 	}
@@ -89,17 +80,13 @@ func (b bench) sparkEmployees(ctx context.Context, source *servers.Database, act
 		return cost{}, err
 	}
 	environment = append(append(environment, "SOURCE="+source.URL.String()), strings.Fields(bounds)...)
-	return measure(ctx, b.dir, environment, python, "-c", sparkEmployeesJob, action, folder, query, employeesRunDate, jar)
+	return t.measure(ctx, environment, python, "-c", sparkEmployeesJob, action, t.path(folder), query, runDate, jar)
 }
 
 // queryOf returns the query of a job that has one.
-func queryOf(path string) (query string, err error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
+func queryOf(text string) (query string, err error) {
 	var job struct{ Steps []struct{ SQL string } }
-	err = yaml.Unmarshal(text, &job)
+	err = yaml.Unmarshal([]byte(text), &job)
 	for _, step := range job.Steps {
 		query += step.SQL
 	}

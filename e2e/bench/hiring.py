@@ -10,5 +10,5 @@ spark = (
     .getOrCreate()
 )
 spark.read.csv("hiring.csv", header=True, inferSchema=True).createOrReplaceTempView("inputDF")
-spark.sql(sys.argv[1]).write.parquet("spark")
+spark.sql(sys.argv[1]).write.parquet("out/spark")
 spark.stop()

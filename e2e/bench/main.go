@@ -1,73 +1,140 @@
-// Command bench times the hiring workload in Millrace, in Spark and in ClickHouse's own loader,
-// and the employees workload in the first two. It fails unless all of them give the same rows.
+// Command bench times Millrace beside the best tool for each kind of work, and fails unless both give the same rows.
+// docs/benchmarks.md describes its use, and workloads.go lists what it runs.
 package main
 
 import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"log"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"syscall"
 
-	"github.com/millrace-etl/millrace/e2e/employees"
 	"github.com/millrace-etl/millrace/e2e/servers"
 )
 
-// bench is what every workload needs.
+// options are the command's flags.
+type options struct {
+	only, millrace, cache, keep      string
+	scale                            float64
+	runs                             int
+	list, withPeers, withSpark, hold bool
+}
+
+// bench is what all workloads share.
 type bench struct {
-	root, dir, millrace string
-	database            *servers.ClickHouse
-	withSpark           bool
-	upsertOnly          bool
-	runs                int
+	options
+	root, folders string // the repository, and the parent of the workloads' folders
+	started       startedServers
+	figures       []figure
 }
 
 func main() {
-	rows := flag.Int("rows", 10_000_000, "rows in the hiring file; 0 leaves that workload out")
-	staff := flag.Int("employees", employees.Full, "employees in the database; 0 leaves that workload out")
-	withSpark := flag.Bool("spark", true, "run Spark too, installing it on first use")
-	runs := flag.Int("runs", 3, "how often each contender runs")
-	upsertOnly := flag.Bool("upsert", false, "time only the upsert, on a table of -rows rows")
+	var o options
+	flag.StringVar(&o.only, "only", "", "run the workloads whose group/name matches this regular expression")
+	flag.BoolVar(&o.list, "list", false, "print the chosen workloads' names and run nothing")
+	flag.Float64Var(&o.scale, "scale", 1, "multiply the size of the data by this")
+	flag.IntVar(&o.runs, "runs", 0, "how often each contender runs (default: 2 to 5, by workload)")
+	flag.BoolVar(&o.withPeers, "peers", true, "run the other tools too, and compare their rows with Millrace's")
+	flag.BoolVar(&o.withSpark, "spark", true, "count Spark among the peers, installing it on first use")
+	flag.StringVar(&o.millrace, "millrace", "", "the binary to measure (default: a build of this checkout)")
+	flag.StringVar(&o.cache, "data", "", "the folder that keeps generated data (default: in the user's cache)")
+	flag.StringVar(&o.keep, "keep", "", "leave each workload's job, data and scripts in a folder below this one")
+	flag.BoolVar(&o.hold, "hold", false, "keep the servers up at the end until interrupted, for the scripts of -keep")
 	flag.Parse()
+	o.withSpark = o.withSpark && o.withPeers
 	log.SetFlags(0)
-	if err := run(bench{withSpark: *withSpark, upsertOnly: *upsertOnly, runs: max(*runs, 1)}, *rows, *staff); err != nil {
+	if err := run(o); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(b bench, rows, staff int) (err error) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	if b.root, err = servers.Root(); err != nil {
-		return err
+func run(o options) error {
+	if o.scale <= 0 {
+		return errors.New("-scale must be above 0")
 	}
-	if b.millrace, err = servers.Millrace(); err != nil {
-		return err
-	}
-	if b.dir, err = os.MkdirTemp("", "millrace-bench-"); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(b.dir)) }()
-	if staff > 0 && !b.upsertOnly {
-		err = b.employees(ctx, staff)
-	}
-	if err != nil || rows == 0 {
-		return err
-	}
-	server, err := servers.StartClickHouse()
+	chosen, err := choose(o.only)
 	if err != nil {
 		return err
 	}
-	defer server.Stop()
-	if b.database, err = server.NewDatabase(ctx); err != nil {
+	if o.list {
+		for _, w := range chosen {
+			fmt.Println(w.name)
+		}
+		return nil
+	}
+	b, err := newBench(o)
+	if err != nil {
 		return err
 	}
-	if err := b.upsert(ctx, rows); err != nil || b.upsertOnly {
-		return err
+	defer b.close()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	err = b.runAll(ctx, chosen)
+	if o.hold {
+		log.Printf("the servers stay up until Ctrl-C or `kill %d`", os.Getpid())
+		<-ctx.Done()
 	}
-	if err := b.example(ctx); err != nil {
-		return err
+	return err
+}
+
+func newBench(o options) (b *bench, err error) {
+	b = &bench{options: o, folders: o.keep}
+	if b.root, err = servers.Root(); err != nil {
+		return nil, err
 	}
-	return b.hiring(ctx, rows)
+	if b.millrace == "" {
+		if b.millrace, err = servers.Millrace(); err != nil {
+			return nil, err
+		}
+	}
+	if b.cache == "" {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return nil, err
+		}
+		b.cache = filepath.Join(cache, "millrace", "bench-data")
+	}
+	if b.keep == "" {
+		if b.folders, err = os.MkdirTemp("", "millrace-bench-"); err != nil {
+			return nil, err
+		}
+	}
+	// Commands run in the workloads' folders, where a relative path would lead elsewhere.
+	for _, path := range []*string{&b.millrace, &b.cache, &b.folders} {
+		if *path, err = filepath.Abs(*path); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+func (b *bench) close() {
+	b.started.stop()
+	if b.keep == "" {
+		_ = os.RemoveAll(b.folders) // a leftover in the temporary folder changes no figure
+	}
+}
+
+// runAll goes on after a workload fails, so that one fault does not cost the other figures.
+func (b *bench) runAll(ctx context.Context, chosen []workload) error {
+	var failed []string
+	for _, w := range chosen {
+		err := b.runWorkload(ctx, w)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
+			log.Printf("%s failed: %v", w.name, err)
+			failed = append(failed, w.name)
+		}
+	}
+	printFigures(b.figures)
+	if len(failed) > 0 {
+		return fmt.Errorf("these workloads failed: %v", failed)
+	}
+	return nil
 }

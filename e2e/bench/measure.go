@@ -4,120 +4,138 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"strconv"
 	"strings"
 	"syscall"
-	"text/tabwriter"
 	"time"
 )
 
-const sampleEvery = 50 * time.Millisecond
+const (
+	sampleEvery = 50 * time.Millisecond
+	clockTick   = 10 * time.Millisecond // the unit of the times in /proc
+)
 
-// cost is what one contender took.
+// cost is what one run took.
 type cost struct {
-	name    string
-	elapsed time.Duration
-	peak    int64 // bytes; 0 where no process of its own ran
+	elapsed         time.Duration
+	client, servers time.Duration // processor time
+	peak            int64         // the client's memory in bytes; 0 where no process of its own ran
 }
 
-// contender does a workload once, from nothing.
-type contender struct {
-	name string
-	run  func(context.Context) (cost, error)
+func (c cost) processor() time.Duration { return c.client + c.servers }
+
+// timed measures the time that work takes, on the clock and in the workload's servers.
+func (t *trial) timed(work func() error) (cost, error) {
+	syscall.Sync() // or this run would wait for the disk to take what the last one wrote
+	before := usageOf(t.serverPIDs...)
+	started := time.Now()
+	err := work()
+	return cost{elapsed: time.Since(started), servers: usageOf(t.serverPIDs...).processor - before.processor}, err
 }
 
-// race runs the contenders in turn, round after round, so that a slow spell of the machine falls on all
-// of them. It returns each one's median time and highest peak.
-func race(ctx context.Context, rounds int, contenders ...contender) ([]cost, error) {
-	costs, times := make([]cost, len(contenders)), make([][]time.Duration, len(contenders))
-	for range rounds {
-		for i, c := range contenders {
-			syscall.Sync() // or this one would wait for the disk to take what the last one wrote
-			spent, err := c.run(ctx)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", c.name, err)
-			}
-			log.Printf("%.2f s: %s", spent.elapsed.Seconds(), c.name)
-			times[i] = append(times[i], spent.elapsed)
-			slices.Sort(times[i])
-			costs[i] = cost{name: c.name, elapsed: times[i][len(times[i])/2], peak: max(costs[i].peak, spent.peak)}
-		}
-	}
-	return costs, nil
-}
-
-func command(ctx context.Context, dir string, environment []string, words ...string) *exec.Cmd {
+func (t *trial) command(ctx context.Context, environment []string, words ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	for _, variable := range os.Environ() {
-		if !strings.HasPrefix(variable, "MILLRACE_") { // a benchmark must not overwrite anyone's own table
+		// A benchmark must not overwrite anyone's own table, or measure the collector's setting for their compiler.
+		if !strings.HasPrefix(variable, "MILLRACE_") && !strings.HasPrefix(variable, "GOGC=") {
 			cmd.Env = append(cmd.Env, variable)
 		}
 	}
-	cmd.Dir, cmd.Env = dir, append(cmd.Env, environment...)
+	cmd.Dir = t.dir
+	cmd.Env = append(cmd.Env, environment...)
 	return cmd
 }
 
-// measure runs a command to its end. Its peak memory is the sum of its processes' own peaks.
-func measure(ctx context.Context, dir string, environment []string, words ...string) (cost, error) {
+// measure runs a command to its end, in the workload's folder.
+func (t *trial) measure(ctx context.Context, environment []string, words ...string) (cost, error) {
 	var output bytes.Buffer
-	cmd := command(ctx, dir, environment, words...)
+	cmd := t.command(ctx, environment, words...)
 	cmd.Stdout, cmd.Stderr = &output, &output
-	started := time.Now()
+	var used usage
+	spent, err := t.timed(func() (err error) {
+		used, err = watch(cmd)
+		return err
+	})
+	if err != nil {
+		return spent, fmt.Errorf("%s: %w\n%s", filepath.Base(words[0]), err, &output)
+	}
+	spent.client = used.processor
+	spent.peak = used.peak
+	return spent, nil
+}
+
+// usage is what processes have taken so far, with their descendants. The peak is the sum of their own peaks.
+type usage struct {
+	processor time.Duration
+	peak      int64
+}
+
+// watch runs a command and samples its usage. The kernel's final count is exact, but leaves out a child that nobody
+// waited for, such as Spark's JVM.
+func watch(cmd *exec.Cmd) (used usage, err error) {
 	if err := cmd.Start(); err != nil {
-		return cost{}, err
+		return used, err
 	}
 	ended := make(chan error)
 	go func() { ended <- cmd.Wait() }()
-	var spent cost
 	for ticks := time.Tick(sampleEvery); ; {
 		select {
 		case <-ticks:
-			spent.peak = max(spent.peak, peakOf(fmt.Sprint(cmd.Process.Pid)))
+			sample := usageOf(cmd.Process.Pid)
+			used.processor = max(used.processor, sample.processor)
+			used.peak = max(used.peak, sample.peak)
 		case err := <-ended:
-			spent.elapsed = time.Since(started)
-			if err != nil {
-				return spent, fmt.Errorf("%s: %w\n%s", filepath.Base(words[0]), err, &output)
-			}
-			return spent, nil
+			used.processor = max(used.processor, cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
+			return used, err
 		}
 	}
 }
 
-// peakOf reads Linux's /proc. A process that has just ended counts as nothing.
-func peakOf(pid string) (peak int64) {
-	status, _ := os.ReadFile("/proc/" + pid + "/status")
-	_, field, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(field, &peak)
-	peak <<= 10
-	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+// usageOf reads Linux's /proc. A process that has just ended counts as nothing.
+func usageOf(pids ...int) (total usage) {
+	for _, pid := range pids {
+		dir := fmt.Sprint("/proc/", pid)
+		below := usageOf(childrenOf(dir)...)
+		total.processor += below.processor + processorTimeOf(dir)
+		total.peak += below.peak + peakOf(dir)
+	}
+	return total
+}
+
+func childrenOf(dir string) (pids []int) {
+	lists, _ := filepath.Glob(dir + "/task/*/children")
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
-			peak += peakOf(child)
+			pid, _ := strconv.Atoi(child)
+			pids = append(pids, pid)
 		}
 	}
-	return peak
+	return pids
 }
 
-// report prints the costs, with each one's time relative to the first.
-func report(title string, costs []cost) error {
-	var text strings.Builder
-	text.WriteString(title + "\tseconds\ttimes the first\tpeak MB\n")
-	for _, c := range costs {
-		peak := "-"
-		if c.peak > 0 {
-			peak = fmt.Sprint(c.peak / 1e6)
-		}
-		fmt.Fprintf(&text, "  %s\t%.2f\t%.2f\t%s\n", c.name, c.elapsed.Seconds(),
-			float64(c.elapsed)/float64(costs[0].elapsed), peak)
+// processorTimeOf includes the children that have ended, as PostgreSQL serves each connection in one.
+func processorTimeOf(dir string) (total time.Duration) {
+	const firstTime, pastTimes = 11, 15 // utime, stime, cutime and cstime, among the fields after the name
+	stat, _ := os.ReadFile(dir + "/stat")
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) < pastTimes {
+		return 0
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	if _, err := fmt.Fprintln(table, text.String()); err != nil {
-		return err
+	for _, field := range fields[firstTime:pastTimes] {
+		ticks, _ := strconv.Atoi(field)
+		total += time.Duration(ticks) * clockTick
 	}
-	return table.Flush()
+	return total
+}
+
+func peakOf(dir string) int64 {
+	status, _ := os.ReadFile(dir + "/status")
+	_, field, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes int64
+	_, _ = fmt.Sscan(field, &kibibytes)
+	return kibibytes << 10
 }

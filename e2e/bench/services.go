@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -18,91 +16,105 @@ import (
 	"github.com/millrace-etl/millrace/e2e/servers"
 )
 
-// onServices runs the hiring job on a new NATS and MinIO, with each role in a new process. Only the run is
-// timed: with inSandbox the file is uploaded before it, and otherwise as a part of it.
-func (b bench) onServices(job string, inSandbox bool) func(context.Context) (cost, error) {
-	return func(ctx context.Context) (spent cost, err error) {
-		nats, err := servers.StartNATS()
-		if err != nil {
-			return spent, err
+const sandbox = "bench"
+
+// cluster is Millrace's services on a new NATS and MinIO, each in a process of its own. All count as servers.
+type cluster struct {
+	trial
+	client   []string // the variables of a command that sends work to it
+	services map[contracts.Role][]int
+	stops    []func()
+}
+
+// startCluster starts a process for each entry of roles. The caller stops the cluster, also after an error.
+func (t *trial) startCluster(ctx context.Context, roles []contracts.Role) (*cluster, error) {
+	c := &cluster{trial: *t, services: map[contracts.Role][]int{}}
+	c.serverPIDs = slices.Clone(t.serverPIDs)
+	nats, err := servers.StartNATS()
+	if err != nil {
+		return c, err
+	}
+	c.stops = append(c.stops, nats.Stop)
+	c.count(nats.Process)
+	minIO, err := servers.StartMinIO()
+	if err != nil {
+		return c, err
+	}
+	c.stops = append(c.stops, minIO.Stop)
+	c.count(minIO.Process)
+	bucket, err := minIO.NewBucket(ctx)
+	if err != nil {
+		return c, err
+	}
+	ports, err := servers.FreePorts(1)
+	if err != nil {
+		return c, err
+	}
+	listen := fmt.Sprint("127.0.0.1:", ports[0])
+	token := "MILLRACE_TOKEN=" + rand.Text()
+	c.client = []string{"MILLRACE_SERVER=http://" + listen, token}
+	shared := []string{
+		"MILLRACE_NATS_URL=" + nats.URL, "MILLRACE_STORE_URL=" + bucket, connection("warehouse", t.database.Native),
+		"MILLRACE_ENCRYPTION_KEY=" + base64.StdEncoding.EncodeToString([]byte(rand.Text() + rand.Text())[:32]), token,
+	}
+	for _, role := range roles {
+		environment := shared
+		if role == contracts.APIRole {
+			environment = append(environment, "MILLRACE_LISTEN="+listen)
 		}
-		defer nats.Stop()
-		minIO, err := servers.StartMinIO()
-		if err != nil {
-			return spent, err
+		if err := c.serve(ctx, role, environment); err != nil {
+			return c, err
 		}
-		defer minIO.Stop()
-		bucket, err := minIO.NewBucket(ctx)
-		if err != nil {
-			return spent, err
-		}
-		ports, err := servers.FreePorts(1)
-		if err != nil {
-			return spent, err
-		}
-		listen, token := fmt.Sprint("127.0.0.1:", ports[0]), "MILLRACE_TOKEN="+rand.Text()
-		shared := []string{
-			"MILLRACE_NATS_URL=" + nats.URL, "MILLRACE_STORE_URL=" + bucket,
-			"MILLRACE_CONNECTION_WAREHOUSE=" + b.database.Native.String(),
-			"MILLRACE_ENCRYPTION_KEY=" + base64.StdEncoding.EncodeToString([]byte(rand.Text() + rand.Text())[:32]), token,
-		}
-		var services []*exec.Cmd
-		for _, role := range contracts.Roles {
-			environment := shared
-			if role == contracts.APIRole {
-				environment = append(environment, "MILLRACE_LISTEN="+listen)
-			}
-			service, err := b.serve(ctx, role, environment)
-			if err != nil {
-				return spent, err
-			}
-			defer func() { _ = errors.Join(service.Process.Signal(syscall.SIGTERM), service.Wait()) }()
-			services = append(services, service)
-		}
-		spent, err = b.handOver(ctx, job, inSandbox, []string{"MILLRACE_SERVER=http://" + listen, token})
-		for _, service := range services {
-			spent.peak += peakOf(fmt.Sprint(service.Process.Pid))
-		}
-		return spent, err
+	}
+	return c, nil
+}
+
+func (c *cluster) stop() {
+	for _, stop := range slices.Backward(c.stops) {
+		stop()
 	}
 }
 
 // serve returns once the role is ready.
-func (b bench) serve(ctx context.Context, role contracts.Role, environment []string) (*exec.Cmd, error) {
-	service := command(ctx, b.dir, environment, b.millrace, "serve", "--roles", string(role))
+func (c *cluster) serve(ctx context.Context, role contracts.Role, environment []string) error {
+	service := c.command(ctx, environment, c.millrace, "serve", "--roles", string(role))
 	log, err := service.StderrPipe()
 	if err == nil {
 		err = service.Start()
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var said strings.Builder
 	for lines := bufio.NewScanner(io.TeeReader(log, &said)); lines.Scan(); {
 		if strings.Contains(lines.Text(), "msg=ready") {
 			go func() { _, _ = io.Copy(io.Discard, log) }()
-			return service, nil
+			c.stops = append(c.stops, func() { _ = errors.Join(service.Process.Signal(syscall.SIGTERM), service.Wait()) })
+			c.services[role] = append(c.services[role], service.Process.Pid)
+			c.serverPIDs = append(c.serverPIDs, service.Process.Pid)
+			return nil
 		}
 	}
-	return nil, fmt.Errorf("the %s ended: %w\n%s", role, service.Wait(), &said)
+	return fmt.Errorf("the %s ended: %w\n%s", role, service.Wait(), &said)
 }
 
-func (b bench) handOver(ctx context.Context, job string, inSandbox bool, client []string) (cost, error) {
-	if inSandbox {
-		text, err := os.ReadFile(job)
-		if err != nil {
-			return cost{}, err
-		}
-		file := filepath.Join(filepath.Dir(job), "hiring.csv")
-		job = filepath.Join(b.dir, "sandbox.yaml")
-		_, created := measure(ctx, b.dir, client, b.millrace, "sandbox", "create", "hr")
-		_, uploaded := measure(ctx, b.dir, client, b.millrace, "sandbox", "upload", "hr", file)
-		written := os.WriteFile(job, []byte(strings.Replace(string(text), "file: hiring.csv", "sandbox: hr/hiring.csv", 1)),
-			0o600)
-		if err := errors.Join(created, uploaded, written); err != nil {
-			return cost{}, err
-		}
-		syscall.Sync()
+// upload puts a file of the workload's folder into the sandbox.
+func (c *cluster) upload(ctx context.Context, file string) error {
+	if _, err := c.measure(ctx, c.client, c.millrace, "sandbox", "create", sandbox); err != nil {
+		return err
 	}
-	return measure(ctx, b.dir, client, b.millrace, "run", job)
+	_, err := c.measure(ctx, c.client, c.millrace, "sandbox", "upload", sandbox, file)
+	return err
+}
+
+// run sends the job to the services. Its peak includes theirs.
+func (c *cluster) run(ctx context.Context, text string) (cost, error) {
+	if err := c.write("services.yaml", text); err != nil {
+		return cost{}, err
+	}
+	spent, err := c.measure(ctx, c.client, c.millrace, "run", "services.yaml")
+	for _, pids := range c.services {
+		spent.peak += usageOf(pids...).peak
+	}
+	return spent, err
 }

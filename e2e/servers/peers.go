@@ -1,0 +1,17 @@
+package servers
+
+import (
+	"path/filepath"
+	"sync"
+)
+
+// DuckDB builds the benchmark's program that runs a script in Millrace's version of DuckDB, and returns its path.
+var DuckDB = sync.OnceValues(func() (string, error) { return build("./e2e/bench/duckdb") })
+
+// FastExcel installs the workbook reader that the benchmark compares with, and returns the Python that has it.
+func FastExcel() (python string, err error) {
+	dir, err := cached("fastexcel-0.18.0", "bin/python", func(dir string) error {
+		return conda(dir, "fastexcel=0.18.0", "pyarrow-core=25.0.0")
+	})
+	return filepath.Join(dir, "bin", "python"), err
+}
