@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -139,9 +140,14 @@ func (p *pager) checkRow(got *reply) error {
 	return nil
 }
 
-// checkDownload judges the headers of a file, whose rows have not been counted.
+// checkDownload judges the headers of a file, and a limit in the request that its lines below the first have reached.
 func checkDownload(got *reply) error {
 	found := readSigns(got, nil, math.MaxInt)
+	asked := signs{received: bytes.Count(bytes.TrimSpace(got.body), []byte("\n"))}
+	asked.readRequest(got.call)
+	if asked.size.number > 0 {
+		found.cursor = cmp.Or(found.cursor, "a full page, by "+asked.size.where)
+	}
 	if sign := cmp.Or(found.stillMore(1, false), found.openCursor()); sign != "" {
 		return fmt.Errorf("the reply has %s, and only JSON can be paged; "+
 			"to take this page alone, add `paginate: {type: none}`", sign)

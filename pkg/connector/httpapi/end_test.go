@@ -12,9 +12,9 @@ const twoRecords = `{"id":7,"at":"2024-01-30"}` + "\n" + `{"id":8,"at":"2024-01-
 
 // shape is a reply around two records, which stand at the @ of its body. Its records are at r unless it says otherwise.
 type shape struct {
-	body, records, query string
-	status               int
-	headers              []string
+	body, records, query, sent string
+	status                     int
+	headers                    []string
 }
 
 func beside(members string) shape { return shape{body: `{"r":@,` + members + `}`} }
@@ -27,6 +27,7 @@ func (s shape) read(t *testing.T, paging *contracts.Paginate) outcome {
 	first := canned{status: s.status, body: strings.Replace(s.body, ":@", ":"+list, 1), headers: s.headers}
 	first.body = strings.Replace(first.body, ",@", ","+list, 1)
 	read := contracts.HTTPRead{URL: serveInTurn(t, first, canned{status: http.StatusNotFound}) + "/things" + s.query, Records: "r", Paginate: paging}
+	read.Body = contracts.HTTPBody(s.sent)
 	if s.records != "" {
 		read.Records = s.records
 	}
@@ -60,7 +61,14 @@ func TestAnythingThatCouldLeadOnStopsALonePage(t *testing.T) {
 		{body: `[{"page":1,"pages":3},@]`, records: "[1]"},
 		{body: `{"data":{"repo":{"issues":{"nodes":@,"pageInfo":{"endCursor":"Y3"}}}}}`, records: "data.repo.issues.nodes"},
 		{body: `{"r":@}`, query: "?per_page=2"},
+		beside(`"total":2,"cursor":"a"`), beside(`"state":"c2Vla3M9MTAy"`), beside(`"from":"Zimmer"`), beside(`"status":"running"`),
+		{body: `{"hits":{"total":{"value":2,"relation":"gte"},"hits":@}}`, records: "hits.hits"},
+		// The request.
+		{body: `{"r":@}`, query: "?sysparm_limit=2"}, {body: `{"r":@}`, query: "?page=1"}, {body: `{"r":@}`, query: "?page%5Bsize%5D=2"},
+		{body: `{"r":@}`, sent: `{"query":"{things(first: 2){id}}"}`}, {body: `{"r":@}`, sent: `{"page":{"size":2}}`},
 		// Headers.
+		headed("Sforce-Locator", "MTAw"), headed("X-Jeton", "abc"), headed("X-Scroll-Id", "a"), headed("X-Last-Id", "8"), headed("X-Complete", "false"),
+		headed("X-Pagination", `{"HasNext":true}`), headed("X-Hits", "9"), headed("Warning", `199 - "truncated"`), headed("X-Query-State", "c2Vla3M9MTAy"),
 		headed("X-Next-Page", "2"), headed("X-Ms-Continuation", "a"), headed("Sforce-Cursor", "a"), headed("X-Has-More", "true"), headed("X-WP-TotalPages", "3"),
 		headed("Content-Range", "items 0-1/9"), headed("Content-Range", "0-1/*"), headed("X-Pagination-Page-Count", "2"), headed("Total-Records", "9"),
 		headed("X-Suite", "/things?p=2"), headed("Link", `</things?page=9>; rel="last"`), headed("X-Weiter", "abc"), headed("X-Page-Token", "a"),
@@ -88,7 +96,10 @@ func TestAReplyThatPlainlyHoldsEverythingLoads(t *testing.T) {
 		headed("X-RateLimit-Remaining", "59", "X-RateLimit-Limit", "60", "X-Request-Id", "a1", "Cf-Ray", "8a-FRA", "X-Csrf-Token", "a"),
 		headed("X-Total-Count", "2", "X-Page", "1", "X-Next-Page", ""), headed("Content-Range", "0-1/2"), headed("X-Total-Time", "35"),
 		headed("Link", `</docs>; rel="help", </things?page=1>; rel="last"`), headed("Access-Control-Expose-Headers", "X-Next-Page"),
-		{body: `{"r":@}`, query: "?limit=100"},
+		headed("X-Amz-Cf-Id", "c2Vla3M9MTAy", "X-Powered-By", "Express", "X-Frame-Options", "deny", "X-Cache-Hits", "9", "Etag", "c2Vla3M9MTAy", "Age", "9"),
+		headed("X-Pagination", `{"HasNext":false}`), headed("X-Records", "2"), headed("Sforce-Limit-Info", "api-usage=1/5"),
+		beside(`"total":2,"date":"01/02/2024"`),
+		{body: `{"r":@}`, query: "?limit=100"}, {body: `{"r":@}`, query: "?page=1&per_page=50"}, {body: `{"r":@}`, query: "?store=2"},
 	} {
 		t.Run(s.body+strings.Join(s.headers, " "), func(t *testing.T) { s.read(t, nil).gives(t, twoRecords) })
 	}
@@ -157,6 +168,10 @@ func TestARowOrAFileMayBeAFirstPage(t *testing.T) {
 	for _, body := range []string{`{"id":1,"total":250,"tags":["a"]}`, `{"id":1,"done":false,"token":"a","tags":["a"]}`} {
 		fetch(contracts.HTTPRead{URL: serveBodies(t, body)}, "").gives(t, body+"\n")
 	}
+	fetch(contracts.HTTPRead{URL: serveBodies(t, `[{"cursor":"a","node":{"id":1}}]`)}, "").fails(t, "in its last record")
+	fetch(contracts.HTTPRead{URL: serveBodies(t, `{"id":1}`+"\n"+`{"next":"a"}`)}, "").fails(t, "in its last record")
+	fetch(contracts.HTTPRead{URL: serveBodies(t, "["+strings.Repeat("1,", 99)+"1]") + "?limit=500"}, "").fails(t, "a full page")
+	fetch(contracts.HTTPRead{URL: serveBodies(t, "a\n1\n2\n") + "?$limit=2"}, "csv").fails(t, "a full page")
 	file := canned{body: "a\n1\n", headers: []string{"X-Next-Cursor", "a"}}
 	fetch(contracts.HTTPRead{URL: serveInTurn(t, file)}, "csv").fails(t, "`paginate: {type: none}`")
 }

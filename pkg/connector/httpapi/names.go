@@ -71,7 +71,7 @@ var (
 		weiter naechste nächste nachste folgeseite suivant suivante siguiente proximo próximo proxima próxima seguinte
 		successivo successiva prossima volgende nasta nästa neste nastepna`)
 	cursorWords = wordsOf(`cursor token marker bookmark after scroll resume since until before checkpoint
-		position`)
+		position locator seek pointer ptr`)
 	moreWords = wordsOf(`more truncated partial incomplete exceeded limited capped remaining left mehr
 		weitere mas más mais meer`)
 	doneWords      = wordsOf(`done complete completed finished final exhausted eof eol last end`)
@@ -87,7 +87,8 @@ var (
 	pageWords      = wordsOf(`page pages seite seiten pagina paginas página páginas`)
 	pagesWords     = wordsOf(`pages seiten paginas páginas`)
 	pageCountWords = wordsOf(`count max`)
-	sizeWords      = wordsOf(`limit size pagesize per max top take batch`)
+	sizeWords      = wordsOf(`limit size pagesize per max top take batch pagelen maxpagesize retmax`)
+	edgeWords      = wordsOf(`first last`) // as GraphQL asks for a size
 	placeWords     = wordsOf(`offset skip start startat from index current`)
 	quotaWords     = wordsOf(`rate ratelimit quota credit credits calls requests retry cost throttle daily csrf xsrf auth`)
 
@@ -107,6 +108,16 @@ var (
 		endpoint path resource dataset table report execution processing http usage empty unsorted
 		exported served received valid stand stichtag zeit zeitstempel datum
 		erstellt quelle erfolg meldung fecha estado mensaje statut`)
+	// identityWords name values that look like tokens, and only identify the reply or its sender.
+	identityWords = wordsOf(`id uuid guid request req requestid trace correlation transaction etag hash checksum version
+		host node server account tenant user`)
+	// transportWords name the headers of HTTP itself, of browsers' policies, and of common proxies and clouds.
+	transportWords = wordsOf(`accept age allow alt alive connection cookie disposition expect nel origin pragma transfer
+		trailer upgrade vary via www policy security frame xss options permitted robots ua compatible dns download powered
+		runtime timer proxy upstream backend gateway edge cdn pop dc cluster shard pod instance forwarded ip ref ray span
+		traceparent tracestate traceid spanid sampled signature digest md sha scopes oauth stage app application build
+		revision release commit deprecation sunset process clacks p amz amzn azure goog guploader cf fastly akamai varnish
+		envoy kong vercel nf fly heroku render info`)
 	replyWords     = wordsOf(`response result`)
 	eventWords     = wordsOf(`updated update modified refreshed generated`)
 	durationWords  = wordsOf(`time duration ms`)

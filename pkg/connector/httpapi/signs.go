@@ -13,6 +13,7 @@ type signs struct {
 	pointer string // a link, cursor or number that is called the next
 	cursor  string // a cursor or a token, which some APIs give on their last page too
 	place   string // a page number or an offset
+	cut     string // words that say that the records are not all
 	doubt   string // anything else that is not known to be harmless
 
 	total, pages, size stated
@@ -45,10 +46,11 @@ func (s *stated) raise(where string, number int) {
 func readSigns(got *reply, records *node, received int) *signs {
 	s := &signs{request: got.call.url, records: records, received: received}
 	s.readRequest(got.call)
-	s.readHeaders(got)
 	s.onWay = map[*node]bool{}
+	s.readHeaders(got)
 	got.root.markWay(records, s.onWay)
 	s.walk(got.root, spot{})
+	s.readLastRecord()
 	return s
 }
 
@@ -84,8 +86,12 @@ func (s *signs) openCursor() string {
 // perhapsMore names what could lead on from a lone page, unless the reply also shows that it holds everything.
 func (s *signs) perhapsMore() string {
 	switch {
-	case s.showsEnd():
+	case s.saysEnd, s.noNext, s.pages.number == 1:
 		return ""
+	case s.isAll: // the total may be that of the page, or a lower bound
+		return cmp.Or(s.cursor, s.cut)
+	case s.cut != "":
+		return s.cut
 	case s.cursor != "", s.saysDone:
 		return s.cursor
 	case s.size.number > s.received:

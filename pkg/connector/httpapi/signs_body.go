@@ -85,10 +85,11 @@ var (
 	flagValues = map[string]bool{"true": true, "yes": true, "y": true, "false": false, "no": false, "n": false}
 	noValue    = regexp.MustCompile(`^(?i:null|none|nil|0|-1|)$`)
 	firstPage  = regexp.MustCompile(`(?i)(?:page|number|\]|%5D)=[01](?:&|$)|(?:offset|skip|start)(?:\]|%5D)?=0(?:&|$)`)
-	saysCut    = regexp.MustCompile(`(?i)^(?:more|gte|continue)$|truncat|partial|incomplete|(?:has|are|is)[ _]?more|` +
+	saysCut    = regexp.MustCompile(`(?i)^(?:more|gte|continue|running|in.?progress)$|truncat|partial|incomplete|` +
+		`(?:has|are|is)[ _]?more|\bonly \d+|` +
 		`more (?:\w+ )?(?:results|records|rows|items|data|pages|available)|next page|limit (?:reached|exceeded)|` +
 		`(?:first|limited to) \d+|weitere |gekürzt|tronqu|(?:plus de|más|mais) r[eé]sul`)
-	someOfAll = regexp.MustCompile(`\b(\d+) ?(?:of|von|de|sur|di|van|/) ?(\d+)\b`)
+	someOfAll = regexp.MustCompile(`\b(\d+) ?(?:of|out of|von|de|sur|di|van|/) ?(\d+)\b`)
 	dateStart = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
 	// plainText is a sentence or a proper name.
 	plainText = regexp.MustCompile(`\s|^\p{Lu}\p{Ll}{3,}$`)
@@ -186,7 +187,9 @@ func (s *signs) judgeText(text string, p spot) {
 		suspect = !s.isSelf(text) && !isLast && (!p.isHarmless() || s.isOtherPage(text))
 	case dateStart.MatchString(text):
 		suspect = !p.isHarmless()
-	case saysCut.MatchString(text), share != nil && share[1] != share[2]:
+	case saysCut.MatchString(text):
+		s.cut = cmp.Or(s.cut, p.where)
+	case share != nil && share[1] != share[2], p.name.has(placeWords), isToken(text) && !p.name.has(identityWords):
 		suspect = true
 	case plainText.MatchString(text):
 		suspect = !p.isHarmless() && s.isInLastRecord(text)
@@ -195,6 +198,33 @@ func (s *signs) judgeText(text string, p spot) {
 	}
 	if suspect {
 		s.doubt = cmp.Or(s.doubt, p.where)
+	}
+}
+
+var base64Text = regexp.MustCompile(`^[\w+/-]{10,}={0,2}$`)
+
+// isToken reports text in base64, which no name makes harmless but that of an id.
+func isToken(text string) bool {
+	return base64Text.MatchString(text) && strings.ContainsAny(text, "0123456789=") &&
+		strings.ToLower(text) != text && strings.ToUpper(text) != text
+}
+
+// readLastRecord finds a cursor that each record has, as GraphQL's edges do, or a last item that only points onward.
+func (s *signs) readLastRecord() {
+	records := s.records.list()
+	if len(records) == 0 {
+		return
+	}
+	first := records[0].object()
+	last := records[len(records)-1].object()
+	mayBeTrailer := len(last) <= 3 && idOf(records[len(records)-1]) == nil
+	for _, key := range slices.Sorted(maps.Keys(last)) {
+		n := nameOf(key)
+		isTrailer := mayBeTrailer && first[key] == nil && n.has(nextWords, moreWords)
+		isCursor := key == "cursor" || n.has(pagingWords) && n.has(cursorWords)
+		if (isTrailer || isCursor) && !last[key].blank() && string(last[key].bytes()) != "false" {
+			s.doubt = cmp.Or(s.doubt, fmt.Sprintf("the key %.80q in its last record", key))
+		}
 	}
 }
 

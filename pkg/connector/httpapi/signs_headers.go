@@ -2,7 +2,7 @@ package httpapi
 
 import (
 	"cmp"
-	"fmt"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"regexp"
@@ -11,29 +11,9 @@ import (
 	"strings"
 )
 
-// readRequest finds a page size that the job asked for, and got.
-func (s *signs) readRequest(c call) {
-	asked := map[string]string{}
-	for key, values := range c.url.Query() {
-		asked[key] = values[0]
-	}
-	if values, err := compactValues([]byte(c.body)); err == nil && len(values) == 1 {
-		for key, value := range (&node{raw: values[0]}).object() {
-			asked[key] = textOf(value.bytes())
-		}
-	}
-	for _, key := range slices.Sorted(maps.Keys(asked)) {
-		n := nameOf(key)
-		isSize := n.is(sizeWords, pageWords, recordWords, countWords) || n.is(countWords) || n.is(recordWords)
-		if isSize && asked[key] == strconv.Itoa(s.received) {
-			s.size.raise(fmt.Sprintf("the parameter %q", key), s.received)
-		}
-	}
-}
-
 var contentRange = regexp.MustCompile(`^(?:(\w+)[ =])?\d+-(\d+)/(\d+|\*)$`)
 
-// readHeaders goes by names and links alone, because every reply has headers of proxies that nobody knows.
+// readHeaders passes over those of HTTP itself, of proxies and with harmless names, and judges any other like a key.
 func (s *signs) readHeaders(got *reply) {
 	links := linksInHeader(got.header)
 	for _, relation := range slices.Sorted(maps.Keys(links)) {
@@ -50,13 +30,22 @@ func (s *signs) readHeaders(got *reply) {
 		n := nameOf(key)
 		text := got.header.Get(key)
 		where := "the header " + key
+		value := &node{raw: []byte(Quote(text))}
+		withoutID := slices.DeleteFunc(slices.Clone(n), func(w string) bool { return w == "id" })
 		switch {
 		case n.has(quotaWords), key == "Link", strings.HasPrefix(key, "Content-"), strings.HasPrefix(key, "Access-Control"):
-		case n.has(nextWords, moreWords, totalWords, pageWords), n.has(cursorWords) && !n.has(harmlessWords),
+		case n.has(pagingWords) && strings.HasPrefix(text, "{") && json.Valid([]byte(text)):
+			values, _ := compactValues([]byte(text))
+			s.walk(&node{raw: values[0]}, spot{path: []string{key}})
+		case n.has(nextWords, moreWords, totalWords, pageWords), n.has(cursorWords) && !withoutID.has(harmlessWords),
 			n.has(countWords) && n.has(recordWords), n.is(sizeWords), n.is(placeWords), n.is(countWords):
 			known := slices.DeleteFunc(n, func(w string) bool { return !isPagingWord(w) }) // without the vendor's name
-			s.judge(&node{raw: []byte(Quote(text))}, spot{where: where, name: known})
-		case s.isOtherPage(text):
+			s.judge(value, spot{where: where, name: known})
+		case s.isOtherPage(text), n.has(pagingWords), n.has(lastWords) && withoutID.only(lastWords, recordWords):
+			s.doubt = cmp.Or(s.doubt, where)
+		case key == "Warning", !n.has(harmlessWords, transportWords) && !isLink(text):
+			s.judge(value, spot{where: where, name: n, aside: true})
+		case isToken(text) && !n.has(identityWords, transportWords):
 			s.doubt = cmp.Or(s.doubt, where)
 		}
 	}
