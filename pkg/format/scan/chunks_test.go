@@ -26,7 +26,8 @@ func TestOnlyIrregularSpansAreRewritten(t *testing.T) {
 		}
 		got = append(got, rowsOf(t, request, contracts.Manifest{Schema: table.Schema, Chunks: []contracts.Chunk{chunk}})...)
 	}
-	if whole := rowsOf(t, request, table.Manifest); rewritten != 1 || len(got) != 201 || got[100] != `2|3" pipe` || !slices.Equal(got, whole) {
+	session, relation := openTable(t, request, table.Manifest)
+	if whole := printRows(t, session, table.Schema, relation.SQL); rewritten != 1 || len(got) != 201 || got[100] != `2|3" pipe` || !slices.Equal(got, whole) {
 		t.Fatalf("%d of %d chunks are rewritten, and hold %q", rewritten, len(table.Chunks), got)
 	}
 }

@@ -220,7 +220,8 @@ func (s *scan) firstName() string {
 	return s.Files[0].Name
 }
 
-var listName = regexp.MustCompile(`(?:^|[ _.-])(?i:ids|list|liste|codes|tags|keys|refs)$|\p{Ll}(?:Ids|IDs|List)$`)
+var listName = regexp.MustCompile(`(?:^|[ _.-])(?i:ids|list|liste|codes|tags|keys|refs|members|roles|groups|` +
+	`categories|parents|children|related)$|\p{Ll}(?:Ids|IDs|List)$`)
 
 // setting gathers what the whole table says of its decimal mark. Signs of commas are a column of them, or semicolons
 // and no column with a point.

@@ -72,6 +72,7 @@ func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) 
 	src.decided.SkipLines = new(int(skipped))
 	src.decided.Header = new(layout.Names != nil)
 	blocks.Skip(layout.Start)
+	reader.FirstLine = blocks.At().Line
 	return nil
 }
 

@@ -1,11 +1,13 @@
 package scan
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/parquetfile"
 )
 
@@ -31,6 +33,34 @@ func (d *Durations) add(file parquetfile.File) error {
 		d.units[duration.Path] = duration.Unit
 	}
 	return nil
+}
+
+// parquetShapes is the contracts.Evidence.Shapes of Parquet, whose files state all else about their types.
+type parquetShapes struct {
+	DurationUnits map[string]string `json:"duration_units,omitempty"`
+}
+
+// recall starts from the units that earlier scans found, if there is evidence of any.
+func (d *Durations) recall(evidence *contracts.Evidence) error {
+	if evidence == nil || len(evidence.Shapes) == 0 {
+		return nil
+	}
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	earlier := parquetShapes{DurationUnits: d.units}
+	err := json.Unmarshal(evidence.Shapes, &earlier)
+	d.units = earlier.DurationUnits
+	return err
+}
+
+// remember stores the units for the next scan.
+func (d *Durations) remember(evidence *contracts.Evidence) (err error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if evidence != nil && len(d.units) > 0 {
+		evidence.Shapes, err = json.Marshal(parquetShapes{DurationUnits: d.units})
+	}
+	return err
 }
 
 func (d *Durations) notes() (notes []string) {

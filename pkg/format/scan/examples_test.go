@@ -39,19 +39,20 @@ func runExamples(t *testing.T, extension string, examples map[string]example) {
 			}
 			request := requestFor(t, e.options, paths...)
 			request.Timezone = e.zone
-			whole := e.check(t, request)
+			whole := e.check(t, request, nil)
 			request.ChunkBytes = 1
-			e.check(t, request)
+			pieces := e.check(t, request, &whole)
 			if e.error == "" {
 				request.Options = whole.Report.Decided
 				e.note = ""
-				e.check(t, request)
+				e.check(t, request, &pieces)
 			}
 		})
 	}
 }
 
-func (e example) check(t *testing.T, request scan.Request) scan.Table {
+// check takes the table of the check before it, if any.
+func (e example) check(t *testing.T, request scan.Request, checked *scan.Table) scan.Table {
 	t.Helper()
 	table, err := scan.Scan(t.Context(), request)
 	if err != nil {
@@ -60,8 +61,10 @@ func (e example) check(t *testing.T, request scan.Request) scan.Table {
 		}
 		return table
 	}
-	if got := printed(t, request, table); got != e.want {
-		t.Fatalf("chunks of %d, schema %q: got\n%s\nwant\n%s%s", request.ChunkBytes, request.Options.Schema, got, e.want, e.error)
+	if checked == nil || !sameChunks(checked.Manifest, table.Manifest) {
+		if got := printed(t, request, table); got != e.want {
+			t.Fatalf("chunks of %d, schema %q: got\n%s\nwant\n%s%s", request.ChunkBytes, request.Options.Schema, got, e.want, e.error)
+		}
 	}
 	if e.note != "" && !slices.ContainsFunc(table.Report.Notes, func(note string) bool { return strings.Contains(note, e.note) }) {
 		t.Fatalf("got the notes %q, want %q", table.Report.Notes, e.note)

@@ -7,8 +7,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/delimited"
 )
 
-// checkFooter fails if delimited text ends in totals or notes that the job does not mention.
-func (s *scan) checkFooter(ctx context.Context, src *source, tail []column.Row) error {
+// checkTotals fails if delimited text has totals or notes that the job does not mention.
+func (s *scan) checkTotals(ctx context.Context, src *source, whole *column.Survey) error {
 	reader, isDelimited := src.reader.(*delimited.Reader)
 	if !isDelimited {
 		return nil
@@ -18,7 +18,7 @@ func (s *scan) checkFooter(ctx context.Context, src *source, tail []column.Row) 
 		return nil
 	}
 	reader.SumLines = src.sumLines
-	return reader.CheckFooter(tail, func(before int64) (*delimited.Sums, error) {
+	return reader.CheckTotals(whole, func(before int64) (*delimited.Sums, error) {
 		return s.addUp(ctx, src, reader, before)
 	})
 }

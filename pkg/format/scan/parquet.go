@@ -28,6 +28,9 @@ func scanParquet(ctx context.Context, request Request) (table Table, err error) 
 	}
 	declared := schema
 	durations := cmp.Or(request.Durations, &Durations{})
+	if err := durations.recall(request.Evidence); err != nil {
+		return table, err
+	}
 	var rows int64
 	for i, file := range request.Files {
 		table.Partial = request.Limit > 0 && rows >= request.Limit
@@ -64,7 +67,7 @@ func scanParquet(ctx context.Context, request Request) (table Table, err error) 
 	table.Report.Notes = durations.notes()
 	table.Report.Decided = request.Options
 	table.Report.Decided.Format = formatParquet
-	return table, nil
+	return table, durations.remember(request.Evidence)
 }
 
 func rewriteParquet(

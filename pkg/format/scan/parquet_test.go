@@ -1,6 +1,7 @@
 package scan_test
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,9 +14,9 @@ import (
 
 func saveParquet(t *testing.T, query, more string) string {
 	t.Helper()
-	scratch := filepath.Join(t.TempDir(), "year=2024")
-	session := must(duck.Open(t.Context(), duck.Config{Scratch: filepath.Dir(scratch)}))
-	defer session.Close()
+	scratch := filepath.Join(tempDir(t), "year=2024")
+	session := borrowSession("")
+	defer session.giveBack()
 	must(session.ExecContext(t.Context(), "COPY ("+query+") TO "+duck.Literal(scratch)+" (FORMAT parquet, PER_THREAD_OUTPUT"+more+")"))
 	return filepath.Join(scratch, "data_0.parquet")
 }
@@ -84,6 +85,22 @@ func TestDecimalsOfMoreThan38DigitsAreExactText(t *testing.T) {
 		text: wide,
 		want: "v string, narrow decimal(2,1), nested array<struct<n:double,d:map<string,string>>>" + row(value, value) + row("0.05", "0.05") + row("∅", "NULL"),
 	}})
+}
+
+func TestDurationsKeepTheirUnitFromRunToRun(t *testing.T) {
+	var stored contracts.Evidence
+	read := func(path string) error {
+		request := requestFor(t, options{}, path)
+		request.Evidence = &stored
+		_, err := scan.Scan(t.Context(), request)
+		stored = decode[contracts.Evidence](must(json.Marshal(stored)))
+		return err
+	}
+	must(0, read("testdata/durations/a.parquet"))
+	must(0, read("testdata/durations/a.parquet"))
+	if err := read("testdata/durations/b.parquet"); err == nil || !strings.Contains(err.Error(), `"wait" holds durations`) {
+		t.Fatalf("got %v", err)
+	}
 }
 
 func TestParquetColumnsThatWouldChange(t *testing.T) {

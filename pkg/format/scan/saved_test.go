@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/format/scan"
 )
@@ -54,10 +55,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				return
 			}
 			request.Options = table.Report.Decided
-			for _, read := range []scan.Table{table, must(scan.Scan(t.Context(), request))} {
-				session, relation := openTable(t, request, read.Manifest)
-				must(session.ExecContext(t.Context(), "CREATE VIEW t AS "+relation.SQL))
-				want.compare(t, session)
+			session := borrowSession("")
+			defer session.giveBack()
+			tables := []contracts.Manifest{table.Manifest, must(scan.Scan(t.Context(), request)).Manifest}
+			for _, read := range slices.CompactFunc(tables, sameChunks) {
+				must(session.ExecContext(t.Context(), "CREATE OR REPLACE VIEW t AS "+openRelation(t, request, read).SQL))
+				want.compare(t, session.Session)
 			}
 		})
 	}

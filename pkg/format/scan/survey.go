@@ -84,7 +84,7 @@ func (s *scan) surveyBlocks(ctx context.Context, src *source, blocks *input.Bloc
 	} else if err != nil {
 		return err
 	}
-	if err := s.checkFooter(ctx, src, whole.Tail); err != nil {
+	if err := s.checkTotals(ctx, src, &whole); err != nil {
 		return err
 	}
 	if whole.EmptyRows > 0 {
@@ -126,6 +126,7 @@ func (s *scan) tally(whole, survey *column.Survey, place input.Place) error {
 	whole.Rows += survey.Rows
 	whole.EmptyRows += survey.EmptyRows
 	whole.RepeatedHeaders += survey.RepeatedHeaders
+	whole.Subtotal = cmp.Or(whole.Subtotal, survey.Subtotal)
 	whole.Tail = append(whole.Tail, survey.Tail...)
 	whole.Tail = whole.Tail[max(len(whole.Tail)-column.TailRows, 0):]
 	if whole.Columns.Size() > input.MaxColumns {

@@ -29,8 +29,8 @@ func AmountOf(text string, mark Mark) (Amount, bool) {
 	return Amount{Value: value, Digits: n.significant(), Places: n.scale()}, err == nil
 }
 
-var commaAmount = regexp.MustCompile(`^[-+(]?(?:\p{Sc}|[A-Z]{3} |R\$)?[ \x{a0}]?-?\d+(?:[. \x{a0}]\d{3})*,(?:\d\d?|-)` +
-	`(?:[ \x{a0}]?(?:[%\p{Sc}]|[\pL°²³/]{1,4}\.?))?[-)]?$`)
+var commaAmount = regexp.MustCompile(`^[-+(]?(?:\pL?\p{Sc}|\pL{1,3}\.?[ \x{a0}])?[ \x{a0}]?-?` +
+	`(?:\d+(?:[. \x{a0}]\d{3})*,(?:\d\d?|-)|0,\d+)(?:[ \x{a0}]?(?:[%\p{Sc}]|[\pL°²³/]{1,4}\.?))?[-)]?$`)
 
 // IsCommaAmount reports whether text is a number with a decimal comma, with or without a currency or a unit.
 func IsCommaAmount(text string) bool {

@@ -31,6 +31,8 @@ type Survey struct {
 	EmptyRows, RepeatedHeaders int64
 	// Tail is the last rows of delimited text that are not blank, at most TailRows.
 	Tail []Row
+	// Subtotal is the first row of delimited text that may hold the sums of those above it.
+	Subtotal *Row
 }
 
 // TailRows is how many rows at the end of a file may be found to be totals or notes.

@@ -161,7 +161,8 @@ func (s *sample) isTable(single *sample) bool {
 	case s.isOneColumn(top):
 		return false
 	case len(first.cells) == 1:
-		return s.hasUsualDelimiter() && s.width > 1 && !wholeValues &&
+		header := s.secondHeader(top) // below a summary that is not known for one
+		return header >= 0 && len(s.rows) > header+2 || s.hasUsualDelimiter() && s.width > 1 && !wholeValues &&
 			s.count(1, func(r row) bool { return len(r.cells) != s.width || r.spaced }) == 0
 	case top > 0 && !s.provenHeader(top):
 		unsplit := s.count(top, func(r row) bool { return len(r.cells) == 1 && !r.afterGap })

@@ -1,7 +1,6 @@
 package delimited
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -51,9 +50,6 @@ func (s *sample) doubtBelow(top int, layout *Layout, options contracts.FileOptio
 	return nil
 }
 
-var errInnerTotals = errors.New("this row looks like totals of other rows, and would double their sums; " +
-	"set `skip_footer: 0` to keep all such rows, and filter them out in SQL")
-
 func (s *sample) twoRowHeader(upper int) *doubt {
 	lower := s.rows[upper+1].line
 	return &doubt{upper, fmt.Errorf("this row and the next look like one header; set `skip_lines: %d` to take the names "+
@@ -82,7 +78,11 @@ func (s *sample) mayBeRecords(top int) bool {
 	proven := s.provenHeader(top)
 	usual := first.hasUsualNames()
 	switch {
-	case !s.hasLoneLinesAbove(top), proven && (usual || first.afterGap), usual && first.afterGap:
+	case !s.hasLoneLinesAbove(top), first.afterGap && (proven || usual):
+		return false
+	case top > 2 && top > rows && !s.rows[0].isPhrase() && len(s.rows[0].cells) == 1: // it may name one column
+		return true
+	case proven && usual:
 		return false
 	case proven, usual:
 		return top > 2 && top > rows && first.filled == 2
@@ -125,10 +125,14 @@ func (s *sample) continuesHeader(top int) bool {
 	if next.afterGap || len(next.cells) != len(header.cells) || slices.Equal(next.cells, header.cells) {
 		return false
 	}
+	if next.isRule() || s.fillsInHeader(top) {
+		return true
+	}
 	if _, alike := s.evidence(top + 1); alike > s.years(top+1) {
 		return false
 	}
 	words := map[string]bool{}
+	columns := 0
 	hinted := false
 	for i, text := range next.cells {
 		below := s.familyBelow(top+1, i)
@@ -144,10 +148,31 @@ func (s *sample) continuesHeader(top int) bool {
 		unnamed := header.cells[i] == "" || slices.Index(header.cells, header.cells[i]) < i
 		if next.families[i] == cell.Text || unnamed {
 			words[text] = true
+			columns++
 			hinted = hinted || unnamed || bracketed.MatchString(text)
 		}
 	}
-	return len(words) > 1 || len(words) == 1 && hinted
+	return len(words) > 1 || len(words) == 1 && (hinted || columns > 3)
+}
+
+// fillsInHeader reports that the row below the header has a value under each of its blanks, and leaves a blank under
+// a name, as merged cells do.
+func (s *sample) fillsInHeader(top int) bool {
+	next := s.rows[top+1]
+	unnamed := 0
+	merged := false
+	for i, name := range s.rows[top].cells {
+		switch {
+		case !isAlwaysFilled(s.rows[top+2:], i):
+		case name == "" && next.cells[i] == "":
+			return false
+		case name == "" && i > 0:
+			unnamed++
+		case next.cells[i] == "":
+			merged = true
+		}
+	}
+	return unnamed > 0 && merged || unnamed > 1 && next.allText() && s.rows[top].filled > 1
 }
 
 // secondHeader finds the header of another table below the one at top, and else returns -1.
@@ -157,7 +182,9 @@ func (s *sample) secondHeader(top int) int {
 		r := s.rows[at]
 		widest = max(widest, s.rows[at-1].filled)
 		wider := r.filled > widest
-		if !r.afterGap && !wider || !r.allText() || s.rows[at+1].allText() || slices.Equal(r.cells, s.rows[top].cells) {
+		apart := r.afterGap || s.rows[at-1].afterGap && s.rows[at-1].filled == 1 // below a title of its own
+		if !apart && !wider && !r.hasUsualNames() || !r.allText() || s.rows[at+1].allText() ||
+			slices.Equal(r.cells, s.rows[top].cells) {
 			continue
 		}
 		unlike, alike := s.evidence(at)

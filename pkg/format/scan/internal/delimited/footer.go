@@ -7,11 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
 )
 
-const tailRows = column.TailRows
+const (
+	tailRows = column.TailRows
+	// longestLabel bounds the text that is searched for the words of a label or a note.
+	longestLabel = 200
+)
 
 var (
 	noteStart = regexp.MustCompile(`^\PL*(?i:(?:sources?|notes?|quelle|hinweis|fuente|fonte|bron) ?:|` +
@@ -21,13 +26,15 @@ var (
 		`(?: \pL+){0,2} (?:records?|rows?|data|results?|entries|items|transactions?|activity|matches|daten\pL*|einträge|` +
 		`ergebnisse|treffer|umsätze|buchungen|données?|résultats?|enregistrements?|datos|dados|registros?|resultados?|` +
 		`dat[io]|risultat[io]|gegevens|resultaten)(?:$|\PL)|nothing (?:found|to )|нет данных|没有数据|暂无数据|データなし)`)
+	negation = regexp.MustCompile(`^\PL*(?i:(?:no|keine?|aucune?|sin|sem|nenhuma?|nessuna?|geen|inga|ingen|` +
+		`brak|нет) \pL|empty\b)`)
 )
 
 func isNoteStart(label string) bool { return noteStart.MatchString(label) }
 
 // isEmptyExportNote reports a row that only says that there are no records.
 func (r row) isEmptyExportNote() bool {
-	return r.filled == 1 && noRecords.MatchString(r.cells[r.reach-1])
+	return r.filled == 1 && len(r.cells[r.reach-1]) < longestLabel && noRecords.MatchString(r.cells[r.reach-1])
 }
 
 // tail keeps the starts of a block's last rows.
@@ -79,24 +86,45 @@ type lastRow struct {
 	records  []row // those of the sample that are above it
 }
 
-// CheckFooter fails if the last rows look like totals or notes. It drops none, since any could be a record. addUp
-// reads the file again, which only a suspect row at the end of a long file calls for.
-func (r *Reader) CheckFooter(tail []column.Row, addUp func(before int64) (*Sums, error)) error {
+// CheckTotals fails if the last rows look like totals or notes, or an earlier one like a subtotal. It drops none, since
+// any could be a record. addUp reads the file again, which only a suspect row below the sample calls for.
+func (r *Reader) CheckTotals(file *column.Survey, addUp func(before int64) (*Sums, error)) error {
+	footer, err := r.findFooter(file.Tail, addUp)
+	if err != nil {
+		return err
+	}
+	if r.Footer == 0 && file.Subtotal != nil && (len(footer) == 0 || file.Subtotal.Line < footer[0].Line) {
+		if err := r.checkSubtotal(*file.Subtotal, addUp); err != nil {
+			return err
+		}
+	}
+	for _, line := range r.SumLines {
+		if r.Footer == 0 && line >= r.FirstLine && (len(footer) == 0 || line < footer[0].Line) {
+			return &input.LineError{Line: line, Err: errInnerTotals}
+		}
+	}
+	if len(footer) > 0 {
+		return &input.LineError{Line: footer[0].Line, Err: r.footerError(len(footer))}
+	}
+	return nil
+}
+
+func (r *Reader) findFooter(tail []column.Row, addUp func(before int64) (*Sums, error)) ([]lastRow, error) {
 	last := r.describeTail(tail)
 	from := len(last) - 1
 	for from > 0 && !last[from].isRecord {
 		from--
 	}
 	for i := max(from, 0); i < len(last); i++ {
-		found, err := r.isFooter(last[:i+1], addUp)
-		if err != nil {
-			return err
-		}
-		if found {
-			return &input.LineError{Line: last[i].Line, Err: r.footerError(len(last) - i)}
+		if found, err := r.isFooter(last[:i+1], addUp); found || err != nil {
+			return last[i:], err
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+func (r *Reader) shapeOf(own row, records []row) shape {
+	return shapeOf(own, records, r.Typed[:min(len(r.Typed), r.Width)])
 }
 
 // DropSample frees the rows that the layout was found from.
@@ -128,10 +156,10 @@ func (r *Reader) describeTail(tail []column.Row) []lastRow {
 		if i == 0 || last[i-1].isRecord {
 			usual = own.records
 		}
-		own.shape = shapeOf(own.row, usual, r.Typed[:min(len(r.Typed), r.Width)])
+		own.shape = r.shapeOf(own.row, own.records)
 		own.afterGap = i > 0 && stored.Line > tail[i-1].Line+1+input.CountLines(tail[i-1].Text)
 		numbered = numbered || own.numbers > 0
-		own.isRecord = own.isRead && !own.isOdd() && (own.numbers > 0 || !numbered) &&
+		own.isRecord = own.isRead && !r.shapeOf(own.row, usual).isOdd() && (own.numbers > 0 || !numbered) &&
 			!slices.Contains(r.SumLines, own.Line)
 		last[i] = own
 	}
@@ -153,11 +181,11 @@ func (r *Reader) isFooter(rows []lastRow, addUp func(before int64) (*Sums, error
 	case own.numbers == 0, len(own.records) == 0:
 		return false, nil
 	case len(own.records) == 1:
-		return own.holes > 0 && !own.keyed && len(own.labels)+own.others == 0 && own.repeats(own.records[0]), nil
+		return own.isBare() && own.repeats(own.records[0]), nil
 	}
 	sums := sumsOf(own.records)
 	if len(own.records) < len(r.values) {
-		return own.addsUp(own.row, sums), nil
+		return own.evidenceOfTotals(own.row, sums) >= beyondChance, nil
 	}
 	// The sample ends above the row. A sum of many rows is larger than that of the sample, and than the row before it.
 	large := sums.exceededBy(own.row, 1)
@@ -168,31 +196,37 @@ func (r *Reader) isFooter(rows []lastRow, addUp func(before int64) (*Sums, error
 		return false, nil
 	}
 	sums, err := addUp(own.Offset)
-	return err == nil && own.addsUp(own.row, sums), err
+	return err == nil && own.evidenceOfTotals(own.row, sums) >= beyondChance, err
 }
 
-// repeats reports whether a row has no values but those of another, as the totals of one record do.
+// repeats reports whether a row has no values but those of another, as the totals of one record do. One digit could
+// be chance.
 func (r row) repeats(other row) bool {
+	length := 0
 	for i, text := range r.cells {
 		if !r.lacks(i) && (other.lacks(i) || other.cells[i] != text) {
 			return false
 		}
+		length += len(text)
 	}
-	return true
+	return length > 1
 }
 
 // isNote reports a row that is a remark, in a table of that width.
 func (r lastRow) isNote(width int) bool {
 	const fewRows = 3
-	if len(r.labels) == 0 {
-		return false
+	if len(r.labels) == 0 || r.familiar {
+		return r.isRule()
 	}
 	words := len(strings.Fields(r.labels[0]))
 	switch {
 	case r.isEmptyExportNote():
 		return r.holes > 0 || len(r.records) <= fewRows
+	case len(r.records) == 0 && width > 1 && r.numbers+r.others == 0 && len(slices.Compact(slices.Clone(r.labels))) == 1 &&
+		negation.MatchString(r.labels[0]):
+		return true
 	case r.filled > 1:
-		return r.labelled(isNoteStart) && (r.holes > 0 || r.misplaced)
+		return r.labelAt == r.indent() && r.labelled(isNoteStart) && (r.holes > 0 || r.misplaced) || r.replacesKey()
 	case width == 1:
 		return r.misplaced && (r.labelled(isNoteStart) || r.labelled(mentionsTotals))
 	case len(r.records) == 0:
@@ -203,6 +237,18 @@ func (r lastRow) isNote(width int) bool {
 		return r.labelled(isNoteStart) || r.labelled(isTotalsLabel) && r.holes > 0 || r.misplaced && words > 2 ||
 			r.holes > 1 && words > mostWords(r.records, r.labelAt)+1
 	}
+}
+
+// replacesKey reports a row with holes that starts with text where each record has a number or a date.
+func (r lastRow) replacesKey() bool {
+	isText := func(other row) bool { return other.families[0] == cell.Text }
+	return r.misplaced && r.holes > 0 && isText(r.row) && len(r.records) > 1 && !slices.ContainsFunc(r.records, isText)
+}
+
+// isRule reports a row that only draws a line across the table.
+func (r row) isRule() bool {
+	drawn := strings.Join(r.cells, "")
+	return r.filled > 1 && len(drawn) > 2*r.filled && strings.Trim(drawn, "-=_") == ""
 }
 
 func mostWords(rows []row, column int) (most int) {

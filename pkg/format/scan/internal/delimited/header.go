@@ -11,9 +11,10 @@ import (
 )
 
 var (
-	year    = regexp.MustCompile(`^(?:19|20)\d\d$`)
-	address = regexp.MustCompile(`^\S+@\S+\.\S+$|^https?://`)
-	code    = regexp.MustCompile(`^\D+\d+$`)
+	year      = regexp.MustCompile(`^(?:19|20)\d\d$`)
+	address   = regexp.MustCompile(`^\S+@\S+\.\S+$|^https?://`)
+	fixedCode = regexp.MustCompile(`^[A-Z]+$|^\S*\d\pL\S*\d\S*$`)
+	code      = regexp.MustCompile(`^\D+\d+$`)
 	// usualName matches words that often name columns, alone or after another word. It decides where types cannot.
 	usualName = regexp.MustCompile(`^(?i:(?:\pL+[ ` +
 		`_.])?(?:id|key|code|sku|name|title|label|e-?mail|phone|` +
@@ -51,7 +52,7 @@ func (s *sample) hasHeader(top int, known []string) (bool, error) {
 		return false, nil
 	case len(known) > 0, s.Delimiter == HiveDelimiter && !first.hasUsualNames(): // Hive writes no header
 		return false, errHeader
-	case first.filled == 1 && len(first.cells)-s.margin() > 2 && !first.hasUsualNames():
+	case first.filled == 1 && len(first.cells)-s.margin() > 2 && !first.hasUsualNames(), s.mayBeValues(top):
 		return false, errHeader
 	default:
 		return true, nil
@@ -128,6 +129,28 @@ func (s *sample) startsCodes(top, column int) bool {
 	return (same > 1 || same == 1 && strings.ContainsAny(own, "-#")) && 2*same >= len(s.rows)-top-1
 }
 
+// mayBeValues reports a row of text with no usual name, and a cell that is like those below it: it comes again there,
+// or all are codes of one length, such as DE or 9f8e7d.
+func (s *sample) mayBeValues(top int) bool {
+	first := s.rows[top]
+	below := len(s.rows) - top - 1
+	if slices.ContainsFunc(first.cells, usualName.MatchString) {
+		return false
+	}
+	for column, text := range first.cells {
+		again := s.count(top+1, func(r row) bool {
+			return r.has(column, text) && (len(r.cells) == 1 || !slices.Equal(r.cells, first.cells))
+		})
+		likeCodes := s.count(top, func(r row) bool {
+			return column < len(r.cells) && len(r.cells[column]) == len(text) && fixedCode.MatchString(r.cells[column])
+		})
+		if len(text) > 1 && (again > btoi(len(first.cells) == 1) || below > 1 && likeCodes > below) {
+			return true
+		}
+	}
+	return false
+}
+
 // looksLikeValues judges a row above columns of text: it holds an address or the first of like codes, or most of
 // its cells come again below.
 func (s *sample) looksLikeValues(top int) bool {
@@ -137,9 +160,7 @@ func (s *sample) looksLikeValues(top int) bool {
 		if s.startsCodes(top, column) && !first.hasUsualNames() {
 			return true
 		}
-		again := s.count(top+1, func(r row) bool {
-			return column < len(r.cells) && r.cells[column] == text && !slices.Equal(r.cells, first.cells)
-		})
+		again := s.count(top+1, func(r row) bool { return r.has(column, text) && !slices.Equal(r.cells, first.cells) })
 		if text != "" && again > 0 {
 			repeats++
 		}

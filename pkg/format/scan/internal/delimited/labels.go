@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // labelKind is what a word in a row's label says of the row.
@@ -19,7 +20,7 @@ const (
 var labelWords = kindsOf(map[labelKind]string{
 	totalsWord: `total totals subtotal subtotals sum summe gesamtsumme zwischensumme endsumme gesamt insgesamt
 		gesamtergebnis gesamtbetrag totale totali totalt totaux totales totais totaal eindtotaal subtotaal somme summa
-		yhteensä razem celkem összesen toplam ukupno σύνολο итого всего разом
+		yhteensä razem celkem összesen toplam ukupno jumlah σύνολο итого всего разом
 		合計 合计 总计 總計 総計 小計 小计 합계 총계 المجموع`,
 	averageWord: `all alle tous todos ensemble overall average avg mean durchschnitt mittelwert moyenne promedio
 		suma soma`,
@@ -43,6 +44,31 @@ func wordKinds(label string) (kinds []labelKind) {
 		kinds = append(kinds, labelWords[strings.ToLower(word)])
 	}
 	return kinds
+}
+
+// totalsEnds marks the hashes of the first and the last three bytes of each word for totals.
+var totalsEnds = func() (marked [1 << 15]bool) {
+	for word, kind := range labelWords {
+		first, size := utf8.DecodeRuneInString(word)
+		for _, spelling := range []string{word, strings.ToUpper(word), string(unicode.ToUpper(first)) + word[size:]} {
+			if kind == totalsWord || word == "grand" || word == "sub" {
+				marked[hashOfThree([]byte(spelling))] = true
+				marked[hashOfThree([]byte(spelling[len(spelling)-3:]))] = true
+			}
+		}
+	}
+	return marked
+}()
+
+func hashOfThree(text []byte) int { return int(text[0]&31)<<10 | int(text[1]&31)<<5 | int(text[2]&31) }
+
+// mayLabelTotals is a quick filter: true for a cell that is empty, or starts or ends with a word for totals, and false
+// for most others.
+func mayLabelTotals(text []byte) bool {
+	if len(text) < 3 || text[0] <= '9' {
+		return len(text) == 0
+	}
+	return totalsEnds[hashOfThree(text)] || totalsEnds[hashOfThree(text[len(text)-3:])]
 }
 
 func isTotalsLabel(label string) bool {

@@ -63,7 +63,13 @@ func hasMark(number string) bool { return strings.ContainsAny(number, ".,") }
 
 // isYearHeader reports a word and a year that cannot well be a record, as state,2021 over names and fractions.
 func (s *sample) isYearHeader(top int) bool {
-	return s.namesSubject(top) || len(s.rows) > top+2 && (s.standsOverFractions(top) || s.hasOddCorner(top))
+	return s.namesSubject(top) ||
+		len(s.rows) > top+2 && (s.standsOverFractions(top) || s.standsApart(top) || s.hasOddCorner(top))
+}
+
+// standsApart reports that no number below a row is whole and as long as the row's own.
+func (s *sample) standsApart(top int) bool {
+	return s.standsOver(top, 1, func(own, below string) bool { return hasMark(below) || len(own) != len(below) })
 }
 
 func (s *sample) standsOverFractions(top int) bool {
@@ -88,7 +94,7 @@ func (s *sample) mayNameByNumbers(top int) bool {
 	even := isRare(func(steps []float64) bool {
 		return len(steps) > 1 && steps[0] != 0 && slices.Min(steps) == slices.Max(steps)
 	})
-	apart := s.standsOver(top, 1, func(own, below string) bool { return hasMark(below) || len(own) != len(below) })
+	apart := s.standsApart(top)
 	cells := s.rows[top].cells
 	oneLength := !slices.ContainsFunc(columns, func(i int) bool { return len(cells[i]) != len(cells[columns[0]]) })
 	signs := btoi(rising) + btoi(apart) + btoi(s.hasOddCorner(top))

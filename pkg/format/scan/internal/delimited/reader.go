@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
@@ -24,8 +25,13 @@ type Reader struct {
 	Exact bool
 	// SampleOffset is where in the file the text starts that the layout was found from.
 	SampleOffset int64
+	// FirstLine is where the values start.
+	FirstLine int64
 	// SumLines are a sheet's last rows with a formula that adds up the cells above it.
 	SumLines []int64
+
+	sumOnce sync.Once
+	sums    *Sums // of the sample
 }
 
 // Cut holds back the rows that may turn out to be the footer.
@@ -171,6 +177,7 @@ func (r *Reader) surveyRowByRow(block *input.Block) (*column.Survey, error) {
 	var counts [malformed + 1]int64
 	rows := NewRows(r.Dialect, block.Data)
 	var last tail
+	subtotals := subtotalSearch{reader: r, block: block}
 	for rows.Next() {
 		v := r.classify(rows)
 		counts[v]++
@@ -184,6 +191,7 @@ func (r *Reader) surveyRowByRow(block *input.Block) (*column.Survey, error) {
 			last.add(rows.Start)
 		}
 		if v <= adjusted {
+			subtotals.see(rows.Cells[0].Text, rows.Start)
 			open = r.profile(rows, shapes, open)
 			survey.LongestRow = max(survey.LongestRow, rows.End-rows.Start+2)
 		}
@@ -195,6 +203,7 @@ func (r *Reader) surveyRowByRow(block *input.Block) (*column.Survey, error) {
 	survey.Plain = counts == [len(counts)]int64{regular: counts[regular]} && r.Width > 1 && r.Rules.Null == "" &&
 		!r.Exact && rows.Strict(r.CRLF)
 	survey.Multiline = survey.Plain && rows.Multiline()
+	survey.Subtotal = subtotals.found
 	survey.Tail = last.rows(r.Dialect, block)
 	return survey, nil
 }

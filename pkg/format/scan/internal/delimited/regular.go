@@ -34,11 +34,13 @@ func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
 	var cells []rfc4180.Span
 	suspects := NewRows(r.Dialect, data)
 	var last tail
+	subtotals := subtotalSearch{reader: r, block: block}
 	for rows := splitter.Next(batchCells/r.Width + 1); rows.Count > 0; rows = splitter.Next(batchCells/r.Width + 1) {
 		cells = rows.Column(cells[:0], 0)
 		for row, first := range cells {
 			start := rows.Start(row)
 			survey.LongestRow = max(survey.LongestRow, rows.Start(row+1)-start+2)
+			subtotals.see(data[first.Start:first.End], start)
 			if r.mayBeEmptyOrHeader(data[first.Start:first.End]) {
 				suspects.at = start
 				if !suspects.Next() || r.classify(suspects) != regular {
@@ -62,6 +64,7 @@ func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
 	}
 	survey.Plain = r.Rules.Null == ""
 	survey.Multiline = survey.Plain && splitter.Multiline()
+	survey.Subtotal = subtotals.found
 	survey.Tail = last.rows(r.Dialect, block)
 	return survey
 }

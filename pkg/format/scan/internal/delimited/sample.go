@@ -53,7 +53,7 @@ func takeSample(dialect Dialect, data []byte) *sample {
 		}
 		next := describe(rows)
 		if dialect.Delimiter != "" && len(s.rows) > 0 && len(next.cells) == 1 &&
-			(next.filled == 0 || next.isEmptyExportNote()) && len(bytes.TrimSpace(data[next.end:])) == 0 {
+			len(bytes.TrimSpace(data[next.end:])) == 0 && (next.filled == 0 || next.isEmptyExportNote()) {
 			s.endsEmpty = true
 			break
 		}

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
@@ -15,13 +16,15 @@ type Sums struct {
 }
 
 type sum struct {
-	value float64
-	terms int  // that are not 0
-	skips bool // the terms are not 1, 2, 3 and so on
+	value   float64
+	largest float64 // of the terms, without its sign
+	terms   int     // that are not 0
+	skips   bool    // the terms are not 1, 2, 3 and so on
 }
 
 func (s *sum) add(term float64) {
 	s.value += term
+	s.largest = max(s.largest, math.Abs(term))
 	s.terms++
 	s.skips = s.skips || term != float64(s.terms)
 }
@@ -66,7 +69,10 @@ func (s *Sums) match(r row) (cells, strength int) {
 			}
 			if math.Abs(total.value-amount.Value) <= slack {
 				cells++
-				strength += amount.Digits + total.terms - 2
+				strength += amount.Digits
+				if math.Abs(amount.Value) > total.largest { // terms that cancel out leave a sum like any value
+					strength += total.terms - 2
+				}
 				break
 			}
 		}
@@ -97,6 +103,7 @@ type shape struct {
 	holes     int  // cells without a value, in columns that always have one
 	keyed     bool // a number comes first, as a record's id does
 	misplaced bool // a label stands in a column of numbers or dates
+	familiar  bool // a record has the first label too
 }
 
 // isFiller reports a cell that is blank, or only a dash or the like.
@@ -105,6 +112,10 @@ func isFiller(text string) bool {
 }
 
 func (r row) lacks(column int) bool { return column >= len(r.cells) || isFiller(r.cells[column]) }
+
+func (r row) has(column int, text string) bool {
+	return column < len(r.cells) && r.cells[column] == text
+}
 
 // shapeOf compares a row with the records. typed has an entry for each column.
 func shapeOf(r row, records []row, typed []bool) (s shape) {
@@ -118,6 +129,9 @@ func shapeOf(r row, records []row, typed []bool) (s shape) {
 		case r.families[i] == cell.Text:
 			if s.labels == nil {
 				s.labelAt = i
+				s.familiar = slices.ContainsFunc(records, func(other row) bool {
+					return other.has(i, r.cells[i]) && (other.filled > r.filled || !isTotalsLabel(r.cells[i]))
+				})
 			}
 			s.labels = append(s.labels, r.cells[i])
 			s.misplaced = s.misplaced || typed[i]
@@ -136,9 +150,9 @@ func isAlwaysFilled(records []row, column int) bool {
 	return 10*lacking < len(records)
 }
 
-// labelled reports whether the row's first text matches.
+// labelled reports whether the row's first text matches, and is not one that the records have.
 func (s shape) labelled(matches func(label string) bool) bool {
-	return len(s.labels) > 0 && len(s.labels[0]) < 200 && matches(s.labels[0])
+	return len(s.labels) > 0 && !s.familiar && len(s.labels[0]) < longestLabel && matches(s.labels[0])
 }
 
 // saysTotals reports a row whose label calls its numbers totals, whether or not they add up.
@@ -149,61 +163,35 @@ func (s shape) saysTotals() bool {
 		}
 	}
 	return s.numbers > 0 && s.others == 0 && !s.keyed &&
-		(s.labelled(isTotalsLabel) || s.misplaced && s.labelled(mentionsTotals) || s.holes > 0 && s.labelled(isAverageLabel))
+		(s.labelled(isTotalsLabel) || s.misplaced && s.labelled(mentionsTotals) ||
+			s.holes > 0 && s.labelAt == 0 && s.labelled(isAverageLabel))
 }
 
 // isOdd reports a row that has not the shape of a record.
 func (s shape) isOdd() bool { return s.holes > 0 || s.misplaced || s.saysTotals() }
 
-// addsUp reports a row that holds its columns' sums. The more it looks like a record, the surer that must be.
-func (s shape) addsUp(r row, sums *Sums) bool {
-	const beyondChance = 4
+// isBare reports a row of nothing but numbers, which lacks what the records start with.
+func (s shape) isBare() bool { return s.holes > 0 && !s.keyed && len(s.labels)+s.others == 0 }
+
+// beyondChance is the evidence that makes totals of a last row.
+const beyondChance = 4
+
+// evidenceOfTotals weighs how well a row holds its columns' sums, and how little it looks like a record.
+func (s shape) evidenceOfTotals(r row, sums *Sums) int {
 	cells, strength := sums.match(r)
+	strength -= s.numbers - cells
 	switch {
 	case cells == 0:
-		return false
-	case s.labelled(isTotalsLabel) && !s.keyed, s.labelled(mentionsTotals) && strength > 1:
-		return true
-	case !s.keyed && (s.misplaced || s.holes > 0 && s.labelled(mentionsTotals)):
-		return true
-	case !s.keyed && s.holes > 0 && len(s.labels)+s.others == 0:
-		return cells == s.numbers || strength >= beyondChance || 2*cells >= s.numbers && strength > cells
+		return 0
+	case !s.keyed && (s.labelled(isTotalsLabel) || s.misplaced):
+		return math.MaxInt
+	case s.isBare(), s.labelled(isTotalsLabel), !s.keyed && s.holes > 0 && s.labelled(mentionsTotals):
+		return strength + 3
+	case 2*cells < s.numbers:
+		return 0
+	case s.labelled(mentionsTotals), s.holes > 0 && !s.familiar:
+		return strength + 2
 	default:
-		return 2*cells >= s.numbers && strength+2*min(s.holes, 1) >= beyondChance
+		return strength
 	}
-}
-
-// innerTotals finds a row of totals that has records below it, and else returns -1: a subtotal, or a grand total right
-// below the header.
-func innerTotals(rows []row, typed []bool) int {
-	const manyRows = 50
-	from := 0
-	for i, r := range rows {
-		own := shapeOf(r, nil, typed)
-		if own.numbers == 0 || !own.labelled(mentionsTotals) {
-			continue
-		}
-		below := rows[i+1:]
-		sums := sumsOf(rows[from:i])
-		if i == 0 {
-			sums = sumsOf(below)
-		}
-		cells, strength := sums.match(r)
-		isTotal := cells > 0 && (own.saysTotals() || strength > 1) ||
-			i == 0 && own.saysTotals() && len(below) > manyRows && sums.exceededBy(r, 1) == own.numbers
-		if isTotal && hasRecord(below, rows[:i], typed) {
-			return i
-		}
-		from = i + 1
-	}
-	return -1
-}
-
-func hasRecord(rows, above []row, typed []bool) bool {
-	for _, r := range rows[:min(len(rows), tailRows)] {
-		if s := shapeOf(r, above, typed); s.numbers > 0 && !s.isOdd() {
-			return true
-		}
-	}
-	return false
 }

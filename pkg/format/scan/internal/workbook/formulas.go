@@ -42,13 +42,21 @@ func (f *formulas) add(c *sheetCell, at formulaCell) {
 	case !hasStandIn:
 		f.standIns[c.column] = at
 	}
-	cells := aggregate.FindStringSubmatch(c.formula)
-	if cells == nil || columnOf(cells[1], 0) != c.column || cells[1] != cells[3] {
-		return
-	}
-	if last, _ := strconv.Atoi(cells[4]); last < at.line && !slices.Contains(f.sumLines, int64(at.line)) {
+	if addsUpAbove(c, at.line) && !slices.Contains(f.sumLines, int64(at.line)) {
 		f.sumLines = append(f.sumLines[max(len(f.sumLines)-column.TailRows, 0):], int64(at.line))
 	}
+}
+
+// tableTotal is the formula that Excel puts in the totals row of a table.
+var tableTotal = regexp.MustCompile(`^SUBTOTAL\(\d+,\w*\[[^\[\]@]+\]\)$`)
+
+func addsUpAbove(c *sheetCell, line int) bool {
+	cells := aggregate.FindStringSubmatch(c.formula)
+	if cells == nil {
+		return tableTotal.MatchString(c.formula)
+	}
+	last, _ := strconv.Atoi(cells[4])
+	return columnOf(cells[1], 0) == c.column && cells[1] == cells[3] && last < line
 }
 
 // check fails on a formula among the first rows that was never calculated. A program that writes formulas without
