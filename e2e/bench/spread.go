@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -11,32 +12,35 @@ import (
 
 const (
 	spreadWorkers = 3
+	spreadChunks  = 2000
 	spreadGoal    = 1.5 // the busiest worker may take this many times an even share
-
-	// An order takes about this many bytes of CSV.
-	orderBytes = 128
 )
 
-var spreadOrders = ordersAsCSV("orders.csv", 4*million)
-
-// spreadOfInserts loads about 2,000 chunks at scale 1.
+// spreadOfInserts cuts the file into the same number of chunks at any scale.
 func spreadOfInserts(ctx context.Context, t *trial) error {
-	resources := fmt.Sprintf("resources: {chunk_size: %dKiB}\n", spreadOrders.rows*orderBytes/2000>>10)
-	text := resources + job(fileStep("orders", spreadOrders.name), clickHouse.overwrite("orders"))
+	if err := t.link(ctx, ordersCSV); err != nil {
+		return err
+	}
+	file, err := os.Stat(t.path(ordersCSV.name))
+	if err != nil {
+		return err
+	}
+	resources := fmt.Sprintf("resources: {chunk_size: %dKiB}\n", max(1, file.Size()/spreadChunks>>10))
+	text := resources + job(fileStep("orders", ordersCSV.name), clickHouse.overwrite("orders"))
 	return t.spread(ctx, contracts.WriterRole, text, "SELECT count() FROM "+result)
 }
 
 func spreadOfAggregate(ctx context.Context, t *trial) error {
-	text := job(fileStep("orders", spreadOrders.name), sqlStep("totals", totalsQuery), clickHouse.overwrite("totals"))
+	if err := t.link(ctx, ordersCSV); err != nil {
+		return err
+	}
+	text := job(fileStep("orders", ordersCSV.name), sqlStep("totals", totalsQuery), clickHouse.overwrite("totals"))
 	return t.spread(ctx, contracts.TransformRole, text, "SELECT sum(orders) FROM "+result)
 }
 
 // spread runs a job on services that have several workers of one role, and records how evenly those shared the
 // processor time. The query must find that every order was counted.
 func (t *trial) spread(ctx context.Context, role contracts.Role, text, countQuery string) error {
-	if err := t.link(ctx, spreadOrders); err != nil {
-		return err
-	}
 	if err := t.useClickHouse(ctx); err != nil {
 		return err
 	}
@@ -60,7 +64,7 @@ func (t *trial) spread(ctx context.Context, role contracts.Role, text, countQuer
 	}
 	_, err := t.race(ctx, 1, contender{
 		name: fmt.Sprintf("services with %d of the role %s", spreadWorkers, role),
-		run:  run.giving(t.answerOf(countQuery), fmt.Sprint(t.scaled(spreadOrders.rows))),
+		run:  run.giving(t.answerOf(countQuery), fmt.Sprint(t.scaled(ordersCSV.rows))),
 	})
 	if err != nil {
 		return err
