@@ -1,6 +1,7 @@
 package spark
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"os"
@@ -16,13 +17,25 @@ const (
 	constantsMemory  = 256 << 20
 )
 
-// evaluator computes constant expressions, in a session that it opens when the first one comes.
+// evaluator computes constant expressions, in a session that it is lent or opens when the first one comes.
 type evaluator struct {
-	env       *expr.Env
-	session   *duck.Session
+	env     *expr.Env
+	session *duck.Session
+	// scratch is the folder of a session that it opened.
 	scratch   string
 	deadline  time.Time
 	installed int
+}
+
+// newEnv sets up the translation of a query. Close the evaluator when that is done.
+func newEnv(query string, options Options) (*expr.Env, *evaluator) {
+	env := &expr.Env{
+		Source: query, ANSI: options.ANSI, Timezone: cmp.Or(options.Timezone, "UTC"), NowMicros: options.NowMicros,
+		ForDisplay: options.ForDisplay,
+	}
+	constants := &evaluator{env: env, session: options.Session}
+	env.Evaluate = constants.evaluate
+	return env, constants
 }
 
 func (e *evaluator) evaluate(expression string) (expr.Value, error) {
@@ -35,6 +48,9 @@ func (e *evaluator) evaluate(expression string) (expr.Value, error) {
 		return expr.Value{}, err
 	}
 	e.installed = len(e.env.Helpers)
+	if e.deadline.IsZero() {
+		e.deadline = time.Now().Add(constantsTimeout)
+	}
 	ctx, cancel := context.WithDeadline(context.Background(), e.deadline)
 	defer cancel()
 	var text sql.NullString
@@ -48,12 +64,14 @@ func (e *evaluator) open() (err error) {
 	}
 	config := duck.Config{Scratch: e.scratch, Threads: 1, Memory: constantsMemory, Timezone: e.env.Timezone}
 	e.session, err = duck.Open(context.Background(), config)
-	e.deadline = time.Now().Add(constantsTimeout)
 	return err
 }
 
 // close ignores failures, since the values have been read.
 func (e *evaluator) close() {
+	if e.scratch == "" {
+		return
+	}
 	if e.session != nil {
 		_ = e.session.Close()
 	}

@@ -2,13 +2,14 @@
 package spark
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/analyser"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
@@ -40,8 +41,10 @@ type Outline struct {
 // Check finds the faults that need no schemas: syntax, limits and unknown functions.
 func Check(query string, params map[string]Param) (Outline, error) {
 	var outline Outline
+	env, constants := newEnv(query, Options{ANSI: true, NowMicros: time.Now().UnixMicro()})
+	defer constants.close()
 	err := refusable(query, func() {
-		statement := parse(query, params)
+		statement := analyser.Parse(env, params)
 		lines := syntax.NewLines(query)
 		seen := map[string]bool{}
 		add := func(names []Name, key, name string, at syntax.Span) []Name {
@@ -62,20 +65,6 @@ func Check(query string, params map[string]Param) (Outline, error) {
 	return outline, err
 }
 
-func parse(query string, params map[string]Param) syntax.Statement {
-	texts := map[string]string{}
-	for name, param := range params {
-		if param.Type.Kind == contracts.String {
-			texts[name] = param.Text
-		}
-	}
-	statement := syntax.Parse(query, texts)
-	for _, call := range statement.Calls {
-		analyser.CheckFunction(call)
-	}
-	return statement
-}
-
 // refusable runs work, and turns a refusal into an *Error.
 func refusable(query string, work func()) error {
 	refusal := syntax.Catch(work)
@@ -91,10 +80,7 @@ func newError(line, column int, message string) *Error {
 }
 
 // Param is the value of a :name, as the text that casts to its type.
-type Param struct {
-	Type contracts.Type
-	Text string
-}
+type Param = analyser.Param
 
 // Options are the tables, parameters and settings that a query is translated with.
 type Options struct {
@@ -108,6 +94,8 @@ type Options struct {
 	// ForDisplay makes the SQL give intervals, variants and the nested keys of maps as the text that Spark's shell
 	// prints for them. Query.Schema still has their own types.
 	ForDisplay bool
+	// Session, if set, computes the query's constants, which saves opening one. It must have the same time zone.
+	Session *duck.Session
 }
 
 // Query is a translated query.
@@ -141,20 +129,11 @@ type Filter = analyser.Filter
 
 // Translate resolves the query's names and types and emits DuckDB SQL. A refusal is an *Error.
 func Translate(query string, options Options) (Query, error) {
-	env := &expr.Env{
-		Source: query, ANSI: options.ANSI, Timezone: cmp.Or(options.Timezone, "UTC"), NowMicros: options.NowMicros,
-		ForDisplay: options.ForDisplay,
-	}
-	constants := &evaluator{env: env}
+	env, constants := newEnv(query, options)
 	defer constants.close()
-	env.Evaluate = constants.evaluate
-	params := make(map[string]analyser.Param, len(options.Params))
-	for name, param := range options.Params {
-		params[name] = analyser.Param(param)
-	}
 	var result analyser.Result
 	err := refusable(query, func() {
-		result = analyser.Analyse(env, parse(query, options.Params).Query, options.Tables, params)
+		result = analyser.Analyse(env, analyser.Parse(env, options.Params).Query, options.Tables, options.Params)
 	})
 	return Query{
 		SQL: result.SQL, Schema: result.Schema, Inputs: result.Inputs, Helpers: env.Helpers,

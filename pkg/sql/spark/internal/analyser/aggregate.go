@@ -22,7 +22,7 @@ func (s *scope) aggregate(node *syntax.Call, row *functions.Function) expr.Expr 
 		node.Refuse("[WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE] %s needs OVER (ORDER BY …)", node.Name)
 	case s.outer != nil && s.outer.group != nil && s.outer.clause == "HAVING" && s.namesOnlyOuter(node):
 		*s.sources |= outerSource
-		*s.outer.outerReferences = append(*s.outer.outerReferences, outerReference{node.Start, node.Name})
+		*s.outer.outerReferences = append(*s.outer.outerReferences, outerReference{offset: node.Start, name: node.Name})
 		return s.outer.aggregate(node, row)
 	case s.precedence == aliasesFirst && containsNode(node, s.isRenamed):
 		node.Refuse("[MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_APPEAR_IN_OPERATION] " +
@@ -32,9 +32,9 @@ func (s *scope) aggregate(node *syntax.Call, row *functions.Function) expr.Expr 
 		node.Refuse("[%s] the aggregate %s cannot stand in %s; compute it in a subquery, or filter with HAVING",
 			cmp.Or(misplacedAggregate[s.clause], "UNSUPPORTED_EXPR_FOR_OPERATOR"), node.Name, s.clause)
 	}
-	outerReferences := s.outerReferenceCount()
+	outerReferences := s.outer.referenceCount()
 	g := s.group.below.in("another aggregate").groupCall(node, row)
-	if s.outerReferenceCount() > outerReferences {
+	if s.outer.referenceCount() > outerReferences {
 		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.AGGREGATE_FUNCTION_MIXED_OUTER_LOCAL_REFERENCES] " +
 			"an aggregate in a subquery cannot use the outer query's columns; join the tables instead")
 	}
@@ -68,19 +68,21 @@ func (s *scope) noteDistinct(node *syntax.Call, g *functions.Group) {
 }
 
 func (s *scope) namesOnlyOuter(node syntax.Expr) bool {
-	return !s.input.isNamedIn(node) && s.outer.input.isNamedIn(node)
+	return s.input.idsIn(node) == nil && s.outer.input.idsIn(node) != nil
 }
 
-// isNamedIn reports whether an expression names any of the columns.
-func (n *names) isNamedIn(node syntax.Expr) bool {
-	return containsNode(node, func(part syntax.Expr) bool {
-		name, isName := part.(*syntax.Name)
-		if !isName {
-			return false
+// idsIn lists the ids of the columns that an expression names.
+func (n *names) idsIn(node syntax.Expr) []string {
+	var named []string
+	containsNode(node, func(part syntax.Expr) bool {
+		if name, isName := part.(*syntax.Name); isName {
+			if found, _ := n.find(name.Span, name.Parts); found != nil {
+				named = append(named, found.id)
+			}
 		}
-		found, _ := n.find(name.Span, name.Parts)
-		return found != nil
+		return false
 	})
+	return named
 }
 
 // isRenamed reports whether the node is an alias from the SELECT list.
@@ -93,11 +95,12 @@ func (s *scope) isRenamed(node syntax.Expr) bool {
 	return found != nil && found.item != nil && found.item.alias != ""
 }
 
-func (s *scope) outerReferenceCount() int {
-	if s.outer == nil {
+// referenceCount is how often the subquery that is being analysed has read this scope, which may be nil.
+func (s *scope) referenceCount() int {
+	if s == nil {
 		return 0
 	}
-	return len(*s.outer.outerReferences)
+	return len(*s.outerReferences)
 }
 
 // groupCall analyses the arguments and clauses of an aggregate or window function.

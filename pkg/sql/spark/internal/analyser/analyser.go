@@ -64,12 +64,43 @@ type analyser struct {
 	nodeKeys        map[syntax.Expr]key
 }
 
-// Analyse translates a query. It refuses by a panic, for syntax.Catch.
-func Analyse(env *expr.Env, query syntax.Relation, tables map[string]contracts.Schema, params map[string]Param) Result {
-	a := &analyser{
+func newAnalyser(env *expr.Env, tables map[string]contracts.Schema, params map[string]Param) *analyser {
+	return &analyser{
 		Env: env, tables: tables, params: params,
 		ctes: map[string]*cte{}, copies: map[string]string{}, keys: map[string]key{}, nodeKeys: map[syntax.Expr]key{},
 	}
+}
+
+// Parse reads the query's text and refuses a call of an unknown function. It refuses by a panic, for syntax.Catch.
+func Parse(env *expr.Env, params map[string]Param) syntax.Statement {
+	statement := syntax.Parse(env.Source, newAnalyser(env, nil, params).identifierText)
+	for _, call := range statement.Calls {
+		checkFunction(call)
+	}
+	return statement
+}
+
+// identifierText computes the argument of IDENTIFIER.
+func (a *analyser) identifierText(node syntax.Expr) string {
+	if name, isName := node.(*syntax.Name); isName {
+		name.Refuse("[NOT_A_CONSTANT_STRING.NOT_CONSTANT] IDENTIFIER needs a constant; put the name in quotes")
+	}
+	value := a.scopeOver(relation{}, nil, "IDENTIFIER").expr(node)
+	text, known := a.At(node.At(), "IDENTIFIER").Known(value)
+	switch {
+	case !known:
+		node.At().Refuse("[NOT_A_CONSTANT_STRING.NOT_CONSTANT] IDENTIFIER needs a constant")
+	case !expr.IsText(value.Type):
+		node.At().Refuse("[NOT_A_CONSTANT_STRING.WRONG_TYPE] IDENTIFIER needs a string, not %s", value.Type)
+	case text.Null:
+		node.At().Refuse("[NOT_A_CONSTANT_STRING.NULL] IDENTIFIER needs a string, not NULL")
+	}
+	return text.Text
+}
+
+// Analyse translates a query. It refuses by a panic, for syntax.Catch.
+func Analyse(env *expr.Env, query syntax.Relation, tables map[string]contracts.Schema, params map[string]Param) Result {
+	a := newAnalyser(env, tables, params)
 	rows := a.relation(query, nil)
 	var result Result
 	var list []string
@@ -96,8 +127,8 @@ func Analyse(env *expr.Env, query syntax.Relation, tables map[string]contracts.S
 // analyserFunctions are not in the table of functions, because they need more of the query than their arguments.
 var analyserFunctions = []string{"grouping", "grouping_id", "range"}
 
-// CheckFunction refuses a call of an unknown function.
-func CheckFunction(call *syntax.Call) {
+// checkFunction refuses a call of an unknown function.
+func checkFunction(call *syntax.Call) {
 	if functions.Lookup(call.Name) == nil && !slices.Contains(analyserFunctions, call.Name) {
 		hint := "; docs/spark-functions.md lists those that are supported"
 		if nearest := suggest.Nearest(call.Name, append(functions.Names(), analyserFunctions...)); nearest != "" {

@@ -88,8 +88,8 @@ func (s *scope) rowIndex(node *syntax.Call) expr.Expr {
 	return s.stage.add(len(s.stage.layers), expr.Raw(expr.BigInt, index))
 }
 
-// nullSkipsRight lists the operators that do not evaluate their right side when the left is NULL.
-var nullSkipsRight = []string{"+", "-", "*", "=", "!=", "<", "<=", ">", ">="}
+// nullSkipsRight lists the operators and functions that do not evaluate their right side when the left is NULL.
+var nullSkipsRight = []string{"+", "-", "*", "=", "!=", "<", "<=", ">", ">=", "pow", "power", "atan2", "hypot", "log"}
 
 // otherConditionals lists the functions that skip arguments by rules which forArgument does not follow.
 var otherConditionals = []string{"case of", "nvl2", "nanvl", "elt", "decode"}

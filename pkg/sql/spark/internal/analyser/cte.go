@@ -53,18 +53,34 @@ func (a *analyser) readCTE(table *cte, at syntax.Span) relation {
 }
 
 func (a *analyser) with(node *syntax.With, outer *scope) relation {
-	enclosing := a.ctes
-	a.ctes = maps.Clone(enclosing)
-	defer func() { a.ctes = enclosing }()
+	defer a.restoreCTEs(a.ctes)
+	definitions := a.define(node, outer)
+	keyword := "WITH "
+	if node.Recursive {
+		keyword = "WITH RECURSIVE "
+	}
+	rows := a.relation(node.Body, outer)
+	rows.from = a.nest(keyword + strings.Join(definitions, ", ") + " SELECT * FROM " + rows.from)
+	rows.joined = false
+	return rows
+}
+
+func (a *analyser) restoreCTEs(enclosing map[string]*cte) { a.ctes = enclosing }
+
+// define brings the tables of a WITH into scope, and returns their definitions.
+func (a *analyser) define(node *syntax.With, outer *scope) []string {
+	a.ctes = maps.Clone(a.ctes)
 	var definitions []string
-	keyword, bytes := "WITH ", 0
+	bytes := 0
 	for _, table := range node.Tables {
 		defined := &cte{pending: true}
 		name := a.cteName()
 		var rows relation
 		if node.Recursive {
-			keyword, a.ctes[strings.ToLower(table.Name)] = "WITH RECURSIVE ", defined
-			rows = a.recursive(table, defined, name, outer)
+			a.ctes[strings.ToLower(table.Name)] = defined
+			var inner []string
+			rows, inner = a.recursiveWithin(table, defined, name, outer)
+			definitions = append(definitions, inner...)
 		} else {
 			rows = a.relation(table, outer)
 		}
@@ -79,10 +95,21 @@ func (a *analyser) with(node *syntax.With, outer *scope) relation {
 		bytes += len(query)
 		checkSize(table.Span, bytes)
 	}
-	rows := a.relation(node.Body, outer)
-	rows.from = a.nest(keyword + strings.Join(definitions, ", ") + " SELECT * FROM " + rows.from)
-	rows.joined = false
-	return rows
+	return definitions
+}
+
+// recursiveWithin is recursive for a CTE that may start with a WITH of its own. It also returns the definitions of
+// that one, which go before the CTE's, since DuckDB finds a recursion only in a bare UNION ALL.
+func (a *analyser) recursiveWithin(table *syntax.Aliased, self *cte, name string, outer *scope) (relation, []string) {
+	inner, isWith := table.Input.(*syntax.With)
+	if !isWith {
+		return a.recursive(table, self, name, outer), nil
+	}
+	defer a.restoreCTEs(a.ctes)
+	definitions := a.define(inner, outer)
+	body := *table
+	body.Input = inner.Body
+	return a.recursive(&body, self, name, outer), definitions
 }
 
 // cteName is a name that hides no table.

@@ -85,7 +85,7 @@ func (s *scope) cast(node *syntax.Cast) expr.Expr {
 }
 
 func (s *scope) call(node *syntax.Call) expr.Expr {
-	CheckFunction(node)
+	checkFunction(node)
 	row := functions.Lookup(node.Name)
 	switch {
 	case node.Name == "grouping" || node.Name == "grouping_id":
@@ -168,11 +168,13 @@ func (s *scope) prepare(node *syntax.Call, row *functions.Function) *expr.Call {
 func (s *scope) arguments(node *syntax.Call) []syntax.Expr {
 	if node.Name == "count" && len(node.Args) == 1 && !node.Distinct {
 		if star, isStar := node.Args[0].(*syntax.Star); isStar {
-			if star.Qualifier != nil || star.Except != nil {
+			if star.Qualifier != nil {
 				star.Refuse("[INVALID_USAGE_OF_STAR_WITH_TABLE_IDENTIFIER_IN_COUNT] " +
 					"write count(*), or name the columns")
 			}
-			return []syntax.Expr{&syntax.Number{Text: "1"}}
+			if star.Except == nil {
+				return []syntax.Expr{&syntax.Number{Text: "1"}}
+			}
 		}
 	}
 	return s.expand(node.Args)
@@ -200,13 +202,14 @@ func finish(c *expr.Call, row *functions.Function, built expr.Expr) expr.Expr {
 		c.Refuse("this value's type is too large: it has more than %d fields at all depths", MaxTypeParts)
 	}
 	checkSize(c.Span, len(built.SQL))
-	if built.Type.Kind == contracts.String && c.Collation.Kind != "" {
-		built.Type = c.Collation
+	if expr.Innermost(built.Type).Kind == contracts.String && c.Collation.Kind != "" {
+		built.Type = expr.WithInnermost(built.Type, c.Collation)
 	}
 	explicit := func(value expr.Expr) bool { return value.ExplicitCollation }
 	return expr.Expr{
 		SQL: built.SQL, Type: built.Type, Name: name, Uncased: built.Uncased,
-		ExplicitCollation: expr.IsText(built.Type) && (explicit(built) || slices.ContainsFunc(c.Args, explicit)),
+		ExplicitCollation: expr.IsText(expr.Innermost(built.Type)) &&
+			(explicit(built) || slices.ContainsFunc(c.Args, explicit)),
 		Foldable: !c.Traits.Volatile && !slices.ContainsFunc(c.Args, func(arg expr.Expr) bool {
 			return !arg.Foldable
 		}),

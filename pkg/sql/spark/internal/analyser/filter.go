@@ -96,9 +96,9 @@ func (s *scope) tests(parts []syntax.Expr, underAnd bool) string {
 	}
 	for _, chain := range guarded {
 		if chain.length > 0 {
-			tests = append(tests, "CASE WHEN "+strings.Join(chain.all[:chain.length-1],
-				" IS NOT TRUE THEN false WHEN ")+
-				" IS NOT TRUE THEN false ELSE "+chain.all[chain.length-1]+" END")
+			const unmet = " IS NOT TRUE THEN false"
+			guards := strings.Join(chain.all[:chain.length-1], unmet+" WHEN ") + unmet
+			tests = append(tests, "CASE WHEN "+guards+" ELSE "+chain.all[chain.length-1]+" END")
 		}
 	}
 	return strings.Join(tests, " AND ")
@@ -117,7 +117,7 @@ func (s *scope) subqueryTest(node syntax.Expr) (string, bool) {
 		node, prefix = call.Args[0], "NOT "
 	}
 	subquery, isSubquery := node.(*syntax.Subquery)
-	if !isSubquery || !subquery.Exists && subquery.Probes == nil {
+	if !isSubquery || !subquery.Exists && subquery.Probes == nil || s.joining != nil {
 		return "", false
 	}
 	value, _ := s.inlineSubquery(subquery)

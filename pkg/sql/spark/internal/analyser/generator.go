@@ -10,7 +10,12 @@ import (
 
 func (a *analyser) lateralView(rows relation, node *syntax.LateralView, outer *scope) relation {
 	s := a.scopeOver(rows, outer, "a generator")
+	references := outer.referenceCount()
 	generated := a.renamed(relation{columns: s.generate(node.Call, node.Outer)}, node.Span, node.Name, node.Columns)
+	if node.Input != nil && outer.referenceCount() > references {
+		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE] " +
+			"LATERAL VIEW cannot use the outer query's columns; select the value in a subquery first")
+	}
 	rows = s.stage.over(rows)
 	rows.columns = slices.Concat(rows.columns, generated.columns)
 	return rows
@@ -23,7 +28,7 @@ func isGenerator(node syntax.Expr) bool {
 
 // generate adds a generator's rows to the stage, and returns its columns.
 func (s *scope) generate(call *syntax.Call, outer bool) []column {
-	CheckFunction(call)
+	checkFunction(call)
 	if !isGenerator(call) {
 		call.Refuse("[UNSUPPORTED_GENERATOR.NOT_GENERATOR] %s makes no rows; use a generator such as explode",
 			call.Name)

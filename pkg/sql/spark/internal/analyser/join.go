@@ -30,7 +30,12 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 		visible = a.scopeOver(left, nil, "LATERAL").forSubquery()
 	}
 	rightIsLookedUp := !node.Lateral && node.Kind != syntax.InnerJoin && node.Kind != syntax.RightJoin
+	volatiles := a.volatiles
 	right := a.joinSide(node.Right, visible, rightIsLookedUp)
+	if node.Lateral && a.volatiles > volatiles && left.reads != nil {
+		node.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.NON_DETERMINISTIC_LATERAL_SUBQUERIES] " +
+			"a LATERAL subquery cannot be random; draw the value in the outer query")
+	}
 	if right.joined {
 		right.from = "(" + right.from + ")"
 	} else if node.Lateral {
@@ -50,8 +55,8 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 	if node.On != nil {
 		s := a.scopeOver(rows, outer, "ON")
 		s.stage = nil
-		s.inJoinCondition = subqueriesLeftInJoin(node, index(left.columns), index(right.columns))
-		volatiles := a.volatiles
+		s.joining = newJoinCondition(node, left, right)
+		volatiles = a.volatiles
 		condition = s.condition(node.On)
 		if a.volatiles > volatiles {
 			node.On.At().Refuse("[INVALID_NON_DETERMINISTIC_EXPRESSIONS] a join's condition cannot be random")
@@ -71,34 +76,12 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 	return a.mergeKeys(node, rows, keys)
 }
 
-// subqueriesLeftInJoin finds the subqueries in those parts of ON that Spark cannot push down to a side of the join.
-func subqueriesLeftInJoin(node *syntax.Join, left, right *names) map[*syntax.Subquery]bool {
-	found := map[*syntax.Subquery]bool{}
-	for _, part := range conjuncts(node.On) {
-		var pushedDown bool
-		switch {
-		case !right.isNamedIn(part):
-			pushedDown = node.Kind == syntax.InnerJoin || node.Kind == syntax.SemiJoin || node.Kind == syntax.RightJoin
-		case !left.isNamedIn(part):
-			pushedDown = node.Kind != syntax.RightJoin && node.Kind != syntax.FullJoin
-		}
-		containsNode(part, func(inner syntax.Expr) bool {
-			if subquery, isSubquery := inner.(*syntax.Subquery); isSubquery {
-				found[subquery] = !pushedDown
-			}
-			return false
-		})
-	}
-	return found
-}
-
 // joinSide analyses one side of a join. Spark forbids outer references in a side whose rows the join may drop or
 // pad with NULL, which lookedUp marks.
 func (a *analyser) joinSide(node syntax.Relation, outer *scope, lookedUp bool) relation {
-	within := scope{outer: outer}
-	outerReferences := within.outerReferenceCount()
+	outerReferences := outer.referenceCount()
 	rows := a.relation(node, outer)
-	if lookedUp && within.outerReferenceCount() > outerReferences {
+	if lookedUp && outer.referenceCount() > outerReferences {
 		node.At().Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED] " +
 			"this side of the join cannot use the outer query's columns; move the condition to WHERE")
 	}

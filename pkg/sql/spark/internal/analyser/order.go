@@ -91,7 +91,7 @@ func (s *scope) sortKeys(clauses *syntax.Ordered, items []*item) []functions.Ord
 		switch listed := s.ordinal(key.Value, items); {
 		case listed != nil:
 			add(key, listed.column())
-		case len(clauses.OrderBy) == 1 && s.isAll(key.Value):
+		case len(clauses.OrderBy) == 1 && !clauses.Partial && s.isAll(key.Value):
 			for _, item := range items {
 				add(key, item.column())
 			}

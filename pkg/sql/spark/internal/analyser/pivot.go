@@ -125,6 +125,9 @@ func (a *analyser) unpivot(node *syntax.Unpivot, outer *scope) relation {
 		var labels []string
 		for i, column := range set.Columns {
 			value := s.expr(column)
+			if value.Name != value.Field {
+				column.At().Refuse("[UNPIVOT_REQUIRES_ATTRIBUTES] UNPIVOT takes whole columns; select the field first")
+			}
 			arrays[i+1] = append(arrays[i+1], value)
 			labels = append(labels, value.Field)
 		}

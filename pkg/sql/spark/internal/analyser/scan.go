@@ -84,6 +84,10 @@ func (a *analyser) liveColumns(sql string) map[string]bool {
 // writeScans completes the result's SQL, and says what it needs of each input.
 func (a *analyser) writeScans(result *Result) {
 	live := a.liveColumns(result.SQL)
+	copied := map[string]bool{}
+	for _, source := range a.copies {
+		copied[source] = true
+	}
 	pieces := strings.Split(result.SQL, scanMark)
 	used := map[[2]string]bool{}
 	readings := map[string]int{}
@@ -92,12 +96,14 @@ func (a *analyser) writeScans(result *Result) {
 	for i := 1; i < len(pieces); i += 2 {
 		number, _ := strconv.Atoi(pieces[i]) // scan wrote it
 		read := a.scans[number]
-		list := make([]string, len(read.columns))
+		var list []string
 		for j, column := range read.columns {
-			list[j] = "NULL AS " + column.id
-			if live[column.id] {
-				list[j] = duck.Ident(column.origin.name) + " AS " + column.id
+			switch {
+			case live[column.id]:
+				list = append(list, duck.Ident(column.origin.name)+" AS "+column.id)
 				used[[2]string{read.table, column.origin.name}] = true
+			case copied[column.id] || j == 0: // DuckDB is slow to parse, so the others are left out
+				list = append(list, "NULL AS "+column.id)
 			}
 		}
 		pieces[i] = strings.Join(list, ", ")

@@ -31,8 +31,8 @@ type scope struct {
 	negated bool
 	// reachedWhen holds the conditions under which Spark evaluates the expression, from the outermost in.
 	reachedWhen []func() string
-	// inJoinCondition holds the subqueries of ON that Spark leaves in the join, and does not move to one of its sides.
-	inJoinCondition map[*syntax.Subquery]bool
+	// joining is set in the ON of a join.
+	joining *joinCondition
 	// order is the SQL of the order that the input has.
 	order string
 
@@ -53,8 +53,8 @@ const (
 
 // outerReference is a use of an outer query's column, at a byte offset of the query.
 type outerReference struct {
-	offset int
-	name   string
+	offset   int
+	name, id string
 }
 
 // variable is a lambda's parameter.
@@ -250,11 +250,10 @@ func (s *scope) readOuter(at syntax.Span, c column) expr.Expr {
 	}
 	if s.clause == "ORDER BY" {
 		at.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE] " +
-			"ORDER BY cannot use the outer query's columns; " +
-			"select the value, and order by its alias")
+			"ORDER BY cannot use the outer query's columns; select the value, and order by its alias")
 	}
 	*s.sources |= outerSource
-	*s.outer.outerReferences = append(*s.outer.outerReferences, outerReference{at.Start, c.name})
+	*s.outer.outerReferences = append(*s.outer.outerReferences, outerReference{at.Start, c.name, c.id})
 	value := s.outer.read(at, c, nil)
 	value.Name = "outer(" + strings.TrimPrefix(c.table+"."+c.name, ".") + ")"
 	return value

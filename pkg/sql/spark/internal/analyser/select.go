@@ -137,9 +137,14 @@ func (s *scope) items(nodes []syntax.Expr) []*item {
 // selectQuery takes ORDER BY with the SELECT, whose input and aggregates it may use.
 func (a *analyser) selectQuery(node *syntax.Select, clauses *syntax.Ordered, outer *scope) relation {
 	named := len(a.named)
+	outerReferences := outer.referenceCount()
 	rows := a.fromClause(node.From, outer)
 	a.noteBroadcasts(node.Broadcast, a.named[named:])
 	rows = a.filter(rows, node.Where, outer)
+	if node.GroupBy != nil && node.GroupBy.Sets != nil && outer.referenceCount() > outerReferences {
+		node.GroupBy.Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.ACCESSING_OUTER_QUERY_COLUMN_IS_NOT_ALLOWED] " +
+			"a subquery with grouping sets cannot use the outer query's columns; join the tables instead")
+	}
 	s := a.scopeOver(rows, outer, "SELECT")
 	s.windows = node.Windows
 	if aggregates(node) {

@@ -19,24 +19,25 @@ func (s *scope) subquery(node *syntax.Subquery) expr.Expr {
 			"a lambda cannot hold a subquery; join its result")
 	}
 	var value expr.Expr
-	var correlated bool
+	var references []outerReference
 	if s.stage == nil {
-		value, correlated = s.inlineSubquery(node)
+		value, references = s.inlineSubquery(node)
 	} else {
-		level := s.stage.measure(func() { value, correlated = s.inlineSubquery(node) })
+		level := s.stage.measure(func() { value, references = s.inlineSubquery(node) })
 		value = s.stage.add(level, value)
 	}
-	if node.Probes != nil && !s.keepsUnknown(node, correlated) {
-		value.SQL = "coalesce(" + value.SQL + ", " + strconv.FormatBool(s.negated) + ")"
+	if !node.Exists && node.Probes == nil {
+		return value
+	}
+	// Spark rewrites IN as a join, which gives false where standard SQL has NULL. It takes a NOT into that join, except
+	// in another join's condition. It keeps NULL for a value that is always NULL, and for a constant in such a condition.
+	inJoin := s.joining.keeps(node, references)
+	probe, isConstant := s.constantProbe(node)
+	keepsUnknown := isConstant && (probe.Null || inJoin && references == nil)
+	if node.Probes != nil && !keepsUnknown {
+		value.SQL = "coalesce(" + value.SQL + ", " + strconv.FormatBool(s.negated && !inJoin) + ")"
 	}
 	return value
-}
-
-// keepsUnknown reports whether IN (subquery) is NULL where standard SQL has that. Spark usually rewrites it as a join,
-// which gives false there. It does not for a value that is always NULL, nor for a constant in a join's own condition.
-func (s *scope) keepsUnknown(node *syntax.Subquery, correlated bool) bool {
-	probe, isConstant := s.constantProbe(node)
-	return isConstant && (probe.Null || s.inJoinCondition[node] && !correlated)
 }
 
 // constantProbe returns the value to the left of IN, if there is just one and it is a constant.
@@ -77,8 +78,8 @@ func (s *scope) forSubquery() *scope {
 	return &enclosing
 }
 
-// inlineSubquery writes a subquery where it stands, and reports whether it reads the outer query's columns.
-func (s *scope) inlineSubquery(node *syntax.Subquery) (expr.Expr, bool) {
+// inlineSubquery writes a subquery where it stands, and lists the outer query's columns that it reads.
+func (s *scope) inlineSubquery(node *syntax.Subquery) (expr.Expr, []outerReference) {
 	enclosing := s.forSubquery()
 	rows := s.relation(node.Query, enclosing)
 	s.subqueries = append(s.subqueries, rows.flow)
@@ -88,7 +89,7 @@ func (s *scope) inlineSubquery(node *syntax.Subquery) (expr.Expr, bool) {
 	for _, reference := range slices.Compact(references) {
 		outerReferences = append(outerReferences, reference.name)
 	}
-	return s.subqueryValue(node, rows, outerReferences), outerReferences != nil
+	return s.subqueryValue(node, rows, outerReferences), references
 }
 
 func (s *scope) subqueryValue(node *syntax.Subquery, rows relation, outerReferences []string) expr.Expr {
@@ -142,7 +143,8 @@ func (s *scope) inSubquery(node *syntax.Subquery, rows relation, shown string) e
 	var probes, candidates []expr.Expr
 	var equalities, labelled []string
 	for i, probe := range node.Probes {
-		pair := c.Unify(s.expr(probe), columns[i].value())
+		value := s.expr(probe)
+		pair := c.Unify(value, columns[i].value())
 		functions.RequireOrder(c, pair[0])
 		for j, value := range pair {
 			pair[j].SQL = functions.EqualityKey(c, value).SQL
@@ -150,7 +152,11 @@ func (s *scope) inSubquery(node *syntax.Subquery, rows relation, shown string) e
 		probes = append(probes, pair[0])
 		candidates = append(candidates, pair[1])
 		equalities = append(equalities, pair[0].SQL+" = "+pair[1].SQL)
-		labelled = append(labelled, pair[0].Name, pair[0].Name)
+		label := value.Name
+		if value.Field == "" && value.Literal == nil {
+			label = "_" + strconv.Itoa(i)
+		}
+		labelled = append(labelled, "'"+label+"'", value.Name)
 	}
 	value := expr.Expr{Type: expr.Boolean, Name: "(" + probes[0].Name + " IN (listquery" + shown + "))"}
 	if len(probes) > 1 {

@@ -1,6 +1,7 @@
 package analyser
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -31,6 +32,12 @@ func (s *scope) window(node *syntax.Call, row *functions.Function) expr.Expr {
 			"use collect_set or CASE")
 	}
 	definition := s.definition(node.Over)
+	for _, part := range slices.Concat(node.Args, windowKeys(definition)) {
+		if _, isName := part.(*syntax.Name); isName && s.outer != nil && s.namesOnlyOuter(part) {
+			part.At().Refuse("[UNSUPPORTED_SUBQUERY_EXPRESSION_CATEGORY.CORRELATED_REFERENCE] " +
+				"a window cannot use a column of the outer query on its own; select it in a subquery first")
+		}
+	}
 	inner := s.in("a window")
 	var g *functions.Group
 	var w window

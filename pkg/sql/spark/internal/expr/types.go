@@ -128,3 +128,19 @@ func AdjustedDecimal(precision, scale int) Type {
 	}
 	return contracts.DecimalOf(contracts.MaxPrecision, max(contracts.MaxPrecision-(precision-scale), min(scale, 6)))
 }
+
+// Innermost is the type of the elements of an array, through any arrays between. Any other type is its own.
+func Innermost(t Type) Type {
+	if t.Kind == contracts.Array {
+		return Innermost(*t.Elem)
+	}
+	return t
+}
+
+// WithInnermost replaces the type that Innermost gives.
+func WithInnermost(t, inner Type) Type {
+	if t.Kind == contracts.Array {
+		return contracts.ArrayOf(WithInnermost(*t.Elem, inner))
+	}
+	return inner
+}

@@ -2,6 +2,7 @@ package functions
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
@@ -31,7 +32,8 @@ func init() {
 					c.Refuse("[DATATYPE_MISMATCH.NULL_TYPE] array_position cannot look for NULL")
 				}
 				return c.IfPresent(args, func(args []Expr) Expr {
-					return c.SQL(expr.BigInt, "coalesce(list_position($1, $2), 0)", args...)
+					return c.SQL(expr.BigInt, "coalesce(list_position($1, $2), 0)",
+						equalityKeys(c, args[0]), EqualityKey(c, args[1]))
 				})
 			},
 		},
@@ -92,7 +94,7 @@ func arrayContains(c *Call) Expr {
 		c.Refuse("[DATATYPE_MISMATCH.NULL_TYPE] array_contains cannot look for NULL; use exists(array, x -> x IS NULL)")
 	}
 	return c.LetAll(arrayAndSought(c, true), func(args []Expr) Expr {
-		found := c.Exact(expr.Boolean, "list_contains($1, $2)", args...)
+		found := c.Exact(expr.Boolean, "list_contains($1, $2)", equalityKeys(c, args[0]), EqualityKey(c, args[1]))
 		return c.SQL(expr.Boolean, "CASE WHEN $1 OR NOT $2 THEN $1 END", found, containsNull(c, args[0]))
 	})
 }
@@ -100,7 +102,7 @@ func arrayContains(c *Call) Expr {
 func removeFromArray(c *Call) Expr {
 	return computedOnce(c, arrayAndSought(c, false), func(args []Expr) Expr {
 		return filterArray(c, args[0], func(element, _ Expr) Expr {
-			return c.Exact(expr.Boolean, "$1 IS DISTINCT FROM $2", element, args[1])
+			return c.Exact(expr.Boolean, "$1 IS DISTINCT FROM $2", EqualityKey(c, element), EqualityKey(c, args[1]))
 		})
 	})
 }
@@ -127,11 +129,19 @@ func arrayExcept(c *Call, a, b Expr) Expr {
 	})
 }
 
+// equalityKeys is EqualityKey for each element.
+func equalityKeys(c *Call, array Expr) Expr {
+	if !NeedsEqualityKey(array.Type) {
+		return array
+	}
+	return c.Each(array, func(element, _ Expr) Expr { return EqualityKey(c, element) })
+}
+
 // setKeys maps the elements to values that are equal exactly when Spark's sets find them equal, since those tell
 // 0.0 from -0.0 and DuckDB does not.
 func setKeys(c *Call, array Expr) Expr {
 	if !expr.IsFloating(*array.Type.Elem) {
-		return array
+		return equalityKeys(c, array)
 	}
 	return c.Each(array, func(x, _ Expr) Expr {
 		return c.Exact(expr.Any, "CASE WHEN $1 IS NOT NULL THEN row($1, $1 = 0 AND signbit($1)) END", x)
@@ -167,11 +177,20 @@ func stableOrder(c *Call, array Expr) Expr {
 
 // orderArray sorts an array. It takes DuckDB's words for the order, as in "'ASC', 'NULLS LAST'".
 func orderArray(c *Call, array Expr, order string) Expr {
-	if !expr.IsNested(*comparableArray(c, array).Type.Elem) {
+	if !needsSortKey(*comparableArray(c, array).Type.Elem) {
 		return c.Exact(array.Type, "list_sort($1, "+order+")", array)
 	}
 	return c.Let(array, func(array Expr) Expr {
-		keys := c.Each(array, func(element, _ Expr) Expr { return innerNullsFirst(c, element) })
+		keys := c.Each(array, func(element, index Expr) Expr {
+			key := innerNullsFirst(c, element)
+			if !NeedsEqualityKey(element.Type) {
+				return key
+			}
+			if strings.Contains(order, "DESC") { // values that differ can tie, and Spark keeps their order
+				index = c.Exact(expr.Int, "-$1", index)
+			}
+			return c.Exact(expr.Any, "CASE WHEN $1 IS NOT NULL THEN row($2, $3) END", element, key, index)
+		})
 		return c.Exact(array.Type, "list_select($1, list_grade_up($2, "+order+"))", array, keys)
 	})
 }
@@ -217,9 +236,14 @@ func sortArray(c *Call) Expr {
 func arrayExtreme(name, aggregate, direction string) Function {
 	return Function{Name: name, Usage: name + "(array)", Params: takes(expr.AnyArray), Build: func(c *Call) Expr {
 		array := comparableArray(c, c.Args[0])
-		if element := *array.Type.Elem; !expr.IsNested(element) {
+		if element := *array.Type.Elem; !needsSortKey(element) {
 			return c.SQL(element, "list_aggregate($1, '"+aggregate+"')", array)
 		}
-		return c.SQL(*array.Type.Elem, "list_extract($1, 1)", orderArray(c, array, "'"+direction+"', 'NULLS LAST'"))
+		return firstInOrder(c, array, direction)
 	}}
+}
+
+// firstInOrder is the least or the greatest element that is not NULL. The direction is ASC or DESC.
+func firstInOrder(c *Call, array Expr, direction string) Expr {
+	return c.SQL(*array.Type.Elem, "list_extract($1, 1)", orderArray(c, array, "'"+direction+"', 'NULLS LAST'"))
 }

@@ -121,9 +121,8 @@ func greatestOrLeast(name, direction string) Function {
 			}
 			values := c.CastAll(c.Args, common)
 			RequireOrder(c, values[0])
-			if expr.IsNested(common) {
-				return c.SQL(common, "list_extract($1, 1)",
-					orderArray(c, arrayOf(c, values), "'"+direction+"', 'NULLS LAST'"))
+			if needsSortKey(common) {
+				return firstInOrder(c, arrayOf(c, values), direction)
 			}
 			return c.SQL(common, name+"($1)", expr.Raw(expr.Any, expr.Join(values, ", ")))
 		},

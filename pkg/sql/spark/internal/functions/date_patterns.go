@@ -15,7 +15,7 @@ import (
 const (
 	defaultTimePattern = "yyyy-MM-dd HH:mm:ss"
 	formatNote         = "The pattern is a constant. Zone names (z) are written in UTC only."
-	parseNote          = "Eras (G), localized offsets (O) and ambiguous zone names such as IST and BST are not read."
+	parseNote          = "Ambiguous zone names such as IST and BST are not read."
 )
 
 func init() {

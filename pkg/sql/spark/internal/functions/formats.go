@@ -236,7 +236,11 @@ func requireNumberFormat(c *Call, format string) *javatext.NumberFormat {
 }
 
 func readNumber(c *Call) Expr {
-	numberFormat := requireNumberFormat(c, c.Constant(c.Args[1], "the format").Text)
+	format := c.Constant(c.Args[1], "the format")
+	if format.Null {
+		return expr.Null(contracts.DecimalOf(10, 0))
+	}
+	numberFormat := requireNumberFormat(c, format.Text)
 
 	result := contracts.DecimalOf(numberFormat.Precision, numberFormat.Scale)
 	if c.Function == "try_to_number" {

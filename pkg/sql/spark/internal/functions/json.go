@@ -4,12 +4,10 @@ import (
 	"database/sql/driver"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
-	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
 )
 
 const jsonFamily = "JSON, variants and CSV"
@@ -34,10 +32,6 @@ func init() {
 		{
 			Name: "json_object_keys", Usage: "json_object_keys(json)", Params: takes(expr.Any),
 			Build: func(c *Call) Expr { return c.GoInfallible(jsonKeysByRow, requireType(c, c.Args[0], expr.String)) },
-		},
-		{
-			Name: "schema_of_json", Usage: "schema_of_json(json)", Params: takes(expr.Any),
-			Note: "It takes no options.", Build: schemaOfJSON,
 		},
 	})
 }
@@ -124,32 +118,4 @@ func jsonTuple(c *Call) Generator {
 		}
 	}
 	return columns
-}
-
-func schemaOfJSON(c *Call) Expr {
-	sample := c.Constant(requireType(c, c.Args[0], expr.String), "the sample")
-	document, valid := jackson.Parse(sample.Text, jackson.Leniency{SingleQuotes: true, NonNumbers: true})
-	t, known := jsontypes.Infer(document)
-	if !valid || !known {
-		c.Refuse("schema_of_json cannot tell the type of this sample; write the schema out")
-	}
-	return expr.StringOf(inferredTypeText(c, t))
-}
-
-// inferredTypeText writes a type as schema_of_json does.
-func inferredTypeText(c *Call, t Type) string {
-	switch t.Kind {
-	case contracts.Void:
-		return "STRING"
-	case contracts.Array:
-		return "ARRAY<" + inferredTypeText(c, *t.Elem) + ">"
-	case contracts.Struct:
-		c.CheckType(t)
-		text := ""
-		for _, field := range t.Fields {
-			text += ", " + contracts.QuoteName(field.Name) + ": " + inferredTypeText(c, field.Type)
-		}
-		return "STRUCT<" + text[2:] + ">"
-	}
-	return strings.ToUpper(t.String())
 }

@@ -3,6 +3,7 @@ package functions
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -16,8 +17,8 @@ import (
 func schemaArgument(c *Call, arg Expr) Type {
 	t, refusal := syntax.ParseSchema(c.Constant(requireType(c, arg, expr.String), "the schema").Text)
 	if refusal != nil {
-		c.Refuse("%s (in the schema of %s)", strings.Replace(refusal.Message, "UNSUPPORTED_DATATYPE",
-			"PARSE_SYNTAX_ERROR", 1), c.Function)
+		message := strings.Replace(refusal.Message, "UNSUPPORTED_DATATYPE", "PARSE_SYNTAX_ERROR", 1)
+		c.Refuse("%s (in the schema of %s)", message, c.Function)
 	}
 	c.CheckType(t)
 	return t
@@ -46,7 +47,7 @@ func optionsArgument(c *Call, position int, others ...string) recordOptions {
 	if err != nil {
 		c.Refuse("%s", expr.Explain(err).Message)
 	}
-	entries, _ := jackson.Parse(text.Text, jackson.Leniency{}) // DuckDB wrote it
+	entries, _ := jackson.Parse(text.Text, jackson.Strict) // DuckDB wrote it
 	for _, entry := range entries.Items {
 		options[strings.ToLower(entry.Key)] = entry.Text
 	}
@@ -70,6 +71,11 @@ func (o recordOptions) choice(c *Call, name string, values ...string) string {
 		c.Refuse("the option %s of %s is %s", name, c.Function, strings.Join(values, " or "))
 	}
 	return value
+}
+
+// flag gives an option that is true or false.
+func (o recordOptions) flag(c *Call, name string, usual bool) bool {
+	return o.choice(c, name, strconv.FormatBool(usual), strconv.FormatBool(!usual)) == "true"
 }
 
 func (o recordOptions) failsFast(c *Call) bool {

@@ -2,6 +2,7 @@ package functions
 
 import (
 	"database/sql/driver"
+	"maps"
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -16,16 +17,15 @@ func init() {
 	register(jsonFamily, []Function{{
 		Name: "from_json", Usage: "from_json(json, schema[, options])", Params: takes(expr.Any, expr.Any, expr.Any),
 		Optional: 1,
-		Note: "The schema is in DDL form. The options are mode, dateFormat, timestampFormat and " +
-			"timestampNTZFormat.",
-		Build: readJSON,
+		Note:     "The schema is in DDL form. The options are mode, the time formats and most that start with allow.",
+		Build:    readJSON,
 	}})
 }
 
 // readJSON has Go fit each document to the type, and DuckDB build the value from that.
 func readJSON(c *Call) Expr {
 	t := schemaArgument(c, c.Args[1])
-	options := optionsArgument(c, 2, "mode")
+	options := optionsArgument(c, 2, jsonReadOptions("mode")...)
 	if !expr.IsNested(t) && t.Kind != contracts.Variant {
 		c.Refuse("[DATATYPE_MISMATCH.INVALID_JSON_SCHEMA] the schema of from_json is a struct, an array or a "+
 			"map, not %s", t)
@@ -35,9 +35,33 @@ func readJSON(c *Call) Expr {
 	}
 	checkCorruptField(c, t)
 	strict := options.failsFast(c)
-	fitted := c.Go(fitJSONByRow, requireType(c, c.Args[0], expr.String), expr.StringOf(t.DDL()), expr.BoolOf(strict))
+	fitted := c.Go(fitJSONByRow, requireType(c, c.Args[0], expr.String), expr.StringOf(t.DDL()),
+		expr.BoolOf(strict), expr.IntOf(int(options.leniency(c))))
 	reader := recordReader{c, options, strict}
 	return reader.finish(reader.load(fitted, t), t, strict)
+}
+
+// leniencyOptions has the options that say which JSON is well-formed.
+var leniencyOptions = map[string]jackson.Leniency{
+	"allowSingleQuotes": jackson.SingleQuotes, "allowNonNumericNumbers": jackson.NonNumeric,
+	"allowUnquotedControlChars": jackson.ControlCharacters, "allowComments": jackson.Comments,
+	"allowUnquotedFieldNames": jackson.UnquotedKeys, "allowNumericLeadingZeros": jackson.LeadingZeros,
+}
+
+// jsonReadOptions adds the options that every reader of JSON takes. Spark ignores multiLine in a function.
+func jsonReadOptions(own ...string) []string {
+	return slices.Concat(own, slices.Sorted(maps.Keys(leniencyOptions)), []string{"multiLine"})
+}
+
+func (o recordOptions) leniency(c *Call) jackson.Leniency {
+	const usual = jackson.SingleQuotes | jackson.NonNumeric
+	var chosen jackson.Leniency
+	for name, allowed := range leniencyOptions {
+		if o.flag(c, name, usual&allowed != 0) {
+			chosen |= allowed
+		}
+	}
+	return chosen
 }
 
 // corruptField, if a schema has it, holds the text of a document that does not fit.
@@ -148,13 +172,13 @@ var (
 		return t, nil
 	})
 	fitJSONByRow = expr.Define(expr.GoFunction{
-		Name: "spark_from_json", Params: takes(expr.String, expr.String, expr.Boolean), Returns: expr.String,
+		Name: "spark_from_json", Params: takes(expr.String, expr.String, expr.Boolean, expr.Int), Returns: expr.String,
 		Run: func(args []driver.Value) (any, error) {
 			t, err := cachedType(args[1].(string))
 			if err != nil {
 				return nil, err
 			}
-			var converter jsontypes.Converter
+			converter := jsontypes.Converter{Leniency: jackson.Leniency(args[3].(int32))}
 			value := converter.Document(args[0].(string), t)
 			if converter.Malformed && args[2].(bool) {
 				return nil, expr.Failure("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",

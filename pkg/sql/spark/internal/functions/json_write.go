@@ -17,9 +17,7 @@ func init() {
 				c.Refuse("[DATATYPE_MISMATCH.INVALID_JSON_SCHEMA] "+
 					"to_json needs a struct, an array, a map or a variant, not %s", value.Type)
 			}
-			return jsonWriter{
-				c, options, options.choice(c, "ignoreNullFields", "true", "false") == "false",
-			}.write(value)
+			return jsonWriter{c, options, !options.flag(c, "ignoreNullFields", true)}.write(value)
 		},
 	}})
 }

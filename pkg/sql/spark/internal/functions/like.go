@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	withEscape := takes(expr.String, expr.String, expr.String)
+	withEscape := takes(expr.String, expr.String, expr.Any)
 	register(regexFamily, []Function{
 		{
 			Name: "like", Usage: "str LIKE pattern [ESCAPE character]", Params: withEscape, Optional: 1,
@@ -27,8 +27,9 @@ func init() {
 
 func likePattern(c *Call) Expr {
 	text, pattern := c.Args[0], c.Args[1]
-	escape := c.Constant(argumentOr(c, 2, expr.StringOf(`\`)), "the escape character").Text
-	if len([]rune(escape)) != 1 {
+	given := argumentOr(c, 2, expr.StringOf(`\`))
+	escape := c.Constant(given, "the escape character").Text
+	if len([]rune(escape)) != 1 || given.Type.Kind != contracts.String {
 		c.Refuse("[INVALID_ESCAPE_CHAR] ESCAPE needs one character, not %q", escape)
 	}
 	if c.Function == "ilike" {

@@ -71,7 +71,7 @@ func eachFraction(g *Group, fractions Expr, percentile func(fraction float64) Ex
 		results = append(results, percentile(read(expr.Constant(expr.Double, text))))
 	}
 	if len(results) == 0 {
-		g.Refuse("%s needs at least one fraction", g.Function)
+		return expr.Null(contracts.ArrayOf(percentile(0).Type))
 	}
 	all := arrayOf(g.Call, results)
 	return g.Exact(all.Type, "CASE WHEN list_extract($1, 1) IS NOT NULL THEN $1 END", all)
@@ -239,9 +239,6 @@ var hyperLogLog = expr.Define(expr.GoFunction{
 
 func histogramOfGroup(g *Group) Expr {
 	value := g.Args[0]
-	if value.Type.Kind == contracts.Date {
-		g.Refuse("histogram_numeric does not support a date; use unix_date or a timestamp")
-	}
 	number, restore := histogramInput(g, value)
 	size := g.Constant(g.Args[1], "the number of bins")
 	if size.Int() < 2 {
@@ -255,11 +252,15 @@ func histogramOfGroup(g *Group) Expr {
 	})
 }
 
-// histogramInput gives a value as a double, and the way back. Times and intervals count microseconds or months.
+// histogramInput gives a value as a double, and the way back. Times and intervals count microseconds, days
+// or months.
 func histogramInput(g *Group, value Expr) (number Expr, restore func(Expr) Expr) {
 	toNumber := "$1"
 	fromNumber := "trunc($1)"
 	switch {
+	case value.Type.Kind == contracts.Date:
+		toNumber = "$1 - DATE '1970-01-01'"
+		fromNumber = "DATE '1970-01-01' + CAST(trunc($1) AS INTEGER)"
 	case value.Type.Kind == contracts.Timestamp:
 		toNumber = "epoch_us($1)"
 		fromNumber = "make_timestamptz(CAST(trunc($1) AS BIGINT))"

@@ -186,6 +186,9 @@ func SortKey(c *Call, value Expr) Expr {
 	return innerNullsFirst(c, value)
 }
 
+// needsSortKey reports whether DuckDB and Spark disagree on the order of the values of the type.
+func needsSortKey(t Type) bool { return expr.IsNested(t) || t.Kind == contracts.CollatedString }
+
 // NeedsEqualityKey reports whether DuckDB and Spark disagree on which values of the type are equal.
 func NeedsEqualityKey(t Type) bool {
 	return expr.Contains(t, contracts.CollatedString, contracts.CalendarInterval)

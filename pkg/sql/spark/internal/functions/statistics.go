@@ -3,6 +3,7 @@ package functions
 import (
 	"database/sql/driver"
 	"math"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
@@ -10,10 +11,8 @@ import (
 
 func init() {
 	rows := []Function{
-		plainAggregate("stddev_samp", "stddev_samp", expr.Double, "stddev", "std"),
-		plainAggregate("stddev_pop", "stddev_pop", expr.Double),
-		plainAggregate("var_samp", "var_samp", expr.Double, "variance"),
-		plainAggregate("var_pop", "var_pop", expr.Double),
+		spreadRow("stddev_samp", "stddev", "std"), spreadRow("stddev_pop"),
+		spreadRow("var_samp", "variance"), spreadRow("var_pop"),
 		shapeRow("skewness", moments.skewness), shapeRow("kurtosis", moments.kurtosis),
 		pairRow("corr", correlation),
 		pairRow("regr_count", func(g *Group, y, _ Expr) Expr { return g.duckAggregate(expr.BigInt, "count", y) }),
@@ -48,6 +47,22 @@ func init() {
 		})
 	}
 	register(aggregateFamily, rows)
+}
+
+// spreadRow is a variance or its root. Where Spark has NaN, DuckDB has 0 for one value that is not finite, and a
+// negative number after an overflow.
+func spreadRow(name string, aliases ...string) Function {
+	row := plainAggregate(name, name, expr.Double, aliases...)
+	native := row.Aggregate
+	row.Aggregate = func(g *Group) Expr {
+		spread := native(g)
+		if strings.HasSuffix(name, "_pop") {
+			greatest := g.withoutDistinct().duckAggregate(expr.Double, "max", g.Args[0])
+			spread = g.Exact(expr.Double, "$1 + $2 * 0", spread, greatest)
+		}
+		return g.Exact(expr.Double, "CASE WHEN $1 < 0 THEN 'nan'::DOUBLE ELSE $1 END", spread)
+	}
+	return row
 }
 
 // pairRow is a statistic of the rows that have both numbers.

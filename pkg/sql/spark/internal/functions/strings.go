@@ -232,10 +232,14 @@ func trimmer(name, side string) Function {
 			if len(c.Args) == 1 { // DuckDB alone would take other spaces too
 				return c.Exact(expr.String, name+"($1, ' ')", c.Args[0])
 			}
-			c.DisplayName = "TRIM(" + side + " " + c.Args[0].Name + " FROM " + c.Args[1].Name + ")"
+			showTrim(c, side)
 			return c.Exact(expr.String, name+"($2, $1)", c.Args...)
 		},
 	}
+}
+
+func showTrim(c *Call, side string) {
+	c.DisplayName = "TRIM(" + side + " " + c.Args[0].Name + " FROM " + c.Args[1].Name + ")"
 }
 
 // padder takes the template that joins the bytes of a binary value, $1, to their padding, $2.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 )
 
@@ -141,6 +142,8 @@ func (f *Function) usageHint() string {
 // Scalar builds a prepared call of a function that has SQL or Build.
 func (f *Function) Scalar(c *Call) Expr {
 	switch {
+	case c.Collation.Kind == contracts.CollatedString && f.collationUse() == collationSearched:
+		return collatedForms[f.Name](c, collationOf(c.Collation))
 	case f.Build != nil:
 		return f.Build(c)
 	case f.Returns.Kind == "":
@@ -154,6 +157,7 @@ func (f *Function) Scalar(c *Call) Expr {
 func invoke(c *Call, name string, args ...Expr) Expr {
 	inner := *c
 	inner.Function = name
+	inner.Collation = Type{}
 	inner.Args = slices.Clone(args)
 	table[name].Prepare(&inner)
 	return table[name].Scalar(&inner)

@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"errors"
 	"regexp"
@@ -34,8 +35,11 @@ func init() {
 		},
 		{
 			Name: "to_xml", Usage: "to_xml(struct[, options])", Params: takes(expr.AnyStruct, expr.Any), Optional: 1,
-			Note:  "The options are the time formats. No maps, binary or arrays of arrays.",
-			Build: func(c *Call) Expr { return xmlWriter{c, optionsArgument(c, 1)}.element("ROW", c.Args[0], "") },
+			Note: "The options are rowTag and the time formats. No maps, binary or arrays of arrays.",
+			Build: func(c *Call) Expr {
+				options := optionsArgument(c, 1, "rowTag")
+				return xmlWriter{c, options}.element(cmp.Or(options["rowtag"], "ROW"), c.Args[0], "")
+			},
 		},
 	})
 }
@@ -109,7 +113,7 @@ var unsupportedInXML = []contracts.Kind{
 
 func readXML(c *Call) Expr {
 	t := schemaArgument(c, c.Args[1])
-	options := optionsArgument(c, 2, "mode")
+	options := optionsArgument(c, 2, "mode", "rowTag") // Spark reads the root, whatever its name
 	if t.Kind != contracts.Struct {
 		c.Refuse("[INVALID_SCHEMA.NON_STRUCT_TYPE] the schema of from_xml is a list of fields, not %s", t)
 	}

@@ -3,8 +3,10 @@ package jackson
 
 import (
 	"encoding/json"
+	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 )
 
@@ -36,11 +38,25 @@ type Value struct {
 	Items []Value
 }
 
-// Leniency is what a reader accepts beyond the standard.
-type Leniency struct{ SingleQuotes, ControlCharacters, NonNumbers bool }
+// Leniency is the set of things that a reader accepts beyond the standard.
+type Leniency int32
 
-// Lenient is how get_json_object and its relatives read.
-var Lenient = Leniency{SingleQuotes: true, ControlCharacters: true}
+// Spark's options for reading JSON turn each of these on or off.
+const (
+	SingleQuotes Leniency = 1 << iota
+	ControlCharacters
+	NonNumeric // NaN and the infinities
+	Comments
+	UnquotedKeys
+	LeadingZeros
+
+	// Strict is the standard alone.
+	Strict Leniency = 0
+	// Lenient is how get_json_object and its relatives read.
+	Lenient = SingleQuotes | ControlCharacters
+)
+
+func (l Leniency) allows(what Leniency) bool { return l&what != 0 }
 
 type parser struct {
 	Leniency
@@ -67,12 +83,40 @@ func isSpace(b byte) bool { return b == ' ' || b == '\n' || b == '\t' || b == '\
 
 // peek passes white space, and gives the next byte or 0.
 func (p *parser) peek() byte {
-	for ; p.rest != ""; p.rest = p.rest[1:] {
-		if !isSpace(p.rest[0]) {
-			return p.rest[0]
+	for p.rest != "" {
+		switch next := p.rest[0]; {
+		case isSpace(next):
+			p.rest = p.rest[1:]
+		case next != '/' || !p.skipComment():
+			return next
 		}
 	}
 	return 0
+}
+
+func (p *parser) skipComment() bool {
+	switch {
+	case !p.allows(Comments):
+		return false
+	case strings.HasPrefix(p.rest, "//"):
+		p.rest = strings.TrimLeftFunc(p.rest, func(r rune) bool { return r != '\n' && r != '\r' })
+		return true
+	case strings.HasPrefix(p.rest, "/*"):
+		_, p.rest, _ = strings.Cut(p.rest[2:], "*/")
+		return true
+	}
+	return false
+}
+
+func (p *parser) key() (string, bool) {
+	if first := p.peek(); first == '"' || first == '\'' || !p.allows(UnquotedKeys) {
+		return p.text()
+	}
+	start := p.rest
+	p.rest = strings.TrimLeftFunc(start, func(r rune) bool {
+		return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_$@#*+-", r)
+	})
+	return start[:len(start)-len(p.rest)], len(p.rest) < len(start)
 }
 
 func (p *parser) accept(b byte) bool {
@@ -106,7 +150,7 @@ func (p *parser) items(kind Kind, closing byte, depth int) (Value, bool) {
 		key := ""
 		if kind == Object {
 			var valid bool
-			key, valid = p.text()
+			key, valid = p.key()
 			if !valid || !p.accept(':') {
 				return container, false
 			}
@@ -135,13 +179,18 @@ var NonNumbers = map[string]string{
 	"-INF": "-Infinity",
 }
 
+var leadingZeros = regexp.MustCompile(`^(-?)0+(\d)`)
+
 func (p *parser) word() (Value, bool) {
 	end := 0
-	for end < len(p.rest) && !isSpace(p.rest[end]) && strings.IndexByte(`,:[]{}"`, p.rest[end]) < 0 {
+	for end < len(p.rest) && !isSpace(p.rest[end]) && strings.IndexByte(`,:[]{}"/`, p.rest[end]) < 0 {
 		end++
 	}
 	word := p.rest[:end]
 	p.rest = p.rest[end:]
+	if p.allows(LeadingZeros) {
+		word = leadingZeros.ReplaceAllString(word, "$1$2")
+	}
 	switch digits := strings.TrimPrefix(word, "-"); {
 	case word == "null":
 		return Value{Kind: Null, Text: word}, true
@@ -153,7 +202,7 @@ func (p *parser) word() (Value, bool) {
 		return Value{Kind: Integer, Text: digits}, true
 	case digits != "" && digits[0] != '0' && strings.Trim(digits, "0123456789") == "":
 		return Value{Kind: Integer, Text: word}, true
-	case p.NonNumbers && NonNumbers[word] != "":
+	case p.allows(NonNumeric) && NonNumbers[word] != "":
 		return Value{Kind: Real, Text: NonNumbers[word]}, true
 	}
 	return Value{Kind: Real, Text: word}, json.Valid([]byte(word)) // no word but a number is left that could be
@@ -161,7 +210,7 @@ func (p *parser) word() (Value, bool) {
 
 func (p *parser) text() (string, bool) {
 	quote := p.peek()
-	if quote != '"' && (quote != '\'' || !p.SingleQuotes) {
+	if quote != '"' && (quote != '\'' || !p.allows(SingleQuotes)) {
 		return "", false
 	}
 	escaped := false
@@ -177,7 +226,7 @@ func (p *parser) text() (string, bool) {
 		case b == '\\':
 			escaped = true
 			i++
-		case b < ' ' && !p.ControlCharacters:
+		case b < ' ' && !p.allows(ControlCharacters):
 			return "", false
 		}
 	}
@@ -200,7 +249,7 @@ func (p *parser) unescape(text string) (string, bool) {
 			plain.WriteByte(escapedCharacters[at])
 			continue
 		}
-		if after[0] == '/' || after[0] == '\'' && p.SingleQuotes {
+		if after[0] == '/' || after[0] == '\'' && p.allows(SingleQuotes) {
 			plain.WriteByte(after[0])
 			continue
 		}

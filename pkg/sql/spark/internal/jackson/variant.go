@@ -14,7 +14,7 @@ import (
 // Variant gives the text in which the result of parse_json is held. It is JSON with the keys in order, in which a
 // number's spelling shows its type: a double has an exponent, and a decimal has a point or does not fit a bigint.
 func Variant(text string) (string, bool) {
-	v, valid := Parse(text, Leniency{})
+	v, valid := Parse(text, Strict)
 	if !valid {
 		return "", false
 	}
@@ -29,7 +29,7 @@ func (v Value) Variant() (string, bool) {
 
 // ReadVariant parses the text in which a variant is held.
 func ReadVariant(text string) Value {
-	v, _ := Parse(text, Leniency{NonNumbers: true}) // Variant wrote it
+	v, _ := Parse(text, NonNumeric) // Variant wrote it
 	return v
 }
 

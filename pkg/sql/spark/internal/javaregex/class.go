@@ -85,6 +85,10 @@ func (s span) folded(last rune) class {
 				c = append(c, span{other, other})
 			}
 		}
+		// Java compares the lower case of the upper case, which is i for all four of these.
+		if last > unicode.MaxASCII && (r == 'i' || r == 'I' || s.low == s.high && (r == 'İ' || r == 'ı')) {
+			c = append(c, span{'I', 'I'}, span{'i', 'i'}, span{'İ', 'ı'})
+		}
 	}
 	return c.tidy()
 }

@@ -24,8 +24,8 @@ var (
 
 // ParseNumberFormat reads a format.
 func ParseNumberFormat(format string) (*NumberFormat, error) {
-	parts := numberFormatSyntax.FindStringSubmatch(strings.NewReplacer("G", ",", "D",
-		".").Replace(strings.ToUpper(format)))
+	normal := strings.NewReplacer("G", ",", "D", ".").Replace(strings.ToUpper(format))
+	parts := numberFormatSyntax.FindStringSubmatch(normal)
 	p := &NumberFormat{}
 	if parts != nil {
 		p = &NumberFormat{

@@ -3,12 +3,17 @@ package javatime
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 )
 
 // Parser reads text strictly by a pattern, as Spark does with java.time.
-type Parser struct{ elements []element }
+type Parser struct {
+	elements []element
+	// eras means that the pattern has an era, from which its years count.
+	eras bool
+}
 
 // NewParser compiles a pattern for reading.
 func NewParser(pattern string) (*Parser, error) {
@@ -17,9 +22,6 @@ func NewParser(pattern string) (*Parser, error) {
 		return nil, err
 	}
 	for _, e := range flatten(elements) {
-		if e.letter == 'G' || e.isLocalizedOffset() {
-			return nil, fmt.Errorf("datetime pattern %q: parsing %s is %w", pattern, e, ErrUnsupported)
-		}
 		if strings.IndexByte("EFQq", e.letter) >= 0 {
 			return nil, fmt.Errorf("datetime pattern %q: parsing %s is %w", pattern, e, ErrLegacyPattern)
 		}
@@ -30,7 +32,7 @@ func NewParser(pattern string) (*Parser, error) {
 		return nil, fmt.Errorf("datetime pattern %q: use either the 24-hour or the 12-hour clock", pattern)
 	}
 	reserveDigits(elements)
-	return &Parser{elements}, nil
+	return &Parser{elements: elements, eras: hasLetter(pattern, "G")}, nil
 }
 
 // widths gives the least and the most digits of a number, and zeros for any other element.
@@ -72,7 +74,7 @@ func reserveDigits(elements []element) {
 }
 
 // slots lists the pattern letters whose values a parse keeps.
-const slots = "yMdDHkKhamsSX"
+const slots = "GyMdDHkKhamsSX"
 
 // parseState is the state of one parse. It is copied to try an optional section.
 type parseState struct {
@@ -122,10 +124,22 @@ func (p *Parser) Parse(text string) (Time, error) {
 	if r.err != nil {
 		return Time{}, r.err
 	}
-	if !fits {
+	if !fits || p.eras && !r.applyEra() {
 		return Time{}, ErrMismatch
 	}
 	return r.resolve()
+}
+
+// applyEra turns the year of an era into a plain year. Without its era, Java leaves the year out.
+func (r *parseState) applyEra() bool {
+	slot := strings.IndexByte(slots, 'y')
+	year, hasYear := r.get('y')
+	era, hasEra := r.get('G')
+	r.found[slot] = hasYear && hasEra
+	if era == 0 {
+		r.values[slot] = 1 - year
+	}
+	return !hasYear || year > 0
 }
 
 func (r *parseState) section(elements []element) bool {
@@ -148,7 +162,15 @@ func (r *parseState) element(e *element) bool {
 		return true
 	case 'a':
 		return r.skip("AM") && r.set('a', 0) || r.skip("PM") && r.set('a', 1)
-	case 'X', 'x', 'Z':
+	case 'G':
+		if e.count == 4 {
+			return r.skip("Before Christ") && r.set('G', 0) || r.skip("Anno Domini") && r.set('G', 1)
+		}
+		return r.skip("BC") && r.set('G', 0) || r.skip("AD") && r.set('G', 1)
+	case 'X', 'x', 'Z', 'O':
+		if e.isLocalizedOffset() {
+			return r.localizedOffset(e.count == 4)
+		}
 		return r.offset(e.offsetStyle())
 	case 'z':
 		return r.zoneName(e.count == 4) || r.zoneID()
@@ -227,6 +249,36 @@ func (r *parseState) offset(style offsetStyle) bool {
 		seconds, _ = r.sexagesimal(style.separator)
 	}
 	return r.set('X', sign*(hours*3600+minutes*60+seconds))
+}
+
+// The forms of what follows GMT in a localized offset.
+var (
+	shortOffset = regexp.MustCompile(`^[+-](\d\d?)(?::(\d\d)(?::(\d\d))?)?`)
+	fullOffset  = regexp.MustCompile(`^[+-](\d\d):(\d\d)(?::(\d\d))?`)
+)
+
+// localizedOffset reads GMT or GMT+8, or in the full style GMT+08:00.
+func (r *parseState) localizedOffset(full bool) bool {
+	if !r.skip("GMT") {
+		return false
+	}
+	if strings.IndexAny(r.rest, "+-") != 0 {
+		return r.set('X', 0)
+	}
+	form := shortOffset
+	if full {
+		form = fullOffset
+	}
+	parts := form.FindStringSubmatch(r.rest)
+	if parts == nil {
+		return false
+	}
+	seconds := digitsValue(parts[1])*3600 + digitsValue(parts[2])*60 + digitsValue(parts[3])
+	if r.rest[0] == '-' {
+		seconds = -seconds
+	}
+	r.rest = r.rest[len(parts[0]):]
+	return r.set('X', seconds)
 }
 
 // sexagesimal reads a separator and two digits under 60, or nothing.

@@ -22,6 +22,7 @@ const SecondsMark = "\x01"
 // Converter fits JSON to a type, as from_json does. In its result every scalar is a string that
 // casts to its type, except that binary is in hex and times are as they were written.
 type Converter struct {
+	Leniency jackson.Leniency
 	// Malformed is set once a value did not fit.
 	Malformed bool
 }
@@ -31,7 +32,7 @@ func (c *Converter) Document(text string, t contracts.Type) jackson.Value {
 	if strings.Trim(text, " \t\r\n") == "" {
 		return jackson.Value{}
 	}
-	v, valid := jackson.Parse(text, jackson.Leniency{SingleQuotes: true, NonNumbers: true})
+	v, valid := jackson.Parse(text, c.Leniency)
 	if v.Kind == jackson.Object && t.Kind == contracts.Array && t.Elem.Kind == contracts.Struct {
 		v = jackson.Value{Kind: jackson.Array, Items: []jackson.Value{v}}
 	}

@@ -1,12 +1,12 @@
 package syntax
 
 import (
-	"regexp"
+	"errors"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/collation"
 )
 
 var decimalNames = words("DECIMAL DEC NUMERIC")
@@ -43,7 +43,7 @@ func (p *parser) dataType() contracts.Type {
 		return contracts.Of(contracts.String)
 	}
 	if first.key == "STRING" && p.accept("COLLATE") {
-		return CollatedType(p.peek(0).Span, p.name())
+		return CollatedType(p.peek(0).Span, p.collationName())
 	}
 	if first.key == "TIMESTAMP" && p.accept("WITHOUT", "TIME", "ZONE") {
 		return contracts.Of(contracts.TimestampNTZ)
@@ -122,25 +122,22 @@ func (p *parser) intervalField(first, last contracts.Unit) contracts.Unit {
 	return unit
 }
 
-var (
-	supportedCollation = regexp.MustCompile(`^(UTF8_BINARY|UTF8_LCASE|` +
-		`UNICODE(_C[IS]|_A[IS]|_C[IS]_A[IS]|_A[IS]_C[IS])?)(_RTRIM)?$`)
-	localeCollation = regexp.MustCompile(`^[A-Z]{2,3}(_|$)`)
-)
+// collationName reads a collation's name, which may have its catalog and schema before it.
+func (p *parser) collationName() string {
+	p.accept("SYSTEM", ".", "BUILTIN", ".")
+	return p.name()
+}
 
 // CollatedType is the type of the strings of a collation, under the collation's normal name.
 func CollatedType(at Span, name string) contracts.Type {
-	upper := strings.ToUpper(name)
+	rule, err := collation.Parse(name)
 	switch {
-	case upper == "UTF8_BINARY":
+	case errors.Is(err, collation.ErrName):
+		at.Refuse("[COLLATION_INVALID_NAME] %s", err)
+	case err != nil:
+		at.Refuse("%s", err)
+	case rule.String() == collation.Binary:
 		return contracts.Of(contracts.String)
-	case strings.HasPrefix(upper, "UNICODE_") && strings.Contains(upper, "_AI") && !strings.Contains(upper, "_CI"):
-		at.Refuse("a collation that ignores accents and not case is not supported; use UNICODE_CI_AI")
-	case localeCollation.MatchString(upper):
-		at.Refuse("the collation of a language is not supported; use UTF8_LCASE or UNICODE, with _CI or _CI_AI")
-	case !supportedCollation.MatchString(upper):
-		at.Refuse("[COLLATION_INVALID_NAME] %.60q is not a collation; use one such as UTF8_LCASE or UNICODE_CI", name)
 	}
-	normal := strings.NewReplacer("_CS", "", "_AS", "", "_AI_CI", "_CI_AI").Replace(upper)
-	return contracts.Type{Kind: contracts.CollatedString, Collation: normal}
+	return contracts.Type{Kind: contracts.CollatedString, Collation: rule.String()}
 }

@@ -126,6 +126,11 @@ func (p *parser) in(start int, value Expr) Expr {
 	if !p.opensQuery(p.at) {
 		return p.call(start, "in", append([]Expr{value}, enclosed(p, p.expression)...)...)
 	}
+	if after := p.peek(3); p.peek(1).key == "SELECT" && p.peek(2).kind == stringToken &&
+		(after.key == ")" || after.key == "COLLATE" && p.peek(5).key == ")") {
+		p.peek(1).Refuse("[UNSUPPORTED_TYPED_LITERAL] after IN, Spark takes SELECT and a string for a literal; " +
+			"leave out SELECT")
+	}
 	probes := []Expr{value}
 	if row, isCall := value.(*Call); isCall && row.Name == "struct" {
 		probes = row.Args
@@ -225,7 +230,7 @@ func (p *parser) postfix() Expr {
 			value = p.variantPath(start, value)
 		case p.is("COLLATE") && p.peek(1).isName():
 			p.next()
-			value = p.call(start, "collate", value, p.text(start, p.name()))
+			value = p.call(start, "collate", value, p.text(start, p.collationName()))
 		case p.accept("::"):
 			to := p.dataType()
 			value = &Cast{exprNode: p.exprSince(start), Value: value, To: to}

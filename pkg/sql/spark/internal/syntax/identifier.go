@@ -1,14 +1,8 @@
 package syntax
 
-import (
-	"strings"
-
-	"github.com/millrace-etl/millrace/contracts"
-)
-
 // expandIdentifiers replaces each IDENTIFIER(…) with the tokens of the name that it stands for. It runs before the
 // query is parsed, because a job's order of steps depends on the names of its tables.
-func (p *parser) expandIdentifiers(params map[string]string) {
+func (p *parser) expandIdentifiers(evaluate func(Expr) string) {
 	var expanded lexer
 	for p.at < len(p.tokens)-1 {
 		if !p.sees("IDENTIFIER", "(") || p.isColumnListOfAlias() {
@@ -17,7 +11,7 @@ func (p *parser) expandIdentifiers(params map[string]string) {
 		}
 		start := p.next().Start
 		p.expect("(")
-		text := constantText(p.expression(), params)
+		text := evaluate(p.expression())
 		p.expect(")")
 		for _, part := range nameTokens(p.since(start), text) {
 			expanded.add(part)
@@ -33,45 +27,6 @@ func (p *parser) expandIdentifiers(params map[string]string) {
 func (p *parser) isColumnListOfAlias() bool {
 	before := p.tokenAt(max(p.at-1, 0)).key
 	return (before == "AS" || before == ")") && p.peek(2).isName() && p.peek(3).key != "("
-}
-
-// constantText computes the argument of IDENTIFIER.
-func constantText(node Expr, params map[string]string) string {
-	switch node := node.(type) {
-	case *Literal:
-		if node.Kind == contracts.String {
-			return node.Text
-		}
-		node.Refuse("[NOT_A_CONSTANT_STRING.WRONG_TYPE] IDENTIFIER needs a string")
-	case *Number:
-		node.Refuse("[NOT_A_CONSTANT_STRING.WRONG_TYPE] IDENTIFIER needs a string")
-	case *Name:
-		node.Refuse("[NOT_A_CONSTANT_STRING.NOT_CONSTANT] IDENTIFIER needs a constant; put the name in quotes")
-	case *Param:
-		text, known := params[node.Name]
-		if !known {
-			node.Refuse("[UNBOUND_SQL_PARAMETER] IDENTIFIER needs a parameter %q of the type STRING", node.Name)
-		}
-		return text
-	case *Call:
-		var text strings.Builder
-		for _, arg := range node.Args {
-			text.WriteString(constantText(arg, params))
-			if text.Len() > MaxBytes {
-				node.Refuse("this name is longer than %d bytes", MaxBytes)
-			}
-		}
-		switch {
-		case node.Name == "concat":
-			return text.String()
-		case node.Name == "lower" && len(node.Args) == 1:
-			return strings.ToLower(text.String())
-		case node.Name == "upper" && len(node.Args) == 1:
-			return strings.ToUpper(text.String())
-		}
-	}
-	node.At().Refuse("IDENTIFIER takes strings and parameters, with ||, concat, lower and upper")
-	return ""
 }
 
 // nameTokens reads text that must be a name, perhaps with dots. Every part becomes a quoted name, so the text can

@@ -16,11 +16,10 @@ type parser struct {
 	statement    Statement
 }
 
-// Parse reads one query. The parameters are those of the type STRING, which IDENTIFIER may use. It refuses by a
-// panic, for Catch.
-func Parse(text string, params map[string]string) Statement {
+// Parse reads one query, and has evaluate compute the argument of each IDENTIFIER. It refuses by a panic, for Catch.
+func Parse(text string, evaluate func(Expr) string) Statement {
 	p := parser{source: text, tokens: lex(text), ctes: map[string]int{}}
-	p.expandIdentifiers(params)
+	p.expandIdentifiers(evaluate)
 	if !p.is("SELECT", "WITH", "VALUES", "FROM", "TABLE", "(") {
 		p.expected("a query, starting with SELECT or WITH")
 	}

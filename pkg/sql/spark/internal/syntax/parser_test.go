@@ -21,7 +21,7 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		var statement syntax.Statement
-		refusal := syntax.Catch(func() { statement = syntax.Parse(text, map[string]string{"p": "a.b"}) })
+		refusal := syntax.Catch(func() { statement = syntax.Parse(text, func(syntax.Expr) string { return "a.b" }) })
 		switch {
 		case refusal == nil && statement.Query == nil:
 			t.Fatal("neither a query nor a refusal")

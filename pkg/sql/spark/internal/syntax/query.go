@@ -166,7 +166,7 @@ func (p *parser) namedWindows(query *Select) {
 // Sorting everything is one of the orders that SORT BY and CLUSTER BY allow.
 func (p *parser) clauses(input Relation) Relation {
 	start := p.start()
-	ordered := &Ordered{Input: input}
+	ordered := &Ordered{Input: input, Partial: !p.is("ORDER")}
 	switch {
 	case p.accept("ORDER", "BY"):
 		ordered.OrderBy = list(p, p.sortKey)
@@ -241,13 +241,23 @@ func (p *parser) pipe(input Relation) Relation {
 	case p.is("UNION", "EXCEPT", "MINUS", "INTERSECT"):
 		return p.setOperation(input, p.queryPrimary)
 	case p.is("ORDER", "SORT", "CLUSTER", "DISTRIBUTE", "LIMIT", "OFFSET"):
-		return p.clauses(input)
+		return p.pipeClause(input)
 	}
 	extended := p.extension(input)
 	if extended == nil {
 		p.expected("a pipe operator, such as SELECT, WHERE, AGGREGATE or JOIN")
 	}
 	return extended
+}
+
+// pipeClause reads an order or a limit. One pipe operator cannot have both.
+func (p *parser) pipeClause(input Relation) Relation {
+	result := p.clauses(input)
+	if ordered, isOrdered := result.(*Ordered); isOrdered && result != input &&
+		(ordered.OrderBy != nil || ordered.Distribute != nil) && (ordered.Limit != nil || ordered.Offset != nil) {
+		ordered.Refuse("[MULTIPLE_QUERY_RESULT_CLAUSES_WITH_PIPE_OPERATORS] put |> between the order and the limit")
+	}
+	return result
 }
 
 func (p *parser) pipeAggregate(query *Select) Relation {

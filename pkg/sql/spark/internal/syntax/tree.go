@@ -299,6 +299,8 @@ type Ordered struct {
 	relationNode
 	Input   Relation
 	OrderBy []SortKey
+	// Partial marks SORT BY and CLUSTER BY, which promise an order only within each partition.
+	Partial bool
 	// Distribute is DISTRIBUTE BY, which must resolve and changes no row.
 	Distribute    []Expr
 	Limit, Offset Expr

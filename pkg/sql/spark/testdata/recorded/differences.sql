@@ -8,7 +8,7 @@ SELECT sum(x) AS x FROM (SELECT 1e16 AS x UNION ALL SELECT 1D UNION ALL SELECT -
 [wrong: DuckDB skips a failing expression that no row of the result needs] SELECT id FROM orders WHERE cents / qty > 0 AND qty <> 0
 [wrong: DuckDB skips a failing expression that no row of the result needs] SELECT id FROM orders WHERE qty <> 0 AND id > 100 AND cents > CAST('x' AS INT)
 SELECT CASE WHEN id > 100 THEN 1 / 0 END AS x FROM orders WHERE id < 0
-[wrong: Spark's analyser rejects this query, whose meaning is clear] SELECT like('a', 'a', 1) AS x
+SELECT like('a', 'a', 1) AS x
 [wrong: Spark's analyser rejects this query, whose meaning is clear] SELECT upper(status) AS u, grouping(upper(status)) AS g FROM orders GROUP BY ROLLUP (u)
 [wrong: a subquery with no outer reference is computed once] SELECT count(DISTINCT r) AS n FROM (SELECT (SELECT rand()) AS r FROM orders)
 [legacy refused: the sum needs more than 38 digits] SELECT sum(wide) AS x FROM edges WHERE wide > 0
@@ -27,4 +27,4 @@ SELECT CASE WHEN id > 100 THEN 1 / 0 END AS x FROM orders WHERE id < 0
 SELECT id FROM orders o WHERE EXISTS (SELECT 1 FROM employees e WHERE e.id = o.id UNION SELECT 1 FROM fx WHERE rate > o.qty LIMIT 1 OFFSET 1)
 SELECT (SELECT max(x) FROM (SELECT rank() OVER (ORDER BY e.id + o.id) AS x FROM employees e)) AS x FROM orders o
 [refused: a seeded random value cannot stand in nvl2] SELECT id, concat(status, rand(5)) AS a, nvl2(qty, rand(5), 0) AS b FROM orders
-[wrong: Spark draws no random value for a row whose other argument is NULL] SELECT id, pow(qty, rand(5)) AS x FROM orders
+SELECT id, pow(qty, rand(5)) AS x FROM orders

@@ -16,7 +16,7 @@ SELECT id, from_json(js, 'a int', map('mode', 'FAILFAST')) FROM edges
 SELECT id, from_json(js, 'a int', map('mode', 'FAILFAST')) FROM edges WHERE id = 1
 SELECT id, from_json(js, 'int') FROM edges
 SELECT id, from_json(js, 'a integr') FROM edges
-[refused: the option is not supported] SELECT id, from_json(js, 'a int', map('allowComments', 'true')) FROM edges
+SELECT id, from_json(js, 'a int', map('allowComments', 'true')) FROM edges
 SELECT id, from_json(js, schema_of_json('{"b":"x","a":1}')) FROM edges
 SELECT schema_of_json('{"b":[1,2.5],"a":{"x":null,"y y":[]},"c":[{"p":1},{"q":true}],"d":[1,"x"],"e":12345678901234567890,"f":""}'), schema_of_json('1')
 [both] SELECT id, to_json(struct(bo, ti, bi, f, d, de, wide, s, bin, dt, ts, ntz)), to_json(ai), to_json(ws), to_json(m), to_json(st), to_json(array(st, NULL)), to_json(map(id, m, 0, NULL)), to_json(named_struct('a"b', NULL, 'c', array(d, 0.5))) FROM edges

@@ -14,8 +14,8 @@ SELECT to_timestamp('2024-01-15 10:00 Pacific Standard Time', 'yyyy-MM-dd HH:mm 
 SELECT CAST('2024-07-15 10:00:00 PST' AS TIMESTAMP), try_cast('2024-07-15 10:00:00 PDT' AS TIMESTAMP), from_utc_timestamp(TIMESTAMP '2024-07-15', 'CET'), to_utc_timestamp(TIMESTAMP '2024-07-15', 'EST'), TIMESTAMP '2024-07-15 10:00:00 CET'
 [tz=America/Los_Angeles refused: zone names are written in UTC only] SELECT id, date_format(ts, 'z zzz zzzz') FROM events
 [tz=Europe/Berlin refused: zone names are written in UTC only] SELECT date_format(TIMESTAMP '2024-07-01', 'z zzzz'), date_format(TIMESTAMP '2024-01-01', 'z zzzz')
-[refused: eras and localized offsets are not read] SELECT to_timestamp('2024-01-15 GMT+8', 'yyyy-MM-dd O'), to_timestamp('2024-01-15 GMT-08:30', 'yyyy-MM-dd OOOO'), to_timestamp('2024-01-15 GMT+01:00', 'yyyy-MM-dd ZZZZ')
-[refused: eras and localized offsets are not read] SELECT to_timestamp('AD 2024', 'G yyyy')
+SELECT to_timestamp('2024-01-15 GMT+8', 'yyyy-MM-dd O'), to_timestamp('2024-01-15 GMT-08:30', 'yyyy-MM-dd OOOO'), to_timestamp('2024-01-15 GMT+01:00', 'yyyy-MM-dd ZZZZ')
+SELECT to_timestamp('AD 2024', 'G yyyy')
 SELECT to_timestamp('12:00', 'HH:mm'), to_timestamp('2024 366', 'yyyy DDD'), to_timestamp('1', 'y'), to_timestamp("2024T'", "yyyy'T'''"), to_timestamp('2024-01-02 03:04:05.', 'yyyy-MM-dd HH:mm:ss.[SSS]')
 SELECT make_timestamp(DATE '2024-01-01'), make_timestamp(2024, 1, 1, 1, 1, 1.5, 'CET'), make_timestamp_ntz(2024, 1, 1, 1, 1, 60)
 SELECT date_add(DATE '2024-01-01', NULL), dateadd(DAY, 1, DATE '2024-01-01'), datediff(MONTH, DATE '2024-01-01', DATE '2024-05-01'), timediff(HOUR, TIMESTAMP '2024-01-01', TIMESTAMP '2024-01-02')
@@ -24,12 +24,12 @@ SELECT from_json('{"a":1}', schema_of_json('{"a":0}')), from_json('[{"a":1}]', '
 [refused: a schema in JSON form is not supported] SELECT from_json('{"a":1}', '{"type":"struct","fields":[{"name":"a","type":{"type":"array","elementType":"long","containsNull":true},"nullable":true,"metadata":{}},{"name":"b","type":"decimal(5,1)","nullable":true,"metadata":{}}]}')
 [refused: the option is not supported] SELECT from_json('{"d":"26/October/2015"}', 'd DATE', map('dateFormat', 'dd/MMMM/yyyy', 'locale', 'en-US')), from_json('{"t":"2024-01-01 10:00:00"}', 't TIMESTAMP', map('timeZone', 'UTC'))
 [refused: the option is not supported] SELECT from_json('{"a":1}', 'a INT', map('unknownOption', 'x'))
-[refused: the option is not supported] SELECT schema_of_json('{"c1":"1"}', map('primitivesAsString', 'true')), schema_of_json('{"c1":1.5}', map('prefersDecimal', 'true')), schema_of_json('{"a":01}', map('allowNumericLeadingZeros', 'true'))
+SELECT schema_of_json('{"c1":"1"}', map('primitivesAsString', 'true')), schema_of_json('{"c1":1.5}', map('prefersDecimal', 'true')), schema_of_json('{"a":01}', map('allowNumericLeadingZeros', 'true'))
 [refused: DuckDB has no struct without fields] SELECT schema_of_json('[]'), schema_of_json('{}'), schema_of_json('1'), schema_of_json(''), schema_of_json('{"a":{}}')
 [refused: the option is not supported] SELECT to_json(named_struct('a', 1), map('pretty', 'true'))
 [refused: the function does not support this type] SELECT to_json(map(named_struct('a', 1, 'b', 2), 1)), to_json(map(array(1), 1))
 SELECT json_tuple('{"a":1}', 'a', NULL)
-[refused: the function is not supported] SELECT schema_of_csv('1,abc,1.5,true,2024-01-01,2024-01-01 10:00:00,,12345678901'), schema_of_csv('1|a', map('delimiter', '|')), from_csv('1,a', schema_of_csv('0,x'))
+SELECT schema_of_csv('1,abc,1.5,true,2024-01-01,2024-01-01 10:00:00,,12345678901'), schema_of_csv('1|a', map('delimiter', '|')), from_csv('1,a', schema_of_csv('0,x'))
 [refused: the option is not supported] SELECT from_csv('1', 'a INT, b STRING'), from_csv('', 'a INT'), from_csv('26/08/2015', 't TIMESTAMP', map('timestampFormat', 'dd/MM/yyyy')), from_csv('x,NA', 'a STRING, b STRING', map('nullValue', 'NA'))
 [refused: the function does not support this type] SELECT to_csv(named_struct('a', array(1, 2), 'b', map(1, 2), 'c', named_struct('x', 1), 'd', X'41'))
 [other-error: the reader of number formats does not say what is wrong with one] SELECT to_number('$1,234.5', '$9,999.9'), to_number('.5', '.9'), to_number('12-', '99MI'), to_number('<12>', '99PR'), to_number('12$', '99$')
@@ -85,7 +85,7 @@ SELECT from_xml('<?xml version="1.0"?><p><!-- c --><i><k>1</k></i><i><k>2</k></i
 [refused: this form of XML or XPath is not supported] SELECT from_xml('<p><m><a>1</a><b>2</b></m></p>', 'm MAP<STRING, INT>')
 SELECT id, from_xml(concat('<o><q>', qty, '</q><s>', status, '</s></o>'), 'q INT, s STRING') FROM orders
 SELECT to_xml(named_struct('a', 1, 'b', 'x<y&"', 'c', NULL, 'd', array(1, 2), 'e', named_struct('f', 1.5, '_g', 'h'), 't', DATE '2024-01-31', 's', ''))
-[refused: the function is not supported] SELECT schema_of_xml('<p><a>1</a><b x="1.5">t</b><c>1</c><c>2</c><d>true</d></p>')
+SELECT schema_of_xml('<p><a>1</a><b x="1.5">t</b><c>1</c><c>2</c><d>true</d></p>')
 SELECT xpath('<a><b>b1</b><b>b2</b><c>c1</c></a>', 'a/b/text()'), xpath('<a><b>b1</b></a>', 'a/b'), xpath('<a><b id="1"/><b id="2"/></a>', '//@id'), xpath('<a/>', 'b'), xpath(NULL, 'a'), xpath('', 'a'), xpath('<a/>', '')
 SELECT xpath_string('<a><b>b</b><c>cc</c></a>', 'a/c'), xpath_string('<a><b>b</b><c>cc</c></a>', 'a'), xpath_string('<a/>', 'x'), xpath_string('<a><b k="1">x</b><b k="2">y</b></a>', 'a/b[@k="2"]'), xpath_string('<a><b>x</b><b>y</b></a>', '/a/b[2]')
 SELECT xpath_int('<a><b>1</b><b>2</b></a>', 'sum(a/b)'), xpath_long('<a><b>7.9</b></a>', 'a/b'), xpath_short('<a>x</a>', 'a'), xpath_double('<a><b>1</b></a>', 'count(//b)'), xpath_float('<a>1.5</a>', 'a'), xpath_number('<a>x</a>', 'a'), xpath_boolean('<a><b>1</b></a>', 'a/b'), xpath_boolean('<a><b>1</b></a>', 'a/b = 2')
@@ -104,7 +104,7 @@ SELECT theta_sketch_estimate(theta_union_agg(s)), hll_sketch_estimate(hll_union_
 SELECT hll_sketch_estimate(hll_union_agg(s)) FROM (SELECT hll_sketch_agg(string(id)) AS s FROM range(9000) GROUP BY id % 3)
 SELECT histogram_numeric(id, 5), histogram_numeric(id / 4D, 3), histogram_numeric(tinyint(id), 2), histogram_numeric(float(id), 4), histogram_numeric(nullif(id, id), 2) FROM range(40)
 SELECT histogram_numeric(NULL, 3), histogram_numeric(col, 3) FROM VALUES (1.5), (2.5), (4.0), (9.1) t(col)
-[refused: the function does not support this type] SELECT histogram_numeric(col, 3) FROM VALUES (DATE '2024-01-01'), (DATE '2024-01-05') t(col)
+SELECT histogram_numeric(col, 3) FROM VALUES (DATE '2024-01-01'), (DATE '2024-01-05') t(col)
 SELECT to_xml(named_struct('a', 'x>y', 'b', array(named_struct('c', 1), NULL), 'e', named_struct('f', NULL), '_i', '<">&', 't', TIMESTAMP '2024-01-31 10:00:00', 'z', array(), 'w', 1.5D))
 SELECT id, to_xml(struct(id, status, price, placed)), to_xml(named_struct('d', placed), map('dateFormat', 'dd/MM/yyyy')) FROM orders
 SELECT id, to_xml(device), to_xml(struct(tags, items)) FROM events

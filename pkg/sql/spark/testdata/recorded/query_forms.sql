@@ -10,7 +10,7 @@ SELECT e.id, o.id FROM employees e LEFT JOIN orders o ON e.id = o.id AND ((-1, 1
 SELECT e.id, o.id FROM employees e LEFT JOIN orders o ON e.id = o.id AND (-1 IN (SELECT bonus FROM employees x WHERE x.id >= e.id)) IS NULL
 SELECT id FROM employees WHERE (-1 IN (SELECT bonus FROM employees)) IS NULL
 SELECT (-1 IN (SELECT bonus FROM employees)) IS NULL AS a, -1 NOT IN (SELECT bonus FROM employees) AS b, NULL IN (SELECT 1) AS c, NULL IN (SELECT 1 WHERE false) AS d
-[wrong: Spark's analyser rejects this query, whose meaning is clear] SELECT e.id, o.id FROM employees e LEFT JOIN orders o ON e.id = o.emp_id AND o.id IN (SELECT id FROM events WHERE events.emp_id = e.id)
+SELECT e.id, o.id FROM employees e LEFT JOIN orders o ON e.id = o.emp_id AND o.id IN (SELECT id FROM events WHERE events.emp_id = e.id)
 SELECT e.id, o.id FROM employees e LEFT JOIN orders o ON e.id = o.emp_id AND e.id IN (SELECT emp_id FROM events WHERE events.id > e.id)
 SELECT e.id, o.id FROM employees e FULL JOIN orders o ON e.id = o.emp_id AND EXISTS (SELECT 1 FROM events WHERE events.id = o.id + 5)
 SELECT e.id, o.id FROM employees e RIGHT JOIN orders o ON e.id = o.emp_id AND NOT EXISTS (SELECT 1 FROM events WHERE events.emp_id = e.id)
@@ -37,7 +37,7 @@ SELECT dept, sum((SELECT count(*) FROM orders WHERE emp_id = e.id)) AS n FROM em
 SELECT (SELECT count(*) FROM orders WHERE emp_id = e.id) AS k, count(*) FROM employees e GROUP BY k
 SELECT (SELECT count(*) FROM orders WHERE emp_id = e.id), count(*) FROM employees e GROUP BY (SELECT count(*) FROM orders WHERE emp_id = e.id)
 SELECT dept, count(*) FILTER (WHERE id IN (SELECT emp_id FROM orders)), count(*) FILTER (WHERE EXISTS (SELECT 1 FROM orders WHERE emp_id = e.id)) FROM employees e GROUP BY dept
-[wrong: Spark reads SELECT and a string after IN as a typed literal, and fails] SELECT dept, dept IN (SELECT 'eng') AS a, EXISTS (SELECT 1 FROM employees x WHERE x.dept = e.dept AND age > 40) AS b FROM employees e GROUP BY dept
+SELECT dept, dept IN (SELECT 'eng') AS a, EXISTS (SELECT 1 FROM employees x WHERE x.dept = e.dept AND age > 40) AS b FROM employees e GROUP BY dept
 SELECT dept, max(id) IN (SELECT emp_id FROM orders) AS a FROM employees GROUP BY dept
 SELECT dept FROM employees e GROUP BY dept HAVING EXISTS (SELECT 1 FROM orders WHERE emp_id = min(e.id))
 SELECT dept FROM employees e GROUP BY dept HAVING min(id) IN (SELECT emp_id FROM orders WHERE qty < max(e.age) GROUP BY emp_id)
@@ -96,7 +96,7 @@ WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT * FROM r 
 WITH RECURSIVE r(n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM r WHERE n < 3), s(m) AS (SELECT n FROM r UNION ALL SELECT m * 10 FROM s WHERE m < 20) SELECT * FROM s
 WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT n + 2 FROM r WHERE n < 4) SELECT * FROM r
 WITH RECURSIVE r(n) AS ((SELECT 1) UNION ALL (WITH i AS (SELECT * FROM r) SELECT n + 1 FROM i WHERE n < 3)) SELECT * FROM r
-[refused: this form of recursive CTE is not supported] WITH RECURSIVE r(n) AS (WITH i AS (SELECT 1 AS a) SELECT a FROM i UNION ALL SELECT n + a FROM r, i WHERE n < 3) SELECT * FROM r
+WITH RECURSIVE r(n) AS (WITH i AS (SELECT 1 AS a) SELECT a FROM i UNION ALL SELECT n + a FROM r, i WHERE n < 3) SELECT * FROM r
 [refused: this form of recursive CTE is not supported] WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT DISTINCT n + 1 FROM r WHERE n < 3) SELECT * FROM r
 WITH RECURSIVE r(n, s) AS (SELECT 1, 'a' UNION ALL SELECT n + 1, s || n FROM r WHERE n < 3) SELECT * FROM r a JOIN r b USING (n)
 WITH RECURSIVE r(n) AS (SELECT 1L UNION ALL SELECT 5 FROM r WHERE n < 3) SELECT * FROM r

@@ -52,7 +52,7 @@ SELECT -8 >>> 1, 1 << 33L, bit_count(true), getbit(11L, 3), ~1Y
 SELECT 1e-3BD, 1.e2, .5F, 9223372036854775808, 1.20E-38BD, -0.0D, r'\n' 'a' "b", X'1'
 SELECT array_insert(array(1), -3, 2), array_prepend(array(1), NULL), get(array(1), -1), array_size(NULL), arrays_zip(array(1), array('a', 'b')), array_compact(array(NULL))
 SELECT to_json(named_struct('t', TIMESTAMP'2015-08-26'), map('timestampFormat', 'dd/MM/yyyy')), from_json('[{"a":1},2]', 'ARRAY<MAP<STRING,INT>>'), json_object_keys('{"a":1}'), json_array_length('[1,[2]]')
-[refused: schema_of_json takes no options] SELECT schema_of_json('{"a":01, "b":0.1}', map('allowNumericLeadingZeros', 'true', 'prefersDecimal', 'true')), schema_of_json('{"a":1}', map('primitivesAsString', 'true'))
+SELECT schema_of_json('{"a":01, "b":0.1}', map('allowNumericLeadingZeros', 'true', 'prefersDecimal', 'true')), schema_of_json('{"a":1}', map('primitivesAsString', 'true'))
 SELECT parse_url('http://u@h:1/p?q=1#r', 'USERINFO'), try_url_decode('%'), url_encode('a b'), try_parse_url('::', 'HOST')
 SELECT try_add(INTERVAL 2147483647 MONTH, INTERVAL 1 MONTH), try_divide(INTERVAL 2 SECOND, 0), try_multiply(INTERVAL 2 YEAR, 2), try_add(DATE'2021-01-01', INTERVAL 2 SECOND), try_mod(1, 0)
 SELECT CAST(INTERVAL '10.123' SECOND AS DECIMAL(4,2)), CAST(10.654321BD AS INTERVAL DAY TO SECOND), CAST(-122S AS INTERVAL YEAR TO MONTH), CAST(INTERVAL '1' YEAR AS TINYINT)
@@ -72,9 +72,9 @@ SELECT * FROM (SELECT 1 a, 2 a)
 SELECT window(placed, '1 day').start, count(*) FROM orders GROUP BY window(placed, '1 day')
 [wrong: Spark puts an internal ID in the column's name] SELECT map('a', 1)['a'], array(struct(1 a)).a, (1, 'a').col2, struct(1, 2) < struct(1, 3), array(1) <=> array(1L)
 FROM orders SELECT id WHERE id < 2
-[wrong: Spark takes ALL only after ORDER BY, and we answer] SELECT id FROM orders WHERE id IS NOT DISTINCT FROM 1 AND (id > 0) IS NOT UNKNOWN SORT BY ALL
+SELECT id FROM orders WHERE id IS NOT DISTINCT FROM 1 AND (id > 0) IS NOT UNKNOWN SORT BY ALL
 SELECT string_agg(CAST(id AS STRING)) WITHIN GROUP (ORDER BY id), listagg(X'61', X'2C'), max_by(id, price), kurtosis(id), regr_slope(id, id) FROM orders
-[refused: the function is not supported] SELECT approx_percentile(id, array(0.1, 0.5), 100), count_min_sketch(id, 0.5D, 0.5D, 1) IS NULL FROM orders
+SELECT approx_percentile(id, array(0.1, 0.5), 100), count_min_sketch(id, 0.5D, 0.5D, 1) IS NULL FROM orders
 SELECT from_xml('<p><a>1</a></p>', 'a INT'), to_xml(named_struct('a', 1)), xpath_int('<a>1</a>', 'a')
 SELECT * FROM VALUES (0, 1) t(a, b) NATURAL JOIN LATERAL (SELECT a)
 SELECT every(id > 0), some(id > 11), bool_or(NULL), bit_xor(DISTINCT id), count(id, price), count(DISTINCT *) FROM orders

@@ -1,0 +1,280 @@
+package collation
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+)
+
+// Text is a string in which another can be looked for, under some collation.
+type Text struct {
+	source string
+	// folded is equal for texts that the collation finds equal.
+	folded string
+	// starts has, for each byte of folded and for its end, the offset in source of the character that starts there,
+	// or -1. It is nil where the two strings have the same offsets.
+	starts []int
+}
+
+// Fold prepares a text for searching. Under the Unicode collations it fails on a letter that sorts as several, such
+// as ß, and on scripts other than Latin.
+func (c Collation) Fold(text string) (Text, error) {
+	lowers := c.Base == LowerCase || c.IgnoresCase
+	switch isASCII := !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }); {
+	case isASCII && lowers:
+		return Text{source: text, folded: strings.ToLower(text)}, nil
+	case isASCII || c.Base == Binary:
+		return Text{source: text, folded: text}, nil
+	}
+	var folded []byte
+	var starts []int
+	for offset, r := range text {
+		letters := c.foldRune(r)
+		if c.IsUnicode() && (strings.ContainsFunc(letters, func(r rune) bool { return !isPlain(r) }) ||
+			offset == 0 && isAccent(r)) {
+			return Text{}, c.unsupported(text)
+		}
+		folded = append(folded, letters...)
+		for i := range len(letters) {
+			if i > 0 || c.IsUnicode() && isAccent(r) { // an accent is part of its letter
+				offset = -1
+			}
+			starts = append(starts, offset)
+		}
+	}
+	return Text{source: text, folded: string(folded), starts: append(starts, len(text))}, nil
+}
+
+func (c Collation) foldRune(r rune) string {
+	switch {
+	case c.Base == LowerCase && r == 'İ':
+		return "i\u0307"
+	case c.Base == LowerCase && r == 'ς':
+		return "σ"
+	case c.Base == LowerCase:
+		return string(unicode.ToLower(r))
+	}
+	letters := norm.NFD.String(string(r))
+	if c.IgnoresCase {
+		letters = strings.ToLower(letters)
+	}
+	if c.IgnoresAccents {
+		return strings.TrimRightFunc(letters, isAccent)
+	}
+	return letters
+}
+
+// offset turns a position in the folded text into one in the source, or gives -1 inside a character.
+func (t Text) offset(at int) int {
+	if t.starts == nil {
+		return at
+	}
+	return t.starts[at]
+}
+
+func (t Text) slice(from, to int) string { return t.source[t.offset(from):t.offset(to)] }
+
+// hasAt reports whether whole characters from a position on equal the part.
+func (t Text) hasAt(at int, part Text) bool {
+	return at >= 0 && strings.HasPrefix(t.folded[at:], part.folded) && t.offset(at) >= 0 &&
+		t.offset(at+len(part.folded)) >= 0
+}
+
+// find gives the first position of the part that is not before from, or -1.
+func (t Text) find(part Text, from int) int {
+	for ; from <= len(t.folded); from++ {
+		skipped := strings.Index(t.folded[from:], part.folded)
+		if skipped < 0 {
+			break
+		}
+		from += skipped
+		if t.hasAt(from, part) {
+			return from
+		}
+	}
+	return -1
+}
+
+// HasPrefix is startswith.
+func (t Text) HasPrefix(part Text) bool { return t.hasAt(0, part) }
+
+// HasSuffix is endswith.
+func (t Text) HasSuffix(part Text) bool { return t.hasAt(len(t.folded)-len(part.folded), part) }
+
+// Locate counts, from 1, the characters up to the first match that is not before the start. It is 0 for none.
+func (t Text) Locate(part Text, start int) int {
+	switch {
+	case start < 1:
+		return 0
+	case part.folded == "":
+		return 1
+	}
+	position, counted := 1, 0
+	for at := t.find(part, 0); at >= 0; at = t.find(part, at+1) {
+		position += utf8.RuneCountInString(t.slice(counted, at))
+		counted = at
+		if position >= start {
+			return position
+		}
+	}
+	return 0
+}
+
+// Split cuts the text at each match. An empty delimiter matches nowhere.
+func (t Text) Split(delimiter Text) []string {
+	var parts []string
+	from := 0
+	for at := t.find(delimiter, 0); at >= 0 && delimiter.folded != ""; at = t.find(delimiter, from) {
+		parts = append(parts, t.slice(from, at))
+		from = at + len(delimiter.folded)
+	}
+	return append(parts, t.slice(from, len(t.folded)))
+}
+
+// SubstringIndex is what lies before the count-th match, or after it when counting from the end. Matches may overlap.
+func (c Collation) SubstringIndex(text, delimiter string, count int) (string, error) {
+	folded, textErr := c.Fold(text)
+	part, partErr := c.Fold(delimiter)
+	if c.IsUnicode() && count < 0 && folded.starts != nil { // ICU misses some accented letters when it searches backwards
+		return "", c.unsupported(text)
+	}
+	return folded.substringIndex(part, count), cmp.Or(textErr, partErr)
+}
+
+func (t Text) substringIndex(delimiter Text, count int) string {
+	if delimiter.folded == "" || count == 0 {
+		return ""
+	}
+	if count > 0 {
+		for at := t.find(delimiter, 0); at >= 0; at = t.find(delimiter, at+1) {
+			count--
+			if count == 0 {
+				return t.slice(0, at)
+			}
+		}
+		return t.source
+	}
+	for at := len(t.folded) - len(delimiter.folded); at >= 0; at-- {
+		if t.hasAt(at, delimiter) {
+			count++
+		}
+		if count == 0 {
+			return t.slice(at+len(delimiter.folded), len(t.folded))
+		}
+	}
+	return t.source
+}
+
+// foldWithSet folds a text, and each character of a set on its own.
+func (c Collation) foldWithSet(text, set string) (folded Text, characters []Text, err error) {
+	for _, r := range set {
+		if c.IsUnicode() && isAccent(r) { // alone it matches nothing
+			characters = append(characters, Text{})
+			continue
+		}
+		character, err := c.Fold(string(r))
+		if err != nil {
+			return folded, nil, err
+		}
+		characters = append(characters, character)
+	}
+	folded, err = c.Fold(text)
+	return folded, characters, err
+}
+
+// longest finds the first of the longest characters that pass a test, or -1.
+func longest(characters []Text, fits func(Text) bool) int {
+	found, length := -1, 0
+	for i, character := range characters {
+		if len(character.folded) > length && fits(character) {
+			found, length = i, len(character.folded)
+		}
+	}
+	return found
+}
+
+// Trim takes the characters of a set off one end or both.
+func (c Collation) Trim(text, set string, leading, trailing bool) (string, error) {
+	t, characters, err := c.foldWithSet(text, set)
+	from, to := 0, len(t.folded)
+	for leading {
+		found := longest(characters, func(character Text) bool { return t.hasAt(from, character) })
+		if found < 0 {
+			break
+		}
+		from += len(characters[found].folded)
+	}
+	for trailing {
+		found := longest(characters, func(character Text) bool {
+			return to-len(character.folded) >= from && t.hasAt(to-len(character.folded), character)
+		})
+		if found < 0 {
+			break
+		}
+		to -= len(characters[found].folded)
+	}
+	return t.slice(from, to), err
+}
+
+// Translate replaces each of the characters with the one in its place, and drops those that have none.
+func (c Collation) Translate(text, from, to string) (string, error) {
+	t, characters, err := c.foldWithSet(text, from)
+	if hasUnorderedTwins(characters) {
+		return "", c.unsupported(from)
+	}
+	replacements := []rune(to)
+	var result strings.Builder
+	copied := 0
+	for at := 0; at < len(t.folded); {
+		found := longest(characters, func(character Text) bool { return t.hasAt(at, character) })
+		if found < 0 {
+			at++
+			continue
+		}
+		result.WriteString(t.slice(copied, at))
+		if found < len(replacements) && replacements[found] != 0 { // Spark takes NUL for no character
+			result.WriteRune(replacements[found])
+		}
+		at += len(characters[found].folded)
+		copied = at
+	}
+	return result.String() + t.slice(copied, len(t.folded)), err
+}
+
+// hasUnorderedTwins reports whether two of the characters are equal under the collation, and Spark might not take
+// the first. It goes through a Java HashMap, which keeps the order only of keys that share one of its buckets.
+func hasUnorderedTwins(characters []Text) bool {
+	const buckets, capacity = 32, 24
+	first := map[string]rune{}
+	for _, character := range characters {
+		r, _ := utf8.DecodeRuneInString(character.source)
+		twin, seen := first[character.folded]
+		if !seen {
+			first[character.folded] = r
+		} else if twin != r && ((twin-r)%buckets != 0 || len(characters) > capacity) {
+			return true
+		}
+	}
+	return false
+}
+
+var titleWord = regexp.MustCompile(`(?:\pL\pM*['.:’]\pL(?:\pM*['.:’]\pL)*|\d[,;.']\d(?:[,;.']\d)*|[\pL\pM\d_])+`)
+
+// Title is initcap under any collation but Binary, where a word ends by Unicode's rules and not only at a space.
+func (c Collation) Title(text string) (string, error) {
+	const firstOtherScript = 0x530 // after Latin, Greek and Cyrillic
+	if strings.ContainsFunc(text, func(r rune) bool { return r == '·' || r >= firstOtherScript && r != '’' }) {
+		return "", fmt.Errorf("under %s, initcap of %.100q is %w; cast it to STRING", c, text, ErrUnsupported)
+	}
+	return titleWord.ReplaceAllStringFunc(text, func(word string) string {
+		letters := strings.TrimLeft(word, "_")
+		return word[:len(word)-len(letters)] + javatext.Capitalise(letters)
+	}), nil
+}

@@ -1,0 +1,161 @@
+package functions
+
+import (
+	"cmp"
+	"database/sql/driver"
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/collation"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+)
+
+// collatedForms has what some functions are when their strings have a collation. Each takes the arguments as plain
+// strings.
+var collatedForms = map[string]func(c *Call, rule collation.Collation) Expr{
+	"contains": func(c *Call, rule collation.Collation) Expr {
+		found := searchCollated(c, locateCollated, trimmedFor(c, rule, c.Args[0]), c.Args[1], expr.IntOf(1))
+		return c.Exact(expr.Boolean, "$1 > 0", found)
+	},
+	"startswith": func(c *Call, rule collation.Collation) Expr {
+		return searchCollated(c, startsWithCollated, trimmedFor(c, rule, c.Args[0]), c.Args[1])
+	},
+	"endswith": func(c *Call, rule collation.Collation) Expr {
+		return searchCollated(c, endsWithCollated, trimmedFor(c, rule, c.Args[0]), c.Args[1])
+	},
+	"instr": func(c *Call, _ collation.Collation) Expr {
+		return searchCollated(c, locateCollated, c.Args[0], c.Args[1], expr.IntOf(1))
+	},
+	"locate": func(c *Call, _ collation.Collation) Expr {
+		return c.Let(c.Args[2], func(start Expr) Expr {
+			found := searchCollated(c, locateCollated, c.Args[1], c.Args[0], start)
+			return c.Exact(expr.Int, "CASE WHEN $1 IS NULL THEN 0 ELSE $2 END", start, found)
+		})
+	},
+	"substring_index": func(c *Call, _ collation.Collation) Expr {
+		return searchCollated(c, substringIndexCollated, c.Args[0], c.Args[1], c.Args[2])
+	},
+	"split_part": func(c *Call, _ collation.Collation) Expr {
+		return c.IfPresent([]Expr{searchCollated(c, splitCollated, c.Args[0], c.Args[1]), c.Args[2]},
+			func(args []Expr) Expr {
+				return c.Exact(expr.String, "CASE WHEN $2 = 0 THEN $3 ELSE coalesce(list_extract($1, $2), '') END",
+					args[0], args[1], positionZero(c, expr.String))
+			})
+	},
+	"replace": func(c *Call, rule collation.Collation) Expr {
+		return c.Go(replaceCollated, append([]Expr{expr.StringOf(rule.String())}, c.Args...)...)
+	},
+	"translate": func(c *Call, rule collation.Collation) Expr {
+		return c.Go(translateCollated, append([]Expr{expr.StringOf(rule.String())}, c.Args...)...)
+	},
+	"find_in_set": func(c *Call, _ collation.Collation) Expr {
+		return c.IfPresent(c.Args, func(args []Expr) Expr {
+			keys := c.Each(c.Exact(textArray, "string_split($1, ',')", args[1]), func(item, _ Expr) Expr {
+				return collationKey(c, item.As(c.Collation))
+			})
+			return c.SQL(expr.Int, "coalesce(list_position($1, $2), 0)", keys, collationKey(c, args[0].As(c.Collation)))
+		})
+	},
+	"initcap": func(c *Call, rule collation.Collation) Expr {
+		if rule.Base == collation.Binary {
+			return capitalise(c)
+		}
+		return c.Go(titleCollated, expr.StringOf(rule.String()), c.Args[0])
+	},
+	"trim":  collatedTrimmer("BOTH"),
+	"btrim": collatedTrimmer("BOTH"),
+	"ltrim": collatedTrimmer("LEADING"),
+	"rtrim": collatedTrimmer("TRAILING"),
+}
+
+// searchCollated calls a Go function that looks for a part in a text.
+func searchCollated(c *Call, function *expr.GoFunction, text, part Expr, others ...Expr) Expr {
+	rule := collationOf(c.Collation)
+	text = c.Coerce(text, expr.String)
+	part = trimmedFor(c, rule, c.Coerce(part, expr.String))
+	return c.Go(function, append([]Expr{expr.StringOf(rule.String()), text, part}, others...)...)
+}
+
+func collatedTrimmer(side string) func(c *Call, rule collation.Collation) Expr {
+	return func(c *Call, rule collation.Collation) Expr {
+		text, characters := c.Args[0], expr.StringOf(" ")
+		switch {
+		case len(c.Args) == 1:
+			rule = collation.Collation{Base: collation.Binary}
+		case rule.Trims:
+			c.Refuse("%s takes no characters under %s; leave out _RTRIM", c.Function, rule)
+		case c.Function == "btrim":
+			characters = c.Args[1]
+		default:
+			characters, text = c.Args[0], c.Args[1]
+			showTrim(c, side)
+		}
+		return c.Go(trimCollated, expr.StringOf(rule.String()), text, characters,
+			expr.BoolOf(side != "TRAILING"), expr.BoolOf(side != "LEADING"))
+	}
+}
+
+var cachedCollation = cached(collation.Parse)
+
+// collatedFunction defines a Go function that takes the name of a collation, and then the other parameters.
+func collatedFunction(
+	name string, others []Type, returns Type, run func(rule collation.Collation, args []driver.Value) (any, error),
+) *expr.GoFunction {
+	return expr.Define(expr.GoFunction{
+		Name: name, Params: append(takes(expr.String), others...), Returns: returns,
+		Run: func(args []driver.Value) (any, error) {
+			rule, _ := cachedCollation(args[0].(string)) // CollatedType has checked it
+			result, err := run(rule, args)
+			if err != nil {
+				return nil, expr.Unsupported("%s", err)
+			}
+			return result, nil
+		},
+	})
+}
+
+// searchFunction is a collatedFunction of a text, a part to look for, and then the other parameters.
+func searchFunction(
+	name string, others []Type, returns Type, run func(text, part collation.Text, args []driver.Value) any,
+) *expr.GoFunction {
+	return collatedFunction(name, append(takes(expr.String, expr.String), others...), returns,
+		func(rule collation.Collation, args []driver.Value) (any, error) {
+			text, textErr := rule.Fold(args[1].(string))
+			part, partErr := rule.Fold(args[2].(string))
+			return run(text, part, args), cmp.Or(textErr, partErr)
+		})
+}
+
+var (
+	unicodeKeyByRow = collatedFunction("spark_unicode_key", takes(expr.String), expr.Binary,
+		func(rule collation.Collation, args []driver.Value) (any, error) { return rule.Key(args[1].(string)) })
+	titleCollated = collatedFunction("spark_collated_title", takes(expr.String), expr.String,
+		func(rule collation.Collation, args []driver.Value) (any, error) { return rule.Title(args[1].(string)) })
+	startsWithCollated = searchFunction("spark_collated_starts_with", nil, expr.Boolean,
+		func(text, part collation.Text, _ []driver.Value) any { return text.HasPrefix(part) })
+	endsWithCollated = searchFunction("spark_collated_ends_with", nil, expr.Boolean,
+		func(text, part collation.Text, _ []driver.Value) any { return text.HasSuffix(part) })
+	splitCollated = searchFunction("spark_collated_split", nil, textArray,
+		func(text, part collation.Text, _ []driver.Value) any { return text.Split(part) })
+	locateCollated = searchFunction("spark_collated_locate", takes(expr.Int), expr.Int,
+		func(text, part collation.Text, args []driver.Value) any {
+			return int32(text.Locate(part, int(args[3].(int32))))
+		})
+	replaceCollated = searchFunction("spark_collated_replace", takes(expr.String), expr.String,
+		func(text, part collation.Text, args []driver.Value) any {
+			return strings.Join(text.Split(part), args[3].(string))
+		})
+	substringIndexCollated = collatedFunction("spark_collated_substring_index",
+		takes(expr.String, expr.String, expr.Int), expr.String,
+		func(rule collation.Collation, args []driver.Value) (any, error) {
+			return rule.SubstringIndex(args[1].(string), args[2].(string), int(args[3].(int32)))
+		})
+	trimCollated = collatedFunction("spark_collated_trim",
+		takes(expr.String, expr.String, expr.Boolean, expr.Boolean), expr.String,
+		func(rule collation.Collation, args []driver.Value) (any, error) {
+			return rule.Trim(args[1].(string), args[2].(string), args[3].(bool), args[4].(bool))
+		})
+	translateCollated = collatedFunction("spark_collated_translate", takes(expr.String, expr.String, expr.String),
+		expr.String, func(rule collation.Collation, args []driver.Value) (any, error) {
+			return rule.Translate(args[1].(string), args[2].(string), args[3].(string))
+		})
+)

@@ -1,0 +1,171 @@
+package functions
+
+import (
+	"cmp"
+	"database/sql/driver"
+	"math"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/sketch"
+)
+
+func init() {
+	register(sketchFamily, kllFunctions[int64](expr.BigInt, expr.AnyInteger, "Longs"))
+	register(sketchFamily, kllFunctions[float32](expr.Float, expr.Float, "Floats"))
+	register(sketchFamily, kllFunctions[float64](expr.Double, expr.OneOf(expr.Float, expr.Double), "Doubles"))
+}
+
+// kllFunctions are the functions of the KLL sketches that hold one type, which T is in Go.
+func kllFunctions[T sketch.Number](held, accepted Type, kind string) []Function {
+	suffix := "_" + held.String()
+	ofValues := expr.Define(expr.GoFunction{
+		Name: "spark_kll_sketch" + suffix, Params: takes(contracts.ArrayOf(held), expr.Int), Returns: expr.Binary,
+		Run: kllOfValues[T],
+	})
+	merged := expr.Define(expr.GoFunction{
+		Name: "spark_kll_merge" + suffix, Params: takes(contracts.ArrayOf(expr.Binary), expr.Int), Returns: expr.Binary,
+		Run: mergeKLLs[T],
+	})
+	pair := kllReader("spark_kll_pair"+suffix, takes(expr.Binary), expr.Binary,
+		func(first sketch.KLL[T], args []driver.Value) (any, error) {
+			second, err := sketch.ReadKLL[T](args[1].([]byte))
+			if err != nil {
+				return nil, err
+			}
+			first.Merge(second.ItemsSketch)
+			return first.ToSlice()
+		})
+	count := kllReader("spark_kll_count"+suffix, nil, expr.BigInt,
+		func(read sketch.KLL[T], _ []driver.Value) (any, error) { return int64(read.GetN()), nil })
+	summary := kllReader("spark_kll_summary"+suffix, nil, expr.String,
+		func(read sketch.KLL[T], _ []driver.Value) (any, error) { return read.Summary(kind) })
+	quantile := kllReader("spark_kll_quantile"+suffix, takes(expr.Double), held,
+		func(read sketch.KLL[T], args []driver.Value) (any, error) {
+			return read.GetQuantile(args[1].(float64), true)
+		})
+	rank := kllReader("spark_kll_rank"+suffix, takes(held), expr.Double,
+		func(read sketch.KLL[T], args []driver.Value) (any, error) { return read.GetRank(args[1].(T), true) })
+	ofSketches := func(name, usage string, function *expr.GoFunction) Function {
+		return Function{
+			Name: name + suffix, Usage: name + suffix + usage, Params: function.Params,
+			Build: func(c *Call) Expr { return c.Go(function, c.Args...) },
+		}
+	}
+	return []Function{
+		{
+			Name: "kll_sketch_agg" + suffix, Usage: "kll_sketch_agg" + suffix + "(value[, k])", Params: anyPair, Optional: 1,
+			Note: "As in Spark, a sketch of more than k values is a random sample.",
+			Aggregate: func(g *Group) Expr {
+				values := g.listOrEmpty(g.Cast(requireType(g.Call, g.Args[0], accepted), held))
+				return g.Go(ofValues, values, kllSize(g.Call, sketch.DefaultK))
+			},
+		},
+		{
+			Name: "kll_merge_agg" + suffix, Usage: "kll_merge_agg" + suffix + "(sketch[, k])", Params: anyPair, Optional: 1,
+			Aggregate: func(g *Group) Expr {
+				return g.Go(merged, g.listOrEmpty(requireType(g.Call, g.Args[0], expr.Binary)), kllSize(g.Call, 0))
+			},
+		},
+		ofSketches("kll_sketch_merge", "(a, b)", pair), ofSketches("kll_sketch_get_n", "(sketch)", count),
+		ofSketches("kll_sketch_to_string", "(sketch)", summary),
+		kllQuestion("kll_sketch_get_quantile"+suffix, "(sketch, rank or ranks)", quantile),
+		kllQuestion("kll_sketch_get_rank"+suffix, "(sketch, value or values)", rank),
+	}
+}
+
+// kllSize reads the second argument, if there is one.
+func kllSize(c *Call, otherwise int) Expr {
+	if len(c.Args) == 1 {
+		return expr.IntOf(otherwise)
+	}
+	k := c.Constant(requireType(c, c.Args[1], expr.Int), "the size")
+	switch {
+	case k.Null:
+		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_NULL] the size of %s cannot be NULL", c.Function)
+	case k.Int() < sketch.MinK || k.Int() > sketch.MaxK:
+		c.Refuse("[DATATYPE_MISMATCH.TYPE_CHECK_FAILURE_WITH_HINT] the size of %s is from %d to %d", c.Function,
+			sketch.MinK, sketch.MaxK)
+	}
+	return expr.IntOf(int(k.Int()))
+}
+
+// kllQuestion is a function of a sketch and a constant, or an array of constants.
+func kllQuestion(name, usage string, answer *expr.GoFunction) Function {
+	asked := answer.Params[1]
+	build := func(c *Call) Expr {
+		if !c.Args[1].Foldable {
+			c.Refuse("[DATATYPE_MISMATCH.NON_FOLDABLE_INPUT] the second argument of %s must be a constant", name)
+		}
+		return c.IfPresent(c.Args, func(args []Expr) Expr {
+			ask := func(value, _ Expr) Expr {
+				if strings.Contains(name, "quantile") {
+					value = c.Exact(asked, "CASE WHEN $1 BETWEEN 0 AND 1 THEN $1 ELSE $2 END", value,
+						c.Raise(asked, "KLL_SKETCH_INVALID_QUANTILE_RANGE", "the rank %s is not from 0 to 1", value))
+				}
+				return c.Go(answer, args[0], value)
+			}
+			if args[1].Type.Kind == contracts.Array {
+				return c.Each(args[1], ask)
+			}
+			return ask(args[1], Expr{})
+		})
+	}
+	return Function{
+		Name: name, Usage: name + usage, Params: takes(expr.Binary, expr.OneOf(asked, contracts.ArrayOf(asked))),
+		Build: build,
+	}
+}
+
+func kllFailure(err error) error { return expr.Failure("KLL_INVALID_INPUT_SKETCH_BUFFER", "%s", err) }
+
+// kllReader defines a Go function of a sketch and the other parameters.
+func kllReader[T sketch.Number](
+	name string, others []Type, returns Type, run func(read sketch.KLL[T], args []driver.Value) (any, error),
+) *expr.GoFunction {
+	return expr.Define(expr.GoFunction{
+		Name: name, Params: append(takes(expr.Binary), others...), Returns: returns,
+		Run: func(args []driver.Value) (any, error) {
+			read, err := sketch.ReadKLL[T](args[0].([]byte))
+			if err != nil {
+				return nil, kllFailure(err)
+			}
+			result, err := run(read, args)
+			if err != nil {
+				return nil, kllFailure(err)
+			}
+			return result, nil
+		},
+	})
+}
+
+// kllOfValues merges its sketch into an empty one, as Spark's last stage does, which decides the order of the bytes.
+func kllOfValues[T sketch.Number](args []driver.Value) (any, error) {
+	partial := sketch.NewKLL[T](int(args[1].(int32)))
+	for _, value := range args[0].([]any) {
+		if !math.IsNaN(float64(value.(T))) {
+			partial.Update(value.(T))
+		}
+	}
+	final := sketch.NewKLL[T](int(args[1].(int32)))
+	final.Merge(partial.ItemsSketch)
+	return final.ToSlice()
+}
+
+// mergeKLLs takes the size of the first sketch when it is given 0.
+func mergeKLLs[T sketch.Number](args []driver.Value) (any, error) {
+	k := int(args[1].(int32))
+	merged := sketch.NewKLL[T](cmp.Or(k, sketch.DefaultK))
+	for i, value := range args[0].([]any) {
+		next, err := sketch.ReadKLL[T](value.([]byte))
+		if err != nil {
+			return nil, kllFailure(err)
+		}
+		if i == 0 && k == 0 {
+			merged = sketch.NewKLL[T](int(next.GetK()))
+		}
+		merged.Merge(next.ItemsSketch)
+	}
+	return merged.ToSlice()
+}
