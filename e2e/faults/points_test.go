@@ -267,8 +267,10 @@ func (o *observer) s3Call(e *exchange) string {
 		return "DELETE many"
 	case e.server == objectStore:
 		return method + " " + folder
-	case method == "PUT" && len(e.Body) == 0:
+	case method == "POST" && strings.Contains(key, "uploadId="): // it completes an upload, which shows the file
 		return "COPY"
+	case strings.Contains(key, "uploadId="):
+		return method + " upload"
 	case method == "DELETE" && folder == o.table:
 		return "DELETE target"
 	default:

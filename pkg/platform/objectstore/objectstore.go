@@ -50,6 +50,7 @@ type Store interface {
 	Create(ctx context.Context, key string, content []byte) error
 	// Rename gives a stored file another key, under which it shows whole and lasts. It fails with
 	// ErrNotFound if there is no such file. One that is cut short may leave the file under both keys.
+	// After it has succeeded or found no file, no other call with these keys can still take effect.
 	Rename(ctx context.Context, from, to string) error
 	Stat(ctx context.Context, key string) (Entry, error)
 	// Open reads length bytes from offset. Opening or reading fails with ErrChanged unless all of them

@@ -54,6 +54,9 @@ func openS3(location *url.URL) (Store, error) {
 		keys = credentials.NewStaticV4(location.User.Username(), secret, "")
 		machine = nil
 	}
+	if err := limitSilence(transport, query); err != nil {
+		return nil, err
+	}
 	client, err := minio.New(endpoint.Host, &minio.Options{
 		Creds:      keys,
 		Transport:  transport,
@@ -157,20 +160,6 @@ func (s s3Store) Move(ctx context.Context, key, path string) (Entry, error) {
 	defer os.Remove(path)
 	info, err := s.client.FPutObject(ctx, s.bucket, s.prefix+key, path, minio.PutObjectOptions{})
 	return Entry{Key: key, Size: info.Size, Version: info.ETag, Modified: info.LastModified}, s.explain(key, err)
-}
-
-func (s s3Store) Rename(ctx context.Context, from, to string) error {
-	info, err := s.client.CopyObject(ctx,
-		minio.CopyDestOptions{Bucket: s.bucket, Object: s.prefix + to}, minio.CopySrcOptions{
-			Bucket: s.bucket, Object: s.prefix + from,
-		})
-	if err == nil && info.ETag == "" { // S3 can report a failed copy with the status 200
-		err = errors.New("the copy was not confirmed")
-	}
-	if err != nil {
-		return s.explain(from, err)
-	}
-	return s.Delete(ctx, from)
 }
 
 func (s s3Store) entry(info minio.ObjectInfo) Entry {

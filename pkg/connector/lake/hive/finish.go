@@ -18,6 +18,9 @@ import (
 // unreachableWait is how long a publish that a load cannot finish is taken to be under way.
 const unreachableWait = 5 * time.Minute
 
+// renamesAtOnce is higher than for other calls, as a rename on S3 is several short requests in a row.
+const renamesAtOnce = 2 * parallel.StoreCalls
+
 var (
 	// errOthersPublish marks a failure to finish the publish of another load.
 	errOthersPublish = errors.New("an earlier write to it is not fully published")
@@ -139,7 +142,7 @@ func (s sink) carryOut(ctx context.Context, root string, staged staging) error {
 	if err := s.show(ctx, staged.publication(), staged.receipt()); err != nil || !p.Anchored {
 		return err
 	}
-	// On S3 a rename is a copy, which may land after the load's owner has discarded the staging.
+	// On S3 a rename is a copy. If nobody has aborted it, it may land after the owner has discarded the staging.
 	_, err = s.store.Stat(ctx, staged.anchor())
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return s.store.Delete(ctx, staged.receipt())
@@ -163,7 +166,7 @@ func (s sink) apply(ctx context.Context, root string, staged staging, p publicat
 			return err
 		}
 	}
-	err = parallel.Each(ctx, len(p.Add), parallel.StoreCalls, func(ctx context.Context, i int) error {
+	err = parallel.Each(ctx, len(p.Add), renamesAtOnce, func(ctx context.Context, i int) error {
 		return s.show(ctx, staged.file(i), root+p.Add[i])
 	})
 	if err != nil {
