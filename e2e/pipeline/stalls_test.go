@@ -136,6 +136,8 @@ func TestSilentSourcesAndTargetsHoldUpOnlyTheirOwnRuns(t *testing.T) {
 	u.expectStalled(api, "overloaded or out of reach")
 	u.expectStalled(program, "uses no processor time")
 	u.expectStalled(table, "may be waiting for a lock")
+	u.write("stuck.yaml", "{name: stuck, stall_timeout: 1s, "+loading(`{connection: stuck, table: orders}`, "never")+"}")
+	expectInOrder(t, u.preview("stuck.yaml").rows("rows"), "sent nothing for 1s", "may be waiting for a lock")
 	u.expectSucceeded(chatty)
 	u.expectSucceeded(busy)
 	close(gate.opened)

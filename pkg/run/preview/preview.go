@@ -11,10 +11,12 @@ import (
 	"crypto/rand"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/platform/bus"
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/platform/telemetry"
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
 	"github.com/millrace-etl/millrace/pkg/run/worker"
@@ -23,6 +25,9 @@ import (
 
 // FirstRows is how many rows of a source are asked for before anything is known of the steps over it.
 const FirstRows = 100
+
+// defaultStallTimeout is shorter than a run's, because a person is waiting.
+const defaultStallTimeout = time.Minute
 
 // Subject is what every call of one preview is about.
 type Subject struct {
@@ -110,6 +115,14 @@ func (t Task) At(step int) worker.Attempt {
 	return t.Attempt
 }
 
+// stalls stops a call whose source or target stays silent. A preview has no slot to lend, and no run to warn.
+func (t Task) stalls() stall.Task {
+	return stall.Task{
+		Timeout: t.Job.StallTimeout.Or(defaultStallTimeout), Stoppable: true,
+		Idle: func() {}, Resume: func(context.Context) {}, Warn: func(context.Context, string) {},
+	}
+}
+
 // Serve answers such calls until ctx ends.
 func (r RemoteCall[In, Out]) Serve(
 	ctx context.Context, env worker.Env, do func(context.Context, Task, In) (Out, error),
@@ -122,7 +135,7 @@ func (r RemoteCall[In, Out]) Serve(
 			return answer, err
 		}
 		defer os.RemoveAll(task.Scratch)
-		answer, err = do(ctx, task, c.Question)
+		answer, err = do(stall.WithTask(ctx, task.stalls()), task, c.Question)
 		if ctx.Err() != nil { // The caller has left, so nobody else will delete what this call stored.
 			Clear(ctx, env, c.Subject)
 		}
