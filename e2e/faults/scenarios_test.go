@@ -37,6 +37,8 @@ const (
 	withView     variant = "view"          // a materialized view copies the table's inserts
 	newTable     variant = "new"           // the write creates the table
 	onePartition variant = "one-partition" // the write has rows for one partition only
+	replacing    variant = "replacing"     // the table is a ReplacingMergeTree with no version
+	detached     variant = "detached"      // the table has a detached part, so its partitions are replaced in place
 	newFiles     variant = "new-files"     // the read is incremental, and each load has another file
 	byCursor     variant = "cursor"        // the read is incremental, and its file grows
 )
@@ -85,6 +87,8 @@ var scenarios = []scenario{
 	{clickHouseHTTP, contracts.Append, newFiles},
 	{warehouse, contracts.Append, byCursor},
 	{s3Lake, contracts.Append, newFiles},
+	{clickHouseNative, contracts.Upsert, replacing},
+	{clickHouseHTTP, contracts.OverwritePartitions, detached},
 }
 
 // row is a row of the target. The source file lacks batch, which is the number of the load.

@@ -59,7 +59,14 @@ func openClickHouse(c *cluster) clickHouseTarget {
 }
 
 func (t clickHouseTarget) create(ctx context.Context, table string, v variant, rows contents) error {
-	statements := []string{"CREATE TABLE %[1]s (id Int64, part Int32, note String, batch Int32) ENGINE = MergeTree PARTITION BY part ORDER BY id"}
+	engine := "MergeTree"
+	if v == replacing {
+		engine = "ReplacingMergeTree"
+	}
+	statements := []string{"CREATE TABLE %[1]s (id Int64, part Int32, note String, batch Int32) ENGINE = " + engine + " PARTITION BY part ORDER BY id"}
+	if v == detached {
+		statements = append(statements, "INSERT INTO %[1]s SETTINGS async_insert = 0 VALUES (0, 7, '', 0)", "ALTER TABLE %[1]s DETACH PARTITION 7")
+	}
 	if v == withView {
 		statements = append(statements, "CREATE TABLE %[1]s"+viewSuffix+" AS %[1]s",
 			"CREATE MATERIALIZED VIEW %[1]s_view TO %[1]s"+viewSuffix+" AS SELECT * FROM %[1]s")
@@ -94,7 +101,7 @@ func (t clickHouseTarget) read(ctx context.Context, table string) (c checksum, e
 
 func (t clickHouseTarget) leftovers(ctx context.Context) ([]string, error) {
 	names, err := t.Query(ctx, "SELECT name FROM system.tables WHERE database = currentDatabase() "+
-		"AND name != '_millrace_cursors' AND (NOT startsWith(name, '"+tablePrefix+"') OR comment LIKE '%publishing%')")
+		"AND name != '_millrace_cursors' AND (NOT startsWith(name, '"+tablePrefix+"') OR create_table_query LIKE '%publishing%')")
 	return strings.Fields(names), err
 }
 

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -13,7 +15,7 @@ import (
 	"github.com/sourcegraph/conc"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/e2e/servers"
 	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 )
 
@@ -93,11 +95,10 @@ func TestRowsInsertedWhileAnUpsertCopiesAreKept(t *testing.T) {
 	}
 }
 
-func TestInsertThatStreamsThroughAnExchangeIsKept(t *testing.T) {
-	database := newDatabase(t)
-	p := startProxy(t, addressOf(database, "native"), nil)
-	tg := newTarget(t, database, p.address)
-	l := replacingLoad(t, tg, "MergeTree", contracts.Upsert)
+const streamedRows = "400000"
+
+// streamRows begins an insert of that many copies of a CSV line, and returns the function that ends it.
+func streamRows(t *testing.T, database *servers.ClickHouse, line string) (finish func()) {
 	body, sender := io.Pipe()
 	var streaming conc.WaitGroup
 	streaming.Go(func() {
@@ -107,26 +108,109 @@ func TestInsertThatStreamsThroughAnExchangeIsKept(t *testing.T) {
 		}
 	})
 	// The server begins once it has read a megabyte.
-	const half = 200000
-	rows := strings.Repeat("9,3,100\n", half)
-	_, err := io.WriteString(sender, rows)
+	half := strings.Repeat(line, 200000)
+	_, err := io.WriteString(sender, half)
 	must(t, err)
-	for tg.Ask(t, "SELECT count() FROM system.processes WHERE query_kind = 'Insert' AND current_database = currentDatabase()") == "0" {
-		time.Sleep(10 * time.Millisecond)
+	for running := "0"; running == "0"; time.Sleep(10 * time.Millisecond) {
+		running, err = database.Query(t.Context(),
+			"SELECT count() FROM system.processes WHERE query_kind = 'Insert' AND current_database = currentDatabase()")
+		must(t, err)
 	}
-	var polls atomic.Int32
-	p.injectOnce(delivered, func(message []byte) bool {
-		if !bytes.Contains(message, []byte("ATTACH TABLE")) || polls.Add(1) < 2 {
-			return false
-		}
-		_, err := io.WriteString(sender, rows)
+	return sync.OnceFunc(func() {
+		_, err := io.WriteString(sender, half)
 		sender.CloseWithError(err)
-		return true
+		streaming.Wait()
 	})
-	_, err = l.Try()
-	must(t, errors.Join(err, sender.Close()))
-	streaming.Wait()
-	tg.Expect(t, connectortest.CountAndSum, fmt.Sprint(3+2*half, "\t", 33+200*half))
+}
+
+func TestInsertThatStreamsThroughAnExchangeIsKept(t *testing.T) {
+	for _, c := range []struct {
+		name, engine, before string
+		mode                 contracts.WriteMode
+		sum                  string
+	}{
+		{"upsert", "MergeTree", "SELECT 1", contracts.Upsert, "40000033"},
+		{"summing", "SummingMergeTree(n)", "SELECT 1", contracts.Overwrite, "40000030"},
+		{"stuck mutation", "MergeTree", "ALTER TABLE t UPDATE n = throwIf(n = 3) WHERE true SETTINGS mutations_sync = 0", contracts.Overwrite, "40000030"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			database := newDatabase(t)
+			p := startProxy(t, addressOf(database, "native"), nil)
+			tg := newTarget(t, database, p.address)
+			l := replacingLoad(t, tg, c.engine, c.mode)
+			tg.Ask(t, c.before)
+			finish := streamRows(t, database, "9,3,100\n")
+			var polls atomic.Int32
+			p.injectOnce(delivered, func(message []byte) bool {
+				if !bytes.Contains(message, []byte("ATTACH TABLE")) || polls.Add(1) < 2 {
+					return false
+				}
+				finish()
+				return true
+			})
+			_, err := l.Try()
+			finish()
+			must(t, err)
+			tg.Expect(t, "SELECT sum(n) FROM t", c.sum)
+			tg.ExpectTables(t, "t")
+		})
+	}
+}
+
+func TestCarriedRowDoesNotBeatANewerOne(t *testing.T) {
+	for _, engine := range []string{"ReplacingMergeTree", "ReplacingMergeTree(k)"} { // the version ties
+		tg, p := behindProxy(t, "native")
+		l := replacingLoad(t, tg, engine, contracts.Upsert)
+		var refusal error
+		var paused atomic.Bool
+		p.injectOnce(delivered, func(message []byte) bool {
+			switch text := string(message); {
+			case strings.Contains(text, "EXCHANGE TABLES"):
+				runAsOtherClient(t, tg, "INSERT INTO t VALUES (1, 1, 100), (7, 1, 700), (8, 3, 800), (9, 3, 900)", "INSERT INTO t VALUES (9, 3, 901)")
+			case strings.Contains(text, "DETACH TABLE"):
+				runAsOtherClient(t, tg, "INSERT INTO t VALUES (1, 1, 101)", "OPTIMIZE TABLE t FINAL")
+			case strings.Contains(text, "ADD CONSTRAINT `"):
+				runAsOtherClient(t, tg, "INSERT INTO t VALUES (7, 1, 701)")
+				paused.Store(true)
+			case paused.Load() && strings.Contains(text, "millrace is publishing"):
+				_, refusal = tg.Query(t.Context(), "INSERT INTO t VALUES (8, 3, 801)")
+				runAsOtherClient(t, tg, "INSERT INTO t VALUES (1, 1, 102)")
+				return true
+			}
+			return false
+		})
+		l.Run()
+		mustMention(t, refusal, "please_retry")
+		tg.Expect(t, allNumbers+" FINAL", "[3,20,102,701,800,901]")
+		tg.ExpectTables(t, "t")
+		expectNoPause(t, tg)
+	}
+}
+
+var attachOfLateRows = regexp.MustCompile(`^(.* ATTACH PARTITION) ALL (FROM \S+), MODIFY COMMENT .*__1\]'$`)
+
+// The server dies when it has attached one of two partitions, and other clients go on.
+func TestCarryingOverThatACrashCutShortIsCompleted(t *testing.T) {
+	for _, engine := range []string{"MergeTree", "ReplacingMergeTree"} {
+		var cut atomic.Bool
+		tg := imitate(t, func(sql string) []string {
+			if strings.HasPrefix(sql, "EXCHANGE TABLES") {
+				table := sql[strings.LastIndex(sql, " "):]
+				return []string{"INSERT INTO" + table + " SETTINGS async_insert = 0 VALUES (7, 1, 100), (8, 3, 300)", sql}
+			}
+			if found := attachOfLateRows.FindStringSubmatch(sql); found != nil && cut.CompareAndSwap(false, true) {
+				return []string{found[1] + " 1 " + found[2], ""}
+			}
+			return []string{sql}
+		})
+		l := replacingLoad(t, tg, engine, contracts.Upsert)
+		must(t, l.UpToPublish())
+		mustMention(t, publisher(l)(), "502")
+		runAsOtherClient(t, tg, "INSERT INTO t VALUES (9, 1, 900), (9, 3, 900)", "OPTIMIZE TABLE t FINAL")
+		must(t, errors.Join(publisher(l)(), l.Discard()))
+		tg.Expect(t, allNumbers, "[3,10,20,100,300,900,900]")
+		tg.ExpectTables(t, "t")
+	}
 }
 
 // TestCarryingOverSurvivesAFaultAtEveryStatement goes through the statements from the exchange on. At each, a second
@@ -211,42 +295,6 @@ func TestRepeatedReplaceKeepsRowsInsertedSince(t *testing.T) {
 	tg.Ask(t, "INSERT INTO t VALUES (7, 1, 100)")
 	must(t, publisher(l)())
 	tg.Expect(t, allNumbers, "[2,3,10,100]")
-}
-
-// A table with detached parts cannot be exchanged.
-func TestUpsertInPlaceAndOtherWriters(t *testing.T) {
-	tg, p := behindProxy(t, "native")
-	sealed := func() *connectortest.Load {
-		l := replacingLoad(t, tg, "MergeTree", contracts.Upsert)
-		runAsOtherClient(t, tg, "INSERT INTO t VALUES (5, 5, 5)", "ALTER TABLE t DETACH PARTITION 5")
-		must(t, l.UpToPublish())
-		return l
-	}
-	const touched = "INSERT INTO t VALUES (7, 1, 100)"
-
-	l := sealed()
-	tg.Ask(t, "INSERT INTO t VALUES (8, 3, 300)")
-	must(t, errors.Join(publisher(l)(), l.Discard()))
-	tg.Expect(t, allNumbers, "[3,10,20,300]")
-
-	l = sealed()
-	tg.Ask(t, touched)
-	if err := publisher(l)(); !errors.Is(err, connector.ErrUnchanged) {
-		t.Errorf("an insert before publishing: %v", err)
-	}
-	must(t, l.Discard())
-	tg.Expect(t, allNumbers, "[1,2,3,100]")
-
-	l = sealed()
-	interrupt(t, l, p, "REPLACE PARTITION")
-	tg.Ask(t, touched)
-	mustMention(t, publisher(l)(), "interrupted", "another client")
-	must(t, l.Discard())
-	tg.Expect(t, allNumbers, "[1,2,3,100]")
-
-	l = sealed()
-	justBefore(t, tg, p, "REPLACE PARTITION", touched)
-	mustMention(t, publisher(l)(), "were published", "send them again")
 }
 
 func TestUpsertKeepsTombstones(t *testing.T) {

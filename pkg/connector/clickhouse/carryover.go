@@ -9,24 +9,13 @@ import (
 
 	"github.com/ClickHouse/ch-go/proto"
 
-	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // After an exchange, the old table can have rows that the new one lacks: those inserted since the last snapshot, and
 // those of inserts that were under way, which go on writing to the table that they began with. They are carried over
-// in two rounds, one at once and one when nothing can write to the old table any more.
-//
-// A round puts the rows into the gathered table, whose own rows are published by then, and appends that table as any
-// append does. So the same three things make it happen once. The gathered table's comment records the progress, and
-// only the attempt that holds the table can change it.
-
-// lateRows is an append of rows that are carried over.
-type lateRows struct {
-	Round  int      `json:"round"`
-	Rows   int64    `json:"rows"`
-	Before counters `json:"before"`
-}
+// in two rounds, one at once and one when nothing can write to the old table any more. The gathered table's comment
+// records the progress, and only the attempt that holds that table can change it.
 
 // asyncInsertWait is the default of async_insert_busy_timeout_max_ms, with some room for the insert to begin.
 const asyncInsertWait = 300 * time.Millisecond
@@ -53,7 +42,7 @@ func (p *publisher) carryOver(ctx context.Context, resumed bool) error {
 func (p *publisher) carryAllRounds(ctx context.Context, resumed bool) error {
 	if resumed {
 		if p.progress.Late != nil {
-			if err := p.lateAppend().resumeLateAppend(ctx); err != nil {
+			if err := p.resumeLateRows(ctx); err != nil {
 				return err
 			}
 		}
@@ -61,13 +50,23 @@ func (p *publisher) carryAllRounds(ctx context.Context, resumed bool) error {
 			return err
 		}
 	}
-	if err := p.carryRound(ctx); err != nil {
-		return err
+	byNumber := p.progress.Base.ByNumber
+	if byNumber || !p.target.comparable() { // a merge would mix the late rows with others for good
+		if err := p.alterTable(ctx, p.progress.Old, []string{"MODIFY SETTING " + noMergeSettings}); err != nil {
+			return err
+		}
+	}
+	// Block numbers are complete only once all inserts have ended. In a ReplacingMergeTree, the rows of an early round
+	// would seem newer than those of the last.
+	if !byNumber && p.progress.Published == nil {
+		if err := p.carryRound(ctx); err != nil {
+			return err
+		}
 	}
 	if err := p.closeOld(ctx); err != nil {
 		return err
 	}
-	if err := p.carryRound(ctx); err != nil {
+	if err := p.carryRound(ctx); err != nil || byNumber {
 		return err
 	}
 	found, err := p.unclonable(ctx, p.progress.Old)
@@ -113,72 +112,25 @@ func (p *publisher) reattachOld(ctx context.Context) error {
 
 // carryRound appends to the target the rows that the old table has beyond the base, which then includes them.
 func (p *publisher) carryRound(ctx context.Context) error {
-	old, err := p.table(ctx, p.progress.Old)
-	if err != nil {
-		return err
-	}
-	inserted, err := p.compare(ctx, p.progress.Base, old, anyPartition)
+	inserted, err := p.insertedIntoOld(ctx)
 	if err != nil || len(inserted.added) == 0 {
 		return err
 	}
-	late, err := p.gatherLateRows(ctx, inserted)
+	if err := p.collectLateRows(ctx, inserted); err != nil {
+		return err
+	}
+	return p.appendLateRows(ctx)
+}
+
+func (p *publisher) insertedIntoOld(ctx context.Context) (difference, error) {
+	old, err := p.table(ctx, p.progress.Old)
 	if err != nil {
-		return err
+		return difference{}, err
 	}
-	p.progress.Base = inserted.after
-	p.progress.Late = &late
-	if err := p.saveProgress(ctx); err != nil || late.Rows == 0 {
-		return err
+	if p.progress.Base.ByNumber {
+		return p.compareByNumber(ctx, p.progress.Base, old)
 	}
-	return p.lateAppend().add(ctx)
-}
-
-func (p *publisher) gatherLateRows(ctx context.Context, inserted difference) (late lateRows, err error) {
-	p.progress.Exchanged = true
-	p.progress.Rounds++
-	p.progress.Late = nil
-	late.Round = p.progress.Rounds
-	if err := p.saveProgress(ctx); err != nil {
-		return late, err
-	}
-	if err := p.alter(ctx, p.source, []string{"DROP PARTITION ALL"}); err != nil {
-		return late, err
-	}
-	if err := p.copyInserted(ctx, inserted, p.source); err != nil {
-		return late, err
-	}
-	if late.Rows, err = p.count(ctx, p.source); err != nil {
-		return late, err
-	}
-	if err := p.refreshTarget(ctx); err != nil {
-		return late, err
-	}
-	if p.target.missing() {
-		return late, errors.New("the new table was dropped")
-	}
-	late.Before, err = p.counters(ctx, byAttach)
-	return late, err
-}
-
-// lateAppend is the publisher of the current round's rows.
-func (p *publisher) lateAppend() *publisher {
-	late := p.progress.Late
-	return &publisher{
-		destination: p.destination,
-		source:      p.source,
-		round:       late.Round,
-		sealed:      sealed{Method: byAttach, Before: late.Before, Outcome: contracts.WriteOutcome{Added: late.Rows}},
-	}
-}
-
-func (p *publisher) resumeLateAppend(ctx context.Context) error {
-	if p.marked() || p.Outcome.Added == 0 {
-		return nil
-	}
-	if err := p.expectRows(ctx, p.source, p.Outcome.Added); err != nil {
-		return err
-	}
-	return p.resume(ctx)
+	return p.compare(ctx, p.progress.Base, old, anyPartition)
 }
 
 // errRowsKeptAside marks the failure of a write that is published, but has left another client's change behind.

@@ -3,31 +3,47 @@ package clickhouse
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
-	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
 )
 
-// checkStoredDigits refuses to give a decimal more places if a stored value would then be too large for it. The server
-// raises no error when it converts such a value.
-func (s *destination) checkStoredDigits(ctx context.Context, changes []change) error {
-	for _, c := range changes {
-		before, found := s.model.Find(c.Column)
-		if !found || s.load.Write.Mode == contracts.Overwrite || !drift.LosesWholeDigits(before.Type, c.To) {
+// The server raises no error when it converts a number to a decimal that is too small for it. It also lets a decimal
+// hold more digits than its type declares.
+
+// checkDigits fails if a copy of some of a table's rows into another table would overflow a decimal there.
+func (s *destination) checkDigits(ctx context.Context, rows string, from, into []column) error {
+	for _, source := range from {
+		at := slices.IndexFunc(into, func(c column) bool { return c.Name == source.Name })
+		if at < 0 || !source.stored() || source.Type.Class != fit.Exact {
 			continue
 		}
-		// The limit is a power of ten that the column's present type still holds.
-		query := fmt.Sprintf("SELECT ifNull(toString(maxOrNull(abs(%[1]s))), '') FROM %[2]s "+
-			"WHERE abs(%[1]s) >= toDecimal128('1e%[3]d', %[4]d)",
-			ident(c.Column), s.qualified(s.target.name), c.To.Precision-c.To.Scale, before.Type.Scale)
-		var tooLarge string
-		if err := s.queryRow(ctx, query, &tooLarge); err != nil {
+		to := into[at].Type
+		if !to.IsDecimal || to.Name == source.Type.Name {
+			continue
+		}
+		var ends []string
+		query := fmt.Sprintf("SELECT [ifNull(toString(min(%[1]s)), ''), ifNull(toString(max(%[1]s)), '')] FROM %[2]s",
+			ident(source.Name), rows)
+		if err := s.queryRow(ctx, query, &ends); err != nil {
 			return err
 		}
-		if tooLarge != "" {
-			return fmt.Errorf("the rows need the column %q as %s, which cannot hold a stored value of the size %s; "+
-				"round them in the query", c.Column, c.To, tooLarge)
+		for _, value := range ends {
+			whole, _, _ := strings.Cut(strings.TrimLeft(value, "-0"), ".")
+			if len(whole) > wholeDigits(to) {
+				return fmt.Errorf("the rows need the column %q as %s, which cannot hold the stored value %s; "+
+					"round them in the query", source.Name, to.Holder(), value)
+			}
 		}
 	}
 	return nil
+}
+
+func wholeDigits(decimal fit.Type) int { return len(decimal.Max.String()) - decimal.Scale }
+
+// exceedsDigits is the condition that a value has more digits than its decimal type of at most 38 declares.
+func exceedsDigits(sql string, decimal fit.Type) string {
+	largest := "0" + strings.Repeat("9", wholeDigits(decimal)) + "." + strings.Repeat("9", decimal.Scale)
+	return fmt.Sprintf("abs(toDecimal128(%s, %d)) > toDecimal128('%s', %[2]d)", sql, decimal.Scale, largest)
 }

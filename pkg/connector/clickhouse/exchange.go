@@ -21,7 +21,7 @@ func (s *destination) attachAll(from string) string {
 
 // createTarget builds the missing target under another name, and then renames it.
 func (p *publisher) createTarget(ctx context.Context) error {
-	definition, err := p.newTable(p.Wide)
+	definition, err := p.newTable(p.Wide, p.Flags)
 	if err != nil {
 		return err
 	}
@@ -77,17 +77,23 @@ func (p *publisher) exchangeTable(ctx context.Context) error {
 	return p.exchange(ctx, base)
 }
 
-// snapshotBeforeOverwrite returns nil if later rows could not be told from those that the overwrite removes. An insert
-// that overlaps such an overwrite counts as having come before it.
+// snapshotBeforeOverwrite marks the rows that the overwrite removes. It returns nil for a table whose later rows
+// cannot be carried over.
 func (p *publisher) snapshotBeforeOverwrite(ctx context.Context) (*snapshot, error) {
-	if p.load.Write.Mode != contracts.Overwrite || !p.clonable() || !p.target.comparable() {
+	if p.load.Write.Mode != contracts.Overwrite || !p.clonable() {
 		return nil, nil
 	}
 	found, err := p.unclonable(ctx, p.target.name)
-	if err != nil || found.pendingChanges() {
+	if err != nil {
 		return nil, err
 	}
-	return p.takeSnapshot(ctx, p.target)
+	if p.target.comparable() && !found.pendingChanges() {
+		return p.takeSnapshot(ctx, p.target)
+	}
+	// The rows may change, so they cannot be compared. Those that a merge mixes with older ones before the exchange
+	// count as having come before the overwrite.
+	newest, err := p.newestBlockOf(ctx, p.target.name)
+	return &snapshot{Newest: newest, ByNumber: true}, err
 }
 
 // exchangePartitions swaps in a table that has the gathered rows in place of the replaced partitions.
@@ -212,6 +218,15 @@ func (p *publisher) exchange(ctx context.Context, base *snapshot) error {
 		return err
 	}
 	p.progress = progress{Base: base, Old: retiredName(p.nextTable())}
+	if base != nil && p.target.replacing() {
+		next, err := p.table(ctx, p.nextTable())
+		if err != nil {
+			return err
+		}
+		if p.progress.Published, err = p.takeSnapshot(ctx, next); err != nil {
+			return err
+		}
+	}
 	if err := p.saveProgress(ctx); err != nil {
 		return err
 	}

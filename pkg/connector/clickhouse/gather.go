@@ -44,7 +44,7 @@ type batch struct {
 
 type staged struct {
 	table
-	found stagingNotes
+	found typeNeeds
 }
 
 // bundle is the part of the name of a batch's table that says which chunks it holds.
@@ -58,15 +58,15 @@ func (p batch) hasRoomFor(part connector.Part) bool {
 
 // gather attaches all chunks to a new table, in their order. It stages those that have no table, or none that
 // will do: the target changed, another chunk widened a column, or the server lost rows in a crash.
-func (s *destination) gather(ctx context.Context, name string, parts []connector.Part) (stagingNotes, error) {
-	var total stagingNotes
+func (s *destination) gather(ctx context.Context, name string, parts []connector.Part) (typeNeeds, error) {
+	var total typeNeeds
 	for round := 0; ; round++ {
 		tables, err := s.stagedChunks(ctx)
 		if err != nil {
 			return total, err
 		}
 		for _, t := range tables {
-			total.typeNeeds = total.with(t.found.typeNeeds)
+			total = total.with(t.found)
 		}
 		definition, err := s.createGathering(ctx, name, total)
 		if err != nil {
@@ -74,12 +74,11 @@ func (s *destination) gather(ctx context.Context, name string, parts []connector
 		}
 		usable := slices.DeleteFunc(tables, func(t staged) bool { return t.definition() != definition })
 		batches := s.batches(parts, usable)
-		if err := s.stageBatches(ctx, batches, total.typeNeeds, round); err != nil {
+		if err := s.stageBatches(ctx, batches, total, round); err != nil {
 			return total, err
 		}
 		if !slices.ContainsFunc(batches, func(p batch) bool { return p.found.size() > total.size() }) {
-			err := s.attach(ctx, name, batches, &total)
-			return total, err
+			return total, s.attach(ctx, name, batches)
 		}
 		if err := s.drop(ctx, name); err != nil {
 			return total, err
@@ -90,7 +89,7 @@ func (s *destination) gather(ctx context.Context, name string, parts []connector
 func (s *destination) stagedChunks(ctx context.Context) (all []staged, err error) {
 	tables, err := s.stagingTables(ctx, "chunk")
 	for _, t := range tables {
-		var found stagingNotes
+		var found typeNeeds
 		if json.Unmarshal([]byte(t.comment), &found) == nil {
 			all = append(all, staged{table: t, found: found})
 		}
@@ -99,7 +98,7 @@ func (s *destination) stagedChunks(ctx context.Context) (all []staged, err error
 }
 
 // createGathering creates the gathered table, and returns its definition.
-func (s *destination) createGathering(ctx context.Context, name string, n stagingNotes) (string, error) {
+func (s *destination) createGathering(ctx context.Context, name string, n typeNeeds) (string, error) {
 	if err := s.createStaging(ctx, name, n); err != nil {
 		return "", err
 	}
@@ -192,13 +191,12 @@ func (s *destination) join(ctx context.Context, parts []connector.Part, file str
 	return err
 }
 
-func (s *destination) attach(ctx context.Context, name string, batches []batch, total *stagingNotes) error {
+func (s *destination) attach(ctx context.Context, name string, batches []batch) error {
 	var commands []string
 	var rows int64
 	for _, p := range batches {
 		commands = append(commands, s.attachAll(p.name))
 		rows += connector.Rows(p.parts)
-		total.Emptied += p.found.Emptied
 	}
 	if err := s.alterTable(ctx, name, commands); err != nil {
 		return err

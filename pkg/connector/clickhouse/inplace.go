@@ -6,12 +6,14 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // This file replaces partitions in the target itself. That is for one partition that is overwritten, and for tables
-// which no other can stand in for. An upsert cannot carry other clients' rows over there, so it looks for them before
-// and after, and fails if there are any.
+// which no other can stand in for. An upsert cannot carry other clients' rows over there. So it pauses inserts into its
+// partitions, and fails before it replaces them if they have changed since Seal.
 
 // fingerprint is the state of the partitions whose rows an upsert has copied.
 type fingerprint struct {
@@ -97,9 +99,23 @@ func (p *publisher) replaceInPlace(ctx context.Context, fresh, emptied []string)
 	if err := p.checkMoves(p.Keyed); err != nil {
 		return unchanged(err)
 	}
-	if err := p.beginInPlace(ctx); err != nil {
+	if p.Fingerprint == nil {
+		return p.overwriteInPlace(ctx, fresh, emptied)
+	}
+	// An upsert that is bound to fail should not pause anyone.
+	if err := p.checkNoOtherWriter(ctx); err != nil {
 		return err
 	}
+	return p.withInsertsPaused(ctx, p.target.partitionKey, func(drained bool) error {
+		if !drained {
+			return retryable.Mark(fmt.Errorf("another client's insert may be writing to %s, and the upsert could "+
+				"replace its rows; let that insert end", p.load.Write.Table))
+		}
+		return p.upsertInPlace(ctx, fresh)
+	})
+}
+
+func (p *publisher) sendReplacements(ctx context.Context, fresh, emptied []string) error {
 	var commands []string
 	for _, id := range fresh {
 		commands = append(commands, "REPLACE PARTITION ID "+literal(id)+" FROM "+p.qualified(p.source))
@@ -110,29 +126,81 @@ func (p *publisher) replaceInPlace(ctx context.Context, fresh, emptied []string)
 	if !p.target.replicated() {
 		commands = append(commands, p.mark())
 	}
-	if err := p.alter(ctx, p.target.name, commands); err != nil {
+	return p.alter(ctx, p.target.name, commands)
+}
+
+func (p *publisher) upsertInPlace(ctx context.Context, partitions []string) error {
+	var newest int64
+	if err := p.queryRow(ctx, "SELECT max(max_block_number) FROM "+p.touchedParts(), &newest); err != nil {
+		return err
+	}
+	if err := p.checkNoOtherWriter(ctx); err != nil {
+		return err
+	}
+	// This tells later attempts that new parts in the target may be this load's own.
+	p.progress = progress{Replacing: true, Newest: newest}
+	if err := p.saveProgress(ctx); err != nil {
+		return err
+	}
+	if err := p.sendReplacements(ctx, partitions, nil); err != nil {
 		return err
 	}
 	return p.checkNoRowWasReplaced(ctx)
 }
 
-// beginInPlace tells later attempts that new parts in the target may be this load's own.
-func (p *publisher) beginInPlace(ctx context.Context) error {
-	if err := p.checkNoOtherWriter(ctx); err != nil {
+// overwriteInPlace leaves alone the partitions that an earlier attempt has replaced, as other clients may have
+// inserted into them since.
+func (p *publisher) overwriteInPlace(ctx context.Context, fresh, emptied []string) error {
+	partitions, err := p.partitionBlocks(ctx)
+	if err != nil {
 		return err
 	}
-	partlyReplaced := p.progress.Replacing
-	p.progress = progress{Replacing: true}
-	if p.Fingerprint != nil {
-		if err := p.queryRow(ctx, "SELECT max(max_block_number) FROM "+p.touchedParts(), &p.progress.Newest); err != nil {
+	if p.progress.Blocks == nil {
+		p.progress = progress{Replacing: true, Blocks: map[string]int64{}}
+		for _, id := range slices.Concat(fresh, emptied) {
+			p.progress.Blocks[id] = partitions[id].newest
+		}
+		if err := p.saveProgress(ctx); err != nil {
 			return err
 		}
+		return p.sendReplacements(ctx, fresh, emptied)
 	}
-	if err := p.saveProgress(ctx); err != nil {
+	replaced := func(id string) bool {
+		before, planned := p.progress.Blocks[id]
+		return !planned || partitions[id].oldestActive > before && partitions[id].gatheredSince > before
+	}
+	return p.sendReplacements(ctx, slices.DeleteFunc(fresh, replaced), slices.DeleteFunc(emptied, replaced))
+}
+
+// partitionBlocks are block numbers of one of the target's partitions.
+type partitionBlocks struct {
+	newest       int64 // of any listed part; -1 if there is none
+	oldestActive int64
+	// gatheredSince is the highest number from which on the target lists a copy of each gathered part. The server goes
+	// on listing a part for some minutes after it has merged it.
+	gatheredSince int64
+}
+
+func (p *publisher) partitionBlocks(ctx context.Context) (map[string]partitionBlocks, error) {
+	const none = "toInt64(9223372036854775807)"
+	query := fmt.Sprintf(`SELECT partition_id, max(newest), min(oldest),
+			min(multiIf(gathered = 0, %[4]s, length(copies) < gathered, -1, copies[gathered]))
+		FROM (SELECT partition_id, countIf(table = %[2]s AND active) AS gathered,
+			max(if(table = %[3]s, max_block_number, -1)) AS newest,
+			min(if(table = %[3]s AND active, min_block_number, %[4]s)) AS oldest,
+			arrayReverseSort(groupArrayIf(min_block_number, table = %[3]s)) AS copies
+			FROM system.parts WHERE rows > 0 AND database = %[1]s AND table IN (%[2]s, %[3]s)
+			GROUP BY partition_id, hash_of_all_files)
+		GROUP BY partition_id`, literal(p.database), literal(p.source), literal(p.target.name), none)
+	partitions := map[string]partitionBlocks{}
+	err := p.eachRow(ctx, query, func(rows driver.Rows) error {
+		var id string
+		var blocks partitionBlocks
+		err := rows.Scan(&id, &blocks.newest, &blocks.oldestActive, &blocks.gatheredSince)
+		partitions[id] = blocks
 		return err
-	}
-	p.progress.Replacing = partlyReplaced
-	return p.checkNoOtherWriter(ctx) // as late as can be
+	})
+	return partitions, err
 }
 
 // touchedParts is a FROM clause for the target's parts, in use or not, in the gathered table's partitions.
@@ -174,8 +242,8 @@ func (p *publisher) foreignRows(ctx context.Context) (found bool, err error) {
 	return found, err
 }
 
-// checkNoRowWasReplaced fails an upsert if an insert came between its last check and the replacing. The server still
-// lists that insert's part, which is newer than the check and older than all that the partition now has.
+// checkNoRowWasReplaced fails an upsert if an insert got past the pause: one that began before it and that the server
+// does not list, as on another replica. Its part is newer than the check and older than all that the partition has.
 func (p *publisher) checkNoRowWasReplaced(ctx context.Context) error {
 	if p.Fingerprint == nil {
 		return nil

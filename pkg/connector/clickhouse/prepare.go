@@ -32,7 +32,7 @@ func (s *destination) prepare(ctx context.Context) error {
 		return err
 	}
 	if s.target.missing() {
-		if _, err := s.newTable(nil); err != nil {
+		if _, err := s.newTable(nil, nil); err != nil {
 			return err
 		}
 		return s.checkNames(nil)
@@ -52,7 +52,8 @@ func (s *destination) prepare(ctx context.Context) error {
 		if at := slices.IndexFunc(columns, func(old column) bool { return old.Name == c.Column }); at >= 0 {
 			columns[at].Type = s.parseType(c.Type)
 		} else {
-			columns = append(columns, column{Column: fit.Column{Name: c.Column, Type: s.parseType(c.Type)}})
+			added := fit.Column{Name: c.Column, Type: s.parseType(c.Type), Computed: c.addsFlag()}
+			columns = append(columns, column{Column: added})
 		}
 	}
 	_, err = s.match(s.target.name, columns)
@@ -108,10 +109,23 @@ func (s *destination) match(table string, columns []column) (*fit.Plan, error) {
 	if len(columns) == 0 {
 		return nil, errTableGone(table)
 	}
+	hasFlag := func(name string) bool {
+		return slices.ContainsFunc(columns, func(c column) bool { return c.Name == name && c.isNullFlag() })
+	}
 	targets := make([]fit.Column, len(columns))
 	for i, c := range columns {
 		targets[i] = c.Column
+		targets[i].Type = withNullFlags(fit.Path{c.Name}, c.Type, hasFlag)
+		targets[i].HasDefault = c.HasDefault || isCollection(c.Type) // it is empty if the rows lack it
 	}
-	plan, err := fit.Match(s.load.Schema, targets, fit.Options{Timezone: s.load.Timezone, EmptyForNull: true})
-	return plan, s.model.Explain(s.load, err)
+	plan, err := fit.Match(s.load.Schema, targets, fit.Options{Timezone: s.load.Timezone})
+	if err != nil {
+		return nil, s.model.Explain(s.load, err)
+	}
+	var flags []fit.Mapping
+	for _, m := range plan.Columns {
+		flags = append(flags, flagMappings(fit.Path{m.Target}, m.SQL, m.Into)...)
+	}
+	plan.Columns = append(plan.Columns, flags...)
+	return plan, nil
 }

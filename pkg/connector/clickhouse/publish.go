@@ -42,13 +42,17 @@ type publisher struct {
 
 // progress is what an attempt tells later ones, in the comment of the gathered table.
 type progress struct {
-	// Replacing says that partitions may have been replaced in place, and Newest is their highest block number before.
-	Replacing bool  `json:"replacing,omitempty"`
-	Newest    int64 `json:"newest,omitempty"`
+	// Replacing says that partitions may have been replaced in place. Before that, Newest was the highest block number
+	// in an upsert's partitions, and Blocks the highest in each partition for an overwrite.
+	Replacing bool             `json:"replacing,omitempty"`
+	Newest    int64            `json:"newest,omitempty"`
+	Blocks    map[string]int64 `json:"blocks,omitzero"`
 
 	// Old is the name that the target gets if it is exchanged. Base has its rows that need no carrying over.
 	Old  string    `json:"old,omitempty"`
 	Base *snapshot `json:"base,omitempty"`
+	// Published is the new table as it was swapped in, if that is a ReplacingMergeTree.
+	Published *snapshot `json:"published,omitempty"`
 	// Exchanged is set before carrying over changes the gathered table or the marker.
 	Exchanged bool      `json:"exchanged,omitempty"`
 	Rounds    int       `json:"rounds,omitempty"`
@@ -252,7 +256,10 @@ func (p *publisher) waitForEarlierAttempts(ctx context.Context) error {
 	if err := p.loadProgress(ctx); err != nil {
 		return err
 	}
-	return p.refreshTarget(ctx)
+	if err := p.refreshTarget(ctx); err != nil {
+		return err
+	}
+	return p.dropLeftPauses(ctx)
 }
 
 // runExclusive runs a statement under the publication's id, once no other has that id. The server may hold the id for
@@ -295,7 +302,6 @@ func (p *publisher) copyRows(ctx context.Context, into, from string) error {
 // copyColumns copies stored rows, with the values that their computed columns have.
 func (p *publisher) copyColumns(ctx context.Context, into string, columns []string, from string) error {
 	settings := p.typeSettings(p.copySettings())
-	settings["insert_allow_materialized_columns"] = 1
 	settings["optimize_on_insert"] = 0
 	return p.insert(ctx, into, identList(columns), from, settings)
 }
@@ -309,6 +315,7 @@ func (p *publisher) copySettings() ch.Settings {
 	settings := ch.Settings{
 		"max_threads": 1, "max_insert_threads": 1, // keeps the rows in order
 		"async_insert": 0, "max_partitions_per_insert_block": 0, "max_execution_time": 0,
+		"insert_allow_materialized_columns": 1,
 		// Without a token of their own, rows equal to earlier ones could be dropped as a retry.
 		"insert_deduplication_token": p.load.ID + "_" + rand.Text(),
 		// The server looks this seldom for a lost client, which would end the insert halfway.

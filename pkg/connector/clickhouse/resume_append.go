@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -92,7 +93,7 @@ func (p *publisher) resume(ctx context.Context) error {
 		return p.add(ctx)
 	case missing == 0 && (gained == found || gained > found && !mixed):
 		return nil
-	case found == gained && p.Method == byAttach:
+	case found == gained && p.Method == byAttach && len(p.target.views) == 0:
 		return p.copyRows(ctx, p.target.name, absent)
 	default:
 		return p.resumeByParts(ctx, fmt.Sprintf("an append was interrupted; "+
@@ -154,11 +155,13 @@ func (p *publisher) absentRows(ctx context.Context) (string, error) {
 	return rowsBeyond(columns, rowHash(columns), p.qualified(p.source), arrived, "0"), err
 }
 
+var errDoubt = errors.New("may hold none, some or all")
+
 // errInDoubt is not retryable, as another attempt could double rows.
 func (p *publisher) errInDoubt(cause string) error {
 	holders := p.load.Write.Table
 	if len(p.target.views) > 0 {
 		holders += fmt.Sprintf(" and its views %v", p.target.views)
 	}
-	return fmt.Errorf("%s may hold none, some or all of the %d rows: %s", holders, p.Outcome.Added, cause)
+	return fmt.Errorf("%s %w of the %d rows: %s", holders, errDoubt, p.Outcome.Added, cause)
 }

@@ -18,18 +18,24 @@ import (
 type typeNeeds struct {
 	Wide     widePaths `json:"wide,omitempty"`
 	Outgrown []string  `json:"outgrown,omitempty"` // columns with a value that does not fit; see drift.Table.Changes
+	Flags    nullFlags `json:"flags,omitempty"`
 }
 
-func (n typeNeeds) size() int { return len(n.Wide) + len(n.Outgrown) }
+func (n typeNeeds) size() int { return len(n.Wide) + len(n.Outgrown) + len(n.Flags) }
 
 func (n typeNeeds) with(other typeNeeds) typeNeeds {
 	outgrown := slices.Concat(n.Outgrown, other.Outgrown)
 	slices.Sort(outgrown)
-	return typeNeeds{Wide: n.Wide.with(other.Wide...), Outgrown: slices.Compact(outgrown)}
+	return typeNeeds{
+		Wide: n.Wide.with(other.Wide...), Outgrown: slices.Compact(outgrown), Flags: n.Flags.with(other.Flags...),
+	}
 }
 
 // needsFor adds to n the wider types that may hold the values which did not fit.
 func (s *destination) needsFor(n typeNeeds, findings fit.Findings) typeNeeds {
+	for _, misfit := range findings.Misfits {
+		n.Flags = n.Flags.with(s.flagFor(misfit)...)
+	}
 	if !s.target.missing() && !s.model.Evolves(s.load) {
 		return n
 	}
@@ -124,13 +130,22 @@ func (s *destination) sparkType(path fit.Path, t fit.Type) (_ contracts.Type, pl
 	return holder, plain
 }
 
-// runExclusive is a drift.Change with ClickHouse's name for the new type.
+// change is a drift.Change with ClickHouse's name for the new type.
 type change struct {
 	drift.Change
 	Type string
 }
 
 func (c change) widens() bool { return c.From != "" }
+
+func (c change) addsFlag() bool { return strings.HasPrefix(c.Column, nullFlagPrefix) }
+
+func (c change) note() string {
+	if c.addsFlag() {
+		return flagNote(c.Column)
+	}
+	return c.Note(c.Type)
+}
 
 func (c change) command() string {
 	if c.widens() {
@@ -155,7 +170,11 @@ func (s *destination) changes(n typeNeeds) (changes []change, err error) {
 	}
 	for _, p := range planned {
 		c := change{Change: p}
-		if c.Type, err = s.wide.with(n.Wide...).typeName(fit.Path{p.Column}, p.To); err != nil {
+		wide := s.wide.with(n.Wide...)
+		if p.Blank && p.To.Kind == contracts.Struct && s.nullTuples { // the stored rows are to stay NULL
+			wide = wide.with(fit.Path{p.Column})
+		}
+		if c.Type, err = wide.typeName(fit.Path{p.Column}, p.To); err != nil {
 			return nil, err
 		}
 		if c.widens() && !c.Blank && !strings.HasPrefix(c.From, "Nullable(") && p.To.Kind != contracts.Struct {
@@ -169,7 +188,7 @@ func (s *destination) changes(n typeNeeds) (changes []change, err error) {
 		}
 		changes = append(changes, c)
 	}
-	return changes, nil
+	return append(changes, s.flagChanges(n.Flags.with(flagsOfBlanks(changes)...))...), nil
 }
 
 func (s *destination) checkChange(c change) error {

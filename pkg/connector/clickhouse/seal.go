@@ -48,6 +48,7 @@ type sealed struct {
 	Method     method                 `json:"method"`
 	Definition string                 `json:"definition"` // the target's
 	Wide       widePaths              `json:"wide,omitempty"`
+	Flags      nullFlags              `json:"flags,omitempty"`
 	Changes    []change               `json:"changes,omitempty"`
 	Labels     []string               `json:"labels,omitempty"` // commands that label the target's columns
 	Before     counters               `json:"before"`
@@ -66,7 +67,7 @@ func (s sealed) rows() int64 { return s.Outcome.Added + s.Kept }
 type sealer struct {
 	*destination
 	sealed
-	found    stagingNotes
+	found    typeNeeds
 	steps    int
 	physical []string // the columns that a gathered table stores
 	loaded   []string // those that a keyed load fills
@@ -134,15 +135,13 @@ func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 	if d.found, err = d.gather(ctx, d.table(), parts); err != nil {
 		return err
 	}
-	if d.Changes, err = d.changes(d.found.typeNeeds); err != nil {
-		return err
-	}
-	if err := d.checkStoredDigits(ctx, d.Changes); err != nil {
+	if d.Changes, err = d.changes(d.found); err != nil {
 		return err
 	}
 	d.Method = d.method(d.Changes)
 	d.Definition = d.target.definition()
 	d.Wide = d.found.Wide
+	d.Flags = d.found.Flags
 	d.Labels = d.relabelling(d.Changes, d.wide.with(d.Wide...))
 	d.Outcome = contracts.WriteOutcome{
 		Created: d.target.missing(), Added: connector.Rows(parts), Notes: d.summaryNotes(),
@@ -193,7 +192,7 @@ func (d *sealer) combine(ctx context.Context) (err error) {
 			"or unapplied lightweight updates; attach, drop or apply them", d.load.Write.Table)
 	}
 	if !d.clonable() || found.any() {
-		return d.upsertInPlace(ctx)
+		return d.upsertFromTarget(ctx)
 	}
 	if d.Snapshot, err = d.takeSnapshot(ctx, d.target); err != nil {
 		return err
@@ -207,8 +206,8 @@ func (d *sealer) combine(ctx context.Context) (err error) {
 	return d.upsert(ctx, d.Snapshot.Table, storedNames(d.existing))
 }
 
-// upsertInPlace gathers the touched partitions from the target itself, and notes the state that they had.
-func (d *sealer) upsertInPlace(ctx context.Context) error {
+// upsertFromTarget gathers the touched partitions from the target itself, and notes the state that they had.
+func (d *sealer) upsertFromTarget(ctx context.Context) error {
 	if err := d.checkReplaceLasts(); err != nil {
 		return err
 	}
@@ -238,12 +237,7 @@ func (d *sealer) rebuild(ctx context.Context) error {
 		return err
 	}
 	copied := d.table()
-	isBlank := func(name string) bool { return slices.Contains(d.model.Blank, name) }
-	columns := slices.DeleteFunc(storedNames(d.existing), isBlank)
-	if len(columns) == 0 {
-		columns = storedNames(d.existing)
-	}
-	if err := d.fill(ctx, columns, d.qualified(d.Snapshot.Table)); err != nil {
+	if err := d.copyStoredRows(ctx); err != nil {
 		return err
 	}
 	fresh, replaced, err := d.applyToCopy(ctx, copied, fresh)
@@ -264,6 +258,34 @@ func (d *sealer) rebuild(ctx context.Context) error {
 		return err
 	}
 	return d.alterTable(ctx, d.table(), append(d.attachPartitions(copied, kept), d.attachAll(fresh)))
+}
+
+// copyStoredRows fills the gathered table with the snapshot's rows, in the wider types.
+func (d *sealer) copyStoredRows(ctx context.Context) error {
+	rows := d.qualified(d.Snapshot.Table)
+	wider, err := d.columns(ctx, d.table())
+	if err != nil {
+		return err
+	}
+	if err := d.checkDigits(ctx, rows, d.existing, wider); err != nil {
+		return err
+	}
+	isBlank := func(name string) bool { return slices.Contains(d.model.Blank, name) }
+	columns := slices.DeleteFunc(storedNames(d.existing), isBlank)
+	var values []string
+	for _, name := range columns {
+		values = append(values, ident(name))
+	}
+	for _, flag := range flagsOfBlanks(d.Changes) {
+		if !slices.Contains(columns, flag.Name) {
+			columns = append(columns, flag.Name)
+			values = append(values, "true")
+		}
+	}
+	if len(columns) == 0 {
+		return d.fill(ctx, storedNames(d.existing), rows)
+	}
+	return d.insertSelect(ctx, columns, "SELECT "+strings.Join(values, ", ")+" FROM "+rows)
 }
 
 // applyToCopy returns the table whose rows are to be added to the copy of the target, and the partitions that they
@@ -312,16 +334,16 @@ func errWrongCount(rows, expected int64) error {
 
 func (d *sealer) summaryNotes() (notes []string) {
 	for _, c := range d.Changes {
-		notes = append(notes, c.Note(c.Type))
+		notes = append(notes, c.note())
 	}
 	if d.target.missing() {
 		for _, path := range d.found.Wide {
 			notes = append(notes, fmt.Sprintf("%s has a wider type than usual: "+
 				"DateTime64 for dates beyond Date32, or a Nullable tuple for NULL structs", path))
 		}
-	}
-	if d.found.Emptied > 0 {
-		notes = append(notes, fmt.Sprintf("%d NULL arrays or maps became empty ones", d.found.Emptied))
+		for _, flag := range d.found.Flags {
+			notes = append(notes, flagNote(flag.Name))
+		}
 	}
 	if d.load.Write.Mode != contracts.Append && len(d.target.views) > 0 {
 		notes = append(notes, "only an append feeds materialized views, "+

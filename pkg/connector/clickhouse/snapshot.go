@@ -19,6 +19,8 @@ type snapshot struct {
 	Rows  int64  `json:"rows"` // in its parts
 	// Newest is the highest number that the original had given to an insert or a mutation.
 	Newest int64 `json:"newest"`
+	// ByNumber says that no parts were taken, so that only Newest tells which rows came later.
+	ByNumber bool `json:"by_number,omitempty"`
 }
 
 // newestBlock rises with each insert and mutation, and not with a merge.
@@ -27,13 +29,18 @@ const newestBlock = "greatest(max_block_number, toInt64(data_version))"
 // errRowsRemoved is for a change that cannot be carried over into another table.
 var errRowsRemoved = errors.New("another client deleted or updated rows, or its new rows were merged into old ones")
 
-func (s *destination) takeSnapshot(ctx context.Context, of table) (*snapshot, error) {
+func (s *destination) newestBlockOf(ctx context.Context, table string) (newest int64, err error) {
+	err = s.queryRow(ctx, "SELECT max("+newestBlock+") FROM "+s.activeParts(table), &newest)
+	return newest, err
+}
+
+func (s *destination) takeSnapshot(ctx context.Context, of table) (_ *snapshot, err error) {
 	s.snapshots++
 	taken := &snapshot{Table: s.stagingName("snapshot%d_%s", s.snapshots, s.load.Attempt), Of: of.uuid}
 	if err := s.createLike(ctx, taken.Table, of, nil, "''"); err != nil {
 		return nil, err
 	}
-	if err := s.queryRow(ctx, "SELECT max("+newestBlock+") FROM "+s.activeParts(of.name), &taken.Newest); err != nil {
+	if taken.Newest, err = s.newestBlockOf(ctx, of.name); err != nil {
 		return nil, err
 	}
 	if err := s.alterTable(ctx, taken.Table, []string{s.attachAll(of.name)}); err != nil {
@@ -74,9 +81,29 @@ type difference struct {
 	unexpired     []string // those of gone from which no TTL can have removed rows
 }
 
-// compare finds how the table differs from its snapshot in the partitions that matter, by way of a new snapshot.
-// If nothing at all has changed, the old snapshot serves as the new one.
+// compare is findDifference for a table that may have changed only by inserts and merges.
 func (s *destination) compare(
+	ctx context.Context, before *snapshot, now table, matters func(partition string) bool,
+) (difference, error) {
+	d, err := s.findDifference(ctx, before, now, matters)
+	if err != nil {
+		return d, err
+	}
+	return d, s.checkOnlyInserts(ctx, d)
+}
+
+// compareByNumber finds the parts that hold only rows from after a block number. The table must be closed to inserts.
+func (s *destination) compareByNumber(ctx context.Context, before *snapshot, now table) (difference, error) {
+	d := difference{before: before, after: &snapshot{Table: now.name, ByNumber: true}}
+	query := fmt.Sprintf("SELECT groupArray(name), max(max_block_number) FROM %s AND rows > 0 AND min_block_number > %d",
+		s.activeParts(now.name), before.Newest)
+	err := s.queryRow(ctx, query, &d.added, &d.after.Newest)
+	return d, err
+}
+
+// findDifference finds how the table differs from its snapshot in the partitions that matter, by way of a new snapshot.
+// If nothing at all has changed, the old snapshot serves as the new one.
+func (s *destination) findDifference(
 	ctx context.Context, before *snapshot, now table, matters func(partition string) bool,
 ) (difference, error) {
 	d := difference{before: before, after: before}
@@ -95,10 +122,8 @@ func (s *destination) compare(
 	if len(changed) == 0 {
 		return d, nil
 	}
-	if err := s.findUnmatchedParts(ctx, &d, changed); err != nil {
-		return d, err
-	}
-	return d, s.checkOnlyInserts(ctx, d)
+	err = s.findUnmatchedParts(ctx, &d, changed)
+	return d, err
 }
 
 func anyPartition(string) bool { return true }
@@ -159,30 +184,46 @@ func (s *destination) partsOf(table string, parts []string) string {
 	return s.qualified(table) + " WHERE _part IN (" + literalList(append([]string{""}, parts...)) + ")"
 }
 
+// addedRows is a FROM clause for the rows of the added parts.
+func (s *destination) addedRows(d difference) string {
+	if d.before.ByNumber { // the parts are the table's own, which a mutation may rename at any time
+		return fmt.Sprintf("%s WHERE %s > %d", s.qualified(d.after.Table), firstBlock, d.before.Newest)
+	}
+	return s.partsOf(d.after.Table, d.added)
+}
+
+// insertedRows is all that follows FROM in a query for the rows that were inserted between the two snapshots.
+func (s *destination) insertedRows(ctx context.Context, d difference, columns []string) (string, error) {
+	if len(d.gone) == 0 {
+		return s.addedRows(d), nil
+	}
+	compared, err := s.columns(ctx, d.before.Table)
+	if err != nil {
+		return "", err
+	}
+	hash := rowHash(identList(storedNames(compared)))
+	inserted := rowsBeyond(identList(columns), hash, s.addedRows(d), s.partsOf(d.before.Table, d.gone), insertOrder)
+	return inserted + " ORDER BY _millrace_order", nil
+}
+
 // copyInserted copies the rows that were inserted between the two snapshots into another table.
 func (p *publisher) copyInserted(ctx context.Context, d difference, into string) error {
 	if len(d.added) == 0 {
 		return nil
 	}
-	added := p.partsOf(d.after.Table, d.added)
-	columns, err := p.carriedColumns(ctx, d.after.Table, added, into)
+	columns, err := p.carriedColumns(ctx, d.after.Table, p.addedRows(d), into)
 	if err != nil {
 		return err
 	}
-	if len(d.gone) == 0 {
-		return p.copyColumns(ctx, into, columns, added)
-	}
-	compared, err := p.columns(ctx, d.before.Table)
+	inserted, err := p.insertedRows(ctx, d, columns)
 	if err != nil {
 		return err
 	}
-	hash := rowHash(identList(storedNames(compared)))
-	inserted := rowsBeyond(identList(columns), hash, added, p.partsOf(d.before.Table, d.gone), insertOrder)
-	return p.copyColumns(ctx, into, columns, inserted+" ORDER BY _millrace_order")
+	return p.copyColumns(ctx, into, columns, inserted)
 }
 
 // carriedColumns lists the table's stored columns, but for text columns that the load has given another type because
-// they held only NULL. It fails if the rows have text there.
+// they held only NULL. It fails if the rows have text there, or a number that the other table cannot hold.
 func (s *destination) carriedColumns(ctx context.Context, table, rows, into string) ([]string, error) {
 	columns, err := s.columns(ctx, table)
 	if err != nil {
@@ -194,6 +235,9 @@ func (s *destination) carriedColumns(ctx context.Context, table, rows, into stri
 	}
 	if len(columns) == 0 || len(targets) == 0 {
 		return nil, errTableGone(into)
+	}
+	if err := s.checkDigits(ctx, rows, columns, targets); err != nil {
+		return nil, err
 	}
 	var retyped []string
 	for _, c := range columns {
@@ -227,8 +271,12 @@ func (t table) keyHash() string {
 	return rowHash("_partition_id, " + t.sortingKey)
 }
 
-// insertOrder sorts the rows of one partition as they were inserted.
-const insertOrder = "(toUInt64(splitByChar('_', _part)[2]), _part_offset)"
+const (
+	// firstBlock is the lowest block number of a row's part.
+	firstBlock = "toUInt64(splitByChar('_', _part)[2])"
+	// insertOrder sorts the rows of one partition as they were inserted.
+	insertOrder = "(" + firstBlock + ", _part_offset)"
+)
 
 func signedHashes(hash, plus, minus string) string {
 	return fmt.Sprintf("(SELECT %[1]s AS _millrace_hash, 1 AS _millrace_sign FROM %[2]s "+

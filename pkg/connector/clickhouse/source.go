@@ -50,7 +50,11 @@ func (s *Server) Describe(ctx context.Context, request connector.Request) (descr
 func (s *Server) describe(
 	ctx context.Context, request connector.Request,
 ) (query script.Statement, columns []fit.Column, err error) {
-	if query, err = readout.Query(request, params.ClickHouse, ident, placeholder); err != nil {
+	flags, err := s.nullFlagsOf(ctx, request.Read.Table)
+	if err != nil {
+		return query, nil, err
+	}
+	if query, err = readout.Query(request, selectWithFlags(flags), params.ClickHouse, ident, placeholder); err != nil {
 		return query, nil, err
 	}
 	err = s.eachRow(withJobTimezone(ctx, request), "DESCRIBE ("+query.SQL+")", func(rows driver.Rows) error {
@@ -63,7 +67,7 @@ func (s *Server) describe(
 	if err == nil {
 		err = s.restoreTypes(ctx, request, query, columns)
 	}
-	return query, columns, err
+	return query, applyNullFlags(columns), err
 }
 
 // withJobTimezone sets nothing that it need not, as a read-only user may change no setting.

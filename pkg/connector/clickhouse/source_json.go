@@ -3,6 +3,7 @@ package clickhouse
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -18,7 +19,7 @@ const thrownCode = 395
 func rowAsJSON(columns []fit.Column) string {
 	members := make([]string, len(columns))
 	for i, column := range columns {
-		members[i] = member(fmt.Sprint("c", i), asJSON(ident(column.Name), fit.Path{column.Name}, column.Type))
+		members[i] = member(fmt.Sprint("c", i), asJSON(ident(column.Name), fit.Path{column.Name}, column.Type, ""))
 	}
 	return object(members)
 }
@@ -34,34 +35,59 @@ func object(members []string) string {
 
 func array(items string) string { return "concat('[', arrayStringConcat(" + items + ", ','), ']')" }
 
-func asJSON(sql string, path fit.Path, t fit.Type) string {
-	item, key := fmt.Sprint("_millrace_item", len(path)), fmt.Sprint("_millrace_key", len(path))
+// asJSON is the SQL for one value. The subscripts lead to that value in the arrays and maps around it.
+func asJSON(sql string, path fit.Path, t fit.Type, subscripts string) string {
 	if t.Name == "Nothing" { // the elements of [], which no function takes
 		return "'null'"
 	}
 	var text string
 	switch t.Class {
-	case fit.Array:
-		element := asJSON(item, path.To(fit.ElementStep), *t.Elem)
-		return array(fmt.Sprintf("arrayMap(%s -> %s, %s)", item, element, sql))
-	case fit.Map:
-		// A list of entries, since a key need not be a string.
-		entry := object([]string{
-			member("key", asJSON(key, path.To(fit.KeyStep), *t.Key)),
-			member("value", asJSON(item, path.To(fit.ValueStep), *t.Elem)),
-		})
-		return array(fmt.Sprintf("arrayMap((%s, %s) -> %s, mapKeys(%[4]s), mapValues(%[4]s))", key, item, entry, sql))
+	case fit.Array, fit.Map:
+		text = collectionAsJSON(sql, path, t, subscripts)
+		if !t.Nullable {
+			return text
+		}
+		// Another client may have updated the value and not its flag.
+		return fmt.Sprintf("if(%s%s AND empty(%s), 'null', %s)", ident(nullFlagName(path)), subscripts, sql, text)
 	case fit.Struct:
 		members := make([]string, len(t.Fields))
 		for i, field := range t.Holder().Fields {
 			element := fmt.Sprintf("tupleElement(%s, %d)", sql, i+1)
-			members[i] = member(field.Name, asJSON(element, path.To(field.Name), t.Fields[i].Type))
+			members[i] = member(field.Name, asJSON(element, path.To(field.Name), t.Fields[i].Type, subscripts))
 		}
 		text = object(members)
 	default:
 		text = "toJSONString(" + scalarAsText(sql, path, t) + ")"
 	}
 	return "if(isNull(" + sql + "), 'null', ifNull(" + text + ", 'null'))"
+}
+
+func collectionAsJSON(sql string, path fit.Path, t fit.Type, subscripts string) string {
+	item, key := fmt.Sprint("_millrace_item", len(path)), fmt.Sprint("_millrace_key", len(path))
+	variables, lists := item, sql
+	if t.Class == fit.Map {
+		variables = key + ", " + item
+		lists = fmt.Sprintf("mapKeys(%[1]s), mapValues(%[1]s)", sql)
+	}
+	if hasFlagInside(t) {
+		position := fmt.Sprint("_millrace_position", len(path))
+		variables += ", " + position
+		lists += ", range(1, length(" + sql + ") + 1)"
+		subscripts += "[" + position + "]"
+	}
+	text := asJSON(item, path.To(itemStep(t)), *t.Elem, subscripts)
+	if t.Class == fit.Map { // a list of entries, since a key need not be a string
+		text = object([]string{member("key", asJSON(key, path.To(fit.KeyStep), *t.Key, subscripts)), member("value", text)})
+	}
+	return array(fmt.Sprintf("arrayMap((%s) -> %s, %s)", variables, text, lists))
+}
+
+func hasFlagInside(t fit.Type) bool {
+	hasFlag := func(inner *fit.Type) bool {
+		return inner != nil && (isCollection(*inner) && inner.Nullable || hasFlagInside(*inner))
+	}
+	return hasFlag(t.Key) || hasFlag(t.Elem) ||
+		slices.ContainsFunc(t.Fields, func(field fit.Column) bool { return hasFlag(&field.Type) })
 }
 
 func scalarAsText(sql string, path fit.Path, t fit.Type) string {
@@ -81,6 +107,9 @@ func scalarAsText(sql string, path fit.Path, t fit.Type) string {
 		return refuse("NOT endsWith(toString("+sql+", 'UTC'), ' 00:00:00')",
 			"was created for dates, but has a time of day; read a query that applies toDateTime64(…, 6)",
 			"left(toString("+sql+", 'UTC'), 10)")
+	case t.IsDecimal && t.Holder().Kind == contracts.Decimal:
+		return refuse(exceedsDigits(sql, t),
+			"has a value with more digits than "+t.Holder().String()+"; read a query that casts it to a wider Decimal", text)
 	case t.Raw:
 		return "hex(" + sql + ")"
 	case t.Class == fit.Bytes || t.Class == fit.Unsupported:

@@ -22,6 +22,7 @@ const maxPartitions = 10000
 // stageSettings turn off each way in which the server would fill in, merge or reorder rows.
 var stageSettings = ch.Settings{
 	"async_insert":                               0,
+	"insert_allow_materialized_columns":          1, // the flags of NULL arrays and maps
 	"optimize_on_insert":                         0,
 	"max_insert_threads":                         1,
 	"max_partitions_per_insert_block":            maxPartitions,
@@ -48,7 +49,7 @@ func (s *Server) Stage(ctx context.Context, load connector.Load, _ connector.Sta
 		return err
 	}
 	_, err = at.stage(ctx, part, at.chunkTable(part.Index, part.Attempt), typeNeeds{})
-	return err
+	return retryIfPaused(err)
 }
 
 func (s *destination) chunkTable(index int, attempt string) string {
@@ -65,29 +66,20 @@ type chunk struct {
 
 func (s *destination) stage(
 	ctx context.Context, part connector.Part, name string, known typeNeeds,
-) (stagingNotes, error) {
+) (typeNeeds, error) {
 	file, err := part.Fetch(ctx)
 	if err != nil {
-		return stagingNotes{}, err
+		return typeNeeds{}, err
 	}
 	session, err := fit.Open(ctx, s.load.Timezone)
 	if err != nil {
-		return stagingNotes{}, err
+		return typeNeeds{}, err
 	}
 	defer session.Close()
 	c := chunk{destination: s, session: session, file: file, table: name}
 	plan, found, err := c.createFittingTable(ctx, known)
 	if err != nil {
 		return found, err
-	}
-	if found.Emptied > 0 {
-		comment, err := found.literal()
-		if err == nil {
-			err = s.exec(ctx, "ALTER TABLE "+s.qualified(name)+" MODIFY COMMENT "+comment)
-		}
-		if err != nil {
-			return found, err
-		}
 	}
 	if slices.ContainsFunc(plan.Columns, func(m fit.Mapping) bool { return needsCarrier(m.Into) }) {
 		return found, c.insertThroughCarrier(ctx, plan)
@@ -97,8 +89,8 @@ func (s *destination) stage(
 
 // createFittingTable creates a table that holds the chunk's values. They are checked against that table itself,
 // as the target may be altered at any time.
-func (c chunk) createFittingTable(ctx context.Context, known typeNeeds) (*fit.Plan, stagingNotes, error) {
-	found := stagingNotes{typeNeeds: known}
+func (c chunk) createFittingTable(ctx context.Context, known typeNeeds) (*fit.Plan, typeNeeds, error) {
+	found := known
 	if err := c.createStaging(ctx, c.table, found); err != nil {
 		return nil, found, err
 	}
@@ -110,14 +102,13 @@ func (c chunk) createFittingTable(ctx context.Context, known typeNeeds) (*fit.Pl
 	if err != nil {
 		return nil, found, err
 	}
-	found.typeNeeds = c.needsFor(known, findings)
+	found = c.needsFor(known, findings)
 	if found.size() > known.size() {
 		if err := c.drop(ctx, c.table); err != nil {
 			return nil, found, err
 		}
-		return c.createFittingTable(ctx, found.typeNeeds)
+		return c.createFittingTable(ctx, found)
 	}
-	found.Emptied = findings.Emptied
 	return plan, found, c.model.Explain(c.load, findings.Err())
 }
 

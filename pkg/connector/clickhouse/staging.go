@@ -36,17 +36,6 @@ func (t capabilities) typeSettings(settings ch.Settings) ch.Settings {
 	return all
 }
 
-// stagingNotes are what checking found in the rows of a staging table. They are kept as its comment.
-type stagingNotes struct {
-	typeNeeds
-	Emptied int64 `json:"emptied,omitempty"`
-}
-
-func (n stagingNotes) literal() (string, error) {
-	text, err := json.Marshal(n)
-	return literal(string(text)), err
-}
-
 // stagingName names a staging table of this load.
 func (s *destination) stagingName(format string, arguments ...any) string {
 	return stagingPrefix + s.load.ID + "__" + fmt.Sprintf(format, arguments...)
@@ -57,14 +46,15 @@ func (s *destination) stagingTables(ctx context.Context, start string) ([]table,
 	return s.tables(ctx, "startsWith(name, "+literal(s.stagingName("%s", start))+")")
 }
 
-// createStaging makes a local table whose parts the target can take as they are.
-func (s *destination) createStaging(ctx context.Context, name string, n stagingNotes) error {
-	comment, err := n.literal()
+// createStaging makes a local table whose parts the target can take as they are. Its comment keeps the needs.
+func (s *destination) createStaging(ctx context.Context, name string, n typeNeeds) error {
+	needs, err := json.Marshal(n)
 	if err != nil {
 		return err
 	}
+	comment := literal(string(needs))
 	if s.target.missing() {
-		definition, err := s.newTable(n.Wide)
+		definition, err := s.newTable(n.Wide, n.Flags)
 		if err != nil {
 			return err
 		}
@@ -72,7 +62,7 @@ func (s *destination) createStaging(ctx context.Context, name string, n stagingN
 			return s.create(ctx, name, definition+", "+settings+" COMMENT "+comment)
 		})
 	}
-	changes, err := s.changes(n.typeNeeds)
+	changes, err := s.changes(n)
 	if err != nil {
 		return err
 	}
@@ -181,7 +171,7 @@ func (s *destination) dropAll(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return s.dropLeftPauses(ctx)
 }
 
 // Discard drops every staging table of the load.

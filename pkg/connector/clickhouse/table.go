@@ -27,6 +27,7 @@ type table struct {
 	comment      string
 	rows         int64    // of a MergeTree
 	views        []string // the materialized views that an insert feeds
+	pauses       []string // the constraints that pause inserts, which create leaves out
 }
 
 var (
@@ -40,10 +41,11 @@ func (t table) missing() bool    { return t.engine == "" }
 func (t table) mergeTree() bool  { return strings.HasSuffix(t.engine, "MergeTree") }
 func (t table) replicated() bool { return t.localEngine() != t.engine }
 func (t table) plain() bool      { return slices.Contains(plainEngines, t.localEngine()) }
+func (t table) replacing() bool  { return t.localEngine() == "ReplacingMergeTree" }
 func (t table) stores() bool     { return t.mergeTree() || t.plain() }
 
 // comparable reports whether the rows that were inserted can still be told from older ones after a merge.
-func (t table) comparable() bool { return t.plain() || t.localEngine() == "ReplacingMergeTree" }
+func (t table) comparable() bool { return t.plain() || t.replacing() }
 
 // hidesSecrets reports whether the server has blanked part of the clauses, as it does the arguments of disk(…).
 func (t table) hidesSecrets() bool { return t.mergeTree() && strings.Contains(t.clauses, "'[HIDDEN]'") }
@@ -211,6 +213,7 @@ func (s *destination) tables(ctx context.Context, condition string) (found []tab
 		var t table
 		err := rows.Scan(&t.name, &t.uuid, &t.engine, &t.clauses, &t.partitionKey, &t.sortingKey,
 			&t.create, &t.comment, &t.rows, &t.views)
+		t.cutPauses()
 		found = append(found, t)
 		return err
 	})
@@ -257,7 +260,7 @@ func (s *destination) columns(ctx context.Context, table string) (columns []colu
 func (s *destination) storedColumns(ctx context.Context, table string) (list string, err error) {
 	var names []string
 	err = s.queryRow(ctx, "SELECT groupArray(name) FROM system.columns WHERE "+s.isTable(table)+
-		" AND default_kind IN ('', 'DEFAULT')", &names)
+		" AND (default_kind IN ('', 'DEFAULT') OR startsWith(name, "+literal(nullFlagPrefix)+"))", &names)
 	return identList(names), err
 }
 
@@ -291,7 +294,7 @@ func (s *destination) checkEngine() error {
 }
 
 // newTable is the definition of a missing target.
-func (s *destination) newTable(wide widePaths) (string, error) {
+func (s *destination) newTable(wide widePaths, flags nullFlags) (string, error) {
 	columns := make([]string, len(s.load.Schema))
 	for i, column := range s.load.Schema {
 		typeName, err := wide.typeName(fit.Path{column.Name}, column.Type)
@@ -303,6 +306,9 @@ func (s *destination) newTable(wide widePaths) (string, error) {
 			comment = connector.CreatedComment
 		}
 		columns[i] = ident(column.Name) + " " + typeName + commentClause(withLabel(comment, column.Type, typeName))
+	}
+	for _, flag := range flags {
+		columns = append(columns, ident(flag.Name)+" "+flag.definition())
 	}
 	definition := "(" + strings.Join(columns, ", ") + ") ENGINE = MergeTree"
 	order := s.load.Write.OrderBy

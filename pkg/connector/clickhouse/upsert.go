@@ -176,7 +176,7 @@ func (s *destination) selectRows(from, condition string) string {
 // table needs them to ignore older rows of a deleted key that arrive late.
 func (s *destination) storedRows(table, condition string) string {
 	arguments := s.target.engineArguments()
-	if s.target.localEngine() != "ReplacingMergeTree" || len(arguments) < 2 {
+	if !s.target.replacing() || len(arguments) < 2 {
 		return s.visibleRows(table, condition)
 	}
 	version, deleted := arguments[0], arguments[1]
@@ -191,7 +191,7 @@ func (s *destination) storedRows(table, condition string) string {
 func (d *sealer) keepMissingColumns(ctx context.Context, base string) error {
 	var lacking []string
 	for _, c := range d.existing {
-		if c.stored() && !c.Computed && !slices.Contains(d.loaded, c.Name) {
+		if c.stored() && (!c.Computed || c.isNullFlag()) && !slices.Contains(d.loaded, c.Name) {
 			lacking = append(lacking, c.Name)
 		}
 	}

@@ -23,8 +23,7 @@ func RunRoundTrip(t *testing.T, tg Target, reader Reader) {
 	})
 	t.Run("random types and values", func(t *testing.T) {
 		Check(t, func(t *rapid.T) {
-			// ClickHouse has no NULL for an array or a map.
-			ddl, loads := randomLoads(t, !tg.ClickHouse)
+			ddl, loads := randomLoads(t)
 			zones := rapid.SampledFrom(roundTripZones)
 			roundTrip(t, tg, reader, ddl, loads, zones.Draw(t, "writing zone"), zones.Draw(t, "reading zone"))
 		})
@@ -117,11 +116,11 @@ func (tg Target) partitionsAmong(t Tester, ddl string) []string {
 }
 
 // randomLoads draws the columns of a table, and the rows of one or two loads.
-func randomLoads(t *rapid.T, nullCollections bool) (ddl string, queries []string) {
+func randomLoads(t *rapid.T) (ddl string, queries []string) {
 	ddl = "id int"
 	types := make([]randomType, rapid.IntRange(3, 6).Draw(t, "columns"))
 	for i := range types {
-		types[i] = drawType(t, 2, nullCollections)
+		types[i] = drawType(t, 2)
 		ddl += fmt.Sprintf(", c%d %s", i, types[i].ddl)
 	}
 	for load := range rapid.IntRange(1, 2).Draw(t, "loads") {
@@ -149,7 +148,7 @@ func drawScalar(t *rapid.T, from *rapid.Generator[column]) randomType {
 }
 
 // drawType draws a type that nests at most depth times.
-func drawType(t *rapid.T, depth int, nullCollections bool) randomType {
+func drawType(t *rapid.T, depth int) randomType {
 	shape := "scalar"
 	if depth > 0 {
 		shape = rapid.SampledFrom([]string{"scalar", "scalar", "array", "map", "struct"}).Draw(t, "shape")
@@ -157,21 +156,21 @@ func drawType(t *rapid.T, depth int, nullCollections bool) randomType {
 	var drawn randomType
 	switch shape {
 	case "array":
-		item := drawType(t, depth-1, nullCollections)
+		item := drawType(t, depth-1)
 		drawn.ddl = "array<" + item.ddl + ">"
 		drawn.literals = rapid.Map(rapid.SliceOfN(item.literals, 0, 3), func(items []string) string {
 			return "[" + strings.Join(items, ", ") + "]"
 		})
 	case "map":
 		key := drawScalar(t, rapid.OneOf(exactColumns, timeColumns))
-		item := drawType(t, depth-1, nullCollections)
+		item := drawType(t, depth-1)
 		drawn.ddl = "map<" + key.ddl + "," + item.ddl + ">"
 		drawn.literals = rapid.Custom(func(t *rapid.T) string {
 			return "MAP {" + key.literals.Draw(t, "key") + ": " + item.literals.Draw(t, "value") + "}"
 		})
 	case "struct":
-		a := drawType(t, depth-1, nullCollections)
-		b := drawType(t, depth-1, nullCollections)
+		a := drawType(t, depth-1)
+		b := drawType(t, depth-1)
 		drawn.ddl = "struct<a:" + a.ddl + ",b:" + b.ddl + ">"
 		drawn.literals = rapid.Custom(func(t *rapid.T) string {
 			return "{a: " + a.literals.Draw(t, "a") + ", b: " + b.literals.Draw(t, "b") + "}"
@@ -179,8 +178,6 @@ func drawType(t *rapid.T, depth int, nullCollections bool) randomType {
 	default:
 		drawn = drawScalar(t, anyColumns)
 	}
-	if nullCollections || shape == "scalar" || shape == "struct" {
-		drawn.literals = rapid.OneOf(drawn.literals, drawn.literals, drawn.literals, rapid.Just(null.sql))
-	}
+	drawn.literals = rapid.OneOf(drawn.literals, drawn.literals, drawn.literals, rapid.Just(null.sql))
 	return drawn
 }

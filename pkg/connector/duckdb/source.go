@@ -22,7 +22,7 @@ import (
 func (w *Warehouse) read(
 	ctx context.Context, request connector.Request, work func(*sql.Conn, script.Statement, []fit.Column, string) error,
 ) error {
-	query, err := readout.Query(request, params.DuckDB, duck.Ident, placeholder)
+	query, err := readout.Query(request, "*", params.DuckDB, duck.Ident, placeholder)
 	if err != nil {
 		return err
 	}

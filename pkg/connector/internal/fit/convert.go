@@ -26,15 +26,11 @@ type conversion struct {
 	from     contracts.Type // the type of sql
 	to       Type
 	rules    []rule
-	emptied  []string // each counts the NULL arrays and maps in a row
 }
 
 func (c *conversion) convert() error {
 	c.original, c.source = c.sql, c.from
-	switch {
-	case c.empties(c.to):
-		c.emptied = append(c.emptied, "("+c.sql+" IS NULL)::BIGINT")
-	case !c.to.Nullable:
+	if !c.to.Nullable {
 		c.rules = append(c.rules, rule{
 			offender: "CASE WHEN " + c.sql + " IS NULL THEN '' END",
 			misfit: Misfit{
@@ -91,10 +87,8 @@ func (c *conversion) items(list, step string, from contracts.Type, to Type) (str
 	}
 	each := func(sql string) string { return fmt.Sprintf("list_transform(%s, lambda %s: %s)", list, variable, sql) }
 	for _, inner := range item.rules {
+		inner.misfit.Depth++
 		c.rules = append(c.rules, rule{offender: "list_max(" + each(inner.offender) + ")", misfit: inner.misfit})
-	}
-	for _, count := range item.emptied {
-		c.emptied = append(c.emptied, "list_sum("+each(count)+")")
 	}
 	if item.sql == variable {
 		return list, item.from, nil
@@ -151,9 +145,6 @@ func (c *conversion) toStruct() error {
 		}
 		for _, inner := range field.rules {
 			c.rules = append(c.rules, rule{offender: present(inner.offender), misfit: inner.misfit})
-		}
-		for _, count := range field.emptied {
-			c.emptied = append(c.emptied, present(count))
 		}
 		fields[i], packed[i] = contracts.Column{Name: name, Type: field.from}, duck.Ident(name)+" := "+field.sql
 		changed = changed || field.sql != extracted

@@ -16,7 +16,6 @@ import (
 type Plan struct {
 	Columns []Mapping // in the load's order
 	rules   []rule
-	emptied []string
 }
 
 // Mapping is how one column of the load is converted for the table's column.
@@ -32,8 +31,6 @@ type Mapping struct {
 // Options are what a sink chooses about the matching.
 type Options struct {
 	Timezone string // the job's
-	// EmptyForNull lets a NULL array or map become an empty one where the target has no NULL for it.
-	EmptyForNull bool
 }
 
 // Match pairs the load's columns with the table's by name. It fails if a column's type cannot be converted at all.
@@ -58,10 +55,9 @@ func Match(schema contracts.Schema, table []Column, options Options) (*Plan, err
 			Source: source.Name, Target: target.Name, SQL: c.sql, Type: c.from, Into: target.Type,
 		})
 		plan.rules = append(plan.rules, c.rules...)
-		plan.emptied = append(plan.emptied, c.emptied...)
 	}
 	for _, column := range table {
-		if _, found := filled[column.Name]; !found && !options.mayOmit(column) {
+		if _, found := filled[column.Name]; !found && !column.mayBeOmitted() {
 			return nil, fmt.Errorf("the table's column %q (%s) has no default and takes no NULL, "+
 				"and the rows have no such column; add it to the query, or give it a DEFAULT in the table",
 				column.Name, column.Type.Name)
@@ -70,13 +66,7 @@ func Match(schema contracts.Schema, table []Column, options Options) (*Plan, err
 	return plan, nil
 }
 
-func (o Options) mayOmit(column Column) bool {
-	return column.HasDefault || column.Computed || column.Type.Nullable || o.empties(column.Type)
-}
-
-func (o Options) empties(t Type) bool {
-	return o.EmptyForNull && !t.Nullable && (t.Class == Array || t.Class == Map)
-}
+func (c Column) mayBeOmitted() bool { return c.HasDefault || c.Computed || c.Type.Nullable }
 
 func findTarget(name string, table []Column) (Column, error) {
 	var names, alike []string
@@ -129,7 +119,7 @@ func (p *Plan) TargetsOf(sources []string) []string {
 }
 
 // Checks reports whether the types leave anything for Check to find.
-func (p *Plan) Checks() bool { return len(p.rules)+len(p.emptied) > 0 }
+func (p *Plan) Checks() bool { return len(p.rules) > 0 }
 
 // Select is the DuckDB query for the converted rows of the files, under the table's column names.
 func (p *Plan) Select(files ...string) string {
@@ -148,7 +138,6 @@ func Scan(files ...string) string {
 // Findings is what Check saw in a chunk.
 type Findings struct {
 	Misfits []*Misfit // one for each rule that was broken
-	Emptied int64     // NULL arrays and maps that become empty
 }
 
 // Err is the first misfit, if there is one.
@@ -165,16 +154,12 @@ func (p *Plan) Check(ctx context.Context, session *sql.Conn, file string) (Findi
 	if !p.Checks() {
 		return findings, nil
 	}
-	offenders, emptied := make([]sql.NullString, len(p.rules)), make([]int64, len(p.emptied))
+	offenders := make([]sql.NullString, len(p.rules))
 	var selected []string
 	var results []any
 	for i, rule := range p.rules {
 		selected = append(selected, "any_value("+rule.offender+")")
 		results = append(results, &offenders[i])
-	}
-	for i, count := range p.emptied {
-		selected = append(selected, "coalesce(sum("+count+"), 0)::BIGINT")
-		results = append(results, &emptied[i])
 	}
 	query := "SELECT " + strings.Join(selected, ", ") + " FROM " + Scan(file)
 	if err := session.QueryRowContext(ctx, query).Scan(results...); err != nil {
@@ -186,9 +171,6 @@ func (p *Plan) Check(ctx context.Context, session *sql.Conn, file string) (Findi
 			misfit.Value = offender.String
 			findings.Misfits = append(findings.Misfits, &misfit)
 		}
-	}
-	for _, count := range emptied {
-		findings.Emptied += count
 	}
 	return findings, nil
 }
@@ -211,6 +193,7 @@ func (p Path) String() string { return strings.Join(p, ".") }
 // Misfit is a value that the target would not hold exactly.
 type Misfit struct {
 	Path   Path
+	Depth  int // how many arrays and maps lie around the value
 	Value  string
 	Null   bool
 	Source contracts.Kind // as the value came

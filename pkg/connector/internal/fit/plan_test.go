@@ -23,13 +23,13 @@ func TestNulls(t *testing.T) {
 	})
 }
 
-func TestNullCollectionsAreCountedWhereTheyBecomeEmpty(t *testing.T) {
-	c := newChecker(t, fit.Options{EmptyForNull: true})
+func TestMisfitTellsHowDeepItsValueLies(t *testing.T) {
+	c := newChecker(t, fit.Options{})
 	lists := notNull(arrayOf(notNull(arrayOf(int8Type))))
-	for literal, want := range map[string]int64{"NULL": 1, "[]": 0, "[[NULL]]": 0, "[NULL, [1], NULL]": 2} {
-		findings, _ := c.check(t, "array<array<tinyint>>", literal, lists)
-		if findings.Err() != nil || findings.Emptied != want {
-			t.Errorf("%s: got %d, %v; want %d", literal, findings.Emptied, findings.Err(), want)
+	for literal, want := range map[string]int{"NULL": 0, "[NULL, [1]]": 1, "[[128]]": 2} {
+		findings, _ := c.check(t, "array<array<int>>", literal, lists)
+		if len(findings.Misfits) != 1 || findings.Misfits[0].Depth != want {
+			t.Errorf("%s: got %+v; want the depth %d", literal, findings.Misfits, want)
 		}
 	}
 }

@@ -25,11 +25,11 @@ func ChunkBytes(request connector.Request) int64 {
 	return cmp.Or(request.ChunkBytes, scan.DefaultChunkBytes)
 }
 
-// Query is a read's table or query as one SELECT.
+// Query is a read's table or query as one SELECT. The select list is for a table.
 func Query(
-	request connector.Request, dialect params.Dialect, ident func(string) string, mark script.Mark,
+	request connector.Request, selectList string, dialect params.Dialect, ident func(string) string, mark script.Mark,
 ) (script.Statement, error) {
-	query, err := allRows(request, dialect, ident, mark)
+	query, err := allRows(request, selectList, dialect, ident, mark)
 	if since := request.Since; since != nil {
 		query.Values = append(query.Values, since.Param(dialect))
 		bound := mark(len(query.Values), since.Value)
@@ -52,7 +52,7 @@ func Query(
 }
 
 func allRows(
-	request connector.Request, dialect params.Dialect, ident func(string) string, mark script.Mark,
+	request connector.Request, selectList string, dialect params.Dialect, ident func(string) string, mark script.Mark,
 ) (query script.Statement, err error) {
 	if request.Read.Table == "" {
 		one, err := params.One(dialect, request.Read.Query)
@@ -62,7 +62,7 @@ func allRows(
 		return query, err
 	}
 	database, table, err := connector.SplitTable(request.Read.Table)
-	query.SQL = "SELECT * FROM "
+	query.SQL = "SELECT " + selectList + " FROM "
 	if database != "" {
 		query.SQL += ident(database) + "."
 	}
