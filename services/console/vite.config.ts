@@ -1,8 +1,15 @@
-import { defineConfig } from "vitest/config";
+import { defineConfig, type Plugin } from "vitest/config";
 
 const server = process.env.MILLRACE_SERVER ?? "http://127.0.0.1:8080";
 
+/** uPlot fails to load if Intl refuses the browser's language, such as en-US@posix. Our numbers are English anyway. */
+const englishCharts: Plugin = {
+  name: "english-charts",
+  transform: { filter: { id: /uPlot\.esm\.js$/ }, handler: (code) => code.replace("nav.language", '"en"') },
+};
+
 export default defineConfig({
+  plugins: [englishCharts],
   build: {
     target: ["chrome123", "firefox135", "safari18.4"],
     assetsInlineLimit: 0, // the content security policy allows no data: address

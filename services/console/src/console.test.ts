@@ -6,6 +6,7 @@ import { protectBody, withoutCredentials } from "./job/credentials";
 import { describeCron } from "./job/cron";
 import { removeKey, setKey } from "./job/job";
 import { layOut } from "./job/layout";
+import { mayChangeData } from "./job/sql-names";
 import type { Path } from "./job/yaml-render";
 import { type Bar, toBar, toLanes } from "./run/lanes";
 import { toCSV } from "./ui/csv";
@@ -133,4 +134,17 @@ test("the credentials in a body are replaced where they stand", () => {
   expect(protectBody(body, (path) => `<${path.at(-1)}>`)).toBe(
     '{"key": "country", "login": {"password": "<password>"}, "api_key": "<api_key>"}',
   );
+});
+
+test.each([
+  ["SELECT 'delete', t.update, insert(a, 1, 1, 'b') AS merge FROM t; -- DROP TABLE t", false],
+  ["(SELECT 1) UNION (SELECT 2);;", false],
+  ["show tables", false],
+  ["/* SELECT */ DELETE FROM t", true],
+  ["SELECT 1; drop table t", true],
+  ["WITH gone AS (DELETE FROM t RETURNING *) SELECT * FROM gone", true],
+  ["SELECT * INTO copy FROM t", true],
+  ["EXPLAIN ANALYZE UPDATE t SET a = 1", true],
+])("%j may change data: %s", (sql, changes) => {
+  expect(mayChangeData(sql, "duckdb")).toBe(changes);
 });

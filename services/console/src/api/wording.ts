@@ -11,7 +11,7 @@ const rewrites: [RegExp, string][] = [
   [/set run_date with --run-date/g, "set the run date under Run now"],
   [/(?:use|end it with) `millrace runs cancel (\S+)`/g, "cancel run $1 on its page"],
   [/use `millrace backfill \S+ --cancel`/g, "cancel it under Backfills"],
-  [/`millrace runs retry ([^\s`]+) --force`/g, "a forced retry of run $1"],
+  [/use `millrace runs retry (\S+) --force` to do it all the same/g, "retry run $1 with “Do it all the same”"],
   [/`millrace runs retry (?:[^\s`]+ )?--latest`/g, "Retry with the latest version"],
   [/`millrace runs retry [^\s`]+` does the rest, and with --latest it takes/g, "Retry does the rest, and can take"],
   [/(?:finish it with|use) `millrace runs retry ([^\s`]+)[^`]*`/g, "press Retry on the page of run $1"],

@@ -20,7 +20,7 @@ import {
   toParts,
   toURL,
 } from "./connection-url";
-import { isTaken, refuseTaken } from "./names";
+import { objectionToName, originOf, refuseTaken } from "./names";
 import { Uses } from "./uses";
 
 type Props = {
@@ -32,7 +32,7 @@ type Props = {
 
 export function ConnectionDialog({ existing, onClose, onSaved }: Props) {
   const { isAdmin } = useCaller();
-  const taken = (useConnections().data ?? []).filter(({ origin }) => origin !== "default").map(({ name }) => name);
+  const connections = useConnections().data;
   const stored = existing && toParts(existing.url);
   const [name, setName] = useState(existing?.name ?? "");
   const [kind, setKind] = useState<Kind | undefined>(existing ? stored && kindOf(existing.url) : clickHouse);
@@ -51,7 +51,7 @@ export function ConnectionDialog({ existing, onClose, onSaved }: Props) {
   const objection = kind && Object.entries(objections).find(([, text]) => text);
   const url = kind ? toURL(keepsPassword ? { ...parts, password: mask } : parts) : written.trim();
   const body = { url, keep_credentials: Boolean(existing?.url) };
-  const replaces = !existing && isTaken(name, taken);
+  const replaces = !existing && originOf(name, connections) === "default";
 
   const test = useMutation({
     mutationFn: (url: string) =>
@@ -59,7 +59,7 @@ export function ConnectionDialog({ existing, onClose, onSaved }: Props) {
   });
   const run = async () => {
     if (objection) throw new Error("Not saved. Mend the field that is marked.");
-    if (!existing && !replaces) refuseTaken(name, await call(api.GET("/connections")));
+    if (!existing) refuseTaken(name, await call(api.GET("/connections")));
     await call(api.PUT("/connections/{name}", { ...named(name), body }));
     onSaved?.(name);
   };
@@ -72,7 +72,7 @@ export function ConnectionDialog({ existing, onClose, onSaved }: Props) {
     <Dialog
       title={existing ? `Edit ${name}` : "New connection"}
       onClose={onClose}
-      submit={{ label: replaces ? "Replace" : "Save", run }}
+      submit={{ label: "Save", run }}
       extra={
         <Button
           icon={PlugZap}
@@ -98,8 +98,11 @@ export function ConnectionDialog({ existing, onClose, onSaved }: Props) {
           required
           {...nameRule}
           hint={
-            replaces ? "This replaces the connection of that name." : "Jobs use this name. Letters, digits, - and _."
+            replaces
+              ? "This takes the place of the default of that name."
+              : "Jobs use this name. Letters, digits, - and _."
           }
+          error={objectionToName(name, connections)}
           value={name}
           onChange={setName}
         />

@@ -1,4 +1,4 @@
-import { queries } from "../api/client";
+type Listed = { name: string; origin?: string }[] | null | undefined;
 
 /** Connections and secrets are the same whatever the case of their names, and with - or _. */
 export function isTaken(name: string, taken: string[]): boolean {
@@ -6,10 +6,16 @@ export function isTaken(name: string, taken: string[]): boolean {
   return taken.map(key).includes(key(name));
 }
 
-/** Stops a new connection or secret from replacing one that a colleague has added while the form was open. */
-export function refuseTaken(name: string, listed: { name: string; origin?: string }[] | null) {
-  const stored = (listed ?? []).filter(({ origin }) => origin === "stored").map((each) => each.name);
-  if (!isTaken(name, stored)) return;
-  void queries.invalidateQueries();
-  throw new Error(`Someone has just added ${name}. Choose another name, or replace theirs.`);
+export const originOf = (name: string, listed: Listed) => listed?.find((each) => isTaken(name, [each.name]))?.origin;
+
+/** A new connection or secret would wipe out a stored namesake, and be hidden by one from the environment. */
+export function objectionToName(name: string, listed: Listed): string | undefined {
+  const origin = originOf(name, listed);
+  if (origin === "stored") return `${name} exists already. Choose another name, or edit that one.`;
+  return origin === "environment" ? `${name} is set in the server's environment. Choose another name.` : undefined;
+}
+
+export function refuseTaken(name: string, listed: Listed) {
+  const objection = objectionToName(name, listed);
+  if (objection) throw new Error(`Not saved. ${objection}`);
 }

@@ -8,7 +8,7 @@ import { Dialog, Remove } from "../ui/dialog";
 import { Badge, Card, Empty, Loaded, Page, Time } from "../ui/display";
 import { sentence } from "../ui/format";
 import { type Column, Table } from "../ui/table";
-import { isTaken, refuseTaken } from "./names";
+import { objectionToName, refuseTaken } from "./names";
 import { Uses } from "./uses";
 
 export function Secrets() {
@@ -79,30 +79,24 @@ export function Secrets() {
           }
         </Loaded>
       </Card>
-      {editing !== undefined && (
-        <SecretDialog
-          existing={editing}
-          taken={secrets.data?.map(({ name }) => name) ?? []}
-          onClose={() => setEditing(undefined)}
-        />
-      )}
+      {editing !== undefined && <SecretDialog existing={editing} onClose={() => setEditing(undefined)} />}
     </Page>
   );
 }
 
-function SecretDialog({ existing, taken, onClose }: { existing: string; taken: string[]; onClose: () => void }) {
+function SecretDialog({ existing, onClose }: { existing: string; onClose: () => void }) {
   const [name, setName] = useState(existing);
   const [value, setValue] = useState("");
-  const replaces = isTaken(name, taken);
+  const secrets = useSecrets().data;
   const run = async () => {
-    if (!replaces) refuseTaken(name, await call(api.GET("/secrets")));
+    if (!existing) refuseTaken(name, await call(api.GET("/secrets")));
     await call(api.PUT("/secrets/{name}", { ...named(name), body: { value } }));
   };
   return (
     <Dialog
       title={existing ? `Replace ${existing}` : "New secret"}
       onClose={onClose}
-      submit={{ label: replaces ? "Replace" : "Save", run }}
+      submit={{ label: existing ? "Replace" : "Save", run }}
     >
       {!existing && (
         <Input
@@ -110,7 +104,7 @@ function SecretDialog({ existing, taken, onClose }: { existing: string; taken: s
           trimmed
           required
           {...nameRule}
-          hint={replaces ? "This replaces the secret of that name." : nameRule.hint}
+          error={objectionToName(name, secrets)}
           value={name}
           onChange={setName}
         />
@@ -124,7 +118,7 @@ function SecretDialog({ existing, taken, onClose }: { existing: string; taken: s
         value={value}
         onChange={setValue}
       />
-      {replaces && <Uses thing={{ secret: name }} change="replace" />}
+      {existing && <Uses thing={{ secret: name }} change="replace" />}
     </Dialog>
   );
 }

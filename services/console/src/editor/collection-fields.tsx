@@ -91,20 +91,23 @@ function Entry({ path, name, taken }: { path: Path; name: string; taken: string[
   const own = [...path, name];
   const { set, value, text, labelled } = useKey({ path: own, required: true });
   const protect = useProtect();
-  const key = useCommitted(name, (typed) => {
-    const renamed = typed.trim();
-    if (renamed === "" || taken.includes(renamed)) return;
+  const rename = (renamed: string) => {
     // The value may have been typed first, before its name told that it is a credential.
     const next = [...path, renamed];
     const kept = text !== "" && isCredential(next) ? protect(next, text) : value;
     edit((old) => setKey(renameKey(old, path, name, renamed), next, kept));
+  };
+  const key = useCommitted(name, rename, (typed) => {
+    if (typed === "") return "Give it a name.";
+    return taken.includes(typed) ? "Another entry has this name." : undefined;
   });
+  const objection = key["data-objection"];
   const isText = typeof value === "string";
   const credential = useCredential(own, text, set);
   const plain = { value: listAt(job.values, own).join(", "), onChange: set, trimmed: !keepsSpace(own) };
   return (
     <div className="row">
-      <TextBox aria-label={`Name of ${name}`} {...key} />
+      <TextBox aria-label={`Name of ${name}`} aria-invalid={Boolean(objection)} title={objection} trimmed {...key} />
       <TextBox
         aria-label={`Value of ${name}`}
         aria-invalid={Boolean(labelled.error)}

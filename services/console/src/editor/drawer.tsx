@@ -1,4 +1,4 @@
-import { ChevronDown, CircleCheck, Download, Eye } from "lucide-react";
+import { ChevronDown, CircleCheck, Download, Eye, ListChecks } from "lucide-react";
 import { forConsole } from "../api/wording";
 import { downloadRows, Rows } from "../data/rows";
 import { Button, IconButton } from "../ui/controls";
@@ -84,6 +84,12 @@ function Problems({ error, onReveal }: Omit<Props, "preview">) {
       <div className="padded">
         <Failure error={error} />
       </div>
+    );
+  if (problems.length === 0 && job.steps.length === 0)
+    return (
+      <Empty icon={ListChecks} title="Nothing to check yet">
+        A job needs at least one step.
+      </Empty>
     );
   if (problems.length === 0 && validation?.source !== job.text) return <Loading />;
   if (problems.length === 0)

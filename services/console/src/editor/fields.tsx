@@ -32,7 +32,8 @@ export function Key(props: KeyProps) {
   const types = [schema?.type].flat();
   const known =
     schema?.enum ?? choices[path.slice(-2).join(".")] ?? (types.includes("boolean") ? ["true", "false"] : undefined);
-  const options = props.options ?? (known && (required ? known : [["", "Default"] satisfies Option, ...known]));
+  const unset: Option = ["", path.at(-2) === "auth" ? "None" : "Default"];
+  const options = props.options ?? (known && (required ? known : [unset, ...known]));
   if (options) return <Choice {...props} options={options} />;
   if (propertiesOf(schema))
     return (

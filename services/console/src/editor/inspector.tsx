@@ -29,7 +29,7 @@ export function StepInspector({
   const [{ job, edit, problems }, { canEdit }] = [useForm(), useCaller()];
   const entry = entryOf(step);
   const objection = (name: string) => objectionTo(job, step, name);
-  const name = useCommitted(step.name, (next) => objection(next) ?? onRename(next));
+  const name = useCommitted(step.name, onRename, objection);
   // A problem with one of the keys shows at its field.
   const problem = problems.find(({ path, ...each }) => each.step === step.name && (path.length <= 3 || isSQL(path)));
   return (
@@ -87,7 +87,7 @@ const sizes: Option[] = [
   ["high", "High: 32 cores, 8 GiB"],
   ["custom", "Custom"],
 ];
-const afterFailure = ["timeout", "retries", "retry_delay"];
+const afterFailure = ["timeout", "stall_timeout", "retries", "retry_delay"];
 
 export function JobInspector() {
   const [{ job, edit }, { canEdit }] = [useForm(), useCaller()];
@@ -145,7 +145,7 @@ export function JobInspector() {
           </div>
         )}
         <Key path={["params"]} label="Parameters" hint="Use one as :name in SQL, and as ${params.name} elsewhere." />
-        <Fold title="Order, time limit and retries" open={["after", ...afterFailure].some((key) => key in job.values)}>
+        <Fold title="Order, time limits and retries" open={["after", ...afterFailure].some((key) => key in job.values)}>
           <Key path={["after"]} suggestions={jobs?.map(({ name }) => name).filter((name) => name !== job.name)} />
           {afterFailure.map((key) => (
             <Key key={key} path={[key]} />

@@ -28,6 +28,9 @@ export const inFormWords = (message: string) =>
 
 const chosenKeys = ["from", "connection", "mode", "sandbox"];
 
-/** What to say of a field that is blank. */
-export const askFor = (path: Path) =>
-  `${chosenKeys.includes(String(path.at(-1))) ? "Choose" : "Fill in"} “${labelOf(path.at(-1))}”.`;
+/** What to say of a blank field, whose path begins in its step. */
+export function askFor(path: Path): string {
+  const key = String(path.at(-1));
+  if (key === "sql") return path[0] === "exec" ? "Fill in “Statements”." : "Write its query.";
+  return `${chosenKeys.includes(key) ? "Choose" : "Fill in"} “${labelOf(key)}”.`;
+}

@@ -1,4 +1,5 @@
-import { useState } from "react";
+import { type MouseEvent, useState } from "react";
+import { flushSync } from "react-dom";
 import type { StepKind } from "../job/job";
 import { SearchBox } from "../ui/controls";
 import { Tile } from "../ui/display";
@@ -17,6 +18,11 @@ export function Palette({ onAdd }: { onAdd: (entry: Entry) => void }) {
   const found = palette.filter(({ title, about, kind }) =>
     words.every((word) => `${title} ${about} ${kind}er`.toLowerCase().includes(word)),
   );
+  // From the keyboard the new step's form is many tab stops away, so the focus goes there.
+  const add = (entry: Entry, { detail: clicks }: MouseEvent) => {
+    flushSync(() => onAdd(entry));
+    if (clicks === 0) document.querySelector<HTMLInputElement>(".inspector input")?.focus();
+  };
   return (
     <section className="palette" aria-label="Palette">
       <SearchBox label="Find a step" value={search} onChange={setSearch} />
@@ -33,7 +39,7 @@ export function Palette({ onAdd }: { onAdd: (entry: Entry) => void }) {
                   className="row"
                   title={entry.about}
                   draggable
-                  onClick={() => onAdd(entry)}
+                  onClick={(event) => add(entry, event)}
                   onDragStart={(event) => event.dataTransfer.setData(dragType, entry.id)}
                 >
                   <Tile icon={entry.icon} tone={entry.kind} />

@@ -81,7 +81,9 @@ function uncheckedSQL(job: Job, step: Step, validation: Validation): Problem[] {
 }
 
 export function problemsOf(job: Job, validation: Validation | undefined, preview: Preview | undefined): Problem[] {
-  if (job.steps.length === 0 && !job.fault) return [];
+  const { steps } = job.values;
+  const isBlank = job.text.trim() === "" || (Array.isArray(steps) && steps.length === 0);
+  if (isBlank) return [];
   const found = [
     ...job.steps.flatMap((step) => ownProblems(job, step)),
     ...(validation ? serverProblems(validation) : []),

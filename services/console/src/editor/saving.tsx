@@ -4,12 +4,12 @@ import { useLocation } from "wouter";
 import { ApiError, api, call, named } from "../api/client";
 import { byStep } from "../job/positions";
 import { useFollow } from "../pages/job-actions";
-
 import { Dialog, toast, useAction } from "../ui/dialog";
 import { Notice } from "../ui/display";
 import { remember, remembered, useAddress } from "../ui/hooks";
 import { dropGuard } from "../ui/leaving";
 import { newRunID } from "../ui/random";
+import { refusedTyping } from "../ui/typing";
 import type { Draft } from "./draft";
 import { type Preview, type Stored, validationOf } from "./inspection";
 import { formMessage, type Problem, problemsOf } from "./problems";
@@ -33,6 +33,8 @@ export function useSaving(name: string, draft: Draft, stored: Stored, preview: P
   const isRenamed = stored.job !== undefined && draft.job.name !== "" && draft.job.name !== name;
   const proceed = (next: Next) => (isRenamed ? setRenaming(next) : save(next));
   const action = useAction(async ({ next, despiteErrors }: Request) => {
+    const refused = refusedTyping();
+    if (refused) throw new Error(`Not saved. ${refused}`);
     await secretsStored();
     if (despiteErrors || (next === "stay" && !draft.dirty)) return proceed(next);
     const validation = await queries.fetchQuery(validationOf(draft.job.text, stored));

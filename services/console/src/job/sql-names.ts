@@ -116,6 +116,19 @@ export const tableUses = (sql: string, dialect: Dialect): TableUse[] => survey(t
 export const definesName = (sql: string, dialect: Dialect, name: string) =>
   survey(tokenise(sql, dialect)).ownNames.has(name.toLowerCase());
 
+const beginsRead = words("select with from values table show describe desc explain summarize exists pivot unpivot (");
+const writes = words("insert update delete merge into");
+
+/** Whether any of the statements is other than a query, or holds a write as in `WITH gone AS (DELETE …)`. */
+export function mayChangeData(sql: string, dialect: Dialect): boolean {
+  const keywords = tokenise(sql, dialect).map(keyword);
+  return keywords.some((word, at) => {
+    const [before = ";", after] = [keywords[at - 1], keywords[at + 1]];
+    if (before === ";") return word !== ";" && !beginsRead.has(word);
+    return writes.has(word) && ![".", "as"].includes(before) && after !== "(";
+  });
+}
+
 export function quoteName(name: string, dialect: Dialect): string {
   const lower = name.toLowerCase();
   if (/^[A-Za-z_]\w*$/.test(name) && ![reserved, endsFrom, followsTable].some((set) => set.has(lower))) return name;

@@ -1,6 +1,6 @@
 // A query over sandbox files is a job of reads and one SQL step, so "Make this a job" gives the same rows.
 import { literalPath, readOf, type SandboxFile, tableNameOf } from "../data/reading";
-import { addStep, blankJob, freeName, readJob, sameName } from "../job/job";
+import { addStep, blankJob, freeName, isName, readJob, sameName } from "../job/job";
 import { definesName, renameTable, tableUses } from "../job/sql-names";
 
 export type FileTable = SandboxFile & { name: string };
@@ -25,15 +25,21 @@ export function namesIn(sql: string): string[] {
   return [...new Map(spelled).values()];
 }
 
-export const tableNamed = (tables: FileTable[], name: string) =>
-  tables.find((table) => name === `${table.sandbox}/${table.file}`) ??
-  tables.find((table) => sameName(table.name, name));
+const namesakesOf = (tables: FileTable[], name: string) =>
+  tables.filter(({ file }) => sameName(file, name) || sameName(tableNameOf(file), name));
+
+/** The file at a path, or the only one that has this name with or without its extension. */
+export function tableNamed(tables: FileTable[], name: string): FileTable | undefined {
+  if (name.includes("/")) return tables.find((table) => name === `${table.sandbox}/${table.file}`);
+  const namesakes = namesakesOf(tables, name);
+  return namesakes.length === 1 ? namesakes[0] : undefined;
+}
 
 function pathOf(tables: FileTable[], name: string): string {
   const table = tableNamed(tables, name);
   if (table) return literalPath(table);
   if (name.includes("/")) return name;
-  const namesakes = tables.filter(({ file }) => sameName(tableNameOf(file), name)).map((each) => `\`${each.name}\``);
+  const namesakes = namesakesOf(tables, name).map((each) => `\`${each.name}\``);
   if (namesakes.length > 0)
     throw new Error(`Several files are called ${name}. Write ${namesakes.slice(0, 3).join(" or ")}.`);
   throw new Error(`No sandbox has a file called ${name}. Choose a table from the list.`);
@@ -45,7 +51,7 @@ export function fileJob(jobName: string, sql: string, tables: FileTable[]): stri
   let query = sql.trim();
   for (const name of names) {
     let step = name;
-    if (name.includes("/")) {
+    if (!isName(name)) {
       step = freeName(job, tableNameOf(name));
       while (definesName(sql, "spark", step) || names.some((other) => sameName(other, step)))
         step = freeName(job, `${step}_file`);

@@ -1,4 +1,4 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Play } from "lucide-react";
 import { type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { useConnections } from "../api/client";
@@ -10,6 +10,7 @@ import { quoteName } from "../job/sql-names";
 import { NewJob } from "../pages/jobs";
 import { Code } from "../ui/code";
 import { Button, type Option, Select } from "../ui/controls";
+import { Dialog } from "../ui/dialog";
 import { Loaded, Page } from "../ui/display";
 import { useAddress, useRemembered } from "../ui/hooks";
 import { Result, shownRows } from "./result";
@@ -93,6 +94,8 @@ function useLanguage({ dialect, tables }: Source, withSparkFunctions: boolean) {
 
 function Workspace({ choice, source, label, hint, isSpark = false, sql, setSQL, onOpen }: Props) {
   const [insert, setInsert] = useState<{ text: string }>();
+  const [isAsking, setAsking] = useState(false);
+  const queries = useQueryClient();
   const running = useRef<AbortController>(null);
   useEffect(() => () => running.current?.abort(), []);
   const query = useMutation({
@@ -100,9 +103,16 @@ function Workspace({ choice, source, label, hint, isSpark = false, sql, setSQL, 
       running.current = new AbortController();
       return source.ask(text, shownRows + 1, running.current.signal);
     },
+    onSettled: (_answer, _error, text) => {
+      if (source.changes(text)) void queries.invalidateQueries({ queryKey: ["connections"] });
+    },
   });
   const canRun = sql.trim() !== "" && !query.isPending && !(isSpark && source.isLoading);
-  const run = () => canRun && query.mutate(sql);
+  const run = () => {
+    if (!canRun) return;
+    if (source.changes(sql)) setAsking(true);
+    else query.mutate(sql);
+  };
   const stop = () => {
     running.current?.abort();
     query.reset();
@@ -148,6 +158,15 @@ function Workspace({ choice, source, label, hint, isSpark = false, sql, setSQL, 
           {sql.trim() !== "" && <NewJob label="Make this a job" seed={(name) => source.toJob(name, sql)} />}
         </div>
         <Result source={source} query={query} />
+        {isAsking && (
+          <Dialog
+            title="Run this statement?"
+            onClose={() => setAsking(false)}
+            submit={{ label: "Run it", danger: true, run: () => query.mutate(sql) }}
+          >
+            <p>It may change or remove data, and that cannot be undone here.</p>
+          </Dialog>
+        )}
       </div>
     </div>
   );

@@ -16,7 +16,9 @@ export function Result({ source, query }: { source: Source; query: UseMutationRe
   const { data: answer, error } = query;
   const isWhole = (answer?.sample.length ?? 0) <= shownRows;
   const save = useAction(async () => {
-    const whole = answer && isWhole ? answer : await source.ask(query.variables ?? "", mostDownloaded + 1);
+    const sql = query.variables ?? "";
+    if (!isWhole && source.changes(sql)) throw new Error("To download all its rows would run the statement again.");
+    const whole = answer && isWhole ? answer : await source.ask(sql, mostDownloaded + 1);
     if (whole.sample.length > mostDownloaded)
       throw new Error(
         `A download holds up to ${number(mostDownloaded)} rows. Make this a job, and write them to a lake.`,

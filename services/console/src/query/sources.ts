@@ -3,9 +3,10 @@ import { useQueries, useQuery } from "@tanstack/react-query";
 import { api, call, named, type Schemas, useAllFiles } from "../api/client";
 import { readLines } from "../api/lines";
 import { literalPath, readOptionsOf, sampleOf } from "../data/reading";
+import { inFormWords } from "../editor/labels";
 import { addStep, blankJob, readJob } from "../job/job";
 import { offsetWithin, placed } from "../job/positions";
-import { type Dialect, quoteName } from "../job/sql-names";
+import { type Dialect, mayChangeData, quoteName } from "../job/sql-names";
 import { asTables, fileJob, namesIn, tableNamed } from "./file-job";
 
 export type Column = Pick<Schemas["Column"], "name" | "type">;
@@ -29,6 +30,8 @@ export type Source = {
   isLoading: boolean;
   error?: Error | null;
   ask: (sql: string, limit: number, signal?: AbortSignal) => Promise<Answer>;
+  /** Whether running this may change data, so that it is asked about and never run again unasked. */
+  changes: (sql: string) => boolean;
   toJob: (name: string, sql: string) => string;
 };
 
@@ -58,15 +61,17 @@ export function useFileSource(sql: string, opened: string[]): Source {
     isLoading: !isLoaded,
     tables: tables.map((table) => {
       const sample = samples[wanted.indexOf(table)];
+      const error = sample?.data?.error ?? sample?.error;
       return {
         group: table.sandbox,
         title: table.file,
         name: table.name,
         quoted: quoteName(table.name, "spark"),
         columns: sample?.data?.columns ?? undefined,
-        error: (sample?.data?.error ?? sample?.error)?.message,
+        error: error ? withWayToOptions(error.message) : undefined,
       };
     }),
+    changes: () => false,
     toJob: (name, text) => fileJob(name, text, tables),
     ask: async (text, limit, signal) => {
       const source = fileJob("query", text, tables);
@@ -76,19 +81,31 @@ export function useFileSource(sql: string, opened: string[]): Source {
   };
 }
 
+/** This page has no field for a file's options, so a message that asks for one says where that is. */
+const withWayToOptions = (message: string) =>
+  /set `[a-z_]+[`:]/.test(message) ? `${inFormWords(message)}. Its options are on its page, under Sandboxes.` : message;
+
+/** The server speaks of a job, which the user has not seen. */
+const inQueryWords = (message: string) =>
+  message
+    .replace(/^unknown table "([^"]*\.[^"]*)".*/, "Put a file's name in backticks, as in `$1`.")
+    .replace(/.*a step holds one query.*/, "Run one query at a time.");
+
 function inQuery(error: Error, source: string, sql: string): Error {
   const place = placed(error.message);
-  if (!place) return error;
+  if (!place) return new QueryError(withWayToOptions(error.message));
   const last = readJob(source).steps.at(-1);
   const isAsTyped = last?.values.sql === `${sql.trim()}\n`;
   const at = last && isAsTyped ? offsetWithin(source, ["steps", last.index, "sql"], place) : undefined;
-  return new QueryError(place.message, at);
+  return new QueryError(inQueryWords(place.message), at);
 }
 
-// All four kinds of database have this view.
-const listColumns = `SELECT table_schema, table_name, column_name, data_type FROM information_schema.columns
+const standardColumns = `SELECT table_schema, table_name, column_name, data_type FROM information_schema.columns
 WHERE lower(table_schema) NOT IN ('information_schema', 'pg_catalog', 'system', 'mysql', 'performance_schema', 'sys')
 ORDER BY table_schema, table_name, ordinal_position`;
+// ClickHouse has that view too, but only for a user who was granted it.
+const clickHouseColumns = `SELECT database, table, name, type FROM system.columns
+WHERE lower(database) NOT IN ('information_schema', 'system') ORDER BY database, table, position`;
 const mostColumns = 100_000;
 
 export function useConnectionSource(connection: string, kind: string): Source {
@@ -104,8 +121,10 @@ export function useConnectionSource(connection: string, kind: string): Source {
         }),
       ),
     );
+  const listColumns = kind === "ClickHouse" ? clickHouseColumns : standardColumns;
+  const changes = (sql: string) => mayChangeData(sql, dialect);
   const listing = useQuery({
-    queryKey: ["connections", connection, "tables"],
+    queryKey: ["connections", connection, "tables", kind],
     queryFn: async ({ signal }) => {
       // PostgreSQL reads a name without quotes in lower case.
       const quote = (name: string) =>
@@ -118,7 +137,7 @@ export function useConnectionSource(connection: string, kind: string): Source {
         table.columns?.push({ name: column, type });
         tables.set(quoted, table);
       }
-      return [...tables.values()].filter(({ name }) => !name.startsWith("_millrace"));
+      return [...tables.values()].filter(({ group, name }) => group !== "_millrace" && !name.startsWith("_millrace"));
     },
     refetchOnWindowFocus: false,
   });
@@ -128,9 +147,12 @@ export function useConnectionSource(connection: string, kind: string): Source {
     isLoading: listing.isPending,
     error: listing.error,
     ask,
-    toJob: (name, sql) =>
-      addStep(readJob(blankJob(name)), "source", {
-        read: { connection, query: `${sql.trim().replace(/[;\s]+$/, "")}\n` },
-      }),
+    changes,
+    toJob: (name, sql) => {
+      const job = readJob(blankJob(name));
+      const text = `${sql.trim().replace(/[;\s]+$/, "")}\n`;
+      if (changes(sql)) return addStep(job, "statements", { exec: { connection, sql: text } });
+      return addStep(job, "source", { read: { connection, query: text } });
+    },
   };
 }

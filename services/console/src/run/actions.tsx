@@ -109,15 +109,18 @@ function Retry({ run }: { run: Run }) {
 type DialogProps = Questions & { run: Run; retry: (body: Schemas["Retry"]) => Promise<void>; onClose: () => void };
 
 function RetryDialog({ run, newerVersion, stepsInDoubt, overtaken, retry, onClose }: DialogProps) {
-  const [body, setBody] = useState<Schemas["Retry"]>({
-    latest: newerVersion !== undefined,
-    in_doubt: stepsInDoubt.length > 0 ? "skip" : undefined,
-  });
+  const [body, setBody] = useState<Schemas["Retry"]>({ latest: newerVersion !== undefined });
+  // Either answer loses or repeats rows if it is wrong, so neither is chosen beforehand.
+  const submit = () => {
+    if (stepsInDoubt.length > 0 && !body.in_doubt) throw new Error("Choose what you found.");
+    if (overtaken && !body.force) throw new Error("Not retried. Tick “Do it all the same”, or cancel.");
+    return retry(body);
+  };
   return (
     <Dialog
       title="Retry this run"
       onClose={onClose}
-      submit={{ label: "Retry", danger: body.force, stayOpen: true, run: () => retry(body) }}
+      submit={{ label: "Retry", danger: body.force, stayOpen: true, run: submit }}
     >
       {newerVersion && (
         <Select

@@ -47,15 +47,32 @@ export function useTrimmed(value: string, onChange: (value: string) => void) {
   };
 }
 
-/** Text that takes effect when its field is left, as a half-typed value would do harm. */
-export function useCommitted(value: string, commit: (value: string) => void) {
-  const [typed, setTyped] = useState<string>();
+/**
+ * Text that takes effect when its field is left, as a half-typed value would do harm.
+ * Text that meets an objection stays in the field, where `refusedTyping` finds it.
+ */
+export function useCommitted(
+  value: string,
+  commit: (value: string) => void,
+  objectionTo?: (value: string) => string | undefined,
+) {
+  const [typing, setTyping] = useState<{ text: string; over: string }>();
+  const text = typing?.over === value ? typing.text : value;
+  const objection = text === value ? undefined : objectionTo?.(text);
   const onBlur = () => {
-    if (typed !== undefined && typed !== value) commit(typed);
-    setTyped(undefined);
+    if (objection) return;
+    if (text !== value) commit(text);
+    setTyping(undefined);
   };
   const onKeyDown = ({ key, currentTarget }: KeyboardEvent) => {
     if (key === "Enter" && currentTarget instanceof HTMLInputElement) onBlur();
   };
-  return { value: typed ?? value, onChange: setTyped, onBlur, onKeyDown };
+  const onChange = (typed: string) => setTyping({ text: typed, over: value });
+  return { value: text, onChange, onBlur, onKeyDown, "data-objection": objection };
+}
+
+/** Why the text in some field of the page has not taken effect, if there is such a field. */
+export function refusedTyping(): string | undefined {
+  const field = document.querySelector<HTMLInputElement>("input[data-objection]");
+  return field ? `“${field.value}” cannot be used. ${field.dataset.objection}` : undefined;
 }
