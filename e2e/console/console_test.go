@@ -79,5 +79,5 @@ func TestInChromium(t *testing.T) {
 		servers.ChromiumVariable + "=" + must(servers.Chromium()),
 		"MILLRACE_SERVER=http://" + link.Host, "MILLRACE_TOKEN=" + token, "MILLRACE_SETUP_LINK=" + link.String(),
 		servers.ClickHouseVariable + "=" + database.Native.String(), servers.ClickHouseHTTPVariable + "=" + database.HTTP.String(),
-	}, append([]string{"npx", "playwright", "test"}, flag.Args()...)...)
+	}, append([]string{"node", "node_modules/@playwright/test/cli.js", "test"}, flag.Args()...)...)
 }

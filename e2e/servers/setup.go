@@ -36,7 +36,7 @@ var prerequisites = []prerequisite{
 	},
 	{
 		met: func() bool {
-			hasBrowser := onPath("chromium") || os.Getenv(ChromiumVariable) != ""
+			hasBrowser := onPath(headlessShell) || os.Getenv(ChromiumVariable) != ""
 			return programs("apt-get", "dpkg-deb")() || hasBrowser && os.Getenv(MariaDBVariable) != ""
 		},
 		remedy: fmt.Sprintf("Debian's apt-get, to unpack MariaDB and Chromium; elsewhere set %s and %s",

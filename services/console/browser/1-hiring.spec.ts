@@ -1,13 +1,18 @@
 import { fileURLToPath } from "node:url";
+import type { Locator } from "@playwright/test";
 import {
   admin,
   askClickHouse,
   button,
+  example,
   examples,
   expect,
   field,
   inspect,
   link,
+  open,
+  photograph,
+  sandboxWith,
   setting,
   step,
   storedJob,
@@ -20,6 +25,7 @@ test("from a CSV file to a scheduled ClickHouse load, by clicking and typing", a
   const dialog = page.getByRole("dialog");
 
   await test.step("sign in", async () => {
+    await page.context().clearCookies();
     await page.goto("/sandboxes");
     await field(page, "User name").fill(admin.name);
     await field(page, "Password").fill("a wrong guess");
@@ -163,4 +169,40 @@ test("from a CSV file to a scheduled ClickHouse load, by clicking and typing", a
     const job = await storedJob("hiring_sheet");
     expect([job.active, job.schedule?.cron, Boolean(job.next_tick)]).toEqual([true, "0 2 * * *", true]);
   });
+});
+
+test("the same load is built and run by the keyboard alone", async ({ page }) => {
+  /** Presses a key until the control has the focus. */
+  const reach = async (control: Locator, key = "Tab") => {
+    const element = await control.elementHandle();
+    for (let presses = 0; !(await element?.evaluate((each) => each === document.activeElement)); presses++) {
+      expect(presses).toBeLessThan(40);
+      await page.keyboard.press(key);
+    }
+  };
+  const press = async (control: Locator, key?: string) => {
+    await reach(control, key);
+    await page.keyboard.press("Enter");
+  };
+  await sandboxWith("Hiring Keys", "hiring.csv", example("hiring/hiring.csv"));
+  await open(page, "/sandboxes/Hiring Keys");
+  await press(button(page, "New job from this file"));
+  await type(page, "keys\n");
+  await reach(field(page, "Label"));
+  await page.keyboard.insertText("Hiring Input");
+  for (const [kind, label] of Object.entries({ "SQL query": "Hiring Query", "Load a table": "Hiring Writer" })) {
+    await press(button(page, kind), "Shift+Tab");
+    await expect(field(page, "Step name")).toBeFocused();
+    await page.keyboard.press("Tab");
+    await page.keyboard.insertText(label);
+  }
+  for (const [label, keys] of Object.entries({ Connection: "w", Table: "keys", Mode: "o" })) {
+    await reach(field(page, label));
+    await type(page, keys);
+  }
+  await photograph(page, "canvas-keyboard");
+  await press(button(page, "Activate"), "Shift+Tab");
+  await expect(page.getByText("Succeeded", { exact: true })).toBeVisible();
+  await expect(step(page, "load")).toContainText("200 rows");
+  await expect(page.locator(".step strong")).toHaveText(["Hiring Input", "Hiring Query", "Hiring Writer"]);
 });

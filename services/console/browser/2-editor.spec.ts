@@ -16,6 +16,7 @@ import {
   step,
   storedJob,
   test,
+  visit,
 } from "./fixtures";
 
 test("every example opens on the canvas and saves back unchanged", async ({ page }) => {
@@ -28,7 +29,7 @@ test("every example opens on the canvas and saves back unchanged", async ({ page
       named.map(async (file) => ({ name: file, object: await api("POST", "/uploads", example(`${name}/${file}`)) })),
     );
     await api("PUT", `/jobs/${name}`, { source, files });
-    await page.goto(`/jobs/${name}/edit`);
+    await visit(page, `/jobs/${name}/edit`);
     for (const each of steps) {
       await step(page, each).click();
       await expect(field(page, "Step name")).toHaveValue(each);
@@ -118,7 +119,7 @@ test("unsaved work is asked about and survives a reload, and a newer save is not
   await button(page, "Save").click();
   await expect(page.getByText("Version 3", { exact: true })).toBeVisible();
 
-  await page.goto("/jobs/shared?tab=versions");
+  await visit(page, "/jobs/shared?tab=versions");
   await expect(page.getByText("+ description: Mine")).toBeVisible();
   await inspect(page, "job-versions");
   await page.getByRole("link", { name: "Version 1" }).click();
@@ -137,9 +138,10 @@ test("the forms write every kind of step and the job's settings", async ({ page 
   await page.keyboard.type("emea");
   await field(page, "Resources").selectOption("Custom");
   await field(page, "Memory").fill("1GiB");
-  await page.getByText("Order, time limit and retries").click();
+  await page.getByText("Order, time limits and retries").click();
   await field(page, "After").pressSequentially("earlier\n");
   await field(page, "Timeout").fill("45m");
+  await field(page, "Stall timeout").fill("5m");
 
   await button(page, "Database table").click();
   await field(page, "Source").selectOption("HTTP API");
@@ -178,6 +180,7 @@ resources:
   parallelism: 8
 after: [earlier]
 timeout: 45m
+stall_timeout: 5m
 steps:
   - name: source
     read:

@@ -13,6 +13,7 @@ import {
   step,
   test,
   trigger,
+  visit,
 } from "./fixtures";
 
 test("a failing run shows the error on its step, and succeeds when retried on a mended file", async ({ page }) => {
@@ -44,7 +45,7 @@ steps:
   await expect(page.getByText("Succeeded", { exact: true })).toBeVisible();
   await expect(page.getByText("Retry of")).toBeVisible();
 
-  await page.goto("/jobs/payments");
+  await visit(page, "/jobs/payments");
   await button(page, "Backfill").click();
   await field(page, "First date").fill("2024-02-28");
   await field(page, "Last date").fill("2024-03-01");
@@ -60,11 +61,16 @@ steps:
   await expect(page.getByRole("row")).toHaveCount(2);
 });
 
-test("a run is watched live, and cancelled", async ({ page }) => {
+test("a run is watched live and cancelled, also in a browser whose language is malformed", async ({ page }) => {
+  // Chromium reports this one on a machine that has no locale.
+  const language = await page.addInitScript(() =>
+    Object.defineProperty(navigator, "language", { value: "en-US@posix" }),
+  );
   const silent = await serve(() => {});
   try {
     await saveJob("slow", `name: slow\nsteps:\n  - {name: feed, read: {http: {url: "${silent.url}"}}}\n`);
     await open(page, `/runs/${await trigger("slow")}`);
+    await page.reload();
     await expect(step(page, "feed").locator(".step")).toHaveAttribute("data-tone", "busy");
     await button(page, "Cancel the run").click();
     await button(page, "Stop the run").click();
@@ -72,6 +78,7 @@ test("a run is watched live, and cancelled", async ({ page }) => {
     await expect(page.locator(".log-line").last()).toContainText("cancel");
   } finally {
     silent.close();
+    await language.dispose();
   }
 });
 
@@ -136,10 +143,10 @@ steps:
   await button(page, "Activate").click();
   await expect(page.getByText("Succeeded", { exact: true })).toBeVisible();
   await api("PUT", "/sandboxes/drops/files/b.csv", "id\n3\n");
-  await page.goto(`/runs/${await trigger("drops")}`);
+  await visit(page, `/runs/${await trigger("drops")}`);
   await expect(step(page, "load")).toContainText("1 row · ");
 
-  await page.goto("/jobs/drops?tab=cursors");
+  await visit(page, "/jobs/drops?tab=cursors");
   await expect(page.getByRole("cell", { name: "2 files" })).toBeVisible();
   await inspect(page, "job-cursors");
   await button(page, "Run now").click();

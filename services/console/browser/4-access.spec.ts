@@ -15,6 +15,7 @@ import {
   storedJob,
   test,
   trigger,
+  visit,
 } from "./fixtures";
 
 const job = (name: string) =>
@@ -66,7 +67,7 @@ test("an admin adds a viewer, who sees everything and is offered no change", asy
     "/jobs/report/edit?step=all": "Step name",
   };
   for (const [path, text] of Object.entries(pages)) {
-    await page.goto(path);
+    await visit(page, path);
     await expect(page.getByText(text).first()).toBeVisible();
     await expect(
       page
@@ -90,19 +91,20 @@ test("an admin adds a viewer, who sees everything and is offered no change", asy
   await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
 });
 
-test("a page of another origin cannot act with the session", async ({ page, context }) => {
+test("a page of another origin cannot act with the session", async ({ page }) => {
   await saveJob("guarded", job("guarded"));
   await open(page, "/", admin);
   // Another port of the same host is the same site, so the browser does send the cookie.
   const form = `<form method="post" action="${setting("MILLRACE_SERVER")}/api/v1/jobs/guarded/activate"><button>Send</button></form>`;
   const other = await serve((_, response) => response.setHeader("Content-Type", "text/html").end(form));
   try {
-    const stranger = await context.newPage();
+    const stranger = await page.context().newPage();
     await stranger.goto(other.url);
     const answer = stranger.waitForResponse(/activate/);
     await button(stranger, "Send").click();
     expect((await answer).status()).toBe(403);
     expect((await storedJob("guarded")).active).toBe(false);
+    await stranger.close();
   } finally {
     other.close();
   }
@@ -131,7 +133,7 @@ test("jobs are searched, sorted and given columns, and each view has an address"
     workers: "/workers",
   };
   for (const [name, path] of Object.entries(views)) {
-    await page.goto(path);
+    await visit(page, path);
     await page.getByRole("heading", { level: 1 }).waitFor();
     await inspect(page, name);
   }
@@ -142,4 +144,6 @@ test("jobs are searched, sorted and given columns, and each view has an address"
   await button(page, "Dark theme").click();
   await page.reload();
   await expect(page.locator("html")).toHaveAttribute("data-theme", "dark");
+  await button(page, "Light theme").click();
+  await expect(page.locator("html")).toHaveAttribute("data-theme", "light");
 });

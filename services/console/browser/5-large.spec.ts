@@ -53,8 +53,8 @@ test("a run with 5,000 chunks and 100,000 log lines draws only what is in view",
   const frames = async (what: "scrolling" | "zooming") => {
     const times = await page.evaluate(async (action) => {
       const stamps: number[] = [];
-      for (let frame = 0; frame <= 60; frame++) {
-        if (action === "scrolling") document.querySelector(".log")?.scrollBy(0, 30_000);
+      for (let frame = 0; frame <= 20; frame++) {
+        if (action === "scrolling") document.querySelector(".log")?.scrollBy(0, 90_000);
         else document.querySelector<HTMLElement>(`[aria-label="Show ${frame % 2 ? "more" : "less"} time"]`)?.click();
         stamps.push(await new Promise(requestAnimationFrame));
       }
@@ -63,7 +63,7 @@ test("a run with 5,000 chunks and 100,000 log lines draws only what is in view",
         .map((stamp, at) => Math.round(stamp - (stamps[at] ?? 0)))
         .sort((a, b) => a - b);
     }, what);
-    console.log(`${what}: median frame ${times[30]} ms, slowest ${times.at(-1)} ms`);
+    console.log(`${what}: median frame ${times[10]} ms, slowest ${times.at(-1)} ms`);
   };
 
   await open(page, `/runs/${run}`);

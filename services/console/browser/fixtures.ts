@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
-import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import type Axe from "axe-core";
 import type { Schemas } from "../src/api/client";
 
 export { expect };
@@ -53,30 +53,63 @@ export async function askClickHouse(query: string): Promise<string> {
   ).trim();
 }
 
-/** Every test fails on a script error, a breach of the content security policy, or a request to another host. */
-export const test = base.extend({
-  page: async ({ page, baseURL }, use) => {
+export const desktop = { width: 1280, height: 768 };
+export const phone = { width: 390, height: 844 };
+
+/**
+ * A worker's tests take turns in one tab, as loading the console costs more than most of them do.
+ * Every test fails on a script error, a breach of the content security policy, or a request to another host.
+ */
+export const test = base.extend<object, { tab: Page }>({
+  tab: [
+    async ({ browser }, use) =>
+      use(
+        await (
+          await browser.newContext({ baseURL: setting("MILLRACE_SERVER"), viewport: desktop, reducedMotion: "reduce" })
+        ).newPage(),
+      ),
+    { scope: "worker" },
+  ],
+  page: async ({ tab: page }, use) => {
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
-    page.on(
-      "console",
-      (message) =>
-        message.type() === "error" &&
-        !message.text().startsWith("Failed to load resource") &&
-        faults.push(message.text()),
-    );
-    page.on(
-      "request",
-      (request) => new URL(request.url()).origin !== baseURL && faults.push(`a request to ${request.url()}`),
-    );
+    page.on("console", (message) => {
+      if (message.type() === "error" && !message.text().startsWith("Failed to load resource"))
+        faults.push(message.text());
+    });
+    page.on("request", (request) => {
+      if (new URL(request.url()).origin !== setting("MILLRACE_SERVER")) faults.push(`a request to ${request.url()}`);
+    });
     await use(page);
     expect(faults).toEqual([]);
+    await reset(page);
   },
 });
 
+/** Takes away what a test has left in the tab. After a test that failed, Playwright starts another browser. */
+async function reset(page: Page) {
+  for (const event of ["pageerror", "console", "request", "response", "dialog"]) page.removeAllListeners(event);
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+  await visit(page, "/nowhere");
+  await page.evaluate(() => {
+    document.querySelector<HTMLElement>(".toast button")?.click();
+    localStorage.clear();
+    sessionStorage.clear();
+  });
+  if (page.viewportSize()?.width !== desktop.width) await page.setViewportSize(desktop);
+}
+
+/** Goes to a page without loading the console again, and without being asked about unsaved work. */
+export const visit = (page: Page, path: string) => page.evaluate((to) => history.pushState(null, "", to), path);
+
+/** The user for whom this worker's tab has loaded the console. */
+let signedIn = "";
+
 export async function open(page: Page, path: string, user = admin) {
+  if (signedIn === user.name) return visit(page, path);
   await expect(await page.request.post("/api/v1/login", { data: user })).toBeOK();
   await page.goto(path);
+  signedIn = user.name;
 }
 
 export const button = (page: Pick<Page, "getByRole">, name: string) => page.getByRole("button", { name, exact: true });
@@ -133,8 +166,6 @@ export async function serve(answer: RequestListener) {
   };
 }
 
-export const phone = { width: 390, height: 844 };
-
 /** With MILLRACE_SCREENSHOTS set, that folder gets a picture of the page in both themes and at both widths. */
 export async function photograph(page: Page, name: string) {
   const [folder, own] = [process.env.MILLRACE_SCREENSHOTS, page.viewportSize()];
@@ -149,22 +180,33 @@ export async function photograph(page: Page, name: string) {
   }
 }
 
-/** Has axe look at the page in both themes. */
+declare const axe: typeof Axe;
+const axeScript = () => readFileSync(new URL(import.meta.resolve("axe-core/axe.min.js")), "utf8");
+
+/** Has axe look at the page in both themes. They differ in colour alone, so one is spared the other rules. */
 export async function inspect(page: Page, name: string) {
   await expect(page.getByRole("status", { name: "Loading" })).toHaveCount(0);
   await photograph(page, name);
-  for (const colorScheme of ["dark", "light"] as const) {
+  if (await page.evaluate(() => typeof axe === "undefined")) await page.evaluate(`${axeScript()};null`);
+  const themes: ["dark" | "light", Axe.RunOptions][] = [
+    ["dark", { runOnly: ["color-contrast", "link-in-text-block"] }],
+    ["light", { rules: { region: { enabled: false } } }], // That rule is slow, and finds nothing that is serious.
+  ];
+  for (const [colorScheme, rules] of themes) {
     await page.emulateMedia({ colorScheme });
     await expect(page.locator("html")).toHaveAttribute("data-theme", colorScheme);
-
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    expect
-      .soft(
-        serious.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),
-        `${name}, ${colorScheme}`,
-      )
-      .toEqual([]);
+    const serious = await page.evaluate(async (options) => {
+      const { violations } = await axe.run({
+        ...options,
+        resultTypes: ["violations"],
+        selectors: false,
+        preload: false,
+      });
+      return violations
+        .filter(({ impact }) => impact === "serious" || impact === "critical")
+        .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`));
+    }, rules);
+    expect.soft(serious, `${name}, ${colorScheme}`).toEqual([]);
   }
 }
 

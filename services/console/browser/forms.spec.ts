@@ -138,6 +138,17 @@ test("a mistake in the YAML is told once, in plain words, and a click goes to it
   await told.click();
   await expect(page.locator(".cm-focused .cm-activeLine")).toHaveText("retries 2");
   await photograph(page, "yaml-error");
+
+  const said = {
+    "steps: 3": "`steps` takes a list",
+    "steps: []": "A job needs at least one step.",
+    "steps: [{name: a, exec: {connection: warehouse, sql: ''}}]": "Fill in “Statements”.",
+  };
+  for (const [steps, problem] of Object.entries(said)) {
+    await page.keyboard.press("ControlOrMeta+a");
+    await page.keyboard.insertText(`name: mistyped\n${steps}`);
+    await expect(field(page, "Problems")).toContainText(problem);
+  }
 });
 
 test("switching a source, a mode or a kind of authentication takes its keys along", async ({ page }) => {

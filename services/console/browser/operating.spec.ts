@@ -51,7 +51,6 @@ test("a double click starts one run and makes one token, as does a request that 
   await button(page, "Create").dblclick({ delay: 150 });
   await expect(field(page, "Token")).toHaveValue(/^millrace_/);
   expect((await api<Schemas["Token"][]>("GET", "/tokens")).filter(({ name }) => name === "twice")).toHaveLength(1);
-  await page.unrouteAll({ behavior: "ignoreErrors" });
 });
 
 test("a queued run is opened and cancelled", async ({ page }) => {
@@ -119,6 +118,45 @@ test("a retry after an edit offers the new version, and keeps the finished load"
   await expect(page.getByText("Succeeded", { exact: true })).toBeVisible();
   await expect(link(page, "Version 2")).toBeVisible();
   await expect(step(page, "load")).toContainText("Done by an earlier run");
+});
+
+test("a retry that would undo a later load, or that has a step in doubt, goes on only when told to", async ({
+  page,
+}) => {
+  await sandboxWith("overtaken", "a.csv", "id\n1\n");
+  const steps = [
+    "{name: raw, read: {sandbox: overtaken/a.csv}}",
+    "{name: enough, check: {from: raw, min_rows: 2}}",
+    "{name: load, write: {from: raw, connection: warehouse, table: overtaken, mode: overwrite}}",
+  ];
+  await saveJob("overtaken", jobOf("overtaken", steps));
+  const failed = await finished(await trigger("overtaken"));
+  await putFile("overtaken", "a.csv", "id\n1\n2\n");
+  await finished(await trigger("overtaken"));
+  const dialog = page.getByRole("dialog");
+  await open(page, `/runs/${failed.id}`);
+  await button(page, "Retry").click();
+  await expect(dialog).toContainText("has loaded overtaken");
+  await expect(dialog).not.toContainText("--force");
+  await button(dialog, "Retry").click();
+  await expect(dialog).toContainText("Not retried");
+  await photograph(page, "retry-overtaken");
+  await field(dialog, "Do it all the same").check();
+  await button(dialog, "Retry").click();
+  await expect(page.getByText("Succeeded", { exact: true })).toBeVisible();
+  await expect(step(page, "load")).toContainText("2 rows");
+
+  // Only a worker's death leaves a step in doubt, so the run is answered here.
+  const json = { ...failed, steps: failed.steps?.map((each) => ({ ...each, in_doubt: each.name === "load" })) };
+  await page.route(`**/api/v1/runs/${failed.id}`, (route) => route.fulfill({ json }));
+  await page.goBack();
+  await button(page, "Retry").click();
+  await button(dialog, "Retry").click();
+  await expect(dialog).toContainText("Choose what you found.");
+  await field(dialog, "What you found").selectOption("repeat");
+  const sent = page.waitForRequest("**/retry");
+  await button(dialog, "Retry").click();
+  expect((await sent).postDataJSON()).toMatchObject({ in_doubt: "repeat" });
 });
 
 test("a new name in the YAML renames the job with its runs and cursors, or makes a copy", async ({ page }) => {

@@ -57,7 +57,18 @@ test("sandbox files are browsed and queried, and the query is downloaded and mad
   await button(page, "Run").click();
   await expect(page.locator(".cm-lintRange-error")).toHaveText("twn");
   await expect(page.getByRole("alert")).not.toContainText("job.yaml");
-  await paste("SELECT town, count(*) AS sales\nFROM tills JOIN shops USING (shop)\nGROUP BY town ORDER BY town");
+  await putFile("Query Box", "latin.csv", new Blob([Buffer.from("name\nZo\xeb\n", "latin1")]));
+  const advice = {
+    "SELECT * FROM shops.csv": "Put a file's name in backticks, as in `shops.csv`.",
+    "SELECT 1; SELECT 2": "Run one query at a time.",
+    "SELECT * FROM `Query Box/latin.csv`": /set “Encoding”.*on its page, under Sandboxes/,
+  };
+  for (const [query, message] of Object.entries(advice)) {
+    await paste(query);
+    await page.keyboard.press("ControlOrMeta+Enter");
+    await expect(page.getByRole("alert")).toContainText(message);
+  }
+  await paste("SELECT town, count(*) AS sales\nFROM tills JOIN `shops.csv` USING (shop)\nGROUP BY town ORDER BY town");
   await button(page, "Run").click();
   await expect(rows.getByRole("cell")).toHaveText(["=Oslo", "750", "Turku", "750"]);
   await field(page, "Find a table").fill("query box");
@@ -70,10 +81,29 @@ test("sandbox files are browsed and queried, and the query is downloaded and mad
   await button(page, "Run").click();
   await expect(rows.getByRole("cell")).toHaveText(["9007199254740993", "NULL"]);
   await expect(page.getByRole("alert")).toHaveCount(0);
+
+  await test.step("a statement is asked about, shows in the list of tables, and becomes an exec", async () => {
+    await field(page, "DuckDB SQL").press("ControlOrMeta+a");
+    await page.keyboard.insertText("CREATE TABLE asked AS SELECT 1 AS id");
+    await button(page, "Run").click();
+    await photograph(page, "query-statement");
+    await button(page, "Cancel").click();
+    await page.keyboard.press("ControlOrMeta+Enter");
+    await button(page, "Run it").click();
+    await expect(button(page, "Insert asked")).toBeVisible();
+    await expect(page.getByRole("alert")).toHaveCount(0);
+    await expect(field(page, "Tables")).not.toContainText("_millrace");
+    await button(page, "Make this a job").click();
+    await type(page, "ask\n");
+    await expect(field(page, "Statements")).toContainText("CREATE TABLE asked");
+  });
 });
 
 test("a connection's tables are browsed and queried in its own SQL, and the query is made a job", async ({ page }) => {
-  await api("PUT", "/connections/browsed", { url: setting("MILLRACE_TEST_CLICKHOUSE") });
+  // This user has only the documented grants.
+  await api("PUT", "/connections/browsed", {
+    url: setting("MILLRACE_TEST_CLICKHOUSE").replace("//default@", "//loader@"),
+  });
   await askClickHouse("CREATE TABLE browsed (id Int32, city String) ENGINE = Memory AS SELECT 7, 'Oslo'");
   await open(page, "/query?connection=browsed");
   await typeInto(page, "Find a table", "brows cit");

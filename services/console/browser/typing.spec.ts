@@ -7,6 +7,7 @@ import {
   field,
   finished,
   jobOf,
+  link,
   open,
   openJob,
   photograph,
@@ -58,6 +59,21 @@ test("Ctrl+S saves the text that is being typed in a list, a body or a name", as
   await field(page, "Step name").press("End");
   await type(page, "s");
   expect(await save(page, "unsaved", 4)).toContain("name: feeds");
+
+  await test.step("a name that cannot be used stays in its field, and nothing is saved without it", async () => {
+    await type(page, "!");
+    await page.keyboard.press("ControlOrMeta+s");
+    await expect(page.getByText("Not saved. “feeds!” cannot be used.")).toBeVisible();
+    await expect(field(page, "Step name")).toHaveValue("feeds!");
+    await page.keyboard.press("Backspace");
+    await button(page, "Add to Query").click();
+    await button(page, "Add to Query").click();
+    await field(page, "Name of name_2").selectText();
+    await type(page, "name");
+    await button(page, "Save").click();
+    await expect(page.getByText("Not saved. “name” cannot be used. Another entry has this name.")).toBeVisible();
+    await expect(field(page, "Name of name_2")).toHaveAttribute("aria-invalid", "true");
+  });
 });
 
 test("Backspace deletes a step only while that has the focus", async ({ page }) => {
@@ -170,4 +186,19 @@ test("a space in a port is dropped, and a port that is no number is marked", asy
   await field(page, "Port").selectText();
   await type(page, "1 \n");
   await expect(page.getByText("clickhouse://127.0.0.1:1", { exact: true })).toBeVisible();
+
+  await test.step("a new connection or secret does not replace its namesake", async () => {
+    await button(page, "New connection").click();
+    await type(page, "PORT\tx\n");
+    await expect(page.getByRole("alert")).toContainText("PORT exists already");
+    await expect(field(page, "Name")).toHaveAttribute("aria-invalid", "true");
+    await photograph(page, "connection-taken");
+    await button(page, "Cancel").click();
+    await link(page, "Secrets").click();
+    await button(page, "New secret").click();
+    await api("PUT", "/secrets/taken", { value: "a colleague's" });
+    await type(page, "taken\tx");
+    await button(page, "Save").click();
+    await expect(page.getByRole("alert")).toContainText("taken exists already");
+  });
 });
