@@ -7,83 +7,105 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
-	"github.com/duckdb/duckdb-go/v2"
+	"github.com/millrace-etl/millrace/pkg/duck/vector"
 )
 
 // Config bounds a session.
 type Config struct {
-	Scratch  string   // a private folder: the session spills here, and may read and write it
+	Scratch  string   // a private folder that the session may read and write; without one it cannot spill
 	Inputs   []string // files outside Scratch that it may open
 	Threads  int      // 0 for every core
 	Memory   int64    // bytes; 0 for DuckDB's default
 	Timezone string   // "" for UTC
+	// Database holds the session's tables. By default it is a new one in memory.
+	Database Database
+	// Exclusive must be set to run a user's own statements. They could leave anything behind, so no other session
+	// gets the same DuckDB.
+	Exclusive bool
 }
 
-// Session is one connection to a private in-memory DuckDB. It is not safe for concurrent use.
+// Database is a session's current database.
+type Database struct {
+	Name string
+	// Path is its file, or "" if it lives in memory.
+	Path string
+	// Attach attaches the file under Name.
+	Attach func(context.Context, *sql.Conn) error
+}
+
+func (d Database) name() string { return cmp.Or(d.Name, "session") }
+
+func (d Database) attach(ctx context.Context, conn *sql.Conn) error {
+	if d.Path != "" {
+		return d.Attach(ctx, conn)
+	}
+	_, err := conn.ExecContext(ctx, "ATTACH ':memory:' AS "+d.name())
+	return err
+}
+
+// Session is one connection to a DuckDB that no other session is using. It is not safe for concurrent use.
 type Session struct {
 	*sql.Conn
-	db *sql.DB
+	instance *instance
+	database Database
 }
 
-// Options is the connection string of an in-memory DuckDB with these limits. They must be given at the start, or
-// DuckDB would first start a thread for every core.
-func (c Config) Options() string {
-	options := "?autoload_known_extensions=false&autoinstall_known_extensions=false"
-	if c.Threads > 0 {
-		options += fmt.Sprintf("&threads=%d", c.Threads)
-	}
-	if c.Memory > 0 {
-		options += fmt.Sprintf("&memory_limit=%dB", c.Memory)
-	}
-	return options
-}
-
-// Open starts a session and locks its configuration.
+// Open starts a session, which cannot widen its own access.
 func Open(ctx context.Context, config Config) (*Session, error) {
-	connector, err := duckdb.NewConnector(config.Options(), nil)
+	instance, err := takeInstance(accessFor(ctx, config))
 	if err != nil {
 		return nil, fmt.Errorf("start DuckDB: %w", err)
 	}
-	db := sql.OpenDB(connector)
-	conn, err := db.Conn(ctx)
+	conn, err := instance.connect(ctx)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("start DuckDB: %w", err), db.Close())
+		return nil, errors.Join(fmt.Errorf("start DuckDB: %w", err), instance.close())
 	}
-	session := &Session{Conn: conn, db: db}
-	if _, err := conn.ExecContext(ctx, strings.Join(config.settings(), ";")); err != nil {
-		return nil, errors.Join(fmt.Errorf("configure DuckDB: %w", err), session.Close())
+	session := &Session{Conn: conn, instance: instance, database: config.Database}
+	instance.moveBridge(conn)
+	if err := session.configure(ctx, config); err != nil {
+		return nil, errors.Join(err, conn.Close(), instance.close())
 	}
 	return session, nil
 }
 
-// settings are in the order that DuckDB needs: limits, the allowed files, then the locks.
-func (c Config) settings() []string {
-	return []string{
-		"SET TimeZone = " + Literal(cmp.Or(c.Timezone, "UTC")),
-		"SET Calendar = 'gregorian'", // the default follows the machine's locale
-		// The first would hoist an expression that can fail out of the COALESCE or TRY that guards it.
-		// The second would hand a query's casts to the CSV parser, whose rules differ.
-		"SET disabled_optimizers = 'common_subexpressions,type_pushdown'",
-		"SET max_expression_depth = 5000", // one Spark operator becomes several levels
-		"SET temp_directory = " + Literal(filepath.Join(c.Scratch, "spill")),
-		"SET allowed_directories = " + Allowed([]string{c.Scratch}),
-		"SET allowed_paths = " + Allowed(c.Inputs),
-		"SET enable_external_access = false",
-		"SET lock_configuration = true",
+// configure keeps to an order. DuckDB allows the files of the databases that are attached when it is confined. And USE
+// comes last, since a database may hold a macro that stands in for any function, even the one that builds a list.
+func (s *Session) configure(ctx context.Context, config Config) error {
+	if err := s.database.attach(ctx, s.Conn); err != nil {
+		return err
 	}
+	statements := s.instance.bound(config.Threads, config.Memory)
+	statements = append(statements, "SET TimeZone = "+Literal(cmp.Or(config.Timezone, "UTC")))
+	statements = append(statements, s.instance.confine()...)
+	statements = append(statements, "USE "+s.database.name())
+	if _, err := s.ExecContext(ctx, strings.Join(statements, ";")); err != nil {
+		return fmt.Errorf("configure DuckDB: %w", err)
+	}
+	return nil
 }
 
-// Allowed lists paths for DuckDB's allowed_paths, which must also have them as Files spells them.
-func Allowed(paths []string) string {
-	spellings := make([]string, 0, 2*len(paths))
-	for _, path := range paths {
-		spellings = append(spellings, Literal(path), Literal(globEscaper.Replace(path)))
+// Bridge joins the session to Go, until the session is closed.
+func (s *Session) Bridge() (_ *vector.Bridge, err error) {
+	if s.instance.bridge == nil {
+		s.instance.bridge, err = vector.Attach(s.Conn)
 	}
-	return "[" + strings.Join(spellings, ", ") + "]"
+	return s.instance.bridge, err
 }
 
-// Close ends the session and frees its memory.
-func (s *Session) Close() error { return errors.Join(s.Conn.Close(), s.db.Close()) }
+// Close ends the session. It rolls back what is not committed, and frees the session's tables or its database's file.
+func (s *Session) Close() error {
+	if s.instance == nil {
+		return nil
+	}
+	instance := s.instance
+	s.instance = nil
+	err := s.Conn.Close()
+	if err != nil || !instance.access.reusable || instance.detach(s.database.name()) != nil {
+		return errors.Join(err, instance.close())
+	}
+	instance.moveBridge(nil)
+	keepIdle(instance)
+	return nil
+}

@@ -2,7 +2,6 @@
 package duckdb
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -13,8 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/duck"
@@ -83,65 +80,33 @@ func (w *Warehouse) use(ctx context.Context, mode access, config duck.Config, wo
 		}
 		w.notMigrated = err
 	}
-	return withInstance(ctx, config, func(conn *sql.Conn) error {
-		if err := w.attach(ctx, conn, mode); err != nil {
-			return err
-		}
-		if _, err := conn.ExecContext(ctx, w.confine(config)+"; USE "+catalog); err != nil {
-			return fmt.Errorf("configure DuckDB: %w", err)
-		}
-		return work(conn)
-	})
-}
-
-// withInstance runs work on a DuckDB of its own, which has no file attached.
-func withInstance(ctx context.Context, config duck.Config, work func(*sql.Conn) error) (err error) {
-	instance, err := duckdb.NewConnector(config.Options(), nil)
+	config.Database = w.database(mode)
+	session, err := duck.Open(ctx, config)
 	if err != nil {
-		return fmt.Errorf("start DuckDB: %w", err)
+		return err
 	}
-	db := sql.OpenDB(instance)
-	defer func() { err = errors.Join(err, db.Close()) }()
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		return fmt.Errorf("start DuckDB: %w", err)
-	}
-	defer conn.Close()
-	return work(conn)
+	return errors.Join(work(session.Conn), session.Close())
 }
 
-// confine locks a session to the warehouse and the config's Scratch and Inputs. It must come before USE: an exec
-// step may have left a macro in the file that stands in for any function, even the one that builds a list.
-func (w *Warehouse) confine(config duck.Config) string {
-	spill, folders := w.path+".tmp", []string{}
-	if config.Scratch != "" {
-		spill, folders = filepath.Join(config.Scratch, "spill"), []string{config.Scratch}
-	}
-	return strings.Join([]string{
-		"SET TimeZone = " + duck.Literal(cmp.Or(config.Timezone, "UTC")), "SET Calendar = 'gregorian'",
-		"SET temp_directory = " + duck.Literal(spill),
-		"SET allowed_directories = " + duck.Allowed(folders), "SET allowed_paths = " + duck.Allowed(config.Inputs),
-		"SET enable_external_access = false", "SET lock_configuration = true",
-	}, "; ")
-}
-
-func (w *Warehouse) attach(ctx context.Context, conn *sql.Conn, mode access) error {
+func (w *Warehouse) database(mode access) duck.Database {
 	_, err := os.Stat(w.path)
 	missing := errors.Is(err, fs.ErrNotExist)
-	switch {
-	case mode == reading && missing:
-		_, err := conn.ExecContext(ctx, "ATTACH ':memory:' AS "+catalog)
-		return err
-	case mode == reading:
-		return w.attachAs(ctx, conn, catalog, ", READ_ONLY")
-	case missing:
-		if err := os.MkdirAll(filepath.Dir(w.path), 0o750); err != nil {
-			return fmt.Errorf("create the warehouse's folder: %w", err)
-		}
-		return w.attachAs(ctx, conn, catalog, ", "+storageOption)
-	default: // An existing file keeps its storage version.
-		return w.attachAs(ctx, conn, catalog, "")
+	if mode == reading && missing {
+		return duck.Database{Name: catalog}
 	}
+	return duck.Database{Name: catalog, Path: w.path, Attach: func(ctx context.Context, conn *sql.Conn) error {
+		switch {
+		case mode == reading:
+			return w.attachAs(ctx, conn, catalog, ", READ_ONLY")
+		case missing:
+			if err := os.MkdirAll(filepath.Dir(w.path), 0o750); err != nil {
+				return fmt.Errorf("create the warehouse's folder: %w", err)
+			}
+			return w.attachAs(ctx, conn, catalog, ", "+storageOption)
+		default: // An existing file keeps its storage version.
+			return w.attachAs(ctx, conn, catalog, "")
+		}
+	}}
 }
 
 // attachAs waits a little for the file's lock. Each of the further options follows a comma.

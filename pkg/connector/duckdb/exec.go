@@ -18,7 +18,7 @@ func (w *Warehouse) Exec(ctx context.Context, text string, values map[string]con
 	if err != nil {
 		return err
 	}
-	return w.use(ctx, writing, duck.Config{Timezone: timezone}, func(conn *sql.Conn) error {
+	return w.use(ctx, writing, duck.Config{Timezone: timezone, Exclusive: true}, func(conn *sql.Conn) error {
 		err := script.Run(statements, func(st script.Statement) error {
 			_, err := conn.ExecContext(ctx, st.SQL, arguments(st.Values)...)
 			return err

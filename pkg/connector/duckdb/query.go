@@ -22,7 +22,7 @@ func (w *Warehouse) Ping(ctx context.Context) (version string, err error) {
 // Query runs DuckDB SQL that can reach the warehouse and no other file. Only a single SELECT has an answer.
 func (w *Warehouse) Query(ctx context.Context, query string, answer connector.Answer) error {
 	var selects bool
-	err := w.use(ctx, reading, duck.Config{}, func(conn *sql.Conn) error {
+	err := w.use(ctx, reading, duck.Config{Exclusive: true}, func(conn *sql.Conn) error {
 		parse := "SELECT coalesce(json_array_length(json_serialize_sql(" + duck.Literal(query) + "), 'statements'), 0) = 1"
 		if err := conn.QueryRowContext(ctx, parse).Scan(&selects); err != nil || !selects {
 			return err
@@ -32,7 +32,7 @@ func (w *Warehouse) Query(ctx context.Context, query string, answer connector.An
 	if err != nil || selects {
 		return err
 	}
-	return w.use(ctx, writing, duck.Config{}, func(conn *sql.Conn) error {
+	return w.use(ctx, writing, duck.Config{Exclusive: true}, func(conn *sql.Conn) error {
 		if _, err := conn.ExecContext(ctx, query); err != nil {
 			return err
 		}

@@ -54,7 +54,7 @@ func (w *Warehouse) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return withInstance(ctx, duck.Config{}, func(conn *sql.Conn) error {
+	return unconfined(ctx, func(conn *sql.Conn) error {
 		if err := w.attachAs(ctx, conn, previous, ""); err != nil {
 			return err
 		}
@@ -75,6 +75,24 @@ func (w *Warehouse) migrate(ctx context.Context) error {
 		_, err = conn.ExecContext(ctx, "DETACH "+previous)
 		return err
 	})
+}
+
+// unconfined runs work on a DuckDB of its own, which may attach any file.
+func unconfined(ctx context.Context, work func(*sql.Conn) error) (err error) {
+	db, err := sql.Open("duckdb", duck.Options)
+	if err != nil {
+		return fmt.Errorf("start DuckDB: %w", err)
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return fmt.Errorf("start DuckDB: %w", err)
+	}
+	defer conn.Close()
+	if _, err := conn.ExecContext(ctx, "RESET threads"); err != nil {
+		return err
+	}
+	return work(conn)
 }
 
 // writeCopy leaves the copy attached, and neither file with a write-ahead log. The copy has the warehouse's usual

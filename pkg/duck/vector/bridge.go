@@ -62,6 +62,13 @@ func Attach(conn *sql.Conn) (*Bridge, error) {
 	return b, nil
 }
 
+// Reset forgets the tables, and moves the bridge to another connection of the same DuckDB.
+func (b *Bridge) Reset(conn *sql.Conn) {
+	b.conn = conn
+	b.tables = nil
+	b.failure = nil
+}
+
 // Close releases the tables.
 func (b *Bridge) Close() { b.handle.Delete() }
 

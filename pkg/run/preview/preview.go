@@ -9,7 +9,6 @@ package preview
 import (
 	"context"
 	"crypto/rand"
-	"os"
 	"strings"
 	"time"
 
@@ -134,7 +133,8 @@ func (r RemoteCall[In, Out]) Serve(
 		if err != nil {
 			return answer, err
 		}
-		defer os.RemoveAll(task.Scratch)
+		defer worker.RemoveScratch(task.Scratch)
+		ctx = env.ShareDuckDB(ctx, task.Run)
 		answer, err = do(stall.WithTask(ctx, task.stalls()), task, c.Question)
 		if ctx.Err() != nil { // The caller has left, so nobody else will delete what this call stored.
 			Clear(ctx, env, c.Subject)
@@ -158,7 +158,7 @@ func newTask(ctx context.Context, env worker.Env, subject Subject, step int) (t 
 	t.Files = t.Definition.Files
 	t.Dir = t.Definition.Dir
 	t.Secrets = secret.NewKeeper(ctx, env.Secrets).HideFor(t.Job)
-	t.Scratch, err = os.MkdirTemp(env.Scratch, "preview-")
+	t.Scratch, err = env.NewScratch(t.Run)
 	t.Attempt = t.At(step)
 	return t, err
 }

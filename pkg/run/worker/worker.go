@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"time"
 
 	"github.com/sourcegraph/conc"
@@ -174,16 +173,17 @@ func (w worker) call(ctx context.Context, attempt *Attempt) (result contracts.Ta
 	if err != nil {
 		return result, err
 	}
-	scratch, err := os.MkdirTemp(w.Scratch, "task-")
+	scratch, err := w.NewScratch(attempt.Run)
 	if err != nil {
 		return result, retryable.Mark(err)
 	}
-	defer os.RemoveAll(scratch)
+	defer RemoveScratch(scratch)
 	attempt.Job = definition.Job
 	attempt.Files = definition.Files
 	attempt.Dir = definition.Dir
 	attempt.Scratch = scratch
 	ctx = stall.WithTask(ctx, w.stallsOf(attempt))
+	ctx = w.ShareDuckDB(ctx, attempt.Run)
 	if panicked := panics.Try(func() { result, err = w.handle(ctx, *attempt) }); panicked != nil {
 		w.Log.Error("a task panicked", "run", attempt.Run, "step", attempt.Record.Steps[attempt.Step()].Name,
 			"panic", panicked.String())

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -42,12 +41,7 @@ func withDuckQuery(
 	if len(text) > maxDuckBytes {
 		return source(text).errorAt(0, "the query is longer than %d bytes; split it into steps", maxDuckBytes)
 	}
-	scratch, err := os.MkdirTemp("", "millrace-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	session, err := duck.Open(ctx, duck.Config{Scratch: scratch, Threads: 1, Timezone: settings.Timezone})
+	session, err := duck.Open(ctx, duck.Config{Threads: 1, Timezone: settings.Timezone})
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (w *Workspace) open(ctx context.Context, inputs map[string]contracts.Manife
 	if w.session, err = duck.Open(ctx, config); err != nil {
 		return err
 	}
-	if w.bridge, err = vector.Attach(w.session.Conn); err != nil {
+	if w.bridge, err = w.session.Bridge(); err != nil {
 		return err
 	}
 	for name, held := range w.held {
@@ -87,9 +87,6 @@ func (w *Workspace) open(ctx context.Context, inputs map[string]contracts.Manife
 func (w *Workspace) Close() (err error) {
 	if w.session != nil {
 		err = w.session.Close()
-	}
-	if w.bridge != nil {
-		w.bridge.Close()
 	}
 	for _, held := range w.held {
 		held.Close()
