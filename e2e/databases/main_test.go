@@ -5,7 +5,6 @@ import (
 	"context"
 	"log"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -133,9 +132,7 @@ func numbers(digits int) string {
 
 // request cuts even a small table into ranges.
 func request(t tester, read contracts.Read) connector.Request {
-	scratch := must(os.MkdirTemp("", "millrace-databases-"))
-	t.Cleanup(func() { _ = os.RemoveAll(scratch) })
-	request := connectortest.NewRequest(read, scratch)
+	request := connectortest.NewRequest(read, connectortest.Scratch(t))
 	request.ChunkBytes = 64 << 10
 	return request
 }

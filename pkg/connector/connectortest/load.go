@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -17,13 +16,6 @@ import (
 )
 
 func unique() string { return strings.ToLower(rand.Text()[:10]) }
-
-func tempDir(t Tester) string {
-	dir, err := os.MkdirTemp("", "millrace-sink-")
-	Must(t, err)
-	t.Cleanup(func() { Must(t, os.RemoveAll(dir)) })
-	return dir
-}
 
 // Load calls a sink as the writer service does.
 type Load struct {
@@ -41,9 +33,9 @@ func NewLoad(t Tester, tg Target, mode contracts.WriteMode, ddl string, chunks .
 	Must(t, err)
 	l := &Load{t: t, Target: tg, Load: connector.Load{ID: unique() + "_1", Schema: schema, Write: tg.Write}}
 	l.Write.Mode = mode
-	dir := tempDir(t)
+	dir := Scratch(t)
 	// With no folder for a store, it writes chunks as a transform does in a cluster.
-	workspace, err := execute.Open(t.Context(), objectstore.Objects{}, nil, duck.Config{Scratch: dir, Threads: 1})
+	workspace, err := execute.Open(l.context(), objectstore.Objects{}, nil, duck.Config{Scratch: dir, Threads: 1})
 	Must(t, err)
 	defer workspace.Close()
 	casts := make([]string, len(schema))
@@ -71,13 +63,15 @@ func Numbers(t Tester, tg Target, mode contracts.WriteMode) *Load {
 // Call is the load as one new call gets it.
 func (l *Load) Call() connector.Load {
 	attempt := l.Load
-	attempt.Attempt, attempt.Scratch = unique(), tempDir(l.t)
+	attempt.Attempt, attempt.Scratch = unique(), Scratch(l.t)
 	return attempt
 }
 
+func (l *Load) context() context.Context { return InRun(l.t.Context()) }
+
 // Prepare calls Prepare.
 func (l *Load) Prepare() (err error) {
-	l.prepared, err = l.Target.Sink.Prepare(l.t.Context(), l.Call())
+	l.prepared, err = l.Target.Sink.Prepare(l.context(), l.Call())
 	return err
 }
 
@@ -86,7 +80,7 @@ func (l *Load) Stage() error {
 	for i := range l.Parts {
 		attempt := l.Call()
 		l.Parts[i].Attempt = attempt.Attempt
-		if err := l.Target.Sink.Stage(l.t.Context(), attempt, l.prepared, l.Parts[i]); err != nil {
+		if err := l.Target.Sink.Stage(l.context(), attempt, l.prepared, l.Parts[i]); err != nil {
 			return err
 		}
 	}
@@ -95,17 +89,17 @@ func (l *Load) Stage() error {
 
 // Seal calls Seal.
 func (l *Load) Seal() (err error) {
-	l.sealed, err = l.Target.Sink.Seal(l.t.Context(), l.Call(), l.prepared, l.Parts)
+	l.sealed, err = l.Target.Sink.Seal(l.context(), l.Call(), l.prepared, l.Parts)
 	return err
 }
 
 // Publish calls Publish.
 func (l *Load) Publish() (contracts.WriteOutcome, error) {
-	return l.Target.Sink.Publish(l.t.Context(), l.Call(), l.sealed, l.Parts)
+	return l.Target.Sink.Publish(l.context(), l.Call(), l.sealed, l.Parts)
 }
 
 // Discard calls Discard.
-func (l *Load) Discard() error { return l.Target.Sink.Discard(l.t.Context(), l.Call()) }
+func (l *Load) Discard() error { return l.Target.Sink.Discard(l.context(), l.Call()) }
 
 // UpToPublish prepares, stages and seals.
 func (l *Load) UpToPublish() error {

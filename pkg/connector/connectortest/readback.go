@@ -50,22 +50,22 @@ func exec(t *testing.T, tg Target) {
 
 // Read takes the columns, or all of them, out of the sink's system. The result holds them as the table t.
 func (tg Target) Read(t Tester, read contracts.Read, columns ...string) (Target, contracts.Schema, error) {
-	source, kept := tg.Database(), tempDir(t)
+	source, kept := tg.Database(), Scratch(t)
 	request := connector.Request{
-		Read: read, Params: params, ChunkBytes: 200, Scratch: tempDir(t), Progress: func(float64) {},
+		Read: read, Params: params, ChunkBytes: 200, Scratch: Scratch(t), Progress: func(float64) {},
 		Keep: func(_ context.Context, path string) (contracts.Object, error) {
 			to := filepath.Join(kept, unique()+".parquet")
 			return contracts.Object{Key: to}, os.Rename(path, to)
 		},
 	}
-	described, err := source.Describe(t.Context(), request)
+	described, err := source.Describe(InRun(t.Context()), request)
 	if err != nil {
 		return Target{}, nil, err
 	}
 	if columns == nil {
 		columns = described.Schema.Names()
 	}
-	result, err := source.Extract(t.Context(), request, described, connector.Need{Columns: columns})
+	result, err := source.Extract(InRun(t.Context()), request, described, connector.Need{Columns: columns})
 	return Target{Query: func(ctx context.Context, sql string) (string, error) {
 		return AskDuckDB(ctx, "", strings.Replace(sql, " FROM t", " FROM "+duck.Literal(kept+"/*.parquet"), 1))
 	}}, result.Schema, err

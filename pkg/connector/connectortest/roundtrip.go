@@ -69,7 +69,7 @@ func roundTrip(t Tester, tg Target, reader Reader, ddl string, queries []string,
 		written.Chunks = append(written.Chunks, contracts.Chunk{Object: file, Rows: l.Parts[0].Rows})
 	}
 
-	request := NewRequest(reader.Read, tempDir(t))
+	request := NewRequest(reader.Read, Scratch(t))
 	request.Timezone = readingZone
 	if reader.Adjust != nil {
 		reader.Adjust(&request)

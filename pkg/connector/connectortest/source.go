@@ -70,7 +70,7 @@ func RunSource(t *testing.T, setup Setup) {
 }
 
 func (r Reader) request(t *testing.T) connector.Request {
-	request := NewRequest(r.Read, t.TempDir())
+	request := NewRequest(r.Read, Scratch(t))
 	request.Progress = func(share float64) {
 		if valid := share >= 0 && share <= 1; !valid {
 			t.Errorf("a progress of %v", share)

@@ -28,6 +28,7 @@ func NewRequest(read contracts.Read, scratch string) connector.Request {
 func Read(
 	ctx context.Context, source connector.Source, request connector.Request, columns ...string,
 ) (result connector.Result, err error) {
+	ctx = InRun(ctx)
 	described, err := source.Describe(ctx, request)
 	if err != nil {
 		return result, err
@@ -61,7 +62,7 @@ func Rows(
 	if err != nil {
 		return nil, err
 	}
-	session, err := duck.Open(ctx, duck.Config{Scratch: request.Scratch, Inputs: relation.Paths, Threads: 1})
+	session, err := duck.Open(InRun(ctx), duck.Config{Scratch: request.Scratch, Inputs: relation.Paths, Threads: 1})
 	if err != nil {
 		return nil, err
 	}

@@ -4,12 +4,12 @@ package connectortest
 import (
 	"context"
 	"database/sql"
+	"os"
 	"strings"
-
-	_ "github.com/duckdb/duckdb-go/v2" // the driver for AskDuckDB
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/duck"
 )
 
 // Target is a sink over an empty system, and ways into that system that use none of the sink's code.
@@ -101,7 +101,13 @@ func (tg Target) ExpectTables(t Tester, names string) {
 
 // AskDuckDB is a Target's Query for the DuckDB file at path.
 func AskDuckDB(ctx context.Context, path, query string) (string, error) {
-	db, err := sql.Open("duckdb", path)
+	attach := func(ctx context.Context, conn *sql.Conn) error {
+		_, err := conn.ExecContext(ctx, "ATTACH "+duck.Literal(path)+" AS warehouse")
+		return err
+	}
+	anyTestFile := duck.Shared{Folders: []string{os.TempDir()}, SpillIn: runFolder}
+	db, err := duck.Open(duck.WithShared(ctx, anyTestFile),
+		duck.Config{Threads: 1, Database: duck.Database{Name: "warehouse", Path: path, Attach: attach}})
 	if err != nil {
 		return "", err
 	}
@@ -112,7 +118,7 @@ func AskDuckDB(ctx context.Context, path, query string) (string, error) {
 	}
 	var answer string
 	err = db.QueryRowContext(ctx,
-		`SET TimeZone = 'UTC'; SELECT coalesce(string_agg(concat_ws(chr(9), *COLUMNS(*)), chr(10)), '')
+		`SELECT coalesce(string_agg(concat_ws(chr(9), *COLUMNS(*)), chr(10)), '')
 		FROM (SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '\N') FROM (`+query+`))`).Scan(&answer)
 	return answer, err
 }

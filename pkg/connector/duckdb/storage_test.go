@@ -2,7 +2,9 @@ package duckdb_test
 
 import (
 	"compress/gzip"
+	"database/sql"
 	"encoding/binary"
+	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -46,6 +48,14 @@ func oldWarehouse(t *testing.T) string {
 	connectortest.Must(t, os.WriteFile(path, content, 0o600))
 	expectStorage(t, path, 999)
 	return path
+}
+
+// leaveInTheLog runs a statement whose change stays in the write-ahead log, as after a kill.
+func leaveInTheLog(t *testing.T, path, statement string) {
+	db, err := sql.Open("duckdb", path)
+	connectortest.Must(t, err)
+	_, err = db.ExecContext(t.Context(), "PRAGMA disable_checkpoint_on_shutdown; "+statement)
+	connectortest.Must(t, errors.Join(err, db.Close()))
 }
 
 func TestNewFileHasAReleasedStorageVersion(t *testing.T) {
@@ -117,7 +127,7 @@ func TestKilledMigrationLosesNothing(t *testing.T) {
 	for _, delay := range []time.Duration{0, 40 * time.Millisecond, 200 * time.Millisecond} {
 		path := oldWarehouse(t)
 		tg := targetAt(t, path)
-		tg.Ask(t, "PRAGMA disable_checkpoint_on_shutdown; INSERT INTO t FROM range(10)")
+		leaveInTheLog(t, path, "INSERT INTO t FROM range(10)")
 		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		child.Env = append(os.Environ(), variable+"="+path)
 		connectortest.Must(t, child.Start())
@@ -135,4 +145,27 @@ func TestKilledMigrationLosesNothing(t *testing.T) {
 		expectOnlyTheWarehouse(t, path)
 		tg.Expect(t, "SELECT count(*), sum(n), (SELECT count(*) FROM tree) FROM t", "22\t390\t4")
 	}
+}
+
+// DuckDB names the files that it needs beside the warehouse when it is first confined, here by a read.
+func TestAReusedDuckDBWritesThroughALinkAndFreesTheFile(t *testing.T) {
+	const variable = "WAREHOUSE_TO_WRITE"
+	if path := os.Getenv(variable); path != "" {
+		leaveInTheLog(t, path, "INSERT INTO t FROM range(10)")
+		return
+	}
+	path, link := filepath.Join(t.TempDir(), "warehouse.duckdb"), filepath.Join(t.TempDir(), "link.duckdb")
+	connectortest.Numbers(t, targetAt(t, path), contracts.Append).Run()
+	connectortest.Must(t, os.Symlink(path, link))
+	tg := targetAt(t, link)
+	for range 2 {
+		connectortest.Numbers(t, tg, contracts.Append).Run()
+		expectOnlyTheWarehouse(t, path)
+		other := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+		other.Env = append(os.Environ(), variable+"="+path)
+		if output, err := other.CombinedOutput(); err != nil {
+			t.Fatalf("another process cannot write: %v\n%s", err, output)
+		}
+	}
+	tg.Expect(t, "SELECT count(*) FROM t", "50")
 }

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"io"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -32,12 +31,10 @@ func (l Lake) must(err error) {
 	connectortest.Must(l, err)
 }
 
-func (l Lake) scratch() string {
-	dir, err := os.MkdirTemp("", "millrace-lake-")
-	l.must(err)
-	l.Cleanup(func() { l.must(os.RemoveAll(dir)) })
-	return dir
-}
+func (l Lake) scratch() string { return connectortest.Scratch(l) }
+
+// Context is the one that a worker would give.
+func (l Lake) Context() context.Context { return connectortest.InRun(l.Tester.Context()) }
 
 // Keys lists the files under a folder.
 func (l Lake) Keys(folder string) (keys []string) {
