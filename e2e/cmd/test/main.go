@@ -29,6 +29,9 @@ func test(arguments []string) error {
 	if err := servers.CheckMachine(); err != nil {
 		return err
 	}
+	if err := servers.UseFastLinker(); err != nil {
+		return err
+	}
 	if err := servers.Install(); err != nil {
 		return err
 	}

@@ -1,0 +1,16 @@
+package servers
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// UseFastLinker installs mold, and has the Go commands that this process starts link with it. Some fifty test programs
+// link DuckDB, which takes the system's linker four times as long.
+func UseFastLinker() error {
+	dir, err := cached("mold-2.40.4", "bin/mold", func(dir string) error { return conda(dir, "mold=2.40.4") })
+	if err != nil {
+		return err
+	}
+	return os.Setenv("COMPILER_PATH", filepath.Join(dir, "libexec", "mold")) // where gcc looks first for `ld`
+}
