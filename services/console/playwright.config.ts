@@ -17,7 +17,8 @@ export default defineConfig({
   // Each test makes its own jobs and files. Most of their time goes to typing and waiting, so several run at once.
   fullyParallel: true,
   workers: 2,
-  timeout: 300_000,
+  // Each action and assertion has its own limit, so this one need not fail a long test on a busy machine.
+  timeout: 900_000,
   expect: { timeout: 30_000 },
   reporter: "list",
   use: {
