@@ -77,6 +77,27 @@ func TestNullArrayIsRefusedInATableThatKeepsItsDefinition(t *testing.T) {
 	expectRead(t, tg, tagged+", n int", tagsByID, "1\t\\N\n2\t\\N\n3\t[]")
 }
 
+func TestAnyModeAddsTheHiddenColumn(t *testing.T) {
+	tg := native(t)
+	for mode, want := range map[contracts.WriteMode]string{
+		contracts.Upsert: "1\t\\N\n2\t[]\n3\t\\N", contracts.OverwritePartitions: "1\t\\N\n2\t[]\n3\t\\N", contracts.Overwrite: "1\t\\N\n3\t\\N",
+	} {
+		must(t, tg.Drop(t.Context()))
+		for _, rows := range []string{"VALUES (1, []), (2, [])", "VALUES (1, NULL), (3, NULL)"} {
+			l := connectortest.NewLoad(t, tg, mode, tagged, rows)
+			l.Write.PartitionBy = []string{"id"}
+			if mode == contracts.Upsert {
+				l.Write.Key = []string{"id"}
+			}
+			l.Run()
+		}
+		expectRead(t, tg, tagged, tagsByID, want)
+	}
+	expectTypes(t, tg, contracts.Read{Query: "SELECT id, _millrace_null_tags FROM t"}, "id int, _millrace_null_tags boolean")
+	_, err := connectortest.NewLoad(t, tg, contracts.Append, tagged+", _millrace_null_x int", "VALUES (1, [], 1)").Try()
+	mustMention(t, err, `"_millrace_null_x"`, "rename it")
+}
+
 func TestNullArrayIsRefusedAsAKey(t *testing.T) {
 	_, err := connectortest.Upsert(t, native(t), "tags", tagged, "VALUES (1, NULL), (2, [])").Try()
 	mustMention(t, err, `column "tags": NULL`, "coalesce(x, array())")

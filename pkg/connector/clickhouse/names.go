@@ -14,6 +14,11 @@ var virtualColumns = []string{"_row_exists", "_block_number", "_block_offset", "
 
 // checkNames refuses the names that the server would fail on, or mistake, only once rows are staged.
 func (s *destination) checkNames(changes []change) error {
+	for _, name := range s.load.Schema.Names() {
+		if strings.HasPrefix(name, nullFlagPrefix) {
+			return fmt.Errorf("column %q is named as the hidden columns that mark NULL arrays and maps; rename it", name)
+		}
+	}
 	if s.target.missing() {
 		if err := s.checkTableName(); err != nil {
 			return err

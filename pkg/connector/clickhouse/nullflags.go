@@ -178,21 +178,22 @@ func (s *Server) nullFlagsOf(ctx context.Context, named string) (flags []string,
 		return nil, err
 	}
 	query := fmt.Sprintf("SELECT groupArray(name) FROM system.columns WHERE database = %s AND table = %s "+
-		"AND startsWith(name, %s)", databaseName(database), literal(table), literal(nullFlagPrefix))
+		"AND default_kind = 'MATERIALIZED' AND startsWith(name, %s)",
+		databaseName(database), literal(table), literal(nullFlagPrefix))
 	err = s.queryRow(ctx, query, &flags)
 	return flags, err
 }
 
-// applyNullFlags takes the flag columns out of a read's columns, and makes their places Nullable.
-func applyNullFlags(columns []fit.Column) (visible []fit.Column) {
-	selected := func(flag string) bool {
+// applyNullFlags makes the places in a read's columns Nullable whose flags it selects. It takes those flags out, and
+// also the hidden ones, which the read did not ask for.
+func applyNullFlags(columns []fit.Column, hidden []string) []fit.Column {
+	hidden = slices.Clone(hidden)
+	use := func(flag string) bool {
+		hidden = append(hidden, flag)
 		return slices.ContainsFunc(columns, func(c fit.Column) bool { return c.Name == flag })
 	}
-	for _, c := range columns {
-		if !strings.HasPrefix(c.Name, nullFlagPrefix) {
-			c.Type = withNullFlags(fit.Path{c.Name}, c.Type, selected)
-			visible = append(visible, c)
-		}
+	for i, c := range columns {
+		columns[i].Type = withNullFlags(fit.Path{c.Name}, c.Type, use)
 	}
-	return visible
+	return slices.DeleteFunc(columns, func(c fit.Column) bool { return slices.Contains(hidden, c.Name) })
 }

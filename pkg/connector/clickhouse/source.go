@@ -67,7 +67,7 @@ func (s *Server) describe(
 	if err == nil {
 		err = s.restoreTypes(ctx, request, query, columns)
 	}
-	return query, applyNullFlags(columns), err
+	return query, applyNullFlags(columns, flags), err
 }
 
 // withJobTimezone sets nothing that it need not, as a read-only user may change no setting.
