@@ -107,10 +107,6 @@ type CursorMemory struct {
 	// Seen takes the ledger's place in a memory of release 5210145. It has the identifying columns themselves.
 	Seen  Manifest              `json:"seen,omitzero"`
 	Files map[string]LoadedFile `json:"files,omitempty"` // by name
-
-	// ReadWhole is when an API was last asked for all its records. Gap is a number after which some may be missing.
-	ReadWhole time.Time `json:"read_whole,omitzero"`
-	Gap       string    `json:"gap,omitempty"`
 }
 
 // LedgerSegment is a part of a ledger. It never changes, so one position shares most of its segments with the next.

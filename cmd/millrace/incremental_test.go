@@ -70,10 +70,11 @@ func TestAnAPIWithoutLookBackGivesItsLateRecords(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
 		first, late []string
-		since       string
+		own, since  string
 	}{
-		{[]string{`"2024-01-05T10:00:00Z"`}, []string{`"2024-01-04T11:00:00Z"`}, "2024-01-04T09:59:59Z"},
-		{[]string{"1", "2", "3", "5", "999999999"}, []string{"4", "6"}, "2"},
+		{[]string{`"2024-01-05T10:00:00Z"`}, []string{`"2019-01-04T11:00:00Z"`}, "", "1970-01-01T00:00:00Z"},
+		{[]string{"7", "8", "999999999"}, []string{"4", "9"}, "", "0"},
+		{[]string{"7", "8"}, []string{"4"}, "?since=3", "3"},
 	} {
 		var values, asked atomic.Value
 		api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -92,7 +93,7 @@ func TestAnAPIWithoutLookBackGivesItsLateRecords(t *testing.T) {
 		d := newWorkdir(t)
 		d.write("job.yaml", `name: api
 steps:
-  - {name: items, read: {http: {url: "`+api.URL+`"}, incremental: {cursor: at, param: since}}}
+  - {name: items, read: {http: {url: "`+api.URL+c.own+`"}, incremental: {cursor: at, param: since}}}
   - {name: load, write: {from: items, connection: warehouse, table: t, mode: append}}`)
 		for _, shown := range [][]string{c.first, append(c.first, c.late...)} {
 			values.Store(shown)

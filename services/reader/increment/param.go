@@ -1,39 +1,29 @@
 package increment
 
 import (
-	"context"
-	"fmt"
 	"maps"
 	"math/big"
+	"net/url"
 	"strings"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-// An API with `param` gives only the records that it is asked for, and cannot say what lies below. Without `look_back`,
-// it is asked from some way below the cursor, and for all its records now and then.
-const (
-	defaultLookBack = 24 * time.Hour
-	// recentNumbers is how many of a numeric cursor's highest values are searched for a gap.
-	recentNumbers  = 1000
-	wholeReadEvery = 7 * 24 * time.Hour
-)
-
-// asksForAll reports whether an API is asked without the cursor's parameter.
-func (r *Read) asksForAll() bool {
-	due := !r.earlier.Complete || r.now.Sub(r.earlier.ReadWhole) >= wholeReadEvery
-	return r.wanted.Param == "" || !r.hasBounds() || !r.bounded() && due
-}
+// An API gives only the records that it is asked for, and cannot say whether a late one has appeared below. So it is
+// asked from the cursor only if the job accepts that with `look_back`, and otherwise from the beginning.
 
 // WithCursorParam returns the API's call for the records that may be new.
 func (r *Read) WithCursorParam(call contracts.HTTPRead) *contracts.HTTPRead {
-	if r.asksForAll() {
+	if r.wanted.Param == "" || !r.hasBounds() || !r.bounded() && sendsParam(call, r.wanted.Param) {
 		return &call
 	}
-	value, place := r.paramValue()
-	if !r.bounded() {
-		r.region = "(place >= " + place + ")"
+	value := r.beginning()
+	if r.bounded() {
+		value = r.belowLow()
+	}
+	if value == "" {
+		return &call
 	}
 	query := map[string][]string{}
 	maps.Copy(query, call.Query)
@@ -42,65 +32,61 @@ func (r *Read) WithCursorParam(call contracts.HTTPRead) *contracts.HTTPRead {
 	return &call
 }
 
-// paramValue is one step below where the read starts, as some APIs leave out the records at the value itself.
-// It also returns SQL for the place of that start.
-func (r *Read) paramValue() (value, place string) {
-	kind := r.from.Kind
-	if families[kind] == numbers {
-		start, _ := new(big.Rat).SetString(r.from.Low)
-		if gap, isSet := new(big.Rat).SetString(r.earlier.Gap); isSet && !r.bounded() && gap.Cmp(start) < 0 {
-			start = gap
-		}
-		approximate, _ := start.Float64()
-		return start.Sub(start, big.NewRat(1, 1)).FloatString(r.from.Scale), double(approximate)
-	}
-	var start time.Time
-	var err error
-	switch kind {
-	case contracts.Date:
-		start, err = time.Parse(time.DateOnly, r.from.Low)
-	case contracts.String: // It may be a time with more digits than microseconds.
-		start, err = time.Parse(time.RFC3339, r.from.High)
-	default:
-		start, err = time.Parse(wallClock, r.from.Low)
-	}
-	if err != nil {
-		return r.from.High, "'infinity'::DOUBLE"
-	}
-	if !r.bounded() {
-		start = start.Add(-defaultLookBack)
-	}
-	value = start.Add(-time.Second).Format(time.RFC3339)
-	switch kind {
-	case contracts.Date:
-		value = start.AddDate(0, 0, -1).Format(time.DateOnly)
-	case contracts.TimestampNTZ:
-		value = strings.TrimSuffix(value, "Z")
-	default: // The zone stays.
-	}
-	return value, double(float64(start.Unix()))
+// sendsParam reports whether the job gives the parameter a value itself, which is then its own beginning.
+func sendsParam(call contracts.HTTPRead, name string) bool {
+	_, written, _ := strings.Cut(call.URL, "?")
+	inURL, _ := url.ParseQuery(written) // It keeps the pairs that it can read.
+	return inURL.Has(name) || len(call.Query[name]) > 0
 }
 
-// rememberWindow notes what the next read of an API needs to choose its start. A gap among the highest numbers may be
-// a record that is still to come, or lie below a stray value.
-func (f *rowFilter) rememberWindow(ctx context.Context, memory *contracts.CursorMemory) {
-	if f.wanted.Param == "" || f.bounded() {
-		return
+// beginning is the value that asks for all records, or "" if none is known. Leaving the parameter out is not the same,
+// since many APIs then give only their latest records.
+func (r *Read) beginning() string {
+	if families[r.from.Kind] == numbers {
+		if high, _ := new(big.Rat).SetString(r.from.High); high.Sign() <= 0 {
+			return ""
+		}
+		return "0"
 	}
-	memory.ReadWhole = f.earlier.ReadWhole
-	if f.asksForAll() {
-		memory.ReadWhole = f.now.UTC()
+	if _, err := r.lowTime(); err != nil {
+		return ""
 	}
-	cursor := f.rows.schema[f.rows.schema.Index(f.wanted.Cursor)].Type
-	if families[cursor.Kind] != numbers {
-		return
+	return r.spell(time.Unix(0, 0).UTC())
+}
+
+// belowLow is one step below where the read starts, as some APIs leave out the records at the value itself.
+func (r *Read) belowLow() string {
+	if families[r.from.Kind] == numbers {
+		low, _ := new(big.Rat).SetString(r.from.Low)
+		return low.Sub(low, big.NewRat(1, 1)).FloatString(r.from.Scale)
 	}
-	step := 1
-	if cursor.Scale > 0 {
-		step = 0
+	low, err := r.lowTime()
+	if err != nil {
+		return r.from.High
 	}
-	f.texts(ctx, fmt.Sprintf(`SELECT printf('%%.0f', floor(min(place - abs(place) / 1e15) + 1e-3)) FROM (
-		FROM (FROM (SELECT place FROM %s UNION SELECT place FROM %s) WHERE isfinite(place) ORDER BY place DESC LIMIT %d)
-		QUALIFY lead(place) OVER (ORDER BY place) - place > %d)`,
-		f.source(), allLines(f.generations), recentNumbers, step), &memory.Gap)
+	return r.spell(low.Add(-time.Second))
+}
+
+// lowTime fails for a cursor of text that is no time.
+func (r *Read) lowTime() (time.Time, error) {
+	switch r.from.Kind {
+	case contracts.Date:
+		return time.Parse(time.DateOnly, r.from.Low)
+	case contracts.String: // It may be a time with more digits than microseconds.
+		return time.Parse(time.RFC3339, r.from.High)
+	default:
+		return time.Parse(wallClock, r.from.Low)
+	}
+}
+
+// spell writes a moment in the form of the cursor's type.
+func (r *Read) spell(moment time.Time) string {
+	switch r.from.Kind {
+	case contracts.Date:
+		return moment.Format(time.DateOnly)
+	case contracts.TimestampNTZ:
+		return strings.TrimSuffix(moment.Format(time.RFC3339), "Z")
+	default:
+		return moment.Format(time.RFC3339)
+	}
 }

@@ -58,7 +58,6 @@ func (r *Read) NewRows(
 		fresh = f.pick(ctx, fresh, next)
 		memory.Ledger = f.nextLedger(ctx, &next)
 	}
-	f.rememberWindow(ctx, &memory)
 	if f.err != nil {
 		return fresh, nil, f.err
 	}
@@ -127,6 +126,10 @@ func (f *rowFilter) pick(ctx context.Context, read contracts.Manifest, next cont
 		note = fmt.Sprintf("read from %s = %s on, where %s", f.wanted.Cursor, f.from.Low, note)
 	}
 	f.notes = append([]string{note + "; the cursor reaches " + shown(next)}, f.notes...)
+	if f.wanted.Param != "" && !f.bounded() {
+		f.notes = append(f.notes, "the API was asked for all its records, so that no late one is missed; "+
+			"`look_back` asks only for the recent ones")
+	}
 	switch rows {
 	case read.Rows():
 		return read
