@@ -162,6 +162,39 @@ func TestASecretThatRowsRepeatIsMaskedHoweverShort(t *testing.T) {
 	}
 }
 
+func TestNoPieceOfASecretShowsWhereAValueIsCut(t *testing.T) {
+	t.Parallel()
+	hay := &haystack{texts: map[string]string{}}
+	outside := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/rows" {
+			body, _ := io.ReadAll(r.Body)
+			hay.add(r.URL.Path, string(body))
+			return
+		}
+		// Values are cut at 200 characters, so each piece of up to 11 is left once. The first value is there twice.
+		fmt.Fprintln(w, "v")
+		for _, shown := range []int{9, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11} {
+			fmt.Fprintln(w, strings.Repeat("~", 200-shown)+r.Header.Get("Key"))
+		}
+	}))
+	defer outside.Close()
+	d := newWorkdir(t).with("MILLRACE_SECRET_KEY="+plantedSecret, "OTEL_EXPORTER_OTLP_ENDPOINT="+outside.URL,
+		"OTEL_EXPORTER_OTLP_COMPRESSION=none", "MILLRACE_WEBHOOK_URL="+outside.URL+"/hook")
+	read := "{http: {url: '" + outside.URL + "/rows', headers: {Key: '${secrets.key}'}}, format: csv, header: true"
+	d.write("job.yaml", "{name: cut, steps: [{name: a, read: "+read+", schema: v int, max_rejects: 12}}, {name: b, read: "+read+"}},"+
+		" {name: w, write: {from: b, connection: warehouse, table: t, mode: upsert, key: v}}]}")
+	terminal, _ := d.try("run", "job.yaml")
+	id := d.awaitRuns(t, 1, "--status", "failed")[0].ID
+	for where, text := range map[string]string{
+		"the terminal": terminal, "the logs": d.run("runs", "logs", id), "the rejected rows": d.run("runs", "rejects", id),
+		"the trace": hay.of("/v1/traces"), "the webhook": hay.of("/hook"),
+	} {
+		if !strings.Contains(text, "~~~[secret]") || strings.Contains(text, "~~~Z") {
+			t.Errorf("%s has: %.2000q", where, text)
+		}
+	}
+}
+
 // walker calls every documented route on the things that exist, so that a new route is searched unasked.
 type walker struct {
 	loggedServer

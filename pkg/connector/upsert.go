@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/excerpt"
 )
 
 // RepeatedKey is the error for a key that several rows of a load share, when `latest_by` picks none of them.
@@ -13,11 +14,11 @@ func RepeatedKey(write contracts.Write, key string) error {
 	names := strings.Join(write.Key, ", ")
 	if len(write.LatestBy) == 0 {
 		return fmt.Errorf("duplicate key: several rows have (%s) = %.200s; remove the duplicates in the query, "+
-			"or name in `latest_by` the column whose highest value wins", names, key)
+			"or name in `latest_by` the column whose highest value wins", names, excerpt.Text(key))
 	}
 	return fmt.Errorf("duplicate key: different rows have (%s) = %.200s and tie in %s; "+
 		"add a column to `latest_by` that tells them apart",
-		names, key, strings.Join(write.LatestBy, ", "))
+		names, excerpt.Text(key), strings.Join(write.LatestBy, ", "))
 }
 
 // Superseded returns a note for the run's summary if any rows were dropped for a later one with the same key.

@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,16 +21,26 @@ const (
 )
 
 // formEnds finds the forms of secrets by their first and by their last bytes.
-type formEnds struct{ first, last map[string][]string }
+type formEnds struct {
+	first, last map[string][]string
+	// beginnings and endings are the whole characters at either end that are shorter than shortestAtCut.
+	beginnings, endings map[string]bool
+}
 
 func endsOf(forms map[string]bool) *formEnds {
-	ends := &formEnds{first: map[string][]string{}, last: map[string][]string{}}
+	ends := &formEnds{
+		first: map[string][]string{}, last: map[string][]string{}, beginnings: map[string]bool{}, endings: map[string]bool{},
+	}
 	for form := range forms {
 		if len(form) > shortestAtCut {
 			first := form[:shortestAtCut]
 			last := form[len(form)-shortestAtCut:]
 			ends.first[first] = append(ends.first[first], form)
 			ends.last[last] = append(ends.last[last], form)
+			for length := 1; length < shortestAtCut; length++ {
+				ends.beginnings[form[:length]] = utf8.ValidString(form[:length])
+				ends.endings[form[len(form)-length:]] = utf8.ValidString(form[len(form)-length:])
+			}
 		}
 	}
 	return ends
@@ -43,7 +54,49 @@ func (h *masker) maskCut(text string) string {
 	if h.ends == nil {
 		h.ends = endsOf(h.forms)
 	}
-	return h.ends.maskEndings(h.ends.maskBeginnings(text))
+	return h.ends.dropStubs(h.ends.maskEndings(h.ends.maskBeginnings(text)))
+}
+
+var cutMarks = regexp.MustCompile(` ?(…|\.\.\.) ?`)
+
+// dropStubs moves each marked cut past the byte or two beside it that could be a secret's. So little is often chance,
+// which Mask would misreport, and a value that is cut anyway loses nothing by it.
+func (e *formEnds) dropStubs(text string) string {
+	var kept strings.Builder
+	done := 0
+	marks := cutMarks.FindAllStringIndex(text, -1)
+	for i, mark := range marks {
+		before := text[done:mark[0]]
+		if i > 0 {
+			before = e.withoutEnding(before)
+		}
+		kept.WriteString(e.withoutBeginning(before) + text[mark[0]:mark[1]])
+		done = mark[1]
+	}
+	if len(marks) == 0 {
+		return text
+	}
+	return kept.String() + e.withoutEnding(text[done:])
+}
+
+// withoutBeginning cuts the beginnings of secrets off the end of a text, until it ends in none.
+func (e *formEnds) withoutBeginning(text string) string {
+	for length := min(shortestAtCut-1, len(text)); length > 0 && !strings.HasSuffix(text, Mask); length-- {
+		if rest := len(text) - length; e.beginnings[text[rest:]] {
+			return e.withoutBeginning(text[:rest])
+		}
+	}
+	return text
+}
+
+// withoutEnding cuts the endings of secrets off the start of a text, until it starts with none.
+func (e *formEnds) withoutEnding(text string) string {
+	for length := min(shortestAtCut-1, len(text)); length > 0 && !strings.HasPrefix(text, Mask); length-- {
+		if e.endings[text[:length]] {
+			return e.withoutEnding(text[length:])
+		}
+	}
+	return text
 }
 
 func (e *formEnds) maskBeginnings(text string) string {

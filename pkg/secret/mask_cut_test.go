@@ -53,3 +53,16 @@ func TestOrdinaryTextThatBeginsLikeASecretStays(t *testing.T) {
 		}
 	}
 }
+
+func TestNoCharacterOfASecretStandsBesideACut(t *testing.T) {
+	const value = "Zq7plantedSecret"
+	keeper := keeping(value)
+	for length := 1; length <= len(value); length++ {
+		for _, text := range []string{"~~" + value[:length] + "…~~", "~~…" + value[len(value)-length:] + "~~"} {
+			got := keeper.Message(text)
+			if strings.ReplaceAll(got, secret.Mask, "") != "~~…~~" || keeper.Message(got) != got {
+				t.Errorf("%s became %s", text, got)
+			}
+		}
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/excerpt"
 )
 
 // Parquet's definition levels: how much of the path to a value is there.
@@ -107,7 +108,7 @@ func (c *Column) Double(value float64) { c.Long(int64(math.Float64bits(value))) 
 // Bytes adds a string or a binary value.
 func (c *Column) Bytes(value []byte) error {
 	if c.scalar.Kind == contracts.String && !utf8.Valid(value) {
-		return fmt.Errorf("the value %.60q is not valid UTF-8", value)
+		return fmt.Errorf("the value %.60q is not valid UTF-8", excerpt.Text(value))
 	}
 	if len(value) > maxValue {
 		return errors.New("a value is larger than the limit of 1 GiB")

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/platform/excerpt"
 )
 
 // match makes these tables, where N is a generation's number:
@@ -153,5 +155,5 @@ func (f *rowFilter) errUnclear(value string) error {
 		remedy = "give the append a read of its own, with a `key`"
 	}
 	return fmt.Errorf("the rows where %s = %.100s are not those that were appended, and new ones cannot be told from "+
-		"changed ones; %s, or run once with --full-refresh", f.wanted.Cursor, value, remedy)
+		"changed ones; %s, or run once with --full-refresh", f.wanted.Cursor, excerpt.Text(value), remedy)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/format/scan"
+	"github.com/millrace-etl/millrace/pkg/platform/excerpt"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
@@ -107,7 +108,7 @@ func castables(file foundFile, columns contracts.Schema, zone *time.Location) ([
 		if !fits {
 			return nil, fmt.Errorf("%s: the value %.80q of the partition column %q does not fit %s without changing; "+
 				"rename the folder, or give the column another type with `schema`",
-				file.Name, *file.values[i], column.Name, column.Type)
+				file.Name, excerpt.Text(*file.values[i]), column.Name, column.Type)
 		}
 		values[i] = new(castable(spelled, column.Type, zone))
 	}

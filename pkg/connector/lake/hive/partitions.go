@@ -8,6 +8,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/place"
+	"github.com/millrace-etl/millrace/pkg/platform/excerpt"
 )
 
 // folderFor names the folder of the values, or fails if a reader would get other values from it.
@@ -36,12 +37,13 @@ func (t target) folderFor(values []*string) (string, error) {
 			values[i] = &spelled
 			continue
 		}
-		return "", fmt.Errorf("partition column %q: the value %.80q %s in the query", column.Name, text, reason)
+		return "", fmt.Errorf("partition column %q: the value %.80q %s in the query",
+			column.Name, excerpt.Text(text), reason)
 	}
 	folder := partition{names: t.Partitions.Names(), values: values}.folder()
 	if len(t.folder+folder) > place.MaxFolderBytes {
 		return "", fmt.Errorf("the path of the partition %.80q is longer than %d bytes; shorten its values in the query",
-			folder, place.MaxFolderBytes)
+			excerpt.Text(folder), place.MaxFolderBytes)
 	}
 	return folder, nil
 }
