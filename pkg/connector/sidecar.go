@@ -2,8 +2,8 @@ package connector
 
 import "context"
 
-// Sidecar is a small store beside one target, in which incremental reads keep their positions. It also answers the
-// questions that decide whether a position still describes the target.
+// Sidecar is a small store beside one target, in which incremental reads keep their positions and loads their
+// receipts. It also answers the questions that decide whether those still describe the target.
 //
 // An entry never changes once it is written, and lasts when the target is emptied or dropped. Names are made of
 // lower-case letters, digits, _ and -. Each call may be repeated. Only Write creates anything.
@@ -23,8 +23,8 @@ type Sidecar interface {
 	// Mark notes something of the target's newest rows, just after a load. The cursor names a column that the target
 	// may have.
 	Mark(ctx context.Context, cursor string) (Marks, error)
-	// Holds reports whether any of the marked rows is still there. Purging old rows leaves them, and emptying the
-	// target does not. It is true if the marks cannot be checked.
+	// Holds reports whether the marked rows are still there. Purging old rows leaves them, and emptying the target does
+	// not. It is true if the marks cannot be checked. Like Mark, it may go by what Contents has just found.
 	Holds(ctx context.Context, marks Marks) (bool, error)
 }
 

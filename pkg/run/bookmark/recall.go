@@ -203,15 +203,31 @@ func (s *standing) withBookmark(ctx context.Context, read int, last *contracts.P
 	if behind && t.contents.Rows != b.Rows && t.write.Mode == contracts.Append && !t.transient() {
 		return s.cannotGoOn("has a record of its loads that is older than its rows, as on another replica")
 	}
-	if t.contents.Rows < b.Rows && len(b.Marks) > 0 && !t.transient() {
-		holds, err := t.sidecar.Holds(ctx, b.Marks)
-		if err != nil {
-			return err
-		}
-		if !holds {
-			return s.cannotGoOn("has lost the newest rows that were loaded into it, and still has others")
-		}
+	holds, err := t.holds(ctx, b)
+	if err != nil {
+		return err
+	}
+	if !holds {
+		return s.cannotGoOn("has lost the newest rows that were loaded into it, or others that are not its oldest")
 	}
 	s.position = b.Position
 	return nil
+}
+
+// holds reports whether the target still has a bookmark's rows, apart from old ones that were purged. Its count cannot
+// tell, since it may have been emptied and filled with other rows.
+func (t *target) holds(ctx context.Context, b *bookmark) (bool, error) {
+	if len(b.Marks) == 0 || t.transient() {
+		return true, nil
+	}
+	holds, err := t.sidecar.Holds(ctx, b.Marks)
+	// Where several reads load one table, a later load may have replaced the marked rows. Its own marks then count.
+	for _, other := range t.bookmarks {
+		later := other.Position != nil && b.Position != nil && other.Position.Time.After(b.Position.Time)
+		replaces := other.Mode == contracts.Upsert && t.contents.Rows >= b.Rows
+		if err == nil && !holds && later && replaces && t.counts(other) && len(other.Marks) > 0 {
+			holds, err = t.sidecar.Holds(ctx, other.Marks)
+		}
+	}
+	return holds, err
 }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
@@ -24,9 +23,13 @@ const cursorsFolder = "_millrace-cursors/"
 type sidecar struct {
 	store objectstore.Store
 	load  connector.Load
+	// last is the listing that Contents made.
+	last *listing
 }
 
-func (s sink) Sidecar(load connector.Load) connector.Sidecar { return sidecar{s.store, load} }
+func (s sink) Sidecar(load connector.Load) connector.Sidecar {
+	return sidecar{s.store, load, &listing{}}
+}
 
 func (s sidecar) folder() (string, error) {
 	table, err := place.TableFolder(s.load.Write.Path)
@@ -38,24 +41,31 @@ func (s sidecar) Read(ctx context.Context, prefixes []string, found func(connect
 	if err != nil {
 		return err
 	}
-	files, err := s.store.List(ctx, folder, 1)
-	if err != nil {
-		return err
-	}
-	for _, file := range files {
-		name := path.Base(file.Key)
-		if !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			continue
-		}
-		content, err := s.content(ctx, file)
-		if errors.Is(err, objectstore.ErrNotFound) { // Another load has deleted it since the listing.
-			continue
-		}
-		if err == nil {
-			err = found(connector.Entry{Name: name, Content: content})
-		}
+	passed := map[string]bool{}
+	for again := true; again; {
+		again = false
+		files, err := s.store.List(ctx, folder, 1)
 		if err != nil {
 			return err
+		}
+		for _, file := range files {
+			name := path.Base(file.Key)
+			wanted := slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+			if !wanted || passed[name] {
+				continue
+			}
+			passed[name] = true
+			content, err := s.content(ctx, file)
+			if errors.Is(err, objectstore.ErrNotFound) { // Another load has put a new entry in its place.
+				again = true
+				continue
+			}
+			if err == nil {
+				err = found(connector.Entry{Name: name, Content: content})
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -115,6 +125,7 @@ func (s sidecar) Delete(ctx context.Context, names ...string) error {
 type listing struct {
 	data    []objectstore.Entry
 	defined bool
+	listed  bool
 }
 
 func (s sidecar) list(ctx context.Context) (found listing, err error) {
@@ -127,12 +138,21 @@ func (s sidecar) list(ctx context.Context) (found listing, err error) {
 		return found, err
 	}
 	stored, data, err := t.classify(entries)
-	return listing{data: data, defined: stored != nil}, inTable(s.load, err)
+	return listing{data: data, defined: stored != nil, listed: err == nil}, inTable(s.load, err)
+}
+
+// lastListing spares a large table a second listing just after Contents.
+func (s sidecar) lastListing(ctx context.Context) (listing, error) {
+	if s.last.listed {
+		return *s.last, nil
+	}
+	return s.list(ctx)
 }
 
 // Contents takes the rows of a file from its name. Another program's file counts as one row.
 func (s sidecar) Contents(ctx context.Context) (connector.Contents, error) {
 	found, err := s.list(ctx)
+	*s.last = found
 	contents := connector.Contents{Missing: !found.defined && len(found.data) == 0, Exact: true}
 	for _, file := range found.data {
 		rows, own := datafile.RowsInName(file.Key)
@@ -143,12 +163,6 @@ func (s sidecar) Contents(ctx context.Context) (connector.Contents, error) {
 		contents.Rows += rows
 	}
 	return contents, err
-}
-
-// isOfLoad reports whether a load wrote the file, whose name then has that load's tag.
-func isOfLoad(file objectstore.Entry, load string) bool {
-	tag := strings.Split(datafile.FileName(load, 0, 0, datafile.Format{}), "-")[2]
-	return strings.Contains(path.Base(file.Key), "-"+tag+"-")
 }
 
 // Published first finishes a publish that has begun, since the next write would.
@@ -164,7 +178,8 @@ func (s sidecar) Published(ctx context.Context, load string) (connector.Publicat
 	if err != nil {
 		return connector.InDoubt, err
 	}
-	if !slices.ContainsFunc(found.data, func(file objectstore.Entry) bool { return isOfLoad(file, load) }) {
+	isOfLoad := func(file objectstore.Entry) bool { return datafile.TagInName(file.Key) == datafile.Tag(load) }
+	if !slices.ContainsFunc(found.data, isOfLoad) {
 		return connector.Unpublished, nil
 	}
 	// Its files alone prove nothing, as a user may have deleted the flag of a publish that stopped halfway.
@@ -173,22 +188,4 @@ func (s sidecar) Published(ctx context.Context, load string) (connector.Publicat
 		return connector.InDoubt, nil
 	}
 	return connector.Published, err
-}
-
-// Mark notes the load, whose files are the newest.
-func (s sidecar) Mark(context.Context, string) (connector.Marks, error) {
-	return connector.Marks{"load": s.load.ID, "time": time.Now().UTC().Format(time.RFC3339)}, nil
-}
-
-// Holds is also true once another program has written files, since that may have compacted the load's.
-func (s sidecar) Holds(ctx context.Context, noted connector.Marks) (bool, error) {
-	loaded, err := time.Parse(time.RFC3339, noted["time"])
-	if err != nil {
-		return false, err
-	}
-	found, err := s.list(ctx)
-	return slices.ContainsFunc(found.data, func(file objectstore.Entry) bool {
-		_, own := datafile.RowsInName(file.Key)
-		return isOfLoad(file, noted["load"]) || !own && !file.Modified.Before(loaded)
-	}), err
 }

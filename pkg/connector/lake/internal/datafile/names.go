@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	ownName  = regexp.MustCompile(`^part-\d+-[0-9a-f]{16}-(\d{1,18})rows\.(parquet|csv|jsonl)$`)
+	ownName  = regexp.MustCompile(`^part-\d+-([0-9a-f]{16})-(\d{1,18})rows\.(parquet|csv|jsonl)$`)
 	textName = regexp.MustCompile(`(?i)\.(csv|tsv|json|jsonl|ndjson)(\.(gz|bz2|zst|xz))?$`)
 	// Hive and Trino give their files no extension.
 	parquetName = regexp.MustCompile(`(?i)\.(parquet|parq|pq)$|^(\d+_\d+|part-)[^.]*$`)
@@ -19,8 +19,19 @@ var (
 // FileName names a new data file. The name holds the file's row count, so that neither replacing nor planning has to
 // open it.
 func FileName(load string, index int, rows int64, format Format) string {
-	tag := sha256.Sum256([]byte(load))
-	return fmt.Sprintf("part-%05d-%x-%drows.%s", index, tag[:8], rows, format.Name)
+	return fmt.Sprintf("part-%05d-%s-%drows.%s", index, Tag(load), rows, format.Name)
+}
+
+// Tag stands for a load in the names of its files.
+func Tag(load string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(load))) }
+
+// TagInName is "" for a file that Millrace did not write.
+func TagInName(file string) string {
+	match := ownName.FindStringSubmatch(path.Base(file))
+	if match == nil {
+		return ""
+	}
+	return match[1]
 }
 
 // RowsInName reads the row count from the name of a file that Millrace wrote.
@@ -29,7 +40,7 @@ func RowsInName(file string) (rows int64, own bool) {
 	if match == nil {
 		return 0, false
 	}
-	rows, _ = strconv.ParseInt(match[1], 10, 64)
+	rows, _ = strconv.ParseInt(match[2], 10, 64)
 	return rows, true
 }
 
