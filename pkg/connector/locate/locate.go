@@ -16,7 +16,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 	"github.com/millrace-etl/millrace/pkg/platform/sandbox"
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
@@ -27,7 +30,24 @@ const MaxFiles = 100_000
 const globSigns = "*?[{"
 
 // Local finds this machine's files by a name, glob or folder, which may be relative to dir.
+// It fails with a retryable error if they hold only part of a write to a lake table.
 func Local(ctx context.Context, dir, pattern string) ([]contracts.NamedObject, error) {
+	found, err := listLocal(ctx, dir, pattern)
+	if err != nil || len(lake.OwnFiles(found)) == 0 {
+		return found, err
+	}
+	request := connector.Request{Read: contracts.Read{File: pattern}, Objects: objectstore.Objects{AllowLocal: true}}
+	if _, err := lake.NewSource(ctx, request, found); retryable.Is(err) { // The read itself reports any other fault.
+		return nil, err
+	}
+	again, err := listLocal(ctx, dir, pattern)
+	if err != nil {
+		return nil, err
+	}
+	return found, checkSameWrites(pattern, found, again)
+}
+
+func listLocal(ctx context.Context, dir, pattern string) ([]contracts.NamedObject, error) {
 	whole := pattern
 	if !filepath.IsAbs(pattern) {
 		whole = filepath.Join(dir, pattern)

@@ -44,15 +44,21 @@ func Scan(
 // the next one loads the rest.
 func checkListedWhole(ctx context.Context, request connector.Request, found []contracts.NamedObject) error {
 	read := request.Read
-	first := lake.OwnFiles(found)
-	if read.Path == "" || len(first) == 0 || read.Incremental != nil && read.Incremental.Cursor == "" {
+	if read.Path == "" || len(lake.OwnFiles(found)) == 0 || read.Incremental != nil && read.Incremental.Cursor == "" {
 		return nil
 	}
 	again, err := Stored(ctx, request.Objects, read)
-	if err != nil || slices.Equal(first, lake.OwnFiles(again)) {
+	if err != nil {
 		return err
 	}
-	return retryable.Mark(fmt.Errorf("%s was written to while it was being listed; run again", read.Path))
+	return checkSameWrites(read.Path, found, again)
+}
+
+func checkSameWrites(path string, first, second []contracts.NamedObject) error {
+	if slices.Equal(lake.OwnFiles(first), lake.OwnFiles(second)) {
+		return nil
+	}
+	return retryable.Mark(fmt.Errorf("%s was written to while it was being listed; run again", path))
 }
 
 // Extract reads what is needed of a source that Scan has described.
