@@ -21,7 +21,8 @@ type Submission struct {
 	Missing *Failure `json:"missing,omitempty" doc:"Why a step's files could not be found"`
 	Origin  string   `json:"origin,omitempty" maxLength:"4096" doc:"The job file's path on the caller's machine, where a retry looks for corrected files"`
 	// RunID lets a caller that got no answer ask again.
-	RunID string `json:"run_id,omitempty" pattern:"^[0-9]{8}-[0-9]{6}-[a-z0-9]{8}$" doc:"The run's id: the time in UTC and 8 random characters, as in 20260131-020000-k3x7q2ab. If a run has it already, that run is returned and none is started"`
+	RunID   string `json:"run_id,omitempty" pattern:"^[0-9]{8}-[0-9]{6}-[a-z0-9]{8}$" doc:"The run's id: the time in UTC and 8 random characters, as in 20260131-020000-k3x7q2ab. If a run has it already, that run is returned and none is started"`
+	Awaited bool   `json:"awaited,omitempty" doc:"The caller is a waiter under run_id. If it falls silent, the same request takes up its run"`
 	// Dir is the job file's folder. It is not sent to a server.
 	Dir string `json:"-"`
 }

@@ -12,6 +12,7 @@ type Object struct {
 	Size  int64  `json:"size"`
 	// Version changes when the content does. Reading another version fails.
 	Version string `json:"version,omitempty"`
+	CopyOf  string `json:"copy_of,omitempty" doc:"For an upload, what tells this version of the caller's file from others"`
 }
 
 // TotalSize is the number of bytes in all the files.

@@ -78,7 +78,8 @@ type JobTrigger struct {
 	RunDate     string            `json:"run_date,omitempty" doc:"YYYY-MM-DD; today in the job's time zone by default"`
 	IgnoreAfter bool              `json:"ignore_after,omitempty" doc:"Do not wait for the jobs under after"`
 	// RunID makes the call safe to repeat.
-	RunID string `json:"run_id,omitempty" pattern:"^[0-9]{8}-[0-9]{6}-[a-z0-9]{8}$" doc:"The run's id: the time in UTC and 8 random characters, as in 20260131-020000-k3x7q2ab. If a run has it already, no other is asked for"`
+	RunID   string `json:"run_id,omitempty" pattern:"^[0-9]{8}-[0-9]{6}-[a-z0-9]{8}$" doc:"The run's id: the time in UTC and 8 random characters, as in 20260131-020000-k3x7q2ab. If a run has it already, no other is asked for"`
+	Awaited bool   `json:"awaited,omitempty" doc:"The caller is a waiter under run_id. If it falls silent, the same request takes up its run"`
 }
 
 // JobStarted is a job after it was triggered or activated.

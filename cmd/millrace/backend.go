@@ -20,11 +20,14 @@ type backend struct {
 	local *node.Node
 	// onServer means that a server's workers do the runs, with their own connections.
 	onServer bool
-	// unreported is set by a command that submits a run to a server.
-	unreported unreportedRun
+	// waiter is set by a command that asks for a run which may add rows.
+	waiter waiter
 }
 
 func (b backend) close() {
+	if b.waiter.id != "" {
+		b.waiter.stop()
+	}
 	if b.local != nil {
 		b.local.Close()
 	}

@@ -168,8 +168,8 @@ func newJobShow() *cobra.Command {
 
 func newJobActivate() *cobra.Command {
 	return startingCommand("activate NAME", "Arm a job's schedule, or start a job that has none",
-		func(ctx context.Context, c call, stored jobStore) (contracts.JobStarted, error) {
-			return stored.ActivateJob(ctx, c.args[0])
+		func(ctx context.Context, c call, b *backend) (contracts.JobStarted, error) {
+			return b.jobs().ActivateJob(ctx, c.args[0])
 		})
 }
 
@@ -177,12 +177,15 @@ func newJobTrigger() *cobra.Command {
 	var flags jobFlags
 	var trigger contracts.JobTrigger
 	command := startingCommand("trigger NAME", "Run a stored job once",
-		func(ctx context.Context, c call, stored jobStore) (_ contracts.JobStarted, err error) {
+		func(ctx context.Context, c call, b *backend) (_ contracts.JobStarted, err error) {
 			if trigger.Params, err = pairs("param", flags.params); err != nil {
 				return contracts.JobStarted{}, err
 			}
 			trigger.RunDate = flags.runDate
-			return stored.TriggerJob(ctx, c.args[0], trigger)
+			b.waiter = newWaiter(ctx, b.Runs)
+			trigger.RunID = b.waiter.id
+			trigger.Awaited = true
+			return b.jobs().TriggerJob(ctx, c.args[0], trigger)
 		})
 	command.Flags().BoolVar(&trigger.FullRefresh, "full-refresh", false, fullRefreshUsage)
 	command.Flags().BoolVar(&trigger.IgnoreAfter, "ignore-after", false,
@@ -192,7 +195,7 @@ func newJobTrigger() *cobra.Command {
 
 // startingCommand is a command that may start a run. Without a server, it does the run and waits for it.
 func startingCommand(
-	use, short string, start func(context.Context, call, jobStore) (contracts.JobStarted, error),
+	use, short string, start func(context.Context, call, *backend) (contracts.JobStarted, error),
 ) *cobra.Command {
 	var asJSON bool
 	command := leaf(use, short, func(ctx context.Context, c call) error {
@@ -202,8 +205,9 @@ func startingCommand(
 		if err != nil {
 			return err
 		}
-		defer b.close()
-		started, err := start(context.WithoutCancel(ctx), c, b.jobs())
+		defer func() { b.close() }() // start may give it a waiter.
+		started, err := start(context.WithoutCancel(ctx), c, &b)
+		b.submitted(ctx, c, started.Ticket, err)
 		switch {
 		case err != nil:
 			return err
@@ -213,9 +217,14 @@ func startingCommand(
 			c.notef("No server is running; nothing starts until `millrace serve` does")
 		}
 		if asJSON {
-			return c.printJSON(started)
+			err = c.printJSON(started)
+		} else {
+			err = c.report(startedLine(started), nil)
 		}
-		return c.report(startedLine(started), nil)
+		if err == nil {
+			b.reported(ctx, c)
+		}
+		return err
 	})
 	command.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
 	return command

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -95,25 +96,82 @@ func TestTheSameCommandFinishesAKilledRunAndStops(t *testing.T) {
 	}
 }
 
-func TestTheSameCommandTakesUpTheRunThatAServerWentOnWith(t *testing.T) {
-	d := startServer(t).workdir.with("HOME=" + t.TempDir())
-	d.write("job.yaml", appending)
-	d.write("few.csv", numbers(3))
-	// Its output cannot be written, so it ends without a summary, like a command that is killed.
+// lose runs a command whose output cannot be written, so that it ends without a word, like one that is killed.
+func (d workdir) lose(t *testing.T, args ...string) {
 	readOnly, err := os.Open(os.DevNull)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer readOnly.Close()
-	lost := d.command("run", "job.yaml")
+	lost := d.command(args...)
 	lost.Stdout = readOnly
 	if lost.Run() == nil {
-		t.Fatal("the summary was printed")
+		t.Fatal("the output was printed")
 	}
-	for _, rows := range []string{"3", "6"} {
-		d.run("run", "job.yaml")
-		d.expectAnswer("SELECT count(*) FROM t", rows)
+}
+
+func TestTheSameCommandTakesUpItsRunOnAServer(t *testing.T) {
+	t.Parallel()
+	d := newWorkdir(t)
+	for _, name := range []string{"before", "beside", "stored"} {
+		d.write(name+".yaml", writing(name, "connection: warehouse, mode: append, table: "+name))
 	}
+	d.write("a.csv", numbers(3))
+	d.lose(t, "run", "before.yaml")
+	d.with("MILLRACE_LISTEN=127.0.0.1:0").start(t, "msg=ready", "serve")
+	d.run("job", "apply", "stored.yaml")
+	d.lose(t, "run", "beside.yaml")
+	d.lose(t, "job", "trigger", "stored")
+	for _, runs := range []int{3, 6} {
+		d.run("run", "before.yaml")
+		d.run("run", "beside.yaml")
+		d.run("job", "trigger", "stored")
+		d.awaitRuns(t, runs, "--status", "succeeded")
+		d.expectAnswer("SELECT count(*) / 3 FROM (FROM before UNION ALL FROM beside UNION ALL FROM stored)", fmt.Sprint(runs, ".0"))
+	}
+}
+
+func TestANewRunDoesNotDoubleTheAppendOfAFailedOne(t *testing.T) {
+	withAndWithoutServer(t, func(user, host workdir) {
+		user.write("job.yaml", appending+"  - {name: after, exec: {connection: warehouse, sql: FROM absent}}\n")
+		user.write("few.csv", numbers(3))
+		id := user.fail("run", "job.yaml")
+		user.write("job.yaml", appending)
+		user.expectRefusal("millrace runs retry "+id, "run", "job.yaml")
+		user.run("runs", "cancel", id)
+		user.run("run", "job.yaml")
+		host.expectAnswer("SELECT count(*) FROM t", "6")
+	})
+}
+
+func TestARetryInACopyOfTheDataDirectoryKnowsItsFiles(t *testing.T) {
+	t.Parallel()
+	d := newWorkdir(t)
+	d = d.with("MILLRACE_CONNECTION_WAREHOUSE=duckdb://" + d.dir + "/shared.duckdb")
+	d.write("a.csv", numbers(3))
+	d.write("job.yaml", `name: j
+steps:
+  - {name: a, read: {sandbox: box/a.csv}}
+  - {name: b, read: {file: a.csv}}
+  - {name: first_a, write: {from: a, connection: warehouse, table: t, mode: append}}
+  - {name: first_b, write: {from: b, connection: warehouse, table: t, mode: append}}
+  - {name: gate, exec: {connection: warehouse, sql: FROM u}}
+  - {name: then_a, write: {from: a, connection: warehouse, table: t, mode: append}}
+  - {name: then_b, write: {from: b, connection: warehouse, table: t, mode: append}}
+`)
+	for _, command := range []string{"sandbox create box", "sandbox upload box a.csv", "job apply job.yaml"} {
+		d.run(strings.Fields(command)...)
+	}
+	id := d.fail("job", "trigger", "j")
+	if err := os.CopyFS(d.dir+"/copy", os.DirFS(d.dir+"/.millrace")); err != nil {
+		t.Fatal(err)
+	}
+	d.write("a.csv", strings.ReplaceAll(numbers(3), "row", "new"))
+	d.run("sandbox", "upload", "box", "a.csv")
+	d.expectRefusal("has changed", "runs", "retry", id)
+	d.run("sql", "--connection", "warehouse", "CREATE TABLE u (n INT)")
+	d.with("MILLRACE_DATA_DIR=copy").run("runs", "retry", id)
+	d.expectAnswer("SELECT count(*) FROM t WHERE s = 'row'", "12")
 }
 
 func TestARetryReplacesOnlyPartitionsThatNoLaterLoadHas(t *testing.T) {
@@ -151,4 +209,54 @@ steps:
 	d.write("02.csv", numbers(2))
 	d.expectRefusal("3 succeeded", backfill...)
 	d.expectAnswer("SELECT * FROM t ORDER BY s", "apart,2026-01-01\nrow,2026-01-04")
+}
+
+func TestAnotherDataDirectoryRepeatsNoStepOfADate(t *testing.T) {
+	t.Parallel()
+	d := newWorkdir(t)
+	d = d.with("MILLRACE_CONNECTION_WAREHOUSE=duckdb://" + d.dir + "/shared.duckdb")
+	d.write("job.yaml", `name: j
+steps:
+  - {name: a, sql: 'SELECT :run_date AS day'}
+  - {name: clear, exec: {connection: warehouse, sql: 'DELETE FROM t WHERE day = :run_date'}}
+  - {name: w, write: {from: a, connection: warehouse, table: t, mode: append}}
+  - {name: sum, exec: {connection: warehouse, sql: 'INSERT INTO sums SELECT count(*) FROM t WHERE day = :run_date'}}
+`)
+	d.run("sql", "--connection", "warehouse", "CREATE TABLE t (day DATE)")
+	backfill := []string{"backfill", "job.yaml", "--from", "2026-01-01", "--to", "2026-01-01"}
+	d.with("MILLRACE_DATA_DIR=first").expectRefusal("sums", backfill...)
+	d.run("sql", "--connection", "warehouse", "CREATE TABLE sums (n INT)")
+	for _, directory := range []string{"second", "third"} {
+		d.with("MILLRACE_DATA_DIR=" + directory).run(backfill...)
+		d.expectAnswer("SELECT count(*), (SELECT sum(n) FROM sums) FROM t", "1,1")
+	}
+}
+
+// waits is a step that holds its run up until the file `go` exists in the folder.
+func (d workdir) waits() string {
+	return `  - {name: gate, read: {command: [sh, -c, 'until test -e ` + d.dir + `/go; do sleep 0.1; done; echo "{\"n\": 1}"']}}` + "\n"
+}
+
+func TestOfTwoOverwritesThatOverlapTheLaterOneStays(t *testing.T) {
+	t.Parallel()
+	d := newWorkdir(t)
+	d = d.with("MILLRACE_LISTEN=127.0.0.1:0", "MILLRACE_ALLOW_COMMANDS=true", "MILLRACE_CONNECTION_WAREHOUSE=duckdb://"+d.dir+"/shared.duckdb")
+	const overwrite = "connection: warehouse, table: t, mode: overwrite"
+	d.write("old.yaml", strings.Replace(writing("old", overwrite), "  - {name: w,", d.waits()+"  - {name: w,", 1))
+	d.write("new.yaml", writing("new", overwrite))
+	d.write("a.csv", numbers(3))
+	d.write("b.csv", numbers(5))
+	d.start(t, "msg=ready", "serve")
+	client := workdir{failer: t, dir: d.dir}
+	here, summary, _ := client.start(t, "a (scan): done", "run", "old.yaml")
+	elsewhere, _, _ := d.with("MILLRACE_DATA_DIR=other").start(t, "a (scan): done", "run", "old.yaml")
+	client.run("run", "new.yaml", "--param", "file=b.csv")
+	d.write("go", "")
+	if err := here.Wait(); err != nil || !strings.Contains(summary.String(), "started later and has replaced these rows") {
+		t.Errorf("the earlier run gave %v: %s", err, summary)
+	}
+	if elsewhere.Wait() == nil {
+		t.Error("the earlier run of another data directory succeeded")
+	}
+	d.with("MILLRACE_DATA_DIR=other").expectAnswer("SELECT count(*) FROM t", "5")
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -73,14 +74,17 @@ func newRun() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if slices.ContainsFunc(file.Job.Steps, contracts.Step.MayAddRows) {
+			b.waiter = newWaiter(ctx, b.Runs)
+			submission.RunID = b.waiter.id
+			submission.Awaited = true
+		}
 		defer b.close()
 		if err := addFiles(ctx, b, file, &submission); err != nil {
 			return err
 		}
-		if b.onServer {
-			b.unreported = resumeUnreported(c, file.Job, &submission)
-		}
 		run, err := submit(ctx, c, b, file, submission)
+		b.submitted(ctx, c, run.ID, err)
 		if err != nil {
 			return err
 		}
@@ -108,7 +112,7 @@ func conclude(ctx context.Context, c call, runs api.Runs, id string, asJSON bool
 		return fmt.Errorf("run %s has ended, but its summary cannot be shown: %w", id, err)
 	}
 	if b, isBackend := runs.(backend); isBackend {
-		b.reported(context.WithoutCancel(ctx), c, id)
+		b.reported(ctx, c)
 	}
 	return outcome(summary)
 }
@@ -204,6 +208,7 @@ func upload(ctx context.Context, runs api.Runs, files map[string][]contracts.Nam
 			if err != nil {
 				return fmt.Errorf("upload %s: %w", file.Name, err)
 			}
+			ofStep[i].Object.CopyOf = file.Object.Version
 		}
 	}
 	return nil

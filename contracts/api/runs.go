@@ -5,9 +5,13 @@ package api
 import (
 	"context"
 	"io"
+	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
+
+// WaiterBeat is how often a waiter shows that it is alive.
+const WaiterBeat = time.Second
 
 // Runs starts runs and tells of them.
 type Runs interface {
@@ -16,8 +20,14 @@ type Runs interface {
 	Upload(ctx context.Context, content io.Reader, size int64) (contracts.Object, error)
 	// Submit checks a job and starts its run.
 	Submit(ctx context.Context, submission contracts.Submission) (contracts.Run, error)
+	// RenewWaiter shows that the caller who submitted or triggered a run as awaited, under that id, is alive. It is due
+	// every WaiterBeat until EndWaiter says that the user has seen the outcome. If the calls stop before that, the same
+	// request takes up the run and starts no other.
+	RenewWaiter(ctx context.Context, id string) error
+	EndWaiter(ctx context.Context, id string) error
 	Run(ctx context.Context, id string) (contracts.Run, error)
-	// Cancel asks a run to stop and does not wait. A run that has ended stays as it is.
+	// Cancel asks a run to stop and does not wait. A run that has ended stays as it is, and is given up: a new
+	// one may append its rows again.
 	Cancel(ctx context.Context, id string) (contracts.Run, error)
 	// Retry does a failed or cancelled run again as a new one, without the writes and execs that have
 	// finished. It acts on the last of the run's retries, and returns that one if it is

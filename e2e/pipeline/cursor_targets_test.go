@@ -132,6 +132,71 @@ func TestATargetThatLostRowsIsNeverLeftShort(t *testing.T) {
 	})
 }
 
+func TestATargetThatIsRefilledWithOtherRowsIsNoticed(t *testing.T) {
+	onEachTarget(t, func(_ *testing.T, c *cursorTarget) {
+		c.define("nightly")
+		c.night("first", 1)
+		c.remove(1, 1)
+		c.write("refill.yaml", `name: refill
+steps:
+  - {name: other, sql: "SELECT id + 100 AS id, DATE '2023-01-01' AS day FROM range(2)"}
+  - {name: load, write: {from: other, connection: target, `+c.place+`, mode: append}}`)
+		c.run("refill.yaml")
+		c.stops("has lost the newest rows")
+	})
+}
+
+// count returns the number of rows in the table t.
+func (c *cursorTarget) count() string {
+	source := []string{"--connection", "target"}
+	if folder, isLake := strings.CutPrefix(c.url, "file://"); isLake {
+		source = []string{"--table", "t=" + folder + "/t"}
+	}
+	return strings.Fields(c.do(append([]string{"sql", "--format", "csv", "SELECT count(*) AS n FROM t"}, source...)...))[1]
+}
+
+func TestDataDirectoriesKnowEachOthersLoads(t *testing.T) {
+	onEachTarget(t, func(t *testing.T, c *cursorTarget) {
+		expect := func(when, rows string) {
+			if got := c.count(); got != rows {
+				t.Fatalf("%s, the table has %s rows, not %s", when, got, rows)
+			}
+		}
+		c.write("job.yaml", `name: dated
+steps:
+  - {name: rows, sql: "SELECT 1 AS id, :run_date AS day"}
+  - {name: load, write: {from: rows, connection: target, `+c.place+`, mode: append}}`)
+		c.write("old.yaml", `name: old
+steps:
+  - {name: rows, read: {file: in/old.csv}}
+  - {name: load, write: {from: rows, connection: target, `+c.place+`, mode: overwrite}}`)
+		first := c.user
+		c.try("run", "old.yaml")
+		failed := decoded[[]struct{ ID string }](c.do("runs", "ls", "--json"))[0].ID
+
+		c.newDataDir()
+		c.do("backfill", "job.yaml", "--from", "2026-01-31", "--to", "2026-02-05")
+		c.newDataDir()
+		c.do("backfill", "job.yaml", "--from", "2026-01-30", "--to", "2026-02-02")
+		expect("after backfills that overlap", "7")
+
+		c.write("in/old.csv", "id,day\n1,2020-01-01\n")
+		if _, problems, _ := first.try("runs", "retry", failed); !strings.Contains(problems, "older rows in place of its rows") {
+			t.Fatalf("the retry of an old overwrite says: %s", problems)
+		}
+		expect("after the retry of an old overwrite", "7")
+
+		if folder, isLake := strings.CutPrefix(c.url, "file://"); isLake {
+			must(0, os.RemoveAll(folder+"/t"))
+		} else {
+			c.remove(1, 1)
+		}
+		c.newDataDir()
+		c.do("backfill", "job.yaml", "--from", "2026-01-31", "--to", "2026-02-01")
+		expect("after a backfill of the emptied table", "2")
+	})
+}
+
 func TestAJobMayEmptyItsOwnStagingTable(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

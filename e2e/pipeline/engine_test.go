@@ -20,7 +20,7 @@ func TestEngine(t *testing.T) {
 	t.Cleanup(spark.Stop)
 	for name, test := range map[string]func(user){
 		"employees": employeesOnSpark, "values": valuesSurviveSpark, "own SQL": sparkRunsWhatOnlyItKnows,
-		"refusals": sparkRefusals, "cancel": cancelStopsSpark,
+		"refusals": sparkRefusals, "cancel": cancelStopsSpark, "exec, then the lake": lakeReadFollowsSpark,
 	} {
 		t.Run(name, func(t *testing.T) {
 			// The folder's name is a glob, a partition and a URL's escape to Spark, unless it is told otherwise.
@@ -145,6 +145,21 @@ steps:
 	}
 	u.same("sql", string(answer.Rows), `[
 ["1.50",null,"é","0A","2024-01-31 10:00:00.120000",{"a":[1,null]},"INTERVAL '1' DAY"]]`)
+}
+
+func lakeReadFollowsSpark(u user) {
+	lake := u.TempDir()
+	u = u.with("MILLRACE_CONNECTION_LAKE=file://" + lake)
+	u.write("job.yaml", `name: follows
+steps:
+  - name: make
+    exec: {connection: spark, sql: "INSERT OVERWRITE DIRECTORY 'file://`+lake+`/t' USING parquet SELECT id FROM range(10, 13, 1, 1)"}
+  - {name: made, read: {connection: lake, path: t}}
+  - {name: load, write: {from: made, connection: warehouse, table: ids, mode: append}}`)
+	u.write("seed.yaml", "{name: seed, steps: [{name: a, sql: SELECT 500L AS id}, {name: b, write: {from: a, connection: lake, path: t, mode: append}}]}")
+	u.run("seed.yaml")
+	u.run("job.yaml")
+	u.same("the ids", u.ask("warehouse", "FROM ids ORDER BY id"), "id\n10\n11\n12")
 }
 
 func sparkRefusals(u user) {

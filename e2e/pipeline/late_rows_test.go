@@ -2,6 +2,7 @@ package pipeline_test
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -42,7 +43,15 @@ func TestLateRowsAreFoundInEveryDatabase(t *testing.T) {
 				must(open.Exec(statements))
 				return func() { must(0, open.Commit()) }
 			}
-			playLateRows(newUser(t).with("MILLRACE_CONNECTION_SOURCE="+source.URL.String()), hold)
+			// The account may only select from the table, so it sees neither locks nor other clients' transactions.
+			grants := "CREATE USER reader IDENTIFIED BY 'made-up'; GRANT SELECT ON t TO reader"
+			if name == "PostgreSQL" {
+				grants = strings.Replace(grants, "IDENTIFIED BY", "PASSWORD", 1)
+			}
+			must(0, source.Exec(t.Context(), grants))
+			restricted := *source.URL
+			restricted.User = url.UserPassword("reader", "made-up")
+			playLateRows(newUser(t).with("MILLRACE_CONNECTION_SOURCE="+restricted.String()), hold)
 		})
 	}
 	for name, create := range map[string]string{

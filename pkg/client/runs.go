@@ -20,6 +20,16 @@ func (c *Client) Upload(ctx context.Context, content io.Reader, size int64) (con
 	return fetch[contracts.Object](ctx, c, route(http.MethodPost, "uploads").withFile(content, size))
 }
 
+// RenewWaiter implements api.Runs.
+func (c *Client) RenewWaiter(ctx context.Context, id string) error {
+	return c.send(ctx, route(http.MethodPut, "waiters", id))
+}
+
+// EndWaiter implements api.Runs.
+func (c *Client) EndWaiter(ctx context.Context, id string) error {
+	return c.send(ctx, route(http.MethodDelete, "waiters", id))
+}
+
 // Run implements api.Runs.
 func (c *Client) Run(ctx context.Context, id string) (contracts.Run, error) {
 	return fetch[contracts.Run](ctx, c, route(http.MethodGet, "runs", id))

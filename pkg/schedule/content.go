@@ -23,9 +23,6 @@ import (
 	"github.com/millrace-etl/millrace/pkg/run/launch"
 )
 
-// folder holds each version's content and its files. No key in it is written twice.
-const folder artifacts.Folder = "job-files"
-
 // content is a job file with its inputs.
 type content struct {
 	Format   int    `json:"format"`
@@ -60,7 +57,7 @@ func (s *Service) content(ctx context.Context, v version) (c content, err error)
 func (s *Service) newVersion(ctx context.Context, c content, parsed contracts.Job) (version, error) {
 	c.Format = contracts.Format
 	data, _ := json.Marshal(c) // it holds nothing that cannot be encoded
-	entry, err := s.store().Put(ctx, folder.NewKey(), bytes.NewReader(data), int64(len(data)))
+	entry, err := s.store().Put(ctx, artifacts.JobFiles.NewKey(), bytes.NewReader(data), int64(len(data)))
 	return version{
 		Format: contracts.Format, JobVersion: contracts.JobVersion{Saved: s.Now()},
 		Content: objectstore.ObjectOf(entry),
@@ -158,7 +155,7 @@ func (s *Service) takeUpload(
 		taken.Object = same
 		return taken, s.store().Delete(ctx, upload.Key)
 	}
-	taken.Object = contracts.Object{Key: folder.NewKey(), Size: size}
+	taken.Object = contracts.Object{Key: artifacts.JobFiles.NewKey(), Size: size}
 	return taken, s.store().Rename(ctx, upload.Key, taken.Object.Key)
 }
 
@@ -234,7 +231,7 @@ func (s *Service) filesOf(
 		return nil, fmt.Errorf("%s: no such file came with the job; "+
 			"put it beside the job file and apply that again, or read from a sandbox", pattern), nil
 	}
-	for i := range found { // a version changes when the store is restored from a backup
+	for i := range found { // An incremental read tells changed files by their versions.
 		entry, err := s.store().Stat(ctx, found[i].Object.Key)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", found[i].Name, err)

@@ -109,7 +109,7 @@ func (s *Service) TriggerJob(
 	if err != nil {
 		return contracts.JobStarted{}, err
 	}
-	if killed, err := s.finishKilled(ctx, name, c, asked); err != nil || killed.Run != "" {
+	if killed, err := s.takeUp(ctx, name, c, asked, trigger.Awaited); err != nil || killed.Ticket != "" {
 		return killed, err
 	}
 	j, err := s.change(ctx, name, func(j *job) error {
@@ -130,19 +130,18 @@ func (s *Service) TriggerJob(
 	return s.started(ctx, j, asked.Run, err)
 }
 
-// finishKilled carries on the run that the same command left when it was killed. Without one, the reply names no run.
-func (s *Service) finishKilled(
-	ctx context.Context, name string, c content, asked queueEntry,
+// takeUp applies launch.RunService.TakeUp to a trigger. If a new run is to start, the reply has no ticket.
+func (s *Service) takeUp(
+	ctx context.Context, name string, c content, asked queueEntry, awaited bool,
 ) (reply contracts.JobStarted, err error) {
-	if !s.Serverless {
-		return reply, nil
-	}
 	submission, err := s.submission(ctx, c, asked.Params, asked.RunDate)
 	if err != nil {
 		return reply, err
 	}
 	submission.FullRefresh = asked.Trigger.FullRefresh
-	run, found, err := s.runs.FinishKilled(ctx, submission)
+	submission.RunID = asked.Run
+	submission.Awaited = awaited
+	run, found, err := s.runs.TakeUp(ctx, submission)
 	if err != nil || !found {
 		return reply, err
 	}
@@ -151,8 +150,13 @@ func (s *Service) finishKilled(
 		return reply, err
 	}
 	reply.Ticket = run.ID
-	reply.Run = run.ID
+	if run.Began() {
+		reply.Run = run.ID
+	}
 	reply.StoredJob, err = s.describeOne(ctx, j)
+	if at := j.queuePosition(run.ID); at >= 0 {
+		reply.Waits = j.waits(at)
+	}
 	return reply, err
 }
 

@@ -29,6 +29,13 @@ func addRuns(routes huma.API, runs api.Runs) {
 		func(ctx context.Context, in *struct{ Body contracts.Submission }) (contracts.Run, error) {
 			return runs.Submit(ctx, in.Body)
 		})
+	huma.Register(routes, operation(http.MethodPut, "/waiters/{id}", "Renew a waiter"),
+		func(ctx context.Context, in *byID) (*struct{}, error) {
+			return nil, httpError(runs.RenewWaiter(ctx, in.ID))
+		})
+	deleteRoute(routes, "/waiters/{id}", "End a waiter", func(ctx context.Context, in *byID) error {
+		return runs.EndWaiter(ctx, in.ID)
+	})
 	route(routes, http.MethodGet, "/runs/{id}", "Get a run", func(ctx context.Context, in *byID) (contracts.Run, error) {
 		return runs.Run(ctx, in.ID)
 	})

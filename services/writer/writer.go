@@ -15,12 +15,14 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/published"
 	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
 type task struct {
 	worker.Attempt
 	data        *artifacts.Data
+	ledger      published.Ledger
 	load        connector.Load
 	target      connector.Sink
 	destination *contracts.Destination
@@ -28,7 +30,7 @@ type task struct {
 
 // Serve does the tasks of write and exec steps until ctx ends.
 func Serve(ctx context.Context, env worker.Env, connections *registry.Registry) {
-	s := service{data: env.Data, connections: connections}
+	s := service{data: env.Data, ledger: published.New(env.State, env.Data), connections: connections}
 	worker.Serve(ctx, env, contracts.WriterRole, worker.ByKind(worker.Handlers{
 		contracts.Execute: s.exec,
 		contracts.Prepare: s.phase((*task).prepare),
@@ -40,6 +42,7 @@ func Serve(ctx context.Context, env worker.Env, connections *registry.Registry) 
 }
 
 type service struct {
+	ledger      published.Ledger
 	data        *artifacts.Data
 	connections *registry.Registry
 }
@@ -66,10 +69,13 @@ func (s service) exec(ctx context.Context, attempt worker.Attempt) (contracts.Ta
 	job := attempt.Job
 	step := job.Steps[attempt.Step()]
 	executor, err := s.connections.Executor(step.Connection())
-	if err == nil {
-		err = executor.Exec(ctx, step.Exec.SQL, job.Params, job.Timezone)
+	if err != nil {
+		return contracts.TaskResult{}, err
 	}
-	return contracts.TaskResult{Destination: destination, Outcome: &contracts.WriteOutcome{}}, err
+	outcome, err := s.execWithReceipt(ctx, attempt, func(ctx context.Context) error {
+		return executor.Exec(ctx, step.Exec.SQL, job.Params, job.Timezone)
+	})
+	return contracts.TaskResult{Destination: destination, Outcome: &outcome}, err
 }
 
 // phase returns a handler that opens a write step's sink and does one phase of the write.
@@ -112,7 +118,7 @@ func (t *task) peer() stall.Peer {
 }
 
 func (s service) openSink(attempt worker.Attempt) (t *task, err error) {
-	t = &task{Attempt: attempt, data: s.data}
+	t = &task{Attempt: attempt, data: s.data, ledger: s.ledger}
 	if t.destination, err = s.destination(attempt); err != nil {
 		return nil, err
 	}
@@ -157,13 +163,10 @@ func (t *task) prepare(ctx context.Context) (contracts.TaskResult, error) {
 	return contracts.TaskResult{Destination: t.destination, SinkState: prepared}, err
 }
 
-// stateFrom returns what the sink noted in an earlier phase.
-func (t *task) stateFrom(ctx context.Context, phase contracts.StageKind) (connector.State, error) {
+// resultOf returns what an earlier phase noted.
+func (t *task) resultOf(ctx context.Context, phase contracts.StageKind) (*contracts.TaskResult, error) {
 	record, err := t.data.Winner(ctx, t.Record, t.Record.StageOf(t.Step(), phase), 0)
-	if err != nil {
-		return nil, err
-	}
-	return record.Result.SinkState, nil
+	return record.Result, err
 }
 
 func (t *task) part(index int, attempt string, chunk contracts.Chunk) connector.Part {
@@ -176,7 +179,7 @@ func (t *task) insert(ctx context.Context) (result contracts.TaskResult, err err
 	if err != nil || len(chunks) == 0 {
 		return result, err
 	}
-	prepared, err := t.stateFrom(ctx, contracts.Prepare)
+	prepared, err := t.resultOf(ctx, contracts.Prepare)
 	if err != nil {
 		return result, err
 	}
@@ -185,7 +188,7 @@ func (t *task) insert(ctx context.Context) (result contracts.TaskResult, err err
 	if part, result.Partitions, err = t.partitionsIn(ctx, part); err != nil {
 		return result, err
 	}
-	return result, t.target.Stage(ctx, t.load, prepared, part)
+	return result, t.target.Stage(ctx, t.load, prepared.SinkState, part)
 }
 
 // parts are the winning attempts of the insert stage. Together they must hold every row of the source.
@@ -222,14 +225,14 @@ func (t *task) seal(ctx context.Context) (result contracts.TaskResult, err error
 		return result, fmt.Errorf("step %q has no rows, so there is nothing to overwrite %s with; "+
 			"set `allow_empty: true` if that is meant", write.From, t.destination.Table)
 	}
-	prepared, err := t.stateFrom(ctx, contracts.Prepare)
+	prepared, err := t.resultOf(ctx, contracts.Prepare)
 	if err != nil {
 		return result, err
 	}
 	if result.Partitions, err = t.partitionsOf(ctx, parts); err != nil {
 		return result, err
 	}
-	result.SinkState, err = t.target.Seal(ctx, t.load, prepared, parts)
+	result.SinkState, err = t.target.Seal(ctx, t.load, prepared.SinkState, parts)
 	return result, err
 }
 
@@ -238,11 +241,11 @@ func (t *task) publish(ctx context.Context) (result contracts.TaskResult, err er
 	if err != nil {
 		return result, err
 	}
-	sealed, err := t.stateFrom(ctx, contracts.Seal)
+	sealed, err := t.resultOf(ctx, contracts.Seal)
 	if err != nil {
 		return result, err
 	}
-	outcome, err := t.publishWithBookmarks(ctx, sealed, parts)
+	outcome, err := t.publishWithReceipt(ctx, sealed, parts)
 	return contracts.TaskResult{Outcome: &outcome}, err
 }
 

@@ -39,7 +39,7 @@ func (s Sandboxes) PutSandboxFile(
 	if err != nil {
 		return contracts.SandboxFile{}, err
 	}
-	entry, err := s.Store.Put(ctx, key, content, size)
+	entry, err := objectstore.PutWithDigest(ctx, s.Store, key, content, size)
 	return describe(entry), err
 }
 
@@ -143,5 +143,5 @@ func (s Sandboxes) RemoveSandboxFile(ctx context.Context, sandbox, file string) 
 	if err != nil {
 		return err
 	}
-	return s.Store.Delete(ctx, entry.Key)
+	return errors.Join(s.Store.Delete(ctx, objectstore.DigestFolder+entry.Key), s.Store.Delete(ctx, entry.Key))
 }

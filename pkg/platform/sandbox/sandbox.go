@@ -137,8 +137,10 @@ func (s Sandboxes) RemoveSandbox(ctx context.Context, name string) error {
 	if err := s.Check(ctx, name); err != nil {
 		return err
 	}
-	if err := s.Store.DeleteFolder(ctx, Folder(name)); err != nil {
-		return err
+	for _, folder := range []string{objectstore.DigestFolder + Folder(name), Folder(name)} {
+		if err := s.Store.DeleteFolder(ctx, folder); err != nil {
+			return err
+		}
 	}
 	return s.Store.Delete(ctx, recordFolder+name)
 }

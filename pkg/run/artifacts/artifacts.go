@@ -26,6 +26,9 @@ type Folder string
 // Uploads holds the files that clients send for one run.
 const Uploads Folder = "uploads"
 
+// JobFiles holds the versions of stored jobs, with their files.
+const JobFiles Folder = "job-files"
+
 // Kept holds what outlives a run: its definition, plan, reports and rejected rows.
 func Kept(run string) Folder { return Folder("runs/" + run) }
 
@@ -45,7 +48,7 @@ func Cursor(job, run string, step int) Folder {
 // immutable reports whether the key lies in one of the folders above, where no object is ever overwritten.
 func immutable(key string) bool {
 	top, _, _ := strings.Cut(key, "/")
-	return top == string(Uploads) || top == "runs" || top == "work" || top == "cursors"
+	return top == string(Uploads) || top == string(JobFiles) || top == "runs" || top == "work" || top == "cursors"
 }
 
 // NewKey is a key in the folder that no other attempt will use, so no object is ever overwritten.

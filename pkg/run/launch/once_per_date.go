@@ -6,7 +6,6 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/contracts/api/refusal"
-	"github.com/millrace-etl/millrace/pkg/job/cron"
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/run/published"
 	"github.com/millrace-etl/millrace/pkg/run/records"
@@ -17,22 +16,11 @@ type AlreadyPublished struct{ By string }
 
 func (p AlreadyPublished) Error() string { return "already published by run " + p.By }
 
-// loadsDateOnce reports whether a run is meant to be the only load of its run date. That is false for a schedule that
-// fires several times a day, and for a run that a user asked for.
-func loadsDateOnce(job contracts.Job, run *contracts.Run) bool {
-	if run.Trigger.Tick.IsZero() || job.Schedule == nil {
-		return run.Trigger.Backfill != ""
-	}
-	zone, _ := jobfile.Zone(job.Timezone) // both were checked when the job was parsed
-	schedule, _ := cron.Parse(job.Schedule.Cron, zone)
-	return schedule.OnlyOfItsDate(cron.Tick{At: run.Trigger.Tick, Date: run.RunDate})
-}
-
 // leaveOutPublished claims a new run's date, and settles the steps that have been done for it.
 func (c RunService) leaveOutPublished(
 	ctx context.Context, file *jobfile.File, run *contracts.Run, definition *contracts.Definition,
 ) error {
-	if !loadsDateOnce(file.Job, run) {
+	if !published.LoadsDateOnce(file.Job, run) {
 		return nil
 	}
 	dates := published.New(c.State, c.Data)
@@ -95,7 +83,7 @@ func (c RunService) claimForRetry(
 	ctx context.Context, file *jobfile.File, run *contracts.Run, definition contracts.Definition,
 	verdict contracts.Verdict,
 ) error {
-	if !loadsDateOnce(definition.Job, run) {
+	if !published.LoadsDateOnce(definition.Job, run) {
 		return nil
 	}
 	dates := published.New(c.State, c.Data)

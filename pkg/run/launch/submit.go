@@ -51,7 +51,7 @@ func (c RunService) Upload(ctx context.Context, content io.Reader, size int64) (
 
 // Submit implements api.Runs.
 func (c RunService) Submit(ctx context.Context, submission contracts.Submission) (contracts.Run, error) {
-	if killed, found, err := c.FinishKilled(ctx, submission); found || err != nil {
+	if killed, found, err := c.TakeUp(ctx, submission); found || err != nil {
 		return killed, err
 	}
 	return c.Start(ctx, Launch{Submission: submission, ID: submission.RunID})
@@ -145,7 +145,7 @@ func (c RunService) create(
 	if err := c.supersede(ctx, &run); err != nil {
 		return run, err
 	}
-	if err := c.markUnreported(ctx, &run, definition); err != nil {
+	if err := c.noteLast(ctx, &run, definition); err != nil {
 		return run, err
 	}
 	if run, err = c.record(ctx, run, records.Launched); err != nil {

@@ -19,6 +19,8 @@ const (
 
 // load is a write or an exec that a run has begun to carry out.
 type load struct {
+	// ID is that of its connector.Load. Only a receipt has it.
+	ID   string `json:"id,omitempty"`
 	Run  string `json:"run"`
 	Step int    `json:"step"`
 	// Series names the runs among which Tick gives the order: those of a job, or of one of its backfills.
@@ -33,6 +35,10 @@ type load struct {
 	// Partitions are digests of those that it replaces, by the columns in PartitionBy. Without any it may touch all.
 	PartitionBy string   `json:"partition_by,omitempty"`
 	Partitions  []string `json:"partitions,omitempty"`
+	// Recipe is a digest of the job and its arguments, for an upsert in which the rows that come last win.
+	Recipe string `json:"recipe,omitempty"`
+	// Merged says that it also stands for earlier loads, and so may claim more than any of them did.
+	Merged bool `json:"merged,omitempty"`
 	// Pending says that only its run's record tells whether it took effect.
 	Pending bool `json:"pending,omitempty"`
 }
@@ -51,13 +57,14 @@ func (l load) disjoint(other load) bool {
 // covers reports whether every run that the other load would stop is stopped by this one too.
 func (l load) covers(other load) bool {
 	alike := l.Series == other.Series && l.Mode == other.Mode && l.PartitionBy == other.PartitionBy &&
-		slices.Equal(l.Partitions, other.Partitions)
+		slices.Equal(l.Partitions, other.Partitions) && l.Recipe == other.Recipe
 	earlier := l.Line.Before(other.Line) || l.Started.Before(other.Started) || l.Tick.Before(other.Tick)
 	return alike && !earlier && !l.Pending
 }
 
 // absorb widens a load so that it also stands for an earlier one.
 func (l *load) absorb(earlier load) {
+	l.Merged = true
 	l.Line = later(l.Line, earlier.Line)
 	l.Started = later(l.Started, earlier.Started)
 	if l.Series == earlier.Series {

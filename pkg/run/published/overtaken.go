@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -74,8 +75,7 @@ func (l Ledger) CheckFrom(ctx context.Context, file *jobfile.File, run *contract
 		if err != nil {
 			return err
 		}
-		next.partitionsUnknown = next.Mode == contracts.OverwritePartitions
-		next.replaces = next.replaces || emptiedFirst(file, run, i)
+		next.foresee(file)
 		if err := l.check(ctx, next); err != nil {
 			return err
 		}
@@ -96,7 +96,10 @@ type intent struct {
 	step contracts.Step
 	// tableKeys names the record of its table, if that is known. rowKeys name those of the loads that add the same rows.
 	tableKeys, rowKeys []string
-	replaces           bool
+	// rows and date say which rows an append adds. The date is "" if they are not those of one run date.
+	rows     effect
+	date     string
+	replaces bool
 	// incremental says that a cursor keeps it in order with its job's other runs.
 	incremental       bool
 	partitionsUnknown bool
@@ -133,6 +136,10 @@ func intentOf(file *jobfile.File, run *contracts.Run, at int, partitions []strin
 		next.Series = run.Trigger.Backfill
 		next.Tick, _ = time.Parse(time.DateOnly, run.RunDate) // It was checked with the job.
 	}
+	if next.Mode == contracts.Upsert && len(step.Write.LatestBy) == 0 && !next.incremental {
+		job, _ := json.Marshal(file.Job) // It was decoded from JSON.
+		next.Recipe = loadKey(string(job))
+	}
 	if next.replaces || next.incremental {
 		return next, nil
 	}
@@ -144,7 +151,22 @@ func intentOf(file *jobfile.File, run *contracts.Run, at int, partitions []strin
 	next.rowKeys = slices.Compact([]string{
 		loadKey(run.JobKey(), rows.Target, date, rows.Values), loadKey(run.JobKey(), rows.Target, date, rows.Overrides),
 	})
+	next.rows = rows
+	if isDated(file, run) {
+		next.date = run.RunDate
+	}
 	return next, err
+}
+
+// isDated reports whether a run's appends add the rows of its run date.
+func isDated(file *jobfile.File, run *contracts.Run) bool {
+	return file.UsesRunDate() || LoadsDateOnce(file.Job, run)
+}
+
+// foresee adapts a load that is judged before the steps that lead up to it have run.
+func (i *intent) foresee(file *jobfile.File) {
+	i.partitionsUnknown = i.Mode == contracts.OverwritePartitions
+	i.replaces = i.replaces || emptiedFirst(file, i.run, i.Step)
 }
 
 func loadKey(parts ...string) string {
@@ -170,21 +192,25 @@ var removesRows = regexp.MustCompile(`(?i)\b(truncate|delete|drop|replace)\b`)
 // emptiedFirst reports whether an exec that is yet to run removes rows of a write's table, whatever the date and
 // the parameters. An append then amounts to an overwrite.
 func emptiedFirst(file *jobfile.File, run *contracts.Run, at int) bool {
-	write := file.Job.Steps[at].Write
-	if write == nil || write.Table == "" {
-		return false
-	}
-	_, table, _ := connector.SplitTable(write.Table) // It was checked with the job.
-	namesTable := regexp.MustCompile(`(?i)(^|\W)` + regexp.QuoteMeta(table) + `(\W|$)`)
 	for i, step := range file.Job.Steps[:at] {
-		if step.Exec == nil || run.Steps[i].Outcome != nil || len(file.ParamsOf(i)) > 0 {
-			continue
-		}
-		if removesRows.MatchString(step.Exec.SQL) && namesTable.MatchString(step.Exec.SQL) {
+		if run.Steps[i].Outcome == nil && Clears(step, file.Job.Steps[at].Write) && len(file.ParamsOf(i)) == 0 {
 			return true
 		}
 	}
 	return false
+}
+
+// Clears reports whether a step is an exec that removes rows of a write's table.
+func Clears(step contracts.Step, write *contracts.Write) bool {
+	return step.Exec != nil && removesRows.MatchString(step.Exec.SQL) && mentions(step.Exec.SQL, write)
+}
+
+func mentions(statements string, write *contracts.Write) bool {
+	if write == nil || write.Table == "" {
+		return false
+	}
+	_, table, _ := connector.SplitTable(write.Table) // It was checked with the job.
+	return regexp.MustCompile(`(?i)(^|\W)` + regexp.QuoteMeta(table) + `(\W|$)`).MatchString(statements)
 }
 
 // undoes reports whether the load would replace what a later one has published.
@@ -215,19 +241,25 @@ func (l Ledger) check(ctx context.Context, next intent) error {
 		return err
 	}
 	if by != "" {
-		table := next.run.Steps[next.Step].Destination.Table
-		return next.overtaken("the later run %s has loaded %s, and this would put older rows in place of its rows; "+
-			"start a new run or backfill", by, table)
+		return next.errUndoes(by)
 	}
 	by, err = l.find(ctx, next, next.rowKeys, next.repeats)
-	switch {
-	case err != nil || by == "":
+	if err != nil || by == "" {
 		return err
-	case next.step.Write == nil:
-		return next.overtaken("run %s has since run the same statements; go on from that run", by)
-	default:
-		return next.overtaken("run %s has since appended the same rows, which this would double; go on from that run", by)
 	}
+	return next.errRepeats(by)
+}
+
+func (i intent) errUndoes(by string) error {
+	return i.overtaken("the later run %s has loaded %s, and this would put older rows in place of its rows; "+
+		"start a new run or backfill", by, i.step.Write.Table+i.step.Write.Path)
+}
+
+func (i intent) errRepeats(by string) error {
+	if i.step.Write == nil {
+		return i.overtaken("run %s has since run the same statements; go on from that run", by)
+	}
+	return i.overtaken("run %s has since appended the same rows, which this would double; go on from that run", by)
 }
 
 func (i intent) overtaken(format string, args ...any) error {

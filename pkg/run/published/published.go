@@ -3,6 +3,9 @@
 //
 // A run that must not append twice claims its date before it is created, and holds it until its effects
 // have been recorded. So whoever has the claim knows all that earlier holders published.
+//
+// That record belongs to one data directory. What other data directories have loaded is known by the receipts that
+// every load leaves with its target.
 package published
 
 import (
@@ -13,6 +16,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/contracts/api/refusal"
+	"github.com/millrace-etl/millrace/pkg/job/cron"
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
 	"github.com/millrace-etl/millrace/pkg/run/records"
@@ -64,6 +68,17 @@ func New(store *records.State, data *artifacts.Data) Ledger {
 }
 
 func key(job, date string) string { return job + "." + date }
+
+// LoadsDateOnce reports whether a run is meant to be the only load of its run date. That is false for a schedule that
+// fires several times a day, and for a run that a user asked for.
+func LoadsDateOnce(job contracts.Job, run *contracts.Run) bool {
+	if run.Trigger.Tick.IsZero() || job.Schedule == nil {
+		return run.Trigger.Backfill != ""
+	}
+	zone, _ := jobfile.Zone(job.Timezone) // both were checked when the job was parsed
+	schedule, _ := cron.Parse(job.Schedule.Cron, zone)
+	return schedule.OnlyOfItsDate(cron.Tick{At: run.Trigger.Tick, Date: run.RunDate})
+}
 
 // Succeeded reports whether a run of a stored job, or of a backfill, has succeeded for a date.
 func (l Ledger) Succeeded(ctx context.Context, job, date string) (bool, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/platform/bus"
+	"github.com/millrace-etl/millrace/pkg/run/published"
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
@@ -158,7 +159,9 @@ func stepOf(run *contracts.Run, task contracts.Task) string {
 func failureOf(run *contracts.Run, task contracts.Task, err error) *contracts.Failure {
 	blamed := StepError{Step: stepOf(run, task)}
 	errors.As(err, &blamed)
-	return contracts.NewFailure(blamed.Step, err)
+	failure := contracts.NewFailure(blamed.Step, err)
+	failure.Overtaken = errors.As(err, new(published.Overtaken))
+	return failure
 }
 
 // requestDiscard has a write's discard repeated after its run has ended. An attempt that went wrong may
