@@ -33,7 +33,7 @@ func (u user) expectHiring(csv string) {
 		u.Fatal("ClickHouse read no rows")
 	}
 	u.expect(checksum+"hiring", want)
-	u.expect("SHOW TABLES", "hiring\nown_reading")
+	u.expect("SHOW TABLES", "_millrace_cursors\nhiring\nown_reading")
 }
 
 func hiringCSV() string { return string(must(os.ReadFile(example("hiring", "hiring.csv")))) }

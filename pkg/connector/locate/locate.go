@@ -104,6 +104,12 @@ func Stored(ctx context.Context, objects objectstore.Objects, read contracts.Rea
 			Name: path.Join(shown, strings.TrimPrefix(entry.Key, folder)), Object: objectstore.ObjectOf(entry),
 		}
 		found[i].Object.Connection = read.Connection
+		if read.Sandbox == "" {
+			continue
+		}
+		if found[i].Object.Version, err = objectstore.WithDigest(ctx, holder, entry); err != nil {
+			return nil, fmt.Errorf("%s: %w", found[i].Name, err)
+		}
 	}
 	return found, nil
 }

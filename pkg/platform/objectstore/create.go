@@ -101,7 +101,8 @@ func (s s3Store) Names(ctx context.Context, folder, prefix string) (names []stri
 // NamesBeside is Store.Names in the store that holds the object. The folder is named like the object's key.
 func (o Objects) NamesBeside(ctx context.Context, object contracts.Object, folder, prefix string) ([]string, error) {
 	object.Key = folder
-	store, entry, err := o.resolve(object)
+	object.Version = ""
+	store, entry, err := o.resolve(ctx, object)
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ func LocalObject(ctx context.Context, path string) (contracts.Object, error) {
 	return contracts.Object{Local: true, Key: path, Size: entry.Size, Version: entry.Version}, err
 }
 
-func (o Objects) resolve(object contracts.Object) (Store, Entry, error) {
+func (o Objects) resolve(ctx context.Context, object contracts.Object) (Store, Entry, error) {
 	entry := Entry{Key: object.Key, Size: object.Size, Version: object.Version}
 	switch {
 	case object.Local && !o.AllowLocal:
@@ -49,14 +49,17 @@ func (o Objects) resolve(object contracts.Object) (Store, Entry, error) {
 		entry.Version = AnyVersion
 		return o.Own, entry, nil
 	default:
-		return o.Own, entry, nil
+		var err error
+		entry.Version, err = presentVersion(ctx, o.Own, entry)
+		return o.Own, entry, err
 	}
 }
 
 // Beside finds the file with the given key in the store that holds the object.
 func (o Objects) Beside(ctx context.Context, object contracts.Object, key string) (contracts.Object, error) {
 	object.Key = key
-	store, entry, err := o.resolve(object)
+	object.Version = ""
+	store, entry, err := o.resolve(ctx, object)
 	if err == nil {
 		entry, err = store.Stat(ctx, entry.Key)
 	}
@@ -67,7 +70,7 @@ func (o Objects) Beside(ctx context.Context, object contracts.Object, key string
 
 // Open reads length bytes of the object from offset.
 func (o Objects) Open(ctx context.Context, object contracts.Object, offset, length int64) (io.ReadCloser, error) {
-	store, entry, err := o.resolve(object)
+	store, entry, err := o.resolve(ctx, object)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +79,7 @@ func (o Objects) Open(ctx context.Context, object contracts.Object, offset, leng
 
 // Check fails with ErrChanged if the object has been replaced or rewritten.
 func (o Objects) Check(ctx context.Context, object contracts.Object) error {
-	store, entry, err := o.resolve(object)
+	store, entry, err := o.resolve(ctx, object)
 	if err != nil {
 		return err
 	}
@@ -90,7 +93,7 @@ func (o Objects) Check(ctx context.Context, object contracts.Object) error {
 // Fetch returns a path to the whole object: where it lies, or a copy in scratch. A caller that reads
 // a user's file through the path calls Check afterwards.
 func (o Objects) Fetch(ctx context.Context, object contracts.Object, scratch string) (string, error) {
-	store, entry, err := o.resolve(object)
+	store, entry, err := o.resolve(ctx, object)
 	if err != nil {
 		return "", err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/platform/excerpt"
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
 
@@ -203,7 +204,7 @@ type Misfit struct {
 }
 
 func (m *Misfit) Error() string {
-	value := fmt.Sprintf("the value %.80q", m.Value)
+	value := fmt.Sprintf("the value %.80q", excerpt.Text(m.Value))
 	if m.Null {
 		value = "NULL"
 	}
