@@ -131,6 +131,18 @@ func TestTheSameCommandTakesUpItsRunOnAServer(t *testing.T) {
 	}
 }
 
+func TestACommandStartsAnewOnceItsKilledRunWasRetried(t *testing.T) {
+	t.Parallel()
+	d := newWorkdir(t)
+	d.write("job.yaml", appending+"  - {name: gate, exec: {connection: warehouse, sql: FROM gate}}\n")
+	d.write("few.csv", numbers(3))
+	d.lose(t, "run", "job.yaml")
+	d.openGate()
+	d.run("runs", "retry", d.awaitRuns(t, 1, "--status", "failed")[0].ID)
+	d.run("run", "job.yaml")
+	d.expectAnswer("SELECT count(*) FROM t", "6")
+}
+
 func TestANewRunDoesNotDoubleTheAppendOfAFailedOne(t *testing.T) {
 	withAndWithoutServer(t, func(user, host workdir) {
 		user.write("job.yaml", appending+"  - {name: after, exec: {connection: warehouse, sql: FROM absent}}\n")

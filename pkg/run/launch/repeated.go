@@ -63,8 +63,9 @@ func (c RunService) noteLast(ctx context.Context, run *contracts.Run, definition
 	return c.updateRequest(ctx, requestKeyOf(definition), func(asked *request) { asked.Last = run.ID })
 }
 
-// giveUp lets the same load be asked for anew, whatever a run and its retries have done.
-func (c RunService) giveUp(ctx context.Context, run *contracts.Run) error {
+// dropWaiters notes that the user knows of a run, so that no command takes it up. If the user gives it up, the same
+// load may also be asked for anew, whatever the run and its retries have appended.
+func (c RunService) dropWaiters(ctx context.Context, run *contracts.Run, givenUp bool) error {
 	if !run.Began() {
 		return nil
 	}
@@ -78,7 +79,7 @@ func (c RunService) giveUp(ctx context.Context, run *contracts.Run) error {
 	}
 	return c.updateRequest(ctx, requestKeyOf(definition), func(asked *request) {
 		asked.Waiters = slices.DeleteFunc(asked.Waiters, func(w waiter) bool { return inLine(w.Run) })
-		if inLine(asked.Last) {
+		if givenUp && inLine(asked.Last) {
 			asked.Last = ""
 		}
 	})
@@ -149,7 +150,11 @@ func (c RunService) finishKilled(
 			continue
 		}
 		if run.Began() && run.Status != contracts.Succeeded {
-			run, err = c.Retry(ctx, run.ID, contracts.Retry{Files: submission.Files})
+			var wanted contracts.Retry
+			if submission.Origin != "" { // A stored job's files are not sent, but found again.
+				wanted.Files = submission.Files
+			}
+			run, err = c.retry(ctx, run.ID, wanted)
 		}
 		if err != nil { // The run is still unfinished, whatever the user is told.
 			_, lost := c.replaceWaiter(ctx, key, successor, w)

@@ -21,10 +21,22 @@ import (
 )
 
 // Retry implements api.Runs.
+func (c RunService) Retry(ctx context.Context, id string, wanted contracts.Retry) (contracts.Run, error) {
+	run, err := c.retry(ctx, id, wanted)
+	if err != nil || wanted.ID != "" { // Only an automatic retry names its id.
+		return run, err
+	}
+	if err := c.dropWaiters(ctx, &run, false); err != nil {
+		c.Log.Warn("a command that was killed may show this run once more", "run", run.ID, "error", err)
+	}
+	return run, nil
+}
+
+// retry goes on with a run, or starts the one that follows it.
 //
 // A run has one retry at most, whose id its record is given by compare-and-set before that run is
 // created. So retries form a line, and the last of it knows all that has taken effect.
-func (c RunService) Retry(ctx context.Context, id string, wanted contracts.Retry) (contracts.Run, error) {
+func (c RunService) retry(ctx context.Context, id string, wanted contracts.Retry) (contracts.Run, error) {
 	for {
 		last, revision, err := c.State.LastRetry(ctx, id, wanted.ID)
 		switch {

@@ -65,7 +65,7 @@ func (c RunService) Cancel(ctx context.Context, id string) (contracts.Run, error
 		}
 	}
 	if err == nil && (run.Interrupted || run.Status != contracts.Running) {
-		err = c.giveUp(ctx, &run)
+		err = c.dropWaiters(ctx, &run, true)
 	}
 	if err == nil && run.Status == contracts.Running {
 		c.Log.Info("a cancel was asked for", "run", id, "by", api.Caller(ctx).Name)
