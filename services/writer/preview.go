@@ -8,6 +8,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
 	"github.com/millrace-etl/millrace/pkg/run/preview"
 	"github.com/millrace-etl/millrace/pkg/run/worker"
@@ -42,6 +43,10 @@ func (t *task) try(ctx context.Context, connections *registry.Registry, rows con
 	if t.target, err = connections.Sink(*step.Write); err != nil {
 		return err
 	}
+	return stall.Watch(ctx, t.peer(), func(ctx context.Context) error { return t.stageAndDiscard(ctx, rows) })
+}
+
+func (t *task) stageAndDiscard(ctx context.Context, rows contracts.Manifest) (err error) {
 	t.load = t.newLoad()
 	t.load.Schema = rows.Schema
 	prepared, err := t.target.Prepare(ctx, t.load)
@@ -55,7 +60,7 @@ func (t *task) try(ctx context.Context, connections *registry.Registry, rows con
 		err = cmp.Or(err, discardErr)
 	}()
 	part := t.part(0, t.ID, rows.Chunks[0])
-	if err := t.target.Stage(ctx, t.load, prepared, part); err != nil || step.Write.Path == "" {
+	if err := t.target.Stage(ctx, t.load, prepared, part); err != nil || t.load.Write.Path == "" {
 		return err
 	}
 	_, err = t.target.Seal(ctx, t.load, prepared, []connector.Part{part}) // a lake's files are written only here
