@@ -191,9 +191,10 @@ func (d *injector) stall(until trigger, alsoAt func(point, *exchange) bool) (awa
 	defer d.mutex.Unlock()
 	until.nth += d.counts[until.operation]
 	s := &stall{until: until, alsoAt: alsoAt, lifted: make(chan struct{}), over: make(chan struct{})}
-	d.stalls = append(d.stalls, s)
 	if d.ended {
 		close(s.lifted)
+	} else {
+		d.stalls = append(d.stalls, s)
 	}
 	return func(end func()) {
 		defer close(s.over)
