@@ -28,7 +28,7 @@ type FileOptions struct {
 type TextRange struct {
 	Offset int64 `json:"offset"`
 	Length int64 `json:"length"`
-	// Rewritten marks text in the reader's own plain form. Otherwise it is the user's, as the next fields describe.
+	// Rewritten marks text in a form that only earlier releases read, and is refused.
 	Rewritten bool   `json:"rewritten,omitempty"`
 	Delimiter string `json:"delimiter,omitempty"`
 	CRLF      bool   `json:"crlf,omitempty"`

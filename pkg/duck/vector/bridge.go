@@ -22,7 +22,7 @@ const (
 
 // Table is rows that Go makes.
 type Table interface {
-	// Schema may use only the types bigint, date, string and decimal of precision 18.
+	// Schema may use only the types boolean, bigint, double, date, both timestamps, string and decimal of precision 18.
 	Schema() contracts.Schema
 	Rows() int64
 	// Scan starts a pass from the first row, over the columns at these positions.
@@ -126,6 +126,14 @@ func logicalType(t contracts.Type) mapping.LogicalType {
 		return mapping.CreateDecimalType(uint8(t.Precision), uint8(t.Scale))
 	case contracts.BigInt:
 		return mapping.CreateLogicalType(mapping.TypeBigInt)
+	case contracts.Boolean:
+		return mapping.CreateLogicalType(mapping.TypeBoolean)
+	case contracts.Double:
+		return mapping.CreateLogicalType(mapping.TypeDouble)
+	case contracts.Timestamp:
+		return mapping.CreateLogicalType(mapping.TypeTimestampTZ)
+	case contracts.TimestampNTZ:
+		return mapping.CreateLogicalType(mapping.TypeTimestamp)
 	case contracts.Date:
 		return mapping.CreateLogicalType(mapping.TypeDate)
 	default:

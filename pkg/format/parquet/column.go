@@ -24,7 +24,6 @@ const maxValue = 1 << 30
 // Column gathers one column's values, as they will be stored. Each row takes one call, of the method
 // that suits the column's type, or Array and then one call for each element.
 type Column struct {
-	name     string
 	scalar   contracts.Type // the column's type, or that of its elements
 	physical physicalType   // how Parquet stores scalar
 	array    bool

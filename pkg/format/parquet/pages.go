@@ -18,7 +18,7 @@ const (
 
 // writeColumn writes the column's part of a group of rows, as one page and perhaps its dictionary, and
 // returns the footer's entry for it and its size before compression.
-func (w *Writer) writeColumn(c *Column) (entry value, size int64) {
+func (w *Writer) writeColumn(c *Column, leaf *Field) (entry value, size int64) {
 	// These are field numbers of DataPageHeader, ColumnChunk and ColumnMetaData.
 	const count, encoding, definitionEncoding, repetitionEncoding = 1, 2, 3, 4
 	const fileOffset, metadata = 2, 3
@@ -27,7 +27,7 @@ func (w *Writer) writeColumn(c *Column) (entry value, size int64) {
 	used := plain
 	all := []value{i32(runLengths)}
 	about := fields{
-		typeField: i32(int(c.physical)), path: list(c.path()...), codec: i32(uncompressed), values: i64(int64(c.count)),
+		typeField: i32(int(c.physical)), path: leaf.pathInSchema(), codec: i32(uncompressed), values: i64(int64(c.count)),
 	}
 	if w.config.Compress {
 		about[codec] = i32(snappy)

@@ -24,15 +24,18 @@ const (
 // These are the converted types, which say what a physical value means.
 const (
 	meansUTF8    = 0
+	meansMap     = 1
 	meansList    = 3
 	meansDecimal = 5
 	meansDate    = 6
 	meansInt8    = 15
 	meansInt16   = 16
+	meansJSON    = 19
 )
 
 // These are the repetition types.
 const (
+	required = 0
 	optional = 1
 	repeated = 2
 )
@@ -65,6 +68,7 @@ var scalars = map[contracts.Kind]struct {
 	contracts.Double:       {physical: physicalDouble},
 	contracts.Decimal:      {physical: physicalInt64, annotation: fields{meaningField: i32(meansDecimal)}},
 	contracts.String:       {physical: physicalBytes, annotation: fields{meaningField: i32(meansUTF8)}},
+	contracts.Variant:      {physical: physicalBytes, annotation: fields{meaningField: i32(meansJSON)}},
 	contracts.Binary:       {physical: physicalBytes},
 	contracts.Date:         {physical: physicalInt32, annotation: fields{meaningField: i32(meansDate)}},
 	contracts.Timestamp:    {physical: physicalInt64, annotation: fields{logicalField: microseconds(true)}},
@@ -89,39 +93,54 @@ func microseconds(instant bool) value {
 	return record(fields{timestamp: record(fields{adjustedToUTC: boolean(instant), unit: inMicros})})
 }
 
-// path names the column's schema elements, from the outermost.
-func (c *Column) path() []value {
-	if c.array {
-		return []value{text(c.name), text("list"), text("element")}
+func (f *Field) pathInSchema() value {
+	names := make([]value, len(f.path))
+	for i, name := range f.path {
+		names[i] = text(name)
 	}
-	return []value{text(c.name)}
+	return list(names...)
 }
 
-// leaf is the schema element of the column's values, without its name and repetition.
-func (c *Column) leaf() fields {
-	leaf := scalars[c.scalar.Kind].annotation
-	leaf[typeField] = i32(int(c.physical))
-	if c.scalar.Kind == contracts.Decimal {
-		leaf[scaleField], leaf[precisionField] = i32(c.scalar.Scale), i32(c.scalar.Precision)
+// appendSchema appends the schema elements of the field and of all within it.
+func (f *Field) appendSchema(elements []value) []value {
+	own := scalars[f.dataType.Kind].annotation
+	own[nameField] = text(f.path[len(f.path)-1])
+	own[repetitionField] = i32(optional)
+	if f.required {
+		own[repetitionField] = i32(required)
 	}
-	if c.physical == physicalFixed {
-		leaf[lengthField] = i32(wideBytes)
+	var group []value
+	switch t := f.dataType; t.Kind {
+	case contracts.Struct:
+		own[childrenField] = i32(len(f.Children))
+	case contracts.Array, contracts.Map:
+		own[childrenField] = i32(1)
+		own[meaningField] = i32(meansList)
+		if t.Kind == contracts.Map {
+			own[meaningField] = i32(meansMap)
+		}
+		name := f.Children[0].path[len(f.path)]
+		group = append(group,
+			record(fields{repetitionField: i32(repeated), nameField: text(name), childrenField: i32(len(f.Children))}))
+	default:
+		describeScalar(&own, t)
 	}
-	return leaf
+	elements = append(append(elements, record(own)), group...)
+	for _, child := range f.Children {
+		elements = child.appendSchema(elements)
+	}
+	return elements
 }
 
-func (c *Column) schemaElements() []value {
-	path, leaf := c.path(), c.leaf()
-	leaf[repetitionField], leaf[nameField] = i32(optional), path[len(path)-1]
-	if !c.array {
-		return []value{record(leaf)}
+func describeScalar(element *fields, scalar contracts.Type) {
+	physical := physicalTypeOf(scalar)
+	element[typeField] = i32(int(physical))
+	if scalar.Kind == contracts.Decimal {
+		element[scaleField] = i32(scalar.Scale)
+		element[precisionField] = i32(scalar.Precision)
 	}
-	return []value{
-		record(fields{
-			repetitionField: i32(optional), nameField: path[0], childrenField: i32(1), meaningField: i32(meansList),
-		}),
-		record(fields{repetitionField: i32(repeated), nameField: path[1], childrenField: i32(1)}),
-		record(leaf),
+	if physical == physicalFixed {
+		element[lengthField] = i32(wideBytes)
 	}
 }
 
@@ -130,11 +149,11 @@ func rowGroup(entries []value, size, rows int64) value {
 	return record(fields{columns: list(entries...), byteCount: i64(size), rowCount: i64(rows)})
 }
 
-func footer(columns []*Column, groups []value, rows int64) []byte {
+func footer(columns []*Field, groups []value, rows int64) []byte {
 	const version, schema, rowCount, rowGroups = 1, 2, 3, 4
 	elements := []value{record(fields{nameField: text("chunk"), childrenField: i32(len(columns))})}
 	for _, column := range columns {
-		elements = append(elements, column.schemaElements()...)
+		elements = column.appendSchema(elements)
 	}
 	encoded := record(fields{
 		version: i32(1), schema: list(elements...), rowCount: i64(rows), rowGroups: list(groups...),

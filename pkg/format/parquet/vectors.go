@@ -14,7 +14,7 @@ import (
 func TakesVectors(schema contracts.Schema) bool {
 	return !slices.ContainsFunc(schema, func(c contracts.Column) bool {
 		_, known := scalars[c.Type.Kind]
-		return !known
+		return !known || c.Type.Kind == jsonText.Kind
 	})
 }
 

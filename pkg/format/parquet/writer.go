@@ -1,5 +1,5 @@
-// Package parquet writes Parquet chunks, from single values or from DuckDB's vectors. It uses only the format's
-// plainest forms, and encodes them itself because Arrow's writer and DuckDB's each take several times as long.
+// Package parquet writes Parquet chunks, from single values, from batches or from DuckDB's vectors. It uses only the
+// format's plainest forms, and encodes them itself because Arrow's writer and DuckDB's each take several times as long.
 package parquet
 
 import (
@@ -9,11 +9,12 @@ import (
 	"os"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck/vector"
 )
 
 // Config says how a Writer cuts its rows and where they go.
 type Config struct {
-	Schema     contracts.Schema // of scalars and arrays of scalars
+	Schema     contracts.Schema // of scalars and arrays of scalars, unless all rows come in batches
 	Scratch    string
 	GroupBytes int   // gathered in memory before they are written
 	ChunkBytes int64 // 0 for no limit
@@ -29,6 +30,7 @@ type Writer struct {
 	Columns []*Column
 
 	config               Config
+	tree                 *Field // the schema, with a leaf for each of Columns
 	held                 int
 	chunkBytes           int64 // that the written groups took in memory
 	fileBytes            int64
@@ -36,20 +38,18 @@ type Writer struct {
 	file                 *os.File
 	buffer               *bufio.Writer
 	groups               []value
-	page, compressed     []byte // room to build a page in
+	page, compressed     []byte          // room to build a page in
+	strings              []vector.String // room for those of a batch
 }
 
 // NewWriter returns a writer with no rows. The caller closes it.
 func NewWriter(config Config) *Writer {
 	w := &Writer{config: config, buffer: bufio.NewWriterSize(nil, 64<<10)}
-	for _, described := range config.Schema {
-		column := &Column{name: described.Name, scalar: described.Type, held: &w.held}
-		if described.Type.Kind == contracts.Array {
-			column.scalar = *described.Type.Elem
-			column.array = true
-		}
-		column.physical = physicalTypeOf(column.scalar)
-		w.Columns = append(w.Columns, column)
+	w.tree = &NewBatch(storedSchema(config.Schema)).root
+	for _, leaf := range w.tree.leaves {
+		w.Columns = append(w.Columns, &Column{
+			scalar: leaf.dataType, physical: physicalTypeOf(leaf.dataType), array: leaf.depth > 0, held: &w.held,
+		})
 	}
 	return w
 }
@@ -76,24 +76,39 @@ func (w *Writer) Cut() error {
 	}
 	path := w.file.Name()
 	rows := w.chunkRows
-	w.write(footer(w.Columns, w.groups, rows))
-	if err := errors.Join(w.buffer.Flush(), w.Close()); err != nil {
+	w.write(footer(w.tree.Children, w.groups, rows))
+	err := errors.Join(w.buffer.Flush(), w.file.Close())
+	w.endChunk()
+	if err != nil {
 		return fmt.Errorf("write a chunk: %w", err)
 	}
 	return w.config.Keep(path, rows)
 }
 
-// Close abandons a chunk that has not been cut.
+// Close abandons a chunk that has not been cut. The writer can then start another.
 func (w *Writer) Close() (err error) {
 	if w.file != nil {
-		err = w.file.Close()
+		err = errors.Join(w.file.Close(), os.Remove(w.file.Name()))
+	}
+	for _, column := range w.Columns {
+		*column = Column{scalar: column.scalar, physical: column.physical, array: column.array, held: column.held}
+	}
+	w.held = 0
+	w.groupRows = 0
+	w.endChunk()
+	return err
+}
+
+func (w *Writer) endChunk() {
+	for _, column := range w.Columns {
+		column.dictionary = nil
+		column.tooManyDistinct = false
 	}
 	w.file = nil
 	w.groups = nil
 	w.fileBytes = 0
 	w.chunkBytes = 0
 	w.chunkRows = 0
-	return err
 }
 
 func (w *Writer) flush() error {
@@ -133,7 +148,7 @@ func (w *Writer) writeGroup() error {
 	entries := make([]value, len(w.Columns))
 	total := int64(0)
 	for i, column := range w.Columns {
-		entry, size := w.writeColumn(column)
+		entry, size := w.writeColumn(column, w.tree.leaves[i])
 		entries[i] = entry
 		total += size
 		column.reset()

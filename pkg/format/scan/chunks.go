@@ -1,50 +1,45 @@
 package scan
 
 import (
-	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/parquet"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
 )
 
-// chunker is the second pass: it makes chunks of the surveyed spans, in order.
+// chunker makes chunks of the surveyed spans, in order. It is the second pass over those that neither have a good
+// draft nor can stay in place.
 type chunker struct {
 	*scan
-	target   column.Target
+	final    *converter
+	writer   *parquet.Writer // whose chunk may take rows of several files
 	chunks   []contracts.Chunk
 	rejected rejects
-	// The chunk being rewritten, which may take rows of several files.
-	pending     spool
-	pendingRows int64
-	longestRow  int
-	multiline   bool
 }
 
 func (s *scan) finish(ctx context.Context) (table Table, err error) {
 	c := &chunker{scan: s}
-	defer c.pending.discard()
 	defer c.rejected.discard()
-	if c.target, err = s.plan(); err != nil {
+	if c.final, err = s.newConverter(); err != nil {
 		return table, err
 	}
-	if table.Schema, err = withFileColumn(c.target.Schema, s.Options); err != nil {
-		return table, err
-	}
-	c.target.Strict = s.allowed == allowance{}
+	table.Schema = c.final.stored
 	s.noteWrappedRows(table.Schema)
-	for _, src := range s.sources {
-		if err := c.addFile(ctx, src); err != nil {
-			return table, inFile(src.Name, err)
-		}
-	}
-	if err := c.flush(ctx); err != nil {
+	if err := c.addFiles(ctx); err != nil {
 		return table, err
 	}
 	table.Chunks = c.chunks
-	table.Report = contracts.ReadReport{Rejected: c.rejected.count, Decided: s.decided(c.target), Notes: s.notes.list()}
+	if found := s.rows + s.malformed; table.Rows()+c.rejected.count != found {
+		return table, fmt.Errorf("%d rows were scanned but %d were read; this is a fault in Millrace, please report it",
+			found, table.Rows()+c.rejected.count)
+	}
+	table.Report = contracts.ReadReport{
+		Rejected: c.rejected.count, Decided: s.decided(c.final.Target), Notes: s.notes.list(),
+	}
 	if c.rejected.count > 0 {
 		var kept contracts.Object
 		kept, err = c.rejected.keep(ctx, &s.Request)
@@ -53,94 +48,103 @@ func (s *scan) finish(ctx context.Context) (table Table, err error) {
 	return table, err
 }
 
-// readsInPlace reports whether DuckDB can take the file's plain spans as they are stored. Small files among
-// others are rewritten instead, so that they share chunks.
-func (c *chunker) readsInPlace(src *source) bool {
-	if !src.inPlace || c.Options.FileColumn != "" || len(src.places) != len(c.target.Plans) ||
-		len(c.sources) > 1 && src.Object.Size < c.ChunkBytes/4 {
-		return false
+func (c *chunker) addFiles(ctx context.Context) error {
+	if err := c.drafts.settle(c.final, c.sources); err != nil {
+		return err
 	}
-	for i, place := range src.places {
-		if place != i || !c.target.Plans[i].AsWritten {
-			return false
+	c.writer = c.newWriter(ctx, c.final, func(chunk contracts.Chunk) { c.chunks = append(c.chunks, chunk) })
+	defer c.writer.Close()
+	for _, src := range c.sources {
+		if err := c.addFile(ctx, src); err != nil {
+			return inFile(src.Name, err)
 		}
 	}
-	return true
+	return c.writer.Cut()
 }
 
+func (s span) hasDraft() bool { return s.draft != nil && s.draft.guess != nil }
+
 func (c *chunker) addFile(ctx context.Context, src *source) error {
-	inPlace := c.readsInPlace(src)
+	inPlace := c.mayStayInPlace(src) && c.final.takesAsWritten(src.places)
 	for spans := src.spans; len(spans) > 0; {
-		run := slices.IndexFunc(spans, func(s span) bool { return inPlace && s.plain })
+		run := slices.IndexFunc(spans, func(s span) bool { return s.hasDraft() || inPlace && s.plain })
 		if run < 0 {
 			run = len(spans)
 		}
 		if run > 0 {
-			if err := c.unlessChanged(ctx, src, c.rewrite(ctx, src, spans[:run])); err != nil {
+			if err := c.unlessChanged(ctx, src, c.convert(ctx, src, spans[:run])); err != nil {
 				return err
 			}
 			spans = spans[run:]
 			continue
 		}
-		if err := c.flush(ctx); err != nil {
+		if err := c.writer.Cut(); err != nil {
 			return err
 		}
-		text := src.text
-		text.Offset = spans[0].blocks[0].Offset
-		text.Length = spans[0].length
-		text.LongestRow = spans[0].longestRow
-		text.Multiline = spans[0].multiline
-		text.AfterHeader = text.AfterHeader && len(spans) == len(src.spans)
-		c.chunks = append(c.chunks, contracts.Chunk{Object: src.Object, Rows: spans[0].rows, Text: &text})
+		switch next := spans[0]; {
+		case !next.hasDraft():
+			c.chunks = append(c.chunks, src.chunkInPlace(next, len(spans) == len(src.spans)))
+		case next.draft.chunk != nil:
+			c.chunks = append(c.chunks, *next.draft.chunk)
+			next.draft.chunk = nil
+		}
 		spans = spans[1:]
 	}
 	return nil
 }
 
-func (c *chunker) rewrite(ctx context.Context, src *source, spans []span) error {
+func (src *source) chunkInPlace(of span, isFirst bool) contracts.Chunk {
+	text := src.text
+	text.Offset = of.blocks[0].Offset
+	text.Length = of.length
+	text.LongestRow = of.longestRow
+	text.Multiline = of.multiline
+	text.AfterHeader = text.AfterHeader && isFirst
+	return contracts.Chunk{Object: src.Object, Rows: of.rows, Text: &text}
+}
+
+// convert reads spans again, and converts them to the final types.
+func (c *chunker) convert(ctx context.Context, src *source, spans []span) error {
 	blocks, err := c.reread(ctx, src, spans)
 	if err != nil {
 		return err
 	}
 	defer blocks.close()
-	target := c.target
-	target.Names = src.names
-	target.Places = src.places
-	target.Suffix = []byte{'\n'}
-	if c.Options.FileColumn != "" {
-		target.Suffix = append(column.AppendQuoted([]byte{','}, []byte(src.Name)), '\n')
+	positions := map[string]int{}
+	for i, name := range src.names {
+		positions[name] = i
 	}
-	rewriteBlock := func(block *input.Block) (*rewritten, error) {
-		return c.rewriteBlock(ctx, src, target, block)
-	}
-	return eachBlock(ctx, c.Parallelism, blocks.next, rewriteBlock, func(_ input.Place, block *rewritten) error {
-		defer block.release()
-		if err := c.reject(&c.rejected, src, block.Rejects); err != nil {
-			return err
+	work := func(block *input.Block) (*surveyedBlock, error) {
+		survey, records, err := src.reader.Survey(block)
+		if err != nil {
+			return nil, err
 		}
-		return block.each(func(rows column.Rows) error { return c.collect(ctx, rows) })
+		places := slices.Repeat([]int{-1}, len(survey.Columns.Names))
+		for i, name := range survey.Columns.Names {
+			if at, known := positions[name]; known { // It is, unless the file has changed.
+				places[i] = src.places[at]
+			}
+		}
+		surveyed := &surveyedBlock{Block: block, survey: survey, records: records}
+		surveyed.convert(c.final, src, places, refuseSpill)
+		return surveyed, nil
+	}
+	return eachBlock(ctx, c.Parallelism, blocks.next, work, func(block *surveyedBlock) error {
+		return c.collect(ctx, src, block)
 	})
 }
 
-func (c *chunker) collect(ctx context.Context, rows column.Rows) error {
-	c.pendingRows += rows.Count
-	c.longestRow = max(c.longestRow, rows.LongestRow)
-	c.multiline = c.multiline || input.CountLines(rows.Data) != rows.Count || bytes.IndexByte(rows.Data, '\r') >= 0
-	if err := c.pending.write(c.Scratch, rows.Data); err != nil || c.pending.size < c.ChunkBytes {
+func (c *chunker) collect(ctx context.Context, src *source, block *surveyedBlock) error {
+	if errors.Is(block.failure, errTooManyCells) {
+		block.convert(c.final, src, block.output.Places, func(batch *parquet.Batch) error {
+			return errors.Join(c.writer.AddBatch(batch), ctx.Err())
+		})
+	}
+	if block.failure != nil {
+		return block.failure
+	}
+	if err := c.reject(&c.rejected, src, block.output.Rejects); err != nil {
 		return err
 	}
-	return c.flush(ctx)
-}
-
-func (c *chunker) flush(ctx context.Context) error {
-	if c.pendingRows == 0 {
-		return nil
-	}
-	text := contracts.TextRange{Length: c.pending.size, Rewritten: true, LongestRow: c.longestRow, Multiline: c.multiline}
-	object, err := c.pending.keep(ctx, &c.Request)
-	c.chunks = append(c.chunks, contracts.Chunk{Object: object, Rows: c.pendingRows, Text: &text})
-	c.pendingRows = 0
-	c.longestRow = 0
-	c.multiline = false
-	return err
+	return c.writer.AddBatch(block.output.Batch)
 }

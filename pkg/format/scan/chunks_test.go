@@ -21,14 +21,15 @@ func TestOnlyIrregularSpansAreRewritten(t *testing.T) {
 	var got []string
 	rewritten := 0
 	for _, chunk := range table.Chunks {
-		if chunk.Text.Rewritten {
-			rewritten++
+		if chunk.Text == nil {
+			rewritten += int(chunk.Rows)
 		}
 		got = append(got, rowsOf(t, request, contracts.Manifest{Schema: table.Schema, Chunks: []contracts.Chunk{chunk}})...)
 	}
 	session, relation := openTable(t, request, table.Manifest)
-	if whole := printRows(t, session, table.Schema, relation.SQL); rewritten != 1 || len(got) != 201 || got[100] != `2|3" pipe` || !slices.Equal(got, whole) {
-		t.Fatalf("%d of %d chunks are rewritten, and hold %q", rewritten, len(table.Chunks), got)
+	whole := printRows(t, session, table.Schema, relation.SQL)
+	if rewritten < 1 || rewritten > 40 || len(got) != 201 || got[100] != `2|3" pipe` || !slices.Equal(got, whole) {
+		t.Fatalf("%d rows are converted, of %q", rewritten, got)
 	}
 }
 

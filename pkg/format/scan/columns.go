@@ -231,7 +231,7 @@ func (s *scan) setting() cell.Setting {
 		setting.DecimalPoints = setting.DecimalPoints || shape.Scalars.Mark() == cell.Point
 		setting.DecimalCommas = setting.DecimalCommas || shape.Scalars.ShowsDecimalCommas()
 	}
-	setting.Semicolons = slices.ContainsFunc(s.sources, func(src *source) bool { return src.text.Delimiter == ";" })
+	setting.Semicolons = s.semicolons
 	setting.DecimalCommas = setting.DecimalCommas || setting.Semicolons && !setting.DecimalPoints
 	return setting
 }

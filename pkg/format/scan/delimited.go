@@ -40,18 +40,18 @@ func (s *scan) readDelimited(src *source, blocks *input.Blocks, sheetWidth int) 
 	top := blocks.At().Line + input.CountLines(head[:layout.Top])
 	skipped := top - 1
 	if layout.Titles > 0 {
-		s.notes.add("titles", "%s: skipped %s above the table", src.Name, counted(skipped, "line"))
+		src.note("titles", "%s: skipped %s above the table", src.Name, counted(skipped, "line"))
 	}
 	header := input.Block{Place: blocks.At(), Data: head[layout.Top:layout.Start]}
 	if err := header.CheckText(src.decoded); err != nil {
 		return &input.LineError{Line: top, Err: errors.Unwrap(err)}
 	}
 	if layout.Names != nil && !layout.Proven && layout.Sampled > 1 && options.Header == nil && len(s.knownNames()) == 0 {
-		s.notes.add("header", "%s: line %d was taken for the header; if it is a row, set `header: false`", src.Name, top)
+		src.note("header", "%s: line %d was taken for the header; if it is a row, set `header: false`", src.Name, top)
 	}
 	reader := &delimited.Reader{Layout: layout, Rules: &s.rules, Pad: options.PadRows || sheetWidth > 0, Exact: src.exact}
 	reader.SampleOffset = blocks.At().Offset
-	if layout.Delimiter == delimited.HiveDelimiter && len(s.sources) == 1 && s.rules.Null == "" {
+	if layout.Delimiter == delimited.HiveDelimiter && src.isFirst && s.rules.Null == "" {
 		s.rules.Null = hiveNull
 	}
 	src.decided.NullValue = s.rules.Null
@@ -106,7 +106,7 @@ func (s *scan) findLayout(
 		if sheetWidth > 0 {
 			layout, err = delimited.FindInSheet(head, sheetWidth, options, s.knownNames())
 		} else {
-			layout, err = delimited.Find(head, atEnd, options, s.knownNames())
+			layout, err = delimited.Find(head, atEnd, options, s.knownNames(), s.firstLayout())
 		}
 		if layout.Width == 0 && last && !atEnd {
 			err = input.ErrLongRow
@@ -123,6 +123,13 @@ func (s *scan) findLayout(
 		}
 		return head, layout, err
 	}
+}
+
+func (s *scan) firstLayout() *delimited.Layout {
+	if s.columns.first == nil {
+		return nil
+	}
+	return &s.columns.first.Layout
 }
 
 // knownNames are those of the schema, or else of the first file's header.
@@ -142,6 +149,7 @@ func (s *scan) nameColumns(src *source, reader *delimited.Reader) (err error) {
 	reader.Columns = column.Distinct(names)
 	reader.Blank = make([]cell.Profile, reader.Width)
 	if s.declared != nil {
+		src.declared = true
 		if src.places, err = matchDeclared(s.declared, reader.Columns, reader.Names != nil); err != nil {
 			return err
 		}

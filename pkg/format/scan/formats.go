@@ -45,7 +45,7 @@ type format struct {
 type rowScanner interface {
 	// survey makes the first pass. It sets src.reader, unless the file is empty, and calls s.surveyBlocks.
 	survey(ctx context.Context, s *scan, src *source, file content) error
-	// openText returns the text that survey read, from its start, for the rows that must be rewritten.
+	// openText returns the text that survey read, from its start, for the rows that must be converted again.
 	openText(ctx context.Context, s *scan, src *source) (*input.Stream, error)
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan"
 )
 
-// rewritten scans text so that all of it is rewritten, and returns what came of it. It needs no DuckDB.
+// rewritten scans text so that all of it is rewritten, and returns what came of it.
 func rewritten(t *testing.T, text string, chunkBytes int64) (outcome string, failed bool) {
 	request := requestFor(t, options{FileColumn: "the file", MaxRejects: "100%"}, save(t, "table", text))
 	request.ChunkBytes = chunkBytes
@@ -19,8 +19,8 @@ func rewritten(t *testing.T, text string, chunkBytes int64) (outcome string, fai
 		return "", true
 	}
 	outcome = fmt.Sprintln(table.Schema.DDL(), table.Rows(), table.Report.Rejected)
-	for _, chunk := range table.Chunks {
-		outcome += string(must(os.ReadFile(chunk.Object.Key)))
+	if len(text) < 2<<10 { // A longer one makes too many chunks for DuckDB to open quickly.
+		outcome += strings.Join(rowsOf(t, request, table.Manifest), "\n")
 	}
 	if table.Report.Rejects != nil {
 		for _, reject := range rejectsOf(table) {
@@ -52,7 +52,7 @@ func FuzzInPlaceEqualsRewritten(f *testing.F) {
 		o := options{Delimiter: ",", Header: new(false), Format: "csv"}
 		request := requestFor(t, o, save(t, "a.csv", text))
 		inPlace, err := scan.Scan(t.Context(), request)
-		if err != nil || len(inPlace.Chunks) == 0 || inPlace.Chunks[0].Text.Rewritten {
+		if err != nil || len(inPlace.Chunks) == 0 || inPlace.Chunks[0].Text == nil {
 			return
 		}
 		request.Options.FileColumn = "file"

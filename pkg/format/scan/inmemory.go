@@ -2,7 +2,6 @@ package scan
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck/vector"
@@ -23,7 +22,7 @@ type Held struct {
 
 // CanHold reports whether there is exactly one chunk, and Hold can take it.
 func CanHold(chunks []contracts.Chunk) bool {
-	return len(chunks) == 1 && chunks[0].Text != nil && chunks[0].Text.Length <= maxHeld
+	return len(chunks) == 1 && chunks[0].Text != nil && !chunks[0].Text.Rewritten && chunks[0].Text.Length <= maxHeld
 }
 
 // Hold reads a chunk. The caller closes it after the last query, and checks that its object is unchanged.
@@ -41,13 +40,7 @@ func Hold(
 
 // Offer returns a SELECT like that of a Relation, for the bridge's DuckDB.
 func (h Held) Offer(bridge *vector.Bridge) string {
-	return selectAs(h.schema, func(i int) string {
-		duckType, conversion := textColumn(h.schema[i].Type)
-		if conversion == unconverted { // a second cast would only slow the parser, on thousands of columns
-			return column.Positional(i)
-		}
-		return fmt.Sprintf(conversion, "CAST("+column.Positional(i)+" AS "+duckType+")")
-	}) + " FROM " + bridge.Offer(h.table)
+	return selectAs(h.schema, column.Positional) + " FROM " + bridge.Offer(h.table)
 }
 
 // Close frees the text.

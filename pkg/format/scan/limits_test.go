@@ -15,7 +15,7 @@ func TestCompression(t *testing.T) {
 		damaged[len(damaged)-fromEnd] ^= 1
 		return string(damaged)
 	}
-	long := zstandard(text + strings.Repeat("3,Cy\n", 100_000))
+	long := zstandard(text + strings.Repeat("3,"+strings.Repeat("Cy", 2500)+"\n", 100))
 	runExamples(t, "csv", map[string]example{
 		"zstd frames":   {text: zstandard(text[:10]) + zstandard(text[10:]), want: idAndName},
 		"gzip checksum": {text: flipped(gzipped(text), 6), error: "corrupt"},

@@ -12,8 +12,8 @@ import (
 
 // eachBlock works on blocks in parallel and collects the results in order, until next returns nil.
 // Its error is that of the earliest block, whichever failed first.
-func eachBlock[R any](ctx context.Context, parallelism int, next func() (*input.Block, error),
-	work func(*input.Block) (R, error), collect func(input.Place, R) error,
+func eachBlock(ctx context.Context, parallelism int, next func() (*input.Block, error),
+	work func(*input.Block) (*surveyedBlock, error), collect func(*surveyedBlock) error,
 ) (err error) {
 	var failed atomic.Bool
 	var readErr error
@@ -31,18 +31,18 @@ func eachBlock[R any](ctx context.Context, parallelism int, next func() (*input.
 			large.Add(1)
 		}
 		workers.Go(func() stream.Callback {
-			if isLarge {
-				defer large.Done()
-			}
 			result, workErr := work(block)
-			block.Release()
 			return func() {
+				if isLarge {
+					defer large.Done()
+				}
 				if err != nil {
 					return
 				}
 				err = workErr
 				if err == nil {
-					err = collect(block.Place, result)
+					err = collect(result)
+					result.release()
 				}
 				failed.Store(err != nil)
 			}

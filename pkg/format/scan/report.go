@@ -16,6 +16,13 @@ type notes struct {
 	more   int64
 }
 
+// note is a remark that waits to be added.
+type note struct{ kind, text string }
+
+func (src *source) note(kind, format string, args ...any) {
+	src.notes = append(src.notes, note{kind, fmt.Sprintf(format, args...)})
+}
+
 func (n *notes) add(kind, format string, args ...any) {
 	const perKind = 8
 	if n.counts == nil {

@@ -53,43 +53,50 @@ type Table struct {
 	Partial bool
 }
 
-// Scan reads the files to their end. Text that DuckDB reads exactly as it stands becomes chunks that
-// are ranges of its file. Any other is read a second time and rewritten.
+// Scan reads the files to their end. Text that DuckDB reads exactly as it stands becomes chunks that are ranges of its
+// file. Any other is converted to Parquet as it is read, and read again only where later values change a type.
 func Scan(ctx context.Context, request Request) (Table, error) {
 	settings, err := parseOptions(request.Options, request.Timezone)
 	if err != nil {
 		return Table{}, err
 	}
-	s := &scan{Request: request, settings: settings}
+	s := &scan{Request: request, settings: settings, drafts: &drafts{}}
 	s.Parallelism, s.ChunkBytes = cmp.Or(s.Parallelism, runtime.GOMAXPROCS(0)), cmp.Or(s.ChunkBytes, DefaultChunkBytes)
 	defer s.removeScratch()
-	for i, file := range request.Files {
-		if s.enough() {
-			break
-		}
-		src := &source{File: file, storedSize: file.Object.Size, decided: s.Options}
-		src.exact = s.Exact != nil && s.Exact(file.Name)
-		s.sources = append(s.sources, src)
-		if err := s.survey(ctx, src); err != nil {
-			return Table{}, inFile(file.Name, err)
-		}
-		if src.format.scanTyped == nil {
-			continue
-		}
-		if i > 0 {
-			const mixed = "this is a %s file and those before it are not; read each format in a step of its own"
-			return Table{}, inFile(file.Name, fmt.Errorf(mixed, src.format.title))
-		}
-		if src.member != "" {
-			if request.Files, err = s.unzipAll(ctx, src.File); err != nil {
+	if len(request.Files) == 0 {
+		return s.finish(ctx)
+	}
+	first := s.newSource(request.Files[0])
+	first.isFirst = true
+	if err := s.surveyFile(ctx, first); err != nil {
+		return Table{}, err
+	}
+	if first.format.scanTyped != nil {
+		if first.member != "" {
+			if request.Files, err = s.unzipAll(ctx, first.File); err != nil {
 				return Table{}, err
 			}
 		}
-		return src.format.scanTyped(ctx, request)
+		return first.format.scanTyped(ctx, request)
+	}
+	if err := s.surveyLaterFiles(ctx, request.Files[1:]); err != nil {
+		return Table{}, err
 	}
 	table, err := s.finish(ctx)
 	table.Partial = s.partial
 	return table, err
+}
+
+func (s *scan) surveyFile(ctx context.Context, src *source) error {
+	s.sources = append(s.sources, src)
+	if err := s.survey(ctx, src); err != nil {
+		return inFile(src.Name, err)
+	}
+	if src.format.scanTyped != nil && !src.isFirst {
+		const mixed = "this is a %s file and those before it are not; read each format in a step of its own"
+		return inFile(src.Name, fmt.Errorf(mixed, src.format.title))
+	}
+	return nil
 }
 
 // errEnough ends the pass over a file at the scan's Limit.

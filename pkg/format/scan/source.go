@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
@@ -16,6 +17,7 @@ type source struct {
 	// member is the name that the file has in a zip archive, which File.Object then stands in for.
 	member     string
 	storedSize int64 // of the file that the user named
+	isFirst    bool
 	format     format
 	reader     column.Reader
 	decided    contracts.FileOptions
@@ -30,9 +32,26 @@ type source struct {
 	spans   []span
 	names   []string // of its columns
 	places  []int    // of its columns in the table, or -1
+	// declared says that places were matched with the schema before the first row, and never change.
+	declared bool
+	// drafted says that the first pass converts its rows.
+	drafted atomic.Bool
+	// notes are about the top of the file. They join the scan's when the file's turn comes.
+	notes []note
 }
 
-// span is a run of blocks that is about one chunk long.
+func (s *scan) newSource(file File) *source {
+	exact := s.Exact != nil && s.Exact(file.Name)
+	return &source{File: file, storedSize: file.Object.Size, decided: s.Options, exact: exact}
+}
+
+// mayStayInPlace reports whether the file's plain spans can be chunks as they are stored, if their values allow it.
+// Small files among others are converted instead, so that they share chunks.
+func (s *scan) mayStayInPlace(src *source) bool {
+	return src.inPlace && s.Options.FileColumn == "" && (len(s.Files) == 1 || src.Object.Size >= s.ChunkBytes/4)
+}
+
+// span is a run of blocks that is at most about one chunk long.
 type span struct {
 	blocks     []input.Place
 	length     int64
@@ -40,6 +59,7 @@ type span struct {
 	plain      bool
 	multiline  bool
 	longestRow int
+	draft      *draft // that its rows went to, or nil
 }
 
 // openStored reads a file's bytes, decompressed.
@@ -90,6 +110,7 @@ func (b *surveyed) next() (*input.Block, error) {
 func (b *surveyed) close() { _ = b.text.Close() } // it was only read
 
 func (s *scan) removeScratch() {
+	s.drafts.abandon()
 	for _, src := range s.sources {
 		if src.sheet != "" {
 			_ = os.Remove(src.sheet) // the caller removes the folder in the end

@@ -19,6 +19,9 @@ type scan struct {
 	sources []*source
 	columns columns
 	notes   notes
+	drafts  *drafts
+	// semicolons says that they separate the cells of some file.
+	semicolons bool
 	// Counts of the first pass.
 	rows, malformed, scanned int64
 	partial                  bool
@@ -62,22 +65,42 @@ func (s *scan) progress(src *source, ofFile int64) {
 	}
 }
 
+func (s *scan) nextBlock(src *source, blocks *input.Blocks) (*input.Block, error) {
+	return blocks.Next(int(min(s.ChunkBytes, input.BlockBytes)), src.reader.Cut)
+}
+
 func (s *scan) surveyBlocks(ctx context.Context, src *source, blocks *input.Blocks, progress func()) error {
+	next := func() (*input.Block, error) {
+		progress()
+		return s.nextBlock(src, blocks)
+	}
+	work := func(block *input.Block) (*surveyedBlock, error) { return s.surveyBlock(src, block) }
+	return s.addBlocks(ctx, src, func(add func(*surveyedBlock) error) error {
+		return eachBlock(ctx, s.Parallelism, next, work, add)
+	})
+}
+
+// addBlocks adds a file to the table. each visits its blocks in order.
+func (s *scan) addBlocks(ctx context.Context, src *source, each func(add func(*surveyedBlock) error) error) error {
+	for _, n := range src.notes {
+		s.notes.add(n.kind, "%s", n.text)
+	}
 	if src.reader == nil {
 		s.notes.add("empty", "%s is empty", src.Name)
 		return nil
 	}
+	s.semicolons = s.semicolons || src.text.Delimiter == ";"
 	var whole column.Survey
-	nextBlock := func() (*input.Block, error) {
-		progress()
-		return blocks.Next(int(min(s.ChunkBytes, input.BlockBytes)), src.reader.Cut)
-	}
-	err := eachBlock(ctx, s.Parallelism, nextBlock, src.surveyBlock, func(place input.Place, survey *column.Survey) error {
-		if (survey.Rows > 0 || survey.Bad > 0) && s.enough() {
+	err := each(func(block *surveyedBlock) error {
+		if (block.survey.Rows > 0 || block.survey.Bad > 0) && s.enough() {
 			return errEnough
 		}
-		src.extend(place, survey, s.ChunkBytes)
-		return s.tally(&whole, survey, place)
+		if err := s.tally(&whole, block.survey, block.Place); err != nil {
+			return err
+		}
+		draft, err := s.draft(ctx, src, block, &whole.Columns)
+		src.extend(block.Place, block.survey, draft, s.ChunkBytes)
+		return err
 	})
 	if errors.Is(err, errEnough) {
 		whole.Tail = nil // the last row read is not the file's last
@@ -96,11 +119,12 @@ func (s *scan) surveyBlocks(ctx context.Context, src *source, blocks *input.Bloc
 	return s.place(src, &whole.Columns)
 }
 
-func (src *source) surveyBlock(block *input.Block) (*column.Survey, error) {
+// surveyBlock is the work on a block that needs no other, and so may run for several at once.
+func (s *scan) surveyBlock(src *source, block *input.Block) (*surveyedBlock, error) {
 	if err := block.CheckText(src.decoded); err != nil {
 		return nil, err
 	}
-	survey, err := src.reader.Survey(block)
+	survey, records, err := src.reader.Survey(block)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +136,11 @@ func (src *source) surveyBlock(block *input.Block) (*column.Survey, error) {
 	for _, example := range examples {
 		example.File, example.Line = src.Name, block.LineAt(int(example.Line))
 	}
-	return survey, nil
+	surveyed := &surveyedBlock{Block: block, survey: survey, records: records}
+	if src.drafted.Load() && !s.drafts.stopped() {
+		surveyed.convertAsGuessed(s.drafts.guess.Load(), src)
+	}
+	return surveyed, nil
 }
 
 // tally adds a block's survey to that of its file.
@@ -136,9 +164,9 @@ func (s *scan) tally(whole, survey *column.Survey, place input.Place) error {
 }
 
 // extend adds a block to the last span, or starts another.
-func (src *source) extend(place input.Place, survey *column.Survey, chunkBytes int64) {
-	if n := len(src.spans); n == 0 || src.spans[n-1].length >= chunkBytes {
-		src.spans = append(src.spans, span{plain: true})
+func (src *source) extend(place input.Place, survey *column.Survey, draft *draft, chunkBytes int64) {
+	if n := len(src.spans); n == 0 || src.spans[n-1].length >= chunkBytes || src.spans[n-1].draft != draft {
+		src.spans = append(src.spans, span{plain: true, draft: draft})
 	}
 	last := &src.spans[len(src.spans)-1]
 	if n := len(last.blocks); n > 0 && last.blocks[n-1].End() != place.Offset {

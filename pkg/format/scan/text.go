@@ -12,10 +12,16 @@ type plainText struct {
 	start func(s *scan, src *source, blocks *input.Blocks) error
 }
 
-func (t plainText) survey(ctx context.Context, s *scan, src *source, file content) error {
+// begin calls start.
+func (t plainText) begin(s *scan, src *source, file content) error {
 	src.inPlace = !file.stream.Compressed && !file.stream.Decoded
 	src.decoded = file.stream.Decoded
-	if err := t.start(s, src, file.blocks); err != nil {
+	src.drafted.Store(!s.mayStayInPlace(src))
+	return t.start(s, src, file.blocks)
+}
+
+func (t plainText) survey(ctx context.Context, s *scan, src *source, file content) error {
+	if err := t.begin(s, src, file); err != nil {
 		return err
 	}
 	err := s.surveyBlocks(ctx, src, file.blocks, func() { s.progress(src, file.stream.Stored()) })

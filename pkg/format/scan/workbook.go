@@ -34,6 +34,7 @@ func (w workbookSheet) surveySheet(ctx context.Context, s *scan, src *source) er
 	}
 	src.decided.Sheet = sheet.Name
 	src.sumLines = sheet.SumLines
+	src.drafted.Store(true)
 	if len(sheet.Others) > 0 && s.Options.Sheet == "" {
 		s.notes.add("sheet", "%s: read the sheet %q; `sheet` chooses another, such as %q",
 			src.Name, sheet.Name, sheet.Others[0])

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/plain"
 )
 
 // Amount is the rough value of a number, which is enough to tell whether it is the sum of others.
@@ -16,6 +18,9 @@ type Amount struct {
 
 // AmountOf reads a number that may have a currency or a unit, or brackets for a minus sign.
 func AmountOf(text string, mark Mark) (Amount, bool) {
+	if whole, ok := plain.Integer([]byte(text)); ok && whole > 0 {
+		return Amount{Value: float64(whole), Digits: len(strings.Trim(text, "0"))}, true
+	}
 	bare := strings.TrimFunc(text, func(r rune) bool { return !unicode.IsDigit(r) && r != rune(mark) })
 	var n number
 	if len(text)-len(bare) > len("-(CHF €)") || !n.parse([]byte(bare), mark) {

@@ -1,4 +1,4 @@
-// Package cell finds the type that holds every value of a column, and writes values in that type's plain form.
+// Package cell finds the type that holds every value of a column, and converts values to that type.
 package cell
 
 import (
@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/plain"
 )
 
 // Origin is what the file's syntax says about a value's type.
@@ -53,7 +55,7 @@ var missingWords = []string{"na", "n/a", "#n/a", "null", "none", "nan", "nil", "
 
 // IsMissingWord reports whether text is a usual word for a missing value. Such a word is still read as text.
 func IsMissingWord(text string) bool {
-	return len(text) <= 4 && slices.Contains(missingWords, strings.ToLower(text))
+	return len(text) > 0 && len(text) <= 4 && !isDigit(text[0]) && slices.Contains(missingWords, strings.ToLower(text))
 }
 
 // Trim removes the padding around a value.
@@ -66,12 +68,9 @@ func Trim(text []byte) []byte {
 
 func isDigit(c byte) bool { return c-'0' < 10 }
 
-func leadingDigits(text []byte) (n int) {
-	for n < len(text) && isDigit(text[n]) {
-		n++
-	}
-	return n
-}
+func isLetter(c byte) bool { return c|0x20-'a' < 26 }
+
+func leadingDigits(text []byte) int { return plain.Digits(text) }
 
 func isWord(text []byte, word string) bool {
 	return len(text) == len(word) && bytes.EqualFold(text, []byte(word))
@@ -102,23 +101,36 @@ var figure = regexp.MustCompile(`^(?:[-(]?\p{Sc} ?-?\d[\d.,]*\)?|-?\d[\d.,]*[ ` 
 	`\d\d?[-/.](?:\d\d?|\pL{3})[-/.]\d\d|\d{4}-\d\d|\+\d[\d ` +
 	`()-]{9,}|\d+(?:\.\d+){3}|[[:xdigit:]]{8}(?:-?[[:xdigit:]]{4}){4}[[:xdigit:]]{8,})$`)
 
+func isNumeral(text []byte) bool {
+	var n number
+	return n.parse(text, Point) || n.parse(text, Comma)
+}
+
 // FamilyOf classifies one value. Codes such as 007 count as numbers.
 func FamilyOf(text []byte) Family {
 	text = Trim(text)
 	if len(text) == 0 {
 		return Blank
 	}
-	var n number
-	var m dateTime
 	if _, ok := parseBool(text); ok {
 		return Boolean
 	}
+	if _, ok := plain.Timestamp(text); ok {
+		return Time
+	}
+	if _, ok := plain.Double(text, byte(Point)); ok {
+		return Number
+	}
+	const uuidDigits = 32 // The only figure that starts with a letter is a UUID.
+	word := isLetter(text[0])
+	var m dateTime
 	switch {
-	case n.parse(text, Point), n.parse(text, Comma):
+	case !word && isNumeral(text):
 		return Number
 	case m.parse(text):
 		return Time
-	case len(text) <= 64 && bytes.ContainsAny(text, "0123456789") && figure.Match(text):
+	case (!word || len(text) >= uuidDigits) && len(text) <= 64 && bytes.ContainsAny(text, "0123456789") &&
+		figure.Match(text):
 		return Figure
 	default:
 		return Text

@@ -3,10 +3,12 @@ package cell
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/plain"
 )
 
 // Reading says how to convert the values of a column to its type.
@@ -17,11 +19,43 @@ type Reading struct {
 	// AsWritten says that every value fits the type, in a form that DuckDB reads exactly.
 	AsWritten bool
 
-	rules *Rules
+	rules   *Rules
+	storage storage
+	bits    int // of an integer or a float
 }
 
-var integerBits = map[contracts.Kind]int{
+// storage is how a type's values are held. A switch on it is quicker than one on the type's kind.
+type storage uint8
+
+const (
+	asNothing storage = iota // No single value fits the type.
+	asText
+	asBoolean
+	asInteger
+	asDecimal
+	asWideDecimal
+	asFloat
+	asDays
+	asMicros
+)
+
+var storages = map[contracts.Kind]storage{
+	contracts.String: asText, contracts.Binary: asText, contracts.Boolean: asBoolean,
+	contracts.TinyInt: asInteger, contracts.SmallInt: asInteger, contracts.Int: asInteger, contracts.BigInt: asInteger,
+	contracts.Decimal: asDecimal, contracts.Float: asFloat, contracts.Double: asFloat,
+	contracts.Date: asDays, contracts.Timestamp: asMicros, contracts.TimestampNTZ: asMicros,
+}
+
+func storageOf(t contracts.Type) storage {
+	if t.Kind == contracts.Decimal && t.Precision > plain.LongDigits {
+		return asWideDecimal
+	}
+	return storages[t.Kind]
+}
+
+var bitsOf = map[contracts.Kind]int{
 	contracts.TinyInt: 8, contracts.SmallInt: 16, contracts.Int: 32, contracts.BigInt: 64,
+	contracts.Float: 32, contracts.Double: 64,
 }
 
 var (
@@ -32,34 +66,63 @@ var (
 	errNoBoolean   = errors.New("it is not true or false; check `schema` and `null_value`")
 )
 
-// IsText reports whether values stay as they are, and so need no Append.
-func (r *Reading) IsText() bool {
-	return r.Type.Kind == contracts.String || r.Type.Kind == contracts.Binary
+// IsText reports whether values stay as they are.
+func (r *Reading) IsText() bool { return r.storage == asText }
+
+// IsWideDecimal reports whether values are read with AppendExact, and not with Value.
+func (r *Reading) IsWideDecimal() bool { return r.storage == asWideDecimal }
+
+// ConvertsLike reports whether another reading of the same type gives every text the same value or error.
+func (r *Reading) ConvertsLike(other *Reading) bool {
+	switch r.storage {
+	case asInteger, asDecimal, asWideDecimal, asFloat:
+		return r.Mark == other.Mark
+	case asDays, asMicros:
+		return r.Order == other.Order
+	default:
+		return true
+	}
 }
 
-// Append writes a trimmed value in the plain form of the type, timestamps in UTC. It fails on one that would change.
-func (r *Reading) Append(out, text []byte, origin Origin) ([]byte, error) {
-	if r.AsWritten {
-		return append(out, text...), nil
-	}
-	switch r.Type.Kind {
-	case contracts.Boolean:
-		value, ok := parseBool(text)
-		if !ok && string(text) != "0" && string(text) != "1" {
-			return out, errNoBoolean
+// Value converts trimmed text to the 64 bits that parquet.Field.Number takes. It fails on a value that would change.
+func (r *Reading) Value(text []byte, origin Origin) (int64, error) {
+	switch r.storage {
+	case asInteger:
+		if value, ok := plain.Integer(text); ok && value>>(r.bits-1) == value>>63 {
+			return value, nil
 		}
-		return strconv.AppendBool(out, value || text[0] == '1'), nil
-	case contracts.Date, contracts.Timestamp, contracts.TimestampNTZ:
-		return r.appendDateTime(out, text, origin)
-	case contracts.Float, contracts.Double:
-		if word := nonFinite(text); word != "" {
-			return append(out, word...), nil
+		return r.exactValue(text, origin)
+	case asDecimal:
+		if mark := r.markFor(origin); mark != 0 {
+			if value, ok := plain.Decimal(text, byte(mark), r.Type.Precision, r.Type.Scale); ok {
+				return value, nil
+			}
 		}
-		return r.appendNumber(out, text, origin)
-	case contracts.TinyInt, contracts.SmallInt, contracts.Int, contracts.BigInt, contracts.Decimal:
-		return r.appendNumber(out, text, origin)
+		return r.exactValue(text, origin)
+	case asDays, asMicros:
+		return r.timeValue(text, origin)
+	case asFloat:
+		value, err := r.floatValue(text, origin)
+		if r.bits == 32 {
+			return int64(math.Float32bits(float32(value))), err
+		}
+		return int64(math.Float64bits(value)), err
+	case asBoolean:
+		return booleanValue(text)
 	default:
-		return out, r.MismatchError()
+		return 0, r.MismatchError()
+	}
+}
+
+func booleanValue(text []byte) (int64, error) {
+	value, ok := parseBool(text)
+	switch {
+	case value, string(text) == "1":
+		return 1, nil
+	case ok, string(text) == "0":
+		return 0, nil
+	default:
+		return 0, errNoBoolean
 	}
 }
 
@@ -74,12 +137,15 @@ func SkippedTimeError(zone string) error {
 		"or read it as timestamp_ntz with `schema`", zone)
 }
 
-func (r *Reading) parseNumber(n *number, text []byte, origin Origin) error {
-	mark := r.Mark
+func (r *Reading) markFor(origin Origin) Mark {
 	if origin == Literal {
-		mark = Point
+		return Point
 	}
-	if mark != 0 {
+	return r.Mark
+}
+
+func (r *Reading) parseNumber(n *number, text []byte, origin Origin) error {
+	if mark := r.markFor(origin); mark != 0 {
 		if !n.parse(text, mark) {
 			return errNoNumber
 		}
@@ -100,21 +166,15 @@ func (r *Reading) parseNumber(n *number, text []byte, origin Origin) error {
 	}
 }
 
-func (r *Reading) appendNumber(out, text []byte, origin Origin) ([]byte, error) {
+// AppendExact writes an integer or a decimal as digits with a point. It fails on one that does not fit the type.
+func (r *Reading) AppendExact(out, text []byte, origin Origin) ([]byte, error) {
 	var n number
 	if err := r.parseNumber(&n, text, origin); err != nil {
 		return out, err
 	}
-	var fits bool
-	switch t := r.Type; t.Kind {
-	case contracts.Float, contracts.Double:
-		return r.appendFloat(out, &n)
-	case contracts.Decimal:
-		fits = n.places() <= t.Scale && n.whole() <= t.Precision-t.Scale
-	case contracts.BigInt:
-		fits = n.places() == 0 && n.fitsBits(64)
-	default:
-		fits = n.places() == 0 && n.fitsBits(integerBits[t.Kind])
+	fits := n.places() <= r.Type.Scale && n.whole() <= r.Type.Precision-r.Type.Scale
+	if r.storage == asInteger {
+		fits = n.places() == 0 && n.fitsBits(r.bits)
 	}
 	if !fits {
 		return out, r.MismatchError()
@@ -122,55 +182,89 @@ func (r *Reading) appendNumber(out, text []byte, origin Origin) ([]byte, error) 
 	return n.appendPlain(out), nil
 }
 
-// appendFloat rounds a fraction to the nearest float, as the type implies. It refuses a whole number that would be
+// exactValue is Value for an integer or a decimal in any form.
+func (r *Reading) exactValue(text []byte, origin Origin) (int64, error) {
+	var buffer [maxDigits]byte
+	digits, err := r.AppendExact(buffer[:0], text, origin)
+	value, _ := plain.Integer(digits)
+	if r.storage == asDecimal {
+		value, _ = plain.Decimal(digits, byte(Point), r.Type.Precision, r.Type.Scale)
+	}
+	return value, err
+}
+
+// floatValue rounds a fraction to the nearest float, as the type implies. It refuses a whole number that would be
 // rounded, and a number outside the type's range.
-func (r *Reading) appendFloat(out []byte, n *number) ([]byte, error) {
-	bits := 64
-	if r.Type.Kind == contracts.Float {
-		bits = 32
+func (r *Reading) floatValue(text []byte, origin Origin) (float64, error) {
+	if mark := r.markFor(origin); mark != 0 && r.bits == 64 {
+		if value, ok := plain.Double(text, byte(mark)); ok {
+			return value, nil
+		}
+	}
+	if word := nonFinite(text); word != "" {
+		return strconv.ParseFloat(word, r.bits)
+	}
+	var n number
+	if err := r.parseNumber(&n, text, origin); err != nil {
+		return 0, err
 	}
 	var buffer [maxDigits + 16]byte
-	value, err := strconv.ParseFloat(string(n.appendScientific(buffer[:0])), bits)
+	value, err := strconv.ParseFloat(string(n.appendScientific(buffer[:0])), r.bits)
 	if err != nil || value == 0 && n.count > 0 {
-		return out, r.MismatchError()
+		return 0, r.MismatchError()
 	}
 	if !n.traits.has(fraction|scientific) && n.count > 6 {
 		written := string(n.appendPlain(buffer[:0]))
-		if written != strconv.FormatFloat(value, 'f', 0, bits) && written != strconv.FormatFloat(value, 'f', -1, bits) {
-			return out, r.MismatchError()
+		if written != strconv.FormatFloat(value, 'f', 0, r.bits) && written != strconv.FormatFloat(value, 'f', -1, r.bits) {
+			return 0, r.MismatchError()
 		}
 	}
-	return strconv.AppendFloat(out, value, 'g', -1, bits), nil
+	return value, nil
 }
 
-func (r *Reading) appendDateTime(out, text []byte, origin Origin) ([]byte, error) {
+// timeValue returns the days of a date, or the microseconds of a timestamp in UTC.
+func (r *Reading) timeValue(text []byte, origin Origin) (int64, error) {
+	switch {
+	case len(r.rules.Patterns) > 0:
+	case r.storage == asDays:
+		if days, ok := plain.Date(text); ok {
+			return int64(days), nil
+		}
+	default:
+		micros, found := plainTime(text)
+		if found != 0 && (r.rules.Zone == time.UTC || found.has(zoned) || r.Type.Kind == contracts.TimestampNTZ) {
+			return micros, nil
+		}
+	}
+	return r.anyTimeValue(text, origin)
+}
+
+func (r *Reading) anyTimeValue(text []byte, origin Origin) (int64, error) {
 	var m dateTime
 	if !m.parseWithPatterns(r.rules.Patterns, text) && !m.parse(text) {
-		return out, errNoDateTime
+		return 0, errNoDateTime
 	}
 	switch {
 	case origin == Literal:
 	case m.traits.has(eitherOrder|onlyDayFirst|onlyMonthFirst) && r.Order == 0:
-		return out, errEitherOrder
+		return 0, errEitherOrder
 	case m.traits.has(onlyDayFirst) && r.Order != DayFirst, m.traits.has(onlyMonthFirst) && r.Order != MonthFirst:
-		return out, errNoDateTime
+		return 0, errNoDateTime
 	case m.traits.has(eitherOrder) && r.Order == MonthFirst:
 		m.day, m.month = m.month, m.day
 	}
-	const layout = "2006-01-02 15:04:05.999999"
-	kind := r.Type.Kind
 	switch {
-	case kind == contracts.Timestamp:
+	case r.Type.Kind == contracts.Timestamp:
 		instant, exists := m.instant(r.rules.Zone)
 		if !exists {
-			return out, SkippedTimeError(r.rules.Zone.String())
+			return 0, SkippedTimeError(r.rules.Zone.String())
 		}
-		return instant.AppendFormat(out, layout), nil
-	case m.offset != 0, kind == contracts.Date && m.seconds+m.micros != 0:
-		return out, r.MismatchError()
-	case kind == contracts.Date:
-		return m.wallClock().AppendFormat(out, time.DateOnly), nil
+		return instant.UnixMicro(), nil
+	case m.offset != 0, r.storage == asDays && m.seconds+m.micros != 0:
+		return 0, r.MismatchError()
+	case r.storage == asDays:
+		return m.wallClock().UnixMicro() / plain.MicrosPerDay, nil
 	default:
-		return m.wallClock().AppendFormat(out, layout), nil
+		return m.wallClock().UnixMicro(), nil
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strings"
 	"time"
+
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/plain"
 )
 
 // dateTime is a date, perhaps with a time and an offset. Where either order is possible, the day is taken first.
@@ -88,18 +90,44 @@ func isDate(year, month, day int) bool {
 	return day <= 28 || day <= 31 && time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC).Day() == day
 }
 
-// isPlainDate is the fast path for dates such as 2024-01-31.
-func isPlainDate(t []byte) bool {
-	if len(t) != 10 || t[4] != '-' || t[7] != '-' {
-		return false
+// isPlainDate reports a date such as 2024-01-31.
+func isPlainDate(text []byte) bool {
+	_, ok := plain.Date(text)
+	return ok
+}
+
+// plainTime is the fast path for a plain.Timestamp, which may have Z after its time. It finds no traits in other text.
+func plainTime(text []byte) (micros int64, found traits) {
+	const dateLength = len("2024-01-31")
+	if len(text) < dateLength || text[4] != '-' {
+		return 0, 0
 	}
-	y0, y1, y2, y3, m0, m1, d0, d1 := t[0]-'0', t[1]-'0', t[2]-'0', t[3]-'0', t[5]-'0', t[6]-'0', t[8]-'0', t[9]-'0'
-	return max(y0, y1, y2, y3, m0, m1, d0, d1) < 10 &&
-		isDate(int(y0)*1000+int(y1)*100+int(y2)*10+int(y3), int(m0*10+m1), int(d0*10+d1))
+	found = isDateTime
+	if len(text) > dateLength+1 {
+		found |= timeOfDay
+		if text[len(text)-1] == 'Z' {
+			found |= zoned | needsRewrite
+			text = text[:len(text)-1]
+		}
+	}
+	micros, ok := plain.Timestamp(text)
+	if !ok {
+		return 0, 0
+	}
+	return micros, found
+}
+
+// nameStarts has the first three letters of each month and day of the week, in lower case.
+const nameStarts = "jan feb mar apr may jun jul aug sep oct nov dec sun mon tue wed thu fri sat"
+
+// mayStartDate rules out most words at once.
+func mayStartDate(text []byte) bool {
+	start := [3]byte{text[0] | 0x20, text[1] | 0x20, text[2] | 0x20}
+	return isDigit(text[0]) || strings.Contains(nameStarts, string(start[:]))
 }
 
 func (m *dateTime) parse(text []byte) bool {
-	if len(text) < len("1/1/2024") || len(text) > 64 {
+	if len(text) < len("1/1/2024") || len(text) > 64 || !mayStartDate(text) {
 		return false
 	}
 	*m = dateTime{}

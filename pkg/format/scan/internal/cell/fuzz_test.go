@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"fmt"
 	"math/big"
 	"strings"
 	"testing"
@@ -31,7 +32,6 @@ func FuzzInferredTypeLosesNothing(f *testing.F) {
 			t.Fatalf("%s in one order and %s in another", dataType, other)
 		}
 		reading := forward.As(dataType, setting)
-		reading.AsWritten = false
 		for _, value := range values {
 			value = strings.TrimSpace(value)
 			if value != "" && !reading.IsText() {
@@ -42,15 +42,57 @@ func FuzzInferredTypeLosesNothing(f *testing.F) {
 }
 
 func checkKept(t *testing.T, reading Reading, value string) {
-	plain, err := reading.Append(nil, []byte(value), Untyped)
+	exact := reading.Type.Kind == contracts.BigInt || reading.Type.Kind == contracts.Decimal
+	number, err := reading.Value([]byte(value), Untyped)
+	plain := fmt.Appendf(nil, "%de-%d", number, reading.Type.Scale)
+	if reading.IsWideDecimal() {
+		plain, err = reading.AppendExact(nil, []byte(value), Untyped)
+	}
 	if err != nil {
 		t.Fatalf("%q as %s: %v", value, reading.Type, err)
 	}
-	if kind := reading.Type.Kind; reading.Mark != Point || kind != contracts.BigInt && kind != contracts.Decimal {
+	if reading.Mark != Point || !exact {
 		return
 	}
 	got, _ := new(big.Rat).SetString(string(plain))
 	if want, ok := new(big.Rat).SetString(strings.ReplaceAll(value, ",", "")); ok && got.Cmp(want) != 0 {
 		t.Fatalf("%q became %s", value, plain)
 	}
+}
+
+// The fast paths must find what the general ones do, whatever the rules.
+func FuzzFastPathsAgreeWithGeneralOnes(f *testing.F) {
+	for _, seed := range []string{
+		"12", "-0", "0,05", "-5,10", "5,1", "12,34", "1,234", "1.5", "128", "-128", "0,00", "007", "2024-02-29", "2024-02-29Z", "2024-02-29 ",
+		"2024-01-31T10:00:00Z", "1969-12-31 23:59:59.25", "2024-03-31 02:30:00", "1234567,891",
+	} {
+		for choice := range uint8(9) {
+			f.Add(seed, choice)
+		}
+	}
+	berlin, _ := time.LoadLocation("Europe/Berlin")
+	f.Fuzz(func(t *testing.T, value string, choice uint8) {
+		text, origin := []byte(value), Origin(choice%3)
+		setting := Setting{Rules: &Rules{Mark: []Mark{0, Point, Comma}[choice/3%3], Zone: []*time.Location{time.UTC, berlin}[choice%2]}}
+		var fast, general Profile
+		fast.Add(text, origin, setting.Rules, 0)
+		general.addAnyValue(text, origin, setting.Rules, 0)
+		got, _ := fast.Infer(setting)
+		whole := strings.Trim(value, "-0123456789") == "" // The general path notes a mark that it was told of, which decides nothing.
+		if want, _ := general.Infer(setting); !got.Equal(want) || !whole && fast.traits != general.traits {
+			t.Fatalf("the profile of %q is %+v, not %+v", value, fast, general)
+		}
+		for _, ddl := range []string{"tinyint", "bigint", "decimal(5,2)", "date", "timestamp", "timestamp_ntz"} {
+			dataType, _ := contracts.ParseType(ddl)
+			reading := fast.As(dataType, setting)
+			slow := reading.exactValue
+			if reading.storage >= asDays {
+				slow = reading.anyTimeValue
+			}
+			got, err := reading.Value(text, origin)
+			if want, wantErr := slow(text, origin); fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && got != want {
+				t.Fatalf("%q as %s is %d, %v, not %d, %v", value, ddl, got, err, want, wantErr)
+			}
+		}
+	})
 }

@@ -33,6 +33,7 @@ func (p *Profile) As(dataType contracts.Type, setting Setting) Reading {
 	rules := setting.Rules
 	reading := Reading{
 		Type: dataType, Mark: cmp.Or(rules.Mark, p.Mark()), Order: cmp.Or(rules.Order, p.order()), rules: rules,
+		storage: storageOf(dataType), bits: bitsOf[dataType.Kind],
 	}
 	if reading.Mark == 0 && !setting.DecimalCommas && !p.traits.has(onlyComma|commaOrGroup) {
 		reading.Mark = Point
@@ -50,7 +51,7 @@ func (p *Profile) fitsAsWritten(reading Reading) bool {
 	case contracts.Boolean:
 		return only(isBoolean)
 	case contracts.TinyInt, contracts.SmallInt, contracts.Int:
-		return numbers && p.point.scale == 0 && p.point.whole <= integerBits[t.Kind]*3/10
+		return numbers && p.point.scale == 0 && p.point.whole <= reading.bits*3/10
 	case contracts.BigInt:
 		return numbers && p.point.scale == 0 && !p.traits.has(pastBigInt)
 	case contracts.Decimal:

@@ -93,15 +93,19 @@ func Unknown() Profile { return Profile{traits: isText} }
 // Add takes a value that is not NULL. at is kept as the line of an example.
 func (p *Profile) Add(text []byte, origin Origin, rules *Rules, at int) {
 	if len(rules.Patterns) == 0 {
-		if origin != String && p.addPlainNumber(text, origin, rules) {
-			return
-		}
-		if isPlainDate(text) {
-			p.traits |= isDateTime
+		if _, found := plainTime(text); found != 0 {
+			p.traits |= found
 			p.values++
 			return
 		}
+		if origin != String && p.addPlainNumber(text, origin, rules) {
+			return
+		}
 	}
+	p.addAnyValue(text, origin, rules, at)
+}
+
+func (p *Profile) addAnyValue(text []byte, origin Origin, rules *Rules, at int) {
 	trimmed := Trim(text)
 	if len(trimmed) < len(text) {
 		p.traits |= needsRewrite
@@ -128,28 +132,41 @@ func example(text []byte, at int) Example {
 	return Example{Text: string(text[:min(len(text), 80)]), Line: int64(at)}
 }
 
-// addPlainNumber is the fast path for numbers such as 123 and -123.45. It reports whether it took the value.
+// addPlainNumber is the fast path for numbers such as 123, -123.45 and 1,5. It reports whether it took the value.
 func (p *Profile) addPlainNumber(text []byte, origin Origin, rules *Rules) bool {
+	digits := text
 	if len(text) > 1 && text[0] == '-' {
-		text = text[1:]
+		digits = text[1:]
 	}
-	whole := leadingDigits(text)
-	if whole == 0 || whole > doubleDigits || whole > 1 && text[0] == '0' {
+	whole := leadingDigits(digits)
+	if whole == 0 || whole > doubleDigits || digits[0] == '0' && whole > 1 {
 		return false
 	}
-	found := isNumber
 	size := extent{whole: whole}
-	if whole < len(text) {
-		size.scale = len(text) - whole - 1
-		mayGroup := size.scale == 3 && whole <= 3 && text[0] != '0'
-		if text[whole] != '.' || size.scale == 0 || len(text) > doubleDigits || leadingDigits(text[whole+1:]) != size.scale ||
-			origin == Untyped && (rules.Mark == Comma || mayGroup && !p.traits.has(onlyPoint)) {
+	if digits[0] == '0' {
+		size.whole = 0
+	}
+	found := isNumber
+	if whole < len(digits) {
+		size.scale = len(digits) - whole - 1
+		if size.scale == 0 || len(digits) > doubleDigits || leadingDigits(digits[whole+1:]) != size.scale {
 			return false
 		}
-		found |= fraction | onlyPoint
-	}
-	if text[0] == '0' {
-		size.whole = 0
+		mayGroup := size.scale == 3 && whole <= 3 && digits[0] != '0'
+		switch mark := Mark(digits[whole]); {
+		case mark == Point && (origin != Untyped || rules.Mark != Comma && (!mayGroup || p.traits.has(onlyPoint))):
+			found |= fraction | onlyPoint
+		case mark == Comma && origin == Untyped && rules.Mark != Point && !mayGroup:
+			p.traits |= isNumber | fraction | onlyComma | needsRewrite
+			if !p.traits.has(notList) { // which makes the other traits of lists idle
+				p.traits |= listTraits(text)
+			}
+			p.values++
+			p.comma.cover(size)
+			return true
+		default:
+			return false
+		}
 	}
 	p.traits |= found
 	p.values++
@@ -187,7 +204,7 @@ func (p *Profile) classify(text []byte, origin Origin, rules *Rules) traits {
 }
 
 func (p *Profile) classifyNumber(text []byte, origin Origin, rules *Rules) traits {
-	if len(text) == 0 || text[0]|0x20-'a' < 26 {
+	if len(text) == 0 || isLetter(text[0]) {
 		return 0
 	}
 	var point, comma number

@@ -1,7 +1,10 @@
 package column
 
 import (
+	"slices"
+
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/format/parquet"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
 )
 
@@ -12,14 +15,55 @@ type Plan struct {
 	Key    *Plan   // of a map
 	Fields []*Plan // of a struct
 	keys   map[string]int
+	keyOf  []string // a key that fills each field, if one was seen
 }
 
-// Field returns the position of the struct field that an object's key fills, or -1.
-func (p *Plan) Field(key []byte) int {
+// Add converts a trimmed value that is neither text nor NULL. It fails on one that would change.
+func (p *Plan) Add(to *parquet.Field, repetition byte, text []byte, origin cell.Origin) error {
+	if p.IsWideDecimal() {
+		return p.addWideDecimal(to, repetition, text, origin)
+	}
+	value, err := p.Value(text, origin)
+	if err == nil {
+		to.Number(repetition, value)
+	}
+	return err
+}
+
+func (p *Plan) addWideDecimal(to *parquet.Field, repetition byte, text []byte, origin cell.Origin) error {
+	var buffer [2 * contracts.MaxPrecision]byte
+	digits, err := p.AppendExact(buffer[:0], text, origin)
+	if err == nil && !to.WideDecimal(repetition, digits) {
+		return p.MismatchError()
+	}
+	return err
+}
+
+// Field returns the position of the struct field that an object's key fills, or -1. guess is where it probably is.
+func (p *Plan) Field(key []byte, guess int) int {
+	if guess < len(p.keyOf) && len(key) > 0 && p.keyOf[guess] == string(key) {
+		return guess
+	}
 	if at, ok := p.keys[string(key)]; ok {
 		return at
 	}
 	return p.Type.Fields.Index(string(key))
+}
+
+// ConvertsLike reports whether another plan of the same type gives every value the same result. Both may be nil.
+func (p *Plan) ConvertsLike(other *Plan) bool {
+	if p == nil {
+		return true
+	}
+	for _, keys := range []map[string]int{p.keys, other.keys} {
+		for key := range keys {
+			if p.Field([]byte(key), 0) != other.Field([]byte(key), 0) {
+				return false
+			}
+		}
+	}
+	return p.Reading.ConvertsLike(&other.Reading) && p.Elem.ConvertsLike(other.Elem) && p.Key.ConvertsLike(other.Key) &&
+		slices.EqualFunc(p.Fields, other.Fields, (*Plan).ConvertsLike)
 }
 
 // Infer finds the type that loses nothing. Values of several structures become their JSON text.
@@ -62,12 +106,14 @@ func (s *Shape) Plan(dataType contracts.Type, setting cell.Setting) *Plan {
 	case contracts.Struct:
 		shapes := make([]*Shape, len(dataType.Fields))
 		plan.keys = map[string]int{}
+		plan.keyOf = make([]string, len(dataType.Fields))
 		if s.Fields != nil {
 			for i, name := range Distinct(s.Fields.Names) {
 				at := dataType.Fields.Index(name)
 				plan.keys[s.Fields.Names[i]] = at
 				if at >= 0 {
 					shapes[at] = s.Fields.Shapes[i]
+					plan.keyOf[at] = s.Fields.Names[i]
 				}
 			}
 		}

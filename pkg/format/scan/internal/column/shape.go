@@ -1,8 +1,9 @@
 // Package column is what the readers of all text formats share: the shapes that a survey finds in a
-// file, the plans made of them, and the plain form in which rows are rewritten.
+// file, the plans made of them, and the output that takes converted rows.
 package column
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,7 +33,7 @@ func (f *Fields) Find(name []byte, guess int) int {
 	if guess < len(f.Names) && f.Names[guess] == string(name) {
 		return guess
 	}
-	if f.index == nil && len(f.Names) > 0 { // The fields were decoded from JSON, which leaves out the index.
+	if f.index == nil && len(f.Names) > 0 { // The fields were cloned or decoded, which leaves out the index.
 		f.index = map[string]int{}
 		for at, known := range f.Names {
 			f.index[known] = at
@@ -64,6 +65,25 @@ func (f *Fields) Merge(other *Fields) {
 			f.Add(name, other.Shapes[i])
 		}
 	}
+}
+
+// Clone copies the fields and all their shapes.
+func (f *Fields) Clone() *Fields {
+	if f == nil {
+		return nil
+	}
+	clone := &Fields{Names: slices.Clone(f.Names), Shapes: make([]*Shape, len(f.Shapes))}
+	for i, shape := range f.Shapes {
+		clone.Shapes[i] = shape.clone()
+	}
+	return clone
+}
+
+func (s *Shape) clone() *Shape {
+	if s == nil {
+		return nil
+	}
+	return &Shape{Scalars: s.Scalars, Items: s.Items.clone(), Fields: s.Fields.Clone(), Values: s.Values.clone()}
 }
 
 // Size counts the shapes at all levels.

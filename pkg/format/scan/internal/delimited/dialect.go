@@ -64,11 +64,13 @@ func (d *Dialect) Describe(options *contracts.FileOptions) {
 }
 
 // sniff finds the dialect that makes the most regular table of the data.
-func sniff(data []byte, options contracts.FileOptions) *sample {
-	dialect := given(options)
-	best := quotedBest(dialect, data, options)
-	if options.Delimiter == "" {
-		best = delimitedBest(best, data, options)
+func sniff(data []byte, options contracts.FileOptions, earlier *Layout) *sample {
+	best := sampleLike(earlier, data, options)
+	if best == nil {
+		best = quotedBest(given(options), data, options)
+		if options.Delimiter == "" {
+			best = delimitedBest(best, data, options)
+		}
 	}
 	top := best.tableStart()
 	spaced := best.count(top, func(r row) bool { return r.spaced })
@@ -77,6 +79,22 @@ func sniff(data []byte, options contracts.FileOptions) *sample {
 		best.Trim = *options.Trim
 	}
 	return best
+}
+
+// sampleLike spares the search for a delimiter where data has an earlier file's header, and that file's delimiter makes
+// a flawless table of it. Otherwise it returns nil.
+func sampleLike(earlier *Layout, data []byte, options contracts.FileOptions) *sample {
+	if earlier == nil || earlier.header == nil || !bytes.HasPrefix(data, earlier.header) {
+		return nil
+	}
+	dialect := given(options)
+	dialect.Delimiter = earlier.Delimiter
+	dialect.Runs = earlier.Runs
+	s := quotedBest(dialect, data, options)
+	if len(s.rows) < 2 || s.count(0, func(r row) bool { return r.irregular || len(r.cells) != earlier.Width }) > 0 {
+		return nil
+	}
+	return s
 }
 
 func delimitedBest(single *sample, data []byte, options contracts.FileOptions) *sample {

@@ -183,7 +183,7 @@ func (s *sample) secondHeader(top int) int {
 		widest = max(widest, s.rows[at-1].filled)
 		wider := r.filled > widest
 		apart := r.afterGap || s.rows[at-1].afterGap && s.rows[at-1].filled == 1 // below a title of its own
-		if !apart && !wider && !r.hasUsualNames() || !r.allText() || s.rows[at+1].allText() ||
+		if !r.allText() || s.rows[at+1].allText() || !apart && !wider && !r.hasUsualNames() ||
 			slices.Equal(r.cells, s.rows[top].cells) {
 			continue
 		}

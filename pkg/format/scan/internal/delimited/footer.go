@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -148,10 +149,9 @@ func (r *Reader) describeTail(tail []column.Row) []lastRow {
 	for i, stored := range tail {
 		rows := NewRows(r.Dialect, stored.Text)
 		rows.Next()
-		above := slices.IndexFunc(r.values, func(v row) bool { return r.SampleOffset+int64(v.start) >= stored.Offset })
-		if above < 0 {
-			above = len(r.values)
-		}
+		above, _ := slices.BinarySearchFunc(r.values, stored.Offset, func(v row, offset int64) int {
+			return cmp.Compare(r.SampleOffset+int64(v.start), offset)
+		})
 		own := lastRow{row: describe(rows), Row: stored, isRead: r.classify(rows) <= adjusted, records: r.values[:above]}
 		if i == 0 || last[i-1].isRecord {
 			usual = own.records
@@ -159,7 +159,11 @@ func (r *Reader) describeTail(tail []column.Row) []lastRow {
 		own.shape = r.shapeOf(own.row, own.records)
 		own.afterGap = i > 0 && stored.Line > tail[i-1].Line+1+input.CountLines(tail[i-1].Text)
 		numbered = numbered || own.numbers > 0
-		own.isRecord = own.isRead && !r.shapeOf(own.row, usual).isOdd() && (own.numbers > 0 || !numbered) &&
+		amongUsual := own.shape
+		if len(usual) != len(own.records) {
+			amongUsual = r.shapeOf(own.row, usual)
+		}
+		own.isRecord = own.isRead && !amongUsual.isOdd() && (own.numbers > 0 || !numbered) &&
 			!slices.Contains(r.SumLines, own.Line)
 		last[i] = own
 	}
@@ -183,16 +187,15 @@ func (r *Reader) isFooter(rows []lastRow, addUp func(before int64) (*Sums, error
 	case len(own.records) == 1:
 		return own.isBare() && own.repeats(own.records[0]), nil
 	}
-	sums := sumsOf(own.records)
 	if len(own.records) < len(r.values) {
-		return own.evidenceOfTotals(own.row, sums) >= beyondChance, nil
+		return own.evidenceOfTotals(own.row, sumsFor(own.row, own.records)) >= beyondChance, nil
 	}
 	// The sample ends above the row. A sum of many rows is larger than that of the sample, and than the row before it.
-	large := sums.exceededBy(own.row, 1)
-	if len(rows) > 1 {
-		large = min(large, sumsOf([]row{rows[len(rows)-2].row}).exceededBy(own.row, 2))
+	isSmall := func(above []row, times float64) bool {
+		return 2*sumsFor(own.row, above).exceededBy(own.row, times) < own.numbers
 	}
-	if 2*large < own.numbers && !own.labelled(mentionsTotals) && (!own.isOdd() || len(own.labels)+own.others > 1) {
+	small := len(rows) > 1 && isSmall([]row{rows[len(rows)-2].row}, 2) || isSmall(own.records, 1)
+	if small && !own.labelled(mentionsTotals) && (!own.isOdd() || len(own.labels)+own.others > 1) {
 		return false, nil
 	}
 	sums, err := addUp(own.Offset)

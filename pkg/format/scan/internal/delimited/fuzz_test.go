@@ -83,7 +83,7 @@ func FuzzLayoutLiesWithinTheText(f *testing.F) {
 		f.Add([]byte(seed), true)
 	}
 	f.Fuzz(func(t *testing.T, data []byte, atEnd bool) {
-		layout, _ := Find(data, atEnd, contracts.FileOptions{}, nil)
+		layout, _ := Find(data, atEnd, contracts.FileOptions{}, nil, nil)
 		if layout.Top > layout.Start || layout.Start > len(data) || layout.Names != nil && len(layout.Names) != layout.Width {
 			t.Fatalf("%+v", layout)
 		}

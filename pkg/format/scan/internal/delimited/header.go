@@ -104,13 +104,16 @@ func (s *sample) years(top int) (found int) {
 
 // hasUsualNames reports whether most of a row's cells are words that name columns.
 func (r row) hasUsualNames() bool {
+	if !r.allText() {
+		return false
+	}
 	usual := 0
 	for _, text := range r.cells {
 		if usualName.MatchString(text) {
 			usual++
 		}
 	}
-	return r.allText() && 2*usual > r.filled
+	return 2*usual > r.filled
 }
 
 // startsCodes reports whether a cell differs only in its digits from half of those below, as A-101 does from A-102.

@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,13 +27,15 @@ type Layout struct {
 	Sampled int
 
 	values []row // those of them below the header
+	// header is the text before the first row of values, if that is nothing but a proven header.
+	header []byte
 }
 
 var sepLine = regexp.MustCompile(`^"?(?i:sep)=([^\r\n"])"?[,;\t]*(?:\r\n|\r|\n|$)`)
 
 // Find reads the layout from the top of a file. Unless atEnd, data stops in the middle of a row.
-// names are those that the table is known to have, if any.
-func Find(data []byte, atEnd bool, options contracts.FileOptions, names []string) (Layout, error) {
+// names are those that the table is known to have, and earlier is the layout of another of its files. Both may be nil.
+func Find(data []byte, atEnd bool, options contracts.FileOptions, names []string, earlier *Layout) (Layout, error) {
 	skipped := 0
 	if found := sepLine.FindSubmatch(data); found != nil {
 		skipped = len(found[0])
@@ -46,13 +49,17 @@ func Find(data []byte, atEnd bool, options contracts.FileOptions, names []string
 	if !atEnd {
 		whole = data[:input.LastLineEnd(data)]
 	}
-	s := sniff(whole, options)
+	s := sniff(whole, options, earlier)
 	if _, length, _ := s.Cut(data, atEnd); length < len(whole) {
 		s.rows = slices.DeleteFunc(s.rows, func(r row) bool { return r.end > length })
 		clear(s.below)
 	}
 	s.place(all, skipped)
-	return s.layout(options, names)
+	layout, err := s.layout(options, names)
+	if layout.Proven && layout.Top == 0 && layout.Width > 1 {
+		layout.header = bytes.Clone(all[:layout.Start])
+	}
+	return layout, err
 }
 
 // FindInSheet does the same for the text made of a workbook, whose rows all have one width.

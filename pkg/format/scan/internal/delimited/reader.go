@@ -147,14 +147,14 @@ func btoi(b bool) int {
 }
 
 // Survey checks each row's cells and adds them to their columns' profiles.
-func (r *Reader) Survey(block *input.Block) (*column.Survey, error) {
-	if r.Exact {
-		return r.surveyRowByRow(block)
+func (r *Reader) Survey(block *input.Block) (*column.Survey, column.Records, error) {
+	if !r.Exact {
+		if survey := r.surveyRegular(block); survey != nil {
+			return survey, records{Reader: r, block: block, regular: true}, nil
+		}
 	}
-	if survey := r.surveyRegular(block); survey != nil {
-		return survey, nil
-	}
-	return r.surveyRowByRow(block)
+	survey, err := r.surveyRowByRow(block)
+	return survey, records{Reader: r, block: block}, err
 }
 
 func (r *Reader) newSurvey() (*column.Survey, []column.Shape) {
@@ -222,61 +222,4 @@ func (r *Reader) profile(rows *Rows, shapes []column.Shape, open []int) (stillOp
 		}
 	}
 	return stillOpen
-}
-
-// Rewrite writes the block's rows in the table's types.
-func (r *Reader) Rewrite(block *input.Block, out *column.Output) error {
-	sources := make([]int, len(out.Plans))
-	for i := range sources {
-		sources[i] = input.MaxColumns + 1
-	}
-	for source, place := range out.Places {
-		if place >= 0 {
-			sources[place] = source
-		}
-	}
-	for rows := NewRows(r.Dialect, block.Data); !out.Stopped() && rows.Next(); {
-		v := r.classify(rows)
-		switch {
-		case v == malformed:
-			out.Rejects = append(out.Rejects, r.explain(rows, block))
-		case v <= adjusted:
-			if at, err := r.rewriteRow(rows, sources, out); err != nil {
-				out.Rejects = append(out.Rejects, contracts.Reject{
-					Line: block.LineAt(rows.Start), Column: out.Schema[at].Name, Value: column.Excerpt(rows.Cells[sources[at]].Text),
-					Reason: err.Error(), Row: string(rows.Raw()),
-				})
-			}
-		}
-	}
-	return nil
-}
-
-func (r *Reader) rewriteRow(rows *Rows, sources []int, out *column.Output) (failedAt int, err error) {
-	data := out.Data
-	for i, plan := range out.Plans {
-		var c Cell
-		if sources[i] < len(rows.Cells) && !r.Rules.IsNull(rows.Cells[sources[i]].Text) {
-			c = rows.Cells[sources[i]]
-		}
-		text := c.Text
-		if !plan.IsText() {
-			text = cell.Trim(text)
-		}
-		switch {
-		case len(text) == 0 && (!plan.IsText() || !r.isEmptyText(c)):
-			data = append(data, column.Null...)
-		case plan.IsText():
-			data = column.AppendQuoted(data, text)
-		default:
-			if data, err = plan.Append(data, text, r.Origin(c)); err != nil {
-				return i, err
-			}
-		}
-		data = append(data, ',')
-	}
-	start := len(out.Data)
-	out.Data = data
-	out.EndRow(start)
-	return 0, nil
 }

@@ -16,6 +16,19 @@ const batchCells = 4096
 // splitterBuffers holds the splitters' buffers for reuse.
 var splitterBuffers = sync.Pool{New: func() any { return new([]int32) }}
 
+// split starts a splitter, whose buffer release gives back.
+func (r *Reader) split(data []byte) (splitter *rfc4180.Splitter, release func()) {
+	buffer := splitterBuffers.Get().(*[]int32)
+	splitter = rfc4180.New(rfc4180.Form{Delimiter: r.Delimiter[0], CRLF: r.CRLF, Width: r.Width}, data, *buffer)
+	return splitter, func() {
+		*buffer = splitter.Buffer()
+		splitterBuffers.Put(buffer)
+	}
+}
+
+// batchRows is how many rows are split at a time: few enough for the cache, but enough to be worth a column's loop.
+func (r *Reader) batchRows() int { return max(batchCells/r.Width, 64) }
+
 // surveyRegular is the quick survey of a block that follows RFC 4180 and has only regular rows. For
 // any other it returns nil.
 func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
@@ -24,18 +37,14 @@ func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
 		bytes.HasPrefix(data, []byte(input.BOM)) {
 		return nil
 	}
-	buffer := splitterBuffers.Get().(*[]int32)
-	splitter := rfc4180.New(rfc4180.Form{Delimiter: r.Delimiter[0], CRLF: r.CRLF, Width: r.Width}, data, *buffer)
-	defer func() {
-		*buffer = splitter.Buffer()
-		splitterBuffers.Put(buffer)
-	}()
+	splitter, release := r.split(data)
+	defer release()
 	survey, shapes := r.newSurvey()
 	var cells []rfc4180.Span
 	suspects := NewRows(r.Dialect, data)
 	var last tail
 	subtotals := subtotalSearch{reader: r, block: block}
-	for rows := splitter.Next(batchCells/r.Width + 1); rows.Count > 0; rows = splitter.Next(batchCells/r.Width + 1) {
+	for rows := splitter.Next(r.batchRows()); rows.Count > 0; rows = splitter.Next(r.batchRows()) {
 		cells = rows.Column(cells[:0], 0)
 		for row, first := range cells {
 			start := rows.Start(row)
@@ -51,7 +60,7 @@ func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
 		for i := range shapes {
 			if profile := &shapes[i].Scalars; !profile.Done() {
 				cells = rows.Column(cells[:0], i)
-				r.profileColumn(&rows, data, cells, profile)
+				r.profileColumn(&rows, cells, profile)
 			}
 		}
 		for row := max(rows.Count-tailRows, 0); row < rows.Count; row++ {
@@ -83,15 +92,9 @@ func (r *Reader) mayName(first []byte) bool {
 	return string(first) == r.Names[0] || bytes.IndexByte(first, '"') >= 0
 }
 
-func (r *Reader) profileColumn(rows *rfc4180.Rows, data []byte, cells []rfc4180.Span, profile *cell.Profile) {
-	var unescaped []byte
+func (r *Reader) profileColumn(rows *rfc4180.Rows, cells []rfc4180.Span, profile *cell.Profile) {
 	for row := 0; row < len(cells) && !profile.Done(); row++ {
-		text := data[cells[row].Start:cells[row].End]
-		if rows.Escapes && rows.Quoted(cells[row]) {
-			unescaped = rfc4180.AppendUnescaped(unescaped[:0], text)
-			text = unescaped
-		}
-		if len(text) > 0 && !r.Rules.IsNull(text) {
+		if text := rows.Text(cells[row]); len(text) > 0 && !r.Rules.IsNull(text) {
 			profile.Add(text, cell.Untyped, r.Rules, rows.Start(row))
 		}
 	}

@@ -39,6 +39,7 @@ type sample struct {
 
 func takeSample(dialect Dialect, data []byte) *sample {
 	s := &sample{Dialect: dialect, below: map[int][]cell.Family{}}
+	s.rows = make([]row, 0, min(sampleRows, len(data)/16))
 	widths := map[int]int{}
 	gap := false
 	cells := 0
@@ -73,9 +74,15 @@ func takeSample(dialect Dialect, data []byte) *sample {
 
 func describe(rows *Rows) row {
 	r := row{start: rows.Start, end: rows.Consumed(), spaced: rows.Count > 1}
+	r.cells = make([]string, len(rows.Cells))
+	r.families = make([]cell.Family, len(rows.Cells))
+	var texts strings.Builder // All cells share one allocation.
+	texts.Grow(len(rows.Raw()))
 	unquoted := 0
 	for i, c := range rows.Cells {
-		text := strings.TrimSpace(string(c.Text))
+		start := texts.Len()
+		texts.Write(cell.Trim(c.Text))
+		text := texts.String()[start:]
 		family := cell.FamilyOf(c.Text)
 		if rows.Sheet && c.Quoted && family == cell.Boolean {
 			family = cell.Text
@@ -93,8 +100,8 @@ func describe(rows *Rows) row {
 			unquoted++
 			r.spaced = r.spaced && c.Text[0] == ' '
 		}
-		r.cells = append(r.cells, text)
-		r.families = append(r.families, family)
+		r.cells[i] = text
+		r.families[i] = family
 	}
 	r.spaced = r.spaced && (unquoted > 0 || strings.Contains(string(rows.Raw()), rows.Delimiter+" "+string(rows.Quote)))
 	return r

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
 )
@@ -30,6 +31,9 @@ func (s shape) isSubtotal(r row, sums *Sums) bool {
 func innerTotals(rows []row, typed []bool) int {
 	const manyRows = 50
 	for i, r := range rows {
+		if len(typed) > 0 && r.families[0] == cell.Number { // It starts with an id, as most records do.
+			continue
+		}
 		own := shapeOf(r, nil, typed) // which is quick, and rules out most rows
 		if own.keyed && !r.lacks(0) || len(own.labels)+own.others > 0 && !own.labelled(mentionsTotals) {
 			continue

@@ -13,6 +13,7 @@ var marks = [...]cell.Mark{cell.Point, cell.Comma}
 // Sums adds up each column under either decimal mark.
 type Sums struct {
 	columns [][len(marks)]sum
+	wanted  [][len(marks)]bool // nil for all
 }
 
 type sum struct {
@@ -37,12 +38,32 @@ func (s *Sums) add(cells []string) {
 		s.columns = append(s.columns, [len(marks)]sum{})
 	}
 	for i, text := range cells {
-		for m, mark := range marks {
-			if amount, ok := cell.AmountOf(text, mark); ok && amount.Value != 0 {
-				s.columns[i][m].add(amount.Value)
+		for m := range marks {
+			if s.wanted == nil || i < len(s.wanted) && s.wanted[i][m] {
+				s.addCell(i, m, text)
 			}
 		}
 	}
+}
+
+func (s *Sums) addCell(column, mark int, text string) {
+	if amount, ok := cell.AmountOf(text, marks[mark]); ok && amount.Value != 0 {
+		s.columns[column][mark].add(amount.Value)
+	}
+}
+
+// sumsFor is sumsOf for comparing with one row only. It spares the columns in which that row has no amount.
+func sumsFor(compared row, rows []row) *Sums {
+	sums := &Sums{wanted: make([][len(marks)]bool, len(compared.cells))}
+	for i, text := range compared.cells {
+		for m, mark := range marks {
+			_, sums.wanted[i][m] = cell.AmountOf(text, mark)
+		}
+	}
+	for _, r := range rows {
+		sums.add(r.cells)
+	}
+	return sums
 }
 
 func sumsOf(rows []row) *Sums {
@@ -108,6 +129,9 @@ type shape struct {
 
 // isFiller reports a cell that is blank, or only a dash or the like.
 func isFiller(text string) bool {
+	if len(text) > 0 && text[0]-'0' < 10 {
+		return false
+	}
 	return cell.IsMissingWord(text) || !strings.ContainsFunc(text, isWordPart)
 }
 

@@ -25,7 +25,8 @@ type Block struct {
 	Place
 	Data []byte
 
-	counted int // LineAt has counted lines up to here
+	buffer  []byte // that Data lies in
+	counted int    // LineAt has counted lines up to here
 	lines   int64
 	endLine int64 // the line after the block, or 0 if that is not known
 }
@@ -100,14 +101,20 @@ func (e *LineError) Unwrap() error { return e.Err }
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func newBuffer(size int) []byte { return slices.Grow((*buffers.Get().(*[]byte))[:0], size) }
+// newBuffer has room for size bytes, also after a header has been skipped.
+func newBuffer(size int) []byte { return slices.Grow((*buffers.Get().(*[]byte))[:0], size+size/8) }
 
 // Release gives up the block's memory for reuse.
 func (b *Block) Release() {
-	if data := b.Data; cap(data) <= 4*BlockBytes {
-		buffers.Put(&data)
-	}
+	releaseBuffer(b.buffer)
+	b.buffer = nil
 	b.Data = nil
+}
+
+func releaseBuffer(buffer []byte) {
+	if cap(buffer) > 0 && cap(buffer) <= 4*BlockBytes {
+		buffers.Put(&buffer)
+	}
 }
 
 // BlockBytes is the usual size of a block, which a core's cache can hold.
@@ -121,6 +128,7 @@ type Cut func(data []byte, atEnd bool) (skip, length int, err error)
 type Blocks struct {
 	source io.Reader
 	next   Place
+	buffer []byte // that rest lies in
 	rest   []byte
 	ended  bool
 }
@@ -130,10 +138,9 @@ func NewBlocks(source io.Reader) *Blocks { return &Blocks{source: source, next: 
 
 // Peek returns at least size bytes without taking them, or else all that are left.
 func (b *Blocks) Peek(size int) (data []byte, atEnd bool, err error) {
-	if b.rest == nil {
-		b.rest = newBuffer(size)
+	if cap(b.rest) < size && !b.ended {
+		b.moveRest(size)
 	}
-	b.rest = slices.Grow(b.rest, max(size-len(b.rest), 0))
 	for len(b.rest) < size && !b.ended {
 		n, err := b.source.Read(b.rest[len(b.rest):size])
 		b.rest = b.rest[:len(b.rest)+n]
@@ -143,6 +150,12 @@ func (b *Blocks) Peek(size int) (data []byte, atEnd bool, err error) {
 		}
 	}
 	return b.rest[:min(size, len(b.rest))], b.ended && len(b.rest) <= size, nil
+}
+
+// moveRest copies the bytes that have not been taken to a new buffer.
+func (b *Blocks) moveRest(size int) {
+	b.buffer = newBuffer(max(size, len(b.rest)))
+	b.rest = append(b.buffer, b.rest...)
 }
 
 // At is the place of the next byte.
@@ -196,7 +209,8 @@ func (b *Blocks) Next(size int, cut Cut) (*Block, error) {
 			return b.take(length, size), nil
 		case skip > 0:
 		case atEnd:
-			(&Block{Data: b.rest}).Release()
+			releaseBuffer(b.buffer)
+			b.buffer = nil
 			b.rest = nil
 			return nil, nil
 		case want > MaxRowBytes:
@@ -213,16 +227,19 @@ func (b *Blocks) take(length, size int) *Block {
 	b.Skip(length)
 	block.endLine = b.next.Line
 	if len(b.rest) > length { // copy the smaller side
-		block.Data = append(newBuffer(length), block.Data...)
+		block.buffer = newBuffer(length)
+		block.Data = append(block.buffer, block.Data...)
 	} else {
-		b.rest = append(newBuffer(size), b.rest...)
+		block.buffer = b.buffer
+		b.moveRest(size)
 	}
 	return block
 }
 
 // Reread reads a block again from a stream that stands at its start.
 func Reread(source io.Reader, place Place) (*Block, error) {
-	block := &Block{Place: place, Data: newBuffer(place.Length)[:place.Length]}
+	block := &Block{Place: place, buffer: newBuffer(place.Length)}
+	block.Data = block.buffer[:place.Length]
 	_, err := io.ReadFull(source, block.Data)
 	return block, err
 }

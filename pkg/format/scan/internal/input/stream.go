@@ -15,6 +15,9 @@ import (
 // BOM is the byte order mark of UTF-8.
 const BOM = "\ufeff"
 
+// bufferBytes is small, as each of many files takes a buffer and the reads of whole blocks pass it by.
+const bufferBytes = 16 << 10
+
 // Stream is the content of a file.
 type Stream struct {
 	*bufio.Reader
@@ -44,7 +47,7 @@ func (c *counter) Read(p []byte) (int, error) {
 // Open reads stored, decompressing it if it starts as one of compressions does. It takes over stored, even if it fails.
 func Open(stored io.ReadCloser) (*Stream, error) {
 	s := &Stream{stored: counter{ReadCloser: stored}, release: func() {}}
-	s.Reader = bufio.NewReaderSize(&s.stored, 64<<10)
+	s.Reader = bufio.NewReaderSize(&s.stored, bufferBytes)
 	head := s.Head(MagicBytes)
 	if s.stored.failed != nil {
 		return nil, errors.Join(s.stored.failed, s.Close())
@@ -60,7 +63,7 @@ func Open(stored io.ReadCloser) (*Stream, error) {
 	}
 	expanded.source = decoder
 	s.release = func() { _ = decoder.Close() } // It would only repeat an error of Read.
-	s.Reader = bufio.NewReaderSize(expanded, 64<<10)
+	s.Reader = bufio.NewReaderSize(expanded, bufferBytes)
 	s.Compressed = true
 	return s, nil
 }

@@ -45,7 +45,7 @@ func recordsOf(data []byte, records string, size int) (found []string, failed bo
 		}
 		walk := reader.records(block)
 		for walk.next() {
-			found = append(found, string(walk.raw(0)))
+			found = append(found, string(walk.raw(walk.root)))
 		}
 		if walk.fatal != nil {
 			return nil, true

@@ -8,10 +8,10 @@ import (
 var seed = maphash.MakeSeed()
 
 // repeatedKey finds a key that some object of the record has twice, which would lose one of its values.
-func (p *parser) repeatedKey() (key string, found bool) {
-	for self := range p.nodes {
+func (p *parser) repeatedKey(root int32) (key string, found bool) {
+	for self := root; self < p.nodes[root].next; self++ {
 		if p.nodes[self].kind == object {
-			key, found = p.repeatedKeyOf(int32(self))
+			key, found = p.repeatedKeyOf(self)
 			if found {
 				return key, true
 			}

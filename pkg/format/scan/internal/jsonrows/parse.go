@@ -3,13 +3,16 @@ package jsonrows
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/plain"
 )
 
 type kind uint8
@@ -26,11 +29,12 @@ const (
 // node is a value. An array's items follow it, and so do an object's keys and values, by turns.
 type node struct {
 	kind       kind
+	column     int16 // of a record's own key, the position in the survey or -1
 	start, end int32 // in the data
 	next       int32 // the node after all that this one holds
 }
 
-// parser holds one record at a time.
+// parser appends the nodes of each value that it reads.
 type parser struct {
 	data   []byte
 	at     int
@@ -52,9 +56,10 @@ func skipSpace(data []byte, at int) int {
 
 // peek returns the next byte that is not a space, or 0.
 func (p *parser) peek() byte {
-	p.at = skipSpace(p.data, p.at)
-	if p.at < len(p.data) {
-		return p.data[p.at]
+	for ; p.at < len(p.data); p.at++ {
+		if c := p.data[p.at]; c > ' ' || !isSpace(c) {
+			return c
+		}
 	}
 	return 0
 }
@@ -67,27 +72,34 @@ func (p *parser) expected(what string) error {
 	return fmt.Errorf("this is not valid JSON: %q stands where %s should", found, what)
 }
 
-func (p *parser) value(depth int) (err error) {
+func (p *parser) value(depth int) error {
 	first := p.peek()
-	self := len(p.nodes)
-	p.nodes = append(p.nodes, node{start: int32(p.at)})
-	var k kind
+	start := p.at
 	switch first {
-	case '{':
-		k = object
-		err = p.members(depth, '}')
-	case '[':
-		k = array
-		err = p.members(depth, ']')
 	case '"':
-		k, err = p.quoted()
+		return p.quoted()
+	case '{':
+		return p.nested(depth, object, '}')
+	case '[':
+		return p.nested(depth, array, ']')
 	default:
-		k, err = p.word()
+		k, err := p.word()
+		p.addScalar(k, start)
+		return err
 	}
-	n := &p.nodes[self]
-	n.kind = k
-	n.end = int32(p.at)
-	n.next = int32(len(p.nodes))
+}
+
+// addScalar adds the node of the value that has just been read.
+func (p *parser) addScalar(k kind, start int) {
+	p.nodes = append(p.nodes, node{kind: k, start: int32(start), end: int32(p.at), next: int32(len(p.nodes) + 1)})
+}
+
+func (p *parser) nested(depth int, k kind, closer byte) error {
+	self := len(p.nodes)
+	p.addScalar(k, p.at)
+	err := p.members(depth, closer)
+	p.nodes[self].end = int32(p.at)
+	p.nodes[self].next = int32(len(p.nodes))
 	return err
 }
 
@@ -124,7 +136,7 @@ func (p *parser) key() error {
 	if p.peek() != '"' {
 		return p.expected("a key in double quotes")
 	}
-	if err := p.value(0); err != nil {
+	if err := p.quoted(); err != nil {
 		return err
 	}
 	if p.peek() != ':' {
@@ -134,32 +146,46 @@ func (p *parser) key() error {
 	return nil
 }
 
-func (p *parser) quoted() (kind, error) {
+// skipPlainText passes over whole words that hold no quote, backslash or control character, up to the first such.
+func skipPlainText(data []byte, at int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; at+8 <= len(data); at += 8 {
+		word := binary.LittleEndian.Uint64(data[at:])
+		// The XOR moves the quote to just above the control characters, so that one subtraction finds both.
+		found := ((word ^ 0x02*ones - 0x21*ones) | (word ^ '\\'*ones - ones)) &^ word & highs
+		if found != 0 {
+			return at + bits.TrailingZeros64(found)>>3
+		}
+	}
+	return at
+}
+
+func (p *parser) quoted() error {
 	data := p.data
+	start := p.at
 	k := plainString
-	for at := p.at + 1; at < len(data); at++ {
-		c := data[at]
-		switch {
-		case c > '\\':
-		case c == '"':
+	for at := skipPlainText(data, start+1); at < len(data); at = skipPlainText(data, at+1) {
+		switch data[at] {
+		case '"':
 			p.at = at + 1
-			return k, nil
-		case c == '\\':
+			p.addScalar(k, start)
+			return nil
+		case '\\':
 			_, size := escape(data[at:])
 			if size == 0 {
 				p.at = at
-				return k, fmt.Errorf("this is not valid JSON: %q does not start with an escape that stands for a character",
+				return fmt.Errorf("this is not valid JSON: %q does not start with an escape that stands for a character",
 					data[at:min(at+6, len(data))])
 			}
 			at += size - 1
 			k = escapedString
-		case c == '\n' || c == '\r':
+		case '\n', '\r':
 			p.at = at
-			return k, errCutShort
+			return errCutShort
 		}
 	}
 	p.at = len(data)
-	return k, errCutShort
+	return errCutShort
 }
 
 // escape reads the one at the start of text. Its size is 0 if it is not valid, as half a surrogate pair is not.
@@ -211,30 +237,30 @@ func (p *parser) word() (kind, error) {
 	return null, p.expected("a value")
 }
 
+// numberSize is the length of the number at the start of text, or 0.
 func numberSize(text []byte) (at int) {
-	take := func(a, b byte) bool {
-		found := at < len(text) && (text[at] == a || text[at] == b)
-		if found {
+	if len(text) > 0 && text[0] == '-' {
+		at++
+	}
+	digits := plain.Digits(text[at:])
+	if digits > 0 && text[at] == '0' {
+		digits = 1
+	}
+	at += digits
+	if digits > 0 && at < len(text) && text[at] == '.' {
+		digits = plain.Digits(text[at+1:])
+		at += 1 + digits
+	}
+	if digits > 0 && at < len(text) && text[at]|0x20 == 'e' {
+		at++
+		if at < len(text) && (text[at] == '+' || text[at] == '-') {
 			at++
 		}
-		return found
+		digits = plain.Digits(text[at:])
+		at += digits
 	}
-	digits := func() bool {
-		from := at
-		for at < len(text) && text[at]-'0' < 10 {
-			at++
-		}
-		return at > from
-	}
-	take('-', '-')
-	if !take('0', '0') && !digits() || take('.', '.') && !digits() {
+	if digits == 0 {
 		return 0
-	}
-	if take('e', 'E') {
-		take('+', '-')
-		if !digits() {
-			return 0
-		}
 	}
 	return at
 }
@@ -243,15 +269,18 @@ func (p *parser) raw(n int32) []byte { return p.data[p.nodes[n].start:p.nodes[n]
 
 // content is a string's text, or any other value as written. It holds until the next call.
 func (p *parser) content(n int32) []byte {
-	raw := p.raw(n)
-	k := p.nodes[n].kind
-	if k != plainString && k != escapedString {
-		return raw
+	self := &p.nodes[n]
+	switch self.kind {
+	case plainString:
+		return p.data[self.start+1 : self.end-1]
+	case escapedString:
+		return p.unescape(p.data[self.start+1 : self.end-1])
+	default:
+		return p.data[self.start:self.end]
 	}
-	raw = raw[1 : len(raw)-1]
-	if k == plainString {
-		return raw
-	}
+}
+
+func (p *parser) unescape(raw []byte) []byte {
 	p.text = p.text[:0]
 	for {
 		at := bytes.IndexByte(raw, '\\')

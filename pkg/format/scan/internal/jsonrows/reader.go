@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
@@ -85,21 +86,41 @@ func (r *Reader) Cut(data []byte, atEnd bool) (skip, length int, err error) {
 	}
 }
 
-// records walks a block.
-type records struct {
-	parser
-	reader     *Reader
-	block      *input.Block
-	start, end int // of the current record
-	// fault is what is wrong with the current record, and faultAt where.
-	fault    error
-	faultAt  int
-	fatal    error
-	lineFeed int // the next one, once it is looked for
+// record is where one lies in its block.
+type record struct {
+	start, end int
+	root       int32 // its first node
+	fault      error // what is wrong with it
 }
 
+// records walks a block, and keeps what it has parsed. It is the column.Records of JSON.
+type records struct {
+	parser
+	record      // the current one
+	all         []record
+	reader      *Reader
+	block       *input.Block
+	faultAt     int
+	fatal       error
+	lineFeed    int // the next one, once it is looked for
+	hasNullWord bool
+}
+
+var idleRecords = sync.Pool{New: func() any { return new(records) }}
+
 func (r *Reader) records(block *input.Block) *records {
-	return &records{parser: parser{data: block.Data}, reader: r, block: block, lineFeed: -1}
+	walk := idleRecords.Get().(*records)
+	*walk = records{
+		parser: parser{data: block.Data, nodes: walk.nodes[:0]}, all: walk.all[:0], reader: r, block: block, lineFeed: -1,
+		hasNullWord: r.rules.Null != "",
+	}
+	return walk
+}
+
+func (r *records) Release() {
+	if cap(r.nodes) <= input.BlockBytes {
+		idleRecords.Put(r)
+	}
 }
 
 // next parses the next record into the nodes.
@@ -115,12 +136,13 @@ func (r *records) next() bool {
 	}
 	if r.fault == nil {
 		r.faultAt = r.start
-		if key, found := r.repeatedKey(); found {
+		if key, found := r.repeatedKey(r.root); found {
 			r.fault = fmt.Errorf("an object has the key %q twice", column.Excerpt([]byte(key)))
-		} else if r.nodes[0].kind != object && !r.reader.bare {
+		} else if r.nodes[r.root].kind != object && !r.reader.bare {
 			r.fault = errors.New("the record is not an object, as the others are")
 		}
 	}
+	r.all = append(r.all, r.record)
 	return true
 }
 
@@ -146,9 +168,8 @@ func (r *records) afterGap() int {
 }
 
 func (r *records) parse() {
-	r.data = r.block.Data
 	r.at = r.start
-	r.nodes = r.nodes[:0]
+	r.root = int32(len(r.nodes))
 	if r.reader.Lines {
 		r.data = r.data[:r.start+r.lineLength()]
 	}
@@ -163,11 +184,12 @@ func (r *records) parse() {
 			r.fault = fmt.Errorf("%w; `format: json` reads several records on a line", r.expected("the end of the line"))
 		}
 		r.end = len(r.data)
-	} else if r.fault == nil && r.at < len(r.data) && r.nodes[0].kind <= literal &&
+	} else if r.fault == nil && r.at < len(r.data) && r.nodes[r.root].kind <= literal &&
 		strings.IndexByte(" \t\r\n,]", r.data[r.at]) < 0 {
 		r.fault = r.expected("a comma")
 	}
 	r.faultAt = r.at
+	r.data = r.block.Data
 }
 
 func (r *records) lineLength() int {
@@ -197,8 +219,11 @@ func (r *records) malformed() contracts.Reject {
 }
 
 func (r *records) isNull(n int32) bool {
-	k := r.nodes[n].kind
-	return k == null || r.reader.rules.Null != "" && k < array && r.reader.rules.IsNull(r.content(n))
+	return r.nodes[n].kind == null || r.hasNullWord && r.isNullWord(n)
+}
+
+func (r *records) isNullWord(n int32) bool {
+	return r.nodes[n].kind < array && r.reader.rules.IsNull(r.content(n))
 }
 
 func (r *records) origin(n int32) cell.Origin {

@@ -14,7 +14,7 @@ type surveyor struct {
 }
 
 // Survey adds each record's values to the shapes of its keys.
-func (r *Reader) Survey(block *input.Block) (*column.Survey, error) {
+func (r *Reader) Survey(block *input.Block) (*column.Survey, column.Records, error) {
 	survey := &column.Survey{}
 	s := surveyor{records: r.records(block), columns: &survey.Columns}
 	for s.next() {
@@ -28,10 +28,10 @@ func (r *Reader) Survey(block *input.Block) (*column.Survey, error) {
 		survey.Rows++
 		s.addRecord()
 		if s.tooMany {
-			return nil, &input.LineError{Line: block.LineAt(s.start), Err: input.ErrColumns}
+			return nil, nil, &input.LineError{Line: block.LineAt(s.start), Err: input.ErrColumns}
 		}
 	}
-	return survey, s.fatal
+	return survey, s.records, s.fatal
 }
 
 func (s *surveyor) newShape() *column.Shape {
@@ -47,19 +47,21 @@ func (s *surveyor) addRecord() {
 		if len(s.columns.Shapes) == 0 {
 			s.columns.Add(valueColumn, s.newShape())
 		}
-		s.add(s.columns.Shapes[0], 0)
+		s.add(s.columns.Shapes[0], s.root)
 		return
 	}
 	at := -1
-	for k := int32(1); k < s.nodes[0].next && !s.tooMany; k = s.nodes[k+1].next {
+	for k := s.root + 1; k < s.nodes[s.root].next && !s.tooMany; k = s.nodes[k+1].next {
 		key := s.content(k)
 		at = s.columns.Find(key, at+1)
 		if at < 0 {
 			if s.reader.declared != nil && len(key) > 0 && !s.reader.declared[column.Fold(string(key))] {
+				s.nodes[k].column = absent
 				continue
 			}
 			at = s.columns.Add(string(key), s.newShape())
 		}
+		s.nodes[k].column = int16(at)
 		s.add(s.columns.Shapes[at], k+1)
 	}
 }

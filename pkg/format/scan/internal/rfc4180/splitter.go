@@ -3,6 +3,7 @@
 package rfc4180
 
 import (
+	"bytes"
 	"math/bits"
 	"slices"
 )
@@ -55,6 +56,8 @@ type Rows struct {
 	ends  []int32
 	width int
 	crlf  bool
+	// unescaped holds the last text that had doubled quotes.
+	unescaped []byte
 }
 
 // Next returns up to limit rows. It returns none at the end, or at text that is not regular.
@@ -109,6 +112,23 @@ func (r *Rows) Column(spans []Span, column int) []Span {
 
 // Quoted reports whether the cell has quotes around it.
 func (r *Rows) Quoted(cell Span) bool { return cell.Start > 0 && r.text[cell.Start-1] == '"' }
+
+// Text returns a cell's text with its doubled quotes made single. It holds until the next call.
+func (r *Rows) Text(cell Span) []byte {
+	if r.Escapes {
+		return r.unescape(cell)
+	}
+	return r.text[cell.Start:cell.End]
+}
+
+func (r *Rows) unescape(cell Span) []byte {
+	text := r.text[cell.Start:cell.End]
+	if !r.Quoted(cell) || bytes.IndexByte(text, '"') < 0 {
+		return text
+	}
+	r.unescaped = AppendUnescaped(r.unescaped[:0], text)
+	return r.unescaped
+}
 
 // advance finds the ends in the next few kilobytes.
 func (s *Splitter) advance() {

@@ -6,10 +6,12 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck/vector"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/plain"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/rfc4180"
 )
 
@@ -18,18 +20,17 @@ const padding = max(vector.Padding, 16)
 
 // Table is a chunk held in memory. It implements vector.Table.
 type Table struct {
-	schema    contracts.Schema
-	form      rfc4180.Form
-	rewritten bool
-	rows      int64
-	memory    *vector.Text
-	padded    []byte
+	schema contracts.Schema
+	form   rfc4180.Form
+	rows   int64
+	memory *vector.Text
+	padded []byte
 }
 
 // Load reads the chunk's text from source. The caller closes the table, after the last query on it.
 func Load(source io.Reader, schema contracts.Schema, chunk contracts.Chunk) (*Table, error) {
 	text := chunk.Text
-	t := &Table{rewritten: text.Rewritten, rows: chunk.Rows, memory: vector.NewText(int(text.Length) + padding)}
+	t := &Table{rows: chunk.Rows, memory: vector.NewText(int(text.Length) + padding)}
 	t.form = rfc4180.Form{Delimiter: (text.Delimiter + ",")[0], CRLF: text.CRLF, Width: len(schema)}
 	for i, c := range schema {
 		t.schema = append(t.schema, contracts.Column{Name: column.Positional(i), Type: storedAs(c.Type)})
@@ -47,11 +48,11 @@ func storedAs(t contracts.Type) contracts.Type {
 	switch t.Kind {
 	case contracts.TinyInt, contracts.SmallInt, contracts.Int, contracts.BigInt:
 		return contracts.Of(contracts.BigInt)
-	case contracts.Date:
+	case contracts.Boolean, contracts.Double, contracts.Date, contracts.Timestamp, contracts.TimestampNTZ:
 		return t
 	case contracts.Decimal:
-		if t.Precision <= longDigits {
-			return contracts.DecimalOf(longDigits, t.Scale)
+		if t.Precision <= plain.LongDigits {
+			return contracts.DecimalOf(plain.LongDigits, t.Scale)
 		}
 	default:
 	}
@@ -106,21 +107,35 @@ func (b *batch) fill(into *vector.Vector, stored contracts.Type) error {
 		b.fillStrings(into)
 		return nil
 	case contracts.Date:
-		return fillWith(b, into, parseDate)
+		return fillWith(b, into, plain.Date)
+	case contracts.Timestamp, contracts.TimestampNTZ:
+		return fillWith(b, into, plain.Timestamp)
+	case contracts.Boolean:
+		return fillWith(b, into, parseBoolean)
+	case contracts.Double:
+		return fillWith(b, into, parseDouble)
 	case contracts.Decimal:
-		return fillWith(b, into, func(padded []byte, length int) (int64, bool) {
-			return parseDecimal(padded, length, stored.Scale)
+		return fillWith(b, into, func(text []byte) (int64, bool) {
+			return plain.Decimal(text, '.', stored.Precision, stored.Scale)
 		})
 	default:
-		return fillWith(b, into, parseInteger)
+		return fillWith(b, into, plain.Integer)
 	}
 }
 
-func (b *batch) isNull(cell rfc4180.Span) bool {
-	if b.rewritten {
-		return string(b.padded[cell.Start:cell.End]) == column.Null && !b.split.Quoted(cell)
+func parseBoolean(text []byte) (int8, bool) {
+	if bytes.EqualFold(text, []byte("true")) {
+		return 1, true
 	}
-	return cell.Start == cell.End
+	return 0, bytes.EqualFold(text, []byte("false"))
+}
+
+func parseDouble(text []byte) (float64, bool) {
+	if value, ok := plain.Double(text, '.'); ok {
+		return value, true
+	}
+	value, err := strconv.ParseFloat(string(text), 64)
+	return value, err == nil
 }
 
 func (b *batch) fillStrings(into *vector.Vector) {
@@ -131,7 +146,7 @@ func (b *batch) fillStrings(into *vector.Vector) {
 	}
 	var unescaped []byte
 	for row, cell := range b.cells {
-		if b.isNull(cell) {
+		if cell.Start == cell.End {
 			into.SetNull(row)
 		} else if b.split.Escapes && b.split.Quoted(cell) && bytes.IndexByte(padded[cell.Start:cell.End], '"') >= 0 {
 			unescaped = rfc4180.AppendUnescaped(unescaped[:0], padded[cell.Start:cell.End])
@@ -140,16 +155,16 @@ func (b *batch) fillStrings(into *vector.Vector) {
 	}
 }
 
-func fillWith[T int32 | int64](b *batch, into *vector.Vector, parse func(padded []byte, length int) (T, bool)) error {
+func fillWith[T vector.Value](b *batch, into *vector.Vector, parse func(text []byte) (T, bool)) error {
 	values := vector.Values[T](into, len(b.cells))
 	for row, cell := range b.cells {
-		if b.isNull(cell) {
+		if cell.Start == cell.End {
 			into.SetNull(row)
 			continue
 		}
-		value, ok := parse(b.padded[cell.Start:], int(cell.End-cell.Start))
+		value, ok := parse(b.padded[cell.Start:cell.End])
 		if !ok {
-			return fmt.Errorf("the scan let %.80q through as a number or a date; %s",
+			return fmt.Errorf("the scan let %.80q through as a value of its type; %s",
 				b.padded[cell.Start:cell.End], internalError)
 		}
 		values[row] = value

@@ -1,0 +1,111 @@
+package delimited
+
+import (
+	"slices"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/format/parquet"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/rfc4180"
+)
+
+// noSource is the position of a column that the file lacks. It lies past the cells of any row.
+const noSource = input.MaxColumns + 1
+
+// records is the column.Records of delimited text. It keeps nothing of the survey, as splitting again is as quick.
+type records struct {
+	*Reader
+	block *input.Block
+	// regular says that the quick survey took the block.
+	regular bool
+}
+
+func (records) Release() {}
+
+// Convert adds the block's rows in the table's types.
+func (r records) Convert(out *column.Output) error {
+	sources := slices.Repeat([]int{noSource}, len(out.Plans))
+	for source, place := range out.Places {
+		if place >= 0 {
+			sources[place] = source
+		}
+	}
+	// Only rows that are added one by one can be spilled, which a file that lacks most columns calls for.
+	if r.regular && len(out.Plans) <= 2*r.Width {
+		if r.convertRegular(sources, out) {
+			return nil
+		}
+		out.Reset()
+	}
+	for rows := NewRows(r.Dialect, r.block.Data); !out.Stopped() && rows.Next(); {
+		v := r.classify(rows)
+		switch {
+		case v == malformed:
+			out.Reject(r.explain(rows, r.block))
+		case v <= adjusted:
+			r.convertRow(rows, sources, out)
+		}
+	}
+	return nil
+}
+
+func (r records) convertRow(rows *Rows, sources []int, out *column.Output) {
+	for i, plan := range out.Plans {
+		var c Cell
+		if sources[i] < len(rows.Cells) {
+			c = rows.Cells[sources[i]]
+		}
+		if err := r.addCell(out.Fields[i], plan, c); err != nil {
+			out.Reject(contracts.Reject{
+				Line: r.block.LineAt(rows.Start), Column: out.Schema[i].Name, Value: column.Excerpt(c.Text),
+				Reason: err.Error(), Row: string(rows.Raw()),
+			})
+			return
+		}
+	}
+	out.EndRow()
+}
+
+// convertRegular goes column by column, and gives up at a value that does not fit.
+func (r records) convertRegular(sources []int, out *column.Output) (fits bool) {
+	splitter, release := r.split(r.block.Data)
+	defer release()
+	var spans []rfc4180.Span
+	for rows := splitter.Next(r.batchRows()); rows.Count > 0; rows = splitter.Next(r.batchRows()) {
+		for i, plan := range out.Plans {
+			to := out.Fields[i]
+			if sources[i] == noSource {
+				for range rows.Count {
+					to.Null(0)
+				}
+				continue
+			}
+			spans = rows.Column(spans[:0], sources[i])
+			for _, span := range spans {
+				if r.addCell(to, plan, Cell{Text: rows.Text(span), Quoted: rows.Quoted(span)}) != nil {
+					return false
+				}
+			}
+		}
+		out.EndRows(rows.Count)
+	}
+	return true
+}
+
+func (r *Reader) addCell(to *parquet.Field, plan *column.Plan, c Cell) error {
+	text := c.Text
+	if !plan.IsText() {
+		text = cell.Trim(text)
+	}
+	switch {
+	case len(text) == 0 && (!plan.IsText() || !r.isEmptyText(c)), r.Rules.IsNull(c.Text):
+		to.Null(0)
+	case plan.IsText():
+		to.Text(0, text)
+	default:
+		return plan.Add(to, 0, text, r.Origin(c))
+	}
+	return nil
+}
