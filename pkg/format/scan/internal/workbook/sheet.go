@@ -2,6 +2,7 @@ package workbook
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -160,7 +161,7 @@ func (w *sheetWriter) appendValue(c *sheetCell) error {
 		w.line = strconv.AppendBool(w.line, isTrue(c.value))
 	case "", "n":
 		var s style
-		if at, err := strconv.Atoi(c.style); err == nil && at >= 0 && at < len(w.styles) {
+		if at, err := strconv.Atoi(cmp.Or(c.style, "-1")); err == nil && at >= 0 && at < len(w.styles) {
 			s = w.styles[at]
 		}
 		w.line = w.appendNumber(w.line, strings.TrimSpace(c.value), s)

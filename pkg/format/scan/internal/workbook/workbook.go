@@ -3,16 +3,16 @@ package workbook
 
 import (
 	"archive/zip"
-	"bufio"
 	"cmp"
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"path"
 	"strings"
+
+	"github.com/klauspost/compress/flate"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
@@ -52,6 +52,7 @@ func Write(ctx context.Context, out io.Writer, file string, options contracts.Fi
 		return Sheet{}, fmt.Errorf("the workbook is damaged or incomplete (%w); copy it again", err)
 	}
 	defer func() { _ = archive.Close() }()
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	b, err := open(ctx, &archive.Reader)
 	if err != nil {
 		return Sheet{}, err
@@ -168,23 +169,6 @@ func isTrue(value string) bool { return value == "1" || value == "true" }
 // maxEntries bounds the lists of sheets, parts and styles. Excel allows fewer.
 const maxEntries = 1 << 17
 
-// element is an opening tag, or a closing one with the text before it.
-type element struct {
-	name    string
-	closing bool
-	attrs   []xml.Attr
-	text    []byte
-}
-
-func (e *element) attr(name string) string {
-	for _, attr := range e.attrs {
-		if attr.Name.Local == name {
-			return attr.Value
-		}
-	}
-	return ""
-}
-
 // walk streams a part's elements. Reading to its end verifies its checksum.
 func (b *book) walk(ctx context.Context, part string, visit func(*element) error) error {
 	file := b.parts[strings.ToLower(part)]
@@ -197,32 +181,19 @@ func (b *book) walk(ctx context.Context, part string, visit func(*element) error
 	}
 	defer func() { _ = content.Close() }()
 	budget := &io.LimitedReader{R: content}
-	decoder := xml.NewDecoder(bufio.NewReaderSize(budget, 64<<10))
-	var e element
+	tokens := newTokenizer(budget, visit)
 	for ctx.Err() == nil {
 		budget.N = input.MaxRowBytes // for one token
-		token, err := decoder.RawToken()
-		switch t := token.(type) {
-		case xml.StartElement:
-			e = element{name: t.Name.Local, attrs: t.Attr, text: e.text[:0]}
-			err = visit(&e)
-		case xml.CharData:
-			e.text = append(e.text, t...)
-		case xml.EndElement:
-			e.name = t.Name.Local
-			e.closing = true
-			err = visit(&e)
-			e.text = e.text[:0]
-		}
+		visitErr, readErr := tokens.next()
 		switch {
-		case budget.N == 0 || len(e.text) > input.MaxRowBytes:
+		case budget.N == 0 || len(tokens.element.text) > input.MaxRowBytes:
 			return input.ErrLongRow
-		case errors.Is(err, io.EOF):
+		case visitErr != nil:
+			return visitErr
+		case errors.Is(readErr, io.EOF):
 			return nil
-		case err != nil && token == nil:
-			return fmt.Errorf("the workbook is damaged or corrupt: %s: %w", part, err)
-		case err != nil:
-			return err
+		case readErr != nil:
+			return fmt.Errorf("the workbook is damaged or corrupt: %s: %w", part, readErr)
 		}
 	}
 	return context.Cause(ctx)
