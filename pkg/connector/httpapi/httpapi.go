@@ -112,11 +112,11 @@ func readPages(ctx context.Context, api *client, request Request, out *bufio.Wri
 			return nil, fmt.Errorf("page %d of %s: %w%s", number, api.name(), err, pages.hint(err))
 		}
 		for _, record := range records {
-			line := string(record)
-			if request.Secrets.Echoed(line) {
+			if request.Secrets.Echoed(string(record)) {
 				echoes++
 			}
-			if _, err := out.WriteString(line + "\n"); err != nil {
+			_, _ = out.Write(record) // An error comes again with the next write.
+			if err := out.WriteByte('\n'); err != nil {
 				return nil, err
 			}
 		}

@@ -52,13 +52,11 @@ func (n *node) list() []*node {
 // split gives a list's items, or an object's keys and values in turn. encoding/json would check and copy
 // the whole page again at every level.
 func (n *node) split() (parts []*node) {
-	start, depth, quoted := 1, 0, false
+	start, depth := 1, 0
 	for at := 1; at < len(n.raw); at++ {
 		switch c := n.raw[at]; {
-		case quoted && c == '\\':
-			at++
-		case quoted || c == '"':
-			quoted = quoted != (c == '"')
+		case c == '"':
+			at = closingQuote(n.raw, at)
 		case c == '[' || c == '{':
 			depth++
 		case depth > 0 && (c == ']' || c == '}'):
@@ -72,6 +70,16 @@ func (n *node) split() (parts []*node) {
 		}
 	}
 	return parts
+}
+
+// closingQuote finds the end of the string that opens at a position of valid JSON.
+func closingQuote(text []byte, at int) int {
+	for at++; text[at] != '"'; at++ {
+		if text[at] == '\\' {
+			at++
+		}
+	}
+	return at
 }
 
 // markWay marks the values that hold one which was found in this one, and reports whether this one does.

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // wholeReply is the `records` that takes a reply as it is.
@@ -49,10 +51,12 @@ func (r *reply) parse(format string, bare bool) error {
 }
 
 func compactValues(text []byte) (values [][]byte, err error) {
-	var compact bytes.Buffer
-	if json.Compact(&compact, text) == nil {
-		return [][]byte{compact.Bytes()}, nil
+	// Most replies are one value, which jsontext compacts several times as quickly as encoding/json does.
+	whole := jsontext.Value(text)
+	if whole.Compact() == nil {
+		return [][]byte{whole}, nil
 	}
+	var compact bytes.Buffer
 	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
 		var value json.RawMessage
 		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
