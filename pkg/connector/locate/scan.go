@@ -81,12 +81,14 @@ func Extract(
 func scanFiles(ctx context.Context, request connector.Request, found []contracts.NamedObject) (scan.Table, error) {
 	var inputs []scan.File
 	size := contracts.TotalSize(found)
+	var textBytes int64
 	for _, file := range found {
 		inputs = append(inputs, scan.File(file))
+		textBytes += scan.File(file).LikelyTextBytes()
 	}
 	return scan.Scan(ctx, scan.Request{
 		Files: inputs, Options: request.Read.FileOptions, Timezone: request.Timezone, Evidence: request.Evidence,
-		ChunkBytes: cmp.Or(request.ChunkBytes, chunkBytesFor(size, request.Memory)),
+		ChunkBytes: cmp.Or(request.ChunkBytes, chunkBytesFor(textBytes, request.Memory)),
 		Limit:      request.Limit, Parallelism: request.Parallelism, Memory: request.Memory,
 		Objects: request.Objects, Scratch: request.Scratch, Keep: request.Keep, Exact: lake.IsOwnCSV,
 		Progress: func(scanned int64) { request.Progress(float64(scanned) / float64(max(size, 1))) },

@@ -7,7 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"runtime"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
@@ -18,6 +20,16 @@ import (
 type File struct {
 	Name   string
 	Object contracts.Object
+}
+
+// LikelyTextBytes estimates from its name how much text the file holds, which is enough to choose a size of chunks.
+func (f File) LikelyTextBytes() int64 {
+	const usualExpansion = 4
+	name := strings.ToLower(f.Name)
+	if input.TrimCompressionExtensions(name) != name || path.Ext(name) == ".zip" || path.Ext(name) == ".xlsx" {
+		return usualExpansion * f.Object.Size
+	}
+	return f.Object.Size
 }
 
 // Request asks for one table from one or more files.

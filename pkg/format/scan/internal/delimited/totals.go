@@ -168,8 +168,8 @@ func shapeOf(r row, records []row, typed []bool) (s shape) {
 
 func isAlwaysFilled(records []row, column int) bool {
 	lacking := 0
-	for _, r := range records {
-		lacking += btoi(r.lacks(column))
+	for i := 0; i < len(records) && 10*lacking < len(records); i++ {
+		lacking += btoi(records[i].lacks(column))
 	}
 	return 10*lacking < len(records)
 }
