@@ -28,7 +28,9 @@ func readAll(t *testing.T, source connector.Source, read contracts.Read) (int64,
 
 func TestReadIsWholeOrFailsUnderAnyProfile(t *testing.T) {
 	database := newDatabase(t)
-	_, err := database.Query(t.Context(), "CREATE TABLE t ENGINE = MergeTree ORDER BY n AS SELECT number AS n FROM numbers(100000)")
+	_, err := database.Query(t.Context(), "CREATE TABLE t ENGINE = MergeTree ORDER BY n AS SELECT number AS n FROM numbers(100001)")
+	must(t, err)
+	_, err = database.Query(t.Context(), "DELETE FROM t WHERE n = 7")
 	must(t, err)
 	for user, refusal := range map[string]string{
 		"reader": "", "read_only_idle_break": "", "cutting": "", "constrained": "",
@@ -44,6 +46,26 @@ func TestReadIsWholeOrFailsUnderAnyProfile(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestReadSkipsNoShard(t *testing.T) {
+	source := open(t, newDatabase(t).As("cutting").Native)
+	rows, err := readAll(t, source, contracts.Read{Query: "SELECT 1 AS n WHERE NOT getSetting('skip_unavailable_shards')"})
+	if err != nil || rows != 1 {
+		t.Errorf("the profile's skip_unavailable_shards is in force: read %d rows: %v", rows, err)
+	}
+}
+
+func TestLimitOfAProfileCanBeLiftedAsItsErrorSays(t *testing.T) {
+	address := newDatabase(t).As("breaking").Native
+	read := contracts.Read{Query: "SELECT number FROM numbers(6000)"}
+	_, err := readAll(t, open(t, address), read)
+	mustMention(t, err, `"breaking"`, "max_rows_to_read=0")
+	address.RawQuery = "max_rows_to_read=0"
+	rows, err := readAll(t, open(t, address), read)
+	if err != nil || rows != 6000 {
+		t.Errorf("read %d rows: %v", rows, err)
 	}
 }
 
@@ -83,6 +105,17 @@ func TestWritesUnderRestrictiveProfiles(t *testing.T) {
 			tg.Expect(t, "SELECT sum(n) FROM copied", "6")
 		})
 	}
+}
+
+func TestUpsertKeepsUpdatesThatTheProfileHides(t *testing.T) {
+	database := newDatabase(t)
+	tg := newTarget(t, database, database.As("cutting").Native)
+	tg.Ask(t, "CREATE TABLE t (k Int32, n Int32) ENGINE = MergeTree ORDER BY k "+
+		"SETTINGS enable_block_number_column = 1, enable_block_offset_column = 1")
+	tg.Ask(t, "INSERT INTO t VALUES (1, 1), (2, 2)")
+	tg.Ask(t, "UPDATE t SET n = 20 WHERE k = 2")
+	connectortest.Upsert(t, tg, "k", "k int, n int", "VALUES (1, 10)").Run()
+	tg.Expect(t, connectortest.CountAndSum, "2\t30")
 }
 
 func TestTableOnADiskOfItsOwn(t *testing.T) {

@@ -7,7 +7,11 @@
       <readonly>1</readonly><max_result_rows>5000</max_result_rows><result_overflow_mode>break</result_overflow_mode>
     </read_only_break>
     <read_only_idle_break><readonly>1</readonly><sort_overflow_mode>break</sort_overflow_mode></read_only_idle_break>
-    <cutting><limit>1</limit><offset>1</offset><final>1</final><use_query_cache>1</use_query_cache></cutting>
+    <cutting>
+      <limit>1</limit><offset>1</offset><final>1</final><use_query_cache>1</use_query_cache><extremes>1</extremes>
+      <skip_unavailable_shards>1</skip_unavailable_shards><apply_deleted_mask>0</apply_deleted_mask><apply_patch_parts>0</apply_patch_parts>
+      <empty_result_for_aggregation_by_empty_set>1</empty_result_for_aggregation_by_empty_set>
+    </cutting>
     <breaking><max_rows_to_read>5000</max_rows_to_read><read_overflow_mode>break</read_overflow_mode></breaking>
     <constrained>
       <max_execution_time>600</max_execution_time>

@@ -35,6 +35,10 @@ var (
 		proto.ErrQueryWithSameIDIsAlreadyRunning, proto.ErrMemoryLimitExceeded, proto.ErrTableIsReadOnly,
 		proto.ErrUnknownStatusOfInsert, proto.ErrQueryWasCancelled, proto.ErrKeeperException,
 	}
+	// limitCodes are what a query gets when it reaches a limit of the user's profile.
+	limitCodes = []proto.Error{
+		proto.ErrTooManyRows, proto.ErrTooManyBytes, proto.ErrTooManyRowsOrBytes, proto.ErrSetSizeLimitExceeded,
+	}
 	loginCodes = []proto.Error{
 		proto.ErrAuthenticationFailed, proto.ErrUnknownUser, proto.ErrWrongPassword, proto.ErrRequiredPassword,
 	}
@@ -74,6 +78,9 @@ func (s *Server) explain(ctx context.Context, err error) error {
 		return fmt.Errorf("%w; correct the name, or make it with CREATE DATABASE", refused)
 	case refused.code == accessDenied:
 		return fmt.Errorf("%w; `millrace connection test` lists the grants that writes need", refused)
+	case slices.Contains(limitCodes, refused.code):
+		return fmt.Errorf("%w; raise that limit in the profile of the ClickHouse user %q, or lift it with an option "+
+			"of the connection's URL, such as max_rows_to_read=0 or max_result_rows=0", refused, s.user)
 	case slices.Contains(retryableCodes, refused.code):
 		return retryable.Mark(refused)
 	default:

@@ -55,7 +55,7 @@ func (s *Server) writersGrants(ctx context.Context) ([]grant, error) {
 		{"TABLE ENGINE ON MergeTree", anyWrite},
 		{"TABLE ENGINE ON Memory", anyWrite},
 		{"SELECT ON system.parts", anyWrite},
-		{"SELECT ON system.processes", "cancelling a statement"},
+		{"SELECT ON system.processes", "an upsert in place, or cancelling a statement,"},
 		{"SELECT ON system.mutations", replacing},
 		{"SELECT ON system.detached_parts", replacing},
 		{"SELECT ON system.merge_tree_settings", replacing},

@@ -169,7 +169,7 @@ func selectWithFlags(flags []string) string {
 }
 
 // nullFlagsOf lists the flag columns of the table that a read names, if it names one.
-func (s *Server) nullFlagsOf(ctx context.Context, named string) (flags []string, err error) {
+func (s *Server) nullFlagsOf(ctx context.Context, named string) ([]string, error) {
 	if named == "" {
 		return nil, nil
 	}
@@ -177,11 +177,11 @@ func (s *Server) nullFlagsOf(ctx context.Context, named string) (flags []string,
 	if err != nil {
 		return nil, err
 	}
-	query := fmt.Sprintf("SELECT groupArray(name) FROM system.columns WHERE database = %s AND table = %s "+
+	query := fmt.Sprintf("SELECT name FROM system.columns WHERE database = %s AND table = %s "+
 		"AND default_kind = 'MATERIALIZED' AND startsWith(name, %s)",
 		databaseName(database), literal(table), literal(nullFlagPrefix))
-	err = s.queryRow(ctx, query, &flags)
-	return flags, err
+	// An aggregate of no rows would have no answer under a profile with empty_result_for_aggregation_by_empty_set.
+	return s.queryTexts(ctx, query)
 }
 
 // applyNullFlags makes the places in a read's columns Nullable whose flags it selects. It takes those flags out, and

@@ -50,7 +50,14 @@ var overflowLimits = map[string][]string{
 
 // wholeAnswers are the settings under which a query gives all its rows as they are now, or fails.
 func wholeAnswers() ch.Settings {
-	settings := ch.Settings{"limit": 0, "offset": 0, "use_query_cache": 0}
+	settings := ch.Settings{
+		"limit":                   0,
+		"offset":                  0,
+		"use_query_cache":         0,
+		"skip_unavailable_shards": 0,
+		"apply_deleted_mask":      1,
+		"extremes":                0, // The driver would take the minima and the maxima for two more rows.
+	}
 	for mode := range overflowLimits {
 		settings[mode] = "throw"
 	}
@@ -60,7 +67,7 @@ func wholeAnswers() ch.Settings {
 // loadSettings are the defaults on which the queries of a load rely, beyond wholeAnswers.
 var loadSettings = ch.Settings{
 	"final":                                     0,
-	"apply_deleted_mask":                        1,
+	"apply_patch_parts":                         1,
 	"aggregate_functions_null_for_empty":        0,
 	"data_type_default_nullable":                0,
 	"empty_result_for_aggregation_by_empty_set": 0,

@@ -84,13 +84,7 @@ func (s *Server) origins(
 		}
 		return origins, err
 	}
-	var lines []string
-	err := s.eachRow(withJobTimezone(ctx, request), "EXPLAIN QUERY TREE "+query.SQL, func(rows driver.Rows) error {
-		var line string
-		err := rows.Scan(&line)
-		lines = append(lines, line)
-		return err
-	}, arguments(query.Values)...)
+	lines, err := s.queryTexts(withJobTimezone(ctx, request), "EXPLAIN QUERY TREE "+query.SQL, arguments(query.Values)...)
 	if errors.As(err, new(serverError)) && !retryable.Is(err) {
 		return origins, nil // a server whose analyzer is turned off cannot explain a query so
 	}

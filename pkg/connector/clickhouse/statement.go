@@ -165,6 +165,17 @@ func (s *Server) queryRow(ctx context.Context, sql string, into ...any) error {
 	return err
 }
 
+// queryTexts reads a query that has one column, of strings.
+func (s *Server) queryTexts(ctx context.Context, sql string, arguments ...any) (texts []string, err error) {
+	err = s.eachRow(ctx, sql, func(rows driver.Rows) error {
+		var text string
+		err := rows.Scan(&text)
+		texts = append(texts, text)
+		return err
+	}, arguments...)
+	return texts, err
+}
+
 func (s *Server) span(ctx context.Context, sql string) (context.Context, trace.Span) {
 	verb := strings.ToUpper(strings.Fields(sql)[0])
 	ctx, span := trace.SpanFromContext(ctx).TracerProvider().Tracer("millrace").Start(ctx, "clickhouse "+verb,
