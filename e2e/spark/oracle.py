@@ -2,7 +2,8 @@
 
 A request is a line of JSON: "sql", "tables" (a folder whose NAME.parquet becomes the table NAME) and,
 optionally, "ansi", "timezone" and "params". The reply is a line with "columns" and "rows", or with
-Spark's "error" class and "message". Needs pyspark 4.1.2, numpy and Java 17.
+Spark's "error" class and "message". With "runs", the query is run that often and its rows are dropped,
+and the reply has the "seconds" of the quickest run. Needs pyspark 4.1.2, numpy and Java 17.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import socketserver
 import sys
 import threading
 import time
+import uuid
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -171,7 +173,21 @@ class Oracle:
             name: session.sql(f"SELECT CAST(:text AS {param['type']})", {"text": param["text"]}).collect()[0][0]
             for name, param in request.get("params", {}).items()
         }
+        if "runs" in request:
+            return {"seconds": min(self.task_seconds(session.sql(request["sql"])) for _ in range(request["runs"]))}
         return result(session.sql(request["sql"], params or None))
+
+    def task_seconds(self, frame: DataFrame) -> float:
+        """Run a query and give the processor time of its tasks, without planning, the JIT compiler or the collector."""
+        context = self.spark.sparkContext
+        group = str(uuid.uuid4())
+        context.setJobGroup(group, "timed")
+        frame.write.format("noop").mode("overwrite").save()
+        core = context._jsc.sc()
+        core.listenerBus().waitUntilEmpty()
+        tracker = context.statusTracker()
+        stages = {stage for job in tracker.getJobIdsForGroup(group) for stage in tracker.getJobInfo(job).stageIds}
+        return sum(core.statusStore().lastStageAttempt(stage).executorCpuTime() for stage in stages) / 1e9
 
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         with self.lock:

@@ -33,20 +33,43 @@ func Dial(tables string) (*Oracle, error) {
 	return &Oracle{conn: conn, replies: json.NewDecoder(conn), tables: tables}, nil
 }
 
+// request is a line that the oracle reads.
+type request struct {
+	Question
+	Tables string `json:"tables"`
+	Runs   int    `json:"runs,omitempty"`
+}
+
+// reply is a line that the oracle writes.
+type reply struct {
+	Answer
+	Seconds float64 `json:"seconds"`
+}
+
 // Ask returns Spark's answer. That Spark fails on the query is an answer, not an error.
 func (o *Oracle) Ask(question Question) (Answer, error) {
-	request := struct {
-		Question
-		Tables string `json:"tables"`
-	}{question, o.tables}
-	if err := json.NewEncoder(o.conn).Encode(request); err != nil {
-		return Answer{}, fmt.Errorf("ask Spark %s: %w", question, err)
+	got, err := o.exchange(request{Question: question, Tables: o.tables})
+	return got.Answer, err
+}
+
+// Time has Spark run a query several times, and returns the processor seconds of the quickest run.
+func (o *Oracle) Time(question Question, runs int) (float64, error) {
+	got, err := o.exchange(request{Question: question, Tables: o.tables, Runs: runs})
+	if got.Error != "" {
+		return 0, fmt.Errorf("%s fails in Spark: %s", question, got.Message)
 	}
-	var answer Answer
-	if err := o.replies.Decode(&answer); err != nil {
-		return Answer{}, fmt.Errorf("read Spark's answer to %s: %w", question, err)
+	return got.Seconds, err
+}
+
+func (o *Oracle) exchange(asked request) (reply, error) {
+	if err := json.NewEncoder(o.conn).Encode(asked); err != nil {
+		return reply{}, fmt.Errorf("ask Spark %s: %w", asked.Question, err)
 	}
-	return answer, nil
+	var got reply
+	if err := o.replies.Decode(&got); err != nil {
+		return reply{}, fmt.Errorf("read Spark's answer to %s: %w", asked.Question, err)
+	}
+	return got, nil
 }
 
 // Close ends the connection and leaves Spark running.

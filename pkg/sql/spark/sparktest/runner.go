@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -106,6 +108,27 @@ func (r *Runner) Translate(question Question) (spark.Query, error) {
 	})
 }
 
+// Time runs a query several times, and returns the processor seconds of the quickest run, with Go's collector.
+func (r *Runner) Time(ctx context.Context, query spark.Query, timezone string, runs int) (float64, error) {
+	query.SQL = "SELECT CAST(max(hash(*COLUMNS(*))) AS VARCHAR) FROM (" + query.SQL + ")"
+	query.Schema = contracts.Schema{{Name: "hash", Type: contracts.Of(contracts.String)}}
+	quickest := math.Inf(1)
+	for range runs {
+		start := processorSeconds()
+		if _, err := r.run(ctx, query, timezone); err != nil {
+			return 0, err
+		}
+		quickest = min(quickest, processorSeconds()-start)
+	}
+	return quickest, nil
+}
+
+func processorSeconds() float64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only for an unknown first argument
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+}
+
 func (r *Runner) run(ctx context.Context, query spark.Query, timezone string) (Answer, error) {
 	s, err := r.session(ctx, timezone)
 	if err != nil {
@@ -114,7 +137,8 @@ func (r *Runner) run(ctx context.Context, query spark.Query, timezone string) (A
 	if err := query.Install(s.Conn); err != nil {
 		return Answer{}, err
 	}
-	rows, err := s.QueryContext(ctx, query.SQL)
+	// DuckDB plans a query on a table twice, to prepare it and to run it, unless the text comes as a parameter.
+	rows, err := s.QueryContext(ctx, "FROM query($1)", query.SQL)
 	if err != nil {
 		return Answer{}, err
 	}

@@ -144,7 +144,7 @@ func (a *analyser) noteFilters(rows relation, parts []syntax.Expr) {
 		}
 		test := a.At(part.At(), "WHERE").Cast(s.expr(part), expr.Boolean)
 		if !test.Fallible && !slices.ContainsFunc(a.Helpers, func(helper string) bool {
-			return strings.Contains(test.SQL, helper)
+			return strings.Contains(test.SQL, expr.HelperName(helper))
 		}) {
 			read.filters = append(read.filters, Filter{SQL: test.SQL, Columns: names})
 		}

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/collate"
 	"golang.org/x/text/language"
@@ -87,17 +86,6 @@ func (c Collation) String() string {
 // IsUnicode reports whether Spark compares by the Unicode Collation Algorithm.
 func (c Collation) IsUnicode() bool { return c.Base != Binary && c.Base != LowerCase }
 
-// collators has a pool for each strength, because a collator is not safe for concurrent use.
-var collators = map[Collation]*sync.Pool{
-	{}:                  collatorPool("und"),
-	{IgnoresCase: true}: collatorPool("und-u-ks-level2"),
-	{IgnoresCase: true, IgnoresAccents: true}: collatorPool("und-u-ks-level1"),
-}
-
-func collatorPool(tag string) *sync.Pool {
-	return &sync.Pool{New: func() any { return collate.New(language.MustParse(tag)) }}
-}
-
 // isPlain is true of printable ASCII and the usual accents, which are one collation element each.
 func isPlain(r rune) bool { return r >= ' ' && r <= '~' || isAccent(r) }
 
@@ -106,16 +94,36 @@ func isAccent(r rune) bool { return r >= 0x300 && r <= 0x30C && r != 0x305 && r 
 // hasKnownOrder is true of the characters that Go's tables, which are older than Spark's, are tested to order alike.
 func hasKnownOrder(r rune) bool { return isPlain(r) || r >= 'À' && r <= 'ÿ' }
 
-// Key gives bytes that compare as the text does under a collation for which IsUnicode is true.
-func (c Collation) Key(text string) ([]byte, error) {
+// Keys makes the sort keys of the collations for which IsUnicode is true. It is not safe for concurrent use.
+type Keys struct {
+	rule     Collation
+	collator *collate.Collator
+	buffer   collate.Buffer
+}
+
+// Of gives bytes that compare as the text does. They are valid until the next call.
+func (k *Keys) Of(c Collation, text string) ([]byte, error) {
 	decomposed := norm.NFD.String(text)
 	if strings.ContainsFunc(decomposed, func(r rune) bool { return !hasKnownOrder(r) }) {
 		return nil, c.unsupported(text)
 	}
-	pool := collators[Collation{IgnoresCase: c.IgnoresCase, IgnoresAccents: c.IgnoresAccents}]
-	collator := pool.Get().(*collate.Collator)
-	defer pool.Put(collator)
-	return collator.KeyFromString(&collate.Buffer{}, decomposed), nil
+	if k.rule != c {
+		k.rule = c
+		k.collator = collate.New(language.MustParse("und-u-ks-" + c.strength()))
+	}
+	k.buffer.Reset()
+	return k.collator.KeyFromString(&k.buffer, decomposed), nil
+}
+
+func (c Collation) strength() string {
+	switch {
+	case c.IgnoresAccents:
+		return "level1"
+	case c.IgnoresCase:
+		return "level2"
+	default:
+		return "level3"
+	}
 }
 
 func (c Collation) unsupported(text string) error {

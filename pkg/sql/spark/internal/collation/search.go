@@ -23,6 +23,9 @@ type Text struct {
 	starts []int
 }
 
+// Plain is a text under the collation Binary.
+func Plain(text string) Text { return Text{source: text, folded: text} }
+
 // Fold prepares a text for searching. Under the Unicode collations it fails on a letter that sorts as several, such
 // as ß, and on scripts other than Latin.
 func (c Collation) Fold(text string) (Text, error) {
@@ -31,7 +34,7 @@ func (c Collation) Fold(text string) (Text, error) {
 	case isASCII && lowers:
 		return Text{source: text, folded: strings.ToLower(text)}, nil
 	case isASCII || c.Base == Binary:
-		return Text{source: text, folded: text}, nil
+		return Plain(text), nil
 	}
 	var folded []byte
 	var starts []int
@@ -145,10 +148,11 @@ func (c Collation) SubstringIndex(text, delimiter string, count int) (string, er
 	if c.IsUnicode() && count < 0 && folded.starts != nil { // ICU misses some accented letters when it searches backwards
 		return "", c.unsupported(text)
 	}
-	return folded.substringIndex(part, count), cmp.Or(textErr, partErr)
+	return folded.SubstringIndex(part, count), cmp.Or(textErr, partErr)
 }
 
-func (t Text) substringIndex(delimiter Text, count int) string {
+// SubstringIndex is the method of Collation, for texts that are folded.
+func (t Text) SubstringIndex(delimiter Text, count int) string {
 	if delimiter.folded == "" || count == 0 {
 		return ""
 	}
@@ -275,6 +279,6 @@ func (c Collation) Title(text string) (string, error) {
 	}
 	return titleWord.ReplaceAllStringFunc(text, func(word string) string {
 		letters := strings.TrimLeft(word, "_")
-		return word[:len(word)-len(letters)] + javatext.Capitalise(letters)
+		return word[:len(word)-len(letters)] + string(javatext.AppendCapitalised(nil, letters))
 	}), nil
 }

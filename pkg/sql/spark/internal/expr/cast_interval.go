@@ -1,14 +1,12 @@
 package expr
 
 import (
-	"database/sql/driver"
 	"strings"
-
-	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/interval"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 // castInterval casts to or from any kind of interval. The types differ, and e is not void.
@@ -61,52 +59,53 @@ func (c *Call) numberToInterval(number Expr, to Type) Expr {
 	return c.SQL(to, "$1", count)
 }
 
-func intervalTypeOf(from, to driver.Value) Type {
-	return contracts.IntervalOf(contracts.Unit(from.(int32)), contracts.Unit(to.(int32)))
+// intervalTypeOf reads the second and third arguments, which are an interval's first and last fields.
+func intervalTypeOf(r *udf.Row) Type {
+	return contracts.IntervalOf(contracts.Unit(r.Int(1)), contracts.Unit(r.Int(2)))
 }
 
 var intervalText = Define(GoFunction{
 	Name: "spark_interval_text", Params: []Type{BigInt, Int, Int}, Returns: String,
-	Run: func(args []driver.Value) (any, error) {
-		return interval.Value{Type: intervalTypeOf(args[1], args[2]), Count: args[0].(int64)}.String(), nil
+	Run: func(r *udf.Row) error {
+		r.Built(interval.Value{Type: intervalTypeOf(r), Count: r.Arg(0).Int()}.Append(r.Buffer[:0]))
+		return nil
 	},
 })
 
 var calendarIntervalText = Define(GoFunction{
 	Name: "spark_calendar_interval_text", Params: []Type{contracts.Of(contracts.CalendarInterval)}, Returns: String,
-	Run: func(args []driver.Value) (any, error) {
-		parts := args[0].(duckdb.Interval)
-		return interval.Calendar{
-			Months: int64(parts.Months), Days: int64(parts.Days), Micros: parts.Micros,
-		}.String(), nil
+	Run: func(r *udf.Row) error {
+		parts := r.Arg(0).Interval()
+		r.SetText(interval.Calendar{Months: int64(parts.Months), Days: int64(parts.Days), Micros: parts.Micros}.String())
+		return nil
 	},
 })
 
 var textInterval = Define(GoFunction{
 	Name: "spark_text_interval", Params: []Type{String, Int, Int, Boolean}, Returns: BigInt,
-	Run: func(args []driver.Value) (any, error) {
-		value, err := interval.Parse(args[0].(string), intervalTypeOf(args[1], args[2]))
-		switch lenient := args[3].(bool); {
-		case err == nil:
-			return value.Count, nil
-		case lenient:
-			return nil, nil
+	Run: func(r *udf.Row) error {
+		value, err := interval.Parse(r.Text(0), intervalTypeOf(r))
+		if err == nil {
+			r.SetInt(value.Count)
+		}
+		if lenient := r.Bool(3); err == nil || lenient {
+			return nil
 		}
 		subclass := interval.Subclass(err)
-		if contracts.Unit(args[1].(int32)) <= contracts.Month { // the notice is about an older form of day-time text
+		if intervalTypeOf(r).Kind == contracts.YearMonthInterval { // the notice is about an older form of day-time text
 			subclass = strings.TrimSuffix(subclass, "_WITH_NOTICE")
 		}
-		return nil, Failure("INVALID_INTERVAL_FORMAT."+subclass, "%s; use try_cast for NULL instead", err)
+		return Failure("INVALID_INTERVAL_FORMAT."+subclass, "%s; use try_cast for NULL instead", err)
 	},
 })
 
 // textCalendarInterval is NULL for malformed text, in ANSI mode too.
 var textCalendarInterval = Define(GoFunction{
 	Name: "spark_text_calendar_interval", Params: []Type{String}, Returns: contracts.Of(contracts.CalendarInterval),
-	Run: func(args []driver.Value) (any, error) {
-		if parts, err := interval.ParseCalendar(args[0].(string)); err == nil {
-			return duckdb.Interval{Months: int32(parts.Months), Days: int32(parts.Days), Micros: parts.Micros}, nil
+	Run: func(r *udf.Row) error {
+		if parts, err := interval.ParseCalendar(r.Text(0)); err == nil {
+			r.SetInterval(udf.Interval{Months: int32(parts.Months), Days: int32(parts.Days), Micros: parts.Micros})
 		}
-		return nil, nil
+		return nil
 	},
 })

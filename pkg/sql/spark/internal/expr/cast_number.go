@@ -78,8 +78,7 @@ func (c *Call) decimalToFloating(e Expr, to Type) Expr {
 func (c *Call) floatingToDecimal(e Expr, to Type) Expr {
 	finite := c.Exact(Double, "CASE WHEN isfinite($1) THEN CAST($1 AS DOUBLE) END", e)
 	return c.orFail(finite, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", outOfRange, func(e Expr) Expr {
-		return c.Exact(to, "CASE WHEN abs($1) BETWEEN 1e-4 AND 1e15 OR $1 = 0 THEN $2 ELSE $3 END", e,
-			c.duckTryCast(to, "CAST($1 AS VARCHAR)", e), c.roundedText(c.Go(doubleText, e), to))
+		return c.roundedText(c.toText(e), to)
 	})
 }
 

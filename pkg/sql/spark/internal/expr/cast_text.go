@@ -1,25 +1,19 @@
 package expr
 
 import (
-	"database/sql/driver"
 	"fmt"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 // toText is Spark's text form of any value but an interval.
 func (c *Call) toText(e Expr) Expr {
 	switch e.Type.Kind {
-	case contracts.Float: // DuckDB breaks a tie in the last digit by adding another
+	case contracts.Float, contracts.Double:
 		return c.GoInfallible(floatText, e)
-	case contracts.Double:
-		return c.Let(e, func(e Expr) Expr {
-			return c.Exact(String,
-				"CASE WHEN abs($1) >= 1e-3 AND abs($1) < 1e7 OR $1 = 0 THEN CAST($1 AS VARCHAR) ELSE $2 END",
-				e, c.GoInfallible(doubleText, e))
-		})
 	case contracts.Decimal:
 		return c.decimalText(e)
 	case contracts.Binary:
@@ -107,18 +101,18 @@ func JavaDecimal(plain string) string {
 }
 
 var (
-	doubleText = Define(GoFunction{
-		Name: "spark_double_text", Params: []Type{Double}, Returns: String,
-		Run: func(args []driver.Value) (any, error) { return javatext.FormatFloat(args[0].(float64), 64), nil },
-	})
 	floatText = Define(GoFunction{
-		Name: "spark_float_text", Params: []Type{Float}, Returns: String,
-		Run: func(args []driver.Value) (any, error) {
-			return javatext.FormatFloat(float64(args[0].(float32)), 32), nil
+		Name: "spark_float_text", Params: []Type{Any}, Returns: String,
+		Run: func(r *udf.Row) error {
+			r.Built(javatext.AppendFloat(r.Buffer[:0], r.Float(0), r.Arg(0).Bits()))
+			return nil
 		},
 	})
 	smallDecimalText = Define(GoFunction{
 		Name: "spark_small_decimal_text", Params: []Type{String}, Returns: String,
-		Run: func(args []driver.Value) (any, error) { return JavaDecimal(args[0].(string)), nil },
+		Run: func(r *udf.Row) error {
+			r.SetText(JavaDecimal(r.Text(0)))
+			return nil
+		},
 	})
 )

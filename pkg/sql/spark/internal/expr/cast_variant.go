@@ -1,10 +1,9 @@
 package expr
 
 import (
-	"database/sql/driver"
-
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 // CastVariant casts a variant by the type of the value inside. Whatever the job's mode, a value that does not fit
@@ -126,33 +125,40 @@ func (c *Call) VariantKeys(variant Expr) Expr { return c.GoInfallible(variantKey
 func (c *Call) VariantItems(variant Expr) Expr { return c.GoInfallible(variantItems, variant) }
 
 // VariantFunction defines a Go function of one variant.
-func VariantFunction(name string, returns Type, run func(jackson.Value) driver.Value) *GoFunction {
+func VariantFunction(name string, returns Type, run func(r *udf.Row, v jackson.Value)) *GoFunction {
 	return Define(GoFunction{
 		Name: name, Params: []Type{Variant}, Returns: returns,
-		Run: func(args []driver.Value) (any, error) { return run(jackson.ReadVariant(args[0].(string))), nil },
+		Run: func(r *udf.Row) error {
+			run(r, udf.State[jackson.Reader](r).Variant(r.Text(0), nil))
+			return nil
+		},
 	})
 }
 
-var (
-	normalVariant = VariantFunction("spark_normal_variant", Variant, func(v jackson.Value) driver.Value {
-		text, _ := v.Variant() // neither a map nor a struct repeats a key
-		return text
-	})
-	variantJSON = VariantFunction("spark_variant_json", String, func(v jackson.Value) driver.Value {
-		return v.VariantJSON()
-	})
-	variantKeys = VariantFunction("spark_variant_keys", contracts.ArrayOf(String), func(v jackson.Value) driver.Value {
-		if v.Kind != jackson.Object {
-			return nil
+// SetKeys sets an array of the keys of an object. It leaves NULL for any other value.
+func SetKeys(r *udf.Row, v jackson.Value) {
+	if v.Kind == jackson.Object {
+		keys := r.SetList(len(v.Items))
+		for i, member := range v.Items {
+			keys.Item(i).SetText(member.Key)
 		}
-		return v.Keys()
+	}
+}
+
+var (
+	normalVariant = VariantFunction("spark_normal_variant", Variant, func(r *udf.Row, v jackson.Value) {
+		text, _ := v.AppendVariant(r.Buffer[:0]) // neither a map nor a struct repeats a key
+		r.Built(text)
 	})
-	variantItems = VariantFunction("spark_variant_items", contracts.ArrayOf(Variant),
-		func(v jackson.Value) driver.Value {
-			items := make([]string, len(v.Items))
-			for i, item := range v.Items {
-				items[i] = item.JSON()
-			}
-			return items
-		})
+	variantJSON = VariantFunction("spark_variant_json", String, func(r *udf.Row, v jackson.Value) {
+		r.Built(v.AppendShown(r.Buffer[:0]))
+	})
+	variantKeys  = VariantFunction("spark_variant_keys", contracts.ArrayOf(String), SetKeys)
+	variantItems = VariantFunction("spark_variant_items", contracts.ArrayOf(Variant), func(r *udf.Row, v jackson.Value) {
+		items := r.SetList(len(v.Items))
+		for i := range v.Items {
+			r.Buffer = v.Items[i].AppendJSON(r.Buffer[:0])
+			items.Item(i).SetBytes(r.Buffer)
+		}
+	})
 )

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -35,7 +34,7 @@ func DecimalResult(operator string, a, b Type) Type {
 }
 
 // DecimalArithmetic is the exact result of an operator, rounded half up to t. A divisor must not be zero.
-// Rows that need more than 128 bits on the way are computed in Go.
+// Go computes the rows that need more than 128 bits on the way, and the quotients that need more than 64.
 func (c *Call) DecimalArithmetic(operator string, a, b Expr, t Type) Expr {
 	template, fits := decimalTemplate(operator, a.Type, b.Type, t)
 	exact := func(args []Expr) Expr {
@@ -52,38 +51,19 @@ func (c *Call) DecimalArithmetic(operator string, a, b Expr, t Type) Expr {
 	if fits && (operator != "/" || isNarrowDivision(a.Type, b.Type, t)) {
 		return exact([]Expr{a, b})
 	}
-	return c.IfPresent([]Expr{a, b}, func(args []Expr) Expr {
-		var ways []Expr
-		if operator == "/" && t.Scale+b.Type.Scale < maxDigits-1 && a.Type.Scale <= t.Scale+b.Type.Scale {
-			ways = append(ways, c.Exact(t, "try($1)", c.estimatedQuotient(args[0], args[1], t)))
-		}
+	return c.LetAll([]Expr{a, b}, func(args []Expr) Expr {
+		result := c.GoReturning(t, wideArithmetic, StringOf(operator), args[0], args[1], IntOf(a.Type.Scale),
+			IntOf(b.Type.Scale))
 		if fits {
-			return Raw(t, "coalesce("+Join(append(ways, exact(args)), ", ")+")")
+			return result
 		}
-		if template != "" {
-			ways = append(ways, c.Exact(t, "try($1)", exact(args)))
+		if template != "" && operator != "/" {
+			result = c.Exact(t, "coalesce(try($1), $2)", exact(args), result)
 		}
-		wide := c.Go(wideArithmetic, StringOf(operator), c.SQL(String, "$1", args[0]), c.SQL(String, "$1", args[1]),
-			IntOf(t.Precision), IntOf(t.Scale))
 		overflow := c.Fail(t, "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION",
 			"%s "+operator+" %s is outside the range of "+t.String(), args...)
-		return Raw(t, "coalesce("+Join(append(ways, c.SQL(t, "$1", wide), overflow), ", ")+")")
-	})
-}
-
-// estimatedQuotient divides as doubles and corrects that by the remainder, since DuckDB multiplies 128 bits ten times
-// faster than it divides them. It is NULL unless the last remainder proves the result right.
-func (c *Call) estimatedQuotient(a, b Expr, t Type) Expr {
-	wide := contracts.DecimalOf(maxDigits, t.Scale)
-	estimate := func(dividend Expr) Expr { return c.SQL(wide, "CAST($1 AS DOUBLE) / CAST($2 AS DOUBLE)", dividend, b) }
-	remainder := func(quotient Expr) Expr { return c.Exact(Any, "$1 - $2 * $3", a, quotient, b) }
-	unit := Constant(contracts.DecimalOf(t.Scale+1, t.Scale), "1e-"+strconv.Itoa(t.Scale))
-	return c.Bind([]Expr{estimate(a)}, func(int) bool { return true }, func(first []Expr) Expr {
-		return c.Let(c.SQL(wide, "$1 + $2", first[0], estimate(remainder(first[0]))), func(second Expr) Expr {
-			return c.SQL(t, "CASE WHEN abs($1) * 2 < abs(CAST($2 AS DECIMAL(38,"+strconv.Itoa(b.Type.Scale)+
-				"))) * $3 THEN $4 END",
-				remainder(second), b, unit, second)
-		})
+		return c.Exact(t, "coalesce($3, CASE WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN $4 END)", args[0], args[1],
+			result, overflow)
 	})
 }
 

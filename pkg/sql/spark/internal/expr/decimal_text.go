@@ -1,65 +1,130 @@
 package expr
 
 import (
-	"database/sql/driver"
 	"fmt"
 	"math"
 	"math/big"
+	"math/bits"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"github.com/millrace-etl/millrace/pkg/duck/vector"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
-// rounded is the text of a number in a decimal type, or nil if it does not fit.
-func rounded(exact *big.Rat, precision, scale driver.Value) driver.Value {
-	text := exact.FloatString(int(scale.(int32))) // rounds halves away from zero
-	if len(strings.TrimLeft(strings.Replace(text, ".", "", 1), "-0")) > int(precision.(int32)) {
-		return nil
+// powersOfTen reaches far enough to align and multiply any two decimals.
+var powersOfTen = func() []*big.Int {
+	powers := []*big.Int{big.NewInt(1)}
+	for i := range 3 * maxDigits {
+		powers = append(powers, new(big.Int).Mul(powers[i], big.NewInt(10)))
 	}
-	return text
+	return powers
+}()
+
+// wideNumbers is room for the digits of two decimals and their result, which is reused from row to row.
+type wideNumbers struct{ a, b, result, rest big.Int }
+
+// DigitsOf sets n to the digits of a decimal, without its point.
+func DigitsOf(n *big.Int, decimal udf.Value) *big.Int {
+	if decimal.Bits() <= 64 {
+		return n.SetInt64(decimal.Int())
+	}
+	huge := decimal.Huge()
+	negative := int64(huge.High) < 0
+	if negative {
+		huge = negated(huge)
+	}
+	n.SetBits(append(n.Bits()[:0], big.Word(huge.Low), big.Word(huge.High)))
+	if negative {
+		n.Neg(n)
+	}
+	return n
 }
 
+func negated(n vector.Huge) vector.Huge {
+	low, borrow := bits.Sub64(0, n.Low, 0)
+	return vector.Huge{Low: low, High: -n.High - borrow}
+}
+
+// setQuotient sets a decimal's digits to a over b, with a half rounded away from zero, if they fit.
+func (w *wideNumbers) setQuotient(result udf.Result) {
+	w.result.QuoRem(&w.a, &w.b, &w.rest)
+	if w.rest.Lsh(&w.rest, 1).CmpAbs(&w.b) >= 0 {
+		w.result.Add(&w.result, w.rest.SetInt64(int64(w.a.Sign()*w.b.Sign())))
+	}
+	if w.result.CmpAbs(powersOfTen[result.Type().Precision]) >= 0 {
+		return
+	}
+	var words [2]big.Word
+	copy(words[:], w.result.Bits())
+	huge := vector.Huge{Low: uint64(words[0]), High: uint64(words[1])}
+	if w.result.Sign() < 0 {
+		huge = negated(huge)
+	}
+	result.SetHuge(huge)
+}
+
+// shift multiplies a over b by a power of ten.
+func (w *wideNumbers) shift(power int) {
+	scaled := &w.a
+	if power < 0 {
+		scaled = &w.b
+	}
+	scaled.Set(w.result.Mul(scaled, powersOfTen[max(power, -power)]))
+}
+
+// wideArithmetic takes an operator, two decimals and their scales.
 var wideArithmetic = Define(GoFunction{
-	Name: "spark_wide_arithmetic", Params: []Type{String, String, String, Int, Int}, Returns: String,
-	Run: func(args []driver.Value) (any, error) {
-		a, _ := new(big.Rat).SetString(args[1].(string)) // DuckDB wrote both
-		b, _ := new(big.Rat).SetString(args[2].(string))
-		switch operator := args[0].(string); {
-		case operator == "+":
-			a.Add(a, b)
-		case operator == "-":
-			a.Sub(a, b)
-		case operator == "*":
-			a.Mul(a, b)
-		case b.Sign() == 0:
-			return nil, nil
-		case operator == "/":
-			a.Quo(a, b)
-		case operator == "div":
-			a = wholeQuotient(a, b)
-		default:
-			a.Sub(a, b.Mul(b, wholeQuotient(a, b)))
+	Name: "spark_wide_arithmetic", Params: []Type{String, Any, Any, Int, Int},
+	Run: func(r *udf.Row) error {
+		w := udf.State[wideNumbers](r)
+		a := DigitsOf(&w.a, r.Arg(1))
+		b := DigitsOf(&w.b, r.Arg(2))
+		operator := r.Text(0)
+		scale := r.Int(3) + r.Int(4)
+		if operator != "*" {
+			w.shift(r.Int(4) - r.Int(3))
+			scale = max(r.Int(3), r.Int(4))
 		}
-		return rounded(a, args[3], args[4]), nil
+		switch {
+		case operator == "+":
+			w.result.Add(a, b)
+		case operator == "-":
+			w.result.Sub(a, b)
+		case operator == "*":
+			w.result.Mul(a, b)
+		case b.Sign() == 0:
+			return nil
+		case operator == "%":
+			w.rest.QuoRem(a, b, &w.result)
+		case operator == "div":
+			w.result.QuoRem(a, b, &w.rest)
+			scale = 0
+		default:
+			scale = 0
+		}
+		if operator != "/" {
+			a.Set(&w.result)
+			b.SetInt64(1)
+		}
+		w.shift(r.Type().Scale - scale)
+		w.setQuotient(r.Result)
+		return nil
 	},
 })
 
-func wholeQuotient(a, b *big.Rat) *big.Rat {
-	quotient := new(big.Rat).Quo(a, b)
-	return new(big.Rat).SetInt(new(big.Int).Quo(quotient.Num(), quotient.Denom()))
-}
-
 // roundedText reads any text that Java's BigDecimal does. It is NULL for other text, and for a number too large.
-func (c *Call) roundedText(text Expr, to Type) Expr {
-	return c.SQL(to, "$1", c.GoInfallible(textDecimal, text, IntOf(to.Precision), IntOf(to.Scale)))
-}
+func (c *Call) roundedText(text Expr, to Type) Expr { return c.GoReturning(to, textDecimal, text) }
 
 var javaDecimal = regexp.MustCompile(`^([+-]?)(\d*)\.?(\d*)(?:[eE]([+-]?\d+))?$`)
 
 // ReadDecimal splits a number into its sign and digits, without leading zeros, and the power of ten to multiply by.
 func ReadDecimal(text string) (sign, digits string, exponent int, valid bool) {
-	parts := javaDecimal.FindStringSubmatch(strings.Map(asciiDigit, javaTrim(text)))
+	parts := javaDecimal.FindStringSubmatch(text)
 	if parts == nil || parts[2]+parts[3] == "" {
 		return "", "", 0, false
 	}
@@ -78,20 +143,80 @@ func asciiDigit(r rune) rune {
 }
 
 var textDecimal = Define(GoFunction{
-	Name: "spark_text_decimal", Params: []Type{String, Int, Int}, Returns: String,
-	Run: func(args []driver.Value) (any, error) {
-		sign, digits, exponent, valid := ReadDecimal(args[0].(string))
-		whole := len(digits) + exponent
-		switch {
-		case !valid || whole > maxDigits:
-			return nil, nil
-		case whole < -maxDigits:
-			return "0", nil
+	Name: "spark_text_decimal", Params: []Type{String},
+	Run: func(r *udf.Row) error {
+		text := javaTrim(r.Text(0))
+		digits, fits := ParseDecimal(text, r.Type())
+		if !fits && utf8.RuneCountInString(text) < len(text) {
+			digits, fits = ParseDecimal(strings.Map(asciiDigit, text), r.Type())
 		}
-		exact, _ := new(big.Rat).SetString(fmt.Sprintf("%s0.%.80s0e%d", sign, digits, whole))
-		return rounded(exact, args[1], args[2]), nil
+		if fits {
+			r.SetHuge(digits)
+		}
+		return nil
 	},
 })
+
+// ParseDecimal rounds a number to the digits of a decimal type. It is false for other text, and for a number that does
+// not fit.
+func ParseDecimal(text string, t *Type) (n vector.Huge, fits bool) {
+	if !javatext.IsNumber(text) {
+		return n, false
+	}
+	number := scanner{text}
+	sign := number.sign()
+	whole := strings.TrimLeft(number.digits(), "0")
+	number.skip('.')
+	fraction := number.digits()
+	kept := len(whole) + t.Scale
+	if number.rest != "" {
+		exponent, err := strconv.ParseInt(number.rest[1:], 10, 32)
+		if err != nil {
+			return n, false
+		}
+		kept += int(exponent)
+	}
+	digit := func(i int) uint64 {
+		switch {
+		case i < 0 || i >= len(whole)+len(fraction):
+			return 0
+		case i < len(whole):
+			return uint64(whole[i] - '0')
+		}
+		return uint64(fraction[i-len(whole)] - '0')
+	}
+	first := 0
+	if whole == "" {
+		first = len(fraction) - len(strings.TrimLeft(fraction, "0"))
+	}
+	if first == len(whole)+len(fraction) { // Spark counts the places before the point even in a zero
+		return n, kept-t.Scale-len(fraction) < maxDigits
+	}
+	if kept-first > t.Precision {
+		return n, false
+	}
+	onlyNines := kept-first == t.Precision
+	for i := first; i < kept; i++ {
+		n = timesPlus(n, 10, digit(i))
+		onlyNines = onlyNines && digit(i) == 9
+	}
+	if digit(kept) >= 5 {
+		if onlyNines {
+			return n, false
+		}
+		n = timesPlus(n, 1, 1)
+	}
+	if sign < 0 {
+		n = negated(n)
+	}
+	return n, true
+}
+
+func timesPlus(n vector.Huge, factor, addend uint64) vector.Huge {
+	high, low := bits.Mul64(n.Low, factor)
+	low, carry := bits.Add64(low, addend, 0)
+	return vector.Huge{Low: low, High: n.High*factor + high + carry}
+}
 
 // NegateDecimal keeps 34 significant digits, rounded half to even, as Spark's unary minus does.
 func (c *Call) NegateDecimal(e Expr) Expr {
@@ -113,8 +238,8 @@ const negatedDigits = 34
 
 var negatedText = Define(GoFunction{
 	Name: "spark_negated_decimal", Params: []Type{String}, Returns: String,
-	Run: func(args []driver.Value) (any, error) {
-		sign, digits, exponent, _ := ReadDecimal(args[0].(string)) // DuckDB wrote it
+	Run: func(r *udf.Row) error {
+		sign, digits, exponent, _ := ReadDecimal(r.Text(0)) // DuckDB wrote it
 		kept := min(len(digits), negatedDigits)
 		whole, _ := new(big.Int).SetString("0"+digits[:kept], 10)
 		if rest := strings.TrimRight(digits[kept:], "0"); rest > "5" || rest == "5" && whole.Bit(0) == 1 {
@@ -123,6 +248,7 @@ var negatedText = Define(GoFunction{
 		if sign != "-" {
 			whole.Neg(whole)
 		}
-		return fmt.Sprintf("%de%d", whole, exponent+len(digits)-kept), nil
+		r.Built(fmt.Appendf(r.Buffer[:0], "%de%d", whole, exponent+len(digits)-kept))
+		return nil
 	},
 })

@@ -1,11 +1,11 @@
 package expr
 
 import (
-	"database/sql/driver"
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/interval"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 // Display replaces, at any depth, the values that DuckDB's driver cannot hand over as they are to be printed.
@@ -61,7 +61,8 @@ func needsDisplay(t Type) bool {
 
 var intervalDisplay = Define(GoFunction{
 	Name: "spark_interval_display", Params: []Type{BigInt, Int, Int}, Returns: String,
-	Run: func(args []driver.Value) (any, error) {
-		return interval.Value{Type: intervalTypeOf(args[1], args[2]), Count: args[0].(int64)}.Display(), nil
+	Run: func(r *udf.Row) error {
+		r.SetText(interval.Value{Type: intervalTypeOf(r), Count: r.Arg(0).Int()}.Display())
+		return nil
 	},
 })

@@ -1,29 +1,18 @@
 package expr
 
 import (
+	"crypto/sha256"
 	"database/sql"
-	"database/sql/driver"
 	"fmt"
 	"slices"
-
-	"github.com/duckdb/duckdb-go/v2"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
-// GoFunction is Go code that DuckDB calls for each row. It is the last resort, being many times slower than SQL.
-type GoFunction struct {
-	// Name is its name in DuckDB, and starts with spark_.
-	Name string
-	// Params may hold Any. With Variadic, the last may repeat.
-	Params   []Type
-	Variadic bool
-	Returns  Type
-	// SeesNulls hands NULL arguments to Run as nil. Otherwise they give NULL.
-	SeesNulls bool
-	// Run is called from many threads. It returns nil for NULL, and a Failure to fail the query.
-	Run func(args []driver.Value) (any, error)
-}
+// GoFunction is Go code that DuckDB calls. Its name starts with spark_. It returns a Failure to fail the query.
+type GoFunction = udf.Function
 
 var goFunctions = map[string]*GoFunction{}
 
@@ -36,84 +25,55 @@ func Define(function GoFunction) *GoFunction {
 // Go calls a Go function.
 func (c *Call) Go(function *GoFunction, args ...Expr) Expr {
 	c.Traits.Fallible = true
-	if !slices.Contains(c.Helpers, function.Name) {
-		c.Helpers = append(c.Helpers, function.Name)
-	}
-	return Raw(function.Returns, function.Name+"("+Join(args, ", ")+")")
+	return c.GoInfallible(function, args...)
 }
 
 // GoInfallible calls a Go function that never fails, which leaves DuckDB's optimiser free to move the call.
 func (c *Call) GoInfallible(function *GoFunction, args ...Expr) Expr {
-	fallible := c.Traits.Fallible
-	result := c.Go(function, args...)
-	c.Traits.Fallible = fallible
-	return result
+	return c.GoReturning(function.Returns, function, args...)
 }
 
-// Install registers the named Go functions on a connection. Doing so again changes nothing.
-func Install(conn *sql.Conn, names []string) error {
-	for _, name := range names {
-		function, defined := goFunctions[name]
-		if !defined {
+// GoReturning is GoInfallible with a type for the result. A function that is defined with no Returns serves any type,
+// and becomes one function of DuckDB's for each.
+func (c *Call) GoReturning(t Type, function *GoFunction, args ...Expr) Expr {
+	helper := function.Name
+	if function.Returns.Kind == "" {
+		helper += " " + t.DDL()
+	}
+	if !slices.Contains(c.Helpers, helper) {
+		c.Helpers = append(c.Helpers, helper)
+	}
+	return Raw(t, HelperName(helper)+"("+Join(args, ", ")+")")
+}
+
+// HelperName is what the SQL calls an entry of Env.Helpers, which is a function's name and perhaps a type.
+func HelperName(helper string) string {
+	name, returns, typed := strings.Cut(helper, " ")
+	if !typed {
+		return name
+	}
+	return fmt.Sprintf("%s_%.8x", name, sha256.Sum256([]byte(returns)))
+}
+
+// Install registers the Go functions of Env.Helpers on a connection. Doing so again changes nothing.
+func Install(conn *sql.Conn, helpers []string) error {
+	for _, helper := range helpers {
+		name, returns, typed := strings.Cut(helper, " ")
+		if goFunctions[name] == nil {
 			return fmt.Errorf("this build has no function %s; run the same version of Millrace on every worker", name)
 		}
-		config, err := function.config()
+		function := *goFunctions[name]
+		function.Name = HelperName(helper)
+		var err error
+		if typed {
+			function.Returns, err = contracts.ParseType(returns)
+		}
 		if err == nil {
-			err = duckdb.RegisterScalarUDF(conn, name, scalarFunc{config, function.Run})
+			err = function.Register(conn)
 		}
 		if err != nil {
 			return fmt.Errorf("register %s: %w", name, err)
 		}
 	}
 	return nil
-}
-
-type scalarFunc struct {
-	config duckdb.ScalarFuncConfig
-	run    duckdb.RowExecutorFn
-}
-
-func (f scalarFunc) Config() duckdb.ScalarFuncConfig { return f.config }
-
-func (f scalarFunc) Executor() duckdb.ScalarFuncExecutor {
-	return duckdb.ScalarFuncExecutor{RowExecutor: f.run}
-}
-
-func (f *GoFunction) config() (duckdb.ScalarFuncConfig, error) {
-	config := duckdb.ScalarFuncConfig{SpecialNullHandling: f.SeesNulls}
-	for i, param := range f.Params {
-		info, err := typeInfo(param)
-		if err != nil {
-			return config, err
-		}
-		if f.Variadic && i == len(f.Params)-1 {
-			config.VariadicTypeInfo = info
-		} else {
-			config.InputTypeInfos = append(config.InputTypeInfos, info)
-		}
-	}
-	var err error
-	config.ResultTypeInfo, err = typeInfo(f.Returns)
-	return config, err
-}
-
-var driverTypes = map[contracts.Kind]duckdb.Type{
-	Any.Kind: duckdb.TYPE_ANY, contracts.Boolean: duckdb.TYPE_BOOLEAN,
-	contracts.TinyInt: duckdb.TYPE_TINYINT, contracts.SmallInt: duckdb.TYPE_SMALLINT,
-	contracts.Int: duckdb.TYPE_INTEGER, contracts.BigInt: duckdb.TYPE_BIGINT,
-	contracts.Float: duckdb.TYPE_FLOAT, contracts.Double: duckdb.TYPE_DOUBLE,
-	contracts.String: duckdb.TYPE_VARCHAR, contracts.Variant: duckdb.TYPE_VARCHAR, contracts.Binary: duckdb.TYPE_BLOB,
-	contracts.Date: duckdb.TYPE_DATE, contracts.Timestamp: duckdb.TYPE_TIMESTAMP_TZ,
-	contracts.TimestampNTZ: duckdb.TYPE_TIMESTAMP, contracts.CalendarInterval: duckdb.TYPE_INTERVAL,
-}
-
-func typeInfo(t Type) (duckdb.TypeInfo, error) {
-	if t.Kind != contracts.Array {
-		return duckdb.NewTypeInfo(driverTypes[t.Kind])
-	}
-	elem, err := typeInfo(*t.Elem)
-	if err != nil {
-		return nil, err
-	}
-	return duckdb.NewListInfo(elem)
 }

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	two := takes(expr.Any, expr.Any)
-	ofTwoArrays := func(name string, build func(c *Call, a, b Expr) Expr) Function {
+	ofTwoArrays := func(name string, plain *expr.GoFunction, build func(c *Call, a, b Expr) Expr) Function {
 		return Function{Name: name, Usage: name + "(array, array)", Params: two, Build: func(c *Call) Expr {
 			a, b := c.Args[0], c.Args[1]
 			if a.Type.Kind != contracts.Array || b.Type.Kind != contracts.Array {
@@ -19,6 +19,9 @@ func init() {
 			}
 			common := contracts.ArrayOf(commonElement(c, "BINARY_ARRAY", *a.Type.Elem, *b.Type.Elem, false))
 			arrays := []Expr{comparableArray(c, c.Cast(a, common)), c.Cast(b, common)}
+			if plain != nil && hasPlainElements(arrays[0]) {
+				return onPlainArrays(c, plain, arrays...)
+			}
 			return computedOnce(c, arrays, func(arrays []Expr) Expr { return build(c, arrays[0], arrays[1]) })
 		}}
 	}
@@ -40,18 +43,23 @@ func init() {
 		{Name: "array_remove", Usage: "array_remove(array, value)", Params: two, Build: removeFromArray},
 		{
 			Name: "array_distinct", Usage: "array_distinct(array)", Params: takes(expr.AnyArray),
-			Build: func(c *Call) Expr { return distinctElements(c, comparableArray(c, c.Args[0]), expr.IntOf(0)) },
+			Build: func(c *Call) Expr {
+				if hasPlainElements(comparableArray(c, c.Args[0])) {
+					return onPlainArrays(c, plainDistinct, c.Args[0])
+				}
+				return distinctElements(c, c.Args[0], expr.IntOf(0))
+			},
 		},
-		ofTwoArrays("array_union", func(c *Call, a, b Expr) Expr {
+		ofTwoArrays("array_union", plainUnion, func(c *Call, a, b Expr) Expr {
 			return distinctElements(c, c.Exact(a.Type, "$1 || $2", a, b), expr.IntOf(0))
 		}),
-		ofTwoArrays("array_except", func(c *Call, a, b Expr) Expr {
+		ofTwoArrays("array_except", plainExcept, func(c *Call, a, b Expr) Expr {
 			return filterByMembership(c, a, b, "IS NULL", arrayExcept(c, a, b))
 		}),
-		ofTwoArrays("array_intersect", func(c *Call, a, b Expr) Expr {
+		ofTwoArrays("array_intersect", plainIntersect, func(c *Call, a, b Expr) Expr {
 			return filterByMembership(c, a, b, "IS NOT NULL", arrayExcept(c, a, arrayExcept(c, a, b)))
 		}),
-		ofTwoArrays("arrays_overlap", func(c *Call, a, b Expr) Expr {
+		ofTwoArrays("arrays_overlap", nil, func(c *Call, a, b Expr) Expr {
 			const template = "CASE WHEN list_has_any($1, $2) THEN true " +
 				"WHEN len($1) = 0 OR len($2) = 0 OR NOT ($3 OR $4) THEN false END"
 			return c.SQL(expr.Boolean, template, setKeys(c, a), setKeys(c, b), containsNull(c, a), containsNull(c, b))

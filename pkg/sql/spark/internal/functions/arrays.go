@@ -205,6 +205,9 @@ func insertIntoArray(c *Call) Expr {
 	return c.IfPresent([]Expr{args[0], arrayPosition(c, c.Args[1])}, func(bound []Expr) Expr {
 		before := c.SQL(expr.BigInt, "CASE WHEN $2 = 0 THEN $3 WHEN $2 > 0 THEN $2 - 1 ELSE len($1) + $2 + 1 END",
 			bound[0], bound[1], positionZero(c, expr.BigInt))
+		if hasPlainElements(args[0]) {
+			return onPlainArrays(c, plainInsert, bound[0], before, c.SQL(*t.Elem, "$1", args[1]))
+		}
 		const template = `list_concat(list_resize($1, greatest($2, 0)), [$3], repeat([$4], -$2),
 			list_slice($1, greatest($2, 0) + 1, len($1)))`
 		return c.SQL(t, template, bound[0], before, args[1], expr.Null(*t.Elem))

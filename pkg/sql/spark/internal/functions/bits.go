@@ -1,13 +1,15 @@
 package functions
 
 import (
-	"database/sql/driver"
+	"cmp"
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -94,18 +96,17 @@ func bitmapCount(c *Call) Expr {
 // convertBaseByRow works in 64 bits, without a sign unless the new base is negative.
 var convertBaseByRow = expr.Define(expr.GoFunction{
 	Name: "spark_conv", Params: takes(expr.String, expr.Int, expr.Int, expr.Boolean), Returns: expr.String,
-	Run: func(args []driver.Value) (any, error) {
-		text := strings.Trim(args[0].(string), " ")
-		from := int(args[1].(int32))
-		to := int(args[2].(int32))
+	Run: func(r *udf.Row) error {
+		text := strings.Trim(r.Text(0), " ")
+		from, to := r.Int(1), r.Int(2)
 		base := max(to, -to)
 		if text == "" || min(from, base) < 2 || max(from, base) > 36 {
-			return nil, nil
+			return nil
 		}
 		text, negative := strings.CutPrefix(text, "-")
-		value, err := strconv.ParseUint("0"+leadingDigits(text, from), from, 64) // all ones if too large
-		if err != nil && args[3].(bool) {
-			return nil, expr.Failure("ARITHMETIC_OVERFLOW", "%.100q needs more than 64 bits", text)
+		value, err := strconv.ParseUint(cmp.Or(leadingDigits(text, from), "0"), from, 64) // all ones if too large
+		if err != nil && r.Bool(3) {
+			return expr.Failure("ARITHMETIC_OVERFLOW", "%.100q needs more than 64 bits", text)
 		}
 		switch large := value > math.MaxInt64; {
 		case to > 0 && negative && large:
@@ -115,15 +116,23 @@ var convertBaseByRow = expr.Define(expr.GoFunction{
 		case to < 0 && large:
 			value, negative = -value, true
 		}
-		digits := strings.ToUpper(strconv.FormatUint(value, base))
+		digits := r.Buffer[:0]
 		if negative && to < 0 {
-			return "-" + digits, nil
+			digits = append(digits, '-')
 		}
-		return digits, nil
+		digits = strconv.AppendUint(digits, value, base)
+		for i, digit := range digits {
+			digits[i] = byte(unicode.ToUpper(rune(digit)))
+		}
+		r.Built(digits)
+		return nil
 	},
 })
 
 func leadingDigits(text string, base int) string {
-	const lower, upper = "0123456789abcdefghijklmnopqrstuvwxyz", "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	return text[:len(text)-len(strings.TrimLeft(text, lower[:base]+upper[:base]))]
+	rest := strings.TrimLeftFunc(text, func(r rune) bool {
+		letter := r | 0x20
+		return r >= '0' && r <= '9' && int(r-'0') < base || letter >= 'a' && letter <= 'z' && int(letter-'a')+10 < base
+	})
+	return text[:len(text)-len(rest)]
 }

@@ -5,13 +5,13 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -53,6 +53,7 @@ type aesCipher struct {
 	mode   string
 	ivSize int
 	aad    []byte
+	gcm    cipher.AEAD
 }
 
 var (
@@ -79,7 +80,8 @@ func newAESCipher(key []byte, mode, padding string, aad []byte) (aesCipher, erro
 		return aesCipher{},
 			errors.New("the modes are ECB and CBC, with the padding PKCS, and GCM, with NONE and any aad")
 	}
-	return aesCipher{block, mode, map[string]int{"CBC": aes.BlockSize, "GCM": 12}[mode], aad}, nil
+	gcm, err := cipher.NewGCM(block)
+	return aesCipher{block, mode, map[string]int{"CBC": aes.BlockSize, "GCM": 12}[mode], aad, gcm}, err
 }
 
 func (a aesCipher) encrypt(data, iv []byte) ([]byte, error) {
@@ -91,11 +93,7 @@ func (a aesCipher) encrypt(data, iv []byte) ([]byte, error) {
 		return nil, fmt.Errorf("%s takes an IV of %d bytes", a.mode, a.ivSize)
 	}
 	if a.mode == "GCM" {
-		gcm, err := cipher.NewGCM(a.Block)
-		if err != nil {
-			return nil, err
-		}
-		return gcm.Seal(slices.Clone(iv), iv, data, a.aad), nil
+		return a.gcm.Seal(slices.Clone(iv), iv, data, a.aad), nil
 	}
 	padding := aes.BlockSize - len(data)%aes.BlockSize
 	data = slices.Concat(data, bytes.Repeat([]byte{byte(padding)}, padding))
@@ -117,11 +115,7 @@ func (a aesCipher) decrypt(data []byte) ([]byte, error) {
 	data = slices.Clone(data[a.ivSize:])
 	switch a.mode {
 	case "GCM":
-		gcm, err := cipher.NewGCM(a.Block)
-		if err != nil {
-			return nil, err
-		}
-		return gcm.Open([]byte{}, iv, data, a.aad)
+		return a.gcm.Open([]byte{}, iv, data, a.aad)
 	case "CBC":
 		cipher.NewCBCDecrypter(a.Block, iv).CryptBlocks(data, data)
 	default:
@@ -140,36 +134,56 @@ func (a aesCipher) decrypt(data []byte) ([]byte, error) {
 	return plain, nil
 }
 
+// lastCipher keeps a cipher for as long as the rows have the same key and settings.
+type lastCipher struct {
+	settings [4]string
+	cipher   aesCipher
+	err      error
+}
+
+// of takes the key, the mode and the padding from the arguments after the first, and the AAD from a position.
+func (l *lastCipher) of(r *udf.Row, aad int) (aesCipher, error) {
+	settings := [4]string{r.Text(1), r.Text(2), r.Text(3), r.Text(aad)}
+	if settings != l.settings || l.cipher.Block == nil {
+		l.settings = settings
+		l.cipher, l.err = newAESCipher(r.Bytes(1), r.Text(2), r.Text(3), r.Bytes(aad))
+	}
+	return l.cipher, l.err
+}
+
 // No failure shows the key or the data.
 var (
 	encryptByRow = expr.Define(expr.GoFunction{
 		Name: "spark_aes_encrypt", Returns: expr.Binary,
 		Params: takes(expr.Binary, expr.Binary, expr.String, expr.String, expr.Binary, expr.Binary, expr.Double),
-		Run: func(args []driver.Value) (any, error) {
-			a, err := newAESCipher(args[1].([]byte), args[2].(string), args[3].(string), args[5].([]byte))
+		Run: func(r *udf.Row) error {
+			a, err := udf.State[lastCipher](r).of(r, 5)
 			var data []byte
 			if err == nil {
-				data, err = a.encrypt(args[0].([]byte), args[4].([]byte))
+				data, err = a.encrypt(r.Bytes(0), r.Bytes(4))
 			}
 			if err != nil {
-				return nil, expr.Failure(cipherErrorClass(err), "aes_encrypt: %s", err)
+				return expr.Failure(cipherErrorClass(err), "aes_encrypt: %s", err)
 			}
-			return data, nil
+			r.SetBytes(data)
+			return nil
 		},
 	})
 	decryptByRow = expr.Define(expr.GoFunction{
 		Name: "spark_aes_decrypt", Returns: expr.Binary,
 		Params: takes(expr.Binary, expr.Binary, expr.String, expr.String, expr.Binary, expr.Boolean),
-		Run: func(args []driver.Value) (any, error) {
-			a, err := newAESCipher(args[1].([]byte), args[2].(string), args[3].(string), args[4].([]byte))
+		Run: func(r *udf.Row) error {
+			a, err := udf.State[lastCipher](r).of(r, 4)
 			var data []byte
 			if err == nil {
-				data, err = a.decrypt(args[0].([]byte))
+				data, err = a.decrypt(r.Bytes(0))
 			}
-			if err != nil && args[5].(bool) {
-				return nil, expr.Failure(cipherErrorClass(err), "aes_decrypt: %s", err)
+			if err == nil {
+				r.SetBytes(data)
+			} else if r.Bool(5) {
+				return expr.Failure(cipherErrorClass(err), "aes_decrypt: %s", err)
 			}
-			return orNull(data, err == nil), nil
+			return nil
 		},
 	})
 )

@@ -2,11 +2,11 @@ package functions
 
 import (
 	"cmp"
-	"database/sql/driver"
 	"strings"
 
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/collation"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 // collatedForms has what some functions are when their strings have a collation. Each takes the arguments as plain
@@ -94,68 +94,77 @@ func collatedTrimmer(side string) func(c *Call, rule collation.Collation) Expr {
 	}
 }
 
-var cachedCollation = cached(collation.Parse)
+var collations = udf.NewParser(collation.Parse)
 
 // collatedFunction defines a Go function that takes the name of a collation, and then the other parameters.
 func collatedFunction(
-	name string, others []Type, returns Type, run func(rule collation.Collation, args []driver.Value) (any, error),
+	name string, others []Type, returns Type, run func(r *udf.Row, rule *collation.Collation) error,
 ) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{
 		Name: name, Params: append(takes(expr.String), others...), Returns: returns,
-		Run: func(args []driver.Value) (any, error) {
-			rule, _ := cachedCollation(args[0].(string)) // CollatedType has checked it
-			result, err := run(rule, args)
-			if err != nil {
-				return nil, expr.Unsupported("%s", err)
+		Run: func(r *udf.Row) error {
+			rule, _ := collations.Arg(r, 0) // CollatedType has checked it
+			if err := run(r, rule); err != nil {
+				return expr.Unsupported("%s", err)
 			}
-			return result, nil
+			return nil
 		},
 	})
 }
 
 // searchFunction is a collatedFunction of a text, a part to look for, and then the other parameters.
 func searchFunction(
-	name string, others []Type, returns Type, run func(text, part collation.Text, args []driver.Value) any,
+	name string, others []Type, returns Type, run func(r *udf.Row, text, part collation.Text),
 ) *expr.GoFunction {
 	return collatedFunction(name, append(takes(expr.String, expr.String), others...), returns,
-		func(rule collation.Collation, args []driver.Value) (any, error) {
-			text, textErr := rule.Fold(args[1].(string))
-			part, partErr := rule.Fold(args[2].(string))
-			return run(text, part, args), cmp.Or(textErr, partErr)
+		func(r *udf.Row, rule *collation.Collation) error {
+			text, textErr := rule.Fold(r.Text(1))
+			part, partErr := rule.Fold(r.Text(2))
+			run(r, text, part)
+			return cmp.Or(textErr, partErr)
 		})
+}
+
+// rewriteFunction is a collatedFunction that gives a string.
+func rewriteFunction(
+	name string, others []Type, rewrite func(r *udf.Row, rule *collation.Collation) (string, error),
+) *expr.GoFunction {
+	return collatedFunction(name, others, expr.String, func(r *udf.Row, rule *collation.Collation) error {
+		text, err := rewrite(r, rule)
+		r.SetText(text)
+		return err
+	})
 }
 
 var (
 	unicodeKeyByRow = collatedFunction("spark_unicode_key", takes(expr.String), expr.Binary,
-		func(rule collation.Collation, args []driver.Value) (any, error) { return rule.Key(args[1].(string)) })
-	titleCollated = collatedFunction("spark_collated_title", takes(expr.String), expr.String,
-		func(rule collation.Collation, args []driver.Value) (any, error) { return rule.Title(args[1].(string)) })
+		func(r *udf.Row, rule *collation.Collation) error {
+			key, err := udf.State[collation.Keys](r).Of(*rule, r.Text(1))
+			r.SetBytes(key)
+			return err
+		})
 	startsWithCollated = searchFunction("spark_collated_starts_with", nil, expr.Boolean,
-		func(text, part collation.Text, _ []driver.Value) any { return text.HasPrefix(part) })
+		func(r *udf.Row, text, part collation.Text) { r.SetBool(text.HasPrefix(part)) })
 	endsWithCollated = searchFunction("spark_collated_ends_with", nil, expr.Boolean,
-		func(text, part collation.Text, _ []driver.Value) any { return text.HasSuffix(part) })
+		func(r *udf.Row, text, part collation.Text) { r.SetBool(text.HasSuffix(part)) })
 	splitCollated = searchFunction("spark_collated_split", nil, textArray,
-		func(text, part collation.Text, _ []driver.Value) any { return text.Split(part) })
+		func(r *udf.Row, text, part collation.Text) { r.SetTexts(text.Split(part)) })
 	locateCollated = searchFunction("spark_collated_locate", takes(expr.Int), expr.Int,
-		func(text, part collation.Text, args []driver.Value) any {
-			return int32(text.Locate(part, int(args[3].(int32))))
-		})
+		func(r *udf.Row, text, part collation.Text) { r.SetInt(int64(text.Locate(part, r.Int(3)))) })
 	replaceCollated = searchFunction("spark_collated_replace", takes(expr.String), expr.String,
-		func(text, part collation.Text, args []driver.Value) any {
-			return strings.Join(text.Split(part), args[3].(string))
+		func(r *udf.Row, text, part collation.Text) { r.SetText(strings.Join(text.Split(part), r.Text(3))) })
+	titleCollated = rewriteFunction("spark_collated_title", takes(expr.String),
+		func(r *udf.Row, rule *collation.Collation) (string, error) { return rule.Title(r.Text(1)) })
+	substringIndexCollated = rewriteFunction("spark_collated_substring_index", takes(expr.String, expr.String, expr.Int),
+		func(r *udf.Row, rule *collation.Collation) (string, error) {
+			return rule.SubstringIndex(r.Text(1), r.Text(2), r.Int(3))
 		})
-	substringIndexCollated = collatedFunction("spark_collated_substring_index",
-		takes(expr.String, expr.String, expr.Int), expr.String,
-		func(rule collation.Collation, args []driver.Value) (any, error) {
-			return rule.SubstringIndex(args[1].(string), args[2].(string), int(args[3].(int32)))
+	trimCollated = rewriteFunction("spark_collated_trim", takes(expr.String, expr.String, expr.Boolean, expr.Boolean),
+		func(r *udf.Row, rule *collation.Collation) (string, error) {
+			return rule.Trim(r.Text(1), r.Text(2), r.Bool(3), r.Bool(4))
 		})
-	trimCollated = collatedFunction("spark_collated_trim",
-		takes(expr.String, expr.String, expr.Boolean, expr.Boolean), expr.String,
-		func(rule collation.Collation, args []driver.Value) (any, error) {
-			return rule.Trim(args[1].(string), args[2].(string), args[3].(bool), args[4].(bool))
-		})
-	translateCollated = collatedFunction("spark_collated_translate", takes(expr.String, expr.String, expr.String),
-		expr.String, func(rule collation.Collation, args []driver.Value) (any, error) {
-			return rule.Translate(args[1].(string), args[2].(string), args[3].(string))
+	translateCollated = rewriteFunction("spark_collated_translate", takes(expr.String, expr.String, expr.String),
+		func(r *udf.Row, rule *collation.Collation) (string, error) {
+			return rule.Translate(r.Text(1), r.Text(2), r.Text(3))
 		})
 )

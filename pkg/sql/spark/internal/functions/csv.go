@@ -2,18 +2,14 @@ package functions
 
 import (
 	"cmp"
-	"database/sql/driver"
-	"encoding/hex"
 	"errors"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
-	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -66,19 +62,34 @@ func writeCSV(c *Call) Expr {
 			if isAnyInterval(value.Type) {
 				value = c.Cast(value, expr.String)
 			}
-			needsQuotes := `^$|["\r\n` + regexp.QuoteMeta(separator.Literal.Text) + `]`
-			if i == 0 { // it would start a comment
-				needsQuotes += "|^#"
-			}
-			text := c.Exact(expr.String, `regexp_replace($1, '^[\x00- ]+|[\x00- ]+$$', '', 'g')`,
-				javaText(c, internalValue(c, value)))
-			cells[i] = c.Exact(expr.String, `CASE WHEN regexp_matches($1, $2) `+
-				`THEN '"' || replace(replace($1, '\', '\\'), '"', '\"') || '"' ELSE coalesce($1, '') END`, text,
-				expr.StringOf(needsQuotes))
+			cell := c.GoInfallible(csvCellByRow, javaText(c, internalValue(c, value)), separator, expr.BoolOf(i == 0))
+			cells[i] = c.Exact(expr.String, "coalesce($1, '')", cell)
 		}
 		return expr.Raw(expr.String, "nullif(concat_ws("+separator.SQL+", "+expr.Join(cells, ", ")+"), '')")
 	})
 }
+
+// csvCellByRow takes a text, the separator, and whether the cell is the first, where # would start a comment.
+var csvCellByRow = expr.Define(expr.GoFunction{
+	Name: "spark_csv_cell", Params: takes(expr.String, expr.String, expr.Boolean), Returns: expr.String,
+	Run: func(r *udf.Row) error {
+		text := strings.TrimFunc(r.Text(0), func(c rune) bool { return c <= ' ' })
+		if text != "" && !strings.ContainsAny(text, "\"\r\n") && !strings.ContainsAny(text, r.Text(1)) &&
+			(text[0] != '#' || !r.Bool(2)) {
+			r.SetText(text)
+			return nil
+		}
+		quoted := append(r.Buffer[:0], '"')
+		for _, b := range []byte(text) {
+			if b == '"' || b == '\\' {
+				quoted = append(quoted, '\\')
+			}
+			quoted = append(quoted, b)
+		}
+		r.Built(append(quoted, '"'))
+		return nil
+	},
+})
 
 func readCSV(c *Call) Expr {
 	t := schemaArgument(c, c.Args[1])
@@ -88,53 +99,43 @@ func readCSV(c *Call) Expr {
 		c.Refuse("from_csv does not fill %s; leave it out of the schema", corruptField)
 	}
 	reader := recordReader{c, options, options.failsFast(c)}
-	fitted := c.Go(fitCSVByRow, requireType(c, c.Args[0], expr.String), expr.StringOf(t.DDL()), options.separator(c),
+	return reader.read(t, fitCSVByRow, requireType(c, c.Args[0], expr.String), options.separator(c),
 		expr.BoolOf(reader.strict))
-	return reader.finish(reader.load(fitted, t), t, reader.strict)
 }
 
+// fitCSVByRow takes a line, its type, the separator, and whether a misfit fails.
 var fitCSVByRow = expr.Define(expr.GoFunction{
-	Name: "spark_from_csv", Params: takes(expr.String, expr.String, expr.String, expr.Boolean), Returns: expr.String,
-	Run: func(args []driver.Value) (any, error) {
-		t, typeErr := cachedType(args[1].(string))
-		cells, err := csvCells(args[0].(string), args[2].(string))
-		if err := errors.Join(typeErr, err); err != nil {
-			return nil, expr.Failure("MALFORMED_CSV_RECORD", "%.200q: %s", args[0], err)
+	Name: "spark_from_csv", Params: takes(expr.String, expr.String, expr.String, expr.Boolean),
+	Run: func(r *udf.Row) error {
+		t, err := schemas.Arg(r, 1)
+		cells := udf.State[[]string](r)
+		if err == nil {
+			*cells, err = appendCells((*cells)[:0], r.Text(0), r.Text(2))
 		}
-		record := jackson.Value{Kind: jackson.Object}
-		faulty := len(cells) != len(t.Fields)
-		for i, field := range t.Fields {
-			member := jackson.Value{Key: field.Name}
-			if i < len(cells) && cells[i] != "" {
-				if text, fits := csvValue(cells[i], field.Type); fits {
-					member.Kind = jackson.String
-					member.Text = text
-				} else {
-					faulty = true
-				}
+		if err != nil {
+			return expr.Failure("MALFORMED_CSV_RECORD", "%.200q: %s", r.Text(0), err)
+		}
+		r.SetStruct()
+		allFit := len(*cells) == len(t.Fields)
+		for i, cell := range (*cells)[:min(len(*cells), len(t.Fields))] {
+			if cell != "" && !jsontypes.SetScalar(r.Field(i), cell, &t.Fields[i].Type) {
+				allFit = false
 			}
-			record.Items = append(record.Items, member)
 		}
-		if faulty && args[3].(bool) {
-			return nil, expr.Failure("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
-				"%.200q does not fit the schema", args[0])
+		if !allFit && r.Bool(3) {
+			return misfitFailure(r.Text(0))
 		}
-		return record.JSON(), nil
+		return nil
 	},
 })
 
-var (
-	quotedCell  = regexp.MustCompile(`^"((?:[^"\\]|\\.)*)"`)
-	cellEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
-	javaDouble  = regexp.MustCompile(`^[\x00- ]*(?:([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)[dDfF]?|` +
-		`[-+]?(NaN)|([-+]?Infinity))[\x00- ]*$`)
-)
+var cellEscapes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 
-func csvCells(line, separator string) ([]string, error) {
-	if strings.ContainsAny(line, "\r\n") {
+// appendCells splits a line of CSV.
+func appendCells(cells []string, line, separator string) ([]string, error) {
+	if strings.Contains(line, "\n") || strings.Contains(line, "\r") {
 		return nil, errors.New("from_csv reads one line; split the text first")
 	}
-	var cells []string
 	for more := true; more; {
 		var cell string
 		if !strings.HasPrefix(line, `"`) {
@@ -142,38 +143,29 @@ func csvCells(line, separator string) ([]string, error) {
 			cells = append(cells, cell)
 			continue
 		}
-		match := quotedCell.FindStringSubmatch(line)
-		if match != nil {
-			cell, line, more = strings.Cut(line[len(match[0]):], separator)
-		}
-		if match == nil || cell != "" {
+		end := closingQuote(line)
+		quoted := line[1:max(end, 1)]
+		cell, line, more = strings.Cut(line[end+1:], separator)
+		if end < 0 || cell != "" {
 			return nil, errors.New(`a quoted field must end at its separator, and have \" for a quote`)
 		}
-		cells = append(cells, cellEscapes.Replace(match[1]))
+		if strings.Contains(quoted, `\`) {
+			quoted = cellEscapes.Replace(quoted)
+		}
+		cells = append(cells, quoted)
 	}
 	return cells, nil
 }
 
-// csvValue gives the text that casts to the cell's value, or false if the cell does not fit the type.
-func csvValue(cell string, t Type) (string, bool) {
-	switch {
-	case expr.IsIntegral(t):
-		n, err := strconv.ParseInt(cell, 10, expr.Bits(t))
-		return strconv.FormatInt(n, 10), err == nil
-	case expr.IsFloating(t) && (cell == "Inf" || cell == "-Inf"):
-		return cell, true
-	case expr.IsFloating(t):
-		parts := javaDouble.FindStringSubmatch(cell)
-		if parts == nil {
-			return "", false
+// closingQuote finds the end of the quoted field that a line starts with, or gives -1.
+func closingQuote(line string) int {
+	for i := 1; i < len(line); i++ {
+		switch line[i] {
+		case '\\':
+			i++
+		case '"':
+			return i
 		}
-		return jsontypes.FloatText(strings.Join(parts[1:], ""), t), true
-	case t.Kind == contracts.Decimal:
-		return jsontypes.DecimalText(cell, t)
-	case t.Kind == contracts.Boolean:
-		return cell, strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false")
-	case t.Kind == contracts.Binary:
-		return hex.EncodeToString([]byte(cell)), true
 	}
-	return cell, true
+	return -1
 }

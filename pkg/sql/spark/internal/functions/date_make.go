@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -190,14 +189,14 @@ func localInZone(c *Call, instant, id Expr) Expr {
 	if zone, known := knownZone(c, id); known {
 		return c.LocalIn(zone, instant)
 	}
-	return fromMicros(c, expr.TimestampNTZ, c.Go(localByRow, epochMicros(c, instant), id))
+	return c.Go(expr.LocalInZone, instant, id)
 }
 
 func instantInZone(c *Call, local, id Expr) Expr {
 	if zone, known := knownZone(c, id); known {
 		return c.InstantIn(zone, local)
 	}
-	return fromMicros(c, expr.Timestamp, c.Go(instantByRow, epochMicros(c, local), id))
+	return c.Go(expr.InstantInZone, local, id)
 }
 
 func knownZone(c *Call, id Expr) (javatime.Zone, bool) {
@@ -210,23 +209,4 @@ func knownZone(c *Call, id Expr) (javatime.Zone, bool) {
 		c.Refuse("[INVALID_TIMEZONE] %s", err)
 	}
 	return zone, true
-}
-
-// A zone that varies by row is resolved in Go, since ICU takes other IDs than Java does.
-var (
-	localByRow   = zoneFunction("spark_local_in_zone", javatime.Zone.Local)
-	instantByRow = zoneFunction("spark_instant_in_zone", javatime.Zone.Instant)
-)
-
-func zoneFunction(name string, convert func(javatime.Zone, int64) int64) *expr.GoFunction {
-	return expr.Define(expr.GoFunction{
-		Name: name, Params: takes(expr.BigInt, expr.String), Returns: expr.BigInt,
-		Run: func(args []driver.Value) (any, error) {
-			zone, err := javatime.ParseZone(args[1].(string))
-			if err != nil {
-				return nil, expr.Failure("INVALID_TIMEZONE", "%s", err)
-			}
-			return convert(zone, args[0].(int64)), nil
-		},
-	})
 }

@@ -1,15 +1,13 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"errors"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/interval"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatime"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 const (
@@ -156,7 +154,6 @@ func unixTimestamp(c *Call) Expr {
 }
 
 // parseTime reads text by a Java pattern as a date or either timestamp; text that does not fit is c.Fail.
-// DuckDB reads the usual spellings, and Go the rest.
 func parseTime(c *Call, text, pattern Expr, result Type) Expr {
 	if result.Kind == contracts.Date {
 		through := expr.Timestamp
@@ -165,75 +162,41 @@ func parseTime(c *Call, text, pattern Expr, result Type) Expr {
 		}
 		return c.Cast(parseTime(c, text, pattern, through), expr.Date)
 	}
-	if value, known := c.Known(pattern); result.Kind == contracts.Timestamp && known && !javatime.HasZone(value.Text) {
-		// DuckDB's zone rules then place every time, whichever of the two read it.
-		return c.ToInstant(parseTime(c, text, pattern, expr.TimestampNTZ))
+	if value, known := c.Known(pattern); known && !value.Null {
+		if _, err := timePatterns.Parse(value.Text); err != nil {
+			refusePattern(c, err)
+		}
 	}
 	return c.IfPresent([]Expr{text, pattern}, func(args []Expr) Expr {
-		zone := expr.StringOf(c.Timezone)
-		if result.Kind == contracts.TimestampNTZ {
-			zone = expr.StringOf("")
-		}
 		const misfit = "'%s' does not fit the pattern %s; use try_to_timestamp or try_to_date for NULL instead"
-		return c.Exact(result, "coalesce($1, $2, $3)",
-			parseUsualTime(c, args[0], pattern, result),
-			fromMicros(c, result, c.Go(parseByRow, args[0], args[1], zone)),
-			c.Fail(result, "CANNOT_PARSE_TIMESTAMP", misfit, args...))
+		c.Traits.Fallible = true
+		parsed := c.ReadTime(result, parseByRow, args...)
+		return c.Exact(result, "coalesce($1, $2)", parsed, c.Fail(result, "CANNOT_PARSE_TIMESTAMP", misfit, args...))
 	})
 }
 
-// parseUsualTime is NULL for the texts that it leaves to Go.
-func parseUsualTime(c *Call, text, pattern Expr, result Type) Expr {
-	value, known := c.Known(pattern)
-	if !known || value.Null {
-		return expr.Null(result)
-	}
-	parser, err := javatime.NewParser(value.Text)
-	if err != nil {
-		refusePattern(c, err)
-	}
-	shortcut, exists := parser.Shortcut()
-	if !exists {
-		return expr.Null(result)
-	}
-	local := c.Exact(expr.TimestampNTZ, "CASE WHEN regexp_full_match($1, $2) THEN try_strptime($1, $3) END",
-		text, expr.StringOf(shortcut.Guard), expr.StringOf(shortcut.Format))
-	switch {
-	case result.Kind == contracts.TimestampNTZ:
-		return local
-	case shortcut.UTC:
-		return c.InstantIn(javatime.Zone{}, local)
-	}
-	return c.ToInstant(local)
-}
+var timePatterns = udf.NewParser(javatime.NewParser)
 
-var timeParsers, _ = lru.New[string, *javatime.Parser](64) // fails only for a size under 1
-
-// parseByRow takes the text, the pattern and the zone, which is empty for a wall-clock time. It gives microseconds.
+// parseByRow takes the text, the pattern and the job's zone.
 var parseByRow = expr.Define(expr.GoFunction{
-	Name: "spark_parse_time", Params: takes(expr.String, expr.String, expr.String), Returns: expr.BigInt,
-	Run: func(args []driver.Value) (any, error) {
-		text := args[0].(string)
-		pattern := args[1].(string)
-		zoneID := args[2].(string)
-		parser, cached := timeParsers.Peek(pattern)
-		if !cached {
-			var err error
-			if parser, err = javatime.NewParser(pattern); err != nil {
-				return nil, expr.Failure(patternErrorClass(err), "%s", err)
-			}
-			timeParsers.Add(pattern, parser)
+	Name: "spark_parse_time", Params: takes(expr.String, expr.String, expr.String),
+	Run: func(r *udf.Row) error {
+		parser, err := timePatterns.Arg(r, 1)
+		if err != nil {
+			return expr.Failure(patternErrorClass(err), "%s", err)
 		}
-		parsed, err := parser.Parse(text)
+		parsed, err := parser.Parse(r.Text(0))
 		switch {
 		case errors.Is(err, javatime.ErrMismatch):
-			return nil, nil
+			return nil
 		case err != nil:
-			return nil, expr.Unsupported("%.100q: %s", text, err)
-		case zoneID == "":
-			return parsed.Local, nil
+			return expr.Unsupported("%.100q: %s", r.Text(0), err)
+		case r.Type().Kind == contracts.TimestampNTZ:
+			r.SetInt(parsed.Local)
+			return nil
 		}
-		zone, err := javatime.ParseZone(zoneID)
-		return parsed.Instant(zone), err
+		zone, err := expr.Zones.Arg(r, 2)
+		r.SetInt(parsed.Instant(*zone))
+		return err
 	},
 })

@@ -1,12 +1,13 @@
 package functions
 
 import (
-	"database/sql/driver"
+	"encoding/hex"
 	"errors"
 	"strings"
 
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -17,7 +18,10 @@ func init() {
 			Name: "hex", Usage: "hex(value)", Params: takes(expr.OneOf(expr.BigInt, expr.Binary, expr.String)),
 			SQL: "hex($1)", Returns: expr.String,
 		},
-		{Name: "unhex", Usage: "unhex(str)", Params: text, SQL: unhexSQL, Returns: expr.Binary},
+		{
+			Name: "unhex", Usage: "unhex(str)", Params: text,
+			Build: func(c *Call) Expr { return c.GoInfallible(unhexByRow, c.Args...) },
+		},
 		{
 			Name: "base64", Usage: "base64(data)", Params: takes(expr.Binary), Returns: expr.String,
 			SQL: `CASE WHEN octet_length($1) <= 57 THEN to_base64($1) ` + // longer text is cut into lines
@@ -25,7 +29,7 @@ func init() {
 		},
 		{
 			Name: "unbase64", Usage: "unbase64(str)", Params: text,
-			Build: func(c *Call) Expr { return decodeBase64(c, c.Args[0]) },
+			Build: func(c *Call) Expr { return c.Go(base64ByRow, c.Args[0], expr.BoolOf(false)) },
 		},
 		{Name: "to_binary", Usage: "to_binary(str[, format])", Params: twoTexts, Optional: 1, Build: toBinary},
 		{Name: "try_to_binary", Usage: "try_to_binary(str[, format])", Params: twoTexts, Optional: 1, Build: toBinary},
@@ -57,24 +61,8 @@ func init() {
 	})
 }
 
-const (
-	unhexSQL = "unhex(CASE WHEN regexp_full_match($1, '[0-9A-Fa-f]*') THEN $1 END)"
-	// javaWhiteSpace is Character.isWhitespace, which leaves out the spaces that forbid a line break.
-	javaWhiteSpace = `[\t-\r\x1c- \x{1680}\x{2000}-\x{2006}\x{2008}-\x{200A}\x{2028}\x{2029}\x{205F}\x{3000}]`
-	// wellFormedBase64 is what to_binary takes, once white space is gone.
-	wellFormedBase64 = `(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?`
-)
-
 func isUTF8(charset Expr) bool {
 	return charset.Literal != nil && strings.EqualFold(charset.Literal.Text, "utf-8")
-}
-
-func decodeBase64(c *Call, text Expr) Expr {
-	return c.Let(text, func(text Expr) Expr {
-		return c.Exact(expr.Binary,
-			"CASE WHEN strlen($1) % 4 = 0 AND regexp_full_match($1, $2) THEN from_base64($1) ELSE $3 END",
-			text, expr.StringOf(wellFormedBase64), c.Go(base64ByRow, text))
-	})
 }
 
 func toBinary(c *Call) Expr {
@@ -87,13 +75,9 @@ func toBinary(c *Call) Expr {
 		case name == "utf-8" || name == "utf8":
 			return c.Exact(expr.Binary, "encode($1)", args[0])
 		case name == "hex":
-			data = c.Exact(expr.Binary, unhexSQL, args[0])
+			data = c.GoInfallible(unhexByRow, args[0])
 		case name == "base64":
-			// White space may stand anywhere before the padding, and nowhere after it.
-			const template = "CASE WHEN NOT regexp_matches($1, '=[^=]') AND regexp_full_match(regexp_replace($1, " +
-				"$4, '', 'g'), $2) THEN $3 END"
-			data = c.Exact(expr.Binary, template, args[0], expr.StringOf(wellFormedBase64), decodeBase64(c, args[0]),
-				expr.StringOf(javaWhiteSpace))
+			data = c.GoInfallible(base64ByRow, args[0], expr.BoolOf(true))
 		case c.Function == "to_binary":
 			c.Refuse("[DATATYPE_MISMATCH.INVALID_ARG_VALUE] the format of to_binary is 'hex', 'utf-8' or 'base64'")
 		}
@@ -137,42 +121,68 @@ func utf8Check(name string, build func(c *Call, data, text Expr) Expr) Function 
 	}}
 }
 
-func codingResult[T any](value T, err error) (any, error) {
-	if errors.Is(err, javatext.ErrCharset) {
-		return nil, expr.Failure("INVALID_PARAMETER_VALUE.CHARSET", "%s", err)
+func codingFailure(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, javatext.ErrCharset):
+		return expr.Failure("INVALID_PARAMETER_VALUE.CHARSET", "%s", err)
+	default:
+		return expr.Failure("MALFORMED_CHARACTER_CODING", "%s", err)
 	}
-	if err != nil {
-		return nil, expr.Failure("MALFORMED_CHARACTER_CODING", "%s", err)
-	}
-	return value, nil
+}
+
+var charsets = udf.NewParser(javatext.CharsetNamed)
+
+// codingFunction defines a Go function of a value and the name of a charset.
+func codingFunction(
+	name string, from, to Type, convert func(charset *javatext.Charset, result, source []byte) ([]byte, error),
+) *expr.GoFunction {
+	return expr.Define(expr.GoFunction{
+		Name: name, Params: takes(from, expr.String), Returns: to,
+		Run: func(r *udf.Row) error {
+			charset, err := charsets.Arg(r, 1)
+			if err == nil {
+				r.Buffer, err = convert(charset, r.Buffer[:0], r.Bytes(0))
+				r.SetBytes(r.Buffer)
+			}
+			return codingFailure(err)
+		},
+	})
 }
 
 var (
-	encodeByRow = expr.Define(expr.GoFunction{
-		Name: "spark_encode", Params: takes(expr.String, expr.String), Returns: expr.Binary,
-		Run: func(args []driver.Value) (any, error) {
-			return codingResult(javatext.Encode(args[0].(string), args[1].(string)))
-		},
-	})
-	decodeByRow = expr.Define(expr.GoFunction{
-		Name: "spark_decode", Params: takes(expr.Binary, expr.String), Returns: expr.String,
-		Run: func(args []driver.Value) (any, error) {
-			return codingResult(javatext.Decode(args[0].([]byte), args[1].(string)))
-		},
-	})
+	encodeByRow    = codingFunction("spark_encode", expr.String, expr.Binary, (*javatext.Charset).AppendEncoded)
+	decodeByRow    = codingFunction("spark_decode", expr.Binary, expr.String, (*javatext.Charset).AppendDecoded)
 	validUTF8ByRow = expr.Define(expr.GoFunction{
 		Name: "spark_make_valid_utf8", Params: takes(expr.Binary), Returns: expr.String,
-		Run: func(args []driver.Value) (any, error) { return javatext.ValidUTF8(args[0].([]byte)), nil },
+		Run: func(r *udf.Row) error {
+			r.SetBytes(javatext.ValidUTF8(r.Bytes(0)))
+			return nil
+		},
 	})
+	// base64ByRow is strict if its second argument is true, and then gives NULL for malformed text.
 	base64ByRow = expr.Define(expr.GoFunction{
-		Name: "spark_unbase64", Params: takes(expr.String), Returns: expr.Binary,
-		Run: func(args []driver.Value) (any, error) {
-			data, valid := javatext.DecodeBase64(args[0].(string))
-			if !valid {
-				return nil, expr.Failure("CONVERSION_INVALID_INPUT",
-					"%.100q is not base64; use try_to_binary for NULL instead", args[0])
+		Name: "spark_unbase64", Params: takes(expr.String, expr.Boolean), Returns: expr.Binary,
+		Run: func(r *udf.Row) error {
+			data, valid := javatext.AppendBase64(r.Buffer[:0], r.Bytes(0), r.Bool(1))
+			if valid {
+				r.Built(data)
+			} else if !r.Bool(1) {
+				return expr.Failure("CONVERSION_INVALID_INPUT", "%.100q is not base64; use try_to_binary for NULL instead",
+					r.Text(0))
 			}
-			return data, nil
+			return nil
+		},
+	})
+	unhexByRow = expr.Define(expr.GoFunction{
+		Name: "spark_unhex", Params: takes(expr.String), Returns: expr.Binary,
+		Run: func(r *udf.Row) error {
+			digits := append(append(r.Buffer[:0], "0"[:len(r.Bytes(0))%2]...), r.Bytes(0)...)
+			if length, err := hex.Decode(digits, digits); err == nil {
+				r.Built(digits[:length])
+			}
+			return nil
 		},
 	})
 )

@@ -1,12 +1,12 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -118,34 +118,28 @@ func javaText(c *Call, value Expr) Expr {
 	})
 }
 
-var (
-	cachedFormat    = cached(javatext.ParseFormat)
-	formatItemByRow = expr.Define(expr.GoFunction{
-		Name: "spark_format_item", Params: takes(expr.String, expr.Any), Returns: expr.String, SeesNulls: true,
-		Run: func(args []driver.Value) (any, error) {
-			items, err := cachedFormat(args[0].(string))
-			if err != nil {
-				return nil, err
-			}
-			switch item := items[1]; value := args[1].(type) {
-			case string:
-				return item.String(value), nil
-			case float64:
-				return item.Double(value), nil
-			case int8:
-				return item.Int(int64(value), 8), nil
-			case int16:
-				return item.Int(int64(value), 16), nil
-			case int32:
-				return item.Int(int64(value), 32), nil
-			case int64:
-				return item.Int(value, 64), nil
-			default:
-				return item.String("null"), nil
-			}
-		},
-	})
-)
+var formats = udf.NewParser(javatext.ParseFormat)
+
+var formatItemByRow = expr.Define(expr.GoFunction{
+	Name: "spark_format_item", Params: takes(expr.String, expr.Any), Returns: expr.String, SeesNulls: true,
+	Run: func(r *udf.Row) error {
+		items, err := formats.Arg(r, 0)
+		if err != nil {
+			return err
+		}
+		switch item, value := &(*items)[1], r.Arg(1); {
+		case value.IsNull():
+			r.SetText(item.String("null"))
+		case value.IsText():
+			r.SetText(item.String(value.Text()))
+		case value.IsFloating():
+			r.SetText(item.Double(value.Float()))
+		default:
+			r.SetText(item.Int(value.Int(), value.Bits()))
+		}
+		return nil
+	},
+})
 
 func formatNumber(c *Call) Expr {
 	x, format := c.Args[0], c.Args[1]
@@ -161,29 +155,32 @@ func formatNumber(c *Call) Expr {
 }
 
 var (
-	cachedDecimalFormat = cached(javatext.ParseDecimalFormat)
+	decimalFormats = udf.NewParser(javatext.ParseDecimalFormat)
 	// formatNumberByRow takes a double or exact digits, and a scale or a pattern.
 	formatNumberByRow = expr.Define(expr.GoFunction{
 		Name: "spark_format_number", Params: takes(expr.Any, expr.Any), Returns: expr.String,
-		Run: func(args []driver.Value) (any, error) {
-			scale, isScale := args[1].(int32)
-			format := javatext.GroupedFormat(int(scale))
-			var err error
+		Run: func(r *udf.Row) error {
+			var format javatext.DecimalFormat
 			switch {
-			case scale < 0:
-				return nil, nil
-			case scale > javatext.MaxFractionDigits:
-				return nil, expr.Failure("INVALID_FORMAT", "format_number shows at most %d decimals",
-					javatext.MaxFractionDigits)
-			case !isScale:
-				if format, err = cachedDecimalFormat(args[1].(string)); err != nil {
-					return nil, expr.Failure("INVALID_FORMAT", "%s", err)
+			case r.Arg(1).IsText():
+				parsed, err := decimalFormats.Arg(r, 1)
+				if err != nil {
+					return expr.Failure("INVALID_FORMAT", "%s", err)
 				}
+				format = *parsed
+			case r.Int(1) < 0:
+				return nil
+			case r.Int(1) > javatext.MaxFractionDigits:
+				return expr.Failure("INVALID_FORMAT", "format_number shows at most %d decimals", javatext.MaxFractionDigits)
+			default:
+				format = javatext.GroupedFormat(r.Int(1))
 			}
-			if x, isDouble := args[0].(float64); isDouble {
-				return format.FormatDouble(x), nil
+			if r.Arg(0).IsFloating() {
+				r.SetText(format.FormatDouble(r.Float(0)))
+			} else {
+				r.SetText(format.Format(javatext.ParseDigits(r.Text(0))))
 			}
-			return format.Format(javatext.ParseDigits(args[0].(string))), nil
+			return nil
 		},
 	})
 )
@@ -225,10 +222,10 @@ func formatBytes(c *Call, data Expr, format string) Expr {
 	return data
 }
 
-var cachedNumberFormat = cached(javatext.ParseNumberFormat)
+var numberFormats = udf.NewParser(javatext.ParseNumberFormat)
 
 func requireNumberFormat(c *Call, format string) *javatext.NumberFormat {
-	numberFormat, err := cachedNumberFormat(format)
+	numberFormat, err := numberFormats.Parse(format)
 	if err != nil {
 		c.Refuse("[INVALID_FORMAT] %s", err)
 	}
@@ -244,42 +241,35 @@ func readNumber(c *Call) Expr {
 
 	result := contracts.DecimalOf(numberFormat.Precision, numberFormat.Scale)
 	if c.Function == "try_to_number" {
-		return c.SQL(result, "$1", c.GoInfallible(toNumberByRow, c.Args...))
+		return c.GoReturning(result, toNumberByRow, c.Args...)
 	}
 	return c.IfPresent(c.Args, func(args []Expr) Expr {
-		return c.SQL(result, "coalesce($1, $2)", c.Go(toNumberByRow, args...), c.Raise(expr.String,
+		return c.Exact(result, "coalesce($1, $2)", c.GoReturning(result, toNumberByRow, args...), c.Raise(result,
 			"INVALID_FORMAT.MISMATCH_INPUT", "'%s' does not fit the format %s; use try_to_number for NULL instead",
 			args...))
 	})
 }
 
-func numberFormatFunction(
-	name string, run func(numberFormat *javatext.NumberFormat, text string) (string, bool),
-) *expr.GoFunction {
-	return expr.Define(expr.GoFunction{
-		Name: name, Params: takes(expr.String, expr.String), Returns: expr.String,
-		Run: func(args []driver.Value) (any, error) {
-			numberFormat, err := cachedNumberFormat(args[1].(string))
-			if err != nil {
-				return nil, err
+var (
+	toNumberByRow = expr.Define(expr.GoFunction{
+		Name: "spark_to_number", Params: takes(expr.String, expr.String),
+		Run: func(r *udf.Row) error {
+			format, _ := numberFormats.Arg(r, 1) // requireNumberFormat has checked it
+			var fits bool
+			r.Buffer, fits = format.AppendParsed(r.Buffer[:0], r.Text(0))
+			if fits {
+				digits, _ := expr.ParseDecimal(udf.Borrow(r.Buffer), r.Type())
+				r.SetHuge(digits)
 			}
-			return orNull(run(numberFormat, args[0].(string))), nil
+			return nil
 		},
 	})
-}
-
-// orNull is a Go function's result: the value if there is one, and else NULL.
-func orNull[T any](value T, present bool) driver.Value {
-	if !present {
-		return nil
-	}
-	return value
-}
-
-var (
-	toNumberByRow = numberFormatFunction("spark_to_number", (*javatext.NumberFormat).Parse)
-	toCharByRow   = numberFormatFunction("spark_to_char",
-		func(numberFormat *javatext.NumberFormat, digits string) (string, bool) {
-			return numberFormat.Format(javatext.ParseDigits(digits)), true
-		})
+	toCharByRow = expr.Define(expr.GoFunction{
+		Name: "spark_to_char", Params: takes(expr.String, expr.String), Returns: expr.String,
+		Run: func(r *udf.Row) error {
+			format, _ := numberFormats.Arg(r, 1) // requireNumberFormat has checked it
+			r.Built(format.Append(r.Buffer[:0], javatext.ParseDigits(r.Text(0))))
+			return nil
+		},
+	})
 )

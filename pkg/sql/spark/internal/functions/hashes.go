@@ -3,20 +3,18 @@ package functions
 import (
 	"crypto/sha256"
 	"crypto/sha512"
-	"database/sql/driver"
 	"encoding/binary"
 	"encoding/hex"
-	"hash"
 	"hash/crc32"
 	"math"
-	"math/big"
 	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck/vector"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 const hashFamily = "Hashes and ciphers"
@@ -31,12 +29,7 @@ func init() {
 		},
 		{
 			Name: "sha2", Usage: "sha2(data, bits)", Params: takes(expr.Binary, expr.Int),
-			Build: func(c *Call) Expr {
-				if n, written := intLiteral(c.Args[1]); written && (n == 0 || n == 256) {
-					return c.Exact(expr.String, "sha256($1)", c.Args[0])
-				}
-				return c.GoInfallible(sha2ByRow, c.Args...)
-			},
+			Build: func(c *Call) Expr { return c.GoInfallible(sha2ByRow, c.Args...) },
 		},
 		{
 			Name: "crc32", Usage: "crc32(data)", Params: data,
@@ -53,24 +46,32 @@ func init() {
 }
 
 var (
-	sha2Sizes = map[int32]func() hash.Hash{
-		0: sha256.New, 224: sha256.New224, 256: sha256.New, 384: sha512.New384, 512: sha512.New,
-	}
 	sha2ByRow = expr.Define(expr.GoFunction{
 		Name: "spark_sha2", Params: takes(expr.Binary, expr.Int), Returns: expr.String,
-		Run: func(args []driver.Value) (any, error) {
-			start, exists := sha2Sizes[args[1].(int32)]
-			if !exists {
-				return nil, nil
+		Run: func(r *udf.Row) error {
+			var sum []byte
+			switch data := r.Bytes(0); r.Int(1) {
+			case 224:
+				sum = new(sha256.Sum224(data))[:]
+			case 0, 256:
+				sum = new(sha256.Sum256(data))[:]
+			case 384:
+				sum = new(sha512.Sum384(data))[:]
+			case 512:
+				sum = new(sha512.Sum512(data))[:]
+			default:
+				return nil
 			}
-			digest := start()
-			digest.Write(args[0].([]byte))
-			return hex.EncodeToString(digest.Sum(nil)), nil
+			r.Built(hex.AppendEncode(r.Buffer[:0], sum))
+			return nil
 		},
 	})
 	crc32ByRow = expr.Define(expr.GoFunction{
 		Name: "spark_crc32", Params: takes(expr.Binary), Returns: expr.BigInt,
-		Run: func(args []driver.Value) (any, error) { return int64(crc32.ChecksumIEEE(args[0].([]byte))), nil },
+		Run: func(r *udf.Row) error {
+			r.SetInt(int64(crc32.ChecksumIEEE(r.Bytes(0))))
+			return nil
+		},
 	})
 )
 
@@ -79,11 +80,9 @@ func valueHash(name string, result Type, mix func(data []byte, seed int64) int64
 	const firstSeed = 42
 	step := expr.Define(expr.GoFunction{
 		Name: "spark_" + name, Params: takes(expr.BigInt, expr.Any), Returns: expr.BigInt, SeesNulls: true,
-		Run: func(args []driver.Value) (any, error) {
-			if args[1] == nil {
-				return args[0], nil
-			}
-			return mix(hashedBytes(args[1]), args[0].(int64)), nil
+		Run: func(r *udf.Row) error {
+			r.SetInt(hashInto(r, mix, r.Arg(0).Int(), r.Arg(1)))
+			return nil
 		},
 	})
 	build := func(c *Call) Expr {
@@ -100,8 +99,15 @@ func valueHash(name string, result Type, mix func(data []byte, seed int64) int64
 }
 
 func hashValue(c *Call, step *expr.GoFunction, seed, value Expr) Expr {
-	switch value.Type.Kind {
-	case contracts.Array:
+	switch {
+	case value.Type.Kind == contracts.Struct:
+		return c.Let(value, func(record Expr) Expr {
+			for i := range record.Type.Fields {
+				seed = hashValue(c, step, seed, expr.FieldOf(record, i))
+			}
+			return seed
+		})
+	case expr.Contains(value.Type, contracts.Struct):
 		// list_reduce wants one type for the elements and the result, so it walks the positions.
 		return c.Bind([]Expr{value}, func(int) bool { return true }, func(bound []Expr) Expr {
 			array := bound[0]
@@ -111,61 +117,69 @@ func hashValue(c *Call, step *expr.GoFunction, seed, value Expr) Expr {
 			return c.Exact(expr.BigInt, "list_reduce(range(1, coalesce(len($1), 0) + 1), lambda $2, $3: $4, $5)",
 				array, sofar, position, next, seed)
 		})
-	case contracts.Struct:
-		return c.Let(value, func(record Expr) Expr {
-			for i := range record.Type.Fields {
-				seed = hashValue(c, step, seed, expr.FieldOf(record, i))
-			}
-			return seed
-		})
-	case contracts.Boolean, contracts.TinyInt, contracts.SmallInt, contracts.YearMonthInterval:
-		value = c.SQL(expr.Int, "$1", value)
-	case contracts.Date:
-		value = invoke(c, "unix_date", value)
-	case contracts.Timestamp, contracts.TimestampNTZ:
-		value = epochMicros(c, value)
 	}
 	return c.GoInfallible(step, seed, value)
 }
 
-// hashedBytes is a value as Spark lays it out, with one zero and one NaN.
-func hashedBytes(value driver.Value) []byte {
-	switch value := value.(type) {
-	case int32:
-		return binary.LittleEndian.AppendUint32(nil, uint32(value))
-	case int64:
-		return binary.LittleEndian.AppendUint64(nil, uint64(value))
-	case float32:
-		if math.IsNaN(float64(value)) {
-			return hashedBytes(int32(0x7fc00000))
+func hashInto(r *udf.Row, mix func(data []byte, seed int64) int64, seed int64, value udf.Value) int64 {
+	switch {
+	case value.IsNull():
+	case value.IsList():
+		for _, item := range value.Items() {
+			seed = hashInto(r, mix, seed, item)
 		}
-		return hashedBytes(int32(math.Float32bits(value + 0)))
-	case float64:
-		if math.IsNaN(value) {
-			return hashedBytes(int64(0x7ff8 << 48))
-		}
-		return hashedBytes(int64(math.Float64bits(value + 0)))
-	case duckdb.Decimal:
-		if value.Width <= 18 {
-			return hashedBytes(value.Value.Int64())
-		}
-		return twosComplement(value.Value)
-	case string:
-		return []byte(value)
+	default:
+		seed = mix(hashedBytes(r, value), seed)
 	}
-	return value.([]byte)
+	return seed
 }
 
-// twosComplement is Java's BigInteger.toByteArray.
-func twosComplement(n *big.Int) []byte {
-	if n.Sign() >= 0 {
-		return n.FillBytes(make([]byte, n.BitLen()/8+1))
+// hashedBytes is a value as Spark lays it out for hashing. They are valid until the row's buffer is used again.
+func hashedBytes(r *udf.Row, value udf.Value) []byte {
+	if value.IsText() {
+		return value.Bytes()
 	}
-	data := twosComplement(new(big.Int).Not(n))
-	for i := range data {
-		data[i] = ^data[i]
+	r.Buffer = appendHashed(r.Buffer[:0], value)
+	return r.Buffer
+}
+
+// appendHashed lays out a number with one zero and one NaN, and an array as its elements one after another.
+func appendHashed(data []byte, value udf.Value) []byte {
+	switch {
+	case value.IsList():
+		for _, item := range value.Items() {
+			data = appendHashed(data, item)
+		}
+		return data
+	case value.IsFloating() && value.Bits() == 32:
+		if math.IsNaN(value.Float()) {
+			return binary.LittleEndian.AppendUint32(data, 0x7fc00000)
+		}
+		return binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(value.Float())+0))
+	case value.IsFloating():
+		if math.IsNaN(value.Float()) {
+			return binary.LittleEndian.AppendUint64(data, 0x7ff8<<48)
+		}
+		return binary.LittleEndian.AppendUint64(data, math.Float64bits(value.Float()+0))
+	case value.Bits() > 64:
+		return appendTwosComplement(data, value.Huge())
+	case value.Bits() == 64 || value.IsDecimal():
+		return binary.LittleEndian.AppendUint64(data, uint64(value.Int()))
+	default:
+		return binary.LittleEndian.AppendUint32(data, uint32(value.Int()))
 	}
-	return data
+}
+
+// appendTwosComplement is Java's BigInteger.toByteArray, which has no byte in front that only repeats the sign.
+func appendTwosComplement(data []byte, n vector.Huge) []byte {
+	var whole [16]byte
+	binary.BigEndian.PutUint64(whole[:], n.High)
+	binary.BigEndian.PutUint64(whole[8:], n.Low)
+	first := 0
+	for first < len(whole)-1 && int8(whole[first]) == int8(whole[first+1])>>7 {
+		first++
+	}
+	return append(data, whole[first:]...)
 }
 
 // murmur3 is Spark's variant, which mixes each of the last bytes as a signed word of its own.

@@ -1,13 +1,13 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"slices"
 	"strconv"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 const jsonFamily = "JSON, variants and CSV"
@@ -48,16 +48,15 @@ func onlyStrings(build func(*Call) Expr) func(*Call) Expr {
 
 // jsonFunction takes a document and then other strings. It is NULL for a malformed document.
 func jsonFunction(
-	name string, returns Type, others int, run func(document jackson.Value, args []driver.Value) driver.Value,
+	name string, returns Type, others int, run func(r *udf.Row, document jackson.Value),
 ) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{
 		Name: name, Params: slices.Repeat(takes(expr.String), 1+others), Returns: returns,
-		Run: func(args []driver.Value) (any, error) {
-			document, valid := jackson.Parse(args[0].(string), jackson.Lenient)
-			if !valid {
-				return nil, nil
+		Run: func(r *udf.Row) error {
+			if document, valid := udf.State[jackson.Reader](r).Parse(r.Text(0), jackson.Lenient); valid {
+				run(r, document)
 			}
-			return run(document, args), nil
+			return nil
 		},
 	})
 }
@@ -67,42 +66,42 @@ type parsedPath struct {
 	valid bool
 }
 
-func cachedPaths(parse func(string) (jackson.Path, bool)) func(string) (parsedPath, error) {
-	return cached(func(text string) (parsedPath, error) {
+// pathParser never fails, so that a path that is not valid is read only once too.
+func pathParser(parse func(string) (jackson.Path, bool)) *udf.Parser[parsedPath] {
+	return udf.NewParser(func(text string) (parsedPath, error) {
 		path, valid := parse(text)
 		return parsedPath{path, valid}, nil
 	})
 }
 
 var (
-	cachedJSONPath    = cachedPaths(jackson.ParsePath)
-	cachedVariantPath = cachedPaths(jackson.ParseVariantPath)
+	jsonPaths    = pathParser(jackson.ParsePath)
+	variantPaths = pathParser(jackson.ParseVariantPath)
 
 	jsonPathByRow = expr.Define(expr.GoFunction{
 		Name: "spark_json_path", Params: takes(expr.String, expr.String), Returns: expr.String,
-		Run: func(args []driver.Value) (any, error) {
-			path, _ := cachedJSONPath(args[1].(string))
-			found, matched := path.Find(args[0].(string))
-			return orNull(found, matched && path.valid), nil
-		},
-	})
-	jsonMemberByRow = jsonFunction("spark_json_member", expr.String, 1,
-		func(document jackson.Value, args []driver.Value) driver.Value {
-			for _, member := range slices.Backward(document.Items) {
-				if document.Kind == jackson.Object && member.Key == args[1].(string) && member.Kind != jackson.Null {
-					return member.Plain()
-				}
+		Run: func(r *udf.Row) error {
+			path, _ := jsonPaths.Arg(r, 1)
+			found, matched := udf.State[jackson.Reader](r).Find(r.Buffer[:0], r.Text(0), path.Path)
+			if matched && path.valid {
+				r.Built(found)
 			}
 			return nil
-		})
-	jsonLengthByRow = jsonFunction("spark_json_length", expr.Int, 0,
-		func(document jackson.Value, _ []driver.Value) driver.Value {
-			return orNull(int32(len(document.Items)), document.Kind == jackson.Array)
-		})
-	jsonKeysByRow = jsonFunction("spark_json_keys", textArray, 0,
-		func(document jackson.Value, _ []driver.Value) driver.Value {
-			return orNull(document.Keys(), document.Kind == jackson.Object)
-		})
+		},
+	})
+	jsonMemberByRow = jsonFunction("spark_json_member", expr.String, 1, func(r *udf.Row, document jackson.Value) {
+		for _, member := range document.Items { // of a repeated key, the last value counts
+			if document.Kind == jackson.Object && member.Key == r.Text(1) && member.Kind != jackson.Null {
+				r.Built(member.AppendPlain(r.Buffer[:0]))
+			}
+		}
+	})
+	jsonLengthByRow = jsonFunction("spark_json_length", expr.Int, 0, func(r *udf.Row, document jackson.Value) {
+		if document.Kind == jackson.Array {
+			r.SetInt(int64(len(document.Items)))
+		}
+	})
+	jsonKeysByRow = jsonFunction("spark_json_keys", textArray, 0, expr.SetKeys)
 )
 
 func jsonTuple(c *Call) Generator {

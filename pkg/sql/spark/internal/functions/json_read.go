@@ -1,16 +1,15 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"maps"
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -22,7 +21,6 @@ func init() {
 	}})
 }
 
-// readJSON has Go fit each document to the type, and DuckDB build the value from that.
 func readJSON(c *Call) Expr {
 	t := schemaArgument(c, c.Args[1])
 	options := optionsArgument(c, 2, jsonReadOptions("mode")...)
@@ -35,10 +33,9 @@ func readJSON(c *Call) Expr {
 	}
 	checkCorruptField(c, t)
 	strict := options.failsFast(c)
-	fitted := c.Go(fitJSONByRow, requireType(c, c.Args[0], expr.String), expr.StringOf(t.DDL()),
-		expr.BoolOf(strict), expr.IntOf(int(options.leniency(c))))
-	reader := recordReader{c, options, strict}
-	return reader.finish(reader.load(fitted, t), t, strict)
+	text := requireType(c, c.Args[0], expr.String)
+	return recordReader{c, options, strict}.read(t, fitJSONByRow, text, expr.BoolOf(strict),
+		expr.IntOf(int(options.leniency(c))))
 }
 
 // leniencyOptions has the options that say which JSON is well-formed.
@@ -76,22 +73,21 @@ func checkCorruptField(c *Call, t Type) {
 	}
 }
 
-// recordReader builds values from the JSON that a Go function made of a document or a line of CSV.
+// recordReader builds a value from a document or a line of CSV.
 type recordReader struct {
 	*Call
 	options recordOptions
 	strict  bool
 }
 
-func (r recordReader) load(json Expr, t Type) Expr {
-	carried := r.carrier(t)
-	if t.Kind == contracts.Variant {
-		return r.Exact(carried, "json_extract_string($1, '$$')", json)
-	}
-	return expr.Raw(carried, "CAST(CAST("+json.SQL+" AS JSON) AS "+duck.TypeName(carried)+")")
+// read calls a Go function that takes a text and the type, and then the other arguments.
+func (r recordReader) read(t Type, fit *expr.GoFunction, text Expr, others ...Expr) Expr {
+	r.Traits.Fallible = true
+	args := append([]Expr{text, expr.StringOf(t.DDL())}, others...)
+	return r.finish(r.GoReturning(r.carrier(t), fit, args...), t, r.strict)
 }
 
-// carrier is the type in which Go hands a value to DuckDB. It has strings in place of times and binary, and
+// carrier is the type in which Go hands a value to DuckDB. It has strings in place of times and intervals, and
 // finish converts those.
 func (r recordReader) carrier(t Type) Type {
 	switch {
@@ -105,15 +101,15 @@ func (r recordReader) carrier(t Type) Type {
 			fields[i].Type = r.carrier(fields[i].Type)
 		}
 		return contracts.StructOf(fields...)
-	case expr.IsDatetime(t) || isAnyInterval(t) || expr.Is(t, contracts.String, contracts.Binary, contracts.Variant):
+	case expr.IsDatetime(t) || isAnyInterval(t) || t.Kind == contracts.Variant:
 		return expr.String
-	case !expr.IsNumeric(t) && t.Kind != contracts.Boolean:
+	case !expr.IsNumeric(t) && !expr.Is(t, contracts.Boolean, contracts.String, contracts.Binary):
 		r.Refuse("%s cannot read %s", r.Function, t)
 	}
 	return t
 }
 
-// finish reads the times and binary in a value. With mustFit a bad time is an error: in an array or a map
+// finish reads the times and intervals in a value. With mustFit a bad time is an error: in an array or a map
 // Spark would drop all that holds it.
 func (r recordReader) finish(value Expr, t Type, mustFit bool) Expr {
 	switch {
@@ -121,8 +117,6 @@ func (r recordReader) finish(value Expr, t Type, mustFit bool) Expr {
 		return value
 	case t.Kind == contracts.Variant:
 		return value.As(t)
-	case t.Kind == contracts.Binary:
-		return r.Exact(t, "unhex($1)", value)
 	case t.Kind == contracts.Struct:
 		return r.EachField(value, func(field Expr, i int) Expr {
 			return r.finish(field, t.Fields[i].Type, r.strict)
@@ -163,38 +157,40 @@ func (r recordReader) time(text Expr, t Type) Expr {
 	return time
 }
 
-var (
-	cachedType = cached(func(ddl string) (Type, error) {
-		t, refusal := syntax.ParseSchema(ddl)
-		if refusal != nil {
-			return t, refusal
+var schemas = udf.NewParser(func(ddl string) (Type, error) {
+	t, refusal := syntax.ParseSchema(ddl)
+	if refusal != nil {
+		return t, refusal
+	}
+	return t, nil
+})
+
+func misfitFailure(text string) error {
+	return expr.Failure("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", "%.200q does not fit the schema", text)
+}
+
+// fitJSONByRow takes a document, its type, whether a misfit fails, and the leniency.
+var fitJSONByRow = expr.Define(expr.GoFunction{
+	Name: "spark_from_json", Params: takes(expr.String, expr.String, expr.Boolean, expr.Int),
+	Run: func(r *udf.Row) error {
+		t, err := schemas.Arg(r, 1)
+		if err != nil {
+			return err
 		}
-		return t, nil
-	})
-	fitJSONByRow = expr.Define(expr.GoFunction{
-		Name: "spark_from_json", Params: takes(expr.String, expr.String, expr.Boolean, expr.Int), Returns: expr.String,
-		Run: func(args []driver.Value) (any, error) {
-			t, err := cachedType(args[1].(string))
-			if err != nil {
-				return nil, err
+		converter := udf.State[jsontypes.Converter](r)
+		converter.Document(r.Result, r.Text(0), t, jackson.Leniency(r.Int(3)))
+		if converter.Malformed && r.Bool(2) {
+			return misfitFailure(r.Text(0))
+		}
+		for i := range t.Fields {
+			switch {
+			case t.Fields[i].Name != corruptField:
+			case converter.Malformed:
+				r.Field(i).SetText(r.Text(0))
+			default:
+				r.Field(i).SetNull()
 			}
-			converter := jsontypes.Converter{Leniency: jackson.Leniency(args[3].(int32))}
-			value := converter.Document(args[0].(string), t)
-			if converter.Malformed && args[2].(bool) {
-				return nil, expr.Failure("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
-					"%.200q does not fit the schema", args[0])
-			}
-			for i, member := range value.Items {
-				if t.Kind != contracts.Struct || member.Key != corruptField {
-					continue
-				}
-				value.Items[i] = (jackson.Value{Key: corruptField})
-				if converter.Malformed {
-					value.Items[i].Kind = jackson.String
-					value.Items[i].Text = args[0].(string)
-				}
-			}
-			return orNull(value.JSON(), value.Kind != jackson.Null), nil
-		},
-	})
-)
+		}
+		return nil
+	},
+})

@@ -33,6 +33,8 @@ func (w jsonWriter) write(value Expr) Expr {
 	switch t := value.Type; {
 	case t.Kind == contracts.Struct:
 		return w.record(value)
+	case t.Kind == contracts.Array && (expr.IsIntegral(*t.Elem) || t.Elem.Kind == contracts.String):
+		return w.quote(value)
 	case t.Kind == contracts.Array:
 		items := w.Each(value, func(item, _ Expr) Expr { return w.orNull(item) })
 		return w.Exact(expr.String, "'[' || array_to_string($1, ',') || ']'", items)
@@ -76,7 +78,7 @@ func (w jsonWriter) record(value Expr) Expr {
 			if w.keepsNulls {
 				write = w.orNull
 			}
-			name := jackson.Value{Kind: jackson.String, Text: field.Name}.JSON()
+			name := string((&jackson.Value{Kind: jackson.String, Text: field.Name}).AppendJSON(nil))
 			members[i] = w.Exact(expr.String, "$1 || $2", expr.StringOf(name+":"), write(expr.FieldOf(args[0], i)))
 		}
 		return expr.Raw(expr.String, "('{' || concat_ws(',', "+expr.Join(members, ", ")+") || '}')")

@@ -1,12 +1,13 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"fmt"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -45,8 +46,7 @@ func likePattern(c *Call) Expr {
 
 func lowerPattern(c *Call, pattern Expr) Expr {
 	if value, known := c.Known(pattern); known && !value.Null {
-		lower, _ := lowerByRow.Run([]driver.Value{value.Text}) // it never fails
-		return expr.StringOf(lower.(string))
+		return expr.StringOf(string(javatext.AppendLower(nil, value.Text)))
 	}
 	return invoke(c, "lower", pattern)
 }
@@ -108,12 +108,13 @@ func backslashEscapes(pattern, escape string) (string, error) {
 
 var likePatternByRow = expr.Define(expr.GoFunction{
 	Name: "spark_like_pattern", Params: takes(expr.String, expr.String), Returns: expr.String,
-	Run: func(args []driver.Value) (any, error) {
-		rewritten, err := backslashEscapes(args[0].(string), args[1].(string))
+	Run: func(r *udf.Row) error {
+		rewritten, err := backslashEscapes(r.Text(0), r.Text(1))
 		if err != nil {
-			return nil, expr.Failure(escapeErrorClass(args[0].(string), args[1].(string)), "%s", err)
+			return expr.Failure(escapeErrorClass(r.Text(0), r.Text(1)), "%s", err)
 		}
-		return rewritten, nil
+		r.SetText(rewritten)
+		return nil
 	},
 })
 

@@ -1,12 +1,12 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"math"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 const mathFamily = "Math"
@@ -78,7 +78,10 @@ func ofDouble(name, template string) Function {
 func doubleFunction(name string, compute func(float64) float64) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{
 		Name: "spark_" + name, Params: takes(expr.Double), Returns: expr.Double,
-		Run: func(args []driver.Value) (any, error) { return compute(args[0].(float64)), nil },
+		Run: func(r *udf.Row) error {
+			r.SetFloat(compute(r.Float(0)))
+			return nil
+		},
 	})
 }
 

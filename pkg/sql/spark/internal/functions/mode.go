@@ -1,11 +1,11 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"encoding/binary"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func modeOfGroup(g *Group) Expr {
@@ -65,11 +65,13 @@ func firstInHashTable(g *Group, value Expr) Expr {
 
 var hashTablePlace = expr.Define(expr.GoFunction{
 	Name: "spark_hash_table_place", Params: takes(expr.BigInt, expr.BigInt), Returns: expr.BigInt,
-	Run: func(args []driver.Value) (any, error) {
-		capacity := int64(64)
-		for args[1].(int64) > capacity*7/10 {
+	Run: func(r *udf.Row) error {
+		capacity := 64
+		for r.Int(1) > capacity*7/10 {
 			capacity *= 2
 		}
-		return murmur3(binary.LittleEndian.AppendUint32(nil, uint32(args[0].(int64))), 0) & (capacity - 1), nil
+		r.Buffer = binary.LittleEndian.AppendUint32(r.Buffer[:0], uint32(r.Int(0)))
+		r.SetInt(murmur3(r.Buffer, 0) & int64(capacity-1))
+		return nil
 	},
 })

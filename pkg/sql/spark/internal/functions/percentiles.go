@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"math"
 	"math/bits"
 	"strconv"
@@ -10,6 +9,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/sketch"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 const defaultAccuracy = 10000
@@ -193,8 +193,9 @@ func approximatePercentile(g *Group) Expr {
 
 var sketchRank = expr.Define(expr.GoFunction{
 	Name: "spark_sketch_rank", Params: takes(expr.BigInt, expr.BigInt, expr.Double), Returns: expr.BigInt,
-	Run: func(args []driver.Value) (any, error) {
-		return sketch.QuantileRank(args[0].(int64), args[1].(int64), args[2].(float64)), nil
+	Run: func(r *udf.Row) error {
+		r.SetInt(sketch.QuantileRank(r.Arg(0).Int(), r.Arg(1).Int(), r.Float(2)))
+		return nil
 	},
 })
 
@@ -225,15 +226,16 @@ func estimateDistinct(g *Group) Expr {
 
 var hyperLogLog = expr.Define(expr.GoFunction{
 	Name: "spark_hyperloglog", Params: takes(contracts.ArrayOf(expr.BigInt), expr.Int), Returns: expr.BigInt,
-	Run: func(args []driver.Value) (any, error) {
-		precision := int(args[1].(int32))
+	Run: func(r *udf.Row) error {
+		precision := r.Int(1)
 		registers := map[int32]int32{}
-		for _, item := range args[0].([]any) {
-			mark := bits.RotateLeft64(uint64(item.(int64)), precision)
+		for _, item := range r.Arg(0).Items() {
+			mark := bits.RotateLeft64(uint64(item.Int()), precision)
 			register := int32(mark & (1<<precision - 1))
 			registers[register] = max(registers[register], int32(64-precision)-int32(mark>>precision)+1)
 		}
-		return sketch.Distinct(precision, registers), nil
+		r.SetInt(sketch.Distinct(precision, registers))
+		return nil
 	},
 })
 
@@ -278,15 +280,19 @@ func histogramInput(g *Group, value Expr) (number Expr, restore func(Expr) Expr)
 var histogramByGroup = expr.Define(expr.GoFunction{
 	Name: "spark_histogram", Params: takes(contracts.ArrayOf(expr.Double), expr.Int),
 	Returns: contracts.ArrayOf(contracts.ArrayOf(expr.Double)),
-	Run: func(args []driver.Value) (any, error) {
-		var values []float64
-		for _, value := range args[0].([]any) {
-			values = append(values, value.(float64))
+	Run: func(r *udf.Row) error {
+		values := make([]float64, r.Arg(0).Len())
+		for i, value := range r.Arg(0).Items() {
+			values[i] = value.Float()
 		}
-		var bins [][]float64
-		for _, bin := range sketch.Histogram(values, int(args[1].(int32))) {
-			bins = append(bins, []float64{bin.X, bin.Y})
+		if bins := sketch.Histogram(values, r.Int(1)); bins != nil {
+			list := r.SetList(len(bins))
+			for i, bin := range bins {
+				pair := list.Item(i).SetList(2)
+				pair.Item(0).SetFloat(bin.X)
+				pair.Item(1).SetFloat(bin.Y)
+			}
 		}
-		return orNull(bins, bins != nil), nil
+		return nil
 	},
 })

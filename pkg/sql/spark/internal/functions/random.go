@@ -1,14 +1,13 @@
 package functions
 
 import (
-	"database/sql/driver"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/xorshift"
 )
-
-import lru "github.com/hashicorp/golang-lru/v2"
 
 const seedNote = "With a seed, it gives Spark's values for one partition, so its step gathers its input."
 
@@ -53,14 +52,14 @@ func seedAndRow(c *Call, position int) []Expr {
 
 func randomDouble(c *Call, seedPosition int) Expr {
 	if args := seedAndRow(c, seedPosition); args != nil {
-		return c.GoInfallible(seededDouble, args...)
+		return c.GoInfallible(seededDouble, append(args, expr.BigIntOf(0))...)
 	}
 	return c.SQL(expr.Double, "random()")
 }
 
 func randomGaussian(c *Call) Expr {
 	if args := seedAndRow(c, 0); args != nil {
-		return c.GoInfallible(seededGaussian, args...)
+		return c.GoInfallible(seededGaussian, append(args, expr.BigIntOf(0))...)
 	}
 	return c.SQL(expr.Double, "sqrt(-2 * ln(1 - random())) * cos(2 * pi() * random())")
 }
@@ -110,57 +109,73 @@ func randomText(c *Call) Expr {
 // sequenceKey is a seed, and the length of the values where they have one.
 type sequenceKey struct{ seed, length int64 }
 
-// seededValues keeps the sequences of the latest seeds, so that each row need not draw all the values before its own.
-func seededValues[T any](draw func(random *xorshift.Random, length int64) T) func(key sequenceKey, row int64) T {
-	sequences, _ := lru.New[sequenceKey, *xorshift.Sequence[T]](1024) // fails only for a size under 1
-	return func(key sequenceKey, row int64) T {
-		if row == 0 {
-			first := xorshift.New(key.seed)
-			return draw(&first, key.length)
+// seededFunction defines a Go function of a seed, the number of a row and a length. It keeps the sequences of the
+// latest seeds, so that a vector need not draw all the values before its own. One draw serves perDraw rows:
+// skip passes over one, and set makes a result of it.
+func seededFunction(
+	name string, returns Type, perDraw int64, skip func(random *xorshift.Random, length int),
+	set func(r *udf.Row, random *xorshift.Random),
+) *expr.GoFunction {
+	sequences, _ := lru.New[sequenceKey, *xorshift.Sequence](1024) // fails only for a size under 1
+	stateAt := func(key sequenceKey, position int64) xorshift.Random {
+		if position == 0 {
+			return xorshift.New(key.seed)
 		}
 		sequence, found := sequences.Get(key)
 		if !found {
-			sequence = xorshift.NewSequence(key.seed, func(random *xorshift.Random) T {
-				return draw(random, key.length)
-			})
+			sequence = xorshift.NewSequence(key.seed, func(random *xorshift.Random) { skip(random, int(key.length)) })
 			sequences.Add(key, sequence)
 		}
-		return sequence.At(row)
+		return sequence.Before(position)
 	}
+	return expr.Define(expr.GoFunction{
+		Name: name, Params: takes(expr.BigInt, expr.BigInt, expr.BigInt), Returns: returns,
+		Run: func(r *udf.Row) error {
+			key := sequenceKey{seed: r.Arg(0).Int(), length: r.Arg(2).Int()}
+			position := r.Arg(1).Int() / perDraw
+			last := udf.State[lastDraw](r)
+			switch follows := last.drawn && last.key == key; {
+			case follows && position == last.position+1:
+				last.before = last.after
+			case !follows || position != last.position:
+				last.before = stateAt(key, position)
+			}
+			*last = lastDraw{drawn: true, key: key, position: position, before: last.before, after: last.before}
+			set(r, &last.after)
+			return nil
+		},
+	})
 }
 
-func drawText(random *xorshift.Random, length int64) string {
+// lastDraw is where the row before left a sequence, which is usually where the next row goes on.
+type lastDraw struct {
+	drawn         bool
+	key           sequenceKey
+	position      int64
+	before, after xorshift.Random
+}
+
+func setRandomText(r *udf.Row, random *xorshift.Random) {
 	const alphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	text := make([]byte, length)
-	for i := range text {
+	text := r.Buffer[:0]
+	for range r.Int(2) {
 		n := random.Int() % int32(len(alphabet))
-		text[i] = alphabet[max(n, -n)]
+		text = append(text, alphabet[max(n, -n)])
 	}
-	return string(text)
+	r.Built(text)
 }
 
 var (
-	doubleAt    = seededValues(func(random *xorshift.Random, _ int64) float64 { return random.Double() })
-	gaussiansAt = seededValues(func(random *xorshift.Random, _ int64) [2]float64 { return random.Gaussians() })
-	textAt      = seededValues(drawText)
-
-	seededDouble = expr.Define(expr.GoFunction{
-		Name: "spark_rand", Params: takes(expr.BigInt, expr.BigInt), Returns: expr.Double,
-		Run: func(args []driver.Value) (any, error) {
-			return doubleAt(sequenceKey{seed: args[0].(int64)}, args[1].(int64)), nil
-		},
-	})
-	seededGaussian = expr.Define(expr.GoFunction{
-		Name: "spark_randn", Params: takes(expr.BigInt, expr.BigInt), Returns: expr.Double,
-		Run: func(args []driver.Value) (any, error) {
-			row := args[1].(int64)
-			return gaussiansAt(sequenceKey{seed: args[0].(int64)}, row/2)[row%2], nil
-		},
-	})
-	seededText = expr.Define(expr.GoFunction{
-		Name: "spark_randstr", Params: takes(expr.BigInt, expr.BigInt, expr.BigInt), Returns: expr.String,
-		Run: func(args []driver.Value) (any, error) {
-			return textAt(sequenceKey{seed: args[0].(int64), length: args[2].(int64)}, args[1].(int64)), nil
-		},
-	})
+	seededDouble = seededFunction("spark_rand", expr.Double, 1,
+		func(random *xorshift.Random, _ int) { random.Double() },
+		func(r *udf.Row, random *xorshift.Random) { r.SetFloat(random.Double()) })
+	seededGaussian = seededFunction("spark_randn", expr.Double, 2,
+		func(random *xorshift.Random, _ int) { random.Gaussians() },
+		func(r *udf.Row, random *xorshift.Random) { r.SetFloat(random.Gaussians()[r.Int(1)%2]) })
+	seededText = seededFunction("spark_randstr", expr.String, 1,
+		func(random *xorshift.Random, length int) {
+			for range length {
+				random.Int()
+			}
+		}, setRandomText)
 )

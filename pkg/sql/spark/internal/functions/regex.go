@@ -72,7 +72,7 @@ func knownPattern(c *Call, pattern Expr) *javaregex.Pattern {
 	if !known || value.Null {
 		return nil
 	}
-	compiled, err := cachedPattern(value.Text)
+	compiled, err := patterns.Parse(value.Text)
 	if err != nil {
 		c.Refuse("[INVALID_PARAMETER_VALUE.PATTERN] %s", err)
 	}
@@ -125,7 +125,10 @@ func replaceMatches(c *Call) Expr {
 	}
 	pos, _ := intLiteral(c.Args[3])
 	rewrite, possible := nativeReplacement(knownPattern(c, c.Args[1]), c.Args[2])
-	suits := func(pattern *javaregex.Pattern) bool { return possible && pos == 1 && !pattern.MayBeEmpty }
+	// Engines differ in which empty matches they find, which does not show when those are replaced by nothing.
+	suits := func(pattern *javaregex.Pattern) bool {
+		return possible && pos == 1 && (!pattern.MayBeEmpty || rewrite == "" && !pattern.LooksBack)
+	}
 	return byPattern(c, replaceByRow, c.Args, suits, "regexp_replace($1, $2, $3, 'g')", expr.StringOf(rewrite))
 }
 

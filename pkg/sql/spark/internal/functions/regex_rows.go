@@ -1,34 +1,17 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"fmt"
 	"strings"
 	"unicode/utf16"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javaregex"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
-// cached remembers what compile made of the latest texts, since a pattern seldom changes from row to row.
-func cached[T any](compile func(string) (T, error)) func(string) (T, error) {
-	cache, _ := lru.New[string, T](128) // fails only for a size under 1
-	return func(text string) (T, error) {
-		if compiled, found := cache.Peek(text); found {
-			return compiled, nil
-		}
-		compiled, err := compile(text)
-		if err == nil {
-			cache.Add(text, compiled)
-		}
-		return compiled, err
-	}
-}
-
-var cachedPattern = cached(javaregex.Compile)
+var patterns = udf.NewParser(javaregex.Compile)
 
 // matchErrorClass is Spark's error class for a failure of the named Go function on a valid pattern.
 func matchErrorClass(function string) string {
@@ -42,57 +25,64 @@ func matchErrorClass(function string) string {
 	}
 }
 
-// patternFunction takes a text, a pattern and then the other parameters.
-func patternFunction[T any](
-	name string, returns Type, others []Type,
-	run func(text string, pattern *javaregex.Pattern, args []driver.Value) (T, error),
+// patternFunction takes a text, a pattern and then the other parameters. It hands run the text's characters.
+func patternFunction(
+	name string, returns Type, others []Type, run func(r *udf.Row, text []rune, pattern *javaregex.Pattern) error,
 ) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{
 		Name: name, Params: append(takes(expr.String, expr.String), others...), Returns: returns,
-		Run: func(args []driver.Value) (any, error) {
-			pattern, err := cachedPattern(args[1].(string))
+		Run: func(r *udf.Row) error {
+			pattern, err := patterns.Arg(r, 1)
 			if err != nil {
-				return nil, expr.Failure("INVALID_PARAMETER_VALUE.PATTERN", "%s", err)
+				return expr.Failure("INVALID_PARAMETER_VALUE.PATTERN", "%s", err)
 			}
-			result, err := run(args[0].(string), pattern, args)
-			if err != nil {
-				return nil, expr.Failure(matchErrorClass(name), "%s", err)
+			text := udf.State[[]rune](r)
+			*text = (*text)[:0]
+			for _, character := range r.Text(0) {
+				*text = append(*text, character)
 			}
-			return result, nil
+			if err := run(r, *text, pattern); err != nil {
+				return expr.Failure(matchErrorClass(name), "%s", err)
+			}
+			return nil
 		},
 	})
 }
 
 var (
 	matchesByRow = patternFunction("spark_rlike", expr.Boolean, nil,
-		func(text string, pattern *javaregex.Pattern, _ []driver.Value) (bool, error) {
-			matches, err := pattern.Find([]rune(text), 1)
-			return len(matches) > 0, err
+		func(r *udf.Row, text []rune, pattern *javaregex.Pattern) error {
+			found, err := pattern.Matches(text)
+			r.SetBool(found)
+			return err
 		})
 	matchPositionByRow = patternFunction("spark_regexp_instr", expr.Int, takes(expr.Int),
-		func(text string, pattern *javaregex.Pattern, _ []driver.Value) (int32, error) {
-			runes := []rune(text)
-			matches, err := pattern.Find(runes, 1)
-			if len(matches) == 0 {
-				return 0, err
+		func(r *udf.Row, text []rune, pattern *javaregex.Pattern) error {
+			matches, err := pattern.Find(text, 1)
+			r.SetInt(0)
+			if len(matches) > 0 {
+				r.SetInt(int64(javatext.Length(string(text[:matches[0].Start])) + 1))
 			}
-			return int32(javatext.Length(string(runes[:matches[0].Start])) + 1), nil
+			return err
 		})
 	extractByRow = patternFunction("spark_regexp_extract", expr.String, takes(expr.Int),
-		func(text string, pattern *javaregex.Pattern, args []driver.Value) (string, error) {
-			groups, err := captured(text, pattern, int(args[2].(int32)), 1)
-			return strings.Join(groups, ""), err
+		func(r *udf.Row, text []rune, pattern *javaregex.Pattern) error {
+			groups, err := captured(text, pattern, r.Int(2), 1)
+			r.SetText(strings.Join(groups, ""))
+			return err
 		})
 	extractAllByRow = patternFunction("spark_regexp_extract_all", textArray, takes(expr.Int),
-		func(text string, pattern *javaregex.Pattern, args []driver.Value) ([]string, error) {
-			return captured(text, pattern, int(args[2].(int32)), -1)
+		func(r *udf.Row, text []rune, pattern *javaregex.Pattern) error {
+			groups, err := captured(text, pattern, r.Int(2), -1)
+			r.SetTexts(groups)
+			return err
 		})
 	replaceByRow = patternFunction("spark_regexp_replace", expr.String, takes(expr.String, expr.Int), replaceFrom)
 	splitByRow   = patternFunction("spark_split", textArray, takes(expr.Int), splitRow)
 )
 
-func captured(text string, pattern *javaregex.Pattern, group, limit int) ([]string, error) {
-	matches, err := pattern.Find([]rune(text), limit)
+func captured(text []rune, pattern *javaregex.Pattern, group, limit int) ([]string, error) {
+	matches, err := pattern.Find(text, limit)
 	if len(matches) > 0 && (group < 0 || group > pattern.Groups) {
 		return nil, fmt.Errorf("the pattern has no group %d; group 0 is the whole match", group)
 	}
@@ -103,30 +93,34 @@ func captured(text string, pattern *javaregex.Pattern, group, limit int) ([]stri
 	return groups, err
 }
 
-func replaceFrom(text string, pattern *javaregex.Pattern, args []driver.Value) (string, error) {
-	runes := []rune(text)
+func replaceFrom(r *udf.Row, text []rune, pattern *javaregex.Pattern) error {
 	start := 0
-	skip := int(args[3].(int32)) - 1 // in UTF-16 units
-	for ; skip > 0 && start < len(runes); start++ {
-		skip -= utf16.RuneLen(runes[start])
+	skip := r.Int(3) - 1 // in UTF-16 units
+	for ; skip > 0 && start < len(text); start++ {
+		skip -= utf16.RuneLen(text[start])
 	}
 	switch {
 	case skip < 0:
-		return "", fmt.Errorf("position %d is inside a character", args[3])
-	case skip > 0 || start > 0 && start == len(runes):
-		return text, nil
+		return fmt.Errorf("position %d is inside a character", r.Int(3))
+	case skip > 0 || start > 0 && start == len(text):
+		r.SetText(r.Text(0))
+		return nil
 	}
-	replaced, err := pattern.Replace(runes[start:], args[2].(string))
-	return string(runes[:start]) + replaced, err
+	replaced, err := pattern.Replace(text[start:], r.Text(2))
+	r.SetText(string(text[:start]) + replaced)
+	return err
 }
 
-func splitRow(text string, pattern *javaregex.Pattern, args []driver.Value) ([]string, error) {
-	limit := int(args[2].(int32))
+func splitRow(r *udf.Row, text []rune, pattern *javaregex.Pattern) error {
+	limit := r.Int(2)
 	if limit <= 0 {
 		limit = -1
 	}
-	if args[1].(string) == "" && text != "" {
-		return strings.SplitN(text, "", limit), nil
+	if pattern.Literal != "" || r.Text(1) == "" && len(text) > 0 {
+		r.SetTexts(strings.SplitN(r.Text(0), pattern.Literal, limit))
+		return nil
 	}
-	return pattern.Split(text, limit)
+	parts, err := pattern.Split(text, limit)
+	r.SetTexts(parts)
+	return err
 }

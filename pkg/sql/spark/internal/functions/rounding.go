@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"math"
 	"strconv"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -51,7 +51,8 @@ func roundToNearest(c *Call) Expr {
 	case given.Null:
 		return expr.Null(x.Type)
 	case expr.IsFloating(x.Type):
-		return c.Cast(roundDouble(c, c.Cast(x, expr.Double), scale, toEven), x.Type)
+		rounded := c.GoInfallible(roundByRow, c.Cast(x, expr.Double), expr.IntOf(scale), expr.BoolOf(toEven))
+		return c.Cast(rounded, x.Type)
 	case x.Type.Kind == contracts.Decimal:
 		return roundDecimal(c, x, scale, toEven)
 	case scale >= 0:
@@ -78,39 +79,15 @@ func roundDecimal(c *Call, x Expr, scale int, toEven bool) Expr {
 	return c.SQL(result, "round($1, $2)", x, expr.IntOf(scale))
 }
 
-// roundDouble rounds the shortest decimal digits of x, so 1.005 is a half although its double is a little less.
-// With up to 15 digits, those are a half exactly when x is the double nearest to that half.
-func roundDouble(c *Call, x Expr, scale int, toEven bool) Expr {
-	const exactPowers = 22
-	return c.Let(x, func(x Expr) Expr {
-		slow := c.GoInfallible(roundByRow, x, expr.IntOf(scale), expr.BoolOf(toEven))
-		if max(scale, -scale) > exactPowers {
-			return slow
-		}
-		power := expr.DoubleOf(math.Pow10(max(scale, -scale)))
-		up, down, tie := " * ", " / ", "1"
-		if scale < 0 {
-			up, down = down, up
-		}
-		if toEven {
-			tie = "$2 % 2"
-		}
-		return c.Let(c.Exact(expr.Double, "floor(abs($1)"+up+"$2)", x, power), func(below Expr) Expr {
-			half := "($2 + 0.5e0)" + down + "$3"
-			return c.Exact(expr.Double, "CASE WHEN $2 >= 1e14 THEN $4 ELSE sign($1) * ($2 + CASE WHEN abs($1) < "+half+
-				" THEN 0 WHEN abs($1) > "+half+" THEN 1 ELSE "+tie+" END)"+down+"$3 + 0e0 END", x, below, power, slow)
-		})
-	})
-}
-
 var roundByRow = expr.Define(expr.GoFunction{
 	Name: "spark_round", Params: takes(expr.Double, expr.Int, expr.Boolean), Returns: expr.Double,
-	Run: func(args []driver.Value) (any, error) {
-		x := args[0].(float64)
-		if math.IsNaN(x) || math.IsInf(x, 0) {
-			return x, nil
+	Run: func(r *udf.Row) error {
+		x := r.Float(0)
+		if !math.IsNaN(x) && !math.IsInf(x, 0) {
+			x = javatext.RoundFloat(x, r.Int(1), r.Bool(2))
 		}
-		return javatext.DigitsOf(x).Round(int(args[1].(int32)), args[2].(bool)).Float(), nil
+		r.SetFloat(x)
+		return nil
 	},
 })
 

@@ -60,7 +60,7 @@ func schemaOfJSON(c *Call) Expr {
 
 func schemaOfCSV(c *Call) Expr {
 	sample, options := sampleAndOptions(c, "sep", "delimiter")
-	cells, err := csvCells(sample, options.separator(c).Literal.Text)
+	cells, err := appendCells(nil, sample, options.separator(c).Literal.Text)
 	if err != nil || sample == "" {
 		c.Refuse("schema_of_csv cannot tell the types of this sample; write the schema out")
 	}
@@ -87,7 +87,7 @@ func typeOfCell(c *Call, cell string) Type {
 // firstFit is the first of the types that a text fits, or else a date, a timestamp or a string.
 func firstFit(c *Call, text string, types ...Type) Type {
 	for _, t := range types {
-		if _, fits := csvValue(text, t); fits {
+		if jsontypes.Fits(text, &t) {
 			return t
 		}
 	}

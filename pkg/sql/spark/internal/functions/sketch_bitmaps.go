@@ -2,10 +2,11 @@ package functions
 
 import (
 	"bytes"
-	"database/sql/driver"
+	"encoding/binary"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 // bitmapBytes is the size of every bitmap that an aggregate makes.
@@ -21,24 +22,38 @@ func init() {
 				return g.Go(bitmapByGroup, positions.listOrEmpty(g.Args[0]))
 			},
 		},
-		bitmapCombiner("bitmap_or_agg", 0, func(a, b byte) byte { return a | b }),
-		bitmapCombiner("bitmap_and_agg", 0xFF, func(a, b byte) byte { return a & b }),
+		bitmapCombiner("bitmap_or_agg", 0, func(into, bitmap []byte) {
+			combineWords(into, bitmap, func(a, b uint64) uint64 { return a | b })
+		}),
+		bitmapCombiner("bitmap_and_agg", 0xFF, func(into, bitmap []byte) {
+			combineWords(into, bitmap, func(a, b uint64) uint64 { return a & b })
+			clear(into[len(bitmap):])
+		}),
 	})
 }
 
-func bitmapCombiner(name string, start byte, combine func(a, b byte) byte) Function {
+// combineWords changes as many bytes of into as the bitmap has.
+func combineWords(into, bitmap []byte, combine func(a, b uint64) uint64) {
+	i := 0
+	for ; i+8 <= len(bitmap); i += 8 {
+		word := combine(binary.NativeEndian.Uint64(into[i:]), binary.NativeEndian.Uint64(bitmap[i:]))
+		binary.NativeEndian.PutUint64(into[i:], word)
+	}
+	for ; i < len(bitmap); i++ {
+		into[i] = byte(combine(uint64(into[i]), uint64(bitmap[i])))
+	}
+}
+
+func bitmapCombiner(name string, start byte, combine func(into, bitmap []byte)) Function {
 	byGroup := expr.Define(expr.GoFunction{
 		Name: "spark_" + name, Params: takes(contracts.ArrayOf(expr.Binary)), Returns: expr.Binary,
-		Run: func(args []driver.Value) (any, error) {
+		Run: func(r *udf.Row) error {
 			result := bytes.Repeat([]byte{start}, bitmapBytes)
-			for _, value := range args[0].([]any) {
-				var padded [bitmapBytes]byte
-				copy(padded[:], value.([]byte))
-				for i, b := range padded {
-					result[i] = combine(result[i], b)
-				}
+			for _, value := range r.Arg(0).Items() {
+				combine(result, value.Bytes()[:min(len(value.Bytes()), bitmapBytes)])
 			}
-			return result, nil
+			r.SetBytes(result)
+			return nil
 		},
 	})
 	return Function{Name: name, Usage: name + "(bitmap)", Params: takes(expr.Any), Aggregate: func(g *Group) Expr {
@@ -48,16 +63,16 @@ func bitmapCombiner(name string, start byte, combine func(a, b byte) byte) Funct
 
 var bitmapByGroup = expr.Define(expr.GoFunction{
 	Name: "spark_bitmap_construct", Params: takes(contracts.ArrayOf(expr.BigInt)), Returns: expr.Binary,
-	Run: func(args []driver.Value) (any, error) {
-		bitmap := make([]byte, bitmapBytes)
-		for _, value := range args[0].([]any) {
-			position := value.(int64)
+	Run: func(r *udf.Row) error {
+		var bitmap [bitmapBytes]byte
+		for _, value := range r.Arg(0).Items() {
+			position := value.Int()
 			if position < 0 || position >= 8*bitmapBytes {
-				return nil, expr.Failure("INVALID_BITMAP_POSITION",
-					"a bitmap has no position %d; use bitmap_bit_position", position)
+				return expr.Failure("INVALID_BITMAP_POSITION", "a bitmap has no position %d; use bitmap_bit_position", position)
 			}
 			bitmap[position/8] |= 1 << (position % 8)
 		}
-		return bitmap, nil
+		r.SetBytes(bitmap[:])
+		return nil
 	},
 })

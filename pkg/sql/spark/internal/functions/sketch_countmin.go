@@ -1,10 +1,9 @@
 package functions
 
 import (
-	"database/sql/driver"
-
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/sketch"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 // maxCounters bounds the table of one count-min sketch, to 64 MiB.
@@ -37,17 +36,17 @@ func countMinOfGroup(g *Group) Expr {
 
 var countMinByGroup = expr.Define(expr.GoFunction{
 	Name: "spark_count_min", Params: takes(expr.Any, expr.Int, expr.Int, expr.BigInt), Returns: expr.Binary,
-	Run: func(args []driver.Value) (any, error) {
-		counts := sketch.NewCountMin(int(args[1].(int32)), int(args[2].(int32)), int32(args[3].(int64)))
-		for _, value := range args[0].([]any) {
-			if n, isInteger := value.(int64); isInteger {
-				counts.AddInteger(n)
+	Run: func(r *udf.Row) error {
+		counts := sketch.NewCountMin(r.Int(1), r.Int(2), int32(r.Int(3)))
+		for _, value := range r.Arg(0).Items() {
+			if !value.IsText() {
+				counts.AddInteger(value.Int())
 				continue
 			}
-			data := hashedBytes(value)
-			first := murmur3(data, 0)
-			counts.AddHashes(int32(first), int32(murmur3(data, first)))
+			first := murmur3(value.Bytes(), 0)
+			counts.AddHashes(int32(first), int32(murmur3(value.Bytes(), first)))
 		}
-		return counts.Bytes(), nil
+		r.SetBytes(counts.Bytes())
+		return nil
 	},
 })

@@ -1,13 +1,14 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"math"
+	"slices"
 
 	"github.com/apache/datasketches-go/hll"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 const (
@@ -71,17 +72,11 @@ func sketchedValues(g *Group, value Expr) Expr {
 	return g.listOrEmpty(value)
 }
 
-// bytesOfSketched lays out a value for hashing. An array is its elements one after another.
-func bytesOfSketched(value driver.Value) []byte {
-	items, isArray := value.([]any)
-	if !isArray {
-		return hashedBytes(value)
-	}
-	var data []byte
-	for _, item := range items {
-		data = append(data, hashedBytes(item)...)
-	}
-	return data
+// setSketch makes the result of a sketch's bytes, unless writing them failed.
+func setSketch(r *udf.Row, write func() ([]byte, error)) error {
+	data, err := write()
+	r.SetBytes(data)
+	return err
 }
 
 func hllOfGroup(g *Group) Expr {
@@ -92,19 +87,19 @@ func hllOfGroup(g *Group) Expr {
 }
 
 // readHLL turns the library's panic on malformed bytes into an error.
-func readHLL(value driver.Value) (read hll.HllSketch, err error) {
+func readHLL(value udf.Value) (read hll.HllSketch, err error) {
 	defer func() {
 		if recover() != nil || err != nil {
 			err = expr.Failure("HLL_INVALID_INPUT_SKETCH_BUFFER", "the bytes are not a sketch from hll_sketch_agg")
 		}
 	}()
-	return hll.NewHllSketchFromSlice(value.([]byte), true)
+	return hll.NewHllSketchFromSlice(slices.Clone(value.Bytes()), true)
 }
 
-func unionOfHLLs(values []any, allowDifferentSizes bool) ([]byte, error) {
-	sketches := make([]hll.HllSketch, len(values))
+func unionOfHLLs(values udf.Value, allowDifferentSizes bool) ([]byte, error) {
+	sketches := make([]hll.HllSketch, values.Len())
 	precision := defaultPrecision
-	for i, value := range values {
+	for i, value := range values.Items() {
 		next, err := readHLL(value)
 		if err != nil {
 			return nil, err
@@ -137,32 +132,35 @@ func unionOfHLLs(values []any, allowDifferentSizes bool) ([]byte, error) {
 var (
 	hllByGroup = expr.Define(expr.GoFunction{
 		Name: "spark_hll_sketch", Params: takes(expr.Any, expr.Int), Returns: expr.Binary,
-		Run: func(args []driver.Value) (any, error) {
-			built, err := hll.NewHllSketch(int(args[1].(int32)), hll.TgtHllTypeHll8)
+		Run: func(r *udf.Row) error {
+			built, err := hll.NewHllSketch(r.Int(1), hll.TgtHllTypeHll8)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			for _, value := range args[0].([]any) {
-				if err := built.UpdateSlice(bytesOfSketched(value)); err != nil {
-					return nil, err
+			for _, value := range r.Arg(0).Items() {
+				if err := built.UpdateSlice(hashedBytes(r, value)); err != nil {
+					return err
 				}
 			}
-			return built.ToUpdatableSlice()
+			return setSketch(r, built.ToUpdatableSlice)
 		},
 	})
 	hllEstimateByRow = expr.Define(expr.GoFunction{
 		Name: "spark_hll_estimate", Params: takes(expr.Binary), Returns: expr.BigInt,
-		Run: func(args []driver.Value) (any, error) {
-			read, err := readHLL(args[0])
+		Run: func(r *udf.Row) error {
+			read, err := readHLL(r.Arg(0))
 			if err != nil {
-				return nil, err
+				return err
 			}
 			estimate, err := read.GetEstimate()
-			return int64(math.Round(estimate)), err
+			r.SetInt(int64(math.Round(estimate)))
+			return err
 		},
 	})
 	hllUnionByRow = expr.Define(expr.GoFunction{
 		Name: "spark_hll_union", Params: takes(contracts.ArrayOf(expr.Binary), expr.Boolean), Returns: expr.Binary,
-		Run: func(args []driver.Value) (any, error) { return unionOfHLLs(args[0].([]any), args[1].(bool)) },
+		Run: func(r *udf.Row) error {
+			return setSketch(r, func() ([]byte, error) { return unionOfHLLs(r.Arg(0), r.Bool(1)) })
+		},
 	})
 )

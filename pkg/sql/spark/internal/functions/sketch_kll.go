@@ -2,13 +2,13 @@ package functions
 
 import (
 	"cmp"
-	"database/sql/driver"
 	"math"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/sketch"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -29,24 +29,29 @@ func kllFunctions[T sketch.Number](held, accepted Type, kind string) []Function 
 		Run: mergeKLLs[T],
 	})
 	pair := kllReader("spark_kll_pair"+suffix, takes(expr.Binary), expr.Binary,
-		func(first sketch.KLL[T], args []driver.Value) (any, error) {
-			second, err := sketch.ReadKLL[T](args[1].([]byte))
+		func(r *udf.Row, first sketch.KLL[T]) error {
+			second, err := sketch.ReadKLL[T](r.Bytes(1))
 			if err != nil {
-				return nil, err
+				return err
 			}
 			first.Merge(second.ItemsSketch)
-			return first.ToSlice()
+			return setSketch(r, first.ToSlice)
 		})
-	count := kllReader("spark_kll_count"+suffix, nil, expr.BigInt,
-		func(read sketch.KLL[T], _ []driver.Value) (any, error) { return int64(read.GetN()), nil })
-	summary := kllReader("spark_kll_summary"+suffix, nil, expr.String,
-		func(read sketch.KLL[T], _ []driver.Value) (any, error) { return read.Summary(kind) })
-	quantile := kllReader("spark_kll_quantile"+suffix, takes(expr.Double), held,
-		func(read sketch.KLL[T], args []driver.Value) (any, error) {
-			return read.GetQuantile(args[1].(float64), true)
-		})
-	rank := kllReader("spark_kll_rank"+suffix, takes(held), expr.Double,
-		func(read sketch.KLL[T], args []driver.Value) (any, error) { return read.GetRank(args[1].(T), true) })
+	count := kllReader("spark_kll_count"+suffix, nil, expr.BigInt, func(r *udf.Row, read sketch.KLL[T]) error {
+		r.SetInt(int64(read.GetN()))
+		return nil
+	})
+	summary := kllReader("spark_kll_summary"+suffix, nil, expr.String, func(r *udf.Row, read sketch.KLL[T]) error {
+		text, err := read.Summary(kind)
+		r.SetText(text)
+		return err
+	})
+	quantile := kllReader("spark_kll_quantile"+suffix, takes(expr.Double), held, setQuantile[T])
+	rank := kllReader("spark_kll_rank"+suffix, takes(held), expr.Double, func(r *udf.Row, read sketch.KLL[T]) error {
+		share, err := read.GetRank(numberOf[T](r.Arg(1)), true)
+		r.SetFloat(share)
+		return err
+	})
 	ofSketches := func(name, usage string, function *expr.GoFunction) Function {
 		return Function{
 			Name: name + suffix, Usage: name + suffix + usage, Params: function.Params,
@@ -122,50 +127,65 @@ func kllFailure(err error) error { return expr.Failure("KLL_INVALID_INPUT_SKETCH
 
 // kllReader defines a Go function of a sketch and the other parameters.
 func kllReader[T sketch.Number](
-	name string, others []Type, returns Type, run func(read sketch.KLL[T], args []driver.Value) (any, error),
+	name string, others []Type, returns Type, run func(r *udf.Row, read sketch.KLL[T]) error,
 ) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{
 		Name: name, Params: append(takes(expr.Binary), others...), Returns: returns,
-		Run: func(args []driver.Value) (any, error) {
-			read, err := sketch.ReadKLL[T](args[0].([]byte))
-			if err != nil {
-				return nil, kllFailure(err)
+		Run: func(r *udf.Row) error {
+			read, err := sketch.ReadKLL[T](r.Bytes(0))
+			if err == nil {
+				err = run(r, read)
 			}
-			result, err := run(read, args)
 			if err != nil {
-				return nil, kllFailure(err)
+				return kllFailure(err)
 			}
-			return result, nil
+			return nil
 		},
 	})
 }
 
+func numberOf[T sketch.Number](value udf.Value) T {
+	if value.IsFloating() {
+		return T(value.Float())
+	}
+	return T(value.Int())
+}
+
+func setQuantile[T sketch.Number](r *udf.Row, read sketch.KLL[T]) error {
+	value, err := read.GetQuantile(r.Float(1), true)
+	if r.Type().Kind == contracts.BigInt {
+		r.SetInt(int64(value))
+	} else {
+		r.SetFloat(float64(value))
+	}
+	return err
+}
+
 // kllOfValues merges its sketch into an empty one, as Spark's last stage does, which decides the order of the bytes.
-func kllOfValues[T sketch.Number](args []driver.Value) (any, error) {
-	partial := sketch.NewKLL[T](int(args[1].(int32)))
-	for _, value := range args[0].([]any) {
-		if !math.IsNaN(float64(value.(T))) {
-			partial.Update(value.(T))
+func kllOfValues[T sketch.Number](r *udf.Row) error {
+	partial := sketch.NewKLL[T](r.Int(1))
+	for _, value := range r.Arg(0).Items() {
+		if number := numberOf[T](value); !math.IsNaN(float64(number)) {
+			partial.Update(number)
 		}
 	}
-	final := sketch.NewKLL[T](int(args[1].(int32)))
+	final := sketch.NewKLL[T](r.Int(1))
 	final.Merge(partial.ItemsSketch)
-	return final.ToSlice()
+	return setSketch(r, final.ToSlice)
 }
 
 // mergeKLLs takes the size of the first sketch when it is given 0.
-func mergeKLLs[T sketch.Number](args []driver.Value) (any, error) {
-	k := int(args[1].(int32))
-	merged := sketch.NewKLL[T](cmp.Or(k, sketch.DefaultK))
-	for i, value := range args[0].([]any) {
-		next, err := sketch.ReadKLL[T](value.([]byte))
+func mergeKLLs[T sketch.Number](r *udf.Row) error {
+	merged := sketch.NewKLL[T](cmp.Or(r.Int(1), sketch.DefaultK))
+	for i, value := range r.Arg(0).Items() {
+		next, err := sketch.ReadKLL[T](value.Bytes())
 		if err != nil {
-			return nil, kllFailure(err)
+			return kllFailure(err)
 		}
-		if i == 0 && k == 0 {
+		if i == 0 && r.Int(1) == 0 {
 			merged = sketch.NewKLL[T](int(next.GetK()))
 		}
 		merged.Merge(next.ItemsSketch)
 	}
-	return merged.ToSlice()
+	return setSketch(r, merged.ToSlice)
 }

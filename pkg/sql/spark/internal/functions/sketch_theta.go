@@ -1,11 +1,10 @@
 package functions
 
 import (
-	"database/sql/driver"
-
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/sketch"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -71,20 +70,21 @@ func thetaOfPair(c *Call, combine *expr.GoFunction) Expr {
 	return c.IfPresent(pair, func(pair []Expr) Expr { return c.Go(combine, arrayOf(c, pair), thetaPrecision(c, 2)) })
 }
 
-func readTheta(value driver.Value) (sketch.Theta, error) {
-	read, err := sketch.ReadTheta(value.([]byte))
+func readTheta(value udf.Value) (sketch.Theta, error) {
+	read, err := sketch.ReadTheta(value.Bytes())
 	if err != nil {
 		return read, expr.Failure("THETA_INVALID_INPUT_SKETCH_BUFFER", "%s", err)
 	}
 	return read, nil
 }
 
-func writeTheta(result sketch.Theta) ([]byte, error) {
+func setTheta(r *udf.Row, result sketch.Theta) error {
 	data, writable := result.Bytes()
 	if !writable {
-		return nil, expr.Unsupported("no sampled value is left in the theta sketch; give the sketches a larger size")
+		return expr.Unsupported("no sampled value is left in the theta sketch; give the sketches a larger size")
 	}
-	return data, nil
+	r.SetBytes(data)
+	return nil
 }
 
 // thetaCombiner defines a Go function that combines a list of sketches from the left. Only a union has a value for
@@ -94,25 +94,23 @@ func thetaCombiner(
 ) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{
 		Name: name, Params: takes(contracts.ArrayOf(expr.Binary), expr.Int), Returns: expr.Binary,
-		Run: func(args []driver.Value) (any, error) {
-			values := args[0].([]any)
-			precision := int(args[1].(int32))
-			if len(values) == 0 && !isUnion {
-				return nil, expr.Unsupported("there is no intersection of no sketches; filter out such groups")
+		Run: func(r *udf.Row) error {
+			if r.Arg(0).Len() == 0 && !isUnion {
+				return expr.Unsupported("there is no intersection of no sketches; filter out such groups")
 			}
-			result := sketch.ThetaOf(nil, precision)
-			for i, value := range values {
+			result := sketch.ThetaOf(nil, r.Int(1))
+			for i, value := range r.Arg(0).Items() {
 				next, err := readTheta(value)
 				if err != nil {
-					return nil, err
+					return err
 				}
 				if i == 0 && !isUnion {
 					result = next
 				} else {
-					result = combine(result, next, precision)
+					result = combine(result, next, r.Int(1))
 				}
 			}
-			return writeTheta(result)
+			return setTheta(r, result)
 		},
 	})
 }
@@ -128,19 +126,20 @@ var (
 	})
 	thetaByGroup = expr.Define(expr.GoFunction{
 		Name: "spark_theta_sketch", Params: takes(expr.Any, expr.Int), Returns: expr.Binary,
-		Run: func(args []driver.Value) (any, error) {
-			var values [][]byte
-			for _, value := range args[0].([]any) {
-				values = append(values, bytesOfSketched(value))
+		Run: func(r *udf.Row) error {
+			hashes := make([]uint64, 0, r.Arg(0).Len())
+			for _, value := range r.Arg(0).Items() {
+				hashes = sketch.AppendThetaHash(hashes, hashedBytes(r, value))
 			}
-			return writeTheta(sketch.ThetaOf(values, int(args[1].(int32))))
+			return setTheta(r, sketch.ThetaOf(hashes, r.Int(1)))
 		},
 	})
 	thetaEstimateByRow = expr.Define(expr.GoFunction{
 		Name: "spark_theta_estimate", Params: takes(expr.Binary), Returns: expr.BigInt,
-		Run: func(args []driver.Value) (any, error) {
-			read, err := readTheta(args[0])
-			return read.Estimate(), err
+		Run: func(r *udf.Row) error {
+			read, err := readTheta(r.Arg(0))
+			r.SetInt(read.Estimate())
+			return err
 		},
 	})
 )

@@ -1,12 +1,12 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"math"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -95,12 +95,15 @@ func regressionSlope(g *Group, y, x Expr) Expr {
 func shapeRow(name string, statistic func(m moments) float64) Function {
 	byGroup := expr.Define(expr.GoFunction{
 		Name: "spark_" + name, Params: takes(contracts.ArrayOf(expr.Double)), Returns: expr.Double,
-		Run: func(args []driver.Value) (any, error) {
+		Run: func(r *udf.Row) error {
 			var m moments
-			for _, value := range args[0].([]any) {
-				m.add(value.(float64))
+			for _, value := range r.Arg(0).Items() {
+				m.add(value.Float())
 			}
-			return orNull(statistic(m), m.second != 0), nil
+			if m.second != 0 {
+				r.SetFloat(statistic(m))
+			}
+			return nil
 		},
 	})
 	return Function{Name: name, Usage: name + "(number)", Params: takes(expr.Double), Aggregate: func(g *Group) Expr {

@@ -1,13 +1,13 @@
 package functions
 
 import (
-	"database/sql/driver"
 	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -15,11 +15,11 @@ func init() {
 	register(stringFamily, []Function{
 		{
 			Name: "upper", Aliases: []string{"ucase"}, Usage: "upper(str)", Params: text,
-			Build: changeCase("upper($1)", `[ßŉǰΐΰև\x{1E96}-\x{1E9A}\x{1F50}-\x{1FFF}\x{FB00}-\x{FB17}]`, upperByRow),
+			Build: changeCase(upperByRow),
 		},
 		{
 			Name: "lower", Aliases: []string{"lcase"}, Usage: "lower(str)", Params: text,
-			Build: changeCase("lower($1)", `[İΣ]`, lowerByRow),
+			Build: changeCase(lowerByRow),
 		},
 		{Name: "initcap", Usage: "initcap(str)", Params: text, Build: capitalise},
 		{
@@ -42,47 +42,37 @@ func init() {
 	})
 }
 
-func textFunction(name string, change func(string) string) *expr.GoFunction {
+func textFunction(name string, change func(result []byte, text string) []byte) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{
 		Name: name, Params: takes(expr.String), Returns: expr.String,
-		Run: func(args []driver.Value) (any, error) { return change(args[0].(string)), nil },
+		Run: func(r *udf.Row) error {
+			r.Built(change(r.Buffer[:0], r.Text(0)))
+			return nil
+		},
 	})
 }
 
 var (
-	upperByRow   = textFunction("spark_upper", javatext.Upper)
-	lowerByRow   = textFunction("spark_lower", javatext.Lower)
-	initcapByRow = textFunction("spark_initcap", javatext.Capitalise)
-	soundexByRow = textFunction("spark_soundex", javatext.Soundex)
+	upperByRow   = textFunction("spark_upper", javatext.AppendUpper)
+	lowerByRow   = textFunction("spark_lower", javatext.AppendLower)
+	initcapByRow = textFunction("spark_initcap", javatext.AppendCapitalised)
+	soundexByRow = textFunction("spark_soundex", javatext.AppendSoundex)
 )
 
-// changeCase leaves to Go the special letters, which become several or depend on their neighbours.
-func changeCase(template, special string, byRow *expr.GoFunction) func(*Call) Expr {
+// changeCase calls Go, since DuckDB maps no letter to several and looks at no letter's neighbours.
+func changeCase(byRow *expr.GoFunction) func(*Call) Expr {
 	return func(c *Call) Expr {
 		source := c.Args[0]
 		if source.Uncased != "" {
 			source = expr.Raw(expr.String, source.Uncased)
 		}
-		changed := c.Let(source, func(text Expr) Expr {
-			return c.Exact(expr.String, "CASE WHEN strlen($1) > length($1) AND regexp_matches($1, $2) THEN $3 ELSE "+
-				template+" END",
-				text, expr.StringOf(special), c.GoInfallible(byRow, text))
-		})
+		changed := c.GoInfallible(byRow, source)
 		changed.Uncased = source.SQL
 		return changed
 	}
 }
 
-func capitalise(c *Call) Expr {
-	return c.Let(c.Args[0], func(text Expr) Expr {
-		words := c.Each(c.Exact(contracts.ArrayOf(expr.String), "string_split(lower($1), ' ')", text),
-			func(word, _ Expr) Expr {
-				return c.Exact(expr.String, "upper(left($1, 1)) || substring($1, 2)", word)
-			})
-		return c.Exact(expr.String, "CASE WHEN strlen($1) > length($1) THEN $2 ELSE array_to_string($3, ' ') END",
-			text, c.GoInfallible(initcapByRow, text), words)
-	})
-}
+func capitalise(c *Call) Expr { return c.GoInfallible(initcapByRow, c.Args...) }
 
 func maskText(c *Call) Expr {
 	masks := make([]Expr, 4)
@@ -100,22 +90,28 @@ func maskText(c *Call) Expr {
 var maskByRow = expr.Define(expr.GoFunction{
 	Name: "spark_mask", Params: takes(expr.String, expr.String, expr.String, expr.String, expr.String),
 	Returns: expr.String,
-	Run: func(args []driver.Value) (any, error) {
-		return javatext.Mask(args[0].(string), args[1].(string), args[2].(string), args[3].(string),
-			args[4].(string)), nil
+	Run: func(r *udf.Row) error {
+		r.Built(javatext.AppendMasked(r.Buffer[:0], r.Text(0), r.Text(1), r.Text(2), r.Text(3), r.Text(4)))
+		return nil
 	},
 })
 
-func luhnCheck(c *Call) Expr {
-	return c.IfPresent(c.Args, func(args []Expr) Expr {
-		digits := c.Exact(contracts.ArrayOf(expr.String), "string_split(reverse($1), '')", args[0])
-		weighted := c.Each(digits, func(digit, index Expr) Expr {
-			return c.Exact(expr.Int, "CASE WHEN $2 % 2 = 0 THEN ascii($1) - 48 ELSE instr('0516273849', $1) - 1 END",
-				digit, index)
-		})
-		return c.Exact(expr.Boolean, "regexp_full_match($1, '[0-9]+') AND list_sum($2) % 10 = 0", args[0], weighted)
-	})
-}
+func luhnCheck(c *Call) Expr { return c.GoInfallible(luhnByRow, c.Args...) }
+
+var luhnByRow = expr.Define(expr.GoFunction{
+	Name: "spark_luhn_check", Params: takes(expr.String), Returns: expr.Boolean,
+	Run: func(r *udf.Row) error {
+		digits := r.Bytes(0)
+		sum, onlyDigits := 0, len(digits) > 0
+		for i, digit := range digits {
+			onlyDigits = onlyDigits && digit-'0' <= 9
+			value := int(digit-'0') << ((len(digits) - 1 - i) % 2)
+			sum += value/10 + value%10
+		}
+		r.SetBool(onlyDigits && sum%10 == 0)
+		return nil
+	},
+})
 
 func splitSentences(c *Call) Expr {
 	if strings.EqualFold(c.ConstantHere(c.Args[1], "the language").Text, "th") { // Java has other rules for Thai alone
@@ -126,12 +122,15 @@ func splitSentences(c *Call) Expr {
 
 var sentencesByRow = expr.Define(expr.GoFunction{
 	Name: "spark_sentences", Params: takes(expr.String), Returns: contracts.ArrayOf(contracts.ArrayOf(expr.String)),
-	Run: func(args []driver.Value) (any, error) {
-		sentences, known := javatext.Sentences(args[0].(string))
+	Run: func(r *udf.Row) error {
+		sentences, known := javatext.Sentences(r.Text(0))
 		if !known {
-			return nil, expr.Unsupported("sentences cannot split %.100q as Spark would; "+
-				"use split or regexp_extract_all", args[0])
+			return expr.Unsupported("sentences cannot split %.100q as Spark would; use split or regexp_extract_all", r.Text(0))
 		}
-		return sentences, nil
+		list := r.SetList(len(sentences))
+		for i, words := range sentences {
+			list.Item(i).SetTexts(words)
+		}
+		return nil
 	},
 })

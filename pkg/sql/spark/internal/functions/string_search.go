@@ -1,20 +1,21 @@
 package functions
 
 import (
-	"database/sql/driver"
+	"bytes"
 	"math"
-	"slices"
 
 	"github.com/agnivade/levenshtein"
 
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/collation"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
 	twoTexts := takes(expr.String, expr.String)
 	register(stringFamily, []Function{
-		containment("contains", "contains"), containment("startswith", "starts_with"),
-		containment("endswith", "ends_with"),
+		containment("contains", "contains", bytes.Contains), containment("startswith", "starts_with", bytes.HasPrefix),
+		containment("endswith", "ends_with", bytes.HasSuffix),
 		{Name: "instr", Usage: "instr(str, substr)", Params: twoTexts, SQL: "instr($1, $2)", Returns: expr.Int},
 		{
 			Name: "locate", Aliases: []string{"position"}, Usage: "locate(substr, str[, pos])", Build: locateText,
@@ -40,7 +41,8 @@ func init() {
 		},
 		{
 			Name: "substring_index", Usage: "substring_index(str, delimiter, count)",
-			Params: takes(expr.String, expr.String, expr.Int), Build: substringIndex,
+			Params: takes(expr.String, expr.String, expr.Int),
+			Build:  func(c *Call) Expr { return c.Go(substringIndexByRow, c.Args...) },
 		},
 		{
 			Name: "levenshtein", Usage: "levenshtein(a, b[, threshold])",
@@ -50,15 +52,20 @@ func init() {
 	})
 }
 
-func containment(name, native string) Function {
+func containment(name, native string, test func(whole, part []byte) bool) Function {
+	ofBinary := expr.Define(expr.GoFunction{
+		Name: "spark_binary_" + native, Params: takes(expr.Binary, expr.Binary), Returns: expr.Boolean,
+		Run: func(r *udf.Row) error {
+			r.SetBool(test(r.Bytes(0), r.Bytes(1)))
+			return nil
+		},
+	})
 	return Function{
 		Name: name, Usage: name + "(str, part)", Params: takes(textOrBytes, textOrBytes),
 		Build: func(c *Call) Expr {
-			args := slices.Clone(bytesOrText(c, c.Args))
-			if isBinary(args[0]) { // a mark before each byte keeps a match from starting in the middle of one
-				for i, arg := range args {
-					args[i] = c.Exact(expr.String, `regexp_replace(hex($1), '..', ' \0', 'g')`, arg)
-				}
+			args := bytesOrText(c, c.Args)
+			if isBinary(args[0]) {
+				return c.GoInfallible(ofBinary, args...)
 			}
 			return c.Exact(expr.Boolean, native+"($1, $2)", args...)
 		},
@@ -96,46 +103,14 @@ func splitPart(c *Call) Expr {
 	})
 }
 
-// substringIndex uses DuckDB's split only for a delimiter of one character. Occurrences of a longer one can
-// overlap, and Spark counts each of them.
-func substringIndex(c *Call) Expr {
-	count, written := intLiteral(c.Args[2])
-	switch delimiter := c.Args[1].Literal; {
-	case !written || count == math.MinInt32 || delimiter == nil || len([]rune(delimiter.Text)) != 1:
-		return c.Go(substringIndexByRow, c.Args...)
-	case count == 1 || count == -1:
-		return c.Exact(expr.String, "split_part($1, $2, $3)", c.Args...)
-	case count < 0:
-		return c.SQL(expr.String, "array_to_string(list_slice(string_split($1, $2), $3, -1), $2)", c.Args...)
-	}
-	return c.SQL(expr.String, "array_to_string(list_slice(string_split($1, $2), 1, $3), $2)", c.Args...)
-}
-
 var substringIndexByRow = expr.Define(expr.GoFunction{
 	Name: "spark_substring_index", Params: takes(expr.String, expr.String, expr.Int), Returns: expr.String,
-	Run: func(args []driver.Value) (any, error) {
-		text := args[0].(string)
-		delimiter := args[1].(string)
-		count := int(args[2].(int32))
-		if delimiter == "" || count == 0 {
-			return "", nil
+	Run: func(r *udf.Row) error {
+		if r.Int(2) == math.MinInt32 && r.Text(1) != "" {
+			return expr.Failure("INVALID_PARAMETER_VALUE", "the count of substring_index is too small")
 		}
-		if count == math.MinInt32 {
-			return nil, expr.Failure("INVALID_PARAMETER_VALUE", "the count of substring_index is too small")
-		}
-		var starts []int
-		for i := 0; i+len(delimiter) <= len(text); i++ {
-			if text[i:i+len(delimiter)] == delimiter {
-				starts = append(starts, i)
-			}
-		}
-		switch {
-		case max(count, -count) > len(starts):
-			return text, nil
-		case count > 0:
-			return text[:starts[count-1]], nil
-		}
-		return text[starts[len(starts)+count]+len(delimiter):], nil
+		r.SetText(collation.Plain(r.Text(0)).SubstringIndex(collation.Plain(r.Text(1)), r.Int(2)))
+		return nil
 	},
 })
 
@@ -154,7 +129,8 @@ func editDistance(c *Call) Expr {
 
 var editDistanceByRow = expr.Define(expr.GoFunction{
 	Name: "spark_levenshtein", Params: takes(expr.String, expr.String), Returns: expr.BigInt,
-	Run: func(args []driver.Value) (any, error) {
-		return int64(levenshtein.ComputeDistance(args[0].(string), args[1].(string))), nil
+	Run: func(r *udf.Row) error {
+		r.SetInt(int64(levenshtein.ComputeDistance(r.Text(0), r.Text(1))))
+		return nil
 	},
 })

@@ -4,9 +4,11 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 const (
@@ -281,7 +283,20 @@ func reverseValue(c *Call) Expr {
 	if value := c.Args[0]; value.Type.Kind == contracts.Array {
 		return c.SQL(value.Type, "list_reverse($1)", value)
 	}
-	// DuckDB keeps a letter and its accents together, and CR with LF.
-	return c.SQL(expr.String, "CASE WHEN strlen($1) = length($1) AND NOT contains($1, chr(13)) THEN reverse($1) "+
-		"ELSE array_to_string(list_reverse(string_split($1, '')), '') END", c.Args[0])
+	return c.GoInfallible(reverseByRow, c.Args[0])
 }
+
+// reverseByRow is in Go because DuckDB keeps a letter and its accents together, and CR with LF.
+var reverseByRow = expr.Define(expr.GoFunction{
+	Name: "spark_reverse", Params: takes(expr.String), Returns: expr.String,
+	Run: func(r *udf.Row) error {
+		reversed := r.Buffer[:0]
+		for text := r.Text(0); text != ""; {
+			last, size := utf8.DecodeLastRuneInString(text)
+			reversed = utf8.AppendRune(reversed, last)
+			text = text[:len(text)-size]
+		}
+		r.Built(reversed)
+		return nil
+	},
+})

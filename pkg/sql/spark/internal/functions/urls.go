@@ -1,11 +1,11 @@
 package functions
 
 import (
-	"database/sql/driver"
-	"net/url"
+	"encoding/hex"
 
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -47,13 +47,15 @@ func urlPart(c *Call) Expr {
 
 var urlPartByRow = expr.Define(expr.GoFunction{
 	Name: "spark_parse_url", Params: takes(expr.String, expr.String, expr.Boolean), Returns: expr.String,
-	Run: func(args []driver.Value) (any, error) {
-		uri, valid := javatext.ParseURI(args[0].(string))
-		if !valid && args[2].(bool) {
-			return nil, expr.Failure("INVALID_URL", "%.200q is not a URL; use try_parse_url for NULL instead", args[0])
+	Run: func(r *udf.Row) error {
+		uri, valid := javatext.ParseURI(r.Text(0))
+		if !valid && r.Bool(2) {
+			return expr.Failure("INVALID_URL", "%.200q is not a URL; use try_parse_url for NULL instead", r.Text(0))
 		}
-		part, present := uri[args[1].(string)]
-		return orNull(part, valid && present), nil
+		if part := uri.Part(r.Text(1)); valid && part.Present {
+			r.SetText(part.Text)
+		}
+		return nil
 	},
 })
 
@@ -69,8 +71,24 @@ func decodeURL(c *Call) Expr {
 
 var decodeURLByRow = expr.Define(expr.GoFunction{
 	Name: "spark_url_decode", Params: takes(expr.String), Returns: expr.String,
-	Run: func(args []driver.Value) (any, error) {
-		decoded, err := url.QueryUnescape(args[0].(string))
-		return orNull(javatext.ValidUTF8([]byte(decoded)), err == nil), nil
+	Run: func(r *udf.Row) error {
+		decoded := r.Buffer[:0]
+		for text := r.Bytes(0); len(text) > 0; text = text[1:] {
+			switch text[0] {
+			case '+':
+				decoded = append(decoded, ' ')
+			case '%':
+				var err error
+				decoded, err = hex.AppendDecode(decoded, text[1:min(len(text), 3)])
+				if isEscape := err == nil && len(text) >= 3; !isEscape {
+					return nil
+				}
+				text = text[2:]
+			default:
+				decoded = append(decoded, text[0])
+			}
+		}
+		r.Built(javatext.ValidUTF8(decoded))
+		return nil
 	},
 })

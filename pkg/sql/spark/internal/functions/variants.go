@@ -1,12 +1,11 @@
 package functions
 
 import (
-	"database/sql/driver"
-
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 func init() {
@@ -75,17 +74,21 @@ func variantExploder(name string, outer bool) Function {
 }
 
 var (
-	variantSchemaByRow = expr.VariantFunction("spark_variant_schema", expr.String, func(v jackson.Value) driver.Value {
-		return jsontypes.VariantSchema(v)
+	variantSchemaByRow = expr.VariantFunction("spark_variant_schema", expr.String, func(r *udf.Row, v jackson.Value) {
+		r.Built(jsontypes.AppendVariantType(r.Buffer[:0], &v))
 	})
 	variantSchemaByGroup = expr.Define(expr.GoFunction{
 		Name: "spark_variant_schema_agg", Params: takes(contracts.ArrayOf(expr.Variant)), Returns: expr.String,
-		Run: func(args []driver.Value) (any, error) {
-			var variants []jackson.Value
-			for _, text := range args[0].([]any) {
-				variants = append(variants, jackson.ReadVariant(text.(string)))
+		Run: func(r *udf.Row) error {
+			common := expr.Void
+			for _, text := range r.Arg(0).Items() {
+				next := udf.State[jackson.Reader](r).Variant(text.Text(), nil)
+				if !jsontypes.HasVariantType(&next, &common) {
+					common = jsontypes.MergeVariantTypes(common, jsontypes.VariantType(next))
+				}
 			}
-			return jsontypes.VariantSchema(variants...), nil
+			r.SetText(jsontypes.VariantTypeText(common))
+			return nil
 		},
 	})
 )
@@ -113,17 +116,28 @@ func variantGet(c *Call) Expr {
 var (
 	variantByRow = expr.Define(expr.GoFunction{
 		Name: "spark_parse_json", Params: takes(expr.String), Returns: expr.Variant,
-		Run: func(args []driver.Value) (any, error) { return orNull(jackson.Variant(args[0].(string))), nil },
+		Run: func(r *udf.Row) error {
+			document, valid := udf.State[jackson.Reader](r).Parse(r.Text(0), jackson.Strict)
+			if valid {
+				r.Buffer, valid = document.AppendVariant(r.Buffer[:0])
+			}
+			if valid {
+				r.SetBytes(r.Buffer)
+			}
+			return nil
+		},
 	})
 	variantPartByRow = expr.Define(expr.GoFunction{
 		Name: "spark_variant_get", Params: takes(expr.Variant, expr.String), Returns: expr.Variant,
-		Run: func(args []driver.Value) (any, error) {
-			path, _ := cachedVariantPath(args[1].(string))
+		Run: func(r *udf.Row) error {
+			path, _ := variantPaths.Arg(r, 1)
 			if !path.valid {
-				return nil, expr.Failure("INVALID_VARIANT_GET_PATH", "%.100q is not a path such as $.items[0].sku",
-					args[1])
+				return expr.Failure("INVALID_VARIANT_GET_PATH", "%.100q is not a path such as $.items[0].sku", r.Text(1))
 			}
-			return orNull(path.Within(args[0].(string))), nil
+			if part, found := path.Within(udf.State[jackson.Reader](r).Variant(r.Text(0), path.Path)); found {
+				r.Built(part.AppendJSON(r.Buffer[:0]))
+			}
+			return nil
 		},
 	})
 )

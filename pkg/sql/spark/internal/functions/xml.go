@@ -2,7 +2,6 @@ package functions
 
 import (
 	"cmp"
-	"database/sql/driver"
 	"errors"
 	"regexp"
 	"slices"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/xmltree"
 )
 
@@ -50,7 +51,7 @@ func xpathRow(name string, returns Type, byRow *expr.GoFunction) Function {
 		if path.Text == "" {
 			return expr.Null(returns)
 		}
-		if _, err := cachedXPath(path.Text); err != nil {
+		if _, err := xpaths.Parse(path.Text); err != nil {
 			c.Refuse("%s", err)
 		}
 		found := c.Go(byRow, c.Exact(expr.String, "nullif($1, '')", c.Args[0]), c.Args[1])
@@ -62,46 +63,46 @@ func xpathRow(name string, returns Type, byRow *expr.GoFunction) Function {
 	return Function{Name: name, Usage: name + "(xml, path)", Params: anyPair, Build: onlyStrings(build)}
 }
 
-var cachedXPath = cached(xmltree.ParsePath)
+var xpaths = udf.NewParser(xmltree.ParsePath)
 
-func xpathFunction(name string, returns Type, pick func(xmltree.Result) driver.Value) *expr.GoFunction {
+func xpathFunction(name string, returns Type, set func(r *udf.Row, found xmltree.Result)) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{
 		Name: name, Params: takes(expr.String, expr.String), Returns: returns,
-		Run: func(args []driver.Value) (any, error) {
-			path, err := cachedXPath(args[1].(string))
+		Run: func(r *udf.Row) error {
+			path, err := xpaths.Arg(r, 1)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			result, err := path.Evaluate(args[0].(string))
+			found, err := path.Evaluate(r.Text(0))
 			if err != nil {
-				return nil, expr.Unsupported("%.100q: %s", args[0], err)
+				return expr.Unsupported("%.100q: %s", r.Text(0), err)
 			}
-			if returns.Kind == contracts.Array && !result.IsNodes {
-				return nil, expr.Unsupported("xpath needs a path that finds nodes; use xpath_double or xpath_boolean")
+			if returns.Kind == contracts.Array && !found.IsNodes {
+				return expr.Unsupported("xpath needs a path that finds nodes; use xpath_double or xpath_boolean")
 			}
-			return pick(result), nil
+			set(r, found)
+			return nil
 		},
 	})
 }
 
 var (
-	xpathTextByRow = xpathFunction("spark_xpath_text", expr.String, func(r xmltree.Result) driver.Value {
-		return r.Text
+	xpathTextByRow = xpathFunction("spark_xpath_text", expr.String, func(r *udf.Row, found xmltree.Result) {
+		r.SetText(found.Text)
 	})
-	xpathNumberByRow = xpathFunction("spark_xpath_number", expr.Double, func(r xmltree.Result) driver.Value {
-		return r.Number
+	xpathNumberByRow = xpathFunction("spark_xpath_number", expr.Double, func(r *udf.Row, found xmltree.Result) {
+		r.SetFloat(found.Number)
 	})
-	xpathBooleanByRow = xpathFunction("spark_xpath_boolean", expr.Boolean, func(r xmltree.Result) driver.Value {
-		return r.Boolean
+	xpathBooleanByRow = xpathFunction("spark_xpath_boolean", expr.Boolean, func(r *udf.Row, found xmltree.Result) {
+		r.SetBool(found.Boolean)
 	})
-	xpathValuesByRow = xpathFunction("spark_xpath_values", textArray, func(r xmltree.Result) driver.Value {
-		values := make([]any, len(r.Values))
-		for i, value := range r.Values {
+	xpathValuesByRow = xpathFunction("spark_xpath_values", textArray, func(r *udf.Row, found xmltree.Result) {
+		values := r.SetList(len(found.Values))
+		for i, value := range found.Values {
 			if value != nil {
-				values[i] = *value
+				values.Item(i).SetText(*value)
 			}
 		}
-		return values
 	})
 )
 
@@ -121,36 +122,35 @@ func readXML(c *Call) Expr {
 		c.Refuse("from_xml does not support a map, binary, an interval, a variant or %s in its schema", corruptField)
 	}
 	text := requireType(c, c.Args[0], expr.String)
-	fitted := c.Go(fitXMLByRow, text, expr.StringOf(t.DDL()), expr.BoolOf(options.failsFast(c)))
 	// Times are read after Go has fitted the rest, which is too late to make the later fields NULL as Spark would.
 	reader := recordReader{Call: c, options: options, strict: true}
-	return reader.finish(reader.load(fitted, t), t, true)
+	return reader.read(t, fitXMLByRow, text, expr.BoolOf(options.failsFast(c)))
 }
 
-// xmlValue is csvValue, except that XML also writes a boolean as 1 or 0.
+// xmlValue is an xmltree.Scalar. XML is read as CSV is, except that it also writes a boolean as 1 or 0.
 func xmlValue(text string, t Type) (string, bool) {
 	if t.Kind == contracts.Boolean && (text == "1" || text == "0") {
 		return strconv.FormatBool(text == "1"), true
 	}
-	return csvValue(text, t)
+	return text, jsontypes.Fits(text, &t)
 }
 
 var fitXMLByRow = expr.Define(expr.GoFunction{
-	Name: "spark_from_xml", Params: takes(expr.String, expr.String, expr.Boolean), Returns: expr.String,
-	Run: func(args []driver.Value) (any, error) {
-		t, err := cachedType(args[1].(string))
+	Name: "spark_from_xml", Params: takes(expr.String, expr.String, expr.Boolean),
+	Run: func(r *udf.Row) error {
+		t, err := schemas.Arg(r, 1)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		record, err := xmltree.Record(args[0].(string), t, xmlValue)
+		record, err := udf.State[xmltree.Reader](r).Record(r.Text(0), *t, xmlValue)
 		switch {
 		case errors.Is(err, xmltree.ErrUnsupported):
-			return nil, expr.Unsupported("from_xml of %.100q: %s", args[0], err)
-		case err != nil && args[2].(bool):
-			return nil, expr.Failure("MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION",
-				"%.200q does not fit the schema", args[0])
+			return expr.Unsupported("from_xml of %.100q: %s", r.Text(0), err)
+		case err != nil && r.Bool(2):
+			return misfitFailure(r.Text(0))
 		}
-		return record.JSON(), nil
+		jsontypes.SetTree(r.Result, &record, t)
+		return nil
 	},
 })
 

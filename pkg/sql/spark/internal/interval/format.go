@@ -9,31 +9,38 @@ import (
 )
 
 // String is the interval's literal, which is also what it casts to.
-func (v Value) String() string {
-	var text strings.Builder
+func (v Value) String() string { return string(v.Append(nil)) }
+
+// Append adds what String gives to a text.
+func (v Value) Append(text []byte) []byte {
+	text = append(text, "INTERVAL '"...)
 	rest := uint64(v.Count)
 	if v.Count < 0 {
-		text.WriteByte('-')
+		text = append(text, '-')
 		rest = -rest
 	}
 	for unit := v.Type.From; unit <= v.Type.To; unit++ {
 		if unit > v.Type.From {
-			text.WriteByte(" -  ::"[unit])
+			text = append(text, " -  ::"[unit])
 		}
 		size := uint64(Size(unit))
-		if unit <= contracts.Day {
-			fmt.Fprint(&text, rest/size)
-		} else {
-			fmt.Fprintf(&text, "%02d", rest/size)
+		if unit > contracts.Day && rest/size < 10 {
+			text = append(text, '0')
 		}
+		text = strconv.AppendUint(text, rest/size, 10)
 		rest %= size
 	}
-	if v.Type.To == contracts.Second {
-		text.WriteString(fraction(int64(rest)))
+	if v.Type.To == contracts.Second && rest > 0 {
+		text = append(text, fraction(int64(rest))...)
 	}
-	units := strings.ToUpper(strings.TrimPrefix(v.Type.String(), "interval "))
-	return "INTERVAL '" + text.String() + "' " + units
+	text = append(append(text, "' "...), unitWords[v.Type.From]...)
+	if v.Type.To > v.Type.From {
+		text = append(append(text, " TO "...), unitWords[v.Type.To]...)
+	}
+	return text
 }
+
+var unitWords = strings.Fields(strings.ToUpper(strings.Join(contracts.UnitNames, " ")))
 
 // Display is the interval as Spark's shell prints it, with all the fields of its kind: 1-2 or 1 02:03:04.000000000.
 func (v Value) Display() string {

@@ -6,34 +6,25 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
-	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jsontypes"
 )
 
 // FuzzDocuments wants standard JSON to be read, and whatever is read to be written as standard JSON.
 func FuzzDocuments(f *testing.F) {
 	f.Add(`{"a":[1,-0,2.5e3,"\ud83d\ude00\n",null],"b":{"c":true},'d':"2024-01-01"}`, `$.a[*]`)
 	f.Add(`[{"a":[[1],[2]]}] x`, `$[0]['a'][*][*]`)
-	schema, err := contracts.ParseType("struct<a:array<decimal(5,1)>,b:map<string,string>,c:tinyint,d:date>")
-	if err != nil {
-		f.Fatal(err)
-	}
 	f.Fuzz(func(t *testing.T, text, path string) {
 		if !utf8.ValidString(text) || len(text) > 1000 {
 			return
 		}
 		value, valid := jackson.Parse(text, jackson.Lenient)
-		if json.Valid([]byte(text)) && !valid || valid && !json.Valid([]byte(value.JSON())) {
-			t.Fatalf("read %t, written as %s", valid, value.JSON())
+		if json.Valid([]byte(text)) && !valid || valid && !json.Valid(value.AppendJSON(nil)) {
+			t.Fatalf("read %t, written as %s", valid, value.AppendJSON(nil))
 		}
 		if steps, wellFormed := jackson.ParsePath(path); wellFormed && valid {
-			if found, _ := steps.Find(text); !utf8.ValidString(found) {
+			if found, _ := new(jackson.Reader).Find(nil, text, steps); !utf8.Valid(found) {
 				t.Errorf("the path finds %q", found)
 			}
-		}
-		if fitted := new(jsontypes.Converter).Document(text, schema).JSON(); !json.Valid([]byte(fitted)) {
-			t.Errorf("fitted as %s", fitted)
 		}
 	})
 }

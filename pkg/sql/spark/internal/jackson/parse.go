@@ -2,12 +2,14 @@
 package jackson
 
 import (
-	"encoding/json"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
 )
 
 // Jackson's own limits, past which a document is malformed.
@@ -58,20 +60,31 @@ const (
 
 func (l Leniency) allows(what Leniency) bool { return l&what != 0 }
 
-type parser struct {
+// Reader parses documents in memory that it reuses, so a value is valid only until it reads the next.
+type Reader struct {
 	Leniency
 	rest string
 	// along is the path still to follow. Members off it are checked, and dropped.
 	along    Path
 	dropping bool
+	// open holds the items of the arrays and objects that are not closed yet, and closed those of the others.
+	open, closed []Value
 }
 
 // Parse reads the first value of a text, and ignores what follows it.
-func Parse(text string, leniency Leniency) (Value, bool) {
-	return (&parser{Leniency: leniency, rest: text}).document()
+func Parse(text string, leniency Leniency) (Value, bool) { return new(Reader).Parse(text, leniency) }
+
+// Parse is the function Parse.
+func (p *Reader) Parse(text string, leniency Leniency) (Value, bool) {
+	return p.parseAlong(text, leniency, nil)
 }
 
-func (p *parser) document() (Value, bool) {
+func (p *Reader) parseAlong(text string, leniency Leniency, along Path) (Value, bool) {
+	*p = Reader{Leniency: leniency, rest: text, along: along, open: p.open[:0], closed: p.closed[:0]}
+	return p.document()
+}
+
+func (p *Reader) document() (Value, bool) {
 	value, valid := p.value(0)
 	if (value.Kind == Integer || value.Kind == Real) && p.rest != "" && !isSpace(p.rest[0]) {
 		return value, false
@@ -82,7 +95,7 @@ func (p *parser) document() (Value, bool) {
 func isSpace(b byte) bool { return b == ' ' || b == '\n' || b == '\t' || b == '\r' }
 
 // peek passes white space, and gives the next byte or 0.
-func (p *parser) peek() byte {
+func (p *Reader) peek() byte {
 	for p.rest != "" {
 		switch next := p.rest[0]; {
 		case isSpace(next):
@@ -94,7 +107,7 @@ func (p *parser) peek() byte {
 	return 0
 }
 
-func (p *parser) skipComment() bool {
+func (p *Reader) skipComment() bool {
 	switch {
 	case !p.allows(Comments):
 		return false
@@ -108,7 +121,7 @@ func (p *parser) skipComment() bool {
 	return false
 }
 
-func (p *parser) key() (string, bool) {
+func (p *Reader) key() (string, bool) {
 	if first := p.peek(); first == '"' || first == '\'' || !p.allows(UnquotedKeys) {
 		return p.text()
 	}
@@ -119,7 +132,7 @@ func (p *parser) key() (string, bool) {
 	return start[:len(start)-len(p.rest)], len(p.rest) < len(start)
 }
 
-func (p *parser) accept(b byte) bool {
+func (p *Reader) accept(b byte) bool {
 	if p.peek() != b {
 		return false
 	}
@@ -127,7 +140,7 @@ func (p *parser) accept(b byte) bool {
 	return true
 }
 
-func (p *parser) value(depth int) (Value, bool) {
+func (p *Reader) value(depth int) (Value, bool) {
 	switch first := p.peek(); {
 	case p.accept('['):
 		return p.items(Array, ']', depth+1)
@@ -140,12 +153,13 @@ func (p *parser) value(depth int) (Value, bool) {
 	return p.word()
 }
 
-func (p *parser) items(kind Kind, closing byte, depth int) (Value, bool) {
+func (p *Reader) items(kind Kind, closing byte, depth int) (Value, bool) {
 	container := Value{Kind: kind}
 	if depth > maxDepth || p.accept(closing) {
 		return container, depth <= maxDepth
 	}
 	along, dropping := p.along, p.dropping
+	first := len(p.open)
 	for {
 		key := ""
 		if kind == Object {
@@ -165,9 +179,13 @@ func (p *parser) items(kind Kind, closing byte, depth int) (Value, bool) {
 		item, valid := p.value(depth)
 		item.Key = key
 		if keep {
-			container.Items = append(container.Items, item)
+			p.open = append(p.open, item)
 		}
 		if !valid || !p.accept(',') {
+			start := len(p.closed)
+			p.closed = append(p.closed, p.open[first:]...)
+			p.open = p.open[:first]
+			container.Items = slices.Clip(p.closed[start:])
 			return container, valid && p.accept(closing)
 		}
 	}
@@ -179,11 +197,16 @@ var NonNumbers = map[string]string{
 	"-INF": "-Infinity",
 }
 
+var endsWord = [256]bool{
+	' ': true, '\n': true, '\t': true, '\r': true, ',': true, ':': true, '[': true, ']': true, '{': true, '}': true,
+	'"': true, '/': true,
+}
+
 var leadingZeros = regexp.MustCompile(`^(-?)0+(\d)`)
 
-func (p *parser) word() (Value, bool) {
+func (p *Reader) word() (Value, bool) {
 	end := 0
-	for end < len(p.rest) && !isSpace(p.rest[end]) && strings.IndexByte(`,:[]{}"/`, p.rest[end]) < 0 {
+	for end < len(p.rest) && !endsWord[p.rest[end]] {
 		end++
 	}
 	word := p.rest[:end]
@@ -200,15 +223,35 @@ func (p *parser) word() (Value, bool) {
 		return Value{}, false
 	case digits == "0":
 		return Value{Kind: Integer, Text: digits}, true
-	case digits != "" && digits[0] != '0' && strings.Trim(digits, "0123456789") == "":
+	case isWhole(digits):
 		return Value{Kind: Integer, Text: word}, true
-	case p.allows(NonNumeric) && NonNumbers[word] != "":
-		return Value{Kind: Real, Text: NonNumbers[word]}, true
+	case isReal(digits):
+		return Value{Kind: Real, Text: word}, true
 	}
-	return Value{Kind: Real, Text: word}, json.Valid([]byte(word)) // no word but a number is left that could be
+	return Value{Kind: Real, Text: NonNumbers[word]}, p.allows(NonNumeric) && NonNumbers[word] != ""
 }
 
-func (p *parser) text() (string, bool) {
+func countDigits(text string) int {
+	n := 0
+	for n < len(text) && text[n]-'0' <= 9 {
+		n++
+	}
+	return n
+}
+
+// isWhole reports whether a text is digits with no needless zero in front.
+func isWhole(text string) bool {
+	return text != "" && countDigits(text) == len(text) && (text[0] != '0' || text == "0")
+}
+
+// isReal is JSON's rule for a number without its sign, which wants digits on both sides of a point.
+func isReal(text string) bool {
+	whole := countDigits(text)
+	fraction, hasPoint := strings.CutPrefix(text[whole:], ".")
+	return isWhole(text[:whole]) && (!hasPoint || countDigits(fraction) > 0) && javatext.IsNumber(text)
+}
+
+func (p *Reader) text() (string, bool) {
 	quote := p.peek()
 	if quote != '"' && (quote != '\'' || !p.allows(SingleQuotes)) {
 		return "", false
@@ -236,7 +279,7 @@ func (p *parser) text() (string, bool) {
 // The characters that have an escape of one letter, and those letters.
 const escapedCharacters, escapeLetters = "\"\\\b\f\n\r\t", `"\bfnrt`
 
-func (p *parser) unescape(text string) (string, bool) {
+func (p *Reader) unescape(text string) (string, bool) {
 	var plain strings.Builder
 	for {
 		before, after, found := strings.Cut(text, `\`)

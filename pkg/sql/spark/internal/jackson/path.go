@@ -2,6 +2,7 @@ package jackson
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -53,19 +54,28 @@ const (
 
 // search collects the JSON of the values that a path finds.
 type search struct {
-	found   []string
-	toBytes bool
+	text []byte
+	// found counts the values in the list that is being written, which have the separator between them.
+	found     int
+	separator byte
+	toBytes   bool
 }
 
-// Find gives what the path leads to in a document. It is false for no match, and for a malformed document.
-func (p Path) Find(document string) (string, bool) {
-	v, valid := (&parser{Leniency: Lenient, rest: document, along: p}).document()
-	if !valid {
-		return "", false
+// Find adds to a text what the path leads to in a document. It is false for no match, and for a malformed document.
+func (p *Reader) Find(text []byte, document string, path Path) ([]byte, bool) {
+	v, valid := p.parseAlong(document, Lenient, path)
+	s := search{text: text, separator: ' ', toBytes: true}
+	matched := valid && s.walk(v, path, raw)
+	return s.text, matched
+}
+
+// next starts another value.
+func (s *search) next() []byte {
+	s.found++
+	if s.found > 1 {
+		return append(s.text, s.separator)
 	}
-	s := search{toBytes: true}
-	matched := s.walk(v, p, raw)
-	return strings.Join(s.found, " "), matched
+	return s.text
 }
 
 func (p Path) startsWithEvery() bool { return len(p) > 0 && p[0].index == everyItem }
@@ -75,10 +85,10 @@ func (s *search) walk(v Value, path Path, how style) bool {
 	case len(path) == 0 && v.Kind == Array && how == flattened:
 		return s.walkItems(v, path, how) > 0
 	case len(path) == 0 && v.Kind == String && how == raw:
-		s.found = append(s.found, v.Text)
+		s.text = append(s.next(), v.Text...)
 		return true
 	case len(path) == 0:
-		s.found = append(s.found, v.copied(s.toBytes))
+		s.text = writer{toBytes: s.toBytes}.value(s.next(), &v)
 		return true
 	case path[0].index == byKey:
 		for _, member := range v.Items {
@@ -109,7 +119,9 @@ func (s *search) walkItems(v Value, path Path, how style) int {
 
 // walkEvery gathers the matches in an array, which the first [*] of a path drops if it has only one.
 func (s *search) walkEvery(v Value, rest Path, how style) bool {
-	inner := search{toBytes: s.toBytes}
+	before := *s
+	inner := search{text: append(s.next(), '['), separator: ',', toBytes: s.toBytes}
+	bracket := len(inner.text) - 1
 	alwaysArray := true
 	switch {
 	case rest.startsWithEvery():
@@ -120,11 +132,13 @@ func (s *search) walkEvery(v Value, rest Path, how style) bool {
 		how = max(how, quoted)
 	}
 	matches := inner.walkItems(v, rest, how)
-	switch items := strings.Join(inner.found, ","); {
+	switch {
 	case alwaysArray || matches > 1:
-		s.found = append(s.found, "["+items+"]")
+		s.text = append(inner.text, ']')
 	case matches == 1:
-		s.found = append(s.found, items)
+		s.text = slices.Delete(inner.text, bracket, bracket+1)
+	default:
+		*s = before
 	}
 	return matches > 0
 }

@@ -11,32 +11,25 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
 )
 
-// Variant gives the text in which the result of parse_json is held. It is JSON with the keys in order, in which a
-// number's spelling shows its type: a double has an exponent, and a decimal has a point or does not fit a bigint.
-func Variant(text string) (string, bool) {
-	v, valid := Parse(text, Strict)
-	if !valid {
-		return "", false
-	}
-	return v.Variant()
+// AppendVariant adds to a text the form in which the result of parse_json is held. It is JSON with the keys in order,
+// in which a number's spelling shows its type: a double has an exponent, and a decimal has a point or does not fit a
+// bigint. It changes the value to match, and is false if an object repeats a key.
+func (v *Value) AppendVariant(text []byte) ([]byte, bool) {
+	valid := normalise(v)
+	return v.AppendJSON(text), valid
 }
 
-// Variant is the function Variant for JSON that has been parsed. It is false if an object repeats a key.
-func (v Value) Variant() (string, bool) {
-	valid := normalise(&v)
-	return v.JSON(), valid
-}
-
-// ReadVariant parses the text in which a variant is held.
-func ReadVariant(text string) Value {
-	v, _ := Parse(text, NonNumeric) // Variant wrote it
+// Variant parses the text in which a variant is held, as far as it lies along a path.
+func (p *Reader) Variant(text string, along Path) Value {
+	v, _ := p.parseAlong(text, NonNumeric, along) // AppendVariant wrote it
 	return v
 }
 
-// VariantJSON is the JSON that Spark shows for a variant. It has no exponent or point that only marks a type.
-func (v Value) VariantJSON() string {
-	dropTypeMarks(&v)
-	return v.JSON()
+// AppendShown adds to a text the JSON that Spark shows for a variant. It has no exponent or point that only marks a
+// type.
+func (v *Value) AppendShown(text []byte) []byte {
+	dropTypeMarks(v)
+	return v.AppendJSON(text)
 }
 
 func dropTypeMarks(v *Value) {
@@ -45,7 +38,7 @@ func dropTypeMarks(v *Value) {
 	}
 	switch {
 	case v.Kind != Real:
-	case NonNumbers[v.Text] != "":
+	case !isFinite(v.Text):
 		v.Kind = String
 	case strings.HasSuffix(v.Text, "E0"):
 		v.Text = strings.TrimSuffix(v.Text, "E0")
@@ -54,17 +47,15 @@ func dropTypeMarks(v *Value) {
 	}
 }
 
-// Keys lists the keys of an object's members.
-func (v Value) Keys() []string {
-	keys := make([]string, len(v.Items))
-	for i, member := range v.Items {
-		keys[i] = member.Key
-	}
-	return keys
-}
+// isFinite tells a number from NaN and the infinities.
+func isFinite(number string) bool { return number[len(number)-1] <= '9' }
 
 func variantNumber(text string) string {
-	_, fraction, hasPoint := strings.Cut(text, ".")
+	whole, fraction, hasPoint := strings.Cut(text, ".")
+	if len(text) <= contracts.MaxPrecision && whole != "-0" && isWhole(strings.TrimPrefix(whole, "-")) &&
+		countDigits(fraction) == len(fraction) { // the usual number only loses zeros at its end
+		return text[:len(text)-len(fraction)+max(len(strings.TrimRight(fraction, "0")), min(len(fraction), 1))]
+	}
 	digits := javatext.ParseDigits(text)
 	if strings.ContainsAny(text, "eE") || max(digits.Point, 0)+len(fraction) > contracts.MaxPrecision {
 		x, _ := strconv.ParseFloat(text, 64) // infinite if too large
@@ -82,7 +73,7 @@ func variantNumber(text string) string {
 
 // normalise is false if an object repeats a key.
 func normalise(v *Value) bool {
-	if (v.Kind == Integer || v.Kind == Real) && NonNumbers[v.Text] == "" {
+	if (v.Kind == Integer || v.Kind == Real) && isFinite(v.Text) {
 		v.Text = variantNumber(v.Text)
 	}
 	if v.Kind == Object {
@@ -98,6 +89,10 @@ func normalise(v *Value) bool {
 
 // CompareKeys is Java's order of strings.
 func CompareKeys(a, b string) int {
+	pastSurrogates := func(r rune) bool { return r >= 0xE000 } // below them, UTF-8 and UTF-16 order alike
+	if !strings.ContainsFunc(a, pastSurrogates) {
+		return strings.Compare(a, b)
+	}
 	return slices.Compare(utf16.Encode([]rune(a)), utf16.Encode([]rune(b)))
 }
 
@@ -133,17 +128,16 @@ func (p Path) LastKey() string {
 }
 
 // Within gives the part of a variant that the path leads to.
-func (p Path) Within(variant string) (string, bool) {
-	v := ReadVariant(variant)
+func (p Path) Within(v Value) (Value, bool) {
 	for _, next := range p {
 		at := next.index
 		if at == byKey {
 			at = slices.IndexFunc(v.Items, func(member Value) bool { return member.Key == next.key })
 		}
 		if at < 0 || at >= len(v.Items) || (v.Kind == Object) != (next.index == byKey) {
-			return "", false
+			return v, false
 		}
 		v = v.Items[at]
 	}
-	return v.JSON(), true
+	return v, true
 }

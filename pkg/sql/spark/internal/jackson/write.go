@@ -6,92 +6,77 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
 )
 
 // writer writes compact JSON. Jackson escapes the characters past U+FFFF when it writes bytes, but not text.
 type writer struct {
-	strings.Builder
 	toBytes bool
 	// verbatim keeps numbers as they are, which otherwise go through a double.
 	verbatim bool
 }
 
-func (w *writer) value(v Value) {
+func (w writer) value(text []byte, v *Value) []byte {
 	switch {
 	case v.Kind == String:
-		w.quote(v.Text)
+		return w.quote(text, v.Text)
 	case v.Kind == Real && !w.verbatim:
 		x, _ := strconv.ParseFloat(v.Text, 64) // infinite if too large
-		text := javatext.FormatFloat(x, 64)
 		if math.IsInf(x, 0) || math.IsNaN(x) {
-			w.quote(text)
-		} else {
-			w.WriteString(text)
+			return w.quote(text, javatext.FormatFloat(x, 64))
 		}
+		return javatext.AppendFloat(text, x, 64)
 	case v.Kind == Array:
-		w.items(v, '[', ']')
+		return append(w.items(append(text, '['), v), ']')
 	case v.Kind == Object:
-		w.items(v, '{', '}')
+		return append(w.items(append(text, '{'), v), '}')
 	case v.Kind == Null:
-		w.WriteString("null")
+		return append(text, "null"...)
 	default:
-		w.WriteString(v.Text)
+		return append(text, v.Text...)
 	}
 }
 
-func (w *writer) items(v Value, opening, closing byte) {
-	w.WriteByte(opening)
-	for i, item := range v.Items {
+func (w writer) items(text []byte, v *Value) []byte {
+	for i := range v.Items {
 		if i > 0 {
-			w.WriteByte(',')
+			text = append(text, ',')
 		}
 		if v.Kind == Object {
-			w.quote(item.Key)
-			w.WriteByte(':')
+			text = append(w.quote(text, v.Items[i].Key), ':')
 		}
-		w.value(item)
+		text = w.value(text, &v.Items[i])
 	}
-	w.WriteByte(closing)
+	return text
 }
 
-func (w *writer) quote(text string) {
-	w.WriteByte('"')
-	for _, r := range text {
+func (w writer) quote(text []byte, content string) []byte {
+	text = append(text, '"')
+	for _, r := range content {
 		switch {
 		case r > 0xFFFF && w.toBytes:
 			high, low := utf16.EncodeRune(r)
-			fmt.Fprintf(w, `\u%04X\u%04X`, high, low)
+			text = fmt.Appendf(text, `\u%04X\u%04X`, high, low)
 		case r >= ' ' && r != '"' && r != '\\':
-			w.WriteRune(r)
+			text = utf8.AppendRune(text, r)
 		case strings.ContainsRune(escapedCharacters, r):
-			w.WriteByte('\\')
-			w.WriteByte(escapeLetters[strings.IndexRune(escapedCharacters, r)])
+			text = append(text, '\\', escapeLetters[strings.IndexRune(escapedCharacters, r)])
 		default:
-			fmt.Fprintf(w, `\u%04X`, r)
+			text = fmt.Appendf(text, `\u%04X`, r)
 		}
 	}
-	w.WriteByte('"')
+	return append(text, '"')
 }
 
-// Plain is a string's own characters, and the JSON of anything else.
-func (v Value) Plain() string {
+// AppendPlain adds a string's own characters to a text, or the JSON of anything else.
+func (v *Value) AppendPlain(text []byte) []byte {
 	if v.Kind == String {
-		return v.Text
+		return append(text, v.Text...)
 	}
-	return v.copied(true)
+	return writer{toBytes: true}.value(text, v)
 }
 
-func (v Value) copied(toBytes bool) string {
-	w := writer{toBytes: toBytes}
-	w.value(v)
-	return w.String()
-}
-
-// JSON writes the value with its numbers as they are.
-func (v Value) JSON() string {
-	w := writer{verbatim: true}
-	w.value(v)
-	return w.String()
-}
+// AppendJSON adds the value to a text, with its numbers as they are.
+func (v *Value) AppendJSON(text []byte) []byte { return writer{verbatim: true}.value(text, v) }

@@ -43,9 +43,9 @@ type Pattern struct {
 }
 
 // Compile reads a pattern in Java's syntax.
-func Compile(pattern string) (*Pattern, error) {
+func Compile(pattern string) (Pattern, error) {
 	if len(pattern) > maxLength || !utf8.ValidString(pattern) {
-		return nil, fmt.Errorf("a pattern must be text of at most %d bytes", maxLength)
+		return Pattern{}, fmt.Errorf("a pattern must be text of at most %d bytes", maxLength)
 	}
 	p := parser{rest: unquote(pattern), names: map[string]int{}}
 	whole := p.alternatives()
@@ -53,14 +53,14 @@ func Compile(pattern string) (*Pattern, error) {
 		p.fail("a ) closes no group")
 	}
 	if p.err != nil {
-		return nil, fmt.Errorf("pattern %.100q: %w", pattern, p.err)
+		return Pattern{}, fmt.Errorf("pattern %.100q: %w", pattern, p.err)
 	}
 	engine, err := regexp2.Compile(whole.backtracking, regexp2.None)
 	if err != nil {
-		return nil, fmt.Errorf("pattern %.100q has a repetition or a reference that is not valid", pattern)
+		return Pattern{}, fmt.Errorf("pattern %.100q has a repetition or a reference that is not valid", pattern)
 	}
 	engine.MatchTimeout = matchLimit
-	compiled := &Pattern{MayBeEmpty: whole.mayBeEmpty, Groups: p.groups, names: p.names, engine: engine}
+	compiled := Pattern{MayBeEmpty: whole.mayBeEmpty, Groups: p.groups, names: p.names, engine: engine}
 	if !p.backtracks {
 		compiled.useRE2(whole.re2)
 	}
@@ -124,6 +124,15 @@ var (
 		"make it match at least one character")
 )
 
+// Matches reports whether the pattern fits anywhere.
+func (p *Pattern) Matches(text []rune) (bool, error) {
+	found, err := p.engine.MatchRunes(text)
+	if err != nil {
+		return false, errSlow
+	}
+	return found, nil
+}
+
 // Find lists the matches from left to right, up to a limit unless that is negative.
 func (p *Pattern) Find(text []rune, limit int) ([]Match, error) {
 	matches, err := p.find(text, limit)
@@ -152,8 +161,7 @@ func (p *Pattern) find(text []rune, limit int) ([]Match, error) {
 }
 
 // Split is Java's String.split, except that it keeps empty strings at the end whatever the limit.
-func (p *Pattern) Split(text string, limit int) ([]string, error) {
-	runes := []rune(text)
+func (p *Pattern) Split(runes []rune, limit int) ([]string, error) {
 	matches, err := p.Find(runes, -1)
 	var parts []string
 	from := 0

@@ -1,98 +1,124 @@
 package javatext
 
 import (
-	"bytes"
-	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
-var charsets = map[string]encoding.Encoding{
-	"utf-8": unicode.UTF8, "us-ascii": unicode.UTF8, "iso-8859-1": charmap.ISO8859_1,
-	"utf-16":   unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-	"utf-16be": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
-	"utf-16le": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-	"utf-32":   utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM),
+// Charset is one of the encodings that Spark takes.
+type Charset struct {
+	name string
+	// unit is the size of a code unit in bytes, which is 0 for UTF-8.
+	unit int
+	last rune // the last character that it has
+	// marked means that a byte order mark is written, and followed if there is one.
+	marked, littleEndian bool
+}
+
+var charsets = map[string]Charset{
+	"utf-8": {}, "us-ascii": {unit: 1, last: 0x7F}, "iso-8859-1": {unit: 1, last: 0xFF},
+	"utf-16": {unit: 2, last: utf8.MaxRune, marked: true}, "utf-16be": {unit: 2, last: utf8.MaxRune},
+	"utf-16le": {unit: 2, last: utf8.MaxRune, littleEndian: true}, "utf-32": {unit: 4, last: utf8.MaxRune},
 }
 
 // ErrCharset marks the name of a charset that Spark does not take.
 var ErrCharset = errors.New("none of US-ASCII, ISO-8859-1, UTF-8, UTF-16, UTF-16BE, UTF-16LE and UTF-32")
 
-func charsetNamed(name string) (encoding.Encoding, error) {
+// CharsetNamed finds a charset, in any case.
+func CharsetNamed(name string) (Charset, error) {
 	charset, known := charsets[strings.ToLower(name)]
 	if !known {
-		return nil, fmt.Errorf("the charset %.40q is %w", name, ErrCharset)
+		return charset, fmt.Errorf("the charset %.40q is %w", name, ErrCharset)
 	}
+	charset.name = name
 	return charset, nil
 }
 
-// Encode fails on a character that the charset lacks.
-func Encode(text, name string) ([]byte, error) {
-	charset, err := charsetNamed(name)
-	if err != nil || text == "" {
-		return []byte{}, err
+const byteOrderMark, reversedMark = 0xFEFF, 0xFFFE
+
+// AppendEncoded adds a text to some bytes. It fails on a character that the charset lacks.
+func (c *Charset) AppendEncoded(data, text []byte) ([]byte, error) {
+	if c.unit == 0 {
+		return append(data, text...), nil
 	}
-	data, err := charset.NewEncoder().Bytes([]byte(text))
-	if err != nil || strings.EqualFold(name, "us-ascii") && utf8.RuneCountInString(text) < len(text) {
-		return nil, fmt.Errorf("%s cannot hold %.100q", name, text)
+	if c.marked && len(text) > 0 {
+		data = c.appendUnit(data, byteOrderMark)
+	}
+	for _, r := range string(text) {
+		if r > c.last {
+			return nil, fmt.Errorf("%s cannot hold %.100q", c.name, text)
+		}
+		if c.unit == 2 && r > 0xFFFF {
+			var high rune
+			high, r = utf16.EncodeRune(r)
+			data = c.appendUnit(data, high)
+		}
+		data = c.appendUnit(data, r)
 	}
 	return data, nil
 }
 
-// Decode fails on bytes that are not text in the charset.
-func Decode(data []byte, name string) (string, error) {
-	charset, err := charsetNamed(name)
-	if err != nil {
-		return "", err
+func (c *Charset) appendUnit(data []byte, unit rune) []byte {
+	if c.littleEndian {
+		return binary.LittleEndian.AppendUint16(data, uint16(unit))
 	}
-	text, err := charset.NewDecoder().String(string(data))
-	if err == nil && (strings.ContainsRune(text, utf8.RuneError) || strings.EqualFold(name, "us-ascii")) {
-		// A decoder replaces what is malformed, so the text is right only if it encodes to the same bytes.
-		if again, failure := Encode(text, name); failure != nil || !bytes.Equal(again, data) {
-			err = encoding.ErrInvalidUTF8
+	for i := c.unit - 1; i >= 0; i-- {
+		data = append(data, byte(unit>>(8*i)))
+	}
+	return data
+}
+
+// unitAt reads the code unit that some bytes start with. It is -1 if they are too few.
+func (c *Charset) unitAt(data []byte, littleEndian bool) rune {
+	if len(data) < c.unit {
+		return -1
+	}
+	if littleEndian {
+		return rune(binary.LittleEndian.Uint16(data))
+	}
+	var unit rune
+	for _, b := range data[:c.unit] {
+		unit = unit<<8 | rune(b)
+	}
+	return unit
+}
+
+// AppendDecoded adds what some bytes say to a text. It fails on bytes that are not text in the charset.
+func (c *Charset) AppendDecoded(text, data []byte) ([]byte, error) {
+	if c.unit == 0 && utf8.Valid(data) {
+		return append(text, data...), nil
+	}
+	rest, littleEndian := data, c.littleEndian
+	if first := c.unitAt(data, false); c.marked && (first == byteOrderMark || first == reversedMark) {
+		rest, littleEndian = data[c.unit:], first == reversedMark
+	}
+	for ; len(rest) > 0; rest = rest[c.unit:] {
+		r := c.unitAt(rest, littleEndian)
+		if c.unit == 2 && utf16.IsSurrogate(r) {
+			rest = rest[c.unit:]
+			if pair := utf16.DecodeRune(r, c.unitAt(rest, littleEndian)); pair != utf8.RuneError {
+				r = pair
+			}
 		}
-	}
-	if err != nil {
-		return "", fmt.Errorf("X'%.50X' is not %s", data, name)
+		if c.unit == 0 || r > c.last || !utf8.ValidRune(r) {
+			return nil, fmt.Errorf("X'%.50X' is not %s", data, c.name)
+		}
+		text = utf8.AppendRune(text, r)
 	}
 	return text, nil
 }
 
 // ValidUTF8 puts U+FFFD in place of each malformed sequence.
-func ValidUTF8(data []byte) string {
+func ValidUTF8(data []byte) []byte {
 	if utf8.Valid(data) {
-		return string(data)
+		return data
 	}
 	text, _ := unicode.UTF8.NewDecoder().Bytes(data) // it replaces, and never fails
-	return string(text)
-}
-
-var (
-	notBase64  = regexp.MustCompile(`[^A-Za-z0-9+/=]+`)
-	base64Tail = [4]*regexp.Regexp{
-		regexp.MustCompile(`^$`), nil, regexp.MustCompile(`^(?:==+)?$`), regexp.MustCompile(`^=*$`),
-	}
-)
-
-// DecodeBase64 is Java's MIME decoder, which passes over other characters and needs no padding.
-func DecodeBase64(text string) ([]byte, bool) {
-	_, afterPadding, padded := strings.Cut(text, "=")
-	text = notBase64.ReplaceAllString(text, "")
-	digits, _, _ := strings.Cut(text, "=")
-	if padded && len(digits)%4 == 2 && !strings.HasPrefix(afterPadding, "=") { // nothing may part the two signs
-		return nil, false
-	}
-	if tail := base64Tail[len(digits)%4]; tail == nil || !tail.MatchString(text[len(digits):]) {
-		return nil, false
-	}
-	data, err := base64.RawStdEncoding.DecodeString(digits)
-	return data, err == nil
+	return text
 }

@@ -114,3 +114,43 @@ func (l Layout) write(d Digits) string {
 }
 
 func zeros(n int) string { return strings.Repeat("0", max(n, 0)) }
+
+// IsNumber reports whether a text is a number in plain digits, with perhaps a sign, a point and an exponent.
+func IsNumber(text string) bool {
+	digits, points := 0, 0
+	for i := range len(text) {
+		switch b := text[i]; {
+		case b-'0' <= 9:
+			digits++
+		case b == '.':
+			points++
+		case b == 'e' || b == 'E':
+			exponent := text[i+1:]
+			return digits > 0 && points < 2 && !strings.ContainsAny(exponent, ".eE") && IsNumber(exponent)
+		case i > 0 || b != '+' && b != '-':
+			return false
+		}
+	}
+	return digits > 0 && points < 2
+}
+
+// RoundFloat rounds the shortest decimal digits of a finite x, so 1.005 is a half although its double is a little less.
+// With up to 15 digits, those are a half exactly when x is the double nearest to that half.
+func RoundFloat(x float64, scale int, toEven bool) float64 {
+	const exactPowers = 22
+	size := math.Abs(x)
+	power := math.Pow10(max(scale, -scale))
+	below := math.Floor(size * power)
+	unscaled := func(digits float64) float64 { return digits / power }
+	if scale < 0 {
+		below = math.Floor(size / power)
+		unscaled = func(digits float64) float64 { return digits * power }
+	}
+	if max(scale, -scale) > exactPowers || below >= 1e14 {
+		return DigitsOf(x).Round(scale, toEven).Float()
+	}
+	if half := unscaled(below + 0.5); size > half || size == half && (!toEven || int64(below)%2 == 1) {
+		below++
+	}
+	return math.Copysign(unscaled(below), x) + 0 // adding zero drops the sign of a zero
+}

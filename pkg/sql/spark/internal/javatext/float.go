@@ -1,6 +1,7 @@
 package javatext
 
 import (
+	"bytes"
 	"math"
 	"math/big"
 	"strconv"
@@ -8,33 +9,36 @@ import (
 )
 
 // FormatFloat writes a float of 32 or 64 bits as Java 17's toString does.
-func FormatFloat(f float64, bits int) string {
+func FormatFloat(f float64, bits int) string { return string(AppendFloat(nil, f, bits)) }
+
+// AppendFloat adds what FormatFloat gives to a text.
+func AppendFloat(text []byte, f float64, bits int) []byte {
 	size := math.Abs(f)
 	switch {
 	case math.IsNaN(f):
-		return "NaN"
-	case f < 0:
-		return "-" + FormatFloat(size, bits)
+		return append(text, "NaN"...)
+	case math.Signbit(f):
+		return AppendFloat(append(text, '-'), size, bits)
 	case math.IsInf(f, 1):
-		return "Infinity"
-	case size == 0 || size >= 1e-3 && size < 1e7:
-		return withPoint(strconv.FormatFloat(f, 'f', -1, bits))
+		return append(text, "Infinity"...)
+	case size == math.Trunc(size) && size < 1e7:
+		return append(strconv.AppendInt(text, int64(size), 10), ".0"...)
+	case size >= 1e-3 && size < 1e7:
+		return strconv.AppendFloat(text, f, 'f', -1, bits)
 	}
-	digits, exponent := javaDigits(size, bits)
-	digits = strings.TrimRight(digits, "0")
-	return withPoint(strings.TrimSuffix(digits[:1]+"."+digits[1:], ".")) + "E" + strconv.Itoa(exponent)
-}
-
-func withPoint(digits string) string {
-	if strings.Contains(digits, ".") {
-		return digits
+	var room [32]byte
+	digits, exponent := javaDigits(room[:0], size, bits)
+	fraction := bytes.TrimRight(digits[1:], "0")
+	text = append(append(text, digits[0], '.'), fraction...)
+	if len(fraction) == 0 {
+		text = append(text, '0')
 	}
-	return digits + ".0"
+	return strconv.AppendInt(append(text, 'E'), int64(exponent), 10)
 }
 
 // javaDigits gives the digits and the power of ten of the first. They are the shortest that name the float, except
 // that Java 17 prints more for large whole numbers, for powers of two and for the smallest floats.
-func javaDigits(size float64, bits int) (digits string, exponent int) {
+func javaDigits(room []byte, size float64, bits int) (digits []byte, exponent int) {
 	mantissa, leastPower := 53, -1074
 	if bits == 32 {
 		mantissa, leastPower = 24, -149
@@ -43,28 +47,28 @@ func javaDigits(size float64, bits int) (digits string, exponent int) {
 	gap := max(power-mantissa, leastPower) // the next float is 2^gap away
 	switch {
 	case gap > 0 && power <= 63:
-		noise := len(strconv.FormatInt(1<<max(gap-2, 0), 10)) - 1
+		noise := len(strconv.AppendInt(room, 1<<max(gap-2, 0), 10)) - 1
 		unit := uint64(math.Pow10(noise))
-		digits = strconv.FormatUint((uint64(size)+unit/2)/unit, 10)
+		digits = strconv.AppendUint(room, (uint64(size)+unit/2)/unit, 10)
 		return digits, len(digits) + noise - 1
 	case fraction == 0.5:
 		return digitsWithin(size, gap-2)
 	case gap > 0 || gap == leastPower:
 		return digitsWithin(size, gap-1)
 	}
-	digits, tail, _ := strings.Cut(strconv.FormatFloat(size, 'e', -1, bits), "e")
-	exponent, _ = strconv.Atoi(tail) // FormatFloat wrote it
-	return strings.Replace(digits, ".", "", 1), exponent
+	digits, tail, _ := bytes.Cut(strconv.AppendFloat(room, size, 'e', -1, bits), []byte("e"))
+	exponent, _ = strconv.Atoi(string(tail)) // AppendFloat wrote it
+	return append(digits[:1], digits[min(2, len(digits)):]...), exponent
 }
 
 // digitsWithin takes two digits or more, until cutting them off or rounding them up is within 2^margin of the number.
-func digitsWithin(size float64, margin int) (digits string, exponent int) {
+func digitsWithin(size float64, margin int) (digits []byte, exponent int) {
 	exact := new(big.Rat).SetFloat64(size)
 	slack, _ := new(big.Rat).SetString("0x1p" + strconv.Itoa(margin))
 	_, tail, _ := strings.Cut(strconv.FormatFloat(size, 'e', 20, 64), "e")
 	first, _ := strconv.Atoi(tail) // FormatFloat wrote it
 	if next, _ := new(big.Rat).SetString("1e" + strconv.Itoa(first+1)); next.Sub(next, exact).Cmp(slack) < 0 {
-		return "1", first + 1
+		return []byte("1"), first + 1
 	}
 	for last := first - 1; ; last-- {
 		unit, _ := new(big.Rat).SetString("1e" + strconv.Itoa(last))
@@ -81,6 +85,6 @@ func digitsWithin(size float64, margin int) (digits string, exponent int) {
 		if nearer := above.Cmp(below); up && (!down || nearer < 0 || nearer == 0 && whole.Bit(0) == 1) {
 			whole.Add(whole, big.NewInt(1))
 		}
-		return whole.String(), last + len(whole.String()) - 1
+		return whole.Append(nil, 10), last + len(whole.String()) - 1
 	}
 }

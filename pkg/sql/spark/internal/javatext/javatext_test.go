@@ -29,7 +29,7 @@ func FuzzFormats(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, cents int32) {
 		x := float64(cents) / 100
-		if picture, err := javatext.ParseNumberFormat(text); err == nil && picture.Format(javatext.DigitsOf(x)) == "" {
+		if picture, err := javatext.ParseNumberFormat(text); err == nil && len(picture.Append(nil, javatext.DigitsOf(x))) == 0 {
 			t.Error("the picture writes nothing")
 		}
 		if format, err := javatext.ParseDecimalFormat(text); err == nil && !strings.ContainsAny(format.FormatDouble(x), "0123456789") {
@@ -42,13 +42,13 @@ func FuzzFormats(f *testing.F) {
 			}
 		}
 		uri, _ := javatext.ParseURI(text)
-		for name, part := range uri {
-			if !strings.Contains(text, part) {
+		for name := range strings.FieldsSeq("PROTOCOL AUTHORITY USERINFO HOST PATH QUERY FILE REF") {
+			if part := uri.Part(name).Text; !strings.Contains(text, part) {
 				t.Errorf("%s is %q", name, part)
 			}
 		}
 		text = strings.ToValidUTF8(text, "")
-		if strings.Count(javatext.Capitalise(text), " ") != strings.Count(text, " ") {
+		if strings.Count(string(javatext.AppendCapitalised(nil, text)), " ") != strings.Count(text, " ") {
 			t.Error("capitalising changes the number of words")
 		}
 	})

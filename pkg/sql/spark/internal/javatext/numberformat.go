@@ -1,8 +1,10 @@
 package javatext
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -12,131 +14,169 @@ type NumberFormat struct {
 
 	lead, whole, fraction, trail string
 	hasPoint                     bool
-	reader                       *regexp.Regexp
+	// groups are the parts of whole between its commas.
+	groups []string
 }
 
-var (
-	numberFormatSyntax = regexp.MustCompile(`^((?:S|MI)?\$?)((?:[09]+(?:,[09]+)*)?)(\.[09]*)?(S|MI|PR)?$`)
-	numberFormatSigns  = map[string]string{
-		"S": `[+-]?`, "MI": `-?`, "$": `\$`, "S$": `[+-]?\$`, "MI$": `-?\$`, "PR": `>?`,
-	}
-)
+var numberFormatSyntax = regexp.MustCompile(`^((?:S|MI)?\$?)((?:[09]+(?:,[09]+)*)?)(\.[09]*)?(S|MI|PR)?$`)
 
 // ParseNumberFormat reads a format.
-func ParseNumberFormat(format string) (*NumberFormat, error) {
+func ParseNumberFormat(format string) (NumberFormat, error) {
 	normal := strings.NewReplacer("G", ",", "D", ".").Replace(strings.ToUpper(format))
 	parts := numberFormatSyntax.FindStringSubmatch(normal)
-	p := &NumberFormat{}
+	var p NumberFormat
 	if parts != nil {
-		p = &NumberFormat{
+		p = NumberFormat{
 			lead: parts[1], whole: parts[2], fraction: strings.TrimPrefix(parts[3], "."), trail: parts[4],
-			hasPoint: parts[3] != "",
+			hasPoint: parts[3] != "", groups: strings.Split(parts[2], ","),
 		}
 		p.Scale = len(p.fraction)
 		p.Precision = len(strings.ReplaceAll(p.whole, ",", "")) + p.Scale
 	}
 	if p.Precision == 0 || p.Precision > 38 || p.trail != "" && strings.Trim(p.lead, "$") != "" {
-		return nil, fmt.Errorf("the number format %.100q is not supported; "+
+		return p, fmt.Errorf("the number format %.100q is not supported; "+
 			"write one such as $9,999.00S, with at most 38 digits", format)
 	}
-	opening := ""
-	point := "()"
-	if p.trail == "PR" {
-		opening = "<?"
-	}
-	if p.hasPoint {
-		point = `(?:\.([0-9\s]*))?`
-	}
-	p.reader = regexp.MustCompile(`^` + opening + numberFormatSigns[p.lead] + `([0-9,\s]*)` + point +
-		numberFormatSigns[p.trail] + `$`)
 	return p, nil
 }
 
-// Parse gives the number in plain digits, or false if the text does not fit.
-func (p *NumberFormat) Parse(text string) (string, bool) {
-	parts := p.reader.FindStringSubmatch(text)
-	if parts == nil || strings.HasPrefix(text, "<") != strings.HasSuffix(text, ">") {
-		return "", false
+// AppendParsed adds the number that a text shows, in plain digits. It is false if the text does not fit.
+func (p *NumberFormat) AppendParsed(number []byte, text string) ([]byte, bool) {
+	text, negative, valid := p.withoutAffixes(text)
+	whole, fraction, hasPoint := strings.Cut(text, ".")
+	if negative {
+		number = append(number, '-')
 	}
-	whole := strings.Join(strings.Fields(parts[1]), "")
-	fraction := strings.Join(strings.Fields(parts[2]), "")
-	groups := strings.Split(whole, ",")
-	wanted := strings.Split(p.whole, ",")
-	if len(groups) > len(wanted) || len(fraction) > p.Scale || whole+fraction == "" {
-		return "", false
-	}
-	for i, want := range wanted {
-		group := ""
-		if at := i - len(wanted) + len(groups); at >= 0 {
-			group = groups[at]
-		}
-		if len(group) > len(want) || strings.HasPrefix(want, "0") && len(group) != len(want) {
-			return "", false
-		}
-	}
-	digits := ParseDigits(strings.Join(groups, "") + "." + fraction)
-	digits.Negative = strings.ContainsAny(text, "-<")
-	return digits.String(), true
+	start := len(number)
+	number, wholeFits := appendDigits(number, whole, ",")
+	wholeFits = wholeFits && p.fitsGroups(number[start:])
+	isEmpty := len(number) == start
+	number = append(slices.DeleteFunc(number, func(b byte) bool { return b == ',' }), '.')
+	point := len(number)
+	number, fractionFits := appendDigits(number, fraction, "")
+	isEmpty = isEmpty && len(number) == point
+	scaleFits := len(number)-point <= p.Scale && (p.hasPoint || !hasPoint)
+	return number, valid && wholeFits && fractionFits && scaleFits && !isEmpty
 }
 
-// Format writes a number, or # for each digit if it does not fit.
-func (p *NumberFormat) Format(d Digits) string {
+// withoutAffixes takes off the signs and the dollar that the format has.
+func (p *NumberFormat) withoutAffixes(text string) (rest string, negative, valid bool) {
+	sign, dollar := strings.CutSuffix(p.lead, "$")
+	rest, valid = text, true
+	switch {
+	case p.trail == "PR":
+		var closed bool
+		rest, negative = strings.CutPrefix(rest, "<")
+		rest, closed = strings.CutSuffix(rest, ">")
+		valid = negative == closed
+	case p.trail != "":
+		rest, negative = cutSign(rest, p.trail, strings.CutSuffix)
+	case sign != "":
+		rest, negative = cutSign(rest, sign, strings.CutPrefix)
+	}
+	if dollar {
+		rest, dollar = strings.CutPrefix(rest, "$")
+		valid = valid && dollar
+	}
+	return rest, negative, valid
+}
+
+// cutSign takes a minus off one end of a text, or a plus if the sign is S.
+func cutSign(text, sign string, cut func(text, affix string) (string, bool)) (rest string, negative bool) {
+	rest, negative = cut(text, "-")
+	if !negative && sign == "S" {
+		rest, _ = cut(text, "+")
+	}
+	return rest, negative
+}
+
+// appendDigits leaves out white space, and is false if the text has more than digits and the others.
+func appendDigits(number []byte, text, others string) ([]byte, bool) {
+	for i := range len(text) {
+		switch b := text[i]; {
+		case b-'0' <= 9 || strings.IndexByte(others, b) >= 0:
+			number = append(number, b)
+		case strings.IndexByte(" \t\n\f\r", b) < 0:
+			return number, false
+		}
+	}
+	return number, true
+}
+
+// fitsGroups compares the digits with the groups from the right. A group that starts with 0 must be full.
+func (p *NumberFormat) fitsGroups(whole []byte) bool {
+	comma := 0
+	for _, want := range slices.Backward(p.groups) {
+		comma = bytes.LastIndexByte(whole, ',')
+		length := len(whole) - comma - 1
+		if length > len(want) || strings.HasPrefix(want, "0") && length != len(want) {
+			return false
+		}
+		whole = whole[:max(comma, 0)]
+	}
+	return comma < 0
+}
+
+// The text of each kind of sign.
+var (
+	positiveSigns = map[string]string{"S": "+", "MI": " ", "PR": "  "}
+	negativeSigns = map[string]string{"S": "-", "MI": "-", "PR": ">"}
+)
+
+// Append writes a number into an empty text, or # for each digit if it does not fit.
+func (p *NumberFormat) Append(text []byte, d Digits) []byte {
 	whole, fraction := d.Parts()
 	if len(whole) > p.Precision-p.Scale || len(fraction) > p.Scale {
 		whole = strings.Repeat("#", p.Precision-p.Scale)
 		fraction = strings.Repeat("#", p.Scale)
 	}
-	signs := map[string]string{"S": "+", "MI": " ", "PR": "  "}
-	text := ""
+	signs := positiveSigns
 	if d.Negative && d.Text != "" {
-		signs = map[string]string{"S": "-", "MI": "-", "PR": ">"}
+		signs = negativeSigns
 		if p.trail == "PR" {
-			text = "<"
+			text = append(text, '<')
 		}
 	}
 	sign, dollar := strings.CutSuffix(p.lead, "$")
-	text += signs[sign]
+	text = append(text, signs[sign]...)
 	if dollar {
-		text += "$"
+		text = append(text, '$')
 	}
 	text = p.appendWhole(text, whole)
 	if p.hasPoint {
-		if before, blank := strings.CutSuffix(text, " "); blank {
-			text = before + "0"
+		if last := len(text) - 1; last >= 0 && text[last] == ' ' {
+			text[last] = '0'
 		}
-		text += "." + fraction + zeros(p.Scale-len(fraction))
+		text = append(append(append(text, '.'), fraction...), zeros(p.Scale-len(fraction))...)
 	}
-	if before, lone := strings.CutSuffix(text, "."); lone {
-		text = before + " "
+	if last := len(text) - 1; text[last] == '.' {
+		text[last] = ' '
 	}
-	digits := strings.TrimRight(text, " ")
-	return digits + signs[p.trail] + text[len(digits):]
+	return slices.Insert(text, len(bytes.TrimRight(text, " ")), []byte(signs[p.trail])...)
 }
 
 // appendWhole fills the groups from the right. One that starts with 0 is padded with zeros.
-func (p *NumberFormat) appendWhole(text, whole string) string {
-	whole = strings.Repeat(" ", p.Precision-p.Scale-len(whole)) + whole
+func (p *NumberFormat) appendWhole(text []byte, whole string) []byte {
 	pad := func() { // a sign moves along, to stay beside the digits
-		before := strings.TrimRight(text, "<+-")
-		text = before + " " + text[len(before):]
+		text = slices.Insert(text, len(bytes.TrimRight(text, "<+-")), ' ')
 	}
-	for i, group := range strings.Split(p.whole, ",") {
-		if i > 0 && strings.TrimRight(text, "0123456789") != text {
-			text += ","
+	next := len(whole) - (p.Precision - p.Scale)
+	for i, group := range p.groups {
+		if i > 0 && text[len(text)-1]-'0' <= 9 {
+			text = append(text, ',')
 		} else if i > 0 {
 			pad()
 		}
-		for _, digit := range whole[:len(group)] {
+		for end := next + len(group); next < end; next++ {
 			switch {
-			case digit != ' ':
-				text += string(digit)
+			case next >= 0:
+				text = append(text, whole[next])
 			case group[0] == '0':
-				text += "0"
+				text = append(text, '0')
 			default:
 				pad()
 			}
 		}
-		whole = whole[len(group):]
 	}
 	return text
 }

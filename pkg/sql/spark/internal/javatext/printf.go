@@ -103,7 +103,7 @@ func (s Specifier) String(text string) string {
 
 func (s Specifier) justify(text string) string {
 	if s.upper {
-		text = Upper(text)
+		text = string(AppendUpper(nil, text))
 	}
 	padding := strings.Repeat(" ", max(s.Width-Length(text), 0))
 	if s.has("-") {

@@ -5,78 +5,151 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
-// uriText matches letters, digits, marks, escapes, the given punctuation and what is neither ASCII, a space nor a
-// control.
-func uriText(punctuation string) string {
-	return `(?:[\w!~*'().` + punctuation + `-]|%[[:xdigit:]]{2}|[^\x00-\x{9F}\p{Z}])*`
+// The punctuation that each part of a reference may hold.
+const (
+	userMarks = "_!~*'().-;:&=+$,"
+	pathMarks = userMarks + "@/"
+	anyMarks  = pathMarks + "?[]"
+)
+
+var ipv4 = regexp.MustCompile(`^(?:0*(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$`)
+
+// URIPart is a part of a reference, which can be present and empty.
+type URIPart struct {
+	Text    string
+	Present bool
 }
 
-var (
-	uriParts  = regexp.MustCompile(`(?s)^(?:([^:/?#]*):)?(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?$`)
-	uriScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*$`)
-	uriPath   = regexp.MustCompile(`^` + uriText(`:@&=+$,;/`) + `$`)
-	uriAny    = regexp.MustCompile(`^` + uriText(`:@&=+$,;/?\[\]`) + `$`)
-	uriServer = regexp.MustCompile(`^(?:(` + uriText(`;:&=+$,`) + `)@)?([a-zA-Z0-9.-]+|\[[^\]]+\])(?::(\d*))?$`)
-	hostName  = regexp.MustCompile(`^(?:[[:alnum:]](?:[a-zA-Z0-9-]*[[:alnum:]])?|` +
-		`(?:[[:alnum:]](?:[a-zA-Z0-9-]*[[:alnum:]])?\.)+[[:alpha:]](?:[a-zA-Z0-9-]*[[:alnum:]])?)\.?$`)
-	ipv4 = regexp.MustCompile(`^(?:0*(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$`)
-)
+// URI holds the parts of a reference. File is the path with the query.
+type URI struct{ Protocol, Authority, UserInfo, Host, Path, Query, File, Ref URIPart }
 
-// URI holds the parts that a reference has, under the names that parse_url gives them.
-type URI map[string]string
+// Part takes the name that parse_url gives a part.
+func (u *URI) Part(name string) URIPart {
+	switch name {
+	case "PROTOCOL":
+		return u.Protocol
+	case "AUTHORITY":
+		return u.Authority
+	case "USERINFO":
+		return u.UserInfo
+	case "HOST":
+		return u.Host
+	case "PATH":
+		return u.Path
+	case "QUERY":
+		return u.Query
+	case "FILE":
+		return u.File
+	case "REF":
+		return u.Ref
+	}
+	return URIPart{}
+}
 
 // ParseURI is java.net.URI's reading, which follows RFC 2396. It is false where that fails.
 func ParseURI(text string) (URI, bool) {
-	at := uriParts.FindStringSubmatchIndex(text)
-	uri := URI{}
-	for i, name := range []string{"PROTOCOL", "AUTHORITY", "PATH", "QUERY", "REF"} {
-		if start := at[2*i+2]; start >= 0 {
-			uri[name] = text[start:at[2*i+3]]
+	var u URI
+	text, u.Ref.Text, u.Ref.Present = strings.Cut(text, "#")
+	if end := strings.IndexAny(text, ":/?"); end >= 0 && text[end] == ':' {
+		u.Protocol = URIPart{text[:end], true}
+		text = text[end+1:]
+	}
+	text, hasAuthority := strings.CutPrefix(text, "//")
+	authority := ""
+	if hasAuthority {
+		end := strings.IndexAny(text, "/?")
+		if end < 0 {
+			end = len(text)
 		}
+		authority, text = text[:end], text[end:]
 	}
-	scheme, absolute := uri["PROTOCOL"]
-	authority, hasAuthority := uri["AUTHORITY"]
-	query, hasQuery := uri["QUERY"]
-	if absolute && !uriScheme.MatchString(scheme) || !uriAny.MatchString(query) || !uriAny.MatchString(uri["REF"]) {
-		return nil, false
+	path, query, hasQuery := strings.Cut(text, "?")
+	if u.Protocol.Present && !isScheme(u.Protocol.Text) ||
+		!isURIText(query, anyMarks) || !isURIText(u.Ref.Text, anyMarks) {
+		return u, false
 	}
-	// such as mailto:ada@example.com
-	if path := uri["PATH"]; absolute && !hasAuthority && !strings.HasPrefix(path, "/") {
-		delete(uri, "PATH")
-		delete(uri, "QUERY")
-		return uri, (path != "" || hasQuery) && uriAny.MatchString(path)
+	if u.Protocol.Present && !hasAuthority && !strings.HasPrefix(path, "/") { // such as mailto:ada@example.com
+		return u, text != "" && isURIText(path, anyMarks)
 	}
-	uri["FILE"] = uri["PATH"]
-	if hasQuery {
-		uri["FILE"] += "?" + query
-	}
+	u.Path = URIPart{path, true}
+	u.Query = URIPart{query, hasQuery}
+	u.File = URIPart{text, true}
 	if authority == "" {
-		delete(uri, "AUTHORITY")
-		return uri, uriPath.MatchString(uri["PATH"]) && (!hasAuthority || at[5] < len(text))
+		return u, isURIText(path, pathMarks) && (!hasAuthority || text != "" || u.Ref.Present)
 	}
-	return uri, uriPath.MatchString(uri["PATH"]) && (uri.readServer(authority) || uriPath.MatchString(authority))
+	u.Authority = URIPart{authority, true}
+	return u, isURIText(path, pathMarks) && (u.readServer(authority) || isURIText(authority, pathMarks))
 }
 
 // readServer adds the host and the user, if the authority is of that form.
-func (u URI) readServer(authority string) bool {
-	parts := uriServer.FindStringSubmatch(authority)
-	if parts == nil {
+func (u *URI) readServer(authority string) bool {
+	user, host, hasUser := strings.Cut(authority, "@")
+	if !hasUser {
+		user, host = "", authority
+	}
+	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
+		if _, err := strconv.ParseUint("0"+host[colon+1:], 10, 31); err != nil {
+			return false
+		}
+		host = host[:colon]
+	}
+	if !isURIText(user, userMarks) || !isHost(host) {
 		return false
 	}
-	host := parts[2]
-	valid := hostName.MatchString(host) || ipv4.MatchString(host) && !strings.HasSuffix(host, ".")
-	if strings.HasPrefix(host, "[") {
+	u.Host = URIPart{host, true}
+	u.UserInfo = URIPart{user, hasUser}
+	return true
+}
+
+func isHost(host string) bool {
+	if strings.HasPrefix(host, "[") && strings.IndexByte(host, ']') == len(host)-1 {
 		address, err := netip.ParseAddr(host[1 : len(host)-1])
-		valid = err == nil && address.Is6()
+		return err == nil && address.Is6()
 	}
-	if _, err := strconv.ParseInt("0"+parts[3], 10, 32); err != nil || !valid {
-		return false
+	name := strings.TrimSuffix(host, ".")
+	for label := range strings.SplitSeq(name, ".") {
+		if label == "" || label[0] == '-' || label[len(label)-1] == '-' || !isWord(label, "-") {
+			return false
+		}
 	}
-	u["HOST"] = host
-	if strings.Contains(authority, "@") {
-		u["USERINFO"] = parts[1]
+	lastDot := strings.LastIndexByte(name, '.')
+	return lastDot < 0 || name[lastDot+1] > '9' || name == host && ipv4.MatchString(host)
+}
+
+func isScheme(text string) bool {
+	return text != "" && unicode.IsLetter(rune(text[0])) && isWord(text, "+.-")
+}
+
+// isWord reports whether a text has only ASCII letters, digits and the given marks.
+func isWord(text, marks string) bool {
+	for i := range len(text) {
+		if c := text[i]; (c|0x20)-'a' >= 26 && c-'0' > 9 && strings.IndexByte(marks, c) < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// isURIText is isWord, but also takes escapes, and what is neither ASCII, a space nor a control.
+func isURIText(text, marks string) bool {
+	for i, c := range text {
+		var allowed bool
+		switch {
+		case c == '%':
+			_, err := strconv.ParseUint(text[i+1:min(len(text), i+3)], 16, 8)
+			allowed = err == nil && i+3 <= len(text)
+		case c < utf8.RuneSelf:
+			allowed = isWord(text[i:i+1], marks)
+		default:
+			allowed = c > 0x9F && !unicode.Is(unicode.Z, c)
+		}
+		if !allowed {
+			return false
+		}
 	}
 	return true
 }

@@ -1,17 +1,20 @@
 package javatime_test
 
 import (
-	"fmt"
-	"regexp"
 	"testing"
 	"time"
 
-	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatime"
 )
 
-// FuzzShortcut holds DuckDB's reading of a text to that of the parser, wherever the guard lets DuckDB read it.
-func FuzzShortcut(f *testing.F) {
+// layouts has Go's spelling of some patterns.
+var layouts = map[string]string{
+	"yyyy-MM-dd": time.DateOnly, "yyyyMMddHHmmss": "20060102150405", "MMMM d, y": "January 2, 2006", "ddMMMyyyy": "02Jan2006",
+	"d/M/yy h:mm a": "2/1/06 3:04 PM", "yyyy-MM-dd'T'HH:mm:ss.SSSX": "2006-01-02T15:04:05.000Z",
+}
+
+// FuzzParser wants a time of this century, written as Go writes it, to be read as Go reads it.
+func FuzzParser(f *testing.F) {
 	for pattern, texts := range map[string][]string{
 		"yyyy-MM-dd":                 {"2024-02-29", "2023-02-29", "0000-01-01", "2024-00-10"},
 		"yyyyMMddHHmmss":             {"20241231235959", "20241231240000", "20241231235960"},
@@ -24,28 +27,18 @@ func FuzzShortcut(f *testing.F) {
 			f.Add(pattern, text)
 		}
 	}
-	session, err := duck.Open(f.Context(), duck.Config{Scratch: f.TempDir(), Threads: 1})
-	if err != nil {
-		f.Fatal(err)
-	}
-	f.Cleanup(func() { _ = session.Close() })
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		parser, err := javatime.NewParser(pattern)
 		if err != nil {
 			return
 		}
 		parsed, mismatch := parser.Parse(text)
-		shortcut, exists := parser.Shortcut()
-		if admitted, _ := regexp.MatchString("^(?:"+shortcut.Guard+")$", text); !exists || !admitted {
+		want, err := time.Parse(layouts[pattern], text)
+		if err != nil || want.Year() < 2000 || want.Format(layouts[pattern]) != text {
 			return
 		}
-		var micros *int64
-		query := fmt.Sprintf("SELECT epoch_us(try_strptime(%s, %s))", duck.Literal(text), duck.Literal(shortcut.Format))
-		if err := session.QueryRowContext(t.Context(), query).Scan(&micros); err != nil {
-			t.Fatal(err)
-		}
-		if micros != nil && (mismatch != nil || *micros != parsed.Local) {
-			t.Errorf("DuckDB reads %v, the parser %v (%v)", time.UnixMicro(*micros), time.UnixMicro(parsed.Local), mismatch)
+		if mismatch != nil || parsed.Local != want.UnixMicro() {
+			t.Errorf("Go reads %v, the parser %v (%v)", want, time.UnixMicro(parsed.Local), mismatch)
 		}
 	})
 }

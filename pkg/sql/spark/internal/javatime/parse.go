@@ -16,23 +16,23 @@ type Parser struct {
 }
 
 // NewParser compiles a pattern for reading.
-func NewParser(pattern string) (*Parser, error) {
+func NewParser(pattern string) (Parser, error) {
 	elements, err := compile(pattern)
 	if err != nil {
-		return nil, err
+		return Parser{}, err
 	}
 	for _, e := range flatten(elements) {
 		if strings.IndexByte("EFQq", e.letter) >= 0 {
-			return nil, fmt.Errorf("datetime pattern %q: parsing %s is %w", pattern, e, ErrLegacyPattern)
+			return Parser{}, fmt.Errorf("datetime pattern %q: parsing %s is %w", pattern, e, ErrLegacyPattern)
 		}
 	}
 	// Java compares the two kinds of hour only in a time with no field missing from its middle.
 	if hasLetter(pattern, "Hk") && hasLetter(pattern, "hKa") && hasLetter(pattern, "sS") &&
 		(!hasLetter(pattern, "m") || !hasLetter(pattern, "s")) {
-		return nil, fmt.Errorf("datetime pattern %q: use either the 24-hour or the 12-hour clock", pattern)
+		return Parser{}, fmt.Errorf("datetime pattern %q: use either the 24-hour or the 12-hour clock", pattern)
 	}
 	reserveDigits(elements)
-	return &Parser{elements: elements, eras: hasLetter(pattern, "G")}, nil
+	return Parser{elements: elements, eras: hasLetter(pattern, "G")}, nil
 }
 
 // widths gives the least and the most digits of a number, and zeros for any other element.
@@ -59,7 +59,8 @@ func reserveDigits(elements []element) {
 	for i := range elements {
 		e := &elements[i]
 		reserveDigits(e.section)
-		switch least, most := e.widths(); {
+		e.least, e.most = e.widths()
+		switch least, most := e.least, e.most; {
 		case most == 0, e.letter == 'S' && most > 1:
 			first = nil
 		case first == nil:
@@ -76,6 +77,13 @@ func reserveDigits(elements []element) {
 // slots lists the pattern letters whose values a parse keeps.
 const slots = "GyMdDHkKhamsSX"
 
+var slotOf = func() (positions [256]uint8) {
+	for i := range len(slots) {
+		positions[slots[i]] = uint8(i)
+	}
+	return positions
+}()
+
 // parseState is the state of one parse. It is copied to try an optional section.
 type parseState struct {
 	rest   string
@@ -86,8 +94,7 @@ type parseState struct {
 }
 
 func (r *parseState) get(letter byte) (int64, bool) {
-	slot := strings.IndexByte(slots, letter)
-	return r.values[slot], r.found[slot]
+	return r.values[slotOf[letter]], r.found[slotOf[letter]]
 }
 
 func (r *parseState) or(letter byte, fallback int64) int64 {
@@ -102,9 +109,8 @@ func (r *parseState) set(letter byte, value int64) bool {
 	if r.or(letter, value) != value {
 		return false
 	}
-	slot := strings.IndexByte(slots, letter)
-	r.values[slot] = value
-	r.found[slot] = true
+	r.values[slotOf[letter]] = value
+	r.found[slotOf[letter]] = true
 	return true
 }
 
@@ -132,7 +138,7 @@ func (p *Parser) Parse(text string) (Time, error) {
 
 // applyEra turns the year of an era into a plain year. Without its era, Java leaves the year out.
 func (r *parseState) applyEra() bool {
-	slot := strings.IndexByte(slots, 'y')
+	slot := slotOf['y']
 	year, hasYear := r.get('y')
 	era, hasEra := r.get('G')
 	r.found[slot] = hasYear && hasEra
@@ -199,7 +205,7 @@ func (r *parseState) monthName(full bool) bool {
 }
 
 func (r *parseState) number(e *element, field byte) bool {
-	least, most := e.widths()
+	least, most := e.least, e.most
 	// A year of four letters or more has a plus sign exactly when it is longer than that.
 	padded := field == 'y' && e.count >= 4
 	negative := most > 9 && r.skip("-")

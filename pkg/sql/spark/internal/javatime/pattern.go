@@ -22,6 +22,8 @@ type element struct {
 	section []element
 	// reserved is how many digits a number leaves to the fixed-width numbers right after it.
 	reserved int
+	// least and most are what widths gives, for a parser.
+	least, most int
 }
 
 // The longest run of each letter that Spark takes.

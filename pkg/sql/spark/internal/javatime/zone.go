@@ -2,12 +2,12 @@ package javatime
 
 import (
 	"fmt"
+	"math"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
-	_ "time/tzdata" // the same zones on a machine that has none
+	_ "time/tzdata"
 )
 
 const (
@@ -49,6 +49,7 @@ func ParseZone(id string) (Zone, error) {
 	if known, ok := regions.Load(id); ok {
 		return known.(Zone), nil
 	}
+	id = strings.Clone(id) // it is kept, and may lie in DuckDB's memory
 	if long, ok := shortIDs[id]; ok {
 		return ParseZone(long)
 	}
@@ -91,7 +92,13 @@ func offsetSeconds(sign, digits string) (int64, bool) {
 
 // digitsValue is the value of a run of digits: 0 if it is empty, and the largest int64 if it is larger.
 func digitsValue(digits string) int64 {
-	value, _ := strconv.ParseInt(digits, 10, 64)
+	var value int64
+	for i := range len(digits) {
+		if value > (math.MaxInt64-9)/10 {
+			return math.MaxInt64
+		}
+		value = value*10 + int64(digits[i]-'0')
+	}
 	return value
 }
 

@@ -3,149 +3,154 @@ package jsontypes
 
 import (
 	"encoding/base64"
-	"encoding/hex"
 	"math"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/jackson"
-	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/javatext"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
 // SecondsMark goes before a timestamp that was given as a number of seconds.
 const SecondsMark = "\x01"
 
-// Converter fits JSON to a type, as from_json does. In its result every scalar is a string that
-// casts to its type, except that binary is in hex and times are as they were written.
+// Converter fits JSON to a type, as from_json does. Its results have strings in place of times and intervals, which
+// are as they were written.
 type Converter struct {
-	Leniency jackson.Leniency
-	// Malformed is set once a value did not fit.
+	// Malformed says whether a value of the last document did not fit.
 	Malformed bool
+
+	reader jackson.Reader
+	buffer []byte
 }
 
 // Document converts a whole text. What does not fit is NULL, or a struct of NULLs.
-func (c *Converter) Document(text string, t contracts.Type) jackson.Value {
-	if strings.Trim(text, " \t\r\n") == "" {
-		return jackson.Value{}
+func (c *Converter) Document(result udf.Result, text string, t *contracts.Type, leniency jackson.Leniency) {
+	c.Malformed = false
+	v, valid := c.reader.Parse(text, leniency)
+	if !valid && strings.Trim(text, " \t\r\n") == "" {
+		return
 	}
-	v, valid := jackson.Parse(text, c.Leniency)
-	if v.Kind == jackson.Object && t.Kind == contracts.Array && t.Elem.Kind == contracts.Struct {
-		v = jackson.Value{Kind: jackson.Array, Items: []jackson.Value{v}}
-	}
-	if valid && (v.Kind != jackson.Null || t.Kind == contracts.Variant) {
-		if converted, fits := c.convert(v, t); fits {
-			return converted
-		}
+	switch {
+	case !valid || v.Kind == jackson.Null && t.Kind != contracts.Variant:
+	case v.Kind == jackson.Object && t.Kind == contracts.Array && t.Elem.Kind == contracts.Struct:
+		c.convert(result.SetList(1).Item(0), &v, t.Elem)
+		return
+	case c.convert(result, &v, t):
+		return
 	}
 	c.Malformed = true
+	result.SetNull()
 	if t.Kind == contracts.Struct {
-		return c.record(jackson.Value{}, t)
+		result.SetStruct()
 	}
-	return jackson.Value{}
 }
 
 // convert is false for a value that does not fit. That makes a struct's field NULL, but spoils a whole array or map.
-func (c *Converter) convert(v jackson.Value, t contracts.Type) (jackson.Value, bool) {
+func (c *Converter) convert(result udf.Result, v *jackson.Value, t *contracts.Type) bool {
 	switch {
 	case t.Kind == contracts.Variant:
-		text, valid := v.Variant()
-		return jackson.Value{Kind: jackson.String, Text: text}, valid
+		var valid bool
+		c.buffer, valid = v.AppendVariant(c.buffer[:0])
+		result.SetBytes(c.buffer)
+		return valid
 	case v.Kind == jackson.Null:
-		return v, true
-	case t.Kind == contracts.Struct && v.Kind == jackson.Object:
-		return c.record(v, t), true
-	case t.Kind == contracts.Array && v.Kind == jackson.Array, t.Kind == contracts.Map && v.Kind == jackson.Object:
-		for i, item := range v.Items {
-			converted, fits := c.convert(item, *t.Elem)
-			if !fits {
-				return jackson.Value{}, false
-			}
-			converted.Key = item.Key
-			v.Items[i] = converted
-		}
-		return v, true
+		result.SetNull()
+		return true
+	case v.Kind == jackson.Object && t.Kind == contracts.Struct:
+		c.record(result, v, t)
+		return true
+	case v.Kind == jackson.Array && t.Kind == contracts.Array, v.Kind == jackson.Object && t.Kind == contracts.Map:
+		return c.items(result.SetList(len(v.Items)), v, t)
+	case t.Kind == contracts.String:
+		c.buffer = v.AppendPlain(c.buffer[:0])
+		result.SetBytes(c.buffer)
+		return true
 	}
-	text, fits := scalar(v, t)
-	return jackson.Value{Kind: jackson.String, Text: text}, fits
+	return scalar(result, v, t)
 }
 
-func (c *Converter) record(v jackson.Value, t contracts.Type) jackson.Value {
-	fields := make([]jackson.Value, len(t.Fields))
-	for _, member := range v.Items {
-		at := slices.IndexFunc(t.Fields, func(field contracts.Column) bool { return field.Name == member.Key })
+func (c *Converter) items(list udf.List, v *jackson.Value, t *contracts.Type) bool {
+	// DuckDB wants every key of a map to have a value, even in a map that becomes NULL.
+	for i := 0; t.Kind == contracts.Map && i < len(v.Items); i++ {
+		list.Item(i).SetStruct()
+		list.Item(i).Field(0).SetText(v.Items[i].Key)
+	}
+	for i := range v.Items {
+		item := list.Item(i)
+		if t.Kind == contracts.Map {
+			item = item.Field(1)
+		}
+		if !c.convert(item, &v.Items[i], t.Elem) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *Converter) record(result udf.Result, v *jackson.Value, t *contracts.Type) {
+	result.SetStruct()
+	next := 0 // members usually come in the order of the fields
+	allFit := true
+	for i := range v.Items {
+		at := fieldNamed(t.Fields, v.Items[i].Key, next)
 		if at < 0 {
 			continue
 		}
-		if converted, fits := c.convert(member, t.Fields[at].Type); fits {
-			fields[at] = converted
-		} else {
-			c.Malformed = true
+		next = at + 1
+		if !c.convert(result.Field(at), &v.Items[i], &t.Fields[at].Type) {
+			v.Items[i].Key = "\x00" // the name of no field
+			allFit = false
 		}
 	}
-	for i, field := range t.Fields {
-		fields[i].Key = field.Name
+	if !allFit { // start again without those members, since an earlier one may have had the same key
+		c.Malformed = true
+		c.record(result, v, t)
 	}
-	return jackson.Value{Kind: jackson.Object, Items: fields}
 }
 
-func scalar(v jackson.Value, t contracts.Type) (string, bool) {
-	number := v.Kind == jackson.Integer || v.Kind == jackson.Real
-	switch {
-	case t.Kind == contracts.String:
-		return v.Plain(), true
-	case expr.IsInterval(t) || t.Kind == contracts.CalendarInterval:
-		return v.Text, v.Kind == jackson.String
-	case t.Kind == contracts.Boolean:
-		return v.Text, v.Kind == jackson.Bool
-	case t.Kind == contracts.TinyInt: // Jackson takes 128 to 255 for bytes without a sign
+// fieldNamed finds a field by its exact name, starting at a likely position, or gives -1.
+func fieldNamed(fields contracts.Schema, name string, likely int) int {
+	if likely < len(fields) && fields[likely].Name == name {
+		return likely
+	}
+	for i := range fields {
+		if fields[i].Name == name {
+			return i
+		}
+	}
+	return -1
+}
+
+func scalar(result udf.Result, v *jackson.Value, t *contracts.Type) bool {
+	isText := v.Kind == jackson.String
+	isNumber := v.Kind == jackson.Integer || v.Kind == jackson.Real
+	switch t.Kind {
+	case contracts.Boolean:
+		return v.Kind == jackson.Bool && SetScalar(result, v.Text, t)
+	case contracts.TinyInt: // Jackson takes 128 to 255 for bytes without a sign
 		n, err := strconv.ParseInt(v.Text, 10, 16)
-		return strconv.Itoa(int(int8(n))), v.Kind == jackson.Integer && err == nil && n >= math.MinInt8 &&
-			n <= math.MaxUint8
-	case expr.IsIntegral(t):
-		_, err := strconv.ParseInt(v.Text, 10, expr.Bits(t))
-		return v.Text, v.Kind == jackson.Integer && err == nil
-	case expr.IsFloating(t) && number:
-		return FloatText(v.Text, t), true
-	case expr.IsFloating(t):
-		return jackson.NonNumbers[v.Text], v.Kind == jackson.String && jackson.NonNumbers[v.Text] != ""
-	case t.Kind == contracts.Decimal && (number || v.Kind == jackson.String):
-		return DecimalText(v.Text, t)
-	case t.Kind == contracts.Binary && v.Kind == jackson.String:
+		result.SetInt(n)
+		return v.Kind == jackson.Integer && err == nil && n >= math.MinInt8 && n <= math.MaxUint8
+	case contracts.SmallInt, contracts.Int, contracts.BigInt:
+		return v.Kind == jackson.Integer && SetScalar(result, v.Text, t)
+	case contracts.Float, contracts.Double:
+		return isNumber && SetScalar(result, v.Text, t) || isText && SetScalar(result, jackson.NonNumbers[v.Text], t)
+	case contracts.Decimal:
+		return (isNumber || isText) && SetScalar(result, v.Text, t)
+	case contracts.Binary:
 		data, err := base64.StdEncoding.DecodeString(v.Text)
-		return hex.EncodeToString(data), err == nil
-	case t.Kind == contracts.Timestamp && v.Kind == jackson.Integer:
-		_, err := strconv.ParseInt(v.Text, 10, 64)
-		return SecondsMark + v.Text, err == nil
+		result.SetBytes(data)
+		return isText && err == nil
+	case contracts.Array, contracts.Map, contracts.Struct:
+		return false
 	}
-	return v.Text, expr.IsDatetime(t) && v.Kind == jackson.String && v.Text != "" &&
-		!strings.HasPrefix(v.Text, SecondsMark)
-}
-
-// FloatText rounds a well-formed number to a float or a double.
-func FloatText(number string, t contracts.Type) string {
-	bits := 64
-	if t.Kind == contracts.Float {
-		bits = 32
+	if t.Kind == contracts.Timestamp && v.Kind == jackson.Integer {
+		result.SetText(SecondsMark + v.Text)
+		return fitsBigInt(*v)
 	}
-	x, _ := strconv.ParseFloat(number, bits) // infinite if too large
-	return javatext.FormatFloat(x, bits)
-}
-
-var decimalSyntax = regexp.MustCompile(`^[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,9})?$`)
-
-// DecimalText rounds a number, which may have commas, to a decimal type. It is false if that is too small.
-func DecimalText(number string, t contracts.Type) (string, bool) {
-	number = strings.ReplaceAll(number, ",", "")
-	if !decimalSyntax.MatchString(number) {
-		return "", false
-	}
-	digits := javatext.ParseDigits(number).Round(t.Scale, false)
-	if digits.Point > t.Precision-t.Scale {
-		return "", false
-	}
-	return digits.String(), true
+	result.SetText(v.Text)
+	return isText && (!expr.IsDatetime(*t) || v.Text != "" && !strings.HasPrefix(v.Text, SecondsMark))
 }

@@ -43,9 +43,9 @@ func TestQuantileRankIsWithinItsError(t *testing.T) {
 // FuzzReadTheta wants any bytes to be refused, or read as a sketch that is written and read back the same.
 func FuzzReadTheta(f *testing.F) {
 	for _, count := range []int{0, 1, 2, 300} {
-		var values [][]byte
+		var values []uint64
 		for i := range count {
-			values = append(values, []byte(strconv.Itoa(i)))
+			values = sketch.AppendThetaHash(values, []byte(strconv.Itoa(i)))
 		}
 		data, _ := sketch.ThetaOf(values, 4).Bytes()
 		f.Add(data)

@@ -28,16 +28,18 @@ type Theta struct {
 	hashes    []uint64 // in ascending order
 }
 
-// ThetaOf sketches values, given as their bytes, with at most 2^precision hashes.
-func ThetaOf(values [][]byte, precision int) Theta {
-	t := Theta{threshold: math.MaxInt64}
-	for _, value := range values {
-		if len(value) > 0 { // DataSketches skips an empty value
-			hash, _ := murmur3.SeedSum128(thetaSeed, thetaSeed, value)
-			t.hashes = append(t.hashes, hash>>1)
-		}
+// AppendThetaHash adds the hash of a value, given as its bytes. DataSketches skips an empty value.
+func AppendThetaHash(hashes []uint64, value []byte) []uint64 {
+	if len(value) == 0 {
+		return hashes
 	}
-	return t.trimmed(1 << precision)
+	hash, _ := murmur3.SeedSum128(thetaSeed, thetaSeed, value)
+	return append(hashes, hash>>1)
+}
+
+// ThetaOf sketches the values of some hashes, of which it keeps at most 2^precision.
+func ThetaOf(hashes []uint64, precision int) Theta {
+	return Theta{math.MaxInt64, hashes}.trimmed(1 << precision)
 }
 
 // trimmed sorts the hashes and keeps the smallest distinct ones that are below the threshold.
@@ -97,8 +99,8 @@ func (t Theta) Bytes() ([]byte, bool) {
 		data = binary.LittleEndian.AppendUint64(data, t.threshold)
 	}
 	packed := make([]byte, (len(gaps)*width+7)/8)
-	for bit := range len(gaps) * width {
-		packed[bit/8] |= byte(gaps[bit/width]>>(width-1-bit%width)&1) << (7 - bit%8)
+	for i, gap := range gaps {
+		eachByteOf(i, width, func(at, shift, rest int) { packed[at] |= byte(gap >> rest << shift) })
 	}
 	return slices.Concat(data, count, packed), true
 }
@@ -133,11 +135,21 @@ func ReadTheta(data []byte) (Theta, error) {
 		return t, ErrNotTheta
 	}
 	t.hashes = make([]uint64, count)
-	for bit := range count * width {
-		t.hashes[bit/width] = t.hashes[bit/width]<<1 | uint64(packed[bit/8]>>(7-bit%8)&1)
+	for i := range t.hashes {
+		eachByteOf(i, width, func(at, shift, rest int) { t.hashes[i] |= uint64(packed[at]) >> shift << rest })
+		t.hashes[i] &= 1<<width - 1
 	}
 	for i := 1; i < count; i++ {
 		t.hashes[i] += t.hashes[i-1]
 	}
 	return t.trimmed(count), nil
+}
+
+// eachByteOf visits the bytes that hold one of some numbers of a width, which are packed from the highest bit on.
+// A byte has shift bits after the number's own, and rest bits of the number follow in later bytes.
+func eachByteOf(position, width int, visit func(at, shift, rest int)) {
+	end := (position + 1) * width
+	for at := position * width / 8; at*8 < end; at++ {
+		visit(at, max(at*8+8-end, 0), max(end-at*8-8, 0))
+	}
 }

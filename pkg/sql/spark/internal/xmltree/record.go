@@ -27,10 +27,13 @@ var errMisfit = errors.New("a value does not fit its type")
 // Record fits a document's root element to a struct type. Every scalar of the result is a string. If the error is
 // ErrMalformed, the result is what Spark gives all the same: the fields that came before a value that does not fit,
 // or no field at all for text that is not XML.
-func Record(text string, t contracts.Type, scalar Scalar) (jackson.Value, error) {
-	_, root, err := parse(throughRoot(text))
-	if err != nil {
-		return emptyRecord(t), err
+func (r *Reader) Record(text string, t contracts.Type, scalar Scalar) (jackson.Value, error) {
+	root := r.plainRoot(text)
+	if root == nil {
+		var err error
+		if _, root, err = parse(throughRoot(text)); err != nil {
+			return emptyRecord(t), err
+		}
 	}
 	record, err := scalar.record(root, t)
 	if errors.Is(err, errMisfit) {
@@ -54,9 +57,9 @@ func throughRoot(text string) string {
 }
 
 func emptyRecord(t contracts.Type) jackson.Value {
-	record := jackson.Value{Kind: jackson.Object}
-	for _, field := range t.Fields {
-		record.Items = append(record.Items, jackson.Value{Key: field.Name})
+	record := jackson.Value{Kind: jackson.Object, Items: make([]jackson.Value, len(t.Fields))}
+	for i := range t.Fields {
+		record.Items[i].Key = t.Fields[i].Name
 	}
 	return record
 }
@@ -64,13 +67,12 @@ func emptyRecord(t contracts.Type) jackson.Value {
 // record stops with errMisfit at the first scalar child that does not fit.
 func (s Scalar) record(element *xmlquery.Node, t contracts.Type) (jackson.Value, error) {
 	record := emptyRecord(t)
-	children := elements(element)
 	texts := map[string]string{}
 	for _, attribute := range element.Attr {
 		texts[AttributePrefix+attribute.Name.Local] = trim(attribute.Value)
 	}
 	if own := ownText(element); own != "" {
-		if len(children) > 0 && t.Fields.Index(ValueField) >= 0 {
+		if hasElements(element) && t.Fields.Index(ValueField) >= 0 {
 			return record, fmt.Errorf("text between elements is %w", ErrUnsupported)
 		}
 		texts[ValueField] = own
@@ -84,7 +86,10 @@ func (s Scalar) record(element *xmlquery.Node, t contracts.Type) (jackson.Value,
 			set(&record.Items[at], value)
 		}
 	}
-	for _, child := range children {
+	for child := element.FirstChild; child != nil; child = child.NextSibling {
+		if child.Type != xmlquery.ElementNode {
+			continue
+		}
 		if at := t.Fields.Index(child.Data); at >= 0 {
 			if err := s.fill(&record.Items[at], child, t.Fields[at].Type); err != nil {
 				return record, err
@@ -130,7 +135,7 @@ func (s Scalar) element(element *xmlquery.Node, t contracts.Type) (jackson.Value
 	switch {
 	case t.Kind == contracts.Struct:
 		return s.record(element, t)
-	case len(elements(element)) > 0:
+	case hasElements(element):
 		return jackson.Value{}, fmt.Errorf("reading the elements inside <%s> as %s is %w", element.Data, t,
 			ErrUnsupported)
 	default:

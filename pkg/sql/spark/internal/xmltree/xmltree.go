@@ -27,6 +27,13 @@ var (
 
 // parse returns a document and its root element. The parser fetches nothing and expands no entity but XML's own.
 func parse(text string) (document, root *xmlquery.Node, err error) {
+	var plain Reader
+	root = plain.plainRoot(text)
+	if root != nil && plain.rest == "" {
+		document = plain.node(xmlquery.DocumentNode, "")
+		xmlquery.AddChild(document, root)
+		return document, root, nil
+	}
 	if strings.Contains(text, "<!DOCTYPE") || strings.Contains(text, "xmlns") {
 		return nil, nil, fmt.Errorf("a DOCTYPE or a namespace is %w", ErrUnsupported)
 	}
@@ -62,8 +69,19 @@ func elements(parent *xmlquery.Node) []*xmlquery.Node {
 	return found
 }
 
+func hasElements(parent *xmlquery.Node) bool {
+	child := parent.FirstChild
+	for child != nil && child.Type != xmlquery.ElementNode {
+		child = child.NextSibling
+	}
+	return child != nil
+}
+
 // ownText is the text directly inside an element, without the white space around it.
 func ownText(parent *xmlquery.Node) string {
+	if only := parent.FirstChild; only != nil && only.NextSibling == nil && only.Type == xmlquery.TextNode {
+		return trim(only.Data)
+	}
 	var text strings.Builder
 	for child := parent.FirstChild; child != nil; child = child.NextSibling {
 		if child.Type == xmlquery.TextNode || child.Type == xmlquery.CharDataNode {

@@ -3,6 +3,7 @@ package xmltree_test
 import (
 	"encoding/json"
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -14,14 +15,21 @@ import (
 func FuzzDocuments(f *testing.F) {
 	f.Add(`<?xml version="1.0"?><p id="1"><a>1</a><a>2</a><s k="v">t<![CDATA[<]]></s></p>`, `sum(//a)`)
 	f.Add(`<p><a><b/></a></p><q/>`, `p/a[@k='v']/text() = 1`)
+	f.Add("<p id=\"1\" ><a>1</a>\n<a/><s  k=\" é>\"> t </s><x-1.y>u<b/></x-1.y></p><", `p`)
 	schema, err := contracts.ParseType("struct<_id:int,a:array<int>,s:struct<_k:string,_VALUE:string>>")
 	if err != nil {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, text, expression string) {
-		record, recordErr := xmltree.Record(text, schema, func(text string, _ contracts.Type) (string, bool) { return text, true })
-		if recordErr == nil && !json.Valid([]byte(record.JSON())) {
-			t.Errorf("the record is %s", record.JSON())
+		asWritten := func(text string, _ contracts.Type) (string, bool) { return text, true }
+		record, recordErr := new(xmltree.Reader).Record(text, schema, asWritten)
+		// A declaration in front leaves the document to the library.
+		want, wantErr := new(xmltree.Reader).Record(`<?xml version="1.0"?>`+text, schema, asWritten)
+		if recordErr == nil && strings.HasPrefix(text, "<p") && (wantErr != nil || !reflect.DeepEqual(record, want)) {
+			t.Errorf("the record is %v, and the library's %v (%v)", record, want, wantErr)
+		}
+		if recordErr == nil && !json.Valid(record.AppendJSON(nil)) {
+			t.Errorf("the record is %s", record.AppendJSON(nil))
 		}
 		path, err := xmltree.ParsePath(expression)
 		if err != nil {

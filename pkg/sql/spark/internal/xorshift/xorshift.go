@@ -51,26 +51,25 @@ func (r *Random) Gaussians() [2]float64 {
 // stride is the number of values between two saved states of a Sequence.
 const stride = 32
 
-// Sequence gives the values that a function draws from a seed one after another, in any order of asking.
+// Sequence gives the state before each of the values that a function draws from a seed, in any order of asking.
 // It is safe for concurrent use.
-type Sequence[T any] struct {
-	draw  func(*Random) T
+type Sequence struct {
+	draw  func(*Random)
 	mutex sync.Mutex
 	saved []Random // the state before each stride of values
 }
 
 // NewSequence starts a sequence.
-func NewSequence[T any](seed int64, draw func(*Random) T) *Sequence[T] {
-	return &Sequence[T]{draw: draw, saved: []Random{New(seed)}}
+func NewSequence(seed int64, draw func(*Random)) *Sequence {
+	return &Sequence{draw: draw, saved: []Random{New(seed)}}
 }
 
-// At returns the value at a position, counted from 0.
-func (s *Sequence[T]) At(position int64) T {
-	state := s.skip(s.stateBefore(position/stride), position%stride)
-	return s.draw(&state)
+// Before returns the state before the value at a position, counted from 0.
+func (s *Sequence) Before(position int64) Random {
+	return s.skip(s.stateBefore(position/stride), position%stride)
 }
 
-func (s *Sequence[T]) stateBefore(strides int64) Random {
+func (s *Sequence) stateBefore(strides int64) Random {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for int64(len(s.saved)) <= strides {
@@ -79,7 +78,7 @@ func (s *Sequence[T]) stateBefore(strides int64) Random {
 	return s.saved[strides]
 }
 
-func (s *Sequence[T]) skip(state Random, values int64) Random {
+func (s *Sequence) skip(state Random, values int64) Random {
 	for range values {
 		s.draw(&state)
 	}

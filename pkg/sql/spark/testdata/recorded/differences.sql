@@ -14,8 +14,8 @@ SELECT like('a', 'a', 1) AS x
 [legacy refused: the sum needs more than 38 digits] SELECT sum(wide) AS x FROM edges WHERE wide > 0
 [refused: a string cannot hold bytes that are not UTF-8] SELECT length(CAST(X'FF61' AS STRING)) AS x
 [refused: Spark clamps the time to the range of a timestamp] SELECT CAST(CAST(9223372036854775807 AS TIMESTAMP) AS BIGINT) AS x
-[tz=America/Vancouver wrong: the zone database is of another version than the JVM's] SELECT unix_timestamp(TIMESTAMP '2030-01-15 12:00:00') AS x
-[tz=Africa/Casablanca wrong: the zone database is of another version than the JVM's] SELECT unix_timestamp(TIMESTAMP '2030-07-15 12:00:00') AS x
+[tz=America/Vancouver] SELECT unix_timestamp(TIMESTAMP '2030-01-15 12:00:00') AS x
+[tz=Africa/Casablanca] SELECT unix_timestamp(TIMESTAMP '2030-07-15 12:00:00') AS x
 [tz=Europe/Amsterdam] SELECT unix_timestamp(TIMESTAMP '1930-01-15 12:00:00') AS x
 [wrong: Spark's optimiser rewrites the expression to one with another value] SELECT lower(u) AS x FROM (SELECT upper(concat('ß', status)) AS u FROM orders WHERE id = 1)
 [wrong: Spark's optimiser rewrites the expression to one with another value] SELECT id, from_json(payload, 'amount INT, _corrupt_record STRING')._corrupt_record AS x FROM events

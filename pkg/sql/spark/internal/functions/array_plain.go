@@ -1,0 +1,144 @@
+package functions
+
+import (
+	"slices"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
+)
+
+// hasPlainElements reports whether an array's elements are equal exactly when their stored bytes are. Go handles such
+// arrays faster than DuckDB's lambdas do.
+func hasPlainElements(array Expr) bool {
+	return slices.Contains([]contracts.Kind{
+		contracts.TinyInt, contracts.SmallInt, contracts.Int, contracts.BigInt, contracts.String, contracts.Date,
+	}, array.Type.Elem.Kind)
+}
+
+// onPlainArrays calls a Go function whose result has the type of its first argument.
+func onPlainArrays(c *Call, function *expr.GoFunction, args ...Expr) Expr {
+	return c.GoReturning(args[0].Type, function, args...)
+}
+
+// elementSet is a set of plain elements, which are searched one by one while they are few.
+type elementSet struct {
+	few     []string
+	many    map[string]bool
+	hasNull bool
+}
+
+const fewElements = 16
+
+func (s *elementSet) reset() {
+	s.few = s.few[:0]
+	s.hasNull = false
+	clear(s.many)
+}
+
+func (s *elementSet) has(element udf.Value) bool {
+	if element.IsNull() {
+		return s.hasNull
+	}
+	stored := element.Stored()
+	return slices.Contains(s.few, stored) || len(s.few) == fewElements && s.many[stored]
+}
+
+func (s *elementSet) add(element udf.Value) {
+	switch {
+	case element.IsNull():
+		s.hasNull = true
+	case len(s.few) < fewElements:
+		s.few = append(s.few, element.Stored())
+	case s.many == nil:
+		s.many = map[string]bool{element.Stored(): true}
+	default:
+		s.many[element.Stored()] = true
+	}
+}
+
+// selection gathers the elements of a result.
+type selection struct {
+	kept        []udf.Value
+	seen, other elementSet
+}
+
+func startSelection(r *udf.Row) *selection {
+	s := udf.State[selection](r)
+	s.kept = s.kept[:0]
+	s.seen.reset()
+	s.other.reset()
+	return s
+}
+
+func (s *selection) keepOnce(element udf.Value) {
+	if !s.seen.has(element) {
+		s.seen.add(element)
+		s.kept = append(s.kept, element)
+	}
+}
+
+func (s *selection) finish(r *udf.Row) error {
+	list := r.SetList(len(s.kept))
+	for i, element := range s.kept {
+		list.Item(i).SetCopy(element)
+	}
+	return nil
+}
+
+var (
+	plainDistinct  = distinctOf("spark_array_distinct", takes(expr.Any))
+	plainUnion     = distinctOf("spark_array_union", anyPair)
+	plainExcept    = byMembership("spark_array_except", false)
+	plainIntersect = byMembership("spark_array_intersect", true)
+)
+
+// distinctOf keeps each element of all the arrays where it first occurs.
+func distinctOf(name string, arrays []Type) *expr.GoFunction {
+	return expr.Define(expr.GoFunction{Name: name, Params: arrays, Run: func(r *udf.Row) error {
+		s := startSelection(r)
+		for i := range arrays {
+			for _, element := range r.Arg(i).Items() {
+				s.keepOnce(element)
+			}
+		}
+		return s.finish(r)
+	}})
+}
+
+// byMembership keeps the distinct elements of one array that are in a second, or those that are not.
+func byMembership(name string, member bool) *expr.GoFunction {
+	return expr.Define(expr.GoFunction{Name: name, Params: anyPair, Run: func(r *udf.Row) error {
+		s := startSelection(r)
+		for _, element := range r.Arg(1).Items() {
+			s.other.add(element)
+		}
+		for _, element := range r.Arg(0).Items() {
+			if s.other.has(element) == member {
+				s.keepOnce(element)
+			}
+		}
+		return s.finish(r)
+	}})
+}
+
+// plainInsert takes an array, how many places come before the new element, and that element. Places outside the
+// array are filled with NULL.
+var plainInsert = expr.Define(expr.GoFunction{
+	Name: "spark_array_insert", Params: takes(expr.Any, expr.BigInt, expr.Any), SeesNulls: true,
+	Run: func(r *udf.Row) error {
+		if r.Arg(0).IsNull() || r.Arg(1).IsNull() {
+			return nil
+		}
+		before, gap := max(r.Int(1), 0), max(-r.Int(1), 0)
+		list := r.SetList(max(r.Arg(0).Len(), before) + gap + 1)
+		list.Item(before).SetCopy(r.Arg(2))
+		for i, element := range r.Arg(0).Items() {
+			if i >= before {
+				i += gap + 1
+			}
+			list.Item(i).SetCopy(element)
+		}
+		return nil
+	},
+})
