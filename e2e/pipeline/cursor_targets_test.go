@@ -146,6 +146,29 @@ steps:
 	})
 }
 
+func TestATargetOfTextTellsAPurgeFromALoss(t *testing.T) {
+	onEachTarget(t, func(_ *testing.T, c *cursorTarget) {
+		c.write("job.yaml", `name: text
+steps:
+  - {name: rows, read: {file: in/*.csv, infer_schema: false, incremental: true}}
+  - {name: load, write: {from: rows, connection: target, `+c.place+`, mode: append}}`)
+		remove := func(id int) {
+			if strings.HasPrefix(c.url, "file://") {
+				c.remove(id, id)
+				return
+			}
+			c.do("sql", "--connection", "target", fmt.Sprintf("DELETE FROM t WHERE id = '%d'", id))
+		}
+		c.night("first", 1)
+		c.night("second", 1)
+		c.night("third", 1)
+		remove(1)
+		c.night("after a purge of old rows", 1)
+		remove(4)
+		c.stops("has lost the newest rows")
+	})
+}
+
 // count returns the number of rows in the table t.
 func (c *cursorTarget) count() string {
 	source := []string{"--connection", "target"}

@@ -179,14 +179,23 @@ func (c sidecar) markedTable(ctx context.Context) (marked marks.Table, err error
 		return marked, err
 	}
 	from := " FROM " + at.qualified(at.target.name)
-	marked.Highest = func(ctx context.Context, column string) (value string, err error) {
-		err = at.queryRow(ctx, "SELECT CAST(ifNull(toString(max("+ident(column)+")), ''), 'String')"+from, &value)
-		return value, err
+	// Each takes an expression in which %s stands for the column.
+	highest := func(of string) func(context.Context, string) (string, error) {
+		return func(ctx context.Context, column string) (value string, err error) {
+			err = at.queryRow(ctx, "SELECT CAST(ifNull("+fmt.Sprintf(of, ident(column))+", ''), 'String')"+from, &value)
+			return value, err
+		}
 	}
-	marked.Has = func(ctx context.Context, column, value string) (has bool, err error) {
-		row := "SELECT 1" + from + " WHERE " + ident(column) + " = " + literal(value) + " LIMIT 1"
-		err = at.queryRow(ctx, "SELECT toBool(count()) FROM ("+row+")", &has)
-		return has, err
+	has := func(of string) func(context.Context, string, string) (bool, error) {
+		return func(ctx context.Context, column, value string) (found bool, err error) {
+			row := "SELECT 1" + from + " WHERE " + fmt.Sprintf(of, ident(column)) + " = " + literal(value) + " LIMIT 1"
+			err = at.queryRow(ctx, "SELECT toBool(count()) FROM ("+row+")", &found)
+			return found, err
+		}
+	}
+	marked = marks.Table{
+		Highest: highest("toString(max(%s))"), Has: has("%s"),
+		HighestDigest: highest("hex(MD5(max(toString(%s))))"), HasDigest: has("hex(MD5(toString(%s)))"),
 	}
 	columns, err := at.columns(ctx, at.target.name)
 	for _, column := range columns {

@@ -179,17 +179,24 @@ func (s sidecar) Holds(ctx context.Context, noted connector.Marks) (holds bool, 
 }
 
 func markedTable(conn *sql.Conn, target table) marks.Table {
-	marked := marks.Table{
-		Highest: func(ctx context.Context, column string) (value string, err error) {
-			query := fmt.Sprintf("SELECT coalesce(max(%s)::VARCHAR, '') FROM %s", duck.Ident(column), target.sql())
+	// Each takes an expression in which %s stands for the column.
+	highest := func(of string) func(context.Context, string) (string, error) {
+		return func(ctx context.Context, column string) (value string, err error) {
+			query := fmt.Sprintf("SELECT coalesce(%s, '') FROM %s", fmt.Sprintf(of, duck.Ident(column)), target.sql())
 			err = conn.QueryRowContext(ctx, query).Scan(&value)
 			return value, err
-		},
-		Has: func(ctx context.Context, column, value string) (has bool, err error) {
-			query := fmt.Sprintf("SELECT EXISTS (FROM %s WHERE %s::VARCHAR = ?)", target.sql(), duck.Ident(column))
-			err = conn.QueryRowContext(ctx, query, value).Scan(&has)
-			return has, err
-		},
+		}
+	}
+	has := func(of string) func(context.Context, string, string) (bool, error) {
+		return func(ctx context.Context, column, value string) (found bool, err error) {
+			query := fmt.Sprintf("SELECT EXISTS (FROM %s WHERE %s = ?)", target.sql(), fmt.Sprintf(of, duck.Ident(column)))
+			err = conn.QueryRowContext(ctx, query, value).Scan(&found)
+			return found, err
+		}
+	}
+	marked := marks.Table{
+		Highest: highest("max(%s)::VARCHAR"), Has: has("%s::VARCHAR"),
+		HighestDigest: highest("md5(max(%s::VARCHAR))"), HasDigest: has("md5(%s::VARCHAR)"),
 	}
 	for _, c := range target.Columns {
 		marked.Add(c.Name, parseType(c.Type).Holder())
