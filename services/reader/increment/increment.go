@@ -22,6 +22,7 @@ const everywhere = "true"
 type Read struct {
 	contracts.Increment
 	job     string
+	steps   []contracts.Step
 	request connector.Request
 	wanted  contracts.Incremental
 	data    *artifacts.Data
@@ -52,6 +53,7 @@ func Open(
 	r := &Read{
 		Increment: *record.Steps[step].Increment, job: record.Job, request: request, wanted: *request.Read.Incremental,
 		data: run.Data, folder: artifacts.Cursor(record.Job, record.ID, step), now: time.Now(), region: everywhere,
+		steps: run.Job.Steps,
 	}
 	if r.Start == nil {
 		if r.Start, err = run.Recall(ctx, targets, step); err != nil {

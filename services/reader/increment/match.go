@@ -126,12 +126,28 @@ func (f *rowFilter) findEdited(ctx context.Context, unmatched string) {
 	f.texts(ctx, fmt.Sprintf(`SELECT (sum(appeared) FILTER (%s AND NOT outdated))::VARCHAR,
 		min(coalesce(value::VARCHAR, 'NULL')) FILTER (NOT %[1]s AND (outdated OR NOT recent)) FROM doubts`, isEdit),
 		&edits, &unclear)
-	if edits != "" {
+	renumbered := edits != "" && f.noneUnchanged(ctx, strings.Join(vanished, " UNION ALL "))
+	switch {
+	case f.err != nil:
+	case renumbered:
+		f.err = fmt.Errorf("none of the rows that were appended is in the source unchanged, and other rows have their "+
+			"values of %s, so it may have been numbered anew; if the rows were only edited, set `key: %[1]s`; "+
+			"if they are other rows, name columns that tell them apart in `key`, and run once with --full-refresh",
+			f.wanted.Cursor)
+	case unclear != "":
+		f.err = f.errUnclear(unclear)
+	case edits != "":
 		f.notes = append(f.notes, "rows that changed after they were appended, and are not appended again: "+edits)
 	}
-	if f.err == nil && unclear != "" {
-		f.err = f.errUnclear(unclear)
-	}
+}
+
+// noneUnchanged reports whether all the rows that the source had at the last read have vanished. An id then says
+// nothing of which row it is, as when each night's export counts from 1.
+func (f *rowFilter) noneUnchanged(ctx context.Context, vanished string) bool {
+	var none string
+	f.texts(ctx, fmt.Sprintf(`SELECT (sum(times) <= (SELECT sum(vanished) FROM (%s)))::VARCHAR
+		FROM %s WHERE fingerprint IS NOT NULL`, vanished, allLines(f.generations)), &none)
+	return none == "true"
 }
 
 // cursorIsKey reports whether the cursor is an integer of which no two loaded rows have the same value.
@@ -147,7 +163,8 @@ func (f *rowFilter) cursorIsKey(ctx context.Context) bool {
 }
 
 func (f *rowFilter) errUnclear(value string) error {
-	remedy := "name the columns that identify a row in `key`, or write with `mode: upsert`"
+	// A key that comes now cannot tell either, since the ledger has no keys yet. It takes the rows for edited ones.
+	remedy := "if they were edited, name the columns that identify a row in `key`; otherwise write with `mode: upsert`"
 	switch {
 	case slices.ContainsFunc(f.generations, func(g generation) bool { return !g.recognises(f.rows.schema) }):
 		remedy = "restore the column that was dropped, left out of the key or turned to text"

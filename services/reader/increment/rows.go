@@ -54,6 +54,7 @@ func (r *Read) NewRows(
 		f.notes = []string{fmt.Sprintf("read from the start; the cursor %s reaches %s", r.wanted.Cursor, shown(next))}
 	} else {
 		f.match(ctx)
+		f.refuseOlderVersions(ctx)
 		next = f.bounds(ctx, "taken", "value")
 		fresh = f.pick(ctx, fresh, next)
 		memory.Ledger = f.nextLedger(ctx, &next)
