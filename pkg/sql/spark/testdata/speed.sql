@@ -107,9 +107,11 @@ lower(s)
 lower(u)
 luhn_check(num)
 make_date(2000 + n, n, n)
+make_interval(n, n) IS NULL
 make_timestamp(2000 + n, n, n, n, n, n)
 make_timestamp_ltz(2000 + n, n, n, n, n, n, zone)
 make_timestamp_ntz(2000 + n, n, n, n, n, n)
+try_make_interval(n, n) IS NULL
 try_make_timestamp(2000 + n, n, n, n, n, n)
 try_make_timestamp_ltz(2000 + n, n, n, n, n, n)
 try_make_timestamp_ntz(2000 + n, n, n, n, n, n)

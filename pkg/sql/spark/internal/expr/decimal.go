@@ -34,15 +34,12 @@ func DecimalResult(operator string, a, b Type) Type {
 }
 
 // DecimalArithmetic is the exact result of an operator, rounded half up to t. A divisor must not be zero.
-// Go computes the rows that need more than 128 bits on the way, and the quotients that need more than 64.
+// Go computes the rows that need more than 128 bits on the way, the quotients that need more than 64, and the
+// products that are rounded.
 func (c *Call) DecimalArithmetic(operator string, a, b Expr, t Type) Expr {
 	template, fits := decimalTemplate(operator, a.Type, b.Type, t)
 	exact := func(args []Expr) Expr {
-		switch {
-		case operator == "*" && t.Scale < a.Type.Scale+b.Type.Scale:
-			return c.rescaled(c.Exact(contracts.DecimalOf(maxDigits, a.Type.Scale+b.Type.Scale), template, args...),
-				t, "CAST")
-		case operator != "/" && operator != "div" && t.Scale < max(a.Type.Scale, b.Type.Scale):
+		if operator != "/" && operator != "div" && t.Scale < max(a.Type.Scale, b.Type.Scale) {
 			return c.rescaled(c.Exact(contracts.DecimalOf(maxDigits, max(a.Type.Scale, b.Type.Scale)), template,
 				args...), t, "CAST")
 		}
@@ -96,7 +93,7 @@ func decimalTemplate(operator string, a, b, t Type) (template string, fits bool)
 	case "*":
 		digits := a.Precision + b.Precision
 		switch {
-		case a.Scale+b.Scale >= maxDigits:
+		case a.Scale+b.Scale >= maxDigits || t.Scale < a.Scale+b.Scale: // a row that overflows in DuckDB is slow
 			return "", false
 		case digits <= narrowDigits:
 			return "$1 * $2", true

@@ -8,7 +8,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/udf"
 )
 
-// hasPlainElements reports whether an array's elements are equal exactly when their stored bytes are. Go handles such
+// hasPlainElements reports whether an array's elements are strings, integers or dates. Go handles such
 // arrays faster than DuckDB's lambdas do.
 func hasPlainElements(array Expr) bool {
 	return slices.Contains([]contracts.Kind{
@@ -21,10 +21,23 @@ func onPlainArrays(c *Call, function *expr.GoFunction, args ...Expr) Expr {
 	return c.GoReturning(args[0].Type, function, args...)
 }
 
+// plainKey is a number, or a string with its length.
+type plainKey struct {
+	number int64
+	text   string
+}
+
+func keyOf(element udf.Value) plainKey {
+	if element.IsText() {
+		return plainKey{int64(len(element.Text())), element.Text()}
+	}
+	return plainKey{number: element.Int()}
+}
+
 // elementSet is a set of plain elements, which are searched one by one while they are few.
 type elementSet struct {
-	few     []string
-	many    map[string]bool
+	few     []plainKey
+	many    map[plainKey]bool
 	hasNull bool
 }
 
@@ -40,8 +53,13 @@ func (s *elementSet) has(element udf.Value) bool {
 	if element.IsNull() {
 		return s.hasNull
 	}
-	stored := element.Stored()
-	return slices.Contains(s.few, stored) || len(s.few) == fewElements && s.many[stored]
+	key := keyOf(element)
+	for i := range s.few {
+		if s.few[i].number == key.number && s.few[i].text == key.text {
+			return true
+		}
+	}
+	return len(s.few) == fewElements && s.many[key]
 }
 
 func (s *elementSet) add(element udf.Value) {
@@ -49,11 +67,11 @@ func (s *elementSet) add(element udf.Value) {
 	case element.IsNull():
 		s.hasNull = true
 	case len(s.few) < fewElements:
-		s.few = append(s.few, element.Stored())
+		s.few = append(s.few, keyOf(element))
 	case s.many == nil:
-		s.many = map[string]bool{element.Stored(): true}
+		s.many = map[plainKey]bool{keyOf(element): true}
 	default:
-		s.many[element.Stored()] = true
+		s.many[keyOf(element)] = true
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Java's BreakIterator goes by classes of character. The patterns here run over a text in which each character has
@@ -28,27 +29,55 @@ var (
 // stop.
 func Sentences(text string) ([][]string, bool) {
 	runes := []rune(text)
-	classes := classify(runes, sentenceClass)
-	if slices.ContainsFunc(runes, hasOwnBreakRules) || strings.Contains(classify(runes, wordClass), "m") ||
-		irregularEnd.MatchString(classes) {
+	classes := classify(runes, forSentences)
+	if slices.ContainsFunc(runes, hasOwnBreakRules) || strings.Contains(classify(runes, forWords), "m") ||
+		strings.Contains(classes, ".") && irregularEnd.MatchString(classes) {
 		return nil, false
 	}
 	sentences := [][]string{}
 	for len(runes) > 0 {
-		end := len(runes)
-		if match := sentenceEnd.FindStringSubmatchIndex(classes); match != nil {
-			end = max(match[3], match[5], match[7], match[9])
-		}
+		end := sentenceLength(classes)
 		sentences = append(sentences, words(runes[:end]))
 		runes, classes = runes[end:], classes[end:]
 	}
 	return sentences, true
 }
 
+func sentenceLength(classes string) int {
+	if mark := strings.IndexAny(classes, "!."); mark >= 0 {
+		if match := sentenceEnd.FindStringSubmatchIndex(classes[mark:]); match != nil {
+			return mark + max(match[3], match[5], match[7], match[9])
+		}
+	}
+	return len(classes)
+}
+
+func tokenLength(classes string) int {
+	if rest := strings.TrimLeft(classes, "a1"); rest == "" || rest[0] == forWords(' ') { // no pattern is needed
+		return max(len(classes)-len(rest), 1)
+	}
+	return max(len(wordToken.FindString(classes)), len(ideographRun.FindString(classes)), 1)
+}
+
+var forWords, forSentences = withASCIITable(wordClass), withASCIITable(sentenceClass)
+
+func withASCIITable(class func(rune) byte) func(rune) byte {
+	var table [utf8.RuneSelf]byte
+	for r := range table {
+		table[r] = class(rune(r))
+	}
+	return func(r rune) byte {
+		if r < utf8.RuneSelf {
+			return table[r]
+		}
+		return class(r)
+	}
+}
+
 func words(runes []rune) []string {
-	found := []string{}
-	for classes := classify(runes, wordClass); len(runes) > 0; {
-		end := max(len(wordToken.FindString(classes)), len(ideographRun.FindString(classes)), 1)
+	found := make([]string, 0, len(runes)/4)
+	for classes := classify(runes, forWords); len(runes) > 0; {
+		end := tokenLength(classes)
 		if unicode.IsLetter(runes[0]) || unicode.IsDigit(runes[0]) {
 			found = append(found, string(runes[:end]))
 		}
@@ -58,6 +87,9 @@ func words(runes []rune) []string {
 }
 
 func hasOwnBreakRules(r rune) bool {
+	if r < utf8.RuneSelf {
+		return false
+	}
 	isThai := unicode.Is(unicode.Thai, r)
 	isDanda := r == '।' || r == '॥'
 	twoHalves := r > 0xFFFF && (unicode.IsLetter(r) || unicode.IsNumber(r))
@@ -69,7 +101,7 @@ func classify(runes []rune, class func(rune) byte) string {
 	classes := make([]byte, len(runes))
 	for i, r := range runes {
 		classes[i] = class(r)
-		if i > 0 && unicode.Is(unicode.Mn, r) && strings.IndexByte("alU", classes[i-1]) >= 0 {
+		if i > 0 && r >= utf8.RuneSelf && unicode.Is(unicode.Mn, r) && strings.IndexByte("alU", classes[i-1]) >= 0 {
 			classes[i] = classes[i-1] // an accent goes with its letter
 		}
 	}

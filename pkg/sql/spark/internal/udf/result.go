@@ -172,15 +172,14 @@ func (r Result) SetBytes(data []byte) {
 	r.slab = r.slab[len(data):]
 }
 
-// SetCopy sets a value of the same type, which has no parts.
+// SetCopy sets a string, an integer or a date from a value of the same type.
 func (r Result) SetCopy(v Value) {
 	switch {
 	case v.IsNull():
 	case v.IsText():
 		r.SetBytes(v.Bytes())
 	default:
-		copy(unsafe.Slice(at[byte](r.data, r.index*r.width), r.width), v.Stored())
-		r.markValid()
+		r.SetInt(v.Int())
 	}
 }
 

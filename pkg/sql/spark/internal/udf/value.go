@@ -61,14 +61,6 @@ func (v Value) Bytes() []byte { return at[vector.String](v.column.data, v.index)
 // Text is Bytes as a string.
 func (v Value) Text() string { return Borrow(v.Bytes()) }
 
-// Stored gives the bytes of a value that has no parts: those of a string, or those in which a number is kept.
-func (v Value) Stored() string {
-	if v.IsText() {
-		return v.Text()
-	}
-	return unsafe.String(at[byte](v.column.data, v.index*v.column.width), v.column.width)
-}
-
 // Borrow views bytes as a string, for as long as they stay unchanged.
 func Borrow(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
