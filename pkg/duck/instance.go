@@ -42,16 +42,16 @@ func (i *instance) connect(ctx context.Context) (*sql.Conn, error) {
 
 // bound returns the statements that give the instance these limits.
 func (i *instance) bound(threads int, memory int64) (statements []string) {
-	switch {
-	case threads == i.threads:
-	case threads == 0:
+	switch threads {
+	case i.threads:
+	case 0:
 		statements = append(statements, "RESET threads")
 	default:
 		statements = append(statements, fmt.Sprintf("SET threads = %d", threads))
 	}
-	switch {
-	case memory == i.memory:
-	case memory == 0:
+	switch memory {
+	case i.memory:
+	case 0:
 		statements = append(statements, "RESET memory_limit")
 	default:
 		statements = append(statements, fmt.Sprintf("SET memory_limit = '%dB'", memory))

@@ -89,7 +89,7 @@ func (b *surveyedBlock) releaseOutput() {
 func (b *surveyedBlock) release() {
 	b.releaseOutput()
 	b.records.Release()
-	b.Block.Release()
+	b.Release()
 }
 
 // groupBytes is about how much of a chunk is held before it is written.
