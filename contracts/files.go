@@ -28,7 +28,8 @@ type FileOptions struct {
 type TextRange struct {
 	Offset int64 `json:"offset"`
 	Length int64 `json:"length"`
-	// Rewritten marks text in a form that only earlier releases read, and is refused.
+	// Rewritten marks text in the form that stored runs of format 1 may keep for a retry: CSV with \N for NULL, and JSON
+	// for nested values. Other text is the user's, as the next fields describe.
 	Rewritten bool   `json:"rewritten,omitempty"`
 	Delimiter string `json:"delimiter,omitempty"`
 	CRLF      bool   `json:"crlf,omitempty"`

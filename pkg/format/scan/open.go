@@ -3,9 +3,9 @@ package scan
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -66,11 +66,9 @@ func (g *group) cover(longestRow int, multiline bool) {
 }
 
 type form struct {
-	text, crlf, header bool
-	delimiter          string
+	text, rewritten, crlf, header bool
+	delimiter                     string
 }
-
-var errEarlierRelease = errors.New("an earlier release of Millrace read these rows; start a new run")
 
 // fetch finds a path for the first chunk, or for several if together they are a whole file.
 func fetch(
@@ -84,10 +82,7 @@ func fetch(
 		g.paths[0], err = objects.Fetch(ctx, object, scratch)
 		return g, 1, err
 	}
-	if text.Rewritten {
-		return g, 0, errEarlierRelease
-	}
-	g.form = form{text: true, crlf: text.CRLF, delimiter: cmp.Or(text.Delimiter, ",")}
+	g.form = form{text: true, rewritten: text.Rewritten, crlf: text.CRLF, delimiter: cmp.Or(text.Delimiter, ",")}
 	end := text.Offset
 	for ; used < len(chunks) && chunks[used].Object == object && chunks[used].Text.Offset == end; used++ {
 		end += chunks[used].Text.Length
@@ -144,26 +139,39 @@ func selectAs(schema contracts.Schema, value func(int) string) string {
 	return "SELECT " + strings.Join(columns, ", ")
 }
 
+const unconverted = "%s"
+
 // textColumn returns the type in which DuckDB parses a cell, and a format string of the SQL that converts it to t.
 func textColumn(t contracts.Type) (duckType, conversion string) {
-	if t.Kind == contracts.Timestamp { // in UTC, whatever the session's zone
+	switch t.Kind {
+	case contracts.Timestamp: // in UTC, whatever the session's zone
 		return "TIMESTAMP", "make_timestamptz(epoch_us(%s))"
+	case contracts.Binary: // This and the nested types are found only in rewritten text.
+		return "VARCHAR", "encode(%s)"
+	case contracts.Array, contracts.Map, contracts.Struct:
+		return "VARCHAR", "from_json_strict(%s, " +
+			strings.ReplaceAll(duck.Literal(strconv.Quote(duck.TypeName(t))), "%", "%%") + ")"
+	default:
+		return duck.TypeName(t), unconverted
 	}
-	return duck.TypeName(t), "%s"
 }
 
 // options are those of read_csv, and leave DuckDB nothing to detect. Strict mode is off for CRLF, with which it
 // finds no rows. Parallel reading is off for cells with line breaks, which mislead its guess of where rows start.
 func (g *group) options() string {
 	const leastBuffer = 4 << 20
-	newLine := `\n`
+	newLine, null := `\n`, ""
 	if g.crlf {
 		newLine = `\r\n`
+	}
+	if g.rewritten {
+		null = `\N`
 	}
 	longest := max(g.longestRow+1024, leastBuffer/16)
 	return fmt.Sprintf(`auto_detect = false, hive_partitioning = false, compression = 'none', strict_mode = %t, `+
 		`parallel = %t, header = %t, `+
-		`delim = %s, quote = '"', escape = '"', comment = '', new_line = '%s', nullstr = '', allow_quoted_nulls = true, `+
+		`delim = %s, quote = '"', escape = '"', comment = '', new_line = '%s', nullstr = '%s', allow_quoted_nulls = %t, `+
 		`max_line_size = %d, buffer_size = %d`,
-		!g.crlf, !g.multiline, g.header, duck.Literal(g.delimiter), newLine, longest, max(2*longest, leastBuffer))
+		!g.crlf, !g.multiline, g.header, duck.Literal(g.delimiter), newLine, null, !g.rewritten, longest,
+		max(2*longest, leastBuffer))
 }
