@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/platform/excerpt"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
 )
 
@@ -50,12 +51,12 @@ func (c *Call) Fail(t Type, class, message string, values ...Expr) Expr {
 
 // Failure is the error that a Go function returns to fail the query with Spark's error class.
 func Failure(class, format string, args ...any) error {
-	return errors.New(openMark + "0:0 [" + class + "] " + fmt.Sprintf(format, args...) + closeMark)
+	return errors.New(openMark + "0:0 [" + class + "] " + excerpt.Sprintf(format, args...) + closeMark)
 }
 
 // Unsupported is the error that a Go function returns for a value that Spark takes and Millrace does not.
 func Unsupported(format string, args ...any) error {
-	return errors.New(openMark + "0:0 " + fmt.Sprintf(format, args...) + closeMark)
+	return errors.New(openMark + "0:0 " + excerpt.Sprintf(format, args...) + closeMark)
 }
 
 // Explained is a run-time error in the user's terms. Line is 0 when the place is unknown.
