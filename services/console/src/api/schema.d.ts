@@ -885,6 +885,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/waiters/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Renew a waiter */
+        put: operations["renew-a-waiter"];
+        post?: never;
+        /** End a waiter */
+        delete: operations["end-a-waiter"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/workers": {
         parameters: {
             query?: never;
@@ -1394,6 +1412,8 @@ export interface components {
             success_rate?: number;
         };
         JobTrigger: {
+            /** @description The caller is a waiter under run_id. If it falls silent, the same request takes up its run */
+            awaited?: boolean;
             /** @description Read everything, and replace the targets of the incremental reads */
             full_refresh?: boolean;
             /** @description Do not wait for the jobs under after */
@@ -1495,6 +1515,8 @@ export interface components {
         };
         Object: {
             connection?: string;
+            /** @description For an upload, what tells this version of the caller's file from others */
+            copy_of?: string;
             key: string;
             local?: boolean;
             /** Format: int64 */
@@ -1920,6 +1942,8 @@ export interface components {
             waits?: string;
         };
         Submission: {
+            /** @description The caller is a waiter under run_id. If it falls silent, the same request takes up its run */
+            awaited?: boolean;
             /** @description The job file's name, for messages */
             file_name: string;
             /** @description The uploaded files of each step, by step name */
@@ -4210,6 +4234,64 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Validation"];
                 };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "renew-a-waiter": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "end-a-waiter": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description Error */
             default: {
