@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"os"
 	"time"
 
 	"github.com/millrace-etl/millrace/pkg/duck"
@@ -17,12 +16,10 @@ const (
 	constantsMemory  = 256 << 20
 )
 
-// evaluator computes constant expressions, in a session that it is lent or opens when the first one comes.
+// evaluator computes constant expressions, in a session that it opens when the first one comes.
 type evaluator struct {
-	env     *expr.Env
-	session *duck.Session
-	// scratch is the folder of a session that it opened.
-	scratch   string
+	env       *expr.Env
+	session   *duck.Session
 	deadline  time.Time
 	installed int
 }
@@ -33,7 +30,7 @@ func newEnv(query string, options Options) (*expr.Env, *evaluator) {
 		Source: query, ANSI: options.ANSI, Timezone: cmp.Or(options.Timezone, "UTC"), NowMicros: options.NowMicros,
 		ForDisplay: options.ForDisplay,
 	}
-	constants := &evaluator{env: env, session: options.Session}
+	constants := &evaluator{env: env}
 	env.Evaluate = constants.evaluate
 	return env, constants
 }
@@ -48,9 +45,6 @@ func (e *evaluator) evaluate(expression string) (expr.Value, error) {
 		return expr.Value{}, err
 	}
 	e.installed = len(e.env.Helpers)
-	if e.deadline.IsZero() {
-		e.deadline = time.Now().Add(constantsTimeout)
-	}
 	ctx, cancel := context.WithDeadline(context.Background(), e.deadline)
 	defer cancel()
 	var text sql.NullString
@@ -59,21 +53,15 @@ func (e *evaluator) evaluate(expression string) (expr.Value, error) {
 }
 
 func (e *evaluator) open() (err error) {
-	if e.scratch, err = os.MkdirTemp("", "millrace-constants-"); err != nil {
-		return err
-	}
-	config := duck.Config{Scratch: e.scratch, Threads: 1, Memory: constantsMemory, Timezone: e.env.Timezone}
+	config := duck.Config{Threads: 1, Memory: constantsMemory, Timezone: e.env.Timezone}
 	e.session, err = duck.Open(context.Background(), config)
+	e.deadline = time.Now().Add(constantsTimeout)
 	return err
 }
 
 // close ignores failures, since the values have been read.
 func (e *evaluator) close() {
-	if e.scratch == "" {
-		return
-	}
 	if e.session != nil {
 		_ = e.session.Close()
 	}
-	_ = os.RemoveAll(e.scratch)
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/analyser"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
@@ -94,8 +93,6 @@ type Options struct {
 	// ForDisplay makes the SQL give intervals, variants and the nested keys of maps as the text that Spark's shell
 	// prints for them. Query.Schema still has their own types.
 	ForDisplay bool
-	// Session, if set, computes the query's constants, which saves opening one. It must have the same time zone.
-	Session *duck.Session
 }
 
 // Query is a translated query.

@@ -93,10 +93,6 @@ func (r *Runner) Translate(question Question) (spark.Query, error) {
 		}
 		params[name] = spark.Param{Type: parsed, Text: param.Text}
 	}
-	session, err := r.session(context.Background(), question.Timezone)
-	if err != nil {
-		return spark.Query{}, err
-	}
 	return spark.Translate(question.SQL, spark.Options{
 		Tables:     r.schemas,
 		Params:     params,
@@ -104,7 +100,6 @@ func (r *Runner) Translate(question Question) (spark.Query, error) {
 		ANSI:       question.IsANSI(),
 		NowMicros:  time.Now().UnixMicro(),
 		ForDisplay: true,
-		Session:    session,
 	})
 }
 
