@@ -61,6 +61,10 @@ func (s scenario) sameSystem(other scenario) bool { return s.system.name == othe
 func failInTurn(t *testing.T, s scenario, triggers []trigger, outcomes *tally[outcome]) {
 	c := startCluster(t, setup{scenario: s, shape: smallest, binary: millrace, rows: smallFile})
 	for _, at := range triggers {
+		if database, is := c.target.(clickHouseTarget); is && !c.variant.incremental() {
+			// The calls are those of a database's first load, which creates the table of receipts.
+			must(database.Query(t.Context(), "DROP TABLE IF EXISTS _millrace_cursors SYNC"))
+		}
 		got, err := c.tryNext([]fault{{kind: cutCall, at: at}})
 		switch {
 		case err != nil:
