@@ -118,6 +118,8 @@ test("markup in a file name, column name, cell or log line shows as text", async
   await expect(page.locator(".log-line", { hasText: markup("file") }).first()).toBeVisible();
   await shows(markup("file"));
 
+  // The log can arrive before the failure, and only with that does the link lead to the failed step.
+  await expect(link(page, "Edit the job")).toHaveAttribute("href", /step=./);
   await link(page, "Edit the job").click();
   await page.getByText("How to read it").click();
   await field(page, "Max rejects").fill("1");
