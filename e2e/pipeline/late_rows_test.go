@@ -51,7 +51,11 @@ func TestLateRowsAreFoundInEveryDatabase(t *testing.T) {
 			must(0, source.Exec(t.Context(), grants))
 			restricted := *source.URL
 			restricted.User = url.UserPassword("reader", "made-up")
-			playLateRows(newUser(t).with("MILLRACE_CONNECTION_SOURCE="+restricted.String()), hold)
+			u := newUser(t).with("MILLRACE_CONNECTION_SOURCE=" + restricted.String())
+			playLateRows(u, hold)
+			if name == "PostgreSQL" { // The ledger alone decides, so one database is enough.
+				playReusedIDs(u, func(statements string) { hold(statements)() })
+			}
 		})
 	}
 	for name, create := range map[string]string{
@@ -109,5 +113,34 @@ func playLateRows(u user, hold func(statements string) (commit func())) {
 		FROM (FROM ids UNION ALL FROM latest UNION ALL FROM days)`)
 	if !strings.HasSuffix(got, "\n1206,402,1\n") {
 		u.Errorf("the tables have these rows, ids and changed rows: %s", got)
+	}
+}
+
+// playReusedIDs numbers a table anew, first between two nights and then across one.
+func playReusedIDs(u user, execute func(statements string)) {
+	const job = `name: reused
+steps:
+  - {name: rows, read: {connection: source, table: t, incremental: {cursor: id}}}
+  - {name: load, write: {from: rows, connection: warehouse, table: reused, mode: append}}`
+	refused := func(want string) {
+		if _, problems, status := u.try("run", "job.yaml"); status != 1 || !strings.Contains(problems, want) {
+			u.Errorf("want a failure that says %q, got the status %d and %s", want, status, problems)
+		}
+	}
+	u.write("job.yaml", job)
+	execute("TRUNCATE t; INSERT INTO t (id) VALUES (1), (2), (3), (4), (5), (6)")
+	u.run("job.yaml")
+	execute("DELETE FROM t WHERE id IN (1, 6)")
+	u.run("job.yaml")
+	execute("TRUNCATE t; INSERT INTO t (id, note) VALUES (2, 'another')")
+	refused("has lost most of its rows, and kept the lowest values of id")
+	execute("TRUNCATE t")
+	u.run("job.yaml")
+	execute("INSERT INTO t (id, note) VALUES (1, 'another'), (7, 'new')")
+	refused("has values of id again that it had lost")
+	u.write("job.yaml", strings.Replace(job, "cursor: id", "cursor: id, key: id", 1))
+	u.run("job.yaml")
+	if got := u.do("sql", "--connection", "warehouse", "--format", "csv", "SELECT count(*), sum(id) FROM reused"); !strings.HasSuffix(got, "\n7,28\n") {
+		u.Errorf("the table has this count and sum: %s", got)
 	}
 }

@@ -55,6 +55,7 @@ func (r *Read) NewRows(
 	} else {
 		f.match(ctx)
 		f.refuseOlderVersions(ctx)
+		f.refuseReusedIDs(ctx)
 		next = f.bounds(ctx, "taken", "value")
 		fresh = f.pick(ctx, fresh, next)
 		memory.Ledger = f.nextLedger(ctx, &next)
