@@ -134,7 +134,8 @@ func (s *search) walkEvery(v Value, rest Path, how style) bool {
 	matches := inner.walkItems(v, rest, how)
 	switch {
 	case alwaysArray || matches > 1:
-		s.text = append(inner.text, ']')
+		s.text = inner.text
+		s.text = append(s.text, ']')
 	case matches == 1:
 		s.text = slices.Delete(inner.text, bracket, bracket+1)
 	default:
