@@ -18,8 +18,8 @@ rows = rows.set_column(rows.schema.get_field_index("price"), "price", rows["pric
 stream = pyarrow.BufferOutputStream()
 with pyarrow.ipc.new_stream(stream, rows.schema) as writer:
     writer.write_batch(rows)
-server = http.client.HTTPConnection(address.hostname, address.port)
-login = {"X-ClickHouse-User": address.username, "X-ClickHouse-Key": urllib.parse.unquote(address.password or "")}
+server = http.client.HTTPConnection(address.hostname or "", address.port)
+login = {"X-ClickHouse-User": address.username or "", "X-ClickHouse-Key": urllib.parse.unquote(address.password or "")}
 server.request("POST", "/?" + address.query, memoryview(stream.getvalue()), login)
 reply = server.getresponse()
 if reply.status != 200:
