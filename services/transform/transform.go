@@ -18,6 +18,9 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/execute"
 )
 
+// memoryPerThread is the least that a thread gets. Each holds blocks that DuckDB cannot spill.
+const memoryPerThread = 64 << 20
+
 type task struct {
 	worker.Attempt
 	data    *artifacts.Data
@@ -73,7 +76,8 @@ func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.Task
 	}
 	threads := 1 // chunks run side by side, which is cheaper than threads within one
 	if stage.Follows == nil {
-		threads = min(t.Job.Resources.CPU, runtime.GOMAXPROCS(0))
+		affordable := max(int(t.Job.Resources.Memory/memoryPerThread), 1)
+		threads = min(t.Job.Resources.CPU, runtime.GOMAXPROCS(0), affordable)
 	}
 	workspace, err := execute.Open(ctx, objects, inputs, t.config(threads))
 	if err != nil {
