@@ -73,13 +73,24 @@ func (k *Keeper) Error(err error) error {
 // Echoed reports whether a source's data repeats a secret.
 func (k *Keeper) Echoed(text string) bool { return k.rows.mask(text) != text }
 
+// EchoedInRow is Echoed for a source's many rows, of which it passes over most at a glance.
+func (k *Keeper) EchoedInRow(row []byte) bool {
+	if len(k.rows.forms) == 0 {
+		return false
+	}
+	if k.rows.sieve == nil {
+		k.rows.sieve = newSieve(k.rows.forms)
+	}
+	return k.rows.sieve.mayHold(row) && k.Echoed(string(row))
+}
+
 // CopyRows copies a source's data unchanged, and counts the lines that repeat a secret.
 func (k *Keeper) CopyRows(out io.Writer, in io.Reader) (echoes int, err error) {
 	lines := bufio.NewReaderSize(io.TeeReader(in, out), 1<<20)
 	for err == nil || errors.Is(err, bufio.ErrBufferFull) {
 		var line []byte
 		line, err = lines.ReadSlice('\n')
-		if len(k.rows.forms) > 0 && k.Echoed(string(line)) {
+		if k.EchoedInRow(line) {
 			echoes++
 		}
 	}
@@ -120,6 +131,7 @@ type masker struct {
 	added, forms map[string]bool
 	replacer     *strings.Replacer
 	ends         *formEnds
+	sieve        *sieve
 }
 
 func (h *masker) add(value string) {
@@ -133,6 +145,7 @@ func (h *masker) add(value string) {
 	h.added[value] = true
 	h.replacer = nil
 	h.ends = nil
+	h.sieve = nil
 	for _, once := range append(escaped(value), encoded(value)...) {
 		for _, twice := range escaped(once) { // such as a link inside JSON
 			h.forms[twice] = true

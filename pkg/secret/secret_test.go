@@ -52,6 +52,11 @@ func TestNoEncodingOfASecretSurvives(t *testing.T) {
 		echo = rapid.SampledFrom(escapes[:3]).Draw(t, "outer")(echo)
 		keeper := secret.FromEnvironment(nil)
 		keeper.Hide(value)
+		for offset := range 40 {
+			if row := strings.Repeat(".", offset) + echo; !keeper.EchoedInRow([]byte(row)) {
+				t.Errorf("the secret was not noticed in %q", row)
+			}
+		}
 		if got := keeper.Message(echo); strings.Contains(got, "Zq7") || strings.Contains(got, "Wx4Kp") || !strings.Contains(got, "key") || !keeper.Echoed(echo) {
 			t.Fatalf("%q became %q", echo, got)
 		}

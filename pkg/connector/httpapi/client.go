@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -28,6 +29,7 @@ type client struct {
 	read  contracts.HTTPRead
 	first call
 	http  *http.Client
+	body  bytes.Buffer // of the last reply
 	sleep func(ctx context.Context, pause time.Duration) error
 
 	timeout  time.Duration
@@ -155,9 +157,12 @@ func (c *client) exchange(ctx context.Context, next call) (*reply, error) {
 	stall.Alive(ctx)
 	got := &reply{call: next, status: response.StatusCode, header: response.Header}
 	if response.ContentLength <= maxReplyBytes {
-		if got.body, err = io.ReadAll(io.LimitReader(stall.Reader(ctx, response.Body), maxReplyBytes+1)); err != nil {
+		c.body.Reset()
+		c.body.Grow(int(response.ContentLength) + bytes.MinRead)
+		if _, err := c.body.ReadFrom(io.LimitReader(stall.Reader(ctx, response.Body), maxReplyBytes+1)); err != nil {
 			return nil, transientError{fmt.Errorf("the reply broke off: %w", err)}
 		}
+		got.body = c.body.Bytes()
 	}
 	if max(response.ContentLength, int64(len(got.body))) > maxReplyBytes {
 		return nil, fmt.Errorf("the reply is larger than the limit of %d MiB; ask for smaller pages", maxReplyBytes>>20)

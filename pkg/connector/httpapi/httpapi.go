@@ -71,7 +71,7 @@ func readAll(ctx context.Context, request Request, out io.Writer) (notes []strin
 	if IsDownload(request.Format) {
 		return download(ctx, api, request, out)
 	}
-	buffered := bufio.NewWriterSize(out, 1<<20)
+	buffered := bufio.NewWriterSize(out, 256<<10)
 	if notes, err = readPages(ctx, api, request, buffered); err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func readPages(ctx context.Context, api *client, request Request, out *bufio.Wri
 	for next != nil {
 		number := pages.pages + 1
 		got, err := api.get(ctx, *next, request.parse)
-		var records [][]byte
+		var records []*node
 		if err == nil {
 			records, next, err = pages.readPage(got)
 		}
@@ -112,10 +112,10 @@ func readPages(ctx context.Context, api *client, request Request, out *bufio.Wri
 			return nil, fmt.Errorf("page %d of %s: %w%s", number, api.name(), err, pages.hint(err))
 		}
 		for _, record := range records {
-			if request.Secrets.Echoed(string(record)) {
+			if request.Secrets.EchoedInRow(record.bytes()) {
 				echoes++
 			}
-			_, _ = out.Write(record) // An error comes again with the next write.
+			_, _ = out.Write(record.bytes()) // An error comes again with the next write.
 			if err := out.WriteByte('\n'); err != nil {
 				return nil, err
 			}

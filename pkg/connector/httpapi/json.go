@@ -31,10 +31,7 @@ func (n *node) object() map[string]*node {
 		return nil
 	}
 	if n.members == nil {
-		n.members = map[string]*node{}
-		for member := range slices.Chunk(n.split(), 2) {
-			n.members[textOf(member[0].raw)] = member[1]
-		}
+		n.findParts()
 	}
 	return n.members
 }
@@ -44,42 +41,9 @@ func (n *node) list() []*node {
 		return nil
 	}
 	if n.items == nil {
-		n.items = n.split()
+		n.findParts()
 	}
 	return n.items
-}
-
-// split gives a list's items, or an object's keys and values in turn. encoding/json would check and copy
-// the whole page again at every level.
-func (n *node) split() (parts []*node) {
-	start, depth := 1, 0
-	for at := 1; at < len(n.raw); at++ {
-		switch c := n.raw[at]; {
-		case c == '"':
-			at = closingQuote(n.raw, at)
-		case c == '[' || c == '{':
-			depth++
-		case depth > 0 && (c == ']' || c == '}'):
-			depth--
-		case depth == 0 && at > start && strings.IndexByte(",:]}", c) >= 0:
-			var part *node
-			if n.raw[start] != 'n' {
-				part = &node{raw: n.raw[start:at]}
-			}
-			parts, start = append(parts, part), at+1
-		}
-	}
-	return parts
-}
-
-// closingQuote finds the end of the string that opens at a position of valid JSON.
-func closingQuote(text []byte, at int) int {
-	for at++; text[at] != '"'; at++ {
-		if text[at] == '\\' {
-			at++
-		}
-	}
-	return at
 }
 
 // markWay marks the values that hold one which was found in this one, and reports whether this one does.

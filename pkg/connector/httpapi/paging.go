@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -66,8 +65,14 @@ func (p *pager) written() string {
 	if p.In != "body" {
 		return p.base.url.Query().Get(p.param())
 	}
-	values, _ := compactValues([]byte(p.base.body)) // checked with the job file
-	value, _ := (&node{raw: bytes.Join(values, nil)}).find(p.param())
+	values, _ := parseValues([]byte(p.base.body)) // checked with the job file
+	if len(values) == 0 {
+		return ""
+	}
+	value, lacks := values[0].find(p.param())
+	if lacks != "" {
+		return ""
+	}
 	return textOf(value.bytes())
 }
 
@@ -97,7 +102,7 @@ func (p *pager) counted() (*call, error) {
 }
 
 // readPage takes in a reply. It returns its records and the next call, which is nil after the last page.
-func (p *pager) readPage(got *reply) (lines [][]byte, next *call, err error) {
+func (p *pager) readPage(got *reply) (records []*node, next *call, err error) {
 	if err := p.readTotal(got); err != nil {
 		return nil, nil, err
 	}
@@ -108,15 +113,14 @@ func (p *pager) readPage(got *reply) (lines [][]byte, next *call, err error) {
 	p.pages++
 	p.records += len(records)
 	p.emptyPages++
-	for _, record := range records {
-		lines = append(lines, record.bytes())
+	if len(records) > 0 {
 		p.emptyPages = 0
 	}
 	if err := p.seen.add(p.pages, records); err != nil {
 		return nil, nil, err
 	}
 	if isRow {
-		return lines, nil, p.checkRow(got)
+		return records, nil, p.checkRow(got)
 	}
 	if p.pages == 1 && p.Type != contracts.NoPaging {
 		p.firstSigns = p.signsIn(got)
@@ -126,9 +130,9 @@ func (p *pager) readPage(got *reply) (lines [][]byte, next *call, err error) {
 	case err != nil:
 		return nil, nil, err
 	case next != nil:
-		return lines, next, p.checkLimits()
+		return records, next, p.checkLimits()
 	default:
-		return lines, nil, p.checkEnd(got)
+		return records, nil, p.checkEnd(got)
 	}
 }
 

@@ -225,8 +225,8 @@ func FuzzReply(f *testing.F) {
 		} {
 			lines, _, _ := newPager(read, api.first, api.secrets).readPage(got)
 			for _, line := range lines {
-				if !json.Valid(line) || strings.Contains(string(line), "\n") {
-					t.Fatalf("%q is no line of JSON", line)
+				if !json.Valid(line.bytes()) || strings.Contains(string(line.bytes()), "\n") {
+					t.Fatalf("%q is no line of JSON", line.bytes())
 				}
 			}
 		}

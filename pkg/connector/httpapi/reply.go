@@ -3,7 +3,6 @@ package httpapi
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -11,8 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // wholeReply is the `records` that takes a reply as it is.
@@ -24,14 +21,14 @@ type reply struct {
 	call   call // that got it, after any redirects
 	status int
 	header http.Header
-	body   []byte
+	body   []byte // valid until the client's next request
 	// root is the JSON in the body, without white space. JSON Lines become a list.
 	root *node
 }
 
 // parse takes one JSON value, or several as a list. bare says that the job names no `records`.
 func (r *reply) parse(format string, bare bool) error {
-	values, err := compactValues(bytes.TrimPrefix(r.body, []byte("\uFEFF")))
+	values, err := parseValues(bytes.TrimPrefix(r.body, []byte("\uFEFF")))
 	kind := r.header.Get("Content-Type")
 	lines := bare && (format == "jsonl" || strings.Contains(kind, "ndjson") || strings.Contains(kind, "jsonl"))
 	switch {
@@ -41,35 +38,27 @@ func (r *reply) parse(format string, bare bool) error {
 		return errNotJSON
 	case len(values) == 0 && !lines && r.status != http.StatusNoContent:
 		return transientError{errors.New("the reply is empty")}
-	case len(values) == 1 && (!lines || isList(values[0])):
-		r.root = &node{raw: values[0]}
+	case len(values) == 1 && (!lines || isList(values[0].raw)):
+		r.root = values[0]
 	default:
-		r.root = &node{raw: slices.Concat([]byte("["), bytes.Join(values, []byte(",")), []byte("]"))}
+		r.root = listOf(values)
 	}
 	r.body = nil
 	return nil
 }
 
-func compactValues(text []byte) (values [][]byte, err error) {
-	// Most replies are one value, which jsontext compacts several times as quickly as encoding/json does.
-	whole := jsontext.Value(text)
-	if whole.Compact() == nil {
-		return [][]byte{whole}, nil
-	}
-	var compact bytes.Buffer
-	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
-		var value json.RawMessage
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
-			return values, nil
-		} else if err != nil {
-			return nil, err
+// listOf makes one list of several values.
+func listOf(values []*node) *node {
+	list := &node{items: values}
+	texts := make([][]byte, len(values))
+	for i, value := range values {
+		texts[i] = value.raw
+		if value.raw[0] == 'n' {
+			list.items[i] = nil
 		}
-		start := compact.Len()
-		if err := json.Compact(&compact, value); err != nil {
-			return nil, err
-		}
-		values = append(values, compact.Bytes()[start:])
 	}
+	list.raw = slices.Concat([]byte("["), bytes.Join(texts, []byte(",")), []byte("]"))
+	return list
 }
 
 var indexForm = regexp.MustCompile(`\[(-?[0-9]+)\]`)

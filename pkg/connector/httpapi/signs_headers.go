@@ -35,8 +35,8 @@ func (s *signs) readHeaders(got *reply) {
 		switch {
 		case n.has(quotaWords), key == "Link", strings.HasPrefix(key, "Content-"), strings.HasPrefix(key, "Access-Control"):
 		case n.has(pagingWords) && strings.HasPrefix(text, "{") && json.Valid([]byte(text)):
-			values, _ := compactValues([]byte(text))
-			s.walk(&node{raw: values[0]}, spot{path: []string{key}})
+			values, _ := parseValues([]byte(text))
+			s.walk(values[0], spot{path: []string{key}})
 		case n.has(nextWords, moreWords, totalWords, pageWords), n.has(cursorWords) && !withoutID.has(harmlessWords),
 			n.has(countWords) && n.has(recordWords), n.is(sizeWords), n.is(placeWords), n.is(countWords):
 			known := slices.DeleteFunc(n, func(w string) bool { return !isPagingWord(w) }) // without the vendor's name
