@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/run/published"
 	"github.com/millrace-etl/millrace/pkg/run/records"
 )
@@ -53,11 +52,7 @@ func (c coordinator) earlierDate(ctx context.Context, run *contracts.Run, step i
 
 // admit comes just before a publish or an exec is handed out. It fails a run that later runs have overtaken.
 func (c coordinator) admit(ctx context.Context, run *contracts.Run, stage int) error {
-	definition, err := c.Data.Definition(ctx, run)
-	if err != nil {
-		return err
-	}
-	file, err := jobfile.Reopen(definition)
+	file, err := c.Data.File(ctx, run)
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,9 @@
 package coordinator
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
+	"reflect"
 	"time"
 
 	"github.com/sourcegraph/conc"
@@ -72,7 +71,7 @@ func (c coordinator) reconcile(ctx context.Context, notice contracts.Notice) err
 	if run.Status != contracts.Running {
 		return c.retire(ctx, &run)
 	}
-	before := encoded(&run)
+	before := new(run.Clone())
 	inFlight := run.InFlight()
 	tasks, err := c.advance(ctx, &run, notice.Resend)
 	if err != nil {
@@ -80,7 +79,7 @@ func (c coordinator) reconcile(ctx context.Context, notice contracts.Notice) err
 	}
 	if cause, ended := endCause(&run); ended {
 		err = c.finish(ctx, &run, cause, before, revision)
-	} else if !bytes.Equal(before, encoded(&run)) {
+	} else if !reflect.DeepEqual(before, &run) {
 		err = c.save(ctx, &run, before, revision)
 	}
 	if err != nil {
@@ -93,17 +92,13 @@ func (c coordinator) reconcile(ctx context.Context, notice contracts.Notice) err
 	return errors.Join(queueing.Wait(), c.wakeLockWaiter(ctx, &run, inFlight))
 }
 
-// save replaces the record, whose encoding was before.
-func (c coordinator) save(ctx context.Context, run *contracts.Run, before []byte, revision records.Revision) error {
+// save replaces the record, which was as before.
+func (c coordinator) save(ctx context.Context, run, before *contracts.Run, revision records.Revision) error {
 	err := c.State.SaveRun(ctx, *run, revision)
-	if err != nil || c.Changed == nil {
-		return err
+	if err == nil && c.Changed != nil {
+		c.Changed(before, run)
 	}
-	var earlier contracts.Run
-	if json.Unmarshal(before, &earlier) == nil {
-		c.Changed(&earlier, run)
-	}
-	return nil
+	return err
 }
 
 // advance takes the record as far as it can go, and returns the tasks to queue once it is saved.
@@ -145,11 +140,6 @@ func (c coordinator) wakeLockWaiter(ctx context.Context, run *contracts.Run, wer
 		}
 	}
 	return nil
-}
-
-func encoded(run *contracts.Run) []byte {
-	data, _ := json.Marshal(run) // it holds nothing that cannot be encoded
-	return data
 }
 
 // collect applies the results of ended tasks, and returns those that no worker is on. If the run is

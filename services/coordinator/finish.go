@@ -15,7 +15,7 @@ import (
 // finish saves a run's end. A success is cleared up first, so that whoever sees it finds nothing left of it.
 // What a stopped run keeps is decided only by its saved record, which another coordinator may have beaten.
 func (c coordinator) finish(
-	ctx context.Context, run *contracts.Run, cause records.Cause, before []byte, revision records.Revision,
+	ctx context.Context, run *contracts.Run, cause records.Cause, before *contracts.Run, revision records.Revision,
 ) (err error) {
 	if err := records.Transition(run, cause); err != nil {
 		return err

@@ -5,25 +5,15 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
-	"github.com/millrace-etl/millrace/pkg/job/jobfile"
-	"github.com/millrace-etl/millrace/pkg/run/artifacts"
 	"github.com/millrace-etl/millrace/pkg/run/published"
 	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
-
-func jobFile(ctx context.Context, data *artifacts.Data, run *contracts.Run) (*jobfile.File, error) {
-	definition, err := data.Definition(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	return jobfile.Reopen(definition)
-}
 
 // publishWithReceipt makes the rows show, unless the target has had a load that they would repeat or undo.
 func (t *task) publishWithReceipt(
 	ctx context.Context, sealed *contracts.TaskResult, parts []connector.Part,
 ) (contracts.WriteOutcome, error) {
-	file, err := jobFile(ctx, t.data, t.Record)
+	file, err := t.data.File(ctx, t.Record)
 	if err != nil {
 		return contracts.WriteOutcome{}, err
 	}
@@ -40,7 +30,7 @@ func (t *task) publishWithReceipt(
 func (s service) execWithReceipt(
 	ctx context.Context, attempt worker.Attempt, run func(context.Context) error,
 ) (contracts.WriteOutcome, error) {
-	file, err := jobFile(ctx, s.data, attempt.Record)
+	file, err := s.data.File(ctx, attempt.Record)
 	if err != nil {
 		return contracts.WriteOutcome{}, err
 	}

@@ -15,6 +15,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/run/records"
@@ -72,6 +73,7 @@ type Data struct {
 	Objects     objectstore.Objects
 	state       *records.State
 	definitions *lru.Cache[string, contracts.Definition]
+	files       *lru.Cache[string, *jobfile.File]
 	plans       *lru.Cache[string, plan.Plan]
 	manifests   *lru.Cache[string, contracts.Manifest]
 }
@@ -84,12 +86,13 @@ func New(objects objectstore.Objects, records *records.State) *Data {
 		Objects:     objects,
 		state:       records,
 		definitions: newCache[contracts.Definition](),
+		files:       newCache[*jobfile.File](),
 		plans:       newCache[plan.Plan](),
 		manifests:   newCache[contracts.Manifest](),
 	}
 }
 
-func newCache[T Document]() *lru.Cache[string, T] {
+func newCache[T any]() *lru.Cache[string, T] {
 	cache, _ := lru.New[string, T](64) // it fails only on a size below 1
 	return cache
 }
@@ -151,6 +154,22 @@ func cached[T Document](ctx context.Context, d *Data, cache *lru.Cache[string, T
 // Definition returns what the run was given.
 func (d *Data) Definition(ctx context.Context, run *contracts.Run) (contracts.Definition, error) {
 	return cached(ctx, d, d.definitions, run.Definition)
+}
+
+// File returns the job file that the run was given.
+func (d *Data) File(ctx context.Context, run *contracts.Run) (*jobfile.File, error) {
+	if file, found := d.files.Get(run.Definition.Key); found {
+		return file, nil
+	}
+	definition, err := d.Definition(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	file, err := jobfile.Reopen(definition)
+	if err == nil {
+		d.files.Add(run.Definition.Key, file)
+	}
+	return file, err
 }
 
 // Plan returns the plan of a run that has one.

@@ -23,7 +23,7 @@ import (
 
 // Index is safe for concurrent use.
 type Index struct {
-	runs      *records.Table[contracts.Run]
+	runs      *records.State
 	deletions *records.Table[deletions]
 	store     objectstore.Store
 	log       *slog.Logger
@@ -39,7 +39,7 @@ type Index struct {
 // New reads nothing yet.
 func New(store *records.State, objects objectstore.Store, log *slog.Logger) *Index {
 	return &Index{
-		runs: records.KeptTable[contracts.Run](store, ""), deletions: records.KeptTable[deletions](store, "retention."),
+		runs: store, deletions: records.KeptTable[deletions](store, "retention."),
 		store: objects, log: log,
 	}
 }
@@ -84,7 +84,7 @@ func (x *Index) catchUp(ctx context.Context) error {
 			return err
 		}
 	}
-	return x.runs.Changes(ctx, "*", &x.mark, func(_ string, run contracts.Run) {
+	return x.runs.RunChanges(ctx, &x.mark, func(run contracts.Run) {
 		x.unsaved++
 		// An id starts with its time, so a new one goes near the end.
 		at, found := position(x.lines, run.ID)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/run/artifacts"
+	"github.com/millrace-etl/millrace/pkg/run/records"
 )
 
 // deletions is the record that tells every index that runs have been deleted. Erasing a run's own record leaves no
@@ -29,7 +30,7 @@ func (x *Index) applyDeletions(ctx context.Context) error {
 	if err != nil || revision == x.deletionsSeen {
 		return err
 	}
-	ids, err := x.runs.Keys(ctx, "*")
+	ids, err := x.runs.RunIDs(ctx)
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func (x *Index) Expire(ctx context.Context, before time.Time, needed Needed) (de
 func (x *Index) expiredWithRetries(
 	ctx context.Context, id string, before time.Time, needed Needed,
 ) (ids []string, err error) {
-	run, revision, err := x.runs.Get(ctx, id)
+	run, revision, err := x.find(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +100,7 @@ func (x *Index) expiredWithRetries(
 		return []string{id}, nil
 	}
 	if run.RetryOf != "" {
-		if _, earlier, err := x.runs.Get(ctx, run.RetryOf); err != nil || earlier != 0 {
+		if _, earlier, err := x.find(ctx, run.RetryOf); err != nil || earlier != 0 {
 			return nil, err
 		}
 	}
@@ -111,11 +112,20 @@ func (x *Index) expiredWithRetries(
 		if run.RetriedBy == "" {
 			break
 		}
-		if run, revision, err = x.runs.Get(ctx, run.RetriedBy); err != nil {
+		if run, revision, err = x.find(ctx, run.RetriedBy); err != nil {
 			return nil, err
 		}
 	}
 	return ids, nil
+}
+
+// find returns the revision 0 for a run that is missing.
+func (x *Index) find(ctx context.Context, id string) (contracts.Run, records.Revision, error) {
+	run, revision, err := x.runs.Run(ctx, id)
+	if errors.Is(err, records.ErrNoRun) {
+		err = nil
+	}
+	return run, revision, err
 }
 
 // erase deletes the record last, so that a pass that is cut short leaves nothing that the next cannot find.
@@ -123,5 +133,5 @@ func (x *Index) erase(ctx context.Context, id string) error {
 	if err := x.store.DeleteFolder(ctx, string(artifacts.Kept(id))); err != nil {
 		return err
 	}
-	return x.runs.Erase(ctx, id)
+	return x.runs.EraseRun(ctx, id)
 }

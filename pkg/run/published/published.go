@@ -122,7 +122,7 @@ func (l Ledger) effectsOf(ctx context.Context, run *contracts.Run) (effects []ef
 	if err != nil || !slices.ContainsFunc(definition.Job.Steps, contracts.Step.Appends) {
 		return nil, err
 	}
-	file, err := jobfile.Reopen(definition)
+	file, err := l.data.File(ctx, run)
 	if err != nil {
 		return nil, err
 	}

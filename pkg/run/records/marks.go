@@ -71,6 +71,9 @@ func (s *State) Retire(ctx context.Context, id string) error {
 	if err := s.ForgetTasks(ctx, id); err != nil {
 		return err
 	}
+	if err := s.runs.Erase(ctx, basePrefix+id+".>"); err != nil { // A run that has ended is stored whole.
+		return err
+	}
 	return s.live.Erase(ctx, activePrefix+id)
 }
 

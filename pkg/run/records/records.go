@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -29,6 +30,8 @@ type Revision = uint64
 type State struct {
 	runs bus.Bucket // what is kept after a run has ended
 	live bus.Bucket // what matters only while a run is active
+	// bases has the latest bases of patched records, by key.
+	bases *lru.Cache[string, *contracts.Run]
 }
 
 // Open creates the buckets if they are missing.
@@ -38,18 +41,27 @@ func Open(ctx context.Context, b *bus.Bus) (*State, error) {
 		return nil, err
 	}
 	live, err := b.Bucket(ctx, "millrace_live")
-	return &State{runs: runs, live: live}, err
+	bases, _ := lru.New[string, *contracts.Run](32) // it fails only on a size below 1
+	return &State{runs: runs, live: live, bases: bases}, err
+}
+
+func getBytes(ctx context.Context, bucket bus.Bucket, key string) ([]byte, Revision, error) {
+	entry, err := bucket.Get(ctx, key)
+	if errors.Is(err, jetstream.ErrKeyNotFound) || errors.Is(err, jetstream.ErrInvalidKey) {
+		return nil, 0, nil
+	}
+	if err != nil {
+		return nil, 0, retryable.Outage(fmt.Errorf("read %s from NATS: %w", key, err))
+	}
+	return entry.Value(), entry.Revision(), nil
 }
 
 func get[T any](ctx context.Context, bucket bus.Bucket, key string) (value T, revision Revision, err error) {
-	entry, err := bucket.Get(ctx, key)
-	if errors.Is(err, jetstream.ErrKeyNotFound) || errors.Is(err, jetstream.ErrInvalidKey) {
-		return value, 0, nil
+	stored, revision, err := getBytes(ctx, bucket, key)
+	if revision == 0 {
+		return value, 0, err
 	}
-	if err != nil {
-		return value, 0, retryable.Outage(fmt.Errorf("read %s from NATS: %w", key, err))
-	}
-	return value, entry.Revision(), contracts.Decode(entry.Value(), &value)
+	return value, revision, contracts.Decode(stored, &value)
 }
 
 func put[T any](ctx context.Context, bucket bus.Bucket, key string, value T, expected Revision) (Revision, error) {

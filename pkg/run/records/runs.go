@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/bus"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // CreateRun stores a new run, or fails with ErrConflict if its id is taken.
@@ -19,14 +21,47 @@ func (s *State) CreateRun(ctx context.Context, run contracts.Run) error {
 }
 
 // Run returns a run's record, or fails with ErrNoRun.
-func (s *State) Run(ctx context.Context, id string) (run contracts.Run, revision Revision, err error) {
-	if !strings.Contains(id, ".") { // a key with a dot belongs to another kind of record
-		run, revision, err = get[contracts.Run](ctx, s.runs, id)
+func (s *State) Run(ctx context.Context, id string) (contracts.Run, Revision, error) {
+	var outdated Revision
+	for !strings.Contains(id, ".") { // a key with a dot belongs to another kind of record
+		stored, revision, err := getBytes(ctx, s.runs, id)
+		if err != nil {
+			return contracts.Run{}, 0, err
+		}
+		if revision == 0 {
+			break
+		}
+		run, err := s.decodeRun(ctx, stored)
+		if !errors.Is(err, errBaseGone) || revision == outdated {
+			return run, revision, err
+		}
+		outdated = revision
 	}
-	if err == nil && revision == 0 {
-		err = fmt.Errorf("%w: %q; `millrace runs ls` lists them", ErrNoRun, id)
-	}
-	return run, revision, err
+	return contracts.Run{}, 0, fmt.Errorf("%w: %q; `millrace runs ls` lists them", ErrNoRun, id)
+}
+
+// RunChanges visits the runs that were saved after the mark, and moves the mark past them.
+func (s *State) RunChanges(ctx context.Context, mark *bus.Mark, visit func(contracts.Run)) error {
+	return changes(ctx, s.runs, "*", mark, func(id string, stored []byte) error {
+		run, err := s.decodeRun(ctx, stored)
+		if errors.Is(err, errBaseGone) {
+			run, _, err = s.Run(ctx, id)
+		}
+		if err == nil {
+			visit(run)
+		}
+		return err
+	})
+}
+
+// RunIDs lists all runs, in order.
+func (s *State) RunIDs(ctx context.Context) ([]string, error) {
+	return KeptTable[contracts.Run](s, "").Keys(ctx, "*")
+}
+
+// EraseRun removes the record of a run that has been retired.
+func (s *State) EraseRun(ctx context.Context, id string) error {
+	return retryable.Mark(s.runs.Erase(ctx, id))
 }
 
 // LastRetry follows a run's line of retries to its end, or to the run named until.
@@ -48,6 +83,9 @@ func (s *State) LastRetry(ctx context.Context, id, until string) (contracts.Run,
 // SaveRun replaces a run's record, or fails with ErrConflict if it is no longer at the revision expected.
 func (s *State) SaveRun(ctx context.Context, run contracts.Run, expected Revision) error {
 	run.Format = contracts.Format
+	if run.Status == contracts.Running && len(run.Stages) > maxPatched {
+		return s.savePatched(ctx, run, expected)
+	}
 	_, err := put(ctx, s.runs, run.ID, run, expected)
 	return err
 }

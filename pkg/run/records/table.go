@@ -30,7 +30,7 @@ func NewTable[T any](b *bus.Bus, bucket, prefix string) *Table[T] {
 	return &Table[T]{bus: b, name: bucket, prefix: prefix}
 }
 
-// KeptTable shares the bucket of the runs' records. With no prefix, its keys that have no dot are those records.
+// KeptTable shares the bucket of the runs' records. Those have the keys without a dot.
 func KeptTable[T any](s *State, prefix string) *Table[T] {
 	return &Table[T]{opened: &s.runs, prefix: prefix}
 }
@@ -117,19 +117,31 @@ func (t *Table[T]) Erase(ctx context.Context, pattern string) error {
 // Changes visits the records that were written after the mark, and moves the mark past them.
 func (t *Table[T]) Changes(ctx context.Context, pattern string, mark *bus.Mark, visit func(key string, value T)) error {
 	return t.use(ctx, func(bucket bus.Bucket) error {
-		err := bucket.Changes(ctx, t.prefix+pattern, mark, func(key string, data []byte) error {
+		return changes(ctx, bucket, t.prefix+pattern, mark, func(key string, data []byte) error {
 			var value T
 			if err := contracts.Decode(data, &value); err != nil {
-				return fmt.Errorf("%s: %w", key, err)
+				return err
 			}
 			visit(strings.TrimPrefix(key, t.prefix), value)
 			return nil
 		})
-		if err != nil {
-			return retryable.Mark(fmt.Errorf("read %s from NATS: %w", bucket.Bucket(), err))
+	})
+}
+
+// changes is bus.Bucket's Changes, with errors that name the key and the bucket.
+func changes(
+	ctx context.Context, bucket bus.Bucket, pattern string, mark *bus.Mark, visit func(key string, data []byte) error,
+) error {
+	err := bucket.Changes(ctx, pattern, mark, func(key string, data []byte) error {
+		if err := visit(key, data); err != nil {
+			return fmt.Errorf("%s: %w", key, err)
 		}
 		return nil
 	})
+	if err != nil {
+		return retryable.Mark(fmt.Errorf("read %s from NATS: %w", bucket.Bucket(), err))
+	}
+	return nil
 }
 
 // Mirror keeps the records of a table that pass a test in memory. A record must fail the test before it
