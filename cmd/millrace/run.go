@@ -74,6 +74,9 @@ func newRun() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if !b.onServer {
+			b.local.Warm(file.Job)
+		}
 		if slices.ContainsFunc(file.Job.Steps, contracts.Step.MayAddRows) {
 			b.waiter = newWaiter(ctx, b.Runs)
 			submission.RunID = b.waiter.id
@@ -231,6 +234,13 @@ func watch(interrupt context.Context, c call, runs api.Runs, id string, progress
 	seen := began
 	interrupted := interrupt.Done()
 	request := runs.Run
+	shortestPause := 5 * time.Millisecond
+	var ended <-chan struct{}
+	if b, isBackend := runs.(backend); isBackend && !b.onServer {
+		// The end is announced, so the looks only serve to show progress.
+		shortestPause = 50 * time.Millisecond
+		ended = b.local.RunEnded()
+	}
 	for {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(interrupt), outageLimit/4)
 		run, err := request(ctx, id)
@@ -252,7 +262,8 @@ func watch(interrupt context.Context, c call, runs api.Runs, id string, progress
 			c.notef("Cancelling run %s and cleaning up; press Ctrl-C again to leave at once", id)
 			interrupted = nil
 			request = runs.Cancel
-		case <-time.After(min(max(time.Since(began)/100, 5*time.Millisecond), 250*time.Millisecond)):
+		case <-ended:
+		case <-time.After(min(max(time.Since(began)/100, shortestPause), 250*time.Millisecond)):
 		}
 	}
 }

@@ -28,7 +28,7 @@ func takeInstance(wanted access) (*instance, error) {
 			return found, nil
 		}
 	}
-	started, err := startInstance()
+	started, err := takeWarmOrStart()
 	started.access = wanted
 	return started, err
 }

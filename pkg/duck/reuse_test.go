@@ -2,6 +2,7 @@ package duck_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -97,5 +98,35 @@ func TestAReusedDuckDBReadsAFileAsItIsNow(t *testing.T) {
 		if got := r.ask(duck.Config{}, "COPY (SELECT "+value+") TO "+path+"; FROM "+path); got != value {
 			t.Errorf("got %s, want %s", got, value)
 		}
+	}
+}
+
+func TestAWarmDuckDBIsConfinedLikeAnyOther(t *testing.T) {
+	duck.Warm("FROM duckdb_tables()", "no statement")
+	for range 2 {
+		if got := newRun(t).ask(duck.Config{}, "SELECT current_setting('enable_external_access')"); got != "false" {
+			t.Errorf("external access is %s", got)
+		}
+	}
+}
+
+func TestReconnectingKeepsOnlyWhatIsCommitted(t *testing.T) {
+	r := newRun(t)
+	session, err := duck.Open(r.ctx, duck.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer session.Close()
+	if session.Suits(r.ctx, duck.Config{Exclusive: true}) || session.Suits(r.ctx, duck.Config{Inputs: []string{"/outside"}}) {
+		t.Error("the session suits one that may do more")
+	}
+	_, err = session.ExecContext(r.ctx, "CREATE TABLE kept (n INT); CREATE TEMP TABLE held (n INT); BEGIN; CREATE TABLE undone (n INT)")
+	if err := errors.Join(err, session.Reconnect(r.ctx, duck.Config{Timezone: "Asia/Tokyo"})); err != nil {
+		t.Fatal(err)
+	}
+	var state string
+	const query = "SELECT current_setting('TimeZone') || ' ' || string_agg(table_name) FROM duckdb_tables()"
+	if err := session.QueryRowContext(r.ctx, query).Scan(&state); err != nil || state != "Asia/Tokyo kept" {
+		t.Errorf("the session has %q (%v)", state, err)
 	}
 }

@@ -64,18 +64,41 @@ func Open(ctx context.Context, config Config) (*Session, error) {
 	}
 	session := &Session{Conn: conn, instance: instance, database: config.Database}
 	instance.moveBridge(conn)
-	if err := session.configure(ctx, config); err != nil {
+	err = config.Database.attach(ctx, conn)
+	if err == nil {
+		err = session.configure(ctx, config)
+	}
+	if err != nil {
 		return nil, errors.Join(err, conn.Close(), instance.close())
 	}
 	return session, nil
 }
 
+// Suits reports whether the session reaches just what one that is opened with the config would.
+func (s *Session) Suits(ctx context.Context, config Config) bool {
+	wanted := accessFor(ctx, config)
+	return wanted.reusable && s.instance.access.reusable && wanted.same(s.instance.access)
+}
+
+// Reconnect starts the session afresh with a config that it suits, but leaves its database attached. It rolls back what
+// is not committed, and drops the temporary tables.
+func (s *Session) Reconnect(ctx context.Context, config Config) error {
+	conn, err := s.instance.connect(ctx)
+	if err != nil {
+		return fmt.Errorf("connect to DuckDB: %w", err)
+	}
+	err = s.Conn.Close()
+	s.Conn = conn
+	s.instance.moveBridge(conn)
+	if err != nil {
+		return err
+	}
+	return s.configure(ctx, config)
+}
+
 // configure keeps to an order. DuckDB allows the files of the databases that are attached when it is confined. And USE
 // comes last, since a database may hold a macro that stands in for any function, even the one that builds a list.
 func (s *Session) configure(ctx context.Context, config Config) error {
-	if err := s.database.attach(ctx, s.Conn); err != nil {
-		return err
-	}
 	statements := s.instance.bound(config.Threads, config.Memory)
 	statements = append(statements, "SET TimeZone = "+Literal(cmp.Or(config.Timezone, "UTC")))
 	statements = append(statements, s.instance.confine()...)

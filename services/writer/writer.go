@@ -245,7 +245,11 @@ func (t *task) publish(ctx context.Context) (result contracts.TaskResult, err er
 	if err != nil {
 		return result, err
 	}
-	outcome, err := t.publishWithReceipt(ctx, sealed, parts)
+	var outcome contracts.WriteOutcome
+	err = connector.Hold(ctx, t.target, func(ctx context.Context) (err error) {
+		outcome, err = t.publishWithReceipt(ctx, sealed, parts)
+		return err
+	})
 	return contracts.TaskResult{Outcome: &outcome}, err
 }
 

@@ -16,7 +16,6 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
-	"github.com/millrace-etl/millrace/pkg/platform/stall"
 )
 
 const (
@@ -25,7 +24,8 @@ const (
 	lockPoll = 50 * time.Millisecond
 )
 
-// Warehouse is one DuckDB file. DuckDB locks it against other processes, so it is open only during a call.
+// Warehouse is one DuckDB file. DuckDB locks it against other processes, so it is open only during a call or a
+// Hold.
 type Warehouse struct {
 	path string
 	// notMigrated is why the call that holds fileLock could not migrate the file.
@@ -46,18 +46,6 @@ func Open(address *url.URL) (connector.Database, error) {
 // Close has nothing to release.
 func (*Warehouse) Close() error { return nil }
 
-// fileLock admits one call at a time, because the operating system's locks do not separate the calls of one process.
-var fileLock = make(chan struct{}, 1)
-
-func takeFileLock(ctx context.Context) error {
-	select {
-	case fileLock <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
 type access int
 
 const (
@@ -65,32 +53,27 @@ const (
 	writing               // a missing file is created
 )
 
-// use runs work on a connection whose current database is the file. It takes the config's bounds and time zone.
-func (w *Warehouse) use(ctx context.Context, mode access, config duck.Config, work func(*sql.Conn) error) error {
-	peer := stall.Peer{Name: "the warehouse", LikelyCause: "another step is using it", WarnAfter: 5 * time.Minute}
-	if err := stall.Watch(ctx, peer, takeFileLock); err != nil {
-		return err
-	}
-	defer func() { <-fileLock }()
+func (w *Warehouse) missing() bool {
+	_, err := os.Stat(w.path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// open starts a session on the file, which no other session of this process may have open.
+func (w *Warehouse) open(ctx context.Context, mode access, config duck.Config) (*duck.Session, error) {
 	if mode == writing {
 		// A file that cannot be migrated must still take loads. Publish notes that in its outcome.
 		err := w.migrate(ctx)
 		if err != nil && !errors.Is(err, errNotMigrated) {
-			return err
+			return nil, err
 		}
 		w.notMigrated = err
 	}
 	config.Database = w.database(mode)
-	session, err := duck.Open(ctx, config)
-	if err != nil {
-		return err
-	}
-	return errors.Join(work(session.Conn), session.Close())
+	return duck.Open(ctx, config)
 }
 
 func (w *Warehouse) database(mode access) duck.Database {
-	_, err := os.Stat(w.path)
-	missing := errors.Is(err, fs.ErrNotExist)
+	missing := w.missing()
 	if mode == reading && missing {
 		return duck.Database{Name: catalog}
 	}

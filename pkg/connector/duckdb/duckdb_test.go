@@ -5,9 +5,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 	"github.com/millrace-etl/millrace/pkg/connector/duckdb"
 )
@@ -83,5 +85,35 @@ func TestSumOfIntegersIsReadAsANumber(t *testing.T) {
 	connectortest.Must(t, err)
 	if schema.DDL() != "total decimal(38,0)" {
 		t.Errorf("read as %s", schema.DDL())
+	}
+}
+
+func TestAHoldKeepsEachCallWholeAndThenFreesTheFile(t *testing.T) {
+	tg := newTarget(t)
+	l := connectortest.Numbers(t, tg, contracts.Append)
+	sidecar := tg.Sink.Sidecar(l.Call())
+	var names []string
+	note := func(entry connector.Entry) error {
+		names = append(names, entry.Name)
+		return nil
+	}
+	err := connector.Hold(connectortest.InRun(t.Context()), tg.Sink, func(ctx context.Context) error {
+		sealed, err := tg.Sink.Prepare(ctx, l.Call())
+		connectortest.Must(t, err)
+		connectortest.Must(t, sidecar.Write(ctx, connector.Entry{Name: "before"}))
+		short := slices.Clone(l.Parts)
+		short[0].Rows++
+		_, err = tg.Sink.Publish(ctx, l.Call(), sealed, short)
+		connectortest.MustMention(t, err, "unchanged")
+		for range 2 { // The repeat leaves its transaction open.
+			_, err = tg.Sink.Publish(ctx, l.Call(), sealed, l.Parts)
+			connectortest.Must(t, err)
+		}
+		return sidecar.Write(ctx, connector.Entry{Name: "after"})
+	})
+	connectortest.Must(t, err)
+	connectortest.Must(t, sidecar.Read(t.Context(), []string{""}, note))
+	if rows := tg.Ask(t, "SELECT count(*) FROM t"); rows != "10" || !slices.Equal(names, []string{"before", "after"}) {
+		t.Errorf("the table has %s rows, and its sidecar %q", rows, names)
 	}
 }

@@ -27,11 +27,15 @@ type sidecar struct {
 // Sidecar implements connector.Sink.
 func (w *Warehouse) Sidecar(load connector.Load) connector.Sidecar { return sidecar{w, load} }
 
-// use passes on the target's name in one spelling, which is the key of its entries.
+// use passes on the target's name in one spelling, which is the key of its entries. It skips the reading of a
+// missing file.
 func (s sidecar) use(ctx context.Context, mode access, work func(conn *sql.Conn, key string) error) error {
 	schema, name, err := connector.SplitTable(s.load.Write.Table)
 	if err != nil {
 		return err
+	}
+	if mode == reading && s.warehouse.missing() {
+		return nil
 	}
 	key := strings.Map(lowerASCII, duck.Ident(cmp.Or(schema, "main"))+"."+duck.Ident(name))
 	config := publishBounds(s.load)

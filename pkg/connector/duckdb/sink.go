@@ -59,6 +59,9 @@ func (w *Warehouse) Prepare(ctx context.Context, load connector.Load) (connector
 }
 
 func (w *Warehouse) describe(ctx context.Context, load connector.Load) (target table, err error) {
+	if w.missing() {
+		return targetOf(load)
+	}
 	err = w.use(ctx, reading, duck.Config{Threads: 1, Timezone: load.Timezone}, func(conn *sql.Conn) error {
 		target, err = describe(ctx, conn, load)
 		return err
@@ -203,11 +206,12 @@ func createOrEvolve(
 	}
 	outcome.Created = target.missing()
 	if outcome.Created {
-		_, err = conn.ExecContext(ctx, target.create(load))
-	} else {
-		outcome.Notes, err = target.evolve(ctx, conn, load)
+		target = target.created(load)
+		_, err = conn.ExecContext(ctx, target.create())
+		return target, outcome, err
 	}
-	if err == nil && (outcome.Created || len(outcome.Notes) > 0) {
+	outcome.Notes, err = target.evolve(ctx, conn, load)
+	if err == nil && len(outcome.Notes) > 0 {
 		target, err = describe(ctx, conn, load)
 	}
 	return target, outcome, err

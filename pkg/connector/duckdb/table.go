@@ -41,19 +41,24 @@ func (t table) sql() string {
 	return catalog + "." + duck.Ident(t.Schema) + "." + duck.Ident(t.Name)
 }
 
-func describe(ctx context.Context, conn *sql.Conn, load connector.Load) (table, error) {
+// targetOf is a load's table as if it were missing.
+func targetOf(load connector.Load) (table, error) {
 	schema, name, err := connector.SplitTable(load.Write.Table)
-	if err != nil {
-		return table{}, err
+	if err == nil && strings.EqualFold(schema, ownSchema) {
+		err = fmt.Errorf("the schema %s holds Millrace's record of loads; write to another", ownSchema)
 	}
-	target := table{Schema: cmp.Or(schema, "main"), Name: name}
-	if strings.EqualFold(schema, ownSchema) {
-		return target, fmt.Errorf("the schema %s holds Millrace's record of loads; write to another", ownSchema)
+	return table{Schema: cmp.Or(schema, "main"), Name: name}, err
+}
+
+func describe(ctx context.Context, conn *sql.Conn, load connector.Load) (table, error) {
+	target, err := targetOf(load)
+	if err != nil {
+		return target, err
 	}
 	where := " WHERE table_catalog = current_database() AND " + sameName("table_schema") + " AND " + sameName("table_name")
 	var kind string
 	query := "SELECT table_type, coalesce(table_comment, '') FROM information_schema.tables" + where
-	err = conn.QueryRowContext(ctx, query, target.Schema, name).Scan(&kind, &target.Comment)
+	err = conn.QueryRowContext(ctx, query, target.Schema, target.Name).Scan(&kind, &target.Comment)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return target, nil
@@ -65,7 +70,7 @@ func describe(ctx context.Context, conn *sql.Conn, load connector.Load) (table, 
 	const columns = "SELECT column_name, data_type, is_nullable = 'YES', column_default IS NOT NULL, " +
 		"is_generated = 'ALWAYS', " +
 		"column_comment IS NOT DISTINCT FROM '" + connector.CreatedComment + "' FROM information_schema.columns"
-	target.Columns, err = readColumns(ctx, conn, columns+where+" ORDER BY ordinal_position", target.Schema, name)
+	target.Columns, err = readColumns(ctx, conn, columns+where+" ORDER BY ordinal_position", target.Schema, target.Name)
 	if err != nil {
 		return target, err
 	}
@@ -125,17 +130,29 @@ func (t table) match(load connector.Load, changes []drift.Change) (*fit.Plan, er
 	return fit.Match(load.Schema, columns, fit.Options{Timezone: load.Timezone})
 }
 
-func (t table) create(load connector.Load) string {
-	columns := make([]string, len(load.Schema))
+// created is the table as a load creates it.
+func (t table) created(load connector.Load) table {
+	t.Columns = make([]column, len(load.Schema))
 	for i, c := range load.Schema {
-		columns[i] = duck.Ident(c.Name) + " " + duck.TypeName(c.Type.ReplaceVoid(contracts.String))
+		t.Columns[i] = column{
+			Name: c.Name, Type: duck.TypeName(c.Type.ReplaceVoid(contracts.String)), Nullable: true, Marked: i == 0,
+		}
 	}
-	comment := connector.CreatedComment
+	t.Comment = connector.CreatedComment
 	if len(load.Write.PartitionBy) > 0 {
-		comment += "; " + partitionComment(load.Write.PartitionBy)
+		t.Comment += "; " + partitionComment(load.Write.PartitionBy)
+	}
+	return t
+}
+
+// create returns the statements that make the table.
+func (t table) create() string {
+	columns := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		columns[i] = duck.Ident(c.Name) + " " + c.Type
 	}
 	return fmt.Sprintf("CREATE SCHEMA IF NOT EXISTS %[1]s.%[2]s; CREATE TABLE %[3]s (%[4]s); "+
 		"COMMENT ON TABLE %[3]s IS %[5]s; COMMENT ON COLUMN %[3]s.%[6]s IS %[7]s",
-		catalog, duck.Ident(t.Schema), t.sql(), strings.Join(columns, ", "), duck.Literal(comment),
-		duck.Ident(load.Schema[0].Name), duck.Literal(connector.CreatedComment))
+		catalog, duck.Ident(t.Schema), t.sql(), strings.Join(columns, ", "), duck.Literal(t.Comment),
+		duck.Ident(t.Columns[0].Name), duck.Literal(connector.CreatedComment))
 }

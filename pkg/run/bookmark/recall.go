@@ -112,14 +112,17 @@ func (r Run) standingAt(
 		return s, err
 	}
 	load := connector.Load{Write: *step.Write, Resources: r.Job.Resources}
-	if s.target, err = r.look(ctx, sink.Sidecar(load), *step.Write); err != nil {
-		return s, fmt.Errorf("look up the cursor in the target of step %q: %w", step.Name, err)
-	}
-	if s.bookmark, err = s.target.current(read, s.Nth); err != nil {
-		return s, err
-	}
-	s.Stamp = s.bookmark.stamp()
-	if err := s.decide(ctx, read); err != nil {
+	err = connector.Hold(ctx, sink, func(ctx context.Context) (err error) {
+		if s.target, err = r.look(ctx, sink.Sidecar(load), *step.Write); err != nil {
+			return fmt.Errorf("look up the cursor in the target of step %q: %w", step.Name, err)
+		}
+		if s.bookmark, err = s.target.current(read, s.Nth); err != nil {
+			return err
+		}
+		s.Stamp = s.bookmark.stamp()
+		return s.decide(ctx, read)
+	})
+	if err != nil {
 		return s, err
 	}
 	s.Void = s.position == nil

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/contracts/api"
@@ -20,10 +21,12 @@ const (
 	idLength    = 12
 	// maxTokens is for each user, and for the tokens of no user together.
 	maxTokens = 100
+	// longestTokenName is not in the pattern, as compiling that many copies of the letters would slow every command.
+	longestTokenName = 64
 )
 
 var (
-	tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@+-]{0,63}$`)
+	tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@+-]*$`)
 	errToken  = refusal.Unauthorizedf(
 		"the token is missing, wrong, revoked or expired; set MILLRACE_TOKEN to one that the server knows")
 )
@@ -107,7 +110,7 @@ func (a *Accounts) ListTokens(ctx context.Context) ([]contracts.Token, error) {
 func (a *Accounts) CreateToken(
 	ctx context.Context, wanted contracts.NewToken,
 ) (issued contracts.IssuedToken, err error) {
-	if !tokenName.MatchString(wanted.Name) {
+	if !tokenName.MatchString(wanted.Name) || utf8.RuneCountInString(wanted.Name) > longestTokenName {
 		return issued, refusal.Invalidf(
 			"a token's name takes up to 64 letters, digits, spaces and . _ @ + -, and starts with a letter or a digit")
 	}

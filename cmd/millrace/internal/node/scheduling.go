@@ -110,3 +110,7 @@ func (n *Node) schedule(roles []contracts.Role) {
 	}
 	background.Go(func() { scheduler.Serve(ctx) })
 }
+
+// RunEnded gets a value soon after this process's coordinator has ended a run. It is for a command, as a server's
+// scheduler takes those values itself.
+func (n *Node) RunEnded() <-chan struct{} { return n.followUp.ended }
