@@ -2,7 +2,6 @@
 package mysql
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"database/sql/driver"
@@ -70,20 +69,12 @@ func Open(location *url.URL) (*rdbms.DB, error) {
 	return rdbms.New(&server{Endpoint: endpoint, user: config.User, connector: connector}), nil
 }
 
-// bufferedConn spares system calls: the driver reads 4 KiB at a time.
-type bufferedConn struct {
-	net.Conn
-	reader *bufio.Reader
-}
-
-func (c bufferedConn) Read(into []byte) (int, error) { return c.reader.Read(into) }
-
 func dial(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, network, address)
 	if err != nil {
 		return nil, err
 	}
-	return bufferedConn{conn, bufio.NewReaderSize(stall.Conn(ctx, conn), 256<<10)}, nil
+	return rdbms.WrapConn(ctx, conn), nil
 }
 
 func (*server) Syntax() rdbms.Syntax { return syntax }

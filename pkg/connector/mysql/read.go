@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -148,12 +149,30 @@ func timestampDecoder(to *parquet.Column) decoder {
 
 func notADay(text []byte) error { return fmt.Errorf("the value %s is not a day of the calendar", text) }
 
+// monthStarts has the days from 1970 to each month of the years from 1900 to 2100, and to the month after them.
+var monthStarts = sync.OnceValue(func() []int32 {
+	starts := make([]int32, 201*12+1)
+	for i := range starts {
+		starts[i] = monthStart(i)
+	}
+	return starts
+})
+
+// monthStart is the days from 1970 to the month that comes so many after January 1900.
+func monthStart(months int) int32 {
+	return int32(time.Date(1900, time.January+time.Month(months), 1, 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay)
+}
+
 // daysSince1970 also says whether there is such a day: MySQL can hold some that do not exist.
 func daysSince1970(year, month, day int) (days int64, exists bool) {
-	const shortestMonth = 28
-	midnight := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	exists = month >= 1 && month <= 12 && day >= 1 && (day <= shortestMonth || midnight.Day() == day)
-	return midnight.Unix() / secondsPerDay, exists
+	var start, next int32
+	months := (year-1900)*12 + month - 1
+	if starts := monthStarts(); months >= 0 && months+1 < len(starts) {
+		start, next = starts[months], starts[months+1]
+	} else {
+		start, next = monthStart(months), monthStart(months+1)
+	}
+	return int64(start) + int64(day) - 1, month >= 1 && month <= 12 && day >= 1 && day <= int(next-start)
 }
 
 // parseTime reads the driver's text of a date or a timestamp.

@@ -67,7 +67,7 @@ func (s *server) connect(ctx context.Context, timezone string) (*session, error)
 		if err != nil {
 			return nil, err
 		}
-		return stall.Conn(dialling, conn), nil
+		return rdbms.WrapConn(dialling, conn), nil
 	}
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"unicode/utf8"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck/vector"
 	"github.com/millrace-etl/millrace/pkg/platform/excerpt"
 )
 
@@ -35,9 +37,12 @@ type Column struct {
 	elements                 int  // of the current array that are still to come
 	repetition               byte // of the next of them
 
-	// Strings from vectors go to dictionary instead of values, until too many of them are distinct.
+	// Strings go to dictionary instead of values, until too many of them are distinct.
 	dictionary      *dictionary
 	tooManyDistinct bool
+	// These are room for Bytes to give its value the form that dictionary takes.
+	single [1]vector.String
+	padded [vector.Padding]byte
 }
 
 // Type is the type of the column's values, or of their elements if they are arrays.
@@ -113,7 +118,18 @@ func (c *Column) Bytes(value []byte) error {
 		return errors.New("a value is larger than the limit of 1 GiB")
 	}
 	c.note(present, element, 4+len(value))
-	c.values = appendPlain(c.values, value)
+	if c.tooManyDistinct {
+		c.values = appendPlain(c.values, value)
+		return nil
+	}
+	padded := value
+	if len(value) < vector.Padding {
+		padded = c.padded[:]
+		copy(padded, value)
+	}
+	c.single[0] = vector.Refer(padded, len(value))
+	c.addStrings(c.single[:], nil, 0)
+	runtime.KeepAlive(value) // The string holds its address only as a number.
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package parquet_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -95,4 +96,33 @@ func TestDuckDBReadsWhatWasAdded(t *testing.T) {
 			t.Fatalf("got %q, %v\nwant %q", got, err, want)
 		}
 	})
+}
+
+func TestTextOutgrowsItsDictionary(t *testing.T) {
+	scratch := t.TempDir()
+	manifest := contracts.Manifest{Schema: contracts.Schema{{Name: "text", Type: contracts.Of(contracts.String)}}}
+	request := connectortest.NewRequest(contracts.Read{}, scratch)
+	writer := parquet.NewWriter(parquet.Config{
+		Schema: manifest.Schema, Scratch: scratch, GroupBytes: 100_000,
+		Keep: func(path string, rows int64) error {
+			object, err := request.Keep(t.Context(), path)
+			manifest.Chunks = append(manifest.Chunks, contracts.Chunk{Object: object, Rows: rows})
+			return err
+		},
+	})
+	want := make([][]string, 90_000)
+	var buffer []byte // One is used again, as a driver's is.
+	for i := range want {
+		want[i] = []string{strings.Repeat("x", i/2%27) + strconv.Itoa(i/2)}
+		buffer = append(buffer[:0], want[i][0]...)
+		if err := errors.Join(writer.Columns[0].Bytes(buffer), writer.EndRow()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := writer.Cut(); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := connectortest.Rows(t.Context(), request, manifest, manifest.Schema); err != nil || !slices.EqualFunc(got, want, slices.Equal) {
+		t.Fatalf("the %d rows that were read differ from those added: %v", len(got), err)
+	}
 }

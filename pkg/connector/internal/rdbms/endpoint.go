@@ -1,6 +1,8 @@
 package rdbms
 
 import (
+	"bufio"
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -9,6 +11,7 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+	"github.com/millrace-etl/millrace/pkg/platform/stall"
 )
 
 const (
@@ -49,3 +52,16 @@ func (e Endpoint) RefusedLogin(user string) error {
 	return fmt.Errorf("%s at %s refused the user %q: the password is wrong or missing, or there is no such user",
 		e.System, e.Address, user)
 }
+
+// WrapConn watches a connection for stalls, and reads it in large pieces. The drivers would make a system call for
+// every few KiB.
+func WrapConn(ctx context.Context, conn net.Conn) net.Conn {
+	return bufferedConn{conn, bufio.NewReaderSize(stall.Conn(ctx, conn), 256<<10)}
+}
+
+type bufferedConn struct {
+	net.Conn
+	reader *bufio.Reader
+}
+
+func (c bufferedConn) Read(into []byte) (int, error) { return c.reader.Read(into) }
