@@ -1,6 +1,9 @@
 package contracts
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"slices"
+)
 
 // Object names one version of a stored file.
 type Object struct {
@@ -28,6 +31,9 @@ type Chunk struct {
 	Object Object     `json:"object"`
 	Rows   int64      `json:"rows"`
 	Text   *TextRange `json:"text,omitempty"` // nil for Parquet
+	// Loadable says that Millrace wrote the file with exactly its manifest's columns, each stored in its own type, so
+	// that a sink can take it as it is.
+	Loadable bool `json:"loadable,omitempty"`
 	// Constants are columns of a Parquet chunk that come from outside its file, such as a lake's partition
 	// columns. Each has text that casts to its type, or nil for NULL.
 	Constants map[string]*string `json:"constants,omitempty"`
@@ -51,6 +57,16 @@ type Deferred struct {
 	Key []string `json:"key,omitempty"`
 	// State is what the source noted when it was described. It gets that back when it is read.
 	State json.RawMessage `json:"state,omitempty"`
+}
+
+// Narrowed is the manifest with only some of its columns. Its files still have the others, so none is Loadable.
+func (m Manifest) Narrowed(to Schema) Manifest {
+	m.Schema = to
+	m.Chunks = slices.Clone(m.Chunks)
+	for i := range m.Chunks {
+		m.Chunks[i].Loadable = false
+	}
+	return m
 }
 
 // Rows counts the rows of all chunks.

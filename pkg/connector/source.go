@@ -24,6 +24,8 @@ type Request struct {
 	Params     map[string]contracts.Param // for the :names in Read.Query
 	Timezone   string
 	ChunkBytes int64 // about how much text a chunk's rows would make; 0 leaves it to the source
+	// Written says that a write step takes the rows as they are.
+	Written bool
 	// Since is set for an Extract that needs only the later rows.
 	Since *Since
 	// Fingerprint names the columns of which a database makes a FingerprintColumn. Ranges, if set, need it too.

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
@@ -75,6 +77,7 @@ func (t task) request() connector.Request {
 		Params:      t.Job.Params,
 		Timezone:    t.Job.Timezone,
 		ChunkBytes:  cmp.Or(int64(resources.ChunkSize), t.options.ChunkSize),
+		Written:     slices.ContainsFunc(t.Job.Steps, t.isWrittenBy),
 		Limit:       t.limit,
 		Parallelism: min(resources.CPU, runtime.GOMAXPROCS(0)),
 		Memory:      int64(resources.Memory),
@@ -83,6 +86,10 @@ func (t task) request() connector.Request {
 		Keep:        t.keep,
 		Progress:    t.Progress,
 	}
+}
+
+func (t task) isWrittenBy(step contracts.Step) bool {
+	return t.limit == 0 && step.Write != nil && strings.EqualFold(step.Write.From, t.Job.Steps[t.Step()].Name)
 }
 
 // scan reads files, an API or a program to the end. It only describes a database or a lake table.

@@ -49,6 +49,11 @@ func Serve(ctx context.Context, env worker.Env, connections *registry.Registry) 
 
 func (t task) stage() plan.Stage { return t.planned.Stages[t.Stage] }
 
+// isCopy reports whether the stage only turns a read step's chunks into Millrace's own Parquet.
+func (t task) isCopy() bool {
+	return t.stage().Kind == contracts.Transform && t.Job.Steps[t.Step()].Kind() != contracts.SQLStep
+}
+
 func (t task) config(threads int) duck.Config {
 	memory := int64(t.Job.Resources.Memory)
 	return duck.Config{Scratch: t.Scratch, Threads: threads, Memory: memory, Timezone: t.Job.Timezone}
@@ -73,6 +78,9 @@ func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.Task
 		if err != nil {
 			return result, err
 		}
+	}
+	if chunks := inputs[stage.Streamed].Chunks; t.isCopy() && len(chunks) == 1 && chunks[0].Loadable {
+		return contracts.TaskResult{Chunk: &chunks[0], Rows: []int64{chunks[0].Rows}}, nil
 	}
 	threads := 1 // chunks run side by side, which is cheaper than threads within one
 	if stage.Follows == nil {

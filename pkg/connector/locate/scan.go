@@ -78,6 +78,10 @@ func Extract(
 	return scan.Table{Manifest: result.Manifest, Report: result.Report, Partial: partial}, err
 }
 
+// maxConvertedBytes is the most plain text that a scan converts for a write. More is left to the transforms, which
+// share the work and run only a little ahead of the writers, so that the store never holds all the rows at once.
+const maxConvertedBytes = 2 << 30
+
 func scanFiles(ctx context.Context, request connector.Request, found []contracts.NamedObject) (scan.Table, error) {
 	var inputs []scan.File
 	size := contracts.TotalSize(found)
@@ -89,6 +93,7 @@ func scanFiles(ctx context.Context, request connector.Request, found []contracts
 	return scan.Scan(ctx, scan.Request{
 		Files: inputs, Options: request.Read.FileOptions, Timezone: request.Timezone, Evidence: request.Evidence,
 		ChunkBytes: cmp.Or(request.ChunkBytes, chunkBytesFor(textBytes, request.Memory)),
+		Convert:    request.Written && textBytes <= maxConvertedBytes,
 		Limit:      request.Limit, Parallelism: request.Parallelism, Memory: request.Memory,
 		Objects: request.Objects, Scratch: request.Scratch, Keep: request.Keep, Exact: lake.IsOwnCSV,
 		Progress: func(scanned int64) { request.Progress(float64(scanned) / float64(max(size, 1))) },

@@ -23,6 +23,11 @@ func (f *Field) isTooDeep() bool {
 	return slices.ContainsFunc(f.leaves, func(leaf *Field) bool { return leaf.depth > maxDepth })
 }
 
+// StoresAsTyped reports whether a Writer stores each column in its own type, as none is too deep.
+func StoresAsTyped(schema contracts.Schema) bool {
+	return !slices.ContainsFunc(NewBatch(schema).Fields, (*Field).isTooDeep)
+}
+
 // storedSchema gives the columns that are too deep the type jsonText.
 func storedSchema(schema contracts.Schema) contracts.Schema {
 	stored := slices.Clone(schema)

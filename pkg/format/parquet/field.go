@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -104,6 +105,21 @@ func (f *Field) Number(repetition byte, value int64) {
 	f.numbers = append(f.numbers, value)
 }
 
+// Numbers is Number for each of many values, in a column of scalars.
+func (f *Field) Numbers(values []int64) {
+	f.numbers = append(f.numbers, values...)
+	f.noteValues(len(values))
+}
+
+// presentLevels are the definition levels of values in a column of scalars.
+var presentLevels = bytes.Repeat([]byte{present}, 1<<10)
+
+func (f *Field) noteValues(count int) {
+	for ; count > 0; count -= len(presentLevels) {
+		f.definitions = append(f.definitions, presentLevels[:min(count, len(presentLevels))]...)
+	}
+}
+
 // WideDecimal adds a decimal of over 18 digits, written as for Column.Decimal, unless it does not fit.
 func (f *Field) WideDecimal(repetition byte, text []byte) (fits bool) {
 	high, low, fits := unscaled(text, f.dataType.Precision, f.dataType.Scale)
@@ -116,18 +132,37 @@ func (f *Field) WideDecimal(repetition byte, text []byte) (fits bool) {
 
 // Text adds a copy of a binary value, or of a string that is known to be valid UTF-8.
 func (f *Field) Text(repetition byte, text []byte) {
+	f.Number(repetition, int64(len(f.text)))
+	f.text = appendText(f.text, text)
+}
+
+// Texts is Text for each of the cells of a text, in a column of scalars. It stops at an empty one, and counts those
+// that it has added.
+func (f *Field) Texts(text []byte, cells []struct{ Start, End int32 }) (count int) {
+	stored := f.text
+	starts := f.numbers
+	for ; count < len(cells) && cells[count].Start < cells[count].End; count++ {
+		starts = append(starts, int64(len(stored)))
+		stored = appendText(stored, text[cells[count].Start:cells[count].End])
+	}
+	f.text = stored
+	f.numbers = starts
+	f.noteValues(count)
+	return count
+}
+
+// appendText is appendPlain, made quick for a short text that has room after it.
+func appendText(stored, text []byte) []byte {
 	const short = 32
-	at := len(f.text)
-	f.Number(repetition, int64(at))
-	if len(text) > short || cap(text) < short || cap(f.text)-at < lengthBytes+short {
-		f.text = appendPlain(f.text, text)
-		return
+	at := len(stored)
+	if len(text) > short || cap(text) < short || cap(stored)-at < lengthBytes+short {
+		return appendPlain(stored, text)
 	}
 	// A copy of fixed size takes no call and no branch on the length.
-	room := f.text[at : at+lengthBytes+short]
+	room := stored[at : at+lengthBytes+short]
 	binary.LittleEndian.PutUint32(room, uint32(len(text)))
 	*(*[short]byte)(room[lengthBytes:]) = [short]byte(text[:short])
-	f.text = f.text[:at+lengthBytes+len(text)]
+	return stored[:at+lengthBytes+len(text)]
 }
 
 // LastNumber identifies the last value of a field that holds no text, so that equal values can be recognised.

@@ -98,12 +98,13 @@ const groupBytes = 16 << 20
 // newWriter makes chunks of a converter's batches. It compresses them only for a remote store, where that saves time.
 func (s *scan) newWriter(ctx context.Context, c *converter, made func(contracts.Chunk)) *parquet.Writer {
 	_, local := s.Objects.Own.(objectstore.Folder)
+	loadable := parquet.StoresAsTyped(c.stored)
 	return parquet.NewWriter(parquet.Config{
 		Schema: c.stored, Scratch: s.Scratch, GroupBytes: groupBytes, ChunkBytes: s.ChunkBytes,
 		Compress: s.Objects.Own != nil && !local,
 		Keep: func(path string, rows int64) error {
 			object, err := s.Keep(ctx, path)
-			made(contracts.Chunk{Object: object, Rows: rows})
+			made(contracts.Chunk{Object: object, Rows: rows, Loadable: loadable})
 			return err
 		},
 	})

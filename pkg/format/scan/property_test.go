@@ -170,6 +170,7 @@ func readsBack(t *rapid.T, text string, o options, want string) {
 	request := requestFor(t, o, save(t, "table", stored(t, text)))
 	request.ChunkBytes = rapid.Int64Range(1, 2000).Draw(t, "chunk size")
 	request.Parallelism = rapid.IntRange(1, 4).Draw(t, "parallelism")
+	request.Convert = rapid.Bool().Draw(t, "convert")
 	table, err := scan.Scan(t.Context(), request)
 	if err != nil {
 		t.Fatalf("%v\n%q", err, text)

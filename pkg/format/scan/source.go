@@ -48,7 +48,8 @@ func (s *scan) newSource(file File) *source {
 // mayStayInPlace reports whether the file's plain spans can be chunks as they are stored, if their values allow it.
 // Small files among others are converted instead, so that they share chunks.
 func (s *scan) mayStayInPlace(src *source) bool {
-	return src.inPlace && s.Options.FileColumn == "" && (len(s.Files) == 1 || src.Object.Size >= s.ChunkBytes/4)
+	isLarge := len(s.Files) == 1 || src.Object.Size >= s.ChunkBytes/4
+	return src.inPlace && s.Options.FileColumn == "" && !s.Convert && isLarge
 }
 
 // span is a run of blocks that is at most about one chunk long.

@@ -31,7 +31,7 @@ func (r *Read) NewRows(
 ) (fresh contracts.Manifest, notes []string, err error) {
 	fresh = read
 	if r.fingerprinted {
-		fresh.Schema = read.Schema[:len(read.Schema)-1]
+		fresh = read.Narrowed(read.Schema[:len(read.Schema)-1])
 	}
 	if read.Rows() == 0 && (r.from == nil || !r.fingerprinted || r.undisturbed) {
 		return fresh, []string{"no new rows"}, r.stay(ctx)

@@ -206,7 +206,7 @@ func (r *reading) read(
 		Written: r.progress,
 		Keep: func(path string, rows int64) error {
 			object, err := r.request.Keep(ctx, path)
-			chunks = append(chunks, contracts.Chunk{Object: object, Rows: rows})
+			chunks = append(chunks, contracts.Chunk{Object: object, Rows: rows, Loadable: true})
 			return err
 		},
 	})

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"strconv"
-	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/plain"
@@ -232,7 +231,7 @@ func (r *Reading) timeValue(text []byte, origin Origin) (int64, error) {
 		}
 	default:
 		micros, found := plainTime(text)
-		if found != 0 && (r.rules.Zone == time.UTC || found.has(zoned) || r.Type.Kind == contracts.TimestampNTZ) {
+		if found.has(zoned) || found != 0 && r.ignoresZone() {
 			return micros, nil
 		}
 	}

@@ -30,6 +30,17 @@ func (p *Plan) Add(to *parquet.Field, repetition byte, text []byte, origin cell.
 	return err
 }
 
+// AddRun adds the leading cells of a run that are not empty and have a plain form, to a column of scalars, and counts
+// them. room has a place for each cell.
+func (p *Plan) AddRun(to *parquet.Field, run cell.Run, room []int64) int {
+	if p.IsText() {
+		return to.Texts(run.Text, run.Cells)
+	}
+	count := p.Values(run, room)
+	to.Numbers(room[:count])
+	return count
+}
+
 func (p *Plan) addWideDecimal(to *parquet.Field, repetition byte, text []byte, origin cell.Origin) error {
 	var buffer [2 * contracts.MaxPrecision]byte
 	digits, err := p.AppendExact(buffer[:0], text, origin)

@@ -8,21 +8,20 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
-	"github.com/millrace-etl/millrace/pkg/format/scan/internal/rfc4180"
 )
 
 // noSource is the position of a column that the file lacks. It lies past the cells of any row.
 const noSource = input.MaxColumns + 1
 
-// records is the column.Records of delimited text. It keeps nothing of the survey, as splitting again is as quick.
+// records is the column.Records of delimited text.
 type records struct {
 	*Reader
 	block *input.Block
-	// regular says that the quick survey took the block.
-	regular bool
+	// regular is set if the quick survey took the block.
+	regular *regularBlock
 }
 
-func (records) Release() {}
+func (r records) Release() { r.regular.release() }
 
 // Convert adds the block's rows in the table's types.
 func (r records) Convert(out *column.Output) error {
@@ -33,8 +32,8 @@ func (r records) Convert(out *column.Output) error {
 		}
 	}
 	// Only rows that are added one by one can be spilled, which a file that lacks most columns calls for.
-	if r.regular && len(out.Plans) <= 2*r.Width {
-		if r.convertRegular(sources, out) {
+	if r.regular != nil && len(out.Plans) <= 2*r.Width {
+		if r.regular.convert(sources, out) {
 			return nil
 		}
 		out.Reset()
@@ -66,32 +65,6 @@ func (r records) convertRow(rows *Rows, sources []int, out *column.Output) {
 		}
 	}
 	out.EndRow()
-}
-
-// convertRegular goes column by column, and gives up at a value that does not fit.
-func (r records) convertRegular(sources []int, out *column.Output) (fits bool) {
-	splitter, release := r.split(r.block.Data)
-	defer release()
-	var spans []rfc4180.Span
-	for rows := splitter.Next(r.batchRows()); rows.Count > 0; rows = splitter.Next(r.batchRows()) {
-		for i, plan := range out.Plans {
-			to := out.Fields[i]
-			if sources[i] == noSource {
-				for range rows.Count {
-					to.Null(0)
-				}
-				continue
-			}
-			spans = rows.Column(spans[:0], sources[i])
-			for _, span := range spans {
-				if r.addCell(to, plan, Cell{Text: rows.Text(span), Quoted: rows.Quoted(span)}) != nil {
-					return false
-				}
-			}
-		}
-		out.EndRows(rows.Count)
-	}
-	return true
 }
 
 func (r *Reader) addCell(to *parquet.Field, plan *column.Plan, c Cell) error {

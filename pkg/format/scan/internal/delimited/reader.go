@@ -149,8 +149,8 @@ func btoi(b bool) int {
 // Survey checks each row's cells and adds them to their columns' profiles.
 func (r *Reader) Survey(block *input.Block) (*column.Survey, column.Records, error) {
 	if !r.Exact {
-		if survey := r.surveyRegular(block); survey != nil {
-			return survey, records{Reader: r, block: block, regular: true}, nil
+		if survey, split := r.surveyRegular(block); survey != nil {
+			return survey, records{Reader: r, block: block, regular: split}, nil
 		}
 	}
 	survey, err := r.surveyRowByRow(block)

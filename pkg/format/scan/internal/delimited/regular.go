@@ -2,8 +2,10 @@ package delimited
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
+	"github.com/millrace-etl/millrace/pkg/format/parquet"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/cell"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/input"
@@ -13,17 +15,49 @@ import (
 // batchCells is about how many cells are split before their columns are profiled.
 const batchCells = 4096
 
-// splitterBuffers holds the splitters' buffers for reuse.
-var splitterBuffers = sync.Pool{New: func() any { return new([]int32) }}
+// regularBlock is a block that follows RFC 4180, with the positions of its cells.
+type regularBlock struct {
+	*Reader
+	text     []byte
+	splitter *rfc4180.Splitter
+	// These are room for the cells of one column, and for their values.
+	cells  []rfc4180.Span
+	values []int64
+}
 
-// split starts a splitter, whose buffer release gives back.
-func (r *Reader) split(data []byte) (splitter *rfc4180.Splitter, release func()) {
-	buffer := splitterBuffers.Get().(*[]int32)
-	splitter = rfc4180.New(rfc4180.Form{Delimiter: r.Delimiter[0], CRLF: r.CRLF, Width: r.Width}, data, *buffer)
-	return splitter, func() {
-		*buffer = splitter.Buffer()
-		splitterBuffers.Put(buffer)
+var idleBlocks = sync.Pool{New: func() any { return &regularBlock{splitter: &rfc4180.Splitter{}} }}
+
+func (r *Reader) split(text []byte) *regularBlock {
+	b := idleBlocks.Get().(*regularBlock)
+	form := rfc4180.Form{Delimiter: r.Delimiter[0], CRLF: r.CRLF, Width: r.Width}
+	b.Reader = r
+	b.text = text
+	b.splitter = rfc4180.New(form, text, b.splitter.Buffer())
+	b.splitter.Retain = true
+	b.values = slices.Grow(b.values[:0], r.batchRows())[:r.batchRows()]
+	return b
+}
+
+func (b *regularBlock) release() {
+	if b != nil && len(b.text) <= 2*input.BlockBytes {
+		idleBlocks.Put(b)
 	}
+}
+
+// run returns the leading ones of some cells that can be taken as they are written.
+func (b *regularBlock) run(rows *rfc4180.Rows, cells []rfc4180.Span) cell.Run {
+	run := cell.Run{Text: b.text, Cells: cells}
+	if b.Rules.Null == "" {
+		run.Cells = cells[:rows.Unescaped(cells)]
+		return run
+	}
+	for i := range cells {
+		if b.Rules.IsNull(run.At(i)) || rows.Unescaped(cells[i:i+1]) == 0 {
+			run.Cells = cells[:i]
+			break
+		}
+	}
+	return run
 }
 
 // batchRows is how many rows are split at a time: few enough for the cache, but enough to be worth a column's loop.
@@ -31,22 +65,30 @@ func (r *Reader) batchRows() int { return max(batchCells/r.Width, 64) }
 
 // surveyRegular is the quick survey of a block that follows RFC 4180 and has only regular rows. For
 // any other it returns nil.
-func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
+func (r *Reader) surveyRegular(block *input.Block) (*column.Survey, *regularBlock) {
 	data := block.Data
 	if !r.standard() || r.Sheet || r.Trailing || r.Width < 2 || len(data) == 0 ||
 		bytes.HasPrefix(data, []byte(input.BOM)) {
-		return nil
+		return nil, nil
 	}
-	splitter, release := r.split(data)
-	defer release()
+	split := r.split(data)
+	survey := split.survey(block)
+	if survey == nil {
+		split.release()
+		return nil, nil
+	}
+	return survey, split
+}
+
+func (b *regularBlock) survey(block *input.Block) *column.Survey {
+	r, data, splitter := b.Reader, b.text, b.splitter
 	survey, shapes := r.newSurvey()
-	var cells []rfc4180.Span
 	suspects := NewRows(r.Dialect, data)
 	var last tail
 	subtotals := subtotalSearch{reader: r, block: block}
 	for rows := splitter.Next(r.batchRows()); rows.Count > 0; rows = splitter.Next(r.batchRows()) {
-		cells = rows.Column(cells[:0], 0)
-		for row, first := range cells {
+		b.cells = rows.Column(b.cells, 0)
+		for row, first := range b.cells {
 			start := rows.Start(row)
 			survey.LongestRow = max(survey.LongestRow, rows.Start(row+1)-start+2)
 			subtotals.see(data[first.Start:first.End], start)
@@ -59,8 +101,7 @@ func (r *Reader) surveyRegular(block *input.Block) *column.Survey {
 		}
 		for i := range shapes {
 			if profile := &shapes[i].Scalars; !profile.Done() {
-				cells = rows.Column(cells[:0], i)
-				r.profileColumn(&rows, cells, profile)
+				b.profileColumn(&rows, i, profile)
 			}
 		}
 		for row := max(rows.Count-tailRows, 0); row < rows.Count; row++ {
@@ -92,10 +133,55 @@ func (r *Reader) mayName(first []byte) bool {
 	return string(first) == r.Names[0] || bytes.IndexByte(first, '"') >= 0
 }
 
-func (r *Reader) profileColumn(rows *rfc4180.Rows, cells []rfc4180.Span, profile *cell.Profile) {
-	for row := 0; row < len(cells) && !profile.Done(); row++ {
-		if text := rows.Text(cells[row]); len(text) > 0 && !r.Rules.IsNull(text) {
-			profile.Add(text, cell.Untyped, r.Rules, rows.Start(row))
+func (b *regularBlock) profileColumn(rows *rfc4180.Rows, position int, profile *cell.Profile) {
+	b.cells = rows.Column(b.cells, position)
+	for row := 0; row < len(b.cells) && !profile.Done(); row++ {
+		run := b.run(rows, b.cells[row:])
+		profile.AddRun(run, b.Rules, b.values, func(i int) int { return rows.Start(row + i) })
+		row += len(run.Cells)
+		if row == len(b.cells) || profile.Done() {
+			break
+		}
+		if text := rows.Text(b.cells[row]); !b.Rules.IsNull(text) {
+			profile.Add(text, cell.Untyped, b.Rules, rows.Start(row))
 		}
 	}
+}
+
+// convert goes column by column, and gives up at a value that does not fit. sources are the columns' positions.
+func (b *regularBlock) convert(sources []int, out *column.Output) (fits bool) {
+	b.splitter.Rewind()
+	for rows := b.splitter.Next(b.batchRows()); rows.Count > 0; rows = b.splitter.Next(b.batchRows()) {
+		for i, plan := range out.Plans {
+			if sources[i] == noSource {
+				for range rows.Count {
+					out.Fields[i].Null(0)
+				}
+			} else if !b.convertColumn(&rows, sources[i], plan, out.Fields[i]) {
+				return false
+			}
+		}
+		out.EndRows(rows.Count)
+	}
+	return true
+}
+
+func (b *regularBlock) convertColumn(rows *rfc4180.Rows, position int, plan *column.Plan, to *parquet.Field) bool {
+	b.cells = rows.Column(b.cells, position)
+	var run cell.Run
+	for cells := b.cells; len(cells) > 0; cells = cells[1:] {
+		if len(run.Cells) == 0 {
+			run = b.run(rows, cells)
+		}
+		added := plan.AddRun(to, run, b.values)
+		cells = cells[added:]
+		if len(cells) == 0 {
+			break
+		}
+		if b.addCell(to, plan, Cell{Text: rows.Text(cells[0]), Quoted: rows.Quoted(cells[0])}) != nil {
+			return false
+		}
+		run = run.From(min(added+1, len(run.Cells)))
+	}
+	return true
 }

@@ -19,7 +19,7 @@ func surveysAgree(t interface{ Fatalf(string, ...any) }, text string, crlf bool)
 	reader.Width = len(names)
 	reader.Names = names
 	reader.Proven = true
-	quick := reader.surveyRegular(&input.Block{Data: []byte(text)})
+	quick, _ := reader.surveyRegular(&input.Block{Data: []byte(text)})
 	careful, err := reader.surveyRowByRow(&input.Block{Data: []byte(text)})
 	if plain := err == nil && careful.Plain && text != ""; plain != (quick != nil) {
 		t.Fatalf("plain: %t, but the quick survey is %+v", plain, quick)

@@ -6,6 +6,8 @@ import (
 	"bytes"
 	"math/bits"
 	"slices"
+
+	"github.com/millrace-etl/millrace/pkg/format/scan/internal/plain"
 )
 
 // Form is what all rows of the text share.
@@ -18,9 +20,12 @@ type Form struct {
 // Splitter goes through text of under 2 GiB that starts with a row.
 type Splitter struct {
 	Form
+	// Retain keeps the positions of the rows that have been handed out, for Rewind.
+	Retain bool
+
 	text []byte
 	at   int
-	// ends are the positions of the delimiters and line feeds found, after that of the last one handed out.
+	// ends are the positions of the delimiters and line feeds found. The last one handed out is at handed.
 	ends        []int32
 	handed      int
 	lines, rows int
@@ -29,7 +34,7 @@ type Splitter struct {
 	// The last bit of the previous 64 bytes' masks.
 	quoted, mayOpen, closed, cr uint64
 	// Any bit in these says that one was seen.
-	faults, escapes, breaks uint64
+	faults, opens, escapes, breaks uint64
 }
 
 // New starts before the first row. buffer is a buffer that the splitter may reuse, and may be nil.
@@ -49,8 +54,10 @@ func (s *Splitter) Multiline() bool { return s.breaks != 0 }
 // Rows are a run of rows, valid until the next call of Next.
 type Rows struct {
 	Count int
-	// Escapes is false if no cell has a doubled quote.
-	Escapes bool
+
+	// quotes is false if no cell is quoted, and escapes if none has a doubled quote.
+	quotes, escapes bool
+	quotedColumn    bool // some cell is quoted in the column that was last asked for
 
 	text  []byte
 	ends  []int32
@@ -62,52 +69,97 @@ type Rows struct {
 
 // Next returns up to limit rows. It returns none at the end, or at text that is not regular.
 func (s *Splitter) Next(limit int) Rows {
-	s.ends = s.ends[:copy(s.ends, s.ends[s.handed:])]
-	for len(s.ends) <= limit*s.Width && !s.ended && s.faults == 0 {
+	if !s.Retain {
+		s.ends = s.ends[:copy(s.ends, s.ends[s.handed:])]
+		s.handed = 0
+	}
+	first := s.handed
+	for len(s.ends)-first <= limit*s.Width && !s.ended && s.faults == 0 {
 		s.advance()
 	}
-	count := min(limit, (len(s.ends)-1)/s.Width)
-	s.handed = count * s.Width
+	count := min(limit, (len(s.ends)-first-1)/s.Width)
+	s.handed += count * s.Width
 	s.rows += count
-	for last := s.Width; last <= s.handed; last += s.Width {
+	for last := first + s.Width; last <= s.handed; last += s.Width {
 		if end := int(s.ends[last]); end < len(s.text) && s.text[end] != '\n' {
 			s.faults = 1
 		}
 	}
 	// Each row ends a line, so with as many lines as rows none ends inside a row.
-	if count == 0 && (len(s.ends) > 1 || s.lines != s.rows) {
+	if count == 0 && (len(s.ends)-first > 1 || s.lines != s.rows) {
 		s.faults = 1
 	}
 	if s.faults != 0 {
 		return Rows{}
 	}
 	return Rows{
-		Count: count, Escapes: s.escapes != 0, text: s.text, ends: s.ends[:s.handed+1], width: s.Width, crlf: s.CRLF,
+		Count: count, quotes: s.opens != 0, escapes: s.escapes != 0,
+		text: s.text, ends: s.ends[first : s.handed+1], width: s.Width, crlf: s.CRLF,
 	}
+}
+
+// Rewind goes back to the first row of a splitter that retains its rows, and has handed out all.
+func (s *Splitter) Rewind() {
+	s.handed = 0
+	s.rows = 0
 }
 
 // Start is the position of a row's first byte, or with Count that after the last row.
 func (r *Rows) Start(row int) int { return min(int(r.ends[row*r.width])+1, len(r.text)) }
 
 // Span is where a cell's text lies, without its quotes. Doubled quotes in it are still doubled.
-type Span struct{ Start, End int32 }
+type Span = plain.Span
 
-// Column appends the span of each row's cell.
+// Column returns the span of each row's cell, in the room of spans.
 func (r *Rows) Column(spans []Span, column int) []Span {
 	text, ends, width := r.text, r.ends, r.width
-	for at := column; at+1 < len(ends); at += width {
-		start := ends[at] + 1
-		end := ends[at+1]
-		if r.crlf && end > start && text[end-1] == '\r' {
-			end--
+	spans = slices.Grow(spans[:0], r.Count)[:r.Count]
+	at := column
+	for row := range spans {
+		spans[row] = Span{Start: ends[at] + 1, End: ends[at+1]}
+		at += width
+	}
+	if r.crlf && column == width-1 {
+		for row, cell := range spans {
+			if cell.End > cell.Start && text[cell.End-1] == '\r' {
+				spans[row].End--
+			}
 		}
-		var quotes int32
-		if int(start) < len(text) {
-			quotes = (int32(text[start]^'"') - 1) >> 31 & 1 // a branch here could not be predicted
-		}
-		spans = append(spans, Span{start + quotes, end - quotes})
+	}
+	r.quotedColumn = false
+	if r.quotes {
+		r.unquote(spans)
 	}
 	return spans
+}
+
+func (r *Rows) unquote(spans []Span) {
+	text := r.text
+	var found int32
+	for row, cell := range spans {
+		if uint(cell.Start) < uint(len(text)) {
+			quoted := (int32(text[cell.Start]^'"') - 1) >> 31 & 1 // A branch here could not be predicted.
+			spans[row] = Span{Start: cell.Start + quoted, End: cell.End - quoted}
+			found |= quoted
+		}
+	}
+	r.quotedColumn = found != 0
+}
+
+// Unescaped counts the leading cells that have no doubled quotes, among some of those that Column has last returned.
+func (r *Rows) Unescaped(cells []Span) int {
+	if r.escapes && r.quotedColumn {
+		for i, cell := range cells {
+			if r.isEscaped(cell) {
+				return i
+			}
+		}
+	}
+	return len(cells)
+}
+
+func (r *Rows) isEscaped(cell Span) bool {
+	return r.escapes && r.Quoted(cell) && bytes.IndexByte(r.text[cell.Start:cell.End], '"') >= 0
 }
 
 // Quoted reports whether the cell has quotes around it.
@@ -115,19 +167,20 @@ func (r *Rows) Quoted(cell Span) bool { return cell.Start > 0 && r.text[cell.Sta
 
 // Text returns a cell's text with its doubled quotes made single. It holds until the next call.
 func (r *Rows) Text(cell Span) []byte {
-	if r.Escapes {
-		return r.unescape(cell)
-	}
-	return r.text[cell.Start:cell.End]
-}
-
-func (r *Rows) unescape(cell Span) []byte {
 	text := r.text[cell.Start:cell.End]
-	if !r.Quoted(cell) || bytes.IndexByte(text, '"') < 0 {
+	if !r.isEscaped(cell) {
 		return text
 	}
-	r.unescaped = AppendUnescaped(r.unescaped[:0], text)
-	return r.unescaped
+	r.unescaped = r.unescaped[:0]
+	for {
+		quote := bytes.IndexByte(text, '"')
+		if quote < 0 {
+			r.unescaped = append(r.unescaped, text...)
+			return r.unescaped
+		}
+		r.unescaped = append(r.unescaped, text[:quote+1]...)
+		text = text[min(quote+2, len(text)):]
+	}
 }
 
 // advance finds the ends in the next few kilobytes.
@@ -172,6 +225,7 @@ func (s *Splitter) collect(found []marks, present uint64) {
 		} else {
 			s.faults |= cr
 		}
+		s.opens |= opens
 		s.escapes |= afterClose & opens
 		s.breaks |= (m.lf | m.cr) & inside
 		s.quoted = inside >> 63
@@ -216,15 +270,4 @@ func parity(of uint64) uint64 {
 	of ^= of << 8
 	of ^= of << 16
 	return of ^ of<<32
-}
-
-// AppendUnescaped appends the text of a quoted cell with its doubled quotes made single.
-func AppendUnescaped(out, text []byte) []byte {
-	for i := 0; i < len(text); i++ {
-		out = append(out, text[i])
-		if text[i] == '"' {
-			i++
-		}
-	}
-	return out
 }

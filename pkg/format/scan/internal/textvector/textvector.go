@@ -83,7 +83,7 @@ func (t *Table) Scan(columns []int) vector.Fill {
 			if at < 0 || at >= len(t.schema) { // DuckDB only counts the rows
 				continue
 			}
-			b.cells = b.split.Column(b.cells[:0], at)
+			b.cells = b.split.Column(b.cells, at)
 			if err := b.fill(&vectors[i], t.schema[at].Type); err != nil {
 				return 0, err
 			}
@@ -107,19 +107,19 @@ func (b *batch) fill(into *vector.Vector, stored contracts.Type) error {
 		b.fillStrings(into)
 		return nil
 	case contracts.Date:
-		return fillWith(b, into, plain.Date)
+		return fillWith(b, into, plain.Date, nil)
 	case contracts.Timestamp, contracts.TimestampNTZ:
-		return fillWith(b, into, plain.Timestamp)
+		return fillWith(b, into, plain.Timestamp, nil)
 	case contracts.Boolean:
-		return fillWith(b, into, parseBoolean)
+		return fillWith(b, into, parseBoolean, nil)
 	case contracts.Double:
-		return fillWith(b, into, parseDouble)
+		return fillWith(b, into, parseDouble, nil)
 	case contracts.Decimal:
-		return fillWith(b, into, func(text []byte) (int64, bool) {
-			return plain.Decimal(text, '.', stored.Precision, stored.Scale)
-		})
+		parse := func(text []byte) (int64, bool) { return plain.Decimal(text, '.', stored.Precision, stored.Scale) }
+		form := plain.Fixed{Mark: '.', Places: stored.Scale, Whole: stored.Precision - stored.Scale}
+		return fillWith(b, into, parse, form.Read)
 	default:
-		return fillWith(b, into, plain.Integer)
+		return fillWith(b, into, plain.Integer, plain.Fixed{Whole: plain.LongDigits}.Read)
 	}
 }
 
@@ -144,20 +144,30 @@ func (b *batch) fillStrings(into *vector.Vector) {
 	for row, cell := range b.cells {
 		values[row] = vector.Refer(padded[cell.Start:], int(cell.End-cell.Start))
 	}
-	var unescaped []byte
 	for row, cell := range b.cells {
 		if cell.Start == cell.End {
 			into.SetNull(row)
-		} else if b.split.Escapes && b.split.Quoted(cell) && bytes.IndexByte(padded[cell.Start:cell.End], '"') >= 0 {
-			unescaped = rfc4180.AppendUnescaped(unescaped[:0], padded[cell.Start:cell.End])
-			into.SetString(row, unescaped)
 		}
+	}
+	for row := b.split.Unescaped(b.cells); row < len(b.cells); row += 1 + b.split.Unescaped(b.cells[row+1:]) {
+		into.SetString(row, b.split.Text(b.cells[row]))
 	}
 }
 
-func fillWith[T vector.Value](b *batch, into *vector.Vector, parse func(text []byte) (T, bool)) error {
+// readRun reads the leading cells that it can, and counts them.
+type readRun[T vector.Value] func(text []byte, cells []plain.Span, out []T) int
+
+// fillWith parses each cell, but for the runs of them that form reads at once.
+func fillWith[T vector.Value](b *batch, into *vector.Vector, parse func(text []byte) (T, bool), form readRun[T]) error {
 	values := vector.Values[T](into, len(b.cells))
-	for row, cell := range b.cells {
+	for row := 0; row < len(b.cells); row++ {
+		if form != nil {
+			row += form(b.padded, b.cells[row:], values[row:])
+			if row == len(b.cells) {
+				break
+			}
+		}
+		cell := b.cells[row]
 		if cell.Start == cell.End {
 			into.SetNull(row)
 			continue
