@@ -7,10 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/collate"
-	"golang.org/x/text/language"
-	"golang.org/x/text/unicode/norm"
 )
 
 // The collations that are not those of a language.
@@ -93,38 +89,6 @@ func isAccent(r rune) bool { return r >= 0x300 && r <= 0x30C && r != 0x305 && r 
 
 // hasKnownOrder is true of the characters that Go's tables, which are older than Spark's, are tested to order alike.
 func hasKnownOrder(r rune) bool { return isPlain(r) || r >= 'À' && r <= 'ÿ' }
-
-// Keys makes the sort keys of the collations for which IsUnicode is true. It is not safe for concurrent use.
-type Keys struct {
-	rule     Collation
-	collator *collate.Collator
-	buffer   collate.Buffer
-}
-
-// Of gives bytes that compare as the text does. They are valid until the next call.
-func (k *Keys) Of(c Collation, text string) ([]byte, error) {
-	decomposed := norm.NFD.String(text)
-	if strings.ContainsFunc(decomposed, func(r rune) bool { return !hasKnownOrder(r) }) {
-		return nil, c.unsupported(text)
-	}
-	if k.rule != c {
-		k.rule = c
-		k.collator = collate.New(language.MustParse("und-u-ks-" + c.strength()))
-	}
-	k.buffer.Reset()
-	return k.collator.KeyFromString(&k.buffer, decomposed), nil
-}
-
-func (c Collation) strength() string {
-	switch {
-	case c.IgnoresAccents:
-		return "level1"
-	case c.IgnoresCase:
-		return "level2"
-	default:
-		return "level3"
-	}
-}
 
 func (c Collation) unsupported(text string) error {
 	return fmt.Errorf("under %s, the text %.100q is %w; use UTF8_LCASE", c, text, ErrUnsupported)

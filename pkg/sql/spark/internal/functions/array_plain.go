@@ -46,33 +46,45 @@ const fewElements = 16
 func (s *elementSet) reset() {
 	s.few = s.few[:0]
 	s.hasNull = false
-	clear(s.many)
+	if len(s.many) > 0 {
+		clear(s.many)
+	}
 }
 
 func (s *elementSet) has(element udf.Value) bool {
 	if element.IsNull() {
 		return s.hasNull
 	}
-	key := keyOf(element)
+	return s.hasKey(keyOf(element))
+}
+
+func (s *elementSet) hasKey(key plainKey) bool {
 	for i := range s.few {
-		if s.few[i].number == key.number && s.few[i].text == key.text {
+		if s.few[i].number == key.number && (key.text == "" || s.few[i].text == key.text) {
 			return true
 		}
 	}
 	return len(s.few) == fewElements && s.many[key]
 }
 
-func (s *elementSet) add(element udf.Value) {
-	switch {
-	case element.IsNull():
+// add reports whether the element is new.
+func (s *elementSet) add(element udf.Value) bool {
+	if element.IsNull() {
+		isNew := !s.hasNull
 		s.hasNull = true
-	case len(s.few) < fewElements:
-		s.few = append(s.few, keyOf(element))
-	case s.many == nil:
-		s.many = map[plainKey]bool{keyOf(element): true}
-	default:
-		s.many[keyOf(element)] = true
+		return isNew
 	}
+	switch key := keyOf(element); {
+	case s.hasKey(key):
+		return false
+	case len(s.few) < fewElements:
+		s.few = append(s.few, key)
+	case s.many == nil:
+		s.many = map[plainKey]bool{key: true}
+	default:
+		s.many[key] = true
+	}
+	return true
 }
 
 // selection gathers the elements of a result.
@@ -90,8 +102,7 @@ func startSelection(r *udf.Row) *selection {
 }
 
 func (s *selection) keepOnce(element udf.Value) {
-	if !s.seen.has(element) {
-		s.seen.add(element)
+	if s.seen.add(element) {
 		s.kept = append(s.kept, element)
 	}
 }

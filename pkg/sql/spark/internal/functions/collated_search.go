@@ -139,8 +139,8 @@ func rewriteFunction(
 var (
 	unicodeKeyByRow = collatedFunction("spark_unicode_key", takes(expr.String), expr.Binary,
 		func(r *udf.Row, rule *collation.Collation) error {
-			key, err := udf.State[collation.Keys](r).Of(*rule, r.Text(1))
-			r.SetBytes(key)
+			key, err := rule.AppendKey(r.Buffer[:0], r.Text(1))
+			r.Built(key)
 			return err
 		})
 	startsWithCollated = searchFunction("spark_collated_starts_with", nil, expr.Boolean,

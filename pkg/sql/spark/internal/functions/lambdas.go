@@ -165,8 +165,8 @@ func sortByComparator(c *Call) Expr {
 	}
 	return computedOnce(c, []Expr{requireArray(c, c.Args[0])}, func(bound []Expr) Expr {
 		array := bound[0]
-		ranks := c.Each(array, func(_, i Expr) Expr {
-			before := filterArray(c, array, func(_, j Expr) Expr { return comesBefore(c, array, j, i) })
+		ranks := c.Each(array, func(element, i Expr) Expr {
+			before := filterArray(c, array, func(other, j Expr) Expr { return comesBefore(c, other, element, j, i) })
 			return c.Exact(expr.BigInt, "len($1)", before)
 		})
 		tooLong := c.Raise(ranks.Type, "UNSUPPORTED_FEATURE",
@@ -181,16 +181,19 @@ func sortByComparator(c *Call) Expr {
 	})
 }
 
-func comesBefore(c *Call, array, j, i Expr) Expr {
-	at := func(pick string) Expr {
-		return c.Exact(*array.Type.Elem, "list_extract($1, "+pick+"($2, $3) + 1)", array, i, j)
+// comesBefore is for two elements and their positions, and NULL if those are equal. Like Spark's sort, it gives the
+// comparator the later element first.
+func comesBefore(c *Call, a, b, atA, atB Expr) Expr {
+	swaps := func(later, earlier Expr) Expr {
+		order := c.Apply(c.Args[1], later, earlier)
+		if order.Type.Kind != contracts.Int {
+			c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_RETURN_TYPE] a comparator must give an int, not %s", order.Type)
+		}
+		null := c.Raise(expr.Int, "COMPARATOR_RETURNS_NULL", "the comparator gave NULL")
+		return c.Exact(expr.Boolean, "coalesce($1, $2) < 0", order, null)
 	}
-	order := c.Apply(c.Args[1], at("greatest"), at("least"))
-	if order.Type.Kind != contracts.Int {
-		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_RETURN_TYPE] a comparator must give an int, not %s", order.Type)
-	}
-	null := c.Raise(expr.Int, "COMPARATOR_RETURNS_NULL", "the comparator gave NULL")
-	return c.Exact(expr.Boolean, "CASE WHEN $1 <> $2 THEN (coalesce($3, $4) < 0) = ($2 > $1) END", i, j, order, null)
+	return c.Exact(expr.Boolean, "CASE WHEN $1 > $2 THEN $3 WHEN $1 < $2 THEN NOT $4 END", atA, atB,
+		swaps(a, b), swaps(b, a))
 }
 
 func applyToEntry(c *Call, entry Expr) Expr {

@@ -133,10 +133,12 @@ func concatMaps(c *Call) Expr {
 		requireMap(c, arg)
 	}
 	entries := c.Unify(c.Args...)
+	common := entries[0].Type
 	for i, m := range entries {
 		entries[i] = c.MapEntries(m)
 	}
-	return mapOfEntries(c, expr.Raw(entries[0].Type, "("+expr.Join(entries, " || ")+")"))
+	c.Traits.Fallible = true // on a repeated key
+	return c.SQL(common, "map_from_entries($1)", expr.Raw(entries[0].Type, "("+expr.Join(entries, " || ")+")"))
 }
 
 func textToMap(c *Call) Expr {

@@ -124,10 +124,15 @@ func replaceMatches(c *Call) Expr {
 		c.Refuse("[DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE] the position of regexp_replace counts from 1")
 	}
 	pos, _ := intLiteral(c.Args[3])
-	rewrite, possible := nativeReplacement(knownPattern(c, c.Args[1]), c.Args[2])
+	pattern := knownPattern(c, c.Args[1])
+	rewrite, possible := nativeReplacement(pattern, c.Args[2])
 	// Engines differ in which empty matches they find, which does not show when those are replaced by nothing.
 	suits := func(pattern *javaregex.Pattern) bool {
 		return possible && pos == 1 && (!pattern.MayBeEmpty || rewrite == "" && !pattern.LooksBack)
+	}
+	if pattern != nil && suits(pattern) && pattern.MayBeEmpty {
+		nonEmpty := expr.StringOf(pattern.NonEmptyRE2())
+		return byPattern(c, replaceByRow, c.Args, suits, "regexp_replace($1, $3, '', 'g')", nonEmpty)
 	}
 	return byPattern(c, replaceByRow, c.Args, suits, "regexp_replace($1, $2, $3, 'g')", expr.StringOf(rewrite))
 }

@@ -3,16 +3,14 @@
 package javaregex
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"strings"
 	"time"
-	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/dlclark/regexp2"
+	"github.com/dlclark/regexp2/v2"
 )
 
 const (
@@ -22,6 +20,7 @@ const (
 	// maxRE2Size keeps a pattern, with its repetitions written out, within the memory that DuckDB gives RE2.
 	maxRE2Size = 20_000
 	matchLimit = 10 * time.Second
+	unlimited  = -1
 )
 
 // Pattern is a compiled expression. It is safe for concurrent use.
@@ -55,7 +54,7 @@ func Compile(pattern string) (Pattern, error) {
 	if p.err != nil {
 		return Pattern{}, fmt.Errorf("pattern %.100q: %w", pattern, p.err)
 	}
-	engine, err := regexp2.Compile(whole.backtracking, regexp2.None)
+	engine, err := regexp2.Compile(whole.backtracking, regexp2.OptionMaxBacktrackingStackSize(unlimited))
 	if err != nil {
 		return Pattern{}, fmt.Errorf("pattern %.100q has a repetition or a reference that is not valid", pattern)
 	}
@@ -107,73 +106,6 @@ func expandedSize(node *syntax.Regexp) int {
 	return size * max(1, node.Min, node.Max)
 }
 
-// Match is one place where a pattern fits. Start and End count characters.
-type Match struct {
-	Start, End int
-	found      *regexp2.Match
-}
-
-// Group is what a group captured, or "" if it took no part.
-func (m Match) Group(n int) string { return m.found.GroupByNumber(n).String() }
-
-var (
-	errSlow = fmt.Errorf("the pattern took over %s on one value; remove its nested repetitions", matchLimit)
-	// errHalf is where Java would search again between the two UTF-16 halves of a character, and break it.
-	errHalf = errors.New("the pattern matches nothing just before a character such as an emoji, which Spark would " +
-		"cut in two; " +
-		"make it match at least one character")
-)
-
-// Matches reports whether the pattern fits anywhere.
-func (p *Pattern) Matches(text []rune) (bool, error) {
-	found, err := p.engine.MatchRunes(text)
-	if err != nil {
-		return false, errSlow
-	}
-	return found, nil
-}
-
-// Find lists the matches from left to right, up to a limit unless that is negative.
-func (p *Pattern) Find(text []rune, limit int) ([]Match, error) {
-	matches, err := p.find(text, limit)
-	for i, m := range matches {
-		if m.Start == m.End && i+1 != limit && m.End < len(text) && utf16.RuneLen(text[m.End]) == 2 {
-			return nil, errHalf
-		}
-	}
-	return matches, err
-}
-
-func (p *Pattern) find(text []rune, limit int) ([]Match, error) {
-	var matches []Match
-	for from := 0; from <= len(text) && len(matches) != limit; {
-		found, err := p.engine.FindRunesMatchStartingAt(text, from)
-		if err != nil {
-			return nil, errSlow
-		}
-		if found == nil {
-			break
-		}
-		matches = append(matches, Match{Start: found.Index, End: found.Index + found.Length, found: found})
-		from = found.Index + max(found.Length, 1)
-	}
-	return matches, nil
-}
-
-// Split is Java's String.split, except that it keeps empty strings at the end whatever the limit.
-func (p *Pattern) Split(runes []rune, limit int) ([]string, error) {
-	matches, err := p.Find(runes, -1)
-	var parts []string
-	from := 0
-	for _, m := range matches {
-		if m.End > 0 && len(parts)+1 != limit {
-			parts = append(parts, string(runes[from:m.Start]))
-			from = m.End
-		}
-	}
-	return append(parts, string(runes[from:])), err
-}
-
 // Part is text or, when that is empty, a group's number.
 type Part struct {
 	Text  string
@@ -204,30 +136,4 @@ func (p *Pattern) Replacement(text string) ([]Part, error) {
 		parts = append(parts, part)
 	}
 	return parts, nil
-}
-
-// Replace replaces every match. A faulty replacement is an error only if there is one.
-func (p *Pattern) Replace(text []rune, replacement string) (string, error) {
-	find := p.Find
-	if replacement == "" { // nothing comes between the halves of a character
-		find = p.find
-	}
-	matches, err := find(text, -1)
-	if len(matches) == 0 {
-		return string(text), err
-	}
-	parts, err := p.Replacement(replacement)
-	var result strings.Builder
-	from := 0
-	for _, m := range matches {
-		result.WriteString(string(text[from:m.Start]))
-		for _, part := range parts {
-			if part.Text == "" {
-				part.Text = m.Group(part.Group)
-			}
-			result.WriteString(part.Text)
-		}
-		from = m.End
-	}
-	return result.String() + string(text[from:]), err
 }
