@@ -75,6 +75,11 @@ type Part struct {
 	// Fetch returns the path of the chunk's Parquet file, valid for this call. A transform wrote the file,
 	// with the columns of Load.Schema, which DuckDB reads in the types of duck.TypeName.
 	Fetch func(ctx context.Context) (string, error)
+	// Of is the number of the load's chunks, counting those without rows. It is 0 in a preview.
+	Of int
+	// Earlier, in a call of Stage, returns the parts from an index up to this one, which it leaves out. They have no
+	// Attempt. It lets a sink stage several chunks together.
+	Earlier func(ctx context.Context, from int) ([]Part, error)
 }
 
 // Rows counts the rows of all parts.

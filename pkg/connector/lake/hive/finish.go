@@ -167,7 +167,7 @@ func (s sink) apply(ctx context.Context, root string, staged staging, p publicat
 		}
 	}
 	err = parallel.Each(ctx, len(p.Add), renamesAtOnce, func(ctx context.Context, i int) error {
-		return s.show(ctx, staged.file(i), root+p.Add[i])
+		return s.show(ctx, p.source(staged, i), root+p.Add[i])
 	})
 	if err != nil {
 		return err

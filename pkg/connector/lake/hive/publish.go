@@ -31,6 +31,8 @@ type publication struct {
 	Definition string `json:"definition,omitempty"`
 	// Files is the attempt that staged the files, if that is not the one that made the plan.
 	Files string `json:"files,omitempty"`
+	// Batched has the name in the load's staging folder for each of the first files of Add, which Stage made.
+	Batched []string `json:"batched,omitempty"`
 	// Anchored says that the plan has an anchor beside it. The plans of release 5210145 have none.
 	Anchored bool `json:"anchored,omitempty"`
 }
@@ -38,6 +40,14 @@ type publication struct {
 // filesIn returns where the files are of the publication that lies in a staging.
 func (p publication) filesIn(staged staging) staging {
 	return staging{load: staged.load, attempt: cmp.Or(p.Files, staged.attempt)}
+}
+
+// source is the staged key of one of the files to add.
+func (p publication) source(files staging, index int) string {
+	if index < len(p.Batched) {
+		return files.load + "/" + p.Batched[index]
+	}
+	return files.file(index)
 }
 
 // receipt marks a load's publishing as begun, in the table, or as ended, in the staging folder. The latter is the

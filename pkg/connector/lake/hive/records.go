@@ -13,7 +13,7 @@ import (
 )
 
 // readRecord reads one of Millrace's own small files.
-func readRecord[T definition | publication | receipt | turn](
+func readRecord[T batch | definition | publication | receipt | turn](
 	ctx context.Context, objects objectstore.Objects, object contracts.Object,
 ) (record T, err error) {
 	stored, err := objects.Open(ctx, object, 0, object.Size)
@@ -30,7 +30,7 @@ func readRecord[T definition | publication | receipt | turn](
 	return record, nil
 }
 
-func getRecord[T publication | receipt](ctx context.Context, s sink, key string) (record T, err error) {
+func getRecord[T batch | publication | receipt](ctx context.Context, s sink, key string) (record T, err error) {
 	entry, err := s.store.Stat(ctx, key)
 	if err != nil {
 		return record, err
@@ -38,13 +38,13 @@ func getRecord[T publication | receipt](ctx context.Context, s sink, key string)
 	return readRecord[T](ctx, s.objects(), objectstore.ObjectOf(entry))
 }
 
-func encodeRecord[T definition | publication | receipt | turn](record T) ([]byte, error) {
+func encodeRecord[T batch | definition | publication | receipt | turn](record T) ([]byte, error) {
 	data, err := json.MarshalIndent(record, "", " ")
 	return append(data, '\n'), err
 }
 
 // putRecord stores one of Millrace's own small files, with permissions that let the table's readers read it too.
-func putRecord[T definition | publication | receipt](
+func putRecord[T batch | definition | publication | receipt](
 	ctx context.Context, holder objectstore.Store, key string, record T, scratch string,
 ) error {
 	data, err := encodeRecord(record)

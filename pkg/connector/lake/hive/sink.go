@@ -18,8 +18,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
-// sink does its work in Seal, where it has all the rows of each partition: it writes the table's
-// new files into a staging folder, with a publication that lists what to rename and what to delete.
+// sink writes the table's new files into a staging folder. Seal adds a publication, which lists what to rename and
+// what to delete.
 type sink struct {
 	store     objectstore.Store
 	fileBytes int64
@@ -49,11 +49,6 @@ func (s sink) Prepare(ctx context.Context, load connector.Load) (connector.State
 	return connector.State("{}"), inTable(load, retryIfOvertaken(err))
 }
 
-// Stage leaves the chunk where it is. Files cut by chunk would be small, and would have to be written twice.
-func (sink) Stage(ctx context.Context, _ connector.Load, _ connector.State, _ connector.Part) error {
-	return ctx.Err()
-}
-
 func (s sink) Seal(
 	ctx context.Context, load connector.Load, _ connector.State, parts []connector.Part,
 ) (connector.State, error) {
@@ -70,18 +65,18 @@ func (s sink) Seal(
 func (s sink) seal(
 	ctx context.Context, load connector.Load, t target, parts []connector.Part,
 ) (p publication, err error) {
-	written, err := s.encode(ctx, load, &t, parts)
+	batched, written, err := s.allFiles(ctx, load, &t, parts)
 	if err != nil {
 		return p, err
 	}
-	if p, err = s.plan(ctx, load, t, written); err != nil {
+	if p, err = s.plan(ctx, load, t, batched, written); err != nil {
 		return p, err
 	}
 	if err := s.checkStoredValues(ctx, load, t, p); err != nil {
 		return p, err
 	}
 	staged := staging{load: stagingFolder(load), attempt: load.Attempt}
-	if err := s.stage(ctx, load, staged, t, written); err != nil {
+	if err := s.stage(ctx, load, staged, t, len(batched), written); err != nil {
 		return p, err
 	}
 	if t.outdatesFiles() {
@@ -115,9 +110,10 @@ func (s sink) storePlan(ctx context.Context, load connector.Load, staged staging
 	return place.CheckCase(ctx, s.store, folders, staged.publication())
 }
 
-// encode writes the load's rows as data files in scratch. It first widens the target's columns as the values need.
+// encode writes the parts' rows as data files in scratch. It first widens the target's columns as the values need.
+// maxPartitions is that of datafile.Layout.
 func (s sink) encode(
-	ctx context.Context, load connector.Load, t *target, parts []connector.Part,
+	ctx context.Context, load connector.Load, t *target, parts []connector.Part, maxPartitions int64,
 ) ([]datafile.File, error) {
 	if len(parts) == 0 && len(t.files) > 0 && load.Write.Mode != contracts.Overwrite {
 		return nil, nil
@@ -132,7 +128,9 @@ func (s sink) encode(
 	if _, err := t.model.Settle(ctx, session, load, fetched, match); err != nil {
 		return nil, err
 	}
-	layout := datafile.Layout{Columns: t.Columns, Partitions: t.Partitions, Folder: t.folderFor}
+	layout := datafile.Layout{
+		Columns: t.Columns, Partitions: t.Partitions, Folder: t.folderFor, MaxPartitions: maxPartitions,
+	}
 	written, err := encoder.Encode(ctx, layout, t.fit)
 	if err == nil && len(parts) == 0 {
 		// The empty file that stands for no rows goes into the partition whose values are all NULL.
@@ -143,14 +141,20 @@ func (s sink) encode(
 
 // plan decides which files publishing will add and remove, and what the summary will say.
 func (s sink) plan(
-	ctx context.Context, load connector.Load, t target, written []datafile.File,
+	ctx context.Context, load connector.Load, t target, batched []batchFile, written []datafile.File,
 ) (p publication, err error) {
 	p = publication{
 		Version: contracts.Format, Folder: t.folder, Redefines: t.redefines(), Definition: t.before.fingerprint(),
 		Outcome: contracts.WriteOutcome{Created: t.missing},
 	}
+	var files []datafile.File
+	for _, file := range batched {
+		p.Batched = append(p.Batched, file.Name)
+		files = append(files, datafile.File{Partition: file.Partition, Rows: file.Rows})
+	}
+	files = append(files, written...)
 	counts := map[string]int{}
-	for _, file := range written {
+	for _, file := range files {
 		name := datafile.FileName(load.ID, counts[file.Partition], file.Rows, t.fileFormat())
 		p.Add = append(p.Add, t.folder+file.Partition+name)
 		p.Outcome.Added += file.Rows
@@ -166,7 +170,7 @@ func (s sink) plan(
 		p.Outcome.Notes = append(p.Outcome.Notes,
 			"the older files stay as they are, so read the table with mergeSchema in Spark, or union_by_name in DuckDB")
 	}
-	p.Outcome.Notes = append(p.Outcome.Notes, t.guessedAsNumbers(written)...)
+	p.Outcome.Notes = append(p.Outcome.Notes, t.guessedAsNumbers(files)...)
 	return p, nil
 }
 
@@ -188,8 +192,10 @@ func (s sink) planRemovals(ctx context.Context, load connector.Load, t target, p
 	return err
 }
 
-// stage stores all that publishing will rename into the table.
-func (s sink) stage(ctx context.Context, load connector.Load, staged staging, t target, written []datafile.File) error {
+// stage stores all that publishing will rename into the table. It numbers the files from first.
+func (s sink) stage(
+	ctx context.Context, load connector.Load, staged staging, t target, first int, written []datafile.File,
+) error {
 	if t.redefines() {
 		if err := putRecord(ctx, s.store, staged.key(definitionFile), t.definition, load.Scratch); err != nil {
 			return err
@@ -200,7 +206,7 @@ func (s sink) stage(ctx context.Context, load connector.Load, staged staging, t 
 		return err
 	}
 	return parallel.Each(ctx, len(written), parallel.StoreCalls, func(ctx context.Context, i int) error {
-		_, err := s.store.Move(ctx, staged.file(i), written[i].Path)
+		_, err := s.store.Move(ctx, staged.file(first+i), written[i].Path)
 		return err
 	})
 }

@@ -20,6 +20,7 @@ var csvFormat = Format{
 	FixDialect:  scan.SetExactForm,
 	copyOptions: "FORMAT csv, HEADER true",
 	selectList:  csvSelectList,
+	countRows:   countTextRows(lineCounter{hasQuotes: true, lines: -1}), // the header is no row
 	checkRows:   refuseBlankLines,
 	subquery:    csvSubquery,
 	readBatch:   (*extraction).csvChunks,

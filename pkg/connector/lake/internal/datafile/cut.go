@@ -1,8 +1,8 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"os"
 	"slices"
@@ -12,7 +12,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
-// writeInOnePass leaves the cutting to DuckDB, which is fastest but keeps no order.
+// writeInOnePass leaves the cutting to DuckDB, which is fastest. It keeps the order only with one thread and one
+// partition.
 func (e *Encoder) writeInOnePass(ctx context.Context) (written []File, err error) {
 	id := "id"
 	for e.layout.Columns.Index(id) >= 0 {
@@ -36,24 +37,24 @@ func (e *Encoder) writeInOnePass(ctx context.Context) (written []File, err error
 	for i, entry := range entries {
 		paths[i] = e.output + "/" + entry.Key
 	}
-	counts := "SELECT file_name, num_rows FROM parquet_file_metadata(" + duck.Files(paths...) +
-		") WHERE num_rows > 0 ORDER BY ALL"
-	err = eachRow(ctx, e.session, counts, func(rows *sql.Rows) error {
-		var file File
-		if err := rows.Scan(&file.Path, &file.Rows); err != nil {
-			return err
-		}
+	// DuckDB numbers the files without leading zeros.
+	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	counts, err := e.format.countRows(ctx, e.session, paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
 		var at int
 		if len(e.partitions) > 1 {
-			if _, err := fmt.Sscanf(strings.TrimPrefix(file.Path, e.output+"/"+id), "=%d/", &at); err != nil {
-				return fmt.Errorf("DuckDB wrote the unexpected file %s: %w", file.Path, err)
+			if _, err := fmt.Sscanf(strings.TrimPrefix(path, e.output+"/"+id), "=%d/", &at); err != nil {
+				return nil, fmt.Errorf("DuckDB wrote the unexpected file %s: %w", path, err)
 			}
 		}
-		file.Partition = e.partitions[at].folder
-		written = append(written, file)
-		return nil
-	})
-	return written, err
+		if counts[path] > 0 {
+			written = append(written, File{Path: path, Partition: e.partitions[at].folder, Rows: counts[path]})
+		}
+	}
+	return written, nil
 }
 
 // writeSorted puts all rows in order, and then cuts each partition into files of equal row counts.

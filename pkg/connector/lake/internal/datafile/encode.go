@@ -3,6 +3,7 @@ package datafile
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -32,7 +33,12 @@ type Layout struct {
 	// Folder names the partition that has these values, or refuses them. A value is DuckDB's text, or for a timestamp
 	// its microseconds since 1970. NULL is nil.
 	Folder func(values []*string) (string, error)
+	// MaxPartitions, unless zero, is how many partitions the rows are worth writing for. See ErrSpreadThin.
+	MaxPartitions int64
 }
+
+// ErrSpreadThin says that the rows fall in more than Layout.MaxPartitions partitions, and that nothing was written.
+var ErrSpreadThin = errors.New("the rows are too few for their partitions")
 
 func (l Layout) schema() contracts.Schema { return slices.Concat(l.Columns, l.Partitions) }
 
@@ -67,6 +73,9 @@ func NewEncoder(
 	if !format.Text {
 		e.options += fmt.Sprint(", ROW_GROUP_SIZE ", limits.rowGroupRows)
 	}
+	if format.Text && !e.sorts() && len(load.Write.PartitionBy) == 0 {
+		limits.Threads = 1 // People read text, so it keeps the order of its rows.
+	}
 	if e.output, err = os.MkdirTemp(load.Scratch, "files-"); err != nil {
 		return nil, err
 	}
@@ -86,9 +95,8 @@ func (e *Encoder) fetch(ctx context.Context, parts []connector.Part) error {
 	})
 }
 
-// sorts reports whether the rows are sorted before they are cut into files. Text always is, because the one-pass way
-// needs files that record their number of rows.
-func (e *Encoder) sorts() bool { return e.format.Text || len(e.orderBy) > 0 }
+// sorts reports whether the rows are sorted before they are cut into files.
+func (e *Encoder) sorts() bool { return len(e.orderBy) > 0 }
 
 // Fetched returns the parts, which need no further download, and a session that may read them. It lets a sink check
 // the values, and so settle the table's columns, before it calls Encode.
@@ -107,6 +115,9 @@ func (e *Encoder) Encode(ctx context.Context, layout Layout, plan *fit.Plan) (wr
 	}
 	if err := e.load(ctx, plan); err != nil {
 		return nil, err
+	}
+	if layout.MaxPartitions > 0 && int64(len(e.partitions)) > layout.MaxPartitions {
+		return nil, ErrSpreadThin
 	}
 	if e.sorts() {
 		written, err = e.writeSorted(ctx)

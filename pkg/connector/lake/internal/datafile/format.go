@@ -31,6 +31,7 @@ type Format struct {
 	copyOptions string
 	// selectList gives what COPY writes of a row whose columns are named by position.
 	selectList func(columns contracts.Schema) string
+	countRows  rowCounter
 	// checkRows, if set, refuses rows of the view `loaded` that would not read back.
 	checkRows func(ctx context.Context, session *duck.Session, columns contracts.Schema) error
 	// subquery reads one stored file, and names its columns by position.

@@ -20,6 +20,7 @@ var jsonlFormat = Format{
 	// Each row is one JSON text, which these options write as it is.
 	copyOptions: "FORMAT csv, HEADER false, QUOTE '', ESCAPE '', DELIMITER e'\\t'",
 	selectList:  jsonlSelectList,
+	countRows:   countTextRows(lineCounter{}),
 	subquery:    jsonlSubquery,
 }
 

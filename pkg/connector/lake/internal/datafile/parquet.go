@@ -26,6 +26,7 @@ var parquetFormat = Format{
 	FixDialect:  func(*contracts.FileOptions) {},
 	copyOptions: "FORMAT parquet, COMPRESSION snappy",
 	selectList:  parquetSelectList,
+	countRows:   countParquetRows,
 	subquery:    parquetSubquery,
 	readBatch:   (*extraction).parquetChunks,
 }
