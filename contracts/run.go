@@ -188,6 +188,8 @@ type Stage struct {
 	After []int     `json:"after,omitempty"` // stages that must be complete first
 	// Follows is the stage for each of whose chunks this one has a task. Without it there is one task.
 	Follows *int `json:"follows,omitempty"`
+	// Partial says that its chunks hold partial aggregates of its last step, which a later stage merges.
+	Partial bool `json:"partial,omitempty"`
 	// Carried is the Manifest of a stage with no tasks, whose chunks an earlier run made.
 	Carried *Object `json:"carried,omitempty"`
 
@@ -229,6 +231,8 @@ type Definition struct {
 	Files map[string][]NamedObject `json:"files,omitempty"`
 	// LateFiles names the `file:` steps whose files an earlier step may write. They are looked for in their turn.
 	LateFiles []string `json:"late_files,omitempty"`
+	// SafeFiles names the read steps whose files no write of the job can replace. They need not be copied.
+	SafeFiles []string `json:"safe_files,omitempty"`
 	// Overrides are the parameters that were given with the run.
 	Overrides map[string]string `json:"overrides,omitempty"`
 	// Dir is the job file's folder, if the job runs on the machine that has it.

@@ -57,6 +57,8 @@ func validatingCommand(use, short string, explain bool) *cobra.Command {
 			}
 		}
 		if explain {
+			found, _ := launch.FindFiles(ctx, file.Job, dir, file.LateFiles) // Validate has reported a missing file.
+			file.SafeFiles = launch.SafeFiles(file.Job, found, vault.Connections)
 			text += show.Plan(file.Job, result.Steps.Sketch(), result.Sources)
 		} else {
 			text += file.Name + " is valid\n"

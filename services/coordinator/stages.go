@@ -37,10 +37,13 @@ func applyResult(run *contracts.Run, task contracts.Task, result contracts.TaskR
 		// A transform of a read or a write only copies rows that are counted elsewhere.
 		counted := &run.Steps[stage.Steps[i]]
 		isCopy := stage.Kind == contracts.Transform && counted.Kind != contracts.SQLStep
-		if !isCopy && counted.Kind != contracts.WriteStep { // A write counts its rows when it publishes.
+		isLast := i == len(result.Rows)-1
+		// A write counts its rows when it publishes, and an aggregate when it merges.
+		countsLater := counted.Kind == contracts.WriteStep || stage.Partial && isLast
+		if !isCopy && !countsLater {
 			counted.Rows += rows
 		}
-		if i == len(result.Rows)-1 {
+		if isLast {
 			stage.Rows += rows
 		}
 	}

@@ -5,7 +5,6 @@ package transform
 import (
 	"context"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -17,9 +16,6 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/compile"
 	"github.com/millrace-etl/millrace/pkg/sql/execute"
 )
-
-// memoryPerThread is the least that a thread gets. Each holds blocks that DuckDB cannot spill.
-const memoryPerThread = 64 << 20
 
 type task struct {
 	worker.Attempt
@@ -84,8 +80,7 @@ func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.Task
 	}
 	threads := 1 // chunks run side by side, which is cheaper than threads within one
 	if stage.Follows == nil {
-		affordable := max(int(t.Job.Resources.Memory/memoryPerThread), 1)
-		threads = min(t.Job.Resources.CPU, runtime.GOMAXPROCS(0), affordable)
+		threads = duck.Threads(t.Job.Resources.CPU, int64(t.Job.Resources.Memory), duck.QueryThread)
 	}
 	workspace, err := execute.Open(ctx, objects, inputs, t.config(threads))
 	if err != nil {
@@ -112,22 +107,20 @@ func isText(input contracts.Manifest) bool {
 }
 
 func (t task) transform(ctx context.Context, workspace *execute.Workspace) (result contracts.TaskResult, err error) {
-	queries := t.stage().Queries
-	for i, step := range queries {
-		var rows int64
-		switch {
-		case i < len(queries)-1:
-			rows, err = workspace.Keep(ctx, step.Step, step.Compiled)
-		case t.stage().Follows == nil:
-			rows, err = t.saveManifest(ctx, workspace, step.Compiled, &result)
-		default:
-			rows, err = t.saveChunk(ctx, workspace, step.Compiled, &result)
-		}
-		if err != nil {
-			return result, worker.StepError{Step: step.Step, Err: err}
-		}
-		result.Rows = append(result.Rows, rows)
+	var steps []execute.Step
+	for _, q := range t.stage().Queries {
+		steps = append(steps, execute.Step{Name: q.Step, Query: q.Compiled})
 	}
+	rows, err := workspace.Chain(ctx, steps, func(q compile.Compiled) (int64, error) {
+		if t.stage().Follows == nil {
+			return t.saveManifest(ctx, workspace, q, &result)
+		}
+		return t.saveChunk(ctx, workspace, q, &result)
+	})
+	if err != nil {
+		return result, worker.StepError{Step: steps[len(rows)].Name, Err: err}
+	}
+	result.Rows = rows
 	return result, nil
 }
 

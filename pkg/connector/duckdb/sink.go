@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
-	"runtime"
 	"slices"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -30,8 +28,7 @@ const (
 
 	filesPerInsert = 64
 	// DuckDB writes full row groups to the file before the commit, so this is enough for a load of any size.
-	publishMemory   = 512 << 20
-	memoryPerThread = 128 << 20
+	publishMemory = 512 << 20
 )
 
 // publishBounds stays within the job's resources. It takes publishMemory, or a quarter of the job's memory if that
@@ -39,7 +36,7 @@ const (
 func publishBounds(load connector.Load) duck.Config {
 	allowed := cmp.Or(int64(load.Resources.Memory), publishMemory)
 	memory := min(allowed, max(publishMemory, allowed/4))
-	threads := min(cmp.Or(load.Resources.CPU, math.MaxInt), runtime.GOMAXPROCS(0), max(int(memory/memoryPerThread), 1))
+	threads := duck.Threads(load.Resources.CPU, memory, duck.LoadThread)
 	return duck.Config{Threads: threads, Memory: memory, Timezone: load.Timezone}
 }
 

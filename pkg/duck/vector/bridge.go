@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"runtime/cgo"
 	"sync"
+	"sync/atomic"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 	"github.com/sourcegraph/conc/panics"
@@ -41,6 +42,8 @@ type Bridge struct {
 	handle cgo.Handle
 	tables []Table
 	sink   Sink
+	// tallies are the counters of the query that is running.
+	tallies []atomic.Int64
 
 	mutex   sync.Mutex
 	failure error // of a callback, which DuckDB would reduce to text
@@ -50,16 +53,20 @@ type Bridge struct {
 func Attach(conn *sql.Conn) (*Bridge, error) {
 	b := &Bridge{conn: conn}
 	b.handle = cgo.NewHandle(b)
-	err := conn.Raw(func(driverConn any) error {
-		// The driver exposes neither its native connection nor a vector's memory, so reflection reads the pointer.
-		native := reflect.ValueOf(driverConn).Elem().FieldByName("conn").FieldByName("Ptr").UnsafePointer()
-		return register(mapping.Connection{Ptr: native}, b.handle)
-	})
+	err := b.withNative(func(native mapping.Connection) error { return register(native, b.handle) })
 	if err != nil {
 		b.Close()
 		return nil, err
 	}
 	return b, nil
+}
+
+func (b *Bridge) withNative(use func(mapping.Connection) error) error {
+	return b.conn.Raw(func(driverConn any) error {
+		// The driver exposes neither its native connection nor a vector's memory, so reflection reads the pointer.
+		native := reflect.ValueOf(driverConn).Elem().FieldByName("conn").FieldByName("Ptr").UnsafePointer()
+		return use(mapping.Connection{Ptr: native})
+	})
 }
 
 // Reset forgets the tables, and moves the bridge to another connection of the same DuckDB.

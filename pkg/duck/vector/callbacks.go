@@ -71,7 +71,8 @@ func register(connection mapping.Connection, bridge cgo.Handle) error {
 	C.duckdb_copy_function_set_extra_info(format, C.uintptr_t(bridge), nil)
 
 	if mapping.RegisterTableFunction(connection, table) != mapping.StateSuccess ||
-		C.duckdb_register_copy_function(connection.Ptr, format) != 0 {
+		C.duckdb_register_copy_function(connection.Ptr, format) != 0 ||
+		registerTally(connection, bridge) != mapping.StateSuccess {
 		return errors.New("DuckDB refused Millrace's functions")
 	}
 	return nil

@@ -38,8 +38,10 @@ type File struct {
 	Name, Source string
 	// Job has its defaults, parameters and run date filled in.
 	Job contracts.Job
-	// LateFiles is as in contracts.Definition. Parsing leaves it empty, since it depends on the connections.
+	// LateFiles and SafeFiles are as in contracts.Definition. Parsing leaves them empty, since they depend on the
+	// connections.
 	LateFiles []string
+	SafeFiles []string
 	positions map[path]Position
 	filled    int // bytes that references have added
 }
@@ -102,6 +104,7 @@ func Reopen(definition contracts.Definition) (*File, error) {
 	}
 	f.Job = definition.Job
 	f.LateFiles = definition.LateFiles
+	f.SafeFiles = definition.SafeFiles
 	return f, nil
 }
 

@@ -48,10 +48,48 @@ func FileURL(dir string, read contracts.Read) string {
 	return "file://" + filepath.Join(dir, read.File)
 }
 
-// mayReplaceFiles reports whether one of the steps writes to a lake, which may hold the files of a read.
-func mayReplaceFiles(steps []contracts.Step, read contracts.Read) bool {
-	writesLake := func(step contracts.Step) bool { return step.Write != nil && step.Write.Path != "" }
-	return (read.Path != "" || read.File != "") && slices.ContainsFunc(steps, writesLake)
+// SafeFiles names the read steps whose files lie outside every lake table that the job writes. files are those of
+// the `file:` steps. addressOf returns "" for a connection whose address it does not know.
+func SafeFiles(job contracts.Job, files map[string][]contracts.NamedObject, addressOf func(string) string) []string {
+	var tables []string
+	for _, step := range job.Steps {
+		if !writesLake(step) {
+			continue
+		}
+		address := addressOf(step.Write.Connection)
+		if address == "" {
+			return nil
+		}
+		tables = append(tables, Location(address, step.Write.Path))
+	}
+	if tables == nil {
+		return nil
+	}
+	written := func(address, within string) bool {
+		location := Location(address, within)
+		return address == "" || slices.ContainsFunc(tables, func(table string) bool { return overlap(table, location) })
+	}
+	writtenFile := func(file contracts.NamedObject) bool { // An upload is a copy already.
+		return file.Object.Local && written("file://", file.Object.Key)
+	}
+	var safe []string
+	for _, step := range job.Steps {
+		found := files[step.Name]
+		switch read := step.Read; {
+		case len(found) > 0 && !slices.ContainsFunc(found, writtenFile),
+			read != nil && read.Path != "" && !written(addressOf(read.Connection), read.Path):
+			safe = append(safe, step.Name)
+		}
+	}
+	return safe
+}
+
+func writesLake(step contracts.Step) bool { return step.Write != nil && step.Write.Path != "" }
+
+// mayReplaceFiles reports whether one of the steps writes to a lake that may hold the files of a read step.
+func mayReplaceFiles(steps []contracts.Step, read contracts.Step, safeFiles []string) bool {
+	readsFiles := read.Read.Path != "" || read.Read.File != ""
+	return readsFiles && !slices.Contains(safeFiles, read.Name) && slices.ContainsFunc(steps, writesLake)
 }
 
 func sameConnection(a, b contracts.Step) bool {

@@ -1,7 +1,11 @@
 package plan_test
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -57,6 +61,44 @@ func TestWhichReadsAreScannedBeforeAnyEffect(t *testing.T) {
 			if !plan.Waits(file.Job.Steps, file.Job.Steps[i], late) {
 				t.Errorf("%s would not wait for %s", file.Job.Steps[i].Name, c.effect)
 			}
+		}
+	}
+}
+
+func TestOnlyFilesThatAWriteMayReplaceAreCopied(t *testing.T) {
+	dir := t.TempDir()
+	inTable := filepath.Join(dir, "lake", "t", "part.parquet")
+	link := filepath.Join(dir, "link.parquet")
+	if err := errors.Join(os.MkdirAll(filepath.Dir(inTable), 0o700), os.WriteFile(inTable, nil, 0o600), os.Symlink(inTable, link)); err != nil {
+		t.Fatal(err)
+	}
+	addresses := map[string]string{"lake": "file://" + dir + "/lake", "above": "file://" + dir, "bucket": "s3://b/lake"}
+	for _, c := range []struct {
+		read   string
+		file   contracts.Object
+		copied bool
+	}{
+		{"file: x", contracts.Object{Local: true, Key: filepath.Join(dir, "in.parquet")}, false},
+		{"file: x", contracts.Object{Key: "uploads/x"}, false},
+		{"file: x", contracts.Object{Local: true, Key: inTable}, true},
+		{"file: x", contracts.Object{Local: true, Key: link}, true},
+		{"file: not_found_yet", contracts.Object{}, true},
+		{"connection: lake, path: other", contracts.Object{}, false},
+		{"connection: bucket, path: t", contracts.Object{}, false},
+		{"connection: lake, path: t", contracts.Object{}, true},
+		{"connection: above, path: 'l*/t/*.parquet'", contracts.Object{}, true},
+		{"connection: unknown, path: other", contracts.Object{}, true},
+	} {
+		file := parse(t, "name: a, read: {"+c.read+"}", "name: w, write: {from: a, connection: lake, path: t, mode: overwrite}",
+			"name: later, sql: SELECT k FROM a LIMIT 1")
+		files := map[string][]contracts.NamedObject{}
+		if c.file.Key != "" {
+			files["a"] = []contracts.NamedObject{{Object: c.file}}
+		}
+		file.SafeFiles = plan.SafeFiles(file.Job, files, func(connection string) string { return addresses[connection] })
+		copies := func(stage plan.Stage) bool { return stage.Kind == contracts.Transform && stage.Steps[0] == 0 }
+		if planned := planWith(t, file, sources(map[string]int64{"a": 1})); slices.ContainsFunc(planned.Stages, copies) != c.copied {
+			t.Errorf("%+v: %q", c, outline(planned))
 		}
 	}
 }

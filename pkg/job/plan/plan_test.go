@@ -26,11 +26,21 @@ func sources(sizes map[string]int64) map[string]contracts.Manifest {
 
 func planOf(t *testing.T, sizes map[string]int64, steps ...string) plan.Plan {
 	t.Helper()
+	return planWith(t, parse(t, steps...), sources(sizes))
+}
+
+func parse(t *testing.T, steps ...string) *jobfile.File {
+	t.Helper()
 	file, err := jobfile.Parse("job.yaml", "name: j\nsteps:\n  - {"+strings.Join(steps, "}\n  - {")+"}", jobfile.Arguments{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	resolved, err := plan.Resolve(t.Context(), file, sources(sizes), time.Now())
+	return file
+}
+
+func planWith(t *testing.T, file *jobfile.File, scanned map[string]contracts.Manifest) plan.Plan {
+	t.Helper()
+	resolved, err := plan.Resolve(t.Context(), file, scanned, time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,5 +136,23 @@ func TestOnlyWhatLaterStepsUseIsRead(t *testing.T) {
 	}
 	if need := needOf(filtered, "name: d, check: {from: a, min_rows: 1}"); len(need.Columns) != 3 || need.Partitions != "" {
 		t.Errorf("got %+v", need)
+	}
+}
+
+func TestALargeAggregateRunsPerChunkAndIsMerged(t *testing.T) {
+	const total = "name: total, sql: 'SELECT v, sum(k) AS n FROM %s GROUP BY v'"
+	for _, c := range []struct {
+		size  int64
+		steps []string
+		want  string
+	}{
+		{1, []string{fmt.Sprintf(total, "a")}, "[transform[1] after [1]]"},
+		{900, []string{fmt.Sprintf(total, "a"), "name: d, sql: SELECT n FROM total"}, "[transform[1] after [] transform[1 2] after [2]]"},
+		{1, []string{"name: c, sql: SELECT * FROM a", fmt.Sprintf(total, "c")}, "[transform[1 2] after [] transform[2] after [2]]"},
+	} {
+		planned := planOf(t, map[string]int64{"a": c.size}, append([]string{readA}, c.steps...)...)
+		if got := fmt.Sprint(outline(planned)[2:]); got != c.want || planned.Stages[2].Partial != (len(planned.Stages) == 4) {
+			t.Errorf("%q: got %s", c.steps, got)
+		}
 	}
 }

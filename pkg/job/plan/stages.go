@@ -82,7 +82,7 @@ func (b *builder) addStep(i int, step contracts.Step) {
 	case contracts.ReadStep:
 		b.addRead(i, step)
 	case contracts.SQLStep:
-		b.output[step.Name] = b.addQuery(i, Query{Step: step.Name, Compiled: b.queries[i]})
+		b.output[step.Name] = b.addSQL(i, step.Name)
 	case contracts.CheckStep:
 		from := b.named(step.From())
 		b.add(Stage{
@@ -111,7 +111,7 @@ func (b *builder) addRead(i int, step contracts.Step) {
 	// Files are read where they lie, so those that the job may replace before their last use are copied.
 	users := b.users[step.Name]
 	steps := b.file.Job.Steps
-	if len(users) > 0 && mayReplaceFiles(steps[i:users[len(users)-1]], *step.Read) {
+	if len(users) > 0 && mayReplaceFiles(steps[i:users[len(users)-1]], step, b.file.SafeFiles) {
 		b.output[step.Name] = b.addCopy(i, step.Name)
 	}
 }

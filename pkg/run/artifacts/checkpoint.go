@@ -39,7 +39,7 @@ func (d *Data) Checkpoint(ctx context.Context, run *contracts.Run) (*contracts.O
 func (d *Data) saveOutput(ctx context.Context, run *contracts.Run, step int) (*contracts.Output, error) {
 	var making []int // The stages that made the step's rows: a scan, an extract and a copy, or some of them.
 	for at, stage := range run.Stages {
-		if stage.Steps[len(stage.Steps)-1] == step && stage.Complete() {
+		if stage.Steps[len(stage.Steps)-1] == step && stage.Complete() && !stage.Partial {
 			making = append(making, at)
 		}
 	}

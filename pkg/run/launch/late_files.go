@@ -18,6 +18,17 @@ func LateFiles(job contracts.Job, dir string, connections *registry.Registry) []
 	})
 }
 
+// SafeFiles is plan.SafeFiles with these connections, which may be nil.
+func SafeFiles(job contracts.Job, files map[string][]contracts.NamedObject, connections *registry.Registry) []string {
+	if connections == nil {
+		return nil
+	}
+	return plan.SafeFiles(job, files, func(connection string) string {
+		address, _ := connections.Address(connection) // A fault in the connection is reported where that is checked.
+		return address
+	})
+}
+
 // FindFiles looks for the files of each `file:` step that is not late, or says which are missing.
 func FindFiles(
 	ctx context.Context, job contracts.Job, dir string, late []string,

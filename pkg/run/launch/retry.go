@@ -108,6 +108,7 @@ func (c RunService) newRetry(
 	if err := c.renewFiles(ctx, next, &definition, wanted.Files); err != nil {
 		return run, definition, err
 	}
+	definition.SafeFiles = SafeFiles(file.Job, definition.Files, c.Connections)
 	run = newRun(cmp.Or(last.RetriedBy, wanted.ID), definition)
 	run.Version = next.number
 	run.Job = last.Job // the definition has the name that the job had when it was saved

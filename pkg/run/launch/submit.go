@@ -121,6 +121,7 @@ func (c RunService) Start(ctx context.Context, launch Launch) (run contracts.Run
 	} else if definition.Files, err = c.filesOf(file, launch); err != nil {
 		return run, err
 	}
+	definition.SafeFiles = SafeFiles(file.Job, definition.Files, c.Connections)
 	if err := c.leaveOutPublished(ctx, file, &run, &definition); err != nil {
 		return run, err
 	}

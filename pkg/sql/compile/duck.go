@@ -136,8 +136,10 @@ func duckCompile(
 			return q.source.errorAt(q.errorOffset(err), "%s", duck.WithoutExcerpt(err))
 		}
 		proof := rowWiseProof{ctx: ctx, session: q.session, functions: q.catalog}
+		rowWise := proof.query(q.tree)
 		compiled = spark.Query{
-			SQL: castColumns(bound, schema), Schema: schema, Inputs: q.inputs, RowWise: proof.query(q.tree),
+			SQL: castColumns(bound, schema), Schema: schema, Inputs: q.inputs,
+			RowWise: rowWise, OnePass: rowWise, Repeatable: rowWise,
 		}
 		return nil
 	})

@@ -8,17 +8,45 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/format/parquet"
 	"github.com/millrace-etl/millrace/pkg/sql/compile"
 )
 
 // ChunkCells is the size of the chunks that a result is cut into: about 32 MiB of text.
 const ChunkCells = 4 << 20
 
-// Cut runs the query to its end, spilling to disk what memory cannot take, and gives keep its rows as
-// Parquet files, in order.
-func (w *Workspace) Cut(
-	ctx context.Context, q compile.Compiled, keep func(context.Context, string) (contracts.Object, error),
-) (contracts.Manifest, error) {
+// chunkBytes is that size where the rows are cut as they come: 8 bytes for each cell, and the strings besides.
+const chunkBytes = 12 * ChunkCells
+
+// KeepFile takes over a finished file.
+type KeepFile func(ctx context.Context, path string) (contracts.Object, error)
+
+// Cut gives keep the query's rows as Parquet files, in order.
+func (w *Workspace) Cut(ctx context.Context, q compile.Compiled, keep KeepFile) (contracts.Manifest, error) {
+	if !parquet.TakesVectors(q.Schema) {
+		return w.holdAndCut(ctx, q, keep)
+	}
+	manifest := contracts.Manifest{Schema: q.Schema}
+	if err := q.Prepare(w.session.Conn); err != nil {
+		return manifest, err
+	}
+	writer := w.newWriter(q.Schema, chunkBytes, func(path string, rows int64) error {
+		object, err := keep(ctx, path)
+		manifest.Chunks = append(manifest.Chunks, contracts.Chunk{Object: object, Rows: rows})
+		return err
+	})
+	defer writer.Close()
+	err := w.bridge.Stream(ctx, withDeclaredTypes(q), writer.AddVectors)
+	if err := w.finalError(ctx, q.Explain(err)); err != nil {
+		return manifest, err
+	}
+	err = writer.Cut()
+	return manifest, err
+}
+
+// holdAndCut is Cut for a result that DuckDB's own writer must save. It runs the query to its end first, spilling to
+// disk what memory cannot take.
+func (w *Workspace) holdAndCut(ctx context.Context, q compile.Compiled, keep KeepFile) (contracts.Manifest, error) {
 	manifest := contracts.Manifest{Schema: q.Schema}
 	rows, err := w.exec(ctx, q, duck.HoldResult(q.SQL, len(q.Schema)))
 	if err != nil {

@@ -121,7 +121,7 @@ func (w *Workspace) exec(ctx context.Context, q compile.Compiled, statement stri
 
 // Keep holds the query's rows as a table for later queries, and counts them.
 func (w *Workspace) Keep(ctx context.Context, name string, q compile.Compiled) (int64, error) {
-	return w.exec(ctx, q, "CREATE TABLE "+duck.Ident(name)+" AS "+duck.Named(q.SQL, q.Schema.Names()))
+	return w.exec(ctx, q, "CREATE OR REPLACE TABLE "+duck.Ident(name)+" AS "+duck.Named(q.SQL, q.Schema.Names()))
 }
 
 // ConfirmRows fails unless DuckDB reads as many rows of an input as the scan found in it. The two parse

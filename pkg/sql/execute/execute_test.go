@@ -37,7 +37,9 @@ func TestAChunkThatReadsShortIsCaught(t *testing.T) {
 
 func open(t *testing.T, objects objectstore.Objects, inputs map[string]contracts.Manifest, config duck.Config) *execute.Workspace {
 	objects.AllowLocal = true
-	workspace, err := execute.Open(t.Context(), objects, inputs, config)
+	folder := filepath.Dir(t.TempDir()) // It holds all of the test's folders, so that its sessions reuse one DuckDB.
+	ctx := duck.WithShared(t.Context(), duck.Shared{Folders: []string{folder}, SpillIn: folder})
+	workspace, err := execute.Open(ctx, objects, inputs, config)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/format/parquet"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
@@ -24,22 +25,30 @@ func (w *Workspace) Save(ctx context.Context, q compile.Compiled, path string) (
 	return rows, w.finalError(ctx, q.Explain(err))
 }
 
-// write saves the rows. It compresses them only when the object store is remote, where that saves time.
-func (w *Workspace) write(ctx context.Context, q compile.Compiled, path string) (rows int64, err error) {
+// storesLocally reports whether the object store is a folder. Only for a remote one does compression save time.
+func (w *Workspace) storesLocally() bool {
 	_, local := w.objects.Own.(objectstore.Folder)
+	return local
+}
+
+func (w *Workspace) newWriter(schema contracts.Schema, limit int64, keep func(string, int64) error) *parquet.Writer {
+	return parquet.NewWriter(parquet.Config{
+		Schema: schema, Scratch: w.scratch, GroupBytes: groupBytes, ChunkBytes: limit, Compress: !w.storesLocally(),
+		Keep: keep,
+	})
+}
+
+func (w *Workspace) write(ctx context.Context, q compile.Compiled, path string) (rows int64, err error) {
 	if !parquet.TakesVectors(q.Schema) {
 		compression := duck.LZ4
-		if local {
+		if w.storesLocally() {
 			compression = duck.Uncompressed
 		}
 		statement := duck.CopyToChunk(duck.Named(q.SQL, q.Schema.Names()), path, compression)
 		err = w.session.QueryRowContext(ctx, statement).Scan(&rows)
 		return rows, err
 	}
-	writer := parquet.NewWriter(parquet.Config{
-		Schema: q.Schema, Scratch: w.scratch, GroupBytes: groupBytes, Compress: !local,
-		Keep: func(written string, _ int64) error { return os.Rename(written, path) },
-	})
+	writer := w.newWriter(q.Schema, 0, func(written string, _ int64) error { return os.Rename(written, path) })
 	defer writer.Close()
 	if err := writer.Begin(); err != nil {
 		return 0, err

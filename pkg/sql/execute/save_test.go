@@ -1,10 +1,13 @@
 package execute_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
@@ -63,5 +66,40 @@ func TestSavedRowsReadBackInOrderAndUnchanged(t *testing.T) {
 				t.Errorf("%d rows differ: %v", different, err)
 			}
 		})
+	}
+}
+
+func TestCutKeepsTheOrderAndReportsWhatStopsIt(t *testing.T) {
+	workspace := open(t, objectstore.Objects{}, nil, duck.Config{Scratch: t.TempDir(), Threads: 2})
+	kept := objectstore.NewFolder(t.TempDir())
+	keep := func(ctx context.Context, path string) (contracts.Object, error) {
+		moved, err := kept.Move(ctx, filepath.Base(path), path)
+		return objectstore.LocalObject(ctx, kept.Path(must(t, moved, err)))
+	}
+	sorted := translate(t, "SELECT id, repeat('x', 400) AS s FROM range(250000) ORDER BY id DESC", "", nil)
+	manifest, err := workspace.Cut(t.Context(), sorted, keep)
+	if len(must(t, manifest, err).Chunks) < 2 || manifest.Rows() != 250_000 {
+		t.Fatalf("got %d rows in %d chunks", manifest.Rows(), len(manifest.Chunks))
+	}
+	reader := open(t, objectstore.Objects{}, map[string]contracts.Manifest{"t": manifest}, duck.Config{Threads: 1})
+	misplaced, err := reader.Count(t.Context(), compile.AllColumns("t", nil, "QUALIFY id + row_number() OVER () <> 250000"))
+	if misplaced != 0 || err != nil {
+		t.Errorf("%d rows are out of order: %v", misplaced, err)
+	}
+
+	_, err = workspace.Cut(t.Context(), translate(t, "SELECT 1 div (id - 2000000) AS n FROM range(2000001)", "", nil), keep)
+	if err == nil || !strings.Contains(err.Error(), "DIVIDE_BY_ZERO") {
+		t.Errorf("a late failure gave %v", err)
+	}
+	full := errors.New("the store is full")
+	_, err = workspace.Cut(t.Context(), sorted, func(context.Context, string) (contracts.Object, error) { return contracts.Object{}, full })
+	if !errors.Is(err, full) {
+		t.Errorf("a failure to keep a chunk gave %v", err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	_, err = workspace.Cut(ctx, translate(t, "SELECT max(id % 7) AS n FROM range(1000000000000000)", "", nil), keep)
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("an endless query gave %v", err)
 	}
 }

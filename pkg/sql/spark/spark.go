@@ -107,6 +107,12 @@ type Query struct {
 	// Splittable lists the inputs of which that is true when the other inputs are whole, as for the left side of a left
 	// join.
 	Splittable []string `json:"splittable,omitempty"`
+	// OnePass means that it reads its one input once, from the first row to the last, and joins nothing to it.
+	OnePass bool `json:"one_pass,omitempty"`
+	// Repeatable means that it is known to draw no random values.
+	Repeatable bool `json:"repeatable,omitempty"`
+	// Copied lists the positions of the columns that come from an input as they are, and so cannot fail.
+	Copied []int `json:"copied,omitempty"`
 	// Growing lists the inputs whose first rows give some of the query's real rows, and Limit is the number of a
 	// LIMIT that ends an unsorted query, or 0. A preview stops reading by them.
 	Growing []string `json:"-"`
@@ -119,7 +125,13 @@ type Query struct {
 	Filters map[string][]Filter `json:"filters,omitempty"`
 	// Helpers names the Go functions that SQL calls, for Install.
 	Helpers []string `json:"helpers,omitempty"`
+	// Split is set if the query's aggregate can be computed for each chunk of its one input, and then merged.
+	Split *Split `json:"-"`
 }
+
+// Split is two queries that together do the work of one. Partial runs on each chunk. Merge reads the rows from all
+// chunks as its one input, and gives the answer.
+type Split struct{ Partial, Merge Query }
 
 // Filter is a condition on one input's own columns. The rows that fail it cannot affect the result.
 type Filter = analyser.Filter
@@ -132,12 +144,21 @@ func Translate(query string, options Options) (Query, error) {
 	err := refusable(query, func() {
 		result = analyser.Analyse(env, analyser.Parse(env, options.Params).Query, options.Tables, options.Params)
 	})
-	return Query{
-		SQL: result.SQL, Schema: result.Schema, Inputs: result.Inputs, Helpers: env.Helpers,
-		RowWise: len(result.Inputs) == 1 && len(result.Splittable) == 1, Splittable: result.Splittable,
+	return queryOf(result, env.Helpers), err
+}
+
+func queryOf(result analyser.Result, helpers []string) Query {
+	rowWise := len(result.Inputs) == 1 && len(result.Splittable) == 1
+	query := Query{
+		SQL: result.SQL, Schema: result.Schema, Inputs: result.Inputs, Helpers: helpers,
+		RowWise: rowWise, Splittable: result.Splittable, OnePass: rowWise && !result.Combines, Copied: result.Copied,
 		Growing: result.Growing, Limit: result.Limit, Broadcast: result.Broadcast, Uses: result.Uses,
-		Filters: result.Filters,
-	}, err
+		Filters: result.Filters, Repeatable: !result.Volatile,
+	}
+	if split := result.Split; split != nil {
+		query.Split = &Split{Partial: queryOf(split.Partial, helpers), Merge: queryOf(split.Merge, helpers)}
+	}
+	return query
 }
 
 // Install registers the Go functions that the query calls. A connection may serve several queries.

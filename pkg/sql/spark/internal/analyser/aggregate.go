@@ -41,6 +41,7 @@ func (s *scope) aggregate(node *syntax.Call, row *functions.Function) expr.Expr 
 	s.noteDistinct(node, g)
 	g.InputOrder = s.order
 	g.Column = s.group.column
+	g.Partials = s.group.partials
 	name := filterName(g)
 	if only := s.group.only; only.SQL != "" {
 		if g.Filter.SQL != "" {

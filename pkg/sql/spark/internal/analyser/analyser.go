@@ -37,11 +37,18 @@ type Result struct {
 	Inputs []string
 	// Splittable lists the inputs that the query can take a chunk at a time, given the others whole.
 	Splittable []string
-	Growing    []string
-	Limit      int64
-	Broadcast  []string
-	Uses       map[string][]string
-	Filters    map[string][]Filter
+	// Combines means that the query has a join, a set operation or a subquery.
+	Combines bool
+	// Volatile means that it draws random values.
+	Volatile bool
+	// Copied lists the positions of the columns that come from an input as they are.
+	Copied    []int
+	Growing   []string
+	Limit     int64
+	Broadcast []string
+	Uses      map[string][]string
+	Filters   map[string][]Filter
+	Split     *Split
 }
 
 type analyser struct {
@@ -57,7 +64,9 @@ type analyser struct {
 	copies          map[string]string
 	named           []namedRelation
 	broadcast       []string
+	split           *aggregateSplit
 	volatiles       int
+	fallibles       int // the expressions so far that may raise an error, other than those over groups
 	expressionCount int
 	sources         int
 	keys            map[string]key
@@ -104,7 +113,10 @@ func Analyse(env *expr.Env, query syntax.Relation, tables map[string]contracts.S
 	rows := a.relation(query, nil)
 	var result Result
 	var list []string
-	for _, column := range rows.visible() {
+	for i, column := range rows.visible() {
+		if column.origin.scan != nil {
+			result.Copied = append(result.Copied, i)
+		}
 		result.Schema = append(result.Schema, contracts.Column{Name: column.name, Type: column.t})
 		value := column.value()
 		if a.ForDisplay {
@@ -115,9 +127,12 @@ func Analyse(env *expr.Env, query syntax.Relation, tables map[string]contracts.S
 	result.SQL = "SELECT " + strings.Join(list, ", ") + " FROM " + rows.from + rows.orderBy()
 	result.Inputs = rows.reads
 	result.Broadcast = a.broadcast
+	result.Volatile = a.volatiles > 0
+	result.Split = a.splitResult(query, result)
 	a.writeScans(&result)
 	if len(rows.order) == 0 {
 		result.Splittable = rows.splits
+		result.Combines = rows.combines
 		result.Growing = rows.grows
 		result.Limit = rows.limit
 	}

@@ -16,6 +16,14 @@ const longestName = 1 << 16
 
 func (s *scope) expr(node syntax.Expr) expr.Expr {
 	s.countExpressions(node.At(), 1)
+	value := s.dispatchExpr(node)
+	if value.Fallible && s.group == nil {
+		s.fallibles++
+	}
+	return value
+}
+
+func (s *scope) dispatchExpr(node syntax.Expr) expr.Expr {
 	if s.group != nil {
 		if value, isKey := s.groupKey(node); isKey {
 			return value

@@ -12,6 +12,8 @@ type flow struct {
 	grows []string
 	// nondeterministic means that two evaluations might give different rows, as with LIMIT, ties in a window or rand().
 	nondeterministic bool
+	// combines means that it has a join, a set operation or a subquery.
+	combines bool
 	// recursive means that it reads the CTE that is being defined, and gathersRecursion that it needs all those rows at
 	// once.
 	recursive, gathersRecursion bool
@@ -33,6 +35,7 @@ func (f flow) gathered() flow {
 // withLookup is the flow of an operator that looks, for each row, at the whole of another relation.
 func (f flow) withLookup(other flow) flow {
 	result := flow{reads: merged(f.reads, other.reads), nondeterministic: f.nondeterministic || other.nondeterministic}
+	result.combines = true
 	result.recursive = f.recursive || other.recursive
 	result.gathersRecursion = f.gathersRecursion || other.gathersRecursion
 	result.grows = without(f.grows, other.reads)

@@ -25,6 +25,8 @@ type grouping struct {
 
 	aggregates []string
 	columns    map[string]string // the id of each aggregate's SQL
+	// partials has, by id, how to compute those of the aggregates that can be merged from chunks.
+	partials map[string]functions.Partial
 	// distinct is the argument of the last DISTINCT aggregate, and expands says that Spark would copy the rows for
 	// them.
 	distinct              string
@@ -48,6 +50,7 @@ func (s *scope) newGrouping() *grouping {
 	below.stage = &stage{analyser: s.analyser}
 	return &grouping{
 		below: below, byKey: map[key]*groupKey{}, reads: map[string]bool{}, columns: map[string]string{},
+		partials: map[string]functions.Partial{},
 	}
 }
 
@@ -231,6 +234,7 @@ func (g *grouping) over(rows relation) relation {
 	}
 	rows = g.below.stage.over(rows)
 	query := "SELECT " + strings.Join(append(list(g.keys), g.aggregates...), ", ") + " FROM " + rows.from + clause
+	g.noteSplit(rows, query, clause)
 	return relation{from: g.below.nest(query), flow: rows.gathered()}
 }
 

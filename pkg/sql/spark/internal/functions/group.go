@@ -24,6 +24,16 @@ type Group struct {
 	FrameName string
 	// Column has DuckDB compute an aggregate or window function, and returns the column that holds it.
 	Column func(t Type, sql string) Expr
+	// Partials gets, under its column, each aggregate that can be merged from chunks. It is nil for a window.
+	Partials map[string]Partial
+}
+
+// Partial is an aggregate in two phases.
+type Partial struct {
+	// Chunk aggregates the rows of one chunk.
+	Chunk Expr
+	// Merge is the SQL that aggregates a column of those values, with %s for its name.
+	Merge string
 }
 
 // Ordering is a key to sort by.
@@ -69,11 +79,39 @@ func (g *Group) duckAggregateInOrder(t Type, function, order string, args ...Exp
 	if g.Filter.SQL != "" {
 		sql += " FILTER (WHERE " + g.Filter.SQL + ")"
 	}
-	sql += g.Over
-	if t.Kind != expr.Any.Kind {
-		sql = "CAST(" + sql + " AS " + duck.TypeName(t) + ")"
+	column := g.Column(t, castUnlessAny(sql+g.Over, t))
+	if held, merge := mergeOf(function, args[0].Type); merge != "" && g.Partials != nil && !g.Distinct && order == "" {
+		g.Partials[column.SQL] = Partial{Chunk: expr.Raw(held, castUnlessAny(sql, held)), Merge: castUnlessAny(merge, t)}
 	}
-	return g.Column(t, sql)
+	return column
+}
+
+func castUnlessAny(sql string, t Type) string {
+	if t.Kind == expr.Any.Kind {
+		return sql
+	}
+	return "CAST(" + sql + " AS " + duck.TypeName(t) + ")"
+}
+
+// mergeOf returns the type that holds one of DuckDB's aggregates for a chunk, and the SQL that merges such values into
+// the DuckDB type of the whole aggregate. The SQL is empty if there is none.
+func mergeOf(function string, argument Type) (held Type, merge string) {
+	switch function {
+	case "count":
+		return expr.BigInt, "CAST(coalesce(sum(%s), 0) AS BIGINT)"
+	case "min", "max", "bool_and", "bool_or", "bit_and", "bit_or", "bit_xor":
+		return argument, function + "(%s)"
+	case "sum":
+		switch {
+		case expr.IsIntegral(argument):
+			return contracts.DecimalOf(contracts.MaxPrecision, 0), "CAST(sum(%s) AS HUGEINT)"
+		case argument.Kind == contracts.Decimal:
+			return contracts.DecimalOf(contracts.MaxPrecision, argument.Scale), "sum(%s)"
+		case argument.Kind == contracts.Double:
+			return argument, "sum(%s)"
+		}
+	}
+	return held, ""
 }
 
 // present is the group without the rows where any of the values is NULL.

@@ -1,0 +1,78 @@
+package vector
+
+/*
+// From duckdb.h. The Go bindings lack it.
+int duckdb_execute_prepared_streaming(void *statement, void *result);
+*/
+import "C"
+
+import (
+	"context"
+	"errors"
+	"time"
+	"unsafe"
+
+	"github.com/duckdb/duckdb-go/v2/mapping"
+)
+
+// interruptEvery is how often a cancelled query is interrupted. DuckDB forgets an interrupt that comes before a query
+// has started.
+const interruptEvery = 10 * time.Millisecond
+
+// Stream sends a query's rows to the sink, in their order. Copy runs the last part of a query on one thread. Stream
+// runs it on all, at the price of copying the rows to a small buffer.
+func (b *Bridge) Stream(ctx context.Context, query string, sink Sink) error {
+	return b.withNative(func(native mapping.Connection) error {
+		defer interruptOnCancel(ctx, native)()
+		var statement mapping.PreparedStatement
+		defer mapping.DestroyPrepare(&statement)
+		// As a parameter the query is planned once. As a statement it would be planned again when it runs.
+		if mapping.Prepare(native, "FROM query($1)", &statement) != mapping.StateSuccess ||
+			mapping.BindVarchar(statement, 1, query) != mapping.StateSuccess {
+			return errors.New(mapping.PrepareError(statement))
+		}
+		var result mapping.Result
+		defer mapping.DestroyResult(&result)
+		if C.duckdb_execute_prepared_streaming(statement.Ptr, unsafe.Pointer(&result)) != 0 {
+			return errors.New(mapping.ResultError(&result))
+		}
+		return b.drain(&result, sink)
+	})
+}
+
+func (b *Bridge) drain(result *mapping.Result, sink Sink) error {
+	for chunk := mapping.FetchChunk(*result); chunk.Ptr != nil; chunk = mapping.FetchChunk(*result) {
+		taken := b.guard(func() error { return sink(vectorsOf(chunk), int(mapping.DataChunkGetSize(chunk))) })
+		mapping.DestroyDataChunk(&chunk)
+		if !taken {
+			return errors.New(callbackFailed)
+		}
+	}
+	if failure := mapping.ResultError(result); failure != "" {
+		return errors.New(failure)
+	}
+	return nil
+}
+
+// interruptOnCancel interrupts the connection from when ctx ends until stop is called.
+func interruptOnCancel(ctx context.Context, native mapping.Connection) (stop func()) {
+	finished := make(chan struct{})
+	quiet := make(chan struct{})
+	unwatch := context.AfterFunc(ctx, func() {
+		defer close(quiet)
+		for {
+			mapping.Interrupt(native)
+			select {
+			case <-finished:
+				return
+			case <-time.After(interruptEvery):
+			}
+		}
+	})
+	return func() {
+		close(finished)
+		if !unwatch() {
+			<-quiet
+		}
+	}
+}
