@@ -40,7 +40,7 @@ func TestAcceptance(t *testing.T) {
 					tables++
 					return connectortest.Reader{Source: f, Read: read(fmt.Sprint("t", tables))}
 				}
-				connectortest.RunSource(t, connectortest.Setup{Missing: next, Holding: func(t *testing.T, table connectortest.Table) connectortest.Reader {
+				connectortest.RunSource(t, connectortest.Setup{Filters: true, Missing: next, Holding: func(t *testing.T, table connectortest.Table) connectortest.Reader {
 					reader := next(t)
 					f.create(t, fmt.Sprint("t", tables), table)
 					return reader

@@ -52,6 +52,8 @@ type Need struct {
 	// Partitions, if set, is a DuckDB condition over the partition columns, by name and in the types of
 	// duck.TypeName. Partitions where it is false or NULL may be left out; one where it fails may not.
 	Partitions string `json:"partitions,omitempty"`
+	// Rows, if set, is a condition over the described columns. Rows where it is false or NULL may be left out.
+	Rows *contracts.Condition `json:"rows,omitempty"`
 }
 
 // Result is what was read. Its chunks are any that scan.Open takes.

@@ -71,6 +71,7 @@ func (w *walk) extract(ctx context.Context, i int) error {
 	narrowed := n.source.narrowed
 	if narrowed {
 		need, _ = w.steps.NeedOf(name)
+		need.Rows = nil // The preview shows the source's own first rows.
 	}
 	n.source.narrowed = true
 	part, rows, err := w.fetch(ctx, i, preview.Read{Limit: n.limit, Described: n.source.described, Need: need})

@@ -36,6 +36,8 @@ type Setup struct {
 	Missing func(t *testing.T) Reader
 	// NoEmptyString is for a format that spells NULL as an empty cell.
 	NoEmptyString bool
+	// Filters says that the reader leaves out rows that fail Need.Rows.
+	Filters bool
 }
 
 // RunSource tests a reader. Values are compared in the table's types, so it may choose others that hold them.
@@ -54,6 +56,9 @@ func RunSource(t *testing.T, setup Setup) {
 			reader := setup.Holding(t, table)
 			reader.expect(t, reader.request(t), table)
 		})
+	}
+	if setup.Filters {
+		t.Run("a filter loses no row that it keeps", func(t *testing.T) { filters(t, setup) })
 	}
 	large := numbered(20000, "first", "second")
 	reader := setup.Holding(t, large)

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
@@ -152,6 +153,27 @@ func TestALargeAggregateRunsPerChunkAndIsMerged(t *testing.T) {
 	} {
 		planned := planOf(t, map[string]int64{"a": c.size}, append([]string{readA}, c.steps...)...)
 		if got := fmt.Sprint(outline(planned)[2:]); got != c.want || planned.Stages[2].Partial != (len(planned.Stages) == 4) {
+			t.Errorf("%q: got %s", c.steps, got)
+		}
+	}
+}
+
+func TestADatabaseGetsTheConditionThatAllStepsShare(t *testing.T) {
+	const low, high = "name: c, sql: SELECT v FROM a WHERE 3 > k AND length(v) = 1", "name: d, sql: SELECT v FROM a WHERE k > 4 + 5"
+	for _, c := range []struct {
+		steps []string
+		want  string
+	}{
+		{[]string{readA, low}, `{"operator":"LT","column":"k","value":"3"}`},
+		{[]string{readA, low, high}, `{"operator":"OR","parts":[{"operator":"LT","column":"k","value":"3"},{"operator":"GT","column":"k","value":"9"}]}`},
+		{[]string{readA, low, "name: d, check: {from: a, min_rows: 1}"}, "null"},
+		{[]string{readA, "name: c, sql: SELECT v FROM a WHERE k = 1 UNION ALL SELECT v FROM a"}, "null"},
+		{[]string{readA, "name: c, sql: SELECT v FROM (SELECT * FROM a LIMIT 1) WHERE k = 1"}, "null"},
+		{[]string{"name: a, read: {connection: db, table: a, incremental: {cursor: k}}", low,
+			"name: w, write: {from: c, connection: db, table: t, mode: append}"}, "null"},
+	} {
+		text, _ := json.Marshal(planOf(t, map[string]int64{"a": 1}, c.steps...).Stages[1].Need.Rows)
+		if got := strings.NewReplacer(`\u003c`, "LT", `\u003e`, "GT").Replace(string(text)); got != c.want {
 			t.Errorf("%q: got %s", c.steps, got)
 		}
 	}

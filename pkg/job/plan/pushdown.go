@@ -8,7 +8,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 )
 
-// NeedOf finds the columns and partitions of a source that the steps over it use, and those columns' schema.
+// NeedOf finds the columns, partitions and rows of a source that the steps over it use, and those columns' schema.
 func (s *Steps) NeedOf(source string) (connector.Need, contracts.Schema) {
 	schema := slices.DeleteFunc(slices.Clone(s.Schemas[source]), func(column contracts.Column) bool {
 		usesColumn := func(user int) bool { return s.MayUse(user, source, column.Name) }
@@ -17,7 +17,16 @@ func (s *Steps) NeedOf(source string) (connector.Need, contracts.Schema) {
 	if len(schema) == 0 { // No column is used, but one is needed to count the rows.
 		schema = s.Schemas[source][:1]
 	}
-	return connector.Need{Columns: schema.Names(), Partitions: s.partitionsOf(source)}, schema
+	return connector.Need{Columns: schema.Names(), Partitions: s.partitionsOf(source), Rows: s.ConditionOf(source)}, schema
+}
+
+// ConditionOf returns a condition for the rows of a database that any step over it may use, or nil for all.
+func (s *Steps) ConditionOf(source string) *contracts.Condition {
+	var ofUsers []*contracts.Condition
+	for _, user := range s.users[source] {
+		ofUsers = append(ofUsers, s.queries[user].Conditions[source])
+	}
+	return contracts.AnyOf(ofUsers...)
 }
 
 // MayUse reports whether a step may need a column of one of its inputs.

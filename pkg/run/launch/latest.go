@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -211,6 +212,9 @@ func lacks(typed *plan.Steps, step int, kept contracts.Settled, extract plan.Sta
 	}
 	if extract.Need.Partitions != "" {
 		return "partitions"
+	}
+	if extract.Need.Rows != nil && !reflect.DeepEqual(extract.Need.Rows, typed.ConditionOf(kept.State.Name)) {
+		return "rows"
 	}
 	for _, column := range kept.Output.Schema.Names() {
 		if !slices.Contains(extract.Need.Columns, column) && typed.MayUse(step, kept.State.Name, column) {

@@ -26,6 +26,8 @@ type Settings struct {
 	Timezone string
 	ANSI     bool
 	Now      time.Time
+	// Databases are the tables to whose systems a query's conditions can be sent.
+	Databases []string
 	// ForDisplay says that the result is only printed. It may then have columns that no table can hold, such as
 	// intervals, and the query gives those as text.
 	ForDisplay bool
@@ -33,7 +35,14 @@ type Settings struct {
 
 // SettingsOf returns the settings of a job whose defaults are filled in.
 func SettingsOf(job contracts.Job, now time.Time) Settings {
-	return Settings{Dialect: job.Dialect, Params: job.Params, Timezone: job.Timezone, ANSI: *job.ANSI, Now: now}
+	settings := Settings{Dialect: job.Dialect, Params: job.Params, Timezone: job.Timezone, ANSI: *job.ANSI, Now: now}
+	for _, step := range job.Steps {
+		// An incremental read moves its cursor past every new row, also those that the steps drop.
+		if step.Read != nil && step.Read.FromDatabase() && !step.Incremental() {
+			settings.Databases = append(settings.Databases, step.Name)
+		}
+	}
+	return settings
 }
 
 func (s Settings) sparkParams() map[string]spark.Param {
@@ -97,7 +106,7 @@ func Compile(
 	}
 	translated, err := spark.Translate(text, spark.Options{
 		Tables: tables, Params: settings.sparkParams(), Timezone: settings.Timezone, ANSI: settings.ANSI,
-		NowMicros: settings.Now.UnixMicro(), ForDisplay: settings.ForDisplay,
+		NowMicros: settings.Now.UnixMicro(), ForDisplay: settings.ForDisplay, Databases: settings.Databases,
 	})
 	if err == nil && !settings.ForDisplay {
 		err = checkStorable(translated.Schema)

@@ -88,6 +88,8 @@ type Options struct {
 	Params   map[string]Param
 	Timezone string // an IANA name, which the engine's session has too
 	ANSI     bool
+	// Databases are the tables for which Query.Conditions is wanted.
+	Databases []string
 	// NowMicros is current_timestamp(), the same for every chunk of a run.
 	NowMicros int64
 	// ForDisplay makes the SQL give intervals, variants and the nested keys of maps as the text that Spark's shell
@@ -123,6 +125,8 @@ type Query struct {
 	Uses map[string][]string `json:"uses,omitempty"`
 	// Filters has conditions from WHERE for the inputs that are read once. SQL applies them too.
 	Filters map[string][]Filter `json:"filters,omitempty"`
+	// Conditions has, for each of Options.Databases, a test that all rows pass which can affect the result, or nil.
+	Conditions map[string]*contracts.Condition `json:"-"`
 	// Helpers names the Go functions that SQL calls, for Install.
 	Helpers []string `json:"helpers,omitempty"`
 	// Split is set if the query's aggregate can be computed for each chunk of its one input, and then merged.
@@ -142,7 +146,8 @@ func Translate(query string, options Options) (Query, error) {
 	defer constants.close()
 	var result analyser.Result
 	err := refusable(query, func() {
-		result = analyser.Analyse(env, analyser.Parse(env, options.Params).Query, options.Tables, options.Params)
+		parsed := analyser.Parse(env, options.Params).Query
+		result = analyser.Analyse(env, parsed, options.Tables, options.Params, options.Databases)
 	})
 	return queryOf(result, env.Helpers), err
 }
@@ -153,7 +158,7 @@ func queryOf(result analyser.Result, helpers []string) Query {
 		SQL: result.SQL, Schema: result.Schema, Inputs: result.Inputs, Helpers: helpers,
 		RowWise: rowWise, Splittable: result.Splittable, OnePass: rowWise && !result.Combines, Copied: result.Copied,
 		Growing: result.Growing, Limit: result.Limit, Broadcast: result.Broadcast, Uses: result.Uses,
-		Filters: result.Filters, Repeatable: !result.Volatile,
+		Filters: result.Filters, Conditions: result.Conditions, Repeatable: !result.Volatile,
 	}
 	if split := result.Split; split != nil {
 		query.Split = &Split{Partial: queryOf(split.Partial, helpers), Merge: queryOf(split.Merge, helpers)}

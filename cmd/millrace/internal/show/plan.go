@@ -47,6 +47,8 @@ func describeStage(step contracts.Step, stage plan.Stage, scanned map[string]con
 		return origin(*step.Read) + describeScan(scanned, step.Name)
 	case stage.Kind == contracts.Extract && stage.Need.Partitions != "":
 		return "reads the columns that later steps use, from the partitions that their filters leave"
+	case stage.Kind == contracts.Extract && stage.Need.Rows != nil:
+		return "reads the columns that later steps use, and offers their filters to the database"
 	case stage.Kind == contracts.Extract:
 		return "reads the columns that later steps use"
 	case stage.Engine != "":

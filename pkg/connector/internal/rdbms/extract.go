@@ -38,6 +38,7 @@ type reading struct {
 	survey   Survey
 	sessions []Session
 	tally    tally.SQL
+	where    string // the condition that the wanted rows meet, or ""
 	rows     atomic.Int64
 }
 
@@ -90,6 +91,7 @@ func (d *DB) Extract(
 	if err != nil {
 		return result, err
 	}
+	r.where = r.syntax.where(need.Rows, all)
 	split, err := r.split(ctx, all)
 	if err != nil {
 		return result, err
@@ -185,7 +187,8 @@ func (r *reading) readAll(ctx context.Context, columns []Column, split Split) ([
 }
 
 func (r *reading) count(ctx context.Context, session Session) (int64, error) {
-	answer, err := Texts(ctx, session, r.source.From.Within("SELECT count(*) FROM ", ""))
+	counting := r.syntax.selectRange(r.source, []Column{{Expression: "count(*)"}}, Range{}, r.where)
+	answer, err := Texts(ctx, session, counting)
 	if err != nil {
 		return 0, err
 	}
@@ -211,7 +214,7 @@ func (r *reading) read(
 		},
 	})
 	defer writer.Close()
-	statement := r.narrow(r.syntax.selectRange(r.source, columns, rows), columns)
+	statement := r.narrow(r.syntax.selectRange(r.source, columns, rows, r.where), columns)
 	if r.request.Limit > 0 {
 		statement.Text += fmt.Sprint(" LIMIT ", r.request.Limit)
 	}

@@ -44,7 +44,7 @@ func Quantiles(sample [][]string, count int, as contracts.Type) (bounds []contra
 	return slices.CompactFunc(bounds, func(a, b contracts.Param) bool { return a.Text == b.Text })
 }
 
-func (s Syntax) selectRange(source Source, columns []Column, r Range) SQL {
+func (s Syntax) selectRange(source Source, columns []Column, r Range, where string) SQL {
 	expressions := make([]string, len(columns))
 	for i, column := range columns {
 		expressions[i] = column.Expression
@@ -52,6 +52,10 @@ func (s Syntax) selectRange(source Source, columns []Column, r Range) SQL {
 	statement := source.From.Within("SELECT "+strings.Join(expressions, ", ")+" FROM ", "")
 	statement.Values = slices.Clone(statement.Values)
 	joiner := " WHERE "
+	if where != "" {
+		statement.Text += joiner + where
+		joiner = " AND "
+	}
 	compare := func(operator string, bound *contracts.Param) {
 		if bound != nil {
 			statement.Values = append(statement.Values, *bound)

@@ -42,20 +42,23 @@ type Result struct {
 	// Volatile means that it draws random values.
 	Volatile bool
 	// Copied lists the positions of the columns that come from an input as they are.
-	Copied    []int
-	Growing   []string
-	Limit     int64
-	Broadcast []string
-	Uses      map[string][]string
-	Filters   map[string][]Filter
-	Split     *Split
+	Copied     []int
+	Growing    []string
+	Limit      int64
+	Broadcast  []string
+	Uses       map[string][]string
+	Filters    map[string][]Filter
+	Conditions map[string]*contracts.Condition
+	Split      *Split
 }
 
 type analyser struct {
 	*expr.Env
 	tables map[string]contracts.Schema
-	params map[string]Param
-	ctes   map[string]*cte // by lower-case name
+	// databases are the tables whose conditions are wanted.
+	databases []string
+	params    map[string]Param
+	ctes      map[string]*cte // by lower-case name
 
 	// subqueries holds the flows of the subqueries in the relations that are being analysed.
 	subqueries []flow
@@ -108,8 +111,11 @@ func (a *analyser) identifierText(node syntax.Expr) string {
 }
 
 // Analyse translates a query. It refuses by a panic, for syntax.Catch.
-func Analyse(env *expr.Env, query syntax.Relation, tables map[string]contracts.Schema, params map[string]Param) Result {
+func Analyse(
+	env *expr.Env, query syntax.Relation, tables map[string]contracts.Schema, params map[string]Param, databases []string,
+) Result {
 	a := newAnalyser(env, tables, params)
+	a.databases = databases
 	rows := a.relation(query, nil)
 	var result Result
 	var list []string

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
@@ -22,6 +23,8 @@ type scan struct {
 	table   string
 	columns []column
 	filters []Filter
+	// condition holds for each row that can affect the query's result. It is nil unless it was asked for.
+	condition *contracts.Condition
 }
 
 // origin links a column to the input column that it copies unchanged. A filter on it can be pushed down to the scan.
@@ -93,6 +96,7 @@ func (a *analyser) writeScans(result *Result) {
 	readings := map[string]int{}
 	result.Uses = map[string][]string{}
 	result.Filters = map[string][]Filter{}
+	result.Conditions = map[string]*contracts.Condition{}
 	for i := 1; i < len(pieces); i += 2 {
 		number, _ := strconv.Atoi(pieces[i]) // scan wrote it
 		read := a.scans[number]
@@ -108,6 +112,11 @@ func (a *analyser) writeScans(result *Result) {
 		}
 		pieces[i] = strings.Join(list, ", ")
 		result.Filters[read.table] = read.filters
+		if readings[read.table] == 0 {
+			result.Conditions[read.table] = read.condition
+		} else {
+			result.Conditions[read.table] = contracts.AnyOf(result.Conditions[read.table], read.condition)
+		}
 		readings[read.table]++
 		if readings[read.table] > 1 || read.filters == nil {
 			delete(result.Filters, read.table)
@@ -141,6 +150,9 @@ func (a *analyser) noteFilters(rows relation, parts []syntax.Expr) {
 		read, names := s.soleScan(part)
 		if read == nil {
 			continue
+		}
+		if slices.Contains(a.databases, read.table) {
+			read.condition = contracts.AllOf(read.condition, s.implied(part))
 		}
 		test := a.At(part.At(), "WHERE").Cast(s.expr(part), expr.Boolean)
 		if !test.Fallible && !slices.ContainsFunc(a.Helpers, func(helper string) bool {

@@ -1,0 +1,131 @@
+package analyser
+
+import (
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/syntax"
+)
+
+// comparisons has each operator, and the one that means the same with its sides swapped.
+var comparisons = map[string][2]contracts.Operator{
+	"=":  {contracts.Equal, contracts.Equal},
+	"!=": {contracts.NotEqual, contracts.NotEqual},
+	"<":  {contracts.Less, contracts.Greater},
+	"<=": {contracts.LessOrEqual, contracts.GreaterOrEqual},
+	">":  {contracts.Greater, contracts.Less},
+	">=": {contracts.GreaterOrEqual, contracts.LessOrEqual},
+}
+
+// implied returns a condition that holds wherever a test of one scan's columns is true, or nil if it knows none.
+func (s *scope) implied(node syntax.Expr) *contracts.Condition {
+	call, isCall := node.(*syntax.Call)
+	if !isCall {
+		return nil
+	}
+	var parts []*contracts.Condition
+	switch args := call.Args; call.Name {
+	case "and", "or":
+		for _, arg := range args {
+			parts = append(parts, s.implied(arg))
+		}
+		if call.Name == "or" {
+			return contracts.AnyOf(parts...)
+		}
+		return contracts.AllOf(parts...)
+	case "isnull":
+		return s.nullTest(contracts.IsNull, args[0])
+	case "isnotnull":
+		return s.nullTest(contracts.IsNotNull, args[0])
+	case "between":
+		return contracts.AllOf(s.comparison(args[0], contracts.GreaterOrEqual, args[1]),
+			s.comparison(args[0], contracts.LessOrEqual, args[2]))
+	case "in":
+		return s.impliedByList(args[0], args[1:])
+	}
+	operators, compares := comparisons[call.Name]
+	if !compares {
+		return nil
+	}
+	return contracts.AllOf(s.comparison(call.Args[0], operators[0], call.Args[1]),
+		s.comparison(call.Args[1], operators[1], call.Args[0]))
+}
+
+// impliedByList takes only values that Spark compares with the column as it would each of them alone.
+func (s *scope) impliedByList(name syntax.Expr, list []syntax.Expr) *contracts.Condition {
+	const longest = 500
+	tested := s.wholeColumn(name)
+	if tested == nil || len(list) > longest {
+		return nil
+	}
+	var parts []*contracts.Condition
+	for _, node := range list {
+		t := s.expr(node).Type
+		if t.Kind != tested.t.Kind && (!expr.IsIntegral(t) || !isExact(tested.t)) {
+			return nil
+		}
+		parts = append(parts, s.comparison(name, contracts.Equal, node))
+	}
+	return contracts.AnyOf(parts...)
+}
+
+// wholeColumn is the scan's column that the node names, or nil.
+func (s *scope) wholeColumn(node syntax.Expr) *column {
+	name, isName := node.(*syntax.Name)
+	if !isName {
+		return nil
+	}
+	found, fields := s.input.find(name.Span, name.Parts)
+	if len(fields) > 0 {
+		return nil
+	}
+	return found
+}
+
+func (s *scope) nullTest(operator contracts.Operator, name syntax.Expr) *contracts.Condition {
+	tested := s.wholeColumn(name)
+	if tested == nil {
+		return nil
+	}
+	return &contracts.Condition{Operator: operator, Column: tested.origin.name}
+}
+
+func (s *scope) comparison(name syntax.Expr, operator contracts.Operator, constant syntax.Expr) *contracts.Condition {
+	tested := s.wholeColumn(name)
+	if tested == nil {
+		return nil
+	}
+	value := s.expr(constant)
+	if !value.Foldable || !comparesAsIs(tested.t, value.Type) {
+		return nil
+	}
+	if !isExact(tested.t) {
+		value = s.At(constant.At(), "WHERE").Cast(value, tested.t)
+	}
+	known, err := s.Evaluate(value.SQL)
+	if err != nil || known.Null { // The query itself reports the error, if a row meets it.
+		return nil
+	}
+	return &contracts.Condition{Operator: operator, Column: tested.origin.name, Value: known.Text}
+}
+
+func isExact(t expr.Type) bool { return expr.IsIntegral(t) || t.Kind == contracts.Decimal }
+
+// comparesAsIs reports whether Spark compares a column with a value without rounding or printing the column.
+func comparesAsIs(column, value expr.Type) bool {
+	switch column.Kind {
+	case contracts.String:
+		return value.Kind == contracts.String
+	case contracts.Date:
+		return expr.Is(value, contracts.Date, contracts.String)
+	case contracts.Timestamp, contracts.TimestampNTZ:
+		return expr.Is(value, contracts.Timestamp, contracts.TimestampNTZ, contracts.Date, contracts.String)
+	default:
+		if !isExact(column) || !isExact(value) {
+			return false
+		}
+		column = expr.DecimalFor(column)
+		value = expr.DecimalFor(value)
+		whole := max(column.Precision-column.Scale, value.Precision-value.Scale)
+		return value.Scale <= column.Scale && whole+column.Scale <= contracts.MaxPrecision
+	}
+}
