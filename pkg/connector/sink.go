@@ -75,6 +75,11 @@ type Part struct {
 	// Fetch returns the path of the chunk's Parquet file, valid for this call. A transform wrote the file,
 	// with the columns of Load.Schema, which DuckDB reads in the types of duck.TypeName.
 	Fetch func(ctx context.Context) (string, error)
+	// Name tells the chunk's file from any other.
+	Name string
+	// Other, if set, returns the load's chunk at another index, for a sink that stages several together. That chunk
+	// may not have been made yet, and it may have no rows. Attempt is not set in it.
+	Other func(ctx context.Context, index int) (_ Part, isMade bool, _ error)
 	// Of is the number of the load's chunks, counting those without rows. It is 0 in a preview.
 	Of int
 	// Earlier, in a call of Stage, returns the parts from an index up to this one, which it leaves out. They have no

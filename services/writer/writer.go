@@ -171,7 +171,20 @@ func (t *task) resultOf(ctx context.Context, phase contracts.StageKind) (*contra
 
 func (t *task) part(index int, attempt string, chunk contracts.Chunk) connector.Part {
 	fetch := func(ctx context.Context) (string, error) { return t.data.Objects.Fetch(ctx, chunk.Object, t.Scratch) }
-	return connector.Part{Index: index, Attempt: attempt, Rows: chunk.Rows, Bytes: chunk.Object.Size, Fetch: fetch}
+	return connector.Part{
+		Index: index, Attempt: attempt, Rows: chunk.Rows, Bytes: chunk.Object.Size, Name: chunk.Object.Key, Fetch: fetch,
+	}
+}
+
+func (t *task) otherPart(ctx context.Context, index int) (_ connector.Part, isMade bool, _ error) {
+	chunks, err := t.data.ChunkAt(ctx, t.Record, *t.Record.Stages[t.Stage].Follows, index)
+	if errors.Is(err, artifacts.ErrNoResult) {
+		return connector.Part{}, false, nil
+	}
+	if err != nil || len(chunks) == 0 {
+		return connector.Part{Index: index}, true, err
+	}
+	return t.part(index, "", chunks[0]), true, nil
 }
 
 func (t *task) insert(ctx context.Context) (result contracts.TaskResult, err error) {
@@ -185,6 +198,7 @@ func (t *task) insert(ctx context.Context) (result contracts.TaskResult, err err
 	}
 	result = contracts.TaskResult{Chunk: &chunks[0], Rows: []int64{chunks[0].Rows}}
 	part := t.part(t.Index, t.ID, chunks[0])
+	part.Other = t.otherPart
 	part.Of = t.Record.Stages[t.Stage].Tasks
 	part.Earlier = t.earlierParts
 	if part, result.Partitions, err = t.partitionsIn(ctx, part); err != nil {

@@ -2,7 +2,6 @@ package clickhouse
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -121,5 +120,5 @@ func (c chunk) insertThroughCarrier(ctx context.Context, plan *fit.Plan) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(c.checkWallTimes(ctx, plan), c.drop(ctx, carrier.table))
+	return c.drop(ctx, carrier.table)
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
@@ -25,6 +26,7 @@ import (
 const (
 	dialTimeout    = 10 * time.Second
 	maxConnections = 64
+	cachedProfiles = 64
 )
 
 var (
@@ -45,6 +47,7 @@ type Server struct {
 	connectTimeout time.Duration
 	// profile is empty in the Server that Open returns, and filled in those that withProfile makes of it.
 	profile
+	profiles *lru.Cache[string, *Server] // by load
 }
 
 type protocol struct{ http, tls bool }
@@ -90,6 +93,9 @@ func Open(address *url.URL) (connector.Database, error) {
 	options.HttpHeaders = map[string]string{"X-ClickHouse-SSL-Certificate-Auth": "off"}
 	options.ReadTimeout = cmp.Or(options.ReadTimeout, defaultSilence)
 	s.options = *options
+	if s.profiles, err = lru.New[string, *Server](cachedProfiles); err != nil {
+		return nil, err
+	}
 	s.conn, err = openPool(s.options)
 	s.killConn = s.conn
 	return s, err

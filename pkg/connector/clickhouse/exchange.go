@@ -21,7 +21,7 @@ func (s *destination) attachAll(from string) string {
 
 // createTarget builds the missing target under another name, and then renames it.
 func (p *publisher) createTarget(ctx context.Context) error {
-	definition, err := p.newTable(p.Wide, p.Flags)
+	definition, err := p.newTable(p.typeNeeds)
 	if err != nil {
 		return err
 	}

@@ -1,59 +1,17 @@
 package clickhouse
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
-
-	"github.com/sourcegraph/conc/pool"
 
 	"github.com/millrace-etl/millrace/pkg/connector"
-	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
-	"github.com/millrace-etl/millrace/pkg/duck"
 )
-
-// The server slows with each table and each part, and holds back inserts from 1,000 parts in a partition. So only a
-// load's first chunks get a table each, and fewer if they are small. Seal sends the others in bundles.
-const (
-	smallChunkTables = 32
-	chunkTables      = 500
-	smallChunkRows   = 20_000
-
-	bundleChunks  = 1000
-	bundleBytes   = 128 << 20
-	bundlesAtOnce = 4
-)
-
-func getsTable(part connector.Part) bool {
-	return part.Index < smallChunkTables || part.Index < chunkTables && part.Rows >= smallChunkRows
-}
-
-// batch is a run of consecutive chunks, and the staging table that holds them. Its name is "" until there is one.
-type batch struct {
-	parts []connector.Part
-	bytes int64
-	staged
-}
 
 type staged struct {
 	table
 	found typeNeeds
-}
-
-// bundle is the part of the name of a batch's table that says which chunks it holds.
-func (p batch) bundle() string {
-	return fmt.Sprintf("chunks%dto%d", p.parts[0].Index, p.parts[len(p.parts)-1].Index)
-}
-
-func (p batch) hasRoomFor(part connector.Part) bool {
-	return len(p.parts) < bundleChunks && p.bytes+part.Bytes <= bundleBytes
 }
 
 // gather attaches all chunks to a new table, in their order. It stages those that have no table, or none that
@@ -104,91 +62,6 @@ func (s *destination) createGathering(ctx context.Context, name string, n typeNe
 	}
 	created, err := s.table(ctx, name)
 	return created.definition(), err
-}
-
-// batches pairs the parts with the tables that hold them, also the bundles of an earlier attempt.
-func (s *destination) batches(parts []connector.Part, tables []staged) (batches []batch) {
-	named := map[string]staged{}
-	for _, t := range tables {
-		withoutAttempt := t.name[:strings.LastIndexByte(t.name, '_')]
-		named[t.name] = t
-		named[withoutAttempt] = t
-	}
-	open := false
-	for _, part := range parts {
-		if t := named[s.chunkTable(part.Index, part.Attempt)]; t.rows == part.Rows {
-			batches = append(batches, batch{parts: []connector.Part{part}, staged: t})
-			open = false
-			continue
-		}
-		if !open || !batches[len(batches)-1].hasRoomFor(part) {
-			batches = append(batches, batch{})
-			open = true
-		}
-		last := &batches[len(batches)-1]
-		last.parts = append(last.parts, part)
-		last.bytes += part.Bytes
-	}
-	for i, p := range batches {
-		if t := named[s.stagingName("%s", p.bundle())]; p.name == "" && t.rows == connector.Rows(p.parts) {
-			batches[i].staged = t
-		}
-	}
-	return batches
-}
-
-func (s *destination) stageBatches(ctx context.Context, batches []batch, n typeNeeds, round int) error {
-	atOnce := min(cmp.Or(s.load.Resources.Parallelism, 1), bundlesAtOnce)
-	calls := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError().WithMaxGoroutines(atOnce)
-	for i := range batches {
-		if p := &batches[i]; p.name == "" {
-			p.name = s.stagingName("%s_%sr%d", p.bundle(), s.load.Attempt, round)
-			calls.Go(func(ctx context.Context) error { return s.stageBatch(ctx, p, n) })
-		}
-	}
-	return calls.Wait()
-}
-
-// stageBatch gives the table its name last, so that a later attempt finds only those that passed all checks.
-func (s *destination) stageBatch(ctx context.Context, p *batch, n typeNeeds) (err error) {
-	private := *s
-	if private.load.Scratch, err = os.MkdirTemp(s.load.Scratch, "bundle-"); err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(private.load.Scratch)) }()
-	joined := connector.Part{Fetch: func(ctx context.Context) (string, error) {
-		file := filepath.Join(private.load.Scratch, "bundle.parquet")
-		return file, s.join(ctx, p.parts, file)
-	}}
-	unchecked := s.stagingName("unchecked_%s", strings.TrimPrefix(p.name, s.stagingName("")))
-	if p.found, err = private.stage(ctx, joined, unchecked, n); err != nil {
-		return err
-	}
-	return s.rename(ctx, unchecked, p.name)
-}
-
-// join saves the parts as one file, and frees the scratch space of those that had to be downloaded.
-func (s *destination) join(ctx context.Context, parts []connector.Part, file string) (err error) {
-	files := make([]string, len(parts))
-	for i, part := range parts {
-		if files[i], err = part.Fetch(ctx); err != nil {
-			return err
-		}
-	}
-	session, err := fit.Open(ctx, s.load.Timezone)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	if _, err := session.ExecContext(ctx, duck.CopyToChunk("FROM "+fit.Scan(files...), file, duck.LZ4)); err != nil {
-		return fmt.Errorf("join chunks for one insert: %w", err)
-	}
-	for _, fetched := range files {
-		if filepath.Dir(fetched) == filepath.Clean(s.load.Scratch) {
-			err = errors.Join(err, os.Remove(fetched))
-		}
-	}
-	return err
 }
 
 func (s *destination) attach(ctx context.Context, name string, batches []batch) error {

@@ -32,7 +32,7 @@ func (s *destination) prepare(ctx context.Context) error {
 		return err
 	}
 	if s.target.missing() {
-		if _, err := s.newTable(nil, nil); err != nil {
+		if _, err := s.newTable(typeNeeds{}); err != nil {
 			return err
 		}
 		return s.checkNames(nil)

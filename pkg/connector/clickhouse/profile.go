@@ -3,6 +3,7 @@ package clickhouse
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -145,6 +146,20 @@ func (s *Server) connect(ctx context.Context) (*Server, error) {
 			s.address, known.fullVersion, oldestVersion)
 	}
 	return known, nil
+}
+
+// connectOnce is connect for the chunks of a load, which share one reading of the profile. Seal reads it again.
+func (s *Server) connectOnce(ctx context.Context, load string) (_ *Server, err error) {
+	known, found := s.profiles.Get(load)
+	if !found {
+		if known, err = s.connect(ctx); err != nil {
+			return nil, err
+		}
+		s.profiles.Add(load, known)
+	}
+	private := *known
+	private.baseline = maps.Clone(known.baseline)
+	return &private, nil
 }
 
 // hasEffect is false for an overflow mode none of whose limits is set.

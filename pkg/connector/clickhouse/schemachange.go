@@ -19,16 +19,21 @@ type typeNeeds struct {
 	Wide     widePaths `json:"wide,omitempty"`
 	Outgrown []string  `json:"outgrown,omitempty"` // columns with a value that does not fit; see drift.Table.Changes
 	Flags    nullFlags `json:"flags,omitempty"`
+	// Repeating are the columns that a new table has as LowCardinality.
+	Repeating []string `json:"repeating,omitempty"`
 }
 
-func (n typeNeeds) size() int { return len(n.Wide) + len(n.Outgrown) + len(n.Flags) }
+func (n typeNeeds) size() int { return len(n.Wide) + len(n.Outgrown) + len(n.Flags) + len(n.Repeating) }
 
 func (n typeNeeds) with(other typeNeeds) typeNeeds {
-	outgrown := slices.Concat(n.Outgrown, other.Outgrown)
-	slices.Sort(outgrown)
 	return typeNeeds{
-		Wide: n.Wide.with(other.Wide...), Outgrown: slices.Compact(outgrown), Flags: n.Flags.with(other.Flags...),
+		Wide: n.Wide.with(other.Wide...), Outgrown: union(n.Outgrown, other.Outgrown), Flags: n.Flags.with(other.Flags...),
+		Repeating: union(n.Repeating, other.Repeating),
 	}
+}
+
+func union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
 // needsFor adds to n the wider types that may hold the values which did not fit.

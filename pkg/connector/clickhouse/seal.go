@@ -44,11 +44,10 @@ func (s *destination) method(changes []change) method {
 
 // sealed is the state from Seal to Publish.
 type sealed struct {
+	typeNeeds
 	Attempt    string                 `json:"attempt"` // in the gathered table's name
 	Method     method                 `json:"method"`
 	Definition string                 `json:"definition"` // the target's
-	Wide       widePaths              `json:"wide,omitempty"`
-	Flags      nullFlags              `json:"flags,omitempty"`
 	Changes    []change               `json:"changes,omitempty"`
 	Labels     []string               `json:"labels,omitempty"` // commands that label the target's columns
 	Before     counters               `json:"before"`
@@ -67,7 +66,6 @@ func (s sealed) rows() int64 { return s.Outcome.Added + s.Kept }
 type sealer struct {
 	*destination
 	sealed
-	found    typeNeeds
 	steps    int
 	physical []string // the columns that a gathered table stores
 	loaded   []string // those that a keyed load fills
@@ -87,7 +85,7 @@ func (d *sealer) next(ctx context.Context) error {
 	}
 	d.steps++
 	d.Attempt = fmt.Sprintf("%ss%d", d.load.Attempt, d.steps)
-	return d.createStaging(ctx, d.table(), d.found)
+	return d.createStaging(ctx, d.table(), d.typeNeeds)
 }
 
 // fill copies columns into the gathered table. From is all that follows that word.
@@ -132,16 +130,14 @@ func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 	if err := d.inspectColumns(ctx); err != nil {
 		return err
 	}
-	if d.found, err = d.gather(ctx, d.table(), parts); err != nil {
+	if d.typeNeeds, err = d.gather(ctx, d.table(), parts); err != nil {
 		return err
 	}
-	if d.Changes, err = d.changes(d.found); err != nil {
+	if d.Changes, err = d.changes(d.typeNeeds); err != nil {
 		return err
 	}
 	d.Method = d.method(d.Changes)
 	d.Definition = d.target.definition()
-	d.Wide = d.found.Wide
-	d.Flags = d.found.Flags
 	d.Labels = d.relabelling(d.Changes, d.wide.with(d.Wide...))
 	d.Outcome = contracts.WriteOutcome{
 		Created: d.target.missing(), Added: connector.Rows(parts), Notes: d.summaryNotes(),
@@ -337,11 +333,11 @@ func (d *sealer) summaryNotes() (notes []string) {
 		notes = append(notes, c.note())
 	}
 	if d.target.missing() {
-		for _, path := range d.found.Wide {
+		for _, path := range d.Wide {
 			notes = append(notes, fmt.Sprintf("%s has a wider type than usual: "+
 				"DateTime64 for dates beyond Date32, or a Nullable tuple for NULL structs", path))
 		}
-		for _, flag := range d.found.Flags {
+		for _, flag := range d.Flags {
 			notes = append(notes, flagNote(flag.Name))
 		}
 	}

@@ -2,10 +2,7 @@ package clickhouse
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	ch "github.com/ClickHouse/clickhouse-go/v2"
@@ -67,20 +64,16 @@ func (c sidecar) Write(ctx context.Context, entries ...connector.Entry) error {
 	if err != nil {
 		return err
 	}
-	var rows []byte
+	insert := "INSERT INTO " + at.qualified(cursorsTable) + " (target, name, content) FORMAT RowBinary"
+	rows := []byte(insert + "\n")
 	for _, entry := range entries {
-		for _, cell := range [][]byte{[]byte(at.target.name), []byte(entry.Name), entry.Content} {
-			rows = binary.AppendUvarint(rows, uint64(len(cell)))
-			rows = append(rows, cell...)
-		}
-	}
-	file := filepath.Join(c.load.Scratch, "cursor-entries")
-	if err := os.WriteFile(file, rows, 0o600); err != nil {
-		return err
+		rows = appendString(rows, at.target.name)
+		rows = appendString(rows, entry.Name)
+		rows = appendString(rows, entry.Content)
 	}
 	return at.run(ctx, statement{
-		sql:      "INSERT INTO " + at.qualified(cursorsTable) + " (target, name, content) FORMAT RowBinary",
-		file:     file,
+		sql:      insert,
+		withData: string(rows),
 		settings: ch.Settings{"async_insert": 0, "max_partitions_per_insert_block": 0},
 	})
 }

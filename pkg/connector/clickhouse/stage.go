@@ -2,22 +2,28 @@ package clickhouse
 
 import (
 	"context"
-	"database/sql"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
-	"slices"
+	"sync"
+	"unsafe"
 
 	"github.com/ClickHouse/ch-go/proto"
 	ch "github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
-	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/format/parquet"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
-// maxPartitions is how many partitions the rows of one chunk may fall into.
-const maxPartitions = 10000
+const (
+	// maxPartitions is how many partitions the rows of one chunk may fall into.
+	maxPartitions = 10000
+	// insertBytes is how many bytes of blocks are gathered before they are sent.
+	insertBytes = 48 << 20
+)
 
 // stageSettings turn off each way in which the server would fill in, merge or reorder rows.
 var stageSettings = ch.Settings{
@@ -29,6 +35,8 @@ var stageSettings = ch.Settings{
 	"input_format_null_as_default":               0,
 	"input_format_parquet_allow_missing_columns": 0,
 	"input_format_parquet_preserve_order":        1,
+	// The server takes two buffers of this size for each stream of each column. Its blocks are rarely larger anyway.
+	"max_compress_block_size": 128 << 10,
 }
 
 func errTableGone(table string) error {
@@ -36,19 +44,36 @@ func errTableGone(table string) error {
 		"check that nothing drops it, and that the connection leads to one server only", table))
 }
 
-// Stage checks the chunk and inserts it into a table of this attempt, unless it is left to a bundle.
+// Stage checks the chunk and inserts it into a table of this attempt, unless it is left to a bundle. It also stages
+// the bundles that are due at this chunk.
 func (s *Server) Stage(ctx context.Context, load connector.Load, _ connector.State, part connector.Part) error {
-	if !getsTable(part) {
-		return nil
+	bundles, err := bundlesDueAt(ctx, part)
+	if err != nil || !getsTable(part) && len(bundles) == 0 {
+		return err
+	}
+	if s, err = s.connectOnce(ctx, load.ID); err != nil {
+		return err
 	}
 	at, err := s.inspect(ctx, load)
-	if err == nil {
-		err = at.inspectColumns(ctx)
-	}
 	if err != nil {
 		return err
 	}
-	_, err = at.stage(ctx, part, at.chunkTable(part.Index, part.Attempt), typeNeeds{})
+	if err := at.inspectColumns(ctx); err != nil {
+		return err
+	}
+	fetch := part.Fetch
+	fetchOnce := sync.OnceValues(func() (string, error) { return fetch(ctx) })
+	part.Fetch = func(context.Context) (string, error) { return fetchOnce() }
+	var known typeNeeds
+	if known.Repeating, err = at.repeatingColumns(ctx, part); err != nil {
+		return err
+	}
+	if getsTable(part) {
+		_, err = at.stage(ctx, []connector.Part{part}, at.chunkTable(part.Index, part.Attempt), known)
+	}
+	if err == nil {
+		err = at.stageBatches(ctx, bundles, known, 0)
+	}
 	return retryIfPaused(err)
 }
 
@@ -56,80 +81,145 @@ func (s *destination) chunkTable(index int, attempt string) string {
 	return s.stagingName("chunk%d_%s", index, attempt)
 }
 
-// chunk is a part's file, on its way into a staging table.
-type chunk struct {
-	*destination
-	session *sql.Conn
-	file    string
-	table   string
-}
-
+// stage creates a table that holds the parts' rows, and returns what their values need beyond the known. The values
+// are checked against that table itself, as the target may be altered at any time.
 func (s *destination) stage(
-	ctx context.Context, part connector.Part, name string, known typeNeeds,
+	ctx context.Context, parts []connector.Part, table string, known typeNeeds,
 ) (typeNeeds, error) {
-	file, err := part.Fetch(ctx)
+	plan, err := s.createPlanned(ctx, table, known)
 	if err != nil {
-		return typeNeeds{}, err
+		return known, err
 	}
-	session, err := fit.Open(ctx, s.load.Timezone)
+	sent, err := s.insertNative(ctx, parts, table, plan)
+	if !errors.Is(err, errNotNative) && !errors.Is(err, parquet.ErrUnreadable) {
+		return known, err
+	}
+	if sent {
+		if err := s.drop(ctx, table); err != nil {
+			return known, err
+		}
+		if plan, err = s.createPlanned(ctx, table, known); err != nil {
+			return known, err
+		}
+	}
+	findings, err := s.check(ctx, parts, plan)
 	if err != nil {
-		return typeNeeds{}, err
+		return known, err
 	}
-	defer session.Close()
-	c := chunk{destination: s, session: session, file: file, table: name}
-	plan, found, err := c.createFittingTable(ctx, known)
-	if err != nil {
-		return found, err
-	}
-	if slices.ContainsFunc(plan.Columns, func(m fit.Mapping) bool { return needsCarrier(m.Into) }) {
-		return found, c.insertThroughCarrier(ctx, plan)
-	}
-	return found, c.insert(ctx, plan)
-}
-
-// createFittingTable creates a table that holds the chunk's values. They are checked against that table itself,
-// as the target may be altered at any time.
-func (c chunk) createFittingTable(ctx context.Context, known typeNeeds) (*fit.Plan, typeNeeds, error) {
-	found := known
-	if err := c.createStaging(ctx, c.table, found); err != nil {
-		return nil, found, err
-	}
-	plan, err := c.plan(ctx, c.table)
-	if err != nil {
-		return nil, found, err
-	}
-	findings, err := plan.Check(ctx, c.session, c.file)
-	if err != nil {
-		return nil, found, err
-	}
-	found = c.needsFor(known, findings)
+	found := s.needsFor(known, findings)
 	if found.size() > known.size() {
-		if err := c.drop(ctx, c.table); err != nil {
-			return nil, found, err
+		if err := s.drop(ctx, table); err != nil {
+			return found, err
 		}
-		return c.createFittingTable(ctx, found)
+		return s.stage(ctx, parts, table, found)
 	}
-	return plan, found, c.model.Explain(c.load, findings.Err())
+	if findings.Err() != nil {
+		return found, s.model.Explain(s.load, findings.Err())
+	}
+	return found, s.insertConverted(ctx, parts, table, plan)
 }
 
-// insert sends the chunk as it is, unless a column needs a new name or more than the server's cast.
-func (c chunk) insert(ctx context.Context, plan *fit.Plan) error {
-	file := c.file
-	names := plan.Targets()
-	if plan.Converts() || !slices.Equal(names, c.load.Schema.Names()) {
-		file = filepath.Join(c.load.Scratch, "converted.parquet")
-		if _, err := c.session.ExecContext(ctx, duck.CopyToChunk(plan.Select(c.file), file, duck.LZ4)); err != nil {
-			return fmt.Errorf("convert a chunk to the table's types: %w", err)
+func (s *destination) createPlanned(ctx context.Context, table string, n typeNeeds) (*fit.Plan, error) {
+	if err := s.createStaging(ctx, table, n); err != nil {
+		return nil, err
+	}
+	return s.plan(ctx, table)
+}
+
+// withFiles fetches the parts for the work. In a bundle, it then frees the scratch space of those that had to be
+// downloaded.
+func (s *destination) withFiles(ctx context.Context, parts []connector.Part, work func([]string) error) (err error) {
+	files := make([]string, len(parts))
+	for i, part := range parts {
+		if files[i], err = part.Fetch(ctx); err != nil {
+			return err
 		}
 	}
-	insert := "INSERT INTO " + c.qualified(c.table) + " (" + identList(names) + ") FORMAT Parquet"
-	err := c.run(ctx, statement{sql: insert, file: file, settings: stageSettings})
+	if err := work(files); err != nil || !s.inBundle {
+		return err
+	}
+	for _, fetched := range files {
+		if filepath.Dir(fetched) == filepath.Clean(s.load.Scratch) {
+			err = errors.Join(err, os.Remove(fetched))
+		}
+	}
+	return err
+}
+
+// nativeInsert sends blocks to one table, in as few statements as insertBytes allows.
+type nativeInsert struct {
+	*destination
+	*blockWriter
+	sql  string
+	sent bool
+}
+
+// insertNative also reports whether the table has been given any rows.
+func (s *destination) insertNative(
+	ctx context.Context, parts []connector.Part, table string, plan *fit.Plan,
+) (sent bool, err error) {
+	n := nativeInsert{
+		destination: s, blockWriter: blockWriters.Get().(*blockWriter), sql: s.insertInto(table, plan, "Native"),
+	}
+	defer blockWriters.Put(n.blockWriter)
+	n.begin()
+	for i := range parts {
+		err := s.withFiles(ctx, parts[i:i+1], func(files []string) error { return n.add(ctx, files[0], plan) })
+		if err != nil {
+			return n.sent, err
+		}
+	}
+	return true, n.send(ctx)
+}
+
+func (n *nativeInsert) begin() { n.out = append(append(n.out[:0], n.sql...), '\n') }
+
+func (n *nativeInsert) add(ctx context.Context, path string, plan *fit.Plan) error {
+	file, err := parquet.OpenFile(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	columns, err := n.open(file, n.load.Schema, plan)
+	if err != nil {
+		return err
+	}
+	for group, rows := range file.Groups {
+		if rows == 0 {
+			continue
+		}
+		if len(n.out) > insertBytes {
+			if err := n.send(ctx); err != nil {
+				return err
+			}
+		}
+		if err := n.writeBlock(columns, group); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (n *nativeInsert) send(ctx context.Context) error {
+	n.sent = true
+	if err := n.sendRows(ctx, n.sql, unsafe.String(&n.out[0], len(n.out))); err != nil {
+		n.out = nil // an HTTP request that has failed may still be reading it
+		return err
+	}
+	n.begin()
+	return nil
+}
+
+func (s *destination) insertInto(table string, plan *fit.Plan, format string) string {
+	return "INSERT INTO " + s.qualified(table) + " (" + identList(plan.Targets()) + ") FORMAT " + format
+}
+
+// sendRows runs an INSERT, given also as a whole with the data that follows it.
+func (s *destination) sendRows(ctx context.Context, sql, withData string) error {
+	err := s.run(ctx, statement{sql: sql, withData: withData, settings: s.typeSettings(stageSettings)})
 	if hasCode(err, proto.ErrTooManyParts) {
 		return fmt.Errorf("the rows fall into too many partitions; "+
 			"partition by a coarser column, such as the month: %w", err)
 	}
-	if err != nil {
-		return err
-	}
-	return c.checkWallTimes(ctx, plan)
+	return err
 }

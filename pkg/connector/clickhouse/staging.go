@@ -54,7 +54,7 @@ func (s *destination) createStaging(ctx context.Context, name string, n typeNeed
 	}
 	comment := literal(string(needs))
 	if s.target.missing() {
-		definition, err := s.newTable(n.Wide, n.Flags)
+		definition, err := s.newTable(n)
 		if err != nil {
 			return err
 		}

@@ -1,12 +1,11 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"strings"
 	"time"
 
@@ -45,8 +44,8 @@ type statement struct {
 	sql       string
 	arguments []any
 	settings  ch.Settings
-	// file follows the SQL as its data. Both protocols take it so, which spares decoding the rows here.
-	file string
+	// withData is the SQL of an INSERT, a line break and its data. Both protocols take any format so.
+	withData string
 	// id names a statement that must run to its end. Any other is killed when its context ends.
 	id string
 }
@@ -73,10 +72,7 @@ func (s *Server) exec(ctx context.Context, sql string) error { return s.run(ctx,
 func (s *Server) run(ctx context.Context, st statement) (err error) {
 	ctx, span := s.span(ctx, st.sql)
 	defer func() { telemetry.End(span, err) }()
-	body, err := st.body()
-	if err != nil {
-		return err
-	}
+	body := cmp.Or(st.withData, st.sql)
 	settings := ch.Settings{}
 	maps.Copy(settings, st.settings)
 	if s.protocol.http {
@@ -91,31 +87,6 @@ func (s *Server) run(ctx context.Context, st statement) (err error) {
 		s.killIfCancelled(ctx, id)
 	}
 	return s.explain(ctx, err)
-}
-
-func (st statement) body() (string, error) {
-	if st.file == "" {
-		return st.sql, nil
-	}
-	file, err := os.Open(st.file)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return "", err
-	}
-	size := int64(len(st.sql)) + 1 + info.Size()
-	if size > maxStatement {
-		return "", fmt.Errorf("a chunk of %d bytes is over the 1 GiB that one insert takes; "+
-			"lower resources.chunk_size", info.Size())
-	}
-	var body strings.Builder
-	body.Grow(int(size))
-	body.WriteString(st.sql + "\n")
-	_, err = io.Copy(&body, file)
-	return body.String(), err
 }
 
 // killIfCancelled waits for the end of a statement whose caller has left.

@@ -108,7 +108,8 @@ type destination struct {
 	clustered bool // whether it makes each table on several servers, leaving the rows to the table's engine
 	target    table
 
-	snapshots int // how many this call has taken
+	snapshots int  // how many this call has taken
+	inBundle  bool // whether this copy of it stages a bundle
 
 	// What inspectColumns found of the target.
 	existing []column
@@ -294,12 +295,15 @@ func (s *destination) checkEngine() error {
 }
 
 // newTable is the definition of a missing target.
-func (s *destination) newTable(wide widePaths, flags nullFlags) (string, error) {
+func (s *destination) newTable(n typeNeeds) (string, error) {
 	columns := make([]string, len(s.load.Schema))
 	for i, column := range s.load.Schema {
-		typeName, err := wide.typeName(fit.Path{column.Name}, column.Type)
+		typeName, err := n.Wide.typeName(fit.Path{column.Name}, column.Type)
 		if err != nil {
 			return "", err
+		}
+		if slices.Contains(n.Repeating, column.Name) {
+			typeName = "LowCardinality(" + typeName + ")"
 		}
 		comment := ""
 		if i == 0 {
@@ -307,7 +311,7 @@ func (s *destination) newTable(wide widePaths, flags nullFlags) (string, error) 
 		}
 		columns[i] = ident(column.Name) + " " + typeName + commentClause(withLabel(comment, column.Type, typeName))
 	}
-	for _, flag := range flags {
+	for _, flag := range n.Flags {
 		columns = append(columns, ident(flag.Name)+" "+flag.definition())
 	}
 	definition := "(" + strings.Join(columns, ", ") + ") ENGINE = MergeTree"

@@ -12,21 +12,38 @@ import (
 // minutesOfDay reads a time of day from its text, in a form that both systems take.
 const minutesOfDay = "coalesce(CAST(substring(%[1]s, 12, 2) AS %[2]s) * 60 + CAST(substring(%[1]s, 15, 2) AS %[2]s), 0)"
 
+// wallTimeSums has the checksums of the times that were sent as text, by the SQL that gives each in ClickHouse.
+type wallTimeSums map[string]int64
+
+func checksumsOf(m fit.Mapping) []wallTimes {
+	return wallTimes{duckDB: m.SQL, clickHouse: ident(m.Target)}.checksums(m.Type, m.Into, 0)
+}
+
+func (sums wallTimeSums) add(ctx context.Context, c chunk, plan *fit.Plan) error {
+	for _, m := range plan.Columns {
+		for _, sum := range checksumsOf(m) {
+			var sent int64
+			query := "SELECT coalesce(sum(" + sum.duckDB + "), 0)::BIGINT FROM " + fit.Scan(c.files...)
+			if err := c.session.QueryRowContext(ctx, query).Scan(&sent); err != nil {
+				return err
+			}
+			sums[sum.clickHouse] += sent
+		}
+	}
+	return nil
+}
+
 // checkWallTimes fails if the server moved a time that was sent to it as text. It does so without a word
 // where its own rules for the column's zone, unlike DuckDB's, have the clocks skip that time.
-func (c chunk) checkWallTimes(ctx context.Context, plan *fit.Plan) error {
+func (s *destination) checkWallTimes(ctx context.Context, table string, plan *fit.Plan, sent wallTimeSums) error {
 	for _, m := range plan.Columns {
-		for _, sum := range (wallTimes{duckDB: m.SQL, clickHouse: ident(m.Target)}).checksums(m.Type, m.Into, 0) {
-			var sent, stored int64
-			ofFile := "SELECT coalesce(sum(" + sum.duckDB + "), 0)::BIGINT FROM " + fit.Scan(c.file)
-			ofTable := "SELECT toInt64(sum(" + sum.clickHouse + ")) FROM " + c.qualified(c.table)
-			if err := c.session.QueryRowContext(ctx, ofFile).Scan(&sent); err != nil {
+		for _, sum := range checksumsOf(m) {
+			var stored int64
+			query := "SELECT toInt64(sum(" + sum.clickHouse + ")) FROM " + s.qualified(table)
+			if err := s.queryRow(ctx, query, &stored); err != nil {
 				return err
 			}
-			if err := c.queryRow(ctx, ofTable, &stored); err != nil {
-				return err
-			}
-			if sent != stored {
+			if sent[sum.clickHouse] != stored {
 				return fmt.Errorf("column %q holds a time that the clocks skip in %s, by the server's rules for that zone; "+
 					"correct the value, or give the column the time zone UTC", m.Target, sum.zone)
 			}

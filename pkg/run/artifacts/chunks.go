@@ -2,17 +2,21 @@ package artifacts
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
+
+// ErrNoResult is the error for a task that has not succeeded.
+var ErrNoResult = errors.New("missing from NATS")
 
 // Winner returns the record of a task that has succeeded.
 func (d *Data) Winner(ctx context.Context, run *contracts.Run, stage, index int) (contracts.TaskRecord, error) {
 	task := contracts.Task{Run: run.ID, Stage: stage, Index: index}
 	record, _, err := d.state.Task(ctx, task)
 	if err == nil && (record.Result == nil || record.Result.Failure != nil || record.Result.Abandoned) {
-		err = fmt.Errorf("the result of task %s is missing from NATS; run the job again", task.Key())
+		err = fmt.Errorf("the result of task %s is %w; run the job again", task.Key(), ErrNoResult)
 	}
 	return record, err
 }

@@ -15,6 +15,7 @@ import (
 
 // Plan is how a load's columns enter one table.
 type Plan struct {
+	Options
 	Columns []Mapping // in the load's order
 	rules   []rule
 }
@@ -36,7 +37,8 @@ type Options struct {
 
 // Match pairs the load's columns with the table's by name. It fails if a column's type cannot be converted at all.
 func Match(schema contracts.Schema, table []Column, options Options) (*Plan, error) {
-	plan, filled := &Plan{}, map[string]string{}
+	plan := &Plan{Options: options}
+	filled := map[string]string{}
 	for _, source := range schema {
 		target, err := findTarget(source.Name, table)
 		if err != nil {
@@ -94,11 +96,6 @@ func findTarget(name string, table []Column) (Column, error) {
 	return table[at], nil
 }
 
-// Converts reports whether any column needs more than a cast.
-func (p *Plan) Converts() bool {
-	return slices.ContainsFunc(p.Columns, func(m Mapping) bool { return m.SQL != duck.Ident(m.Source) })
-}
-
 // Targets names the table's columns that the load fills.
 func (p *Plan) Targets() []string {
 	names := make([]string, len(p.Columns))
@@ -150,7 +147,7 @@ func (f Findings) Err() error {
 }
 
 // Check applies all rules in one pass over the columns that have any.
-func (p *Plan) Check(ctx context.Context, session *sql.Conn, file string) (Findings, error) {
+func (p *Plan) Check(ctx context.Context, session *sql.Conn, files ...string) (Findings, error) {
 	var findings Findings
 	if !p.Checks() {
 		return findings, nil
@@ -162,7 +159,7 @@ func (p *Plan) Check(ctx context.Context, session *sql.Conn, file string) (Findi
 		selected = append(selected, "any_value("+rule.offender+")")
 		results = append(results, &offenders[i])
 	}
-	query := "SELECT " + strings.Join(selected, ", ") + " FROM " + Scan(file)
+	query := "SELECT " + strings.Join(selected, ", ") + " FROM " + Scan(files...)
 	if err := session.QueryRowContext(ctx, query).Scan(results...); err != nil {
 		return findings, fmt.Errorf("check the values of a chunk: %w", err)
 	}
