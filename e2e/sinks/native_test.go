@@ -148,7 +148,9 @@ func TestLaterChunksAreStagedInBundlesBeforeSeal(t *testing.T) {
 	for index := range chunks {
 		part := l.Parts[index%2]
 		part.Index, part.Name = index, fmt.Sprint("file", index)
-		part.Other = func(_ context.Context, index int) (connector.Part, bool, error) { return all[index], index != unmade, nil }
+		part.Other = func(_ context.Context, index int) (connector.Part, bool, error) {
+			return all[index], index != unmade, nil
+		}
 		all = append(all, part)
 	}
 	all[empty].Rows = 0
