@@ -230,7 +230,8 @@ func scalarType(element decoded) contracts.Type {
 		return contracts.Of(contracts.TimestampNTZ)
 	}
 	length := element.int(lengthField)
-	if logical.isSet() && as.meaning == meansNothing || as.physical == physicalFixed && (length < 1 || length > wideBytes) {
+	hasOddLength := as.physical == physicalFixed && (length < 1 || length > wideBytes)
+	if logical.isSet() && as.meaning == meansNothing || hasOddLength {
 		return contracts.Type{}
 	}
 	if storedKinds[as] == contracts.Decimal {
