@@ -32,10 +32,13 @@ func NewBatch(schema contracts.Schema) *Batch {
 // Cells is about how many values the batch holds, NULLs included.
 func (b *Batch) Cells() int { return b.cells }
 
+// Leaves is how many cells a row has, besides the items of arrays and maps.
+func (b *Batch) Leaves() int { return len(b.root.leaves) }
+
 // EndRows ends so many rows, after each column has been given their values.
 func (b *Batch) EndRows(count int) {
 	b.rows += count
-	b.cells += count * len(b.root.leaves)
+	b.cells += count * b.Leaves()
 }
 
 // DropRow takes back the values of a row that has not been ended.

@@ -32,6 +32,9 @@ type Output struct {
 
 const spillCells = 1 << 20
 
+// RoomAfter is how many more cells an empty output takes beside those of so many rows, without being spilled.
+func (o *Output) RoomAfter(rows int) int { return spillCells - rows*o.Leaves() }
+
 // EndRows ends so many rows, after each plan's field has been given their values.
 func (o *Output) EndRows(count int) {
 	if len(o.Fields) > len(o.Plans) {

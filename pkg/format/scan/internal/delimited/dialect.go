@@ -81,22 +81,6 @@ func sniff(data []byte, options contracts.FileOptions, earlier *Layout) *sample 
 	return best
 }
 
-// sampleLike spares the search for a delimiter where data has an earlier file's header, and that file's delimiter makes
-// a flawless table of it. Otherwise it returns nil.
-func sampleLike(earlier *Layout, data []byte, options contracts.FileOptions) *sample {
-	if earlier == nil || earlier.header == nil || !bytes.HasPrefix(data, earlier.header) {
-		return nil
-	}
-	dialect := given(options)
-	dialect.Delimiter = earlier.Delimiter
-	dialect.Runs = earlier.Runs
-	s := quotedBest(dialect, data, options)
-	if len(s.rows) < 2 || s.count(0, func(r row) bool { return r.irregular || len(r.cells) != earlier.Width }) > 0 {
-		return nil
-	}
-	return s
-}
-
 func delimitedBest(single *sample, data []byte, options contracts.FileOptions) *sample {
 	with := func(delimiter string, runs bool) *sample {
 		dialect := given(options)

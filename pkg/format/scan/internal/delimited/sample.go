@@ -39,7 +39,7 @@ type sample struct {
 
 func takeSample(dialect Dialect, data []byte) *sample {
 	s := &sample{Dialect: dialect, below: map[int][]cell.Family{}}
-	s.rows = make([]row, 0, min(sampleRows, len(data)/16))
+	s.rows = make([]row, 0, min(sampleRows, bytes.Count(data, []byte{'\n'})+1))
 	widths := map[int]int{}
 	gap := false
 	cells := 0

@@ -117,12 +117,8 @@ func (c *converter) add(to *parquet.Field, repetition byte, n int32, plan *colum
 		to.Text(repetition, c.content(n))
 		return nil
 	case kind < array:
-		text := cell.Trim(c.content(n))
-		if len(text) == 0 {
-			return c.misfit(n, plan)
-		}
 		c.failed = n
-		return plan.Add(to, repetition, text, c.origin(n))
+		return addScalar(to, repetition, c.content(n), c.origin(n), plan)
 	case kind == object && plan.Fields != nil:
 		return c.addStruct(to, repetition, n, plan)
 	case plan.Elem != nil && (kind == object) == (plan.Key != nil):
@@ -130,6 +126,15 @@ func (c *converter) add(to *parquet.Field, repetition byte, n int32, plan *colum
 	default:
 		return c.misfit(n, plan)
 	}
+}
+
+// addScalar adds a value that is not NULL to a field that holds no text.
+func addScalar(to *parquet.Field, repetition byte, text []byte, origin cell.Origin, plan *column.Plan) error {
+	text = cell.Trim(text)
+	if len(text) == 0 {
+		return plan.MismatchError()
+	}
+	return plan.Add(to, repetition, text, origin)
 }
 
 // addItems adds an array or a map.

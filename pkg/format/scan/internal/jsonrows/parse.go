@@ -91,7 +91,13 @@ func (p *parser) value(depth int) error {
 
 // addScalar adds the node of the value that has just been read.
 func (p *parser) addScalar(k kind, start int) {
-	p.nodes = append(p.nodes, node{kind: k, start: int32(start), end: int32(p.at), next: int32(len(p.nodes) + 1)})
+	// Setting the fields in place is several times as quick as copying a node that has just been put together.
+	p.nodes = append(p.nodes, node{})
+	added := &p.nodes[len(p.nodes)-1]
+	added.kind = k
+	added.start = int32(start)
+	added.end = int32(p.at)
+	added.next = int32(len(p.nodes))
 }
 
 func (p *parser) nested(depth int, k kind, closer byte) error {

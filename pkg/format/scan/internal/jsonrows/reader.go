@@ -98,6 +98,7 @@ type records struct {
 	parser
 	record      // the current one
 	all         []record
+	uniform     uniform
 	reader      *Reader
 	block       *input.Block
 	faultAt     int
@@ -113,6 +114,7 @@ func (r *Reader) records(block *input.Block) *records {
 	*walk = records{
 		parser: parser{data: block.Data, nodes: walk.nodes[:0]}, all: walk.all[:0], reader: r, block: block, lineFeed: -1,
 		hasNullWord: r.rules.Null != "",
+		uniform:     uniform{members: walk.uniform.members[:0], starts: walk.uniform.starts[:0]},
 	}
 	return walk
 }

@@ -15,6 +15,15 @@ type surveyor struct {
 
 // Survey adds each record's values to the shapes of its keys.
 func (r *Reader) Survey(block *input.Block) (*column.Survey, column.Records, error) {
+	walk := r.records(block)
+	if survey := walk.surveyUniform(); survey != nil {
+		return survey, uniformRecords{walk}, nil
+	}
+	walk.Release()
+	return r.surveyEachRecord(block)
+}
+
+func (r *Reader) surveyEachRecord(block *input.Block) (*column.Survey, column.Records, error) {
 	survey := &column.Survey{}
 	s := surveyor{records: r.records(block), columns: &survey.Columns}
 	for s.next() {
@@ -52,18 +61,23 @@ func (s *surveyor) addRecord() {
 	}
 	at := -1
 	for k := s.root + 1; k < s.nodes[s.root].next && !s.tooMany; k = s.nodes[k+1].next {
-		key := s.content(k)
-		at = s.columns.Find(key, at+1)
-		if at < 0 {
-			if s.reader.declared != nil && len(key) > 0 && !s.reader.declared[column.Fold(string(key))] {
-				s.nodes[k].column = absent
-				continue
-			}
-			at = s.columns.Add(string(key), s.newShape())
-		}
+		at = s.columnOf(s.content(k), at+1)
 		s.nodes[k].column = int16(at)
-		s.add(s.columns.Shapes[at], k+1)
+		if at != absent {
+			s.add(s.columns.Shapes[at], k+1)
+		}
 	}
+}
+
+// columnOf finds or adds the column of a key that is probably at guess. One that the schema lacks is absent.
+func (s *surveyor) columnOf(key []byte, guess int) int {
+	if at := s.columns.Find(key, guess); at >= 0 {
+		return at
+	}
+	if s.reader.declared != nil && len(key) > 0 && !s.reader.declared[column.Fold(string(key))] {
+		return absent
+	}
+	return s.columns.Add(string(key), s.newShape())
 }
 
 func (s *surveyor) add(shape *column.Shape, n int32) {
