@@ -125,8 +125,8 @@ func isCostly(query spark.Query) bool {
 	return len(query.Helpers) > 0 || len(own) >= elaborate || strings.Contains(query.SQL, "lambda") || strings.Contains(query.SQL, "regexp_")
 }
 
-// TestSpeed wants a call of every function that can be translated. With -speed it times the costly ones, and prints
-// the nanoseconds of a row. It asserts no time.
+// TestSpeed wants a call of every function that can be translated, and of every Go function. With -speed it times the
+// costly ones, and prints the nanoseconds of a row. It asserts no time.
 func TestSpeed(t *testing.T) {
 	rows := 0
 	if *speed {
@@ -135,6 +135,7 @@ func TestSpeed(t *testing.T) {
 	folder := t.TempDir()
 	runner := timedRunner(t, folder, rows)
 	var costly []sparktest.Question
+	untimed := expr.GoFunctionNames()
 	for _, call := range timedCalls(t) {
 		query, err := runner.Translate(timedQuery(call.Question))
 		if err != nil {
@@ -142,6 +143,13 @@ func TestSpeed(t *testing.T) {
 		} else if isCostly(query) && regexp.MustCompile(*only).MatchString(call.String()) {
 			costly = append(costly, call.Question)
 		}
+		for _, helper := range query.Helpers {
+			name, _, _ := strings.Cut(helper, " ")
+			untimed = slices.DeleteFunc(untimed, func(other string) bool { return other == name })
+		}
+	}
+	if len(untimed) > 0 {
+		t.Errorf("no call reaches the Go functions %s; add calls to testdata/speed.sql", untimed)
 	}
 	if !*speed {
 		return

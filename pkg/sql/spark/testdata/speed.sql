@@ -246,3 +246,24 @@ CAST(wide AS DOUBLE)
 wide * wide
 wide / de
 de / n
+-wide
+boolean(string(bo))
+string(CAST(1 / (d + 1) AS DECIMAL(20,12)))
+string(CAST(concat(n, ' days') AS INTERVAL))
+CAST(concat(n, ' 10:00:00') AS INTERVAL DAY TO SECOND)
+CAST(parse_json(js) AS MAP<STRING, STRING>)
+s LIKE concat('%', n, '\\_%')
+startswith(bin, X'61')
+endswith(bin, X'31')
+regexp_extract_all(s, '(?<= )[a-zA-Z]+', 0)
+regexp_replace(s, ' *', '-')
+-- Under a collation
+startswith(s COLLATE UTF8_LCASE, 'ADA')
+endswith(s COLLATE UTF8_LCASE, '1')
+replace(s COLLATE UTF8_LCASE, 'king', 'x')
+split_part(s COLLATE UTF8_LCASE, 'k', 2)
+substring_index(s COLLATE UTF8_LCASE, 'k', 1)
+initcap(s COLLATE UTF8_LCASE)
+translate(s COLLATE UTF8_LCASE, 'ak', 'xy')
+btrim(s COLLATE UTF8_LCASE, 'AD')
+contains(s COLLATE UNICODE_CI, 'king')

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,6 +22,9 @@ func Define(function GoFunction) *GoFunction {
 	goFunctions[function.Name] = &function
 	return &function
 }
+
+// GoFunctionNames lists all that are defined, in order.
+func GoFunctionNames() []string { return slices.Sorted(maps.Keys(goFunctions)) }
 
 // Go calls a Go function.
 func (c *Call) Go(function *GoFunction, args ...Expr) Expr {

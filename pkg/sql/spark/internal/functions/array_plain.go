@@ -34,9 +34,18 @@ func keyOf(element udf.Value) plainKey {
 	return plainKey{number: element.Int()}
 }
 
+func (k plainKey) bit() uint64 {
+	mixed := k.number
+	if k.text != "" {
+		mixed += int64(k.text[len(k.text)-1])
+	}
+	return 1 << (mixed & 63)
+}
+
 // elementSet is a set of plain elements, which are searched one by one while they are few.
 type elementSet struct {
 	few     []plainKey
+	sieve   uint64 // has the bit of each key, so that most searches in vain end at once
 	many    map[plainKey]bool
 	hasNull bool
 }
@@ -45,6 +54,7 @@ const fewElements = 16
 
 func (s *elementSet) reset() {
 	s.few = s.few[:0]
+	s.sieve = 0
 	s.hasNull = false
 	if len(s.many) > 0 {
 		clear(s.many)
@@ -59,6 +69,9 @@ func (s *elementSet) has(element udf.Value) bool {
 }
 
 func (s *elementSet) hasKey(key plainKey) bool {
+	if s.sieve&key.bit() == 0 {
+		return false
+	}
 	for i := range s.few {
 		if s.few[i].number == key.number && (key.text == "" || s.few[i].text == key.text) {
 			return true
@@ -74,9 +87,12 @@ func (s *elementSet) add(element udf.Value) bool {
 		s.hasNull = true
 		return isNew
 	}
-	switch key := keyOf(element); {
-	case s.hasKey(key):
+	key := keyOf(element)
+	if s.hasKey(key) {
 		return false
+	}
+	s.sieve |= key.bit()
+	switch {
 	case len(s.few) < fewElements:
 		s.few = append(s.few, key)
 	case s.many == nil:
@@ -127,8 +143,9 @@ func distinctOf(name string, arrays []Type) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{Name: name, Params: arrays, Run: func(r *udf.Row) error {
 		s := startSelection(r)
 		for i := range arrays {
-			for _, element := range r.Arg(i).Items() {
-				s.keepOnce(element)
+			array := r.Arg(i)
+			for at := range array.Len() {
+				s.keepOnce(array.Item(at))
 			}
 		}
 		return s.finish(r)
@@ -139,10 +156,12 @@ func distinctOf(name string, arrays []Type) *expr.GoFunction {
 func byMembership(name string, member bool) *expr.GoFunction {
 	return expr.Define(expr.GoFunction{Name: name, Params: anyPair, Run: func(r *udf.Row) error {
 		s := startSelection(r)
-		for _, element := range r.Arg(1).Items() {
-			s.other.add(element)
+		array, other := r.Arg(0), r.Arg(1)
+		for i := range other.Len() {
+			s.other.add(other.Item(i))
 		}
-		for _, element := range r.Arg(0).Items() {
+		for i := range array.Len() {
+			element := array.Item(i)
 			if s.other.has(element) == member {
 				s.keepOnce(element)
 			}
@@ -162,7 +181,8 @@ var plainInsert = expr.Define(expr.GoFunction{
 		before, gap := max(r.Int(1), 0), max(-r.Int(1), 0)
 		list := r.SetList(max(r.Arg(0).Len(), before) + gap + 1)
 		list.Item(before).SetCopy(r.Arg(2))
-		for i, element := range r.Arg(0).Items() {
+		for i := range r.Arg(0).Len() {
+			element := r.Arg(0).Item(i)
 			if i >= before {
 				i += gap + 1
 			}
@@ -171,3 +191,28 @@ var plainInsert = expr.Define(expr.GoFunction{
 		return nil
 	},
 })
+
+// plainMap takes the keys and the values. DuckDB's own check for a repeated key allocates for each one.
+var plainMap = expr.Define(expr.GoFunction{Name: "spark_map", Params: anyPair, Run: func(r *udf.Row) error {
+	keys, values := r.Arg(0), r.Arg(1)
+	if keys.Len() != values.Len() {
+		return expr.Failure("MAP_KEY_VALUE_DIFF_SIZES", "a map needs as many values as keys")
+	}
+	seen := udf.State[elementSet](r)
+	seen.reset()
+	entries := r.SetList(keys.Len())
+	for i := range keys.Len() {
+		key := keys.Item(i)
+		if key.IsNull() {
+			return expr.Failure("NULL_MAP_KEY", "a map was given NULL as a key")
+		}
+		if !seen.add(key) {
+			return expr.Failure("DUPLICATED_MAP_KEY", "a map was given the same key twice")
+		}
+		entry := entries.Item(i)
+		entry.SetStruct()
+		entry.Field(0).SetCopy(key)
+		entry.Field(1).SetCopy(values.Item(i))
+	}
+	return nil
+}})

@@ -2,6 +2,7 @@ package functions
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
@@ -34,17 +35,42 @@ func init() {
 	register("Generators", rows)
 }
 
-func explode(c *Call) Generator {
-	if m := c.Args[0]; m.Type.Kind == contracts.Map {
-		return Generator{Names: []string{"key", "value"}, Arrays: []Expr{c.MapKeys(m), c.MapValues(m)}}
+// sharing makes a generator whose arrays all come from one value, which DuckDB would compute anew for each.
+func sharing(c *Call, value Expr, generate func(Expr) Generator) Generator {
+	if !strings.Contains(value.SQL, "(") {
+		return generate(value)
 	}
-	return Generator{Names: []string{"col"}, Arrays: []Expr{requireArray(c, c.Args[0])}}
+	column := c.Var(value.Type)
+	generator := generate(column)
+	generator.Shared, generator.SharedAs = value, column.SQL
+	return generator
+}
+
+// requireCollection refuses what is neither an array nor a map.
+func requireCollection(c *Call, arg Expr) Expr {
+	if arg.Type.Kind == contracts.Map {
+		return arg
+	}
+	return requireArray(c, arg)
+}
+
+func itemsOf(c *Call, collection Expr) Generator {
+	if collection.Type.Kind == contracts.Map {
+		return Generator{Names: []string{"key", "value"}, Arrays: []Expr{c.MapKeys(collection), c.MapValues(collection)}}
+	}
+	return Generator{Names: []string{"col"}, Arrays: []Expr{collection}}
+}
+
+func explode(c *Call) Generator {
+	return sharing(c, requireCollection(c, c.Args[0]), func(collection Expr) Generator { return itemsOf(c, collection) })
 }
 
 func explodeWithPosition(c *Call) Generator {
-	plain := explode(c)
-	positions := c.SQL(contracts.ArrayOf(expr.Int), "range(len($1))", plain.Arrays[0])
-	return Generator{Names: append([]string{"pos"}, plain.Names...), Arrays: append([]Expr{positions}, plain.Arrays...)}
+	return sharing(c, requireCollection(c, c.Args[0]), func(collection Expr) Generator {
+		plain := itemsOf(c, collection)
+		positions := c.SQL(contracts.ArrayOf(expr.Int), "range(len($1))", plain.Arrays[0])
+		return Generator{Names: append([]string{"pos"}, plain.Names...), Arrays: append([]Expr{positions}, plain.Arrays...)}
+	})
 }
 
 func inline(c *Call) Generator {
@@ -53,11 +79,18 @@ func inline(c *Call) Generator {
 		c.Refuse("[DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE] %s needs an array of structs, not %s", c.Function,
 			structs.Type)
 	}
-	generator := Generator{Names: structs.Type.Elem.Fields.Names()}
-	for i := range generator.Names {
-		generator.Arrays = append(generator.Arrays, fieldOfEach(c, structs, i))
-	}
-	return generator
+	return fieldsOf(c, structs)
+}
+
+// fieldsOf makes a row of each struct in an array.
+func fieldsOf(c *Call, structs Expr) Generator {
+	return sharing(c, structs, func(structs Expr) Generator {
+		generator := Generator{Names: structs.Type.Elem.Fields.Names()}
+		for i := range generator.Names {
+			generator.Arrays = append(generator.Arrays, fieldOfEach(c, structs, i))
+		}
+		return generator
+	})
 }
 
 // stack deals its values out row by row, and fills what is left with NULL.

@@ -82,7 +82,11 @@ func mapOf(c *Call, keys, values Expr) Expr {
 		keys = c.Each(keys, func(x, _ Expr) Expr { return c.SQL(key, "CASE WHEN $1 = 0 THEN 0 ELSE $1 END", x) })
 	}
 	c.Traits.Fallible = true
-	return c.SQL(contracts.MapOf(key, *values.Type.Elem), "map($1, $2)", keys, values)
+	mapType := contracts.MapOf(key, *values.Type.Elem)
+	if hasPlainElements(keys) && hasPlainElements(values) {
+		return c.GoReturning(mapType, plainMap, keys, values)
+	}
+	return c.SQL(mapType, "map($1, $2)", keys, values)
 }
 
 // splitPairs splits arguments that come in pairs.
@@ -133,12 +137,10 @@ func concatMaps(c *Call) Expr {
 		requireMap(c, arg)
 	}
 	entries := c.Unify(c.Args...)
-	common := entries[0].Type
 	for i, m := range entries {
 		entries[i] = c.MapEntries(m)
 	}
-	c.Traits.Fallible = true // on a repeated key
-	return c.SQL(common, "map_from_entries($1)", expr.Raw(entries[0].Type, "("+expr.Join(entries, " || ")+")"))
+	return mapOfEntries(c, expr.Raw(entries[0].Type, "("+expr.Join(entries, " || ")+")"))
 }
 
 func textToMap(c *Call) Expr {

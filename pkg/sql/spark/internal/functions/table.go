@@ -75,6 +75,9 @@ type Generator struct {
 	Arrays []Expr
 	// Outer gives one row of NULLs in place of none.
 	Outer bool
+	// Shared is a value that is computed once for all the arrays, as the column SharedAs, unless that is "".
+	Shared   Expr
+	SharedAs string
 }
 
 var table = map[string]*Function{}

@@ -61,11 +61,9 @@ func toVariantObject(c *Call) Expr {
 
 func variantExploder(name string, outer bool) Function {
 	generate := func(c *Call) Generator {
-		variant := requireType(c, c.Args[0], expr.Variant)
-		values := c.VariantItems(variant)
-		positions := c.SQL(contracts.ArrayOf(expr.Int), "range(len($1))", values)
-		keys := c.Exact(textArray, "list_resize(coalesce($1, []), len($2))", c.VariantKeys(variant), values)
-		return Generator{Names: []string{"pos", "key", "value"}, Arrays: []Expr{positions, keys, values}, Outer: outer}
+		generator := fieldsOf(c, c.GoInfallible(variantEntriesByRow, requireType(c, c.Args[0], expr.Variant)))
+		generator.Outer = outer
+		return generator
 	}
 	return Function{
 		Name: name, Usage: name + "(variant)", Params: takes(expr.Any), ParamNames: []string{"input"},
@@ -73,7 +71,25 @@ func variantExploder(name string, outer bool) Function {
 	}
 }
 
+var variantEntries = contracts.ArrayOf(contracts.StructOf(
+	contracts.Column{Name: "pos", Type: expr.Int}, contracts.Column{Name: "key", Type: expr.String},
+	contracts.Column{Name: "value", Type: expr.Variant},
+))
+
 var (
+	variantEntriesByRow = expr.VariantFunction("spark_variant_entries", variantEntries, func(r *udf.Row, v jackson.Value) {
+		entries := r.SetList(len(v.Items))
+		for i := range v.Items {
+			entry := entries.Item(i)
+			entry.SetStruct()
+			entry.Field(0).SetInt(int64(i))
+			if v.Kind == jackson.Object {
+				entry.Field(1).SetText(v.Items[i].Key)
+			}
+			r.Buffer = v.Items[i].AppendJSON(r.Buffer[:0])
+			entry.Field(2).SetBytes(r.Buffer)
+		}
+	})
 	variantSchemaByRow = expr.VariantFunction("spark_variant_schema", expr.String, func(r *udf.Row, v jackson.Value) {
 		r.Built(jsontypes.AppendVariantType(r.Buffer[:0], &v))
 	})

@@ -95,12 +95,16 @@ func (v Value) Interval() Interval { return *at[Interval](v.column.data, v.index
 // Len is the length of an array.
 func (v Value) Len() int { return at[listEntry](v.column.data, v.index).length }
 
-// Items goes through an array.
+// Item is the item of an array at a position, counted from 0.
+func (v Value) Item(position int) Value {
+	return Value{v.column.items, at[listEntry](v.column.data, v.index).offset + position}
+}
+
+// Items goes through an array. It may allocate, so Item is quicker for the short array of each row.
 func (v Value) Items() iter.Seq2[int, Value] {
 	return func(yield func(int, Value) bool) {
-		entry := *at[listEntry](v.column.data, v.index)
-		for i := range entry.length {
-			if !yield(i, Value{v.column.items, entry.offset + i}) {
+		for i := range v.Len() {
+			if !yield(i, v.Item(i)) {
 				return
 			}
 		}
