@@ -248,7 +248,7 @@ wide / de
 de / n
 -wide
 boolean(string(bo))
-string(CAST(1 / (d + 1) AS DECIMAL(20,12)))
+[legacy] string(CAST(1 / (d + 1) AS DECIMAL(20,12)))
 string(CAST(concat(n, ' days') AS INTERVAL))
 CAST(concat(n, ' 10:00:00') AS INTERVAL DAY TO SECOND)
 CAST(parse_json(js) AS MAP<STRING, STRING>)

@@ -37,6 +37,9 @@ func (s *scope) generate(call *syntax.Call, outer bool) []column {
 	row := functions.Lookup(call.Name)
 	c := s.prepare(call, row)
 	generator := row.Generate(c)
+	if generator.SharedAs != "" {
+		s.stage.change(layer{columns: []string{generator.Shared.SQL + " AS " + generator.SharedAs}})
+	}
 	var columns []column
 	var unnested layer
 	for i, array := range generator.Arrays {

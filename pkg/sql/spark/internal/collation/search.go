@@ -30,7 +30,7 @@ func Plain(text string) Text { return Text{source: text, folded: text} }
 // as ß, and on scripts other than Latin.
 func (c Collation) Fold(text string) (Text, error) {
 	lowers := c.Base == LowerCase || c.IgnoresCase
-	switch isASCII := !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }); {
+	switch isASCII := isPrintableASCII(text); {
 	case isASCII && lowers:
 		return Text{source: text, folded: strings.ToLower(text)}, nil
 	case isASCII || c.Base == Binary:
@@ -176,21 +176,39 @@ func (t Text) SubstringIndex(delimiter Text, count int) string {
 	return t.source
 }
 
-// foldWithSet folds a text, and each character of a set on its own.
-func (c Collation) foldWithSet(text, set string) (folded Text, characters []Text, err error) {
-	for _, r := range set {
-		if c.IsUnicode() && isAccent(r) { // alone it matches nothing
-			characters = append(characters, Text{})
+// Set is some characters, each folded on its own. It keeps them from one use to the next, since they seldom change, and
+// is not safe for concurrent use.
+type Set struct {
+	rule       Collation
+	source     string
+	characters []Text
+	firstBytes [256]bool // of the folded characters
+	ambiguous  bool      // by hasUnorderedTwins
+}
+
+// Fold makes the set that of the characters in a text.
+func (s *Set) Fold(rule Collation, source string) error {
+	if s.rule == rule && s.source == source {
+		return nil
+	}
+	next := Set{rule: rule, source: strings.Clone(source)}
+	for _, r := range source {
+		if rule.IsUnicode() && isAccent(r) { // alone it matches nothing
+			next.characters = append(next.characters, Text{})
 			continue
 		}
-		character, err := c.Fold(string(r))
+		character, err := rule.Fold(string(r))
 		if err != nil {
-			return folded, nil, err
+			return err
 		}
-		characters = append(characters, character)
+		next.characters = append(next.characters, character)
+		if character.folded != "" {
+			next.firstBytes[character.folded[0]] = true
+		}
 	}
-	folded, err = c.Fold(text)
-	return folded, characters, err
+	next.ambiguous = hasUnorderedTwins(next.characters)
+	*s = next
+	return nil
 }
 
 // longest finds the first of the longest characters that pass a test, or -1.
@@ -204,9 +222,10 @@ func longest(characters []Text, fits func(Text) bool) int {
 	return found
 }
 
-// Trim takes the characters of a set off one end or both.
-func (c Collation) Trim(text, set string, leading, trailing bool) (string, error) {
-	t, characters, err := c.foldWithSet(text, set)
+// Trim takes the characters off one end of a text or both.
+func (s *Set) Trim(text string, leading, trailing bool) (string, error) {
+	characters := s.characters
+	t, err := s.rule.Fold(text)
 	from, to := 0, len(t.folded)
 	for leading {
 		found := longest(characters, func(character Text) bool { return t.hasAt(from, character) })
@@ -228,16 +247,21 @@ func (c Collation) Trim(text, set string, leading, trailing bool) (string, error
 }
 
 // Translate replaces each of the characters with the one in its place, and drops those that have none.
-func (c Collation) Translate(text, from, to string) (string, error) {
-	t, characters, err := c.foldWithSet(text, from)
-	if hasUnorderedTwins(characters) {
-		return "", c.unsupported(from)
+func (s *Set) Translate(text, to string) (string, error) {
+	if s.ambiguous {
+		return "", s.rule.unsupported(s.source)
 	}
+	characters := s.characters
+	t, err := s.rule.Fold(text)
 	replacements := []rune(to)
 	var result strings.Builder
+	result.Grow(len(text))
 	copied := 0
 	for at := 0; at < len(t.folded); {
-		found := longest(characters, func(character Text) bool { return t.hasAt(at, character) })
+		found := -1
+		if s.firstBytes[t.folded[at]] {
+			found = longest(characters, func(character Text) bool { return t.hasAt(at, character) })
+		}
 		if found < 0 {
 			at++
 			continue
@@ -249,7 +273,8 @@ func (c Collation) Translate(text, from, to string) (string, error) {
 		at += len(characters[found].folded)
 		copied = at
 	}
-	return result.String() + t.slice(copied, len(t.folded)), err
+	result.WriteString(t.slice(copied, len(t.folded)))
+	return result.String(), err
 }
 
 // hasUnorderedTwins reports whether two of the characters are equal under the collation, and Spark might not take
@@ -273,6 +298,9 @@ var titleWord = regexp.MustCompile(`(?:\pL\pM*['.:’]\pL(?:\pM*['.:’]\pL)*|\d
 
 // Title is initcap under any collation but Binary, where a word ends by Unicode's rules and not only at a space.
 func (c Collation) Title(text string) (string, error) {
+	if isPrintableASCII(text) && !strings.ContainsAny(text, "'.:,;_") {
+		return plainTitle(text), nil
+	}
 	const firstOtherScript = 0x530 // after Latin, Greek and Cyrillic
 	if strings.ContainsFunc(text, func(r rune) bool { return r == '·' || r >= firstOtherScript && r != '’' }) {
 		return "", fmt.Errorf("under %s, initcap of %.100q is %w; cast it to STRING", c, text, ErrUnsupported)
@@ -281,4 +309,20 @@ func (c Collation) Title(text string) (string, error) {
 		letters := strings.TrimLeft(word, "_")
 		return word[:len(word)-len(letters)] + string(javatext.AppendCapitalised(nil, letters))
 	}), nil
+}
+
+// plainTitle is Title for ASCII in which each word is a run of letters and digits.
+func plainTitle(text string) string {
+	title := make([]byte, len(text))
+	inWord := false
+	for i := range len(text) {
+		r := rune(text[i])
+		if inWord {
+			title[i] = byte(unicode.ToLower(r))
+		} else {
+			title[i] = byte(unicode.ToUpper(r))
+		}
+		inWord = unicode.IsLetter(r) || unicode.IsDigit(r)
+	}
+	return string(title)
 }

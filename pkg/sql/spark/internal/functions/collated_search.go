@@ -161,10 +161,18 @@ var (
 		})
 	trimCollated = rewriteFunction("spark_collated_trim", takes(expr.String, expr.String, expr.Boolean, expr.Boolean),
 		func(r *udf.Row, rule *collation.Collation) (string, error) {
-			return rule.Trim(r.Text(1), r.Text(2), r.Bool(3), r.Bool(4))
+			set := udf.State[collation.Set](r)
+			if err := set.Fold(*rule, r.Text(2)); err != nil {
+				return "", err
+			}
+			return set.Trim(r.Text(1), r.Bool(3), r.Bool(4))
 		})
 	translateCollated = rewriteFunction("spark_collated_translate", takes(expr.String, expr.String, expr.String),
 		func(r *udf.Row, rule *collation.Collation) (string, error) {
-			return rule.Translate(r.Text(1), r.Text(2), r.Text(3))
+			set := udf.State[collation.Set](r)
+			if err := set.Fold(*rule, r.Text(2)); err != nil {
+				return "", err
+			}
+			return set.Translate(r.Text(1), r.Text(3))
 		})
 )
