@@ -78,11 +78,12 @@ func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.Task
 	if chunks := inputs[stage.Streamed].Chunks; t.isCopy() && len(chunks) == 1 && chunks[0].Loadable {
 		return contracts.TaskResult{Chunk: &chunks[0], Rows: []int64{chunks[0].Rows}}, nil
 	}
-	threads := 1 // chunks run side by side, which is cheaper than threads within one
+	config := t.config(1) // chunks run side by side, which is cheaper than threads within one
 	if stage.Follows == nil {
-		threads = duck.Threads(t.Job.Resources.CPU, int64(t.Job.Resources.Memory), duck.QueryThread)
+		config.Threads = duck.Threads(t.Job.Resources.CPU, config.Memory, duck.QueryThread)
+		config.Inputs = t.localFiles()
 	}
-	workspace, err := execute.Open(ctx, objects, inputs, t.config(threads))
+	workspace, err := execute.Open(ctx, objects, inputs, config)
 	if err != nil {
 		return result, err
 	}
@@ -100,6 +101,23 @@ func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.Task
 		}
 	}
 	return result, err
+}
+
+// localFiles lists the files of a local run's `file:` steps. If each gathered step may open them all, then one DuckDB
+// serves all those steps. With many files, listing them would take longer than starting another.
+func (t task) localFiles() (paths []string) {
+	const most = 100
+	for _, files := range t.Files {
+		for _, file := range files {
+			if file.Object.Local && t.data.Objects.AllowLocal {
+				paths = append(paths, file.Object.Key)
+			}
+		}
+	}
+	if len(paths) > most {
+		return nil
+	}
+	return paths
 }
 
 func isText(input contracts.Manifest) bool {

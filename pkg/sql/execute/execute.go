@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
@@ -66,6 +67,8 @@ func (w *Workspace) open(ctx context.Context, inputs map[string]contracts.Manife
 		config.Inputs = append(config.Inputs, relation.Paths...)
 		views[name] = relation.SQL
 	}
+	// Sessions with equal lists can reuse one DuckDB.
+	config.Inputs = slices.Compact(slices.Sorted(slices.Values(config.Inputs)))
 	if w.session, err = duck.Open(ctx, config); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package analyser
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
@@ -23,8 +24,9 @@ func (a *analyser) filter(rows relation, condition syntax.Expr, outer *scope) re
 		}
 	}
 	s := a.scopeOver(rows, outer, "WHERE")
-	for _, parts := range [][]syntax.Expr{plain, computed} {
-		if parts != nil {
+	semiJoins := leadingSemiJoins(computed)
+	for _, parts := range [][]syntax.Expr{plain, computed[:semiJoins], computed[semiJoins:]} {
+		if len(parts) > 0 {
 			s.stage.change(layer{where: s.tests(parts, len(plain)+len(computed) > 1)})
 		}
 	}
@@ -32,13 +34,26 @@ func (a *analyser) filter(rows relation, condition syntax.Expr, outer *scope) re
 	return s.stage.over(rows)
 }
 
-func needsColumn(node syntax.Expr) bool {
-	if call, isCall := node.(*syntax.Call); isCall {
-		row := functions.Lookup(call.Name)
-		return row != nil && row.Volatile
+// leadingSemiJoins counts the first parts that are a bare [NOT] EXISTS or IN. Applied on their own, they leave fewer rows
+// for which the later subqueries are computed. Spark draws random values before it applies them.
+func leadingSemiJoins(parts []syntax.Expr) int {
+	if slices.ContainsFunc(parts, func(part syntax.Expr) bool { return containsNode(part, isVolatile) }) {
+		return 0
 	}
+	return max(0, slices.IndexFunc(parts, func(part syntax.Expr) bool {
+		subquery, _ := semiJoinOf(part)
+		return subquery == nil
+	}))
+}
+
+func isVolatile(node syntax.Expr) bool {
+	call, isCall := node.(*syntax.Call)
+	return isCall && functions.Lookup(call.Name) != nil && functions.Lookup(call.Name).Volatile
+}
+
+func needsColumn(node syntax.Expr) bool {
 	_, isSubquery := node.(*syntax.Subquery)
-	return isSubquery
+	return isSubquery || isVolatile(node)
 }
 
 // conjuncts splits a condition at its ANDs.
@@ -112,14 +127,23 @@ type guardedTests struct {
 
 // subqueryTest leaves a bare [NOT] EXISTS or IN where it is, which lets DuckDB make it a semi or anti join.
 func (s *scope) subqueryTest(node syntax.Expr) (string, bool) {
-	prefix := ""
-	if call, isCall := node.(*syntax.Call); isCall && call.Name == "not" && len(call.Args) == 1 {
-		node, prefix = call.Args[0], "NOT "
-	}
-	subquery, isSubquery := node.(*syntax.Subquery)
-	if !isSubquery || !subquery.Exists && subquery.Probes == nil || s.joining != nil {
+	subquery, prefix := semiJoinOf(node)
+	if subquery == nil || s.joining != nil {
 		return "", false
 	}
 	value, _ := s.inlineSubquery(subquery)
 	return prefix + value.SQL, true
+}
+
+// semiJoinOf returns the subquery of a bare [NOT] EXISTS or IN, or nil, and the NOT before it if there is one.
+func semiJoinOf(node syntax.Expr) (_ *syntax.Subquery, prefix string) {
+	if call, isCall := node.(*syntax.Call); isCall && call.Name == "not" && len(call.Args) == 1 {
+		node = call.Args[0]
+		prefix = "NOT "
+	}
+	subquery, isSubquery := node.(*syntax.Subquery)
+	if !isSubquery || !subquery.Exists && subquery.Probes == nil {
+		return nil, ""
+	}
+	return subquery, prefix
 }
