@@ -188,7 +188,7 @@ type Stage struct {
 	After []int     `json:"after,omitempty"` // stages that must be complete first
 	// Follows is the stage for each of whose chunks this one has a task. Without it there is one task.
 	Follows *int `json:"follows,omitempty"`
-	// Partial says that its chunks hold partial aggregates of its last step, which a later stage merges.
+	// Partial says that a later stage finishes its last step, as by merging the aggregates of its chunks.
 	Partial bool `json:"partial,omitempty"`
 	// Carried is the Manifest of a stage with no tasks, whose chunks an earlier run made.
 	Carried *Object `json:"carried,omitempty"`

@@ -19,6 +19,9 @@ import (
 const (
 	tableFunction = "millrace_rows"
 	copyFormat    = "millrace_vectors"
+	// queryParameter runs a query that is given as a parameter. As part of a prepared statement it would be planned
+	// twice.
+	queryParameter = "FROM query($1)"
 )
 
 // Table is rows that Go makes.
@@ -91,8 +94,8 @@ func (b *Bridge) Copy(ctx context.Context, query, scratchFile string, sink Sink)
 	b.sink = sink
 	defer func() { b.sink = nil }()
 	statement := fmt.Sprintf("COPY (%s) TO %s (FORMAT %s, USE_TMP_FILE false, BATCH_SIZE %d)",
-		query, scratchFile, copyFormat, Size)
-	err = b.conn.QueryRowContext(ctx, statement).Scan(&rows)
+		queryParameter, scratchFile, copyFormat, Size)
+	err = b.conn.QueryRowContext(ctx, statement, query).Scan(&rows)
 	return rows, err
 }
 

@@ -26,8 +26,7 @@ func (b *Bridge) Stream(ctx context.Context, query string, sink Sink) error {
 		defer interruptOnCancel(ctx, native)()
 		var statement mapping.PreparedStatement
 		defer mapping.DestroyPrepare(&statement)
-		// As a parameter the query is planned once. As a statement it would be planned again when it runs.
-		if mapping.Prepare(native, "FROM query($1)", &statement) != mapping.StateSuccess ||
+		if mapping.Prepare(native, queryParameter, &statement) != mapping.StateSuccess ||
 			mapping.BindVarchar(statement, 1, query) != mapping.StateSuccess {
 			return errors.New(mapping.PrepareError(statement))
 		}

@@ -178,3 +178,15 @@ func TestADatabaseGetsTheConditionThatAllStepsShare(t *testing.T) {
 		}
 	}
 }
+
+func TestAGatheredStepHasTheColumnsThatItUsesParsedPerChunk(t *testing.T) {
+	file := parse(t, "name: a, read: {file: a.csv}", "name: c, sql: SELECT v FROM a ORDER BY day")
+	for size, want := range map[int64]string{1 << 20: "k int, v string, day int", 100 << 20: "v string, day int"} {
+		text := contracts.Manifest{Schema: sources(map[string]int64{"a": 0})["a"].Schema, Chunks: []contracts.Chunk{{Text: &contracts.TextRange{Length: size}}}}
+		stages := planWith(t, file, map[string]contracts.Manifest{"a": text}).Stages
+		input := stages[stages[len(stages)-1].Inputs["a"]]
+		if input.Schema.DDL() != want || input.Partial != (input.Kind == contracts.Transform) {
+			t.Errorf("%d bytes: got %+v", size, input)
+		}
+	}
+}

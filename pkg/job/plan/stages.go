@@ -131,15 +131,17 @@ func (b *builder) addCopy(step int, from string) int {
 // addQuery runs a query per chunk of one input where it can, in that input's own stage if nothing else
 // reads the input. Any other query gathers.
 func (b *builder) addQuery(step int, q Query) int {
-	var streamed string
-	streamed, q.About = b.strategy(q.Compiled)
-	q.About += unusedHints(q.Compiled)
+	streamed, about := b.strategy(q.Compiled)
+	q.About += about + unusedHints(q.Compiled)
 	whole := map[string]int{}
 	for _, name := range q.Compiled.Inputs {
 		if streamed == "" || name == streamed {
 			b.sizes[q.Step] = min(b.sizes[q.Step]+b.sizes[name], unknownSize)
 		}
-		if name != streamed {
+		switch {
+		case streamed == "":
+			whole[name] = b.addParsing(step, q, name)
+		case name != streamed:
 			whole[name] = b.output[name]
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/duck/vector"
 	"github.com/millrace-etl/millrace/pkg/format/parquet"
 	"github.com/millrace-etl/millrace/pkg/sql/compile"
 )
@@ -36,12 +37,22 @@ func (w *Workspace) Cut(ctx context.Context, q compile.Compiled, keep KeepFile) 
 		return err
 	})
 	defer writer.Close()
-	err := w.bridge.Stream(ctx, withDeclaredTypes(q), writer.AddVectors)
+	err := w.send(ctx, withDeclaredTypes(q), writer.AddVectors)
 	if err := w.finalError(ctx, q.Explain(err)); err != nil {
 		return manifest, err
 	}
 	err = writer.Cut()
 	return manifest, err
+}
+
+// send gives the sink a query's rows in their order. Streaming keeps one thread busy with the sink or with waiting for
+// rows, so it pays only where several others make them.
+func (w *Workspace) send(ctx context.Context, query string, sink vector.Sink) error {
+	if w.threads > 2 {
+		return w.bridge.Stream(ctx, query, sink)
+	}
+	_, err := w.bridge.Copy(ctx, query, duck.Literal(filepath.Join(w.scratch, "unwritten")), sink)
+	return err
 }
 
 // holdAndCut is Cut for a result that DuckDB's own writer must save. It runs the query to its end first, spilling to

@@ -25,6 +25,7 @@ type Workspace struct {
 	bridge  *vector.Bridge
 	objects objectstore.Objects
 	scratch string
+	threads int
 	sources map[contracts.Object]bool
 	held    map[string]scan.Held
 }
@@ -34,7 +35,8 @@ func Open(
 	ctx context.Context, objects objectstore.Objects, inputs map[string]contracts.Manifest, config duck.Config,
 ) (*Workspace, error) {
 	w := &Workspace{
-		objects: objects, scratch: config.Scratch, sources: map[contracts.Object]bool{}, held: map[string]scan.Held{},
+		objects: objects, scratch: config.Scratch, threads: config.Threads,
+		sources: map[contracts.Object]bool{}, held: map[string]scan.Held{},
 	}
 	if err := w.open(ctx, inputs, config); err != nil {
 		return nil, errors.Join(w.finalError(ctx, err), w.Close())

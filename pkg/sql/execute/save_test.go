@@ -70,7 +70,13 @@ func TestSavedRowsReadBackInOrderAndUnchanged(t *testing.T) {
 }
 
 func TestCutKeepsTheOrderAndReportsWhatStopsIt(t *testing.T) {
-	workspace := open(t, objectstore.Objects{}, nil, duck.Config{Scratch: t.TempDir(), Threads: 2})
+	for _, threads := range []int{2, 3} { // With more than two, the rows are streamed.
+		t.Run(fmt.Sprint(threads, " threads"), func(t *testing.T) { testCut(t, threads) })
+	}
+}
+
+func testCut(t *testing.T, threads int) {
+	workspace := open(t, objectstore.Objects{}, nil, duck.Config{Scratch: t.TempDir(), Threads: threads})
 	kept := objectstore.NewFolder(t.TempDir())
 	keep := func(ctx context.Context, path string) (contracts.Object, error) {
 		moved, err := kept.Move(ctx, filepath.Base(path), path)

@@ -53,8 +53,6 @@ func describeStage(step contracts.Step, stage plan.Stage, scanned map[string]con
 		return "reads the columns that later steps use"
 	case stage.Engine != "":
 		return "on the Spark cluster " + stage.Engine + ", which reads and writes the chunks itself"
-	case stage.Partial && stage.Streamed != "":
-		return "aggregates each chunk of " + stage.Streamed + ", on any transform worker"
 	case stage.Streamed != "":
 		return "per chunk of " + stage.Streamed + ", on any transform worker"
 	case stage.Kind.Role() == contracts.TransformRole && inputs == "":

@@ -34,8 +34,8 @@ func (a *analyser) filter(rows relation, condition syntax.Expr, outer *scope) re
 	return s.stage.over(rows)
 }
 
-// leadingSemiJoins counts the first parts that are a bare [NOT] EXISTS or IN. Applied on their own, they leave fewer rows
-// for which the later subqueries are computed. Spark draws random values before it applies them.
+// leadingSemiJoins counts the first parts that are a bare [NOT] EXISTS or IN. Applied on their own, they leave fewer
+// rows for which the later subqueries are computed. Spark draws random values before it applies them.
 func leadingSemiJoins(parts []syntax.Expr) int {
 	if slices.ContainsFunc(parts, func(part syntax.Expr) bool { return containsNode(part, isVolatile) }) {
 		return 0
