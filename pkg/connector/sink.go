@@ -94,3 +94,11 @@ func Rows(parts []Part) (rows int64) {
 	}
 	return rows
 }
+
+// Bytes adds up the sizes of all parts' files.
+func Bytes(parts []Part) (bytes int64) {
+	for _, part := range parts {
+		bytes += part.Bytes
+	}
+	return bytes
+}

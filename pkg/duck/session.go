@@ -24,6 +24,8 @@ type Config struct {
 	// Exclusive must be set to run a user's own statements. They could leave anything behind, so no other session
 	// gets the same DuckDB.
 	Exclusive bool
+	// Settings are SET statements that run before the DuckDB is confined. They need Exclusive, as they last.
+	Settings []string
 }
 
 // Database is a session's current database.
@@ -101,6 +103,7 @@ func (s *Session) Reconnect(ctx context.Context, config Config) error {
 func (s *Session) configure(ctx context.Context, config Config) error {
 	statements := s.instance.bound(config.Threads, config.Memory)
 	statements = append(statements, "SET TimeZone = "+Literal(cmp.Or(config.Timezone, "UTC")))
+	statements = append(statements, config.Settings...)
 	statements = append(statements, s.instance.confine()...)
 	statements = append(statements, "USE "+s.database.name())
 	if _, err := s.ExecContext(ctx, strings.Join(statements, ";")); err != nil {

@@ -117,3 +117,16 @@ func TestAHoldKeepsEachCallWholeAndThenFreesTheFile(t *testing.T) {
 		t.Errorf("the table has %s rows, and its sidecar %q", rows, names)
 	}
 }
+
+func TestWideRowsAreCommittedOnce(t *testing.T) {
+	tg := newTarget(t)
+	l := connectortest.NewLoad(t, tg, contracts.Append, "body string", "SELECT range || repeat('x', 100000) FROM range(10)")
+	l.Parts[0].Bytes = 1_000_000
+	l.Resources.Memory = 256 << 20
+	connectortest.Must(t, l.UpToPublish())
+	for range 2 {
+		_, err := l.Publish()
+		connectortest.Must(t, err)
+	}
+	tg.Expect(t, "SELECT count(*), min(strlen(body)) FROM t", "10\t100001")
+}

@@ -27,7 +27,8 @@ const (
 		"ALTER TABLE " + loads + " ADD COLUMN IF NOT EXISTS notes VARCHAR"
 
 	filesPerInsert = 64
-	// DuckDB writes full row groups to the file before the commit, so this is enough for a load of any size.
+	wideRowBytes   = 32 << 10
+	// DuckDB writes full row groups to the file before the commit, so this is enough for any number of narrow rows.
 	publishMemory = 512 << 20
 )
 
@@ -38,6 +39,17 @@ func publishBounds(load connector.Load) duck.Config {
 	memory := min(allowed, max(publishMemory, allowed/4))
 	threads := duck.Threads(load.Resources.CPU, memory, duck.LoadThread)
 	return duck.Config{Threads: threads, Memory: memory, Timezone: load.Timezone}
+}
+
+func hasWideRows(part connector.Part) bool { return part.Bytes >= part.Rows*wideRowBytes }
+
+// wideRowBounds takes most of the job's memory, because DuckDB holds 2,048 rows at once however wide they are. The
+// commit goes straight to the file, since the write-ahead log would hold those rows twice more.
+func wideRowBounds(load connector.Load) duck.Config {
+	return duck.Config{
+		Threads: 1, Memory: int64(load.Resources.Memory) / 4 * 3, Timezone: load.Timezone, Exclusive: true,
+		Settings: []string{"SET checkpoint_threshold = '1KB'", "SET auto_checkpoint_skip_wal_threshold = 0"},
+	}
 }
 
 // Prepare matches the load's columns with the table's.
@@ -139,6 +151,9 @@ func (w *Warehouse) Publish(
 		parts[i].Fetch = func(context.Context) (string, error) { return file, nil }
 	}
 	config := publishBounds(load)
+	if slices.ContainsFunc(parts, hasWideRows) {
+		config = wideRowBounds(load)
+	}
 	config.Inputs = files
 	err = w.use(ctx, writing, config, func(conn *sql.Conn) error {
 		// Closing the connection rolls back whatever is not committed.

@@ -291,3 +291,17 @@ func BenchmarkWrite(b *testing.B) {
 		})
 	}
 }
+
+func TestAFewVeryWideRowsGetSmallRowGroups(t *testing.T) {
+	l := newLake(t)
+	const chunk = "SELECT range || repeat('x', 9000000) FROM range(2)"
+	load := l.Load(contracts.Append, "body string", "", chunk, chunk, chunk)
+	for i := range load.Parts {
+		load.Parts[i].Bytes = 18_000_000
+	}
+	load.Run()
+	query := "SELECT count(*) > 1, sum(row_group_num_rows) FROM parquet_metadata('" + local(l, "t/*.parquet") + "')"
+	if answer, err := connectortest.AskDuckDB(t.Context(), "", query); err != nil || answer != "true\t6" {
+		t.Errorf("got %q, %v", answer, err)
+	}
+}

@@ -70,11 +70,7 @@ func (s sink) Stage(ctx context.Context, load connector.Load, _ connector.State,
 }
 
 func (s sink) stageBatch(ctx context.Context, load connector.Load, parts []connector.Part) error {
-	var bytes int64
-	for _, part := range parts {
-		bytes += part.Bytes
-	}
-	maxPartitions := bytes * smallFileFactor / s.fileBytes
+	maxPartitions := connector.Bytes(parts) * smallFileFactor / s.fileBytes
 	if maxPartitions == 0 {
 		return nil
 	}

@@ -27,9 +27,12 @@ type budget struct {
 	rowGroupRows int64
 }
 
-func newBudget(ctx context.Context, load connector.Load, paths []string, rows int64, sorts bool) (budget, error) {
+func newBudget(
+	ctx context.Context, load connector.Load, parts []connector.Part, paths []string, sorts bool,
+) (budget, error) {
+	rows := connector.Rows(parts)
 	b := budget{Config: duck.Config{Scratch: load.Scratch, Inputs: paths, Threads: 1}, rowGroupRows: runRows}
-	if rows <= vectorRows {
+	if rows <= vectorRows && connector.Bytes(parts) <= rowGroupBytes {
 		return b, nil
 	}
 	width, err := rowBytes(ctx, b.Config, rows)
@@ -44,7 +47,7 @@ func newBudget(ctx context.Context, load connector.Load, paths []string, rows in
 	perThread := min(max(copies*min(rows, held)*width, memoryPerThread), maxSortMemory)
 	b.Memory = max(cmp.Or(int64(load.Resources.Memory), defaultMemory), perThread)
 	b.Threads = min(runtime.GOMAXPROCS(0), cmp.Or(load.Resources.CPU, math.MaxInt), int(b.Memory/perThread))
-	b.rowGroupRows = min(max(rowGroupBytes/width, vectorRows), runRows)
+	b.rowGroupRows = min(max(rowGroupBytes/width, 1), runRows)
 	return b, nil
 }
 

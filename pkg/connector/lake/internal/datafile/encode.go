@@ -66,7 +66,7 @@ func NewEncoder(
 	if err := e.fetch(ctx, parts); err != nil {
 		return nil, err
 	}
-	limits, err := newBudget(ctx, load, e.paths, connector.Rows(parts), e.sorts())
+	limits, err := newBudget(ctx, load, e.parts, e.paths, e.sorts())
 	if err != nil {
 		return nil, err
 	}
