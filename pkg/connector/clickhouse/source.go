@@ -90,6 +90,7 @@ func (s *Server) Extract(
 	if err != nil {
 		return result, err
 	}
+	query.SQL = filtered(query.SQL, columns, request, need.Rows)
 	if columns, result.Schema, err = readout.Needed(columns, described.Schema, need); err != nil {
 		return result, err
 	}

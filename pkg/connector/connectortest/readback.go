@@ -75,7 +75,7 @@ func asAnyReader(t *testing.T, tg Target) {
 	next := func(*testing.T) Reader {
 		return Reader{Source: tg.Database(), Read: contracts.Read{Table: "t" + unique()}}
 	}
-	RunSource(t, Setup{Missing: next, Holding: func(t *testing.T, table Table) Reader {
+	RunSource(t, Setup{Filters: tg.ClickHouse, Missing: next, Holding: func(t *testing.T, table Table) Reader {
 		var chunks []string
 		if len(table.Rows) > 0 {
 			chunks = []string{"VALUES " + table.Values(duck.Literal)}
