@@ -31,8 +31,8 @@ type Chunk struct {
 	Object Object     `json:"object"`
 	Rows   int64      `json:"rows"`
 	Text   *TextRange `json:"text,omitempty"` // nil for Parquet
-	// Loadable says that Millrace wrote the file with exactly its manifest's columns, each stored in its own type, so
-	// that a sink can take it as it is.
+	// Loadable says that the file is Millrace's own and has exactly its manifest's columns, each stored in its own type,
+	// so that a sink can take it as it is.
 	Loadable bool `json:"loadable,omitempty"`
 	// Constants are columns of a Parquet chunk that come from outside its file, such as a lake's partition
 	// columns. Each has text that casts to its type, or nil for NULL.

@@ -55,14 +55,18 @@ func scanParquet(ctx context.Context, request Request) (table Table, err error) 
 	}
 	for i, file := range request.Files {
 		chunk := contracts.Chunk{Object: file.Object, Rows: footers[i].Rows}
-		if chunk.Rows > 0 && (request.Options.FileColumn != "" || !footers[i].Holds(schema)) {
-			if chunk.Object, err = rewriteParquet(ctx, request, file, footers[i], schema); err != nil {
-				return table, err
-			}
+		switch {
+		case chunk.Rows == 0:
+			continue
+		case request.Options.FileColumn != "" || !footers[i].Holds(schema):
+			chunk.Object, err = rewriteParquet(ctx, request, file, footers[i], schema)
+		case request.Convert:
+			err = makeLoadable(ctx, request, schema, &chunk)
 		}
-		if chunk.Rows > 0 {
-			table.Chunks = append(table.Chunks, chunk)
+		if err != nil {
+			return table, err
 		}
+		table.Chunks = append(table.Chunks, chunk)
 	}
 	table.Report.Notes = durations.notes()
 	table.Report.Decided = request.Options

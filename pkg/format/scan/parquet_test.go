@@ -120,3 +120,27 @@ func TestParquetColumnsThatWouldChange(t *testing.T) {
 		t.Errorf("got the notes %q", table.Report.Notes)
 	}
 }
+
+func TestOnlySoundParquetIsLoadedAsItIs(t *testing.T) {
+	const rows = `SELECT range AS id, 'name ' || range AS name FROM range(3)`
+	damaged := saveParquet(t, rows, ", COMPRESSION uncompressed")
+	if err := os.WriteFile(damaged, []byte(strings.Replace(string(must(os.ReadFile(damaged))), "name 1", "name \xff", 1)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for path, loadable := range map[string]bool{
+		saveParquet(t, rows, ""):                      true,
+		saveParquet(t, `SELECT [1] AS ids`, ""):       false,
+		saveParquet(t, `SELECT 1::UTINYINT AS n`, ""): false,
+		damaged: false,
+	} {
+		request := requestFor(t, contracts.FileOptions{}, path)
+		request.Convert = true
+		table := must(scan.Scan(t.Context(), request))
+		if chunk := table.Chunks[0]; chunk.Loadable != loadable || loadable && chunk.Object.Key == path {
+			t.Errorf("%s: got %+v", table.Schema.DDL(), chunk)
+		}
+		if loadable && strings.Join(rowsOf(t, request, table.Manifest), ",") != "0|name 0,1|name 1,2|name 2" {
+			t.Errorf("got %q", rowsOf(t, request, table.Manifest))
+		}
+	}
+}

@@ -40,7 +40,7 @@ type Request struct {
 	ChunkBytes  int64  // a chunk ends at the first record boundary past this size
 	Parallelism int
 	Memory      int64 // for DuckDB, where it rewrites a file; 0 for the default
-	// Convert asks for Parquet chunks also of text that could stay where it lies, as all its values will be needed.
+	// Convert asks for chunks that a sink can take, also of files that could stay where they lie.
 	Convert bool
 	// Exact, if set, reports whether a file is CSV as Millrace writes it. Nothing about its form is then detected or
 	// taken from the options, every line below the header is a row, and "" is the empty string.
