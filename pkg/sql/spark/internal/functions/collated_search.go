@@ -112,6 +112,14 @@ func collatedFunction(
 	})
 }
 
+// foldedPart keeps the part to look for from row to row, as it is usually a constant.
+type foldedPart struct {
+	rule   *collation.Collation
+	source string
+	text   collation.Text
+	err    error
+}
+
 // searchFunction is a collatedFunction of a text, a part to look for, and then the other parameters.
 func searchFunction(
 	name string, others []Type, returns Type, run func(r *udf.Row, text, part collation.Text),
@@ -119,9 +127,13 @@ func searchFunction(
 	return collatedFunction(name, append(takes(expr.String, expr.String), others...), returns,
 		func(r *udf.Row, rule *collation.Collation) error {
 			text, textErr := rule.Fold(r.Text(1))
-			part, partErr := rule.Fold(r.Text(2))
-			run(r, text, part)
-			return cmp.Or(textErr, partErr)
+			part := udf.State[foldedPart](r)
+			if part.rule != rule || part.source != r.Text(2) {
+				part.rule, part.source = rule, r.Text(2)
+				part.text, part.err = rule.Fold(part.source)
+			}
+			run(r, text, part.text)
+			return cmp.Or(textErr, part.err)
 		})
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"regexp"
 	"slices"
 	"strings"
@@ -66,51 +65,87 @@ var words = map[string]word{
 	"second": {contracts.Second, Second}, "millisecond": {contracts.Second, 1000}, "microsecond": {contracts.Second, 1},
 }
 
-var amountAndUnit = regexp.MustCompile(`^([+-]?)\s*(\d{1,19}|\d{0,19}\.\d{1,9}|\d{1,19}\.)\s+([a-z]+?)s?(?:\s+|$)`)
-
-var intervalWord = regexp.MustCompile(`^interval\s+`)
-
-// term is an amount of a unit, in months or microseconds.
+// term is an amount of a unit.
 type term struct {
-	unit  contracts.Unit
-	count *big.Int
+	word
+	amount
+	negative bool
+}
+
+// count is the amount times a size, with its sign.
+func (t term) count(size int64) wide {
+	if t.negative {
+		return t.times(size).negated()
+	}
+	return t.times(size)
 }
 
 // trim removes ASCII spaces and control characters only, as Spark does.
 func trim(text string) string { return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' }) }
 
-func parseTerms(text string) ([]term, error) {
+func isSpace(r rune) bool { return r == ' ' || r == '\t' || r == '\n' || r == '\f' || r == '\r' }
+
+// cutSpace passes over white space, and reports whether there was any.
+func cutSpace(text string) (rest string, found bool) {
+	rest = strings.TrimLeftFunc(text, isSpace)
+	return rest, len(rest) < len(text)
+}
+
+// cutTerm reads one such as "-2.5 seconds" in lower case, and the white space after it.
+func cutTerm(text string) (t term, rest string, valid bool) {
+	rest, t.negative = strings.CutPrefix(text, "-")
+	if !t.negative {
+		rest = strings.TrimPrefix(rest, "+")
+	}
+	rest, _ = cutSpace(rest)
+	whole, before, rest := cutDigits(rest, wholeDigits)
+	t.whole = whole
+	after, rest := t.cutFraction(rest)
+	rest, apart := cutSpace(rest)
+	end := strings.IndexFunc(rest, isSpace)
+	if end < 0 {
+		end = len(rest)
+	}
+	t.word, valid = words[strings.TrimSuffix(rest[:end], "s")]
+	rest, _ = cutSpace(rest[end:])
+	return t, rest, valid && apart && before+after > 0
+}
+
+// appendTerms adds those of a text.
+func appendTerms(terms []term, text string) ([]term, error) {
 	rest := strings.ToLower(trim(text))
-	rest = intervalWord.ReplaceAllString(rest, "")
-	var terms []term
+	if after, found := strings.CutPrefix(rest, "interval"); found && after != "" && isSpace(rune(after[0])) {
+		rest, _ = cutSpace(after)
+	}
 	for rest != "" || len(terms) == 0 {
-		match := amountAndUnit.FindStringSubmatch(rest)
-		if match == nil || words[match[3]].size == 0 {
+		next, after, valid := cutTerm(rest)
+		switch {
+		case !valid:
 			return nil, fmt.Errorf("%q is not an interval such as '1 day 2 hours'", text)
-		}
-		if strings.Contains(match[2], ".") && match[3] != "second" {
+		case next.hasPoint && next.size != Second:
 			return nil, errFraction
+		case len(terms) == maxTerms:
+			return nil, errRange
 		}
-		unit := words[match[3]]
-		terms = append(terms, term{unit.unit, scaled(match[1]+match[2], unit.size)})
-		rest = rest[len(match[0]):]
+		terms = append(terms, next)
+		rest = after
 	}
 	return terms, nil
 }
 
 // ParseUnits reads text such as "1 day 2.5 seconds". Its type runs from the largest unit to the smallest.
 func ParseUnits(text string) (Value, error) {
-	terms, err := parseTerms(text)
+	terms, err := appendTerms(nil, text)
 	if err != nil {
 		return Value{}, err
 	}
 	from := contracts.Second
 	to := contracts.Year
-	total := new(big.Int)
+	var total wide
 	for _, term := range terms {
 		from = min(from, term.unit)
 		to = max(to, term.unit)
-		total.Add(total, term.count)
+		total = total.plus(term.count(term.size))
 	}
 	if from <= contracts.Month && to > contracts.Month {
 		return Value{}, ErrMixedUnits
@@ -120,55 +155,72 @@ func ParseUnits(text string) (Value, error) {
 
 // ParseCalendar is ParseUnits where months may mix with shorter units.
 func ParseCalendar(text string) (Calendar, error) {
-	terms, err := parseTerms(text)
-	var months, days, micros big.Int
+	var room [4]term
+	terms, err := appendTerms(room[:0], text)
+	var months, days, micros wide
 	for _, term := range terms {
 		switch {
 		case term.unit <= contracts.Month:
-			months.Add(&months, term.count)
+			months = months.plus(term.count(term.size))
 		case term.unit == contracts.Day:
-			days.Add(&days, term.count.Quo(term.count, big.NewInt(Day)))
+			days = days.plus(term.count(term.size / Day))
 		default:
-			micros.Add(&micros, term.count)
+			micros = micros.plus(term.count(term.size))
 		}
 	}
-	if months.BitLen() > 31 || days.BitLen() > 31 || !micros.IsInt64() {
+	monthCount, monthsFit := months.int64()
+	dayCount, daysFit := days.int64()
+	microCount, microsFit := micros.int64()
+	if !monthsFit || !daysFit || !microsFit || max(monthCount, dayCount) > math.MaxInt32 ||
+		min(monthCount, dayCount) < -math.MaxInt32 {
 		return Calendar{}, errRange
 	}
-	return Calendar{months.Int64(), days.Int64(), micros.Int64()}, err
+	return Calendar{monthCount, dayCount, microCount}, err
 }
 
-// scaled is a decimal number times a size, cut to a whole number.
-func scaled(number string, size int64) *big.Int {
-	amount, _ := new(big.Rat).SetString(number) // a pattern admitted it
-	amount.Mul(amount, big.NewRat(size, 1))
-	return new(big.Int).Quo(amount.Num(), amount.Denom())
-}
-
-func checked(t contracts.Type, total *big.Int) (Value, error) {
-	count := total.Int64()
-	if !total.IsInt64() || t.Kind == contracts.YearMonthInterval && (count < math.MinInt32 || count > math.MaxInt32) {
+func checked(t contracts.Type, total wide) (Value, error) {
+	count, fits := total.int64()
+	if !fits || t.Kind == contracts.YearMonthInterval && (count < math.MinInt32 || count > math.MaxInt32) {
 		return Value{}, errRange
 	}
 	return Value{t, count}, nil
 }
 
-var (
-	literalForm = regexp.MustCompile(`(?i)^INTERVAL\s+([+-]?)'([^']*)'\s+([a-z]+)(?:\s+TO\s+([a-z]+))?$`)
-	// fieldForms read a field that is not the first, with the separator before it.
-	fieldForms = [...]*regexp.Regexp{
-		contracts.Month: regexp.MustCompile(`^-(\d{1,19})`), contracts.Hour: regexp.MustCompile(`^ (\d\d?)`),
-		contracts.Minute: regexp.MustCompile(`^:(\d\d?)`),
-		contracts.Second: regexp.MustCompile(`^:(\d\d?(?:\.\d{1,9})?)`),
+var literalForm = regexp.MustCompile(`(?i)^INTERVAL\s+([+-]?)'([^']*)'\s+([a-z]+)(?:\s+TO\s+([a-z]+))?$`)
+
+// separators come before a field that is not the first.
+var separators = [...]string{contracts.Month: "-", contracts.Hour: " ", contracts.Minute: ":", contracts.Second: ":"}
+
+// cutField reads a field, with the separator before it unless it is the first.
+func cutField(text string, unit contracts.Unit, isFirst bool) (field amount, rest string, valid bool) {
+	most := wholeDigits
+	switch {
+	case isFirst && unit == contracts.Second:
+		most = 13
+	case !isFirst && unit != contracts.Month:
+		most = 2
 	}
-	firstField   = regexp.MustCompile(`^(\d{1,19})`)
-	firstSeconds = regexp.MustCompile(`^(\d{1,13}(?:\.\d{1,9})?)`)
-)
+	separated := true
+	if !isFirst {
+		text, separated = strings.CutPrefix(text, separators[unit])
+	}
+	whole, digits, rest := cutDigits(text, most)
+	field.whole = whole
+	if unit == contracts.Second {
+		if places, after := field.cutFraction(rest); places > 0 {
+			rest = after
+		}
+	}
+	return field, rest, separated && digits > 0
+}
 
 // Parse reads the fields of a type, as in '1 02:03', or a whole literal of that type.
 func Parse(text string, t contracts.Type) (Value, error) {
 	text = trim(text)
-	match := literalForm.FindStringSubmatch(text)
+	var match []string
+	if strings.Contains(text, "'") {
+		match = literalForm.FindStringSubmatch(text)
+	}
 	if match == nil {
 		return parseFields(text, t, false)
 	}
@@ -188,31 +240,23 @@ func parseFields(text string, t contracts.Type, negative bool) (Value, error) {
 	if !minus {
 		rest = strings.TrimPrefix(rest, "+")
 	}
-	total := new(big.Int)
+	var total wide
 	for unit := t.From; unit <= t.To; unit++ {
-		form := fieldForms[unit]
-		if unit == t.From {
-			form = firstField
-			if unit == contracts.Second {
-				form = firstSeconds
-			}
-		}
-		match := form.FindStringSubmatch(rest)
-		if match == nil {
+		field, after, valid := cutField(rest, unit, unit == t.From)
+		if !valid {
 			return Value{}, fmt.Errorf("%q is not an %s", text, t)
 		}
-		field := scaled(match[1], Size(unit))
-		if unit > t.From && field.Cmp(big.NewInt(Size(unit-1))) >= 0 {
+		if unit > t.From && field.whole >= uint64(Size(unit-1)/Size(unit)) {
 			return Value{}, fmt.Errorf("the %s of %q is %w", unit, text, errFieldRange)
 		}
-		total.Add(total, field)
-		rest = rest[len(match[0]):]
+		total = total.plus(field.times(Size(unit)))
+		rest = after
 	}
 	if rest != "" {
 		return Value{}, fmt.Errorf("%q is not an %s", text, t)
 	}
 	if minus != negative {
-		total.Neg(total)
+		total = total.negated()
 	}
 	return checked(t, total)
 }
