@@ -56,7 +56,7 @@ type Bridge struct {
 func Attach(conn *sql.Conn) (*Bridge, error) {
 	b := &Bridge{conn: conn}
 	b.handle = cgo.NewHandle(b)
-	err := b.withNative(func(native mapping.Connection) error { return register(native, b.handle) })
+	err := WithNative(conn, func(native mapping.Connection) error { return register(native, b.handle) })
 	if err != nil {
 		b.Close()
 		return nil, err
@@ -64,8 +64,9 @@ func Attach(conn *sql.Conn) (*Bridge, error) {
 	return b, nil
 }
 
-func (b *Bridge) withNative(use func(mapping.Connection) error) error {
-	return b.conn.Raw(func(driverConn any) error {
+// WithNative lends a function the connection as DuckDB's C API knows it.
+func WithNative(conn *sql.Conn, use func(mapping.Connection) error) error {
+	return conn.Raw(func(driverConn any) error {
 		// The driver exposes neither its native connection nor a vector's memory, so reflection reads the pointer.
 		native := reflect.ValueOf(driverConn).Elem().FieldByName("conn").FieldByName("Ptr").UnsafePointer()
 		return use(mapping.Connection{Ptr: native})

@@ -22,7 +22,7 @@ const interruptEvery = 10 * time.Millisecond
 // Stream sends a query's rows to the sink, in their order. Copy runs the last part of a query on one thread. Stream
 // runs it on all, at the price of copying the rows to a small buffer.
 func (b *Bridge) Stream(ctx context.Context, query string, sink Sink) error {
-	return b.withNative(func(native mapping.Connection) error {
+	return WithNative(b.conn, func(native mapping.Connection) error {
 		defer interruptOnCancel(ctx, native)()
 		var statement mapping.PreparedStatement
 		defer mapping.DestroyPrepare(&statement)

@@ -17,7 +17,6 @@ import "C"
 import (
 	"database/sql"
 	"errors"
-	"reflect"
 	"runtime/cgo"
 	"unsafe"
 
@@ -25,6 +24,7 @@ import (
 	"github.com/sourcegraph/conc/panics"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck/vector"
 )
 
 // Function is Go code that DuckDB calls.
@@ -59,10 +59,8 @@ func (f *Function) Register(conn *sql.Conn) error {
 	}
 	mapping.ScalarFunctionSetFunction(function, C.millraceRunScalar)
 	C.duckdb_scalar_function_set_extra_info(function.Ptr, C.uintptr_t(cgo.NewHandle(f)), C.millraceReleaseScalar)
-	return conn.Raw(func(driverConn any) error {
-		// The driver does not expose its native connection, so reflection reads the pointer.
-		native := reflect.ValueOf(driverConn).Elem().FieldByName("conn").FieldByName("Ptr").UnsafePointer()
-		if mapping.RegisterScalarFunction(mapping.Connection{Ptr: native}, function) != mapping.StateSuccess {
+	return vector.WithNative(conn, func(native mapping.Connection) error {
+		if mapping.RegisterScalarFunction(native, function) != mapping.StateSuccess {
 			return errors.New("DuckDB refused the function")
 		}
 		return nil
