@@ -21,8 +21,13 @@ const (
 		"non_replicated_deduplication_window = 0"
 )
 
-// partLimits are lifted in a staging table, since parts that cannot merge are no reason to hold back an insert.
-var partLimits = []string{"parts_to_delay_insert", "parts_to_throw_insert", "max_parts_in_total"}
+// optionalSettings are those of a staging table that it can do without.
+var optionalSettings = map[string]int{
+	// Parts that cannot merge are no reason to hold back an insert.
+	"parts_to_delay_insert": 10_000_000, "parts_to_throw_insert": 10_000_000, "max_parts_in_total": 10_000_000,
+	// A wide part has several files for each column, which cost more than so few rows do.
+	"min_rows_for_wide_part": 50_000,
+}
 
 // typeSettings adds to the settings those that admit the types a target can have, and keep each column one column.
 func (t capabilities) typeSettings(settings ch.Settings) ch.Settings {
@@ -104,21 +109,21 @@ func (s *destination) create(ctx context.Context, name, definition string) error
 	return s.run(ctx, statement{sql: sql, settings: s.typeSettings(nil)})
 }
 
-// withStagingSettings calls apply with a staging table's settings, and again without any limit that the user's profile
-// does not let it lift. Only the server's refusal tells of such a constraint without a further grant.
+// withStagingSettings calls apply with a staging table's settings, and again without any optional one that the user's
+// profile does not allow. Only the server's refusal tells of such a constraint without a further grant.
 func withStagingSettings(apply func(settings string) error) error {
-	lifted := slices.Clone(partLimits)
+	wanted := slices.Sorted(maps.Keys(optionalSettings))
 	for {
 		settings := noMergeSettings
-		for _, limit := range lifted {
-			settings += ", " + limit + " = 10000000"
+		for _, name := range wanted {
+			settings += fmt.Sprintf(", %s = %d", name, optionalSettings[name])
 		}
 		err := apply(settings)
-		refused := slices.Index(lifted, refusedSetting(err))
+		refused := slices.Index(wanted, refusedSetting(err))
 		if refused < 0 {
 			return err
 		}
-		lifted = slices.Delete(lifted, refused, refused+1)
+		wanted = slices.Delete(wanted, refused, refused+1)
 	}
 }
 
