@@ -165,11 +165,11 @@ func TestARetryInACopyOfTheDataDirectoryKnowsItsFiles(t *testing.T) {
 steps:
   - {name: a, read: {sandbox: box/a.csv}}
   - {name: b, read: {file: a.csv}}
-  - {name: first_a, write: {from: a, connection: warehouse, table: t, mode: append}}
-  - {name: first_b, write: {from: b, connection: warehouse, table: t, mode: append}}
+  - {name: early, sql: SELECT * FROM a UNION ALL SELECT * FROM b}
+  - {name: first, write: {from: early, connection: warehouse, table: t, mode: append}}
   - {name: gate, exec: {connection: warehouse, sql: FROM u}}
-  - {name: then_a, write: {from: a, connection: warehouse, table: t, mode: append}}
-  - {name: then_b, write: {from: b, connection: warehouse, table: t, mode: append}}
+  - {name: late, sql: SELECT * FROM a UNION ALL SELECT * FROM b}
+  - {name: again, write: {from: late, connection: warehouse, table: t, mode: append}}
 `)
 	for _, command := range []string{"sandbox create box", "sandbox upload box a.csv", "job apply job.yaml"} {
 		d.run(strings.Fields(command)...)

@@ -122,13 +122,33 @@ func TestRetriesRepeatNothingAndWriteTheSameRows(t *testing.T) {
 func TestARetryDoesNotMixTwoVersionsOfAFile(t *testing.T) {
 	t.Parallel()
 	d := newWorkdir(t)
+	d.write("job.yaml", `name: j
+steps:
+  - {name: a, read: {file: few.csv}}
+  - {name: early, sql: SELECT * FROM a}
+  - {name: first, write: {from: early, connection: warehouse, table: t, mode: append}}
+  - {name: gate, exec: {connection: warehouse, sql: 'INSERT INTO gate VALUES (1)'}}
+  - {name: late, sql: SELECT * FROM a}
+  - {name: again, write: {from: late, connection: warehouse, table: t2, mode: append}}
+`)
+	d.write("few.csv", numbers(3))
+	id := d.fail("run", "job.yaml")
+	d.write("few.csv", numbers(4))
+	d.expectRefusal("would mix two versions", "runs", "retry", id)
+}
+
+func TestARetryWritesTheVersionOfAFileThatItsRunConverted(t *testing.T) {
+	t.Parallel()
+	d := newWorkdir(t)
 	d.write("job.yaml", appending+`  - {name: gate, exec: {connection: warehouse, sql: 'INSERT INTO gate VALUES (1)'}}
   - {name: again, write: {from: a, connection: warehouse, table: t2, mode: append}}
 `)
 	d.write("few.csv", numbers(3))
 	id := d.fail("run", "job.yaml")
 	d.write("few.csv", numbers(4))
-	d.expectRefusal("would mix two versions", "runs", "retry", id)
+	d.openGate()
+	d.run("runs", "retry", id)
+	d.expectAnswer("SELECT count(*) FROM t2", "3")
 }
 
 func TestARetryKeepsTheRowsOfATableThatItsRunEmptied(t *testing.T) {

@@ -72,8 +72,8 @@ type Part struct {
 	Attempt string // of the Stage call that it belongs to
 	Rows    int64
 	Bytes   int64 // of its file
-	// Fetch returns the path of the chunk's Parquet file, valid for this call. A transform wrote the file,
-	// with the columns of Load.Schema, which DuckDB reads in the types of duck.TypeName.
+	// Fetch returns the path of the chunk's Parquet file, valid for this call. The file is Millrace's own, and has
+	// the columns of Load.Schema, which DuckDB reads in the types of duck.TypeName.
 	Fetch func(ctx context.Context) (string, error)
 	// Name tells the chunk's file from any other.
 	Name string
@@ -82,9 +82,6 @@ type Part struct {
 	Other func(ctx context.Context, index int) (_ Part, isMade bool, _ error)
 	// Of is the number of the load's chunks, counting those without rows. It is 0 in a preview.
 	Of int
-	// Earlier, in a call of Stage, returns the parts from an index up to this one, which it leaves out. They have no
-	// Attempt. It lets a sink stage several chunks together.
-	Earlier func(ctx context.Context, from int) ([]Part, error)
 }
 
 // Rows counts the rows of all parts.

@@ -200,25 +200,10 @@ func (t *task) insert(ctx context.Context) (result contracts.TaskResult, err err
 	part := t.part(t.Index, t.ID, chunks[0])
 	part.Other = t.otherPart
 	part.Of = t.Record.Stages[t.Stage].Tasks
-	part.Earlier = t.earlierParts
 	if part, result.Partitions, err = t.partitionsIn(ctx, part); err != nil {
 		return result, err
 	}
 	return result, t.target.Stage(ctx, t.load, prepared.SinkState, part)
-}
-
-// earlierParts relies on a stage's tasks being handed out in order, each once its chunk is there.
-func (t *task) earlierParts(ctx context.Context, from int) (parts []connector.Part, err error) {
-	for index := from; index < t.Index; index++ {
-		chunks, err := t.data.ChunkAt(ctx, t.Record, *t.Record.Stages[t.Stage].Follows, index)
-		if err != nil {
-			return nil, err
-		}
-		for _, chunk := range chunks {
-			parts = append(parts, t.part(index, "", chunk))
-		}
-	}
-	return parts, nil
 }
 
 // parts are the winning attempts of the insert stage. Together they must hold every row of the source.

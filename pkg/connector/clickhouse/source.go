@@ -161,7 +161,7 @@ func (p *spool) flush(ctx context.Context) error {
 	}
 	defer session.Close()
 	path := fmt.Sprintf("%s.%d.parquet", p.file.Name(), len(p.manifest.Chunks))
-	var chunk contracts.Chunk
+	chunk := contracts.Chunk{Loadable: true}
 	if err := session.QueryRowContext(ctx, p.conversion(path)).Scan(&chunk.Rows); err != nil {
 		return fmt.Errorf("convert ClickHouse's rows: %w", err)
 	}

@@ -25,7 +25,7 @@ func loadOf40Chunks(l laketest.Lake, k, partitionBy string) *connectortest.Load 
 		part := &load.Parts[i]
 		part.Of = len(load.Parts)
 		part.Bytes = 1 << 20
-		part.Earlier = func(_ context.Context, from int) ([]connector.Part, error) { return load.Parts[from:i:i], nil }
+		part.Other = func(_ context.Context, index int) (connector.Part, bool, error) { return load.Parts[index], true, nil }
 	}
 	return load
 }

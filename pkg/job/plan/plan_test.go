@@ -190,3 +190,11 @@ func TestAGatheredStepHasTheColumnsThatItUsesParsedPerChunk(t *testing.T) {
 		}
 	}
 }
+
+func TestAGatheredStepThatUsesNoColumnHasOneParsed(t *testing.T) {
+	file := parse(t, "name: a, read: {file: a.csv}", "name: c, sql: SELECT row_number() OVER (ORDER BY 1) AS n FROM a")
+	text := contracts.Manifest{Schema: sources(map[string]int64{"a": 0})["a"].Schema, Chunks: []contracts.Chunk{{Text: &contracts.TextRange{Length: 100 << 20}}}}
+	if parsing := planWith(t, file, map[string]contracts.Manifest{"a": text}).Stages[1]; !parsing.Partial || parsing.Schema.DDL() != "k int" {
+		t.Errorf("got %+v", parsing)
+	}
+}

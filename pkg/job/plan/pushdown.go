@@ -10,14 +10,20 @@ import (
 
 // NeedOf finds the columns, partitions and rows of a source that the steps over it use, and those columns' schema.
 func (s *Steps) NeedOf(source string) (connector.Need, contracts.Schema) {
-	schema := slices.DeleteFunc(slices.Clone(s.Schemas[source]), func(column contracts.Column) bool {
+	schema := usedColumns(s.Schemas[source], func(column contracts.Column) bool {
 		usesColumn := func(user int) bool { return s.MayUse(user, source, column.Name) }
-		return !s.tracked(source, column) && !slices.ContainsFunc(s.users[source], usesColumn)
+		return s.tracked(source, column) || slices.ContainsFunc(s.users[source], usesColumn)
 	})
-	if len(schema) == 0 { // No column is used, but one is needed to count the rows.
-		schema = s.Schemas[source][:1]
-	}
 	return connector.Need{Columns: schema.Names(), Partitions: s.partitionsOf(source), Rows: s.ConditionOf(source)}, schema
+}
+
+// usedColumns keeps the first column if none is used, as one is needed to count the rows.
+func usedColumns(all contracts.Schema, isUsed func(contracts.Column) bool) contracts.Schema {
+	used := slices.DeleteFunc(slices.Clone(all), func(column contracts.Column) bool { return !isUsed(column) })
+	if len(used) == 0 {
+		return all[:1]
+	}
+	return used
 }
 
 // ConditionOf returns a condition for the rows of a database that any step over it may use, or nil for all.

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
@@ -56,16 +55,11 @@ func (b *builder) addParsing(step int, q Query, input string) int {
 	if b.stages[source].Kind != contracts.Scan || !isText || size < leastParsedSize || size > mostParsedSize {
 		return source
 	}
-	var schema contracts.Schema
-	var names []string
-	for _, column := range b.stages[source].Schema {
-		if b.MayUse(step, input, column.Name) {
-			schema = append(schema, column)
-			names = append(names, duck.Ident(column.Name))
-		}
-	}
+	schema := usedColumns(b.stages[source].Schema, func(column contracts.Column) bool {
+		return b.MayUse(step, input, column.Name)
+	})
 	parse := compile.AllColumns(input, schema, "")
-	parse.SQL = "SELECT " + strings.Join(names, ", ") + " FROM " + duck.Ident(input)
+	parse.SQL = "SELECT " + b.columnList(input, schema.Names()...) + " FROM " + duck.Ident(input)
 	stage := Stage{
 		Stage:    newStage(contracts.Transform, step, &source, b.after()...),
 		Inputs:   map[string]int{input: source},

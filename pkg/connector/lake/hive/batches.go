@@ -62,9 +62,15 @@ func (s sink) Stage(ctx context.Context, load connector.Load, _ connector.State,
 	if !ends {
 		return ctx.Err()
 	}
-	parts, err := part.Earlier(ctx, first)
-	if err != nil {
-		return err
+	var parts []connector.Part
+	for index := first; index < part.Index; index++ {
+		other, isMade, err := part.Other(ctx, index)
+		if err != nil || !isMade { // Seal encodes what no batch holds.
+			return err
+		}
+		if other.Rows > 0 {
+			parts = append(parts, other)
+		}
 	}
 	return inTable(load, retryIfOvertaken(s.stageBatch(ctx, load, append(parts, part))))
 }
