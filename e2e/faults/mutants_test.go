@@ -32,7 +32,7 @@ var mutants = []struct {
 			"	revision, err := bucket.Update(ctx, key, data, expected)\n",
 	}}},
 	{"no count check", 3, []edit{
-		{"pkg/connector/clickhouse/gather.go", "t.rows == part.Rows", `t.name != ""`},
+		{"pkg/connector/clickhouse/bundles.go", "t.rows == rest[0].Rows", `t.name != ""`},
 		{"pkg/connector/clickhouse/seal.go", "rows != expected", "false"},
 	}},
 }
