@@ -1797,6 +1797,7 @@ export interface components {
             kind: string;
             /** Format: int64 */
             next: number;
+            partial?: boolean;
             /** Format: double */
             progress?: number;
             /** Format: int64 */
