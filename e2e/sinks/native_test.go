@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -154,7 +155,7 @@ func TestLaterChunksAreStagedInBundlesBeforeSeal(t *testing.T) {
 		all = append(all, part)
 	}
 	all[empty].Rows = 0
-	l.Parts = append(all[:empty:empty], all[empty+1:]...)
+	l.Parts = slices.Concat(all[:empty], all[empty+1:])
 	must(t, l.Prepare())
 	must(t, l.Stage())
 	must(t, tg.Sink.Stage(t.Context(), l.Call(), nil, all[80])) // a second attempt, which does not count

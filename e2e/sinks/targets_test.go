@@ -90,7 +90,7 @@ func TestManyChunksMakeFewTablesAndParts(t *testing.T) {
 	l := connectortest.NewLoad(t, tg, contracts.Append, "p int, k int, n int", chunks...)
 	must(t, l.UpToPublish())
 	must(t, l.Seal())
-	tg.Expect(t, "SELECT count() FROM system.tables WHERE database = currentDatabase() AND name LIKE '%chunk%'", "33")
+	tg.Expect(t, "SELECT count() FROM system.tables WHERE database = currentDatabase() AND name LIKE '%chunk%'", "37") // 32 chunks, and 5 bundles
 	must(t, publisher(l)())
 	tg.Expect(t, activeParts, "4")
 	tg.Expect(t, "SELECT (SELECT count() FROM t), min(n) FROM t FINAL", "400\t93")

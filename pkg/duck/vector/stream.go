@@ -32,6 +32,7 @@ func (b *Bridge) Stream(ctx context.Context, query string, sink Sink) error {
 		}
 		var result mapping.Result
 		defer mapping.DestroyResult(&result)
+		//nolint:gocritic // in the code that cgo generates
 		if C.duckdb_execute_prepared_streaming(statement.Ptr, unsafe.Pointer(&result)) != 0 {
 			return errors.New(mapping.ResultError(&result))
 		}

@@ -94,7 +94,7 @@ func (s sink) stageBatch(ctx context.Context, load connector.Load, parts []conne
 	}
 	made := batch{
 		Version: contracts.Format, First: parts[0].Index, Last: parts[len(parts)-1].Index,
-		Definition: t.definition.fingerprint(), Files: make([]batchFile, len(written)),
+		Definition: t.fingerprint(), Files: make([]batchFile, len(written)),
 	}
 	err = parallel.Each(ctx, len(written), parallel.StoreCalls, func(ctx context.Context, i int) error {
 		name := fmt.Sprintf("%s/batch-%d.staged", load.Attempt, i)
@@ -146,7 +146,7 @@ func (s sink) allFiles(
 			return nil, nil, err
 		}
 	}
-	isOutdated := func(made batch) bool { return made.Definition != t.definition.fingerprint() }
+	isOutdated := func(made batch) bool { return made.Definition != t.fingerprint() }
 	if slices.ContainsFunc(batches, isOutdated) {
 		written, err = s.encode(ctx, load, t, parts, 0)
 		return nil, written, err
