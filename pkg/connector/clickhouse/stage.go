@@ -21,8 +21,9 @@ import (
 const (
 	// maxPartitions is how many partitions the rows of one chunk may fall into.
 	maxPartitions = 10000
-	// insertBytes is how many bytes of blocks are gathered before they are sent.
-	insertBytes = 48 << 20
+	// insertBytes is how many bytes of blocks are gathered before they are sent. The driver copies a statement, and
+	// each connection keeps that room, so a whole chunk in one statement would double a load's memory.
+	insertBytes = 4 << 20
 )
 
 // stageSettings turn off each way in which the server would fill in, merge or reorder rows.
