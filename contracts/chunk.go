@@ -59,6 +59,8 @@ type Deferred struct {
 	Declared []Declared `json:"declared,omitempty"`
 	// Natives has a database's own name for the type of each column.
 	Natives map[string]string `json:"natives,omitempty"`
+	// Base is set for a read with ForChange. It tells the table's state from later ones, in the source's own terms.
+	Base string `json:"base,omitempty"`
 	// State is what the source noted when it was described. It gets that back when it is read.
 	State json.RawMessage `json:"state,omitempty"`
 }

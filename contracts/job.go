@@ -167,6 +167,9 @@ type Read struct {
 	Files       *FileSet          `json:"files,omitempty" generated:"true"`
 	// Settings are those of Spark's that a script has set, and that bear on how a catalog table's files are read.
 	Settings map[string]string `json:"settings,omitempty" generated:"true"`
+	// ForChange adds the RowIDColumn, for a statement that changes the table's rows.
+	ForChange bool `json:"for_change,omitempty" generated:"true"`
+	AsOf
 	FileOptions
 }
 

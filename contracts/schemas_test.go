@@ -54,6 +54,7 @@ func jobSchema(t *testing.T) *jsonschema.Schema {
 	}
 	for _, generated := range []reflect.Type{
 		reflect.TypeFor[contracts.CatalogChange](), reflect.TypeFor[contracts.FileSet](), reflect.TypeFor[contracts.TableInsert](),
+		reflect.TypeFor[contracts.RowChanges](),
 	} {
 		special[generated] = &jsonschema.Schema{}
 	}
@@ -78,9 +79,11 @@ func jobSchema(t *testing.T) *jsonschema.Schema {
 	drop(step, "settings")
 	drop(read, "files")
 	drop(read, "settings")
+	drop(read, "for_change")
 	drop(step.Properties["write"], "insert")
+	drop(step.Properties["write"], "changes")
 	read.OneOf = oneKeyOf("file", "sandbox", "connection", "http", "command")
-	for _, key := range []string{"max_rejects", "null_value", "sheet"} {
+	for _, key := range []string{"max_rejects", "null_value", "sheet", "version_as_of"} {
 		read.Properties[key].Type = ""
 		read.Properties[key].Types = []string{"string", "number"}
 	}

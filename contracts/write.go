@@ -40,7 +40,7 @@ type Write struct {
 	Connection  string    `json:"connection" jsonschema:"The connection that holds the target"`
 	Table       string    `json:"table,omitempty" jsonschema:"The target in a database, as TABLE or DATABASE.TABLE"`
 	Path        string    `json:"path,omitempty" jsonschema:"The target in a lake: a folder of the connection"`
-	Format      string    `json:"format,omitempty" jsonschema:"The format of a lake table's files: parquet (the default), csv or jsonl"`
+	Format      string    `json:"format,omitempty" jsonschema:"The format of a lake table: parquet (the default), csv, jsonl, delta or iceberg"`
 	Mode        WriteMode `json:"mode" jsonschema:"What becomes of the rows already there"`
 	OrderBy     []string  `json:"order_by,omitempty" jsonschema:"The sorting key of a table that Millrace creates"`
 	PartitionBy []string  `json:"partition_by,omitempty" jsonschema:"The partition key of a table that Millrace creates"`
@@ -51,7 +51,8 @@ type Write struct {
 	OnSchemaChange SchemaChange `json:"on_schema_change,omitempty" jsonschema:"Whether the target gains columns and wider types. The default is evolve for a table that Millrace created, else fail"`
 	StaleViews     StaleViews   `json:"stale_views,omitempty" jsonschema:"With allow, the write may replace rows of a ClickHouse table that feeds materialized views"`
 
-	Insert *TableInsert `json:"insert,omitempty" generated:"true"`
+	Insert  *TableInsert `json:"insert,omitempty" generated:"true"`
+	Changes *RowChanges  `json:"changes,omitempty" generated:"true"`
 }
 
 // Files is the folder that a statement writes to, or nil if the target is a table.
