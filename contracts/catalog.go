@@ -1,6 +1,9 @@
 package contracts
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // CatalogConnection is the connection in which a name such as db.table is looked up.
 const CatalogConnection = "catalog"
@@ -58,14 +61,23 @@ type CatalogColumn struct {
 }
 
 // CatalogTable is a table or a view of a catalog.
+//
+// Of a versioned table a catalog knows only the name, the kind, the format and the place. A session adds the rest from
+// the table's log. One that a statement names by its place, as in delta.`path`, has no name.
 type CatalogTable struct {
 	TableName
+	// Catalog is the connection that has it, unless that is CatalogConnection. Only a session sets it.
+	Catalog string `json:"catalog,omitempty"`
 	// ID tells the table from earlier and later ones of its name. It lasts through every change, a new name included.
 	ID   string    `json:"id,omitempty"`
 	Kind TableKind `json:"kind"`
 	// Columns end with the partition columns, in the order of PartitionBy.
 	Columns     []CatalogColumn `json:"columns"`
 	PartitionBy []string        `json:"partition_by,omitempty"`
+	// Partitioning takes the place of PartitionBy in a versioned table, whose columns keep their order.
+	Partitioning []PartitionField `json:"partitioning,omitempty"`
+	// CommitsInCatalog marks an Iceberg table whose current metadata is named by the catalog, and not in its folder.
+	CommitsInCatalog bool `json:"commits_in_catalog,omitempty"`
 	// Hive marks a table in Hive's form (STORED AS, ROW FORMAT), as opposed to one made with USING.
 	Hive    bool    `json:"hive,omitempty"`
 	Storage Storage `json:"storage,omitzero"`
@@ -80,6 +92,29 @@ type CatalogTable struct {
 	// Unsupported says why Millrace can neither read nor write the table, such as "it is stored as ORC".
 	Unsupported string `json:"unsupported,omitempty"`
 }
+
+// String names the table as a statement would.
+func (t CatalogTable) String() string {
+	switch {
+	case t.Name == "":
+		return string(t.Storage.Format) + "." + QuoteName(t.Location)
+	case t.Catalog != "":
+		return ConnectionKey(t.Catalog) + "." + t.TableName.String()
+	default:
+		return t.TableName.String()
+	}
+}
+
+// Connection is that of the table's catalog, or "" if the table has no name.
+func (t CatalogTable) Connection() string {
+	if t.Name == "" {
+		return ""
+	}
+	return cmp.Or(t.Catalog, CatalogConnection)
+}
+
+// Versioned reports whether it is a Delta or an Iceberg table.
+func (t CatalogTable) Versioned() bool { return t.Storage.Format.Versioned() }
 
 // Schema is the table's columns with their types alone.
 func (t CatalogTable) Schema() Schema {
@@ -135,6 +170,8 @@ const (
 	// AlterTable puts After in the place of Before. If it has another name, the catalog chooses its location.
 	AlterTable ChangeKind = "alter table"
 	DropTable  ChangeKind = "drop table"
+	// ReplaceTable gives a versioned table the definition After and no rows, or creates it.
+	ReplaceTable ChangeKind = "replace table"
 	// TruncateTable deletes the files of Partitions, or of the whole table if it names none.
 	TruncateTable  ChangeKind = "truncate table"
 	AddPartitions  ChangeKind = "add partitions"
@@ -156,6 +193,10 @@ type CatalogChange struct {
 	Before     *CatalogTable      `json:"before,omitempty"`
 	After      *CatalogTable      `json:"after,omitempty"`
 	Partitions []CatalogPartition `json:"partitions,omitempty"`
+	// Columns say how those of a versioned table come from Before to After, which tells a new name from a new column.
+	Columns []ColumnEdit `json:"columns,omitempty"`
+	// Purge makes the drop of an external Iceberg table delete its files.
+	Purge bool `json:"purge,omitempty"`
 	// IfNotExists leaves what another run has created since then, and OrReplace replaces it if it is a view.
 	IfNotExists bool `json:"if_not_exists,omitempty"`
 	OrReplace   bool `json:"or_replace,omitempty"`

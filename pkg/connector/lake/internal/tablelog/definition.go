@@ -31,6 +31,8 @@ type Field struct {
 	Stored  string `json:"stored,omitempty"`
 	NotNull bool   `json:"not_null,omitempty"`
 	Comment string `json:"comment,omitempty"`
+	// Declared is as in contracts.CatalogColumn. Only Delta keeps it.
+	Declared string `json:"declared,omitempty"`
 	// Absent is its value in a file that lacks it.
 	Absent Value `json:"absent,omitempty"`
 	// Children are a struct's fields, an array's element, or a map's key and value.
