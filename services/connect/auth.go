@@ -22,10 +22,10 @@ const tokenTimeout = 5 * time.Second
 // Authenticator returns the caller that a token stands for. The token is "" if the client gave none.
 type Authenticator func(ctx context.Context, token string) (contracts.Caller, error)
 
-// OnlyToken admits the one token, or every client if that is empty.
+// OnlyToken admits the one token.
 func OnlyToken(token string) Authenticator {
 	return func(_ context.Context, given string) (contracts.Caller, error) {
-		if token != "" && subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
+		if given == "" || subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
 			return contracts.Caller{}, errors.New("the token is wrong")
 		}
 		return contracts.Caller{Role: contracts.Editor}, nil

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/grpc/test/bufconn"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/registry"
 	pb "github.com/millrace-etl/millrace/pkg/format/connectpb"
 	"github.com/millrace-etl/millrace/pkg/job/program"
@@ -31,11 +32,15 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func serve(t *testing.T, token string) pb.SparkConnectServiceClient {
+func anyone(context.Context, string) (contracts.Caller, error) {
+	return contracts.Caller{Role: contracts.Editor}, nil
+}
+
+func serve(t *testing.T, admit connect.Authenticator) pb.SparkConnectServiceClient {
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))
 	options := must(program.WithoutRun(registry.FromEnvironment(nil), t.TempDir()))
 	open := func(context.Context, string) (*program.Session, error) { return program.Open(options), nil }
-	server := connect.NewServer(t.Context(), open, connect.OnlyToken(token))
+	server := connect.NewServer(t.Context(), open, admit)
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(server.Stop)
 	conn := must(grpc.NewClient(listener.Addr().String(), grpc.WithTransportCredentials(insecure.NewCredentials())))
@@ -63,7 +68,7 @@ func drain(stream grpc.ServerStreamingClient[pb.ExecutePlanResponse]) (rows int6
 }
 
 func TestAClientThatAttachesAgainGetsEachRowOnce(t *testing.T) {
-	client := serve(t, "")
+	client := serve(t, anyone)
 	request := rangeRequest(400_000)
 	first := must(client.ExecutePlan(t.Context(), request))
 	must(first.Recv()) // the schema
@@ -77,7 +82,7 @@ func TestAClientThatAttachesAgainGetsEachRowOnce(t *testing.T) {
 }
 
 func TestAnInterruptedOperationFails(t *testing.T) {
-	client := serve(t, "")
+	client := serve(t, anyone)
 	request := rangeRequest(1 << 50)
 	stream := must(client.ExecutePlan(t.Context(), request))
 	must(stream.Recv())
@@ -88,7 +93,7 @@ func TestAnInterruptedOperationFails(t *testing.T) {
 }
 
 func TestEachCallNeedsTheToken(t *testing.T) {
-	client := serve(t, "open")
+	client := serve(t, connect.OnlyToken("open"))
 	if _, err := drain(must(client.ExecutePlan(t.Context(), rangeRequest(1)))); status.Code(err) != codes.Unauthenticated {
 		t.Errorf("a stream without the token: %v", err)
 	}
@@ -112,7 +117,7 @@ var (
 )
 
 func TestSessionsAreApart(t *testing.T) {
-	client := serve(t, "")
+	client := serve(t, anyone)
 	id := uuid.NewString()
 	must(client.Config(t.Context(), config(id, "ada", setZone)))
 	for _, request := range []*pb.ConfigRequest{config(id, "ada", getZone), config(id, "bo", getZone), config(uuid.NewString(), "ada", getZone)} {
@@ -124,7 +129,7 @@ func TestSessionsAreApart(t *testing.T) {
 }
 
 func TestARequestPastTheLimitIsRefused(t *testing.T) {
-	client := serve(t, "open")
+	client := serve(t, connect.OnlyToken("open"))
 	request := &pb.ConfigRequest{SessionId: strings.Repeat("x", connect.MaxRequestBytes)}
 	if _, err := client.Config(t.Context(), request); status.Code(err) != codes.Unauthenticated {
 		t.Errorf("without the token: %.200v", err)
@@ -136,7 +141,7 @@ func TestARequestPastTheLimitIsRefused(t *testing.T) {
 }
 
 func TestAResultComesInBoundedBatchesAndWaitsForItsClient(t *testing.T) {
-	client := serve(t, "")
+	client := serve(t, anyone)
 	stream := must(client.ExecutePlan(t.Context(), rangeRequest(1<<50))) // No memory would hold it.
 	must(stream.Recv())
 	var rows int64
@@ -154,7 +159,10 @@ func inBubble(t *testing.T, test func(*testing.T, pb.SparkConnectServiceClient))
 	options := must(program.WithoutRun(registry.FromEnvironment(nil), t.TempDir()))
 	synctest.Test(t, func(t *testing.T) {
 		open := func(context.Context, string) (*program.Session, error) { return program.Open(options), nil }
-		server := connect.NewServer(t.Context(), open, connect.OnlyToken(""))
+		anyone := func(context.Context, string) (contracts.Caller, error) {
+			return contracts.Caller{Role: contracts.Editor}, nil
+		}
+		server := connect.NewServer(t.Context(), open, anyone)
 		listener := bufconn.Listen(1 << 16)
 		go func() { _ = server.Serve(listener) }()
 		defer server.Stop()

@@ -42,8 +42,8 @@ func IsOption(format contracts.StorageFormat, name string) bool {
 }
 
 // Option finds an option's value by its name, in any case.
-func Option(storage contracts.Storage, name string) (value string, found bool) {
-	return options.Lookup(storage.Options, name)
+func Option(given map[string]string, name string) (value string, found bool) {
+	return options.Lookup(given, name)
 }
 
 // CheckColumns refuses columns that the files of a format cannot hold. Partition columns are not among them.

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/millrace-etl/millrace/contracts"
 	pb "github.com/millrace-etl/millrace/pkg/format/connectpb"
 	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 	"github.com/millrace-etl/millrace/pkg/job/script"
@@ -45,13 +44,14 @@ func (c *call) write(write *pb.WriteOperation) error {
 	case strings.EqualFold(save.Format, "noop"):
 		return c.discard(write.GetInput())
 	}
+	where, _ := sparkfile.Option(save.Options, "path")
 	if _, hasPath := write.GetSaveType().(*pb.WriteOperation_Path); hasPath {
-		if optionIn(save.Options, "path") != "" {
+		if where != "" {
 			return invalid("the folder is given twice, once as the option path; give it once")
 		}
-		save.Options["path"] = write.GetPath()
+		where = write.GetPath()
+		save.Options["path"] = where
 	}
-	where := optionIn(save.Options, "path")
 	return c.saving("save", save, where, func() error { return c.script.SaveFiles(c.ctx, c.Call, save) })
 }
 
@@ -88,14 +88,9 @@ func (c *call) saving(method string, save script.Save, target string, do func() 
 // limitsRecords reports whether a write asks for files of at most some number of rows.
 func (c *call) limitsRecords(save script.Save) bool {
 	setting, _ := c.script.Setting("spark.sql.files.maxRecordsPerFile")
-	limit, err := strconv.ParseInt(cmp.Or(optionIn(save.Options, "maxRecordsPerFile"), setting), 10, 64)
+	own, _ := sparkfile.Option(save.Options, "maxRecordsPerFile")
+	limit, err := strconv.ParseInt(cmp.Or(own, setting), 10, 64)
 	return err == nil && limit > 0
-}
-
-// optionIn returns an option by its name in any case, or "".
-func optionIn(options map[string]string, name string) string {
-	value, _ := sparkfile.Option(contracts.Storage{Options: options}, name)
-	return value
 }
 
 // isOnePartition reports whether coalesce(1) or repartition(1) has left a DataFrame in one partition, and so Spark

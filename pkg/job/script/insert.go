@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/catalog"
+	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/sql/spark"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/statement"
@@ -216,7 +217,7 @@ func (e *execution) overwritesDynamically(target relation) bool {
 	case target.fileSet() != nil:
 		options = target.fileSet().Storage.Options
 	}
-	own, _ := option(options, "partitionOverwriteMode")
+	own, _ := sparkfile.Option(options, "partitionOverwriteMode")
 	return strings.EqualFold(cmp.Or(own, e.settings.get(overwriteMode)), "dynamic")
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 	"github.com/millrace-etl/millrace/pkg/sql/spark"
 )
 
@@ -48,7 +49,7 @@ func (p Planning) Files(read FileRead) (Source, error) {
 
 func (e *execution) filesToRead(read FileRead) (*contracts.FileSet, error) {
 	paths := read.Paths
-	if where, given := option(read.Options, "path"); given {
+	if where, given := sparkfile.Option(read.Options, "path"); given {
 		if len(paths) > 0 {
 			return nil, invalid("", "the files are given twice, once as the option path; give them once")
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/statement"
 )
@@ -109,7 +110,7 @@ func (p *Program) SaveFiles(ctx context.Context, call Call, save Save) error {
 }
 
 func (s saving) files() (*plan.Batch, error) {
-	where, given := option(s.Options, "path")
+	where, given := sparkfile.Option(s.Options, "path")
 	switch {
 	case strings.EqualFold(s.Format, "hive"):
 		return nil, invalid("", "the format hive is that of a table; use saveAsTable")

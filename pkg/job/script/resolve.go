@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/sql/spark"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/statement"
@@ -208,7 +209,7 @@ func (e *execution) tableSettings() map[string]string {
 // withSettings adds the settings that decide how files are read and written to their options.
 func (e *execution) withSettings(files contracts.FileSet) *contracts.FileSet {
 	options := e.settings.ofFiles()
-	_, given := option(files.Storage.Options, "mergeSchema")
+	_, given := sparkfile.Option(files.Storage.Options, "mergeSchema")
 	if !given && files.Storage.Format == contracts.ParquetFiles && e.settings.enabled(mergeSchema) {
 		options["mergeSchema"] = "true"
 	}

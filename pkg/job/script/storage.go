@@ -106,21 +106,16 @@ func checkedStorage(format contracts.StorageFormat, options map[string]string) (
 	return storage, nil
 }
 
-// option finds an option by its name in any case.
-func option(options map[string]string, name string) (string, bool) {
-	return sparkfile.Option(contracts.Storage{Options: options}, name)
-}
-
 // takeOption removes an option, and returns its value.
 func takeOption(options map[string]string, name string) string {
-	value, _ := option(options, name)
+	value, _ := sparkfile.Option(options, name)
 	maps.DeleteFunc(options, func(key, _ string) bool { return strings.EqualFold(key, name) })
 	return value
 }
 
 // pathOf is the location that clauses give, or "".
 func pathOf(clauses statement.Storage) (string, error) {
-	inOptions, given := option(clauses.Options, "path")
+	inOptions, given := sparkfile.Option(clauses.Options, "path")
 	if given && clauses.Location != "" {
 		return "", invalid("", "the place is given twice, once as the option path; give it once")
 	}

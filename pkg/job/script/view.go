@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/sql/spark"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/statement"
@@ -250,7 +251,7 @@ func (e *execution) defineView(view *contracts.CatalogTable, create *statement.C
 
 // viewFiles is what CREATE TEMPORARY VIEW … USING reads.
 func viewFiles(create *statement.CreateFileView, dir string) (*contracts.FileSet, error) {
-	where, _ := option(create.Options, "path")
+	where, _ := sparkfile.Option(create.Options, "path")
 	return filesOf(create.Using, where, create.Options, dir)
 }
 

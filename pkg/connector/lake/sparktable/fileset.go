@@ -123,7 +123,7 @@ func isThere(ctx context.Context, at catalog.Place) (bool, error) {
 }
 
 func (set *fileSet) addBase(root, base catalog.Location) (err error) {
-	if text, isSet := sparkfile.Option(set.Storage, "basePath"); isSet {
+	if text, isSet := sparkfile.Option(set.Storage.Options, "basePath"); isSet {
 		if base, err = catalog.ParseLocation(text); err != nil {
 			return fmt.Errorf("the option basePath: %w", err)
 		}

@@ -57,11 +57,11 @@ func newSelector(storage contracts.Storage, zone *time.Location) (s selector, er
 	if s.recursive, err = boolOption(storage, "recursiveFileLookup"); err != nil {
 		return s, err
 	}
-	s.glob, _ = sparkfile.Option(storage, "pathGlobFilter")
+	s.glob, _ = sparkfile.Option(storage.Options, "pathGlobFilter")
 	if s.glob != "" && !doublestar.ValidatePattern(s.glob) {
 		return s, fmt.Errorf("the option pathGlobFilter, %q, is not a valid glob; check its brackets", s.glob)
 	}
-	if name, isSet := sparkfile.Option(storage, "timeZone"); isSet {
+	if name, isSet := sparkfile.Option(storage.Options, "timeZone"); isSet {
 		if named, err := time.LoadLocation(name); err == nil { // The format's own check reports a wrong name.
 			zone = named
 		}
@@ -74,7 +74,7 @@ func newSelector(storage contracts.Storage, zone *time.Location) (s selector, er
 }
 
 func boolOption(storage contracts.Storage, name string) (bool, error) {
-	text, isSet := sparkfile.Option(storage, name)
+	text, isSet := sparkfile.Option(storage.Options, name)
 	isTrue := strings.EqualFold(text, "true")
 	if isSet && !isTrue && !strings.EqualFold(text, "false") {
 		return false, fmt.Errorf("the option %s is %q; write true or false", name, text)
@@ -83,7 +83,7 @@ func boolOption(storage contracts.Storage, name string) (bool, error) {
 }
 
 func timeOption(storage contracts.Storage, name string, zone *time.Location) (time.Time, error) {
-	text, isSet := sparkfile.Option(storage, name)
+	text, isSet := sparkfile.Option(storage.Options, name)
 	if !isSet {
 		return time.Time{}, nil
 	}

@@ -27,8 +27,8 @@ func SparkFormat(storage contracts.Storage, columns contracts.Schema, codec, tim
 		}
 		return Format{Text: true, sparkWriter: writer, sparkEnding: digestOf(columns) + writer.Extension()}, nil
 	}
-	first, _ := sparkfile.Option(storage, "compression")
-	second, _ := sparkfile.Option(storage, "parquet.compression")
+	first, _ := sparkfile.Option(storage.Options, "compression")
+	second, _ := sparkfile.Option(storage.Options, "parquet.compression")
 	codec = cmp.Or(first, second, codec, "snappy")
 	chosen, known := parquetCodecs[strings.ToLower(codec)]
 	if !known {
