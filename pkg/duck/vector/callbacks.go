@@ -72,7 +72,8 @@ func register(connection mapping.Connection, bridge cgo.Handle) error {
 
 	if mapping.RegisterTableFunction(connection, table) != mapping.StateSuccess ||
 		C.duckdb_register_copy_function(connection.Ptr, format) != 0 ||
-		registerTally(connection, bridge) != mapping.StateSuccess {
+		registerTally(connection, bridge) != mapping.StateSuccess ||
+		registerMurmur3(connection) != mapping.StateSuccess {
 		return errors.New("DuckDB refused Millrace's functions")
 	}
 	return nil
