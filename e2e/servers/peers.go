@@ -15,3 +15,11 @@ func FastExcel() (python string, err error) {
 	})
 	return filepath.Join(dir, "bin", "python"), err
 }
+
+// PyIceberg installs an independent reader and writer of Iceberg tables, and returns the Python that has it.
+func PyIceberg() (python string, err error) {
+	dir, err := cached("pyiceberg-0.11.1", "bin/python", func(dir string) error {
+		return conda(dir, "python=3.13", "pyiceberg=0.11.1", "pyarrow", "sqlalchemy", "thrift")
+	})
+	return filepath.Join(dir, "bin", "python"), err
+}

@@ -80,8 +80,9 @@ func Install() error {
 	_, launcherErr := launcher()
 	_, _, sparkErr := Spark()
 	_, clientErr := PySpark()
+	_, icebergErr := PyIceberg()
 	_, _, toolsErr := DeployTools()
-	failures := []error{launcherErr, sparkErr, clientErr, toolsErr, AddNodeToPath()}
+	failures := []error{launcherErr, sparkErr, clientErr, icebergErr, toolsErr, AddNodeToPath()}
 	for variable, install := range installers {
 		if os.Getenv(variable) == "" {
 			_, err := install()

@@ -14,7 +14,7 @@ import (
 )
 
 // Murmur3Function is the 32-bit Murmur3 hash with seed 0, as an INTEGER, which Iceberg's buckets use. It hashes the
-// bytes of a VARCHAR or a BLOB, a BIGINT as 8 bytes from the lowest, and a HUGEINT as the fewest bytes from the highest.
+// bytes of a VARCHAR or a BLOB, a BIGINT as 8 little-endian bytes, and a HUGEINT as the fewest big-endian bytes.
 const Murmur3Function = "millrace_murmur3"
 
 func registerMurmur3(connection mapping.Connection) mapping.State {
