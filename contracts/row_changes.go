@@ -1,5 +1,10 @@
 package contracts
 
+import (
+	"slices"
+	"strings"
+)
+
 // A statement such as MERGE is a read, a query and a write. The read has ForChange, so that each stored row has an id.
 // The query gives one row for each stored row that changes and for each new row. The write has the mode ChangeRows.
 
@@ -34,4 +39,18 @@ type RowChanges struct {
 	Base string `json:"base"`
 	// Depends, if set, holds for all those rows. Others may have changed.
 	Depends *Condition `json:"depends,omitempty"`
+	// Updated and Inserted, if set, name the only columns to which the statement's updates and its inserts give values.
+	// A database goes by them, so that its other columns keep stored values and get defaults that Spark cannot hold.
+	Updated  []string `json:"updated,omitempty"`
+	Inserted []string `json:"inserted,omitempty"`
+}
+
+// Sets reports whether the rows with that action give a value to one of the write's columns.
+func (c RowChanges) Sets(action RowAction, column string) bool {
+	named := c.Inserted
+	if action == UpdateRow {
+		named = c.Updated
+	}
+	isNamed := slices.ContainsFunc(named, func(name string) bool { return strings.EqualFold(name, column) })
+	return action != DeleteRow && (named == nil || isNamed)
 }

@@ -36,7 +36,7 @@ func RunSink(t *testing.T, newTarget func(*testing.T) Target) {
 	})
 }
 
-func run(t *testing.T, newTarget func(*testing.T) Target, cases map[string]func(*testing.T, Target)) {
+func run[T any](t *testing.T, newTarget func(*testing.T) T, cases map[string]func(*testing.T, T)) {
 	for _, name := range slices.Sorted(maps.Keys(cases)) {
 		t.Run(name, func(t *testing.T) { cases[name](t, newTarget(t)) })
 	}

@@ -42,6 +42,7 @@ func publishBounds(load connector.Load) duck.Config {
 
 // Prepare matches the load's columns with the table's.
 func (w *Warehouse) Prepare(ctx context.Context, load connector.Load) (connector.State, error) {
+	load = load.WithoutChangeColumns()
 	target, err := w.describe(ctx, load)
 	if err != nil {
 		return nil, err
@@ -74,7 +75,7 @@ func (w *Warehouse) Stage(
 	if err := json.Unmarshal(prepared, &target); err != nil {
 		return err
 	}
-	_, err := target.check(ctx, load, part)
+	_, err := target.check(ctx, load.WithoutChangeColumns(), part)
 	return err
 }
 
@@ -98,6 +99,7 @@ func (t table) check(ctx context.Context, load connector.Load, parts ...connecto
 func (w *Warehouse) Seal(
 	ctx context.Context, load connector.Load, prepared connector.State, parts []connector.Part,
 ) (connector.State, error) {
+	load = load.WithoutChangeColumns()
 	if err := checkWideRowsFit(load, parts); err != nil {
 		return nil, err
 	}
@@ -132,6 +134,7 @@ func (t table) mayWiden(load connector.Load) bool {
 func (w *Warehouse) Publish(
 	ctx context.Context, load connector.Load, sealed connector.State, parts []connector.Part,
 ) (contracts.WriteOutcome, error) {
+	load = load.WithoutChangeColumns()
 	var outcome contracts.WriteOutcome
 	files, err := fetch(ctx, parts)
 	if err != nil {
@@ -223,6 +226,9 @@ func createOrEvolve(
 func write(
 	ctx context.Context, conn *sql.Conn, load connector.Load, sealed connector.State, parts []connector.Part,
 ) (contracts.WriteOutcome, error) {
+	if load.Write.Mode == contracts.ChangeRows {
+		return changeRows(ctx, conn, load, sealed, parts)
+	}
 	target, outcome, err := createOrEvolve(ctx, conn, load, sealed, parts)
 	if err != nil {
 		return outcome, err

@@ -25,7 +25,11 @@ import (
 func (w *Warehouse) read(
 	ctx context.Context, request connector.Request, work func(*sql.Conn, script.Statement, []fit.Column, string) error,
 ) error {
-	query, err := readout.Query(request, "*", params.DuckDB, duck.Ident, placeholder)
+	selected := "*"
+	if request.Read.ForChange {
+		selected += ", " + rowID + " AS " + contracts.RowIDColumn
+	}
+	query, err := readout.Query(request, selected, params.DuckDB, duck.Ident, placeholder)
 	if err != nil {
 		return err
 	}
@@ -71,6 +75,11 @@ func (w *Warehouse) Describe(ctx context.Context, request connector.Request) (de
 		schema, name, err := connector.SplitTable(request.Read.Table)
 		if err != nil {
 			return err
+		}
+		if request.Read.ForChange {
+			if described.Deferred.Base, err = baseForChange(ctx, conn, request.Read.Table); err != nil {
+				return err
+			}
 		}
 		return conn.QueryRowContext(ctx, "SELECT coalesce(max(estimated_size) * ?, ?)::BIGINT FROM duckdb_tables() "+
 			"WHERE schema_name = ? AND table_name = ?",

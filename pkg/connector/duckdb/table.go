@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -105,6 +106,9 @@ func readColumns(ctx context.Context, conn *sql.Conn, query string, arguments ..
 
 // plan matches the load with the table as it is to be. A missing table will have the load's own types.
 func (t table) plan(load connector.Load, outgrown []string) (*fit.Plan, error) {
+	if t.missing() && load.Write.Mode == contracts.ChangeRows {
+		return nil, connector.RowsChanged(load.Write)
+	}
 	if t.missing() {
 		return fit.Unchanged(load.Schema), nil
 	}
@@ -127,7 +131,17 @@ func (t table) match(load connector.Load, changes []drift.Change) (*fit.Plan, er
 		column.Type.Nullable = c.Nullable
 		columns = append(columns, column)
 	}
-	return fit.Match(load.Schema, columns, fit.Options{Timezone: load.Timezone})
+	return fit.Match(load.Schema, columns, fit.Options{Timezone: load.Timezone, Changes: load.Write.Changes})
+}
+
+// lacking names the stored columns that the plan does not fill.
+func (t table) lacking(plan *fit.Plan) (names []string) {
+	for _, c := range t.Columns {
+		if !c.Generated && !slices.Contains(plan.Targets(), c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 // created is the table as a load creates it.

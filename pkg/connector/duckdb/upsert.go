@@ -107,12 +107,7 @@ func (k keyedWrite) sameKey() string {
 // carryOver returns the FROM clauses that give the rows to insert. Those that replace a row have its values in
 // the columns that the load lacks.
 func (k keyedWrite) carryOver(ctx context.Context, fresh string) ([]string, error) {
-	var lacking []string
-	for _, c := range k.target.Columns {
-		if !c.Generated && !slices.Contains(k.plan.Targets(), c.Name) {
-			lacking = append(lacking, c.Name)
-		}
-	}
+	lacking := k.target.lacking(k.plan)
 	if len(lacking) == 0 {
 		return []string{fresh}, nil
 	}

@@ -134,6 +134,9 @@ func (t Table) SparkChanges(load connector.Load, outgrown []string) ([]Change, e
 }
 
 func (t Table) lacking(load connector.Load) []Column {
+	if load.Write.Mode == contracts.ChangeRows { // A statement brings only the columns that it sets.
+		return nil
+	}
 	return slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool {
 		return c.Filled || load.Schema.Index(c.Name) >= 0
 	})

@@ -17,7 +17,9 @@ import (
 type Plan struct {
 	Options
 	Columns []Mapping // in the load's order
-	rules   []rule
+	// Where, if set, is a DuckDB condition for the only rows of a chunk that enter the table.
+	Where string
+	rules []rule
 }
 
 // Mapping is how one column of the load is converted for the table's column.
@@ -33,6 +35,8 @@ type Mapping struct {
 // Options are what a sink chooses about the matching.
 type Options struct {
 	Timezone string // the job's
+	// Changes is set for a ChangeRows write, whose chunks have the id and the action beside the matched columns.
+	Changes *contracts.RowChanges
 }
 
 // Match pairs the load's columns with the table's by name. It fails if a column's type cannot be converted at all.
@@ -57,7 +61,11 @@ func Match(schema contracts.Schema, table []Column, options Options) (*Plan, err
 		plan.Columns = append(plan.Columns, Mapping{
 			Source: source.Name, Target: target.Name, SQL: c.sql, Type: c.from, Into: target.Type,
 		})
-		plan.rules = append(plan.rules, c.rules...)
+		plan.rules = append(plan.rules, plan.whereSet(source.Name, c.rules)...)
+	}
+	if options.Changes != nil {
+		plan.requireOfInserts(table)
+		return plan, nil
 	}
 	for _, column := range table {
 		if _, found := filled[column.Name]; !found && !column.mayBeOmitted() {
@@ -125,7 +133,15 @@ func (p *Plan) Select(files ...string) string {
 	for i, column := range p.Columns {
 		columns[i] = column.SQL + " AS " + duck.Ident(column.Target)
 	}
-	return "SELECT " + strings.Join(columns, ", ") + " FROM " + Scan(files...)
+	return "SELECT " + strings.Join(columns, ", ") + " FROM " + p.From(files...)
+}
+
+// From is all that follows that word in a query for the rows of the files that enter the table.
+func (p *Plan) From(files ...string) string {
+	if p.Where == "" {
+		return Scan(files...)
+	}
+	return Scan(files...) + " WHERE " + p.Where
 }
 
 // Scan reads chunks, taking nothing from the names of their folders.

@@ -1,0 +1,29 @@
+package connector
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/millrace-etl/millrace/contracts"
+)
+
+// ErrRowsChanged is in the error of a ChangeRows write whose table is no longer as its statement read it.
+var ErrRowsChanged = errors.New("has changed since")
+
+// RowsChanged returns that error for a write.
+func RowsChanged(write contracts.Write) error {
+	return fmt.Errorf("%s %w this %s read it, through another load or client; run the statement again",
+		write.Table, ErrRowsChanged, write.Changes.Statement)
+}
+
+// WithoutChangeColumns returns the load with only those columns in its Schema that are meant for the table. The chunks
+// of a ChangeRows write still have the id and the action.
+func (l Load) WithoutChangeColumns() Load {
+	if l.Write.Mode == contracts.ChangeRows {
+		l.Schema = slices.DeleteFunc(slices.Clone(l.Schema), func(c contracts.Column) bool {
+			return c.Name == contracts.RowIDColumn || c.Name == contracts.ActionColumn
+		})
+	}
+	return l
+}
