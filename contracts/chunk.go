@@ -61,6 +61,8 @@ type Deferred struct {
 	Natives map[string]string `json:"natives,omitempty"`
 	// Base is set for a read with ForChange. It tells the table's state from later ones, in the source's own terms.
 	Base string `json:"base,omitempty"`
+	// Defaulted, in a read with ForChange, lists the columns to which a database gives a default other than NULL.
+	Defaulted []string `json:"defaulted,omitempty"`
 	// State is what the source noted when it was described. It gets that back when it is read.
 	State json.RawMessage `json:"state,omitempty"`
 }

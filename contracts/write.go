@@ -76,5 +76,6 @@ type WriteOutcome struct {
 	Created bool     `json:"created,omitempty"` // the target was missing
 	Added   int64    `json:"added"`
 	Removed int64    `json:"removed,omitempty"`
-	Notes   []string `json:"notes,omitempty"` // short remarks for the summary
+	Updated int64    `json:"updated,omitempty"` // by a ChangeRows write; Added and Removed each count them too
+	Notes   []string `json:"notes,omitempty"`   // short remarks for the summary
 }

@@ -21,6 +21,8 @@ func (Start) isStatement() {}
 type Name struct {
 	Position
 	Parts []string
+	// AsOf is the version that a query asks for, of a table that it reads.
+	AsOf contracts.AsOf
 }
 
 // String is the name as SQL.

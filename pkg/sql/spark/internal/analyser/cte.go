@@ -64,22 +64,30 @@ func (a *analyser) readCTE(table *cte, at syntax.Span) relation {
 
 func (a *analyser) with(node *syntax.With, outer *scope) relation {
 	defer a.restoreCTEs(a.ctes)
+	withCTEs := a.openWith(node, outer)
+	return withCTEs(a.relation(node.Body, outer))
+}
+
+// openWith brings the tables of a WITH into scope. The function that it returns puts their definitions before the rows
+// that read them.
+func (a *analyser) openWith(node *syntax.With, outer *scope) func(relation) relation {
 	definitions := a.define(node, outer)
 	keyword := "WITH "
 	if node.Recursive {
 		keyword = "WITH RECURSIVE "
 	}
-	rows := a.relation(node.Body, outer)
-	for _, table := range slices.Backward(node.Tables) {
-		defined := a.ctes[strings.ToLower(table.Name)]
-		defined.closed = true
-		for _, pass := range defined.filters {
-			pass()
+	return func(rows relation) relation {
+		for _, table := range slices.Backward(node.Tables) {
+			defined := a.ctes[strings.ToLower(table.Name)]
+			defined.closed = true
+			for _, pass := range defined.filters {
+				pass()
+			}
 		}
+		rows.from = a.nest(keyword + strings.Join(definitions, ", ") + " SELECT * FROM " + rows.from)
+		rows.joined = false
+		return rows
 	}
-	rows.from = a.nest(keyword + strings.Join(definitions, ", ") + " SELECT * FROM " + rows.from)
-	rows.joined = false
-	return rows
 }
 
 func (a *analyser) restoreCTEs(enclosing map[string]*cte) { a.ctes = enclosing }

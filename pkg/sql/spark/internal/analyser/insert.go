@@ -20,11 +20,11 @@ type insertion struct {
 	positions map[string]int
 	// static has the value of each column that PARTITION gives one.
 	static map[int]statement.PartitionValue
+	// fillsFields lets a struct lack some of its column's fields.
+	fillsFields bool
 }
 
-// Insert translates the query into one that has exactly the columns of a table.
-func (s Script) Insert(into statement.Insertion, columns []contracts.CatalogColumn) Result {
-	a := s.a
+func (a *analyser) newInsertion(into statement.Insertion, columns []contracts.CatalogColumn) insertion {
 	in := insertion{
 		analyser: a, Insertion: into, columns: columns,
 		positions: map[string]int{}, static: map[int]statement.PartitionValue{},
@@ -32,12 +32,20 @@ func (s Script) Insert(into statement.Insertion, columns []contracts.CatalogColu
 	for i, column := range columns {
 		in.positions[strings.ToLower(column.Name)] = i
 	}
-	// What goes wrong between the query and the table is reported at the word INSERT.
-	atInsert := func(work func()) {
-		a.Within(expr.Text{Source: statement.SourceAt(into.Position, "INSERT INTO "+into.Table.String())}, a.Settings, work)
-	}
+	return in
+}
+
+// atInsert reports at the word INSERT what goes wrong between the query and the table.
+func (in insertion) atInsert(work func()) {
+	in.Within(expr.Text{Source: statement.SourceAt(in.Position, "INSERT INTO "+in.Table.String())}, in.Settings, work)
+}
+
+// Insert translates the query into one that has exactly the columns of a table.
+func (s Script) Insert(into statement.Insertion, columns []contracts.CatalogColumn) Result {
+	a := s.a
+	in := a.newInsertion(into, columns)
 	var targets []int
-	atInsert(func() { targets = in.targets() })
+	in.atInsert(func() { targets = in.targets() })
 	query := a.parse().Query
 	if !into.ByName {
 		var filled []contracts.CatalogColumn
@@ -48,7 +56,7 @@ func (s Script) Insert(into statement.Insertion, columns []contracts.CatalogColu
 	}
 	rows := a.relation(query, nil)
 	var values []expr.Expr
-	atInsert(func() { values = in.row(in.match(targets, rows.values())) })
+	in.atInsert(func() { values = in.row(in.match(targets, rows.values())) })
 	return a.result(query, rows, values)
 }
 
@@ -140,23 +148,36 @@ func (in insertion) row(given map[int]expr.Expr) []expr.Expr {
 		case isStatic:
 			value = staticValue(c, static, column)
 		case isGiven:
-			how := expr.Assignment{Path: column.Name, ByName: in.ByName, ElementsByName: in.Columns != nil}
+			how := expr.Assignment{
+				Path: column.Name, ByName: in.ByName, ElementsByName: in.Columns != nil, FillsFields: in.fillsFields,
+			}
 			value = c.Assign(value, column.Type, how)
-		case column.NotNull && column.Default == "":
-			c.Refuse("[INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA] the column %s is NOT NULL and has no default; "+
-				"give it a value", column.Name)
 		default:
-			value = in.defaultValue(c.Span, column)
+			value = in.omittedValue(c, column)
 		}
-		value = c.FitLength(value, column)
-		if column.NotNull {
-			missing := c.Raise(column.Type, "NOT_NULL_ASSERT_VIOLATION",
-				"the column %s is NOT NULL, and a row has NULL for it", expr.StringOf(column.Name))
-			value = c.Exact(column.Type, "CASE WHEN $1 IS NULL THEN $2 ELSE $1 END", value, missing)
-		}
-		values[i] = expr.Expr{SQL: value.SQL, Type: column.Type, Name: column.Name}
+		values[i] = checked(c, value, column)
 	}
 	return values
+}
+
+// omittedValue is what a new row has in a column that it is given no value for.
+func (a *analyser) omittedValue(c *expr.Call, column contracts.CatalogColumn) expr.Expr {
+	if column.NotNull && column.Default == "" {
+		c.Refuse("[INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_FIND_DATA] the column %s is NOT NULL and has no default; "+
+			"give it a value", column.Name)
+	}
+	return a.defaultValue(c.Span, column)
+}
+
+// checked applies a column's length and its NOT NULL to a value of its type.
+func checked(c *expr.Call, value expr.Expr, column contracts.CatalogColumn) expr.Expr {
+	value = c.FitLength(value, column)
+	if column.NotNull {
+		missing := c.Raise(column.Type, "NOT_NULL_ASSERT_VIOLATION",
+			"the column %s is NOT NULL, and a row has NULL for it", expr.StringOf(column.Name))
+		value = c.Exact(column.Type, "CASE WHEN $1 IS NULL THEN $2 ELSE $1 END", value, missing)
+	}
+	return expr.Expr{SQL: value.SQL, Type: column.Type, Name: column.Name}
 }
 
 // staticValue casts the text of a static partition value. It fails at once, even if no row is inserted.
@@ -205,7 +226,7 @@ func (a *analyser) noteDefaults(query syntax.Relation, columns []contracts.Catal
 func (a *analyser) noteRowDefaults(row []syntax.Expr, columns []contracts.CatalogColumn) {
 	for i, value := range row {
 		name, isName := value.(*syntax.Name)
-		if !isName || len(name.Parts) != 1 || !strings.EqualFold(name.Parts[0], "DEFAULT") {
+		if !isName || !isDefaultWord(name) {
 			continue
 		}
 		position := i
@@ -219,6 +240,10 @@ func (a *analyser) noteRowDefaults(row []syntax.Expr, columns []contracts.Catalo
 			a.defaults[name] = columns[position]
 		}
 	}
+}
+
+func isDefaultWord(name *syntax.Name) bool {
+	return len(name.Parts) == 1 && strings.EqualFold(name.Parts[0], "DEFAULT")
 }
 
 func isStar(node syntax.Expr) bool {

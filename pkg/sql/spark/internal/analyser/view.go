@@ -65,7 +65,7 @@ type viewUses struct {
 
 func (a *analyser) nameOf(node *syntax.Table) statement.Name {
 	position, _ := a.Text.Place(node.Start)
-	return statement.Name{Position: position, Parts: node.Parts}
+	return statement.Name{Position: position, Parts: node.Parts, AsOf: a.asOf(node.AsOf)}
 }
 
 // resolved reads a table or a view of a script.
@@ -86,10 +86,15 @@ func (a *analyser) resolved(node *syntax.Table) relation {
 	default:
 		rows = a.input(node.Span, table)
 	}
-	last := len(table.Qualifier) - 1
-	rows = a.renamed(rows, node.Span, table.Qualifier[last], nil)
+	return a.qualified(rows, node.Span, table.Qualifier)
+}
+
+// qualified gives a relation the whole name of a table.
+func (a *analyser) qualified(rows relation, at syntax.Span, qualifier []string) relation {
+	last := len(qualifier) - 1
+	rows = a.renamed(rows, at, qualifier[last], nil)
 	for i := range rows.columns {
-		rows.columns[i].database = table.Qualifier[:last]
+		rows.columns[i].database = qualifier[:last]
 	}
 	return rows
 }

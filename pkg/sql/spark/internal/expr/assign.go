@@ -15,6 +15,10 @@ type Assignment struct {
 	ByName bool
 	// ElementsByName does that only inside arrays and maps, as Spark does for an INSERT with a list of columns.
 	ElementsByName bool
+	// FillsFields gives NULL to the fields that a struct lacks, where they are matched by name.
+	FillsFields bool
+	// AnyCast makes the ANSI policy take all that CAST does, such as a string for a number.
+	AnyCast bool
 }
 
 // Assign converts a value for a column of a table, by the store assignment policy.
@@ -36,7 +40,7 @@ func (c *Call) Assign(e Expr, to Type, how Assignment) Expr {
 		})
 	case c.StoreAssignment == LegacyPolicy:
 		return c.WithANSI(false, func() Expr { return c.Cast(e, to) })
-	case !c.policyAllows(from, to):
+	case !c.policyAllows(from, to) && (!how.AnyCast || c.StoreAssignment == StrictPolicy):
 		c.Refuse("[INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST] the column %s is %s and its value is %s; add a CAST",
 			how.Path, to, from)
 	}
@@ -76,18 +80,23 @@ func (c *Call) assignStruct(e Expr, to Type, how Assignment) Expr {
 		if how.ByName {
 			sources[i] = given.Index(field.Name)
 		}
-		if sources[i] < 0 || sources[i] >= len(given) {
+		if sources[i] < 0 && !how.FillsFields || sources[i] >= len(given) {
 			c.Refuse("[INCOMPATIBLE_DATA_FOR_TABLE.STRUCT_MISSING_FIELDS] the value for %s has no field for %s",
 				how.Path, field.Name)
 		}
 	}
-	if len(given) > len(to.Fields) {
+	isExtra := func(field contracts.Column) bool { return how.ByName && to.Fields.Index(field.Name) < 0 }
+	if len(given) > len(to.Fields) || slices.ContainsFunc(given, isExtra) {
 		c.Refuse("[INCOMPATIBLE_DATA_FOR_TABLE.EXTRA_STRUCT_FIELDS] the value for %s has the fields %s, "+
 			"and the column only %s", how.Path, strings.Join(given.Names(), ", "), strings.Join(to.Fields.Names(), ", "))
 	}
 	return c.IfPresent([]Expr{e}, func(record []Expr) Expr {
 		values := make([]Expr, len(to.Fields))
 		for i, field := range to.Fields {
+			if sources[i] < 0 {
+				values[i] = Null(field.Type)
+				continue
+			}
 			inner := how
 			inner.Path += "." + field.Name
 			values[i] = c.Assign(FieldOf(record[0], sources[i]), field.Type, inner)

@@ -113,9 +113,12 @@ func (p *parser) table() Relation {
 		p.expected("a table")
 	}
 	name := p.dottedName()
-	table := &Table{relationNode{name.Span}, name.Parts}
+	table := &Table{Parts: name.Parts, AsOf: p.asOf()}
+	table.Span = p.since(name.Start)
 	if len(name.Parts) > 1 || p.ctes[strings.ToLower(name.Parts[0])] == 0 {
 		p.parsed.Tables = append(p.parsed.Tables, table)
+	} else {
+		table.RefuseAsOf("ask for the version inside the CTE")
 	}
 	return table
 }

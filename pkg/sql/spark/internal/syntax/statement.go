@@ -58,6 +58,8 @@ func (p statementParser) position() statement.Position { return p.places.Locate(
 func (p statementParser) statement() statement.Statement {
 	start := statement.Start{Position: p.position()}
 	switch {
+	case p.seesChange():
+		return p.changeStatement(start)
 	case p.is("SELECT", "WITH", "VALUES", "FROM", "TABLE", "(", "INSERT"):
 		return p.queryOrInsert(start)
 	case p.is("CREATE", "REPLACE"):

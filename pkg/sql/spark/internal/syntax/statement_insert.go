@@ -33,13 +33,10 @@ func (p statementParser) queryOrInsert(start statement.Start) statement.Statemen
 	return &statement.Insert{Start: start, Into: []statement.Insertion{into}}
 }
 
-// hasInsert looks ahead for an INSERT. It refuses the other statements that a WITH may stand before.
+// hasInsert looks ahead for an INSERT.
 func (p statementParser) hasInsert() bool {
 	ahead := *p.parser
 	for ; !ahead.atEnd(); ahead.at++ {
-		if ahead.peek(-1).key == ")" && p.is("WITH") && (ahead.sees("MERGE", "INTO") || ahead.sees("DELETE", "FROM")) {
-			refuseUnsupported(ahead.tokens[ahead.at:])
-		}
 		if ahead.seesInsert() {
 			return true
 		}
@@ -85,7 +82,7 @@ func (p statementParser) insertTarget() statement.Insertion {
 		into.Options = p.properties()
 	}
 	if p.is("REPLACE") {
-		p.peek(0).Refuse("INSERT … REPLACE is not supported; use INSERT OVERWRITE with PARTITION")
+		p.peek(0).Refuse("REPLACE WHERE follows the table's name in an INSERT INTO that is a statement of its own")
 	}
 	into.Partition = p.partition()
 	if p.is("IF") {

@@ -182,6 +182,8 @@ type Extension struct{ relationNode }
 type Table struct {
 	relationNode
 	Parts []string
+	// AsOf is nil for the newest version.
+	AsOf *AsOf
 }
 
 // Name is the parts with dots between them.

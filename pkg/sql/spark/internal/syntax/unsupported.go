@@ -6,7 +6,6 @@ import (
 )
 
 const (
-	rewriteRows = "compute the table's new rows in a query, and write them with INSERT OVERWRITE"
 	noFunctions = "write the function's expression in the query, with Spark's built-in functions"
 	noResources = "Millrace runs no Java; leave it out, and use Spark's built-in functions"
 	noScripting = "write the statements one after another, and choose rows with WHERE or CASE"
@@ -19,8 +18,6 @@ const (
 
 // unsupportedStatements has the way round each statement that Millrace does not run, by its first words.
 var unsupportedStatements = map[string]string{
-	"MERGE": rewriteRows, "UPDATE": rewriteRows, "DELETE": rewriteRows,
-
 	"CREATE FUNCTION": noFunctions, "DROP FUNCTION": noFunctions, "REFRESH FUNCTION": noFunctions,
 	"CREATE MACRO": noFunctions, "DROP MACRO": noFunctions,
 	"DESCRIBE FUNCTION": listedPage, "DESC FUNCTION": listedPage,
