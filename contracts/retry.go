@@ -63,6 +63,8 @@ type Output struct {
 	Chunks   int    `json:"chunks"`
 	// Bytes estimates the size as text of a script's kept rows.
 	Bytes int64 `json:"bytes,omitempty"`
+	// Written stands alone, in the place of rows, where a script's batch has ended with a ChangeRows write.
+	Written *WriteOutcome `json:"written,omitempty"`
 }
 
 // Checkpoint is what a run leaves to its retry if it stops after a step took effect.

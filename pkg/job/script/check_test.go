@@ -43,7 +43,7 @@ func TestCheckFindsEveryProblemThatNeedsNoCatalog(t *testing.T) {
 		"CREATE TABLE t (a INT) CLUSTERED BY (a) INTO 4 BUCKETS":                                 "1:1 bucketed table",
 		"CREATE TEMP VIEW v USING csv OPTIONS (path 'here.csv')":                                 "1:1 relative path",
 		"CREATE TEMP VIEW v USING csv OPTIONS (path '/here.csv', novel 'x')":                     "1:1 option of csv",
-		"SELECT 1;\n  SELEC 1;\nMERGE INTO t USING u ON true WHEN MATCHED THEN DELETE":           "2:3 syntax; 3:1 MERGE is not supported",
+		"SELECT 1;\n  SELEC 1;\nGRANT SELECT ON t TO u":                                          "2:3 syntax; 3:1 GRANT is not supported",
 		"SELECT novel(1);\nSELECT other(1)":                                                      "1:8 function novel; 2:8 function other",
 		"SELECT '\xff'":                                                                          "1:1 syntax",
 	} {

@@ -21,6 +21,8 @@ type execution struct {
 	label     string
 	tables    map[contracts.TableName]*contracts.CatalogTable
 	described map[string]contracts.Manifest
+	// explains says that the statement is only to be shown.
+	explains bool
 	// call is nil in a script.
 	call *programCall
 }
@@ -84,6 +86,8 @@ func (e *execution) plan(parsed statement.Statement) (*plan.Batch, error) {
 		return e.query(parsed)
 	case *statement.Insert:
 		return e.insert(parsed)
+	case *statement.RowChange:
+		return e.rowChange(parsed)
 	case *statement.CreateDatabase:
 		return e.createDatabase(parsed)
 	case *statement.AlterDatabase:

@@ -14,7 +14,9 @@ func (e *execution) explain(explain *statement.Explain) error {
 	var batch *plan.Batch
 	var err error
 	switch explain.Statement.(type) {
-	case *statement.Query, *statement.Insert, *statement.CreateTable: // Planning these changes only the progress.
+	case *statement.Query, *statement.Insert, *statement.RowChange, *statement.CreateTable:
+		// Planning these changes only the progress.
+		e.explains = true
 		before := e.state.Current
 		tabular := e.options.Tabular
 		e.options.Tabular = true // A query then shows its own columns.

@@ -92,7 +92,7 @@ func (s *Session) Line() int { return s.line }
 // KeepsResult reports whether the result of the last batch is for the session itself, as that of CACHE TABLE is.
 func (s *Session) KeepsResult() bool { return s.state.Current.Waiting.needsResult() }
 
-// Finish notes that the last batch has succeeded. The result is nil unless the batch has one.
+// Finish notes that the last batch has succeeded. The result is nil unless the batch has one, or has changed rows.
 func (s *Session) Finish(result *contracts.Output) {
 	s.finished = true
 	s.result = result
@@ -193,6 +193,12 @@ func (s *Session) takeUp(ctx context.Context, then sequel) error {
 		s.state.keep(*then.Cache, *s.result)
 	case then.FromEngine:
 		s.state.Current.FromEngine = s.result
+	case then.MergeSource:
+		s.state.Current.Merge.Source = s.result
+	case then.MergeRanges:
+		err = s.takeRanges(ctx)
+	case then.Counts != "" && s.result != nil: // A retry goes on without the counts of an earlier run.
+		err = s.newExecution(ctx, s.state.Current.Start).give(counts(then.Counts, *s.result.Written))
 	}
 	if err != nil {
 		return err

@@ -55,6 +55,7 @@ type progress struct {
 	Inserted int `json:"inserted,omitempty"`
 	// FromEngine is the result of its query, once an engine has run that.
 	FromEngine *contracts.Output `json:"from_engine,omitempty"`
+	Merge      mergeProgress     `json:"merge,omitzero"`
 	// Waiting is set while a batch is being run.
 	Waiting *sequel `json:"waiting,omitempty"`
 }
@@ -63,11 +64,15 @@ type progress struct {
 type sequel struct {
 	// More says that the statement does not end with this batch.
 	More bool `json:"more,omitempty"`
-	// At most one of these four takes the batch's result.
-	Print      bool     `json:"print,omitempty"`
-	Assign     []string `json:"assign,omitempty"`
-	Cache      *cache   `json:"cache,omitempty"`
-	FromEngine bool     `json:"from_engine,omitempty"`
+	// At most one of these six takes the batch's result.
+	Print       bool     `json:"print,omitempty"`
+	Assign      []string `json:"assign,omitempty"`
+	Cache       *cache   `json:"cache,omitempty"`
+	FromEngine  bool     `json:"from_engine,omitempty"`
+	MergeSource bool     `json:"merge_source,omitempty"`
+	MergeRanges bool     `json:"merge_ranges,omitempty"`
+	// Counts is the statement whose changed rows are to be counted in an answer.
+	Counts statement.RowChangeKind `json:"counts,omitempty"`
 	// View is made by CACHE TABLE … AS.
 	View    *temporaryView      `json:"view,omitempty"`
 	Inserts bool                `json:"inserts,omitempty"`
@@ -75,7 +80,7 @@ type sequel struct {
 }
 
 func (s sequel) needsResult() bool {
-	return s.Print || s.Assign != nil || s.Cache != nil || s.FromEngine
+	return s.Print || s.Assign != nil || s.Cache != nil || s.FromEngine || s.MergeSource || s.MergeRanges
 }
 
 // emptying is how a script has got rid of the rows that a table had before the script began.
@@ -120,6 +125,7 @@ func (s *state) complete(end checkpoint) {
 // forgetRows drops all that was kept of rows and files. They are read again when they are needed.
 func (s *state) forgetRows() {
 	s.Current.FromEngine = nil
+	s.Current.Merge = mergeProgress{}
 	for _, cached := range s.Caches {
 		cached.Rows = nil
 	}

@@ -176,7 +176,7 @@ func (d *Data) PlanBatch(
 // Result returns the rows that a finished extension gives back to its session, or nil if it gives none.
 func (d *Data) Result(ctx context.Context, run *contracts.Run, finished plan.Extension) (*contracts.Output, error) {
 	if finished.Result == nil {
-		return nil, nil
+		return changedRows(run, finished), nil
 	}
 	rows, err := d.Output(ctx, run, *finished.Result)
 	if err != nil {
@@ -187,4 +187,19 @@ func (d *Data) Result(ctx context.Context, run *contracts.Run, finished plan.Ext
 		return nil, err
 	}
 	return new(plan.OutputOf(rows, *stored)), nil
+}
+
+// changedRows is what an extension's ChangeRows write has done. It is nil if the run has had no such write.
+func changedRows(run *contracts.Run, finished plan.Extension) *contracts.Output {
+	for _, step := range finished.Steps {
+		if step.Write == nil || step.Write.Mode != contracts.ChangeRows {
+			continue
+		}
+		for _, state := range slices.Backward(run.Steps) {
+			if state.Name == step.Name && state.Outcome != nil {
+				return &contracts.Output{Written: state.Outcome}
+			}
+		}
+	}
+	return nil
 }

@@ -59,6 +59,7 @@ func Check(query string, params map[string]Param) (Outline, error) {
 			return append(names, Name{Name: name, Line: position.Line, Column: position.Column})
 		}
 		for _, table := range parsed.Tables {
+			table.RefuseAsOf("give version_as_of or timestamp_as_of to the step that reads the table")
 			outline.Tables = add(outline.Tables, "table "+strings.ToLower(table.Name()), table.Name(), table.Span)
 		}
 		for _, param := range parsed.Params {

@@ -53,8 +53,8 @@ type Assignment struct {
 	Value  Expr
 }
 
-// ParseChange reads the text of a statement.RowChange, and lists the functions that it calls. It refuses by a panic, for
-// Catch.
+// ParseChange reads the text of a statement.RowChange, and lists the functions that it calls. It refuses by a panic,
+// for Catch.
 func ParseChange(text string, evaluate func(Expr) string) (*Change, []*Call) {
 	p := newParser(text, evaluate)
 	change := p.change()

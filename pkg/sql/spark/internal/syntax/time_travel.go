@@ -25,7 +25,7 @@ func (p *parser) seesAsOf() bool {
 	return p.is("@") || (versionWords[word] || timestampWords[word]) && ahead.sees("AS", "OF")
 }
 
-// asOf: (FOR? (VERSION | SYSTEM_VERSION) AS OF (integer | string) | FOR? (TIMESTAMP | SYSTEM_TIME) AS OF value | '@' …)?
+// asOf: (FOR? (versionWord AS OF (integer | string) | timestampWord AS OF value) | '@' suffix)?
 func (p *parser) asOf() *AsOf {
 	if !p.seesAsOf() {
 		return nil
