@@ -51,6 +51,8 @@ type TableInsert struct {
 	Settings map[string]string `json:"settings,omitempty"`
 	// OneFile asks for one file in each folder, whatever its size.
 	OneFile bool `json:"one_file,omitempty"`
+	// OverwriteSchema makes an overwrite of a versioned table give it the rows' columns, and the write's partitions.
+	OverwriteSchema bool `json:"overwrite_schema,omitempty"`
 	// Load, if set, has files that the target gets as they are. There are no rows then.
 	Load *LoadedFiles `json:"load,omitempty"`
 

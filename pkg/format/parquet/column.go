@@ -29,6 +29,8 @@ type Column struct {
 	scalar   contracts.Type // the column's type, or that of its elements
 	physical physicalType   // how Parquet stores scalar
 	array    bool
+	required bool // it has no definition levels
+	fixed    bool // its binary values have one length, and are stored without it
 	held     *int // an estimate of the bytes in all of the writer's columns
 
 	values                   []byte

@@ -77,7 +77,9 @@ func (c *Column) encode(config *Config) *encoded {
 	if c.array {
 		head = c.repetitions.appendTo(head)
 	}
-	head = c.definitions.appendTo(head)
+	if !c.required {
+		head = c.definitions.appendTo(head)
+	}
 	var rest []byte
 	switch d := c.dictionary; {
 	case d != nil && len(d.numbers) > 0:
@@ -91,6 +93,8 @@ func (c *Column) encode(config *Config) *encoded {
 	case !config.Lasting && len(c.values) > 0 && c.physical == physicalInt64:
 		head = appendDeltas[int64](head, c.values)
 		e.encoding = deltas
+	case c.fixed:
+		rest = withoutLengths(c.values)
 	default:
 		rest = c.values
 	}
@@ -113,7 +117,7 @@ func (e *encoded) release() {
 }
 
 // writeColumn writes a column's pages, and returns the footer's entry for them and their size before compression.
-func (w *Writer) writeColumn(e *encoded, levels int, leaf *Field) (entry value, size int64) {
+func (w *Writer) writeColumn(e *encoded, levels int, physical physicalType, names value) (entry value, size int64) {
 	// These are field numbers of DataPageHeader, ColumnChunk and ColumnMetaData.
 	const count, encoding, definitionEncoding, repetitionEncoding = 1, 2, 3, 4
 	const fileOffset, metadata = 2, 3
@@ -122,7 +126,7 @@ func (w *Writer) writeColumn(e *encoded, levels int, leaf *Field) (entry value, 
 	start := w.fileBytes
 	all := []value{i32(runLengths)}
 	about := fields{
-		typeField: i32(int(physicalTypeOf(leaf.dataType))), path: leaf.pathInSchema(), codec: i32(uncompressed),
+		typeField: i32(int(physical)), path: names, codec: i32(uncompressed),
 		values: i64(int64(levels)), statistics: e.statistics,
 	}
 	if w.config.Compress {

@@ -20,13 +20,17 @@ type File struct {
 
 	file     *os.File
 	size     int64
-	elements decoded     // of the schema
+	footerAt int64
+	footer   decoded
+	leaves   []*Node
 	chunks   [][]decoded // of each group, by leaf
 }
 
 // Node is a column of a File, or a place within a nested column.
 type Node struct {
 	Name string
+	// ID is its field id, or 0.
+	ID int
 	// Type has no Kind where the file's type is not exactly one of Spark's. It leaves out what Children say.
 	Type contracts.Type
 	// Children are the fields of a struct, the element of an array, or the key and the value of a map.
@@ -37,6 +41,7 @@ type Node struct {
 	// Depth is how many arrays and maps lie around it.
 	Depth byte
 
+	element  int // its place in the footer's schema
 	leaf     int
 	physical physicalType
 	length   int // of a physicalFixed
@@ -88,15 +93,17 @@ func (f *File) readFooter() error {
 	}
 	in := input{rest: encoded}
 	about := in.thrift(thriftStruct, 0)
-	f.elements = about.field(schema)
-	tree := schemaReader{elements: f.elements.items}
+	f.footer = about
+	f.footerAt = f.size - tailSize - size
+	tree := schemaReader{elements: about.field(schema).items}
 	f.Columns = tree.children(tree.next(), Node{}, 0)
+	f.leaves = tree.leaves
 	if in.broken || tree.broken {
 		return ErrUnreadable
 	}
 	for _, group := range about.field(rowGroups).items {
 		chunks := group.field(groupColumns).items
-		if len(chunks) != tree.leaves || group.int(groupRows) < 0 {
+		if len(chunks) != len(tree.leaves) || group.int(groupRows) < 0 {
 			return ErrUnreadable
 		}
 		f.chunks = append(f.chunks, chunks)
@@ -117,7 +124,8 @@ func (f *File) appendRange(buffer []byte, offset, length int64) ([]byte, error) 
 // schemaReader builds the tree of nodes from a footer's flat list.
 type schemaReader struct {
 	elements []decoded
-	leaves   int
+	taken    int // of the elements
+	leaves   []*Node
 	broken   bool
 }
 
@@ -128,6 +136,7 @@ func (r *schemaReader) next() decoded {
 	}
 	first := r.elements[0]
 	r.elements = r.elements[1:]
+	r.taken++
 	return first
 }
 
@@ -144,7 +153,7 @@ func (r *schemaReader) node(parent Node, nesting int) *Node {
 	const logicalMap, logicalList = 2, 3
 	own := r.next()
 	n := &Node{
-		Name:    string(own.field(nameField).bytes),
+		Name: string(own.field(nameField).bytes), ID: own.int(idField), element: r.taken - 1,
 		Defined: parent.Defined, Reached: parent.Defined, Placed: parent.Placed, Depth: parent.Depth,
 	}
 	if own.int(repetitionField) == optional {
@@ -158,8 +167,8 @@ func (r *schemaReader) node(parent Node, nesting int) *Node {
 		n.Type = scalarType(own)
 		n.physical = physicalType(own.int(typeField))
 		n.length = own.int(lengthField)
-		n.leaf = r.leaves
-		r.leaves++
+		n.leaf = len(r.leaves)
+		r.leaves = append(r.leaves, n)
 	case meaning == meansList || logical.field(logicalList).isSet():
 		n.Type.Kind = contracts.Array
 		n.Children = r.items(own, n, 1, nesting)

@@ -51,6 +51,7 @@ const (
 	meaningField    = 6
 	scaleField      = 7
 	precisionField  = 8
+	idField         = 9
 	logicalField    = 10
 )
 

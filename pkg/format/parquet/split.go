@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"errors"
 	"io"
 	"os"
@@ -20,10 +19,6 @@ func (f *File) GroupBytes(group int) (total int64) {
 // out the statistics and whatever else a reader can do without.
 func (f *File) SaveGroups(first, end int, path string) (err error) {
 	const version, schema, rowCount, rowGroups = 1, 2, 3, 4
-	elements, ok := f.elements.encode()
-	if !ok {
-		return ErrUnreadable
-	}
 	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
@@ -38,7 +33,7 @@ func (f *File) SaveGroups(first, end int, path string) (err error) {
 	for group := first; group < end; group++ {
 		var entries []value
 		for _, chunk := range f.chunks[group] {
-			entry, length, err := f.copyPages(out, chunk, offset)
+			entry, length, err := f.copyPages(out, chunk, offset, false)
 			if err != nil {
 				return err
 			}
@@ -48,15 +43,18 @@ func (f *File) SaveGroups(first, end int, path string) (err error) {
 		groups = append(groups, rowGroup(entries, f.GroupBytes(group), int64(f.Groups[group])))
 		rows += int64(f.Groups[group])
 	}
+	elements := f.footer.field(schema).encode()
 	encoded := record(fields{version: i32(1), schema: elements, rowCount: i64(rows), rowGroups: list(groups...)}).bytes
 	_, err = out.Write(withTrailer(encoded))
 	return err
 }
 
 // copyPages appends a column's pages at an offset, and returns the footer's entry for them there.
-func (f *File) copyPages(out *os.File, chunk decoded, offset int64) (entry value, length int64, err error) {
+func (f *File) copyPages(
+	out *os.File, chunk decoded, offset int64, keepStatistics bool,
+) (entry value, length int64, err error) {
 	const otherFile, fileOffset, metadata = 1, 2, 3
-	const storedSize, pageOffset, dictionaryOffset = 7, 9, 11
+	const storedSize, pageOffset, dictionaryOffset, statistics = 7, 9, 11, 12
 	start, length := pagesOf(chunk)
 	if chunk.field(otherFile).isSet() || start < 0 || length < 0 || length > f.size-start {
 		return entry, 0, ErrUnreadable
@@ -64,11 +62,10 @@ func (f *File) copyPages(out *os.File, chunk decoded, offset int64) (entry value
 	stored := chunk.field(metadata)
 	var about fields
 	for id := 1; id <= storedSize; id++ {
-		field, ok := stored.field(id).encode()
-		if !ok {
-			return entry, 0, ErrUnreadable
-		}
-		about[id] = field
+		about[id] = stored.field(id).encode()
+	}
+	if keepStatistics {
+		about[statistics] = stored.field(statistics).encode()
 	}
 	about[pageOffset] = i64(int64(stored.int(pageOffset)) - start + offset)
 	if start < int64(stored.int(pageOffset)) {
@@ -79,45 +76,4 @@ func (f *File) copyPages(out *os.File, chunk decoded, offset int64) (entry value
 		_, err = io.CopyN(out, f.file, length)
 	}
 	return record(fields{fileOffset: i64(offset), metadata: record(about)}), length, err
-}
-
-// encode reports whether the value is of the kinds that a value can hold. A field that was left out stays so.
-func (d decoded) encode() (_ value, ok bool) {
-	switch d.kind {
-	case 0, thriftTrue, thriftFalse:
-		return value{kind: d.kind}, true
-	case thriftByte:
-		return value{d.kind, []byte{byte(d.number)}}, true
-	case thriftShort, thriftInt, thriftLong:
-		return value{d.kind, binary.AppendVarint(nil, d.number)}, true
-	case thriftString:
-		return text(string(d.bytes)), true
-	case thriftList:
-		items := make([]value, len(d.items))
-		for i, item := range d.items {
-			items[i], ok = item.encode()
-			if !ok {
-				return value{}, false
-			}
-		}
-		return list(items...), true
-	case thriftStruct:
-		return d.encodeFields()
-	default:
-		return value{}, false
-	}
-}
-
-func (d decoded) encodeFields() (_ value, ok bool) {
-	var all fields
-	for _, item := range d.items {
-		if item.id < 1 || item.id >= len(all) {
-			return value{}, false
-		}
-		all[item.id], ok = item.encode()
-		if !ok {
-			return value{}, false
-		}
-	}
-	return record(all), true
 }

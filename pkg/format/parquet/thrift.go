@@ -1,6 +1,9 @@
 package parquet
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // The types of Thrift's compact protocol, in which Parquet writes its headers and footer.
 const (
@@ -62,4 +65,60 @@ func record(of fields) value {
 		}
 	}
 	return value{thriftStruct, append(encoded, 0)}
+}
+
+// encode undoes the decoding of a value of a footer. A field that was left out stays so.
+func (d decoded) encode() value {
+	switch d.kind {
+	case thriftByte:
+		return value{d.kind, []byte{byte(d.number)}}
+	case thriftShort, thriftInt, thriftLong:
+		return value{d.kind, binary.AppendVarint(nil, d.number)}
+	case thriftString:
+		return text(string(d.bytes))
+	case thriftList, thriftSet:
+		items := make([]value, len(d.items))
+		for i, item := range d.items {
+			items[i] = item.encode()
+		}
+		return value{d.kind, list(items...).bytes}
+	case thriftStruct:
+		return d.encodeFields()
+	default:
+		return value{d.kind, d.bytes}
+	}
+}
+
+func (d decoded) encodeFields() value {
+	const longestStep = 15
+	var encoded []byte
+	last := 0
+	for _, item := range d.items {
+		if step := item.id - last; step > 0 && step <= longestStep {
+			encoded = append(encoded, byte(step)<<4|item.kind)
+		} else {
+			encoded = binary.AppendVarint(append(encoded, item.kind), int64(item.id))
+		}
+		encoded = append(encoded, item.encode().bytes...)
+		last = item.id
+	}
+	return value{thriftStruct, append(encoded, 0)}
+}
+
+// set gives a field of a struct a value.
+func (d *decoded) set(id int, to value) {
+	in := input{rest: to.bytes}
+	item := in.thrift(to.kind, 0)
+	item.id = id
+	at, found := slices.BinarySearchFunc(d.items, id, func(item decoded, id int) int { return item.id - id })
+	if found {
+		d.items[at] = item
+	} else {
+		d.items = slices.Insert(d.items, at, item)
+	}
+}
+
+// at returns a field that a struct has, so that it can be changed.
+func (d *decoded) at(id int) *decoded {
+	return &d.items[slices.IndexFunc(d.items, func(item decoded) bool { return item.id == id })]
 }

@@ -204,7 +204,7 @@ func (w *Writer) writeGroup() error {
 		encode := func() stream.Callback {
 			pages := column.encode(&w.config)
 			return func() {
-				entry, size := w.writeColumn(pages, column.count, w.tree.leaves[i])
+				entry, size := w.writeColumn(pages, column.count, column.physical, w.tree.leaves[i].pathInSchema())
 				entries[i] = entry
 				total += size
 				pages.release()

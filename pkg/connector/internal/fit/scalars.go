@@ -168,6 +168,9 @@ func (c *conversion) toText() bool {
 	case c.to.Length > 0:
 		c.refuse(fmt.Sprintf("%s <> %d", size, c.to.Length), fmt.Sprintf("takes exactly %d bytes", c.to.Length),
 			"pad or cut it in the query, or change the column's type")
+	case c.to.Longest > 0:
+		c.refuse(fmt.Sprintf("length(%s) > %d", c.sql, c.to.Longest),
+			fmt.Sprintf("takes at most %d characters", c.to.Longest), "shorten it in the query")
 	case c.to.Labels != nil:
 		labels := make([]string, len(c.to.Labels))
 		for i, label := range c.to.Labels {

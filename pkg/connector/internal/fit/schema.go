@@ -17,6 +17,9 @@ func MatchSchema(load connector.Load, table contracts.Schema, asText func(column
 	return Match(load.Schema, columns, Options{Timezone: load.Timezone})
 }
 
+// TypeOf is the Type of a column that has one of Spark's, and takes NULL at any depth.
+func TypeOf(t contracts.Type) Type { return typeOf(t, false) }
+
 var scalars = map[contracts.Kind]Type{
 	contracts.Boolean: {Class: Boolean}, contracts.Float: {Class: Float}, contracts.Double: {Class: Double},
 	contracts.TinyInt: Integer(8, true), contracts.SmallInt: Integer(16, true),

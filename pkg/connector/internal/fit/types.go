@@ -45,6 +45,7 @@ type Type struct {
 
 	Raw     bool     // text must be encoded first, since a cast to these Bytes would read escapes in it
 	Length  int      // the bytes that each value must have; 0 for any number
+	Longest int      // the most characters that a text may have; 0 for any number
 	Labels  []string // the only values allowed; nil for any
 	Pattern string   // a regular expression that each value must match
 	Parsed  string   // a DuckDB type from which each value must read back unchanged

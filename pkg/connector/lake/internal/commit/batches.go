@@ -72,30 +72,50 @@ func batchEndingAt(load connector.Load, part connector.Part) (first int, ends bo
 	return next - size, next%size == 0 && next < part.Of && len(load.Write.OrderBy) == 0
 }
 
-// Stage encodes the batch that the part ends. It leaves any other chunk where it is.
-func (b Batches) Stage(ctx context.Context, load connector.Load, part connector.Part) error {
+// EndsBatch reports whether staging the part may encode a batch.
+func EndsBatch(load connector.Load, part connector.Part) bool {
+	_, ends := batchEndingAt(load, part)
+	return ends
+}
+
+// BatchEndingAt returns the parts that staging this one encodes, which may be none, and their MaxPartitions for a
+// datafile.Layout.
+func BatchEndingAt(
+	ctx context.Context, load connector.Load, part connector.Part, fileBytes int64,
+) (parts []connector.Part, maxPartitions int64, err error) {
 	first, ends := batchEndingAt(load, part)
 	if !ends {
-		return ctx.Err()
+		return nil, 0, ctx.Err()
 	}
-	var parts []connector.Part
 	for index := first; index < part.Index; index++ {
 		other, isMade, err := part.Other(ctx, index)
 		if err != nil || !isMade { // Seal encodes what no batch holds.
-			return err
+			return nil, 0, err
 		}
 		if other.Rows > 0 {
 			parts = append(parts, other)
 		}
 	}
-	return RetryIfOvertaken(b.stageBatch(ctx, load, append(parts, part)))
+	parts = append(parts, part)
+	maxPartitions = connector.Bytes(parts) * smallFileFactor / fileBytes
+	if maxPartitions == 0 {
+		return nil, 0, nil
+	}
+	return parts, maxPartitions, nil
 }
 
-func (b Batches) stageBatch(ctx context.Context, load connector.Load, parts []connector.Part) error {
-	maxPartitions := connector.Bytes(parts) * smallFileFactor / b.FileBytes
-	if maxPartitions == 0 {
-		return nil
+// Stage encodes the batch that the part ends. It leaves any other chunk where it is.
+func (b Batches) Stage(ctx context.Context, load connector.Load, part connector.Part) error {
+	parts, maxPartitions, err := BatchEndingAt(ctx, load, part, b.FileBytes)
+	if err != nil || len(parts) == 0 {
+		return err
 	}
+	return RetryIfOvertaken(b.stageBatch(ctx, load, parts, maxPartitions))
+}
+
+func (b Batches) stageBatch(
+	ctx context.Context, load connector.Load, parts []connector.Part, maxPartitions int64,
+) error {
 	target, err := b.Survey(ctx)
 	if err != nil {
 		return err
@@ -129,7 +149,7 @@ func (b Batches) stageBatch(ctx context.Context, load connector.Load, parts []co
 func (t Table) stagedBatches(ctx context.Context, load connector.Load, parts []connector.Part) ([]batch, error) {
 	var batches []batch
 	for _, part := range parts {
-		if _, ends := batchEndingAt(load, part); !ends {
+		if !EndsBatch(load, part) {
 			continue
 		}
 		made, err := objectstore.FindRecord[batch](ctx, t.Store, t.batchKey(load, part.Attempt))

@@ -30,9 +30,17 @@ type budget struct {
 	sliceRows int64
 }
 
-func (e *Encoder) memory() int64 {
-	return max(cmp.Or(int64(e.load.Resources.Memory), defaultMemory), memoryPerThread)
+// Memory is how many bytes a write may take.
+func Memory(load connector.Load) int64 {
+	return max(cmp.Or(int64(load.Resources.Memory), defaultMemory), memoryPerThread)
 }
+
+// Threads is how many files a write may encode at once.
+func Threads(load connector.Load) int {
+	return duck.Threads(load.Resources.CPU, Memory(load), memoryPerThread)
+}
+
+func (e *Encoder) memory() int64 { return Memory(e.load) }
 
 func (e *Encoder) newBudget(ctx context.Context) (budget, error) {
 	rows := connector.Rows(e.parts)

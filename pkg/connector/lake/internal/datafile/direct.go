@@ -47,7 +47,7 @@ func (e *Encoder) writeDirectly(ctx context.Context, plan *fit.Plan) ([]File, er
 		c.sources = append(c.sources, plan.Columns[at].Source)
 	}
 	isSnappyParquet := e.format.copyOptions == parquetFormat.copyOptions
-	if !isSnappyParquet || e.sorts() || !canFindPartitions(e.layout.Partitions) {
+	if !isSnappyParquet || e.format.casts || e.sorts() || !canFindPartitions(e.layout.Partitions) {
 		return nil, errNotDirect
 	}
 	err := c.copyAll(ctx)
@@ -127,7 +127,7 @@ func (c *directCopy) addPartition(folder string) error {
 	c.writers = append(c.writers, parquet.NewWriter(parquet.Config{
 		Schema: c.layout.Columns, Scratch: c.output, Lasting: true, Compress: true,
 		GroupBytes: int(min(c.groupBytes(), c.fileBytes)), FileBytes: c.fileBytes,
-		Threads: duck.Threads(c.load.Resources.CPU, c.memory(), memoryPerThread),
+		Threads: Threads(c.load),
 		Keep: func(path string, rows int64) error {
 			c.files[at] = append(c.files[at], File{Path: path, Partition: folder, Rows: rows})
 			return nil

@@ -52,6 +52,8 @@ func (l Layout) schema() contracts.Schema { return slices.Concat(l.Columns, l.Pa
 type Encoder struct {
 	// Notes are remarks on what Encode wrote, for the summary.
 	Notes []string
+	// Bridged says that the plan calls functions that need the session's bridge to Go.
+	Bridged bool
 
 	load      connector.Load
 	format    Format
@@ -95,6 +97,9 @@ func (e *Encoder) startSession(ctx context.Context) (err error) {
 		e.limits.Threads = 1 // People read text, so it keeps the order of its rows.
 	}
 	e.session, err = duck.Open(ctx, e.limits.Config)
+	if err == nil && e.Bridged {
+		_, err = e.session.Bridge()
+	}
 	return err
 }
 

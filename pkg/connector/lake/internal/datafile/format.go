@@ -42,6 +42,9 @@ type Format struct {
 	// readBatch, if set, makes chunks of files whose exact form is known. Other files go through package scan.
 	readBatch func(x *extraction, ctx context.Context, batch []ListedFile) ([]contracts.Chunk, error)
 
+	// casts says that selectList changes types, which only DuckDB can do.
+	casts bool
+
 	// sparkEnding is set by SparkFormat, and ends the names of its files.
 	sparkEnding string
 	// sparkWriter, if set, writes the files in place of COPY.

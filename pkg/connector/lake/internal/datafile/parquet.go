@@ -34,12 +34,27 @@ var parquetFormat = Format{
 // IsParquet reports whether a file is named like a Parquet file.
 func IsParquet(file string) bool { return parquetName.MatchString(path.Base(file)) }
 
-func parquetSelectList(columns contracts.Schema) string {
+func parquetSelectList(columns contracts.Schema) string { return parquetCasts(columns, nil) }
+
+func parquetCasts(columns contracts.Schema, types map[string]string) string {
 	terms := make([]string, len(columns))
 	for i, column := range columns {
-		terms[i] = positional(i) + " AS " + duck.Ident(column.Name)
+		value := positional(i)
+		if to := types[column.Name]; to != "" {
+			value = "CAST(" + value + " AS " + to + ")"
+		}
+		terms[i] = value + " AS " + duck.Ident(column.Name)
 	}
 	return strings.Join(terms, ", ")
+}
+
+// ParquetWith is Parquet in which some columns are stored in a type that Spark lacks. The map has DuckDB's types
+// by the columns' names.
+func ParquetWith(types map[string]string) Format {
+	format := parquetFormat
+	format.casts = len(types) > 0
+	format.selectList = func(columns contracts.Schema) string { return parquetCasts(columns, types) }
+	return format
 }
 
 func parquetSubquery(

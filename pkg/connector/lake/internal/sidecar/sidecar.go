@@ -39,7 +39,15 @@ type listing struct {
 	listed bool
 }
 
+// Entries is the part of a connector.Sidecar that keeps entries. It serves a table of any format.
+type Entries struct {
+	// Locate is as in Table.
+	Locate  func(ctx context.Context) (place commit.Table, top string, err error)
+	Scratch string
+}
+
 type sidecar struct {
+	Entries
 	table Table
 	load  connector.Load
 	// last is the listing that Contents made.
@@ -47,14 +55,17 @@ type sidecar struct {
 }
 
 // New returns the sidecar of a load's table.
-func New(table Table, load connector.Load) connector.Sidecar { return sidecar{table, load, &listing{}} }
+func New(table Table, load connector.Load) connector.Sidecar {
+	return sidecar{Entries{table.Locate, load.Scratch}, table, load, &listing{}}
+}
 
-func (s sidecar) folder(ctx context.Context) (objectstore.Store, string, error) {
-	table, top, err := s.table.Locate(ctx)
+func (s Entries) folder(ctx context.Context) (objectstore.Store, string, error) {
+	table, top, err := s.Locate(ctx)
 	return table.Store, top + cursorsFolder + strings.TrimPrefix(table.Folder, top), err
 }
 
-func (s sidecar) Read(ctx context.Context, prefixes []string, found func(connector.Entry) error) error {
+// Read implements connector.Sidecar.
+func (s Entries) Read(ctx context.Context, prefixes []string, found func(connector.Entry) error) error {
 	store, folder, err := s.folder(ctx)
 	if err != nil {
 		return err
@@ -99,7 +110,8 @@ func contentOf(ctx context.Context, store objectstore.Store, file objectstore.En
 	return io.ReadAll(stored)
 }
 
-func (s sidecar) Write(ctx context.Context, entries ...connector.Entry) error {
+// Write implements connector.Sidecar.
+func (s Entries) Write(ctx context.Context, entries ...connector.Entry) error {
 	store, folder, err := s.folder(ctx)
 	if err != nil {
 		return err
@@ -113,8 +125,8 @@ func (s sidecar) Write(ctx context.Context, entries ...connector.Entry) error {
 }
 
 // write gives the file the permissions of the table's own, so that a run under another account can read it.
-func (s sidecar) write(ctx context.Context, store objectstore.Store, key string, content []byte) error {
-	file, err := os.OpenFile(filepath.Join(s.load.Scratch, "cursor-entry"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o644)
+func (s Entries) write(ctx context.Context, store objectstore.Store, key string, content []byte) error {
+	file, err := os.OpenFile(filepath.Join(s.Scratch, "cursor-entry"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o644)
 	if err != nil {
 		return err
 	}
@@ -126,7 +138,8 @@ func (s sidecar) write(ctx context.Context, store objectstore.Store, key string,
 	return err
 }
 
-func (s sidecar) Delete(ctx context.Context, names ...string) error {
+// Delete implements connector.Sidecar.
+func (s Entries) Delete(ctx context.Context, names ...string) error {
 	store, folder, err := s.folder(ctx)
 	if err != nil {
 		return err
