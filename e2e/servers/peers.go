@@ -23,3 +23,11 @@ func PyIceberg() (python string, err error) {
 	})
 	return filepath.Join(dir, "bin", "python"), err
 }
+
+// DeltaRS installs an independent reader and writer of Delta tables, and returns the Python that has it.
+func DeltaRS() (python string, err error) {
+	dir, err := cached("deltalake-1.5.0", "bin/python", func(dir string) error {
+		return conda(dir, "python=3.11", "deltalake=1.5.0", "pyarrow")
+	})
+	return filepath.Join(dir, "bin", "python"), err
+}

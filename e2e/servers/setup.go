@@ -81,8 +81,9 @@ func Install() error {
 	_, _, sparkErr := Spark()
 	_, clientErr := PySpark()
 	_, icebergErr := PyIceberg()
+	_, deltaErr := DeltaRS()
 	_, _, toolsErr := DeployTools()
-	failures := []error{launcherErr, sparkErr, clientErr, icebergErr, toolsErr, AddNodeToPath()}
+	failures := []error{launcherErr, sparkErr, clientErr, deltaErr, icebergErr, toolsErr, AddNodeToPath()}
 	for variable, install := range installers {
 		if os.Getenv(variable) == "" {
 			_, err := install()

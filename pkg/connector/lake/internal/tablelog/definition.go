@@ -17,6 +17,8 @@ type Definition struct {
 	ByID       bool              `json:"by_id,omitempty"`
 	Comment    string            `json:"comment,omitempty"`
 	Properties map[string]string `json:"properties,omitempty"`
+	// Replaces is set by a Log.Plan if the stored files do not suit the definition. Its commit must remove them all.
+	Replaces bool `json:"replaces,omitempty"`
 }
 
 // Field is a column, or a part of a nested one.
