@@ -1,21 +1,18 @@
 package delta
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
 	"math"
 	"net/url"
 	"strings"
 
-	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/google/uuid"
 
 	"github.com/millrace-etl/millrace/pkg/catalog"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/deletionvector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
 )
 
@@ -42,7 +39,7 @@ func (s *snapshot) Deleted(ctx context.Context, file tablelog.File) (tablelog.De
 }
 
 func (l *deltaLog) readVector(ctx context.Context, vector *deletionVector) ([]int64, error) {
-	if vector.SizeInBytes < 0 || vector.SizeInBytes > maxFileBytes || vector.Cardinality > maxDeletedRows {
+	if vector.SizeInBytes < 0 || vector.SizeInBytes > maxFileBytes || vector.Cardinality > deletionvector.MaxRows {
 		return nil, fmt.Errorf("it has %d bytes and %d rows, and the limits are 1 GiB and 100 million",
 			vector.SizeInBytes, vector.Cardinality)
 	}
@@ -56,7 +53,7 @@ func (l *deltaLog) readVector(ctx context.Context, vector *deletionVector) ([]in
 	if err != nil {
 		return nil, err
 	}
-	return decodePositions(content[:min(vector.SizeInBytes, int64(len(content)))], vector.Cardinality)
+	return deletionvector.Decode(content[:min(vector.SizeInBytes, int64(len(content)))], vector.Cardinality)
 }
 
 // locateVector returns the location of a vector that is not inline.
@@ -107,10 +104,9 @@ func (l *deltaLog) readStoredVector(ctx context.Context, vector *deletionVector)
 	if err != nil {
 		return nil, err
 	}
-	content := framed[word : length-word]
-	if int64(binary.BigEndian.Uint32(framed)) != vector.SizeInBytes ||
-		binary.BigEndian.Uint32(framed[length-word:]) != crc32.ChecksumIEEE(content) {
-		return nil, fmt.Errorf("%s does not match its size or its checksum; restore it from a backup", location)
+	content, err := deletionvector.Unframe(framed)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
 	}
 	return content, nil
 }
@@ -136,66 +132,4 @@ func decodeZ85(text string) (decoded []byte, err error) {
 		decoded = binary.BigEndian.AppendUint32(decoded, uint32(group))
 	}
 	return decoded, nil
-}
-
-// A vector is a list of Roaring bitmaps, each for the rows whose upper 32 bits are the same. In the portable form each
-// has those bits before it. In the native form, which the protocol's own example has, they are its index, and it has
-// its size before it.
-const (
-	portableMagic = "\xd1\xd3\x39\x64"
-	nativeMagic   = "\x64\x39\xd3\xd0"
-)
-
-var errNoBitmap = errors.New("it is no valid bitmap; restore it from a backup")
-
-func decodePositions(content []byte, cardinality int64) (positions []int64, err error) {
-	var count uint64
-	isPortable := bytes.HasPrefix(content, []byte(portableMagic)) && len(content) >= 12
-	switch {
-	case isPortable:
-		count = binary.LittleEndian.Uint64(content[4:])
-		content = content[12:]
-	case bytes.HasPrefix(content, []byte(nativeMagic)) && len(content) >= 8:
-		count = uint64(binary.BigEndian.Uint32(content[4:]))
-		content = content[8:]
-	default:
-		return nil, errNoBitmap
-	}
-	rest := bytes.NewReader(content)
-	for index := range count {
-		var header [4]byte
-		if _, err := io.ReadFull(rest, header[:]); err != nil {
-			return nil, errNoBitmap
-		}
-		high := int64(index)
-		if isPortable {
-			high = int64(binary.LittleEndian.Uint32(header[:]))
-		}
-		if positions, err = appendBitmap(positions, rest, high<<32, cardinality); err != nil {
-			return nil, err
-		}
-	}
-	if int64(len(positions)) != cardinality {
-		return nil, fmt.Errorf("it has %d rows, and the log says %d", len(positions), cardinality)
-	}
-	return positions, nil
-}
-
-func appendBitmap(positions []int64, from io.Reader, first, most int64) ([]int64, error) {
-	bitmap := roaring.New()
-	if _, err := bitmap.ReadFrom(from); err != nil {
-		return nil, errNoBitmap
-	}
-	// Bitmap.Validate also refuses valid bitmaps that are not as small as they could be, so the order is checked here.
-	for low := range roaring.Values(bitmap) {
-		position := first + int64(low)
-		if position < 0 || len(positions) > 0 && position <= positions[len(positions)-1] {
-			return nil, errNoBitmap
-		}
-		if int64(len(positions)) >= most {
-			return nil, fmt.Errorf("it has more than the %d rows that the log says", most)
-		}
-		positions = append(positions, position)
-	}
-	return positions, nil
 }

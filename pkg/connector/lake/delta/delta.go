@@ -29,7 +29,6 @@ const (
 	maxPathBytes   = 4096
 	maxSchemaBytes = 16 << 20
 	maxSchemaDepth = 200
-	maxDeletedRows = 100_000_000
 )
 
 type deltaLog struct {
