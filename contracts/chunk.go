@@ -3,6 +3,7 @@ package contracts
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 )
 
 // Object names one version of a stored file.
@@ -37,7 +38,26 @@ type Chunk struct {
 	// Constants are columns of a Parquet chunk that come from outside its file, such as a lake's partition
 	// columns. Each has text that casts to its type, or nil for NULL.
 	Constants map[string]*string `json:"constants,omitempty"`
+	// View is set for a Parquet file of a versioned table, whose log may have renamed its columns or removed rows.
+	View *FileView `json:"view,omitempty"`
 }
+
+// FileView says how a chunk's rows come from a Parquet file.
+type FileView struct {
+	// Layout is the same for files that have the same columns.
+	Layout string `json:"layout"`
+	// Width is 0 if the file has the chunk's columns under their names and in their types. Otherwise it counts the file's
+	// columns, and Columns has a DuckDB expression for each of the chunk's that is not among its Constants.
+	Width   int               `json:"width,omitempty"`
+	Columns map[string]string `json:"columns,omitempty"`
+	// Numbered names a constant to which each row's position in the file is added.
+	Numbered string `json:"numbered,omitempty"`
+	// Removed is a Parquet file of the positions, from 0, of the rows that do not belong to the chunk.
+	Removed *Object `json:"removed,omitempty"`
+}
+
+// StoredColumn is what the expressions of a FileView call the file's column at a position.
+func StoredColumn(at int) string { return "c" + strconv.Itoa(at) }
 
 // Manifest is the output of a stage that makes all its chunks at once. It may have none.
 type Manifest struct {
@@ -59,6 +79,8 @@ type Deferred struct {
 	Declared []Declared `json:"declared,omitempty"`
 	// Natives has a database's own name for the type of each column.
 	Natives map[string]string `json:"natives,omitempty"`
+	// Format is set for a versioned table.
+	Format StorageFormat `json:"format,omitempty"`
 	// Base is set for a read with ForChange. It tells the table's state from later ones, in the source's own terms.
 	Base string `json:"base,omitempty"`
 	// Defaulted, in a read with ForChange, lists the columns to which a database gives a default other than NULL.

@@ -244,12 +244,6 @@ func (s *Stage) Ended() int { return s.Next - len(s.InFlight) }
 // Complete reports whether all tasks have succeeded.
 func (s *Stage) Complete() bool { return s.Ended() == s.Tasks && !s.Broken }
 
-// NamedObject is a file under the name that the user knows it by.
-type NamedObject struct {
-	Name   string `json:"name"`
-	Object Object `json:"object"`
-}
-
 // Definition is all that a run was given. It never changes.
 type Definition struct {
 	Format   int    `json:"format"`

@@ -275,6 +275,9 @@ func refuseLateFiles(ctx context.Context, c call, file *jobfile.File) error {
 func upload(ctx context.Context, runs api.Runs, files map[string][]contracts.NamedObject) error {
 	for _, ofStep := range files {
 		for i, file := range ofStep {
+			if err := file.RefuseUpload(); err != nil {
+				return err
+			}
 			err := readLocal(ctx, file.Object, func(content io.Reader) (err error) {
 				ofStep[i].Object, err = runs.Upload(ctx, content, file.Object.Size)
 				return err

@@ -57,6 +57,9 @@ func uploadToSandbox(ctx context.Context, c call, sandboxes api.Sandboxes) error
 			return err
 		}
 		for _, file := range found {
+			if err := file.RefuseUpload(); err != nil {
+				return err
+			}
 			name := filepath.Base(file.Name)
 			if other, taken := named[name]; taken {
 				return usageErrorf("%s and %s would both become %s; rename one", other, file.Name, name)

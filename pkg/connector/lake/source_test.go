@@ -90,7 +90,7 @@ func TestFilesThatDisagree(t *testing.T) {
 	_, err := read("")
 	connectortest.MustMention(t, err, "j=1", "k=01", "not partitioned alike")
 	l.Put("t/_delta_log/_last_checkpoint", "{}")
-	_, err = read("")
+	_, err = l.Read(l.Request(contracts.Read{Path: "t/k=01"}), "")
 	connectortest.MustMention(t, err, "_delta_log")
 	l.PutParquet("t/part-0.parquet", "SELECT 1 AS n")
 	_, err = l.Read(l.Request(contracts.Read{Path: "t/*.parquet"}), "")

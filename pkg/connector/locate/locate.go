@@ -18,6 +18,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 	"github.com/millrace-etl/millrace/pkg/platform/sandbox"
@@ -52,6 +53,9 @@ func listLocal(ctx context.Context, dir, pattern string) ([]contracts.NamedObjec
 	if !filepath.IsAbs(pattern) {
 		whole = filepath.Join(dir, pattern)
 	}
+	if table, err := localTable(ctx, pattern, whole); table != nil || err != nil {
+		return table, err
+	}
 	// Only the pattern can be a glob, not the folder that it is relative to.
 	base, rest := filepath.Dir(whole), filepath.Base(whole)
 	if _, err := os.Stat(whole); err != nil && strings.ContainsAny(pattern, globSigns) {
@@ -67,6 +71,12 @@ func listLocal(ctx context.Context, dir, pattern string) ([]contracts.NamedObjec
 	entries, err := match(ctx, objectstore.NewFolder(root), "", rest)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", whole, err)
+	}
+	if len(entries) > 1 || entries[0].Key != rest {
+		// The listing has not looked above its root.
+		if err := checkAbove(ctx, root, entries); err != nil {
+			return nil, fmt.Errorf("%s: %w", whole, err)
+		}
 	}
 	found := make([]contracts.NamedObject, len(entries))
 	for i, entry := range entries {
@@ -94,7 +104,13 @@ func Stored(ctx context.Context, objects objectstore.Objects, read contracts.Rea
 	if err != nil {
 		return nil, err
 	}
-	entries, err := match(ctx, holder, folder, path.Clean(strings.TrimLeft(pattern, "/")))
+	pattern = path.Clean(strings.TrimLeft(pattern, "/"))
+	if read.Sandbox == "" && fs.ValidPath(pattern) {
+		if table, err := storedTable(ctx, holder, read.Connection, pattern); table != nil || err != nil {
+			return table, err
+		}
+	}
+	entries, err := match(ctx, holder, folder, pattern)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", read.Sandbox+read.Path, err)
 	}
@@ -150,21 +166,28 @@ func under(ctx context.Context, holder objectstore.Store, folder, glob string) (
 	if strings.Contains(glob, "**") {
 		depth = objectstore.AnyDepth
 	}
-	entries, err := holder.List(ctx, folder, depth)
+	if depth > 1 {
+		depth++ // A table's log lies below its files.
+	}
+	listed, err := holder.List(ctx, folder, depth)
 	if err != nil {
 		return nil, err
 	}
-	logs := streamLogs(entries)
-	if depth == 1 {
-		logs, err = listStreamLog(ctx, holder, folder)
-	}
-	if err != nil {
-		return nil, err
-	}
-	entries = slices.DeleteFunc(entries, func(entry objectstore.Entry) bool {
+	entries := slices.DeleteFunc(slices.Clone(listed), func(entry objectstore.Entry) bool {
 		name := strings.TrimPrefix(entry.Key, folder)
 		return isHidden(name, glob) || !doublestar.MatchUnvalidated(glob, name)
 	})
+	logs := streamLogs(listed)
+	if depth == 1 {
+		listed = nil
+		logs, err = listStreamLog(ctx, holder, folder)
+	}
+	if err == nil {
+		err = versioned.PlainGuard{}.Check(ctx, holder, folder, listed, entries)
+	}
+	if err != nil {
+		return nil, err
+	}
 	entries, err = keepCommitted(ctx, holder, entries, logs)
 	switch {
 	case err != nil:

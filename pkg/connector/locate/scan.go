@@ -22,10 +22,7 @@ import (
 func Scan(
 	ctx context.Context, connections *registry.Registry, request connector.Request, found []contracts.NamedObject,
 ) (scan.Table, error) {
-	deferred, err := lake.NewSource(ctx, request, found)
-	if request.Read.FromDatabase() || request.Read.Files != nil {
-		deferred, err = connections.SourceOf(request.Read)
-	}
+	deferred, err := sourceOf(ctx, connections, request, found)
 	if err != nil {
 		return scan.Table{}, err
 	}
@@ -36,7 +33,26 @@ func Scan(
 		return scan.Table{}, err
 	}
 	described, err := deferred.Describe(ctx, request)
+	if err == nil && described.Deferred.Format == "" {
+		err = lake.RefuseVersionKeys(request.Read)
+	}
 	return scan.Table{Manifest: described}, err
+}
+
+// sourceOf returns nil for plain files.
+func sourceOf(
+	ctx context.Context, connections *registry.Registry, request connector.Request, found []contracts.NamedObject,
+) (connector.Source, error) {
+	if request.Read.FromDatabase() || request.Read.Files != nil {
+		return connections.SourceOf(request.Read)
+	}
+	if len(found) == 1 && found[0].IsTable() {
+		return lake.VersionedSource(worldOf(connections), request, found[0])
+	}
+	if err := lake.RefuseVersionKeys(request.Read); err != nil {
+		return nil, err
+	}
+	return lake.NewSource(ctx, request, found)
 }
 
 // checkListedWhole lists a connection's lake table again, once the lake has seen that no write is being published. A
@@ -66,12 +82,15 @@ func Extract(
 	ctx context.Context, connections *registry.Registry, request connector.Request, described contracts.Manifest,
 	need connector.Need,
 ) (scan.Table, error) {
-	var deferred connector.Source = lake.Source{}
+	var deferred connector.Source
+	var err error
 	if request.Read.FromDatabase() || request.Read.Files != nil {
-		var err error
-		if deferred, err = connections.SourceOf(request.Read); err != nil {
-			return scan.Table{}, err
-		}
+		deferred, err = connections.SourceOf(request.Read)
+	} else {
+		deferred, err = lake.DescribedSource(worldOf(connections), request, described)
+	}
+	if err != nil {
+		return scan.Table{}, err
 	}
 	result, err := deferred.Extract(ctx, request, described, need)
 	partial := request.Limit > 0 && result.Rows() >= request.Limit

@@ -44,11 +44,10 @@ func Open(
 		}
 		relation.Paths = append(relation.Paths, next.paths...)
 		chunks = chunks[used:]
-		if last := len(groups) - 1; last >= 0 && groups[last].form == next.form &&
-			reflect.DeepEqual(groups[last].constants, next.constants) {
-			groups[last].paths = append(groups[last].paths, next.paths...)
-			groups[last].cover(next.longestRow, next.multiline)
-		} else {
+		if next.view != nil && next.view.removed != "" {
+			relation.Paths = append(relation.Paths, next.view.removed)
+		}
+		if len(groups) == 0 || !groups[len(groups)-1].join(next) {
 			groups = append(groups, next)
 		}
 	}
@@ -74,8 +73,23 @@ type group struct {
 	longestRow int
 	multiline  bool
 	constants  map[string]*string
+	view       *viewed
 	// first is the first of its ranges of text. Those of one manifest all have their columns at the same positions.
 	first *contracts.TextRange
+}
+
+// join takes in the next group, if one call of DuckDB can read both.
+func (g *group) join(next group) (joined bool) {
+	if g.view != nil || next.view != nil {
+		joined = g.view.join(next.view)
+	} else {
+		joined = g.form == next.form && reflect.DeepEqual(g.constants, next.constants)
+	}
+	if joined {
+		g.paths = append(g.paths, next.paths...)
+		g.cover(next.longestRow, next.multiline)
+	}
+	return joined
 }
 
 func (g *group) cover(longestRow int, multiline bool) {
@@ -102,6 +116,9 @@ func fetch(
 		} else {
 			g.paths[0], err = objects.Fetch(ctx, object, scratch)
 		}
+		if err == nil && chunks[0].View != nil {
+			g.view, err = fetchView(ctx, objects, chunks[0], scratch)
+		}
 		return g, 1, err
 	}
 	g.form = form{text: true, rewritten: text.Rewritten, crlf: text.CRLF, delimiter: cmp.Or(text.Delimiter, ",")}
@@ -127,6 +144,9 @@ func union(schema contracts.Schema, groups []group) string {
 		return "(" + union(schema, groups[:half]) + ") UNION ALL (" + union(schema, groups[half:]) + ")"
 	}
 	g := groups[0]
+	if g.view != nil {
+		return g.view.query(schema, g.paths)
+	}
 	if !g.text {
 		return selectAs(schema, func(i int) string { return g.parquetColumn(schema[i].Name) }) + " FROM " +
 			parquetfile.From(g.paths...)
@@ -148,14 +168,17 @@ func union(schema contracts.Schema, groups []group) string {
 
 func (g group) parquetColumn(name string) string {
 	text, constant := g.constants[name]
-	switch {
-	case !constant:
+	if !constant {
 		return duck.Ident(name)
-	case text == nil:
-		return "NULL"
-	default:
-		return duck.Literal(*text)
 	}
+	return constantSQL(text)
+}
+
+func constantSQL(text *string) string {
+	if text == nil {
+		return "NULL"
+	}
+	return duck.Literal(*text)
 }
 
 func selectAs(schema contracts.Schema, value func(int) string) string {

@@ -72,7 +72,7 @@ func scanParquet(ctx context.Context, request Request) (table Table, err error) 
 		case isRewritten:
 			chunks[0].Object = object
 		case request.Convert:
-			chunks, err = loadableChunks(ctx, request, schema, chunks[0])
+			chunks, err = LoadableChunks(ctx, request, schema, chunks[0])
 		}
 		if err != nil {
 			return table, err

@@ -21,10 +21,10 @@ const (
 	maxLoadableRows  = 1 << 20
 )
 
-// loadableChunks cuts a user's Parquet file between its row groups, into copies that a sink can take. That spares
+// LoadableChunks cuts a user's Parquet file between its row groups, into copies that a sink can take. That spares
 // encoding its rows again, and the copies cannot change while they are loaded. A file that is not in Millrace's own
 // types stays the one chunk that it is.
-func loadableChunks(
+func LoadableChunks(
 	ctx context.Context, request Request, schema contracts.Schema, whole contracts.Chunk,
 ) ([]contracts.Chunk, error) {
 	scratch, err := os.MkdirTemp(request.Scratch, "pieces-")

@@ -25,6 +25,14 @@ func InferSparkParquet(ctx context.Context, request Request) (schema contracts.S
 	return schema, err
 }
 
+// CheckCalendar refuses the request's Parquet files if Spark has stored a value of the columns in its legacy calendar.
+func CheckCalendar(ctx context.Context, request Request, columns contracts.Schema) error {
+	return eachParquet(ctx, request, request.Files, func(session *duck.Session, _ int, path, _ string) error {
+		_, err := parquetfile.Describe(ctx, session, path, columns)
+		return err
+	})
+}
+
 // SparkColumns are the columns to read from a table's Parquet files.
 type SparkColumns struct {
 	Needed contracts.Schema

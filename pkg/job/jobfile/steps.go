@@ -43,6 +43,12 @@ func (f *File) checkRead(i int, read contracts.Read) error {
 		err = f.checkCommand(i, read)
 	}
 	if err == nil {
+		err = f.checkVersionKeys(i, read)
+	}
+	if contracts.StorageFormat(read.Format).Versioned() {
+		read.Format = ""
+	}
+	if err == nil {
 		err = scan.CheckOptions(read.FileOptions)
 	}
 	if option := new(scan.OptionError); errors.As(err, &option) {

@@ -132,6 +132,10 @@ func (s *Steps) resolveRead(i int, name string) error {
 		return nil
 	}
 	s.Schemas[name] = source.Schema
+	// A versioned table skips files by the conditions. An incremental read must see the rows that the steps drop too.
+	if source.Deferred != nil && source.Deferred.Format.Versioned() && !s.file.Job.Steps[i].Incremental() {
+		s.settings.Databases = append(s.settings.Databases, name)
+	}
 	return s.checkIncremental(i)
 }
 

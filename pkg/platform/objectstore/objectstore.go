@@ -58,6 +58,8 @@ type Store interface {
 	Open(ctx context.Context, entry Entry, offset, length int64) (io.ReadCloser, error)
 	// Path returns where the entry lies on this machine, or "" if it does not.
 	Path(entry Entry) string
+	// URL is where the store lies, as in s3://bucket/prefix or file:///dir, with no credentials and nothing escaped.
+	URL() string
 	// List returns the files under a folder, ordered by key. The folder is "" or ends in a slash. A depth
 	// of 1 leaves out its subfolders.
 	List(ctx context.Context, folder string, depth int) ([]Entry, error)

@@ -49,7 +49,7 @@ func (Format) Recognise(
 	partitioned := slices.IndexFunc(t.files, func(file foundFile) bool { return len(file.Names) > 0 })
 	if t.definition == nil && len(found) > 0 {
 		if file := found[max(partitioned, 0)]; datafile.IsParquet(file.Name) && file.Name != path.Clean(pattern) {
-			if err := refuseLogged(ctx, request.Objects, file); err != nil {
+			if err := refuseHudi(ctx, request.Objects, file); err != nil {
 				return nil, err
 			}
 		}
@@ -133,21 +133,14 @@ func refuseUnfinished(ctx context.Context, objects objectstore.Objects, file fou
 		"or if that run has ended, write to the table, which finishes it first", partition.TableOf(file.Name)))
 }
 
-// refuseLogged keeps a Delta table's old versions from being read as rows.
-func refuseLogged(ctx context.Context, objects objectstore.Objects, file contracts.NamedObject) error {
-	logs := []string{"_delta_log/00000000000000000000.json", "_delta_log/_last_checkpoint", ".hoodie/hoodie.properties"}
-	for _, name := range logs {
-		_, found, err := inTableOf(ctx, objects, file.Object, name)
-		if err != nil {
-			return err
-		}
-		if found {
-			return fmt.Errorf("the log in %s decides which files of %s hold its rows, and Millrace does not read it; "+
-				"export the table as plain Parquet",
-				path.Dir(name), partition.TableOf(file.Name))
-		}
+// refuseHudi keeps a Hudi table's old versions from being read as rows.
+func refuseHudi(ctx context.Context, objects objectstore.Objects, file contracts.NamedObject) error {
+	_, found, err := inTableOf(ctx, objects, file.Object, ".hoodie/hoodie.properties")
+	if !found {
+		return err
 	}
-	return nil
+	return fmt.Errorf("the log in .hoodie decides which files of %s hold its rows, and Millrace does not read it; "+
+		"export the table as plain Parquet", partition.TableOf(file.Name))
 }
 
 // keepData drops what lies among the table's files but holds none of its rows, such as a README.

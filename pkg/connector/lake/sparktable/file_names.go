@@ -1,11 +1,8 @@
 package sparktable
 
 import (
-	"fmt"
 	"path"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
@@ -27,24 +24,12 @@ func addFileNames(l *datafile.SparkListing) {
 func inputFileName(name string, format contracts.StorageFormat) string {
 	folder, base := path.Split(name)
 	name = folder + sparkName(base)
-	isLocal := path.IsAbs(name)
 	switch {
-	case format == contracts.HiveTextFiles && isLocal:
+	case format != contracts.HiveTextFiles:
+		return datafile.FileURI(name)
+	case path.IsAbs(name):
 		return "file:" + name
-	case format == contracts.HiveTextFiles:
+	default:
 		return name
-	case isLocal:
-		name = "file://" + name
 	}
-	var uri strings.Builder
-	for _, r := range name {
-		if !unicode.IsControl(r) && !unicode.IsSpace(r) && !strings.ContainsRune("\"#%<>?[\\]^`{|}", r) {
-			uri.WriteRune(r)
-			continue
-		}
-		for _, b := range []byte(string(r)) {
-			fmt.Fprintf(&uri, "%%%02X", b)
-		}
-	}
-	return uri.String()
 }

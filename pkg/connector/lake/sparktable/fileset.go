@@ -16,6 +16,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/commit"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/partition"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned"
 	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
@@ -32,10 +33,12 @@ type fileSet struct {
 	bases map[string]bool
 	// tables are those that Millrace writes to, and that have some of the files.
 	tables map[string]commit.Table
+	guard  versioned.PlainGuard
 }
 
 func (s Source) listFileSet(ctx context.Context, request connector.Request) (set *fileSet, err error) {
 	set = &fileSet{FileSet: *request.Read.Files, bases: map[string]bool{}, tables: map[string]commit.Table{}}
+	set.guard = versioned.PlainGuard{}
 	set.Storage = effective(set.Storage, contracts.CatalogTable{}, request.Read.Settings, request.Timezone)
 	if err := sparkfile.Check(set.Storage); err != nil {
 		return nil, err
@@ -54,7 +57,7 @@ func (s Source) listFileSet(ctx context.Context, request connector.Request) (set
 		}
 		var anyExists bool
 		for _, root := range roots {
-			exists, err := set.add(ctx, s.connections, reach, root)
+			exists, err := set.add(ctx, s.connections, reach, root, strings.ContainsAny(text, globSigns))
 			if err != nil {
 				return nil, err
 			}
@@ -67,9 +70,9 @@ func (s Source) listFileSet(ctx context.Context, request connector.Request) (set
 	return set, nil
 }
 
-// add lists a file or a folder.
+// add lists a file or a folder, which may be the match of a glob.
 func (set *fileSet) add(
-	ctx context.Context, world commit.World, reach catalog.Reach, root catalog.Location,
+	ctx context.Context, world commit.World, reach catalog.Reach, root catalog.Location, isMatch bool,
 ) (exists bool, err error) {
 	at, err := reach(root.String())
 	if err != nil {
@@ -80,6 +83,9 @@ func (set *fileSet) add(
 	if err == nil && len(found.files) == 0 {
 		found.files, err = set.selector.fileAt(ctx, at, root)
 		base = parentOf(root)
+	}
+	if err == nil && (base == root || isMatch) {
+		err = set.refuseVersioned(ctx, at, found)
 	}
 	if err != nil {
 		return false, err
@@ -102,6 +108,18 @@ func (set *fileSet) add(
 		return true, tooManyFiles()
 	}
 	return true, set.addBase(root, base)
+}
+
+func (set *fileSet) refuseVersioned(ctx context.Context, at catalog.Place, found folderListing) error {
+	chosen := make([]objectstore.Entry, len(found.files))
+	for i, file := range found.files {
+		chosen[i] = file.Entry
+	}
+	folder := at.Folder()
+	if len(found.listed) == 0 {
+		folder, _ = path.Split(at.Key)
+	}
+	return set.guard.Check(ctx, at.Store, folder, found.listed, chosen)
 }
 
 func parentOf(location catalog.Location) catalog.Location {

@@ -16,6 +16,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/commit"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/partition"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/place"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned"
 	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
@@ -112,6 +113,8 @@ func (s selector) takes(file foundFile) bool {
 type folderListing struct {
 	// files are all that are not hidden, at any depth.
 	files []foundFile
+	// listed has the hidden files too.
+	listed []objectstore.Entry
 	// written are the keys of the folders in which Millrace takes turns.
 	written []string
 }
@@ -119,8 +122,12 @@ type folderListing struct {
 func (s selector) list(ctx context.Context, at catalog.Place, location catalog.Location) (folderListing, error) {
 	var found folderListing
 	entries, err := at.Store.List(ctx, at.Folder(), objectstore.AnyDepth)
+	found.listed = entries
 	for _, entry := range entries {
 		below := strings.TrimPrefix(entry.Key, at.Folder())
+		if _, format := versioned.OfLogFile(below); format == contracts.DeltaTable {
+			return found, versioned.RefusePlain(entry.Key)
+		}
 		if log := logIn(below); log != "" {
 			return found, fmt.Errorf("the log in %s decides which files of %s hold its rows, and a script does not "+
 				"read it; export the table as plain files", log, location)

@@ -13,6 +13,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/parallel"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/partition"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned"
 	"github.com/millrace-etl/millrace/pkg/platform/excerpt"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
@@ -28,6 +29,13 @@ func NewSource(connections Connections) Source { return Source{connections} }
 
 // Describe implements connector.Source.
 func (s Source) Describe(ctx context.Context, request connector.Request) (contracts.Manifest, error) {
+	if files := request.Read.Files; files != nil && files.Storage.Format.Versioned() {
+		table, err := versioned.OfFiles(s.connections, *files)
+		if err != nil {
+			return contracts.Manifest{}, err
+		}
+		return versioned.NewSource(table).Describe(ctx, request)
+	}
 	if request.Read.Files != nil {
 		return s.describeFiles(ctx, request)
 	}
@@ -42,6 +50,13 @@ func (s Source) Describe(ctx context.Context, request connector.Request) (contra
 func (s Source) Extract(
 	ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need,
 ) (result connector.Result, err error) {
+	if files := request.Read.Files; files != nil && files.Storage.Format.Versioned() {
+		table, err := versioned.OfFiles(s.connections, *files)
+		if err != nil {
+			return result, err
+		}
+		return versioned.NewSource(table).Extract(ctx, request, described, need)
+	}
 	needed, err := datafile.Needed(described.Schema, need)
 	if err != nil {
 		return result, err
