@@ -71,13 +71,5 @@ func TestGeneratedChains(t *testing.T) {
 	if len(recordings) != 2000 {
 		t.Fatalf("there are %d recordings", len(recordings))
 	}
-	cases := make([]sparktest.Case, len(recordings))
-	for i, recording := range recordings {
-		cases[i] = recording.Case
-	}
-	must(t, sparktest.TagCases(cases, "testdata/generated.tags"))
-	for i, c := range cases {
-		recordings[i].Known = c.Known
-	}
 	replay(t, recordings)
 }

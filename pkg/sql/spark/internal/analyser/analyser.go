@@ -155,8 +155,9 @@ func (a *analyser) result(query syntax.Relation, rows relation, values []expr.Ex
 		result.Presence = append(result.Presence, value.Presence)
 		list = append(list, value.SQL+" AS "+a.Fresh("c"))
 	}
-	result.SQL = "SELECT " + strings.Join(list, ", ") + " FROM " + a.withSharedViews(rows.from) + rows.orderBy()
+	result.SQL = "SELECT " + strings.Join(list, ", ") + " FROM " + a.withSharedViews(rows.from)
 	checkSize(query.At(), len(result.SQL))
+	result.SQL += a.foldingClause(rows) + rows.orderBy()
 	result.Inputs = rows.reads
 	result.Broadcast = a.broadcast
 	result.MainInputs = a.mainInputs

@@ -176,6 +176,9 @@ func (f Frames) Sort(input *Frame, keys []syntax.SortKey) *Frame {
 			level := s.stage.measure(func() { value = functions.SortKey(s.At(nowhere, "sort"), s.expr(nodes[i])) })
 			ordering := functions.Ordering{Descending: key.Descending, NullsFirst: key.NullsFirst}
 			order = append(order, sortColumn{s.stage.add(level, value).SQL, ordering.Direction()})
+			if !key.NullsFirst && !value.Presence.Required && sortsByRadix(value.Type) {
+				rows.radixKey = order[i].id
+			}
 		}
 		rows = s.stage.over(rows)
 		rows.order = slices.Concat(order, rows.unsorted())
@@ -234,6 +237,9 @@ func (f Frames) Deduplicate(input *Frame, keys []syntax.Expr) *Frame {
 			compared[i] = functions.EqualityKey(c, functions.Canonical(c, value)).SQL
 		}
 		ordered := f.a.ordersGroups(rows) && f.outer == nil
+		if ordered {
+			rows = f.a.withRadixTies(rows)
+		}
 		if len(rows.order) == 0 || ordered {
 			rows = f.a.positioned(rows)
 		}

@@ -17,6 +17,9 @@ const longestName = 1 << 16
 func (s *scope) expr(node syntax.Expr) expr.Expr {
 	s.countExpressions(node.At(), 1)
 	value := s.Precomputed(s.dispatchExpr(node))
+	if len(s.constants) > 0 {
+		value.Constants = cmp.Or(value.Constants, s.constants[value.SQL])
+	}
 	if value.Fallible && s.group == nil {
 		s.fallibles++
 	}
@@ -150,6 +153,7 @@ func (s *scope) scalar(node *syntax.Call, row *functions.Function) expr.Expr {
 	refuseClauses(node)
 	c := s.withNegation(node).prepare(node, row)
 	value := finish(c, row, row.Scalar(c))
+	value.Constants = constantsOfCall(row, c.Args, value)
 	switch {
 	case node.Row:
 		parts := make([]string, len(c.Args))
@@ -240,7 +244,7 @@ func finish(c *expr.Call, row *functions.Function, built expr.Expr) expr.Expr {
 		Listed:   row.Listed(c, built),
 		ExplicitCollation: expr.IsText(expr.Innermost(built.Type)) &&
 			(explicit(built) || slices.ContainsFunc(c.Args, explicit)),
-		Foldable: !c.Traits.Volatile && !slices.ContainsFunc(c.Args, func(arg expr.Expr) bool {
+		Foldable: !c.Traits.Volatile && !row.Unfolded && !slices.ContainsFunc(c.Args, func(arg expr.Expr) bool {
 			return !arg.Foldable
 		}),
 		Fallible: c.Traits.Fallible || slices.ContainsFunc(c.Args, func(arg expr.Expr) bool {

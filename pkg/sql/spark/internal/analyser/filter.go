@@ -91,6 +91,9 @@ func (s *scope) tests(parts []syntax.Expr, underAnd bool) string {
 			test = s.At(part.At(), "AND").Coerce(test, expr.Boolean)
 		}
 		requireBoolean(part.At(), s.clause, test)
+		if s.clause == "WHERE" {
+			s.stage.tested = s.stage.tested.With(test.FoldedConstants())
+		}
 		call, isCall := part.(*syntax.Call)
 		if joins := isCall && call.Name == "=" && bits.OnesCount64(*s.sources) > 1; joins {
 			tests = append(tests, test.SQL)

@@ -1,6 +1,10 @@
 package analyser
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
+)
 
 // flow says how a relation's rows depend on the query's inputs.
 type flow struct {
@@ -17,6 +21,8 @@ type flow struct {
 	// recursive means that it reads the CTE that is being defined, and gathersRecursion that it needs all those rows at
 	// once.
 	recursive, gathersRecursion bool
+	// constants are those that its filters have. See folding.
+	constants *expr.Constants
 }
 
 func merged(a, b []string) []string {
@@ -29,13 +35,17 @@ func without(names, dropped []string) []string {
 
 // gathered is the flow of an operator that needs all its rows at once.
 func (f flow) gathered() flow {
-	return flow{reads: f.reads, nondeterministic: true, recursive: f.recursive, gathersRecursion: f.recursive}
+	return flow{
+		reads: f.reads, nondeterministic: true, recursive: f.recursive, gathersRecursion: f.recursive,
+		constants: f.constants,
+	}
 }
 
 // withLookup is the flow of an operator that looks, for each row, at the whole of another relation.
 func (f flow) withLookup(other flow) flow {
 	result := flow{reads: merged(f.reads, other.reads), nondeterministic: f.nondeterministic || other.nondeterministic}
 	result.combines = true
+	result.constants = f.constants
 	result.recursive = f.recursive || other.recursive
 	result.gathersRecursion = f.gathersRecursion || other.gathersRecursion
 	result.grows = without(f.grows, other.reads)
@@ -49,6 +59,7 @@ func (f flow) withLookup(other flow) flow {
 func (f flow) innerJoin(other flow) flow {
 	result := f.withLookup(other)
 	result.splits = merged(result.splits, other.withLookup(f).splits)
+	result.constants = f.constants.With(other.constants)
 	result.grows = f.growsWith(other)
 	return result
 }
@@ -57,6 +68,7 @@ func (f flow) innerJoin(other flow) flow {
 func (f flow) unionAll(other flow) flow {
 	result := f.withLookup(other)
 	result.splits = without(f.splits, without(f.splits, other.splits))
+	result.constants = f.constants.With(other.constants)
 	result.grows = f.growsWith(other)
 	return result
 }

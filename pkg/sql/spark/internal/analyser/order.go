@@ -22,6 +22,7 @@ func (a *analyser) ordered(node *syntax.Ordered, outer *scope) relation {
 		return rows
 	}
 	limit, count := a.rowCount("LIMIT", node.Limit)
+	a.mayBeEmptied = a.mayBeEmptied || node.Limit != nil && count == 0
 	offset, _ := a.rowCount("OFFSET", node.Offset)
 	query := "SELECT * FROM " + rows.from + rows.orderBy() + limit + offset
 	result := relation{

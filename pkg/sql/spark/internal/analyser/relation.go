@@ -21,6 +21,8 @@ type relation struct {
 	order []sortColumn
 	// sortKeys counts the first keys of order that a sort has put there, and that nothing has relied on since.
 	sortKeys int
+	// radixKey is the id of the key of a DataFrame's last sort, if withRadixTies applies to it.
+	radixKey string
 	// union is the whole query of a recursive CTE.
 	union  string
 	joined bool
@@ -156,6 +158,7 @@ func (a *analyser) dispatch(node syntax.Relation, outer *scope) relation {
 	case *syntax.TableFunction:
 		return a.tableFunction(node.Call, outer)
 	case *syntax.Values:
+		a.mayBeEmptied = a.mayBeEmptied || node.Span != nowhere // Classic Spark does not look into a DataFrame's local rows.
 		return a.source(a.values(node), func() int64 { return 0 })
 	case *syntax.Aliased:
 		return a.renamed(a.relation(node.Input, outer), node.Span, node.Name, node.Columns)

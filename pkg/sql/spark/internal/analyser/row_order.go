@@ -42,6 +42,7 @@ func (f Frames) IgnoreInputOrder() { f.a.allSmall = false }
 // source notes the size of rows that enter the query, and numbers them if their order is to be kept.
 // Size is nil if it is unknown.
 func (a *analyser) source(rows relation, size func() int64) relation {
+	a.hasSource = true
 	if !a.allSmall || size == nil || size() > smallInput {
 		a.allSmall = false
 		return rows

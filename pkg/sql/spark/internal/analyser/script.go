@@ -14,6 +14,7 @@ import (
 type scriptState struct {
 	visible
 	orderTracking
+	folding
 	identities identities
 	pythonState
 	firstVariable string
@@ -48,6 +49,7 @@ func NewScript(env *expr.Env, resolve Resolver, variables map[string]Variable) S
 	a := newAnalyser(env, map[string]contracts.Schema{}, nil)
 	a.scriptState = scriptState{
 		visible:  visible{resolve: resolve, sessionVariables: variables},
+		folding:  folding{constants: map[string]*expr.Constants{}},
 		defaults: map[*syntax.Name]contracts.CatalogColumn{}, views: map[string]*viewUses{},
 	}
 	return Script{a}

@@ -268,6 +268,7 @@ func (s *scope) project(rows relation, items []*item, keys []functions.Ordering)
 			c.id = s.Fresh("c")
 			list = append(list, s.copied(item.result.SQL, c.id))
 		}
+		s.noteConstants(c.id, item.result)
 		result.columns = append(result.columns, c)
 	}
 	for _, key := range keys {

@@ -25,6 +25,8 @@ type stage struct {
 	windowOrder []sortColumn
 	// generatedOrder orders the rows that generators made of one row.
 	generatedOrder []sortColumn
+	// tested are the constants in the conditions of its filters.
+	tested *expr.Constants
 	// sorting is set once the analysis has reached ORDER BY.
 	sorting bool
 	// span is the column of window(time, …), and spanKey is the key of that call.
@@ -71,9 +73,11 @@ func (s *stage) add(level int, value expr.Expr) expr.Expr {
 	id := s.Fresh("c")
 	s.layers[level-1].columns = append(s.layers[level-1].columns, value.SQL+" AS "+id)
 	s.layers[level-1].added[id] = value.SQL
+	s.noteConstants(id, value)
 	s.reached = max(s.reached, level)
 	return expr.Expr{
 		SQL: id, Type: value.Type, Name: value.Name, Field: value.Field, Stored: value.Stored, Presence: value.Presence,
+		Constants: value.FoldedConstants(),
 	}
 }
 
@@ -101,6 +105,7 @@ func (s *stage) over(rows relation) relation {
 	}
 	rows.from = opened.String() + rows.from + closed.String()
 	rows.joined = rows.joined && len(layers) == 0
+	rows.constants = rows.constants.With(s.tested)
 	if s.windowed {
 		rows.flow = rows.gathered()
 		rows.columns = withoutOrigins(rows.columns)

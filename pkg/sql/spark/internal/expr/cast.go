@@ -25,6 +25,7 @@ func (c *Call) Cast(e Expr, to Type) Expr {
 	cast.Presence = CastPresence(e, to)
 	c.noteCast(e, cast)
 	cast.Foldable = e.Foldable
+	cast.Constants = e.FoldedConstants()
 	cast.Fallible = e.Fallible || inner.Traits.Fallible
 	cast = c.Precomputed(cast)
 	c.Traits.Fallible = c.Traits.Fallible || inner.Traits.Fallible && cast.Fallible

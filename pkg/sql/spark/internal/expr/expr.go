@@ -33,6 +33,8 @@ type Expr struct {
 	Foldable bool
 	// Fallible means that evaluating it may raise an error.
 	Fallible bool
+	// Constants are those of its parts that Spark computes beforehand. See FoldedConstants.
+	Constants *Constants
 	// Uncased is set on the result of upper or lower, to the SQL of its argument. Spark's optimiser drops the inner
 	// call of lower(upper(s)), which changes the result for letters such as ß.
 	Uncased string

@@ -8,9 +8,11 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/spark/internal/expr"
 )
 
+const conditionalFamily = "Conditionals"
+
 func init() {
 	floating := expr.OneOf(expr.Double, expr.Float)
-	register("Conditionals", []Function{
+	register(conditionalFamily, []Function{
 		{Name: "case when", Params: anyPair, Variadic: true, Build: func(c *Call) Expr { return caseWhen(c, c.Args) }},
 		{Name: "case of", Params: takes(expr.Any, expr.Any, expr.Any), Variadic: true, Build: caseOf},
 		{

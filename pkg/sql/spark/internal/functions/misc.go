@@ -20,7 +20,7 @@ func init() {
 			Build: func(c *Call) Expr { return expr.StringOf(c.Catalog) },
 		},
 		{
-			Name: "raise_error", Usage: "raise_error(message)", Params: takes(expr.String),
+			Name: "raise_error", Usage: "raise_error(message)", Params: takes(expr.String), Unfolded: true,
 			Build: func(c *Call) Expr {
 				c.DisplayName = "raise_error(USER_RAISED_EXCEPTION, map(errorMessage, " + c.Args[0].Name + "))"
 				return userError(c, c.Args[0])
@@ -28,7 +28,7 @@ func init() {
 		},
 		{
 			Name: "assert_true", Usage: "assert_true(condition[, message])", Params: takes(expr.Boolean, expr.String),
-			Optional: 1,
+			Optional: 1, Unfolded: true,
 			Build: func(c *Call) Expr {
 				message := argumentOr(c, 1, expr.StringOf("'"+c.Args[0].Name+"' is not true!"))
 				c.DisplayName = "assert_true(" + c.Args[0].Name + ", " + message.Name + ")"

@@ -30,7 +30,7 @@ func init() {
 			Params: takes(expr.String, expr.OneOf(contracts.ArrayOf(expr.String), expr.String)), Build: concatSeparated,
 		},
 		{
-			Name: "elt", Usage: "elt(n, value, ...)", Params: takes(expr.Int, expr.Any), Variadic: true,
+			Name: "elt", Usage: "elt(n, value, ...)", Params: takes(expr.Int, expr.Any), Variadic: true, Unfolded: true,
 			Build: nthArgument,
 		},
 		{

@@ -44,6 +44,8 @@ type Function struct {
 	DisplayAs string
 	// Volatile marks a function such as rand, whose value differs between evaluations.
 	Volatile bool
+	// Unfolded marks a function that Spark computes for each row, even if its arguments are constants.
+	Unfolded bool
 
 	// SQL is a template for Call.SQL, and Returns is its type; without one, that of the first argument.
 	SQL     string
@@ -60,6 +62,14 @@ type Function struct {
 	NumbersRows bool
 	// Clauses lists which of WithinGroup and IgnoreNulls an Aggregate takes.
 	Clauses []string
+}
+
+// MaySkipArguments reports whether Spark's optimiser may leave an argument of a call uncomputed.
+func (f *Function) MaySkipArguments(args []Expr) bool {
+	if f.Name == "isnull" || f.Name == "isnotnull" {
+		return args[0].Presence.Required
+	}
+	return f.Family == conditionalFamily || f.Name == "typeof" || slices.ContainsFunc(args, Expr.IsNull)
 }
 
 // The clauses that only some aggregates take.
