@@ -210,7 +210,12 @@ func TestAServerRunsAStoredProgram(t *testing.T) {
 	u.write("lib/_private/deep.py", "word = 'deep'")
 	u.write("main.py", `import os, sys, lib
 print(lib.word, *sys.argv[1:], len(os.environ["KEY"]), [name for name in os.environ if name.startswith("MILLRACE_")])
-print("the key is", os.environ["KEY"], file=sys.stderr)`)
+print("the key is", os.environ["KEY"], file=sys.stderr)
+from pyspark.sql import SparkSession, functions as F
+spark = SparkSession.builder.getOrCreate()
+labels = spark.range(2).select(F.udf(lambda n: f"{lib.word} {n}")("id").alias("label"))
+labels.write.saveAsTable("labels")  # The function runs in the transform service here, and beside the program below.
+assert sorted(spark.table("labels").collect()) == labels.collect() == [("deep 0",), ("deep 1",)]`)
 	u.write("job.yaml", `name: stored
 params: {region: emea}
 steps:

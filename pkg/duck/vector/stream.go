@@ -2,7 +2,7 @@ package vector
 
 /*
 // From duckdb.h. The Go bindings lack it.
-int duckdb_execute_prepared_streaming(void *statement, void *result);
+int duckdb_pending_prepared_streaming(void *statement, void *pending);
 */
 import "C"
 
@@ -24,11 +24,16 @@ const interruptEvery = 10 * time.Millisecond
 // runs it on all, at the price of copying the rows to a small buffer.
 func (b *Bridge) Stream(ctx context.Context, query string, sink Sink) error {
 	return b.withPrepared(ctx, queryParameter, query, func(statement mapping.PreparedStatement) error {
+		var pending mapping.PendingResult
+		defer mapping.DestroyPending(&pending)
+		//nolint:gocritic // in the code that cgo generates
+		if C.duckdb_pending_prepared_streaming(statement.Ptr, unsafe.Pointer(&pending.Ptr)) != 0 {
+			return errors.New(mapping.PendingError(pending))
+		}
 		var result mapping.Result
 		defer mapping.DestroyResult(&result)
-		//nolint:gocritic // in the code that cgo generates
-		if C.duckdb_execute_prepared_streaming(statement.Ptr, unsafe.Pointer(&result)) != 0 {
-			return errors.New(mapping.ResultError(&result))
+		if err := await(pending, &result); err != nil {
+			return err
 		}
 		return b.drain(&result, sink)
 	})
@@ -51,16 +56,26 @@ func (b *Bridge) withPrepared(
 	return cmp.Or(context.Cause(ctx), err)
 }
 
-// executeCounting runs a statement that returns a count. While other threads have all the work, it sleeps. DuckDB's own
-// loop would spin, and so take as much processor time as they do.
+// executeCounting runs a statement that returns a count.
 func executeCounting(statement mapping.PreparedStatement) (int64, error) {
-	const pause = 200 * time.Microsecond
 	var pending mapping.PendingResult
 	defer mapping.DestroyPending(&pending)
-	state := mapping.PendingStateResultNotReady
 	if mapping.PendingPrepared(statement, &pending) != mapping.StateSuccess {
-		state = mapping.PendingStateError
+		return 0, errors.New(mapping.PendingError(pending))
 	}
+	var result mapping.Result
+	defer mapping.DestroyResult(&result)
+	if err := await(pending, &result); err != nil {
+		return 0, err
+	}
+	return int64(mapping.RowsChanged(&result)), nil
+}
+
+// await runs a statement until it has a result. While other threads have all the work, it sleeps. DuckDB's own loop
+// would spin, and so take as much processor time as they do.
+func await(pending mapping.PendingResult, result *mapping.Result) error {
+	const pause = 200 * time.Microsecond
+	state := mapping.PendingStateResultNotReady
 	for state == mapping.PendingStateResultNotReady || state == mapping.PendingStateNoTasksAvailable {
 		if state == mapping.PendingStateNoTasksAvailable {
 			time.Sleep(pause)
@@ -68,14 +83,12 @@ func executeCounting(statement mapping.PreparedStatement) (int64, error) {
 		state = mapping.PendingExecuteTask(pending)
 	}
 	if state == mapping.PendingStateError {
-		return 0, errors.New(mapping.PendingError(pending))
+		return errors.New(mapping.PendingError(pending))
 	}
-	var result mapping.Result
-	defer mapping.DestroyResult(&result)
-	if mapping.ExecutePending(pending, &result) != mapping.StateSuccess {
-		return 0, errors.New(mapping.ResultError(&result))
+	if mapping.ExecutePending(pending, result) != mapping.StateSuccess {
+		return errors.New(mapping.ResultError(result))
 	}
-	return int64(mapping.RowsChanged(&result)), nil
+	return nil
 }
 
 func (b *Bridge) drain(result *mapping.Result, sink Sink) error {
