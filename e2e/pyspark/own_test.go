@@ -21,14 +21,14 @@ func TestARefusalNamesItsLineAndCannotBeSwallowed(t *testing.T) {
 	output, problems, status := folder.run("app/refused.py")
 	lines := strings.Split(output, "\n")
 	for i, want := range []string{
-		"refused.py:8: RDD.toDF is not supported; use the DataFrame",
+		"refused.py:8: RDD.distinct is not supported; use the DataFrame",
 		"refused.py:9: getNumPartitions",
 		"refused.py:10: SparkContext.textFile is not supported",
 		"refused.py:11: RDD.sum is not supported; make a DataFrame",
 		"refused.py:12: _jvm.org.apache.hadoop is not supported; there is no JVM",
 		"refused.py:13: _jdf is not supported",
 		"refused.py:14: streaming is not supported",
-		"refused.py:15: reading an RDD is not supported",
+		"refused.py:15: reading an RDD other than as JSON is not supported",
 		"spark.sql.caseSensitive",
 		"the program caught this, and may not go on",
 	} {
@@ -37,7 +37,7 @@ func TestARefusalNamesItsLineAndCannotBeSwallowed(t *testing.T) {
 		}
 	}
 	_, err := os.Stat(filepath.Join(folder.dir, "written"))
-	if status != 1 || err == nil || !strings.Contains(problems, "refused.py:8: RDD.toDF") {
+	if status != 1 || err == nil || !strings.Contains(problems, "refused.py:8: RDD.distinct") {
 		t.Errorf("status %d, the folder gives %v\n%s", status, err, problems)
 	}
 }

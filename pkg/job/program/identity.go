@@ -63,10 +63,11 @@ func (i *identifier) addBytes(value []byte) {
 	_, _ = i.hash.Write(value)
 }
 
-var clientViewName = regexp.MustCompile(`_pyspark_connect_temp_view_[0-9a-f]{32}`)
+// randomName matches the names of the client's views, and of the folders in which the shim keeps the texts of RDDs.
+var randomName = regexp.MustCompile(`_pyspark_connect_temp_view_[0-9a-f]{32}|millrace-texts-\w{8}`)
 
 func (i *identifier) addText(text string) {
-	i.addBytes([]byte(clientViewName.ReplaceAllLiteralString(text, "")))
+	i.addBytes([]byte(randomName.ReplaceAllLiteralString(text, "")))
 	for _, word := range wordsOf(text) {
 		i.words[word]++
 	}

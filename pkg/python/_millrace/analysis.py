@@ -6,6 +6,8 @@ in a long chain, a step is not sent if it names only what is known to exist, and
 
 import functools
 import hashlib
+import itertools
+import pickle
 import re
 import sys
 import threading
@@ -22,6 +24,7 @@ from pyspark.sql.connect.dataframe import DataFrame, DataFrameNaFunctions, DataF
 from pyspark.sql.connect.group import GroupedData, PandasCogroupedOps
 from pyspark.sql.connect.readwriter import DataFrameReader
 from pyspark.sql.connect.tvf import TableValuedFunction
+from pyspark.sql.types import BooleanType, DateType, NumericType, StringType, TimestampType
 
 from _millrace.session import Session
 
@@ -32,6 +35,14 @@ _LARGE_ROWS = 16 << 10
 # So many of the latest plans are kept as messages, from which the next is built.
 _RECENT = 8
 _WORD = re.compile(r"'[^']*'|`([^`]*)`|\b([^\W\d]\w*)")
+_PLAIN = (
+    expressions.CaseWhen,
+    expressions.CastExpression,
+    expressions.ColumnReference,
+    expressions.LiteralExpression,
+    expressions.UnresolvedFunction,
+)
+_PLAIN_TYPES = (NumericType, StringType, BooleanType, DateType, TimestampType)
 
 
 @dataclass(frozen=True)
@@ -138,8 +149,39 @@ def _ask(frame: DataFrame) -> proto.DataType:
 def _schema(frame: DataFrame) -> types.StructType:
     node = frame._plan
     if not hasattr(node, "_decoded_schema"):
-        node._decoded_schema = types.proto_schema_to_pyspark_data_type(_ask(frame))
+        node._decoded_schema = _schema_of_step(frame) or types.proto_schema_to_pyspark_data_type(_ask(frame))
     return node._decoded_schema
+
+
+def _own_schema(frame: DataFrame) -> types.StructType:
+    """Gives each DataFrame one copy, which the program may change, as classic PySpark does."""
+    if "_own_schema" not in vars(frame):
+        frame._own_schema = pickle.loads(pickle.dumps(frame._schema))
+    return frame._own_schema
+
+
+def _schema_of_step(frame: DataFrame) -> types.StructType | None:
+    """Finds the types of a plain withColumn in a long chain from only the columns that it reads, where that will do."""
+    node = frame._plan
+    known, before = _known(node), getattr(node._child, "_decoded_schema", None)
+    if not isinstance(node, plan.WithColumns) or not known or known.depth <= LONG_CHAIN or before is None:
+        return None
+    parts: list[expressions.Expression] = []
+    for column in node._columns:
+        column._expr.foreach(parts.append)
+    names = _words(node)
+    read = [field for field in before.fields if field.name.lower() in names]
+    own_ids = (None, node._child._plan_id)
+    if not all(isinstance(part, _PLAIN) and getattr(part, "_plan_id", None) in own_ids for part in parts):
+        return None
+    if not read or len(read) != len(names) or not all(isinstance(field.dataType, _PLAIN_TYPES) for field in read):
+        return None
+    columns = plan.LocalRelation(None, types.StructType(read).json())
+    columns._root_plan_id = node._child._plan_id
+    step = DataFrame(plan.WithColumns(columns, node._columnNames, node._columns, node._metadata), frame.sparkSession)
+    computed = {field.name: field for field in types.proto_schema_to_pyspark_data_type(_ask(step)).fields}
+    kept = itertools.zip_longest(known.columns, before.fields)
+    return types.StructType([computed[name] if name in node._columnNames else field for name, field in kept])
 
 
 def _columns(frame: DataFrame) -> list[str]:
@@ -176,11 +218,11 @@ def _economical(build: Build) -> Build:
     return built
 
 
-def _without_code(pickle: Callable[..., proto.PythonUDF]) -> Callable[..., proto.PythonUDF]:
+def _without_code(pack: Callable[..., proto.PythonUDF]) -> Callable[..., proto.PythonUDF]:
     """An analysis only has to tell functions apart, and one may hold a large value."""
 
     def pickled(function: expressions.PythonUDF, client: SparkConnectClient) -> proto.PythonUDF:
-        whole = pickle(function, client)
+        whole = pack(function, client)
         if not _building.for_analysis:
             return whole
         if not hasattr(function, "_outline"):
@@ -259,6 +301,7 @@ def install() -> None:
                 setattr(maker, name, _eager(method))
     Session.createDataFrame = _eager(Session.createDataFrame)  # type: ignore[method-assign]
     DataFrame._schema = property(_schema)
+    DataFrame.schema = property(_own_schema)
     DataFrame.columns = property(_columns)
     DataFrame.__getitem__ = _checked_item
     ConnectColumn.outer = _outer

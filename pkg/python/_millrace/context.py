@@ -149,10 +149,10 @@ class SparkContext(refusal.Refusing):
         shipping.added.insert(0, _local(path))
 
     def parallelize(self, c: Iterable[object], numSlices: int | None = None) -> rdd.Local:
-        return rdd.Local(list(c))
+        return rdd.Local(list(c), self.defaultParallelism if numSlices is None else int(numSlices))
 
     def emptyRDD(self) -> rdd.Local:
-        return rdd.Local([])
+        return rdd.Local([], 0)
 
 
 def _local(path: str) -> str:

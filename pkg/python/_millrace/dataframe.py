@@ -1,5 +1,6 @@
 """The methods of DataFrames and of Python functions in which the Connect client differs from classic PySpark."""
 
+import copy
 import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NoReturn
@@ -18,7 +19,7 @@ from pyspark.sql.conversion import ArrowTableToRowsConversion
 from pyspark.sql.pandas.types import _create_converter_to_pandas
 from pyspark.sql.udf import UserDefinedFunction as ClassicFunction
 
-from _millrace import jvm, local, rdd, refusal, shipping, values
+from _millrace import jvm, local, rdd, refusal, shipping, texts, values
 
 if TYPE_CHECKING:
     import pandas
@@ -116,8 +117,12 @@ def call(function: UserDefinedFunction, *args: object, **kwargs: object) -> Comm
 
 
 def load(reader: DataFrameReader, path: object = None, *args: object, **options: object) -> DataFrame:
-    if isinstance(path, rdd.Refused):
-        refusal.refuse("reading an RDD", "make a DataFrame of the texts, and select from_json or from_csv")
+    if isinstance(path, rdd.Elements):
+        if options.get("format") != "json":
+            refusal.refuse("reading an RDD other than as JSON", "make a DataFrame of the texts, and select from_csv")
+        path = texts.as_file(path)
+        reader = copy.copy(reader)
+        reader._options = {key: text for key, text in reader._options.items() if key.lower() not in texts.FILE_OPTIONS}
     return _load(reader, path, *args, **options)
 
 

@@ -36,7 +36,7 @@ def goes_by_arrow(session: SparkSession, data: object) -> bool:
     return isinstance(data, pa.Table) or type(data).__name__ == "ndarray"
 
 
-def create(session: SparkSession, data: Any, schema: Any, verify: bool) -> DataFrame:
+def create(session: SparkSession, data: Any, schema: Any, sampling: float | None, verify: bool) -> DataFrame:
     if isinstance(data, DataFrame):
         raise PySparkTypeError(
             errorClass="INVALID_TYPE", messageParameters={"arg_name": "data", "arg_type": "DataFrame"}
@@ -46,9 +46,10 @@ def create(session: SparkSession, data: Any, schema: Any, verify: bool) -> DataF
     if _is_pandas(data):
         schema = [str(name) for name in data.columns] if schema is None else schema
         data = session._convert_from_pandas(data, schema, session.conf.get("spark.sql.session.timeZone"))
-    rows = list(data._rows if isinstance(data, rdd.Local) else data)
+    is_rdd = isinstance(data, rdd.Elements)
+    rows = data.gathered() if is_rdd else list(data)
     if not isinstance(schema, types.DataType):
-        schema = _infer(session, rows, schema, isinstance(data, rdd.Local))
+        schema = _infer(session, rows, schema, is_rdd and sampling is None)
     elif verify:
         check = types._make_type_verifier(schema)
         for row in rows:
@@ -59,7 +60,9 @@ def create(session: SparkSession, data: Any, schema: Any, verify: bool) -> DataF
     table = _table(rows, schema) if rows else None
     relation = LocalRelation(table, schema=schema.json())
     if table is not None and table.nbytes >= _UPLOADED_BYTES:
-        return DataFrame(session._cache_local_relation(relation, _PART_ROWS, _PART_BYTES, 4 * _PART_BYTES), session)
+        relation = session._cache_local_relation(relation, _PART_ROWS, _PART_BYTES, 4 * _PART_BYTES)
+    if not is_rdd or isinstance(data, rdd.Local):
+        relation._slices = data.slices() if is_rdd else session.sparkContext.defaultParallelism
     return DataFrame(relation, session)
 
 

@@ -1,4 +1,4 @@
-"""The uses of RDDs that make a DataFrame of local rows, or bring a DataFrame's rows to the program.
+"""The uses of RDDs that the program's own process can serve, one element at a time.
 
 Every other is refused.
 """
@@ -16,11 +16,13 @@ from typing import Any, NoReturn
 from pyspark import cloudpickle
 from pyspark.errors.exceptions import connect
 from pyspark.sql import functions
-from pyspark.sql.connect import plan
 from pyspark.sql.connect.dataframe import DataFrame
 from pyspark.sql.connect.session import SparkSession
 
-from _millrace import refusal
+from _millrace import partitions, refusal
+
+# So many elements may become a DataFrame, for which the program holds them all.
+MAX_GATHERED = 1_000_000
 
 
 class Refused(refusal.Refusing):
@@ -31,23 +33,40 @@ class Refused(refusal.Refusing):
         refusal.refuse("iterating over an RDD", self._remedy)
 
 
-class Local(Refused):
-    """The result of parallelize or emptyRDD, which can become a DataFrame."""
+class Elements(Refused, abc.ABC):
+    """Values that come from a list or a DataFrame, and pass through the program one by one."""
 
-    _remedy = "make a DataFrame with spark.createDataFrame, or use the Python list itself"
+    @abc.abstractmethod
+    def toLocalIterator(self) -> Iterator[Any]: ...
 
-    def __init__(self, rows: list[object]) -> None:
-        self._rows = rows
+    def slices(self) -> int | None:
+        """Returns the number of Spark's partitions, if that can be told."""
+        return None
+
+    def getNumPartitions(self) -> int:
+        known = self.slices()
+        if known is None:
+            what = "getNumPartitions, where it depends on the rows as after a join or an aggregate,"
+            refusal.refuse(what, "leave it out, or call repartition(n) first")
+        return known
+
+    def gathered(self) -> list[Any]:
+        elements = list(itertools.islice(self.toLocalIterator(), MAX_GATHERED + 1))
+        if len(elements) > MAX_GATHERED:
+            refusal.refuse(f"making a DataFrame of an RDD with over {MAX_GATHERED:,} elements", Refused._remedy)
+        return elements
 
     def toDF(self, schema: object = None, sampleRatio: float | None = None) -> DataFrame:
         return SparkSession.active().createDataFrame(self, schema, sampleRatio)
 
+    def zipWithIndex(self) -> "Elements":
+        return Numbered(self)
 
-class Elements(Refused, abc.ABC):
-    """Values that come from a DataFrame, and pass through the program one by one."""
+    def keys(self) -> "Elements":
+        return self.map(lambda pair: pair[0])
 
-    @abc.abstractmethod
-    def toLocalIterator(self) -> Iterator[Any]: ...
+    def values(self) -> "Elements":
+        return self.map(lambda pair: pair[1])
 
     def flatMap(self, f: Callable[[Any], Iterable[Any]], preservesPartitioning: bool = False) -> "Elements":
         return Mapped(self, f)
@@ -79,12 +98,48 @@ class Elements(Refused, abc.ABC):
         return not self.take(1)
 
 
+class Local(Elements):
+    """The result of parallelize or emptyRDD."""
+
+    _remedy = "make a DataFrame with spark.createDataFrame, or use the Python list itself"
+
+    def __init__(self, elements: list[object], slices: int) -> None:
+        # As in Spark, the list may change afterwards, and each use gets its own copies.
+        self._pickled = cloudpickle.dumps(elements)
+        self._slices = slices
+
+    def toLocalIterator(self) -> Iterator[Any]:
+        return iter(pickle.loads(self._pickled))
+
+    def slices(self) -> int:
+        return self._slices
+
+    def gathered(self) -> list[Any]:
+        return self.collect()
+
+
+class Numbered(Elements):
+    """The result of zipWithIndex."""
+
+    def __init__(self, source: Elements) -> None:
+        self._source = source
+
+    def toLocalIterator(self) -> Iterator[Any]:
+        return zip(self._source.toLocalIterator(), itertools.count())
+
+    def slices(self) -> int | None:
+        return self._source.slices()
+
+
 class Mapped(Elements):
     """The result of a function that gives any number of values for each element."""
 
     def __init__(self, source: Elements, function: Callable[[Any], Iterable[Any]]) -> None:
         self._source = source
         self._function = function
+
+    def slices(self) -> int | None:
+        return self._source.slices()
 
     def toLocalIterator(self) -> Iterator[Any]:
         # Spark runs a copy in another process, so the function changes neither the program's variables nor its output.
@@ -123,17 +178,8 @@ class OfFrame(Elements):
 class Rows(OfFrame):
     """A DataFrame's rdd."""
 
-    def getNumPartitions(self) -> int:
-        last = self._frame._plan
-        asked = None
-        if isinstance(last, plan.RepartitionByExpression):
-            asked = last.num_partitions
-        elif isinstance(last, plan.Repartition) and (last._shuffle or last._num_partitions == 1):
-            asked = last._num_partitions
-        # Spark gives rows that it knows to be empty no partitions.
-        if asked is None or self.isEmpty():
-            refusal.refuse("getNumPartitions, other than of rows straight after repartition(n),", "leave it out")
-        return int(asked)
+    def slices(self) -> int | None:
+        return partitions.count(self._frame)
 
 
 class Documents(OfFrame):

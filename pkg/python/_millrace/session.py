@@ -89,7 +89,7 @@ class Session(connect.SparkSession, SparkSession):  # type: ignore[misc]
     ) -> DataFrame:
         if local.goes_by_arrow(self, data):
             return super().createDataFrame(data, schema)
-        return local.create(self, data, schema, verifySchema)
+        return local.create(self, data, schema, samplingRatio, verifySchema)
 
     @property
     def conf(self) -> Settings:

@@ -17,3 +17,8 @@ for step in range(1000):
     df = df.withColumn("n", F.expr("CAST(id AS INT)") + df.id if step % 2 else df["id"] + step)
 assert len(analyses) <= 101, len(analyses)
 assert df.collect()[1].n == 2
+
+# The types of a long chain are found step by step, and are those of the whole.
+for step in range(8):
+    df = df.withColumn(f"N{step % 3}", F.coalesce(df.n, df.id) / 2 if step % 2 else F.col("id").cast("string"))
+    assert df.schema == df.select("*").schema
