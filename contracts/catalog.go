@@ -83,6 +83,8 @@ type CatalogTable struct {
 	Storage Storage `json:"storage,omitzero"`
 	// Provider is what came after USING, if that is spelled otherwise than Storage.Format.
 	Provider string `json:"provider,omitempty"`
+	// Warehouse, if set, is the folder that a managed table was put in, in place of its database's.
+	Warehouse string `json:"warehouse,omitempty"`
 	// Location is the URL of a table's folder.
 	Location   string            `json:"location,omitempty"`
 	View       *View             `json:"view,omitempty"`

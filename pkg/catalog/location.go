@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -128,6 +129,7 @@ func TableLocation(database contracts.CatalogDatabase, name string) string {
 // RenamedLocation is where a table lies once it has a new name. Only a managed table that lies at its TableLocation
 // moves.
 func RenamedLocation(database contracts.CatalogDatabase, table contracts.CatalogTable, name string) string {
+	database.Location = cmp.Or(table.Warehouse, database.Location)
 	if table.Kind == contracts.ManagedTable && SameLocation(table.Location, TableLocation(database, table.Name)) {
 		return TableLocation(database, name)
 	}

@@ -55,11 +55,16 @@ var extensions = map[contracts.StorageFormat]string{
 // Extension is what Spark ends the files' names with, such as .csv.gz. Hive's text has none.
 func (w *Writer) Extension() string { return extensions[w.options.Format] + w.codec.Extension }
 
+// MaxRecordsSetting is Spark's setting for the most rows of a file.
+const MaxRecordsSetting = "spark.sql.files.maxRecordsPerFile"
+
 // Output says where files go.
 type Output struct {
 	Folder string
 	// FileBytes, unless 0, starts a group's next file once one has that much text.
 	FileBytes int64
+	// FileRows, unless 0, does so once one has that many rows.
+	FileRows int64
 }
 
 // WrittenFile is a new file in Output.Folder.
@@ -179,7 +184,7 @@ func (s *spool) add(vectors []vector.Vector, rows int) (err error) {
 		if file == nil || file.Group != int(group) {
 			file = s.open[group]
 		}
-		if file == nil || s.FileBytes > 0 && file.size >= s.FileBytes {
+		if file == nil || s.FileBytes > 0 && file.size >= s.FileBytes || s.FileRows > 0 && file.Rows >= s.FileRows {
 			file = s.start(group)
 		}
 		before := len(file.buffer)

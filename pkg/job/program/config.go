@@ -48,7 +48,6 @@ var tuning = map[string]string{
 	"spark.sql.autoBroadcastJoinThreshold":          "10485760b",
 	"spark.sql.broadcastTimeout":                    "300000ms",
 	"spark.sql.files.maxPartitionBytes":             "134217728b",
-	"spark.sql.files.maxRecordsPerFile":             "0",
 	"spark.sql.shuffle.partitions":                  "200",
 }
 

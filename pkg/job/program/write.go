@@ -1,9 +1,7 @@
 package program
 
 import (
-	"cmp"
 	"maps"
-	"strconv"
 	"strings"
 
 	pb "github.com/millrace-etl/millrace/pkg/format/connectpb"
@@ -74,23 +72,11 @@ func (c *call) saveTable(method string, name statement.Name, save script.Save) e
 
 // saving runs a write, under the name of the method that asked for it.
 func (c *call) saving(method string, save script.Save, target string, do func() error) error {
-	if save.OneFile && !isJDBC(save.Format) && c.limitsRecords(save) {
-		return unsupported("maxRecordsPerFile after coalesce(1) or repartition(1)",
-			"number the parts in a column, and give that to partitionBy")
-	}
 	if save.Mode != script.ErrorIfExists {
 		method += " (" + string(save.Mode) + ")"
 	}
 	c.Label = script.Label(method + " " + target)
 	return c.change(Effect{Verb: method, Target: target}, do)
-}
-
-// limitsRecords reports whether a write asks for files of at most some number of rows.
-func (c *call) limitsRecords(save script.Save) bool {
-	setting, _ := c.script.Setting("spark.sql.files.maxRecordsPerFile")
-	own, _ := sparkfile.Option(save.Options, "maxRecordsPerFile")
-	limit, err := strconv.ParseInt(cmp.Or(own, setting), 10, 64)
-	return err == nil && limit > 0
 }
 
 // isOnePartition reports whether coalesce(1) or repartition(1) has left a DataFrame in one partition, and so Spark

@@ -166,6 +166,9 @@ func (e *execution) newTable(name contracts.TableName, create *statement.CreateT
 	if table.Location, err = e.locationIn(name.Database, where); err != nil {
 		return nil, err
 	}
+	if err := e.putInWarehouse(table); err != nil {
+		return nil, err
+	}
 	table.Storage, table.Hive, err = storageOf(create, e.settings)
 	if using := create.Storage.Using; !table.Hive && using != string(table.Storage.Format) {
 		table.Provider = using

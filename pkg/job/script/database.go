@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"strings"
@@ -132,7 +133,7 @@ func (e *execution) createDatabase(create *statement.CreateDatabase) (*plan.Batc
 	if create.Comment != nil {
 		database.Comment = *create.Comment
 	}
-	if database.Location, err = e.locationIn(contracts.DefaultDatabase, create.Location); err != nil {
+	if database.Location, err = e.newDatabaseLocation(database.Name, create.Location); err != nil {
 		return nil, err
 	}
 	change := contracts.CatalogChange{Kind: contracts.CreateDatabase, Database: &database, IfNotExists: create.IfNotExists}
@@ -148,7 +149,11 @@ func (e *execution) locationIn(databaseName, where string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return absolute(where, database.Location)
+	warehouse, err := e.warehouseOf(database.Name)
+	if err != nil {
+		return "", err
+	}
+	return absolute(where, cmp.Or(warehouse, database.Location))
 }
 
 func setDatabaseProperties(database *contracts.CatalogDatabase, properties map[string]string) error {

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -75,6 +76,7 @@ func (e *execution) locationOnRename(table *contracts.CatalogTable, name string)
 	if err != nil {
 		return "", err
 	}
+	database.Location = cmp.Or(table.Warehouse, database.Location)
 	usual := catalog.TableLocation(*database, name)
 	if catalog.SameLocation(catalog.RenamedLocation(*database, *table, name), usual) {
 		return "", nil

@@ -266,6 +266,9 @@ func (b *builder) write(
 	write.From = b.addQuery("rows_for_"+target, source, rows)
 	write.AllowEmpty = true
 	write.Insert.Settings = b.tableSettings()
+	if err := b.limitRecords(write.Insert); err != nil {
+		return nil, err
+	}
 	step := contracts.Step{Name: b.stepName("write_" + target), Label: b.label, Write: &write}
 	batch, err := b.batch(plan.Batch{Steps: []contracts.Step{step}, Emptied: emptied}, then)
 	if err != nil || b.unfilled != nil {
@@ -273,6 +276,26 @@ func (b *builder) write(
 	}
 	b.state.changed(written(write)...)
 	return batch, nil
+}
+
+// limitRecords says how many rows a file may have, if the target's options or the session do.
+func (e *execution) limitRecords(insert *contracts.TableInsert) error {
+	var options map[string]string
+	if table := cmp.Or(insert.Create, insert.Target); table != nil {
+		options = table.Storage.Options
+	}
+	if insert.Files != nil {
+		options = insert.Files.Storage.Options
+	}
+	own, _ := sparkfile.Option(options, "maxRecordsPerFile")
+	limit := cmp.Or(own, e.settings.get(maxRecords))
+	if problem := checkWholeNumber(limit); problem != nil {
+		return problem
+	}
+	if limit != "0" {
+		insert.Settings[maxRecords] = limit
+	}
+	return nil
 }
 
 // written lists the keys and the locations of what a write changes.

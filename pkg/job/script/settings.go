@@ -124,7 +124,7 @@ func checkSetting(key, value string) *Problem {
 		return refuse("setting "+key, "%s can change an answer, and only %s is supported; remove the SET",
 			key, strings.Join(only, " or "))
 	}
-	if !matchesAny(reserved, key) || matchesAny(harmless, key) && !matchesAny(harmful, key) {
+	if key == warehouseDir || !matchesAny(reserved, key) || matchesAny(harmless, key) && !matchesAny(harmful, key) {
 		return nil
 	}
 	remedy := "remove the SET if the script does not depend on it"
@@ -180,6 +180,13 @@ func (s setting) check(key, value string) *Problem {
 		class = "INVALID_CONF_VALUE.TYPE_MISMATCH"
 	}
 	return invalid(class, "%s cannot be %.60q; write %s, without quotes", key, value, strings.Join(s.values, " or "))
+}
+
+func checkWholeNumber(text string) *Problem {
+	if _, err := strconv.ParseInt(text, 10, 64); err != nil {
+		return invalid("INVALID_CONF_VALUE.TYPE_MISMATCH", "%.60q is not a whole number", text)
+	}
+	return nil
 }
 
 func checkZone(id string) *Problem {

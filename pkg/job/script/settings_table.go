@@ -27,6 +27,7 @@ const (
 	dynamicPartitionsMode = "hive.exec.dynamic.partition.mode"
 	engine                = "millrace.engine"
 	exact                 = sparkfile.ExactOption
+	maxRecords            = sparkfile.MaxRecordsSetting
 )
 
 const parquetCodec = "spark.sql.parquet.compression.codec"
@@ -54,6 +55,7 @@ var followed = map[string]setting{
 	dynamicPartitions:     {initial: "true", values: booleans},
 	dynamicPartitionsMode: {initial: "strict"}, // Spark takes any other value for nonstrict.
 	parquetCodec:          {initial: "snappy"},
+	maxRecords:            {initial: "0", validate: checkWholeNumber},
 	engine:                {},
 	exact:                 {initial: "true", values: booleans, ofFiles: true},
 
@@ -97,7 +99,7 @@ var harmless = strings.Fields(`
 	spark.sql.autoBroadcastJoinThreshold spark.sql.avro.* spark.sql.broadcastTimeout spark.sql.bucketing.*
 	spark.sql.cbo.* spark.sql.codegen.* spark.sql.columnVector.* spark.sql.constraintPropagation.enabled
 	spark.sql.crossJoin.enabled spark.sql.debug.* spark.sql.defaultCacheStorageLevel spark.sql.defaultSizeInBytes
-	spark.sql.exchange.reuse spark.sql.execution.* spark.sql.files.maxPartition* spark.sql.files.maxRecordsPerFile
+	spark.sql.exchange.reuse spark.sql.execution.* spark.sql.files.maxPartition*
 	spark.sql.files.minPartitionNum spark.sql.files.openCostInBytes spark.sql.hive.convertMetastoreCtas
 	spark.sql.hive.convertMetastoreInsertDir spark.sql.hive.convertMetastoreOrc
 	spark.sql.hive.filesourcePartitionFileCacheSize spark.sql.hive.gatherFastStats
@@ -122,7 +124,7 @@ var harmless = strings.Fields(`
 	spark.archives spark.blockManager.* spark.buffer.* spark.checkpoint.* spark.debug.* spark.executorEnv.*
 	spark.extraListeners spark.files* spark.history.* spark.jars* spark.local.* spark.log* spark.metrics.* spark.port.*
 	spark.pyspark.* spark.python.* spark.streaming.* spark.submit.* spark.sql.catalogImplementation
-	spark.sql.warehouse.dir spark.hadoop.fs.s3a.connection.* spark.hadoop.fs.s3a.threads.* spark.hadoop.fs.s3a.impl
+	spark.hadoop.fs.s3a.connection.* spark.hadoop.fs.s3a.threads.* spark.hadoop.fs.s3a.impl
 	spark.hadoop.fs.s3a.multipart.* spark.hadoop.fs.s3a.fast.* spark.hadoop.fs.s3a.committer.*
 `)
 

@@ -71,8 +71,12 @@ func (e *Encoder) writeSorted(ctx context.Context, plan *fit.Plan) (written []Fi
 	var start int64
 	for _, p := range e.partitions {
 		count := (p.rows + rowsPerFile - 1) / rowsPerFile
-		for i := range count {
-			rows := fmt.Sprintf("sorted WHERE rowid >= %d AND rowid < %d", start+p.rows*i/count, start+p.rows*(i+1)/count)
+		each := (p.rows + count - 1) / count
+		if limit := e.rowLimit(); limit > 0 {
+			each = min(each, limit)
+		}
+		for first := int64(0); first < p.rows; first += each {
+			rows := fmt.Sprintf("sorted WHERE rowid >= %d AND rowid < %d", start+first, start+min(first+each, p.rows))
 			file, err := e.writeFile(ctx, fmt.Sprint(len(written)), rows)
 			if err != nil {
 				return nil, err

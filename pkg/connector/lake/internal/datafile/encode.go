@@ -93,8 +93,8 @@ func (e *Encoder) startSession(ctx context.Context) (err error) {
 	if !e.format.Text {
 		e.options += fmt.Sprint(", ROW_GROUP_SIZE ", e.limits.rowGroupRows)
 	}
-	if e.format.Text && !e.sorts() && len(e.load.Write.PartitionBy) == 0 {
-		e.limits.Threads = 1 // People read text, so it keeps the order of its rows.
+	if (e.format.Text || e.rowLimit() > 0) && !e.sorts() && len(e.load.Write.PartitionBy) == 0 {
+		e.limits.Threads = 1 // People read text, and count on which rows a file has, so the order is kept.
 	}
 	e.session, err = duck.Open(ctx, e.limits.Config)
 	if err == nil && e.Bridged {
@@ -155,7 +155,10 @@ func (e *Encoder) Encode(ctx context.Context, layout Layout, plan *fit.Plan) (wr
 	if len(e.parts) == 0 {
 		return e.writeEmpty(ctx)
 	}
-	written, err = e.writeDirectly(ctx, plan)
+	err = errNotDirect
+	if e.rowLimit() == 0 {
+		written, err = e.writeDirectly(ctx, plan)
+	}
 	if errors.Is(err, errNotDirect) || errors.Is(err, parquet.ErrUnreadable) {
 		written, err = e.writeThroughDuckDB(ctx, plan)
 	}
@@ -191,7 +194,7 @@ func (e *Encoder) writeThroughDuckDB(ctx context.Context, plan *fit.Plan) ([]Fil
 		return e.writeSparkText(ctx, e.withIDs("loaded"))
 	}
 	// DuckDB's own way to partition holds many rows at once, as its sort does.
-	if e.sorts() || e.limits.sliceRows > 0 && len(e.partitions) > 1 {
+	if e.sorts() || e.rowLimit() > 0 || e.limits.sliceRows > 0 && len(e.partitions) > 1 {
 		return e.writeSorted(ctx, plan)
 	}
 	return e.writeInOnePass(ctx)

@@ -32,6 +32,9 @@ func (e *Encoder) sortRows(ctx context.Context, plan *fit.Plan) error {
 			return err
 		}
 	}
+	if !e.sorts() && len(e.layout.Partitions) == 0 {
+		return e.exec(ctx, "CREATE TABLE sorted AS FROM %s", e.withIDs("loaded"))
+	}
 	return e.exec(ctx, "CREATE TABLE sorted AS FROM %s ORDER BY %s", e.withIDs("loaded"), order)
 }
 

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 )
 
@@ -41,6 +43,18 @@ func SparkFormat(storage contracts.Storage, columns contracts.Schema, codec, tim
 	return format, nil
 }
 
+// rowLimit is the most rows that a statement allows in a file. It is 0 if the load cannot exceed that.
+func (e *Encoder) rowLimit() int64 {
+	if e.load.Write.Insert == nil {
+		return 0
+	}
+	limit, _ := strconv.ParseInt(e.load.Write.Insert.Settings[sparkfile.MaxRecordsSetting], 10, 64) // It is 0 if unset.
+	if limit < 0 || limit >= connector.Rows(e.parts) {
+		return 0
+	}
+	return limit
+}
+
 // writeSparkText saves the rows of a FROM clause that has the columns by position, and the id of each row's partition.
 func (e *Encoder) writeSparkText(ctx context.Context, from string) ([]File, error) {
 	columns := make([]string, len(e.layout.Columns))
@@ -51,7 +65,7 @@ func (e *Encoder) writeSparkText(ctx context.Context, from string) ([]File, erro
 	if e.sorts() {
 		query += " ORDER BY " + e.sortKeys()
 	}
-	output := sparkfile.Output{Folder: e.output, FileBytes: e.fileBytes}
+	output := sparkfile.Output{Folder: e.output, FileBytes: e.fileBytes, FileRows: e.rowLimit()}
 	written, err := e.format.sparkWriter.Write(ctx, e.session, query, output)
 	e.Notes = written.Notes
 	files := make([]File, len(written.Files))

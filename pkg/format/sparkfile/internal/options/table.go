@@ -87,9 +87,9 @@ var AllFiles = []Option{
 	follow("partitionOverwriteMode", "The session's", "`static` or `dynamic`", nil),
 	follow("timeZone", "The session's", "The zone of timestamps that name none, and of those written", setZone),
 	follow(InferPartitionsSetting, "`true`", "With `false`, the partition columns that are discovered are `STRING`", nil),
+	follow("maxRecordsPerFile", "The session's", "Starts another file after so many rows", nil),
 	// With these Spark passes over a file where Millrace fails.
 	harmless("ignoreCorruptFiles", "ignoreMissingFiles"),
-	harmless("maxRecordsPerFile"),
 }
 
 // Parquet are the options of that format alone.
