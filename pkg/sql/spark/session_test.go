@@ -73,6 +73,8 @@ func (s *shell) statement(source statement.Source) ([][]*string, error) {
 		for _, into := range node.Into {
 			err = errors.Join(err, s.insert(into))
 		}
+	case *statement.RowChange:
+		err = s.change(node)
 	case *statement.Set:
 		_, err = s.Settings.Set(node.Key, node.Value)
 	case *statement.SetTimeZone:
@@ -171,10 +173,12 @@ func (s *shell) must(script string) string {
 	return printed
 }
 
-// TestStatementsPrintWhatSparkPrints follows a transcript of spark-sql. It compares the lines in any order, and an
-// error by its class.
-func TestStatementsPrintWhatSparkPrints(t *testing.T) {
-	transcript, err := os.ReadFile("testdata/transcript.txt")
+func TestStatementsPrintWhatSparkPrints(t *testing.T) { followTranscript(t, "testdata/transcript.txt") }
+
+// followTranscript runs the statements of a transcript of spark-sql. It compares the lines in any order, and an error
+// by its class.
+func followTranscript(t *testing.T, path string) {
+	transcript, err := os.ReadFile(path)
 	must(t, err)
 	s := newShell(t)
 	for _, exchange := range strings.Split(strings.TrimSpace(string(transcript)), "\n> ")[1:] {

@@ -79,6 +79,10 @@ func FuzzStatements(f *testing.F) {
 	for i := 0; i < len(lines); i += 2 {
 		f.Add(lines[i] + " -- ;\n; /* /* ; */ */ SELECT r'\\', '\\';', `;`")
 	}
+	for _, line := range strings.Split(changeTranscript, "\n> ") {
+		text, _, _ := strings.Cut(line, "\n")
+		f.Add(text)
+	}
 	f.Fuzz(func(t *testing.T, script string) {
 		source, cursor, found := statement.Next(script, statement.Cursor{})
 		for ; found; source, cursor, found = statement.Next(script, cursor) {
@@ -86,6 +90,9 @@ func FuzzStatements(f *testing.F) {
 			var refusal *spark.Error
 			if (parsed == nil) != errors.As(err, &refusal) || err != nil && (refusal.Line < 1 || refusal.Line > cursor.Line) {
 				t.Fatalf("%q gave %v and %#v", source.Text, parsed, err)
+			}
+			if change, isChange := parsed.(*statement.RowChange); isChange {
+				checkTranslation(t, change.Text)
 			}
 			insert, isInsert := parsed.(*statement.Insert)
 			if !isInsert || strings.Contains(strings.ToUpper(source.Text), "IDENTIFIER") {
