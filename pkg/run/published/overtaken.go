@@ -227,6 +227,8 @@ func (i intent) undoes(other load) bool {
 		return false
 	case i.incremental && sameSeries || keepsNewerRows && !other.Mode.Overwrites():
 		return false
+	case i.Mode == contracts.ChangeRows && !sameSeries && !other.Mode.Overwrites():
+		return false // Its statement has read the table since, and so follows the other job's load as any later one would.
 	case sameSeries && !i.Tick.IsZero() && other.Tick.After(i.Tick):
 		return true
 	default:

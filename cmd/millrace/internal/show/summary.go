@@ -136,6 +136,11 @@ func detail(run contracts.Summary, step contracts.StepSummary) string {
 		return "not published to the " + place
 	case outcome.Created:
 		return "into the new " + place
+	case outcome.Updated > 0:
+		return fmt.Sprintf("into the %s: %s updated, %s deleted, %s inserted", place, humanize.Comma(outcome.Updated),
+			humanize.Comma(outcome.Removed-outcome.Updated), humanize.Comma(outcome.Added-outcome.Updated))
+	case outcome.Removed > 0 && outcome.Added == 0:
+		return "into the " + place + ", removing " + Count(outcome.Removed, "row")
 	case outcome.Removed > 0:
 		return "into the " + place + ", replacing " + Count(outcome.Removed, "row")
 	default:
