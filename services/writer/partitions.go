@@ -16,7 +16,10 @@ import (
 
 // partitionsIn returns the digests of a part's partitions, and the part with its file at hand.
 func (t *task) partitionsIn(ctx context.Context, part connector.Part) (_ connector.Part, digests []string, err error) {
-	if t.load.Write.Mode != contracts.OverwritePartitions || len(t.load.Write.PartitionBy) == 0 {
+	write := t.load.Write
+	isTransform := func(name string) bool { return t.load.Schema.Index(name) < 0 }
+	byColumns := len(write.PartitionBy) > 0 && !slices.ContainsFunc(write.PartitionBy, isTransform)
+	if write.Mode != contracts.OverwritePartitions || !byColumns {
 		return part, nil, nil
 	}
 	path, err := part.Fetch(ctx)
@@ -30,7 +33,7 @@ func (t *task) partitionsIn(ctx context.Context, part connector.Part) (_ connect
 	}
 	defer session.Close()
 	var columns []string
-	for _, name := range t.load.Write.PartitionBy {
+	for _, name := range write.PartitionBy {
 		columns = append(columns, duck.Ident(name))
 	}
 	// A lake keeps the empty string in the partition of NULL, so the two get one digest.

@@ -51,7 +51,7 @@ func (t *task) stageAndDiscard(ctx context.Context, rows contracts.Manifest) (er
 	t.load = t.newLoad()
 	t.load.Schema = rows.Schema
 	prepared, err := t.target.Prepare(ctx, t.load)
-	if err != nil || len(rows.Chunks) == 0 {
+	if err != nil {
 		return err
 	}
 	defer func() {
@@ -60,6 +60,9 @@ func (t *task) stageAndDiscard(ctx context.Context, rows contracts.Manifest) (er
 		discardErr := t.target.Discard(ctx, t.load)
 		err = cmp.Or(err, discardErr)
 	}()
+	if len(rows.Chunks) == 0 {
+		return nil
+	}
 	part := t.part(0, t.ID, rows.Chunks[0])
 	if err := t.target.Stage(ctx, t.load, prepared, part); err != nil || !t.inFiles {
 		return err

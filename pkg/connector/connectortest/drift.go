@@ -21,6 +21,7 @@ func RunDrift(t *testing.T, newTarget func(*testing.T) Target) {
 func RunDatabaseDrift(t *testing.T, newTarget func(*testing.T) Target) {
 	run(t, newTarget, map[string]func(*testing.T, Target){
 		"user's table evolves if asked": usersTableEvolvesIfAsked,
+		"columns that an upsert lacks":  upsertKeepsColumnsItLacks,
 		"mark outlasts the comment":     markOutlastsTheComment,
 	})
 }

@@ -100,13 +100,13 @@ func nothingShowsBeforePublish(t *testing.T, tg Target) {
 }
 
 func targetChangesDuringTheLoad(t *testing.T, tg Target) {
-	fits, overflows := Numbers(t, tg, contracts.Append), NewLoad(t, tg, contracts.Append, "n bigint", "SELECT 300")
+	fits, overflows := Numbers(t, tg, contracts.Append), NewLoad(t, tg, contracts.Append, "n bigint", "SELECT 3000000000")
 	fits.Write.OnSchemaChange, overflows.Write.OnSchemaChange = contracts.FailOnChange, contracts.FailOnChange
 	for _, phase := range []func() error{fits.Prepare, fits.Stage, overflows.Prepare, overflows.Stage} {
 		Must(t, phase())
 	}
-	NewLoad(t, tg, contracts.Append, "n tinyint", "SELECT 100").Run()
-	MustMention(t, overflows.Seal(), "300")
+	NewLoad(t, tg, contracts.Append, "n int", "SELECT 100").Run()
+	MustMention(t, overflows.Seal(), "3000000000")
 	Must(t, overflows.Discard())
 	Must(t, fits.Seal())
 	outcome, err := fits.Publish()

@@ -14,13 +14,12 @@ import (
 // RunUpsert has the cases for a sink that can keep one row for each key.
 func RunUpsert(t *testing.T, newTarget func(*testing.T) Target) {
 	run(t, newTarget, map[string]func(*testing.T, Target){
-		"night after night":           upsert,
-		"large loads":                 largeUpserts,
-		"repeated keys":               repeatedKeys,
-		"columns that the load lacks": upsertKeepsColumnsItLacks,
-		"NULL keys match a model":     upsertsMatchAModel,
-		"the stored row takes part":   storedRowTakesPart,
-		"latest_by matches a model":   latestByMatchesAModel,
+		"night after night":         upsert,
+		"large loads":               largeUpserts,
+		"repeated keys":             repeatedKeys,
+		"NULL keys match a model":   upsertsMatchAModel,
+		"the stored row takes part": storedRowTakesPart,
+		"latest_by matches a model": latestByMatchesAModel,
 	})
 }
 

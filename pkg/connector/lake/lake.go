@@ -3,7 +3,6 @@
 package lake
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,16 +11,13 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/hive"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/commit"
-	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/place"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
-// tableFormat is a way of keeping a table in a folder. Formats differ in how a table is recognised, how its files are
-// listed, and how a load is committed. They share the data files themselves, which package datafile writes and reads.
+// tableFormat is a way of keeping a table in a folder. Formats differ in how a load is committed. They share the data
+// files themselves, which package datafile writes and reads.
 type tableFormat interface {
-	// Recognise returns the table that a read step's files belong to, or nil if they are not in this format.
-	Recognise(ctx context.Context, request connector.Request, found []contracts.NamedObject) (datafile.Table, error)
 	// Names lists the values of a write step's `format` that choose this table format.
 	Names() []string
 	// CheckWrite finds what this format cannot do of a write step, and the step's key that asks for it.
@@ -31,9 +27,7 @@ type tableFormat interface {
 	NewSink(store objectstore.Store, world commit.World) connector.Sink
 }
 
-// tableFormats are tried in order when a table is read. Hive stays last, since the data files of any other format
-// look like a Hive table too.
-var tableFormats = []tableFormat{hive.Format{}}
+var tableFormats = []tableFormat{hive.Format{}, versionedFormat{}}
 
 // formatOf returns the table format that a write step chooses, which is Hive's unless it names another.
 func formatOf(write contracts.Write) tableFormat {

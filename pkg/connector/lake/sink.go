@@ -2,10 +2,13 @@ package lake
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/commit"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/place"
+	versionedsink "github.com/millrace-etl/millrace/pkg/connector/lake/versioned/sink"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
@@ -26,6 +29,12 @@ func (s sink) of(load connector.Load) connector.Sink {
 func (s sink) Prepare(ctx context.Context, load connector.Load) (connector.State, error) {
 	if _, err := CheckWrite(load.Write); err != nil {
 		return nil, err
+	}
+	if !contracts.StorageFormat(load.Write.Format).Versioned() {
+		folder, _ := place.TableFolder(load.Write.Path) // It has been checked.
+		if err := versionedsink.CheckOutside(ctx, s.store, folder); err != nil {
+			return nil, fmt.Errorf("lake table %s: %w", load.Write.Path, err)
+		}
 	}
 	return s.of(load).Prepare(ctx, load)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/hive"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 )
 
@@ -18,16 +19,11 @@ var _ connector.Source = Source{}
 func NewSource(
 	ctx context.Context, request connector.Request, found []contracts.NamedObject,
 ) (connector.Source, error) {
-	for _, format := range tableFormats {
-		table, err := format.Recognise(ctx, request, found)
-		if err != nil {
-			return nil, err
-		}
-		if table != nil {
-			return Source{table}, nil
-		}
+	table, err := hive.Format{}.Recognise(ctx, request, found)
+	if err != nil || table == nil {
+		return nil, err
 	}
-	return nil, nil
+	return Source{table}, nil
 }
 
 // IsOwnCSV reports whether a file is named like the CSV files of Millrace's tables, wherever it lies. It suits

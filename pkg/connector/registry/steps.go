@@ -56,6 +56,9 @@ func (r *Registry) Sink(write contracts.Write) (connector.Sink, error) {
 		}
 		return lake.NewSink(holder, r), nil
 	}
+	if files := write.Files(); files != nil && files.Storage.Format.Versioned() {
+		return lake.NewFileSetSink(r), nil
+	}
 	if r.InFiles(write.Connection, write.Files()) {
 		return sparktable.NewSink(r), nil
 	}

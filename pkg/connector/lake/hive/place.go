@@ -14,15 +14,15 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
-// checkPlace refuses a table's folder that is a file, lies in another table or leads out of the connection.
-func (s sink) checkPlace(ctx context.Context, folder string) error {
+// CheckPlace refuses a table's folder that is a file, lies in another table or leads out of the connection.
+func CheckPlace(ctx context.Context, store objectstore.Store, folder string) error {
 	above := ""
 	for name := range strings.SplitSeq(strings.TrimSuffix(folder, "/"), "/") {
-		entries, err := s.store.List(ctx, above, 1)
+		entries, err := store.List(ctx, above, 1)
 		if err != nil {
 			return err
 		}
-		subfolders, err := s.store.Subfolders(ctx, above)
+		subfolders, err := store.Subfolders(ctx, above)
 		if err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ func (s sink) checkPlace(ctx context.Context, folder string) error {
 		}
 		above += name + "/"
 	}
-	return place.CheckLinks(s.store, "", []string{folder})
+	return place.CheckLinks(store, "", []string{folder})
 }
 
 // tableSign returns the name in a folder that shows it to be a table, or "".

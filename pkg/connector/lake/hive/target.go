@@ -57,7 +57,7 @@ func (s sink) survey(ctx context.Context, load connector.Load, inCatalog registe
 	if t.folder, err = place.TableFolder(load.Write.Path); err != nil {
 		return t, err
 	}
-	if err := s.checkPlace(ctx, t.folder); err != nil {
+	if err := CheckPlace(ctx, s.store, t.folder); err != nil {
 		return t, err
 	}
 	if t.turn, err = t.Place().Base(ctx); err != nil {
@@ -117,8 +117,8 @@ func (t *target) classify(
 		case path.Base(name) == commit.DefinitionFile:
 			return nil, nil, holdsAnother(entry.Key)
 		case slices.Contains(place.LogFolders, top):
-			return nil, nil, fmt.Errorf("the log in %s decides this table's rows, and Millrace cannot write to it; "+
-				"choose another path", top)
+			return nil, nil, fmt.Errorf("the log in %s decides this table's rows, so plain files cannot be added to it; "+
+				"choose another path, or for a Delta table add `format: delta`", top)
 		case !partition.IsHidden(name) && datafile.LooksLikeData(name):
 			data = append(data, entry)
 		}

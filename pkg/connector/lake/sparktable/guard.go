@@ -15,6 +15,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/commit"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/partition"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
@@ -95,7 +96,8 @@ func (t *target) inheritsFolder() bool {
 // checkNoOtherTable fails if a file in the folder that is overwritten shows that a table lies there.
 func (p *planner) checkNoOtherTable(below string) error {
 	isDefinition := path.Base(below) == commit.DefinitionFile && (p.catalog == nil || below != commit.DefinitionFile)
-	if isDefinition || logIn(below) != "" {
+	_, format := versioned.OfLogFile(below)
+	if isDefinition || format != "" || logIn(below) != "" {
 		return wouldDestroy(p.table.Location, "the table that has "+below)
 	}
 	return nil

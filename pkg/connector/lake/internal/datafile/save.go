@@ -19,7 +19,8 @@ type Workspace struct {
 	rowGroupRows int64
 }
 
-// OpenWorkspace sizes a session for the rows of the parts. It can also read the other files, and the load's scratch.
+// OpenWorkspace sizes a session for the rows of the parts, or for narrow rows if there are none. It can also read the
+// other files, and the load's scratch.
 func OpenWorkspace(
 	ctx context.Context, load connector.Load, parts []connector.Part, others ...string,
 ) (*Workspace, error) {
@@ -34,6 +35,9 @@ func OpenWorkspace(
 	}
 	limits.Inputs = slices.Concat(limits.Inputs, others)
 	limits.Memory = e.memory()
+	if len(parts) == 0 {
+		limits.Threads = Threads(load)
+	}
 	session, err := duck.Open(ctx, limits.Config)
 	return &Workspace{Session: session, scratch: load.Scratch, rowGroupRows: limits.rowGroupRows}, err
 }
