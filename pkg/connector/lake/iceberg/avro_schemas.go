@@ -101,17 +101,20 @@ func manifestSchema(formatVersion int, l *layout) string {
 func avroName(name string) string {
 	var escaped strings.Builder
 	for i, letter := range name {
-		isDigit := '0' <= letter && letter <= '9'
 		switch {
-		case isDigit && i == 0:
+		case i == 0 && '0' <= letter && letter <= '9':
 			escaped.WriteString("_" + string(letter))
-		case isDigit, letter == '_', 'a' <= letter && letter <= 'z', 'A' <= letter && letter <= 'Z':
+		case isAlphanumeric(letter), letter == '_':
 			escaped.WriteRune(letter)
 		default:
 			fmt.Fprintf(&escaped, "_x%X", letter)
 		}
 	}
 	return escaped.String()
+}
+
+func isAlphanumeric(letter rune) bool {
+	return '0' <= letter && letter <= '9' || 'a' <= letter && letter <= 'z' || 'A' <= letter && letter <= 'Z'
 }
 
 // avroType names a fixed type after its field, as PyIceberg does not follow a reference to an earlier one.

@@ -2,11 +2,11 @@ package iceberg
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -91,11 +91,11 @@ func (l *log) Find(ctx context.Context, load, since string) (*tablelog.Version, 
 }
 
 func (t *table) find(load string) *tablelog.Version {
+	// Few summaries need decoding, as no writer escapes the letters and digits of ASCII.
+	words := append(strings.FieldsFunc(load, func(letter rune) bool { return !isAlphanumeric(letter) }), "")
+	longest := []byte(slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) }))
 	for _, record := range slices.Backward(t.snapshots) {
-		// Another writer may have escaped the text in a way of its own.
-		mayMatch := bytes.Contains(record.Summary, []byte(load)) || bytes.Contains(record.Summary, []byte(`\u`)) ||
-			!bytes.Equal(encode(load), []byte(`"`+load+`"`)) || bytes.Contains(record.Summary, []byte(`\/`))
-		if mayMatch && record.summary()[loadKey] == load {
+		if bytes.Contains(record.Summary, longest) && record.summary()[loadKey] == load {
 			return new(record.version())
 		}
 	}
@@ -118,9 +118,10 @@ func (t *table) checkRemembered(since string) error {
 	}
 	line := t.ancestry(t.currentID)
 	isChild := func(record *snapshotRecord) bool {
-		// Some writers clear the parent of a snapshot when that parent expires.
-		isFirst := record.Parent == nil && record.Sequence <= 1
-		return *cmp.Or(record.Parent, new(int64(noSnapshot))) == pinned.snapshot && (record.Parent != nil || isFirst)
+		if record.Parent == nil { // Some writers also clear the parent of a snapshot when that parent expires.
+			return pinned.snapshot == noSnapshot && record.Sequence <= 1
+		}
+		return *record.Parent == pinned.snapshot
 	}
 	if pinned.snapshot == t.currentID || slices.ContainsFunc(line, isChild) {
 		return nil

@@ -118,6 +118,9 @@ func (s storage) readManifestList(ctx context.Context, record *snapshotRecord) (
 		return nil, errEncrypted
 	case record.ManifestList != "":
 		manifests, _, err := readRecords[manifest](ctx, s, record.ManifestList)
+		if err == nil && len(manifests) == 0 && record.summary().GetInt64("total-data-files", 0) > 0 {
+			err = fmt.Errorf("the Iceberg table's manifest list %s is empty, and its snapshot has files", record.ManifestList)
+		}
 		return manifests, err
 	case record.Manifests == nil:
 		return nil, fmt.Errorf("snapshot %d of the Iceberg table has no manifest list", record.ID)
