@@ -27,3 +27,8 @@ func (l Load) WithoutChangeColumns() Load {
 	}
 	return l
 }
+
+// UpdatedRows tells how many of a ChangeRows write's rows were updates. Only those both add a row and remove one.
+func UpdatedRows(outcome contracts.WriteOutcome, parts []Part) int64 {
+	return outcome.Added + outcome.Removed - Rows(parts)
+}

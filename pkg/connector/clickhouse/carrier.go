@@ -82,7 +82,7 @@ func restoreNullTuples(sql string, to fit.Type, depth int) string {
 }
 
 func (c chunk) insertThroughCarrier(ctx context.Context, plan *fit.Plan) error {
-	var flagged fit.Plan
+	flagged := fit.Plan{Where: plan.Where}
 	var schema contracts.Schema
 	var restored []string
 	for i, column := range plan.Columns {

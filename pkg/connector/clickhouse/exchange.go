@@ -157,17 +157,9 @@ func (p *publisher) addKeptPartitions(ctx context.Context, from *snapshot, repla
 	if err != nil || len(kept) == 0 {
 		return err
 	}
-	numbered, err := p.partitionsWithBlockNumbers(ctx)
+	attached, copied, err := p.splitByBlockNumbers(ctx, kept)
 	if err != nil {
 		return err
-	}
-	var attached, copied []string
-	for _, id := range kept {
-		if slices.Contains(numbered, id) {
-			copied = append(copied, id)
-		} else {
-			attached = append(attached, id)
-		}
 	}
 	if err := p.alterTable(ctx, p.nextTable(), p.attachPartitions(from.Table, attached)); err != nil || copied == nil {
 		return err
@@ -176,8 +168,21 @@ func (p *publisher) addKeptPartitions(ctx context.Context, from *snapshot, repla
 	if err != nil {
 		return err
 	}
-	rows := p.qualified(from.Table) + " WHERE _partition_id IN (" + literalList(copied) + ")"
+	rows := p.qualified(from.Table) + " WHERE " + inPartitions(copied)
 	return p.copyColumns(ctx, p.nextTable(), storedNames(columns), rows)
+}
+
+// splitByBlockNumbers divides partitions into those that another table may attach, and those that it must copy.
+func (s *destination) splitByBlockNumbers(ctx context.Context, ids []string) (attached, copied []string, err error) {
+	numbered, err := s.partitionsWithBlockNumbers(ctx)
+	for _, id := range ids {
+		if slices.Contains(numbered, id) {
+			copied = append(copied, id)
+		} else {
+			attached = append(attached, id)
+		}
+	}
+	return attached, copied, err
 }
 
 // partitionsWithBlockNumbers lists the target's partitions whose parts store each row's block number, by which a

@@ -57,7 +57,7 @@ func (s *destination) stagedChunks(ctx context.Context) (all []staged, err error
 
 // createGathering creates the gathered table, and returns its definition.
 func (s *destination) createGathering(ctx context.Context, name string, n typeNeeds) (string, error) {
-	if err := s.createStaging(ctx, name, n); err != nil {
+	if err := s.createForChunks(ctx, name, n); err != nil {
 		return "", err
 	}
 	created, err := s.table(ctx, name)
@@ -97,7 +97,7 @@ func (t table) isCrowdedBy(inAll, inOnePartition int64) bool {
 // large, or when each chunk spans many partitions.
 func (d *sealer) compact(ctx context.Context, chunks int) error {
 	const worthwhile = 4 // parts in a partition
-	if chunks < worthwhile || d.Method == byInsert {
+	if chunks < worthwhile || d.Method == byInsert || d.changesRows() {
 		return nil
 	}
 	var parts, most int64

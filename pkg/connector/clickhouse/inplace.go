@@ -31,11 +31,17 @@ type partitionStates struct {
 	hashes     []uint64 // of each with its highest block number
 }
 
+// syncReplica waits for the rows that came through the target's other replicas.
+func (s *destination) syncReplica(ctx context.Context) error {
+	if !s.target.replicated() {
+		return nil
+	}
+	return s.exec(ctx, "SYSTEM SYNC REPLICA "+s.qualified(s.target.name)+" LIGHTWEIGHT")
+}
+
 func (s *destination) partitionStates(ctx context.Context) (states partitionStates, err error) {
-	if s.target.replicated() { // or rows that came through another replica would be missed
-		if err := s.exec(ctx, "SYSTEM SYNC REPLICA "+s.qualified(s.target.name)+" LIGHTWEIGHT"); err != nil {
-			return states, err
-		}
+	if err := s.syncReplica(ctx); err != nil {
+		return states, err
 	}
 	query := fmt.Sprintf(`SELECT
 		ifNull((SELECT toString(any(uuid)) FROM system.tables WHERE database = %s AND name = %s), ''),
@@ -106,12 +112,12 @@ func (p *publisher) replaceInPlace(ctx context.Context, fresh, emptied []string)
 	if err := p.checkNoOtherWriter(ctx); err != nil {
 		return err
 	}
-	return p.withInsertsPaused(ctx, p.target.partitionKey, func(drained bool) error {
+	return p.withInsertsPaused(ctx, p.touchedIn(p.source), p.target.partitionKey, func(drained bool) error {
 		if !drained {
-			return retryable.Mark(fmt.Errorf("another client's insert may be writing to %s, and the upsert could "+
+			return retryable.Mark(fmt.Errorf("another client's insert may be writing to %s, and this write could "+
 				"replace its rows; let that insert end", p.load.Write.Table))
 		}
-		return p.upsertInPlace(ctx, fresh)
+		return p.upsertInPlace(ctx, fresh, emptied)
 	})
 }
 
@@ -129,7 +135,7 @@ func (p *publisher) sendReplacements(ctx context.Context, fresh, emptied []strin
 	return p.alter(ctx, p.target.name, commands)
 }
 
-func (p *publisher) upsertInPlace(ctx context.Context, partitions []string) error {
+func (p *publisher) upsertInPlace(ctx context.Context, fresh, emptied []string) error {
 	var newest int64
 	if err := p.queryRow(ctx, "SELECT max(max_block_number) FROM "+p.touchedParts(), &newest); err != nil {
 		return err
@@ -142,7 +148,7 @@ func (p *publisher) upsertInPlace(ctx context.Context, partitions []string) erro
 	if err := p.saveProgress(ctx); err != nil {
 		return err
 	}
-	if err := p.sendReplacements(ctx, partitions, nil); err != nil {
+	if err := p.sendReplacements(ctx, fresh, emptied); err != nil {
 		return err
 	}
 	return p.checkNoRowWasReplaced(ctx)
@@ -203,10 +209,10 @@ func (p *publisher) partitionBlocks(ctx context.Context) (map[string]partitionBl
 	return partitions, err
 }
 
-// touchedParts is a FROM clause for the target's parts, in use or not, in the gathered table's partitions.
+// touchedParts is a FROM clause for the target's parts, in use or not, in the partitions that are replaced.
 func (p *publisher) touchedParts() string {
 	return fmt.Sprintf("system.parts WHERE %s AND rows > 0 AND partition_id IN (SELECT partition_id FROM %s)",
-		p.isTable(p.target.name), p.activeParts(p.source))
+		p.isTable(p.target.name), p.activeParts(p.touchedIn(p.source)))
 }
 
 // checkNoOtherWriter fails if the partitions that Seal copied have changed since.
@@ -214,7 +220,7 @@ func (p *publisher) checkNoOtherWriter(ctx context.Context) error {
 	if p.Fingerprint == nil {
 		return nil
 	}
-	now, err := p.fingerprintNow(ctx, p.source)
+	now, err := p.fingerprintNow(ctx, p.touchedIn(p.source))
 	if err != nil || now == *p.Fingerprint {
 		return err
 	}
@@ -223,7 +229,7 @@ func (p *publisher) checkNoOtherWriter(ctx context.Context) error {
 	}
 	foreign, err := p.foreignRows(ctx)
 	if err == nil && (foreign || now.UUID != p.Fingerprint.UUID) {
-		return fmt.Errorf("the upsert was interrupted and may show in part or whole, and %w", p.errOtherWriter())
+		return fmt.Errorf("the write was interrupted and may show in part or whole, and %w", p.errOtherWriter())
 	}
 	return err
 }
@@ -235,7 +241,7 @@ func (p *publisher) foreignRows(ctx context.Context) (found bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	touched := p.visibleRows(p.target.name, p.inPartitionsOf(p.source))
+	touched := p.visibleRows(p.target.name, p.inPartitionsOf(p.touchedIn(p.source)))
 	query := fmt.Sprintf("SELECT toBool(count()) FROM %s WHERE NOT %s AND %[3]s NOT IN (SELECT %[3]s FROM %[4]s)",
 		touched, p.Keyed.has(p.destination), rowHash(columns), p.qualified(p.source))
 	err = p.queryRow(p.Keyed.context(ctx), query, &found)
@@ -250,13 +256,14 @@ func (p *publisher) checkNoRowWasReplaced(ctx context.Context) error {
 	}
 	var replaced bool
 	query := fmt.Sprintf(`SELECT toBool(count()) FROM (SELECT 1 FROM %s GROUP BY partition_id
-		HAVING minIf(max_block_number, max_block_number > %d) < minIf(min_block_number, active))`,
+		HAVING minIf(max_block_number, max_block_number > %[2]d) < minIf(min_block_number, active)
+			OR countIf(active) = 0 AND max(max_block_number) > %[2]d)`,
 		p.touchedParts(), p.progress.Newest)
 	if err := p.queryRow(ctx, query, &replaced); err != nil || !replaced {
 		return err
 	}
 	return fmt.Errorf("the rows were published, but replaced rows that another client inserted into %s at that very "+
-		"moment; have it send them again, and let no other client write to this table during an upsert",
+		"moment; have it send them again, and let no other client write to this table while its rows are replaced",
 		p.load.Write.Table)
 }
 

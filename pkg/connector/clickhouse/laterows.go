@@ -159,7 +159,7 @@ func (p *publisher) appendUnlessSuperseded(ctx context.Context) error {
 		return err
 	}
 	// An insert that outlasts the wait overlaps this append, so neither is known to be the later one.
-	return p.withInsertsPaused(ctx, p.target.tieKey(), func(bool) error {
+	return p.withInsertsPaused(ctx, p.source, p.target.tieKey(), func(bool) error {
 		if err := p.gatherUnsuperseded(ctx); err != nil {
 			return err
 		}

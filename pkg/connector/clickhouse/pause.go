@@ -41,10 +41,12 @@ func (t *table) cutPauses() {
 	}
 }
 
-// withInsertsPaused does the work while the target refuses rows that agree with a gathered row in the key, which is a
-// list of expressions. The work is told whether all inserts that began before the pause have ended.
-func (p *publisher) withInsertsPaused(ctx context.Context, key string, work func(drained bool) error) (err error) {
-	condition, err := p.pauseCondition(ctx, key)
+// withInsertsPaused does the work while the target refuses rows that agree with a row of the table in the key, which is
+// a list of expressions. The work is told whether all inserts that began before the pause have ended.
+func (p *publisher) withInsertsPaused(
+	ctx context.Context, table, key string, work func(drained bool) error,
+) (err error) {
+	condition, err := p.pauseCondition(ctx, table, key)
 	if err != nil {
 		return err
 	}
@@ -67,7 +69,7 @@ func (p *publisher) withInsertsPaused(ctx context.Context, key string, work func
 }
 
 // pauseCondition is true of the rows that may be inserted. The function partitionId hashes values of any type.
-func (p *publisher) pauseCondition(ctx context.Context, key string) (string, error) {
+func (p *publisher) pauseCondition(ctx context.Context, table, key string) (string, error) {
 	hash := "toString(0)"
 	if key != "" {
 		hash = "partitionId(toString(0), " + key + ")"
@@ -75,7 +77,7 @@ func (p *publisher) pauseCondition(ctx context.Context, key string) (string, err
 	var now int64
 	var paused []string
 	query := fmt.Sprintf("SELECT toInt64(now()), groupUniqArray(%d)(toString(%s)) FROM %s",
-		maxPausedKeys+1, hash, p.qualified(p.source))
+		maxPausedKeys+1, hash, p.qualified(table))
 	if err := p.queryRow(ctx, query, &now, &paused); err != nil {
 		return "", err
 	}

@@ -68,9 +68,15 @@ func (s *destination) checkTarget(ctx context.Context) error {
 	}
 	write := s.load.Write
 	if len(s.target.views) > 0 && write.StaleViews != contracts.AllowStaleViews {
+		what := string(write.Mode)
+		remedy := "add `stale_views: allow`"
+		if s.changesRows() {
+			what = write.Changes.Statement
+			remedy = "change the table and its views in an exec step"
+		}
 		return fmt.Errorf("%s feeds the materialized views %s, which only an append keeps right: after this %s they "+
-			"would have the old rows and not the new; make them refreshable views, or add `stale_views: allow`",
-			write.Table, strings.Join(s.target.views, ", "), write.Mode)
+			"would have the old rows and not the new; make them refreshable views, or %s",
+			write.Table, strings.Join(s.target.views, ", "), what, remedy)
 	}
 	if s.target.replicated() && s.target.hidesSecrets() {
 		return fmt.Errorf("%s has replicas and a disk = disk(…) that the server hides, so no staging table can share "+
@@ -117,15 +123,19 @@ func (s *destination) match(table string, columns []column) (*fit.Plan, error) {
 	for i, c := range columns {
 		targets[i] = c.Column
 		targets[i].Type = withNullFlags(fit.Path{c.Name}, c.Type, hasFlag)
-		targets[i].HasDefault = c.HasDefault || isCollection(c.Type) // it is empty if the rows lack it
+		// A collection is empty if the rows lack it. A table of row changes leaves the defaults to the target.
+		targets[i].HasDefault = c.HasDefault || isCollection(c.Type) || s.changesRows() && s.hasDefault(c.Name)
 	}
-	plan, err := fit.Match(s.load.Schema, targets, fit.Options{Timezone: s.load.Timezone})
+	plan, err := fit.Match(s.load.Schema, targets, fit.Options{Timezone: s.load.Timezone, Changes: s.load.Write.Changes})
 	if err != nil {
 		return nil, s.model.Explain(s.load, err)
 	}
 	var flags []fit.Mapping
 	for _, m := range plan.Columns {
-		flags = append(flags, flagMappings(fit.Path{m.Target}, m.SQL, m.Into)...)
+		for _, flag := range flagMappings(fit.Path{m.Target}, m.SQL, m.Into) {
+			flag.Source = m.Source
+			flags = append(flags, flag)
+		}
 	}
 	plan.Columns = append(plan.Columns, flags...)
 	return plan, nil

@@ -225,7 +225,8 @@ func (p *publisher) moveRows(ctx context.Context, first bool) error {
 	}
 }
 
-// checkSealed fails unless the target's definition and the gathered rows are as Seal left them.
+// checkSealed fails unless the target's definition and the gathered rows are as Seal left them, and the rows
+// that a statement has read as it read them.
 func (p *publisher) checkSealed(ctx context.Context, first bool) (err error) {
 	same := p.target.definition() == p.Definition
 	if !same && !first {
@@ -235,6 +236,11 @@ func (p *publisher) checkSealed(ctx context.Context, first bool) (err error) {
 	}
 	if !same || p.method(p.Changes) != p.Method {
 		return fmt.Errorf("someone else created, altered or dropped %s during this write", p.load.Write.Table)
+	}
+	if p.changesRows() && p.Outcome.Added+p.Outcome.Removed > 0 && !p.progress.Replacing {
+		if err := p.checkBase(ctx); err != nil {
+			return err
+		}
 	}
 	return p.expectRows(ctx, p.source, p.rows())
 }

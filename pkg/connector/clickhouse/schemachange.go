@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,6 +29,12 @@ type typeNeeds struct {
 
 func (n typeNeeds) size() int {
 	return len(n.Wide) + len(n.Outgrown) + len(n.Flags) + len(n.Repeating) + len(n.Nulls) + len(n.Texts)
+}
+
+// comment is the literal in which a staging table keeps the needs.
+func (n typeNeeds) comment() string {
+	text, _ := json.Marshal(n) // names and numbers always have a JSON form
+	return literal(string(text))
 }
 
 func (n typeNeeds) with(other typeNeeds) typeNeeds {

@@ -52,12 +52,20 @@ type sealed struct {
 	Labels     []string               `json:"labels,omitempty"` // commands that label the target's columns
 	Before     counters               `json:"before"`
 	Outcome    contracts.WriteOutcome `json:"outcome"`
-	Keyed      *loadKeys              `json:"keyed,omitempty"` // of an upsert that replaces partitions
+	Keyed      *loadKeys              `json:"keyed,omitempty"` // of an upsert or row changes that replace partitions
 	// Kept counts the target's rows among the gathered ones. They were copied from the Snapshot, or else from the
 	// target itself when it had the Fingerprint.
 	Kept        int64        `json:"kept,omitempty"`
 	Snapshot    *snapshot    `json:"snapshot,omitempty"`
 	Fingerprint *fingerprint `json:"guard,omitempty"`
+}
+
+// touchedIn names a table that has rows in exactly the partitions which the gathered table replaces or empties.
+func (s sealed) touchedIn(gathered string) string {
+	if s.Keyed != nil && s.Keyed.RowHash != "" {
+		return s.Keyed.Table
+	}
+	return gathered
 }
 
 func (s sealed) rows() int64 { return s.Outcome.Added + s.Kept }
@@ -70,22 +78,21 @@ type sealer struct {
 	physical []string // the columns that a gathered table stores
 	loaded   []string // those that a keyed load fills
 	latest   []string // those of its latest_by
+	edits    string   // the table that has the rows of a ChangeRows write
 }
 
 func (d *sealer) table() string { return d.gathered(d.Attempt, ready) }
 
 // next begins an empty gathered table.
 func (d *sealer) next(ctx context.Context) error {
-	if d.physical == nil {
-		columns, err := d.columns(ctx, d.table())
-		if err != nil {
-			return err
-		}
-		d.physical = storedNames(columns)
-	}
 	d.steps++
 	d.Attempt = fmt.Sprintf("%ss%d", d.load.Attempt, d.steps)
-	return d.createStaging(ctx, d.table(), d.typeNeeds)
+	if err := d.createStaging(ctx, d.table(), d.typeNeeds); err != nil || d.physical != nil {
+		return err
+	}
+	columns, err := d.columns(ctx, d.table())
+	d.physical = storedNames(columns)
+	return err
 }
 
 // fill copies columns into the gathered table. From is all that follows that word.
@@ -94,6 +101,10 @@ func (d *sealer) fill(ctx context.Context, columns []string, from string) error 
 }
 
 func (d *sealer) insertSelect(ctx context.Context, columns []string, query string) error {
+	return d.insertSelectInto(ctx, d.table(), columns, query)
+}
+
+func (d *sealer) insertSelectInto(ctx context.Context, table string, columns []string, query string) error {
 	settings := d.typeSettings(ch.Settings{
 		"async_insert": 0, "optimize_on_insert": 0, "max_partitions_per_insert_block": 0, "max_execution_time": 0,
 		"insert_allow_materialized_columns": 1, // a value such as now() is not to be computed again
@@ -104,7 +115,7 @@ func (d *sealer) insertSelect(ctx context.Context, columns []string, query strin
 	if !d.target.missing() && !d.target.plain() {
 		settings["max_insert_threads"] = 1 // later rows win
 	}
-	insert := "INSERT INTO " + d.qualified(d.table()) + " (" + identList(columns) + ") " + query
+	insert := "INSERT INTO " + d.qualified(table) + " (" + identList(columns) + ") " + query
 	return d.run(ctx, statement{sql: insert, settings: settings})
 }
 
@@ -147,6 +158,9 @@ func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 	}
 	if err := d.compact(ctx, len(parts)); err != nil {
 		return err
+	}
+	if d.changesRows() {
+		return d.sealChanges(ctx, parts)
 	}
 	if len(d.load.Write.Key) > 0 && len(parts) > 0 {
 		if err := d.keepLatest(ctx); err != nil {
@@ -196,10 +210,18 @@ func (d *sealer) combine(ctx context.Context) (err error) {
 	if err := d.checkCopyable(ctx, d.Snapshot.Table, d.Snapshot.Table); err != nil {
 		return err
 	}
-	if d.Method == byExchange {
+	if d.Method == byExchange && d.edits == "" {
 		return d.rebuild(ctx)
 	}
-	return d.upsert(ctx, d.Snapshot.Table, storedNames(d.existing))
+	return d.applyTo(ctx, d.Snapshot.Table)
+}
+
+// applyTo gathers what an upsert or row changes make of the base, which has the target's columns.
+func (d *sealer) applyTo(ctx context.Context, base string) error {
+	if d.changesRows() {
+		return d.applyChanges(ctx, base)
+	}
+	return d.upsert(ctx, base, storedNames(d.existing))
 }
 
 // upsertFromTarget gathers the touched partitions from the target itself, and notes the state that they had.
@@ -211,18 +233,18 @@ func (d *sealer) upsertFromTarget(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := d.upsert(ctx, d.target.name, storedNames(d.existing)); err != nil {
+	if err := d.applyTo(ctx, d.target.name); err != nil {
 		return err
 	}
 	if err := d.checkMoves(d.Keyed); err != nil {
 		return err
 	}
-	touched, err := d.partitionsExcept(ctx, d.table(), nil)
+	touched, err := d.partitionsExcept(ctx, d.touchedIn(d.table()), nil)
 	if err != nil {
 		return err
 	}
 	d.Fingerprint = new(before.of(touched))
-	return d.checkCopyable(ctx, d.target.name, d.table())
+	return d.checkCopyable(ctx, d.target.name, d.touchedIn(d.table()))
 }
 
 // rebuild gathers the whole table: its old rows in the wider types, with the load applied to them. An ALTER could
@@ -233,7 +255,7 @@ func (d *sealer) rebuild(ctx context.Context) error {
 		return err
 	}
 	copied := d.table()
-	if err := d.copyStoredRows(ctx); err != nil {
+	if err := d.copyStoredRows(ctx, d.qualified(d.Snapshot.Table)); err != nil {
 		return err
 	}
 	fresh, replaced, err := d.applyToCopy(ctx, copied, fresh)
@@ -256,32 +278,39 @@ func (d *sealer) rebuild(ctx context.Context) error {
 	return d.alterTable(ctx, d.table(), append(d.attachPartitions(copied, kept), d.attachAll(fresh)))
 }
 
-// copyStoredRows fills the gathered table with the snapshot's rows, in the wider types.
-func (d *sealer) copyStoredRows(ctx context.Context) error {
-	rows := d.qualified(d.Snapshot.Table)
+// copyStoredRows fills the gathered table with rows of the snapshot, in the wider types.
+func (d *sealer) copyStoredRows(ctx context.Context, rows string) error {
 	wider, err := d.columns(ctx, d.table())
 	if err != nil {
 		return err
 	}
-	if err := d.checkDigits(ctx, rows, d.existing, wider); err != nil {
+	if err := d.checkDigits(ctx, d.qualified(d.Snapshot.Table), d.existing, wider); err != nil {
 		return err
 	}
-	isBlank := func(name string) bool { return slices.Contains(d.model.Blank, name) }
-	columns := slices.DeleteFunc(storedNames(d.existing), isBlank)
-	var values []string
-	for _, name := range columns {
-		values = append(values, ident(name))
+	columns, values := d.storedValues(storedNames(d.existing), "")
+	if len(columns) == 0 {
+		return d.fill(ctx, storedNames(d.existing), rows)
 	}
-	for _, flag := range flagsOfBlanks(d.Changes) {
+	return d.insertSelect(ctx, columns, "SELECT "+strings.Join(values, ", ")+" FROM "+rows)
+}
+
+// storedValues returns what a copy of stored columns writes, and selects after the qualifier. A column that held only
+// NULL, and gets another type, is left out and marked as NULL.
+func (d *sealer) storedValues(names []string, qualifier string) (columns, values []string) {
+	for _, name := range names {
+		if !slices.Contains(d.model.Blank, name) {
+			columns = append(columns, name)
+			values = append(values, qualifier+ident(name))
+		}
+	}
+	uncopied := func(c change) bool { return !slices.Contains(names, c.Column) }
+	for _, flag := range flagsOfBlanks(slices.DeleteFunc(slices.Clone(d.Changes), uncopied)) {
 		if !slices.Contains(columns, flag.Name) {
 			columns = append(columns, flag.Name)
 			values = append(values, "true")
 		}
 	}
-	if len(columns) == 0 {
-		return d.fill(ctx, storedNames(d.existing), rows)
-	}
-	return d.insertSelect(ctx, columns, "SELECT "+strings.Join(values, ", ")+" FROM "+rows)
+	return columns, values
 }
 
 // applyToCopy returns the table whose rows are to be added to the copy of the target, and the partitions that they
@@ -309,7 +338,7 @@ func (d *sealer) checkRows(ctx context.Context) error {
 	if err == nil || retryable.Is(err) || d.Fingerprint == nil {
 		return err
 	}
-	if now, failure := d.fingerprintNow(ctx, d.table()); failure == nil && now != *d.Fingerprint {
+	if now, failure := d.fingerprintNow(ctx, d.touchedIn(d.table())); failure == nil && now != *d.Fingerprint {
 		return d.errOtherWriter()
 	}
 	return err

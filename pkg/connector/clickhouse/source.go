@@ -36,6 +36,11 @@ func (s *Server) Describe(ctx context.Context, request connector.Request) (descr
 		return described, err
 	}
 	described.Deferred = &contracts.Deferred{Bytes: contracts.Unknown, Declared: readout.Declared(request.Read, columns)}
+	if request.Read.ForChange {
+		if err := s.describeForChange(ctx, request.Read, described.Deferred); err != nil {
+			return described, err
+		}
+	}
 	if database, table, err := connector.SplitTable(request.Read.Table); err == nil {
 		query := fmt.Sprintf("SELECT ifNull(max(toInt64(greatest(total_bytes_uncompressed, total_rows * %d))), %d) "+
 			"FROM system.tables WHERE database = %s AND name = %s",
@@ -52,7 +57,12 @@ func (s *Server) describe(
 	if err != nil {
 		return query, nil, err
 	}
-	if query, err = readout.Query(request, selectWithFlags(flags), params.ClickHouse, ident, placeholder); err != nil {
+	if request.Read.ForChange {
+		query.SQL, err = s.selectForChange(ctx, request, selectWithFlags(flags))
+	} else {
+		query, err = readout.Query(request, selectWithFlags(flags), params.ClickHouse, ident, placeholder)
+	}
+	if err != nil {
 		return query, nil, err
 	}
 	err = s.eachRow(withJobTimezone(ctx, request), "DESCRIBE ("+query.SQL+")", func(rows driver.Rows) error {

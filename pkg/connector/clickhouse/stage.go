@@ -120,11 +120,14 @@ func (s *destination) stage(
 	if findings.Err() != nil {
 		return found, s.model.Explain(s.load, findings.Err())
 	}
+	if s.changesRows() {
+		return found, s.insertChanges(ctx, parts, table, plan)
+	}
 	return found, s.insertConverted(ctx, parts, table, plan)
 }
 
 func (s *destination) createPlanned(ctx context.Context, table string, n typeNeeds) (*fit.Plan, error) {
-	if err := s.createStaging(ctx, table, n); err != nil {
+	if err := s.createForChunks(ctx, table, n); err != nil {
 		return nil, err
 	}
 	return s.plan(ctx, table)
@@ -162,6 +165,9 @@ type nativeInsert struct {
 func (s *destination) insertNative(
 	ctx context.Context, parts []connector.Part, table string, plan *fit.Plan,
 ) (sent bool, err error) {
+	if s.changesRows() { // The rows of one block would have values for different columns.
+		return false, errNotNative
+	}
 	n := nativeInsert{
 		destination: s, blockWriter: blockWriters.Get().(*blockWriter), sql: s.insertInto(table, plan, "Native"),
 	}

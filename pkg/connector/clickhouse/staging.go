@@ -2,7 +2,6 @@ package clickhouse
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -51,13 +50,17 @@ func (s *destination) stagingTables(ctx context.Context, start string) ([]table,
 	return s.tables(ctx, "startsWith(name, "+literal(s.stagingName("%s", start))+")")
 }
 
+// createForChunks makes a table that takes the load's rows as they come. Its comment keeps the needs.
+func (s *destination) createForChunks(ctx context.Context, name string, n typeNeeds) error {
+	if s.changesRows() {
+		return s.createForChanges(ctx, name, n)
+	}
+	return s.createStaging(ctx, name, n)
+}
+
 // createStaging makes a local table whose parts the target can take as they are. Its comment keeps the needs.
 func (s *destination) createStaging(ctx context.Context, name string, n typeNeeds) error {
-	needs, err := json.Marshal(n)
-	if err != nil {
-		return err
-	}
-	comment := literal(string(needs))
+	comment := n.comment()
 	if s.target.missing() {
 		definition, err := s.newTable(n)
 		if err != nil {

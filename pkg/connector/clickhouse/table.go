@@ -131,7 +131,7 @@ func (s *Server) inspect(ctx context.Context, load connector.Load) (*destination
 	if err := s.restoreDefaults(loadSettings); err != nil {
 		return nil, err
 	}
-	at := &destination{Server: s, load: load, target: table{name: name}}
+	at := &destination{Server: s, load: load.WithoutChangeColumns(), target: table{name: name}}
 	var engine string
 	query := fmt.Sprintf("SELECT any(engine), %[1]s FROM system.databases WHERE name = %[1]s", databaseName(database))
 	if err := s.queryRow(ctx, query, &engine, &at.database); err != nil {
@@ -229,6 +229,9 @@ type column struct {
 
 func (c column) stored() bool { return c.kind != "ALIAS" && c.kind != "EPHEMERAL" }
 
+// takesValues reports whether Millrace gives the column its values, and not the table.
+func (c column) takesValues() bool { return c.stored() && (!c.Computed || c.isNullFlag()) }
+
 func storedNames(columns []column) (names []string) {
 	for _, c := range columns {
 		if c.stored() {
@@ -279,8 +282,12 @@ func (s *destination) checkEngine() error {
 	case s.clustered && !t.replicated() && t.engine != "Distributed":
 		return fmt.Errorf("the database %q is Replicated, so the rows of %s would be on one of its servers only; "+
 			"create the table yourself, as a ReplicatedMergeTree", s.database, s.load.Write.Table)
+	case t.missing() && s.changesRows():
+		return connector.RowsChanged(s.load.Write)
 	case t.missing():
 		return nil
+	case s.changesRows():
+		return s.checkChangeable()
 	case t.engine == "Buffer":
 		return fmt.Errorf("%s is a Buffer, which loses its rows if the server stops; "+
 			"write to the table behind it", s.load.Write.Table)

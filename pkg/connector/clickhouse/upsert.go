@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,13 +21,16 @@ type loadKeys struct {
 	Nulls   bool     `json:"nulls,omitempty"`
 	// Moves says that a key changes partition, so that replacing them one by one would show it twice or not at all.
 	Moves bool `json:"moves,omitempty"`
+	// RowHash is set for row changes. It takes the key's place, and is over all the Columns that the target stores. The
+	// table then has the rows that are removed as well as those that are added.
+	RowHash string `json:"row_hash,omitempty"`
 }
 
 // has is the condition that a row's key is among the load's. A query with it needs k.settings.
 func (k loadKeys) has(s *destination) string { return k.in(s.qualified(k.Table)) }
 
 func (k loadKeys) in(from string) string {
-	key := identList(k.Columns)
+	key := cmp.Or(k.RowHash, identList(k.Columns))
 	return "((" + key + ") IN (SELECT " + key + " FROM " + from + "))"
 }
 
@@ -187,14 +191,19 @@ func (s *destination) storedRows(table, condition string) string {
 		ORDER BY %[4]s DESC LIMIT 1 BY %[3]s)`, s.visibleRows(table, condition), tombstones, key, version)
 }
 
-// keepMissingColumns fills the columns that the load lacks from the base's row with the same key.
-func (d *sealer) keepMissingColumns(ctx context.Context, base string) error {
-	var lacking []string
-	for _, c := range d.existing {
-		if c.stored() && (!c.Computed || c.isNullFlag()) && !slices.Contains(d.loaded, c.Name) {
-			lacking = append(lacking, c.Name)
+// lacking names the target's columns that take values, but for the given ones.
+func (s *destination) lacking(given []string) (names []string) {
+	for _, c := range s.existing {
+		if c.takesValues() && !slices.Contains(given, c.Name) {
+			names = append(names, c.Name)
 		}
 	}
+	return names
+}
+
+// keepMissingColumns fills the columns that the load lacks from the base's row with the same key.
+func (d *sealer) keepMissingColumns(ctx context.Context, base string) error {
+	lacking := d.lacking(d.loaded)
 	if len(lacking) == 0 {
 		return nil
 	}
@@ -236,23 +245,37 @@ func (d *sealer) upsert(ctx context.Context, base string, columns []string) erro
 	if err := d.queryRow(k.context(ctx), query, &d.Outcome.Removed, &k.Moves, &touched); err != nil {
 		return err
 	}
+	stored := func(condition string) string { return d.storedRows(base, condition) }
+	if err := d.keepOtherRows(ctx, columns, touched, stored, k.has(d.destination)); err != nil {
+		return err
+	}
+	return d.alterTable(ctx, d.table(), []string{d.attachAll(k.Table)})
+}
+
+// keepOtherRows begins a gathered table with the stored rows of some partitions, but for the replaced ones. It expects
+// to leave out as many rows as the outcome has removed.
+func (d *sealer) keepOtherRows(
+	ctx context.Context, columns, partitions []string, stored func(condition string) string, replaced string,
+) error {
 	if err := d.next(ctx); err != nil {
 		return err
 	}
 	d.Kept = -d.Outcome.Removed
-	for ids := range slices.Chunk(touched, partitionsPerAlter) {
-		from := d.storedRows(base, "_partition_id IN ("+literalList(ids)+")")
+	for ids := range slices.Chunk(partitions, partitionsPerAlter) {
+		from := stored(inPartitions(ids))
 		var rows int64
 		if err := d.queryRow(ctx, "SELECT toInt64(count()) FROM "+from, &rows); err != nil {
 			return err
 		}
 		d.Kept += rows
-		if err := d.fill(ctx, columns, from+" WHERE NOT "+k.has(d.destination)); err != nil {
+		if err := d.fill(ctx, columns, from+" WHERE NOT "+replaced); err != nil {
 			return err
 		}
 	}
-	return d.alterTable(ctx, d.table(), []string{d.attachAll(k.Table)})
+	return nil
 }
+
+func inPartitions(ids []string) string { return "_partition_id IN (" + literalList(ids) + ")" }
 
 func literalList(texts []string) string {
 	quoted := make([]string, len(texts))
@@ -267,7 +290,7 @@ func (s *destination) checkMoves(k *loadKeys) error {
 	if k == nil || !k.Moves {
 		return nil
 	}
-	return fmt.Errorf("a key moves to another partition, which %s cannot show in one step, "+
+	return fmt.Errorf("a row moves to another partition, which %s cannot show in one step, "+
 		"as it has replicas, detached parts or unapplied lightweight updates, or its database has no EXCHANGE TABLES; "+
 		"remove that cause, or partition by a column that never changes", s.load.Write.Table)
 }

@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -23,7 +24,7 @@ func (sums wallTimeSums) add(ctx context.Context, c chunk, plan *fit.Plan) error
 	for _, m := range plan.Columns {
 		for _, sum := range checksumsOf(m) {
 			var sent int64
-			query := "SELECT coalesce(sum(" + sum.duckDB + "), 0)::BIGINT FROM " + fit.Scan(c.files...)
+			query := "SELECT coalesce(sum(" + sum.duckDB + "), 0)::BIGINT FROM " + plan.From(c.files...)
 			if err := c.session.QueryRowContext(ctx, query).Scan(&sent); err != nil {
 				return err
 			}
@@ -39,7 +40,8 @@ func (s *destination) checkWallTimes(ctx context.Context, table string, plan *fi
 	for _, m := range plan.Columns {
 		for _, sum := range checksumsOf(m) {
 			var stored int64
-			query := "SELECT toInt64(sum(" + sum.clickHouse + ")) FROM " + s.qualified(table)
+			query := "SELECT toInt64(sum(" + sum.clickHouse + ")) FROM " + s.qualified(table) +
+				" WHERE " + cmp.Or(plan.Where, "true")
 			if err := s.queryRow(ctx, query, &stored); err != nil {
 				return err
 			}

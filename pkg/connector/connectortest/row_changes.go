@@ -117,7 +117,7 @@ func (c Changing) fill(t *testing.T, partitionBy []string, chunks ...string) {
 // expectCounts takes the numbers of inserted, updated and deleted rows.
 func expectCounts(t *testing.T, got contracts.WriteOutcome, inserts, updates, deletes int64) {
 	t.Helper()
-	if got.Created || got.Added != inserts+updates || got.Removed != updates+deletes {
+	if got.Created || got.Added != inserts+updates || got.Removed != updates+deletes || got.Updated != updates {
 		t.Errorf("outcome %+v of %d inserts, %d updates and %d deletes", got, inserts, updates, deletes)
 	}
 }
@@ -137,7 +137,15 @@ func insertUpdateDelete(t *testing.T, c Changing) {
 		expectCounts(t, moving.Run(), 1, 2, 0)
 		c.Expect(t, changedRows, "1\t1\t\\N\n2\t1\tb\n3\t7\tc\n5\t7\t\\N\n6\t4\tnew\n\\N\t8\t\\N")
 
-		expectCounts(t, c.Change(t, "", "SELECT "+Deleting+" FROM t").Run(), 0, 0, 6)
+		// An update keeps a column that is there only for the inserts.
+		some := c.Change(t, changedColumns, "SELECT NULL, NULL, 'B', "+Updating+" FROM t WHERE id = 2",
+			"SELECT 7, 1, NULL, "+Inserting)
+		some.Write.Changes.Updated = []string{"V"}
+		some.Write.Changes.Inserted = []string{"id", "p"}
+		expectCounts(t, some.Run(), 1, 1, 0)
+		c.Expect(t, "SELECT id, v FROM t WHERE p = 1 ORDER BY id", "1\t\\N\n2\tB\n7\t\\N")
+
+		expectCounts(t, c.Change(t, "", "SELECT "+Deleting+" FROM t").Run(), 0, 0, 7)
 		c.Expect(t, "SELECT count(*) FROM t", "0")
 		expectCounts(t, c.Change(t, changedColumns, "SELECT 1, 1, 'a', "+Inserting).Run(), 1, 0, 0)
 		c.Expect(t, changedRows, "1\t1\ta")

@@ -1,6 +1,7 @@
 package connectortest
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -25,6 +26,12 @@ func unsetColumnsStayExact(t *testing.T, c Changing) {
 	const exact = "2024-01-01 00:00:00.123456789\t340282366920938463463374607431768211455"
 	c.Ask(t, "INSERT INTO t (id, n, fine, huge, note) VALUES "+
 		"(1, 1, '2024-01-01 00:00:00.123456789', '340282366920938463463374607431768211455', 'one')")
+	request := NewRequest(contracts.Read{Table: "t", ForChange: true}, Scratch(t))
+	described, err := c.Reader.Source.Describe(InRun(t.Context()), request)
+	Must(t, err)
+	if defaulted := described.Deferred.Defaulted; !slices.Equal(defaulted, []string{"note", "twice"}) {
+		t.Errorf("the columns %q have defaults", defaulted)
+	}
 	l := c.Change(t, "id int, n int, fine string, huge int, note string",
 		"SELECT NULL, 5, NULL, NULL, 'set', "+Updating+" FROM t",
 		"SELECT 2, 2, '2025-01-01 00:00:00', 7, NULL, "+Inserting)

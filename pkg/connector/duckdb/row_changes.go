@@ -30,14 +30,18 @@ func (t table) rowIDs() string {
 	return "(SELECT " + rowID + " AS " + contracts.RowIDColumn + " FROM " + t.sql() + ")"
 }
 
-// baseForChange returns the Base of a read with ForChange. It refuses what no write could change.
-func baseForChange(ctx context.Context, conn *sql.Conn, name string) (base string, err error) {
+// describeForChange adds what a read with ForChange has. It refuses what no write could change.
+func describeForChange(ctx context.Context, conn *sql.Conn, name string, into *contracts.Deferred) error {
 	target, err := describe(ctx, conn, connector.Load{Write: contracts.Write{Table: name}})
 	if err != nil {
-		return "", err
+		return err
 	}
-	err = conn.QueryRowContext(ctx, "SELECT "+digestOfIDs+" FROM "+target.rowIDs()).Scan(&base)
-	return base, err
+	for _, c := range target.Columns {
+		if c.HasDefault || c.Generated {
+			into.Defaulted = append(into.Defaulted, c.Name)
+		}
+	}
+	return conn.QueryRowContext(ctx, "SELECT "+digestOfIDs+" FROM "+target.rowIDs()).Scan(&into.Base)
 }
 
 // changeRows deletes the rows that the load names, and inserts the updated and the new ones.

@@ -182,6 +182,9 @@ func (w *Warehouse) Publish(
 		_, err = conn.ExecContext(ctx, "COMMIT")
 		return err
 	})
+	if load.Write.Mode == contracts.ChangeRows {
+		outcome.Updated = connector.UpdatedRows(outcome, parts)
+	}
 	return outcome, retryableIfIO(explainMemory(err))
 }
 

@@ -77,7 +77,7 @@ func (w *Warehouse) Describe(ctx context.Context, request connector.Request) (de
 			return err
 		}
 		if request.Read.ForChange {
-			if described.Deferred.Base, err = baseForChange(ctx, conn, request.Read.Table); err != nil {
+			if err := describeForChange(ctx, conn, request.Read.Table, described.Deferred); err != nil {
 				return err
 			}
 		}

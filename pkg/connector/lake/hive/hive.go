@@ -36,6 +36,9 @@ func (Format) CheckWrite(write contracts.Write) (key string, err error) {
 		return "mode", errors.New("a lake table cannot be upserted, as its files never change; " +
 			"use `overwrite_partitions`, or write to ClickHouse or the warehouse")
 	}
+	if write.Mode == contracts.ChangeRows {
+		return "mode", errors.New("the rows of a Hive table cannot be changed one by one; make it a Delta or Iceberg table")
+	}
 	if len(write.Key) > 0 {
 		return "key", errors.New("a lake table has no `key`; remove it, and use a `check` with `unique`")
 	}
