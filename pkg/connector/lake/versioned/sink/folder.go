@@ -16,13 +16,17 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
+var logFolders = map[contracts.StorageFormat]string{
+	contracts.DeltaTable: "_delta_log", contracts.IcebergTable: "metadata",
+}
+
 // CheckOutside refuses other files a folder that is a versioned table's, or lies in one. No reader of that table would
 // see them, and its VACUUM would delete them.
 func CheckOutside(ctx context.Context, store objectstore.Store, folder string) error {
 	format, err := versioned.Recognise(ctx, store, folder)
 	if format != "" {
-		return fmt.Errorf("it is a table of the format %s, whose log decides its rows; write to it with that format "+
-			"(`format: %[1]s` in a job file), or choose another path", format)
+		return fmt.Errorf("it is a table of the format %s, whose log in %s decides its rows; write to it with that "+
+			"format (`format: %[1]s` in a job file), or choose another path", format, logFolders[format])
 	}
 	if err != nil && !isLasting(ctx, err) {
 		return err
@@ -79,13 +83,12 @@ func (t *target) checkFolder(ctx context.Context) error {
 // mayLieInNewTable reports whether a file is hidden, or is one that a load stores before it creates the table.
 func (t *target) mayLieInNewTable(name string) bool {
 	names := strings.Split(name, "/")
-	logFolder := map[contracts.StorageFormat]string{contracts.DeltaTable: "_delta_log", contracts.IcebergTable: "metadata"}
 	isOfTable := func(name string) bool {
 		return name == commit.DefinitionFile || slices.Contains(place.LogFolders, name)
 	}
 	_, otherLog := versioned.OfLogFile(name)
 	switch {
-	case names[0]+"/" == ownFolder || names[0] == logFolder[t.table.Format()]:
+	case names[0]+"/" == ownFolder || names[0] == logFolders[t.table.Format()]:
 		return true
 	case otherLog != "" || slices.ContainsFunc(names, isOfTable):
 		return false
