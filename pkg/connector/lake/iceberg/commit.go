@@ -155,7 +155,7 @@ func (d *draft) swap(ctx context.Context) error {
 	}
 	for _, old := range previous[:dropped] {
 		_, isOwn := catalog.Within(old.File, d.location)
-		if isOwn && IsMetadataFile(old.File) {
+		if isOwn && isMetadataFile(old.File) {
 			d.log.storage.discard(ctx, old.File)
 		}
 	}

@@ -28,56 +28,18 @@ var metadataName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:v(\d{1,18})|(\d{1,18})-[^.]+)(?:\.gz)?\.metadata\.json(?:\.gz)?$`)
 })
 
-// IsMetadataFile reports whether a location is that of one file of a table's metadata.
-func IsMetadataFile(location string) bool {
+func isMetadataFile(location string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(location, ".gz"), metadataSuffix)
 }
 
-// Recognise reports whether a folder, which is "" or ends in a slash, holds an Iceberg table.
-func Recognise(ctx context.Context, store objectstore.Store, folder string) (bool, error) {
-	for _, prefix := range []string{"v", "0"} {
-		names, err := store.Names(ctx, folder+MetadataFolder+"/", prefix)
-		if err != nil || slices.ContainsFunc(names, IsMetadataFile) || slices.Contains(names, hintFile) {
-			return err == nil, err
-		}
-	}
-	return false, nil
-}
-
 // AtPath returns the log of the table that lies at a location, and that no catalog points to. The place is that of the
-// location, and reach serves the files outside it. The location of one metadata file gives the table as it was then.
+// location, which reach must serve too. The location of one metadata file gives the table as it was then.
 func AtPath(location string, place catalog.Place, reach catalog.Reach) tablelog.Log {
 	location = catalog.Normalise(location)
-	if IsMetadataFile(location) {
-		folder, folderPlace := tableAround(location, place)
-		return New(filePointer(location), folder, preferring(folder, folderPlace, reach))
+	if isMetadataFile(location) {
+		return New(filePointer(location), "", reach)
 	}
-	reach = preferring(location, place, reach)
 	return New(pathPointer{location: location, place: place, storage: storage{reach}}, location, reach)
-}
-
-// tableAround returns the folder of the table that has a metadata file, or the file itself if it lies elsewhere.
-func tableAround(file string, place catalog.Place) (string, catalog.Place) {
-	below := "/" + MetadataFolder + "/" + path.Base(file)
-	key, isInside := strings.CutSuffix("/"+place.Key, below)
-	if !isInside {
-		return file, place
-	}
-	place.Key = strings.TrimPrefix(key, "/")
-	return strings.TrimSuffix(file, below), place
-}
-
-// preferring reaches what lies in a folder through that folder's own place.
-func preferring(folder string, place catalog.Place, reach catalog.Reach) catalog.Reach {
-	return func(location string) (catalog.Place, error) {
-		below, isInside := catalog.Within(location, folder)
-		if !isInside {
-			return reach(location)
-		}
-		inside := place
-		inside.Key = path.Join(place.Key, below)
-		return inside, nil
-	}
 }
 
 // filePointer is the location of one metadata file.
@@ -155,7 +117,7 @@ func (p pathPointer) Load(ctx context.Context) (Metadata, error) {
 		return Metadata{}, err
 	}
 	hinted := path.Base(hint)
-	if !IsMetadataFile(hinted) {
+	if !isMetadataFile(hinted) {
 		hinted += metadataSuffix
 	}
 	_, hintsAtCatalog := versionOf(hinted)
@@ -250,7 +212,7 @@ func (p pathPointer) checkNoCatalog(ctx context.Context, base *Metadata) error {
 		return err
 	}
 	var latest objectstore.Entry
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !IsMetadataFile(name) }) {
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !isMetadataFile(name) }) {
 		entry, err := p.place.Store.Stat(ctx, p.key(name))
 		if err != nil && !errors.Is(err, objectstore.ErrNotFound) {
 			return err

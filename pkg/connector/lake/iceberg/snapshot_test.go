@@ -166,8 +166,7 @@ func TestACatalogsTableIsReadByPathButNeverForked(t *testing.T) {
 	f.check(os.Rename(f.metadataPath("v2.metadata.json"), f.metadataPath("00001-x.metadata.json")))
 	f.check(os.Rename(f.metadataPath("v1.metadata.json"), f.metadataPath("00000-x.metadata.json")))
 	f.check(os.Remove(f.metadataPath(hintFile)))
-	place, _ := reachFolder(f.dir)
-	wantText(t, fmt.Sprint(describe(f.files()), must(Recognise(t.Context(), place.Store, place.Folder()))), "a btrue")
+	wantText(t, describe(f.files()), "a b")
 	wantError(t, f.open().CheckWrite(tablelog.Append), "kept by a catalog")
 
 	f.put("00002-y.metadata.json", must(os.ReadFile(f.metadataPath("00001-x.metadata.json"))))
