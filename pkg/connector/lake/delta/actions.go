@@ -62,7 +62,8 @@ type domain struct {
 }
 
 type sidecar struct {
-	Path string `json:"path"`
+	Path        string `json:"path"`
+	SizeInBytes int64  `json:"sizeInBytes"`
 }
 
 type checkpointMetadata struct {

@@ -26,6 +26,8 @@ type checkpoint struct {
 	decoded []fileAction
 	// sidecars are keys in the table's store.
 	sidecars []string
+	// bytes is the size of its parts and sidecars.
+	bytes int64
 }
 
 func (l *deltaLog) openCheckpoint(
@@ -43,11 +45,13 @@ func (l *deltaLog) openCheckpoint(
 		if next.Sidecar == nil {
 			return nil
 		}
+		c.bytes += next.Sidecar.SizeInBytes
 		name, err := url.PathUnescape(next.Sidecar.Path)
 		c.sidecars = append(c.sidecars, l.key(sidecarFolder+path.Base(name))) // A sidecar may lie nowhere else.
 		return err
 	}
 	for _, part := range files.parts {
+		c.bytes += part.Size
 		content, err := l.read(ctx, part)
 		if err != nil {
 			return nil, err

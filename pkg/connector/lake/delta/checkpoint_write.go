@@ -18,7 +18,7 @@ import (
 func needsCheckpoint(base *snapshot, configuration properties) bool {
 	const usual, rare, largeBytes = 10, 100, 100 << 10
 	interval := int64(usual)
-	if c := base.checkpoint; c != nil && (c.parts[0].Size > largeBytes || len(c.parts) > 1 || len(c.sidecars) > 0) {
+	if base.checkpoint != nil && base.checkpoint.bytes > largeBytes {
 		interval = rare
 	}
 	interval = max(configuration.number(checkpointInterval, interval), 1)

@@ -247,3 +247,7 @@ func (f *fixture) commitHas(version int64, parts ...string) {
 		}
 	}
 }
+
+func deleteAll(f *fixture) tablelog.Change {
+	return tablelog.Change{Operation: tablelog.Delete, Remove: f.files()}
+}

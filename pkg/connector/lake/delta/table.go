@@ -76,7 +76,7 @@ func (t *table) describe(location string) tablelog.Definition {
 		PartitionsInFiles: t.protocol.supports(materializePartitionColumns),
 		ByID:              t.properties().mappingMode() == mappingByID,
 		Comment:           t.metadata.Description,
-		Properties:        maps.Clone(t.properties()),
+		Properties:        maps.Clone(t.metadata.complete().Configuration),
 	}
 	for _, column := range t.partitions {
 		definition.Partitions = append(definition.Partitions,
