@@ -93,7 +93,8 @@ func TestNativeBlocksHoldWhatTheGeneralRouteGives(t *testing.T) {
 func TestParquetOfOtherWritersIsSentAsBlocks(t *testing.T) {
 	const rows = "SELECT i, CASE WHEN i % 3 > 0 THEN md5(i::VARCHAR) END AS s, i / 4 AS d, i % 2 = 0 AS b FROM range(5000) AS t(i)"
 	tg, parquetInserts := countingParquet(t)
-	for options, general := range map[string]int64{"COMPRESSION zstd, PARQUET_VERSION v2, ROW_GROUP_SIZE 2048": 0, "COMPRESSION gzip": 1} {
+	const newer = "COMPRESSION zstd, PARQUET_VERSION v2, ROW_GROUP_SIZE 2048"
+	for options, general := range map[string]int64{newer: 0, "COMPRESSION gzip": 0, "COMPRESSION brotli": 1} {
 		path := filepath.Join(t.TempDir(), "rows.parquet")
 		_, err := connectortest.AskDuckDB(t.Context(), "", "COPY ("+rows+") TO '"+path+"' ("+options+")")
 		must(t, err)

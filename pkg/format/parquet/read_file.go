@@ -1,8 +1,10 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
+	"io"
 	"os"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -18,13 +20,23 @@ type File struct {
 	// Groups has the number of rows in each row group.
 	Groups []int
 
-	file     *os.File
+	file     source
 	size     int64
 	footerAt int64
 	footer   decoded
 	leaves   []*Node
 	chunks   [][]decoded // of each group, by leaf
 }
+
+// source is an open file, or its content in memory.
+type source interface {
+	io.ReaderAt
+	io.ReadSeekCloser
+}
+
+type inMemory struct{ *bytes.Reader }
+
+func (inMemory) Close() error { return nil }
 
 // Node is a column of a File, or a place within a nested column.
 type Node struct {
@@ -61,6 +73,13 @@ func OpenFile(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return open(file)
+}
+
+// OpenBytes is OpenFile for a file in memory, which need not be closed.
+func OpenBytes(content []byte) (*File, error) { return open(inMemory{bytes.NewReader(content)}) }
+
+func open(file source) (*File, error) {
 	f := &File{file: file}
 	if err := f.readFooter(); err != nil {
 		return nil, errors.Join(err, file.Close())
@@ -73,11 +92,10 @@ func (f *File) Close() error { return f.file.Close() }
 
 func (f *File) readFooter() error {
 	const schema, rowGroups, groupColumns, groupRows = 2, 4, 1, 3
-	info, err := f.file.Stat()
-	if err != nil {
+	var err error
+	if f.size, err = f.file.Seek(0, io.SeekEnd); err != nil {
 		return err
 	}
-	f.size = info.Size()
 	tailSize := int64(lengthBytes + len(magic))
 	tail, err := f.appendRange(nil, f.size-tailSize, tailSize)
 	if err != nil {

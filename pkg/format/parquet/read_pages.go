@@ -2,10 +2,13 @@ package parquet
 
 import (
 	"bytes"
+	"errors"
+	"io"
 	"math/bits"
 	"slices"
 	"sync"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
@@ -15,10 +18,12 @@ import (
 const (
 	plainDictionary = 2
 	deltaLengths    = 6
+	deltaPrefixes   = 7
 	splitBytes      = 9
 
 	dataPageV2 = 3
 
+	gzipped   = 2
 	zstandard = 6
 	rawLZ4    = 7
 )
@@ -51,13 +56,14 @@ type Values struct {
 	Indexes []uint32
 	Text    []byte
 
-	node             *Node
-	stored           []byte  // the compressed pages
-	known, knownHigh []int64 // a dictionary of numbers
-	dictionarySize   int
-	numbering        []uint32 // a page's indexes into that dictionary
-	lengths          []int64
-	joined           []byte
+	node              *Node
+	stored            []byte  // the compressed pages
+	known, knownHigh  []int64 // a dictionary of numbers
+	dictionarySize    int
+	numbering         []uint32 // a page's indexes into that dictionary
+	lengths, prefixes []int64
+	textMayMove       bool // as the pages do not lie in it
+	joined            []byte
 }
 
 // extend lengthens a slice without clearing what it gains, and returns that part too.
@@ -82,7 +88,7 @@ func (v *Values) reset(node *Node) {
 // Read decodes a scalar's values in a row group. Strings are checked to be UTF-8.
 func (f *File) Read(group int, leaf *Node, into *Values) (err error) {
 	const otherFile, metadata = 1, 3
-	const codec, values = 4, 5
+	const encodings, codec, values = 2, 4, 5
 	chunk := f.chunks[group][leaf.leaf]
 	about := chunk.field(metadata)
 	count := about.int(values)
@@ -91,9 +97,15 @@ func (f *File) Read(group int, leaf *Node, into *Values) (err error) {
 		return ErrUnreadable
 	}
 	into.reset(leaf)
+	compression := about.int(codec)
+	isPrefixed := func(encoding decoded) bool { return encoding.number == deltaPrefixes }
+	if compression == uncompressed && slices.ContainsFunc(about.field(encodings).items, isPrefixed) {
+		compression = copied // Such values are put together in Text, which may move.
+	}
 	// Values refer to Text, so pages that need no decompression are read straight into it.
 	pages := &into.stored
-	if about.int(codec) == uncompressed {
+	into.textMayMove = compression != uncompressed
+	if compression == uncompressed {
 		pages = &into.Text
 	}
 	if *pages, err = f.appendRange((*pages)[:0], start, length); err != nil {
@@ -101,7 +113,7 @@ func (f *File) Read(group int, leaf *Node, into *Values) (err error) {
 	}
 	in := input{rest: *pages}
 	for len(into.Definitions) < count {
-		if !into.readPage(&in, about.int(codec), count) {
+		if !into.readPage(&in, compression, count) {
 			return ErrUnreadable
 		}
 	}
@@ -210,6 +222,14 @@ func decompressInto(page, body []byte, codec int) bool {
 		}
 		_, err := s2.Decode(page, body)
 		return err == nil
+	case gzipped:
+		stream, err := gzip.NewReader(bytes.NewReader(body))
+		if err != nil {
+			return false
+		}
+		_, err = io.ReadFull(stream, page)
+		_, end := stream.Read(make([]byte, 1)) // The checksum is compared at the end.
+		return err == nil && errors.Is(end, io.EOF)
 	case rawLZ4:
 		size, err := lz4.UncompressBlock(body, page)
 		return err == nil && size == len(page)

@@ -35,6 +35,8 @@ func (v *Values) readValues(page []byte, encoding, count int) (ok bool) {
 		ok = v.readDeltas(page, count)
 	case encoding == deltaLengths && physical == physicalBytes:
 		ok = v.readDeltaLengths(page, count)
+	case encoding == deltaPrefixes && physical == physicalBytes && v.textMayMove:
+		ok = v.readDeltaPrefixes(page, count)
 	case encoding == splitBytes && physical != physicalBytes && physical != physicalBoolean:
 		ok = v.readSplit(page, count)
 	case encoding == runLengths && physical == physicalBoolean:
@@ -192,6 +194,32 @@ func (v *Values) readDeltaLengths(page []byte, count int) bool {
 		at = added[i].End
 	}
 	return !in.broken && v.areValid(added)
+}
+
+// readDeltaPrefixes reads values that each start with some bytes of the one before.
+func (v *Values) readDeltaPrefixes(page []byte, count int) bool {
+	v.prefixes, _ = extend(v.prefixes[:0], count)
+	v.lengths, _ = extend(v.lengths[:0], count)
+	in := input{rest: page}
+	decodeDeltas(v.prefixes, &in)
+	decodeDeltas(v.lengths, &in)
+	var added []Span
+	v.Entries, added = extend(v.Entries, count)
+	var previous []byte
+	for i := range added {
+		shared := int(int32(v.prefixes[i]))
+		own := in.take(int(int32(v.lengths[i])))
+		if in.broken || shared < 0 || shared > len(previous) || shared+len(own) > maxColumnBytes-len(v.Text) {
+			return false
+		}
+		var value []byte
+		v.Text, value = extend(v.Text, shared+len(own))
+		copy(value, previous[:shared])
+		copy(value[shared:], own)
+		added[i] = Span{Start: uint32(len(v.Text) - len(value)), End: uint32(len(v.Text))}
+		previous = value
+	}
+	return v.areValid(added)
 }
 
 func (v *Values) readSplit(page []byte, count int) bool {

@@ -63,6 +63,8 @@ type Store interface {
 	// List returns the files under a folder, ordered by key. The folder is "" or ends in a slash. A depth
 	// of 1 leaves out its subfolders.
 	List(ctx context.Context, folder string, depth int) ([]Entry, error)
+	// ListAfter is List at a depth of 1, for the files whose names sort after a text. The others cost little.
+	ListAfter(ctx context.Context, folder, after string) ([]Entry, error)
 	// Names names the files directly in a folder whose names start with the prefix.
 	Names(ctx context.Context, folder, prefix string) ([]string, error)
 	// Subfolders names the folders directly in a folder, which is "" or ends in a slash.

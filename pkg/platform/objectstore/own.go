@@ -40,6 +40,10 @@ func (b ownBucket) List(ctx context.Context, folder string, depth int) ([]Entry,
 	return outage(b.s3Store.List(ctx, folder, depth))
 }
 
+func (b ownBucket) ListAfter(ctx context.Context, folder, after string) ([]Entry, error) {
+	return outage(b.s3Store.ListAfter(ctx, folder, after))
+}
+
 func (b ownBucket) Open(ctx context.Context, entry Entry, offset, length int64) (io.ReadCloser, error) {
 	return outage(b.s3Store.Open(ctx, entry, offset, length))
 }

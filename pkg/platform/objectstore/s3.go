@@ -210,8 +210,12 @@ func (b s3Body) Read(buffer []byte) (int, error) {
 func (s3Store) Path(Entry) string { return "" }
 
 func (s s3Store) List(ctx context.Context, folder string, depth int) ([]Entry, error) {
+	return s.list(ctx, folder, depth, "")
+}
+
+func (s s3Store) list(ctx context.Context, folder string, depth int, startAfter string) ([]Entry, error) {
 	var entries []Entry
-	options := minio.ListObjectsOptions{Prefix: s.prefix + folder, Recursive: depth > 1}
+	options := minio.ListObjectsOptions{Prefix: s.prefix + folder, Recursive: depth > 1, StartAfter: startAfter}
 	for info := range s.client.ListObjectsIter(ctx, s.bucket, options) {
 		if info.Err != nil {
 			return nil, s.explain(folder, info.Err)

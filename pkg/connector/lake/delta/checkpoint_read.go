@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -94,16 +93,7 @@ func (c *checkpoint) addParquet(content []byte, visit func(tableAction) error) e
 }
 
 func openParquet(content []byte) (*parquet.File, error) {
-	copied, err := os.CreateTemp("", "checkpoint")
-	if err != nil {
-		return nil, err
-	}
-	defer os.Remove(copied.Name())
-	_, err = copied.Write(content)
-	if err := errors.Join(err, copied.Close()); err != nil {
-		return nil, err
-	}
-	file, err := parquet.OpenFile(copied.Name())
+	file, err := parquet.OpenBytes(content)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/millrace-etl/millrace/pkg/catalog"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/deletionvector"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
@@ -111,7 +112,7 @@ func TestAFileWithANewVectorStaysWhateverTheOrderOfTheActions(t *testing.T) {
 func FuzzADeletionVector(f *testing.F) {
 	f.Add(portable(f, []int64{1, 2, 3, 4, 5, 70_000, 1 << 33}), uint16(7))
 	f.Fuzz(func(t *testing.T, content []byte, cardinality uint16) {
-		positions, err := decodePositions(content, int64(cardinality))
+		positions, err := deletionvector.Decode(content, int64(cardinality))
 		if err == nil && (len(positions) != int(cardinality) || !slices.IsSorted(positions)) {
 			t.Fatalf("got %v", positions)
 		}

@@ -59,8 +59,7 @@ type checkpointFiles struct {
 }
 
 func (l *deltaLog) list(ctx context.Context, from int64) (listing, error) {
-	files, err := l.folder.Store.List(ctx, l.key(""), 1)
-	files = slices.DeleteFunc(files, func(file objectstore.Entry) bool { return file.Key < l.key(padded(from)) })
+	files, err := l.folder.Store.ListAfter(ctx, l.key(""), padded(from))
 	found := listing{files: files, commits: map[int64]objectstore.Entry{}, last: -1}
 	parts := map[string][]objectstore.Entry{}
 	for _, file := range files {

@@ -44,7 +44,7 @@ func TestEveryKindOfCheckpointServesALogThatWasCleanedUp(t *testing.T) {
 			f.putParquet(prefix+"parquet", snappy, addRow("a"), tableRows(idColumn), tombstone, addRow("b"))
 		},
 		"in newer encodings": func(f *fixture) {
-			f.putParquet(prefix+"parquet", "COMPRESSION zstd, PARQUET_VERSION v2", addRow("a"), tableRows(idColumn), addRow("b"))
+			f.putParquet(prefix+"parquet", "COMPRESSION gzip, PARQUET_VERSION v2", addRow("a"), tableRows(idColumn), addRow("b"))
 		},
 		"in parts": func(f *fixture) {
 			f.putParquet(prefix+"0000000001.0000000002.parquet", snappy, addRow("a"))

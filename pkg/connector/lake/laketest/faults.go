@@ -73,6 +73,10 @@ func (f *faultyStore) List(ctx context.Context, folder string, depth int) ([]obj
 	return through(f, folder, func() ([]objectstore.Entry, error) { return f.Store.List(ctx, folder, depth) })
 }
 
+func (f *faultyStore) ListAfter(ctx context.Context, folder, after string) ([]objectstore.Entry, error) {
+	return through(f, folder, func() ([]objectstore.Entry, error) { return f.Store.ListAfter(ctx, folder, after) })
+}
+
 func (f *faultyStore) Names(ctx context.Context, folder, prefix string) ([]string, error) {
 	return through(f, folder, func() ([]string, error) { return f.Store.Names(ctx, folder, prefix) })
 }

@@ -213,4 +213,10 @@ func (s suite) creates() {
 	if names, err := s.Names(s.Context(), "creates/", "turn."); err != nil || !slices.Equal(names, []string{"turn.1"}) {
 		s.Errorf("got the names %q, %v", names, err)
 	}
+	for after, want := range map[string]int{"turn.": 1, "turn.1": 0} {
+		listed, err := s.ListAfter(s.Context(), "creates/", after)
+		if err != nil || len(listed) != want || want > 0 && listed[0].Version != entry.Version {
+			s.Errorf("got %v after %q, %v", listed, after, err)
+		}
+	}
 }
