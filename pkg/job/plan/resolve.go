@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/lake"
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 	"github.com/millrace-etl/millrace/pkg/sql/compile"
@@ -202,7 +203,7 @@ func (s *Steps) resolveWrite(i int, write contracts.Write) error {
 	}
 	return cmp.Or(
 		s.checkColumns(i, "write.order_by", from, write.OrderBy),
-		s.checkColumns(i, "write.partition_by", from, write.PartitionBy),
+		s.checkColumns(i, "write.partition_by", from, lake.PartitionColumns(write, s.Schemas[from])),
 		s.checkColumns(i, "write.key", from, write.Key),
 		s.checkColumns(i, "write.latest_by", from, write.LatestBy),
 	)

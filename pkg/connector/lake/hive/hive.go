@@ -33,14 +33,15 @@ func (f Format) NewSink(store objectstore.Store, world commit.World) connector.S
 // CheckWrite finds what Hive folders cannot do of a write step, and the step's key that asks for it.
 func (Format) CheckWrite(write contracts.Write) (key string, err error) {
 	if write.Mode == contracts.Upsert {
-		return "mode", errors.New("a lake table cannot be upserted, as its files never change; " +
-			"use `overwrite_partitions`, or write to ClickHouse or the warehouse")
+		return "mode", errors.New("a lake table cannot be upserted unless it is a Delta or an Iceberg table; " +
+			"add `format: delta` or `format: iceberg`, or use `overwrite_partitions`")
 	}
 	if write.Mode == contracts.ChangeRows {
 		return "mode", errors.New("the rows of a Hive table cannot be changed one by one; make it a Delta or Iceberg table")
 	}
 	if len(write.Key) > 0 {
-		return "key", errors.New("a lake table has no `key`; remove it, and use a `check` with `unique`")
+		return "key", errors.New("a lake table has no `key` unless its `format` is delta or iceberg; " +
+			"remove it, and use a `check` with `unique`")
 	}
 	if write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0 {
 		return "mode", errors.New("`overwrite_partitions` needs `partition_by`, equal to the table's own")

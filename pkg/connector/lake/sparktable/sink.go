@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/commit"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
+	versionedsink "github.com/millrace-etl/millrace/pkg/connector/lake/versioned/sink"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
@@ -54,6 +55,9 @@ func (s Sink) Prepare(ctx context.Context, load connector.Load) (connector.State
 	t, err := s.survey(ctx, load)
 	if err == nil {
 		err = load.CheckTarget(t.missing)
+	}
+	if err == nil && t.insert.Replaces == nil {
+		err = versionedsink.CheckOutside(ctx, t.at.Store, t.at.Folder())
 	}
 	return connector.State("{}"), inTarget(load, err)
 }
