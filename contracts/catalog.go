@@ -197,6 +197,8 @@ type CatalogChange struct {
 	Partitions []CatalogPartition `json:"partitions,omitempty"`
 	// Columns say how those of a versioned table come from Before to After, which tells a new name from a new column.
 	Columns []ColumnEdit `json:"columns,omitempty"`
+	// Adopts says that a new versioned table is the one that lies at its location already.
+	Adopts bool `json:"adopts,omitempty"`
 	// Purge makes the drop of an external Iceberg table delete its files.
 	Purge bool `json:"purge,omitempty"`
 	// IfNotExists leaves what another run has created since then, and OrReplace replaces it if it is a view.
@@ -207,14 +209,22 @@ type CatalogChange struct {
 	RepairDrops bool `json:"repair_drops,omitempty"`
 }
 
+// Table is the table that changes, or nil if a database does.
+func (c CatalogChange) Table() *CatalogTable { return cmp.Or(c.Before, c.After) }
+
+// InDatabase reports whether the change is the drop of a table of a connection that is no catalog.
+func (c CatalogChange) InDatabase() bool {
+	return !IsCatalogConnection(c.Connection) && c.Table() != nil && !c.Table().Versioned()
+}
+
 // Subject is the name of the table or database that changes.
 func (c CatalogChange) Subject() string {
-	switch {
-	case c.Before != nil:
-		return c.Before.String()
-	case c.After != nil:
-		return c.After.String()
-	default:
+	switch table := c.Table(); {
+	case table == nil:
 		return QuoteName(c.Database.Name)
+	case table.Name == "":
+		return table.Location
+	default:
+		return table.TableName.String()
 	}
 }

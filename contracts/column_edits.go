@@ -8,10 +8,12 @@ type ColumnEdit struct {
 	Add  bool `json:"add,omitempty"`
 	Drop bool `json:"drop,omitempty"`
 
-	Name    string  `json:"name,omitempty"`
-	Type    *Type   `json:"type,omitempty"`
-	Comment *string `json:"comment,omitempty"`
-	NotNull *bool   `json:"not_null,omitempty"`
+	Name string `json:"name,omitempty"`
+	Type *Type  `json:"type,omitempty"`
+	// Declared goes with Type, as in CatalogColumn.
+	Declared string  `json:"declared,omitempty"`
+	Comment  *string `json:"comment,omitempty"`
+	NotNull  *bool   `json:"not_null,omitempty"`
 	// First and After give it a place among its siblings.
 	First bool   `json:"first,omitempty"`
 	After string `json:"after,omitempty"`

@@ -18,6 +18,8 @@ func SameDatabase(a, b contracts.CatalogDatabase) bool {
 
 // SameTable reports whether two definitions are equal, apart from when they were made.
 func SameTable(a, b contracts.CatalogTable) bool {
+	a = Registration(a)
+	b = Registration(b)
 	a.Created = time.Time{}
 	b.Created = time.Time{}
 	first, firstErr := json.Marshal(a)
@@ -47,6 +49,7 @@ func CloneDatabase(database contracts.CatalogDatabase) contracts.CatalogDatabase
 func CloneTable(table contracts.CatalogTable) contracts.CatalogTable {
 	table.Columns = slices.Clone(table.Columns)
 	table.PartitionBy = slices.Clone(table.PartitionBy)
+	table.Partitioning = slices.Clone(table.Partitioning)
 	table.Storage.Options = maps.Clone(table.Storage.Options)
 	table.Properties = maps.Clone(table.Properties)
 	if table.View != nil {
@@ -56,4 +59,21 @@ func CloneTable(table contracts.CatalogTable) contracts.CatalogTable {
 		table.View = &view
 	}
 	return table
+}
+
+// Difference returns the properties that are new or have another value, and the keys of those that are gone.
+func Difference(before, after map[string]string) (updates map[string]string, removals []string) {
+	updates = map[string]string{}
+	removals = []string{}
+	for key, value := range after {
+		if old, found := before[key]; !found || old != value {
+			updates[key] = value
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(before)) {
+		if _, stays := after[key]; !stays {
+			removals = append(removals, key)
+		}
+	}
+	return updates, removals
 }

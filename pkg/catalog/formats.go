@@ -5,7 +5,7 @@ import "github.com/millrace-etl/millrace/contracts"
 // Providers has the formats by the names that USING takes, in lower case.
 var Providers = map[string]contracts.StorageFormat{
 	"parquet": contracts.ParquetFiles, "csv": contracts.CSVFiles, "json": contracts.JSONFiles,
-	"text": contracts.TextFiles,
+	"text": contracts.TextFiles, "delta": contracts.DeltaTable, "iceberg": contracts.IcebergTable,
 
 	"org.apache.spark.sql.parquet": contracts.ParquetFiles, "org.apache.spark.sql.json": contracts.JSONFiles,
 	"com.databricks.spark.csv": contracts.CSVFiles,

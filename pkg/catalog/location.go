@@ -127,10 +127,11 @@ func TableLocation(database contracts.CatalogDatabase, name string) string {
 }
 
 // RenamedLocation is where a table lies once it has a new name. Only a managed table that lies at its TableLocation
-// moves.
+// moves, unless it is versioned: its log and its readers name its files where they are.
 func RenamedLocation(database contracts.CatalogDatabase, table contracts.CatalogTable, name string) string {
 	database.Location = cmp.Or(table.Warehouse, database.Location)
-	if table.Kind == contracts.ManagedTable && SameLocation(table.Location, TableLocation(database, table.Name)) {
+	mayMove := table.Kind == contracts.ManagedTable && !table.Versioned()
+	if mayMove && SameLocation(table.Location, TableLocation(database, table.Name)) {
 		return TableLocation(database, name)
 	}
 	return table.Location

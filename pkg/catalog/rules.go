@@ -18,6 +18,9 @@ func PrepareDatabase(
 	if err := CheckName(database.Name); err != nil {
 		return database, err
 	}
+	if database.Location == "" && HoldsOnlyIceberg(in) {
+		return database, nil
+	}
 	if database.Location == "" {
 		warehouse, err := in.Database(ctx, contracts.DefaultDatabase)
 		if err != nil {
@@ -55,6 +58,10 @@ func PrepareTable(ctx context.Context, in Reader, table contracts.CatalogTable) 
 			return table, fmt.Errorf("the column %q of %s is %s, which Millrace cannot store; CAST it to another type",
 				column.Name, table, column.Type)
 		}
+	}
+	table = Registration(table)
+	if HoldsOnlyIceberg(in) {
+		return table, checkIceberg(table)
 	}
 	database, err := in.Database(ctx, table.Database)
 	names := table.Schema().Names()

@@ -66,7 +66,7 @@ func (a *attempt) apply(ctx context.Context, change contracts.CatalogChange) err
 	case contracts.AlterTable:
 		return a.alterTable(ctx, *change.Before, *change.After)
 	case contracts.DropTable:
-		return a.dropTable(ctx, *change.Before)
+		return a.dropTable(ctx, *change.Before, change.Purge)
 	}
 	// The other changes are to partitions and files, so they need the table to lie where it did.
 	table, err := catalog.Current(ctx, a.catalog, *change.Before)

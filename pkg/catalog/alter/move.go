@@ -89,7 +89,7 @@ func (a *attempt) prepareMove(ctx context.Context, m move) error {
 	}
 	for _, key := range target.fileKeys() {
 		if below := target.below(key); !copies[below] && !isOwn(below) {
-			return occupied(m.subject, m.to)
+			return Occupied(m.subject, m.to)
 		}
 	}
 	if a.catalog.MovesFolders() {

@@ -15,7 +15,7 @@ func (a *attempt) createTable(ctx context.Context, table contracts.CatalogTable)
 	if err != nil {
 		return err
 	}
-	if table.View != nil {
+	if table.View != nil || table.Location == "" {
 		return a.changed(a.catalog.CreateTable(ctx, table))
 	}
 	if err := a.checkReach(table.Location); err != nil {
@@ -46,13 +46,14 @@ func CheckVacant(ctx context.Context, reach catalog.Reach, table contracts.Catal
 	}
 	for name := range found.names() {
 		if name != "" && !isOwn(name) {
-			return occupied(table.String(), table.Location)
+			return Occupied(table.String(), table.Location)
 		}
 	}
 	return nil
 }
 
-func occupied(subject, location string) error {
+// Occupied is the error for a folder that something new cannot have.
+func Occupied(subject, location string) error {
 	return fmt.Errorf("[LOCATION_ALREADY_EXISTS] %s would lie in %s, which is not empty; "+
 		"choose another name, or remove that folder first", subject, location)
 }
@@ -78,7 +79,7 @@ func (a *attempt) alterTable(ctx context.Context, before, after contracts.Catalo
 			subject: after.String(), from: before.Location, to: after.Location, due: due, commit: commit,
 			others: others{except: before.TableName},
 		})
-	case renamed && before.Kind == contracts.ManagedTable && !before.Hive:
+	case renamed && before.Kind == contracts.ManagedTable && !before.Hive && !before.Versioned():
 		a.note("%s had been given another location; as in Spark, its new name has not taken along the files there", before)
 	case moved:
 		if err := a.checkReach(after.Location); err != nil {
@@ -88,7 +89,7 @@ func (a *attempt) alterTable(ctx context.Context, before, after contracts.Catalo
 	return commit()
 }
 
-func (a *attempt) dropTable(ctx context.Context, table contracts.CatalogTable) error {
+func (a *attempt) dropTable(ctx context.Context, table contracts.CatalogTable, purge bool) error {
 	stored, err := catalog.Current(ctx, a.catalog, table)
 	if err == nil {
 		err = checkUnmoved(stored, table)
@@ -96,7 +97,7 @@ func (a *attempt) dropTable(ctx context.Context, table contracts.CatalogTable) e
 	if err != nil && !errors.Is(err, catalog.ErrNoTable) {
 		return err
 	}
-	if table.Kind != contracts.ManagedTable {
+	if table.Kind != contracts.ManagedTable && !purge {
 		return a.changed(a.catalog.DropTable(ctx, table))
 	}
 	if err := a.checkReach(table.Location); err != nil {
@@ -104,6 +105,9 @@ func (a *attempt) dropTable(ctx context.Context, table contracts.CatalogTable) e
 	}
 	if err := a.changed(a.catalog.DropTable(ctx, table)); err != nil {
 		return err
+	}
+	if table.Kind != contracts.ManagedTable { // The user's folder may hold more than the table.
+		return a.deleteUnder(ctx, []string{table.Location}, others{}, catalog.IsIcebergs)
 	}
 	return a.deleteFolders(ctx, []string{table.Location}, others{})
 }

@@ -68,6 +68,9 @@ func decodeTable(stored *hms.Table) contracts.CatalogTable {
 		Comment: stored.Parameters[commentKey], Created: time.Unix(int64(stored.CreateTime), 0).UTC(),
 		Properties: map[string]string{},
 	}
+	if versionedFormatOf(stored) != "" {
+		return decodeVersioned(stored, table)
+	}
 	for key, value := range stored.Parameters {
 		if isProperty(key) {
 			table.Properties[key] = value
@@ -161,8 +164,6 @@ func whyUnsupported(stored *hms.Table, table contracts.CatalogTable) string {
 		return ""
 	case stored.TableType != managedType && stored.TableType != externalType:
 		return "it is a " + strings.ToLower(strings.ReplaceAll(stored.TableType, "_", " "))
-	case strings.EqualFold(kept["table_type"], "iceberg"):
-		return "it is stored as ICEBERG"
 	case isSet("transactional"):
 		return "it is transactional"
 	case !isReadable(table.Storage.Format):

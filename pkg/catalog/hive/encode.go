@@ -46,6 +46,10 @@ func encodeNewTable(table contracts.CatalogTable, owner string) (*hms.Table, err
 			empty.Parameters[partitionProviderKey] = "catalog"
 		}
 	}
+	if table.Versioned() {
+		makeVersioned(empty, table)
+		return empty, nil
+	}
 	return encodeTable(empty, table)
 }
 
@@ -56,6 +60,9 @@ func encodeTable(stored *hms.Table, wanted contracts.CatalogTable) (*hms.Table, 
 	if found.Hive != wanted.Hive || (found.View == nil) != (wanted.View == nil) ||
 		!found.Hive && found.Storage.Format != wanted.Storage.Format {
 		return nil, fmt.Errorf("%s cannot change its form; drop it, and create it anew", wanted)
+	}
+	if found.Versioned() {
+		return renameVersioned(stored, found, wanted.Name)
 	}
 	encoded := withParameters(stored)
 	encoded.TableName = wanted.Name

@@ -12,6 +12,7 @@ import (
 	"os/user"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -35,6 +36,8 @@ type Metastore struct {
 	idle      chan *connection
 	own       objectstore.Store
 	reacher   func() catalog.Reach
+	// conditional is nil until checksConditions knows its answer.
+	conditional atomic.Pointer[bool]
 }
 
 // Surroundings are what a Metastore uses besides the server. A caller that only reads can leave them out.
@@ -60,12 +63,9 @@ func Open(location *url.URL, around Surroundings) (*Metastore, error) {
 	if strings.Trim(location.Path, "/") != "" {
 		return nil, errors.New("a metastore's URL has no path; write thrift://host:9083, or thrift://one:9083,two:9083")
 	}
-	for host := range strings.SplitSeq(location.Host, ",") {
-		one := url.URL{Host: host}
-		if one.Hostname() == "" {
-			return nil, errors.New("a metastore's URL needs a host, as in thrift://host:9083")
-		}
-		m.addresses = append(m.addresses, net.JoinHostPort(one.Hostname(), cmp.Or(one.Port(), defaultPort)))
+	var err error
+	if m.addresses, err = Addresses(location); err != nil {
+		return nil, err
 	}
 	for option, values := range location.Query() {
 		if option != "timeout" {
@@ -82,6 +82,18 @@ func Open(location *url.URL, around Surroundings) (*Metastore, error) {
 	}
 	m.user = cmp.Or(m.user, "millrace")
 	return m, nil
+}
+
+// Addresses lists the hosts of a metastore's URL, each with its port.
+func Addresses(location *url.URL) (addresses []string, err error) {
+	for host := range strings.SplitSeq(location.Host, ",") {
+		one := url.URL{Host: host}
+		if one.Hostname() == "" {
+			return nil, errors.New("a metastore's URL needs a host, as in thrift://host:9083")
+		}
+		addresses = append(addresses, net.JoinHostPort(one.Hostname(), cmp.Or(one.Port(), defaultPort)))
+	}
+	return addresses, nil
 }
 
 // name tells the metastore from others.
@@ -166,7 +178,11 @@ func (m *Metastore) CreateTable(ctx context.Context, table contracts.CatalogTabl
 
 // AlterTable implements catalog.Catalog.
 func (m *Metastore) AlterTable(ctx context.Context, before, after contracts.CatalogTable) error {
-	return m.do(ctx, func(s *session) error { return s.alterTable(ctx, before, after) })
+	alter := func(ctx context.Context, s *session) error { return s.alterTable(ctx, before, after) }
+	if before.CommitsInCatalog { // The request names the current metadata too.
+		return m.exclusively(ctx, before, alter)
+	}
+	return m.do(ctx, func(s *session) error { return alter(ctx, s) })
 }
 
 // DropTable implements catalog.Catalog.

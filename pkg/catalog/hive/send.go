@@ -33,6 +33,7 @@ func (s *session) send(ctx context.Context, r request, call func() error, folder
 		s.sendBy = sendBy
 		err = call()
 		if s.broken != nil && !errors.Is(s.broken, errStale) {
+			s.unanswered = true
 			return err // Nobody knows what became of it.
 		}
 	}
@@ -123,7 +124,7 @@ func partitionEffect(altered *hms.Partition) effect {
 
 // tableEffect is the same for a table.
 func tableEffect(altered *hms.Table) effect {
-	return effect(digestOf(decodeTable(altered)) + altered.Parameters[scatteredKey])
+	return effect(digestOf(decodeTable(altered)) + altered.Parameters[scatteredKey] + altered.Parameters[metadataKey])
 }
 
 func digestOf[T contracts.CatalogDatabase | contracts.CatalogTable | contracts.CatalogPartition | map[string]string](

@@ -41,6 +41,8 @@ type session struct {
 	own     objectstore.Store
 	reacher func() catalog.Reach
 	tables  map[contracts.TableName]*hms.Table // nil for one that is missing
+	// unanswered says that it has sent a change which may yet arrive.
+	unanswered bool
 }
 
 var _ catalog.Reader = (*session)(nil)

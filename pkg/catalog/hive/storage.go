@@ -133,5 +133,6 @@ func setHiveStorage(stored *hms.StorageDescriptor, storage contracts.Storage) er
 }
 
 func isReadable(format contracts.StorageFormat) bool {
-	return format == contracts.HiveTextFiles || catalog.Providers[string(format)] == format && format != ""
+	isProvided := catalog.Providers[string(format)] == format && format != ""
+	return format == contracts.HiveTextFiles || isProvided && !format.Versioned()
 }

@@ -103,6 +103,9 @@ func (s *session) current(
 	return table, s.tables[table.TableName], err
 }
 
+// placeholderSuffix ends the location of a table whose files lie elsewhere.
+const placeholderSuffix = "-__PLACEHOLDER__"
+
 func (s *session) createTable(ctx context.Context, table contracts.CatalogTable) error {
 	table, err := catalog.PrepareTable(ctx, s, table)
 	if err != nil {
@@ -122,7 +125,7 @@ func (s *session) createTable(ctx context.Context, table contracts.CatalogTable)
 	creation := requestTo(created, subjectOf(table.Database, table.Name))
 	create := func() error { return s.client.CreateTable(ctx, encoded) }
 	err = s.send(ctx, creation, create, table.Location)
-	if !errors.As(err, new(*hms.MetaException)) || table.Hive || table.Kind != contracts.ExternalTable {
+	if !errors.As(err, new(*hms.MetaException)) || providerOf(encoded) == "" || table.Kind != contracts.ExternalTable {
 		return err
 	}
 	// The metastore wants a folder that it can see. Spark gives it another then, and goes by the option `path`.
@@ -130,7 +133,7 @@ func (s *session) createTable(ctx context.Context, table contracts.CatalogTable)
 	if err != nil {
 		return err
 	}
-	encoded.Sd.Location = hadoopForm(catalog.TableLocation(database, table.Name+"-__PLACEHOLDER__"))
+	encoded.Sd.Location = hadoopForm(catalog.TableLocation(database, table.Name+placeholderSuffix))
 	return s.send(ctx, creation, create)
 }
 
@@ -197,14 +200,12 @@ func (s *session) replace(ctx context.Context, stored, altered *hms.Table) error
 	altered.Parameters[idKey] = idOf(stored)
 	altered.Parameters[versionKey] = rand.Text()
 	altered.Parameters[ddlTimeKey] = strconv.FormatInt(time.Now().Unix(), 10)
-	key := versionKey
-	if stored.Parameters[key] == "" {
-		key = ddlTimeKey
-	}
 	condition := withoutStatistics()
-	if value := stored.Parameters[key]; value != "" {
-		condition.Properties["expected_parameter_key"] = key
-		condition.Properties["expected_parameter_value"] = value
+	for _, key := range []string{metadataKey, versionKey, ddlTimeKey} {
+		if value := stored.Parameters[key]; value != "" {
+			condition = expecting(key, value)
+			break
+		}
 	}
 	altering := requestTo(tableEffect(altered), subjectOf(stored.DbName, stored.TableName))
 	altering.Before = digestOf(stored.Parameters)
@@ -218,6 +219,14 @@ func (s *session) replace(ctx context.Context, stored, altered *hms.Table) error
 	return s.send(ctx, altering, func() error {
 		return s.client.AlterTableWithEnvironmentContext(ctx, stored.DbName, stored.TableName, altered, condition)
 	})
+}
+
+// expecting is the condition that a table's parameter has a value.
+func expecting(key, value string) *hms.EnvironmentContext {
+	condition := withoutStatistics()
+	condition.Properties["expected_parameter_key"] = key
+	condition.Properties["expected_parameter_value"] = value
+	return condition
 }
 
 // withParameters returns a copy of a table whose parameters may be changed.

@@ -35,7 +35,7 @@ func (r *Registry) ConnectionFor(location *url.URL) (string, error) {
 	}
 	switch {
 	case r.local && (covering == nil || location.User != nil):
-		return r.addTemporary(location), nil
+		return r.addTemporary("jdbc", location), nil
 	case covering == nil:
 		return "", fmt.Errorf("no connection covers %s://%s%s; add one with `millrace connection add`",
 			location.Scheme, location.Host, location.Path)
@@ -45,11 +45,17 @@ func (r *Registry) ConnectionFor(location *url.URL) (string, error) {
 }
 
 // addTemporary defines a connection for as long as the process lasts. Its name tells nothing of the password.
-func (r *Registry) addTemporary(location *url.URL) string {
+func (r *Registry) addTemporary(kind string, location *url.URL) string {
 	public := *location
 	public.User = url.User(location.User.Username())
+	if isREST(location) {
+		options := location.Query()
+		options.Del("token")
+		options.Del("credential")
+		public.RawQuery = options.Encode()
+	}
 	system, _, _ := strings.Cut(location.Scheme, "+")
-	name := fmt.Sprintf("jdbc_%s_%.4x", system, sha256.Sum256([]byte(public.String())))
+	name := fmt.Sprintf("%s_%s_%.4x", kind, system, sha256.Sum256([]byte(public.String())))
 	r.temporary.Store(name, location.String())
 	return name
 }

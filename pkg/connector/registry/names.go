@@ -74,7 +74,7 @@ func (c *children) Row(cells []*string) error {
 
 // Alter carries out an alter step: a change of the catalog, or the drop of a table in a database.
 func (r *Registry) Alter(ctx context.Context, id string, change contracts.CatalogChange) (notes []string, err error) {
-	if contracts.IsCatalogConnection(change.Connection) {
+	if !change.InDatabase() {
 		return r.Apply(ctx, id, change)
 	}
 	return nil, r.dropInDatabase(ctx, change.Connection, change.Before.TableName)
@@ -104,8 +104,9 @@ func (r *Registry) dropInDatabase(ctx context.Context, connection string, table 
 }
 
 // openForAlter opens the catalog, or else a database in which a script drops a table.
-func (r *Registry) openForAlter(connection string) error {
-	if contracts.IsCatalogConnection(connection) {
+func (r *Registry) openForAlter(change contracts.CatalogChange) error {
+	connection := change.Connection
+	if !change.InDatabase() {
 		_, err := r.Catalog(connection)
 		return err
 	}

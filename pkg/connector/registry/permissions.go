@@ -80,6 +80,8 @@ func adminOnlyReason(location *url.URL) string {
 		return "without a key and its secret it would use the workers' own AWS settings"
 	case scheme == "s3", scheme == "mysql", scheme == "mariadb", scheme == hiveScheme: // their options reach nothing
 		return ""
+	case isREST(location): // It reaches no more than an `http` step does.
+		return ""
 	case scheme == "clickhouse":
 		allowed = func(option string) bool { return !slices.Contains(clickHouseRefused, option) }
 	case !isPostgres(location):

@@ -16,7 +16,9 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/catalog/hadoop"
 	"github.com/millrace-etl/millrace/pkg/catalog/hive"
+	"github.com/millrace-etl/millrace/pkg/catalog/rest"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 	"github.com/millrace-etl/millrace/pkg/secret/encrypted"
@@ -48,10 +50,11 @@ type Registry struct {
 	mutex sync.Mutex
 	// These hold what is open, by URL. When a connection's URL changes, the old system stays open, since a task may
 	// still be using it.
-	databases  map[string]database
-	stores     map[string]objectstore.Store
-	catalogs   map[string]openCatalog // by the URL of the store that holds each
-	metastores map[string]*hive.Metastore
+	databases    map[string]database
+	stores       map[string]objectstore.Store
+	catalogs     map[string]openCatalog // by the URL of the store that holds each
+	metastores   map[string]*hive.Metastore
+	restCatalogs map[string]*rest.Catalog
 }
 
 // FromEnvironment takes the connections from variables in the form of os.Environ.
@@ -59,7 +62,7 @@ func FromEnvironment(variables []string) *Registry {
 	r := &Registry{
 		environment: map[string]string{}, databases: map[string]database{}, stores: map[string]objectstore.Store{},
 		catalogs: map[string]openCatalog{}, metastores: map[string]*hive.Metastore{},
-		defaults: map[string]string{},
+		restCatalogs: map[string]*rest.Catalog{}, defaults: map[string]string{},
 	}
 	for _, variable := range variables {
 		key, value, _ := strings.Cut(variable, "=")
@@ -111,6 +114,9 @@ func titleOf(name string) string { return fmt.Sprintf("the connection %q", name)
 func (r *Registry) define(name string) (definition, error) {
 	if r.local && strings.HasPrefix(name, ownBucket) {
 		return definition{name, "the bucket"}, nil
+	}
+	if hadoop.IsConnection(name) {
+		return definition{name, "the catalog's warehouse"}, nil
 	}
 	if text, found := r.temporary.Load(name); found {
 		return definition{text.(string), "the option url"}, nil
@@ -186,7 +192,7 @@ func holdsFiles(location *url.URL) bool { return location.Scheme == "s3" || loca
 func (d definition) parse() (*url.URL, error) {
 	location, err := ParseURL(d.title, d.text)
 	if err == nil && databases[location.Scheme] == nil && !holdsFiles(location) && !isCatalog(location) {
-		schemes := append(slices.Sorted(maps.Keys(databases)), "s3", "file", hiveScheme)
+		schemes := append(slices.Sorted(maps.Keys(databases)), "s3", "file", hiveScheme, "http", "https")
 		return nil, fmt.Errorf("%s starts with no scheme that Millrace knows; choose from %s",
 			d.title, strings.Join(schemes, ", "))
 	}
@@ -266,6 +272,9 @@ func (r *Registry) Close() (err error) {
 	}
 	for _, metastore := range r.metastores {
 		err = errors.Join(err, metastore.Close())
+	}
+	for _, remote := range r.restCatalogs {
+		err = errors.Join(err, remote.Close())
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/sparktable"
 	"github.com/millrace-etl/millrace/pkg/connector/spark"
 )
@@ -59,8 +60,15 @@ func (r *Registry) Sink(write contracts.Write) (connector.Sink, error) {
 	if files := write.Files(); files != nil && files.Storage.Format.Versioned() {
 		return lake.NewFileSetSink(r), nil
 	}
-	if r.InFiles(write.Connection, write.Files()) {
+	if write.Files() != nil {
 		return sparktable.NewSink(r), nil
+	}
+	if r.InFiles(write.Connection, nil) {
+		return named.NewSink(r, sparktable.NewSink(r)), nil
+	}
+	if write.Format != "" {
+		return nil, fmt.Errorf("the connection %q is no catalog, and its tables have no `format`; remove it",
+			write.Connection)
 	}
 	opened, err := r.database(write.Connection)
 	if err == nil && opened.sink == nil {
@@ -76,6 +84,9 @@ func (r *Registry) Destination(step contracts.Step) (*contracts.Destination, err
 		return r.directory(step.Write.Files().Locations[0])
 	}
 	name := step.Connection()
+	if name == "" && step.Alter != nil {
+		return r.directory(step.Alter.Table().Location)
+	}
 	if name == "" {
 		return nil, nil
 	}
@@ -94,7 +105,7 @@ func (r *Registry) Destination(step contracts.Step) (*contracts.Destination, err
 			to.System = "lake"
 			to.Table = path.Clean(write.Path)
 		} else if r.InFiles(name, nil) {
-			table, _ := sparktable.ParseName(write.Table) // It was checked with the job.
+			table, _ := named.ParseName(write.Table) // It was checked with the job.
 			to.Table = table.String()
 		}
 	}
@@ -129,7 +140,7 @@ func (r *Registry) openFor(step contracts.Step) (err error) {
 		_, err = r.Engine(name)
 	case contracts.CheckStep, contracts.ScriptStep, contracts.PySparkStep: // They have no connection.
 	case contracts.AlterStep:
-		err = r.openForAlter(name)
+		err = r.openForAlter(*step.Alter)
 	case contracts.WriteStep:
 		_, err = r.Sink(*step.Write)
 	case contracts.ExecStep:

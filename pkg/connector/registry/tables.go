@@ -48,7 +48,7 @@ func (r *Registry) InFiles(connection string, files *contracts.FileSet) bool {
 // finishPublish completes a write to the table that a statement is to change. One that can never be completed, and a
 // table that cannot be reached, must not keep a statement such as DROP from running.
 func (r *Registry) finishPublish(ctx context.Context, table *contracts.CatalogTable) error {
-	if table == nil || table.Kind == contracts.ViewTable {
+	if table == nil || table.Kind == contracts.ViewTable || table.Versioned() {
 		return nil
 	}
 	if err := sparktable.FinishPublish(ctx, r, *table); retryable.Is(err) {

@@ -229,8 +229,12 @@ func (p *preview) alter(change contracts.CatalogChange, line int) {
 	if table == nil {
 		return
 	}
-	target := targetOf(change.Connection, table.String())
-	isNew := change.Kind == contracts.CreateTable && table.Kind == contracts.ManagedTable
+	target := targetOf(change.Connection, table.Location)
+	if table.Name != "" {
+		target = targetOf(change.Connection, table.TableName.String())
+	}
+	isNew := change.Kind == contracts.ReplaceTable ||
+		change.Kind == contracts.CreateTable && (table.Kind == contracts.ManagedTable || table.Versioned() && !change.Adopts)
 	isEmptied := change.Kind == contracts.TruncateTable && len(change.Partitions) == 0
 	if isNew || isEmptied || change.Kind == contracts.DropTable {
 		p.tables[target] = contents{}

@@ -13,7 +13,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/catalog"
 	"github.com/millrace-etl/millrace/pkg/catalog/alter"
 	"github.com/millrace-etl/millrace/pkg/connector"
-	"github.com/millrace-etl/millrace/pkg/connector/lake/sparktable"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/job/script"
 )
@@ -31,7 +31,11 @@ var errNotYet = errors.New("it needs what an earlier statement would make, which
 // rehearsal goes through a script on a catalog that takes changes in memory. It is the World of its session.
 type rehearsal struct {
 	World
-	overlay *catalog.Memory
+	// overlay is that of the connection catalog, and overlays has each that is open by its connection's key.
+	overlay  *catalog.Memory
+	overlays map[string]*catalog.Memory
+	// logs has the versioned tables that the script would define, by logKey.
+	logs map[string]contracts.CatalogTable
 	// redefined has the tables that the real catalog does not have as the script does.
 	redefined map[contracts.TableName]bool
 	// made has the columns of other connections' tables and of folders that the script would write, by targetOf.
@@ -62,6 +66,7 @@ func newRehearsal(world World) *rehearsal {
 		World: world, redefined: map[contracts.TableName]bool{}, made: map[string]contracts.Schema{},
 		dropped: map[string]bool{}, results: map[string]contracts.Manifest{},
 		unknownPartitions: map[contracts.TableName]bool{},
+		overlays:          map[string]*catalog.Memory{}, logs: map[string]contracts.CatalogTable{},
 	}
 	r.Out = io.Discard
 	r.Manifest = func(_ context.Context, object contracts.Object) (contracts.Manifest, error) {
@@ -110,15 +115,29 @@ func IsMissing(problem *script.Problem) bool {
 	}
 }
 
-func (r *rehearsal) catalog() (catalog.Catalog, error) {
-	if r.overlay == nil {
-		stored, err := r.Catalog()
+func (r *rehearsal) catalog() (_ catalog.Catalog, err error) {
+	r.overlay, err = r.overlayOf(contracts.CatalogConnection)
+	return r.overlay, err
+}
+
+// OtherCatalog implements script.World.
+func (r *rehearsal) OtherCatalog(connection string) (catalog.Catalog, error) {
+	if stored, err := r.World.OtherCatalog(connection); stored == nil {
+		return nil, err
+	}
+	return r.overlayOf(connection)
+}
+
+func (r *rehearsal) overlayOf(connection string) (*catalog.Memory, error) {
+	key := contracts.ConnectionKey(connection)
+	if r.overlays[key] == nil {
+		stored, err := r.Connections.Catalog(connection)
 		if err != nil {
 			return nil, err
 		}
-		r.overlay = catalog.Overlay(stored)
+		r.overlays[key] = catalog.Overlay(stored)
 	}
-	return r.overlay, nil
+	return r.overlays[key], nil
 }
 
 // take does in memory what a batch would do, and tells the session that it is done.
@@ -156,7 +175,7 @@ func (r *rehearsal) noteEffect(
 		return r.noteWrite(ctx, batch, step, rows)
 	case change == nil:
 		return nil
-	case contracts.IsCatalogConnection(change.Connection):
+	case !change.InDatabase():
 		return r.noteChange(ctx, *change)
 	default: // In another connection, a script can only drop tables.
 		target := targetOf(change.Connection, step.Target())
@@ -184,18 +203,28 @@ func (r *rehearsal) noteWrite(
 		}
 	}
 	table := cmp.Or(insert.Create, insert.Target)
-	if table == nil || !contracts.IsCatalogConnection(write.Connection) {
+	if table == nil || table.Versioned() || !contracts.IsCatalogConnection(write.Connection) {
 		return nil
 	}
 	return r.notePartitions(ctx, table.TableName, insert.Static, rows, batch.Timezone)
 }
 
 func (r *rehearsal) noteChange(ctx context.Context, change contracts.CatalogChange) error {
-	if change.After != nil {
-		r.redefined[change.After.TableName] = true
+	if table := change.Table(); table != nil && table.Versioned() {
+		if err := r.noteVersioned(ctx, change); err != nil || named.ChangesLog(change) {
+			return err
+		}
+	} else {
+		if change.After != nil {
+			r.redefined[change.After.TableName] = true
+		}
+		r.followUnknownPartitions(change)
 	}
-	r.followUnknownPartitions(change)
-	return alter.InMemory(ctx, r.overlay, r.Connections.Reacher(), change)
+	in, err := r.overlayOf(change.Connection)
+	if err != nil {
+		return err
+	}
+	return alter.InMemory(ctx, in, r.Connections.Reacher(), change)
 }
 
 // targetOf names a table of a connection, or a folder, in one way.
@@ -222,7 +251,16 @@ func (r *rehearsal) Describe(ctx context.Context, read contracts.Read, timezone 
 		deferred := &contracts.Deferred{Bytes: contracts.Unknown, PartitionColumns: partitions}
 		return contracts.Manifest{Schema: schema, Deferred: deferred}
 	}
-	name, err := sparktable.ParseName(read.Table)
+	if table, found := r.rehearsedLog(ctx, read); found {
+		described := unsized(table.Schema(), nil)
+		described.Deferred.Format = table.Storage.Format
+		if read.ForChange {
+			rowID := contracts.Column{Name: contracts.RowIDColumn, Type: contracts.Of(contracts.BigInt)}
+			described.Schema = append(described.Schema, rowID)
+		}
+		return described, nil
+	}
+	name, err := named.ParseName(read.Table)
 	if err == nil && contracts.IsCatalogConnection(read.Connection) && r.redefined[name] {
 		table, err := r.overlay.Table(ctx, name)
 		return unsized(table.Schema(), table.PartitionBy), err

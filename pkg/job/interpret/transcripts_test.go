@@ -34,22 +34,27 @@ func TestWarehouseScriptsPrintWhatSparkPrints(t *testing.T) {
 				connectortest.Must(t, json.Unmarshal([]byte(given[2]), &text))
 				s.put(given[1], text)
 			}
-			for _, entry := range strings.Split("\n"+string(recorded), "\n> ")[1:] {
-				statement, want, _ := strings.Cut(entry, "\n")
-				got := s.add(statement + ";\n")
-				if strings.Contains(got.Failure, asSparkDoes) {
-					got = s.add(asSparkDoes + ";\n" + statement + ";\nRESET millrace.exact;\n")
-				}
-				want = strings.TrimSpace(strings.ReplaceAll(want, "${dir}", s.dir))
-				class, fails := strings.CutPrefix(want, "ERROR")
-				isRight := strings.TrimSpace(got.Output) == want && got.Failure == ""
-				if fails {
-					isRight = got.Failure != "" && strings.Contains(got.Failure, strings.TrimSpace(class))
-				}
-				if !isRight {
-					t.Errorf("%s\ngot:\n%s%s\nwant:\n%s", statement, got.Output, got.Failure, want)
-				}
-			}
+			s.play(string(recorded))
 		})
+	}
+}
+
+// play runs the statements of a transcript, and compares what they print.
+func (s *shell) play(transcript string) {
+	for _, entry := range strings.Split("\n"+transcript, "\n> ")[1:] {
+		statement, want, _ := strings.Cut(entry, "\n")
+		got := s.add(statement + ";\n")
+		if strings.Contains(got.Failure, asSparkDoes) {
+			got = s.add(asSparkDoes + ";\n" + statement + ";\nRESET millrace.exact;\n")
+		}
+		want = strings.TrimSpace(strings.ReplaceAll(want, "${dir}", s.dir))
+		class, fails := strings.CutPrefix(want, "ERROR")
+		isRight := strings.TrimSpace(got.Output) == want && got.Failure == ""
+		if fails {
+			isRight = got.Failure != "" && strings.Contains(got.Failure, strings.TrimSpace(class))
+		}
+		if !isRight {
+			s.t.Errorf("%s\ngot:\n%s%s\nwant:\n%s", statement, got.Output, got.Failure, want)
+		}
 	}
 }

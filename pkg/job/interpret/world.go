@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/url"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/catalog"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
 	"github.com/millrace-etl/millrace/pkg/connector/locate"
 	"github.com/millrace-etl/millrace/pkg/connector/registry"
 	"github.com/millrace-etl/millrace/pkg/duck"
@@ -41,6 +43,34 @@ func (w World) Catalog() (catalog.Catalog, error) {
 
 // IsConnection implements script.World.
 func (w World) IsConnection(name string) (bool, error) { return w.Connections.HoldsTables(name) }
+
+// OtherCatalog implements script.World.
+func (w World) OtherCatalog(connection string) (catalog.Catalog, error) {
+	isCatalog, err := w.Connections.IsCatalog(connection)
+	switch {
+	case isCatalog:
+		return w.Connections.Catalog(connection)
+	case errors.Is(err, registry.ErrUnknown):
+		return nil, nil
+	default:
+		return nil, err
+	}
+}
+
+// ConnectionFor implements script.World.
+func (w World) ConnectionFor(location *url.URL) (string, error) {
+	return w.Connections.CatalogFor(location)
+}
+
+// Complete implements script.World.
+func (w World) Complete(ctx context.Context, table contracts.CatalogTable) (contracts.CatalogTable, error) {
+	return named.Complete(ctx, w.Connections, table)
+}
+
+// Partitions implements script.World.
+func (w World) Partitions(ctx context.Context, table contracts.CatalogTable, zone string) ([]named.Partition, error) {
+	return named.Partitions(ctx, w.Connections, table, zone)
+}
 
 // Names implements script.World.
 func (w World) Names(ctx context.Context, connection, database string) ([]string, error) {

@@ -92,8 +92,9 @@ func (f *File) checkWrite(i int, write contracts.Write) error {
 		return f.StepError(i, "write", "`write` needs either `table`, in a database, or `path`, in a lake")
 	case write.Path != "" && lakeErr != nil:
 		return f.StepError(i, "write."+lakeKey, "%s", lakeErr)
-	case write.Format != "" && write.Path == "":
-		return f.StepError(i, "write.format", "`format` is for the files of a `path`; remove it")
+	case write.Format != "" && write.Path == "" && !contracts.StorageFormat(write.Format).Versioned():
+		return f.StepError(i, "write.format", "`format` is for the files of a `path`; remove it, "+
+			"or give a catalog's table the format delta or iceberg")
 	case write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0:
 		return f.StepError(i, "write.mode", "`overwrite_partitions` needs `partition_by`, equal to the target's own")
 	case write.StaleViews != "" && write.StaleViews != contracts.AllowStaleViews:

@@ -25,6 +25,9 @@ func (e *execution) alter(alter *statement.Alter) (*plan.Batch, error) {
 		return nil, err
 	}
 	table := named.table
+	if _, renames := alter.Change.(*statement.Rename); table.Versioned() && !renames {
+		return e.alterVersioned(table, alter)
+	}
 	if batch, handled, err := e.alterPartitions(table, alter); handled {
 		return batch, err
 	}
@@ -158,14 +161,22 @@ func needsNewTable(what string) *Problem {
 }
 
 func (e *execution) rename(table *contracts.CatalogTable, to statement.Name) error {
+	if table.Name == "" {
+		return invalid("", "%s is in no catalog, so it has no name to change", table)
+	}
 	name, foreign, err := e.place(to, scope{database: table.Database})
 	if err != nil {
 		return err
 	}
-	if foreign != nil || name.Database != table.Database {
+	sameCatalog := len(to.Parts) < 3 || table.Catalog == ""
+	if foreign != nil {
+		name = foreign.tableName()
+		sameCatalog = foreign.connection == table.Catalog
+	}
+	if !sameCatalog || name.Database != table.Database {
 		return invalid("", "%s can get a new name only in its own database", table)
 	}
-	existing, err := e.vacant(name)
+	existing, err := e.inCatalog(table.Catalog).vacant(name)
 	if err == nil && existing != nil {
 		err = alreadyExists(name.String())
 	}

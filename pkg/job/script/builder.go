@@ -144,16 +144,21 @@ func (b *builder) usesFileNames(input string) bool {
 
 // change returns the batch that changes the catalog.
 func (e *execution) change(change contracts.CatalogChange, emptied map[string]emptying) (*plan.Batch, error) {
-	change.Connection = cmp.Or(change.Connection, contracts.CatalogConnection)
+	subject := change.Subject()
+	if table := change.Table(); table != nil {
+		change.Connection = cmp.Or(change.Connection, table.Connection())
+		subject = shortName(table)
+	} else {
+		change.Connection = cmp.Or(e.connection, contracts.CatalogConnection)
+	}
 	for _, table := range []*contracts.CatalogTable{change.Before, change.After} {
 		if table != nil {
 			e.state.changed(table.String(), table.Location)
 		}
 	}
 	b := e.newBuilder()
-	subject := change.Subject()
 	verb := strings.TrimSuffix(string(change.Kind), " table")
-	name := b.stepName(verb + " " + subject[strings.LastIndexByte(subject, '.')+1:])
+	name := b.stepName(verb + " " + subject)
 	return b.batch(plan.Batch{Steps: []contracts.Step{{Name: name, Label: e.label, Alter: &change}}},
 		sequel{Emptied: emptied})
 }

@@ -39,7 +39,7 @@ func TestCheckFindsEveryProblemThatNeedsNoCatalog(t *testing.T) {
 		"SET mapred.input.dir.recursive=true;\nSET spark.sql.hive.convertMetastoreParquet=false": "2:1 setting spark.sql.hive.convertMetastoreParquet",
 		"SET spark.sql.parquet.outputTimestampType=TIMESTAMP_MILLIS":                             "1:1 setting spark.sql.parquet.outputTimestampType",
 		"SET TIME ZONE 'GMT+8'; SET TIME ZONE '+05:30'":                                          "1:24 time zone offset",
-		"CREATE TABLE t (a INT) STORED AS ORC;\nCREATE TABLE t (a INT) USING delta":              "1:1 format orc; 2:1 format delta",
+		"CREATE TABLE t (a INT) STORED AS ORC;\nCREATE TABLE t (a INT) USING hudi":               "1:1 format orc; 2:1 format hudi",
 		"CREATE TABLE t (a INT) CLUSTERED BY (a) INTO 4 BUCKETS":                                 "1:1 bucketed table",
 		"CREATE TEMP VIEW v USING csv OPTIONS (path 'here.csv')":                                 "1:1 relative path",
 		"CREATE TEMP VIEW v USING csv OPTIONS (path '/here.csv', novel 'x')":                     "1:1 option of csv",

@@ -15,12 +15,23 @@ import (
 
 // checkCreateTable refuses the clauses that are not supported.
 func checkCreateTable(create *statement.CreateTable, settings settings) error {
+	if format := askedFormat(create, settings); format != "" {
+		return checkVersionedClauses(create, format)
+	}
+	if settings.definesCatalogs() && isAmong(create.Storage.Using, icebergProviders) {
+		return nil // Only the session knows which catalog it is in.
+	}
+	return checkPlainClauses(create, settings)
+}
+
+// checkPlainClauses is checkCreateTable for a table that is not versioned.
+func checkPlainClauses(create *statement.CreateTable, settings settings) error {
 	switch {
 	case create.Buckets > 0:
 		return refuse("bucketed table", "tables with buckets are not supported; leave out CLUSTERED BY")
-	case create.Transforms != nil:
-		return refuse("partition transform", "PARTITIONED BY takes columns, and %.100s is none; "+
-			"compute it as a column", create.Transforms[0])
+	case create.Partitioning != nil:
+		return refuse("partition transform", "only an Iceberg table is partitioned by a function; "+
+			"compute it as a column, or write USING iceberg")
 	case len(create.Name.Parts) > 2 && !isCatalog(create.Name.Parts[0]):
 		return checkForeignClauses(create)
 	case strings.EqualFold(create.Properties["transactional"], "true"):
@@ -35,7 +46,7 @@ func checkCreateTable(create *statement.CreateTable, settings settings) error {
 		return err
 	case create.Replace:
 		return invalid("UNSUPPORTED_FEATURE.TABLE_OPERATION", "a table of files cannot be replaced; "+
-			"write DROP TABLE IF EXISTS and CREATE TABLE, or INSERT OVERWRITE")
+			"write DROP TABLE IF EXISTS and CREATE TABLE, or INSERT OVERWRITE, or make it USING delta")
 	case create.Like != nil && (isQualified(create.Name) || isQualified(*create.Like)):
 		return invalid("PARSE_SYNTAX_ERROR", "with LIKE, Spark takes no catalog in a name; write DATABASE.TABLE")
 	case create.ClusterBy != nil:
@@ -90,6 +101,16 @@ func (e *execution) vacant(name contracts.TableName) (*contracts.CatalogTable, e
 }
 
 func (e *execution) createTable(create *statement.CreateTable) (*plan.Batch, error) {
+	versioned, err := e.versionedTarget(create)
+	if err != nil {
+		return nil, err
+	}
+	if versioned != nil {
+		return e.createVersioned(create, versioned)
+	}
+	if err := checkPlainClauses(create, e.settings); err != nil {
+		return nil, err
+	}
 	name, foreign, err := e.place(create.Name, e.scope())
 	if err != nil {
 		return nil, err
@@ -190,7 +211,7 @@ func (e *execution) copyDefinition(table *contracts.CatalogTable, create *statem
 	if like.table == nil || like.isView() {
 		return nil
 	}
-	table.PartitionBy = slices.Clone(like.table.PartitionBy)
+	table.PartitionBy = slices.Concat(like.table.PartitionBy, identityColumns(like.table))
 	switch {
 	case namesHiveFormat(create.Storage):
 	case like.table.Unsupported != "" && create.Storage.Using == "":

@@ -13,26 +13,22 @@ import (
 	"github.com/millrace-etl/millrace/pkg/sql/spark/statement"
 )
 
-func checkCatalog(name string) error {
-	if isCatalog(name) {
-		return nil
-	}
-	return refuse("another catalog", "%.100s cannot be the session's catalog, and its databases cannot be "+
-		"changed; name a connection's tables as CONNECTION.database.table", name)
-}
-
-// databaseName is the database that a name stands for, as it was spelled. No name stands for the current one.
-func (e *execution) databaseName(name statement.Name) (string, error) {
+// databaseName is the database that a name stands for, as it was spelled, with the execution that is in its catalog.
+// No name stands for the current one.
+func (e *execution) databaseName(name statement.Name) (in *execution, database string, err error) {
+	catalogName, database := e.current()
 	switch len(name.Parts) {
 	case 0:
-		return e.state.Database, nil
 	case 1:
-		return name.Parts[0], nil
+		database = name.Parts[0]
 	case 2:
-		return name.Parts[1], checkCatalog(name.Parts[0])
+		catalogName = name.Parts[0]
+		database = name.Parts[1]
 	default:
-		return "", invalid("REQUIRES_SINGLE_PART_NAMESPACE", "%s is not the name of a database", name)
+		return nil, "", invalid("REQUIRES_SINGLE_PART_NAMESPACE", "%s is not the name of a database", name)
 	}
+	in, err = e.namedCatalog(catalogName)
+	return in, database, err
 }
 
 // findDatabase returns a database, or nil.
@@ -63,11 +59,11 @@ func (e *execution) database(name string) (*contracts.CatalogDatabase, error) {
 }
 
 func (e *execution) namedDatabase(name statement.Name) (*contracts.CatalogDatabase, error) {
-	spelled, err := e.databaseName(name)
+	in, spelled, err := e.databaseName(name)
 	if err != nil {
 		return nil, err
 	}
-	return e.database(spelled)
+	return in.database(spelled)
 }
 
 func (e *execution) databases() ([]string, error) {
@@ -92,22 +88,28 @@ func (e *execution) entries(name string) ([]catalog.Entry, error) {
 }
 
 func (e *execution) use(use *statement.Use) error {
-	if !use.Database && strings.EqualFold(use.Name.String(), sparkCatalog) {
-		return nil
+	first := use.Name.Parts[0]
+	namesCatalog := strings.EqualFold(first, sparkCatalog) || e.settings.definesCatalog(first)
+	if !use.Database && len(use.Name.Parts) == 1 && namesCatalog {
+		return e.useCatalog(first)
 	}
-	name, err := e.databaseName(use.Name)
+	in, name, err := e.databaseName(use.Name)
 	if err != nil {
 		return err
 	}
-	if _, err := e.database(name); err != nil {
+	if _, err := in.database(name); err != nil {
 		return err
+	}
+	e.state.Catalog, _ = e.current()
+	if len(use.Name.Parts) == 2 {
+		e.state.Catalog = first
 	}
 	e.state.Database = name
 	return nil
 }
 
 func (e *execution) createDatabase(create *statement.CreateDatabase) (*plan.Batch, error) {
-	name, err := e.databaseName(create.Name)
+	e, name, err := e.databaseName(create.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -145,6 +147,9 @@ func (e *execution) locationIn(databaseName, where string) (string, error) {
 	if where == "" {
 		return "", nil
 	}
+	if startsAbsolute.MatchString(where) {
+		return absolute(where, "")
+	}
 	database, err := e.database(databaseName)
 	if err != nil {
 		return "", err
@@ -179,7 +184,11 @@ func withProperties(old, added map[string]string, comment *string) map[string]st
 }
 
 func (e *execution) alterDatabase(alter *statement.AlterDatabase) (*plan.Batch, error) {
-	database, err := e.namedDatabase(alter.Name)
+	e, name, err := e.databaseName(alter.Name)
+	if err != nil {
+		return nil, err
+	}
+	database, err := e.database(name)
 	if err != nil {
 		return nil, err
 	}
@@ -199,7 +208,7 @@ func (e *execution) alterDatabase(alter *statement.AlterDatabase) (*plan.Batch, 
 }
 
 func (e *execution) dropDatabase(drop *statement.DropDatabase) (*plan.Batch, error) {
-	name, err := e.databaseName(drop.Name)
+	e, name, err := e.databaseName(drop.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -209,7 +218,7 @@ func (e *execution) dropDatabase(drop *statement.DropDatabase) (*plan.Batch, err
 		return nil, err
 	}
 	if database == nil && drop.IfExists {
-		e.state.Emptied[name] = remade
+		e.state.Emptied[e.databaseKey(name)] = remade
 		return nil, nil
 	}
 	entries, err := e.entries(name)
@@ -223,8 +232,8 @@ func (e *execution) dropDatabase(drop *statement.DropDatabase) (*plan.Batch, err
 			name, entries[0].Name)
 	}
 	for _, entry := range entries {
-		e.state.changed(entry.String(), entry.Location)
+		e.state.changed(contracts.CatalogTable{Catalog: e.connection, TableName: entry.TableName}.String(), entry.Location)
 	}
 	change := contracts.CatalogChange{Kind: contracts.DropDatabase, Database: database}
-	return e.change(change, map[string]emptying{name: remade})
+	return e.change(change, map[string]emptying{e.databaseKey(name): remade})
 }

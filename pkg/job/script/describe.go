@@ -100,10 +100,10 @@ func (e *execution) describeTable(describe *statement.DescribeTable) (answer, er
 	if table == nil {
 		return found, nil
 	}
-	if len(table.PartitionBy) > 0 {
-		found = found.with("# Partition Information", "", "").with("# col_name", "data_type", "comment")
-		found = found.withColumns(table.Columns[len(table.DataColumns()):])
+	if describe.Partition != nil && table.Versioned() {
+		return found, notForVersioned(table, "DESCRIBE … PARTITION", "write SHOW PARTITIONS")
 	}
+	found = found.withPartitioning(table)
 	if describe.Partition != nil {
 		partition, err := e.existingPartition(table, describe.Partition)
 		if err != nil {
@@ -116,6 +116,30 @@ func (e *execution) describeTable(describe *statement.DescribeTable) (answer, er
 		found = found.withTableDetails(table)
 	}
 	return found.withDefaults(columns), nil
+}
+
+// withPartitioning lists the partition columns, or else the transforms if there is one.
+func (a answer) withPartitioning(table *contracts.CatalogTable) answer {
+	columns := slices.Concat(table.PartitionBy, identityColumns(table))
+	items := partitioningText(table)
+	if len(items) > len(columns) {
+		a = a.withHeading("# Partitioning")
+		for i, item := range items {
+			a = a.with(fmt.Sprint("Part ", i), item, "")
+		}
+		return a
+	}
+	if len(columns) > 0 {
+		a = a.with("# Partition Information", "", "").with("# col_name", "data_type", "comment")
+	}
+	for _, name := range columns {
+		if at := columnIndex(table.Columns, name); at >= 0 {
+			a = a.withColumns(table.Columns[at : at+1])
+		} else { // It is a field of a struct.
+			a = a.with(name)
+		}
+	}
+	return a
 }
 
 func (a answer) withDefaults(columns []contracts.CatalogColumn) answer {
@@ -149,11 +173,15 @@ func providerOf(table *contracts.CatalogTable) string {
 }
 
 func (a answer) withTableDetails(table *contracts.CatalogTable) answer {
+	created := ""
+	if !table.Created.IsZero() {
+		created = table.Created.UTC().Format(time.UnixDate)
+	}
 	a = a.withHeading("# Detailed Table Information").
-		withDetail("Catalog", sparkCatalog).
+		withDetail("Catalog", cmp.Or(table.Catalog, sparkCatalog)).
 		withDetail("Database", table.Database).
 		withDetail("Table", table.Name).
-		withDetail("Created Time", table.Created.UTC().Format(time.UnixDate)).
+		withDetail("Created Time", created).
 		withDetail("Type", string(table.Kind)).
 		withDetail("Provider", providerOf(table)).
 		withDetail("Comment", table.Comment)

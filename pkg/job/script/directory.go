@@ -26,6 +26,9 @@ func directoryFiles(clauses statement.Storage, dir string) (*contracts.FileSet, 
 	if err != nil {
 		return nil, err
 	}
+	if versionedFormat(clauses.Using) != "" {
+		return nil, invalid("", "a DIRECTORY holds plain files; write CREATE OR REPLACE TABLE %s.`path` AS", clauses.Using)
+	}
 	if clauses.Using != "" {
 		return filesOf(clauses.Using, where, clauses.Options, dir)
 	}

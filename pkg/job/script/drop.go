@@ -14,8 +14,12 @@ func (e *execution) drop(drop *statement.Drop) (*plan.Batch, error) {
 	case !found && !drop.IfExists:
 		return nil, e.notFound(drop.Name, e.scope()).at(drop.Name.Position)
 	case !found:
-		name, _, err := e.place(drop.Name, e.scope())
-		e.state.Emptied[name.String()] = remade
+		name, foreign, err := e.place(drop.Name, e.scope())
+		missing := contracts.CatalogTable{TableName: name}
+		if foreign != nil {
+			missing = contracts.CatalogTable{Catalog: foreign.connection, TableName: foreign.tableName()}
+		}
+		e.state.Emptied[missing.String()] = remade
 		return nil, err
 	case named.foreign != nil:
 		return e.dropForeign(drop, named)
@@ -27,8 +31,15 @@ func (e *execution) drop(drop *statement.Drop) (*plan.Batch, error) {
 	case !named.isView() && drop.View:
 		return nil, invalid("WRONG_COMMAND_FOR_OBJECT_TYPE", "%s is a table; write DROP TABLE", named)
 	}
-	delete(e.state.Caches, named.key)
 	change := contracts.CatalogChange{Kind: contracts.DropTable, Before: named.table}
+	if named.isVersioned() {
+		// PURGE leaves the files of an external Delta table, as in Spark.
+		change.Purge = drop.Purge && named.table.Storage.Format == contracts.IcebergTable
+		if err := checkVersionedDrop(named.table, change.Purge); err != nil {
+			return nil, err
+		}
+	}
+	delete(e.state.Caches, named.key)
 	return e.change(change, map[string]emptying{named.key: remade})
 }
 
@@ -44,6 +55,8 @@ func (e *execution) truncate(truncate *statement.Truncate) (*plan.Batch, error) 
 	switch {
 	case err != nil:
 		return nil, err
+	case table.Versioned():
+		return e.truncateVersioned(table, truncate.Partition)
 	case table.Kind == contracts.ExternalTable:
 		return nil, invalid("", "%s is external, and keeps its files; write INSERT OVERWRITE with no rows", table)
 	case truncate.Partition == nil:

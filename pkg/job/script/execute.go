@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -18,8 +19,11 @@ type execution struct {
 	settings settings
 	start    statement.Position
 	// label is the statement's first words.
-	label     string
-	tables    map[contracts.TableName]*contracts.CatalogTable
+	label string
+	// connection is the catalog in which it looks names up, unless that is the session's own.
+	connection string
+	// tables go by the keys of their relations.
+	tables    map[string]*contracts.CatalogTable
 	described map[string]contracts.Manifest
 	// explains says that the statement is only to be shown.
 	explains bool
@@ -30,7 +34,7 @@ type execution struct {
 func (s *Session) newExecution(ctx context.Context, start statement.Position) *execution {
 	return &execution{
 		Session: s, ctx: ctx, settings: s.options.settings(s.state.Settings), start: start,
-		tables: map[contracts.TableName]*contracts.CatalogTable{}, described: map[string]contracts.Manifest{},
+		tables: map[string]*contracts.CatalogTable{}, described: map[string]contracts.Manifest{},
 	}
 }
 
@@ -65,8 +69,10 @@ func Label(text string) string {
 }
 
 func (e *execution) translator(resolve spark.Resolver) spark.Session {
+	catalogName, database := e.current()
 	return spark.Session{
-		Settings: e.settings.ofQueries(), Catalog: sparkCatalog, Database: e.state.Database, User: e.options.User,
+		Settings: e.settings.ofQueries(), Catalog: cmp.Or(catalogName, sparkCatalog), Database: database,
+		User:      e.options.User,
 		NowMicros: e.options.Now.UnixMicro(), Variables: e.state.Variables, Resolve: resolve,
 		AnyFunction: e.settings.get(engine) != "", Functions: e.functions(),
 	}
@@ -129,7 +135,7 @@ func (e *execution) changeSession(parsed statement.Statement) error {
 	case *statement.Use:
 		return e.use(parsed)
 	case *statement.SetCatalog:
-		return checkCatalog(parsed.Name)
+		return e.useCatalog(parsed.Name)
 	case *statement.CreateFileView:
 		return e.createFileView(parsed)
 	case *statement.Declare:
@@ -165,7 +171,8 @@ func (e *execution) inspect(parsed statement.Statement) (answer, error) {
 	case *statement.ShowFunctions:
 		return newAnswer("function"), nil // A script has none of its own.
 	case *statement.ShowCurrentDatabase:
-		return newAnswer("catalog", "namespace").with(sparkCatalog, e.state.Database), nil
+		catalogName, database := e.current()
+		return newAnswer("catalog", "namespace").with(cmp.Or(catalogName, sparkCatalog), database), nil
 	case *statement.ShowColumns:
 		return e.showColumns(parsed)
 	case *statement.ShowPartitions:

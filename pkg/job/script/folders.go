@@ -69,7 +69,7 @@ func (e *execution) keepsOldFiles(to destination, static partitionSpec) (bool, e
 // locationOnRename is where a managed table that was made with USING must be put before it gets a new name, or "".
 // Spark points such a table at the usual folder for that name, but its files move only from the usual folder.
 func (e *execution) locationOnRename(table *contracts.CatalogTable, name string) (string, error) {
-	if table.Kind != contracts.ManagedTable || table.Hive {
+	if table.Kind != contracts.ManagedTable || table.Hive || table.Versioned() {
 		return "", nil
 	}
 	database, err := e.database(table.Database)

@@ -13,7 +13,16 @@ import (
 )
 
 // foreignTable is a table of another connection than the catalog. Its names keep their case.
-type foreignTable struct{ connection, database, name string }
+type foreignTable struct {
+	connection, database, name string
+	// inCatalog says that the connection is a catalog, whose versioned tables take all statements.
+	inCatalog bool
+}
+
+// tableName is its name as a catalog has it.
+func (t foreignTable) tableName() contracts.TableName {
+	return contracts.TableName{Database: strings.ToLower(t.database), Name: strings.ToLower(t.name)}
+}
 
 // table is its name as a read or a write step has it.
 func (t foreignTable) table() string {
@@ -176,8 +185,10 @@ func (e *execution) dropForeign(drop *statement.Drop, target relation) (*plan.Ba
 }
 
 // foreignListing reads SHOW DATABASES IN CONNECTION, which has no database, and SHOW TABLES IN CONNECTION.database.
-func foreignListing(show *statement.Show) (connection, database string, isForeign bool) {
+func (e *execution) foreignListing(show *statement.Show) (connection, database string, isForeign bool) {
 	switch parts := show.In.Parts; {
+	case len(parts) > 0 && e.settings.definesCatalog(parts[0]):
+		return "", "", false
 	case show.Listing == statement.Databases && len(parts) == 1:
 		return parts[0], "", !isCatalog(parts[0])
 	case show.Listing == statement.Tables && len(parts) == 2:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/catalog/alter"
 	"github.com/millrace-etl/millrace/pkg/catalog/builtin"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/job/script"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
@@ -158,6 +160,18 @@ func problemIn(t *testing.T, err error) *script.Problem {
 var oneColumn = contracts.Schema{{Name: "a", Type: contracts.Of(contracts.Int)}}
 
 func (b *bench) IsConnection(name string) (bool, error) { return name == "shop", nil }
+
+func (*bench) OtherCatalog(string) (catalog.Catalog, error) { return nil, nil }
+
+func (*bench) ConnectionFor(*url.URL) (string, error) { return "", errors.ErrUnsupported }
+
+func (*bench) Complete(_ context.Context, table contracts.CatalogTable) (contracts.CatalogTable, error) {
+	return table, catalog.ErrNoTable
+}
+
+func (*bench) Partitions(context.Context, contracts.CatalogTable, string) ([]named.Partition, error) {
+	return nil, errors.ErrUnsupported
+}
 
 func (b *bench) Names(_ context.Context, _, database string) ([]string, error) {
 	if database == "" {

@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -51,25 +52,16 @@ func (e *execution) insertion(into statement.Insertion, then sequel) (*plan.Batc
 	if err != nil {
 		return nil, err
 	}
-	spec, err := e.insertedPartition(into, to)
-	if err != nil {
+	due := true
+	if to.isVersioned() {
+		err = e.chooseVersionedMode(into, &to)
+	} else {
+		due, err = e.choosePlainMode(into, &to)
+	}
+	if !due || err != nil {
 		return nil, err
 	}
-	if err := e.chooseMode(into, &to, spec); err != nil {
-		return nil, err
-	}
-	keeps, err := e.keepsOldFiles(to, spec)
-	if err != nil {
-		return nil, err
-	}
-	to.write.Insert.KeepsFiles = keeps
-	to.write.Insert.ClearsNewPartitions = e.usesHiveWriter(to.table)
-	if into.IfNotExists && to.table != nil && !keeps {
-		if existing, err := e.matchingPartitions(to.table, spec); len(existing) > 0 || err != nil {
-			return nil, err
-		}
-	}
-	if to.write.Mode == contracts.Overwrite && len(spec) == 0 && !keeps {
+	if insert := to.write.Insert; to.write.Mode == contracts.Overwrite && len(insert.Static) == 0 && !insert.KeepsFiles {
 		then.Emptied = map[string]emptying{to.key: cleared}
 	}
 	return e.withQuery(into.Query, func(b *builder, source statement.Source) (*plan.Batch, error) {
@@ -85,8 +77,33 @@ func (e *execution) insertion(into statement.Insertion, then sequel) (*plan.Batc
 	})
 }
 
+// choosePlainMode settles the write to a destination that is not versioned. It reports whether there is to be one.
+func (e *execution) choosePlainMode(into statement.Insertion, to *destination) (due bool, err error) {
+	spec, err := e.insertedPartition(into, *to)
+	if err != nil {
+		return false, err
+	}
+	if err := e.chooseMode(into, to, spec); err != nil {
+		return false, err
+	}
+	keeps, err := e.keepsOldFiles(*to, spec)
+	if err != nil {
+		return false, err
+	}
+	to.write.Insert.KeepsFiles = keeps
+	to.write.Insert.ClearsNewPartitions = e.usesHiveWriter(to.table)
+	if !into.IfNotExists || to.table == nil || keeps {
+		return true, nil
+	}
+	existing, err := e.matchingPartitions(to.table, spec)
+	return len(existing) == 0, err
+}
+
 func (e *execution) destination(into statement.Insertion) (to destination, err error) {
 	if to.relation, err = e.relation(into.Table); err != nil {
+		return to, err
+	}
+	if to.relation, err = e.tableBehind(to.relation); err != nil {
 		return to, err
 	}
 	if len(into.Options) > 0 {
@@ -112,20 +129,35 @@ func (e *execution) destination(into statement.Insertion) (to destination, err e
 		return to, unsupportedTable(to.table)
 	default:
 		to.partitionBy = to.table.PartitionBy
-		to.write = catalogWrite(to.table)
-		to.write.Insert.Target = to.table
+		to.write = writeTo(to.table)
 	}
-	for i := range to.columns {
-		to.columns[i].NotNull = false // Spark enforces it for no table of files.
+	for i := range to.columns { // Spark enforces it for no table of plain files.
+		to.columns[i].NotNull = to.columns[i].NotNull && to.isVersioned()
 	}
 	return to, nil
 }
 
+// catalogWrite is an append to a table, which need not exist.
 func catalogWrite(table *contracts.CatalogTable) contracts.Write {
-	return contracts.Write{
-		Connection: contracts.CatalogConnection, Table: table.String(), Mode: contracts.Append,
-		Insert: &contracts.TableInsert{},
+	write := contracts.Write{Connection: table.Connection(), Mode: contracts.Append, Insert: &contracts.TableInsert{}}
+	if table.Name == "" {
+		write.Insert.Files = filesAt(table)
+	} else {
+		write.Table = table.TableName.String()
 	}
+	return write
+}
+
+// writeTo is an append to a table that exists.
+func writeTo(table *contracts.CatalogTable) contracts.Write {
+	write := catalogWrite(table)
+	write.Insert.Target = table
+	return write
+}
+
+// shortName is what a table is called in the names of steps.
+func shortName(table *contracts.CatalogTable) string {
+	return cmp.Or(table.Name, path.Base(table.Location))
 }
 
 func (e *execution) filesWrite(files contracts.FileSet) contracts.Write {
@@ -223,7 +255,7 @@ func (e *execution) overwritesDynamically(target relation) bool {
 
 // checkNotRead refuses, where Spark does, to overwrite files that the query reads.
 func (b *builder) checkNotRead(to destination, rows spark.Query) error {
-	if to.write.Mode != contracts.Overwrite || to.foreign != nil || b.usesHiveWriter(to.table) {
+	if to.write.Mode != contracts.Overwrite || to.foreign != nil || to.isVersioned() || b.usesHiveWriter(to.table) {
 		return nil
 	}
 	for _, name := range rows.MainInputs { // Spark does not look into subqueries.
@@ -255,8 +287,9 @@ func (e *execution) wasEmptied(target relation) bool {
 	if target.table == nil {
 		return how != notEmptied
 	}
-	how = cmp.Or(how, e.state.Emptied[target.table.Database])
-	return how == cleared || how == remade && target.table.Kind == contracts.ManagedTable
+	how = cmp.Or(how, e.state.Emptied[e.inCatalog(target.table.Catalog).databaseKey(target.table.Database)])
+	ownsRows := target.table.Kind == contracts.ManagedTable || target.table.CommitsInCatalog
+	return how == cleared || how == remade && ownsRows
 }
 
 // write ends the batch with a query and the write of its rows.

@@ -27,6 +27,8 @@ func (e *execution) loadData(load *statement.LoadData) (*plan.Batch, error) {
 		return nil, err
 	case table.Unsupported != "":
 		return nil, unsupportedTable(table)
+	case table.Versioned():
+		return nil, notForVersioned(table, "LOAD DATA", "INSERT the rows of a temporary view over the files")
 	case !table.Hive:
 		return nil, invalid("", "LOAD DATA takes a table in Hive's form, and %s was made with USING; "+
 			"INSERT the rows of a temporary view over the files", table)
@@ -50,8 +52,7 @@ func (e *execution) loadData(load *statement.LoadData) (*plan.Batch, error) {
 	if missing {
 		return nil, invalid("LOAD_DATA_PATH_NOT_EXISTS", "%s does not exist; check the path", location)
 	}
-	write := catalogWrite(table)
-	write.Insert.Target = table
+	write := writeTo(table)
 	write.Insert.Static = static
 	write.Insert.Load = &contracts.LoadedFiles{Location: location, Move: !load.Local}
 	var then sequel

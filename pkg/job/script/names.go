@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,6 +44,8 @@ func tableRelation(table *contracts.CatalogTable) relation {
 
 // scope is where a statement's or a view's names are looked up.
 type scope struct {
+	// catalog is "" for spark_catalog.
+	catalog  string
 	database string
 	// sees reports whether the temporary view with a key hides the table of its name. A view sees only those that it saw
 	// when it was made.
@@ -52,7 +55,15 @@ type scope struct {
 }
 
 func (e *execution) scope() scope {
-	return scope{database: e.state.Database, sees: func(key string) bool { return e.state.Views[key] != nil }}
+	in := scope{sees: func(key string) bool { return e.state.Views[key] != nil }}
+	in.catalog, in.database = e.current()
+	return in
+}
+
+// whole returns the parts of a table's name with its catalog and its database.
+func (in scope) whole(name statement.Name) []string {
+	current := []string{cmp.Or(in.catalog, sparkCatalog), in.database}
+	return slices.Concat(current[:max(0, 3-len(name.Parts))], name.Parts)
 }
 
 func isCatalog(name string) bool {
@@ -70,27 +81,26 @@ func temporaryKey(name statement.Name) string {
 
 // place is where a table of this name is or would be: in the catalog, unless the foreign table is set.
 func (e *execution) place(name statement.Name, in scope) (contracts.TableName, *foreignTable, error) {
-	parts := name.Parts
-	if len(parts) == 1 {
-		parts = []string{in.database, parts[0]}
+	parts := in.whole(name)
+	connection, known, err := e.catalogConnection(parts[0])
+	foreign := &foreignTable{connection: connection, database: parts[1], name: parts[2], inCatalog: known}
+	if err == nil && !known {
+		known, err = e.world.IsConnection(connection)
 	}
-	if len(parts) == 3 && isCatalog(parts[0]) {
-		parts = parts[1:]
-	}
-	if len(parts) == 2 {
-		return contracts.TableName{Database: strings.ToLower(parts[0]), Name: strings.ToLower(parts[1])}, nil, nil
-	}
-	known, err := e.world.IsConnection(parts[0])
 	if err == nil && (!known || len(parts) > 3) {
 		err = invalid("REQUIRES_SINGLE_PART_NAMESPACE", "%s is neither DATABASE.TABLE nor CONNECTION.DATABASE.TABLE "+
 			"with a connection that holds tables", name).at(name.Position)
 	}
-	return contracts.TableName{}, &foreignTable{connection: parts[0], database: parts[1], name: parts[2]}, err
+	if connection == "" {
+		return foreign.tableName(), nil, err
+	}
+	return contracts.TableName{}, foreign, err
 }
 
 // catalogTable returns a table or a view of the catalog, or nil.
 func (e *execution) catalogTable(name contracts.TableName) (*contracts.CatalogTable, error) {
-	if table, asked := e.tables[name]; asked || catalog.CheckName(name.Name) != nil {
+	key := contracts.CatalogTable{Catalog: e.connection, TableName: name}.String()
+	if table, asked := e.tables[key]; asked || catalog.CheckName(name.Name) != nil {
 		return table, nil
 	}
 	if catalog.CheckName(name.Database) != nil {
@@ -101,15 +111,19 @@ func (e *execution) catalogTable(name contracts.TableName) (*contracts.CatalogTa
 		return nil, err
 	}
 	table, err := reader.Table(e.ctx, name)
+	if err == nil {
+		table.Catalog = e.connection
+		table, err = e.complete(table)
+	}
 	switch {
 	case errors.Is(err, catalog.ErrNoTable):
-		e.tables[name] = nil
+		e.tables[key] = nil
 	case err != nil:
 		return nil, err
 	default:
-		e.tables[name] = &table
+		e.tables[key] = &table
 	}
-	return e.tables[name], nil
+	return e.tables[key], nil
 }
 
 // find looks a name up. A table of another connection counts as found, since only reading it tells.
@@ -119,18 +133,32 @@ func (e *execution) find(name statement.Name, in scope) (_ relation, found bool,
 		named.views = in.views
 		return named, found, nil
 	}
-	tableName, foreign, err := e.place(name, in)
-	if err != nil {
-		return relation{}, false, err
+	if isPath(name) {
+		return e.findPath(name)
 	}
-	if foreign != nil {
+	tableName, foreign, err := e.place(name, in)
+	home := e
+	switch {
+	case err != nil:
+		return relation{}, false, err
+	case foreign != nil && foreign.inCatalog:
+		home = e.inCatalog(foreign.connection)
+		tableName = foreign.tableName()
+	case foreign != nil:
 		return foreign.relation(), true, nil
 	}
-	table, err := e.catalogTable(tableName)
+	table, err := home.catalogTable(tableName)
 	if table == nil {
 		return relation{}, false, err
 	}
-	return tableRelation(table), true, nil
+	if foreign != nil && !table.Versioned() {
+		return foreign.relation(), true, nil
+	}
+	named := tableRelation(table)
+	if catalogName := in.whole(name)[0]; !isCatalog(catalogName) {
+		named.qualifier[0] = catalogName
+	}
+	return named, true, nil
 }
 
 func (e *execution) findView(key string, in scope) (_ relation, found bool) {
@@ -149,7 +177,7 @@ func (e *execution) findView(key string, in scope) (_ relation, found bool) {
 // findReadable is find for a name in a query, which may also be that of files, as in parquet.`path`.
 func (e *execution) findReadable(name statement.Name, in scope) (_ relation, found bool, _ error) {
 	named, found, err := e.find(name, in)
-	if found || err != nil || len(name.Parts) != 2 || !isProvider(name.Parts[0]) {
+	if found || err != nil || len(name.Parts) != 2 || !isProvider(name.Parts[0]) || isPath(name) {
 		return named, found, err
 	}
 	files, err := filesOf(name.Parts[0], name.Parts[1], nil, e.options.Dir)
@@ -184,6 +212,9 @@ func notATable(view relation, command string) *Problem {
 }
 
 func (e *execution) notFound(name statement.Name, in scope) *Problem {
+	if isPath(name) {
+		return invalid("PATH_NOT_FOUND", "%.300s holds no table in the format %s", name.Parts[1], name.Parts[0])
+	}
 	last := len(name.Parts) - 1
 	database := in.database
 	var candidates []string
@@ -194,7 +225,10 @@ func (e *execution) notFound(name statement.Name, in scope) *Problem {
 			candidates = append(candidates, view.key())
 		}
 	}
-	entries, _ := e.entries(database) // They serve only as a hint.
+	var entries []catalog.Entry
+	if home, err := e.namedCatalog(in.whole(name)[0]); err == nil {
+		entries, _ = home.entries(database) // They serve only as a hint.
+	}
 	for _, entry := range entries {
 		candidates = append(candidates, entry.Name)
 	}

@@ -251,6 +251,9 @@ func (e *execution) repair(repair *statement.Repair) (*plan.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
+	if table.Versioned() {
+		return nil, notForVersioned(table, "MSCK REPAIR TABLE", "leave it out")
+	}
 	if len(table.PartitionBy) == 0 {
 		return nil, notPartitioned("NOT_A_PARTITIONED_TABLE", table)
 	}

@@ -184,9 +184,11 @@ func (e *execution) readOf(named relation) contracts.Read {
 	switch {
 	case named.temporary != nil && named.temporary.read != nil:
 		return *named.temporary.read
+	case named.table != nil && named.table.Name == "":
+		return contracts.Read{Files: filesAt(named.table), Settings: e.tableSettings()}
 	case named.table != nil:
 		return contracts.Read{
-			Connection: contracts.CatalogConnection, Table: named.table.String(), Settings: e.tableSettings(),
+			Connection: named.table.Connection(), Table: named.table.TableName.String(), Settings: e.tableSettings(),
 		}
 	case named.foreign != nil:
 		return contracts.Read{Connection: named.foreign.connection, Table: named.foreign.table()}

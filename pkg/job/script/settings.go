@@ -117,6 +117,9 @@ func checkSetting(key, value string) *Problem {
 	if setting, known := followed[key]; known {
 		return setting.check(key, value)
 	}
+	if strings.HasPrefix(key, catalogSettings) {
+		return checkCatalogSetting(key, value)
+	}
 	if only := fixedValues(key); only != nil {
 		if isAmong(value, only) {
 			return nil

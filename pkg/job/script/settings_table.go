@@ -57,6 +57,8 @@ var followed = map[string]setting{
 	parquetCodec:          {initial: "snappy"},
 	maxRecords:            {initial: "0", validate: checkWholeNumber},
 	engine:                {},
+	defaultCatalog:        {initial: sparkCatalog},
+	extensions:            {validate: checkExtensions},
 	exact:                 {initial: "true", values: booleans, ofFiles: true},
 
 	"spark.sql.decimalOperations.allowPrecisionLoss": {initial: "true", values: booleans, ofQueries: true},

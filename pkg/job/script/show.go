@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -31,7 +32,7 @@ func matcher(pattern *string) func(name string) bool {
 
 func (e *execution) show(show *statement.Show) (answer, error) {
 	matches := matcher(show.Pattern)
-	if connection, database, isForeign := foreignListing(show); isForeign {
+	if connection, database, isForeign := e.foreignListing(show); isForeign {
 		return e.showForeign(connection, database, matches)
 	}
 	names := []string{sparkCatalog}
@@ -39,13 +40,12 @@ func (e *execution) show(show *statement.Show) (answer, error) {
 	switch show.Listing {
 	case statement.Catalogs:
 	case statement.Databases:
-		if show.In.Parts != nil {
-			if err := checkCatalog(show.In.String()); err != nil {
-				return found, err
-			}
+		current, _ := e.current()
+		in, err := e.namedCatalog(cmp.Or(show.In.String(), current))
+		if err != nil {
+			return found, err
 		}
-		var err error
-		if names, err = e.databases(); err != nil {
+		if names, err = in.databases(); err != nil {
 			return found, err
 		}
 		found = newAnswer("namespace")
@@ -65,14 +65,14 @@ func (e *execution) showTables(show *statement.Show, matches func(string) bool) 
 	if show.Listing == statement.Views {
 		found = listing("viewName")
 	}
-	database, err := e.databaseName(show.In)
+	in, database, err := e.databaseName(show.In)
 	if err != nil {
 		return found, err
 	}
 	global := strings.EqualFold(database, globalDatabase)
 	var entries []catalog.Entry
 	if !global {
-		if entries, err = e.entries(database); err != nil {
+		if entries, err = in.entries(database); err != nil {
 			return found, err
 		}
 	}
@@ -124,6 +124,9 @@ func (e *execution) showPartitions(show *statement.ShowPartitions) (answer, erro
 	table, err := e.table(show.Table, "SHOW PARTITIONS")
 	if err != nil {
 		return found, err
+	}
+	if table.Versioned() {
+		return e.showVersionedPartitions(table, show.Partition)
 	}
 	if len(table.PartitionBy) == 0 {
 		return found, notPartitioned("INVALID_PARTITION_OPERATION.PARTITION_SCHEMA_IS_EMPTY", table)
@@ -189,9 +192,15 @@ func (e *execution) showProperties(show *statement.ShowProperties) (answer, erro
 
 // spelled is a table's whole name as Spark shows it: in the case in which it was written, unless it is a view.
 func (e *execution) spelled(name statement.Name, table *contracts.CatalogTable) string {
-	parts := slices.Concat([]string{e.state.Database}, name.Parts)
-	if table.View != nil {
-		parts = []string{table.Database, table.Name}
+	if table.Name == "" {
+		return table.String()
 	}
-	return sparkCatalog + "." + statement.Name{Parts: parts[len(parts)-2:]}.String()
+	parts := e.scope().whole(name)
+	if table.View != nil {
+		parts = []string{sparkCatalog, table.Database, table.Name}
+	}
+	if isCatalog(parts[0]) {
+		parts[0] = sparkCatalog
+	}
+	return statement.Name{Parts: parts}.String()
 }

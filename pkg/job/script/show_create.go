@@ -85,12 +85,8 @@ func (d *definition) sourceTable(name string, table *contracts.CatalogTable) {
 	if !table.Hive {
 		d.properties("OPTIONS", shownOptions(table))
 	}
-	if len(table.PartitionBy) > 0 {
-		names := make([]string, len(table.PartitionBy))
-		for i, column := range table.PartitionBy {
-			names[i] = contracts.QuoteName(column)
-		}
-		d.line("PARTITIONED BY (%s)", strings.Join(names, ", "))
+	if items := partitioningText(table); items != nil {
+		d.line("PARTITIONED BY (%s)", strings.Join(items, ", "))
 	}
 	d.comment(table)
 	d.ending(table)

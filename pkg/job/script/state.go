@@ -18,6 +18,8 @@ type state struct {
 	Done    checkpoint `json:"done"`
 	Current progress   `json:"current,omitzero"`
 	Exited  bool       `json:"exited,omitempty"`
+	// Catalog is the name that USE has given the session's catalog, if it has.
+	Catalog string `json:"catalog,omitempty"`
 	// Database is spelled as USE spelled it, as current_database() shows that.
 	Database  string                    `json:"database"`
 	Settings  map[string]string         `json:"settings,omitempty"`

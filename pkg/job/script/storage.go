@@ -16,7 +16,7 @@ import (
 )
 
 // otherProviders are formats of Spark's that are not supported.
-var otherProviders = []string{"orc", "avro", "xml", "binaryfile", "delta", "iceberg", "hudi"}
+var otherProviders = []string{"orc", "avro", "xml", "binaryfile", "hudi"}
 
 func isProvider(name string) bool {
 	name = strings.ToLower(name)
@@ -37,7 +37,8 @@ func checkProvider(name string) *Problem {
 }
 
 func unsupportedFormat(name string) *Problem {
-	return refuse("format "+name, "the format %.100s is not supported; use Parquet, CSV, JSON or delimited text", name)
+	return refuse("format "+name, "the format %.100s is not supported; "+
+		"use Parquet, Delta, Iceberg, CSV, JSON or delimited text", name)
 }
 
 // namesHiveFormat reports whether clauses ask for a table in Hive's form.
@@ -99,6 +100,9 @@ func checkedStorage(format contracts.StorageFormat, options map[string]string) (
 	storage := contracts.Storage{Format: format}
 	if len(options) > 0 {
 		storage.Options = options
+	}
+	if format.Versioned() {
+		return storage, checkVersionedOptions(format, options)
 	}
 	if err := sparkfile.Check(storage); err != nil {
 		return storage, refuse("option of "+string(format), "%s", err)

@@ -21,7 +21,8 @@ type temporaryView struct {
 	Columns []contracts.CatalogColumn `json:"columns,omitempty"`
 
 	Query *statement.Source `json:"query,omitempty"`
-	// Database, Settings and QueryColumns are as they were when it was made.
+	// Catalog, Database, Settings and QueryColumns are as they were when it was made.
+	Catalog      string         `json:"catalog,omitempty"`
 	Database     string         `json:"database,omitempty"`
 	Settings     spark.Settings `json:"settings,omitzero"`
 	QueryColumns []string       `json:"query_columns,omitempty"`
@@ -59,7 +60,8 @@ func (v *temporaryView) relation() relation {
 }
 
 func (v *temporaryView) scope() scope {
-	return scope{database: v.Database, sees: func(key string) bool { return slices.Contains(v.Temporaries, key) }}
+	sees := func(key string) bool { return slices.Contains(v.Temporaries, key) }
+	return scope{catalog: v.Catalog, database: v.Database, sees: sees}
 }
 
 func (s *state) dropView(key string) {
@@ -109,7 +111,7 @@ func (e *execution) newTemporaryView(create *statement.CreateView) (*temporaryVi
 		return nil, err
 	}
 	view.Query = &create.Query
-	view.Database = e.state.Database
+	view.Catalog, view.Database = e.current()
 	view.Settings = e.settings.ofQueries()
 	view.ForEngine = e.settings.get(engine) != ""
 	if view.ForEngine && create.Columns != nil {
@@ -232,7 +234,11 @@ func (e *execution) defineView(view *contracts.CatalogTable, create *statement.C
 	if view.Columns, err = viewColumns(selection.Columns, create.Columns); err != nil {
 		return err
 	}
+	catalogName, database := e.current()
 	switch {
+	case catalogName != "":
+		return refuse("view in another catalog", "a stored view looks its names up in %s; write USE %[1]s first, and "+
+			"name the tables of %s in full", sparkCatalog, catalogName)
 	case b.temporary != "" || selection.Variable != "":
 		return invalid("INVALID_TEMP_OBJ_REFERENCE", "a stored view outlives %s; make the view temporary too",
 			cmp.Or(b.temporary, selection.Variable))
@@ -243,7 +249,7 @@ func (e *execution) defineView(view *contracts.CatalogTable, create *statement.C
 		return recursiveView(view.String())
 	}
 	view.View = &contracts.View{
-		Text: create.Query.Text, Database: e.state.Database, Settings: e.settings.captured(),
+		Text: create.Query.Text, Database: database, Settings: e.settings.captured(),
 		QueryColumns: selection.Schema.Names(), SchemaMode: string(cmp.Or(create.Mode, statement.Compensation)),
 	}
 	return checkStorable(selection.Schema)

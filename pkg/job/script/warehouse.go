@@ -11,8 +11,11 @@ const warehouseDir = "spark.sql.warehouse.dir"
 // warehouse is the location that the session has been given for that, or "".
 func (e *execution) warehouse() (string, error) {
 	where, isSet := e.settings.lookUp(warehouseDir)
-	if !isSet {
+	if !isSet || e.connection != "" {
 		return "", nil
+	}
+	if reader, err := e.catalog(); err != nil || catalog.HoldsOnlyIceberg(reader) {
+		return "", err
 	}
 	return absolute(where, e.options.Dir)
 }
@@ -35,7 +38,7 @@ func (e *execution) putInWarehouse(table *contracts.CatalogTable) (err error) {
 		return nil
 	}
 	table.Warehouse, err = e.warehouseOf(table.Database)
-	if table.Warehouse != "" {
+	if table.Warehouse != "" && !table.Versioned() { // A versioned table gets a free folder there when it is created.
 		table.Location = catalog.Join(table.Warehouse, table.Name)
 	}
 	return err

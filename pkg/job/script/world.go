@@ -4,8 +4,11 @@ package script
 
 import (
 	"context"
+	"net/url"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/catalog"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
 )
 
 // World is what a session may ask of the process that runs it, apart from the catalog. No call changes anything.
@@ -14,6 +17,14 @@ type World interface {
 	IsConnection(name string) (bool, error)
 	// Names lists the tables in a database of such a connection, or its databases if none is given.
 	Names(ctx context.Context, connection, database string) ([]string, error)
+	// OtherCatalog opens a connection that is a catalog, and returns nil for any other name.
+	OtherCatalog(connection string) (catalog.Catalog, error)
+	// ConnectionFor returns the connection through which a catalog's URL is reached.
+	ConnectionFor(location *url.URL) (string, error)
+	// Complete adds what its log says to a versioned table, or fails with catalog.ErrNoTable if it has none.
+	Complete(ctx context.Context, table contracts.CatalogTable) (contracts.CatalogTable, error)
+	// Partitions lists those of a versioned table's files.
+	Partitions(ctx context.Context, table contracts.CatalogTable, timezone string) ([]named.Partition, error)
 	// Describe returns the columns of a read step's source, with a Deferred.
 	Describe(ctx context.Context, read contracts.Read, timezone string) (contracts.Manifest, error)
 	// Rows calls each with the rows of a batch's result, in order. Its columns must be strings; nil is NULL.

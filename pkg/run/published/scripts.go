@@ -36,8 +36,10 @@ func (i *intent) narrowToStatic(insert *contracts.TableInsert) {
 
 // removeRows makes a change of the catalog a load that overwrites, if it takes rows from a table.
 func (i *intent) removeRows(change contracts.CatalogChange, to *contracts.Destination) {
-	removing := []contracts.ChangeKind{contracts.DropTable, contracts.TruncateTable, contracts.DropPartitions}
-	if to == nil || !slices.Contains(removing, change.Kind) || change.Before.Kind == contracts.ViewTable {
+	removing := []contracts.ChangeKind{
+		contracts.DropTable, contracts.ReplaceTable, contracts.TruncateTable, contracts.DropPartitions,
+	}
+	if to == nil || !slices.Contains(removing, change.Kind) || change.Table().Kind == contracts.ViewTable {
 		return
 	}
 	i.Mode = contracts.Overwrite

@@ -28,6 +28,7 @@ var (
 	// addressOptions decide, along with the host, port and user, where a credential is sent and as whose.
 	addressOptions = []string{
 		"endpoint", "host", "hostaddr", "hosts", "alt_hosts", "port", "http_proxy", "http_path", "user", "username",
+		"oauth2-server-uri",
 	}
 )
 

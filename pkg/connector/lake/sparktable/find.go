@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/catalog"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/commit"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
 )
 
 // found is where a load's rows go.
@@ -46,7 +47,7 @@ func (s Sink) find(ctx context.Context, load connector.Load) (f found, err error
 }
 
 func (f *found) lookUp(ctx context.Context, connections Connections, load connector.Load) error {
-	name, err := ParseName(load.Write.Table)
+	name, err := named.ParseName(load.Write.Table)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/commit"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/parallel"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
 	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 )
 
@@ -31,7 +32,7 @@ type tableReader struct {
 
 func (s Source) openTable(ctx context.Context, request connector.Request) (r tableReader, err error) {
 	r = tableReader{reach: s.connections.Reacher(), request: request}
-	name, err := ParseName(request.Read.Table)
+	name, err := named.ParseName(request.Read.Table)
 	if err != nil {
 		return r, err
 	}
@@ -44,7 +45,14 @@ func (s Source) openTable(ctx context.Context, request connector.Request) (r tab
 	if r.table, err = r.catalog.Table(ctx, name); err != nil {
 		return r, withSuggestion(ctx, r.catalog, name, err)
 	}
-	return r, checkUsable(r.table)
+	switch {
+	case r.table.Versioned():
+		return r, nil
+	case request.Read.AsOf != contracts.AsOf{}:
+		return r, fmt.Errorf("%s is neither a Delta nor an Iceberg table, so it has no earlier versions", r.table)
+	default:
+		return r, checkUsable(r.table)
+	}
 }
 
 // storageOf returns how a partition's files hold its rows.
@@ -125,6 +133,9 @@ func (s Source) listTable(
 	ctx context.Context, request connector.Request, needed contracts.Schema, need connector.Need,
 ) (listings []datafile.SparkListing, err error) {
 	r, err := s.openTable(ctx, request)
+	if err == nil {
+		err = checkUsable(r.table)
+	}
 	if err != nil {
 		return nil, err
 	}

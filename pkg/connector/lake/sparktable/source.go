@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/catalog"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/commit"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/parallel"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/partition"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned"
 	"github.com/millrace-etl/millrace/pkg/platform/excerpt"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
@@ -43,7 +45,37 @@ func (s Source) Describe(ctx context.Context, request connector.Request) (contra
 	if err != nil {
 		return contracts.Manifest{}, err
 	}
-	return table.describe(ctx)
+	if !table.table.Versioned() {
+		return table.describe(ctx)
+	}
+	source, err := s.versionedSource(table)
+	if err != nil {
+		return contracts.Manifest{}, err
+	}
+	return source.Describe(ctx, request)
+}
+
+// versionedSource reads a catalog's Delta or Iceberg table.
+func (s Source) versionedSource(r tableReader) (connector.Source, error) {
+	if !r.table.Versioned() {
+		return nil, fmt.Errorf("%s: %w", r.table, catalog.ErrChanged)
+	}
+	table, err := named.Open(s.connections, named.In(r.request.Read.Connection, r.table))
+	return versioned.NewSource(table), err
+}
+
+func (s Source) extractVersioned(
+	ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need,
+) (connector.Result, error) {
+	table, err := s.openTable(ctx, request)
+	if err != nil {
+		return connector.Result{}, err
+	}
+	source, err := s.versionedSource(table)
+	if err != nil {
+		return connector.Result{}, err
+	}
+	return source.Extract(ctx, request, described, need)
 }
 
 // Extract implements connector.Source.
@@ -56,6 +88,9 @@ func (s Source) Extract(
 			return result, err
 		}
 		return versioned.NewSource(table).Extract(ctx, request, described, need)
+	}
+	if described.Deferred != nil && described.Deferred.Format.Versioned() {
+		return s.extractVersioned(ctx, request, described, need)
 	}
 	needed, err := datafile.Needed(described.Schema, need)
 	if err != nil {

@@ -9,11 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/catalog"
-	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/commit"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/partition"
 	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
@@ -27,18 +25,14 @@ type Connections interface {
 	Tops() (map[string]string, error)
 }
 
-// ParseName reads the `table` of a step, which is TABLE or DATABASE.TABLE.
-func ParseName(text string) (contracts.TableName, error) {
-	database, table, err := connector.SplitTable(strings.ToLower(text))
-	return contracts.TableName{Database: cmp.Or(database, contracts.DefaultDatabase), Name: table}, err
-}
-
 // checkUsable refuses a view, and a table whose files Millrace can neither read nor write.
 func checkUsable(table contracts.CatalogTable) error {
 	switch {
 	case table.Kind == contracts.ViewTable:
 		return fmt.Errorf("%s is a view, which only a script can query; in a `script` step, "+
 			"write CREATE TABLE … AS SELECT * FROM %[1]s, or INSERT its rows where they are to go", table)
+	case table.Versioned(): // It has taken the place of the table that a load began with.
+		return fmt.Errorf("%s: %w", table, catalog.ErrChanged)
 	case table.Unsupported != "":
 		return fmt.Errorf("%s can be neither read nor written, as %s; copy it to a Parquet table with Spark",
 			table, table.Unsupported)

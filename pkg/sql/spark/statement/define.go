@@ -59,8 +59,8 @@ type CreateTable struct {
 	// Columns ends with those that PARTITIONED BY defines with a type.
 	Columns       []Column
 	PartitionedBy []string
-	// Transforms has, as they were written, the items of PARTITIONED BY that are not columns, such as days(at).
-	Transforms []string
+	// Partitioning has all the items of PARTITIONED BY, if one of them is no plain column.
+	Partitioning []Transform
 	// ClusteredBy and Buckets are Hive's bucketing. ClusterBy is CLUSTER BY (…).
 	ClusteredBy []string
 	Buckets     int
@@ -70,6 +70,14 @@ type CreateTable struct {
 	Properties  map[string]string
 	Like        *Name
 	Query       *Source
+}
+
+// Transform is an item of PARTITIONED BY, such as days(at) or bucket(16, id).
+type Transform struct {
+	// Function is in lower case, and is identity for a plain column.
+	Function string
+	Column   string
+	Size     int
 }
 
 // Drop is DROP TABLE or DROP VIEW.

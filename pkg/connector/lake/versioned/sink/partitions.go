@@ -113,7 +113,7 @@ func folderOf(keys []partitionKey, values []tablelog.Value) string {
 	const longestName, longestPath = 200, 600
 	var folder string
 	for i, key := range keys {
-		name := catalog.PartitionFolder([]string{key.Name}, []*string{key.spell(values[i])})
+		name := catalog.PartitionFolder([]string{key.Name}, []*string{key.spell(values[i], time.UTC)})
 		if len(name) > longestName {
 			name = fmt.Sprintf("%.8x", sha256.Sum256([]byte(name)))
 		}
@@ -124,7 +124,9 @@ func folderOf(keys []partitionKey, values []tablelog.Value) string {
 	return folder
 }
 
-func (k partitionKey) spell(value tablelog.Value) *string {
+const timestampLayout = "2006-01-02 15:04:05.999999"
+
+func (k partitionKey) spell(value tablelog.Value, zone *time.Location) *string {
 	if value == nil {
 		return nil
 	}
@@ -133,8 +135,10 @@ func (k partitionKey) spell(value tablelog.Value) *string {
 	switch kind := k.result.Kind; {
 	case kind == contracts.Date:
 		return new(epoch.AddDate(0, 0, int(number)).Format(time.DateOnly))
-	case kind == contracts.Timestamp || kind == contracts.TimestampNTZ:
-		return new(time.UnixMicro(number).UTC().Format("2006-01-02 15:04:05.999999"))
+	case kind == contracts.Timestamp:
+		return new(time.UnixMicro(number).In(zone).Format(timestampLayout))
+	case kind == contracts.TimestampNTZ:
+		return new(time.UnixMicro(number).UTC().Format(timestampLayout))
 	case k.Transform == "year":
 		return new(epoch.AddDate(int(number), 0, 0).Format("2006"))
 	case k.Transform == "month":

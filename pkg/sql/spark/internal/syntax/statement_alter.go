@@ -1,6 +1,10 @@
 package syntax
 
-import "github.com/millrace-etl/millrace/pkg/sql/spark/statement"
+import (
+	"strings"
+
+	"github.com/millrace-etl/millrace/pkg/sql/spark/statement"
+)
 
 func (p statementParser) alter(start statement.Start) statement.Statement {
 	if p.acceptDatabase() {
@@ -119,6 +123,7 @@ func (p statementParser) storageChange(choices string) statement.Change {
 
 func (p statementParser) tableChange() statement.Change {
 	p.refuseCollation()
+	p.refuseIcebergChange()
 	switch {
 	case p.accept("ADD", "COLUMNS"), p.accept("ADD", "COLUMN"):
 		return &statement.AddColumns{Columns: maybeEnclosed(p.parser, p.newColumn)}
@@ -144,6 +149,24 @@ func (p statementParser) tableChange() statement.Change {
 		return p.dropPartitions()
 	}
 	return p.storageChange("a change such as ADD COLUMNS, ADD PARTITION, DROP PARTITION, RENAME TO or SET LOCATION")
+}
+
+// icebergChanges start the forms of ALTER TABLE that Iceberg's and Delta's extensions add to Spark.
+var icebergChanges = [][]string{
+	{"ADD", "PARTITION", "FIELD"}, {"DROP", "PARTITION", "FIELD"}, {"REPLACE", "PARTITION", "FIELD"},
+	{"SET", "IDENTIFIER", "FIELDS"}, {"DROP", "IDENTIFIER", "FIELDS"}, {"DROP", "FEATURE"},
+	{"WRITE", "ORDERED"}, {"WRITE", "LOCALLY"}, {"WRITE", "UNORDERED"}, {"WRITE", "DISTRIBUTED"},
+	{"CREATE", "BRANCH"}, {"REPLACE", "BRANCH"}, {"DROP", "BRANCH"},
+	{"CREATE", "TAG"}, {"REPLACE", "TAG"}, {"DROP", "TAG"}, {"CREATE", "OR", "REPLACE"},
+}
+
+func (p statementParser) refuseIcebergChange() {
+	for _, keywords := range icebergChanges {
+		if p.sees(keywords...) {
+			p.peek(0).Refuse("ALTER TABLE … %s is not supported; make that change with another program",
+				strings.Join(keywords, " "))
+		}
+	}
 }
 
 // maybeEnclosed reads a list, with or without parentheses.

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/statement"
 )
 
@@ -174,15 +175,12 @@ func (p statementParser) optionValue() string {
 func (p statementParser) partitioning(table *statement.CreateTable) {
 	start := p.start()
 	defined := 0
-	items := enclosed(p.parser, func() string {
-		switch after := p.peek(1); after.key {
+	items := enclosed(p.parser, func() statement.Transform {
+		switch p.peek(1).key {
 		case "(":
-			first := p.peek(0)
-			p.at = after.partner + 1
-			table.Transforms = append(table.Transforms, p.source[first.Start:p.peek(-1).End])
-			return ""
+			return p.transform()
 		case ",", ")":
-			return p.name()
+			return statement.Transform{Function: contracts.Identity, Column: p.name()}
 		}
 		column := p.columnDefinition()
 		if column.Default != "" {
@@ -190,12 +188,37 @@ func (p statementParser) partitioning(table *statement.CreateTable) {
 		}
 		table.Columns = append(table.Columns, column)
 		defined++
-		return column.Name
+		return statement.Transform{Function: contracts.Identity, Column: column.Name}
 	})
 	if defined > 0 && defined < len(items) {
 		p.since(start).Refuse("[PARSE_SYNTAX_ERROR] PARTITIONED BY gives a type for each of its columns, or for none")
 	}
-	table.PartitionedBy = slices.DeleteFunc(items, func(name string) bool { return name == "" })
+	for _, item := range items {
+		if item.Function == contracts.Identity {
+			table.PartitionedBy = append(table.PartitionedBy, item.Column)
+		} else {
+			table.Partitioning = items
+		}
+	}
+}
+
+// transform: name '(' (number ',' name | name (',' number)?) ')'
+func (p statementParser) transform() statement.Transform {
+	transform := statement.Transform{Function: strings.ToLower(p.name())}
+	p.expect("(")
+	if p.peek(0).kind == numberToken {
+		transform.Size, _ = strconv.Atoi(p.size()) // size has checked it
+		p.expect(",")
+	}
+	transform.Column = p.name()
+	if p.is(".") {
+		p.peek(0).Refuse("a partition by a field of a struct is not supported; compute it as a column")
+	}
+	if transform.Size == 0 && p.accept(",") {
+		transform.Size, _ = strconv.Atoi(p.size())
+	}
+	p.expect(")")
+	return transform
 }
 
 // buckets: names (SORTED BY '(' name (ASC | DESC)?, … ')')? INTO number BUCKETS

@@ -1,0 +1,90 @@
+package interpret
+
+import (
+	"context"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/catalog/alter"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
+)
+
+// A rehearsal commits nothing, so it keeps what the logs of Delta and Iceberg tables would say.
+
+// logKey is the same for all names of one log. Only a run chooses the folder of a new managed table.
+func logKey(table contracts.CatalogTable) string {
+	if table.Kind == contracts.ExternalTable && !table.CommitsInCatalog {
+		return table.Location
+	}
+	return table.ID
+}
+
+// noteVersioned follows what a change does to the log of a versioned table.
+func (r *rehearsal) noteVersioned(ctx context.Context, change contracts.CatalogChange) error {
+	if change.After == nil {
+		return nil
+	}
+	table := *change.After
+	if !named.ChangesLog(change) { // The real catalog does not know its new name.
+		r.logs[logKey(table)] = table
+		return nil
+	}
+	_, isRedefined := r.logs[logKey(*change.Table())]
+	if err := named.Check(ctx, r.Connections, change, !isRedefined); err != nil {
+		return err
+	}
+	if table.Name != "" && table.ID == "" {
+		in, err := r.overlayOf(table.Connection())
+		if err != nil {
+			return err
+		}
+		if stored, err := in.Table(ctx, table.TableName); err == nil { // A creation of it was cut short.
+			r.logs[logKey(stored)] = table
+			return nil
+		}
+		create := contracts.CatalogChange{Kind: contracts.CreateTable, After: &table}
+		if err := alter.InMemory(ctx, in, r.Connections.Reacher(), create); err != nil {
+			return err
+		}
+		stored, err := in.Table(ctx, table.TableName)
+		if err != nil {
+			return err
+		}
+		table.ID = stored.ID
+	}
+	r.logs[logKey(table)] = table
+	return nil
+}
+
+// Complete implements script.World for the tables as earlier statements would leave them.
+func (r *rehearsal) Complete(ctx context.Context, table contracts.CatalogTable) (contracts.CatalogTable, error) {
+	logged, isRedefined := r.logs[logKey(table)]
+	if !isRedefined {
+		return r.World.Complete(ctx, table)
+	}
+	table.Columns = logged.Columns
+	table.Partitioning = logged.Partitioning
+	table.Comment = logged.Comment
+	table.Properties = logged.Properties
+	return table, nil
+}
+
+// Partitions implements script.World. A rehearsal shows none, and the table may be yet to come.
+func (*rehearsal) Partitions(context.Context, contracts.CatalogTable, string) ([]named.Partition, error) {
+	return nil, nil
+}
+
+// rehearsedLog returns the versioned table of a read, if an earlier statement would have defined it.
+func (r *rehearsal) rehearsedLog(ctx context.Context, read contracts.Read) (_ contracts.CatalogTable, found bool) {
+	if files := read.Files; files != nil {
+		table, found := r.logs[files.Locations[0]]
+		return table, found && table.Storage.Format == files.Storage.Format
+	}
+	name, err := named.ParseName(read.Table)
+	in := r.overlays[contracts.ConnectionKey(read.Connection)]
+	if err != nil || in == nil {
+		return contracts.CatalogTable{}, false
+	}
+	stored, err := in.Table(ctx, name)
+	table, found := r.logs[logKey(stored)]
+	return table, found && err == nil && stored.Versioned()
+}
