@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/deletionvector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
 	"github.com/millrace-etl/millrace/pkg/duck"
@@ -158,32 +159,58 @@ func (s *snapshot) readVector(ctx context.Context, f dataFile) ([]int64, error) 
 	return deletionvector.Decode(blob, f.Rows)
 }
 
-// equalityFields finds the fields also among those that the table has dropped.
-func (s *snapshot) equalityFields(ids []int) ([]tablelog.Field, error) {
+// equalityFields finds the fields also among those that the table has dropped. A struct has only the compared ones.
+func (s *snapshot) equalityFields(ids []int) (compared []tablelog.Field, err error) {
 	if len(ids) == 0 {
 		return nil, errors.New("the manifest does not say which columns they compare")
 	}
-	fields := make([]tablelog.Field, len(ids))
-	for i, id := range ids {
-		field, path := findField(s.definition.Fields, id)
+	for _, id := range ids {
+		fields := s.definition.Fields
+		_, path := findField(fields, id)
 		if older := s.table.schemaWith(id); path == nil && older != nil {
 			mapping, _ := nameMapping(s.table.properties) // Open has checked it.
-			olderFields, err := older.fields(older.Fields(), mapping)
+			fields, err = older.fields(older.Fields(), mapping)
 			if err != nil {
 				return nil, err
 			}
-			field, path = findField(olderFields, id)
 		}
-		if path == nil {
-			return nil, fmt.Errorf("they compare the field with the id %d, which no schema of the table has", id)
+		var found bool
+		compared, found = withField(compared, fields, id)
+		if !found {
+			return nil, fmt.Errorf("they compare the id %d, which is no column's and no field's of a struct", id)
 		}
-		if len(path) > 1 {
-			return nil, fmt.Errorf("they compare %s, and Millrace does not support equality deletes on a field of a struct",
-				strings.Join(path, "."))
-		}
-		fields[i] = field
 	}
-	return fields, nil
+	return compared, nil
+}
+
+// withField adds one of the fields to those chosen from them, within the structs that it lies in.
+func withField(chosen, fields []tablelog.Field, id int) (_ []tablelog.Field, found bool) {
+	for _, field := range fields {
+		at := slices.IndexFunc(chosen, func(other tablelog.Field) bool { return other.ID == field.ID })
+		if field.ID == id && at < 0 {
+			chosen = append(chosen, field)
+		}
+		if field.ID == id {
+			return chosen, true
+		}
+		if field.Type.Kind != contracts.Struct {
+			continue
+		}
+		var children []tablelog.Field
+		if at >= 0 {
+			children = chosen[at].Children
+		}
+		field.Children, found = withField(children, field.Children, id)
+		field.Type = structOf(field.Children)
+		switch {
+		case found && at >= 0:
+			chosen[at] = field
+			return chosen, true
+		case found:
+			return append(chosen, field), true
+		}
+	}
+	return chosen, false
 }
 
 // readPositions reads a Parquet file of position deletes, by the path of the data file.

@@ -22,7 +22,7 @@ import (
 var byP = ice.NewPartitionSpecID(1, ice.PartitionField{SourceIDs: []int{2}, FieldID: 1000, Name: "p", Transform: ice.IdentityTransform{}})
 
 func partitionedLater(t *testing.T) fixture {
-	f := create(t, definitionOf("id int, p int, s struct<x:int>"))
+	f := create(t, definitionOf("id int, p int, s struct<x:int,y:int,z:int>"))
 	f.mustAlter(func(d *tablelog.Definition) { d.Partitions = partitionsOf("identity:p") })
 	return f
 }
@@ -132,6 +132,13 @@ func TestDeletesApplyByPartitionAndSequenceNumber(t *testing.T) {
 	wantText(t, fmt.Sprint(f.deleted(), deleteFiles()), "d[] z[]0")
 }
 
+func TestEqualityDeletesCompareOnlyTheirFieldsOfAStruct(t *testing.T) {
+	f := partitionedLater(t)
+	f.mustAlter(func(d *tablelog.Definition) { d.Fields[2].Children = d.Fields[2].Children[:2] })
+	compared := must(f.open().(*snapshot).equalityFields([]int{4, 1, 6}))
+	wantText(t, tablelog.Definition{Fields: compared}.Schema().DDL(), "s struct<x:int,z:int>, id int")
+}
+
 func TestADeletionVectorReplacesPositionDeletes(t *testing.T) {
 	f := partitionedLater(t)
 	f.commitForeign(foreign(ice.EntryContentData, f.url("a"), 1, 10), foreign(ice.EntryContentData, f.url("b"), 1, 10),
@@ -156,11 +163,10 @@ func TestADeletionVectorReplacesPositionDeletes(t *testing.T) {
 
 func TestFilesThatCannotBeReadAreRefusedByName(t *testing.T) {
 	for want, file := range map[string]*ice.DataFileBuilder{
-		"format ORC":       foreign(ice.EntryContentData, "/b.orc", 1, 1),
-		"encryption":       foreign(ice.EntryContentData, "/b", 1, 1).KeyMetadata([]byte("key")),
-		"format AVRO":      foreign(ice.EntryContentPosDeletes, "/b.avro", 1, 1),
-		"field of a struc": foreign(ice.EntryContentEqDeletes, "/b", 1, 1).EqualityFieldIDs([]int{4}),
-		"the id 99":        foreign(ice.EntryContentEqDeletes, "/b", 1, 1).EqualityFieldIDs([]int{99}),
+		"format ORC":  foreign(ice.EntryContentData, "/b.orc", 1, 1),
+		"encryption":  foreign(ice.EntryContentData, "/b", 1, 1).KeyMetadata([]byte("key")),
+		"format AVRO": foreign(ice.EntryContentPosDeletes, "/b.avro", 1, 1),
+		"the id 99":   foreign(ice.EntryContentEqDeletes, "/b", 1, 1).EqualityFieldIDs([]int{99}),
 	} {
 		f := partitionedLater(t)
 		f.add(f.file("a", "1"))

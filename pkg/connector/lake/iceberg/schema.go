@@ -111,8 +111,12 @@ func nestedType(nested ice.NestedType, children []tablelog.Field) contracts.Type
 	case *ice.MapType:
 		return contracts.MapOf(children[0].Type, children[1].Type)
 	default:
-		return contracts.StructOf(tablelog.Definition{Fields: children}.Schema()...)
+		return structOf(children)
 	}
+}
+
+func structOf(fields []tablelog.Field) contracts.Type {
+	return contracts.StructOf(tablelog.Definition{Fields: fields}.Schema()...)
 }
 
 // defaultValue reads a value as Iceberg writes it in JSON.
