@@ -47,6 +47,11 @@ var workloads = []workload{
 
 	{"sql/tpch", wholeTPCH},
 
+	{"versioned/merge-spread", merging(spreadChanges)},
+	{"versioned/merge-recent", merging(recentChanges)},
+	{"versioned/read", readingFormats},
+	{"versioned/long-log", longLog},
+
 	{"growth/rows", moreRows.run},
 	{"growth/columns", moreColumns.run},
 	{"growth/files", moreFiles.run},
