@@ -81,6 +81,7 @@ func buildWith(t *testing.T, overlay string) string {
 	binary := filepath.Join(t.TempDir(), "millrace")
 	build := exec.Command("go", "build", "-ldflags=-w", "-overlay", overlay, "-o", binary, "./cmd/millrace")
 	build.Dir = must(servers.Root())
+	build.Env = append(os.Environ(), servers.QuickBuilds)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}

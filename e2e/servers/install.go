@@ -93,7 +93,7 @@ func build(pkg string) (string, error) {
 	checkout := sha512.Sum512_256([]byte(root))
 	program := filepath.Base(pkg)
 	dir, err := locked(fmt.Sprintf("build/%x-%s", checkout[:6], program), func(dir string) error {
-		_, err := run(root, nil, "go", "build", "-o", filepath.Join(dir, program), pkg)
+		_, err := run(root, []string{QuickBuilds}, "go", "build", "-ldflags=-w", "-o", filepath.Join(dir, program), pkg)
 		return err
 	})
 	return filepath.Join(dir, program), err

@@ -5,6 +5,10 @@ import (
 	"path/filepath"
 )
 
+// QuickBuilds is a variable for the go command, with which the compiler and the linker trade memory for a quarter of
+// their time. It is not for the programs under test.
+const QuickBuilds = "GOGC=400"
+
 // UseFastLinker installs mold, and has the Go commands that this process starts link with it. Some fifty test programs
 // link DuckDB, which takes the system's linker four times as long.
 func UseFastLinker() error {

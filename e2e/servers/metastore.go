@@ -37,11 +37,11 @@ func StartMetastore() (*Metastore, error) {
 	server.Process, err = start("metastore", 1, func(p *Process, ports []int) {
 		server.URL = "thrift://" + loopback(ports[0])
 		p.command = []string{
-			filepath.Join(prefix, "lib", "jvm", "bin", "java"), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC",
-			"-cp", filepath.Join(jars[0], "*"),
+			filepath.Join(prefix, "lib", "jvm", "bin", "java"), "-cp", filepath.Join(jars[0], "*"),
 			filepath.Join(root, "e2e", "servers", "metastore", "Metastore.java"), strconv.Itoa(ports[0]),
 		}
-		p.environment = slices.Concat(environment, []string{"LC_ALL=C.UTF-8", "HOME=" + p.Dir})
+		p.environment = slices.Concat(environment,
+			[]string{"LC_ALL=C.UTF-8", "HOME=" + p.Dir, "JDK_JAVA_OPTIONS=" + quickJVM})
 		p.ready = func() error { return listens(ports[0]) }
 	})
 	return server, err

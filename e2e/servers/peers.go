@@ -31,3 +31,7 @@ func DeltaRS() (python string, err error) {
 	})
 	return filepath.Join(dir, "bin", "python"), err
 }
+
+// quickJVM are the options of a JVM that is short-lived, and whose speed is not measured.
+const quickJVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions " +
+	"-XX:-BytecodeVerificationRemote -Dderby.language.statementCacheSize=2000"

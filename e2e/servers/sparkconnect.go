@@ -37,7 +37,7 @@ func StartSparkConnect(settings ...string) (*SparkConnect, error) {
 			"spark.connect.grpc.binding.address=127.0.0.1", "spark.connect.grpc.binding.port=" + strconv.Itoa(ports[0]),
 			"spark.sql.catalogImplementation=hive", "spark.ui.enabled=false", "spark.driver.host=127.0.0.1",
 			"spark.sql.shuffle.partitions=2",
-			"spark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+			"spark.driver.extraJavaOptions=" + quickJVM,
 		}) {
 			p.command = append(p.command, "--conf", setting)
 		}

@@ -16,7 +16,7 @@ from pyspark.sql import SparkSession
 spark = (SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
     .config("spark.driver.host", "127.0.0.1")
     .config("spark.sql.shuffle.partitions", "1").config("spark.sql.session.timeZone", "UTC")
-    .config("spark.driver.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC").getOrCreate())
+    .config("spark.driver.extraJavaOptions", "` + quickJVM + `").getOrCreate())
 def answer(statement):
     rows = spark.sql(statement)
     rows = rows.toDF(*[f"c{i}" for i in range(len(rows.columns))])

@@ -35,6 +35,9 @@ func test(arguments []string) error {
 	if err := servers.Install(); err != nil {
 		return err
 	}
+	if err := servers.KeepFilesInMemory(); err != nil {
+		return err
+	}
 	root, err := servers.Root()
 	if err != nil {
 		return err
@@ -61,7 +64,9 @@ func test(arguments []string) error {
 }
 
 func goTest(arguments []string) error {
-	command := exec.Command("go", append([]string{"test", "-timeout=30m", "-p=3", "-vet=off"}, arguments...)...)
+	flags := []string{"test", "-timeout=30m", "-p=3", "-vet=off", "-exec=env -u GOGC"}
+	command := exec.Command("go", append(flags, arguments...)...)
+	command.Env = append(os.Environ(), servers.QuickBuilds)
 	command.Stdout, command.Stderr = os.Stdout, os.Stderr
 	return command.Run()
 }
