@@ -72,7 +72,7 @@ func register(connection mapping.Connection, bridge cgo.Handle) error {
 
 	if mapping.RegisterTableFunction(connection, table) != mapping.StateSuccess ||
 		C.duckdb_register_copy_function(connection.Ptr, format) != 0 ||
-		registerTally(connection, bridge) != mapping.StateSuccess ||
+		!registerObservers(connection, bridge) ||
 		registerMurmur3(connection) != mapping.StateSuccess {
 		return errors.New("DuckDB refused Millrace's functions")
 	}

@@ -47,26 +47,56 @@ func (d *dictionary) add(values []vector.String, valid vector.Validity, first in
 	distinct := len(d.entries)
 	numbers := slices.Grow(d.numbers, len(values))[:count+len(values)]
 	row := first
-	for ; row < len(values); row++ {
-		if valid.Bit(row) == 0 {
-			continue
+	for row < len(values) {
+		end := row
+		if valid == nil {
+			end = len(values)
 		}
-		value := &values[row]
-		sketch := value.Sketch()
-		hash := hashOf(sketch)
-		number := d.slots[hash&uint32(len(d.slots)-1)]
-		if number == 0 || value.Len() > vector.SketchedWhole || !d.entries[number-1].sketch.Equal(sketch) {
-			number = d.find(value)
-			if number == 0 {
-				break
-			}
+		for end < len(values) && valid.Bit(end) == 1 {
+			end++
 		}
-		numbers[count] = number - 1
-		count++
+		added := d.addRun(values[row:end], numbers[count:])
+		count += added
+		if row+added < end {
+			row += added
+			break
+		}
+		row = min(end+1, len(values)) // past the NULL
 	}
 	d.repeats += count - len(d.numbers) - (len(d.entries) - distinct)
 	d.numbers = numbers[:count]
 	return row
+}
+
+// addRun numbers values that are not NULL, until the dictionary is full, and counts them.
+func (d *dictionary) addRun(values []vector.String, numbers []uint16) int {
+	for at := d.lookUp(values, numbers); at < len(values); at += d.lookUp(values[at:], numbers[at:]) {
+		number := d.find(&values[at])
+		if number == 0 {
+			return at
+		}
+		numbers[at] = number - 1
+		at++
+	}
+	return len(values)
+}
+
+// lookUp numbers the leading values that lie in the first slot tried, and counts them. It calls nothing, so its loop
+// keeps to registers.
+func (d *dictionary) lookUp(values []vector.String, numbers []uint16) int {
+	slots := d.slots
+	entries := d.entries
+	numbers = numbers[:len(values)]
+	for at := range values {
+		value := &values[at]
+		sketch := value.Sketch()
+		number := uint(slots[hashOf(sketch)&uint32(len(slots)-1)]) - 1
+		if number >= uint(len(entries)) || value.Len() > vector.SketchedWhole || !entries[number].sketch.Equal(sketch) {
+			return at
+		}
+		numbers[at] = uint16(number)
+	}
+	return len(values)
 }
 
 func hashOf(sketch vector.Sketch) uint32 {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	fastutf8 "github.com/segmentio/asm/utf8"
+
 	"github.com/millrace-etl/millrace/contracts"
 )
 
@@ -158,7 +160,7 @@ func (v *Values) readPlainText(page []byte, count int) bool {
 	}
 	// Short lengths are ASCII, so the page is valid exactly if each value is.
 	if allLengths < utf8.RuneSelf && v.node.Type.Kind == contracts.String {
-		return utf8.Valid(page[:at])
+		return fastutf8.Valid(page[:at])
 	}
 	return v.areValid(added)
 }

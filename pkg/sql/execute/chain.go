@@ -98,7 +98,7 @@ func fuse(steps []Step) compile.Compiled {
 // The sample of all rows costs nothing, and DuckDB moves no filter past it. So a later step's filter cannot change the
 // count, hide an error, or meet a row that this step drops.
 func tallied(counter int, q compile.Compiled) string {
-	arguments := []string{fmt.Sprint(counter)}
+	arguments := []string{fmt.Sprintf("%d::INTEGER", counter)}
 	columns := make([]string, len(q.Schema))
 	for i, column := range q.Schema {
 		position := fmt.Sprintf("#%d", i+1)

@@ -49,7 +49,12 @@ func (w *Workspace) write(ctx context.Context, q compile.Compiled, path string) 
 	if err := writer.Begin(); err != nil {
 		return 0, err
 	}
-	if rows, err = w.bridge.Copy(ctx, withDeclaredTypes(q), duck.Literal(path), writer.AddVectors); err != nil {
+	if w.threads == 1 {
+		rows, err = w.bridge.Pass(ctx, withDeclaredTypes(q), writer.AddVectors)
+	} else {
+		rows, err = w.bridge.Copy(ctx, withDeclaredTypes(q), duck.Literal(path), writer.AddVectors)
+	}
+	if err != nil {
 		return 0, err
 	}
 	return rows, writer.Cut()

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"unicode/utf8"
+
+	fastutf8 "github.com/segmentio/asm/utf8"
 )
 
 // Place is where a block lies in its stream.
@@ -77,7 +79,7 @@ func (b *Block) CheckText(decoded bool) error {
 			return &LineError{b.LineAt(at), errors.New("some bytes are not valid in the file's encoding; " + remedy)}
 		}
 	}
-	if decoded || utf8.Valid(b.Data) {
+	if decoded || fastutf8.Valid(b.Data) {
 		return nil
 	}
 	at := 0
