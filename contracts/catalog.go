@@ -199,6 +199,8 @@ type CatalogChange struct {
 	Columns []ColumnEdit `json:"columns,omitempty"`
 	// Adopts says that a new versioned table is the one that lies at its location already.
 	Adopts bool `json:"adopts,omitempty"`
+	// Upkeep is set for OptimizeTable and VacuumTable.
+	Upkeep *Upkeep `json:"upkeep,omitempty"`
 	// Purge makes the drop of an external Iceberg table delete its files.
 	Purge bool `json:"purge,omitempty"`
 	// IfNotExists leaves what another run has created since then, and OrReplace replaces it if it is a view.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/catalog"
+	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/run/worker"
 )
 
@@ -15,6 +16,14 @@ func (s service) alter(ctx context.Context, attempt worker.Attempt) (contracts.T
 		return contracts.TaskResult{}, err
 	}
 	change := *attempt.Job.Steps[attempt.Step()].Alter
-	notes, err := s.connections.Alter(catalog.WithGuard(ctx, attempt.Confirm), loadID(attempt), change)
+	ctx = catalog.WithGuard(ctx, attempt.Confirm)
+	if change.Upkeep != nil {
+		load := connector.Load{
+			ID: loadID(attempt), Resources: attempt.Job.Resources, Attempt: attempt.ID, Scratch: attempt.Scratch,
+		}
+		outcome, err := s.connections.LookAfter(ctx, load, change)
+		return contracts.TaskResult{Destination: destination, Outcome: &outcome}, err
+	}
+	notes, err := s.connections.Alter(ctx, loadID(attempt), change)
 	return contracts.TaskResult{Destination: destination, Outcome: &contracts.WriteOutcome{Notes: notes}}, err
 }

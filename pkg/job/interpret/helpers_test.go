@@ -135,6 +135,12 @@ func (s *shell) perform(batch plan.Batch) (*contracts.Output, error) {
 	if _, err := s.world.Connections.Destination(last); err != nil {
 		return nil, err
 	}
+	if last.Alter != nil && last.Alter.Upkeep != nil {
+		time.Sleep(2 * time.Millisecond) // A log's times are in milliseconds, and the last commit must lie in the past.
+		load := connector.Load{ID: id, Attempt: "only", Scratch: s.world.Request.Scratch}
+		outcome, err := s.world.Connections.LookAfter(s.ctx, load, *last.Alter)
+		return &contracts.Output{Written: &outcome}, err
+	}
 	if last.Alter != nil {
 		_, err := s.world.Connections.Alter(s.ctx, id, *last.Alter)
 		return nil, err

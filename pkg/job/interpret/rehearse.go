@@ -173,7 +173,7 @@ func (r *rehearsal) noteEffect(
 	switch change := step.Alter; {
 	case step.Write != nil:
 		return r.noteWrite(ctx, batch, step, rows)
-	case change == nil:
+	case change == nil || change.Upkeep != nil:
 		return nil
 	case !change.InDatabase():
 		return r.noteChange(ctx, *change)

@@ -6,6 +6,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/catalog/alter"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned/upkeep"
 )
 
 // A rehearsal commits nothing, so it keeps what the logs of Delta and Iceberg tables would say.
@@ -71,6 +72,11 @@ func (r *rehearsal) Complete(ctx context.Context, table contracts.CatalogTable) 
 // Partitions implements script.World. A rehearsal shows none, and the table may be yet to come.
 func (*rehearsal) Partitions(context.Context, contracts.CatalogTable, string) ([]named.Partition, error) {
 	return nil, nil
+}
+
+// Inspect implements script.World. A rehearsal shows no versions and no files, for the same reason.
+func (*rehearsal) Inspect(contracts.CatalogTable) (upkeep.Inspector, error) {
+	return upkeep.Inspector{}, nil
 }
 
 // rehearsedLog returns the versioned table of a read, if an earlier statement would have defined it.

@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/catalog"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned/upkeep"
 	"github.com/millrace-etl/millrace/pkg/connector/locate"
 	"github.com/millrace-etl/millrace/pkg/connector/registry"
 	"github.com/millrace-etl/millrace/pkg/duck"
@@ -70,6 +71,12 @@ func (w World) Complete(ctx context.Context, table contracts.CatalogTable) (cont
 // Partitions implements script.World.
 func (w World) Partitions(ctx context.Context, table contracts.CatalogTable, zone string) ([]named.Partition, error) {
 	return named.Partitions(ctx, w.Connections, table, zone)
+}
+
+// Inspect implements script.World.
+func (w World) Inspect(table contracts.CatalogTable) (upkeep.Inspector, error) {
+	opened, err := named.Open(w.Connections, table)
+	return upkeep.Inspect(opened), err
 }
 
 // Names implements script.World.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/sql/spark"
 )
 
 // NeedOf finds the columns, partitions and rows of a source that the steps over it use, and those columns' schema.
@@ -46,20 +47,25 @@ func (s *Steps) MayUse(step int, input, column string) bool {
 
 // partitionsOf returns a SQL condition for the partitions that any step over the source may use, or "" for all.
 func (s *Steps) partitionsOf(source string) string {
-	partitionColumns := s.sources[source].Deferred.PartitionColumns
-	inRows := func(column string) bool { return !slices.Contains(partitionColumns, column) }
 	var ofUsers []string
 	for _, user := range s.users[source] {
-		var conditions []string
-		for _, filter := range s.queries[user].Filters[source] {
-			if len(filter.Columns) > 0 && !slices.ContainsFunc(filter.Columns, inRows) {
-				conditions = append(conditions, "("+filter.SQL+")")
-			}
-		}
-		if len(conditions) == 0 {
+		condition := PartitionCondition(s.queries[user].Filters[source], s.sources[source].Deferred.PartitionColumns)
+		if condition == "" {
 			return ""
 		}
-		ofUsers = append(ofUsers, strings.Join(conditions, " AND "))
+		ofUsers = append(ofUsers, condition)
 	}
 	return strings.Join(ofUsers, " OR ")
+}
+
+// PartitionCondition joins those of a query's filters that test only partition columns. It is "" if none does.
+func PartitionCondition(filters []spark.Filter, partitionColumns []string) string {
+	inRows := func(column string) bool { return !slices.Contains(partitionColumns, column) }
+	var conditions []string
+	for _, filter := range filters {
+		if len(filter.Columns) > 0 && !slices.ContainsFunc(filter.Columns, inRows) {
+			conditions = append(conditions, "("+filter.SQL+")")
+		}
+	}
+	return strings.Join(conditions, " AND ")
 }

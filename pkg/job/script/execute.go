@@ -112,6 +112,14 @@ func (e *execution) plan(parsed statement.Statement) (*plan.Batch, error) {
 		return e.truncate(parsed)
 	case *statement.Repair:
 		return e.repair(parsed)
+	case *statement.Optimize:
+		return e.optimize(parsed)
+	case *statement.Vacuum:
+		return e.vacuum(parsed)
+	case *statement.Restore:
+		return e.restore(parsed)
+	case *statement.Call:
+		return e.callProcedure(parsed)
 	case *statement.Cache:
 		return e.cacheTable(parsed)
 	case *statement.LoadData:
@@ -183,6 +191,10 @@ func (e *execution) inspect(parsed statement.Statement) (answer, error) {
 		return e.showCreateTable(parsed)
 	case *statement.DescribeTable:
 		return e.describeTable(parsed)
+	case *statement.DescribeHistory:
+		return e.describeHistory(parsed)
+	case *statement.DescribeDetail:
+		return e.describeDetail(parsed)
 	case *statement.DescribeDatabase:
 		return e.describeDatabase(parsed)
 	case *statement.DescribeQuery:

@@ -16,6 +16,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/catalog/builtin"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned/upkeep"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/job/script"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
@@ -167,6 +168,10 @@ func (*bench) ConnectionFor(*url.URL) (string, error) { return "", errors.ErrUns
 
 func (*bench) Complete(_ context.Context, table contracts.CatalogTable) (contracts.CatalogTable, error) {
 	return table, catalog.ErrNoTable
+}
+
+func (*bench) Inspect(contracts.CatalogTable) (upkeep.Inspector, error) {
+	return upkeep.Inspector{}, nil
 }
 
 func (*bench) Partitions(context.Context, contracts.CatalogTable, string) ([]named.Partition, error) {

@@ -199,6 +199,8 @@ func (s *Session) takeUp(ctx context.Context, then sequel) error {
 		err = s.takeRanges(ctx)
 	case then.Counts != "" && s.result != nil: // A retry goes on without the counts of an earlier run.
 		err = s.newExecution(ctx, s.state.Current.Start).give(counts(then.Counts, *s.result.Written))
+	case then.Upkept != nil && s.result != nil:
+		err = s.newExecution(ctx, s.state.Current.Start).give(then.Upkept.answer(*s.result.Written))
 	}
 	if err != nil {
 		return err

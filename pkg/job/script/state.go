@@ -75,6 +75,8 @@ type sequel struct {
 	MergeRanges bool     `json:"merge_ranges,omitempty"`
 	// Counts is the statement whose changed rows are to be counted in an answer.
 	Counts statement.RowChangeKind `json:"counts,omitempty"`
+	// Upkept is set for a change whose files are to be counted in an answer.
+	Upkept *upkept `json:"upkept,omitempty"`
 	// View is made by CACHE TABLE … AS.
 	View    *temporaryView      `json:"view,omitempty"`
 	Inserts bool                `json:"inserts,omitempty"`

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/catalog"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned/upkeep"
 )
 
 // World is what a session may ask of the process that runs it, apart from the catalog. No call changes anything.
@@ -25,6 +26,8 @@ type World interface {
 	Complete(ctx context.Context, table contracts.CatalogTable) (contracts.CatalogTable, error)
 	// Partitions lists those of a versioned table's files.
 	Partitions(ctx context.Context, table contracts.CatalogTable, timezone string) ([]named.Partition, error)
+	// Inspect opens a versioned table for questions about its versions and its files.
+	Inspect(table contracts.CatalogTable) (upkeep.Inspector, error)
 	// Describe returns the columns of a read step's source, with a Deferred.
 	Describe(ctx context.Context, read contracts.Read, timezone string) (contracts.Manifest, error)
 	// Rows calls each with the rows of a batch's result, in order. Its columns must be strings; nil is NULL.

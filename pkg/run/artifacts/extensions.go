@@ -189,10 +189,11 @@ func (d *Data) Result(ctx context.Context, run *contracts.Run, finished plan.Ext
 	return new(plan.OutputOf(rows, *stored)), nil
 }
 
-// changedRows is what an extension's ChangeRows write has done. It is nil if the run has had no such write.
+// changedRows is what an extension's ChangeRows write or its upkeep has done. It is nil if the run has had neither.
 func changedRows(run *contracts.Run, finished plan.Extension) *contracts.Output {
 	for _, step := range finished.Steps {
-		if step.Write == nil || step.Write.Mode != contracts.ChangeRows {
+		changesRows := step.Write != nil && step.Write.Mode == contracts.ChangeRows
+		if !changesRows && (step.Alter == nil || step.Alter.Upkeep == nil) {
 			continue
 		}
 		for _, state := range slices.Backward(run.Steps) {

@@ -27,7 +27,6 @@ func (l *deltaLog) expire(ctx context.Context, before time.Time, dryRun bool) (m
 	if err := s.checkWrite(effect{operation: tablelog.Vacuum}); err != nil {
 		return nil, err
 	}
-	before = noLater(before, s.properties().duration(fileRetention, 0))
 	needed := neededFiles{log: l, locations: map[string]bool{}}
 	if err := needed.addVersions(ctx, s, all, before); err != nil {
 		return nil, err

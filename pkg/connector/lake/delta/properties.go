@@ -68,6 +68,11 @@ func (p properties) number(key string, otherwise int64) int64 {
 	return value
 }
 
+// FileRetention is how long a table with the properties wants its removed files kept.
+func FileRetention(ofTable map[string]string) time.Duration {
+	return properties(ofTable).duration(fileRetention, defaultFileRetention)
+}
+
 // duration takes a period that it cannot read for an endless one, so that nothing is deleted early.
 func (p properties) duration(key string, otherwise time.Duration) time.Duration {
 	text, isSet := p[key]

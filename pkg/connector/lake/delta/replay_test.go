@@ -278,8 +278,6 @@ func TestExpireNamesWhatKeptVersionsNeedAndCleansUpTheLog(t *testing.T) {
 	expect(55, false, "a b c changes d "+vectorName+" live", 9)
 	expect(7, false, "c changes d "+vectorName+" live", 7)
 	equal(t, names(f.filesOf(f.at(tablelog.At{Version: "1"}))), "b c d live")
-	f.must(f.set(fileRetention, "interval 3 weeks"))
-	expect(0, false, "b c changes d "+vectorName+" live", 8)
 }
 
 // BenchmarkTenThousandCommits lists the files of a table to which each commit has added one, and commits to it.

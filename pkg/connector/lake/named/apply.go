@@ -123,11 +123,11 @@ func (s *statement) open(ctx context.Context) (versioned.Table, error) {
 	if s.Kind == contracts.CreateTable || s.Kind == contracts.ReplaceTable {
 		return openOrNew(ctx, s.world, *s.After, s.id)
 	}
-	return openCurrent(ctx, s.world, *s.Before)
+	return OpenCurrent(ctx, s.world, *s.Before)
 }
 
-// openCurrent is Open for a table that its catalog must still have.
-func openCurrent(ctx context.Context, world commit.World, table contracts.CatalogTable) (versioned.Table, error) {
+// OpenCurrent is Open for a table that its catalog must still have.
+func OpenCurrent(ctx context.Context, world commit.World, table contracts.CatalogTable) (versioned.Table, error) {
 	if table.Name != "" {
 		in, err := world.Catalog(table.Connection())
 		if err != nil {

@@ -24,7 +24,7 @@ func NewSink(world commit.World, plain connector.Sink) connector.Sink {
 		}
 		return sink.New(func(ctx context.Context, load connector.Load) (versioned.Table, error) {
 			if insert := load.Write.Insert; insert != nil && insert.Target != nil {
-				return openCurrent(ctx, world, table)
+				return OpenCurrent(ctx, world, table)
 			}
 			return openOrNew(ctx, world, table, load.ID)
 		}), nil

@@ -37,7 +37,7 @@ func (s source) Extract(
 	if err != nil {
 		return result, err
 	}
-	files, note, err := neededFiles(ctx, request, snapshot, need)
+	files, note, err := NeededFiles(ctx, request, snapshot, need)
 	if err != nil {
 		return result, err
 	}
@@ -52,8 +52,8 @@ func (s source) Extract(
 	return result, err
 }
 
-// neededFiles leaves out the files that have no needed row, and says how many remain.
-func neededFiles(
+// NeededFiles leaves out the files that have no needed row, and says how many remain.
+func NeededFiles(
 	ctx context.Context, request connector.Request, snapshot tablelog.Snapshot, need connector.Need,
 ) (files []stored.File, note string, err error) {
 	zone, err := time.LoadLocation(request.Timezone)
@@ -76,7 +76,7 @@ func neededFiles(
 			files = append(files, stored.File{File: file, Index: i})
 		}
 	}
-	files, err = InPartitions(ctx, request, snapshot.Definition(), files, need.Partitions)
+	files, err = inPartitions(ctx, request, snapshot.Definition(), files, need.Partitions)
 	files = enough(files, request.Limit)
 	return files, fmt.Sprintf("read %d of %d files of %s", len(files), max(total, len(listed)), title(snapshot)), err
 }
@@ -96,9 +96,9 @@ func conditionOf(since *connector.Since) *contracts.Condition {
 	)
 }
 
-// InPartitions leaves out the files that the condition of connector.Need.Partitions rules out. A file that was written
+// inPartitions leaves out the files that the condition of connector.Need.Partitions rules out. A file that was written
 // when the table had other partitions stays.
-func InPartitions(
+func inPartitions(
 	ctx context.Context, request connector.Request, definition tablelog.Definition, files []stored.File, condition string,
 ) ([]stored.File, error) {
 	columns := identityColumns(definition)

@@ -17,11 +17,13 @@ import (
 )
 
 // Compact puts the live rows of each bin of the base's files into one file for each partition, and commits once. The
-// load needs no Schema, and of its Write only OrderBy. The outcome counts files, and is the same for a repeat.
+// load needs no Schema, and of its Write only OrderBy. Rows that it sorts are cut into files of about sortedBytes. The
+// outcome counts files, and is the same for a repeat.
 //
 // If another writer changes one of the files first, it fails with an error that is worth a repeat with new bins.
 func Compact(
 	ctx context.Context, table versioned.Table, load connector.Load, base tablelog.Snapshot, bins [][]tablelog.File,
+	sortedBytes int64,
 ) (outcome contracts.WriteOutcome, err error) {
 	j := journal{table: table, load: load.ID}
 	// An earlier attempt may have been killed, and may have committed before the base.
@@ -43,6 +45,9 @@ func Compact(
 		return outcome, err
 	}
 	t := &target{journal: j, load: load, fileBytes: unbounded, zone: time.UTC, base: base, definition: base.Definition()}
+	if len(load.Write.OrderBy) > 0 {
+		t.fileBytes = sortedBytes
+	}
 	outcome, err = t.compact(ctx, bins)
 	if errors.Is(err, errConflict) || errors.Is(err, errDiscarded) {
 		err = retryable.Mark(err)

@@ -99,6 +99,14 @@ func (p statementParser) upkeep(start statement.Start) statement.Statement {
 	case p.accept("TRUNCATE"):
 		p.expect("TABLE")
 		return &statement.Truncate{Start: start, Table: p.objectName(), Partition: p.staticPartition()}
+	case p.accept("OPTIMIZE"):
+		return p.optimize(start)
+	case p.accept("VACUUM"):
+		return p.vacuum(start)
+	case p.accept("RESTORE"):
+		return p.restore(start)
+	case p.accept("CALL"):
+		return p.procedureCall(start)
 	case p.accept("MSCK", "REPAIR"), p.accept("REPAIR"):
 		return p.repair(start)
 	case p.accept("ANALYZE"):

@@ -76,6 +76,8 @@ func (p statementParser) describe(start statement.Start) statement.Statement {
 		case p.acceptDatabase():
 			extended := p.peek(1).isName() && p.accept("EXTENDED")
 			return &statement.DescribeDatabase{Start: start, Extended: extended, Name: p.objectName()}
+		case p.is("HISTORY", "DETAIL") && (p.peek(1).isName() || p.peek(1).kind == stringToken):
+			return p.describeVersioned(start)
 		case p.accept("QUERY"), p.is("SELECT", "WITH", "VALUES", "FROM", "("):
 			return &statement.DescribeQuery{Start: start, Query: p.queryText()}
 		}

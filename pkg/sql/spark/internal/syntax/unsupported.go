@@ -26,7 +26,7 @@ var unsupportedStatements = map[string]string{
 	"ADD ARCHIVE": noResources, "ADD ARCHIVES": noResources, "LIST": noResources,
 
 	"BEGIN": noScripting, "IF": noScripting, "WHILE": noScripting, "FOR": noScripting, "LOOP": noScripting,
-	"REPEAT": noScripting, "END": noScripting, "CALL": noScripting, "CREATE PROCEDURE": noScripting,
+	"REPEAT": noScripting, "END": noScripting, "CREATE PROCEDURE": noScripting,
 	"SHOW PROCEDURES": noScripting, "DESCRIBE PROCEDURE": noScripting,
 
 	"GRANT": noRights, "REVOKE": noRights, "CREATE ROLE": noRights, "DROP ROLE": noRights, "SET ROLE": noRights,
@@ -36,7 +36,6 @@ var unsupportedStatements = map[string]string{
 	"SHOW LOCKS": noLocks, "SHOW TRANSACTIONS": noLocks, "SHOW COMPACTIONS": noLocks,
 
 	"CREATE INDEX": noIndexes, "DROP INDEX": noIndexes, "ALTER INDEX": noIndexes, "SHOW INDEXES": noIndexes,
-	"OPTIMIZE": noIndexes, "VACUUM": noIndexes,
 
 	"CREATE MATERIALIZED VIEW": "write CREATE TABLE … AS, and run the script on a schedule",
 	"CREATE STREAMING TABLE":   "write CREATE TABLE … AS, and run the script on a schedule",

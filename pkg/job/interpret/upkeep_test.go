@@ -1,0 +1,31 @@
+package interpret_test
+
+import (
+	"regexp"
+	"testing"
+)
+
+func TestUpkeepStatements(t *testing.T) {
+	for _, format := range []string{"delta", "iceberg"} {
+		t.Run(format, func(t *testing.T) {
+			t.Parallel()
+			newShell(t).play(versionedTranscript(t, "upkeep", format))
+		})
+	}
+}
+
+func TestIcebergsProcedures(t *testing.T) {
+	t.Parallel()
+	newShell(t).play(versionedTranscript(t, "calls", ""))
+}
+
+func TestATableDescribesItsHistoryAndItsDetail(t *testing.T) {
+	t.Parallel()
+	const at = `\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[.\d]*`
+	got := newShell(t).add(`CREATE TABLE t USING delta PARTITIONED BY (k) AS SELECT 1 AS n, 'a' AS k;
+		INSERT INTO t VALUES (2, 'b'), (3, 'b'); DESCRIBE HISTORY t LIMIT 1; DESCRIBE DETAIL t;`)
+	want := `^1\t` + at + `\tWRITE\t\{.*"numOutputRows":"2".*\}\ndelta\tdefault.t\tNULL\tfile:.*/t\t` + at + `\t\["k"\]\t2\t\d+\t\{.*\}\n$`
+	if !regexp.MustCompile(want).MatchString(got.Output) {
+		t.Errorf("got %q%s", got.Output, got.Failure)
+	}
+}
