@@ -125,7 +125,6 @@ func isNarrowDivision(a, b, t Type) bool {
 func decimalTemplate(operator string, a, b, t Type) (template string, fits bool) {
 	scale := max(a.Scale, b.Scale)
 	aligned := max(a.Precision-a.Scale, b.Precision-b.Scale) + scale
-	common := TypeName(BoundedDecimal(aligned+1, scale))
 	switch operator {
 	case "*":
 		digits := a.Precision + b.Precision
@@ -157,6 +156,13 @@ func decimalTemplate(operator string, a, b, t Type) (template string, fits bool)
 		both := BoundedDecimal(aligned, scale)
 		return unscaled("$1", both) + " // " + unscaled("$2", both), aligned+scale <= maxDigits
 	}
+	// DuckDB adds the digit for a carry by itself, unless that takes it past 64 bits. A wider sum would have to be cast
+	// back, with a check of every value.
+	digits := aligned
+	if aligned == narrowDigits {
+		digits++
+	}
+	common := TypeName(BoundedDecimal(digits, scale))
 	return "CAST($1 AS " + common + ") " + operator + " CAST($2 AS " + common + ")", aligned < maxDigits
 }
 
