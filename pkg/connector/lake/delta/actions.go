@@ -16,7 +16,7 @@ type action struct {
 	CommitInfo json.RawMessage `json:"commitInfo,omitempty"`
 	tableAction
 	fileAction
-	ChangeFile *changeFile `json:"cdc,omitempty"`
+	ChangeFile *newFile `json:"cdc,omitempty"`
 }
 
 // tableAction has the kinds that are needed to open a table.
@@ -70,14 +70,9 @@ type checkpointMetadata struct {
 	Version int64 `json:"version"`
 }
 
-type changeFile struct {
-	Path string `json:"path"`
-}
-
-// logicalFile is what the actions that add and remove a file have in common.
+// logicalFile is what the actions that name a file have in common.
 type logicalFile struct {
 	Path                    string             `json:"path"`
-	PartitionValues         map[string]*string `json:"partitionValues"`
 	Size                    int64              `json:"size"`
 	DataChange              bool               `json:"dataChange"`
 	Tags                    map[string]*string `json:"tags,omitempty"`
@@ -86,8 +81,14 @@ type logicalFile struct {
 	DefaultRowCommitVersion *int64             `json:"defaultRowCommitVersion,omitempty"`
 }
 
-type addFile struct {
+// newFile is a data file or a change file.
+type newFile struct {
 	logicalFile
+	PartitionValues map[string]*string `json:"partitionValues"`
+}
+
+type addFile struct {
+	newFile
 	ModificationTime   int64  `json:"modificationTime"`
 	Stats              string `json:"stats,omitempty"`
 	ClusteringProvider string `json:"clusteringProvider,omitempty"`
@@ -98,8 +99,11 @@ func (*addFile) Format() contracts.StorageFormat { return contracts.DeltaTable }
 
 type removeFile struct {
 	logicalFile
-	DeletionTimestamp    *int64 `json:"deletionTimestamp,omitempty"`
-	ExtendedFileMetadata bool   `json:"extendedFileMetadata"`
+	// PartitionValues are only in commits. With a NULL among them, delta-rs damages this column of its checkpoints, and
+	// fails on that of others.
+	PartitionValues      map[string]*string `json:"partitionValues" rowfile:"-"`
+	DeletionTimestamp    *int64             `json:"deletionTimestamp,omitempty"`
+	ExtendedFileMetadata bool               `json:"extendedFileMetadata"`
 }
 
 type deletionVector struct {

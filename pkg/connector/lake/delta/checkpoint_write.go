@@ -58,6 +58,7 @@ func (l *deltaLog) writeCheckpoint(ctx context.Context, version int64) error {
 		if removed.DeletionTimestamp != nil && *removed.DeletionTimestamp >= oldest.UnixMilli() {
 			tombstone := *removed
 			tombstone.DataChange = false
+			tombstone.ExtendedFileMetadata = false
 			rows = append(rows, checkpointRow{Remove: &tombstone})
 		}
 	}

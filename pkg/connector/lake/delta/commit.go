@@ -142,9 +142,10 @@ func (d *draft) changesData() bool { return d.change.Operation != tablelog.Compa
 
 func (d *draft) effect() effect {
 	return effect{
-		operation:   d.change.Operation,
-		addsRows:    d.changesData() && len(d.change.Add) > 0,
-		removesRows: d.changesData() && len(d.change.Remove) > 0,
+		operation:      d.change.Operation,
+		addsRows:       d.changesData() && len(d.change.Add) > 0,
+		removesRows:    d.changesData() && len(d.change.Remove) > 0,
+		hasChangeFiles: len(d.change.ChangedRows) > 0,
 	}
 }
 
@@ -211,7 +212,8 @@ func (d *draft) removeFiles() error {
 			return fmt.Errorf("%s is not one of its files", file.Location)
 		}
 		removed := &removeFile{
-			logicalFile: added.logicalFile, DeletionTimestamp: new(d.now.UnixMilli()), ExtendedFileMetadata: true,
+			logicalFile: added.logicalFile, PartitionValues: added.PartitionValues,
+			DeletionTimestamp: new(d.now.UnixMilli()), ExtendedFileMetadata: true,
 		}
 		removed.DataChange = d.changesData()
 		if removed.PartitionValues == nil {
@@ -226,21 +228,31 @@ func (d *draft) addFiles() error {
 	indexed := d.indexedLeaves()
 	added := make([]*addFile, len(d.change.Add))
 	for i, file := range d.change.Add {
-		path, err := d.log.pathOf(file.Location)
+		named, err := d.name(file)
 		if err != nil {
 			return err
 		}
-		values, err := d.spellPartitionValues(file)
-		if err != nil {
-			return err
-		}
-		added[i] = &addFile{
-			logicalFile:      logicalFile{Path: path, PartitionValues: values, Size: file.Bytes, DataChange: d.changesData()},
-			ModificationTime: d.now.UnixMilli(), Stats: d.statsOf(file, indexed),
-		}
+		named.DataChange = d.changesData()
+		added[i] = &addFile{newFile: named, ModificationTime: d.now.UnixMilli(), Stats: d.statsOf(file, indexed)}
 		d.actions = append(d.actions, action{fileAction: fileAction{Add: added[i]}})
 	}
+	for _, file := range d.change.ChangedRows {
+		named, err := d.name(file)
+		if err != nil {
+			return err
+		}
+		d.actions = append(d.actions, action{ChangeFile: &named})
+	}
 	return d.assignRowIDs(added)
+}
+
+func (d *draft) name(file tablelog.File) (newFile, error) {
+	path, err := d.log.pathOf(file.Location)
+	if err != nil {
+		return newFile{}, err
+	}
+	values, err := d.spellPartitionValues(file)
+	return newFile{logicalFile: logicalFile{Path: path, Size: file.Bytes}, PartitionValues: values}, err
 }
 
 func (d *draft) spellPartitionValues(file tablelog.File) (map[string]*string, error) {

@@ -9,6 +9,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
 )
 
+const enableChangeFeed = "delta.enableChangeDataFeed"
+
 // These are the features that other files name.
 const (
 	columnMapping               = "columnMapping"
@@ -42,6 +44,7 @@ type feature struct {
 type effect struct {
 	operation             tablelog.Operation
 	addsRows, removesRows bool
+	hasChangeFiles        bool
 }
 
 // addsValues leaves out a delete, whose new files have only rows that were stored before.
@@ -51,7 +54,7 @@ func always(effect) bool { return true }
 
 // needsChangeFiles holds where readers of changes would take the rows that are only copied for deleted and inserted.
 func needsChangeFiles(e effect) bool {
-	return e.addsRows && e.removesRows && e.operation != tablelog.Overwrite
+	return e.addsRows && e.removesRows && e.operation != tablelog.Overwrite && !e.hasChangeFiles
 }
 
 const (
@@ -70,9 +73,8 @@ var features = []feature{
 	{name: "invariants", writerVersion: 2, use: hasKey("delta.invariants"), forbids: addsValues, summary: noNewRows},
 	{name: "checkConstraints", writerVersion: 3, use: hasConstraint, forbids: addsValues, summary: noNewRows},
 	{
-		name: "changeDataFeed", writerVersion: 4, use: isOn("delta.enableChangeDataFeed"), forbids: needsChangeFiles,
-		summary: "Read. While it is on, a write may append, overwrite, compact, or delete whole files. " +
-			"One that changes some of a file's rows is refused",
+		name: "changeDataFeed", writerVersion: 4, use: isOn(enableChangeFeed), forbids: needsChangeFiles,
+		summary: "Honoured: a write that changes single rows stores change files. Millrace does not read the feed",
 	},
 	{
 		name: "generatedColumns", writerVersion: 4, use: hasKey("delta.generationExpression"), forbids: addsValues,

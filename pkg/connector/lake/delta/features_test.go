@@ -34,7 +34,7 @@ func TestTheManualListsEveryFeature(t *testing.T) {
 }
 
 func TestAFeatureRefusesOnlyTheWritesThatCouldBreakIt(t *testing.T) {
-	const newRows, all = "append insert merge overwrite", "append compact drop insert merge overwrite trim vacuum"
+	const newRows, all = "append fed insert merge overwrite", "append compact drop fed insert merge overwrite trim vacuum"
 	legacy := `{"protocol":{"minReaderVersion":2,"minWriterVersion":6}}`
 	var known []string
 	for _, feature := range features {
@@ -47,7 +47,7 @@ func TestAFeatureRefusesOnlyTheWritesThatCouldBreakIt(t *testing.T) {
 	}{
 		{name: "legacy features that are not in use", protocol: legacy, configuration: properties{"delta.appendOnly": "false"}},
 		{name: "features that are not in use", protocol: featuresLine(known...)},
-		{name: "appendOnly", protocol: basicLine, configuration: properties{"delta.appendOnly": "TRUE"}, refused: "drop merge overwrite trim"},
+		{name: "appendOnly", protocol: basicLine, configuration: properties{"delta.appendOnly": "TRUE"}, refused: "drop fed merge overwrite trim"},
 		{name: "invariants", protocol: basicLine, metadata: `"delta.invariants":"{}"`, refused: newRows},
 		{name: "checkConstraints", protocol: legacy, configuration: properties{"delta.constraints.positive": "v > 0"}, refused: newRows},
 		{name: "generatedColumns", protocol: legacy, metadata: `"delta.generationExpression":"1"`, refused: newRows},
@@ -61,9 +61,10 @@ func TestAFeatureRefusesOnlyTheWritesThatCouldBreakIt(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			var refused []string
 			for name, write := range map[string]effect{
-				"append": {tablelog.Append, true, false}, "overwrite": {tablelog.Overwrite, true, true}, "compact": {tablelog.Compact, true, true},
-				"insert": {tablelog.Merge, true, false}, "merge": {tablelog.Merge, true, true},
-				"drop": {tablelog.Delete, false, true}, "trim": {tablelog.Delete, true, true}, "vacuum": {operation: tablelog.Vacuum},
+				"append": {tablelog.Append, true, false, false}, "overwrite": {tablelog.Overwrite, true, true, false}, "compact": {tablelog.Compact, true, true, false},
+				"insert": {tablelog.Merge, true, false, false}, "merge": {tablelog.Merge, true, true, false},
+				"fed":  {tablelog.Update, true, true, true},
+				"drop": {tablelog.Delete, false, true, false}, "trim": {tablelog.Delete, true, true, false}, "vacuum": {operation: tablelog.Vacuum},
 			} {
 				f := newFixture(t)
 				nested := column("a", `{"type":"array","elementType":{"type":"struct","fields":[`+column("v", "long", c.metadata)+"]}}", "")
@@ -74,6 +75,9 @@ func TestAFeatureRefusesOnlyTheWritesThatCouldBreakIt(t *testing.T) {
 				}
 				if write.removesRows {
 					change.Remove = f.files()
+				}
+				if write.hasChangeFiles {
+					change.ChangedRows = []tablelog.File{f.newFile("_change_data/changes")}
 				}
 				early := f.latest().CheckWrite(write.operation)
 				if err := f.try(change); err != nil || early != nil {

@@ -86,6 +86,11 @@ func (l *deltaLog) evolve(base *snapshot, wanted tablelog.Definition) (*table, e
 	if err := next.interpret(l.location); err != nil {
 		return nil, err
 	}
+	for _, name := range []string{tablelog.ChangeTypeColumn, "_commit_version", "_commit_timestamp"} {
+		if next.definition.ChangeFolder != "" && wanted.Schema().Index(name) >= 0 {
+			return nil, fmt.Errorf("the feature changeDataFeed needs the name %s; give the column another", name)
+		}
+	}
 	sameColumn := func(a, b tablelog.Field) bool { return a.StoredNames[0] == b.StoredNames[0] }
 	if !isFresh && !slices.EqualFunc(old.partitions, next.partitions, sameColumn) {
 		return nil, errors.New("its partition columns cannot change; replace the table to partition it otherwise")

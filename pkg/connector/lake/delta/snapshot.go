@@ -39,8 +39,8 @@ func (s *snapshot) Pin() string { return strconv.FormatInt(s.version.ID, 10) + "
 func (s *snapshot) Definition() tablelog.Definition { return s.describe(s.log.location) }
 
 func (s *snapshot) CheckWrite(operation tablelog.Operation) error {
-	// A merge may turn out only to insert, and a delete to remove whole files. Commit checks again.
-	expected := effect{operation: operation}
+	// A merge may turn out only to insert. Commit checks again.
+	expected := effect{operation: operation, hasChangeFiles: true}
 	switch operation {
 	case tablelog.Overwrite, tablelog.Update:
 		expected.addsRows = true

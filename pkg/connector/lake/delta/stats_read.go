@@ -17,8 +17,8 @@ import (
 // statistics are those of a file. The objects mirror the table's structs, under their stored names.
 type statistics struct {
 	NumRecords  *int64         `json:"numRecords,omitempty"`
-	MinValues   rowfile.Object `json:"minValues"`
-	MaxValues   rowfile.Object `json:"maxValues"`
+	MinValues   rowfile.Object `json:"minValues,omitempty"`
+	MaxValues   rowfile.Object `json:"maxValues,omitempty"`
 	NullCount   rowfile.Object `json:"nullCount"`
 	TightBounds *bool          `json:"tightBounds,omitempty"`
 }

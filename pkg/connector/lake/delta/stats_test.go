@@ -81,27 +81,31 @@ func TestCountsOfNullsHoldOnlyWhereNoRowsWereDeleted(t *testing.T) {
 
 func TestNewFilesGetStatisticsThatHoldAsTheyAreWritten(t *testing.T) {
 	f := newFixture(t)
-	f.create("n bigint, s struct<t:timestamp, text:string>, nan double, z float, w decimal(38,2), b binary, far date, unindexed int",
-		properties{indexedColumns: "8"})
+	f.create("n bigint, s struct<t:timestamp, text:string, late:int>, z float, w decimal(38,2), b binary, unknown string, none date, unindexed int",
+		properties{indexedColumns: "7", checkpointInterval: "100"})
 	ranges := map[string]tablelog.Range{
 		"n": {Min: new("-1"), Max: new("7"), Nulls: 2}, "s.t": {Min: new("-1"), Max: new("1001")},
-		"s.text": {Min: new(strings.Repeat("é", 40)), Max: new(strings.Repeat("é", 40))}, "nan": {Min: new("-inf"), Max: new("2.0"), NaNs: 1},
-		"z": {Min: new("0.0"), Max: new("0.1")}, "w": {Min: new(".50"), Max: new("123456789012345678901234567890.12")},
-		"b": {Min: new("00"), Max: new("ff"), Nulls: tablelog.Unknown}, "far": {Min: new("0"), Max: new("3000000")},
+		"s.text": {Min: new(strings.Repeat("é", 40)), Max: new(strings.Repeat("é", 40))}, "s.late": {Nulls: 10}, "none": {Nulls: 10},
+		"z": {Min: new("-inf"), Max: new("0.1")}, "w": {Min: new(".50"), Max: new("123456789012345678901234567890.12")},
+		"b": {Min: new("00"), Max: new("ff"), Nulls: tablelog.Unknown},
 	}
-	file := f.newFile("a")
-	file.Range = func(path ...string) tablelog.Range { return ranges[strings.Join(path, ".")] }
-	f.append(file)
+	statsOfNext := func() string {
+		file := f.newFile(fmt.Sprint("f", f.loads))
+		file.Range = func(path ...string) tablelog.Range { return ranges[strings.Join(path, ".")] }
+		f.append(file)
+		files := f.files()
+		return files[len(files)-1].Entry.(*addFile).Stats
+	}
 	prefix := strings.Repeat("é", 32)
-	equal(t, f.files()[0].Entry.(*addFile).Stats, `{"numRecords":10,`+
-		`"minValues":{"far":"1970-01-01","n":-1,"s":{"t":"1969-12-31T23:59:59.999Z","text":"`+prefix+`"},"w":0.50,"z":-0.0},`+
-		`"maxValues":{"n":7,"s":{"t":"1970-01-01T00:00:00.002Z","text":"`+prefix+`ê"},"w":123456789012345678901234567890.12,"z":0.10000000149011612},`+
-		`"nullCount":{"far":0,"n":2,"nan":0,"s":{"t":0,"text":0},"w":0,"z":0}}`)
+	least := `{"numRecords":10,"minValues":{"n":-1,"s":{"t":"1969-12-31T23:59:59.999Z","text":"` + prefix + `"},"unknown":"","w":0.50,"z":"-Infinity"},`
+	const nulls = `"nullCount":{"n":2,"none":10,"s":{"late":10,"t":0,"text":0},"unknown":0,"w":0,"z":0}}`
+	equal(t, statsOfNext(), least+`"maxValues":{"n":7,"s":{"t":"1970-01-01T00:00:00.002Z","text":"`+prefix+`ê"},`+
+		`"unknown":"`+strings.Repeat("\U0010ffff", 33)+`","w":123456789012345678901234567890.12,"z":0.10000000149011612},`+nulls)
 
-	f.must(f.set(statsColumns, "`S`, unindexed"))
-	file.Location += "2"
-	f.append(file)
-	f.commitHas(3, `\"nullCount\":{\"s\":{\"t\":0,\"text\":0},\"unindexed\":0}`)
+	ranges["z"] = tablelog.Range{Min: new("-inf"), Max: new("0.1"), NaNs: 1}
+	equal(t, statsOfNext(), least+nulls)
+	f.must(f.set(statsColumns, "`S`.t, unindexed"))
+	equal(t, statsOfNext(), `{"numRecords":10,"nullCount":{"s":{"t":0},"unindexed":0}}`)
 }
 
 func TestAStringLiesWithinTheBoundsOfAnyPrefixOfIt(t *testing.T) {

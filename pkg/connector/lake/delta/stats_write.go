@@ -23,7 +23,10 @@ func (t *table) indexedLeaves() []leaf {
 	case t.protocol.supports("clustering"), count < 0 && !isNamed:
 		return t.leaves
 	case !isNamed:
-		return t.leaves[:min(count, int64(len(t.leaves)))]
+		// Spark counts the fields of structs, and delta-rs only columns. Each expects statistics for its own choice.
+		first := t.leaves[:min(count, int64(len(t.leaves)))]
+		isLeftOut := func(field leaf) bool { return len(field.names) > 1 || int64(field.column) >= count }
+		return slices.Concat(first, slices.DeleteFunc(slices.Clone(t.leaves[len(first):]), isLeftOut))
 	}
 	prefixes := strings.Split(strings.ToLower(strings.ReplaceAll(named, "`", "")), ",")
 	return slices.DeleteFunc(slices.Clone(t.leaves), func(field leaf) bool {
@@ -67,17 +70,32 @@ func (t *table) statsOf(file tablelog.File, indexed []leaf) string {
 		indexed = nil
 	}
 	prefix := int(max(t.properties().number(stringPrefixLength, usualPrefix), 1))
+	var lacksMin, lacksMax bool
 	for _, field := range indexed {
 		known := file.Range(field.names...)
-		kind := field.dataType.Kind
-		if known.NaNs != 0 && (kind == contracts.Float || kind == contracts.Double) {
-			known.Max = nil // NaN is the greatest value in Spark.
-		}
-		put(stats.MinValues, field.storedNames, spellBound(known.Min, field.dataType, lower, prefix))
-		put(stats.MaxValues, field.storedNames, spellBound(known.Max, field.dataType, upper, prefix))
 		if known.Nulls != tablelog.Unknown {
 			put(stats.NullCount, field.storedNames, known.Nulls)
 		}
+		if known.Nulls == file.Rows || field.dataType.Kind == contracts.Binary {
+			continue
+		}
+		if kind := field.dataType.Kind; known.NaNs != 0 && (kind == contracts.Float || kind == contracts.Double) {
+			known.Max = nil // NaN is the greatest value in Spark.
+		}
+		least := spellBound(known.Min, field.dataType, lower, prefix)
+		greatest := spellBound(known.Max, field.dataType, upper, prefix)
+		put(stats.MinValues, field.storedNames, least)
+		put(stats.MaxValues, field.storedNames, greatest)
+		lacksMin = lacksMin || least == nil
+		lacksMax = lacksMax || greatest == nil
+	}
+	// A filter in delta-rs's PyArrow reader drops all of a file's rows if its column is the only one without a bound.
+	// So a file has the bounds of all columns, or of none.
+	if lacksMin {
+		stats.MinValues = nil
+	}
+	if lacksMax {
+		stats.MaxValues = nil
 	}
 	return toJSON(stats)
 }
@@ -85,23 +103,24 @@ func (t *table) statsOf(file tablelog.File, indexed []leaf) string {
 // spellBound returns nil for a bound that the log cannot hold. What it cuts, it moves outwards, so that the bound holds
 // also for a reader that takes it literally.
 func spellBound(value tablelog.Value, t contracts.Type, toward side, prefix int) any {
+	if t.Kind == contracts.String {
+		return cutString(value, toward, prefix)
+	}
 	if value == nil {
 		return nil
 	}
 	switch t.Kind {
-	case contracts.Binary:
-		return nil
 	case contracts.Boolean:
 		return *value == "true"
-	case contracts.String:
-		return cutString(*value, toward, prefix)
 	case contracts.Date, contracts.Timestamp, contracts.TimestampNTZ:
 		return spellTime(*value, t, toward)
 	}
 	number, err := strconv.ParseFloat(*value, floatBits(t))
 	switch {
-	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
+	case err != nil || math.IsNaN(number):
 		return nil
+	case math.IsInf(number, 0):
+		return rowfile.Float(number)
 	case t.Kind == contracts.Float || t.Kind == contracts.Double:
 		if number == 0 { // Some readers tell the two zeros apart.
 			number = math.Copysign(0, float64(toward))
@@ -115,13 +134,19 @@ func spellBound(value tablelog.Value, t contracts.Type, toward side, prefix int)
 	}
 }
 
-func cutString(text string, toward side, prefix int) any {
-	runes := []rune(text)
+// cutString gives the widest bound in place of an unknown one. No reader takes a string's bound for an exact value.
+func cutString(value tablelog.Value, toward side, prefix int) string {
+	widest := ""
+	if toward == upper {
+		widest = strings.Repeat(string(utf8.MaxRune), usualPrefix+1)
+	}
+	if value == nil || !utf8.ValidString(*value) {
+		return widest
+	}
+	runes := []rune(*value)
 	switch {
-	case !utf8.ValidString(text):
-		return nil
 	case len(runes) <= prefix:
-		return text
+		return *value
 	case toward == lower:
 		return string(runes[:prefix])
 	}
@@ -129,29 +154,30 @@ func cutString(text string, toward side, prefix int) any {
 	if bound := above(runes[:prefix+1]); bound != nil {
 		return *bound
 	}
-	return nil
+	return *value
 }
 
 func spellTime(value string, t contracts.Type, toward side) any {
 	instant, ok := timeOf(value, t)
-	if toward == upper {
-		instant = instant.Add(time.Millisecond - time.Microsecond)
-	}
-	switch {
-	case !ok || instant.Year() > 9999:
+	if !ok {
 		return nil
-	case t.Kind == contracts.Date:
-		return instant.Format(time.DateOnly)
-	case t.Kind == contracts.Timestamp:
-		return instant.Format("2006-01-02T15:04:05.000Z")
-	default:
-		return instant.Format("2006-01-02T15:04:05.000")
 	}
-}
-
-// hasTypedBounds reports whether a checkpoint's typed statistics bound a field.
-func (f leaf) hasTypedBounds() bool {
-	return f.dataType.Kind != contracts.Binary && f.dataType.Kind != contracts.Boolean
+	if t.Kind == contracts.Date {
+		return instant.Format(time.DateOnly)
+	}
+	layout := "2006-01-02T15:04:05.000"
+	raised := instant.Add(time.Millisecond - time.Microsecond)
+	switch {
+	case toward == lower:
+	case raised.Year() > lastYear: // The last moment often stands for "no end", and there is no millisecond after it.
+		layout += "000"
+	default:
+		instant = raised
+	}
+	if t.Kind == contracts.Timestamp {
+		layout += "Z"
+	}
+	return instant.Format(layout)
 }
 
 // typedStats returns a file's statistics for the column that statsSchema describes.
@@ -186,7 +212,7 @@ func (t *table) statsSchema() contracts.Schema {
 	var bounds, nulls contracts.Schema
 	for _, field := range t.indexedLeaves() {
 		nulls = withLeaf(nulls, field.storedNames, count)
-		if field.hasTypedBounds() {
+		if field.dataType.Kind != contracts.Binary {
 			bounds = withLeaf(bounds, field.storedNames, field.dataType)
 		}
 	}

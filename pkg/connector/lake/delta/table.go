@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/catalog"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
 )
 
@@ -28,6 +29,8 @@ type table struct {
 type leaf struct {
 	names, storedNames []string
 	dataType           contracts.Type
+	// column is the position of its top-level column among those in the files.
+	column int
 	// wasFloat says that the statistics of older files are those of a float.
 	wasFloat bool
 }
@@ -78,6 +81,9 @@ func (t *table) describe(location string) tablelog.Definition {
 		Comment:           t.metadata.Description,
 		Properties:        maps.Clone(t.metadata.complete().Configuration),
 	}
+	if t.properties().isTrue(enableChangeFeed) {
+		definition.ChangeFolder = catalog.Join(location, "_change_data")
+	}
 	for _, column := range t.partitions {
 		definition.Partitions = append(definition.Partitions,
 			contracts.PartitionField{Name: column.Name, Column: column.Name, Transform: contracts.Identity})
@@ -86,14 +92,22 @@ func (t *table) describe(location string) tablelog.Definition {
 }
 
 func (t *table) addLeaves(fields []structField, parent leaf) {
+	column := 0
 	for _, field := range fields {
 		next := leaf{
+			column:      parent.column,
 			names:       append(slices.Clone(parent.names), field.Name),
 			storedNames: append(slices.Clone(parent.storedNames), field.storedName(t.isMapped())),
 		}
+		if len(parent.names) == 0 {
+			if slices.ContainsFunc(t.partitions, func(p tablelog.Field) bool { return p.Name == field.Name }) {
+				continue
+			}
+			next.column = column
+			column++
+		}
 		t.addLeaves(field.Type.Fields, next)
-		isPartition := func(column tablelog.Field) bool { return len(next.names) == 1 && column.Name == field.Name }
-		if field.Type.isNested() || field.Type.Name == voidType || slices.ContainsFunc(t.partitions, isPartition) {
+		if field.Type.isNested() || field.Type.Name == voidType {
 			continue
 		}
 		next.dataType, _ = scalarOf(field.Type.Name)

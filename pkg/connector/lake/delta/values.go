@@ -18,7 +18,10 @@ import (
 
 // This file converts between the log's spelling of a value and tablelog.Value.
 
-const secondsPerDay = 24 * 60 * 60
+const (
+	secondsPerDay = 24 * 60 * 60
+	lastYear      = 9999
+)
 
 var integerBits = map[contracts.Kind]int{
 	contracts.TinyInt: 8, contracts.SmallInt: 16, contracts.Int: 32, contracts.BigInt: 64,
@@ -122,7 +125,7 @@ func timeOf(value string, t contracts.Type) (time.Time, bool) {
 	if t.Kind == contracts.Date {
 		instant = time.Unix(number*secondsPerDay, 0).UTC()
 	}
-	return instant, err == nil && instant.Year() >= 1 && instant.Year() <= 9999
+	return instant, err == nil && instant.Year() >= 1 && instant.Year() <= lastYear
 }
 
 // partitionValues returns those of a stored file, in the order of the partition columns.

@@ -13,6 +13,8 @@ type Definition struct {
 	Partitions []contracts.PartitionField `json:"partitions,omitempty"`
 	// PartitionsInFiles says that new files hold the partition columns too.
 	PartitionsInFiles bool `json:"partitions_in_files,omitempty"`
+	// ChangeFolder, if set, is the URL of the folder for Change.ChangedRows, which the table then needs.
+	ChangeFolder string `json:"change_folder,omitempty"`
 	// ByID says that a file's columns are matched with the fields by id. StoredNames then serve a file that has no ids.
 	ByID       bool              `json:"by_id,omitempty"`
 	Comment    string            `json:"comment,omitempty"`

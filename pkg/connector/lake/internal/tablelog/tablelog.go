@@ -100,6 +100,9 @@ const (
 	Vacuum Operation = "vacuum"
 )
 
+// ChangeTypeColumn holds insert, delete, update_preimage or update_postimage.
+const ChangeTypeColumn = "_change_type"
+
 // Change is one commit.
 type Change struct {
 	// Load is unique to the load or the statement, and the same for all its attempts.
@@ -109,6 +112,9 @@ type Change struct {
 	Definition *Definition
 	Add        []File
 	// Remove has files of the base, as Snapshot.Files gave them.
-	Remove  []File
-	Outcome contracts.WriteOutcome
+	Remove []File
+	// ChangedRows are files of the rows that come and go, for a commit that also copies others. Each has the columns of a
+	// data file, and then ChangeTypeColumn.
+	ChangedRows []File
+	Outcome     contracts.WriteOutcome
 }

@@ -32,6 +32,9 @@ type effect struct {
 	// gained is a query of the new rows in the table's columns. isAsLoaded says that they are those of the chunks.
 	gained     string
 	isAsLoaded bool
+	// For a change feed, updated is a query of those ids in lost whose rows are updated, and labelled is gained with each
+	// row's type of change.
+	updated, labelled string
 }
 
 func (t *target) planByRow(ctx context.Context, parts []connector.Part) (p plan, err error) {
@@ -85,7 +88,14 @@ func (r byRow) apply(ctx context.Context, p *plan, found effect, parts []connect
 	if rows := connector.Rows(parts); rows != p.Outcome.Added {
 		return fmt.Errorf("%d rows were to be stored, and there are %d; nothing was published", p.Outcome.Added, rows)
 	}
+	changed, err := r.changedRows(ctx, found, lost)
+	if err != nil {
+		return err
+	}
 	if err := r.Close(); err != nil { // What follows needs its memory.
+		return err
+	}
+	if p.ChangedRows, err = r.storeChangedRows(ctx, changed); err != nil {
 		return err
 	}
 	folded, err := r.removeRows(ctx, p, r.files, lost, mayFold)

@@ -188,6 +188,9 @@ func (j journal) spareCommitted(ctx context.Context, files map[string]bool) erro
 	taken = slices.DeleteFunc(taken, func(t turn) bool { return t.Plan == nil })
 	counts := map[string]int{}
 	for _, t := range taken {
+		for _, file := range t.Plan.ChangedRows { // No version lists these, so a lost turn's are left to VACUUM.
+			delete(files, file.Location)
+		}
 		for _, file := range t.Plan.Add {
 			counts[file.Location]++
 			if counts[file.Location] == len(taken) {

@@ -29,6 +29,7 @@ type plan struct {
 	Remove  []string               `json:"remove,omitempty"`
 	Outcome contracts.WriteOutcome `json:"outcome"`
 
+	ChangedRows []newFile `json:"changed_rows,omitempty"`
 	// RewritesAll says that the plan puts all stored rows in new files.
 	RewritesAll bool `json:"rewrites_all,omitempty"`
 	// Depends, if set, holds for all the stored rows that an upsert may replace.
@@ -82,6 +83,10 @@ func (p plan) change(ctx context.Context, load string, base tablelog.Snapshot) (
 			Location: file.Location, Bytes: file.Bytes, Rows: file.Rows,
 			Partitions: definition.Partitions, Values: file.Values, Range: file.rangeOf,
 		})
+	}
+	for _, file := range p.ChangedRows {
+		change.ChangedRows = append(change.ChangedRows,
+			tablelog.File{Location: file.Location, Bytes: file.Bytes, Values: file.Values})
 	}
 	if len(p.Remove) == 0 {
 		return change, nil

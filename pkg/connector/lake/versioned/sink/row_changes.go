@@ -28,10 +28,13 @@ func (r byRow) changeRows(ctx context.Context, p *plan, rows int64) (found effec
 	}
 	inserted := r.fit.For(contracts.InsertRow)
 	found.gained = fmt.Sprintf("SELECT %s FROM (%s)", r.allColumns(inserted.Targets()...), r.converted(inserted, rowID.Name))
+	found.updated = r.idsOf(contracts.UpdateRow)
+	found.labelled = labelled(found.gained, insertType)
 	if updates == 0 {
 		return found, nil
 	}
 	updated, err := r.updatedRows(ctx)
+	found.labelled = labelled(updated, postimageType) + " UNION ALL " + found.labelled
 	found.gained = updated + " UNION ALL " + found.gained
 	return found, err
 }

@@ -84,7 +84,11 @@ func (r byRow) upsert(ctx context.Context, p *plan, rows int64) (found effect, e
 			placeColumn, list(carried), matches, fmt.Sprintf(first, rowID.Name, matches, placeColumn), rowID.Name)
 	}
 	found.isAsLoaded = from == "loaded"
-	found.gained = "SELECT " + r.allColumns(slices.Concat(r.fit.Targets(), carried)...) + " FROM " + from
+	columns := r.allColumns(slices.Concat(r.fit.Targets(), carried)...)
+	found.gained = "SELECT " + columns + " FROM " + from
+	found.updated = found.lost
+	isUpdate := fmt.Sprintf("%s IN (SELECT %[1]s FROM %s)", placeColumn, matches)
+	found.labelled = fmt.Sprintf("SELECT %s, if(%s, %s, %s) FROM %s", columns, isUpdate, postimageType, insertType, from)
 	p.Outcome.Notes = connector.Superseded(write, rows-p.Outcome.Added)
 	return found, nil
 }

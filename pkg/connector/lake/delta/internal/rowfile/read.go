@@ -1,5 +1,6 @@
 // Package rowfile reads and writes Parquet files of Go structs, as Delta's checkpoints are. A struct's fields are known
-// by their JSON names, so one type serves for an action in a commit and in a checkpoint.
+// by their JSON names, so one type serves for an action in a commit and in a checkpoint. A field with the tag
+// `rowfile:"-"` is left out.
 package rowfile
 
 import (
@@ -71,7 +72,7 @@ func readGroup[T any](file *parquet.File, group int, column *reader, field []int
 func fieldsByName(t reflect.Type) map[string]reflect.StructField {
 	fields := map[string]reflect.StructField{}
 	for _, field := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && field.Tag.Get("rowfile") != "-" {
 			fields[name] = field
 		}
 	}
@@ -305,9 +306,9 @@ func (c *cursor) loose() any {
 	case contracts.TinyInt, contracts.SmallInt, contracts.Int, contracts.BigInt:
 		return json.Number(strconv.FormatInt(c.number(), 10))
 	case contracts.Float:
-		return finite(float64(math.Float32frombits(uint32(c.number()))))
+		return Float(float64(math.Float32frombits(uint32(c.number()))))
 	case contracts.Double:
-		return finite(math.Float64frombits(uint64(c.number())))
+		return Float(math.Float64frombits(uint64(c.number())))
 	case contracts.Decimal:
 		return c.decimal()
 	case contracts.Date:
@@ -321,11 +322,13 @@ func (c *cursor) loose() any {
 	}
 }
 
-func finite(value float64) any {
+// Float spells a number in an Object. Those that JSON lacks are strings, as Spark writes them.
+func Float(value float64) any {
+	text := strconv.FormatFloat(value, 'g', -1, 64)
 	if math.IsNaN(value) || math.IsInf(value, 0) {
-		return nil
+		return strings.Replace(strings.TrimPrefix(text, "+"), "Inf", "Infinity", 1)
 	}
-	return json.Number(strconv.FormatFloat(value, 'g', -1, 64))
+	return json.Number(text)
 }
 
 func (c *cursor) decimal() any {

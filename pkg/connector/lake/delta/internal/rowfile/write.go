@@ -12,9 +12,9 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/parquet"
 )
 
-// Write returns a file of at least one row. A nil pointer or slice is NULL, and so are a string that JSON omits and
-// a field that the Go type lacks. The scalars of an Object are strings, booleans, integers as parquet.Field.Number
-// takes them, and for a decimal its digits as a *big.Int.
+// Write returns a file of at least one row. A nil pointer or slice is NULL, and so are an empty Object, a string that
+// JSON omits and a field that the Go type lacks. The scalars of an Object are strings, booleans, integers as
+// parquet.Field.Number takes them, and for a decimal its digits as a *big.Int.
 func Write[T any](schema contracts.Schema, rows []T) (content []byte, err error) {
 	const groupBytes, batchRows = 32 << 20, 1024
 	file := parquet.NewWriter(parquet.Config{
@@ -75,6 +75,8 @@ func (w writer) write(to *parquet.Field, t contracts.Type, repetition byte, valu
 	}
 	switch {
 	case !value.IsValid(), value.Kind() == reflect.Slice && value.IsNil():
+		to.Null(repetition)
+	case t.Kind == contracts.Struct && value.Kind() == reflect.Map && value.Len() == 0:
 		to.Null(repetition)
 	case t.Kind == contracts.Struct:
 		w.writeFields(to.Children, t.Fields, repetition, value)
