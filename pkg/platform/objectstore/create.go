@@ -38,7 +38,7 @@ func (f Folder) Create(_ context.Context, key string, content []byte) error {
 		err = os.Link(draft, target)
 	}
 	switch {
-	case errors.Is(err, fs.ErrExist):
+	case errors.Is(err, fs.ErrExist), errors.Is(err, fs.ErrNotExist) && exists(target):
 		return fmt.Errorf("%s: %w", target, ErrExists)
 	case errors.Is(err, fs.ErrNotExist): // Another process took the draft for a leftover.
 		return retryable.Mark(fmt.Errorf("%s: %w", draft, ErrNotFound))

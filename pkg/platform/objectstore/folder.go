@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // partialPrefix starts the name of a file that is still being written.
@@ -64,7 +66,11 @@ func (f Folder) Put(ctx context.Context, key string, r io.Reader, size int64) (E
 	if err := errors.Join(err, ctx.Err(), partial.Sync(), partial.Close()); err != nil {
 		return Entry{}, err
 	}
-	return f.rename(key, partial.Name(), target)
+	entry, err := f.rename(key, partial.Name(), target)
+	if isMissing(err) { // Another process took the file for a leftover.
+		err = retryable.Mark(err)
+	}
+	return entry, err
 }
 
 // Move implements Store.

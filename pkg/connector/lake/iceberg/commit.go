@@ -25,6 +25,8 @@ type draft struct {
 	formatVersion int
 	location      string
 	properties    ice.Properties
+	// name is in the name of each file that it writes.
+	name string
 	// written has the files that only this draft needs.
 	written []string
 }
@@ -33,6 +35,7 @@ func (l *log) newDraft(base *table) *draft {
 	return &draft{
 		log: l, base: base, time: max(time.Now().UnixMilli(), base.lastUpdated+1), document: maps.Clone(base.document),
 		formatVersion: base.formatVersion, location: base.location, properties: maps.Collect(maps.All(base.properties)),
+		name: uuid.NewString(),
 	}
 }
 
@@ -45,6 +48,7 @@ func (l *log) Commit(ctx context.Context, base tablelog.Snapshot, change tablelo
 		return tablelog.Version{}, err
 	}
 	d := l.newDraft(from.table)
+	d.name = attemptName(change.Load)
 	version, err := d.apply(ctx, from, change)
 	if err != nil {
 		l.storage.discard(ctx, d.written...)
@@ -125,7 +129,7 @@ func (d *draft) addSnapshot(record *snapshotRecord) error {
 func (d *draft) write(ctx context.Context, name string, content []byte) (string, error) {
 	location := catalog.Join(metadataFolder(d.location, d.properties), name)
 	d.written = append(d.written, location)
-	return location, d.log.storage.write(ctx, location, content)
+	return location, d.log.storage.create(ctx, location, content)
 }
 
 // swap makes the draft the table's metadata.
@@ -144,7 +148,7 @@ func (d *draft) swap(ctx context.Context) error {
 	request.JSON = d.document.bytes()
 	request.Store = func(ctx context.Context) (string, error) {
 		version, _ := versionOf(path.Base(t.source.Location))
-		return d.write(ctx, fmt.Sprintf("%05d-%s%s", version+1, uuid.NewString(), metadataSuffix), request.JSON)
+		return d.write(ctx, fmt.Sprintf("%05d-%s%s", version+1, d.name, metadataSuffix), request.JSON)
 	}
 	err := d.log.pointer.Swap(ctx, request)
 	if errors.Is(err, tablelog.ErrLostRace) {

@@ -89,6 +89,18 @@ func (s storage) write(ctx context.Context, location string, content []byte) err
 	return err
 }
 
+// create is write for a name that no other call has. What a kill leaves of the file has that name too.
+func (s storage) create(ctx context.Context, location string, content []byte) error {
+	place, err := s.reach(location)
+	if err != nil {
+		return err
+	}
+	if err := place.Store.Create(ctx, place.Key, content); !errors.Is(err, objectstore.ErrExists) {
+		return err
+	}
+	return nil // S3's client has sent the request twice.
+}
+
 // discard deletes files that nothing needs. One that stays is harmless, and VACUUM finds it.
 func (s storage) discard(ctx context.Context, locations ...string) {
 	for _, location := range locations {

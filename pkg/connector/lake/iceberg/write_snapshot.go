@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/google/uuid"
-
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/icebergtype"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
@@ -19,12 +17,10 @@ import (
 // snapshotWriter writes the manifests of one new snapshot.
 type snapshotWriter struct {
 	*draft
-	from    *snapshot
-	next    shape
-	layouts map[int]*layout
-	record  *snapshotRecord
-	// name is unique to the attempt, and is part of the name of each file.
-	name      string
+	from      *snapshot
+	next      shape
+	layouts   map[int]*layout
+	record    *snapshotRecord
 	manifests []manifest
 }
 
@@ -38,7 +34,7 @@ func (d *draft) writeSnapshot(
 	if d.formatVersion > 1 {
 		record.Sequence = d.base.lastSequence + 1
 	}
-	w := &snapshotWriter{draft: d, from: from, next: next, record: record, name: uuid.NewString()}
+	w := &snapshotWriter{draft: d, from: from, next: next, record: record}
 	w.layouts = d.base.layouts(next.fields)
 	w.layouts[next.spec.ID] = d.base.layout(next.spec, next.fields)
 	added, err := w.newEntries(change.Add)

@@ -32,6 +32,9 @@ type Log interface {
 	// Find returns the commit of a load, or nil if there is none. Unless since is "", it is the Pin of a snapshot that
 	// is known to be older than that commit. It fails with ErrForgotten if the log no longer tells.
 	Find(ctx context.Context, load, since string) (*Version, error)
+	// Tidy deletes what a load's attempts to commit have left in the log's folder, and no version names. None of them may
+	// still be able to succeed.
+	Tidy(ctx context.Context, load string) error
 	// History returns the newest versions first, and all that are kept if the limit is 0.
 	History(ctx context.Context, limit int) ([]Version, error)
 	// Expire gives up the versions that had been replaced before a time, as far as the format and the table's properties

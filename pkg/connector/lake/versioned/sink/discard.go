@@ -91,6 +91,10 @@ func discard(ctx context.Context, table versioned.Table, load string) error {
 		}
 	}
 	if len(journals) > 0 {
+		// What a log that cannot be read has left is for VACUUM.
+		if err := table.Tidy(ctx, load); err != nil && !isLasting(ctx, err) {
+			return err
+		}
 		if err := table.Place.Store.DeleteFolder(ctx, path.Clean(loadFolder(table, load))); err != nil {
 			return err
 		}
