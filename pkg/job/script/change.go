@@ -114,7 +114,7 @@ func (c *changing) findTarget() (err error) {
 	c.target = spark.Target{
 		Table: spark.Table{Qualifier: c.to.qualifier, Columns: columns, Step: step},
 		RowID: c.stored.Schema[own].Type, Defaulted: c.stored.Deferred.Defaulted,
-		AnyCast: c.isDelta(), EvolvesSchema: c.isDelta() && c.settings.enabled(autoMerge), KeptSource: c.keptSource(),
+		Delta: c.isDelta(), EvolvesSchema: c.isDelta() && c.settings.enabled(autoMerge), KeptSource: c.keptSource(),
 	}
 	return nil
 }

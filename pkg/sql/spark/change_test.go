@@ -23,7 +23,7 @@ func TestStatementsChangeTheRowsThatTheyShould(t *testing.T) {
 
 // targetOf has Delta's rules for a table whose name starts with delta.
 func targetOf(table spark.Table) spark.Target {
-	return spark.Target{Table: table, RowID: contracts.Of(contracts.BigInt), AnyCast: strings.HasPrefix(table.Step, "delta"), Defaulted: []string{"serial"}}
+	return spark.Target{Table: table, RowID: contracts.Of(contracts.BigInt), Delta: strings.HasPrefix(table.Step, "delta"), Defaulted: []string{"serial"}}
 }
 
 func (s *shell) exec(format string, args ...any) {

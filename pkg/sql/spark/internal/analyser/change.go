@@ -21,8 +21,8 @@ type Target struct {
 	RowID contracts.Type
 	// Defaulted lists the columns that have a default which only their database knows.
 	Defaulted []string
-	// AnyCast stores a value wherever CAST can convert it, as Delta does.
-	AnyCast bool
+	// Delta puts Delta's rules in the place of Spark's, for casts and for a row with several matches.
+	Delta bool
 	// EvolvesSchema makes each MERGE one WITH SCHEMA EVOLUTION.
 	EvolvesSchema bool
 	// KeptSource, if set, has the rows of an earlier Changes.Source, which then take the place of the MERGE's source.

@@ -148,7 +148,7 @@ func (c *change) applied(settings []setting, old func() expr.Expr, to expr.Type,
 		if len(settings) > 1 {
 			settings[1].at.Refuse(invalidAssignments+"%s is given more than one value; keep one", path)
 		}
-		how := expr.Assignment{Path: path, ByName: true, AnyCast: c.target.AnyCast, FillsFields: c.evolves()}
+		how := expr.Assignment{Path: path, ByName: true, AnyCast: c.target.Delta, FillsFields: c.evolves()}
 		return call.Assign(settings[0].value, to, how)
 	}
 	if to.Kind != contracts.Struct {

@@ -49,14 +49,14 @@ func (c *change) merge() relation {
 	var branches []branch
 	for i, clause := range c.Clauses {
 		list := "*"
-		if c.allowsSeveralMatches() && clause.When == syntax.Matched {
+		if c.deletesAllMatches() && clause.When == syntax.Matched {
 			list = "DISTINCT " + c.rowID.id
 		}
 		from := c.nest("SELECT " + list + " FROM " + name + " WHERE " + taken + " = " + strconv.Itoa(i))
 		branches = append(branches, c.branchOf(clause, relation{from: from, columns: c.visibleIn(clause.When)}))
 	}
 	needed := taken + " IS NOT NULL"
-	if c.has(syntax.Matched) && !c.allowsSeveralMatches() {
+	if c.needsOneMatch() {
 		branches = append(branches, c.cardinalityCheck(name))
 		needed += " OR " + isMatched
 	}
@@ -148,8 +148,12 @@ func (c *change) joined(inSource string, isAnti bool) relation {
 	return rows
 }
 
-// allowsSeveralMatches reports whether it makes no difference which of several source rows a target's row takes.
-func (c *change) allowsSeveralMatches() bool {
+// needsOneMatch reports whether a target's row that matches several of the source fails the statement.
+func (c *change) needsOneMatch() bool {
+	return (c.has(syntax.Matched) || c.target.Delta && c.has(syntax.NotMatchedBySource)) && !c.deletesAllMatches()
+}
+
+func (c *change) deletesAllMatches() bool {
 	matched := c.clausesOf(syntax.Matched)
 	return len(matched) == 1 && matched[0].Action == contracts.DeleteRow && matched[0].Condition == nil
 }
