@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/sql/compile"
 	"github.com/millrace-etl/millrace/pkg/sql/execute"
@@ -32,6 +33,8 @@ type contents struct {
 	chunks []contracts.Chunk
 	// replaced are the partitions whose real rows it has lost.
 	replaced partitionSet
+	// writtenAt is the line of the last statement that has added chunks.
+	writtenAt int
 	// cutAt is the line of a statement of which only the first rows were kept.
 	cutAt int
 	// lostAt is the line of a statement whose effect on the rows a preview cannot follow.
@@ -42,6 +45,8 @@ type preview struct {
 	*rehearsal
 	tables map[string]contents // by targetOf
 	shown  []Shown
+	// held has the rows of the table that the current batch changes, with ids, or is nil.
+	held *contracts.Manifest
 }
 
 // Preview computes the first rows of each statement, and changes nothing. A statement sees the rows that earlier ones
@@ -98,6 +103,11 @@ func (p *preview) compute(ctx context.Context, batch plan.Batch, shown *Shown) (
 		source.cutAt = max(source.cutAt, known.cutAt)
 		source.lostAt = max(source.lostAt, known.lostAt)
 	}
+	if source.lostAt == 0 {
+		if source.lostAt, err = p.holdTarget(ctx, batch); err != nil {
+			return source, err
+		}
+	}
 	if source.lostAt > 0 {
 		shown.Notes = []string{fmt.Sprintf("not run, as only a run can tell what line %d leaves", source.lostAt)}
 		return source, nil
@@ -150,32 +160,47 @@ func (p *preview) inputs(
 		if step.Read == nil {
 			continue
 		}
-		known := p.contentsOf(sourceOf(*step.Read))
-		rows := contracts.Manifest{Schema: batch.Sources[step.Name].Schema}
-		if known.stored {
-			wanted := int64(0)
-			if slices.Contains(query.Growing, step.Name) {
-				wanted = limit
-			}
-			need := batch.NeedOf(step.Name)
-			for _, column := range known.replaced.columns {
-				if !slices.Contains(need.Columns, column) {
-					need.Columns = append(need.Columns, column)
-				}
-			}
-			table, err := p.extract(ctx, batch, step, need, wanted)
-			if err != nil {
-				return nil, false, err
-			}
-			if rows, err = p.without(ctx, table.Manifest, known.replaced, batch.Timezone); err != nil {
-				return nil, false, err
-			}
-			partial = partial || table.Partial
+		if step.Read.ForChange && p.held != nil {
+			inputs[step.Name] = *p.held
+			continue
 		}
-		rows.Chunks = slices.Concat(rows.Chunks, known.chunks)
+		wanted := int64(0)
+		if slices.Contains(query.Growing, step.Name) {
+			wanted = limit
+		}
+		rows, isCut, err := p.rowsOf(ctx, batch, step, batch.NeedOf(step.Name), wanted)
+		if err != nil {
+			return nil, false, err
+		}
 		inputs[step.Name] = rows
+		partial = partial || isCut
 	}
 	return inputs, partial, nil
+}
+
+// rowsOf reads a source as the earlier statements would leave it. A limit other than 0 lets it stop after so many rows.
+func (p *preview) rowsOf(
+	ctx context.Context, batch plan.Batch, step contracts.Step, need connector.Need, limit int64,
+) (rows contracts.Manifest, partial bool, err error) {
+	known := p.contentsOf(sourceOf(*step.Read))
+	rows.Schema = batch.Sources[step.Name].Schema
+	if known.stored {
+		for _, column := range known.replaced.columns {
+			if !slices.Contains(need.Columns, column) {
+				need.Columns = append(need.Columns, column)
+			}
+		}
+		table, err := p.extract(ctx, batch, step, need, limit)
+		if err != nil {
+			return rows, false, err
+		}
+		if rows, err = p.without(ctx, table.Manifest, known.replaced, batch.Timezone); err != nil {
+			return rows, false, err
+		}
+		partial = table.Partial
+	}
+	rows.Chunks = slices.Concat(rows.Chunks, known.chunks)
+	return rows, partial, nil
 }
 
 func (p *preview) firstRows(
@@ -192,6 +217,10 @@ func (p *preview) firstRows(
 func (p *preview) write(ctx context.Context, batch plan.Batch, shown Shown, source contents) (err error) {
 	write := shown.Step.Write
 	target := targetOf(write.Connection, shown.Step.Target())
+	if write.Mode == contracts.ChangeRows {
+		p.tables[target], err = p.applyChanges(ctx, batch, shown, source)
+		return err
+	}
 	known := p.contentsOf(target)
 	insert := write.Insert
 	replacesAll := write.Mode == contracts.Overwrite && len(insert.Static) == 0
@@ -216,6 +245,7 @@ func (p *preview) write(ctx context.Context, batch plan.Batch, shown Shown, sour
 	}
 	if shown.Rows != nil {
 		known.chunks = slices.Concat(known.chunks, shown.Rows.Chunks)
+		known.writtenAt = batch.Line
 	}
 	p.tables[target] = known
 	return err

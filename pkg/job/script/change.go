@@ -90,7 +90,7 @@ func (c *changing) findTarget() (err error) {
 	if c.to, err = c.destination(statement.Insertion{Table: c.Table}); err != nil {
 		return err
 	}
-	if c.to.foreign == nil && (c.to.table == nil || !c.to.table.Versioned()) {
+	if c.to.foreign == nil && !c.to.isVersioned() {
 		return c.unchangeable()
 	}
 	read := c.readOf(c.to.relation)

@@ -75,7 +75,7 @@ func (r *remoteQuery) rewrite(source statement.Source, in scope) (string, error)
 func (r *remoteQuery) table(name statement.Name, in scope) (string, error) {
 	if len(name.Parts) > 2 && !isCatalog(name.Parts[0]) {
 		if known, err := r.world.IsConnection(name.Parts[0]); !known {
-			return name.String(), err
+			return name.String() + asOfClause(name.AsOf), err
 		}
 	}
 	named, found, err := r.findReadable(name, in)
@@ -86,7 +86,7 @@ func (r *remoteQuery) table(name statement.Name, in scope) (string, error) {
 		if len(name.Parts) == 1 && !strings.EqualFold(in.database, contracts.DefaultDatabase) {
 			name.Parts = []string{in.database, name.Parts[0]}
 		}
-		return name.String(), nil
+		return name.String() + asOfClause(name.AsOf), nil
 	}
 	rows, err := r.rows(named)
 	// In brackets, the name holds unless an alias follows.

@@ -30,6 +30,8 @@ type relation struct {
 	table     *contracts.CatalogTable
 	foreign   *foreignTable
 	files     *contracts.FileSet
+	// asOf is the version of a versioned table.
+	asOf contracts.AsOf
 	// views are those of the scope in which it was found, and hold inside a temporary view too.
 	views map[string]*temporaryView
 }
@@ -176,9 +178,12 @@ func (e *execution) findView(key string, in scope) (_ relation, found bool) {
 
 // findReadable is find for a name in a query, which may also be that of files, as in parquet.`path`.
 func (e *execution) findReadable(name statement.Name, in scope) (_ relation, found bool, _ error) {
-	named, found, err := e.find(name, in)
+	named, found, err := e.findVersion(name, in)
 	if found || err != nil || len(name.Parts) != 2 || !isProvider(name.Parts[0]) || isPath(name) {
 		return named, found, err
+	}
+	if name.AsOf != (contracts.AsOf{}) {
+		return named, false, noVersions(name)
 	}
 	files, err := filesOf(name.Parts[0], name.Parts[1], nil, e.options.Dir)
 	return relation{key: name.String(), qualifier: name.Parts, files: files}, err == nil, err

@@ -185,10 +185,11 @@ func (e *execution) readOf(named relation) contracts.Read {
 	case named.temporary != nil && named.temporary.read != nil:
 		return *named.temporary.read
 	case named.table != nil && named.table.Name == "":
-		return contracts.Read{Files: filesAt(named.table), Settings: e.tableSettings()}
+		return contracts.Read{Files: filesAt(named.table), Settings: e.tableSettings(), AsOf: named.asOf}
 	case named.table != nil:
 		return contracts.Read{
 			Connection: named.table.Connection(), Table: named.table.TableName.String(), Settings: e.tableSettings(),
+			AsOf: named.asOf,
 		}
 	case named.foreign != nil:
 		return contracts.Read{Connection: named.foreign.connection, Table: named.foreign.table()}
