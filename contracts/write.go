@@ -55,6 +55,14 @@ type Write struct {
 	Changes *RowChanges  `json:"changes,omitempty" generated:"true"`
 }
 
+// Verb says what the write does: its mode, or the statement whose changes it makes.
+func (w Write) Verb() string {
+	if w.Changes != nil {
+		return w.Changes.Statement
+	}
+	return string(w.Mode)
+}
+
 // Files is the folder that a statement writes to, or nil if the target is a table.
 func (w Write) Files() *FileSet {
 	if w.Insert == nil {

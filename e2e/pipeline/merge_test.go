@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -74,6 +77,29 @@ func TestRandomStatementsChangeRowsAsAModelDoes(t *testing.T) {
 		}
 		run("")
 	})
+}
+
+func TestAMergeIntoALargeTableReadsOnlyTheRangesOfItsKeys(t *testing.T) {
+	eachChangeable(t, func(c changeable, _ uint64) {
+		c.write("change.sql", `CREATE TABLE ${t} `+c.clauses+` AS SELECT id, int(id DIV 50000) AS part, md5(string(id)) || repeat('x', 200) AS v FROM range(200000);
+			MERGE INTO ${t} t USING (SELECT id, 9 AS part, string(rand()) AS v FROM VALUES (7), (8), (200001), (NULL) AS keys (id)) s ON t.id = s.id
+			WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *;
+			SELECT count(*), count_if(part = 9), sum(id) FILTER (WHERE part = 9) FROM ${t}`)
+		output, summary, _ := c.try("run", "change.sql", "--param", "t="+c.table)
+		read := regexp.MustCompile(`\n  t_line2_3 +read +([\d,]+) rows`).FindStringSubmatch(summary)
+		if !strings.HasSuffix(output, "200002\t4\t200016\n") || !strings.Contains(summary, "2 updated, 0 deleted, 2 inserted") ||
+			read == nil || must(strconv.Atoi(strings.ReplaceAll(read[1], ",", ""))) > 50_000 {
+			c.Errorf("got\n%s\n%s", output, summary)
+		}
+	})
+}
+
+func TestTheFirstScriptOfThePageOnMerge(t *testing.T) {
+	page := string(must(os.ReadFile(filepath.Join(must(servers.Root()), "docs", "merge.md"))))
+	shown := regexp.MustCompile("(?s)```sql\n(.*?)```\n\n```text\n(.*?)```").FindStringSubmatch(page)
+	u := newUser(t)
+	u.write("stock.sql", shown[1])
+	u.same("the output", u.do("run", "stock.sql"), shown[2])
 }
 
 func TestTheCommandsOfTheDimensionExample(t *testing.T) {

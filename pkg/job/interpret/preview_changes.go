@@ -16,34 +16,6 @@ import (
 // A preview follows a statement such as MERGE if it can hold the whole target. It then numbers the rows itself, since
 // those that earlier statements would have written have no ids.
 
-// changedRead is the step that reads the target of a batch's ChangeRows write.
-func changedRead(batch plan.Batch) (_ contracts.Step, found bool) {
-	at := slices.IndexFunc(batch.Steps, func(step contracts.Step) bool { return step.Read != nil && step.Read.ForChange })
-	if at < 0 {
-		return contracts.Step{}, false
-	}
-	return batch.Steps[at], true
-}
-
-// changedColumns are those that the target of a batch's ChangeRows write has after it.
-func changedColumns(batch plan.Batch) contracts.Schema {
-	read, _ := changedRead(batch)
-	write := batch.Steps[len(batch.Steps)-1].Write
-	columns := slices.Clone(withoutChangeColumns(batch.Sources[read.Name].Schema))
-	for _, column := range withoutChangeColumns(batch.Queries[write.From].Schema) {
-		if at := columns.Index(column.Name); at >= 0 {
-			columns[at] = column
-		} else {
-			columns = append(columns, column)
-		}
-	}
-	return columns
-}
-
-func withoutChangeColumns(schema contracts.Schema) contracts.Schema {
-	return schema[:schema.Index(contracts.RowIDColumn)]
-}
-
 // holdTarget reads all the rows of the table that a batch changes, if there is one and they are few enough. If they are
 // not, and an earlier statement has written some of them, it returns the line of that.
 func (p *preview) holdTarget(ctx context.Context, batch plan.Batch) (lostAt int, _ error) {

@@ -86,8 +86,16 @@ func (c *changing) isDelta() bool {
 }
 
 // findTarget describes the target's read. Wherever else the statement names the table, it gets the same rows.
-func (c *changing) findTarget() (err error) {
-	if c.to, err = c.destination(statement.Insertion{Table: c.Table}); err != nil {
+func (c *changing) findTarget() error {
+	named, err := c.relation(c.Table)
+	if err != nil {
+		return err
+	}
+	name, err := c.nameBehind(named)
+	if err != nil {
+		return err
+	}
+	if c.to, err = c.destination(statement.Insertion{Table: name}); err != nil {
 		return err
 	}
 	if c.to.foreign == nil && !c.to.isVersioned() {
@@ -112,11 +120,33 @@ func (c *changing) findTarget() (err error) {
 	withIDs := &temporaryView{read: &read, Described: &c.stored}
 	step := c.inputStep(input{relation: relation{key: c.to.key, qualifier: c.to.qualifier, temporary: withIDs}})
 	c.target = spark.Target{
-		Table: spark.Table{Qualifier: c.to.qualifier, Columns: columns, Step: step},
+		Table: spark.Table{Qualifier: named.qualifier, Columns: columns, Step: step},
 		RowID: c.stored.Schema[own].Type, Defaulted: c.stored.Deferred.Defaulted,
 		Delta: c.isDelta(), EvolvesSchema: c.isDelta() && c.settings.enabled(autoMerge), KeptSource: c.keptSource(),
 	}
 	return nil
+}
+
+// nameBehind is the name of the table to change. As in Delta, a temporary view of a whole table stands for the table.
+func (c *changing) nameBehind(named relation) (statement.Name, error) {
+	if named.temporary == nil || named.fileSet() != nil {
+		return c.Table, nil
+	}
+	b := c.newBuilder()
+	view, err := b.resolve(named)
+	if err != nil {
+		return c.Table, err
+	}
+	source := b.selectAll(view)
+	selection, err := b.translator().Select(source)
+	if err != nil || !selection.WholeInput {
+		return c.Table, err
+	}
+	behind := b.inputs[selection.Inputs[0]].relation
+	if !behind.isVersioned() || behind.asOf != (contracts.AsOf{}) {
+		return c.Table, nil
+	}
+	return statement.Name{Position: c.Table.Position, Parts: behind.qualifier}, nil
 }
 
 func (c *changing) unchangeable() *Problem {

@@ -43,7 +43,7 @@ func explainStep(batch *plan.Batch, step contracts.Step) string {
 	case step.Read != nil:
 		return fmt.Sprintf("%s (%s)", step.Label, strings.Join(batch.NeedOf(step.Name).Columns, ", "))
 	case step.Write != nil:
-		return fmt.Sprintf("%s (%s)", step.Target(), step.Write.Mode)
+		return fmt.Sprintf("%s (%s)", step.Target(), step.Write.Verb())
 	case step.Alter != nil:
 		return fmt.Sprintf("%s (%s)", step.Target(), step.Alter.Kind)
 	case step.Engine != "":

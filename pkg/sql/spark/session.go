@@ -108,6 +108,8 @@ type Selection struct {
 	Unnamed string
 	// Variable is the first session variable that it reads, or "". A stored view may read none.
 	Variable string
+	// WholeInput says that it gives all the rows and columns of its one input, as they are.
+	WholeInput bool
 }
 
 // Select translates a query. Its inputs are the steps that Resolve gave, and Conditions has each of them.
@@ -115,7 +117,7 @@ func (s Session) Select(query statement.Source) (Selection, error) {
 	selected, env, err := inSession(s, query, analyser.Script.Select)
 	return Selection{
 		Query: queryOf(selected.Result, env), Columns: selected.Columns, Unnamed: selected.Unnamed,
-		Variable: selected.Variable,
+		Variable: selected.Variable, WholeInput: selected.WholeInput,
 	}, err
 }
 

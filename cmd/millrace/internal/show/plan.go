@@ -71,7 +71,7 @@ func describeStage(step contracts.Step, stage plan.Stage, scanned map[string]con
 		return fmt.Sprintf("per chunk of %s, staged beside the table %s of %s", step.Write.From,
 			step.Target(), cmp.Or(step.Write.Connection, "files"))
 	case stage.Kind == contracts.Publish:
-		return string(step.Write.Mode) + ", once all earlier steps have succeeded and the staged rows are counted"
+		return step.Write.Verb() + ", once all earlier steps have succeeded and the staged rows are counted"
 	case stage.Kind == contracts.Execute:
 		return "on " + step.Exec.Connection + ", once all earlier steps have succeeded"
 	default:

@@ -14,6 +14,8 @@ type flow struct {
 	splits []string
 	// grows lists the inputs that a preview can cut short: their first rows give only rows of the whole result.
 	grows []string
+	// allRows means that it has each row of its one input once.
+	allRows bool
 	// nondeterministic means that two evaluations might give different rows, as with LIMIT, ties in a window or rand().
 	nondeterministic bool
 	// combines means that it has a join, a set operation or a subquery.

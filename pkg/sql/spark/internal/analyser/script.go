@@ -108,6 +108,7 @@ type Selection struct {
 	Result
 	Columns           []contracts.CatalogColumn
 	Unnamed, Variable string
+	WholeInput        bool
 }
 
 // Select translates the query.
@@ -115,6 +116,7 @@ func (s Script) Select() Selection {
 	query := s.a.parse().Query
 	rows := s.a.relation(query, nil)
 	selection := Selection{Result: s.a.result(query, rows, rows.values()), Variable: s.a.firstVariable}
+	selection.WholeInput = rows.isWholeInput()
 	for _, column := range rows.visible() {
 		selection.Columns = append(selection.Columns, column.definition())
 		if column.unnamed && selection.Unnamed == "" {
@@ -122,6 +124,17 @@ func (s Script) Select() Selection {
 		}
 	}
 	return selection
+}
+
+// isWholeInput reports whether the rows are those of an input, with all its columns as they are.
+func (r relation) isWholeInput() bool {
+	columns := r.visible()
+	if !r.allRows || len(columns) == 0 || columns[0].origin.scan == nil {
+		return false
+	}
+	return slices.EqualFunc(columns, columns[0].origin.scan.columns, func(c, stored column) bool {
+		return c.origin == stored.origin && c.name == stored.name
+	})
 }
 
 // definition describes the column in a form that can be stored, whatever its type.

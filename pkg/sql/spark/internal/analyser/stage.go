@@ -105,6 +105,7 @@ func (s *stage) over(rows relation) relation {
 	}
 	rows.from = opened.String() + rows.from + closed.String()
 	rows.joined = rows.joined && len(layers) == 0
+	rows.allRows = rows.allRows && s.floor == 0
 	rows.constants = rows.constants.With(s.tested)
 	if s.windowed {
 		rows.flow = rows.gathered()
