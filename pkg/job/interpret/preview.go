@@ -227,6 +227,9 @@ func (p *preview) write(ctx context.Context, batch plan.Batch, shown Shown, sour
 	if replacesAll || insert.Create != nil {
 		known = contents{}
 	}
+	if batch.Emptied && insert.Target == nil && insert.Files == nil { // The script has made this table of a database.
+		known.stored = false
+	}
 	replacesSome := write.Mode != contracts.Append && (known.stored || len(known.chunks) > 0)
 	changesValues := insert.Files != nil && insert.Files.Storage.Format != contracts.ParquetFiles
 	hasOtherFiles := insert.Load != nil || insert.KeepsFiles || insert.AdoptsFolder && !replacesAll

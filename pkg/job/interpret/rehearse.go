@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -193,6 +194,10 @@ func (r *rehearsal) noteWrite(
 		return err
 	}
 	write := step.Write
+	if write.Mode == contracts.ChangeRows {
+		r.noteEvolution(batch, step)
+		return nil
+	}
 	insert := cmp.Or(write.Insert, &contracts.TableInsert{})
 	if insert.Create == nil {
 		r.made[targetOf(write.Connection, step.Target())] = batch.Queries[write.From].Schema
@@ -249,15 +254,15 @@ func (*rehearsal) Answer(contracts.Schema, [][]*string) error { return nil }
 func (r *rehearsal) Describe(ctx context.Context, read contracts.Read, timezone string) (contracts.Manifest, error) {
 	unsized := func(schema contracts.Schema, partitions []string) contracts.Manifest {
 		deferred := &contracts.Deferred{Bytes: contracts.Unknown, PartitionColumns: partitions}
+		if read.ForChange {
+			rowID := contracts.Column{Name: contracts.RowIDColumn, Type: contracts.Of(contracts.BigInt)}
+			schema = append(slices.Clone(schema), rowID)
+		}
 		return contracts.Manifest{Schema: schema, Deferred: deferred}
 	}
 	if table, found := r.rehearsedLog(ctx, read); found {
 		described := unsized(table.Schema(), nil)
 		described.Deferred.Format = table.Storage.Format
-		if read.ForChange {
-			rowID := contracts.Column{Name: contracts.RowIDColumn, Type: contracts.Of(contracts.BigInt)}
-			described.Schema = append(described.Schema, rowID)
-		}
 		return described, nil
 	}
 	name, err := named.ParseName(read.Table)

@@ -15,8 +15,6 @@ import (
 // This file plans MERGE, UPDATE, DELETE and REPLACE WHERE: a read that gives each stored row an id, a query for the
 // rows that change, and a write of those.
 
-const autoMerge = "spark.databricks.delta.schema.autoMerge.enabled"
-
 // TranslateChange translates a statement for its target. It may be called several times.
 type TranslateChange func(Planning, spark.Target) (spark.Changes, error)
 

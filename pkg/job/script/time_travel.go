@@ -14,10 +14,10 @@ import (
 // findVersion is find for a name in a query, which may ask for an earlier version of a table.
 func (e *execution) findVersion(name statement.Name, in scope) (_ relation, found bool, _ error) {
 	named, found, err := e.find(name, in)
-	if !found && err == nil && isPath(name) { // As in Delta, a folder whose own name has an @ comes first.
-		if name, found = withoutVersionSuffix(name); found {
-			named, found, err = e.find(name, in)
-		}
+	short, hasSuffix := withoutVersionSuffix(name)
+	if !found && err == nil && hasSuffix { // As in Delta, a folder whose own name has an @ comes first.
+		name = short
+		named, found, err = e.find(name, in)
 	}
 	if !found || err != nil || name.AsOf == (contracts.AsOf{}) {
 		return named, found, err
@@ -39,10 +39,10 @@ func noVersions(name statement.Name) *Problem {
 
 // withoutVersionSuffix moves a version from the end of a path, as in delta.`path@v3`, to the name's AsOf.
 func withoutVersionSuffix(name statement.Name) (_ statement.Name, found bool) {
-	where := name.Parts[1]
+	where := name.Parts[len(name.Parts)-1]
 	at := strings.LastIndexByte(where, '@')
 	asOf, found := spark.VersionSuffix(where[at+1:])
-	if !found || at < 1 || name.AsOf != (contracts.AsOf{}) {
+	if !found || at < 1 || !isPath(name) || name.AsOf != (contracts.AsOf{}) {
 		return name, false
 	}
 	return statement.Name{Position: name.Position, Parts: []string{name.Parts[0], where[:at]}, AsOf: asOf}, true
