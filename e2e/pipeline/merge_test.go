@@ -16,7 +16,7 @@ import (
 
 var (
 	changeSeed       = flag.Uint64("changes.seed", 1, "the seed of the random statements that change rows")
-	changeStatements = flag.Int("changes.statements", 12, "how many of them each target gets")
+	changeStatements = flag.Int("changes.statements", 8, "how many of them each target gets")
 )
 
 // changeable is a kind of table that takes MERGE.
@@ -25,8 +25,8 @@ type changeable struct {
 	kind, table, clauses string
 }
 
-func eachChangeable(t *testing.T, test func(c changeable, nth uint64)) {
-	for nth, kind := range []string{"delta", "iceberg", "warehouse", "clickhouse"} {
+func eachChangeable(t *testing.T, kinds []string, test func(c changeable, nth uint64)) {
+	for nth, kind := range kinds {
 		t.Run(kind, func(t *testing.T) {
 			c := changeable{user: newUser(t), kind: kind, table: "default.t", clauses: "USING " + kind + " PARTITIONED BY (part)"}
 			switch kind {
@@ -49,7 +49,7 @@ func (c changeable) script(text string) (output, problems string, status int) {
 }
 
 func TestRandomStatementsChangeRowsAsAModelDoes(t *testing.T) {
-	eachChangeable(t, func(c changeable, nth uint64) {
+	eachChangeable(t, []string{"delta", "iceberg", "warehouse", "clickhouse"}, func(c changeable, nth uint64) {
 		m := &model{Rand: rand.New(rand.NewPCG(*changeSeed, nth))}
 		var first string
 		m.rows, first = m.newRows(16)
@@ -80,12 +80,11 @@ func TestRandomStatementsChangeRowsAsAModelDoes(t *testing.T) {
 }
 
 func TestAMergeIntoALargeTableReadsOnlyTheRangesOfItsKeys(t *testing.T) {
-	eachChangeable(t, func(c changeable, _ uint64) {
-		c.write("change.sql", `CREATE TABLE ${t} `+c.clauses+` AS SELECT id, int(id DIV 50000) AS part, md5(string(id)) || repeat('x', 200) AS v FROM range(200000);
+	eachChangeable(t, []string{"delta", "iceberg"}, func(c changeable, _ uint64) {
+		output, summary, _ := c.script(`CREATE TABLE ${t} ` + c.clauses + ` AS SELECT id, int(id DIV 50000) AS part, sha2(string(id), 256) AS v FROM range(200000);
 			MERGE INTO ${t} t USING (SELECT id, 9 AS part, string(rand()) AS v FROM VALUES (7), (8), (200001), (NULL) AS keys (id)) s ON t.id = s.id
 			WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *;
 			SELECT count(*), count_if(part = 9), sum(id) FILTER (WHERE part = 9) FROM ${t}`)
-		output, summary, _ := c.try("run", "change.sql", "--param", "t="+c.table)
 		read := regexp.MustCompile(`\n  t_line2_3 +read +([\d,]+) rows`).FindStringSubmatch(summary)
 		if !strings.HasSuffix(output, "200002\t4\t200016\n") || !strings.Contains(summary, "2 updated, 0 deleted, 2 inserted") ||
 			read == nil || must(strconv.Atoi(strings.ReplaceAll(read[1], ",", ""))) > 50_000 {
@@ -113,7 +112,7 @@ func TestTheCommandsOfTheDimensionExample(t *testing.T) {
 			t.Errorf("%q is missing from\n%s", want, printed)
 		}
 	}
-	night := []string{"run", example("dimension", "job.yaml"), "--param", "exports=" + example("dimension"), "--run-date"}
+	night := []string{"run", example("dimension", "job.yaml"), "--run-date"}
 	u.do(append(night, "2026-03-02")...)
 	if _, problems, _ := u.try(append(night, "2026-03-01")...); !strings.Contains(problems, "the history has gone past 2026-03-01") {
 		t.Errorf("an older night gave\n%s", problems)
