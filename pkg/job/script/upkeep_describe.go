@@ -84,7 +84,7 @@ func typedAnswer(ddl string) answer {
 func (e *execution) timeCell(at time.Time) string {
 	const wallClock = "2006-01-02 15:04:05.999999"
 	zone, err := time.LoadLocation(e.settings.region())
-	if e.options.Tabular || err != nil {
+	if e.call != nil || err != nil {
 		return at.UTC().Format(wallClock) + "Z"
 	}
 	return at.In(zone).Format(wallClock)
@@ -103,7 +103,7 @@ func (e *execution) mapCell(pairs map[string]string) string {
 		object[key] = pairs[key]
 	}
 	cell, _ := json.Marshal(object) // JSON has any text.
-	if e.options.Tabular {
+	if e.call != nil {
 		cell, _ = json.Marshal(entries)
 	}
 	return string(cell)

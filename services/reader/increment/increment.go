@@ -30,6 +30,8 @@ type Read struct {
 	now     time.Time
 	// fromDatabase says that the source can sort, filter and tally its rows, as a catalog's table cannot.
 	fromDatabase bool
+	// skipsFiles says that it is a versioned table, which need not read the files below a bound. Fetch sets it.
+	skipsFiles bool
 	// from is where the read begins, and earlier is its memory.
 	from    *contracts.Position
 	earlier contracts.CursorMemory
@@ -83,7 +85,7 @@ func (r *Read) ByFile() bool { return r.wanted.Cursor == "" }
 // bounded reports whether the job has the source asked only for the rows within `look_back`. A source that is read
 // whole in any case hides nothing.
 func (r *Read) bounded() bool {
-	return r.wanted.LookBack != "" && (r.fromDatabase || r.wanted.Param != "")
+	return r.wanted.LookBack != "" && (r.fromDatabase || r.skipsFiles || r.wanted.Param != "")
 }
 
 // Evidence is what earlier reads have shown of the source's types. The scan adds to it.

@@ -28,6 +28,7 @@ func (r *Read) Fetch(
 	ctx context.Context, described contracts.Manifest, need connector.Need, extract Extract,
 ) (contracts.Manifest, error) {
 	request := r.request
+	r.skipsFiles = described.Deferred.Format.Versioned()
 	if !r.fromDatabase || r.bounded() {
 		request.Since = r.since(described.Schema)
 		return extract(ctx, request, described, need)
