@@ -45,6 +45,8 @@ const (
 	TimeOfDay   Oddity = "time"
 	UUID        Oddity = "uuid"
 	OtherOddity Oddity = "other"
+	// Unwrapped is a struct of one field that is itself repeated. DuckDB gives that field in its place.
+	Unwrapped Oddity = "unwrapped"
 )
 
 // ReadLayout reads the footer of a file. tail returns at least so many of its last bytes, or all if it has fewer.
@@ -104,6 +106,9 @@ func (r *schemaReader) elementsOf(group decoded, nesting int) (elements []Elemen
 		own := r.next()
 		element := r.element(own, nesting)
 		if own.int(repetitionField) == repeated { // Early writers spell an array so.
+			if element.Type.Kind == contracts.Struct && len(element.Children) == 1 {
+				element.Oddity = Unwrapped
+			}
 			items := []Element{element}
 			element = Element{Name: element.Name, ID: element.ID, Type: contracts.Of(contracts.Array), Children: items}
 		}
@@ -135,8 +140,7 @@ func (r *schemaReader) element(own decoded, nesting int) Element {
 	case meaning == meansList || logical.field(logicalList).isSet():
 		element.Type = contracts.Of(contracts.Array)
 		element.Children = []Element{item}
-		isWrapper := item.Type.Kind == contracts.Struct && len(item.Children) == 1
-		if isWrapper && item.Name != "array" && !strings.HasSuffix(item.Name, "_tuple") {
+		if item.Oddity == Unwrapped && item.Name != "array" && !strings.HasSuffix(item.Name, "_tuple") {
 			element.Children = item.Children
 		}
 	case isMap && len(item.Children) == 2:

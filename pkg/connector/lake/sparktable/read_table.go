@@ -15,6 +15,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/parallel"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned"
 	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 )
 
@@ -147,6 +148,9 @@ func (s Source) listTable(
 		}
 	}
 	table, _, err := placeOf(s.connections, r.reach, r.table.Location)
+	if err == nil && r.table.Storage.Format == contracts.ParquetFiles {
+		err = versioned.PlainGuard{}.CheckFolder(ctx, table.Store, table.Folder)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.table, err)
 	}

@@ -1,6 +1,7 @@
 package versioned_test
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
+	"github.com/millrace-etl/millrace/pkg/format/parquet"
 )
 
 var (
@@ -180,4 +182,29 @@ func TestKeysThatSuitOnlyPlainFilesAreRefused(t *testing.T) {
 	l.refuses(contracts.Read{FileOptions: contracts.FileOptions{Format: "parquet"}}, "iceberg, not parquet")
 	l.refuses(contracts.Read{FileOptions: contracts.FileOptions{FileColumn: "N"}}, "already has")
 	l.refuses(contracts.Read{AsOf: contracts.AsOf{TimestampAsOf: "yesterday"}}, "not a time")
+}
+
+// Spark 4.1.2 wrote the file with writeLegacyFormat, INT96 timestamps and the LEGACY calendar.
+func TestSparksLegacyFormsAreReadOrRefused(t *testing.T) {
+	l := newListed(t, "dense array<bigint>, sparse array<bigint>, single array<struct<x: bigint>>, pairs array<struct<y: bigint>>, deep array<array<bigint>>, "+
+		"m map<string, struct<x: bigint>>, d decimal(9,2), at timestamp, ats array<timestamp>, old date", false)
+	content, err := os.ReadFile("testdata/legacy.parquet")
+	connectortest.Must(t, err)
+	l.lake.Put("t/legacy.parquet", string(content))
+	l.files = []tablelog.File{{Location: l.lake.Store.URL() + "/t/legacy.parquet", Bytes: int64(len(content)), Rows: 1}}
+	l.refuses(whole, "1200-01", "legacy calendar")
+	l.expect(whole, connector.Need{Columns: l.definition.Schema().Names()[:9]},
+		"[1, 2]|[1, NULL]|[{'x': 1}]|[{'y': 2}]|[[3]]|{k={'x': 4}}|1.50|2026-03-01 01:02:03.000004+00|['1969-12-31 23:59:59.5+00']")
+}
+
+func FuzzLayout(f *testing.F) {
+	content, err := os.ReadFile("testdata/legacy.parquet")
+	connectortest.Must(f, err)
+	f.Add(content)
+	f.Fuzz(func(t *testing.T, content []byte) {
+		layout, err := parquet.ReadLayout(func(int64) ([]byte, error) { return content, nil })
+		if err == nil && layout.Rows < 0 || err != nil && !errors.Is(err, parquet.ErrNotParquet) {
+			t.Errorf("got %d rows and %v", layout.Rows, err)
+		}
+	})
 }

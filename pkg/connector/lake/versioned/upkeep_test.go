@@ -251,6 +251,14 @@ func TestIcebergExpiresSnapshotsAndRemovesOrphansApart(t *testing.T) {
 	}
 }
 
+func TestVacuumRefusesAFolderThatTwoTablesShare(t *testing.T) {
+	k := kept{laketest.Versioned{Lake: newLake(t), Format: contracts.IcebergTable}}
+	k.append("(1, 'a')")
+	k.Put("t/metadata/00000-other.metadata.json", `{"table-uuid": "other"}`)
+	_, err := k.try("vacuum", contracts.Upkeep{Vacuum: &contracts.Retention{}})
+	connectortest.MustMention(t, err, "another Iceberg table")
+}
+
 func TestVacuumLeavesWhatIsNotTheTables(t *testing.T) {
 	inBothFormats(t, func(t *testing.T, k kept) {
 		k.append("(1, 'a')")

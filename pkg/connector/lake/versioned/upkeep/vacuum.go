@@ -57,6 +57,9 @@ func unneeded(ctx context.Context, table versioned.Table, kept contracts.Retenti
 		return nil, err
 	}
 	files, err := ownFiles(table, tree.Files)
+	if err == nil {
+		err = refuseSharedFolder(ctx, table.Place.Store, files)
+	}
 	if err != nil {
 		return nil, err
 	}

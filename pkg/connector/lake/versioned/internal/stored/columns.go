@@ -82,11 +82,15 @@ func (m matcher) readStruct(value string, from parquet.Element, to tablelog.Fiel
 	if err != nil {
 		return "", err
 	}
-	isSame := len(from.Children) == len(to.Children)
+	isUnwrapped := from.Oddity == parquet.Unwrapped
+	isSame := len(from.Children) == len(to.Children) && !isUnwrapped
 	terms := make([]string, len(to.Children))
 	for i, field := range to.Children {
 		at := positions[i]
 		stored := fmt.Sprintf("struct_extract_at(%s, %d)", value, at+1)
+		if isUnwrapped {
+			stored = value
+		}
 		sql := cast(literal(Castable(field.Absent, field.Type)), field.Type)
 		if at >= 0 {
 			if sql, err = m.read(stored, from.Children[at], field, depth); err != nil {
@@ -96,10 +100,14 @@ func (m matcher) readStruct(value string, from parquet.Element, to tablelog.Fiel
 		isSame = isSame && at == i && sql == stored && from.Children[at].Name == field.Name
 		terms[i] = duck.Ident(field.Name) + " := " + sql
 	}
-	if isSame {
+	switch rebuilt := "struct_pack(" + strings.Join(terms, ", ") + ")"; {
+	case isSame:
 		return value, nil
+	case isUnwrapped:
+		return rebuilt, nil
+	default:
+		return "CASE WHEN " + value + " IS NOT NULL THEN " + rebuilt + " END", nil
 	}
-	return "CASE WHEN " + value + " IS NOT NULL THEN struct_pack(" + strings.Join(terms, ", ") + ") END", nil
 }
 
 func (m matcher) readArray(value string, from parquet.Element, to tablelog.Field, depth int) (string, error) {
