@@ -40,6 +40,11 @@ func TestS3(t *testing.T) {
 		return location
 	}
 	laketest.Run(t, func(t *testing.T) objectstore.Store { return openStore(t, newBucket(t)) })
+	for _, format := range []contracts.StorageFormat{contracts.DeltaTable, contracts.IcebergTable} {
+		t.Run("upkeep of "+string(format), func(t *testing.T) {
+			upkeepLeavesOneFile(t, laketest.Versioned{Lake: laketest.Lake{Tester: t, Store: openStore(t, newBucket(t))}, Format: format})
+		})
+	}
 	t.Run("the catalog", func(t *testing.T) {
 		store := openStore(t, newBucket(t))
 		location := objectstore.HadoopURL(store)
