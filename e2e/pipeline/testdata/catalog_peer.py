@@ -12,13 +12,17 @@ import threading
 import traceback
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
+from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pyarrow as pa
 from pyiceberg import exceptions
 from pyiceberg.catalog import load_catalog
 from pyiceberg.schema import Schema
-from pyiceberg.table import CommitTableRequest
+from pyiceberg.table import CommitTableRequest, CommitTableResponse, Table
+
+# The bodies of requests and replies have many shapes.
+JSON = Any
 
 FOLDER = sys.argv[1]
 STORE = load_catalog("store", type="sql", uri=f"sqlite:///{FOLDER}/catalog.db", warehouse=f"file://{FOLDER}")
@@ -35,21 +39,21 @@ STATUSES = {
 }
 
 
-def page(key, items, query):
+def page(key: str, items: list[JSON], query: dict[str, list[str]]) -> JSON:
     """One item at a time, so that a client must follow the tokens."""
     start = int(query.get("pageToken", ["0"])[0])
     return {key: items[start : start + 1], "next-page-token": str(start + 1) if start + 1 < len(items) else None}
 
 
-def loaded(table):
+def loaded(table: Table | CommitTableResponse) -> JSON:
     return {"metadata-location": table.metadata_location, "metadata": json.loads(table.metadata.model_dump_json())}
 
 
-def name_of(identifier):
+def name_of(identifier: JSON) -> tuple[str, ...]:
     return (*identifier["namespace"], identifier["name"])
 
 
-def answer(method, path, query, body):
+def answer(method: str, path: list[str], query: dict[str, list[str]], body: JSON) -> JSON:
     match [method, *path]:
         case ["GET", "config"] if query.get("warehouse") == ["sales"]:
             return {"defaults": {}, "overrides": {"prefix": "wh"}}
@@ -85,7 +89,7 @@ def answer(method, path, query, body):
 
 
 class Handler(BaseHTTPRequestHandler):
-    def reply(self):
+    def reply(self) -> JSON:
         url = urlsplit(self.path)
         path = [unquote(part) for part in url.path.removeprefix("/api/v1/").split("/")]
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
@@ -99,11 +103,11 @@ class Handler(BaseHTTPRequestHandler):
         with TURN:
             return answer(self.command, path, parse_qs(url.query), json.loads(body or "null"))
 
-    def serve(self):
+    def serve(self) -> None:
         try:
             reply = self.reply()
             status = 204 if reply is None else 200
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001
             status = STATUSES.get(type(error), 400)
             reply = {"error": {"message": str(error), "type": type(error).__name__, "code": status}}
         self.send_response(status)
@@ -114,7 +118,7 @@ class Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST = do_DELETE = serve
 
-    def log_message(self, *_):
+    def log_message(self, format: str, *args: object) -> None:
         pass
 
 
@@ -125,7 +129,7 @@ names = {"pa": pa, "load_catalog": load_catalog}
 for line in sys.stdin:
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         try:
-            exec(json.loads(line), names)
-        except Exception:
+            exec(json.loads(line), names)  # noqa: S102
+        except Exception:  # noqa: BLE001
             print(traceback.format_exc())
     print(json.dumps(printed.getvalue()), flush=True)

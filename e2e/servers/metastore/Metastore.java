@@ -15,6 +15,7 @@ import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.metastore.HiveMetaStore;
 import org.apache.hadoop.hive.metastore.RetryingHMSHandler;
 import org.apache.hadoop.hive.metastore.api.ThriftHiveMetastore;
+import org.apache.hadoop.hive.metastore.txn.TxnDbUtil;
 import org.apache.thrift.server.TThreadPoolServer;
 import org.apache.thrift.transport.TServerSocket;
 
@@ -32,6 +33,7 @@ public class Metastore {
     conf.setClassLoader(Metastore.class.getClassLoader());
     conf.setClass("fs.s3a.impl", EmptyBuckets.class, FileSystem.class);
     var handler = RetryingHMSHandler.getProxy(conf, new HiveMetaStore.HMSHandler("loopback", conf, false), false);
+    TxnDbUtil.prepDb(conf); // It makes the tables of the locks, which Iceberg's writers take.
     var socket = new TServerSocket(new InetSocketAddress("127.0.0.1", Integer.parseInt(args[0])));
     var processor = new ThriftHiveMetastore.Processor<>(handler);
     new TThreadPoolServer(new TThreadPoolServer.Args(socket).processor(processor)).serve();

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/apache/thrift/lib/go/thrift"
 	hms "github.com/beltran/gohive/hive_metastore"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -45,7 +46,13 @@ func (m *Metastore) exclusively(
 	}
 	held := &lock{metastore: m, table: table.TableName, mayBreak: conditional}
 	if !conditional || !strings.EqualFold(table.Properties[lockProperty], "false") {
-		if err := held.acquire(ctx); err != nil {
+		err := held.acquire(ctx)
+		lockless := held.id == 0 && isInternalError(err) && m.keepsNoLocks(ctx)
+		if lockless && !conditional {
+			return fmt.Errorf("the Hive metastore at %s neither keeps locks nor checks conditions, so a commit to %s "+
+				"could undo another; give it its transaction tables with Hive's schematool", m.name(), table)
+		}
+		if err != nil && !lockless {
 			held.release(ctx)
 			return err
 		}
@@ -64,6 +71,24 @@ func (m *Metastore) exclusively(
 		held.release(ctx)
 	}
 	return err
+}
+
+// isInternalError reports whether the metastore has failed in a way for which its protocol has no exception.
+func isInternalError(err error) bool {
+	var exception thrift.TApplicationException
+	return errors.As(err, &exception) && exception.TypeId() == thrift.INTERNAL_ERROR
+}
+
+// keepsNoLocks reports whether the metastore answers, but cannot list its locks. Its database then lacks their tables,
+// as it does if Spark has set it up, and no writer can rely on a lock.
+func (m *Metastore) keepsNoLocks(ctx context.Context) bool {
+	if _, err := m.Databases(ctx); err != nil {
+		return false
+	}
+	return isInternalError(m.do(ctx, func(s *session) error {
+		_, err := s.client.ShowLocks(ctx, &hms.ShowLocksRequest{Dbname: new(contracts.DefaultDatabase)})
+		return err
+	}))
 }
 
 // checksConditions finds out whether the metastore checks the condition of a request to alter a table. It sends one

@@ -82,20 +82,20 @@ func TestWhatIsRefusedByName(t *testing.T) {
 		return changed(func(stored *hms.Table) { stored.Sd.SerdeInfo.SerializationLib = class })
 	}
 	for want, stored := range map[string]*hms.Table{
-		"stored as REGEX":                  withSerDe("org.apache.hadoop.hive.serde2.RegexSerDe"),
-		"stored as HIVE JSON":              withSerDe("org.apache.hive.hcatalog.data.JsonSerDe"),
-		"stored as SEQUENCEFILE":           changed(func(stored *hms.Table) { setClasses(stored.Sd, opaque) }),
-		"stored as HUDI":                   hiveTable(providerKey, "hudi"),
-		"Iceberg table of another catalog": hiveTable("table_type", "ICEBERG"),
-		"is transactional":                 hiveTable("transactional", "TRUE"),
-		"is bucketed":                      changed(func(stored *hms.Table) { stored.Sd.NumBuckets = 4 }),
-		"materialized view":                changed(func(stored *hms.Table) { stored.TableType = "MATERIALIZED_VIEW" }),
-		"type uniontype<int>":              changed(func(stored *hms.Table) { stored.Sd.Cols[0].Type = "uniontype<int>" }),
-		"MSCK REPAIR":                      hiveTable(providerKey, "json", schemaKey, schemaOf(idField, dayField), partitionCountKey, "1", partitionColumnKey+"0", "Day"),
-		"type variant":                     usingParquet(schemaOf(`{"name":"v","type":"variant"}`)),
-		"with a collation":                 usingParquet(schemaOf(`{"name":"s","type":"string","metadata":{"__COLLATIONS":{"s":"spark.UTF8_LCASE"}}}`)),
-		"damaged":                          usingParquet(`{"type":`),
-		"does not have its":                usingParquet(""),
+		"stored as REGEX":        withSerDe("org.apache.hadoop.hive.serde2.RegexSerDe"),
+		"stored as HIVE JSON":    withSerDe("org.apache.hive.hcatalog.data.JsonSerDe"),
+		"stored as SEQUENCEFILE": changed(func(stored *hms.Table) { setClasses(stored.Sd, opaque) }),
+		"stored as HUDI":         hiveTable(providerKey, "hudi"),
+		"of another catalog":     hiveTable("table_type", "ICEBERG"),
+		"is transactional":       hiveTable("transactional", "TRUE"),
+		"is bucketed":            changed(func(stored *hms.Table) { stored.Sd.NumBuckets = 4 }),
+		"materialized view":      changed(func(stored *hms.Table) { stored.TableType = "MATERIALIZED_VIEW" }),
+		"type uniontype<int>":    changed(func(stored *hms.Table) { stored.Sd.Cols[0].Type = "uniontype<int>" }),
+		"MSCK REPAIR":            hiveTable(providerKey, "json", schemaKey, schemaOf(idField, dayField), partitionCountKey, "1", partitionColumnKey+"0", "Day"),
+		"type variant":           usingParquet(schemaOf(`{"name":"v","type":"variant"}`)),
+		"with a collation":       usingParquet(schemaOf(`{"name":"s","type":"string","metadata":{"__COLLATIONS":{"s":"spark.UTF8_LCASE"}}}`)),
+		"damaged":                usingParquet(`{"type":`),
+		"does not have its":      usingParquet(""),
 	} {
 		if got := decodeTable(stored).Unsupported; !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)

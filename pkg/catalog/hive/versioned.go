@@ -64,6 +64,7 @@ const byLocation = "location_based_table"
 
 // makeVersioned turns a new, empty table into a Delta table as Spark registers it, or into an Iceberg table.
 func makeVersioned(encoded *hms.Table, table contracts.CatalogTable) {
+	encoded.TableName = table.Name
 	encoded.Sd.Location = hadoopForm(table.Location)
 	encoded.Sd.Cols = opaqueFields()
 	if table.Storage.Format == contracts.DeltaTable {

@@ -117,7 +117,7 @@ func sameConnection(a, b contracts.Step) bool {
 const sparkSystem = "sc"
 
 // catalogSystems are the systems whose tables are folders of files, which may lie anywhere.
-var catalogSystems = []string{"builtin", "thrift"}
+var catalogSystems = []string{"builtin", "thrift", "http", "https"}
 
 // synonyms gives one name to the schemes that can reach the same server.
 var synonyms = strings.NewReplacer("postgresql", "postgres", "mariadb", "mysql")
