@@ -75,6 +75,18 @@ export const kinds: Kind[] = [
       options: ["Options", "Optional, such as timeout=2m"],
     },
   },
+  {
+    title: "Iceberg REST catalog",
+    schemes: { https: ["HTTPS", "443"], http: ["HTTP", "80"] },
+    fields: {
+      host: ["Host"],
+      port: ["Port"],
+      user: ["Client id", "Optional"],
+      password: ["Client secret"],
+      path: ["Path", "Optional, such as api/catalog"],
+      options: ["Options", "Optional, such as warehouse=sales"],
+    },
+  },
   { title: "Catalog", builtIn: true, schemes: { builtin: ["Catalog"] }, fields: {} },
   {
     title: "DuckDB",
@@ -91,7 +103,7 @@ export const kinds: Kind[] = [
 ];
 
 export const databases = ["ClickHouse", "PostgreSQL", "MySQL", "DuckDB"];
-export const catalogs = ["Catalog", "Hive metastore"];
+export const catalogs = ["Catalog", "Hive metastore", "Iceberg REST catalog"];
 export const folders = ["S3", "Folder"];
 
 /** What the server shows in place of a credential, and takes to mean the stored one. */
