@@ -127,6 +127,9 @@ func (a *attempt) checkReach(locations ...string) error {
 		return nil
 	}
 	for _, location := range locations {
+		if location == "" { // A catalog of Iceberg tables is yet to choose it.
+			continue
+		}
 		if _, err := a.reach(location); err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ func (a *attempt) storeDatabase(
 	if err != nil && !errors.Is(err, catalog.ErrNoDatabase) {
 		return err
 	}
-	if stored.Location != database.Location && database.Location != "" {
+	if stored.Location != database.Location {
 		if err := a.checkReach(database.Location); err != nil {
 			return err
 		}

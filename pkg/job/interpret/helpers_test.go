@@ -32,6 +32,8 @@ type shell struct {
 	params  map[string]string
 	world   interpret.World
 	results map[string]contracts.Manifest
+	// repeats makes each change of a catalog twice, as a run does whose writer is killed.
+	repeats bool
 	// session has run text.
 	session *script.Session
 	text    string
@@ -143,6 +145,9 @@ func (s *shell) perform(batch plan.Batch) (*contracts.Output, error) {
 	}
 	if last.Alter != nil {
 		_, err := s.world.Connections.Alter(s.ctx, id, *last.Alter)
+		if err == nil && s.repeats {
+			_, err = s.world.Connections.Alter(s.ctx, id, *last.Alter)
+		}
 		return nil, err
 	}
 	query := batch.Queries[batch.Result]

@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/catalog"
 	"github.com/millrace-etl/millrace/pkg/catalog/alter"
+	"github.com/millrace-etl/millrace/pkg/catalog/hadoop"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned/upkeep"
 )
@@ -21,6 +23,9 @@ func logKey(table contracts.CatalogTable) string {
 
 // noteVersioned follows what a change does to the log of a versioned table.
 func (r *rehearsal) noteVersioned(ctx context.Context, change contracts.CatalogChange) error {
+	if change.Purge || change.Kind == contracts.DropTable && change.Before.Kind == contracts.ManagedTable {
+		r.logs[change.Before.Location] = contracts.CatalogTable{}
+	}
 	if change.After == nil {
 		return nil
 	}
@@ -33,27 +38,42 @@ func (r *rehearsal) noteVersioned(ctx context.Context, change contracts.CatalogC
 	if err := named.Check(ctx, r.Connections, change, !isRedefined); err != nil {
 		return err
 	}
-	if table.Name != "" && table.ID == "" {
-		in, err := r.overlayOf(table.Connection())
-		if err != nil {
-			return err
-		}
-		if stored, err := in.Table(ctx, table.TableName); err == nil { // A creation of it was cut short.
-			r.logs[logKey(stored)] = table
-			return nil
-		}
-		create := contracts.CatalogChange{Kind: contracts.CreateTable, After: &table}
-		if err := alter.InMemory(ctx, in, r.Connections.Reacher(), create); err != nil {
-			return err
-		}
-		stored, err := in.Table(ctx, table.TableName)
-		if err != nil {
-			return err
-		}
-		table.ID = stored.ID
+	if table.Name == "" || table.ID != "" {
+		r.logs[logKey(table)] = table
+		return nil
 	}
-	r.logs[logKey(table)] = table
-	return nil
+	stored, err := r.register(ctx, table)
+	if err == nil {
+		r.logs[logKey(stored)] = table
+	}
+	return err
+}
+
+// register gives a new versioned table its name, unless a creation that was cut short has done that.
+func (r *rehearsal) register(ctx context.Context, table contracts.CatalogTable) (contracts.CatalogTable, error) {
+	in, err := r.overlayOf(table.Connection())
+	if err != nil {
+		return table, err
+	}
+	if stored, err := in.Table(ctx, table.TableName); err == nil {
+		return stored, nil
+	}
+	opened, _ := r.Connections.Catalog(table.Connection()) // It is open.
+	if folders, isHadoop := opened.(hadoop.Catalog); isHadoop {
+		if table.Location, err = folders.TableLocation(ctx, table.TableName); err != nil {
+			return table, err
+		}
+		table.ID = table.Location
+		if _, err := in.Database(ctx, table.Database); err != nil { // The table's folder makes that of its database.
+			_ = in.CreateDatabase(ctx, contracts.CatalogDatabase{Name: table.Database})
+		}
+		return table, in.CreateTable(ctx, table)
+	}
+	create := contracts.CatalogChange{Kind: contracts.CreateTable, After: &table}
+	if err := alter.InMemory(ctx, in, r.Connections.Reacher(), create); err != nil {
+		return table, err
+	}
+	return in.Table(ctx, table.TableName)
 }
 
 // Complete implements script.World for the tables as earlier statements would leave them.
@@ -61,6 +81,9 @@ func (r *rehearsal) Complete(ctx context.Context, table contracts.CatalogTable) 
 	logged, isRedefined := r.logs[logKey(table)]
 	if !isRedefined {
 		return r.World.Complete(ctx, table)
+	}
+	if logged.Columns == nil { // Its files would have been deleted.
+		return table, catalog.ErrNoTable
 	}
 	table.Columns = logged.Columns
 	table.Partitioning = logged.Partitioning
