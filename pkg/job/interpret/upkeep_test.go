@@ -29,3 +29,21 @@ func TestATableDescribesItsHistoryAndItsDetail(t *testing.T) {
 		t.Errorf("got %q%s", got.Output, got.Failure)
 	}
 }
+
+func TestRestoreBringsBackTheRowsOfAVersion(t *testing.T) {
+	t.Parallel()
+	newShell(t).play(`> CREATE TABLE t USING delta PARTITIONED BY (k) LOCATION '${dir}/t' AS SELECT 1 AS n, 'a' AS k
+> CREATE TEMPORARY VIEW v USING delta OPTIONS (path '${dir}/t')
+> SET spark.sql.sources.partitionOverwriteMode = dynamic
+> INSERT INTO t VALUES (2, 'b')
+> SELECT count(*) FROM v
+2
+> RESTORE TABLE t TO VERSION AS OF 0
+> SELECT * FROM v
+1	a
+> RESTORE t VERSION AS OF 9
+ERROR no version 9
+> ALTER TABLE t ADD COLUMN m INT
+> RESTORE t TO VERSION AS OF 1
+ERROR had other columns`)
+}

@@ -58,6 +58,7 @@ var followed = map[string]setting{
 	parquetCodec:          {initial: "snappy"},
 	maxRecords:            {initial: "0", validate: checkWholeNumber},
 	autoMerge:             {initial: "false", values: booleans},
+	retentionCheck:        {initial: "true", values: booleans},
 	engine:                {},
 	defaultCatalog:        {initial: sparkCatalog},
 	extensions:            {validate: checkExtensions},

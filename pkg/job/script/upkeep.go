@@ -155,7 +155,7 @@ func (e *execution) vacuum(vacuum *statement.Vacuum) (*plan.Batch, error) {
 }
 
 func (e *execution) checkRetention(period, least time.Duration) error {
-	if period >= least || e.settings.is(retentionCheck, "false") {
+	if period >= least || !e.settings.enabled(retentionCheck) {
 		return nil
 	}
 	return invalid("DELTA_VACUUM_RETENTION_PERIOD_TOO_SHORT", "keeping files for less than %g hours may remove those "+

@@ -53,6 +53,8 @@ func describeStage(step contracts.Step, stage plan.Stage, scanned map[string]con
 		return string(step.Alter.Kind) + " " + step.Target()
 	case stage.Kind == contracts.Scan:
 		return origin(*step.Read) + describeScan(scanned, step.Name)
+	case stage.Kind == contracts.Extract && stage.Need.Rows != nil && isVersioned(scanned[step.Name]):
+		return "reads the columns that later steps use, from the files that may have rows which their filters leave"
 	case stage.Kind == contracts.Extract && stage.Need.Partitions != "":
 		return "reads the columns that later steps use, from the partitions that their filters leave"
 	case stage.Kind == contracts.Extract && stage.Need.Rows != nil && !readsFiles(*step.Read):
@@ -104,6 +106,10 @@ func describeScan(scanned map[string]contracts.Manifest, step string) string {
 	default:
 		return fmt.Sprintf(", %s in %s", Count(manifest.Rows(), "row"), Count(int64(len(manifest.Chunks)), "chunk"))
 	}
+}
+
+func isVersioned(source contracts.Manifest) bool {
+	return source.Deferred != nil && source.Deferred.Format.Versioned()
 }
 
 func readsFiles(read contracts.Read) bool {
