@@ -83,8 +83,12 @@ func (l *deltaLog) writeCheckpoint(ctx context.Context, version int64) error {
 	hint := toJSON(lastCheckpoint{
 		Version: version, Size: int64(len(rows)), SizeInBytes: int64(len(content)), NumOfAddFiles: int64(len(files.live)),
 	})
-	_, err = l.folder.Store.Put(ctx, l.key(lastCheckpointName), strings.NewReader(hint), int64(len(hint)))
-	return err
+	stored, err := l.folder.Store.Put(ctx, l.key(lastCheckpointName), strings.NewReader(hint), int64(len(hint)))
+	if err != nil || l.folder.Store.Path(stored) == "" {
+		return err
+	}
+	// On a local disk Hadoop keeps a checksum beside each file, and refuses a file that differs from it.
+	return l.folder.Store.Delete(ctx, l.key("."+lastCheckpointName+".crc"))
 }
 
 func (s *snapshot) tableRows() []checkpointRow {

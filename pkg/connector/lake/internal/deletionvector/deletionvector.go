@@ -81,7 +81,8 @@ func appendBitmap(positions []int64, from io.Reader, first, most int64) ([]int64
 		return nil, errNoBitmap
 	}
 	// Bitmap.Validate also refuses valid bitmaps that are not as small as they could be, so the order is checked here.
-	for low := range roaring.Values(bitmap) {
+	// Iterate is the one way through a bitmap that bears an empty container.
+	for low := range bitmap.Iterate {
 		position := first + int64(low)
 		if position < 0 || len(positions) > 0 && position <= positions[len(positions)-1] {
 			return nil, errNoBitmap
