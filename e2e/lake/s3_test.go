@@ -4,6 +4,7 @@ package lake_test
 import (
 	"bytes"
 	"context"
+	"flag"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -27,6 +28,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
+var allSuites = flag.Bool("all-suites", false, "run every suite on both formats of versioned table")
+
 func TestS3(t *testing.T) {
 	server, err := servers.StartMinIO()
 	connectortest.Must(t, err)
@@ -43,6 +46,17 @@ func TestS3(t *testing.T) {
 	for _, format := range []contracts.StorageFormat{contracts.DeltaTable, contracts.IcebergTable} {
 		t.Run("upkeep of "+string(format), func(t *testing.T) {
 			upkeepLeavesOneFile(t, laketest.Versioned{Lake: laketest.Lake{Tester: t, Store: openStore(t, newBucket(t))}, Format: format})
+		})
+	}
+	for format, suites := range map[contracts.StorageFormat][]string{
+		contracts.DeltaTable:   {"many writers"},
+		contracts.IcebergTable: {"writer", "many writers"},
+	} {
+		if *allSuites {
+			suites = nil
+		}
+		t.Run(string(format), func(t *testing.T) {
+			laketest.RunVersioned(t, format, func(t *testing.T) objectstore.Store { return openStore(t, newBucket(t)) }, suites...)
 		})
 	}
 	t.Run("the catalog", func(t *testing.T) {

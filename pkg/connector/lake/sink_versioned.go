@@ -2,10 +2,8 @@ package lake
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
@@ -24,17 +22,8 @@ func (versionedFormat) Names() []string {
 	return []string{string(contracts.DeltaTable), string(contracts.IcebergTable)}
 }
 
-func (versionedFormat) CheckWrite(write contracts.Write) (key string, err error) {
-	for i, name := range write.PartitionBy {
-		if slices.ContainsFunc(write.PartitionBy[:i], func(other string) bool { return strings.EqualFold(other, name) }) {
-			return "partition_by", fmt.Errorf("`partition_by` names %q twice", name)
-		}
-	}
-	if write.Mode == contracts.Upsert && len(write.Key) == 0 {
-		return "mode", errors.New("`upsert` needs `key`, the columns that identify a row")
-	}
-	return "", nil
-}
+// CheckWrite finds nothing, as these tables take all that a write can ask.
+func (versionedFormat) CheckWrite(contracts.Write) (key string, err error) { return "", nil }
 
 func (versionedFormat) NewSink(store objectstore.Store, world commit.World) connector.Sink {
 	locate := func(_ context.Context, load connector.Load) (versioned.Table, error) {
@@ -76,8 +65,7 @@ func PartitionColumns(write contracts.Write, schema contracts.Schema) (columns [
 	if write.Path != "" && write.Format != string(contracts.IcebergTable) {
 		return write.PartitionBy
 	}
-	for _, text := range write.PartitionBy {
-		field := versionedsink.ParsePartition(text, schema)
+	for _, field := range versionedsink.ParsePartitions(write.PartitionBy, schema) {
 		if field.Transform == contracts.Identity || !slices.Contains(columns, field.Column) {
 			columns = append(columns, field.Column)
 		}

@@ -155,7 +155,8 @@ func (f *File) gather(group int, leaf *Node, rows []uint32, fixedLength int) (*C
 		return nil, err
 	}
 	fixed := fixedLength > 0
-	if fixed && slices.ContainsFunc(c.Entries, func(value Span) bool { return int(value.End-value.Start) != fixedLength }) {
+	hasOtherLength := func(value Span) bool { return int(value.End-value.Start) != fixedLength }
+	if fixed && slices.ContainsFunc(c.Entries, hasOtherLength) {
 		return nil, fmt.Errorf("column %q takes only values of exactly %d bytes", leaf.Name, fixedLength)
 	}
 	column := gathered.Get().(*Column)

@@ -82,7 +82,7 @@ func readerSeesOldRowsOrNew(t *testing.T, v Versioned) {
 		}
 		c.load.Target.Sink = lake.NewSink(watched, nil)
 		c.load.Run()
-		if seen = slices.Compact(seen); !slices.Equal(seen, []string{old, c.want}) {
+		if !slices.Equal(slices.Compact(slices.Clone(seen)), []string{old, c.want}) {
 			t.Errorf("during the %s the reader saw %q", c.load.Write.Mode, seen)
 		}
 		old = c.want
@@ -94,6 +94,7 @@ func lostRacesAreSerializable(t *testing.T, v Versioned) {
 	load := func(mode contracts.WriteMode, rows string) func() *connectortest.Load {
 		return func() *connectortest.Load { return v.Load(mode, faultColumns, "k", rows) }
 	}
+	add := func(rows string) func() *connectortest.Load { return load(contracts.Append, rows) }
 	upsert := func(rows string) func() *connectortest.Load {
 		return func() *connectortest.Load { return v.upsert(rows) }
 	}
@@ -111,14 +112,18 @@ func lostRacesAreSerializable(t *testing.T, v Versioned) {
 		removed     int64
 		fails       bool
 	}{
-		"overwrite":                 {load(contracts.Overwrite, "SELECT 3, 'c'"), load(contracts.Append, "SELECT 4, 'd'"), "3c", 3, false},
-		"overwrite of partitions":   {load(contracts.OverwritePartitions, "SELECT 3, 'a'"), load(contracts.Append, "VALUES (4, 'a'), (5, 'b')"), "2b 3a 5b", 2, false},
-		"upsert of an appended key": {upsert("SELECT 3, 'x'"), load(contracts.Append, "SELECT 3, 'c'"), "1a 2b 3x", 1, false},
+		"overwrite": {
+			load(contracts.Overwrite, "SELECT 3, 'c'"), add("SELECT 4, 'd'"), "3c", 3, false,
+		},
+		"overwrite of partitions": {
+			load(contracts.OverwritePartitions, "SELECT 3, 'a'"), add("VALUES (4, 'a'), (5, 'b')"), "2b 3a 5b", 2, false,
+		},
+		"upsert of an appended key": {upsert("SELECT 3, 'x'"), add("SELECT 3, 'c'"), "1a 2b 3x", 1, false},
 		"upsert of other keys":      {upsert("SELECT 1, 'x'"), upsert("SELECT 2, 'y'"), "1x 2y", 1, false},
-		"append after a widening":   {load(contracts.Append, "SELECT 3, 'c'"), widen, "1a 2b 3c 9b", 0, false},
-		"widening after an append":  {widen, load(contracts.Append, "SELECT 3, 'c'"), "1a 2b 3c 9b", 0, false},
+		"append after a widening":   {add("SELECT 3, 'c'"), widen, "1a 2b 3c 9b", 0, false},
+		"widening after an append":  {widen, add("SELECT 3, 'c'"), "1a 2b 3c 9b", 0, false},
 		"delete elsewhere":          {deleteFromA, load(contracts.OverwritePartitions, "SELECT 3, 'b'"), "3b", 1, false},
-		"delete of appended rows":   {deleteFromA, load(contracts.Append, "SELECT 3, 'a'"), "1a 2b 3a", 0, true},
+		"delete of appended rows":   {deleteFromA, add("SELECT 3, 'a'"), "1a 2b 3a", 0, true},
 		"delete of rewritten rows":  {deleteFromA, upsert("SELECT 1, 'x'"), "1x 2b", 0, true},
 	} {
 		v.must(v.Store.DeleteFolder(t.Context(), "t"))

@@ -30,7 +30,7 @@ func (e *Encoder) groupBytes() int64 { return min(24<<20, e.memory()/32) }
 // directCopy is one pass over the chunks.
 type directCopy struct {
 	*Encoder
-	sources []string // the chunks' column for each of the table's
+	sources contracts.Schema // the chunks' column for each of the table's
 	finder  partitionFinder
 	writers []*parquet.Writer // by partition
 	files   [][]File
@@ -38,13 +38,17 @@ type directCopy struct {
 
 // writeDirectly leaves nothing behind if it fails.
 func (e *Encoder) writeDirectly(ctx context.Context, plan *fit.Plan) ([]File, error) {
-	c := directCopy{Encoder: e}
+	c := directCopy{Encoder: e, finder: partitionFinder{layout: e.layout}}
 	for _, column := range e.layout.schema() {
+		if derived, isDerived := e.layout.Derived[column.Name]; isDerived {
+			c.sources = append(c.sources, derived.Source)
+			continue
+		}
 		at := slices.IndexFunc(plan.Columns, func(m fit.Mapping) bool { return m.Target == column.Name })
 		if at < 0 || plan.Columns[at].SQL != duck.Ident(plan.Columns[at].Source) {
 			return nil, errNotDirect
 		}
-		c.sources = append(c.sources, plan.Columns[at].Source)
+		c.sources = append(c.sources, contracts.Column{Name: plan.Columns[at].Source, Type: column.Type})
 	}
 	isSnappyParquet := e.format.copyOptions == parquetFormat.copyOptions
 	if !isSnappyParquet || e.format.casts || e.sorts() || !canFindPartitions(e.layout.Partitions) {
@@ -64,7 +68,7 @@ func (e *Encoder) writeDirectly(ctx context.Context, plan *fit.Plan) ([]File, er
 }
 
 func (c *directCopy) copyAll(ctx context.Context) error {
-	if err := c.eachGroup(ctx, c.sources, c.layout.schema(), c.copyGroup); err != nil {
+	if err := c.eachGroup(ctx, c.sources, c.copyGroup); err != nil {
 		return err
 	}
 	return cutAll(c.writers)
@@ -139,14 +143,14 @@ func (c *directCopy) addPartition(folder string) error {
 // groupVisitor is given a row group that has rows, and the scalars of the wanted columns.
 type groupVisitor func(file *parquet.File, group int, leaves []*parquet.Node) error
 
-// eachGroup visits the chunks' row groups in order. The named columns must be stored in the schema's types.
-func (e *Encoder) eachGroup(ctx context.Context, names []string, schema contracts.Schema, visit groupVisitor) error {
+// eachGroup visits the chunks' row groups in order. The schema's columns must be stored in its types.
+func (e *Encoder) eachGroup(ctx context.Context, schema contracts.Schema, visit groupVisitor) error {
 	for _, path := range e.paths {
 		file, err := parquet.OpenFile(path)
 		if err != nil {
 			return err
 		}
-		leaves, err := file.Leaves(names, schema)
+		leaves, err := file.Leaves(schema.Names(), schema)
 		for group, rows := range file.Groups {
 			if err == nil && rows > 0 {
 				err = errors.Join(visit(file, group, leaves), context.Cause(ctx))

@@ -24,6 +24,7 @@ type partitionRows struct {
 
 // partitionFinder splits row groups by their partition values, one column after another. It reuses its memory.
 type partitionFinder struct {
+	layout Layout
 	values parquet.Values
 	ids    []uint16 // of each row's partition
 	rows   []uint32
@@ -41,10 +42,14 @@ func (f *partitionFinder) find(file *parquet.File, group int, keys []*parquet.No
 	found := []partitionRows{{}}
 	f.ids = slices.Grow(f.ids[:0], file.Groups[group])[:file.Groups[group]]
 	clear(f.ids)
-	for _, key := range keys {
+	for i, key := range keys {
+		column := f.layout.Partitions[i]
 		err := file.Read(group, key, &f.values)
+		if derived, isDerived := f.layout.Derived[column.Name]; isDerived && err == nil {
+			err = derived.Apply(f.values.Numbers)
+		}
 		if err == nil {
-			found, err = f.refine(found, key)
+			found, err = f.refine(found, key, column.Type)
 		}
 		if err != nil {
 			return nil, err
@@ -70,9 +75,11 @@ func (f *partitionFinder) find(file *parquet.File, group int, keys []*parquet.No
 }
 
 // refine splits the partitions by the column that has been read.
-func (f *partitionFinder) refine(parents []partitionRows, key *parquet.Node) (found []partitionRows, err error) {
+func (f *partitionFinder) refine(
+	parents []partitionRows, key *parquet.Node, of contracts.Type,
+) (found []partitionRows, err error) {
 	numbers := f.values.Numbers
-	if key.Type.Kind == contracts.String {
+	if of.Kind == contracts.String {
 		numbers = f.numberTexts()
 	}
 	ids := map[split]uint16{}
@@ -91,7 +98,7 @@ func (f *partitionFinder) refine(parents []partitionRows, key *parquet.Node) (fo
 		cached := &recent[uint64(s.value+37*int64(s.parent))%uint64(len(recent))]
 		if cached.idPlusOne == 0 || cached.split != s {
 			if ids[s] == 0 {
-				text, isUsual := f.spell(s, key.Type)
+				text, isUsual := f.spell(s, of)
 				if !isUsual || len(found) == maxOpenFiles {
 					return nil, errNotDirect
 				}

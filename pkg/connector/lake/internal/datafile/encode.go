@@ -40,6 +40,15 @@ type Layout struct {
 	MaxPartitions int64
 	// EmptyIsNull puts the empty string in the partition of NULL, as Spark does.
 	EmptyIsNull bool
+	// Derived has a quicker way than the plan's SQL to the values of some partition columns, by their names.
+	Derived map[string]Derived
+}
+
+// Derived is a column of integers or dates that follows from one of the chunks' own, value by value.
+type Derived struct {
+	Source contracts.Column
+	// Apply changes the source's values, which are as in parquet.Values.Numbers, in place.
+	Apply func(numbers []int64) error
 }
 
 // ErrSpreadThin says that the rows fall in more than Layout.MaxPartitions partitions, and that nothing was written.

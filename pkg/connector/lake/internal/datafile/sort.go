@@ -95,7 +95,7 @@ func (e *Encoder) deal(ctx context.Context, folder string, sliceOf []int, first,
 		})
 	}
 	defer closeAll(writers)
-	err := e.eachGroup(ctx, schema.Names(), schema, func(file *parquet.File, group int, leaves []*parquet.Node) error {
+	err := e.eachGroup(ctx, schema, func(file *parquet.File, group int, leaves []*parquet.Node) error {
 		shares := make([]parquet.Share, count)
 		for row, slice := range sliceOf[:file.Groups[group]] {
 			if at := slice - first; at >= 0 && at < count {

@@ -9,9 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/catalog"
@@ -89,7 +87,8 @@ func (t *target) storeChecked(ctx context.Context, load connector.Load, parts ..
 	if err != nil {
 		return nil, err
 	}
-	if err := check(ctx, load, parts, drift.Table{}, func([]string) (*fit.Plan, error) { return strict, nil }); err != nil {
+	match := func([]string) (*fit.Plan, error) { return strict, nil }
+	if err := check(ctx, load, parts, drift.Table{}, match); err != nil {
 		return nil, err
 	}
 	return t.encode(ctx, load, parts, strict, 0)
@@ -111,33 +110,17 @@ func (t *target) encode(
 	load.Write.OrderBy = slices.DeleteFunc(slices.Clone(load.Write.OrderBy), func(name string) bool {
 		return layout.Columns.Index(name) < 0 // It is the same in all of a file.
 	})
-	keys, err := t.partitionKeys()
+	partitions, err := t.newPartitioner(load.Schema, conversions, &layout)
 	if err != nil {
 		return nil, err
-	}
-	withKeys := *conversions
-	withKeys.Columns = slices.Clone(conversions.Columns)
-	for i, key := range keys {
-		column := contracts.Column{Name: fmt.Sprint("_millrace_partition_", i), Type: key.result}
-		if mapping, isFilled := key.mapping(conversions, t.definition); isFilled {
-			mapping.Target = column.Name
-			column.Type = mapping.Type
-			withKeys.Columns = append(withKeys.Columns, mapping)
-		}
-		layout.Partitions = append(layout.Partitions, column)
-	}
-	var partitions partitionNumbers
-	layout.Folder = func(texts []*string) (string, error) {
-		values, err := t.partitionValues(keys, texts)
-		return partitions.number(values), err
 	}
 	encoder, err := datafile.NewEncoder(ctx, load, parts, datafile.ParquetWith(storedTypes(fields)), t.fileBytes)
 	if err != nil {
 		return nil, err
 	}
 	defer encoder.Close()
-	encoder.Bridged = slices.ContainsFunc(keys, func(key partitionKey) bool { return key.Transform != contracts.Identity })
-	written, err := encoder.Encode(ctx, layout, &withKeys)
+	encoder.Bridged = partitions.hasBuckets()
+	written, err := encoder.Encode(ctx, layout, &partitions.conversions)
 	if err != nil {
 		return nil, err
 	}
@@ -149,85 +132,6 @@ func (t *target) encode(
 		}
 	}
 	return t.upload(ctx, files)
-}
-
-// mapping gives the key's values in a type whose text is a tablelog.Value, or as dates.
-func (k partitionKey) mapping(conversions *fit.Plan, table tablelog.Definition) (_ fit.Mapping, isFilled bool) {
-	at := slices.IndexFunc(conversions.Columns, func(m fit.Mapping) bool { return k.path != nil && m.Target == k.path[0] })
-	if at < 0 {
-		return fit.Mapping{}, false
-	}
-	m := conversions.Columns[at]
-	m.Type = k.result
-	kind := k.result.Kind
-	isPlain := kind == contracts.String || kind == contracts.Date || drift.Integer(k.result)
-	if k.Transform == contracts.Identity && len(k.path) == 1 && isPlain {
-		return m, true // Left as it is, it can take the encoder's direct route.
-	}
-	schema := table.Schema()
-	m.SQL = fmt.Sprintf("CAST(%s AS %s)", m.SQL, duck.TypeName(schema[schema.Index(m.Target)].Type))
-	for _, name := range k.path[1:] {
-		m.SQL = fmt.Sprintf("struct_extract(%s, %s)", m.SQL, duck.Literal(name))
-	}
-	m.SQL = k.transform.SQL(m.SQL)
-	if !isPlain {
-		m.SQL = "CAST(" + ordered(m.SQL, k.result) + " AS VARCHAR)"
-		m.Type = contracts.Of(contracts.String)
-	}
-	return m, true
-}
-
-// ordered is the SQL of a value in a type that has its order, and whose text is its tablelog.Value.
-func ordered(value string, of contracts.Type) string {
-	switch of.Kind {
-	case contracts.Date:
-		return "(" + value + " - DATE '1970-01-01')"
-	case contracts.Timestamp, contracts.TimestampNTZ:
-		return "epoch_us(" + value + ")"
-	case contracts.Binary:
-		return "lower(hex(" + value + "))"
-	default:
-		return value
-	}
-}
-
-// partitionValues turns the texts that the encoder has found into the values of the log.
-func (t *target) partitionValues(keys []partitionKey, texts []*string) ([]tablelog.Value, error) {
-	values := slices.Clone(texts)
-	for i, key := range keys {
-		switch {
-		case texts[i] == nil:
-		case *texts[i] == "" && t.table.Format() == contracts.DeltaTable:
-			return nil, fmt.Errorf("partition column %q: Delta would read the empty value back as NULL; "+
-				"make it NULL with nullif(), or replace it in the query", key.Column)
-		case key.result.Kind == contracts.Date:
-			var fits bool
-			if values[i], fits = valueOf(*texts[i], key.result, time.UTC); !fits {
-				return nil, fmt.Errorf("partition column %q: the value %q is outside the years 1 to 9999; "+
-					"filter or cap it in the query", key.Column, *texts[i])
-			}
-		}
-	}
-	return values, nil
-}
-
-// partitionNumbers gives the encoder a name for each partition, from which its values can be had again.
-type partitionNumbers struct {
-	values map[string][]tablelog.Value
-}
-
-func (p *partitionNumbers) number(values []tablelog.Value) (name string) {
-	for _, value := range values {
-		name += ","
-		if value != nil {
-			name += strconv.Quote(*value)
-		}
-	}
-	if p.values == nil {
-		p.values = map[string][]tablelog.Value{}
-	}
-	p.values[name] = values
-	return name
 }
 
 // storedTypes has DuckDB's type for each column that is stored in another than its own.

@@ -16,8 +16,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
-// A running load keeps a journal in the table's folder, so that no commit can name a file that has been deleted, however
-// long a process sleeps between two calls. These rules make that so:
+// A running load keeps a journal in the table's folder, so that no commit can name a file that has been deleted,
+// however long a process sleeps between two calls. These rules make that so:
 //
 //   - The load is open while the record that Prepare stored is there. That record is never stored again.
 //   - A file is noted before it is stored. Afterwards its writer checks that the load is open, and else deletes it.
@@ -105,7 +105,7 @@ func (j journal) isOpen(ctx context.Context) (bool, error) {
 	return err == nil, err
 }
 
-// withFolders repeats a call that makes a file with its folders, as another load's Discard removes those that are empty.
+// withFolders repeats a call that makes a file with its folders, as another load's Discard removes empty ones.
 func withFolders(call func() error) (err error) {
 	const attempts = 10
 	for range attempts {

@@ -26,8 +26,22 @@ var (
 	byWidth = regexp.MustCompile(`(?i)^(bucket|truncate)\(\s*(\d{1,9})\s*,\s*(.+?)\s*\)$`)
 )
 
-// ParsePartition reads an item of `partition_by`, which is a column or a transform such as days(at) or bucket(16, id).
-func ParsePartition(text string, schema contracts.Schema) contracts.PartitionField {
+// ParsePartitions reads `partition_by`, whose items are columns, or transforms such as days(at) and bucket(16, id). In a
+// YAML list in brackets, the latter comes as two items.
+func ParsePartitions(items []string, schema contracts.Schema) (fields []contracts.PartitionField) {
+	for i := 0; i < len(items); i++ {
+		text := items[i]
+		if i+1 < len(items) && schema.Index(text) < 0 && !strings.Contains(text, ",") &&
+			byWidth.MatchString(text+","+items[i+1]) {
+			i++
+			text += "," + items[i]
+		}
+		fields = append(fields, parsePartition(text, schema))
+	}
+	return fields
+}
+
+func parsePartition(text string, schema contracts.Schema) contracts.PartitionField {
 	field := contracts.PartitionField{Column: text, Transform: contracts.Identity}
 	var suffix string
 	if found := byTime.FindStringSubmatch(text); found != nil && schema.Index(text) < 0 {
@@ -47,8 +61,7 @@ func ParsePartition(text string, schema contracts.Schema) contracts.PartitionFie
 }
 
 func partitionsOf(partitionBy []string, schema contracts.Schema) (fields []contracts.PartitionField, err error) {
-	for _, text := range partitionBy {
-		field := ParsePartition(text, schema)
+	for _, field := range ParsePartitions(partitionBy, schema) {
 		top, _, _ := strings.Cut(field.Column, ".")
 		if schema.Index(field.Column) < 0 && schema.Index(top) < 0 {
 			return nil, fmt.Errorf("partition_by: there is no column %q%s",
@@ -59,7 +72,7 @@ func partitionsOf(partitionBy []string, schema contracts.Schema) (fields []contr
 	return fields, nil
 }
 
-// spellPartitions undoes ParsePartition.
+// spellPartitions undoes ParsePartitions.
 func spellPartitions(fields []contracts.PartitionField) (texts []string) {
 	for _, field := range fields {
 		kind, width, hasWidth := strings.Cut(strings.TrimSuffix(field.Transform, "]"), "[")
@@ -75,9 +88,6 @@ func spellPartitions(fields []contracts.PartitionField) (texts []string) {
 	return texts
 }
 
-// isVoid reports whether a field divides nothing. Iceberg's first version keeps a dropped field in that way.
-func isVoid(field contracts.PartitionField) bool { return field.Transform == "void" }
-
 func samePartitionField(a, b contracts.PartitionField) bool {
 	return a.Transform == b.Transform && strings.EqualFold(a.Column, b.Column)
 }
@@ -85,7 +95,7 @@ func samePartitionField(a, b contracts.PartitionField) bool {
 // partitionKey is a field that divides new files, with how its values are found.
 type partitionKey struct {
 	contracts.PartitionField
-	// path has the names of its column from the top. It is nil for a field that is always NULL.
+	// path has the names of its column from the top.
 	path      []string
 	transform transform.Transform
 	// result is the type of its values.
@@ -94,16 +104,15 @@ type partitionKey struct {
 
 func (t *target) partitionKeys() (keys []partitionKey, err error) {
 	for _, field := range t.definition.Partitions {
-		key := partitionKey{PartitionField: field, result: contracts.Of(contracts.Int)}
 		source, path := transform.Source(t.definition.Fields, field.Column)
-		if path != nil && !isVoid(field) {
-			if key.transform, err = transform.New(field.Transform, source); err != nil {
-				return nil, err
-			}
-			key.path = path
-			key.result = key.transform.Result.Type
+		if path == nil {
+			return nil, fmt.Errorf("it is partitioned by %q, which is none of its columns", field.Column)
 		}
-		keys = append(keys, key)
+		applied, err := transform.New(field.Transform, source)
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, partitionKey{PartitionField: field, path: path, transform: applied, result: applied.Result.Type})
 	}
 	return keys, nil
 }
@@ -210,15 +219,12 @@ func (s selection) holds(file tablelog.File) (bool, error) {
 		at := slices.IndexFunc(file.Partitions, func(field contracts.PartitionField) bool {
 			return samePartitionField(field, key.PartitionField)
 		})
-		switch {
-		case key.path == nil:
-		case at < 0:
+		if at < 0 {
 			return false, fmt.Errorf("%s was written before the table was partitioned by %s, so it may hold rows of "+
 				"other partitions too; run OPTIMIZE on the table first, or replace the rows with INSERT … REPLACE WHERE",
 				file.Location, spellPartitions([]contracts.PartitionField{key.PartitionField})[0])
-		default:
-			values[i] = file.Values[at]
 		}
+		values[i] = file.Values[at]
 	}
 	return s.chosen[s.name(values)], nil
 }

@@ -53,7 +53,8 @@ type removal struct {
 	files int
 }
 
-// survivors makes a chunk of the files' live rows, in the table's columns. It leaves out so many, whose ids are in a file.
+// survivors makes a chunk of the files' live rows, in the table's columns. It leaves out the lost ones, whose ids
+// are in a chunk.
 func (t *target) survivors(ctx context.Context, files []stored.File, ids string, lost int64) (connector.Part, error) {
 	q := storedQuery{files: files, columns: t.definition.Schema()}
 	selected := "*"

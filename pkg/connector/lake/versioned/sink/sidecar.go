@@ -223,7 +223,8 @@ func (m *marker) has(ctx context.Context, name, format, value string) (found boo
 		return column.Type.Kind != contracts.String && known.Min != nil && known.Max != nil &&
 			(compareValues(&value, known.Min, column.Type) < 0 || compareValues(&value, known.Max, column.Type) > 0)
 	})
-	test := fmt.Sprintf(format, "CAST("+ordered(duck.Ident(name), column.Type)+" AS VARCHAR)") + " = " + duck.Literal(value)
+	text := "CAST(" + ordered(duck.Ident(name), column.Type) + " AS VARCHAR)"
+	test := fmt.Sprintf(format, text) + " = " + duck.Literal(value)
 	for _, batch := range inBatches(files, scanBytes) {
 		q := storedQuery{files: batch, columns: contracts.Schema{column}, isNarrow: true}
 		err := m.query(ctx, q, func(w *datafile.Workspace, rows string, _ int64) error {

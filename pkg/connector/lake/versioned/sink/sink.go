@@ -47,7 +47,9 @@ func inTable(table versioned.Table, err error) error {
 }
 
 // resume returns the journal that Prepare has begun.
-func (s Sink) resume(ctx context.Context, load connector.Load, encoded connector.State) (j journal, at state, err error) {
+func (s Sink) resume(
+	ctx context.Context, load connector.Load, encoded connector.State,
+) (j journal, at state, err error) {
 	if err := json.Unmarshal(encoded, &at); err != nil {
 		return j, at, err
 	}

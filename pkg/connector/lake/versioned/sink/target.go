@@ -154,7 +154,7 @@ func (t *target) partitionBy() []string {
 
 // checkPartitions compares the write's keys with the table's.
 func (t *target) checkPartitions() error {
-	own := slices.DeleteFunc(slices.Clone(t.definition.Partitions), isVoid)
+	own := t.definition.Partitions
 	given, err := partitionsOf(t.partitionBy(), t.definition.Schema())
 	if err != nil {
 		return err
