@@ -40,7 +40,11 @@ type format struct {
 
 var (
 	delta   = &format{name: "delta", install: servers.DeltaRS, script: "deltars.py", properties: "'delta.checkpointInterval' = '3'"}
-	formats = []*format{delta}
+	iceberg = &format{
+		name: "iceberg", install: servers.PyIceberg, script: "icebergpeer.py", lacks: []string{"compact", "checkpoint"},
+		properties: "'commit.manifest.min-count-to-merge' = '3', 'write.metadata.previous-versions-max' = '2'",
+	}
+	formats = []*format{delta, iceberg}
 
 	binary string
 	minIO  *servers.MinIO
