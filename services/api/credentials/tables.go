@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts/api/refusal"
 	"github.com/millrace-etl/millrace/pkg/catalog"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
 	"github.com/millrace-etl/millrace/pkg/run/answer"
 )
 
@@ -66,7 +67,7 @@ func (v Vault) spoolCatalog(ctx context.Context, asked question) (contracts.Obje
 	}
 	return answer.Store(ctx, v.Store, 0, func(ctx context.Context, rows connector.Answer) error {
 		if asked.Columns != nil {
-			return answerColumns(ctx, opened, *asked.Columns, rows)
+			return v.answerColumns(ctx, opened, asked, rows)
 		}
 		entries, err := catalog.AllTables(ctx, opened)
 		for _, entry := range entries {
@@ -78,8 +79,12 @@ func (v Vault) spoolCatalog(ctx context.Context, asked question) (contracts.Obje
 	})
 }
 
-func answerColumns(ctx context.Context, from catalog.Reader, name contracts.TableName, rows connector.Answer) error {
+func (v Vault) answerColumns(ctx context.Context, from catalog.Reader, asked question, rows connector.Answer) error {
+	name := *asked.Columns
 	table, err := from.Table(ctx, name)
+	if err == nil && table.Versioned() {
+		table, err = named.Complete(ctx, v.Connections, named.In(asked.Name, table))
+	}
 	switch {
 	case errors.Is(err, catalog.ErrNoTable):
 		return nil
