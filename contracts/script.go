@@ -31,6 +31,8 @@ type ScriptProgress struct {
 	Batch Object `json:"batch"`
 	// Finished says that the steps of that batch have succeeded.
 	Finished bool `json:"finished,omitempty"`
+	// Written has the counts of that batch's write, if it has succeeded in any attempt.
+	Written *WriteOutcome `json:"written,omitempty"`
 	// Changed says that one of its statements has taken effect.
 	Changed bool `json:"changed,omitempty"`
 	// Appended says that one has added rows, which running the script anew would add a second time.

@@ -179,6 +179,7 @@ func (r *runner) add(batch plan.Batch, from contracts.Statement) (plan.Extension
 			progress := run.Steps[r.attempt.Step()].Script
 			progress.Batch = *stored
 			progress.Finished = false
+			progress.Written = nil
 		}
 		return nil
 	})

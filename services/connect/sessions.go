@@ -49,7 +49,7 @@ func newProgramSessions(ctx context.Context, batches *runner) (*programSessions,
 	progress := batches.record.Steps[attempt.Step()].Script
 	options := program.JournalOptions{
 		Runner: batches, Request: p.options.World.Request, Finished: progress.Finished, Lenient: progress.Lenient,
-		Diverged: batches.diverged,
+		Written: progress.Written, Diverged: batches.diverged,
 	}
 	if progress.Batch.Key != "" {
 		last, err := batches.env.Data.Extension(ctx, progress.Batch)

@@ -55,6 +55,7 @@ func noteInterpreted(run *contracts.Run, stage *contracts.Stage, result contract
 	}
 	step.Script.Batch = *result.Extension
 	step.Script.Finished = false
+	step.Script.Written = nil
 }
 
 // noteStatement tells a script what has become of a step that it generated. A retry goes by the script's own state.
@@ -71,5 +72,8 @@ func noteStatement(run *contracts.Run, step contracts.StepState) {
 	if step.Outcome != nil {
 		script.Script.Changed = true
 		script.Script.Finished = true
+		script.Script.Written = &contracts.WriteOutcome{
+			Added: step.Outcome.Added, Removed: step.Outcome.Removed, Updated: step.Outcome.Updated,
+		}
 	}
 }

@@ -2,8 +2,8 @@ package program
 
 import (
 	"bytes"
+	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -11,10 +11,12 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	pb "github.com/millrace-etl/millrace/pkg/format/connectpb"
 	"github.com/millrace-etl/millrace/pkg/job/interpret"
+	"github.com/millrace-etl/millrace/pkg/sql/spark"
+	"github.com/millrace-etl/millrace/pkg/sql/spark/dataframe"
 )
 
 // answer is the rows of a statement such as SHOW, or of a call of spark.catalog. A cell is text, or nil for NULL. That
-// of a list is JSON.
+// of a nested value is JSON.
 type answer struct {
 	schema contracts.Schema
 	rows   [][]*string
@@ -28,10 +30,13 @@ func newAnswer(columns ...string) (made answer) {
 	return made
 }
 
-// typed gives the columns at some positions another kind of type.
+// typed gives the columns at some positions another kind of type. An array is one of strings.
 func (a answer) typed(kind contracts.Kind, positions ...int) answer {
 	for _, at := range positions {
-		a.schema[at].Type.Kind = kind
+		a.schema[at].Type = contracts.Of(kind)
+		if kind == contracts.Array {
+			a.schema[at].Type = contracts.ArrayOf(contracts.Of(contracts.String))
+		}
 	}
 	return a
 }
@@ -70,20 +75,12 @@ func (a answer) relation() *pb.Relation {
 	if len(a.schema) == 0 {
 		return noAnswer
 	}
-	fields := make([]arrow.Field, len(a.schema))
-	for i, column := range a.schema {
-		fields[i] = arrow.Field{Name: column.Name, Type: arrow.BinaryTypes.String}
-		switch column.Type.Kind {
-		case contracts.Boolean:
-			fields[i].Type = arrow.FixedWidthTypes.Boolean
-		case contracts.Array:
-			fields[i].Type = arrow.ListOf(arrow.BinaryTypes.String)
-		}
-		for _, row := range a.rows {
-			fields[i].Nullable = fields[i].Nullable || row[i] == nil
-		}
+	presence := make([]spark.Presence, len(a.schema))
+	for i := range presence {
+		presence[i].Required = !slices.ContainsFunc(a.rows, func(row []*string) bool { return row[i] == nil })
 	}
-	builder := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(fields, nil))
+	schema, _ := dataframe.ArrowSchema(spark.Query{Schema: a.schema, Presence: presence}, "UTC") // Arrow has its types.
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
 	for _, row := range a.rows {
 		for i, cell := range row {
 			appendCell(builder.Field(i), cell)

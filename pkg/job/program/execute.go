@@ -85,6 +85,8 @@ func (c *call) command(command *pb.Command) (*pb.ExecutePlanResponse, error) {
 		return nil, c.write(command.WriteOperation)
 	case *pb.Command_WriteOperationV2:
 		return nil, c.writeTo(command.WriteOperationV2)
+	case *pb.Command_MergeIntoTableCommand:
+		return c.mergeInto(command.MergeIntoTableCommand)
 	case *pb.Command_RegisterFunction:
 		return nil, c.register(command.RegisterFunction)
 	case *pb.Command_CheckpointCommand:

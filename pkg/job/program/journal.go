@@ -52,6 +52,8 @@ type JournalOptions struct {
 	// State is that of the last batch with an effect, or nil, and Finished says that the batch has succeeded.
 	State    json.RawMessage
 	Finished bool
+	// Written is what that batch has written, if that is known.
+	Written *contracts.WriteOutcome
 	// Lenient takes an effect that differs for the earlier one of its kind on the same target, and asks for no others.
 	Lenient bool
 	// Diverged is told when the program must stop, whatever it does with the error.
@@ -74,6 +76,8 @@ type finished struct {
 	Partial bool `json:"partial,omitempty"`
 	// Batches counts those that have.
 	Batches int `json:"batches"`
+	// Written is what it did, if it changed rows one by one.
+	Written *contracts.WriteOutcome `json:"written,omitempty"`
 }
 
 func (f finished) String() string {
@@ -109,6 +113,9 @@ func OpenJournal(ctx context.Context, options JournalOptions) (*Journal, error) 
 		if state.Before != nil {
 			state.Effects = append(state.Effects, *state.Before)
 		}
+	}
+	if options.Finished {
+		state.Effects[len(state.Effects)-1].Written = options.Written
 	}
 	j.effects = state.Effects
 	j.pending = slices.Clone(state.Effects)
@@ -184,6 +191,7 @@ func (j *Journal) admit(call *journaled, line int) (skip bool, err error) {
 		*call.effect = underWay{finished: begun, ran: true, toSkip: begun.Batches}
 		return false, nil
 	case !j.pending[at].Partial || j.options.Lenient:
+		call.skipped = j.pending[at].Written
 		j.reach(at)
 		return true, nil
 	case j.pending[at].Repeatable:
@@ -299,15 +307,19 @@ func (j *Journal) Run(ctx context.Context, batch plan.Batch) (*contracts.Output,
 		return nil, err
 	}
 	batch.State, _ = json.Marshal(state) // It holds nothing that can fail.
-	if _, err := j.options.Runner.Run(ctx, batch); err != nil {
+	output, err := j.options.Runner.Run(ctx, batch)
+	if err != nil {
 		return nil, err
+	}
+	if output != nil {
+		state.Effects[len(state.Effects)-1].Written = output.Written
 	}
 	*effect = underWay{finished: after, ran: true}
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	j.effects = state.Effects
 	j.settled = len(state.Answers)
-	return nil, nil
+	return output, nil
 }
 
 // with returns a call's effect as it is once a further step has succeeded.

@@ -21,8 +21,8 @@ import (
 func (c *call) observe(plan *pb.Plan) (response *pb.ExecutePlanResponse, _ error) {
 	command := plan.GetCommand()
 	observed := map[string]*pb.Relation{}
-	findObserved(cmp.Or(plan.GetRoot(), command.GetWriteOperation().GetInput(), command.GetWriteOperationV2().GetInput()),
-		observed)
+	findObserved(cmp.Or(plan.GetRoot(), command.GetWriteOperation().GetInput(), command.GetWriteOperationV2().GetInput(),
+		command.GetMergeIntoTableCommand().GetSourceTablePlan()), observed)
 	for name, relation := range observed {
 		metrics, err := c.metrics(relation.GetCollectMetrics())
 		if err != nil {

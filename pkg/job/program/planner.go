@@ -72,6 +72,9 @@ func (c *call) planner(planning script.Planning) dataframe.Planner {
 			return dataframe.View{Relation: frame.relation, Resolve: planning.Resolver(frame.scope)}, frame.relation != nil
 		},
 		Input: func(relation *pb.Relation) (spark.Table, error) {
+			if given := relation.GetRead().GetDataSource(); given != nil && c.script.IsVersioned(given.GetFormat()) {
+				return c.readVersioned(planning, relation)
+			}
 			source, err := c.sourceOf(planning, relation)
 			if err != nil {
 				return spark.Table{}, err

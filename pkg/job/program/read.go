@@ -1,7 +1,6 @@
 package program
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/millrace-etl/millrace/pkg/job/script"
 	"github.com/millrace-etl/millrace/pkg/sql/spark"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/dataframe"
-	"github.com/millrace-etl/millrace/pkg/sql/spark/statement"
 )
 
 // read describes what spark.read names, the first time that the session sees it.
@@ -31,13 +29,18 @@ func (c *call) dataSource(planning script.Planning, given *pb.Read_DataSource) (
 	if isJDBC(given.GetFormat()) {
 		return c.readJDBC(planning, given)
 	}
-	columns, err := columnsIn(given.GetSchema())
+	read, err := fileReadOf(given)
 	if err != nil {
 		return script.Source{}, err
 	}
-	return planning.Files(script.FileRead{
+	return planning.Files(read)
+}
+
+func fileReadOf(given *pb.Read_DataSource) (script.FileRead, error) {
+	columns, err := columnsIn(given.GetSchema())
+	return script.FileRead{
 		Format: given.GetFormat(), Paths: given.GetPaths(), Options: given.GetOptions(), Columns: columns,
-	})
+	}, err
 }
 
 // columnsIn reads a schema in DDL or in JSON. An empty text gives no columns.
@@ -60,18 +63,18 @@ func fieldsOf(schema *pb.DataType) (contracts.Schema, error) {
 	return row.Fields, err
 }
 
-// tableOptions are those of spark.read.table. They change nothing, since a table has its columns.
-var tableOptions = []string{"inferschema", "mergeschema"}
-
 // names resolves the name that spark.table is given as it was when the session first saw that call.
 func (c *call) names(planning script.Planning, read *pb.Relation) spark.Resolver {
-	for option := range read.GetRead().GetNamedTable().GetOptions() {
-		if !slices.Contains(tableOptions, strings.ToLower(option)) {
-			err := unsupported(fmt.Sprintf("the option %.60q of spark.read.table", option), "give it to the table")
-			return func(statement.Name) (spark.Table, error) { return spark.Table{}, err }
-		}
+	return planning.WithOptions(read.GetRead().GetNamedTable().GetOptions(), c.pinOf(read).scope)
+}
+
+// readVersioned is spark.read in the format delta or iceberg.
+func (c *call) readVersioned(planning script.Planning, relation *pb.Relation) (spark.Table, error) {
+	read, err := fileReadOf(relation.GetRead().GetDataSource())
+	if err != nil {
+		return spark.Table{}, err
 	}
-	return planning.Resolver(c.pinOf(read).scope)
+	return planning.Versioned(read, c.pinOf(relation).scope)
 }
 
 // inputFiles lists the files that a DataFrame reads.

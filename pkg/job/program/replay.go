@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/millrace-etl/millrace/contracts"
 	pb "github.com/millrace-etl/millrace/pkg/format/connectpb"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/sql/spark"
@@ -49,6 +50,8 @@ type journaled struct {
 	// hasEffect says that it has turned out to have one. effect is set while that is done.
 	hasEffect bool
 	effect    *underWay
+	// skipped is what an earlier attempt's change of rows did, if the call is that one.
+	skipped *contracts.WriteOutcome
 }
 
 type journaledKey struct{}

@@ -2,12 +2,12 @@ package program
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/duck/vector"
 	pb "github.com/millrace-etl/millrace/pkg/format/connectpb"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 	"github.com/millrace-etl/millrace/pkg/job/script"
@@ -162,29 +162,31 @@ func (c *call) collect(planning script.Planning, query spark.Query) ([][]string,
 	return copied, nil
 }
 
+// texts runs a query whose values are all text. NULL is "".
 func (c *call) texts(batch plan.Batch) (texts [][]string, err error) {
 	size := 0
-	err = c.readParts(c.ctx, batch, func(in *execute.Workspace, part compile.Compiled) error {
-		return in.Rows(c.ctx, part, func(rows *sql.Rows) error {
-			targets := make([]any, len(part.Schema))
-			for rows.Next() {
-				row := make([]string, len(targets))
-				for i := range row {
-					targets[i] = &row[i]
+	add := func(columns []vector.Vector, rows int) error {
+		first := len(texts)
+		for range rows {
+			texts = append(texts, make([]string, len(columns)))
+		}
+		for i := range columns {
+			present := columns[i].ValidityOf(rows)
+			values := vector.Values[vector.String](&columns[i], rows)
+			for row := range values {
+				if present.Bit(row) == 1 {
+					texts[first+row][i] = string(values[row].Bytes())
 				}
-				if err := rows.Scan(targets...); err != nil {
-					return err
-				}
-				for _, cell := range row {
-					size += len(cell) + 1
-				}
+				size += len(texts[first+row][i]) + 1
 				if size > maxShownBytes {
 					return fmt.Errorf("show prints at most %d MiB; ask for fewer rows", maxShownBytes>>20)
 				}
-				texts = append(texts, row)
 			}
-			return nil
-		})
+		}
+		return nil
+	}
+	err = c.readParts(c.ctx, batch, func(in *execute.Workspace, part compile.Compiled) error {
+		return in.Stream(c.ctx, part, add)
 	})
 	return texts, err
 }

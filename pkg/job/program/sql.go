@@ -30,9 +30,13 @@ func (c *call) sql(input *pb.Relation) (*pb.ExecutePlanResponse, error) {
 	} else {
 		result, err = c.statement(parsed, input.GetWithRelations().GetReferences())
 	}
+	return sqlResponse(result), err
+}
+
+func sqlResponse(result *pb.Relation) *pb.ExecutePlanResponse {
 	return &pb.ExecutePlanResponse{ResponseType: &pb.ExecutePlanResponse_SqlCommandResult_{
 		SqlCommandResult: &pb.ExecutePlanResponse_SqlCommandResult{Relation: result},
-	}}, err
+	}}
 }
 
 // withText returns the relation of spark.sql with another text, and no arguments.
@@ -64,8 +68,12 @@ func (c *call) statement(parsed statement.Statement, references []*pb.Relation) 
 func (c *call) execute(parsed statement.Statement, frames map[string]script.Frame) (answer, error) {
 	c.answer = &answer{}
 	do := func() error { return c.script.Execute(c.ctx, c.Call, parsed, frames) }
+	if change, changesRows := parsed.(*statement.RowChange); changesRows {
+		return c.changeRows(*change, do)
+	}
 	if effect, has := c.effectOf(parsed); has {
-		return answer{}, c.change(effect, do)
+		err := c.change(effect, do)
+		return *c.answer, err
 	}
 	before := c.moment()
 	if err := c.planned(do); err != nil {
@@ -111,6 +119,14 @@ func (c *call) effectOf(parsed statement.Statement) (_ Effect, has bool) {
 		return Effect{Verb: "TRUNCATE TABLE", Target: parsed.Table.String()}, true
 	case *statement.Repair:
 		return Effect{Verb: "REPAIR TABLE", Target: parsed.Table.String()}, true
+	case *statement.Optimize:
+		return Effect{Verb: "OPTIMIZE", Target: parsed.Table.String()}, true
+	case *statement.Vacuum:
+		return Effect{Verb: "VACUUM", Target: parsed.Table.String()}, !parsed.DryRun
+	case *statement.Restore:
+		return Effect{Verb: "RESTORE", Target: parsed.Table.String()}, true
+	case *statement.Call:
+		return Effect{Verb: "CALL " + string(parsed.Procedure), Target: parsed.Table.String()}, true
 	default:
 		return Effect{}, false
 	}

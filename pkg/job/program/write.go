@@ -8,7 +8,6 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 	"github.com/millrace-etl/millrace/pkg/job/script"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/dataframe"
-	"github.com/millrace-etl/millrace/pkg/sql/spark/statement"
 )
 
 var saveModes = map[pb.WriteOperation_SaveMode]script.SaveMode{
@@ -26,6 +25,7 @@ func (c *call) write(write *pb.WriteOperation) error {
 		Options: map[string]string{}, PartitionBy: write.GetPartitioningColumns(), OneFile: isOnePartition(write.GetInput()),
 	}
 	maps.Copy(save.Options, write.GetOptions())
+	save.Replacing = c.replacingWhere(write.GetInput(), save.Options)
 	switch {
 	case save.Mode == "":
 		return unsupported("this save mode", "use append, overwrite, ignore or error")
@@ -63,11 +63,9 @@ func (c *call) writeTable(table *pb.WriteOperation_SaveTable, save script.Save) 
 			return c.script.InsertInto(c.ctx, c.Call, name, save)
 		})
 	}
-	return c.saveTable("saveAsTable", name, save)
-}
-
-func (c *call) saveTable(method string, name statement.Name, save script.Save) error {
-	return c.saving(method, save, name.String(), func() error { return c.script.SaveTable(c.ctx, c.Call, name, save) })
+	return c.saving("saveAsTable", save, name.String(), func() error {
+		return c.script.SaveTable(c.ctx, c.Call, name, save)
+	})
 }
 
 // saving runs a write, under the name of the method that asked for it.
@@ -113,40 +111,4 @@ func (c *call) discard(relation *pb.Relation) error {
 		_, err := c.script.Checkpoint(c.ctx, c.Call, c.rowsOf(relation), nil)
 		return err
 	})
-}
-
-// writeTo is df.writeTo. As in Spark, it can create a table of plain files, and do nothing else to one.
-func (c *call) writeTo(write *pb.WriteOperationV2) error {
-	name, err := dataframe.ParseName(write.GetTableName())
-	if err != nil {
-		return err
-	}
-	save := script.Save{
-		Rows: c.frame(write.GetInput()), Mode: script.ErrorIfExists, Format: write.GetProvider(),
-		Options: write.GetOptions(), Properties: write.GetTableProperties(), OneFile: isOnePartition(write.GetInput()),
-	}
-	for _, item := range write.GetPartitioningColumns() {
-		column := item.GetUnresolvedAttribute()
-		if column == nil {
-			return unsupported("a transform in partitionedBy", "compute it as a column")
-		}
-		parts, err := dataframe.ParseColumnName(column.GetUnparsedIdentifier())
-		if err != nil {
-			return err
-		}
-		save.PartitionBy = append(save.PartitionBy, strings.Join(parts, "."))
-	}
-	mode := write.GetMode()
-	switch {
-	case len(write.GetClusteringColumns()) > 0:
-		return unsupported("clusterBy", "leave it out")
-	case mode == pb.WriteOperationV2_MODE_CREATE:
-		return c.saveTable("writeTo", name, save)
-	case mode != pb.WriteOperationV2_MODE_REPLACE && mode != pb.WriteOperationV2_MODE_CREATE_OR_REPLACE:
-		if _, err := c.script.Find(c.ctx, c.Call, name); err != nil {
-			return err
-		}
-	}
-	// Where Spark can do more, the table is Delta's or Iceberg's.
-	return unsupported("writeTo, other than to create a table,", "use write.saveAsTable or write.insertInto")
 }

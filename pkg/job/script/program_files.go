@@ -1,7 +1,6 @@
 package script
 
 import (
-	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -59,7 +58,7 @@ func (e *execution) filesToRead(read FileRead) (*contracts.FileSet, error) {
 		return nil, err
 	}
 	// The place is a stand-in, since there may be any number of paths.
-	files, err := filesOf(cmp.Or(read.Format, e.settings.get(defaultFormat)), "/", read.Options, e.options.Dir)
+	files, err := filesOf(e.formatOrDefault(read.Format), "/", read.Options, e.options.Dir)
 	if err != nil {
 		return nil, err
 	}

@@ -50,10 +50,10 @@ func (s saving) replace(existing, table *contracts.CatalogTable, next *afterSave
 	case write.Mode != contracts.OverwritePartitions:
 		then.Emptied = map[string]emptying{table.String(): cleared}
 	case write.Insert.Create != nil: // The folders of the other partitions stay, and Spark registers all that it finds.
-		next.repair = &statement.Repair{Table: statement.Name{Parts: []string{table.Database, table.Name}}, Add: true}
+		next.statement = &statement.Repair{Table: statement.Name{Parts: []string{table.Database, table.Name}}, Add: true}
 	}
 	batch, err := b.write(table.Name, source, rows, write, true, then)
-	if err == nil && next.repair != nil {
+	if err == nil && next.statement != nil {
 		batch.More = true
 	}
 	return batch, err

@@ -25,6 +25,10 @@ const (
 	Ignore        SaveMode = "ignore"
 	Append        SaveMode = "append"
 	Overwrite     SaveMode = "overwrite"
+	// Only writeTo has these.
+	OverwritePartitions SaveMode = "overwritePartitions"
+	Replace             SaveMode = "replace"
+	CreateOrReplace     SaveMode = "createOrReplace"
 )
 
 // Save is what df.write is given.
@@ -36,28 +40,41 @@ type Save struct {
 	// Options include path.
 	Options     map[string]string
 	PartitionBy []string
+	// Partitioning has all the items of partitionedBy, if one of them is no plain column.
+	Partitioning []statement.Transform
+	// Replacing is nil unless the write has a condition.
+	Replacing *Replacing
 	// Properties are those of a new table.
 	Properties map[string]string
 	// OneFile asks for one file in each folder, whatever its size.
 	OneFile bool
 }
 
-// savedView is the name under which a write's queries read its DataFrame.
-const savedView = "the dataframe"
+// These are the names under which a write's queries read its DataFrame, and Replacing.Checked.
+const (
+	savedView   = "the dataframe"
+	checkedView = "the checked dataframe"
+)
 
 // saving plans the write of a DataFrame.
 type saving struct {
 	*execution
 	Save
+	// askedFormat is "" where Format is the default.
+	askedFormat string
 	// columns are the DataFrame's.
 	columns []contracts.CatalogColumn
 }
 
 func (p *Program) save(ctx context.Context, call Call, save Save, next func(saving) (*plan.Batch, error)) error {
-	defer p.lend(map[string]Frame{savedView: save.Rows})()
+	frames := map[string]Frame{savedView: save.Rows}
+	if save.Replacing != nil {
+		frames[checkedView] = save.Replacing.Checked
+	}
+	defer p.lend(frames)()
 	_, err := p.drive(ctx, call, func(e *execution) (*plan.Batch, error) {
-		s := saving{execution: e, Save: save}
-		s.Format = cmp.Or(s.Format, e.settings.get(defaultFormat))
+		s := saving{execution: e, Save: save, askedFormat: save.Format}
+		s.Format = e.formatOrDefault(s.Format)
 		selection, err := e.newBuilder().translator().Select(s.selecting("*"))
 		if err != nil {
 			return nil, err
@@ -76,7 +93,11 @@ func (p *Program) save(ctx context.Context, call Call, save Save, next func(savi
 
 // selecting is a query of the DataFrame.
 func (s saving) selecting(items ...string) statement.Source {
-	return statement.SourceAt(s.start, "SELECT "+strings.Join(items, ", ")+" FROM "+contracts.QuoteName(savedView))
+	return s.selectingFrom(savedView, items...)
+}
+
+func (s saving) selectingFrom(view string, items ...string) statement.Source {
+	return statement.SourceAt(s.start, "SELECT "+strings.Join(items, ", ")+" FROM "+contracts.QuoteName(view))
 }
 
 // byName is a query for some of the DataFrame's columns, under the names as they are spelled here.
@@ -97,6 +118,9 @@ func (p *Program) InsertInto(ctx context.Context, call Call, name statement.Name
 		if s.PartitionBy != nil {
 			return nil, invalid("", "insertInto takes its partitions from the table; leave out partitionBy")
 		}
+		if err := s.takeInsertOptions(name); err != nil {
+			return nil, err
+		}
 		return s.insertion(statement.Insertion{
 			Position: s.start, Table: name, Overwrite: s.Mode == Overwrite, Query: s.selecting("*"),
 		}, sequel{})
@@ -112,6 +136,8 @@ func (p *Program) SaveFiles(ctx context.Context, call Call, save Save) error {
 func (s saving) files() (*plan.Batch, error) {
 	where, given := sparkfile.Option(s.Options, "path")
 	switch {
+	case versionedFormat(s.Format) != "":
+		return s.versionedFiles(versionedFormat(s.Format), where)
 	case strings.EqualFold(s.Format, "hive"):
 		return nil, invalid("", "the format hive is that of a table; use saveAsTable")
 	case !given:
@@ -205,22 +231,42 @@ func (s saving) exists(files contracts.FileSet) (bool, error) {
 func (p *Program) SaveTable(ctx context.Context, call Call, name statement.Name, save Save) error {
 	var next afterSave
 	err := p.save(ctx, call, save, func(s saving) (*plan.Batch, error) { return s.table(name, &next) })
-	if err != nil || next.repair == nil {
+	if err != nil || next.statement == nil {
 		return err
 	}
-	return p.Execute(ctx, call, next.repair, nil)
+	return p.Execute(ctx, call, next.statement, nil)
 }
 
 // afterSave is what saveAsTable leaves for the time when its write has ended.
-type afterSave struct{ repair *statement.Repair }
+type afterSave struct{ statement statement.Statement }
 
 func (s saving) table(name statement.Name, next *afterSave) (*plan.Batch, error) {
+	create := s.creation(name)
+	if s.askedFormat == "" && s.Mode == Append { // A versioned table takes it in its own format.
+		named, _, _ := s.find(name, s.scope()) // A fault of the name is found again below.
+		if named.isVersioned() {
+			create.Storage.Using = string(named.table.Storage.Format)
+		}
+	}
+	table, existing, err := s.versionedTable(create)
+	switch {
+	case err != nil:
+		return nil, err
+	case table != nil:
+		return s.saveAsVersioned(create, table, existing, next)
+	default:
+		return s.plainTable(name, next)
+	}
+}
+
+func (s saving) plainTable(name statement.Name, next *afterSave) (*plan.Batch, error) {
 	place, foreign, err := s.place(name, s.scope())
 	if err != nil {
 		return nil, err
 	}
 	create := &statement.CreateTable{
-		Name: name, PartitionedBy: s.PartitionBy, Properties: s.Properties, Query: new(s.selecting("*")),
+		Name: name, PartitionedBy: s.PartitionBy, Partitioning: s.Partitioning, Properties: s.Properties,
+		Query: new(s.selecting("*")),
 	}
 	if foreign != nil {
 		return s.foreignTable(create, foreign)
@@ -234,8 +280,11 @@ func (s saving) table(name statement.Name, next *afterSave) (*plan.Batch, error)
 		return nil, alreadyExists(place.String())
 	case existing != nil && s.Mode == Ignore:
 		return nil, nil
+	case existing != nil && existing.Versioned():
+		return nil, refuse("another format", "%s has the format %s, and a write gives it no other; add format(%[2]q), "+
+			"or drop it first", existing, existing.Storage.Format)
 	}
-	if err := checkCreateTable(create, s.settings); err != nil {
+	if err := checkPlainClauses(create, s.settings); err != nil {
 		return nil, err
 	}
 	table, err := s.newTable(place, create)
@@ -267,6 +316,7 @@ func (s saving) appendTo(existing, asked *contracts.CatalogTable) (*plan.Batch, 
 			return nil, err
 		}
 	}
+	s.followRecords()
 	return s.insertByName(statement.Name{Parts: []string{existing.Database, existing.Name}}, existing.Schema())
 }
 

@@ -137,12 +137,18 @@ func (e *execution) chooseVersionedMode(into statement.Insertion, to *destinatio
 	}
 	to.write.Mode = contracts.Overwrite
 	if len(static) < len(to.table.Partitioning) && e.settings.is(overwriteMode, "dynamic") {
-		to.write.Mode = contracts.OverwritePartitions
-		if len(identity) == len(to.table.Partitioning) { // They tell which loads may run side by side.
-			to.write.PartitionBy = identity
-		}
+		to.overwritePartitions()
 	}
 	return nil
+}
+
+// overwritePartitions makes the write replace those partitions of a versioned table that get rows.
+func (to *destination) overwritePartitions() {
+	to.write.Mode = contracts.OverwritePartitions
+	identity := identityColumns(to.table)
+	if len(identity) == len(to.table.Partitioning) { // They tell which loads may run side by side.
+		to.write.PartitionBy = identity
+	}
 }
 
 // showVersionedPartitions lists the partitions that have files.

@@ -8,7 +8,7 @@ from importlib.machinery import SourceFileLoader
 from types import ModuleType
 from typing import BinaryIO
 
-from _millrace import frames, imports, refusal, shipping
+from _millrace import delta, frames, imports, refusal, shipping
 
 
 def main(channel: BinaryIO) -> None:
@@ -18,6 +18,7 @@ def main(channel: BinaryIO) -> None:
     shipping.start(os.path.dirname(os.path.realpath(file)), program["files"] or [])
     settings = program["id"], program["cores"], program["seed"]
     imports.after_pyspark(lambda: importlib.import_module("_millrace.classic").install(*settings))
+    delta.install()
     module = ModuleType("__main__")
     module.__file__ = file
     module.__loader__ = loader = SourceFileLoader("__main__", file)

@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from _millrace import frames, imports
+from _millrace import delta, frames, imports
 
 if TYPE_CHECKING:
     from _millrace.evaluate import Evaluator
@@ -63,6 +63,7 @@ def describe(error: BaseException) -> str:
 
 
 def main(channel: BinaryIO) -> None:
+    delta.install()  # A function's module may import it.
     faulthandler.enable()
     worker = Worker()
     with open(3, "wb", closefd=False) as replies:

@@ -56,6 +56,8 @@ type Insertion struct {
 	IfNotExists bool
 	Columns     []string // the column list, or nil
 	ByName      bool
+	// FillsFields gives NULL to the fields that a struct lacks. No text asks for that.
+	FillsFields bool
 	Options     map[string]string // of WITH (…) after the table's name
 	// Query stands alone: it includes a WITH that came before INSERT, and the FROM of a multi-insert.
 	Query Source

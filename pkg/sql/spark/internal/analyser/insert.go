@@ -26,7 +26,7 @@ type insertion struct {
 
 func (a *analyser) newInsertion(into statement.Insertion, columns []contracts.CatalogColumn) insertion {
 	in := insertion{
-		analyser: a, Insertion: into, columns: columns,
+		analyser: a, Insertion: into, columns: columns, fillsFields: into.FillsFields,
 		positions: map[string]int{}, static: map[int]statement.PartitionValue{},
 	}
 	for i, column := range columns {
