@@ -2,6 +2,7 @@ package locate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -38,6 +39,10 @@ func localTable(ctx context.Context, name, folder string) ([]contracts.NamedObje
 func storedTable(
 	ctx context.Context, holder objectstore.Store, connection, key string,
 ) ([]contracts.NamedObject, error) {
+	// Whoever may read one file need not have the right to list a folder.
+	if _, err := holder.Stat(ctx, key); key != "." && !errors.Is(err, objectstore.ErrNotFound) {
+		return nil, nil
+	}
 	found, err := versioned.FindLog(ctx, holder, strings.TrimPrefix(key+"/", "./"))
 	if err != nil || found.Key == "" {
 		return nil, err

@@ -28,6 +28,9 @@ var metadataName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(?:v(\d{1,18})|(\d{1,18})-[^.]+)(?:\.gz)?\.metadata\.json(?:\.gz)?$`)
 })
 
+// IsVersionName reports whether a file's name is that of one of a table's versions of metadata.
+func IsVersionName(name string) bool { return metadataName().MatchString(name) }
+
 func isMetadataFile(location string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(location, ".gz"), metadataSuffix)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/iceberg"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
@@ -21,13 +22,10 @@ var logSigns = []struct {
 	folder string
 	// likely spares the listing of a long log.
 	likely string
-	name   *regexp.Regexp
+	isOwn  func(name string) bool
 }{
-	{contracts.DeltaTable, "_delta_log/", "_last_checkpoint", regexp.MustCompile(`^(\d{20}\..+|_last_checkpoint)$`)},
-	{
-		contracts.IcebergTable, "metadata/", "version-hint.text",
-		regexp.MustCompile(`^(v?\d.*\.metadata\.json(\.gz)?|version-hint\.text)$`),
-	},
+	{contracts.DeltaTable, "_delta_log/", "_last_checkpoint", regexp.MustCompile(`^\d{20}\.`).MatchString},
+	{contracts.IcebergTable, "metadata/", "version-hint.text", iceberg.IsVersionName},
 }
 
 // Recognise returns the format of the table in a folder, or "" if there is no versioned table. The folder is "" or ends
@@ -50,7 +48,7 @@ func FindLog(ctx context.Context, store objectstore.Store, folder string) (objec
 			return objectstore.Entry{}, err
 		}
 		for _, name := range slices.Backward(names) { // The oldest may be cleaned up at any time.
-			if sign.name.MatchString(name) {
+			if sign.isOwn(name) {
 				return store.Stat(ctx, folder+sign.folder+name)
 			}
 		}
@@ -62,7 +60,7 @@ func FindLog(ctx context.Context, store objectstore.Store, folder string) (objec
 func OfLogFile(key string) (folder string, _ contracts.StorageFormat) {
 	above, name := path.Split(key)
 	for _, sign := range logSigns {
-		if strings.HasSuffix("/"+above, "/"+sign.folder) && sign.name.MatchString(name) {
+		if strings.HasSuffix("/"+above, "/"+sign.folder) && (name == sign.likely || sign.isOwn(name)) {
 			return strings.TrimSuffix(above, sign.folder), sign.format
 		}
 	}

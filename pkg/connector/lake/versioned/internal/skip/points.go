@@ -34,7 +34,8 @@ func (p point) exact() *big.Rat {
 	return new(big.Rat).SetInt64(p.whole)
 }
 
-var plainNumber = regexp.MustCompile(`^-?\d{0,40}(\.\d{0,40})?$`)
+// plainNumber has no exponent, which could stand for a number of any length.
+var plainNumber = regexp.MustCompile(`^-?\d*\.?\d*$`)
 
 // pointOf reads a value of a log. Floats have no place, as writers disagree on their bounds, and nor have UUIDs and
 // times of day, which are stored in another order than their text has.
