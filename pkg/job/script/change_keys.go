@@ -2,6 +2,8 @@ package script
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,6 +21,8 @@ const narrowedFrom = 16 << 20
 // mergeProgress is what the first batches of a MERGE have found.
 type mergeProgress struct {
 	Source *contracts.Output `json:"source,omitempty"`
+	// Keys are those whose values Source has.
+	Keys []spark.Key `json:"keys,omitempty"`
 	// Ranges is by the position of the key. It is nil until they have been computed.
 	Ranges map[int][]keyRange `json:"ranges,omitzero"`
 }
@@ -44,10 +48,14 @@ func (c *changing) findKeys(changes spark.Changes) (*plan.Batch, error) {
 	size := c.stored.Deferred.Bytes
 	isLarge := size == contracts.Unknown || size >= narrowedFrom
 	isRun := (c.options.Run != "" || c.call != nil) && !c.explains
+	found := &c.state.Current.Merge
 	switch {
+	case found.Source != nil && !slices.Equal(found.Keys, changes.Keys):
+		return nil, fmt.Errorf("the columns of %s or of the source have just been changed; run again", c.to.relation)
 	case changes.Source != nil && isLarge && isRun && !c.readsTargetByOtherName():
+		found.Keys = changes.Keys
 		return c.result("source_for_"+c.subject(), c.Text, *changes.Source, sequel{MergeSource: true, More: true})
-	case changes.Ranges != nil && c.state.Current.Merge.Ranges == nil:
+	case changes.Ranges != nil && found.Ranges == nil:
 		return c.result("keys_for_"+c.subject(), c.Text, *changes.Ranges, sequel{MergeRanges: true, More: true})
 	default:
 		return nil, nil
