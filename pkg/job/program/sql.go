@@ -126,7 +126,8 @@ func (c *call) effectOf(parsed statement.Statement) (_ Effect, has bool) {
 	case *statement.Restore:
 		return Effect{Verb: "RESTORE", Target: parsed.Table.String()}, true
 	case *statement.Call:
-		return Effect{Verb: "CALL " + string(parsed.Procedure), Target: parsed.Table.String()}, true
+		isDryRun := strings.EqualFold(parsed.Arguments["dry_run"], "true")
+		return Effect{Verb: "CALL " + string(parsed.Procedure), Target: parsed.Table.String()}, !isDryRun
 	default:
 		return Effect{}, false
 	}
