@@ -94,7 +94,7 @@ const entries: Entry[] = [
     body: { check: { from: "", min_rows: "1" } },
   },
   write("load", "Load a table", DatabaseZap, "Writes to ClickHouse or DuckDB", { table: "" }),
-  write("lake", "Write to a lake", Waves, "Writes Parquet, CSV or JSON Lines to S3 or a folder", { path: "" }),
+  write("lake", "Write to a lake", Waves, "Writes Parquet, Delta, Iceberg or text to S3 or a folder", { path: "" }),
   {
     id: "exec",
     kind: "exec",

@@ -17,7 +17,7 @@ import { type KeyProps, keepsSpace, useKey } from "./use-key";
 /** The choices that the schema gives only in words. */
 const choices: Record<string, string[]> = {
   "read.format": ["csv", "json", "jsonl", "xlsx", "parquet"],
-  "write.format": ["parquet", "csv", "jsonl"],
+  "write.format": ["parquet", "csv", "jsonl", "delta", "iceberg"],
   "schedule.catch_up": ["all", "latest", "none"],
   "http.method": ["GET", "POST"],
   "auth.type": typesOf("auth"),

@@ -29,6 +29,8 @@ const keysOf = ({ needs = [], takes = [] }: Variant = {}) => [...needs, ...takes
 
 export const sourceKeys = ["connection", "sandbox", "table", "query", "path", "http", "command", "file"];
 
+const namesCatalog = (step: Step) => textAt(step.values, [step.kind, "connection"]).toLowerCase() === "catalog";
+
 function suitsRead(step: Step, [key, inner, innermost]: string[]): boolean {
   const has = (...path: string[]) => valueAt(step.values, ["read", ...path]) !== undefined;
   const isDatabase = has("table") || has("query");
@@ -42,6 +44,9 @@ function suitsRead(step: Step, [key, inner, innermost]: string[]): boolean {
       return has("incremental", "cursor") || (!inner && !isDatabase && !has("http") && !has("command"));
     case "split_by":
       return isDatabase;
+    case "version_as_of":
+    case "timestamp_as_of":
+      return has("path") || has("file") || (has("table") && namesCatalog(step));
     case "env":
       return has("command");
     case "records":
@@ -56,7 +61,8 @@ function suitsWrite(step: Step, key: string): boolean {
   if (key === "key" || key === "latest_by")
     return ["upsert", "overwrite"].includes(textAt(step.values, ["write", "mode"]));
   if (key === "stale_views") return !toLake && textAt(step.values, ["write", "mode"]) !== "append";
-  if (key === "path" || key === "format") return toLake;
+  if (key === "format") return toLake || namesCatalog(step);
+  if (key === "path") return toLake;
   return !toLake || !["table", "order_by"].includes(key);
 }
 
