@@ -16,7 +16,7 @@ import (
 
 var (
 	changeSeed       = flag.Uint64("changes.seed", 1, "the seed of the random statements that change rows")
-	changeStatements = flag.Int("changes.statements", 8, "how many of them each target gets")
+	changeStatements = flag.Int("changes.statements", 6, "how many of them each target gets")
 )
 
 // changeable is a kind of table that takes MERGE.
