@@ -168,7 +168,8 @@ func TestStatisticsBoundEveryValueOnBothRoutesOfTheEncoder(t *testing.T) {
 }
 
 func TestIcebergIsPartitionedByTransforms(t *testing.T) {
-	const rows = "VALUES (34, '1969-12-31 23:59:59.999999+00', '2024-02-29', 'iceberg'), (34, '1970-01-01 00:00:00+00', '1969-12-31', ''), (NULL, NULL, NULL, NULL)"
+	const rows = "VALUES (34, '1969-12-31 23:59:59.999999+00', '2024-02-29', 'iceberg'), " +
+		"(34, '1970-01-01 00:00:00+00', '1969-12-31', ''), (NULL, NULL, NULL, NULL)"
 	const null = "__HIVE_DEFAULT_PARTITION__"
 	for by, want := range map[string][]string{
 		"days(at) months(day)":        {"at_day=1969-12-31/day_month=2024-02", "at_day=1970-01-01/day_month=1969-12"},
@@ -260,7 +261,9 @@ func TestIcebergsOwnTypesAreStoredAsItPrescribes(t *testing.T) {
 		t.Errorf("the file has\n%s", got)
 	}
 	for row, word := range map[string]string{
-		"SELECT 'F79C3E09-677C-4BBD-A479-3F349CB785E7', NULL, NULL, NULL": `"id"`, "SELECT NULL, '25:00', NULL, NULL": "25:00", "SELECT NULL, NULL, 'abc', NULL": "2 bytes",
+		"SELECT 'F79C3E09-677C-4BBD-A479-3F349CB785E7', NULL, NULL, NULL": `"id"`,
+		"SELECT NULL, '25:00', NULL, NULL":                                "25:00",
+		"SELECT NULL, NULL, 'abc', NULL":                                  "2 bytes",
 	} {
 		_, err := v.Load(contracts.Append, ddl, "", row).Try()
 		connectortest.MustMention(t, err, word)

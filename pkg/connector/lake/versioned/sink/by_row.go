@@ -14,8 +14,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/duck"
 )
 
-// An upsert and a statement's changes both come down to stored rows that go and new rows that come. Each file that loses
-// rows is stored anew without them, and the new rows get files of their own, in whatever partitions they fall.
+// An upsert and a statement's changes both come down to stored rows that go and new rows that come. Each file that
+// loses rows is stored anew without them, and the new rows get files of their own, in any partition.
 
 // byRow is the work of such a write.
 type byRow struct {
@@ -111,13 +111,17 @@ func (r byRow) removalOf(ctx context.Context, ids string) (lost removal, err err
 	if lost.ids, err = r.Save(ctx, "FROM ("+ids+") ORDER BY 1"); err != nil {
 		return lost, err
 	}
-	query := fmt.Sprintf("SELECT count(DISTINCT %s >> %d) FROM %s", rowID.Name, stored.PositionBits, fit.Scan(lost.ids.Name))
-	err = r.QueryRowContext(ctx, query).Scan(&lost.files)
-	lost.files = max(lost.files, 1)
+	files, err := r.filesOf(ctx, fit.Scan(lost.ids.Name))
+	lost.files = len(files)
 	return lost, err
 }
 
-// converted is a query of the chunks' rows that a plan takes, in the table's names and types. It has further terms last.
+// filesOf returns the stored files that hold the rows whose ids a FROM clause has.
+func (r byRow) filesOf(ctx context.Context, ids string) ([]stored.File, error) {
+	return r.filesAmong(ctx, fmt.Sprintf("SELECT DISTINCT %s >> %d FROM %s", rowID.Name, stored.PositionBits, ids))
+}
+
+// converted is a query of the chunks' rows that a plan takes, in the table's names and types. The further term is last.
 func (r byRow) converted(conversions *fit.Plan, further string) string {
 	var terms []string
 	for _, m := range conversions.Columns {

@@ -9,7 +9,6 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
-	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned/internal/stored"
 	"github.com/millrace-etl/millrace/pkg/duck"
 )
 
@@ -34,7 +33,7 @@ func (r byRow) changedRows(ctx context.Context, found effect, lost removal) (con
 		return connector.Part{}, nil
 	}
 	ids := fit.Scan(lost.ids.Name)
-	files, err := r.filesAmong(ctx, fmt.Sprintf("SELECT DISTINCT %s >> %d FROM %s", rowID.Name, stored.PositionBits, ids))
+	files, err := r.filesOf(ctx, ids)
 	if err != nil {
 		return connector.Part{}, err
 	}

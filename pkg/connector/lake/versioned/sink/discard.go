@@ -20,7 +20,7 @@ import (
 // abandonedAfter is how long a load may store nothing before Running ends it.
 const abandonedAfter = 7 * 24 * time.Hour
 
-// Running returns the locations of the files that running loads may yet commit, and when the first of those loads began,
+// Running returns the locations of the files that running loads may yet commit, and when the first of those began,
 // which is now if there is none. Upkeep must list the table's files before it calls this, and read the log after.
 //
 // Unless it is a dry run, it discards the loads that have been abandoned.

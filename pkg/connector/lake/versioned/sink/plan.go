@@ -96,7 +96,8 @@ func (p plan) change(ctx context.Context, load string, base tablelog.Snapshot) (
 		return change, err
 	}
 	removed := setOf(p.Remove)
-	change.Remove = slices.DeleteFunc(slices.Clone(files), func(file tablelog.File) bool { return !removed[file.Location] })
+	stays := func(file tablelog.File) bool { return !removed[file.Location] }
+	change.Remove = slices.DeleteFunc(slices.Clone(files), stays)
 	if len(change.Remove) != len(p.Remove) {
 		return change, errors.New("the table's log does not name each file to remove exactly once; repair the table")
 	}

@@ -27,7 +27,8 @@ func (r byRow) changeRows(ctx context.Context, p *plan, rows int64) (found effec
 		found.lost = r.idsOf(contracts.UpdateRow, contracts.DeleteRow)
 	}
 	inserted := r.fit.For(contracts.InsertRow)
-	found.gained = fmt.Sprintf("SELECT %s FROM (%s)", r.allColumns(inserted.Targets()...), r.converted(inserted, rowID.Name))
+	found.gained = fmt.Sprintf("SELECT %s FROM (%s)",
+		r.allColumns(inserted.Targets()...), r.converted(inserted, rowID.Name))
 	found.updated = r.idsOf(contracts.UpdateRow)
 	found.labelled = labelled(found.gained, insertType)
 	if updates == 0 {
@@ -53,7 +54,7 @@ func (r byRow) updatedRows(ctx context.Context) (string, error) {
 		return query, nil
 	}
 	ids := r.idsOf(contracts.UpdateRow)
-	files, err := r.filesAmong(ctx, fmt.Sprintf("SELECT DISTINCT %s >> %d FROM (%s)", rowID.Name, stored.PositionBits, ids))
+	files, err := r.filesOf(ctx, "("+ids+")")
 	if err != nil {
 		return "", err
 	}

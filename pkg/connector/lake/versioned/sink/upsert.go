@@ -23,7 +23,7 @@ const (
 )
 
 // keyed is a write that leaves one row for each of its keys. Only the keys are grouped and joined, so wide rows are
-// never held. In its workspace, `loaded` has the chunks' rows, and `winners` the keys of those that win within the load.
+// never held. In its workspace, `loaded` has the chunks' rows, and `winners` the keys of those that win among them.
 type keyed struct {
 	byRow
 	key, latestBy []string // in the table's spelling
@@ -95,7 +95,8 @@ func (r byRow) upsert(ctx context.Context, p *plan, rows int64) (found effect, e
 
 // chooseWinners makes the workspace's relations, and counts the keys.
 func (k keyed) chooseWinners(ctx context.Context, rows int64) (keys int64, err error) {
-	if err := k.exec(ctx, "CREATE VIEW loaded AS %s", k.converted(k.fit, "row_number() OVER () AS "+placeColumn)); err != nil {
+	numbered := k.converted(k.fit, "row_number() OVER () AS "+placeColumn)
+	if err := k.exec(ctx, "CREATE VIEW loaded AS %s", numbered); err != nil {
 		return 0, err
 	}
 	candidates := fmt.Sprintf("SELECT %s, %s FROM loaded", placeColumn, list(k.compared()))
@@ -140,8 +141,8 @@ func (k keyed) checkUnique(ctx context.Context, rows string) error {
 	return repeatedKey{connector.RepeatedKey(k.load.Write, repeated)}
 }
 
-// findMatches returns a subquery of the stored rows that have a winner's key, or "" if no file may hold one. It has their
-// ids, the winners' places, whether they are newer, and the columns that the load lacks.
+// findMatches returns a subquery of the stored rows that have a winner's key, or "" if no file may hold one. It has
+// their ids, the winners' places, whether they are newer, and the columns that the load lacks.
 func (k keyed) findMatches(ctx context.Context, p *plan) (string, error) {
 	if k.load.Write.Mode != contracts.Upsert || len(k.files) == 0 {
 		return "", nil
@@ -179,7 +180,8 @@ func (k keyed) sameKey() string {
 		if !k.hasNull[column.Name] && isOrdered(column.Type) {
 			operator = "="
 		}
-		tests = append(tests, fmt.Sprintf("_millrace_stored.%[1]s %[2]s _millrace_fresh.%[1]s", duck.Ident(column.Name), operator))
+		name := duck.Ident(column.Name)
+		tests = append(tests, "_millrace_stored."+name+" "+operator+" _millrace_fresh."+name)
 	}
 	return strings.Join(tests, " AND ")
 }
@@ -238,20 +240,23 @@ func (k keyed) mayHold(
 	for _, file := range files {
 		known := rangeIn(file.File, column.Name)
 		if known.Min != nil && known.Max != nil && (!k.hasNull[column.Name] || known.Nulls == 0) {
-			bounded = append(bounded, fmt.Sprintf("(%d, %s, %s)", file.Index, duck.Literal(*known.Min), duck.Literal(*known.Max)))
+			bounds := duck.Literal(*known.Min) + ", " + duck.Literal(*known.Max)
+			bounded = append(bounded, fmt.Sprintf("(%d, %s)", file.Index, bounds))
 		}
 	}
 	if len(bounded) == 0 {
 		return files, nil
 	}
 	// The join finds for each file the least key that is not below its bounds.
-	const outside = "SELECT index FROM (SELECT col0 AS index, TRY_CAST(col1 AS %[1]s) AS low, TRY_CAST(col2 AS %[1]s) AS high " +
+	const outside = "SELECT index FROM " +
+		"(SELECT col0 AS index, TRY_CAST(col1 AS %[1]s) AS low, TRY_CAST(col2 AS %[1]s) AS high " +
 		"FROM (VALUES %[2]s)) ASOF LEFT JOIN (SELECT CAST(%[3]s AS %[1]s) AS key FROM %[4]s) ON low <= key " +
 		"WHERE low IS NOT NULL AND high IS NOT NULL AND (key IS NULL OR key > high)"
 	ruledOut, err := k.filesAmong(ctx, fmt.Sprintf(outside,
 		boundType(column.Type), strings.Join(bounded, ", "), ordered(duck.Ident(column.Name), column.Type), keys))
+	byIndex := func(a, b stored.File) int { return a.Index - b.Index }
 	return slices.DeleteFunc(slices.Clone(files), func(file stored.File) bool {
-		_, found := slices.BinarySearchFunc(ruledOut, file.Index, func(f stored.File, index int) int { return f.Index - index })
+		_, found := slices.BinarySearchFunc(ruledOut, file, byIndex)
 		return found
 	}), err
 }
