@@ -1834,6 +1834,7 @@ export interface components {
             diverged?: boolean;
             finished?: boolean;
             lenient?: boolean;
+            written?: components["schemas"]["WriteOutcome"];
         };
         Secret: {
             name: string;
@@ -2231,6 +2232,8 @@ export interface components {
             notes?: string[] | null;
             /** Format: int64 */
             removed?: number;
+            /** Format: int64 */
+            updated?: number;
         };
     };
     responses: never;
