@@ -101,7 +101,7 @@ type removeFile struct {
 	logicalFile
 	// PartitionValues are only in commits. With a NULL among them, delta-rs damages this column of its checkpoints, and
 	// fails on that of others.
-	PartitionValues      map[string]*string `json:"partitionValues" rowfile:"-"`
+	PartitionValues      map[string]*string `json:"partitionValues,omitzero" rowfile:"-"`
 	DeletionTimestamp    *int64             `json:"deletionTimestamp,omitempty"`
 	ExtendedFileMetadata bool               `json:"extendedFileMetadata"`
 }

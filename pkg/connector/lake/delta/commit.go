@@ -219,6 +219,11 @@ func (d *draft) removeFiles() error {
 		if removed.PartitionValues == nil {
 			removed.PartitionValues = map[string]*string{}
 		}
+		// A NULL here makes delta-rs fail its vacuums and checkpoints, and only a change feed's readers need the values.
+		if slices.Contains(file.Values, nil) && d.definition.ChangeFolder == "" {
+			removed.PartitionValues = nil
+			removed.ExtendedFileMetadata = false
+		}
 		d.actions = append(d.actions, action{fileAction: fileAction{Remove: removed}})
 	}
 	return nil

@@ -40,6 +40,9 @@ func TestCommitsAddAndRemoveFilesAndEveryVersionStays(t *testing.T) {
 	f.refuses(f.openError(tablelog.At{Version: "3"}), "no version 3; the newest is 2")
 	f.refuses(f.openError(tablelog.At{Version: "main"}), "whole number")
 	f.refuses(f.try(tablelog.Change{Operation: tablelog.Append, Add: []tablelog.File{{Location: "file:///elsewhere"}}}), "outside")
+	f.must(f.try(deleteAll(f)))
+	f.commitHas(3, `"partitionValues":{"k":"b"}`, `"extendedFileMetadata":false`)
+	equal(t, strings.Contains(f.content(commitName(3)), "null"), false)
 }
 
 func TestWritersAtOnceLoseNothing(t *testing.T) {

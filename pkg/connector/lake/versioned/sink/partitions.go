@@ -117,13 +117,17 @@ func (t *target) partitionKeys() (keys []partitionKey, err error) {
 	return keys, nil
 }
 
+// plainName needs no escapes in a URL. Writers differ in what they escape, and delta-rs then fails to remove a file,
+// since it compares its own spelling of the path with the log's.
+var plainName = regexp.MustCompile(`^[\w.=-]+$`)
+
 // folderOf names a partition's folder for people. Only the log says what values its files have.
 func folderOf(keys []partitionKey, values []tablelog.Value) string {
 	const longestName, longestPath = 200, 600
 	var folder string
 	for i, key := range keys {
 		name := catalog.PartitionFolder([]string{key.Name}, []*string{key.spell(values[i], time.UTC)})
-		if len(name) > longestName {
+		if len(name) > longestName || !plainName.MatchString(name) {
 			name = fmt.Sprintf("%.8x", sha256.Sum256([]byte(name)))
 		}
 		if len(folder)+len(name) < longestPath {
