@@ -35,6 +35,10 @@ class DeltaRS(Peer):
                 write_deltalake(stored, rows, mode=operation)
             case "partitions":
                 write_deltalake(stored, rows, mode="overwrite", predicate=among("k", rows))
+            case "upsert" if any("%" in uri for uri in stored.file_uris()):
+                # Its merge fails to remove a file of its own whose path has an escape.
+                stored.delete(among("id", rows))
+                write_deltalake(stored, rows, mode="append")
             case "upsert":
                 merge = stored.merge(rows, "s.id = t.id", source_alias="s", target_alias="t")
                 merge.when_matched_update_all().when_not_matched_insert_all().execute()
