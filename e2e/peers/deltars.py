@@ -1,9 +1,11 @@
 """delta-rs as the tests' peer."""
 
+import functools
 import glob
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 from deltalake import DeltaTable, Field, QueryBuilder, write_deltalake
 from peer import Peer, serve
@@ -22,6 +24,11 @@ def recode_checkpoints(table: str) -> None:
         pq.write_table(
             actions, path, data_page_version="2.0", use_dictionary=False, column_encoding=prefixed, compression="none"
         )
+
+
+@functools.lru_cache(maxsize=1)
+def dataset(table: str, version: str) -> ds.Dataset:
+    return DeltaTable(table, version=int(version)).to_pyarrow_dataset()
 
 
 class DeltaRS(Peer):
@@ -58,7 +65,7 @@ class DeltaRS(Peer):
                 raise ValueError(operation)
 
     def version(self, table: str) -> str:
-        return str(DeltaTable(table).version())
+        return str(DeltaTable(table, without_files=True).version())
 
     def read(self, table: str, version: str) -> pa.Table:
         if version == "changes":
@@ -68,7 +75,7 @@ class DeltaRS(Peer):
         return pa.table(QueryBuilder().register("t", stored).execute("SELECT * FROM t").read_all())
 
     def find(self, table: str, column: str, value: pa.Scalar) -> list[int] | None:
-        found = DeltaTable(table).to_pyarrow_dataset().to_table(columns=["id"], filter=pc.field(column) == value)
+        found = dataset(table, self.version(table)).to_table(columns=["id"], filter=pc.field(column) == value)
         return list(found["id"].to_pylist())
 
 
