@@ -85,7 +85,7 @@ wider = people.toDF().alias("p").join(changes, "id").select("id", "p.part", F.li
 people.alias("t").merge(wider.alias("s"), "t.id = s.id").withSchemaEvolution().whenMatchedUpdateAll().execute()
 rows(table("people"), (1, "ax", True), (90, "none", None))
 last = people.history(1).first()
-assert (last.version, last.operation) == (5, "MERGE"), last
+assert (last.version, last.operation, last.operationMetrics["numTargetRowsUpdated"]) == (5, "MERGE", "1"), last
 rows(spark.read.option("timestampAsOf", last.timestamp).table("people").select("seen"), (True,), (None,))
 assert DeltaTable.forPath(spark, "t").optimize().executeCompaction().first().metrics.numFilesRemoved == 2
 fails("retention", lambda: people.vacuum(0))

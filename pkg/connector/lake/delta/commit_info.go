@@ -105,7 +105,12 @@ func (d *draft) metrics() map[string]json.RawMessage {
 			"numFiles": added, "numRemovedFiles": removed, "numOutputRows": rows, "numOutputBytes": size,
 		}
 	case tablelog.Merge:
-		counts = map[string]int64{"numTargetFilesAdded": added, "numTargetFilesRemoved": removed, "numOutputRows": rows}
+		did := d.change.Outcome // An upsert counts each row that it replaces as deleted and as inserted.
+		counts = map[string]int64{
+			"numTargetFilesAdded": added, "numTargetFilesRemoved": removed, "numOutputRows": rows,
+			"numTargetRowsUpdated": did.Updated, "numTargetRowsInserted": did.Added - did.Updated,
+			"numTargetRowsDeleted": did.Removed - did.Updated,
+		}
 	case tablelog.Update:
 		counts["numUpdatedRows"] = d.change.Outcome.Added
 	case tablelog.Delete:
