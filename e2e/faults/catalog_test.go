@@ -31,10 +31,10 @@ var (
 )
 
 var (
-	hiveCatalog   = system{"metastore", metastoreOver(openFolderLake), "table"}
-	hiveCatalogS3 = system{"metastore-s3", metastoreOver(openS3Lake), "table"}
-	ownCatalog    = system{"catalog", ownCatalogIn(openFolderLake), "table"}
-	ownCatalogS3  = system{"catalog-s3", ownCatalogIn(openS3Lake), "table"}
+	hiveCatalog   = system{name: "metastore", open: metastoreOver(openFolderLake), place: "table"}
+	hiveCatalogS3 = system{name: "metastore-s3", open: metastoreOver(openS3Lake), place: "table"}
+	ownCatalog    = system{name: "catalog", open: ownCatalogIn(openFolderLake), place: "table"}
+	ownCatalogS3  = system{name: "catalog-s3", open: ownCatalogIn(openS3Lake), place: "table"}
 )
 
 // catalogScenarios write the tables of a catalog. TestCatalogWrites has the first in CI.
@@ -99,7 +99,7 @@ func (c *cluster) useCatalog(address, files *url.URL) *url.URL {
 	return address
 }
 
-// readerBehind returns the reader that makes a call to a catalog or its files, as one does for a script, or else nil.
+// readerBehind returns the reader that makes a call to a target, as one does for a script, or else nil.
 func (c *cluster) readerBehind(call *wire.Call) *service {
 	reader, known := c.readersByPort.Load(call.ClientPort())
 	if !known {

@@ -140,7 +140,7 @@ func (c *cluster) newBucket() (*url.URL, objectstore.Store) {
 func (c *cluster) proxy(to server, address string, protocol wire.Protocol, caller *service) *wire.Proxy {
 	proxy := must(wire.Listen(address, protocol, func(call *wire.Call) {
 		e := &exchange{Call: call, server: to, caller: caller}
-		if caller == nil && c.catalogConnections != nil {
+		if caller == nil && (c.catalogConnections != nil || c.system.format != "" || c.variant.changesRows()) {
 			e.caller = c.readerBehind(call)
 		}
 		if d := c.injector.Load(); d != nil {

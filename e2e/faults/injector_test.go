@@ -50,7 +50,8 @@ type stall struct {
 // injector injects faults into one run as the run reaches their triggers.
 type injector struct {
 	*cluster
-	otherClient *otherClient // nil if the scenario has none
+	otherClient *otherClient   // nil if the scenario has none
+	polling     *pollingReader // likewise
 	ctx         context.Context
 	background  conc.WaitGroup
 	injecting   sync.WaitGroup
@@ -107,6 +108,7 @@ func (d *injector) handle(e *exchange) {
 		d.onTargetCall()
 	}
 	d.otherClient.before(at)
+	d.polling.before(at)
 	for _, m := range []moment{before, during, after} {
 		lifted, due := d.due(trigger{m, at}, e)
 		if len(lifted) == 0 && due == nil {

@@ -3,6 +3,7 @@ package faults_test
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,24 +15,26 @@ import (
 
 type edit struct{ file, from, to string }
 
-// mutants are Millrace without one of its guards, each with the seed that must then end in wrong rows.
+// mutants are Millrace without one of its guards, each with the seeds that must then end in wrong rows.
 var mutants = []struct {
 	name  string
-	seed  int
+	seeds []int
 	edits []edit
 }{
-	{"no fencing of publishers", 1, []edit{{
+	{"no fencing of publishers", []int{1}, []edit{{
 		// A later attempt no longer takes the gathered table away from an earlier one.
 		"pkg/connector/clickhouse/publish.go", "	from := p.source\n",
 		"	from := p.source\n	if phase != done && from != p.gathered(p.Attempt, ready) {\n		return nil\n	}\n",
 	}}},
-	{"no fencing of results", 2, []edit{{
+	{"no fencing of results", []int{2}, []edit{{
 		// A task's result is recorded whoever holds its claim.
 		"pkg/run/records/records.go", "	revision, err := bucket.Update(ctx, key, compress(data), expected)\n",
 		"	if record, is := any(value).(contracts.TaskRecord); is && record.Result != nil {\n		return bucket.Put(ctx, key, data)\n	}\n" +
 			"	revision, err := bucket.Update(ctx, key, compress(data), expected)\n",
 	}}},
-	{"no count check", 3, []edit{
+	// No load meets both of these guards, so they share a build.
+	{"no count check in ClickHouse, and no id in a commit", []int{3, 7, 8}, []edit{
+		{"pkg/connector/lake/versioned/sink/plan.go", "tablelog.Change{Load: load, ", "tablelog.Change{"},
 		{"pkg/connector/clickhouse/bundles.go", "t.rows == rest[0].Rows", `t.name != ""`},
 		{"pkg/connector/clickhouse/seal.go", "rows != expected", "false"},
 	}},
@@ -43,17 +46,26 @@ func TestMutants(t *testing.T) {
 	defer lanes.Wait()
 	for _, mutant := range mutants {
 		lanes.run(mutant.name, func(t *testing.T) {
-			if mutant.seed > ciSeeds {
-				t.Fatalf("seed %d is not among those of every test run", mutant.seed)
-			}
-			s := newSchedule(t, mutant.seed)
-			s.binary = buildWith(t, writeOverlay(t, mutant.edits))
-			got, err := s.play(t)
-			t.Logf("seed %d: %v", mutant.seed, err)
-			if !errors.Is(err, errWrongRows) {
-				t.Errorf("the harness did not notice: the run %s %s", got.outcome, got.failure)
+			binary := buildWith(t, writeOverlay(t, mutant.edits))
+			plays := newLanes(t)
+			defer plays.Wait()
+			for _, seed := range mutant.seeds {
+				plays.run(fmt.Sprint(seed), func(t *testing.T) { expectWrongRows(t, binary, seed) })
 			}
 		})
+	}
+}
+
+func expectWrongRows(t *testing.T, binary string, seed int) {
+	if seed > ciSeeds {
+		t.Fatalf("seed %d is not among those of every test run", seed)
+	}
+	s := newSchedule(t, "", seed)
+	s.binary = binary
+	got, err := s.play(t)
+	t.Logf("seed %d: %v", seed, err)
+	if !errors.Is(err, errWrongRows) {
+		t.Errorf("the harness did not notice: the run %s %s", got.outcome, got.failure)
 	}
 }
 

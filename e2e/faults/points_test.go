@@ -263,6 +263,9 @@ func (o *observer) statement(sql []byte) string {
 	return verb
 }
 
+// commitFile matches the files that make a version of a Delta or Iceberg table.
+var commitFile = regexp.MustCompile(`/_delta_log/\d+\.json$|/metadata/(v\d+\.metadata\.json|version-hint\.text)$`)
+
 // s3Call is the method, and the first folder of a key in Millrace's own store.
 func (o *observer) s3Call(e *exchange) string {
 	method, uri, _ := strings.Cut(e.Subject, " ")
@@ -284,6 +287,8 @@ func (o *observer) s3Call(e *exchange) string {
 		return "COPY"
 	case strings.Contains(key, "uploadId="):
 		return method + " upload"
+	case method == "PUT" && commitFile.MatchString(key):
+		return "PUT target"
 	case method == "DELETE" && folder == o.table:
 		return "DELETE target"
 	default:

@@ -10,8 +10,7 @@ import (
 
 // program is a job whose program runs one statement.
 func (c *cluster) program(insert statement) contracts.Submission {
-	table := "target." + strings.TrimPrefix(c.connection.Path, "/") + "." + c.table
-	text := strings.Replace(insert.sql, "$t", table+" BY NAME", 1)
+	text := strings.Replace(insert.sql, "$t", c.nameInScript()+" BY NAME", 1)
 	source := fmt.Sprintf("from pyspark.sql import SparkSession\nSparkSession.builder.getOrCreate().sql(%q)\n", text)
 	upload := must(c.api.Upload(c.t.Context(), strings.NewReader(source), int64(len(source))))
 	return contracts.Submission{

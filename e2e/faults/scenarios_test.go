@@ -19,14 +19,16 @@ type system struct {
 	open func(*cluster) (target, *url.URL)
 	// place is the write step's key for the table's name.
 	place string
+	// format is set for Delta and Iceberg.
+	format contracts.StorageFormat
 }
 
 var (
-	clickHouseNative = system{"clickhouse", openNative, "table"}
-	clickHouseHTTP   = system{"clickhouse-http", openHTTP, "table"}
-	warehouse        = system{"warehouse", openWarehouse, "table"}
-	folderLake       = system{"folder", openFolderLake, "path"}
-	s3Lake           = system{"s3", openS3Lake, "path"}
+	clickHouseNative = system{name: "clickhouse", open: openNative, place: "table"}
+	clickHouseHTTP   = system{name: "clickhouse-http", open: openHTTP, place: "table"}
+	warehouse        = system{name: "warehouse", open: openWarehouse, place: "table"}
+	folderLake       = system{name: "folder", open: openFolderLake, place: "path"}
+	s3Lake           = system{name: "s3", open: openS3Lake, place: "path"}
 )
 
 // variant is what is particular about a scenario's table or rows.
@@ -49,9 +51,18 @@ const (
 	alteredByScript variant = "alter-script"
 	rebuiltByScript variant = "drop-script"
 	renamedByScript variant = "rename-script"
+	// These scripts change rows. Their mode is that of an upsert, whose rows have distinct ids.
+	merged  variant = "merge"
+	updated variant = "update"
+	deleted variant = "delete"
+	// These have OPTIMIZE after an INSERT, and VACUUM after a MERGE.
+	optimized variant = "optimize"
+	vacuumed  variant = "vacuum"
 )
 
 func (v variant) creates() bool { return v == newTable || v == newByScript }
+
+func (v variant) changesRows() bool { return v == merged || v == updated || v == deleted || v == vacuumed }
 
 func (v variant) incremental() bool { return v == newFiles || v == byCursor }
 
@@ -99,6 +110,15 @@ var scenarios = []scenario{
 	{s3Lake, contracts.Append, newFiles},
 	{clickHouseNative, contracts.Upsert, replacing},
 	{clickHouseHTTP, contracts.OverwritePartitions, detached},
+}
+
+// changeScenarios change the rows of a database's table.
+var changeScenarios = []scenario{
+	{clickHouseHTTP, contracts.Upsert, merged},
+	{warehouse, contracts.Upsert, merged},
+	{clickHouseNative, contracts.Upsert, updated},
+	{clickHouseNative, contracts.Upsert, merged},
+	{clickHouseHTTP, contracts.Upsert, deleted},
 }
 
 // row is a row of the target. The source file lacks batch, which is the number of the load.
@@ -157,9 +177,12 @@ func (c *cluster) submission(l load) contracts.Submission {
 }
 
 func (c *cluster) job(l load) string {
-	key, incremental := "", map[variant]string{newFiles: ", incremental: true", byCursor: ", incremental: {cursor: id}"}[c.variant]
+	options, incremental := "", map[variant]string{newFiles: ", incremental: true", byCursor: ", incremental: {cursor: id}"}[c.variant]
 	if l.mode == contracts.Upsert {
-		key = ", key: [id]"
+		options = ", key: [id]"
+	}
+	if c.system.format != "" {
+		options += ", format: " + string(c.system.format)
 	}
 	return fmt.Sprintf(`name: faults
 resources: {parallelism: %d, chunk_size: %dB}
@@ -170,7 +193,7 @@ steps:
     sql: SELECT CAST(id AS BIGINT) AS id, part, note, IF(id %% 10 = 1, 0, %d) AS batch FROM source WHERE %s
   - name: load
     write: {from: chosen, connection: target, %s: %s, mode: %s, partition_by: [part]%s}
-`, c.parallelism, c.chunkSize, incremental, l.batch, l.where, c.system.place, c.qualifier+c.table, l.mode, key)
+`, c.parallelism, c.chunkSize, incremental, l.batch, l.where, c.system.place, c.qualifier+c.table, l.mode, options)
 }
 
 // loaded yields the rows that the load's job gives. A tenth are the same in every load.

@@ -25,12 +25,24 @@ func (s schedule) String() string {
 	return strings.Join(lines, "\n")
 }
 
-func scenarioOf(seed int) scenario {
+// families are the scenarios to which -only keeps the seeds.
+var families = map[string][]scenario{
+	"delta":   versionedScenarios(contracts.DeltaTable),
+	"iceberg": versionedScenarios(contracts.IcebergTable),
+	"changes": changeScenarios,
+}
+
+// scenarioOf takes the name of a family, or "" for all scenarios.
+func scenarioOf(family string, seed int) scenario {
+	if family != "" {
+		return families[family][(seed-1)%len(families[family])]
+	}
 	if seed <= len(aimed) {
 		return aimed[seed-1].scenario
 	}
-	all := slices.Concat(scenarios, catalogScenarios)
-	return all[(seed-len(aimed))%len(all)]
+	// The first three are those of every test run.
+	all := slices.Concat(changeScenarios[:1], scenarios[2:], scenarios[:2], changeScenarios[1:], catalogScenarios, families["delta"], families["iceberg"])
+	return all[(seed-len(aimed)-1)%len(all)]
 }
 
 func writerCall(m moment, stage contracts.StageKind, s server, what string) trigger {
@@ -39,7 +51,7 @@ func writerCall(m moment, stage contracts.StageKind, s server, what string) trig
 
 var movingCursor = trigger{before, point{operation{ending, contracts.CoordinatorRole, natsServer, saveCursor}, 1}}
 
-// aimed are the first seeds. Three have faults that only one guard stands up to, as TestMutants shows.
+// aimed are the first seeds. Five have faults that only one guard stands up to, as TestMutants shows.
 var aimed = []struct {
 	scenario scenario
 	faults   []fault
@@ -73,6 +85,15 @@ var aimed = []struct {
 			{kind: tearReply, at: writerCall(after, contracts.Alter, metastoreServer, "alter_table_with_environment_context")},
 		},
 	},
+	// A writer dies after its commit to a table's log, and before it has told anyone.
+	{
+		scenario{s3Lake.as(contracts.DeltaTable), contracts.Upsert, merged},
+		[]fault{{kind: killCaller, at: writerCall(after, contracts.Publish, lakeBucket, "PUT target")}},
+	},
+	{
+		scenario{folderLake.as(contracts.IcebergTable), contracts.Append, plain},
+		[]fault{{kind: killCaller, at: writerCall(before, contracts.Publish, natsServer, commit)}},
+	},
 }
 
 // faultPicker draws a schedule's faults from the points of its scenario.
@@ -82,13 +103,13 @@ type faultPicker struct {
 	points []point
 }
 
-func newSchedule(t *testing.T, seed int) schedule {
-	d := faultPicker{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), scenario: scenarioOf(seed)}
+func newSchedule(t *testing.T, family string, seed int) schedule {
+	d := faultPicker{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), scenario: scenarioOf(family, seed)}
 	s := schedule{setup: setup{scenario: d.scenario, binary: millrace, rows: smallFile, shape: shape{
 		coordinators: 1 + d.IntN(2), readers: 1 + d.IntN(4)/3, transforms: 1 + d.IntN(2), writers: 1 + d.IntN(3),
 		slots: 1 + d.IntN(3), parallelism: 1 + d.IntN(4), chunks: 2 + d.IntN(6),
 	}}}
-	if seed <= len(aimed) {
+	if family == "" && seed <= len(aimed) {
 		s.faults = aimed[seed-1].faults
 		return s
 	}

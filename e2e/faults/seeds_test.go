@@ -11,9 +11,15 @@ import (
 
 const ciSeeds = 11
 
-var seeds = flag.String("seeds", fmt.Sprint("1-", ciSeeds), "the schedules to run, such as 1-200 or 17,42")
+var (
+	seeds = flag.String("seeds", fmt.Sprint("1-", ciSeeds), "the schedules to run, such as 1-200 or 17,42")
+	only  = flag.String("only", "", "keeps the seeds to the loads of delta, of iceberg, or to the changes of a database's rows")
+)
 
 func chosenSeeds(t *testing.T) (chosen []int) {
+	if *only != "" && families[*only] == nil {
+		t.Fatalf("-only takes delta, iceberg or changes, not %q", *only)
+	}
 	for span := range strings.SplitSeq(*seeds, ",") {
 		from, to, isRange := strings.Cut(span, "-")
 		if !isRange {
@@ -50,11 +56,11 @@ func TestSchedules(t *testing.T) {
 	lanes, chosen := newLanes(t), chosenSeeds(t)
 	for _, seed := range chosen {
 		lanes.run(fmt.Sprint(seed), func(t *testing.T) {
-			s := newSchedule(t, seed)
+			s := newSchedule(t, *only, seed)
 			got, err := s.play(t)
 			t.Logf("%s\n=> %s %s", s, got.outcome, got.failure)
 			if err != nil {
-				t.Fatalf("seed %d: %v\nreplay it with: go test ./e2e/faults -v -run TestSchedules -seeds %[1]d", seed, err)
+				t.Fatalf("seed %d: %v\nreplay it with: go test ./e2e/faults -v -run TestSchedules -seeds %[1]d -only=%[3]s", seed, err, *only)
 			}
 			outcomes.add(got.outcome)
 			for _, f := range got.fired {

@@ -11,7 +11,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	_ "github.com/duckdb/duckdb-go/v2"
 
@@ -122,8 +124,13 @@ func (t clickHouseTarget) losePart(ctx context.Context) error {
 
 func (clickHouseTarget) folder(string) string { return "" }
 
+const duckDBOptions = "?threads=1&autoinstall_known_extensions=false"
+
+// inMemory is for the many small queries of a pollingReader.
+var inMemory = sync.OnceValue(func() *sql.DB { return must(sql.Open("duckdb", duckDBOptions)) })
+
 func askDuckDB(ctx context.Context, file, query string, into ...any) error {
-	db, err := sql.Open("duckdb", file+"?threads=1&autoinstall_known_extensions=false")
+	db, err := sql.Open("duckdb", file+duckDBOptions)
 	if err != nil {
 		return err
 	}
@@ -199,17 +206,23 @@ func (t lakeTarget) checksum(ctx context.Context, table string) (c checksum, err
 // lastingFile matches a table's data, its definition, Spark's marker, and a turn that has ended.
 var lastingFile = regexp.MustCompile(`(\.parquet|/_SUCCESS|/_millrace\.table|/_millrace\.turn\.\d*[02468])$`)
 
-func (t lakeTarget) leftovers(ctx context.Context) (keys []string, err error) {
-	note := func(key string) {
-		lasts := strings.HasPrefix(key, tablePrefix) && lastingFile.MatchString(key)
-		if !lasts && !strings.HasPrefix(key, "_millrace-cursors") && !strings.HasPrefix(key, "_millrace-catalog") {
-			keys = append(keys, key)
-		}
-	}
+func isBookkeeping(key string) bool {
+	return strings.HasPrefix(key, "_millrace-cursors") || strings.HasPrefix(key, "_millrace-catalog")
+}
+
+func (t lakeTarget) leftovers(ctx context.Context) ([]string, error) {
+	keys, err := t.allKeys(ctx)
+	return slices.DeleteFunc(keys, func(key string) bool {
+		return strings.HasPrefix(key, tablePrefix) && lastingFile.MatchString(key) || isBookkeeping(key)
+	}), err
+}
+
+// allKeys lists the lake's files, and its folders outside the tables.
+func (t lakeTarget) allKeys(ctx context.Context) (keys []string, err error) {
 	if t.root != "" { // the store would hide files that were cut short
 		err = fs.WalkDir(os.DirFS(t.root), ".", func(key string, entry fs.DirEntry, err error) error {
 			if err == nil && key != "." && (!entry.IsDir() || !strings.HasPrefix(key, tablePrefix)) {
-				note(key)
+				keys = append(keys, key)
 			}
 			return err
 		})
@@ -217,7 +230,7 @@ func (t lakeTarget) leftovers(ctx context.Context) (keys []string, err error) {
 	}
 	entries, err := t.files.List(ctx, "", objectstore.AnyDepth)
 	for _, entry := range entries {
-		note(entry.Key)
+		keys = append(keys, entry.Key)
 	}
 	return keys, err
 }

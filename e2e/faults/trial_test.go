@@ -123,13 +123,14 @@ func (c *cluster) try(l load, faults []fault) (result, error) {
 	d := c.newInjector(ctx, faults)
 	d.otherClient = c.startOtherClient(ctx)
 	defer d.otherClient.halt()
+	d.polling = c.startPolling(ctx, l)
 	c.injector.Store(d)
 	defer c.injector.Store(nil)
 	run, err := d.runJob(c.submission(l))
 	var got result
 	got.fired, got.missed = d.finish()
 	if err != nil {
-		return got, err
+		return got, errors.Join(err, d.polling.finish())
 	}
 	if run.Failure != nil {
 		got.failure = run.Failure.Message
@@ -137,12 +138,13 @@ func (c *cluster) try(l load, faults []fault) (result, error) {
 	if run.Checkpoint != nil {
 		c.retryable = append(c.retryable, run.ID)
 	}
+	polled := d.polling.finish()
 	leftovers := eventually(ctx, sweepLimit, func() error { return c.checkTidy(ctx) })
 	d.mutex.Lock()
 	got.passed = slices.Clone(d.passed)
 	d.mutex.Unlock()
 	got.outcome, err = c.judge(ctx, l, run, got.fired)
-	return got, errors.Join(err, leftovers, d.otherClient.finish(ctx, got.outcome))
+	return got, errors.Join(err, leftovers, polled, d.otherClient.finish(ctx, got.outcome))
 }
 
 // runJob returns the record of the ended run, or an empty one if none started.
@@ -245,8 +247,12 @@ func (c *cluster) judge(ctx context.Context, l load, run contracts.Run, fired []
 	}
 	if run.Status == contracts.Succeeded {
 		write := slices.IndexFunc(run.Steps, func(step contracts.StepState) bool { return step.Kind == contracts.WriteStep })
-		if reported := run.Steps[write].Rows; reported != int64(len(added)) {
-			return exact, fmt.Errorf("the run reports %d rows of %d", reported, len(added))
+		written := len(added)
+		if l.batch > 0 && c.variant.changesRows() { // Such a write reports the rows that it has inserted or updated.
+			written = len(slices.DeleteFunc(slices.Clone(whole), func(r row) bool { return slices.Contains(c.holds, r) }))
+		}
+		if reported := run.Steps[write].Rows; reported != int64(written) {
+			return exact, fmt.Errorf("the run reports %d rows of %d", reported, written)
 		}
 		c.holds = whole
 		return exact, c.expect(ctx, "the run succeeded", whole.checksum())
@@ -263,8 +269,8 @@ func (c *cluster) judge(ctx context.Context, l load, run contracts.Run, fired []
 		}
 		return inDoubt, err
 	}
-	if run.InDoubt() && c.catalogConnections != nil {
-		return inDoubt, fmt.Errorf("a change of a catalog ended in doubt: %v", run.Failure)
+	if run.InDoubt() && (c.catalogConnections != nil || c.system.format != "") {
+		return inDoubt, fmt.Errorf("a change of a catalog or of a table's log ended in doubt: %v", run.Failure)
 	}
 	ended := map[contracts.Status]outcome{contracts.Failed: untouched, contracts.Cancelled: cancelled, "": refused}[run.Status]
 	return ended, c.expect(ctx, fmt.Sprintf("the run ended as %q (%v)", run.Status, run.Failure), c.holds.checksum())
