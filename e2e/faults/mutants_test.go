@@ -34,7 +34,8 @@ var mutants = []struct {
 	}}},
 	// No load meets both of these guards, so they share a build.
 	{"no count check in ClickHouse, and no id in a commit", []int{3, 7, 8}, []edit{
-		{"pkg/connector/lake/versioned/sink/plan.go", "tablelog.Change{Load: load, ", "tablelog.Change{"},
+		// The commit that creates a table keeps its id, so that the old rows are loaded.
+		{"pkg/connector/lake/versioned/sink/plan.go", "tablelog.Change{Load: load, ", "tablelog.Change{Load: map[bool]string{true: load}[base == nil], "},
 		{"pkg/connector/clickhouse/bundles.go", "t.rows == rest[0].Rows", `t.name != ""`},
 		{"pkg/connector/clickhouse/seal.go", "rows != expected", "false"},
 	}},

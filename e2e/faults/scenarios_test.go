@@ -62,7 +62,9 @@ const (
 
 func (v variant) creates() bool { return v == newTable || v == newByScript }
 
-func (v variant) changesRows() bool { return v == merged || v == updated || v == deleted || v == vacuumed }
+func (v variant) changesRows() bool {
+	return v == merged || v == updated || v == deleted || v == vacuumed
+}
 
 func (v variant) incremental() bool { return v == newFiles || v == byCursor }
 

@@ -25,6 +25,8 @@ type tableLog struct {
 	current map[string]string
 	// named has the files that any kept version names.
 	named map[string]bool
+	// earlier has the metadata files of an Iceberg table that the current one lists.
+	earlier []string
 }
 
 func newTableLog() tableLog { return tableLog{current: map[string]string{}, named: map[string]bool{}} }
@@ -107,7 +109,7 @@ func (t *versionedTarget) readIceberg(ctx context.Context, key string) (tableLog
 	}
 	log.named[key] = true
 	for _, earlier := range metadata.Earlier {
-		log.named[t.keyOf(earlier.File)] = true
+		log.earlier = append(log.earlier, t.keyOf(earlier.File))
 	}
 	for _, snapshot := range metadata.Snapshots {
 		files, err := t.readSnapshot(ctx, snapshot.List, log.named)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -21,7 +22,7 @@ import (
 func (s system) as(format contracts.StorageFormat) system {
 	open := func(c *cluster) (target, *url.URL) {
 		plain, address := s.open(c)
-		t := &versionedTarget{format: format, sums: map[string]checksum{}}
+		t := &versionedTarget{format: format, vacuums: c.variant == vacuumed, sums: map[string]checksum{}}
 		if named, isCatalog := plain.(catalogTarget); isCatalog {
 			t.catalogTarget = named
 		} else {
@@ -64,7 +65,8 @@ func versionedScenarios(format contracts.StorageFormat) []scenario {
 // versionedTarget has Delta or Iceberg tables at the top of a lake. Its client is nil unless a catalog names them.
 type versionedTarget struct {
 	catalogTarget
-	format contracts.StorageFormat
+	format  contracts.StorageFormat
+	vacuums bool
 
 	mutex sync.Mutex
 	sums  map[string]checksum // of data files, which never change
@@ -165,19 +167,37 @@ func (t *versionedTarget) leftovers(ctx context.Context) (keys []string, err err
 	if err != nil {
 		return nil, err
 	}
-	logs := map[string]tableLog{}
+	named := map[string]map[string]bool{}
 	for _, key := range all {
 		table := tableName.FindString(key)
-		if _, isRead := logs[table]; !isRead && table != "" {
-			if logs[table], err = t.log(ctx, table); err != nil {
+		if _, isRead := named[table]; !isRead && table != "" {
+			if named[table], err = t.everNamed(ctx, table); err != nil {
 				return nil, err
 			}
 		}
-		if !logs[table].named[key] && !lastingLogFile.MatchString(key) && !isBookkeeping(key) {
+		// VACUUM is no load, so nothing discards the metadata that a killed attempt has stored for a catalog. A later one does.
+		ofVacuum := t.vacuums && strings.Contains(key, ".metadata.json")
+		if !named[table][key] && !lastingLogFile.MatchString(key) && !isBookkeeping(key) && !ofVacuum {
 			keys = append(keys, key)
 		}
 	}
 	return keys, nil
+}
+
+// everNamed includes the files of Iceberg's expired snapshots, whose manifests VACUUM spares for an hour.
+func (t *versionedTarget) everNamed(ctx context.Context, table string) (map[string]bool, error) {
+	log, err := t.log(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range log.earlier {
+		earlier, err := t.readIceberg(ctx, key)
+		if err != nil && !errors.Is(err, objectstore.ErrNotFound) {
+			return nil, err
+		}
+		maps.Copy(log.named, earlier.named)
+	}
+	return log.named, nil
 }
 
 var tableName = regexp.MustCompile(`^` + tablePrefix + `\d+`)
