@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("first-seed", 1, "the first seed of the property test")
+	firstSeed = flag.Uint64("first-seed", 5, "the first seed of the property test")
 	seeds     = flag.Uint64("seeds", 1, "how many seeds the property test plays for each format")
 	rounds    = flag.Int("rounds", 1, "how often each side does each operation for one seed")
 )
@@ -23,6 +23,7 @@ var operations = []string{"append", "overwrite", "partitions", "upsert", "delete
 
 // TestRandomOperationsFromBothSidesFollowAModel has both sides read the table, and an earlier version, as it changes.
 // The bits of a seed decide whether the table is partitioned, who makes it, and whether it lies on S3.
+// The seeds 0 to 3 use S3, which costs twice as much.
 func TestRandomOperationsFromBothSidesFollowAModel(t *testing.T) {
 	for _, f := range formats {
 		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
