@@ -115,6 +115,15 @@ func (p pathPointer) Load(ctx context.Context) (Metadata, error) {
 	if err != nil {
 		return Metadata{}, err
 	}
+	current, err := p.choose(ctx, names)
+	if err != nil {
+		return Metadata{}, err
+	}
+	return p.withJSON(ctx, current)
+}
+
+// choose returns the current metadata, given the names of the files vN.
+func (p pathPointer) choose(ctx context.Context, names []string) (Metadata, error) {
 	hint, err := p.hint(ctx)
 	if err != nil {
 		return Metadata{}, err
@@ -123,20 +132,38 @@ func (p pathPointer) Load(ctx context.Context) (Metadata, error) {
 	if !isMetadataFile(hinted) {
 		hinted += metadataSuffix
 	}
-	_, hintsAtCatalog := versionOf(hinted)
 	_, current := newest(names)
-	if len(current) == 0 || hintsAtCatalog {
+	if len(current) == 0 {
 		return p.loadFromCatalogsFiles(ctx, hinted)
 	}
 	if len(current) > 1 {
 		return Metadata{}, p.ambiguous(current)
 	}
-	loaded := Metadata{Location: p.url(current[0])}
-	loaded.JSON, err = p.storage.readMetadata(ctx, loaded.Location)
+	own := Metadata{Location: p.url(current[0])}
+	if _, hintsAtCatalog := versionOf(hinted); !hintsAtCatalog {
+		return own, nil
+	}
+	// A commit may have followed the hinted file, and not yet have replaced the hint.
+	theirs, err := p.loadFromCatalogsFiles(ctx, hinted)
+	if err != nil {
+		return Metadata{}, err
+	}
+	own, ownErr := p.withJSON(ctx, own)
+	theirs, err = p.withJSON(ctx, theirs)
+	if lastUpdated(own.JSON) > lastUpdated(theirs.JSON) {
+		return own, errors.Join(ownErr, err)
+	}
+	return theirs, errors.Join(ownErr, err)
+}
+
+func (p pathPointer) withJSON(ctx context.Context, metadata Metadata) (_ Metadata, err error) {
+	if metadata.JSON == nil {
+		metadata.JSON, err = p.storage.readMetadata(ctx, metadata.Location)
+	}
 	if errors.Is(err, objectstore.ErrNotFound) { // Later commits have deleted it since it was listed.
 		err = retryable.Mark(err)
 	}
-	return loaded, err
+	return metadata, err
 }
 
 func (p pathPointer) ambiguous(names []string) error {
@@ -173,7 +200,11 @@ func (p pathPointer) loadFromCatalogsFiles(ctx context.Context, hinted string) (
 	case len(current) == 0:
 		return Metadata{}, fmt.Errorf("%s: %w", p.location, tablelog.ErrNoTable)
 	}
-	return Metadata{Location: p.url(current[0]), ReadOnly: p.ownedByCatalog()}, nil
+	loaded := Metadata{Location: p.url(current[0])}
+	if current[0] != hinted { // No catalog writes a hint, so one that is right says that the table is kept by its path.
+		loaded.ReadOnly = p.ownedByCatalog()
+	}
+	return loaded, nil
 }
 
 func (p pathPointer) Swap(ctx context.Context, swap Swap) error {
@@ -202,8 +233,17 @@ func (p pathPointer) checkBase(ctx context.Context, base *Metadata) (int64, erro
 		return 0, err
 	}
 	version, current := newest(names)
-	if base == nil && len(current) > 0 || base != nil && !slices.Contains(current, path.Base(base.Location)) {
+	if base == nil && len(current) > 0 {
 		return 0, tablelog.ErrLostRace
+	}
+	if base != nil && !slices.Contains(current, path.Base(base.Location)) {
+		chosen, err := p.choose(ctx, names)
+		if err != nil {
+			return 0, err
+		}
+		if chosen.Location != base.Location {
+			return 0, tablelog.ErrLostRace
+		}
 	}
 	return max(version, 0), p.checkNoCatalog(ctx, base)
 }

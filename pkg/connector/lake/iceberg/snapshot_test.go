@@ -255,3 +255,28 @@ func FuzzMetadata(f *testing.F) {
 		}
 	})
 }
+
+func TestAHintThatNamesTheNewestFileMakesATableWritableByPath(t *testing.T) {
+	f := create(t, definitionOf("id int"))
+	f.add(f.file("a"))
+	f.check(os.Rename(f.metadataPath("v2.metadata.json"), f.metadataPath("00001-x.metadata.json")))
+	f.check(os.Rename(f.metadataPath("v1.metadata.json"), f.metadataPath("00000-x.metadata.json")))
+	f.put(hintFile, []byte("00000-x"))
+	wantError(t, f.open().CheckWrite(tablelog.Append), "kept by a catalog")
+
+	f.put(hintFile, []byte("00001-x.metadata.json"))
+	stale := f.open()
+	f.add(f.file("b"))
+	f.put(hintFile, []byte("00001-x")) // as if the writer had been killed before it replaced the hint
+	_, err := f.Commit(t.Context(), stale, tablelog.Change{Operation: tablelog.Append, Add: []tablelog.File{f.file("c")}})
+	wantError(t, err, tablelog.ErrLostRace.Error())
+	f.add(f.file("d"))
+	wantText(t, describe(f.files()), "a b d")
+
+	// Another program commits under a catalog's name again, and moves the hint.
+	f.add(f.file("e"))
+	f.check(os.Rename(f.metadataPath("v3.metadata.json"), f.metadataPath("00000-y.metadata.json")))
+	f.put(hintFile, []byte("00000-y"))
+	f.add(f.file("f"))
+	wantText(t, describe(f.files()), "a b d e f")
+}
