@@ -62,7 +62,7 @@ func TestAFeatureRefusesOnlyTheWritesThatCouldBreakIt(t *testing.T) {
 			var refused []string
 			for name, write := range map[string]effect{
 				"append": {tablelog.Append, true, false, false}, "overwrite": {tablelog.Overwrite, true, true, false}, "compact": {tablelog.Compact, true, true, false},
-				"insert": {tablelog.Merge, true, false, false}, "merge": {tablelog.Merge, true, true, false},
+				"insert": {tablelog.Append, true, false, false}, "merge": {tablelog.Merge, true, true, false},
 				"fed":  {tablelog.Update, true, true, true},
 				"drop": {tablelog.Delete, false, true, false}, "trim": {tablelog.Delete, true, true, false}, "vacuum": {operation: tablelog.Vacuum},
 			} {

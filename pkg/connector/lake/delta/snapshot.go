@@ -39,13 +39,12 @@ func (s *snapshot) Pin() string { return strconv.FormatInt(s.version.ID, 10) + "
 func (s *snapshot) Definition() tablelog.Definition { return s.describe(s.log.location) }
 
 func (s *snapshot) CheckWrite(operation tablelog.Operation) error {
-	// A merge may turn out only to insert. Commit checks again.
 	expected := effect{operation: operation, hasChangeFiles: true}
 	switch operation {
-	case tablelog.Overwrite, tablelog.Update:
+	case tablelog.Overwrite, tablelog.Update, tablelog.Merge:
 		expected.addsRows = true
 		expected.removesRows = true
-	case tablelog.Append, tablelog.Merge:
+	case tablelog.Append:
 		expected.addsRows = true
 	case tablelog.Delete:
 		expected.removesRows = true

@@ -94,7 +94,7 @@ type Operation string
 const (
 	Append    Operation = "append"
 	Overwrite Operation = "overwrite"
-	Merge     Operation = "merge" // or an upsert
+	Merge     Operation = "merge" // or an upsert; one that only inserts is an Append
 	Update    Operation = "update"
 	Delete    Operation = "delete"
 	Compact   Operation = "compact"
