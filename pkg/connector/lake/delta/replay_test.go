@@ -21,9 +21,9 @@ func (f *fixture) putParquet(name, options string, queries ...string) {
 	f.must(err)
 }
 
-func tableRows(columns string) string {
+func tableRows() string {
 	return `{minReaderVersion: 1, minWriterVersion: 2, readerFeatures: NULL} AS protocol UNION ALL BY NAME SELECT ` +
-		`{id: 'the-id', format: {provider: 'parquet'}, schemaString: '{"type":"struct","fields":[` + columns + `]}', ` +
+		`{id: 'the-id', format: {provider: 'parquet'}, schemaString: '{"type":"struct","fields":[` + idColumn + `]}', ` +
 		`partitionColumns: []::VARCHAR[], configuration: MAP {'owner': 'me', 'empty': NULL}} AS metaData`
 }
 
@@ -41,16 +41,16 @@ func TestEveryKindOfCheckpointServesALogThatWasCleanedUp(t *testing.T) {
 	}
 	kinds := map[string]func(f *fixture){
 		"classic": func(f *fixture) {
-			f.putParquet(prefix+"parquet", snappy, addRow("a"), tableRows(idColumn), tombstone, addRow("b"))
+			f.putParquet(prefix+"parquet", snappy, addRow("a"), tableRows(), tombstone, addRow("b"))
 		},
 		"in newer encodings": func(f *fixture) {
-			f.putParquet(prefix+"parquet", "COMPRESSION gzip, PARQUET_VERSION v2", addRow("a"), tableRows(idColumn), addRow("b"))
+			f.putParquet(prefix+"parquet", "COMPRESSION gzip, PARQUET_VERSION v2", addRow("a"), tableRows(), addRow("b"))
 		},
 		"in parts": func(f *fixture) {
 			f.putParquet(prefix+"0000000001.0000000002.parquet", snappy, addRow("a"))
-			f.putParquet(prefix+"0000000002.0000000002.parquet", snappy, addRow("b"), tableRows(idColumn))
+			f.putParquet(prefix+"0000000002.0000000002.parquet", snappy, addRow("b"), tableRows())
 			f.putParquet(prefix+"0000000002.0000000003.parquet", snappy, addRow("of an unfinished checkpoint"))
-			f.putParquet("00000000000000000006.checkpoint.0000000001.0000000002.parquet", snappy, tableRows(idColumn))
+			f.putParquet("00000000000000000006.checkpoint.0000000001.0000000002.parquet", snappy, tableRows())
 		},
 		"V2 in JSON": func(f *fixture) {
 			f.put(prefix+id+".json", strings.Join([]string{`{"checkpointMetadata":{"version":5}}`, basicLine, metadataLine(idColumn, nil),
@@ -63,7 +63,7 @@ func TestEveryKindOfCheckpointServesALogThatWasCleanedUp(t *testing.T) {
 		},
 		"V2 under the classic name": func(f *fixture) {
 			sidecars(f)
-			f.putParquet(prefix+"parquet", snappy, v2, tableRows(idColumn), "{path: 'one.parquet'} AS sidecar", "{path: 't%20wo.parquet'} AS sidecar")
+			f.putParquet(prefix+"parquet", snappy, v2, tableRows(), "{path: 'one.parquet'} AS sidecar", "{path: 't%20wo.parquet'} AS sidecar")
 		},
 	}
 	for name, store := range kinds {
@@ -91,10 +91,10 @@ func TestADamagedCheckpointIsPassedOverWhileTheCommitsLast(t *testing.T) {
 		"cut short":   func(f *fixture) { f.must(os.Truncate(f.logPath(padded(4)+".checkpoint.parquet"), 100)) },
 		"no metadata": func(f *fixture) { f.putParquet(padded(4)+".checkpoint.parquet", "COMPRESSION snappy", addRow("x")) },
 		"a wrong type": func(f *fixture) {
-			f.putParquet(padded(4)+".checkpoint.parquet", "COMPRESSION snappy", tableRows(idColumn), "{path: 'x', deletionVector: 'y'} AS add")
+			f.putParquet(padded(4)+".checkpoint.parquet", "COMPRESSION snappy", tableRows(), "{path: 'x', deletionVector: 'y'} AS add")
 		},
 		"a lost sidecar": func(f *fixture) {
-			f.putParquet(padded(4)+".checkpoint.parquet", "COMPRESSION snappy", tableRows(idColumn), "{path: 'lost'} AS sidecar")
+			f.putParquet(padded(4)+".checkpoint.parquet", "COMPRESSION snappy", tableRows(), "{path: 'lost'} AS sidecar")
 		},
 	}
 	for name, damage := range damages {
@@ -345,7 +345,7 @@ func FuzzACommit(f *testing.F) {
 
 func FuzzACheckpoint(f *testing.F) {
 	seed := newFixture(f)
-	seed.putParquet("seed", "COMPRESSION uncompressed", tableRows(idColumn), addRow("a"),
+	seed.putParquet("seed", "COMPRESSION uncompressed", tableRows(), addRow("a"),
 		"{path: 'b', partitionValues: MAP {'k': 'v', 'l': NULL}, stats_parsed: {minValues: {id: 1.5::DECIMAL(30, 2)}}} AS add")
 	f.Add(seed.content("seed"))
 	f.Fuzz(func(t *testing.T, content string) {
