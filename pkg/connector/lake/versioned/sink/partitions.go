@@ -26,8 +26,8 @@ var (
 	byWidth = regexp.MustCompile(`(?i)^(bucket|truncate)\(\s*(\d{1,9})\s*,\s*(.+?)\s*\)$`)
 )
 
-// ParsePartitions reads `partition_by`, whose items are columns, or transforms such as days(at) and bucket(16, id). In a
-// YAML list in brackets, the latter comes as two items.
+// ParsePartitions reads `partition_by`, whose items are columns, or transforms such as days(at) and bucket(16, id). In
+// a YAML list in brackets, the latter comes as two items.
 func ParsePartitions(items []string, schema contracts.Schema) (fields []contracts.PartitionField) {
 	for i := 0; i < len(items); i++ {
 		text := items[i]
