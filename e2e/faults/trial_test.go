@@ -139,7 +139,10 @@ func (c *cluster) try(l load, faults []fault) (result, error) {
 		c.retryable = append(c.retryable, run.ID)
 	}
 	polled := d.polling.finish()
-	leftovers := eventually(ctx, sweepLimit, func() error { return c.checkTidy(ctx) })
+	var leftovers error
+	if polled == nil { // A damaged log does not tell which files are left over, however long one waits.
+		leftovers = eventually(ctx, sweepLimit, func() error { return c.checkTidy(ctx) })
+	}
 	d.mutex.Lock()
 	got.passed = slices.Clone(d.passed)
 	d.mutex.Unlock()
