@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -73,6 +74,9 @@ func (l *log) History(ctx context.Context, limit int) ([]tablelog.Version, error
 
 func (l *log) Find(ctx context.Context, load, since string) (*tablelog.Version, error) {
 	t, err := l.load(ctx)
+	if errors.Is(err, tablelog.ErrNoTable) && since != "" { // Its catalog may know it by another name.
+		return nil, fmt.Errorf("it has been dropped or renamed: %w", tablelog.ErrForgotten)
+	}
 	if errors.Is(err, tablelog.ErrNoTable) {
 		return nil, nil
 	}

@@ -33,9 +33,13 @@ func attemptName(load string) string {
 
 func (l *log) Tidy(ctx context.Context, load string) error {
 	t, err := l.load(ctx)
-	if errors.Is(err, tablelog.ErrNoTable) {
+	_, isAtPath := l.pointer.(pathPointer)
+	switch {
+	case errors.Is(err, tablelog.ErrNoTable) && isAtPath:
 		t = l.noTable().table
-	} else if err != nil {
+	case errors.Is(err, tablelog.ErrNoTable):
+		return nil // Its catalog may know it by another name, and the files are then that table's.
+	case err != nil:
 		return err
 	}
 	folder := metadataFolder(t.location, t.properties)

@@ -181,8 +181,11 @@ func (j journal) deleteUncommitted(ctx context.Context) error {
 // spareCommitted takes the files of the load's commit out of a set.
 func (j journal) spareCommitted(ctx context.Context, files map[string]bool) error {
 	version, err := j.find(ctx)
-	if err != nil || version == nil {
+	if err != nil {
 		return err
+	}
+	if version == nil {
+		return j.spareForgotten(ctx, files)
 	}
 	// What every turn adds is committed. Nearly always that is all, which saves reading the table's list of files.
 	taken, err := readAll[turn](ctx, j, turnRecord)
@@ -216,9 +219,27 @@ func (j journal) spareCommitted(ctx context.Context, files map[string]bool) erro
 	return err
 }
 
-// deleteFiles also removes the folders that it leaves empty.
+// spareForgotten is for a load whose commit is not found. If it has no Since and was killed just after that commit, the
+// log may have forgotten it without saying so, and may still name its files.
+func (j journal) spareForgotten(ctx context.Context, files map[string]bool) error {
+	if j.Since != "" {
+		return nil
+	}
+	named, err := j.table.Expire(ctx, time.Time{}, true)
+	if errors.Is(err, tablelog.ErrNoTable) {
+		return nil
+	}
+	maps.DeleteFunc(files, func(location string, _ bool) bool { return named[location] })
+	return err
+}
+
+// deleteFiles also removes the folders that it leaves empty. It deletes only what has the name of a load's data file,
+// whatever a damaged journal lists.
 func deleteFiles(ctx context.Context, table versioned.Table, locations []string) error {
 	return parallel.Each(ctx, len(locations), parallel.StoreCalls, func(ctx context.Context, i int) error {
+		if !ownFileName.MatchString(path.Base(locations[i])) {
+			return nil
+		}
 		place, err := table.Reach(locations[i])
 		if err != nil {
 			return err

@@ -39,6 +39,9 @@ const (
 	batchRecord = "batch-"
 	planRecord  = "plan-"
 	turnRecord  = "turn-"
+	// wonRecord follows the commit of a session that has no Since. Without one, a log that has been cleaned up or has lost
+	// its name cannot be told from one that the load has not reached.
+	wonRecord = "won"
 )
 
 var errDiscarded = errors.New("the load has been given up, and its files are removed; run it again")
@@ -97,8 +100,8 @@ func (j journal) begin(ctx context.Context, id string, base tablelog.Snapshot) (
 	return j, nil
 }
 
-func (j journal) isOpen(ctx context.Context) (bool, error) {
-	_, err := j.store().Stat(ctx, j.key(openRecord))
+func (j journal) has(ctx context.Context, record string) (bool, error) {
+	_, err := j.store().Stat(ctx, j.key(record))
 	if errors.Is(err, objectstore.ErrNotFound) {
 		return false, nil
 	}
@@ -141,7 +144,7 @@ func (j journal) noteFiles(ctx context.Context, locations []string) (string, err
 
 // keepIfOpen deletes a record and the files that were stored with it if Discard may have missed them.
 func (j journal) keepIfOpen(ctx context.Context, record string, files []string) error {
-	isOpen, err := j.isOpen(ctx)
+	isOpen, err := j.has(ctx, openRecord)
 	if err != nil || isOpen {
 		return err
 	}
@@ -237,7 +240,7 @@ func (j journal) turns(ctx context.Context) (seen turns, err error) {
 		seen.isClosed = seen.isClosed || taken.Plan == nil
 	}
 	// This comes last, to show that the turns were all taken while the session was open.
-	if seen.isOpen, err = j.isOpen(ctx); err != nil || !seen.isOpen {
+	if seen.isOpen, err = j.has(ctx, openRecord); err != nil || !seen.isOpen {
 		return turns{}, err
 	}
 	return seen, nil
@@ -251,11 +254,33 @@ func (j journal) takeTurn(ctx context.Context, number int, planned *plan) error 
 	return j.keepIfOpen(ctx, turnName(number), nil)
 }
 
-// find returns the load's commit, or nil.
+// noteWon is called once the load is committed.
+func (j journal) noteWon(ctx context.Context) error {
+	if j.Since != "" {
+		return nil
+	}
+	if err := note(ctx, j, wonRecord, j.header()); !errors.Is(err, errDiscarded) {
+		return err
+	}
+	return nil
+}
+
+func (j journal) hasWon(ctx context.Context) (bool, error) {
+	if j.Since != "" {
+		return false, nil
+	}
+	return j.has(ctx, wonRecord)
+}
+
+// find returns the load's commit, or nil. It fails with tablelog.ErrForgotten if the log no longer tells.
 func (j journal) find(ctx context.Context) (*tablelog.Version, error) {
+	hasWon, err := j.hasWon(ctx) // This comes first, so that the log is read after the commit.
+	if err != nil {
+		return nil, err
+	}
 	version, err := j.table.Find(ctx, j.load, j.Since)
-	if errors.Is(err, tablelog.ErrNoTable) {
-		return nil, nil
+	if err == nil && version == nil && hasWon {
+		return nil, tablelog.ErrForgotten
 	}
 	return version, err
 }

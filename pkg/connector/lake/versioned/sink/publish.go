@@ -154,6 +154,10 @@ func (j journal) finish(ctx context.Context, pending *plan, snapshot tablelog.Sn
 	if pending == nil {
 		return nil
 	}
+	// A table that the load has created, and that has been renamed since, must not be created again.
+	if hasWon, err := j.hasWon(ctx); hasWon || err != nil {
+		return err
+	}
 	base := snapshot
 	if pending.Base != pinOf(snapshot) {
 		if pending.Base == "" || snapshot == nil || pending.BaseID != snapshot.Version().ID {
@@ -179,6 +183,8 @@ func (j journal) commit(ctx context.Context, planned plan, base tablelog.Snapsho
 	if err != nil {
 		return err
 	}
-	_, err = j.table.Commit(ctx, base, change)
-	return err
+	if _, err := j.table.Commit(ctx, base, change); err != nil {
+		return err
+	}
+	return j.noteWon(ctx)
 }

@@ -84,6 +84,9 @@ func (s tableSidecar) Published(ctx context.Context, load string) (connector.Pub
 		if err != nil {
 			return connector.InDoubt, err
 		}
+		if len(plans) > 0 {
+			j.session = plans[0].session
+		}
 		seen, err := j.turns(ctx)
 		if err == nil {
 			err = j.settle(ctx, seen.pending)
@@ -92,7 +95,7 @@ func (s tableSidecar) Published(ctx context.Context, load string) (connector.Pub
 			return connector.InDoubt, err
 		}
 		if seen.isOpen && len(plans) > 0 {
-			whole.Since = plans[0].Since
+			whole.session = j.session
 		}
 	}
 	switch version, err := whole.find(ctx); {

@@ -74,6 +74,9 @@ func baseOf(ctx context.Context, log tablelog.Log, write contracts.Write) (table
 }
 
 func (s Sink) targetOn(j journal, load connector.Load, base tablelog.Snapshot) (*target, error) {
+	if base == nil && j.Since != "" { // A new table would share its folder with one that may live on under another name.
+		return nil, errors.New("it has been dropped or renamed since the load began; run the load again")
+	}
 	zone, err := time.LoadLocation(load.Timezone)
 	t := &target{journal: j, load: load.WithoutChangeColumns(), fileBytes: s.fileBytes(load), zone: zone, base: base}
 	t.insert = *cmp.Or(load.Write.Insert, &contracts.TableInsert{})
