@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/catalog"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/transform"
 )
@@ -90,10 +90,9 @@ func (t *table) planSpecField(fields []tablelog.Field, wanted contracts.Partitio
 	if _, err := transform.New(wanted.Transform, source); err != nil {
 		return specField{}, err
 	}
-	kind, _, _ := strings.Cut(wanted.Transform, "[")
-	name := cmp.Or(wanted.Name, wanted.Column+"_"+strings.Replace(kind, "truncate", "trunc", 1))
-	if kind == contracts.Identity {
-		name = wanted.Column
+	name := catalog.PartitionField(wanted.Column, wanted.Transform).Name
+	if wanted.Transform != contracts.Identity {
+		name = cmp.Or(wanted.Name, name)
 	}
 	field := specField{Name: name, Transform: wanted.Transform, SourceID: source.ID}
 	for _, other := range t.specs {
@@ -102,7 +101,7 @@ func (t *table) planSpecField(fields []tablelog.Field, wanted contracts.Partitio
 		}
 	}
 	_, clash := transform.Source(fields, name)
-	if kind != contracts.Identity && clash != nil {
+	if wanted.Transform != contracts.Identity && clash != nil {
 		return field, fmt.Errorf("the partition field %s would have the name of a column; rename that column", name)
 	}
 	return field, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned/internal/stored"
 	"github.com/millrace-etl/millrace/pkg/format/parquet"
 )
 
@@ -60,8 +61,7 @@ func (s source) Describe(ctx context.Context, request connector.Request) (descri
 		described.Schema = append(described.Schema, contracts.Column{Name: name, Type: contracts.Of(contracts.String)})
 	}
 	if request.Read.ForChange {
-		rowID := contracts.Column{Name: contracts.RowIDColumn, Type: contracts.Of(contracts.BigInt)}
-		described.Schema = append(described.Schema, rowID)
+		described.Schema = append(described.Schema, stored.RowID)
 		described.Deferred.Base = snapshot.Pin()
 	}
 	bytes, err := storedBytes(ctx, snapshot)

@@ -42,22 +42,20 @@ func ParsePartitions(items []string, schema contracts.Schema) (fields []contract
 }
 
 func parsePartition(text string, schema contracts.Schema) contracts.PartitionField {
-	field := contracts.PartitionField{Column: text, Transform: contracts.Identity}
-	var suffix string
+	column := text
+	function := contracts.Identity
 	if found := byTime.FindStringSubmatch(text); found != nil && schema.Index(text) < 0 {
-		field = contracts.PartitionField{Column: found[2], Transform: strings.ToLower(found[1])}
-		suffix = "_" + field.Transform
+		column = found[2]
+		function = strings.ToLower(found[1])
 	}
 	if found := byWidth.FindStringSubmatch(text); found != nil && schema.Index(text) < 0 {
-		kind := strings.ToLower(found[1])
-		field = contracts.PartitionField{Column: found[3], Transform: kind + "[" + found[2] + "]"}
-		suffix = "_" + strings.TrimSuffix(kind, "ate")
+		column = found[3]
+		function = strings.ToLower(found[1]) + "[" + found[2] + "]"
 	}
-	if at := schema.Index(field.Column); at >= 0 {
-		field.Column = schema[at].Name
+	if at := schema.Index(column); at >= 0 {
+		column = schema[at].Name
 	}
-	field.Name = field.Column + suffix
-	return field
+	return catalog.PartitionField(column, function)
 }
 
 func partitionsOf(partitionBy []string, schema contracts.Schema) (fields []contracts.PartitionField, err error) {
@@ -75,15 +73,7 @@ func partitionsOf(partitionBy []string, schema contracts.Schema) (fields []contr
 // spellPartitions undoes ParsePartitions.
 func spellPartitions(fields []contracts.PartitionField) (texts []string) {
 	for _, field := range fields {
-		kind, width, hasWidth := strings.Cut(strings.TrimSuffix(field.Transform, "]"), "[")
-		switch {
-		case kind == contracts.Identity:
-			texts = append(texts, field.Column)
-		case hasWidth:
-			texts = append(texts, fmt.Sprintf("%s(%s, %s)", kind, width, field.Column))
-		default:
-			texts = append(texts, fmt.Sprintf("%ss(%s)", kind, field.Column))
-		}
+		texts = append(texts, catalog.SpellTransform(field.Column, field.Transform))
 	}
 	return texts
 }
@@ -226,7 +216,7 @@ func (s selection) holds(file tablelog.File) (bool, error) {
 		if at < 0 {
 			return false, fmt.Errorf("%s was written before the table was partitioned by %s, so it may hold rows of "+
 				"other partitions too; run OPTIMIZE on the table first, or replace the rows with INSERT … REPLACE WHERE",
-				file.Location, spellPartitions([]contracts.PartitionField{key.PartitionField})[0])
+				file.Location, catalog.SpellTransform(key.Column, key.Transform))
 		}
 		values[i] = file.Values[at]
 	}

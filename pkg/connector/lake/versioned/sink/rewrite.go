@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	rowID       = contracts.Column{Name: contracts.RowIDColumn, Type: contracts.Of(contracts.BigInt)}
+	rowID       = stored.RowID
 	errWrongIDs = errors.New("the rows to change are not each a stored row, named once; " +
 		"this is a fault in Millrace, please report it")
 )

@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned/internal/stored"
 	"github.com/millrace-etl/millrace/pkg/format/parquet"
 )
 
@@ -52,9 +53,9 @@ func stores(node *parquet.Node, field tablelog.Field, byID bool) bool {
 }
 
 // rangeOf gives no bounds for a file that has the column in an older type whose values are spelled otherwise.
-func rangeOf(summary parquet.Summary, stored, column contracts.Type) tablelog.Range {
+func rangeOf(summary parquet.Summary, inFile, column contracts.Type) tablelog.Range {
 	known := tablelog.Range{Nulls: max(summary.Nulls, tablelog.Unknown), NaNs: tablelog.Unknown}
-	isAlike := stored.Kind == column.Kind && stored.Scale == column.Scale || drift.Integer(stored) && drift.Integer(column)
+	isAlike := inFile.Kind == column.Kind && inFile.Scale == column.Scale || drift.Integer(inFile) && drift.Integer(column)
 	if summary.Least != nil && isAlike {
 		known.Min = spellBound(summary.Least, column)
 		known.Max = spellBound(summary.Greatest, column)
@@ -88,15 +89,13 @@ func spellBound(bound *parquet.Bound, of contracts.Type) tablelog.Value {
 
 // rangeIn is what a file's partition values, or else its statistics, say of a column.
 func rangeIn(file tablelog.File, column string) tablelog.Range {
-	at := slices.IndexFunc(file.Partitions, func(field contracts.PartitionField) bool {
-		return field.Column == column && field.Transform == contracts.Identity
-	})
+	value, isPartition := stored.PartitionValue(file, column)
 	switch {
-	case at < 0:
+	case !isPartition:
 		return file.Range(column)
-	case file.Values[at] == nil:
+	case value == nil:
 		return tablelog.Range{Nulls: file.Rows}
 	default:
-		return tablelog.Range{Min: file.Values[at], Max: file.Values[at], NaNs: tablelog.Unknown}
+		return tablelog.Range{Min: value, Max: value, NaNs: tablelog.Unknown}
 	}
 }

@@ -51,7 +51,7 @@ func (r *Reader) removeDeleted(
 func savePositions(ctx context.Context, o opening, positions []int64) (*contracts.Object, error) {
 	var saved contracts.Object
 	writer := parquet.NewWriter(parquet.Config{
-		Schema: contracts.Schema{rowID}, Scratch: o.scratch, GroupBytes: 1 << 20,
+		Schema: contracts.Schema{RowID}, Scratch: o.scratch, GroupBytes: 1 << 20,
 		Keep: func(path string, _ int64) (err error) {
 			saved, err = o.keep(ctx, path)
 			return err
@@ -66,8 +66,6 @@ func savePositions(ctx context.Context, o opening, positions []int64) (*contract
 	}
 	return &saved, writer.Cut()
 }
-
-var rowID = contracts.Column{Name: contracts.RowIDColumn, Type: contracts.Of(contracts.BigInt)}
 
 // positionsOfEqual finds the rows of a file that equal one in a file of deleted keys.
 func (r *Reader) positionsOfEqual(
@@ -150,14 +148,14 @@ func (r *Reader) matches(
 	if err != nil {
 		return scan.Relation{}, err
 	}
-	numbered := append(slices.Clip(keys), rowID)
+	numbered := append(slices.Clip(keys), RowID)
 	all, _, err := r.project(local, layout, File{File: file.File}, fields, numbered)
 	if err != nil {
 		return scan.Relation{}, err
 	}
 	rows, err := scan.Open(ctx, Local, numbered, []contracts.Chunk{all}, scratch)
 	query := fmt.Sprintf("SELECT live.%s FROM (%s) AS live SEMI JOIN (%s) AS gone ON %s",
-		duck.Ident(rowID.Name), rows.SQL, deleted.SQL, strings.Join(equalities(fields, ""), " AND "))
+		duck.Ident(RowID.Name), rows.SQL, deleted.SQL, strings.Join(equalities(fields, ""), " AND "))
 	return scan.Relation{SQL: query, Paths: slices.Concat(rows.Paths, deleted.Paths)}, err
 }
 

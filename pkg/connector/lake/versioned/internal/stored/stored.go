@@ -25,6 +25,9 @@ import (
 // PositionBits is how many of a row id's bits hold the row's position in its file. The others hold the file's Index.
 const PositionBits = 40
 
+// RowID is the column of those ids.
+var RowID = contracts.Column{Name: contracts.RowIDColumn, Type: contracts.Of(contracts.BigInt)}
+
 // File is a data file.
 type File struct {
 	tablelog.File
