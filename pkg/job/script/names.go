@@ -18,9 +18,11 @@ const (
 	sparkCatalog = "spark_catalog"
 	// globalDatabase holds the global temporary views.
 	globalDatabase = "global_temp"
+	// unplacedClass is the error of a name that has too many parts, or starts with no catalog's.
+	unplacedClass = "REQUIRES_SINGLE_PART_NAMESPACE"
 )
 
-// relation is what a name stands for. Exactly one of temporary, table, foreign and files is set.
+// relation is what a name stands for. Exactly one of temporary, table, foreign, files and metadata is set.
 type relation struct {
 	// key is the same for all its spellings.
 	key string
@@ -30,6 +32,7 @@ type relation struct {
 	table     *contracts.CatalogTable
 	foreign   *foreignTable
 	files     *contracts.FileSet
+	metadata  *metadataTable
 	// asOf is the version of a versioned table.
 	asOf contracts.AsOf
 	// views are those of the scope in which it was found, and hold inside a temporary view too.
@@ -90,13 +93,18 @@ func (e *execution) place(name statement.Name, in scope) (contracts.TableName, *
 		known, err = e.world.IsConnection(connection)
 	}
 	if err == nil && (!known || len(parts) > 3) {
-		err = invalid("REQUIRES_SINGLE_PART_NAMESPACE", "%s is neither DATABASE.TABLE nor CONNECTION.DATABASE.TABLE "+
+		err = invalid(unplacedClass, "%s is neither DATABASE.TABLE nor CONNECTION.DATABASE.TABLE "+
 			"with a connection that holds tables", name).at(name.Position)
 	}
 	if connection == "" {
 		return foreign.tableName(), nil, err
 	}
 	return contracts.TableName{}, foreign, err
+}
+
+func isUnplaced(err error) bool {
+	problem, isProblem := errors.AsType[*Problem](err)
+	return isProblem && problem.Class == unplacedClass
 }
 
 // catalogTable returns a table or a view of the catalog, or nil.
@@ -176,9 +184,20 @@ func (e *execution) findView(key string, in scope) (_ relation, found bool) {
 	return view.relation(), true
 }
 
-// findReadable is find for a name in a query, which may also be that of files, as in parquet.`path`.
+// findReadable is find for a name in a query, which may also be that of files, as in parquet.`path`, or that of a
+// part of an Iceberg table, as in db.t.snapshots.
 func (e *execution) findReadable(name statement.Name, in scope) (_ relation, found bool, _ error) {
 	named, found, err := e.findVersion(name, in)
+	if !found && (err == nil || isUnplaced(err)) {
+		owner, isIceberg, ownerErr := e.icebergOwner(name, in)
+		if ownerErr != nil && !isUnplaced(ownerErr) {
+			return named, false, ownerErr
+		}
+		if isIceberg {
+			named, err = e.partOf(owner, name)
+			return named, err == nil, err
+		}
+	}
 	if found || err != nil || len(name.Parts) != 2 || !isProvider(name.Parts[0]) || isPath(name) {
 		return named, found, err
 	}

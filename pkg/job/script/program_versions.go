@@ -132,6 +132,8 @@ func (e *execution) versionBy(key, value string) (contracts.AsOf, error) {
 func (e *execution) checkFormat(name statement.Name, in scope, format contracts.StorageFormat) error {
 	named, found, err := e.find(name, in)
 	switch {
+	case isUnplaced(err) && format == contracts.IcebergTable:
+		return nil // It may be a metadata table, which the resolver tells.
 	case err != nil || !found || named.isVersioned() && named.table.Storage.Format == format:
 		return err
 	case format == contracts.DeltaTable:

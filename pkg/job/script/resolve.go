@@ -80,6 +80,9 @@ func (b *builder) resolve(named relation) (spark.Table, error) {
 		return b.frameTable(named.temporary)
 	case named.temporary != nil && named.temporary.rows != nil:
 		return b.keptTable(named, columns, named.temporary.rows), nil
+	case named.metadata != nil:
+		resolved.View, err = b.metadataView(named)
+		return resolved, err
 	case named.fileSet() != nil && len(columns) == 0:
 		return resolved, nil // Its files are empty.
 	case table == nil:
@@ -173,6 +176,8 @@ func (e *execution) columns(named relation) ([]contracts.CatalogColumn, error) {
 		return named.temporary.Columns, nil
 	case named.table != nil:
 		return named.table.Columns, nil
+	case named.metadata != nil:
+		return columnsOf(named.metadata.schema()), nil
 	default:
 		described, err := e.describe(named)
 		return columnsOf(described.Schema), err

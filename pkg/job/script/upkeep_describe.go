@@ -27,7 +27,8 @@ func (e *execution) inspector(
 }
 
 func (e *execution) describeHistory(describe *statement.DescribeHistory) (answer, error) {
-	history := typedAnswer("version bigint, timestamp timestamp, operation string, operationMetrics map<string,string>")
+	history := typedAnswer("version bigint, timestamp timestamp, operation string, " +
+		"operationParameters map<string,string>, operationMetrics map<string,string>")
 	_, inspector, err := e.inspector(describe.Table, "DESCRIBE HISTORY")
 	if err != nil || describe.Limit != nil && *describe.Limit == 0 {
 		return history, err
@@ -35,7 +36,7 @@ func (e *execution) describeHistory(describe *statement.DescribeHistory) (answer
 	versions, err := inspector.History(e.ctx, *cmp.Or(describe.Limit, new(0)))
 	for _, version := range versions {
 		history = history.with(strconv.FormatInt(version.ID, 10), e.timeCell(version.Time), version.Operation,
-			e.mapCell(version.Metrics))
+			e.mapCell(version.Parameters), e.mapCell(version.Metrics))
 	}
 	return history, err
 }

@@ -17,7 +17,7 @@ def _quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """A dollar sign is escaped too, since it could start a variable."""
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("$", "\\u0024") + "'"
 
@@ -85,7 +85,7 @@ class DeltaTableBuilder(refusal.Refusing):
             refusal.refuse("a generated column", "compute its value in the DataFrame")
         column = f"{_quoted(colName)} {dataType if isinstance(dataType, str) else _type(dataType)}"
         column += "" if nullable else " NOT NULL"
-        column += "" if comment is None else f" COMMENT {_literal(comment)}"
+        column += "" if comment is None else f" COMMENT {literal(comment)}"
         self._columns.append(column)
         return self
 
@@ -114,11 +114,11 @@ class DeltaTableBuilder(refusal.Refusing):
         if self._partitions:
             statement += f" PARTITIONED BY ({', '.join(map(_quoted, self._partitions))})"
         if self._table and self._location:
-            statement += f" LOCATION {_literal(self._location)}"
+            statement += f" LOCATION {literal(self._location)}"
         if self._comment is not None:
-            statement += f" COMMENT {_literal(self._comment)}"
+            statement += f" COMMENT {literal(self._comment)}"
         if self._properties:
-            pairs = (f"{_literal(key)} = {_literal(value)}" for key, value in self._properties.items())
+            pairs = (f"{literal(key)} = {literal(value)}" for key, value in self._properties.items())
             statement += f" TBLPROPERTIES ({', '.join(pairs)})"
         self._session.sql(statement)
         return self._find(self._session, table)

@@ -127,6 +127,13 @@ class DeltaTable(refusal.Refusing, metaclass=_RefusingClass):
         self._frame.sparkSession.sql(f"VACUUM {self._table}{clause}")
         return self._frame.sparkSession.createDataFrame([], StructType())
 
+    def restoreToVersion(self, version: int) -> DataFrame:
+        return self._frame.sparkSession.sql(f"RESTORE TABLE {self._table} TO VERSION AS OF {int(version)}")
+
+    def restoreToTimestamp(self, timestamp: str) -> DataFrame:
+        moment = delta_sql.literal(timestamp)
+        return self._frame.sparkSession.sql(f"RESTORE TABLE {self._table} TO TIMESTAMP AS OF {moment}")
+
     def optimize(self) -> DeltaOptimizeBuilder:
         return DeltaOptimizeBuilder(self._frame.sparkSession, self._table)
 

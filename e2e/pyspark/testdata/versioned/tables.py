@@ -88,6 +88,9 @@ last = people.history(1).first()
 assert (last.version, last.operation, last.operationMetrics["numTargetRowsUpdated"]) == (5, "MERGE", "1"), last
 rows(spark.read.option("timestampAsOf", last.timestamp).table("people").select("seen"), (True,), (None,))
 assert DeltaTable.forPath(spark, "t").optimize().executeCompaction().first().metrics.numFilesRemoved == 2
+people.delete("id = 1")
+people.restoreToVersion(last.version)
+rows(table("people").select("id"), (1,), (90,))
 fails("retention", lambda: people.vacuum(0))
 spark.conf.set("spark.databricks.delta.retentionDurationCheck.enabled", False)
 assert people.vacuum(0).count() == 0 and people.detail().first().partitionColumns == ["part"]
@@ -107,6 +110,8 @@ frame((3, "c")).withColumn("day", days[1]).selectExpr("day", "part", "int(id) AS
 frame((4, "d")).withColumn("day", days[1]).writeTo(name).overwritePartitions()
 frame((5, "a")).withColumn("day", days[2]).writeTo(name).overwrite(F.col("part") == "a")
 rows(read(name, "iceberg").drop("day"), (2, "b"), (4, "d"), (5, "a"))
+oldest = read(name + ".history", "iceberg").where("parent_id IS NULL").first().snapshot_id
+rows(table(f"{name}.snapshot_id_{oldest}").drop("day"), (1, "a"), (2, "b"))
 fails("CANNOT_FIND_DATA", lambda: first.writeTo(name).append())
 fails("accept-any-schema", lambda: table(name).withColumn("n", F.lit(1)).writeTo(name).option("mergeSchema", True).append())
 into = frame((2, "new"), (6, "f")).alias("s").mergeInto(name, F.expr("events.id = s.id"))

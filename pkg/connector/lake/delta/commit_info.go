@@ -15,23 +15,38 @@ import (
 
 // commitInfo has the fields that DESCRIBE HISTORY shows in Spark, and Millrace's own.
 type commitInfo struct {
-	InCommitTimestamp *int64            `json:"inCommitTimestamp,omitempty"`
-	Timestamp         int64             `json:"timestamp"`
-	Operation         string            `json:"operation"`
-	Parameters        map[string]string `json:"operationParameters"`
-	ReadVersion       *int64            `json:"readVersion,omitempty"`
-	IsolationLevel    string            `json:"isolationLevel"`
+	InCommitTimestamp *int64  `json:"inCommitTimestamp,omitempty"`
+	Timestamp         int64   `json:"timestamp"`
+	Operation         string  `json:"operation"`
+	Parameters        textMap `json:"operationParameters"`
+	ReadVersion       *int64  `json:"readVersion,omitempty"`
+	IsolationLevel    string  `json:"isolationLevel"`
 	// IsBlindAppend lets other writers ignore the commit when they look for conflicts.
-	IsBlindAppend bool                       `json:"isBlindAppend"`
-	Metrics       map[string]json.RawMessage `json:"operationMetrics"`
-	Tags          map[string]string          `json:"tags,omitempty"`
-	EngineInfo    string                     `json:"engineInfo"`
+	IsBlindAppend bool              `json:"isBlindAppend"`
+	Metrics       textMap           `json:"operationMetrics"`
+	Tags          map[string]string `json:"tags,omitempty"`
+	EngineInfo    string            `json:"engineInfo"`
 	// TxnID makes the content of each attempt at a commit unique.
 	TxnID    string `json:"txnId"`
 	Millrace struct {
 		Load    string                 `json:"load"`
 		Outcome contracts.WriteOutcome `json:"outcome"`
 	} `json:"millrace"`
+}
+
+// textMap takes any value as text, since Spark gives strings where delta-rs gives numbers.
+type textMap map[string]string
+
+func (m *textMap) UnmarshalJSON(encoded []byte) error {
+	var values map[string]json.RawMessage
+	_ = json.Unmarshal(encoded, &values) // An error here would keep the fields after this one from being read.
+	*m = textMap{}
+	for name, raw := range values {
+		text := string(raw)
+		_ = json.Unmarshal(raw, &text) // What is no string stays as it is spelled.
+		(*m)[name] = text
+	}
+	return nil
 }
 
 var operationNames = map[tablelog.Operation]string{
@@ -90,7 +105,7 @@ func (d *draft) definitionChange() string {
 	}
 }
 
-func (d *draft) metrics() map[string]json.RawMessage {
+func (d *draft) metrics() textMap {
 	var rows, size int64
 	for _, file := range d.change.Add {
 		rows += max(file.Rows, 0)
@@ -118,9 +133,9 @@ func (d *draft) metrics() map[string]json.RawMessage {
 	case tablelog.Define:
 		counts = nil
 	}
-	metrics := map[string]json.RawMessage{}
+	metrics := textMap{}
 	for name, count := range counts {
-		metrics[name] = json.RawMessage(toJSON(strconv.FormatInt(count, 10)))
+		metrics[name] = strconv.FormatInt(count, 10)
 	}
 	return metrics
 }
@@ -136,15 +151,10 @@ func describe(version int64, fileTime time.Time, actions []action) tablelog.Vers
 	}
 	described := tablelog.Version{
 		ID: version, Time: fileTime, Operation: info.Operation, Load: info.Millrace.Load, Outcome: info.Millrace.Outcome,
-		Metrics: map[string]string{},
+		Parameters: info.Parameters, Metrics: info.Metrics,
 	}
 	if info.InCommitTimestamp != nil {
 		described.Time = time.UnixMilli(*info.InCommitTimestamp)
-	}
-	for name, raw := range info.Metrics {
-		text := string(raw)
-		_ = json.Unmarshal(raw, &text) // Spark gives strings, and delta-rs numbers.
-		described.Metrics[name] = text
 	}
 	return described
 }

@@ -83,6 +83,8 @@ type Version struct {
 	// Load and Outcome are set in a commit of Millrace's.
 	Load    string
 	Outcome contracts.WriteOutcome
+	// Parameters are what Delta notes of the operation, such as the mode of a write.
+	Parameters map[string]string
 	// Metrics are the counts that the commit notes, under the format's own names.
 	Metrics map[string]string
 }

@@ -2,6 +2,7 @@ package upkeep
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -33,6 +34,18 @@ func (i Inspector) History(ctx context.Context, limit int) ([]Version, error) {
 		return nil, nil
 	}
 	return i.table.History(ctx, limit)
+}
+
+// Lineage returns an Iceberg table's snapshots, branches and tags.
+func (i Inspector) Lineage(ctx context.Context) (tablelog.Lineage, error) {
+	if i.table == nil {
+		return tablelog.Lineage{}, nil
+	}
+	branching, isBranching := i.table.Log.(tablelog.Branching)
+	if !isBranching {
+		return tablelog.Lineage{}, fmt.Errorf("%s is no Iceberg table", i.table.Name)
+	}
+	return branching.Lineage(ctx)
 }
 
 // Detail sums up a table's newest version.
