@@ -106,3 +106,19 @@ func TestOneOfSeveralRivalsCreatesAVersionedTable(t *testing.T) {
 		}
 	}
 }
+
+func TestADeltaTableWithAConstraintTakesOnlyDeletes(t *testing.T) {
+	s := newShell(t)
+	s.must("CREATE TABLE t USING delta LOCATION '${dir}/t' TBLPROPERTIES ('placeholder' = 'n > 0') AS VALUES (1), (2) AS v (n)")
+	const first = "t/_delta_log/00000000000000000000.json"
+	commit, err := os.ReadFile(filepath.Join(s.dir, first))
+	connectortest.Must(t, err)
+	s.put(first, strings.ReplaceAll(string(commit), "placeholder", "delta.constraints.positive"))
+	s.play(`> DELETE FROM t WHERE n = 1
+> UPDATE t SET n = -1
+ERROR checkConstraints
+> INSERT INTO t VALUES (-1)
+ERROR checkConstraints
+> SELECT * FROM t
+2`)
+}

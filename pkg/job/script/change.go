@@ -71,17 +71,13 @@ func (e *execution) changeRows(change *statement.RowChange, translate TranslateC
 		write.Changes.Depends = changes.Conditions[step]
 	}
 	var then sequel
-	if c.isDelta() && change.Kind != statement.Replace {
+	if c.to.isDelta() && change.Kind != statement.Replace {
 		then.Counts = change.Kind
 	}
 	return c.write(c.subject(), change.Text, changes.Query, write, false, then)
 }
 
 func (c *changing) subject() string { return c.to.qualifier[len(c.to.qualifier)-1] }
-
-func (c *changing) isDelta() bool {
-	return c.to.table != nil && c.to.table.Storage.Format == contracts.DeltaTable
-}
 
 // findTarget describes the target's read. Wherever else the statement names the table, it gets the same rows.
 func (c *changing) findTarget() error {
@@ -120,7 +116,8 @@ func (c *changing) findTarget() error {
 	c.target = spark.Target{
 		Table: spark.Table{Qualifier: named.qualifier, Columns: columns, Step: step},
 		RowID: c.stored.Schema[own].Type, Defaulted: c.stored.Deferred.Defaulted,
-		Delta: c.isDelta(), EvolvesSchema: c.isDelta() && c.settings.enabled(autoMerge), KeptSource: c.keptSource(),
+		Delta: c.to.isDelta(), EvolvesSchema: c.to.isDelta() && c.settings.enabled(autoMerge),
+		KeptSource: c.keptSource(),
 	}
 	return nil
 }

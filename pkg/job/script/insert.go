@@ -64,11 +64,19 @@ func (e *execution) insertion(into statement.Insertion, then sequel) (*plan.Batc
 	if insert := to.write.Insert; to.write.Mode == contracts.Overwrite && len(insert.Static) == 0 && !insert.KeepsFiles {
 		then.Emptied = map[string]emptying{to.key: cleared}
 	}
+	into.AnyCast = to.isDelta()
+	into.AddsColumns = to.isDelta() && e.settings.enabled(autoMerge)
 	return e.withQuery(into.Query, func(b *builder, source statement.Source) (*plan.Batch, error) {
 		into.Query = source
 		rows, err := b.translator().Insert(into, to.columns)
 		if err != nil {
 			return nil, err
+		}
+		for _, added := range columnsOf(rows.Schema[len(to.columns):]) {
+			if err := checkVersionedColumn(added); err != nil {
+				return nil, err
+			}
+			to.write.OnSchemaChange = contracts.Evolve
 		}
 		if err := b.checkNotRead(to, rows); err != nil {
 			return nil, err

@@ -138,7 +138,7 @@ func (s saving) saveVersioned(
 		create.Replace = true
 		create.Comment = &existing.Comment
 		create.Properties = withProperties(existing.Properties, create.Properties, create.Comment)
-		return s.createVersioned(create, table)
+		return s.createWithDefaults(create, table, nil)
 	case s.PartitionBy != nil && !slices.EqualFunc(s.PartitionBy, identityColumns(existing), strings.EqualFold):
 		return nil, invalid("", "%s is partitioned by [%s]; give exactly those to partitionBy, or leave it out",
 			existing, strings.Join(partitioningText(existing), ", "))

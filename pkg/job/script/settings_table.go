@@ -31,6 +31,9 @@ const (
 	maxRecords            = sparkfile.MaxRecordsSetting
 )
 
+// deltaDefault starts the settings that give new Delta tables a property. Those that are not followed change no answer.
+const deltaDefault = "spark.databricks.delta.properties.defaults."
+
 const parquetCodec = "spark.sql.parquet.compression.codec"
 
 var (
@@ -63,6 +66,13 @@ var followed = map[string]setting{
 	defaultCatalog:        {initial: sparkCatalog},
 	extensions:            {validate: checkExtensions},
 	exact:                 {initial: "true", values: booleans, ofFiles: true},
+
+	deltaDefault + "appendOnly":                   {values: booleans},
+	deltaDefault + "columnMapping.mode":           {values: []string{"none", "name", "id"}},
+	deltaDefault + "deletedFileRetentionDuration": {},
+	deltaDefault + "enableChangeDataFeed":         {values: booleans},
+	deltaDefault + "enableTypeWidening":           {values: booleans},
+	deltaDefault + "logRetentionDuration":         {},
 
 	"spark.sql.decimalOperations.allowPrecisionLoss": {initial: "true", values: booleans, ofQueries: true},
 	"spark.sql.legacy.charVarcharAsString":           {initial: "false", values: booleans, ofQueries: true},
@@ -147,11 +157,6 @@ var harmful = strings.Fields(`
 	mapred.input.pathFilter.class mapreduce.input.linerecordreader.* io.compression.codecs
 	spark.databricks.delta.schema.* spark.sql.optimizer.decorrelate* spark.sql.optimizer.metadataOnly
 	spark.hadoop.hive.metastore.uris spark.databricks.delta.write.txn*
-	spark.databricks.delta.properties.defaults.appendOnly spark.databricks.delta.properties.defaults.columnMapping.*
-	spark.databricks.delta.properties.defaults.deletedFileRetentionDuration
-	spark.databricks.delta.properties.defaults.enableChangeDataFeed
-	spark.databricks.delta.properties.defaults.enableTypeWidening
-	spark.databricks.delta.properties.defaults.logRetentionDuration
 `)
 
 // fixed has settings that can change an answer, under the values with which they do not.

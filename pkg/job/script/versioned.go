@@ -27,6 +27,10 @@ func versionedFormat(provider string) contracts.StorageFormat {
 // isVersioned reports whether the relation is a Delta or an Iceberg table.
 func (r relation) isVersioned() bool { return r.table != nil && r.table.Versioned() }
 
+func (r relation) isDelta() bool {
+	return r.table != nil && r.table.Storage.Format == contracts.DeltaTable
+}
+
 // isPath reports whether a name is a versioned table's place, as in delta.`path`.
 func isPath(name statement.Name) bool {
 	return len(name.Parts) == 2 && versionedFormat(name.Parts[0]) != "" &&

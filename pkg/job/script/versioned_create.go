@@ -135,6 +135,35 @@ func (e *execution) existingAs(table *contracts.CatalogTable) (*contracts.Catalo
 
 // createVersioned plans CREATE TABLE and REPLACE TABLE for a table from versionedTarget.
 func (e *execution) createVersioned(create *statement.CreateTable, table *contracts.CatalogTable) (*plan.Batch, error) {
+	return e.createWithDefaults(create, table, e.settings.defaultProperties(table.Storage.Format))
+}
+
+// defaultProperties are those that the session gives to each new table of a format.
+func (s settings) defaultProperties(format contracts.StorageFormat) map[string]string {
+	properties := map[string]string{}
+	for key := range followed {
+		name, isDefault := strings.CutPrefix(key, deltaDefault)
+		if isDefault && format == contracts.DeltaTable && s.get(key) != "" {
+			properties["delta."+name] = s.get(key)
+		}
+	}
+	return properties
+}
+
+// addDefaults gives a table the properties that its statement does not set, in any case of their names.
+func addDefaults(table *contracts.CatalogTable, defaults map[string]string) {
+	own := slices.Collect(maps.Keys(table.Properties))
+	for key, value := range defaults {
+		if !isAmong(key, own) {
+			table.Properties[key] = value
+		}
+	}
+}
+
+// createWithDefaults is createVersioned with the default properties, which a table that is adopted does not get.
+func (e *execution) createWithDefaults(
+	create *statement.CreateTable, table *contracts.CatalogTable, defaults map[string]string,
+) (*plan.Batch, error) {
 	if err := checkVersionedClauses(create, table.Storage.Format); err != nil {
 		return nil, err
 	}
@@ -162,12 +191,14 @@ func (e *execution) createVersioned(create *statement.CreateTable, table *contra
 		emptied = nil
 	}
 	if create.Query != nil {
+		addDefaults(table, defaults)
 		return e.createVersionedAs(create, table, existing, emptied)
 	}
 	if err := e.defineVersioned(table, create); err != nil {
 		return nil, err
 	}
 	if create.Replace {
+		addDefaults(table, defaults)
 		return e.change(contracts.CatalogChange{Kind: contracts.ReplaceTable, Before: existing, After: table}, emptied)
 	}
 	adopts, err := e.adopt(table)
@@ -176,6 +207,8 @@ func (e *execution) createVersioned(create *statement.CreateTable, table *contra
 	}
 	if adopts {
 		emptied = map[string]emptying{table.String(): notEmptied}
+	} else {
+		addDefaults(table, defaults)
 	}
 	change := contracts.CatalogChange{
 		Kind: contracts.CreateTable, After: table, IfNotExists: create.IfNotExists, Adopts: adopts,

@@ -58,6 +58,10 @@ type Insertion struct {
 	ByName      bool
 	// FillsFields gives NULL to the fields that a struct lacks. No text asks for that.
 	FillsFields bool
+	// AnyCast takes all that CAST converts, as a Delta table does. No text asks for that.
+	AnyCast bool
+	// AddsColumns makes new columns of the values beyond the table's, where they go by position. No text asks for that.
+	AddsColumns bool
 	Options     map[string]string // of WITH (…) after the table's name
 	// Query stands alone: it includes a WITH that came before INSERT, and the FROM of a multi-insert.
 	Query Source

@@ -150,6 +150,8 @@ func (t *target) operation(p plan) tablelog.Operation {
 	switch {
 	case write.Mode.Overwrites():
 		return tablelog.Overwrite
+	case write.Mode == contracts.ChangeRows && write.Changes.Statement == "DELETE":
+		return tablelog.Delete // It adds no values, which is known before its files are.
 	case len(p.Remove) == 0:
 		return tablelog.Append
 	case write.Mode == contracts.Upsert:

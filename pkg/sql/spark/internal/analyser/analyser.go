@@ -183,6 +183,9 @@ func checkFunction(call *syntax.Call) {
 		if nearest := suggest.Nearest(call.Name, append(functions.Names(), analyserFunctions...)); nearest != "" {
 			hint = suggest.Hint(call.Name, []string{nearest})
 		}
+		if strings.EqualFold(call.Name, "table_changes") {
+			hint = "; Delta's change feed cannot be read, so compare two versions with VERSION AS OF and EXCEPT ALL"
+		}
 		call.Refuse("[UNRESOLVED_ROUTINE] unknown function %q%s", call.Name, hint)
 	}
 }

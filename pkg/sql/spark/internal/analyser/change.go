@@ -276,6 +276,7 @@ func (c *change) replace() relation {
 	deleted := c.branchOf(syntax.Clause{Action: contracts.DeleteRow}, old)
 	into := statement.Insertion{Table: statement.Name{Parts: c.target.Qualifier}, ByName: c.ByName}
 	into.Position, _ = c.Text.Place(c.Span.Start)
+	into.AnyCast = c.target.Delta
 	in := c.newInsertion(into, c.columns)
 	in.fillsFields = c.evolves()
 	var values []expr.Expr

@@ -56,8 +56,29 @@ func (s Script) Insert(into statement.Insertion, columns []contracts.CatalogColu
 	}
 	rows := a.relation(query, nil)
 	var values []expr.Expr
-	in.atInsert(func() { values = in.row(in.match(targets, rows.values())) })
+	in.atInsert(func() {
+		given := rows.values()
+		if into.AddsColumns && !into.ByName && into.Columns == nil {
+			for _, extra := range given[min(len(targets), len(given)):] {
+				targets = append(targets, in.addColumn(extra))
+			}
+		}
+		values = in.row(in.match(targets, given))
+	})
 	return a.result(query, rows, values)
+}
+
+// addColumn gives the table a last column with a value's name and type, and returns its position.
+func (in *insertion) addColumn(value expr.Expr) int {
+	key := strings.ToLower(value.Name)
+	if _, exists := in.positions[key]; exists {
+		in.whole().Refuse("[COLUMN_ALREADY_EXISTS] the query has more columns than %s, and the extra one has the name "+
+			"%.100q, which is taken; rename it, or leave it out", in.Table, value.Name)
+	}
+	in.positions[key] = len(in.columns)
+	added := contracts.CatalogColumn{Column: contracts.Column{Name: value.Name, Type: value.Type}}
+	in.columns = append(slices.Clip(in.columns), added)
+	return in.positions[key]
 }
 
 func (in insertion) position(name string) int {
@@ -150,6 +171,7 @@ func (in insertion) row(given map[int]expr.Expr) []expr.Expr {
 		case isGiven:
 			how := expr.Assignment{
 				Path: column.Name, ByName: in.ByName, ElementsByName: in.Columns != nil, FillsFields: in.fillsFields,
+				AnyCast: in.AnyCast,
 			}
 			value = c.Assign(value, column.Type, how)
 		default:

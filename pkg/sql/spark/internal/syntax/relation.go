@@ -94,6 +94,9 @@ func (p *parser) relationPrimary() Relation {
 		query := p.enclosedQuery()
 		relation = &Aliased{relationNode: p.relationSince(start), Input: query}
 	case p.accept("("):
+		if (p.sees("DESCRIBE", "HISTORY") || p.sees("DESC", "HISTORY")) && p.peek(2).key != ")" {
+			p.peek(0).Refuse("DESCRIBE HISTORY cannot be a subquery; run it as a statement, with LIMIT 1 for the newest")
+		}
 		p.deeper()
 		relation = p.relation()
 		p.expect(")")

@@ -122,6 +122,7 @@ func (p statementParser) upkeep(start statement.Start) statement.Statement {
 	case p.accept("REFRESH"):
 		return &statement.Refresh{Start: start, Path: p.stringValue()}
 	}
+	p.refuseDeltaCommand()
 	p.expected("a statement, such as SELECT, INSERT, CREATE or SET")
 	return nil
 }

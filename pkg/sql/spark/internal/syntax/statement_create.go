@@ -100,6 +100,8 @@ func (p statementParser) createTable(table *statement.CreateTable) *statement.Cr
 	switch {
 	case p.is("LIKE") && (table.External || table.Replace):
 		p.peek(0).Refuse("[PARSE_SYNTAX_ERROR] LIKE follows a plain CREATE TABLE; with LOCATION, the table is external")
+	case p.is("CLONE"), p.sees("SHALLOW", "CLONE"), p.sees("DEEP", "CLONE"):
+		p.peek(0).Refuse("CLONE is not supported; copy the rows with CREATE TABLE … USING delta AS SELECT")
 	case p.accept("LIKE"):
 		table.Like = new(p.objectName())
 	case p.is("(") && !p.opensQuery(p.at):

@@ -21,6 +21,18 @@ func (p statementParser) tableOrPath() statement.Name {
 	return p.objectName()
 }
 
+// refuseDeltaCommand names those of Delta's statements that are not supported, which are no errors of syntax.
+func (p statementParser) refuseDeltaCommand() {
+	switch at := p.peek(0); {
+	case p.sees("CONVERT", "TO"):
+		at.Refuse("CONVERT TO DELTA is not supported; copy the rows with CREATE TABLE … USING delta AS SELECT")
+	case p.is("GENERATE"):
+		at.Refuse("GENERATE is not supported; let the other program read the Delta table's log")
+	case p.sees("REORG", "TABLE"):
+		at.Refuse("REORG TABLE is not supported; OPTIMIZE rewrites the files that have deleted rows")
+	}
+}
+
 // optimize: tableOrPath (WHERE expression)? (ZORDER BY ('(' name, … ')' | name, …))?
 func (p statementParser) optimize(start statement.Start) statement.Statement {
 	optimize := &statement.Optimize{Start: start, Table: p.tableOrPath()}
