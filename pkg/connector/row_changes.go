@@ -1,6 +1,7 @@
 package connector
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +15,7 @@ var ErrRowsChanged = errors.New("has changed since")
 // RowsChanged returns that error for a write.
 func RowsChanged(write contracts.Write) error {
 	return fmt.Errorf("%s %w this %s read it, through another load or client; run the statement again",
-		write.Table, ErrRowsChanged, write.Changes.Statement)
+		cmp.Or(write.Table, "the table"), ErrRowsChanged, write.Changes.Statement)
 }
 
 // WithoutChangeColumns returns the load with only those columns in its Schema that are meant for the table. The chunks

@@ -89,7 +89,7 @@ func (c *changing) findTarget() error {
 	if err != nil {
 		return err
 	}
-	if c.to, err = c.destination(statement.Insertion{Table: name}); err != nil {
+	if c.to, err = c.destination(statement.Insertion{Table: name}, c.command()); err != nil {
 		return err
 	}
 	if c.to.foreign == nil && !c.to.isVersioned() {
@@ -144,14 +144,17 @@ func (c *changing) nameBehind(named relation) (statement.Name, error) {
 	return statement.Name{Position: c.Table.Position, Parts: behind.qualifier}, nil
 }
 
-func (c *changing) unchangeable() *Problem {
-	command := string(c.Kind)
+func (c *changing) command() string {
 	if c.Kind == statement.Replace {
-		command = "REPLACE WHERE"
+		return "REPLACE WHERE"
 	}
+	return string(c.Kind)
+}
+
+func (c *changing) unchangeable() *Problem {
 	return invalid("UNSUPPORTED_FEATURE.TABLE_OPERATION", "%s does not support %s, which takes a table of Delta, "+
 		"Iceberg, ClickHouse or the warehouse; make it one with CREATE TABLE … USING delta AS, or compute all its new "+
-		"rows and write them with INSERT OVERWRITE", c.to.relation, command).at(c.Table.Position)
+		"rows and write them with INSERT OVERWRITE", c.to.relation, c.command()).at(c.Table.Position)
 }
 
 // readsTargetByOtherName reports whether the statement reads its target by its path too, or the other way round. Its

@@ -48,7 +48,7 @@ func (e *execution) insertion(into statement.Insertion, then sequel) (*plan.Batc
 	if into.Directory != nil {
 		return e.insertDirectory(into, then)
 	}
-	to, err := e.destination(into)
+	to, err := e.destination(into, "INSERT")
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (e *execution) choosePlainMode(into statement.Insertion, to *destination) (
 	return len(existing) == 0, err
 }
 
-func (e *execution) destination(into statement.Insertion) (to destination, err error) {
+func (e *execution) destination(into statement.Insertion, command string) (to destination, err error) {
 	if to.relation, err = e.relation(into.Table); err != nil {
 		return to, err
 	}
@@ -132,7 +132,7 @@ func (e *execution) destination(into statement.Insertion) (to destination, err e
 		to.partitionBy = files.PartitionBy
 		to.write = e.filesWrite(*files)
 	case to.isView():
-		return to, notATable(to.relation, "INSERT").at(into.Table.Position)
+		return to, notATable(to.relation, command).at(into.Table.Position)
 	case to.table.Unsupported != "":
 		return to, unsupportedTable(to.table)
 	default:

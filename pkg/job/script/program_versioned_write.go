@@ -162,7 +162,7 @@ func (s saving) asksForDynamic() bool {
 // storeByName writes to a versioned table that exists, with the columns matched by name.
 func (s saving) storeByName(name statement.Name, mode SaveMode) (*plan.Batch, error) {
 	into := statement.Insertion{Position: s.start, Table: name, ByName: true, Query: s.selecting("*")}
-	to, err := s.destination(into)
+	to, err := s.destination(into, "a write")
 	if err != nil {
 		return nil, err
 	}

@@ -187,7 +187,7 @@ func (e *execution) restore(restore *statement.Restore) (*plan.Batch, error) {
 		return nil, err
 	}
 	source := statement.SourceAt(e.start, "SELECT * FROM "+restore.Table.String()+" "+restore.Version.Text)
-	to, err := e.destination(statement.Insertion{Table: restore.Table})
+	to, err := e.destination(statement.Insertion{Table: restore.Table}, "RESTORE")
 	if err != nil {
 		return nil, err
 	}

@@ -185,16 +185,8 @@ func partitioningText(table *contracts.CatalogTable) (items []string) {
 		items = append(items, contracts.QuoteName(column))
 	}
 	for _, field := range table.Partitioning {
-		column := contracts.QuoteName(field.Column)
-		function, size, sized := strings.Cut(strings.TrimSuffix(field.Transform, "]"), "[")
-		switch {
-		case function == "void": // It is what remains of a field that was dropped.
-		case function == contracts.Identity:
-			items = append(items, column)
-		case sized:
-			items = append(items, function+"("+size+", "+column+")")
-		default:
-			items = append(items, function+"s("+column+")")
+		if field.Transform != "void" { // That is what remains of a field that was dropped.
+			items = append(items, catalog.SpellTransform(contracts.QuoteName(field.Column), field.Transform))
 		}
 	}
 	return items

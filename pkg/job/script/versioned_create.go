@@ -366,14 +366,10 @@ func partitionField(transform statement.Transform, columns []statement.Column) (
 		return field, invalid("INVALID_PARTITION_COLUMN_DATA_TYPE", "a table cannot be partitioned by %s, which is %s",
 			column.Name, column.Type)
 	}
-	field = contracts.PartitionField{Name: column.Name, Column: column.Name, Transform: function}
-	if function != contracts.Identity {
-		field.Name += "_" + strings.Replace(function, "truncate", "trunc", 1)
-	}
 	if isSized {
-		field.Transform = fmt.Sprintf("%s[%d]", function, transform.Size)
+		function = fmt.Sprintf("%s[%d]", function, transform.Size)
 	}
-	return field, nil
+	return catalog.PartitionField(column.Name, function), nil
 }
 
 // adopt gives a new table the definition of the one that lies at its location, and reports whether there is one. What

@@ -187,13 +187,23 @@ func failureOf(run *contracts.Run, task contracts.Task, err error) *contracts.Fa
 // still add to the staging, or may have failed to remove it.
 func (w worker) requestDiscard(run *contracts.Run, task contracts.Task) {
 	stage := run.Stages[task.Stage]
-	if !stage.Kind.LeavesStaging() {
+	if !stage.Kind.LeavesStaging() && !w.isLatePrepare(run, task) {
 		return
 	}
 	request := func(ctx context.Context) error { return w.State.RequestDiscard(ctx, run, stage.Steps[0]) }
 	if err := w.retryWrite(request); err != nil {
 		w.Log.Warn("staging may be left beside a target", "run", run.ID, "stage", run.Title(task.Stage), "error", err)
 	}
+}
+
+// isLatePrepare reports whether another attempt has prepared the write. A sink may note a load as it prepares, and this
+// attempt may have done so after the discard.
+func (w worker) isLatePrepare(run *contracts.Run, task contracts.Task) bool {
+	if run.Stages[task.Stage].Kind != contracts.Prepare {
+		return false
+	}
+	now, _, err := w.State.Run(w.recordCtx, run.ID)
+	return err == nil && task.Stage < len(now.Stages) && now.Stages[task.Stage].Complete()
 }
 
 // discardAgain does a discard that requestDiscard asked for. It needs no claim, since the run has ended and a

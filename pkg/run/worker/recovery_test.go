@@ -178,3 +178,22 @@ func TestStagingOfALostAttemptIsDiscardedAgainUntilThatWorks(t *testing.T) {
 		t.Errorf("got %v, %v", requested, err)
 	}
 }
+
+func TestAPrepareThatEndsAfterAnotherAttemptAsksForADiscard(t *testing.T) {
+	r := newRig(t)
+	r.begin(contracts.Prepare, contracts.TaskRecord{})
+	returned := make(chan struct{})
+	stop := r.serve(func(ctx context.Context, _ worker.Attempt) (contracts.TaskResult, error) {
+		defer close(returned)
+		_, err := r.State.UpdateRun(ctx, task.Run, func(run *contracts.Run) {
+			run.Stages[0].InFlight = nil
+			run.Stages[0].Next = run.Stages[0].Tasks
+		})
+		return counted(0), errors.Join(err, worker.ErrSuperseded)
+	})
+	<-returned
+	stop()
+	if requested, err := r.State.RequestedDiscards(t.Context()); err != nil || len(requested) != 1 {
+		t.Errorf("got %v, %v", requested, err)
+	}
+}

@@ -9,11 +9,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // A running load keeps a journal in the table's folder, so that no commit can name a file that has been deleted,
@@ -88,16 +90,29 @@ func (j journal) key(record string) string { return loadFolder(j.table, j.load) 
 
 func (j journal) header() header { return header{Version: contracts.Format, session: j.session} }
 
+// beginTimeout is how long begin waits for the store, also once its caller has given up.
+const beginTimeout = 30 * time.Second
+
 // begin opens a session, given the table's newest snapshot.
 func (j journal) begin(ctx context.Context, id string, base tablelog.Snapshot) (journal, error) {
 	j.ID = id
 	if base != nil && base.Version().Load != j.load {
 		j.Since = base.Pin()
 	}
-	if err := create(ctx, j, openRecord, j.header()); !errors.Is(err, objectstore.ErrExists) {
-		return j, err
+	// A request that was given up could still arrive, after the last Discard.
+	lasting, cancel := context.WithTimeout(context.WithoutCancel(ctx), beginTimeout)
+	defer cancel()
+	err := create(lasting, j, openRecord, j.header())
+	if errors.Is(err, objectstore.ErrExists) {
+		return j, nil
 	}
-	return j, nil
+	if err == nil && ctx.Err() != nil { // Nobody will use this session, and no Discard may follow.
+		return j, errors.Join(context.Cause(ctx), j.store().Delete(lasting, j.key(openRecord)))
+	}
+	if err != nil && lasting.Err() != nil {
+		err = retryable.Mark(err)
+	}
+	return j, err
 }
 
 func (j journal) has(ctx context.Context, record string) (bool, error) {
