@@ -49,7 +49,7 @@ class Session(session.SparkSession):  # type: ignore[misc]
         self._session_id = "recorder"
 
     def createDataFrame(self, data: list[object], schema: str | list[str]) -> DataFrame:
-        return local.create(self, data, schema, verify=True)
+        return local.create(self, data, schema, sampling=None, verify=True)
 
     def __del__(self) -> None:
         """There is no connection to close."""
