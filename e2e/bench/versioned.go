@@ -94,7 +94,7 @@ func (t *trial) sparkAnswerOf(query string) answerFunc {
 
 func (t *trial) deltaRS(arguments ...string) runFunc {
 	return func(ctx context.Context) (cost, error) {
-		python, err := servers.DeltaRS()
+		python, err := servers.OptimisedDeltaRS()
 		if err != nil {
 			return cost{}, err
 		}

@@ -25,9 +25,14 @@ func PyIceberg() (python string, err error) {
 }
 
 // DeltaRS installs an independent reader and writer of Delta tables, and returns the Python that has it.
-func DeltaRS() (python string, err error) {
-	dir, err := cached("deltalake-1.5.0", "bin/python", func(dir string) error {
-		return conda(dir, "python=3.11", "deltalake=1.5.0", "pyarrow")
+func DeltaRS() (python string, err error) { return deltaRS("1.5.0") }
+
+// OptimisedDeltaRS is DeltaRS for a benchmark. It is older, because the packages of 1.x are debug builds.
+func OptimisedDeltaRS() (python string, err error) { return deltaRS("0.18.2") }
+
+func deltaRS(version string) (python string, err error) {
+	dir, err := cached("deltalake-"+version, "bin/python", func(dir string) error {
+		return conda(dir, "python=3.11", "deltalake="+version, "pyarrow")
 	})
 	return filepath.Join(dir, "bin", "python"), err
 }
