@@ -13,6 +13,8 @@ type HTTPRead struct {
 	Rate     string              `json:"rate,omitempty" jsonschema:"The most requests, such as 5/s, 100/min or 1000/h"`
 	Timeout  string              `json:"timeout,omitempty" jsonschema:"How long one request may take, such as 30s; 2m by default"`
 	Retries  *int                `json:"retries,omitempty" jsonschema:"How often a failed request is repeated; 8 by default"`
+	ForEach  string              `json:"for_each,omitempty" jsonschema:"An earlier step, for each of whose rows the API is read. ${row.id} is that row's id"`
+	Keep     []string            `json:"keep,omitempty" jsonschema:"Columns of that row to add to its records, as parent_id and so on"`
 }
 
 // HTTPBody is a request's body. Keys and lists in a job file become JSON text.

@@ -11,6 +11,7 @@ type Incremental struct {
 	LookBack string   `json:"look_back,omitempty" jsonschema:"Limits how far below the cursor a database or an API is asked for late rows: such as 90m or 3d, or a whole number for a numeric cursor"`
 	Key      []string `json:"key,omitempty" jsonschema:"For an append: the columns that identify a row. A table's primary key by default, or else all columns"`
 	Param    string   `json:"param,omitempty" jsonschema:"For an API: the query parameter that asks for the records from a value of the cursor on"`
+	Deletes  bool     `json:"deletes,omitempty" jsonschema:"Also removes or closes the keys that have left the source"`
 }
 
 // Increment is an incremental read's part in a run.

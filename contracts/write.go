@@ -13,6 +13,10 @@ const (
 	OverwritePartitions WriteMode = "overwrite_partitions"
 	// Upsert replaces the rows that have the key of a new row, and adds the others.
 	Upsert WriteMode = "upsert"
+	// ReplaceWhere replaces the rows that meet Write.Where.
+	ReplaceWhere WriteMode = "replace_where"
+	// SCD2 keeps each version of a key's row, with the time for which it held.
+	SCD2 WriteMode = "scd2"
 )
 
 // Overwrites reports whether the mode removes rows whatever their values.
@@ -40,6 +44,7 @@ type Write struct {
 	Connection  string    `json:"connection" jsonschema:"The connection that holds the target"`
 	Table       string    `json:"table,omitempty" jsonschema:"The target in a database, as TABLE or DATABASE.TABLE"`
 	Path        string    `json:"path,omitempty" jsonschema:"The target in a lake: a folder of the connection"`
+	File        string    `json:"file,omitempty" jsonschema:"One file of the connection, in the format of its extension: csv, tsv, jsonl, parquet or xlsx"`
 	Format      string    `json:"format,omitempty" jsonschema:"The format of a lake table: parquet (the default), csv, jsonl, delta or iceberg"`
 	Mode        WriteMode `json:"mode" jsonschema:"What becomes of the rows already there"`
 	OrderBy     []string  `json:"order_by,omitempty" jsonschema:"The sorting key of a table that Millrace creates"`
@@ -48,6 +53,9 @@ type Write struct {
 
 	Key            []string     `json:"key,omitempty" jsonschema:"The columns that identify a row, for an upsert or an overwrite"`
 	LatestBy       []string     `json:"latest_by,omitempty" jsonschema:"Of several rows with one key, the one highest in these columns wins. Without it they fail the run"`
+	Where          string       `json:"where,omitempty" jsonschema:"For replace_where: the stored rows for which this is true are replaced. Every new row must meet it"`
+	DeleteWhen     string       `json:"delete_when,omitempty" jsonschema:"For upsert and scd2: a row for which this is true removes or closes its key"`
+	ChangedAt      string       `json:"changed_at,omitempty" jsonschema:"For scd2: the column from which a change dates. The run date by default"`
 	OnSchemaChange SchemaChange `json:"on_schema_change,omitempty" jsonschema:"Whether the target gains columns and wider types. The default is evolve for a table that Millrace created, else fail"`
 	StaleViews     StaleViews   `json:"stale_views,omitempty" jsonschema:"With allow, the write may replace rows of a ClickHouse table that feeds materialized views"`
 
