@@ -19,8 +19,12 @@ func RowsChanged(write contracts.Write) error {
 }
 
 // WithoutChangeColumns returns the load with only those columns in its Schema that are meant for the table. The chunks
-// of a ChangeRows write still have the id and the action.
+// of a ChangeRows write still have the id and the action, and those of a load with Marked the mark.
 func (l Load) WithoutChangeColumns() Load {
+	if at := l.Schema.Index(contracts.MarkColumn); at >= 0 && len(l.Write.Key) > 0 {
+		l.Schema = slices.Delete(slices.Clone(l.Schema), at, at+1)
+		l.Marked = slices.Concat(l.Write.Key, l.Write.LatestBy)
+	}
 	if l.Write.Mode == contracts.ChangeRows {
 		l.Schema = slices.DeleteFunc(slices.Clone(l.Schema), func(c contracts.Column) bool {
 			return c.Name == contracts.RowIDColumn || c.Name == contracts.ActionColumn

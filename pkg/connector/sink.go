@@ -45,6 +45,9 @@ type Load struct {
 	ID     string // unique to this run and step; lower-case letters, digits and _
 	Write  contracts.Write
 	Schema contracts.Schema
+	// Marked is set by WithoutChangeColumns if the chunks have contracts.MarkColumn. It names the columns that count in
+	// a marked row: those of the key and of latest_by.
+	Marked []string
 	// Declared has the columns that come as they are from a table which promises more than their types say.
 	Declared []contracts.Declared
 	// Timezone is the job's, for moving between instants and wall-clock times.

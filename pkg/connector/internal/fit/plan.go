@@ -37,6 +37,8 @@ type Options struct {
 	Timezone string // the job's
 	// Changes is set for a ChangeRows write, whose chunks have the id and the action beside the matched columns.
 	Changes *contracts.RowChanges
+	// Marked is connector.Load.Marked: if set, the chunks have contracts.MarkColumn beside the matched columns.
+	Marked []string
 }
 
 // Match pairs the load's columns with the table's by name. It fails if a column's type cannot be converted at all.
@@ -61,7 +63,7 @@ func Match(schema contracts.Schema, table []Column, options Options) (*Plan, err
 		plan.Columns = append(plan.Columns, Mapping{
 			Source: source.Name, Target: target.Name, SQL: c.sql, Type: c.from, Into: target.Type,
 		})
-		plan.rules = append(plan.rules, plan.whereSet(source.Name, c.rules)...)
+		plan.rules = append(plan.rules, plan.whereUnmarked(source.Name, plan.whereSet(source.Name, c.rules))...)
 	}
 	if options.Changes != nil {
 		plan.requireOfInserts(table)
