@@ -83,7 +83,8 @@ type Deferred struct {
 	Format StorageFormat `json:"format,omitempty"`
 	// Base is set for a read with ForChange. It tells the table's state from later ones, in the source's own terms.
 	Base string `json:"base,omitempty"`
-	// Defaulted, in a read with ForChange, lists the columns to which a database gives a default other than NULL.
+	// Defaulted lists the columns to which a database gives a default other than NULL. A source need set it only in a
+	// read with ForChange.
 	Defaulted []string `json:"defaulted,omitempty"`
 	// State is what the source noted when it was described. It gets that back when it is read.
 	State json.RawMessage `json:"state,omitempty"`

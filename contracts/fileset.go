@@ -53,6 +53,8 @@ type TableInsert struct {
 	OneFile bool `json:"one_file,omitempty"`
 	// OverwriteSchema makes an overwrite of a versioned table give it the rows' columns, and the write's partitions.
 	OverwriteSchema bool `json:"overwrite_schema,omitempty"`
+	// OmitsColumns says that the rows lack columns of a database's table, which gives those their defaults.
+	OmitsColumns bool `json:"omits_columns,omitempty"`
 	// Load, if set, has files that the target gets as they are. There are no rows then.
 	Load *LoadedFiles `json:"load,omitempty"`
 

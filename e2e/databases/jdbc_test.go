@@ -30,7 +30,6 @@ for url in os.environ["URLS"].split():
         read(dbtable="(SELECT id FROM kinds) k", partitionColumn="id", lowerBound=5, upperBound=6, numPartitions=2).count(),
         spark.read.jdbc(url, "kinds", predicates=["id = 1", "id < 3"], properties=login).count(),
         read(dbtable="kinds", preferTimestampNTZ=True).selectExpr("string(max(wall))").first()[0])
-kinds.write.jdbc(url, "other", properties=login)
 `
 
 // The types are those of the tables in Spark's guide to JDBC.
@@ -74,12 +73,12 @@ func TestAProgramReadsWithSparksTypesAndKeepsNoPassword(t *testing.T) {
 	command.Stderr = &problems
 	command.Env = []string{"HOME=" + dir, "TZ=UTC", "PYSPARK_PYTHON=" + must(servers.PySpark())}
 	command.Env = append(command.Env, "LOGIN=spark", "WORD="+password, "URLS="+strings.Join(urls, " "))
-	output, _ := command.Output()
+	output, err := command.Output()
 	want := fromMySQL + fromEither + fromMySQL + fromEither + fromPostgreSQL + fromEither
-	if string(output) != want || !strings.Contains(problems.String(), "a jdbc write to PostgreSQL is not supported") {
+	if string(output) != want || err != nil {
 		t.Errorf("got\n%s\nwant\n%s\n%s", output, want, &problems)
 	}
-	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	err = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() && bytes.Contains(must(os.ReadFile(path)), []byte("hunter2")) {
 			t.Errorf("%s holds the password", path)
 		}

@@ -236,7 +236,7 @@ func (p *preview) write(ctx context.Context, batch plan.Batch, shown Shown, sour
 	// The first rows do not show which partitions the others would replace.
 	replacesUnknown := replacesSome && write.Mode == contracts.OverwritePartitions && (shown.Partial || source.cutAt > 0)
 	switch {
-	case shown.Rows == nil || changesValues || hasOtherFiles || replacesUnknown:
+	case shown.Rows == nil || changesValues || hasOtherFiles || replacesUnknown || insert.OmitsColumns:
 		known.lostAt = batch.Line
 	case shown.Partial:
 		known.cutAt = batch.Line

@@ -54,6 +54,7 @@ func (c *call) writeJDBC(save script.Save) error {
 	}
 	table := script.DatabaseTable{
 		Database: target.Database, Name: target.Table, OrderBy: target.OrderBy, PartitionBy: target.PartitionBy,
+		Timezone: database.Timezone(),
 	}
 	if target.Uncreatable != nil {
 		table.Uncreatable = refusal(target.Uncreatable)
@@ -61,7 +62,7 @@ func (c *call) writeJDBC(save script.Save) error {
 	if table.Connection, err = c.options.World.Connections.ConnectionFor(database.URL); err != nil {
 		return refusal(err)
 	}
-	return c.saving("jdbc", save, target.Database+"."+target.Table, func() error {
+	return c.saving("jdbc", save, strings.TrimPrefix(target.Database+"."+target.Table, "."), func() error {
 		return c.script.SaveInDatabase(c.ctx, c.Call, table, save)
 	})
 }

@@ -153,7 +153,7 @@ func (c *changing) command() string {
 
 func (c *changing) unchangeable() *Problem {
 	return invalid("UNSUPPORTED_FEATURE.TABLE_OPERATION", "%s does not support %s, which takes a table of Delta, "+
-		"Iceberg, ClickHouse or the warehouse; make it one with CREATE TABLE … USING delta AS, or compute all its new "+
+		"Iceberg or a database; make it one with CREATE TABLE … USING delta AS, or compute all its new "+
 		"rows and write them with INSERT OVERWRITE", c.to.relation, c.command()).at(c.Table.Position)
 }
 

@@ -24,8 +24,11 @@ func (t foreignTable) tableName() contracts.TableName {
 	return contracts.TableName{Database: strings.ToLower(t.database), Name: strings.ToLower(t.name)}
 }
 
-// table is its name as a read or a write step has it.
+// table is its name as a read or a write step has it. A jdbc write may name no database.
 func (t foreignTable) table() string {
+	if t.database == "" {
+		return contracts.QuoteName(t.name)
+	}
 	return contracts.QuoteName(t.database) + "." + contracts.QuoteName(t.name)
 }
 
@@ -135,11 +138,27 @@ func (b *builder) fillForeign(
 		}
 	}
 	// A table that is replaced must end up with the query's columns, and a write does not change those.
-	if stored, exists := b.described[target.key]; exists && stored.Schema.DDL() != selection.Schema.DDL() {
+	stored, exists := b.described[target.key]
+	if exists && !slices.EqualFunc(stored.Schema, selection.Schema, isMadeFor) {
 		return nil, refuse("replace with other columns", "%s has the columns (%.300s), and the query has (%.300s); "+
 			"drop it first, or write INSERT OVERWRITE", target, stored.Schema.DDL(), selection.Schema.DDL())
 	}
 	return b.write(target.foreign.name, source, selection.Query, write, true, then)
+}
+
+// isMadeFor reports whether a stored column is one that a write would create for the other. A database that lacks a
+// type holds nested values as JSON, and a TINYINT in the next larger integer.
+func isMadeFor(stored, given contracts.Column) bool {
+	switch kind := given.Type.Kind; {
+	case stored.Name != given.Name:
+		return false
+	case stored.Type.Kind == contracts.String && (given.Type.Elem != nil || kind == contracts.Struct):
+		return true
+	case stored.Type.Kind == contracts.SmallInt && kind == contracts.TinyInt:
+		return true
+	default:
+		return stored.Type.Equal(given.Type)
+	}
 }
 
 // noRows is a query that has some columns and no rows.

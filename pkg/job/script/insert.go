@@ -40,7 +40,9 @@ type destination struct {
 	relation
 	columns     []contracts.CatalogColumn
 	partitionBy []string
-	write       contracts.Write
+	// defaulted lists the columns to which a database gives a default of its own.
+	defaulted []string
+	write     contracts.Write
 }
 
 // insertion returns the batch for one part of an INSERT, or nil if it has nothing to do.
@@ -65,6 +67,7 @@ func (e *execution) insertion(into statement.Insertion, then sequel) (*plan.Batc
 		then.Emptied = map[string]emptying{to.key: cleared}
 	}
 	into.AnyCast = to.isDelta()
+	into.Defaulted = to.defaulted
 	into.AddsColumns = to.isDelta() && e.settings.enabled(autoMerge)
 	return e.withQuery(into.Query, func(b *builder, source statement.Source) (*plan.Batch, error) {
 		into.Query = source
@@ -72,7 +75,8 @@ func (e *execution) insertion(into statement.Insertion, then sequel) (*plan.Batc
 		if err != nil {
 			return nil, err
 		}
-		for _, added := range columnsOf(rows.Schema[len(to.columns):]) {
+		to.write.Insert.OmitsColumns = len(rows.Schema) < len(to.columns)
+		for _, added := range columnsOf(rows.Schema[min(len(to.columns), len(rows.Schema)):]) {
 			if err := checkVersionedColumn(added); err != nil {
 				return nil, err
 			}
@@ -125,6 +129,9 @@ func (e *execution) destination(into statement.Insertion, command string) (to de
 	switch files := to.fileSet(); {
 	case to.foreign != nil:
 		to.write = to.foreign.write()
+		if deferred := e.described[to.key].Deferred; deferred != nil {
+			to.defaulted = deferred.Defaulted
+		}
 		for _, value := range into.Partition { // Only the other system knows its partitions.
 			to.partitionBy = append(to.partitionBy, value.Column)
 		}

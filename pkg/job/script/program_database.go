@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -52,6 +53,8 @@ type DatabaseTable struct {
 	// OrderBy and PartitionBy are the keys of a new table. Uncreatable, if set, is the error for a missing one.
 	OrderBy, PartitionBy []string
 	Uncreatable          error
+	// Timezone is that of the table's times which have none, or "" for the job's.
+	Timezone string
 }
 
 // SaveInDatabase writes a DataFrame as the format jdbc does. The columns are matched by name.
@@ -82,7 +85,7 @@ func (s saving) inDatabase(table DatabaseTable) (*plan.Batch, error) {
 		return nil, nil
 	case s.Mode == Overwrite && (len(described.Schema) != len(s.columns) || unknown >= 0):
 		return nil, refuse("replace with other columns", "%s has the columns (%.300s), and an overwrite keeps them; "+
-			"drop it in ClickHouse first", foreign.table(), described.Schema.DDL())
+			"drop it first", foreign.table(), described.Schema.DDL())
 	case s.Mode == Overwrite:
 		write.Mode = contracts.Overwrite
 	}
@@ -93,7 +96,12 @@ func (s saving) inDatabase(table DatabaseTable) (*plan.Batch, error) {
 		return nil, err
 	}
 	b := s.newBuilder()
-	source := s.selecting("*")
+	zone := cmp.Or(table.Timezone, b.options.Timezone, "UTC")
+	if problem := checkZone(zone); problem != nil {
+		return nil, problem
+	}
+	write.Insert.OmitsColumns = len(s.columns) < len(described.Schema)
+	source := s.selecting(s.withWallTimes(described.Schema, zone)...)
 	selection, err := b.translator().Select(source)
 	if err != nil {
 		return nil, err
@@ -102,4 +110,20 @@ func (s saving) inDatabase(table DatabaseTable) (*plan.Batch, error) {
 		return nil, err
 	}
 	return b.write(table.Name, source, selection.Query, write, s.Mode == Overwrite, sequel{})
+}
+
+// withWallTimes selects the DataFrame's columns. An instant that goes into a column without a zone becomes the time in
+// the given zone, in which Database reads it back. The write itself would take the session's.
+func (s saving) withWallTimes(stored contracts.Schema, zone string) []string {
+	const inZone = "convert_timezone('UTC', '%s', timestampadd(MICROSECOND, unix_micros(%s), " +
+		"TIMESTAMP_NTZ '1970-01-01 00:00:00')) AS %[2]s"
+	items := make([]string, len(s.columns))
+	for i, column := range s.columns {
+		items[i] = contracts.QuoteName(column.Name)
+		into := stored[stored.Index(column.Name)]
+		if column.Type.Kind == contracts.Timestamp && into.Type.Kind == contracts.TimestampNTZ {
+			items[i] = fmt.Sprintf(inZone, zone, items[i])
+		}
+	}
+	return items
 }

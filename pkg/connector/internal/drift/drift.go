@@ -134,7 +134,8 @@ func (t Table) SparkChanges(load connector.Load, outgrown []string) ([]Change, e
 }
 
 func (t Table) lacking(load connector.Load) []Column {
-	if load.Write.Mode == contracts.ChangeRows { // A statement brings only the columns that it sets.
+	omits := load.Write.Insert != nil && load.Write.Insert.OmitsColumns
+	if omits || load.Write.Mode == contracts.ChangeRows { // A statement brings only the columns that it sets.
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool {

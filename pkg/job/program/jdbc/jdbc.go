@@ -53,7 +53,7 @@ func Parse(given map[string]string) (Database, error) {
 	}
 	d.System = systems[start[1]]
 	if d.System == "" {
-		return d, fmt.Errorf("jdbc:%s is not supported; Millrace reads MySQL, MariaDB, PostgreSQL and ClickHouse", start[1])
+		return d, fmt.Errorf("jdbc:%s is not supported; use MySQL, MariaDB, PostgreSQL or ClickHouse", start[1])
 	}
 	address, properties, _ := strings.Cut(text[len(start[0]):], "?")
 	location, err := url.Parse(address)

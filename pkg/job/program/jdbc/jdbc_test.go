@@ -47,6 +47,22 @@ func TestTheKeysOfANewTable(t *testing.T) {
 	}
 }
 
+func TestTheTableOfAWrite(t *testing.T) {
+	for _, c := range []struct{ url, table, clauses, want string }{
+		{"jdbc:mysql://db/shop", "Orders", "ENGINE=InnoDB, DEFAULT CHARSET=utf8mb4", "shop.Orders true"},
+		{"jdbc:mariadb://db/shop", "other.`a b`", "ENGINE=MyISAM", "other.a b false"},
+		{"jdbc:mysql://db/shop", "t", "CHARSET=utf8mb4 COLLATE utf8mb4_bin", "shop.t false"},
+		{"jdbc:postgresql://db/shop", "Orders", "", ".orders true"},
+		{"jdbc:postgresql://db/shop", `Sales."Orders"`, "WITH (fillfactor = 70)", "sales.Orders false"},
+	} {
+		database, _ := Parse(map[string]string{"url": c.url, "dbtable": c.table, "createTableOptions": c.clauses})
+		target, err := database.Target()
+		if got := fmt.Sprint(target.Database, ".", target.Table, " ", target.Uncreatable == nil); got != c.want || err != nil {
+			t.Errorf("%+v: got %s, %v", c, got, err)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add("jdbc:clickhouse://u@db:1/x?user=a", "(select 1) t", "ENGINE = Log")
 	f.Fuzz(func(t *testing.T, url, table, clauses string) {

@@ -26,7 +26,9 @@ var followed = []option{
 	{"requireSSL", "With `true`, needs TLS for MySQL"},
 	{"verifyServerCertificate", "With `true`, needs a valid certificate for MySQL"},
 	{"sslRootCert", "The file of PostgreSQL's certificate authority"},
-	{"createTableOptions", "For a new table: `ENGINE = MergeTree`, with columns in `ORDER BY` and `PARTITION BY`"},
+	{"createTableOptions", "For a new table of ClickHouse: `ENGINE = MergeTree`, with columns in `ORDER BY` and " +
+		"`PARTITION BY`. Of MySQL: `ENGINE = InnoDB` and `CHARSET = utf8mb4`"},
+	{"createTableColumnTypes", "Nothing for a table that exists. A write that would create the table is refused"},
 }
 
 // harmless are the options that change no row.

@@ -62,7 +62,10 @@ type Insertion struct {
 	AnyCast bool
 	// AddsColumns makes new columns of the values beyond the table's, where they go by position. No text asks for that.
 	AddsColumns bool
-	Options     map[string]string // of WITH (…) after the table's name
+	// Defaulted lists the columns that have a default which only their database knows. Those that are given no value
+	// are left out of the rows. No text asks for that.
+	Defaulted []string
+	Options   map[string]string // of WITH (…) after the table's name
 	// Query stands alone: it includes a WITH that came before INSERT, and the FROM of a multi-insert.
 	Query Source
 }

@@ -246,15 +246,15 @@ func (c *change) valueIn(b branch, position int) expr.Expr {
 	case isSet:
 		return value
 	case b.does == contracts.InsertRow:
-		c.checkDefaultKnown(b.at, column)
+		checkDefaultKnown(b.at, column, c.target.Defaulted)
 		return checked(call, c.omittedValue(call, column), column)
 	default:
 		return c.storedValue(call, position)
 	}
 }
 
-func (c *change) checkDefaultKnown(at syntax.Span, column contracts.CatalogColumn) {
-	if slices.Contains(c.target.Defaulted, column.Name) {
+func checkDefaultKnown(at syntax.Span, column contracts.CatalogColumn, defaulted []string) {
+	if slices.Contains(defaulted, column.Name) {
 		at.Refuse("the column %s has a default of its database's, which is used only where no INSERT lists the column; "+
 			"give it a value here", column.Name)
 	}

@@ -58,7 +58,7 @@ func (c *change) assignedValue(s *scope, node syntax.Expr, column contracts.Cata
 	case len(fields) > 0:
 		return expr.Null(contracts.Of(contracts.Void))
 	}
-	c.checkDefaultKnown(node.At(), column)
+	checkDefaultKnown(node.At(), column, c.target.Defaulted)
 	if column.NotNull && column.Default == "" {
 		node.At().Refuse("[NO_DEFAULT_COLUMN_VALUE_AVAILABLE] the column %s is NOT NULL and has no default; "+
 			"give it a value", column.Name)

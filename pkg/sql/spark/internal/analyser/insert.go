@@ -40,9 +40,11 @@ func (in insertion) atInsert(work func()) {
 	in.Within(expr.Text{Source: statement.SourceAt(in.Position, "INSERT INTO "+in.Table.String())}, in.Settings, work)
 }
 
-// Insert translates the query into one that has exactly the columns of a table.
+// Insert translates the query into one that has exactly the columns of a table, but for those which its database
+// fills.
 func (s Script) Insert(into statement.Insertion, columns []contracts.CatalogColumn) Result {
 	a := s.a
+	a.defaulted = into.Defaulted
 	in := a.newInsertion(into, columns)
 	var targets []int
 	in.atInsert(func() { targets = in.targets() })
@@ -161,7 +163,7 @@ func (in insertion) match(targets []int, values []expr.Expr) map[int]expr.Expr {
 // row is the value to store in each column of the table.
 func (in insertion) row(given map[int]expr.Expr) []expr.Expr {
 	c := in.analyser.At(in.whole(), "INSERT")
-	values := make([]expr.Expr, len(in.columns))
+	var values []expr.Expr
 	for i, column := range in.columns {
 		value, isGiven := given[i]
 		static, isStatic := in.static[i]
@@ -174,10 +176,12 @@ func (in insertion) row(given map[int]expr.Expr) []expr.Expr {
 				AnyCast: in.AnyCast,
 			}
 			value = c.Assign(value, column.Type, how)
+		case slices.Contains(in.Defaulted, column.Name):
+			continue
 		default:
 			value = in.omittedValue(c, column)
 		}
-		values[i] = checked(c, value, column)
+		values = append(values, checked(c, value, column))
 	}
 	return values
 }
@@ -259,6 +263,7 @@ func (a *analyser) noteRowDefaults(row []syntax.Expr, columns []contracts.Catalo
 			position = len(columns) - (len(row) - i)
 		}
 		if position >= 0 && position < len(columns) {
+			checkDefaultKnown(name.Span, columns[position], a.defaulted)
 			a.defaults[name] = columns[position]
 		}
 	}

@@ -20,7 +20,9 @@ type scriptState struct {
 	firstVariable string
 	// defaults has the column that each word DEFAULT of an INSERT or a SET VAR stands in.
 	defaults map[*syntax.Name]contracts.CatalogColumn
-	views    map[string]*viewUses
+	// defaulted is the INSERT's Insertion.Defaulted.
+	defaulted []string
+	views     map[string]*viewUses
 	// sharedViews are the definitions of the views that became CTEs.
 	sharedViews []string
 	// openSubqueries counts the subquery expressions being analysed, and mainInputs are the inputs read outside all.
