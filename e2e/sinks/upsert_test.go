@@ -27,11 +27,28 @@ func TestUpsertOverHTTP(t *testing.T) {
 	})
 }
 
+func TestRemovals(t *testing.T) {
+	connectortest.RunRemovals(t, native)
+	connectortest.RunDeclaredRemovals(t, native(t))
+}
+
 // createOrders has the keys 1 and 2 in January, 3 in February and 4 in March.
 func createOrders(t *testing.T, tg connectortest.Target, engine string) {
 	tg.Ask(t, "CREATE OR REPLACE TABLE t (id Int64, day Date, n Int64, luck UInt64 MATERIALIZED rand64(), twice ALIAS n * 2) ENGINE = "+engine+
 		" PARTITION BY toYYYYMM(day) ORDER BY id SETTINGS enable_block_number_column = 1, enable_block_offset_column = 1")
 	tg.Ask(t, "INSERT INTO t SETTINGS async_insert = 0 VALUES (1, '2024-01-01', 1), (2, '2024-01-02', 2), (3, '2024-02-01', 3), (4, '2024-03-01', 4)")
+}
+
+func TestRemovalsInPlaceEmptyAPartition(t *testing.T) {
+	tg := native(t)
+	for _, engine := range []string{"MergeTree", "ReplacingMergeTree"} {
+		createOrders(t, tg, engine)
+		tg.Ask(t, "ALTER TABLE t DETACH PARTITION 202403")
+		l := connectortest.Marked(t, tg, "id bigint, day date, n bigint", "VALUES (1, NULL, NULL, 1), (3, NULL, NULL, 2), (5, '2024-04-01', 5, 0)")
+		l.Write.PartitionBy = nil
+		connectortest.ExpectOutcome(t, l.Run(), contracts.WriteOutcome{Added: 1, Removed: 2})
+		tg.Expect(t, "SELECT id FROM t ORDER BY id", "2\n5")
+	}
 }
 
 func TestUpsertRewritesOnlyItsPartitions(t *testing.T) {

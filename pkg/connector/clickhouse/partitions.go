@@ -56,7 +56,7 @@ func (s *destination) attachPartitions(from string, ids []string) (commands []st
 }
 
 // replacedPartitions lists the source's partitions, and those of the base that the load leaves empty: all others for
-// an overwrite, for an upsert those whose keys all move away, and for row changes those that lose all their rows.
+// an overwrite, for an upsert those whose keys all move away, and those whose rows are all removed.
 func (s *destination) replacedPartitions(
 	ctx context.Context, base, source string, k *loadKeys,
 ) (fresh, emptied []string, err error) {
@@ -66,7 +66,7 @@ func (s *destination) replacedPartitions(
 	if s.load.Write.Mode == contracts.Overwrite {
 		emptied, err = s.partitionsExcept(ctx, base, fresh)
 	}
-	if k != nil && k.RowHash != "" {
+	if k.hasRemovedRows() {
 		emptied, err = s.partitionsExcept(ctx, k.Table, fresh)
 	}
 	if k != nil && k.Moves {

@@ -62,7 +62,7 @@ type sealed struct {
 
 // touchedIn names a table that has rows in exactly the partitions which the gathered table replaces or empties.
 func (s sealed) touchedIn(gathered string) string {
-	if s.Keyed != nil && s.Keyed.RowHash != "" {
+	if s.Keyed.hasRemovedRows() {
 		return s.Keyed.Table
 	}
 	return gathered
@@ -79,6 +79,7 @@ type sealer struct {
 	loaded   []string // those that a keyed load fills
 	latest   []string // those of its latest_by
 	edits    string   // the table that has the rows of a ChangeRows write
+	removals removals
 }
 
 func (d *sealer) table() string { return d.gathered(d.Attempt, ready) }
@@ -141,6 +142,10 @@ func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 	if err := d.inspectColumns(ctx); err != nil {
 		return err
 	}
+	hasRows := len(parts) > 0
+	if parts, err = d.setMarkedAside(ctx, parts); err != nil {
+		return err
+	}
 	if d.typeNeeds, err = d.gather(ctx, d.table(), parts); err != nil {
 		return err
 	}
@@ -162,16 +167,19 @@ func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 	if d.changesRows() {
 		return d.sealChanges(ctx, parts)
 	}
-	if len(d.load.Write.Key) > 0 && len(parts) > 0 {
+	if len(d.load.Write.Key) > 0 && hasRows {
 		if err := d.keepLatest(ctx); err != nil {
 			return err
 		}
 	}
-	if err := d.combine(ctx); err != nil || d.steps == 0 {
+	if err := d.combine(ctx); err != nil {
 		return err
 	}
-	superseded := connector.Rows(parts) - d.Outcome.Added
+	superseded := connector.Rows(parts) - d.Outcome.Added + d.removals.rivals - d.removals.winners
 	d.Outcome.Notes = append(d.Outcome.Notes, connector.Superseded(d.load.Write, superseded)...)
+	if d.steps == 0 {
+		return nil
+	}
 	return d.checkRows(ctx)
 }
 

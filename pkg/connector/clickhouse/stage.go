@@ -51,6 +51,10 @@ func errTableGone(table string) error {
 // Stage checks the chunk and inserts it into a table of this attempt, unless it is left to a bundle. It also stages
 // the bundles that are due at this chunk.
 func (s *Server) Stage(ctx context.Context, load connector.Load, _ connector.State, part connector.Part) error {
+	part, err := forStaging(ctx, load, part)
+	if err != nil {
+		return err
+	}
 	bundles, err := bundlesDueAt(ctx, part)
 	if err != nil || !getsTable(part) && len(bundles) == 0 {
 		return err
@@ -123,7 +127,7 @@ func (s *destination) stage(
 	if s.changesRows() {
 		return found, s.insertChanges(ctx, parts, table, plan)
 	}
-	return found, s.insertConverted(ctx, parts, table, plan)
+	return found, s.insertConverted(ctx, parts, table, plan.UnmarkedRows())
 }
 
 func (s *destination) createPlanned(ctx context.Context, table string, n typeNeeds) (*fit.Plan, error) {
@@ -174,7 +178,7 @@ func (s *destination) insertNative(
 	defer blockWriters.Put(n.blockWriter)
 	n.begin()
 	for i := range parts {
-		err := s.withFiles(ctx, parts[i:i+1], func(files []string) error { return n.add(ctx, files[0], plan) })
+		err := s.withFiles(ctx, parts[i:i+1], func(files []string) error { return n.add(ctx, files[0], parts[i].Rows, plan) })
 		if err != nil {
 			return n.sent, err
 		}
@@ -195,12 +199,15 @@ func (n *nativeInsert) isFull() bool {
 	}
 }
 
-func (n *nativeInsert) add(ctx context.Context, path string, plan *fit.Plan) error {
+func (n *nativeInsert) add(ctx context.Context, path string, unmarked int64, plan *fit.Plan) error {
 	file, err := parquet.OpenFile(path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	if n.load.Marked != nil && file.Rows() != unmarked {
+		return errNotNative
+	}
 	columns, err := n.open(file, n.load.Schema, plan)
 	if err != nil {
 		return err

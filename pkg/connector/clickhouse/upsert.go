@@ -21,10 +21,15 @@ type loadKeys struct {
 	Nulls   bool     `json:"nulls,omitempty"`
 	// Moves says that a key changes partition, so that replacing them one by one would show it twice or not at all.
 	Moves bool `json:"moves,omitempty"`
+	// Removes says that the table also has the stored rows which marked rows remove.
+	Removes bool `json:"removes,omitempty"`
 	// RowHash is set for row changes. It takes the key's place, and is over all the Columns that the target stores. The
 	// table then has the rows that are removed as well as those that are added.
 	RowHash string `json:"row_hash,omitempty"`
 }
+
+// hasRemovedRows reports whether the table has rows in the partitions that only lose some.
+func (k *loadKeys) hasRemovedRows() bool { return k != nil && (k.RowHash != "" || k.Removes) }
 
 // has is the condition that a row's key is among the load's. A query with it needs k.settings.
 func (k loadKeys) has(s *destination) string { return k.in(s.qualified(k.Table)) }
@@ -80,30 +85,28 @@ func (d *sealer) keepLatest(ctx context.Context) error {
 	d.Keyed = &loadKeys{Table: d.table(), Columns: plan.TargetsOf(d.load.Write.Key)}
 	key := identList(d.Keyed.Columns)
 	d.latest = plan.TargetsOf(d.load.Write.LatestBy)
+	if len(d.removals.parts) > 0 {
+		if err := d.settleRemovals(ctx, plan); err != nil {
+			return err
+		}
+	}
 	from := d.qualified(d.table())
 	var keys int64
+	var hasNulls bool
 	countKeys := fmt.Sprintf("SELECT toInt64(count()), toBool(countIf(%s)) FROM (SELECT %s FROM %s GROUP BY %[2]s)",
 		formatEach(d.Keyed.Columns, "%s IS NULL", " OR "), key, from)
-	err = d.queryRow(ctx, countKeys, &keys, &d.Keyed.Nulls)
+	err = d.queryRow(ctx, countKeys, &keys, &hasNulls)
+	d.Keyed.Nulls = d.Keyed.Nulls || hasNulls
 	if err != nil || keys == d.Outcome.Added {
 		return err
 	}
 	order := " ORDER BY " + d.newestFirst() + " LIMIT 1 BY " + key
 	rivals := fmt.Sprintf("SELECT %s, count() AS _millrace_rivals FROM %s GROUP BY %[1]s", key, from)
 	if len(d.latest) > 0 {
-		both := identList(slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Keyed.Columns, d.latest)))))
 		rivals = fmt.Sprintf("SELECT %s, uniqExact(%s) AS _millrace_rivals FROM %s GROUP BY %[1]s%[4]s",
-			both, rowHash(identList(d.loaded)), from, order)
+			identList(d.compared()), rowHash(identList(d.loaded)), from, order)
 	}
-	undecided := "SELECT toString(tuple(" + key + ")) FROM (" + rivals + ") WHERE _millrace_rivals > 1 LIMIT 1"
-	err = d.eachRow(ctx, undecided, func(rows driver.Rows) error {
-		var repeated string
-		if err := rows.Scan(&repeated); err != nil {
-			return err
-		}
-		return connector.RepeatedKey(d.load.Write, repeated)
-	})
-	if err != nil {
+	if err := d.checkDecided(ctx, "("+rivals+")"); err != nil {
 		return err
 	}
 	if err := d.next(ctx); err != nil {
@@ -112,6 +115,23 @@ func (d *sealer) keepLatest(ctx context.Context) error {
 	d.Outcome.Added = keys
 	d.Keyed.Table = d.table()
 	return d.fill(ctx, d.physical, from+order)
+}
+
+// compared are the columns that decide which row wins.
+func (d *sealer) compared() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Keyed.Columns, d.latest))))
+}
+
+// checkDecided fails if a subquery of keys has one with several _millrace_rivals.
+func (d *sealer) checkDecided(ctx context.Context, keys string) error {
+	const undecided = "SELECT toString(tuple(%s)) FROM %s WHERE _millrace_rivals > 1 LIMIT 1"
+	return d.eachRow(ctx, fmt.Sprintf(undecided, identList(d.Keyed.Columns), keys), func(rows driver.Rows) error {
+		var repeated string
+		if err := rows.Scan(&repeated); err != nil {
+			return err
+		}
+		return connector.RepeatedKey(d.load.Write, repeated)
+	})
 }
 
 // newestFirst is the order of latest_by. NULL is lowest, and NaN is highest, as in Spark.
@@ -124,9 +144,13 @@ func (d *sealer) dropOlderThanStored(ctx context.Context, base string, baseColum
 	if len(d.latest) == 0 {
 		return nil
 	}
-	k := *d.Keyed
+	return d.dropKeys(ctx, d.storedWinners(d.qualified(d.Keyed.Table), base, baseColumns))
+}
+
+// storedWinners is a subquery for the keys of the rivals for which the base has a newer row.
+func (d *sealer) storedWinners(rivals, base string, baseColumns []string) string {
 	var fresh, stored []string
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(k.Columns, d.latest)))) {
+	for _, name := range d.compared() {
 		fresh = append(fresh, ident(name))
 		if slices.Contains(baseColumns, name) {
 			stored = append(stored, ident(name))
@@ -134,23 +158,33 @@ func (d *sealer) dropOlderThanStored(ctx context.Context, base string, baseColum
 			stored = append(stored, "NULL")
 		}
 	}
-	key := identList(k.Columns)
-	storedWinners := fmt.Sprintf(`(SELECT %[1]s FROM (
+	return fmt.Sprintf(`(SELECT %[1]s FROM (
 		SELECT %[1]s, _millrace_fresh FROM (
 			SELECT %[2]s, 1 AS _millrace_fresh FROM %[3]s UNION ALL SELECT %[4]s, 0 FROM %[5]s)
 		ORDER BY %[6]s, _millrace_fresh DESC LIMIT 1 BY %[1]s) WHERE _millrace_fresh = 0)`,
-		key, strings.Join(fresh, ", "), d.qualified(k.Table),
-		strings.Join(stored, ", "), d.storedRows(base, k.has(d.destination)), d.newestFirst())
-	var older int64
-	if err := d.queryRow(k.context(ctx), "SELECT toInt64(count()) FROM "+storedWinners, &older); err != nil || older == 0 {
+		identList(d.Keyed.Columns), strings.Join(fresh, ", "), rivals,
+		strings.Join(stored, ", "), d.storedRows(base, d.Keyed.in(rivals)), d.newestFirst())
+}
+
+// countKeyed counts the rows of a FROM clause that compares keys.
+func (d *sealer) countKeyed(ctx context.Context, from string) (rows int64, err error) {
+	err = d.queryRow(d.Keyed.context(ctx), "SELECT toInt64(count()) FROM "+from, &rows)
+	return rows, err
+}
+
+// dropKeys takes the rows with the keys of a table or subquery out of the load's.
+func (d *sealer) dropKeys(ctx context.Context, keys string) error {
+	rows, isDropped := d.qualified(d.Keyed.Table), d.Keyed.in(keys)
+	dropped, err := d.countKeyed(ctx, rows+" WHERE "+isDropped)
+	if err != nil || dropped == 0 {
 		return err
 	}
 	if err := d.next(ctx); err != nil {
 		return err
 	}
-	d.Outcome.Added -= older
+	d.Outcome.Added -= dropped
 	d.Keyed.Table = d.table()
-	return d.fill(ctx, d.physical, d.qualified(k.Table)+" WHERE NOT "+k.in(storedWinners))
+	return d.fill(ctx, d.physical, rows+" WHERE NOT "+isDropped)
 }
 
 // formatEach formats every name, as %[1]s, and joins the results.
@@ -236,6 +270,10 @@ func (d *sealer) upsert(ctx context.Context, base string, columns []string) erro
 		return err
 	}
 	k := d.Keyed
+	fresh := k.Table
+	if err := d.addRemovedRows(ctx, base, columns); err != nil {
+		return err
+	}
 	var touched []string
 	query := fmt.Sprintf(`SELECT toInt64(count()),
 		toBool(countIf((_partition_id, %[1]s) NOT IN (SELECT _partition_id, %[1]s FROM %[2]s))),
@@ -249,7 +287,7 @@ func (d *sealer) upsert(ctx context.Context, base string, columns []string) erro
 	if err := d.keepOtherRows(ctx, columns, touched, stored, k.has(d.destination)); err != nil {
 		return err
 	}
-	return d.alterTable(ctx, d.table(), []string{d.attachAll(k.Table)})
+	return d.alterTable(ctx, d.table(), []string{d.attachAll(fresh)})
 }
 
 // keepOtherRows begins a gathered table with the stored rows of some partitions, but for the replaced ones. It expects

@@ -1,7 +1,6 @@
 package clickhouse
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -40,8 +39,10 @@ func (s *destination) checkWallTimes(ctx context.Context, table string, plan *fi
 	for _, m := range plan.Columns {
 		for _, sum := range checksumsOf(m) {
 			var stored int64
-			query := "SELECT toInt64(sum(" + sum.clickHouse + ")) FROM " + s.qualified(table) +
-				" WHERE " + cmp.Or(plan.Where, "true")
+			query := "SELECT toInt64(sum(" + sum.clickHouse + ")) FROM " + s.qualified(table)
+			if s.changesRows() { // The table also has the rows of the other actions.
+				query += " WHERE " + plan.Where
+			}
 			if err := s.queryRow(ctx, query, &stored); err != nil {
 				return err
 			}

@@ -46,6 +46,11 @@ func TestDrift(t *testing.T) {
 
 func TestUpsert(t *testing.T) { connectortest.RunUpsert(t, newTarget) }
 
+func TestRemovals(t *testing.T) {
+	connectortest.RunRemovals(t, newTarget)
+	connectortest.RunDeclaredRemovals(t, newTarget(t))
+}
+
 func TestRoundTrip(t *testing.T) {
 	tg := newTarget(t)
 	connectortest.RunRoundTrip(t, tg, connectortest.Reader{Source: tg.Database(), Read: contracts.Read{Table: "t"}})

@@ -131,7 +131,8 @@ func (t table) match(load connector.Load, changes []drift.Change) (*fit.Plan, er
 		column.Type.Nullable = c.Nullable
 		columns = append(columns, column)
 	}
-	return fit.Match(load.Schema, columns, fit.Options{Timezone: load.Timezone, Changes: load.Write.Changes})
+	options := fit.Options{Timezone: load.Timezone, Changes: load.Write.Changes, Marked: load.Marked}
+	return fit.Match(load.Schema, columns, options)
 }
 
 // lacking names the stored columns that the plan does not fill.

@@ -55,7 +55,11 @@ func (k keyedWrite) merge(
 	if err != nil {
 		return outcome, err
 	}
-	sources, err := k.carryOver(ctx, fresh)
+	unmarked := fresh
+	if k.plan.Marked != nil {
+		unmarked = fmt.Sprintf("(SELECT * EXCLUDE (%s) FROM %s WHERE %s)", contracts.MarkColumn, fresh, fit.IsUnmarked)
+	}
+	sources, err := k.carryOver(ctx, unmarked)
 	if err != nil {
 		return outcome, err
 	}
@@ -71,11 +75,12 @@ func (k keyedWrite) merge(
 			return outcome, refused(err)
 		}
 	}
-	var keys int64
-	if err := k.conn.QueryRowContext(ctx, "SELECT count(*) FROM "+fresh).Scan(&keys); err != nil {
+	var keys, stored int64
+	counts := "SELECT (SELECT count(*) FROM " + fresh + "), (SELECT count(*) FROM " + unmarked + ")"
+	if err := k.conn.QueryRowContext(ctx, counts).Scan(&keys, &stored); err != nil {
 		return outcome, err
 	}
-	if outcome.Added != keys || keys+older == 0 {
+	if outcome.Added != stored || keys+older == 0 {
 		return outcome, fmt.Errorf("of %d rows with %d keys, DuckDB added %d", connector.Rows(parts), keys, outcome.Added)
 	}
 	outcome.Removed += replaced
@@ -94,6 +99,9 @@ func (k keyedWrite) dropOlderThanStored(ctx context.Context, fresh string) (int6
 	storedIsNewer := "false"
 	for _, name := range slices.Backward(k.plan.TargetsOf(k.write.LatestBy)) {
 		storedIsNewer = fmt.Sprintf(newerOrNext, duck.Ident(name), storedIsNewer)
+	}
+	if k.plan.Marked != nil {
+		storedIsNewer += " AND " + fit.MayGiveWay
 	}
 	return execCounting(ctx, k.conn, "DELETE FROM "+fresh+" AS _millrace_fresh USING "+k.target.sql()+
 		" AS _millrace_stored WHERE "+k.sameKey()+" AND "+storedIsNewer)
@@ -122,15 +130,16 @@ func (k keyedWrite) carryOver(ctx context.Context, fresh string) ([]string, erro
 
 // unique returns a table with the winning row of each key. It has the target's types, by which keys are compared.
 func (k keyedWrite) unique(ctx context.Context, parts []connector.Part) (string, error) {
-	keys, columns := list(k.plan.TargetsOf(k.write.Key)), make([]string, len(k.plan.Columns))
-	for i, column := range k.plan.Columns {
+	plan := k.plan.WithMarks()
+	keys, columns := list(k.plan.TargetsOf(k.write.Key)), make([]string, len(plan.Columns))
+	for i, column := range plan.Columns {
 		columns[i] = duck.Ident(column.Target) + " " + column.Into.Name
 	}
 	// Not AS SELECT … LIMIT 0: after an empty insert, DuckDB 2.0 hides a large one from the rest of its transaction.
 	if _, err := k.conn.ExecContext(ctx, "CREATE TEMP TABLE "+loaded+" ("+strings.Join(columns, ", ")+")"); err != nil {
 		return "", err
 	}
-	if err := insert(ctx, k.conn, loaded, k.plan, parts); err != nil {
+	if err := insert(ctx, k.conn, loaded, plan, parts); err != nil {
 		return "", err
 	}
 	fresh := loaded

@@ -27,7 +27,7 @@ var allSuites = flag.Bool("all-suites", false, "run every suite on both formats 
 func TestVersionedTablesPassTheSuites(t *testing.T) {
 	for format, suites := range map[contracts.StorageFormat][]string{
 		contracts.DeltaTable: {
-			"writer", "drift", "row changes", "killed loads", "killed discards", "lost races", "many writers",
+			"writer", "drift", "removals", "row changes", "killed loads", "killed discards", "lost races", "many writers",
 		},
 		contracts.IcebergTable: {
 			"round trip", "upsert", "frozen loads", "racing publishes", "polling reader", "many writers",

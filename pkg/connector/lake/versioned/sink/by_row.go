@@ -125,7 +125,11 @@ func (r byRow) filesOf(ctx context.Context, ids string) ([]stored.File, error) {
 func (r byRow) converted(conversions *fit.Plan, further string) string {
 	var terms []string
 	for _, m := range conversions.Columns {
-		terms = append(terms, castAs(m.SQL, r.columns(m.Target)[0]))
+		if m.Target == contracts.MarkColumn {
+			terms = append(terms, m.SQL)
+		} else {
+			terms = append(terms, castAs(m.SQL, r.columns(m.Target)[0]))
+		}
 	}
 	return "SELECT " + strings.Join(append(terms, further), ", ") + " FROM " + conversions.From(r.chunks...)
 }

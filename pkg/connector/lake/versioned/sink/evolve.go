@@ -138,6 +138,7 @@ func (t *target) fitOf(schema contracts.Schema, withConstraints bool) (*fit.Plan
 	options := fit.Options{Timezone: t.load.Timezone}
 	if !withConstraints {
 		options.Changes = t.load.Write.Changes
+		options.Marked = t.load.Marked
 	}
 	return fit.Match(schema, columns, options)
 }

@@ -38,6 +38,14 @@ func (k keyed) compared() []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(k.key, k.latestBy))))
 }
 
+// andMark adds the mark to a list of columns, if the rows have one.
+func (k keyed) andMark() string {
+	if k.load.Marked == nil {
+		return ""
+	}
+	return ", " + contracts.MarkColumn
+}
+
 func (r byRow) exec(ctx context.Context, format string, arguments ...any) error {
 	_, err := r.ExecContext(ctx, fmt.Sprintf(format, arguments...))
 	return err
@@ -52,11 +60,12 @@ func (r byRow) count(ctx context.Context, from string) (rows int64, err error) {
 func (r byRow) upsert(ctx context.Context, p *plan, rows int64) (found effect, err error) {
 	write := r.load.Write
 	k := keyed{byRow: r, key: r.fit.TargetsOf(write.Key), latestBy: r.fit.TargetsOf(write.LatestBy)}
-	if p.Outcome.Added, err = k.chooseWinners(ctx, rows); err != nil {
+	winners, err := k.chooseWinners(ctx, rows)
+	if err != nil {
 		return found, err
 	}
 	from := "loaded"
-	if p.Outcome.Added < rows {
+	if winners < rows {
 		from += " SEMI JOIN winners USING (" + placeColumn + ")"
 	}
 	var carried []string
@@ -70,7 +79,7 @@ func (r byRow) upsert(ctx context.Context, p *plan, rows int64) (found effect, e
 		if err != nil {
 			return found, err
 		}
-		p.Outcome.Added -= count
+		winners -= count
 		exceptOutdated := fmt.Sprintf(" ANTI JOIN %s USING (%s)", outdated, placeColumn)
 		found.lost = "SELECT " + rowID.Name + " FROM " + matches + exceptOutdated
 		if count > 0 {
@@ -83,23 +92,33 @@ func (r byRow) upsert(ctx context.Context, p *plan, rows int64) (found effect, e
 		from += fmt.Sprintf(" LEFT JOIN (SELECT %s, %s FROM %s SEMI JOIN (%s) USING (%s)) USING (%[1]s)",
 			placeColumn, list(carried), matches, fmt.Sprintf(first, rowID.Name, matches, placeColumn), rowID.Name)
 	}
+	p.Outcome.Added = winners
+	found.updated = found.lost
+	if r.load.Marked != nil {
+		from += " WHERE " + fit.IsUnmarked
+		if p.Outcome.Added, err = r.count(ctx, from); err != nil {
+			return found, err
+		}
+		if found.lost != "" {
+			found.updated += " WHERE " + fit.IsUnmarked
+		}
+	}
 	found.isAsLoaded = from == "loaded"
 	columns := r.allColumns(slices.Concat(r.fit.Targets(), carried)...)
 	found.gained = "SELECT " + columns + " FROM " + from
-	found.updated = found.lost
 	isUpdate := fmt.Sprintf("%s IN (SELECT %[1]s FROM %s)", placeColumn, matches)
 	found.labelled = fmt.Sprintf("SELECT %s, if(%s, %s, %s) FROM %s", columns, isUpdate, postimageType, insertType, from)
-	p.Outcome.Notes = connector.Superseded(write, rows-p.Outcome.Added)
+	p.Outcome.Notes = connector.Superseded(write, rows-winners)
 	return found, nil
 }
 
 // chooseWinners makes the workspace's relations, and counts the keys.
 func (k keyed) chooseWinners(ctx context.Context, rows int64) (keys int64, err error) {
-	numbered := k.converted(k.fit, "row_number() OVER () AS "+placeColumn)
+	numbered := k.converted(k.fit.WithMarks(), "row_number() OVER () AS "+placeColumn)
 	if err := k.exec(ctx, "CREATE VIEW loaded AS %s", numbered); err != nil {
 		return 0, err
 	}
-	candidates := fmt.Sprintf("SELECT %s, %s FROM loaded", placeColumn, list(k.compared()))
+	candidates := fmt.Sprintf("SELECT %s, %s%s FROM loaded", placeColumn, list(k.compared()), k.andMark())
 	err = k.checkUnique(ctx, "loaded")
 	if err == nil {
 		return rows, k.exec(ctx, "CREATE VIEW winners AS %s", candidates)
@@ -142,7 +161,7 @@ func (k keyed) checkUnique(ctx context.Context, rows string) error {
 }
 
 // findMatches returns a subquery of the stored rows that have a winner's key, or "" if no file may hold one. It has
-// their ids, the winners' places, whether they are newer, and the columns that the load lacks.
+// their ids, the winners' places and marks, whether they are newer, and the columns that the load lacks.
 func (k keyed) findMatches(ctx context.Context, p *plan) (string, error) {
 	if k.load.Write.Mode != contracts.Upsert || len(k.files) == 0 {
 		return "", nil
@@ -164,8 +183,8 @@ func (k keyed) findMatches(ctx context.Context, p *plan) (string, error) {
 	carried := k.carried(k.fit.Targets())
 	q.columns = append(k.columns(slices.Concat(k.compared(), carried)...), rowID)
 	q.isNarrow = len(carried) == 0
-	selected := fmt.Sprintf("%s, %s, %s AS %s%s",
-		rowID.Name, placeColumn, k.storedIsNewer(), newerColumn, formatNames(carried, ", %s", ""))
+	selected := fmt.Sprintf("%s, %s, %s AS %s%s%s",
+		rowID.Name, placeColumn, k.storedIsNewer(), newerColumn, formatNames(carried, ", %s", ""), k.andMark())
 	return k.search(ctx, q, func(rows string) string {
 		return fmt.Sprintf("SELECT %s FROM %s AS _millrace_stored JOIN %s AS _millrace_fresh ON %s",
 			selected, rows, keys, k.sameKey())
@@ -193,6 +212,9 @@ func (k keyed) storedIsNewer() string {
 	test := "false"
 	for _, name := range slices.Backward(k.latestBy) {
 		test = fmt.Sprintf(newerOrNext, duck.Ident(name), test)
+	}
+	if k.load.Marked != nil {
+		test += " AND " + fit.MayGiveWay
 	}
 	return test
 }
