@@ -57,6 +57,9 @@ func (c *conversion) convert() error {
 	case c.from.Kind == contracts.Struct && c.to.Class == Struct:
 		return c.toStruct()
 	case c.toScalar():
+		for _, limit := range c.to.Limits {
+			c.refuse(fmt.Sprintf(limit.Breaks, c.sql), limit.Reason, limit.Remedy)
+		}
 		return nil
 	case c.to.Class == Unsupported:
 		return fmt.Errorf("column %q: Millrace cannot write the type %s; load a column of another type, "+

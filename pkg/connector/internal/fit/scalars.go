@@ -152,6 +152,9 @@ func (c *conversion) toFloating(kind contracts.Kind, safeDigits int) bool {
 }
 
 func (c *conversion) toText() bool {
+	if c.to.JSON && (c.from.Elem != nil || c.from.Kind == contracts.Struct) {
+		c.become(contracts.Of(contracts.String), "CAST(to_json("+c.sql+") AS VARCHAR)")
+	}
 	// Other types have several spellings, and the file's own is no longer known.
 	if source, exact := exactRange(c.from); exact && source.Scale == 0 || c.from.Kind == contracts.Date {
 		c.become(contracts.Of(contracts.String), "CAST("+c.sql+" AS VARCHAR)")

@@ -53,6 +53,18 @@ func TestFloatingPoint(t *testing.T) {
 	})
 }
 
+func TestLimitsAndJSON(t *testing.T) {
+	finite := target(fit.Type{Class: fit.Double, Limits: []fit.Limit{{Breaks: "NOT isfinite(%[1]s)", Reason: "is finite"}}})
+	document := target(fit.Type{Class: fit.Text, JSON: true})
+	newChecker(t, fit.Options{}).expect(t, []edge{
+		{from: "string", literal: "'1.5'", to: finite, becomes: "1.5"},
+		{from: "double", literal: "'NaN'", to: finite, refused: "which is finite"},
+		{from: "array<int>", literal: "NULL", to: document, becomes: "NULL"},
+		{from: "array<decimal(38,2)>", literal: "['123456789012345678901234567890.12', NULL]", to: document, becomes: "[123456789012345678901234567890.12,null]"},
+		{from: "map<int,struct<a:date>>", literal: "MAP {1: {a: '2024-01-31'}}", to: document, becomes: `{"1":{"a":"2024-01-31"}}`},
+	})
+}
+
 func TestText(t *testing.T) {
 	boolean, twoBytes := target(fit.Type{Class: fit.Boolean}), target(fit.Type{Class: fit.Bytes, Length: 2})
 	labels, uuid := target(fit.Type{Class: fit.Text, Labels: []string{"it's"}}), target(fit.Type{Class: fit.Text, Pattern: fit.UUIDPattern})

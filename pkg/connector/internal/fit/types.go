@@ -49,9 +49,20 @@ type Type struct {
 	Labels  []string // the only values allowed; nil for any
 	Pattern string   // a regular expression that each value must match
 	Parsed  string   // a DuckDB type from which each value must read back unchanged
+	JSON    bool     // this Text also takes arrays, maps and structs, as JSON
+
+	Limits []Limit // of a scalar, beyond those above
 
 	Key, Elem *Type
 	Fields    []Column // without names, they are matched by position
+}
+
+// Limit keeps some values out of a type.
+type Limit struct {
+	// Breaks is a DuckDB condition that is true of such a value, in which %[1]s stands for the converted value.
+	Breaks string
+	// Reason follows the word "which", after the type's name.
+	Reason, Remedy string
 }
 
 // Column is a column of a table or a field of a struct.
