@@ -176,19 +176,31 @@ type Read struct {
 // FromDatabase reports whether the step reads a table or a query.
 func (r Read) FromDatabase() bool { return r.Table != "" || r.Query != "" }
 
-// Check is a step that fails the run unless another step's rows pass.
+// Check is a step that fails the run, or warns, unless another step's rows pass.
 type Check struct {
 	From      string   `json:"from" jsonschema:"The step whose rows are checked"`
 	NotNull   []string `json:"not_null,omitempty" jsonschema:"Columns that may hold no NULL"`
 	Unique    []string `json:"unique,omitempty" jsonschema:"Columns whose values together may appear only once"`
 	MinRows   int      `json:"min_rows,omitempty" jsonschema:"The fewest rows there may be"`
 	Condition string   `json:"condition,omitempty" jsonschema:"An expression that must be true of every row"`
+	Severity  Severity `json:"severity,omitempty" jsonschema:"error (the default) fails the run; warn lets it go on with a warning"`
 }
 
-// Exec is a step that runs statements on a connection.
+// Severity says what a broken rule of a check does to its run.
+type Severity string
+
+// The severities. Unset, it is SeverityError.
+const (
+	SeverityError Severity = "error"
+	SeverityWarn  Severity = "warn"
+)
+
+// Exec is a step that runs either statements on a connection, or a program.
 type Exec struct {
-	Connection string `json:"connection" jsonschema:"The connection that runs the statements"`
-	SQL        string `json:"sql" jsonschema:"Statements in that system's own dialect, separated by semicolons"`
+	Connection string            `json:"connection,omitempty" jsonschema:"The connection that runs the statements"`
+	SQL        string            `json:"sql,omitempty" jsonschema:"Statements in that system's own dialect, separated by semicolons"`
+	Command    []string          `json:"command,omitempty" jsonschema:"A program and its arguments, in place of connection and sql"`
+	Env        map[string]string `json:"env,omitempty" jsonschema:"Variables for the command"`
 }
 
 // PySpark is a step that runs a PySpark program.

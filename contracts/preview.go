@@ -45,15 +45,16 @@ const Skipped Status = "skipped"
 
 // StepPreview is a step's columns and first rows. Those of a write are the rows that it tried.
 type StepPreview struct {
-	Name    string              `json:"name"`
-	Kind    StepKind            `json:"kind"`
-	Status  Status              `json:"status" enum:"succeeded,failed,skipped"`
-	Columns Schema              `json:"columns,omitempty"`
-	Rows    int                 `json:"rows" doc:"How many rows the sample holds"`
-	Sample  [][]json.RawMessage `json:"sample,omitempty" doc:"Rows of cells, spelled as by millrace sql --format json. A bigint is a number of up to 19 digits"`
-	Total   *int64              `json:"total,omitempty" doc:"How many rows the step has, where the preview saw them all"`
-	Decided *FileOptions        `json:"decided,omitempty" doc:"How a file was read"`
-	Notes   []string            `json:"notes,omitempty"`
+	Name     string              `json:"name"`
+	Kind     StepKind            `json:"kind"`
+	Status   Status              `json:"status" enum:"succeeded,failed,skipped"`
+	Columns  Schema              `json:"columns,omitempty"`
+	Rows     int                 `json:"rows" doc:"How many rows the sample holds"`
+	Sample   [][]json.RawMessage `json:"sample,omitempty" doc:"Rows of cells, spelled as by millrace sql --format json. A bigint is a number of up to 19 digits"`
+	Total    *int64              `json:"total,omitempty" doc:"How many rows the step has, where the preview saw them all"`
+	Decided  *FileOptions        `json:"decided,omitempty" doc:"How a file was read"`
+	Notes    []string            `json:"notes,omitempty"`
+	Warnings []string            `json:"warnings,omitempty" doc:"The broken rules of a check that only warns"`
 	// Destination is left as it was.
 	Destination *Destination `json:"destination,omitempty"`
 	Error       *Problem     `json:"error,omitempty"`

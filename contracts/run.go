@@ -195,7 +195,11 @@ type Destination struct {
 	System     string `json:"system"`          // such as clickhouse, duckdb or lake
 	Address    string `json:"address"`         // the connection's URL without credentials
 	Table      string `json:"table,omitempty"` // or a lake table's path
+	File       bool   `json:"file,omitempty"`  // Table is the path of one file
 }
+
+// CommandSystem is the System of an exec step that runs a program. Its destination has no connection or address.
+const CommandSystem = "command"
 
 // SystemOf is the kind of system at a connection's address, such as clickhouse for both of its protocols.
 func SystemOf(address string) string { return address[:max(0, strings.IndexAny(address, "+:"))] }

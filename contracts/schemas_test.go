@@ -50,6 +50,7 @@ func jobSchema(t *testing.T) *jsonschema.Schema {
 		reflect.TypeFor[contracts.WriteMode]():    {Enum: []any{contracts.Append, contracts.Overwrite, contracts.OverwritePartitions, contracts.Upsert}},
 		reflect.TypeFor[contracts.SchemaChange](): {Enum: []any{contracts.Evolve, contracts.FailOnChange}},
 		reflect.TypeFor[contracts.StaleViews]():   {Enum: []any{contracts.AllowStaleViews}},
+		reflect.TypeFor[contracts.Severity]():     {Enum: []any{contracts.SeverityError, contracts.SeverityWarn}},
 		reflect.TypeFor[[]string]():               {Types: []string{"array", "string"}, Items: &jsonschema.Schema{Types: scalar}},
 	}
 	for _, generated := range []reflect.Type{

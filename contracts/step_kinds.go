@@ -167,6 +167,9 @@ func (s Step) MayAppend() bool { return s.Appends() || s.Kind().GeneratesSteps()
 // statements of an exec do. That holds for every kind with an effect, apart from a write.
 func (s Step) HasUnknownEffect() bool { return s.Kind().HasEffect() && s.Kind() != WriteStep }
 
+// RunsCommand reports whether the step is an exec of a program.
+func (s Step) RunsCommand() bool { return s.Exec != nil && s.Exec.Command != nil }
+
 // MayAddRows reports whether doing the step twice could leave its rows twice.
 func (s Step) MayAddRows() bool { return s.Appends() || s.HasUnknownEffect() }
 
@@ -188,7 +191,7 @@ func (s Step) Target() string {
 	case s.Write.Insert != nil && s.Write.Insert.Files != nil:
 		return s.Write.Insert.Files.Locations[0]
 	default:
-		return s.Write.Table + s.Write.Path
+		return s.Write.Table + s.Write.LakePath()
 	}
 }
 

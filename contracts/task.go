@@ -81,6 +81,7 @@ type TaskResult struct {
 	SinkState   json.RawMessage `json:"sink_state,omitempty"`
 	Outcome     *WriteOutcome   `json:"outcome,omitempty"`
 	ReadFrom    string          `json:"read_from,omitempty"` // for StepState.ReadFrom
+	Warnings    []string        `json:"warnings,omitempty"`  // for Run.Warnings
 	// Extension and Printed are as in Stage. An interpret task that fails has them too, if it made any progress.
 	Extension *Object `json:"extension,omitempty"`
 	Printed   *Object `json:"printed,omitempty"`

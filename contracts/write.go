@@ -59,6 +59,8 @@ type Write struct {
 	OnSchemaChange SchemaChange `json:"on_schema_change,omitempty" jsonschema:"Whether the target gains columns and wider types. The default is evolve for a table that Millrace created, else fail"`
 	StaleViews     StaleViews   `json:"stale_views,omitempty" jsonschema:"With allow, the write may replace rows of a ClickHouse table that feeds materialized views"`
 
+	ReportOptions
+
 	Insert  *TableInsert `json:"insert,omitempty" generated:"true"`
 	Changes *RowChanges  `json:"changes,omitempty" generated:"true"`
 }
@@ -84,8 +86,11 @@ func (w Write) Target() string {
 	if files := w.Files(); files != nil {
 		return files.Locations[0]
 	}
-	return ConnectionKey(w.Connection) + "/" + strings.ToLower(w.Table) + w.Path
+	return ConnectionKey(w.Connection) + "/" + strings.ToLower(w.Table) + w.LakePath()
 }
+
+// LakePath is the folder or the file that the write names in its connection, or "" if it names a table.
+func (w Write) LakePath() string { return w.Path + w.File }
 
 // WriteOutcome is what a published write did to its target.
 type WriteOutcome struct {

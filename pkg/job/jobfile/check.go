@@ -82,7 +82,9 @@ func (f *File) checkStep(i int) error {
 				"put the statements and their ${…} in that file")
 		}
 		return nil
-	case contracts.SQLStep, contracts.ExecStep, contracts.AlterStep: // The planner or the target checks their SQL.
+	case contracts.ExecStep:
+		return f.checkExec(i, *step.Exec)
+	case contracts.SQLStep, contracts.AlterStep: // The planner or the target checks their SQL.
 		return nil
 	default:
 		return f.StepError(i, "name", "%s", kind.Unsupported())

@@ -246,6 +246,7 @@ var choices = map[reflect.Type][]string{
 	},
 	reflect.TypeFor[contracts.SchemaChange](): {string(contracts.Evolve), string(contracts.FailOnChange)},
 	reflect.TypeFor[contracts.StaleViews]():   {string(contracts.AllowStaleViews)},
+	reflect.TypeFor[contracts.Severity]():     {string(contracts.SeverityError), string(contracts.SeverityWarn)},
 	reflect.TypeFor[contracts.AuthType](): {
 		string(contracts.BearerAuth), string(contracts.BasicAuth),
 		string(contracts.APIKeyAuth), string(contracts.OAuth2Auth),

@@ -163,19 +163,6 @@ func checkVariant[T ~string](f *File, i int, at string, value reflect.Value, kin
 	return nil
 }
 
-func (f *File) checkCommand(i int, read contracts.Read) error {
-	_, isList := f.positions[stepPath(i).key("read.command").item(0)]
-	switch {
-	case len(read.Command) == 0 || strings.TrimSpace(read.Command[0]) == "":
-		return f.StepError(i, "read.command", "`command` starts with a program, as in [python3, fetch.py]")
-	case !isList && strings.ContainsAny(read.Command[0], " \t\n"):
-		return f.StepError(i, "read.command", "`command` is a list, as in [python3, fetch.py]; no shell splits it")
-	case strings.ContainsRune(strings.Join(read.Command, ""), 0):
-		return f.StepError(i, "read.command", "an argument cannot hold a NUL character; remove it")
-	}
-	return f.checkEnv(i, "read.env", read.Env)
-}
-
 func (f *File) checkEnv(i int, key string, env map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if !identifier.MatchString(name) || strings.ContainsRune(env[name], 0) {

@@ -28,7 +28,8 @@ var (
 	sqlText = regexp.MustCompile(`^steps\[\d+\]\.(sql|read\.query|exec\.sql|check\.condition)$`)
 	// takesSecrets matches the keys that may refer to secrets, because no summary or plan shows them.
 	takesSecrets = regexp.MustCompile(
-		`^steps\[\d+\]\.(read\.(http\.(url$|body$|query\.|headers\.|auth\.)|command\[[1-9]|env\.)|pyspark\.(args|env))`)
+		`^steps\[\d+\]\.(read\.http\.(url$|body$|query\.|headers\.|auth\.)|` +
+			`(read|exec)\.(command\[[1-9]|env\.)|pyspark\.(args|env))`)
 	urlText = regexp.MustCompile(`^steps\[\d+\]\.read\.http\.(url|auth\.token_url)$`)
 )
 

@@ -40,7 +40,7 @@ func (f *File) checkRead(i int, read contracts.Read) error {
 	case read.HTTP != nil:
 		err = f.checkHTTP(i, read)
 	case read.Command != nil:
-		err = f.checkCommand(i, read)
+		err = f.checkCommand(i, read.Command, read.Env)
 	}
 	if err == nil {
 		err = f.checkVersionKeys(i, read)
@@ -78,6 +78,10 @@ func (f *File) checkCheck(i int, check contracts.Check) error {
 	namesColumns := len(check.NotNull) > 0 || len(check.Unique) > 0
 	if !namesColumns && check.MinRows == 0 && strings.TrimSpace(check.Condition) == "" {
 		return f.StepError(i, "check", "`check` needs one of `not_null`, `unique`, `min_rows` and `condition`")
+	}
+	known := choices[reflect.TypeOf(check.Severity)]
+	if severity := string(check.Severity); severity != "" && !slices.Contains(known, severity) {
+		return f.StepError(i, "check.severity", "unknown severity %q%s", severity, suggest.Hint(severity, known))
 	}
 	return f.checkFrom(i)
 }
