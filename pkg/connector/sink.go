@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
@@ -52,6 +53,8 @@ type Load struct {
 	Declared []contracts.Declared
 	// Timezone is the job's, for moving between instants and wall-clock times.
 	Timezone string
+	// Evaluation is for Write.Where, which package replace evaluates.
+	Evaluation Evaluation
 	// Resources are the job's. Zero sets no bound.
 	Resources contracts.Resources
 	// Continues says that the rows add to those of earlier loads, so that Prepare fails on a missing target.
@@ -60,6 +63,14 @@ type Load struct {
 	Attempt string
 	// Scratch is a private folder that lasts for this call.
 	Scratch string
+}
+
+// Evaluation is what a Spark SQL expression depends on beside the time zone. It is the same in all calls for a load.
+type Evaluation struct {
+	Params map[string]contracts.Param
+	ANSI   bool
+	// Now is the run's current_timestamp().
+	Now time.Time
 }
 
 // CheckTarget refuses to create the target of a load that continues earlier ones. Prepare must call it.

@@ -25,6 +25,8 @@ type Target struct {
 	List func(ctx context.Context) (string, error)
 	// Holds reports whether a new table can have a column of the type. Nil stands for all types.
 	Holds func(contracts.Type) bool
+	// FixedTypes says that no load can widen a column.
+	FixedTypes bool
 	// Drop removes t, if it exists.
 	Drop func(ctx context.Context) error
 }

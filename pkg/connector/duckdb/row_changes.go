@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
@@ -145,7 +143,7 @@ func (t table) replaceNamed(
 
 func (t table) deleteNamed(ctx context.Context, conn *sql.Conn) (removed int64, err error) {
 	const isNamed = "_millrace_position IN (SELECT position FROM " + named + ")"
-	if !slices.ContainsFunc(t.Columns, func(c column) bool { return strings.EqualFold(c.Name, "rowid") }) {
+	if !t.hidesRowID() {
 		return execCounting(ctx, conn,
 			"DELETE FROM "+t.sql()+" WHERE rowid IN (SELECT rowid FROM "+t.withPositions("rowid")+" WHERE "+isNamed+")")
 	}

@@ -246,6 +246,8 @@ func write(
 		outcome.Removed, err = execCounting(ctx, conn, "DELETE FROM "+target.sql())
 	case load.Write.Mode == contracts.OverwritePartitions:
 		outcome.Removed, err = deletePartitions(ctx, conn, load, target, plan, parts)
+	case load.Write.Mode == contracts.ReplaceWhere:
+		outcome.Removed, err = deleteWhere(ctx, conn, load, target, plan, parts)
 	}
 	if err != nil {
 		return outcome, err

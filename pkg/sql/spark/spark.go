@@ -149,6 +149,8 @@ type Query struct {
 	Filters map[string][]Filter `json:"filters,omitempty"`
 	// Conditions has, for each of Options.Databases, a test that all rows pass which can affect the result, or nil.
 	Conditions map[string]*contracts.Condition `json:"-"`
+	// ExactConditions says of a query that only filters one of Options.Databases that it keeps just the rows which pass.
+	ExactConditions bool `json:"-"`
 	// Helpers names the Go functions that SQL calls, for Install.
 	Helpers []string `json:"helpers,omitempty"`
 	// Python has the Python functions that SQL calls, for a PythonBinding.
@@ -186,6 +188,7 @@ func queryOf(result analyser.Result, env *expr.Env) Query {
 		MainInputs: result.MainInputs,
 		Growing:    result.Growing, Limit: result.Limit, Broadcast: result.Broadcast, Uses: result.Uses,
 		Filters: result.Filters, Conditions: result.Conditions, Repeatable: !result.Volatile, Python: env.Python,
+		ExactConditions: result.ExactConditions,
 	}
 	if split := result.Split; split != nil {
 		query.Split = &Split{Partial: queryOf(split.Partial, env), Merge: queryOf(split.Merge, env)}

@@ -35,6 +35,12 @@ type Source struct {
 	Quote func(string) string
 	// Columns are those that the database stores as what their Spark types say, and that are read as they are.
 	Columns contracts.Schema
+
+	// Time and Text are for Exact, and may be nil. Time spells a value for a column of timestamps. The moment is in UTC,
+	// and for a column without a time zone it has the clock's reading.
+	Time func(column contracts.Column, moment time.Time) string
+	// Text spells a value with which a column of strings is compared byte by byte.
+	Text func(column contracts.Column, text string) string
 }
 
 // Where returns the SQL of a condition, which needs no parentheses, or "" to keep every row.

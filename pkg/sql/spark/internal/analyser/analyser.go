@@ -51,7 +51,9 @@ type Result struct {
 	Uses       map[string][]string
 	Filters    map[string][]Filter
 	Conditions map[string]*contracts.Condition
-	Split      *Split
+	// ExactConditions means that Conditions leaves out no test of a WHERE.
+	ExactConditions bool
+	Split           *Split
 }
 
 type analyser struct {
@@ -59,8 +61,10 @@ type analyser struct {
 	tables map[string]contracts.Schema
 	// databases are the tables whose conditions are wanted.
 	databases []string
-	params    map[string]Param
-	ctes      map[string]*cte // by lower-case name
+	// looseConditions says that a WHERE has a test which those conditions leave out.
+	looseConditions bool
+	params          map[string]Param
+	ctes            map[string]*cte // by lower-case name
 	scriptState
 
 	// subqueries holds the flows of the subqueries in the relations that are being analysed.
@@ -162,6 +166,7 @@ func (a *analyser) result(query syntax.Relation, rows relation, values []expr.Ex
 	result.Broadcast = a.broadcast
 	result.MainInputs = a.mainInputs
 	result.Volatile = a.volatiles > 0
+	result.ExactConditions = !a.looseConditions
 	result.Split = a.splitResult(query, result)
 	a.writeScans(&result)
 	if len(rows.order) == 0 {

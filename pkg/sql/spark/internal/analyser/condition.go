@@ -18,6 +18,16 @@ var comparisons = map[string][2]contracts.Operator{
 
 // implied returns a condition that holds wherever a test of one scan's columns is true, or nil if it knows none.
 func (s *scope) implied(node syntax.Expr) *contracts.Condition {
+	return s.noteIfUnknown(s.impliedByCall(node))
+}
+
+// noteIfUnknown records that a test has no condition, so that the conditions keep more rows than the query does.
+func (s *scope) noteIfUnknown(condition *contracts.Condition) *contracts.Condition {
+	s.looseConditions = s.looseConditions || condition == nil
+	return condition
+}
+
+func (s *scope) impliedByCall(node syntax.Expr) *contracts.Condition {
 	call, isCall := node.(*syntax.Call)
 	if !isCall {
 		return nil
@@ -37,8 +47,8 @@ func (s *scope) implied(node syntax.Expr) *contracts.Condition {
 	case "isnotnull":
 		return s.nullTest(contracts.IsNotNull, args[0])
 	case "between":
-		return contracts.AllOf(s.comparison(args[0], contracts.GreaterOrEqual, args[1]),
-			s.comparison(args[0], contracts.LessOrEqual, args[2]))
+		return contracts.AllOf(s.noteIfUnknown(s.comparison(args[0], contracts.GreaterOrEqual, args[1])),
+			s.noteIfUnknown(s.comparison(args[0], contracts.LessOrEqual, args[2])))
 	case "in":
 		return s.impliedByList(args[0], args[1:])
 	}
@@ -53,20 +63,31 @@ func (s *scope) implied(node syntax.Expr) *contracts.Condition {
 // impliedByList takes only values that Spark compares with the column as it would each of them alone.
 func (s *scope) impliedByList(name syntax.Expr, list []syntax.Expr) *contracts.Condition {
 	const longest = 500
-	tested := s.wholeColumn(name)
-	if tested == nil || len(list) > longest {
+	tested, found := s.testedType(name)
+	if !found || len(list) > longest {
 		return nil
 	}
 	var parts []*contracts.Condition
 	for _, node := range list {
 		t := s.expr(node).Type
-		readAsColumn := s.ANSI && t.Kind == contracts.String && (expr.IsIntegral(tested.t) || expr.IsDatetime(tested.t))
-		if t.Kind != tested.t.Kind && !readAsColumn && (!expr.IsIntegral(t) || !isExact(tested.t)) {
+		readAsColumn := s.ANSI && t.Kind == contracts.String && (expr.IsIntegral(tested) || expr.IsDatetime(tested))
+		if t.Kind != tested.Kind && !readAsColumn && (!expr.IsIntegral(t) || !isExact(tested)) {
 			return nil
 		}
 		parts = append(parts, s.comparison(name, contracts.Equal, node))
 	}
 	return contracts.AnyOf(parts...)
+}
+
+// testedType is the type of a node that is a scan's column, or a period of one.
+func (s *scope) testedType(node syntax.Expr) (_ expr.Type, found bool) {
+	if tested := s.wholeColumn(node); tested != nil {
+		return tested.t, true
+	}
+	if s.periodOf(node).column == nil {
+		return expr.Type{}, false
+	}
+	return s.expr(node).Type, true
 }
 
 // wholeColumn is the scan's column that the node names, or nil.
@@ -93,7 +114,7 @@ func (s *scope) nullTest(operator contracts.Operator, name syntax.Expr) *contrac
 func (s *scope) comparison(name syntax.Expr, operator contracts.Operator, constant syntax.Expr) *contracts.Condition {
 	tested := s.wholeColumn(name)
 	if tested == nil {
-		return nil
+		return s.periodComparison(s.periodOf(name), operator, constant)
 	}
 	value := s.expr(constant)
 	if value.Foldable && value.Type.Kind == contracts.String && expr.IsIntegral(tested.t) {
@@ -105,6 +126,9 @@ func (s *scope) comparison(name syntax.Expr, operator contracts.Operator, consta
 	}
 	if !value.Foldable || !comparesAsIs(tested.t, value.Type) {
 		return nil
+	}
+	if tested.t.Kind == contracts.TimestampNTZ && value.Type.Kind == contracts.Timestamp {
+		s.looseConditions = true // Spark makes instants of the column, which a change of the clocks puts out of order.
 	}
 	if !isExact(tested.t) {
 		value = s.At(constant.At(), "WHERE").Cast(value, tested.t)

@@ -31,6 +31,7 @@ func (a *analyser) filter(rows relation, condition syntax.Expr, outer *scope) re
 		}
 	}
 	a.noteFilters(rows, plain, outer)
+	a.looseConditions = a.looseConditions || len(computed) > 0
 	return s.stage.over(rows)
 }
 

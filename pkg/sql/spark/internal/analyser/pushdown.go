@@ -26,6 +26,7 @@ func (a *analyser) noteFilters(rows relation, parts []syntax.Expr, outer *scope)
 	for _, part := range parts {
 		read, names := s.soleScan(part)
 		if read == nil {
+			a.looseConditions = true
 			continue
 		}
 		if read.relay != nil {
