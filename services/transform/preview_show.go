@@ -160,6 +160,9 @@ func (w *walk) showWrite(ctx context.Context, i int, line *contracts.StepPreview
 	if err == nil {
 		err = w.sample(ctx, rows, false, line)
 	}
+	if marks, has := w.steps.Marks(i); has && err == nil {
+		rows, err = w.save(ctx, marks, map[string]contracts.Manifest{marks.Inputs[0]: rows}, w.keep)
+	}
 	if err != nil {
 		return err
 	}

@@ -71,7 +71,8 @@ func (t task) run(ctx context.Context, cache *broadcasts) (result contracts.Task
 		}
 	}
 	chunks := inputs[stage.Streamed].Chunks
-	if t.Record.IsCopy(t.Stage) && len(chunks) == 1 && chunks[0].Loadable {
+	addsMarks := stage.Schema.Index(contracts.MarkColumn) >= 0
+	if t.Record.IsCopy(t.Stage) && !addsMarks && len(chunks) == 1 && chunks[0].Loadable {
 		return contracts.TaskResult{Chunk: &chunks[0], Rows: []int64{chunks[0].Rows}}, nil
 	}
 	config := t.config(1) // chunks run side by side, which is cheaper than threads within one

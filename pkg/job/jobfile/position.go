@@ -75,15 +75,17 @@ func (f *File) StepError(step int, key, format string, args ...any) error {
 
 // QueryError moves a refusal of a step's SQL or condition to its place in the job file. Other errors stay as they are.
 func (f *File) QueryError(step int, err error) error {
+	if check := f.Job.Steps[step].Check; check != nil {
+		return f.ExpressionError(step, "check.condition", check.Condition, err)
+	}
+	return f.ExpressionError(step, "sql", f.Job.Steps[step].SQL, err)
+}
+
+// ExpressionError is QueryError for the SQL text under any key of a step.
+func (f *File) ExpressionError(step int, key, text string, err error) error {
 	var refusal *compile.Error
 	if !errors.As(err, &refusal) {
 		return err
-	}
-	key := "sql"
-	text := f.Job.Steps[step].SQL
-	if check := f.Job.Steps[step].Check; check != nil {
-		key = "check.condition"
-		text = check.Condition
 	}
 	at := locate(f.Source, f.positions[stepPath(step).key(key)], text, Position{refusal.Line, refusal.Column})
 	return f.errorAt(at, "step %q: %s", f.Job.Steps[step].Name, refusal.Message)

@@ -40,6 +40,8 @@ func (f *File) foreignSQL(step contracts.Step) (key, text string) {
 		return "", ""
 	case step.Check != nil:
 		return "check.condition", step.Check.Condition
+	case step.Write != nil:
+		return "write.delete_when", step.Write.DeleteWhen
 	default:
 		return "sql", step.SQL
 	}

@@ -116,6 +116,9 @@ func (f *File) checkKey(i int, write contracts.Write) error {
 	case keyed && write.Mode != contracts.Upsert && write.Mode != contracts.Overwrite:
 		return f.StepError(i, "write.key",
 			"`%s` cannot keep one row for each `key`; use `mode: upsert`, or remove `key`", write.Mode)
+	case write.DeleteWhen != "" && write.Mode != contracts.Upsert:
+		return f.StepError(i, "write.delete_when", "`delete_when` is for `upsert` and `scd2`; "+
+			"change the mode, or filter the rows in a query")
 	case len(write.LatestBy) > 0 && !keyed:
 		return f.StepError(i, "write.latest_by",
 			"`latest_by` chooses among rows with one `key`; add `key`, or remove it")

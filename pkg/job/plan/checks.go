@@ -43,22 +43,36 @@ func (s *Steps) resolveCheck(ctx context.Context, i int, check contracts.Check) 
 
 func (s *Steps) resolveCondition(ctx context.Context, i int, from string, known bool) error {
 	condition := s.file.Job.Steps[i].Check.Condition
-	table := "`" + from + "`"
-	if s.settings.Dialect == contracts.DuckDB {
-		table = duck.Ident(from)
-	}
-	// The condition has lines of its own, so a place in it is off by exactly one line.
-	text := fmt.Sprintf("SELECT * FROM %s WHERE NOT coalesce((\n%s\n), false)", table, condition)
-	_, err := compile.Inputs(ctx, text, []string{from}, s.settings)
+	before := "SELECT * FROM " + s.quoted(from) + " WHERE NOT coalesce(("
+	compiled, err := s.compileAround(ctx, before, condition, "), false)", from, known)
 	if err == nil && known {
-		var compiled compile.Compiled
-		compiled, err = compile.Compile(ctx, text, map[string]contracts.Schema{from: s.Schemas[from]}, s.settings)
 		s.addRule(i, "condition: "+strings.TrimSpace(condition), compiled)
+	}
+	return s.file.QueryError(i, err)
+}
+
+// quoted is a step's name in the job's dialect.
+func (s *Steps) quoted(name string) string {
+	if s.settings.Dialect == contracts.DuckDB {
+		return duck.Ident(name)
+	}
+	return "`" + name + "`"
+}
+
+// compileAround compiles a query of one step that has a user's expression between two pieces of one line each. A
+// refusal has its place in the expression. Unless the step's columns are known, it only looks for faults.
+func (s *Steps) compileAround(
+	ctx context.Context, before, expression, after, from string, known bool,
+) (compiled compile.Compiled, err error) {
+	text := before + "\n" + expression + "\n" + after
+	_, err = compile.Inputs(ctx, text, []string{from}, s.settings)
+	if err == nil && known {
+		compiled, err = compile.Compile(ctx, text, map[string]contracts.Schema{from: s.Schemas[from]}, s.settings)
 	}
 	if refusal := new(compile.Error); errors.As(err, &refusal) {
 		refusal.Line--
 	}
-	return s.file.QueryError(i, err)
+	return compiled, err
 }
 
 func (s *Steps) addRule(step int, about string, offenders compile.Compiled) {

@@ -31,6 +31,7 @@ type Steps struct {
 	// Untranslated has, for a step with an engine, why only that engine can tell its columns.
 	Untranslated map[int]error
 	queries      map[int]compile.Compiled
+	marks        map[int]compile.Compiled
 	rules        map[int][]Query
 	users        map[string][]int // the steps that read each step
 }
@@ -83,6 +84,7 @@ func examine(
 		Faults:       map[int]error{},
 		Untranslated: map[int]error{},
 		queries:      map[int]compile.Compiled{},
+		marks:        map[int]compile.Compiled{},
 		rules:        map[int][]Query{},
 		users:        map[string][]int{},
 	}
@@ -116,7 +118,7 @@ func (s *Steps) resolveStep(ctx context.Context, i int, step contracts.Step) err
 	case contracts.CheckStep:
 		return s.resolveCheck(ctx, i, *step.Check)
 	case contracts.WriteStep:
-		return s.resolveWrite(i, *step.Write)
+		return s.resolveWrite(ctx, i, *step.Write)
 	case contracts.ExecStep: // Only the target system can check its statements.
 		return nil
 	case contracts.ScriptStep, contracts.PySparkStep, contracts.AlterStep: // A session checks its own statements.
@@ -195,9 +197,12 @@ func (s *Steps) named(name string) string {
 	return name
 }
 
-func (s *Steps) resolveWrite(i int, write contracts.Write) error {
+func (s *Steps) resolveWrite(ctx context.Context, i int, write contracts.Write) error {
 	from := s.named(write.From)
 	typed := s.use(i, from)
+	if err := s.resolveMarks(ctx, i, from, typed); err != nil {
+		return err
+	}
 	if err := s.checkNotIncremental(i); err != nil || !typed {
 		return err
 	}

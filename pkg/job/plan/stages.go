@@ -203,14 +203,18 @@ func (b *builder) takeEffect(stage int) {
 }
 
 func (b *builder) addWrite(step int, from string) {
-	source := b.output[from]
+	source, schema := b.output[from], b.Schemas[from]
+	if marks, has := b.marks[step]; has {
+		source = b.addMarks(step, from)
+		schema = marks.Schema
+	}
 	// A sink takes only the Parquet that Millrace's own transform writes.
 	if made := b.stages[source]; made.Kind != contracts.Transform || made.Engine != "" {
 		source = b.addCopy(step, from)
 	}
 	declared := b.declared(from)
 	add := func(kind contracts.StageKind, follows *int, after ...int) int {
-		return b.add(Stage{Stage: newStage(kind, step, follows, after...), Schema: b.Schemas[from], Declared: declared})
+		return b.add(Stage{Stage: newStage(kind, step, follows, after...), Schema: schema, Declared: declared})
 	}
 	prepare := add(contracts.Prepare, nil, b.after()...)
 	add(contracts.Insert, &source, prepare)
