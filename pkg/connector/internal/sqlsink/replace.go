@@ -1,0 +1,141 @@
+package sqlsink
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+)
+
+// replace removes the rows that the mode covers, and adds the load's. It deletes them, since TRUNCATE would keep
+// readers waiting, and show an empty table to one whose snapshot is older.
+func (t *transaction) replace(ctx context.Context) error {
+	scopes, err := t.scopes(ctx)
+	if err != nil {
+		return err
+	}
+	if len(t.table.Referrers) > 0 && len(scopes) > 0 {
+		return t.replaceReferenced(ctx, "("+strings.Join(scopes, " OR ")+")")
+	}
+	for _, scope := range scopes {
+		removed, err := t.deleteStored(ctx, scope)
+		if err != nil {
+			return err
+		}
+		t.outcome.Removed += removed
+	}
+	return t.insert(ctx)
+}
+
+// scopes returns conditions on Stored. A row that meets any of them is replaced.
+func (t *transaction) scopes(ctx context.Context) ([]string, error) {
+	switch t.load.Write.Mode {
+	case contracts.Overwrite:
+		return []string{"true"}, nil
+	case contracts.OverwritePartitions:
+		return t.partitionScopes(ctx)
+	default:
+		return nil, fmt.Errorf("a database takes no write of the mode %s", t.load.Write.Mode)
+	}
+}
+
+func (t *transaction) partitionScopes(ctx context.Context) (scopes []string, _ error) {
+	if len(t.parts) == 0 {
+		return nil, nil
+	}
+	values, err := t.partitionValues(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan := &fit.Plan{Options: t.plan.Options, Columns: t.mappingsOf(t.load.Write.PartitionBy)}
+	var work workTable
+	if work.sql, plan, err = t.createWork(ctx, "partitions", plan, plan.Targets()); err != nil {
+		return nil, err
+	}
+	if _, err := t.session.Copy(ctx, work.sql, plan, values.files[0], t.load.Scratch); err != nil {
+		return nil, err
+	}
+	if err := t.session.Analyze(ctx, work.sql); err != nil {
+		return nil, err
+	}
+	matches, err := t.keyMatches(ctx, work, plan.Targets())
+	for _, match := range matches {
+		scopes = append(scopes, work.has(match.same))
+	}
+	return scopes, err
+}
+
+// replaceReferenced replaces rows at which foreign keys may point. A row whose key comes again is updated, so that
+// what points at it is neither in the way nor lost.
+func (t *transaction) replaceReferenced(ctx context.Context, scope string) (err error) {
+	filled := t.plan.Targets()
+	isLacking := func(name string) bool { return !slices.Contains(filled, name) }
+	at := slices.IndexFunc(t.table.Referrers, func(r Referrer) bool { return !slices.ContainsFunc(r.Key, isLacking) })
+	if at < 0 {
+		if t.outcome.Removed, err = t.deleteUnreferenced(ctx, scope); err != nil {
+			return err
+		}
+		return t.insert(ctx)
+	}
+	m := &merge{transaction: t, key: t.table.Referrers[at].Key, stores: "true", scope: scope}
+	for _, c := range t.table.Columns {
+		isPointedAt := slices.ContainsFunc(t.table.Referrers, func(r Referrer) bool { return slices.Contains(r.Key, c.Name) })
+		if isLacking(c.Name) && !c.Generated && !isPointedAt {
+			m.reset = append(m.reset, c.Name)
+		}
+	}
+	if m.work, err = t.fillWork(ctx, t.plan.UnmarkedRows(), m.key); err != nil {
+		return err
+	}
+	// Nothing points at a key with a NULL, so such rows are deleted and inserted.
+	same := t.sameKey(m.key...)
+	m.matches = []keyMatch{{fresh: "true", same: same}}
+	var nulls []string
+	for _, name := range m.key {
+		nulls = append(nulls, t.stored(name)+" "+t.dialect.Syntax().IsNull)
+	}
+	hasNull := "(" + strings.Join(nulls, " OR ") + ")"
+	if m.deleted, err = t.deleteStored(ctx, scope+" AND "+hasNull); err != nil {
+		return err
+	}
+	deleteGone := func(ctx context.Context) error {
+		gone, err := t.deleteUnreferenced(ctx, scope+" AND NOT "+hasNull+" AND NOT "+m.work.has(same))
+		m.deleted += gone
+		return err
+	}
+	for _, step := range inOrder(t.table, deleteGone, m.updateMatched, m.insertNew) {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return m.settle(ctx)
+}
+
+// deleteUnreferenced deletes the rows that meet a condition, unless a foreign key would pass that on to other rows.
+// A foreign key that passes nothing on refuses by itself.
+func (t *transaction) deleteUnreferenced(ctx context.Context, goes string) (int64, error) {
+	for _, r := range t.table.Referrers {
+		if !r.Cascades {
+			continue
+		}
+		referring := t.sql(Table{Schema: r.Schema, Name: r.Table})
+		if t.table.refersToItself(r) {
+			referring = fmt.Sprintf("(SELECT * FROM %s AS %s WHERE (%s) IS NOT TRUE)", referring, Stored, goes)
+		}
+		points := fmt.Sprintf("(%s) = (%s)", t.list(Stored+".", r.Key), t.list("referrer.", r.Columns))
+		orphans, err := t.texts(ctx, fmt.Sprintf("SELECT %s FROM %s AS referrer WHERE %s LIMIT 1",
+			t.list("", r.Columns), referring, t.hasStored(points+" AND "+goes)))
+		if len(orphans) > 0 {
+			err = fmt.Errorf("the new rows lack (%s) = (%.200s), at which rows of %s point, and the foreign key %s would "+
+				"delete or change those; remove them first, or use `mode: upsert`",
+				strings.Join(r.Key, ", "), strings.Join(orphans[0], ", "), r.Table, r.Constraint)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return t.deleteStored(ctx, goes)
+}
