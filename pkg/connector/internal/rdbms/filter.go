@@ -13,13 +13,18 @@ var textTypes = []string{"char", "bpchar", "varchar", "tinytext", "text", "mediu
 
 // where is the SQL of a condition that keeps at least the wanted rows, or "".
 func (s Syntax) where(wanted *contracts.Condition, columns []Column) string {
+	return s.Conditions(columns).Where(wanted)
+}
+
+// Conditions says how conditions on the columns are written.
+func (s Syntax) Conditions(columns []Column) pushdown.Source {
 	source := pushdown.Source{Dialect: s.Dialect, Quote: func(name string) string { return s.Name(name) }}
 	for _, column := range columns {
 		if s.comparesAsRead(column) {
 			source.Columns = append(source.Columns, column.Column)
 		}
 	}
-	return source.Where(wanted)
+	return source
 }
 
 func (s Syntax) comparesAsRead(column Column) bool {

@@ -7,6 +7,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/pushdown"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/rdbms"
 )
 
@@ -50,6 +51,13 @@ type Dialect interface {
 	Delete(table, alias, condition string) string
 	// Insert is the statement that adds a query's rows, also to columns that count by themselves.
 	Insert(table, columns, query string) string
+
+	// Conditions says how conditions on the columns are written. The caller sets Quote.
+	Conditions(columns []rdbms.Column) pushdown.Source
+	// Digest is text of up to 64 hexadecimal digits, which is equal only for values that are the same byte by byte.
+	Digest(values []string) string
+	// SelectDistinct starts a query, up to its FROM, that has a row for each value of the first expression.
+	SelectDistinct(expressions []string) string
 }
 
 // Assignment gives a column, which is not quoted, the value of an expression or DEFAULT.

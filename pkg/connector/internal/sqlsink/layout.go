@@ -121,7 +121,8 @@ func (f fitting) changes(target Table, n needs) (changes []Change, err error) {
 		return nil, err
 	}
 	for _, name := range n.Texts {
-		drifted = append(drifted, drift.Change{Column: name, From: target.Column(name).Type, To: contracts.Of(contracts.String)})
+		text := contracts.Of(contracts.String)
+		drifted = append(drifted, drift.Change{Column: name, From: target.Column(name).Type, To: text})
 	}
 	for _, d := range drifted {
 		change := Change{From: target.Column(d.Column), To: target.Column(d.Column), Blank: d.Blank}

@@ -54,7 +54,8 @@ func (s store) read(ctx context.Context, prefix string, found func(connector.Ent
 	if !s.exists {
 		return nil
 	}
-	rows, err := rdbms.Texts(ctx, s.session, s.statement("SELECT name, content FROM", startingWith, prefix, prefix+afterAll))
+	query := s.statement("SELECT name, content FROM", startingWith, prefix, prefix+afterAll)
+	rows, err := rdbms.Texts(ctx, s.session, query)
 	if err != nil {
 		return err
 	}

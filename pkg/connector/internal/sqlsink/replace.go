@@ -37,6 +37,9 @@ func (t *transaction) scopes(ctx context.Context) ([]string, error) {
 		return []string{"true"}, nil
 	case contracts.OverwritePartitions:
 		return t.partitionScopes(ctx)
+	case contracts.ReplaceWhere:
+		scope, err := t.whereScope(ctx)
+		return []string{scope}, err
 	default:
 		return nil, fmt.Errorf("a database takes no write of the mode %s", t.load.Write.Mode)
 	}
@@ -106,12 +109,7 @@ func (t *transaction) replaceReferenced(ctx context.Context, scope string) (err 
 		m.deleted += gone
 		return err
 	}
-	for _, step := range inOrder(t.table, deleteGone, m.updateMatched, m.insertNew) {
-		if err := step(ctx); err != nil {
-			return err
-		}
-	}
-	return m.settle(ctx)
+	return m.run(ctx, deleteGone)
 }
 
 // deleteUnreferenced deletes the rows that meet a condition, unless a foreign key would pass that on to other rows.

@@ -77,7 +77,8 @@ func (t *transaction) withActions() *fit.Plan {
 
 // actionCounts counts the rows of a ChangeRows write by what they do.
 func (t *transaction) actionCounts(ctx context.Context, work workTable) (map[contracts.RowAction]int64, error) {
-	rows, err := t.texts(ctx, fmt.Sprintf("SELECT %[1]s, count(*) FROM %s GROUP BY %[1]s", contracts.ActionColumn, work.sql))
+	const action = contracts.ActionColumn
+	rows, err := t.texts(ctx, "SELECT "+action+", count(*) FROM "+work.sql+" GROUP BY "+action)
 	if err != nil {
 		return nil, err
 	}
@@ -92,4 +93,3 @@ func (t *transaction) actionCounts(ctx context.Context, work workTable) (map[con
 	}
 	return counts, nil
 }
-

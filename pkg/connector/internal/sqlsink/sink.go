@@ -178,7 +178,7 @@ func (s *Sink) Discard(ctx context.Context, load connector.Load) error {
 			return nil //nolint:nilerr // Prepare has refused the name, so nothing was made
 		}
 		target, err := c.locate(ctx)
-		if err != nil && !retryable.Is(err) { // The target is a view, say, but a staging table would be where a new table goes.
+		if err != nil && !retryable.Is(err) { // The name has been taken by a view, say.
 			target, err = c.session.Describe(ctx, schema, ownPrefix)
 		}
 		if err != nil || !target.HasSchema {

@@ -108,6 +108,8 @@ func (t Table) isOwn() bool {
 
 func (t Table) refersToItself(r Referrer) bool { return r.Schema == t.Schema && r.Table == t.Name }
 
+func (t Table) hasSelfReference() bool { return slices.ContainsFunc(t.Referrers, t.refersToItself) }
+
 // beside returns a table of one load in the target's schema. Its name is short enough for any database.
 func (t Table) beside(role, load string) Table {
 	digest := sha256.Sum256([]byte(load))

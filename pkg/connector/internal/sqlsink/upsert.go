@@ -42,12 +42,34 @@ func (t *transaction) upsert(ctx context.Context) (err error) {
 	if err := m.dropOlderThanStored(ctx); err != nil {
 		return err
 	}
-	for _, step := range inOrder(t.table, m.deleteMarked, m.updateMatched, m.insertNew) {
+	return m.run(ctx, m.deleteMarked)
+}
+
+func (m *merge) run(ctx context.Context, deleteRows func(context.Context) error) error {
+	// Where the new rows are inserted first, the update matches them too, so its count would be too high.
+	var matched int64
+	if m.table.hasSelfReference() {
+		err := m.forMatches(&matched, func(match keyMatch) (int64, error) {
+			return m.count(ctx, "FROM "+m.sql(m.table)+" AS "+Stored+" WHERE "+m.work.has(m.replaces(match)))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for _, step := range inOrder(m.table, deleteRows, m.updateMatched, m.insertNew) {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
+	if m.table.hasSelfReference() {
+		m.updated = matched
+	}
 	return m.settle(ctx)
+}
+
+// replaces is the condition that Fresh takes the place of Stored.
+func (m *merge) replaces(match keyMatch) string {
+	return match.same + " AND " + m.stores + " AND " + m.scope
 }
 
 // dropOlderThanStored removes the fresh rows for which the table has a newer row by latest_by. A tie goes to the fresh
@@ -105,7 +127,7 @@ func (m *merge) updateMatched(ctx context.Context) error {
 		return slices.Contains(m.key, name) && m.dialect.Fit(m.table.Column(name)).Class != fit.Text
 	})
 	return m.forMatches(&m.updated, func(match keyMatch) (int64, error) {
-		return m.updateFrom(ctx, m.work, columns, m.reset, match.same+" AND "+m.stores+" AND "+m.scope)
+		return m.updateFrom(ctx, m.work, columns, m.reset, m.replaces(match))
 	})
 }
 
@@ -121,9 +143,6 @@ func (m *merge) settle(ctx context.Context) error {
 	keys, err := m.count(ctx, "FROM "+m.work.sql+" WHERE "+m.stores)
 	if err != nil {
 		return err
-	}
-	if slices.ContainsFunc(m.table.Referrers, m.table.refersToItself) { // The new rows were there to be updated.
-		m.updated -= m.inserted
 	}
 	switch written := m.updated + m.inserted; {
 	case written < keys:

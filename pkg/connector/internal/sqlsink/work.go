@@ -147,7 +147,7 @@ func (t *transaction) updateFrom(
 // Deleting first frees unique values for other rows. But in a table that refers to itself, a row must be there before
 // another points at it, and may go only once none does.
 func inOrder[T any](table Table, deletes, updates, inserts T) []T {
-	if slices.ContainsFunc(table.Referrers, table.refersToItself) {
+	if table.hasSelfReference() {
 		return []T{inserts, updates, deletes}
 	}
 	return []T{deletes, updates, inserts}
