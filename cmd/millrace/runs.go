@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -92,7 +91,7 @@ func newRunsRejects() *cobra.Command {
 
 // spreadsheetCell keeps a spreadsheet from running a bad row's text as a formula.
 func spreadsheetCell(text string) render.Cell {
-	if trimmed := strings.TrimSpace(text); trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") {
+	if render.LooksLikeFormula([]byte(text)) {
 		text = "'" + text
 	}
 	return render.TextCell(text)

@@ -3,25 +3,20 @@ package reader
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"os"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/command"
-	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
-
-var errCommandsOff = errors.New("this server does not run programs; " +
-	"its operator can allow them with MILLRACE_ALLOW_COMMANDS=true where the readers run")
 
 func (t task) runCommand(
 	ctx context.Context,
 ) (files []contracts.NamedObject, options contracts.FileOptions, notes []string, err error) {
 	if !t.options.AllowCommands {
-		return nil, options, nil, errCommandsOff
+		return nil, options, nil, command.NotAllowed(contracts.ReaderRole)
 	}
 	return readProgram(ctx, t.request(), t.options.Secrets, t.Dir)
 }
@@ -33,13 +28,10 @@ func readProgram(
 	options = step.Read.FileOptions
 	options.Format = cmp.Or(options.Format, "jsonl")
 	request := command.Request{
-		Command: step.Read.Command, Env: step.Read.Env, Inherited: os.Environ(), Dir: dir,
-		Secrets: secret.NewKeeper(ctx, stored),
+		Command: step.Read.Command, Env: step.Read.Env, Inherited: os.Environ(), Secrets: secret.NewKeeper(ctx, stored),
 	}
-	if request.Dir == "" {
-		if request.Dir, err = os.MkdirTemp(step.Scratch, "command-"); err != nil {
-			return nil, options, nil, retryable.Mark(err)
-		}
+	if request.Dir, err = command.Folder(dir, step.Scratch); err != nil {
+		return nil, options, nil, err
 	}
 	run := func(out io.Writer) ([]string, error) { return command.Run(ctx, request, out) }
 	files, notes, err = spool(ctx, step, "the output of "+request.Command[0], run)

@@ -1,5 +1,5 @@
-// Package command runs a program whose output is a step's rows. No shell is involved, and no error from
-// it holds a secret.
+// Package command runs a program, either for its output, which is a step's rows, or for its effect. No shell is
+// involved, and no error from it holds a secret.
 package command
 
 import (
@@ -18,6 +18,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
@@ -45,37 +47,87 @@ type Request struct {
 	Secrets   *secret.Keeper
 }
 
+// NotAllowed is the error of a service whose operator has not let jobs run programs.
+func NotAllowed(role contracts.Role) error {
+	return fmt.Errorf("this server does not run programs; "+
+		"its operator can allow them with MILLRACE_ALLOW_COMMANDS=true where the %ss run", role)
+}
+
+// Folder is where a step's program runs: in the job file's folder, or without one in a new folder under scratch.
+func Folder(jobFolder, scratch string) (string, error) {
+	if jobFolder != "" {
+		return jobFolder, nil
+	}
+	folder, err := os.MkdirTemp(scratch, "command-")
+	if err != nil {
+		return "", retryable.Mark(err)
+	}
+	return folder, nil
+}
+
 // Run writes the program's output to out, and returns remarks for the run's summary. When it returns, no
 // process is left in the program's group.
 func Run(ctx context.Context, request Request, out io.Writer) (notes []string, err error) {
-	defer func() { err = request.Secrets.Error(err) }()
+	var stderr tail
+	var echoes int
+	err = watch(ctx, request, streams{
+		stderr: &stderr,
+		read: func(output io.Reader) (err error) {
+			echoes, err = request.Secrets.CopyRows(out, output)
+			return err
+		},
+		explain: func() string {
+			return stderr.shown(request.Secrets, "; its standard error:", " and wrote nothing to standard error")
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return secret.EchoNotes(echoes), nil
+}
+
+// streams says what becomes of what a program writes.
+type streams struct {
+	// stderr gets the standard error. Without it, that joins the standard output.
+	stderr *tail
+	read   func(output io.Reader) error
+	// explain ends the message of a program that has failed.
+	explain func() string
+}
+
+func watch(ctx context.Context, request Request, to streams) error {
 	peer := stall.Peer{
 		Name:        "the program",
 		LikelyCause: "it writes nothing and uses no processor time, so it may be waiting for a lock or a server",
 	}
-	err = stall.Watch(ctx, peer, func(ctx context.Context) (err error) {
-		notes, err = run(ctx, request, out)
-		stall.Proceed(ctx) // The output went to disk, but its scan takes memory.
+	return request.Secrets.Error(stall.Watch(ctx, peer, func(ctx context.Context) error {
+		err := run(ctx, request, to)
+		if to.stderr != nil {
+			stall.Proceed(ctx) // The rows went to disk, but their scan takes memory.
+		}
 		return err
-	})
-	return notes, err
+	}))
 }
 
-func run(ctx context.Context, request Request, out io.Writer) (notes []string, err error) {
+func run(ctx context.Context, request Request, to streams) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	program, err := prepare(ctx, request)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// Linux ends the program with the thread that started it, so no other goroutine may have that thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	stderr := tail{written: func() { stall.Alive(ctx) }}
 	output, input := io.Pipe()
-	program.Stdout, program.Stderr = input, &stderr
+	program.Stdout = input
+	program.Stderr = input
+	if to.stderr != nil {
+		to.stderr.written = func() { stall.Alive(ctx) }
+		program.Stderr = to.stderr
+	}
 	if err := program.Start(); err != nil {
-		return nil, fmt.Errorf("cannot start %q: %w; it must be installed where the reader runs",
+		return fmt.Errorf("cannot start %q: %w; it must be installed where the step runs",
 			request.Command[0], cmp.Or(errors.Unwrap(err), err))
 	}
 	stall.AddProbe(ctx, func(ctx context.Context) stall.Activity { return groupActivity(ctx, program.Process.Pid) })
@@ -85,20 +137,19 @@ func run(ctx context.Context, request Request, out io.Writer) (notes []string, e
 		_ = program.Cancel() // the group is usually gone already
 		ended <- errors.Join(err, input.Close())
 	}()
-	echoes, err := request.Secrets.CopyRows(out, stall.Reader(ctx, output))
-	if err != nil {
+	if err := to.read(stall.Reader(ctx, output)); err != nil {
 		stop(errors.Join(err, output.Close()))
 	}
 	switch err := <-ended; {
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	case errors.Is(err, exec.ErrWaitDelay):
-		return nil, fmt.Errorf("%s ended, but left a process that holds its output open; have it wait for its children",
+		return fmt.Errorf("%s ended, but left a process that holds its output open; have it wait for its children",
 			request.Command[0])
 	case err != nil:
-		return nil, fmt.Errorf("%s failed (%w)%s", request.Command[0], err, stderr.shown(request.Secrets))
+		return fmt.Errorf("%s failed (%w)%s", request.Command[0], err, to.explain())
 	default:
-		return secret.EchoNotes(echoes), nil
+		return nil
 	}
 }
 
@@ -150,22 +201,27 @@ type tail struct {
 
 func (t *tail) Write(data []byte) (int, error) {
 	t.written()
+	t.keep(data)
+	return len(data), nil
+}
+
+func (t *tail) keep(data []byte) {
 	t.kept = append(t.kept, data...)
 	if len(t.kept) > 2*keptErrorBytes {
 		t.kept = slices.Clone(t.kept[len(t.kept)-keptErrorBytes:])
 	}
-	return len(data), nil
 }
 
-func (t *tail) shown(secrets *secret.Keeper) string {
+// shown is the end of the text under a heading, or ifEmpty.
+func (t *tail) shown(secrets *secret.Keeper, heading, ifEmpty string) string {
 	text := strings.TrimSpace(secrets.Message(string(t.kept)))
 	if text == "" {
-		return " and wrote nothing to standard error"
+		return ifEmpty
 	}
 	if len(text) > shownErrorBytes {
 		text = "…" + text[len(text)-shownErrorBytes:]
 	}
-	return "; its standard error:\n" + strings.Map(func(r rune) rune {
+	return heading + "\n" + strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && unicode.IsControl(r) {
 			return ' '
 		}

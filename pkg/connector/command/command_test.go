@@ -46,7 +46,7 @@ func TestFailuresSayWhy(t *testing.T) {
 		"sh failed (exit status 3); its standard error:\nbad key [secret]": {"sh", "-c", `echo '{}'; echo "bad key $0" >&2; exit 3`, secret.Reference("key")},
 		"\n200000": {"sh", "-c", "seq 200000 >&2; exit 1"},
 		"(signal: terminated) and wrote nothing to standard error": {"sh", "-c", "kill $$"},
-		"it must be installed where the reader runs":               {"./missing"},
+		"it must be installed where the step runs":                 {"./missing"},
 		"set MILLRACE_SECRET_OTHER where the workers run":          {"echo", secret.Reference("other")},
 	} {
 		if _, err := run(t, request(t, words...)); err == nil || !strings.HasSuffix(err.Error(), want) || len(err.Error()) > 4000 {
@@ -89,5 +89,22 @@ func TestAFailedWriteStopsTheProgram(t *testing.T) {
 	_ = closed.CloseWithError(errors.New("disk full"))
 	if _, err := command.Run(t.Context(), request(t, "yes"), out); err == nil || err.Error() != "disk full" {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestExecLogsBothStreamsWithoutSecrets(t *testing.T) {
+	script := `echo "out $KEY"; echo err >&2; head -c 65530 /dev/zero | tr '\0' x; echo "$KEY"; seq 10000; printf last; exit 3`
+	r := request(t, "sh", "-c", script)
+	r.Env = map[string]string{"KEY": secret.Reference("key")}
+	var lines []string
+	err := command.Exec(t.Context(), r, func(line string) { lines = append(lines, line) })
+	if err == nil || !strings.Contains(err.Error(), "exit status 3") || !strings.HasSuffix(err.Error(), "10000\nlast") {
+		t.Errorf("got %v", err)
+	}
+	if len(lines) != 10001 || lines[0] != "out [secret]" || lines[1] != "err" || lines[3] != "1" || !strings.Contains(lines[10000], "4 more lines") {
+		t.Fatalf("got %d lines: %.40q", len(lines), lines[:min(4, len(lines))])
+	}
+	if !strings.HasSuffix(lines[2], "x[secret]…") {
+		t.Errorf("a long line ends in %q", lines[2][len(lines[2])-20:])
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/commit"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/place"
 	versionedsink "github.com/millrace-etl/millrace/pkg/connector/lake/versioned/sink"
+	"github.com/millrace-etl/millrace/pkg/format/report"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
@@ -28,6 +29,9 @@ func (s sink) of(load connector.Load) connector.Sink {
 
 func (s sink) Prepare(ctx context.Context, load connector.Load) (connector.State, error) {
 	if _, err := CheckWrite(load.Write); err != nil {
+		return nil, err
+	}
+	if err := s.refuseFileName(ctx, load.Write); err != nil {
 		return nil, err
 	}
 	if !contracts.StorageFormat(load.Write.Format).Versioned() {
@@ -52,7 +56,11 @@ func (s sink) Seal(
 func (s sink) Publish(
 	ctx context.Context, load connector.Load, sealed connector.State, parts []connector.Part,
 ) (contracts.WriteOutcome, error) {
-	return s.of(load).Publish(ctx, load, sealed, parts)
+	outcome, err := s.of(load).Publish(ctx, load, sealed, parts)
+	if outcome.Created && report.FormatOf(load.Write.Path) != "" {
+		outcome.Notes = append(outcome.Notes, "`path` made a folder of files; "+fileRemedy(load.Write))
+	}
+	return outcome, err
 }
 
 func (s sink) Discard(ctx context.Context, load connector.Load) error {

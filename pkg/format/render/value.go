@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -74,22 +75,36 @@ func encode(value any, of contracts.Type) (Cell, error) {
 }
 
 func floatCell(value float64, bits int) Cell {
-	switch {
+	text := AppendFloat(nil, value, bits)
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return TextCell(string(text))
+	}
+	return text
+}
+
+// AppendFloat adds the shortest text that reads back as the same float of so many bits.
+func AppendFloat(out []byte, value float64, bits int) []byte {
+	switch size := math.Abs(value); {
 	case math.IsNaN(value):
-		return TextCell("NaN")
+		return append(out, "NaN"...)
 	case math.IsInf(value, 1):
-		return TextCell("Infinity")
+		return append(out, "Infinity"...)
 	case math.IsInf(value, -1):
-		return TextCell("-Infinity")
+		return append(out, "-Infinity"...)
+	case size != 0 && (size < 1e-4 || size >= 1e16):
+		return strconv.AppendFloat(out, value, 'e', -1, bits)
+	case value == math.Trunc(value):
+		return append(strconv.AppendFloat(out, value, 'f', -1, bits), ".0"...)
+	default:
+		return strconv.AppendFloat(out, value, 'f', -1, bits)
 	}
-	if size := math.Abs(value); size != 0 && (size < 1e-4 || size >= 1e16) {
-		return Cell(strconv.FormatFloat(value, 'e', -1, bits))
-	}
-	text := strconv.FormatFloat(value, 'f', -1, bits)
-	if !strings.Contains(text, ".") {
-		text += ".0"
-	}
-	return Cell(text)
+}
+
+// LooksLikeFormula reports whether a spreadsheet could run text that it finds in a CSV file. An apostrophe before the
+// text keeps it from that.
+func LooksLikeFormula(text []byte) bool {
+	trimmed := bytes.TrimSpace(text)
+	return len(trimmed) > 0 && strings.IndexByte("=+-@", trimmed[0]) >= 0
 }
 
 func decimalText(value duckdb.Decimal) string {

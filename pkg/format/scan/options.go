@@ -74,6 +74,9 @@ func checkFormat(name string) error {
 	return fmt.Errorf("%q is not one of %s (csv stands for all delimited text)", name, strings.Join(formatNames(), ", "))
 }
 
+// Delimiter is the character that a value of the option `delimiter` names, or "" for none.
+func Delimiter(option string) string { return delimited.Delimiter(option) }
+
 func checkDelimiter(o contracts.FileOptions) error {
 	delimiter := delimited.Delimiter(o.Delimiter)
 	switch {

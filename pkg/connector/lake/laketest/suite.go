@@ -20,19 +20,22 @@ func Run(t *testing.T, newStore func(*testing.T) objectstore.Store) {
 		t.Run("reader of "+format, func(t *testing.T) { connectortest.RunSource(t, readerSetup(newStore, format)) })
 	}
 	cases := map[string]func(*testing.T, Lake){
-		"Hive's escaping":                    hiveEscaping,
-		"only its own files are deleted":     onlyOwnFilesAreDeleted,
-		"other tables are refused":           otherTablesAreRefused,
-		"another program's table":            anotherProgramsTable,
-		"ruled-out partitions stay unopened": ruledOutPartitionsStayUnopened,
-		"any writes read back":               anyWritesReadBack,
-		"each call fails in turn":            eachCallFailsInTurn,
-		"publishers overlap":                 publishersOverlap,
-		"loads sealed together take turns":   loadsSealedTogetherTakeTurns,
-		"many loads publish at once":         manyLoadsPublishAtOnce,
-		"the next finishes a killed publish": killedPublishIsFinishedByTheNext,
-		"a frozen publisher does no harm":    frozenPublisherDoesNoHarm,
-		"discard finishes what has begun":    discardFinishesWhatHasBegun,
+		"Hive's escaping":                     hiveEscaping,
+		"only its own files are deleted":      onlyOwnFilesAreDeleted,
+		"other tables are refused":            otherTablesAreRefused,
+		"another program's table":             anotherProgramsTable,
+		"ruled-out partitions stay unopened":  ruledOutPartitionsStayUnopened,
+		"any writes read back":                anyWritesReadBack,
+		"each call fails in turn":             eachCallFailsInTurn,
+		"publishers overlap":                  publishersOverlap,
+		"loads sealed together take turns":    loadsSealedTogetherTakeTurns,
+		"many loads publish at once":          manyLoadsPublishAtOnce,
+		"the next finishes a killed publish":  killedPublishIsFinishedByTheNext,
+		"a frozen publisher does no harm":     frozenPublisherDoesNoHarm,
+		"discard finishes what has begun":     discardFinishesWhatHasBegun,
+		"a report file shows whole and alone": reportFileShowsWholeAndAlone,
+		"a report file outlasts each failure": reportFileOutlastsEachFailure,
+		"a report file keeps out of tables":   reportFileKeepsOutOfTables,
 	}
 	for _, name := range slices.Sorted(maps.Keys(cases)) {
 		t.Run(name, func(t *testing.T) { cases[name](t, Lake{t, newStore(t)}) })

@@ -28,27 +28,43 @@ var LogFolders = []string{"_delta_log", "_spark_metadata", ".hoodie"}
 
 // TableFolder is the key of a table's folder, ending in a slash.
 func TableFolder(written string) (string, error) {
-	names := strings.Split(written, "/")
-	folder := path.Clean(written)
-	hasLongName := slices.ContainsFunc(names, func(name string) bool { return len(name) > MaxNameBytes })
-	var reason string
-	switch {
-	case folder == "." || folder == "/":
-		reason = "is the whole connection; name a folder in it"
-	case slices.Contains(names, "..") || !fs.ValidPath(folder) || strings.Contains(written, "://"):
-		reason = "leads out of the connection; name a folder in it, with no `..` and no leading slash"
-	case strings.Contains(folder, "="):
+	reason := whyRefused(written, "folder")
+	if reason == "" && strings.Contains(written, "=") {
 		reason = "names a partition; name the table's folder, and the columns in `partition_by`"
-	case strings.ContainsAny(folder, `*?\`) || strings.ContainsFunc(folder, unicode.IsControl):
-		reason = "has a wildcard, a backslash or a control character; name one folder"
-	case strings.Contains("/"+folder, "/_millrace"):
-		reason = "has a name that Millrace keeps for itself; choose another"
-	case len(folder) > MaxFolderBytes || hasLongName:
-		reason = fmt.Sprintf("is longer than %d bytes, or %d in one name; shorten it", MaxFolderBytes, MaxNameBytes)
-	default:
-		return folder + "/", nil
 	}
-	return "", fmt.Errorf("the path %.200q %s", written, reason)
+	if reason != "" {
+		return "", fmt.Errorf("the path %.200q %s", written, reason)
+	}
+	return path.Clean(written) + "/", nil
+}
+
+// CheckFile refuses a path that no single file of a connection may have.
+func CheckFile(written string) error {
+	if reason := whyRefused(written, "file"); reason != "" {
+		return fmt.Errorf("the file %.200q %s", written, reason)
+	}
+	return nil
+}
+
+// whyRefused says what is wrong with the path of a folder or a file, or returns "".
+func whyRefused(written, kind string) string {
+	names := strings.Split(written, "/")
+	key := path.Clean(written)
+	hasLongName := slices.ContainsFunc(names, func(name string) bool { return len(name) > MaxNameBytes })
+	switch {
+	case key == "." || key == "/":
+		return "is the whole connection; name a " + kind + " in it"
+	case slices.Contains(names, "..") || !fs.ValidPath(key) || strings.Contains(written, "://"):
+		return "leads out of the connection; name a " + kind + " in it, with no `..` and no leading slash"
+	case strings.ContainsAny(key, `*?\`) || strings.ContainsFunc(key, unicode.IsControl):
+		return "has a wildcard, a backslash or a control character; name one " + kind
+	case strings.Contains("/"+key, "/_millrace"):
+		return "has a name that Millrace keeps for itself; choose another"
+	case len(key) > MaxFolderBytes || hasLongName:
+		return fmt.Sprintf("is longer than %d bytes, or %d in one name; shorten it", MaxFolderBytes, MaxNameBytes)
+	default:
+		return ""
+	}
 }
 
 // CheckLinks refuses folders that are reached through a symbolic link, beyond which may lie any other table.
