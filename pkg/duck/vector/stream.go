@@ -9,6 +9,7 @@ import "C"
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"time"
 	"unsafe"
@@ -37,6 +38,13 @@ func (b *Bridge) Stream(ctx context.Context, query string, sink Sink) error {
 		}
 		return b.drain(&result, sink)
 	})
+}
+
+// Stream is Bridge.Stream for a connection whose queries need none of a bridge's functions.
+func Stream(ctx context.Context, conn *sql.Conn, query string, sink Sink) error {
+	bridge := &Bridge{conn: conn}
+	err := bridge.Stream(ctx, query, sink)
+	return cmp.Or(bridge.Failure(), err)
 }
 
 // withPrepared lends a function a statement whose one parameter is bound. The end of ctx interrupts its execution.

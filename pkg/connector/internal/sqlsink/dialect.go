@@ -55,7 +55,8 @@ type Dialect interface {
 	// Conditions says how conditions on the columns are written. The caller sets Quote.
 	Conditions(columns []rdbms.Column) pushdown.Source
 	// Digest is text of up to 64 hexadecimal digits, which is equal only for values that are the same byte by byte.
-	Digest(values []string) string
+	// Each value has the type of the column at its position.
+	Digest(columns []Column, values []string) string
 	// SelectDistinct starts a query, up to its FROM, that has a row for each value of the first expression.
 	SelectDistinct(expressions []string) string
 }
@@ -121,7 +122,8 @@ type Session interface {
 	DeleteRepeats(ctx context.Context, target Table, key []string, condition string) error
 	// NameRows returns the condition that Stored is the row which the RowIDColumn of Fresh names. It fails with
 	// connector.RowsChanged unless the target is as the statement read it. After that test it must call alter, which
-	// changes the target's columns if that is still to do.
+	// changes the target's columns if that is still to do. Rows that no condition can tell apart it may change itself,
+	// and take out of the work table.
 	NameRows(ctx context.Context, load connector.Load, target Table, work string, alter func() error) (string, error)
 	// Finish does what else follows from storing values in the columns, just before the commit. It returns notes.
 	Finish(ctx context.Context, target Table, filled []string) ([]string, error)

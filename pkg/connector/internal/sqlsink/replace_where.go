@@ -63,10 +63,12 @@ func (j *judge) size(ctx context.Context) error {
 
 func (j *judge) idOf(columns contracts.Schema) string {
 	values := make([]string, len(columns))
+	typed := make([]Column, len(columns))
 	for i, column := range columns {
 		values[i] = j.stored(column.Name)
+		typed[i] = j.table.Column(column.Name)
 	}
-	return j.dialect.Digest(values)
+	return j.dialect.Digest(typed, values)
 }
 
 func (j *judge) distinct(ctx context.Context, wanted contracts.Schema, where string) (files []string, _ error) {

@@ -20,6 +20,10 @@ func (t *transaction) changeRows(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	all, err := t.actionCounts(ctx, work)
+	if err != nil {
+		return err
+	}
 	named, err := t.session.NameRows(ctx, t.load, t.table, work.sql, func() error { return t.alter(ctx) })
 	if err != nil {
 		return err
@@ -52,9 +56,9 @@ func (t *transaction) changeRows(ctx context.Context) error {
 				wanted[action], done, connector.RowsChanged(t.load.Write))
 		}
 	}
-	t.outcome.Updated = wanted[contracts.UpdateRow]
-	t.outcome.Added = t.outcome.Updated + wanted[contracts.InsertRow]
-	t.outcome.Removed = t.outcome.Updated + wanted[contracts.DeleteRow]
+	t.outcome.Updated = all[contracts.UpdateRow]
+	t.outcome.Added = t.outcome.Updated + all[contracts.InsertRow]
+	t.outcome.Removed = t.outcome.Updated + all[contracts.DeleteRow]
 	return nil
 }
 

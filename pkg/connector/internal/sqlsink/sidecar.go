@@ -125,8 +125,9 @@ func (c call) marked(target Table) marks.Table {
 	// Each takes an expression in which %s stands for the column. CONCAT makes text of any type, in all databases.
 	highest := func(of string) func(context.Context, string) (string, error) {
 		return func(ctx context.Context, column string) (string, error) {
-			rows, err := c.texts(ctx, "SELECT "+fmt.Sprintf(of, c.name(column))+from+" WHERE "+c.name(column)+" IS NOT NULL")
-			if err != nil {
+			filled := from + " WHERE " + c.name(column) + " IS NOT NULL HAVING count(*) > 0"
+			rows, err := c.texts(ctx, "SELECT "+fmt.Sprintf(of, c.name(column))+filled)
+			if err != nil || len(rows) == 0 {
 				return "", err
 			}
 			return rows[0][0], nil
@@ -140,9 +141,12 @@ func (c call) marked(target Table) marks.Table {
 			return len(rows) > 0, err
 		}
 	}
+	digest := func(text string) string {
+		return c.dialect.Digest([]Column{{Type: "text", Base: "text"}}, []string{text})
+	}
 	marked := marks.Table{
 		Highest: highest("CONCAT(max(%s))"), Has: has("%s"),
-		HighestDigest: highest("md5(max(CONCAT(%s)))"), HasDigest: has("md5(CONCAT(%s))"),
+		HighestDigest: highest(digest("max(CONCAT(%[1]s))")), HasDigest: has(digest("CONCAT(%[1]s)")),
 	}
 	for _, column := range target.Columns {
 		marked.Add(column.Name, c.dialect.Fit(column).Holder())
