@@ -70,6 +70,7 @@ var scenarios = map[string]scenario{
 	"upsert":               {mode: contracts.Upsert, exists: true, partition: "n % 2", holds: "10\t45"},
 	"upsert in place":      {mode: contracts.Upsert, exists: true, partition: "n % 2", detached: true, holds: "10\t45"},
 	"upsert, new column":   {mode: contracts.Upsert, exists: true, partition: "tuple()", more: ", note string", holds: "10\t45"},
+	"where, in place":      {mode: contracts.ReplaceWhere, exists: true, partition: "n % 2", detached: true, holds: "10\t45"},
 	"append, wider column": {mode: contracts.Append, exists: true, narrow: true, holds: "11\t46"},
 }
 
@@ -91,6 +92,9 @@ func (s scenario) seal(t *testing.T, tg connectortest.Target) *connectortest.Loa
 	l := connectortest.NewLoad(t, tg, s.mode, "n bigint"+s.more, "SELECT range, NULL FROM range(10)")
 	l.Write.PartitionBy = []string{"n"}
 	l.Write.OnSchemaChange = contracts.Evolve
+	if s.mode == contracts.ReplaceWhere {
+		l.Write.Where = "n < 10"
+	}
 	if s.mode == contracts.Upsert {
 		l.Write.Key = []string{"n"}
 	}

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/partitionby"
 )
 
 // CreatedComment marks a table that Millrace created. The first column has it too, so that users are free to change
@@ -48,15 +48,7 @@ func unquote(name string) string {
 
 // CheckPartitions refuses to overwrite partitions of a table whose own key is not the write's partition_by.
 func CheckPartitions(write contracts.Write, key []string) error {
-	normal := func(names []string) []string {
-		lower := make([]string, len(names))
-		for i, name := range names {
-			lower[i] = strings.ToLower(name)
-		}
-		return slices.Sorted(slices.Values(lower))
-	}
-	if write.Mode != contracts.OverwritePartitions ||
-		len(key) > 0 && slices.Equal(normal(key), normal(write.PartitionBy)) {
+	if write.Mode != contracts.OverwritePartitions || len(key) > 0 && partitionby.Same(key, write.PartitionBy) {
 		return nil
 	}
 	has := "is not partitioned"
@@ -64,6 +56,6 @@ func CheckPartitions(write contracts.Write, key []string) error {
 		has = "is partitioned by [" + strings.Join(key, ", ") + "]"
 	}
 	return fmt.Errorf("partition_by is [%s] but %s %s, so other rows than those meant would be replaced; "+
-		"give both the same columns",
+		"give both the same columns or expressions",
 		strings.Join(write.PartitionBy, ", "), write.Table, has)
 }

@@ -66,6 +66,11 @@ func (s *destination) checkTarget(ctx context.Context) error {
 	if err := s.checkEngine(); err != nil || s.target.missing() || s.load.Write.Mode == contracts.Append {
 		return err
 	}
+	if s.replacesWhere() {
+		if err := s.checkReplaceable(ctx); err != nil {
+			return err
+		}
+	}
 	write := s.load.Write
 	if len(s.target.views) > 0 && write.StaleViews != contracts.AllowStaleViews {
 		what := string(write.Mode)

@@ -191,18 +191,9 @@ func (d *sealer) keepAllUnchanged(ctx context.Context, base string) error {
 	return nil
 }
 
-// keepUnchanged begins a gathered table with the rows that stay in the partitions which lose rows or get fresh ones.
+// keepUnchanged is keepRowsBeside for the rows that no id names.
 func (d *sealer) keepUnchanged(ctx context.Context, base, fresh string, losing []string) error {
-	gaining, err := d.partitionsExcept(ctx, fresh, losing)
-	if err != nil {
-		return err
-	}
-	shared, copied, err := d.shareable(ctx, gaining)
-	if err != nil {
-		return err
-	}
-	stored := func(condition string) string { return d.storedBeside(fresh, base, condition) }
-	if err := d.keepOtherRows(ctx, d.Keyed.Columns, slices.Concat(losing, copied), stored, d.isNamed()); err != nil {
+	if err := d.keepRowsBeside(ctx, base, fresh, d.Keyed.Columns, losing, d.isNamed()); err != nil {
 		return err
 	}
 	matched, err := d.count(ctx, d.Keyed.Table)
@@ -212,10 +203,26 @@ func (d *sealer) keepUnchanged(ctx context.Context, base, fresh string, losing [
 	if err != nil {
 		return err
 	}
-	if err := d.share(ctx, base, shared); err != nil {
+	return d.alterTable(ctx, d.Keyed.Table, []string{d.attachAll(fresh)})
+}
+
+// keepRowsBeside begins a gathered table with the rows that stay in the partitions which lose rows or get fresh ones.
+func (d *sealer) keepRowsBeside(
+	ctx context.Context, base, fresh string, columns, losing []string, replaced string,
+) error {
+	gaining, err := d.partitionsExcept(ctx, fresh, losing)
+	if err != nil {
 		return err
 	}
-	return d.alterTable(ctx, d.Keyed.Table, []string{d.attachAll(fresh)})
+	shared, copied, err := d.shareable(ctx, gaining)
+	if err != nil {
+		return err
+	}
+	stored := func(condition string) string { return d.storedBeside(fresh, base, condition) }
+	if err := d.keepOtherRows(ctx, columns, slices.Concat(losing, copied), stored, replaced); err != nil {
+		return err
+	}
+	return d.share(ctx, base, shared)
 }
 
 // shareable divides partitions that only gain rows into those whose parts can be attached as they are, and the others.
@@ -244,7 +251,7 @@ func (d *sealer) share(ctx context.Context, base string, partitions []string) er
 func (d *sealer) storedBeside(fresh, base, condition string) string {
 	rows := d.storedRows(base, condition)
 	arguments := d.target.engineArguments()
-	if len(arguments) < 2 {
+	if !d.target.replacing() || len(arguments) < 2 {
 		return rows
 	}
 	return fmt.Sprintf("(SELECT * FROM %s WHERE %s = 0 OR %[3]s NOT IN (SELECT %[3]s FROM %[4]s))",

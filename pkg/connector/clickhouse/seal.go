@@ -52,7 +52,7 @@ type sealed struct {
 	Labels     []string               `json:"labels,omitempty"` // commands that label the target's columns
 	Before     counters               `json:"before"`
 	Outcome    contracts.WriteOutcome `json:"outcome"`
-	Keyed      *loadKeys              `json:"keyed,omitempty"` // of an upsert or row changes that replace partitions
+	Keyed      *loadKeys              `json:"keyed,omitempty"` // of a write that replaces some rows of partitions
 	// Kept counts the target's rows among the gathered ones. They were copied from the Snapshot, or else from the
 	// target itself when it had the Fingerprint.
 	Kept        int64        `json:"kept,omitempty"`
@@ -172,6 +172,11 @@ func (d *sealer) seal(ctx context.Context, parts []connector.Part) (err error) {
 			return err
 		}
 	}
+	if d.replacesWhere() && !d.target.missing() {
+		if err := d.beginReplacing(ctx, parts); err != nil {
+			return err
+		}
+	}
 	if err := d.combine(ctx); err != nil {
 		return err
 	}
@@ -224,12 +229,20 @@ func (d *sealer) combine(ctx context.Context) (err error) {
 	return d.applyTo(ctx, d.Snapshot.Table)
 }
 
-// applyTo gathers what an upsert or row changes make of the base, which has the target's columns.
+// applyTo gathers what a write that replaces some rows makes of the base, which has the target's columns.
 func (d *sealer) applyTo(ctx context.Context, base string) error {
 	if d.changesRows() {
 		return d.applyChanges(ctx, base)
 	}
-	return d.upsert(ctx, base, storedNames(d.existing))
+	return d.replaceRows(ctx, base, storedNames(d.existing))
+}
+
+// replaceRows gathers the touched partitions of the base, with the load's rows in place of those that they replace.
+func (d *sealer) replaceRows(ctx context.Context, base string, columns []string) error {
+	if d.replacesWhere() {
+		return d.replaceWhere(ctx, base, columns)
+	}
+	return d.upsert(ctx, base, columns)
 }
 
 // upsertFromTarget gathers the touched partitions from the target itself, and notes the state that they had.
@@ -326,7 +339,7 @@ func (d *sealer) storedValues(names []string, qualifier string) (columns, values
 func (d *sealer) applyToCopy(ctx context.Context, copied, loaded string) (_ string, replaced []string, err error) {
 	switch {
 	case d.Keyed != nil:
-		err = d.upsert(ctx, copied, d.physical)
+		err = d.replaceRows(ctx, copied, d.physical)
 		loaded = d.table()
 	case d.load.Write.Mode == contracts.OverwritePartitions:
 		d.Outcome.Removed, err = d.countReplaced(ctx, copied, loaded)

@@ -101,9 +101,17 @@ func (s *Server) Extract(
 	if columns, result.Schema, err = readout.Needed(columns, described.Schema, need); err != nil {
 		return result, err
 	}
-	reader, err := newRowReader(ctx, request, columns, &result.Manifest)
+	err = s.readRows(ctx, request, query, columns, &result.Manifest)
+	return result, err
+}
+
+// readRows adds the columns of a query's rows to a manifest that has their schema.
+func (s *Server) readRows(
+	ctx context.Context, request connector.Request, query script.Statement, columns []fit.Column, into *contracts.Manifest,
+) (err error) {
+	reader, err := newRowReader(ctx, request, columns, into)
 	if err != nil {
-		return result, err
+		return err
 	}
 	defer func() { err = errors.Join(err, reader.close()) }()
 	id := uuid.NewString()
@@ -119,13 +127,12 @@ func (s *Server) Extract(
 	err = s.eachRow(running, "SELECT "+reader.selectList()+" FROM ("+query.SQL+")", add, arguments(query.Values)...)
 	if refused, found := errors.AsType[serverError](err); found && refused.code == thrownCode {
 		message, _, _ := strings.Cut(refused.message, ": while executing")
-		return result, errors.New(message)
+		return errors.New(message)
 	}
 	if err != nil {
-		return result, err
+		return err
 	}
-	err = reader.flush(ctx)
-	return result, err
+	return reader.flush(ctx)
 }
 
 // rowReader makes chunks of a query's rows.

@@ -334,7 +334,11 @@ func (s *destination) newTable(n typeNeeds) (string, error) {
 		order = s.load.Write.Key
 	}
 	if len(s.load.Write.PartitionBy) > 0 {
-		definition += " PARTITION BY " + s.key(s.load.Write.PartitionBy)
+		key, err := s.newPartitionKey()
+		if err != nil {
+			return "", err
+		}
+		definition += " PARTITION BY " + key
 	}
 	return definition + " ORDER BY " + s.key(order) + " SETTINGS allow_nullable_key = 1", nil
 }

@@ -21,18 +21,25 @@ type loadKeys struct {
 	Nulls   bool     `json:"nulls,omitempty"`
 	// Moves says that a key changes partition, so that replacing them one by one would show it twice or not at all.
 	Moves bool `json:"moves,omitempty"`
-	// Removes says that the table also has the stored rows which marked rows remove.
+	// Removes says that the table also has stored rows of each partition that only loses some.
 	Removes bool `json:"removes,omitempty"`
 	// RowHash is set for row changes. It takes the key's place, and is over all the Columns that the target stores. The
 	// table then has the rows that are removed as well as those that are added.
 	RowHash string `json:"row_hash,omitempty"`
+	// Where is set for a ReplaceWhere write. It takes the key's place, and is true or false for each stored row.
+	Where string `json:"where,omitempty"`
 }
 
 // hasRemovedRows reports whether the table has rows in the partitions that only lose some.
 func (k *loadKeys) hasRemovedRows() bool { return k != nil && (k.RowHash != "" || k.Removes) }
 
 // has is the condition that a row's key is among the load's. A query with it needs k.settings.
-func (k loadKeys) has(s *destination) string { return k.in(s.qualified(k.Table)) }
+func (k loadKeys) has(s *destination) string {
+	if k.Where != "" {
+		return k.Where
+	}
+	return k.in(s.qualified(k.Table))
+}
 
 func (k loadKeys) in(from string) string {
 	key := cmp.Or(k.RowHash, identList(k.Columns))

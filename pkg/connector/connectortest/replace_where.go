@@ -70,7 +70,8 @@ func lastThreeDays(t *testing.T, tg Target) {
 		ExpectOutcome(t, load("year(day) = 2020").Run(), contracts.WriteOutcome{})
 		tg.Expect(t, allNumbers, "2\n7\n8\n9")
 		ExpectOutcome(t, load(":run_date > '2024-01-01'").Run(), contracts.WriteOutcome{Removed: 4})
-		tg.Expect(t, "SELECT count(*) FROM t", "0")
+		ExpectOutcome(t, load("month = 1", "SELECT 10, NULL, 1").Run(), contracts.WriteOutcome{Added: 1})
+		tg.Expect(t, allNumbers, "10")
 		tg.ExpectTables(t, "t")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/connector/partitionby"
 	"github.com/millrace-etl/millrace/pkg/duck"
 )
 
@@ -18,7 +19,7 @@ import (
 const partitionLabel = "partition_by: "
 
 func partitionComment(columns []string) string {
-	list, _ := json.Marshal(columns) // strings always have a JSON form
+	list, _ := json.Marshal(partitionby.Texts(partitionby.Parse(columns, nil))) // strings always have a JSON form
 	return partitionLabel + string(list)
 }
 
@@ -38,19 +39,43 @@ func (t table) checkPartitions(write contracts.Write) error {
 	return err
 }
 
+// checkPartitionTerms refuses the expressions that only ClickHouse could compute.
+func checkPartitionTerms(load connector.Load) error {
+	for _, term := range partitionby.Parse(load.Write.PartitionBy, load.Schema) {
+		if term.Column == "" {
+			return fmt.Errorf("partition_by: DuckDB's tables take columns and their periods, such as months(day), and not "+
+				"%.200s; compute it as a column in the query, or use `replace_where`", term.Text)
+		}
+	}
+	return nil
+}
+
+// partitionValue is the same for the values of a column that share a partition. The session has the job's time zone.
+func partitionValue(term partitionby.Term, c column, value string) string {
+	if term.IsColumn() {
+		return value
+	}
+	if term.Zone != "" && parseType(c.Type).Class == fit.Instant {
+		value = "timezone(" + duck.Literal(term.Zone) + ", " + value + ")"
+	}
+	return "date_trunc(" + duck.Literal(string(term.Grain)) + ", " + value + ")"
+}
+
 // deletePartitions removes the table's rows that share their partition with any row of the parts.
 func deletePartitions(
 	ctx context.Context, conn *sql.Conn, load connector.Load, target table, plan *fit.Plan, parts []connector.Part,
 ) (removed int64, err error) {
 	var keys, same []string
-	for _, name := range load.Write.PartitionBy {
-		at := slices.IndexFunc(target.Columns, func(c column) bool { return strings.EqualFold(c.Name, name) })
+	for i, term := range partitionby.Parse(load.Write.PartitionBy, load.Schema) {
+		at := slices.IndexFunc(target.Columns, func(c column) bool { return strings.EqualFold(c.Name, term.Column) })
 		if at < 0 {
-			return 0, fmt.Errorf("%s has no column %q to partition by", load.Write.Table, name)
+			return 0, fmt.Errorf("%s has no column %q to partition by", load.Write.Table, term.Column)
 		}
-		quoted := duck.Ident(target.Columns[at].Name)
-		keys = append(keys, fmt.Sprintf("CAST(%[1]s AS %[2]s) AS %[1]s", quoted, target.Columns[at].Type))
-		same = append(same, fmt.Sprintf("stored.%[1]s IS NOT DISTINCT FROM fresh.%[1]s", quoted))
+		c := target.Columns[at]
+		fresh := partitionValue(term, c, "CAST("+duck.Ident(c.Name)+" AS "+c.Type+")")
+		stored := partitionValue(term, c, "stored."+duck.Ident(c.Name))
+		keys = append(keys, fmt.Sprintf("%s AS key%d", fresh, i))
+		same = append(same, fmt.Sprintf("%s IS NOT DISTINCT FROM fresh.key%d", stored, i))
 	}
 	for batch := range slices.Chunk(parts, filesPerInsert) {
 		files, err := fetch(ctx, batch)

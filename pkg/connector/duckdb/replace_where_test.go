@@ -19,3 +19,11 @@ func TestReplaceWhereIgnoresCollationsAndAColumnNamedRowid(t *testing.T) {
 		tg.Expect(t, "SELECT * FROM t ORDER BY 1", "1\tA\tz\n3\ta\tz")
 	}
 }
+
+func TestPartitionsByPeriods(t *testing.T) {
+	tg := newTarget(t)
+	connectortest.RunPeriods(t, tg)
+	l := connectortest.Numbers(t, tg, contracts.OverwritePartitions)
+	l.Write.PartitionBy = []string{"intDiv(n, 10)"}
+	connectortest.MustMention(t, l.Prepare(), "intDiv(n, 10)", "compute it as a column")
+}

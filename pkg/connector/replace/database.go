@@ -73,7 +73,7 @@ func (f *Filter) judgeValues(ctx context.Context, load connector.Load, table Tab
 func (f *Filter) judge(
 	ctx context.Context, load connector.Load, files []string, query string, note func(context.Context, []string) error,
 ) (noted int, err error) {
-	session, err := f.open(ctx, load, files)
+	session, err := f.Open(ctx, load, files, 1)
 	if err != nil {
 		return 0, err
 	}

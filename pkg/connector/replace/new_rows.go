@@ -107,7 +107,7 @@ func conversions(columns []fit.Mapping) (text string) {
 func (f *Filter) findOffender(
 	ctx context.Context, load connector.Load, file, rows string, count int64,
 ) (offender string, err error) {
-	session, err := f.open(ctx, load, []string{file})
+	session, err := f.Open(ctx, load, []string{file}, 1)
 	if err != nil {
 		return "", err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/sql/compile"
+	"github.com/millrace-etl/millrace/pkg/sql/spark"
 )
 
 // IDColumn tells apart the rows that a Filter judges. It is a sink's own choice, of any type.
@@ -58,6 +59,18 @@ func For(ctx context.Context, load connector.Load, stored contracts.Schema) (*Fi
 	return filter, nil
 }
 
+// Others returns the opposite of For. Its Select needs no IDColumn, and gives the whole rows that stay.
+func Others(ctx context.Context, load connector.Load, stored contracts.Schema) (*Filter, error) {
+	names := stored.Names()
+	for i, name := range names {
+		names[i] = quoted(name)
+	}
+	stays := "NOT coalesce(CAST((" + load.Write.Where + "\n) AS BOOLEAN), false)"
+	query := selecting(strings.Join(names, ", "), withNewColumns(load, stored), stays)
+	compiled, err := compile.Compile(ctx, query, map[string]contracts.Schema{tableOf(load): stored}, settingsOf(load))
+	return &Filter{Columns: stored, table: tableOf(load), compiled: compiled}, err
+}
+
 func settingsOf(load connector.Load) compile.Settings {
 	return compile.Settings{
 		Dialect: contracts.Spark, Timezone: load.Timezone,
@@ -90,24 +103,29 @@ func placed(err error) error {
 
 func refusal(message string) error { return &compile.Error{Line: 1, Column: 1, Message: message} }
 
+// withNewColumns is a FROM clause for rows with the columns, and with NULL in those that only the load has.
+func withNewColumns(load connector.Load, columns contracts.Schema) string {
+	var nulls []string
+	for _, column := range load.Schema {
+		if columns.Index(column.Name) < 0 {
+			nulls = append(nulls, fmt.Sprintf("CAST(NULL AS %s) AS %s", column.Type.DDL(), quoted(column.Name)))
+		}
+	}
+	if len(nulls) == 0 {
+		return quoted(tableOf(load))
+	}
+	return fmt.Sprintf("(SELECT *, %s FROM %s) AS %[2]s", strings.Join(nulls, ", "), quoted(tableOf(load)))
+}
+
 func newFilter(
 	ctx context.Context, load connector.Load, columns contracts.Schema, settings compile.Settings,
 ) (*Filter, error) {
 	f := &Filter{table: tableOf(load)}
-	from := quoted(f.table)
-	var nulls []string
-	for _, column := range load.Schema {
-		if columns.Index(column.Name) < 0 {
-			nulls = append(nulls, fmt.Sprintf("CAST(NULL AS %s) AS %s", column.Type, quoted(column.Name)))
-		}
-	}
-	if len(nulls) > 0 {
-		from = fmt.Sprintf("(SELECT *, %s FROM %s) AS %[2]s", strings.Join(nulls, ", "), from)
-	}
+	query := selecting(IDColumn, withNewColumns(load, columns), load.Write.Where)
 	id := contracts.Column{Name: IDColumn, Type: contracts.Of(contracts.BigInt)}
 	tables := map[string]contracts.Schema{f.table: append(slices.Clone(columns), id)}
 	var err error
-	if f.compiled, err = compile.Compile(ctx, selecting(IDColumn, from, load.Write.Where), tables, settings); err != nil {
+	if f.compiled, err = compile.Compile(ctx, query, tables, settings); err != nil {
 		return nil, placed(err)
 	}
 	if !f.compiled.Repeatable {
@@ -130,7 +148,7 @@ func newFilter(
 // and with Columns, in the types of duck.TypeName. The session must have the job's time zone, and have been prepared.
 func (f *Filter) Select(rows string) string {
 	return fmt.Sprintf("WITH %s AS NOT MATERIALIZED (%s\n) %s",
-		duck.Ident(f.table), rows, duck.Named(f.compiled.SQL, []string{IDColumn}))
+		duck.Ident(f.table), rows, duck.Named(f.compiled.SQL, f.compiled.Schema.Names()))
 }
 
 // Prepare gives a session the functions that Select calls.
@@ -144,10 +162,16 @@ func (f *Filter) Explain(err error) error {
 	return fmt.Errorf("apply `where`: %w", f.compiled.Explain(err))
 }
 
-// open returns a prepared session that can read the files.
-func (f *Filter) open(ctx context.Context, load connector.Load, files []string) (*duck.Session, error) {
+// ConditionOn returns a DuckDB condition on some of the columns that all rows pass which meet the filter, or "".
+func (f *Filter) ConditionOn(columns []string) string {
+	return spark.ConditionOn(f.compiled.Filters[f.table], columns)
+}
+
+// Open returns a session for Select that can read the files.
+func (f *Filter) Open(ctx context.Context, load connector.Load, files []string, threads int) (*duck.Session, error) {
 	session, err := duck.Open(ctx, duck.Config{
-		Scratch: load.Scratch, Inputs: files, Threads: 1, Memory: int64(load.Resources.Memory), Timezone: load.Timezone,
+		Scratch: load.Scratch, Inputs: files, Threads: threads, Memory: int64(load.Resources.Memory),
+		Timezone: load.Timezone,
 	})
 	if err != nil {
 		return nil, err

@@ -49,23 +49,11 @@ func (s *Steps) MayUse(step int, input, column string) bool {
 func (s *Steps) partitionsOf(source string) string {
 	var ofUsers []string
 	for _, user := range s.users[source] {
-		condition := PartitionCondition(s.queries[user].Filters[source], s.sources[source].Deferred.PartitionColumns)
+		condition := spark.ConditionOn(s.queries[user].Filters[source], s.sources[source].Deferred.PartitionColumns)
 		if condition == "" {
 			return ""
 		}
 		ofUsers = append(ofUsers, condition)
 	}
 	return strings.Join(ofUsers, " OR ")
-}
-
-// PartitionCondition joins those of a query's filters that test only partition columns. It is "" if none does.
-func PartitionCondition(filters []spark.Filter, partitionColumns []string) string {
-	inRows := func(column string) bool { return !slices.Contains(partitionColumns, column) }
-	var conditions []string
-	for _, filter := range filters {
-		if len(filter.Columns) > 0 && !slices.ContainsFunc(filter.Columns, inRows) {
-			conditions = append(conditions, "("+filter.SQL+")")
-		}
-	}
-	return strings.Join(conditions, " AND ")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned/upkeep"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
+	"github.com/millrace-etl/millrace/pkg/sql/spark"
 	"github.com/millrace-etl/millrace/pkg/sql/spark/statement"
 )
 
@@ -119,7 +120,7 @@ func (e *execution) chooseFiles(
 		return invalid("", "the condition that chooses files cannot read another table")
 	}
 	step := chosen.Inputs[0]
-	wanted.Partitions = plan.PartitionCondition(chosen.Filters[step], identityColumns(table))
+	wanted.Partitions = spark.ConditionOn(chosen.Filters[step], identityColumns(table))
 	wanted.Rows = chosen.Conditions[step]
 	wanted.Timezone = e.settings.region()
 	if wanted.Partitions == "" && wanted.Rows == nil {

@@ -90,7 +90,11 @@ func (s sink) seal(
 	if err != nil {
 		return p, err
 	}
-	if p, err = s.plan(ctx, load, t, staged); err != nil {
+	sifted, err := t.sift(ctx, load, parts, &staged)
+	if err != nil {
+		return p, err
+	}
+	if p, err = s.plan(ctx, load, t, staged, sifted); err != nil {
 		return p, err
 	}
 	if err := s.checkStoredValues(ctx, load, t, p); err != nil {
@@ -136,22 +140,28 @@ func (t *target) Encode(
 	if err := encoder.Settle(ctx, t.model, match); err != nil {
 		return nil, t.registered.explain(err)
 	}
-	namer := partition.Namer{Columns: t.Partitions, Zone: t.zone, Table: t.folder}
-	layout := datafile.Layout{
-		Columns: t.Columns, Partitions: t.Partitions, Folder: namer.Folder, MaxPartitions: maxPartitions,
-	}
-	written, err := encoder.Encode(ctx, layout, t.fit)
+	written, err := encoder.Encode(ctx, t.layout(maxPartitions), t.fit)
 	if err == nil && len(parts) == 0 {
-		// The empty file that stands for no rows goes into the partition whose values are all NULL.
-		nulls := partition.Path{Names: t.Partitions.Names(), Values: make([]*string, len(t.Partitions))}
-		written[0].Partition = nulls.Folder()
+		written[0].Partition = t.folderOfNulls()
 	}
 	return written, err
 }
 
+func (t *target) layout(maxPartitions int64) datafile.Layout {
+	namer := partition.Namer{Columns: t.Partitions, Zone: t.zone, Table: t.folder}
+	return datafile.Layout{
+		Columns: t.Columns, Partitions: t.Partitions, Folder: namer.Folder, MaxPartitions: maxPartitions,
+	}
+}
+
+// folderOfNulls is the partition whose values are all NULL. It gets the empty file that stands for no rows.
+func (t *target) folderOfNulls() string {
+	return partition.Path{Names: t.Partitions.Names(), Values: make([]*string, len(t.Partitions))}.Folder()
+}
+
 // plan decides which files publishing will add and remove, and what the summary will say.
 func (s sink) plan(
-	ctx context.Context, load connector.Load, t target, staged commit.Staged,
+	ctx context.Context, load connector.Load, t target, staged commit.Staged, sifted *datafile.Sifter,
 ) (p commit.Publication, err error) {
 	p = commit.Publication{
 		Version: contracts.Format, Folder: t.folder, Redefines: t.redefines(), Definition: t.before.fingerprint(),
@@ -167,6 +177,11 @@ func (s sink) plan(
 	if err := s.planRemovals(ctx, load, t, &p); err != nil {
 		return p, err
 	}
+	for _, file := range sifted.Gone {
+		p.Remove = append(p.Remove, file.Name)
+	}
+	p.Outcome.Added -= connector.Rows(sifted.Survivors)
+	p.Outcome.Removed += sifted.Removed
 	for _, change := range t.changes {
 		p.Outcome.Notes = append(p.Outcome.Notes, change.Note(change.To.String()))
 	}
@@ -214,7 +229,7 @@ func (s sink) Publish(
 	return outcome, inTable(load, err)
 }
 
-// planAgain is a commit.Replan. It keeps the files if the columns are the same.
+// planAgain is a commit.Replan. It keeps the files if the columns are the same, and they hold no stored rows.
 func (s sink) planAgain(
 	ctx context.Context, load connector.Load, p commit.Publication, parts []connector.Part,
 ) (commit.Publication, error) {
@@ -222,7 +237,8 @@ func (s sink) planAgain(
 	if err != nil {
 		return p, err
 	}
-	if p.Redefines || t.missing || len(t.changes) > 0 || len(parts) == 0 || p.Definition != t.before.fingerprint() {
+	hasSameColumns := !p.Redefines && !t.missing && len(t.changes) == 0 && p.Definition == t.before.fingerprint()
+	if !hasSameColumns || len(parts) == 0 || load.Write.Mode == contracts.ReplaceWhere {
 		return s.seal(ctx, load, t, parts)
 	}
 	if err := s.planRemovals(ctx, load, t, &p); err != nil {

@@ -36,10 +36,11 @@ func RunVersioned(
 		return func(t *testing.T) { run(t, newLake(t)) }
 	}
 	suites := map[string]func(*testing.T){
-		"writer":   func(t *testing.T) { connectortest.RunSink(t, newTarget) },
-		"upsert":   func(t *testing.T) { connectortest.RunUpsert(t, newTarget) },
-		"removals": func(t *testing.T) { connectortest.RunRemovals(t, newTarget) },
-		"drift":    func(t *testing.T) { connectortest.RunDrift(t, newTarget) },
+		"writer":        func(t *testing.T) { connectortest.RunSink(t, newTarget) },
+		"upsert":        func(t *testing.T) { connectortest.RunUpsert(t, newTarget) },
+		"removals":      func(t *testing.T) { connectortest.RunRemovals(t, newTarget) },
+		"drift":         func(t *testing.T) { connectortest.RunDrift(t, newTarget) },
+		"replace where": func(t *testing.T) { connectortest.RunReplaceWhere(t, newTarget) },
 		"row changes": func(t *testing.T) {
 			connectortest.RunRowChanges(t, func(t *testing.T) connectortest.Changing { return newLake(t).Changing() })
 		},

@@ -17,7 +17,7 @@ import (
 func (r tableReader) rowValues(ctx context.Context, p contracts.CatalogPartition, condition string) ([]*string, error) {
 	columns := partitionColumns(r.table)
 	values, err := castables(p.Values, columns, r.zone)
-	if err != nil || !r.usesHiveReader() {
+	if err != nil || r.forRewrite || !r.usesHiveReader() {
 		return values, err
 	}
 	named := slices.Clone(values)

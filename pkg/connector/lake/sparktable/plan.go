@@ -40,6 +40,10 @@ func (t *target) seal(ctx context.Context, load connector.Load, parts []connecto
 	if err != nil {
 		return p.Publication, err
 	}
+	sifted, err := p.sift(ctx, parts, &staged)
+	if err != nil {
+		return p.Publication, err
+	}
 	if err := p.findPartitions(ctx, staged.Files); err != nil {
 		return p.Publication, err
 	}
@@ -49,6 +53,9 @@ func (t *target) seal(ctx context.Context, load connector.Load, parts []connecto
 	}
 	p.addFiles(staged, names)
 	if err := p.removeFiles(ctx); err != nil {
+		return p.Publication, err
+	}
+	if err := p.removeSifted(sifted); err != nil {
 		return p.Publication, err
 	}
 	if err := p.removeReplacedTable(ctx); err != nil {

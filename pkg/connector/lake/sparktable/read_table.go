@@ -29,6 +29,8 @@ type tableReader struct {
 	reach   catalog.Reach
 	request connector.Request
 	zone    *time.Location
+	// forRewrite says that the rows are stored again, so that NULL must stay NULL whatever Spark would read.
+	forRewrite bool
 }
 
 func (s Source) openTable(ctx context.Context, request connector.Request) (r tableReader, err error) {
@@ -169,27 +171,43 @@ func (s Source) listTable(
 	return listings, nil
 }
 
-func (r tableReader) list(ctx context.Context, condition string) (listings []datafile.SparkListing, err error) {
-	columns := partitionColumns(r.table)
-	var notes []string
+func (r tableReader) list(ctx context.Context, condition string) ([]datafile.SparkListing, error) {
+	partitions, files, notes, err := r.find(ctx, condition)
+	if err != nil {
+		return nil, err
+	}
+	listings, err := r.listingsOf(ctx, partitions, files, condition)
+	if err == nil {
+		listings[0].Notes = notes
+	}
+	return listings, err
+}
+
+// find returns the partitions that the condition does not rule out, and the files of each.
+func (r tableReader) find(
+	ctx context.Context, condition string,
+) (partitions []contracts.CatalogPartition, files [][]foundFile, notes []string, err error) {
 	prune := func(all []contracts.PartitionValues) (kept []contracts.PartitionValues, err error) {
 		kept, notes, err = r.prune(ctx, all, condition)
 		return kept, err
 	}
-	partitions, err := r.partitions(ctx, prune)
-	if err != nil {
-		return nil, err
+	if partitions, err = r.partitions(ctx, prune); err != nil {
+		return nil, nil, nil, err
 	}
-	files, err := r.filesOf(ctx, partitions)
-	if err != nil {
-		return nil, err
-	}
+	files, err = r.filesOf(ctx, partitions)
+	return partitions, files, notes, err
+}
+
+// listingsOf returns at least one.
+func (r tableReader) listingsOf(
+	ctx context.Context, partitions []contracts.CatalogPartition, files [][]foundFile, condition string,
+) (listings []datafile.SparkListing, err error) {
+	columns := partitionColumns(r.table)
 	newListing := func(storage contracts.Storage) datafile.SparkListing {
 		stored := sparkfile.Columns{Stored: dataColumns(r.table), Declared: r.table.Columns}
 		return datafile.SparkListing{Listing: datafile.Listing{Partitions: columns}, Storage: storage, Columns: stored}
 	}
 	listings = append(listings, newListing(r.storageOf(contracts.CatalogPartition{})))
-	listings[0].Notes = notes
 	for i, p := range partitions {
 		storage := r.storageOf(p)
 		if storage.Format == contracts.HiveTextFiles && len(files[i]) == 0 {

@@ -194,11 +194,15 @@ func (t *target) Encode(
 			return nil, err
 		}
 	}
-	namer := partition.Namer{Columns: partitionColumns(t.table), Zone: t.zone, Table: t.place.Folder}
-	written, err := encoder.Encode(ctx, datafile.Layout{
-		Columns: dataColumns(t.after()), Partitions: namer.Columns, Folder: namer.Folder, MaxPartitions: maxPartitions,
-		EmptyIsNull: load.Write.Insert != nil,
-	}, t.fit)
+	written, err := encoder.Encode(ctx, t.layout(load, maxPartitions), t.fit)
 	t.notes = encoder.Notes
 	return written, err
+}
+
+func (t *target) layout(load connector.Load, maxPartitions int64) datafile.Layout {
+	namer := partition.Namer{Columns: partitionColumns(t.table), Zone: t.zone, Table: t.place.Folder}
+	return datafile.Layout{
+		Columns: dataColumns(t.after()), Partitions: namer.Columns, Folder: namer.Folder, MaxPartitions: maxPartitions,
+		EmptyIsNull: load.Write.Insert != nil,
+	}
 }

@@ -76,14 +76,21 @@ func StageFiles(ctx context.Context, load connector.Load, target Target, parts [
 		staged.Batched = append(staged.Batched, file.Name)
 		staged.Files = append(staged.Files, datafile.File{Partition: file.Partition, Rows: file.Rows})
 	}
-	staged.Files = append(staged.Files, written...)
 	t := target.Place()
 	begun := receipt{Version: contracts.Format, Load: load.ID}
 	if err := putRecord(ctx, t.Store, t.stagingOf(load).key(publishingFile), begun, load.Scratch); err != nil {
 		return staged, err
 	}
-	return staged, parallel.Each(ctx, len(written), parallel.StoreCalls, func(ctx context.Context, i int) error {
-		return t.StageFile(ctx, load, len(batched)+i, written[i].Path)
+	err = t.StageMore(ctx, load, &staged, written)
+	return staged, err
+}
+
+// StageMore takes over local files as the next of those that are staged.
+func (t Table) StageMore(ctx context.Context, load connector.Load, staged *Staged, written []datafile.File) error {
+	first := len(staged.Files)
+	staged.Files = append(staged.Files, written...)
+	return parallel.Each(ctx, len(written), parallel.StoreCalls, func(ctx context.Context, i int) error {
+		return t.StageFile(ctx, load, first+i, written[i].Path)
 	})
 }
 

@@ -88,23 +88,30 @@ func (r byRow) apply(ctx context.Context, p *plan, found effect, parts []connect
 	if rows := connector.Rows(parts); rows != p.Outcome.Added {
 		return fmt.Errorf("%d rows were to be stored, and there are %d; nothing was published", p.Outcome.Added, rows)
 	}
-	changed, err := r.changedRows(ctx, found, lost)
-	if err != nil {
-		return err
-	}
-	if err := r.Close(); err != nil { // What follows needs its memory.
-		return err
-	}
-	if p.ChangedRows, err = r.storeChangedRows(ctx, changed); err != nil {
-		return err
-	}
-	folded, err := r.removeRows(ctx, p, r.files, lost, mayFold)
+	folded, err := r.remove(ctx, p, found, lost, mayFold)
 	if err != nil {
 		return err
 	}
 	added, err := r.storeChecked(ctx, load, append([]connector.Part{folded}, parts...)...)
 	p.Add = append(p.Add, added...)
 	return err
+}
+
+// remove is removeRows that also stores the rows of the change feed. It closes the workspace.
+func (r byRow) remove(
+	ctx context.Context, p *plan, found effect, lost removal, mayFold bool,
+) (folded connector.Part, err error) {
+	changed, err := r.changedRows(ctx, found, lost)
+	if err != nil {
+		return folded, err
+	}
+	if err := r.Close(); err != nil { // What follows needs its memory.
+		return folded, err
+	}
+	if p.ChangedRows, err = r.storeChangedRows(ctx, changed); err != nil {
+		return folded, err
+	}
+	return r.removeRows(ctx, p, r.files, lost, mayFold)
 }
 
 func (r byRow) removalOf(ctx context.Context, ids string) (lost removal, err error) {

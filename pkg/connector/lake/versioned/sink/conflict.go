@@ -66,7 +66,7 @@ func (t *target) move(ctx context.Context, p plan) (plan, error) {
 		err = p.checkFiles(ctx, t.journal, t.base, dependsOn(nil, t.base, t.zone))
 	case write.Mode.Overwrites():
 		err = t.planOverwrite(ctx, &p)
-	case write.Mode == contracts.Upsert:
+	case write.Mode == contracts.Upsert, write.Mode == contracts.ReplaceWhere:
 		err = p.checkFiles(ctx, t.journal, t.base, dependsOn(p.Depends, t.base, t.zone))
 	case write.Mode == contracts.ChangeRows:
 		err = p.checkFiles(ctx, t.journal, t.base, dependsOn(write.Changes.Depends, t.base, t.zone))

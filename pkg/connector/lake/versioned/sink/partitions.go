@@ -18,33 +18,34 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/tablelog"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/transform"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/versioned/internal/stored"
+	"github.com/millrace-etl/millrace/pkg/connector/partitionby"
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 )
 
 var (
 	byTime  = regexp.MustCompile(`(?i)^(year|month|day|hour)s?\(\s*(.+?)\s*\)$`)
 	byWidth = regexp.MustCompile(`(?i)^(bucket|truncate)\(\s*(\d{1,9})\s*,\s*(.+?)\s*\)$`)
+
+	transformGrains = []partitionby.Grain{partitionby.Year, partitionby.Month, partitionby.Day, partitionby.Hour}
 )
 
-// ParsePartitions reads `partition_by`, whose items are columns, or transforms such as days(at) and bucket(16, id). In
-// a YAML list in brackets, the latter comes as two items.
+// ParsePartitions reads `partition_by`, whose items are columns, or transforms such as days(at) and bucket(16, id).
 func ParsePartitions(items []string, schema contracts.Schema) (fields []contracts.PartitionField) {
-	for i := 0; i < len(items); i++ {
-		text := items[i]
-		if i+1 < len(items) && schema.Index(text) < 0 && !strings.Contains(text, ",") &&
-			byWidth.MatchString(text+","+items[i+1]) {
-			i++
-			text += "," + items[i]
-		}
-		fields = append(fields, parsePartition(text, schema))
+	for _, term := range partitionby.Parse(items, schema) {
+		fields = append(fields, parsePartition(term, schema))
 	}
 	return fields
 }
 
-func parsePartition(text string, schema contracts.Schema) contracts.PartitionField {
+func parsePartition(term partitionby.Term, schema contracts.Schema) contracts.PartitionField {
+	text := term.Text
 	column := text
 	function := contracts.Identity
-	if found := byTime.FindStringSubmatch(text); found != nil && schema.Index(text) < 0 {
+	if slices.Contains(transformGrains, term.Grain) && term.Zone == "" {
+		column = term.Column
+		function = string(term.Grain)
+	}
+	if found := byTime.FindStringSubmatch(text); found != nil && term.Column == "" { // The name needs no quotes here.
 		column = found[2]
 		function = strings.ToLower(found[1])
 	}
@@ -68,6 +69,20 @@ func partitionsOf(partitionBy []string, schema contracts.Schema) (fields []contr
 		fields = append(fields, field)
 	}
 	return fields, nil
+}
+
+// checkZone refuses a period of instants that the job would mean in its own zone, since a transform counts in UTC.
+func (t *target) checkZone() error {
+	schema := t.definition.Schema()
+	for _, term := range partitionby.Parse(t.partitionBy(), schema) {
+		at := schema.Index(term.Column)
+		isOfInstants := term.Grain != "" && at >= 0 && schema[at].Type.Kind == contracts.Timestamp
+		if isOfInstants && !byTime.MatchString(term.Text) && t.zone.String() != "UTC" {
+			return fmt.Errorf("partition_by: %s would count in UTC, and not in %s; write %ss(%s) if that is meant, "+
+				"or partition by a column of dates", term.Text, t.zone, term.Grain, term.Column)
+		}
+	}
+	return nil
 }
 
 // spellPartitions undoes ParsePartitions.

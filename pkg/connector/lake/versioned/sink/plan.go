@@ -32,7 +32,7 @@ type plan struct {
 	ChangedRows []newFile `json:"changed_rows,omitempty"`
 	// RewritesAll says that the plan puts all stored rows in new files.
 	RewritesAll bool `json:"rewrites_all,omitempty"`
-	// Depends, if set, holds for all the stored rows that an upsert may replace.
+	// Depends, if set, holds for all the stored rows that an upsert or a `where` may replace.
 	Depends *contracts.Condition `json:"depends,omitempty"`
 }
 
@@ -125,6 +125,11 @@ func (t *target) plan(ctx context.Context, parts []connector.Part) (p plan, err 
 	}
 	if t.load.Write.Mode.Overwrites() {
 		if err := t.planOverwrite(ctx, &p); err != nil {
+			return p, err
+		}
+	}
+	if t.load.Write.Mode == contracts.ReplaceWhere {
+		if err := t.planReplaceWhere(ctx, &p, parts); err != nil {
 			return p, err
 		}
 	}

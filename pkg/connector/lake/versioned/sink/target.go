@@ -166,6 +166,9 @@ func (t *target) checkPartitions() error {
 		return fmt.Errorf("partition_by is [%s], but the table's own is [%s]; give the same in the same order",
 			strings.Join(t.partitionBy(), ", "), strings.Join(spellPartitions(own), ", "))
 	}
+	if err := t.checkZone(); err != nil {
+		return err
+	}
 	if len(t.storedFields()) == 0 {
 		return errors.New("partition_by names every column, which leaves none for the files; partition by fewer")
 	}
