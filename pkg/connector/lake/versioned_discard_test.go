@@ -118,7 +118,11 @@ func TestAFirstLoadWhoseSnapshotHasExpiredKeepsItsRowsOnce(t *testing.T) {
 				for _, key := range slices.DeleteFunc(name.v.Keys("t/_millrace/"), isOther) {
 					connectortest.Must(t, name.v.Store.Delete(t.Context(), key))
 				}
-			} else if _, err := first.Publish(); !errors.Is(err, tablelog.ErrForgotten) {
+			}
+			if state, err := first.Target.Sink.Sidecar(first.Call()).Published(t.Context(), first.ID); state != connector.InDoubt {
+				t.Errorf("the load is taken for %v, %v", state, err)
+			}
+			if _, err := first.Publish(); !errors.Is(err, tablelog.ErrForgotten) || errors.Is(err, connector.ErrUnchanged) {
 				t.Errorf("a repeated publish ends with %v", err)
 			}
 			connectortest.Must(t, first.Discard())

@@ -166,6 +166,8 @@ func TestCheckpointsForgetOnlyOldLoadsAndFindSaysWhenItCannotTell(t *testing.T) 
 	f.dropCommits(0, 1)
 	_, err = f.Find(t.Context(), "old", pin)
 	equal(t, errors.Is(err, tablelog.ErrForgotten), true)
+	_, err = f.Find(t.Context(), "old", tablelog.SinceCreation)
+	equal(t, errors.Is(err, tablelog.ErrForgotten), true)
 }
 
 func TestRowsOfATrackedTableGetFreshIDs(t *testing.T) {

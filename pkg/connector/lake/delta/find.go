@@ -44,6 +44,9 @@ func (l *deltaLog) find(ctx context.Context, load, since string) (*tablelog.Vers
 	if s.checkpoint == nil {
 		return nil, nil
 	}
+	if since == tablelog.SinceCreation {
+		return l.search(ctx, load, 0, s.checkpoint.version)
+	}
 	after, id, err := parsePin(since)
 	if err == nil && id == s.metadata.ID {
 		if after >= s.checkpoint.version || s.remembersLoadsAfter(after) {

@@ -74,7 +74,8 @@ func (l *log) History(ctx context.Context, limit int) ([]tablelog.Version, error
 
 func (l *log) Find(ctx context.Context, load, since string) (*tablelog.Version, error) {
 	t, err := l.load(ctx)
-	if errors.Is(err, tablelog.ErrNoTable) && since != "" { // Its catalog may know it by another name.
+	isPin := since != "" && since != tablelog.SinceCreation
+	if errors.Is(err, tablelog.ErrNoTable) && isPin { // Its catalog may know it by another name.
 		return nil, fmt.Errorf("it has been dropped or renamed: %w", tablelog.ErrForgotten)
 	}
 	if errors.Is(err, tablelog.ErrNoTable) {
@@ -111,14 +112,16 @@ func (t *table) find(load string) *tablelog.Version {
 	return nil
 }
 
-// checkRemembered fails if a snapshot that was made after a pin may have expired.
-func (t *table) checkRemembered(since string) error {
+// checkRemembered fails if a snapshot that was made after a pin, or since the table's creation, may have expired.
+func (t *table) checkRemembered(since string) (err error) {
 	if since == "" {
 		return nil
 	}
-	pinned, err := t.parsePin(since)
-	if err != nil {
-		return errors.Join(tablelog.ErrForgotten, err)
+	pinned := pin{snapshot: noSnapshot}
+	if since != tablelog.SinceCreation {
+		if pinned, err = t.parsePin(since); err != nil {
+			return errors.Join(tablelog.ErrForgotten, err)
+		}
 	}
 	line := t.ancestry(t.currentID)
 	isChild := func(record *snapshotRecord) bool {

@@ -29,8 +29,8 @@ type Log interface {
 	// Commit makes the version after base, which is nil for a new table, or fails with ErrLostRace. After any other
 	// error the commit may have been made or may yet be, and Find tells.
 	Commit(ctx context.Context, base Snapshot, change Change) (Version, error)
-	// Find returns the commit of a load, or nil if there is none. Unless since is "", it is the Pin of a snapshot that
-	// is known to be older than that commit. It fails with ErrForgotten if the log no longer tells.
+	// Find returns the commit of a load, or nil if there is none. Unless since is "" or SinceCreation, it is the Pin
+	// of a snapshot that is known to be older than that commit. It fails with ErrForgotten if the log no longer tells.
 	Find(ctx context.Context, load, since string) (*Version, error)
 	// Tidy deletes what a load's attempts to commit have left in the log's folder, and no version names. None of them may
 	// still be able to succeed.
@@ -41,6 +41,10 @@ type Log interface {
 	// allow. It returns the URL of every file that a kept version names or that the log needs. A dry run changes nothing.
 	Expire(ctx context.Context, before time.Time, dryRun bool) (needed map[string]bool, err error)
 }
+
+// SinceCreation is the since of a Find for a load that began before its table did. Any part of the log may have had its
+// commit. With "" instead, Find judges by the part that is left.
+const SinceCreation = "creation"
 
 // ErrForgotten is the error of a Find that needs a part of the log which has been cleaned up.
 var ErrForgotten = errors.New("the table's log no longer goes back that far")

@@ -41,8 +41,8 @@ const (
 	batchRecord = "batch-"
 	planRecord  = "plan-"
 	turnRecord  = "turn-"
-	// wonRecord follows the commit of a session that has no Since. Without one, a log that has been cleaned up or has lost
-	// its name cannot be told from one that the load has not reached.
+	// wonRecord follows the commit of a session that has no Since. Without one, a table that has lost its name cannot
+	// be told from one that the load has not created yet.
 	wonRecord = "won"
 )
 
@@ -293,7 +293,11 @@ func (j journal) find(ctx context.Context) (*tablelog.Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	version, err := j.table.Find(ctx, j.load, j.Since)
+	since := j.Since
+	if since == "" && j.ID != "" { // The session found no table. Without a session, nothing says when the load began.
+		since = tablelog.SinceCreation
+	}
+	version, err := j.table.Find(ctx, j.load, since)
 	if err == nil && version == nil && hasWon {
 		return nil, tablelog.ErrForgotten
 	}
