@@ -1,5 +1,7 @@
 package contracts
 
+import "slices"
+
 // HTTPRead is a read step's API. Its strings may hold references to secrets, which pkg/secret resolves.
 type HTTPRead struct {
 	URL      string              `json:"url" jsonschema:"The address of the first page"`
@@ -15,6 +17,40 @@ type HTTPRead struct {
 	Retries  *int                `json:"retries,omitempty" jsonschema:"How often a failed request is repeated; 8 by default"`
 	ForEach  string              `json:"for_each,omitempty" jsonschema:"An earlier step, for each of whose rows the API is read. ${row.id} is that row's id"`
 	Keep     []string            `json:"keep,omitempty" jsonschema:"Columns of that row to add to its records, as parent_id and so on"`
+	NotFound NotFound            `json:"not_found,omitempty" jsonschema:"With for_each: skip takes a 404 or a 410 for a row without records; fail by default"`
+}
+
+// NotFound says what becomes of a row of `for_each` that the API does not know.
+type NotFound string
+
+// The values of `not_found`.
+const (
+	FailNotFound NotFound = "fail"
+	SkipNotFound NotFound = "skip"
+)
+
+// KeptPrefix starts the name of each column that `keep` adds.
+const KeptPrefix = "parent_"
+
+// WithKept returns the records' columns, followed by those of `keep` that they lack. parent must have all of these.
+func (r HTTPRead) WithKept(records, parent Schema) Schema {
+	all := slices.Clone(records)
+	for _, name := range r.Keep {
+		column := parent[parent.Index(name)]
+		column.Name = KeptPrefix + column.Name
+		if all.Index(column.Name) < 0 {
+			all = append(all, column)
+		}
+	}
+	return all
+}
+
+// ForEach names the step for each of whose rows this one reads an API, or is "".
+func (s Step) ForEach() string {
+	if s.Read == nil || s.Read.HTTP == nil {
+		return ""
+	}
+	return s.Read.HTTP.ForEach
 }
 
 // HTTPBody is a request's body. Keys and lists in a job file become JSON text.

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
@@ -74,15 +75,7 @@ func (k *Keeper) Error(err error) error {
 func (k *Keeper) Echoed(text string) bool { return k.rows.mask(text) != text }
 
 // EchoedInRow is Echoed for a source's many rows, of which it passes over most at a glance.
-func (k *Keeper) EchoedInRow(row []byte) bool {
-	if len(k.rows.forms) == 0 {
-		return false
-	}
-	if k.rows.sieve == nil {
-		k.rows.sieve = newSieve(k.rows.forms)
-	}
-	return k.rows.sieve.mayHold(row) && k.Echoed(string(row))
-}
+func (k *Keeper) EchoedInRow(row []byte) bool { return k.rows.mayHold(row) && k.Echoed(string(row)) }
 
 // CopyRows copies a source's data unchanged, and counts the lines that repeat a secret.
 func (k *Keeper) CopyRows(out io.Writer, in io.Reader) (echoes int, err error) {
@@ -128,13 +121,28 @@ func (k *Keeper) HideAll() *Keeper {
 
 // masker masks values, also in the escaped and encoded forms in which other programs repeat them.
 type masker struct {
+	mutex        sync.Mutex
 	added, forms map[string]bool
 	replacer     *strings.Replacer
 	ends         *formEnds
 	sieve        *sieve
 }
 
+func (h *masker) mayHold(row []byte) bool {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if len(h.forms) == 0 {
+		return false
+	}
+	if h.sieve == nil {
+		h.sieve = newSieve(h.forms)
+	}
+	return h.sieve.mayHold(row)
+}
+
 func (h *masker) add(value string) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
 	if strings.TrimSpace(value) == "" || h.added[value] {
 		return
 	}
@@ -154,6 +162,8 @@ func (h *masker) add(value string) {
 }
 
 func (h *masker) mask(text string) string {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
 	if len(h.forms) == 0 {
 		return text
 	}

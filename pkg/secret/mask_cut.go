@@ -48,6 +48,8 @@ func endsOf(forms map[string]bool) *formEnds {
 
 // maskCut masks the pieces of secrets in a text that has no whole one.
 func (h *masker) maskCut(text string) string {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
 	if len(h.forms) == 0 {
 		return text
 	}

@@ -47,7 +47,8 @@ type Store interface {
 	SecretValues(ctx context.Context) []string
 }
 
-// Keeper resolves the secrets of one task, and knows which to hide. It is not safe for concurrent use.
+// Keeper resolves the secrets of one task, and knows which to hide. Hiding and masking are safe for concurrent use,
+// and resolving is not.
 type Keeper struct {
 	values         map[string]string
 	task           context.Context

@@ -23,20 +23,22 @@ var redirects = []int{
 	http.StatusPermanentRedirect,
 }
 
-// client makes one read's requests, one at a time.
+// client makes requests one at a time. Its copies share the pace, the connections and the token, and may work at once.
 type client struct {
 	credentials
 	read  contracts.HTTPRead
 	first call
 	http  *http.Client
 	body  bytes.Buffer // of the last reply
-	sleep func(ctx context.Context, pause time.Duration) error
+	sleep sleeper
+	pace  *pace
 
-	timeout  time.Duration
-	gap      time.Duration // between requests
-	lastSent time.Time
-	answered bool // the API has replied at least once
-	repeats  int
+	timeout time.Duration
+	repeats int
+	// sentToken is the OAuth token of the last request, if it had one.
+	sentToken string
+	// throttled says that the last reply asked for fewer requests.
+	throttled bool
 }
 
 func newClient(request Request) (*client, error) {
@@ -44,13 +46,16 @@ func newClient(request Request) (*client, error) {
 	if c.sleep == nil {
 		c.sleep = sleep
 	}
+	transport := netguard.Transport()
+	transport.MaxIdleConnsPerHost = maxClients
+	c.pace = &pace{}
 	c.http = &http.Client{
-		Transport: netguard.Transport(),
+		Transport: transport,
 		// The standard client would send custom headers, and the query in a Referer, to any host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	var rateErr, timeoutErr, err error
-	c.gap, rateErr = ParseRate(c.read.Rate)
+	c.pace.gap, rateErr = ParseRate(c.read.Rate)
 	c.timeout, timeoutErr = ParseTimeout(c.read.Timeout)
 	c.first, err = c.resolve(c.read)
 	return c, cmp.Or(rateErr, timeoutErr, err)
@@ -68,6 +73,7 @@ func (c *client) get(ctx context.Context, next call, accept func(*reply) error) 
 			stall.Proceed(ctx)
 			err = accept(got)
 		}
+		c.throttled = isThrottle(err)
 		if errors.Is(err, errNotJSON) {
 			err = fmt.Errorf("%w: %s", err, excerpt(got.body, c.secrets))
 		}
@@ -76,16 +82,22 @@ func (c *client) get(ctx context.Context, next call, accept func(*reply) error) 
 			return got, nil
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
-		case statusOf(err) == http.StatusUnauthorized && c.oauth != nil && c.oauth.token != "" && !renewed:
-			c.oauth.token = ""
+		case statusOf(err) != http.StatusUnauthorized || c.sentToken == "":
+		case c.oauth.isReplaced(c.sentToken): // Another client has been refused first.
+			continue
+		case !renewed:
+			c.oauth.drop(c.sentToken)
 			renewed = true
 			continue
 		}
-		pause, err := tries.pauseAfter(err, c.answered)
-		if err == nil {
-			err = c.sleep(ctx, pause)
-		}
+		pause, err := tries.pauseAfter(err, c.pace.answered.Load())
 		if err != nil {
+			return nil, err
+		}
+		if c.throttled {
+			c.pace.holdBackOthers(pause)
+		}
+		if err := c.sleep(ctx, pause); err != nil {
 			return nil, err
 		}
 		c.repeats++
@@ -126,14 +138,14 @@ func (c *client) refusal(got *reply) error {
 }
 
 func (c *client) send(ctx context.Context, next call) (*reply, error) {
-	if pause := time.Until(c.lastSent.Add(c.gap)); pause > 0 {
-		if err := c.sleep(ctx, pause); err != nil {
-			return nil, err
-		}
+	endTurn, err := c.pace.takeTurn(ctx, c.sleep)
+	if err != nil {
+		return nil, err
 	}
+	defer endTurn()
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	got, err := c.exchange(ctx, next)
+	got, err := c.exchange(ctx, next, endTurn)
 	if err != nil && ctx.Err() != nil {
 		return nil, transientError{
 			fmt.Errorf("no whole reply came within %s; if the API is that slow, raise `timeout`", c.timeout),
@@ -142,18 +154,22 @@ func (c *client) send(ctx context.Context, next call) (*reply, error) {
 	return got, err
 }
 
-func (c *client) exchange(ctx context.Context, next call) (*reply, error) {
+func (c *client) exchange(ctx context.Context, next call, endTurn func()) (*reply, error) {
 	request, err := c.request(ctx, next)
 	if err != nil {
 		return nil, err
 	}
-	c.lastSent = time.Now()
+	c.pace.lastSent = time.Now()
+	// The repeat of a throttled request keeps the turn until its reply, so that the others cannot crowd it out each time.
+	if !c.throttled {
+		endTurn()
+	}
 	response, err := c.http.Do(request)
 	if err != nil {
 		return nil, networkError(err)
 	}
 	defer response.Body.Close()
-	c.answered = true
+	c.pace.answered.Store(true)
 	stall.Alive(ctx)
 	got := &reply{call: next, status: response.StatusCode, header: response.Header}
 	if response.ContentLength <= maxReplyBytes {
@@ -171,6 +187,7 @@ func (c *client) exchange(ctx context.Context, next call) (*reply, error) {
 }
 
 func (c *client) request(ctx context.Context, next call) (_ *http.Request, err error) {
+	c.sentToken = ""
 	header := http.Header{"User-Agent": {"millrace"}, "Accept": {"application/json, */*;q=0.5"}}
 	if next.body != "" && HasJSONBody(c.read) {
 		header.Set("Content-Type", "application/json")
@@ -203,6 +220,7 @@ func (c *client) authorize(ctx context.Context, header http.Header) error {
 		return nil
 	}
 	token, err := c.oauth.get(ctx, c.http)
+	c.sentToken = token
 	header.Set("Authorization", "Bearer "+token)
 	return err
 }

@@ -54,16 +54,14 @@ func (c *credentials) resolve(read contracts.HTTPRead) (first call, err error) {
 	if first.method == "" && read.Body != "" {
 		first.method = http.MethodPost
 	}
-	for _, name := range slices.Sorted(maps.Keys(read.Query)) {
-		values := make([]string, len(read.Query[name]))
-		for i, text := range read.Query[name] {
-			if values[i], err = c.secrets.Resolve(text, secret.Verbatim); err != nil {
-				return first, err
-			}
-		}
-		first = first.withParam(name, values...)
+	query, err := c.resolveQuery(read.Query)
+	if err != nil {
+		return first, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		first = first.withParam(name, query[name]...)
 		if !secret.Plain(strings.Join(read.Query[name], "")) {
-			c.params[name] = values
+			c.params[name] = query[name]
 		}
 	}
 	for name, values := range first.url.Query() {
@@ -79,6 +77,21 @@ func (c *credentials) resolve(read contracts.HTTPRead) (first call, err error) {
 	headersErr := c.resolveHeaders(read.Headers)
 	authErr := c.resolveAuth(read.Auth)
 	return first, cmp.Or(headersErr, authErr)
+}
+
+func (c *credentials) resolveQuery(written map[string][]string) (map[string][]string, error) {
+	query := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		query[name] = nil // An empty list takes the parameter out of the URL's own query.
+		for _, text := range written[name] {
+			value, err := c.secrets.Resolve(text, secret.Verbatim)
+			if err != nil {
+				return nil, err
+			}
+			query[name] = append(query[name], value)
+		}
+	}
+	return query, nil
 }
 
 func (c *credentials) hide(values ...string) {
@@ -129,7 +142,7 @@ func (c *credentials) resolveHeaders(headers map[string]string) error {
 		if err != nil {
 			return err
 		}
-		if err := c.setHeader(name, value); err != nil {
+		if err := setHeader(c.headers, name, value); err != nil {
 			return err
 		}
 		if credentialName.MatchString(name) ||
@@ -145,11 +158,11 @@ func (c *credentials) resolveHeaders(headers map[string]string) error {
 	return nil
 }
 
-func (c *credentials) setHeader(name, value string) error {
+func setHeader(headers http.Header, name, value string) error {
 	if !httpguts.ValidHeaderFieldValue(value) {
 		return fmt.Errorf("the value for the header %s holds a line break or a control character; remove it", name)
 	}
-	c.headers.Set(name, value)
+	headers.Set(name, value)
 	return nil
 }
 
@@ -180,18 +193,18 @@ func (c *credentials) resolveAuth(auth *contracts.HTTPAuth) error {
 		c.oauth, err = newTokenSource(c, *auth, name, proof)
 		return err
 	case auth.Type == contracts.BearerAuth:
-		return c.setHeader("Authorization", "Bearer "+proof)
+		return setHeader(c.headers, "Authorization", "Bearer "+proof)
 	case auth.Param != "":
 		c.params.Set(auth.Param, proof)
 		return nil
 	default:
-		return c.setHeader(cmp.Or(auth.Header, "X-API-Key"), proof)
+		return setHeader(c.headers, cmp.Or(auth.Header, "X-API-Key"), proof)
 	}
 }
 
 func (c *credentials) setBasic(user, password string) error {
 	c.hide(cmp.Or(password, user))
-	return c.setHeader("Authorization", "Basic "+c.hideBasic(user, password))
+	return setHeader(c.headers, "Authorization", "Basic "+c.hideBasic(user, password))
 }
 
 func (c *credentials) hideBasic(user, password string) string {

@@ -42,64 +42,100 @@ type Request struct {
 	// Enough, if set, is asked before each further page whether the records so far will do.
 	Enough func(records int64) bool
 
-	sleep func(ctx context.Context, pause time.Duration) error
+	sleep sleeper
 }
+
+type sleeper func(ctx context.Context, pause time.Duration) error
 
 // Fetch writes all records to out, and returns remarks for the run's summary. After an error, out holds
 // only some of them.
 func Fetch(ctx context.Context, request Request, out io.Writer) (notes []string, err error) {
+	buffered := bufio.NewWriterSize(out, 256<<10)
+	err = withClient(ctx, request, func(ctx context.Context, api *client) error {
+		read, err := readAll(ctx, api, request, buffered)
+		if err != nil {
+			return err
+		}
+		if read.note != "" {
+			notes = []string{read.note + repeatsNote(api.repeats)}
+		}
+		notes = append(notes, secret.EchoNotes(read.echoes)...)
+		return buffered.Flush()
+	})
+	return notes, err
+}
+
+// withClient runs all of a step's requests within the limits of time, and keeps credentials out of their error.
+func withClient(ctx context.Context, request Request, read func(context.Context, *client) error) (err error) {
 	defer func() { err = request.Secrets.Error(err) }()
+	api, err := newClient(request)
+	if err != nil {
+		return err
+	}
+	defer api.http.CloseIdleConnections()
 	ctx, cancel := context.WithTimeoutCause(ctx, maxReadTime, errTooLong)
 	defer cancel()
 	peer := stall.Peer{
 		Name:        "the API",
 		LikelyCause: "it may be overloaded or out of reach, or have asked for a pause",
 	}
-	err = stall.Watch(ctx, peer, func(ctx context.Context) (err error) {
-		notes, err = readAll(ctx, request, out)
-		return err
-	})
-	return notes, err
+	return stall.Watch(ctx, peer, func(ctx context.Context) error { return read(ctx, api) })
 }
 
-func readAll(ctx context.Context, request Request, out io.Writer) (notes []string, err error) {
-	api, err := newClient(request)
-	if err != nil {
-		return nil, err
+// tally is what a read has got, also if it has failed.
+type tally struct {
+	records, pages int
+	// echoes counts the rows that repeat a secret.
+	echoes int
+	// note is set once all pages have come.
+	note string
+}
+
+func (t *tally) add(other tally) {
+	t.records += other.records
+	t.pages += other.pages
+	t.echoes += other.echoes
+}
+
+func repeatsNote(repeats int) string {
+	if repeats == 0 {
+		return ""
 	}
-	defer api.http.CloseIdleConnections()
+	return "; " + count(repeats, "request") + " repeated"
+}
+
+func readAll(ctx context.Context, api *client, request Request, out io.Writer) (tally, error) {
 	if IsDownload(request.Format) {
 		return download(ctx, api, request, out)
 	}
-	buffered := bufio.NewWriterSize(out, 256<<10)
-	if notes, err = readPages(ctx, api, request, buffered); err != nil {
-		return nil, err
-	}
-	return notes, buffered.Flush()
+	return readPages(ctx, api, request, out)
 }
 
 // IsDownload reports whether a reply of this format is a file, rather than JSON records.
 func IsDownload(format string) bool { return format != "" && format != "json" && format != "jsonl" }
 
-func download(ctx context.Context, api *client, request Request, out io.Writer) ([]string, error) {
+func download(ctx context.Context, api *client, request Request, out io.Writer) (tally, error) {
 	got, err := api.get(ctx, api.first, func(*reply) error { return nil })
 	if err == nil && request.Read.Paginate == nil {
 		err = checkDownload(got)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", api.name(), err)
+		return tally{}, fmt.Errorf("%s: %w", api.name(), err)
 	}
 	echoes, err := request.Secrets.CopyRows(out, bytes.NewReader(got.body))
-	return secret.EchoNotes(echoes), err
+	return tally{pages: 1, echoes: echoes}, err
 }
 
 func (r Request) parse(got *reply) error { return got.parse(r.Format, r.Read.Records == "") }
 
-func readPages(ctx context.Context, api *client, request Request, out *bufio.Writer) ([]string, error) {
-	pages, echoes := newPager(request.Read, api.first, request.Secrets), 0
+var lineBreak = []byte{'\n'}
+
+// readPages needs an out that is buffered.
+func readPages(ctx context.Context, api *client, request Request, out io.Writer) (read tally, err error) {
+	pages := newPager(request.Read, api.first, request.Secrets)
 	next, err := pages.first()
 	if err != nil {
-		return nil, err
+		return read, err
 	}
 	// The pager keeps the first and the last page with records. The room of any other is used again.
 	var lastRoom, spareRoom []byte
@@ -115,32 +151,34 @@ func readPages(ctx context.Context, api *client, request Request, out *bufio.Wri
 			records, next, err = pages.readPage(got)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("page %d of %s: %w%s", number, api.name(), err, pages.hint(err))
+			return read, fmt.Errorf("page %d of %s: %w%s", number, api.name(), err, pages.hint(err))
 		}
+		read.add(tally{records: len(records), pages: 1})
 		if len(records) > 0 && pages.records > len(records) {
 			spareRoom = lastRoom
 			lastRoom = got.room
 		}
 		for _, record := range records {
 			if request.Secrets.EchoedInRow(record.bytes()) {
-				echoes++
+				read.echoes++
 			}
 			_, _ = out.Write(record.bytes()) // An error comes again with the next write.
-			if err := out.WriteByte('\n'); err != nil {
-				return nil, err
+			if _, err := out.Write(lineBreak); err != nil {
+				return read, err
 			}
 		}
 		if next != nil && request.Enough != nil && request.Enough(int64(pages.records)) {
-			return secret.EchoNotes(echoes), nil
+			return read, nil
 		}
 		if request.Progress != nil && pages.firstTotal > 0 {
 			request.Progress(min(1, float64(pages.records)/float64(pages.firstTotal)))
 		}
 	}
 	if err := pages.checkBoundaryPages(ctx, api, request); err != nil {
-		return nil, fmt.Errorf("%s: %w", api.name(), err)
+		return read, fmt.Errorf("%s: %w", api.name(), err)
 	}
-	return append([]string{pages.note(api.repeats)}, secret.EchoNotes(echoes)...), nil
+	read.note = pages.note()
+	return read, nil
 }
 
 func sleep(ctx context.Context, pause time.Duration) error {

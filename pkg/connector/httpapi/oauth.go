@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"sync"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -16,8 +17,11 @@ import (
 	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
+var errNoToken = errors.New("cannot get a token from `token_url`")
+
 // tokenSource exchanges client credentials for a token, and again when that runs out or is refused.
 type tokenSource struct {
+	mutex   sync.Mutex
 	config  clientcredentials.Config
 	secrets *secret.Keeper
 	token   string
@@ -47,7 +51,25 @@ func newTokenSource(c *credentials, auth contracts.HTTPAuth, client, clientSecre
 	return source, err
 }
 
+// isReplaced reports whether a token is an earlier one than later requests will get.
+func (s *tokenSource) isReplaced(token string) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.token != token
+}
+
+// drop forgets a token that the API has refused.
+func (s *tokenSource) drop(token string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.token == token {
+		s.token = ""
+	}
+}
+
 func (s *tokenSource) get(ctx context.Context, client *http.Client) (string, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	if s.token != "" && (s.renewAt.IsZero() || time.Now().Before(s.renewAt)) {
 		return s.token, nil
 	}
@@ -60,7 +82,7 @@ func (s *tokenSource) get(ctx context.Context, client *http.Client) (string, err
 		token, err = s.exchange(ctx, client, oauth2.AuthStyleInParams)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot get a token from `token_url`: %w", err)
+		return "", fmt.Errorf("%w: %w", errNoToken, err)
 	}
 	identity, _ := token.Extra("id_token").(string)
 	for _, value := range []string{token.AccessToken, token.RefreshToken, identity} {

@@ -18,7 +18,9 @@ const maxURLBytes = 64 << 10
 
 var (
 	hostPart = regexp.MustCompile(`^[\pL\pN._:\[\]-]*$`)
-	rateForm = regexp.MustCompile(`^([0-9]{1,9}(?:\.[0-9]{1,9})?) *(?:/ *([a-z]+))?$`)
+	// unfitForPath matches what a path cannot hold bare.
+	unfitForPath = regexp.MustCompile(`[^A-Za-z0-9._~!$&'()*+,;=:@%/\[\]-]`)
+	rateForm     = regexp.MustCompile(`^([0-9]{1,9}(?:\.[0-9]{1,9})?) *(?:/ *([a-z]+))?$`)
 	// JSONString matches a string in JSON text, with its quotes.
 	JSONString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
@@ -31,15 +33,14 @@ var (
 // InURL is the secret.Placer for URLs. A value that opens the URL is its base; any other stays within
 // the host, path segment or query value where it stands.
 func InURL(before, value string) (string, error) {
-	_, afterScheme, hasScheme := strings.Cut(before, "://")
 	switch {
 	case len(before)+len(value) > maxURLBytes:
 		return "", errors.New("a URL holds at most 64 KiB; send long values in `body`")
 	case before == "":
 		return value, nil
-	case strings.Contains(before, "?"):
+	case inQuery(before):
 		return url.QueryEscape(value), nil
-	case strings.Contains(afterScheme, "/") || !hasScheme && strings.Contains(before, "/"):
+	case inPath(before):
 		if value == "." || value == ".." {
 			return "", errors.New("this value would lead out of the URL's path")
 		}
@@ -50,6 +51,13 @@ func InURL(before, value string) (string, error) {
 	default:
 		return value, nil
 	}
+}
+
+func inQuery(before string) bool { return strings.Contains(before, "?") }
+
+func inPath(before string) bool {
+	_, afterScheme, hasScheme := strings.Cut(before, "://")
+	return strings.Contains(afterScheme, "/") || !hasScheme && strings.Contains(before, "/")
 }
 
 // InJSONString is the secret.Placer for the inside of a JSON string.
@@ -110,6 +118,8 @@ func ParseURL(text string) (*url.URL, error) {
 	if location.Fragment != "" {
 		return nil, errors.New("what follows # in a URL is never sent; write # as %23, or put parameters under `query`")
 	}
+	// Given one such character, the standard library spells the path anew, and turns an escaped / into a real one.
+	location.RawPath = unfitForPath.ReplaceAllStringFunc(location.RawPath, url.PathEscape)
 	return location, nil
 }
 

@@ -259,16 +259,13 @@ func (p *pager) hint(err error) string {
 	return ""
 }
 
-func (p *pager) note(repeats int) string {
+func (p *pager) note() string {
 	note := count(p.records, "record") + " in " + count(p.pages, "page")
 	if p.Type == "" && p.pages > 1 {
 		note += ", by the API's links"
 	}
 	if p.totalStated {
 		note += ", the total that the API states"
-	}
-	if repeats > 0 {
-		note += "; " + count(repeats, "request") + " repeated"
 	}
 	return note
 }

@@ -94,6 +94,13 @@ func isTransient(err error) bool {
 	}
 }
 
+// isThrottle reports whether a reply asks for fewer requests.
+func isThrottle(err error) bool {
+	_, namesPause := retryAfter(err)
+	status := statusOf(err)
+	return status == http.StatusTooManyRequests || namesPause && status != http.StatusAccepted
+}
+
 // retryAfter reads seconds or a date, the latter by the server's own clock.
 func retryAfter(err error) (pause time.Duration, given bool) {
 	refusal := new(statusError)
