@@ -15,6 +15,8 @@ type call struct {
 	method string
 	url    url.URL
 	body   string
+	// row is set for a read with `for_each`.
+	row Row
 }
 
 // withParam gives a query parameter these values and no others. The rest of the query keeps its spelling.

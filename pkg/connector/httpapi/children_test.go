@@ -216,3 +216,13 @@ func TestAPauseThatOneClientIsAskedForHoldsBackTheOthers(t *testing.T) {
 	}
 	first.Wait()
 }
+
+func TestAReplyMayNameItsParent(t *testing.T) {
+	read := contracts.HTTPRead{URL: serveBodies(t, `{"customer_id": 7, "orders": [1]}`) + "/" + RowText("v"), Records: "orders"}
+	fetchEach(t.TempDir(), read, "7").gives(t, "0:1\n")
+	fetchEach(t.TempDir(), read, "8").fails(t, "more pages may follow")
+	for _, key := range []string{"total", "last_id", "pages", "cursor", "next"} {
+		read.URL = serveBodies(t, `{"`+key+`": 7, "orders": [1]}`) + "/" + RowText("v")
+		fetchEach(t.TempDir(), read, "7").fails(t, "follow")
+	}
+}

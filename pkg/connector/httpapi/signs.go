@@ -25,6 +25,7 @@ type signs struct {
 	isAll    bool // a total equals the records received
 
 	request  url.URL
+	row      Row
 	records  *node
 	onWay    map[*node]bool // the values that hold the records
 	received int
@@ -44,7 +45,7 @@ func (s *stated) raise(where string, number int) {
 
 // readSigns looks at everything in a reply but the records. received counts those of all pages so far.
 func readSigns(got *reply, records *node, received int) *signs {
-	s := &signs{request: got.call.url, records: records, received: received}
+	s := &signs{request: got.call.url, row: got.call.row, records: records, received: received}
 	s.readRequest(got.call)
 	s.onWay = map[*node]bool{}
 	s.readHeaders(got)

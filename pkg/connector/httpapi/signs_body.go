@@ -119,7 +119,7 @@ func (s *signs) judge(value *node, p spot) {
 		if !p.aside && n.is(nextWords, pageWords, recordWords, wrapperWords) && isLink(text) {
 			s.links = append(s.links, text)
 		}
-	case p.plainOnly && !n.is(sizeWords, pageWords, recordWords):
+	case p.plainOnly && !n.is(sizeWords, pageWords, recordWords), s.namesParent(text, p):
 	case isNumber:
 		s.judgeNumber(int(number), p)
 	case n.has(cursorWords):
@@ -127,6 +127,18 @@ func (s *signs) judge(value *node, p spot) {
 	case err != nil, value.raw[0] == '"', number > 1e9: // a bare fraction is a measurement, unless it may be a time
 		s.judgeText(text, p)
 	}
+}
+
+// namesParent reports a value that only repeats what the request's row has, as customer_id does beside a customer's
+// orders. Under a name that has to do with paging, the match may be a coincidence.
+func (s *signs) namesParent(text string, p spot) bool {
+	for _, value := range s.row {
+		if textOf(value) == text {
+			return !p.opaque && !p.name.is(recordWords) &&
+				!p.name.has(lastWords, cursorWords, totalWords, countWords, pageWords, pagesWords, placeWords, sizeWords)
+		}
+	}
+	return false
 }
 
 func (s *signs) judgeFlag(set bool, p spot) {

@@ -40,7 +40,7 @@ func (t template) aim(c *client, row Row) (err error) {
 	if err != nil {
 		return err
 	}
-	c.first = call{method: t.base.first.method, url: *location}
+	c.first = call{method: t.base.first.method, url: *location, row: row}
 	for _, name := range slices.Sorted(maps.Keys(t.query)) {
 		values, err := row.fillParam(t.query[name])
 		if err != nil {
