@@ -14,16 +14,23 @@ import (
 
 // RunDatabase adds the cases for a system that has SQL of its own, and tables that its users declare.
 func RunDatabase(t *testing.T, newTarget func(*testing.T) Target) {
+	RunDeclaredTables(t, newTarget)
+	run(t, newTarget, map[string]func(*testing.T, Target){
+		"exec":          exec,
+		"as any reader": asAnyReader,
+		"read a query":  readQuery,
+		"query":         answersQueries,
+	})
+}
+
+// RunDeclaredTables has those of RunDatabase's cases that do not depend on the system's own SQL.
+func RunDeclaredTables(t *testing.T, newTarget func(*testing.T) Target) {
 	run(t, newTarget, map[string]func(*testing.T, Target){
 		"existing table is matched by name": existingTableIsMatchedByName,
 		"value that does not fit":           valueThatDoesNotFit,
 		"value is exact or named":           valueArrivesExactlyOrIsNamed,
 		"names stay names":                  namesStayNames,
-		"exec":                              exec,
-		"as any reader":                     asAnyReader,
 		"read back":                         readBack,
-		"read a query":                      readQuery,
-		"query":                             answersQueries,
 	})
 }
 
@@ -63,6 +70,9 @@ func valueThatDoesNotFit(t *testing.T, tg Target) {
 		{"Array(Int8)", "TINYINT[]", "array<int>", "[1]", "[1, 128]", `"128"`, "wider type"},
 	}
 	for _, c := range cases {
+		if !tg.declares(c.duckDB) {
+			continue
+		}
 		tg.Create(t, "amount "+c.clickHouse, "amount "+c.duckDB)
 		NewLoad(t, tg, contracts.Append, "amount "+c.source, "SELECT "+c.good).Run()
 		before := tg.Ask(t, "SELECT * FROM t")

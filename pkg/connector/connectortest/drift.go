@@ -97,6 +97,9 @@ func inferredTypesDrift(t *testing.T, tg Target) {
 		{"array<int>", "[1]", "array<bigint>", "[5000000000]", "widened", "sum(c[1]) = 5000000001"},
 		{"struct<a:int>", "{a: 1}", "struct<b:string,a:int>", "{b: 'x', a: 2}", "widened", "sum(c.a) = 3 AND count(c.b) = 1"},
 	} {
+		if tg.asJSON(t, c.second) {
+			continue
+		}
 		t.Run(c.first+" then "+c.second, func(t *testing.T) {
 			Must(t, tg.Drop(t.Context()))
 			NewLoad(t, tg, contracts.Append, "id int, c "+c.first, "SELECT 1, "+c.before).Run()

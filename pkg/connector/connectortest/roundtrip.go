@@ -23,7 +23,7 @@ func RunRoundTrip(t *testing.T, tg Target, reader Reader) {
 	})
 	t.Run("random types and values", func(t *testing.T) {
 		Check(t, func(t *rapid.T) {
-			ddl, loads := randomLoads(t)
+			ddl, loads := randomLoads(t, tg)
 			zones := rapid.SampledFrom(roundTripZones)
 			roundTrip(t, tg, reader, ddl, loads, zones.Draw(t, "writing zone"), zones.Draw(t, "reading zone"))
 		})
@@ -116,11 +116,11 @@ func (tg Target) partitionsAmong(t Tester, ddl string) []string {
 }
 
 // randomLoads draws the columns of a table, and the rows of one or two loads.
-func randomLoads(t *rapid.T) (ddl string, queries []string) {
+func randomLoads(t *rapid.T, tg Target) (ddl string, queries []string) {
 	ddl = "id int"
 	types := make([]randomType, rapid.IntRange(3, 6).Draw(t, "columns"))
 	for i := range types {
-		types[i] = drawType(t, 2)
+		types[i] = drawType(t, tg.storable(anyColumns), 2)
 		ddl += fmt.Sprintf(", c%d %s", i, types[i].ddl)
 	}
 	for load := range rapid.IntRange(1, 2).Draw(t, "loads") {
@@ -148,7 +148,7 @@ func drawScalar(t *rapid.T, from *rapid.Generator[column]) randomType {
 }
 
 // drawType draws a type that nests at most depth times.
-func drawType(t *rapid.T, depth int) randomType {
+func drawType(t *rapid.T, scalars *rapid.Generator[column], depth int) randomType {
 	shape := "scalar"
 	if depth > 0 {
 		shape = rapid.SampledFrom([]string{"scalar", "scalar", "array", "map", "struct"}).Draw(t, "shape")
@@ -156,27 +156,27 @@ func drawType(t *rapid.T, depth int) randomType {
 	var drawn randomType
 	switch shape {
 	case "array":
-		item := drawType(t, depth-1)
+		item := drawType(t, scalars, depth-1)
 		drawn.ddl = "array<" + item.ddl + ">"
 		drawn.literals = rapid.Map(rapid.SliceOfN(item.literals, 0, 3), func(items []string) string {
 			return "[" + strings.Join(items, ", ") + "]"
 		})
 	case "map":
 		key := drawScalar(t, rapid.OneOf(exactColumns, timeColumns))
-		item := drawType(t, depth-1)
+		item := drawType(t, scalars, depth-1)
 		drawn.ddl = "map<" + key.ddl + "," + item.ddl + ">"
 		drawn.literals = rapid.Custom(func(t *rapid.T) string {
 			return "MAP {" + key.literals.Draw(t, "key") + ": " + item.literals.Draw(t, "value") + "}"
 		})
 	case "struct":
-		a := drawType(t, depth-1)
-		b := drawType(t, depth-1)
+		a := drawType(t, scalars, depth-1)
+		b := drawType(t, scalars, depth-1)
 		drawn.ddl = "struct<a:" + a.ddl + ",b:" + b.ddl + ">"
 		drawn.literals = rapid.Custom(func(t *rapid.T) string {
 			return "{a: " + a.literals.Draw(t, "a") + ", b: " + b.literals.Draw(t, "b") + "}"
 		})
 	default:
-		drawn = drawScalar(t, anyColumns)
+		drawn = drawScalar(t, scalars)
 	}
 	drawn.literals = rapid.OneOf(drawn.literals, drawn.literals, drawn.literals, rapid.Just(null.sql))
 	return drawn

@@ -43,17 +43,17 @@ func unsetColumnsStayExact(t *testing.T, c Changing) {
 }
 
 func changedValuesMustFit(t *testing.T, c Changing) {
-	c.Create(t, "id Int32, n Int8, kind Enum8('a' = 1)", "id INTEGER NOT NULL, n TINYINT NOT NULL, kind ENUM('a')")
+	c.Create(t, "id Int32, n Int16, kind Enum8('a' = 1)", "id INTEGER NOT NULL, n SMALLINT NOT NULL, kind ENUM('a')")
 	c.Ask(t, "INSERT INTO t VALUES (1, 1, 'a'), (2, 2, 'a')")
 	for chunk, words := range map[string][]string{
-		"SELECT 300, 'a', " + Updating + " FROM t":  {`"n"`, "300"},
-		"SELECT NULL, 'a', " + Updating + " FROM t": {`"n"`, "NULL"},
-		"SELECT 3, 'a', " + Inserting:               {`"id"`, "no default"},
+		"SELECT 70000, 'a', " + Updating + " FROM t": {`"n"`, "70000"},
+		"SELECT NULL, 'a', " + Updating + " FROM t":  {`"n"`, "NULL"},
+		"SELECT 3, 'a', " + Inserting:                {`"id"`, "no default"},
 	} {
 		_, err := c.Change(t, "n int, kind string", chunk).Try()
 		MustMention(t, err, words...)
 	}
-	c.Change(t, "n int, kind string", "SELECT 300, 'no label', "+Deleting+" FROM t WHERE id = 1").Run()
+	c.Change(t, "n int, kind string", "SELECT 70000, 'no label', "+Deleting+" FROM t WHERE id = 1").Run()
 	c.Expect(t, "SELECT * FROM t", "2\t2\ta")
 	c.ExpectTables(t, "t")
 }

@@ -3,6 +3,7 @@ package connectortest
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -129,6 +130,16 @@ func nestedValues(t *testing.T, tg Target) {
 	NewLoad(t, tg, contracts.Append, ddl,
 		"SELECT 1, ['a', NULL], MAP {'x': 1.25, 'y': NULL}, {name: NULL, born: '1990-02-03'}, "+
 			"[{title: 'dev', years: [1, 2]}], NULL").Run()
+	if tg.NestsAsJSON {
+		stored := strings.ReplaceAll(tg.Ask(t, "SELECT prices, who, jobs, nothing FROM t"), " ", "")
+		want := []string{
+			`{"x":1.25,"y":null}`, `{"born":"1990-02-03","name":null}`, `[{"title":"dev","years":[1,2]}]`, `\N`,
+		}
+		if stored != strings.Join(want, "\t") {
+			t.Errorf(" got %s\nwant %s", stored, want)
+		}
+		return
+	}
 	tg.Expect(t, "SELECT tags[1], tags[2], prices['x'], prices['y'], who.name, who.born, jobs[1].title, "+
 		"jobs[1].years[2], nothing FROM t",
 		"a\t\\N\t1.25\t\\N\t\\N\t1990-02-03\tdev\t2\t\\N")

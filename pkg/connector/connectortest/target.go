@@ -25,6 +25,12 @@ type Target struct {
 	List func(ctx context.Context) (string, error)
 	// Holds reports whether a new table can have a column of the type. Nil stands for all types.
 	Holds func(contracts.Type) bool
+	// NestsAsJSON says that a column holds as JSON what Holds denies it.
+	NestsAsJSON bool
+	// NoNUL says that text cannot have that character, and NoNaN that a float must be finite.
+	NoNUL, NoNaN bool
+	// Declares reports whether a user can declare a column like one of DuckDB's type. Nil stands for all types.
+	Declares func(duckDB string) bool
 	// FixedTypes says that no load can widen a column.
 	FixedTypes bool
 	// Drop removes t, if it exists.
@@ -67,6 +73,15 @@ func (tg Target) Pick(clickHouse, duckDB string) string {
 		return clickHouse
 	}
 	return duckDB
+}
+
+func (tg Target) declares(duckDB string) bool { return tg.Declares == nil || tg.Declares(duckDB) }
+
+// asJSON reports whether a new table keeps values of the type as JSON.
+func (tg Target) asJSON(t Tester, ddl string) bool {
+	schema, err := contracts.ParseSchema("c " + ddl)
+	Must(t, err)
+	return tg.NestsAsJSON && !tg.Holds(schema[0].Type)
 }
 
 // Ask runs SQL without the sink.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -135,6 +137,21 @@ var (
 
 var anyColumns = rapid.OneOf(exactColumns, timeColumns, otherColumns)
 
+// storable draws columns without the values that the target refuses in any table.
+func (tg Target) storable(columns *rapid.Generator[column]) *rapid.Generator[column] {
+	return rapid.Map(columns, func(c column) column {
+		switch {
+		case tg.NoNUL && c.ddl == "string":
+			c.values = c.values.Filter(func(v value) bool { return !hexWithNUL.MatchString(v.text) })
+		case tg.NoNaN && (c.ddl == "float" || c.ddl == "double"):
+			c.values = c.values.Filter(func(v value) bool { return !strings.ContainsAny(v.text, "NI") })
+		}
+		return c
+	})
+}
+
+var hexWithNUL = regexp.MustCompile(`^x(..)*00`)
+
 // expectValues compares the columns c0, c1 and so on with rows that are in the order of id.
 func (tg Target) expectValues(t *rapid.T, columns []column, want [][]value) {
 	selected := make([]string, len(columns))
@@ -159,7 +176,7 @@ func (tg Target) expectValues(t *rapid.T, columns []column, want [][]value) {
 
 // loadRandomRows makes the table anew.
 func loadRandomRows(t *rapid.T, tg Target, types *rapid.Generator[column]) (columns []column, rows [][]value) {
-	columns = rapid.SliceOfN(types, 4, 8).Draw(t, "columns")
+	columns = rapid.SliceOfN(tg.storable(types), 4, 8).Draw(t, "columns")
 	var chunks []string
 	for _, size := range rapid.SliceOfN(rapid.IntRange(1, 6), 1, 3).Draw(t, "chunk sizes") {
 		selects := make([]string, size)
@@ -215,6 +232,7 @@ func valueArrivesExactlyOrIsNamed(t *testing.T, tg Target) {
 	var arrived, refused int
 	targetsOf := map[*rapid.Generator[column]][]targetType{exactColumns: exactTargets, timeColumns: timeTargets}
 	for columns, targets := range targetsOf {
+		targets = slices.DeleteFunc(slices.Clone(targets), func(t targetType) bool { return !tg.declares(t.duckDB) })
 		Check(t, func(t *rapid.T) {
 			c, into := columns.Draw(t, "column"), rapid.SampledFrom(targets).Draw(t, "target")
 			v := c.values.Draw(t, "value")

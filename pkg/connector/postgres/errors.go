@@ -43,10 +43,16 @@ var remedies = map[string]string{
 }
 
 // serverError is an error that the server itself gave.
-type serverError struct{ code, message string }
+type serverError struct {
+	code, message, remedy string
+	// kind is the error by which the sink knows it, or nil.
+	kind error
+}
+
+func (r serverError) Unwrap() error { return r.kind }
 
 func (r serverError) Error() string {
-	return fmt.Sprintf("PostgreSQL error %s: %s%s", r.code, r.message, remedies[r.code])
+	return fmt.Sprintf("PostgreSQL error %s: %s%s", r.code, r.message, r.remedy)
 }
 
 func (s *server) explain(ctx context.Context, err error) error {
@@ -67,9 +73,12 @@ func (s *server) explain(ctx context.Context, err error) error {
 	case answer.Code == wrongPassword:
 		return s.RefusedLogin(s.config.User)
 	}
-	refused := serverError{answer.Code, answer.Message}
+	refused := serverError{code: answer.Code, message: answer.Message, remedy: remedies[answer.Code]}
 	if answer.Hint != "" {
 		refused.message += " (" + answer.Hint + ")"
+	}
+	if s.loads {
+		refused = explainLoad(answer, refused)
 	}
 	if slices.ContainsFunc(retryableCodes, func(prefix string) bool { return strings.HasPrefix(answer.Code, prefix) }) {
 		return retryable.Mark(refused)

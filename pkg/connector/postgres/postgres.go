@@ -1,4 +1,4 @@
-// Package postgres reads PostgreSQL.
+// Package postgres reads and loads PostgreSQL.
 package postgres
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/rdbms"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/sqlsink"
 	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/sql/params"
 )
@@ -28,14 +29,16 @@ var (
 type server struct {
 	rdbms.Endpoint
 	config *pgconn.Config
+	// loads says that the sessions are the sink's, whose errors have other remedies.
+	loads bool
 }
 
 // Open takes a URL as psql does, such as postgres://user:password@host:5432/database?sslmode=verify-full.
 // It does not connect.
-func Open(location *url.URL) (*rdbms.DB, error) {
+func Open(location *url.URL) (sqlsink.Database, error) {
 	config, err := pgconn.ParseConfig(location.String())
 	if err != nil { // its text repeats the URL
-		return nil, errors.New("the URL has an option that psql would not take; " +
+		return sqlsink.Database{}, errors.New("the URL has an option that psql would not take; " +
 			"check its port, its sslmode and the files that it names")
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, rdbms.ConnectTimeout)
@@ -50,7 +53,8 @@ func Open(location *url.URL) (*rdbms.DB, error) {
 		delete(settings, "options")
 	}
 	address := net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port)))
-	return rdbms.New(&server{rdbms.Endpoint{System: "PostgreSQL", Address: address, UsualPort: "5432"}, config}), nil
+	s := &server{Endpoint: rdbms.Endpoint{System: "PostgreSQL", Address: address, UsualPort: "5432"}, config: config}
+	return sqlsink.Database{DB: rdbms.New(s), Sink: sqlsink.New(dialect{s})}, nil
 }
 
 func (*server) Syntax() rdbms.Syntax { return syntax }

@@ -87,7 +87,8 @@ func (s *session) Columns(ctx context.Context, source rdbms.Source) ([]rdbms.Col
 }
 
 func (s *session) Declarations(ctx context.Context, source rdbms.Source) ([][]string, error) {
-	const query = "SELECT attname::text, attnotnull::int::text, (atttypid = 'pg_catalog.uuid'::regtype)::int::text " +
+	const query = "SELECT attname::text, attnotnull::int::text, (atttypid = 'pg_catalog.uuid'::regtype)::int::text, " +
+		"(atthasdef OR attidentity <> '')::int::text " +
 		"FROM pg_catalog.pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped ORDER BY attnum"
 	return s.texts(ctx, query, source.From.Text)
 }

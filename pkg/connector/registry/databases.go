@@ -56,7 +56,7 @@ func openMySQL(location *url.URL) (database, error) {
 func openPostgres(location *url.URL) (database, error) {
 	db, err := postgres.Open(location)
 	watched := connector.Watched{System: "PostgreSQL", Source: db, Executor: db}
-	return database{querier: db, source: watched, executor: watched}, err
+	return database{querier: db, source: watched, sink: db, executor: watched}, err
 }
 
 func openSpark(location *url.URL) (database, error) {

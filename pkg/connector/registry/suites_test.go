@@ -20,12 +20,13 @@ const (
 	readerSuite = "pkg/connector/connectortest/source.go:RunSource"
 	writerSuite = "pkg/connector/connectortest/sink.go:RunSink"
 
-	clickHouseTest = "e2e/sinks/main_test.go:TestClickHouseAcceptance "
-	warehouseTest  = "pkg/connector/duckdb/duckdb_test.go:TestAcceptance "
-	folderTest     = "pkg/connector/lake/sink_test.go:TestFolder pkg/connector/lake/laketest/suite.go:Run "
-	s3Test         = "e2e/lake/s3_test.go:TestS3 pkg/connector/lake/laketest/suite.go:Run "
-	databasesTest  = "e2e/databases/acceptance_test.go:TestAcceptance "
-	readBack       = "pkg/connector/connectortest/database.go:RunDatabase pkg/connector/connectortest/readback.go:asAnyReader "
+	clickHouseTest    = "e2e/sinks/main_test.go:TestClickHouseAcceptance "
+	warehouseTest     = "pkg/connector/duckdb/duckdb_test.go:TestAcceptance "
+	folderTest        = "pkg/connector/lake/sink_test.go:TestFolder pkg/connector/lake/laketest/suite.go:Run "
+	s3Test            = "e2e/lake/s3_test.go:TestS3 pkg/connector/lake/laketest/suite.go:Run "
+	databasesTest     = "e2e/databases/acceptance_test.go:TestAcceptance "
+	databaseSinksTest = "e2e/databases/sink_test.go:TestSinkAcceptance "
+	readBack          = "pkg/connector/connectortest/database.go:RunDatabase pkg/connector/connectortest/readback.go:asAnyReader "
 )
 
 var (
@@ -42,7 +43,14 @@ var (
 		"file":       folderTest,
 		"s3":         s3Test,
 	}
-	writerRoutes = map[string]string{"clickhouse": clickHouseTest, "duckdb": warehouseTest, "file": folderTest, "s3": s3Test}
+	writerRoutes = map[string]string{
+		"clickhouse": clickHouseTest,
+		"duckdb":     warehouseTest,
+		"postgres":   databaseSinksTest,
+		"postgresql": databaseSinksTest,
+		"file":       folderTest,
+		"s3":         s3Test,
+	}
 )
 
 func TestEveryDatabaseHasItsSuites(t *testing.T) {

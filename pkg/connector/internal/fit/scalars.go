@@ -73,6 +73,10 @@ func (c *conversion) toBoolean() bool {
 }
 
 func (c *conversion) toExact() bool {
+	if c.to.Unsized && c.from.Kind != contracts.Boolean {
+		_, exact := exactRange(c.from)
+		return exact || c.toUnsized()
+	}
 	scale := min(c.to.Scale, contracts.MaxPrecision)
 	lowest, highest := digits(c.to.Min, c.to.Scale), digits(c.to.Max, c.to.Scale)
 	switch c.from.Kind {
@@ -114,6 +118,15 @@ func (c *conversion) toExact() bool {
 		c.refuse(strings.Join(outside, " OR "), "holds "+lowest+" to "+highest, widenRemedy)
 	}
 	return true
+}
+
+// toUnsized leaves text and floats as they are, for the target to read their digits.
+func (c *conversion) toUnsized() bool {
+	if c.from.Kind == contracts.String {
+		c.refuse(mismatches(c.sql, `-?(0|[1-9][0-9]*)(\.[0-9]+)?|NaN|-?Infinity`),
+			"takes text only as a plain number with no leading zero", correctRemedy)
+	}
+	return c.from.Kind == contracts.String || c.from.Kind == contracts.Float || c.from.Kind == contracts.Double
 }
 
 // rescale moves a number from one scale to another, rounding towards zero.

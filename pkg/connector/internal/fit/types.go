@@ -38,6 +38,7 @@ type Type struct {
 	Nullable bool
 
 	IsDecimal   bool      // an Exact type that is declared as a decimal, even if its scale is 0
+	Unsized     bool      // a decimal that keeps any number as it is; the next three only say how it is read
 	Min, Max    *big.Int  // of Exact, in units of the last digit
 	Scale       int       // digits after the point, of a number or of seconds
 	First, Last time.Time // of dates and times; a zero Last means no bounds

@@ -30,7 +30,10 @@ func (d *DB) Describe(ctx context.Context, request connector.Request) (manifest 
 		manifest.Deferred.Key, err = r.sessions[0].PrimaryKey(ctx, r.source)
 	}
 	if err == nil && r.source.Table != nil {
-		manifest.Deferred.Declared, err = r.declared(ctx)
+		err = r.declare(ctx, manifest.Deferred)
+	}
+	if err == nil {
+		manifest.Deferred.Base, err = r.base(ctx)
 	}
 	if sizer, sizes := r.sessions[0].(Sizer); sizes && err == nil {
 		err = sizer.Size(ctx, r.source, columns, request.Limit)
@@ -43,15 +46,19 @@ func (d *DB) Describe(ctx context.Context, request connector.Request) (manifest 
 	return manifest, err
 }
 
-func (r *reading) declared(ctx context.Context) (declared []contracts.Declared, err error) {
+// declare notes what a table declares of its columns.
+func (r *reading) declare(ctx context.Context, into *contracts.Deferred) error {
 	rows, err := r.sessions[0].Declarations(ctx, r.source)
 	for _, row := range rows {
 		column := contracts.Declared{Column: row[0], NotNull: row[1] == "1", UUID: row[2] == "1"}
 		if column.NotNull || column.UUID {
-			declared = append(declared, column)
+			into.Declared = append(into.Declared, column)
+		}
+		if len(row) > 3 && row[3] == "1" {
+			into.Defaulted = append(into.Defaulted, column.Column)
 		}
 	}
-	return declared, err
+	return err
 }
 
 // SchemaOf lists the names and types of columns.
@@ -82,7 +89,7 @@ func (r *reading) columns(ctx context.Context) ([]Column, error) {
 		}
 		taken[name] = true
 	}
-	return columns, nil
+	return r.withRowID(ctx, columns)
 }
 
 // key is the column to split by, or nil.
@@ -143,6 +150,6 @@ func (s Source) String() string {
 
 // Missing is the error for a table that is not among those that the user can see.
 func (s Source) Missing(visible [][]string) error {
-	return fmt.Errorf("%s does not exist, or the user may not read it%s",
-		s, suggest.Hint(s.Table[len(s.Table)-1], slices.Concat(visible...)))
+	return connector.MissingTable(fmt.Errorf("%s does not exist, or the user may not read it%s",
+		s, suggest.Hint(s.Table[len(s.Table)-1], slices.Concat(visible...))))
 }

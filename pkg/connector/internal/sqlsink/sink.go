@@ -34,6 +34,17 @@ func New(dialect Dialect) *Sink { return &Sink{dialect} }
 // Close does nothing, as no connection outlasts its call.
 func (*Sink) Close() error { return nil }
 
+// Database is a Sink with the other abilities of its database.
+type Database struct {
+	*rdbms.DB
+	*Sink
+}
+
+var _ connector.Database = Database{}
+
+// Close does nothing, as no connection outlasts its call.
+func (Database) Close() error { return nil }
+
 // state is the sink's connector.State.
 type state struct {
 	Target Table `json:"target"`

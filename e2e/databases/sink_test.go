@@ -1,0 +1,83 @@
+package databases_test
+
+import (
+	"context"
+	"database/sql"
+	"strings"
+	"testing"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+)
+
+// loaded has the systems that can be written.
+var loaded = []string{postgreSQL}
+
+// targets returns a function that empties the fixture's database, and returns it as a target of the suites.
+func (f fixture) targets(t *testing.T) func(*testing.T) connectortest.Target {
+	pool := must(f.server.Open())
+	t.Cleanup(func() { _ = pool.Close() })
+	return func(t *testing.T) connectortest.Target {
+		tg := postgresTarget(t, pool)
+		tg.Sink = f.database.(connector.Sink)
+		tg.Write = contracts.Write{Table: "t"}
+		tg.Drop = func(ctx context.Context) error {
+			_, err := pool.ExecContext(ctx, "DROP TABLE IF EXISTS t")
+			return err
+		}
+		return tg
+	}
+}
+
+// answerOf runs a query, or else any statements, and returns the rows as a connectortest.Target does.
+func answerOf(ctx context.Context, pool *sql.DB, query string) (string, error) {
+	if !strings.HasPrefix(query, "SELECT") {
+		_, err := pool.ExecContext(ctx, query)
+		return "", err
+	}
+	rows, err := pool.QueryContext(ctx, query)
+	if err != nil {
+		return "", err
+	}
+	defer rows.Close()
+	var lines []string
+	for rows.Next() {
+		cells := make([]sql.NullString, len(must(rows.Columns())))
+		places := make([]any, len(cells))
+		for i := range cells {
+			places[i] = &cells[i]
+		}
+		if err := rows.Scan(places...); err != nil {
+			return "", err
+		}
+		texts := make([]string, len(cells))
+		for i, cell := range cells {
+			texts[i] = `\N`
+			if cell.Valid {
+				texts[i] = cell.String
+			}
+		}
+		lines = append(lines, strings.Join(texts, "\t"))
+	}
+	return strings.Join(lines, "\n"), rows.Err()
+}
+
+func TestSinkAcceptance(t *testing.T) {
+	on(t, loaded, func(t *testing.T, f fixture) {
+		newTarget := f.targets(t)
+		newChanging := func(t *testing.T) connectortest.Changing { return newTarget(t).Changing() }
+		connectortest.RunSink(t, newTarget)
+		connectortest.RunDeclaredTables(t, newTarget)
+		connectortest.RunDrift(t, newTarget)
+		connectortest.RunDatabaseDrift(t, newTarget)
+		connectortest.RunUpsert(t, newTarget)
+		connectortest.RunRemovals(t, newTarget)
+		connectortest.RunDeclaredRemovals(t, newTarget(t))
+		connectortest.RunReplaceWhere(t, newTarget)
+		connectortest.RunRowChanges(t, newChanging)
+		connectortest.RunDatabaseRowChanges(t, newChanging)
+		tg := newTarget(t)
+		connectortest.RunRoundTrip(t, tg, connectortest.Reader{Source: f, Read: contracts.Read{Table: "t"}})
+	})
+}
