@@ -93,3 +93,12 @@ func fields(t contracts.Type) int {
 func similar(table, rows contracts.Type) bool {
 	return table.Equal(rows) || rows.Kind == contracts.Void || exact(table) && exact(rows) && table.Scale >= rows.Scale
 }
+
+// Common is the type in which a table's values are compared with those of the rows: the widest that the column could
+// become for them.
+func Common(table, rows contracts.Type, timezone string) contracts.Type {
+	if to := wider(table, rows, timezone); !to.Equal(table) {
+		return to
+	}
+	return finer(table, rows)
+}
