@@ -27,6 +27,10 @@ func TestUpsertOverHTTP(t *testing.T) {
 	})
 }
 
+func TestHistory(t *testing.T) {
+	connectortest.RunHistory(t, func(t *testing.T) connectortest.Changing { return native(t).Changing() })
+}
+
 func TestRemovals(t *testing.T) {
 	connectortest.RunRemovals(t, native)
 	connectortest.RunDeclaredRemovals(t, native(t))

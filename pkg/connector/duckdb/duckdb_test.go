@@ -46,6 +46,10 @@ func TestDrift(t *testing.T) {
 
 func TestUpsert(t *testing.T) { connectortest.RunUpsert(t, newTarget) }
 
+func TestHistory(t *testing.T) {
+	connectortest.RunHistory(t, func(t *testing.T) connectortest.Changing { return newTarget(t).Changing() })
+}
+
 func TestRemovals(t *testing.T) {
 	connectortest.RunRemovals(t, newTarget)
 	connectortest.RunDeclaredRemovals(t, newTarget(t))
