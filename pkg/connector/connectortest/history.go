@@ -55,6 +55,16 @@ func (c Changing) ExpectHistory(t Tester, columns, want string) {
 	}
 }
 
+// expectNoStaging wants only the table, and that of the sidecar if it lies beside it.
+func (c Changing) expectNoStaging(t Tester) {
+	t.Helper()
+	listed, err := c.List(t.Context())
+	Must(t, err)
+	if strings.TrimPrefix(listed, "_millrace_cursors\n") != "t" {
+		t.Fatalf("the system holds %q", listed)
+	}
+}
+
 func historyNightAfterNight(t *testing.T, c Changing) {
 	const ddl = "id int, v string, " + contracts.MarkColumn + " tinyint"
 	ExpectOutcome(t, c.History(t, "01", ddl, "VALUES (1, 'a', 0), (2, NULL, 0)", "VALUES (3, 'c', 0), (9, 'x', 1)").Run(),
@@ -68,7 +78,7 @@ func historyNightAfterNight(t *testing.T, c Changing) {
 	c.History(t, "05", "id bigint, v string, n int", "VALUES (1, 'a', NULL), (2, 'b', 7), (3, 'c', NULL)").Run()
 	c.ExpectHistory(t, "id, v, n",
 		"1 a - 01 02, 1 late - 02 03, 1 a - 03 -, 2 - - 01 02, 2 b - 02 05, 2 b 7 05 -, 3 c - 01 03, 3 c - 05 -")
-	c.ExpectTables(t, "t")
+	c.expectNoStaging(t)
 
 	// The memory of day 3 is that of a history which is gone.
 	Must(t, c.Drop(t.Context()))
@@ -139,7 +149,7 @@ func interruptedHistoryLoads(t *testing.T, c Changing) {
 	ExpectOutcome(t, outcome, contracts.WriteOutcome{Added: 1})
 	c.ExpectHistory(t, "id, v", "1 a 01 02, 1 b 02 -, 2 a 01 02, 2 b 02 03, 2 a 03 -, 3 a 01 02, 3 b 02 03, 3 a 03 -, "+
 		"8 new 03 -, 9 new 03 -")
-	c.ExpectTables(t, "t")
+	c.expectNoStaging(t)
 }
 
 // beforeSeal lets another load come between the reading of the history and all that follows.
@@ -172,5 +182,5 @@ func overtakenHistoryLoads(t *testing.T, c Changing) {
 	}
 	Must(t, l.Discard())
 	c.ExpectHistory(t, "id, v", "1 a 01 02, 1 b 02 03, 1 c 03 -")
-	c.ExpectTables(t, "t")
+	c.expectNoStaging(t)
 }

@@ -111,12 +111,17 @@ func (f *File) checkWrite(i int, write contracts.Write) error {
 
 func (f *File) checkKey(i int, write contracts.Write) error {
 	switch keyed := len(write.Key) > 0; {
-	case write.Mode == contracts.Upsert && !keyed:
-		return f.StepError(i, "write.mode", "`upsert` needs `key`, the columns that identify a row")
-	case keyed && write.Mode != contracts.Upsert && write.Mode != contracts.Overwrite:
+	case write.Mode.MergesByKey() && !keyed:
+		return f.StepError(i, "write.mode", "`%s` needs `key`, the columns that identify a row", write.Mode)
+	case write.ChangedAt != "" && write.Mode != contracts.SCD2:
+		return f.StepError(i, "write.changed_at", "`changed_at` is for `scd2`; change the mode, or use `latest_by`")
+	case slices.ContainsFunc(write.Key, func(name string) bool { return strings.EqualFold(name, write.ChangedAt) }):
+		return f.StepError(i, "write.key", "`key` identifies a row through all its versions; remove %q from it",
+			write.ChangedAt)
+	case keyed && !write.Mode.MergesByKey() && write.Mode != contracts.Overwrite:
 		return f.StepError(i, "write.key",
 			"`%s` cannot keep one row for each `key`; use `mode: upsert`, or remove `key`", write.Mode)
-	case write.DeleteWhen != "" && write.Mode != contracts.Upsert:
+	case write.DeleteWhen != "" && !write.Mode.MergesByKey():
 		return f.StepError(i, "write.delete_when", "`delete_when` is for `upsert` and `scd2`; "+
 			"change the mode, or filter the rows in a query")
 	case len(write.LatestBy) > 0 && !keyed:

@@ -14,7 +14,7 @@ func (c RunService) Cursors(ctx context.Context, job string) ([]contracts.Cursor
 }
 
 // markIncrements gives a new run's steps their parts in its incremental reads. In a full refresh, the first
-// of their writes to each target replaces it.
+// of their writes to each target replaces it, unless that is a history, which no source could give again.
 func markIncrements(run *contracts.Run, definition contracts.Definition) {
 	var replaced []string
 	for i, step := range definition.Job.Steps {
@@ -25,7 +25,7 @@ func markIncrements(run *contracts.Run, definition contracts.Definition) {
 			run.Steps[i].Increment = &read
 			continue
 		}
-		if !definition.FullRefresh || !isIncrementalWrite(definition, step.Name) {
+		if !definition.FullRefresh || !isIncrementalWrite(definition, step.Name) || step.Write.Mode == contracts.SCD2 {
 			continue
 		}
 		if target := step.Write.Target(); !slices.Contains(replaced, target) {

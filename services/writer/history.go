@@ -1,0 +1,49 @@
+package writer
+
+import (
+	"slices"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/locate"
+	"github.com/millrace-etl/millrace/pkg/connector/registry"
+	"github.com/millrace-etl/millrace/pkg/connector/scd2"
+)
+
+// sinkOf opens the sink of the task's write. That of an scd2 reads its target too.
+func (t *task) sinkOf(connections *registry.Registry, write contracts.Write) (connector.Sink, error) {
+	sink, err := connections.Sink(write)
+	if err != nil || write.Mode != contracts.SCD2 {
+		return sink, err
+	}
+	request := t.Request(t.data, 0)
+	request.Progress = func(float64) {}
+	history := scd2.Sink{
+		Sink: sink, Source: locate.Tables{Connections: connections}, Request: request,
+		RunDate: t.Job.Params[contracts.RunDateParam].Text, Current: t.followsDeletes(),
+	}
+	// A full refresh forgets which keys the source had, so no row says that one has left.
+	history.Whole = history.Current && t.Record.Trigger.FullRefresh && t.isOnlyWriteTo(write.Target())
+	return history, nil
+}
+
+// followsDeletes reports whether the write's rows come from a read that also finds the keys which have left its source.
+func (t *task) followsDeletes() bool {
+	if t.Record == nil { // It is a preview.
+		return false
+	}
+	for read, step := range t.Record.Steps {
+		feeds := step.Increment != nil && slices.Contains(step.Increment.Writes, t.Step())
+		if feeds && t.Job.Steps[read].Read.Incremental.Deletes {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *task) isOnlyWriteTo(target string) bool {
+	others := slices.Delete(slices.Clone(t.Job.Steps), t.Step(), t.Step()+1)
+	return !slices.ContainsFunc(others, func(step contracts.Step) bool {
+		return step.Write != nil && step.Write.Target() == target
+	})
+}
