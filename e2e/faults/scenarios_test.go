@@ -183,6 +183,12 @@ func (c *cluster) job(l load) string {
 	if l.mode == contracts.Upsert {
 		options = ", key: [id]"
 	}
+	name := c.qualifier + c.table
+	if c.system.place == filePlace {
+		name += ".csv"
+	} else {
+		options += ", partition_by: [part]"
+	}
 	if c.system.format != "" {
 		options += ", format: " + string(c.system.format)
 	}
@@ -194,8 +200,8 @@ steps:
   - name: chosen
     sql: SELECT CAST(id AS BIGINT) AS id, part, note, IF(id %% 10 = 1, 0, %d) AS batch FROM source WHERE %s
   - name: load
-    write: {from: chosen, connection: target, %s: %s, mode: %s, partition_by: [part]%s}
-`, c.parallelism, c.chunkSize, incremental, l.batch, l.where, c.system.place, c.qualifier+c.table, l.mode, options)
+    write: {from: chosen, connection: target, %s: %s, mode: %s%s}
+`, c.parallelism, c.chunkSize, incremental, l.batch, l.where, c.system.place, name, l.mode, options)
 }
 
 // loaded yields the rows that the load's job gives. A tenth are the same in every load.

@@ -41,7 +41,8 @@ func scenarioOf(family string, seed int) scenario {
 		return aimed[seed-1].scenario
 	}
 	// The first three are those of every test run.
-	all := slices.Concat(changeScenarios[:1], scenarios[2:], scenarios[:2], changeScenarios[1:], catalogScenarios, families["delta"], families["iceberg"])
+	all := slices.Concat(changeScenarios[:1], scenarios[2:], scenarios[:2], changeScenarios[1:], fileScenarios, catalogScenarios,
+		families["delta"], families["iceberg"])
 	return all[(seed-len(aimed)-1)%len(all)]
 }
 

@@ -108,6 +108,9 @@ func (c *cluster) tryNext(faults []fault) (result, error) {
 // addOldRows makes a ClickHouse table as its owner would. It has Millrace create any other, and one that needs a cursor.
 func (c *cluster) addOldRows() {
 	old := load{selection: oldRows, mode: contracts.Append, batch: -c.loads}
+	if c.system.place == filePlace {
+		old.mode = contracts.Overwrite
+	}
 	if database, is := c.target.(clickHouseTarget); is && !c.variant.incremental() {
 		c.holds = slices.Collect(c.loaded(old))
 		check(database.create(c.t.Context(), c.table, c.variant, c.holds))
