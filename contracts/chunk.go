@@ -86,6 +86,8 @@ type Deferred struct {
 	// Defaulted lists the columns to which a database gives a default other than NULL. A source need set it only in a
 	// read with ForChange.
 	Defaulted []string `json:"defaulted,omitempty"`
+	// Scanned is set for a read with `deletes` whose scan has read its rows already.
+	Scanned *Scanned `json:"scanned,omitempty"`
 	// State is what the source noted when it was described. It gets that back when it is read.
 	State json.RawMessage `json:"state,omitempty"`
 }

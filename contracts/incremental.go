@@ -46,6 +46,8 @@ type Start struct {
 	From      *Position  `json:"from,omitempty"`
 	Standings []Standing `json:"standings,omitempty"`
 	Notes     []string   `json:"notes,omitempty"`
+	// Others are the further positions whose rows a target may hold. Only a read with Deletes has them.
+	Others []Position `json:"others,omitempty"`
 }
 
 // Standing is how a read found one target. The write publishes only if the target still stands there.
@@ -58,6 +60,8 @@ type Standing struct {
 	Stamp string `json:"stamp,omitempty"`
 	Void  bool   `json:"void,omitempty"`
 	Rows  int64  `json:"rows,omitempty"`
+	// Shared says that other reads keep cursors in the target.
+	Shared bool `json:"shared,omitempty"`
 }
 
 // CursorScope tells one cursor of a job from another.
@@ -87,6 +91,9 @@ type Position struct {
 	Files int    `json:"files,omitempty"`
 	// Memory is a stored CursorMemory.
 	Memory Object `json:"memory"`
+	// Left has, by the name of a write, a Manifest of the keys that it must remove to get here, unless it has a row for
+	// them. Only the run that reaches the position uses it, or a retry of that run.
+	Left map[string]Object `json:"left,omitempty"`
 }
 
 // Type is the type of High and Low.
@@ -105,6 +112,8 @@ type CursorMemory struct {
 	// with no value for the cursor.
 	Ledger   []LedgerSegment `json:"ledger,omitempty"`
 	Complete bool            `json:"complete,omitempty"`
+	// Keys is set if the ledger also has the key under which each row went to each write.
+	Keys []TargetKey `json:"keys,omitempty"`
 	// Seen takes the ledger's place in a memory of release 5210145. It has the identifying columns themselves.
 	Seen  Manifest              `json:"seen,omitzero"`
 	Files map[string]LoadedFile `json:"files,omitempty"` // by name

@@ -28,6 +28,8 @@ type Settings struct {
 	Now      time.Time
 	// Databases are the tables to whose systems a query's conditions can be sent.
 	Databases []string
+	// WithTraces asks for each query's Traces.
+	WithTraces bool
 	// ForDisplay says that the result is only printed. It may then have columns that no table can hold, such as
 	// intervals, and the query gives those as text.
 	ForDisplay bool
@@ -37,6 +39,7 @@ type Settings struct {
 func SettingsOf(job contracts.Job, now time.Time) Settings {
 	settings := Settings{Dialect: job.Dialect, Params: job.Params, Timezone: job.Timezone, ANSI: *job.ANSI, Now: now}
 	for _, step := range job.Steps {
+		settings.WithTraces = settings.WithTraces || step.FindsDeletes()
 		// An incremental read moves its cursor past every new row, also those that the steps drop.
 		if step.Read != nil && step.Read.FromDatabase() && !step.Incremental() {
 			settings.Databases = append(settings.Databases, step.Name)
@@ -107,6 +110,7 @@ func Compile(
 	translated, err := spark.Translate(text, spark.Options{
 		Tables: tables, Params: settings.sparkParams(), Timezone: settings.Timezone, ANSI: settings.ANSI,
 		NowMicros: settings.Now.UnixMicro(), ForDisplay: settings.ForDisplay, Databases: settings.Databases,
+		WithTraces: settings.WithTraces,
 	})
 	if err == nil && !settings.ForDisplay {
 		err = CheckStorable(translated.Schema)

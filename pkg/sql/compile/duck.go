@@ -141,6 +141,9 @@ func duckCompile(
 			SQL: castColumns(bound, schema), Schema: schema, Inputs: q.inputs,
 			RowWise: rowWise, OnePass: rowWise, Repeatable: rowWise,
 		}
+		if settings.WithTraces && rowWise && len(q.inputs) == 1 && !slices.ContainsFunc(q.functions, makesRows) {
+			compiled.Traces = []spark.Trace{duckTrace(compiled, tables[q.inputs[0]])}
+		}
 		return nil
 	})
 	return compiled, err

@@ -102,6 +102,8 @@ type Options struct {
 	ANSI     bool
 	// Databases are the tables for which Query.Conditions is wanted.
 	Databases []string
+	// WithTraces asks for Query.Traces.
+	WithTraces bool
 	// NowMicros is current_timestamp(), the same for every chunk of a run.
 	NowMicros int64
 	// ForDisplay makes the SQL give intervals, variants and the nested keys of maps as the text that Spark's shell
@@ -157,6 +159,8 @@ type Query struct {
 	Python map[string]python.Call `json:"python,omitempty"`
 	// Split is set if the query's aggregate can be computed for each chunk of its one input, and then merged.
 	Split *Split `json:"-"`
+	// Traces has one for each way by which an input's rows reach the result one by one. Aggregated rows have none.
+	Traces []Trace `json:"-"`
 }
 
 // Split is two queries that together do the work of one. Partial runs on each chunk. Merge reads the rows from all
@@ -169,13 +173,24 @@ type Presence = expr.Presence
 // Filter is a condition on one input's own columns. The rows that fail it cannot affect the result.
 type Filter = analyser.Filter
 
+// Trace says what a query makes of one row of an input.
+type Trace = analyser.Trace
+
+// TracedColumn stands for an input's column in the SQL of a Trace.
+func TracedColumn(name string) string { return analyser.TracedColumn(name) }
+
+// ReplaceTraced puts other SQL in the place of each TracedColumn. It returns "" if that is "" for any column.
+func ReplaceTraced(sql string, with func(column string) string) string {
+	return analyser.ReplaceTraced(sql, with)
+}
+
 // Translate resolves the query's names and types and emits DuckDB SQL. A refusal is an *Error.
 func Translate(query string, options Options) (Query, error) {
 	env := options.env()
 	var result analyser.Result
 	err := analyse(env, statement.Source{Text: query}, func() {
 		parsed := analyser.Parse(env, options.Params).Query
-		result = analyser.Analyse(env, parsed, options.Tables, options.Params, options.Databases)
+		result = analyser.Analyse(env, parsed, options.Tables, options.Params, options.Databases, options.WithTraces)
 	})
 	return queryOf(result, env), err
 }
@@ -188,6 +203,7 @@ func queryOf(result analyser.Result, env *expr.Env) Query {
 		MainInputs: result.MainInputs,
 		Growing:    result.Growing, Limit: result.Limit, Broadcast: result.Broadcast, Uses: result.Uses,
 		Filters: result.Filters, Conditions: result.Conditions, Repeatable: !result.Volatile, Python: env.Python,
+		Traces:          result.Traces,
 		ExactConditions: result.ExactConditions,
 	}
 	if split := result.Split; split != nil {

@@ -54,6 +54,7 @@ type Result struct {
 	// ExactConditions means that Conditions leaves out no test of a WHERE.
 	ExactConditions bool
 	Split           *Split
+	Traces          []Trace
 }
 
 type analyser struct {
@@ -66,6 +67,7 @@ type analyser struct {
 	params          map[string]Param
 	ctes            map[string]*cte // by lower-case name
 	scriptState
+	tracing tracing
 
 	// subqueries holds the flows of the subqueries in the relations that are being analysed.
 	subqueries []flow
@@ -123,9 +125,11 @@ func (a *analyser) identifierText(node syntax.Expr) string {
 // Analyse translates the query of a job's step. It refuses by a panic, for syntax.Catch.
 func Analyse(
 	env *expr.Env, query syntax.Relation, tables map[string]contracts.Schema, params map[string]Param, databases []string,
+	withTraces bool,
 ) Result {
 	a := newAnalyser(env, tables, params)
 	a.databases = databases
+	a.tracing = tracing{wanted: withTraces, definitions: map[string]string{}}
 	return a.query(query)
 }
 
@@ -168,6 +172,7 @@ func (a *analyser) result(query syntax.Relation, rows relation, values []expr.Ex
 	result.Volatile = a.volatiles > 0
 	result.ExactConditions = !a.looseConditions
 	result.Split = a.splitResult(query, result)
+	result.Traces = a.traces(rows, values)
 	a.writeScans(&result)
 	if len(rows.order) == 0 {
 		result.Splittable = rows.splits

@@ -94,6 +94,7 @@ func (s *scope) tests(parts []syntax.Expr, underAnd bool) string {
 		requireBoolean(part.At(), s.clause, test)
 		if s.clause == "WHERE" {
 			s.stage.tested = s.stage.tested.With(test.FoldedConstants())
+			s.stage.conditions = append(s.stage.conditions, test.SQL)
 		}
 		call, isCall := part.(*syntax.Call)
 		if joins := isCall && call.Name == "=" && bits.OnesCount64(*s.sources) > 1; joins {

@@ -25,6 +25,8 @@ type flow struct {
 	recursive, gathersRecursion bool
 	// constants are those that its filters have. See folding.
 	constants *expr.Constants
+	// paths are those of its rows, if traces are wanted.
+	paths []path
 }
 
 func merged(a, b []string) []string {
@@ -43,10 +45,18 @@ func (f flow) gathered() flow {
 	}
 }
 
+// gatheredWithPaths is gathered for an operator whose rows are still those of its input, as with a window.
+func (f flow) gatheredWithPaths() flow {
+	result := f.gathered()
+	result.paths = f.paths
+	return result
+}
+
 // withLookup is the flow of an operator that looks, for each row, at the whole of another relation.
 func (f flow) withLookup(other flow) flow {
 	result := flow{reads: merged(f.reads, other.reads), nondeterministic: f.nondeterministic || other.nondeterministic}
 	result.combines = true
+	result.paths = pathsWith(f.paths, nil, other.reads)
 	result.constants = f.constants
 	result.recursive = f.recursive || other.recursive
 	result.gathersRecursion = f.gathersRecursion || other.gathersRecursion
@@ -60,7 +70,9 @@ func (f flow) withLookup(other flow) flow {
 // innerJoin is the flow of an inner join, either side of which may come in chunks.
 func (f flow) innerJoin(other flow) flow {
 	result := f.withLookup(other)
-	result.splits = merged(result.splits, other.withLookup(f).splits)
+	mirrored := other.withLookup(f)
+	result.splits = merged(result.splits, mirrored.splits)
+	result.paths = append(result.paths, mirrored.paths...)
 	result.constants = f.constants.With(other.constants)
 	result.grows = f.growsWith(other)
 	return result

@@ -43,9 +43,11 @@ func (a *analyser) join(node *syntax.Join, outer *scope) relation {
 	}
 	if node.Kind == syntax.LeftJoin || node.Kind == syntax.FullJoin {
 		right.columns = padded(right.columns)
+		a.tracing.hide(right.columns)
 	}
 	if keepsRight {
 		left.columns = padded(left.columns)
+		a.tracing.hide(left.columns)
 	}
 	rows := relation{
 		columns: slices.Concat(left.columns, right.columns), joined: true, flow: joinFlow(node, left.flow, right.flow),

@@ -51,7 +51,10 @@ func (a *analyser) scan(table string) relation {
 	a.scans = append(a.scans, read)
 	return relation{
 		from: a.nest("SELECT " + list + " FROM " + duck.Ident(table)), columns: read.columns,
-		flow: flow{reads: []string{table}, splits: []string{table}, grows: []string{table}, allRows: true},
+		flow: flow{
+			reads: []string{table}, splits: []string{table}, grows: []string{table}, allRows: true,
+			paths: a.tracing.pathsFrom(read),
+		},
 	}
 }
 

@@ -42,7 +42,9 @@ func (i *item) column() expr.Expr {
 		if i.level >= syntax.MaxDepth && !stage.isChain() {
 			i.node.At().Refuse("this alias ends a chain of more than %d; split it over several steps", syntax.MaxDepth)
 		}
+		sql := i.result.SQL
 		i.level = stage.measure(func() { i.result = stage.add(i.level, i.result) })
+		stage.tracing.define(i.result.SQL, sql)
 		i.stored = true
 	}
 	stage.reached = max(stage.reached, i.level)
@@ -294,7 +296,7 @@ func (s *scope) project(rows relation, items []*item, keys []functions.Ordering)
 }
 
 func (a *analyser) distinct(at syntax.Span, rows relation) relation {
-	result := relation{flow: rows.gathered()}
+	result := relation{flow: rows.gatheredWithPaths()}
 	result.grows = rows.grows
 	c := a.At(at, "DISTINCT")
 	var list, keys []string
@@ -306,6 +308,7 @@ func (a *analyser) distinct(at syntax.Span, rows relation) relation {
 			value := functions.Canonical(c, column.value())
 			list = append(list, value.SQL+" AS "+renamed[column.id])
 			keys = append(keys, functions.EqualityKey(c, value).SQL)
+			a.tracing.define(renamed[column.id], value.SQL)
 		}
 		column.id = renamed[column.id]
 		result.columns = append(result.columns, column)

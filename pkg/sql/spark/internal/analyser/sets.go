@@ -21,6 +21,7 @@ type setRun struct {
 	columns  []column
 	flow     flow
 	relay    relay
+	paths    []path
 }
 
 // setOperand is a query of a run, with the SELECT list that gives its columns the run's types.
@@ -101,6 +102,7 @@ func (r *setRun) add(c *expr.Call, rows relation) {
 	r.operands = append(r.operands, setOperand{castList(c, rows, r.columns, r.compares()), rows})
 	if strings.HasPrefix(r.operator, "UNION") {
 		r.relay.addSource(r.columns, rows.visible())
+		r.paths = append(r.paths, pathsInto(c, rows, r.columns)...)
 	}
 	first := r.operands[0].rows.visible()
 	for i, value := range rows.values() {
@@ -148,6 +150,7 @@ func (a *analyser) finishRun(run setRun) relation {
 	if run.compares() {
 		rows.flow = rows.gathered()
 	}
+	rows.paths = run.paths
 	return rows
 }
 

@@ -27,6 +27,8 @@ type stage struct {
 	generatedOrder []sortColumn
 	// tested are the constants in the conditions of its filters.
 	tested *expr.Constants
+	// conditions has the SQL of each part of its WHERE.
+	conditions []string
 	// sorting is set once the analysis has reached ORDER BY.
 	sorting bool
 	// span is the column of window(time, …), and spanKey is the key of that call.
@@ -107,8 +109,9 @@ func (s *stage) over(rows relation) relation {
 	rows.joined = rows.joined && len(layers) == 0
 	rows.allRows = rows.allRows && s.floor == 0
 	rows.constants = rows.constants.With(s.tested)
+	rows.paths = pathsWith(rows.paths, s.conditions, nil)
 	if s.windowed {
-		rows.flow = rows.gathered()
+		rows.flow = rows.gatheredWithPaths()
 		rows.columns = withoutOrigins(rows.columns)
 	}
 	return s.reordered(rows)
