@@ -8,8 +8,14 @@ import (
 )
 
 // WritesFedBy lists, in order, the positions of the write steps that a step's rows reach.
-func (s *Steps) WritesFedBy(source int) (writes []int) {
+func (s *Steps) WritesFedBy(source int) []int {
+	return slices.DeleteFunc(s.fedBy(source)[1:], func(step int) bool { return s.file.Job.Steps[step].Write == nil })
+}
+
+// fedBy lists, in order, the positions of a step and of those that its rows reach.
+func (s *Steps) fedBy(source int) []int {
 	steps := s.file.Job.Steps
+	fed := []int{source}
 	reached := []string{steps[source].Name}
 	for i := source + 1; i < len(steps); i++ {
 		isReached := func(input string) bool { return slices.Contains(reached, input) }
@@ -17,11 +23,9 @@ func (s *Steps) WritesFedBy(source int) (writes []int) {
 			continue
 		}
 		reached = append(reached, steps[i].Name)
-		if steps[i].Write != nil {
-			writes = append(writes, i)
-		}
+		fed = append(fed, i)
 	}
-	return writes
+	return fed
 }
 
 // checkNotIncremental refuses an overwrite whose rows are only the new ones.
@@ -56,6 +60,9 @@ func (s *Steps) tracked(source string, column contracts.Column) bool {
 	}
 	names := append([]string{read.Incremental.Cursor}, read.Incremental.Key...)
 	if described := s.sources[source].Deferred; described != nil {
+		if described.Scanned != nil { // Its chunks have all columns already.
+			return true
+		}
 		names = append(names, described.Key...)
 	}
 	return slices.ContainsFunc(names, func(name string) bool { return contracts.Schema{column}.Index(name) >= 0 })

@@ -24,6 +24,9 @@ const (
 // textSize estimates how many bytes a source's rows take as text.
 func textSize(source contracts.Manifest) (size int64) {
 	if deferred := source.Deferred; deferred != nil {
+		if deferred.Scanned != nil {
+			return textSize(deferred.Scanned.Rows)
+		}
 		if deferred.Bytes == contracts.Unknown {
 			return unknownSize
 		}

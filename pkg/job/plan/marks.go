@@ -45,8 +45,11 @@ func (b *builder) addMarks(step int, from string) int {
 	stage := Stage{
 		Stage:   newStage(contracts.Transform, step, nil, b.after(source)...),
 		Inputs:  map[string]int{from: source},
-		Queries: []Query{{Step: b.file.Job.Steps[step].Name, Compiled: marks, About: "marks the rows that meet delete_when"}},
+		Queries: []Query{{Step: b.file.Job.Steps[step].Name, Compiled: marks}},
 		Schema:  marks.Schema,
+	}
+	if b.file.Job.Steps[step].Write.DeleteWhen != "" {
+		stage.Queries[0].About = "marks the rows that meet delete_when"
 	}
 	if marks.RowWise {
 		stage.Stage = newStage(contracts.Transform, step, &source, b.after()...)

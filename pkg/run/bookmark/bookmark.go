@@ -65,6 +65,8 @@ type bookmark struct {
 
 	done  bool
 	state connector.Publication
+	// deduced says that the target had no clear trace of the load.
+	deduced bool
 }
 
 // stampOf is "" for no position. One of release 5210145 has no stamp, and goes by its ID.

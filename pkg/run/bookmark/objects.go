@@ -3,6 +3,7 @@ package bookmark
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -19,6 +20,8 @@ import (
 
 // batchBytes is about how much is held in memory to be written to a sidecar at once.
 const batchBytes = 16 << 20
+
+var errLostEntry = errors.New("has lost its entry")
 
 func entryName(object contracts.Object) string { return objectPrefix + path.Base(object.Key) }
 
@@ -100,8 +103,8 @@ func (r Run) download(ctx context.Context, t *target, b *bookmark) (*contracts.P
 	relocate := func(object *contracts.Object) error {
 		stored, found := copies[entryName(*object)]
 		if !found || stored.Size != object.Size {
-			return fmt.Errorf("the cursor of %s has lost its entry %s; restore it, or %s",
-				t.name(), entryName(*object), startOver)
+			return fmt.Errorf("the cursor of %s %w %s; restore it, or %s",
+				t.name(), errLostEntry, entryName(*object), startOver)
 		}
 		*object = stored
 		return nil

@@ -88,6 +88,7 @@ func (r Run) look(ctx context.Context, sidecar connector.Sidecar, write contract
 	for _, b := range t.bookmarks {
 		if b.state == connector.InDoubt {
 			b.state = t.deduce(b)
+			b.deduced = true
 		}
 	}
 	return t, nil
