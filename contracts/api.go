@@ -15,6 +15,7 @@ type Submission struct {
 	Params      map[string]string `json:"params,omitempty"`
 	RunDate     string            `json:"run_date,omitempty" doc:"YYYY-MM-DD; today in the job's time zone by default"`
 	FullRefresh bool              `json:"full_refresh,omitempty" doc:"Read everything, and replace the targets of the incremental reads"`
+	Tables      []string          `json:"tables,omitempty" doc:"Load only these tables of the copy steps, and run no other step"`
 	// Files holds an entry for each step that has `file:`.
 	Files map[string][]NamedObject `json:"files,omitempty" doc:"The uploaded files of each step, by step name"`
 	// Missing is recorded as a failed run, so that a file that never arrived shows in the history.

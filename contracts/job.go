@@ -33,9 +33,11 @@ type Job struct {
 	Steps        []Step           `json:"steps"`
 }
 
-// Incremental reports whether the job has an incremental read.
+// Incremental reports whether the job has an incremental read, or a copy step that may have some.
 func (j Job) Incremental() bool {
-	return slices.ContainsFunc(j.Steps, Step.Incremental)
+	return slices.ContainsFunc(j.Steps, func(step Step) bool {
+		return step.Incremental() || step.Copy != nil && step.Copy.Cursor != ""
+	})
 }
 
 // Schedule says when a job is due.
@@ -100,6 +102,7 @@ type Step struct {
 	Check   *Check   `json:"check,omitempty"`
 	Write   *Write   `json:"write,omitempty"`
 	Exec    *Exec    `json:"exec,omitempty"`
+	Copy    *Copy    `json:"copy,omitempty"`
 	Script  string   `json:"script,omitempty" jsonschema:"A file of Spark SQL statements, relative to the job file"`
 	PySpark *PySpark `json:"pyspark,omitempty"`
 	// Alter, like every field that has the tag generated, is set only in a script's steps. No job file can have it.

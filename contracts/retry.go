@@ -21,6 +21,7 @@ type Trigger struct {
 	Backfill    string      `json:"backfill,omitempty"`
 	Retries     int         `json:"retries,omitempty" doc:"How many runs came before it in its line of retries"`
 	FullRefresh bool        `json:"full_refresh,omitempty" doc:"Read everything, and replace the targets of the incremental reads"`
+	Tables      []string    `json:"tables,omitempty" doc:"Load only these tables of the copy steps, and run no other step"`
 	Again       bool        `json:"again,omitempty" doc:"Its backfill appends also what earlier runs have published"`
 }
 

@@ -185,7 +185,7 @@ type StepState struct {
 	Statement *Statement      `json:"statement,omitempty"`
 	// Accumulates marks a script's write whose rows a new run of the script would add again.
 	Accumulates bool `json:"accumulates,omitempty"`
-	// Failure is set in a program's step that has failed without stopping the run.
+	// Failure is set in a program's step, or a copied table's write, that has failed without stopping the run.
 	Failure *Failure `json:"failure,omitempty"`
 }
 
@@ -224,7 +224,8 @@ type Stage struct {
 	Printed *Object `json:"printed,omitempty"`
 	// Output has the pieces of what a program has printed so far.
 	Output []Object `json:"output,omitempty"`
-	// Stopped marks the stages of a program's batch that has failed or been cancelled. The run goes on without them.
+	// Stopped marks the stages of a program's batch that has failed or been cancelled, and those of a copied table that
+	// has failed. The run goes on without them.
 	Stopped bool `json:"stopped,omitempty"`
 
 	Tasks    int   `json:"tasks"`
@@ -277,6 +278,11 @@ type Definition struct {
 	// Increments are the incremental reads, by name.
 	Increments  map[string]Increment `json:"increments,omitempty"`
 	FullRefresh bool                 `json:"full_refresh,omitempty"`
+	// Tables, if set, are the only ones that the copy steps load. All other steps are then among Settled.
+	Tables []string `json:"tables,omitempty"`
+	// In a retry, Line is the first run of its line, and Copied has the writes of the tables that those have loaded.
+	Line   string      `json:"line,omitempty"`
+	Copied []StepState `json:"copied,omitempty"`
 }
 
 // JobFolder is where the job's own files lie, if it runs on the machine that has them.

@@ -8,12 +8,14 @@ const MaxScriptBytes = 4 << 20
 // MaxStages is how many stages a run may grow to. A statement that loads a table takes about ten.
 const MaxStages = 10_000
 
-// Statement is the place in a script or a program that a step was generated from.
+// Statement is the place in a script or a program that a step was generated from, or that of its copy step.
 type Statement struct {
 	// Script is the name of the script step, and File that of its script.
 	Script string `json:"script"`
 	File   string `json:"file"`
 	Line   int    `json:"line"`
+	// Table is the source's table, if Script names a copy step.
+	Table string `json:"table,omitempty"`
 }
 
 // String leaves out the line if it is not known.

@@ -14,6 +14,8 @@ const (
 	Execute   StageKind = "exec"
 	Interpret StageKind = "interpret" // takes a script on to its next statement that has steps
 	Program   StageKind = "program"   // runs a PySpark program, which adds batches of steps while it lasts
+	List      StageKind = "list"      // finds the tables of a copy step
+	Snapshot  StageKind = "snapshot"  // reads them all
 	Alter     StageKind = "alter"
 	Prepare   StageKind = "prepare"
 	Insert    StageKind = "insert"
@@ -41,6 +43,8 @@ var stageTable = []stageTraits{
 	{kind: Execute, role: WriterRole, unrepeatable: true, takesEffect: true},
 	{kind: Interpret, role: ReaderRole, mayOverlap: true},
 	{kind: Program, role: ConnectRole},
+	{kind: List, role: ReaderRole, mayOverlap: true},
+	{kind: Snapshot, role: ReaderRole, mayOverlap: true},
 	{kind: Alter, role: WriterRole, unstoppable: true, takesEffect: true},
 	{kind: Prepare, role: WriterRole, mayOverlap: true},
 	{kind: Insert, role: WriterRole, mayOverlap: true, leavesStaging: true},

@@ -16,6 +16,7 @@ const (
 	CheckStep   StepKind = "check"
 	WriteStep   StepKind = "write"
 	ExecStep    StepKind = "exec"
+	CopyStep    StepKind = "copy"
 	ScriptStep  StepKind = "script"
 	PySparkStep StepKind = "pyspark"
 	// AlterStep changes a catalog. Only a script or a program has such steps.
@@ -75,6 +76,13 @@ var stepTable = []stepTraits{
 		connectionField: "exec.connection",
 	},
 	{
+		kind:            CopyStep,
+		isSet:           func(s Step) bool { return s.Copy != nil },
+		hasEffect:       true,
+		connection:      func(s Step) string { return s.Copy.To },
+		connectionField: "copy.to",
+	},
+	{
 		kind:      ScriptStep,
 		isSet:     func(s Step) bool { return s.Script != "" },
 		hasEffect: true,
@@ -125,7 +133,7 @@ func (k StepKind) YieldsRows() bool { return k.traits().yieldsRows }
 // HasEffect reports whether such a step changes something outside Millrace.
 func (k StepKind) HasEffect() bool { return k.traits().hasEffect }
 
-// GeneratesSteps reports whether such a step adds other steps to its run, as a script and a program do.
+// GeneratesSteps reports whether such a step adds steps of any kind to its run, as a script and a program do.
 func (k StepKind) GeneratesSteps() bool { return k.traits().generates }
 
 // ConnectionField is the key that names such a step's connection in a job file, such as write.connection.
@@ -171,7 +179,7 @@ func (s Step) HasUnknownEffect() bool { return s.Kind().HasEffect() && s.Kind() 
 func (s Step) RunsCommand() bool { return s.Exec != nil && s.Exec.Command != nil }
 
 // MayAddRows reports whether doing the step twice could leave its rows twice.
-func (s Step) MayAddRows() bool { return s.Appends() || s.HasUnknownEffect() }
+func (s Step) MayAddRows() bool { return s.Appends() || s.HasUnknownEffect() && s.Copy == nil }
 
 // Connection is the name of the connection that the step uses, or "".
 func (s Step) Connection() string {

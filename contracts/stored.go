@@ -74,6 +74,7 @@ type JobVersionDetail struct {
 // JobTrigger asks for one run of a stored job.
 type JobTrigger struct {
 	FullRefresh bool              `json:"full_refresh,omitempty" doc:"Read everything, and replace the targets of the incremental reads"`
+	Tables      []string          `json:"tables,omitempty" doc:"Load only these tables of the copy steps, and run no other step"`
 	Params      map[string]string `json:"params,omitempty"`
 	RunDate     string            `json:"run_date,omitempty" doc:"YYYY-MM-DD; today in the job's time zone by default"`
 	IgnoreAfter bool              `json:"ignore_after,omitempty" doc:"Do not wait for the jobs under after"`

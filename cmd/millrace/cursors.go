@@ -11,7 +11,10 @@ import (
 	"github.com/millrace-etl/millrace/contracts"
 )
 
-const fullRefreshUsage = "read everything, and replace the targets of the incremental reads"
+const (
+	fullRefreshUsage = "read everything, and replace the targets of the incremental reads"
+	tableUsage       = "load only this `TABLE` of the copy steps, and run no other step; may be repeated"
+)
 
 func newJobCursors() *cobra.Command {
 	return listing("cursors NAME",

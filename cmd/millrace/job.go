@@ -203,6 +203,7 @@ func newJobTrigger() *cobra.Command {
 			return b.jobs().TriggerJob(ctx, c.args[0], trigger)
 		})
 	command.Flags().BoolVar(&trigger.FullRefresh, "full-refresh", false, fullRefreshUsage)
+	command.Flags().StringArrayVar(&trigger.Tables, "table", nil, tableUsage)
 	command.Flags().BoolVar(&trigger.IgnoreAfter, "ignore-after", false,
 		"do not wait for the jobs that it names under after")
 	return flags.addTo(command)

@@ -100,6 +100,7 @@ func workingFolder(file *jobfile.File) (string, error) {
 func newRun() *cobra.Command {
 	var flags jobFlags
 	var asJSON, preview, fullRefresh bool
+	var tables []string
 	run := func(ctx context.Context, c call) error {
 		flags.args = c.args[1:]
 		if !jobfile.IsProgram(c.args[0]) && len(flags.args)+len(flags.modules) > 0 {
@@ -113,6 +114,7 @@ func newRun() *cobra.Command {
 			return err
 		}
 		submission.FullRefresh = fullRefresh
+		submission.Tables = tables
 		if preview {
 			return previewJob(ctx, c, file, submission, asJSON)
 		}
@@ -128,6 +130,7 @@ func newRun() *cobra.Command {
 		})
 	command.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
 	command.Flags().BoolVar(&fullRefresh, "full-refresh", false, fullRefreshUsage)
+	command.Flags().StringArrayVar(&tables, "table", nil, tableUsage)
 	command.Flags().BoolVar(&preview, "preview", false,
 		"show up to 10 rows of each step, and leave the targets as they are")
 	command.Flags().StringSliceVar(&flags.modules, "py-files", nil,

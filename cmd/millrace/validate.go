@@ -70,6 +70,11 @@ func validatingCommand(use, short string, explain bool) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		tables, err := listCopies(ctx, c, vault.Connections, file)
+		if err != nil {
+			return err
+		}
+		text += tables
 		if explain && jobfile.IsScript(file.Name) {
 			return c.print(statements)
 		}

@@ -29,6 +29,8 @@ type Request struct {
 	ChunkBytes int64 // about how much text a chunk's rows would make; 0 leaves it to the source
 	// Written says that a write step takes the rows as they are.
 	Written bool
+	// Snapshot, if set, is read in place of the connection's own Source.
+	Snapshot Source
 	// Since is set for an Extract that needs only the later rows.
 	Since *Since
 	// Fingerprint names the columns of which a database makes a FingerprintColumn. Ranges, if set, need it too.

@@ -46,6 +46,17 @@ func (w Watched) Extract(
 	return result, err
 }
 
+// Snapshot returns a snapshot whose calls are watched too.
+func (w Watched) Snapshot(ctx context.Context, of Snapshotter, request SnapshotRequest) (taken Snapshot, err error) {
+	err = w.watch(ctx, func(ctx context.Context) (err error) {
+		taken, err = of.Snapshot(ctx, request)
+		return err
+	})
+	w.Source = taken.Source
+	taken.Source = w
+	return taken, err
+}
+
 // Exec implements Executor.
 func (w Watched) Exec(
 	ctx context.Context, statements string, params map[string]contracts.Param, timezone string,

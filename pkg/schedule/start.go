@@ -139,6 +139,7 @@ func (s *Service) takeUp(
 		return reply, err
 	}
 	submission.FullRefresh = asked.Trigger.FullRefresh
+	submission.Tables = asked.Trigger.Tables
 	submission.RunID = asked.Run
 	submission.Awaited = awaited
 	run, found, err := s.runs.TakeUp(ctx, submission)
@@ -179,14 +180,16 @@ func (s *Service) hasRun(ctx context.Context, j *job, id string) (bool, error) {
 func (s *Service) newQueueEntry(ctx context.Context, c content, trigger contracts.JobTrigger) (queueEntry, error) {
 	parsed, err := c.parse(trigger.Params, trigger.RunDate)
 	if err == nil {
-		err = parsed.CheckRefresh(trigger.FullRefresh)
+		err = cmp.Or(parsed.CheckRefresh(trigger.FullRefresh), parsed.CheckTables(trigger.Tables))
 	}
 	if err != nil {
 		return queueEntry{}, err
 	}
 	zone, _ := jobfile.Zone(parsed.Job.Timezone) // Parse has checked it
 	date := cmp.Or(trigger.RunDate, s.Now().In(zone).Format(time.DateOnly))
-	by := contracts.Trigger{Kind: contracts.ManualTrigger, By: api.Caller(ctx).Name, FullRefresh: trigger.FullRefresh}
+	by := contracts.Trigger{
+		Kind: contracts.ManualTrigger, By: api.Caller(ctx).Name, FullRefresh: trigger.FullRefresh, Tables: trigger.Tables,
+	}
 	return queueEntry{
 		order: order{RunDate: date, Params: trigger.Params, Trigger: by},
 		Run:   cmp.Or(trigger.RunID, s.newRunID()), Asked: s.Now(), IgnoreAfter: trigger.IgnoreAfter, Count: 1,

@@ -70,7 +70,12 @@ func (c coordinator) admit(ctx context.Context, run *contracts.Run, stage int) e
 	if !isOvertaken {
 		return err
 	}
-	run.Failure = contracts.NewFailure(overtaken.Step, overtaken)
-	run.Failure.Overtaken = true
+	failure := contracts.NewFailure(overtaken.Step, overtaken)
+	failure.Overtaken = true
+	if run.Steps[step].CopiedTable() != "" {
+		failTable(run, stage, *failure)
+	} else {
+		run.Failure = failure
+	}
 	return nil
 }

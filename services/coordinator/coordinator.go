@@ -114,7 +114,10 @@ func (c coordinator) advance(ctx context.Context, run *contracts.Run, resend boo
 		return nil, err
 	}
 	unattended, err := c.collect(ctx, run)
-	for err == nil && !run.Planned && !run.Stopping() && !run.Paused && everyStageComplete(run) {
+	if err == nil {
+		err = c.advanceCopy(ctx, run)
+	}
+	for err == nil && !run.Planned && !run.Stopping() && !run.Paused && everyStageComplete(run) && runningCopy(run) < 0 {
 		err = c.plan(ctx, run)
 	}
 	if err != nil {

@@ -44,6 +44,9 @@ func (c coordinator) extend(ctx context.Context, run *contracts.Run, script int)
 
 // noteInterpreted takes the result of an interpret task, which has one even if a later statement of the task failed.
 func noteInterpreted(run *contracts.Run, stage *contracts.Stage, result contracts.TaskResult) {
+	if stage.Kind != contracts.Interpret {
+		return
+	}
 	stage.Printed = result.Printed
 	if result.Extension == nil {
 		return
@@ -60,7 +63,7 @@ func noteInterpreted(run *contracts.Run, stage *contracts.Stage, result contract
 
 // noteStatement tells a script what has become of a step that it generated. A retry goes by the script's own state.
 func noteStatement(run *contracts.Run, step contracts.StepState) {
-	if step.Statement == nil {
+	if step.Statement == nil || step.CopiedTable() != "" {
 		return
 	}
 	at := slices.IndexFunc(run.Steps, func(other contracts.StepState) bool { return other.Name == step.Statement.Script })

@@ -33,6 +33,8 @@ func applyResult(run *contracts.Run, task contracts.Task, result contracts.TaskR
 		mattersMost := run.Failure == nil || stage.Kind == contracts.Publish
 		switch {
 		case result.Failure == nil:
+		case step.CopiedTable() != "":
+			failTable(run, task.Stage, *result.Failure)
 		case failsAlone(run, task, result):
 			failBatch(run, task, result.Failure)
 		case mattersMost:
@@ -74,6 +76,7 @@ func applyResult(run *contracts.Run, task contracts.Task, result contracts.TaskR
 	case contracts.Execute, contracts.Alter:
 		step.Destination = result.Destination
 		step.Outcome = result.Outcome
+	case contracts.List, contracts.Snapshot: // advanceCopy takes in what they have found.
 	case contracts.Program:
 		step.Outcome = &contracts.WriteOutcome{}
 	case contracts.Transform, contracts.Verify, contracts.Interpret, contracts.Insert, contracts.Seal, contracts.Discard:

@@ -36,6 +36,8 @@ type task struct {
 	limit int64
 	// increment is nil unless the read is incremental. A preview never reads incrementally.
 	increment *increment.Read
+	// snapshot is set for a table of a copy whose source has snapshots.
+	snapshot connector.Source
 }
 
 // Serve does scan and extract tasks until ctx ends.
@@ -44,6 +46,8 @@ func Serve(ctx context.Context, env worker.Env, options Options) {
 		contracts.Scan:      handler(env, options, task.scan),
 		contracts.Extract:   handler(env, options, task.extract),
 		contracts.Interpret: interpreter(env, options),
+		contracts.List:      extender(env, options, task.list),
+		contracts.Snapshot:  extender(env, options, task.readTables),
 	}))
 }
 
@@ -70,6 +74,7 @@ func (t task) request() connector.Request {
 	request.Read = t.read
 	request.Written = slices.ContainsFunc(t.Job.Steps, t.isWrittenBy)
 	request.Limit = t.limit
+	request.Snapshot = t.snapshot
 	return request
 }
 
@@ -123,7 +128,12 @@ func (t task) extract(ctx context.Context) (scan.Table, error) {
 	if err != nil {
 		return scan.Table{}, err
 	}
-	need := *planned.Stage(t.Stage).Need
+	return t.extractDescribed(ctx, described, *planned.Stage(t.Stage).Need)
+}
+
+func (t task) extractDescribed(
+	ctx context.Context, described contracts.Manifest, need connector.Need,
+) (scan.Table, error) {
 	if t.increment != nil && !t.increment.ByFile() {
 		return t.extractNew(ctx, described, need)
 	}

@@ -89,6 +89,10 @@ func (w *walk) showStep(ctx context.Context, i int, line *contracts.StepPreview)
 			return errors.New(reason)
 		}
 		return nil
+	case contracts.CopyStep:
+		line.Status = contracts.Skipped
+		note(line, "a preview copies no tables; `millrace validate` lists them")
+		return nil
 	case contracts.PySparkStep:
 		line.Status = contracts.Skipped
 		note(line, "a preview runs no PySpark program")

@@ -252,9 +252,10 @@ func (t *task) seal(ctx context.Context) (result contracts.TaskResult, err error
 	if err != nil {
 		return result, err
 	}
-	if write := t.load.Write; len(parts) == 0 && write.Mode.Overwrites() && !write.AllowEmpty {
-		return result, fmt.Errorf("step %q has no rows, so there is nothing to overwrite %s with; "+
-			"set `allow_empty: true` if that is meant", write.From, t.destination.Table)
+	if len(parts) == 0 && t.load.Write.Mode.Overwrites() {
+		if err := t.checkMayEmpty(ctx); err != nil {
+			return result, err
+		}
 	}
 	prepared, err := t.resultOf(ctx, contracts.Prepare)
 	if err != nil {

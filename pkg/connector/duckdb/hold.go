@@ -35,6 +35,9 @@ type holdKey struct{}
 
 // Hold implements connector.Holder.
 func (*Warehouse) Hold(ctx context.Context, work func(context.Context) error) (err error) {
+	if ctx.Value(holdKey{}) != nil {
+		return work(ctx)
+	}
 	peer := stall.Peer{Name: "the warehouse", LikelyCause: "another step is using it", WarnAfter: 5 * time.Minute}
 	if err := stall.Watch(ctx, peer, takeFileLock); err != nil {
 		return err

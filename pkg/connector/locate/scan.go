@@ -44,7 +44,7 @@ func sourceOf(
 	ctx context.Context, connections *registry.Registry, request connector.Request, found []contracts.NamedObject,
 ) (connector.Source, error) {
 	if request.Read.FromDatabase() || request.Read.Files != nil {
-		return connections.SourceOf(request.Read)
+		return namedSource(connections, request)
 	}
 	if len(found) == 1 && found[0].IsTable() {
 		return lake.VersionedSource(worldOf(connections), request, found[0])
@@ -53,6 +53,14 @@ func sourceOf(
 		return nil, err
 	}
 	return lake.NewSource(ctx, request, found)
+}
+
+// namedSource is that of a table, a query or a file set.
+func namedSource(connections *registry.Registry, request connector.Request) (connector.Source, error) {
+	if request.Snapshot != nil {
+		return request.Snapshot, nil
+	}
+	return connections.SourceOf(request.Read)
 }
 
 // checkListedWhole lists a connection's lake table again, once the lake has seen that no write is being published. A
@@ -85,7 +93,7 @@ func Extract(
 	var deferred connector.Source
 	var err error
 	if request.Read.FromDatabase() || request.Read.Files != nil {
-		deferred, err = connections.SourceOf(request.Read)
+		deferred, err = namedSource(connections, request)
 	} else {
 		deferred, err = lake.DescribedSource(worldOf(connections), request, described)
 	}

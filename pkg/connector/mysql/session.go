@@ -34,6 +34,7 @@ type session struct {
 	id, version, machine string
 	surveyedTable        bool // the source is a table, and no view or query
 	abandoned            bool // a statement may still run on the server
+	held                 bool // it has a snapshot for other tables too, and so must outlast a statement that is given up
 }
 
 func (s *session) Version(context.Context) (string, error) {
@@ -119,9 +120,11 @@ func (s *session) stream(
 			return s.failed(ctx, err)
 		}
 	}
-	_ = s.conn.Close() // first, or closing the rows would read them all
+	if !s.held {
+		_ = s.conn.Close() // first, or closing the rows would read them all
+		s.abandoned = true
+	}
 	_ = rows.Close()
-	s.abandoned = true
 	return err
 }
 

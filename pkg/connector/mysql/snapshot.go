@@ -13,16 +13,27 @@ import (
 const shortLockWaits = "SET lock_wait_timeout = " + rdbms.LockSeconds + ", innodb_lock_wait_timeout = " +
 	rdbms.LockSeconds
 
+const (
+	repeatableRead = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+	startSnapshot  = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"
+)
+
 func (s *session) Begin(ctx context.Context) error {
-	return s.exec(ctx, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION READ ONLY")
+	return s.exec(ctx, repeatableRead, "START TRANSACTION READ ONLY")
 }
 
 // Share aligns snapshots, since MySQL cannot pass one on: while a further session holds the tables'
 // read locks, no write to them is under way, so all snapshots started then see the same rows.
 func (s *session) Share(
 	ctx context.Context, _ rdbms.Source, survey rdbms.Survey, count int,
+) ([]rdbms.Session, error) {
+	return s.shareWith(ctx, survey, count, func(ctx context.Context) (rdbms.Session, error) { return s.connect(ctx) })
+}
+
+func (s *session) shareWith(
+	ctx context.Context, survey rdbms.Survey, count int, connect rdbms.Connect,
 ) (others []rdbms.Session, err error) {
-	opened := s.connectToSameMachine(ctx, count+1)
+	opened := s.connectToSameMachine(ctx, count+1, connect)
 	if len(opened) < 2 {
 		err = rdbms.Obstacle("the server gave too few further connections")
 	} else {
@@ -45,14 +56,14 @@ func (s *session) Share(
 }
 
 // connectToSameMachine opens up to count sessions on the same machine: behind one address there may be several.
-func (s *session) connectToSameMachine(ctx context.Context, count int) (opened []*session) {
+func (s *session) connectToSameMachine(ctx context.Context, count int, connect rdbms.Connect) (opened []*session) {
 	for range count {
-		other, err := s.connect(ctx)
+		other, err := connect(ctx)
 		switch {
 		case err != nil:
 			return opened
-		case other.machine == s.machine:
-			opened = append(opened, other)
+		case other.(*session).machine == s.machine:
+			opened = append(opened, other.(*session))
 		default:
 			other.Close()
 		}
@@ -69,10 +80,7 @@ func (s *session) align(ctx context.Context, tables []string, readers []*session
 	if err != nil {
 		return err
 	}
-	statements := []string{
-		shortLockWaits, "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
-		"START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
-	}
+	statements := []string{shortLockWaits, repeatableRead, startSnapshot}
 	for _, table := range tables {
 		statements = append(statements, "SELECT 1 FROM "+table+" LIMIT 0")
 	}

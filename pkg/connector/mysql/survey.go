@@ -42,26 +42,38 @@ func (s *session) Survey(ctx context.Context, source rdbms.Source) (survey rdbms
 		}
 		return survey, err
 	}
+	survey, engine, err := s.surveyTable(ctx, source)
+	if err != nil || survey.Tables == nil { // Columns says why there is none
+		return survey, err
+	}
+	s.surveyedTable = engine != ""
+	survey.Obstacle = engineObstacle(source.From.Text, engine)
+	if survey.Obstacle == "" && source.SplitBy == "" {
+		survey.Key, survey.Obstacle, err = s.splitKey(ctx, source)
+	}
+	return survey, err
+}
+
+// surveyTable finds a table's size and engine. A view has neither, and the survey of a missing table has no Tables.
+func (s *session) surveyTable(
+	ctx context.Context, source rdbms.Source,
+) (survey rdbms.Survey, engine string, err error) {
+	survey = rdbms.Survey{Bytes: contracts.Unknown, Rows: contracts.Unknown}
 	if !strings.Contains(s.version, "MariaDB") {
 		if err := s.exec(ctx, freshSizes); err != nil {
-			return survey, err
+			return survey, "", err
 		}
 	}
 	found, err := s.aboutTable(ctx, source, "SELECT engine, data_length, table_rows FROM information_schema.tables", "")
-	if err != nil || len(found) == 0 { // Columns says why there is none
-		return survey, err
+	if err != nil || len(found) == 0 {
+		return survey, "", err
 	}
 	if bytes, err := strconv.ParseInt(found[0][1], 10, 64); err == nil {
 		survey.Rows, _ = strconv.ParseInt(found[0][2], 10, 64)
 		survey.Bytes = max(bytes, survey.Rows*leastRowBytes)
 	}
 	survey.Tables = []string{source.From.Text}
-	s.surveyedTable = found[0][0] != "" // a view has no engine
-	survey.Obstacle = engineObstacle(source.From.Text, found[0][0])
-	if survey.Obstacle == "" && source.SplitBy == "" {
-		survey.Key, survey.Obstacle, err = s.splitKey(ctx, source)
-	}
-	return survey, err
+	return survey, found[0][0], nil
 }
 
 func engineObstacle(table, engine string) rdbms.Obstacle {

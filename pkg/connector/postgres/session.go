@@ -17,6 +17,8 @@ type session struct {
 	*server
 	conn     *pgconn.PgConn
 	timezone string
+	// held says that the session has a snapshot for other tables too, and so must outlast a statement that is given up.
+	held bool
 }
 
 func (s *session) Version(context.Context) (string, error) {
@@ -70,7 +72,9 @@ func (s *session) stream(ctx context.Context, statement rdbms.SQL, formats []int
 		}
 	}
 	if err != nil {
-		abandon() // first, or closing the rows would read them all
+		if !s.held {
+			abandon() // first, or closing the rows would read them all
+		}
 		_, _ = rows.Close()
 		return err
 	}

@@ -80,11 +80,14 @@ func (s *session) follower(ctx context.Context, source rdbms.Source, snapshot st
 	return other, nil
 }
 
+func importSnapshot(exported string) string {
+	return "SET TRANSACTION SNAPSHOT '" + strings.ReplaceAll(exported, "'", "''") + "'"
+}
+
 // join waits only briefly for its locks: an ALTER that queues behind the exporter's would hold it up for good.
 func (s *session) join(ctx context.Context, source rdbms.Source, snapshot string) error {
-	err := s.exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-		"SET TRANSACTION SNAPSHOT '"+strings.ReplaceAll(snapshot, "'", "''")+"'",
-		settings, "SET LOCAL lock_timeout = '"+rdbms.LockSeconds+"s'")
+	err := s.exec(ctx, beginSnapshot, importSnapshot(snapshot), settings,
+		"SET LOCAL lock_timeout = '"+rdbms.LockSeconds+"s'")
 	if err != nil {
 		return err
 	}

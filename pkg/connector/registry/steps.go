@@ -139,6 +139,8 @@ func (r *Registry) openFor(step contracts.Step) (err error) {
 	case contracts.SQLStep:
 		_, err = r.Engine(name)
 	case contracts.CheckStep, contracts.ScriptStep, contracts.PySparkStep: // They have no connection.
+	case contracts.CopyStep:
+		err = r.openForCopy(*step.Copy)
 	case contracts.AlterStep:
 		err = r.openForAlter(*step.Alter)
 	case contracts.WriteStep:

@@ -74,6 +74,8 @@ func (f *File) checkStep(i int) error {
 		return f.checkCheck(i, *step.Check)
 	case contracts.WriteStep:
 		return f.checkWrite(i, *step.Write)
+	case contracts.CopyStep:
+		return f.checkCopy(i, *step.Copy)
 	case contracts.PySparkStep:
 		return f.checkProgram(i, *step.PySpark)
 	case contracts.ScriptStep:
@@ -117,10 +119,14 @@ func (f *File) TablesBefore(step int) []string {
 	return names
 }
 
-// connectionError leaves out the line, where someone may have put a URL with its password.
 func (f *File) connectionError(i int) error {
+	return f.connectionErrorAt(i, ConnectionKey(f.Job.Steps[i]))
+}
+
+// connectionErrorAt leaves out the line, where someone may have put a URL with its password.
+func (f *File) connectionErrorAt(i int, key string) error {
 	return &Error{
-		File: f.Name, Position: f.positions[stepPath(i).key(ConnectionKey(f.Job.Steps[i]))],
+		File: f.Name, Position: f.positions[stepPath(i).key(key)],
 		Message: "`connection` takes a name, such as warehouse; its URL goes in MILLRACE_CONNECTION_<NAME>",
 	}
 }

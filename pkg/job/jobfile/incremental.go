@@ -31,7 +31,7 @@ func (f *File) checkIncremental(i int, read contracts.Read) error {
 
 // CheckRefresh refuses a full refresh of a job that has nothing to start over.
 func (f *File) CheckRefresh(asked bool) error {
-	if asked && !f.Job.Incremental() {
+	if asked && !f.Job.Incremental() && !f.Job.Copies() {
 		return ArgumentError{errors.New("a full refresh starts a job's incremental reads over, " +
 			"and this job has none; to replace a table, write it with `mode: overwrite`")}
 	}

@@ -18,7 +18,7 @@ func (f *File) ParamsBehind(behind func(step int) bool) (values, overrides strin
 	used := map[string]string{}
 	changed := map[string]string{}
 	if len(f.Job.Params) == 1 { // The job has no parameter but the run date.
-		return digest(used), digest(changed), nil
+		return NoParams, NoParams, nil
 	}
 	written, err := decode(f.Name, f.Source)
 	if err != nil {
@@ -41,6 +41,9 @@ func (f *File) ParamsBehind(behind func(step int) bool) (values, overrides strin
 	}
 	return digest(used), digest(changed), nil
 }
+
+// NoParams is what ParamsBehind returns for steps that use no parameter.
+var NoParams = digest(map[string]string{})
 
 func digest(params map[string]string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", params)))

@@ -57,6 +57,13 @@ type Extension struct {
 	Destination *contracts.Destination `json:"destination,omitempty"`
 	// Accumulates says that its write adds rows which running the script anew would add again.
 	Accumulates bool `json:"accumulates,omitempty"`
+
+	// The other fields are for the stages of a copy step. States has those of all its tables' steps, and Sizes the rough
+	// bytes of each table. Report is the step's own.
+	States   []contracts.StepState `json:"states,omitempty"`
+	Sizes    []int64               `json:"sizes,omitempty"`
+	Warnings []string              `json:"warnings,omitempty"`
+	Report   *contracts.Object     `json:"report,omitempty"`
 }
 
 // AddTo appends the extension's steps and stages to the run that it was planned for.
@@ -212,8 +219,14 @@ func (b *builder) addScript(step int, begun []contracts.Stage) (ran bool) {
 // addProgram is addScript for a pyspark step, whose one stage lasts until all its batches have ended.
 func (b *builder) addProgram(step int, begun []contracts.Stage) (ran bool) {
 	own := b.add(Stage{Stage: newStage(contracts.Program, step, nil, b.after(b.pending()...)...)})
+	return b.keepGenerated(own, begun)
+}
+
+// keepGenerated keeps the places of the stages that have followed from a step's first, and reports whether it ran.
+func (b *builder) keepGenerated(own int, begun []contracts.Stage) (ran bool) {
+	follows := func(step int) bool { return step == b.stages[own].Steps[0] || step >= len(b.file.Job.Steps) }
 	last := own
-	for last+1 < len(begun) && begun[last+1].Steps[0] >= len(b.file.Job.Steps) {
+	for last+1 < len(begun) && follows(begun[last+1].Steps[0]) {
 		last++
 	}
 	b.keepPlaces(begun, last)

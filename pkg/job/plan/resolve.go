@@ -119,6 +119,8 @@ func (s *Steps) resolveStep(ctx context.Context, i int, step contracts.Step) err
 		return s.resolveCheck(ctx, i, *step.Check)
 	case contracts.WriteStep:
 		return s.resolveWrite(ctx, i, *step.Write)
+	case contracts.CopyStep: // Each of its tables is resolved when it has been described.
+		return nil
 	case contracts.ExecStep: // Only the target system can check its statements.
 		return nil
 	case contracts.ScriptStep, contracts.PySparkStep, contracts.AlterStep: // A session checks its own statements.

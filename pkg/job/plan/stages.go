@@ -47,6 +47,8 @@ func (s *Steps) layOut(skipUnchecked bool, begun []contracts.Stage) Plan {
 				goesOn = b.addRemote(i, step)
 			case step.Script != "":
 				goesOn = b.addScript(i, begun)
+			case step.Copy != nil:
+				goesOn = b.addTables(i, begun)
 			case step.PySpark != nil:
 				goesOn = b.addProgram(i, begun)
 			case !s.isUnchecked(step.Name):
@@ -107,7 +109,7 @@ func (b *builder) addStep(i int, step contracts.Step) {
 		b.takeEffect(execute)
 	case contracts.AlterStep:
 		b.takeEffect(b.add(Stage{Stage: newStage(contracts.Alter, i, nil, b.after(b.pending()...)...)}))
-	case contracts.ScriptStep, contracts.PySparkStep: // addScript and addProgram add their stages.
+	case contracts.ScriptStep, contracts.PySparkStep, contracts.CopyStep: // layOut adds their stages.
 	}
 }
 

@@ -82,6 +82,9 @@ type watch struct {
 
 	probesMutex sync.Mutex
 	probes      []Probe
+
+	// served is set in the watch of a Line, which only passes signs of life on to it.
+	served atomic.Pointer[watch]
 }
 
 // Watch runs work, which waits for the peer. Outside a task, or inside another Watch, it only runs it.
@@ -131,6 +134,9 @@ func (w *watch) alive() {
 }
 
 func (w *watch) proceed() {
+	if w != nil {
+		w = cmp.Or(w.served.Load(), w)
+	}
 	w.alive()
 	if w != nil && w.idle.Load() {
 		w.resume()

@@ -12,7 +12,9 @@ import (
 // Checkpoint stores what the retry of a stopped run may need: the rows of each step that is complete.
 // It returns nil if no step took effect, as a retry then starts afresh.
 func (d *Data) Checkpoint(ctx context.Context, run *contracts.Run) (*contracts.Object, error) {
-	mayHaveTakenEffect := func(step contracts.StepState) bool { return step.TookEffect() || step.InDoubt }
+	mayHaveTakenEffect := func(step contracts.StepState) bool {
+		return (step.TookEffect() || step.InDoubt) && step.CopiedTable() == "" // A retry reads a copy's tables anew.
+	}
 	if !slices.ContainsFunc(run.Steps, mayHaveTakenEffect) {
 		return nil, nil
 	}

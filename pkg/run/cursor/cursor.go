@@ -37,9 +37,11 @@ type Refusal struct {
 	error
 }
 
-// Needed reports whether a run has incremental reads.
+// Needed reports whether a run has incremental reads, or a copy step that may add some.
 func Needed(run *contracts.Run) bool {
-	return slices.ContainsFunc(run.Steps, func(step contracts.StepState) bool { return step.Increment != nil })
+	return slices.ContainsFunc(run.Steps, func(step contracts.StepState) bool {
+		return step.Increment != nil || step.Kind == contracts.CopyStep
+	})
 }
 
 // Take notes in a run where its reads begin, or else returns the run that it must wait for. It may be repeated.

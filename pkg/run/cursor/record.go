@@ -107,24 +107,29 @@ func allPublished(run *contracts.Run, writes []int) bool {
 // begin gives each read of the holder its position.
 func (r *record) begin(run *contracts.Run) error {
 	for _, step := range run.Steps {
-		if step.Increment == nil || step.DoneBy != "" && allPublished(run, step.Increment.Writes) {
-			continue
-		}
-		var current entry
-		if at := r.find(run, step); at >= 0 {
-			current = r.Cursors[at]
-		}
-		if err := r.admit(run, step, current); err != nil {
+		if err := r.beginStep(run, step); err != nil {
 			return Refusal{Step: step.Name, error: err}
-		}
-		if step.DoneBy == "" {
-			step.Increment.Base = current.Run
-			if !run.Trigger.FullRefresh {
-				step.Increment.From = cmp.Or(current.Position, r.elsewhere(run, step))
-			}
 		}
 	}
 	run.HasCursors = true
+	return nil
+}
+
+func (r *record) beginStep(run *contracts.Run, step contracts.StepState) error {
+	if step.Increment == nil || step.DoneBy != "" && allPublished(run, step.Increment.Writes) {
+		return nil
+	}
+	var current entry
+	if at := r.find(run, step); at >= 0 {
+		current = r.Cursors[at]
+	}
+	if err := r.admit(run, step, current); err != nil || step.DoneBy != "" {
+		return err
+	}
+	step.Increment.Base = current.Run
+	if !run.Trigger.FullRefresh {
+		step.Increment.From = cmp.Or(current.Position, r.elsewhere(run, step))
+	}
 	return nil
 }
 

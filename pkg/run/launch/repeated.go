@@ -59,7 +59,8 @@ func requestKeyOf(definition contracts.Definition) string {
 
 // noteLast records a run that is about to be created as the latest of its load, if it may append.
 func (c RunService) noteLast(ctx context.Context, run *contracts.Run, definition contracts.Definition) error {
-	if run.Failure != nil || run.Holder != "" || !slices.ContainsFunc(definition.Job.Steps, contracts.Step.MayAppend) {
+	mayAppend := len(definition.Tables) == 0 && slices.ContainsFunc(definition.Job.Steps, contracts.Step.MayAppend)
+	if run.Failure != nil || run.Holder != "" || !mayAppend {
 		return nil
 	}
 	return c.updateRequest(ctx, requestKeyOf(definition), func(asked *request) { asked.Last = run.ID })
@@ -97,7 +98,7 @@ func (c RunService) TakeUp(
 	}
 	arguments := jobfile.Arguments{Params: submission.Params, RunDate: submission.RunDate}
 	file, err := jobfile.Parse(submission.FileName, submission.Source, arguments)
-	if err != nil || !slices.ContainsFunc(file.Job.Steps, contracts.Step.MayAddRows) {
+	if err != nil || len(submission.Tables) > 0 || !slices.ContainsFunc(file.Job.Steps, contracts.Step.MayAddRows) {
 		return run, false, err
 	}
 	submission.RunDate = file.Job.Params[contracts.RunDateParam].Text

@@ -111,6 +111,7 @@ func (c RunService) newRetry(
 	if definition.Settled, err = c.settledSteps(ctx, last, next, wanted.InDoubt); err != nil {
 		return run, definition, err
 	}
+	resumeCopies(&definition, last)
 	if definition.Dir != "" && c.Connections != nil {
 		definition.LateFiles = LateFiles(file.Job, definition.Dir, c.Connections)
 	}

@@ -100,6 +100,11 @@ func (c RunService) Start(ctx context.Context, launch Launch) (run contracts.Run
 	if err := file.CheckRefresh(definition.FullRefresh); err != nil {
 		return run, err
 	}
+	definition.Tables = slices.Concat(launch.Tables, launch.Trigger.Tables)
+	if err := file.CheckTables(definition.Tables); err != nil {
+		return run, err
+	}
+	narrowToTables(&definition)
 	run = newRun(id, definition)
 	if err := c.State.FindFirstName(ctx, &run); err != nil {
 		return run, err
@@ -107,6 +112,7 @@ func (c RunService) Start(ctx context.Context, launch Launch) (run contracts.Run
 	run.Version = launch.Version
 	run.Trigger = launch.Trigger
 	run.Trigger.FullRefresh = definition.FullRefresh
+	run.Trigger.Tables = definition.Tables
 	run.Trigger.Kind = cmp.Or(run.Trigger.Kind, contracts.ManualTrigger)
 	run.Trigger.By = cmp.Or(run.Trigger.By, api.Caller(ctx).Name)
 	if err := c.checkConnections(file, &run); jobfile.IsInvalid(err) && launch.stored() {

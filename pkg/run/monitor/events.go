@@ -118,7 +118,7 @@ func (t changeLogger) step(was, step contracts.StepState) {
 			"rejected", step.Rejected)
 	}
 	if was.Failure == nil && step.Failure != nil {
-		t.event(slog.LevelWarn, "a step failed, and its program is told", "step", step.Name, "error", step.Failure.Message)
+		t.event(slog.LevelWarn, "a step failed, and the run goes on", "step", step.Name, "error", step.Failure.Message)
 	}
 	if was.Outcome != nil || step.Outcome == nil {
 		return
@@ -134,6 +134,8 @@ func (t changeLogger) step(was, step contracts.StepState) {
 		t.event(slog.LevelInfo, "the script ended", "step", step.Name)
 	case contracts.PySparkStep:
 		t.event(slog.LevelInfo, "the program ended", "step", step.Name)
+	case contracts.CopyStep:
+		t.event(slog.LevelInfo, "the tables were copied", "step", step.Name, "connection", to.Connection)
 	case contracts.AlterStep:
 		t.event(slog.LevelInfo, "the catalog was changed", "step", step.Name, "table", to.Table)
 	case contracts.ReadStep, contracts.SQLStep, contracts.CheckStep: // They have no outcome.

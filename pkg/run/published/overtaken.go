@@ -45,8 +45,10 @@ func (l Ledger) Admit(
 	if err := l.check(ctx, next); err != nil {
 		return err
 	}
-	if err := l.CheckFrom(ctx, file, run, step+1); err != nil {
-		return err
+	if run.Steps[step].CopiedTable() == "" { // The tables of a copy are judged one by one.
+		if err := l.CheckFrom(ctx, file, run, step+1); err != nil {
+			return err
+		}
 	}
 	for _, key := range slices.Concat(next.tableKeys, next.rowKeys) {
 		_, err := l.loads.Update(ctx, key, func(record *loadRecord) (err error) {
@@ -64,7 +66,7 @@ func (l Ledger) Admit(
 // CheckFrom fails with Overtaken if it is already plain that a step from that position on comes too late. It keeps a
 // run from doing the first part of its work, such as a DELETE, when it will not be let do the rest.
 func (l Ledger) CheckFrom(ctx context.Context, file *jobfile.File, run *contracts.Run, first int) error {
-	if !mayBeLate(run) {
+	if !mayBeLate(run) || len(run.Trigger.Tables) > 0 { // Such a run leaves out all steps but the tables'.
 		return nil
 	}
 	for i := first; i < len(run.Steps); i++ {

@@ -106,7 +106,7 @@ func (l Ledger) Record(ctx context.Context, run contracts.Run) error {
 			}
 			record.Effects = merged
 		}
-		record.end(run.ID, managed && run.Status == contracts.Succeeded)
+		record.end(run.ID, managed && run.Status == contracts.Succeeded && len(run.Trigger.Tables) == 0)
 		return nil
 	})
 	return err

@@ -65,7 +65,7 @@ func (i *intent) removeRows(change contracts.CatalogChange, to *contracts.Destin
 // and would then take another run's rows for their own.
 func neverLeftOut(step contracts.Step, verdict error) error {
 	why, isNeedless := errors.AsType[needless](verdict)
-	if !isNeedless || step.Statement == nil {
+	if !isNeedless || step.Statement == nil || step.Statement.Table != "" {
 		return verdict
 	}
 	reason := strings.TrimPrefix(string(why), leftOutPrefix)

@@ -33,8 +33,8 @@ func (s *State) LockTarget(ctx context.Context, to contracts.Destination, run st
 		if err != nil || held == wanted {
 			return "", err
 		}
-		// A run's own writes go one after another, so its earlier step is done with the table.
-		if revision != 0 && held.Run != run {
+		// The holder may be of the same run: two tables of a copy can have one key.
+		if revision != 0 {
 			if busy, err := s.publishing(ctx, held); err != nil || busy {
 				return held.Run, err
 			}

@@ -173,6 +173,9 @@ func failureOf(run *contracts.Run, task contracts.Task, err error) *contracts.Fa
 	blamed := StepError{Step: stepOf(run, task)}
 	errors.As(err, &blamed)
 	statement := run.Steps[run.Stages[task.Stage].Steps[0]].Statement
+	if statement != nil && statement.Table != "" { // A copy names its table itself.
+		statement = nil
+	}
 	if statement != nil {
 		err = fmt.Errorf("%s: %w", statement, err)
 	}

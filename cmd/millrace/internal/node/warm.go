@@ -17,7 +17,7 @@ func (s Settings) Warm(job contracts.Job) {
 	connections := s.connections(s.keyring(own))
 	defer connections.Close()
 	writesWarehouse := func(step contracts.Step) bool {
-		if step.Write == nil {
+		if step.Write == nil && step.Copy == nil {
 			return false
 		}
 		address, err := connections.Address(step.Connection())
@@ -35,5 +35,5 @@ func (s Settings) Warm(job contracts.Job) {
 
 func worksOnRows(step contracts.Step) bool {
 	return step.Kind() == contracts.SQLStep && step.Engine == "" || step.Write != nil && step.Write.Path != "" ||
-		step.Kind().GeneratesSteps()
+		step.Kind().GeneratesSteps() || step.Copy != nil && step.Copy.Cursor != ""
 }

@@ -47,6 +47,8 @@ func describeStage(step contracts.Step, stage plan.Stage, scanned map[string]con
 		return "takes rows that an earlier statement kept"
 	case stage.Kind == contracts.Interpret:
 		return "runs the statements of " + step.Script + ", one after another"
+	case stage.Kind == contracts.List:
+		return "lists the tables of " + step.Copy.From + ", reads them all, and then loads them side by side"
 	case stage.Kind == contracts.Program:
 		return "runs " + step.PySpark.File + " in Python; its reads and writes are planned as it comes to them"
 	case stage.Kind == contracts.Alter:

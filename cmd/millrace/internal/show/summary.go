@@ -67,11 +67,10 @@ func Summary(run contracts.Summary) string {
 	var decided, remarks strings.Builder
 	for _, step := range run.Steps {
 		count := Count(step.Rows, "row")
-		if step.Kind.HasEffect() && step.Kind != contracts.WriteStep {
+		if step.Kind.HasEffect() && step.Kind != contracts.WriteStep && step.Kind != contracts.CopyStep {
 			count = "-"
 		}
-		// A script's reads and writes tell enough.
-		if step.Statement == nil || step.Kind != contracts.SQLStep || step.Failure != nil {
+		if isWorthALine(run, step) {
 			rows = append(rows, []string{"", placedName(step), string(step.Kind), count, detail(run, step)})
 		}
 		remarks.WriteString(Notes(step.Name, step.Notes))
@@ -89,8 +88,23 @@ func Summary(run contracts.Summary) string {
 	return decided.String() + head + Columns(rows) + remarks.String()
 }
 
+// isWorthALine leaves out a script's queries, a copied table's read, and the steps that --table has left out.
+func isWorthALine(run contracts.Summary, step contracts.StepSummary) bool {
+	switch from := step.Statement; {
+	case from == nil:
+		return len(run.Trigger.Tables) == 0 || step.Kind == contracts.CopyStep
+	case from.Table != "":
+		return step.Kind == contracts.WriteStep
+	default:
+		return step.Kind != contracts.SQLStep || step.Failure != nil
+	}
+}
+
 // placedName adds the line of its program to a step's name. A script's steps have that in their names.
 func placedName(step contracts.StepSummary) string {
+	if from := step.Statement; from != nil && from.Table != "" {
+		return from.Script + "." + from.Table
+	}
 	if from := step.Statement; from != nil && from.Line > 0 && jobfile.IsProgram(from.File) {
 		return step.Name + " (" + render.Visible(from.String()) + ")"
 	}
@@ -112,9 +126,13 @@ func detail(run contracts.Summary, step contracts.StepSummary) string {
 	if to == nil {
 		return ""
 	}
+	if step.Kind == contracts.CopyStep {
+		return fmt.Sprintf("into %s (%s)", to.Connection, to.Address)
+	}
 	target := targetOf(*to)
 	place := "table " + target
-	if to.System == "lake" && step.Statement != nil { // A statement names a path only to write a plain folder.
+	// A statement names a path only to write a plain folder.
+	if to.System == "lake" && step.Statement != nil && step.Statement.Table == "" {
 		place = "folder " + target
 	}
 	switch outcome := step.Outcome; {

@@ -93,22 +93,7 @@ func notRetryable(err error) error {
 
 // Texts returns a statement's rows as text, with "" for NULL.
 func Texts(ctx context.Context, session Session, statement SQL) ([][]string, error) {
-	var answer texts
-	err := session.Run(ctx, statement, &answer)
-	return answer, err
-}
-
-type texts [][]string
-
-func (*texts) Columns(contracts.Schema) error { return nil }
-
-func (t *texts) Row(cells []*string) error {
-	row := make([]string, len(cells))
-	for i, cell := range cells {
-		if cell != nil {
-			row[i] = *cell
-		}
-	}
-	*t = append(*t, row)
-	return nil
+	var rows [][]string
+	err := session.Run(ctx, statement, connector.TextRows(func(row []string) { rows = append(rows, row) }))
+	return rows, err
 }

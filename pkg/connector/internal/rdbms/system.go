@@ -12,6 +12,7 @@ import (
 
 // System is a server and its dialect. It is safe for concurrent use.
 type System interface {
+	Mirrored
 	Syntax() Syntax
 	// Connect opens a session for a job in that time zone.
 	Connect(ctx context.Context, timezone string) (Session, error)
