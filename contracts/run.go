@@ -153,14 +153,21 @@ type Failure struct {
 	Overtaken bool `json:"overtaken,omitempty"`
 }
 
-// NewFailure cuts the error's text to a length that a record can hold.
+// NewFailure has the error's text, made Brief.
 func NewFailure(step string, err error) *Failure {
+	return &Failure{Step: step, Message: Brief(err.Error())}
+}
+
+// CheckWarning is the warning of a check step whose rules are broken. With no findings it is how that starts.
+func CheckWarning(step, findings string) string { return "step " + step + ": " + findings }
+
+// Brief cuts a message to a length that a record can hold.
+func Brief(message string) string {
 	const longest = 4096
-	message := err.Error()
 	if len(message) > longest {
 		message = message[:longest/2] + " … " + message[len(message)-longest/2:]
 	}
-	return &Failure{Step: step, Message: strings.ToValidUTF8(message, "?")}
+	return strings.ToValidUTF8(message, "?")
 }
 
 // StepState is what a step has done so far.

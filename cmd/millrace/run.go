@@ -255,14 +255,14 @@ func refuseLateFiles(ctx context.Context, c call, file *jobfile.File) error {
 			func(k connectionStore) ([]contracts.Connection, error) { return k.ListConnections(ctx) })
 	})
 	late := plan.LateFiles(file.Job, dir, func(step contracts.Step) *contracts.Destination {
-		if step.Write == nil || step.Write.Path == "" {
+		if step.Write == nil || step.Write.LakePath() == "" {
 			return nil
 		}
 		var connections []contracts.Connection
 		connections, err = listed()
 		for _, connection := range connections {
 			if contracts.ConnectionKey(connection.Name) == contracts.ConnectionKey(step.Connection()) {
-				return &contracts.Destination{Address: connection.Address, Table: step.Write.Path}
+				return &contracts.Destination{Address: connection.Address, Table: step.Write.LakePath()}
 			}
 		}
 		return nil

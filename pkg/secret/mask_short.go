@@ -15,8 +15,8 @@ var references = regexp.MustCompile(mark + `([A-Za-z0-9_-]+)` + mark)
 
 // NamedBy lists the secrets that a step of a filled job refers to.
 func NamedBy(step contracts.Step) (names []string) {
-	read, _ := json.Marshal(step.Read) // it holds nothing that cannot be encoded
-	for _, reference := range references.FindAllSubmatch(read, -1) {
+	text, _ := json.Marshal(contracts.Step{Read: step.Read, Exec: step.Exec}) // It holds nothing that cannot be encoded.
+	for _, reference := range references.FindAllSubmatch(text, -1) {
 		names = append(names, string(reference[1]))
 	}
 	return names

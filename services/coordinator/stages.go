@@ -27,7 +27,7 @@ func applyResult(run *contracts.Run, task contracts.Task, result contracts.TaskR
 		step.InDoubt = step.InDoubt || result.InDoubt
 		if result.Abandoned && result.InDoubt {
 			run.Warnings = append(run.Warnings,
-				"step "+step.Name+" was interrupted, and some of its statements may have taken effect")
+				"step "+step.Name+" was interrupted, and some of its work may have taken effect")
 		}
 		// What a failed publish says about its target matters more than any earlier failure.
 		mattersMost := run.Failure == nil || stage.Kind == contracts.Publish
@@ -54,6 +54,7 @@ func applyResult(run *contracts.Run, task contracts.Task, result contracts.TaskR
 			stage.Rows += rows
 		}
 	}
+	run.Warnings = append(run.Warnings, result.Warnings...)
 	if stage.Follows == nil {
 		stage.Chunks = result.Chunks
 	}

@@ -62,6 +62,8 @@ type node struct {
 	partial bool
 	err     error
 	source  sourceNode
+	// warnings are those of a check that only warns.
+	warnings []string
 }
 
 // ServePreviews walks previews and answers queries until ctx ends.
@@ -325,6 +327,7 @@ func (w *walk) check(ctx context.Context, i int, inputs map[string]contracts.Man
 	}
 	defer workspace.Close()
 	checker := task{Attempt: w.At(i), planned: artifacts.PlannedOf(plan.Stage{Queries: w.steps.Rules(i)})}
-	_, err = checker.verify(ctx, workspace, inputs)
+	result, err := checker.verify(ctx, workspace, inputs)
+	w.nodes[i].warnings = result.Warnings
 	return false, err
 }

@@ -75,6 +75,9 @@ func (w *walk) showStep(ctx context.Context, i int, line *contracts.StepPreview)
 		}
 		return w.withPosition(i, w.sample(ctx, *n.rows, !n.partial, line))
 	case contracts.CheckStep:
+		for _, warning := range n.warnings {
+			line.Warnings = append(line.Warnings, contracts.Brief(w.Secrets.Message(warning)))
+		}
 		checked := w.nodes[w.inputs(i)[0]].rows.Rows()
 		if n.partial {
 			note(line, "only the first %s rows were checked", humanize.Comma(checked))
@@ -99,7 +102,11 @@ func (w *walk) showStep(ctx context.Context, i int, line *contracts.StepPreview)
 		return nil
 	case contracts.ExecStep, contracts.AlterStep:
 		line.Status = contracts.Skipped
-		note(line, "a preview runs no statements")
+		if step.RunsCommand() {
+			note(line, "a preview runs no program of an exec")
+		} else {
+			note(line, "a preview runs no statements")
+		}
 		return nil
 	default:
 		return kind.Unsupported()

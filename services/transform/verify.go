@@ -42,9 +42,15 @@ func (t task) verify(
 			return contracts.TaskResult{}, err
 		}
 	}
-	if len(counts) > 0 {
-		shown := strings.TrimRight(strings.ReplaceAll(samples.String(), "\n\n\n", "\n\n"), "\n")
-		return contracts.TaskResult{}, errors.New(strings.Join(counts, "; ") + shown)
+	result := contracts.TaskResult{Rows: []int64{rows}}
+	if len(counts) == 0 {
+		return result, nil
 	}
-	return contracts.TaskResult{Rows: []int64{rows}}, nil
+	shown := strings.TrimRight(strings.ReplaceAll(samples.String(), "\n\n\n", "\n\n"), "\n")
+	findings := strings.Join(counts, "; ") + shown
+	if check.Severity != contracts.SeverityWarn {
+		return contracts.TaskResult{}, errors.New(findings)
+	}
+	result.Warnings = []string{contracts.CheckWarning(t.Job.Steps[t.Step()].Name, findings)}
+	return result, nil
 }

@@ -1,5 +1,5 @@
 // Package writer does the steps that change a target system. It takes a write step through the phases of its
-// sink (prepare, insert, seal, publish, discard), and runs the statements of an exec step.
+// sink (prepare, insert, seal, publish, discard), and runs an exec step's statements or program.
 package writer
 
 import (
@@ -30,9 +30,12 @@ type task struct {
 	inFiles bool
 }
 
-// Serve does the tasks of write and exec steps until ctx ends.
-func Serve(ctx context.Context, env worker.Env, connections *registry.Registry) {
-	s := service{data: env.Data, ledger: published.New(env.State, env.Data), connections: connections}
+// Serve does the tasks of write and exec steps until ctx ends. allowCommands lets jobs run programs on this machine.
+func Serve(ctx context.Context, env worker.Env, connections *registry.Registry, allowCommands bool) {
+	s := service{
+		data: env.Data, ledger: published.New(env.State, env.Data), connections: connections,
+		programs: programs{env: env, allowed: allowCommands},
+	}
 	worker.Serve(ctx, env, contracts.WriterRole, worker.ByKind(worker.Handlers{
 		contracts.Execute: s.exec,
 		contracts.Alter:   s.alter,
@@ -48,6 +51,7 @@ type service struct {
 	ledger      published.Ledger
 	data        *artifacts.Data
 	connections *registry.Registry
+	programs    programs
 }
 
 // destination returns where the step takes effect. It refuses any other place than the one that the step began on.
@@ -71,11 +75,14 @@ func (s service) exec(ctx context.Context, attempt worker.Attempt) (contracts.Ta
 	}
 	job := attempt.Job
 	step := job.Steps[attempt.Step()]
-	executor, err := s.connections.Executor(step.Connection())
-	if err != nil {
-		return contracts.TaskResult{}, err
-	}
 	outcome, err := s.execWithReceipt(ctx, attempt, func(ctx context.Context) error {
+		if step.RunsCommand() {
+			return s.programs.run(ctx, attempt)
+		}
+		executor, err := s.connections.Executor(step.Connection())
+		if err != nil {
+			return err
+		}
 		return executor.Exec(ctx, step.Exec.SQL, job.Params, job.Timezone)
 	})
 	return contracts.TaskResult{Destination: destination, Outcome: &outcome}, err
@@ -108,7 +115,8 @@ func (s service) phase(do func(*task, context.Context) (contracts.TaskResult, er
 // worksInProcess reports whether the phase takes this worker's memory for as long as it lasts, so that it must keep
 // its slot. Any other phase mostly waits for its target.
 func (t *task) worksInProcess() bool {
-	return t.destination.System == "duckdb" || t.inFiles && t.Kind() == contracts.Insert
+	return t.destination.System == "duckdb" || t.inFiles && t.Kind() == contracts.Insert ||
+		t.destination.File && t.Kind() == contracts.Seal
 }
 
 // peer is the target as stall.Watch knows it. A large write is silent for long, so the limits are generous.
@@ -140,7 +148,7 @@ func (s service) openSink(attempt worker.Attempt) (t *task, err error) {
 }
 
 func writesFiles(connections *registry.Registry, write contracts.Write) bool {
-	return write.Path != "" || connections.InFiles(write.Connection, write.Files())
+	return write.LakePath() != "" || connections.InFiles(write.Connection, write.Files())
 }
 
 // warnOfPartialPublish adds to a failure that the target may have changed, unless the sink says that it has not.

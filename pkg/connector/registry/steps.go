@@ -8,6 +8,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/lake"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/reportfile"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/sparktable"
 	"github.com/millrace-etl/millrace/pkg/connector/spark"
 )
@@ -50,10 +51,13 @@ func (r *Registry) Engine(name string) (*spark.Cluster, error) {
 
 // Sink opens the system that a write step loads.
 func (r *Registry) Sink(write contracts.Write) (connector.Sink, error) {
-	if write.Path != "" {
+	if write.LakePath() != "" {
 		holder, err := r.Store(write.Connection)
 		if err != nil {
 			return nil, err
+		}
+		if write.File != "" {
+			return reportfile.NewSink(holder), nil
 		}
 		return lake.NewSink(holder, r), nil
 	}
@@ -83,6 +87,9 @@ func (r *Registry) Destination(step contracts.Step) (*contracts.Destination, err
 	if step.Write != nil && step.Write.Files() != nil {
 		return r.directory(step.Write.Files().Locations[0])
 	}
+	if step.RunsCommand() {
+		return &contracts.Destination{System: contracts.CommandSystem}, nil
+	}
 	name := step.Connection()
 	if name == "" && step.Alter != nil {
 		return r.directory(step.Alter.Table().Location)
@@ -101,9 +108,10 @@ func (r *Registry) Destination(step contracts.Step) (*contracts.Destination, err
 	}
 	if write := step.Write; write != nil {
 		to.Table = write.Table
-		if write.Path != "" {
+		if write.LakePath() != "" {
 			to.System = "lake"
-			to.Table = path.Clean(write.Path)
+			to.Table = path.Clean(write.LakePath())
+			to.File = write.File != ""
 		} else if r.InFiles(name, nil) {
 			table, _ := named.ParseName(write.Table) // It was checked with the job.
 			to.Table = table.String()

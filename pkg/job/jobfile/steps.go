@@ -89,14 +89,18 @@ func (f *File) checkCheck(i int, check contracts.Check) error {
 func (f *File) checkWrite(i int, write contracts.Write) error {
 	modes := choices[reflect.TypeOf(write.Mode)]
 	lakeKey, lakeErr := lake.CheckWrite(write)
+	fileErr := f.checkFileKeys(i, write)
 	switch {
 	case !slices.Contains(modes, string(write.Mode)):
 		return f.StepError(i, "write.mode", "unknown mode %q%s", write.Mode, suggest.Hint(string(write.Mode), modes))
-	case countSet(strings.TrimSpace(write.Table) != "", write.Path != "") != 1:
-		return f.StepError(i, "write", "`write` needs either `table`, in a database, or `path`, in a lake")
+	case countSet(strings.TrimSpace(write.Table) != "", write.Path != "", write.File != "") != 1:
+		return f.StepError(i, "write",
+			"`write` needs exactly one of `table`, in a database, `path`, for a lake table, and `file`")
+	case fileErr != nil:
+		return fileErr
 	case write.Path != "" && lakeErr != nil:
 		return f.StepError(i, "write."+lakeKey, "%s", lakeErr)
-	case write.Format != "" && write.Path == "" && !contracts.StorageFormat(write.Format).Versioned():
+	case write.Format != "" && write.LakePath() == "" && !contracts.StorageFormat(write.Format).Versioned():
 		return f.StepError(i, "write.format", "`format` is for the files of a `path`; remove it, "+
 			"or give a catalog's table the format delta or iceberg")
 	case write.Mode == contracts.OverwritePartitions && len(write.PartitionBy) == 0:

@@ -32,10 +32,14 @@ func (s *Steps) fedBy(source int) []int {
 func (s *Steps) checkNotIncremental(write int) error {
 	steps := s.file.Job.Steps
 	mode := steps[write].Write.Mode
+	remedy := "use `append` or `upsert`"
+	if steps[write].Write.File != "" {
+		remedy = "load a table and write the file from a later read of it"
+	}
 	for i, step := range steps[:write] {
 		if mode.Overwrites() && step.Incremental() && slices.Contains(s.WritesFedBy(i), write) {
 			return s.file.StepError(write, "write.mode", "`%s` would leave only the new rows of the incremental read "+
-				"%q; use `append` or `upsert`, or remove `incremental`", mode, step.Name)
+				"%q; %s, or remove `incremental`", mode, step.Name, remedy)
 		}
 	}
 	return nil

@@ -64,7 +64,7 @@ func SafeFiles(job contracts.Job, files map[string][]contracts.NamedObject, addr
 		if address == "" {
 			return nil
 		}
-		tables = append(tables, Location(address, step.Write.Path))
+		tables = append(tables, Location(address, step.Write.LakePath()))
 	}
 	if tables == nil {
 		return nil
@@ -88,11 +88,12 @@ func SafeFiles(job contracts.Job, files map[string][]contracts.NamedObject, addr
 	return safe
 }
 
-func writesLake(step contracts.Step) bool { return step.Write != nil && step.Write.Path != "" }
+func writesLake(step contracts.Step) bool { return step.Write != nil && step.Write.LakePath() != "" }
 
-// mayWriteAnyFolder reports whether a step writes files whose place only the catalog or a script knows.
+// mayWriteAnyFolder reports whether a step writes files whose place only the catalog, a script or a program knows.
 func mayWriteAnyFolder(step contracts.Step) bool {
-	return step.Write != nil && namesCatalog(step) || step.HasUnknownEffect() && step.Exec == nil
+	return step.Write != nil && namesCatalog(step) || step.HasUnknownEffect() && step.Exec == nil ||
+		step.RunsCommand()
 }
 
 func namesCatalog(step contracts.Step) bool {
@@ -132,6 +133,8 @@ func mayChange(effect contracts.Step, to *contracts.Destination, read contracts.
 	switch {
 	case to == nil || source == "":
 		return false
+	case effect.RunsCommand():
+		return true
 	case read.FromDatabase() && !readsCatalog:
 		// One server can have many addresses, so only another kind of system is ruled out.
 		return synonyms.Replace(to.System) == synonyms.Replace(contracts.SystemOf(source))
@@ -139,7 +142,7 @@ func mayChange(effect contracts.Step, to *contracts.Destination, read contracts.
 		return to.System == sparkSystem || writesFiles.MatchString(effect.Exec.SQL)
 	case effect.HasUnknownEffect():
 		return true
-	case effect.Write.Path != "":
+	case effect.Write.LakePath() != "":
 		return readsCatalog || overlap(Location(to.Address, to.Table), Location(source, read.Path))
 	default:
 		return slices.Contains(catalogSystems, to.System)

@@ -209,6 +209,7 @@ func (s *Steps) resolveWrite(ctx context.Context, i int, write contracts.Write) 
 		return err
 	}
 	return cmp.Or(
+		s.checkFileColumns(i, from),
 		s.checkColumns(i, "write.order_by", from, write.OrderBy),
 		s.checkColumns(i, "write.partition_by", from, lake.PartitionColumns(write, s.Schemas[from])),
 		s.checkColumns(i, "write.key", from, write.Key),

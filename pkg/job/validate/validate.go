@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/lake"
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/job/plan"
 )
@@ -105,6 +106,11 @@ func (v Validator) inspect(ctx context.Context, file *jobfile.File, i int) Answe
 	steps := file.Job.Steps
 	if err := v.Inspector.CheckConnection(i); err != nil {
 		return func() (*Source, error) { return nil, err }
+	}
+	if write := steps[i].Write; write != nil {
+		if err := lake.CheckName(*write); err != nil { // It only warns, since a table may have that name already.
+			return func() (*Source, error) { return nil, Warning{Err: file.StepError(i, "write.path", "%s", err)} }
+		}
 	}
 	read := steps[i].Read
 	if read == nil {

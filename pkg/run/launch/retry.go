@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -88,6 +89,12 @@ func (c RunService) retry(ctx context.Context, id string, wanted contracts.Retry
 	}
 }
 
+// warningsOf returns what a check has warned of in a run. It still holds in a retry that does not repeat the check.
+func warningsOf(run *contracts.Run, check string) []string {
+	isOther := func(warning string) bool { return !strings.HasPrefix(warning, contracts.CheckWarning(check, "")) }
+	return slices.DeleteFunc(slices.Clone(run.Warnings), isOther)
+}
+
 // newRetry makes the run that follows one that has stopped. It stores nothing.
 func (c RunService) newRetry(
 	ctx context.Context, last *contracts.Run, wanted contracts.Retry,
@@ -132,6 +139,9 @@ func (c RunService) newRetry(
 	run.Trigger.Retries++
 	run.Warnings = c.newerVersionWarnings(ctx, &run)
 	for _, step := range run.Steps {
+		if step.Kind == contracts.CheckStep && step.DoneBy != "" {
+			run.Warnings = append(run.Warnings, warningsOf(last, step.Name)...)
+		}
 		if definition.Settled[step.Name].Output != nil {
 			warning := fmt.Sprintf("step %s keeps the rows that it had in run %s, as a later step took effect there",
 				step.Name, step.DoneBy)

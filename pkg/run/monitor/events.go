@@ -129,7 +129,11 @@ func (t changeLogger) step(was, step contracts.StepState) {
 	}
 	switch step.Kind {
 	case contracts.ExecStep:
-		t.event(slog.LevelInfo, "statements ran", "step", step.Name, "connection", to.Connection)
+		message := "statements ran"
+		if to.System == contracts.CommandSystem {
+			message = "the program ended"
+		}
+		t.event(slog.LevelInfo, message, "step", step.Name, "connection", to.Connection)
 	case contracts.ScriptStep:
 		t.event(slog.LevelInfo, "the script ended", "step", step.Name)
 	case contracts.PySparkStep:

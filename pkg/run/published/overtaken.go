@@ -266,7 +266,7 @@ func (i intent) errUndoes(by string) error {
 
 func (i intent) errRepeats(by string) error {
 	if i.step.Write == nil {
-		return i.overtaken("run %s has since run the same statements; go on from that run", by)
+		return i.overtaken("run %s has since run the same exec; go on from that run", by)
 	}
 	return i.overtaken("run %s has since appended the same rows, which this would double; go on from that run", by)
 }

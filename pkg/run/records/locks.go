@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -21,6 +22,9 @@ type lock struct {
 // LockKey names a table's lock. It ignores the address and the database, which two connections may spell differently.
 func LockKey(to contracts.Destination) string {
 	table := to.Table[strings.LastIndexByte(to.Table, '.')+1:]
+	if to.File {
+		table = path.Base(to.Table)
+	}
 	return fmt.Sprintf("lock.%s.%x", to.System, sha256.Sum256([]byte(strings.ToLower(strings.Trim(table, "`\"")))))
 }
 

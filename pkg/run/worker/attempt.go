@@ -93,8 +93,8 @@ func (w worker) claimAndTry(
 	return w.try(run, held)
 }
 
-var errNotRepeated = errors.New("its worker stopped while the statements ran, and they are never repeated unasked; " +
-	"check what they did before running again")
+var errNotRepeated = errors.New("its worker stopped while it ran, and an exec is never repeated unasked; " +
+	"check what it did before running again")
 
 // try does a claimed task and records its result, unless the task must end without another attempt.
 func (w worker) try(run *contracts.Run, held *claim) error {

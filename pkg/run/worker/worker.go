@@ -190,6 +190,9 @@ func (w worker) perform(run *contracts.Run, held *claim) (result contracts.TaskR
 			err = context.Cause(ctx)
 		}
 		err = w.withoutSecrets(err, attempt.Job)
+		for i, warning := range result.Warnings { // They quote rows, as an error may.
+			result.Warnings[i] = contracts.Brief(secret.NewKeeper(w.recordCtx, w.Secrets).HideFor(attempt.Job).Message(warning))
+		}
 		span.SetAttributes(attribute.Int64Slice("millrace.rows", result.Rows))
 		telemetry.End(span, err)
 	}()

@@ -167,7 +167,7 @@ func (n *Node) start(roles []contracts.Role, grace time.Duration) error {
 			services.Go(func() { transform.Serve(ctx, env, n.connections) })
 			services.Go(func() { transform.ServePreviews(ctx, env, n.connections) })
 		case contracts.WriterRole:
-			services.Go(func() { writer.Serve(ctx, env, n.connections) })
+			services.Go(func() { writer.Serve(ctx, env, n.connections, reading.AllowCommands) })
 			services.Go(func() { writer.ServePreviews(ctx, env, n.connections) })
 		case contracts.ConnectRole:
 			services.Go(func() { connect.Serve(ctx, env, n.connectOptions()) })

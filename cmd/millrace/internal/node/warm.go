@@ -34,6 +34,6 @@ func (s Settings) Warm(job contracts.Job) {
 }
 
 func worksOnRows(step contracts.Step) bool {
-	return step.Kind() == contracts.SQLStep && step.Engine == "" || step.Write != nil && step.Write.Path != "" ||
+	return step.Kind() == contracts.SQLStep && step.Engine == "" || step.Write != nil && step.Write.LakePath() != "" ||
 		step.Kind().GeneratesSteps() || step.Copy != nil && step.Copy.Cursor != ""
 }

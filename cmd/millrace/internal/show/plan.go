@@ -71,11 +71,16 @@ func describeStage(step contracts.Step, stage plan.Stage, scanned map[string]con
 		return "once, on one transform worker"
 	case stage.Kind.Role() == contracts.TransformRole:
 		return "gathers " + inputs + " on one transform worker, which spills to disk"
+	case stage.Kind == contracts.Insert && step.Write.File != "":
+		return fmt.Sprintf("the chunks of %s, which one writer joins into the file %s of %s", step.Write.From,
+			step.Target(), step.Write.Connection)
 	case stage.Kind == contracts.Insert:
 		return fmt.Sprintf("per chunk of %s, staged beside the table %s of %s", step.Write.From,
 			step.Target(), cmp.Or(step.Write.Connection, "files"))
 	case stage.Kind == contracts.Publish:
 		return step.Write.Verb() + ", once all earlier steps have succeeded and the staged rows are counted"
+	case step.RunsCommand():
+		return "runs a program, once all earlier steps have succeeded"
 	case stage.Kind == contracts.Execute:
 		return "on " + step.Exec.Connection + ", once all earlier steps have succeeded"
 	default:

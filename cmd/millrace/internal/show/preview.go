@@ -25,7 +25,7 @@ func Preview(shown contracts.Preview) string {
 		if step.Error != nil {
 			fmt.Fprintf(&text, "Line %d: %s\n", step.Error.Line, render.VisibleLines(step.Error.Message))
 		}
-		text.WriteString(Notes("Note", step.Notes) + "\n")
+		text.WriteString(Warnings(step.Warnings) + Notes("Note", step.Notes) + "\n")
 	}
 	return text.String() + fmt.Sprintf("Preview of %s %s; no target was changed\n", shown.Job, shown.Status)
 }
@@ -35,9 +35,11 @@ func previewHeading(step contracts.StepPreview) string {
 	case step.Status != contracts.Succeeded:
 		return string(step.Status)
 	case to != nil:
-		return fmt.Sprintf("%s would fit the table %s", Count(int64(step.Rows), "row"), targetOf(*to))
+		return fmt.Sprintf("%s would fit the %s", Count(int64(step.Rows), "row"), placeOf(*to))
 	case step.Kind == contracts.ScriptStep:
 		return "its statements follow"
+	case len(step.Warnings) > 0:
+		return "passed with a warning"
 	case step.Kind == contracts.CheckStep:
 		return "passed"
 	case step.Total == nil:

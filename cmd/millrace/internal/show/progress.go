@@ -69,7 +69,7 @@ func (p *Progress) warn(run *contracts.Run) {
 	for _, warning := range run.Warnings {
 		if run.Status == contracts.Running && !p.warned[warning] {
 			p.warned[warning] = true
-			_, _ = io.WriteString(p.above(), Notes("Warning", []string{warning}))
+			_, _ = io.WriteString(p.above(), Warnings([]string{warning}))
 		}
 	}
 }

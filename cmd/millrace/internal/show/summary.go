@@ -81,7 +81,7 @@ func Summary(run contracts.Summary) string {
 			remarks.WriteString(Notes(step.Name, step.Outcome.Notes))
 		}
 	}
-	remarks.WriteString(Notes("Warning", run.Warnings))
+	remarks.WriteString(Warnings(run.Warnings))
 	if run.TraceID != "" {
 		remarks.WriteString("Trace " + cmp.Or(run.TraceURL, run.TraceID) + "\n")
 	}
@@ -130,7 +130,7 @@ func detail(run contracts.Summary, step contracts.StepSummary) string {
 		return fmt.Sprintf("into %s (%s)", to.Connection, to.Address)
 	}
 	target := targetOf(*to)
-	place := "table " + target
+	place := placeOf(*to)
 	// A statement names a path only to write a plain folder.
 	if to.System == "lake" && step.Statement != nil && step.Statement.Table == "" {
 		place = "folder " + target
@@ -144,6 +144,12 @@ func detail(run contracts.Summary, step contracts.StepSummary) string {
 		return "not done to " + target
 	case step.Kind == contracts.AlterStep:
 		return "changed " + target
+	case to.System == contracts.CommandSystem && step.InDoubt:
+		return "in doubt: its program was interrupted"
+	case to.System == contracts.CommandSystem && outcome == nil:
+		return "not completed"
+	case to.System == contracts.CommandSystem:
+		return "ran a program"
 	case step.Kind == contracts.ExecStep && outcome == nil:
 		return fmt.Sprintf("not completed on %s (%s)", to.Connection, to.Address)
 	case step.Kind == contracts.ExecStep:
@@ -174,6 +180,14 @@ func Notes(about string, remarks []string) (text string) {
 	return text
 }
 
+// Warnings is Notes for warnings, of which a check's has a table of rows.
+func Warnings(warnings []string) (text string) {
+	for _, warning := range warnings {
+		text += "Warning: " + render.VisibleLines(warning) + "\n"
+	}
+	return text
+}
+
 // Decided shows how a step's files were read, as lines that can be pasted under its `read`.
 func Decided(step string, options contracts.FileOptions) string {
 	text := "How " + step + " was read (to keep it so, paste these under its `read`):\n"
@@ -181,6 +195,14 @@ func Decided(step string, options contracts.FileOptions) string {
 		text += "      " + line + "\n"
 	}
 	return text + "\n"
+}
+
+// placeOf is targetOf after the word for what the target is.
+func placeOf(to contracts.Destination) string {
+	if to.File {
+		return "file " + targetOf(to)
+	}
+	return "table " + targetOf(to)
 }
 
 // targetOf names a table with its connection. A folder that a local script writes to may have none.
