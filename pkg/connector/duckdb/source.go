@@ -97,6 +97,7 @@ func (w *Warehouse) Extract(
 	ctx context.Context, request connector.Request, described contracts.Manifest, need connector.Need,
 ) (result connector.Result, err error) {
 	err = w.read(ctx, request, func(conn *sql.Conn, query script.Statement, columns []fit.Column, dir string) (err error) {
+		wanted := "(" + query.SQL + ") WHERE " + whereWanted(columns, request, need.Rows)
 		if columns, result.Schema, err = readout.Needed(columns, described.Schema, need); err != nil {
 			return err
 		}
@@ -105,7 +106,7 @@ func (w *Warehouse) Extract(
 			casts[i] = exactCast(column, result.Schema[i].Type)
 		}
 		var rows int64
-		hold := duck.HoldResult("SELECT "+strings.Join(casts, ", ")+" FROM ("+query.SQL+")", len(columns))
+		hold := duck.HoldResult("SELECT "+strings.Join(casts, ", ")+" FROM "+wanted, len(columns))
 		if err := conn.QueryRowContext(ctx, hold, arguments(query.Values)...).Scan(&rows); err != nil {
 			return err
 		}

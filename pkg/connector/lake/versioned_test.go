@@ -30,7 +30,7 @@ func TestVersionedTablesPassTheSuites(t *testing.T) {
 			"writer", "drift", "removals", "row changes", "killed loads", "killed discards", "lost races", "many writers",
 		},
 		contracts.IcebergTable: {
-			"round trip", "upsert", "frozen loads", "racing publishes", "polling reader", "many writers", "replace where",
+			"round trip", "upsert", "history", "frozen loads", "racing publishes", "polling reader", "many writers", "replace where",
 		},
 	} {
 		if *allSuites {

@@ -28,6 +28,8 @@ type layout struct {
 	validity             contracts.Type
 	// stored has the target's own columns, and none if it is missing.
 	stored contracts.Schema
+	// natives has a database's names for their types.
+	natives map[string]string
 	// rows converts the load's columns, and dates its changed_at to the type of the validity.
 	rows, dates *fit.Plan
 }
@@ -61,7 +63,8 @@ func maybeBlank(load connector.Load, stored contracts.Schema) (names []string) {
 	return names
 }
 
-func newLayout(load connector.Load, stored contracts.Schema, blank []string) (l layout, err error) {
+func newLayout(load connector.Load, target contracts.Manifest, blank []string) (l layout, err error) {
+	stored := target.Schema
 	for _, name := range slices.Concat(load.Write.Key, []string{contracts.ValidFromColumn, contracts.ValidToColumn}) {
 		if len(stored) > 0 && stored.Index(name) < 0 {
 			return l, fmt.Errorf("the table has no column %q, so it holds no history by (%s); write to a new table, "+
@@ -79,6 +82,9 @@ func newLayout(load connector.Load, stored contracts.Schema, blank []string) (l 
 	}
 	count := len(met) - 2
 	l = layout{columns: met[:count], stored: stored}
+	if target.Deferred != nil {
+		l.natives = target.Deferred.Natives
+	}
 	l.validity = drift.Common(met[count].Type, met[count+1].Type, load.Timezone)
 	for _, name := range load.Write.Key {
 		l.key = append(l.key, l.columns[l.columns.Index(name)])
@@ -89,6 +95,11 @@ func newLayout(load connector.Load, stored contracts.Schema, blank []string) (l 
 			l.changedAt = &column
 		case l.key.Index(column.Name) < 0:
 			l.values = append(l.values, column)
+		}
+	}
+	if rewritesTable(load.Write) {
+		if err := l.checkNoColumnIsLost(); err != nil {
+			return l, err
 		}
 	}
 	return l, l.match(load.WithoutChangeColumns())
@@ -111,16 +122,20 @@ func (l *layout) match(load connector.Load) (err error) {
 
 func fitColumns(columns ...contracts.Column) (fitting []fit.Column) {
 	for _, column := range columns {
-		fitting = append(fitting, fit.Column{Name: column.Name, Type: fit.TypeOf(column.Type)})
+		to := fit.TypeOf(column.Type)
+		to.JSON = true // Where that is not how the target keeps nested values, its sink has refused them.
+		fitting = append(fitting, fit.Column{Name: column.Name, Type: to})
 	}
 	return fitting
 }
 
-// upsert is the load that the target's sink gets.
-func (l layout) upsert(load connector.Load) connector.Load {
-	mark := contracts.Column{Name: contracts.MarkColumn, Type: contracts.Of(contracts.TinyInt)}
-	load = asUpsert(load)
-	load.Schema = append(withValidity(l.columns, l.validity), mark)
+// written is the load that the target's sink gets.
+func (l layout) written(load connector.Load) connector.Load {
+	load = forTarget(load)
+	load.Schema = withValidity(l.columns, l.validity)
+	if load.Write.Mode == contracts.Upsert {
+		load.Schema = append(load.Schema, contracts.Column{Name: contracts.MarkColumn, Type: contracts.Of(contracts.TinyInt)})
+	}
 	// Earlier versions have no value in a column that the source gains.
 	isGained := func(d contracts.Declared) bool { return len(l.stored) > 0 && l.stored.Index(d.Column) < 0 }
 	load.Declared = append(slices.DeleteFunc(slices.Clone(load.Declared), isGained),
@@ -145,7 +160,8 @@ func cast(sql string, to contracts.Type) string {
 
 // loadedValue is the SQL of a column over the load's chunks.
 func (l layout) loadedValue(column contracts.Column) string {
-	return cast(l.rows.WithMarks().Columns[l.columns.Index(column.Name)].SQL, column.Type)
+	converted := l.rows.WithMarks().Columns[l.columns.Index(column.Name)].SQL
+	return l.inForm(respellings, column, cast(converted, column.Type))
 }
 
 // storedValue is the SQL of a column over the stored rows.
@@ -153,7 +169,7 @@ func (l layout) storedValue(column contracts.Column) string {
 	if l.stored.Index(column.Name) < 0 {
 		return cast("NULL", column.Type)
 	}
-	return cast(duck.Ident(column.Name), column.Type)
+	return l.inForm(respellings, column, cast(duck.Ident(column.Name), column.Type))
 }
 
 // fieldsOf is the struct that packs columns. DuckDB has no struct without a field.
@@ -227,37 +243,4 @@ func (l layout) timeOf(micros string) string {
 		return "make_timestamptz(" + micros + ")"
 	}
 	return cast("make_timestamp("+micros+")", l.validity)
-}
-
-// differ is the condition that two states are not the same. NULL equals NULL, and NaN equals NaN.
-func (l layout) differ(a, b string) string {
-	state := fieldsOf(l.values)
-	return "(" + canonical(a, state, 0) + " IS DISTINCT FROM " + canonical(b, state, 0) + ")"
-}
-
-// canonical returns a form of a value in which the order of a map's entries makes no difference.
-func canonical(sql string, t contracts.Type, depth int) string {
-	item := fmt.Sprint("item", depth)
-	each := func(list, value string) string {
-		return fmt.Sprintf("list_transform(%s, lambda %s: %s)", list, item, value)
-	}
-	switch {
-	case !hasMap(t):
-		return sql
-	case t.Kind == contracts.Array:
-		return each(sql, canonical(item, *t.Elem, depth+1))
-	case t.Kind == contracts.Map:
-		value := canonical("struct_extract("+item+", 'value')", *t.Elem, depth+1)
-		return "list_sort(" + each("map_entries("+sql+")", "{k: struct_extract("+item+", 'key'), v: "+value+"}") + ")"
-	default:
-		fields := pack(t.Fields, func(field contracts.Column) string {
-			return canonical("struct_extract("+sql+", "+duck.Literal(field.Name)+")", field.Type, depth)
-		})
-		return "CASE WHEN " + sql + " IS NOT NULL THEN " + fields + " END"
-	}
-}
-
-func hasMap(t contracts.Type) bool {
-	return t.Kind == contracts.Map || t.Elem != nil && hasMap(*t.Elem) ||
-		slices.ContainsFunc(t.Fields, func(field contracts.Column) bool { return hasMap(field.Type) })
 }

@@ -20,8 +20,8 @@ const (
 
 // narrowing returns a condition for the stored versions that the load may touch: those of its keys that had not ended
 // before its first sighting.
-func (w *sealer) narrowing(ctx context.Context, stored contracts.Schema) (*contracts.Condition, error) {
-	if len(w.chunks) == 0 {
+func (w *sealer) narrowing(ctx context.Context) (*contracts.Condition, error) {
+	if len(w.chunks) == 0 || rewritesTable(w.load.Write) {
 		return nil, nil
 	}
 	session, err := duck.Open(ctx, w.bounds(w.chunks))
@@ -29,13 +29,13 @@ func (w *sealer) narrowing(ctx context.Context, stored contracts.Schema) (*contr
 		return nil, err
 	}
 	defer session.Close()
-	recent, err := w.notEnded(ctx, session, stored[stored.Index(contracts.ValidToColumn)])
+	recent, err := w.notEnded(ctx, session, w.stored[w.stored.Index(contracts.ValidToColumn)])
 	if err != nil || w.Whole {
 		return recent, err
 	}
 	conditions := []*contracts.Condition{recent}
 	for _, name := range w.load.Write.Key {
-		among, err := w.amongKeys(ctx, session, stored[stored.Index(name)])
+		among, err := w.amongKeys(ctx, session, w.stored[w.stored.Index(name)])
 		if err != nil {
 			return nil, err
 		}

@@ -57,10 +57,13 @@ func (s Sink) Publish(
 	if err != nil {
 		return outcome, err
 	}
-	outcome, err = s.Sink.Publish(ctx, p.plan.upsert(load), p.plan.Sealed, s.parts(p.plan, load.Scratch))
+	outcome, err = s.Sink.Publish(ctx, p.plan.written(load), p.plan.Sealed, s.parts(p.plan, load.Scratch))
 	if err != nil {
 		return outcome, err
 	}
+	// An overwrite counts the versions that stay too.
+	outcome.Added = p.plan.Outcome.Added
+	outcome.Removed = p.plan.Outcome.Removed
 	outcome.Updated = p.plan.Outcome.Updated
 	if p.own == nil {
 		return outcome, nil

@@ -1,4 +1,4 @@
-// Package scd2 keeps the history of each key in any target that can be read and upserted.
+// Package scd2 keeps the history of each key in any target that can be read.
 //
 // Each row of a load is a sighting: at this time the key had these values, or was absent. A key's history follows from
 // the set of all its sightings, whatever their order: sort them by time, and begin a version at each that differs from
@@ -10,7 +10,8 @@
 // memory lies in the target's sidecar.
 //
 // Seal, which holds the target, reads the versions that the load may touch and works out in DuckDB what becomes of
-// them. The target's own sink gets that as an upsert by the key and valid_from.
+// them. The target's own sink gets that
+// as an upsert by the key and valid_from, or in a plain lake table as an overwrite.
 package scd2
 
 import (
@@ -62,16 +63,16 @@ func (s Sink) Prepare(ctx context.Context, load connector.Load) (connector.State
 	if err != nil {
 		return nil, err
 	}
-	l, err := newLayout(load, stored.Schema, maybeBlank(load, stored.Schema))
+	l, err := newLayout(load, stored, maybeBlank(load, stored.Schema))
 	if err != nil {
 		return nil, err
 	}
-	upsert := l.upsert(load)
-	state, err := s.Sink.Prepare(ctx, upsert)
+	written := l.written(load)
+	state, err := s.Sink.Prepare(ctx, written)
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(prepared{Schema: upsert.Schema, State: state})
+	return json.Marshal(prepared{Schema: written.Schema, State: state})
 }
 
 // Stage implements connector.Sink. It stages nothing, as each row's fate depends on the others.
@@ -98,21 +99,25 @@ func (s Sink) Seal(
 }
 
 // Sidecar implements connector.Sink.
-func (s Sink) Sidecar(load connector.Load) connector.Sidecar { return s.Sink.Sidecar(asUpsert(load)) }
+func (s Sink) Sidecar(load connector.Load) connector.Sidecar { return s.Sink.Sidecar(forTarget(load)) }
 
 // Discard implements connector.Sink. The memory goes first, while the target can still tell whether it has the load.
 func (s Sink) Discard(ctx context.Context, load connector.Load) error {
 	if err := (journal{s.Sidecar(load)}).settle(ctx, load.ID); mayBeRepeated(ctx, err) {
 		return err
 	}
-	return s.Sink.Discard(ctx, asUpsert(load))
+	return s.Sink.Discard(ctx, forTarget(load))
 }
 
-// asUpsert is the load with the write that the target's sink gets.
-func asUpsert(load connector.Load) connector.Load {
+// forTarget is the load with the write that the target's sink gets.
+func forTarget(load connector.Load) connector.Load {
 	write := &load.Write
 	write.Mode = contracts.Upsert
 	write.Key = append(slices.Clone(write.Key), contracts.ValidFromColumn)
+	if rewritesTable(*write) {
+		write.Mode = contracts.Overwrite
+		write.Key = nil
+	}
 	write.LatestBy = nil
 	write.ChangedAt = ""
 	write.DeleteWhen = ""

@@ -16,7 +16,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan"
 )
 
-// A chunk of the upsert has about as many bytes as chunkBytes, and at most chunkRows.
+// A chunk for the target's sink has about as many bytes as chunkBytes, and at most chunkRows.
 const (
 	chunkBytes = 32 << 20
 	chunkRows  = 500_000
@@ -43,11 +43,16 @@ type plan struct {
 }
 
 // changesNothing reports whether the table and its memory have all the load's sightings already.
-func (p plan) changesNothing() bool { return len(p.Chunks)+len(p.Files) == 0 }
+func (p plan) changesNothing() bool { return !p.changesTable() && len(p.Files) == 0 }
 
-// upsert is the load that the target's sink gets.
-func (p plan) upsert(load connector.Load) connector.Load {
-	load = asUpsert(load)
+func (p plan) changesTable() bool { return p.Outcome.Added+p.Outcome.Removed > 0 }
+
+// written is the load that the target's sink gets.
+func (p plan) written(load connector.Load) connector.Load {
+	load = forTarget(load)
+	if load.Write.Mode == contracts.Overwrite && !p.changesTable() {
+		load.Write.Mode = contracts.Append
+	}
 	load.Schema = p.Prepared.Schema
 	load.Declared = p.Declared
 	return load
@@ -61,7 +66,8 @@ type sealer struct {
 	journal journal
 	plan    plan
 
-	chunks []string
+	chunks    []string
+	described contracts.Manifest
 	// history has the stored versions that were read, which are historyRows.
 	history     scan.Relation
 	historyRows int64
@@ -79,7 +85,7 @@ func (s Sink) seal(ctx context.Context, load connector.Load, before prepared, pa
 	if err := w.findChanges(ctx, parts); err != nil {
 		return w.plan, err
 	}
-	if err := w.sealUpsert(ctx); err != nil {
+	if err := w.sealTarget(ctx); err != nil {
 		return w.plan, err
 	}
 	encoded, err := json.Marshal(w.plan)
@@ -115,14 +121,13 @@ func (w *sealer) findChanges(ctx context.Context, parts []connector.Part) error 
 		return err
 	}
 	w.plan.Base = records.head().Name
-	stored, err := w.describe(ctx, w.load)
-	if err != nil {
+	if w.described, err = w.describe(ctx, w.load); err != nil {
 		return err
 	}
-	if w.layout, err = newLayout(w.load, stored.Schema, maybeBlank(w.load, stored.Schema)); err != nil {
+	if w.layout, err = newLayout(w.load, w.described, maybeBlank(w.load, w.described.Schema)); err != nil {
 		return err
 	}
-	if len(parts) == 0 && (!w.Whole || stored.Schema == nil) {
+	if len(parts) == 0 && (!w.Whole || w.stored == nil) {
 		return nil
 	}
 	for _, part := range parts {
@@ -133,7 +138,7 @@ func (w *sealer) findChanges(ctx context.Context, parts []connector.Part) error 
 		w.chunks = append(w.chunks, path)
 		w.rowBytes = max(w.rowBytes, part.Bytes/part.Rows)
 	}
-	if err := w.readHistory(ctx, stored); err != nil {
+	if err := w.readHistory(ctx); err != nil {
 		return fmt.Errorf("read the history: %w", err)
 	}
 	if err := w.recall(ctx, records.head().Memory); err != nil {
@@ -145,19 +150,19 @@ func (w *sealer) findChanges(ctx context.Context, parts []connector.Part) error 
 	defer w.Session.Close()
 	return inOrder(ctx, w.settleTypes, w.checkValues,
 		w.createLoaded, w.createSeen, w.findEarliest, w.createStored, w.fetchMemory, w.createSightings,
-		w.judge, w.checkOld, w.findEchoes, w.findVersions, w.remember, w.saveChanges)
+		w.judge, w.checkOld, w.findEchoes, w.findVersions, w.remember, w.countChanges, w.saveChanges)
 }
 
-func (w *sealer) readHistory(ctx context.Context, stored contracts.Manifest) (err error) {
-	if stored.Schema == nil {
+func (w *sealer) readHistory(ctx context.Context) (err error) {
+	if w.stored == nil {
 		w.history.SQL = "SELECT 1 WHERE false"
 		return nil
 	}
 	need := connector.Need{Columns: w.read()}
-	if need.Rows, err = w.narrowing(ctx, stored.Schema); err != nil {
+	if need.Rows, err = w.narrowing(ctx); err != nil {
 		return err
 	}
-	read, err := w.Source.Extract(ctx, w.request(w.load), stored, need)
+	read, err := w.Source.Extract(ctx, w.request(w.load), w.described, need)
 	if err != nil {
 		return err
 	}
@@ -181,7 +186,7 @@ func (w *sealer) settleTypes(ctx context.Context) (err error) {
 			blank = append(blank, name)
 		}
 	}
-	if w.layout, err = newLayout(w.load, w.stored, blank); err == nil && !IsTime(w.validity) {
+	if w.layout, err = newLayout(w.load, w.described, blank); err == nil && !IsTime(w.validity) {
 		err = fmt.Errorf("the table's %s is %s, and a history needs a date or a timestamp there; change its type",
 			contracts.ValidFromColumn, w.validity)
 	}
@@ -189,9 +194,16 @@ func (w *sealer) settleTypes(ctx context.Context) (err error) {
 }
 
 func (w *sealer) saveChanges(ctx context.Context) error {
-	names := w.layout.upsert(w.load).Schema.Names()
+	if !w.plan.changesTable() {
+		return nil
+	}
+	query := w.changedVersions()
+	if rewritesTable(w.load.Write) {
+		query = w.allVersions()
+	}
+	names := w.written(w.load).Schema.Names()
 	var rows int64
-	if err := w.QueryRowContext(ctx, duck.HoldResult(w.changedVersions(), len(names))).Scan(&rows); err != nil {
+	if err := w.QueryRowContext(ctx, duck.HoldResult(query, len(names))).Scan(&rows); err != nil {
 		return duck.WithoutExcerpt(err)
 	}
 	for piece, count := range duck.ResultPieces(rows, min(max(chunkBytes/max(w.rowBytes, 1), 1), chunkRows)) {
@@ -205,11 +217,7 @@ func (w *sealer) saveChanges(ctx context.Context) error {
 		}
 		w.plan.Chunks = append(w.plan.Chunks, contracts.Chunk{Object: object, Rows: count})
 	}
-	added, removed, err := w.countVersions(ctx)
-	updated := rows - added - removed
-	w.plan.Outcome = contracts.WriteOutcome{Added: added + updated, Removed: removed + updated, Updated: updated}
-	w.plan.Memory.HasRows = w.historyRows+added > removed || w.plan.Memory.HasRows && removed == 0
-	return err
+	return nil
 }
 
 // parts are the plan's chunks, as the target's sink takes them.
@@ -226,25 +234,26 @@ func (s Sink) parts(p plan, scratch string) (parts []connector.Part) {
 	return parts
 }
 
-// sealUpsert takes the changes through the phases of the target's sink.
-func (w *sealer) sealUpsert(ctx context.Context) (err error) {
-	upsert := w.layout.upsert(w.load)
-	w.plan.Declared = upsert.Declared
+// sealTarget takes the changes through the phases of the target's sink.
+func (w *sealer) sealTarget(ctx context.Context) (err error) {
+	wanted := w.written(w.load)
+	w.plan.Declared = wanted.Declared
 	before := &w.plan.Prepared
 	sameColumn := func(a, b contracts.Column) bool { return a.Name == b.Name && a.Type.Equal(b.Type) }
-	if !slices.EqualFunc(before.Schema, upsert.Schema, sameColumn) {
-		before.Schema = upsert.Schema
-		if before.State, err = w.Sink.Sink.Prepare(ctx, upsert); err != nil {
+	if !slices.EqualFunc(before.Schema, wanted.Schema, sameColumn) {
+		before.Schema = wanted.Schema
+		if before.State, err = w.Sink.Sink.Prepare(ctx, wanted); err != nil {
 			return err
 		}
 	}
+	load := w.plan.written(w.load)
 	parts := w.parts(w.plan, w.load.Scratch)
 	atOnce := max(min(w.load.Resources.Parallelism, w.load.Resources.CPU), 1)
 	staging := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError().WithMaxGoroutines(atOnce)
 	for _, part := range parts {
 		staging.Go(func(ctx context.Context) (err error) {
-			call := upsert
-			if call.Scratch, err = os.MkdirTemp(upsert.Scratch, "stage-"); err != nil {
+			call := load
+			if call.Scratch, err = os.MkdirTemp(load.Scratch, "stage-"); err != nil {
 				return err
 			}
 			return w.Sink.Sink.Stage(ctx, call, before.State, part)
@@ -253,6 +262,9 @@ func (w *sealer) sealUpsert(ctx context.Context) (err error) {
 	if err := staging.Wait(); err != nil {
 		return err
 	}
-	w.plan.Sealed, err = w.Sink.Sink.Seal(ctx, upsert, before.State, parts)
-	return err
+	w.plan.Sealed, err = w.Sink.Sink.Seal(ctx, load, before.State, parts)
+	if err != nil || load.Write.Mode != contracts.Overwrite {
+		return err
+	}
+	return w.checkSameFiles(ctx)
 }

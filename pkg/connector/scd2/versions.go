@@ -99,20 +99,28 @@ func (w *sealer) findVersions(ctx context.Context) error {
 const idleSightings = "SELECT k, t FROM judged WHERE NOT differs AND NOT is_boundary " +
 	"UNION SELECT k, t FROM timeline WHERE NOT is_boundary"
 
-// changedVersions is a query for the rows of the upsert. It is in order, so that a key's versions lie together.
-func (w *sealer) changedVersions() string {
+// countChanges makes the relation changes, with the versions that are new or changed, and marked those that are gone.
+func (w *sealer) countChanges(ctx context.Context) error {
+	const create = `CREATE TABLE changes AS
+		SELECT wanted.*, %d AS mark, old.since IS NULL AS is_new FROM wanted LEFT JOIN old ON %s
+		WHERE is_new OR wanted.until IS DISTINCT FROM old.until OR %s
+		UNION ALL SELECT *, %d, false FROM old ANTI JOIN wanted ON %[2]s`
 	sameVersion := sameKey("wanted", "old") + " AND wanted.since = old.since"
-	const query = `SELECT %s, CAST(mark AS TINYINT) FROM (
-		SELECT *, %d AS mark FROM wanted ANTI JOIN old ON %s AND wanted.until IS NOT DISTINCT FROM old.until AND NOT %s
-		UNION ALL SELECT *, %d FROM old ANTI JOIN wanted ON %[3]s) ORDER BY k, since`
-	return fmt.Sprintf(query,
-		w.unpacked(), contracts.Unmarked, sameVersion, w.differ("wanted.state", "old.state"), contracts.Deleted)
+	err := w.exec(ctx, create, contracts.Unmarked, sameVersion, w.differ("wanted.state", "old.state"), contracts.Deleted)
+	if err != nil {
+		return err
+	}
+	const count = "SELECT count(*) FILTER (mark = %[1]d), count(*) FILTER (NOT is_new), " +
+		"count(*) FILTER (mark = %[1]d AND NOT is_new) FROM changes"
+	outcome := &w.plan.Outcome
+	row := w.QueryRowContext(ctx, fmt.Sprintf(count, contracts.Unmarked))
+	err = row.Scan(&outcome.Added, &outcome.Removed, &outcome.Updated)
+	keepsRows := w.plan.Memory.HasRows && outcome.Removed == outcome.Updated
+	w.plan.Memory.HasRows = keepsRows || w.historyRows+outcome.Added > outcome.Removed
+	return err
 }
 
-// countVersions tells how many versions are new, and how many are gone.
-func (w *sealer) countVersions(ctx context.Context) (added, removed int64, err error) {
-	const query = "SELECT count(*) FILTER (old.since IS NULL), count(*) FILTER (wanted.since IS NULL) " +
-		"FROM wanted FULL JOIN old ON %s AND wanted.since = old.since"
-	err = w.QueryRowContext(ctx, fmt.Sprintf(query, sameKey("wanted", "old"))).Scan(&added, &removed)
-	return added, removed, err
+// changedVersions is a query for the rows of the upsert. It is in order, so that a key's versions lie together.
+func (w *sealer) changedVersions() string {
+	return "SELECT " + w.unpacked() + ", CAST(mark AS TINYINT) FROM changes ORDER BY k, since"
 }

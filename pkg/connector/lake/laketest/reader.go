@@ -1,40 +1,33 @@
 package laketest
 
 import (
-	"context"
 	"slices"
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
-	"github.com/millrace-etl/millrace/pkg/connector/lake"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/internal/datafile"
 	"github.com/millrace-etl/millrace/pkg/connector/locate"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/platform/objectstore"
 )
 
-// listed finds a table's files before it describes them, as the reader service does.
-type listed struct{ lake.Source }
-
-func (listed) Describe(ctx context.Context, request connector.Request) (contracts.Manifest, error) {
-	found, err := locate.Stored(ctx, request.Objects, request.Read)
-	if err != nil {
-		return contracts.Manifest{}, err
-	}
-	table, err := locate.Scan(ctx, nil, request, found)
-	return table.Manifest, err
-}
-
 func readerOf(holder objectstore.Store) connectortest.Reader {
 	return connectortest.Reader{
-		Source: listed{},
+		Source: locate.Tables{},
 		Read:   contracts.Read{Connection: "lake", Path: "t"},
 		Adjust: func(request *connector.Request) {
 			request.Objects.Connect = func(string) (objectstore.Store, error) { return holder, nil }
 		},
 	}
+}
+
+// Changing is Target with the table's reader.
+func (l Lake) Changing() connectortest.Changing {
+	tg := l.Target()
+	tg.Write.Connection = "lake"
+	return connectortest.Changing{Target: tg, Reader: readerOf(l.Store)}
 }
 
 // readerSetup partitions a small table by its last column, and appends a large one in pieces.

@@ -44,6 +44,9 @@ func RunVersioned(
 		"row changes": func(t *testing.T) {
 			connectortest.RunRowChanges(t, func(t *testing.T) connectortest.Changing { return newLake(t).Changing() })
 		},
+		"history": func(t *testing.T) {
+			connectortest.RunHistory(t, func(t *testing.T) connectortest.Changing { return newLake(t).Changing() })
+		},
 		"round trip":       onLake(versionedRoundTrip),
 		"killed loads":     onLake(killedLoadsEndWholeOrNotAtAll),
 		"killed discards":  onLake(killedDiscardsAreRepeated),

@@ -1,0 +1,36 @@
+package databases_test
+
+import (
+	"testing"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
+)
+
+func TestHistory(t *testing.T) {
+	on(t, loaded, func(t *testing.T, f fixture) {
+		newTarget := f.targets(t)
+		connectortest.RunHistory(t, func(t *testing.T) connectortest.Changing { return newTarget(t).Changing() })
+	})
+}
+
+func TestHistoryKnowsTheDatabasesSpellings(t *testing.T) {
+	on(t, loaded, func(t *testing.T, f fixture) {
+		c := f.targets(t)(t).Changing()
+		document := "json"
+		if f.system == postgreSQL {
+			document = "jsonb"
+		}
+		c.Ask(t, "CREATE TABLE t (id char(5), doc "+document+", nested "+document+", clock time, valid_from date, valid_to date)")
+		load := func(day, doc string) contracts.WriteOutcome {
+			const ddl = "id string, doc string, nested struct<z:double,a:array<string>>, clock string"
+			return c.History(t, day, ddl, "SELECT 'ab', '"+doc+"', {z: 1e20, a: ['é', NULL]}, '9:30'").Run()
+		}
+		const doc = `{"b":1.50,"a":[1e2,"1.0",9007199254740993]}`
+		load("01", doc)
+		connectortest.ExpectOutcome(t, load("02", doc), contracts.WriteOutcome{})
+		load("03", `{"b":1.50,"a":[1e2,"1.0",9007199254740992]}`)
+		load("04", `{"b":1.50,"a":[1e2,"1",9007199254740992]}`)
+		c.ExpectHistory(t, "trim(id)", "ab 01 03, ab 03 04, ab 04 -")
+	})
+}

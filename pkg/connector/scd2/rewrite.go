@@ -1,0 +1,50 @@
+package scd2
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
+)
+
+// A plain lake table cannot be upserted. It is read whole, and overwritten if a version changes.
+
+func rewritesTable(write contracts.Write) bool {
+	return write.Path != "" && !contracts.StorageFormat(write.Format).Versioned()
+}
+
+// allVersions is a query for the rows of that overwrite.
+func (w *sealer) allVersions() string {
+	const query = "SELECT %s FROM (FROM wanted UNION ALL FROM %s UNION ALL FROM %s WHERE until < %d) ORDER BY k, since"
+	return fmt.Sprintf(query, w.unpacked(), exceptKeysIn("history", "fresh"), ofKeysIn("history", "fresh"), w.earliest)
+}
+
+// checkNoColumnIsLost refuses a table that has more columns than the overwrite.
+func (l layout) checkNoColumnIsLost() error {
+	for _, column := range l.stored {
+		if withValidity(l.columns, l.validity).Index(column.Name) < 0 {
+			return fmt.Errorf("the rows lack the table's column %q; add it to the query (NULL AS %s will do)",
+				column.Name, contracts.QuoteName(column.Name))
+		}
+	}
+	return nil
+}
+
+// checkSameFiles fails if the overwrite, which is sealed, may remove a file that came after the table was read.
+func (w *sealer) checkSameFiles(ctx context.Context) error {
+	now, err := w.describe(ctx, w.load)
+	if err != nil || bytes.Equal(listing(now), listing(w.described)) {
+		return err
+	}
+	return retryable.Mark(errors.New("another client has written to the table while its history was read; run again"))
+}
+
+func listing(described contracts.Manifest) []byte {
+	if described.Deferred == nil {
+		return nil
+	}
+	return described.Deferred.State
+}
