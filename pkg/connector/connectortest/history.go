@@ -3,12 +3,14 @@ package connectortest
 import (
 	"context"
 	"errors"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/scd2"
+	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
 // RunHistory has the cases for scd2 over a sink that can upsert, and its source.
@@ -49,18 +51,20 @@ func (l *Load) HistorySink() *scd2.Sink { return l.Target.Sink.(*scd2.Sink) }
 func (c Changing) ExpectHistory(t Tester, columns, want string) {
 	t.Helper()
 	rows := c.Ask(t, "SELECT "+columns+", valid_from, valid_to FROM t ORDER BY id, valid_from")
-	got := strings.NewReplacer("2024-01-", "", "\t", " ", "\n", ", ", `\N`, "-").Replace(rows)
+	got := strings.NewReplacer("2024-01-", "", "T00:00:00Z", "", "\t", " ", "\n", ", ", `\N`, "-").Replace(rows)
 	if got != want {
 		t.Fatalf("the history is\n     %s\nwant %s", got, want)
 	}
 }
 
-// expectNoStaging wants only the table, and that of the sidecar if it lies beside it.
+// onlyTheTable allows for a sidecar that lies beside it.
+var onlyTheTable = regexp.MustCompile(`^(_millrace.cursors\n)?t$`)
+
 func (c Changing) expectNoStaging(t Tester) {
 	t.Helper()
 	listed, err := c.List(t.Context())
 	Must(t, err)
-	if strings.TrimPrefix(listed, "_millrace_cursors\n") != "t" {
+	if !onlyTheTable.MatchString(listed) {
 		t.Fatalf("the system holds %q", listed)
 	}
 }
@@ -173,7 +177,11 @@ func overtakenHistoryLoads(t *testing.T, c Changing) {
 	c.History(t, "01", ddl, "VALUES (1, 'a')").Run()
 	l := c.History(t, "02", ddl, "VALUES (1, 'b')")
 	l.HistorySink().Sink = &beforeSeal{Sink: c.Sink, other: c.History(t, "03", ddl, "VALUES (1, 'c')")}
-	Must(t, l.UpToPublish())
+	err := l.UpToPublish()
+	if retryable.Is(err) { // A plain lake table notices at once.
+		err = l.Seal()
+	}
+	Must(t, err)
 	for range 2 {
 		Must(t, connector.Hold(l.context(), c.Sink, func(ctx context.Context) error {
 			_, err := l.Target.Sink.Publish(ctx, l.Call(), l.sealed, l.Parts)
