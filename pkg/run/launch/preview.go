@@ -46,6 +46,9 @@ func (c RunService) preview(
 		return shown, err
 	}
 	definition.Overrides = draft.Params
+	if draft.Dir != "" && c.Connections != nil {
+		definition.LateFiles = LateFiles(file.Job, draft.Dir, c.Connections)
+	}
 	if err := c.loadScripts(ctx, file, &definition, definition.Files); err != nil {
 		return shown, err
 	}
