@@ -45,6 +45,7 @@ func TestAStepHasTheTraitsOfItsKind(t *testing.T) {
 		contracts.CheckStep:   {`{"check": {"from": "a"}}`, "rows=false effect=false = from=a"},
 		contracts.WriteStep:   {`{"write": {"from": "a", "connection": "c"}}`, "rows=false effect=true write.connection=c from=a"},
 		contracts.ExecStep:    {`{"exec": {"connection": "c"}}`, "rows=false effect=true exec.connection=c from="},
+		contracts.CopyStep:    {`{"copy": {"to": "c"}}`, "rows=false effect=true copy.to=c from="},
 		contracts.ScriptStep:  {`{"script": "etl.sql"}`, "rows=false effect=true = from="},
 		contracts.PySparkStep: {`{"pyspark": {"file": "etl.py"}}`, "rows=false effect=true = from="},
 		contracts.AlterStep:   {`{"alter": {"connection": "c"}}`, "rows=false effect=true alter.connection=c from="},
