@@ -85,7 +85,5 @@ type TaskResult struct {
 	// Extension and Printed are as in Stage. An interpret task that fails has them too, if it made any progress.
 	Extension *Object `json:"extension,omitempty"`
 	Printed   *Object `json:"printed,omitempty"`
-	// Partitions has a digest of each partition that an insert or a seal of `overwrite_partitions` has rows for.
-	// It is empty if they are too many.
-	Partitions []string `json:"partitions,omitempty"`
+	Extent
 }

@@ -22,6 +22,12 @@ const (
 // Overwrites reports whether the mode removes rows whatever their values.
 func (m WriteMode) Overwrites() bool { return m == Overwrite || m == OverwritePartitions }
 
+// ReplacesSlice reports whether the mode replaces a part of the table, such as a day, whatever rows that holds.
+func (m WriteMode) ReplacesSlice() bool { return m == OverwritePartitions || m == ReplaceWhere }
+
+// Clears reports whether the mode removes rows for which it has no new one.
+func (m WriteMode) Clears() bool { return m == Overwrite || m.ReplacesSlice() }
+
 // SchemaChange says what a write does when its columns no longer fit the target's.
 type SchemaChange string
 
@@ -48,7 +54,7 @@ type Write struct {
 	Format      string    `json:"format,omitempty" jsonschema:"The format of a lake table: parquet (the default), csv, jsonl, delta or iceberg"`
 	Mode        WriteMode `json:"mode" jsonschema:"What becomes of the rows already there"`
 	OrderBy     []string  `json:"order_by,omitempty" jsonschema:"The sorting key of a table that Millrace creates"`
-	PartitionBy []string  `json:"partition_by,omitempty" jsonschema:"The partition key of a table that Millrace creates"`
+	PartitionBy []string  `json:"partition_by,omitempty" jsonschema:"The partition key of a table that Millrace creates: columns, or expressions such as toYYYYMM(day)"`
 	AllowEmpty  bool      `json:"allow_empty,omitempty" jsonschema:"Whether no rows may overwrite the target"`
 
 	Key            []string     `json:"key,omitempty" jsonschema:"The columns that identify a row, for an upsert or an overwrite"`

@@ -122,7 +122,7 @@ func (s *Service) checkBackfill(
 func inAnyOrder(job contracts.Job) bool {
 	return !slices.ContainsFunc(job.Steps, func(step contracts.Step) bool {
 		return step.HasUnknownEffect() ||
-			step.Write != nil && step.Write.Mode != contracts.Append && step.Write.Mode != contracts.OverwritePartitions
+			step.Write != nil && step.Write.Mode != contracts.Append && !step.Write.Mode.ReplacesSlice()
 	})
 }
 

@@ -30,7 +30,7 @@ func (r *rig) publish(id string, partitions ...string) bool {
 		if !step.Kind.HasEffect() {
 			continue
 		}
-		err := published.New(r.runs.State, r.runs.Data).Admit(r.Context(), file, &run, i, partitions)
+		err := published.New(r.runs.State, r.runs.Data).Admit(r.Context(), file, &run, i, contracts.Extent{Partitions: partitions})
 		if errors.As(err, new(published.Overtaken)) {
 			_, err = r.runs.State.UpdateRun(r.Context(), id, func(run *contracts.Run) { run.Failure = &contracts.Failure{Overtaken: true} })
 			r.must(err)

@@ -19,14 +19,14 @@ func (c coordinator) takeTable(ctx context.Context, run *contracts.Run, step int
 	return c.State.LockTarget(ctx, *run.Steps[step].Destination, run.ID, step)
 }
 
-// earlierDate returns a run of the same backfill that must replace its partitions first. The dates are loaded side by
-// side, and where two have rows for one partition, the later date's must stay.
+// earlierDate returns a run of the same backfill that must replace its rows first. The dates are loaded side by
+// side, and where two replace the same rows, the later date's must stay.
 func (c coordinator) earlierDate(ctx context.Context, run *contracts.Run, step int) (string, error) {
 	if run.Trigger.Backfill == "" {
 		return "", nil
 	}
 	job, err := c.Data.Job(ctx, run, step)
-	if err != nil || job.Steps[step].Write.Mode != contracts.OverwritePartitions {
+	if err != nil || !job.Steps[step].Write.Mode.ReplacesSlice() {
 		return "", err
 	}
 	active, err := c.State.ActiveRuns(ctx)
@@ -57,15 +57,15 @@ func (c coordinator) admit(ctx context.Context, run *contracts.Run, stage int) e
 		return err
 	}
 	step := run.Stages[stage].Steps[0]
-	var partitions []string
-	if write := file.Job.Steps[step].Write; write != nil && write.Mode == contracts.OverwritePartitions {
+	var extent contracts.Extent
+	if write := file.Job.Steps[step].Write; write != nil && write.Mode.ReplacesSlice() {
 		sealed, err := c.Data.Winner(ctx, run, run.StageOf(step, contracts.Seal), 0)
 		if err != nil {
 			return err
 		}
-		partitions = sealed.Result.Partitions
+		extent = sealed.Result.Extent
 	}
-	err = published.New(c.State, c.Data).Admit(ctx, file, run, step, partitions)
+	err = published.New(c.State, c.Data).Admit(ctx, file, run, step, extent)
 	overtaken, isOvertaken := errors.AsType[published.Overtaken](err)
 	if !isOvertaken {
 		return err

@@ -194,7 +194,7 @@ func (w *walk) showWrite(ctx context.Context, i int, line *contracts.StepPreview
 			note(line, "the target is as it is before the earlier exec steps on %s", write.Connection)
 		}
 		return errors.New(trial.Refusal)
-	case rows.Rows() == 0 && write.Mode == contracts.Overwrite && !write.AllowEmpty:
+	case rows.Rows() == 0 && write.Mode.Clears() && !write.AllowEmpty:
 		note(line, "a run that has no rows either refuses to overwrite, unless `allow_empty` is set")
 	}
 	return nil

@@ -8,18 +8,35 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/partitionby"
 	"github.com/millrace-etl/millrace/pkg/duck"
 	"github.com/millrace-etl/millrace/pkg/run/published"
 )
 
 // The partitions that a write replaces are noted, so that a late run can tell whether a later load touched the same.
 
+// partitionValues returns DuckDB's SQL for each term of the partition key, or nil if only the target can compute one.
+// That includes the period of a time, which may depend on the table's time zone.
+func partitionValues(load connector.Load) (values []string) {
+	for _, term := range partitionby.Parse(load.Write.PartitionBy, load.Schema) {
+		switch at := load.Schema.Index(term.Column); {
+		case at < 0:
+			return nil
+		case term.IsColumn():
+			values = append(values, duck.Ident(term.Column))
+		case load.Schema[at].Type.Kind == contracts.Date:
+			values = append(values, "date_trunc("+duck.Literal(string(term.Grain))+", "+duck.Ident(term.Column)+")")
+		default:
+			return nil
+		}
+	}
+	return values
+}
+
 // partitionsIn returns the digests of a part's partitions, and the part with its file at hand.
 func (t *task) partitionsIn(ctx context.Context, part connector.Part) (_ connector.Part, digests []string, err error) {
-	write := t.load.Write
-	isTransform := func(name string) bool { return t.load.Schema.Index(name) < 0 }
-	byColumns := len(write.PartitionBy) > 0 && !slices.ContainsFunc(write.PartitionBy, isTransform)
-	if write.Mode != contracts.OverwritePartitions || !byColumns {
+	values := partitionValues(t.load)
+	if t.load.Write.Mode != contracts.OverwritePartitions || len(values) == 0 {
 		return part, nil, nil
 	}
 	path, err := part.Fetch(ctx)
@@ -33,13 +50,13 @@ func (t *task) partitionsIn(ctx context.Context, part connector.Part) (_ connect
 	}
 	defer session.Close()
 	var columns []string
-	for _, name := range write.PartitionBy {
-		columns = append(columns, duck.Ident(name))
+	for i := range values {
+		columns = append(columns, fmt.Sprint("#", i+1))
 	}
 	// A lake keeps the empty string in the partition of NULL, so the two get one digest.
 	query := fmt.Sprintf("SELECT left(md5(concat(%s)), 10) FROM (SELECT DISTINCT %s "+
 		"FROM read_parquet(%s, hive_partitioning = false) LIMIT %d)",
-		strings.Join(columns, ", '/', "), strings.Join(columns, ", "), duck.Files(path), published.MaxPartitions+1)
+		strings.Join(columns, ", '/', "), strings.Join(values, ", "), duck.Files(path), published.MaxPartitions+1)
 	rows, err := session.QueryContext(ctx, query)
 	if err != nil {
 		return part, nil, err

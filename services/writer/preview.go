@@ -50,6 +50,7 @@ func (t *task) try(ctx context.Context, connections *registry.Registry, rows con
 func (t *task) stageAndDiscard(ctx context.Context, rows contracts.Manifest) (err error) {
 	t.load = t.newLoad()
 	t.load.Schema = rows.Schema
+	t.load.Evaluation.Now = time.Now() // A preview has no run that has started.
 	prepared, err := t.target.Prepare(ctx, t.load)
 	if err != nil {
 		return err
@@ -63,7 +64,10 @@ func (t *task) stageAndDiscard(ctx context.Context, rows contracts.Manifest) (er
 	if len(rows.Chunks) == 0 {
 		return nil
 	}
-	part := t.part(0, t.ID, rows.Chunks[0])
+	part, err := t.checkWhere(ctx, t.part(0, t.ID, rows.Chunks[0]))
+	if err != nil {
+		return err
+	}
 	if err := t.target.Stage(ctx, t.load, prepared, part); err != nil || !t.inFiles {
 		return err
 	}

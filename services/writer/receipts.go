@@ -19,7 +19,7 @@ func (t *task) publishWithReceipt(
 	}
 	return t.ledger.Publish(ctx, file, t.Record, published.Write{
 		Step: t.Step(), Load: t.load, Sidecar: t.target.Sidecar(t.load), Rows: connector.Rows(parts),
-		Partitions: sealed.Partitions,
+		Extent: sealed.Extent,
 		Publish: func(ctx context.Context) (contracts.WriteOutcome, error) {
 			return t.publishWithBookmarks(ctx, sealed.SinkState, parts)
 		},

@@ -171,12 +171,13 @@ func loadID(attempt worker.Attempt) string {
 // newLoad describes the write to its sink, all but its columns.
 func (t *task) newLoad() connector.Load {
 	return connector.Load{
-		ID:        loadID(t.Attempt),
-		Write:     *t.Job.Steps[t.Step()].Write,
-		Timezone:  t.Job.Timezone,
-		Resources: t.Job.Resources,
-		Attempt:   t.ID,
-		Scratch:   t.Scratch,
+		ID:         loadID(t.Attempt),
+		Write:      *t.Job.Steps[t.Step()].Write,
+		Timezone:   t.Job.Timezone,
+		Evaluation: t.evaluation(),
+		Resources:  t.Job.Resources,
+		Attempt:    t.ID,
+		Scratch:    t.Scratch,
 	}
 }
 
@@ -222,6 +223,9 @@ func (t *task) insert(ctx context.Context) (result contracts.TaskResult, err err
 	part := t.part(t.Index, t.ID, chunks[0])
 	part.Other = t.otherPart
 	part.Of = t.Record.Stages[t.Stage].Tasks
+	if part, err = t.checkWhere(ctx, part); err != nil {
+		return result, err
+	}
 	if part, result.Partitions, err = t.partitionsIn(ctx, part); err != nil {
 		return result, err
 	}
@@ -260,7 +264,7 @@ func (t *task) seal(ctx context.Context) (result contracts.TaskResult, err error
 	if err != nil {
 		return result, err
 	}
-	if len(parts) == 0 && t.load.Write.Mode.Overwrites() {
+	if len(parts) == 0 && t.load.Write.Mode.Clears() {
 		if err := t.checkMayEmpty(ctx); err != nil {
 			return result, err
 		}
@@ -269,7 +273,7 @@ func (t *task) seal(ctx context.Context) (result contracts.TaskResult, err error
 	if err != nil {
 		return result, err
 	}
-	if result.Partitions, err = t.partitionsOf(ctx, parts); err != nil {
+	if result.Extent, err = t.extentOf(ctx, parts); err != nil {
 		return result, err
 	}
 	result.SinkState, err = t.target.Seal(ctx, t.load, prepared.SinkState, parts)

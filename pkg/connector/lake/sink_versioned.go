@@ -60,12 +60,10 @@ func NewFileSetSink(world commit.World) connector.Sink {
 	})
 }
 
-// PartitionColumns returns the columns that a write's `partition_by` uses. One that has several transforms comes once.
-func PartitionColumns(write contracts.Write, schema contracts.Schema) (columns []string) {
-	if write.Path != "" && write.Format != string(contracts.IcebergTable) {
-		return write.PartitionBy
-	}
-	for _, field := range versionedsink.ParsePartitions(write.PartitionBy, schema) {
+// PartitionColumns returns the columns that an Iceberg table's `partition_by` uses. One with several transforms comes
+// once.
+func PartitionColumns(partitionBy []string, schema contracts.Schema) (columns []string) {
+	for _, field := range versionedsink.ParsePartitions(partitionBy, schema) {
 		if field.Transform == contracts.Identity || !slices.Contains(columns, field.Column) {
 			columns = append(columns, field.Column)
 		}

@@ -23,6 +23,8 @@ import (
 // IDColumn tells apart the rows that a Filter judges. It is a sink's own choice, of any type.
 const IDColumn = "_millrace_judged"
 
+const oneRowOnly = "`where` may test only the columns of one row; use a parameter in place of a subquery"
+
 // Filter is a load's `where`, for rows with certain columns.
 type Filter struct {
 	// Columns are those that it names, in the rows' order and types. There may be none.
@@ -39,7 +41,11 @@ type Filter struct {
 // Check finds the faults in a load's `where`. Without a Schema, it finds those that need no columns. A *compile.Error
 // has its place within the text of `where`.
 func Check(ctx context.Context, load connector.Load) error {
-	_, err := compile.Inputs(ctx, selecting("*", "t", load.Write.Where), []string{"t"}, settingsOf(load))
+	_, err := compile.Inputs(ctx, selecting("*", "VALUES (1)", load.Write.Where), nil, settingsOf(load))
+	unknown, isRefusal := errors.AsType[*compile.Error](err)
+	if isRefusal && unknown.Class == "TABLE_OR_VIEW_NOT_FOUND" {
+		unknown.Message = oneRowOnly
+	}
 	if err != nil || load.Schema == nil {
 		return placed(err)
 	}
@@ -132,7 +138,7 @@ func newFilter(
 		return nil, refusal("`where` draws random values, so it names no definite rows; test the rows' own columns")
 	}
 	if !f.compiled.OnePass {
-		return nil, refusal("`where` may test only the columns of one row; use a parameter in place of the subquery")
+		return nil, refusal(oneRowOnly)
 	}
 	for _, column := range columns {
 		if slices.Contains(f.compiled.Uses[f.table], column.Name) {

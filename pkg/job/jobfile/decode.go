@@ -242,7 +242,7 @@ var choices = map[reflect.Type][]string{
 	reflect.TypeFor[contracts.Dialect](): {string(contracts.Spark), string(contracts.DuckDB)},
 	reflect.TypeFor[contracts.WriteMode](): {
 		string(contracts.Append), string(contracts.Overwrite),
-		string(contracts.OverwritePartitions), string(contracts.Upsert),
+		string(contracts.OverwritePartitions), string(contracts.ReplaceWhere), string(contracts.Upsert),
 	},
 	reflect.TypeFor[contracts.SchemaChange](): {string(contracts.Evolve), string(contracts.FailOnChange)},
 	reflect.TypeFor[contracts.StaleViews]():   {string(contracts.AllowStaleViews)},

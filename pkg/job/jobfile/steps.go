@@ -108,8 +108,8 @@ func (f *File) checkWrite(i int, write contracts.Write) error {
 	case write.StaleViews != "" && write.StaleViews != contracts.AllowStaleViews:
 		return f.StepError(i, "write.stale_views", "unknown stale_views %q; write `allow`, or remove it", write.StaleViews)
 	default:
-		return cmp.Or(f.checkKey(i, write), f.checkSchemaChange(i, write.OnSchemaChange), f.checkTable(i, write.Table),
-			f.checkFrom(i))
+		return cmp.Or(f.checkWhere(i, write), f.checkKey(i, write), f.checkSchemaChange(i, write.OnSchemaChange),
+			f.checkTable(i, write.Table), f.checkFrom(i))
 	}
 }
 

@@ -37,7 +37,7 @@ func (s *Steps) checkNotIncremental(write int) error {
 		remedy = "load a table and write the file from a later read of it"
 	}
 	for i, step := range steps[:write] {
-		if mode.Overwrites() && step.Incremental() && slices.Contains(s.WritesFedBy(i), write) {
+		if mode.Clears() && step.Incremental() && slices.Contains(s.WritesFedBy(i), write) {
 			return s.file.StepError(write, "write.mode", "`%s` would leave only the new rows of the incremental read "+
 				"%q; %s, or remove `incremental`", mode, step.Name, remedy)
 		}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connector/lake"
 	"github.com/millrace-etl/millrace/pkg/job/jobfile"
 	"github.com/millrace-etl/millrace/pkg/platform/suggest"
 	"github.com/millrace-etl/millrace/pkg/sql/compile"
@@ -205,13 +204,16 @@ func (s *Steps) resolveWrite(ctx context.Context, i int, write contracts.Write) 
 	if err := s.resolveMarks(ctx, i, from, typed); err != nil {
 		return err
 	}
+	if err := s.checkWhere(ctx, i, from); err != nil {
+		return err
+	}
 	if err := s.checkNotIncremental(i); err != nil || !typed {
 		return err
 	}
 	return cmp.Or(
 		s.checkFileColumns(i, from),
 		s.checkColumns(i, "write.order_by", from, write.OrderBy),
-		s.checkColumns(i, "write.partition_by", from, lake.PartitionColumns(write, s.Schemas[from])),
+		s.checkPartitionBy(i, from),
 		s.checkColumns(i, "write.key", from, write.Key),
 		s.checkColumns(i, "write.latest_by", from, write.LatestBy),
 	)

@@ -37,9 +37,9 @@ type review struct {
 }
 
 func (l Ledger) newReview(
-	file *jobfile.File, run *contracts.Run, step int, partitions []string, sidecar connector.Sidecar,
+	file *jobfile.File, run *contracts.Run, step int, extent contracts.Extent, sidecar connector.Sidecar,
 ) (*review, error) {
-	next, err := intentOf(file, run, step, partitions)
+	next, err := intentOf(file, run, step, extent)
 	next.Pending = false
 	return &review{intent: next, ledger: l, file: file, sidecar: sidecar}, err
 }

@@ -56,7 +56,7 @@ func (l Ledger) judgeLaterWrites(ctx context.Context, file *jobfile.File, run *c
 		if err != nil {
 			return err
 		}
-		r, err := l.newReview(file, run, at, nil, sidecar)
+		r, err := l.newReview(file, run, at, contracts.Extent{}, sidecar)
 		if err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func (l Ledger) reviewAfterAppend(
 		if err != nil {
 			return nil, err
 		}
-		r, err := l.newReview(file, run, exec.Step, nil, sidecar)
+		r, err := l.newReview(file, run, exec.Step, contracts.Extent{}, sidecar)
 		if err != nil {
 			return nil, err
 		}

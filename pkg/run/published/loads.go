@@ -35,6 +35,8 @@ type load struct {
 	// Partitions are digests of those that it replaces, by the columns in PartitionBy. Without any it may touch all.
 	PartitionBy string   `json:"partition_by,omitempty"`
 	Partitions  []string `json:"partitions,omitempty"`
+	// Region bounds the rows that a replace_where replaces.
+	Region *contracts.Region `json:"region,omitempty"`
 	// Recipe is a digest of the job and its arguments, for an upsert in which the rows that come last win.
 	Recipe string `json:"recipe,omitempty"`
 	// Merged says that it also stands for earlier loads, and so may claim more than any of them did.
@@ -43,8 +45,11 @@ type load struct {
 	Pending bool `json:"pending,omitempty"`
 }
 
-// disjoint reports whether two loads are known to touch different partitions.
+// disjoint reports whether two loads are known to touch different rows.
 func (l load) disjoint(other load) bool {
+	if l.Region.Disjoint(other.Region) {
+		return true
+	}
 	if len(l.Partitions) == 0 || len(other.Partitions) == 0 || l.PartitionBy != other.PartitionBy {
 		return false
 	}
@@ -57,7 +62,8 @@ func (l load) disjoint(other load) bool {
 // covers reports whether every run that the other load would stop is stopped by this one too.
 func (l load) covers(other load) bool {
 	alike := l.Series == other.Series && l.Mode == other.Mode && l.PartitionBy == other.PartitionBy &&
-		slices.Equal(l.Partitions, other.Partitions) && l.Recipe == other.Recipe
+		slices.Equal(l.Partitions, other.Partitions) && l.Recipe == other.Recipe &&
+		(l.Region == nil && other.Region == nil || l.Region.Equal(other.Region))
 	earlier := l.Line.Before(other.Line) || l.Started.Before(other.Started) || l.Tick.Before(other.Tick)
 	return alike && !earlier && !l.Pending
 }
@@ -75,6 +81,7 @@ func (l *load) absorb(earlier load) {
 	if l.Mode != earlier.Mode {
 		l.Mode = contracts.Overwrite
 	}
+	l.Region = l.Region.Union(earlier.Region)
 	if len(l.Partitions) == 0 || len(earlier.Partitions) == 0 || l.PartitionBy != earlier.PartitionBy {
 		l.Partitions = nil
 		return

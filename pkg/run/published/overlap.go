@@ -17,7 +17,7 @@ import (
 func (i intent) contests(other load) bool {
 	orderedByTicks := other.Series == i.Series && !i.Tick.IsZero() && !other.Tick.IsZero()
 	sameUpsert := i.Recipe != "" && i.Recipe == other.Recipe
-	overwrites := i.Mode.Overwrites() && other.Mode.Overwrites() && !i.disjoint(other)
+	overwrites := i.Mode.Clears() && other.Mode.Clears() && !i.disjoint(other)
 	return !orderedByTicks && (sameUpsert || overwrites)
 }
 
@@ -26,7 +26,7 @@ func (l load) replacesAllOf(other load) bool {
 	isLeft := func(partition string) bool { return !slices.Contains(l.Partitions, partition) }
 	samePartitions := len(other.Partitions) > 0 && l.PartitionBy == other.PartitionBy &&
 		!slices.ContainsFunc(other.Partitions, isLeft)
-	return !l.Merged && (l.Mode == contracts.Overwrite || samePartitions)
+	return !l.Merged && (l.Mode == contracts.Overwrite || samePartitions || l.Region.Equal(other.Region))
 }
 
 // judgeOverlap leaves a write out if a later run has replaced all that it would, which gives the table that the two

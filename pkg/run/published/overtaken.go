@@ -34,11 +34,11 @@ type Overtaken struct {
 func (o Overtaken) Error() string { return o.message }
 
 // Admit fails with Overtaken if a step that is about to take effect, or any after it, comes too late. Otherwise it
-// notes the step. partitions are those of TaskResult. It may be repeated.
+// notes the step. The extent is that of its seal. It may be repeated.
 func (l Ledger) Admit(
-	ctx context.Context, file *jobfile.File, run *contracts.Run, step int, partitions []string,
+	ctx context.Context, file *jobfile.File, run *contracts.Run, step int, extent contracts.Extent,
 ) error {
-	next, err := intentOf(file, run, step, partitions)
+	next, err := intentOf(file, run, step, extent)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (l Ledger) CheckFrom(ctx context.Context, file *jobfile.File, run *contract
 		if !run.Steps[i].Kind.HasEffect() || run.Steps[i].Outcome != nil {
 			continue
 		}
-		next, err := intentOf(file, run, i, nil)
+		next, err := intentOf(file, run, i, contracts.Extent{})
 		if err != nil {
 			return err
 		}
@@ -103,11 +103,11 @@ type intent struct {
 	date     string
 	replaces bool
 	// incremental says that a cursor keeps it in order with its job's other runs.
-	incremental       bool
-	partitionsUnknown bool
+	incremental   bool
+	extentUnknown bool
 }
 
-func intentOf(file *jobfile.File, run *contracts.Run, at int, partitions []string) (intent, error) {
+func intentOf(file *jobfile.File, run *contracts.Run, at int, extent contracts.Extent) (intent, error) {
 	step := file.Job.Steps[at]
 	state := run.Steps[at]
 	next := intent{run: run, step: step, load: load{
@@ -136,10 +136,11 @@ func intentOf(file *jobfile.File, run *contracts.Run, at int, partitions []strin
 	}
 	if next.Mode == contracts.OverwritePartitions {
 		next.PartitionBy = strings.ToLower(strings.Join(step.Write.PartitionBy, ","))
-		next.Partitions = partitions
+		next.Partitions = extent.Partitions
 	}
+	next.Region = extent.Region
 	next.narrowToStatic(step.Write.Insert)
-	if next.Mode == contracts.OverwritePartitions && run.Trigger.Backfill != "" { // A failed date does not halt those.
+	if next.Mode.ReplacesSlice() && run.Trigger.Backfill != "" { // A failed date does not halt those.
 		next.Series = run.Trigger.Backfill
 		next.Tick, _ = time.Parse(time.DateOnly, run.RunDate) // It was checked with the job.
 	}
@@ -172,7 +173,7 @@ func isDated(file *jobfile.File, run *contracts.Run) bool {
 
 // foresee adapts a load that is judged before the steps that lead up to it have run.
 func (i *intent) foresee(file *jobfile.File) {
-	i.partitionsUnknown = i.Mode == contracts.OverwritePartitions
+	i.extentUnknown = i.Mode.ReplacesSlice()
 	i.replaces = i.replaces || emptiedFirst(file, i.run, i.Step)
 }
 
@@ -225,11 +226,11 @@ func (i intent) undoes(other load) bool {
 	sameSeries := other.Series == i.Series
 	keepsNewerRows := i.Mode == contracts.Upsert && len(i.step.Write.LatestBy) > 0
 	switch {
-	case !i.replaces || i.disjoint(other) || i.partitionsUnknown && len(other.Partitions) > 0:
+	case !i.replaces || i.disjoint(other) || i.extentUnknown && (len(other.Partitions) > 0 || other.Region != nil):
 		return false
-	case i.incremental && sameSeries || keepsNewerRows && !other.Mode.Overwrites():
+	case i.incremental && sameSeries || keepsNewerRows && !other.Mode.Clears():
 		return false
-	case i.Mode == contracts.ChangeRows && !sameSeries && !other.Mode.Overwrites():
+	case i.Mode == contracts.ChangeRows && !sameSeries && !other.Mode.Clears():
 		return false // Its statement has read the table since, and so follows the other job's load as any later one would.
 	case sameSeries && !i.Tick.IsZero() && other.Tick.After(i.Tick):
 		return true

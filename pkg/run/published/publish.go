@@ -18,8 +18,8 @@ type Write struct {
 	Load    connector.Load
 	Sidecar connector.Sidecar
 	Rows    int64
-	// Partitions are those of TaskResult.
-	Partitions []string
+	// Extent is that of its seal.
+	Extent contracts.Extent
 	// Publish makes the rows show. It may be repeated.
 	Publish func(context.Context) (contracts.WriteOutcome, error)
 }
@@ -29,11 +29,11 @@ type Write struct {
 func (l Ledger) Publish(
 	ctx context.Context, file *jobfile.File, run *contracts.Run, write Write,
 ) (outcome contracts.WriteOutcome, err error) {
-	r, err := l.newReview(file, run, write.Step, write.Partitions, write.Sidecar)
+	r, err := l.newReview(file, run, write.Step, write.Extent, write.Sidecar)
 	if err != nil {
 		return outcome, err
 	}
-	if write.Rows == 0 && r.Mode != contracts.Overwrite && r.date == "" {
+	if write.Rows == 0 && r.Mode != contracts.Overwrite && r.Mode != contracts.ReplaceWhere && r.date == "" {
 		return write.Publish(ctx)
 	}
 	r.ID = write.Load.ID

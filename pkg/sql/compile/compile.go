@@ -30,6 +30,8 @@ type Settings struct {
 	Databases []string
 	// WithTraces asks for each query's Traces.
 	WithTraces bool
+	// ExpressionConditions is that of spark.Options.
+	ExpressionConditions bool
 	// ForDisplay says that the result is only printed. It may then have columns that no table can hold, such as
 	// intervals, and the query gives those as text.
 	ForDisplay bool
@@ -110,7 +112,8 @@ func Compile(
 	translated, err := spark.Translate(text, spark.Options{
 		Tables: tables, Params: settings.sparkParams(), Timezone: settings.Timezone, ANSI: settings.ANSI,
 		NowMicros: settings.Now.UnixMicro(), ForDisplay: settings.ForDisplay, Databases: settings.Databases,
-		WithTraces: settings.WithTraces,
+		ExpressionConditions: settings.ExpressionConditions,
+		WithTraces:           settings.WithTraces,
 	})
 	if err == nil && !settings.ForDisplay {
 		err = CheckStorable(translated.Schema)

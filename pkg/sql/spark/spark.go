@@ -104,6 +104,8 @@ type Options struct {
 	Databases []string
 	// WithTraces asks for Query.Traces.
 	WithTraces bool
+	// ExpressionConditions lets such a condition also test an expression of columns. Its Column is then that SQL.
+	ExpressionConditions bool
 	// NowMicros is current_timestamp(), the same for every chunk of a run.
 	NowMicros int64
 	// ForDisplay makes the SQL give intervals, variants and the nested keys of maps as the text that Spark's shell
@@ -114,6 +116,7 @@ type Options struct {
 func (o Options) env() *expr.Env {
 	env := Session{Settings: Settings{ANSI: o.ANSI, Timezone: o.Timezone}, NowMicros: o.NowMicros}.env()
 	env.ForDisplay = o.ForDisplay
+	env.ExpressionConditions = o.ExpressionConditions
 	return env
 }
 

@@ -94,13 +94,25 @@ func (s *scope) testedType(node syntax.Expr) (_ expr.Type, found bool) {
 func (s *scope) wholeColumn(node syntax.Expr) *column {
 	name, isName := node.(*syntax.Name)
 	if !isName {
-		return nil
+		return s.expressionAsColumn(node)
 	}
 	found, fields := s.input.find(name.Span, name.Parts)
 	if len(fields) > 0 {
 		return nil
 	}
 	return found
+}
+
+// expressionAsColumn is nil unless ExpressionConditions is set. A period is better tested by its column.
+func (s *scope) expressionAsColumn(node syntax.Expr) *column {
+	if !s.ExpressionConditions || s.periodOf(node).column != nil {
+		return nil
+	}
+	value := s.expr(node)
+	if value.Foldable {
+		return nil
+	}
+	return &column{t: value.Type, origin: origin{name: "(" + value.SQL + ")"}}
 }
 
 func (s *scope) nullTest(operator contracts.Operator, name syntax.Expr) *contracts.Condition {

@@ -19,6 +19,8 @@ type Env struct {
 	NowMicros int64
 	// ForDisplay says that the result's columns go through Call.Display.
 	ForDisplay bool
+	// ExpressionConditions says that the conditions for a database may test expressions as if they were columns.
+	ExpressionConditions bool
 	// Evaluate computes a foldable expression's SQL.
 	Evaluate func(sql string) (Value, error)
 	// Helpers names the Go functions that the query calls.

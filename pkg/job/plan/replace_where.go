@@ -1,0 +1,22 @@
+package plan
+
+import (
+	"context"
+
+	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector"
+	"github.com/millrace-etl/millrace/pkg/connector/replace"
+)
+
+// checkWhere finds the faults in a write's `where`, as far as the columns of its rows are known.
+func (s *Steps) checkWhere(ctx context.Context, i int, from string) error {
+	write := s.file.Job.Steps[i].Write
+	if write.Mode != contracts.ReplaceWhere {
+		return nil
+	}
+	err := replace.Check(ctx, connector.Load{
+		Write: *write, Schema: s.Schemas[from], Timezone: s.settings.Timezone,
+		Evaluation: connector.Evaluation{Params: s.settings.Params, ANSI: s.settings.ANSI, Now: s.settings.Now},
+	})
+	return s.file.ExpressionError(i, "write.where", write.Where, err)
+}
