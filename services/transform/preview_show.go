@@ -136,7 +136,7 @@ func (w *walk) showScript(ctx context.Context, i int, shown *contracts.Preview) 
 func (w *walk) showRead(ctx context.Context, i int, line *contracts.StepPreview) error {
 	n := w.nodes[i]
 	step := w.Job.Steps[i]
-	if plan.Waits(w.Job.Steps[:i], step, nil) {
+	if plan.Waits(w.Job.Steps[:i], step, w.file.LateFiles) {
 		if n.err != nil {
 			line.Status = contracts.Skipped
 			note(line, "it cannot be read before the earlier steps take effect: %s", n.err)
