@@ -21,10 +21,11 @@ const runDate = "2024-01-31"
 type trial struct {
 	*bench
 	name, dir   string
-	environment []string            // Millrace's variables
-	serverPIDs  []int               // the servers whose processor time counts
-	database    *servers.ClickHouse // nil unless the workload loads ClickHouse
-	emptying    []string            // the statements that put the database back as it was before any run
+	environment []string                    // Millrace's variables
+	serverPIDs  []int                       // the servers whose processor time counts
+	database    *servers.ClickHouse         // nil unless the workload loads ClickHouse
+	emptying    []string                    // the statements that put the database back as it was before any run
+	restore     func(context.Context) error // does that for a database other than ClickHouse; may be nil
 }
 
 func (b *bench) runWorkload(ctx context.Context, w workload) error {
@@ -51,6 +52,11 @@ func (t *trial) scaled(size int) int { return max(1, int(float64(size)*t.scale))
 func (t *trial) reset(ctx context.Context) error {
 	if err := queryAll(ctx, t.started.clickHouse, t.emptying...); err != nil {
 		return err
+	}
+	if t.restore != nil {
+		if err := t.restore(ctx); err != nil {
+			return err
+		}
 	}
 	if err := os.RemoveAll(t.path("out")); err != nil {
 		return err

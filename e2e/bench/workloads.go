@@ -52,6 +52,11 @@ var workloads = []workload{
 	{"versioned/read", readingFormats},
 	{"versioned/long-log", longLog},
 
+	{"loads/postgresql-new", intoNewTable.run},
+	{"loads/postgresql-append", intoPlainTable.run},
+	{"loads/postgresql-indexed", intoIndexedTable.run},
+	{"loads/postgresql-overwrite", overFullTable.run},
+
 	{"growth/rows", moreRows.run},
 	{"growth/columns", moreColumns.run},
 	{"growth/files", moreFiles.run},

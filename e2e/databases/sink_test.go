@@ -14,13 +14,15 @@ import (
 // loaded has the systems that can be written.
 var loaded = []string{postgreSQL}
 
+func (f fixture) sink() connector.Sink { return f.database.(connector.Sink) }
+
 // targets returns a function that empties the fixture's database, and returns it as a target of the suites.
 func (f fixture) targets(t *testing.T) func(*testing.T) connectortest.Target {
 	pool := must(f.server.Open())
 	t.Cleanup(func() { _ = pool.Close() })
 	return func(t *testing.T) connectortest.Target {
 		tg := postgresTarget(t, pool)
-		tg.Sink = f.database.(connector.Sink)
+		tg.Sink = f.sink()
 		tg.Write = contracts.Write{Table: "t"}
 		tg.Drop = func(ctx context.Context) error {
 			_, err := pool.ExecContext(ctx, "DROP TABLE IF EXISTS t")
@@ -75,6 +77,7 @@ func TestSinkAcceptance(t *testing.T) {
 		connectortest.RunRemovals(t, newTarget)
 		connectortest.RunDeclaredRemovals(t, newTarget(t))
 		connectortest.RunReplaceWhere(t, newTarget)
+		connectortest.RunPeriods(t, newTarget(t))
 		connectortest.RunRowChanges(t, newChanging)
 		connectortest.RunDatabaseRowChanges(t, newChanging)
 		tg := newTarget(t)

@@ -43,6 +43,12 @@ func StartPostgreSQL() (*Database, error) {
 	})
 }
 
+// PSQL returns the path of PostgreSQL's own client.
+func PSQL() (string, error) {
+	prefix, err := installPostgreSQL()
+	return filepath.Join(prefix, "bin", "psql"), err
+}
+
 func installPostgreSQL() (string, error) {
 	dir, err := cached(postgresName, "bin/postgres", func(dir string) error {
 		if os.Geteuid() != 0 {

@@ -156,7 +156,9 @@ func (c *chunkColumn) fits() bool {
 		return c.within(firstDay, lastDay, 1)
 	case asMoment:
 		return c.within(firstMoment, math.MaxInt64-1, tenTo(6-c.into.Scale).Int64())
-	case asString, asJSONB, asUUID:
+	case asJSONB:
+		return c.Count == 0
+	case asString, asUUID:
 		return !slices.ContainsFunc(c.Entries, func(at parquet.Span) bool { return !c.textFits(c.Text[at.Start:at.End]) })
 	default:
 		return true

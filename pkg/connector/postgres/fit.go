@@ -110,6 +110,15 @@ var (
 		Breaks: "contains(%[1]s, chr(0))", Reason: "cannot hold the character NUL",
 		Remedy: "remove that with replace(…, chr(0), '') in the query, or CAST the text AS BINARY for a bytea column",
 	}
+	validJSON = fit.Limit{
+		Breaks: "NOT json_valid(%[1]s)", Reason: "takes only valid JSON", Remedy: "correct it in the query",
+	}
+	distinctKeys = fit.Limit{
+		Breaks: "CASE WHEN json_valid(%[1]s) THEN list_bool_or(list_transform(list_append(json_keys(%[1]s, '$..*'), " +
+			"json_keys(%[1]s)), lambda _millrace_keys: len(_millrace_keys) <> list_unique(_millrace_keys))) END",
+		Reason: "keeps only the last value of a repeated key",
+		Remedy: "remove the others in the query, or give the column the type json",
+	}
 )
 
 func scalarFit(column sqlsink.Column) fit.Type {
@@ -151,8 +160,11 @@ func scalarFit(column sqlsink.Column) fit.Type {
 	switch field, isInterval := strings.CutPrefix(bare, "interval"); {
 	case bare == "character varying" || bare == "character":
 		t.Longest = max(size, 0)
-	case bare == "text" || bare == "json" || bare == "jsonb":
-		t.JSON = bare != "text"
+	case bare == "json":
+		t.JSON = true
+	case bare == "jsonb":
+		t.JSON = true
+		t.Limits = append(t.Limits, validJSON, distinctKeys)
 	case bare == "uuid":
 		t.Pattern = fit.UUIDPattern
 	case bare == "name":

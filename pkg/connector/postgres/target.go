@@ -14,7 +14,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/internal/sqlsink"
 )
 
-// tableQuery takes a table's quoted name, and the schema that it names, if any. It has one row, also for a missing table.
+// tableQuery takes a table's quoted name and its schema, if one is named. It has one row, also for a missing table.
 const tableQuery = `SELECT place, relkind::text, pg_catalog.obj_description(c.oid, 'pg_class'),
 	EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspname = place),
 	pg_catalog.to_regclass(quote_ident(place) || '.` + sqlsink.StateTable + `') IS NOT NULL,

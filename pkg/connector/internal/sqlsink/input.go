@@ -64,21 +64,20 @@ func (t *transaction) openDuckDB(ctx context.Context, files []string) (*duck.Ses
 	})
 }
 
-// mappingsOf returns the plan's mappings for some of the load's columns.
-func (t *transaction) mappingsOf(sources []string) []fit.Mapping {
-	var mappings []fit.Mapping
-	for _, target := range t.plan.TargetsOf(sources) {
-		at := slices.IndexFunc(t.plan.Columns, func(m fit.Mapping) bool { return m.Target == target })
-		mappings = append(mappings, t.plan.Columns[at])
+// mappingOf returns the mapping for one of the load's columns, or a zero one.
+func mappingOf(plan *fit.Plan, source string) fit.Mapping {
+	at := slices.IndexFunc(plan.Columns, func(m fit.Mapping) bool { return strings.EqualFold(m.Source, source) })
+	if at < 0 {
+		return fit.Mapping{}
 	}
-	return mappings
+	return plan.Columns[at]
 }
 
 // converted formats the value that the table gets for each of the columns, and joins the results with commas.
 func (t *transaction) converted(sources []string, format string) string {
 	var terms []string
-	for _, m := range t.mappingsOf(sources) {
-		terms = append(terms, fmt.Sprintf(format, m.SQL))
+	for _, source := range sources {
+		terms = append(terms, fmt.Sprintf(format, mappingOf(t.plan, source).SQL))
 	}
 	return strings.Join(terms, ", ")
 }
@@ -107,21 +106,6 @@ func (t *transaction) winners(ctx context.Context, session *duck.Session, all in
 	won, err := t.save(ctx, session, "winners", "SELECT DISTINCT "+strings.Join(columns, ", ")+" FROM (FROM "+latest+")")
 	won.superseded = all.rows - won.rows
 	return won, err
-}
-
-// partitionValues saves each combination of the values that the input has in the columns of partition_by.
-func (t *transaction) partitionValues(ctx context.Context) (input, error) {
-	session, err := t.openDuckDB(ctx, t.input.files)
-	if err != nil {
-		return input{}, err
-	}
-	defer session.Close()
-	var columns []string
-	for _, m := range t.mappingsOf(t.load.Write.PartitionBy) {
-		columns = append(columns, duck.Ident(m.Source))
-	}
-	return t.save(ctx, session, "partitions",
-		"SELECT DISTINCT "+strings.Join(columns, ", ")+" FROM "+fit.Scan(t.input.files...))
 }
 
 func (t *transaction) save(ctx context.Context, session *duck.Session, name, query string) (saved input, _ error) {

@@ -48,20 +48,18 @@ func (f fitting) model(t Table) drift.Table {
 
 func (f fitting) arrange(target Table, n needs) (l layout, err error) {
 	if target.Missing() {
-		if l.table, err = f.newTable(target); err != nil {
-			return l, err
-		}
-		l.plan, err = f.match(l.table)
-		return l, err
-	}
-	if err := target.checkPartitions(f.load.Write); err != nil {
-		return l, err
-	}
-	if l.changes, err = f.changes(target, n); err == nil {
+		l.table, err = f.newTable(target)
+	} else {
+		l.changes, err = f.changes(target, n)
 		l.table = target.with(l.changes)
+	}
+	if err == nil {
 		l.plan, err = f.match(l.table)
 	}
-	return l, f.model(target).Explain(f.load, err)
+	if err != nil {
+		return l, f.model(target).Explain(f.load, err)
+	}
+	return l, f.checkPartitions(l)
 }
 
 func (f fitting) match(t Table) (*fit.Plan, error) {
@@ -87,7 +85,7 @@ func (f fitting) newTable(t Table) (Table, error) {
 	if f.load.Write.Mode == contracts.ChangeRows {
 		return t, connector.RowsChanged(f.load.Write)
 	}
-	t.Comment = createdComment(f.load.Write)
+	t.Comment = f.createdComment()
 	for _, source := range f.load.Schema {
 		declared := f.declared(source.Name)
 		source.Type = source.Type.ReplaceVoid(contracts.String)

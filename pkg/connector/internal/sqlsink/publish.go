@@ -97,7 +97,7 @@ func (t *transaction) adopt(ctx context.Context) error {
 	}
 	write := t.load.Write
 	write.Key = l.plan.TargetsOf(write.Key)
-	write.PartitionBy = l.plan.TargetsOf(write.PartitionBy)
+	write.PartitionBy = t.partitionColumns(l.plan)
 	return t.session.Adopt(ctx, t.staging(l.table), l.table, write)
 }
 

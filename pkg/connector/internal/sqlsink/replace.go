@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
-	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
 )
 
 // replace removes the rows that the mode covers, and adds the load's. It deletes them, since TRUNCATE would keep
@@ -43,32 +42,6 @@ func (t *transaction) scopes(ctx context.Context) ([]string, error) {
 	default:
 		return nil, fmt.Errorf("a database takes no write of the mode %s", t.load.Write.Mode)
 	}
-}
-
-func (t *transaction) partitionScopes(ctx context.Context) (scopes []string, _ error) {
-	if len(t.parts) == 0 {
-		return nil, nil
-	}
-	values, err := t.partitionValues(ctx)
-	if err != nil {
-		return nil, err
-	}
-	plan := &fit.Plan{Options: t.plan.Options, Columns: t.mappingsOf(t.load.Write.PartitionBy)}
-	var work workTable
-	if work.sql, plan, err = t.createWork(ctx, "partitions", plan, plan.Targets()); err != nil {
-		return nil, err
-	}
-	if _, err := t.session.Copy(ctx, work.sql, plan, values.files[0], t.load.Scratch); err != nil {
-		return nil, err
-	}
-	if err := t.session.Analyze(ctx, work.sql); err != nil {
-		return nil, err
-	}
-	matches, err := t.keyMatches(ctx, work, plan.Targets())
-	for _, match := range matches {
-		scopes = append(scopes, work.has(match.same))
-	}
-	return scopes, err
 }
 
 // replaceReferenced replaces rows at which foreign keys may point. A row whose key comes again is updated, so that

@@ -21,11 +21,34 @@ func (c call) staging(table Table) Table {
 
 func (c call) journal(target Table) string { return c.sql(target.beside("parts", c.load.ID)) }
 
+// createStaging works under the load's claim, and makes nothing for an attempt that has woken after the load's end.
 func (c call) createStaging(ctx context.Context, table Table) error {
+	claim := Claim{c.load.ID, WholeLoad}
+	if err := c.session.Displace(ctx, claim); err != nil {
+		return err
+	}
+	if err := c.session.BeginWrite(ctx, claim, "", RowsOnly); err != nil {
+		return err
+	}
+	found, err := c.locate(ctx)
+	if err != nil {
+		return err
+	}
+	record, err := c.record(ctx, found)
+	if err != nil {
+		return err
+	}
+	if record != nil {
+		return c.exec(ctx, "ROLLBACK")
+	}
 	if err := c.session.Create(ctx, c.staging(table)); err != nil {
 		return err
 	}
-	return c.exec(ctx, "CREATE TABLE IF NOT EXISTS "+c.journal(table)+" (part integer PRIMARY KEY, copied bigint)")
+	err = c.exec(ctx, "CREATE TABLE IF NOT EXISTS "+c.journal(table)+" (part integer PRIMARY KEY, copied bigint)")
+	if err != nil {
+		return err
+	}
+	return c.exec(ctx, "COMMIT")
 }
 
 // dropStaging drops the journal first, so that it never vouches for rows that are gone.
@@ -51,7 +74,8 @@ func (c call) stage(ctx context.Context, target Table, part connector.Part) erro
 	}
 	journal := c.journal(target)
 	err = c.exec(ctx, fmt.Sprintf("INSERT INTO %s (part) VALUES (%d)", journal, part.Index))
-	if errors.Is(err, ErrDuplicate) {
+	// Either the chunk is there, or the staging is not. In that case Publish copies all chunks itself.
+	if errors.Is(err, ErrDuplicate) || errors.Is(err, ErrConflict) {
 		return c.exec(ctx, "ROLLBACK")
 	}
 	if err != nil {

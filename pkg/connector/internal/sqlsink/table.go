@@ -2,13 +2,11 @@ package sqlsink
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 )
 
@@ -17,8 +15,6 @@ const (
 	ownPrefix = "_millrace_"
 	// declaredComment marks a column whose NOT NULL or UUID comes from its source, and is no rule of the user's.
 	declaredComment = "[typed as its source declares]"
-	// partitionLabel is followed, in a table's comment, by a JSON list of the columns that it is partitioned by.
-	partitionLabel = "partition_by: "
 )
 
 // Table is a target as one call found it.
@@ -128,26 +124,4 @@ func (t Table) with(changes []Change) Table {
 		}
 	}
 	return t
-}
-
-func createdComment(write contracts.Write) string {
-	if len(write.PartitionBy) == 0 {
-		return connector.CreatedComment
-	}
-	list, _ := json.Marshal(write.PartitionBy) // strings always have a JSON form
-	return connector.CreatedComment + "; " + partitionLabel + string(list)
-}
-
-// checkPartitions holds a write to the partition_by that the table was created with. Any other table has none that
-// the write's could contradict, since rows are replaced by their values.
-func (t Table) checkPartitions(write contracts.Write) error {
-	_, list, found := strings.Cut(t.Comment, partitionLabel)
-	if !found || write.Mode != contracts.OverwritePartitions {
-		return nil
-	}
-	var columns []string
-	if err := json.NewDecoder(strings.NewReader(list)).Decode(&columns); err != nil {
-		return fmt.Errorf("the comment of %s has no JSON list after %q", write.Table, partitionLabel)
-	}
-	return connector.CheckPartitions(write, columns)
 }

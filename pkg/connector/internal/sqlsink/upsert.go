@@ -36,7 +36,7 @@ func (t *transaction) upsert(ctx context.Context) (err error) {
 	if m.work, err = t.fillWork(ctx, t.plan.WithMarks(), m.key); err != nil {
 		return err
 	}
-	if m.matches, err = t.keyMatches(ctx, m.work, m.key); err != nil {
+	if m.matches, err = t.keyMatches(ctx, m.work, t.keyParts(m.key)); err != nil {
 		return err
 	}
 	if err := m.dropOlderThanStored(ctx); err != nil {

@@ -62,23 +62,33 @@ type keyMatch struct {
 	fresh, same string
 }
 
+// keyPart is a column of the target, the work table's column that goes with it, and the test that the two match.
+type keyPart struct{ stored, fresh, same string }
+
+func (t *transaction) keyParts(key []string) (parts []keyPart) {
+	for _, name := range key {
+		parts = append(parts, keyPart{stored: name, fresh: name, same: t.sameKey(name)})
+	}
+	return parts
+}
+
 // keyMatches returns a keyMatch for each way in which the work table's keys have NULLs. Most have just one.
-func (t *transaction) keyMatches(ctx context.Context, work workTable, key []string) (matches []keyMatch, _ error) {
+func (t *transaction) keyMatches(ctx context.Context, work workTable, key []keyPart) (matches []keyMatch, _ error) {
 	isNull := " " + t.dialect.Syntax().IsNull
 	flags := make([]string, len(key))
-	for i, name := range key {
-		flags[i] = "CASE WHEN " + t.name(name) + isNull + " THEN 1 ELSE 0 END"
+	for i, part := range key {
+		flags[i] = "CASE WHEN " + t.name(part.fresh) + isNull + " THEN 1 ELSE 0 END"
 	}
 	patterns, err := t.texts(ctx, "SELECT DISTINCT "+strings.Join(flags, ", ")+" FROM "+work.sql)
 	for _, pattern := range patterns {
 		var fresh, same []string
-		for i, name := range key {
+		for i, part := range key {
 			if pattern[i] == "1" {
-				fresh = append(fresh, t.fresh(name)+isNull)
-				same = append(same, t.fresh(name)+isNull, t.stored(name)+isNull)
+				fresh = append(fresh, t.fresh(part.fresh)+isNull)
+				same = append(same, t.fresh(part.fresh)+isNull, t.stored(part.stored)+isNull)
 			} else {
-				fresh = append(fresh, "NOT ("+t.fresh(name)+isNull+")")
-				same = append(same, t.sameKey(name))
+				fresh = append(fresh, "NOT ("+t.fresh(part.fresh)+isNull+")")
+				same = append(same, part.same)
 			}
 		}
 		matches = append(matches, keyMatch{strings.Join(fresh, " AND "), strings.Join(same, " AND ")})
