@@ -22,7 +22,7 @@ import (
 func (w *writer) Copy(ctx context.Context, table string, plan *fit.Plan, file, scratch string) (int64, error) {
 	into := "COPY " + table + " (" + list(plan.Targets()) + ") FROM STDIN "
 	var copied int64
-	if !slices.ContainsFunc(plan.Columns, func(m fit.Mapping) bool { return wireOf(m.Into) == asText }) {
+	if !slices.ContainsFunc(plan.Columns, needsText) {
 		var whole bool
 		var err error
 		if copied, whole, err = w.copyBinary(ctx, into, plan, file, scratch); err != nil || whole {
@@ -31,6 +31,11 @@ func (w *writer) Copy(ctx context.Context, table string, plan *fit.Plan, file, s
 	}
 	rest, err := w.copyText(ctx, into, plan, file, scratch, copied)
 	return copied + rest, err
+}
+
+// needsText is also true of a float or a text for a numeric without declared digits, since no decimal may hold it.
+func needsText(m fit.Mapping) bool {
+	return wireOf(m.Into) == asText || m.Into.Unsized && !asNumeric.takes(m.Type)
 }
 
 // copyBinary stops at a row group that is too large for it, and reports whether it has sent all.
