@@ -129,7 +129,7 @@ func (b *Bridge) guard(callback func() error) bool {
 func vectorsOf(chunk mapping.DataChunk) []Vector {
 	vectors := make([]Vector, mapping.DataChunkGetColumnCount(chunk))
 	for i := range vectors {
-		vectors[i].handle = mapping.DataChunkGetVector(chunk, mapping.IdxT(i))
+		vectors[i] = Vector{handle: mapping.DataChunkGetVector(chunk, mapping.IdxT(i))}
 	}
 	return vectors
 }

@@ -15,7 +15,8 @@ const Size = 2048
 // Vector is some rows of one column. It is valid only during the call that it is passed to.
 type Vector struct {
 	handle mapping.Vector
-	nulls  Validity // once SetNull has been called
+	data   unsafe.Pointer // once Values has been called
+	nulls  Validity       // once SetNull has been called
 }
 
 // Of is the vector that DuckDB has handed to a function.
@@ -44,7 +45,10 @@ func (v *Vector) Field(position int) *Vector {
 
 // Values returns the first rows of a vector, whose type must be stored as T. The values of NULL rows are undefined.
 func Values[T Value](v *Vector, rows int) []T {
-	return unsafe.Slice((*T)(mapping.VectorGetData(v.handle)), rows)
+	if v.data == nil {
+		v.data = mapping.VectorGetData(v.handle)
+	}
+	return unsafe.Slice((*T)(v.data), rows)
 }
 
 // Validity has a bit for each row, which is 0 for NULL. A nil one has no NULLs.
@@ -88,17 +92,18 @@ func (v *Vector) SetString(row int, text []byte) {
 type String struct{ head, rest uint64 }
 
 const (
-	inline = 12
+	// Inline is the most bytes that a String holds in itself.
+	Inline = 12
 	// Padding is how many bytes Refer may look at.
-	Padding = inline
+	Padding = Inline
 )
 
 // kept holds, by length, a mask of the bytes that a string keeps in its two words. The last is for long strings.
 var kept = func() (masks [16]String) {
-	for n := range inline + 1 {
+	for n := range Inline + 1 {
 		masks[n] = String{head: (1<<(8*min(n, 4)) - 1) << 32, rest: 1<<(8*max(n-4, 0)) - 1}
 	}
-	masks[15].head = masks[inline].head
+	masks[15].head = masks[Inline].head
 	return masks
 }()
 
@@ -114,7 +119,7 @@ func Refer(text []byte, length int) String {
 }
 
 // beyondInline is all ones for a string too long to be inline, and else 0. It avoids an unpredictable branch.
-func beyondInline(length int) int { return (inline - length) >> 63 }
+func beyondInline(length int) int { return (Inline - length) >> 63 }
 
 // Len is the number of bytes.
 func (s *String) Len() int { return int(uint32(s.head)) }
@@ -132,14 +137,17 @@ func (s *String) Bytes() []byte { return unsafe.Slice((*byte)(s.start()), s.Len(
 type Sketch struct{ Head, Middle, Tail uint64 }
 
 // SketchedWhole is the length up to which strings with equal sketches are equal.
-const SketchedWhole = inline + 8
+const SketchedWhole = Inline + 8
 
 // Sketch returns the fingerprint of a string in a vector.
 func (s *String) Sketch() Sketch {
 	middle := unsafe.Add(s.start(), 4)
-	beyond := s.Len() - inline
+	beyond := s.Len() - Inline
 	return Sketch{s.head, *(*uint64)(middle), *(*uint64)(unsafe.Add(middle, beyond&^(beyond>>63)))}
 }
+
+// InlineSketch is the Sketch of a string of at most Inline bytes. That of a longer one differs from all those in Head.
+func (s *String) InlineSketch() Sketch { return Sketch{s.head, s.rest, s.rest} }
 
 // Equal is == with one branch.
 func (s Sketch) Equal(other Sketch) bool {

@@ -33,7 +33,7 @@ type Column struct {
 	fixed    bool // its binary values have one length, and are stored without it
 	held     *int // an estimate of the bytes in all of the writer's columns
 
-	values                   []byte
+	buffers
 	definitions, repetitions levels
 	count, bools             int
 	present                  int  // of count, those that are values; kept only by CopyGroup
@@ -136,10 +136,11 @@ func (c *Column) Bytes(value []byte) error {
 	return nil
 }
 
-// reset empties the column. It drops a buffer that is far larger than its last use, so that memory does not add up
-// over columns that are large at different times.
-func (c *Column) reset() {
-	if cap(c.values) > 4*len(c.values) {
+// reset empties the column, after a group of so many bytes. It drops a buffer that is far larger than the column's
+// share of a full group, so that memory does not add up over columns that are large at different times.
+func (c *Column) reset(groupBytes, fullGroupBytes int) {
+	share := len(c.values) * max(fullGroupBytes/max(groupBytes, 1), 1)
+	if cap(c.values) > 4*share {
 		c.values = nil
 	}
 	c.values = c.values[:0]

@@ -232,7 +232,7 @@ func (v *Values) entryOf(value uint32) uint32 {
 // addToDictionary looks up each entry once. It stops where the dictionary is full.
 func (c *copier) addToDictionary(column *Column, picks []uint32) (added, size int) {
 	if column.dictionary == nil {
-		column.dictionary = newDictionary()
+		column.beginDictionary()
 	}
 	d := column.dictionary
 	c.renumbered, _ = extend(c.renumbered[:0], len(c.Entries))

@@ -18,6 +18,12 @@ const (
 	trialValues = 4096
 )
 
+// A value that is not in the first slot tried costs several that are, so the slots are kept sparse.
+const (
+	slotsPerEntry = 16
+	mostSlots     = 1 << 18
+)
+
 var seed = maphash.MakeSeed()
 
 // dictionary numbers a column's distinct strings, for the whole of one file.
@@ -27,7 +33,8 @@ type dictionary struct {
 	slots   []uint16 // 0, or an entry's number plus 1
 	// numbers are the values of the current group of rows.
 	numbers []uint16
-	repeats int // among the values of earlier calls
+	repeats int  // among the values of earlier calls
+	hasLong bool // some entry is too long to lie in its vector.String
 }
 
 type entry struct {
@@ -36,7 +43,16 @@ type entry struct {
 	hash   uint32
 }
 
-func newDictionary() *dictionary { return &dictionary{slots: make([]uint16, 1<<10)} }
+// reset empties the dictionary, and keeps its memory.
+func (d *dictionary) reset() {
+	*d = dictionary{plain: d.plain[:0], entries: d.entries[:0], slots: d.slots, numbers: d.numbers[:0]}
+	d.clearSlots(1 << 10)
+}
+
+func (d *dictionary) clearSlots(count int) {
+	d.slots = slices.Grow(d.slots[:0], count)[:count]
+	clear(d.slots)
+}
 
 func (d *dictionary) text(e *entry) []byte { return d.plain[e.start:][:uint32(e.sketch.Head)] }
 
@@ -84,6 +100,9 @@ func (d *dictionary) addRun(values []vector.String, numbers []uint16) int {
 // lookUp numbers the leading values that lie in the first slot tried, and counts them. It calls nothing, so its loop
 // keeps to registers.
 func (d *dictionary) lookUp(values []vector.String, numbers []uint16) int {
+	if !d.hasLong {
+		return d.lookUpShort(values, numbers)
+	}
 	slots := d.slots
 	entries := d.entries
 	numbers = numbers[:len(values)]
@@ -92,6 +111,23 @@ func (d *dictionary) lookUp(values []vector.String, numbers []uint16) int {
 		sketch := value.Sketch()
 		number := uint(slots[hashOf(sketch)&uint32(len(slots)-1)]) - 1
 		if number >= uint(len(entries)) || value.Len() > vector.SketchedWhole || !entries[number].sketch.Equal(sketch) {
+			return at
+		}
+		numbers[at] = uint16(number)
+	}
+	return len(values)
+}
+
+// lookUpShort is lookUp among entries that are all inline, which no long value can equal. It follows no address.
+func (d *dictionary) lookUpShort(values []vector.String, numbers []uint16) int {
+	slots := d.slots
+	entries := d.entries
+	numbers = numbers[:len(values)]
+	for at := range values {
+		sketch := values[at].InlineSketch()
+		number := uint(slots[hashOf(sketch)&uint32(len(slots)-1)]) - 1
+		if number >= uint(len(entries)) || entries[number].sketch.Head != sketch.Head ||
+			entries[number].sketch.Middle != sketch.Middle {
 			return at
 		}
 		numbers[at] = uint16(number)
@@ -134,9 +170,10 @@ func (d *dictionary) insert(e entry, text []byte) {
 	e.start = uint32(len(d.plain) + 4)
 	d.plain = appendPlain(d.plain, text)
 	d.entries = append(d.entries, e)
+	d.hasLong = d.hasLong || len(text) > vector.Inline
 	unplaced := len(d.entries) - 1
-	if 4*len(d.entries) > len(d.slots) {
-		d.slots = make([]uint16, 2*len(d.slots))
+	if len(d.slots) < mostSlots && slotsPerEntry*len(d.entries) > len(d.slots) {
+		d.clearSlots(4 * len(d.slots))
 		unplaced = 0
 	}
 	for number := unplaced; number < len(d.entries); number++ {

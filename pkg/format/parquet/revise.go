@@ -162,7 +162,7 @@ func (f *File) gather(group int, leaf *Node, rows []uint32, fixedLength int) (*C
 	column := gathered.Get().(*Column)
 	*column = Column{
 		scalar: leaf.Type, physical: leaf.physical, array: leaf.Depth > 0, required: leaf.Defined == 0,
-		fixed: fixed, tooManyDistinct: fixed, values: column.values[:0],
+		fixed: fixed, tooManyDistinct: fixed, buffers: buffers{values: column.values[:0]},
 	}
 	c.addTo(column, &Field{defined: leaf.Defined, depth: leaf.Depth}, rows)
 	return column, nil

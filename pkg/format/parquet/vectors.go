@@ -55,10 +55,21 @@ func (w *Writer) textBytes(vectors []vector.Vector, from, to int) (total int) {
 			continue
 		}
 		values := vector.Values[vector.String](&vectors[i], to)
-		valid := vectors[i].Validity()
-		for row := from; row < len(values); row++ {
-			total += values[row].Len() * valid.Bit(row)
+		total += lengthOf(values, vectors[i].Validity(), from)
+	}
+	return total
+}
+
+// lengthOf adds up the lengths of the strings from a row on.
+func lengthOf(values []vector.String, valid vector.Validity, from int) (total int) {
+	if valid == nil {
+		for row := range values[from:] {
+			total += values[from+row].Len()
 		}
+		return total
+	}
+	for row := from; row < len(values); row++ {
+		total += values[row].Len() * valid.Bit(row)
 	}
 	return total
 }
@@ -114,7 +125,7 @@ func appendFixed[Held int8 | int16 | int32 | int64, Stored int32 | int64](
 func (c *Column) addStrings(values []vector.String, valid vector.Validity, from int) {
 	if !c.tooManyDistinct {
 		if c.dictionary == nil {
-			c.dictionary = newDictionary()
+			c.beginDictionary()
 		}
 		from = c.dictionary.add(values, valid, from)
 		if from < len(values) {
@@ -130,7 +141,7 @@ func (c *Column) addStrings(values []vector.String, valid vector.Validity, from 
 
 func (c *Column) dropDictionary() {
 	c.values = c.dictionary.appendPlainValues(c.values)
-	c.dictionary = nil
+	c.endDictionary()
 	c.tooManyDistinct = true
 }
 

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"unsafe"
 
 	"github.com/sourcegraph/conc/stream"
 
@@ -62,6 +61,7 @@ func NewWriter(config Config) *Writer {
 			scalar: leaf.dataType, physical: physicalTypeOf(leaf.dataType), array: leaf.depth > 0, held: &w.held,
 		})
 	}
+	w.borrowBuffers()
 	return w
 }
 
@@ -88,17 +88,6 @@ func (w *Writer) endGroup() error {
 		return err
 	}
 	return w.Cut()
-}
-
-// Room is about how much memory the writer holds.
-func (w *Writer) Room() (bytes int) {
-	for _, column := range w.Columns {
-		bytes += cap(column.values) + cap(column.definitions.runs) + cap(column.repetitions.runs)
-		if d := column.dictionary; d != nil {
-			bytes += cap(d.plain) + 2*(cap(d.numbers)+cap(d.slots)) + int(unsafe.Sizeof(entry{}))*cap(d.entries)
-		}
-	}
-	return bytes
 }
 
 // Shrink writes the rows that the writer holds, and gives up its memory.
@@ -135,6 +124,7 @@ func (w *Writer) Close() (err error) {
 	if w.file != nil {
 		err = errors.Join(w.file.Close(), os.Remove(w.file.Name()))
 	}
+	w.returnBuffers()
 	w.dropColumns()
 	w.held = 0
 	w.groupRows = 0
@@ -144,7 +134,7 @@ func (w *Writer) Close() (err error) {
 
 func (w *Writer) endDictionaries() {
 	for _, column := range w.Columns {
-		column.dictionary = nil
+		column.endDictionary()
 		column.tooManyDistinct = false
 	}
 }
@@ -208,7 +198,7 @@ func (w *Writer) writeGroup() error {
 				entries[i] = entry
 				total += size
 				pages.release()
-				column.reset()
+				column.reset(w.held, w.config.GroupBytes)
 			}
 		}
 		if w.config.Threads > 1 {

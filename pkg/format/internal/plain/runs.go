@@ -55,25 +55,20 @@ func (f Fixed) Read(text []byte, cells []Span, out []int64) int {
 	mostWhole := uint(max(min(f.Whole, fixedBytes-1-tail), 0))
 	out = out[:len(cells)]
 	for i, cell := range cells {
-		start := int(cell.Start)
 		end := int(cell.End)
-		if end < fixedBytes || start == end {
+		length := end - int(cell.Start)
+		if end < fixedBytes || uint(length-1) >= fixedBytes {
 			return i
 		}
-		negative := int64(OneIf(text[start] == '-'))
-		length := end - start - int(negative)
+		last := (*[fixedBytes]byte)(text[end-fixedBytes : end])
+		negative := int64(OneIf(last[-length&15] == '-'))
+		length -= int(negative)
 		whole := uint(length - tail)
-		if whole-1 >= mostWhole || text[end-length] == '0' {
-			if whole != 1 || text[end-length] != '0' {
-				return i
-			}
+		if (whole-1 >= mostWhole || last[-length&15] == '0') && (whole != 1 || last[-length&15] != '0') {
+			return i
 		}
-		last := (*[fixedBytes]byte)(text[end-fixedBytes:])
 		low := (binary.LittleEndian.Uint64(last[8:]) ^ zeros ^ mark) & lastBytes[length&15]
-		var high uint64
-		if length > 8 {
-			high = (binary.LittleEndian.Uint64(last[:8]) ^ zeros) & lastBytes[(length-8)&15]
-		}
+		high := (binary.LittleEndian.Uint64(last[:8]) ^ zeros) & lastBytes[max(length-8, 0)&15]
 		if nonDigits(low)|nonDigits(high)|low&marked != 0 {
 			return i
 		}

@@ -17,6 +17,13 @@ type Form struct {
 	Width     int
 }
 
+// BatchRows is how many rows to split at a time: few enough for the nearest cache, which each column's loop goes
+// through again, but enough to be worth that loop.
+func (f Form) BatchRows() int {
+	const batchCells = 2048
+	return max(batchCells/f.Width, 64)
+}
+
 // Splitter goes through text of under 2 GiB that starts with a row.
 type Splitter struct {
 	Form
@@ -34,7 +41,7 @@ type Splitter struct {
 	// The last bit of the previous 64 bytes' masks.
 	quoted, mayOpen, closed, cr uint64
 	// Any bit in these says that one was seen.
-	faults, opens, escapes, breaks uint64
+	faults, escapes, breaks uint64
 }
 
 // New starts before the first row. buffer is a buffer that the splitter may reuse, and may be nil.
@@ -58,9 +65,8 @@ func (s *Splitter) Escapes() bool { return s.escapes != 0 }
 type Rows struct {
 	Count int
 
-	// quotes is false if no cell is quoted, and escapes if none has a doubled quote.
-	quotes, escapes bool
-	quotedColumn    bool // some cell is quoted in the column that was last asked for
+	escapes      bool // it is false if no cell has a doubled quote
+	quotedColumn bool // some cell is quoted in the column that was last asked for
 
 	text  []byte
 	ends  []int32
@@ -96,7 +102,7 @@ func (s *Splitter) Next(limit int) Rows {
 		return Rows{}
 	}
 	return Rows{
-		Count: count, quotes: s.opens != 0, escapes: s.escapes != 0,
+		Count: count, escapes: s.escapes != 0,
 		text: s.text, ends: s.ends[first : s.handed+1], width: s.Width, crlf: s.CRLF,
 	}
 }
@@ -115,38 +121,49 @@ type Span = plain.Span
 
 // Column returns the span of each row's cell, in the room of spans.
 func (r *Rows) Column(spans []Span, column int) []Span {
-	text, ends, width := r.text, r.ends, r.width
 	spans = slices.Grow(spans[:0], r.Count)[:r.Count]
-	at := column
-	for row := range spans {
-		spans[row] = Span{Start: ends[at] + 1, End: ends[at+1]}
-		at += width
-	}
-	if r.crlf && column == width-1 {
+	anyQuoted := gather(spans, r.ends[column:], r.width, r.text)
+	if r.crlf && column == r.width-1 {
 		for row, cell := range spans {
-			if cell.End > cell.Start && text[cell.End-1] == '\r' {
+			if cell.End > cell.Start && r.text[cell.End-1] == '\r' {
 				spans[row].End--
 			}
 		}
 	}
-	r.quotedColumn = false
-	if r.quotes {
-		r.unquote(spans)
+	r.quotedColumn = anyQuoted
+	if anyQuoted {
+		unquote(spans, r.text)
 	}
 	return spans
 }
 
-func (r *Rows) unquote(spans []Span) {
-	text := r.text
-	var found int32
+// gather sets each span to the cell after every so many ends. It is kept apart from its caller, as unquote is, so that
+// its loop keeps to registers.
+//
+//go:noinline
+func gather(spans []Span, ends []int32, width int, text []byte) (anyQuoted bool) {
+	var signs int32
+	at := 0
+	for row := range spans {
+		end := ends[at+1]
+		start := ends[at] + 1
+		spans[row] = Span{Start: start, End: end}
+		if uint(start) < uint(len(text)) {
+			signs |= int32(text[start]^'"') - 1
+		}
+		at += width
+	}
+	return signs < 0
+}
+
+//go:noinline
+func unquote(spans []Span, text []byte) {
 	for row, cell := range spans {
 		if uint(cell.Start) < uint(len(text)) {
 			quoted := (int32(text[cell.Start]^'"') - 1) >> 31 & 1 // A branch here could not be predicted.
 			spans[row] = Span{Start: cell.Start + quoted, End: cell.End - quoted}
-			found |= quoted
 		}
 	}
-	r.quotedColumn = found != 0
 }
 
 // Unescaped counts the leading cells that have no doubled quotes, among some of those that Column has last returned.
@@ -186,9 +203,12 @@ func (r *Rows) Text(cell Span) []byte {
 	}
 }
 
+// windowStrides is how much text is marked at a time.
+const windowStrides = 64
+
 // advance finds the ends in the next few kilobytes.
 func (s *Splitter) advance() {
-	var window [64]marks
+	var window [windowStrides]marks
 	rest := s.text[s.at:]
 	found := window[:min(len(window), len(rest)/stride)]
 	if len(found) > 0 {
@@ -210,10 +230,10 @@ func (s *Splitter) advance() {
 
 // collect checks the marks and notes the ends. present has the bits of bytes that belong to the text.
 func (s *Splitter) collect(found []marks, present uint64) {
-	count := len(s.ends)
-	ends := slices.Grow(s.ends, (len(found)+1)*stride)
-	ends = ends[:cap(ends)]
-	for _, m := range found {
+	var window [windowStrides]uint64
+	allSeparators := window[:len(found)]
+	for i := range found {
+		m := &found[i]
 		inside := parity(m.quote) ^ -s.quoted // from an opening quote to before its closing one
 		opens := m.quote & inside
 		closes := m.quote &^ inside
@@ -222,47 +242,57 @@ func (s *Splitter) collect(found []marks, present uint64) {
 		separators := m.delimiter&^inside&present | lf
 		mayOpen := separators | closes
 		afterClose := closes<<1 | s.closed
-		s.faults |= opens&^(mayOpen<<1|s.mayOpen) | afterClose&^(separators|cr|opens)&present
+		faults := opens&^(mayOpen<<1|s.mayOpen) | afterClose&^(separators|cr|opens)&present
 		if s.CRLF {
-			s.faults |= (cr<<1 | s.cr) ^ lf
+			s.faults |= faults | ((cr<<1 | s.cr) ^ lf)
+			s.cr = cr >> 63
 		} else {
-			s.faults |= cr
+			s.faults |= faults | cr
 		}
-		s.opens |= opens
 		s.escapes |= afterClose & opens
 		s.breaks |= (m.lf | m.cr) & inside
 		s.quoted = inside >> 63
 		s.mayOpen = mayOpen >> 63
 		s.closed = closes >> 63
-		s.cr = cr >> 63
 		s.lines += bits.OnesCount64(lf)
-
-		// Positions are written eight at a time, even if there are fewer, as a branch on their count is unpredictable.
-		base := int32(s.at)
-		next := count
-		count += bits.OnesCount64(separators)
-		for ; next < count; next += 8 {
-			out := (*[8]int32)(ends[next:])
-			out[0] = base + int32(bits.TrailingZeros64(separators))
-			separators &= separators - 1
-			out[1] = base + int32(bits.TrailingZeros64(separators))
-			separators &= separators - 1
-			out[2] = base + int32(bits.TrailingZeros64(separators))
-			separators &= separators - 1
-			out[3] = base + int32(bits.TrailingZeros64(separators))
-			separators &= separators - 1
-			out[4] = base + int32(bits.TrailingZeros64(separators))
-			separators &= separators - 1
-			out[5] = base + int32(bits.TrailingZeros64(separators))
-			separators &= separators - 1
-			out[6] = base + int32(bits.TrailingZeros64(separators))
-			separators &= separators - 1
-			out[7] = base + int32(bits.TrailingZeros64(separators))
-			separators &= separators - 1
-		}
-		s.at += stride
+		allSeparators[i] = separators
 	}
-	s.ends = ends[:count]
+	s.ends = appendPositions(s.ends, allSeparators, int32(s.at))
+	s.at += len(found) * stride
+}
+
+// appendPositions appends the position of each bit that is set, where base is that of the first word's lowest.
+func appendPositions(positions []int32, words []uint64, base int32) []int32 {
+	const last = 1 << 63 // With this bit set, the compiler need not provide for a word of zeros.
+	count := len(positions)
+	positions = slices.Grow(positions, (len(words)+1)*stride)
+	positions = positions[:cap(positions)]
+	for _, word := range words {
+		next := count
+		count += bits.OnesCount64(word)
+		// Eight are written at a time, even if there are fewer, as a branch on their count is unpredictable.
+		for ; next < count; next += 8 {
+			out := (*[8]int32)(positions[next : next+8])
+			out[0] = base + int32(bits.TrailingZeros64(word|last))
+			word &= word - 1
+			out[1] = base + int32(bits.TrailingZeros64(word|last))
+			word &= word - 1
+			out[2] = base + int32(bits.TrailingZeros64(word|last))
+			word &= word - 1
+			out[3] = base + int32(bits.TrailingZeros64(word|last))
+			word &= word - 1
+			out[4] = base + int32(bits.TrailingZeros64(word|last))
+			word &= word - 1
+			out[5] = base + int32(bits.TrailingZeros64(word|last))
+			word &= word - 1
+			out[6] = base + int32(bits.TrailingZeros64(word|last))
+			word &= word - 1
+			out[7] = base + int32(bits.TrailingZeros64(word|last))
+			word &= word - 1
+		}
+		base += stride
+	}
+	return positions[:count]
 }
 
 // parity sets each bit that has an odd number of the given bits at or below it.

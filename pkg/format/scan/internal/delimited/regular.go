@@ -12,9 +12,6 @@ import (
 	"github.com/millrace-etl/millrace/pkg/format/scan/internal/column"
 )
 
-// batchCells is about how many cells are split before their columns are profiled.
-const batchCells = 4096
-
 // regularBlock is a block that follows RFC 4180, with the positions of its cells.
 type regularBlock struct {
 	*Reader
@@ -34,7 +31,7 @@ func (r *Reader) split(text []byte) *regularBlock {
 	b.text = text
 	b.splitter = rfc4180.New(form, text, b.splitter.Buffer())
 	b.splitter.Retain = true
-	b.values = slices.Grow(b.values[:0], r.batchRows())[:r.batchRows()]
+	b.values = slices.Grow(b.values[:0], form.BatchRows())[:form.BatchRows()]
 	return b
 }
 
@@ -60,9 +57,6 @@ func (b *regularBlock) run(rows *rfc4180.Rows, cells []rfc4180.Span) cell.Run {
 	return run
 }
 
-// batchRows is how many rows are split at a time: few enough for the cache, but enough to be worth a column's loop.
-func (r *Reader) batchRows() int { return max(batchCells/r.Width, 64) }
-
 // surveyRegular is the quick survey of a block that follows RFC 4180 and has only regular rows. For
 // any other it returns nil.
 func (r *Reader) surveyRegular(block *input.Block) (*column.Survey, *regularBlock) {
@@ -86,7 +80,7 @@ func (b *regularBlock) survey(block *input.Block) *column.Survey {
 	suspects := NewRows(r.Dialect, data)
 	var last tail
 	subtotals := subtotalSearch{reader: r, block: block}
-	for rows := splitter.Next(r.batchRows()); rows.Count > 0; rows = splitter.Next(r.batchRows()) {
+	for rows := splitter.Next(splitter.BatchRows()); rows.Count > 0; rows = splitter.Next(splitter.BatchRows()) {
 		b.cells = rows.Column(b.cells, 0)
 		for row, first := range b.cells {
 			start := rows.Start(row)
@@ -151,7 +145,7 @@ func (b *regularBlock) profileColumn(rows *rfc4180.Rows, position int, profile *
 // convert goes column by column, and gives up at a value that does not fit. sources are the columns' positions.
 func (b *regularBlock) convert(sources []int, out *column.Output) (fits bool) {
 	b.splitter.Rewind()
-	for rows := b.splitter.Next(b.batchRows()); rows.Count > 0; rows = b.splitter.Next(b.batchRows()) {
+	for rows := b.splitter.Next(b.splitter.BatchRows()); rows.Count > 0; rows = b.splitter.Next(b.splitter.BatchRows()) {
 		for i, plan := range out.Plans {
 			if sources[i] == noSource {
 				for range rows.Count {

@@ -78,31 +78,44 @@ func (t *Table) Scan(columns []int) vector.Fill {
 	read := int64(0)
 	b := batch{Table: t}
 	return func(vectors []vector.Vector) (int, error) {
-		b.split = splitter.Next(vector.Size)
-		read += int64(b.split.Count)
-		if b.split.Count == 0 && (read != t.rows || !splitter.Regular()) {
-			return 0, fmt.Errorf("%d rows were scanned but %d were read; %s", t.rows, read, internalError)
-		}
-		for i, at := range columns {
-			if at < 0 || at >= len(t.schema) { // DuckDB only counts the rows
-				continue
+		for b.first = 0; b.first < vector.Size; b.first += b.split.Count {
+			b.split = splitter.Next(min(t.form.BatchRows(), vector.Size-b.first))
+			if b.split.Count == 0 {
+				break
 			}
-			b.cells = b.split.Column(b.cells, t.positions[at])
-			if err := b.fill(&vectors[i], t.schema[at].Type); err != nil {
+			if err := b.fillColumns(vectors, columns); err != nil {
 				return 0, err
 			}
 		}
-		return b.split.Count, nil
+		read += int64(b.first)
+		if b.first == 0 && (read != t.rows || !splitter.Regular()) {
+			return 0, fmt.Errorf("%d rows were scanned but %d were read; %s", t.rows, read, internalError)
+		}
+		return b.first, nil
 	}
 }
 
 const internalError = "this is a fault in Millrace, please report it"
 
-// batch is the cells of one column that go into one vector.
+// batch is some rows, and the cells of one of their columns.
 type batch struct {
 	*Table
 	split rfc4180.Rows
+	first int // the place of the first row in the vectors
 	cells []rfc4180.Span
+}
+
+func (b *batch) fillColumns(vectors []vector.Vector, columns []int) error {
+	for i, at := range columns {
+		if at < 0 || at >= len(b.schema) { // DuckDB only counts the rows
+			continue
+		}
+		b.cells = b.split.Column(b.cells, b.positions[at])
+		if err := b.fill(&vectors[i], b.schema[at].Type); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (b *batch) fill(into *vector.Vector, stored contracts.Type) error {
@@ -143,19 +156,32 @@ func parseDouble(text []byte) (float64, bool) {
 }
 
 func (b *batch) fillStrings(into *vector.Vector) {
-	values := vector.Values[vector.String](into, len(b.cells))
-	padded := b.padded
-	for row, cell := range b.cells {
-		values[row] = vector.Refer(padded[cell.Start:], int(cell.End-cell.Start))
-	}
-	for row, cell := range b.cells {
-		if cell.Start == cell.End {
-			into.SetNull(row)
+	values := vector.Values[vector.String](into, b.first+len(b.cells))[b.first:]
+	if hasEmpty := refer(values, b.padded, b.cells); hasEmpty {
+		for row, cell := range b.cells {
+			if cell.Start == cell.End {
+				into.SetNull(b.first + row)
+			}
 		}
 	}
 	for row := b.split.Unescaped(b.cells); row < len(b.cells); row += 1 + b.split.Unescaped(b.cells[row+1:]) {
-		into.SetString(row, b.split.Text(b.cells[row]))
+		into.SetString(b.first+row, b.split.Text(b.cells[row]))
 	}
+}
+
+// refer sets each value to its cell. It is kept apart from its caller, so that its loop keeps to registers.
+//
+//go:noinline
+func refer(values []vector.String, padded []byte, cells []rfc4180.Span) (hasEmpty bool) {
+	values = values[:len(cells)]
+	signs := 0
+	for row, cell := range cells {
+		start := int(cell.Start)
+		length := int(cell.End) - start
+		values[row] = vector.Refer(padded[start:start+vector.Padding:start+vector.Padding], length)
+		signs |= length - 1
+	}
+	return signs < 0
 }
 
 // readRun reads the leading cells that it can, and counts them.
@@ -163,7 +189,7 @@ type readRun[T vector.Value] func(text []byte, cells []plain.Span, out []T) int
 
 // fillWith parses each cell, but for the runs of them that form reads at once.
 func fillWith[T vector.Value](b *batch, into *vector.Vector, parse func(text []byte) (T, bool), form readRun[T]) error {
-	values := vector.Values[T](into, len(b.cells))
+	values := vector.Values[T](into, b.first+len(b.cells))[b.first:]
 	for row := 0; row < len(b.cells); row++ {
 		if form != nil {
 			row += form(b.padded, b.cells[row:], values[row:])
@@ -173,7 +199,7 @@ func fillWith[T vector.Value](b *batch, into *vector.Vector, parse func(text []b
 		}
 		cell := b.cells[row]
 		if cell.Start == cell.End {
-			into.SetNull(row)
+			into.SetNull(b.first + row)
 			continue
 		}
 		value, ok := parse(b.padded[cell.Start:cell.End])
