@@ -5,11 +5,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
 	"github.com/millrace-etl/millrace/pkg/format/parquet"
+	"github.com/millrace-etl/millrace/pkg/platform/spare"
 )
 
 // Native is the server's own format, which costs it the least to read. Each row group of a chunk becomes one block of
@@ -34,8 +34,15 @@ type blockWriter struct {
 	nulls  []byte // room for a null map
 }
 
-// blockWriters keep their buffers, since fresh memory costs more than filling it.
-var blockWriters = sync.Pool{New: func() any { return new(blockWriter) }}
+// idleBlockWriters keep their buffers, since fresh memory costs more than filling it.
+var idleBlockWriters spare.List[*blockWriter]
+
+func takeBlockWriter() *blockWriter {
+	if w, found := idleBlockWriters.Take(nil); found {
+		return w
+	}
+	return &blockWriter{}
+}
 
 // nativeColumn is how one column of the table, or a place within it, is written.
 type nativeColumn struct {

@@ -84,8 +84,8 @@ func repeatingIn(path string, candidates []string) (names []string, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	w := blockWriters.Get().(*blockWriter)
-	defer blockWriters.Put(w)
+	w := takeBlockWriter()
+	defer idleBlockWriters.Put(w)
 	for _, node := range file.Columns {
 		if len(file.Groups) == 0 || node.Type.Kind != contracts.String || !slices.Contains(candidates, node.Name) {
 			continue

@@ -172,10 +172,8 @@ func (s *destination) insertNative(
 	if s.changesRows() { // The rows of one block would have values for different columns.
 		return false, errNotNative
 	}
-	n := nativeInsert{
-		destination: s, blockWriter: blockWriters.Get().(*blockWriter), sql: s.insertInto(table, plan, "Native"),
-	}
-	defer blockWriters.Put(n.blockWriter)
+	n := nativeInsert{destination: s, blockWriter: takeBlockWriter(), sql: s.insertInto(table, plan, "Native")}
+	defer idleBlockWriters.Put(n.blockWriter)
 	n.begin()
 	for i := range parts {
 		err := s.withFiles(ctx, parts[i:i+1], func(files []string) error { return n.add(ctx, files[0], parts[i].Rows, plan) })

@@ -1,8 +1,9 @@
 package parquet
 
 import (
-	"sync"
 	"unsafe"
+
+	"github.com/millrace-etl/millrace/pkg/platform/spare"
 )
 
 // buffers is the memory of one column, which outlasts its values.
@@ -14,7 +15,7 @@ type buffers struct {
 
 // idleBuffers holds those of closed writers, by column. A load has a writer for each chunk, and growing their buffers
 // anew would cost a tenth of its time.
-var idleBuffers sync.Pool
+var idleBuffers spare.List[[]buffers]
 
 // borrowBuffers gives the columns the memory of an earlier writer. A lasting writer takes none, since many are open at
 // once and each is held to its Room.
@@ -22,9 +23,9 @@ func (w *Writer) borrowBuffers() {
 	if w.config.Lasting {
 		return
 	}
-	if idle, found := idleBuffers.Get().(*[]buffers); found {
-		for i := range min(len(*idle), len(w.Columns)) {
-			w.Columns[i].buffers = (*idle)[i]
+	if idle, found := idleBuffers.Take(nil); found {
+		for i := range min(len(idle), len(w.Columns)) {
+			w.Columns[i].buffers = idle[i]
 		}
 	}
 }
@@ -39,7 +40,7 @@ func (w *Writer) returnBuffers() {
 		column.endDictionary()
 		idle[i] = buffers{values: column.values[:0], spare: column.spare}
 	}
-	idleBuffers.Put(&idle)
+	idleBuffers.Put(idle)
 }
 
 // Room is about how much memory the writer holds.
