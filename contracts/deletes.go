@@ -1,5 +1,7 @@
 package contracts
 
+import "slices"
+
 // FindsDeletes reports whether the step is a read that also finds the keys which have left its source.
 func (s Step) FindsDeletes() bool { return s.Incremental() && s.Read.Incremental.Deletes }
 
@@ -34,4 +36,9 @@ type Scanned struct {
 	Rows     Manifest   `json:"rows"`
 	Report   ReadReport `json:"report"`
 	Evidence Evidence   `json:"evidence"`
+}
+
+// IsWholeNumber reports whether the type is an integer, or a decimal with no digits after the point.
+func (t Type) IsWholeNumber() bool {
+	return slices.Contains([]Kind{TinyInt, SmallInt, Int, BigInt, Decimal}, t.Kind) && t.Scale == 0
 }

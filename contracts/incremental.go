@@ -122,8 +122,10 @@ type CursorMemory struct {
 // LedgerSegment is a part of a ledger. It never changes, so one position shares most of its segments with the next.
 type LedgerSegment struct {
 	// Identity is the columns that its hashes were made of. Keyed says that they are a key.
-	Identity Schema   `json:"identity"`
-	Keyed    bool     `json:"keyed,omitempty"`
+	Identity Schema `json:"identity"`
+	Keyed    bool   `json:"keyed,omitempty"`
+	// PlacedBy names the column by whose ranges it is compared with the source, unless that is the cursor.
+	PlacedBy string   `json:"placed_by,omitempty"`
 	Rows     Manifest `json:"rows"`
 }
 

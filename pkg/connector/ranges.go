@@ -19,13 +19,13 @@ var TallySchema = contracts.Schema{
 	{Name: "_millrace_sum", Type: contracts.Of(contracts.String)},
 }
 
-// Ranges cuts a source by its cursor. A row is in the range with the number floor(cursor / Width), where a date or a
-// time counts as its seconds since 1970. Rows without a cursor are in a range of their own, whose number is NULL.
+// Ranges cuts a source by its cursor or its key. A row is in the range with the number floor(Column / Width), where a
+// date or a time counts as its seconds since 1970. Rows with NULL there are in a range whose number is NULL.
 type Ranges struct {
-	Cursor contracts.Column
+	Column contracts.Column
 	Width  float64
 	Top    float64
-	// Tally asks for one row for each range up to Top, and for the range of NULL.
+	// Tally asks for a row for each range, or for several that add up to it.
 	// Without it the rows themselves are read: those above Top, in the Chosen ranges, and with Null in that of NULL.
 	Tally  bool
 	Chosen []float64

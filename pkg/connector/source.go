@@ -61,6 +61,8 @@ type Need struct {
 	Partitions string `json:"partitions,omitempty"`
 	// Rows, if set, is a condition over the described columns. Rows where it is false or NULL may be left out.
 	Rows *contracts.Condition `json:"rows,omitempty"`
+	// KeyRules has one for each write of a read with `deletes`. They are for the reader, and mean nothing to a source.
+	KeyRules []contracts.KeyRule `json:"key_rules,omitempty"`
 }
 
 // Result is what was read. Its chunks are any that scan.Open takes.

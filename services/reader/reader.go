@@ -116,7 +116,7 @@ func (t task) scan(ctx context.Context) (table scan.Table, err error) {
 	if err == nil && (t.read.HTTP != nil || t.read.Command != nil || table.Report.Rejects != nil) {
 		err = t.maskReport(ctx, &table.Report)
 	}
-	return table, err
+	return t.deferRows(table), err
 }
 
 func (t task) extract(ctx context.Context) (scan.Table, error) {

@@ -35,6 +35,9 @@ func Serve(ctx context.Context, env worker.Env, connections *registry.Registry) 
 		if t.stage().Engine != "" {
 			return t.runRemote(ctx, connections)
 		}
+		if t.stage().Removal != nil {
+			return t.addRemovals(ctx)
+		}
 		return t.run(ctx, cache)
 	}
 	worker.Serve(ctx, env, contracts.TransformRole, worker.ByKind(worker.Handlers{

@@ -250,6 +250,13 @@ func (t *task) parts(ctx context.Context) ([]connector.Part, error) {
 			rows += chunk.Rows
 		}
 	}
+	planned, err := t.data.Plan(ctx, t.Record)
+	if err != nil {
+		return nil, err
+	}
+	if planned.Stage(*stage.Follows).Removal != nil {
+		rows -= t.Record.Stages[*stage.Follows].Rows
+	}
 	for _, step := range t.Record.Steps {
 		if strings.EqualFold(step.Name, t.load.Write.From) && step.Rows != rows {
 			return nil, fmt.Errorf("step %q has %d rows but %d were staged; "+

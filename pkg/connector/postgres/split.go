@@ -48,6 +48,7 @@ func (s *session) Survey(ctx context.Context, source rdbms.Source) (survey rdbms
 		visible, _ := s.texts(ctx, visibleQuery, strings.Join(source.Table[:len(source.Table)-1], ""))
 		return survey, source.Missing(visible)
 	}
+	survey.Paged = !slices.ContainsFunc(family, func(member []string) bool { return member[pagedAt] != "true" })
 	for _, member := range family {
 		if member[storedAt] != "true" {
 			return unknown, nil

@@ -20,6 +20,12 @@ func (f *File) checkIncremental(i int, read contracts.Read) error {
 	case wanted.Cursor == "" && (wanted.LookBack != "" || len(wanted.Key) > 0):
 		return f.StepError(i, "read.incremental",
 			"`look_back` and `key` go with `cursor`; to read new files, write `incremental: true`")
+	case wanted.Cursor == "" && wanted.Deletes:
+		return f.StepError(i, "read.incremental.deletes", "`deletes` needs `cursor`, since a read of only the new "+
+			"files cannot tell which keys have left; with a cursor all files are read, and compared with the last run's")
+	case wanted.Deletes && wanted.Param != "" && wanted.LookBack != "":
+		return f.StepError(i, "read.incremental.deletes", "`deletes` needs all of an API's records, and `look_back` "+
+			"asks only for the recent ones; remove `look_back`, or use `delete_when` if the API flags deleted records")
 	case wanted.Param != "" && read.HTTP == nil:
 		return f.StepError(i, "read.incremental.param", "`param` is for an `http` read; remove it")
 	case err != nil:

@@ -37,6 +37,8 @@ type Stage struct {
 	Queries []Query          `json:"queries,omitempty"`
 	Need    *connector.Need  `json:"need,omitempty"`
 	Schema  contracts.Schema `json:"schema,omitempty"` // of the rows that it makes or writes
+	// Removal, if set, takes the place of a transform's Queries.
+	Removal *Removal `json:"removal,omitempty"`
 	// Declared is for the stages of a write, as in connector.Load.
 	Declared []contracts.Declared `json:"declared,omitempty"`
 }

@@ -17,6 +17,7 @@ func (s *Steps) NeedOf(source string) (connector.Need, contracts.Schema) {
 	}
 	schema := usedColumns(s.Schemas[source], isUsed)
 	need := connector.Need{Columns: schema.Names(), Partitions: s.partitionsOf(source), Rows: s.ConditionOf(source)}
+	need.KeyRules = s.keyRules[s.file.StepNamed(source)]
 	need.CountsOnly = !isUsed(schema[0])
 	return need, schema
 }
@@ -47,6 +48,9 @@ func (s *Steps) MayUse(step int, input, column string) bool {
 
 // partitionsOf returns a SQL condition for the partitions that any step over the source may use, or "" for all.
 func (s *Steps) partitionsOf(source string) string {
+	if step := s.file.StepNamed(source); step >= 0 && s.file.Job.Steps[step].FindsDeletes() {
+		return "" // The keys of a partition that is not read would seem to have left.
+	}
 	var ofUsers []string
 	for _, user := range s.users[source] {
 		condition := spark.ConditionOn(s.queries[user].Filters[source], s.sources[source].Deferred.PartitionColumns)

@@ -32,7 +32,8 @@ type Steps struct {
 	queries      map[int]compile.Compiled
 	marks        map[int]compile.Compiled
 	rules        map[int][]Query
-	users        map[string][]int // the steps that read each step
+	keyRules     map[int][]contracts.KeyRule // of each read with `deletes`
+	users        map[string][]int            // the steps that read each step
 }
 
 // Resolve types every step that it can, given by name the scanned read steps and the steps that an engine has run.
@@ -85,6 +86,7 @@ func examine(
 		queries:      map[int]compile.Compiled{},
 		marks:        map[int]compile.Compiled{},
 		rules:        map[int][]Query{},
+		keyRules:     map[int][]contracts.KeyRule{},
 		users:        map[string][]int{},
 	}
 	for i, step := range file.Job.Steps {
@@ -117,7 +119,10 @@ func (s *Steps) resolveStep(ctx context.Context, i int, step contracts.Step) err
 	case contracts.CheckStep:
 		return s.resolveCheck(ctx, i, *step.Check)
 	case contracts.WriteStep:
-		return s.resolveWrite(ctx, i, *step.Write)
+		if err := s.resolveWrite(ctx, i, *step.Write); err != nil {
+			return err
+		}
+		return s.resolveDeletes(i)
 	case contracts.CopyStep: // Each of its tables is resolved when it has been described.
 		return nil
 	case contracts.ExecStep: // Only the target system can check its statements.

@@ -214,6 +214,7 @@ func (b *builder) addWrite(step int, from string) {
 	if made := b.stages[source]; made.Kind != contracts.Transform || made.Engine != "" {
 		source = b.addCopy(step, from)
 	}
+	source = b.addRemovals(step, source)
 	declared := b.declared(from)
 	add := func(kind contracts.StageKind, follows *int, after ...int) int {
 		return b.add(Stage{Stage: newStage(kind, step, follows, after...), Schema: schema, Declared: declared})

@@ -64,6 +64,9 @@ func (r Run) Recall(ctx context.Context, connections Connections, read int) (*co
 	if err == nil && chosen.position != nil && chosen.bookmark != nil {
 		start.From, err = r.download(ctx, chosen.target, chosen.bookmark)
 	}
+	if err == nil && r.Job.Steps[read].FindsDeletes() {
+		start.Others, err = r.otherPositions(ctx, read, standings, start.From)
+	}
 	return start, err
 }
 
@@ -120,6 +123,7 @@ func (r Run) standingAt(
 			return err
 		}
 		s.Stamp = s.bookmark.stamp()
+		s.Shared = s.target.hasOthers(s.bookmark)
 		return s.decide(ctx, read)
 	})
 	if err != nil {

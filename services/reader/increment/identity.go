@@ -1,6 +1,7 @@
 package increment
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,8 @@ type identity struct {
 	columns contracts.Schema
 	// keyed says that they are a key, so two rows that differ in them are two rows and not one that was edited.
 	keyed bool
+	// placedBy names the one of them that gives a row its place, unless the cursor does.
+	placedBy string
 }
 
 func newIdentity(columns contracts.Schema, keyed bool) identity {
@@ -24,7 +27,8 @@ func newIdentity(columns contracts.Schema, keyed bool) identity {
 }
 
 func (i identity) equal(other identity) bool {
-	return i.keyed == other.keyed && strings.EqualFold(i.columns.DDL(), other.columns.DDL())
+	return i.keyed == other.keyed && i.placedBy == other.placedBy &&
+		strings.EqualFold(i.columns.DDL(), other.columns.DDL())
 }
 
 // identityOf picks from a source's columns. An upsert compares all of them, since getting a changed row again does it
@@ -35,7 +39,9 @@ func (r *Read) identityOf(schema contracts.Schema, tableKey []string) identity {
 		key = r.wanted.Key
 	}
 	if len(key) == 0 || len(r.Appends) < len(r.Writes) {
-		return newIdentity(schema, false)
+		all := newIdentity(schema, false)
+		all.placedBy = r.integerKey(schema)
+		return all
 	}
 	return newIdentity(slices.DeleteFunc(slices.Clone(schema), func(column contracts.Column) bool {
 		named := func(name string) bool { return strings.EqualFold(name, column.Name) }
@@ -53,8 +59,7 @@ func (i identity) recognises(schema contracts.Schema) bool {
 			return true
 		}
 		becameText := schema[at].Type.Kind == contracts.String && was.Type.Kind != contracts.String
-		wasInteger := families[was.Type.Kind] == numbers && was.Type.Scale == 0
-		return becameText && !wasInteger && was.Type.Kind != contracts.Void
+		return becameText && !was.Type.IsWholeNumber() && was.Type.Kind != contracts.Void
 	})
 }
 
@@ -82,10 +87,15 @@ func (t table) value(was contracts.Column) (value, condition string) {
 // nowhere is the place of a row that has no cursor.
 const nowhere = "'-infinity'::DOUBLE"
 
-// place is SQL for a row's cursor as a double, which counts a time in seconds as connector.Ranges does. Text that is
-// no time has no order here, and gets a negative hash.
+// placing is the column that gives a row its place.
+func (i identity) placing(cursor string) contracts.Column {
+	return i.columns[i.columns.Index(cmp.Or(i.placedBy, cursor))]
+}
+
+// place is SQL for that column as a double, which counts a time in seconds as connector.Ranges does. Text that is no
+// time has no order here, and gets a negative hash.
 func (i identity) place(rows table, cursor string) string {
-	column := i.columns[i.columns.Index(cursor)]
+	column := i.placing(cursor)
 	value, _ := rows.value(column)
 	var place string
 	switch families[column.Type.Kind] {

@@ -21,6 +21,8 @@ const everywhere = "true"
 // Read is one attempt at an incremental read step.
 type Read struct {
 	contracts.Increment
+	run     bookmark.Run
+	targets Connections
 	job     string
 	steps   []contracts.Step
 	request connector.Request
@@ -43,6 +45,20 @@ type Read struct {
 	region string
 	// fingerprinted says that the rows end with the source's fingerprint, and undisturbed that its tally was as expected.
 	fingerprinted, undisturbed bool
+	// tallied is the source's tally, unless the region is everywhere. readsAll keeps Fetch from asking for one.
+	tallied  tally
+	readsAll bool
+	// nothingToFetch says that the tally shows no row that may be new.
+	nothingToFetch bool
+
+	// rules has one for each write, if the read has `deletes`.
+	rules []contracts.KeyRule
+	left  map[string]contracts.Object
+	// If such a read starts over, former has the memories of what its targets may hold, and formerKeys has one for each
+	// rule. Their queries read the inputs.
+	former     []contracts.CursorMemory
+	formerKeys []formerKeys
+	inputs     map[string]contracts.Manifest
 }
 
 // Connections opens a read's targets, and tells a catalog from a database.
@@ -64,7 +80,7 @@ func Open(
 		Increment: *record.Steps[step].Increment, job: record.Job, request: request, wanted: *request.Read.Incremental,
 		data: run.Data, folder: artifacts.Cursor(record.Job, record.ID, step), now: time.Now(), region: everywhere,
 		fromDatabase: request.Read.FromDatabase() && !targets.InFiles(request.Read.Connection, nil),
-		steps:        run.Job.Steps,
+		steps:        run.Job.Steps, run: run, targets: targets, inputs: map[string]contracts.Manifest{},
 	}
 	if r.Start == nil {
 		if r.Start, err = run.Recall(ctx, targets, step); err != nil {
@@ -83,13 +99,16 @@ func Open(
 func (r *Read) ByFile() bool { return r.wanted.Cursor == "" }
 
 // bounded reports whether the job has the source asked only for the rows within `look_back`. A source that is read
-// whole in any case hides nothing.
+// whole in any case hides nothing, and a read with `deletes` must know of all rows.
 func (r *Read) bounded() bool {
-	return r.wanted.LookBack != "" && (r.fromDatabase || r.skipsFiles || r.wanted.Param != "")
+	return r.wanted.LookBack != "" && !r.wanted.Deletes && (r.fromDatabase || r.skipsFiles || r.wanted.Param != "")
 }
 
 // Evidence is what earlier reads have shown of the source's types. The scan adds to it.
 func (r *Read) Evidence() *contracts.Evidence { return &r.evidence }
+
+// Resume takes over what the scan had shown, in a later stage.
+func (r *Read) Resume(evidence contracts.Evidence) { r.evidence = evidence }
 
 // EmptyTable is a table of no rows with the columns of the last read, if there was one.
 func (r *Read) EmptyTable() (_ contracts.Manifest, known bool) {
@@ -102,6 +121,11 @@ func (r *Read) stay(ctx context.Context) error {
 		return nil
 	}
 	return r.reach(ctx, *r.from, r.earlier.Schema, r.earlier)
+}
+
+// keepWithPosition stores a file for as long as the position that the read reaches, which a retry may take over.
+func (r *Read) keepWithPosition(ctx context.Context, path string) (contracts.Object, error) {
+	return r.data.Keep(ctx, r.folder, path)
 }
 
 // reach stores what the next read must remember, and sets Reached.
@@ -117,6 +141,7 @@ func (r *Read) reach(
 	position.ID = string(r.folder)
 	position.Memory = *stored
 	position.Job = r.job
+	position.Left = r.left
 	position.Places = nil
 	for _, standing := range r.Start.Standings {
 		position.Places = append(position.Places, standing.Place)

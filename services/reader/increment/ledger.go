@@ -3,6 +3,7 @@ package increment
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -22,8 +23,6 @@ var ledgerSchema = contracts.Schema{
 	{Name: "times", Type: contracts.Of(contracts.Int)},
 }
 
-const noLines = "SELECT 0::DOUBLE AS place, 0::BIGINT AS digest, 0::BIGINT AS fingerprint, 0 AS times WHERE false"
-
 // generation is the part of the ledger that was written under one identity. Rows pass into the newest as they are
 // read again.
 type generation struct {
@@ -32,18 +31,32 @@ type generation struct {
 	segments []int
 	// seen selects the lines for a memory's Seen, if that is of this generation.
 	seen string
+	// keys are the columns that follow those of ledgerSchema in a read with `deletes`. It has only one generation.
+	keys contracts.Schema
+}
+
+func (g generation) schema() contracts.Schema { return slices.Concat(ledgerSchema, g.keys) }
+
+func (g generation) list() string { return strings.Join(g.schema().Names(), ", ") }
+
+func (g generation) noLines() string {
+	var items []string
+	for _, column := range g.schema() {
+		items = append(items, "NULL::"+duck.TypeName(column.Type)+" AS "+column.Name)
+	}
+	return "SELECT " + strings.Join(items, ", ") + " WHERE false"
 }
 
 func segmentView(position int) string { return fmt.Sprint("segment", position) }
 
 // lines selects those of the generation's segments from the first one on.
 func (g generation) lines(first int) string {
-	parts := []string{noLines}
+	parts := []string{g.noLines()}
 	if g.seen != "" {
 		parts = append(parts, g.seen)
 	}
 	for _, segment := range g.segments[first:] {
-		parts = append(parts, "FROM "+segmentView(segment))
+		parts = append(parts, "SELECT "+g.list()+" FROM "+segmentView(segment))
 	}
 	return "(" + strings.Join(parts, " UNION ALL ") + ")"
 }
@@ -58,7 +71,7 @@ func allLines(generations []generation) string {
 
 // generations returns the current one first, even if it has no lines yet.
 func (r *Read) generations(current identity) []generation {
-	generations := []generation{{identity: current}}
+	generations := []generation{{identity: current, keys: keySchema(r.targetKeys())}}
 	of := func(wanted identity) *generation {
 		at := slices.IndexFunc(generations, func(g generation) bool { return g.equal(wanted) })
 		if at < 0 {
@@ -68,7 +81,7 @@ func (r *Read) generations(current identity) []generation {
 		return &generations[at]
 	}
 	for position, segment := range r.earlier.Ledger {
-		g := of(identity{columns: segment.Identity, keyed: segment.Keyed})
+		g := of(identity{columns: segment.Identity, keyed: segment.Keyed, placedBy: segment.PlacedBy})
 		g.segments = append(g.segments, position)
 	}
 	if seen := r.earlier.Seen; seen.Rows() > 0 {
@@ -79,14 +92,16 @@ func (r *Read) generations(current identity) []generation {
 	return generations
 }
 
-// session runs SQL over the ledger and one further table. After an error it does nothing, and keeps that error.
+// session runs SQL over the ledger, the source's rows and its tally. After an error it does nothing, and keeps that
+// error.
 type session struct {
 	workspace *execute.Workspace
 	err       error
 }
 
-func (r *Read) openSession(ctx context.Context, name string, rows contracts.Manifest) (*session, error) {
-	inputs := map[string]contracts.Manifest{name: rows}
+func (r *Read) openSession(ctx context.Context, rows contracts.Manifest) (*session, error) {
+	inputs := map[string]contracts.Manifest{contracts.KeyRuleRows: rows, "tally": r.tallied.rows()}
+	maps.Copy(inputs, r.inputs)
 	if r.earlier.Seen.Rows() > 0 {
 		inputs["seen"] = r.earlier.Seen
 	}
@@ -108,6 +123,16 @@ func duckQuery(sql string, schema contracts.Schema) compile.Compiled {
 	q.SQL = sql
 	q.Schema = schema
 	return q
+}
+
+// install gives the session the Go functions that translated Spark SQL calls.
+func (s *session) install(ctx context.Context, helpers []string) {
+	if s.err == nil && len(helpers) > 0 {
+		q := compile.Compiled{Dialect: contracts.Spark}
+		q.SQL = "SELECT 1"
+		q.Helpers = helpers
+		_, s.err = s.workspace.Count(ctx, q)
+	}
 }
 
 // keep holds a query's rows as a table with these columns, and counts them.
@@ -146,20 +171,19 @@ func (s *session) cut(ctx context.Context, sql string, schema contracts.Schema, 
 }
 
 // net adds up the lines of a relation, and leaves out those that cancel each other.
-func net(lines string) string {
-	return "SELECT place, digest, fingerprint, sum(times)::INTEGER AS times FROM " + lines +
-		" GROUP BY place, digest, fingerprint HAVING sum(times) <> 0"
+func (g generation) net(lines string) string {
+	items := g.schema().Names()
+	items[ledgerSchema.Index("times")] = "sum(lines.times)::INTEGER AS times"
+	return "SELECT " + strings.Join(items, ", ") + " FROM " + lines + " lines GROUP BY ALL HAVING sum(lines.times) <> 0"
 }
 
 // newSegment stores lines. It returns none if there are no lines.
-func (r *Read) newSegment(ctx context.Context, s *session, of identity, lines string) []contracts.LedgerSegment {
-	rows := s.cut(ctx, lines, ledgerSchema, func(ctx context.Context, path string) (contracts.Object, error) {
-		return r.data.Keep(ctx, r.folder, path)
-	})
+func (r *Read) newSegment(ctx context.Context, s *session, of generation, lines string) []contracts.LedgerSegment {
+	rows := s.cut(ctx, lines, of.schema(), r.keepWithPosition)
 	if rows.Rows() == 0 {
 		return nil
 	}
-	return []contracts.LedgerSegment{{Identity: of.columns, Keyed: of.keyed, Rows: rows}}
+	return []contracts.LedgerSegment{{Identity: of.columns, Keyed: of.keyed, PlacedBy: of.placedBy, Rows: rows}}
 }
 
 // amend returns a generation's segments after the changes in a table of that many lines. The changes are merged with
@@ -182,6 +206,6 @@ func (r *Read) amend(
 	if size == 0 && g.seen == "" {
 		return segments
 	}
-	merged := net("(FROM " + changes + " UNION ALL FROM " + g.lines(first) + ")")
-	return append(segments, r.newSegment(ctx, s, g.identity, merged)...)
+	merged := g.net("(FROM " + changes + " UNION ALL FROM " + g.lines(first) + ")")
+	return append(segments, r.newSegment(ctx, s, g, merged)...)
 }

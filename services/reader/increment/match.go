@@ -9,6 +9,8 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/excerpt"
 )
 
+var freshColumns = []string{"place", "digest", "times", "total", "recent"}
+
 // match makes these tables, where N is a generation's number:
 //
 //   - taken has a line for the equal rows that were read, with their place and digest under each generation.
@@ -29,7 +31,7 @@ func (f *rowFilter) match(ctx context.Context) {
 		f.notes = append(f.notes, "the rows below the cursor count as loaded, and late ones are looked for from here on")
 	}
 	f.findEdited(ctx, unmatched)
-	f.keep(ctx, "fresh", []string{"place", "digest", "times", "total", "recent"},
+	f.keep(ctx, "fresh", freshColumns,
 		"SELECT place, digest, times, total, recent FROM "+unmatched+" WHERE place NOT IN (SELECT place FROM edited)")
 }
 
@@ -48,6 +50,10 @@ func (f *rowFilter) take(ctx context.Context) []string {
 		}
 		columns = append(columns, fmt.Sprint("place", i+1), fmt.Sprint("digest", i+1))
 		values = append(values, "min("+place+")", "min("+digest+")")
+	}
+	for _, key := range f.generations[0].keys {
+		columns = append(columns, key.Name)
+		values = append(values, "any_value("+key.Name+")")
 	}
 	f.keep(ctx, "taken", columns, "SELECT "+strings.Join(values, ", ")+" FROM "+f.source()+" GROUP BY 1, 2")
 	return columns
@@ -78,7 +84,7 @@ func (f *rowFilter) compare(ctx context.Context, i int, rows string, columns []s
 			lines, f.region, rows, same)
 	}
 	known := fmt.Sprint("known", i)
-	f.keep(ctx, known, ledgerSchema.Names(), net(lines))
+	f.keep(ctx, known, f.generations[i].schema().Names(), f.generations[i].net(lines))
 	stock := `(SELECT place, digest, sum(times) AS loaded,
 		coalesce(sum(times) FILTER (fingerprint IS NOT NULL), 0) AS present FROM ` + known + " GROUP BY place, digest)"
 	f.keep(ctx, fmt.Sprint("unmatched", i), columns, fmt.Sprintf(`FROM (

@@ -20,6 +20,28 @@ const (
 	maxChosen = 8192
 )
 
+// noRows stands for the source's rows in a session that does not need them.
+var noRows = contracts.Manifest{Schema: ledgerSchema}
+
+// tally is the source's count and sum of fingerprints for each range of that width.
+type tally struct {
+	counts contracts.Manifest
+	width  float64
+}
+
+func (t tally) rows() contracts.Manifest {
+	return contracts.Manifest{Schema: connector.TallySchema, Chunks: t.counts.Chunks}
+}
+
+// against selects each range's number, how many rows the source held in it, and whether it differs from some lines.
+func (t tally) against(lines string) string {
+	return fmt.Sprintf(`SELECT number, coalesce(theirs.held, 0) AS held,
+			coalesce(theirs.held, 0) <> coalesce(ours.held, 0) OR coalesce(theirs.total, 0) <> coalesce(ours.total, 0) AS differs
+		FROM (SELECT coalesce(#1, %s) AS number, sum(#2) AS held, sum(#3::HUGEINT) AS total FROM tally GROUP BY 1) theirs
+		FULL JOIN (SELECT %s AS number, sum(times) AS held, sum(fingerprint::HUGEINT * times) AS total
+			FROM %s GROUP BY ALL) ours USING (number)`, nowhere, rangeOf(t.width), lines)
+}
+
 // Extract reads a described source, as connector.Source does.
 type Extract func(context.Context, connector.Request, contracts.Manifest, connector.Need) (contracts.Manifest, error)
 
@@ -33,13 +55,15 @@ func (r *Read) Fetch(
 		request.Since = r.since(described.Schema)
 		return extract(ctx, request, described, need)
 	}
-	needed := slices.DeleteFunc(slices.Clone(described.Schema), func(column contracts.Column) bool {
-		return !slices.Contains(need.Columns, column.Name)
-	})
-	current := r.identityOf(needed, described.Deferred.Key)
+	current := r.identityOf(neededColumns(described.Schema, need), described.Deferred.Key)
 	request.Fingerprint = current.columns.Names()
-	if r.earlier.Complete {
-		tally := func(ranges connector.Ranges) (contracts.Manifest, error) {
+	if r.wanted.LookBack != "" { // The job accepts that a row below the window may change unseen, unless its key does.
+		request.Fingerprint = r.keyAndCursor(current.columns)
+	}
+	r.region = everywhere
+	r.nothingToFetch = false
+	if r.earlier.Complete && !r.readsAll {
+		ask := func(ranges connector.Ranges) (contracts.Manifest, error) {
 			asking := request
 			asking.Ranges = &ranges
 			asking.Progress = func(float64) {}
@@ -47,7 +71,7 @@ func (r *Read) Fetch(
 			return extract(ctx, asking, counts, connector.Need{Columns: connector.TallySchema.Names()})
 		}
 		var err error
-		if request.Ranges, err = r.changedRanges(ctx, current, tally); err != nil {
+		if request.Ranges, err = r.changedRanges(ctx, current, ask); err != nil {
 			return contracts.Manifest{}, err
 		}
 		request.Since = lowestOf(request.Ranges)
@@ -55,7 +79,16 @@ func (r *Read) Fetch(
 	r.fingerprinted = true
 	described.Schema = append(slices.Clone(described.Schema), connector.FingerprintColumn)
 	need.Columns = append(slices.Clone(need.Columns), connector.FingerprintColumn.Name)
+	if r.nothingToFetch {
+		return contracts.Manifest{Schema: neededColumns(described.Schema, need)}, nil
+	}
 	return extract(ctx, request, described, need)
+}
+
+func neededColumns(described contracts.Schema, need connector.Need) contracts.Schema {
+	return slices.DeleteFunc(slices.Clone(described), func(column contracts.Column) bool {
+		return !slices.Contains(need.Columns, column.Name)
+	})
 }
 
 // changedRanges has the source tally its rows, and returns the ranges in which it has rows that may not have been
@@ -64,28 +97,25 @@ func (r *Read) Fetch(
 // The tally and the rows need not be of one moment. The ledger notes the fingerprints of the rows that were read,
 // so a change that falls between the two shows in the next tally.
 func (r *Read) changedRanges(
-	ctx context.Context, current identity, tally func(connector.Ranges) (contracts.Manifest, error),
+	ctx context.Context, current identity, ask func(connector.Ranges) (contracts.Manifest, error),
 ) (*connector.Ranges, error) {
 	present := "(FROM " + allLines(r.generations(current)) + " WHERE fingerprint IS NOT NULL)"
-	ranges := connector.Ranges{Cursor: current.columns[current.columns.Index(r.wanted.Cursor)], Tally: true}
+	ranges := connector.Ranges{Column: current.placing(r.wanted.Cursor), Tally: true}
 	if found, err := r.cutIntoRanges(ctx, present, &ranges); err != nil || !found {
 		return nil, err
 	}
-	counts, err := tally(ranges)
+	counts, err := ask(ranges)
 	if err != nil {
 		return nil, err
 	}
-	s, err := r.openSession(ctx, "tally", counts)
+	r.tallied = tally{counts: counts, width: ranges.Width}
+	s, err := r.openSession(ctx, noRows)
 	if err != nil {
 		return nil, err
 	}
 	defer s.workspace.Close()
-	s.keep(ctx, "compared", []string{"number", "held", "differs"}, fmt.Sprintf(`
-		SELECT number, coalesce(theirs.held, 0),
-			coalesce(theirs.held, 0) <> coalesce(ours.held, 0) OR coalesce(theirs.total, 0) <> coalesce(ours.total, 0)
-		FROM (SELECT coalesce(#1, %s) AS number, #2 AS held, #3::HUGEINT AS total FROM tally) theirs
-		FULL JOIN (SELECT %s AS number, sum(times) AS held, sum(fingerprint::HUGEINT * times) AS total
-			FROM %s GROUP BY ALL) ours USING (number)`, nowhere, rangeOf(ranges.Width), present))
+	s.keep(ctx, "tallied", []string{"number", "held", "differs"}, r.tallied.against(present))
+	s.keep(ctx, "compared", []string{"number", "held", "differs"}, "FROM tallied WHERE number <= "+double(ranges.Top))
 	var filled, emptied, mostly string
 	s.texts(ctx, `SELECT string_agg(number::VARCHAR, ' ' ORDER BY number) FILTER (differs AND held > 0),
 		string_agg(number::VARCHAR, ' ') FILTER (differs AND held = 0),
@@ -103,16 +133,23 @@ func (r *Read) changedRanges(
 		ranges.Chosen = ranges.Chosen[:maxChosen]
 		ranges.Top = ranges.Chosen[maxChosen-1]
 	}
+	if r.wanted.LookBack != "" && r.hasBounds() {
+		var below string
+		s.texts(ctx, fmt.Sprintf("SELECT (%s - 1)::VARCHAR FROM (SELECT %s AS place)",
+			rangeOf(ranges.Width), r.placeOf(r.from.Low, r.from.Type())), &below)
+		ranges.Top = slices.Min(append(parseDoubles(below), ranges.Top))
+	}
 	changed := strings.Fields(filled + " " + emptied)
 	r.undisturbed = len(changed) == 0
+	r.nothingToFetch = s.count(ctx, "FROM tallied WHERE held > 0 AND (differs OR number > "+double(ranges.Top)+")") == 0
 	r.region = fmt.Sprintf("(%s > %s OR %[1]s IN (SELECT unnest(string_split('%[3]s', ' '))::DOUBLE))",
 		rangeOf(ranges.Width), double(ranges.Top), strings.Join(append(changed, "inf"), " "))
-	return &ranges, nil
+	return &ranges, s.err
 }
 
 // cutIntoRanges sets the width and the top of ranges that suit the lines. It finds none if no line has a cursor.
 func (r *Read) cutIntoRanges(ctx context.Context, lines string, ranges *connector.Ranges) (found bool, err error) {
-	s, err := r.openSession(ctx, "tally", contracts.Manifest{Schema: connector.TallySchema})
+	s, err := r.openSession(ctx, noRows)
 	if err != nil {
 		return false, err
 	}
@@ -156,7 +193,7 @@ func lowestOf(ranges *connector.Ranges) *connector.Since {
 		return nil
 	}
 	lowest := slices.Min(append(slices.Clone(ranges.Chosen), ranges.Top)) * ranges.Width
-	cursor := ranges.Cursor
+	cursor := ranges.Column
 	if families[cursor.Type.Kind] == numbers {
 		if lowest < 1 || lowest >= 1<<53 {
 			return nil

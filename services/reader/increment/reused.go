@@ -32,6 +32,7 @@ func (f *rowFilter) anyIDReturned(ctx context.Context) bool {
 
 // lostMostFromTheTop is false once the ids have gone on above those that were lost, which shows a deletion.
 func (f *rowFilter) lostMostFromTheTop(ctx context.Context) bool {
+	current := f.generations[0]
 	const lost = "(SELECT place, digest FROM absent0 WHERE vanished > 0)"
 	if f.count(ctx, "FROM "+lost+" WHERE place > (SELECT coalesce(max(place), '-inf') FROM fresh)") == 0 {
 		return false
@@ -39,5 +40,5 @@ func (f *rowFilter) lostMostFromTheTop(ctx context.Context) bool {
 	return f.count(ctx, fmt.Sprintf(`
 		FROM (SELECT count(*) AS kept, max(place) AS top FROM (%s) ANTI JOIN %s USING (place, digest)
 			WHERE fingerprint IS NOT NULL)
-		WHERE kept < (SELECT count(*) FROM %[2]s WHERE place > top)`, net(f.generations[0].lines(0)), lost)) > 0
+		WHERE kept < (SELECT count(*) FROM %[2]s WHERE place > top)`, current.net(current.lines(0)), lost)) > 0
 }

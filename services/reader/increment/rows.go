@@ -33,7 +33,7 @@ func (r *Read) NewRows(
 	if r.fingerprinted {
 		fresh = read.Narrowed(read.Schema[:len(read.Schema)-1])
 	}
-	if read.Rows() == 0 && (r.from == nil || !r.fingerprinted || r.undisturbed) {
+	if read.Rows() == 0 && !r.mayHaveLostRows() {
 		return fresh, []string{"no new rows"}, r.stay(ctx)
 	}
 	if err := r.CheckColumns(fresh.Schema); err != nil {
@@ -42,20 +42,25 @@ func (r *Read) NewRows(
 	f := rowFilter{Read: r, rows: table{schema: fresh.Schema, column: columnAt}}
 	f.cursor = columnAt(fresh.Schema.Index(r.wanted.Cursor))
 	f.generations = r.generations(r.identityOf(fresh.Schema, tableKey))
-	if f.session, err = r.openSession(ctx, "source", read); err != nil {
+	if f.session, err = r.openSession(ctx, read); err != nil {
 		return fresh, nil, err
 	}
 	defer f.workspace.Close()
+	for _, rule := range r.rules {
+		f.install(ctx, rule.Helpers)
+	}
 	var next contracts.Position
-	memory := contracts.CursorMemory{Complete: !r.bounded()}
+	memory := contracts.CursorMemory{Complete: !r.bounded(), Keys: r.targetKeys()}
 	if r.from == nil {
 		next = f.bounds(ctx, f.source(), f.cursor)
 		memory.Ledger = f.firstLedger(ctx, &next)
 		f.notes = []string{fmt.Sprintf("read from the start; the cursor %s reaches %s", r.wanted.Cursor, shown(next))}
+		f.findFormerLeft(ctx)
 	} else {
 		f.match(ctx)
 		f.refuseOlderVersions(ctx)
 		f.refuseReusedIDs(ctx)
+		f.findLeft(ctx)
 		next = f.bounds(ctx, "taken", "value")
 		fresh = f.pick(ctx, fresh, next)
 		memory.Ledger = f.nextLedger(ctx, &next)
@@ -66,11 +71,19 @@ func (r *Read) NewRows(
 	return fresh, f.notes, r.reach(ctx, next, fresh.Schema, memory)
 }
 
+// mayHaveLostRows reports whether a read that found no rows may still have to change the ledger or remove keys.
+func (r *Read) mayHaveLostRows() bool {
+	if r.from == nil {
+		return r.hasFormerKeys()
+	}
+	return (r.fingerprinted || len(r.rules) > 0) && !r.undisturbed
+}
+
 func shown(position contracts.Position) string { return cmp.Or(position.High, "no value yet") }
 
-// source is a relation of the rows that were read, with their place and fingerprint.
+// source is a relation of the rows that were read, with their place, fingerprint and keys.
 func (f *rowFilter) source() string {
-	columns := make([]string, len(f.rows.schema), len(f.rows.schema)+1)
+	columns := make([]string, len(f.rows.schema))
 	for at, column := range f.rows.schema {
 		columns[at] = duck.Ident(column.Name) + " AS " + columnAt(at)
 	}
@@ -78,6 +91,7 @@ func (f *rowFilter) source() string {
 	if f.fingerprinted {
 		fingerprint = fmt.Sprint("#", len(columns)+1)
 	}
+	columns = append(columns, f.keyValues()...)
 	wanted := "true"
 	if f.bounded() {
 		wanted = within(f.cursor, f.from)
@@ -109,9 +123,10 @@ func (r *Read) placeOf(text string, of contracts.Type) string {
 }
 
 func (f *rowFilter) firstLedger(ctx context.Context, next *contracts.Position) []contracts.LedgerSegment {
-	current := f.generations[0].identity
-	return f.newSegment(ctx, f.session, current, fmt.Sprintf("SELECT place, %s, fingerprint, 1 FROM %s WHERE %s",
-		current.digest(f.rows, nil), f.source(), f.remembered(next)))
+	current := f.generations[0]
+	items := append([]string{"place", current.digest(f.rows, nil), "fingerprint", "1"}, current.keys.Names()...)
+	return f.newSegment(ctx, f.session, current, fmt.Sprintf("SELECT %s FROM %s WHERE %s",
+		strings.Join(items, ", "), f.source(), f.remembered(next)))
 }
 
 // pick returns the rows that the table `fresh` counts.
@@ -160,17 +175,17 @@ func (f *rowFilter) pick(ctx context.Context, read contracts.Manifest, next cont
 // lines of the rows that the source has lost, as the target still has those.
 func (f *rowFilter) nextLedger(ctx context.Context, next *contracts.Position) (ledger []contracts.LedgerSegment) {
 	for i, g := range f.generations {
-		entered := noLines
+		entered := g.noLines()
 		if i == 0 {
-			entered += " UNION ALL SELECT place, digest, fingerprint, times FROM taken"
+			entered += " UNION ALL " + f.takenLines()
 		}
 		if len(f.Appends) > 0 {
 			entered += fmt.Sprintf(` UNION ALL SELECT place, digest, NULL,
 				times - CASE WHEN place IN (SELECT place FROM edited) THEN vanished ELSE 0 END FROM absent%d`, i)
 		}
 		changes := fmt.Sprint("changes", i)
-		size := f.keep(ctx, changes, ledgerSchema.Names(), net(fmt.Sprintf(
-			"(FROM (%s) WHERE %s UNION ALL SELECT place, digest, fingerprint, -times FROM known%d)",
+		size := f.keep(ctx, changes, g.schema().Names(), g.net(fmt.Sprintf(
+			"(FROM (%s) WHERE %s UNION ALL SELECT * REPLACE (-times AS times) FROM known%d)",
 			entered, f.remembered(next), i)))
 		ledger = append(ledger, f.amend(ctx, f.session, g, changes, size)...)
 	}

@@ -55,6 +55,8 @@ func describeStage(step contracts.Step, stage plan.Stage, scanned map[string]con
 		return string(step.Alter.Kind) + " " + step.Target()
 	case stage.Kind == contracts.Scan:
 		return origin(*step.Read) + describeScan(scanned, step.Name)
+	case stage.Kind == contracts.Extract && stage.Need.KeyRules != nil:
+		return "finds the new rows, and the keys that have left"
 	case stage.Kind == contracts.Extract && stage.Need.Rows != nil && isVersioned(scanned[step.Name]):
 		return "reads the columns that later steps use, from the files that may have rows which their filters leave"
 	case stage.Kind == contracts.Extract && stage.Need.Partitions != "":
@@ -63,6 +65,8 @@ func describeStage(step contracts.Step, stage plan.Stage, scanned map[string]con
 		return "reads the columns that later steps use, and offers their filters to the database"
 	case stage.Kind == contracts.Extract:
 		return "reads the columns that later steps use"
+	case stage.Removal != nil:
+		return "adds a row for each key that has left the source, which removes that key"
 	case stage.Engine != "":
 		return "on the Spark cluster " + stage.Engine + ", which reads and writes the chunks itself"
 	case stage.Streamed != "":

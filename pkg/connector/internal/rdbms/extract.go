@@ -83,7 +83,7 @@ func (d *DB) Extract(
 	if err != nil {
 		return result, err
 	}
-	available, err := r.computed(all)
+	available, err := r.computed(ctx, all)
 	if err != nil {
 		return result, err
 	}
@@ -96,6 +96,7 @@ func (d *DB) Extract(
 	if err != nil {
 		return result, err
 	}
+	split.Sampled = split.Sampled && !r.tally.Wanted() // A tally's counts are compared with the ledger.
 	result.Schema, result.Report.Notes = SchemaOf(columns), r.notes(split, obstacle)
 	result.Chunks, err = r.readAll(ctx, columns, split)
 	return result, err
@@ -103,7 +104,7 @@ func (d *DB) Extract(
 
 // wantedRanges is how many ranges the source is worth, given that many sessions.
 func (r *reading) wantedRanges(sessions int) int {
-	if r.request.Limit > 0 || r.request.Since != nil || r.request.Ranges != nil {
+	if r.request.Limit > 0 || r.request.Since != nil || r.request.Ranges != nil && !r.talliesInRanges() {
 		return 1
 	}
 	if r.source.SplitBy != "" {

@@ -74,6 +74,8 @@ type Survey struct {
 	Key string
 	// Tables are the quoted names of those that Share must lock.
 	Tables []string
+	// Paged says that all its rows lie in the system's own pages, as a RowVersioner needs.
+	Paged bool
 	// Obstacle, if set, keeps the source from being read in ranges.
 	Obstacle Obstacle
 }

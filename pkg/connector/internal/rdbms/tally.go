@@ -1,6 +1,7 @@
 package rdbms
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -9,8 +10,24 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/internal/tally"
 )
 
+// RowVersioner is a Session of a system that can tell that a row has changed without looking at all its values.
+type RowVersioner interface {
+	// RowVersion is the expression of a fingerprint that changes with any of the named columns, and may also change
+	// without them. It is "" for a source that has none.
+	RowVersion(ctx context.Context, source Source, survey Survey, columns []string, cursor string) (string, error)
+}
+
+func (r *reading) findsDeletes() bool {
+	return r.request.Read.Incremental != nil && r.request.Read.Incremental.Deletes
+}
+
+// talliesInRanges reports whether a tally is shared among sessions, each of which counts its own part of the rows.
+func (r *reading) talliesInRanges() bool {
+	return r.request.Ranges != nil && r.request.Ranges.Tally && r.findsDeletes() && r.source.SplitBy == ""
+}
+
 // computed returns the columns that a request may need: the source's own and their fingerprint, or those of a tally.
-func (r *reading) computed(own []Column) ([]Column, error) {
+func (r *reading) computed(ctx context.Context, own []Column) (_ []Column, err error) {
 	if len(r.request.Fingerprint) == 0 {
 		return own, nil
 	}
@@ -28,6 +45,13 @@ func (r *reading) computed(own []Column) ([]Column, error) {
 		return column.Expression
 	}
 	r.tally = tally.SQL{Request: r.request, Dialect: r.syntax.Dialect, Value: value}
+	if versioner, has := r.sessions[0].(RowVersioner); has && r.findsDeletes() {
+		cursor := own[schema.Index(r.request.Read.Incremental.Cursor)].Name
+		r.tally.RowVersion, err = versioner.RowVersion(ctx, r.source, r.survey, r.request.Fingerprint, cursor)
+		if err != nil {
+			return nil, err
+		}
+	}
 	if !r.tally.Wanted() {
 		return append(slices.Clone(own), Column{Column: connector.FingerprintColumn, Expression: r.tally.Fingerprint()}), nil
 	}
@@ -38,8 +62,8 @@ func (r *reading) computed(own []Column) ([]Column, error) {
 	return columns, nil
 }
 
-// narrow leaves of a statement's rows those that an incremental read asks for. Such a read has one range, of all
-// rows, so the statement has no WHERE yet.
+// narrow leaves of a statement's rows those that an incremental read asks for. Unless it is a tally, such a read has
+// one range, of all rows, so the statement has no WHERE yet.
 func (r *reading) narrow(statement SQL, columns []Column) SQL {
 	if r.tally.Wanted() {
 		return statement.Within("", r.tally.Clauses())

@@ -53,10 +53,15 @@ type SQL struct {
 	Dialect params.Dialect
 	// Value is the expression of the column with that name.
 	Value func(column string) string
+	// RowVersion, if set, is the system's own expression for the fingerprint.
+	RowVersion string
 }
 
 // Fingerprint is the expression of connector.FingerprintColumn.
 func (s SQL) Fingerprint() string {
+	if s.RowVersion != "" {
+		return s.RowVersion
+	}
 	cells := make([]string, len(s.Request.Fingerprint))
 	for i, name := range s.Request.Fingerprint {
 		cells[i] = fmt.Sprintf(dialects[s.Dialect].cell, s.Value(name))
@@ -78,10 +83,7 @@ func (s SQL) Columns() []string {
 }
 
 // Clauses follow the FROM of a tally.
-func (s SQL) Clauses() string {
-	return fmt.Sprintf(" WHERE %s <= %s OR %[1]s IS NULL GROUP BY %[3]s",
-		s.rangeNumber(), literal(s.Request.Ranges.Top), connector.TallySchema[0].Name)
-}
+func (s SQL) Clauses() string { return " GROUP BY " + connector.TallySchema[0].Name }
 
 // Condition is true of the rows that the request's ranges choose.
 func (s SQL) Condition() string {
@@ -98,17 +100,41 @@ func (s SQL) Condition() string {
 	if ranges.Null {
 		condition += " OR " + number + " IS NULL"
 	}
-	return "(" + condition + ")"
+	return "(" + condition + ")" + s.spans()
+}
+
+// maxSpans keeps a server that has no index for them from spending long on each row.
+const maxSpans = 512
+
+// spans repeats the Condition for a column of integers, in a form that an index can serve. The spans are a little
+// wider than the ranges where a double cannot hold every integer.
+func (s SQL) spans() string {
+	ranges := s.Request.Ranges
+	if !ranges.Column.Type.IsWholeNumber() || len(ranges.Chosen) > maxSpans {
+		return ""
+	}
+	column := s.Value(ranges.Column.Name)
+	bound := func(number, towards float64) string {
+		return strconv.FormatFloat(math.Trunc(math.Nextafter(number*ranges.Width, towards)), 'f', 0, 64)
+	}
+	spans := []string{column + " >= " + bound(ranges.Top+1, math.Inf(-1))}
+	for _, number := range ranges.Chosen {
+		spans = append(spans, column+" BETWEEN "+bound(number, math.Inf(-1))+" AND "+bound(number+1, math.Inf(1)))
+	}
+	if ranges.Null {
+		spans = append(spans, column+" IS NULL")
+	}
+	return " AND (" + strings.Join(spans, " OR ") + ")"
 }
 
 func (s SQL) rangeNumber() string {
 	forms := dialects[s.Dialect]
-	cursor := s.Request.Ranges.Cursor
+	column := s.Request.Ranges.Column
 	toDouble := forms.number
-	if kind := cursor.Type.Kind; kind == contracts.Date || kind == contracts.Timestamp || kind == contracts.TimestampNTZ {
+	if kind := column.Type.Kind; kind == contracts.Date || kind == contracts.Timestamp || kind == contracts.TimestampNTZ {
 		toDouble = forms.seconds
 	}
-	return fmt.Sprintf(forms.floor, fmt.Sprintf(toDouble, s.Value(cursor.Name))+" / "+literal(s.Request.Ranges.Width))
+	return fmt.Sprintf(forms.floor, fmt.Sprintf(toDouble, s.Value(column.Name))+" / "+literal(s.Request.Ranges.Width))
 }
 
 // literal writes a whole number so that every dialect reads it exactly.
