@@ -8,14 +8,14 @@ import (
 )
 
 func TestHistory(t *testing.T) {
-	on(t, loaded, func(t *testing.T, f fixture) {
+	on(t, everySystem, func(t *testing.T, f fixture) {
 		newTarget := f.targets(t)
 		connectortest.RunHistory(t, func(t *testing.T) connectortest.Changing { return newTarget(t).Changing() })
 	})
 }
 
 func TestHistoryKnowsTheDatabasesSpellings(t *testing.T) {
-	on(t, loaded, func(t *testing.T, f fixture) {
+	on(t, everySystem, func(t *testing.T, f fixture) {
 		c := f.targets(t)(t).Changing()
 		document := "json"
 		if f.system == postgreSQL {

@@ -11,8 +11,9 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/connectortest"
 )
 
-// loaded has the systems that can be written.
-var loaded = []string{postgreSQL}
+var targetsOf = map[string]func(*testing.T, *sql.DB) connectortest.Target{
+	mySQL: mySQLTarget, mariaDB: mySQLTarget, postgreSQL: postgresTarget,
+}
 
 func (f fixture) sink() connector.Sink { return f.database.(connector.Sink) }
 
@@ -21,7 +22,7 @@ func (f fixture) targets(t *testing.T) func(*testing.T) connectortest.Target {
 	pool := must(f.server.Open())
 	t.Cleanup(func() { _ = pool.Close() })
 	return func(t *testing.T) connectortest.Target {
-		tg := postgresTarget(t, pool)
+		tg := targetsOf[f.system](t, pool)
 		tg.Sink = f.sink()
 		tg.Write = contracts.Write{Table: "t"}
 		tg.Drop = func(ctx context.Context) error {
@@ -34,11 +35,16 @@ func (f fixture) targets(t *testing.T) func(*testing.T) connectortest.Target {
 
 // answerOf runs a query, or else any statements, and returns the rows as a connectortest.Target does.
 func answerOf(ctx context.Context, pool *sql.DB, query string) (string, error) {
-	if !strings.HasPrefix(query, "SELECT") {
+	if !strings.HasPrefix(query, "SELECT") && !strings.HasPrefix(query, "SHOW") {
 		_, err := pool.ExecContext(ctx, query)
 		return "", err
 	}
-	rows, err := pool.QueryContext(ctx, query)
+	prepared, err := pool.PrepareContext(ctx, query) // Only then does MySQL send all of a FLOAT's digits.
+	if err != nil {
+		return "", err
+	}
+	defer prepared.Close()
+	rows, err := prepared.QueryContext(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -66,7 +72,7 @@ func answerOf(ctx context.Context, pool *sql.DB, query string) (string, error) {
 }
 
 func TestSinkAcceptance(t *testing.T) {
-	on(t, loaded, func(t *testing.T, f fixture) {
+	on(t, everySystem, func(t *testing.T, f fixture) {
 		newTarget := f.targets(t)
 		newChanging := func(t *testing.T) connectortest.Changing { return newTarget(t).Changing() }
 		connectortest.RunSink(t, newTarget)

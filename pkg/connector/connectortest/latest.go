@@ -31,7 +31,11 @@ func storedRowTakesPart(t *testing.T, tg Target) {
 	tg.Expect(t, all, stored)
 	load(ddl, "v w", "VALUES (1, 1, 5, -1), (2, 2, 4, 9)")
 	tg.Expect(t, all, stored)
-	load(ddl, "w", "VALUES (1, 1, 6, 'NaN'::DOUBLE)")
+	highest := "'NaN'::DOUBLE"
+	if tg.NoNaN {
+		highest = "1e308"
+	}
+	load(ddl, "w", "VALUES (1, 1, 6, "+highest+")")
 	load("id bigint, p int, v int, w double", "w", "VALUES (1, 1, 7, 9), (5000000000, 1, 7, 9)")
 	tg.Expect(t, "SELECT v FROM t WHERE id = 1", "6")
 	load("id bigint, p int, v int, w double, added int", "added", "VALUES (1, 1, 8, 0, 0)")

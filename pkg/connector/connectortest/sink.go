@@ -132,6 +132,8 @@ func nestedValues(t *testing.T, tg Target) {
 			"[{title: 'dev', years: [1, 2]}], NULL").Run()
 	if tg.NestsAsJSON {
 		stored := strings.ReplaceAll(tg.Ask(t, "SELECT prices, who, jobs, nothing FROM t"), " ", "")
+		// Some systems put the keys in an order of their own.
+		stored = strings.Replace(stored, `"name":null,"born":"1990-02-03"`, `"born":"1990-02-03","name":null`, 1)
 		want := []string{
 			`{"x":1.25,"y":null}`, `{"born":"1990-02-03","name":null}`, `[{"title":"dev","years":[1,2]}]`, `\N`,
 		}

@@ -27,8 +27,12 @@ type Target struct {
 	Holds func(contracts.Type) bool
 	// NestsAsJSON says that a column holds as JSON what Holds denies it.
 	NestsAsJSON bool
-	// NoNUL says that text cannot have that character, and NoNaN that a float must be finite.
+	// NoNUL says that text cannot have that character, and NoNaN that a float must be finite, and has no -0.
 	NoNUL, NoNaN bool
+	// MostDecimals, if set, is the highest scale of a decimal.
+	MostDecimals int
+	// InRows says that a table has no row groups or blocks, which only a large load would span.
+	InRows bool
 	// Declares reports whether a user can declare a column like one of DuckDB's type. Nil stands for all types.
 	Declares func(duckDB string) bool
 	// FixedTypes says that no load can widen a column.

@@ -57,12 +57,17 @@ func upsert(t *testing.T, tg Target) {
 
 // largeUpserts has more rows than a row group or a block.
 func largeUpserts(t *testing.T, tg Target) {
-	Upsert(t, tg, "id", "id int, n int", "SELECT range, 1 FROM range(300000)").Run()
+	unit := int64(100_000)
+	if tg.InRows {
+		unit = 5_000
+	}
+	Upsert(t, tg, "id", "id int, n int", fmt.Sprintf("SELECT range, 1 FROM range(%d)", 3*unit)).Run()
 	l := Upsert(t, tg, "id", "id bigint, n int, note string",
-		"SELECT 100000 + range // 2, 2 + range % 2, 'x' FROM range(600000)")
+		fmt.Sprintf("SELECT %d + range // 2, 2 + range %% 2, 'x' FROM range(%d)", unit, 6*unit))
 	l.Write.LatestBy = []string{"n"}
-	ExpectOutcome(t, l.Run(), contracts.WriteOutcome{Added: 300000, Removed: 200000})
-	tg.Expect(t, "SELECT count(*), count(DISTINCT id), sum(n), count(note) FROM t", "400000\t400000\t1000000\t300000")
+	ExpectOutcome(t, l.Run(), contracts.WriteOutcome{Added: 3 * unit, Removed: 2 * unit})
+	tg.Expect(t, "SELECT count(*), count(DISTINCT id), sum(n), count(note) FROM t",
+		fmt.Sprintf("%[1]d\t%[1]d\t%d\t%d", 4*unit, 10*unit, 3*unit))
 }
 
 func repeatedKeys(t *testing.T, tg Target) {

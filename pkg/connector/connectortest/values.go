@@ -35,6 +35,7 @@ var null = value{"NULL", `\N`}
 
 // column is a type with its values.
 type column struct {
+	scale  int // of a decimal
 	ddl    string
 	values *rapid.Generator[value]
 	// clickHouse and duckDB read the column, which stands for %s. normal evens out their spellings.
@@ -54,7 +55,7 @@ func exactColumn(ddl string, scale int, units *rapid.Generator[*big.Int]) column
 		number := new(big.Rat).SetFrac(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil))
 		return value{"'" + number.FloatString(scale) + "'", number.RatString()}
 	})
-	return column{ddl: ddl, clickHouse: "%s", duckDB: "%s", normal: normalNumber, values: values}
+	return column{ddl: ddl, clickHouse: "%s", duckDB: "%s", normal: normalNumber, values: values, scale: scale}
 }
 
 func integerColumn(ddl string, highest int64) column {
@@ -131,6 +132,7 @@ var (
 		{
 			ddl: "boolean", clickHouse: "%s", duckDB: "%s",
 			values: rapid.SampledFrom([]value{{"true", "true"}, {"false", "false"}}),
+			normal: strings.NewReplacer("1", "true", "0", "false").Replace,
 		},
 	})
 )
@@ -143,8 +145,10 @@ func (tg Target) storable(columns *rapid.Generator[column]) *rapid.Generator[col
 		switch {
 		case tg.NoNUL && c.ddl == "string":
 			c.values = c.values.Filter(func(v value) bool { return !hexWithNUL.MatchString(v.text) })
+		case tg.MostDecimals > 0 && c.scale > tg.MostDecimals:
+			c = integerColumn("bigint", math.MaxInt64)
 		case tg.NoNaN && (c.ddl == "float" || c.ddl == "double"):
-			c.values = c.values.Filter(func(v value) bool { return !strings.ContainsAny(v.text, "NI") })
+			c.values = c.values.Filter(func(v value) bool { return !strings.ContainsAny(v.text, "NI") && v.text != "-0" })
 		}
 		return c
 	})

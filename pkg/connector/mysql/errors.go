@@ -1,12 +1,15 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	client "github.com/go-sql-driver/mysql"
 
+	"github.com/millrace-etl/millrace/pkg/connector/internal/sqlsink"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
@@ -17,8 +20,11 @@ const (
 	loginDenied            = 1045
 	noDatabase             = 1046
 	unknownDatabase        = 1049
+	tableExists            = 1050
 	shuttingDown           = 1053
 	duplicateColumn        = 1060
+	duplicateKey           = 1062
+	unknownThread          = 1094
 	tableDenied            = 1142
 	columnDenied           = 1143
 	unknownTable           = 1146
@@ -26,9 +32,13 @@ const (
 	lockTimeout            = 1205
 	deadlock               = 1213
 	userLimitReached       = 1226
+	unknownCollation       = 1273
 	notPreparable          = 1295
 	interrupted            = 1317
+	incorrectValue         = 1366
 	tableChanged           = 1412
+	stillReferenced        = 1451
+	danglingReference      = 1452
 	transactionOpen        = 1568
 	passwordlessDenied     = 1698
 	readOnlyTransaction    = 1792
@@ -47,14 +57,35 @@ var remedies = map[uint16]string{
 	readOnlyTransaction: "; a query only reads, so put what writes in an exec step",
 }
 
+const loadGrantAdvice = "; grant the user that privilege"
+
+// loadRemedies take the place of those above in a writer's session.
+var loadRemedies = map[uint16]string{
+	tableDenied:  loadGrantAdvice,
+	columnDenied: loadGrantAdvice,
+	duplicateKey: "; remove the duplicates in the query, or upsert by that key. " +
+		"The index may take texts for equal that differ in case, accents or trailing blanks: a _bin collation does not",
+	unknownCollation:  "; loads need MySQL 8.0.17 or MariaDB 10.2, or a later release",
+	incorrectValue:    "; correct the value in the query, or change the column's type or character set",
+	stillReferenced:   "; remove the rows that point at these first",
+	danglingReference: "; load the table that they point at first",
+}
+
 // serverError is an error that the server itself gave.
 type serverError struct {
 	number  uint16
 	message string
+	remedy  string
+}
+
+// Is tells the sink which errors it can act on.
+func (r serverError) Is(target error) bool {
+	return target == sqlsink.ErrDuplicate && r.number == duplicateKey ||
+		target == sqlsink.ErrConflict && slices.Contains([]uint16{deadlock, tableChanged, unknownTable}, r.number)
 }
 
 func (r serverError) Error() string {
-	return fmt.Sprintf("MySQL error %d: %s%s", r.number, r.message, remedies[r.number])
+	return fmt.Sprintf("MySQL error %d: %s%s", r.number, r.message, r.remedy)
 }
 
 // numberOf is the server's number for the error, or 0.
@@ -71,7 +102,7 @@ func (s *server) explain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	if answer, found := errors.AsType[*client.MySQLError](err); found {
-		return s.explainServerError(serverError{answer.Number, answer.Message})
+		return s.explainServerError(serverError{number: answer.Number, message: answer.Message})
 	}
 	switch {
 	case errors.Is(err, client.ErrNoTLS):
@@ -86,6 +117,10 @@ func (s *server) explain(ctx context.Context, err error) error {
 }
 
 func (s *server) explainServerError(refused serverError) error {
+	refused.remedy = remedies[refused.number]
+	if s.loads {
+		refused.remedy = cmp.Or(loadRemedies[refused.number], refused.remedy)
+	}
 	switch refused.number {
 	case loginDenied, passwordlessDenied:
 		return s.RefusedLogin(s.user)

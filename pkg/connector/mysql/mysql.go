@@ -1,4 +1,4 @@
-// Package mysql reads MySQL and MariaDB.
+// Package mysql reads and loads MySQL and MariaDB.
 package mysql
 
 import (
@@ -16,11 +16,15 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/rdbms"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/sqlsink"
 	"github.com/millrace-etl/millrace/pkg/platform/stall"
 	"github.com/millrace-etl/millrace/pkg/sql/params"
 )
 
 const usualPort = "3306"
+
+// largestPacket is the highest max_allowed_packet. A writer keeps to the server's own.
+const largestPacket = 1 << 30
 
 // settings undo what a server's defaults could do to a read. The zone is UTC because MySQL passes a
 // TIMESTAMP through the session's wall time, where an hour of each autumn comes twice.
@@ -40,19 +44,22 @@ var (
 type server struct {
 	rdbms.Endpoint
 	user      string
+	database  string // of the URL, or ""
 	connector driver.Connector
+	// loads says that the sessions are the sink's, whose errors have other remedies.
+	loads bool
 }
 
 // Open takes mysql://user:password@host:3306/database?tls=MODE. It does not connect.
-func Open(location *url.URL) (*rdbms.DB, error) {
+func Open(location *url.URL) (opened sqlsink.Database, _ error) {
 	options, err := url.ParseQuery(location.RawQuery)
 	mode := cmp.Or(options.Get("tls"), tlsModes[0])
 	delete(options, "tls")
 	if err != nil || len(options) > 0 || !slices.Contains(tlsModes, mode) {
-		return nil, fmt.Errorf("the only option of a MySQL URL is tls, which is one of %s", strings.Join(tlsModes, ", "))
+		return opened, fmt.Errorf("the only option of a MySQL URL is tls, which is one of %s", strings.Join(tlsModes, ", "))
 	}
 	if location.Hostname() == "" {
-		return nil, errors.New("the URL names no host; write mysql://user:password@host:3306/database")
+		return opened, errors.New("the URL names no host; write mysql://user:password@host:3306/database")
 	}
 	config := client.NewConfig()
 	config.Net, config.Addr = "tcp", net.JoinHostPort(location.Hostname(), cmp.Or(location.Port(), usualPort))
@@ -61,12 +68,24 @@ func Open(location *url.URL) (*rdbms.DB, error) {
 	config.TLSConfig = mode
 	config.Logger = &client.NopLogger{}
 	config.DialFunc = dial
-	connector, err := client.NewConnector(config)
+	reading, err := newServer(config)
 	if err != nil {
-		return nil, err
+		return opened, err
 	}
+	config.ClientFoundRows = true
+	config.MaxAllowedPacket = largestPacket
+	loading, err := newServer(config)
+	if err != nil {
+		return opened, err
+	}
+	loading.loads = true
+	return sqlsink.Database{DB: rdbms.New(reading), Sink: sqlsink.New(dialect{loading})}, nil
+}
+
+func newServer(config *client.Config) (*server, error) {
+	connector, err := client.NewConnector(config)
 	endpoint := rdbms.Endpoint{System: "MySQL", Address: config.Addr, UsualPort: usualPort}
-	return rdbms.New(&server{Endpoint: endpoint, user: config.User, connector: connector}), nil
+	return &server{Endpoint: endpoint, user: config.User, database: config.DBName, connector: connector}, err
 }
 
 func dial(ctx context.Context, network, address string) (net.Conn, error) {
@@ -111,6 +130,8 @@ func (s *session) setUp(ctx context.Context) error {
 	s.id, s.version, s.machine = who[0][0], who[0][1], who[0][2]
 	return nil
 }
+
+func (s *session) isMariaDB() bool { return strings.Contains(s.version, "MariaDB") }
 
 func mark(_ int, value contracts.Param) string {
 	switch value.Type.Kind {

@@ -81,6 +81,14 @@ func decoderFor(to *parquet.Column) decoder {
 			to.Int(int32(value))
 			return nil
 		})
+	case contracts.Boolean:
+		return typedDecoder(func(value int64) error {
+			if value != 0 && value != 1 {
+				return fmt.Errorf("the value %d is no boolean", value)
+			}
+			to.Bool(value == 1)
+			return nil
+		})
 	case contracts.BigInt:
 		return typedDecoder(func(value int64) error { to.Long(value); return nil })
 	case contracts.Float:

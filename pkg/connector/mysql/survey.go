@@ -59,7 +59,7 @@ func (s *session) surveyTable(
 	ctx context.Context, source rdbms.Source,
 ) (survey rdbms.Survey, engine string, err error) {
 	survey = rdbms.Survey{Bytes: contracts.Unknown, Rows: contracts.Unknown}
-	if !strings.Contains(s.version, "MariaDB") {
+	if !s.isMariaDB() {
 		if err := s.exec(ctx, freshSizes); err != nil {
 			return survey, "", err
 		}
@@ -94,8 +94,8 @@ func (s *session) PrimaryKey(ctx context.Context, source rdbms.Source) ([]string
 }
 
 func (s *session) Declarations(ctx context.Context, source rdbms.Source) ([][]string, error) {
-	const selection = "SELECT column_name, IF(is_nullable = 'NO', '1', '0'), IF(data_type = 'uuid', '1', '0') " +
-		"FROM information_schema.columns"
+	const selection = "SELECT column_name, IF(is_nullable = 'NO', '1', '0'), IF(data_type = 'uuid', '1', '0'), " +
+		hasDefault + " OR " + isGenerated + " FROM information_schema.columns"
 	return s.aboutTable(ctx, source, selection, " ORDER BY ordinal_position")
 }
 

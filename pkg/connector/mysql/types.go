@@ -9,6 +9,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/rdbms"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/sqlsink"
 	"github.com/millrace-etl/millrace/pkg/format/parquet"
 )
 
@@ -99,5 +100,27 @@ func (s *session) Columns(ctx context.Context, source rdbms.Source) (columns []r
 			schemaOf(source))
 		return nil, source.Missing(visible)
 	}
+	if err == nil && source.Table != nil {
+		err = s.followNotes(ctx, source, columns)
+	}
 	return columns, err
+}
+
+// followNotes gives the columns that a load has created for booleans and instants those types again.
+func (s *session) followNotes(ctx context.Context, source rdbms.Source, columns []rdbms.Column) error {
+	mayHaveNote := func(c rdbms.Column) bool { return c.Native == "DATETIME" || c.Native+c.Size == "TINYINT(1)" }
+	if !slices.ContainsFunc(columns, mayHaveNote) {
+		return nil
+	}
+	stored, err := s.sourceColumns(ctx, source)
+	for i, c := range columns {
+		switch (sqlsink.Table{Columns: stored}).Column(c.Name).Type {
+		case booleanType.name:
+			columns[i] = rdbms.Column{Column: c.Column, Native: "BOOLEAN", Expression: c.Expression}
+			columns[i].Type = contracts.Of(contracts.Boolean)
+		case instantType.name:
+			columns[i].Type = contracts.Of(contracts.Timestamp)
+		}
+	}
+	return err
 }

@@ -50,7 +50,7 @@ func openDuckDB(location *url.URL) (database, error) {
 func openMySQL(location *url.URL) (database, error) {
 	db, err := mysql.Open(location)
 	watched := connector.Watched{System: "MySQL", Source: db, Executor: db}
-	return database{querier: db, source: watched, executor: watched}, err
+	return database{querier: db, source: watched, sink: db, executor: watched}, err
 }
 
 func openPostgres(location *url.URL) (database, error) {

@@ -46,6 +46,8 @@ var (
 	writerRoutes = map[string]string{
 		"clickhouse": clickHouseTest,
 		"duckdb":     warehouseTest,
+		"mariadb":    databaseSinksTest,
+		"mysql":      databaseSinksTest,
 		"postgres":   databaseSinksTest,
 		"postgresql": databaseSinksTest,
 		"file":       folderTest,

@@ -128,3 +128,9 @@ type Session interface {
 	// Finish does what else follows from storing values in the columns, just before the commit. It returns notes.
 	Finish(ctx context.Context, target Table, filled []string) ([]string, error)
 }
+
+// ReferrerFinder is a Session whose Describe leaves out a table's Referrers, as they are slow to find. It is asked only
+// for a load that may delete rows.
+type ReferrerFinder interface {
+	Referrers(ctx context.Context, target Table) ([]Referrer, error)
+}

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/rdbms"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
@@ -221,6 +222,12 @@ func (c call) describe(ctx context.Context) (Table, error) {
 	target, err := c.locate(ctx)
 	if err != nil {
 		return target, err
+	}
+	finder, finds := c.session.(ReferrerFinder)
+	if finds && !target.Missing() && c.load.Write.Mode != contracts.Append {
+		if target.Referrers, err = finder.Referrers(ctx, target); err != nil {
+			return target, err
+		}
 	}
 	for _, name := range c.model(target).MaybeBlank(c.load) {
 		filled, err := c.exists(ctx, "FROM "+c.sql(target)+" WHERE "+c.name(name)+" IS NOT NULL")
