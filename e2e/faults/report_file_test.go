@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
@@ -58,3 +59,34 @@ func (t fileTarget) leftovers(ctx context.Context) ([]string, error) {
 }
 
 func (t fileTarget) folder(string) string { return t.root }
+
+// TestReportFileWrites loses the reply to the call that shows a file on S3, and then kills the writer there.
+// With -everycall it does both at each of the writer's calls to the bucket.
+func TestReportFileWrites(t *testing.T) {
+	t.Parallel()
+	lanes := newLanes(t)
+	lanes.run("s3", func(t *testing.T) {
+		c := startCluster(t, setup{scenario: fileScenarios[0], shape: smallest, binary: millrace, rows: smallFile})
+		try := func(faults ...fault) result {
+			got, err := c.tryNext(faults)
+			if err != nil || got.outcome != exact || len(got.missed) > 0 {
+				t.Fatalf("%s: the run %s %s, and missed %s: %v", faults, got.outcome, got.failure, got.missed, err)
+			}
+			return got
+		}
+		triggers := []trigger{writerCall(after, contracts.Publish, lakeBucket, "COPY")}
+		if *everyCall {
+			triggers = nil
+			for _, p := range try().passed {
+				if p.server == lakeBucket {
+					triggers = append(triggers, trigger{after, p})
+				}
+			}
+		}
+		for _, at := range triggers {
+			try(fault{kind: cutCall, at: at})
+			try(fault{kind: killCaller, at: at})
+		}
+	})
+	lanes.Wait()
+}

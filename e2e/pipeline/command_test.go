@@ -62,6 +62,10 @@ func TestAServerRunsCommandsOnlyWhenAllowed(t *testing.T) {
 		if (status == 0) != (allowed == "true") || !strings.Contains(output, want) {
 			t.Errorf("status %d\n%s%s", status, output, problems)
 		}
+		u.write("exec.yaml", "{name: tell, steps: [{name: tell, exec: {command: [/bin/sh, -c, 'echo $KEY'], env: {KEY: '${secrets.key}'}}}]}")
+		if told, _, status := client.try("run", "--json", "exec.yaml"); (status == 0) != (allowed == "true") || !strings.Contains(told, want) {
+			t.Errorf("status %d\n%s", status, told)
+		}
 		u.expectKeyNowhere(output, problems, logged())
 	}
 }

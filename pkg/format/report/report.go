@@ -150,6 +150,8 @@ type Rows struct {
 	// Query gives the Schema's columns by position.
 	Query  string
 	Schema contracts.Schema
+	// RowBytes is about the size of a row, or 0.
+	RowBytes int64
 	// Folder is an empty folder in which the session may write. The file is made there.
 	Folder string
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/duck"
+	"github.com/millrace-etl/millrace/pkg/duck/vector"
 	"github.com/millrace-etl/millrace/pkg/format/sparkfile"
 )
 
@@ -38,8 +39,11 @@ func (f *File) writeJSONLines(ctx context.Context, rows Rows) (Written, error) {
 
 func (f *File) writeParquet(ctx context.Context, rows Rows) (Written, error) {
 	written := Written{Path: rows.path()}
-	statement := fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, COMPRESSION snappy)",
-		duck.Named(rows.Query, rows.Schema.Names()), duck.Literal(written.Path))
+	// DuckDB holds a row group in memory, and cannot bound one by bytes while it keeps the order of the rows.
+	const groupBytes, usualGroupRows = 32 << 20, 122_880
+	groupRows := min(max(groupBytes/max(rows.RowBytes, 1), vector.Size), usualGroupRows)
+	statement := fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE %d)",
+		duck.Named(rows.Query, rows.Schema.Names()), duck.Literal(written.Path), groupRows)
 	err := rows.Session.QueryRowContext(ctx, statement).Scan(&written.Rows)
 	return written, duck.WithoutExcerpt(err)
 }

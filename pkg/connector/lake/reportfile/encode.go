@@ -39,7 +39,9 @@ func encode(ctx context.Context, load connector.Load, parts []connector.Part) (w
 			return written, err
 		}
 	}
-	rows := report.Rows{Query: queryOf(load, paths), Schema: load.Schema}
+	rows := report.Rows{
+		Query: queryOf(load, paths), Schema: load.Schema, RowBytes: connector.Bytes(parts) / max(connector.Rows(parts), 1),
+	}
 	if rows.Folder, err = os.MkdirTemp(load.Scratch, "report-"); err != nil {
 		return written, err
 	}
