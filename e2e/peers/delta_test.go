@@ -60,12 +60,14 @@ WHEN MATCHED AND s.k IS NULL THEN DELETE WHEN MATCHED THEN UPDATE SET k = s.k WH
 steps:
   - {name: fresh, sql: "SELECT * FROM VALUES (3, 'a', 31), (6, 'b', 60) AS s (id, k, v)"}
   - {name: store, write: {from: fresh, connection: lake, path: t, format: delta, mode: upsert, key: [id]}}
+  - {name: reloaded, sql: "SELECT 7 AS id, 'a' AS k, 70 AS v"}
+  - {name: replace, write: {from: reloaded, connection: lake, path: t, format: delta, mode: replace_where, where: k = 'a' AND v > 35}}
 `)
 	reply := u.ask(t, message{Operation: "read", Table: u.dir + "/t", Version: "changes"})
 	got := strings.ReplaceAll(strings.Join(lines(reply.Rows, len(reply.Columns)), ", "), "\t", " ")
 	want := []string{
 		"1 1 a 10 update_preimage", "1 1 b 10 update_postimage", "1 2 a 20 delete", "1 5 a NULL insert",
-		"2 3 a 30 update_preimage", "2 3 a 31 update_postimage", "2 6 b 60 insert",
+		"2 3 a 30 update_preimage", "2 3 a 31 update_postimage", "2 6 b 60 insert", "3 4 a 40 delete", "3 7 a 70 insert",
 	}
 	if !slices.Equal(strings.Split(got, ", "), want) {
 		t.Errorf("got %s", got)

@@ -11,7 +11,8 @@ import (
 func TestReplaceWhere(t *testing.T) { connectortest.RunReplaceWhere(t, native) }
 
 func TestReplaceWhereAcrossTheEndOfAMonth(t *testing.T) {
-	const januaryFiles = "SELECT groupArray(hash_of_all_files) FROM system.parts WHERE active AND database = currentDatabase() AND table = 't' AND partition = '202401'"
+	const januaryFiles = "SELECT groupArray(hash_of_all_files) FROM system.parts WHERE active AND database = currentDatabase() " +
+		"AND table = 't' AND partition = '202401'"
 	tg := native(t)
 	for _, c := range []struct {
 		engine  string

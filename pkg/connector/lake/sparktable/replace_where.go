@@ -35,7 +35,9 @@ func (p *planner) sift(ctx context.Context, parts []connector.Part, staged *comm
 	if s.Sifter, err = datafile.NewSifter(ctx, p.load, objects, p.table.Schema(), p.after().Schema()); err != nil {
 		return s, err
 	}
-	r := tableReader{table: p.table, catalog: p.catalog, reach: p.reach, request: s.Request(), zone: p.zone, forRewrite: true}
+	r := tableReader{
+		table: p.table, catalog: p.catalog, reach: p.reach, request: s.Request(), zone: p.zone, forRewrite: true,
+	}
 	condition := s.Partitions(partitionColumns(p.table))
 	if s.partitions, s.files, _, err = r.find(ctx, condition); err != nil {
 		return s, err
