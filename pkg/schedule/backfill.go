@@ -121,8 +121,11 @@ func (s *Service) checkBackfill(
 // inAnyOrder reports whether a job's dates leave the same result whichever of them ends last.
 func inAnyOrder(job contracts.Job) bool {
 	return !slices.ContainsFunc(job.Steps, func(step contracts.Step) bool {
-		return step.HasUnknownEffect() ||
-			step.Write != nil && step.Write.Mode != contracts.Append && !step.Write.Mode.ReplacesSlice()
+		if step.Write == nil {
+			return step.HasUnknownEffect()
+		}
+		mode := step.Write.Mode
+		return mode != contracts.Append && mode != contracts.SCD2 && !mode.ReplacesSlice()
 	})
 }
 

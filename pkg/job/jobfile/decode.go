@@ -243,6 +243,7 @@ var choices = map[reflect.Type][]string{
 	reflect.TypeFor[contracts.WriteMode](): {
 		string(contracts.Append), string(contracts.Overwrite),
 		string(contracts.OverwritePartitions), string(contracts.ReplaceWhere), string(contracts.Upsert),
+		string(contracts.SCD2),
 	},
 	reflect.TypeFor[contracts.SchemaChange](): {string(contracts.Evolve), string(contracts.FailOnChange)},
 	reflect.TypeFor[contracts.StaleViews]():   {string(contracts.AllowStaleViews)},

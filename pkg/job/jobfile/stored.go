@@ -148,5 +148,7 @@ func ParseEdited(name, source string, arguments Arguments) (*File, error) {
 // UsesRunDate reports whether the job's rows may depend on the run date.
 func (f *File) UsesRunDate() bool {
 	names := func(text string) bool { return strings.Contains(strings.ToLower(text), contracts.RunDateParam) }
-	return names(f.Source) || slices.ContainsFunc(slices.Collect(maps.Values(f.Scripts)), names)
+	datesByRun := func(step contracts.Step) bool { return step.Write != nil && step.Write.DatesByRun() }
+	return names(f.Source) || slices.ContainsFunc(slices.Collect(maps.Values(f.Scripts)), names) ||
+		slices.ContainsFunc(f.Job.Steps, datesByRun)
 }

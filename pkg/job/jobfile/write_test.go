@@ -11,6 +11,13 @@ func TestKeysOfAWriteMustGoTogether(t *testing.T) {
 	for keys, want := range map[string]string{
 		"table: t, mode: upsert, key: id, latest_by: [at, n], on_schema_change: fail": "",
 		"table: t, mode: overwrite, key: [a, b]":                                      "",
+		"table: t, mode: scd2, key: id, changed_at: at, delete_when: gone":            "",
+		"path: t, mode: scd2, key: id":                                                "",
+		"path: t, format: csv, mode: scd2, key: id":                                   "a history needs exact types",
+		"table: t, mode: scd2":                                                        "`scd2` needs `key`",
+		"table: t, mode: scd2, key: [id, At], changed_at: at":                         `remove "at" from it`,
+		"table: t, mode: upsert, key: id, changed_at: at":                             "`changed_at` is for `scd2`",
+		"table: t, mode: overwrite, key: id, delete_when: gone":                       "`delete_when` is for `upsert` and `scd2`",
 		"table: t, mode: upsert":                                                      "`upsert` needs `key`",
 		"table: t, mode: append, key: id":                                             "use `mode: upsert`",
 		"table: t, mode: overwrite, latest_by: at":                                    "add `key`",

@@ -47,7 +47,7 @@ func (s *Steps) mayHaveNoTypes(write int) bool {
 }
 
 // ofRows leaves out of a list of a write's columns those that the write itself adds.
-func ofRows(write contracts.Write, columns []string) []string {
+func ofRows(write contracts.Write, columns ...string) []string {
 	return slices.DeleteFunc(slices.Clone(columns), func(name string) bool {
 		return write.Mode == contracts.SCD2 && slices.Contains(validityColumns, strings.ToLower(name))
 	})

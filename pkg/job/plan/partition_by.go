@@ -12,7 +12,7 @@ func (s *Steps) checkPartitionBy(i int, from string) error {
 	const key = "write.partition_by"
 	write := *s.file.Job.Steps[i].Write
 	if write.Path != "" && write.Format == string(contracts.IcebergTable) {
-		return s.checkColumns(i, key, from, lake.PartitionColumns(write.PartitionBy, s.Schemas[from]))
+		return s.checkColumns(i, key, from, ofRows(write, lake.PartitionColumns(write.PartitionBy, s.Schemas[from])...))
 	}
 	var columns []string
 	for _, term := range partitionby.Parse(write.PartitionBy, s.Schemas[from]) {
@@ -21,6 +21,7 @@ func (s *Steps) checkPartitionBy(i int, from string) error {
 				"%.200s; compute it as a column in the query, and name that", term.Text)
 		}
 		switch {
+		case len(ofRows(write, term.Column)) == 0:
 		case term.IsColumn():
 			columns = append(columns, term.Column)
 		case term.Column != "" && s.Schemas[from].Index(term.Column) < 0:

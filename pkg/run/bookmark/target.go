@@ -108,7 +108,7 @@ func (t *target) deduce(b *bookmark) connector.Publication {
 	}
 	counted := t.contents.Exact && b.Mode == contracts.Append
 	switch {
-	case b.Mode == contracts.Upsert: // Doing it again does no harm.
+	case b.Mode.MergesByKey(): // Doing it again does no harm.
 		return connector.Unpublished
 	case b.Mode == contracts.Append && b.Rows == b.Before, counted && t.contents.Rows == b.Before:
 		return connector.Unpublished

@@ -144,7 +144,8 @@ func intentOf(file *jobfile.File, run *contracts.Run, at int, extent contracts.E
 		next.Series = run.Trigger.Backfill
 		next.Tick, _ = time.Parse(time.DateOnly, run.RunDate) // It was checked with the job.
 	}
-	if next.Mode == contracts.Upsert && len(step.Write.LatestBy) == 0 && !next.incremental {
+	lastWins := next.Mode == contracts.Upsert && len(step.Write.LatestBy) == 0 || step.Write.DatesByRun()
+	if lastWins && !next.incremental {
 		job, _ := json.Marshal(file.Job) // It was decoded from JSON.
 		next.Recipe = loadKey(string(job))
 	}
@@ -225,6 +226,9 @@ func mentions(statements string, write *contracts.Write) bool {
 func (i intent) undoes(other load) bool {
 	sameSeries := other.Series == i.Series
 	keepsNewerRows := i.Mode == contracts.Upsert && len(i.step.Write.LatestBy) > 0
+	if i.Mode == contracts.SCD2 { // In a history, only a load of the same date can take another's place.
+		keepsNewerRows = i.Recipe == "" || i.Recipe != other.Recipe
+	}
 	switch {
 	case !i.replaces || i.disjoint(other) || i.extentUnknown && (len(other.Partitions) > 0 || other.Region != nil):
 		return false

@@ -14,7 +14,10 @@ import (
 func (f *rowFilter) refuseOlderVersions(ctx context.Context) {
 	for _, write := range f.Writes {
 		step := f.steps[write]
-		if step.Write.Mode != contracts.Upsert || len(step.Write.LatestBy) > 0 {
+		remedy := "latest_by"
+		if step.Write.DatesByRun() {
+			remedy = "changed_at"
+		} else if step.Write.Mode != contracts.Upsert || len(step.Write.LatestBy) > 0 {
 			continue
 		}
 		key, known := f.columnsNamed(step.Write.Key)
@@ -28,8 +31,8 @@ func (f *rowFilter) refuseOlderVersions(ctx context.Context) {
 			WHERE late < latest`, f.cursor, f.generations[0].digest(f.rows, nil), f.source(), key), &late)
 		if f.err == nil && late != "" {
 			f.err = fmt.Errorf("a new row where %s = %.100s is older than a loaded row with its key, and step %q "+
-				"would put it in that row's place; add `latest_by: %[1]s` to that write",
-				f.wanted.Cursor, excerpt.Text(late), step.Name)
+				"would put it in that row's place; add `%s: %[1]s` to that write",
+				f.wanted.Cursor, excerpt.Text(late), step.Name, remedy)
 		}
 	}
 }

@@ -39,7 +39,10 @@ func (Format) CheckWrite(write contracts.Write) (key string, err error) {
 	if write.Mode == contracts.ChangeRows {
 		return "mode", errors.New("the rows of a Hive table cannot be changed one by one; make it a Delta or Iceberg table")
 	}
-	if len(write.Key) > 0 {
+	if write.Mode == contracts.SCD2 && write.Format != "" && write.Format != "parquet" {
+		return "format", errors.New("a history needs exact types; give it the `format` parquet, delta or iceberg")
+	}
+	if len(write.Key) > 0 && write.Mode != contracts.SCD2 {
 		return "key", errors.New("a lake table has no `key` unless its `format` is delta or iceberg; " +
 			"remove it, and use a `check` with `unique`")
 	}
