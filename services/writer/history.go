@@ -34,7 +34,7 @@ func (t *task) followsDeletes() bool {
 	}
 	for read, step := range t.Record.Steps {
 		feeds := step.Increment != nil && slices.Contains(step.Increment.Writes, t.Step())
-		if feeds && t.Job.Steps[read].Read.Incremental.Deletes {
+		if feeds && t.Job.Steps[read].FindsDeletes() {
 			return true
 		}
 	}

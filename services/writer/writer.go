@@ -115,8 +115,9 @@ func (s service) phase(do func(*task, context.Context) (contracts.TaskResult, er
 // worksInProcess reports whether the phase takes this worker's memory for as long as it lasts, so that it must keep
 // its slot. Any other phase mostly waits for its target.
 func (t *task) worksInProcess() bool {
+	sealsInProcess := t.destination.File || t.load.Write.Mode == contracts.SCD2
 	return t.destination.System == "duckdb" || t.inFiles && t.Kind() == contracts.Insert ||
-		t.destination.File && t.Kind() == contracts.Seal
+		sealsInProcess && t.Kind() == contracts.Seal
 }
 
 // peer is the target as stall.Watch knows it. A large write is silent for long, so the limits are generous.
@@ -135,7 +136,7 @@ func (s service) openSink(attempt worker.Attempt) (t *task, err error) {
 		return nil, err
 	}
 	t.load = t.newLoad()
-	if t.target, err = s.connections.Sink(t.load.Write); err != nil {
+	if t.target, err = t.sinkOf(s.connections, t.load.Write); err != nil {
 		return nil, err
 	}
 	t.inFiles = writesFiles(s.connections, t.load.Write)

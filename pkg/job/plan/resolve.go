@@ -217,10 +217,11 @@ func (s *Steps) resolveWrite(ctx context.Context, i int, write contracts.Write) 
 	}
 	return cmp.Or(
 		s.checkFileColumns(i, from),
-		s.checkColumns(i, "write.order_by", from, write.OrderBy),
+		s.checkColumns(i, "write.order_by", from, ofRows(write, write.OrderBy...)),
 		s.checkPartitionBy(i, from),
 		s.checkColumns(i, "write.key", from, write.Key),
 		s.checkColumns(i, "write.latest_by", from, write.LatestBy),
+		s.checkHistory(i, from, write),
 	)
 }
 

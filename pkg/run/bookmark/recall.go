@@ -33,7 +33,7 @@ func (s standing) accepts(position *contracts.Position) bool {
 	}
 	// An upsert may be given rows again: all of them, or those of the load that brought it here.
 	oneAhead := s.position != nil && s.bookmark != nil && s.bookmark.Base == stampOf(position)
-	return s.target.write.Mode == contracts.Upsert && (position == nil || oneAhead)
+	return s.target.write.Mode.MergesByKey() && (position == nil || oneAhead)
 }
 
 // Recall asks a read's targets where it must begin. It copies that position's objects to the run's own folder.
@@ -159,7 +159,7 @@ func (s *standing) decide(ctx context.Context, read int) error {
 
 // cannotGoOn stops an append. An upsert starts over instead, which does it no harm.
 func (s *standing) cannotGoOn(reason string) error {
-	if s.target.write.Mode != contracts.Upsert {
+	if !s.target.write.Mode.MergesByKey() {
 		return fmt.Errorf("%s %s; restore it, or %s", s.target.name(), reason, startOver)
 	}
 	s.note = s.target.name() + " " + reason + ", so it is loaded from the start"
@@ -231,7 +231,7 @@ func (t *target) holds(ctx context.Context, b *bookmark) (bool, error) {
 	// Where several reads load one table, a later load may have replaced the marked rows. Its own marks then count.
 	for _, other := range t.bookmarks {
 		later := other.Position != nil && b.Position != nil && other.Position.Time.After(b.Position.Time)
-		replaces := other.Mode == contracts.Upsert && t.contents.Rows >= b.Rows
+		replaces := other.Mode.MergesByKey() && t.contents.Rows >= b.Rows
 		if err == nil && !holds && later && replaces && t.counts(other) && len(other.Marks) > 0 {
 			holds, err = t.sidecar.Holds(ctx, other.Marks)
 		}
