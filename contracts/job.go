@@ -1,6 +1,7 @@
 package contracts
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -175,6 +176,9 @@ type Read struct {
 	AsOf
 	FileOptions
 }
+
+// Wanted is the step's `incremental`, or the zero one.
+func (r Read) Wanted() Incremental { return *cmp.Or(r.Incremental, &Incremental{}) }
 
 // FromDatabase reports whether the step reads a table or a query.
 func (r Read) FromDatabase() bool { return r.Table != "" || r.Query != "" }

@@ -19,7 +19,7 @@ func (t task) scanNew(
 	ctx context.Context, request connector.Request, found []contracts.NamedObject,
 ) (table scan.Table, err error) {
 	var note string
-	if t.increment.ByFile() {
+	if t.increment.ByFile() && t.children == nil {
 		if found, note, err = t.increment.NewFiles(ctx, found); err != nil {
 			return table, err
 		}
@@ -27,14 +27,19 @@ func (t task) scanNew(
 	request.Evidence = t.increment.Evidence()
 	emptyTable, known := t.increment.EmptyTable()
 	if empty := !t.read.FromDatabase() && contracts.TotalSize(found) == 0; !empty || !known {
-		if table, err = locate.Scan(ctx, t.options.Connections, request, found); err != nil {
+		if table, err = t.scanFound(ctx, request, found); err != nil {
 			return table, err
 		}
 	}
 	if known && table.Deferred == nil && table.Rows() == 0 { // Types cannot be inferred from no rows.
 		table.Manifest = emptyTable
 	}
+	if t.children != nil { // The remembered columns lack any that `keep` has gained since.
+		table.Schema = t.read.HTTP.WithKept(table.Schema, t.children.parents.Schema)
+	}
 	switch {
+	case t.read.Incremental == nil: // A child of new rows remembers only its columns.
+		return table, t.increment.RememberFiles(ctx, table.Schema)
 	case t.increment.ByFile():
 		table.Report.Notes = slices.Concat(table.Report.Notes, t.increment.Start.Notes, []string{note})
 		return table, t.increment.RememberFiles(ctx, table.Schema)
@@ -94,7 +99,7 @@ func (t task) keepNewRows(ctx context.Context, table scan.Table, key []string) (
 
 // deferRows leaves the rows that a read with `deletes` has scanned to its extract stage.
 func (t task) deferRows(table scan.Table) scan.Table {
-	if table.Deferred != nil || t.increment == nil || !t.read.Incremental.Deletes {
+	if table.Deferred != nil || t.increment == nil || !t.read.Wanted().Deletes {
 		return table
 	}
 	scanned := &contracts.Scanned{Rows: table.Manifest, Report: table.Report, Evidence: *t.increment.Evidence()}

@@ -26,7 +26,7 @@ func ServePreviews(ctx context.Context, env worker.Env, options Options) {
 		return preview.Save(ctx, env, call.Run, shown)
 	}
 	fetchPart := func(ctx context.Context, call preview.Task, read preview.Read) (part preview.Part, err error) {
-		t := task{Attempt: call.Attempt, data: env.Data, options: options, limit: read.Limit}
+		t := task{Attempt: call.Attempt, data: env.Data, options: options, limit: read.Limit, previewParents: read.Parents}
 		t.read = *t.Job.Steps[t.Step()].Read
 		table, err := t.fetch(ctx, read)
 		if err != nil {

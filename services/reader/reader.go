@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
@@ -36,6 +37,10 @@ type task struct {
 	limit int64
 	// increment is nil unless the read is incremental. A preview never reads incrementally.
 	increment *increment.Read
+	// previewParents is the stored manifest of the rows for which a preview reads a step with `for_each`.
+	previewParents *contracts.Object
+	// children is nil unless the step has `for_each` and is being scanned.
+	children *childRead
 	// snapshot is set for a table of a copy whose source has snapshots.
 	snapshot connector.Source
 }
@@ -84,15 +89,19 @@ func (t task) isWrittenBy(step contracts.Step) bool {
 
 // scan reads files, an API or a program to the end. It only describes a database or a lake table.
 func (t task) scan(ctx context.Context) (table scan.Table, err error) {
+	if t.children, err = t.openChildren(ctx); err != nil {
+		return table, err
+	}
 	request := t.request()
 	var found []contracts.NamedObject
 	var notes []string
-	var morePages bool
+	var morePages atomic.Bool
 	switch {
 	case t.read.HTTP != nil:
 		found, request.Read.FileOptions, notes, err = t.fetchHTTP(ctx, func(records int64) bool {
-			morePages = t.limit > 0 && records >= t.limit
-			return morePages
+			enough := t.limit > 0 && records >= t.limit
+			morePages.CompareAndSwap(false, enough)
+			return enough
 		})
 		request.Limit = 0
 	case t.read.Command != nil:
@@ -109,14 +118,25 @@ func (t task) scan(ctx context.Context) (table scan.Table, err error) {
 	if t.increment != nil {
 		table, err = t.scanNew(ctx, request, found)
 	} else {
-		table, err = locate.Scan(ctx, t.options.Connections, request, found)
+		table, err = t.scanFound(ctx, request, found)
 	}
 	table.Report.Notes = append(notes, table.Report.Notes...)
-	table.Partial = table.Partial || morePages
+	table.Partial = table.Partial || morePages.Load()
 	if err == nil && (t.read.HTTP != nil || t.read.Command != nil || table.Report.Rejects != nil) {
 		err = t.maskReport(ctx, &table.Report)
 	}
 	return t.deferRows(table), err
+}
+
+// scanFound is locate.Scan, with the columns that `keep` adds.
+func (t task) scanFound(
+	ctx context.Context, request connector.Request, found []contracts.NamedObject,
+) (scan.Table, error) {
+	table, err := locate.Scan(ctx, t.options.Connections, request, found)
+	if err == nil && t.children != nil && len(t.read.HTTP.Keep) > 0 {
+		table.Manifest, err = t.children.addKept(ctx, table)
+	}
+	return table, err
 }
 
 func (t task) extract(ctx context.Context) (scan.Table, error) {

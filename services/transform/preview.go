@@ -126,7 +126,7 @@ func (w *walk) finish(ctx context.Context) error {
 // pass goes over the steps once, and does those that are due.
 func (w *walk) pass(ctx context.Context) {
 	for i, step := range w.Job.Steps {
-		if step.Read != nil && w.nodes[i].due {
+		if step.Read != nil && !w.isChild(i) && w.nodes[i].due {
 			w.read(ctx, i)
 			w.changed(i)
 		}
@@ -143,8 +143,13 @@ func (w *walk) pass(ctx context.Context) {
 	}
 	for i, step := range w.Job.Steps {
 		isDue := func(at int) bool { return w.nodes[at].due }
-		if step.Read == nil && isDue(i) && !slices.ContainsFunc(w.inputs(i), isDue) {
-			w.evaluate(ctx, i)
+		isSource := step.Read != nil && !w.isChild(i)
+		if isSource || !isDue(i) || slices.ContainsFunc(w.inputs(i), isDue) {
+			continue
+		}
+		w.evaluate(ctx, i)
+		if w.isChild(i) { // The later steps must be resolved over its columns first.
+			return
 		}
 	}
 }
@@ -174,7 +179,7 @@ func (w *walk) changed(step int) {
 }
 
 func (w *walk) wantAll(step int) {
-	if n := &w.nodes[step]; n.limit != allRows {
+	if n := &w.nodes[step]; n.limit != allRows && !w.isChild(step) {
 		n.limit = allRows
 		n.due = n.due || n.partial
 		for _, input := range w.inputs(step) {
@@ -184,12 +189,27 @@ func (w *walk) wantAll(step int) {
 }
 
 func (w *walk) wantMore(step int) {
-	if n := &w.nodes[step]; n.partial && !n.due && n.rows != nil {
+	if n := &w.nodes[step]; n.partial && !n.due && w.canGrow(step) {
 		n.limit = min(max(n.limit, n.rows.Rows()), math.MaxInt64/growth) * growth
 		n.due = true
 		for _, input := range w.inputs(step) {
 			w.wantMore(input)
 		}
+	}
+}
+
+// canGrow reports whether a step that has only a part of its rows can be given more.
+func (w *walk) canGrow(step int) bool {
+	n := w.nodes[step]
+	switch {
+	case w.isChild(step), n.rows == nil:
+		return false
+	case w.Job.Steps[step].Read != nil, n.limit != allRows && n.rows.Rows() >= n.limit:
+		return true
+	default:
+		return slices.ContainsFunc(w.inputs(step), func(input int) bool {
+			return w.nodes[input].due || w.nodes[input].partial && w.canGrow(input)
+		})
 	}
 }
 
@@ -212,6 +232,9 @@ func (w *walk) evaluate(ctx context.Context, i int) {
 	var needsMore bool
 	switch {
 	case n.err != nil, step.Kind().HasEffect():
+	case w.isChild(i) && !slices.Contains(w.steps.Unchecked, w.steps.Inputs[i][0]):
+		n.err = w.readChildren(ctx, i)
+		return
 	case slices.Contains(w.steps.Unchecked, step.Name) && !w.runnable(i):
 		// An engine has only just returned an input's columns, so the next pass can resolve this step.
 		n.due = true
@@ -239,19 +262,27 @@ func (w *walk) evaluate(ctx context.Context, i int) {
 
 // partlyInferredSources lists the sources under a step whose types come from only a part of their rows.
 func (w *walk) partlyInferredSources(step int) (sources []int) {
+	for _, i := range w.stepsUnder(step) {
+		if n := w.nodes[i]; n.source.inferred && n.partial && n.rows != nil {
+			sources = append(sources, i)
+		}
+	}
+	return sources
+}
+
+// stepsUnder lists a step and all whose rows reach it, the last first.
+func (w *walk) stepsUnder(step int) (steps []int) {
 	under := map[int]bool{step: true}
 	for i := step; i >= 0; i-- {
 		if !under[i] {
 			continue
 		}
-		if n := w.nodes[i]; n.source.inferred && n.partial && n.rows != nil {
-			sources = append(sources, i)
-		}
+		steps = append(steps, i)
 		for _, input := range w.inputs(i) {
 			under[input] = true
 		}
 	}
-	return sources
+	return steps
 }
 
 func (w *walk) open(ctx context.Context, inputs map[string]contracts.Manifest) (*execute.Workspace, error) {

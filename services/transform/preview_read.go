@@ -20,6 +20,8 @@ type sourceNode struct {
 	whole     bool // shown has all the rows
 	inferred  bool
 	report    contracts.ReadReport
+	// parents is set for a step with `for_each`.
+	parents *contracts.Object
 }
 
 func (w *walk) read(ctx context.Context, i int) {
@@ -48,7 +50,7 @@ func (w *walk) read(ctx context.Context, i int) {
 func (w *walk) scan(ctx context.Context, i int) error {
 	n := &w.nodes[i]
 	step := w.Job.Steps[i]
-	part, rows, err := w.fetch(ctx, i, preview.Read{Limit: n.limit})
+	part, rows, err := w.fetch(ctx, i, preview.Read{Limit: n.limit, Parents: n.source.parents})
 	if err != nil {
 		return err
 	}

@@ -59,6 +59,7 @@ func (w *walk) showStep(ctx context.Context, i int, line *contracts.StepPreview)
 			return nil
 		}
 	}
+	w.noteSampledChildren(i, line)
 	if n.err != nil && step.Kind() != contracts.ReadStep {
 		for _, source := range w.partlyInferredSources(i) {
 			note(line, "the types of %s come from its first %s rows; a run reads them all, and may find others",

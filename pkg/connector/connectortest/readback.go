@@ -22,6 +22,8 @@ var params = map[string]contracts.Param{
 	"id":   {Type: contracts.Of(contracts.Int), Text: "7"},
 	"text": {Type: contracts.Of(contracts.String), Text: awkwardText},
 	"day":  {Type: contracts.Of(contracts.Date), Text: "9999-01-01"},
+	"list": contracts.ListOf(contracts.Of(contracts.String), []string{"a", awkwardText}),
+	"none": contracts.ListOf(contracts.Of(contracts.Void), nil),
 }
 
 func exec(t *testing.T, tg Target) {
@@ -38,6 +40,11 @@ func exec(t *testing.T, tg Target) {
 	Must(t, run("CREATE TEMPORARY TABLE kept AS SELECT :id + 1 AS id, :text AS text, :day AS day, "+
 		tg.Pick("toHour(toDateTime(0))", "hour(to_timestamp(0))")+" AS hour; CREATE TABLE bound AS SELECT * FROM kept"))
 	tg.Expect(t, "SELECT id, hex(text), year(day), hour FROM bound", fmt.Sprintf("8\t%X\t9999\t9", awkwardText))
+
+	Must(t, run("CREATE TABLE listed AS SELECT id, length(:list) + length(:none) AS n FROM bound "+
+		"WHERE text IN (:list) AND text NOT IN (:none) AND NOT (id IN (:none))"))
+	tg.Expect(t, "SELECT id, n FROM listed", "8\t2")
+	Must(t, run("DROP TABLE listed"))
 
 	MustMention(t, run("DROP TABLE bound; SELECT :unknown"), "unknown")
 	err := run("DROP TABLE bound;\nDROP TABLE absent;\nDROP TABLE t")

@@ -45,6 +45,9 @@ func (c *Cluster) Exec(ctx context.Context, script string, values map[string]con
 func (s *session) run(
 	ctx context.Context, statement params.Statement, params map[string]contracts.Param,
 ) (result *pb.Relation, err error) {
+	if statement, params, err = statement.WithoutLists(params); err != nil {
+		return nil, err
+	}
 	relation, err := sqlOf(statement.Text, statement.Names(), params)
 	if err != nil {
 		return nil, err

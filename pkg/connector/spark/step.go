@@ -94,8 +94,12 @@ func (step Step) relation() (*pb.Relation, error) {
 	if err != nil {
 		return nil, err
 	}
+	statement, values, err := statement.WithoutLists(step.Settings.Params)
+	if err != nil {
+		return nil, err
+	}
 	bracketed := "SELECT * FROM (" + strings.Repeat("\n", statement.Line-1) + statement.Text + ")"
-	relation, err := sqlOf(bracketed, statement.Names(), step.Settings.Params)
+	relation, err := sqlOf(bracketed, statement.Names(), values)
 	if step.Limit > 0 {
 		relation = &pb.Relation{RelType: &pb.Relation_Limit{Limit: &pb.Limit{Input: relation, Limit: step.Limit}}}
 	}

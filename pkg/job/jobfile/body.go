@@ -11,7 +11,8 @@ import (
 )
 
 // bareValue is what stays unquoted in a JSON body, if the job file leaves it unquoted.
-var bareValue = regexp.MustCompile(`^(true|false|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?|\$\{params\.\w+\})$`)
+var bareValue = regexp.MustCompile(
+	`^(true|false|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?|\$\{(params\.\w+|row\.[^}"]+)\})$`)
 
 // writeJSON spells the keys and lists of a request's body as JSON, in their order and with numbers as written.
 func (d *decoder) writeJSON(out *strings.Builder, node ast.Node, at path, depth int) error {

@@ -85,6 +85,8 @@ func (d *decoder) decode(node ast.Node, target reflect.Value, at path) error {
 		return d.entries(mapping, target, at)
 	case isMapping && target.Kind() == reflect.Struct && target.Type() != reflect.TypeFor[contracts.Param]():
 		return d.fields(mapping, target, at)
+	case isSequence && target.Type() == reflect.TypeFor[contracts.Param]():
+		return d.list(sequence.Values, target.Addr().Interface().(*contracts.Param), at)
 	case isSequence && target.Kind() == reflect.Slice:
 		return d.items(sequence.Values, target, at)
 	default:
@@ -248,6 +250,7 @@ var choices = map[reflect.Type][]string{
 	reflect.TypeFor[contracts.SchemaChange](): {string(contracts.Evolve), string(contracts.FailOnChange)},
 	reflect.TypeFor[contracts.StaleViews]():   {string(contracts.AllowStaleViews)},
 	reflect.TypeFor[contracts.Severity]():     {string(contracts.SeverityError), string(contracts.SeverityWarn)},
+	reflect.TypeFor[contracts.NotFound]():     {string(contracts.FailNotFound), string(contracts.SkipNotFound)},
 	reflect.TypeFor[contracts.AuthType](): {
 		string(contracts.BearerAuth), string(contracts.BasicAuth),
 		string(contracts.APIKeyAuth), string(contracts.OAuth2Auth),

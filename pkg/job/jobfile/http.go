@@ -70,7 +70,7 @@ func (f *File) checkHTTP(i int, read contracts.Read) error {
 		return f.StepError(i, "read.format", "`records` and `paginate` need replies in JSON; remove them or `format`")
 	}
 	return cmp.Or(f.checkURL(i, "read.http.url", api.URL), f.checkHeaders(i, api.Headers), f.checkAuth(i, api.Auth),
-		f.checkPaging(i, api))
+		f.checkPaging(i, api), f.checkForEach(i, read))
 }
 
 // checkURL leaves a URL with a secret in it to the worker, which alone can see it whole.

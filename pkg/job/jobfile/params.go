@@ -94,14 +94,16 @@ func (f *File) bind(arguments Arguments, now time.Time) (err error) {
 	return f.fillSteps()
 }
 
-// override gives a parameter a new value, which must be of its default's sort: text, a number or a boolean.
+// override gives a parameter a new value, which must be of its default's sort: text, a number, a boolean or a list.
 func override(fallback contracts.Param, text string) (contracts.Param, error) {
+	if fallback.IsList() {
+		return overrideList(fallback, text)
+	}
 	if fallback.Type.Kind == contracts.String {
 		return contracts.Param{Type: fallback.Type, Text: text}, nil
 	}
 	param := TypedParam(text)
-	sameSort := (param.Type.Kind == contracts.Boolean) == (fallback.Type.Kind == contracts.Boolean)
-	if param.Type.Kind == contracts.String || !sameSort {
+	if sortOf(param.Type) != sortOf(fallback.Type) {
 		return param, fmt.Errorf("%q is not of the same kind as the default %s; quote the default to allow any text",
 			text, fallback.Text)
 	}

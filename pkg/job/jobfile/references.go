@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -22,7 +21,7 @@ var (
 	reference         = regexp.MustCompile(`\$\$\{|\$\{[^}]*\}?`)
 	stringOrReference = regexp.MustCompile(httpapi.JSONString.String() + "|" + reference.String())
 	namedReference    = regexp.MustCompile(`^\$\{(params|secrets)\.([^}]*)\}$`)
-	runDateReference  = regexp.MustCompile(`^\$\{run_date(?:([+-][0-9]{1,5})d)?(?::(.+))?\}$`)
+	runDateReference  = regexp.MustCompile(`^\$\{run_date((?:[+-][0-9]{1,5}[A-Za-z]+)*)(?::(.+))?\}$`)
 
 	// sqlText matches the keys that hold SQL. They take no ${…}, but :name, which is bound as a value.
 	sqlText = regexp.MustCompile(`^steps\[\d+\]\.(sql|read\.query|exec\.sql|check\.condition)$`)
@@ -68,6 +67,9 @@ func (f *File) fill(value reflect.Value, at path) (err error) {
 			err = cmp.Or(err, fieldErr)
 		}
 	case reflect.Slice:
+		if texts, areTexts := value.Addr().Interface().(*[]string); areTexts {
+			return f.fillTexts(texts, at)
+		}
 		for i := 0; i < value.Len() && err == nil; i++ {
 			err = f.fill(value.Index(i), at.item(i))
 		}
@@ -114,12 +116,19 @@ func (f *File) fillBody(read *contracts.HTTPRead, at path) (err error) {
 		read.Body = contracts.HTTPBody(text)
 		return err
 	}
-	if !secret.Plain(string(read.Body)) {
+	if !isPlain(string(read.Body)) {
 		return f.errorIn(at, "%s", errNotPlain)
 	}
 	fillOne := func(written string) (text string) {
 		if err != nil {
 			return ""
+		}
+		if list, isList := f.listNamed(written); isList {
+			err = f.admitList(list, at)
+			return list.Text
+		}
+		if row := rowReference.FindStringSubmatch(written); row != nil {
+			return httpapi.RowJSON(row[1])
 		}
 		if written[0] != '"' && !f.isNumberOrBoolean(written) {
 			written = `"` + written + `"`
@@ -140,22 +149,23 @@ func (f *File) isNumberOrBoolean(written string) bool {
 	return kind != contracts.String && kind != contracts.Date
 }
 
-var errNotPlain = errors.New("this text is not UTF-8, or holds the noncharacter U+FDD0; remove it")
+var errNotPlain = errors.New("this text is not UTF-8, or holds the noncharacter U+FDD0 or U+FDD1; remove it")
+
+// isPlain reports whether text cannot be taken for a reference to a secret or a row, once the job is filled.
+func isPlain(text string) bool { return secret.Plain(text) && !httpapi.MentionsRow(text) }
 
 func (f *File) fillText(text string, at path, place secret.Placer) (string, error) {
 	private := takesSecrets.MatchString(string(at))
-	if private && !secret.Plain(text) {
+	if private && !isPlain(text) {
 		return "", f.errorIn(at, "%s", errNotPlain)
 	}
 	var filled strings.Builder
 	done := 0
 	for _, span := range reference.FindAllStringIndex(text, -1) {
 		filled.WriteString(text[done:span[0]])
-		escape := func(value string) (string, error) { return place(filled.String(), value) }
-		value, err := f.lookUp(text[span[0]:span[1]], private, escape)
-		f.filled += len(value)
-		if err == nil && f.filled > MaxBytes {
-			err = errors.New("parameters make this job file too large; split the job")
+		value, err := f.lookUp(text[span[0]:span[1]], at, filled.String(), place)
+		if err == nil {
+			err = f.countFilled(value)
 		}
 		if err != nil {
 			return "", f.errorIn(at, "%s", err)
@@ -166,8 +176,19 @@ func (f *File) fillText(text string, at path, place secret.Placer) (string, erro
 	return filled.String() + text[done:], nil
 }
 
-// lookUp gives the text for a reference. Private text may refer to secrets, and an error does not quote it.
-func (f *File) lookUp(written string, private bool, place func(string) (string, error)) (text string, err error) {
+func (f *File) countFilled(text string) error {
+	f.filled += len(text)
+	if f.filled > MaxBytes {
+		return errors.New("parameters make this job file too large; split the job")
+	}
+	return nil
+}
+
+// lookUp gives the text for a reference at a key, after the text before. An error does not quote private text, which
+// may refer to secrets.
+func (f *File) lookUp(written string, at path, before string, place secret.Placer) (text string, err error) {
+	private := takesSecrets.MatchString(string(at))
+	row := rowReference.FindStringSubmatch(written)
 	named := namedReference.FindStringSubmatch(written)
 	date := runDateReference.FindStringSubmatch(written)
 	switch {
@@ -176,16 +197,17 @@ func (f *File) lookUp(written string, private bool, place func(string) (string, 
 	case named != nil && named[1] == "secrets":
 		text, err = secretReference(named[2], private)
 	case named != nil:
-		if text, err = f.paramText(named[2], private); err == nil {
-			text, err = place(text)
-		}
+		text, err = f.paramText(named[2], private, before, place)
+	case row != nil:
+		text, err = rowText(row[1], at, before)
 	case date != nil:
 		day, _ := time.Parse(time.DateOnly, f.Job.Params[contracts.RunDateParam].Text)
-		shift, _ := strconv.Atoi(date[1])
-		text, err = formatDate(day.AddDate(0, 0, shift), cmp.Or(date[2], "yyyy-MM-dd"))
+		if day, err = shiftDate(day, date[1]); err == nil {
+			text, err = formatDate(day, cmp.Or(date[2], "yyyy-MM-dd"))
+		}
 	default:
-		err = errors.New("expected ${params.NAME}, ${secrets.NAME}, ${run_date} or ${run_date-1d:yyyyMMdd}; " +
-			"write $${ for the text ${")
+		err = errors.New("expected ${params.NAME}, ${secrets.NAME}, ${row.COLUMN}, ${run_date} or " +
+			"${run_date-1d:yyyyMMdd}; write $${ for the text ${")
 		if private {
 			written = "${…"
 		}
@@ -209,14 +231,16 @@ func secretReference(name string, allowed bool) (string, error) {
 	}
 }
 
-func (f *File) paramText(name string, private bool) (string, error) {
+func (f *File) paramText(name string, private bool, before string, place secret.Placer) (string, error) {
 	switch param, known := f.Job.Params[name]; {
 	case !known:
 		names := slices.Sorted(maps.Keys(f.Job.Params))
 		return "", fmt.Errorf("unknown parameter %q%s", name, suggest.Hint(name, names))
-	case private && !secret.Plain(param.Text):
+	case private && !isPlain(param.Text):
 		return "", errNotPlain
+	case param.IsList():
+		return joinItems(param, before, place)
 	default:
-		return param.Text, nil
+		return place(before, param.Text)
 	}
 }

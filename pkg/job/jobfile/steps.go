@@ -65,13 +65,16 @@ func (f *File) checkTable(i int, table string) error {
 }
 
 func (f *File) checkFrom(i int) error {
-	from := f.Job.Steps[i].From()
+	step := f.Job.Steps[i]
+	return f.checkEarlierTable(i, string(step.Kind())+".from", step.From())
+}
+
+func (f *File) checkEarlierTable(i int, key, from string) error {
 	tables := f.TablesBefore(i)
 	if slices.ContainsFunc(tables, func(table string) bool { return strings.EqualFold(table, from) }) {
 		return nil
 	}
-	return f.StepError(i, string(f.Job.Steps[i].Kind())+".from", "no earlier `read` or `sql` step is named %q%s",
-		from, suggest.Hint(from, tables))
+	return f.StepError(i, key, "no earlier `read` or `sql` step is named %q%s", from, suggest.Hint(from, tables))
 }
 
 func (f *File) checkCheck(i int, check contracts.Check) error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/secret"
 )
 
 // ParamsBehind returns digests of the parameters that the read and sql steps at some positions use, and of
@@ -65,8 +66,7 @@ func (f *File) FileOfAnyDate(step int) (glob string, dated bool, err error) {
 	glob = reference.ReplaceAllStringFunc(read.File+read.Sandbox, func(text string) string {
 		date := runDateReference.FindStringSubmatch(text)
 		if date == nil {
-			verbatim := func(value string) (string, error) { return value, nil }
-			text, _ = f.lookUp(text, false, verbatim) // It cannot fail, since Parse has looked it up before.
+			text, _ = f.lookUp(text, "", "", secret.Verbatim) // It cannot fail, since Parse has looked it up before.
 			return text
 		}
 		dated = true

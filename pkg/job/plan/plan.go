@@ -3,7 +3,8 @@
 //
 // A read that follows a write or an exec has no columns until that has taken effect, since any source may show
 // what it did. Such a read starts a new round, which is planned when the round before it has ended. So does the step
-// after one that runs on an engine, whose columns are those that the engine gave.
+// after one that runs on an engine, whose columns are those that the engine gave, and a read with `for_each`, which
+// needs the rows of its parent.
 package plan
 
 import (
@@ -72,7 +73,7 @@ func Scans(definition contracts.Definition) []contracts.Stage {
 // roundEnd is the position after the last step of the round that begins at start.
 func roundEnd(steps []contracts.Step, start int, lateFiles []string) int {
 	for i := start; i < len(steps); i++ {
-		if Waits(steps[start:i], steps[i], lateFiles) {
+		if Waits(steps[start:i], steps[i], lateFiles) || hasParentAmong(steps[start:i], steps[i]) {
 			return i
 		}
 	}

@@ -42,6 +42,9 @@ func (s *Steps) ConditionOf(source string) *contracts.Condition {
 
 // MayUse reports whether a step may need a column of one of its inputs.
 func (s *Steps) MayUse(step int, input, column string) bool {
+	if child := s.file.Job.Steps[step]; child.ForEach() != "" {
+		return slices.ContainsFunc(parentColumns(child), func(name string) bool { return strings.EqualFold(name, column) })
+	}
 	used, narrows := s.queries[step].Uses[input]
 	return !narrows || s.file.Job.Steps[step].Engine != "" || slices.Contains(used, column)
 }

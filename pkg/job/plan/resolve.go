@@ -110,6 +110,9 @@ func examine(
 func (s *Steps) resolveStep(ctx context.Context, i int, step contracts.Step) error {
 	switch kind := step.Kind(); kind {
 	case contracts.ReadStep:
+		if step.ForEach() != "" {
+			return s.resolveForEach(i)
+		}
 		return s.resolveRead(i, step.Name)
 	case contracts.SQLStep:
 		if step.Engine != "" {
@@ -140,7 +143,7 @@ func (s *Steps) resolveRead(i int, name string) error {
 		s.Unchecked = append(s.Unchecked, name)
 		return nil
 	}
-	s.Schemas[name] = source.Schema
+	s.Schemas[name] = s.withKept(i, source.Schema)
 	// A versioned table skips files by the conditions. An incremental read must see the rows that the steps drop too.
 	if source.Deferred != nil && source.Deferred.Format.Versioned() && !s.file.Job.Steps[i].Incremental() {
 		s.settings.Databases = append(s.settings.Databases, name)
@@ -212,7 +215,7 @@ func (s *Steps) resolveWrite(ctx context.Context, i int, write contracts.Write) 
 	if err := s.checkWhere(ctx, i, from); err != nil {
 		return err
 	}
-	if err := s.checkNotIncremental(i); err != nil || !typed {
+	if err := cmp.Or(s.checkNotIncremental(i), s.checkChildKeys(i)); err != nil || !typed {
 		return err
 	}
 	return cmp.Or(

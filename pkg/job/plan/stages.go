@@ -79,7 +79,7 @@ func (b *builder) addScans(start, end int) (scanned bool) {
 		step := b.file.Job.Steps[i]
 		if stage, has := sourceStage(i, step, b.settled, after...); has {
 			source, given := b.sources[step.Name]
-			b.output[step.Name] = b.add(Stage{Stage: stage, Schema: source.Schema})
+			b.output[step.Name] = b.add(Stage{Stage: stage, Inputs: b.parentStage(i), Schema: source.Schema})
 			b.sizes[step.Name] = textSize(source)
 			scanned = scanned && given
 		}

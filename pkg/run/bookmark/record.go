@@ -146,7 +146,7 @@ func (p *publisher) describeTarget(ctx context.Context, m *move, contents connec
 	switch {
 	case p.Rows > 0:
 		m.next.Rows = max(contents.Rows, 1) // Someone may have emptied it already.
-		m.next.Marks, err = p.Sidecar.Mark(ctx, p.Job.Steps[m.read].Read.Incremental.Cursor)
+		m.next.Marks, err = p.Sidecar.Mark(ctx, p.Job.Steps[m.read].Read.Wanted().Cursor)
 	case m.current != nil && m.increment.Begins() != nil:
 		m.next.Rows = m.current.Rows
 		m.next.Marks = m.current.Marks

@@ -24,7 +24,8 @@ func Describe(ctx context.Context, file *jobfile.File, run string) (map[string]c
 	}
 	increments := map[string]contracts.Increment{}
 	for i, step := range file.Job.Steps {
-		if !step.Incremental() {
+		// A child of new rows often has no records to show its columns, so it remembers them as an incremental read does.
+		if !step.Incremental() && (step.ForEach() == "" || !steps.GetsNewRowsOnly(i)) {
 			continue
 		}
 		read := contracts.Increment{Line: run, Writes: steps.WritesFedBy(i)}
@@ -52,8 +53,10 @@ func Describe(ctx context.Context, file *jobfile.File, run string) (map[string]c
 // sourceOf names what a cursor was kept for, so that a change of source can be refused. It leaves out a query's
 // text, an API's address and a glob, since people edit those without meaning to read other rows.
 func sourceOf(read contracts.Read, zone string) string {
-	column := strings.ToLower(read.Incremental.Cursor)
+	column := strings.ToLower(read.Wanted().Cursor)
 	switch {
+	case read.Incremental == nil:
+		return "the columns of its records"
 	case column == "":
 		return "files"
 	case read.Table != "":

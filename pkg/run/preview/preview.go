@@ -40,6 +40,8 @@ type Read struct {
 	Limit     int64             `json:"limit,omitempty"` // as in connector.Request
 	Described *contracts.Object `json:"described,omitempty"`
 	Need      connector.Need    `json:"need,omitzero"`
+	// Parents is the contracts.Manifest of the rows for which a step with `for_each` is read.
+	Parents *contracts.Object `json:"parents,omitempty"`
 }
 
 // Part is what was read of a source.

@@ -92,8 +92,8 @@ func (q *duckQuery) bound(ctx context.Context, params map[string]contracts.Param
 	slices.SortFunc(q.params, func(a, b node) int { return cmp.Compare(b.offset(), a.offset()) })
 	for _, use := range slices.CompactFunc(q.params, func(a, b node) bool { return a.offset() == b.offset() }) {
 		name := use.text("identifier")
-		value := fmt.Sprintf("CAST(%s AS %s)", duck.Literal(params[name].Text), duck.TypeName(params[name].Type))
-		text = text[:use.offset()] + value + text[min(len(text), use.offset()+1+len(name)):]
+		after := text[min(len(text), use.offset()+1+len(name)):]
+		text = withDuckValue(text[:use.offset()], params[name], after) + after
 	}
 	return text
 }

@@ -38,7 +38,8 @@ type Statement struct {
 	// Verb is its first word, in upper case.
 	Verb string
 
-	uses []span // of each :name in Text
+	syntax Dialect
+	uses   []span // of each :name in Text
 }
 
 type span struct{ start, end int }
@@ -74,10 +75,15 @@ func (s Statement) Names() []string {
 }
 
 // Bind replaces each use of a parameter with what mark returns for it, such as ? or $1, and returns
-// the values in the same order. Uses are numbered from 1, and a name used twice is bound twice.
+// the values in the same order. Uses are numbered from 1, and a name used twice is bound twice. Each value
+// of a list is bound on its own.
 func (s Statement) Bind(
 	params map[string]contracts.Param, mark func(number int, value contracts.Param) string,
 ) (string, []contracts.Param, error) {
+	s, params, err := s.WithoutLists(params)
+	if err != nil {
+		return "", nil, err
+	}
 	var text strings.Builder
 	var values []contracts.Param
 	copied := 0
@@ -85,8 +91,7 @@ func (s Statement) Bind(
 		value, known := params[name]
 		if !known {
 			return "", nil, fmt.Errorf("line %d: unknown parameter :%s%s",
-				s.Line+strings.Count(s.Text[:s.uses[i].start], "\n"),
-				name, suggest.Hint(name, slices.Sorted(maps.Keys(params))))
+				s.lineOf(s.uses[i]), name, suggest.Hint(name, slices.Sorted(maps.Keys(params))))
 		}
 		text.WriteString(s.Text[copied:s.uses[i].start])
 		text.WriteString(mark(i+1, value))
@@ -95,6 +100,8 @@ func (s Statement) Bind(
 	}
 	return text.String() + s.Text[copied:], values, nil
 }
+
+func (s Statement) lineOf(use span) int { return s.Line + strings.Count(s.Text[:use.start], "\n") }
 
 // Words lists the statement's keywords and names, without the backticks around any.
 func (s Statement) Words(dialect Dialect) (words []string) {

@@ -65,6 +65,7 @@ func (s *splitter) split() ([]Statement, error) {
 func (s *splitter) finish() {
 	if s.Line > 0 {
 		s.Text = s.text[s.start:s.previous.end]
+		s.syntax = s.dialect
 		s.done = append(s.done, s.Statement)
 	}
 	s.progress = progress{}

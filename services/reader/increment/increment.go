@@ -77,7 +77,7 @@ func Open(
 		return nil, nil
 	}
 	r := &Read{
-		Increment: *record.Steps[step].Increment, job: record.Job, request: request, wanted: *request.Read.Incremental,
+		Increment: *record.Steps[step].Increment, job: record.Job, request: request, wanted: request.Read.Wanted(),
 		data: run.Data, folder: artifacts.Cursor(record.Job, record.ID, step), now: time.Now(), region: everywhere,
 		fromDatabase: request.Read.FromDatabase() && !targets.InFiles(request.Read.Connection, nil),
 		steps:        run.Job.Steps, run: run, targets: targets, inputs: map[string]contracts.Manifest{},
@@ -100,8 +100,15 @@ func (r *Read) ByFile() bool { return r.wanted.Cursor == "" }
 
 // bounded reports whether the job has the source asked only for the rows within `look_back`. A source that is read
 // whole in any case hides nothing, and a read with `deletes` must know of all rows.
+// A read with `for_each` never is: the cursor has come from other parents' records, and says nothing of a parent that
+// is new, or that an earlier run left out.
 func (r *Read) bounded() bool {
-	return r.wanted.LookBack != "" && !r.wanted.Deletes && (r.fromDatabase || r.skipsFiles || r.wanted.Param != "")
+	takesBound := r.fromDatabase || r.skipsFiles || r.wanted.Param != "" && !r.hasParents()
+	return r.wanted.LookBack != "" && !r.wanted.Deletes && takesBound
+}
+
+func (r *Read) hasParents() bool {
+	return r.request.Read.HTTP != nil && r.request.Read.HTTP.ForEach != ""
 }
 
 // Evidence is what earlier reads have shown of the source's types. The scan adds to it.

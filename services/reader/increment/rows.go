@@ -143,7 +143,11 @@ func (f *rowFilter) pick(ctx context.Context, read contracts.Manifest, next cont
 		note = fmt.Sprintf("read from %s = %s on, where %s", f.wanted.Cursor, f.from.Low, note)
 	}
 	f.notes = append([]string{note + "; the cursor reaches " + shown(next)}, f.notes...)
-	if f.wanted.Param != "" && !f.bounded() {
+	switch {
+	case f.wanted.Param == "" || f.bounded():
+	case f.hasParents():
+		f.notes = append(f.notes, "the API was asked for all the records of each row, since a new row may have old ones")
+	default:
 		f.notes = append(f.notes, "the API was asked for all its records, so that no late one is missed; "+
 			"`look_back` asks only for the recent ones")
 	}

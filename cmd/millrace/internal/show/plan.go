@@ -95,6 +95,8 @@ func describeStage(step contracts.Step, stage plan.Stage, scanned map[string]con
 // origin leaves out an API's address and a program's arguments, which may hold credentials.
 func origin(read contracts.Read) string {
 	switch {
+	case read.HTTP != nil && read.HTTP.ForEach != "":
+		return "an API, for each row of " + read.HTTP.ForEach
 	case read.HTTP != nil:
 		return "an API"
 	case read.Command != nil:

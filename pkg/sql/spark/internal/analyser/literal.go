@@ -112,6 +112,9 @@ func (a *analyser) param(node *syntax.Param) expr.Expr {
 		node.Refuse("[UNBOUND_SQL_PARAMETER] unknown parameter %q%s", node.Name,
 			suggest.Hint(node.Name, slices.Sorted(maps.Keys(a.params))))
 	}
+	if param.Type.Kind == contracts.Array {
+		return a.scopeOver(relation{}, nil, "a list").expr(node.Array(contracts.Param(param)))
+	}
 	c := a.At(node.Span, ":"+node.Name)
 	if expr.IsDatetime(param.Type) {
 		return timeLiteral(c, param.Type, param.Text)

@@ -78,6 +78,9 @@ func (a *analyser) resolveCalls(calls []*syntax.Call) {
 			a.bindPython(call, function)
 		}
 		checkFunction(call)
+		if call.Name == "in" {
+			a.spreadLists(call)
+		}
 	}
 }
 

@@ -125,7 +125,9 @@ func nullTest(negated bool) string {
 
 func (p *parser) in(start int, value Expr) Expr {
 	if !p.opensQuery(p.at) {
-		return p.call(start, "in", append([]Expr{value}, enclosed(p, p.expression)...)...)
+		call := p.call(start, "in", append([]Expr{value}, enclosed(p, p.expression)...)...)
+		p.parsed.Calls = append(p.parsed.Calls, call) // A parameter among its values may be a list.
+		return call
 	}
 	if after := p.peek(3); p.peek(1).key == "SELECT" && p.peek(2).kind == stringToken &&
 		(after.key == ")" || after.key == "COLLATE" && p.peek(5).key == ")") {
