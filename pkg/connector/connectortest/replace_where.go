@@ -2,6 +2,7 @@ package connectortest
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -12,16 +13,21 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 )
 
-// RunReplaceWhere has the cases for a sink that can replace the rows which meet a condition.
-func RunReplaceWhere(t *testing.T, newTarget func(*testing.T) Target) {
-	run(t, newTarget, map[string]func(*testing.T, Target){
+// RunReplaceWhere has the cases for a sink that can replace the rows which meet a condition. A sink that
+// shares most of that work with another may name the only cases to run.
+func RunReplaceWhere(t *testing.T, newTarget func(*testing.T) Target, only ...string) {
+	cases := map[string]func(*testing.T, Target){
 		"the last three days":        lastThreeDays,
 		"conditions match a model":   conditionsMatchAModel,
 		"other days are loaded too":  otherDaysLoadedMeanwhile,
 		"a failure changes nothing":  failedReplaceChangesNothing,
 		"stored types are the judge": storedTypesAreTheJudge,
 		"the table gains columns":    replaceWithNewColumns,
+	}
+	maps.DeleteFunc(cases, func(name string, _ func(*testing.T, Target)) bool {
+		return len(only) > 0 && !slices.Contains(only, name)
 	})
+	run(t, newTarget, cases)
 }
 
 // ReplaceWhere is a load of a run whose date is 2024-03-01, at noon in UTC.

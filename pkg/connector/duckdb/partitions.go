@@ -39,12 +39,19 @@ func (t table) checkPartitions(write contracts.Write) error {
 	return err
 }
 
-// checkPartitionTerms refuses the expressions that only ClickHouse could compute.
-func checkPartitionTerms(load connector.Load) error {
+var timeKinds = []contracts.Kind{contracts.Date, contracts.Timestamp, contracts.TimestampNTZ}
+
+// checkPartitionTerms refuses the expressions that only ClickHouse could compute, and a period of what is no time.
+func (t table) checkPartitionTerms(load connector.Load) error {
 	for _, term := range partitionby.Parse(load.Write.PartitionBy, load.Schema) {
 		if term.Column == "" {
 			return fmt.Errorf("partition_by: DuckDB's tables take columns and their periods, such as months(day), and not "+
 				"%.200s; compute it as a column in the query, or use `replace_where`", term.Text)
+		}
+		at := load.Schema.Index(term.Column)
+		if t.missing() && !term.IsColumn() && at >= 0 && !slices.Contains(timeKinds, load.Schema[at].Type.Kind) {
+			return fmt.Errorf("partition_by: %s needs a date or a timestamp, and that column is %s; CAST it in the query",
+				term.Text, load.Schema[at].Type)
 		}
 	}
 	return nil

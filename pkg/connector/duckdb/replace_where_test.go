@@ -22,8 +22,10 @@ func TestReplaceWhereIgnoresCollationsAndAColumnNamedRowid(t *testing.T) {
 
 func TestPartitionsByPeriods(t *testing.T) {
 	tg := newTarget(t)
-	connectortest.RunPeriods(t, tg)
 	l := connectortest.Numbers(t, tg, contracts.OverwritePartitions)
+	l.Write.PartitionBy = []string{"months(n)"}
+	connectortest.MustMention(t, l.Prepare(), "months(n)", "needs a date")
+	connectortest.RunPeriods(t, tg)
 	l.Write.PartitionBy = []string{"intDiv(n, 10)"}
 	connectortest.MustMention(t, l.Prepare(), "intDiv(n, 10)", "compute it as a column")
 }

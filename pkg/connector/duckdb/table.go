@@ -106,7 +106,7 @@ func readColumns(ctx context.Context, conn *sql.Conn, query string, arguments ..
 
 // plan matches the load with the table as it is to be. A missing table will have the load's own types.
 func (t table) plan(load connector.Load, outgrown []string) (*fit.Plan, error) {
-	if err := checkPartitionTerms(load); err != nil {
+	if err := t.checkPartitionTerms(load); err != nil {
 		return nil, err
 	}
 	if t.missing() && load.Write.Mode == contracts.ChangeRows {

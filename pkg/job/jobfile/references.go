@@ -24,7 +24,8 @@ var (
 	runDateReference  = regexp.MustCompile(`^\$\{run_date((?:[+-][0-9]{1,5}[A-Za-z]+)*)(?::(.+))?\}$`)
 
 	// sqlText matches the keys that hold SQL. They take no ${…}, but :name, which is bound as a value.
-	sqlText = regexp.MustCompile(`^steps\[\d+\]\.(sql|read\.query|exec\.sql|check\.condition)$`)
+	sqlText = regexp.MustCompile(
+		`^steps\[\d+\]\.(sql|read\.query|exec\.sql|check\.condition|write\.where|write\.delete_when)$`)
 	// takesSecrets matches the keys that may refer to secrets, because no summary or plan shows them.
 	takesSecrets = regexp.MustCompile(
 		`^steps\[\d+\]\.(read\.http\.(url$|body$|query\.|headers\.|auth\.)|` +

@@ -16,7 +16,7 @@ func (s *Steps) checkPartitionBy(i int, from string) error {
 	}
 	var columns []string
 	for _, term := range partitionby.Parse(write.PartitionBy, s.Schemas[from]) {
-		if write.Path != "" && !term.IsColumn() {
+		if (write.Path != "" || write.Format == string(contracts.DeltaTable)) && !term.IsColumn() {
 			return s.file.StepError(i, key, "of a lake's tables, only Iceberg's are partitioned by an expression such as "+
 				"%.200s; compute it as a column in the query, and name that", term.Text)
 		}

@@ -23,6 +23,7 @@ steps:
 		replaces + "a.k = 1 AND :run_date > current_date()": "",
 		replaces + "k = 1 AND dya = 2":                      `7:64: step "w": [UNRESOLVED_COLUMN`,
 		replaces + "k = :nope":                              "nope",
+		replaces + `"v = '${run_date}'"`:                    "${",
 		replaces + "k + 1":                                  "BOOLEAN",
 		replaces + "rand() < 0.5":                           "random",
 		replaces + "k IN (SELECT k FROM a)":                 "subquery",
@@ -35,6 +36,7 @@ steps:
 		"from: b, table: t, mode: replace_where, where: k = 1":                             "incremental",
 		"from: a, table: t, mode: append, partition_by: [intDiv(k, 10), toYear(day), day]": "",
 		"from: a, table: t, mode: append, partition_by: [toYYYYMM(dya)]":                   `no column "dya"`,
+		"from: a, table: t, mode: append, format: delta, partition_by: [days(day)]":        "compute it as a column",
 		"from: a, path: t, mode: append, partition_by: [toYYYYMM(day)]":                    "compute it as a column",
 	} {
 		file, err := jobfile.Parse("job.yaml", fmt.Sprintf(job, write), jobfile.Arguments{})

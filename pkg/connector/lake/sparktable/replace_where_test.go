@@ -13,7 +13,7 @@ func TestReplaceWhere(t *testing.T) {
 		tg := newWorld(t).target()
 		tg.FixedTypes = true
 		return tg
-	})
+	}, "the last three days", "stored types are the judge", "the table gains columns")
 }
 
 func TestReplaceWhereInTextFiles(t *testing.T) {

@@ -1,4 +1,4 @@
-package replace_test
+package plan_test
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/replace"
 )
 
+// Package replace makes the regions. They are tested here, which spares it a test program of its own.
 func regionOf(t *testing.T, where string) *contracts.Region {
 	schema, _ := contracts.ParseSchema("n int, day date, seen timestamp, s string, price decimal(5,2)")
 	load := connector.Load{Write: contracts.Write{Where: where}, Schema: schema, Timezone: "Asia/Kolkata"}
