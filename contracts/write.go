@@ -67,6 +67,8 @@ type Write struct {
 
 	ReportOptions
 
+	// Mirrors marks the write of a copied table, whose decimal columns follow the source's values wherever those go.
+	Mirrors bool         `json:"mirrors,omitempty" generated:"true"`
 	Insert  *TableInsert `json:"insert,omitempty" generated:"true"`
 	Changes *RowChanges  `json:"changes,omitempty" generated:"true"`
 }

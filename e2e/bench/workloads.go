@@ -52,6 +52,8 @@ var workloads = []workload{
 	{"versioned/read", readingFormats},
 	{"versioned/long-log", longLog},
 
+	{"loads/quiet-night-clickhouse", quietNight(clickHouse)},
+	{"loads/quiet-night-warehouse", quietNight(warehouse)},
 	{"loads/postgresql-new", intoNewTable.run},
 	{"loads/postgresql-append", intoPlainTable.run},
 	{"loads/postgresql-indexed", intoIndexedTable.run},
@@ -66,6 +68,8 @@ var workloads = []workload{
 	{"growth/writes-clickhouse", moreWrites(clickHouse).run},
 	{"growth/wide-rows-warehouse", wideRows{count: 1000, bytes: 1e6, into: warehouse}.run},
 	{"growth/wide-rows-lake", wideRows{count: 100, bytes: 10e6, into: lake}.run},
+	{"growth/tables-warehouse", moreTables(warehouse)},
+	{"growth/tables-clickhouse", moreTables(clickHouse)},
 	{"growth/no-new-rows", noNewRows},
 
 	{"spread/inserts", spreadOfInserts},

@@ -177,7 +177,7 @@ func (c *cluster) addService(role contracts.Role) {
 		s.env = append(s.env, "MILLRACE_ALLOW_COMMANDS=true", "PYSPARK_PYTHON="+must(servers.PySpark()))
 		fallthrough
 	case contracts.WriterRole, contracts.ReaderRole: // An incremental read finds its cursor in the target.
-		s.env = append(s.env, "MILLRACE_CONNECTION_TARGET="+c.connection.String())
+		s.env = append(s.env, "MILLRACE_CONNECTION_TARGET="+c.connection.String(), "MILLRACE_CONNECTION_SOURCE=duckdb://"+c.sourceFile())
 		s.env = append(s.env, c.catalogConnections...)
 	}
 	if c.smallDisks {

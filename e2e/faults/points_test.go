@@ -35,8 +35,8 @@ const (
 
 // stageOrder is that of one write. The calls of a script's later statements count for the furthest stage so far.
 var stageOrder = []contracts.StageKind{
-	submitting, contracts.Interpret, contracts.Program, contracts.Scan, contracts.Extract, contracts.Transform, contracts.Prepare,
-	contracts.Insert, contracts.Seal, contracts.Publish, contracts.Discard, contracts.Alter, contracts.Execute, ending,
+	submitting, contracts.Interpret, contracts.Program, contracts.List, contracts.Snapshot, contracts.Scan, contracts.Extract, contracts.Transform,
+	contracts.Prepare, contracts.Insert, contracts.Seal, contracts.Publish, contracts.Discard, contracts.Alter, contracts.Execute, ending,
 }
 
 func rank(stage contracts.StageKind) int { return slices.Index(stageOrder, stage) }

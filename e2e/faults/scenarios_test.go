@@ -43,6 +43,7 @@ const (
 	detached     variant = "detached"      // the table has a detached part, so its partitions are replaced in place
 	newFiles     variant = "new-files"     // the read is incremental, and each load has another file
 	byCursor     variant = "cursor"        // the read is incremental, and its file grows
+	copied       variant = "copy"          // a copy step loads the table from a database
 	byScript     variant = "script"        // an INSERT does the write
 	newByScript  variant = "new-script"    // CREATE TABLE AS SELECT does
 	byProgram    variant = "program"       // a PySpark program's INSERT does
@@ -66,7 +67,7 @@ func (v variant) changesRows() bool {
 	return v == merged || v == updated || v == deleted || v == vacuumed
 }
 
-func (v variant) incremental() bool { return v == newFiles || v == byCursor }
+func (v variant) incremental() bool { return v == newFiles || v == byCursor || v == copied }
 
 // scenario is a write to put faults in the way of.
 type scenario struct {
@@ -134,7 +135,7 @@ func (s scenario) source(first, count int) iter.Seq[row] {
 	return func(yield func(row) bool) {
 		for id := range count {
 			id += first
-			if id%50 == 2 && s.mode != contracts.Upsert {
+			if id%50 == 2 && s.variant != copied && s.mode != contracts.Upsert {
 				id--
 			}
 			if !yield(row{id: id, part: id % 4, note: fmt.Sprintf("note %x", id*7919)}) {
@@ -179,6 +180,9 @@ func (c *cluster) submission(l load) contracts.Submission {
 }
 
 func (c *cluster) job(l load) string {
+	if c.variant == copied {
+		return c.copyJob(l)
+	}
 	options, incremental := "", map[variant]string{newFiles: ", incremental: true", byCursor: ", incremental: {cursor: id}"}[c.variant]
 	if l.mode == contracts.Upsert {
 		options = ", key: [id]"

@@ -30,6 +30,7 @@ var families = map[string][]scenario{
 	"delta":   versionedScenarios(contracts.DeltaTable),
 	"iceberg": versionedScenarios(contracts.IcebergTable),
 	"changes": changeScenarios,
+	"copy":    copyScenarios,
 }
 
 // scenarioOf takes the name of a family, or "" for all scenarios.
@@ -42,7 +43,7 @@ func scenarioOf(family string, seed int) scenario {
 	}
 	// The first three are those of every test run.
 	all := slices.Concat(changeScenarios[:1], scenarios[2:], scenarios[:2], changeScenarios[1:], fileScenarios, catalogScenarios,
-		families["delta"], families["iceberg"])
+		copyScenarios, families["delta"], families["iceberg"])
 	return all[(seed-len(aimed)-1)%len(all)]
 }
 
@@ -84,6 +85,13 @@ var aimed = []struct {
 			{kind: cutCall, at: writerCall(after, contracts.Alter, metastoreServer, "drop_partitions_req")},
 			{kind: cutCall, at: writerCall(after, contracts.Alter, metastoreServer, "add_partitions_req")},
 			{kind: tearReply, at: writerCall(after, contracts.Alter, metastoreServer, "alter_table_with_environment_context")},
+		},
+	},
+	{ // A copy's reader dies with all its tables read, and a writer with one published.
+		copyScenarios[0],
+		[]fault{
+			{kind: killCaller, at: trigger{before, point{operation{contracts.Snapshot, contracts.ReaderRole, natsServer, commit}, 1}}},
+			{kind: killCaller, at: writerCall(before, contracts.Publish, natsServer, commit)},
 		},
 	},
 	// A writer dies after its commit to a table's log, and before it has told anyone.

@@ -95,7 +95,7 @@ func (c *cluster) tryNext(faults []fault) (result, error) {
 	if err != nil || !c.variant.incremental() || got.outcome == inDoubt {
 		return got, err
 	}
-	if got.outcome == exact {
+	if got.outcome == exact && c.variant != copied {
 		l.takes = func(row) bool { return false }
 	}
 	further, err := c.try(l, nil)
@@ -108,7 +108,7 @@ func (c *cluster) tryNext(faults []fault) (result, error) {
 // addOldRows makes a ClickHouse table as its owner would. It has Millrace create any other, and one that needs a cursor.
 func (c *cluster) addOldRows() {
 	old := load{selection: oldRows, mode: contracts.Append, batch: -c.loads}
-	if c.system.place == filePlace {
+	if c.system.place == filePlace || c.variant == copied {
 		old.mode = contracts.Overwrite
 	}
 	if database, is := c.target.(clickHouseTarget); is && !c.variant.incremental() {
@@ -254,7 +254,8 @@ func (c *cluster) judge(ctx context.Context, l load, run contracts.Run, fired []
 	if run.Status == contracts.Succeeded {
 		write := slices.IndexFunc(run.Steps, func(step contracts.StepState) bool { return step.Kind == contracts.WriteStep })
 		written := len(added)
-		if l.batch > 0 && c.variant.changesRows() { // Such a write reports the rows that it has inserted or updated.
+		// Such a write reports the rows that it has inserted or updated.
+		if l.batch > 0 && (c.variant.changesRows() || c.variant == copied) {
 			written = len(slices.DeleteFunc(slices.Clone(whole), func(r row) bool { return slices.Contains(c.holds, r) }))
 		}
 		if reported := run.Steps[write].Rows; reported != int64(written) {

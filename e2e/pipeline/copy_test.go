@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -94,10 +96,13 @@ func TestCopy(t *testing.T) {
 	t.Cleanup(postgres.Stop)
 	mariaDB := must(servers.StartMariaDB())
 	t.Cleanup(mariaDB.Stop)
+	t.Run("the docs", func(t *testing.T) { copyAsTheDocsDo(t, postgres) })
 	t.Run("tables come and go", func(t *testing.T) { copyTablesComeAndGo(t, postgres) })
 	t.Run("bad tables", func(t *testing.T) { copyBadTables(t, postgres) })
 	t.Run("names", func(t *testing.T) { copyNames(t, postgres) })
 	t.Run("other systems", func(t *testing.T) { copyOtherSystems(t, mariaDB) })
+	t.Run("numbers in ClickHouse", func(t *testing.T) { copyGrowingNumbers(t, postgres, true) })
+	t.Run("numbers in the warehouse", func(t *testing.T) { copyGrowingNumbers(t, postgres, false) })
 	t.Run("PostgreSQL's snapshot", func(t *testing.T) { copyPostgreSQLSnapshot(t, postgres) })
 	t.Run("MySQL's snapshot", func(t *testing.T) { copyMySQLSnapshot(t, mariaDB) })
 }
@@ -251,4 +256,19 @@ func copyMySQLSnapshot(t *testing.T, mariaDB *servers.Database) {
 			must(holder.ExecContext(t.Context(), statement))
 		}
 	}, "a=1 b=1 c=1")
+}
+
+func copyAsTheDocsDo(t *testing.T, postgres *servers.Database) {
+	page := string(must(os.ReadFile(filepath.Join(must(servers.Root()), "docs", "copy.md"))))
+	blocks := strings.Split(page, "```")
+	c := newCopier(t, postgres, smallShop+"; CREATE TABLE tmp_orders (n int)")
+	c.write("mirror.yaml", strings.TrimPrefix(blocks[1], "yaml"))
+	c.says(c.do("validate", "mirror.yaml"), strings.TrimSpace(blocks[3]))
+	c.loads("orders=2 regions=1 returns=0", "run", "mirror.yaml")
+	c.change("DELETE FROM orders WHERE id = 1")
+	c.loads("orders=0 regions=1 returns=0", "run", "mirror.yaml")
+	c.change("DELETE FROM orders")
+	c.says(c.loads("orders=failed regions=1 returns=0", "run", "mirror.yaml").Failure.Message, "allow_empty")
+	c.loads("orders=failed", strings.Fields(blocks[7])[1:]...)
+	c.holds("SELECT id FROM orders", "2")
 }

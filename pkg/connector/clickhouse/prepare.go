@@ -11,7 +11,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
 )
 
-// Prepare matches the load's columns with the target's. Later calls look at the target again, so it needs no state.
+// Prepare matches the load's columns with the target's. Later calls look at the target again, and need no state.
 func (s *Server) Prepare(ctx context.Context, load connector.Load) (connector.State, error) {
 	known, err := s.connectPromptly(ctx)
 	if err != nil {
@@ -22,8 +22,20 @@ func (s *Server) Prepare(ctx context.Context, load connector.Load) (connector.St
 	if err != nil {
 		return nil, err
 	}
-	return connector.State("{}"), at.prepare(ctx)
+	if err := at.prepare(ctx); err != nil {
+		return nil, err
+	}
+	changes, err := at.changes(typeNeeds{})
+	if at.target.missing() || len(changes) > 0 || err != nil {
+		return connector.State("{}"), nil
+	}
+	return connector.State(idleState), nil
 }
+
+const idleState = `{"idle":true}`
+
+// Idle implements connector.Idler.
+func (*Server) Idle(prepared connector.State) bool { return string(prepared) == idleState }
 
 func (s *destination) prepare(ctx context.Context) error {
 	if err := s.checkTarget(ctx); err != nil {

@@ -93,6 +93,7 @@ func (s *destination) inspectColumns(ctx context.Context) (err error) {
 		Own:          marked || strings.Contains(s.target.comment, connector.CreatedComment),
 		Rigid:        s.whyNotWiden() != "",
 		ChecksDigits: true,
+		ChecksScale:  true,
 	}
 	for _, c := range s.existing {
 		holder, plain := s.sparkType(fit.Path{c.Name}, c.Type)

@@ -15,7 +15,9 @@ import (
 )
 
 func (t table) model() drift.Table {
-	model := drift.Table{Own: strings.Contains(t.Comment, connector.CreatedComment), Blank: t.Blank, ChecksDigits: true}
+	model := drift.Table{
+		Own: strings.Contains(t.Comment, connector.CreatedComment), Blank: t.Blank, ChecksDigits: true, ChecksScale: true,
+	}
 	for _, c := range t.Columns {
 		parsed := parseType(c.Type)
 		holder := parsed.Holder()
@@ -70,6 +72,21 @@ func (t table) changed(changes []drift.Change) []column {
 	return columns
 }
 
+// checkScale refuses a change that would round a stored value, which DuckDB does without an error.
+func (t table) checkScale(ctx context.Context, conn *sql.Conn, load connector.Load, change drift.Change) error {
+	if change.From == "" || load.Write.Mode == contracts.Overwrite ||
+		!drift.LosesScale(parseType(change.From).Holder(), change.To) {
+		return nil
+	}
+	var rounded sql.NullString
+	query := fmt.Sprintf("SELECT any_value(%[1]s)::VARCHAR FROM %[2]s WHERE trunc(%[1]s, %[3]d)::%[4]s <> %[1]s",
+		duck.Ident(change.Column), t.sql(), change.To.Scale, change.From)
+	if err := conn.QueryRowContext(ctx, query).Scan(&rounded); err != nil || !rounded.Valid {
+		return err
+	}
+	return fmt.Errorf("%w: %w", connector.ErrUnchanged, drift.ErrRounds(change.Column, change.To, rounded.String))
+}
+
 // evolve alters the table in the load's transaction, and returns a note for each change.
 func (t table) evolve(ctx context.Context, conn *sql.Conn, load connector.Load) (notes []string, err error) {
 	changes, err := t.model().SparkChanges(load, t.Outgrown)
@@ -77,6 +94,9 @@ func (t table) evolve(ctx context.Context, conn *sql.Conn, load connector.Load) 
 		return nil, err
 	}
 	for _, change := range changes {
+		if err := t.checkScale(ctx, conn, load, change); err != nil {
+			return nil, err
+		}
 		name, to := duck.Ident(change.Column), duck.TypeName(change.To)
 		command := "ALTER COLUMN " + name + " TYPE " + to
 		if change.From == "" {

@@ -16,12 +16,13 @@ var _ rdbms.Sizer = (*session)(nil)
 // usualScale is that of a numeric which declares none, unless its values need another.
 var usualScale = parquet.DecimalType(0, 0).Scale
 
-// measures are aggregates of the value %[1]s: the most digits before the point, and the most after it. Trailing zeros
-// are counted only up to the usual scale, where they do not matter. NaN and infinity have no scale.
-var measures = [2]string{
+// measures are aggregates of the value %[1]s: the most digits before the point, the most after it, and 1 if one is NaN
+// or infinite, and so has no scale. Trailing zeros are counted only up to the usual scale, where they do not matter.
+var measures = [3]string{
 	`length(ltrim(trunc(max(abs(%[1]s)) FILTER (WHERE scale(%[1]s) IS NOT NULL))::text, '0'))`,
 	`max(CASE WHEN scale(%[1]s) <= ` + fmt.Sprint(usualScale) + ` THEN scale(%[1]s)
 		ELSE length(rtrim(split_part(%[1]s::text, '.', 2), '0')) END)`,
+	`max((%[1]s IS NOT NULL AND scale(%[1]s) IS NULL)::int)`,
 }
 
 // Size implements rdbms.Sizer, with one pass on the server for all columns.
@@ -58,7 +59,14 @@ func (s *session) Size(ctx context.Context, source rdbms.Source, columns []rdbms
 		return err
 	}
 	for i, column := range unsized {
-		sized := decimalFor(int(integer(answer[0][2*i])), int(integer(answer[0][2*i+1])))
+		found := answer[0][len(measures)*i:]
+		whole := int(integer(found[0]))
+		decimals := int(integer(found[1]))
+		sized := decimalFor(whole, decimals)
+		// A copy has no query in which to cast the values that no decimal holds.
+		if s.held && (whole > sized.Precision-sized.Scale || decimals > sized.Scale || found[2] == "1") {
+			sized = contracts.Of(contracts.String)
+		}
 		if column.Type.Kind == contracts.Array {
 			sized = contracts.ArrayOf(sized)
 		}

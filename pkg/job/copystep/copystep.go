@@ -156,6 +156,7 @@ func (c copier) named(name string) Table {
 		Read: contracts.Step{Name: read, Read: &contracts.Read{Connection: c.From, Table: name}},
 		Write: contracts.Step{Name: read + " (write)", Write: &contracts.Write{
 			From: read, Connection: c.To, Mode: contracts.Overwrite, Format: c.Format, AllowEmpty: c.AllowEmpty,
+			Mirrors: true,
 		}},
 	}
 }

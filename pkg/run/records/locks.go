@@ -61,7 +61,11 @@ func (s *State) publishing(ctx context.Context, held lock) (bool, error) {
 	if run.Status != contracts.Running {
 		return false, nil
 	}
-	publish := run.Stages[run.StageOf(held.Step, contracts.Publish)]
+	at := run.StageOf(held.Step, contracts.Publish)
+	if at < 0 {
+		return false, nil
+	}
+	publish := run.Stages[at]
 	// A paused run whose publish has not begun gives the lock up, and seals anew when it goes on.
 	return publish.Ended() == 0 && (publish.Next > 0 || !run.Paused && !publish.Stopped), nil
 }

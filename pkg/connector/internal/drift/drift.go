@@ -21,7 +21,9 @@ type Table struct {
 	Rigid bool
 	// ChecksDigits says that the sink refuses a change which loses whole digits if a stored value needs them.
 	ChecksDigits bool
-	Blank        []string // those of MaybeBlank that hold only NULL
+	// ChecksScale says the same of a change which loses decimals.
+	ChecksScale bool
+	Blank       []string // those of MaybeBlank that hold only NULL
 }
 
 // Column is a column of a Table.
@@ -115,8 +117,13 @@ func (t Table) Changes(load connector.Load, outgrown []string) (changes []Change
 			if t.Own && t.ChecksDigits && slices.Contains(outgrown, source.Name) && to.Equal(column.Type) {
 				to = finer(column.Type, source.Type)
 			}
+			follows := false
+			if t.Own && load.Write.Mirrors && to.Equal(column.Type) {
+				to = t.mirrored(column.Type, source.Type, slices.Contains(outgrown, source.Name))
+				follows = !to.Equal(column.Type)
+			}
 			taken := t.Own && !t.Rigid && to.Equal(source.Type) && !to.Equal(column.Type)
-			if taken || fields(to) > fields(column.Type) || slices.Contains(outgrown, source.Name) {
+			if follows || taken || fields(to) > fields(column.Type) || slices.Contains(outgrown, source.Name) {
 				changes = append(changes, Change{Column: column.Name, From: column.Shown, To: to})
 			}
 		}

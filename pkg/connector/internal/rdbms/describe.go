@@ -136,8 +136,12 @@ func (r *reading) needed(columns []Column, described contracts.Schema, names []s
 	return picked, nil
 }
 
-func sameButForDigits(a, b contracts.Type) bool {
-	return a.Kind == b.Kind && (a.Elem == nil || a.Elem.Kind == b.Elem.Kind)
+// sameButForDigits reports whether a Sizer may have turned the guess into the sized type.
+func sameButForDigits(guess, sized contracts.Type) bool {
+	if guess.Kind == contracts.Array && sized.Kind == contracts.Array {
+		return sameButForDigits(*guess.Elem, *sized.Elem)
+	}
+	return guess.Kind == contracts.Decimal && (sized.Kind == contracts.Decimal || sized.Kind == contracts.String)
 }
 
 // String names the source in an error.
