@@ -9,11 +9,11 @@ import (
 	"testing"
 )
 
-const ciSeeds = 11
+const ciSeeds = 12
 
 var (
 	seeds = flag.String("seeds", fmt.Sprint("1-", ciSeeds), "the schedules to run, such as 1-200 or 17,42")
-	only  = flag.String("only", "", "keeps the seeds to the loads of delta, of iceberg, or to the changes of a database's rows")
+	only  = flag.String("only", "", "keeps the seeds to the loads of delta, of iceberg, of a copy, or to the changes of a database's rows")
 )
 
 func chosenSeeds(t *testing.T) (chosen []int) {

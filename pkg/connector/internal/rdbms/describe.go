@@ -35,7 +35,7 @@ func (d *DB) Describe(ctx context.Context, request connector.Request) (manifest 
 	if err == nil {
 		manifest.Deferred.Base, err = r.base(ctx)
 	}
-	if sizer, sizes := r.sessions[0].(Sizer); sizes && err == nil {
+	if sizer, sizes := bare(r.sessions[0]).(Sizer); sizes && err == nil {
 		err = sizer.Size(ctx, r.source, columns, request.Limit)
 	}
 	manifest.Schema = SchemaOf(columns)

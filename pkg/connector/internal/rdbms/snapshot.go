@@ -178,11 +178,12 @@ func (p *sessionPool) takeIdle(ctx context.Context) *lent {
 	}
 }
 
-func (l *lent) Size(ctx context.Context, source Source, columns []Column, limit int64) error {
-	if sizer, sizes := l.HeldSession.(Sizer); sizes {
-		return sizer.Size(ctx, source, columns, limit)
+// bare returns the system's own session, which may have further methods, such as a Sizer's.
+func bare(session Session) Session {
+	if borrowed, is := session.(*lent); is {
+		return borrowed.HeldSession
 	}
-	return nil
+	return session
 }
 
 func (l *lent) Close() { l.giveBack() }

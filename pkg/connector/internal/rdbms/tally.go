@@ -45,7 +45,7 @@ func (r *reading) computed(ctx context.Context, own []Column) (_ []Column, err e
 		return column.Expression
 	}
 	r.tally = tally.SQL{Request: r.request, Dialect: r.syntax.Dialect, Value: value}
-	if versioner, has := r.sessions[0].(RowVersioner); has && r.findsDeletes() {
+	if versioner, has := bare(r.sessions[0]).(RowVersioner); has && r.findsDeletes() {
 		cursor := own[schema.Index(r.request.Read.Incremental.Cursor)].Name
 		r.tally.RowVersion, err = versioner.RowVersion(ctx, r.source, r.survey, r.request.Fingerprint, cursor)
 		if err != nil {
