@@ -58,6 +58,11 @@ var workloads = []workload{
 	{"loads/postgresql-append", intoPlainTable.run},
 	{"loads/postgresql-indexed", intoIndexedTable.run},
 	{"loads/postgresql-overwrite", overFullTable.run},
+	{"loads/file-csv", reportFile("csv", "FORMAT csv")},
+	{"loads/file-tsv", reportFile("tsv", "FORMAT csv, DELIMITER e'\\t'")},
+	{"loads/file-jsonl", reportFile("jsonl", "FORMAT json")},
+	{"loads/file-parquet", reportFile("parquet", "FORMAT parquet")},
+	{"loads/file-xlsx", reportWorkbook},
 
 	{"growth/rows", moreRows.run},
 	{"growth/columns", moreColumns.run},
