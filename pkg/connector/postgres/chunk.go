@@ -56,6 +56,8 @@ var wireKinds = map[wire][]contracts.Kind{
 	asString: {contracts.String}, asJSONB: {contracts.String}, asUUID: {contracts.String}, asNumeric: {contracts.Decimal},
 }
 
+var epochs = map[wire]int64{asDate: epochDays, asMoment: epochMicros}
+
 // takes reports whether values of a type can be written in the form.
 func (w wire) takes(t contracts.Type) bool {
 	isNumber := w == asInt2 || w == asInt4 || w == asInt8 || w == asNumeric
@@ -75,13 +77,17 @@ type chunk struct {
 }
 
 type chunkColumn struct {
+	wire wire
+	// next is the index of the value that is written next, and defined the lowest level of one that is not NULL.
+	next    int
+	defined byte
+	// epoch is the number that the server takes for 0, and trims the answer of trimsZeros.
+	epoch int64
+	trims bool
+
 	parquet.Values
 	node *parquet.Node
 	into fit.Type
-	wire wire
-	// trims is the answer of trimsZeros, and next the index of the value that is written next.
-	trims bool
-	next  int
 }
 
 // chunkColumns keep their buffers, since fresh memory costs more than filling it.
@@ -104,6 +110,8 @@ func openChunk(plan *fit.Plan, path string) (*chunk, error) {
 		column.node = file.Columns[at]
 		column.into = m.Into
 		column.wire = wireOf(m.Into)
+		column.defined = column.node.Defined
+		column.epoch = epochs[column.wire]
 		column.trims = trimsZeros(m.Type, m.Into)
 		c.columns = append(c.columns, column)
 	}

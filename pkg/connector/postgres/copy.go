@@ -59,7 +59,8 @@ func (w *writer) copyBinary(
 	}
 	defer chunk.close()
 	rows := &binaryRows{chunk: chunk}
-	copied, err = w.copyFrom(ctx, into+"(FORMAT binary)", rows)
+	framed := io.MultiReader(strings.NewReader(binaryHeader), rows, strings.NewReader(binaryTrailer))
+	copied, err = w.copyFrom(ctx, into+"(FORMAT binary)", framed)
 	return copied, !rows.stoppedEarly, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/format/parquet"
@@ -18,140 +19,144 @@ const (
 	binaryTrailer = "\xff\xff"
 	nullLength    = math.MaxUint32
 	jsonbVersion  = 1
-	// blockBytes of rows are encoded at a time, which stay in the processor's cache.
-	blockBytes = 256 << 10
+	lengthBytes = 4
+	// cellRoom holds any value but text, and is enough beside the length of that.
+	cellRoom = lengthBytes + parquet.Slack
 )
 
 var bigEndian = binary.BigEndian
 
-// binaryRows reads as a chunk in COPY's binary format. Its values must have been checked.
+// binaryRows reads as a chunk's rows in COPY's binary format. Their values must have been checked.
 type binaryRows struct {
 	*chunk
 	// stoppedEarly says that the rows ended before a group that could not be read.
 	stoppedEarly bool
 
-	groupsRead, row, rows int // the last two within the current group
-	block                 []byte
-	taken                 int // of the block
-	ended                 bool
+	groupsRead int
+	// These are of the current group. Room is enough for any of its rows.
+	row, rows, room int
+	// spare takes rows for which the caller's buffer is too small, and unread is what is left of them.
+	spare, unread []byte
 }
 
 func (r *binaryRows) Read(into []byte) (int, error) {
-	if r.taken == len(r.block) {
-		if r.ended {
-			return 0, io.EOF
-		}
-		if err := r.nextBlock(); err != nil {
-			return 0, err
-		}
-	}
-	count := copy(into, r.block[r.taken:])
-	r.taken += count
-	return count, nil
-}
-
-func (r *binaryRows) nextBlock() error {
-	out := r.block[:0]
-	if r.block == nil {
-		out = append(make([]byte, 0, 2*blockBytes), binaryHeader...)
-	}
-	for r.row == r.rows && !r.ended {
-		if err := r.nextGroup(); err != nil {
-			return err
-		}
-	}
-	for ; r.row < r.rows && len(out) < blockBytes; r.row++ {
-		out = bigEndian.AppendUint16(out, uint16(len(r.columns)))
-		for _, column := range r.columns {
-			if column.Definitions[r.row] < column.node.Defined {
-				out = bigEndian.AppendUint32(out, nullLength)
-			} else {
-				out = column.appendNext(out)
+	if len(r.unread) == 0 {
+		for r.row == r.rows {
+			if err := r.nextGroup(); err != nil {
+				return 0, err
 			}
 		}
+		if r.room <= len(into)/2 {
+			return r.encode(into), nil
+		}
+		r.spare = slices.Grow(r.spare[:0], r.room+len(into))[:r.room+len(into)]
+		r.unread = r.spare[:r.encode(r.spare)]
 	}
-	if r.ended {
-		out = append(out, binaryTrailer...)
-	}
-	r.block = out
-	r.taken = 0
-	return nil
+	count := copy(into, r.unread)
+	r.unread = r.unread[count:]
+	return count, nil
 }
 
 func (r *binaryRows) nextGroup() error {
 	if r.groupsRead == len(r.file.Groups) {
-		r.ended = true
-		return nil
+		return io.EOF
 	}
 	err := r.read(r.groupsRead)
 	if errors.Is(err, parquet.ErrUnreadable) {
-		r.ended = true
 		r.stoppedEarly = true
-		return nil
+		return io.EOF
 	}
 	r.row = 0
 	r.rows = r.file.Groups[r.groupsRead]
 	r.groupsRead++
+	r.room = 2
+	for _, column := range r.columns {
+		var longest uint32
+		for _, entry := range column.Entries {
+			longest = max(longest, entry.End-entry.Start)
+		}
+		r.room += cellRoom + int(longest)
+	}
 	return err
 }
 
-// appendNext appends the length and the bytes of the next value that is not NULL.
-func (c *chunkColumn) appendNext(out []byte) []byte {
-	at := c.next
-	c.next++
+// encode writes as many rows of the group as surely fit, and returns their length. Each has its number of columns,
+// and then the length and the bytes of each value.
+func (r *binaryRows) encode(out []byte) (end int) {
+	row := r.row
+	for ; row < r.rows && end+r.room <= len(out); row++ {
+		bigEndian.PutUint16(out[end:], uint16(len(r.columns)))
+		end += 2
+		for _, c := range r.columns {
+			cell := (*[cellRoom]byte)(out[end:])
+			value := cell[lengthBytes:]
+			if c.Definitions[row] < c.defined {
+				bigEndian.PutUint32(cell[:], nullLength)
+				end += lengthBytes
+				continue
+			}
+			at := c.next
+			c.next++
+			var length int
+			switch c.wire {
+			case asString, asBytes:
+				text := c.text(at)
+				length = len(text)
+				if length <= parquet.Slack { // A copy of a fixed size needs no call.
+					*(*[parquet.Slack]byte)(value) = [parquet.Slack]byte(text[:parquet.Slack])
+				} else {
+					copy(out[end+lengthBytes:], text)
+				}
+			case asInt8, asMoment:
+				bigEndian.PutUint64(value, uint64(c.Numbers[at]-c.epoch))
+				length = 8
+			case asInt4, asFloat4, asDate:
+				bigEndian.PutUint32(value, uint32(c.Numbers[at]-c.epoch))
+				length = 4
+			default:
+				length = len(c.appendValue(out[end+lengthBytes:][:0], at))
+			}
+			bigEndian.PutUint32(cell[:], uint32(length))
+			end += lengthBytes + length
+		}
+	}
+	r.row = row
+	return end
+}
+
+func (c *chunkColumn) text(at int) []byte {
+	if len(c.Indexes) > 0 {
+		at = int(c.Indexes[at])
+	}
+	entry := c.Entries[at]
+	return c.Text[entry.Start:entry.End]
+}
+
+// appendValue is for the forms that encode does not write itself.
+func (c *chunkColumn) appendValue(out []byte, at int) []byte {
 	switch c.wire {
 	case asBoolean:
-		return append(out, 0, 0, 0, 1, byte(c.Numbers[at]))
+		return append(out, byte(c.Numbers[at]))
 	case asInt2:
-		return bigEndian.AppendUint16(bigEndian.AppendUint32(out, 2), uint16(c.Numbers[at]))
-	case asInt4, asFloat4:
-		return appendFour(out, c.Numbers[at])
-	case asDate:
-		return appendFour(out, c.Numbers[at]-epochDays)
-	case asInt8:
-		return appendEight(out, c.Numbers[at])
-	case asMoment:
-		return appendEight(out, c.Numbers[at]-epochMicros)
+		return bigEndian.AppendUint16(out, uint16(c.Numbers[at]))
 	case asFloat8:
+		double := uint64(c.Numbers[at])
 		if c.node.Type.Kind == contracts.Float {
-			widened := float64(math.Float32frombits(uint32(c.Numbers[at])))
-			return appendEight(out, int64(math.Float64bits(widened)))
+			double = math.Float64bits(float64(math.Float32frombits(uint32(double))))
 		}
-		return appendEight(out, c.Numbers[at])
+		return bigEndian.AppendUint64(out, double)
 	case asNumeric:
 		high := c.Numbers[at] >> 63
 		if len(c.High) > 0 {
 			high = c.High[at]
 		}
 		return appendNumeric(out, high, uint64(c.Numbers[at]), c.node.Type.Scale, c.trims)
-	default:
-		return c.appendText(out, at)
-	}
-}
-
-func appendFour(out []byte, number int64) []byte {
-	return bigEndian.AppendUint64(out, 4<<32|uint64(uint32(number)))
-}
-
-func appendEight(out []byte, number int64) []byte {
-	return bigEndian.AppendUint64(bigEndian.AppendUint32(out, 8), uint64(number))
-}
-
-func (c *chunkColumn) appendText(out []byte, at int) []byte {
-	if len(c.Indexes) > 0 {
-		at = int(c.Indexes[at])
-	}
-	text := c.Text[c.Entries[at].Start:c.Entries[at].End]
-	switch c.wire {
 	case asUUID:
-		id, _ := parseUUID(text)
-		return append(bigEndian.AppendUint32(out, uint32(len(id))), id[:]...)
-	case asJSONB:
-		out = append(bigEndian.AppendUint32(out, uint32(len(text)+1)), jsonbVersion)
+		id, _ := parseUUID(c.text(at))
+		return append(out, id[:]...)
 	default:
-		out = bigEndian.AppendUint32(out, uint32(len(text)))
+		return append(append(out, jsonbVersion), c.text(at)...)
 	}
-	return append(out, text...)
 }
 
 // parseUUID takes what fit.UUIDPattern matches.
@@ -204,7 +209,6 @@ func appendNumeric(out []byte, signedHigh int64, low uint64, scale int, trims bo
 		low /= base
 	}
 	weight := count - 1 - (scale+3)/4
-	out = bigEndian.AppendUint32(out, uint32(8+2*count))
 	for _, field := range [...]uint16{uint16(count), uint16(weight), sign, uint16(scale)} {
 		out = bigEndian.AppendUint16(out, field)
 	}

@@ -52,13 +52,9 @@ func (s *session) texts(ctx context.Context, query string, values ...string) ([]
 func (s *session) stream(ctx context.Context, statement rdbms.SQL, formats []int16,
 	start func([]pgconn.FieldDescription) error, row func([][]byte) error,
 ) error {
-	values := make([][]byte, len(statement.Values))
-	for i, value := range statement.Values {
-		values[i] = []byte(value.Text)
-	}
 	running, abandon := context.WithCancel(ctx)
 	defer abandon()
-	rows := s.conn.ExecParams(running, statement.Text, values, nil, nil, formats)
+	rows := s.conn.ExecParams(running, statement.Text, arguments(statement), nil, nil, formats)
 	more := rows.NextRow()
 	if !more { // so that a failed statement starts no answer
 		if _, err := rows.Close(); err != nil {
@@ -80,6 +76,14 @@ func (s *session) stream(ctx context.Context, statement rdbms.SQL, formats []int
 	}
 	_, err = rows.Close()
 	return s.explain(ctx, err)
+}
+
+func arguments(statement rdbms.SQL) [][]byte {
+	values := make([][]byte, len(statement.Values))
+	for i, value := range statement.Values {
+		values[i] = []byte(value.Text)
+	}
+	return values
 }
 
 // ignoreFields is the start function of a stream whose columns are of no interest.

@@ -56,13 +56,8 @@ func (w *writer) Change(ctx context.Context, statement rdbms.SQL) (int64, error)
 	return done.RowsAffected(), w.explain(ctx, err)
 }
 
-func arguments(statement rdbms.SQL) [][]byte {
-	values := make([][]byte, len(statement.Values))
-	for i, value := range statement.Values {
-		values[i] = []byte(value.Text)
-	}
-	return values
-}
+// Reset has nothing to do, since claims and work tables end with their transaction.
+func (*writer) Reset(context.Context) error { return nil }
 
 var lockModes = map[sqlsink.Lock]string{
 	sqlsink.RowsOnly: "ROW EXCLUSIVE", sqlsink.NoWriters: "SHARE ROW EXCLUSIVE", sqlsink.NoOne: "ACCESS EXCLUSIVE",
