@@ -1,6 +1,7 @@
 package sqlsink
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -57,7 +58,10 @@ func (t *transaction) gather(ctx context.Context) (in input, err error) {
 }
 
 func (t *transaction) openDuckDB(ctx context.Context, files []string) (*duck.Session, error) {
-	memory := int64(t.load.Resources.Memory)
+	// A writer that waits for its server gives up its slot, so it takes only a part of the job's memory. The rest spills.
+	const usual = 512 << 20
+	allowed := cmp.Or(int64(t.load.Resources.Memory), usual)
+	memory := min(allowed, max(usual, allowed/4))
 	return duck.Open(ctx, duck.Config{
 		Scratch: t.load.Scratch, Inputs: files, Memory: memory, Timezone: t.load.Timezone,
 		Threads: duck.Threads(t.load.Resources.CPU, memory, duck.LoadThread),
