@@ -43,7 +43,7 @@ func postgresTarget(t *testing.T, pool *sql.DB) connectortest.Target {
 	}
 	isScalar := func(t contracts.Type) bool { return t.Elem == nil && t.Fields == nil }
 	return connectortest.Target{
-		Query: query, NestsAsJSON: true, NoNUL: true,
+		Query: query, NestsAsJSON: true, NoNUL: true, InRows: true,
 		Declares: func(duckDB string) bool { return !notInPostgreSQL.MatchString(duckDB) },
 		Holds: func(t contracts.Type) bool {
 			if t.Kind == contracts.Array {

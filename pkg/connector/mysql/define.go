@@ -155,6 +155,7 @@ func alteration(change sqlsink.Change, create string) (string, error) {
 func (w *writer) CreateWork(
 	ctx context.Context, target sqlsink.Table, name string, columns []sqlsink.Column, key []string,
 ) (string, error) {
+	w.hasWork = true
 	work := sqlsink.Table{Schema: target.Schema, Name: name}
 	var elements []string
 	for _, column := range columns {

@@ -34,6 +34,8 @@ type writer struct {
 	needsKey   bool // sql_require_primary_key
 	// claims says that it may hold user locks.
 	claims bool
+	// hasWork says that it has temporary tables, which last as long as the session.
+	hasWork bool
 	// unfinished is a statement that Finish must run, or "".
 	unfinished string
 }
@@ -66,6 +68,8 @@ func (w *writer) setUpWrites(ctx context.Context) error {
 	w.packet, err = strconv.Atoi(found[0][0])
 	return err
 }
+
+func (w *writer) Reset(ctx context.Context) bool { return !w.hasWork && w.release(ctx) == nil }
 
 func (w *writer) Change(ctx context.Context, statement rdbms.SQL) (int64, error) {
 	if len(statement.Values) == 0 {

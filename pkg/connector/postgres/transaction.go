@@ -56,8 +56,11 @@ func (w *writer) Change(ctx context.Context, statement rdbms.SQL) (int64, error)
 	return done.RowsAffected(), w.explain(ctx, err)
 }
 
-// Reset has nothing to do, since claims and work tables end with their transaction.
-func (*writer) Reset(context.Context) error { return nil }
+// Reset relies on claims and work tables ending with their transaction.
+func (w *writer) Reset(context.Context) bool {
+	clear(w.looksUp)
+	return w.conn.TxStatus() == 'I'
+}
 
 var lockModes = map[sqlsink.Lock]string{
 	sqlsink.RowsOnly: "ROW EXCLUSIVE", sqlsink.NoWriters: "SHARE ROW EXCLUSIVE", sqlsink.NoOne: "ACCESS EXCLUSIVE",

@@ -155,6 +155,8 @@ func (w *watch) resume() {
 
 // AddProbe adds a way to ask the peer. The work counts as alive if any of its probes finds the peer working.
 func AddProbe(ctx context.Context, probe Probe) {
+	relay := relayOf(ctx)
+	relay.probes = append(relay.probes, probe)
 	if w := watchOf(ctx); w != nil {
 		w.probesMutex.Lock()
 		defer w.probesMutex.Unlock()

@@ -6,18 +6,18 @@ import (
 	"net"
 )
 
-// Conn does as Proceed whenever something arrives on a connection, which must serve only the work of ctx.
-func Conn(ctx context.Context, conn net.Conn) net.Conn { return watchedConn{conn, watchOf(ctx)} }
+// Conn does as Proceed whenever something arrives on a connection, which serves only the work of ctx, or its Relay.
+func Conn(ctx context.Context, conn net.Conn) net.Conn { return watchedConn{conn, relayOf(ctx)} }
 
 type watchedConn struct {
 	net.Conn
-	watch *watch
+	relay *Relay
 }
 
 func (c watchedConn) Read(into []byte) (int, error) {
 	n, err := c.Conn.Read(into)
 	if n > 0 {
-		c.watch.proceed()
+		c.relay.current.Load().proceed()
 	}
 	return n, err
 }

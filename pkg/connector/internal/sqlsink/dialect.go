@@ -89,6 +89,8 @@ type Session interface {
 	rdbms.Session
 	// Change runs a statement, and counts the rows that it matched, even those that kept their values.
 	Change(ctx context.Context, statement rdbms.SQL) (int64, error)
+	// Reset gives up what a call that has succeeded still holds, and reports whether the session may serve another.
+	Reset(ctx context.Context) bool
 
 	// Describe looks at a table, which may be missing. It refuses one that no load could fill, such as a view. The schema
 	// is "" if the job names none.

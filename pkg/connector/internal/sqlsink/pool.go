@@ -42,11 +42,7 @@ func (p *pool) take(ctx context.Context, dialect Dialect, timezone string) (*con
 }
 
 // put takes back a connection that has no transaction.
-func (p *pool) put(ctx context.Context, c *connection) {
-	if c.session.Reset(ctx) != nil {
-		c.session.Close()
-		return
-	}
+func (p *pool) put(c *connection) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.idle = append(p.idle, c)

@@ -22,18 +22,19 @@ import (
 )
 
 // Sink loads one database.
-type Sink struct{ dialect Dialect }
-
-var (
-	_ connector.Sink   = (*Sink)(nil)
-	_ connector.Holder = (*Sink)(nil)
-)
+type Sink struct {
+	dialect Dialect
+	pool    pool
+}
 
 // New returns the sink of a database. It does not connect.
-func New(dialect Dialect) *Sink { return &Sink{dialect} }
+func New(dialect Dialect) *Sink { return &Sink{dialect: dialect} }
 
-// Close does nothing, as no connection outlasts its call.
-func (*Sink) Close() error { return nil }
+// Close ends the connections that wait for another call.
+func (s *Sink) Close() error {
+	s.pool.close()
+	return nil
+}
 
 // Database is a Sink with the other abilities of its database.
 type Database struct {
@@ -43,8 +44,8 @@ type Database struct {
 
 var _ connector.Database = Database{}
 
-// Close does nothing, as no connection outlasts its call.
-func (Database) Close() error { return nil }
+// Close closes the sink, which alone keeps connections.
+func (d Database) Close() error { return d.Sink.Close() }
 
 // state is the sink's connector.State.
 type state struct {
@@ -62,40 +63,22 @@ type call struct {
 	session Session
 }
 
-// heldSession is the connection that the calls of a Hold share. It is nil before the first and after a failure.
-type heldSession struct{ session Session }
-
-func (h *heldSession) close() {
-	if h.session != nil {
-		h.session.Close()
-		h.session = nil
-	}
-}
-
-// Hold implements connector.Holder, since connecting takes longer than most calls of a Sidecar.
-func (s *Sink) Hold(ctx context.Context, work func(context.Context) error) error {
-	held := &heldSession{}
-	defer held.close()
-	return work(context.WithValue(ctx, s, held))
-}
-
 // use does work on a connection. After a failure it closes that, which rolls back.
-func (s *Sink) use(ctx context.Context, load connector.Load, work func(call) error) (err error) {
-	held, isHeld := ctx.Value(s).(*heldSession)
-	if !isHeld {
-		held = &heldSession{}
-		defer held.close()
+func (s *Sink) use(ctx context.Context, load connector.Load, work func(call) error) error {
+	connection, err := s.pool.take(ctx, s.dialect, load.Timezone)
+	if err != nil {
+		return err
 	}
-	if held.session == nil {
-		session, err := s.dialect.OpenSession(ctx, load.Timezone)
-		if err != nil {
-			return err
+	succeeded := false
+	defer func() {
+		if succeeded && connection.session.Reset(ctx) {
+			s.pool.put(connection)
+		} else {
+			connection.session.Close()
 		}
-		held.session = session
-	}
-	if err = work(call{s.fitting(load), held.session}); err != nil {
-		held.close()
-	}
+	}()
+	err = work(call{s.fitting(load), connection.session})
+	succeeded = err == nil
 	return err
 }
 
