@@ -76,7 +76,7 @@ func (r *Registry) Sink(write contracts.Write) (connector.Sink, error) {
 	}
 	opened, err := r.database(write.Connection)
 	if err == nil && opened.sink == nil {
-		err = fmt.Errorf("the connection %q is only a source; write to ClickHouse, DuckDB or a lake", write.Connection)
+		err = fmt.Errorf("the connection %q cannot be loaded; write to a database or a lake", write.Connection)
 	}
 	return opened.sink, err
 }
