@@ -19,7 +19,7 @@ const (
 	binaryTrailer = "\xff\xff"
 	nullLength    = math.MaxUint32
 	jsonbVersion  = 1
-	lengthBytes = 4
+	lengthBytes   = 4
 	// cellRoom holds any value but text, and is enough beside the length of that.
 	cellRoom = lengthBytes + parquet.Slack
 )
