@@ -189,6 +189,63 @@ test("a write that replaces rows in ClickHouse is asked about its views", async 
   expect(await save(page, "viewed")).toContain("mode: overwrite, stale_views: allow}");
 });
 
+test("the nightly loads have their forms", async ({ page }) => {
+  const server = await serve((_, response) => response.end('[{"n": 1}]'));
+  const steps = [
+    "{name: source, sql: 'SELECT 1 AS id, :run_date AS day'}",
+    `{name: feed, read: {http: {url: '${server.url}/\${row.id}', for_each: source}}}`,
+    "{name: few, check: {from: feed, min_rows: 2}}",
+    "{name: load, write: {from: source, connection: warehouse, table: nightly, mode: append}}",
+    "{name: mirror, copy: {from: warehouse, tables: [nightly], to: warehouse, prefix: copied_}}",
+  ];
+  await openJob(page, "nightly", steps, "feed");
+  await expect(field(page, "For each row of")).toHaveValue("source");
+  await field(page, "Keep").fill("id");
+  await page.keyboard.press("Enter");
+  await photograph(page, "form-for-each");
+  await step(page, "few").dispatchEvent("click");
+  await field(page, "If a rule is broken").selectOption("warn");
+  await photograph(page, "form-check");
+  await step(page, "load").dispatchEvent("click");
+  await field(page, "Mode").selectOption("scd2");
+  await field(page, "Changed at").fill("day");
+  await photograph(page, "form-scd2");
+  await field(page, "Mode").selectOption("replace_where");
+  await field(page, "Where").fill("id IN (:name)");
+  await photograph(page, "form-replace-where");
+  await step(page, "mirror").dispatchEvent("click");
+  await expect(field(page, "From")).toHaveValue("warehouse");
+  await photograph(page, "form-copy");
+  await button(page, "Write one file").click();
+  await field(page, "File").fill("a.csv");
+  await expect(field(page, "Delimiter")).toBeVisible();
+  await photograph(page, "form-file");
+  await button(page, "Delete the step").click();
+  await button(page, "Run a program").click();
+  await expect(field(page, "Command")).toHaveAccessibleDescription("Fill in “Command”.");
+  await photograph(page, "form-command");
+  await button(page, "Delete the step").click();
+  await button(page, "Add to Parameters").click();
+  await button(page, "Make name a list").click();
+  await typeInto(page, "Value of name", "1\n2\n");
+  await photograph(page, "form-list");
+  const edited = jobOf("nightly", steps)
+    .replace("steps:", "params:\n  name: [1, 2]\nsteps:")
+    .replace("for_each: source", "for_each: source, keep: [id]")
+    .replace("min_rows: 2", "min_rows: 2, severity: warn")
+    .replace("append", "replace_where, where: id IN (:name)");
+  expect(await save(page, "nightly")).toBe(edited);
+
+  await button(page, "Activate").click();
+  await expect(page.getByRole("row", { name: /copied_nightly/ })).toContainText("created");
+  await expect(page.getByRole("status").filter({ hasText: "min_rows" })).toBeVisible();
+  await photograph(page, "run-tables");
+  await button(page, "Reload nightly").click();
+  await button(page, "Reload the table").click();
+  await expect(page.getByText("Only the tables")).toBeVisible();
+  server.close();
+});
+
 test("the SQL field is widened by its button, by dragging and by the keyboard", async ({ page }) => {
   await openJob(page, "widened", [rows], "source");
   const width = async () => (await field(page, "Spark SQL").boundingBox())?.width ?? 0;

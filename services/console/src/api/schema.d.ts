@@ -1152,6 +1152,7 @@ export interface components {
         Destination: {
             address: string;
             connection: string;
+            file?: boolean;
             system: string;
             table?: string;
         };
@@ -1477,6 +1478,8 @@ export interface components {
             run_date?: string;
             /** @description The run's id: the time in UTC and 8 random characters, as in 20260131-020000-k3x7q2ab. If a run has it already, no other is asked for */
             run_id?: string;
+            /** @description Load only these tables of the copy steps, and run no other step */
+            tables?: string[] | null;
         };
         JobVersion: {
             /** Format: date-time */
@@ -1621,6 +1624,9 @@ export interface components {
             id: string;
             job?: string;
             kind?: string;
+            left?: {
+                [key: string]: components["schemas"]["Object"];
+            };
             low?: string;
             memory: components["schemas"]["Object"];
             places?: string[] | null;
@@ -1907,6 +1913,7 @@ export interface components {
             place: string;
             /** Format: int64 */
             rows?: number;
+            shared?: boolean;
             stamp?: string;
             void?: boolean;
             write: string;
@@ -1914,6 +1921,7 @@ export interface components {
         Start: {
             from?: components["schemas"]["Position"];
             notes?: string[] | null;
+            others?: components["schemas"]["Position"][] | null;
             standings?: components["schemas"]["Standing"][] | null;
         };
         Statement: {
@@ -1921,6 +1929,7 @@ export interface components {
             /** Format: int64 */
             line: number;
             script: string;
+            table?: string;
         };
         StepDefinition: {
             connection?: string;
@@ -1969,6 +1978,8 @@ export interface components {
              * @description How many rows the step has, where the preview saw them all
              */
             total?: number;
+            /** @description The broken rules of a check that only warns */
+            warnings?: string[] | null;
         };
         StepState: {
             accumulates?: boolean;
@@ -2061,6 +2072,8 @@ export interface components {
             run_id?: string;
             /** @description The job file's text */
             source: string;
+            /** @description Load only these tables of the copy steps, and run no other step */
+            tables?: string[] | null;
         };
         Summary: {
             failure?: components["schemas"]["Failure"];
@@ -2125,6 +2138,8 @@ export interface components {
              * @description How many runs came before it in its line of retries
              */
             retries?: number;
+            /** @description Load only these tables of the copy steps, and run no other step */
+            tables?: string[] | null;
             /**
              * Format: date-time
              * @description The moment of the schedule that the run stands for

@@ -16,6 +16,7 @@ function withoutFile({ dated, other_files, incremental, modes }: Use): string {
   if (modes?.includes("overwrite")) return `${goesOn} Its next run removes this file's rows from the target.`;
   if (modes?.includes("overwrite_partitions"))
     return `${goesOn} This file's rows leave each partition that it replaces.`;
+  if (modes?.includes("replace_where")) return `${goesOn} This file's rows leave the range that it replaces.`;
   return `${goesOn} The rows that it has loaded stay.`;
 }
 

@@ -1,9 +1,11 @@
 import {
   Braces,
   Cloud,
+  CopyPlus,
   Database,
   DatabaseZap,
   FileCode,
+  FileOutput,
   FileSpreadsheet,
   FileText,
   Globe,
@@ -12,6 +14,7 @@ import {
   Play,
   ScrollText,
   SquareTerminal,
+  Terminal,
   TextSearch,
   Waves,
 } from "lucide-react";
@@ -46,7 +49,7 @@ const write = (id: string, title: string, icon: LucideIcon, about: string, targe
   icon,
   about,
   name: "load",
-  body: { write: { from: "", connection: "", ...target, mode: "" } },
+  body: { write: { from: "", connection: "", ...target, mode: target.mode ?? "" } },
 });
 
 /** A reader's id is the key that tells its source from the others. */
@@ -93,8 +96,21 @@ const entries: Entry[] = [
     name: "checked",
     body: { check: { from: "", min_rows: "1" } },
   },
-  write("load", "Load a table", DatabaseZap, "Writes to ClickHouse or DuckDB", { table: "" }),
+  write("load", "Load a table", DatabaseZap, "Writes to ClickHouse, PostgreSQL, MySQL or DuckDB", { table: "" }),
   write("lake", "Write to a lake", Waves, "Writes Parquet, Delta, Iceberg or text to S3 or a folder", { path: "" }),
+  write("report", "Write one file", FileOutput, "Writes a report as CSV, Excel, JSON Lines or Parquet", {
+    file: "",
+    mode: "overwrite",
+  }),
+  {
+    id: "copy",
+    kind: "copy",
+    title: "Copy tables",
+    icon: CopyPlus,
+    about: "Mirrors many tables of a database, or its whole schema",
+    name: "mirror",
+    body: { copy: { from: "", tables: ["*"], to: "" } },
+  },
   {
     id: "exec",
     kind: "exec",
@@ -103,6 +119,15 @@ const entries: Entry[] = [
     about: "Executes SQL in a database",
     name: "statements",
     body: { exec: { connection: "", sql: "" } },
+  },
+  {
+    id: "program",
+    kind: "exec",
+    title: "Run a program",
+    icon: Terminal,
+    about: "Executes a command after the earlier steps, such as one that notifies",
+    name: "notify",
+    body: { exec: { command: [] } },
   },
   {
     id: "script",
@@ -127,17 +152,21 @@ const entries: Entry[] = [
 /** A browser has no folder for a file to lie beside. */
 export const palette = entries.filter(({ id }) => !["file", "script", "pyspark"].includes(id));
 
+/** The key that tells an entry from the others of its kind, where that is not its id. */
+const tellingKeys: Record<string, string> = { lake: "path", report: "file", program: "command" };
+
 export function entryOf({ kind, values }: Step): Entry {
   const has = (key: string) => valueAt(values, [kind, key]) !== undefined;
   const ofKind = entries.filter((entry) => entry.kind === kind);
-  return ofKind.find(({ id }) => has(id === "lake" ? "path" : id)) ?? ofKind[0] ?? query;
+  return ofKind.find(({ id }) => has(tellingKeys[id] ?? id)) ?? ofKind[0] ?? query;
 }
 
 /** What a step reads or changes, in a few words. */
 export function gistOf(step: Step): string {
   const text = (...path: string[]) => textAt(step.values, [step.kind, ...path]);
-  const place = [text("connection"), text("table") || text("path")].filter(Boolean).join(" · ");
+  const place = [text("connection"), text("table") || text("path") || text("file")].filter(Boolean).join(" · ");
   if (step.kind === "sql" || step.kind === "script") return text().replace(/\s+/g, " ");
+  if (step.kind === "copy") return [text("from"), text("to")].filter(Boolean).join(" → ");
   if (step.kind === "check")
     return ["not_null", "unique", "min_rows", "condition"]
       .filter((key) => valueAt(step.values, ["check", key]))
@@ -148,6 +177,6 @@ export function gistOf(step: Step): string {
     text("sandbox") ||
     text("file") ||
     text("http", "url") ||
-    listAt(step.values, ["read", "command"]).join(" ")
+    listAt(step.values, [step.kind, "command"]).join(" ")
   );
 }

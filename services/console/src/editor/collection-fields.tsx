@@ -1,6 +1,6 @@
 // Fields for a key that holds a list, or names with values.
-import { Plus, X } from "lucide-react";
-import { useState } from "react";
+import { List as ListIcon, Plus, Type, X } from "lucide-react";
+import { type ComponentProps, useState } from "react";
 import { isCredential } from "../job/credentials";
 import { removeKey, setKey } from "../job/job";
 import { renameKey } from "../job/yaml-edit";
@@ -14,9 +14,13 @@ import { useProtect } from "./secret-store";
 import { type KeyProps, keepsSpace, useKey } from "./use-key";
 
 export function List(props: KeyProps) {
+  return <Field {...useKey(props).labelled}>{(wiring) => <Chips {...props} wiring={wiring} />}</Field>;
+}
+
+function Chips({ wiring, ...props }: KeyProps & { wiring: Partial<ComponentProps<typeof TextBox>> }) {
   const { path, suggestions = [] } = props;
   const { job, edit } = useForm();
-  const { set, value, labelled } = useKey(props);
+  const { set, value } = useKey(props);
   const [typed, setTyped] = useState("");
   const items = listAt(job.values, path);
   // An item of a list is edited by itself, which spares the comments on the others.
@@ -31,31 +35,27 @@ export function List(props: KeyProps) {
     setTyped("");
   };
   return (
-    <Field {...labelled}>
-      {(wiring) => (
-        <div className="input chips">
-          {items.map((item, at) => (
-            <span key={at} className="badge" data-tone="accent">
-              <span className="clip">{item}</span>
-              <button type="button" aria-label={`Remove ${item}`} onClick={() => put(at)}>
-                <X />
-              </button>
-            </span>
-          ))}
-          <TextBox
-            className=""
-            placeholder={items.length > 0 ? "" : "Type, then press Enter"}
-            suggestions={suggestions.filter((each) => !items.includes(each))}
-            value={typed}
-            {...wiring}
-            onChange={setTyped}
-            onPick={add}
-            onKeyDown={(event) => event.key === "Enter" && add(typed)}
-            onBlur={() => add(typed)}
-          />
-        </div>
-      )}
-    </Field>
+    <div className="input chips">
+      {items.map((item, at) => (
+        <span key={at} className="badge" data-tone="accent">
+          <span className="clip">{item}</span>
+          <button type="button" aria-label={`Remove ${item}`} onClick={() => put(at)}>
+            <X />
+          </button>
+        </span>
+      ))}
+      <TextBox
+        className=""
+        placeholder={items.length > 0 ? "" : "Type, then press Enter"}
+        suggestions={suggestions.filter((each) => !items.includes(each))}
+        value={typed}
+        {...wiring}
+        onChange={setTyped}
+        onPick={add}
+        onKeyDown={(event) => event.key === "Enter" && add(typed)}
+        onBlur={() => add(typed)}
+      />
+    </div>
   );
 }
 
@@ -102,20 +102,29 @@ function Entry({ path, name, taken }: { path: Path; name: string; taken: string[
     return taken.includes(typed) ? "Another entry has this name." : undefined;
   });
   const objection = key["data-objection"];
-  const isText = typeof value === "string";
+  const items = listAt(job.values, own);
+  const isList = Array.isArray(value);
+  const takesLists = path.at(-1) === "params" || path.at(-1) === "query";
+  const wiring = { "aria-label": `Value of ${name}`, "aria-invalid": Boolean(labelled.error) };
   const credential = useCredential(own, text, set);
-  const plain = { value: listAt(job.values, own).join(", "), onChange: set, trimmed: !keepsSpace(own) };
+  const plain = { value: text, onChange: set, trimmed: !keepsSpace(own) };
   return (
     <div className="row">
       <TextBox aria-label={`Name of ${name}`} aria-invalid={Boolean(objection)} title={objection} trimmed {...key} />
-      <TextBox
-        aria-label={`Value of ${name}`}
-        aria-invalid={Boolean(labelled.error)}
-        readOnly={!isText}
-        title={isText ? undefined : "Edit this list in the YAML view"}
-        {...(isText && isCredential(own) ? credential.box : plain)}
-      />
+      {isList ? (
+        <Chips path={own} required wiring={wiring} />
+      ) : (
+        <TextBox {...wiring} {...(isCredential(own) ? credential.box : plain)} />
+      )}
       {credential.storeButton}
+      {takesLists && !isCredential(own) && (
+        <IconButton
+          label={`Make ${name} ${isList ? "one value" : "a list"}`}
+          icon={isList ? Type : ListIcon}
+          disabled={items.length > 1}
+          onClick={() => set(isList ? (items[0] ?? "") : items.filter(Boolean))}
+        />
+      )}
       <IconButton label={`Remove ${name}`} icon={X} onClick={() => edit((old) => removeKey(old, own))} />
     </div>
   );

@@ -2,7 +2,7 @@ import { ChevronDown, CircleCheck, Download, Eye, ListChecks } from "lucide-reac
 import { forConsole } from "../api/wording";
 import { downloadRows, Rows } from "../data/rows";
 import { Button, IconButton } from "../ui/controls";
-import { Badge, Empty, Failure, Loading, Notice, Scroll, StatusIcon, Tabs, toneOf } from "../ui/display";
+import { Badge, Empty, Failure, Loading, Notice, Scroll, StatusIcon, Tabs, toneOf, Warning } from "../ui/display";
 import { count, number } from "../ui/format";
 import { useAddress } from "../ui/hooks";
 import { useForm } from "./form";
@@ -150,6 +150,11 @@ function PreviewRows({ preview }: { preview: Previewing }) {
           </Notice>
         </div>
       )}
+      {step.warnings?.map((warning) => (
+        <div key={warning} className="padded">
+          <Warning text={forConsole(warning)} />
+        </div>
+      ))}
       {notes.length > 0 && <p className="hint remark">{worded(notes.join(" · "))}</p>}
       {step.columns && <Rows {...step} />}
     </>

@@ -18,6 +18,8 @@ import { type KeyProps, keepsSpace, useKey } from "./use-key";
 const choices: Record<string, string[]> = {
   "read.format": ["csv", "json", "jsonl", "xlsx", "parquet"],
   "write.format": ["parquet", "csv", "jsonl", "delta", "iceberg"],
+  "write.line_ending": ["lf", "crlf"],
+  "copy.format": ["parquet", "csv", "jsonl", "delta", "iceberg"],
   "schedule.catch_up": ["all", "latest", "none"],
   "http.method": ["GET", "POST"],
   "auth.type": typesOf("auth"),

@@ -144,7 +144,11 @@ export function JobInspector() {
             <OtherKeys path={["resources"]} />
           </div>
         )}
-        <Key path={["params"]} label="Parameters" hint="Use one as :name in SQL, and as ${params.name} elsewhere." />
+        <Key
+          path={["params"]}
+          label="Parameters"
+          hint="Use one as :name in SQL, and as ${params.name} elsewhere. A list goes in IN (:name)."
+        />
         <Fold title="Order, time limits and retries" open={["after", ...afterFailure].some((key) => key in job.values)}>
           <Key path={["after"]} suggestions={jobs?.map(({ name }) => name).filter((name) => name !== job.name)} />
           {afterFailure.map((key) => (

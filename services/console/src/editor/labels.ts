@@ -17,6 +17,8 @@ const titles = new Map(
     sql: "SQL",
     timezone: "Time zone",
     params: "Parameters",
+    for_each: "For each row of",
+    bom: "Byte order mark",
   }),
 );
 
@@ -27,11 +29,12 @@ export const labelOf = (key: Path[number] = "") => titles.get(String(key)) ?? se
 export const inFormWords = (message: string) =>
   message.replace(/`([a-z_]+)(: [^`]*)?`/g, (_, key: string, value = "") => `“${labelOf(key)}${value}”`);
 
-const chosenKeys = ["from", "connection", "mode", "sandbox"];
+const chosenKeys = ["from", "to", "connection", "mode", "sandbox"];
 
 /** What to say of a blank field, whose path begins in its step. */
 export function askFor(path: Path): string {
   const key = String(path.at(-1));
+  if (path[0] === "copy" && key === "from") return "Choose “From”.";
   if (key === "sql") return path[0] === "exec" ? "Fill in “Statements”." : "Write its query.";
   return `${chosenKeys.includes(key) ? "Choose" : "Fill in"} “${labelOf(key)}”.`;
 }

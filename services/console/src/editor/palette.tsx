@@ -9,7 +9,7 @@ import { dragType } from "./graph";
 const groups: [string, StepKind[]][] = [
   ["Read", ["read"]],
   ["Transform", ["sql", "check"]],
-  ["Write", ["write", "exec"]],
+  ["Write", ["write", "copy", "exec"]],
 ];
 
 export function Palette({ onAdd }: { onAdd: (entry: Entry) => void }) {

@@ -20,7 +20,7 @@ export type Problem = {
   ofData?: boolean;
 };
 
-export const isSQL = (path: Path) => path.at(-1) === "sql" || path.at(-1) === "condition";
+export const isSQL = (path: Path) => ["sql", "condition", "where", "delete_when"].includes(String(path.at(-1)));
 
 /** A problem's message beside the forms. Backticks in a message about SQL are around its names, not around keys. */
 export const formMessage = ({ path, message }: Problem) =>

@@ -8,9 +8,9 @@ import { catalogs, clickHouse, databases, folders, kindOf } from "../data/connec
 import { TestButton } from "../data/connections";
 import { isTaken } from "../data/names";
 import { literalPath } from "../data/reading";
-import { canConnect, type Step, setKey, stepNamed } from "../job/job";
+import { canConnect, forEachKey, givesRows, removeKey, type Step, setKey, stepNamed, upstreamOf } from "../job/job";
 import { modeNeeds, sourceKeys, suits, withoutUnsuited } from "../job/keys";
-import { connect } from "../job/order";
+import { connect, inOrder } from "../job/order";
 import { isMapping, type Path, textAt, valueAt } from "../job/yaml-render";
 import { Fold, IconButton, Input, type Option, Select } from "../ui/controls";
 import { entryOf, readers } from "./catalogue";
@@ -27,6 +27,7 @@ const forms = {
   sql: QueryForm,
   check: CheckForm,
   write: WriteForm,
+  copy: CopyForm,
   exec: ExecForm,
   script: ScriptForm,
   pyspark: ProgramForm,
@@ -45,8 +46,10 @@ function useConnectionOptions(kinds: string[]): Option[] {
   });
 }
 
-function ConnectionKey({ path, kinds }: { path: Path; kinds: string[] }) {
-  const own = { path: [...path, "connection"], required: true };
+type ConnectionProps = { path: Path; kinds: string[]; name?: string; label?: string };
+
+function ConnectionKey({ path, kinds, name = "connection", label }: ConnectionProps) {
+  const own = { path: [...path, name], required: true, label };
   const [{ value, set }, { canEdit }] = [useKey(own), useCaller()];
   const [adding, setAdding] = useState(false);
   return (
@@ -127,7 +130,8 @@ const connectionKinds: Record<string, string[]> = {
   path: folders,
 };
 
-function ReadForm({ step, path }: Props) {
+function ReadForm(props: Props) {
+  const { step, path } = props;
   const { job, edit, schema } = useForm();
   const source = entryOf(step).id;
   const key = (name: string) => ({ path: [...path, name], required: true });
@@ -169,7 +173,8 @@ function ReadForm({ step, path }: Props) {
       {source === "http" && (
         <>
           <Key path={[...path, "http", "url"]} required />
-          <OtherKeys path={[...path, "http"]} except={["url"]} />
+          <ForEach {...props} />
+          <OtherKeys path={[...path, "http"]} except={["url", "for_each", "keep", "not_found"]} />
         </>
       )}
       {own.map((name) => (
@@ -186,6 +191,38 @@ function ReadForm({ step, path }: Props) {
             ))}
         </Fold>
       )}
+    </>
+  );
+}
+
+/** Has an API read once for each row of another step. */
+function ForEach(props: Props) {
+  const { step } = props;
+  const { job, edit } = useForm();
+  const path = ["steps", step.index, ...forEachKey];
+  const { text, labelled } = useKey({ path });
+  const parents = job.steps
+    .filter((other) => other !== step && givesRows(other) && !upstreamOf(job, other.name).has(step.name))
+    .map(({ name }) => name);
+  const choose = (name: string) =>
+    edit((old) =>
+      name === "" ? withoutUnsuited(removeKey(old, path), step.index) : inOrder(job, setKey(old, path, name)),
+    );
+  const options = ["keep", "not_found"].filter(
+    (key) => text !== "" || valueAt(step.values, ["read", "http", key]) !== undefined,
+  );
+  return (
+    <>
+      <Select
+        {...labelled}
+        hint={text && "${row.id} in the URL, query, headers or body is that row's id."}
+        value={text}
+        options={[["", "No step: read it once"], ...parents]}
+        onChange={choose}
+      />
+      {options.map((key) => (
+        <Key key={key} path={[...path.slice(0, -1), key]} suggestions={inputNames(props)} />
+      ))}
     </>
   );
 }
@@ -240,8 +277,9 @@ function QueryForm({ step, path, columns }: Props) {
   );
 }
 
-const inputNames = ({ step, columns }: Props) =>
-  [...columns].find(([name]) => name.toLowerCase() === step.uses[0]?.toLowerCase())?.[1].map(({ name }) => name) ?? [];
+const inputColumns = ({ step, columns }: Props) =>
+  [...columns].find(([name]) => name.toLowerCase() === step.uses[0]?.toLowerCase())?.[1] ?? [];
+const inputNames = (props: Props) => inputColumns(props).map(({ name }) => name);
 
 function CheckForm(props: Props) {
   const { step, path, columns } = props;
@@ -250,31 +288,71 @@ function CheckForm(props: Props) {
       <InputChoice step={step} />
       <Key path={[...path, "not_null"]} suggestions={inputNames(props)} />
       <Key path={[...path, "unique"]} suggestions={inputNames(props)} />
-      <OtherKeys path={path} except={["from", "not_null", "unique", "condition"]} />
+      <OtherKeys path={path} except={["from", "not_null", "unique", "condition", "severity"]} />
       <SQLField path={[...path, "condition"]} columns={columns} placeholder="amount >= 0" />
+      <Key path={[...path, "severity"]} label="If a rule is broken" hint="" options={severities(step)} />
     </>
   );
 }
+
+const severities = (step: Step): Option[] => [
+  [textAt(step.values, ["check", "severity"]) === "error" ? "error" : "", "Fail the run"],
+  ["warn", "Warn, and go on"],
+];
 
 const modes: Record<string, string> = {
   append: "Adds the rows to those already there.",
   overwrite: "Replaces all rows of the target, at once.",
   overwrite_partitions: "Replaces the partitions that the rows fall in.",
   upsert: "Replaces the rows that have the same key, and adds the others.",
+  replace_where: "Replaces the rows for which a condition is true, at once.",
+  scd2: "Keeps each version of a key's row, from its valid_from to its valid_to.",
 };
+
+/** The keys that a mode can do without, but that belong beside it. */
+const modeTakes: Record<string, string[]> = {
+  upsert: ["latest_by", "delete_when"],
+  scd2: ["changed_at", "latest_by", "delete_when"],
+};
+
+const conditionExamples: Record<string, string> = { where: "day >= date_sub(:run_date, 2)", delete_when: "is_deleted" };
+
+function WriteKey({ name, ...props }: Props & { name: string }) {
+  const path = [...props.path, name];
+  const example = conditionExamples[name];
+  if (example) return <SQLField path={path} columns={props.columns} placeholder={example} />;
+  const periods = inputColumns(props)
+    .filter(({ type }) => name === "partition_by" && /^(date|timestamp)/i.test(type))
+    .map((column) => `toYYYYMM(${column.name})`);
+  return <Key path={path} suggestions={[...inputNames(props), ...periods]} />;
+}
+
+function FileForm({ step, path }: Props) {
+  const isOverwrite = textAt(step.values, ["write", "mode"]) === "overwrite";
+  return (
+    <>
+      <InputChoice step={step} />
+      <ConnectionKey path={path} kinds={folders} />
+      <Key path={[...path, "file"]} required placeholder="revenue_${run_date}.xlsx" />
+      {!isOverwrite && <Key path={[...path, "mode"]} required options={["overwrite"]} />}
+      <OtherKeys path={path} except={["from", "connection", "file", "mode"]} />
+    </>
+  );
+}
 
 const created = "It is created if it does not exist.";
 
 function WriteForm(props: Props) {
   const { step, path } = props;
   const has = (name: string) => valueAt(step.values, ["write", name]) !== undefined;
+  if (has("file")) return <FileForm {...props} />;
   const [mode, target] = [textAt(step.values, ["write", "mode"]), has("path") ? "path" : "table"];
-  const needed = [...(modeNeeds[mode] ?? []), ...(mode === "upsert" ? ["latest_by"] : [])];
+  const needed = [...(modeNeeds[mode] ?? []), ...(modeTakes[mode] ?? [])];
   const shown = ["from", "connection", target, "mode", ...needed];
   return (
     <>
       <InputChoice step={step} />
-      <ConnectionKey path={path} kinds={target === "path" ? folders : ["ClickHouse", "DuckDB", ...catalogs]} />
+      <ConnectionKey path={path} kinds={target === "path" ? folders : [...databases, ...catalogs]} />
       {target === "path" ? (
         <Key path={[...path, "path"]} required hint={created} />
       ) : (
@@ -282,13 +360,14 @@ function WriteForm(props: Props) {
       )}
       <Key path={[...path, "mode"]} required hint={modes[mode]} />
       {needed.map((name) => (
-        <Key key={name} path={[...path, name]} suggestions={inputNames(props)} />
+        <WriteKey key={name} name={name} {...props} />
       ))}
       <Fold
         title="Layout and safeguards"
         open={Object.keys(step.values.write ?? {}).some((name) => !shown.includes(name))}
       >
-        <OtherKeys path={path} except={[...shown, "stale_views"]} suggestions={inputNames(props)} />
+        {!shown.includes("partition_by") && <WriteKey name="partition_by" {...props} />}
+        <OtherKeys path={path} except={[...shown, "partition_by", "stale_views"]} suggestions={inputNames(props)} />
         <StaleViews step={step} path={[...path, "stale_views"]} />
       </Fold>
     </>
@@ -315,6 +394,27 @@ function StaleViews({ step, path }: Omit<Props, "columns">) {
   );
 }
 
+function CopyForm({ step, path }: Props) {
+  const has = (name: string) => valueAt(step.values, ["copy", name]) !== undefined;
+  const shown = ["from", "tables", "except", "to", "cursor", "deletes"];
+  return (
+    <>
+      <ConnectionKey path={path} name="from" label="From" kinds={databases} />
+      <Key path={[...path, "tables"]} required />
+      <Key path={[...path, "except"]} />
+      <ConnectionKey path={path} name="to" kinds={[...databases, ...catalogs, ...folders]} />
+      <Key path={[...path, "cursor"]} placeholder="updated_at" />
+      {(has("cursor") || has("deletes")) && <Key path={[...path, "deletes"]} />}
+      <Fold
+        title="Names and safeguards"
+        open={Object.keys(step.values.copy ?? {}).some((name) => !shown.includes(name))}
+      >
+        <OtherKeys path={path} except={shown} />
+      </Fold>
+    </>
+  );
+}
+
 function ScriptForm({ path }: Props) {
   return <Key path={path} required />;
 }
@@ -328,7 +428,14 @@ function ProgramForm({ path }: Props) {
   );
 }
 
-function ExecForm({ path }: Props) {
+function ExecForm({ step, path }: Props) {
+  if (entryOf(step).id === "program")
+    return (
+      <>
+        <Key path={[...path, "command"]} required hint="The program, then each argument. No shell splits them." />
+        <OtherKeys path={path} except={["command"]} />
+      </>
+    );
   return (
     <>
       <ConnectionKey path={path} kinds={databases} />

@@ -27,7 +27,7 @@ export const isAddress = (path: Path) => ["http.url", "auth.token_url"].includes
 /** Turns a credential into the reference that takes its place. */
 export type Store = (name: string, credential: string) => string;
 
-const isClear = (text: string) => text !== "" && !/\$\{(secrets|params)\./.test(text);
+const isClear = (text: string) => text !== "" && !/\$\{(secrets|params|row)\./.test(text);
 
 function decoded(text: string): string {
   try {

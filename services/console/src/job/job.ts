@@ -4,7 +4,7 @@ import { addTable, type Dialect, definesName, quoteName, renameTable, tableUses 
 import { parse, setIn, valuesOf } from "./yaml-edit";
 import { isMapping, type Mapping, type Path, textAt, type Value, valueAt } from "./yaml-render";
 
-export const stepKinds = ["read", "sql", "check", "write", "exec", "script", "pyspark"] as const;
+export const stepKinds = ["read", "sql", "check", "write", "copy", "exec", "script", "pyspark"] as const;
 export type StepKind = (typeof stepKinds)[number];
 
 export type Step = {
@@ -32,18 +32,29 @@ export type Job = {
 export const isName = (name: string) => /^[A-Za-z0-9_-]{1,128}$/.test(name);
 export const sameName = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 export const givesRows = (step: Step) => step.kind === "read" || step.kind === "sql";
-export const takesRows = (step: Step) => step.kind === "sql" || step.kind === "check" || step.kind === "write";
+/** The key of an API's read that names the step for each of whose rows it is made. */
+export const forEachKey = ["read", "http", "for_each"];
+export const takesRows = (step: Step) =>
+  ["sql", "check", "write"].includes(step.kind) || valueAt(step.values, forEachKey) !== undefined;
+/** The key that names a step's one input. A query names its own, and what a copy has in `from` is a connection. */
+function inputKey(kind: StepKind): Path | undefined {
+  if (kind === "read") return forEachKey;
+  return kind === "check" || kind === "write" ? [kind, "from"] : undefined;
+}
 /** Whether a step adds other steps to its run, on any connection. */
-export const generatesSteps = ({ kind }: { kind: string }) => kind === "script" || kind === "pyspark";
+export const generatesSteps = ({ kind }: { kind: string }) => ["script", "pyspark", "copy"].includes(kind);
 export const runsStatements = (step: Step) => step.kind === "exec" || generatesSteps(step);
 export const isIncremental = (job: Job) =>
-  job.steps.some((step) => valueAt(step.values, ["read", "incremental"]) !== undefined);
+  job.steps.some(
+    ({ values }) => (valueAt(values, ["read", "incremental"]) ?? valueAt(values, ["copy", "cursor"])) !== undefined,
+  );
 export const stepNamed = (job: Pick<Job, "steps">, name: string) => job.steps.find((step) => sameName(step.name, name));
 
 function readStep(value: Value, index: number, dialect: Dialect): Step {
   const values = isMapping(value) ? value : {};
   const kind = stepKinds.find((key) => key in values) ?? "sql";
-  const from = textAt(values, [kind, "from"]);
+  const key = inputKey(kind);
+  const from = key && textAt(values, key);
   const uses = kind === "sql" ? tableUses(textAt(values, ["sql"]), dialect).map((use) => use.text) : from ? [from] : [];
   return { index, name: textAt(values, ["name"]), kind, values, uses: [...new Set(uses)] };
 }
@@ -156,7 +167,8 @@ export function renameStep(job: Job, step: Step, name: string): string {
 }
 
 function redirect(text: string, job: Job, user: Step, from: string, to: string): string {
-  if (user.kind !== "sql") return setIn(text, ["steps", user.index, user.kind, "from"], to);
+  const key = inputKey(user.kind);
+  if (key) return setIn(text, ["steps", user.index, ...key], to);
   return setIn(text, ["steps", user.index, "sql"], renameTable(textAt(user.values, ["sql"]), job.dialect, from, to));
 }
 
@@ -182,6 +194,7 @@ export function addInput(job: Job, from: Step, to: Step): string {
 
 /** Takes a link away. A query keeps its text around a stand-in name, which the next link replaces. */
 export function disconnect(job: Job, from: Step, to: Step): string {
+  if (to.kind === "read") return removeKey(job.text, ["steps", to.index, ...forEachKey]);
   const untouched = textAt(to.values, ["sql"]) === `SELECT *\nFROM ${quoteName(from.name, job.dialect)}\n`;
   if (untouched) return setIn(job.text, ["steps", to.index, "sql"], "");
   return redirect(job.text, job, to, from.name, to.kind === "sql" ? freeName(job, "unconnected") : "");

@@ -34,6 +34,7 @@ const namesCatalog = (step: Step) => textAt(step.values, [step.kind, "connection
 function suitsRead(step: Step, [key, inner, innermost]: string[]): boolean {
   const has = (...path: string[]) => valueAt(step.values, ["read", ...path]) !== undefined;
   const isDatabase = has("table") || has("query");
+  if (key === "http" && (inner === "keep" || inner === "not_found")) return has("http", "for_each");
   if (key === "http" && inner && innermost) {
     const someTypeTakesIt = Object.values(variants[inner] ?? {}).some((each) => keysOf(each).includes(innermost));
     return !someTypeTakesIt || keysOf(variantOf(step, inner)).includes(innermost);
@@ -56,11 +57,43 @@ function suitsRead(step: Step, [key, inner, innermost]: string[]): boolean {
   }
 }
 
+const workbookOptions = ["sheet", "header"];
+const textOptions = [
+  "header",
+  "delimiter",
+  "quote",
+  "null_value",
+  "encoding",
+  "bom",
+  "line_ending",
+  "decimal_mark",
+  "date_format",
+  "timestamp_format",
+  "escape_formulas",
+];
+
+function suitsFile(name: string, key: string): boolean {
+  const options = /\.xlsx$/i.test(name) ? workbookOptions : /\.[ct]sv(\.gz)?$/i.test(name) ? textOptions : [];
+  return ["from", "connection", "file", "mode", "allow_empty", ...options].includes(key);
+}
+
+/** The keys of a write that only some modes take. */
+const modesTaking: Record<string, string[]> = {
+  key: ["upsert", "scd2", "overwrite"],
+  latest_by: ["upsert", "scd2", "overwrite"],
+  delete_when: ["upsert", "scd2"],
+  changed_at: ["scd2"],
+  where: ["replace_where"],
+};
+
 function suitsWrite(step: Step, key: string): boolean {
+  const file = valueAt(step.values, ["write", "file"]);
+  if (file !== undefined) return suitsFile(String(file), key);
+  if (["file", ...workbookOptions, ...textOptions].includes(key)) return false;
   const toLake = valueAt(step.values, ["write", "path"]) !== undefined;
-  if (key === "key" || key === "latest_by")
-    return ["upsert", "overwrite"].includes(textAt(step.values, ["write", "mode"]));
-  if (key === "stale_views") return !toLake && textAt(step.values, ["write", "mode"]) !== "append";
+  const mode = textAt(step.values, ["write", "mode"]);
+  if (Object.hasOwn(modesTaking, key)) return modesTaking[key]?.includes(mode) ?? false;
+  if (key === "stale_views") return !toLake && mode !== "append";
   if (key === "format") return toLake || namesCatalog(step);
   if (key === "path") return toLake;
   return !toLake || !["table", "order_by"].includes(key);
@@ -70,7 +103,12 @@ function suitsWrite(step: Step, key: string): boolean {
 export function suits(step: Step, path: Path): boolean {
   const [kind, ...keys] = path.map(String);
   if (kind === "read" && keys.length > 0) return suitsRead(step, keys);
-  return kind !== "write" || suitsWrite(step, keys[0] ?? "");
+  const [key] = keys;
+  if (key === undefined) return true;
+  const has = (name: string) => valueAt(step.values, [step.kind, name]) !== undefined;
+  if (kind === "exec") return has("command") === ["command", "env"].includes(key);
+  if (kind === "copy") return key !== "deletes" || has("cursor");
+  return kind !== "write" || suitsWrite(step, key);
 }
 
 /** The paths of the values that pass a test, and of none inside those. */
@@ -87,13 +125,18 @@ export function withoutUnsuited(text: string, index: number): string {
 }
 
 /** The keys that a mode of writing cannot do without. */
-export const modeNeeds: Record<string, string[]> = { upsert: ["key"], overwrite_partitions: ["partition_by"] };
+export const modeNeeds: Record<string, string[]> = {
+  upsert: ["key"],
+  scd2: ["key"],
+  overwrite_partitions: ["partition_by"],
+  replace_where: ["where"],
+};
 
 /** The keys, by their paths from the step, that are still to be filled in. */
 export function blanksOf(step: Step): Path[] {
   const isEmpty = (path: Path) => Object.keys(valueAt(step.values, path) ?? "").length === 0;
   const offered = [
-    ...["from", ...sourceKeys, "mode", "sql"].map((key) => [step.kind, key]),
+    ...["from", "to", "tables", ...sourceKeys, "mode", "sql"].map((key) => [step.kind, key]),
     ["sql"],
     ["read", "http", "url"],
     ["read", "incremental", "cursor"],

@@ -1,6 +1,7 @@
 // Steps take effect in the order of the file. These edits change that order, and keep what depends on it.
 import { addInput, type Job, readJob, runsStatements, type Step, shareConnection, stepNamed, upstreamOf } from "./job";
 import { reorder } from "./yaml-edit";
+import { textAt } from "./yaml-render";
 
 const isLinked = (job: Job, from: Step, to: Step) =>
   job.links.some((link) => link.from === from.name && link.to === to.name);
@@ -9,6 +10,7 @@ const isLinked = (job: Job, from: Step, to: Step) =>
 function dependsOnOrder(earlier: Step, later: Step): boolean {
   if (earlier.index >= later.index) return false;
   switch (later.kind) {
+    case "copy":
     case "exec":
     case "script":
     case "pyspark":
@@ -36,7 +38,8 @@ function moveAbove(job: Job, step: Step, other: Step): string {
 
 /** The first write that would publish a check's rows before they are checked. */
 export function writeBefore(job: Job, check: Step): Step | undefined {
-  const input = check.kind === "check" ? stepNamed(job, check.uses[0] ?? "") : undefined;
+  const holdsBack = check.kind === "check" && textAt(check.values, ["check", "severity"]) !== "warn";
+  const input = holdsBack ? stepNamed(job, check.uses[0] ?? "") : undefined;
   const earlier = job.steps.slice(0, check.index);
   return input && earlier.find(({ kind, name }) => kind === "write" && upstreamOf(job, name).has(input.name));
 }

@@ -1,8 +1,9 @@
-import { useState } from "react";
+import { useMemo, useState } from "react";
 import { useLocation } from "wouter";
 import { api, call, named, type Schemas } from "../api/client";
 import { describeCron } from "../job/cron";
 import { isIncremental, readJob } from "../job/job";
+import { valueAt } from "../job/yaml-render";
 import { Checkbox, Input } from "../ui/controls";
 import { Dialog, toast } from "../ui/dialog";
 import { newRunID } from "../ui/random";
@@ -29,8 +30,17 @@ function Parameters({
   values: Values;
   onChange: (values: Values) => void;
 }) {
+  const { params } = useMemo(() => readJob(job.source).values, [job.source]);
+  const hintOf = (name: string) =>
+    Array.isArray(valueAt(params, [name])) ? 'A list, as a,b or ["a", "b"].' : undefined;
   return Object.entries({ ...job.params, ...values }).map(([name, value]) => (
-    <Input key={name} label={name} value={value} onChange={(next) => onChange({ ...values, [name]: next })} />
+    <Input
+      key={name}
+      label={name}
+      hint={hintOf(name)}
+      value={value}
+      onChange={(next) => onChange({ ...values, [name]: next })}
+    />
   ));
 }
 

@@ -9,7 +9,7 @@ import { forConsole } from "../api/wording";
 import { Graph } from "../editor/graph";
 import { type Job, placesOf, type Step } from "../job/job";
 import { Code } from "../ui/code";
-import { Badge, Facts, Loaded, Notice, Page, Status, Tabs, Time } from "../ui/display";
+import { Badge, Facts, Loaded, Notice, Page, Status, Tabs, Time, Warning } from "../ui/display";
 import { elapsed, number, sentence } from "../ui/format";
 import { useAddress, useMedia } from "../ui/hooks";
 import { Actions } from "./actions";
@@ -18,6 +18,7 @@ import { Rejects } from "./rejects";
 import { isScript, jobOfRun, Output, printedBytes } from "./scripts";
 import { hasBegun, standingIn, statusOf } from "./standing";
 import { StepList, Steps } from "./steps";
+import { copiedTables, Tables } from "./tables";
 import { Timeline } from "./timeline";
 import { Usage } from "./usage";
 
@@ -59,6 +60,7 @@ const runLink = (id?: string) =>
 const scriptLanguage = sql();
 const yamlLanguage = yaml();
 const tabs = {
+  tables: "Tables",
   log: "Log",
   steps: "Steps",
   output: "Output",
@@ -85,7 +87,8 @@ function Details({ run }: { run: Run }) {
     return Math.min(340, 160 + 0.7 * Math.max(0, ...[...places.values()].map(({ y }) => y)));
   }, [job]);
   const standingOf = useCallback((step: Step) => standingIn(run, step.name), [run]);
-  const tab = address.get("tab") || "log";
+  const hasTables = copiedTables(run).length > 0;
+  const tab = address.get("tab") || (hasTables ? "tables" : "log");
   const rejected = (run.steps ?? []).reduce((sum, step) => sum + (step.rejected ?? 0), 0);
   const label = (key: string, title: string) =>
     key === "rejects" && rejected > 0 ? (
@@ -118,6 +121,7 @@ function Details({ run }: { run: Run }) {
               .map(([name, value]) => `${name}=${value}`)
               .join(", "),
           ],
+          ["Only the tables", run.trigger?.tables?.join(", ")],
           ["Waits for", run.status === "running" && runLink(run.waits_for_run)],
           ["Retry of", runLink(run.retry_of)],
           ["Retried by", runLink(run.retried_by)],
@@ -132,9 +136,7 @@ function Details({ run }: { run: Run }) {
         </Notice>
       )}
       {run.warnings?.map((warning) => (
-        <Notice key={warning} tone="warn">
-          {forConsole(warning)}
-        </Notice>
+        <Warning key={warning} text={forConsole(warning)} />
       ))}
       {began && (
         <Loaded query={definition}>
@@ -161,12 +163,14 @@ function Details({ run }: { run: Run }) {
             replace
             tabs={Object.entries(tabs)
               .filter(([key]) => key !== "output" || printedBytes(run) > 0)
+              .filter(([key]) => key !== "tables" || hasTables)
               .map(([key, title]) => ({
                 to: address.to({ tab: key }),
                 label: label(key, title),
                 current: key === tab,
               }))}
           />
+          {tab === "tables" && <Tables run={run} />}
           {tab === "log" && <Log of="runs" id={run.id} steps={run.steps?.map(({ name }) => name)} />}
           {tab === "steps" && <Steps run={run} />}
           {tab === "output" && <Output run={run} />}

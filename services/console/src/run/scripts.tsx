@@ -30,7 +30,8 @@ export const isScript = (definition: Definition | undefined) => /\.sql$/i.test(d
 
 /** The job that a run was given, with the steps that its scripts and programs have generated so far. */
 export function jobOfRun(definition: Definition | undefined): Job {
-  const defined = definition?.steps ?? [];
+  // A copy may have a thousand tables, which are listed and not drawn.
+  const defined = (definition?.steps ?? []).filter(({ statement }) => !statement?.table);
   const given = readJob(isScript(definition) ? "" : (definition?.source ?? ""));
   if (!defined.some(generatesSteps)) return given;
   const steps = defined.map((step, index) => {

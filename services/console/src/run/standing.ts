@@ -43,6 +43,9 @@ export function standingIn(run: Run, name: string): Standing {
   if (step?.done_by) return { status: "succeeded", text: "Done by an earlier run" };
   if (!step) return { status: "pending", text: "Waiting" };
 
+  if (step.kind === "check" && run.warnings?.some((warning) => warning.startsWith(`step ${name}: `)))
+    return { status: "warning", text: "Warned, and went on" };
+
   const current = stages.find((stage) => !complete(stage));
   if (generatesSteps(step) && !step.outcome && stages.some((stage) => stage.next > 0))
     return run.status === "running" ? { status: "running", text: "Running" } : { status: "cancelled", text: "Stopped" };

@@ -12,7 +12,7 @@ type Step = Schemas["StepState"];
 function resultOf({ kind, destination, outcome, rejected, failure }: Step): string {
   const parts = [
     failure?.message,
-    destination && `${destination.connection} (${destination.address}) ${destination.table ?? ""}`.trim(),
+    destination?.connection && `${destination.connection} (${destination.address}) ${destination.table ?? ""}`.trim(),
     outcome?.created && "created",
     outcome && kind === "write" && `${count(outcome.added, "row")} added, ${number(outcome.removed ?? 0)} removed`,
     rejected && `${count(rejected, "row")} rejected`,
@@ -58,7 +58,7 @@ export function Steps({ run }: { run: Schemas["Run"] }) {
       ),
     },
     { title: "Kind", cell: (step) => step.kind },
-    ...(steps.some(placeOf) ? [{ title: "Line", cell: placeOf }] : []),
+    ...(steps.some((step) => !step.statement?.table && placeOf(step)) ? [{ title: "Line", cell: placeOf }] : []),
     { title: "Rows", style: "number", cell: (step) => number(step.rows) },
     { title: "Chunks", style: "number", cell: (step) => number(chunksOf(stages(step))) },
     { title: "Duration", style: "number", cell: took },
@@ -74,6 +74,6 @@ export function Steps({ run }: { run: Schemas["Run"] }) {
   ];
   const inOrder = steps
     .filter(({ statement }) => !statement)
-    .flatMap((own) => [own, ...steps.filter(({ statement }) => statement?.script === own.name)]);
+    .flatMap((own) => [own, ...steps.filter(({ statement }) => statement?.script === own.name && !statement.table)]);
   return <Table label="Steps" rows={inOrder} columns={columns} keyOf={(step) => step.name} />;
 }

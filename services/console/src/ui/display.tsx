@@ -26,6 +26,7 @@ export type Tone =
   | "sql"
   | "check"
   | "write"
+  | "copy"
   | "exec"
   | "script"
   | "pyspark";
@@ -151,6 +152,11 @@ export function Notice({ tone, children }: { tone: keyof typeof noticeIcons; chi
       <div className="grow">{children}</div>
     </div>
   );
+}
+
+/** A warning of several lines has a table in them. */
+export function Warning({ text }: { text: string }) {
+  return <Notice tone="warn">{text.includes("\n") ? <pre>{text}</pre> : text}</Notice>;
 }
 
 export function Failure({ error }: { error: Error | null | undefined }) {
