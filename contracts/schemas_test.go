@@ -41,13 +41,15 @@ func oneKeyOf[Key ~string](keys ...Key) (choices []*jsonschema.Schema) {
 func jobSchema(t *testing.T) *jsonschema.Schema {
 	scalar := []string{"string", "number", "boolean"}
 	special := map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[contracts.HTTPBody]():     {Types: []string{"string", "object", "array"}},
-		reflect.TypeFor[map[string]string]():      {Type: "object", AdditionalProperties: &jsonschema.Schema{Types: scalar}},
-		reflect.TypeFor[map[string][]string]():    {Type: "object", AdditionalProperties: &jsonschema.Schema{Types: append([]string{"array"}, scalar...)}},
-		reflect.TypeFor[contracts.Param]():        {Types: append([]string{"array"}, scalar...), Items: &jsonschema.Schema{Types: scalar}},
-		reflect.TypeFor[contracts.ByteSize]():     {Types: []string{"string", "integer"}},
-		reflect.TypeFor[contracts.Dialect]():      {Enum: []any{contracts.Spark, contracts.DuckDB}},
-		reflect.TypeFor[contracts.WriteMode]():    {Enum: []any{contracts.Append, contracts.Overwrite, contracts.OverwritePartitions, contracts.Upsert}},
+		reflect.TypeFor[contracts.HTTPBody]():  {Types: []string{"string", "object", "array"}},
+		reflect.TypeFor[map[string]string]():   {Type: "object", AdditionalProperties: &jsonschema.Schema{Types: scalar}},
+		reflect.TypeFor[map[string][]string](): {Type: "object", AdditionalProperties: &jsonschema.Schema{Types: append([]string{"array"}, scalar...)}},
+		reflect.TypeFor[contracts.Param]():     {Types: append([]string{"array"}, scalar...), Items: &jsonschema.Schema{Types: scalar}},
+		reflect.TypeFor[contracts.ByteSize]():  {Types: []string{"string", "integer"}},
+		reflect.TypeFor[contracts.Dialect]():   {Enum: []any{contracts.Spark, contracts.DuckDB}},
+		reflect.TypeFor[contracts.WriteMode](): {Enum: []any{
+			contracts.Append, contracts.Overwrite, contracts.OverwritePartitions, contracts.ReplaceWhere, contracts.Upsert, contracts.SCD2,
+		}},
 		reflect.TypeFor[contracts.SchemaChange](): {Enum: []any{contracts.Evolve, contracts.FailOnChange}},
 		reflect.TypeFor[contracts.NotFound]():     {Enum: []any{contracts.FailNotFound, contracts.SkipNotFound}},
 		reflect.TypeFor[contracts.StaleViews]():   {Enum: []any{contracts.AllowStaleViews}},

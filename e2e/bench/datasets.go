@@ -82,7 +82,7 @@ var (
 	ordersNested   = copied("nested.jsonl", million, "FROM nested_orders", "FORMAT json")
 	ordersParquet  = copied("orders.parquet", 2*million, "FROM orders", "FORMAT parquet")
 	paymentsCSV    = copied("payments.csv", million, "FROM payments", "FORMAT csv")
-	ordersPages    = copied("pages", million/2, "FROM orders", "FORMAT json").converted(splitIntoPages)
+	ordersPages    = copied("pages", million/2, "FROM orders", "FORMAT json").converted(inPagesOf(rowsPerPage))
 	ordersEuropean = copied("european.csv", million,
 		`SELECT * REPLACE (replace(price::VARCHAR, '.', ',') AS price, replace(note, ', ', e';\n') AS note) FROM orders`,
 		"FORMAT csv, DELIMITER ';'")
@@ -145,15 +145,17 @@ func splitIntoFiles(from, to string) error {
 	})
 }
 
-// splitIntoPages cuts JSON Lines into the pages of an API, each a list of records.
-func splitIntoPages(from, to string) error {
-	lines, err := linesOf(from)
-	if err != nil {
-		return err
+// inPagesOf cuts JSON Lines into the pages of an API, each a list of so many records.
+func inPagesOf(size int) func(from, to string) error {
+	return func(from, to string) error {
+		lines, err := linesOf(from)
+		if err != nil {
+			return err
+		}
+		return writeParts(to, "%d.json", lines, size, func(records [][]byte) []byte {
+			return fmt.Appendf(nil, "[%s]", bytes.Join(records, []byte(",")))
+		})
 	}
-	return writeParts(to, "%d.json", lines, rowsPerPage, func(records [][]byte) []byte {
-		return fmt.Appendf(nil, "[%s]", bytes.Join(records, []byte(",")))
-	})
 }
 
 func linesOf(path string) ([][]byte, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,9 +16,10 @@ type load struct {
 	data     dataset
 	columns  []column
 	source   sourceFunc
-	query    string // the peer's, if it needs more than SELECT * from the source
-	settings string // the peer's further settings, each after a comma
-	existing string // the definition of a table that is there before the load; otherwise each side creates its own
+	before   []string // the steps that come before Millrace's read
+	query    string   // the peer's, if it needs more than SELECT * from the source
+	settings string   // the peer's further settings, each after a comma
+	existing string   // the definition of a table that is there before the load; otherwise each side creates its own
 }
 
 var (
@@ -85,7 +87,8 @@ func (l load) run(ctx context.Context, t *trial) error {
 		statements = []string{insert}
 		mode = "mode: append"
 	}
-	text := job(readStep("orders", from.keys), clickHouse.writeStep("orders", result, mode))
+	steps := []string{readStep("orders", from.keys), clickHouse.writeStep("orders", result, mode)}
+	text := job(slices.Concat(l.before, steps)...)
 	peer := contender{name: "ClickHouse", run: t.inClickHouse(t.database, statements...)}
 	return t.compare(ctx, text, peer, t.clickHouseChecksum(l.columns), kindGoal)
 }
