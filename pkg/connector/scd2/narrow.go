@@ -21,7 +21,7 @@ const (
 // narrowing returns a condition for the stored versions that the load may touch: those of its keys that had not ended
 // before its first sighting.
 func (w *sealer) narrowing(ctx context.Context) (*contracts.Condition, error) {
-	if len(w.chunks) == 0 || rewritesTable(w.load.Write) {
+	if rewritesTable(w.load.Write) {
 		return nil, nil
 	}
 	session, err := duck.Open(ctx, w.bounds(w.chunks))
@@ -30,8 +30,8 @@ func (w *sealer) narrowing(ctx context.Context) (*contracts.Condition, error) {
 	}
 	defer session.Close()
 	recent, err := w.notEnded(ctx, session, w.stored[w.stored.Index(contracts.ValidToColumn)])
-	if err != nil || w.Whole {
-		return recent, err
+	if err != nil {
+		return nil, err
 	}
 	conditions := []*contracts.Condition{recent}
 	for _, name := range w.load.Write.Key {

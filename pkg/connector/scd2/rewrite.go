@@ -18,7 +18,7 @@ func rewritesTable(write contracts.Write) bool {
 
 // allVersions is a query for the rows of that overwrite.
 func (w *sealer) allVersions() string {
-	const query = "SELECT %s FROM (FROM wanted UNION ALL FROM %s UNION ALL FROM %s WHERE until < %d) ORDER BY k, since"
+	const query = "SELECT %s FROM (FROM %s UNION ALL FROM %s WHERE until < %d UNION ALL FROM wanted UNION ALL FROM firsts)"
 	return fmt.Sprintf(query, w.unpacked(), exceptKeysIn("history", "fresh"), ofKeysIn("history", "fresh"), w.earliest)
 }
 

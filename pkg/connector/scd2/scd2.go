@@ -17,7 +17,6 @@ package scd2
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -37,8 +36,6 @@ type Sink struct {
 	// Current says that the rows are the source's as it is now. So a key whose row is there is open afterwards, even
 	// if it was closed since that row's changed_at.
 	Current bool
-	// Whole says that the rows have every key of the source, so that the others are closed.
-	Whole bool
 }
 
 var (
@@ -154,6 +151,3 @@ func NotTimeError(column contracts.Column) error {
 	return fmt.Errorf("`changed_at` needs a date or a timestamp, and the column %q is %s; convert it in a query, "+
 		"as with to_timestamp() or timestamp_seconds()", column.Name, column.Type)
 }
-
-var errNoRows = errors.New("the source has no rows, so every key would be closed; " +
-	"set `allow_empty: true` if that is meant")

@@ -72,6 +72,14 @@ func TestRowsOfOneKeyAndTime(t *testing.T) {
 	c.ExpectHistory(t, "id, v", "7 b 01 02, 7 c 02 -")
 }
 
+func TestAKeyWithManyVersions(t *testing.T) {
+	c := newWarehouse(t)
+	for _, days := range []string{"range(0, 3000, 2)", "range(1, 3000, 2)"} {
+		c.History(t, "01", "id int, changed date, v int", "SELECT 1, DATE '2000-01-01' + range::INT, range // 3 FROM "+days).Run()
+	}
+	c.Expect(t, "SELECT count(*), count(*) FILTER (valid_to - valid_from = 3 AND valid_from = DATE '2000-01-01' + 3 * v) FROM t", "1000\t999")
+}
+
 func TestKeysThatLeaveAndComeBack(t *testing.T) {
 	c := newWarehouse(t)
 	load := func(day string, chunks ...string) *connectortest.Load {
@@ -87,14 +95,8 @@ func TestKeysThatLeaveAndComeBack(t *testing.T) {
 	const others = "2 05 10:00:00 05 10:00:00 05 10:00:01, 3 01 00:00:00 01 00:00:00 05 11:00:00, 4 01 00:00:00 01 00:00:00 "
 	c.ExpectHistory(t, "id, changed", "1 01 00:00:00 01 00:00:00 05 00:00:00, "+others+"-")
 
-	refresh := load("07", "VALUES (1, '2024-01-01', 'a', 0)")
-	refresh.HistorySink().Whole = true
-	refresh.Run()
+	load("07", "VALUES (1, '2024-01-01', 'a', 0), (4, NULL, NULL, 2)").Run()
 	c.ExpectHistory(t, "id, changed", "1 01 00:00:00 01 00:00:00 05 00:00:00, 1 01 00:00:00 07 00:00:00 -, "+others+"07 00:00:00")
-	empty := load("08")
-	empty.HistorySink().Whole = true
-	_, err := empty.Try()
-	connectortest.MustMention(t, err, "every key would be closed", "allow_empty")
 }
 
 func TestATableOfAnotherClient(t *testing.T) {

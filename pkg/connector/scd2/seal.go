@@ -73,13 +73,11 @@ type sealer struct {
 	historyRows int64
 	// rowBytes is about how large a row is, in the load or in the history.
 	rowBytes int64
-	earliest int64
+	// earliest is the time before which the load changes nothing, and mostSightings how many any one key has.
+	earliest, mostSightings int64
 }
 
 func (s Sink) seal(ctx context.Context, load connector.Load, before prepared, parts []connector.Part) (plan, error) {
-	if len(parts) == 0 && s.Whole && !load.Write.AllowEmpty {
-		return plan{}, errNoRows
-	}
 	w := &sealer{Sink: s, load: load, journal: journal{s.Sidecar(load)}}
 	w.plan = plan{Prepared: before, Attempt: load.Attempt, Files: map[string]contracts.Object{}}
 	if err := w.findChanges(ctx, parts); err != nil {
@@ -127,7 +125,7 @@ func (w *sealer) findChanges(ctx context.Context, parts []connector.Part) error 
 	if w.layout, err = newLayout(w.load, w.described, maybeBlank(w.load, w.described.Schema)); err != nil {
 		return err
 	}
-	if len(parts) == 0 && (!w.Whole || w.stored == nil) {
+	if len(parts) == 0 {
 		return nil
 	}
 	for _, part := range parts {
@@ -149,7 +147,7 @@ func (w *sealer) findChanges(ctx context.Context, parts []connector.Part) error 
 	}
 	defer w.Session.Close()
 	return inOrder(ctx, w.settleTypes, w.checkValues,
-		w.createLoaded, w.createSeen, w.findEarliest, w.createStored, w.fetchMemory, w.createSightings,
+		w.createLoaded, w.surveyLoaded, w.createSeen, w.createStored, w.fetchMemory, w.createSightings,
 		w.judge, w.checkOld, w.findEchoes, w.findVersions, w.remember, w.countChanges, w.saveChanges)
 }
 

@@ -2,6 +2,7 @@ package scd2
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"strings"
 	"time"
@@ -41,7 +42,7 @@ func (l layout) describeKey(text string) string {
 // checkValues fails unless each value of the load has an equal in the type in which it is compared.
 func (w *sealer) checkValues(ctx context.Context) error {
 	for _, plan := range []*fit.Plan{w.rows, w.dates} {
-		if plan == nil || len(w.chunks) == 0 {
+		if plan == nil {
 			continue
 		}
 		findings, err := plan.Check(ctx, w.Conn, w.chunks...)
@@ -70,38 +71,35 @@ func (w *sealer) createLoaded(ctx context.Context) error {
 	const create = "CREATE VIEW loaded AS SELECT %s AS k, %s AS t, %s AS c, CASE WHEN %s = %d THEN %s END AS state, " +
 		"%[4]s AS mark%[7]s FROM %[8]s"
 	return w.exec(ctx, create, w.packKey(w.loadedValue), w.micros(when), w.packChangedAt(w.loadedValue),
-		mark, contracts.Unmarked, pack(w.values, w.loadedValue), ranks, w.loadedRows())
+		mark, contracts.Unmarked, pack(w.values, w.loadedValue), ranks, fit.Scan(w.chunks...))
 }
 
-// loadedRows is a FROM clause for the load's chunks, of which there may be none.
-func (w *sealer) loadedRows() string {
-	if len(w.chunks) > 0 {
-		return fit.Scan(w.chunks...)
+// datedRows is a FROM clause for the rows that bring their own time.
+var datedRows = fmt.Sprintf("loaded WHERE mark <> %d", contracts.Left)
+
+// surveyLoaded finds the earliest time and the most sightings, and fails if a row has no time.
+func (w *sealer) surveyLoaded(ctx context.Context) error {
+	const survey = `SELECT least(min(t), %s), coalesce(max(sightings), 0), any_value(%s) FILTER (dates < sightings)
+		FROM (SELECT k, min(t) AS t, count(*) AS sightings, count(t) AS dates FROM %s GROUP BY k)`
+	var undated sql.NullString
+	row := w.QueryRowContext(ctx, fmt.Sprintf(survey, w.micros(w.runDate()), w.keyText(), datedRows))
+	if err := row.Scan(&w.earliest, &w.mostSightings, &undated); err != nil || !undated.Valid {
+		return duck.WithoutExcerpt(err)
 	}
-	var nulls []string
-	for _, column := range w.load.Schema {
-		nulls = append(nulls, cast("NULL", column.Type)+" AS "+duck.Ident(column.Name))
-	}
-	return "(SELECT " + strings.Join(nulls, ", ") + " WHERE false)"
+	return fmt.Errorf("the row with %s has NULL in %q, so its change has no date; give it one with coalesce() in a query",
+		w.describeKey(undated.String), w.changedAt.Name)
 }
 
 // createSeen leaves one row for each key and time, or fails.
-func (w *sealer) createSeen(ctx context.Context) error {
-	dated := fmt.Sprintf("loaded WHERE mark <> %d", contracts.Left)
-	key, isUndated, err := w.example(ctx, "SELECT "+w.keyText()+" FROM "+dated+" AND t IS NULL")
-	if err != nil {
-		return err
-	}
-	if isUndated {
-		return fmt.Errorf("the row with %s has NULL in %q, so its change has no date; give it one with coalesce() "+
-			"in a query", w.describeKey(key), w.changedAt.Name)
-	}
-	_, repeats, err := w.example(ctx, "SELECT '' FROM "+dated+" GROUP BY k, t HAVING count(*) > 1")
-	if err != nil {
-		return err
+func (w *sealer) createSeen(ctx context.Context) (err error) {
+	var repeats bool
+	if w.mostSightings > 1 {
+		if _, repeats, err = w.example(ctx, "SELECT '' FROM "+datedRows+" GROUP BY k, t HAVING count(*) > 1"); err != nil {
+			return err
+		}
 	}
 	if !repeats {
-		return w.exec(ctx, "CREATE VIEW seen AS SELECT k, t, c, state FROM %s", dated)
+		return w.exec(ctx, "CREATE VIEW seen AS SELECT k, t, c, state FROM %s", datedRows)
 	}
 	order := "t"
 	for i := range w.load.Write.LatestBy {
@@ -110,7 +108,7 @@ func (w *sealer) createSeen(ctx context.Context) error {
 	const rank = `CREATE TABLE ranked AS SELECT k, t, c, state, row_number() OVER rivals AS place,
 			%s AS is_contested
 		FROM %s WINDOW rivals AS (PARTITION BY k, t ORDER BY %s) QUALIFY rank() OVER rivals = 1`
-	if err := w.exec(ctx, rank, w.differ("state", "first_value(state) OVER rivals"), dated, order); err != nil {
+	if err := w.exec(ctx, rank, w.differ("state", "first_value(state) OVER rivals"), datedRows, order); err != nil {
 		return err
 	}
 	key, isContested, err := w.example(ctx, "SELECT "+w.keyText()+" FROM ranked WHERE is_contested")
@@ -138,15 +136,9 @@ func (w *sealer) errRepeated(key string) error {
 	}
 }
 
-// findEarliest notes the time before which the load changes nothing.
-func (w *sealer) findEarliest(ctx context.Context) error {
-	query := fmt.Sprintf("SELECT least(min(t), %s) FROM seen", w.micros(w.runDate()))
-	return w.QueryRowContext(ctx, query).Scan(&w.earliest)
-}
-
 func (w *sealer) createSightings(ctx context.Context) error {
 	sightings := []string{"FROM seen"}
-	if w.rows.Marked != nil || w.Whole {
+	if w.rows.Marked != nil {
 		sightings = append(sightings, "FROM closings")
 		if err := w.createClosings(ctx); err != nil {
 			return err
@@ -171,12 +163,8 @@ func lastKnown(keys, beginning string) string {
 // createClosings closes the keys that have left at the run date. One that is known from a later time closes then, and
 // a version that began then keeps the shortest length that is usual for its type.
 func (w *sealer) createClosings(ctx context.Context) error {
-	gone := fmt.Sprintf("SELECT k FROM loaded WHERE mark = %d", contracts.Left)
-	if w.Whole {
-		gone += " UNION ALL SELECT k FROM stored WHERE until IS NULL"
-	}
-	if err := w.exec(ctx, "CREATE TABLE leaving AS SELECT DISTINCT k FROM (%s) AS gone ANTI JOIN seen ON %s",
-		gone, sameKey("gone", "seen")); err != nil {
+	const leaving = "CREATE TABLE leaving AS SELECT DISTINCT k FROM %s WHERE mark = %d"
+	if err := w.exec(ctx, leaving, exceptKeysIn("loaded", "seen"), contracts.Left); err != nil {
 		return err
 	}
 	shortest := time.Second
