@@ -18,13 +18,10 @@ func (t *task) sinkOf(connections *registry.Registry, write contracts.Write) (co
 	}
 	request := t.Request(t.data, 0)
 	request.Progress = func(float64) {}
-	history := scd2.Sink{
+	return scd2.Sink{
 		Sink: sink, Source: locate.Tables{Connections: connections}, Request: request,
 		RunDate: t.Job.Params[contracts.RunDateParam].Text, Current: t.followsDeletes(),
-	}
-	// A full refresh forgets which keys the source had, so no row says that one has left.
-	history.Whole = history.Current && t.Record.Trigger.FullRefresh && t.isOnlyWriteTo(write.Target())
-	return history, nil
+	}, nil
 }
 
 // followsDeletes reports whether the write's rows come from a read that also finds the keys which have left its source.
@@ -39,11 +36,4 @@ func (t *task) followsDeletes() bool {
 		}
 	}
 	return false
-}
-
-func (t *task) isOnlyWriteTo(target string) bool {
-	others := slices.Delete(slices.Clone(t.Job.Steps), t.Step(), t.Step()+1)
-	return !slices.ContainsFunc(others, func(step contracts.Step) bool {
-		return step.Write != nil && step.Write.Target() == target
-	})
 }

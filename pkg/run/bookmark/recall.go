@@ -107,7 +107,9 @@ func (r Run) standingAt(
 		}
 	}
 	s.target = &target{write: *step.Write}
-	if r.Record.Trigger.FullRefresh {
+	refreshes := r.Record.Trigger.FullRefresh
+	// A full refresh keeps a history, so its read must still find the keys there that have left the source.
+	if refreshes && (step.Write.Mode != contracts.SCD2 || !r.Job.Steps[read].FindsDeletes()) {
 		return s, nil
 	}
 	sink, err := connections.Sink(*step.Write)
@@ -118,6 +120,11 @@ func (r Run) standingAt(
 	err = connector.Hold(ctx, sink, func(ctx context.Context) (err error) {
 		if s.target, err = r.look(ctx, sink.Sidecar(load), *step.Write); err != nil {
 			return fmt.Errorf("look up the cursor in the target of step %q: %w", step.Name, err)
+		}
+		if refreshes {
+			own, _ := s.target.current(read, s.Nth) // A full refresh is the remedy for cursors that cannot be told apart.
+			s.Shared = s.target.hasOthers(own)
+			return nil
 		}
 		if s.bookmark, err = s.target.current(read, s.Nth); err != nil {
 			return err
