@@ -63,6 +63,12 @@ func startMySQLFamily(server *Database, name, prefix, setUp, program string, opt
 	})
 }
 
+// MySQLClient returns the path of the program mysql.
+func MySQLClient() (string, error) {
+	prefix, err := installMySQL()
+	return filepath.Join(prefix, "bin", "mysql"), err
+}
+
 func installMySQL() (string, error) {
 	return cached("mysql-9.6", "bin/mysqld",
 		func(dir string) error { return conda(dir, "mysql-server=9.6", "mysql-client=9.6") })

@@ -138,23 +138,41 @@ func (t *transfer) loadStatement(reader string) string {
 // firstWarning returns as an error what the last statement warned of. LOAD DATA LOCAL cannot stop its client, so it
 // only warns where it skips a row or changes a value.
 func (w *writer) firstWarning(ctx context.Context) error {
-	warnings, err := w.conn.QueryContext(ctx, "SHOW WARNINGS", nil) // To prepare it would clear them.
-	if err != nil {
-		return w.failed(ctx, err)
-	}
-	defer warnings.Close()
-	cells := make([]driver.Value, len(warnings.Columns()))
-	if err := warnings.Next(cells); errors.Is(err, io.EOF) {
-		return nil
-	} else if err != nil {
-		return w.failed(ctx, err)
-	}
-	var warning serverError
-	if _, err := fmt.Sscan(fmt.Sprint(cells[1]), &warning.number); err != nil {
+	count, err := w.diagnostics(ctx, "SHOW COUNT(*) WARNINGS")
+	if err != nil || count[0] == "0" {
 		return err
 	}
-	warning.message = fmt.Sprintf("%s", cells[2])
+	first, err := w.diagnostics(ctx, "SHOW WARNINGS LIMIT 1")
+	if err != nil {
+		return err
+	}
+	if first == nil {
+		return errors.New("MySQL changed or skipped a row, and does not say why; raise its max_error_count above 0")
+	}
+	warning := serverError{message: first[2]}
+	if _, err := fmt.Sscan(first[1], &warning.number); err != nil {
+		return err
+	}
 	return w.explainServerError(warning)
+}
+
+// diagnostics returns the first row of a statement about the one before it, or nil. To prepare the statement, as texts
+// does, would clear what it asks for.
+func (w *writer) diagnostics(ctx context.Context, statement string) (row []string, _ error) {
+	rows, err := w.conn.QueryContext(ctx, statement, nil)
+	if err != nil {
+		return nil, w.failed(ctx, err)
+	}
+	defer rows.Close()
+	cells := make([]driver.Value, len(rows.Columns()))
+	err = rows.Next(cells)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	for _, cell := range cells {
+		row = append(row, text(cell, rdbms.Column{}))
+	}
+	return row, w.failed(ctx, err)
 }
 
 // insert sends the rows in statements, for a server that has local_infile off.

@@ -102,7 +102,7 @@ func (w *writer) Referrers(ctx context.Context, target sqlsink.Table) (referrers
 			previous = constraint
 			passesOn := row[5] == "CASCADE" || strings.HasPrefix(row[5], "SET")
 			referrers = append(referrers, sqlsink.Referrer{
-				Constraint: row[0], Schema: row[1], Table: row[2], Cascades: passesOn,
+				Constraint: row[0], Schema: row[1], Table: row[2], Cascades: passesOn, RowByRow: true,
 			})
 		}
 		last := &referrers[len(referrers)-1]

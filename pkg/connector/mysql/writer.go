@@ -17,11 +17,13 @@ const lockSeconds = 120
 
 // writerSettings undo what a server's defaults could do to a write. The sql_mode makes a value that does not fit an
 // error, stores a 0 in an AUTO_INCREMENT column, and has backslash escapes. Notes are left out of the warnings, since
-// the fit has ruled out all those that are about a load's own values.
+// the fit has ruled out all those that are about a load's own values. MariaDB's cache would give a subquery about 'A'
+// the answer that it has for 'a'.
 var writerSettings = fmt.Sprintf("SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', "+
-	"sql_notes = 0, max_error_count = 1, foreign_key_checks = 1, unique_checks = 1, sql_safe_updates = 0, "+
+	"sql_notes = 0, foreign_key_checks = 1, unique_checks = 1, sql_safe_updates = 0, "+
 	"sql_big_selects = 1, sql_auto_is_null = 0, completion_type = 0, sql_quote_show_create = 1, net_read_timeout = 60, "+
-	"lock_wait_timeout = %[1]d, innodb_lock_wait_timeout = %[1]d", lockSeconds)
+	"lock_wait_timeout = %[1]d, innodb_lock_wait_timeout = %[1]d /*M! , optimizer_switch = 'subquery_cache=off' */",
+	lockSeconds)
 
 // writer is the session of a sink.
 type writer struct {

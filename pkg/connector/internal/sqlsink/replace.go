@@ -92,13 +92,7 @@ func (t *transaction) deleteUnreferenced(ctx context.Context, goes string) (int6
 		if !r.Cascades {
 			continue
 		}
-		referring := t.sql(Table{Schema: r.Schema, Name: r.Table})
-		if t.table.refersToItself(r) {
-			referring = fmt.Sprintf("(SELECT * FROM %s AS %s WHERE (%s) IS NOT TRUE)", referring, Stored, goes)
-		}
-		points := fmt.Sprintf("(%s) = (%s)", t.list(Stored+".", r.Key), t.list("referrer.", r.Columns))
-		orphans, err := t.texts(ctx, fmt.Sprintf("SELECT %s FROM %s AS referrer WHERE %s LIMIT 1",
-			t.list("", r.Columns), referring, t.hasStored(points+" AND "+goes)))
+		orphans, err := t.findOrphan(ctx, r, goes)
 		if len(orphans) > 0 {
 			err = fmt.Errorf("the new rows lack (%s) = (%.200s), at which rows of %s point, and the foreign key %s would "+
 				"delete or change those; remove them first, or use `mode: upsert`",
@@ -109,4 +103,29 @@ func (t *transaction) deleteUnreferenced(ctx context.Context, goes string) (int6
 		}
 	}
 	return t.deleteStored(ctx, goes)
+}
+
+// findOrphan returns the foreign key's values in one row that stays and points at a row that goes, if there is one.
+func (t *transaction) findOrphan(ctx context.Context, r Referrer, goes string) ([][]string, error) {
+	if !t.table.refersToItself(r) {
+		points := fmt.Sprintf("(%s) = (%s)", t.list(Stored+".", r.Key), t.list("referrer.", r.Columns))
+		return t.texts(ctx, fmt.Sprintf("SELECT %s FROM %s AS referrer WHERE %s LIMIT 1",
+			t.list("", r.Columns), t.sql(Table{Schema: r.Schema, Name: r.Table}), t.hasStored(points+" AND "+goes)))
+	}
+	// The keys that go are noted first, since MySQL lets no statement name the condition's work table twice.
+	key := make([]Column, len(r.Key))
+	for i, name := range r.Key {
+		key[i] = t.table.Column(name)
+	}
+	name, err := t.session.CreateWork(ctx, t.table, t.table.beside("going", t.load.ID+r.Constraint).Name, key, r.Key)
+	if err != nil {
+		return nil, err
+	}
+	from := " FROM " + t.sql(t.table) + " AS " + Stored + " WHERE "
+	keys := t.list("", r.Key)
+	if err := t.exec(ctx, t.dialect.Insert(name, keys, "SELECT "+keys+from+goes)); err != nil {
+		return nil, err
+	}
+	points := workTable{sql: name}.has(fmt.Sprintf("(%s) = (%s)", t.list(Fresh+".", r.Key), t.list(Stored+".", r.Columns)))
+	return t.texts(ctx, "SELECT "+t.list("", r.Columns)+from+"("+goes+") IS NOT TRUE AND "+points+" LIMIT 1")
 }

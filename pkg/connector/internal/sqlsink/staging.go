@@ -51,8 +51,16 @@ func (c call) createStaging(ctx context.Context, table Table) error {
 	return c.exec(ctx, "COMMIT")
 }
 
-// dropStaging drops the journal first, so that it never vouches for rows that are gone.
+// dropStaging drops the journal first, so that it never vouches for rows that are gone. It looks before it drops, since
+// MySQL wants the privilege even for a table that is not there.
 func (c call) dropStaging(ctx context.Context, target Table) error {
+	found, err := c.has(ctx, target.beside("parts", c.load.ID))
+	if err == nil && !found {
+		found, err = c.has(ctx, c.staging(target))
+	}
+	if err != nil || !found {
+		return err
+	}
 	return c.exec(ctx, "DROP TABLE IF EXISTS "+c.journal(target)+", "+c.sql(c.staging(target)))
 }
 

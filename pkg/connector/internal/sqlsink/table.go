@@ -67,6 +67,8 @@ type Referrer struct {
 	Key []string `json:"key"`
 	// Cascades says that deleting a row removes or changes those that point at it.
 	Cascades bool `json:"cascades,omitempty"`
+	// RowByRow says that it is checked after each row, and not after the statement.
+	RowByRow bool `json:"row_by_row,omitempty"`
 }
 
 // Change adds a column, or gives one another Type or lets it take NULL.

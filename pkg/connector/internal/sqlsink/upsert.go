@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
 )
@@ -134,8 +135,19 @@ func (m *merge) updateMatched(ctx context.Context) error {
 func (m *merge) insertNew(ctx context.Context) error {
 	return m.forMatches(&m.inserted, func(match keyMatch) (int64, error) {
 		isNew := match.fresh + " AND " + m.stores + " AND NOT " + m.hasStored(match.same+" AND "+m.scope)
-		return m.insertFrom(ctx, m.work, m.plan.Targets(), isNew)
+		return m.insertFrom(ctx, m.work, slices.DeleteFunc(m.plan.Targets(), m.isSetLater), isNew)
 	})
+}
+
+// isSetLater reports whether a new row gets a column only from the update that follows. By that column it may point at
+// another new row, which the server could insert after it.
+func (m *merge) isSetLater(name string) bool {
+	points := func(r Referrer) bool {
+		return r.RowByRow && m.table.refersToItself(r) && slices.Contains(r.Columns, name)
+	}
+	hasNoScope := m.load.Write.Mode == contracts.Upsert || m.load.Write.Mode == contracts.Overwrite
+	isMatchedWithout := hasNoScope && !slices.Contains(m.key, name)
+	return isMatchedWithout && m.table.Column(name).Nullable && slices.ContainsFunc(m.table.Referrers, points)
 }
 
 // settle makes sure that each key to be stored has one row, and fills in the outcome.
