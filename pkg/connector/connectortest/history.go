@@ -16,11 +16,12 @@ import (
 // RunHistory has the cases for scd2 over a sink that can upsert, and its source.
 func RunHistory(t *testing.T, newTarget func(*testing.T) Changing) {
 	for name, test := range map[string]func(*testing.T, Changing){
-		"night after night":       historyNightAfterNight,
-		"values are as stored":    historyComparesStoredValues,
-		"interrupted loads":       interruptedHistoryLoads,
-		"overtaken loads":         overtakenHistoryLoads,
-		"any order gives a model": func(t *testing.T, c Changing) { HistoryMatchesAModel(t, c, 1, true) },
+		"night after night":        historyNightAfterNight,
+		"values are as stored":     historyComparesStoredValues,
+		"closing keeps all values": closingKeepsEveryValue,
+		"interrupted loads":        interruptedHistoryLoads,
+		"overtaken loads":          overtakenHistoryLoads,
+		"any order gives a model":  func(t *testing.T, c Changing) { HistoryMatchesAModel(t, c, 1, true) },
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newTarget(t)) })
 	}
@@ -105,6 +106,20 @@ func historyComparesStoredValues(t *testing.T, c Changing) {
 	ExpectOutcome(t, finer, contracts.WriteOutcome{Added: 2, Removed: 1, Updated: 1})
 	c.Expect(t, "SELECT count(*), count(valid_to), count(DISTINCT wall), count(DISTINCT f), min(code) FROM t "+
 		"WHERE changed = valid_from", "2\t1\t1\t1\t7")
+}
+
+// closingKeepsEveryValue loads the first day again after its versions were read, closed and written back.
+func closingKeepsEveryValue(t *testing.T, c Changing) {
+	ddl, selectList := c.storedColumns(t, edgeDDL)
+	load := func(day string) contracts.WriteOutcome {
+		rows := strings.Join(edgeLoads(), " UNION ALL ")
+		l := c.History(t, day, ddl+", night int", "SELECT "+selectList+", "+day+" FROM ("+rows+")")
+		l.Timezone = "Europe/Berlin"
+		return l.Run()
+	}
+	load("01")
+	ExpectOutcome(t, load("02"), contracts.WriteOutcome{Added: 6, Removed: 3, Updated: 3})
+	ExpectOutcome(t, load("01"), contracts.WriteOutcome{})
 }
 
 var errKilled = errors.New("killed")
