@@ -40,7 +40,7 @@ func (t *task) try(ctx context.Context, connections *registry.Registry, rows con
 	if t.destination, err = connections.Destination(step); err != nil {
 		return err
 	}
-	if t.target, err = t.sinkOf(connections, *step.Write); err != nil {
+	if t.target, err = t.sinkOf(ctx, connections, *step.Write); err != nil {
 		return err
 	}
 	t.inFiles = writesFiles(connections, *step.Write)

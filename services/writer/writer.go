@@ -91,7 +91,7 @@ func (s service) exec(ctx context.Context, attempt worker.Attempt) (contracts.Ta
 // phase returns a handler that opens a write step's sink and does one phase of the write.
 func (s service) phase(do func(*task, context.Context) (contracts.TaskResult, error)) worker.Handler {
 	return func(ctx context.Context, attempt worker.Attempt) (result contracts.TaskResult, err error) {
-		t, err := s.openSink(attempt)
+		t, err := s.openSink(ctx, attempt)
 		if err != nil {
 			return result, err
 		}
@@ -130,13 +130,13 @@ func (t *task) peer() stall.Peer {
 	}
 }
 
-func (s service) openSink(attempt worker.Attempt) (t *task, err error) {
+func (s service) openSink(ctx context.Context, attempt worker.Attempt) (t *task, err error) {
 	t = &task{Attempt: attempt, data: s.data, ledger: s.ledger}
 	if t.destination, err = s.destination(attempt); err != nil {
 		return nil, err
 	}
 	t.load = t.newLoad()
-	if t.target, err = t.sinkOf(s.connections, t.load.Write); err != nil {
+	if t.target, err = t.sinkOf(ctx, s.connections, t.load.Write); err != nil {
 		return nil, err
 	}
 	t.inFiles = writesFiles(s.connections, t.load.Write)

@@ -35,7 +35,10 @@ func (c Changing) History(t Tester, day, ddl string, chunks ...string) *Load {
 		c.Reader.Adjust(&request)
 	}
 	tg := c.Target
-	tg.Sink = &scd2.Sink{Sink: c.Sink, Source: c.Reader.Source, Request: request, RunDate: "2024-01-" + day}
+	isPlain := c.Write.Path != "" && c.Write.Format == ""
+	tg.Sink = &scd2.Sink{
+		Sink: c.Sink, Source: c.Reader.Source, Request: request, Rewrites: isPlain, RunDate: "2024-01-" + day,
+	}
 	l := NewLoad(t, tg, contracts.SCD2, ddl, chunks...)
 	l.Write.Key = []string{"id"}
 	if l.Schema.Index("changed") >= 0 {

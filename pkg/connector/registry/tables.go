@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/catalog"
+	"github.com/millrace-etl/millrace/pkg/connector/lake/named"
 	"github.com/millrace-etl/millrace/pkg/connector/lake/sparktable"
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
@@ -43,6 +44,19 @@ func (r *Registry) InFiles(connection string, files *contracts.FileSet) bool {
 	}
 	isCatalog, _ := r.IsCatalog(connection) // Whoever opens the connection reports a fault in it.
 	return isCatalog
+}
+
+// IsPlainTable reports whether a write's target is a lake table that has no log, and so cannot be upserted. Of faults
+// it returns only those that are worth a repeat, as the sink reports the others.
+func (r *Registry) IsPlainTable(ctx context.Context, write contracts.Write) (bool, error) {
+	if write.Path != "" || !r.InFiles(write.Connection, nil) {
+		return write.Path != "" && !contracts.StorageFormat(write.Format).Versioned(), nil
+	}
+	isVersioned, err := named.IsVersioned(ctx, r, write)
+	if retryable.Is(err) {
+		return false, err
+	}
+	return !isVersioned, context.Cause(ctx)
 }
 
 // finishPublish completes a write to the table that a statement is to change. One that can never be completed, and a

@@ -97,11 +97,6 @@ func newLayout(load connector.Load, target contracts.Manifest, blank []string) (
 			l.values = append(l.values, column)
 		}
 	}
-	if rewritesTable(load.Write) {
-		if err := l.checkNoColumnIsLost(); err != nil {
-			return l, err
-		}
-	}
 	return l, l.match(load.WithoutChangeColumns())
 }
 
@@ -129,9 +124,8 @@ func fitColumns(columns ...contracts.Column) (fitting []fit.Column) {
 	return fitting
 }
 
-// written is the load that the target's sink gets.
-func (l layout) written(load connector.Load) connector.Load {
-	load = forTarget(load)
+// withColumns gives the load for the target's sink its columns.
+func (l layout) withColumns(load connector.Load) connector.Load {
 	load.Schema = withValidity(l.columns, l.validity)
 	if load.Write.Mode == contracts.Upsert {
 		load.Schema = append(load.Schema, contracts.Column{Name: contracts.MarkColumn, Type: contracts.Of(contracts.TinyInt)})

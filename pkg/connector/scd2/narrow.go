@@ -21,7 +21,7 @@ const (
 // narrowing returns a condition for the stored versions that the load may touch: those of its keys that had not ended
 // before its first sighting.
 func (w *sealer) narrowing(ctx context.Context) (*contracts.Condition, error) {
-	if rewritesTable(w.load.Write) {
+	if w.Rewrites {
 		return nil, nil
 	}
 	session, err := duck.Open(ctx, w.bounds(w.chunks))

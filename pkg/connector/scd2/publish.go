@@ -57,7 +57,7 @@ func (s Sink) Publish(
 	if err != nil {
 		return outcome, err
 	}
-	outcome, err = s.Sink.Publish(ctx, p.plan.written(load), p.plan.Sealed, s.parts(p.plan, load.Scratch))
+	outcome, err = s.Sink.Publish(ctx, s.written(p.plan, load), p.plan.Sealed, s.parts(p.plan, load.Scratch))
 	if err != nil {
 		return outcome, err
 	}

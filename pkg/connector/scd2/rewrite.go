@@ -12,10 +12,6 @@ import (
 
 // A plain lake table cannot be upserted. It is read whole, and overwritten if a version changes.
 
-func rewritesTable(write contracts.Write) bool {
-	return write.Path != "" && !contracts.StorageFormat(write.Format).Versioned()
-}
-
 // allVersions is a query for the rows of that overwrite.
 func (w *sealer) allVersions() string {
 	const query = "SELECT %s FROM (FROM %s UNION ALL FROM %s WHERE until < %d UNION ALL FROM wanted UNION ALL FROM firsts)"
@@ -33,8 +29,11 @@ func (l layout) checkNoColumnIsLost() error {
 	return nil
 }
 
-// checkSameFiles fails if the overwrite, which is sealed, may remove a file that came after the table was read.
-func (w *sealer) checkSameFiles(ctx context.Context) error {
+// checkOverwrite fails if the sealed overwrite would lose a column, or a file that came after the table was read.
+func (w *sealer) checkOverwrite(ctx context.Context) error {
+	if err := w.checkNoColumnIsLost(); err != nil {
+		return err
+	}
 	now, err := w.describe(ctx, w.load)
 	if err != nil || bytes.Equal(listing(now), listing(w.described)) {
 		return err

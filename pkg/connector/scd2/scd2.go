@@ -31,6 +31,8 @@ type Sink struct {
 	Source connector.Source
 	// Request is for reading the target, and needs no Read. What it keeps must last until the load is discarded.
 	Request connector.Request
+	// Rewrites says that the target is a plain lake table, which cannot be upserted.
+	Rewrites bool
 	// RunDate is written as 2024-01-31.
 	RunDate string
 	// Current says that the rows are the source's as it is now. So a key whose row is there is open afterwards, even
@@ -64,7 +66,12 @@ func (s Sink) Prepare(ctx context.Context, load connector.Load) (connector.State
 	if err != nil {
 		return nil, err
 	}
-	written := l.written(load)
+	if s.Rewrites {
+		if err := l.checkNoColumnIsLost(); err != nil {
+			return nil, err
+		}
+	}
+	written := l.withColumns(s.forTarget(load))
 	state, err := s.Sink.Prepare(ctx, written)
 	if err != nil {
 		return nil, err
@@ -96,22 +103,24 @@ func (s Sink) Seal(
 }
 
 // Sidecar implements connector.Sink.
-func (s Sink) Sidecar(load connector.Load) connector.Sidecar { return s.Sink.Sidecar(forTarget(load)) }
+func (s Sink) Sidecar(load connector.Load) connector.Sidecar {
+	return s.Sink.Sidecar(s.forTarget(load))
+}
 
 // Discard implements connector.Sink. The memory goes first, while the target can still tell whether it has the load.
 func (s Sink) Discard(ctx context.Context, load connector.Load) error {
 	if err := (journal{s.Sidecar(load)}).settle(ctx, load.ID); mayBeRepeated(ctx, err) {
 		return err
 	}
-	return s.Sink.Discard(ctx, forTarget(load))
+	return s.Sink.Discard(ctx, s.forTarget(load))
 }
 
 // forTarget is the load with the write that the target's sink gets.
-func forTarget(load connector.Load) connector.Load {
+func (s Sink) forTarget(load connector.Load) connector.Load {
 	write := &load.Write
 	write.Mode = contracts.Upsert
 	write.Key = append(slices.Clone(write.Key), contracts.ValidFromColumn)
-	if rewritesTable(*write) {
+	if s.Rewrites {
 		write.Mode = contracts.Overwrite
 		write.Key = nil
 	}

@@ -48,8 +48,8 @@ func (p plan) changesNothing() bool { return !p.changesTable() && len(p.Files) =
 func (p plan) changesTable() bool { return p.Outcome.Added+p.Outcome.Removed > 0 }
 
 // written is the load that the target's sink gets.
-func (p plan) written(load connector.Load) connector.Load {
-	load = forTarget(load)
+func (s Sink) written(p plan, load connector.Load) connector.Load {
+	load = s.forTarget(load)
 	if load.Write.Mode == contracts.Overwrite && !p.changesTable() {
 		load.Write.Mode = contracts.Append
 	}
@@ -196,10 +196,10 @@ func (w *sealer) saveChanges(ctx context.Context) error {
 		return nil
 	}
 	query := w.changedVersions()
-	if rewritesTable(w.load.Write) {
+	if w.Rewrites {
 		query = w.allVersions()
 	}
-	names := w.written(w.load).Schema.Names()
+	names := w.withColumns(w.forTarget(w.load)).Schema.Names()
 	var rows int64
 	if err := w.QueryRowContext(ctx, duck.HoldResult(query, len(names))).Scan(&rows); err != nil {
 		return duck.WithoutExcerpt(err)
@@ -234,7 +234,7 @@ func (s Sink) parts(p plan, scratch string) (parts []connector.Part) {
 
 // sealTarget takes the changes through the phases of the target's sink.
 func (w *sealer) sealTarget(ctx context.Context) (err error) {
-	wanted := w.written(w.load)
+	wanted := w.withColumns(w.forTarget(w.load))
 	w.plan.Declared = wanted.Declared
 	before := &w.plan.Prepared
 	sameColumn := func(a, b contracts.Column) bool { return a.Name == b.Name && a.Type.Equal(b.Type) }
@@ -244,7 +244,7 @@ func (w *sealer) sealTarget(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	load := w.plan.written(w.load)
+	load := w.written(w.plan, w.load)
 	parts := w.parts(w.plan, w.load.Scratch)
 	atOnce := max(min(w.load.Resources.Parallelism, w.load.Resources.CPU), 1)
 	staging := pool.New().WithContext(ctx).WithCancelOnError().WithFirstError().WithMaxGoroutines(atOnce)
@@ -264,5 +264,5 @@ func (w *sealer) sealTarget(ctx context.Context) (err error) {
 	if err != nil || load.Write.Mode != contracts.Overwrite {
 		return err
 	}
-	return w.checkSameFiles(ctx)
+	return w.checkOverwrite(ctx)
 }

@@ -31,6 +31,12 @@ func NewSink(world commit.World, plain connector.Sink) connector.Sink {
 	})
 }
 
+// IsVersioned reports whether the table that a write names is a versioned one, or is to be created as one.
+func IsVersioned(ctx context.Context, world commit.World, write contracts.Write) (bool, error) {
+	table, err := tableOf(ctx, world, write)
+	return table.Versioned(), err
+}
+
 // tableOf returns the table that a write names, or as much as the write says of one that it is to create.
 func tableOf(ctx context.Context, world commit.World, write contracts.Write) (contracts.CatalogTable, error) {
 	if insert := write.Insert; insert != nil && cmp.Or(insert.Target, insert.Create) != nil {
