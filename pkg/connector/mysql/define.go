@@ -151,13 +151,23 @@ func alteration(change sqlsink.Change, create string) (string, error) {
 	return "MODIFY COLUMN " + syntax.Name(to.Name) + " " + to.Type + rest, nil
 }
 
+// matchMark is a column of each work table.
+const matchMark = "_millrace_matched"
+
+// MarkMatches implements sqlsink.MatchMarker. A join can go by the work table's index where the target has none.
+func (w *writer) MarkMatches(ctx context.Context, table, work, condition string) (string, error) {
+	const mark = sqlsink.Fresh + "." + matchMark
+	return mark + " IS NULL", w.exec(ctx, fmt.Sprintf("UPDATE %s AS %s, %s AS %s SET %s = true WHERE %s",
+		table, sqlsink.Stored, work, sqlsink.Fresh, mark, condition))
+}
+
 // CreateWork makes a temporary table. No statement may name one twice.
 func (w *writer) CreateWork(
 	ctx context.Context, target sqlsink.Table, name string, columns []sqlsink.Column, key []string,
 ) (string, error) {
 	w.hasWork = true
 	work := sqlsink.Table{Schema: target.Schema, Name: name}
-	var elements []string
+	elements := []string{matchMark + " BOOLEAN NULL"}
 	for _, column := range columns {
 		column.Type = column.Base
 		work.Columns = append(work.Columns, column)

@@ -106,5 +106,5 @@ func (j *judge) note(ctx context.Context, ids []string) (err error) {
 			return err
 		}
 	}
-	return j.exec(ctx, "INSERT INTO "+j.ids.sql+" VALUES ('"+strings.Join(ids, "'), ('")+"')")
+	return j.exec(ctx, "INSERT INTO "+j.ids.sql+" ("+replace.IDColumn+") VALUES ('"+strings.Join(ids, "'), ('")+"')")
 }

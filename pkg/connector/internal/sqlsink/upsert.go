@@ -134,9 +134,28 @@ func (m *merge) updateMatched(ctx context.Context) error {
 
 func (m *merge) insertNew(ctx context.Context) error {
 	return m.forMatches(&m.inserted, func(match keyMatch) (int64, error) {
-		isNew := match.fresh + " AND " + m.stores + " AND NOT " + m.hasStored(match.same+" AND "+m.scope)
+		unmatched, err := m.unmatched(ctx, match.same+" AND "+m.scope)
+		if err != nil {
+			return 0, err
+		}
+		isNew := match.fresh + " AND " + m.stores + " AND " + unmatched
 		return m.insertFrom(ctx, m.work, slices.DeleteFunc(m.plan.Targets(), m.isSetLater), isNew)
 	})
+}
+
+// MatchMarker is a Session that may run NOT EXISTS as a pass over the target for each row of a work table.
+type MatchMarker interface {
+	// MarkMatches marks the work table's rows that meet a condition with a row of the table. It returns the condition on
+	// Fresh that a row has no mark.
+	MarkMatches(ctx context.Context, table, work, condition string) (string, error)
+}
+
+// unmatched returns the condition on Fresh that no stored row meets another condition with it.
+func (m *merge) unmatched(ctx context.Context, condition string) (string, error) {
+	if marker, marks := m.session.(MatchMarker); marks {
+		return marker.MarkMatches(ctx, m.sql(m.table), m.work.sql, condition)
+	}
+	return "NOT " + m.hasStored(condition), nil
 }
 
 // isSetLater reports whether a new row gets a column only from the update that follows. By that column it may point at
