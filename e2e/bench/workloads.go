@@ -59,6 +59,8 @@ var workloads = []workload{
 	{"loads/postgresql-append", intoPlainTable.run},
 	{"loads/postgresql-indexed", intoIndexedTable.run},
 	{"loads/postgresql-overwrite", overFullTable.run},
+	{"loads/mysql-new", intoNewMySQLTable.run},
+	{"loads/mysql-append", intoIndexedMySQLTable.run},
 	{"loads/file-csv", reportFile("csv", "FORMAT csv")},
 	{"loads/file-tsv", reportFile("tsv", "FORMAT csv, DELIMITER e'\\t'")},
 	{"loads/file-jsonl", reportFile("jsonl", "FORMAT json")},
