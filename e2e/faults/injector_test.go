@@ -147,7 +147,7 @@ func (d *injector) note(e *exchange) (at point, counts bool) {
 		d.passed = append(d.passed, at)
 	}
 	switch {
-	case e.server == clickHouseServer:
+	case e.server == clickHouseServer, e.server == databaseServer:
 		d.timeline.Printf("%s: %.200q", at, e.Body)
 	case e.caller != nil && (at.what != readRun || at.nth == 1):
 		d.timeline.Printf("%s (%s)", at, e.caller.name)

@@ -31,6 +31,8 @@ func TestMain(m *testing.M) {
 	}
 	defer clickHouses.stop()
 	defer minIOs.stop()
+	defer postgreSQLServers.stop()
+	defer mariaDBServers.stop()
 	m.Run()
 	startedMetastore.Stop()
 }

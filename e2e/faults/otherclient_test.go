@@ -21,10 +21,10 @@ const (
 	loadedPart, sparePart = 1, 9
 )
 
-// otherClient inserts into a ClickHouse table throughout a load: at a steady pace, and also just before each statement
+// otherClient inserts into a database's table throughout a load: at a steady pace, and also just before each statement
 // with which a publisher changes something. Its rows have negative ids, which the table's checksum leaves out.
 type otherClient struct {
-	target clickHouseTarget
+	target sharedTarget
 	table  string
 	mode   contracts.WriteMode
 
@@ -36,17 +36,35 @@ type otherClient struct {
 	acknowledged []int
 }
 
-// startOtherClient returns nil unless the load goes to a table that its owner made in ClickHouse.
+// sharedTarget is a target that other clients can write.
+type sharedTarget interface {
+	insertRows(ctx context.Context, table, values string) error
+	column(ctx context.Context, query string) ([]string, error)
+}
+
+func (t clickHouseTarget) insertRows(ctx context.Context, table, values string) error {
+	_, err := t.Query(ctx, "INSERT INTO "+table+" SETTINGS async_insert = 0 VALUES "+values)
+	return err
+}
+
+func (t clickHouseTarget) column(ctx context.Context, query string) ([]string, error) {
+	answer, err := t.Query(ctx, query)
+	return strings.Fields(answer), err
+}
+
+// startOtherClient returns nil unless the load goes to a table that a server already has. In PostgreSQL and MariaDB any
+// insert fails a statement that changes rows, as it should.
 func (c *cluster) startOtherClient(ctx context.Context) *otherClient {
-	target, isClickHouse := c.target.(clickHouseTarget)
-	if !isClickHouse || c.variant == newTable || c.variant.incremental() {
+	target, isShared := c.target.(sharedTarget)
+	house, isClickHouse := c.target.(clickHouseTarget)
+	if !isShared || c.variant == newTable || c.variant.incremental() || !isClickHouse && (c.variant.changesRows() || c.holds == nil) {
 		return nil
 	}
 	o := &otherClient{target: target, table: c.table, mode: c.mode}
 	o.ctx, o.stop = context.WithCancel(ctx)
-	if c.dryRun {
+	if c.dryRun && isClickHouse {
 		// Merges and inserts at other moments add calls, which a later run might not make.
-		must(target.Query(ctx, "SYSTEM STOP MERGES "+c.table))
+		must(house.Query(ctx, "SYSTEM STOP MERGES "+c.table))
 		return o
 	}
 	o.steady.Go(func() {
@@ -59,8 +77,12 @@ func (c *cluster) startOtherClient(ctx context.Context) *otherClient {
 }
 
 func (o *otherClient) before(at point) {
-	if o != nil && at.stage == contracts.Publish && at.server == clickHouseServer && at.what != "SELECT" {
+	switch {
+	case o == nil || at.stage != contracts.Publish:
+	case at.server == clickHouseServer && at.what != "SELECT":
 		o.insert()
+	case at.server == databaseServer: // The insert may have to wait for the publisher's locks.
+		go o.insert()
 	}
 }
 
@@ -74,8 +96,8 @@ func (o *otherClient) insert() {
 		return
 	}
 	id := -int(otherClientIDs.Add(1))
-	_, err := o.target.Query(context.WithoutCancel(o.ctx), fmt.Sprintf(
-		"INSERT INTO %s SETTINGS async_insert = 0 VALUES (%d, %d, '', 0), (%[2]d, %[4]d, '', 0)", o.table, id, loadedPart, sparePart))
+	values := fmt.Sprintf("(%d, %d, '', 0), (%[1]d, %[3]d, '', 0)", id, loadedPart, sparePart)
+	err := o.target.insertRows(context.WithoutCancel(o.ctx), o.table, values)
 	if err == nil { // it fails while the server is down
 		o.acknowledged = append(o.acknowledged, id)
 	}
@@ -92,12 +114,12 @@ func (o *otherClient) finish(ctx context.Context, ended outcome) error {
 		return nil
 	}
 	for _, part := range []int{loadedPart, sparePart} {
-		answer, err := o.target.Query(ctx, fmt.Sprintf("SELECT id FROM %s WHERE id < 0 AND part = %d", o.table, part))
+		ids, err := o.target.column(ctx, fmt.Sprintf("SELECT id FROM %s WHERE id < 0 AND part = %d", o.table, part))
 		if err != nil {
 			return err
 		}
 		copies := map[int]int{}
-		for _, text := range strings.Fields(answer) {
+		for _, text := range ids {
 			id := must(strconv.Atoi(text))
 			copies[id]++
 			if copies[id] > 1 {
@@ -122,7 +144,9 @@ func (o *otherClient) finish(ctx context.Context, ended outcome) error {
 func (o *otherClient) halt() {
 	if o != nil {
 		o.insert()
+		o.mutex.Lock() // An insert that is under way ends first.
 		o.stop()
+		o.mutex.Unlock()
 		o.steady.Wait()
 	}
 }

@@ -19,6 +19,7 @@ const (
 	natsServer       server = "NATS"
 	objectStore      server = "store"
 	clickHouseServer server = "ClickHouse"
+	databaseServer   server = "database"
 	lakeBucket       server = "lake"
 	metastoreServer  server = "metastore"
 	// localFiles stands for a target on this machine. Its changes are watched, and cannot be held back.
@@ -146,6 +147,8 @@ func (o *observer) name(e *exchange) (op operation, counts bool) {
 		op.what = o.natsCall(e)
 	case clickHouseServer:
 		op.what = o.statement(e.Body)
+	case databaseServer:
+		op.what = o.databaseCall(e.Body)
 	case metastoreServer:
 		op.what = strings.TrimPrefix(e.Subject, "set_ugi") // That greeting comes with each new connection.
 	case localFiles:

@@ -27,10 +27,11 @@ func (s schedule) String() string {
 
 // families are the scenarios to which -only keeps the seeds.
 var families = map[string][]scenario{
-	"delta":   versionedScenarios(contracts.DeltaTable),
-	"iceberg": versionedScenarios(contracts.IcebergTable),
-	"changes": changeScenarios,
-	"copy":    copyScenarios,
+	"delta":     versionedScenarios(contracts.DeltaTable),
+	"iceberg":   versionedScenarios(contracts.IcebergTable),
+	"changes":   changeScenarios,
+	"databases": databaseScenarios,
+	"copy":      copyScenarios,
 }
 
 // scenarioOf takes the name of a family, or "" for all scenarios.
@@ -43,7 +44,7 @@ func scenarioOf(family string, seed int) scenario {
 	}
 	// The first three are those of every test run.
 	all := slices.Concat(changeScenarios[:1], scenarios[2:], scenarios[:2], changeScenarios[1:], fileScenarios, catalogScenarios,
-		copyScenarios, families["delta"], families["iceberg"])
+		copyScenarios, families["delta"], families["iceberg"], databaseScenarios)
 	return all[(seed-len(aimed)-1)%len(all)]
 }
 
@@ -172,6 +173,10 @@ func (d faultPicker) fault() fault {
 	switch f.kind {
 	case tearReply:
 		f.at.moment = after
+	case killClickHouse:
+		if slices.ContainsFunc(d.points, func(p point) bool { return p.server == databaseServer }) {
+			f.kind = killDatabase
+		}
 	case lateCall:
 		f.at.moment = before
 	case killOther:

@@ -134,6 +134,8 @@ func (c *cluster) nameInScript() string {
 	switch target := c.target.(type) {
 	case clickHouseTarget:
 		return "target." + strings.TrimPrefix(c.connection.Path, "/") + "." + c.table
+	case databaseTarget:
+		return "target." + target.schema + "." + c.table
 	case warehouseTarget:
 		return "target.main." + c.table
 	case *versionedTarget:
