@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/url"
-	"sync"
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -51,6 +50,7 @@ func TestInterruptionsInPostgreSQL(t *testing.T) {
 	onPostgres(t, map[string]func(*testing.T, fixture, connectortest.Target){
 		"the answer to COMMIT is lost": commitAnswerIsLost,
 		"an attempt is paused":         attemptIsPaused,
+		"loads take turns":             loadsTakeTurns,
 	})
 }
 
@@ -69,25 +69,50 @@ func commitAnswerIsLost(t *testing.T, f fixture, tg connectortest.Target) {
 	}
 }
 
+// pauseAtCommit publishes a load up to its COMMIT. The result lets it go on, and returns its error.
+func (f fixture) pauseAtCommit(t *testing.T, l connectortest.Load) (resume func() error) {
+	paused, wake, ended := make(chan struct{}), make(chan struct{}), make(chan error)
+	l.Target.Sink = f.beforeCommit(t, func(net.Conn) {
+		close(paused)
+		<-wake
+	})
+	go func() {
+		_, err := l.Publish()
+		ended <- err
+	}()
+	select {
+	case <-paused:
+	case err := <-ended:
+		t.Fatalf("the load did not get as far as its commit: %v", err)
+	}
+	return func() error {
+		close(wake)
+		return <-ended
+	}
+}
+
 func attemptIsPaused(t *testing.T, f fixture, tg connectortest.Target) {
 	connectortest.Numbers(t, tg, contracts.Append).Run()
 	l := connectortest.NewLoad(t, tg, contracts.Overwrite, "n bigint", "SELECT 7")
 	connectortest.Must(t, l.UpToPublish())
-	paused, wake := make(chan struct{}), make(chan struct{})
-	sleeper := *l
-	sleeper.Target.Sink = f.beforeCommit(t, func(net.Conn) {
-		close(paused)
-		<-wake
-	})
-	var woken sync.WaitGroup
-	woken.Go(func() {
-		if _, err := sleeper.Publish(); err == nil {
-			t.Error("the paused attempt has committed too")
-		}
-	})
-	<-paused
+	resume := f.pauseAtCommit(t, *l)
 	connectortest.ExpectOutcome(t, must(l.Publish()), contracts.WriteOutcome{Added: 1, Removed: 10})
-	close(wake)
-	woken.Wait()
+	if resume() == nil {
+		t.Error("the paused attempt has committed too")
+	}
 	tg.Expect(t, connectortest.CountAndSum, "1\t7")
+}
+
+// loadsTakeTurns has two overwrites of a table that is missing or empty, so that no row's lock keeps them apart.
+func loadsTakeTurns(t *testing.T, f fixture, tg connectortest.Target) {
+	for range 2 {
+		first, second := connectortest.NewLoad(t, tg, contracts.Overwrite, "n bigint", "SELECT 7"), connectortest.Numbers(t, tg, contracts.Overwrite)
+		connectortest.Must(t, errors.Join(first.UpToPublish(), second.UpToPublish()))
+		resume := f.pauseAtCommit(t, *first)
+		ended := publishBehind(t, tg, second)
+		connectortest.Must(t, errors.Join(resume(), <-ended, first.Discard(), second.Discard()))
+		tg.Expect(t, connectortest.CountAndSum, "10\t45")
+		tg.ExpectTables(t, "t")
+		tg.Ask(t, "DELETE FROM t")
+	}
 }

@@ -25,6 +25,7 @@ const (
 	duplicateSchema     = "42P06"
 	duplicateTable      = "42P07"
 	duplicateObject     = "42710"
+	faultyStatement     = "42" // a class of codes
 )
 
 var loadKinds = map[string]error{
@@ -66,6 +67,8 @@ func explainLoad(answer *pgconn.PgError, refused serverError) serverError {
 	case answer.Code == uniqueViolation && answer.SchemaName == "pg_catalog": // Two sessions create the same thing.
 		refused.kind = sqlsink.ErrConflict
 		refused.remedy = ""
+	case strings.HasPrefix(answer.Code, faultyStatement) && answer.InternalQuery != "": // It is a trigger's own.
+		refused.kind = nil
 	case answer.Code == notSupported && strings.HasPrefix(answer.Routine, "Remember"):
 		refused.remedy = "; drop what depends on the column, change its type, and create that again"
 	case refused.remedy == "" && strings.HasPrefix(answer.Code, dataException):

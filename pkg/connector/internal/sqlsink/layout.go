@@ -36,8 +36,9 @@ type fitting struct {
 	load    connector.Load // without change columns
 }
 
+// model is rigid, since a new type makes the server write the table anew while its readers wait.
 func (f fitting) model(t Table) drift.Table {
-	model := drift.Table{Own: t.isOwn(), Rigid: t.Rigid, Blank: t.Blank, ChecksDigits: true}
+	model := drift.Table{Own: t.isOwn(), Rigid: true, Blank: t.Blank, ChecksDigits: true}
 	for _, c := range t.Columns {
 		model.Columns = append(model.Columns, drift.Column{
 			Name: c.Name, Shown: c.Type, Type: f.dialect.Fit(c).Holder(), Fixed: c.Fixed, Filled: c.HasDefault || c.Generated,

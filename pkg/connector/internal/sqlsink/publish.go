@@ -50,11 +50,8 @@ func (s *Sink) Publish(
 		})
 		// Another client may have added a key after the transaction looked for it.
 		mayHaveRaced := errors.Is(err, ErrDuplicate) && lock == RowsOnly && load.Write.Mode != contracts.Append
-		switch {
-		case !errors.Is(err, ErrConflict) && !mayHaveRaced:
+		if try == tries || !errors.Is(err, ErrConflict) && !mayHaveRaced {
 			return outcome, err
-		case try == tries:
-			return outcome, retryable.Mark(err)
 		}
 		lock = NoWriters
 	}
@@ -150,15 +147,11 @@ func (t *transaction) begin(ctx context.Context, table string, lock Lock, define
 var errNoPermit = fmt.Errorf("the load has been discarded, or %w", ErrConflict)
 
 func (t *transaction) checkPermit(ctx context.Context) error {
-	refusal := errNoPermit
-	err := t.store(t.sealed.Target, allLoads).read(ctx, t.sealed.Permit, func(connector.Entry) error {
-		refusal = nil
-		return nil
-	})
-	if err != nil {
-		return err
+	permitted, err := t.store(t.sealed.Target, allLoads).has(ctx, t.sealed.Permit)
+	if err == nil && !permitted {
+		return errNoPermit
 	}
-	return refusal
+	return err
 }
 
 // create publishes the first load of a table. The staged rows serve unless some of them gave way to others.
@@ -212,7 +205,12 @@ func (t *transaction) update(ctx context.Context, lock Lock) error {
 		return err
 	}
 	if !locked.same(t.sealed.Target) {
-		return ErrConflict
+		return retryable.Mark(ErrConflict)
+	}
+	if t.load.Write.Mode != contracts.Append {
+		if err := t.takeTurn(ctx, t.table); err != nil {
+			return err
+		}
 	}
 	if t.load.Write.Mode == contracts.ChangeRows {
 		err = t.changeRows(ctx)

@@ -2,8 +2,10 @@ package sqlsink
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -17,7 +19,7 @@ import (
 // table's name and the second up to 255 ASCII characters. Its column content is long text, and has base64.
 const StateTable = ownPrefix + "state"
 
-// The permits and records are entries of this target, which is no table's name.
+// The permits, records and turns are entries of this target, which is no table's name.
 const allLoads = ""
 
 // store reads and writes the entries of one target in the StateTable.
@@ -71,6 +73,14 @@ func (s store) read(ctx context.Context, prefix string, found func(connector.Ent
 	return nil
 }
 
+func (s store) has(ctx context.Context, prefix string) (found bool, err error) {
+	err = s.read(ctx, prefix, func(connector.Entry) error {
+		found = true
+		return nil
+	})
+	return found, err
+}
+
 func (s store) insert(ctx context.Context, entry connector.Entry) error {
 	content := base64.StdEncoding.EncodeToString(entry.Content)
 	_, err := s.session.Change(ctx,
@@ -95,8 +105,37 @@ func (c call) ensureState(ctx context.Context, target Table) error {
 func recordName(load string) string   { return "published." + load + "." }
 func permitPrefix(load string) string { return "permit." + load + "." }
 
+// Each target has a turn, which is an entry that a transaction writes anew before it replaces rows. So two loads that
+// know nothing of each other, as from two data directories, cannot both find the same rows missing and add them.
+func turnOf(target Table) connector.Entry {
+	return connector.Entry{Name: fmt.Sprintf("turn.%x", sha256.Sum256([]byte(target.Name)))}
+}
+
+func (c call) ensureTurn(ctx context.Context, target Table) error {
+	loads := c.store(target, allLoads)
+	exists, err := loads.has(ctx, turnOf(target).Name)
+	if err != nil || exists {
+		return err
+	}
+	if err := loads.insert(ctx, turnOf(target)); !errors.Is(err, ErrDuplicate) {
+		return err
+	}
+	return nil
+}
+
+func (c call) takeTurn(ctx context.Context, target Table) error {
+	loads := c.store(target, allLoads)
+	if _, err := loads.remove(ctx, turnOf(target).Name); err != nil {
+		return err
+	}
+	return loads.insert(ctx, turnOf(target))
+}
+
 func (c call) writePermit(ctx context.Context, target Table) (permit string, err error) {
 	if err := c.ensureState(ctx, target); err != nil {
+		return "", err
+	}
+	if err := c.ensureTurn(ctx, target); err != nil {
 		return "", err
 	}
 	permit = permitPrefix(c.load.ID) + c.load.Attempt

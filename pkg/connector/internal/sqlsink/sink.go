@@ -212,7 +212,9 @@ func (c call) describe(ctx context.Context) (Table, error) {
 			return target, err
 		}
 	}
-	for _, name := range c.model(target).MaybeBlank(c.load) {
+	model := c.model(target)
+	model.Rigid = target.Rigid
+	for _, name := range model.MaybeBlank(c.load) {
 		filled, err := c.exists(ctx, "FROM "+c.sql(target)+" WHERE "+c.name(name)+" IS NOT NULL")
 		if err != nil {
 			return target, err
