@@ -236,8 +236,8 @@ func locksAreWaitedFor(t *testing.T, f fixture, tg connectortest.Target) {
 	other := f.begin(t, sql.LevelReadCommitted, "LOCK TABLE t IN SHARE MODE")
 	_, err := l.Publish()
 	wantError(t, err, "unchanged", "holds a lock", "lock_timeout=")
-	if !retryable.Is(err) {
-		t.Errorf("would not be tried again: %v", err)
+	if retryable.Is(err) || !errors.Is(err, connector.ErrUnchanged) {
+		t.Errorf("would be waited for again, or be in doubt: %v", err)
 	}
 	connectortest.Must(t, other.Rollback())
 	tg.Expect(t, connectortest.CountAndSum, "10\t45")

@@ -29,7 +29,7 @@ const (
 )
 
 var loadKinds = map[string]error{
-	uniqueViolation: sqlsink.ErrDuplicate,
+	uniqueViolation: sqlsink.ErrDuplicate, lockTimeout: sqlsink.ErrLocked,
 	cannotSerialize: sqlsink.ErrConflict, deadlock: sqlsink.ErrConflict, unknownTable: sqlsink.ErrConflict,
 	duplicateSchema: sqlsink.ErrConflict, duplicateTable: sqlsink.ErrConflict, duplicateObject: sqlsink.ErrConflict,
 }

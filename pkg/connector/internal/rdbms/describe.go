@@ -54,7 +54,7 @@ func (r *reading) declare(ctx context.Context, into *contracts.Deferred) error {
 		if column.NotNull || column.UUID {
 			into.Declared = append(into.Declared, column)
 		}
-		if len(row) > 3 && row[3] == "1" {
+		if row[3] == "1" {
 			into.Defaulted = append(into.Defaulted, column.Column)
 		}
 	}

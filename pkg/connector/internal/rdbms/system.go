@@ -39,7 +39,8 @@ type Session interface {
 	Columns(ctx context.Context, source Source) ([]Column, error)
 	// PrimaryKey names the columns of a table's primary key, if it has one.
 	PrimaryKey(ctx context.Context, source Source) ([]string, error)
-	// Declarations has a row for each column of a table: its name, and 1 or 0 for whether it is NOT NULL and a UUID.
+	// Declarations has a row for each column of a table: its name, and 1 or 0 for whether it is NOT NULL, is a UUID,
+	// and has a default.
 	Declarations(ctx context.Context, source Source) ([][]string, error)
 	// Split returns about count ranges that hold each row once. Without a key it uses the system's own means.
 	Split(ctx context.Context, source Source, key *Column, count int) (Split, error)

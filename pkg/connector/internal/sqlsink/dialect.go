@@ -21,6 +21,9 @@ const (
 // since the snapshot, or a table that has just been created or dropped. Publish then tries again, with NoWriters.
 var ErrConflict = errors.New("another client changed the table meanwhile")
 
+// ErrLocked is in the error for a lock that was not granted in time.
+var ErrLocked = errors.New("another client holds a lock")
+
 // ErrDuplicate is in the error for a row that a unique index refuses.
 var ErrDuplicate = errors.New("duplicate key")
 

@@ -14,8 +14,9 @@ import (
 	"github.com/millrace-etl/millrace/pkg/platform/retryable"
 )
 
-// tries is how often one call of Publish starts its transaction, if other clients' transactions conflict with it.
-const tries = 3
+// tries is how often one call of Publish starts its transaction, if other clients' transactions conflict with it
+// or hold it up.
+const tries = 5
 
 // transaction is one try at publishing a load.
 type transaction struct {
@@ -50,12 +51,22 @@ func (s *Sink) Publish(
 		})
 		// Another client may have added a key after the transaction looked for it.
 		mayHaveRaced := errors.Is(err, ErrDuplicate) && lock == RowsOnly && load.Write.Mode != contracts.Append
-		if try == tries || !errors.Is(err, ErrConflict) && !mayHaveRaced {
+		wasLockedOut := errors.Is(err, ErrLocked) && errors.Is(err, connector.ErrUnchanged)
+		switch {
+		case try == tries && wasLockedOut:
+			return outcome, lockedOut{err}
+		case try < tries && (errors.Is(err, ErrConflict) || mayHaveRaced):
+			lock = NoWriters
+		case !wasLockedOut:
 			return outcome, err
 		}
-		lock = NoWriters
 	}
 }
+
+// lockedOut hides that its error is retryable. A publish gets so many attempts that their waits would add up to hours.
+type lockedOut struct{ error }
+
+func (lockedOut) Unwrap() error { return connector.ErrUnchanged }
 
 // publishOnce returns the outcome of an earlier attempt, if one has committed.
 func (t *transaction) publishOnce(ctx context.Context, lock Lock) (contracts.WriteOutcome, error) {
