@@ -88,13 +88,6 @@ var aimed = []struct {
 			{kind: tearReply, at: writerCall(after, contracts.Alter, metastoreServer, "alter_table_with_environment_context")},
 		},
 	},
-	{ // A copy's reader dies with all its tables read, and a writer with one published.
-		copyScenarios[0],
-		[]fault{
-			{kind: killCaller, at: trigger{before, point{operation{contracts.Snapshot, contracts.ReaderRole, natsServer, commit}, 1}}},
-			{kind: killCaller, at: writerCall(before, contracts.Publish, natsServer, commit)},
-		},
-	},
 	// A writer dies after its commit to a table's log, and before it has told anyone.
 	{
 		scenario{s3Lake.as(contracts.DeltaTable), contracts.Upsert, merged},
@@ -103,6 +96,13 @@ var aimed = []struct {
 	{
 		scenario{folderLake.as(contracts.IcebergTable), contracts.Append, plain},
 		[]fault{{kind: killCaller, at: writerCall(before, contracts.Publish, natsServer, commit)}},
+	},
+	{ // A copy's reader dies with all its tables read, and a writer with one published.
+		copyScenarios[0],
+		[]fault{
+			{kind: killCaller, at: trigger{before, point{operation{contracts.Snapshot, contracts.ReaderRole, natsServer, commit}, 1}}},
+			{kind: killCaller, at: writerCall(before, contracts.Publish, natsServer, commit)},
+		},
 	},
 }
 
