@@ -24,7 +24,7 @@ func TestLoadingPostgreSQL(t *testing.T) {
 	page := string(must(os.ReadFile(filepath.Join(must(servers.Root()), "docs", "loading-databases.md"))))
 	u.write("job.yaml", regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(page)[1])
 	u.write("prices.csv", "sku,price\nbolt,0.25\nnut,0.10\n")
-	u.do("preview", "job.yaml")
+	u.do("run", "--preview", "job.yaml")
 	u.same("the tables after a preview", must(shop.Value(t.Context(), "SELECT count(*) FROM "+tables+" t")), "0")
 	u.run("job.yaml")
 	u.write("prices.csv", "sku,price\nnut,0.15\nscrew,0.30\n")
