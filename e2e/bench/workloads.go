@@ -52,6 +52,7 @@ var workloads = []workload{
 	{"versioned/read", readingFormats},
 	{"versioned/long-log", longLog},
 
+	{"loads/last-days", lastThreeDays},
 	{"loads/child-requests", childRequests.run},
 	{"loads/quiet-night-clickhouse", quietNight(clickHouse)},
 	{"loads/quiet-night-warehouse", quietNight(warehouse)},
