@@ -137,6 +137,20 @@ func TestMistakesAroundForEach(t *testing.T) {
 	}
 }
 
+func TestNoParentsMakeATableOfNoRows(t *testing.T) {
+	d := newWorkdir(t)
+	const steps = `
+  - {name: ids, sql: "SELECT 1 AS id WHERE false"}
+  - {name: items, read: {http: {for_each: ids, url: "API/${row.id}", keep: [id]}%s}}
+  - {name: load, write: {from: items, connection: warehouse, table: t, mode: append}}`
+	api := newCannedAPI(t, nil)
+	api.job(d, fmt.Sprintf(steps, ""))
+	d.expectFailure(`"ids" has no rows, so there are no columns to find`, "run", "job.yaml")
+	api.job(d, fmt.Sprintf(steps, ", schema: n INT"))
+	d.run("run", "job.yaml")
+	d.expectAnswer("SELECT count(n), count(parent_id) FROM t", "0,0")
+}
+
 func TestChildrenOfAnIncrementalRead(t *testing.T) {
 	api := newCannedAPI(t, map[string]string{"/": `[{"id": 1}]`, "/1": `[{"code": "a", "note": "x"}]`, "/2": `[]`, "/3": `[{"code": 5}]`})
 	d := newWorkdir(t)

@@ -16,10 +16,11 @@ type load struct {
 	data     dataset
 	columns  []column
 	source   sourceFunc
-	before   []string // the steps that come before Millrace's read
-	query    string   // the peer's, if it needs more than SELECT * from the source
-	settings string   // the peer's further settings, each after a comma
-	existing string   // the definition of a table that is there before the load; otherwise each side creates its own
+	query    string // the peer's, if it needs more than SELECT * from the source
+	settings string // the peer's further settings, each after a comma
+	existing string // the definition of a table that is there before the load; otherwise each side creates its own
+	// parents, if set, gives the step for each of whose rows Millrace reads the source.
+	parents func(*trial) string
 }
 
 var (
@@ -88,7 +89,10 @@ func (l load) run(ctx context.Context, t *trial) error {
 		mode = "mode: append"
 	}
 	steps := []string{readStep("orders", from.keys), clickHouse.writeStep("orders", result, mode)}
-	text := job(slices.Concat(l.before, steps)...)
+	if l.parents != nil {
+		steps = slices.Insert(steps, 0, l.parents(t))
+	}
+	text := job(steps...)
 	peer := contender{name: "ClickHouse", run: t.inClickHouse(t.database, statements...)}
 	return t.compare(ctx, text, peer, t.clickHouseChecksum(l.columns), kindGoal)
 }

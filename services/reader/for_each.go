@@ -108,6 +108,14 @@ func (r *childRead) fetchDownloads(
 	return files, notes, err
 }
 
+func (r *childRead) noColumnsError() error {
+	reason := fmt.Sprintf("the API has no records for any row of %q", r.api.ForEach)
+	if r.parents.Rows() == 0 {
+		reason = fmt.Sprintf("%q has no rows", r.api.ForEach)
+	}
+	return fmt.Errorf("%s, so there are no columns to find; give `schema` to read that as a table of no rows", reason)
+}
+
 // fileColumn is the `file_column` with which the step's files are to be scanned.
 func (r *childRead) fileColumn() string {
 	if httpapi.IsDownload(r.step.Read.Format) && len(r.api.Keep) > 0 {

@@ -132,6 +132,9 @@ func (t task) scan(ctx context.Context) (table scan.Table, err error) {
 func (t task) scanFound(
 	ctx context.Context, request connector.Request, found []contracts.NamedObject,
 ) (scan.Table, error) {
+	if t.children != nil && t.read.Schema == "" && contracts.TotalSize(found) == 0 {
+		return scan.Table{}, t.children.noColumnsError()
+	}
 	table, err := locate.Scan(ctx, t.options.Connections, request, found)
 	if err == nil && t.children != nil && len(t.read.HTTP.Keep) > 0 {
 		table.Manifest, err = t.children.addKept(ctx, table)

@@ -118,13 +118,6 @@ func (r *Read) openSession(ctx context.Context, rows contracts.Manifest) (*sessi
 	return &session{workspace: workspace}, err
 }
 
-func duckQuery(sql string, schema contracts.Schema) compile.Compiled {
-	q := compile.Compiled{Dialect: contracts.DuckDB}
-	q.SQL = sql
-	q.Schema = schema
-	return q
-}
-
 // install gives the session the Go functions that translated Spark SQL calls.
 func (s *session) install(ctx context.Context, helpers []string) {
 	if s.err == nil && len(helpers) > 0 {
@@ -142,14 +135,14 @@ func (s *session) keep(ctx context.Context, name string, columns []string, sql s
 		schema[i].Name = column
 	}
 	if s.err == nil {
-		rows, s.err = s.workspace.Keep(ctx, name, duckQuery(sql, schema))
+		rows, s.err = s.workspace.Keep(ctx, name, compile.Plain(sql, schema))
 	}
 	return rows
 }
 
 func (s *session) count(ctx context.Context, sql string) (rows int64) {
 	if s.err == nil {
-		rows, s.err = s.workspace.Count(ctx, duckQuery(sql, nil))
+		rows, s.err = s.workspace.Count(ctx, compile.Plain(sql, nil))
 	}
 	return rows
 }
@@ -157,7 +150,7 @@ func (s *session) count(ctx context.Context, sql string) (rows int64) {
 // texts reads the one row of a query.
 func (s *session) texts(ctx context.Context, sql string, into ...*string) {
 	if s.err == nil {
-		s.err = s.workspace.Texts(ctx, duckQuery(sql, nil), into...)
+		s.err = s.workspace.Texts(ctx, compile.Plain(sql, nil), into...)
 	}
 }
 
@@ -165,7 +158,7 @@ type keeper = func(ctx context.Context, path string) (contracts.Object, error)
 
 func (s *session) cut(ctx context.Context, sql string, schema contracts.Schema, keep keeper) (rows contracts.Manifest) {
 	if s.err == nil {
-		rows, s.err = s.workspace.Cut(ctx, duckQuery(sql, schema), keep)
+		rows, s.err = s.workspace.Cut(ctx, compile.Plain(sql, schema), keep)
 	}
 	return rows
 }
