@@ -81,6 +81,7 @@ type serverError struct {
 // Is tells the sink which errors it can act on.
 func (r serverError) Is(target error) bool {
 	return target == sqlsink.ErrDuplicate && r.number == duplicateKey ||
+		target == sqlsink.ErrLocked && r.number == lockTimeout ||
 		target == sqlsink.ErrConflict && slices.Contains([]uint16{deadlock, tableChanged, unknownTable}, r.number)
 }
 
