@@ -56,6 +56,7 @@ var workloads = []workload{
 	{"loads/child-requests", childRequests.run},
 	{"loads/quiet-night-clickhouse", quietNight(clickHouse)},
 	{"loads/quiet-night-warehouse", quietNight(warehouse)},
+	{"loads/scd2", history},
 	{"loads/postgresql-new", intoNewTable.run},
 	{"loads/postgresql-append", intoPlainTable.run},
 	{"loads/postgresql-indexed", intoIndexedTable.run},
