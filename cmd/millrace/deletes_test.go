@@ -136,3 +136,17 @@ steps:
 	s.holds("id", "first", "2")
 	second("k2")
 }
+
+func TestALargeLedgerIsCarriedFromNightToNight(t *testing.T) {
+	s := newShop(t)
+	job := strings.Replace(mirror, "mode: upsert, key: id, latest_by: seen", "mode: scd2, key: id", 1)
+	s.change("source", "CREATE TABLE t AS SELECT i AS id, 1 AS seen FROM range(70000) r(i)")
+	s.night(job, "", "--run-date", "2024-01-01")
+	s.change("warehouse", "DELETE FROM _millrace.cursors WHERE octet_length(content) > 1e6")
+	s.night(job, "no new rows", "--run-date", "2024-01-02")
+	s.change("source", "DELETE FROM t WHERE id IN (7, 60000)")
+	s.night(job, "keys that left the source: 2", "--run-date", "2024-01-03")
+	s.holds("id || ':' || valid_to::DATE", "m WHERE valid_to IS NOT NULL", "60000:2024-01-03 7:2024-01-03")
+	s.workdir = s.with("MILLRACE_DATA_DIR="+t.TempDir(), "MILLRACE_CONNECTION_WAREHOUSE=duckdb://"+s.dir+"/.millrace/warehouse.duckdb")
+	s.refused("run", job, "has lost its entry")
+}

@@ -287,3 +287,6 @@ func (m memoryStore) Stat(_ context.Context, key string) (objectstore.Entry, err
 func (m memoryStore) Open(_ context.Context, entry objectstore.Entry, _, _ int64) (io.ReadCloser, error) {
 	return io.NopCloser(bytes.NewReader(m.objects[entry.Key])), nil
 }
+
+// List finds no object of an earlier run, as in a new data directory.
+func (memoryStore) List(context.Context, string, int) ([]objectstore.Entry, error) { return nil, nil }

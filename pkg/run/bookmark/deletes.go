@@ -25,7 +25,7 @@ func (r Run) otherPositions(
 			if slices.Contains(seen, b.stamp()) {
 				continue
 			}
-			position, err := r.download(ctx, s.target, b)
+			position, err := r.download(ctx, read, s.target, b)
 			if errors.Is(err, errLostEntry) && !b.done { // A load stores all its entries before it publishes.
 				continue
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -20,6 +21,10 @@ import (
 
 // batchBytes is about how much is held in memory to be written to a sidecar at once.
 const batchBytes = 16 << 20
+
+// largeBytes is the size from which an object also stays in the store until the next run, which then need not fetch it
+// from the target. Fetching a large ledger would take longer than all the rest of a quiet night.
+const largeBytes = 1 << 20
 
 var errLostEntry = errors.New("has lost its entry")
 
@@ -83,17 +88,59 @@ func (r Run) content(ctx context.Context, object contracts.Object) ([]byte, erro
 	return io.ReadAll(stored)
 }
 
-// download returns a bookmark's position, with its objects in the run's own folder.
-func (r Run) download(ctx context.Context, t *target, b *bookmark) (*contracts.Position, error) {
-	folder := artifacts.Work(r.Record.ID)
+// download returns a bookmark's position for a read, with its objects in the run's own folders.
+func (r Run) download(ctx context.Context, read int, t *target, b *bookmark) (*contracts.Position, error) {
+	carried := r.carryOver(ctx, read, b.Objects)
+	position, err := r.downloadRest(ctx, read, t, b, carried)
+	if len(carried) > 0 && errors.Is(err, errLostEntry) { // The store's own copy may be the damaged one.
+		return r.downloadRest(ctx, read, t, b, nil)
+	}
+	return position, err
+}
+
+// carryOver takes those of some entries that the last run has left in the store. It leaves out any that it cannot take.
+func (r Run) carryOver(ctx context.Context, read int, entries []string) map[string]contracts.Object {
+	last := r.Record.Steps[read].Increment.From
+	if last == nil {
+		return nil
+	}
+	store := r.Data.Objects.Own
+	carried := map[string]contracts.Object{}
+	left, _ := store.List(ctx, last.ID+"/", 1)
+	for _, old := range left {
+		name := entryName(objectstore.ObjectOf(old))
+		key := r.keyOf(read, path.Base(old.Key), old.Size)
+		if old.Size < largeBytes || !slices.Contains(entries, name) || store.Copy(ctx, old.Key, key) != nil {
+			continue
+		}
+		if stored, err := store.Stat(ctx, key); err == nil {
+			carried[name] = objectstore.ObjectOf(stored)
+		}
+	}
+	return carried
+}
+
+// keyOf is where a run keeps an object of the position that a read begins at.
+func (r Run) keyOf(read int, name string, size int64) string {
+	if size < largeBytes {
+		return string(artifacts.Work(r.Record.ID)) + "/" + name
+	}
+	return string(artifacts.Cursor(r.Record.Job, r.Record.ID, read)) + "/" + name
+}
+
+func (r Run) downloadRest(
+	ctx context.Context, read int, t *target, b *bookmark, carried map[string]contracts.Object,
+) (*contracts.Position, error) {
 	copies := map[string]contracts.Object{}
-	err := t.sidecar.Read(ctx, b.Objects, func(entry connector.Entry) error {
+	maps.Copy(copies, carried)
+	rest := slices.DeleteFunc(slices.Clone(b.Objects), func(name string) bool { return carried[name].Key != "" })
+	err := t.sidecar.Read(ctx, rest, func(entry connector.Entry) error {
 		name := strings.TrimPrefix(entry.Name, objectPrefix)
 		if !slices.Contains(b.Objects, entry.Name) || strings.ContainsAny(name, "/.") {
 			return nil
 		}
 		content := bytes.NewReader(entry.Content)
-		stored, err := r.Data.Objects.Own.Put(ctx, string(folder)+"/"+name, content, content.Size())
+		stored, err := r.Data.Objects.Own.Put(ctx, r.keyOf(read, name, content.Size()), content, content.Size())
 		copies[entry.Name] = objectstore.ObjectOf(stored)
 		return err
 	})
@@ -122,7 +169,7 @@ func (r Run) download(ctx context.Context, t *target, b *bookmark) (*contracts.P
 			return nil, err
 		}
 	}
-	stored, err := artifacts.Save(ctx, r.Data, folder, memory)
+	stored, err := artifacts.Save(ctx, r.Data, artifacts.Work(r.Record.ID), memory)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ func (s standing) accepts(position *contracts.Position) bool {
 	return s.target.write.Mode.MergesByKey() && (position == nil || oneAhead)
 }
 
-// Recall asks a read's targets where it must begin. It copies that position's objects to the run's own folder.
+// Recall asks a read's targets where it must begin. It copies that position's objects to the run's own folders.
 func (r Run) Recall(ctx context.Context, connections Connections, read int) (*contracts.Start, error) {
 	increment := r.Record.Steps[read].Increment
 	start := &contracts.Start{}
@@ -62,7 +62,7 @@ func (r Run) Recall(ctx context.Context, connections Connections, read int) (*co
 	chosen, err := choose(standings)
 	start.From = chosen.position
 	if err == nil && chosen.position != nil && chosen.bookmark != nil {
-		start.From, err = r.download(ctx, chosen.target, chosen.bookmark)
+		start.From, err = r.download(ctx, read, chosen.target, chosen.bookmark)
 	}
 	if err == nil && r.Job.Steps[read].FindsDeletes() {
 		start.Others, err = r.otherPositions(ctx, read, standings, start.From)

@@ -79,7 +79,11 @@ func (f *rowFilter) compare(ctx context.Context, i int, rows string, columns []s
 	}
 	same := fmt.Sprintf("u.%s = k.place AND u.%s = k.digest", place, digest)
 	lines := f.generations[i].lines(0)
-	if f.region != everywhere {
+	switch {
+	case f.region == everywhere:
+	case i == 0 && f.generations[0].placedBy != "": // An integer has the same range here as in any database.
+		lines = fmt.Sprintf("(FROM %s WHERE %s)", lines, f.region)
+	default:
 		lines = fmt.Sprintf("(FROM %s WHERE %s UNION ALL FROM (FROM %[1]s WHERE NOT %[2]s) k SEMI JOIN %[3]s u ON %[4]s)",
 			lines, f.region, rows, same)
 	}
