@@ -18,8 +18,9 @@ import (
 
 // source is the same rows as each side names them.
 type source struct {
-	keys     string // of Millrace's read step
-	function string // ClickHouse's table function
+	keys     string            // of Millrace's read step
+	function string            // ClickHouse's table function
+	server   *servers.Database // that has the table, if one does
 }
 
 // sourceFunc offers a load's data, which is already in the workload's folder.
@@ -134,7 +135,8 @@ func (t *trial) newOrdersTable(
 func ordersTable(function string, database *servers.Database) source {
 	password, _ := database.URL.User.Password()
 	return source{
-		keys: "connection: source, table: orders",
+		keys:   "connection: source, table: orders",
+		server: database,
 		function: fmt.Sprintf("%s(%s, %s, 'orders', %s, %s)", function, quoted(database.URL.Host),
 			quoted(database.Name()), quoted(database.URL.User.Username()), quoted(password)),
 	}

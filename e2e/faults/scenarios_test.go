@@ -44,6 +44,7 @@ const (
 	newFiles     variant = "new-files"     // the read is incremental, and each load has another file
 	byCursor     variant = "cursor"        // the read is incremental, and its file grows
 	copied       variant = "copy"          // a copy step loads the table from a database
+	withDeletes  variant = "deletes"       // the same, and its file also loses its oldest rows
 	byScript     variant = "script"        // an INSERT does the write
 	newByScript  variant = "new-script"    // CREATE TABLE AS SELECT does
 	byProgram    variant = "program"       // a PySpark program's INSERT does
@@ -67,7 +68,9 @@ func (v variant) changesRows() bool {
 	return v == merged || v == updated || v == deleted || v == vacuumed
 }
 
-func (v variant) incremental() bool { return v == newFiles || v == byCursor || v == copied }
+func (v variant) incremental() bool {
+	return v == newFiles || v == byCursor || v == withDeletes || v == copied
+}
 
 // scenario is a write to put faults in the way of.
 type scenario struct {
@@ -111,6 +114,7 @@ var scenarios = []scenario{
 	{clickHouseHTTP, contracts.Append, newFiles},
 	{warehouse, contracts.Append, byCursor},
 	{s3Lake, contracts.Append, newFiles},
+	{clickHouseNative, contracts.Upsert, withDeletes},
 	{clickHouseNative, contracts.Upsert, replacing},
 	{clickHouseHTTP, contracts.OverwritePartitions, detached},
 }
@@ -166,6 +170,8 @@ type load struct {
 	batch int
 	// first is the number of the first row that is new to an incremental read.
 	first int
+	// kept is the number of the first row that is still in the source.
+	kept int
 }
 
 // submission is the load as its scenario makes it.
@@ -184,6 +190,9 @@ func (c *cluster) job(l load) string {
 		return c.copyJob(l)
 	}
 	options, incremental := "", map[variant]string{newFiles: ", incremental: true", byCursor: ", incremental: {cursor: id}"}[c.variant]
+	if c.variant == withDeletes {
+		incremental = ", incremental: {cursor: id, deletes: true}"
+	}
 	if l.mode == contracts.Upsert {
 		options = ", key: [id]"
 	}

@@ -82,6 +82,10 @@ func (c *cluster) nextLoad() load {
 	case byCursor:
 		l.first = c.uploaded
 		c.upload("source.csv", 0, l.first+c.rows)
+	case withDeletes:
+		l.first = c.uploaded
+		l.kept = l.first - c.rows/2
+		c.upload("source.csv", l.kept, l.first-l.kept+c.rows)
 	default:
 	}
 	return l
@@ -108,6 +112,9 @@ func (c *cluster) tryNext(faults []fault) (result, error) {
 // addOldRows makes a ClickHouse table as its owner would. It has Millrace create any other, and one that needs a cursor.
 func (c *cluster) addOldRows() {
 	old := load{selection: oldRows, mode: contracts.Append, batch: -c.loads}
+	if c.variant == withDeletes {
+		old.mode = contracts.Upsert
+	}
 	if c.system.place == filePlace || c.variant == copied {
 		old.mode = contracts.Overwrite
 	}
@@ -239,7 +246,7 @@ func (c *cluster) checkTidy(ctx context.Context) error {
 
 func (c *cluster) judge(ctx context.Context, l load, run contracts.Run, fired []fault) (outcome, error) {
 	added := slices.Collect(c.loaded(l))
-	whole := c.holds.after(l.mode, added)
+	whole := slices.DeleteFunc(c.holds.after(l.mode, added), func(r row) bool { return r.id < l.kept })
 	if statements := c.statements(l); statements != nil {
 		var done int
 		whole, done = c.afterStatements(statements, run)

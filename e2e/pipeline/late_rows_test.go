@@ -24,9 +24,10 @@ func lateRow(id int) string {
 	return fmt.Sprintf("(%d, '2024-01-%02d 10:%02d:00', '2024-01-%02[2]d', 'row %[1]d')", id, 1+id/40, id%40)
 }
 
-func TestLateRowsAreFoundInEveryDatabase(t *testing.T) {
+func TestLateAndDeletedRowsAreFoundInEveryDatabase(t *testing.T) {
 	t.Parallel()
 	const columns = "CREATE TABLE t (id int PRIMARY KEY, changed timestamp NULL, day date, note text)"
+	const withDeletes = "CREATE TABLE d (id bigint PRIMARY KEY, name varchar(20), n int, changed timestamp NULL)"
 	for name, start := range map[string]func() (*servers.Database, error){
 		"MySQL": servers.StartMySQL, "MariaDB": servers.StartMariaDB, "PostgreSQL": servers.StartPostgreSQL,
 	} {
@@ -53,8 +54,12 @@ func TestLateRowsAreFoundInEveryDatabase(t *testing.T) {
 			restricted.User = url.UserPassword("reader", "made-up")
 			u := newUser(t).with("MILLRACE_CONNECTION_SOURCE=" + restricted.String())
 			playLateRows(u, hold)
-			if name == "PostgreSQL" { // The ledger alone decides, so one database is enough.
-				playReusedIDs(u, func(statements string) { hold(statements)() })
+			execute := func(statements string) { hold(statements)() }
+			owner := u.with("MILLRACE_CONNECTION_SOURCE="+source.URL.String(), "MILLRACE_CONNECTION_SHOP="+source.URL.String())
+			playDeletes(owner, withDeletes, execute)
+			if name == "PostgreSQL" {
+				playRowVersions(owner, execute)
+				playReusedIDs(u, execute) // The ledger alone decides, so one database is enough.
 			}
 		})
 	}
@@ -73,6 +78,9 @@ func TestLateRowsAreFoundInEveryDatabase(t *testing.T) {
 			}
 			execute(create)
 			playLateRows(u, func(statements string) func() { return func() { execute(statements) } })
+			if name == "ClickHouse" { // The command's own tests have deletes in DuckDB.
+				playDeletes(u, "CREATE TABLE d (id Int64, name String, n Int32, changed Nullable(DateTime)) ENGINE = MergeTree ORDER BY id", execute)
+			}
 		})
 	}
 }
