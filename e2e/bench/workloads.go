@@ -57,6 +57,8 @@ var workloads = []workload{
 	{"loads/quiet-night-clickhouse", quietNight(clickHouse)},
 	{"loads/quiet-night-warehouse", quietNight(warehouse)},
 	{"loads/scd2", history},
+	{"loads/deletes-postgresql", findingDeletes(fillPostgreSQL)},
+	{"loads/deletes-mariadb", findingDeletes(fillMariaDB)},
 	{"loads/postgresql-new", intoNewTable.run},
 	{"loads/postgresql-append", intoPlainTable.run},
 	{"loads/postgresql-indexed", intoIndexedTable.run},
