@@ -57,7 +57,7 @@ func (t clickHouseTarget) column(ctx context.Context, query string) ([]string, e
 func (c *cluster) startOtherClient(ctx context.Context) *otherClient {
 	target, isShared := c.target.(sharedTarget)
 	house, isClickHouse := c.target.(clickHouseTarget)
-	if !isShared || c.variant == newTable || c.variant.incremental() || !isClickHouse && (c.variant.changesRows() || c.holds == nil) {
+	if !isShared || c.variant == newTable || c.variant.incremental() || c.mode == contracts.SCD2 || !isClickHouse && (c.variant.changesRows() || c.holds == nil) {
 		return nil
 	}
 	o := &otherClient{target: target, table: c.table, mode: c.mode}

@@ -132,6 +132,8 @@ var changeScenarios = []scenario{
 type row struct {
 	id, part, batch int
 	note            string
+	// closed marks a row of a load that deletes its key, and a version that has ended.
+	closed bool
 }
 
 // source yields rows of the input by their numbers. Some come twice, which nothing may take for a repeat.
@@ -139,7 +141,7 @@ func (s scenario) source(first, count int) iter.Seq[row] {
 	return func(yield func(row) bool) {
 		for id := range count {
 			id += first
-			if id%50 == 2 && s.variant != copied && s.mode != contracts.Upsert {
+			if id%50 == 2 && s.variant != copied && !s.mode.MergesByKey() {
 				id--
 			}
 			if !yield(row{id: id, part: id % 4, note: fmt.Sprintf("note %x", id*7919)}) {
@@ -182,7 +184,11 @@ func (c *cluster) submission(l load) contracts.Submission {
 		}
 		return contracts.Submission{FileName: "faults.sql", Source: c.script(statements)}
 	}
-	return contracts.Submission{FileName: "job.yaml", Source: c.job(l)}
+	job := contracts.Submission{FileName: "job.yaml", Source: c.job(l)}
+	if l.mode == contracts.SCD2 {
+		job.RunDate = l.runDate(0)
+	}
+	return job
 }
 
 func (c *cluster) job(l load) string {
@@ -193,8 +199,11 @@ func (c *cluster) job(l load) string {
 	if c.variant == withDeletes {
 		incremental = ", incremental: {cursor: id, deletes: true}"
 	}
-	if l.mode == contracts.Upsert {
+	if l.mode.MergesByKey() {
 		options = ", key: [id]"
+	}
+	if c.flags(l) {
+		options += ", delete_when: id % 7 = 0"
 	}
 	name := c.qualifier + c.table
 	if c.system.place == filePlace {
@@ -224,6 +233,7 @@ func (c *cluster) loaded(l load) iter.Seq[row] {
 			if r.id%10 != 1 {
 				r.batch = l.batch
 			}
+			r.closed = c.flags(l) && r.id%7 == 0
 			if l.takes(r) && !yield(r) {
 				return
 			}
@@ -235,13 +245,16 @@ func (c *cluster) loaded(l load) iter.Seq[row] {
 type contents []row
 
 func (old contents) after(mode contracts.WriteMode, added []row) contents {
+	if mode == contracts.SCD2 {
+		return old.afterHistory(added)
+	}
 	ids, parts := map[int]bool{}, map[int]bool{}
 	for _, r := range added {
 		ids[r.id], parts[r.part] = true, true
 	}
 	return append(slices.DeleteFunc(slices.Clone(old), func(r row) bool {
 		return mode == contracts.Overwrite || mode == contracts.OverwritePartitions && parts[r.part] || mode == contracts.Upsert && ids[r.id]
-	}), added...)
+	}), unflagged(added)...)
 }
 
 func (old contents) checksum() checksum { return checksumOf(slices.Values(old)) }

@@ -32,6 +32,7 @@ var families = map[string][]scenario{
 	"changes":   changeScenarios,
 	"databases": databaseScenarios,
 	"copy":      copyScenarios,
+	"history":   historyScenarios,
 }
 
 // scenarioOf takes the name of a family, or "" for all scenarios.
@@ -44,7 +45,7 @@ func scenarioOf(family string, seed int) scenario {
 	}
 	// The first three are those of every test run.
 	all := slices.Concat(changeScenarios[:1], scenarios[2:], scenarios[:2], changeScenarios[1:], fileScenarios, catalogScenarios,
-		copyScenarios, families["delta"], families["iceberg"], databaseScenarios)
+		copyScenarios, families["delta"], families["iceberg"], databaseScenarios, historyScenarios)
 	return all[(seed-len(aimed)-1)%len(all)]
 }
 

@@ -95,7 +95,11 @@ func (c *cluster) nextLoad() load {
 // leave each row there once.
 func (c *cluster) tryNext(faults []fault) (result, error) {
 	l := c.nextLoad()
+	before := c.holds
 	got, err := c.try(l, faults)
+	if err == nil && l.mode == contracts.SCD2 && got.outcome != inDoubt {
+		return got, c.tryLate(l, got.outcome == exact, before)
+	}
 	if err != nil || !c.variant.incremental() || got.outcome == inDoubt {
 		return got, err
 	}
@@ -112,13 +116,13 @@ func (c *cluster) tryNext(faults []fault) (result, error) {
 // addOldRows makes a ClickHouse table as its owner would. It has Millrace create any other, and one that needs a cursor.
 func (c *cluster) addOldRows() {
 	old := load{selection: oldRows, mode: contracts.Append, batch: -c.loads}
-	if c.variant == withDeletes {
-		old.mode = contracts.Upsert
+	if c.variant == withDeletes || c.mode == contracts.SCD2 {
+		old.mode = c.mode
 	}
 	if c.system.place == filePlace || c.variant == copied {
 		old.mode = contracts.Overwrite
 	}
-	if database, is := c.target.(clickHouseTarget); is && !c.variant.incremental() {
+	if database, is := c.target.(clickHouseTarget); is && !c.variant.incremental() && c.mode != contracts.SCD2 {
 		c.holds = slices.Collect(c.loaded(old))
 		check(database.create(c.t.Context(), c.table, c.variant, c.holds))
 	} else if got, err := c.try(old, nil); err != nil || got.outcome != exact {
@@ -260,9 +264,9 @@ func (c *cluster) judge(ctx context.Context, l load, run contracts.Run, fired []
 	}
 	if run.Status == contracts.Succeeded {
 		write := slices.IndexFunc(run.Steps, func(step contracts.StepState) bool { return step.Kind == contracts.WriteStep })
-		written := len(added)
+		written := len(unflagged(added))
 		// Such a write reports the rows that it has inserted or updated.
-		if l.batch > 0 && (c.variant.changesRows() || c.variant == copied) {
+		if l.batch > 0 && (c.variant.changesRows() || c.variant == copied || l.mode == contracts.SCD2) {
 			written = len(slices.DeleteFunc(slices.Clone(whole), func(r row) bool { return slices.Contains(c.holds, r) }))
 		}
 		if reported := run.Steps[write].Rows; reported != int64(written) {
