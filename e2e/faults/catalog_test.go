@@ -58,6 +58,7 @@ var catalogScenarios = []scenario{
 	{ownCatalogS3, contracts.Overwrite, byScript},
 	{ownCatalogS3, contracts.Append, rebuiltByScript},
 	{ownCatalogS3, contracts.Append, renamedByScript},
+	{ownCatalogS3, contracts.ReplaceWhere, plain},
 }
 
 func (s system) hasMetastore() bool {

@@ -117,6 +117,9 @@ var scenarios = []scenario{
 	{clickHouseNative, contracts.Upsert, withDeletes},
 	{clickHouseNative, contracts.Upsert, replacing},
 	{clickHouseHTTP, contracts.OverwritePartitions, detached},
+	{clickHouseNative, contracts.ReplaceWhere, plain},
+	{warehouse, contracts.ReplaceWhere, plain},
+	{s3Lake, contracts.ReplaceWhere, plain},
 }
 
 // changeScenarios change the rows of a database's table.
@@ -163,6 +166,8 @@ var (
 	newRows          = selection{"part > 0 AND id % 5 <> 0", func(r row) bool { return r.part > 0 && r.id%5 != 0 }}
 	onePartitionRows = selection{"part = 1", func(r row) bool { return r.part == 1 }}
 	allRows          = selection{"true", func(row) bool { return true }}
+	// A replace_where removes more than newRows has, keeps some rows of each partition, and spares an otherClient's.
+	replacedRows = selection{"id >= 0 AND part > 0 AND id % 10 <> 0", func(r row) bool { return r.part > 0 && r.id%10 != 0 }}
 )
 
 // load is one run's write.
@@ -211,6 +216,9 @@ func (c *cluster) job(l load) string {
 	} else {
 		options += ", partition_by: [part]"
 	}
+	if l.mode == contracts.ReplaceWhere {
+		options = ", where: " + replacedRows.where
+	}
 	if c.system.format != "" {
 		options += ", format: " + string(c.system.format)
 	}
@@ -253,6 +261,9 @@ func (old contents) after(mode contracts.WriteMode, added []row) contents {
 		ids[r.id], parts[r.part] = true, true
 	}
 	return append(slices.DeleteFunc(slices.Clone(old), func(r row) bool {
+		if mode == contracts.ReplaceWhere {
+			return replacedRows.takes(r)
+		}
 		return mode == contracts.Overwrite || mode == contracts.OverwritePartitions && parts[r.part] || mode == contracts.Upsert && ids[r.id]
 	}), unflagged(added)...)
 }

@@ -59,6 +59,7 @@ func versionedScenarios(format contracts.StorageFormat) []scenario {
 		{folder, contracts.Append, optimized},
 		{metastore, contracts.Upsert, vacuumed},
 		{ownS3, contracts.Append, newTable},
+		{s3, contracts.ReplaceWhere, plain},
 	}
 }
 
