@@ -157,14 +157,16 @@ func (e *encoder) appendValue(to []byte, how spelling, value []byte) []byte {
 
 // appendEscaped escapes the only two characters that mean something between quotes.
 func appendEscaped(to, text []byte) []byte {
-	for {
-		at := bytes.IndexAny(text, `'\`)
-		if at < 0 {
-			return append(to, text...)
-		}
-		to = append(append(to, text[:at]...), '\\', text[at])
-		text = text[at+1:]
+	if bytes.IndexByte(text, '\'') < 0 && bytes.IndexByte(text, '\\') < 0 {
+		return append(to, text...)
 	}
+	for _, c := range text {
+		if c == '\'' || c == '\\' {
+			to = append(to, '\\')
+		}
+		to = append(to, c)
+	}
+	return to
 }
 
 // literal is a text as a constant of a writer's session, in which a backslash escapes.
