@@ -1,6 +1,7 @@
 package databases_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -8,7 +9,8 @@ import (
 )
 
 func TestHistory(t *testing.T) {
-	on(t, everySystem, func(t *testing.T, f fixture) {
+	systems := slices.DeleteFunc(slices.Clone(everySystem), func(system string) bool { return !fixture{system: system}.takesPartOf(mariaDB) })
+	on(t, systems, func(t *testing.T, f fixture) {
 		newTarget := f.targets(t)
 		connectortest.RunHistory(t, func(t *testing.T) connectortest.Changing { return newTarget(t).Changing() })
 	})

@@ -3,6 +3,7 @@ package databases_test
 import (
 	"context"
 	"database/sql"
+	"flag"
 	"strings"
 	"testing"
 
@@ -71,22 +72,33 @@ func answerOf(ctx context.Context, pool *sql.DB, query string) (string, error) {
 	return strings.Join(lines, "\n"), rows.Err()
 }
 
+var everySuite = flag.Bool("everysuite", false, "run each suite of the sinks on both MySQL and MariaDB")
+
+// takesPartOf reports whether the fixture runs the suites that are one system's share. MySQL and MariaDB have the same
+// writer, and divide the suites between them.
+func (f fixture) takesPartOf(system string) bool {
+	return *everySuite || f.system == postgreSQL || f.system == system
+}
+
 func TestSinkAcceptance(t *testing.T) {
 	on(t, everySystem, func(t *testing.T, f fixture) {
 		newTarget := f.targets(t)
 		newChanging := func(t *testing.T) connectortest.Changing { return newTarget(t).Changing() }
-		connectortest.RunSink(t, newTarget)
-		connectortest.RunDeclaredTables(t, newTarget)
-		connectortest.RunDrift(t, newTarget)
-		connectortest.RunDatabaseDrift(t, newTarget)
-		connectortest.RunUpsert(t, newTarget)
-		connectortest.RunRemovals(t, newTarget)
-		connectortest.RunDeclaredRemovals(t, newTarget(t))
-		connectortest.RunReplaceWhere(t, newTarget)
-		connectortest.RunPeriods(t, newTarget(t))
-		connectortest.RunRowChanges(t, newChanging)
-		connectortest.RunDatabaseRowChanges(t, newChanging)
-		tg := newTarget(t)
-		connectortest.RunRoundTrip(t, tg, connectortest.Reader{Source: f, Read: contracts.Read{Table: "t"}})
+		if f.takesPartOf(mySQL) {
+			connectortest.RunSink(t, newTarget)
+			connectortest.RunDatabaseDrift(t, newTarget)
+			connectortest.RunDeclaredRemovals(t, newTarget(t))
+			connectortest.RunReplaceWhere(t, newTarget)
+			connectortest.RunDatabaseRowChanges(t, newChanging)
+		}
+		if f.takesPartOf(mariaDB) {
+			connectortest.RunDeclaredTables(t, newTarget)
+			connectortest.RunDrift(t, newTarget)
+			connectortest.RunUpsert(t, newTarget)
+			connectortest.RunRemovals(t, newTarget)
+			connectortest.RunPeriods(t, newTarget(t))
+			connectortest.RunRowChanges(t, newChanging)
+			connectortest.RunRoundTrip(t, newTarget(t), connectortest.Reader{Source: f, Read: contracts.Read{Table: "t"}})
+		}
 	})
 }

@@ -36,6 +36,9 @@ func scenariosIn(s system) []scenario {
 		{s, contracts.OverwritePartitions, plain},
 		{s, contracts.Upsert, plain},
 		{s, contracts.Upsert, merged},
+		{s, contracts.ReplaceWhere, plain},
+		{s, contracts.SCD2, flagged},
+		{s, contracts.Upsert, flagged},
 		{s, contracts.Append, byCursor},
 	}
 }
@@ -140,7 +143,7 @@ func TestDatabaseWrites(t *testing.T) {
 				c.trySmoothly(fault{kind: cutCall, at: writerCall(after, contracts.Publish, databaseServer, "ALTER target")})
 			}
 			for _, c.scenario = range all {
-				if c.variant == byCursor && !*everyCall {
+				if (c.variant == byCursor || c.mode == contracts.Upsert && c.variant == flagged) && !*everyCall {
 					continue
 				}
 				c.table = ""
