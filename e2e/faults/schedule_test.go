@@ -33,6 +33,7 @@ var families = map[string][]scenario{
 	"databases": databaseScenarios,
 	"copy":      copyScenarios,
 	"history":   historyScenarios,
+	"deletes":   {{clickHouseNative, contracts.Upsert, withDeletes}, {warehouse, contracts.Upsert, withDeletes}},
 }
 
 // scenarioOf takes the name of a family, or "" for all scenarios.

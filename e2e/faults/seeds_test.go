@@ -13,12 +13,12 @@ const ciSeeds = 12
 
 var (
 	seeds = flag.String("seeds", fmt.Sprint("1-", ciSeeds), "the schedules to run, such as 1-200 or 17,42")
-	only  = flag.String("only", "", "keeps the seeds to one family of loads: delta, iceberg, databases, copy, history, or changes of rows")
+	only  = flag.String("only", "", "keeps the seeds to one family of loads: delta, iceberg, databases, copy, history, deletes, or changes of rows")
 )
 
 func chosenSeeds(t *testing.T) (chosen []int) {
 	if *only != "" && families[*only] == nil {
-		t.Fatalf("-only takes delta, iceberg, databases, copy, history or changes, not %q", *only)
+		t.Fatalf("-only takes delta, iceberg, databases, copy, history, deletes or changes, not %q", *only)
 	}
 	for span := range strings.SplitSeq(*seeds, ",") {
 		from, to, isRange := strings.Cut(span, "-")
