@@ -21,7 +21,6 @@ func RunHistory(t *testing.T, newTarget func(*testing.T) Changing) {
 		"closing keeps all values": closingKeepsEveryValue,
 		"interrupted loads":        interruptedHistoryLoads,
 		"overtaken loads":          overtakenHistoryLoads,
-		"any order gives a model":  func(t *testing.T, c Changing) { HistoryMatchesAModel(t, c, 1, true) },
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newTarget(t)) })
 	}

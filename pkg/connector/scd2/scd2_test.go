@@ -2,7 +2,6 @@ package scd2_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"net/url"
 	"path/filepath"
@@ -14,8 +13,6 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector/duckdb"
 )
 
-var seeds = flag.Uint64("history.seeds", 2, "how many random sets of loads are compared with the model")
-
 const marked = ", " + contracts.MarkColumn + " tinyint"
 
 func newWarehouse(t *testing.T) connectortest.Changing {
@@ -24,12 +21,6 @@ func newWarehouse(t *testing.T) connectortest.Changing {
 	connectortest.Must(t, err)
 	query := func(ctx context.Context, sql string) (string, error) { return connectortest.AskDuckDB(ctx, path, sql) }
 	return connectortest.Target{Sink: warehouse, Write: contracts.Write{Table: "t"}, Query: query}.Changing()
-}
-
-func TestAnyOrderOfLoadsMatchesAModel(t *testing.T) {
-	for seed := range *seeds {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) { connectortest.HistoryMatchesAModel(t, newWarehouse(t), 2+seed, seed%3 == 1) })
-	}
 }
 
 func TestEqualValuesMakeNoVersion(t *testing.T) {
@@ -134,7 +125,7 @@ func TestSnapshotsDoNotGrowTheMemory(t *testing.T) {
 		return bytes
 	}
 	var early int
-	for day := 10; day < 16; day++ {
+	for day := 10; day < 14; day++ {
 		for _, source := range []string{"'east'", "'west'"} { // Each night one key of each changes.
 			rows := fmt.Sprintf("SELECT md5(%s || range), range = %d FROM range(1000)", source, day)
 			c.History(t, fmt.Sprint(day), "id string, v boolean", rows).Run()

@@ -1,14 +1,18 @@
-package connectortest
+package scd2_test
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/millrace-etl/millrace/contracts"
 )
+
+var seeds = flag.Uint64("history.seeds", 2, "how many random sets of loads are compared with the model")
 
 // A sighting has one of these values, written in SQL, or is absent.
 const absent = "absent"
@@ -80,10 +84,16 @@ func drawLoads(random func(choices int) int, withChangedAt bool) (loads []modelL
 	return append(loads, loads[random(len(loads))], loads[random(len(loads))])
 }
 
-// HistoryMatchesAModel loads random days in a random order. After each load the table must be what all sightings so far
+func TestAnyOrderOfLoadsMatchesAModel(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { playLoads(t, 2+seed, seed%2 == 1) })
+	}
+}
+
+// playLoads loads random days in a random order. After each load the table must be what all sightings so far
 // give when they are sorted, which no order of the loads can change.
-func HistoryMatchesAModel(t Tester, c Changing, seed uint64, withChangedAt bool) {
-	t.Helper()
+func playLoads(t *testing.T, seed uint64, withChangedAt bool) {
+	c := newWarehouse(t)
 	columns, changedAt := "id, v", ""
 	if withChangedAt {
 		columns += ", changed"
@@ -108,7 +118,7 @@ func HistoryMatchesAModel(t Tester, c Changing, seed uint64, withChangedAt bool)
 				rows = append(rows, "("+row)
 			}
 		}
-		ddl := changedAt + "id int, v string, " + contracts.MarkColumn + " tinyint"
+		ddl := changedAt + "id int, v string" + marked
 		c.History(t, fmt.Sprintf("%02d", load.day), ddl, "VALUES "+strings.Join(rows, ", ")).Run()
 		c.ExpectHistory(t, columns, model.versions(withChangedAt))
 	}
