@@ -55,10 +55,10 @@ func shellWord(table string) string {
 // Unchanged reports whether the read has found the source as each of its targets has it: with the same rows, and the
 // same columns.
 func (i *Increment) Unchanged() bool {
-	if i.Start == nil || i.Start.From == nil || i.Reached == nil || len(i.Reached.Left) > 0 || i.Start.From.Job != i.Reached.Job {
+	if i.Start == nil || i.Reached == nil || len(i.Reached.Left) > 0 {
 		return false
 	}
 	return !slices.ContainsFunc(i.Start.Standings, func(target Standing) bool {
-		return target.Void || target.Stamp != i.Reached.Stamp
+		return !target.Confirmed || target.Stamp != i.Reached.Stamp
 	})
 }

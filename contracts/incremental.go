@@ -62,6 +62,8 @@ type Standing struct {
 	Rows  int64  `json:"rows,omitempty"`
 	// Shared says that other reads keep cursors in the target.
 	Shared bool `json:"shared,omitempty"`
+	// Confirmed says that the target's record of that position is complete, and needs no rewriting.
+	Confirmed bool `json:"confirmed,omitempty"`
 }
 
 // CursorScope tells one cursor of a job from another.

@@ -48,7 +48,8 @@ func quietNight(into target) func(context.Context, *trial) error {
 		if err := t.prepare(ctx, into); err != nil {
 			return err
 		}
-		run := t.runJob("copy", copyJob("*")).giving(t.rowCount(into, shoptables.Name(shoptables.Count-1)), strconv.Itoa(rows))
+		counted := t.rowCount(into, shoptables.Name(shoptables.Count-1))
+		run := t.runJob("copy", copyJob("*")).giving(counted, strconv.Itoa(rows))
 		costs, err := t.race(ctx, 3,
 			contender{name: fmt.Sprintf("the first night: %d tables of %d rows", shoptables.Count, rows), run: run},
 			contender{name: "a quiet night", run: run, continues: true})

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -271,4 +273,30 @@ func copyAsTheDocsDo(t *testing.T, postgres *servers.Database) {
 	c.says(c.loads("orders=failed regions=1 returns=0", "run", "mirror.yaml").Failure.Message, "allow_empty")
 	c.loads("orders=failed", strings.Fields(blocks[7])[1:]...)
 	c.holds("SELECT id FROM orders", "2")
+}
+
+func TestAQuietNightSendsClickHouseFewStatements(t *testing.T) {
+	t.Parallel()
+	var statements atomic.Int64
+	counter := killingProxy{victim: &exec.Cmd{}, due: func() bool { statements.Add(1); return false }}
+	u := newUser(t)
+	u = u.withWarehouse(counter.before(u.database.HTTP, t))
+	u.write("orders.csv", "id\n1\n")
+	const job = `name: j
+steps:
+  - {name: orders, read: {file: orders.csv, incremental: true}}
+  - {name: chosen, sql: "SELECT %s FROM orders"}
+  - {name: load, write: {from: chosen, connection: warehouse, table: orders, mode: upsert, key: [id]}}
+`
+	u.write("job.yaml", fmt.Sprintf(job, "id"))
+	u.do("run", "job.yaml")
+	statements.Store(0)
+	u.do("run", "job.yaml")
+	if count := statements.Load(); count > 30 { // Most of them find the cursor.
+		t.Errorf("a quiet night sent %d statements", count)
+	}
+	t.Log(statements.Load(), "statements")
+	u.write("job.yaml", fmt.Sprintf(job, "id, 1 AS added"))
+	u.do("run", "job.yaml")
+	u.expect("SELECT id, isNull(added) FROM orders", "1\t1")
 }

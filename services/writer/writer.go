@@ -281,6 +281,9 @@ func (t *task) seal(ctx context.Context) (result contracts.TaskResult, err error
 	if err != nil {
 		return result, err
 	}
+	if len(parts) == 0 && t.isIdle(prepared.SinkState) {
+		return contracts.TaskResult{Outcome: &contracts.WriteOutcome{}}, nil
+	}
 	if result.Extent, err = t.extentOf(ctx, parts); err != nil {
 		return result, err
 	}
@@ -297,6 +300,9 @@ func (t *task) publish(ctx context.Context) (result contracts.TaskResult, err er
 	if err != nil {
 		return result, err
 	}
+	if sealed.Outcome != nil { // The write is idle.
+		return contracts.TaskResult{Outcome: sealed.Outcome}, nil
+	}
 	var outcome contracts.WriteOutcome
 	err = connector.Hold(ctx, t.target, func(ctx context.Context) (err error) {
 		outcome, err = t.publishWithReceipt(ctx, sealed, parts)
@@ -306,5 +312,8 @@ func (t *task) publish(ctx context.Context) (result contracts.TaskResult, err er
 }
 
 func (t *task) discard(ctx context.Context) (contracts.TaskResult, error) {
+	if t.wasIdle(ctx) {
+		return contracts.TaskResult{}, nil
+	}
 	return contracts.TaskResult{}, t.target.Discard(ctx, t.load)
 }

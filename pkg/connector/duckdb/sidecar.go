@@ -51,10 +51,9 @@ func lowerASCII(letter rune) rune {
 	return letter
 }
 
-func hasOwnTable(ctx context.Context, conn *sql.Conn, name string) (has bool, err error) {
-	const query = "SELECT count(*) > 0 FROM duckdb_tables() WHERE schema_name = ? AND table_name = ?"
-	err = conn.QueryRowContext(ctx, query, ownSchema, name).Scan(&has)
-	return has, err
+func hasOwnTable(ctx context.Context, conn *sql.Conn, name string) (bool, error) {
+	own, err := table{Schema: ownSchema, Name: name}.withColumnTypes(ctx, conn)
+	return !own.missing(), err
 }
 
 func (s sidecar) Read(ctx context.Context, prefixes []string, found func(connector.Entry) error) error {
@@ -132,10 +131,13 @@ func (s sidecar) Delete(ctx context.Context, names ...string) error {
 	})
 }
 
-// inspect does the work on the target, unless that is missing.
+// inspect does the work on the target, unless that is missing. Its columns have only their names and types.
 func (s sidecar) inspect(ctx context.Context, work func(conn *sql.Conn, target table) error) error {
 	return s.use(ctx, reading, func(conn *sql.Conn, _ string) error {
-		target, err := describe(ctx, conn, connector.Load{Write: s.load.Write})
+		target, err := targetOf(s.load)
+		if err == nil {
+			target, err = target.withColumnTypes(ctx, conn)
+		}
 		if err != nil || target.missing() {
 			return err
 		}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/duckdb/duckdb-go/v2"
+
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
@@ -49,6 +51,17 @@ func targetOf(load connector.Load) (table, error) {
 		err = fmt.Errorf("the schema %s holds Millrace's record of loads; write to another", ownSchema)
 	}
 	return table{Schema: cmp.Or(schema, "main"), Name: name}, err
+}
+
+// withColumnTypes adds the names and types of the columns, if the table is there. Unlike a query of the catalog, this
+// costs the same however many tables the file has.
+func (t table) withColumnTypes(ctx context.Context, conn *sql.Conn) (_ table, err error) {
+	query := "SELECT column_name, column_type, false, false, false, false FROM (DESCRIBE " + t.sql() + ")"
+	t.Columns, err = readColumns(ctx, conn, query)
+	if failure, failed := errors.AsType[*duckdb.Error](err); failed && failure.Type == duckdb.ErrorTypeCatalog {
+		return t, nil
+	}
+	return t, err
 }
 
 func describe(ctx context.Context, conn *sql.Conn, load connector.Load) (table, error) {

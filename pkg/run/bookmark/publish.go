@@ -49,6 +49,13 @@ func (r Run) Continues(write int) bool {
 	return slices.ContainsFunc(moves, func(m *move) bool { return m.increment.Begins() != nil }) && !t.transient()
 }
 
+// Stay reports whether a write of no rows would leave its target's bookmarks as they are.
+func (r Run) Stay(write int) bool {
+	return !slices.ContainsFunc(r.movesOf(write), func(m *move) bool {
+		return m.increment.Reached != nil && !m.increment.Unchanged()
+	})
+}
+
 func (r Run) movesOf(write int) (moves []*move) {
 	for read, step := range r.Record.Steps {
 		if step.Increment == nil || !slices.Contains(step.Increment.Writes, write) {

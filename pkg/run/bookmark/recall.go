@@ -137,6 +137,7 @@ func (r Run) standingAt(
 		return s, err
 	}
 	s.Void = s.position == nil
+	s.Confirmed = !s.Void && s.bookmark != nil && s.bookmark.done && s.bookmark.owner == r.owner(read, s.Nth)
 	s.Rows = s.target.contents.Rows
 	return s, nil
 }
