@@ -109,6 +109,41 @@ func TestReplaceWhereRefusesWhatItCouldNotKeepRight(t *testing.T) {
 	tg.Expect(t, allNumbers, "[0,1,2]")
 }
 
+func TestPeriodsOfAnotherTimeZoneAreNotOverwritten(t *testing.T) {
+	tg := native(t)
+	const newYork = "America/New_York"
+	load := func(by, jobZone string) *connectortest.Load {
+		l := connectortest.NewLoad(t, tg, contracts.OverwritePartitions, "n int, seen timestamp", "SELECT 1, '2024-03-01 03:00:00Z'")
+		l.Write.PartitionBy = []string{by}
+		l.Timezone = jobZone
+		return l
+	}
+	load("toYYYYMM(seen)", "").Run()
+	mustMention(t, load("toYYYYMM(seen)", newYork).Prepare(), "toYYYYMM(seen, 'UTC')")
+	connectortest.ExpectOutcome(t, load("toYYYYMM(seen, 'UTC')", newYork).Run(), contracts.WriteOutcome{Added: 1, Removed: 1})
+
+	for _, c := range []struct{ columnZone, own, given, jobZone, refusal string }{
+		{"UTC", "toYYYYMM(seen)", "months(seen)", newYork, "counts in America/New_York, but the partitions of t count in UTC"},
+		{"UTC", "toYYYYMM(seen)", "toYYYYMM(seen, 'Asia/Tokyo')", "", "counts in Asia/Tokyo"},
+		{"Asia/Tokyo", "toDate(seen)", "date_trunc('day', seen)", "", "write toYYYYMMDD(seen, 'Asia/Tokyo') for"},
+		{"UTC", "toYYYYMM(seen, 'America/New_York')", "toYYYYMM(seen)", "", "count in America/New_York"},
+		{"Asia/Kolkata", "toStartOfHour(seen)", "hours(seen)", "", "count in Asia/Kolkata"},
+		{"UTC", "toYYYYMM(seen, 'America/New_York')", "toYYYYMM(seen)", newYork, ""},
+		{"UTC", "toYYYYMM(seen, 'America/New_York')", "toYYYYMM(seen, 'America/New_York')", "", ""},
+		{"Asia/Tokyo", "(toYYYYMM(seen), n)", "(toYYYYMM(seen), n)", newYork, ""},
+		{"Etc/UTC", "toYYYYMM(seen)", "months(seen)", "", ""},
+		{"UTC", "toStartOfHour(seen)", "hours(seen)", newYork, ""},
+	} {
+		tg.Ask(t, "CREATE OR REPLACE TABLE t (n Int32, seen DateTime('"+c.columnZone+"')) ENGINE = MergeTree PARTITION BY "+c.own+" ORDER BY n")
+		err := load(c.given, c.jobZone).Prepare()
+		if c.refusal != "" {
+			mustMention(t, err, c.refusal)
+		} else if err != nil {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}
+
 func TestPartitionsByExpressions(t *testing.T) {
 	tg := native(t)
 	connectortest.RunPeriods(t, tg)

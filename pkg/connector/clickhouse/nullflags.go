@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-etl/millrace/pkg/connector"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/drift"
 	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
+	"github.com/millrace-etl/millrace/pkg/connector/partitionby"
 )
 
 // ClickHouse has no NULL for an array or a map. So a NULL one is stored as empty, and a flag column beside it says
@@ -81,7 +82,8 @@ func (s *destination) flagFor(misfit *fit.Misfit) []nullFlag {
 	}
 	misfit.Remedy = "make it an empty one in the query, as with coalesce(x, array()) or coalesce(x, map())"
 	// A key or a partition would not tell NULL from empty.
-	identifying := slices.Concat(s.load.Write.Key, s.load.Write.PartitionBy)
+	partitionBy := partitionby.Texts(partitionby.Parse(s.load.Write.PartitionBy, s.load.Schema))
+	identifying := slices.Concat(s.load.Write.Key, partitionBy)
 	if slices.ContainsFunc(identifying, func(name string) bool { return strings.EqualFold(name, misfit.Path[0]) }) {
 		return nil
 	}

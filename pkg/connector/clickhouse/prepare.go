@@ -53,6 +53,9 @@ func (s *destination) prepare(ctx context.Context) error {
 	if err := s.inspectColumns(ctx); err != nil {
 		return err
 	}
+	if err := s.checkPartitionZones(); err != nil {
+		return err
+	}
 	changes, err := s.changes(typeNeeds{})
 	if err != nil {
 		return err

@@ -69,8 +69,58 @@ var (
 )
 
 // Parse reads the items of `partition_by`. A YAML list in brackets cuts a call at its commas, so those items are joined
-// again. The schema, which may be nil, tells a column with an odd name from an expression.
-func Parse(items []string, schema contracts.Schema) (terms []Term) {
+// again. The schema, which may be nil, tells a column with an odd name from an expression. A key that is one
+// tuple, as ClickHouse prints it, has that tuple's members as its terms.
+func Parse(items []string, schema contracts.Schema) []Term {
+	terms := parseItems(items, schema)
+	if len(terms) != 1 || terms[0].Column != "" {
+		return terms
+	}
+	members := tupleMembers(terms[0].Text)
+	if len(members) < 2 {
+		return terms
+	}
+	return parseItems(members, schema)
+}
+
+// tupleMembers returns nil unless the whole text is (a, b) or tuple(a, b).
+func tupleMembers(text string) (members []string) {
+	text = strings.TrimPrefix(text, "tuple")
+	if !strings.HasPrefix(text, "(") {
+		return nil
+	}
+	start := 1
+	depth := 0
+	for _, span := range token.FindAllStringIndex(text, -1) {
+		word := text[span[0]:span[1]]
+		if depth == 1 && (word == "," || word == ")") {
+			member := strings.TrimSpace(text[start:span[0]])
+			if member == "" {
+				return nil
+			}
+			if token.FindString(member) == member {
+				member = Unquote(member)
+			}
+			members = append(members, member)
+			start = span[1]
+		}
+		switch word {
+		case "(":
+			depth++
+		case ")":
+			depth--
+		}
+		if depth == 0 {
+			break
+		}
+	}
+	if depth > 0 || start < len(text) {
+		return nil
+	}
+	return members
+}
+
+func parseItems(items []string, schema contracts.Schema) (terms []Term) {
 	for i := 0; i < len(items); i++ {
 		text := items[i]
 		if at := schema.Index(text); at >= 0 {
@@ -156,7 +206,8 @@ func (t Term) identity() string {
 	return strings.ToLower(strings.Join(words, " "))
 }
 
-// Same reports whether two keys divide rows alike, whatever the order and the spelling of their terms.
+// Same reports whether two keys divide rows alike, whatever the order and the spelling of their terms. It leaves time
+// zones to the target, which knows those of its columns.
 func Same(a, b []string) bool {
 	identities := func(items []string) (all []string) {
 		for _, term := range Parse(items, nil) {

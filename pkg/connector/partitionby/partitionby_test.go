@@ -31,7 +31,9 @@ func TestSame(t *testing.T) {
 	groups := [][]string{
 		{"toYYYYMM(day)", "months(DAY)", "month(`day`)", "date_trunc('month', day)", "trunc(day, 'MM')", "date_format(day, 'yyyy-MM')", "toStartOfMonth(day, 'UTC')"},
 		{"toMonth(day)"}, {"date_format(day, 'MM')"}, {"toYYYYMM(other)"}, {"day", "DAY"}, {"days(day)", "to_date(day)"}, {"to_date(day, 'yyyy')"},
-		{"a + b*2", "`a` + (b * 2)"}, {"a + b * 3"}, {"shop;toYear(day)", "years(day);shop"},
+		{"a + b*2", "`a` + (b * 2)"}, {"a + b * 3"},
+		{"shop;toYear(day)", "years(day);shop", "(toYear(day), `shop`)", "(shop;toYear(day))", "tuple(shop, toYear(day))"},
+		{"(shop, toYear(day)) + 1"}, {"(shop, toYear(day)"}, {"(f(a, ','), b)", "b;f(a, ',')"},
 	}
 	for i, group := range groups {
 		for j, others := range groups {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/millrace-etl/millrace/contracts"
 	"github.com/millrace-etl/millrace/pkg/connector/lake"
 	"github.com/millrace-etl/millrace/pkg/connector/partitionby"
@@ -14,11 +16,15 @@ func (s *Steps) checkPartitionBy(i int, from string) error {
 	if write.Path != "" && write.Format == string(contracts.IcebergTable) {
 		return s.checkColumns(i, key, from, ofRows(write, lake.PartitionColumns(write.PartitionBy, s.Schemas[from])...))
 	}
+	onlyColumns := write.Path != "" || write.Format == string(contracts.DeltaTable)
 	var columns []string
 	for _, term := range partitionby.Parse(write.PartitionBy, s.Schemas[from]) {
-		if (write.Path != "" || write.Format == string(contracts.DeltaTable)) && !term.IsColumn() {
+		if onlyColumns && !term.IsColumn() {
 			return s.file.StepError(i, key, "of a lake's tables, only Iceberg's are partitioned by an expression such as "+
 				"%.200s; compute it as a column in the query, and name that", term.Text)
+		}
+		if onlyColumns && !slices.Contains(write.PartitionBy, term.Text) {
+			return s.file.StepError(i, key, "list a lake table's partition columns in square brackets, as in [year, region]")
 		}
 		switch {
 		case len(ofRows(write, term.Column)) == 0:

@@ -22,6 +22,7 @@ steps:
 	for write, want := range map[string]string{
 		replaces + "a.k = 1 AND :run_date > current_date()": "",
 		replaces + "k = 1 AND dya = 2":                      `7:64: step "w": [UNRESOLVED_COLUMN`,
+		replaces + "toYYYYMM(day) = 202403":                 "Spark SQL over the columns of a",
 		replaces + "k = :nope":                              "nope",
 		replaces + `"v = '${run_date}'"`:                    "${",
 		replaces + "k + 1":                                  "BOOLEAN",
@@ -37,6 +38,8 @@ steps:
 		"from: a, table: t, mode: append, partition_by: [intDiv(k, 10), toYear(day), day]": "",
 		"from: a, table: t, mode: append, partition_by: [toYYYYMM(dya)]":                   `no column "dya"`,
 		"from: a, table: t, mode: append, format: delta, partition_by: [days(day)]":        "compute it as a column",
+		"from: a, table: t, mode: append, partition_by: [(toYYYYMM(day), k)]":              "",
+		"from: a, path: t, mode: append, partition_by: [(day, k)]":                         "in square brackets",
 		"from: a, path: t, mode: append, partition_by: [toYYYYMM(day)]":                    "compute it as a column",
 	} {
 		file, err := jobfile.Parse("job.yaml", fmt.Sprintf(job, write), jobfile.Arguments{})
