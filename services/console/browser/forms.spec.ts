@@ -198,7 +198,7 @@ test("the nightly loads have their forms", async ({ page }) => {
     "{name: load, write: {from: source, connection: warehouse, table: nightly, mode: append}}",
     "{name: mirror, copy: {from: warehouse, tables: [nightly], to: warehouse, prefix: copied_}}",
   ];
-  await openJob(page, "nightly", steps, "feed");
+  await openJob(page, "every_load", steps, "feed");
   await expect(field(page, "For each row of")).toHaveValue("source");
   await field(page, "Keep").fill("id");
   await page.keyboard.press("Enter");
@@ -229,12 +229,12 @@ test("the nightly loads have their forms", async ({ page }) => {
   await button(page, "Make name a list").click();
   await typeInto(page, "Value of name", "1\n2\n");
   await photograph(page, "form-list");
-  const edited = jobOf("nightly", steps)
+  const edited = jobOf("every_load", steps)
     .replace("steps:", "params:\n  name: [1, 2]\nsteps:")
     .replace("for_each: source", "for_each: source, keep: [id]")
     .replace("min_rows: 2", "min_rows: 2, severity: warn")
     .replace("append", "replace_where, where: id IN (:name)");
-  expect(await save(page, "nightly")).toBe(edited);
+  expect(await save(page, "every_load")).toBe(edited);
 
   await button(page, "Activate").click();
   await expect(page.getByRole("row", { name: /copied_nightly/ })).toContainText("created");
