@@ -36,3 +36,18 @@ func TestHistoryKnowsTheDatabasesSpellings(t *testing.T) {
 		c.ExpectHistory(t, "trim(id)", "ab 01 03, ab 03 04, ab 04 -")
 	})
 }
+
+func TestHistoryTakesUUIDsInEitherCase(t *testing.T) {
+	on(t, []string{postgreSQL}, func(t *testing.T, f fixture) {
+		c := f.targets(t)(t).Changing()
+		c.Ask(t, "CREATE TABLE t (id uuid, owner uuid, valid_from date, valid_to date)")
+		load := func(day, owner string) contracts.WriteOutcome {
+			const rest = "-0000-0000-0000-00000000000F'"
+			return c.History(t, day, "id string, owner string", "SELECT 'AAAAAAAA"+rest+", '"+owner+rest).Run()
+		}
+		load("01", "BBBBBBBB")
+		connectortest.ExpectOutcome(t, load("02", "BBBBBBBB"), contracts.WriteOutcome{})
+		load("03", "CCCCCCCC")
+		c.ExpectHistory(t, "left(owner::text, 1)", "b 01 03, c 03 -")
+	})
+}

@@ -1,6 +1,7 @@
 package databases_test
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"flag"
@@ -100,5 +101,47 @@ func TestSinkAcceptance(t *testing.T) {
 			connectortest.RunRowChanges(t, newChanging)
 			connectortest.RunRoundTrip(t, newTarget(t), connectortest.Reader{Source: f, Read: contracts.Read{Table: "t"}})
 		}
+	})
+}
+
+// Each attempt to seal a history cuts its rows into chunks anew, and stages those.
+func TestAChunkThatIsStagedAgainWithOtherRows(t *testing.T) {
+	on(t, everySystem, func(t *testing.T, f fixture) {
+		tg := f.targets(t)(t)
+		l := connectortest.NewLoad(t, tg, contracts.Append, "n int", "SELECT 1", "SELECT 2")
+		l.Parts[0].Name = "one"
+		l.Parts[1].Name = "two"
+		first, second := l.Parts[0], l.Parts[1]
+		connectortest.Must(t, l.Prepare())
+		l.Parts = []connector.Part{first}
+		connectortest.Must(t, l.Stage())
+		first.Index, second.Index = second.Index, first.Index
+		l.Parts = []connector.Part{second, first}
+		l.Run()
+		tg.Expect(t, "SELECT n FROM t ORDER BY n", "1\n2")
+	})
+}
+
+// A cursor's ledger has entries of tens of megabytes, which is more than MariaDB takes in a statement by default.
+func TestALargeEntryOfTheSidecar(t *testing.T) {
+	on(t, everySystem, func(t *testing.T, f fixture) {
+		tg := f.targets(t)(t)
+		ctx := connectortest.InRun(t.Context())
+		sidecar := tg.Sink.Sidecar(connector.Load{Write: tg.Write})
+		large := connector.Entry{Name: "ledger", Content: bytes.Repeat([]byte("1234567"), 400_000)}
+		for range 2 {
+			connectortest.Must(t, sidecar.Write(ctx, large))
+		}
+		tg.Expect(t, "SELECT count(*) FROM _millrace_state WHERE length(content) > 2000000", "0")
+		var found []connector.Entry
+		connectortest.Must(t, sidecar.Read(ctx, []string{""}, func(entry connector.Entry) error {
+			found = append(found, entry)
+			return nil
+		}))
+		if len(found) != 1 || found[0].Name != large.Name || !bytes.Equal(found[0].Content, large.Content) {
+			t.Fatalf("the %d entries that were read are not the one that was written", len(found))
+		}
+		connectortest.Must(t, sidecar.Delete(ctx, large.Name))
+		tg.Expect(t, "SELECT count(*) FROM _millrace_state", "0")
 	})
 }

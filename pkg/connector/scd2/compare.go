@@ -2,10 +2,12 @@ package scd2
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
+	"github.com/millrace-etl/millrace/pkg/connector/internal/fit"
 	"github.com/millrace-etl/millrace/pkg/duck"
 )
 
@@ -18,6 +20,23 @@ var respellings = map[string]string{
 	"bpchar": "rtrim(%[1]s, ' ')",
 	"char":   "rtrim(%[1]s, ' ')",
 	"time":   "coalesce(CAST(TRY_CAST(%[1]s AS TIME) AS VARCHAR), %[1]s)",
+	"uuid": "CASE WHEN %[1]s <> lower(%[1]s) AND regexp_full_match(%[1]s, '" + fit.UUIDPattern + "') " +
+		"THEN lower(%[1]s) ELSE %[1]s END",
+}
+
+// nativesOf returns a database's names for the types of a table's columns. Any target may declare a UUID.
+func nativesOf(table contracts.Manifest) map[string]string {
+	natives := map[string]string{}
+	if table.Deferred == nil {
+		return natives
+	}
+	maps.Copy(natives, table.Deferred.Natives)
+	for _, declared := range table.Deferred.Declared {
+		if declared.UUID {
+			natives[declared.Column] = "uuid"
+		}
+	}
+	return natives
 }
 
 // textForms is like respellings, with forms that serve only for comparing.

@@ -81,10 +81,7 @@ func newLayout(load connector.Load, target contracts.Manifest, blank []string) (
 		met = append(met, column)
 	}
 	count := len(met) - 2
-	l = layout{columns: met[:count], stored: stored}
-	if target.Deferred != nil {
-		l.natives = target.Deferred.Natives
-	}
+	l = layout{columns: met[:count], stored: stored, natives: nativesOf(target)}
 	l.validity = drift.Common(met[count].Type, met[count+1].Type, load.Timezone)
 	for _, name := range load.Write.Key {
 		l.key = append(l.key, l.columns[l.columns.Index(name)])

@@ -73,13 +73,14 @@ func (w *sealer) amongKeys(
 	test := func(operator contracts.Operator, value string) *contracts.Condition {
 		return &contracts.Condition{Operator: operator, Column: stored.Name, Value: value}
 	}
-	name, rows := duck.Ident(loaded.Name), fit.Scan(w.chunks...)
+	key := w.inForm(respellings, loaded, duck.Ident(loaded.Name))
+	rows := fit.Scan(w.chunks...)
 	const describe = "SELECT count(%[1]s) < count(*), CAST(min(%[1]s) AS VARCHAR), CAST(max(%[1]s) AS VARCHAR), " +
 		"approx_count_distinct(%[1]s), coalesce(max(strlen(CAST(%[1]s AS VARCHAR))), 0) FROM %[2]s"
 	var hasNull bool
 	var least, greatest sql.NullString
 	var distinct, longest int
-	err := session.QueryRowContext(ctx, fmt.Sprintf(describe, name, rows)).
+	err := session.QueryRowContext(ctx, fmt.Sprintf(describe, key, rows)).
 		Scan(&hasNull, &least, &greatest, &distinct, &longest)
 	if err != nil {
 		return nil, err
@@ -88,12 +89,12 @@ func (w *sealer) amongKeys(
 	if hasNull {
 		tests = append(tests, test(contracts.IsNull, ""))
 	}
-	if distinct*(longest+len(name)+testBytes) > listedBytes/len(w.load.Write.Key) {
+	if distinct*(longest+len(loaded.Name)+testBytes) > listedBytes/len(w.load.Write.Key) {
 		between := contracts.AllOf(test(contracts.GreaterOrEqual, least.String), test(contracts.LessOrEqual, greatest.String))
 		return contracts.AnyOf(append(tests, between)...), nil
 	}
 	values, err := column[string](ctx, session,
-		fmt.Sprintf("SELECT DISTINCT CAST(%[1]s AS VARCHAR) FROM %[2]s WHERE %[1]s IS NOT NULL", name, rows))
+		fmt.Sprintf("SELECT DISTINCT CAST(%[1]s AS VARCHAR) FROM %[2]s WHERE %[1]s IS NOT NULL", key, rows))
 	for _, value := range values {
 		tests = append(tests, test(contracts.Equal, value))
 	}

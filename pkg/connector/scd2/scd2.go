@@ -10,8 +10,8 @@
 // memory lies in the target's sidecar.
 //
 // Seal, which holds the target, reads the versions that the load may touch and works out in DuckDB what becomes of
-// them. The target's own sink gets that
-// as an upsert by the key and valid_from, or in a plain lake table as an overwrite.
+// them. The target's own sink gets that as an upsert by the key and valid_from, or in a plain lake table as an
+// overwrite.
 package scd2
 
 import (

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -62,15 +61,25 @@ func (s store) read(ctx context.Context, prefix string, found func(connector.Ent
 		return err
 	}
 	for _, row := range rows {
-		content, err := base64.StdEncoding.DecodeString(row[1])
-		if err != nil {
-			return fmt.Errorf("the entry %s of %s is damaged: %w", row[0], s.table, err)
+		content, isWhole, err := s.contentOf(ctx, row[0], row[1])
+		if err == nil && isWhole {
+			err = found(connector.Entry{Name: row[0], Content: content})
 		}
-		if err := found(connector.Entry{Name: row[0], Content: content}); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (s store) contentOf(ctx context.Context, name, stored string) (content []byte, isWhole bool, err error) {
+	if strings.HasPrefix(stored, piecesLabel) {
+		return s.join(ctx, name, stored)
+	}
+	if content, err = base64.StdEncoding.DecodeString(stored); err != nil {
+		return nil, false, fmt.Errorf("the entry %s of %s is damaged: %w", name, s.table, err)
+	}
+	return content, true, nil
 }
 
 func (s store) has(ctx context.Context, prefix string) (found bool, err error) {
@@ -82,9 +91,11 @@ func (s store) has(ctx context.Context, prefix string) (found bool, err error) {
 }
 
 func (s store) insert(ctx context.Context, entry connector.Entry) error {
-	content := base64.StdEncoding.EncodeToString(entry.Content)
-	_, err := s.session.Change(ctx,
-		s.statement("INSERT INTO", "(target, name, content) VALUES (?, ?, ?)", entry.Name, content))
+	return s.insertRow(ctx, entry.Name, base64.StdEncoding.EncodeToString(entry.Content))
+}
+
+func (s store) insertRow(ctx context.Context, name, content string) error {
+	_, err := s.session.Change(ctx, s.statement("INSERT INTO", "(target, name, content) VALUES (?, ?, ?)", name, content))
 	return err
 }
 
@@ -117,10 +128,7 @@ func (c call) ensureTurn(ctx context.Context, target Table) error {
 	if err != nil || exists {
 		return err
 	}
-	if err := loads.insert(ctx, turnOf(target)); !errors.Is(err, ErrDuplicate) {
-		return err
-	}
-	return nil
+	return loads.put(ctx, turnOf(target))
 }
 
 func (c call) takeTurn(ctx context.Context, target Table) error {

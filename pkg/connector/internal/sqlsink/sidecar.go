@@ -2,7 +2,6 @@ package sqlsink
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/millrace-etl/millrace/pkg/connector"
@@ -46,8 +45,7 @@ func (s sidecar) Write(ctx context.Context, entries ...connector.Entry) error {
 			return err
 		}
 		for _, entry := range entries {
-			err := c.store(target, target.Name).insert(ctx, entry)
-			if err != nil && !errors.Is(err, ErrDuplicate) { // An entry never changes.
+			if err := c.store(target, target.Name).put(ctx, entry); err != nil {
 				return err
 			}
 		}
@@ -61,7 +59,7 @@ func (s sidecar) Delete(ctx context.Context, names ...string) error {
 			return nil
 		}
 		for _, name := range names {
-			if _, err := c.store(target, target.Name).remove(ctx, name); err != nil {
+			if err := c.store(target, target.Name).removeWithPieces(ctx, name); err != nil {
 				return err
 			}
 		}

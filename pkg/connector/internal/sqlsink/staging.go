@@ -2,6 +2,7 @@ package sqlsink
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,6 +21,10 @@ func (c call) staging(table Table) Table {
 }
 
 func (c call) journal(target Table) string { return c.sql(target.beside("parts", c.load.ID)) }
+
+// digestOf tells which file the journal has noted. Each attempt to seal a history cuts its rows into chunks anew, so
+// the same index may stand for other rows.
+func digestOf(part connector.Part) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(part.Name))) }
 
 // createStaging works under the load's claim, and makes nothing for an attempt that has woken after the load's end.
 func (c call) createStaging(ctx context.Context, table Table) error {
@@ -44,8 +49,8 @@ func (c call) createStaging(ctx context.Context, table Table) error {
 	if err := c.session.Create(ctx, c.staging(table)); err != nil {
 		return err
 	}
-	err = c.exec(ctx, "CREATE TABLE IF NOT EXISTS "+c.journal(table)+" (part integer PRIMARY KEY, copied bigint)")
-	if err != nil {
+	const columns = " (part integer PRIMARY KEY, digest char(64), copied bigint)"
+	if err := c.exec(ctx, "CREATE TABLE IF NOT EXISTS "+c.journal(table)+columns); err != nil {
 		return err
 	}
 	return c.exec(ctx, "COMMIT")
@@ -81,7 +86,7 @@ func (c call) stage(ctx context.Context, target Table, part connector.Part) erro
 		return err
 	}
 	journal := c.journal(target)
-	err = c.exec(ctx, fmt.Sprintf("INSERT INTO %s (part) VALUES (%d)", journal, part.Index))
+	err = c.exec(ctx, fmt.Sprintf("INSERT INTO %s (part, digest) VALUES (%d, '%s')", journal, part.Index, digestOf(part)))
 	// Either the chunk is there, or the staging is not. In that case Publish copies all chunks itself.
 	if errors.Is(err, ErrDuplicate) || errors.Is(err, ErrConflict) {
 		return c.exec(ctx, "ROLLBACK")
@@ -106,7 +111,7 @@ func (c call) stagedRows(ctx context.Context, target Table, parts []connector.Pa
 	if err != nil || !hasJournal {
 		return 0, false, err
 	}
-	noted, err := c.texts(ctx, "SELECT part, copied FROM "+c.journal(target))
+	noted, err := c.texts(ctx, "SELECT part, copied, digest FROM "+c.journal(target))
 	if err != nil {
 		return 0, false, err
 	}
@@ -116,11 +121,11 @@ func (c call) stagedRows(ctx context.Context, target Table, parts []connector.Pa
 		if _, err := fmt.Sscan(row[1], &count); err != nil {
 			return 0, false, fmt.Errorf("read the journal of the staged chunks: %w", err)
 		}
-		copied[row[0]] = count
+		copied[row[0]+row[2]] = count
 		rows += count
 	}
 	isLacking := func(part connector.Part) bool {
-		count, found := copied[fmt.Sprint(part.Index)]
+		count, found := copied[fmt.Sprint(part.Index)+digestOf(part)]
 		return !found || c.load.Marked == nil && count != part.Rows
 	}
 	return rows, len(copied) == len(parts) && !slices.ContainsFunc(parts, isLacking), nil
