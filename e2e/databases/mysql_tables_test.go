@@ -21,6 +21,7 @@ func TestTablesInMySQL(t *testing.T) {
 			"foreign keys":              foreignKeysInMySQL,
 			"a table refers to itself":  selfReferenceInMySQL,
 			"rows that it would skip":   skippedRowsFailTheLoad,
+			"a second foreign key":      secondForeignKey,
 			"collations":                keysAreComparedByTheirBytes,
 			"no table to load":          viewsAndOtherEnginesAreRefused,
 			"grants":                    grantsInMySQL,
@@ -69,6 +70,17 @@ func selfReferenceInMySQL(t *testing.T, f fixture, tg connectortest.Target) {
 	_, err := connectortest.NewLoad(t, tg, contracts.Overwrite, ddl, "SELECT 5, 4").Try()
 	wantError(t, err, "reports")
 	tg.Expect(t, "SELECT * FROM t ORDER BY id", "2\t4\n3\t4\n4\t\\N\n5\t6\n6\t4")
+
+	// Rows that point at each other can go together, though the server checks them one by one.
+	f.run(t, `ALTER TABLE t DROP FOREIGN KEY reports; ALTER TABLE t ADD CONSTRAINT answers FOREIGN KEY (boss) REFERENCES t (id);
+		INSERT INTO t VALUES (7, 6), (8, 7), (9, 7); UPDATE t SET boss = 8 WHERE id = 7`)
+	for _, where := range []string{"id IN (1, 7, 8)", "id = 1 OR boss > 6"} {
+		_, err = connectortest.ReplaceWhere(t, tg, where, ddl, "SELECT 1, NULL").Try()
+		wantError(t, err, "answers", "unchanged")
+	}
+	outcome := connectortest.NewLoad(t, tg, contracts.Overwrite, ddl, "VALUES (2, 1), (1, NULL)").Run()
+	connectortest.ExpectOutcome(t, outcome, contracts.WriteOutcome{Added: 2, Removed: 8})
+	tg.Expect(t, "SELECT * FROM t ORDER BY id", "1\t\\N\n2\t1")
 }
 
 func skippedRowsFailTheLoad(t *testing.T, f fixture, tg connectortest.Target) {

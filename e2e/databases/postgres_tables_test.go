@@ -19,6 +19,8 @@ func TestTablesInPostgreSQL(t *testing.T) {
 		"all survives an overwrite":  allSurvivesAnOverwrite,
 		"foreign keys":               foreignKeys,
 		"a table refers to itself":   selfReference,
+		"a second foreign key":       secondForeignKey,
+		"inherited":                  foreignKeyToAnHeir,
 		"partitioned":                partitionedTable,
 		"constraints and triggers":   constraintsAndTriggers,
 		"grants":                     grants,
@@ -83,6 +85,34 @@ func selfReference(t *testing.T, f fixture, tg connectortest.Target) {
 	_, err := connectortest.NewLoad(t, tg, contracts.Overwrite, ddl, "SELECT 5, 4").Try()
 	wantError(t, err, "t_boss_fkey")
 	tg.Expect(t, "SELECT * FROM t ORDER BY id", "2\t6\n4\t\\N\n5\t4\n6\t4")
+
+	// A unique value passes to another row, and a row points at one in a later chunk.
+	f.run(t, "ALTER TABLE t ADD mail text UNIQUE; UPDATE t SET mail = id")
+	connectortest.NewLoad(t, tg, contracts.Overwrite, ddl+", mail string", "VALUES (2, 7, '5')", "VALUES (7, NULL, '2')").Run()
+	connectortest.NewLoad(t, tg, contracts.Append, ddl, "SELECT 8, 9", "SELECT 9, 2").Run()
+	tg.Expect(t, "SELECT concat_ws(' ', id, boss, mail) FROM t ORDER BY id", "2 7 5\n7 2\n8 9\n9 2")
+}
+
+// secondForeignKey also runs on MySQL. Rows are matched by one key, and the other must not change what points at it.
+func secondForeignKey(t *testing.T, f fixture, tg connectortest.Target) {
+	f.run(t, `CREATE TABLE t (id int PRIMARY KEY, v varchar(9) UNIQUE); CREATE TABLE child (id int, v varchar(9),
+		CONSTRAINT by_id FOREIGN KEY (id) REFERENCES t (id), CONSTRAINT by_v FOREIGN KEY (v) REFERENCES t (v) ON UPDATE SET NULL);
+		INSERT INTO t VALUES (1, 'a'), (2, 'b'); INSERT INTO child VALUES (1, 'b')`)
+	for _, rows := range []string{"VALUES (1, 'a'), (2, 'z')", "VALUES (1, 'a'), (2, NULL)"} {
+		_, err := connectortest.NewLoad(t, tg, contracts.Overwrite, pairs, rows).Try()
+		wantError(t, err, "unchanged", "(v) = (b)", "by_v")
+	}
+	connectortest.NewLoad(t, tg, contracts.Overwrite, pairs, "VALUES (1, 'x'), (2, 'b')").Run()
+	tg.Expect(t, "SELECT * FROM child JOIN t ON t.id = child.id", "1\tb\t1\tx")
+}
+
+func foreignKeyToAnHeir(t *testing.T, f fixture, tg connectortest.Target) {
+	f.run(t, `CREATE TABLE t (id int, v text); CREATE TABLE heir (PRIMARY KEY (id)) INHERITS (t);
+		CREATE TABLE child (id int REFERENCES heir ON DELETE CASCADE); INSERT INTO heir VALUES (1, 'a'); INSERT INTO child VALUES (1)`)
+	connectortest.NewLoad(t, tg, contracts.Overwrite, pairs, "SELECT 1, 'b'").Run()
+	_, err := connectortest.NewLoad(t, tg, contracts.Overwrite, pairs, "SELECT 2, 'c'").Try()
+	wantError(t, err, "child_id_fkey")
+	tg.Expect(t, "SELECT * FROM t JOIN child USING (id)", "1\tb")
 }
 
 func partitionedTable(t *testing.T, f fixture, tg connectortest.Target) {
@@ -134,6 +164,39 @@ func constraintsAndTriggers(t *testing.T, f fixture, tg connectortest.Target) {
 	tg.Expect(t, "SELECT id, v FROM t", "2\tA")
 }
 
+// This has a database of its own, since each has one other user.
+func TestSkippedRowsInPostgreSQL(t *testing.T) {
+	onPostgres(t, map[string]func(*testing.T, fixture, connectortest.Target){"fail the load": skippedChangesFailTheLoad})
+}
+
+func skippedChangesFailTheLoad(t *testing.T, f fixture, tg connectortest.Target) {
+	f.run(t, `CREATE TABLE t (id int, v text, extra json, fee money) PARTITION BY LIST (id); CREATE TABLE rest PARTITION OF t DEFAULT;
+		CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'; GRANT USAGE ON SCHEMA public TO PUBLIC`)
+	const ddl, stored = "id int, v string, extra string, fee int", "(1, 'a', '{}', 5)"
+	connectortest.NewLoad(t, tg, contracts.Append, ddl, "VALUES "+stored).Run()
+	tg.Sink = f.as(t, "GRANT ALL ON t, _millrace_state TO READER").sink()
+	for _, obstacle := range []string{
+		"CREATE TRIGGER keep BEFORE UPDATE OR DELETE ON rest FOR EACH ROW EXECUTE FUNCTION skip()",
+		"DROP TRIGGER keep ON rest; CREATE RULE u AS ON UPDATE TO t DO INSTEAD NOTHING; CREATE RULE d AS ON DELETE TO t DO INSTEAD NOTHING",
+		`DROP RULE u ON t; DROP RULE d ON t; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+			CREATE POLICY s ON t FOR SELECT USING (true); CREATE POLICY i ON t FOR INSERT WITH CHECK (true)`,
+	} {
+		f.run(t, obstacle)
+		_, err := connectortest.NewLoad(t, tg, contracts.Overwrite, pairs, "SELECT 2, 'b'").Try()
+		wantError(t, err, "unchanged", "did not delete 1")
+		_, err = connectortest.Upsert(t, tg, "id", pairs, "VALUES (1, 'A'), (2, 'b')").Try()
+		wantError(t, err, "unchanged", "did not update 1")
+		connectortest.Upsert(t, tg, "id", ddl, "VALUES "+stored).Run()
+	}
+	tg.Expect(t, "SELECT id, v FROM t", "1\ta")
+
+	// A trigger may change the values that it is given.
+	f.run(t, `ALTER TABLE t DISABLE ROW LEVEL SECURITY; CREATE TRIGGER loud BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION skip();
+		CREATE OR REPLACE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.v = upper(NEW.v); RETURN NEW; END'`)
+	connectortest.Upsert(t, tg, "id", pairs, "SELECT 1, 'b'").Run()
+	tg.Expect(t, "SELECT id, v FROM t", "1\tB")
+}
+
 func grants(t *testing.T, f fixture, tg connectortest.Target) {
 	f.run(t, "CREATE TABLE t (id int, v text); INSERT INTO t VALUES (1, 'hidden'); GRANT USAGE ON SCHEMA public TO PUBLIC")
 	user := f.server.Name() + "u"
@@ -154,6 +217,11 @@ func grants(t *testing.T, f fixture, tg connectortest.Target) {
 	_, err = wider.Try()
 	wantError(t, err, "owner")
 	tg.Expect(t, "SELECT * FROM t ORDER BY id", "1\thidden\n3\tc")
+
+	f.run(t, "ALTER TABLE t ADD n serial, ADD m int GENERATED ALWAYS AS IDENTITY")
+	wantError(t, connectortest.NewLoad(t, tg, contracts.Append, pairs).Prepare(), "granted: GRANT USAGE ON SEQUENCE t_n_seq TO "+user+";")
+	f.run(t, "CREATE SEQUENCE unowned; ALTER TABLE t ALTER id SET DEFAULT nextval('unowned'); GRANT ALL ON unowned TO "+user+"; GRANT SELECT ON t_n_seq TO "+user)
+	connectortest.ExpectNotes(t, connectortest.NewLoad(t, tg, contracts.Append, "id int, n int", "SELECT 5, 9").Run(), "unowned on to 5", "t_n_seq is behind 9")
 }
 
 // begin starts another client's transaction with some statements.

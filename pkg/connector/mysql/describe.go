@@ -86,7 +86,7 @@ func (s *session) tableColumns(ctx context.Context, schema, name string) (column
 }
 
 const findReferrers = `SELECT k.constraint_name, k.table_schema, k.table_name, k.column_name, k.referenced_column_name,
-	r.delete_rule
+	r.delete_rule, r.update_rule
 FROM information_schema.key_column_usage k JOIN information_schema.referential_constraints r
 	ON r.constraint_schema = k.table_schema AND r.table_name = k.table_name AND r.constraint_name = k.constraint_name
 WHERE k.referenced_table_schema = ? AND k.referenced_table_name = ?
@@ -100,9 +100,9 @@ func (w *writer) Referrers(ctx context.Context, target sqlsink.Table) (referrers
 	for _, row := range rows {
 		if constraint := syntax.Name(row[:3]...); constraint != previous {
 			previous = constraint
-			passesOn := row[5] == "CASCADE" || strings.HasPrefix(row[5], "SET")
 			referrers = append(referrers, sqlsink.Referrer{
-				Constraint: row[0], Schema: row[1], Table: row[2], Cascades: passesOn, RowByRow: true,
+				Constraint: row[0], Schema: row[1], Table: row[2],
+				Cascades: passesOn(row[5]), Follows: passesOn(row[6]), RowByRow: true,
 			})
 		}
 		last := &referrers[len(referrers)-1]
@@ -111,6 +111,9 @@ func (w *writer) Referrers(ctx context.Context, target sqlsink.Table) (referrers
 	}
 	return referrers, err
 }
+
+// passesOn reports whether a foreign key's rule changes the rows that point at another.
+func passesOn(rule string) bool { return rule == "CASCADE" || strings.HasPrefix(rule, "SET") }
 
 // primaryKey names the columns of a table's primary key.
 func (w *writer) primaryKey(ctx context.Context, table sqlsink.Table) ([]string, error) {

@@ -39,10 +39,13 @@ const (
 	tableChanged           = 1412
 	stillReferenced        = 1451
 	danglingReference      = 1452
+	noPartition            = 1526
 	transactionOpen        = 1568
 	passwordlessDenied     = 1698
 	readOnlyTransaction    = 1792
 	connectionKilled       = 1927
+	checkViolated          = 3819
+	checkFailedInMariaDB   = 4025
 )
 
 const grantAdvice = "; grant the user the privilege, or read only the columns it may see with `query`"
@@ -57,7 +60,10 @@ var remedies = map[uint16]string{
 	readOnlyTransaction: "; a query only reads, so put what writes in an exec step",
 }
 
-const loadGrantAdvice = "; grant the user that privilege"
+const (
+	loadGrantAdvice  = "; grant the user that privilege"
+	refusedRowAdvice = "; correct or leave out such rows in the query, or change the table to take them"
+)
 
 // loadRemedies take the place of those above in a writer's session.
 var loadRemedies = map[uint16]string{
@@ -65,10 +71,13 @@ var loadRemedies = map[uint16]string{
 	columnDenied: loadGrantAdvice,
 	duplicateKey: "; remove the duplicates in the query, or upsert by that key. " +
 		"The index may take texts for equal that differ in case, accents or trailing blanks: a _bin collation does not",
-	unknownCollation:  "; loads need MySQL 8.0.17 or MariaDB 10.2, or a later release",
-	incorrectValue:    "; correct the value in the query, or change the column's type or character set",
-	stillReferenced:   "; remove the rows that point at these first",
-	danglingReference: "; load the table that they point at first",
+	unknownCollation:     "; loads need MySQL 8.0.17 or MariaDB 10.2, or a later release",
+	incorrectValue:       "; correct the value in the query, or change the column's type or character set",
+	stillReferenced:      "; remove the rows that point at these first",
+	danglingReference:    "; load the rows that they point at first. Within one table, `mode: upsert` takes any order",
+	noPartition:          refusedRowAdvice,
+	checkViolated:        refusedRowAdvice,
+	checkFailedInMariaDB: refusedRowAdvice + ". A constraint that is named after a JSON column asks for valid JSON",
 }
 
 // serverError is an error that the server itself gave.
@@ -81,6 +90,7 @@ type serverError struct {
 // Is tells the sink which errors it can act on.
 func (r serverError) Is(target error) bool {
 	return target == sqlsink.ErrDuplicate && r.number == duplicateKey ||
+		target == sqlsink.ErrReferenced && r.number == stillReferenced ||
 		target == sqlsink.ErrLocked && r.number == lockTimeout ||
 		target == sqlsink.ErrConflict && slices.Contains([]uint16{deadlock, tableChanged, unknownTable}, r.number)
 }

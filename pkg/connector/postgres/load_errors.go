@@ -17,6 +17,7 @@ const (
 	foreignKeyViolation = "23503"
 	uniqueViolation     = "23505"
 	checkViolation      = "23514"
+	exclusionViolation  = "23P01"
 	untranslatable      = "22P05"
 	notSupported        = "0A000"
 	cannotSerialize     = "40001"
@@ -34,14 +35,18 @@ var loadKinds = map[string]error{
 	duplicateSchema: sqlsink.ErrConflict, duplicateTable: sqlsink.ErrConflict, duplicateObject: sqlsink.ErrConflict,
 }
 
+const refusedRowAdvice = "; correct or leave out such rows in the query, or change the table to take them"
+
 var loadRemedies = map[string]string{
 	notPermitted:        "; grant the user that privilege. Only the table's owner may add or widen a column",
 	readOnlyTransaction: "; connect to the primary server, as a user whose transactions may write",
 	notNullViolation:    "; give the column a value in the query, or a DEFAULT in the table",
 	foreignKeyViolation: "; load a table after those that it refers to, and remove no row that another refers to",
-	uniqueViolation:     "; remove the duplicates in the query, or replace stored rows with `mode: upsert` and that `key`",
-	checkViolation:      "; correct or leave out such rows in the query, or change the table to take them",
-	untranslatable:      "; replace the character in the query, or load a database whose encoding is UTF8",
+	uniqueViolation: "; remove the duplicates in the query, or replace stored rows with `mode: upsert` and that `key`. " +
+		"For a value to pass from one stored row to another, declare the constraint DEFERRABLE",
+	exclusionViolation: refusedRowAdvice,
+	checkViolation:     refusedRowAdvice,
+	untranslatable:     "; replace the character in the query, or load a database whose encoding is UTF8",
 	lockTimeout: "; another session holds a lock on the table or its rows, which pg_stat_activity describes. " +
 		"To wait longer, add lock_timeout=10min to the options of the connection's URL",
 }

@@ -21,7 +21,7 @@ const tableQuery = `SELECT place, relkind::text, pg_catalog.obj_description(c.oi
 	pg_catalog.row_security_active(c.oid),
 	EXISTS (SELECT FROM pg_catalog.pg_depend WHERE refclassid = 'pg_catalog.pg_class'::regclass AND refobjid = c.oid
 		AND classid = 'pg_catalog.pg_rewrite'::regclass),
-	relhastriggers, c.oid
+	relhastriggers, relhasrules, relhassubclass, c.oid
 FROM (SELECT) AS one LEFT JOIN pg_catalog.pg_class c ON c.oid = pg_catalog.to_regclass($1),
 	coalesce((SELECT nspname::text FROM pg_catalog.pg_namespace n WHERE n.oid = relnamespace),
 		nullif($2, ''), current_schema()) AS place`
@@ -47,18 +47,23 @@ SELECT DISTINCT ON (number) json_build_object('name', attname, 'type', format_ty
 	'generated', attgenerated <> '', 'insert_only', attidentity = 'a')::text, type = 'pg_catalog.money'::regtype
 FROM chain JOIN pg_catalog.pg_attribute ON attrelid = $1::oid AND attnum = number ORDER BY number, depth DESC`
 
+// withFamily starts a query about the table $1 and those that inherit from it, as its partitions do.
+const withFamily = `WITH RECURSIVE family(member) AS (
+	SELECT $1::oid UNION SELECT inhrelid FROM family JOIN pg_catalog.pg_inherits ON inhparent = member)
+`
+
 // referrersQuery gives a table's sqlsink.Referrers as JSON. It leaves out the copies that partitions of a referring
-// table have, and takes in foreign keys that point at a partition or a parent of this table.
-const referrersQuery = `SELECT json_build_object('constraint', conname, 'schema', nspname, 'table', relname,
+// table have, and takes in foreign keys that point at a child or a parent of this table.
+const referrersQuery = withFamily + `SELECT json_build_object('constraint', conname, 'schema', nspname,
+	'table', relname,
 	'columns', (SELECT json_agg(attname ORDER BY array_position(conkey, attnum)) FROM pg_catalog.pg_attribute
 		WHERE attrelid = conrelid AND attnum = ANY (conkey)),
 	'key', (SELECT json_agg(attname ORDER BY array_position(confkey, attnum)) FROM pg_catalog.pg_attribute
 		WHERE attrelid = confrelid AND attnum = ANY (confkey)),
-	'cascades', confdeltype IN ('c', 'n', 'd'))::text
+	'cascades', confdeltype IN ('c', 'n', 'd'), 'follows', confupdtype IN ('c', 'n', 'd'))::text
 FROM pg_catalog.pg_constraint k JOIN pg_catalog.pg_class c ON c.oid = conrelid
 	JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
-WHERE contype = 'f' AND conparentid = 0 AND confrelid IN (SELECT $1::oid
-	UNION SELECT relid FROM pg_catalog.pg_partition_tree($1::oid)
+WHERE contype = 'f' AND conparentid = 0 AND confrelid IN (SELECT member FROM family
 	UNION SELECT relid FROM pg_catalog.pg_partition_ancestors($1::oid)) ORDER BY k.oid`
 
 // The columns of tableQuery.
@@ -71,6 +76,8 @@ const (
 	rowSecurityAt
 	hasViewsAt
 	hasTriggersAt
+	hasRulesAt
+	hasChildrenAt
 	oidAt
 )
 
@@ -110,7 +117,11 @@ func (w *writer) Describe(ctx context.Context, schema, name string) (table sqlsi
 	if err := w.describeColumns(ctx, row[oidAt], &table); err != nil {
 		return table, err
 	}
-	if row[hasTriggersAt] == "true" || row[kindAt] == "p" { // Triggers enforce each foreign key.
+	if table.MaySkip, err = w.maySkip(ctx, row); err != nil {
+		return table, err
+	}
+	// Triggers enforce each foreign key.
+	if row[hasTriggersAt] == "true" || row[hasChildrenAt] == "true" || row[kindAt] == "p" {
 		table.Referrers, err = w.referrers(ctx, row[oidAt])
 	}
 	return table, err
@@ -169,6 +180,9 @@ func neededGrants(load connector.Load, target sqlsink.Table, database string) (g
 		return grants
 	}
 	onTable(target, tablePrivileges[load.Write.Mode]...)
+	if load.Write.Mode == contracts.Overwrite && (target.MaySkip || len(target.Referrers) > 0) {
+		onTable(target, "SELECT")
+	}
 	if slices.Contains(worksWithTemporary, load.Write.Mode) {
 		grants = append(grants, grant{"TEMPORARY", "DATABASE", database})
 	}
@@ -206,6 +220,13 @@ func (w *writer) CheckAccess(ctx context.Context, load connector.Load, target sq
 		if answer[0][i+1] != "true" {
 			statements = append(statements, fmt.Sprintf("GRANT %s ON %s %s TO %s;", g.privilege, g.kind, g.name, user))
 		}
+	}
+	sequences, err := w.deniedSequences(ctx, load, target)
+	if err != nil {
+		return err
+	}
+	for _, sequence := range sequences {
+		statements = append(statements, fmt.Sprintf("GRANT USAGE ON SEQUENCE %s TO %s;", sequence, user))
 	}
 	if len(statements) == 0 {
 		return nil

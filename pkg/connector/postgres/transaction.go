@@ -6,7 +6,6 @@ import (
 	"hash/crc32"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/millrace-etl/millrace/pkg/connector/internal/rdbms"
@@ -135,35 +134,4 @@ func (w *writer) DeleteRepeats(ctx context.Context, target sqlsink.Table, key []
 		"(SELECT tableoid, ctid, row_number() OVER (PARTITION BY %[2]s) FROM %[1]s AS %[3]s WHERE %[4]s) " +
 		"AS numbered(part, place, number) WHERE number > 1)"
 	return w.exec(ctx, fmt.Sprintf(repeats, nameOf(target), list(key), sqlsink.Stored, condition))
-}
-
-// sequenceQuery names the rising sequence that numbers a column, if the user may read both and move it.
-const sequenceQuery = `SELECT seqrelid::regclass::text, seqmax FROM pg_catalog.pg_sequence
-WHERE seqrelid = pg_catalog.pg_get_serial_sequence($1, $2)::regclass AND seqincrement > 0
-	AND has_sequence_privilege(seqrelid, 'SELECT') AND has_sequence_privilege(seqrelid, 'UPDATE')
-	AND has_column_privilege($1, $2, 'SELECT')`
-
-// Finish moves a column's sequence past the values that were stored in it, or the application's next insert would be
-// given one of them. A sequence never moves back.
-func (w *writer) Finish(ctx context.Context, target sqlsink.Table, filled []string) (notes []string, _ error) {
-	const advance = "SELECT pg_catalog.setval(%s, highest) FROM %s, (SELECT max(%s) FROM %s) AS stored(highest) " +
-		"WHERE (highest > last_value OR highest = last_value AND NOT is_called) AND highest <= %s"
-	for _, name := range filled {
-		column := target.Column(name)
-		if !column.HasDefault || !strings.Contains(column.Base, "int") {
-			continue
-		}
-		sequences, err := w.texts(ctx, sequenceQuery, nameOf(target), name)
-		for _, row := range sequences {
-			var moved [][]string
-			moved, err = w.texts(ctx, fmt.Sprintf(advance, literal(row[0]), row[0], syntax.Name(name), nameOf(target), row[1]))
-			if len(moved) > 0 {
-				notes = append(notes, fmt.Sprintf("moved the sequence %s on to %s, the highest %s", row[0], moved[0][0], name))
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return notes, nil
 }

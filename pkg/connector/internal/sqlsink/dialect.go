@@ -27,6 +27,10 @@ var ErrLocked = errors.New("another client holds a lock")
 // ErrDuplicate is in the error for a row that a unique index refuses.
 var ErrDuplicate = errors.New("duplicate key")
 
+// ErrReferenced is in the error for a row that a foreign key which is checked RowByRow has kept from being deleted.
+// Only that statement has been undone.
+var ErrReferenced = errors.New("another row points at the row")
+
 // Dialect is what differs between the databases, apart from what needs a connection. It is safe for concurrent use.
 // Where a method takes a table as a string, that is its quoted name.
 type Dialect interface {

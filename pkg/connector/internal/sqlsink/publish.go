@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/millrace-etl/millrace/contracts"
@@ -291,7 +292,9 @@ func (t *transaction) checkStoredDigits(ctx context.Context, change Change) erro
 // insert adds the load's unmarked rows to the target.
 func (t *transaction) insert(ctx context.Context) (err error) {
 	plan := t.plan.UnmarkedRows()
-	if !t.table.InsertOnly {
+	// A row may point at one in a later chunk, so one statement must add them all.
+	pointsAhead := len(t.input.files) > 1 && slices.ContainsFunc(t.table.Referrers, t.table.isInnerByStatement)
+	if !t.table.InsertOnly && !pointsAhead {
 		t.outcome.Added, err = t.copyInput(ctx, t.sql(t.table), plan)
 		return err
 	}

@@ -16,7 +16,7 @@ func (t *transaction) replace(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(t.table.Referrers) > 0 && len(scopes) > 0 {
+	if len(t.table.Referrers) > 0 && len(scopes) > 0 && !t.replacesAllReferrers() {
 		return t.replaceReferenced(ctx, "("+strings.Join(scopes, " OR ")+")")
 	}
 	for _, scope := range scopes {
@@ -27,6 +27,14 @@ func (t *transaction) replace(ctx context.Context) error {
 		t.outcome.Removed += removed
 	}
 	return t.insert(ctx)
+}
+
+// replacesAllReferrers reports whether every row that points at another goes too, and the server lets them go together.
+// That is better than to update rows, among which a unique value could not change hands.
+func (t *transaction) replacesAllReferrers() bool {
+	isInTheWay := func(r Referrer) bool { return !t.table.isInnerByStatement(r) }
+	allGo := t.load.Write.Mode == contracts.Overwrite && !t.table.MaySkip
+	return allGo && !slices.ContainsFunc(t.table.Referrers, isInTheWay)
 }
 
 // scopes returns conditions on Stored. A row that meets any of them is replaced.
@@ -58,8 +66,7 @@ func (t *transaction) replaceReferenced(ctx context.Context, scope string) (err 
 	}
 	m := &merge{transaction: t, key: t.table.Referrers[at].Key, stores: "true", scope: scope}
 	for _, c := range t.table.Columns {
-		isPointedAt := slices.ContainsFunc(t.table.Referrers, func(r Referrer) bool { return slices.Contains(r.Key, c.Name) })
-		if isLacking(c.Name) && !c.Generated && !isPointedAt {
+		if isLacking(c.Name) && !c.Generated && !t.table.isPointedAt(c.Name) {
 			m.reset = append(m.reset, c.Name)
 		}
 	}
@@ -69,6 +76,9 @@ func (t *transaction) replaceReferenced(ctx context.Context, scope string) (err 
 	// Nothing points at a key with a NULL, so such rows are deleted and inserted.
 	same := t.sameKey(m.key...)
 	m.matches = []keyMatch{{fresh: "true", same: same}}
+	if err := m.checkOtherKeys(ctx, same); err != nil {
+		return err
+	}
 	var nulls []string
 	for _, name := range m.key {
 		nulls = append(nulls, t.stored(name)+" "+t.dialect.Syntax().IsNull)
@@ -85,6 +95,24 @@ func (t *transaction) replaceReferenced(ctx context.Context, scope string) (err 
 	return m.run(ctx, deleteGone)
 }
 
+// checkOtherKeys refuses to give a row that stays new values at which another table points, if a foreign key would pass
+// that on. The condition pairs Stored with Fresh.
+func (m *merge) checkOtherKeys(ctx context.Context, same string) error {
+	for _, r := range m.table.Referrers {
+		changing := slices.DeleteFunc(m.plan.Targets(), func(name string) bool {
+			return !slices.Contains(r.Key, name) || slices.Contains(m.key, name)
+		})
+		if !r.Follows || m.table.refersToItself(r) || len(changing) == 0 {
+			continue
+		}
+		changes := m.work.has(same + " AND (" + m.sameKey(changing...) + ") IS NOT TRUE")
+		if err := m.refuseOrphans(ctx, r, m.scope+" AND "+changes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // deleteUnreferenced deletes the rows that meet a condition, unless a foreign key would pass that on to other rows.
 // A foreign key that passes nothing on refuses by itself.
 func (t *transaction) deleteUnreferenced(ctx context.Context, goes string) (int64, error) {
@@ -92,17 +120,21 @@ func (t *transaction) deleteUnreferenced(ctx context.Context, goes string) (int6
 		if !r.Cascades {
 			continue
 		}
-		orphans, err := t.findOrphan(ctx, r, goes)
-		if len(orphans) > 0 {
-			err = fmt.Errorf("the new rows lack (%s) = (%.200s), at which rows of %s point, and the foreign key %s would "+
-				"delete or change those; remove them first, or use `mode: upsert`",
-				strings.Join(r.Key, ", "), strings.Join(orphans[0], ", "), r.Table, r.Constraint)
-		}
-		if err != nil {
+		if err := t.refuseOrphans(ctx, r, goes); err != nil {
 			return 0, err
 		}
 	}
 	return t.deleteStored(ctx, goes)
+}
+
+func (t *transaction) refuseOrphans(ctx context.Context, r Referrer, goes string) error {
+	orphans, err := t.findOrphan(ctx, r, goes)
+	if len(orphans) == 0 {
+		return err
+	}
+	return fmt.Errorf("the write would take away (%s) = (%.200s), at which rows of %s point, and the foreign key %s "+
+		"would delete or change those; remove them first, or use `mode: upsert`",
+		strings.Join(r.Key, ", "), strings.Join(orphans[0], ", "), r.Table, r.Constraint)
 }
 
 // findOrphan returns the foreign key's values in one row that stays and points at a row that goes, if there is one.

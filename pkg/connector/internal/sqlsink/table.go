@@ -29,6 +29,8 @@ type Table struct {
 	// InsertOnly says that Copy cannot fill the table, so that rows reach it through a work table.
 	InsertOnly bool       `json:"insert_only,omitempty"`
 	Referrers  []Referrer `json:"referrers,omitempty"`
+	// MaySkip says that an UPDATE or a DELETE may pass over a row without an error, as a trigger can make it do.
+	MaySkip bool `json:"may_skip,omitempty"`
 	// Blank is as in drift.Table. Describe leaves it unset.
 	Blank []string `json:"blank,omitempty"`
 
@@ -67,6 +69,8 @@ type Referrer struct {
 	Key []string `json:"key"`
 	// Cascades says that deleting a row removes or changes those that point at it.
 	Cascades bool `json:"cascades,omitempty"`
+	// Follows says that a new value in a row's Key changes the rows that point at it.
+	Follows bool `json:"follows,omitempty"`
 	// RowByRow says that it is checked after each row, and not after the statement.
 	RowByRow bool `json:"row_by_row,omitempty"`
 }
@@ -106,7 +110,14 @@ func (t Table) isOwn() bool {
 
 func (t Table) refersToItself(r Referrer) bool { return r.Schema == t.Schema && r.Table == t.Name }
 
+// isInnerByStatement reports whether a foreign key is the table's own, and is checked once a statement has ended.
+func (t Table) isInnerByStatement(r Referrer) bool { return t.refersToItself(r) && !r.RowByRow }
+
 func (t Table) hasSelfReference() bool { return slices.ContainsFunc(t.Referrers, t.refersToItself) }
+
+func (t Table) isPointedAt(column string) bool {
+	return slices.ContainsFunc(t.Referrers, func(r Referrer) bool { return slices.Contains(r.Key, column) })
+}
 
 // beside returns a table of one load in the target's schema. Its name is short enough for any database.
 func (t Table) beside(role, load string) Table {

@@ -128,7 +128,11 @@ func (m *merge) updateMatched(ctx context.Context) error {
 		return slices.Contains(m.key, name) && m.dialect.Fit(m.table.Column(name)).Class != fit.Text
 	})
 	return m.forMatches(&m.updated, func(match keyMatch) (int64, error) {
-		return m.updateFrom(ctx, m.work, columns, m.reset, m.replaces(match))
+		updated, err := m.updateFrom(ctx, m.work, columns, m.reset, m.replaces(match))
+		if err != nil {
+			return 0, err
+		}
+		return updated, m.checkUpdated(ctx, columns, m.replaces(match))
 	})
 }
 

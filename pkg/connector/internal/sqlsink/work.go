@@ -114,10 +114,6 @@ func (t *transaction) hasStored(condition string) string {
 	return "EXISTS (SELECT 1 FROM " + t.sql(t.table) + " AS " + Stored + " WHERE " + condition + ")"
 }
 
-func (t *transaction) deleteStored(ctx context.Context, condition string) (int64, error) {
-	return t.change(ctx, t.dialect.Delete(t.sql(t.table), Stored, condition))
-}
-
 func (t *transaction) insertFrom(ctx context.Context, work workTable, columns []string, where string) (int64, error) {
 	query := "SELECT " + t.list(Fresh+".", columns) + " FROM " + work.sql + " AS " + Fresh + " WHERE " + where
 	return t.change(ctx, t.dialect.Insert(t.sql(t.table), t.list("", columns), query))
