@@ -88,9 +88,9 @@ func valuesArriveOrAreNamed(t *testing.T, f fixture, tg connectortest.Target) {
 	}
 }
 
-// copyOf is a load of all that a read gives of a table.
-func copyOf(t *testing.T, f fixture, tg connectortest.Target, table string, mode contracts.WriteMode) *connectortest.Load {
-	reading := request(t, contracts.Read{Table: table})
+// copyOf is a load of all that a read gives of the table s.
+func copyOf(t *testing.T, f fixture, tg connectortest.Target, mode contracts.WriteMode) *connectortest.Load {
+	reading := request(t, contracts.Read{Table: "s"})
 	described := must(f.Describe(t.Context(), reading))
 	read := f.read(t, reading)
 	path := must(reading.Objects.Fetch(t.Context(), read.Chunks[0].Object, reading.Scratch))
@@ -110,14 +110,14 @@ func everyTypeRoundTrips(t *testing.T, f fixture, tg connectortest.Target) {
 	for _, columns := range []string{binary, binary + others} {
 		f.run(t, "DROP TABLE IF EXISTS s, t; CREATE TABLE s AS SELECT "+columns+"; INSERT INTO s (id) VALUES (2); CREATE TABLE t (LIKE s)")
 		want := tg.Ask(t, "SELECT s::text FROM s ORDER BY id")
-		copyOf(t, f, tg, "s", contracts.Append).Run()
+		copyOf(t, f, tg, contracts.Append).Run()
 		tg.Expect(t, "SELECT t::text FROM t ORDER BY id", want)
-		upsert := copyOf(t, f, tg, "s", contracts.Upsert)
+		upsert := copyOf(t, f, tg, contracts.Upsert)
 		upsert.Write.Key = []string{"id", "u", "m", "j", "p"}
 		upsert.Write.LatestBy = []string{"m", "n"}
 		connectortest.ExpectOutcome(t, upsert.Run(), contracts.WriteOutcome{Added: 2, Removed: 2})
 		tg.Expect(t, "SELECT t::text FROM t ORDER BY id", want)
-		replace := copyOf(t, f, tg, "s", contracts.ReplaceWhere)
+		replace := copyOf(t, f, tg, contracts.ReplaceWhere)
 		replace.Write.Where = "c = 'x  ' AND n > 1.2 AND m = 'ok' AND j LIKE '{ %' OR u IS NULL"
 		connectortest.ExpectOutcome(t, replace.Run(), contracts.WriteOutcome{Added: 2, Removed: 2})
 	}
@@ -125,7 +125,7 @@ func everyTypeRoundTrips(t *testing.T, f fixture, tg connectortest.Target) {
 
 func declarationsAreKept(t *testing.T, f fixture, tg connectortest.Target) {
 	f.run(t, "CREATE TABLE s (id int PRIMARY KEY, u uuid NOT NULL, note text); INSERT INTO s VALUES (1, gen_random_uuid())")
-	first := copyOf(t, f, tg, "s", contracts.Upsert)
+	first := copyOf(t, f, tg, contracts.Upsert)
 	first.Write.Key = []string{"id"}
 	first.Run()
 	const columns = "SELECT string_agg(concat_ws(' ', column_name, data_type, is_nullable), ', ' ORDER BY ordinal_position) " +

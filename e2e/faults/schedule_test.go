@@ -46,7 +46,7 @@ func scenarioOf(family string, seed int) scenario {
 	}
 	// The first three are those of every test run.
 	all := slices.Concat(changeScenarios[:1], scenarios[2:], scenarios[:2], changeScenarios[1:], fileScenarios, catalogScenarios,
-		copyScenarios, families["delta"], families["iceberg"], databaseScenarios, historyScenarios)
+		copyScenarios, families["delta"], families["iceberg"], databaseScenarios, historyScenarios, families["deletes"])
 	return all[(seed-len(aimed)-1)%len(all)]
 }
 

@@ -37,7 +37,8 @@ func (r rig) idle(chunks int) worker.Handler {
 			var staged []contracts.Chunk
 			staged, err = r.Data.Chunks(ctx, task.Record, task.Record.StageOf(task.Step(), contracts.Insert))
 			result.Outcome = &contracts.WriteOutcome{Added: int64(len(staged))}
-		case contracts.Extract, contracts.Verify, contracts.Execute, contracts.Interpret, contracts.Program, contracts.Alter, contracts.Discard:
+		case contracts.Extract, contracts.Verify, contracts.Execute, contracts.Interpret, contracts.Program, contracts.Alter, contracts.Discard,
+			contracts.List, contracts.Snapshot:
 		}
 		return result, err
 	}

@@ -35,7 +35,7 @@ type transfer struct {
 }
 
 func (w *writer) Copy(ctx context.Context, table string, plan *fit.Plan, file, _ string) (int64, error) {
-	t := &transfer{writer: w, table: table, columns: nameList("", plan.Targets())}
+	t := &transfer{writer: w, table: table, columns: nameList(plan.Targets())}
 	t.encoder = encoder{forInsert: !w.loadsLocal, longest: w.packet}
 	texts := make([]string, len(plan.Columns))
 	for i, column := range plan.Columns {

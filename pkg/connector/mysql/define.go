@@ -22,10 +22,10 @@ const (
 
 func nameOf(table sqlsink.Table) string { return syntax.Name(table.Schema, table.Name) }
 
-func nameList(prefix string, names []string) string {
+func nameList(names []string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
-		quoted[i] = prefix + syntax.Name(name)
+		quoted[i] = syntax.Name(name)
 	}
 	return strings.Join(quoted, ", ")
 }
@@ -82,7 +82,7 @@ func (w *writer) Adopt(ctx context.Context, staging, target sqlsink.Table, write
 		if takesNull || len(generated) > 0 {
 			kind = "UNIQUE KEY"
 		}
-		changes = append(changes, "ADD "+kind+" ("+nameList("", write.Key)+")")
+		changes = append(changes, "ADD "+kind+" ("+nameList(write.Key)+")")
 	}
 	if parts := indexParts(target, write.PartitionBy); parts != "" {
 		changes = append(changes, "ADD KEY ("+parts+")")
@@ -116,7 +116,7 @@ func (w *writer) Alter(ctx context.Context, target sqlsink.Table, changes []sqls
 	}
 	nullsKey := func(c sqlsink.Change) bool { return c.To.Nullable && slices.Contains(key, c.To.Name) }
 	if slices.ContainsFunc(changes, nullsKey) {
-		clauses = append(clauses, "DROP PRIMARY KEY", "ADD UNIQUE KEY ("+nameList("", key)+")")
+		clauses = append(clauses, "DROP PRIMARY KEY", "ADD UNIQUE KEY ("+nameList(key)+")")
 	}
 	return w.exec(ctx, "ALTER TABLE "+nameOf(target)+" "+strings.Join(clauses, ", "))
 }

@@ -105,7 +105,7 @@ func (w *writer) setAside(
 			names = append(names, column.Name)
 		}
 	}
-	a = aside{target: target, columns: nameList("", names)}
+	a = aside{target: target, columns: nameList(names)}
 	if a.name, err = w.CreateWork(ctx, target, "_millrace_aside", columns, []string{contracts.RowIDColumn}); err != nil {
 		return a, 0, err
 	}

@@ -197,13 +197,7 @@ func (t Term) identity() string {
 	if t.Column != "" {
 		return strings.ToLower(string(t.Grain) + "\x00" + t.Column)
 	}
-	var words []string
-	for _, word := range t.Tokens() {
-		if word != "(" && word != ")" {
-			words = append(words, Unquote(word))
-		}
-	}
-	return strings.ToLower(strings.Join(words, " "))
+	return strings.Join(postfix(t.Tokens()), " ")
 }
 
 // Same reports whether two keys divide rows alike, whatever the order and the spelling of their terms. It leaves time

@@ -29,6 +29,11 @@ func TestParse(t *testing.T) {
 
 func TestSame(t *testing.T) {
 	groups := [][]string{
+		{"(a + b) % 10", "((a+b)) % (10)"},
+		{"a + b % 10", "a + (b % 10)"},
+		{"abs(a) + b"},
+		{"abs(a + b)"},
+		{"a % 3 > 1 and b >= 2", "((a % 3) > 1) AND (b >= 2)"},
 		{"toYYYYMM(day)", "months(DAY)", "month(`day`)", "date_trunc('month', day)", "trunc(day, 'MM')", "date_format(day, 'yyyy-MM')", "toStartOfMonth(day, 'UTC')"},
 		{"toMonth(day)"}, {"date_format(day, 'MM')"}, {"toYYYYMM(other)"}, {"day", "DAY"}, {"days(day)", "to_date(day)"}, {"to_date(day, 'yyyy')"},
 		{"a + b*2", "`a` + (b * 2)"}, {"a + b * 3"},

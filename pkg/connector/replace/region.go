@@ -100,12 +100,12 @@ func (f *Filter) spansOf(c *contracts.Condition) (name string, _ contracts.Spans
 func spanOf(value string, t contracts.Type) (_ contracts.Span, isOrdered bool) {
 	const secondsInDay = 24 * 60 * 60
 	moment, isMoment := pushdown.Moment(value)
-	switch {
-	case t.Kind == contracts.String:
+	switch t.Kind {
+	case contracts.String:
 		return contracts.Span{Low: valuePrefix + value, High: valuePrefix + value + "\x00"}, len(value) <= longestText
-	case t.Kind == contracts.Date:
+	case contracts.Date:
 		return numberSpan(moment.Unix() / secondsInDay), isMoment
-	case t.Kind == contracts.Timestamp || t.Kind == contracts.TimestampNTZ:
+	case contracts.Timestamp, contracts.TimestampNTZ:
 		return numberSpan(moment.UnixMicro()), isMoment
 	default:
 		number, err := strconv.ParseInt(value, 10, 63) // There is then room for the next.

@@ -95,7 +95,7 @@ func (s *Steps) follow(read, write int, name string) (found trail, err error) {
 	}
 	earlier := func(column string) string { return before.columns[s.Schemas[trace.Input].Index(column)] }
 	found.tests = before.tests
-	found.helpers = append(before.helpers, s.queries[at].Helpers...)
+	found.helpers = slices.Concat(before.helpers, s.queries[at].Helpers)
 	for _, sql := range trace.Tests {
 		found.tests = append(found.tests, spark.ReplaceTraced(sql, earlier))
 	}

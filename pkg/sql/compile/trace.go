@@ -19,7 +19,8 @@ func duckTrace(query spark.Query, input contracts.Schema) spark.Trace {
 	for i, column := range input {
 		values[i] = spark.TracedColumn(column.Name) + " AS " + duck.Ident(column.Name)
 	}
-	result := fmt.Sprintf("(WITH %s AS (SELECT %s) %s)", duck.Ident(query.Inputs[0]), strings.Join(values, ", "), query.SQL)
+	result := fmt.Sprintf("(WITH %s AS (SELECT %s) %s)",
+		duck.Ident(query.Inputs[0]), strings.Join(values, ", "), query.SQL)
 	trace := spark.Trace{Input: query.Inputs[0], Tests: []string{"EXISTS " + result}}
 	for i := range query.Schema {
 		trace.Columns = append(trace.Columns, fmt.Sprintf("(SELECT #%d FROM %s)", i+1, result))
