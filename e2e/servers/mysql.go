@@ -55,7 +55,8 @@ func startMySQLFamily(server *Database, name, prefix, setUp, program string, opt
 			"--basedir="+prefix, "--datadir="+p.Dir+"/data", "--user="+owner.Username, "--init-file="+p.Dir+"/init.sql",
 			"--bind-address=127.0.0.1", fmt.Sprintf("--port=%d", ports[0]), "--socket=server.sock", "--skip-name-resolve",
 			"--local-infile=1", "--innodb-buffer-pool-size=512M", "--innodb-flush-log-at-trx-commit=2"), options...)
-		p.environment = []string{"PASSWORD=" + password, "OWNER=" + owner.Username, "PREFIX=" + prefix}
+		// A server that starts deletes the temporary tables in TMPDIR, also those of another server, which may crash.
+		p.environment = []string{"PASSWORD=" + password, "OWNER=" + owner.Username, "PREFIX=" + prefix, "TMPDIR=" + p.Dir}
 		if libraries, _ := filepath.Glob(filepath.Join(prefix, "lib", "*-linux-gnu")); len(libraries) > 0 {
 			p.environment = append(p.environment, "LD_LIBRARY_PATH="+libraries[0])
 		}
