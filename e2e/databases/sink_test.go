@@ -145,3 +145,20 @@ func TestALargeEntryOfTheSidecar(t *testing.T) {
 		tg.Expect(t, "SELECT count(*) FROM _millrace_state", "0")
 	})
 }
+
+func TestARowWithNullInOneKeyKeepsWhatPointsAtAnother(t *testing.T) {
+	on(t, everySystem, func(t *testing.T, f fixture) {
+		tg := f.targets(t)(t)
+		overwrite := func(id string) error {
+			f.run(t, `DROP TABLE IF EXISTS a, b; DROP TABLE IF EXISTS t; CREATE TABLE t (id int `+id+`, code int UNIQUE);
+				CREATE TABLE a (code int, FOREIGN KEY (code) REFERENCES t (code));
+				CREATE TABLE b (id int, CONSTRAINT points FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE);
+				INSERT INTO t VALUES (1, NULL); INSERT INTO b VALUES (1)`)
+			_, err := connectortest.NewLoad(t, tg, contracts.Overwrite, "id int, code int", "SELECT 1, NULL").Try()
+			tg.Expect(t, "SELECT id FROM b", "1")
+			return err
+		}
+		connectortest.Must(t, overwrite("PRIMARY KEY"))
+		wantError(t, overwrite("UNIQUE"), "points", "unchanged")
+	})
+}

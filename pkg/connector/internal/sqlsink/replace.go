@@ -57,7 +57,12 @@ func (t *transaction) scopes(ctx context.Context) ([]string, error) {
 func (t *transaction) replaceReferenced(ctx context.Context, scope string) (err error) {
 	filled := t.plan.Targets()
 	isLacking := func(name string) bool { return !slices.Contains(filled, name) }
-	at := slices.IndexFunc(t.table.Referrers, func(r Referrer) bool { return !slices.ContainsFunc(r.Key, isLacking) })
+	mayBeNull := func(name string) bool { return isLacking(name) || t.table.Column(name).Nullable }
+	// A key without NULLs comes first, since it finds every row again.
+	at := slices.IndexFunc(t.table.Referrers, func(r Referrer) bool { return !slices.ContainsFunc(r.Key, mayBeNull) })
+	if at < 0 {
+		at = slices.IndexFunc(t.table.Referrers, func(r Referrer) bool { return !slices.ContainsFunc(r.Key, isLacking) })
+	}
 	if at < 0 {
 		if t.outcome.Removed, err = t.deleteUnreferenced(ctx, scope); err != nil {
 			return err
@@ -73,7 +78,7 @@ func (t *transaction) replaceReferenced(ctx context.Context, scope string) (err 
 	if m.work, err = t.fillWork(ctx, t.plan.UnmarkedRows(), m.key); err != nil {
 		return err
 	}
-	// Nothing points at a key with a NULL, so such rows are deleted and inserted.
+	// Nothing points at a key with a NULL, so such rows are deleted and inserted, unless their other keys forbid it.
 	same := t.sameKey(m.key...)
 	m.matches = []keyMatch{{fresh: "true", same: same}}
 	if err := m.checkOtherKeys(ctx, same); err != nil {
@@ -84,7 +89,7 @@ func (t *transaction) replaceReferenced(ctx context.Context, scope string) (err 
 		nulls = append(nulls, t.stored(name)+" "+t.dialect.Syntax().IsNull)
 	}
 	hasNull := "(" + strings.Join(nulls, " OR ") + ")"
-	if m.deleted, err = t.deleteStored(ctx, scope+" AND "+hasNull); err != nil {
+	if m.deleted, err = t.deleteUnreferenced(ctx, scope+" AND "+hasNull); err != nil {
 		return err
 	}
 	deleteGone := func(ctx context.Context) error {
@@ -149,7 +154,8 @@ func (t *transaction) findOrphan(ctx context.Context, r Referrer, goes string) (
 	for i, name := range r.Key {
 		key[i] = t.table.Column(name)
 	}
-	name, err := t.session.CreateWork(ctx, t.table, t.table.beside("going", t.load.ID+r.Constraint).Name, key, r.Key)
+	going := t.table.beside("going", t.load.ID+r.Constraint+goes)
+	name, err := t.session.CreateWork(ctx, t.table, going.Name, key, r.Key)
 	if err != nil {
 		return nil, err
 	}
