@@ -120,8 +120,11 @@ func viewsAndOtherEnginesAreRefused(t *testing.T, f fixture, tg connectortest.Ta
 func grantsInMySQL(t *testing.T, f fixture, tg connectortest.Target) {
 	connectortest.Numbers(t, tg, contracts.Append).Run()
 	name := f.server.Name()
-	limited := f.as(t, "GRANT SELECT, INSERT, UPDATE ON t TO READER; GRANT SELECT, INSERT, DELETE ON _millrace_state TO READER")
+	limited := f.as(t, "GRANT SELECT, INSERT, UPDATE ON t TO READER")
 	tg.Sink = limited.sink()
+	refused := connectortest.Numbers(t, tg, contracts.Append)
+	wantError(t, errors.Join(refused.Prepare(), refused.Stage(), refused.Seal()), "SELECT, INSERT, DELETE ON", "_millrace_state")
+	f.run(t, "GRANT SELECT, INSERT, DELETE ON _millrace_state TO "+name+"u")
 	connectortest.Numbers(t, tg, contracts.Append).Run()
 	wantError(t, connectortest.Numbers(t, tg, contracts.Overwrite).Prepare(), "DELETE command denied", "grant")
 	_, err := connectortest.Upsert(t, tg, "n", "n bigint", "SELECT 1").Try()

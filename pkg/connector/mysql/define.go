@@ -37,9 +37,15 @@ func (w *writer) CreateState(ctx context.Context, target sqlsink.Table) error {
 			return err
 		}
 	}
-	return w.exec(ctx, "CREATE TABLE IF NOT EXISTS "+syntax.Name(target.Schema, sqlsink.StateTable)+
+	state := syntax.Name(target.Schema, sqlsink.StateTable)
+	err := w.exec(ctx, "CREATE TABLE IF NOT EXISTS "+state+
 		" (target VARCHAR(64), name VARCHAR(255), content LONGTEXT NOT NULL, PRIMARY KEY (target, name))"+storage+
 		" COLLATE utf8mb4_bin")
+	if numberOf(err) == tableDenied { // The server hides the table from a user who has no privilege on it.
+		return fmt.Errorf("the user %q may not use the table in which Millrace records its loads; "+
+			"grant it SELECT, INSERT, DELETE ON %s, and CREATE too if that does not exist yet", w.user, state)
+	}
+	return err
 }
 
 // Create keeps the database's collation if that is one of utf8mb4, so that the table's text joins with that of others.
