@@ -121,13 +121,13 @@ func (b *builder) addRemovals(write, source int) int {
 	values := make([]string, len(schema))
 	var same []string
 	for i, column := range schema {
-		values[i] = "NULL"
+		values[i] = "CAST(NULL AS " + duck.TypeName(column.Type) + ")" // The sinks' SQL takes the types for granted.
 		if keys.Index(column.Name) >= 0 {
 			values[i] = "k." + duck.Ident(column.Name)
 			same = append(same, values[i]+" IS NOT DISTINCT FROM r."+duck.Ident(column.Name))
 		}
 	}
-	values[schema.Index(contracts.MarkColumn)] = fmt.Sprint(contracts.Left)
+	values[schema.Index(contracts.MarkColumn)] = fmt.Sprintf("CAST(%d AS TINYINT)", contracts.Left)
 	query := compile.AllColumns(RemovalKeys, schema, "")
 	query.SQL = fmt.Sprintf("SELECT %s FROM (SELECT DISTINCT * FROM %s) k ANTI JOIN %s r ON %s",
 		strings.Join(values, ", "), duck.Ident(RemovalKeys), duck.Ident(RemovalRows), strings.Join(same, " AND "))
