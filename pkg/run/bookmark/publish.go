@@ -81,6 +81,9 @@ func (r Run) Publish(ctx context.Context, write Write) (outcome contracts.WriteO
 	// A read that found no rows at all has no position to keep.
 	p.moves = slices.DeleteFunc(p.moves, func(m *move) bool { return m.increment.Reached == nil && !p.overwrites() })
 	if len(p.moves) == 0 {
+		if err := p.forgetOverwritten(ctx); err != nil {
+			return outcome, fmt.Errorf("remove the cursors of the rows to be replaced: %w", err)
+		}
 		return write.Publish(ctx)
 	}
 	if p.target, err = r.look(ctx, write.Sidecar, write.Load.Write); err != nil {
@@ -118,6 +121,19 @@ func (r Run) Publish(ctx context.Context, write Write) (outcome contracts.WriteO
 		return outcome, nil
 	}
 	return outcome, err
+}
+
+// forgetOverwritten removes all bookmarks before a copy overwrites its table. A copy chooses each table's mode anew in
+// each run, so a later one may upsert again, and must not go on from a ledger of rows that were replaced.
+func (p *publisher) forgetOverwritten(ctx context.Context) error {
+	if !p.Load.Write.Mirrors || !p.overwrites() {
+		return nil
+	}
+	bookmarks, err := readBookmarks(ctx, p.Sidecar)
+	if err != nil {
+		return err
+	}
+	return remove(ctx, p.Sidecar, bookmarks, nil)
 }
 
 // findOwn takes the bookmarks of an attempt that may have published out of the target's. Those of any other attempt
