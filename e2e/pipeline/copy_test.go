@@ -100,13 +100,29 @@ func TestCopy(t *testing.T) {
 	t.Cleanup(mariaDB.Stop)
 	t.Run("the docs", func(t *testing.T) { copyAsTheDocsDo(t, postgres) })
 	t.Run("tables come and go", func(t *testing.T) { copyTablesComeAndGo(t, postgres) })
+	t.Run("a key comes and goes", func(t *testing.T) { copyKeyComesAndGoes(t, postgres) })
 	t.Run("bad tables", func(t *testing.T) { copyBadTables(t, postgres) })
+	t.Run("PostgreSQL's cursor of text", func(t *testing.T) { copyCursorOfText(t, postgres) })
+	t.Run("MySQL's cursor of text", func(t *testing.T) { copyCursorOfText(t, mariaDB) })
 	t.Run("names", func(t *testing.T) { copyNames(t, postgres) })
 	t.Run("other systems", func(t *testing.T) { copyOtherSystems(t, mariaDB) })
 	t.Run("numbers in ClickHouse", func(t *testing.T) { copyGrowingNumbers(t, postgres, true) })
 	t.Run("numbers in the warehouse", func(t *testing.T) { copyGrowingNumbers(t, postgres, false) })
+	t.Run("into PostgreSQL", func(t *testing.T) { copyIntoPostgreSQL(t, postgres) })
 	t.Run("PostgreSQL's snapshot", func(t *testing.T) { copyPostgreSQLSnapshot(t, postgres) })
 	t.Run("MySQL's snapshot", func(t *testing.T) { copyMySQLSnapshot(t, mariaDB) })
+}
+
+// copyKeyComesAndGoes has a table overwritten between two upserts. The second finds the source as the first left it.
+func copyKeyComesAndGoes(t *testing.T, postgres *servers.Database) {
+	c := newCopier(t, postgres, smallShop)
+	c.job(`tables: [orders], to: warehouse, cursor: updated_at, deletes: true`)
+	c.loads("orders=2", "run", "job.yaml")
+	c.change("ALTER TABLE orders DROP CONSTRAINT orders_pkey; UPDATE orders SET total = 0 WHERE id = 1; INSERT INTO orders VALUES (3)")
+	c.loads("orders=3", "run", "job.yaml")
+	c.change("ALTER TABLE orders ADD PRIMARY KEY (id); UPDATE orders SET total = 10 WHERE id = 1; DELETE FROM orders WHERE id = 3")
+	c.loads("orders=2", "run", "job.yaml")
+	c.holds("SELECT id, total FROM orders ORDER BY 1", "1,10 2,20")
 }
 
 func copyTablesComeAndGo(t *testing.T, postgres *servers.Database) {
@@ -133,6 +149,18 @@ func copyTablesComeAndGo(t *testing.T, postgres *servers.Database) {
 
 	c.do("job", "apply", "job.yaml")
 	c.loads("accounts=1", "job", "trigger", "mirror", "--full-refresh", "--table", "accounts")
+}
+
+// copyCursorOfText checks that a table is overwritten if its column of that name cannot be a cursor.
+func copyCursorOfText(t *testing.T, server *servers.Database) {
+	const tables = "CREATE TABLE notes (id int PRIMARY KEY, seen varchar(9)); CREATE TABLE laps (id int PRIMARY KEY, seen time); " +
+		"CREATE TABLE sums (id int PRIMARY KEY, seen decimal(9, 2))"
+	c := newCopier(t, server, tables)
+	c.do("sql", "--connection", "warehouse", tables)
+	for _, source := range []string{"shop", "warehouse"} {
+		c.write("job.yaml", "name: j\nsteps: [{name: all, copy: {from: "+source+", tables: ['*'], to: warehouse, prefix: x, cursor: seen}}]")
+		c.says(c.do("validate", "job.yaml"), "xnotes  overwritten, as its seen is no integer", "xlaps   overwritten", "xsums   upserted")
+	}
 }
 
 func copyBadTables(t *testing.T, postgres *servers.Database) {

@@ -91,3 +91,22 @@ func copyGrowingNumbers(t *testing.T, postgres *servers.Database, inClickHouse b
 		m.compare(fmt.Sprint("night ", night), queries, want)
 	}
 }
+
+// copyIntoPostgreSQL removes a row with values that the writer has to check, while numbers outgrow a column and a key.
+func copyIntoPostgreSQL(t *testing.T, postgres *servers.Database) {
+	c := newCopier(t, postgres, `CREATE SCHEMA raw;
+		CREATE TABLE items (id int PRIMARY KEY, at timestamptz, day date, days date[], amount numeric);
+		INSERT INTO items SELECT n, now(), current_date, ARRAY[current_date], 10 FROM generate_series(1, 3) n;
+		CREATE TABLE keyed (id numeric PRIMARY KEY, at date); INSERT INTO keyed VALUES (1), (2)`)
+	c.job(`tables: ["*"], to: shop, database: raw, cursor: at, deletes: true`)
+	c.loads("items=3 keyed=2", "run", "job.yaml")
+	c.change(`DELETE FROM items WHERE id = 1; UPDATE items SET amount = 1e24 + 0.5 WHERE id = 2; UPDATE keyed SET id = 'NaN' WHERE id = 1`)
+	c.says(c.loads("items=2 keyed=failed", "run", "job.yaml").Failure.Message, "drop the target's table")
+	c.change("DROP TABLE raw.keyed; INSERT INTO items (id, amount) VALUES (4, 0)")
+	c.loads("items=1 keyed=2", "run", "job.yaml")
+	got := must(c.source.Value(c.Context(), `SELECT (SELECT string_agg(id || '=' || amount, ' ' ORDER BY id) FROM raw.items) || ' ' ||
+		(SELECT string_agg(id, ' ' ORDER BY id) FROM raw.keyed)`))
+	if want := "2=1000000000000000000000000.5 3=10 4=0 2 NaN"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

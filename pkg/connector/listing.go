@@ -16,7 +16,8 @@ type Lister interface {
 	//
 	// Its columns are schema, table, column, number, default and derived. A table has one row without a column, whose
 	// number is its size in bytes, and whose last two cells are 1 or 0, as in ListedTable. Each column may have rows too,
-	// in any order. Their number is the column's position in the primary key, from 1, or else 0.
+	// in any order. Their number is the column's position in the primary key, from 1, or else 0. The next cell
+	// is 1 in a row of each column that is Unordered.
 	ListingQuery(allSchemas bool) string
 }
 
@@ -31,6 +32,8 @@ type ListedTable struct {
 	Bytes int64
 	// Key is a primary key that the system keeps unique. Columns may be empty if there is none.
 	Key, Columns []string
+	// Unordered names the columns that cannot be a cursor: all but integers, decimals, dates and timestamps.
+	Unordered []string
 }
 
 // ListTables returns the tables in the order of their names.
@@ -81,5 +84,8 @@ func (l listing) add(row []string) {
 		fallthrough
 	default:
 		entry.Columns = append(entry.Columns, column)
+		if row[4] == "1" {
+			entry.Unordered = append(entry.Unordered, column)
+		}
 	}
 }

@@ -147,7 +147,9 @@ func (t table) match(load connector.Load, changes []drift.Change) (*fit.Plan, er
 		column.Type.Nullable = c.Nullable
 		columns = append(columns, column)
 	}
-	options := fit.Options{Timezone: load.Timezone, Changes: load.Write.Changes, Marked: load.Marked}
+	options := fit.Options{
+		Timezone: load.Timezone, Changes: load.Write.Changes, Marked: load.Marked, Mirrors: load.Write.Mirrors,
+	}
 	return fit.Match(load.Schema, columns, options)
 }
 

@@ -10,7 +10,9 @@ import (
 
 const listingQuery = `SELECT table_schema, table_name, '', data_length, IF(BINARY table_schema = DATABASE(), 1, 0),
 	IF(table_type IN ('BASE TABLE', 'SYSTEM VERSIONED'), 0, 1) FROM information_schema.tables WHERE %[1]s
-UNION ALL SELECT table_schema, table_name, column_name, 0, 0, 0 FROM information_schema.columns WHERE %[1]s
+UNION ALL SELECT table_schema, table_name, column_name, 0,
+	IF(data_type REGEXP '^((tiny|small|medium|big)?int|decimal|date|datetime|timestamp|year)$', 0, 1), 0
+FROM information_schema.columns WHERE %[1]s
 UNION ALL SELECT table_schema, table_name, column_name, seq_in_index, 0, 0 FROM information_schema.statistics
 WHERE %[1]s AND index_name = 'PRIMARY'`
 

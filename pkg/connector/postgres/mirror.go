@@ -18,9 +18,11 @@ const listingQuery = `WITH listed AS (
 SELECT nspname, relname, '', relpages::bigint * 8192, visible::int, (relkind NOT IN ('r', 'p') OR relispartition)::int
 FROM listed WHERE visible OR %[1]t
 UNION ALL
-SELECT nspname, relname, attname::text, coalesce(array_position(conkey, attnum), 0), 0, 0
+SELECT nspname, relname, attname::text, coalesce(array_position(conkey, attnum), 0),
+	(typcategory NOT IN ('N', 'D') OR typoutput::text IN ('float4out', 'float8out', 'time_out', 'timetz_out'))::int, 0
 FROM listed JOIN pg_catalog.pg_constraint ON conrelid = listed.oid AND contype = 'p'
-JOIN pg_catalog.pg_attribute ON attrelid = listed.oid AND attnum > 0 AND NOT attisdropped WHERE visible OR %[1]t`
+JOIN pg_catalog.pg_attribute ON attrelid = listed.oid AND attnum > 0 AND NOT attisdropped
+JOIN pg_catalog.pg_type t ON t.oid = atttypid WHERE visible OR %[1]t`
 
 func (*server) ListingQuery(allSchemas bool) string { return fmt.Sprintf(listingQuery, allSchemas) }
 

@@ -177,6 +177,8 @@ func (c copier) table(listed connector.ListedTable) Table {
 		table.How = "overwritten, as it has no primary key"
 	case cursor < 0:
 		table.How = "overwritten, as it has no column " + c.Cursor
+	case slices.Contains(listed.Unordered, listed.Columns[cursor]):
+		table.How = "overwritten, as its " + c.Cursor + " is no integer, decimal, date or timestamp"
 	default:
 		table.Read.Read.Incremental = &contracts.Incremental{Cursor: listed.Columns[cursor], Deletes: c.Deletes}
 		write.Mode = contracts.Upsert

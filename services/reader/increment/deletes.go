@@ -94,8 +94,12 @@ func (f *rowFilter) refuseEmpty(rule contracts.KeyRule, keys int64) {
 	if rule.Passes != "true" {
 		cause += " that pass the steps' filters"
 	}
+	where := fmt.Sprintf("step %q", step.Name)
+	if step.Write.Mirrors { // This write is not in the job file.
+		where = "the `copy`"
+	}
 	f.err = fmt.Errorf("%s, so `deletes` would remove all its %d keys from %s; check the source, "+
-		"or set `allow_empty: true` in step %q if that is meant", cause, keys, step.Target(), step.Name)
+		"or set `allow_empty: true` in %s if that is meant", cause, keys, step.Target(), where)
 }
 
 // giveLeft stores a query's keys for a write to remove, unless it has a row for them. So many have left the source.

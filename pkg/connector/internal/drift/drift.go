@@ -92,9 +92,7 @@ func (t Table) MaybeBlank(load connector.Load) (names []string) {
 // these gets a Change even if its Type stays, for a target that has several types for one of Spark's.
 func (t Table) Changes(load connector.Load, outgrown []string) (changes []Change, err error) {
 	if lacking := t.lacking(load); t.Own && len(lacking) > 0 {
-		return nil, fmt.Errorf("the rows lack the table's column %q; add it to the query (NULL AS %s will do), "+
-			"or drop it from the table",
-			lacking[0].Name, contracts.QuoteName(lacking[0].Name))
+		return nil, errLacking(load, lacking[0].Name)
 	}
 	if !t.Evolves(load) {
 		return nil, nil
@@ -122,6 +120,9 @@ func (t Table) Changes(load connector.Load, outgrown []string) (changes []Change
 				to = t.mirrored(column.Type, source.Type, slices.Contains(outgrown, source.Name))
 				follows = !to.Equal(column.Type)
 			}
+			if isKey && load.Write.Mirrors && respells(column.Type, source.Type, to) {
+				return nil, errRespelledKey(column.Name)
+			}
 			taken := t.Own && !t.Rigid && to.Equal(source.Type) && !to.Equal(column.Type)
 			if follows || taken || fields(to) > fields(column.Type) || slices.Contains(outgrown, source.Name) {
 				changes = append(changes, Change{Column: column.Name, From: column.Shown, To: to})
@@ -129,6 +130,14 @@ func (t Table) Changes(load connector.Load, outgrown []string) (changes []Change
 		}
 	}
 	return changes, nil
+}
+
+func errLacking(load connector.Load, column string) error {
+	if load.Write.Mirrors { // A copy has no query.
+		return fmt.Errorf("the source has lost the column %q; drop or rename it in the target too", column)
+	}
+	return fmt.Errorf("the rows lack the table's column %q; add it to the query (NULL AS %s will do), "+
+		"or drop it from the table", column, contracts.QuoteName(column))
 }
 
 // SparkChanges is Changes for a target whose types are Spark's.

@@ -26,6 +26,20 @@ func (t Table) mirrored(table, rows contracts.Type, outgrown bool) contracts.Typ
 	}
 }
 
+// respells reports whether stored or new decimals would be turned to text, in a column that gets the type to. Each
+// system spells them in its own way, as 3 or 3.00, so equal keys would not find each other.
+func respells(table, rows, to contracts.Type) bool {
+	if table.Kind == contracts.Array && rows.Kind == contracts.Array && to.Kind == contracts.Array {
+		return respells(*table.Elem, *rows.Elem, *to.Elem)
+	}
+	return to.Kind == contracts.String && (table.Kind == contracts.Decimal || rows.Kind == contracts.Decimal)
+}
+
+func errRespelledKey(column string) error {
+	return fmt.Errorf("the numbers of the key %q no longer suit its type in the target, and as text they would not "+
+		"match the stored keys; drop the target's table, and the next run loads it anew", column)
+}
+
 // LosesScale reports whether a column's change from one type to the other could round its stored values.
 func LosesScale(from, to contracts.Type) bool {
 	return from.Kind == contracts.Decimal && to.Kind == contracts.Decimal && to.Scale < from.Scale

@@ -39,6 +39,8 @@ type Options struct {
 	Changes *contracts.RowChanges
 	// Marked is connector.Load.Marked: if set, the chunks have contracts.MarkColumn beside the matched columns.
 	Marked []string
+	// Mirrors is contracts.Write.Mirrors: a column that has turned to text goes on taking decimals.
+	Mirrors bool
 }
 
 // Match pairs the load's columns with the table's by name. It fails if a column's type cannot be converted at all.

@@ -172,6 +172,9 @@ func (c *conversion) toText() bool {
 	if source, exact := exactRange(c.from); exact && source.Scale == 0 || c.from.Kind == contracts.Date {
 		c.become(contracts.Of(contracts.String), "CAST("+c.sql+" AS VARCHAR)")
 	}
+	if c.Mirrors && c.from.Kind == contracts.Decimal { // It has a point, and the zeros at its end are only padding.
+		c.become(contracts.Of(contracts.String), "rtrim(rtrim(CAST("+c.sql+" AS VARCHAR), '0'), '.')")
+	}
 	size := "strlen(" + c.sql + ")"
 	if c.from.Kind == contracts.Binary && c.to.Class == Bytes {
 		size = "octet_length(" + c.sql + ")"

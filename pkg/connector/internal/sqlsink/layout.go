@@ -69,7 +69,9 @@ func (f fitting) match(t Table) (*fit.Plan, error) {
 		columns[i] = fit.Column{Name: c.Name, Type: f.dialect.Fit(c), HasDefault: c.HasDefault, Computed: c.Generated}
 		columns[i].Type.Nullable = c.Nullable
 	}
-	options := fit.Options{Timezone: f.load.Timezone, Changes: f.load.Write.Changes, Marked: f.load.Marked}
+	options := fit.Options{
+		Timezone: f.load.Timezone, Changes: f.load.Write.Changes, Marked: f.load.Marked, Mirrors: f.load.Write.Mirrors,
+	}
 	return fit.Match(f.load.Schema, columns, options)
 }
 

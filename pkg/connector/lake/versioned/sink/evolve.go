@@ -135,7 +135,7 @@ func (t *target) fitOf(schema contracts.Schema, withConstraints bool) (*fit.Plan
 	for i, field := range t.definition.Fields {
 		columns[i] = fit.Column{Name: field.Name, Type: fitType(field, withConstraints)}
 	}
-	options := fit.Options{Timezone: t.load.Timezone}
+	options := fit.Options{Timezone: t.load.Timezone, Mirrors: t.load.Write.Mirrors}
 	if !withConstraints {
 		options.Changes = t.load.Write.Changes
 		options.Marked = t.load.Marked
