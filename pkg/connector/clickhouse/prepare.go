@@ -146,7 +146,9 @@ func (s *destination) match(table string, columns []column) (*fit.Plan, error) {
 		// A collection is empty if the rows lack it. A table of row changes leaves the defaults to the target.
 		targets[i].HasDefault = c.HasDefault || isCollection(c.Type) || s.changesRows() && s.hasDefault(c.Name)
 	}
-	options := fit.Options{Timezone: s.load.Timezone, Changes: s.load.Write.Changes, Marked: s.load.Marked}
+	options := fit.Options{
+		Timezone: s.load.Timezone, Changes: s.load.Write.Changes, Marked: s.load.Marked, Mirrors: s.load.Write.Mirrors,
+	}
 	plan, err := fit.Match(s.load.Schema, targets, options)
 	if err != nil {
 		return nil, s.model.Explain(s.load, err)
