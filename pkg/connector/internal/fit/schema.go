@@ -14,7 +14,7 @@ func MatchSchema(load connector.Load, table contracts.Schema, asText func(column
 	for i, column := range table {
 		columns[i] = Column{Name: column.Name, Type: typeOf(column.Type, asText(column.Name))}
 	}
-	return Match(load.Schema, columns, Options{Timezone: load.Timezone})
+	return Match(load.Schema, columns, Options{Timezone: load.Timezone, Mirrors: load.Write.Mirrors})
 }
 
 // TypeOf is the Type of a column that has one of Spark's, and takes NULL at any depth.
