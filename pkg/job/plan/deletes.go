@@ -61,6 +61,9 @@ func (s *Steps) resolveDeletes(write int) error {
 		if err != nil {
 			return err
 		}
+		if err := s.checkKeysApart(read, write, rule); err != nil {
+			return err
+		}
 		s.keyRules[read] = append(s.keyRules[read], rule)
 	}
 	if _, has := s.marks[write]; len(reads) > 0 && known && !has {
@@ -103,6 +106,34 @@ func (s *Steps) checkRemoves(read, write int) error {
 		}
 	}
 	return nil
+}
+
+// checkKeysApart refuses a write to which a second incremental read may give the same keys. That read would not give
+// its row again when the key leaves the first, so the row would be lost.
+func (s *Steps) checkKeysApart(read, write int, rule contracts.KeyRule) error {
+	steps := s.file.Job.Steps
+	for other, step := range steps[:write] {
+		_, settled := s.settled[step.Name]
+		if other == read || settled || !step.Incremental() || !slices.Contains(s.WritesFedBy(other), write) {
+			continue
+		}
+		if second, err := s.keyRule(other, write, s.Inputs[write][0]); err == nil && differInConstant(rule, second) {
+			continue
+		}
+		return s.file.StepError(write, "write.key", "a key that leaves %q would be removed even if %q still has it; "+
+			"add to the key a column with a different constant for each, or read %[2]q without `incremental`",
+			steps[read].Name, step.Name)
+	}
+	return nil
+}
+
+func differInConstant(a, b contracts.KeyRule) bool {
+	for i := range a.Values {
+		if a.Constant[i] && b.Constant[i] && a.Values[i] != b.Values[i] {
+			return true
+		}
+	}
+	return false
 }
 
 // addRemovals adds the stage that gives a write the keys to remove, if it has any reads with `deletes`. It returns the

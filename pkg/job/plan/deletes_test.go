@@ -89,3 +89,19 @@ func TestDeletesThatCannotBeRightAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestUnitedIncrementalReadsMustHaveKeysApart(t *testing.T) {
+	const second = "name: b, read: {connection: db, table: b, incremental: {cursor: day}}"
+	for _, c := range []struct {
+		shop, key string
+		refused   bool
+	}{{"us", "[shop, id]", false}, {"eu", "[shop, id]", true}, {"us", "id", true}} {
+		file := parse(t, deletingRead, second,
+			fmt.Sprintf(`name: q, sql: "SELECT 'eu' AS shop, k AS id FROM a UNION ALL SELECT '%s', k FROM b"`, c.shop),
+			"name: load, write: {from: q, connection: warehouse, table: t, mode: upsert, key: "+c.key+"}")
+		_, err := plan.Resolve(t.Context(), file, sources(map[string]int64{"a": 1, "b": 1}), time.Now())
+		if (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), `even if "b" still has it`) {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
