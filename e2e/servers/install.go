@@ -93,10 +93,25 @@ func build(pkg string) (string, error) {
 	checkout := sha512.Sum512_256([]byte(root))
 	program := filepath.Base(pkg)
 	dir, err := locked(fmt.Sprintf("build/%x-%s", checkout[:6], program), func(dir string) error {
-		_, err := run(root, []string{QuickBuilds}, "go", "build", "-ldflags=-w", "-o", filepath.Join(dir, program), pkg)
-		return err
+		built := filepath.Join(dir, program+".built")
+		if _, err := run(root, []string{QuickBuilds}, "go", "build", "-ldflags=-w", "-o", built, pkg); err != nil {
+			return err
+		}
+		return replaceIfChanged(built, filepath.Join(dir, program))
 	})
 	return filepath.Join(dir, program), err
+}
+
+// replaceIfChanged makes program a copy of built, in one step. Go writes to its output even when that is up to date,
+// and another test that started the file in that moment would fail with "text file busy".
+func replaceIfChanged(built, program string) error {
+	if _, err := run("", nil, "cmp", "--silent", built, program); err == nil {
+		return nil
+	}
+	if _, err := run("", nil, "cp", built, program+".new"); err != nil {
+		return err
+	}
+	return os.Rename(program+".new", program)
 }
 
 // Millrace builds the millrace binary from this checkout, once, and returns its path.
