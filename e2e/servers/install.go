@@ -102,8 +102,8 @@ func build(pkg string) (string, error) {
 	return filepath.Join(dir, program), err
 }
 
-// replaceIfChanged makes program a copy of built, in one step. Go writes to its output even when that is up to date,
-// and another test that started the file in that moment would fail with "text file busy".
+// replaceIfChanged makes program a copy of built, in one step. Go writes its output in place when its temporary
+// files lie in memory, and another test that started the file in that moment would fail with "text file busy".
 func replaceIfChanged(built, program string) error {
 	if _, err := run("", nil, "cmp", "--silent", built, program); err == nil {
 		return nil
