@@ -1908,6 +1908,7 @@ export interface components {
             steps: string[] | null;
         };
         Standing: {
+            confirmed?: boolean;
             /** Format: int64 */
             nth?: number;
             place: string;
