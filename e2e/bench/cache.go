@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"github.com/millrace-etl/millrace/pkg/duck"
 )
@@ -49,7 +51,17 @@ func (t *trial) linkFile(path string) error {
 	if err := os.Remove(link); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	t.linked = append(t.linked, path)
 	return os.Symlink(path, link)
+}
+
+// warmFiles reads the datasets into the file cache, from which a virtual machine may drop them between two runs.
+func (t *trial) warmFiles(ctx context.Context) error {
+	if len(t.linked) == 0 {
+		return nil
+	}
+	arguments := slices.Concat([]string{"-L"}, t.linked, []string{"-type", "f", "-exec", "cat", "{}", "+"})
+	return exec.CommandContext(ctx, "find", arguments...).Run()
 }
 
 // cachedIn returns the dataset's folder in the cache. The folder appears whole, so benchmarks can share a cache.

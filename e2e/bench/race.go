@@ -31,6 +31,9 @@ func (t *trial) race(ctx context.Context, rounds int, contenders ...contender) (
 					return nil, err
 				}
 			}
+			if err := t.warmFiles(ctx); err != nil {
+				return nil, err
+			}
 			spent, err := c.run(ctx)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", c.name, err)

@@ -21,6 +21,7 @@ const runDate = "2024-01-31"
 type trial struct {
 	*bench
 	name, dir   string
+	linked      []string                    // the files of its datasets
 	environment []string                    // Millrace's variables
 	serverPIDs  []int                       // the servers whose processor time counts
 	database    *servers.ClickHouse         // nil unless the workload loads ClickHouse
